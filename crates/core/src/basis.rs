@@ -1,0 +1,104 @@
+//! What an approval covers: the plan, the policy, and the definitions of the tools that the plan uses.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt::Write;
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+use sha2::{Digest, Sha256};
+
+use crate::check::Plan;
+use crate::pointer::join;
+use crate::policy::Policy;
+use crate::text::clip;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Basis {
+    /// A digest, since the plan itself is stored beside its basis.
+    plan: String,
+    policy: Value,
+    tools: BTreeMap<String, Value>,
+}
+
+impl Basis {
+    /// The plan's id, request and planner are left out: they say where it came from, not what it does.
+    pub fn of(plan: &Plan, policy: &Policy) -> Self {
+        let (draft, mut hasher) = (plan.draft(), Sha256::new());
+        hasher.update(canonical(json!([draft.inputs, draft.gaps])));
+        draft.steps.iter().for_each(|step| hasher.update(canonical(json!(step))));
+        let definition = |tool| {
+            let mut definition = json!(tool);
+            // Renaming a catalog's file changes no tool.
+            definition.as_object_mut().map(|fields| fields.shift_remove("source"));
+            definition
+        };
+        Self {
+            plan: hex(&hasher.finalize()),
+            policy: json!(policy),
+            tools: plan.tools().iter().map(|(name, tool)| (name.clone(), definition(tool))).collect(),
+        }
+    }
+
+    pub fn digest(&self) -> String {
+        digest_of(json!(self))
+    }
+
+    /// What differs in `now`, a line for each change.
+    pub fn changes(&self, now: &Self) -> Vec<String> {
+        let mut lines = Vec::new();
+        if self.plan != now.plan {
+            lines.push("the plan's steps have changed".to_owned());
+        }
+        differences("the policy", "", &self.policy, &now.policy, &mut lines);
+        for (name, before) in &self.tools {
+            if let Some(after) = now.tools.get(name) {
+                differences(&format!("the tool `{name}`"), "", before, after, &mut lines);
+            }
+        }
+        lines
+    }
+}
+
+/// Adds a line for each place where the two values differ.
+pub fn differences(owner: &str, path: &str, before: &Value, after: &Value, lines: &mut Vec<String>) {
+    match (before, after) {
+        _ if before == after => {}
+        (Value::Object(old), Value::Object(new)) => {
+            for key in old.keys().chain(new.keys()).collect::<BTreeSet<_>>() {
+                differences(owner, &join(path, key), &before[key], &after[key], lines);
+            }
+        }
+        _ => {
+            let [old, new] = [before, after].map(|value| if value.is_null() { "absent".to_owned() } else { value.to_string() });
+            // In a long text, show the part where the change is.
+            let shared = old.chars().zip(new.chars()).take_while(|(old, new)| old == new).count();
+            let skipped = if shared > 80 { shared - 40 } else { 0 };
+            let [old, new] = [old, new].map(|text| {
+                let rest: String = text.chars().skip(skipped).collect();
+                format!("{}{}", if skipped > 0 { "…" } else { "" }, clip(&rest, 300))
+            });
+            lines.push(format!("{owner}: `{}` was {old} and is now {new}", path.trim_start_matches('/')));
+        }
+    }
+}
+
+fn canonical(mut value: Value) -> String {
+    value.sort_all_objects();
+    value.to_string()
+}
+
+/// The SHA-256 of a value, whatever the order of its keys.
+pub fn digest_of(value: Value) -> String {
+    sha256(canonical(value).as_bytes())
+}
+
+pub fn sha256(bytes: &[u8]) -> String {
+    hex(&Sha256::digest(bytes))
+}
+
+pub fn hex(bytes: &[u8]) -> String {
+    bytes.iter().fold(String::new(), |mut text, byte| {
+        let _ = write!(text, "{byte:02x}");
+        text
+    })
+}

@@ -1,0 +1,61 @@
+//! The tools that a plan may use.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use indexmap::IndexMap;
+
+use crate::schema::dangling_reference;
+use crate::tool::Tool;
+
+#[derive(Clone, Debug, Default)]
+pub struct Catalog {
+    tools: IndexMap<String, Arc<Tool>>,
+    /// Tools whose schemas cannot be used, with the reason.
+    set_aside: BTreeMap<String, String>,
+}
+
+impl Catalog {
+    /// Adds a tool, or says why it is left out. One broken tool never costs the others.
+    pub fn add(&mut self, mut tool: Tool) -> Result<(), String> {
+        if let Some(holder) = self.tools.get(&tool.name) {
+            return Err(format!(
+                "the tool `{}` of `{}` is left out, because `{}` already has a tool of that name",
+                tool.name, tool.source, holder.source
+            ));
+        }
+        if let Some(reference) = dangling_reference(&tool.input_schema) {
+            let reason = format!("its schema refers to `{reference}`, which it does not define");
+            let message = format!("the tool `{}` is set aside: {reason}", tool.name);
+            self.set_aside.insert(tool.name, reason);
+            return Err(message);
+        }
+        tool.output_schema.take_if(|schema| dangling_reference(schema).is_some());
+        self.tools.insert(tool.name.clone(), Arc::new(tool));
+        Ok(())
+    }
+
+    pub fn get(&self, name: &str) -> Option<&Arc<Tool>> {
+        self.tools.get(name)
+    }
+
+    pub fn why_set_aside(&self, name: &str) -> Option<&str> {
+        self.set_aside.get(name).map(String::as_str)
+    }
+
+    pub fn tools(&self) -> impl ExactSizeIterator<Item = &Arc<Tool>> + Clone {
+        self.tools.values()
+    }
+
+    pub fn names(&self) -> impl Iterator<Item = &str> + Clone {
+        self.tools.keys().map(String::as_str)
+    }
+
+    pub fn len(&self) -> usize {
+        self.tools.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.tools.is_empty()
+    }
+}

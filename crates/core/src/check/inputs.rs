@@ -1,0 +1,57 @@
+//! A plan's `inputs`: their schemas, and the values that a run gives them.
+
+use serde_json::{Map, Value};
+
+use super::Plan;
+use crate::diagnostic::{Code, Diagnostics};
+use crate::plan::Draft;
+use crate::pointer::join;
+use crate::schema::{Shape, compile, validate};
+use crate::text::suggest;
+
+/// A value for each of a plan's inputs.
+pub type Inputs = Map<String, Value>;
+
+pub(super) fn check_schemas(draft: &Draft, faults: &mut Diagnostics) {
+    for (name, schema) in &draft.inputs {
+        let path = join("/inputs", name);
+        match (compile(schema), schema.get("default")) {
+            (Err(cause), _) => {
+                let message = format!("the input `{name}` has no valid JSON Schema: {cause}");
+                faults.error(Code::BadValue, &path, message, r#"for example {"type": "string", "default": "main"}"#);
+            }
+            (Ok(validator), Some(default)) => {
+                if let Err(cause) = validate(&validator, default) {
+                    let message = format!("the default of `{name}` does not fit its schema: {cause}");
+                    faults.error(Code::InvalidInput, &join(&path, "default"), message, "change the default or the schema");
+                }
+            }
+            (Ok(_), None) => {}
+        }
+    }
+}
+
+impl Plan {
+    /// Reads `NAME=VALUE` pairs by each input's schema, and fills in the defaults.
+    pub fn bind_inputs(&self, typed: &[(String, String)]) -> Result<Inputs, Diagnostics> {
+        let (schemas, mut faults, mut inputs) = (&self.draft.inputs, Diagnostics::default(), Inputs::new());
+        for (name, _) in typed.iter().filter(|(name, _)| !schemas.contains_key(name)) {
+            let help = suggest(name, "inputs", schemas.keys().map(String::as_str));
+            faults.error(Code::UnknownInput, "/inputs", format!("the plan has no input `{name}`"), help);
+        }
+        for (name, schema) in schemas {
+            let (shape, path) = (Shape::of(schema), join("/inputs", name));
+            let given = typed.iter().rev().find(|(given, _)| given == name).map(|(_, text)| shape.read(text));
+            let help = format!("pass `--input {name}=VALUE`, with {}", shape.types);
+            let Some(value) = given.or_else(|| schema.get("default").cloned()) else {
+                faults.error(Code::InvalidInput, &path, format!("the input `{name}` has no value"), help);
+                continue;
+            };
+            if let Err(cause) = compile(schema).and_then(|validator| validate(&validator, &value)) {
+                faults.error(Code::InvalidInput, &path, format!("the input `{name}`: {cause}"), help);
+            }
+            inputs.insert(name.clone(), value);
+        }
+        if faults.errors.is_empty() { Ok(inputs) } else { Err(faults) }
+    }
+}

@@ -1,0 +1,20 @@
+//! The plan, its checker and the run machine.
+//!
+//! Invariant: no I/O, async, clock or randomness, so the same input always gives the same decision.
+
+pub mod basis;
+pub mod catalog;
+pub mod check;
+pub mod compare;
+pub mod diagnostic;
+pub mod document;
+pub mod limits;
+pub mod output;
+pub mod plan;
+pub mod pointer;
+pub mod policy;
+pub mod resolve;
+pub mod run;
+pub mod schema;
+pub mod text;
+pub mod tool;

@@ -1,0 +1,200 @@
+//! A plan that has not been checked yet. [`crate::check`] turns it into one that can run.
+
+pub mod duration;
+mod expr;
+mod read;
+mod read_value;
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use indexmap::IndexMap;
+use serde::{Deserialize, Serialize, Serializer};
+use serde_json::{Map, Value};
+
+pub use expr::{Expr, Reference};
+pub use read::read;
+
+use crate::pointer;
+
+pub const FORMAT: u64 = 1;
+
+/// The JSON Schema of a plan file.
+pub const SCHEMA: &str = include_str!("../../plan.schema.json");
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+pub struct Draft {
+    format: CurrentFormat,
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub id: String,
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub request: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub planner: Option<Provenance>,
+    /// A JSON Schema for each name.
+    #[serde(skip_serializing_if = "IndexMap::is_empty")]
+    pub inputs: IndexMap<String, Value>,
+    pub steps: Vec<Step>,
+    pub gaps: Vec<Gap>,
+}
+
+impl Draft {
+    pub fn new(request: impl Into<String>, planner: Provenance, steps: Vec<Step>, gaps: Vec<Gap>) -> Self {
+        Self { request: request.into(), planner: Some(planner), steps, gaps, ..Self::default() }
+    }
+
+    pub fn step(&self, id: &str) -> Option<&Step> {
+        self.steps.iter().find(|step| step.id == id)
+    }
+
+    pub fn to_json(&self) -> Value {
+        serde_json::json!(self)
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+struct CurrentFormat;
+
+impl Serialize for CurrentFormat {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_u64(FORMAT)
+    }
+}
+
+/// Who made the plan.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Provenance {
+    pub kind: String,
+    /// Why a weaker method than the one asked for was used.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub fallback: Option<String>,
+    #[serde(flatten)]
+    pub details: Map<String, Value>,
+}
+
+impl Provenance {
+    pub fn new(kind: &str) -> Self {
+        Self { kind: kind.to_owned(), ..Self::default() }
+    }
+}
+
+/// A part of the request that no tool covers.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Gap {
+    pub text: String,
+    #[serde(default)]
+    pub reason: String,
+    #[serde(default)]
+    pub closest: Vec<String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+pub struct Step {
+    pub id: String,
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub title: String,
+    pub tool: String,
+    pub args: Expr,
+    pub needs: Vec<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub after: Vec<String>,
+    /// One condition, or an [`Expr::List`] of them.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub when: Option<Expr>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub for_each: Option<Expr>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub optional: bool,
+    #[serde(skip_serializing_if = "is_default")]
+    pub retries: u32,
+    #[serde(skip_serializing_if = "Option::is_none", serialize_with = "duration::serialize")]
+    pub timeout: Option<Duration>,
+    /// Among the calls that wait for a free place, the highest goes first.
+    #[serde(skip_serializing_if = "is_default")]
+    pub priority: i64,
+}
+
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}
+
+/// A person's answers to one step's questions, by [`Question::path`].
+pub type Answers = BTreeMap<String, Value>;
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Question {
+    /// A pointer into the step, such as `/args/city`.
+    pub path: String,
+    pub question: String,
+}
+
+impl Question {
+    /// The path as a person writes it: `city`, or `address/street`.
+    pub fn name(&self) -> &str {
+        self.path.strip_prefix("/args/").unwrap_or(&self.path[1..])
+    }
+}
+
+impl Step {
+    /// Each field that holds values, with its pointer.
+    pub fn values(&self) -> impl Iterator<Item = (&'static str, &Expr)> {
+        let fields = [("/when", self.when.as_ref()), ("/for_each", self.for_each.as_ref()), ("/args", Some(&self.args))];
+        fields.into_iter().filter_map(|(path, value)| Some((path, value?)))
+    }
+
+    pub fn conditions(&self) -> &[Expr] {
+        match &self.when {
+            Some(Expr::List(all)) => all,
+            one => one.as_slice(),
+        }
+    }
+
+    /// Every `$from`, with its pointer into the step.
+    pub fn references(&self) -> Vec<(String, &Reference)> {
+        let mut found = Vec::new();
+        for (path, value) in self.values() {
+            value.visit(path, &mut |path, inner| {
+                if let Expr::From(reference) = inner {
+                    found.push((path.to_owned(), reference.as_ref()));
+                }
+            });
+        }
+        found
+    }
+
+    pub fn questions(&self) -> Vec<Question> {
+        let mut found = Vec::new();
+        for (path, value) in self.values() {
+            value.visit(path, &mut |path, inner| {
+                if let Expr::Ask(question) = inner {
+                    found.push(Question { path: path.to_owned(), question: question.clone() });
+                }
+            });
+        }
+        found
+    }
+
+    /// Puts answers in the place of their questions.
+    pub fn answer(&mut self, answers: &Answers) {
+        for (path, answer) in answers {
+            let tokens: Vec<String> = pointer::tokens(path).collect();
+            let Some((field, rest)) = tokens.split_first() else { continue };
+            let root = match field.as_str() {
+                "args" => Some(&mut self.args),
+                "when" => self.when.as_mut(),
+                "for_each" => self.for_each.as_mut(),
+                _ => None,
+            };
+            if let Some(slot @ Expr::Ask(_)) = root.and_then(|root| root.at_mut(rest)) {
+                *slot = Expr::Literal(answer.clone());
+            }
+        }
+    }
+
+    /// Whether a person approving the plan cannot yet see what the tool will be given.
+    pub fn takes_outputs(&self) -> bool {
+        let is_output = |value: &Expr| matches!(value, Expr::From(_));
+        self.args.any(&is_output) || self.for_each.as_ref().is_some_and(|list| list.any(&is_output))
+    }
+}

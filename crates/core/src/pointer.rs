@@ -1,0 +1,66 @@
+//! JSON Pointers (RFC 6901).
+
+use std::fmt::Display;
+
+use serde_json::Value;
+
+use crate::text::{closest, quoted_list};
+
+/// The pointer to `token` inside `parent`.
+pub fn join(parent: &str, token: impl Display) -> String {
+    let token = token.to_string();
+    if token.contains(['~', '/']) {
+        format!("{parent}/{}", token.replace('~', "~0").replace('/', "~1"))
+    } else {
+        format!("{parent}/{token}")
+    }
+}
+
+pub fn tokens(pointer: &str) -> impl Iterator<Item = String> + '_ {
+    pointer.split('/').skip(1).map(|token| token.replace("~1", "/").replace("~0", "~"))
+}
+
+pub fn is_valid(pointer: &str) -> bool {
+    let escapes_are_known = pointer.split('~').skip(1).all(|rest| rest.starts_with(['0', '1']));
+    (pointer.is_empty() || pointer.starts_with('/')) && escapes_are_known
+}
+
+/// Whether `pointer` is `ancestor` or lies inside it.
+pub fn is_within(pointer: &str, ancestor: &str) -> bool {
+    pointer.strip_prefix(ancestor).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+}
+
+/// Follows `pointer`, or says where it stopped and what is there instead.
+pub fn follow<'a>(value: &'a Value, pointer: &str) -> Result<&'a Value, String> {
+    if !is_valid(pointer) {
+        return Err(format!("`{pointer}` is not a JSON Pointer, which looks like `/results/0/id`"));
+    }
+    let (mut here, mut walked) = (value, String::new());
+    for token in tokens(pointer) {
+        let next = match here {
+            Value::Object(fields) => fields.get(&token),
+            Value::Array(items) => token.parse().ok().and_then(|index: usize| items.get(index)),
+            _ => None,
+        };
+        let Some(next) = next else {
+            let place = if walked.is_empty() { "it".to_owned() } else { format!("`{walked}`") };
+            return Err(format!("nothing is at `{pointer}`: {place} {}", contents(here, &token)));
+        };
+        (here, walked) = (next, join(&walked, token));
+    }
+    Ok(here)
+}
+
+fn contents(value: &Value, wanted: &str) -> String {
+    match value {
+        Value::Object(fields) if fields.is_empty() => "is an empty object".to_owned(),
+        Value::Object(fields) => {
+            let names = || fields.keys().map(String::as_str);
+            let hint = closest(wanted, names()).map(|name| format!(" (the closest is `{name}`)"));
+            format!("has the fields {}{}", quoted_list(names()), hint.unwrap_or_default())
+        }
+        Value::Array(items) if items.is_empty() => "is an empty list".to_owned(),
+        Value::Array(items) => format!("is a list of {}", items.len()),
+        other => format!("is {}", crate::schema::Types::of(other)),
+    }
+}

@@ -1,0 +1,68 @@
+//! The user's `allow`, `confirm` and `deny` rules, and the stock rules about shell commands.
+//!
+//! This is a guard rail and no sandbox: a command can always hide what it does inside a script.
+
+mod rule;
+mod shell;
+mod stock;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+pub use rule::Rule;
+
+/// The built-in tool whose commands are judged one by one.
+pub const SHELL_TOOL: &str = "shell_command";
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Policy {
+    pub allow: Vec<Rule>,
+    pub confirm: Vec<Rule>,
+    pub deny: Vec<Rule>,
+}
+
+/// Ordered from the most lenient to the strictest.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Verdict {
+    /// One of the user's own rules names the call.
+    Allow,
+    Unruled,
+    Confirm(String),
+    Deny(String),
+}
+
+impl Policy {
+    /// The strictest verdict on any part of the call, so that no rule can hide another.
+    pub fn judge(&self, tool: &str, args: &Value) -> Verdict {
+        let commands = match (tool == SHELL_TOOL).then(|| shell::commands_of(args)) {
+            Some(Ok(commands)) => commands,
+            Some(Err(reason)) => return Verdict::Deny(reason),
+            None => Vec::new(),
+        };
+        let strictest = commands.iter().map(|command| self.judge_part(tool, args, Some(command))).max();
+        strictest.unwrap_or_else(|| self.judge_part(tool, args, None))
+    }
+
+    fn judge_part(&self, tool: &str, args: &Value, command: Option<&[String]>) -> Verdict {
+        let restricts = |rule: &&Rule| rule.restricts(tool, args, command);
+        if let Some(rule) = self.deny.iter().find(restricts) {
+            return Verdict::Deny(rule.reason());
+        }
+        let allowing: Vec<&Rule> = self.allow.iter().filter(|rule| rule.permits(tool, args, command)).collect();
+        // Only a rule that names the command lifts a stock denial; allowing the shell as such does not.
+        if let Some(reason) = command.and_then(stock::denial).filter(|_| allowing.iter().all(|rule| rule.command.is_none())) {
+            return Verdict::Deny(reason);
+        }
+        match self.confirm.iter().find(restricts) {
+            Some(rule) => Verdict::Confirm(rule.reason()),
+            None if allowing.is_empty() => Verdict::Unruled,
+            None => Verdict::Allow,
+        }
+    }
+
+    /// Whether a `deny` rule forbids the tool whatever its arguments.
+    pub fn forbids(&self, tool: &str) -> bool {
+        self.deny.iter().any(|rule| rule.restricts(tool, &Value::Null, None))
+    }
+}

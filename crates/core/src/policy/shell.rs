@@ -1,0 +1,142 @@
+//! Finds every simple command in a shell line: behind separators, substitutions, wrappers and nested shells.
+
+use std::iter::Peekable;
+use std::str::Chars;
+
+use serde_json::Value;
+
+const DEEPEST: usize = 16;
+const SHELLS: [&str; 6] = ["sh", "bash", "dash", "zsh", "ksh", "fish"];
+const KEYWORDS: [&str; 9] = ["if", "then", "else", "elif", "do", "while", "until", "!", "{"];
+/// Programs that run the command that follows them, each with its options that take a value.
+const WRAPPERS: [(&str, &[&str]); 13] = [
+    ("env", &["-u", "-C"]),
+    ("xargs", &["-I", "-n", "-P", "-L", "-d", "-E", "-s", "-a"]),
+    ("timeout", &["-s", "-k"]),
+    ("sudo", &["-u", "-g"]),
+    ("nice", &["-n"]),
+    ("nohup", &[]),
+    ("time", &[]),
+    ("command", &[]),
+    ("builtin", &[]),
+    ("exec", &[]),
+    ("setsid", &[]),
+    ("stdbuf", &[]),
+    ("busybox", &[]),
+];
+
+/// Each command as its words, with the program's folder removed. An error means that it cannot be judged.
+pub(super) fn commands_of(args: &Value) -> Result<Vec<Vec<String>>, String> {
+    let mut splitter = Splitter { commands: Vec::new(), stdin: args["stdin"].as_str() };
+    if let Some(line) = args["exec"].as_str() {
+        splitter.line(line, 0)?;
+    }
+    if let Some(argv) = args["argv"].as_array() {
+        let words: Vec<String> = argv.iter().map(|word| word.as_str().unwrap_or_default().to_owned()).collect();
+        splitter.command(&words, 0)?;
+    }
+    Ok(splitter.commands)
+}
+
+struct Splitter<'a> {
+    commands: Vec<Vec<String>>,
+    stdin: Option<&'a str>,
+}
+
+/// The command being read.
+#[derive(Default)]
+struct Words {
+    done: Vec<String>,
+    current: Option<String>,
+    /// The next word is the target of a redirection, and no word of the command.
+    redirected: bool,
+}
+
+impl Words {
+    fn push(&mut self, c: char) {
+        self.current.get_or_insert_default().push(c);
+    }
+
+    fn end_word(&mut self) {
+        if let Some(word) = self.current.take().filter(|_| !std::mem::take(&mut self.redirected)) {
+            self.done.push(word);
+        }
+    }
+
+    fn take(&mut self) -> Vec<String> {
+        self.end_word();
+        std::mem::take(self).done
+    }
+}
+
+fn within_limit(depth: usize) -> Result<(), String> {
+    if depth > DEEPEST { Err(format!("the command nests more than {DEEPEST} levels deep, so it cannot be judged")) } else { Ok(()) }
+}
+
+impl Splitter<'_> {
+    fn line(&mut self, line: &str, depth: usize) -> Result<(), String> {
+        self.scan(&mut line.chars().peekable(), None, depth)
+    }
+
+    fn scan(&mut self, chars: &mut Peekable<Chars<'_>>, closer: Option<char>, depth: usize) -> Result<(), String> {
+        within_limit(depth)?;
+        let (mut words, mut quoted) = (Words::default(), false);
+        while let Some(c) = chars.next() {
+            match c {
+                _ if Some(c) == closer && !quoted => break,
+                '\\' => chars.next().filter(|escaped| *escaped != '\n').into_iter().for_each(|escaped| words.push(escaped)),
+                '"' => quoted = !quoted,
+                '`' => self.scan(chars, Some('`'), depth + 1)?,
+                '$' if chars.next_if_eq(&'(').is_some() => self.scan(chars, Some(')'), depth + 1)?,
+                _ if quoted => words.push(c),
+                '\'' => chars.by_ref().take_while(|c| *c != '\'').for_each(|c| words.push(c)),
+                '#' if words.current.is_none() => while chars.next_if(|c| *c != '\n').is_some() {},
+                '<' | '>' => {
+                    words.current.take_if(|word| word.chars().all(|c| c.is_ascii_digit()));
+                    words.end_word();
+                    chars.next_if_eq(&'&');
+                    words.redirected = true;
+                }
+                ';' | '|' | '&' | '\n' | '(' | ')' => {
+                    self.command(&words.take(), depth)?;
+                    if c == '(' {
+                        self.scan(chars, Some(')'), depth + 1)?;
+                    }
+                }
+                _ if c.is_whitespace() => words.end_word(),
+                _ => words.push(c),
+            }
+        }
+        self.command(&words.take(), depth)
+    }
+
+    fn command(&mut self, words: &[String], depth: usize) -> Result<(), String> {
+        within_limit(depth)?;
+        let is_assignment = |word: &str| word.split_once('=').is_some_and(|(name, _)| name.chars().all(|c| c.is_alphanumeric() || c == '_'));
+        let start = words.iter().position(|word| !KEYWORDS.contains(&word.as_str()) && !is_assignment(word));
+        let Some((path, rest)) = start.and_then(|start| words[start..].split_first()) else { return Ok(()) };
+        let program = path.rsplit('/').next().unwrap_or_default();
+        self.commands.push(std::iter::once(program.to_owned()).chain(rest.iter().cloned()).collect());
+
+        let after = |test: fn(&str) -> bool| rest.iter().position(|word| test(word)).map(|at| &rest[at + 1..]);
+        if SHELLS.contains(&program) {
+            let script = after(|word| word.starts_with('-') && !word.starts_with("--") && word.contains('c'));
+            match script.and_then(|words| words.iter().find(|word| *word != "--")) {
+                Some(script) => self.line(script, depth + 1),
+                None => self.stdin.take().map_or(Ok(()), |script| self.line(script, depth + 1)),
+            }
+        } else if program == "eval" {
+            self.line(&rest.join(" "), depth + 1)
+        } else if program == "find" {
+            self.command(after(|word| ["-exec", "-execdir", "-ok"].contains(&word)).unwrap_or_default(), depth + 1)
+        } else if let Some((_, valued)) = WRAPPERS.iter().find(|(name, _)| *name == program) {
+            let mut at = 0;
+            while let Some(option) = rest.get(at).filter(|word| word.starts_with(|c: char| c == '-' || c.is_ascii_digit())) {
+                at += if valued.contains(&option.as_str()) { 2 } else { 1 };
+            }
+            self.command(rest.get(at..).unwrap_or_default(), depth + 1)
+        } else {
+            Ok(())
+        }
+    }
+}

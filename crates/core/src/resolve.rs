@@ -1,0 +1,165 @@
+//! Turns a step's values into the real arguments of its calls, once its inputs exist.
+
+use std::collections::HashMap;
+use std::rc::Rc;
+
+use serde_json::Value;
+
+use crate::check::Inputs;
+use crate::compare::{Comparison, Op, is_truthy};
+use crate::limits;
+use crate::output::{Output, size_of, text_of};
+use crate::plan::{Expr, Reference, Step};
+use crate::pointer;
+use crate::schema::{Shape, Types, validate};
+use crate::tool::Tool;
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Resolved {
+    /// A `when` does not hold.
+    Skip,
+    Once(Value),
+    Each(Vec<Value>),
+}
+
+impl Resolved {
+    pub fn calls(&self) -> &[Value] {
+        match self {
+            Self::Skip => &[],
+            Self::Once(args) => std::slice::from_ref(args),
+            Self::Each(all) => all,
+        }
+    }
+}
+
+/// Gives the output that a reference names, or `None` if its step did not succeed.
+pub type Lookup<'a> = &'a mut dyn FnMut(&Reference) -> Option<Output>;
+
+/// Whether the step's `when` lets it run.
+pub fn is_wanted(step: &Step, inputs: &Inputs, lookup: Lookup<'_>) -> Result<bool, String> {
+    Resolver::new(inputs, lookup).is_wanted(step)
+}
+
+/// Every call's arguments have passed the tool's schema. An error means that nothing may be called.
+pub fn resolve(step: &Step, tool: &Tool, inputs: &Inputs, lookup: Lookup<'_>) -> Result<Resolved, String> {
+    let mut resolver = Resolver::new(inputs, lookup);
+    if !resolver.is_wanted(step)? {
+        return Ok(Resolved::Skip);
+    }
+    let Some(list) = &step.for_each else {
+        return resolver.arguments(step, tool).map(Resolved::Once);
+    };
+    let items = match resolver.value(list, &Shape::any())? {
+        Value::Array(items) if items.len() <= limits::ELEMENTS => items,
+        Value::Array(items) => return Err(format!("`for_each` has {} elements, and the limit is {}", items.len(), limits::ELEMENTS)),
+        other => return Err(format!("`for_each` takes a list, but it got {}", Types::of(&other))),
+    };
+    let each = items.into_iter().enumerate().map(|(at, item)| {
+        resolver.item = item;
+        resolver.arguments(step, tool).map_err(|cause| format!("element {at}: {cause}"))
+    });
+    each.collect::<Result<_, _>>().map(Resolved::Each)
+}
+
+struct Resolver<'a, 'l> {
+    inputs: &'a Inputs,
+    lookup: Lookup<'l>,
+    loaded: HashMap<(Option<String>, String), Option<Rc<Output>>>,
+    item: Value,
+    /// A large output copied into each of many elements could otherwise exhaust the memory.
+    bytes_left: usize,
+}
+
+impl<'a, 'l> Resolver<'a, 'l> {
+    fn new(inputs: &'a Inputs, lookup: Lookup<'l>) -> Self {
+        Self { inputs, lookup, loaded: HashMap::new(), item: Value::Null, bytes_left: 4 * limits::OUTPUT_BYTES }
+    }
+
+    fn is_wanted(&mut self, step: &Step) -> Result<bool, String> {
+        for condition in step.conditions() {
+            if !is_truthy(&self.value(condition, &Shape::any())?) {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+
+    fn arguments(&mut self, step: &Step, tool: &Tool) -> Result<Value, String> {
+        let args = self.value(&step.args, &tool.input())?;
+        validate(tool.validator()?, &args).map_err(|cause| format!("the arguments do not fit `{}`: {cause}", tool.name))?;
+        Ok(args)
+    }
+
+    fn value(&mut self, value: &Expr, wanted: &Shape<'_>) -> Result<Value, String> {
+        let resolved = match value {
+            Expr::List(items) => {
+                let each = items.iter().enumerate().map(|(at, item)| self.value(item, &wanted.child_or_any(&at.to_string())));
+                return each.collect();
+            }
+            Expr::Object(fields) => {
+                let each = fields.iter().map(|(key, field)| Ok((key.clone(), self.value(field, &wanted.child_or_any(key))?)));
+                return each.collect();
+            }
+            Expr::Literal(data) => data.clone(),
+            Expr::Text(parts) => Value::String(parts.iter().map(|part| self.text(part)).collect::<Result<_, _>>()?),
+            Expr::Test(left, op, right) => fit(&self.test(left, *op, right)?.into(), wanted),
+            Expr::From(reference) => self.reference(reference, wanted)?,
+            Expr::Item(path) => fit(pointer::follow(&self.item, path).map_err(|cause| format!("in `$item`, {cause}"))?, wanted),
+            Expr::Input(name) => fit(self.inputs.get(name).ok_or_else(|| format!("the input `{name}` has no value"))?, wanted),
+            Expr::Ask(question) => return Err(format!("no one has answered: {question}")),
+        };
+        self.bytes_left = (self.bytes_left.checked_sub(size_of(&resolved)))
+            .ok_or_else(|| format!("the step's arguments are over the limit of {} MiB", (4 * limits::OUTPUT_BYTES) >> 20))?;
+        Ok(resolved)
+    }
+
+    fn text(&mut self, value: &Expr) -> Result<String, String> {
+        Ok(text_of(&self.value(value, &Shape::typed(Types::STRING))?).into_owned())
+    }
+
+    fn output(&mut self, reference: &Reference) -> Option<Rc<Output>> {
+        let key = (reference.run.clone(), reference.step.clone());
+        self.loaded.entry(key).or_insert_with(|| (self.lookup)(reference).map(Rc::new)).clone()
+    }
+
+    fn reference(&mut self, reference: &Reference, wanted: &Shape<'_>) -> Result<Value, String> {
+        let found = match self.output(reference) {
+            None => Err(format!("`{}` has no output, because it did not succeed", reference.step)),
+            Some(output) if reference.path.is_empty() => {
+                let as_text = wants_text(&output.value, wanted) || (output.value.is_string() && wanted.types.is_only(Types::STRING));
+                Ok(if as_text { output.as_text().into() } else { output.value.clone() })
+            }
+            Some(output) => match pointer::follow(&output.value, &reference.path) {
+                Ok(inner) => Ok(fit(inner, wanted)),
+                Err(cause) => Err(format!("in the output of `{}`, {cause}", reference.step)),
+            },
+        };
+        match (found, &reference.default) {
+            (Err(_), Some(default)) => Ok(fit(&self.value(default, wanted)?, wanted)),
+            (found, _) => found,
+        }
+    }
+
+    fn test(&mut self, left: &Expr, op: Op, right: &Expr) -> Result<bool, String> {
+        let (mut left_value, mut right_value) = (self.value(left, &Shape::any())?, self.value(right, &Shape::any())?);
+        // A whole output that is compared with a string means the tool's text, less the newline that commands end with.
+        let is_whole = |side: &Expr| matches!(side, Expr::From(reference) if reference.path.is_empty());
+        let searches_list = op == Op::Contains && left_value.is_array();
+        if is_whole(left) && right_value.is_string() && !searches_list {
+            left_value = self.text(left)?.trim_end_matches(['\r', '\n']).into();
+        }
+        if is_whole(right) && left_value.is_string() {
+            right_value = self.text(right)?.trim_end_matches(['\r', '\n']).into();
+        }
+        Comparison::new(op, &right_value)?.holds(&left_value)
+    }
+}
+
+fn wants_text(value: &Value, wanted: &Shape<'_>) -> bool {
+    wanted.types.overlaps(Types::STRING) && !wanted.types.overlaps(Types::of(value))
+}
+
+/// Keeps the value's type unless only a string will do.
+fn fit(value: &Value, wanted: &Shape<'_>) -> Value {
+    if wants_text(value, wanted) { text_of(value).into() } else { value.clone() }
+}

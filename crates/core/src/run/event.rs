@@ -1,0 +1,85 @@
+//! What the machine is told, and what it asks its driver to do.
+
+use serde::{Deserialize, Serialize};
+
+use super::{CallId, Limits, Millis, OutputRef, StepSpec};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "event", rename_all = "snake_case")]
+pub enum Event {
+    Approved,
+    /// What was approved has changed, so the run must be approved again.
+    ApprovalVoided,
+    Rejected,
+    Cancelled,
+    /// A driver has taken the run and starts work.
+    Resumed { limits: Limits },
+    /// Calls in flight may still end, but no more are started.
+    Paused,
+    /// The driver is gone, and nothing is known of the calls that were in flight.
+    Interrupted,
+    /// A time asked for with [`Effect::Wake`] has come.
+    Tick,
+    Resolved { step: String, resolution: Resolution },
+    /// A person has answered one of the step's questions.
+    Answered { step: String },
+    ConsentDecided { step: String, granted: bool },
+    HandleStored { call: CallId, attempt: u32, handle: String },
+    CallEnded { call: CallId, attempt: u32, outcome: Outcome },
+    /// Someone outside decides a call that is in doubt, or one that no tool makes.
+    Settled { call: CallId, settlement: Settlement },
+    /// `specs` is the whole new plan. The steps in `replaced`, and new ones, start afresh.
+    Revised { specs: Vec<StepSpec>, replaced: Vec<String> },
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Resolution {
+    /// `elements` is the length of a `for_each`. With `consent`, a person must first see the real values.
+    Ready { elements: Option<usize>, consent: bool },
+    Skip,
+    Unanswered,
+    Failed { error: String },
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Outcome {
+    Succeeded { output: OutputRef },
+    /// The tool said that it failed, or was never reached.
+    Failed { error: String },
+    /// The call may or may not have had its effect: it timed out, or its connection broke.
+    Unknown { reason: String },
+    /// The call is known to have done nothing, and no retry is used up.
+    NotStarted,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Settlement {
+    Retry,
+    Done { output: OutputRef },
+    Failed { error: String },
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "effect", rename_all = "snake_case")]
+pub enum Effect {
+    /// Work out the step's values, and reply with [`Event::Resolved`].
+    Resolve { step: String },
+    /// Show a person the step's real values, and reply with [`Event::ConsentDecided`].
+    AskConsent { step: String },
+    /// Reply with [`Event::CallEnded`].
+    Call { call: CallId, attempt: u32, timeout_ms: Option<u64> },
+    /// Find out from the handle what became of the attempt, and reply with [`Event::CallEnded`].
+    LookUp { call: CallId, attempt: u32, handle: String, timeout_ms: Option<u64> },
+    /// Tell the tool to stop.
+    Abort { call: CallId },
+    /// Send [`Event::Tick`] at this time.
+    Wake { at: Millis },
+}
+
+/// The event does not fit the state, which it has left unchanged. Late and doubled events end here.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[error("{0}")]
+pub struct Refusal(pub String);

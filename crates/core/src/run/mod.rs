@@ -1,0 +1,17 @@
+//! The run as a pure machine: `apply(time, event) -> effects`.
+//!
+//! It owns readiness, limits, retries, skipping and consent. A driver records each event and its effects, and only
+//! then acts on them. The machine holds references to outputs, never the outputs.
+
+mod calls;
+mod event;
+mod machine;
+mod revise;
+mod state;
+mod steps;
+
+pub use event::{Effect, Event, Outcome, Refusal, Resolution, Settlement};
+pub use machine::{Change, Run};
+pub use state::{
+    Call, CallId, CallState, Limits, Millis, OutputRef, Phase, Progress, RunStatus, SkipCause, Snapshot, StepSpec, StepState, StepStatus,
+};

@@ -1,0 +1,246 @@
+//! The machine's state. Stores keep these types as JSON, so a change here needs a migration.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+/// Milliseconds since the Unix epoch.
+pub type Millis = u64;
+
+/// Names an output in the driver's store.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct OutputRef(pub String);
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct StepSpec {
+    pub id: String,
+    pub needs: Vec<String>,
+    pub after: Vec<String>,
+    pub optional: bool,
+    pub retries: u32,
+    pub timeout_ms: Option<u64>,
+    /// Whether a call with an unknown outcome may be made again.
+    pub repeatable: bool,
+    pub priority: i64,
+    pub queue: String,
+    /// A person or an agent completes the step, and no tool is called.
+    pub outside: bool,
+}
+
+/// The most calls at once, in all and for each queue.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Limits {
+    pub jobs: usize,
+    pub queues: BTreeMap<String, usize>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Phase {
+    Unapproved,
+    /// Approved, but no driver starts work.
+    Paused,
+    Driven,
+    Rejected,
+    Cancelled,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum StepState {
+    #[default]
+    Pending,
+    /// The driver is working out the step's values.
+    Resolving,
+    NeedsAnswer,
+    /// `elements` is the length of a `for_each`.
+    NeedsConsent { elements: Option<usize> },
+    Calling,
+    Succeeded,
+    Failed { error: String },
+    Skipped(SkipCause),
+}
+
+impl StepState {
+    pub fn has_ended(&self) -> bool {
+        matches!(self, Self::Succeeded | Self::Failed { .. } | Self::Skipped(_))
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum SkipCause {
+    Condition,
+    /// The step at the root of the trouble failed.
+    Failed(String),
+    /// The step at the root was skipped by its own condition.
+    Skipped(String),
+    Rejected,
+    Cancelled,
+}
+
+impl fmt::Display for SkipCause {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Condition => out.write_str("its condition does not hold"),
+            Self::Failed(step) => write!(out, "`{step}` failed"),
+            Self::Skipped(step) => write!(out, "`{step}` was skipped"),
+            Self::Rejected => out.write_str("the plan was rejected"),
+            Self::Cancelled => out.write_str("the run was cancelled"),
+        }
+    }
+}
+
+/// One call of a step: the only one, at element 0, or that of one element of a `for_each`.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct CallId {
+    pub step: String,
+    pub element: usize,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Call {
+    pub state: CallState,
+    /// Counts every start, so that a late result of an earlier attempt is recognised.
+    pub attempt: u32,
+    /// Counts only the attempts that use up `retries`.
+    pub failures: u32,
+    /// What the attempt stored before it acted.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub handle: Option<String>,
+    pub started_at: Option<Millis>,
+    pub ended_at: Option<Millis>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum CallState {
+    #[default]
+    Queued,
+    Running,
+    /// It was running when its driver stopped, and has a handle to look up.
+    Detached,
+    BackingOff { until: Millis, error: String },
+    Outside,
+    InDoubt { reason: String },
+    Succeeded { output: OutputRef },
+    Failed { error: String },
+}
+
+impl CallState {
+    pub fn has_ended(&self) -> bool {
+        matches!(self, Self::Succeeded { .. } | Self::Failed { .. })
+    }
+
+    /// Whether it moves on without a person.
+    pub(super) fn is_busy(&self) -> bool {
+        matches!(self, Self::Queued | Self::Running | Self::Detached | Self::BackingOff { .. })
+    }
+
+    pub fn status(&self) -> StepStatus {
+        match self {
+            Self::Queued => StepStatus::Pending,
+            Self::Running | Self::Detached | Self::BackingOff { .. } => StepStatus::Running,
+            Self::Outside => StepStatus::Waiting,
+            Self::InDoubt { .. } => StepStatus::InDoubt,
+            Self::Succeeded { .. } => StepStatus::Succeeded,
+            Self::Failed { .. } => StepStatus::Failed,
+        }
+    }
+}
+
+/// How far one step has come.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Progress {
+    pub state: StepState,
+    /// Whether the calls are the elements of a `for_each`.
+    pub each: bool,
+    pub calls: Vec<Call>,
+}
+
+impl Progress {
+    pub fn status(&self) -> StepStatus {
+        match self.state {
+            StepState::Pending | StepState::Resolving => StepStatus::Pending,
+            StepState::NeedsAnswer | StepState::NeedsConsent { .. } => StepStatus::Waiting,
+            StepState::Succeeded => StepStatus::Succeeded,
+            StepState::Failed { .. } => StepStatus::Failed,
+            StepState::Skipped(_) => StepStatus::Skipped,
+            StepState::Calling => [StepStatus::Running, StepStatus::InDoubt, StepStatus::Waiting]
+                .into_iter()
+                .find(|status| self.calls.iter().any(|call| call.state.status() == *status))
+                .unwrap_or(StepStatus::Pending),
+        }
+    }
+
+    /// The outputs of the calls that succeeded, in the elements' order.
+    pub fn outputs(&self) -> impl Iterator<Item = &OutputRef> {
+        self.calls.iter().filter_map(|call| match &call.state {
+            CallState::Succeeded { output } => Some(output),
+            _ => None,
+        })
+    }
+}
+
+/// All that must be kept to go on with a run. Everything else in the machine is derived from it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Snapshot {
+    pub phase: Phase,
+    pub limits: Limits,
+    pub specs: Vec<StepSpec>,
+    /// One for each of `specs`.
+    pub progress: Vec<Progress>,
+}
+
+macro_rules! statuses {
+    ($name:ident { $($variant:ident = $text:literal),* }) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+        #[non_exhaustive]
+        pub enum $name { $(#[serde(rename = $text)] $variant),* }
+
+        impl $name {
+            pub fn as_str(self) -> &'static str {
+                match self { $(Self::$variant => $text),* }
+            }
+
+            pub fn parse(text: &str) -> Option<Self> {
+                match text { $($text => Some(Self::$variant),)* _ => None }
+            }
+        }
+
+        impl fmt::Display for $name {
+            fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+                out.pad(self.as_str())
+            }
+        }
+    };
+}
+
+statuses!(RunStatus {
+    AwaitingApproval = "awaiting_approval",
+    Running = "running",
+    Waiting = "waiting",
+    Succeeded = "succeeded",
+    Failed = "failed",
+    Rejected = "rejected",
+    Cancelled = "cancelled"
+});
+
+statuses!(StepStatus {
+    Pending = "pending",
+    Running = "running",
+    Waiting = "waiting",
+    Succeeded = "succeeded",
+    Failed = "failed",
+    Skipped = "skipped",
+    InDoubt = "in_doubt"
+});
+
+impl RunStatus {
+    pub fn has_ended(self) -> bool {
+        matches!(self, Self::Succeeded | Self::Failed | Self::Rejected | Self::Cancelled)
+    }
+}

@@ -1,0 +1,67 @@
+//! Small helpers for names and messages.
+
+use std::borrow::Cow;
+
+/// The candidate that `wanted` is most likely a misspelling of.
+pub fn closest<'a>(wanted: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let wanted = clip(wanted, 200).to_lowercase();
+    let likeness = |candidate: &str| {
+        let candidate = candidate.to_lowercase();
+        // A live server's tool is easily written without its `SERVER__` prefix.
+        let bare = candidate.split_once("__").map_or(candidate.as_str(), |(_, bare)| bare);
+        let distance = |name: &str| {
+            let longest = name.chars().count().max(wanted.chars().count()).max(1);
+            1.0 - strsim::osa_distance(&wanted, name) as f64 / longest as f64
+        };
+        let contained = wanted.len() > 2 && bare.len() > 2 && (bare.contains(&wanted) || wanted.contains(bare));
+        distance(&candidate).max(distance(bare) - 0.01) + if contained { 0.25 } else { 0.0 }
+    };
+    let scored = candidates.into_iter().map(|candidate| (candidate, likeness(candidate)));
+    let best = scored.reduce(|best, next| if next.1 > best.1 { next } else { best })?;
+    (best.1 >= 0.5).then_some(best.0)
+}
+
+/// A remedy that names the closest candidate, or else lists them.
+pub fn suggest<'a>(wanted: &str, kind: &str, candidates: impl Iterator<Item = &'a str> + Clone) -> String {
+    match closest(wanted, candidates.clone()) {
+        Some(name) => format!("the closest name is `{name}`"),
+        None if candidates.clone().next().is_none() => format!("there are no {kind}"),
+        None => format!("the {kind} are {}", quoted_list(candidates)),
+    }
+}
+
+pub fn quoted_list<'a>(names: impl IntoIterator<Item = &'a str>) -> String {
+    const SHOWN: usize = 20;
+    let mut names = names.into_iter();
+    let shown: Vec<String> = names.by_ref().take(SHOWN).map(|name| format!("`{name}`")).collect();
+    match names.count() {
+        0 => shown.join(", "),
+        rest => format!("{} and {rest} more", shown.join(", ")),
+    }
+}
+
+/// At most `limit` characters of `text`, with an ellipsis where it was cut.
+pub fn clip(text: &str, limit: usize) -> Cow<'_, str> {
+    match text.char_indices().nth(limit) {
+        Some((end, _)) => format!("{}…", &text[..end]).into(),
+        None => text.into(),
+    }
+}
+
+/// `1 step`, `2 steps`.
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// Resolves `.` and `..` by spelling alone, so that two spellings of one path compare equal.
+pub fn normal_path(path: &str) -> String {
+    let mut parts: Vec<&str> = Vec::new();
+    for part in path.split('/') {
+        match part {
+            "" | "." => {}
+            ".." if parts.last().is_some_and(|last| *last != "..") => drop(parts.pop()),
+            _ => parts.push(part),
+        }
+    }
+    format!("{}{}", if path.starts_with('/') { "/" } else { "" }, parts.join("/"))
+}

@@ -1,0 +1,91 @@
+//! One tool, as the checker, the planner and a person approving it see it.
+
+use std::fmt;
+use std::sync::OnceLock;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::schema::{self, Shape};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Effect {
+    #[serde(alias = "read")]
+    Reads,
+    #[serde(alias = "write")]
+    Writes,
+    Destructive,
+}
+
+impl fmt::Display for Effect {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.pad(match self {
+            Self::Reads => "reads",
+            Self::Writes => "writes",
+            Self::Destructive => "destructive",
+        })
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Tool {
+    pub name: String,
+    pub description: String,
+    pub input_schema: Value,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub output_schema: Option<Value>,
+    /// What the source or the user's settings declare. `None` counts as writing.
+    pub declared_effect: Option<Effect>,
+    pub idempotent: bool,
+    /// The source's name, which is also the queue that the tool's calls wait in.
+    pub source: String,
+    /// What a call reaches, such as a method and path. An approval covers it, so it holds no secret.
+    pub binding: String,
+    /// Other ways to ask for the tool. They help planning and are no part of an approval.
+    #[serde(skip)]
+    pub phrases: Vec<String>,
+    #[serde(skip)]
+    validator: OnceLock<Result<jsonschema::Validator, String>>,
+}
+
+impl Tool {
+    pub fn new(name: impl Into<String>, description: impl Into<String>, input_schema: Value) -> Self {
+        Self {
+            name: name.into(),
+            description: description.into(),
+            input_schema,
+            output_schema: None,
+            declared_effect: None,
+            idempotent: false,
+            source: String::new(),
+            binding: String::new(),
+            phrases: Vec::new(),
+            validator: OnceLock::new(),
+        }
+    }
+
+    /// The effect that consent and retries go by.
+    pub fn effect(&self) -> Effect {
+        self.declared_effect.unwrap_or(Effect::Writes)
+    }
+
+    /// Whether a call whose outcome is unknown may be made again.
+    pub fn is_repeatable(&self) -> bool {
+        self.idempotent || self.effect() == Effect::Reads
+    }
+
+    pub fn input(&self) -> Shape<'_> {
+        Shape::of(&self.input_schema)
+    }
+
+    pub fn output(&self) -> Shape<'_> {
+        self.output_schema.as_ref().map_or_else(Shape::any, Shape::of)
+    }
+
+    /// Compiled on first use, since a plan touches few of a catalog's tools.
+    pub fn validator(&self) -> Result<&jsonschema::Validator, &str> {
+        self.validator.get_or_init(|| schema::compile(&self.input_schema)).as_ref().map_err(String::as_str)
+    }
+}
