@@ -11,6 +11,7 @@ use crate::check::Plan;
 use crate::pointer::join;
 use crate::policy::Policy;
 use crate::text::clip;
+use crate::tool::Tool;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Basis {
@@ -41,6 +42,11 @@ impl Basis {
 
     pub fn digest(&self) -> String {
         digest_of(json!(self))
+    }
+
+    /// A tool as it was defined when the basis was taken.
+    pub fn tool(&self, name: &str) -> Option<Tool> {
+        Tool::deserialize(self.tools.get(name)?).ok()
     }
 
     /// What differs in `now`, a line for each change.

@@ -216,9 +216,26 @@ impl<'a> Shape<'a> {
         pointer::tokens(path).try_fold(self.clone(), |shape, token| shape.child(&token).ok_or((shape, token)))
     }
 
+    /// Validates a value for this place alone. Where several schemas could apply, the whole call's check decides.
+    pub fn validate(&self, value: &Value) -> Result<(), String> {
+        let has_alternatives = ["anyOf", "oneOf"].iter().any(|keyword| self.root.get(keyword).is_some());
+        let Some(mut alone) = self.parts.first().filter(|part| part.is_object() && !has_alternatives).map(|part| (*part).clone()) else {
+            return Ok(());
+        };
+        for (keyword, shared) in ["$defs", "definitions", "$schema"].iter().filter_map(|keyword| Some((keyword, self.root.get(keyword)?))) {
+            alone[keyword] = shared.clone();
+        }
+        compile(&alone).map_or(Ok(()), |validator| validate(&validator, value))
+    }
+
     /// Reads what a person typed: a string stays as typed wherever a string will do.
     pub fn read(&self, typed: &str) -> Value {
-        let parsed = serde_json::from_str::<Value>(typed).ok();
+        let spoken = match typed.to_lowercase().as_str() {
+            "yes" | "y" | "true" if self.types.is_only(Types::BOOLEAN) => Some(true.into()),
+            "no" | "n" | "false" if self.types.is_only(Types::BOOLEAN) => Some(false.into()),
+            _ => None,
+        };
+        let parsed = spoken.or_else(|| serde_json::from_str::<Value>(typed).ok());
         let keeps_text = self.types != Types::ANY && self.types.overlaps(Types::STRING);
         match parsed {
             Some(value) if !keeps_text => value,

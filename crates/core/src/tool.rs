@@ -40,12 +40,16 @@ pub struct Tool {
     pub declared_effect: Option<Effect>,
     pub idempotent: bool,
     /// The source's name, which is also the queue that the tool's calls wait in.
+    #[serde(default)]
     pub source: String,
     /// What a call reaches, such as a method and path. An approval covers it, so it holds no secret.
     pub binding: String,
     /// Other ways to ask for the tool. They help planning and are no part of an approval.
     #[serde(skip)]
     pub phrases: Vec<String>,
+    /// The tool only reshapes data between steps, so no request asks for it by its purpose.
+    #[serde(skip)]
+    pub glue: bool,
     #[serde(skip)]
     validator: OnceLock<Result<jsonschema::Validator, String>>,
 }
@@ -62,6 +66,7 @@ impl Tool {
             source: String::new(),
             binding: String::new(),
             phrases: Vec::new(),
+            glue: false,
             validator: OnceLock::new(),
         }
     }

@@ -1,0 +1,5 @@
+//! The embedder.
+//!
+//! Invariant: nothing here knows what a plan or a tool is.
+
+pub mod embed;

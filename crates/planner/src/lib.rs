@@ -1,0 +1,154 @@
+//! The built-in planner: from a request to a draft, with no language model.
+//!
+//! It reads the request into clauses (`request`), picks tools for them (`choose`), fills their arguments (`fill`), and
+//! puts the calls in order (`assemble`). Each decision is a small linear model over general features (`weights`).
+//!
+//! Invariant: nothing here runs a tool, reads a file or asks the clock.
+
+mod assemble;
+mod choose;
+mod english;
+pub mod evaluate;
+mod fill;
+mod index;
+pub mod meaning;
+pub mod memory;
+mod request;
+pub mod weights;
+
+use std::cell::RefCell;
+use std::sync::Arc;
+
+use jiff::civil::Date;
+use planwright_core::catalog::Catalog;
+use planwright_core::plan::{Draft, Gap};
+use planwright_core::policy::Policy;
+use planwright_core::tool::Tool;
+use serde::Serialize;
+
+use fill::Mention;
+use index::Index;
+use meaning::Meanings;
+use memory::{Memory, Recall};
+use request::Request;
+use weights::{Answer, Asked, Features, Model, Question, Weights};
+
+/// Each clause is ranked against the whole catalog, so their number bounds the time that a request takes.
+pub const MOST_CLAUSES: usize = 60;
+
+pub struct Planner {
+    catalog: Arc<Catalog>,
+    index: Index,
+    meanings: Meanings,
+    weights: Arc<Weights>,
+}
+
+/// What a request is planned with, apart from the catalog.
+#[derive(Clone, Copy)]
+pub struct Setting<'a> {
+    pub today: Date,
+    pub memory: &'a Memory,
+}
+
+pub struct Proposal {
+    pub draft: Draft,
+    /// One for each step.
+    pub explanations: Vec<Explanation>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Explanation {
+    pub step: String,
+    /// The part of the request that the step came from.
+    pub words: String,
+    /// Why the step is there, if the request does not ask for it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub added: Option<String>,
+    /// The estimated chance that the tool is the right one.
+    pub confidence: f64,
+    pub runners_up: Vec<String>,
+}
+
+#[derive(Debug)]
+pub enum Declined {
+    /// No part of the request fits a tool.
+    NoMatch(Vec<Gap>),
+    TooManyClauses(usize),
+}
+
+/// All that the parts of the planner share while they work on one request.
+struct Work<'a> {
+    planner: &'a Planner,
+    index: &'a Index,
+    request: Request,
+    mentions: Vec<Mention>,
+    recall: Recall,
+    today: Date,
+    model: &'a Model,
+    asked: Option<RefCell<Vec<Asked>>>,
+}
+
+impl Work<'_> {
+    /// Keeps a question for fitting, if anyone is listening.
+    fn note(&self, question: Question, argument: Option<(&str, &str)>, options: impl FnOnce() -> Vec<(Features, Answer)>) {
+        if let Some(asked) = &self.asked {
+            let argument = argument.map(|(tool, pointer)| (tool.to_owned(), pointer.to_owned()));
+            asked.borrow_mut().push(Asked { question, argument, options: options() });
+        }
+    }
+
+    fn answer_for(&self, tool: usize) -> Answer {
+        Answer::Tool(self.index.profiles[tool].tool.name.clone())
+    }
+}
+
+impl Planner {
+    /// Indexes the catalog. `progress` hears of the texts that have to be embedded because no cache has them.
+    pub fn new(catalog: Arc<Catalog>, policy: &Policy, meanings: Meanings, progress: &dyn Fn(usize, usize)) -> Self {
+        let index = Index::new(catalog.tools().filter(|tool| !policy.forbids(&tool.name)), &meanings, progress);
+        Self { catalog, index, meanings, weights: Weights::shipped() }
+    }
+
+    pub fn catalog(&self) -> &Arc<Catalog> {
+        &self.catalog
+    }
+
+    pub fn set_weights(&mut self, weights: Arc<Weights>) {
+        self.weights = weights;
+    }
+
+    fn work(&self, text: &str, setting: Setting<'_>) -> Work<'_> {
+        let request = Request::read(text);
+        let recall = setting.memory.recall(&request, &self.index, &self.meanings);
+        let model = if self.meanings.are_available() { &self.weights.with_meanings } else { &self.weights.keywords_only };
+        Work { planner: self, index: &self.index, mentions: fill::mentions(&request), request, recall, today: setting.today, model, asked: None }
+    }
+
+    pub fn plan(&self, request: &str, setting: Setting<'_>) -> Result<Proposal, Declined> {
+        plan(&self.work(request, setting))
+    }
+
+    /// As [`Self::plan`], with every question that was asked on the way.
+    pub fn plan_aloud(&self, request: &str, setting: Setting<'_>) -> (Result<Proposal, Declined>, Vec<Asked>) {
+        let work = Work { asked: Some(RefCell::default()), ..self.work(request, setting) };
+        (plan(&work), work.asked.unwrap_or_default().into_inner())
+    }
+
+    /// The tools that the request most likely needs, best first.
+    pub fn shortlist(&self, request: &str, limit: usize, setting: Setting<'_>) -> Vec<Arc<Tool>> {
+        let ranked = choose::shortlist(&self.work(request, setting), limit);
+        ranked.into_iter().map(|at| self.index.profiles[at].tool.clone()).collect()
+    }
+
+    /// The arguments that `words`, a part of `request`, give to a tool that a person has chosen for them.
+    pub fn arguments_for(&self, tool: &str, request: &str, words: &str, setting: Setting<'_>) -> Option<planwright_core::plan::Expr> {
+        Some(assemble::arguments_alone(&self.work(request, setting), self.index.position(tool)?, words))
+    }
+}
+
+fn plan(work: &Work<'_>) -> Result<Proposal, Declined> {
+    match work.request.clauses.len() {
+        count if count > MOST_CLAUSES => Err(Declined::TooManyClauses(count)),
+        _ => assemble::assemble(work, choose::choose(work)),
+    }
+}

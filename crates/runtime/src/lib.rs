@@ -1,0 +1,13 @@
+//! Tool sources, the store and the embedded driver of the run machine.
+//!
+//! Invariant: nothing here knows how a plan was made.
+
+pub mod call;
+pub mod files;
+mod http;
+pub mod process;
+pub mod runner;
+pub mod secrets;
+pub mod sources;
+pub mod store;
+pub mod system;

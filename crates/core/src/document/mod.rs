@@ -163,3 +163,9 @@ fn lower_first(text: &str) -> String {
     let mut chars = text.chars();
     chars.next().map(|first| first.to_lowercase().chain(chars).collect()).unwrap_or_default()
 }
+
+/// YAML that reads back as `value`. JSON is YAML too, and stands in for a value that the writer would change.
+pub fn to_yaml(value: &Value) -> String {
+    let written = serde_saphyr::to_string(value).ok().filter(|text| parse_yaml(text).as_ref() == Ok(value));
+    written.unwrap_or_else(|| format!("{value:#}\n"))
+}

@@ -1,0 +1,119 @@
+//! Sentence embeddings from all-MiniLM-L6-v2, on the CPU. The model is loaded only when a text is in no cache.
+
+mod cache;
+mod download;
+mod encoder;
+
+use std::collections::{HashMap, HashSet};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+
+use rayon::prelude::*;
+use sha2::{Digest, Sha256};
+
+use cache::Cache;
+pub use download::download;
+use encoder::Encoder;
+
+/// Texts embedded between two reports of progress, and so the most that an interruption loses.
+const BATCH: usize = 64;
+/// About 50 MB.
+const MOST_IN_MEMORY: usize = 30_000;
+
+type Key = [u8; 16];
+
+/// A direction, of length 1.
+#[derive(Clone, Debug)]
+pub struct Vector(Arc<[f32]>);
+
+impl Vector {
+    /// The cosine: 1 for the same meaning, and near 0 for unrelated texts.
+    pub fn similarity(&self, other: &Self) -> f32 {
+        // Separate sums let the compiler use vector instructions.
+        let mut sums = [0.0; 16];
+        for (left, right) in self.0.as_chunks::<16>().0.iter().zip(other.0.as_chunks::<16>().0) {
+            (0..16).for_each(|lane| sums[lane] += left[lane] * right[lane]);
+        }
+        sums.iter().sum()
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Keep {
+    /// For texts that come back in later commands, such as a tool's description.
+    OnDisk,
+    InMemory,
+}
+
+pub struct Embedder {
+    folder: PathBuf,
+    encoder: OnceLock<Result<Encoder, String>>,
+    recent: Mutex<HashMap<Key, Vector>>,
+    cache: Mutex<Option<Cache>>,
+}
+
+fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+fn key_of(text: &str) -> Key {
+    let digest = Sha256::digest(text);
+    std::array::from_fn(|at| digest[at])
+}
+
+impl Embedder {
+    /// `folder` holds the model's files. Without a usable `cache_folder` the embedder is only slower.
+    pub fn open(folder: &Path, cache_folder: &Path) -> Result<Self, String> {
+        download::check_present(folder)?;
+        let cache = Mutex::new(Cache::open(cache_folder));
+        Ok(Self { folder: folder.to_owned(), encoder: OnceLock::new(), recent: Mutex::default(), cache })
+    }
+
+    /// Loads the model now, so that a damaged one is found before planning starts.
+    pub fn load(&self) -> Result<(), String> {
+        self.encoder().map(drop)
+    }
+
+    fn encoder(&self) -> Result<&Encoder, String> {
+        self.encoder.get_or_init(|| Encoder::load(&self.folder)).as_ref().map_err(Clone::clone)
+    }
+
+    /// `progress` hears how many of the texts that were in no cache are done.
+    pub fn embed(&self, texts: &[&str], keep: Keep, progress: &dyn Fn(usize, usize)) -> Result<Vec<Vector>, String> {
+        let keys: Vec<Key> = texts.iter().map(|text| key_of(text)).collect();
+        let mut found: HashMap<Key, Vector> = {
+            let recent = locked(&self.recent);
+            keys.iter().filter_map(|key| Some((*key, recent.get(key)?.clone()))).collect()
+        };
+        let mut seen = HashSet::new();
+        let mut missing: Vec<(Key, &str)> = keys.iter().copied().zip(texts.iter().copied()).filter(|(key, _)| !found.contains_key(key) && seen.insert(*key)).collect();
+        if !missing.is_empty() {
+            if let (Keep::OnDisk, Some(cache)) = (keep, locked(&self.cache).as_ref()) {
+                found.extend(cache.read(missing.iter().map(|(key, _)| *key)));
+                missing.retain(|(key, _)| !found.contains_key(key));
+            }
+            for (nth, batch) in missing.chunks(BATCH).enumerate() {
+                progress(nth * BATCH, missing.len());
+                found.extend(self.encode(batch, keep)?);
+            }
+            progress(missing.len(), missing.len());
+            let mut recent = locked(&self.recent);
+            if recent.len() > MOST_IN_MEMORY {
+                recent.clear();
+            }
+            recent.extend(found.iter().map(|(key, vector)| (*key, vector.clone())));
+        }
+        Ok(keys.iter().map(|key| found[key].clone()).collect())
+    }
+
+    /// Each text goes through the model alone: with eight-bit weights, a batch would let its texts affect each other.
+    fn encode(&self, batch: &[(Key, &str)], keep: Keep) -> Result<Vec<(Key, Vector)>, String> {
+        let encoder = self.encoder()?;
+        let encode = |(key, text): &(Key, &str)| Ok((*key, encoder.encode(text)?));
+        let fresh: Vec<(Key, Vector)> = rten::thread_pool().run(|| batch.par_iter().map(encode).collect::<Result<_, String>>())?;
+        if let (Keep::OnDisk, Some(cache)) = (keep, locked(&self.cache).as_ref()) {
+            cache.write(&fresh);
+        }
+        Ok(fresh)
+    }
+}

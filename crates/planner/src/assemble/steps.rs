@@ -1,0 +1,112 @@
+//! From filled slots to the arguments of a step that the checker accepts.
+
+use planwright_core::catalog::Catalog;
+use planwright_core::check::check;
+use planwright_core::diagnostic::Code;
+use planwright_core::plan::{Draft, Expr, Step};
+use planwright_core::pointer::{join, tokens};
+use planwright_core::policy::Policy;
+use planwright_core::schema::{Shape, Types};
+use planwright_core::text::clip;
+use serde_json::Value;
+
+use crate::Work;
+use crate::fill::{Call, Source};
+use crate::index::{Role, Slot};
+
+pub(super) fn step_id(call: usize) -> String {
+    format!("s{}", call + 1)
+}
+
+fn question(label: &str, description: &str, choices: &[&Value]) -> Expr {
+    let meaning = description.split(['\n', '(']).next().unwrap_or_default().split(". ").next().unwrap_or_default().trim().trim_end_matches('.');
+    let listed = choices.iter().take(8).map(|choice| planwright_core::output::text_of(choice)).collect::<Vec<_>>().join(", ");
+    Expr::Ask(match (meaning, listed.as_str()) {
+        ("", "") => format!("Which {label}?"),
+        (_, "") => format!("Which {label}? {}.", clip(meaning, 100)),
+        _ => format!("Which {label}? One of {listed}."),
+    })
+}
+
+/// The arguments, and the list to go through if there is one.
+pub(super) fn arguments(work: &Work<'_>, call: &Call) -> (Expr, Option<Expr>) {
+    let profile = &work.index.profiles[call.tool];
+    let (mut args, mut for_each) = (Expr::default(), None);
+    for (slot, offer) in profile.slots().iter().zip(&call.values) {
+        let value = match offer.as_ref().map(|offer| &offer.source) {
+            Some(Source::Literal(value)) => Expr::Literal(destination(work, call, slot, value).unwrap_or_else(|| value.clone())),
+            Some(Source::Output { call, pointer, each: true }) if for_each.is_none() => {
+                for_each = Some(Expr::output(step_id(*call), pointer));
+                Expr::Item(String::new())
+            }
+            Some(Source::Output { call, pointer, .. }) => Expr::output(step_id(*call), pointer),
+            None if !slot.required => continue,
+            None => match (&slot.default, slot.choices.as_slice()) {
+                (Some(given), _) | (None, [given]) if !slot.is_list => Expr::Literal(given.clone()),
+                _ => question(&slot.label, &slot.description, &slot.choices.iter().collect::<Vec<_>>()),
+            },
+        };
+        put(&mut args, &tokens(&slot.pointer).collect::<Vec<_>>(), &profile.tool.input(), value);
+    }
+    (args, for_each)
+}
+
+/// Moving `a.txt` into the folder `old` means moving it to `old/a.txt`.
+fn destination(work: &Work<'_>, call: &Call, slot: &Slot, value: &Value) -> Option<Value> {
+    let slots = work.index.profiles[call.tool].slots();
+    let folder = value.as_str().filter(|_| slot.role == Some(Role::Target) && slot.sort == crate::index::Sort::Path)?;
+    let origin = slots.iter().zip(&call.values).find(|(other, _)| other.role == Some(Role::Source) && other.sort.is_path())?.1.as_ref()?;
+    let Source::Literal(Value::String(origin)) = &origin.source else { return None };
+    let (name, last) = (origin.rsplit('/').next()?, folder.rsplit('/').next()?);
+    let renames = work.request.clauses.get(call.clause)?.verb.is_some_and(|verb| work.request.word(verb).starts_with("renam"));
+    (last.is_empty() || (name.contains('.') && !last.contains('.') && !renames)).then(|| format!("{}/{name}", folder.trim_end_matches('/')).into())
+}
+
+fn put(target: &mut Expr, path: &[String], shape: &Shape<'_>, value: Expr) {
+    let Some((token, rest)) = path.split_first() else { return *target = value };
+    let inner = shape.child_or_any(token);
+    let empty = || if inner.types.is_only(Types::ARRAY) { Expr::List(Vec::new()) } else { Expr::default() };
+    match target {
+        Expr::Object(fields) => put(fields.entry(token.clone()).or_insert_with(empty), rest, &inner, value),
+        Expr::List(items) => {
+            items.resize_with(1, Expr::default);
+            put(&mut items[0], rest, &inner, value);
+        }
+        _ => {}
+    }
+}
+
+/// Replaces what the checker refuses with a question, or drops it where it is optional.
+///
+/// The planner's guesses are about wording; only the checker knows everything that a schema demands.
+pub(super) fn mend(draft: &mut Draft, catalog: &Catalog) {
+    for _ in 0..8 {
+        let Err(faults) = check(draft.clone(), catalog, &Policy::default()) else { return };
+        for fault in faults.errors.iter().filter(|fault| matches!(fault.code, Code::InvalidArgs | Code::BadReference)) {
+            let place: Vec<String> = tokens(&fault.path).collect();
+            let step = place.get(1).and_then(|at| draft.steps.get_mut(at.parse::<usize>().ok()?));
+            if let (Some(step), Some("args")) = (step, place.get(2).map(String::as_str)) {
+                catalog.get(&step.tool).cloned().into_iter().for_each(|tool| mend_argument(step, &tool.input(), place.get(3)));
+            }
+        }
+    }
+}
+
+fn mend_argument(step: &mut Step, input: &Shape<'_>, name: Option<&String>) {
+    let Expr::Object(fields) = &mut step.args else { return };
+    let required = input.required();
+    let ask = |name: &str| {
+        let shape = input.at(&join("", name)).unwrap_or_else(|_| Shape::any());
+        question(&crate::english::split_words(name).join(" "), shape.text("description"), &shape.choices())
+    };
+    let missing = required.iter().find(|name| !fields.contains_key(**name));
+    match (name, missing) {
+        (Some(name), _) if required.contains(&name.as_str()) => drop(fields.insert(name.clone(), ask(name))),
+        (Some(name), _) => drop(fields.shift_remove(name)),
+        (None, Some(name)) => drop(fields.insert((*name).to_owned(), ask(name))),
+        (None, None) => match fields.keys().rposition(|name| !required.contains(&name.as_str())) {
+            Some(last_optional) => drop(fields.shift_remove_index(last_optional)),
+            None => step.args = Expr::Ask(format!("Which arguments for {}, as JSON?", step.tool)),
+        },
+    }
+}

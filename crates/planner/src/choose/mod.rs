@@ -1,0 +1,156 @@
+//! Picks the tools for a request: the best one for each clause, and then any further ones that it needs.
+
+mod extras;
+mod rank;
+mod shortlist;
+
+pub use rank::{Around, Candidate, Query, examine, kinship, weighted_mean};
+pub use shortlist::shortlist;
+
+use crate::Work;
+use crate::english::verbs::{Act, act_of_stem};
+use crate::request::{Clause, Mood, Span};
+use crate::weights::{Features, Question, probability};
+use rank::rank;
+
+const CANDIDATES: usize = 12;
+/// Below this estimated chance that the best tool does what was asked, the planner declines.
+const LEAST_FIT: f32 = 0.36;
+/// What one rejection of a like plan takes from a tool's rank.
+const REJECTION_PENALTY: f32 = 2.5;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Reason {
+    /// The request asks for it.
+    Asked,
+    /// It reads what the step beside it works on.
+    Prepares,
+    /// Approved plans for like requests had it.
+    Remembered,
+    /// It yields an argument of a later step.
+    Yields,
+}
+
+#[derive(Clone, Debug)]
+pub struct Pick {
+    pub tool: usize,
+    pub clause: usize,
+    /// The words that it was picked for.
+    pub words: Span,
+    /// Where its values are looked for first.
+    pub region: Vec<Span>,
+    pub reason: Reason,
+    pub confidence: f32,
+    pub runners_up: Vec<usize>,
+}
+
+/// A clause that asks for something that no tool does.
+pub struct Unmet {
+    pub clause: usize,
+    pub closest: Vec<usize>,
+}
+
+pub struct Choice {
+    pub picks: Vec<Pick>,
+    pub unmet: Vec<Unmet>,
+}
+
+/// One clause with the tools ranked for it.
+struct Ranked<'a> {
+    query: Query<'a>,
+    candidates: Vec<Candidate>,
+}
+
+/// The whole request as one clause, without what it forbids.
+pub fn whole_clause(work: &Work<'_>) -> Clause {
+    let span = 0..work.request.tokens.len();
+    Clause { pieces: vec![span.clone()], span, mood: Mood::Wish, verb: None, act: None, follows: false, condition: None }
+}
+
+pub fn choose(work: &Work<'_>) -> Choice {
+    let (clauses, everything) = (&work.request.clauses, whole_clause(work));
+    let whole = Query::new(work, &everything, everything.span.clone());
+    let (mut picks, mut rankings): (Vec<Pick>, Vec<Ranked<'_>>) = (Vec::new(), Vec::new());
+    for (at, clause) in clauses.iter().enumerate() {
+        // In "create and switch to a branch" the first verb borrows the second one's object.
+        let borrowed = clauses.get(at + 1).filter(|next| clause.span.len() == 1 && next.span.start == clause.span.end + 1 && next.span.len() > 1);
+        let query = Query::new(work, clause, clause.span.start..borrowed.map_or(clause.span.end, |next| next.span.end));
+        let mut candidates = rank(work, &query, Around { whole: &whole, previous: picks.last().map(|pick| pick.tool) }, CANDIDATES, &[]);
+        candidates.retain(|candidate| may_pick(work, clause, candidate.tool));
+        if clause.asks() {
+            work.note(Question::Rank, None, || candidates.iter().map(|candidate| (candidate.features.clone(), work.answer_for(candidate.tool))).collect());
+            picks.extend(best_fitting(work, at, &query, &candidates, &picks));
+        }
+        rankings.push(Ranked { query, candidates });
+    }
+    extras::add(work, &rankings, &whole, &mut picks);
+    let unmet = share_out_context(work, &rankings, &mut picks);
+    Choice { picks, unmet }
+}
+
+/// What no score may overrule: removing is never done unasked, nor replaced by something else.
+fn may_pick(work: &Work<'_>, clause: &Clause, tool: usize) -> bool {
+    let profile = &work.index.profiles[tool];
+    let removes = |stem: &String| act_of_stem(stem) == Some(Act::Remove);
+    let forbids = |other: &Clause| {
+        let stems: Vec<&String> = work.request.tokens[other.span.clone()].iter().filter(|token| token.is_word()).map(|token| &token.stem).collect();
+        let names_its_verb = profile.name.iter().any(|stem| act_of_stem(stem).is_some() && stems.contains(&stem));
+        other.mood == Mood::Prohibition && names_its_verb && clause.verb.is_none_or(|verb| !profile.name.contains(&work.request.tokens[verb].stem))
+    };
+    let is_at_odds = match clause.act {
+        Some(Act::Remove) => !profile.name.iter().chain(&profile.about).any(removes) && !profile.runs_code(),
+        _ => profile.act == Some(Act::Remove) && !profile.reads && !work.request.tokens.iter().any(|token| removes(&token.stem)) && clause.act.is_some(),
+    };
+    !profile.tool.glue && clause.mood != Mood::Prohibition && !work.request.clauses.iter().any(forbids) && (!is_at_odds || work.recall.vouches_for(tool))
+}
+
+fn best_fitting(work: &Work<'_>, at: usize, query: &Query<'_>, candidates: &[Candidate], earlier: &[Pick]) -> Option<Pick> {
+    let usable = || candidates.iter().filter(|candidate| work.index.profiles[candidate.tool].tool.validator().is_ok());
+    let best = usable().next()?;
+    let standing = |candidate: &Candidate| candidate.score - REJECTION_PENALTY * work.recall.rejections(candidate.tool);
+    let unrejected = usable().take(3).max_by(|left, right| standing(left).total_cmp(&standing(right)).then(right.tool.cmp(&left.tool)))?;
+    work.note(Question::Fit, None, || vec![(fit_features(work, query, best, earlier), work.answer_for(best.tool))]);
+    let fit = |candidate: &Candidate| probability(work.model.score(Question::Fit, &fit_features(work, query, candidate, earlier)));
+    let chosen = [unrejected, best].into_iter().find(|candidate| fit(candidate) >= LEAST_FIT)?;
+    Some(Pick {
+        tool: chosen.tool,
+        clause: at,
+        words: query.clause.span.clone(),
+        region: vec![query.span.clone()],
+        reason: Reason::Asked,
+        confidence: fit(chosen) / (1.0 + work.recall.rejections(chosen.tool)),
+        runners_up: candidates.iter().map(|candidate| candidate.tool).filter(|tool| *tool != chosen.tool).take(3).collect(),
+    })
+}
+
+/// No feature here compares the tool with its rivals: a tool is no better for being alone in its catalog.
+fn fit_features(work: &Work<'_>, query: &Query<'_>, candidate: &Candidate, earlier: &[Pick]) -> Features {
+    let mut features = candidate.features.clone();
+    features.add("bias", 1.0);
+    features.flag("is_command", query.clause.mood == Mood::Command);
+    features.flag("is_question", query.clause.mood == Mood::Question);
+    features.flag("has_no_topic", query.words.iter().all(|stem| act_of_stem(stem) == Some(Act::Look)));
+    features.flag("follows_a_pick", !earlier.is_empty());
+    features.flag("already_picked", earlier.iter().any(|pick| pick.tool == candidate.tool));
+    features.add("memory_mass", work.recall.mass);
+    features
+}
+
+/// Gives each clause without a tool to the pick beside it that it says most about. Returns those that asked in vain.
+fn share_out_context(work: &Work<'_>, rankings: &[Ranked<'_>], picks: &mut [Pick]) -> Vec<Unmet> {
+    let mut unmet = Vec::new();
+    for (at, Ranked { query, candidates }) in rankings.iter().enumerate() {
+        if query.clause.mood == Mood::Prohibition || picks.iter().any(|pick| pick.clause == at && pick.reason == Reason::Asked) {
+            continue;
+        }
+        let asked = || picks.iter().enumerate().filter(|(_, pick)| pick.reason == Reason::Asked);
+        let before = asked().rfind(|(_, pick)| pick.clause < at).map(|(nth, pick)| (nth, query.quick_score(work, pick.tool) + 0.1));
+        let after = asked().find(|(_, pick)| pick.clause > at).map(|(nth, pick)| (nth, query.quick_score(work, pick.tool)));
+        let owner = before.into_iter().chain(after.filter(|_| !query.clause.asks() || before.is_none())).max_by(|left, right| left.1.total_cmp(&right.1));
+        owner.into_iter().for_each(|(nth, _)| picks[nth].region.push(query.clause.span.clone()));
+        if query.clause.asks() {
+            unmet.push(Unmet { clause: at, closest: candidates.iter().take(3).map(|candidate| candidate.tool).collect() });
+        }
+    }
+    unmet
+}

@@ -1,0 +1,200 @@
+//! Ranks the catalog for a stretch of words: a quick pass over every tool, then a close look at the best.
+
+use crate::Work;
+use crate::english::verbs::{Act, act_of_stem};
+use crate::english::{self, match_in};
+use crate::fill::{self, Scope, Trial};
+use crate::index::Profile;
+use crate::meaning::Meaning;
+use crate::request::{Clause, Kind, Span};
+use crate::weights::{Features, Question, shares};
+
+const MOST_WORDS: usize = 24;
+
+/// A stretch of the request, prepared for comparing with tools.
+pub struct Query<'a> {
+    pub span: Span,
+    pub clause: &'a Clause,
+    terms: Vec<(String, f32)>,
+    /// The stems of the plain words, which say what is wanted rather than with which values.
+    pub words: Vec<String>,
+    word_meanings: Vec<Meaning>,
+    pub as_written: Meaning,
+    pub outline: Meaning,
+    keyword_scores: Vec<f32>,
+    /// What a tool that had every term would score.
+    full_score: f32,
+}
+
+impl<'a> Query<'a> {
+    pub fn new(work: &Work<'_>, clause: &'a Clause, span: Span) -> Self {
+        let request = &work.request;
+        let joined = |(term, weight): (String, f32)| match term.strip_prefix('+') {
+            Some(compound) => work.index.knows(compound).then(|| (compound.to_owned(), weight)),
+            None => Some((term, weight)),
+        };
+        let terms: Vec<(String, f32)> = request.query(&span).into_iter().filter_map(joined).collect();
+        let mut plain: Vec<_> = request.tokens[span.clone()].iter().filter(|token| token.is_word() && !token.is_name && !token.is_function_word()).collect();
+        plain.truncate(MOST_WORDS);
+        let mut texts: Vec<String> = plain.iter().map(|token| token.lower.clone()).collect();
+        texts.extend([request.slice(&span).to_owned(), request.outline(&span)]);
+        let mut word_meanings = work.planner.meanings.passing(&texts);
+        let (outline, as_written) = (word_meanings.pop().unwrap_or_default(), word_meanings.pop().unwrap_or_default());
+        let full_score = terms.iter().map(|(term, weight)| weight * work.index.rarity(term)).sum::<f32>().max(0.5);
+        let (words, keyword_scores) = (plain.iter().map(|token| token.stem.clone()).collect(), work.index.keyword_scores(&terms));
+        Self { span, clause, terms, words, word_meanings, as_written, outline, keyword_scores, full_score }
+    }
+
+    /// How strongly the words hold `stem` or a synonym of it.
+    pub fn holds(&self, stem: &str) -> f32 {
+        let wanted = [stem.to_owned()];
+        self.terms.iter().map(|(term, weight)| weight.max(0.5) * match_in(term, &wanted)).fold(0.0, f32::max)
+    }
+
+    /// The share of a tool's name that the words hold, by how telling each part of it is.
+    pub fn name_coverage(&self, work: &Work<'_>, profile: &Profile) -> f32 {
+        weighted_mean(profile.name.iter().map(|stem| (self.holds(stem), work.index.rarity(stem))))
+    }
+
+    pub fn quick_score(&self, work: &Work<'_>, tool: usize) -> f32 {
+        let profile = &work.index.profiles[tool];
+        let keywords = self.keyword_scores[tool];
+        self.outline.similarity(&profile.meaning) + self.as_written.similarity(&profile.meaning) + keywords / self.full_score + keywords / (keywords + 2.0)
+    }
+}
+
+pub fn weighted_mean(pairs: impl Iterator<Item = (f32, f32)>) -> f32 {
+    let (sum, total) = pairs.fold((0.0, 0.0), |(sum, total), (value, weight)| (sum + value * weight, total + weight));
+    if total > 0.0 { sum / total } else { 0.0 }
+}
+
+#[derive(Clone)]
+pub struct Candidate {
+    pub tool: usize,
+    pub features: Features,
+    pub score: f32,
+    /// Its share of the belief among the candidates.
+    pub share: f32,
+    pub trial: Trial,
+}
+
+/// What lies around the words being ranked.
+#[derive(Clone, Copy)]
+pub struct Around<'a> {
+    pub whole: &'a Query<'a>,
+    /// The tool that was picked last.
+    pub previous: Option<usize>,
+}
+
+/// The `count` most promising tools and those of `also`, best first.
+pub fn rank(work: &Work<'_>, query: &Query<'_>, around: Around<'_>, count: usize, also: &[usize]) -> Vec<Candidate> {
+    let profiles = &work.index.profiles;
+    let quick = |tool: usize| query.quick_score(work, tool) + 0.3 * around.whole.quick_score(work, tool);
+    let mut scored: Vec<(usize, f32)> = (0..profiles.len()).map(|tool| (tool, quick(tool))).collect();
+    scored.sort_by(|left, right| right.1.total_cmp(&left.1));
+    let mut tools: Vec<usize> = scored.iter().take(count).map(|(tool, _)| *tool).collect();
+    for tool in also.iter().copied().chain(work.recall.favourites()) {
+        tools.extend((!tools.contains(&tool)).then_some(tool));
+    }
+    // Embedding these together is quicker than one tool at a time.
+    work.planner.meanings.lasting(&tools.iter().flat_map(|tool| &profiles[*tool].name_words).collect::<Vec<_>>(), &|_, _| {});
+    let mut candidates: Vec<Candidate> = tools.into_iter().map(|tool| examine(work, query, around, tool)).collect();
+    candidates.sort_by(|left, right| right.score.total_cmp(&left.score));
+    let believed = shares(&candidates.iter().map(|candidate| candidate.score).collect::<Vec<_>>());
+    candidates.iter_mut().zip(believed).for_each(|(candidate, share)| candidate.share = share);
+    candidates
+}
+
+pub fn examine(work: &Work<'_>, query: &Query<'_>, around: Around<'_>, tool: usize) -> Candidate {
+    let (profile, mut features) = (&work.index.profiles[tool], Features::default());
+    wording(work, query, tool, &mut features);
+    acts(work, query, profile, &mut features);
+    let trial = fill::trial(work, tool, &Scope::of(work, query.clause, vec![query.span.clone()]));
+    features.add("required_found", trial.found_share);
+    features.add("required_missing", trial.missing.min(3) as f32);
+    features.add("required_producible", trial.producible.min(2) as f32);
+    features.add("values_used", trial.used_share);
+    features.add("values_left", trial.unused.min(3) as f32);
+    features.flag("takes_nothing", profile.slots().is_empty());
+    features.add("request_meaning", around.whole.outline.similarity(&profile.meaning));
+    features.add("request_name_coverage", around.whole.name_coverage(work, profile));
+    features.flag("deprecated", profile.is_deprecated);
+    if let Some(previous) = around.previous.map(|previous| &work.index.profiles[previous]) {
+        let refers_back = query.span.clone().any(|at| english::words::ANAPHORS.has(work.request.word(at)));
+        features.add("kin_of_previous", kinship(work, profile, previous));
+        features.flag("same_as_previous", previous.tool.name == profile.tool.name);
+        features.flag("takes_what_is_referred_to", refers_back && trial.missing > 0);
+    }
+    work.recall.describe(tool, &mut features);
+    Candidate { tool, score: work.model.score(Question::Rank, &features), share: 0.0, features, trial }
+}
+
+/// How much of a tool's name, verbs apart, it shares with another's.
+pub fn kinship(work: &Work<'_>, profile: &Profile, other: &Profile) -> f32 {
+    let nouns = profile.name.iter().filter(|stem| act_of_stem(stem).is_none() || other.name.contains(stem));
+    weighted_mean(nouns.map(|stem| (match_in(stem, &other.name), work.index.rarity(stem))))
+}
+
+fn wording(work: &Work<'_>, query: &Query<'_>, tool: usize, features: &mut Features) {
+    let (profile, rarity) = (&work.index.profiles[tool], |stem: &str| work.index.rarity(stem));
+    let keywords = query.keyword_scores[tool];
+    features.add("keywords_share", keywords / query.full_score);
+    features.add("keywords", keywords / (keywords + 2.0));
+    features.add("meaning", query.as_written.similarity(&profile.meaning));
+    let described = query.outline.similarity(&profile.meaning);
+    features.add("outline_meaning", profile.phrase_meanings.iter().map(|phrase| query.outline.similarity(phrase) - 0.1).fold(described, f32::max));
+    features.add("name_meaning", query.outline.similarity(&profile.name_meaning));
+    features.add("written_name_meaning", query.as_written.similarity(&profile.name_meaning));
+    features.add("name_coverage", query.name_coverage(work, profile));
+    features.add("name_exact", weighted_mean(profile.name.iter().map(|stem| (f32::from(u8::from(query.words.contains(stem))), rarity(stem)))));
+    features.add("name_found", profile.name.iter().map(|stem| query.holds(stem) * rarity(stem)).sum::<f32>().min(3.0));
+
+    let name_meanings = work.planner.meanings.lasting(&profile.name_words, &|_, _| {});
+    let closeness = |similarity: f32| ((similarity - 0.3) / 0.5).clamp(0.0, 1.0);
+    let nearest = |meaning: &Meaning, others: &[Meaning]| others.iter().map(|other| closeness(meaning.similarity(other))).fold(0.0, f32::max);
+    let softly: Vec<(f32, f32)> = (profile.name.iter().zip(&name_meanings))
+        .map(|(stem, meaning)| (query.holds(stem).max(nearest(meaning, &query.word_meanings)), rarity(stem)))
+        .collect();
+    features.add("name_coverage_soft", weighted_mean(softly.iter().copied()));
+    features.add("name_worst_gap", softly.iter().map(|(held, rarity)| (1.0 - held) * rarity).fold(0.0, f32::max));
+
+    let in_slots = |stem: &str| profile.slots().iter().map(|slot| match_in(stem, &slot.name).max(0.6 * match_in(stem, &slot.about))).fold(0.0, f32::max);
+    let in_outputs = |stem: &str| profile.outputs().iter().map(|field| match_in(stem, &field.name) / field.depth.max(1) as f32).fold(0.0, f32::max);
+    let in_text = |stem: &str| match_in(stem, &profile.name).max(match_in(stem, &profile.about));
+    let over_words = |measure: &dyn Fn(usize, &str) -> f32| weighted_mean(query.words.iter().enumerate().map(|(at, stem)| (measure(at, stem), rarity(stem))));
+    features.add("words_in_text", over_words(&|_, stem| in_text(stem)));
+    features.add("words_in_slots", over_words(&|_, stem| in_slots(stem) * (1.0 - in_text(stem))));
+    features.add("words_in_outputs", over_words(&|_, stem| in_outputs(stem) * (1.0 - in_text(stem))));
+    features.add("words_near_name", over_words(&|at, _| nearest(&query.word_meanings[at], &name_meanings)));
+
+    // What is asked for is named first: "the slope of the line", not "the line".
+    let opening = query.words.iter().enumerate().filter(|(_, stem)| act_of_stem(stem).is_none());
+    let heads: Vec<(usize, &String)> = opening.take(2).collect();
+    let over_heads = |measure: &dyn Fn(usize, &str) -> f32| weighted_mean(heads.iter().map(|(at, stem)| (measure(*at, stem), 1.0)));
+    features.add("head_in_name", over_heads(&|_, stem| match_in(stem, &profile.name)));
+    features.add("head_known", over_heads(&|_, stem| in_text(stem).max(in_outputs(stem)).max(0.5 * in_slots(stem))));
+    features.add("head_meaning", over_heads(&|at, _| query.word_meanings[at].similarity(&profile.meaning)));
+    let names_tool = |at: usize| {
+        let token = &work.request.tokens[at];
+        token.kind != Kind::Word && (token.text == profile.tool.name || profile.tool.name.ends_with(&format!("__{}", token.text)))
+    };
+    features.flag("named", query.span.clone().any(names_tool));
+}
+
+fn acts(work: &Work<'_>, query: &Query<'_>, profile: &Profile, features: &mut Features) {
+    let Some(verb) = query.clause.verb.map(|at| &work.request.tokens[at].stem) else {
+        features.flag("no_verb_but_writes", !profile.reads);
+        return;
+    };
+    let (in_name, in_text) = (match_in(verb, &profile.name), match_in(verb, &profile.about));
+    let is_empty_verb = query.clause.act.is_some_and(Act::only_reads);
+    features.add(if is_empty_verb { "looking_verb_in_name" } else { "verb_in_name" }, in_name);
+    features.add(if is_empty_verb { "looking_verb_in_text" } else { "verb_in_text" }, in_text.max(in_name));
+    features.flag("verb_nowhere", !is_empty_verb && in_name + in_text == 0.0);
+    if let Some(act) = query.clause.act {
+        features.flag("same_act", profile.act == Some(act));
+        features.flag("looks_but_tool_writes", act.only_reads() && !profile.reads && profile.act.is_some());
+        features.flag("changes_but_tool_reads", !act.only_reads() && profile.reads);
+        features.flag("other_change", !act.only_reads() && profile.act.is_some_and(|other| other != act && !other.only_reads()));
+    }
+}

@@ -1,0 +1,276 @@
+//! The values that the request itself offers for a slot, each with its features.
+
+use planwright_core::output::text_of;
+use planwright_core::schema::Types;
+use serde_json::Value;
+
+use super::convert::convert;
+use super::mention::{Class, Mention, overlap};
+use super::{Filler, Offer, Source};
+use crate::choose::weighted_mean;
+use crate::english::verbs::act_of_stem;
+use crate::english::{self, among, match_in, words};
+use crate::index::{Role, Slot, Sort};
+use crate::request::{Kind, Span};
+use crate::weights::Features;
+
+/// The classes of slots that have weights of their own for each cue.
+fn group_of(slot: &Slot) -> &'static str {
+    match slot.sort {
+        Sort::File => "file",
+        Sort::Folder | Sort::Path => "folder",
+        Sort::Place | Sort::Zone => "place",
+        Sort::Query => "query",
+        Sort::Content => "content",
+        Sort::Command => "command",
+        Sort::Name => "name",
+        Sort::Id => "id",
+        Sort::Other => "other",
+        sort if sort.is_numeric() => "number",
+        _ => "typed",
+    }
+}
+
+fn class_name(mention: &Mention) -> &'static str {
+    match mention.class {
+        Class::Typed(Kind::Text) => "quotation",
+        Class::Typed(Kind::Number) => "numeral",
+        Class::Typed(Kind::Symbol) => "symbol",
+        Class::Typed(_) | Class::Formula | Class::Here | Class::FileKind => "special",
+        Class::NumberWord => "number_word",
+        Class::Name => "proper_name",
+        Class::Phrase => "phrase",
+        Class::Rest => "rest",
+    }
+}
+
+/// Whether the slot's sort is the very thing that the mention is, or plainly something else.
+fn agreement(mention: &Mention, slot: &Slot, filler: &Filler<'_>) -> Option<bool> {
+    let number = mention.number.clone().unwrap_or_default();
+    let is_year = mention.number.is_some() && mention.text.len() == 4 && (1500.0..2100.0).contains(&number.value);
+    let has_extension = filler.work.request.tokens[mention.span.start].has_extension();
+    let is_called_folder = [mention.span.end, mention.span.start.wrapping_sub(1)].iter().any(|at| among(filler.work.request.word(*at), "folder directory dir repo repository"));
+    Some(match (mention.class, slot.sort) {
+        (Class::Typed(Kind::Path), Sort::File) if !has_extension => return None,
+        (Class::Typed(Kind::Path), Sort::Folder) => !has_extension || mention.text.starts_with('.'),
+        (Class::Typed(Kind::Path) | Class::Here, sort) if sort.is_path() => true,
+        (Class::Phrase | Class::Name | Class::Typed(Kind::Symbol | Kind::Text), Sort::Folder | Sort::Path) if is_called_folder && mention.span.len() == 1 => true,
+        (Class::Typed(Kind::Glob) | Class::FileKind, sort) => sort == Sort::Glob,
+        (Class::Typed(Kind::Url), Sort::Url) | (Class::Typed(Kind::Email), Sort::Email) | (Class::Typed(Kind::Phone), Sort::Phone) => true,
+        (Class::Typed(Kind::Date), sort) => sort == Sort::Date,
+        (Class::Typed(Kind::Time), sort) => sort == Sort::Time,
+        (Class::Typed(Kind::Structure), _) => slot.is_list || slot.sort == Sort::Structure,
+        (Class::Typed(Kind::Number), Sort::Phone) => mention.text.len() >= 7,
+        (Class::Typed(Kind::Number), Sort::Year) => is_year,
+        (Class::Typed(Kind::Number), sort) if number.is_percent => sort == Sort::Percent,
+        (Class::Typed(Kind::Number), Sort::Money) if number.is_money => true,
+        (Class::Typed(Kind::Number), Sort::Percent | Sort::Count) if number.is_money || is_year => false,
+        (Class::Formula, Sort::Formula) | (_, Sort::Zone) => true,
+        (Class::Typed(Kind::Email), Sort::Other) if slot.role == Some(Role::Target) => true,
+        (_, Sort::Url | Sort::Email | Sort::Phone | Sort::Date | Sort::Time) => false,
+        (Class::Typed(Kind::Path | Kind::Email | Kind::Phone), _) => false,
+        _ => return None,
+    })
+}
+
+impl Filler<'_> {
+    pub(super) fn literal_offers(&self, at: usize) -> Vec<Offer> {
+        let slot = &self.profile.slots()[at];
+        let is_spelt_flag = slot.choices.len() == 2 && slot.choices.iter().all(|choice| among(&text_of(choice).to_lowercase(), "true false"));
+        if slot.sort == Sort::Flag || is_spelt_flag {
+            return self.flag_offers(slot);
+        }
+        if !slot.choices.is_empty() {
+            return self.choice_offers(at);
+        }
+        let offer = |(nth, mention): (usize, &&Mention)| {
+            let value = convert(&self.work.request, mention, slot, self.profile, self.work.today)?;
+            let mut features = Features::default();
+            self.describe_value(mention, slot, &mut features);
+            self.describe_surroundings(nth, at, &mut features);
+            Some(Offer::new(Source::Literal(value), Some(mention.span.clone()), Some(mention.class), features))
+        };
+        self.mentions.iter().enumerate().filter_map(offer).collect()
+    }
+
+    fn describe_value(&self, mention: &Mention, slot: &Slot, features: &mut Features) {
+        let (class, group) = (class_name(mention), group_of(slot));
+        let agrees = agreement(mention, slot, self);
+        features.pair(class, group);
+        features.flag("sorts_agree", agrees == Some(true));
+        features.flag("sorts_clash", agrees == Some(false));
+        features.flag("quoted", mention.is_quoted);
+        if mention.number.is_none() {
+            features.pair(mention.cue, group);
+        }
+        if matches!(mention.class, Class::Phrase | Class::Name | Class::Rest) {
+            let share_in = |stems: &[String]| weighted_mean(mention.stems.iter().map(|stem| (match_in(stem, stems), 1.0)));
+            let edge_in = |stems: &[String]| [mention.stems.first(), mention.stems.last()].into_iter().flatten().map(|stem| match_in(stem, stems)).fold(0.0, f32::max);
+            // A phrase is rightly cut where the word next to it only says what kind of thing it is.
+            let is_label = |neighbour: Option<&(String, f32)>| neighbour.is_some_and(|(stem, _)| [&slot.name, &slot.about, &self.profile.name, &self.profile.about].iter().any(|stems| match_in(stem, stems) > 0.0));
+            let measures = [
+                ("cut_before", f32::from(u8::from(mention.is_cut.0 && !is_label(mention.before.first())))),
+                ("cut_after", f32::from(u8::from(mention.is_cut.1 && !is_label(mention.after.first())))),
+                ("length", mention.span.len().min(6) as f32 / 3.0),
+                ("in_tool_name", share_in(&self.profile.name)),
+                ("in_tool_text", share_in(&self.profile.about)),
+                ("edge_in_tool_text", edge_in(&self.profile.name).max(edge_in(&self.profile.about))),
+                ("edge_in_slot_name", self.profile.slots().iter().map(|slot| edge_in(&slot.name)).fold(0.0, f32::max)),
+                ("after_article", f32::from(u8::from(mention.has_article))),
+                ("has_verb", f32::from(u8::from(mention.stems.iter().any(|stem| act_of_stem(stem).is_some())))),
+                ("holds_values", f32::from(u8::from(self.work.request.tokens[mention.span.clone()].iter().any(|token| token.is_value())))),
+                ("refers_back", f32::from(u8::from(mention.span.clone().any(|at| words::ANAPHORS.has(self.work.request.word(at)))))),
+                ("is_unit", f32::from(u8::from(mention.span.start > 0 && self.work.request.tokens[mention.span.start - 1].kind == Kind::Number))),
+            ];
+            features.0.extend(measures.into_iter().filter(|(_, value)| *value != 0.0).map(|(name, value)| ((class, name), value)));
+        }
+        let is_shouted = mention.text.len() > 1 && mention.text.chars().all(|c| c.is_ascii_uppercase());
+        features.flag("capitals_as_code", is_shouted && (matches!(slot.sort, Sort::Query | Sort::Currency) || slot.mentions("code symbol ticker")));
+        let is_example = ['\'', '"', '`'].iter().any(|mark| slot.description.to_lowercase().contains(&format!("{mark}{}{mark}", mention.text.to_lowercase())));
+        features.flag("is_example", is_example);
+        features.flag("is_default", slot.default.as_ref().is_some_and(|default| text_of(default).eq_ignore_ascii_case(&mention.text)));
+        if let Some(number) = &mention.number {
+            features.flag("ordinal", number.is_ordinal);
+            features.flag("fraction_as_count", number.value.fract() != 0.0 && slot.sort == Sort::Count);
+            let measured = |stems: &[String]| mention.measures.iter().map(|stem| match_in(stem, stems)).fold(0.0, f32::max);
+            let fits = measured(&slot.name).max(0.5 * measured(&slot.about));
+            features.add("unit_fits", fits);
+            features.flag("unit_misfits", !mention.measures.is_empty() && fits == 0.0);
+            features.flag("counts_the_topic", slot.sort == Sort::Count && mention.after.iter().take(2).any(|(stem, _)| match_in(stem, &self.profile.name).max(match_in(stem, &self.profile.about)) > 0.0));
+        }
+    }
+
+    /// How the words around a mention speak for this slot rather than for the tool's others.
+    fn describe_surroundings(&self, nth: usize, at: usize, features: &mut Features) {
+        let (mention, slots) = (self.mentions[nth], self.profile.slots());
+        let (slot, clues) = (&slots[at], &self.clues[nth]);
+        let rivals = || (0..slots.len()).filter(|other| *other != at && slots[*other].types.overlaps(slot.types)).map(|other| &clues[other]);
+        let clue = &clues[at];
+        let is_word = matches!(mention.class, Class::Phrase | Class::Rest);
+        features.add(if is_word { "phrase_name_before" } else { "name_before" }, clue.name_before);
+        features.add(if is_word { "phrase_name_after" } else { "name_after" }, clue.name_after);
+        features.add("description_nearby", clue.description_nearby);
+        features.add("other_slot_named", (rivals().map(super::Clue::named).fold(0.0, f32::max) - clue.named()).max(0.0));
+        features.add(if is_word { "phrase_meaning" } else { "value_meaning" }, clue.value_meaning);
+        features.add("setting_meaning", clue.setting_meaning);
+        features.add("value_meaning_behind", rivals().map(|other| other.value_meaning - clue.value_meaning).fold(0.0, f32::max));
+        features.add("setting_meaning_behind", rivals().map(|other| other.setting_meaning - clue.setting_meaning).fold(0.0, f32::max));
+        match self.scope.role.or(slot.role) {
+            Some(Role::Source) => features.pair(mention.cue, "source"),
+            Some(Role::Target) => features.pair(mention.cue, "target"),
+            None => {}
+        }
+        let before = &self.work.request.tokens[mention.span.start.saturating_sub(1)].lower;
+        features.flag("remembered_cue", self.work.recall.has_cue(self.tool, &slot.pointer, before, self.work.request.word(mention.span.end)));
+        self.describe_place(&mention.span, slot, features);
+        self.describe_order(mention, at, features);
+    }
+
+    /// Values tend to come in the order of the tool's arguments, call after call.
+    fn describe_order(&self, mention: &Mention, at: usize, features: &mut Features) {
+        let slots = self.profile.slots();
+        let is_alike = |other: &Slot| other.required && other.choices.is_empty() && (other.sort == slots[at].sort || other.sort.is_numeric() && slots[at].sort.is_numeric());
+        let alike = slots.iter().filter(|other| is_alike(other)).count();
+        if alike > 1 && is_alike(&slots[at]) && mention.is_strong() && self.scope.holds(&mention.span) {
+            let peers = self.mentions.iter().filter(|other| other.class == mention.class && other.is_strong() && self.scope.holds(&other.span));
+            let is_in_order = peers.filter(|other| other.span.start < mention.span.start).count() % alike == slots[..at].iter().filter(|other| is_alike(other)).count();
+            features.add("in_order", if is_in_order { 0.5 } else { -0.5 });
+        }
+    }
+
+    /// Where the value stands, and what earlier steps did with it.
+    fn describe_place(&self, span: &Span, slot: &Slot, features: &mut Features) {
+        let uses = || self.earlier.iter().flat_map(|call| call.uses(self.work)).filter(|(_, used)| overlap(used, span));
+        let same_name = uses().any(|(other, used)| other.label == slot.label && used == span);
+        let same_sort = uses().any(|(other, used)| used == span && slot.sort != Sort::Other && (other.sort == slot.sort || other.sort.is_path() && slot.sort.is_path()));
+        if self.scope.holds(span) {
+            features.flag("in_context_clause", !overlap(&self.scope.region[0], span));
+            features.flag("taken_by_sibling", uses().next().is_some() && !same_name);
+            return;
+        }
+        features.pair("elsewhere", if slot.required { "required" } else { "optional" });
+        features.flag("elsewhere_in_clause", overlap(&self.scope.clause.span, span));
+        features.flag("elsewhere_later", span.start > self.scope.region[0].start);
+        features.flag("elsewhere_same_name", same_name);
+        features.flag("elsewhere_same_sort", same_sort);
+        features.flag("elsewhere_referred_to", self.scope.refers_back && same_sort);
+        features.flag("elsewhere_taken", uses().next().is_some() && !same_name && !same_sort);
+    }
+
+    fn choice_offers(&self, at: usize) -> Vec<Offer> {
+        let (slot, tokens, mut offers) = (&self.profile.slots()[at], &self.work.request.tokens, Vec::new());
+        for (nth, mention) in self.mentions.iter().enumerate() {
+            let is_it = |choice: &&Value| mention.number.as_ref().is_some_and(|number| text_of(choice).parse() == Ok(number.value));
+            if let Some(choice) = slot.choices.iter().find(is_it) {
+                let mut features = Features::default();
+                self.describe_value(mention, slot, &mut features);
+                self.describe_surroundings(nth, at, &mut features);
+                features.add("numeric_choice", 1.0);
+                offers.push(Offer::new(Source::Literal(choice.clone()), Some(mention.span.clone()), Some(mention.class), features));
+            }
+        }
+        let texts: Vec<String> = slot.choices.iter().take(40).map(|choice| english::split_words(&text_of(choice)).join(" ")).collect();
+        let meanings = self.meanings().map(|meanings| meanings.lasting(&texts, &|_, _| {})).unwrap_or_default();
+        for (nth, choice) in slot.choices.iter().enumerate().filter(|(_, choice)| text_of(choice).parse::<f64>().is_err()).take(400) {
+            let (text, stems) = (text_of(choice).to_lowercase(), english::terms(&text_of(choice)));
+            let holds = |at: usize| {
+                let token = &tokens[at];
+                let is_abbreviated = text.len() >= 3 && token.lower.starts_with(&text) && !token.is_function_word();
+                // `in` and `us` are choices only in capitals.
+                let is_whole = token.lower == text && (!token.is_function_word() || token.is_quoted);
+                let parts = if token.is_word() && !token.lower.contains('-') { vec![token.stem.clone()] } else { english::terms(&token.text) };
+                if is_whole { 1.0 } else { weighted_mean(stems.iter().map(|stem| (match_in(stem, &parts), 1.0))).max(if is_abbreviated { 0.6 } else { 0.0 }) }
+            };
+            let mut found = self.scope.reach(self.work).filter(|at| holds(*at) > 0.0).peekable();
+            if found.peek().is_none() && slot.required && nth < meanings.len() {
+                let mut features = Features::default();
+                features.add("unspoken_choice", 1.0);
+                features.add("unspoken_choice_meaning", self.value_meanings.iter().map(|meaning| meaning.similarity(&meanings[nth])).fold(0.0, f32::max));
+                offers.push(Offer::new(Source::Literal(choice.clone()), None, None, features));
+            }
+            while let Some(start) = found.next() {
+                let mut span = start..start + 1;
+                while let Some(next) = found.next_if(|next| *next <= span.end + 1 && stems.len() > 1) {
+                    span.end = next + 1;
+                }
+                let (mut features, held) = (Features::default(), span.clone().map(holds).sum::<f32>().min(1.0));
+                features.add("choice", 1.0);
+                features.add("choice_held", held);
+                features.flag("choice_whole", held == 1.0);
+                features.flag("choice_in_tool_name", stems.iter().all(|stem| self.profile.name.contains(stem)));
+                features.flag("choice_denied", self.is_denied(start));
+                features.flag("choice_slot_named", tokens[start.saturating_sub(3)..(span.end + 2).min(tokens.len())].iter().any(|token| slot.name.contains(&token.stem)));
+                self.describe_place(&span, slot, &mut features);
+                offers.push(Offer::new(Source::Literal(choice.clone()), Some(span), None, features));
+            }
+        }
+        offers
+    }
+
+    fn is_denied(&self, at: usize) -> bool {
+        (at.saturating_sub(3)..at).any(|before| among(self.work.request.word(before), "no not without excluding exclude don't never non"))
+    }
+
+    fn flag_offers(&self, slot: &Slot) -> Vec<Offer> {
+        let is_telling = |stem: &&String| !among(stem, "includ show use enabl allow true fals default whether") && !self.profile.name.contains(stem);
+        let (name, about): (Vec<&String>, Vec<&String>) = (slot.name.iter().filter(is_telling).collect(), slot.about.iter().filter(is_telling).collect());
+        let tokens = &self.work.request.tokens;
+        let positions: Vec<usize> = self.scope.region.iter().flat_map(Span::clone).filter(|at| tokens[*at].is_word()).collect();
+        // Words such as "all" and "every" carry no meaning elsewhere, but here they may be the whole point.
+        let spoken = |at: &usize| english::split_words(&tokens[*at].lower).iter().map(|word| english::stem(word)).collect::<Vec<_>>();
+        let said: Vec<String> = positions.iter().flat_map(spoken).collect();
+        let says_all = slot.label.split(' ').any(|word| word == "all") && said.iter().any(|word| among(word, "all everi each everywher"));
+        let coverage = |stems: &[&String]| weighted_mean(stems.iter().map(|stem| (match_in(stem, &said), 1.0)));
+        let anchor = |stems: &[&String]| positions.iter().copied().find(|at| stems.iter().any(|stem| match_in(stem, &spoken(at)) > 0.0));
+        let Some(at) = anchor(&name).or(anchor(&about)).or(positions.first().copied().filter(|_| says_all)) else { return Vec::new() };
+        let truth = !self.is_denied(at) && !(at + 1..at + 4).any(|after| among(self.work.request.word(after), "false off"));
+        let spelt = slot.choices.iter().find(|choice| text_of(choice).eq_ignore_ascii_case(&truth.to_string()));
+        let mut features = Features::default();
+        features.add("flag", 1.0);
+        features.add("flag_named", if says_all { 1.0 } else { coverage(&name) });
+        features.add("flag_described", coverage(&about));
+        features.flag("flag_as_default", slot.default == Some(truth.into()));
+        let value = spelt.filter(|_| !slot.types.is_only(Types::BOOLEAN)).cloned().unwrap_or(truth.into());
+        vec![Offer::new(Source::Literal(value), None, None, features)]
+    }
+}

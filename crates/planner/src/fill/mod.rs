@@ -1,0 +1,294 @@
+//! Fills a tool's slots from the request and from earlier outputs. A value found nowhere is left open.
+
+mod convert;
+mod literals;
+mod mention;
+mod repeat;
+mod wiring;
+
+use serde_json::Value;
+
+pub use mention::{Class, Mention, mentions, overlap};
+pub use wiring::{can_carry, identity};
+
+use crate::Work;
+use crate::english::{among, match_in, words};
+use crate::index::{Profile, Role, Slot, Sort};
+use crate::meaning::{Meaning, Meanings};
+use crate::request::{Clause, Span};
+use crate::weights::{Answer, Features, Model, Question};
+
+/// How many tokens away a value may still be shared with another clause.
+const REACH: usize = 80;
+const BEAM: usize = 24;
+const OFFERS_TRIED: usize = 6;
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Source {
+    Literal(Value),
+    /// With `each`, the output is a list and the step is done for each element.
+    Output { call: usize, pointer: String, each: bool },
+}
+
+#[derive(Clone, Debug)]
+pub struct Offer {
+    pub source: Source,
+    pub span: Option<Span>,
+    class: Option<Class>,
+    features: Features,
+    /// The log of the odds of this value against leaving the slot open.
+    pub margin: f32,
+}
+
+impl Offer {
+    pub fn new(source: Source, span: Option<Span>, class: Option<Class>, features: Features) -> Self {
+        Self { source, span, class, features, margin: 0.0 }
+    }
+
+    /// One stretch of words, or one output, fills one slot of a call.
+    fn excludes(&self, other: &Self) -> bool {
+        match (&self.span, &other.span) {
+            (Some(own), Some(others)) => overlap(own, others),
+            _ => matches!(self.source, Source::Output { .. }) && self.source == other.source,
+        }
+    }
+}
+
+/// A call of a tool, with what fills each of its slots.
+#[derive(Clone, Debug)]
+pub struct Call {
+    pub tool: usize,
+    pub clause: usize,
+    pub values: Vec<Option<Offer>>,
+}
+
+impl Call {
+    /// The stretches of the request that its slots have taken.
+    pub fn uses<'a>(&'a self, work: &'a Work<'_>) -> impl Iterator<Item = (&'a Slot, &'a Span)> {
+        let slots = work.index.profiles[self.tool].slots();
+        slots.iter().zip(&self.values).filter_map(|(slot, value)| Some((slot, value.as_ref()?.span.as_ref()?)))
+    }
+}
+
+/// The words that a call is made from.
+#[derive(Clone)]
+pub struct Scope<'a> {
+    pub clause: &'a Clause,
+    pub clause_at: usize,
+    /// Its own words first, and then the context that belongs to it.
+    pub region: Vec<Span>,
+    /// For a step that yields an argument, the end of "from A to B" that the argument is.
+    role: Option<Role>,
+    refers_back: bool,
+    means_each: bool,
+}
+
+impl<'a> Scope<'a> {
+    pub fn of(work: &Work<'_>, clause: &'a Clause, region: Vec<Span>) -> Self {
+        let says = |test: &dyn Fn(&str) -> bool| region[0].clone().any(|at| !work.request.tokens[at].is_quoted && test(work.request.word(at)));
+        let ends_in_pointer = among(work.request.word(region[0].end.wrapping_sub(1)), "that this there") || clause.verb.is_some_and(|verb| among(work.request.word(verb + 1), "that everything both"));
+        Self {
+            refers_back: says(&|word| words::ANAPHORS.has(word) || among(word, "its their same")) || ends_in_pointer,
+            means_each: says(&|word| among(word, "each every them all those")),
+            clause_at: work.request.clauses.iter().position(|other| std::ptr::eq(other, clause)).unwrap_or(usize::MAX),
+            clause,
+            region,
+            role: None,
+        }
+    }
+
+    pub fn with_role(&self, role: Option<Role>) -> Self {
+        Self { role: role.or(self.role), ..self.clone() }
+    }
+
+    pub fn holds(&self, span: &Span) -> bool {
+        self.region.iter().any(|part| overlap(part, span))
+    }
+
+    fn is_near(&self, at: usize) -> bool {
+        at + REACH > self.region[0].start && at < self.region[0].end + REACH
+    }
+
+    /// The tokens that may name a value, which those of a prohibition do not.
+    fn reach<'s>(&'s self, work: &'s Work<'_>) -> impl Iterator<Item = usize> + 's {
+        let clauses = work.request.clauses.iter().filter(|clause| clause.mood != crate::request::Mood::Prohibition);
+        clauses.flat_map(|clause| clause.span.clone()).filter(|at| self.is_near(*at) || self.holds(&(*at..at + 1)))
+    }
+}
+
+/// What the words around one mention say for one slot.
+struct Clue {
+    name_before: f32,
+    name_after: f32,
+    description_nearby: f32,
+    value_meaning: f32,
+    setting_meaning: f32,
+}
+
+impl Clue {
+    fn named(&self) -> f32 {
+        self.name_before.max(self.name_after)
+    }
+}
+
+struct Filler<'a> {
+    work: &'a Work<'a>,
+    tool: usize,
+    profile: &'a Profile,
+    scope: &'a Scope<'a>,
+    earlier: &'a [Call],
+    /// A trial is made for many tools, so it goes by keywords alone.
+    is_trial: bool,
+    mentions: Vec<&'a Mention>,
+    value_meanings: Vec<Meaning>,
+    /// For each mention and slot.
+    clues: Vec<Vec<Clue>>,
+}
+
+impl<'a> Filler<'a> {
+    fn new(work: &'a Work<'a>, tool: usize, scope: &'a Scope<'a>, earlier: &'a [Call], is_trial: bool) -> Self {
+        let was_used = |mention: &Mention| earlier.iter().flat_map(|call| call.uses(work)).any(|(_, used)| *used == mention.span);
+        let is_shareable = |mention: &Mention| scope.is_near(mention.span.start) && (mention.is_strong() || mention.class == Class::Here || was_used(mention));
+        let is_in_reach = |mention: &&Mention| scope.holds(&mention.span) || is_shareable(mention) || (mention.is_cut == (false, false) && overlap(&scope.clause.span, &mention.span));
+        let profile = &work.index.profiles[tool];
+        let mentions = work.mentions.iter().filter(is_in_reach).take(if profile.slots().is_empty() { 0 } else { 240 }).collect();
+        let mut filler = Self { work, tool, profile, scope, earlier, is_trial, mentions, value_meanings: Vec::new(), clues: Vec::new() };
+        filler.gather_clues();
+        filler
+    }
+
+    fn meanings(&self) -> Option<&Meanings> {
+        Some(&self.work.planner.meanings).filter(|meanings| !self.is_trial && meanings.are_available())
+    }
+
+    fn model(&self) -> &Model {
+        if self.is_trial { &self.work.planner.weights.keywords_only } else { self.work.model }
+    }
+
+    fn gather_clues(&mut self) {
+        let (slots, tokens) = (self.profile.slots(), &self.work.request.tokens);
+        let (mut of_slots, mut of_settings) = (Vec::new(), Vec::new());
+        if let Some(meanings) = self.meanings() {
+            // A phrase goes by its last word, which has been embedded already.
+            let value = |mention: &&'a Mention| if matches!(mention.class, Class::Phrase | Class::Rest) { tokens[mention.span.end - 1].lower.as_str() } else if mention.number.is_some() { "" } else { &mention.text };
+            let setting = |mention: &&'a Mention| if mention.is_strong() || mention.number.is_some() { mention.setting.as_str() } else { "" };
+            let texts: Vec<&str> = self.mentions.iter().map(value).chain(self.mentions.iter().map(setting)).collect();
+            let embedded = meanings.passing(&texts).into_iter().zip(&texts).map(|(meaning, text)| if text.is_empty() { Meaning::default() } else { meaning });
+            of_slots = meanings.lasting(&slots.iter().map(Slot::text).collect::<Vec<_>>(), &|_, _| {});
+            let mut embedded: Vec<Meaning> = embedded.collect();
+            of_settings = embedded.split_off(self.mentions.len());
+            self.value_meanings = embedded;
+        }
+        // A word that every slot has, or that the tool's name has, tells little about which slot is meant.
+        let telling = |stem: &String| (if self.profile.name.contains(stem) { 0.6 } else { 1.0 }) / (slots.iter().filter(|slot| slot.name.contains(stem)).count().max(1) as f32).sqrt();
+        let telling_about = |stem: &String| (if self.profile.name.contains(stem) { 0.3 } else { 1.0 }) / slots.iter().filter(|slot| slot.about.contains(stem)).count().max(1) as f32;
+        let found = |nearby: &[(String, f32)], stems: &[String], telling: &dyn Fn(&String) -> f32| {
+            let matches = nearby.iter().map(|(stem, weight)| (stem, weight * match_in(stem, stems))).filter(|(_, strength)| *strength > 0.0);
+            matches.map(|(stem, strength)| strength * telling(stem)).sum::<f32>().min(1.5)
+        };
+        let similarity = |left: Option<&Meaning>, right: Option<&Meaning>| left.zip(right).map_or(0.0, |(left, right)| left.similarity(right));
+        let clue = |nth: usize, mention: &Mention, at: usize, slot: &Slot| Clue {
+            name_before: found(&mention.before, &slot.name, &telling),
+            name_after: found(&mention.after, &slot.name, &telling),
+            description_nearby: found(&mention.before, &slot.about, &telling_about) + found(&mention.after, &slot.about, &telling_about),
+            value_meaning: similarity(self.value_meanings.get(nth), of_slots.get(at)),
+            setting_meaning: similarity(of_settings.get(nth), of_slots.get(at)),
+        };
+        self.clues = self.mentions.iter().enumerate().map(|(nth, mention)| slots.iter().enumerate().map(|(at, slot)| clue(nth, mention, at, slot)).collect()).collect();
+    }
+
+    fn is_producible(&self, slot: &Slot) -> bool {
+        let index = self.work.index;
+        let producers = slot.name.last().filter(|_| slot.name.len() > 1).map_or(&[][..], |last| index.producers_of(last));
+        let mut others = producers.iter().filter(|tool| **tool != self.tool).take(200).map(|tool| &index.profiles[*tool]);
+        others.any(|producer| producer.outputs().iter().any(|field| identity(slot, field, producer) > 0.6) && !producer.slots().iter().any(|own| own.name == slot.name))
+    }
+
+    fn answer(&self, source: &Source) -> Answer {
+        match source {
+            Source::Literal(value) => Answer::Value(value.clone()),
+            Source::Output { call, pointer, .. } => Answer::Output(self.work.index.profiles[self.earlier[*call].tool].tool.name.clone(), pointer.clone()),
+        }
+    }
+
+    /// The offers for each slot, best first.
+    fn offers(&self) -> Vec<Vec<Offer>> {
+        let for_slot = |(at, slot): (usize, &Slot)| {
+            let mut offers = self.literal_offers(at);
+            offers.extend(self.output_offers(at));
+            let mut open = Features::default();
+            open.pair("open", if slot.required { "required" } else { "optional" });
+            open.flag("open_with_default", slot.default.is_some());
+            open.flag("open_but_producible", slot.required && self.is_producible(slot));
+            open.add("open_among_many", if slot.required { 0.0 } else { (self.profile.slots().len() as f32).ln() });
+            let baseline = self.model().score(Question::Value, &open);
+            offers.iter_mut().for_each(|offer| offer.margin = self.model().score(Question::Value, &offer.features) - baseline);
+            offers.sort_by(|left, right| right.margin.total_cmp(&left.margin));
+            if !self.is_trial {
+                let options = || offers.iter().map(|offer| (offer.features.clone(), self.answer(&offer.source))).chain([(open, Answer::Nothing)]).collect();
+                self.work.note(Question::Value, Some((&self.profile.tool.name, &slot.pointer)), options);
+            }
+            offers
+        };
+        self.profile.slots().iter().enumerate().map(for_slot).collect()
+    }
+}
+
+/// The best way to give each slot an offer of its own, by a beam search.
+fn assign(offers: &[Vec<Offer>]) -> Vec<Option<Offer>> {
+    let mut beam: Vec<(f32, Vec<Option<&Offer>>)> = vec![(0.0, Vec::new())];
+    for for_slot in offers {
+        let mut longer = Vec::new();
+        for (total, chosen) in &beam {
+            let is_free = |offer: &&Offer| offer.margin > 0.0 && !chosen.iter().flatten().any(|other| offer.excludes(other));
+            for offer in for_slot.iter().filter(is_free).take(OFFERS_TRIED).map(Some).chain([None]) {
+                longer.push((total + offer.map_or(0.0, |offer| offer.margin), [&chosen[..], &[offer]].concat()));
+            }
+        }
+        longer.sort_by(|left, right| right.0.total_cmp(&left.0));
+        longer.truncate(BEAM);
+        beam = longer;
+    }
+    beam.swap_remove(0).1.into_iter().map(Option::<&Offer>::cloned).collect()
+}
+
+/// One call, or several where the words name several things for it.
+pub fn fill(work: &Work<'_>, tool: usize, scope: &Scope<'_>, earlier: &[Call]) -> Vec<Call> {
+    let filler = Filler::new(work, tool, scope, earlier, false);
+    let offers = filler.offers();
+    let calls = filler.repeat(&offers, assign(&offers));
+    calls.into_iter().map(|values| Call { tool, clause: scope.clause_at, values }).collect()
+}
+
+/// How well a tool's slots and the words' values suit each other.
+#[derive(Clone, Default)]
+pub struct Trial {
+    pub found_share: f32,
+    /// Required slots that nothing fills, and those that another tool could.
+    pub missing: usize,
+    pub producible: usize,
+    pub lacks_content: bool,
+    pub used_share: f32,
+    pub unused: usize,
+}
+
+pub fn trial(work: &Work<'_>, tool: usize, scope: &Scope<'_>) -> Trial {
+    let filler = Filler::new(work, tool, scope, &[], true);
+    let (slots, offers) = (filler.profile.slots(), filler.offers());
+    let assigned = assign(&offers);
+    let open: Vec<&Slot> = slots.iter().zip(&assigned).filter(|(slot, value)| slot.required && value.is_none()).map(|(slot, _)| slot).collect();
+    let producible = open.iter().filter(|slot| filler.is_producible(slot)).count();
+    let required = slots.iter().filter(|slot| slot.required).count();
+    let values: Vec<&&Mention> = filler.mentions.iter().filter(|mention| mention.is_strong() && scope.holds(&mention.span)).collect();
+    // A value counts as used if it is, or if it would do as well as one that is, for another call.
+    let takers = || offers.iter().zip(&assigned).flat_map(|(all, chosen)| all.iter().filter(move |offer| chosen.as_ref().is_some_and(|chosen| offer.margin >= chosen.margin - 1.0)));
+    let used = values.iter().filter(|mention| takers().any(|offer| offer.span.as_ref().is_some_and(|span| overlap(span, &mention.span)))).count();
+    Trial {
+        found_share: if required == 0 { 0.0 } else { (required - open.len()) as f32 / required as f32 },
+        missing: open.len() - producible,
+        producible,
+        lacks_content: open.iter().any(|slot| slot.sort == Sort::Content),
+        used_share: used as f32 / values.len().max(1) as f32,
+        unused: values.len() - used,
+    }
+}

@@ -1,0 +1,148 @@
+//! One action over several things: a list for a slot that takes one, and otherwise a call for each.
+
+use serde_json::Value;
+
+use super::{Class, Filler, Offer, Source};
+use crate::english::{among, words};
+use crate::request::{Kind, Mood, Span};
+use crate::weights::{Features, Question, probability};
+
+const MOST_CALLS: usize = 32;
+const LEAST_MARGIN: f32 = -2.5;
+
+fn start_of(offer: &Offer) -> usize {
+    offer.span.as_ref().map_or(0, |span| span.start)
+}
+
+impl Filler<'_> {
+    /// Whether only "and", commas, articles and the like stand between two values.
+    fn are_listed_together(&self, left: &Offer, right: &Offer) -> bool {
+        let (Some(left), Some(right)) = (&left.span, &right.span) else { return false };
+        let between = left.end.min(right.end)..left.start.max(right.start);
+        let is_joint = |at: usize| among(self.work.request.word(at), ", and or & also");
+        let is_light = |at: usize| is_joint(at) || words::DETERMINERS.has(self.work.request.word(at)) || words::PREPOSITIONS.has(self.work.request.word(at));
+        let is_unit = |at: usize| at == between.start && self.work.request.tokens[at - 1].kind == Kind::Number && self.work.request.tokens[at].is_word();
+        between.len() <= 4 && between.clone().any(is_joint) && between.clone().all(|at| is_light(at) || is_unit(at))
+    }
+
+    pub(super) fn repeat(&self, offers: &[Vec<Offer>], assigned: Vec<Option<Offer>>) -> Vec<Vec<Option<Offer>>> {
+        let mut chosen: Vec<Vec<Offer>> = assigned.into_iter().map(|offer| offer.into_iter().collect()).collect();
+        for at in (0..offers.len()).filter(|at| self.profile.slots()[*at].is_list) {
+            if let Some(first) = chosen[at].pop() {
+                let list = self.list_around(first, &offers[at], &chosen);
+                chosen[at].push(list);
+            }
+        }
+        self.take_leftovers(offers, &mut chosen);
+        chosen.iter_mut().for_each(|values| values.sort_by_key(start_of));
+        self.deal(&chosen)
+    }
+
+    fn list_around(&self, first: Offer, offers: &[Offer], taken: &[Vec<Offer>]) -> Offer {
+        if !matches!(&first.source, Source::Literal(value) if !value.is_array()) {
+            return first;
+        }
+        let is_wordy = |class| matches!(class, Some(Class::Name | Class::Phrase));
+        let is_alike = |offer: &Offer| offer.class == first.class || (is_wordy(offer.class) && is_wordy(first.class));
+        let mut members = vec![first.clone()];
+        loop {
+            let is_free = |offer: &Offer| !members.iter().chain(taken.iter().flatten()).any(|other| offer.excludes(other));
+            let joins = |offer: &&Offer| is_alike(offer) && is_free(offer) && members.iter().any(|member| self.are_listed_together(member, offer));
+            match offers.iter().filter(|offer| offer.margin > first.margin - 7.0).find(joins) {
+                Some(next) => members.push(next.clone()),
+                None => break,
+            }
+        }
+        members.sort_by_key(start_of);
+        let end = members.iter().filter_map(|member| Some(member.span.as_ref()?.end)).max();
+        let values = members.iter().filter_map(|member| if let Source::Literal(value) = &member.source { Some(value.clone()) } else { None });
+        Offer { source: Source::Literal(Value::Array(values.collect())), span: end.map(|end| start_of(&members[0])..end), ..first }
+    }
+
+    /// A command that no tool fits gives no further calls, unless it is the same kind of act.
+    fn may_repeat_at(&self, span: &Span) -> bool {
+        let clause = self.work.request.clauses.iter().find(|clause| clause.span.contains(&span.start));
+        self.scope.holds(span) && clause.is_none_or(|clause| clause.mood != Mood::Command || clause.act == self.scope.clause.act)
+    }
+
+    fn take_leftovers(&self, offers: &[Vec<Offer>], chosen: &mut [Vec<Offer>]) {
+        let is_open = |offer: &Offer, chosen: &[Vec<Offer>]| !chosen.iter().flatten().any(|other| offer.excludes(other));
+        let mut leftovers: Vec<(usize, &Offer)> = offers.iter().enumerate().flat_map(|(at, all)| all.iter().map(move |offer| (at, offer))).collect();
+        leftovers.retain(|(at, offer)| {
+            let is_new = chosen[*at].first().is_some_and(|first| first.span.is_some());
+            is_new && offer.margin > LEAST_MARGIN && offer.span.as_ref().is_some_and(|span| self.may_repeat_at(span)) && is_open(offer, chosen)
+        });
+        leftovers.sort_by(|left, right| right.1.margin.total_cmp(&left.1.margin));
+        let is_echo = |at: usize, offer: &Offer, chosen: &[Vec<Offer>]| chosen[at].iter().any(|other| other.source == offer.source);
+        let contested = |at: usize| leftovers.iter().any(|(other, offer)| *other == at && offer.margin > 0.0 && !is_echo(at, offer, chosen));
+        let contested: Vec<bool> = (0..offers.len()).map(contested).collect();
+        for (at, offer) in leftovers {
+            if !is_open(offer, chosen) || chosen[at].len() == MOST_CALLS {
+                continue;
+            }
+            let (slot, first) = (&self.profile.slots()[at], &chosen[at][0]);
+            let offer = if slot.is_list { self.list_around(offer.clone(), &offers[at], chosen) } else { offer.clone() };
+            let most = chosen.iter().map(Vec::len).max().unwrap_or(0);
+            // A value that is said twice makes no new call, but may belong to one that other values have made.
+            if is_echo(at, &offer, chosen) {
+                if chosen[at].len() < most && offer.margin > 0.0 {
+                    chosen[at].push(offer);
+                }
+                continue;
+            }
+            let cue = |offer: &Offer| self.mentions.iter().find(|mention| Some(&mention.span) == offer.span.as_ref()).map(|mention| mention.cue);
+            let is_joined = |left: usize, right: usize| (left.min(right)..left.max(right)).any(|at| among(self.work.request.word(at), ", and . ; ?"));
+            let mut features = Features::default();
+            features.add("bias", 1.0);
+            features.add("margin", offer.margin.min(8.0) / 4.0);
+            features.add("behind_first", (first.margin - offer.margin).clamp(0.0, 8.0) / 4.0);
+            features.flag("same_class", offer.class == first.class);
+            features.flag("same_cue", cue(&offer) == cue(first));
+            features.flag("listed_together", chosen[at].iter().any(|other| self.are_listed_together(other, &offer)));
+            features.flag("no_joint_between", chosen[at].iter().any(|other| !is_joined(start_of(other), start_of(&offer))));
+            features.flag("is_phrase", matches!(offer.class, Some(Class::Phrase | Class::Rest)));
+            features.flag("is_number", matches!(offer.class, Some(Class::Typed(Kind::Number))));
+            features.flag("is_number_word", offer.class == Some(Class::NumberWord));
+            features.flag("required", slot.required);
+            features.flag("is_list", slot.is_list);
+            features.flag("call_already_made", chosen[at].len() < most);
+            features.add("other_slots_contested", contested.iter().enumerate().filter(|(other, is)| *other != at && **is).count().min(2) as f32);
+            features.flag("tool_writes", !self.profile.reads);
+            let is_wanted = probability(self.model().score(Question::Again, &features)) > 0.5;
+            self.work.note(Question::Again, Some((&self.profile.tool.name, &slot.pointer)), || vec![(features, self.answer(&offer.source))]);
+            if is_wanted {
+                chosen[at].push(offer);
+            }
+        }
+    }
+
+    /// Shares the values out among as many calls as they make.
+    fn deal(&self, chosen: &[Vec<Offer>]) -> Vec<Vec<Option<Offer>>> {
+        let Some(anchors) = chosen.iter().rev().max_by_key(|values| values.len()).filter(|values| values.len() > 1) else {
+            return vec![chosen.iter().map(|values| values.first().cloned()).collect()];
+        };
+        let several: Vec<&Vec<Offer>> = chosen.iter().filter(|values| values.len() > 1).collect();
+        let is_one_list = |values: &&Vec<Offer>| values.windows(2).all(|pair| self.are_listed_together(&pair[0], &pair[1]));
+        let is_paired = self.work.request.tokens.iter().any(|token| token.lower == "respectively")
+            || several.iter().all(|values| values.len() == anchors.len() && values[0].class == Some(Class::Typed(Kind::Number)));
+        // "A and B in 2018 and 2020" means every pairing.
+        if several.len() > 1 && several.iter().all(is_one_list) && !is_paired && several.iter().map(|values| values.len()).try_fold(1, usize::checked_mul).is_some_and(|calls| calls <= MOST_CALLS) {
+            let extend = |calls: Vec<Vec<Option<Offer>>>, values: &Vec<Offer>| {
+                let options: Vec<Option<Offer>> = if values.is_empty() { vec![None] } else { values.iter().cloned().map(Some).collect() };
+                calls.iter().flat_map(|call| options.iter().map(|option| [&call[..], std::slice::from_ref(option)].concat())).collect()
+            };
+            return chosen.iter().fold(vec![Vec::new()], extend);
+        }
+        let nearest_call = |offer: &Offer| (0..anchors.len()).min_by_key(|call| start_of(&anchors[*call]).abs_diff(start_of(offer))).unwrap_or(0);
+        let value_for = |call: usize, at: usize, values: &Vec<Offer>| {
+            if values.len() == anchors.len() {
+                return Some(values[call].clone());
+            }
+            let is_between = |offer: &Offer| (start_of(&anchors[0])..start_of(&anchors[anchors.len() - 1])).contains(&start_of(offer));
+            let is_shared = self.profile.slots()[at].required || (values.len() == 1 && !is_between(&values[0]));
+            let own = values.iter().find(|offer| nearest_call(offer) == call);
+            own.or_else(|| values.iter().rfind(|offer| nearest_call(offer) < call).or(values.first()).filter(|_| is_shared)).cloned()
+        };
+        (0..anchors.len()).map(|call| chosen.iter().enumerate().map(|(at, values)| value_for(call, at, values)).collect()).collect()
+    }
+}

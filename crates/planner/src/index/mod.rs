@@ -1,0 +1,198 @@
+//! The catalog, prepared for searching by words and by meaning.
+
+mod outputs;
+mod slots;
+
+use std::collections::HashMap;
+use std::sync::{Arc, OnceLock};
+
+use planwright_core::basis::digest_of;
+use planwright_core::text::clip;
+use planwright_core::tool::{Effect, Tool};
+
+pub use outputs::Field;
+pub use slots::{Role, Slot, Sort};
+
+use crate::english::verbs::{Act, act_of, act_of_stem};
+use crate::english::{self, split_words, words};
+use crate::meaning::{Meaning, Meanings};
+
+const DESCRIPTION_CHARS: usize = 320;
+// The usual constants of BM25.
+const SATURATION: f32 = 1.2;
+const LENGTH_NORMALISATION: f32 = 0.6;
+const SYNONYM_WEIGHT: f32 = 0.6;
+
+/// What is known of one tool.
+pub struct Profile {
+    pub tool: Arc<Tool>,
+    /// The words of the name, without a server's prefix.
+    pub name_words: Vec<String>,
+    pub name: Vec<String>,
+    /// The stems of the description and of the other ways to ask for the tool.
+    pub about: Vec<String>,
+    pub act: Option<Act>,
+    /// Declared, or else guessed from the wording. A guess guides planning and nothing else.
+    pub reads: bool,
+    pub is_deprecated: bool,
+    pub meaning: Meaning,
+    pub name_meaning: Meaning,
+    pub phrase_meanings: Vec<Meaning>,
+    // Most tools of a large catalog are never looked at closely.
+    slots: OnceLock<Vec<Slot>>,
+    outputs: OnceLock<Vec<Field>>,
+    fingerprint: OnceLock<String>,
+}
+
+impl Profile {
+    fn of(tool: &Arc<Tool>) -> Self {
+        let bare = tool.name.split_once("__").map_or(tool.name.as_str(), |(_, bare)| bare);
+        let mut name_words = split_words(bare);
+        let mut seen = std::collections::HashSet::new();
+        name_words.retain(|word| !words::FUNCTION.has(word) && !word.starts_with(char::is_numeric) && seen.insert(english::stem(word)));
+        let name: Vec<String> = name_words.iter().map(|word| english::stem(word)).collect();
+        let mut about = english::terms(&clip(&tool.description, 4 * DESCRIPTION_CHARS));
+        // In `order_status` the first word is a noun, so the description's verb counts unless the name has a plain one.
+        let plain_verb = name_words.iter().filter(|word| !english::verbs::ALSO_NOUNS.has(word)).find_map(|word| act_of(word));
+        let described = || about.iter().take(3).find_map(|stem| act_of_stem(stem));
+        let last_word = name.last().and_then(|stem| act_of_stem(stem)).filter(|act| *act != Act::Create);
+        let act = plain_verb.or(last_word).or_else(described).or_else(|| name.iter().find_map(|stem| act_of_stem(stem)));
+        about.extend(tool.phrases.iter().flat_map(|phrase| english::terms(phrase)));
+        Self {
+            reads: tool.declared_effect.map_or(act.is_some_and(Act::only_reads) || about.first().is_some_and(|verb| verb == "return"), |effect| effect == Effect::Reads),
+            is_deprecated: tool.description.to_lowercase().contains("deprecated"),
+            tool: tool.clone(),
+            name_words,
+            name,
+            about,
+            act,
+            meaning: Meaning::default(),
+            name_meaning: Meaning::default(),
+            phrase_meanings: Vec::new(),
+            slots: OnceLock::new(),
+            outputs: OnceLock::new(),
+            fingerprint: OnceLock::new(),
+        }
+    }
+
+    pub fn slots(&self) -> &[Slot] {
+        self.slots.get_or_init(|| slots::of(&self.tool, &self.name))
+    }
+
+    pub fn outputs(&self) -> &[Field] {
+        self.outputs.get_or_init(|| outputs::of(&self.tool))
+    }
+
+    pub fn fingerprint(&self) -> &str {
+        self.fingerprint.get_or_init(|| fingerprint(&self.tool))
+    }
+
+    /// Whether the tool takes a line of code, into which no output may be put.
+    pub fn runs_code(&self) -> bool {
+        self.slots().iter().any(|slot| slot.sort == Sort::Command)
+    }
+
+    fn weighted_terms(&self) -> HashMap<String, f32> {
+        let (mut counts, input) = (HashMap::new(), self.tool.input());
+        let mut count = |terms: &[String], weight: f32| terms.iter().for_each(|term| *counts.entry(term.clone()).or_default() += weight);
+        count(&self.name, 2.5);
+        count(&self.tool.name.split_once("__").map(|(server, _)| english::terms(server)).unwrap_or_default(), 1.0);
+        // A description says what the tool does first, and its fine print later.
+        let (opening, rest) = self.about.split_at(if self.tool.phrases.is_empty() { self.about.len().min(16) } else { self.about.len() });
+        count(opening, 1.0);
+        count(rest, 0.5);
+        input.field_names().into_iter().take(20).for_each(|name| count(&english::terms(name), 0.4));
+        counts
+    }
+}
+
+/// Changes when a tool's wording or arguments do.
+pub fn fingerprint(tool: &Tool) -> String {
+    digest_of(serde_json::json!([tool.description, tool.input_schema]))[..12].to_owned()
+}
+
+pub struct Index {
+    pub profiles: Vec<Profile>,
+    positions: HashMap<String, usize>,
+    /// For each stem, the tools that have it and its weight there.
+    postings: HashMap<String, Vec<(usize, f32)>>,
+    producers: OnceLock<HashMap<String, Vec<usize>>>,
+}
+
+impl Index {
+    pub fn new<'a>(tools: impl Iterator<Item = &'a Arc<Tool>>, meanings: &Meanings, progress: &dyn Fn(usize, usize)) -> Self {
+        let mut profiles: Vec<Profile> = tools.map(Profile::of).collect();
+        let mut texts = Vec::new();
+        for Profile { tool, name_words, .. } in &profiles {
+            let description = tool.description.split_whitespace().collect::<Vec<_>>().join(" ");
+            texts.push(format!("{}: {}", split_words(&tool.name).join(" "), clip(&description, DESCRIPTION_CHARS)));
+            texts.push(name_words.join(" "));
+            texts.extend(tool.phrases.iter().cloned());
+        }
+        let mut embedded = meanings.lasting(&texts, progress).into_iter();
+        for profile in &mut profiles {
+            (profile.meaning, profile.name_meaning) = (embedded.next().unwrap_or_default(), embedded.next().unwrap_or_default());
+            profile.phrase_meanings = embedded.by_ref().take(profile.tool.phrases.len()).collect();
+        }
+
+        let documents: Vec<HashMap<String, f32>> = profiles.iter().map(Profile::weighted_terms).collect();
+        // Summed in whole tenths, so that the order of a hash map cannot change the last digit.
+        let lengths: Vec<f32> = documents.iter().map(|counts| counts.values().map(|count| (count * 10.0).round()).sum()).collect();
+        let usual_length = (lengths.iter().sum::<f32>() / lengths.len().max(1) as f32).max(1.0);
+        let mut postings: HashMap<String, Vec<(usize, f32)>> = HashMap::new();
+        for (at, counts) in documents.into_iter().enumerate() {
+            let damping = SATURATION * (1.0 - LENGTH_NORMALISATION + LENGTH_NORMALISATION * lengths[at] / usual_length);
+            counts.into_iter().for_each(|(term, count)| postings.entry(term).or_default().push((at, count / (count + damping))));
+        }
+        let positions = profiles.iter().enumerate().map(|(at, profile)| (profile.tool.name.clone(), at)).collect();
+        Self { profiles, positions, postings, producers: OnceLock::new() }
+    }
+
+    pub fn position(&self, name: &str) -> Option<usize> {
+        self.positions.get(name).copied()
+    }
+
+    pub fn knows(&self, stem: &str) -> bool {
+        self.postings.contains_key(stem)
+    }
+
+    /// How telling a stem is, from 0 to 1. A small catalog counts as part of a larger one, or no word would tell.
+    pub fn rarity(&self, stem: &str) -> f32 {
+        let (all, holders) = (self.profiles.len() as f32 + 8.0, self.postings.get(stem).map_or(1, Vec::len) as f32);
+        let is_empty_verb = act_of_stem(stem) == Some(Act::Look) || stem == "calcul";
+        (all / holders).ln() / all.ln() * if is_empty_verb { 0.5 } else { 1.0 }
+    }
+
+    /// The BM25 score of each tool. A word counts once, as itself or through its best synonym.
+    pub fn keyword_scores(&self, query: &[(String, f32)]) -> Vec<f32> {
+        let mut scores = vec![0.0; self.profiles.len()];
+        for (term, weight) in query {
+            let mut best: HashMap<usize, f32> = HashMap::new();
+            let forms = std::iter::once((term, 1.0)).chain(english::synonyms(term).iter().map(|synonym| (synonym, SYNONYM_WEIGHT)));
+            for (form, closeness) in forms {
+                let rarity = self.rarity(form);
+                for (at, strength) in self.postings.get(form).into_iter().flatten() {
+                    let known = best.entry(*at).or_default();
+                    *known = known.max(weight * closeness * rarity * strength);
+                }
+            }
+            best.into_iter().for_each(|(at, score)| scores[at] += score);
+        }
+        scores
+    }
+
+    /// The tools that only read and yield a field whose name ends in this stem.
+    pub fn producers_of(&self, last_stem: &str) -> &[usize] {
+        let by_stem = self.producers.get_or_init(|| {
+            let mut by_stem: HashMap<String, Vec<usize>> = HashMap::new();
+            for (at, profile) in self.profiles.iter().enumerate().filter(|(_, profile)| profile.reads) {
+                for stem in profile.outputs().iter().filter_map(|field| field.name.last()) {
+                    let tools = by_stem.entry(stem.clone()).or_default();
+                    tools.extend((tools.last() != Some(&at)).then_some(at));
+                }
+            }
+            by_stem
+        });
+        by_stem.get(last_stem).map_or(&[], Vec::as_slice)
+    }
+}

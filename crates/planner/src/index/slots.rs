@@ -1,0 +1,218 @@
+//! A tool's arguments as slots to fill, each with a guess at what sort of thing it takes.
+
+use planwright_core::pointer::join;
+use planwright_core::schema::{Shape, Types};
+use planwright_core::text::clip;
+use planwright_core::tool::Tool;
+use serde_json::Value;
+
+use crate::english::{self, among, split_words};
+
+const MOST_SLOTS: usize = 40;
+const DEEPEST: usize = 2;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Sort {
+    File,
+    Folder,
+    /// A file or a folder.
+    Path,
+    Glob,
+    Url,
+    Email,
+    Phone,
+    Date,
+    Time,
+    Zone,
+    Id,
+    Command,
+    Formula,
+    Place,
+    Currency,
+    Query,
+    Content,
+    Name,
+    Year,
+    Money,
+    Percent,
+    Count,
+    Quantity,
+    Flag,
+    Structure,
+    Other,
+}
+
+impl Sort {
+    pub fn is_path(self) -> bool {
+        matches!(self, Self::File | Self::Folder | Self::Path)
+    }
+
+    pub fn is_numeric(self) -> bool {
+        matches!(self, Self::Year | Self::Money | Self::Percent | Self::Count | Self::Quantity)
+    }
+}
+
+/// Which end of a "from A to B" a slot is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    Source,
+    Target,
+}
+
+#[derive(Clone, Debug)]
+pub struct Slot {
+    /// Into the arguments. A `0` stands for the one element of a list of objects.
+    pub pointer: String,
+    /// The name in words, such as "start date".
+    pub label: String,
+    pub name: Vec<String>,
+    pub description: String,
+    pub about: Vec<String>,
+    /// Of one element, if the slot is a list.
+    pub types: Types,
+    pub is_list: bool,
+    pub required: bool,
+    pub choices: Vec<Value>,
+    pub default: Option<Value>,
+    pub bounds: (Option<f64>, Option<f64>),
+    pub format: String,
+    pub sort: Sort,
+    pub role: Option<Role>,
+}
+
+impl Slot {
+    /// What is embedded for it.
+    pub fn text(&self) -> String {
+        format!("{}: {}", self.label, clip(&self.description, 120))
+    }
+
+    pub fn mentions(&self, words: &str) -> bool {
+        let description = self.description.to_lowercase();
+        words.split(' ').any(|word| description.contains(word) || self.label.contains(word))
+    }
+}
+
+pub(super) fn of(tool: &Tool, tool_name: &[String]) -> Vec<Slot> {
+    let mut slots = Vec::new();
+    gather(&tool.input(), "", true, 0, &mut slots);
+    // A huge schema is cut, but never by a required slot.
+    let mut room = MOST_SLOTS;
+    slots.retain(|slot| slot.required || room.checked_sub(1).inspect(|left| room = *left).is_some());
+    let has_glob = slots.iter().any(|slot| slot.label.contains("glob"));
+    for slot in &mut slots {
+        slot.sort = sort_of(slot, tool_name, !has_glob && tool.description.contains("glob"));
+    }
+    slots
+}
+
+fn gather(owner: &Shape<'_>, base: &str, owner_is_required: bool, depth: usize, slots: &mut Vec<Slot>) {
+    let required = owner.required();
+    let undeclared = required.iter().copied().filter(|name| !owner.field_names().contains(name)).collect::<Vec<_>>();
+    for name in owner.field_names().into_iter().chain(undeclared) {
+        let (shape, pointer) = (owner.child_or_any(name), join(base, name));
+        let is_list = shape.types.is_only(Types::ARRAY);
+        let element = if is_list { shape.element() } else { shape.clone() };
+        // The fields of an optional object are each optional, though the schema may then want more of them.
+        let is_required = owner_is_required && (required.contains(&name) || (depth > 0 && required.is_empty() && slots.iter().all(|slot| !slot.pointer.starts_with(base))));
+        if !element.field_names().is_empty() && depth < DEEPEST && slots.len() < 4 * MOST_SLOTS {
+            gather(&element, &if is_list { join(&pointer, 0) } else { pointer }, is_required, depth + 1, slots);
+            continue;
+        }
+        let examples = shape.keyword("examples").map(|examples| format!(" For example {examples}.")).unwrap_or_default();
+        let description = format!("{}{examples}", shape.text("description"));
+        let (words, number) = (split_words(name), |keyword: &str| element.keyword(keyword).and_then(Value::as_f64));
+        let has = |list: &str| words.iter().any(|word| among(word, list));
+        let role = match () {
+            () if has("from source src origin start begin initial old pickup departure since min base original") || name.ends_with("_in") => Some(Role::Source),
+            () if has("to target dest dst destination end final new dropoff return until arrival recipient output") || name.ends_with("_out") => Some(Role::Target),
+            () => None,
+        };
+        slots.push(Slot {
+            pointer,
+            name: english::terms(name),
+            about: english::terms(&clip(&description, 240)),
+            label: words.join(" "),
+            description,
+            types: element.types,
+            is_list,
+            required: is_required,
+            choices: element.choices().into_iter().filter(|choice| !choice.is_null()).cloned().collect(),
+            default: shape.keyword("default").filter(|default| !default.is_null()).cloned(),
+            bounds: (number("minimum"), number("maximum")),
+            format: element.text("format").to_owned(),
+            sort: Sort::Other,
+            role,
+        });
+    }
+}
+
+const TEXTS: [(Sort, &str); 17] = [
+    (Sort::Zone, "timezone tz zone"),
+    (Sort::Glob, "glob"),
+    (Sort::Url, "url uri link website"),
+    (Sort::Email, "email"),
+    (Sort::Phone, "phone mobile"),
+    (Sort::Id, "id ids uuid sha hash sku"),
+    (Sort::Date, "date datetime timestamp birthdate birthday deadline due since until checkin checkout"),
+    (Sort::Time, "time"),
+    (Sort::Folder, "dir directory folder cwd repo repository"),
+    (Sort::File, "file files filename filepath"),
+    (Sort::Path, "path paths"),
+    (Sort::Command, "exec command cmd script sql"),
+    (Sort::Formula, "function expression equation formula"),
+    (Sort::Currency, "currency"),
+    (Sort::Place, "city location country address origin destination region area state place where"),
+    (Sort::Query, "query q keyword keywords search term pattern topic"),
+    (Sort::Content, "content text message body data description note comment string subject"),
+];
+
+const NUMBERS: [(Sort, &str); 5] = [
+    (Sort::Id, "id ids"),
+    (Sort::Year, "year"),
+    (Sort::Percent, "percent percentage rate probability"),
+    (Sort::Money, "price amount cost budget principal income salary investment bill balance"),
+    (Sort::Count, "count limit number num quantity top results size"),
+];
+
+fn sort_of(slot: &Slot, tool_name: &[String], patterns_are_globs: bool) -> Sort {
+    let words: Vec<&str> = slot.label.split(' ').collect();
+    let named = |table: &[(Sort, &str)]| table.iter().find(|(_, list)| words.iter().any(|word| among(word, list))).map(|(sort, _)| *sort);
+    let about_files = tool_name.iter().any(|stem| among(stem, "file directori folder"));
+    if slot.types.is_only(Types::BOOLEAN) {
+        return Sort::Flag;
+    }
+    if slot.types.is_only(Types::OBJECT) || slot.types.is_only(Types::ARRAY) {
+        return Sort::Structure;
+    }
+    if slot.types.is_only(Types::NUMBER) {
+        return named(&NUMBERS).unwrap_or(Sort::Quantity);
+    }
+    let by_format = match slot.format.as_str() {
+        "date" | "date-time" => Some(Sort::Date),
+        "time" => Some(Sort::Time),
+        "email" => Some(Sort::Email),
+        "uri" | "url" => Some(Sort::Url),
+        "uuid" => Some(Sort::Id),
+        _ => slot.description.contains("YYYY").then_some(Sort::Date),
+    };
+    let opening = split_words(&clip(&slot.description, 40));
+    let described = || TEXTS.iter().find(|(sort, list)| !matches!(sort, Sort::Command | Sort::Content) && opening.iter().take(3).any(|word| among(word, list))).map(|(sort, _)| *sort);
+    match by_format.or_else(|| named(&TEXTS)) {
+        _ if about_files && among(&slot.label, "source destination src dest from to target") => Sort::Path,
+        // One of several accepted forms, as in `username_or_id`, says little about what to look for.
+        Some(_) if words.contains(&"or") => Sort::Name,
+        Some(Sort::Query) if patterns_are_globs && words.contains(&"pattern") => Sort::Glob,
+        Some(Sort::Path) => match (slot.mentions("folder director"), slot.mentions("file")) {
+            (true, true) => Sort::Path,
+            (true, false) => Sort::Folder,
+            (false, true) => Sort::File,
+            _ if patterns_are_globs || tool_name.iter().any(|stem| among(stem, "directori folder")) => Sort::Folder,
+            _ if tool_name.iter().any(|stem| among(stem, "read write edit")) => Sort::File,
+            _ => Sort::Path,
+        },
+        Some(sort) => sort,
+        None if words.iter().any(|word| among(word, "name title")) => Sort::Name,
+        None if slot.types == Types::ANY && words.first() == Some(&"number") => Sort::Count,
+        None => described().unwrap_or(Sort::Other),
+    }
+}

@@ -1,0 +1,101 @@
+//! One past plan, as the memory keeps it. Stores hold this as JSON, so fields are only ever added.
+
+use planwright_core::basis::digest_of;
+use planwright_core::catalog::Catalog;
+use planwright_core::output::text_of;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value, json};
+
+use crate::english::among;
+use crate::request::{Kind, Request};
+
+const HIDDEN: &str = "[secret]";
+const SECRET_WORDS: &str = "password passphrase passcode passwd pin token secret key apikey credential credentials cvv";
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Lesson {
+    pub request: String,
+    pub steps: Vec<LessonStep>,
+    #[serde(default)]
+    pub rejected: bool,
+    /// The request without its values, and its stems, kept so that opening a large memory parses no request.
+    pub(super) outline: String,
+    pub(super) terms: String,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct LessonStep {
+    #[serde(default)]
+    pub id: String,
+    pub tool: String,
+    #[serde(default, skip_serializing_if = "Map::is_empty")]
+    pub args: Map<String, Value>,
+    /// The tool's definition when the plan was learnt, if the catalog had it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) definition: Option<String>,
+}
+
+pub(super) fn outline_and_terms(request: &Request) -> (String, String) {
+    let all = 0..request.tokens.len();
+    let stems: Vec<&str> = request.tokens.iter().filter(|token| token.is_word() && !token.is_function_word()).map(|token| token.stem.as_str()).collect();
+    let pairs = stems.windows(2).map(|pair| pair.join("+"));
+    let kinds = request.tokens.iter().filter_map(|token| token.kind_word()).map(|kind| format!("<{kind}>"));
+    (request.outline(&all), stems.iter().map(|stem| (*stem).to_owned()).chain(pairs).chain(kinds).collect::<Vec<_>>().join(" "))
+}
+
+impl Lesson {
+    /// Whatever looks like a password or a key is taken out, in the request and in the arguments alike.
+    pub fn new(request: &str, mut steps: Vec<LessonStep>, rejected: bool, catalog: &Catalog) -> Self {
+        let mut secrets = secrets_in(&Request::read(request));
+        for (at, step) in steps.iter_mut().enumerate() {
+            step.id = if step.id.is_empty() { format!("s{}", at + 1) } else { std::mem::take(&mut step.id) };
+            step.definition = catalog.get(&step.tool).map(|tool| crate::index::fingerprint(tool));
+            take_secret_fields(&mut step.args, &mut secrets);
+        }
+        secrets.retain(|secret| secret.len() >= 3);
+        let hide = |text: &str| secrets.iter().fold(text.to_owned(), |text, secret| text.replace(secret, HIDDEN));
+        let holds_secret = |value: &Value| secrets.iter().any(|secret| value.to_string().contains(json!(secret).to_string().trim_matches('"')));
+        steps.iter_mut().for_each(|step| step.args.retain(|_, value| !holds_secret(value)));
+        let request = hide(request);
+        let (outline, terms) = outline_and_terms(&Request::read(&request));
+        Self { request, steps, rejected, outline, terms }
+    }
+
+    /// The same for the same request and tools, so that a later verdict on a plan replaces the earlier one.
+    pub fn digest(&self) -> String {
+        digest_of(json!([self.request, self.steps.iter().map(|step| &step.tool).collect::<Vec<_>>()]))[..24].to_owned()
+    }
+
+    /// As `learn` reads it.
+    pub fn to_json(&self) -> Value {
+        let steps: Vec<Value> = self.steps.iter().map(|step| json!({"id": step.id, "tool": step.tool, "args": step.args})).collect();
+        json!({"request": self.request, "steps": steps, "rejected": self.rejected})
+    }
+}
+
+fn secrets_in(request: &Request) -> Vec<String> {
+    let is_secret = |at: &usize| {
+        let token = &request.tokens[*at];
+        let label = (0..*at).rev().find(|before| !among(request.word(*before), "is : = of to as")).map_or("", |before| request.word(before));
+        let is_labelled = crate::english::split_words(label).last().is_some_and(|word| among(word, SECRET_WORDS));
+        let is_password = label.starts_with("pass") && token.kind == Kind::Word && !token.is_function_word();
+        let looks_random = token.text.len() >= 20 && token.text.contains(char::is_numeric) && matches!(token.kind, Kind::Symbol | Kind::Text) && !token.text.contains(' ');
+        (is_labelled && (token.is_value() || is_password)) || looks_random
+    };
+    (0..request.tokens.len()).filter(is_secret).map(|at| request.tokens[at].text.clone()).collect()
+}
+
+fn take_secret_fields(fields: &mut Map<String, Value>, secrets: &mut Vec<String>) {
+    fields.retain(|name, value| {
+        let is_secret = crate::english::split_words(name).last().is_some_and(|word| among(word, SECRET_WORDS) || word == "authorization");
+        if is_secret && !value.is_object() {
+            secrets.push(text_of(value).into_owned());
+        }
+        let inner = match value {
+            Value::Array(items) => items.iter_mut().collect(),
+            one => vec![one],
+        };
+        inner.into_iter().filter_map(Value::as_object_mut).for_each(|inner| take_secret_fields(inner, secrets));
+        !is_secret
+    });
+}

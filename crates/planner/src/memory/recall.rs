@@ -1,0 +1,170 @@
+//! What the lessons nearest to one request say about it.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+use planwright_core::output::text_of;
+use planwright_core::pointer::join;
+use serde_json::Value;
+
+use super::{Lesson, LessonStep};
+use crate::choose::Pick;
+use crate::index::Index;
+use crate::request::Request;
+use crate::weights::Features;
+
+const VOTERS: usize = 10;
+/// From this likeness on, a lesson is about the same kind of request, so that its wording and wiring carry over.
+const ALIKE: f32 = 0.4;
+/// From this likeness on, it is the same request with other values.
+const SAME: f32 = 0.75;
+
+#[derive(Clone, Copy, Default)]
+struct Support {
+    /// The regression's estimate that the plan has the tool.
+    estimate: f32,
+    vote: f32,
+    /// The likeness of the nearest lesson that has it.
+    nearest: f32,
+    rejections: f32,
+}
+
+#[derive(Default)]
+pub struct Recall {
+    /// How well the memory covers the request, from 0 to about 1.
+    pub mass: f32,
+    nearest: f32,
+    tools: BTreeMap<usize, Support>,
+    /// How much speaks for the first tool coming before the second.
+    precedence: HashMap<(usize, usize), f32>,
+    /// A tool, a slot, and the words that stood before and after the slot's value.
+    cues: HashSet<(usize, String, String, String)>,
+    /// For a tool, a slot and a producer, the pointer into its output.
+    wires: HashMap<(usize, String, usize), String>,
+}
+
+/// The step's tool, if it is still in the catalog and unchanged.
+fn tool_of(step: &LessonStep, index: &Index) -> Option<usize> {
+    index.position(&step.tool).filter(|at| step.definition.as_deref().is_none_or(|then| then == index.profiles[*at].fingerprint()))
+}
+
+impl Recall {
+    /// `approved` holds each lesson with its likeness and its influence, nearest first.
+    pub(super) fn new<'a>(approved: &[(&Lesson, f32, f32)], rejected: impl Iterator<Item = (&'a Lesson, f32)>, index: &Index) -> Self {
+        let mut recall = Self::default();
+        let votes_in_all: f32 = approved.iter().take(VOTERS).map(|(_, likeness, _)| likeness.powi(3)).sum::<f32>() + 0.01;
+        for (rank, &(lesson, likeness, influence)) in approved.iter().enumerate() {
+            let (mut tools, mut seen): (Vec<usize>, _) = (lesson.steps.iter().filter_map(|step| tool_of(step, index)).collect(), HashSet::new());
+            tools.retain(|tool| seen.insert(*tool));
+            // A lesson about tools that are gone says nothing for or against those that are here.
+            if tools.len() < lesson.steps.iter().map(|step| &step.tool).collect::<HashSet<_>>().len() && tools.is_empty() {
+                continue;
+            }
+            recall.mass += influence;
+            recall.nearest = recall.nearest.max(likeness);
+            for (nth, tool) in tools.iter().enumerate() {
+                let support = recall.tools.entry(*tool).or_default();
+                support.estimate += influence;
+                support.vote += if rank < VOTERS { likeness.powi(3) / votes_in_all } else { 0.0 };
+                support.nearest = support.nearest.max(likeness);
+                tools[nth + 1..].iter().for_each(|later| *recall.precedence.entry((*tool, *later)).or_default() += likeness.max(0.0).powi(3));
+            }
+            if rank < VOTERS && likeness >= ALIKE {
+                recall.study(lesson, index);
+            }
+        }
+        for (lesson, likeness) in rejected.filter(|(_, likeness)| *likeness >= SAME) {
+            for tool in lesson.steps.iter().filter_map(|step| tool_of(step, index)).collect::<HashSet<_>>() {
+                let support = recall.tools.entry(tool).or_default();
+                // The part of a rejected plan that its corrected form kept was not what was wrong.
+                support.rejections += if support.nearest >= likeness - 0.05 { 0.0 } else { likeness };
+            }
+        }
+        recall
+    }
+
+    fn study(&mut self, lesson: &Lesson, index: &Index) {
+        if lesson.steps.iter().all(|step| step.args.is_empty()) {
+            return;
+        }
+        let request = Request::read(&lesson.request);
+        for (step, tool) in lesson.steps.iter().filter_map(|step| Some((step, tool_of(step, index)?))) {
+            let mut pending: Vec<(String, &Value)> = step.args.iter().map(|(name, value)| (join("", name), value)).collect();
+            while let Some((slot, value)) = pending.pop() {
+                let producer = lesson.steps.iter().find(|other| value["$from"] == other.id).and_then(|other| tool_of(other, index));
+                match (value, producer) {
+                    (_, Some(producer)) => drop(self.wires.entry((tool, slot, producer)).or_insert_with(|| value["path"].as_str().unwrap_or_default().to_owned())),
+                    (Value::Object(fields), _) => pending.extend(fields.iter().map(|(name, inner)| (join(&slot, name), inner))),
+                    (Value::Array(items), _) => pending.extend(items.first().map(|first| (if first.is_object() { join(&slot, 0) } else { slot }, first))),
+                    _ => {
+                        let text = text_of(value).to_lowercase();
+                        let spans = (0..request.tokens.len()).flat_map(|start| (start + 1..=request.tokens.len().min(start + 8)).map(move |end| start..end));
+                        let is_it = |span: &std::ops::Range<usize>| if span.len() == 1 { request.word(span.start) == text } else { request.slice(span).eq_ignore_ascii_case(&text) };
+                        let around = |span: std::ops::Range<usize>| (tool, slot.clone(), request.word(span.start.wrapping_sub(1)).to_owned(), request.word(span.end).to_owned());
+                        self.cues.extend(spans.filter(is_it).map(around));
+                    }
+                }
+            }
+        }
+    }
+
+    fn support(&self, tool: usize) -> Support {
+        self.tools.get(&tool).copied().unwrap_or_default()
+    }
+
+    /// The tools that deserve a look whatever the wording says.
+    pub fn favourites(&self) -> impl Iterator<Item = usize> + '_ {
+        self.tools.iter().filter(|(_, support)| support.estimate > 0.15).map(|(tool, _)| *tool).take(12)
+    }
+
+    pub fn vouches_for(&self, tool: usize) -> bool {
+        self.support(tool).estimate > 0.4
+    }
+
+    pub fn rejections(&self, tool: usize) -> f32 {
+        self.support(tool).rejections
+    }
+
+    pub fn describe(&self, tool: usize, features: &mut Features) {
+        let support = self.support(tool);
+        features.add("memory_estimate", support.estimate.clamp(-0.2, 1.2));
+        features.add("memory_share", support.estimate.max(0.0).sqrt() * self.mass.clamp(0.0, 1.0));
+        features.add("memory_vote", support.vote);
+        features.add("memory_nearer_without", self.nearest - support.nearest);
+    }
+
+    pub fn has_cue(&self, tool: usize, slot: &str, before: &str, after: &str) -> bool {
+        self.cues.iter().any(|cue| cue.0 == tool && cue.1 == slot && cue.2 == before && (cue.3 == after || !crate::english::words::DETERMINERS.has(before)))
+    }
+
+    pub fn wire(&self, tool: usize, slot: &str, producer: usize) -> Option<&String> {
+        self.wires.get(&(tool, slot.to_owned(), producer))
+    }
+
+    /// Moves picks to where past plans had them, but never against a "then" between two things that were asked for.
+    pub fn reorder(&self, picks: &mut [Pick], request: &Request) {
+        let before = |left: &Pick, right: &Pick| self.precedence.get(&(left.tool, right.tool)).copied().unwrap_or(0.0);
+        let is_asked = |pick: &Pick| pick.reason == crate::choose::Reason::Asked;
+        let gain = |first: &Pick, second: &Pick| {
+            let (kept, swapped) = (before(first, second), before(second, first));
+            let is_told = first.clause < second.clause && request.clauses[first.clause + 1..=second.clause].iter().any(|clause| clause.follows);
+            match is_asked(first) && is_asked(second) {
+                true if is_told => f32::NEG_INFINITY,
+                true => (swapped - kept) / (swapped + kept + 0.02) - 0.5,
+                false => (swapped - kept) / (swapped + kept + 0.02) - 0.05,
+            }
+        };
+        for _ in 0..picks.len() * usize::from(!self.precedence.is_empty()) {
+            let pairs = (0..picks.len()).flat_map(|early| (early + 1..picks.len()).map(move |late| (early, late)));
+            let moves = pairs.flat_map(|(early, late)| {
+                let forward: f32 = picks[early..late].iter().map(|other| gain(other, &picks[late])).sum();
+                let back: f32 = picks[early + 1..=late].iter().map(|other| gain(&picks[early], other)).sum();
+                [(forward, early, late, true), (back, early, late, false)]
+            });
+            match moves.max_by(|left, right| left.0.total_cmp(&right.0)) {
+                Some((gain, early, late, true)) if gain > 0.0 => picks[early..=late].rotate_right(1),
+                Some((gain, early, late, false)) if gain > 0.0 => picks[early..=late].rotate_left(1),
+                _ => return,
+            }
+        }
+    }
+}

@@ -1,0 +1,81 @@
+//! Reads a request into tokens, and the tokens into clauses.
+
+pub mod clauses;
+pub mod dates;
+pub mod numbers;
+pub mod tokens;
+
+use std::ops::Range;
+
+pub use clauses::{Clause, Mood};
+pub use tokens::{Kind, Token};
+
+use crate::english::{self, words};
+
+/// Positions in a request's tokens.
+pub type Span = Range<usize>;
+
+pub struct Request {
+    pub text: String,
+    pub tokens: Vec<Token>,
+    /// In the order in which they are to be done.
+    pub clauses: Vec<Clause>,
+}
+
+impl Request {
+    pub fn read(text: &str) -> Self {
+        let text = tokens::unwrapped(text).replace('’', "'");
+        let tokens = tokens::tokenize(&text);
+        Self { clauses: clauses::split(&tokens), tokens, text }
+    }
+
+    /// The words of a span, as they were written.
+    pub fn slice(&self, span: &Span) -> &str {
+        match &self.tokens[span.clone()] {
+            [] => "",
+            [first, .., last] => &self.text[first.bytes.start..last.bytes.end],
+            [only] => &self.text[only.bytes.clone()],
+        }
+    }
+
+    /// The lower-case text of a token, or nothing past either end.
+    pub fn word(&self, at: usize) -> &str {
+        self.tokens.get(at).map_or("", |token| &token.lower)
+    }
+
+    /// A span with each value replaced by what kind of thing it is, since the values say little about the tool.
+    pub fn outline(&self, span: &Span) -> String {
+        let words = self.tokens[span.clone()].iter().filter_map(|token| match token.kind {
+            Kind::Word if token.is_name => None,
+            Kind::Word => Some(token.lower.as_str()),
+            _ => token.kind_word(),
+        });
+        words.collect::<Vec<_>>().join(" ")
+    }
+
+    /// The stems to search for, each with a weight.
+    pub fn query(&self, span: &Span) -> Vec<(String, f32)> {
+        let mut weighted: Vec<(String, f32)> = Vec::new();
+        let mut add = |term: String, weight: f32| match weighted.iter_mut().find(|(known, _)| *known == term) {
+            Some((_, known)) => *known = known.max(weight),
+            None => weighted.push((term, weight)),
+        };
+        for at in span.clone() {
+            let token = &self.tokens[at];
+            let weight = match token.kind {
+                Kind::Word if token.is_name => 0.6,
+                Kind::Word => 1.0,
+                Kind::Symbol => 0.6,
+                _ => 0.25,
+            };
+            english::terms(&token.text).into_iter().take(8).for_each(|term| add(term, weight));
+            token.kind_word().into_iter().flat_map(english::terms).for_each(|term| add(term, 0.5));
+            if token.kind == Kind::Word && !words::DETERMINERS.has(&token.lower) {
+                // Tools often write as one word what people write as two: "check out", "check it out", "time zone".
+                let next = (at + 1..span.end).find(|next| !words::PRONOUNS.has(self.word(*next))).filter(|next| self.tokens[*next].kind == Kind::Word);
+                next.into_iter().for_each(|next| add(format!("+{}", english::stem(&format!("{}{}", token.lower, self.word(next)))), 1.0));
+            }
+        }
+        weighted
+    }
+}

@@ -1,0 +1,90 @@
+//! Numbers as people write them: `$1,200`, `5%`, `80kg`, `2 million`, `three`, `second`.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::{Kind, Token};
+use crate::english::{among, words};
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Number {
+    pub value: f64,
+    pub is_money: bool,
+    pub is_percent: bool,
+    pub is_ordinal: bool,
+    /// Letters that follow the digits with no space.
+    pub unit: String,
+}
+
+#[expect(clippy::expect_used, reason = "the patterns are constants that every test uses")]
+pub(super) fn pattern(text: &str) -> Regex {
+    Regex::new(text).expect("a valid pattern")
+}
+
+static NUMBER: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r"^([$€£¥])?(-?(?:[0-9]{1,3}(?:,[0-9]{3})+(?-u:\b)|[0-9]+)(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?)(?: (thousand|million|billion))?( ?%| percent(?-u:\b)|[a-zA-Z°][a-zA-Z/^2²]*)?")
+});
+static PHONE: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(?:\+[0-9](?:[ -]?[0-9]){6,14}|\(?[0-9]{3}\)?[ -][0-9]{3}-[0-9]{4})"));
+
+const CARDINALS: &str = "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen eighteen nineteen twenty";
+const ORDINALS: &str = "first second third fourth fifth sixth seventh eighth ninth tenth";
+const OTHERS: [(&str, f64); 9] =
+    [("thirty", 30.0), ("forty", 40.0), ("fifty", 50.0), ("sixty", 60.0), ("hundred", 100.0), ("dozen", 12.0), ("single", 1.0), ("twice", 2.0), ("half", 0.5)];
+
+pub(super) fn recognize(text: &str) -> Option<(usize, Kind)> {
+    if !text.starts_with(|c: char| c.is_ascii_digit() || "$€£¥-+(".contains(c)) {
+        return None;
+    }
+    let is_whole = |length: usize| {
+        let mut after = text[length..].chars();
+        match (after.next(), after.next()) {
+            // A hyphen joins a unit in `5-star`, but a code in `10-K` and `12-345`.
+            (Some('-'), Some(next)) => next.is_lowercase(),
+            (Some('.' | '/' | '_' | '^' | '*'), Some(next)) => !next.is_alphanumeric() && next != '*',
+            (next, _) => !next.is_some_and(char::is_alphanumeric),
+        }
+    };
+    if let Some(phone) = PHONE.find(text).filter(|phone| is_whole(phone.len())) {
+        return Some((phone.len(), Kind::Phone));
+    }
+    let found = NUMBER.find(text).filter(|found| is_whole(found.len()))?;
+    let unit = parse(found.as_str())?.unit;
+    (unit.is_empty() || words::UNITS.iter().any(|(units, _)| among(&unit, units))).then_some((found.len(), Kind::Number))
+}
+
+fn parse(text: &str) -> Option<Number> {
+    let parts = NUMBER.captures(text)?;
+    let part = |at: usize| parts.get(at).map_or("", |part| part.as_str().trim());
+    let (is_money, suffix) = (!part(1).is_empty(), part(4).to_lowercase());
+    let scale = match (part(3), suffix.as_str()) {
+        ("thousand", _) | (_, "k") => 1e3,
+        ("million", _) => 1e6,
+        ("billion", _) => 1e9,
+        (_, "m") if is_money => 1e6,
+        _ => 1.0,
+    };
+    let (is_percent, is_ordinal) = (among(&suffix, "% percent"), among(&suffix, "st nd rd th"));
+    let unit = if is_percent || is_ordinal || scale > 1.0 { String::new() } else { suffix };
+    let value = part(2).replace(',', "").parse::<f64>().ok().filter(|value| value.is_finite())? * scale;
+    Some(Number { value, is_money, is_percent, is_ordinal, unit })
+}
+
+/// The number that a token is, in digits or as a word.
+pub fn of(token: &Token) -> Option<Number> {
+    match token.kind {
+        Kind::Number => parse(&token.text),
+        Kind::Word => {
+            let (word, unit) = token.lower.split_once('-').unwrap_or((&token.lower, ""));
+            let ordinal = ORDINALS.split(' ').position(|one| one == word).map(|at| at as f64 + 1.0);
+            let value = of_word(word).or(ordinal)?;
+            Some(Number { value, is_ordinal: ordinal.is_some(), unit: unit.to_owned(), ..Number::default() })
+        }
+        _ => None,
+    }
+}
+
+pub(super) fn of_word(word: &str) -> Option<f64> {
+    let cardinal = CARDINALS.split(' ').position(|one| one == word).map(|at| at as f64);
+    cardinal.or_else(|| OTHERS.iter().find(|(other, _)| *other == word).map(|(_, value)| *value))
+}

@@ -1,0 +1,253 @@
+//! The flags, and the help that is made from them.
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+
+use clap::{Args, Parser, Subcommand, ValueEnum};
+
+/// Turns a request in plain words into a checked plan over your own tools, and runs it once you approve.
+#[derive(Parser)]
+#[command(name = "planwright", version, max_term_width = 110, after_help = "\
+Examples:
+  planwright run \"find the TODO comments in src and save them to todo.txt\"
+  planwright plan \"what time is it in Tokyo and Lima\" --tools mcp.json --out times.yaml
+  planwright run --plan times.yaml --tools mcp.json --yes
+
+Exit status: 0 done; 1 a step or a service failed; 2 bad input or no match; 3 waiting for a person.")]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Command,
+    #[command(flatten)]
+    pub global: Global,
+}
+
+#[derive(Args, Clone)]
+#[command(next_help_heading = "Options of every command")]
+pub struct Global {
+    /// A file, folder or URL of tools, or `builtin` (repeatable) [default: the settings' tools, else builtin]
+    #[arg(long, global = true, value_name = "SOURCE")]
+    pub tools: Vec<String>,
+    /// The settings file [default: planwright.toml, once trusted]
+    #[arg(long, global = true, value_name = "FILE")]
+    pub config: Option<PathBuf>,
+    /// Print only JSON on standard output
+    #[arg(long, global = true)]
+    pub json: bool,
+    /// Download nothing, and plan on keywords alone
+    #[arg(long, global = true)]
+    pub offline: bool,
+    /// The planner
+    #[arg(long, global = true, value_parser = ["builtin"])]
+    pub model: Option<String>,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Show a plan, ask, and run it
+    #[command(after_help = "\
+Examples:
+  planwright run \"replace colour with color in README.md\"
+  planwright run --plan release.yaml --input version=1.2.0 --yes")]
+    Run(RunArgs),
+    /// Print a checked plan for a request, and run nothing
+    #[command(after_help = "\
+Examples:
+  planwright plan \"list the files in docs and save them to index.txt\"
+  planwright plan \"show the git log of .\" --tools mcp.json --out log.yaml
+  planwright plan --batch requests.jsonl --json")]
+    Plan(PlanArgs),
+    /// Check a plan file against the tools, and report every fault
+    #[command(after_help = "Examples:\n  planwright check release.yaml\n  cat plan.json | planwright check - --json")]
+    Check(CheckArgs),
+    /// List the tools, or rank them for a query
+    #[command(after_help = "Examples:\n  planwright tools --tools mcp.json\n  planwright tools \"rename a file\" --limit 3")]
+    Tools(ToolsArgs),
+    /// List the runs, newest first
+    Runs(RunsArgs),
+    /// Show a run, its outputs, and what it waits for
+    #[command(after_help = "Examples:\n  planwright show r-4k2m9x7b\n  planwright show r-4k2 --step s1 > output.txt")]
+    Show(ShowArgs),
+    /// Go on with a run that was interrupted; finished steps are not repeated
+    Resume(ResumeArgs),
+    /// Approve a run or one request for consent, and go on with the run
+    Approve(DecideArgs),
+    /// Reject a run or one request for consent
+    Reject(DecideArgs),
+    /// Stop a run, and the calls that it has in flight
+    Cancel(CancelArgs),
+    /// Answer a step's question, or settle a step that is in doubt
+    #[command(after_help = "\
+Examples:
+  planwright answer r-4k2m9x7b s1 Oslo
+  planwright answer r-4k2m9x7b send done --output '{\"id\": 7}'
+  planwright answer r-4k2m9x7b 'upload[3]' retry")]
+    Answer(AnswerArgs),
+    /// Find your MCP servers, ask which to use, and write planwright.toml
+    Init(InitArgs),
+    /// Trust this folder's planwright.toml and .planwright, as they now are
+    Trust(TrustArgs),
+    /// Check the settings and each tool source, and say how to mend them
+    Doctor,
+    /// Print the JSON Schema of plan files
+    Schema,
+}
+
+#[derive(Args)]
+pub struct DriveArgs {
+    /// The most calls at once [default: 16]
+    #[arg(long, short, value_name = "N")]
+    pub jobs: Option<NonZeroUsize>,
+    /// Do not ask, except where a `confirm` rule demands it
+    #[arg(long, short)]
+    pub yes: bool,
+}
+
+#[derive(Args)]
+pub struct RunArgs {
+    /// What to do, in plain words
+    #[arg(required_unless_present = "plan", conflicts_with = "plan")]
+    pub request: Vec<String>,
+    /// Run a plan file instead (`-` is standard input)
+    #[arg(long, value_name = "FILE")]
+    pub plan: Option<PathBuf>,
+    /// A value for one of the plan's inputs (repeatable)
+    #[arg(long, value_name = "NAME=VALUE", value_parser = name_and_value)]
+    pub input: Vec<(String, String)>,
+    /// Run even if no tool covers a part of the request
+    #[arg(long)]
+    pub allow_gaps: bool,
+    #[command(flatten)]
+    pub drive: DriveArgs,
+}
+
+fn name_and_value(text: &str) -> Result<(String, String), &'static str> {
+    text.split_once('=').map(|(name, value)| (name.to_owned(), value.to_owned())).ok_or("expected NAME=VALUE")
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum Format {
+    Text,
+    Json,
+    Yaml,
+    Mermaid,
+    Dot,
+    Markdown,
+}
+
+#[derive(Args)]
+pub struct PlanArgs {
+    /// What to do, in plain words
+    #[arg(required_unless_present = "batch", conflicts_with = "batch")]
+    pub request: Vec<String>,
+    /// Also write the plan to a file, in the format that --format or the file's extension names
+    #[arg(long, short, value_name = "FILE", conflicts_with = "batch")]
+    pub out: Option<PathBuf>,
+    /// How to print the plan [default: text]
+    #[arg(long, conflicts_with = "batch")]
+    pub format: Option<Format>,
+    /// Plan each of the JSON Lines of {"request", "tools"?}, and print one result or error a line
+    #[arg(long, value_name = "FILE")]
+    pub batch: Option<PathBuf>,
+}
+
+#[derive(Args)]
+pub struct CheckArgs {
+    /// A plan in JSON or YAML (`-` is standard input)
+    pub file: PathBuf,
+}
+
+#[derive(Args)]
+pub struct ToolsArgs {
+    /// Rank the tools for these words
+    #[arg(conflicts_with = "batch")]
+    pub query: Vec<String>,
+    /// The most tools to print [default: 10 for a query, else all]
+    #[arg(long, value_name = "K")]
+    pub limit: Option<usize>,
+    /// Rank for each of the JSON Lines of {"request", "tools"?}, and print one result or error a line
+    #[arg(long, value_name = "FILE")]
+    pub batch: Option<PathBuf>,
+    /// Ask the servers again instead of using their cached lists
+    #[arg(long)]
+    pub refresh: bool,
+}
+
+#[derive(Args)]
+pub struct RunsArgs {
+    /// The most runs to list
+    #[arg(long, value_name = "N", default_value_t = 100)]
+    pub limit: usize,
+}
+
+#[derive(Args)]
+pub struct ShowArgs {
+    /// A run's id, or the start of it
+    pub run: String,
+    /// Print only this step's whole output
+    #[arg(long, value_name = "ID")]
+    pub step: Option<String>,
+}
+
+#[derive(Args)]
+pub struct ResumeArgs {
+    /// A run's id, or the start of it
+    pub run: String,
+    #[command(flatten)]
+    pub drive: DriveArgs,
+}
+
+#[derive(Args)]
+pub struct DecideArgs {
+    /// A run, or a single request for consent
+    pub id: String,
+    /// Only record the decision
+    #[arg(long)]
+    pub no_run: bool,
+    #[command(flatten)]
+    pub drive: DriveArgs,
+}
+
+#[derive(Args)]
+pub struct CancelArgs {
+    /// A run's id, or the start of it
+    pub run: String,
+}
+
+#[derive(Args)]
+pub struct AnswerArgs {
+    /// A run's id, or the start of it
+    pub run: String,
+    /// A step's id, or `ID[N]` for one element of a for_each
+    pub step: String,
+    /// The answer; for a step in doubt, `retry`, `done` or `failed`
+    #[arg(allow_negative_numbers = true)]
+    pub value: String,
+    /// The argument that is answered, where a step asks for several [default: the first]
+    #[arg(long, value_name = "NAME")]
+    pub arg: Option<String>,
+    /// The output of a step that is settled as `done` [default: null]
+    #[arg(long, value_name = "JSON", value_parser = |text: &str| serde_json::from_str::<serde_json::Value>(text))]
+    pub output: Option<serde_json::Value>,
+    /// Only record the answer
+    #[arg(long)]
+    pub no_run: bool,
+    #[command(flatten)]
+    pub drive: DriveArgs,
+}
+
+#[derive(Args)]
+pub struct InitArgs {
+    /// Use every server that is found, without asking
+    #[arg(long, short)]
+    pub yes: bool,
+    /// Replace an existing planwright.toml
+    #[arg(long)]
+    pub force: bool,
+}
+
+#[derive(Args)]
+pub struct TrustArgs {
+    /// Take the trust back
+    #[arg(long)]
+    pub revoke: bool,
+}

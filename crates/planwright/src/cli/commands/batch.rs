@@ -1,0 +1,31 @@
+//! `--batch`: one result or error for each line, in order.
+
+use std::path::Path;
+
+use planwright_core::catalog::Catalog;
+use planwright_core::document::json_lines;
+use serde_json::Value;
+
+use crate::cli::{Context, Exit};
+use crate::error::Error;
+use crate::service::Service;
+
+/// `answer` gets each request, with the line's own catalog if it has one.
+pub async fn each_line(
+    context: &Context,
+    service: &mut Service,
+    path: &Path,
+    mut answer: impl AsyncFnMut(&mut Service, &str, Option<Catalog>) -> Result<Value, Error>,
+) -> Result<Exit, Error> {
+    let (name, text) = super::read_text(context, path)?;
+    for (number, line) in json_lines(&text) {
+        let result = async {
+            let line = line.map_err(|error| Error::bad_input(error.in_file(&name)))?;
+            let request = line["request"].as_str().ok_or_else(|| Error::bad_input(format!("{name}:{number}: expected an object with `request`")))?;
+            let catalog = line.get("tools").filter(|tools| !tools.is_null()).map(|tools| service.inline_catalog(tools)).transpose()?;
+            answer(service, request, catalog).await
+        };
+        context.terminal.print_data(&format!("{}\n", result.await.unwrap_or_else(|error| error.to_json())));
+    }
+    Ok(Exit::Done)
+}

@@ -1,0 +1,40 @@
+//! `runs` and `show`.
+
+use planwright_core::text::suggest;
+use serde_json::json;
+
+use crate::cli::args::ShowArgs;
+use crate::cli::view::{self, safe};
+use crate::cli::{Context, Exit};
+use crate::error::{Error, Kind};
+
+pub fn runs(context: &Context, limit: usize) -> Result<Exit, Error> {
+    let mut runs = context.service_without_settings()?.runs(limit.saturating_add(1))?;
+    let has_more = runs.len() > limit;
+    runs.truncate(limit);
+    let rest = if has_more { "There are older runs; --limit lists more.\n" } else { "" };
+    context.terminal.result(&json!({"runs": runs, "more": has_more}), || view::run::list(&runs) + rest);
+    Ok(Exit::Done)
+}
+
+pub fn show(context: &Context, args: &ShowArgs) -> Result<Exit, Error> {
+    let (mut service, terminal) = (context.service_without_settings()?, &context.terminal);
+    let run = service.find_run(&args.run)?;
+    let report = service.report(&run)?;
+    let Some(id) = &args.step else {
+        terminal.result(&report, || {
+            let plan = view::run::plan_to_approve(&report, terminal.width());
+            format!("{}\n{plan}{}", safe::line(&report.line.title), view::run::report(&report, |_| false))
+        });
+        return Ok(Exit::Done);
+    };
+    let step = report.steps.iter().find(|step| step.id == *id).ok_or_else(|| {
+        Error::new(Kind::NotFound, format!("the run has no step `{id}`; {}", suggest(id, "steps", report.steps.iter().map(|step| step.id.as_str()))))
+    })?;
+    match &step.result.output {
+        _ if terminal.json => terminal.print_json(step),
+        Some(output) => terminal.print_data(&output.as_text()),
+        None => return Err(Error::new(Kind::Conflict, format!("`{id}` has no output: it is {}", step.result.status))),
+    }
+    Ok(Exit::Done)
+}

@@ -1,0 +1,63 @@
+//! `plan`.
+
+use std::path::Path;
+
+use planwright_core::check::Plan;
+use planwright_runtime::files;
+use serde_json::json;
+
+use super::batch;
+use crate::cli::args::{Format, PlanArgs};
+use crate::cli::view::{self, diagram};
+use crate::cli::{Context, Exit};
+use crate::error::Error;
+use crate::service::{Proposal, Service};
+
+pub async fn plan(context: &Context, args: PlanArgs) -> Result<Exit, Error> {
+    let mut service = context.service()?;
+    let result = match &args.batch {
+        Some(file) => {
+            let answer = async |service: &mut Service, request: &str, catalog| Ok(json!(service.plan_over(request, catalog).await?.plan));
+            batch::each_line(context, &mut service, file, answer).await
+        }
+        None => service.plan(&args.request.join(" ")).await.and_then(|proposal| print(context, &args, &proposal)),
+    };
+    service.close().await;
+    result
+}
+
+fn print(context: &Context, args: &PlanArgs, Proposal { plan, .. }: &Proposal) -> Result<Exit, Error> {
+    let terminal = &context.terminal;
+    if let Some(path) = &args.out {
+        let text = render(plan, args.format.unwrap_or_else(|| format_of(path)), 100);
+        let written = files::write_whole(path, console::strip_ansi_codes(&text).as_bytes());
+        written.map_err(|error| Error::bad_input(format!("cannot write {}: {}", path.display(), files::cause(&error))))?;
+    }
+    match args.format.filter(|_| args.out.is_none()).unwrap_or(Format::Text) {
+        _ if terminal.json => terminal.print_json(plan),
+        Format::Text => terminal.print(&render(plan, Format::Text, terminal.width())),
+        other => terminal.print_data(&render(plan, other, terminal.width())),
+    }
+    Ok(Exit::Done)
+}
+
+fn format_of(path: &Path) -> Format {
+    match path.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
+        Some("yaml" | "yml") => Format::Yaml,
+        Some("md") => Format::Markdown,
+        Some("mmd" | "mermaid") => Format::Mermaid,
+        Some("dot" | "gv") => Format::Dot,
+        _ => Format::Json,
+    }
+}
+
+fn render(plan: &Plan, format: Format, width: usize) -> String {
+    match format {
+        Format::Text => view::plan::checked(plan, &Default::default(), width),
+        Format::Json => format!("{:#}\n", json!(plan)),
+        Format::Yaml => planwright_core::document::to_yaml(&json!(plan)),
+        Format::Mermaid => diagram::mermaid(plan),
+        Format::Dot => diagram::dot(plan),
+        Format::Markdown => diagram::markdown(plan),
+    }
+}

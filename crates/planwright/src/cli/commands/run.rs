@@ -1,0 +1,184 @@
+//! `run` and `resume`, and the driving that `approve` and `answer` end in.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::Arc;
+use std::time::Duration;
+
+use planwright_core::check::Plan;
+use planwright_core::run::{RunStatus, StepStatus};
+use planwright_runtime::process;
+use planwright_runtime::runner::Interrupt;
+use planwright_runtime::store::RunSummary;
+
+use super::check::PlanFile;
+use super::review::{ask_question, review};
+use crate::cli::args::{DriveArgs, ResumeArgs, RunArgs};
+use crate::cli::view::progress::Progress;
+use crate::cli::view::{self, safe};
+use crate::cli::{Context, Exit};
+use crate::error::{Error, Kind};
+use crate::service::{Driven, Driving, Reply, Request, RunReport, Service};
+
+pub async fn run(context: &Context, args: RunArgs) -> Result<Exit, Error> {
+    let mut service = context.service()?;
+    let result = start(context, &mut service, &args).await;
+    service.close().await;
+    result
+}
+
+async fn start(context: &Context, service: &mut Service, args: &RunArgs) -> Result<Exit, Error> {
+    let terminal = &context.terminal;
+    let show = |plan: &Plan, inputs| terminal.print(&view::plan::checked(plan, inputs, terminal.width()));
+    let mut submission = match &args.plan {
+        Some(path) => {
+            let (file, read) = PlanFile::read(context, path)?;
+            let prepared = service.check_live(read).await.and_then(|plan| service.prepare(plan, &args.input, args.allow_gaps));
+            prepared.inspect(|submission| file.show_warnings(context, submission.plan.warnings())).map_err(|error| file.explain(context, error))?
+        }
+        None => {
+            let proposed = service.plan(&args.request.join(" ")).await?.plan;
+            let plan = service.check_live((proposed.draft().clone(), Default::default())).await?;
+            let no_inputs = Default::default();
+            service.prepare(plan, &args.input, args.allow_gaps).inspect_err(|error| (error.kind() == Kind::Gaps).then(|| show(&proposed, &no_inputs)).unwrap_or_default())?
+        }
+    };
+    let decision = if args.drive.yes || !terminal.can_ask() {
+        if !terminal.json {
+            terminal.print(&view::plan::checked(&submission.plan, &submission.inputs, terminal.width()));
+        }
+        args.drive.yes.then_some(true)
+    } else {
+        review(context, service, &mut submission).await?
+    };
+    let draft = submission.plan.draft().clone();
+    let run = service.submit(submission, args.drive.yes)?;
+    if let Some(approves) = decision {
+        service.decide(&run.id, approves, if args.drive.yes { "--yes" } else { "prompt" })?;
+    }
+    if decision != Some(true) {
+        return Ok(finish(context, &service.report(&run)?, None));
+    }
+    if !terminal.json {
+        terminal.note("\n");
+    }
+    drive(context, service, &run, &draft, &args.drive, WhenBusy::Follow).await
+}
+
+pub async fn resume(context: &Context, args: &ResumeArgs) -> Result<Exit, Error> {
+    let mut service = context.service_without_settings()?;
+    let run = service.find_run(&args.run)?;
+    if run.status == RunStatus::AwaitingApproval && !context.terminal.json {
+        context.terminal.show(&view::run::plan_to_approve(&service.report(&run)?, context.terminal.width()));
+        if let Some(approves) = context.terminal.confirm("Run this plan?") {
+            service.decide(&run.id, approves, "prompt")?;
+        }
+    }
+    go_on(context, service, &run, &args.drive, WhenBusy::Follow).await
+}
+
+/// What to do if another process drives the run.
+#[derive(Clone, Copy, PartialEq)]
+pub enum WhenBusy {
+    Follow,
+    Leave,
+}
+
+/// Drives a stored run with the settings and sources that it remembers.
+pub async fn go_on(context: &Context, mut service: Service, run: &RunSummary, args: &DriveArgs, when_busy: WhenBusy) -> Result<Exit, Error> {
+    let report = service.report(run)?;
+    if report.line.status.has_ended() || report.line.status == RunStatus::AwaitingApproval {
+        return Ok(finish(context, &report, None));
+    }
+    let mut service = service.for_run(run)?;
+    let result = drive(context, &mut service, run, &report.draft, args, when_busy).await;
+    service.close().await;
+    result
+}
+
+async fn drive(context: &Context, service: &mut Service, run: &RunSummary, draft: &planwright_core::plan::Draft, args: &DriveArgs, when_busy: WhenBusy) -> Result<Exit, Error> {
+    let (progress, signals) = (Progress::new(&context.terminal, draft), Signals::listen()?);
+    let driving = Driving { jobs: args.jobs.map(Into::into), unattended: args.yes, observer: &progress, interrupt: signals.interrupt.clone() };
+    loop {
+        let driven = service.drive(run, &driving).await;
+        progress.clear();
+        if driven? == Driven::ByAnotherProcess {
+            context.terminal.note("Another process is driving this run.\n");
+            if when_busy == WhenBusy::Leave {
+                finish(context, &service.report(run)?, None);
+                return Ok(Exit::Done);
+            }
+            while service.is_driven(run)? && !driving.interrupt.is_requested() {
+                tokio::time::sleep(Duration::from_millis(100)).await;
+            }
+            if !driving.interrupt.is_requested() {
+                continue;
+            }
+        }
+        let report = service.report(run)?;
+        if driving.interrupt.is_requested() && !report.line.status.has_ended() {
+            finish(context, &report, Some(&progress));
+            return Ok(Exit::Interrupted);
+        }
+        let may_ask = report.line.status == RunStatus::Waiting && context.terminal.can_ask();
+        if !may_ask || !signals.while_asking(|| ask_what_waits(context, service, run, &report))? {
+            return Ok(finish(context, &report, Some(&progress)));
+        }
+    }
+}
+
+/// Puts the first thing that waits to the person at the terminal. False if nothing was decided.
+fn ask_what_waits(context: &Context, service: &mut Service, run: &RunSummary, report: &RunReport) -> Result<bool, Error> {
+    let terminal = &context.terminal;
+    let decided = |result: Result<(), Error>| match result {
+        // Someone may have decided elsewhere while we waited for the answer.
+        Err(error) if error.kind() != Kind::Conflict => Err(error),
+        _ => Ok(true),
+    };
+    if let Some(Request::Step { id, step, tool, reason, calls }) = report.approvals.first() {
+        terminal.note(&view::run::calls_to_approve(step, tool, reason, calls));
+        return terminal.confirm("Go ahead?").map_or(Ok(false), |approves| decided(service.decide(id, approves, "prompt").map(drop)));
+    }
+    for step in &report.steps {
+        let answer = match (step.result.status, step.questions.first()) {
+            (StepStatus::Waiting, Some(question)) => ask_question(context, &step.id, question, report.tools.get(&step.tool)).map(|(typed, _)| typed),
+            (StepStatus::InDoubt, _) => {
+                let prompt = format!("{} may or may not have had its effect. Is it done, failed, or to retry? [done/failed/retry/later]", safe::line(&step.id));
+                terminal.ask(&prompt).filter(|answer| ["done", "failed", "retry"].contains(&answer.as_str()))
+            }
+            _ => None,
+        };
+        if let Some(value) = answer {
+            return decided(service.answer(run, &Reply { step: &step.id, value: &value, argument: None, output: None }));
+        }
+    }
+    Ok(false)
+}
+
+pub fn finish(context: &Context, report: &RunReport, progress: Option<&Progress<'_>>) -> Exit {
+    let is_shown = |step: &crate::service::StepReport| progress.is_some_and(|progress| progress.has_shown(&step.id, step.result.status));
+    context.terminal.result(report, || view::run::report(report, is_shown));
+    Exit::of_run(report.line.status)
+}
+
+/// While work is driven, Ctrl-C asks it to stop. At a prompt nothing is in flight, so there it ends the process.
+struct Signals {
+    interrupt: Interrupt,
+    is_asking: Arc<AtomicBool>,
+}
+
+impl Signals {
+    fn listen() -> Result<Self, Error> {
+        let signals = Self { interrupt: Interrupt::default(), is_asking: Arc::default() };
+        let (interrupt, is_asking) = (signals.interrupt.clone(), signals.is_asking.clone());
+        let react = move || if is_asking.load(Ordering::Relaxed) { std::process::exit(Exit::Interrupted as i32) } else { interrupt.request() };
+        process::on_interrupt(react).map_err(|error| Error::new(Kind::Interrupted, format!("cannot listen for Ctrl-C: {error}")))?;
+        Ok(signals)
+    }
+
+    fn while_asking<T>(&self, ask: impl FnOnce() -> T) -> T {
+        self.is_asking.store(true, Ordering::Relaxed);
+        let answer = ask();
+        self.is_asking.store(false, Ordering::Relaxed);
+        answer
+    }
+}

@@ -1,0 +1,68 @@
+//! `tools`.
+
+use std::sync::Arc;
+
+use console::style;
+use planwright_core::text::clip;
+use planwright_core::tool::Tool;
+use planwright_runtime::sources::Freshness;
+use serde_json::{Value, json};
+
+use super::batch;
+use crate::cli::args::ToolsArgs;
+use crate::cli::view::{self, safe};
+use crate::cli::{Context, Exit};
+use crate::error::Error;
+use crate::service::Service;
+
+const DEFAULT_LIMIT: usize = 10;
+
+pub async fn tools(context: &Context, args: ToolsArgs) -> Result<Exit, Error> {
+    let mut service = context.service()?;
+    let result = list(context, &mut service, &args).await;
+    service.close().await;
+    result
+}
+
+async fn list(context: &Context, service: &mut Service, args: &ToolsArgs) -> Result<Exit, Error> {
+    let limit = args.limit.unwrap_or(DEFAULT_LIMIT);
+    if args.refresh {
+        service.catalog(Freshness::Live).await?;
+    }
+    if let Some(file) = &args.batch {
+        let answer = async |service: &mut Service, query: &str, catalog| Ok(to_json(&service.shortlist(query, catalog, limit).await?));
+        return batch::each_line(context, service, file, answer).await;
+    }
+    let tools = match args.query.as_slice() {
+        [] => service.catalog(Freshness::Cached).await?.tools().take(args.limit.unwrap_or(usize::MAX)).cloned().collect(),
+        words => service.shortlist(&words.join(" "), None, limit).await?,
+    };
+    context.terminal.result(&to_json(&tools), || to_text(&tools, context.terminal.width()));
+    Ok(Exit::Done)
+}
+
+fn to_json(tools: &[Arc<Tool>]) -> Value {
+    let describe = |tool: &Arc<Tool>| {
+        let mut described = json!({
+            "name": tool.name,
+            "description": tool.description,
+            "source": tool.source,
+            "effect": tool.effect(),
+            "effectDeclared": tool.declared_effect.is_some(),
+            "repeatable": tool.is_repeatable(),
+            "inputSchema": tool.input_schema,
+        });
+        tool.output_schema.iter().for_each(|schema| described["outputSchema"] = schema.clone());
+        described
+    };
+    json!({"tools": tools.iter().map(describe).collect::<Vec<_>>()})
+}
+
+fn to_text(tools: &[Arc<Tool>], width: usize) -> String {
+    let room = width.saturating_sub(view::column_width(tools.iter().map(|tool| tool.name.as_str())) + 22).max(30);
+    let row = |tool: &Arc<Tool>| {
+        let summary = tool.description.split_whitespace().collect::<Vec<_>>().join(" ");
+        vec![style(safe::line(&tool.name)).bold().to_string(), view::plan::effect(tool), safe::line(&clip(&summary, room)).into_owned()]
+    };
+    if tools.is_empty() { "No tools.\n".to_owned() } else { view::table(&tools.iter().map(row).collect::<Vec<_>>()) }
+}

@@ -1,0 +1,114 @@
+//! The command line. It reads flags, calls the service and renders; it decides nothing.
+
+mod args;
+mod commands;
+mod terminal;
+mod view;
+
+use std::process::ExitCode;
+use std::sync::Arc;
+
+use clap::Parser;
+use planwright_core::run::RunStatus;
+
+use crate::error::{Error, Kind};
+use crate::service::{Options, Service};
+use args::{Cli, Command, Global};
+use terminal::Terminal;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Exit {
+    Done = 0,
+    Failed = 1,
+    BadInput = 2,
+    Waiting = 3,
+    Interrupted = 130,
+}
+
+impl Exit {
+    fn of_run(status: RunStatus) -> Self {
+        match status {
+            RunStatus::Succeeded => Self::Done,
+            ended if ended.has_ended() => Self::Failed,
+            _ => Self::Waiting,
+        }
+    }
+
+    fn of_error(error: &Error) -> Self {
+        match error.kind() {
+            Kind::SourceFailed | Kind::StoreFailed => Self::Failed,
+            Kind::Changed => Self::Waiting,
+            Kind::Interrupted => Self::Interrupted,
+            _ => Self::BadInput,
+        }
+    }
+}
+
+/// What every command is given.
+struct Context {
+    global: Global,
+    terminal: Arc<Terminal>,
+}
+
+impl Context {
+    fn options(&self) -> Options {
+        let Global { tools, config, offline, .. } = self.global.clone();
+        let state = std::env::var_os("PLANWRIGHT_STATE").filter(|state| !state.is_empty()).map(Into::into);
+        Options { tools, config, offline, state, ..Options::new(".") }
+    }
+
+    fn service(&self) -> Result<Service, Error> {
+        Service::open(self.options(), self.terminal.clone())
+    }
+
+    fn service_without_settings(&self) -> Result<Service, Error> {
+        Service::without_settings(self.options(), self.terminal.clone())
+    }
+
+    async fn dispatch(&self, command: Command) -> Result<Exit, Error> {
+        use commands::{check, decide, doctor, init, look, plan, run, tools};
+        match command {
+            Command::Plan(args) => plan::plan(self, args).await,
+            Command::Check(args) => check::check(self, &args.file).await,
+            Command::Run(args) => run::run(self, args).await,
+            Command::Runs(args) => look::runs(self, args.limit),
+            Command::Show(args) => look::show(self, &args),
+            Command::Resume(args) => run::resume(self, &args).await,
+            Command::Approve(args) => decide::decide(self, &args, true).await,
+            Command::Reject(args) => decide::decide(self, &args, false).await,
+            Command::Cancel(args) => decide::cancel(self, &args.run).await,
+            Command::Answer(args) => decide::answer(self, &args).await,
+            Command::Tools(args) => tools::tools(self, args).await,
+            Command::Init(args) => init::init(self, &args),
+            Command::Trust(args) => init::trust(self, args.revoke),
+            Command::Doctor => doctor::doctor(self).await,
+            Command::Schema => check::schema(self),
+        }
+    }
+}
+
+pub fn main() -> ExitCode {
+    let cli = match Cli::try_parse() {
+        Ok(cli) => cli,
+        Err(usage) if usage.use_stderr() && std::env::args_os().any(|word| word == "--json") => {
+            let text = usage.render().to_string();
+            let cause = text.split("\n\n").next().unwrap_or_default().trim_start_matches("error: ");
+            Terminal::new(true).fail(&Error::bad_input(cause.split_whitespace().collect::<Vec<_>>().join(" ")));
+            return ExitCode::from(Exit::BadInput as u8);
+        }
+        Err(usage) => usage.exit(),
+    };
+    let context = Context { terminal: Arc::new(Terminal::new(cli.global.json)), global: cli.global };
+    // Calls wait on other processes and file work has threads of its own, so one thread drives any number of steps.
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
+    let result = runtime.map_err(|error| Error::new(Kind::SourceFailed, format!("cannot start: {error}"))).and_then(|runtime| {
+        let result = runtime.block_on(context.dispatch(cli.command));
+        runtime.shutdown_background();
+        result
+    });
+    let exit = result.unwrap_or_else(|error| {
+        context.terminal.fail(&error);
+        Exit::of_error(&error)
+    });
+    ExitCode::from(exit as u8)
+}

@@ -1,0 +1,157 @@
+//! All printing and asking. Results go to standard output, and everything else to standard error.
+
+use std::io::{self, IsTerminal, Write};
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use console::style;
+use indicatif::{ProgressBar, ProgressStyle};
+use planwright_runtime::system::locked;
+use serde::Serialize;
+
+use super::view::{diagnostics, safe};
+use crate::error::Error;
+use crate::service::FrontEnd;
+
+pub struct Terminal {
+    pub json: bool,
+    task: Mutex<Option<ProgressBar>>,
+    /// Set once standard input has been read as a file.
+    input_is_spent: AtomicBool,
+}
+
+/// Text is styled once, and the styles are dropped for a stream that should not have them.
+fn write(mut stream: impl Write, is_terminal: bool, text: &str) {
+    let keeps_colour = is_terminal && std::env::var_os("NO_COLOR").is_none_or(|set| set.is_empty()) && !is_dumb();
+    let text = if keeps_colour { text.into() } else { console::strip_ansi_codes(text) };
+    // A reader that has gone, as `head` does, must not stop a run.
+    let _ = stream.write_all(text.as_bytes()).and_then(|()| stream.flush());
+}
+
+fn is_dumb() -> bool {
+    std::env::var("TERM").is_ok_and(|term| term == "dumb")
+}
+
+impl Terminal {
+    pub fn new(json: bool) -> Self {
+        let wants_colour = std::env::var_os("NO_COLOR").is_none_or(|set| set.is_empty());
+        console::set_colors_enabled(wants_colour);
+        Self { json, task: Mutex::default(), input_is_spent: AtomicBool::new(false) }
+    }
+
+    /// Whether lines may be redrawn in place.
+    pub fn is_live(&self) -> bool {
+        io::stderr().is_terminal() && !is_dumb()
+    }
+
+    pub fn can_ask(&self) -> bool {
+        io::stdin().is_terminal() && io::stderr().is_terminal() && !self.input_is_spent.load(Ordering::Relaxed)
+    }
+
+    pub fn width(&self) -> usize {
+        console::Term::stderr().size_checked().map_or(100, |(_, columns)| usize::from(columns)).max(40)
+    }
+
+    /// A result for people. With `--json` it is an aside.
+    pub fn print(&self, text: &str) {
+        if self.json { self.note(text) } else { write(io::stdout().lock(), io::stdout().is_terminal(), text) }
+    }
+
+    /// What a person must see before a question, wherever standard output goes.
+    pub fn show(&self, text: &str) {
+        if self.can_ask() { self.note(text) } else { self.print(text) }
+    }
+
+    pub fn note(&self, text: &str) {
+        write(io::stderr().lock(), io::stderr().is_terminal(), text);
+    }
+
+    /// Data for a file or a program, which is changed only where it would reach a screen.
+    pub fn print_data(&self, text: &str) {
+        let text = if io::stdout().is_terminal() { safe::lines(text) } else { text.into() };
+        let _ = io::stdout().lock().write_all(text.as_bytes()).and_then(|()| io::stdout().flush());
+    }
+
+    /// Indented for a screen, and on one line for a program.
+    pub fn print_json(&self, value: &impl Serialize) {
+        let text = if io::stdout().is_terminal() { serde_json::to_string_pretty(value) } else { serde_json::to_string(value) };
+        self.print_data(&(text.unwrap_or_default() + "\n"));
+    }
+
+    /// Prints `value` with `--json`, and the text otherwise.
+    pub fn result(&self, value: &impl Serialize, text: impl FnOnce() -> String) {
+        if self.json { self.print_json(value) } else { self.print(&text()) }
+    }
+
+    pub fn fail(&self, error: &Error) {
+        if self.json {
+            return self.print_json(&error.to_json());
+        }
+        match error.diagnostics() {
+            Some(faults) => self.note(&diagnostics::render(faults, None)),
+            None => self.note(&format!("{} {}\n", style("error:").red().bold(), safe::indented(&error.to_string(), "  "))),
+        }
+        error.notes().iter().for_each(|note| self.note(&format!("  {}\n", safe::line(note))));
+    }
+
+    pub fn read_input(&self) -> io::Result<Vec<u8>> {
+        self.input_is_spent.store(true, Ordering::Relaxed);
+        planwright_runtime::files::read_bounded(io::stdin().lock())
+    }
+
+    /// `None` if there is no one to ask, or the input has ended.
+    pub fn ask(&self, prompt: &str) -> Option<String> {
+        if !self.can_ask() {
+            return None;
+        }
+        self.note(&format!("{} ", style(prompt).bold()));
+        let mut line = String::new();
+        if io::stdin().read_line(&mut line).ok()? == 0 {
+            self.note("\n");
+            return None;
+        }
+        Some(line.trim().to_owned())
+    }
+
+    /// Anything but a yes is a no.
+    pub fn confirm(&self, question: &str) -> Option<bool> {
+        self.ask(&format!("{question} [y/N]")).map(|answer| is_yes(&answer))
+    }
+}
+
+pub fn is_yes(answer: &str) -> bool {
+    answer.eq_ignore_ascii_case("y") || answer.eq_ignore_ascii_case("yes")
+}
+
+impl FrontEnd for Terminal {
+    fn warn(&self, message: &str) {
+        self.note(&format!("{} {}\n", style("warning:").yellow().bold(), safe::indented(message, "  ")));
+    }
+
+    fn progress(&self, task: &str, done: u64, total: u64) {
+        let mut current = locked(&self.task);
+        if done >= total {
+            return current.take().iter().for_each(ProgressBar::finish_and_clear);
+        }
+        let bar = current.get_or_insert_with(|| {
+            if !self.is_live() {
+                self.note(&format!("{task}...\n"));
+                return ProgressBar::hidden();
+            }
+            let look = ProgressStyle::with_template("{msg} {bar:30} {percent}% ({eta} left)").unwrap_or_else(|_| ProgressStyle::default_bar());
+            ProgressBar::new(total).with_style(look).with_message(task.to_owned())
+        });
+        bar.set_position(done);
+    }
+
+    fn trusts(&self, what: &str, content: &str) -> bool {
+        if !self.can_ask() {
+            return false;
+        }
+        self.note(&format!("{what} was found here, and is new to Planwright or has changed. It can start programs on your behalf.\n"));
+        if !content.is_empty() {
+            self.note(&format!("  | {}\n", safe::indented(content.trim_end(), "  | ")));
+        }
+        self.confirm(&format!("Trust {what}?")) == Some(true)
+    }
+}

@@ -1,0 +1,57 @@
+//! A plan as the table that a person approves.
+
+use console::{measure_text_width, style};
+use planwright_core::check::{Inputs, Plan};
+use planwright_core::plan::{Draft, Gap, Step};
+use planwright_core::tool::{Effect, Tool};
+
+use super::{column_width, pad, safe, value};
+
+pub fn effect(tool: &Tool) -> String {
+    match tool.declared_effect {
+        Some(Effect::Reads) => style("reads").green(),
+        Some(Effect::Writes) => style("writes").yellow(),
+        Some(Effect::Destructive) => style("destructive").red().bold(),
+        None => style("writes (assumed)").yellow(),
+    }
+    .to_string()
+}
+
+pub fn checked(plan: &Plan, inputs: &Inputs, width: usize) -> String {
+    table(plan.draft(), |step| Some(plan.tool(step)), inputs, width)
+}
+
+pub fn table<'a>(draft: &Draft, tool_of: impl Fn(&Step) -> Option<&'a Tool>, inputs: &Inputs, width: usize) -> String {
+    let id_width = column_width(draft.steps.iter().map(|step| step.id.as_str()));
+    let tool_width = column_width(draft.steps.iter().map(|step| step.tool.as_str()));
+    let effects: Vec<String> = draft.steps.iter().map(|step| tool_of(step).map(effect).unwrap_or_default()).collect();
+    let margin = id_width + tool_width + 6;
+    let room = width.saturating_sub(margin + column_width(effects.iter().map(String::as_str)) + 3);
+    let arguments: Vec<Vec<String>> = draft.steps.iter().map(|step| value::arguments(&step.args).iter().map(|text| safe::line(text).into_owned()).collect()).collect();
+    let on_one_line: Vec<Option<String>> = arguments.iter().map(|all| Some(all.join("  ")).filter(|line| measure_text_width(line) <= room)).collect();
+    let arguments_width = on_one_line.iter().flatten().map(|line| measure_text_width(line)).max().unwrap_or(0);
+
+    let mut text = String::new();
+    for (at, step) in draft.steps.iter().enumerate() {
+        let (id, tool) = (pad(&safe::line(&step.id), id_width), pad(&safe::line(&step.tool), tool_width));
+        let line = pad(on_one_line[at].as_deref().unwrap_or_default(), arguments_width);
+        text += &format!("  {}  {}  {line}  {}\n", style(id).dim(), style(tool).bold(), effects[at]);
+        let indent = " ".repeat(if on_one_line[at].is_some() { margin } else { id_width + 6 });
+        let mut below: Vec<String> = arguments[at].iter().filter(|_| on_one_line[at].is_none()).cloned().collect();
+        let conditions = value::conditions(step).join("; ");
+        below.extend((!conditions.is_empty()).then(|| style(safe::line(&conditions)).cyan().to_string()));
+        // A planner's titles only repeat the request.
+        below.extend((draft.planner.is_none() && !step.title.is_empty()).then(|| style(format!("# {}", safe::line(&step.title))).dim().to_string()));
+        below.iter().for_each(|line| text += &format!("{indent}{line}\n"));
+    }
+    for (name, given) in inputs {
+        text += &format!("  {} {}\n", style("input").dim(), safe::line(&format!("{name}: {}", value::data(given))));
+    }
+    draft.gaps.iter().for_each(|found| text += &format!("  {} {}\n", style("not covered:").red().bold(), safe::line(&gap(found))));
+    text
+}
+
+pub fn gap(gap: &Gap) -> String {
+    let closest = if gap.closest.is_empty() { String::new() } else { format!("; closest: {}", gap.closest.join(", ")) };
+    format!("\"{}\" ({}{closest})", gap.text, gap.reason)
+}

@@ -1,0 +1,84 @@
+//! Progress while a run is driven: a line for each step as it ends, and on a terminal a spinner for each that runs.
+
+use std::collections::HashMap;
+use std::sync::Mutex;
+use std::time::Duration;
+
+use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
+use planwright_core::plan::Draft;
+use planwright_core::run::{CallId, Run, StepStatus};
+use planwright_runtime::runner::Observer;
+use planwright_runtime::system::locked;
+
+use super::run::Columns;
+use super::safe;
+use crate::cli::terminal::Terminal;
+use crate::service::Outcome;
+
+const MOST_SPINNERS: usize = 16;
+
+pub struct Progress<'a> {
+    terminal: &'a Terminal,
+    tools: HashMap<String, String>,
+    columns: Columns,
+    screen: Option<MultiProgress>,
+    spinners: Mutex<HashMap<String, ProgressBar>>,
+    shown: Mutex<HashMap<String, StepStatus>>,
+}
+
+impl<'a> Progress<'a> {
+    pub fn new(terminal: &'a Terminal, draft: &Draft) -> Self {
+        let tools = draft.steps.iter().map(|step| (step.id.clone(), step.tool.clone())).collect();
+        let screen = terminal.is_live().then(MultiProgress::new);
+        Self { terminal, tools, columns: Columns::of(draft), screen, spinners: Mutex::default(), shown: Mutex::default() }
+    }
+
+    /// Whether the step's present status is already on the screen.
+    pub fn has_shown(&self, step: &str, status: StepStatus) -> bool {
+        self.screen.is_some() && locked(&self.shown).get(step) == Some(&status)
+    }
+
+    pub fn clear(&self) {
+        locked(&self.spinners).drain().for_each(|(_, spinner)| spinner.finish_and_clear());
+    }
+
+    fn spin(&self, screen: &MultiProgress, id: &str, tool: &str, note: String) {
+        let mut spinners = locked(&self.spinners);
+        if spinners.len() < MOST_SPINNERS && !spinners.contains_key(id) {
+            let look = ProgressStyle::with_template("  {prefix}  {spinner:.cyan} {elapsed} {wide_msg:.dim}").unwrap_or_else(|_| ProgressStyle::default_spinner());
+            let spinner = screen.add(ProgressBar::new_spinner().with_style(look).with_prefix(self.columns.name(id, tool)));
+            spinner.enable_steady_tick(Duration::from_millis(100));
+            spinners.insert(id.to_owned(), spinner);
+        }
+        spinners.get(id).into_iter().for_each(|spinner| spinner.set_message(note.clone()));
+    }
+}
+
+impl Observer for Progress<'_> {
+    fn changed(&self, run: &Run, steps: &[usize]) {
+        let (state, mut lines) = (run.snapshot(), String::new());
+        for (id, progress) in steps.iter().map(|at| (&state.specs[*at].id, &state.progress[*at])) {
+            let (tool, status) = (self.tools.get(id).map_or("", String::as_str), progress.status());
+            let is_news = locked(&self.shown).insert(id.clone(), status) != Some(status);
+            if let (StepStatus::Running, Some(screen)) = (status, &self.screen) {
+                let done = progress.each.then(|| format!("{}/{}", progress.calls.iter().filter(|call| call.state.has_ended()).count(), progress.calls.len()));
+                let note = done.or(Outcome::of_step(progress).reason).unwrap_or_default();
+                self.spin(screen, id, tool, safe::line(&note).into_owned());
+                continue;
+            }
+            locked(&self.spinners).remove(id).iter().for_each(ProgressBar::finish_and_clear);
+            if is_news && status != StepStatus::Pending {
+                lines += &self.columns.line(id, tool, &Outcome::of_step(progress));
+            }
+        }
+        match &self.screen {
+            _ if lines.is_empty() => {}
+            Some(screen) => screen.suspend(|| self.terminal.note(&lines)),
+            None => self.terminal.note(&lines),
+        }
+    }
+
+    fn progress(&self, call: &CallId, note: &str) {
+        locked(&self.spinners).get(&call.step).into_iter().for_each(|spinner| spinner.set_message(safe::line(note).into_owned()));
+    }
+}

@@ -1,0 +1,175 @@
+//! A run: how each step fared, the outputs that were asked for, and what a person can do next.
+
+use std::collections::HashSet;
+
+use console::style;
+use planwright_core::output::Output;
+use planwright_core::plan::Draft;
+use planwright_core::run::{Millis, RunStatus, StepStatus};
+use planwright_core::text::{clip, count};
+use serde_json::Value;
+
+use super::{column_width, pad, plan, safe, table, value};
+use crate::service::{Outcome, Request, RunLine, RunReport, StepReport};
+
+const MOST_OUTPUT_LINES: usize = 40;
+const MOST_OUTPUTS: usize = 20;
+
+pub struct Columns {
+    id: usize,
+    tool: usize,
+}
+
+impl Columns {
+    pub fn of(draft: &Draft) -> Self {
+        let steps = || draft.steps.iter();
+        Self { id: column_width(steps().map(|step| step.id.as_str())), tool: column_width(steps().map(|step| step.tool.as_str())) }
+    }
+
+    pub fn name(&self, id: &str, tool: &str) -> String {
+        format!("{}  {}", style(pad(&safe::line(id), self.id)).dim(), pad(&safe::line(tool), self.tool))
+    }
+
+    pub fn line(&self, id: &str, tool: &str, outcome: &Outcome) -> String {
+        let status = match outcome.status {
+            StepStatus::Succeeded => style("succeeded").green(),
+            StepStatus::Failed => style("failed").red().bold(),
+            StepStatus::InDoubt => style("in doubt").yellow().bold(),
+            StepStatus::Waiting => style("waiting").yellow(),
+            other => style(other.as_str()).dim(),
+        };
+        let mut text = format!("  {}  {status}", self.name(id, tool));
+        if let Some(took) = outcome.duration_ms {
+            let attempts = if outcome.attempts > 1 { format!(", attempt {}", outcome.attempts) } else { String::new() };
+            text += &style(format!(" ({}{attempts})", duration(took))).dim().to_string();
+        }
+        if let Some(why) = outcome.error.as_ref().or(outcome.reason.as_ref()) {
+            text += &format!(": {}", safe::indented(why, "      | "));
+        }
+        text + "\n"
+    }
+}
+
+fn duration(millis: Millis) -> String {
+    match millis {
+        ..1000 => format!("{millis} ms"),
+        1000..120_000 => format!("{:.1} s", millis as f64 / 1000.0),
+        _ => format!("{} min", millis / 60_000),
+    }
+}
+
+fn status(line: &RunLine) -> String {
+    match line.status {
+        _ if line.interrupted => style("interrupted").yellow(),
+        RunStatus::Succeeded => style("succeeded").green(),
+        RunStatus::Failed => style("failed").red(),
+        RunStatus::AwaitingApproval => style("awaiting approval").yellow(),
+        RunStatus::Waiting => style("waiting").yellow(),
+        other => style(other.as_str()),
+    }
+    .to_string()
+}
+
+pub fn list(runs: &[RunLine]) -> String {
+    let row = |run: &RunLine| {
+        let started = jiff::Timestamp::from_millisecond(run.created_at.cast_signed()).unwrap_or_default().to_zoned_datetime(jiff::tz::TimeZone::system());
+        vec![run.run.clone(), status(run), style(started.strftime("%Y-%m-%d %H:%M")).dim().to_string(), safe::line(&clip(&run.title, 70)).into_owned()]
+    };
+    if runs.is_empty() { "No runs here yet.\n".to_owned() } else { table(&runs.iter().map(row).collect::<Vec<_>>()) }
+}
+
+/// The plan of a run that awaits approval, with what has changed since an earlier one.
+pub fn plan_to_approve(report: &RunReport, width: usize) -> String {
+    let describe = |request: &Request| match request {
+        Request::Plan { inputs, changes, .. } => {
+            let changes: String = changes.iter().map(|change| format!("  {} {}\n", style("changed:").red().bold(), safe::line(change))).collect();
+            plan::table(&report.draft, |step| report.tools.get(&step.tool), inputs, width) + &changes
+        }
+        Request::Step { .. } => String::new(),
+    };
+    report.approvals.iter().map(describe).collect()
+}
+
+/// The real values of a step that asks for consent.
+pub fn calls_to_approve(step: &str, tool: &str, reason: &str, calls: &[Value]) -> String {
+    let mut text = format!("{} needs your consent: {}\n", style(safe::line(step)).bold(), safe::line(reason));
+    for args in calls {
+        let arguments: String = args.as_object().into_iter().flatten().map(|(name, given)| format!("  {name}: {}", value::data(given))).collect();
+        text += &format!("  {}{}\n", style(safe::line(tool)).bold(), safe::line(&arguments));
+    }
+    text
+}
+
+/// `is_shown` tells which steps' lines are already on the screen.
+pub fn report(report: &RunReport, is_shown: impl Fn(&StepReport) -> bool) -> String {
+    let columns = Columns::of(&report.draft);
+    let has_started = !matches!(report.line.status, RunStatus::AwaitingApproval | RunStatus::Rejected);
+    let unseen = report.steps.iter().filter(|step| has_started && !is_shown(step));
+    let mut text: String = unseen.map(|step| columns.line(&step.id, &step.tool, &step.result)).collect();
+    text += &outputs(report);
+    text += &format!("\nRun {} {}{}.\n", report.line.run, if report.line.status.has_ended() { "" } else { "is " }, status(&report.line));
+    text + &next_moves(report)
+}
+
+/// What the user asked for is what no later step has taken further.
+fn outputs(report: &RunReport) -> String {
+    let finished = report.draft.steps.iter().zip(&report.steps).filter(|(_, step)| step.result.status == StepStatus::Succeeded);
+    let references = finished.flat_map(|(step, _)| step.references());
+    let used: HashSet<&str> = references.filter(|(path, from)| !path.starts_with("/when") && from.run.is_none()).map(|(_, from)| from.step.as_str()).collect();
+    let mut wanted = report.steps.iter().filter(|step| !used.contains(step.id.as_str())).filter_map(|step| Some((step, step.result.output.as_ref()?)));
+    let mut text = String::new();
+    for (step, output) in wanted.by_ref().take(MOST_OUTPUTS) {
+        let whole = readable(output);
+        let (name, total) = (style(format!("{}:", safe::line(&step.id))).bold(), whole.trim_end().lines().count());
+        let shown: Vec<_> = whole.trim_end().lines().take(MOST_OUTPUT_LINES).map(|line| clip(line, 400)).collect();
+        text += &match shown.as_slice() {
+            [] => format!("\n{name} {}\n", style("(empty)").dim()),
+            [only] => format!("\n{name} {}\n", safe::lines(only)),
+            _ => format!("\n{name}\n  {}\n", safe::indented(&shown.join("\n"), "  ")),
+        };
+        if total > shown.len() || shown.iter().any(|line| line.ends_with('…')) {
+            let hint = format!("  ({}; all of it: planwright show {} --step {})", count(total, "line"), report.line.run, safe::word(&step.id));
+            text += &format!("{}\n", style(hint).dim());
+        }
+    }
+    match wanted.count() {
+        0 => text,
+        rest => format!("{text}\n{}\n", style(format!("({}; --json shows all)", count(rest, "more output"))).dim()),
+    }
+}
+
+fn readable(output: &Output) -> String {
+    match output.as_text() {
+        text if text.starts_with(['{', '[']) && !text.contains('\n') && text.len() > 100 && !output.value.is_string() => format!("{:#}", output.value),
+        text => text.into_owned(),
+    }
+}
+
+fn next_moves(report: &RunReport) -> String {
+    let (run, mut text) = (&report.line.run, String::new());
+    for request in &report.approvals {
+        text += &match request {
+            Request::Plan { .. } => format!("  planwright approve {run}    or    planwright reject {run}\n"),
+            Request::Step { id, step, tool, reason, calls } => {
+                format!("{}  planwright approve {id}    or    planwright reject {id}\n", calls_to_approve(step, tool, reason, calls))
+            }
+        };
+    }
+    for step in report.steps.iter().filter(|_| !report.line.status.has_ended()) {
+        let (name, word) = (style(safe::line(&step.id)).bold(), safe::word(&step.id));
+        for question in &step.questions {
+            let which = if step.questions.len() > 1 { format!(" --arg {}", safe::word(question.name())) } else { String::new() };
+            text += &format!("{name} asks: {}\n  planwright answer {run} {word} VALUE{which}\n", safe::line(&question.question));
+        }
+        if step.result.status == StepStatus::InDoubt {
+            let doubtful = step.elements.iter().enumerate().filter(|(_, element)| element.status == StepStatus::InDoubt);
+            let elements: Vec<String> = doubtful.map(|(at, _)| at.to_string()).collect();
+            let which = if elements.is_empty() { String::new() } else { format!(" (elements {})", elements.join(", ")) };
+            text += &format!("{name}{which} may or may not have had its effect. Look, then say which:\n  planwright answer {run} {word} done|retry|failed\n");
+        }
+    }
+    if report.line.interrupted || (report.line.status == RunStatus::Waiting && text.is_empty()) {
+        text += &format!("  planwright resume {run}\n");
+    }
+    text
+}

@@ -1,0 +1,107 @@
+//! From a draft to a run that awaits approval.
+
+use std::collections::BTreeSet;
+
+use planwright_core::basis::Basis;
+use planwright_core::check::{Inputs, Plan, check_read};
+use planwright_core::diagnostic::{Code, Diagnostics};
+use planwright_core::plan::Draft;
+use planwright_core::run::{Limits, StepState};
+use planwright_core::text::{clip, count};
+use planwright_runtime::runner;
+use planwright_runtime::sources::{Freshness, Wanted};
+use planwright_runtime::store::{RunSummary, Setup};
+use serde_json::json;
+
+use super::Service;
+use crate::error::{Error, Kind};
+
+const DEFAULT_JOBS: usize = 16;
+
+/// A plan with all that it needs to be put to a person.
+pub struct Submission {
+    pub plan: Plan,
+    pub inputs: Inputs,
+}
+
+impl Service {
+    /// Checks against the tools as they were last listed, and so may start no server.
+    pub async fn check(&mut self, read: (Draft, Diagnostics)) -> Result<Plan, Error> {
+        self.check_with(read, Freshness::Cached).await
+    }
+
+    /// Checks against the live definitions of the servers that the plan uses. The others are not started.
+    pub async fn check_live(&mut self, read: (Draft, Diagnostics)) -> Result<Plan, Error> {
+        self.check_with(read, Freshness::Live).await
+    }
+
+    async fn check_with(&mut self, (draft, mut faults): (Draft, Diagnostics), freshness: Freshness) -> Result<Plan, Error> {
+        let names: Vec<&str> = draft.steps.iter().map(|step| step.tool.as_str()).collect::<BTreeSet<_>>().into_iter().collect();
+        let mut catalog = self.list(Wanted::Tools(&names), freshness).await?;
+        if names.iter().any(|name| catalog.get(name).is_none()) {
+            // The tool may be newer than the cached list; and if it is misspelt, its closest name may be on any server.
+            self.list(Wanted::Tools(&names), Freshness::Live).await?;
+            catalog = self.list(Wanted::All, Freshness::Cached).await?;
+        }
+        self.check_earlier_runs(&draft, &mut faults)?;
+        Ok(check_read(draft, faults, &catalog, &self.settings.policy)?)
+    }
+
+    fn check_earlier_runs(&mut self, draft: &Draft, faults: &mut Diagnostics) -> Result<(), Error> {
+        for (at, step) in draft.steps.iter().enumerate() {
+            for (path, reference) in step.references().into_iter().filter(|(_, reference)| reference.default.is_none()) {
+                let Some(id) = &reference.run else { continue };
+                let message = match self.find_run(id) {
+                    Ok(run) if run.id == *id => match self.store()?.machine(run.key)?.progress(&reference.step) {
+                        Some(progress) if progress.state == StepState::Succeeded => continue,
+                        Some(progress) => format!("the step `{}` of the run `{id}` has no output: it is {}", reference.step, progress.status()),
+                        None => format!("the run `{id}` has no step `{}`", reference.step),
+                    },
+                    Err(error) if error.kind() != Kind::NotFound => return Err(error),
+                    _ => format!("there is no run `{id}`"),
+                };
+                faults.error(Code::BadReference, &format!("/steps/{at}{path}/run"), message, "`planwright runs` lists the runs, and `show` their steps");
+            }
+        }
+        Ok(())
+    }
+
+    pub fn digest(&self, plan: &Plan) -> String {
+        Basis::of(plan, &self.settings.policy).digest()
+    }
+
+    pub fn prepare(&self, plan: Plan, typed_inputs: &[(String, String)], allow_gaps: bool) -> Result<Submission, Error> {
+        let gaps = &plan.draft().gaps;
+        if !gaps.is_empty() && !allow_gaps {
+            let message = format!("no tool covers {} of the request; `--allow-gaps` runs the rest", count(gaps.len(), "part"));
+            return Err(Error::new(Kind::Gaps, message).with("gaps", gaps));
+        }
+        let inputs = plan.bind_inputs(typed_inputs)?;
+        self.refuse_secrets(&json!([&plan, &inputs]).to_string(), "the plan")?;
+        Ok(Submission { plan, inputs })
+    }
+
+    pub(super) fn refuse_secrets(&self, text: &str, holder: &str) -> Result<(), Error> {
+        self.secrets.find_in(text).map_or(Ok(()), |name| {
+            let advice = "let the tool read it from the environment, or from its source's settings";
+            Err(Error::bad_input(format!("{holder} holds the secret `{name}`, which must not be stored; {advice}")))
+        })
+    }
+
+    pub(super) fn limits(&self, jobs: Option<usize>) -> Limits {
+        let jobs = jobs.or(self.settings.jobs.map(Into::into)).unwrap_or(DEFAULT_JOBS);
+        Limits { jobs, queues: self.toolbox.as_ref().map(|toolbox| toolbox.queue_limits()).unwrap_or_default() }
+    }
+
+    /// With `unattended`, the plan's approval will also cover destructive steps whose values are not known yet.
+    pub fn submit(&mut self, Submission { plan, inputs }: Submission, unattended: bool) -> Result<RunSummary, Error> {
+        let title = match (plan.draft().request.as_str(), plan.steps()) {
+            ("", [only]) => only.tool.clone(),
+            ("", [first, rest @ ..]) => format!("{} and {}", first.tool, count(rest.len(), "more step")),
+            (request, _) => clip(request, 200).into_owned(),
+        };
+        let setup = Setup { project: self.options.project.clone(), tools: self.locations.clone(), config: self.options.config.clone(), unattended };
+        let (basis, limits) = (Basis::of(&plan, &self.settings.policy), self.limits(None));
+        Ok(runner::submit(self.store()?, &title, &plan, basis, inputs, &setup, limits)?)
+    }
+}

@@ -1,0 +1,161 @@
+//! A person's decisions. Each is recorded here and calls no tool.
+
+use planwright_core::output::Output;
+use planwright_core::plan::{Draft, Question};
+use planwright_core::run::{CallId, CallState, Event, Progress, Run, RunStatus, Settlement};
+use planwright_core::schema::{Shape, Types};
+use planwright_core::text::{quoted_list, suggest};
+use planwright_runtime::runner;
+use planwright_runtime::store::{Consent, Decision, RunKey, RunSummary, Store, Subject};
+use serde_json::Value;
+
+use super::Service;
+use crate::error::{Error, Kind};
+
+/// What a person says about a step that waits.
+pub struct Reply<'a> {
+    /// A step's id, or `ID[N]` for one element of a `for_each`.
+    pub step: &'a str,
+    pub value: &'a str,
+    /// Which of several questions is meant.
+    pub argument: Option<&'a str>,
+    /// The output of a step that is settled as `done`.
+    pub output: Option<Value>,
+}
+
+fn conflict(message: String) -> Error {
+    Error::new(Kind::Conflict, message)
+}
+
+impl Service {
+    /// Finds a run by its id, or by a start of it that fits only one.
+    pub fn find_run(&mut self, id: &str) -> Result<RunSummary, Error> {
+        let mut found = self.existing_store()?.filter(|_| id.len() > 2).map(|store| store.runs_starting_with(id)).transpose()?.unwrap_or_default();
+        if found.len() > 1 {
+            return Err(Error::bad_input(format!("`{id}` fits several runs: {}", quoted_list(found.iter().map(|run| run.id.as_str())))));
+        }
+        found.pop().ok_or_else(|| Error::new(Kind::NotFound, format!("there is no run or request `{id}` here; `planwright runs` lists the runs")))
+    }
+
+    /// Approves or rejects one request for consent, or the one that a run waits for.
+    pub fn decide(&mut self, id: &str, approves: bool, by: &str) -> Result<RunSummary, Error> {
+        let named = self.existing_store()?.map(|store| store.consent(id)).transpose()?.flatten();
+        let run = match named.as_ref().and_then(|consent| consent.run) {
+            Some(run) => run,
+            None => self.find_run(id)?.key,
+        };
+        let store = &*self.store()?;
+        runner::record(store, run, |machine| {
+            let consents = match &named {
+                Some(consent) => store.consent(&consent.id)?.into_iter().collect(),
+                None => awaited_consents(store, run, machine, approves)?,
+            };
+            let decide = |consent: Consent| {
+                if !store.decide_consent(&consent.id, if approves { Decision::Approved } else { Decision::Rejected }, by)? {
+                    return Err(conflict(format!("the request `{}` is closed: it was {}; `planwright show {}` tells what the run waits for", consent.id, consent.decision, store.summary(run)?.id)));
+                }
+                Ok(match consent.subject {
+                    Subject::Plan { .. } if approves => Event::Approved,
+                    Subject::Plan { .. } => Event::Rejected,
+                    Subject::Step { step, .. } => Event::ConsentDecided { step, granted: approves },
+                })
+            };
+            consents.into_iter().map(decide).collect::<Result<_, Error>>()
+        })?;
+        Ok(store.summary(run)?)
+    }
+
+    pub fn cancel(&mut self, run: &RunSummary) -> Result<(), Error> {
+        runner::record(self.store()?, run.key, |_| Ok(vec![Event::Cancelled]))
+    }
+
+    /// Fills a `$ask`, or settles a step that is in doubt.
+    pub fn answer(&mut self, run: &RunSummary, reply: &Reply<'_>) -> Result<(), Error> {
+        self.refuse_secrets(reply.value, "the answer")?;
+        let secrets = self.secrets.clone();
+        let store = &*self.store()?;
+        let draft = store.record(run.key)?.draft;
+        let indexed = reply.step.strip_suffix(']').and_then(|rest| rest.rsplit_once('[')).filter(|_| draft.step(reply.step).is_none());
+        let (id, element) = indexed.and_then(|(id, element)| Some((id, Some(element.parse::<usize>().ok()?)))).unwrap_or((reply.step, None));
+        runner::record(store, run.key, |machine| {
+            let Some(progress) = machine.progress(id) else {
+                let help = suggest(id, "steps", draft.steps.iter().map(|step| step.id.as_str()));
+                return Err(Error::new(Kind::NotFound, format!("the run has no step `{id}`; {help}")));
+            };
+            let doubtful = elements_in_doubt(progress, element);
+            if doubtful.is_empty() {
+                fill_question(store, run.key, &draft, id, progress, reply)?;
+                return Ok(vec![Event::Answered { step: id.to_owned() }]);
+            }
+            let settlement = match reply.value {
+                "retry" => Settlement::Retry,
+                "failed" => Settlement::Failed { error: "a person settled the call as failed".to_owned() },
+                "done" => Settlement::Done { output: store.put_output(run.key, Output::structured(reply.output.clone().unwrap_or_default()), &secrets)? },
+                other => return Err(Error::bad_input(format!("`{id}` is in doubt, so the answer is `retry`, `done` or `failed`, not `{other}`"))),
+            };
+            let settle = |element| Event::Settled { call: CallId { step: id.to_owned(), element }, settlement: settlement.clone() };
+            Ok(doubtful.into_iter().map(settle).collect())
+        })
+    }
+}
+
+/// One word must not approve two different things, though it may refuse them.
+fn awaited_consents(store: &Store, run: RunKey, machine: &Run, approves: bool) -> Result<Vec<Consent>, Error> {
+    let pending = store.pending_consents(run)?;
+    if pending.len() > 1 && approves {
+        let ids = quoted_list(pending.iter().map(|consent| consent.id.as_str()));
+        return Err(conflict(format!("the run waits for several decisions; approve each by its own id: {ids}")));
+    }
+    if pending.is_empty() {
+        let id = store.summary(run)?.id;
+        return Err(conflict(match machine.status() {
+            status if status.has_ended() => format!("the run `{id}` is closed ({status}); start a new one with `planwright run`"),
+            RunStatus::Running => format!("the run `{id}` is already approved and running; `planwright cancel {id}` stops it"),
+            _ => format!("the run `{id}` is already approved; `planwright resume {id}` goes on with it"),
+        }));
+    }
+    Ok(pending)
+}
+
+fn elements_in_doubt(progress: &Progress, only: Option<usize>) -> Vec<usize> {
+    let is_doubtful = |at: &usize| matches!(progress.calls[*at].state, CallState::InDoubt { .. }) && only.is_none_or(|only| only == *at);
+    (0..progress.calls.len()).filter(is_doubtful).collect()
+}
+
+fn fill_question(store: &Store, run: RunKey, draft: &Draft, id: &str, progress: &Progress, reply: &Reply<'_>) -> Result<(), Error> {
+    let mut step = draft.step(id).cloned().unwrap_or_default();
+    step.answer(&store.answers(run, id)?);
+    let open = step.questions();
+    if open.is_empty() {
+        return Err(conflict(format!("`{}` has no open question and is not in doubt: it is {}", reply.step, progress.status())));
+    }
+    let question = open.iter().find(|question| reply.argument.is_none_or(|name| question.name() == name)).ok_or_else(|| {
+        Error::bad_input(format!("`{id}` does not ask for that; it asks for {}", quoted_list(open.iter().map(Question::name))))
+    })?;
+    let tool = match store.plan_consent(run)?.subject {
+        Subject::Plan { basis, .. } => basis.tool(&step.tool),
+        _ => None,
+    };
+    let value = read_answer(question, tool.as_ref(), reply.value)?;
+    Ok(store.put_answer(run, id, &question.path, &value)?)
+}
+
+/// Reads an answer by the schema of its place. A wrong one is refused now, while it can still be corrected.
+pub fn read_answer(question: &Question, tool: Option<&planwright_core::tool::Tool>, typed: &str) -> Result<Value, Error> {
+    let bad = |cause: String| Error::bad_input(format!("`{}` cannot be `{typed}`: {cause}", question.name()));
+    let is_inside_form = question.path.contains("/$");
+    let shape = match (question.path.strip_prefix("/args"), tool) {
+        _ if question.path.contains("/$text/") => Shape::typed(Types::STRING),
+        _ if is_inside_form => Shape::any(),
+        (Some(place), Some(tool)) => tool.input().at(place).unwrap_or_else(|_| Shape::any()),
+        _ if question.path == "/for_each" => Shape::typed(Types::ARRAY),
+        _ if question.path.starts_with("/when") => Shape::typed(Types::BOOLEAN),
+        _ => Shape::any(),
+    };
+    let value = shape.read(typed);
+    if !shape.types.overlaps(Types::of(&value)) {
+        return Err(bad(format!("{} is wanted", shape.types)));
+    }
+    shape.validate(&value).map_err(bad)?;
+    Ok(value)
+}

@@ -1,0 +1,233 @@
+//! The one service behind every front end, and the only code that joins planning to running. It never prints.
+
+mod checking;
+mod deciding;
+mod health;
+mod learning;
+mod planning;
+mod report;
+mod running;
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use planwright_core::catalog::Catalog;
+use planwright_runtime::secrets::Secrets;
+use planwright_runtime::sources::{BUILTIN, Freshness, Location, Surroundings, Toolbox, Wanted};
+use planwright_runtime::store::{RunSummary, Store};
+use planwright_runtime::{files, process};
+
+pub use checking::Submission;
+pub use deciding::{Reply, read_answer};
+pub use health::{Finding, Health};
+pub use planning::Proposal;
+pub use report::{Outcome, Request, RunLine, RunReport, StepReport};
+pub use running::{Driven, Driving};
+
+use crate::error::{Error, Kind};
+use crate::settings::{self, Settings, SettingsFile};
+use crate::trust::{self, Claim};
+
+/// Where to work and with which tools. The fields mirror the command line's flags.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Options {
+    pub project: PathBuf,
+    /// As `--tools`.
+    pub tools: Vec<String>,
+    /// As `--config`.
+    pub config: Option<PathBuf>,
+    /// The state folder, if it is not `.planwright` in the project.
+    pub state: Option<PathBuf>,
+    /// As `--offline`.
+    pub offline: bool,
+}
+
+impl Options {
+    pub fn new(project: impl Into<PathBuf>) -> Self {
+        Self { project: project.into(), tools: Vec::new(), config: None, state: None, offline: false }
+    }
+}
+
+/// How the service reaches the person in front of it.
+pub trait FrontEnd: Send + Sync {
+    fn warn(&self, _message: &str) {}
+
+    /// A slow task has done `done` of `total`, and is over when the two are equal.
+    fn progress(&self, _task: &str, _done: u64, _total: u64) {}
+
+    /// Asks whether to trust something that was found in the project. `content` is what it says.
+    fn trusts(&self, _what: &str, _content: &str) -> bool {
+        false
+    }
+}
+
+pub struct Silent;
+
+impl FrontEnd for Silent {}
+
+pub struct Service {
+    options: Options,
+    front: Arc<dyn FrontEnd>,
+    settings: Settings,
+    locations: Vec<Location>,
+    secrets: Secrets,
+    warned: HashSet<String>,
+    // Each of these is opened on first use, so that a command pays only for what it needs.
+    toolbox: Option<Toolbox>,
+    store: Option<Store>,
+    planning: planning::Warm,
+}
+
+fn canonical(project: &Path) -> Result<PathBuf, Error> {
+    project.canonicalize().map_err(|error| Error::bad_input(format!("cannot use the folder {}: {}", project.display(), files::cause(&error))))
+}
+
+impl Service {
+    pub fn open(options: Options, front: Arc<dyn FrontEnd>) -> Result<Self, Error> {
+        let mut service = Self::without_settings(options, front)?;
+        service.settings = service.read_settings()?;
+        let given = service.options.tools.iter().map(|from| Location { from: from.clone(), name: None });
+        let choices = [given.collect(), service.settings.locations(), vec![Location { from: BUILTIN.to_owned(), name: None }]];
+        service.locations = choices.into_iter().find(|locations| !locations.is_empty()).unwrap_or_default();
+        Ok(service)
+    }
+
+    /// Enough to look at runs and to record decisions, which broken settings must not prevent.
+    pub fn without_settings(mut options: Options, front: Arc<dyn FrontEnd>) -> Result<Self, Error> {
+        options.project = canonical(&options.project)?;
+        options.state = options.state.map(|state| options.project.join(state));
+        options.config = options.config.map(|config| options.project.join(config));
+        let (settings, locations, warned, planning) = Default::default();
+        Ok(Self { options, front, settings, locations, secrets: Secrets::from_environment(), warned, toolbox: None, store: None, planning })
+    }
+
+    /// The service with the project, settings and tool sources that a run remembers, unless `options` names others.
+    pub fn for_run(mut self, run: &RunSummary) -> Result<Self, Error> {
+        let setup = self.store()?.record(run.key)?.setup;
+        let mut options = self.options;
+        // A state folder inside the project moves with it; one that is kept elsewhere may serve many projects.
+        if options.state.is_some() && setup.project != options.project {
+            options.tools = (options.tools.into_iter()).map(|from| Location { from, name: None }.anchored(&options.project).from).collect();
+            options.project = setup.project;
+        }
+        options.config = options.config.or(setup.config);
+        let mut service = Self { store: self.store, ..Self::open(options, self.front)? };
+        if service.options.tools.is_empty() {
+            service.locations = setup.tools;
+        }
+        Ok(service)
+    }
+
+    fn read_settings(&self) -> Result<Settings, Error> {
+        let (project, found) = (&self.options.project, self.options.project.join(settings::FILE_NAME));
+        if let Some(passed) = &self.options.config {
+            return Ok(SettingsFile::read(passed, project)?.settings);
+        }
+        if !found.exists() {
+            return Ok(Settings::default());
+        }
+        let file = SettingsFile::read(&found, project)?;
+        if self.is_trusted(&Claim::settings(&file.path, &file.text), settings::FILE_NAME, &file.text) {
+            return Ok(file.settings);
+        }
+        self.front.warn("planwright.toml is not trusted, so only its `deny` and `confirm` rules hold; read it, then run `planwright trust`");
+        Ok(file.settings.untrusted())
+    }
+
+    fn is_trusted(&self, claim: &Claim, what: &str, content: &str) -> bool {
+        claim.is_trusted()
+            || self.front.trusts(what, content) && {
+                claim.trust().unwrap_or_else(|error| self.front.warn(&format!("trust cannot be recorded: {}", files::cause(&error))));
+                true
+            }
+    }
+
+    pub fn project(&self) -> &Path {
+        &self.options.project
+    }
+
+    pub fn settings(&self) -> &Settings {
+        &self.settings
+    }
+
+    pub fn state_folder(&self) -> PathBuf {
+        self.options.state.clone().unwrap_or_else(|| self.options.project.join(".planwright"))
+    }
+
+    fn open_store(&self) -> Result<Store, Error> {
+        let folder = self.state_folder();
+        // A folder that was named is the user's own choice, as a settings file that was passed is.
+        let is_named = self.options.state.is_some();
+        let is_absent = std::fs::read_dir(&folder).map_or(!folder.exists(), |mut entries| entries.next().is_none());
+        if is_absent {
+            let made = if is_named { process::create_private_folder(&folder) } else { trust::create_state_folder(&folder) };
+            made.map_err(|error| {
+                let message = format!("cannot make the state folder {}: {}; PLANWRIGHT_STATE can name another", folder.display(), files::cause(&error));
+                Error::new(Kind::StoreFailed, message)
+            })?;
+        }
+        if !is_named && !self.is_trusted(&Claim::state(&folder), ".planwright", "") {
+            let message = ".planwright was not made here by you, so its runs and approvals do not count; remove it, or run `planwright trust`";
+            return Err(Error::new(Kind::Untrusted, message));
+        }
+        Ok(Store::open(&folder)?)
+    }
+
+    fn store(&mut self) -> Result<&mut Store, Error> {
+        let store = self.store.take().map_or_else(|| self.open_store(), Ok)?;
+        Ok(self.store.insert(store))
+    }
+
+    /// For commands that only read, and so should not leave a state folder behind.
+    fn existing_store(&mut self) -> Result<Option<&mut Store>, Error> {
+        (self.store.is_some() || Store::exists_in(&self.state_folder())).then(|| self.store()).transpose()
+    }
+
+    pub async fn toolbox(&mut self) -> Result<&mut Toolbox, Error> {
+        let toolbox = match self.toolbox.take() {
+            Some(open) => open,
+            None => {
+                let (project, state) = (self.options.project.clone(), self.state_folder());
+                let surroundings = Surroundings { project, state, overrides: self.settings.overrides(), secrets: self.secrets.clone() };
+                Toolbox::open(&self.locations, surroundings).await.map_err(|cause| Error::new(Kind::BadSource, self.secrets.hide(&cause)))?
+            }
+        };
+        Ok(self.toolbox.insert(toolbox))
+    }
+
+    /// Lists the wanted servers' tools, and warns once about each thing that is wrong.
+    async fn list(&mut self, wanted: Wanted<'_>, freshness: Freshness) -> Result<Arc<Catalog>, Error> {
+        let toolbox = self.toolbox().await?;
+        toolbox.list(wanted, freshness).await;
+        let (catalog, problems) = (toolbox.catalog().clone(), toolbox.problems());
+        let fatal = match wanted {
+            Wanted::Tools(names) => names.iter().find_map(|name| toolbox.failure_behind(name)),
+            Wanted::All => toolbox.sources().iter().any(|source| source.failure.is_some() && catalog.is_empty()).then(|| problems.join("; ")),
+        };
+        if let Some(failure) = fatal {
+            return Err(Error::new(Kind::SourceFailed, failure));
+        }
+        problems.into_iter().for_each(|problem| self.warn_once(problem));
+        Ok(catalog)
+    }
+
+    pub async fn catalog(&mut self, freshness: Freshness) -> Result<Arc<Catalog>, Error> {
+        self.list(Wanted::All, freshness).await
+    }
+
+    fn warn_once(&mut self, message: String) {
+        if !self.warned.contains(&message) {
+            self.front.warn(&message);
+            self.warned.insert(message);
+        }
+    }
+
+    /// Stops the servers politely.
+    pub async fn close(&self) {
+        if let Some(toolbox) = &self.toolbox {
+            toolbox.close().await;
+        }
+    }
+}

@@ -1,0 +1,127 @@
+//! Drives an approved run, once it is sure that the approval still means what would run.
+
+use std::collections::BTreeSet;
+
+use planwright_core::basis::Basis;
+use planwright_core::catalog::Catalog;
+use planwright_core::check::{Plan, check_read};
+use planwright_core::run::{Event, Phase, Run};
+use planwright_runtime::runner::{self, Assignment, Interrupt, Observer};
+use planwright_runtime::sources::{Freshness, Wanted};
+use planwright_runtime::store::{Decision, RunLock, RunRecord, RunSummary, Subject};
+
+use super::Service;
+use crate::error::{Error, Kind};
+
+pub struct Driving<'a> {
+    pub jobs: Option<usize>,
+    /// As `--yes`: destructive steps do not ask again with their real values.
+    pub unattended: bool,
+    pub observer: &'a dyn Observer,
+    pub interrupt: Interrupt,
+}
+
+impl Default for Driving<'_> {
+    fn default() -> Self {
+        Self { jobs: None, unattended: false, observer: &(), interrupt: Interrupt::default() }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Driven {
+    /// The run has ended, waits for a person, or was interrupted.
+    AsFarAsItGoes,
+    ByAnotherProcess,
+}
+
+impl Service {
+    pub async fn drive(&mut self, run: &RunSummary, driving: &Driving<'_>) -> Result<Driven, Error> {
+        loop {
+            let store = self.store()?;
+            let Some(lock) = store.try_lock(run.key)? else { return Ok(Driven::ByAnotherProcess) };
+            let driven = self.drive_locked(run, &lock, driving).await;
+            drop(lock);
+            // Whoever posted a decision while we held the lock counts on us to act on it.
+            let store = self.store()?;
+            let was_posted_to = !store.inbox(run.key)?.is_empty();
+            runner::absorb_inbox(store, run.key)?;
+            driven?;
+            if !was_posted_to || driving.interrupt.is_requested() {
+                return Ok(Driven::AsFarAsItGoes);
+            }
+        }
+    }
+
+    async fn drive_locked(&mut self, run: &RunSummary, lock: &RunLock, driving: &Driving<'_>) -> Result<(), Error> {
+        let store = self.store()?;
+        let machine = runner::record_locked::<Error>(store, run.key, lock, |_| Ok(Vec::new()))?;
+        if !machine.has_work() {
+            return Ok(());
+        }
+        let RunRecord { setup, inputs, draft } = store.record(run.key)?;
+        let consent = store.plan_consent(run.key)?;
+        let (Decision::Approved, Subject::Plan { basis: approved, inputs: approved_inputs, .. }) = (consent.decision, consent.subject) else {
+            return Err(Error::new(Kind::Conflict, "the run has no approval on record, so nothing was run"));
+        };
+        let catalog = tokio::select! {
+            catalog = self.catalog_now(&draft, &machine, &approved) => catalog?,
+            () = driving.interrupt.requested() => return Ok(()),
+        };
+        let plan = check_read(draft, Default::default(), &catalog, &self.settings.policy)?;
+        let basis = Basis::of(&plan, &self.settings.policy);
+        let mut changes = approved.changes(&basis);
+        changes.extend((inputs != approved_inputs).then(|| "the inputs have changed".to_owned()));
+        if !changes.is_empty() {
+            self.ask_again(run, lock, &plan, Subject::Plan { basis, inputs, changes: changes.clone() })?;
+            let message = format!("what was approved has changed, so nothing was run; to accept the change: planwright approve {}", run.id);
+            return Err(Error::new(Kind::Changed, message).with("run", &run.id).with("status", "awaiting_approval").with("changes", &changes).noting(changes));
+        }
+        let limits = self.limits(driving.jobs);
+        let (Some(store), Some(toolbox)) = (&mut self.store, &self.toolbox) else { return Ok(()) };
+        let assignment = Assignment {
+            run: run.key,
+            plan: &plan,
+            inputs: &inputs,
+            policy: &self.settings.policy,
+            toolbox,
+            limits,
+            unattended: setup.unattended || driving.unattended,
+            observer: driving.observer,
+            interrupt: &driving.interrupt,
+        };
+        runner::drive(store, lock, &assignment).await?;
+        Ok(())
+    }
+
+    /// Live definitions for the tools that may still be called, and the approved ones for those that are done with.
+    async fn catalog_now(&mut self, draft: &planwright_core::plan::Draft, machine: &Run, approved: &Basis) -> Result<Catalog, Error> {
+        let is_open = |id: &str| machine.progress(id).is_none_or(|progress| !progress.state.has_ended());
+        let open: BTreeSet<&str> = draft.steps.iter().filter(|step| is_open(&step.id)).map(|step| step.tool.as_str()).collect();
+        let live = self.list(Wanted::Tools(&open.iter().copied().collect::<Vec<_>>()), Freshness::Live).await?;
+        let mut catalog = Catalog::default();
+        for name in draft.steps.iter().map(|step| step.tool.as_str()).collect::<BTreeSet<_>>() {
+            let tool = if open.contains(name) { live.get(name).map(|tool| (**tool).clone()) } else { approved.tool(name) };
+            // A tool that is gone is left for the checker to report.
+            let _ = tool.map(|tool| catalog.add(tool));
+        }
+        Ok(catalog)
+    }
+
+    fn ask_again(&mut self, run: &RunSummary, lock: &RunLock, plan: &Plan, subject: Subject) -> Result<(), Error> {
+        let store = &*self.store()?;
+        runner::record_locked::<Error>(store, run.key, lock, |machine| {
+            if machine.snapshot().phase != Phase::Paused {
+                return Ok(Vec::new());
+            }
+            store.void_pending_consents(run.key)?;
+            store.ask_consent(run.key, &subject)?;
+            store.replace_plan(run.key, plan, &plan.specs())?;
+            Ok(vec![Event::ApprovalVoided])
+        })
+        .map(drop)
+    }
+
+    pub fn is_driven(&mut self, run: &RunSummary) -> Result<bool, Error> {
+        Ok(self.store()?.is_driven(run.key))
+    }
+}

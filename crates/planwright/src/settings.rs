@@ -1,0 +1,71 @@
+//! `planwright.toml`.
+
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+
+use indexmap::IndexMap;
+use planwright_core::policy::Policy;
+use planwright_core::tool::Effect;
+use planwright_runtime::files;
+use planwright_runtime::sources::{Location, Overrides, SourceOptions};
+use serde::Deserialize;
+
+use crate::error::{Error, Kind};
+
+pub const FILE_NAME: &str = "planwright.toml";
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Settings {
+    /// As `--tools`, but relative to the settings file.
+    pub tools: Vec<String>,
+    pub jobs: Option<NonZeroUsize>,
+    pub offline: bool,
+    /// A folder that holds the embedding model, which is then never downloaded.
+    pub embedding_model: Option<PathBuf>,
+    pub idempotent: Vec<String>,
+    pub sources: IndexMap<String, SourceOptions>,
+    pub effects: IndexMap<String, Effect>,
+    pub policy: Policy,
+}
+
+pub struct SettingsFile {
+    pub path: PathBuf,
+    pub text: String,
+    pub settings: Settings,
+}
+
+impl SettingsFile {
+    pub fn read(path: &Path, project: &Path) -> Result<Self, Error> {
+        let bad = |message| Error::new(Kind::BadSettings, message);
+        let text = files::read_text(path).map_err(bad)?;
+        let shown = path.strip_prefix(project).unwrap_or(path).display().to_string();
+        let mut settings: Settings = files::parse_toml(&shown, &text).map_err(bad)?;
+        let folder = path.parent().unwrap_or(project);
+        // What lies inside the project stays relative, so that the project can be moved with its runs.
+        let anchor = |from: &mut String| {
+            let anchored = Location { from: std::mem::take(from), name: None }.anchored(folder).from;
+            *from = Path::new(&anchored).strip_prefix(project).map_or(anchored.clone(), |inner| inner.display().to_string());
+        };
+        settings.tools.iter_mut().chain(settings.sources.values_mut().filter_map(|source| source.from.as_mut())).for_each(anchor);
+        settings.embedding_model = settings.embedding_model.map(|model| folder.join(model));
+        Ok(Self { path: path.to_owned(), text, settings })
+    }
+}
+
+impl Settings {
+    /// What may hold before the file is trusted: rules that can only restrict.
+    pub fn untrusted(self) -> Self {
+        Self { policy: Policy { allow: Vec::new(), ..self.policy }, offline: self.offline, ..Self::default() }
+    }
+
+    pub fn locations(&self) -> Vec<Location> {
+        let listed = self.tools.iter().map(|from| Location { from: from.clone(), name: None });
+        let named = self.sources.iter().filter_map(|(name, source)| Some(Location { from: source.from.clone()?, name: Some(name.clone()) }));
+        listed.chain(named).collect()
+    }
+
+    pub fn overrides(&self) -> Overrides {
+        Overrides { sources: self.sources.clone(), effects: self.effects.clone(), idempotent: self.idempotent.clone() }
+    }
+}

@@ -1,0 +1,57 @@
+//! The seam between the runner and whatever really calls a tool.
+
+use std::sync::Arc;
+
+use futures::future::BoxFuture;
+use planwright_core::output::Output;
+use serde_json::Value;
+use tokio_util::sync::CancellationToken;
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum CallError {
+    /// The tool said that it failed, or was never reached.
+    Failed(String),
+    /// The call may have had its effect.
+    Unknown(String),
+    /// A look-up has shown that the attempt did nothing.
+    NotStarted,
+}
+
+impl From<String> for CallError {
+    fn from(error: String) -> Self {
+        Self::Failed(error)
+    }
+}
+
+pub type CallResult = Result<Output, CallError>;
+
+/// What a call can tell its driver while it runs.
+pub trait Attempt: Send + Sync {
+    fn report_progress(&self, note: String);
+
+    /// Resolves once the handle is on disk. After an error the call must not act.
+    fn store_handle(&self, handle: String) -> BoxFuture<'_, Result<(), CallError>>;
+}
+
+#[derive(Clone)]
+pub struct CallContext {
+    /// When this fires, the call tells its tool to stop and returns promptly.
+    pub stop: CancellationToken,
+    pub attempt: Arc<dyn Attempt>,
+}
+
+impl CallContext {
+    pub fn stopped() -> CallError {
+        CallError::Unknown("the call was stopped".to_owned())
+    }
+}
+
+pub trait Caller: Send + Sync {
+    /// `args` have passed the tool's schema.
+    fn call<'a>(&'a self, tool: &'a str, args: Value, context: CallContext) -> BoxFuture<'a, CallResult>;
+
+    /// Finds out what became of an attempt that stored `handle` before its driver died.
+    fn look_up<'a>(&'a self, _tool: &'a str, _handle: &'a str, _context: CallContext) -> BoxFuture<'a, CallResult> {
+        Box::pin(async { Err(CallError::Unknown("the tool cannot tell what became of the call".to_owned())) })
+    }
+}

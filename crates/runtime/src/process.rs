@@ -1,0 +1,190 @@
+//! Child processes that never outlive us. All that is particular to Unix is in this file.
+//!
+//! Each child joins a process group that is led by a tiny watchdog, which reads from a pipe that only we hold. However
+//! we die, `kill -9` included, the pipe closes and the watchdog kills the group. A descendant that starts a session of
+//! its own, as a daemon does, leaves the group and cannot be followed.
+
+use std::collections::VecDeque;
+use std::ffi::OsStr;
+use std::io;
+use std::process::{ExitStatus, Stdio};
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use rustix::process::{Pid, Signal, kill_process_group};
+use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
+use tokio::process::{Child, ChildStdin, Command};
+use tokio::task::JoinHandle;
+use tokio_util::sync::CancellationToken;
+
+use crate::secrets::{CREDENTIAL_PREFIX, OWN_TOKENS, PROVIDER_KEYS};
+use crate::system::locked;
+
+const WATCHDOG: &str = "trap '' TERM INT HUP; read _; kill -TERM 0; sleep 0.5; kill -KILL 0";
+const GRACE: Duration = Duration::from_millis(500);
+
+/// The program and arguments that run a line of shell.
+pub fn shell(line: &str) -> Vec<String> {
+    ["/bin/sh", "-c", line].map(str::to_owned).to_vec()
+}
+
+/// A command with all three streams piped, and without our tokens or any provider key that `passed` does not name.
+pub fn command(program: impl AsRef<OsStr>, passed: &[String]) -> Command {
+    let mut command = Command::new(program);
+    command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    for name in std::env::vars_os().filter_map(|(name, _)| name.into_string().ok()) {
+        let is_key = PROVIDER_KEYS.contains(&name.as_str()) || name.starts_with(CREDENTIAL_PREFIX);
+        if OWN_TOKENS.contains(&name.as_str()) || (is_key && !passed.contains(&name)) {
+            command.env_remove(name);
+        }
+    }
+    command
+}
+
+/// A child and all its descendants. Dropping it kills them.
+pub struct Group {
+    pub child: Child,
+    leader: Pid,
+    /// Never waited for before the group is killed, so its id cannot be given to another process.
+    _watchdog: Child,
+    _lifeline: Option<ChildStdin>,
+}
+
+impl Group {
+    pub fn spawn(command: &mut Command) -> io::Result<Self> {
+        let mut watchdog = Command::new("/bin/sh");
+        watchdog.args(["-c", WATCHDOG]).env_clear().env("PATH", "/usr/bin:/bin").process_group(0).kill_on_drop(true);
+        let mut watchdog = watchdog.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn()?;
+        let leader = watchdog.id().and_then(|id| Pid::from_raw(id as i32)).ok_or_else(|| io::Error::other("the watchdog ended at once"))?;
+        let child = command.process_group(leader.as_raw_pid()).spawn()?;
+        Ok(Self { child, leader, _lifeline: watchdog.stdin.take(), _watchdog: watchdog })
+    }
+
+    /// Gives the child `patience` to end by itself, then asks it to, and then kills the group.
+    pub async fn stop(mut self, patience: Duration) {
+        if tokio::time::timeout(patience, self.child.wait()).await.is_err() {
+            let _ = kill_process_group(self.leader, Signal::TERM);
+            let _ = tokio::time::timeout(GRACE, self.child.wait()).await;
+        }
+    }
+}
+
+impl Drop for Group {
+    fn drop(&mut self) {
+        // This fails only if no process is left.
+        let _ = kill_process_group(self.leader, Signal::KILL);
+    }
+}
+
+pub enum Ending {
+    Exited { status: ExitStatus, stdout: String, stderr: String },
+    Stopped,
+    TooMuchOutput,
+}
+
+/// Runs a command from [`command`] to its end. What it leaves running in the background ends with it.
+pub async fn run(command: &mut Command, input: String, output_limit: usize, stop: &CancellationToken) -> io::Result<Ending> {
+    let mut group = Group::spawn(command)?;
+    let stderr = Tail::of(group.child.stderr.take());
+    let (mut stdin, stdout) = group.child.stdin.take().zip(group.child.stdout.take()).ok_or(io::ErrorKind::BrokenPipe)?;
+    // A command may end without reading its input, which is no fault.
+    tokio::spawn(async move { stdin.write_all(input.as_bytes()).await });
+    let (mut stdout, mut bytes) = (stdout.take(output_limit as u64 + 1), Vec::new());
+    let mut is_open = true;
+    let status = loop {
+        tokio::select! {
+            read = stdout.read_buf(&mut bytes), if is_open => is_open = matches!(read, Ok(1..)),
+            status = group.child.wait() => break status?,
+            () = stop.cancelled() => {
+                group.stop(Duration::ZERO).await;
+                return Ok(Ending::Stopped);
+            }
+        }
+        if bytes.len() > output_limit {
+            return Ok(Ending::TooMuchOutput);
+        }
+    };
+    drop(group);
+    // A daemon that has left the group may hold the pipe open for ever.
+    let _ = tokio::time::timeout(GRACE, stdout.read_to_end(&mut bytes)).await;
+    if bytes.len() > output_limit {
+        return Ok(Ending::TooMuchOutput);
+    }
+    let stderr = if status.success() { String::new() } else { stderr.text().await };
+    Ok(Ending::Exited { status, stdout: String::from_utf8_lossy(&bytes).into_owned(), stderr })
+}
+
+/// Drains a stream so that its writer never blocks, and keeps the end of it for error messages.
+pub struct Tail {
+    bytes: Arc<Mutex<VecDeque<u8>>>,
+    reader: JoinHandle<()>,
+}
+
+impl Tail {
+    const KEPT: usize = 1500;
+
+    pub fn of(stream: Option<impl AsyncRead + Unpin + Send + 'static>) -> Self {
+        let bytes = Arc::new(Mutex::new(VecDeque::new()));
+        let shared = bytes.clone();
+        let reader = tokio::spawn(async move {
+            let (Some(mut stream), mut chunk) = (stream, vec![0; 16 << 10]) else { return };
+            while let Ok(length @ 1..) = stream.read(&mut chunk).await {
+                let mut kept = locked(&shared);
+                kept.extend(&chunk[length.saturating_sub(Self::KEPT)..length]);
+                let excess = kept.len().saturating_sub(Self::KEPT);
+                kept.drain(..excess);
+            }
+        });
+        Self { bytes, reader }
+    }
+
+    /// The last lines, after a moment for those of a process that has just ended to arrive.
+    pub async fn text(&self) -> String {
+        for _ in 0..40 {
+            if self.reader.is_finished() {
+                break;
+            }
+            tokio::time::sleep(Duration::from_millis(5)).await;
+        }
+        String::from_utf8_lossy(locked(&self.bytes).make_contiguous()).trim().to_owned()
+    }
+}
+
+/// Makes a folder that only this user can enter.
+pub fn create_private_folder(path: &std::path::Path) -> io::Result<()> {
+    use std::os::unix::fs::DirBuilderExt;
+    std::fs::DirBuilder::new().recursive(true).mode(0o700).create(path)
+}
+
+/// Listens, from now on, for Ctrl-C and for the signal with which a service manager ends us.
+///
+/// It has a thread of its own, so that it is heard while the caller is blocked at a prompt.
+pub fn on_interrupt(mut react: impl FnMut() + Send + 'static) -> io::Result<()> {
+    use tokio::signal::unix::{SignalKind, signal};
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_io().build()?;
+    let (mut interrupt, mut terminate) = {
+        let _inside = runtime.enter();
+        (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?)
+    };
+    std::thread::spawn(move || {
+        loop {
+            runtime.block_on(async { tokio::select! { _ = interrupt.recv() => {}, _ = terminate.recv() => {} } });
+            react();
+        }
+    });
+    Ok(())
+}
+
+/// Dies as `kill -9` would have it, when a test names this point in `PLANWRIGHT_CRASH_POINT`.
+#[cfg(feature = "crash-points")]
+pub(crate) fn crash_point() {
+    use std::sync::atomic::{AtomicUsize, Ordering};
+    static PASSED: AtomicUsize = AtomicUsize::new(0);
+    let number = PASSED.fetch_add(1, Ordering::Relaxed) + 1;
+    if std::env::var("PLANWRIGHT_CRASH_POINT").is_ok_and(|point| point == number.to_string()) {
+        let _ = rustix::process::kill_process(rustix::process::getpid(), Signal::KILL);
+    }
+}
+
+#[cfg(not(feature = "crash-points"))]
+pub(crate) fn crash_point() {}

@@ -1,0 +1,85 @@
+//! One attempt at a call, as a task beside the driver.
+
+use std::panic::AssertUnwindSafe;
+use std::sync::Arc;
+use std::time::Duration;
+
+use futures::FutureExt;
+use futures::future::BoxFuture;
+use planwright_core::plan::duration;
+use planwright_core::run::CallId;
+use serde_json::Value;
+use tokio::sync::{mpsc, oneshot};
+use tokio_util::sync::CancellationToken;
+
+use crate::call::{Attempt, CallContext, CallError, CallResult, Caller};
+
+/// How long a tool that was told to stop may take to do so.
+pub(super) const STOPPING_TIME: Duration = Duration::from_millis(1500);
+
+pub(super) enum Report {
+    Ended(CallResult),
+    Handle { handle: String, stored: oneshot::Sender<()> },
+    Progress(String),
+}
+
+pub(super) struct Message {
+    pub call: CallId,
+    pub attempt: u32,
+    pub report: Report,
+}
+
+pub(super) enum Work {
+    Call(Value),
+    LookUp(String),
+}
+
+pub(super) struct Reporter {
+    pub call: CallId,
+    pub attempt: u32,
+    pub driver: mpsc::UnboundedSender<Message>,
+}
+
+impl Reporter {
+    pub fn send(&self, report: Report) {
+        // A driver that has gone no longer cares.
+        let _ = self.driver.send(Message { call: self.call.clone(), attempt: self.attempt, report });
+    }
+
+    pub async fn run(self, caller: Arc<dyn Caller>, tool: String, work: Work, timeout: Duration, stop: CancellationToken) {
+        let reporter = Arc::new(self);
+        let context = CallContext { stop: stop.clone(), attempt: reporter.clone() };
+        let call = match &work {
+            Work::Call(args) => caller.call(&tool, args.clone(), context),
+            Work::LookUp(handle) => caller.look_up(&tool, handle, context),
+        };
+        let panicked = |_| Err(CallError::Unknown("the call broke down inside Planwright".to_owned()));
+        let mut call = AssertUnwindSafe(call).catch_unwind().map(|result| result.unwrap_or_else(panicked));
+        let result = match tokio::time::timeout(timeout, &mut call).await {
+            Ok(result) => result,
+            Err(_) => {
+                stop.cancel();
+                let timed_out = format!("timed out after {}", duration::format(timeout));
+                match tokio::time::timeout(STOPPING_TIME, call).await {
+                    // It finished while it was being told to stop, and the work is done.
+                    Ok(Ok(output)) => Ok(output),
+                    Ok(Err(CallError::Failed(cause))) => Err(CallError::Failed(format!("{timed_out}: {cause}"))),
+                    _ => Err(CallError::Unknown(timed_out)),
+                }
+            }
+        };
+        reporter.send(Report::Ended(result));
+    }
+}
+
+impl Attempt for Reporter {
+    fn report_progress(&self, note: String) {
+        self.send(Report::Progress(note));
+    }
+
+    fn store_handle(&self, handle: String) -> BoxFuture<'_, Result<(), CallError>> {
+        let (stored, confirmation) = oneshot::channel();
+        self.send(Report::Handle { handle, stored });
+        Box::pin(async { confirmation.await.map_err(|_| CallError::NotStarted) })
+    }
+}

@@ -1,0 +1,268 @@
+//! The loop that drives one run. All that is waiting goes into one transaction, and only then is anything started.
+
+use std::collections::{BTreeSet, HashMap, VecDeque};
+use std::time::Duration;
+
+use planwright_core::check::{Inputs, Plan};
+use planwright_core::limits::OUTPUT_BYTES;
+use planwright_core::output::size_of;
+use planwright_core::policy::Policy;
+use planwright_core::run::{CallId, CallState, Effect, Event, Limits, Millis, Outcome, RunStatus};
+use planwright_core::text::clip;
+use tokio::sync::{mpsc, oneshot};
+use tokio::task::JoinSet;
+use tokio::time::Instant;
+use tokio_util::sync::CancellationToken;
+
+use super::attempt::{Message, Report, Reporter, STOPPING_TIME, Work};
+use super::journal::Journal;
+use super::values::Values;
+use super::{Observer, RunError};
+use crate::call::{CallError, CallResult};
+use crate::sources::{Route, Toolbox};
+use crate::store::{Result, RunKey, RunLock, Store};
+use crate::system::now;
+
+const INBOX_INTERVAL: Duration = Duration::from_millis(50);
+/// After Ctrl-C, how long a call that cannot be repeated has to finish before it is left in doubt.
+const FINISHING_TIME: Duration = Duration::from_secs(2);
+/// For calls whose step and source set no timeout.
+const DEFAULT_TIMEOUT: Duration = Duration::from_hours(1);
+
+/// Asks a driver to stop in a way that can be resumed.
+#[derive(Clone, Default)]
+pub struct Interrupt {
+    soon: CancellationToken,
+    now: CancellationToken,
+}
+
+impl Interrupt {
+    /// The first request lets calls finish for a moment; the second does not wait.
+    pub fn request(&self) {
+        if self.is_requested() { &self.now } else { &self.soon }.cancel();
+    }
+
+    pub fn is_requested(&self) -> bool {
+        self.soon.is_cancelled()
+    }
+
+    pub async fn requested(&self) {
+        self.soon.cancelled().await;
+    }
+}
+
+/// An approved run, with the plan and tools that have just been compared with its approval.
+pub struct Assignment<'a> {
+    pub run: RunKey,
+    pub plan: &'a Plan,
+    pub inputs: &'a Inputs,
+    pub policy: &'a Policy,
+    pub toolbox: &'a Toolbox,
+    pub limits: Limits,
+    /// Destructive steps do not ask again with their real values.
+    pub unattended: bool,
+    pub observer: &'a dyn Observer,
+    pub interrupt: &'a Interrupt,
+}
+
+/// Drives the run until it ends, waits for a person, or is interrupted.
+pub async fn drive(store: &mut Store, _lock: &RunLock, assignment: &Assignment<'_>) -> Result<RunStatus, RunError> {
+    let (sender, mut messages) = mpsc::unbounded_channel();
+    let mut driver = store.transaction(|| {
+        let journal = Journal::take_over(store, assignment.run)?;
+        let mut driver = Driver::new(assignment, journal, sender);
+        driver.decide(store, vec![Event::Resumed { limits: assignment.limits.clone() }], Vec::new())?;
+        Ok::<_, RunError>(driver)
+    })?;
+    let mut deadline = None;
+    loop {
+        driver.act();
+        if driver.journal.machine.status() != RunStatus::Running {
+            break;
+        }
+        let wake = driver.wakes.first().map(|at| Duration::from_millis(at.saturating_sub(now())));
+        let (mut events, mut arrived) = (Vec::new(), Vec::new());
+        tokio::select! {
+            biased;
+            () = assignment.interrupt.requested(), if deadline.is_none() => {
+                deadline = Some(Instant::now() + FINISHING_TIME);
+                driver.stop_repeatable_calls();
+                events.push(Event::Paused);
+            }
+            () = assignment.interrupt.now.cancelled() => events.push(Event::Interrupted),
+            _ = messages.recv_many(&mut arrived, usize::MAX) => {}
+            () = tokio::time::sleep(wake.unwrap_or(INBOX_INTERVAL).min(INBOX_INTERVAL)) => {}
+        }
+        if deadline.is_some_and(|deadline| deadline <= Instant::now()) {
+            events.push(Event::Interrupted);
+        }
+        // Calls that were started together often end together, and then share a commit.
+        tokio::task::yield_now().await;
+        arrived.extend(std::iter::from_fn(|| messages.try_recv().ok()));
+        driver.show_progress(&mut arrived);
+        let due = driver.wakes.extract_if(..=now(), |_| true).count();
+        events.extend((due > 0).then_some(Event::Tick));
+        if !events.is_empty() || !arrived.is_empty() || !store.inbox(assignment.run)?.is_empty() {
+            store.transaction(|| driver.decide(store, events, arrived))?;
+        }
+    }
+    drop(messages);
+    driver.stop_all_calls().await;
+    Ok(driver.journal.machine.status())
+}
+
+struct Start {
+    call: CallId,
+    attempt: u32,
+    timeout_ms: Option<u64>,
+    work: Result<Work, String>,
+}
+
+/// What a transaction has decided, held back until it is committed.
+#[derive(Default)]
+struct Decided {
+    starts: Vec<Start>,
+    aborts: Vec<CallId>,
+    stored_handles: Vec<oneshot::Sender<()>>,
+    changed_steps: Vec<usize>,
+}
+
+struct Driver<'a> {
+    assignment: &'a Assignment<'a>,
+    journal: Journal,
+    values: Values<'a>,
+    routes: HashMap<String, Route>,
+    sender: mpsc::UnboundedSender<Message>,
+    tasks: JoinSet<()>,
+    in_flight: HashMap<CallId, CancellationToken>,
+    wakes: BTreeSet<Millis>,
+    decided: Decided,
+}
+
+impl<'a> Driver<'a> {
+    fn new(assignment: &'a Assignment<'a>, journal: Journal, sender: mpsc::UnboundedSender<Message>) -> Self {
+        let (values, routes) = (Values::new(assignment), assignment.toolbox.routes());
+        Self { assignment, journal, values, routes, sender, tasks: JoinSet::new(), in_flight: HashMap::new(), wakes: BTreeSet::new(), decided: Decided::default() }
+    }
+
+    fn decide(&mut self, store: &Store, own: Vec<Event>, arrived: Vec<Message>) -> Result<()> {
+        // A pause comes before the results, so that they start nothing new; everything else comes after, so that no
+        // finished work is lost to a cancellation.
+        let (pauses, others): (Vec<_>, Vec<_>) = own.into_iter().partition(|event| *event == Event::Paused);
+        let posted = store.take_inbox(self.journal.run)?;
+        let cancels = posted.contains(&Event::Cancelled).then_some(Event::Paused);
+        pauses.into_iter().chain(cancels).try_for_each(|event| self.feed(store, event))?;
+        for Message { call, attempt, report } in arrived {
+            match report {
+                Report::Ended(result) => {
+                    let was_stopped = self.in_flight.remove(&call).is_some_and(|stop| stop.is_cancelled());
+                    let outcome = self.outcome(store, &call, result, was_stopped)?;
+                    self.feed(store, Event::CallEnded { call, attempt, outcome })?;
+                }
+                Report::Handle { handle, stored } => match self.journal.apply(store, &Event::HandleStored { call, attempt, handle }) {
+                    Ok(_) => self.decided.stored_handles.push(stored),
+                    Err(RunError::Refused(_)) => {}
+                    Err(RunError::Store(error)) => return Err(error),
+                },
+                Report::Progress(_) => {}
+            }
+        }
+        posted.into_iter().chain(others).try_for_each(|event| self.feed(store, event))?;
+        self.decided.changed_steps = self.journal.save(store)?;
+        Ok(())
+    }
+
+    /// Applies an event, and those that follow from it without calling a tool.
+    fn feed(&mut self, store: &Store, event: Event) -> Result<()> {
+        let mut effects = VecDeque::from(self.journal.offer(store, &event)?);
+        while let Some(effect) = effects.pop_front() {
+            match effect {
+                Effect::Resolve { step } => {
+                    let resolution = self.values.resolution(store, &self.journal.machine, &step)?;
+                    effects.extend(self.journal.offer(store, &Event::Resolved { step, resolution })?);
+                }
+                Effect::AskConsent { step } => {
+                    self.values.subject(&step).map(|subject| store.ask_consent(self.journal.run, &subject)).transpose()?;
+                }
+                Effect::Call { call, attempt, timeout_ms } => {
+                    let work = self.values.arguments(store, &self.journal.machine, &call)?.map(Work::Call);
+                    self.decided.starts.push(Start { call, attempt, timeout_ms, work });
+                }
+                Effect::LookUp { call, attempt, handle, timeout_ms } => {
+                    self.decided.starts.push(Start { call, attempt, timeout_ms, work: Ok(Work::LookUp(handle)) });
+                }
+                Effect::Abort { call } => self.decided.aborts.push(call),
+                Effect::Wake { at } => drop(self.wakes.insert(at)),
+            }
+        }
+        Ok(())
+    }
+
+    fn is_repeatable(&self, call: &CallId) -> bool {
+        self.values.step(&call.step).is_some_and(|step| self.assignment.plan.tool(step).is_repeatable())
+    }
+
+    fn outcome(&self, store: &Store, call: &CallId, result: CallResult, was_stopped: bool) -> Result<Outcome> {
+        let secrets = self.assignment.toolbox.secrets();
+        let safe = |text: &str| clip(&secrets.hide(text), 4000).into_owned();
+        Ok(match result {
+            Ok(output) if size_of(&output.value) > OUTPUT_BYTES + 2 => {
+                Outcome::Unknown { reason: format!("the output is over the limit of {} MiB", OUTPUT_BYTES >> 20) }
+            }
+            Ok(output) => Outcome::Succeeded { output: store.put_output(self.journal.run, output, secrets)? },
+            Err(_) if was_stopped && self.assignment.interrupt.is_requested() && self.is_repeatable(call) => Outcome::NotStarted,
+            Err(CallError::Failed(error)) => Outcome::Failed { error: safe(&error) },
+            Err(CallError::Unknown(reason)) => Outcome::Unknown { reason: safe(&reason) },
+            Err(CallError::NotStarted) => Outcome::NotStarted,
+        })
+    }
+
+    fn act(&mut self) {
+        let Decided { starts, aborts, stored_handles, changed_steps } = std::mem::take(&mut self.decided);
+        starts.into_iter().for_each(|start| self.start(start));
+        aborts.iter().filter_map(|call| self.in_flight.get(call)).for_each(CancellationToken::cancel);
+        stored_handles.into_iter().for_each(|stored| stored.send(()).unwrap_or_default());
+        let state = self.journal.machine.snapshot();
+        for at in changed_steps.iter().filter(|at| state.progress[**at].state.has_ended()) {
+            self.values.forget(&state.specs[*at].id);
+        }
+        self.assignment.observer.changed(&self.journal.machine, &changed_steps);
+        while self.tasks.try_join_next().is_some() {}
+    }
+
+    fn start(&mut self, Start { call, attempt, timeout_ms, work }: Start) {
+        let state = self.journal.machine.progress(&call.step).map(|progress| &progress.calls[call.element].state);
+        // A later event of the same transaction may have ended the run.
+        let Some(step) = self.values.step(&call.step).filter(|_| state == Some(&CallState::Running)) else { return };
+        let route = self.routes.get(&self.assignment.plan.tool(step).source);
+        let caller = route.map_or(Err("its source is gone".to_owned()), |route| route.caller.clone());
+        let caller = caller.map_err(|reason| format!("nothing can call `{}`: {reason}", step.tool));
+        let timeout = timeout_ms.map(Duration::from_millis).or(route.and_then(|route| route.timeout)).unwrap_or(DEFAULT_TIMEOUT);
+        let reporter = Reporter { call: call.clone(), attempt, driver: self.sender.clone() };
+        match caller.and_then(|caller| Ok((caller, work?))) {
+            Ok((caller, work)) => {
+                let stop = self.in_flight.entry(call).insert_entry(CancellationToken::new()).get().clone();
+                self.tasks.spawn(reporter.run(caller, step.tool.clone(), work, timeout, stop));
+            }
+            Err(error) => reporter.send(Report::Ended(Err(error.into()))),
+        }
+    }
+
+    /// Progress notes are not stored, so they cost no commit.
+    fn show_progress(&self, arrived: &mut Vec<Message>) {
+        arrived.retain(|message| {
+            let Report::Progress(note) = &message.report else { return true };
+            self.assignment.observer.progress(&message.call, &self.assignment.toolbox.secrets().hide(note));
+            false
+        });
+    }
+
+    fn stop_repeatable_calls(&self) {
+        self.in_flight.iter().filter(|(call, _)| self.is_repeatable(call)).for_each(|(_, stop)| stop.cancel());
+    }
+
+    async fn stop_all_calls(&mut self) {
+        self.in_flight.values().for_each(CancellationToken::cancel);
+        let _ = tokio::time::timeout(STOPPING_TIME, async { while self.tasks.join_next().await.is_some() {} }).await;
+    }
+}

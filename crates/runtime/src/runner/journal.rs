@@ -1,0 +1,63 @@
+//! A machine together with its record in the store. It is used only inside a transaction, under the run's lock.
+
+use planwright_core::run::{Change, Effect, Event, Phase, Run, RunStatus};
+
+use super::RunError;
+use crate::store::{Result, RunKey, Store};
+use crate::system::now;
+
+pub(super) struct Journal {
+    pub run: RunKey,
+    pub machine: Run,
+    events: i64,
+    saved_events: i64,
+}
+
+impl Journal {
+    /// Loads the run, deals with what a dead driver left in flight, and applies the inbox. Nothing is started.
+    pub fn take_over(store: &Store, run: RunKey) -> Result<Self> {
+        let events = store.event_count(run)?;
+        let mut journal = Self { run, machine: store.machine(run)?, events, saved_events: events };
+        if journal.machine.snapshot().phase == Phase::Driven || journal.machine.status() == RunStatus::Running {
+            journal.offer(store, &Event::Interrupted)?;
+        }
+        for event in store.take_inbox(run)? {
+            journal.offer(store, &event)?;
+        }
+        Ok(journal)
+    }
+
+    pub fn apply(&mut self, store: &Store, event: &Event) -> Result<Vec<Effect>, RunError> {
+        let at = now();
+        let effects = self.machine.apply(at, event)?;
+        self.events += 1;
+        store.append_event(self.run, self.events, at, event, &effects)?;
+        Ok(effects)
+    }
+
+    /// For events that may have been overtaken, such as the result of a call that was cancelled.
+    pub fn offer(&mut self, store: &Store, event: &Event) -> Result<Vec<Effect>> {
+        match self.apply(store, event) {
+            Ok(effects) => Ok(effects),
+            Err(RunError::Refused(_)) => Ok(Vec::new()),
+            Err(RunError::Store(error)) => Err(error),
+        }
+    }
+
+    /// Stores what has changed, and returns the positions of the steps concerned.
+    pub fn save(&mut self, store: &Store) -> Result<Vec<usize>> {
+        if std::mem::replace(&mut self.saved_events, self.events) == self.events {
+            return Ok(Vec::new());
+        }
+        let changes = self.machine.take_changes();
+        store.save_machine(self.run, &self.machine, &changes)?;
+        if self.machine.status().has_ended() {
+            store.void_pending_consents(self.run)?;
+        }
+        let positions = changes.iter().flat_map(|change| match *change {
+            Change::Step(at) | Change::Call(at, _) => at..at + 1,
+            Change::Everything => 0..self.machine.snapshot().specs.len(),
+        });
+        Ok(positions.collect::<std::collections::BTreeSet<_>>().into_iter().collect())
+    }
+}

@@ -1,0 +1,97 @@
+//! The embedded driver of the run machine: decide, commit, then act.
+
+mod attempt;
+mod driver;
+mod journal;
+mod values;
+
+use planwright_core::basis::Basis;
+use planwright_core::check::{Inputs, Plan};
+use planwright_core::run::{CallId, Event, Limits, Refusal, Run};
+
+pub use driver::{Assignment, Interrupt, drive};
+use journal::Journal;
+
+use crate::store::{RunKey, RunLock, RunSummary, Setup, Store, StoreError, Subject};
+
+#[derive(Debug, thiserror::Error)]
+pub enum RunError {
+    #[error(transparent)]
+    Store(#[from] StoreError),
+    #[error(transparent)]
+    Refused(#[from] Refusal),
+}
+
+/// Hears of a run's progress, always after it is on disk.
+pub trait Observer: Send + Sync {
+    /// `steps` are the positions of the steps that have changed.
+    fn changed(&self, _run: &Run, _steps: &[usize]) {}
+
+    /// A tool's own word on how far it is.
+    fn progress(&self, _call: &CallId, _note: &str) {}
+}
+
+impl Observer for () {}
+
+/// Stores a run that awaits approval, with the request for it.
+pub fn submit(store: &Store, title: &str, plan: &Plan, basis: Basis, inputs: Inputs, setup: &Setup, limits: Limits) -> Result<RunSummary, RunError> {
+    let machine = Run::new(plan.specs(), limits)?;
+    store.transaction(|| {
+        let run = store.insert_run(title, plan, &inputs, setup, &machine)?;
+        store.ask_consent(run.key, &Subject::Plan { basis, inputs, changes: Vec::new() })?;
+        Ok(run)
+    })
+}
+
+/// Records what a person decided, and calls no tool.
+///
+/// `decide` sees the run as it now is, may write to the store, and returns the events. If any is refused, nothing is
+/// stored. While another process drives the run, the events go to its inbox.
+pub fn record<E>(store: &Store, run: RunKey, decide: impl FnOnce(&Run) -> Result<Vec<Event>, E>) -> Result<(), E>
+where
+    E: From<StoreError> + From<RunError>,
+{
+    if let Some(lock) = store.try_lock(run)? {
+        record_locked(store, run, &lock, decide)?;
+    } else {
+        store.transaction(|| {
+            let (mut rehearsal, now) = (store.machine(run)?, crate::system::now());
+            store.inbox(run)?.iter().for_each(|earlier| drop(rehearsal.apply(now, earlier)));
+            for event in decide(&rehearsal)? {
+                rehearsal.apply(now, &event).map_err(RunError::from)?;
+                store.post(run, &event)?;
+            }
+            Ok::<_, E>(())
+        })?;
+    }
+    // The lock's holder may have left, or someone may have posted, in the meantime.
+    Ok(absorb_inbox(store, run)?)
+}
+
+/// As [`record`], for the holder of the lock.
+pub fn record_locked<E>(store: &Store, run: RunKey, _lock: &RunLock, decide: impl FnOnce(&Run) -> Result<Vec<Event>, E>) -> Result<Run, E>
+where
+    E: From<StoreError> + From<RunError>,
+{
+    store.transaction(|| {
+        let mut journal = Journal::take_over(store, run)?;
+        for event in decide(&journal.machine)? {
+            journal.apply(store, &event)?;
+        }
+        journal.save(store)?;
+        Ok(journal.machine)
+    })
+}
+
+/// Applies what was posted for a driver that is no longer there. Everyone who gives up a lock calls this.
+pub fn absorb_inbox(store: &Store, run: RunKey) -> Result<(), RunError> {
+    while !store.inbox(run)?.is_empty()
+        && let Some(lock) = store.try_lock(run)?
+    {
+        record_locked::<RunError>(store, run, &lock, |_| Ok(Vec::new()))?;
+    }
+    if store.summary(run)?.status.has_ended() {
+        store.remove_lock_of_ended(run);
+    }
+    Ok(())
+}

@@ -1,0 +1,120 @@
+//! Keeps known secrets out of the store, the terminal and child processes.
+
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex};
+
+use planwright_core::output::Output;
+use serde_json::Value;
+
+use crate::system::locked;
+
+/// No child process gets these, whatever the settings say.
+pub const OWN_TOKENS: [&str; 2] = ["PLANWRIGHT_TOKEN", "PLANWRIGHT_APPROVER_TOKEN"];
+/// A child process gets these only where its settings pass them on.
+pub const PROVIDER_KEYS: [&str; 7] =
+    ["OPENAI_API_KEY", "ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "OPENROUTER_API_KEY", "GEMINI_API_KEY", "GOOGLE_API_KEY", "OLLAMA_API_KEY"];
+/// The variables that hold credentials for OpenAPI services start with this.
+pub const CREDENTIAL_PREFIX: &str = "PLANWRIGHT_AUTH_";
+
+/// A shorter value would be found in ordinary text by chance.
+const SHORTEST: usize = 6;
+const SHORTEST_DISTINCTIVE: usize = 12;
+
+/// Whether the name of a variable, header or query parameter suggests a secret.
+pub fn sounds_secret(name: &str) -> bool {
+    let name = name.to_lowercase();
+    let endings = ["key", "token", "secret", "password", "passwd", "authorization", "cookie", "credential", "_pat"];
+    endings.iter().any(|ending| name.ends_with(ending))
+}
+
+/// Secret values, by a name that is safe to show.
+#[derive(Clone, Default)]
+pub struct Secrets(Arc<Mutex<BTreeMap<String, String>>>);
+
+impl Secrets {
+    pub fn from_environment() -> Self {
+        let secrets = Self::default();
+        for (name, value) in std::env::vars_os().filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok())) {
+            let is_ours = OWN_TOKENS.contains(&name.as_str()) || PROVIDER_KEYS.contains(&name.as_str()) || name.starts_with(CREDENTIAL_PREFIX);
+            if is_ours || (sounds_secret(&name) && value.len() >= SHORTEST_DISTINCTIVE && !value.starts_with('/')) {
+                secrets.add(&name, &value);
+            }
+        }
+        secrets
+    }
+
+    pub fn add(&self, name: &str, value: &str) {
+        let value = ["Bearer ", "Basic ", "Token "].iter().find_map(|scheme| value.strip_prefix(scheme)).unwrap_or(value).trim();
+        let mut known = locked(&self.0);
+        if value.len() >= SHORTEST && !known.values().any(|other| other == value) {
+            known.insert(name.to_owned(), value.to_owned());
+        }
+    }
+
+    /// Longest first, so that a secret inside another leaves no part of the longer one behind.
+    fn by_length(&self) -> Vec<(String, String)> {
+        let mut all: Vec<_> = locked(&self.0).clone().into_iter().collect();
+        all.sort_by_key(|(_, value)| std::cmp::Reverse(value.len()));
+        all
+    }
+
+    pub fn hide(&self, text: &str) -> String {
+        self.by_length().iter().fold(text.to_owned(), |text, (name, value)| text.replace(value, &placeholder(name)))
+    }
+
+    /// Returns the names of the secrets that were found, which [`Self::restore`] needs.
+    pub fn hide_in(&self, output: &mut Output) -> Vec<String> {
+        let found = self.by_length().into_iter().filter(|(name, value)| replace_in(output, value, &placeholder(name)));
+        found.map(|(name, _)| name).collect()
+    }
+
+    /// Gives a later step the data as its tool returned it, so that copying a file does not corrupt it.
+    ///
+    /// Only the secrets that this very output held are put back: a tool cannot get one by writing its placeholder.
+    pub fn restore(&self, output: &mut Output, names: &[String]) -> Result<(), String> {
+        for name in names {
+            let value = locked(&self.0).get(name).cloned();
+            let value = value.ok_or_else(|| format!("an output held the secret `{name}`, which is no longer set"))?;
+            replace_in(output, &placeholder(name), &value);
+        }
+        Ok(())
+    }
+
+    /// The name of a secret that `text` unmistakably holds.
+    pub fn find_in(&self, text: &str) -> Option<String> {
+        let known = locked(&self.0);
+        known.iter().find(|(_, value)| value.len() >= SHORTEST_DISTINCTIVE && text.contains(*value)).map(|(name, _)| name.clone())
+    }
+}
+
+fn placeholder(name: &str) -> String {
+    format!("[secret:{name}]")
+}
+
+fn replace_in(output: &mut Output, from: &str, to: &str) -> bool {
+    let mut found = false;
+    let mut replace = |text: &mut String| {
+        if text.contains(from) {
+            *text = text.replace(from, to);
+            found = true;
+        }
+    };
+    output.text.iter_mut().for_each(&mut replace);
+    let mut pending = vec![&mut output.value];
+    while let Some(value) = pending.pop() {
+        match value {
+            Value::String(text) => replace(text),
+            Value::Array(items) => pending.extend(items),
+            Value::Object(fields) => {
+                if fields.keys().any(|key| key.contains(from)) {
+                    let mut renamed: Vec<(String, Value)> = std::mem::take(fields).into_iter().collect();
+                    renamed.iter_mut().for_each(|(key, _)| replace(key));
+                    fields.extend(renamed);
+                }
+                pending.extend(fields.values_mut());
+            }
+            _ => {}
+        }
+    }
+    found
+}

@@ -1,0 +1,69 @@
+//! Keeps the file tools inside the project and out of the state folder.
+
+use std::io;
+use std::path::{Component, Path, PathBuf};
+
+use crate::files::cause;
+
+const MOST_LINKS: usize = 40;
+
+pub(super) struct Project {
+    root: PathBuf,
+    /// The state folder in use, and the one that a command without `PLANWRIGHT_STATE` would use.
+    closed: [PathBuf; 2],
+    pub editing: tokio::sync::Mutex<()>,
+}
+
+/// Follows every link and `..` as the system would, also through parts that do not exist yet.
+fn resolve(path: &Path, links_left: &mut usize) -> io::Result<PathBuf> {
+    let mut real = PathBuf::new();
+    for component in path.components() {
+        match component {
+            Component::CurDir => {}
+            Component::ParentDir => drop(real.pop()),
+            _ => {
+                real.push(component);
+                if let Ok(target) = std::fs::read_link(&real) {
+                    *links_left = links_left.checked_sub(1).ok_or_else(|| io::Error::other("its links lead in a circle"))?;
+                    real.pop();
+                    real = resolve(&real.join(target), links_left)?;
+                }
+            }
+        }
+    }
+    Ok(real)
+}
+
+fn real(path: &Path) -> io::Result<PathBuf> {
+    resolve(path, &mut { MOST_LINKS })
+}
+
+impl Project {
+    pub fn new(root: &Path, state: &Path) -> Self {
+        let [root, state, usual_state] = [root, state, &root.join(".planwright")].map(|path| real(path).unwrap_or_else(|_| path.to_owned()));
+        Self { root, closed: [state, usual_state], editing: Default::default() }
+    }
+
+    pub fn admit(&self, given: &str) -> Result<PathBuf, String> {
+        let path = real(&self.root.join(given)).map_err(|error| format!("cannot use `{given}`: {}", cause(&error)))?;
+        if !path.starts_with(&self.root) || given.starts_with("~/") {
+            return Err(format!("`{given}` is outside the project, where the built-in tools do not go"));
+        }
+        if self.is_closed(&path) {
+            return Err(format!("`{given}` is in Planwright's state folder, where the built-in tools do not go"));
+        }
+        Ok(path)
+    }
+
+    /// Case is ignored, as some file systems ignore it.
+    pub fn is_closed(&self, path: &Path) -> bool {
+        self.closed.iter().any(|closed| {
+            let mut parts = path.components();
+            closed.components().all(|wanted| parts.next().is_some_and(|part| part.as_os_str().eq_ignore_ascii_case(wanted)))
+        })
+    }
+
+    pub fn relative(&self, path: &Path) -> String {
+        path.strip_prefix(&self.root).unwrap_or(path).display().to_string()
+    }
+}

@@ -1,0 +1,43 @@
+//! `shell_command`.
+
+use planwright_core::limits::OUTPUT_BYTES;
+use planwright_core::output::Output;
+use serde::Deserialize;
+use tokio_util::sync::CancellationToken;
+
+use super::project::Project;
+use crate::call::{CallContext, CallError, CallResult};
+use crate::process::{self, Ending};
+
+#[derive(Deserialize)]
+pub(super) struct Args {
+    exec: Option<String>,
+    argv: Option<Vec<String>>,
+    stdin: Option<String>,
+    #[serde(default)]
+    cwd: String,
+    ok_codes: Option<Vec<i32>>,
+}
+
+pub(super) async fn run(project: &Project, args: Args, passed_env: &[String], stop: &CancellationToken) -> CallResult {
+    let argv = args.argv.or(args.exec.as_deref().map(process::shell)).unwrap_or_default();
+    let (program, words) = argv.split_first().ok_or_else(|| "there is no command to run".to_owned())?;
+    let cwd = project.admit(&args.cwd)?;
+    if !cwd.is_dir() {
+        return Err(format!("`{}` is not a folder", args.cwd).into());
+    }
+    let mut command = process::command(program, passed_env);
+    let ending = process::run(command.args(words).current_dir(cwd), args.stdin.unwrap_or_default(), OUTPUT_BYTES, stop).await;
+    match ending.map_err(|error| format!("cannot run `{program}`: {}", crate::files::cause(&error)))? {
+        Ending::Stopped => Err(CallContext::stopped()),
+        Ending::TooMuchOutput => Err(CallError::Unknown(format!("the command was stopped: its output is over the limit of {} MiB", OUTPUT_BYTES >> 20))),
+        Ending::Exited { status, stdout, stderr } => match status.code() {
+            Some(code) if args.ok_codes.unwrap_or(vec![0]).contains(&code) => Ok(Output::from_text(stdout)),
+            code => {
+                let ending = code.map_or_else(|| format!("was ended by a {status}"), |code| format!("exited with status {code}"));
+                let said = if stderr.is_empty() { &stdout[stdout.ceil_char_boundary(stdout.len().saturating_sub(1500))..] } else { &stderr };
+                Err(format!("the command {ending}: {}", said.trim()).trim_end_matches([':', ' ']).to_owned().into())
+            }
+        },
+    }
+}

@@ -1,0 +1,132 @@
+//! Finds out what a file, folder or URL holds.
+
+use std::path::Path;
+use std::sync::Arc;
+use std::time::Duration;
+
+use planwright_core::document::{self, Document};
+use planwright_core::limits::DOCUMENT_BYTES;
+use reqwest::Url;
+use serde_json::Value;
+
+use super::variables::Variables;
+use super::{BUILTIN, Location, Reach, Source, Surroundings, builtin, definitions, mcp, openapi, skills};
+use crate::secrets::sounds_secret;
+use crate::{files, http};
+
+impl Location {
+    pub fn is_url(&self) -> bool {
+        self.from.starts_with("http://") || self.from.starts_with("https://")
+    }
+
+    /// The same place, seen from any folder.
+    pub fn anchored(mut self, folder: &Path) -> Self {
+        if self.from != BUILTIN && !self.is_url() {
+            let home = self.from.strip_prefix("~/").map(|rest| crate::system::home_folder().join(rest));
+            self.from = home.unwrap_or_else(|| folder.join(&self.from)).components().collect::<std::path::PathBuf>().display().to_string();
+        }
+        self
+    }
+}
+
+pub(super) async fn open(location: &Location, surroundings: &Surroundings) -> Result<Vec<Source>, String> {
+    if location.from == BUILTIN {
+        let caller = Arc::new(builtin::Builtin::new(surroundings));
+        return Ok(vec![Source::new(BUILTIN, "built-in tools", BUILTIN, builtin::tools(), Reach::Direct(caller))]);
+    }
+    if location.is_url() {
+        return open_url(location, surroundings).await;
+    }
+    let path = surroundings.project.join(&location.from);
+    let shown = path.strip_prefix(&surroundings.project).ok().filter(|inner| !inner.as_os_str().is_empty()).unwrap_or(&path);
+    let origin = shown.display().to_string();
+    let name = location.name.clone().unwrap_or_else(|| stem(&path.file_name().unwrap_or_default().to_string_lossy()));
+    if path.is_dir() || skills::is_skill_file(&path) {
+        return Ok(vec![skills::open(&name, &origin, &path)?]);
+    }
+    let bytes = files::read_bytes(&path)?;
+    let (value, source) = if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml")) {
+        (files::parse_toml(&origin, &document::decode(&bytes).map_err(|error| error.in_file(&origin))?)?, None)
+    } else {
+        let document = Document::parse(&origin, &bytes).map_err(|error| error.in_file(&origin))?;
+        (document.value, Some(document.source))
+    };
+    let place = |pointer: &str| source.as_ref().map_or_else(|| format!("{origin}, at {pointer}"), |source| source.describe(pointer));
+    match mcp::servers_in(&value, &path, surroundings) {
+        Some(servers) => {
+            let servers = servers.map_err(|(pointer, cause)| format!("{}: {cause}", place(&pointer)))?;
+            Ok(servers.into_iter().map(|server| server_source(server, &origin)).collect())
+        }
+        None => from_document(&name, &origin, &value, None, &place, surroundings).map(|source| vec![source]),
+    }
+}
+
+fn server_source(server: mcp::Server, origin: &str) -> Source {
+    Source::new(&server.name().to_owned(), "MCP server", origin, Vec::new(), Reach::Server(Arc::new(server)))
+}
+
+fn stem(file_name: &str) -> String {
+    file_name.trim_start_matches('.').split('.').next().unwrap_or_default().to_owned()
+}
+
+fn from_document(name: &str, origin: &str, value: &Value, url: Option<&Url>, place: &dyn Fn(&str) -> String, surroundings: &Surroundings) -> Result<Source, String> {
+    if value.get("swagger").is_some() {
+        return Err(format!("{}: this is Swagger 2.0; convert it to OpenAPI 3.0 or 3.1", place("/swagger")));
+    }
+    if value.get("openapi").is_some() {
+        return openapi::open(name, origin, value, url, surroundings).map_err(|(pointer, cause)| format!("{}: {cause}", place(&pointer)));
+    }
+    let Some(read) = definitions::read(value) else {
+        return Err(format!(
+            "{origin} holds no tools: expected an MCP client configuration (`mcpServers`), an OpenAPI document (`openapi`), or a list of tool definitions (`tools`)"
+        ));
+    };
+    let mut faults = read.faults.iter().take(20).map(|(pointer, cause)| format!("{}: {cause}", place(pointer)));
+    if read.tools.is_empty() {
+        return Err(faults.next().unwrap_or_else(|| format!("{origin}: the list of tools is empty")));
+    }
+    let reach = Reach::None("holds only its definition; pass the server's own configuration to run it");
+    Ok(Source { warnings: faults.collect(), ..Source::new(name, "tool definitions", origin, read.tools, reach) })
+}
+
+/// A URL that answers a GET with a document is that document; any other is taken for an MCP endpoint.
+///
+/// A fetched document never counts as a client configuration, which could start commands.
+async fn open_url(location: &Location, surroundings: &Surroundings) -> Result<Vec<Source>, String> {
+    let origin = &location.from;
+    refuse_written_secret(origin)?;
+    let variables = Variables { workspace: &surroundings.project, secrets: &surroundings.secrets };
+    let url = Url::parse(&variables.expand(origin)?).map_err(|error| format!("`{origin}` is not a URL: {error}"))?;
+    let host = url.domain().filter(|host| *host != "localhost").and_then(|host| host.rsplit('.').nth(1).or(Some(host)));
+    let name = location.name.clone().unwrap_or_else(|| host.unwrap_or("remote").to_owned());
+    let headers = http::headers(&variables.expand_all(&name, &surroundings.overrides.of(&name).headers)?)?;
+    let request = http::client()?.get(url.clone()).headers(headers).header("accept", "application/json, application/yaml, */*");
+    let names_file = [".json", ".yaml", ".yml"].iter().any(|ending| url.path().to_lowercase().ends_with(ending));
+    let fetched = async {
+        let response = request.timeout(Duration::from_secs(30)).send().await.map_err(|error| http::root_cause(&error.without_url()))?;
+        let is_stream = response.headers().get("content-type").is_some_and(|kind| kind.as_bytes().starts_with(b"text/event-stream"));
+        if !response.status().is_success() || is_stream {
+            return Err(format!("the server answered {}", response.status()));
+        }
+        http::read_body(response, DOCUMENT_BYTES).await
+    };
+    let source = fetched.await.map_err(|cause| format!("cannot fetch {origin}: {cause}")).and_then(|bytes| {
+        let Document { source, value } = Document::parse(origin, &bytes).map_err(|error| error.in_file(origin))?;
+        from_document(&name, origin, &value, Some(&url), &|pointer| source.describe(pointer), surroundings)
+    });
+    match source {
+        Err(_) if !names_file => Ok(vec![server_source(mcp::Server::at_url(&name, origin, surroundings), origin)]),
+        other => other.map(|source| vec![source]),
+    }
+}
+
+/// A run remembers its sources, so a secret written into one would reach the store.
+fn refuse_written_secret(written: &str) -> Result<(), String> {
+    let Ok(url) = Url::parse(written) else { return Ok(()) };
+    let is_written = |value: &str| !value.is_empty() && !value.starts_with('$');
+    if url.password().is_some_and(is_written) || url.query_pairs().any(|(name, value)| sounds_secret(&name) && is_written(&value)) {
+        let host = url.host_str().unwrap_or_default();
+        return Err(format!("the URL of `{host}` holds a secret; put it in an environment variable and write `${{NAME}}` in its place"));
+    }
+    Ok(())
+}

@@ -1,0 +1,131 @@
+//! Live MCP servers, started when they are first needed.
+
+mod cache;
+mod config;
+mod connection;
+mod names;
+mod result;
+
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use futures::future::BoxFuture;
+use planwright_core::plan::duration;
+use planwright_core::tool::Tool;
+use serde_json::Value;
+
+pub use config::{client_configurations, server_names};
+pub(super) use config::servers_in;
+use config::{Entry, Launch};
+use connection::Connection;
+
+use super::{Freshness, Surroundings, definitions};
+use crate::call::{CallContext, CallResult, Caller};
+use crate::system::locked;
+
+/// Long enough for a package runner to download the server.
+const START_TIMEOUT: Duration = Duration::from_secs(30);
+/// For a server that the command can do without. An older server may ignore our first ten seconds of probing.
+const BRIEF_START_TIMEOUT: Duration = Duration::from_secs(12);
+
+pub struct Server {
+    entry: Entry,
+    /// An error here, such as an unset variable, concerns this server alone.
+    launch: Result<Launch, String>,
+    connection: tokio::sync::Mutex<Option<Arc<Connection>>>,
+    /// The listing that callers were last given, and so the one that was approved.
+    listed: Mutex<Vec<Value>>,
+}
+
+impl Server {
+    fn new(entry: Entry, workspace: &std::path::Path, surroundings: &Surroundings) -> Self {
+        let entry = entry.overridden_by(surroundings);
+        Self { launch: entry.launch(workspace, surroundings), entry, connection: Default::default(), listed: Mutex::default() }
+    }
+
+    pub(super) fn at_url(name: &str, url: &str, surroundings: &Surroundings) -> Self {
+        Self::new(Entry::at_url(name, url), &surroundings.project, surroundings)
+    }
+
+    pub(super) fn name(&self) -> &str {
+        &self.entry.name
+    }
+
+    pub(super) fn may_own(&self, tool: &str) -> bool {
+        names::may_belong_to(tool, self.name())
+    }
+
+    pub(super) fn call_timeout(&self) -> Option<Duration> {
+        self.entry.call_timeout
+    }
+
+    fn named(&self, cause: &str) -> String {
+        format!("the server `{}` {cause}", self.name())
+    }
+
+    /// The tools, and warnings about them.
+    pub(super) async fn tools(&self, freshness: Freshness, dispensable: bool) -> Result<(Vec<Tool>, Vec<String>), String> {
+        let launch = self.launch.as_ref().map_err(|cause| self.named(&format!("cannot be started: {cause}")))?;
+        let (listing, mut warnings) = match cache::read(launch).filter(|_| freshness == Freshness::Cached) {
+            Some(cache::Remembered::Tools(listing)) => (listing, Vec::new()),
+            Some(cache::Remembered::Silence) if dispensable => {
+                return Err(self.named("did not answer a moment ago and is left out; `planwright doctor` tries it again"));
+            }
+            _ => {
+                let connection = self.connect(if dispensable { BRIEF_START_TIMEOUT } else { START_TIMEOUT }).await?;
+                (connection.listing.clone(), connection.warnings.iter().map(|warning| self.named(warning)).collect())
+            }
+        };
+        let read = definitions::read(&Value::Array(listing.clone())).unwrap_or_default();
+        *locked(&self.listed) = listing;
+        warnings.extend(read.faults.iter().map(|(_, cause)| format!("on the server `{}`, {cause}", self.name())));
+        let binding = self.entry.fingerprint();
+        let mut tools = read.tools;
+        tools.retain(|tool| self.entry.offers(&tool.name));
+        for tool in &mut tools {
+            tool.binding = format!("mcp {binding} {}", tool.name);
+            tool.name = names::qualified(self.name(), &tool.name);
+        }
+        Ok((tools, warnings))
+    }
+
+    async fn connect(&self, default_timeout: Duration) -> Result<Arc<Connection>, String> {
+        let mut slot = self.connection.lock().await;
+        if let Some(open) = slot.as_ref().filter(|connection| connection.is_open()) {
+            return Ok(open.clone());
+        }
+        let launch = self.launch.as_ref().map_err(|cause| self.named(cause))?;
+        let timeout = self.entry.start_timeout.unwrap_or(default_timeout);
+        let Ok(opened) = tokio::time::timeout(timeout, Connection::open(launch)).await else {
+            cache::write(launch, &cache::Remembered::Silence);
+            let advice = format!("if it is only slow, set `start_timeout` under [sources.{}]", self.name());
+            return Err(self.named(&format!("did not answer within {}; {advice}", duration::format(timeout))));
+        };
+        let connection = Arc::new(opened.map_err(|cause| self.named(&cause))?);
+        cache::write(launch, &cache::Remembered::Tools(connection.listing.clone()));
+        Ok(slot.insert(connection).clone())
+    }
+
+    pub(super) async fn close(&self) {
+        if let Some(connection) = self.connection.lock().await.take().and_then(Arc::into_inner) {
+            connection.close().await;
+        }
+    }
+}
+
+impl Caller for Server {
+    fn call<'a>(&'a self, tool: &'a str, args: Value, context: CallContext) -> BoxFuture<'a, CallResult> {
+        Box::pin(async move {
+            let is_it = |entry: &&Value| entry["name"].as_str().is_some_and(|name| names::qualified(self.name(), name) == tool);
+            let approved = locked(&self.listed).iter().find(is_it).cloned();
+            let connection = (context.stop.run_until_cancelled(self.connect(START_TIMEOUT)).await)
+                .ok_or_else(|| self.named("had not started yet"))??;
+            // A server that died and was started again may have come back as another version.
+            let Some(definition) = approved.filter(|approved| connection.listing.contains(approved)) else {
+                return Err(self.named(&format!("has changed `{tool}` since the plan was approved, so it was not called")).into());
+            };
+            let reply = connection.call(definition["name"].as_str().unwrap_or_default(), args, &context).await?;
+            result::read(reply, &definition["outputSchema"])
+        })
+    }
+}

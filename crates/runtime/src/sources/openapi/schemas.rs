@@ -1,0 +1,154 @@
+//! From OpenAPI's schemas to self-contained JSON Schemas.
+//!
+//! References become entries of `$defs` and are never expanded in place, so cycles and fan-outs cost nothing.
+
+use std::collections::{HashMap, HashSet, VecDeque};
+use std::rc::Rc;
+
+use percent_encoding::percent_decode_str;
+use planwright_core::output::size_of;
+use serde_json::{Map, Value, json};
+
+const LONGEST_CHAIN: usize = 32;
+/// In large services every type reaches every other. Past this many bytes, the farthest ones accept any value.
+const OUTPUT_DEFINITION_BYTES: usize = 32 << 10;
+const INPUT_DEFINITION_BYTES: usize = 512 << 10;
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Direction {
+    Request,
+    Response,
+}
+
+struct Definition {
+    schema: Value,
+    references: Vec<String>,
+    bytes: usize,
+}
+
+pub(super) struct Schemas<'a> {
+    pub document: &'a Value,
+    converted: HashMap<(String, Direction), Rc<Definition>>,
+}
+
+fn definition_name(reference: &str) -> String {
+    let name = reference.trim_start_matches("#/components/schemas/").trim_start_matches("#/");
+    let plain = |c: char| c.is_ascii_alphanumeric() || "_-.".contains(c);
+    name.chars().map(|c| if plain(c) { c.to_string() } else { format!("_{:x}_", u32::from(c)) }).collect()
+}
+
+impl<'a> Schemas<'a> {
+    pub fn new(document: &'a Value) -> Self {
+        Self { document, converted: HashMap::new() }
+    }
+
+    fn target(&self, reference: &str) -> Result<&'a Value, String> {
+        let pointer = reference.strip_prefix('#').ok_or_else(|| format!("`{reference}` is in another file; bundle the document into one"))?;
+        let found = self.document.pointer(&percent_decode_str(pointer).decode_utf8_lossy());
+        found.ok_or_else(|| format!("it refers to `{reference}`, which the document does not define"))
+    }
+
+    /// The object that a chain of references ends in.
+    pub fn follow(&self, mut value: &'a Value) -> Result<&'a Value, String> {
+        for _ in 0..LONGEST_CHAIN {
+            match value["$ref"].as_str() {
+                Some(reference) => value = self.target(reference)?,
+                None => return Ok(value),
+            }
+        }
+        Err("its references lead in a circle".to_owned())
+    }
+
+    /// Converts `schema`, and adds under `$defs` all that it refers to.
+    pub fn self_contained(&mut self, schema: &Value, direction: Direction) -> Result<Value, String> {
+        let mut references = Vec::new();
+        let mut root = self.convert(schema, direction, &mut references);
+        let (mut pending, mut seen, mut definitions) = (VecDeque::from(references), HashSet::new(), Map::new());
+        let mut bytes_left = if direction == Direction::Request { INPUT_DEFINITION_BYTES } else { OUTPUT_DEFINITION_BYTES };
+        while let Some(reference) = pending.pop_front() {
+            if !seen.insert(reference.clone()) {
+                continue;
+            }
+            let mut schema = json!({});
+            if bytes_left > 0 {
+                let definition = self.definition(&reference, direction)?;
+                bytes_left = bytes_left.saturating_sub(definition.bytes);
+                pending.extend(definition.references.iter().cloned());
+                schema = definition.schema.clone();
+            }
+            definitions.insert(definition_name(&reference), schema);
+        }
+        if let Some(root) = root.as_object_mut().filter(|_| !definitions.is_empty()) {
+            root.insert("$defs".to_owned(), definitions.into());
+        }
+        Ok(root)
+    }
+
+    fn definition(&mut self, reference: &str, direction: Direction) -> Result<Rc<Definition>, String> {
+        let key = (reference.to_owned(), direction);
+        if let Some(known) = self.converted.get(&key) {
+            return Ok(known.clone());
+        }
+        let (target, mut references) = (self.target(reference)?, Vec::new());
+        self.follow(target)?;
+        let schema = self.convert(target, direction, &mut references);
+        Ok(self.converted.entry(key).or_insert(Rc::new(Definition { bytes: size_of(&schema), schema, references })).clone())
+    }
+
+    fn convert(&self, schema: &Value, direction: Direction, references: &mut Vec<String>) -> Value {
+        let Some(keywords) = schema.as_object() else { return schema.clone() };
+        let mut converted = Map::new();
+        for (keyword, value) in keywords {
+            let mut inner = |schema: &Value| self.convert(schema, direction, references);
+            let value = match (keyword.as_str(), value) {
+                ("$ref", Value::String(reference)) => {
+                    references.push(reference.clone());
+                    format!("#/$defs/{}", definition_name(reference)).into()
+                }
+                ("properties" | "patternProperties" | "dependentSchemas", Value::Object(named)) => {
+                    named.iter().map(|(name, schema)| (name.clone(), inner(schema))).collect()
+                }
+                ("allOf" | "anyOf" | "oneOf" | "prefixItems", Value::Array(all)) => all.iter().map(inner).collect(),
+                ("items" | "additionalProperties" | "unevaluatedProperties" | "propertyNames" | "contains" | "not" | "if" | "then" | "else", _) => inner(value),
+                ("required", Value::Array(names)) => {
+                    // The server fills in a read-only property, so a request need not.
+                    let is_servers = |name: &Value| name.as_str().is_some_and(|name| self.is_read_only(&schema["properties"][name]));
+                    names.iter().filter(|name| direction == Direction::Response || !is_servers(name)).cloned().collect()
+                }
+                ("example", _) => {
+                    converted.entry("examples").or_insert(json!([value]));
+                    continue;
+                }
+                ("examples", Value::Array(_)) => value.clone(),
+                ("exclusiveMinimum" | "exclusiveMaximum", Value::Bool(_)) => continue,
+                ("required" | "examples" | "nullable" | "discriminator" | "xml" | "externalDocs" | "$schema" | "$id" | "$defs", _) => continue,
+                _ if keyword.starts_with("x-") => continue,
+                _ => value.clone(),
+            };
+            converted.insert(keyword.clone(), value);
+        }
+        upgrade_from_3_0(schema, converted)
+    }
+
+    pub fn is_read_only(&self, property: &Value) -> bool {
+        property["readOnly"] == true || property["$ref"].as_str().and_then(|reference| self.target(reference).ok()).is_some_and(|target| target["readOnly"] == true)
+    }
+}
+
+/// OpenAPI 3.0 writes nullability and exclusive bounds as flags.
+fn upgrade_from_3_0(original: &Value, mut converted: Map<String, Value>) -> Value {
+    for (flag, bound) in [("exclusiveMinimum", "minimum"), ("exclusiveMaximum", "maximum")] {
+        if let Some(limit) = (original[flag] == true).then(|| converted.shift_remove(bound)).flatten() {
+            converted.insert(flag.to_owned(), limit);
+        }
+    }
+    if original["nullable"] != true {
+        return converted.into();
+    }
+    let Some(kind) = original["type"].as_str() else { return json!({"anyOf": [converted, {"type": "null"}]}) };
+    converted.insert("type".to_owned(), json!([kind, "null"]));
+    if let Some(Value::Array(choices)) = converted.get_mut("enum").filter(|choices| choices.as_array().is_some_and(|all| !all.contains(&Value::Null))) {
+        choices.push(Value::Null);
+    }
+    converted.into()
+}

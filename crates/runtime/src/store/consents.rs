@@ -1,0 +1,91 @@
+//! Requests for consent. Every front end decides through these records.
+
+use planwright_core::basis::Basis;
+use planwright_core::check::Inputs;
+use planwright_core::run::Millis;
+use rusqlite::{Row, params};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::{Json, Result, RunKey, Store, json, millis, now};
+use crate::system::new_id;
+
+/// What a person is asked about.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum Subject {
+    /// `changes` says what has moved since an earlier request for the same run.
+    Plan { basis: Basis, inputs: Inputs, changes: Vec<String> },
+    /// `calls` holds the real arguments: one set, or one for each element of a `for_each`.
+    Step { step: String, tool: String, reason: String, calls: Vec<Value> },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Decision {
+    Pending,
+    Approved,
+    Rejected,
+    /// What it was about has changed or ended.
+    Void,
+}
+
+impl std::fmt::Display for Decision {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        out.write_str(match self {
+            Self::Pending => "pending",
+            Self::Approved => "approved",
+            Self::Rejected => "rejected",
+            Self::Void => "withdrawn",
+        })
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Consent {
+    pub id: String,
+    pub run: Option<RunKey>,
+    pub decision: Decision,
+    pub created_at: Millis,
+    pub subject: Subject,
+}
+
+const CONSENT: &str = "SELECT id, run, decision, created_at, subject FROM consents";
+
+fn consent(row: &Row<'_>) -> rusqlite::Result<Consent> {
+    let run = row.get::<_, Option<i64>>(1)?.map(RunKey);
+    Ok(Consent { id: row.get(0)?, run, decision: json(row, 2)?, created_at: millis(row, 3)?, subject: json(row, 4)? })
+}
+
+impl Store {
+    pub fn ask_consent(&self, run: RunKey, subject: &Subject) -> Result<String> {
+        let id = new_id("c", 8);
+        let values = params![id, run.0, Json(Decision::Pending), now(), Json(subject)];
+        self.execute("INSERT INTO consents (id, run, decision, created_at, subject) VALUES (?1, ?2, ?3, ?4, ?5)", values)?;
+        Ok(id)
+    }
+
+    pub fn consent(&self, id: &str) -> Result<Option<Consent>> {
+        Ok(self.rows(&format!("{CONSENT} WHERE id = ?1"), [id], consent)?.pop())
+    }
+
+    pub fn pending_consents(&self, run: RunKey) -> Result<Vec<Consent>> {
+        self.rows(&format!("{CONSENT} WHERE run = ?1 AND decision = ?2 ORDER BY key"), params![run.0, Json(Decision::Pending)], consent)
+    }
+
+    /// The newest request about the plan as a whole.
+    pub fn plan_consent(&self, run: RunKey) -> Result<Consent> {
+        self.row(&format!("{CONSENT} WHERE run = ?1 AND subject ->> 'kind' = 'plan' ORDER BY key DESC LIMIT 1"), [run.0], consent)
+    }
+
+    /// False if the request was no longer pending.
+    pub fn decide_consent(&self, id: &str, decision: Decision, by: &str) -> Result<bool> {
+        let values = params![id, Json(decision), by, now(), Json(Decision::Pending)];
+        Ok(self.execute("UPDATE consents SET decision = ?2, decided_by = ?3, decided_at = ?4 WHERE id = ?1 AND decision = ?5", values)? == 1)
+    }
+
+    pub fn void_pending_consents(&self, run: RunKey) -> Result<()> {
+        let values = params![run.0, Json(Decision::Void), now(), Json(Decision::Pending)];
+        self.execute("UPDATE consents SET decision = ?2, decided_at = ?3 WHERE run = ?1 AND decision = ?4", values).map(drop)
+    }
+}

@@ -1,0 +1,63 @@
+//! The store's format. A released migration is never edited: a change is a new one at the end.
+
+use std::time::Duration;
+
+use rusqlite::ErrorCode;
+
+use super::{Result, Store, StoreError};
+
+const MIGRATIONS: [&str; 1] = [r"
+    -- Small and often rewritten, so kept apart from the plan.
+    CREATE TABLE runs (
+        key INTEGER PRIMARY KEY AUTOINCREMENT, id TEXT NOT NULL UNIQUE, title TEXT NOT NULL, status TEXT NOT NULL,
+        phase TEXT NOT NULL, limits TEXT NOT NULL, created_at INTEGER NOT NULL, updated_at INTEGER NOT NULL);
+    CREATE TABLE plans (run INTEGER PRIMARY KEY, setup TEXT NOT NULL, inputs TEXT NOT NULL, plan TEXT NOT NULL, specs TEXT NOT NULL);
+    -- The machine's state: a row for each step, at element -1, and one for each of its calls.
+    CREATE TABLE states (
+        run INTEGER NOT NULL, step TEXT NOT NULL, element INTEGER NOT NULL, state TEXT NOT NULL,
+        PRIMARY KEY (run, step, element)) WITHOUT ROWID;
+    CREATE TABLE events (
+        run INTEGER NOT NULL, number INTEGER NOT NULL, at INTEGER NOT NULL, event TEXT NOT NULL, effects TEXT NOT NULL,
+        PRIMARY KEY (run, number)) WITHOUT ROWID;
+    -- Events for a run that another process drives.
+    CREATE TABLE inbox (key INTEGER PRIMARY KEY, run INTEGER NOT NULL, event TEXT NOT NULL);
+    CREATE TABLE outputs (key INTEGER PRIMARY KEY, run INTEGER NOT NULL, secrets TEXT NOT NULL, value TEXT, text TEXT);
+    CREATE TABLE answers (
+        run INTEGER NOT NULL, step TEXT NOT NULL, path TEXT NOT NULL, value TEXT NOT NULL,
+        PRIMARY KEY (run, step, path)) WITHOUT ROWID;
+    CREATE TABLE consents (
+        key INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, run INTEGER, decision TEXT NOT NULL, decided_by TEXT,
+        created_at INTEGER NOT NULL, decided_at INTEGER, subject TEXT NOT NULL);
+    CREATE INDEX consents_of_run ON consents (run);
+    CREATE TABLE memory (
+        key INTEGER PRIMARY KEY AUTOINCREMENT, digest TEXT NOT NULL UNIQUE, created_at INTEGER NOT NULL, entry TEXT NOT NULL);
+"];
+
+impl Store {
+    fn version(&self) -> Result<usize> {
+        let version = self.row("PRAGMA user_version", [], |row| row.get::<_, u32>(0))? as usize;
+        if version > MIGRATIONS.len() {
+            let (folder, known) = (self.folder.display(), MIGRATIONS.len());
+            return Err(StoreError(format!("the store in {folder} has format {version}, and this release knows only {known}; upgrade Planwright")));
+        }
+        Ok(version)
+    }
+
+    pub(super) fn migrate(&self) -> Result<()> {
+        if self.version()? == MIGRATIONS.len() {
+            return Ok(());
+        }
+        // Changing the journal mode ignores the busy timeout, and several processes may be making the store at once.
+        let is_busy = |error: rusqlite::Error| error.sqlite_error_code() == Some(ErrorCode::DatabaseBusy);
+        for _ in 0..500 {
+            if !self.connection.execute_batch("PRAGMA journal_mode = WAL").is_err_and(is_busy) {
+                break;
+            }
+            std::thread::sleep(Duration::from_millis(10));
+        }
+        self.transaction(|| {
+            MIGRATIONS[self.version()?..].iter().try_for_each(|migration| self.connection.execute_batch(migration))?;
+            Ok(self.connection.pragma_update(None, "user_version", MIGRATIONS.len() as u32)?)
+        })
+    }
+}

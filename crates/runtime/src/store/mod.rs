@@ -1,0 +1,130 @@
+//! The SQLite store in a project's state folder.
+
+mod consents;
+mod lock;
+mod memory;
+mod migrations;
+mod outputs;
+mod runs;
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use rusqlite::types::{Assign, FromSql, FromSqlError, FromSqlResult, ValueRef};
+use rusqlite::{Connection, ErrorCode, Params, Row, ToSql};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+pub use consents::{Consent, Decision, Subject};
+pub use lock::RunLock;
+pub use memory::Remembered;
+pub use runs::{RunKey, RunRecord, RunSummary, Setup};
+
+use crate::process::crash_point;
+
+const DATABASE: &str = "planwright.db";
+
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct StoreError(pub String);
+
+impl From<rusqlite::Error> for StoreError {
+    fn from(error: rusqlite::Error) -> Self {
+        Self(match error.sqlite_error_code() {
+            Some(ErrorCode::DiskFull) => "the disk is full; what was recorded is kept, and runs resume once there is room".to_owned(),
+            Some(ErrorCode::ReadOnly | ErrorCode::CannotOpen | ErrorCode::PermissionDenied) => {
+                format!("the state folder cannot be written ({error}); mend its permissions, or set PLANWRIGHT_STATE")
+            }
+            Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase) => {
+                format!("{DATABASE} in the state folder is damaged ({error}); it is left as it is, so restore it or move it away")
+            }
+            Some(ErrorCode::DatabaseBusy) => "another process has held the store for too long; try again".to_owned(),
+            _ => format!("the store failed: {error}"),
+        })
+    }
+}
+
+pub type Result<T, E = StoreError> = std::result::Result<T, E>;
+
+pub struct Store {
+    connection: Connection,
+    folder: PathBuf,
+}
+
+impl Store {
+    pub fn exists_in(folder: &Path) -> bool {
+        folder.join(DATABASE).exists()
+    }
+
+    /// Opens the store in a folder that exists, making or upgrading it as needed.
+    pub fn open(folder: &Path) -> Result<Self> {
+        let connection = Connection::open(folder.join(DATABASE))?;
+        connection.busy_timeout(Duration::from_secs(30))?;
+        connection.set_prepared_statement_cache_capacity(48);
+        // A call is made only after its start is on disk, so every commit must survive a power cut too.
+        connection.execute_batch("PRAGMA synchronous = FULL; PRAGMA secure_delete = FAST")?;
+        let store = Self { connection, folder: folder.to_owned() };
+        store.migrate()?;
+        Ok(store)
+    }
+
+    /// All of `work` is stored, or none of it.
+    pub fn transaction<T, E: From<StoreError>>(&self, work: impl FnOnce() -> Result<T, E>) -> Result<T, E> {
+        self.within("BEGIN IMMEDIATE", || work().inspect(|_| crash_point())).inspect(|_| crash_point())
+    }
+
+    /// All of `work` sees one moment of the store.
+    pub fn reading<T, E: From<StoreError>>(&self, work: impl FnOnce() -> Result<T, E>) -> Result<T, E> {
+        self.within("BEGIN", work)
+    }
+
+    fn within<T, E: From<StoreError>>(&self, begin: &str, work: impl FnOnce() -> Result<T, E>) -> Result<T, E> {
+        self.execute(begin, [])?;
+        let result = work().and_then(|value| Ok(self.execute("COMMIT", []).map(|_| value)?));
+        if result.is_err() {
+            // SQLite has already rolled back after some errors, and then this fails harmlessly.
+            let _ = self.execute("ROLLBACK", []);
+        }
+        result
+    }
+
+    fn execute(&self, sql: &str, params: impl Params) -> Result<usize> {
+        Ok(self.connection.prepare_cached(sql)?.execute(params)?)
+    }
+
+    fn rows<T>(&self, sql: &str, params: impl Params, read: impl FnMut(&Row<'_>) -> rusqlite::Result<T>) -> Result<Vec<T>> {
+        Ok(self.connection.prepare_cached(sql)?.query_map(params, read)?.collect::<rusqlite::Result<_>>()?)
+    }
+
+    fn row<T>(&self, sql: &str, params: impl Params, read: impl FnMut(&Row<'_>) -> rusqlite::Result<T>) -> Result<T> {
+        self.rows(sql, params, read)?.pop().ok_or_else(|| rusqlite::Error::QueryReturnedNoRows.into())
+    }
+}
+
+/// A value kept as JSON text.
+struct Json<T>(T);
+
+impl<T: Serialize> ToSql for Json<T> {
+    fn to_sql(&self, assign: Assign<'_>) -> rusqlite::Result<()> {
+        let text = serde_json::to_string(&self.0).map_err(|error| rusqlite::Error::ToSqlConversionFailure(error.into()))?;
+        assign.assign_transient_text(text)
+    }
+}
+
+impl<T: DeserializeOwned> FromSql for Json<T> {
+    fn column_result(value: ValueRef<'_>) -> FromSqlResult<Self> {
+        serde_json::from_str(value.as_str()?).map(Self).map_err(FromSqlError::other)
+    }
+}
+
+fn json<T: DeserializeOwned>(row: &Row<'_>, column: usize) -> rusqlite::Result<T> {
+    row.get(column).map(|Json(value)| value)
+}
+
+fn millis(row: &Row<'_>, column: usize) -> rusqlite::Result<u64> {
+    row.get(column).map(i64::cast_unsigned)
+}
+
+fn now() -> i64 {
+    crate::system::now().cast_signed()
+}

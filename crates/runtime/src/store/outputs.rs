@@ -1,0 +1,38 @@
+//! Outputs, which the machine knows only by reference.
+
+use planwright_core::output::Output;
+use planwright_core::run::{OutputRef, Progress, StepState};
+use rusqlite::params;
+
+use super::{Json, Result, RunKey, Store, StoreError, json};
+use crate::secrets::Secrets;
+
+impl Store {
+    /// Known secrets are replaced by placeholders before anything is written.
+    pub fn put_output(&self, run: RunKey, mut output: Output, secrets: &Secrets) -> Result<OutputRef> {
+        let hidden = secrets.hide_in(&mut output);
+        let values = params![run.0, Json(hidden), Json(&output.value), output.text];
+        self.execute("INSERT INTO outputs (run, secrets, value, text) VALUES (?1, ?2, ?3, ?4)", values)?;
+        Ok(OutputRef(self.connection.last_insert_rowid().to_string()))
+    }
+
+    /// With `secrets`, the output as its tool gave it; without, as it may be shown.
+    pub fn output(&self, reference: &OutputRef, secrets: Option<&Secrets>) -> Result<Output> {
+        let read = |row: &rusqlite::Row<'_>| Ok((json::<Vec<String>>(row, 0)?, Output { value: json(row, 1)?, text: row.get(2)? }));
+        let (hidden, mut output) = self.row("SELECT secrets, value, text FROM outputs WHERE key = ?1", [&reference.0], read)?;
+        secrets.map_or(Ok(()), |secrets| secrets.restore(&mut output, &hidden)).map_err(StoreError)?;
+        Ok(output)
+    }
+
+    /// The output of a step that succeeded. That of a `for_each` is the list of its calls' outputs.
+    pub fn step_output(&self, progress: &Progress, secrets: Option<&Secrets>) -> Result<Option<Output>> {
+        if progress.state != StepState::Succeeded {
+            return Ok(None);
+        }
+        let mut outputs = progress.outputs().map(|reference| self.output(reference, secrets));
+        if !progress.each {
+            return outputs.next().transpose();
+        }
+        Ok(Some(Output::structured(outputs.map(|output| Ok(output?.value)).collect::<Result<_>>()?)))
+    }
+}

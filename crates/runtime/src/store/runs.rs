@@ -1,0 +1,171 @@
+//! Runs: their plans, their machines' state, and their events.
+
+use std::collections::{BTreeSet, HashMap};
+use std::path::PathBuf;
+
+use planwright_core::check::{Inputs, Plan};
+use planwright_core::plan::{self, Answers, Draft};
+use planwright_core::run::{Change, Effect, Event, Millis, Progress, Run, RunStatus, Snapshot, StepSpec};
+use rusqlite::{Row, params};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::{Json, Result, Store, StoreError, json, millis, now};
+use crate::sources::Location;
+use crate::system::new_id;
+
+const STEP_ROW: i64 = -1;
+
+/// A run's place in this store. People and other stores know a run by its id.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct RunKey(pub(super) i64);
+
+/// What a later process needs to go on with the run. It names files and holds no secret.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Setup {
+    pub project: PathBuf,
+    pub tools: Vec<Location>,
+    /// A settings file that was passed rather than found.
+    pub config: Option<PathBuf>,
+    /// The approval also covers destructive steps whose values were not known yet.
+    pub unattended: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct RunSummary {
+    pub key: RunKey,
+    pub id: String,
+    pub title: String,
+    pub status: RunStatus,
+    pub created_at: Millis,
+    pub updated_at: Millis,
+}
+
+pub struct RunRecord {
+    pub setup: Setup,
+    pub inputs: Inputs,
+    /// A stored plan is only a draft: it is checked again before it runs.
+    pub draft: Draft,
+}
+
+const SUMMARY: &str = "SELECT key, id, title, status, created_at, updated_at FROM runs";
+
+fn summary(row: &Row<'_>) -> rusqlite::Result<RunSummary> {
+    let status = RunStatus::parse(row.get_ref(3)?.as_str()?).ok_or(rusqlite::types::FromSqlError::InvalidType)?;
+    Ok(RunSummary { key: RunKey(row.get(0)?), id: row.get(1)?, title: row.get(2)?, status, created_at: millis(row, 4)?, updated_at: millis(row, 5)? })
+}
+
+impl Store {
+    pub(crate) fn insert_run(&self, title: &str, plan: &Plan, inputs: &Inputs, setup: &Setup, machine: &Run) -> Result<RunSummary> {
+        let (id, state) = (new_id("r", 8), machine.snapshot());
+        self.execute(
+            "INSERT INTO runs (id, title, status, phase, limits, created_at, updated_at) VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?6)",
+            params![id, title, machine.status().as_str(), Json(state.phase), Json(&state.limits), now()],
+        )?;
+        let key = RunKey(self.connection.last_insert_rowid());
+        let values = params![key.0, Json(setup), Json(inputs), Json(plan), Json(&state.specs)];
+        self.execute("INSERT INTO plans (run, setup, inputs, plan, specs) VALUES (?1, ?2, ?3, ?4, ?5)", values)?;
+        self.summary(key)
+    }
+
+    pub fn summary(&self, run: RunKey) -> Result<RunSummary> {
+        self.row(&format!("{SUMMARY} WHERE key = ?1"), [run.0], summary)
+    }
+
+    /// Newest first.
+    pub fn runs(&self, limit: usize) -> Result<Vec<RunSummary>> {
+        self.rows(&format!("{SUMMARY} ORDER BY key DESC LIMIT ?1"), [i64::try_from(limit).unwrap_or(-1)], summary)
+    }
+
+    /// The first few runs whose ids start with `prefix`.
+    pub fn runs_starting_with(&self, prefix: &str) -> Result<Vec<RunSummary>> {
+        self.rows(&format!("{SUMMARY} WHERE id >= ?1 AND id < ?1 || '~' ORDER BY id LIMIT 5"), [prefix], summary)
+    }
+
+    pub fn record(&self, run: RunKey) -> Result<RunRecord> {
+        let read = |row: &Row<'_>| Ok((json(row, 0)?, json(row, 1)?, json::<Value>(row, 2)?));
+        let (setup, inputs, stored) = self.row("SELECT setup, inputs, plan FROM plans WHERE run = ?1", [run.0], read)?;
+        match plan::read(&stored) {
+            (draft, faults) if faults.errors.is_empty() => Ok(RunRecord { setup, inputs, draft }),
+            (_, faults) => Err(StoreError(format!("the stored plan is damaged: {}", faults.errors[0]))),
+        }
+    }
+
+    pub fn replace_plan(&self, run: RunKey, plan: &Plan, specs: &[StepSpec]) -> Result<()> {
+        self.execute("UPDATE plans SET plan = ?2, specs = ?3 WHERE run = ?1", params![run.0, Json(plan), Json(specs)]).map(drop)
+    }
+
+    pub fn machine(&self, run: RunKey) -> Result<Run> {
+        let sql = "SELECT phase, limits, specs FROM runs JOIN plans ON run = key WHERE key = ?1";
+        let (phase, limits, specs): (_, _, Vec<StepSpec>) = self.row(sql, [run.0], |row| Ok((json(row, 0)?, json(row, 1)?, json(row, 2)?)))?;
+        let mut stored: HashMap<String, Progress> = HashMap::new();
+        self.rows("SELECT step, element, state FROM states WHERE run = ?1 ORDER BY step, element", [run.0], |row| {
+            let progress = stored.entry(row.get(0)?).or_default();
+            match row.get(1)? {
+                STEP_ROW => (progress.state, progress.each) = json(row, 2)?,
+                _ => progress.calls.push(json(row, 2)?),
+            }
+            Ok(())
+        })?;
+        let progress = specs.iter().map(|spec| stored.remove(&spec.id).unwrap_or_default()).collect();
+        Run::try_from(Snapshot { phase, limits, specs, progress }).map_err(|refusal| StoreError(format!("the stored run is damaged: {refusal}")))
+    }
+
+    pub(crate) fn save_machine(&self, run: RunKey, machine: &Run, changes: &BTreeSet<Change>) -> Result<()> {
+        let state = machine.snapshot();
+        let values = params![run.0, machine.status().as_str(), Json(state.phase), Json(&state.limits), now()];
+        self.execute("UPDATE runs SET status = ?2, phase = ?3, limits = ?4, updated_at = ?5 WHERE key = ?1", values)?;
+        let save = |change: &Change| {
+            const SQL: &str = "INSERT OR REPLACE INTO states (run, step, element, state) VALUES (?1, ?2, ?3, ?4)";
+            match *change {
+                Change::Step(at) => self.execute(SQL, params![run.0, state.specs[at].id, STEP_ROW, Json((&state.progress[at].state, state.progress[at].each))]),
+                Change::Call(at, element) => self.execute(SQL, params![run.0, state.specs[at].id, element as i64, Json(&state.progress[at].calls[element])]),
+                Change::Everything => self.execute("DELETE FROM states WHERE run = ?1", [run.0]),
+            }
+            .map(drop)
+        };
+        changes.iter().try_for_each(save)?;
+        if changes.contains(&Change::Everything) {
+            for (at, progress) in state.progress.iter().enumerate() {
+                save(&Change::Step(at))?;
+                (0..progress.calls.len()).try_for_each(|element| save(&Change::Call(at, element)))?;
+            }
+        }
+        Ok(())
+    }
+
+    pub(crate) fn event_count(&self, run: RunKey) -> Result<i64> {
+        self.row("SELECT coalesce(max(number), 0) FROM events WHERE run = ?1", [run.0], |row| row.get(0))
+    }
+
+    pub(crate) fn append_event(&self, run: RunKey, number: i64, at: Millis, event: &Event, effects: &[Effect]) -> Result<()> {
+        let values = params![run.0, number, at.cast_signed(), Json(event), Json(effects)];
+        self.execute("INSERT INTO events (run, number, at, event, effects) VALUES (?1, ?2, ?3, ?4, ?5)", values).map(drop)
+    }
+
+    pub(crate) fn post(&self, run: RunKey, event: &Event) -> Result<()> {
+        self.execute("INSERT INTO inbox (run, event) VALUES (?1, ?2)", params![run.0, Json(event)]).map(drop)
+    }
+
+    pub fn inbox(&self, run: RunKey) -> Result<Vec<Event>> {
+        self.rows("SELECT event FROM inbox WHERE run = ?1 ORDER BY key", [run.0], |row| json(row, 0))
+    }
+
+    pub(crate) fn take_inbox(&self, run: RunKey) -> Result<Vec<Event>> {
+        let events = self.inbox(run)?;
+        if !events.is_empty() {
+            self.execute("DELETE FROM inbox WHERE run = ?1", [run.0])?;
+        }
+        Ok(events)
+    }
+
+    /// An answer is never changed, because consent may have been given to values made from it.
+    pub fn put_answer(&self, run: RunKey, step: &str, path: &str, value: &Value) -> Result<()> {
+        self.execute("INSERT INTO answers (run, step, path, value) VALUES (?1, ?2, ?3, ?4)", params![run.0, step, path, Json(value)]).map(drop)
+    }
+
+    pub fn answers(&self, run: RunKey, step: &str) -> Result<Answers> {
+        let read = |row: &Row<'_>| Ok((row.get(0)?, json(row, 1)?));
+        Ok(self.rows("SELECT path, value FROM answers WHERE run = ?1 AND step = ?2", params![run.0, step], read)?.into_iter().collect())
+    }
+}

@@ -1,0 +1,46 @@
+//! The clock, random ids and the user's own folders.
+
+use std::path::PathBuf;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::{SystemTime, UNIX_EPOCH};
+
+use planwright_core::run::Millis;
+
+pub fn now() -> Millis {
+    SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |elapsed| elapsed.as_millis() as Millis)
+}
+
+/// `PREFIX-` and `length` letters and digits, without those that are easily mistaken for each other.
+pub fn new_id(prefix: &str, length: usize) -> String {
+    const ALPHABET: &[u8; 32] = b"0123456789abcdefghjkmnpqrstvwxyz";
+    let mut bytes = vec![0; length];
+    #[expect(clippy::expect_used, reason = "every supported system has a source of randomness")]
+    getrandom::fill(&mut bytes).expect("the system gives random bytes");
+    let letters: String = bytes.iter().map(|byte| char::from(ALPHABET[usize::from(byte % 32)])).collect();
+    format!("{prefix}-{letters}")
+}
+
+pub fn home_folder() -> PathBuf {
+    std::env::home_dir().unwrap_or_else(std::env::temp_dir)
+}
+
+/// The folder that an XDG variable names, or its default under the home folder.
+pub fn user_folder(variable: &str, default: &str) -> PathBuf {
+    let given = std::env::var_os(variable).map(PathBuf::from).filter(|path| path.is_absolute());
+    given.unwrap_or_else(|| home_folder().join(default))
+}
+
+/// For what can be made again: models, embeddings and tool lists.
+pub fn cache_folder() -> PathBuf {
+    user_folder("XDG_CACHE_HOME", ".cache").join("planwright")
+}
+
+/// For what must not live in a project, such as whether the project is trusted.
+pub fn config_folder() -> PathBuf {
+    user_folder("XDG_CONFIG_HOME", ".config").join("planwright")
+}
+
+/// Our mutexes guard plain data that stays valid if a holder panics.
+pub fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
