@@ -65,7 +65,7 @@ pub struct Explanation {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub added: Option<String>,
     /// The estimated chance that the tool is the right one.
-    pub confidence: f64,
+    pub confidence: Option<f64>,
     pub runners_up: Vec<String>,
 }
 

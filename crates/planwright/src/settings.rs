@@ -21,6 +21,7 @@ pub struct Settings {
     pub tools: Vec<String>,
     pub jobs: Option<NonZeroUsize>,
     pub offline: bool,
+    pub memory: Option<bool>,
     /// A folder that holds the embedding model, which is then never downloaded.
     pub embedding_model: Option<PathBuf>,
     pub idempotent: Vec<String>,
@@ -56,7 +57,7 @@ impl SettingsFile {
 impl Settings {
     /// What may hold before the file is trusted: rules that can only restrict.
     pub fn untrusted(self) -> Self {
-        Self { policy: Policy { allow: Vec::new(), ..self.policy }, offline: self.offline, ..Self::default() }
+        Self { policy: Policy { allow: Vec::new(), ..self.policy }, offline: self.offline, memory: self.memory, ..Self::default() }
     }
 
     pub fn locations(&self) -> Vec<Location> {

@@ -133,7 +133,7 @@ impl Run {
 
     /// Whether a driver would find something to do.
     pub fn has_work(&self) -> bool {
-        matches!(self.state.phase, Phase::Paused | Phase::Driven) && (self.views.busy > 0 || !self.views.ready.is_empty())
+        matches!(self.state.phase, Phase::Paused | Phase::Driven) && self.views.busy + self.views.ready.len() + self.views.unblocked.len() > 0
     }
 
     /// What has changed since the last call, so that storing a step costs the same in a plan of any size.

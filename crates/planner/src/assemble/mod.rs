@@ -170,7 +170,7 @@ impl Builder<'_> {
                 Reason::Remembered => Some("approved plans for like requests had it".to_owned()),
                 Reason::Yields => Some("it yields an argument that the request does not give".to_owned()),
             },
-            confidence: (f64::from(pick.confidence) * 100.0).round() / 100.0,
+            confidence: Some((f64::from(pick.confidence) * 100.0).round() / 100.0),
             runners_up: pick.runners_up.iter().map(|tool| self.work.index.profiles[*tool].tool.name.clone()).collect(),
         };
         self.picks.iter().enumerate().map(explain).collect()

@@ -36,6 +36,9 @@ pub struct Global {
     /// Download nothing, and plan on keywords alone
     #[arg(long, global = true)]
     pub offline: bool,
+    /// Neither plan from past plans nor remember this one
+    #[arg(long, global = true)]
+    pub no_memory: bool,
     /// The planner
     #[arg(long, global = true, value_parser = ["builtin"])]
     pub model: Option<String>,
@@ -82,6 +85,16 @@ Examples:
   planwright answer r-4k2m9x7b send done --output '{\"id\": 7}'
   planwright answer r-4k2m9x7b 'upload[3]' retry")]
     Answer(AnswerArgs),
+    /// Add past plans to the planner's memory
+    #[command(after_help = r#"Each line of the file is one plan; `args` may be left out:
+  {"request": "ship it", "steps": [{"tool": "shell_command", "args": {"exec": "make release"}}]}"#)]
+    Learn(LearnArgs),
+    /// List, export or forget what the planner has learnt
+    #[command(subcommand)]
+    Memory(MemoryCommand),
+    /// Score the planner on your own cases
+    #[command(after_help = "Examples:\n  planwright eval cases --tools mcp.json\n  planwright eval cases --fail-below node_f1=85")]
+    Eval(EvalArgs),
     /// Find your MCP servers, ask which to use, and write planwright.toml
     Init(InitArgs),
     /// Trust this folder's planwright.toml and .planwright, as they now are
@@ -145,6 +158,9 @@ pub struct PlanArgs {
     /// How to print the plan [default: text]
     #[arg(long, conflicts_with = "batch")]
     pub format: Option<Format>,
+    /// Show for each step the words it came from, the confidence and the runners-up
+    #[arg(long)]
+    pub explain: bool,
     /// Plan each of the JSON Lines of {"request", "tools"?}, and print one result or error a line
     #[arg(long, value_name = "FILE")]
     pub batch: Option<PathBuf>,
@@ -233,6 +249,64 @@ pub struct AnswerArgs {
     pub no_run: bool,
     #[command(flatten)]
     pub drive: DriveArgs,
+}
+
+#[derive(Args)]
+pub struct LearnArgs {
+    /// JSON Lines of {"request", "steps"} (`-` is standard input)
+    pub file: PathBuf,
+}
+
+#[derive(Subcommand)]
+pub enum MemoryCommand {
+    /// List the remembered plans, newest first
+    List {
+        /// Only those whose request holds these words
+        containing: Vec<String>,
+        /// The most entries to list
+        #[arg(long, value_name = "N", default_value_t = 50)]
+        limit: usize,
+    },
+    /// Print every remembered plan, in the form that `learn` reads
+    Export,
+    /// Remove entries
+    Forget {
+        /// The entries' numbers, as `memory list` shows them
+        #[arg(required_unless_present = "all", conflicts_with = "all")]
+        ids: Vec<i64>,
+        /// Remove every entry
+        #[arg(long)]
+        all: bool,
+    },
+}
+
+#[derive(Args)]
+pub struct EvalArgs {
+    /// A folder with cases.jsonl, and perhaps tools.json, suite.json and history.jsonl
+    pub folder: PathBuf,
+    /// Exit with 1 if a metric is below this percentage (repeatable)
+    #[arg(long, value_name = "METRIC=PERCENT", value_parser = threshold)]
+    pub fail_below: Vec<(String, f64)>,
+    /// How many of the worst misses to show
+    #[arg(long, value_name = "N", default_value_t = 5)]
+    pub misses: usize,
+    /// Plan from the first N plans of history.jsonl, or `all`, instead of from your memory
+    #[arg(long, value_name = "N", value_parser = |text: &str| if text == "all" { Ok(usize::MAX) } else { text.parse() })]
+    pub learn: Option<usize>,
+    /// Score `tools --limit K` instead of `plan`
+    #[arg(long, value_name = "K")]
+    pub shortlist: Option<usize>,
+    /// Score only every Nth case
+    #[arg(long, value_name = "N", default_value = "1")]
+    pub every: NonZeroUsize,
+    /// Pass over the first N cases
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    pub skip: usize,
+}
+
+fn threshold(text: &str) -> Result<(String, f64), &'static str> {
+    let parsed = name_and_value(text).ok().and_then(|(metric, percent)| Some((metric, percent.trim_end_matches('%').parse().ok()?)));
+    parsed.filter(|(_, percent)| (0.0..=100.0).contains(percent)).ok_or("expected a metric and a percentage, such as node_f1=85")
 }
 
 #[derive(Args)]

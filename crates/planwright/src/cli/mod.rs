@@ -52,9 +52,9 @@ struct Context {
 
 impl Context {
     fn options(&self) -> Options {
-        let Global { tools, config, offline, .. } = self.global.clone();
+        let Global { tools, config, offline, no_memory, .. } = self.global.clone();
         let state = std::env::var_os("PLANWRIGHT_STATE").filter(|state| !state.is_empty()).map(Into::into);
-        Options { tools, config, offline, state, ..Options::new(".") }
+        Options { tools, config, offline, state, memory: !no_memory, ..Options::new(".") }
     }
 
     fn service(&self) -> Result<Service, Error> {
@@ -66,7 +66,7 @@ impl Context {
     }
 
     async fn dispatch(&self, command: Command) -> Result<Exit, Error> {
-        use commands::{check, decide, doctor, init, look, plan, run, tools};
+        use commands::{check, decide, doctor, eval, init, look, memory, plan, run, tools};
         match command {
             Command::Plan(args) => plan::plan(self, args).await,
             Command::Check(args) => check::check(self, &args.file).await,
@@ -79,6 +79,9 @@ impl Context {
             Command::Cancel(args) => decide::cancel(self, &args.run).await,
             Command::Answer(args) => decide::answer(self, &args).await,
             Command::Tools(args) => tools::tools(self, args).await,
+            Command::Learn(args) => memory::learn(self, &args.file).await,
+            Command::Memory(command) => memory::memory(self, &command),
+            Command::Eval(args) => eval::eval(self, &args).await,
             Command::Init(args) => init::init(self, &args),
             Command::Trust(args) => init::trust(self, args.revoke),
             Command::Doctor => doctor::doctor(self).await,

@@ -84,9 +84,10 @@ impl Terminal {
     }
 
     pub fn fail(&self, error: &Error) {
-        if self.json {
-            return self.print_json(&error.to_json());
-        }
+        if self.json { self.print_json(&error.to_json()) } else { self.explain(error) }
+    }
+
+    pub fn explain(&self, error: &Error) {
         match error.diagnostics() {
             Some(faults) => self.note(&diagnostics::render(faults, None)),
             None => self.note(&format!("{} {}\n", style("error:").red().bold(), safe::indented(&error.to_string(), "  "))),

@@ -22,6 +22,8 @@ const DEFAULT_JOBS: usize = 16;
 pub struct Submission {
     pub plan: Plan,
     pub inputs: Inputs,
+    /// Whether a person's verdict says anything about the plan, which it does not if no one looked.
+    pub teaches: bool,
 }
 
 impl Service {
@@ -77,11 +79,10 @@ impl Service {
             return Err(Error::new(Kind::Gaps, message).with("gaps", gaps));
         }
         let inputs = plan.bind_inputs(typed_inputs)?;
-        self.refuse_secrets(&json!([&plan, &inputs]).to_string(), "the plan")?;
-        Ok(Submission { plan, inputs })
+        Ok(Submission { plan, inputs, teaches: self.uses_memory() })
     }
 
-    pub(super) fn refuse_secrets(&self, text: &str, holder: &str) -> Result<(), Error> {
+    pub fn refuse_secrets(&self, text: &str, holder: &str) -> Result<(), Error> {
         self.secrets.find_in(text).map_or(Ok(()), |name| {
             let advice = "let the tool read it from the environment, or from its source's settings";
             Err(Error::bad_input(format!("{holder} holds the secret `{name}`, which must not be stored; {advice}")))
@@ -94,13 +95,14 @@ impl Service {
     }
 
     /// With `unattended`, the plan's approval will also cover destructive steps whose values are not known yet.
-    pub fn submit(&mut self, Submission { plan, inputs }: Submission, unattended: bool) -> Result<RunSummary, Error> {
+    pub fn submit(&mut self, Submission { plan, inputs, teaches }: Submission, unattended: bool) -> Result<RunSummary, Error> {
+        self.refuse_secrets(&json!([&plan, &inputs]).to_string(), "the plan")?;
         let title = match (plan.draft().request.as_str(), plan.steps()) {
             ("", [only]) => only.tool.clone(),
             ("", [first, rest @ ..]) => format!("{} and {}", first.tool, count(rest.len(), "more step")),
             (request, _) => clip(request, 200).into_owned(),
         };
-        let setup = Setup { project: self.options.project.clone(), tools: self.locations.clone(), config: self.options.config.clone(), unattended };
+        let setup = Setup { project: self.options.project.clone(), tools: self.locations.clone(), config: self.options.config.clone(), unattended, teaches };
         let (basis, limits) = (Basis::of(&plan, &self.settings.policy), self.limits(None));
         Ok(runner::submit(self.store()?, &title, &plan, basis, inputs, &setup, limits)?)
     }

@@ -44,7 +44,7 @@ impl Service {
             Some(run) => run,
             None => self.find_run(id)?.key,
         };
-        let store = &*self.store()?;
+        let (store, mut is_about_plan) = (&*self.store()?, false);
         runner::record(store, run, |machine| {
             let consents = match &named {
                 Some(consent) => store.consent(&consent.id)?.into_iter().collect(),
@@ -54,6 +54,7 @@ impl Service {
                 if !store.decide_consent(&consent.id, if approves { Decision::Approved } else { Decision::Rejected }, by)? {
                     return Err(conflict(format!("the request `{}` is closed: it was {}; `planwright show {}` tells what the run waits for", consent.id, consent.decision, store.summary(run)?.id)));
                 }
+                is_about_plan |= matches!(consent.subject, Subject::Plan { .. });
                 Ok(match consent.subject {
                     Subject::Plan { .. } if approves => Event::Approved,
                     Subject::Plan { .. } => Event::Rejected,
@@ -62,7 +63,10 @@ impl Service {
             };
             consents.into_iter().map(decide).collect::<Result<_, Error>>()
         })?;
-        Ok(store.summary(run)?)
+        if is_about_plan {
+            self.learn_from(run, approves).unwrap_or_else(|error| self.front.warn(&format!("the plan was not remembered: {error}")));
+        }
+        Ok(self.store()?.summary(run)?)
     }
 
     pub fn cancel(&mut self, run: &RunSummary) -> Result<(), Error> {

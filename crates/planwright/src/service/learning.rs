@@ -1,14 +1,115 @@
-//! The planner's memory of approved and rejected plans.
+//! The planner's memory of approved and rejected plans. It lives in the project's store and goes nowhere else.
 
 use std::sync::Arc;
 
-use planwright_planner::memory::Memory;
+use planwright_core::catalog::Catalog;
+use planwright_core::document::json_lines;
+use planwright_core::limits::REQUEST_CHARS;
+use planwright_core::output::Output;
+use planwright_planner::memory::{Lesson, LessonStep, Memory};
+use planwright_runtime::sources::Freshness;
+use planwright_runtime::store::{Remembered, RunKey, Subject};
+use serde::Deserialize;
+use serde_json::Value;
 
 use super::Service;
-use crate::error::Error;
+use crate::error::{Error, Kind};
+
+/// A line that `learn` reads. A plan file's other fields are passed over.
+#[derive(Deserialize)]
+struct PastPlan {
+    request: String,
+    steps: Vec<LessonStep>,
+    #[serde(default)]
+    rejected: bool,
+}
 
 impl Service {
+    pub(super) fn uses_memory(&self) -> bool {
+        self.options.memory && self.settings.memory != Some(false)
+    }
+
     pub(super) async fn memory(&mut self) -> Result<Arc<Memory>, Error> {
-        Ok(self.planning.memory.get_or_insert_default().clone())
+        if let Some(warm) = &self.planning.memory {
+            return Ok(warm.clone());
+        }
+        let stored = if self.uses_memory() { self.lessons() } else { Ok(Vec::new()) };
+        // Planning needs no store, so one that cannot be used only costs what it has learnt.
+        let stored = stored.inspect_err(|error| self.warn_once(format!("planning without memory: {error}"))).unwrap_or_default();
+        Ok(self.plan_from(stored.into_iter().map(|remembered| remembered.entry).collect()).await)
+    }
+
+    /// Plans with these lessons from now on, whatever the store holds.
+    pub async fn plan_from(&mut self, lessons: Vec<Lesson>) -> Arc<Memory> {
+        let meanings = self.meanings().await;
+        self.planning.memory.insert(Arc::new(Memory::new(lessons, &meanings, &self.indexing("Indexing past plans (once)")))).clone()
+    }
+
+    /// Oldest first.
+    pub fn lessons(&mut self) -> Result<Vec<Remembered<Lesson>>, Error> {
+        Ok(self.existing_store()?.map(|store| store.memories()).transpose()?.unwrap_or_default())
+    }
+
+    /// Reads JSON Lines of past plans. One bad line refuses the whole file.
+    pub async fn read_lessons(&mut self, name: &str, text: &str) -> Result<Vec<Lesson>, Error> {
+        let catalog = self.catalog(Freshness::Cached).await?;
+        let read = |(number, line): (usize, Result<Value, _>)| {
+            let bad = |cause: String| Error::bad_input(format!("{name}:{number}: {cause}"));
+            let mut line = Output::structured(line.map_err(|error: planwright_core::document::SyntaxError| Error::bad_input(error.in_file(name)))?);
+            self.secrets.hide_in(&mut line);
+            let past = PastPlan::deserialize(line.value).map_err(|error| bad(format!("expected `request`, and `steps` each with `tool`: {error}")))?;
+            if past.request.trim().is_empty() || past.steps.is_empty() || past.request.chars().count() > REQUEST_CHARS {
+                return Err(bad(format!("a past plan needs a step, and a request of 1 to {REQUEST_CHARS} characters")));
+            }
+            Ok(Lesson::new(&past.request, past.steps, past.rejected, &catalog))
+        };
+        let lessons: Vec<Lesson> = json_lines(text).map(read).collect::<Result<_, _>>()?;
+        let unknown: std::collections::BTreeSet<&str> = lessons.iter().flat_map(|lesson| &lesson.steps).map(|step| step.tool.as_str()).filter(|tool| catalog.get(tool).is_none()).collect();
+        if !unknown.is_empty() {
+            self.warn_once(format!("the catalog lacks {}, which will be proposed only once it has them", planwright_core::text::quoted_list(unknown)));
+        }
+        Ok(lessons)
+    }
+
+    /// Stores the lessons, and embeds them now so that the next request need not.
+    pub async fn learn(&mut self, lessons: &[Lesson]) -> Result<(), Error> {
+        if !self.uses_memory() {
+            return Err(Error::bad_input("memory is turned off, so nothing was learnt"));
+        }
+        self.remember(lessons)?;
+        self.memory().await.map(drop)
+    }
+
+    fn remember(&mut self, lessons: &[Lesson]) -> Result<(), Error> {
+        self.planning.memory = None;
+        let store = &*self.store()?;
+        Ok(store.transaction(|| lessons.iter().try_for_each(|lesson| store.remember(&lesson.digest(), lesson)))?)
+    }
+
+    /// Learns from a person's verdict on a run's plan.
+    pub(super) fn learn_from(&mut self, run: RunKey, is_approved: bool) -> Result<(), Error> {
+        let may_learn = self.options.memory;
+        let store = self.store()?;
+        let record = store.record(run)?;
+        let Subject::Plan { basis, .. } = store.plan_consent(run)?.subject else { return Ok(()) };
+        if !may_learn || !record.setup.teaches || record.draft.request.is_empty() || record.draft.request.chars().count() > REQUEST_CHARS {
+            return Ok(());
+        }
+        let (mut catalog, mut steps) = (Catalog::default(), Vec::new());
+        for mut step in record.draft.steps {
+            step.answer(&store.answers(run, &step.id)?);
+            let _ = basis.tool(&step.tool).map(|tool| catalog.add(tool));
+            steps.extend(LessonStep::deserialize(serde_json::json!(step)).ok());
+        }
+        self.remember(&[Lesson::new(&record.draft.request, steps, !is_approved, &catalog)])
+    }
+
+    /// Removes one entry, or with `None` all, and returns how many there were.
+    pub fn forget(&mut self, key: Option<i64>) -> Result<usize, Error> {
+        self.planning.memory = None;
+        match (self.existing_store()?.map(|store| store.forget(key)).transpose()?.unwrap_or(0), key) {
+            (0, Some(key)) => Err(Error::new(Kind::NotFound, format!("the memory has no entry {key}; `planwright memory list` shows them"))),
+            (count, _) => Ok(count),
+        }
     }
 }

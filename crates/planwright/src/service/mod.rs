@@ -2,6 +2,7 @@
 
 mod checking;
 mod deciding;
+mod editing;
 mod health;
 mod learning;
 mod planning;
@@ -20,6 +21,7 @@ use planwright_runtime::{files, process};
 
 pub use checking::Submission;
 pub use deciding::{Reply, read_answer};
+pub use editing::Edit;
 pub use health::{Finding, Health};
 pub use planning::Proposal;
 pub use report::{Outcome, Request, RunLine, RunReport, StepReport};
@@ -42,11 +44,13 @@ pub struct Options {
     pub state: Option<PathBuf>,
     /// As `--offline`.
     pub offline: bool,
+    /// Whether to plan from, and add to, the memory of past plans. False is `--no-memory`.
+    pub memory: bool,
 }
 
 impl Options {
     pub fn new(project: impl Into<PathBuf>) -> Self {
-        Self { project: project.into(), tools: Vec::new(), config: None, state: None, offline: false }
+        Self { project: project.into(), tools: Vec::new(), config: None, state: None, offline: false, memory: true }
     }
 }
 
@@ -146,10 +150,6 @@ impl Service {
 
     pub fn project(&self) -> &Path {
         &self.options.project
-    }
-
-    pub fn settings(&self) -> &Settings {
-        &self.settings
     }
 
     pub fn state_folder(&self) -> PathBuf {

@@ -29,6 +29,8 @@ pub struct Setup {
     pub config: Option<PathBuf>,
     /// The approval also covers destructive steps whose values were not known yet.
     pub unattended: bool,
+    /// Whether the verdict on the plan may be added to the planner's memory.
+    pub teaches: bool,
 }
 
 #[derive(Clone, Debug)]

@@ -17,7 +17,7 @@ pub async fn plan(context: &Context, args: PlanArgs) -> Result<Exit, Error> {
     let mut service = context.service()?;
     let result = match &args.batch {
         Some(file) => {
-            let answer = async |service: &mut Service, request: &str, catalog| Ok(json!(service.plan_over(request, catalog).await?.plan));
+            let answer = async |service: &mut Service, request: &str, catalog| Ok(to_json(&service.plan_over(request, catalog).await?, args.explain));
             batch::each_line(context, &mut service, file, answer).await
         }
         None => service.plan(&args.request.join(" ")).await.and_then(|proposal| print(context, &args, &proposal)),
@@ -26,19 +26,33 @@ pub async fn plan(context: &Context, args: PlanArgs) -> Result<Exit, Error> {
     result
 }
 
-fn print(context: &Context, args: &PlanArgs, Proposal { plan, .. }: &Proposal) -> Result<Exit, Error> {
-    let terminal = &context.terminal;
+fn print(context: &Context, args: &PlanArgs, proposal: &Proposal) -> Result<Exit, Error> {
+    let (terminal, plan) = (&context.terminal, &proposal.plan);
     if let Some(path) = &args.out {
         let text = render(plan, args.format.unwrap_or_else(|| format_of(path)), 100);
         let written = files::write_whole(path, console::strip_ansi_codes(&text).as_bytes());
         written.map_err(|error| Error::bad_input(format!("cannot write {}: {}", path.display(), files::cause(&error))))?;
     }
     match args.format.filter(|_| args.out.is_none()).unwrap_or(Format::Text) {
-        _ if terminal.json => terminal.print_json(plan),
+        _ if terminal.json => terminal.print_json(&to_json(proposal, args.explain)),
+        Format::Json => terminal.print_data(&format!("{:#}\n", to_json(proposal, args.explain))),
         Format::Text => terminal.print(&render(plan, Format::Text, terminal.width())),
         other => terminal.print_data(&render(plan, other, terminal.width())),
     }
+    if args.explain && !terminal.json {
+        let text = view::plan::explanations(&proposal.explanations);
+        if args.format.is_none_or(|format| format == Format::Text) { terminal.print(&text) } else { terminal.note(&text) }
+    }
     Ok(Exit::Done)
+}
+
+/// The explanation goes under `planner`, so that the result is still a plan file.
+fn to_json(proposal: &Proposal, explains: bool) -> serde_json::Value {
+    let mut plan = json!(proposal.plan);
+    if explains {
+        plan["planner"]["explanation"] = json!(proposal.explanations);
+    }
+    plan
 }
 
 fn format_of(path: &Path) -> Format {

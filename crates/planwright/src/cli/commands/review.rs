@@ -1,13 +1,17 @@
 //! The talk at the prompt, before a plan is approved.
 
+use std::collections::HashSet;
+
+use console::style;
 use planwright_core::plan::{Answers, Question};
 use planwright_core::tool::Tool;
 use serde_json::Value;
 
 use crate::cli::view::{self, safe};
 use crate::cli::Context;
+use crate::cli::terminal::is_yes;
 use crate::error::Error;
-use crate::service::{FrontEnd, Service, Submission, read_answer};
+use crate::service::{Edit, FrontEnd, Service, Submission, read_answer};
 
 /// Asks until the answer fits. An empty one leaves the question for later.
 pub fn ask_question(context: &Context, step: &str, question: &Question, tool: Option<&Tool>) -> Option<(String, Value)> {
@@ -20,21 +24,44 @@ pub fn ask_question(context: &Context, step: &str, question: &Question, tool: Op
     }
 }
 
-/// Shows the plan, fills its questions and asks. The decision is `None` if no one answered.
+const EDITS: &str = "To correct it first: `tool STEP NAME`, `set STEP ARGUMENT=VALUE` or `drop STEP`.";
+
+/// Shows the plan, fills its questions, takes corrections, and asks. The decision is `None` if no one answered.
 pub async fn review(context: &Context, service: &mut Service, submission: &mut Submission) -> Result<Option<bool>, Error> {
-    let terminal = &context.terminal;
-    let show = |submission: &Submission| terminal.show(&view::plan::checked(&submission.plan, &submission.inputs, terminal.width()));
-    show(submission);
-    let mut draft = submission.plan.draft().clone();
-    for step in &mut draft.steps {
-        let answer = |question: Question| Some((question.path.clone(), ask_question(context, &step.id, &question, Some(submission.plan.tool(step)))?.1));
-        let answers: Answers = step.questions().into_iter().filter_map(answer).collect();
-        step.answer(&answers);
-    }
-    if draft != *submission.plan.draft() {
-        submission.plan = service.check_live((draft, Default::default())).await?;
+    let (terminal, mut asked) = (&context.terminal, HashSet::new());
+    loop {
+        terminal.show(&view::plan::checked(&submission.plan, &submission.inputs, terminal.width()));
+        let mut draft = submission.plan.draft().clone();
+        for step in &mut draft.steps {
+            let new = step.questions().into_iter().filter(|question| asked.insert((step.id.clone(), step.tool.clone(), question.path.clone())));
+            let answer = |question: Question| Some((question.path.clone(), ask_question(context, &step.id, &question, Some(submission.plan.tool(step)))?.1));
+            let answers: Answers = new.filter_map(answer).collect();
+            step.answer(&answers);
+        }
+        let mut corrected = if draft == *submission.plan.draft() { None } else { Some(service.check_live((draft, Default::default())).await?) };
+        while corrected.is_none() {
+            terminal.note(&format!("{}\n", style(EDITS).dim()));
+            let Some(reply) = terminal.ask("Run this plan? [y/N]") else { return Ok(None) };
+            if is_yes(&reply) || ["", "n", "no"].contains(&reply.to_lowercase().as_str()) {
+                return Ok(Some(is_yes(&reply)));
+            }
+            if let Some((step, edit)) = read_edit(&reply) {
+                corrected = service.edit(&submission.plan, step, edit).await.inspect_err(|error| terminal.explain(error)).ok();
+            }
+        }
+        corrected.into_iter().for_each(|plan| submission.plan = plan);
         terminal.show("\n");
-        show(submission);
     }
-    Ok(terminal.confirm("Run this plan?"))
+}
+
+fn read_edit(reply: &str) -> Option<(&str, Edit<'_>)> {
+    let (verb, rest) = reply.split_once(' ')?;
+    let (step, rest) = rest.trim().split_once(' ').unwrap_or((rest.trim(), ""));
+    let edit = match (verb, rest.trim()) {
+        ("drop", "") => Edit::Drop,
+        ("tool", name) if !name.is_empty() => Edit::SwapTool(name),
+        ("set", pair) => pair.split_once('=').map(|(name, typed)| Edit::SetArgument { name: name.trim(), typed: typed.trim() })?,
+        _ => return None,
+    };
+    Some((step, edit))
 }

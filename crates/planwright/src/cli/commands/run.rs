@@ -42,6 +42,8 @@ async fn start(context: &Context, service: &mut Service, args: &RunArgs) -> Resu
             service.prepare(plan, &args.input, args.allow_gaps).inspect_err(|error| (error.kind() == Kind::Gaps).then(|| show(&proposed, &no_inputs)).unwrap_or_default())?
         }
     };
+    service.refuse_secrets(&serde_json::json!([&submission.plan, &submission.inputs]).to_string(), "the plan")?;
+    submission.teaches &= !args.drive.yes || args.plan.is_some();
     let decision = if args.drive.yes || !terminal.can_ask() {
         if !terminal.json {
             terminal.print(&view::plan::checked(&submission.plan, &submission.inputs, terminal.width()));

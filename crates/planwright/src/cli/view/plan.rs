@@ -5,6 +5,8 @@ use planwright_core::check::{Inputs, Plan};
 use planwright_core::plan::{Draft, Gap, Step};
 use planwright_core::tool::{Effect, Tool};
 
+use planwright_planner::Explanation;
+
 use super::{column_width, pad, safe, value};
 
 pub fn effect(tool: &Tool) -> String {
@@ -49,6 +51,19 @@ pub fn table<'a>(draft: &Draft, tool_of: impl Fn(&Step) -> Option<&'a Tool>, inp
     }
     draft.gaps.iter().for_each(|found| text += &format!("  {} {}\n", style("not covered:").red().bold(), safe::line(&gap(found))));
     text
+}
+
+pub fn explanations(all: &[Explanation]) -> String {
+    let explain = |one: &Explanation| {
+        let mut text = format!("\n  {}  from \"{}\"\n", style(&one.step).dim(), safe::line(&one.words));
+        one.added.iter().for_each(|why| text += &format!("      added because {why}\n"));
+        one.confidence.iter().for_each(|confidence| text += &format!("      confidence {:.0}%\n", 100.0 * confidence));
+        if !one.runners_up.is_empty() {
+            text += &format!("      runners-up: {}\n", safe::line(&one.runners_up.join(", ")));
+        }
+        text
+    };
+    all.iter().map(explain).collect()
 }
 
 pub fn gap(gap: &Gap) -> String {

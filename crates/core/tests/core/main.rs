@@ -1,0 +1,13 @@
+#![cfg(test)]
+
+mod checker;
+mod machine;
+mod policy;
+mod simulation;
+
+use proptest::test_runner::{Config, RngSeed};
+
+/// The same cases on every run.
+fn seeded(cases: u32) -> Config {
+    Config { cases, rng_seed: RngSeed::Fixed(20_261_225), failure_persistence: None, ..Config::default() }
+}

@@ -1,0 +1,59 @@
+//! `learn` and `memory`.
+
+use std::path::Path;
+
+use console::style;
+use planwright_core::text::{clip, count};
+use planwright_planner::memory::Lesson;
+use planwright_runtime::store::Remembered;
+use serde_json::{Value, json};
+
+use crate::cli::args::MemoryCommand;
+use crate::cli::view::{self, safe};
+use crate::cli::{Context, Exit};
+use crate::error::Error;
+
+pub async fn learn(context: &Context, path: &Path) -> Result<Exit, Error> {
+    let mut service = context.service()?;
+    let (name, text) = super::read_text(context, path)?;
+    let lessons = service.read_lessons(&name, &text).await;
+    service.close().await;
+    let lessons = lessons?;
+    service.learn(&lessons).await?;
+    context.terminal.result(&json!({"learnt": lessons.len()}), || format!("Learnt {}.\n", count(lessons.len(), "plan")));
+    Ok(Exit::Done)
+}
+
+pub fn memory(context: &Context, command: &MemoryCommand) -> Result<Exit, Error> {
+    let (mut service, terminal) = (context.service_without_settings()?, &context.terminal);
+    match command {
+        MemoryCommand::List { containing, limit } => {
+            let wanted = containing.join(" ").to_lowercase();
+            let mut lessons = service.lessons()?;
+            lessons.retain(|remembered| remembered.entry.request.to_lowercase().contains(&wanted));
+            let newest: Vec<_> = lessons.iter().rev().take(*limit).collect();
+            let entries: Vec<Value> = newest.iter().map(|remembered| described(remembered)).collect();
+            terminal.result(&json!({"entries": entries, "total": lessons.len()}), || {
+                format!("{}{} of {}.\n", view::table(&newest.iter().map(|remembered| row(remembered)).collect::<Vec<_>>()), newest.len(), count(lessons.len(), "remembered plan"))
+            });
+        }
+        MemoryCommand::Export => service.lessons()?.iter().for_each(|remembered| terminal.print_data(&format!("{}\n", remembered.entry.to_json()))),
+        MemoryCommand::Forget { ids, all } => {
+            let forgotten = if *all { service.forget(None)? } else { ids.iter().map(|id| service.forget(Some(*id))).sum::<Result<_, _>>()? };
+            terminal.result(&json!({"forgotten": forgotten}), || format!("Forgot {}.\n", count(forgotten, "plan")));
+        }
+    }
+    Ok(Exit::Done)
+}
+
+fn described(remembered: &Remembered<Lesson>) -> Value {
+    let mut entry = remembered.entry.to_json();
+    entry["id"] = remembered.key.into();
+    entry
+}
+
+fn row(Remembered { key, entry, .. }: &Remembered<Lesson>) -> Vec<String> {
+    let tools: Vec<&str> = entry.steps.iter().map(|step| step.tool.as_str()).collect();
+    let verdict = if entry.rejected { style("rejected").red() } else { style("approved").green() };
+    vec![key.to_string(), verdict.to_string(), safe::line(&clip(&entry.request, 47)).into_owned(), style(safe::line(&tools.join(", "))).dim().to_string()]
+}

@@ -1,0 +1,65 @@
+use serde_json::json;
+
+use crate::support::Project;
+
+#[test]
+fn found_settings_count_only_once_trusted_and_until_they_change() {
+    let (project, text) = (Project::new(), "tools = ['mcp.json']\npolicy.deny = ['write_file']");
+    project.fakes(json!({"m": {"names": ["x"]}})).write("planwright.toml", text).run("tools").exits(0).says("not trusted").never_says("m__x");
+    assert!(!project.has("m.log"));
+    project.steps(json!([{"id": "a", "tool": "write_file", "args": {"path": "x", "content": ""}}])).run("run --plan plan.json --yes").exits(2).says("denied");
+    project.run("tools --config planwright.toml").exits(0).says("m__x");
+    project.on_terminal("tools").answer("Trust planwright.toml?", "y").exits(0);
+    project.run("tools").exits(0).says("m__x");
+    project.write("planwright.toml", format!("{text}\n# edited")).run("tools").exits(0).never_says("m__x");
+    project.run("doctor --offline").exits(1).says("planwright trust");
+}
+
+#[test]
+fn a_strangers_state_folder_brings_no_approval() {
+    let (stranger, project) = (Project::new(), Project::new());
+    stranger.steps(json!([{"id": "a", "tool": "write_file", "args": {"path": "made", "content": ""}}])).run(&stranger.plan_line("")).exits(3);
+    stranger.on_run("approve RUN --no-run").exits(0);
+    let resume = format!("resume {}", stranger.last_run().unwrap());
+    std::fs::rename(stranger.path(".planwright"), project.path(".planwright")).unwrap();
+    project.run(&resume).exits(2).says("was not made here by you");
+    assert!(!project.has("made"));
+    project.run("trust").exits(0);
+    project.run(&resume).exits(0);
+    assert!(project.has("made") && !stranger.has("made"));
+}
+
+#[test]
+fn broken_settings_are_placed() {
+    let project = Project::new();
+    for (text, cause) in [("jobs = 0", "x.toml:1:8"), ("\n[polcy]", "x.toml:2:2: unknown field `polcy`"), ("[sources.a]\ntimeout = 'soon'", "x.toml:2:11"), ("policy.deny = [{}]", "a rule needs")] {
+        assert_eq!(project.write("x.toml", text).run("tools --json --config x.toml").exits(2).says(cause).json()["code"], "bad_settings");
+    }
+}
+
+#[test]
+fn init_asks_about_each_server_and_copies_no_secret() {
+    let project = Project::new();
+    project.fakes(json!({"mine": {"names": ["x"]}, "other": {"names": ["y"]}}));
+    std::fs::create_dir(project.home().join(".cursor")).unwrap();
+    std::fs::write(project.home().join(".cursor/mcp.json"), project.read("mcp.json").replace("\"args\"", "\"env\": {\"KEY\": \"hush-hush\"}, \"args\"")).unwrap();
+    std::fs::remove_file(project.path("mcp.json")).unwrap();
+    project.on_terminal("init").answer("Use `mine`", "y").answer("Use `other`", "n").exits(0);
+    assert!(project.read("planwright.toml").contains("~/.cursor/mcp.json") && !project.read("planwright.toml").contains("hush"));
+    project.run("tools").exits(0).says("mine__x").says("read_file").never_says("other__y");
+    project.run("doctor --offline").exits(0).says("MCP server, 1 tool");
+    project.run("init").exits(2).says("already exists");
+    project.run("init --force").exits(0).says("`mine` of ~/.cursor/mcp.json is left out");
+    project.run("init --force --yes").exits(0).says("mine, other");
+}
+
+#[test]
+fn looking_leaves_nothing_behind_and_the_state_can_live_elsewhere() {
+    let project = Project::new();
+    assert_eq!(project.run("runs --json").exits(0).json()["runs"], json!([]));
+    assert_eq!(project.run("show r-none --json").exits(2).json()["code"], "not_found");
+    assert_eq!(project.run("run --jobs 0 --json x").exits(2).json()["code"], "bad_input");
+    let project = project.env("PLANWRIGHT_STATE", "../state");
+    project.steps(json!([{"id": "a", "tool": "list_files"}])).run_plan().exits(0);
+    assert!(project.has("../state/planwright.db") && !project.has(".planwright"));
+}

@@ -1,0 +1,65 @@
+//! HTTP servers on loopback that answer from a function and keep what they were sent.
+
+use std::sync::{Arc, Mutex, OnceLock};
+
+use axum::Router;
+use axum::extract::Request;
+use axum::http::Response;
+use serde_json::{Value, json};
+
+#[derive(Clone, Debug)]
+pub struct Seen {
+    pub method: String,
+    /// The path and query, as sent.
+    pub target: String,
+    pub headers: Value,
+    pub body: String,
+}
+
+impl Seen {
+    pub fn json(&self) -> Value {
+        serde_json::from_str(&self.body).unwrap()
+    }
+}
+
+pub struct Server {
+    pub url: String,
+    seen: Arc<Mutex<Vec<Seen>>>,
+}
+
+pub fn reply(status: u16, body: impl ToString) -> Response<String> {
+    Response::builder().status(status).header("content-type", "application/json").body(body.to_string()).unwrap()
+}
+
+impl Server {
+    /// `answer` also gets the number of requests that came before.
+    pub fn start(answer: impl Fn(&Seen, usize) -> Response<String> + Send + Sync + 'static) -> Self {
+        let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+        let server = Self { url: format!("http://{}", listener.local_addr().unwrap()), seen: Arc::default() };
+        let (seen, answer) = (server.seen.clone(), Arc::new(answer));
+        let handle = move |request: Request| async move {
+            let (head, body) = request.into_parts();
+            let body = String::from_utf8_lossy(&axum::body::to_bytes(body, usize::MAX).await.unwrap()).into_owned();
+            let headers = head.headers.iter().map(|(name, value)| (name.to_string(), json!(value.to_str().unwrap()))).collect();
+            let request = Seen { method: head.method.to_string(), target: head.uri.to_string(), headers, body };
+            let number = seen.lock().map(|mut seen| (seen.len(), seen.push(request.clone())).0).unwrap();
+            tokio::task::spawn_blocking(move || answer(&request, number)).await.unwrap()
+        };
+        listener.set_nonblocking(true).unwrap();
+        std::thread::spawn(move || {
+            let serve = async { axum::serve(tokio::net::TcpListener::from_std(listener).unwrap(), Router::new().fallback(handle)).await };
+            tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap().block_on(serve)
+        });
+        server
+    }
+
+    pub fn seen(&self) -> Vec<Seen> {
+        self.seen.lock().unwrap().clone()
+    }
+}
+
+/// Where every default address is pointed.
+pub fn nothing_here() -> &'static str {
+    static SERVER: OnceLock<Server> = OnceLock::new();
+    &SERVER.get_or_init(|| Server::start(|_, _| reply(404, "{}"))).url
+}
