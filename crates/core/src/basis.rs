@@ -75,7 +75,8 @@ pub fn differences(owner: &str, path: &str, before: &Value, after: &Value, lines
             }
         }
         _ => {
-            let [old, new] = [before, after].map(|value| if value.is_null() { "absent".to_owned() } else { value.to_string() });
+            let [old, new] =
+                [before, after].map(|value| if value.is_null() { "absent".to_owned() } else { value.to_string() });
             // In a long text, show the part where the change is.
             let shared = old.chars().zip(new.chars()).take_while(|(old, new)| old == new).count();
             let skipped = if shared > 80 { shared - 40 } else { 0 };

@@ -51,7 +51,9 @@ pub fn resolve(step: &Step, tool: &Tool, inputs: &Inputs, lookup: Lookup<'_>) ->
     };
     let items = match resolver.value(list, &Shape::any())? {
         Value::Array(items) if items.len() <= limits::ELEMENTS => items,
-        Value::Array(items) => return Err(format!("`for_each` has {} elements, and the limit is {}", items.len(), limits::ELEMENTS)),
+        Value::Array(items) => {
+            return Err(format!("`for_each` has {} elements, and the limit is {}", items.len(), limits::ELEMENTS));
+        }
         other => return Err(format!("`for_each` takes a list, but it got {}", Types::of(&other))),
     };
     let each = items.into_iter().enumerate().map(|(at, item)| {
@@ -86,30 +88,38 @@ impl<'a, 'l> Resolver<'a, 'l> {
 
     fn arguments(&mut self, step: &Step, tool: &Tool) -> Result<Value, String> {
         let args = self.value(&step.args, &tool.input())?;
-        validate(tool.validator()?, &args).map_err(|cause| format!("the arguments do not fit `{}`: {cause}", tool.name))?;
+        validate(tool.validator()?, &args)
+            .map_err(|cause| format!("the arguments do not fit `{}`: {cause}", tool.name))?;
         Ok(args)
     }
 
     fn value(&mut self, value: &Expr, wanted: &Shape<'_>) -> Result<Value, String> {
         let resolved = match value {
             Expr::List(items) => {
-                let each = items.iter().enumerate().map(|(at, item)| self.value(item, &wanted.child_or_any(&at.to_string())));
+                let each =
+                    items.iter().enumerate().map(|(at, item)| self.value(item, &wanted.child_or_any(&at.to_string())));
                 return each.collect();
             }
             Expr::Object(fields) => {
-                let each = fields.iter().map(|(key, field)| Ok((key.clone(), self.value(field, &wanted.child_or_any(key))?)));
+                let each =
+                    fields.iter().map(|(key, field)| Ok((key.clone(), self.value(field, &wanted.child_or_any(key))?)));
                 return each.collect();
             }
             Expr::Literal(data) => data.clone(),
             Expr::Text(parts) => Value::String(parts.iter().map(|part| self.text(part)).collect::<Result<_, _>>()?),
             Expr::Test(left, op, right) => fit(&self.test(left, *op, right)?.into(), wanted),
             Expr::From(reference) => self.reference(reference, wanted)?,
-            Expr::Item(path) => fit(pointer::follow(&self.item, path).map_err(|cause| format!("in `$item`, {cause}"))?, wanted),
-            Expr::Input(name) => fit(self.inputs.get(name).ok_or_else(|| format!("the input `{name}` has no value"))?, wanted),
+            Expr::Item(path) => {
+                fit(pointer::follow(&self.item, path).map_err(|cause| format!("in `$item`, {cause}"))?, wanted)
+            }
+            Expr::Input(name) => {
+                fit(self.inputs.get(name).ok_or_else(|| format!("the input `{name}` has no value"))?, wanted)
+            }
             Expr::Ask(question) => return Err(format!("no one has answered: {question}")),
         };
-        self.bytes_left = (self.bytes_left.checked_sub(size_of(&resolved)))
-            .ok_or_else(|| format!("the step's arguments are over the limit of {} MiB", (4 * limits::OUTPUT_BYTES) >> 20))?;
+        self.bytes_left = (self.bytes_left.checked_sub(size_of(&resolved))).ok_or_else(|| {
+            format!("the step's arguments are over the limit of {} MiB", (4 * limits::OUTPUT_BYTES) >> 20)
+        })?;
         Ok(resolved)
     }
 
@@ -126,7 +136,8 @@ impl<'a, 'l> Resolver<'a, 'l> {
         let found = match self.output(reference) {
             None => Err(format!("`{}` has no output, because it did not succeed", reference.step)),
             Some(output) if reference.path.is_empty() => {
-                let as_text = wants_text(&output.value, wanted) || (output.value.is_string() && wanted.types.is_only(Types::STRING));
+                let as_text = wants_text(&output.value, wanted)
+                    || (output.value.is_string() && wanted.types.is_only(Types::STRING));
                 Ok(if as_text { output.as_text().into() } else { output.value.clone() })
             }
             Some(output) => match pointer::follow(&output.value, &reference.path) {

@@ -188,7 +188,9 @@ impl<'a> Shape<'a> {
     pub fn child(&self, token: &str) -> Option<Self> {
         if let (Ok(index), true) = (token.parse::<usize>(), self.types.overlaps(Types::ARRAY)) {
             let tuple = |part: &&'a Value| part["prefixItems"].get(index).or(part["items"].get(index));
-            return Some(self.parts.iter().find_map(tuple).map_or_else(|| self.element(), |node| Self::union(self.root, [node])));
+            return Some(
+                self.parts.iter().find_map(tuple).map_or_else(|| self.element(), |node| Self::union(self.root, [node])),
+            );
         }
         if !self.types.overlaps(Types::OBJECT) {
             return None;
@@ -219,10 +221,14 @@ impl<'a> Shape<'a> {
     /// Validates a value for this place alone. Where several schemas could apply, the whole call's check decides.
     pub fn validate(&self, value: &Value) -> Result<(), String> {
         let has_alternatives = ["anyOf", "oneOf"].iter().any(|keyword| self.root.get(keyword).is_some());
-        let Some(mut alone) = self.parts.first().filter(|part| part.is_object() && !has_alternatives).map(|part| (*part).clone()) else {
+        let Some(mut alone) =
+            self.parts.first().filter(|part| part.is_object() && !has_alternatives).map(|part| (*part).clone())
+        else {
             return Ok(());
         };
-        for (keyword, shared) in ["$defs", "definitions", "$schema"].iter().filter_map(|keyword| Some((keyword, self.root.get(keyword)?))) {
+        for (keyword, shared) in
+            ["$defs", "definitions", "$schema"].iter().filter_map(|keyword| Some((keyword, self.root.get(keyword)?)))
+        {
             alone[keyword] = shared.clone();
         }
         compile(&alone).map_or(Ok(()), |validator| validate(&validator, value))
@@ -242,7 +248,8 @@ impl<'a> Shape<'a> {
             Some(value @ (Value::Array(_) | Value::Object(_))) if self.types.overlaps(Types::of(&value)) => value,
             None if self.types.is_only(Types::ARRAY) && !typed.starts_with('[') => {
                 let element = self.element();
-                let read = |item: &str| if element.types.overlaps(Types::ARRAY) { item.into() } else { element.read(item) };
+                let read =
+                    |item: &str| if element.types.overlaps(Types::ARRAY) { item.into() } else { element.read(item) };
                 typed.split(',').map(str::trim).map(read).collect()
             }
             _ => typed.into(),

@@ -59,7 +59,9 @@ fn set_f1<T: Ord>(given: &BTreeSet<T>, wanted: &BTreeSet<T>) -> f64 {
 fn same_data(left: &Value, right: &Value) -> bool {
     let number = |value: &Value| value.as_f64().or_else(|| value.as_str()?.trim().parse().ok());
     match (left, right) {
-        (Value::Array(left), Value::Array(right)) => left.len() == right.len() && left.iter().zip(right).all(|(left, right)| same_data(left, right)),
+        (Value::Array(left), Value::Array(right)) => {
+            left.len() == right.len() && left.iter().zip(right).all(|(left, right)| same_data(left, right))
+        }
         _ if number(left).is_some() => number(left) == number(right),
         (Value::String(left), Value::String(right)) => left.trim().to_lowercase() == right.trim().to_lowercase(),
         _ => left == right,
@@ -77,13 +79,17 @@ fn is_accepted(option: &Value, given: &Value) -> bool {
             };
             given.keys().all(|name| wanted.contains_key(name)) && wanted.iter().all(accepts)
         }
-        (Value::Array(wanted), Value::Array(given)) => wanted.len() == given.len() && wanted.iter().zip(given).all(|(wanted, given)| is_accepted(wanted, given)),
+        (Value::Array(wanted), Value::Array(given)) => {
+            wanted.len() == given.len() && wanted.iter().zip(given).all(|(wanted, given)| is_accepted(wanted, given))
+        }
         _ => same_data(option, given),
     }
 }
 
 pub fn matches_literal(wanted: &Value, given: &Value) -> bool {
-    wanted["$any"].as_array().map_or_else(|| same_data(wanted, given), |options| options.iter().any(|option| is_accepted(option, given)))
+    wanted["$any"]
+        .as_array()
+        .map_or_else(|| same_data(wanted, given), |options| options.iter().any(|option| is_accepted(option, given)))
 }
 
 pub fn may_be_absent(wanted: &Value) -> bool {
@@ -93,11 +99,10 @@ pub fn may_be_absent(wanted: &Value) -> bool {
 impl Case {
     /// The case's own name for a tool that it accepts as an alternative.
     pub fn canonical<'a>(&'a self, tool: &'a str) -> &'a str {
-        self.steps.iter().rfind(|step| step.alternatives.iter().any(|other| other == tool)).map_or(tool, |step| &step.tool)
-    }
-
-    pub fn wants(&self, tool: &str) -> bool {
-        self.steps.iter().any(|step| step.tool == self.canonical(tool))
+        self.steps
+            .iter()
+            .rfind(|step| step.alternatives.iter().any(|other| other == tool))
+            .map_or(tool, |step| &step.tool)
     }
 
     fn tool_of(&self, id: &str) -> Option<&str> {
@@ -108,7 +113,8 @@ impl Case {
     pub fn matches_output(&self, wanted: &Value, tool: &str, pointer: &str) -> bool {
         let last = |pointer: &str| pointer.rsplit('/').next().unwrap_or_default().to_owned();
         let field = last(wanted["path"].as_str().unwrap_or_default());
-        wanted["$from"].as_str().and_then(|id| self.tool_of(id)) == Some(self.canonical(tool)) && (field.is_empty() || field == last(pointer))
+        wanted["$from"].as_str().and_then(|id| self.tool_of(id)) == Some(self.canonical(tool))
+            && (field.is_empty() || field == last(pointer))
     }
 
     /// `answer` is a plan or a failure, as `plan --json` prints them.
@@ -117,8 +123,10 @@ impl Case {
         if self.steps.is_empty() {
             return [("declined", f64::from(answer["code"] == "no_match"))].into();
         }
-        let tools: Vec<&str> = steps.iter().map(|step| self.canonical(step["tool"].as_str().unwrap_or_default())).collect();
-        let by_id: HashMap<&str, &str> = steps.iter().filter_map(|step| step["id"].as_str()).zip(tools.iter().copied()).collect();
+        let tools: Vec<&str> =
+            steps.iter().map(|step| self.canonical(step["tool"].as_str().unwrap_or_default())).collect();
+        let by_id: HashMap<&str, &str> =
+            steps.iter().filter_map(|step| step["id"].as_str()).zip(tools.iter().copied()).collect();
         let wanted: Vec<&str> = self.steps.iter().map(|step| step.tool.as_str()).collect();
         let sorted = |tools: &[&str]| {
             let mut sorted: Vec<String> = tools.iter().map(|tool| (*tool).to_owned()).collect();
@@ -126,12 +134,23 @@ impl Case {
             sorted
         };
         let is_exact = sorted(&tools) == sorted(&wanted);
-        let mut scores = Scores::from([("node_f1", set_f1(&tools.iter().collect(), &wanted.iter().collect())), ("exact_tools", f64::from(is_exact))]);
+        let mut scores = Scores::from([
+            ("node_f1", set_f1(&tools.iter().collect(), &wanted.iter().collect())),
+            ("exact_tools", f64::from(is_exact)),
+        ]);
         match links {
-            Links::Order if wanted.len() > 1 => drop(scores.insert("link_f1", set_f1(&tools.windows(2).collect(), &wanted.windows(2).collect()))),
+            Links::Order if wanted.len() > 1 => {
+                drop(scores.insert("link_f1", set_f1(&tools.windows(2).collect(), &wanted.windows(2).collect())))
+            }
             Links::Data => {
-                let given = steps.iter().zip(&tools).flat_map(|(step, tool)| sources(step).into_iter().filter_map(|id| Some((*by_id.get(id)?, *tool))));
-                let wanted = self.steps.iter().flat_map(|step| step.needs.iter().filter_map(|id| Some((self.tool_of(id)?, step.tool.as_str()))));
+                let given = steps
+                    .iter()
+                    .zip(&tools)
+                    .flat_map(|(step, tool)| sources(step).into_iter().filter_map(|id| Some((*by_id.get(id)?, *tool))));
+                let wanted = self
+                    .steps
+                    .iter()
+                    .flat_map(|step| step.needs.iter().filter_map(|id| Some((self.tool_of(id)?, step.tool.as_str()))));
                 scores.insert("link_f1", set_f1(&given.collect(), &wanted.collect()));
             }
             _ => {}
@@ -145,7 +164,9 @@ impl Case {
 
     /// Steps of one tool are paired best match first. A `$ask` is a miss, but no wrong value.
     fn argument_f1(&self, steps: &[Value], tools: &[&str], by_id: &HashMap<&str, &str>) -> f64 {
-        let filled = |step: &Value| step["args"].as_object().into_iter().flatten().filter(|(_, value)| value.get("$ask").is_none()).count();
+        let filled = |step: &Value| {
+            step["args"].as_object().into_iter().flatten().filter(|(_, value)| value.get("$ask").is_none()).count()
+        };
         let is_right = |wanted: &Value, given: &Value| match given["$from"].as_str().and_then(|id| by_id.get(id)) {
             _ if given.get("$ask").is_some() => false,
             _ if wanted.get("$unscored").is_some() => true,
@@ -155,7 +176,11 @@ impl Case {
         let mut pairs = Vec::new();
         for (want, expected) in self.steps.iter().enumerate() {
             for (got, step) in steps.iter().enumerate().filter(|(got, _)| tools[*got] == expected.tool) {
-                let right = expected.args.iter().flatten().filter(|(name, wanted)| step["args"].get(name).is_some_and(|given| is_right(wanted, given)));
+                let right = expected
+                    .args
+                    .iter()
+                    .flatten()
+                    .filter(|(name, wanted)| step["args"].get(name).is_some_and(|given| is_right(wanted, given)));
                 let (neutral, counted): (Vec<_>, Vec<_>) = right.partition(|(_, wanted)| may_be_absent(wanted));
                 pairs.push((counted.len(), neutral.len(), want, got));
             }
@@ -166,19 +191,29 @@ impl Case {
             (hits, ignored) = (hits + counted, ignored + neutral);
             pairs.retain(|pair| pair.2 != want && pair.3 != got);
         }
-        let wanted = self.steps.iter().flat_map(|step| step.args.iter().flatten()).filter(|(_, wanted)| !may_be_absent(wanted)).count();
+        let wanted = self
+            .steps
+            .iter()
+            .flat_map(|step| step.args.iter().flatten())
+            .filter(|(_, wanted)| !may_be_absent(wanted))
+            .count();
         f1(hits, steps.iter().map(filled).sum::<usize>() - ignored, wanted)
     }
 
     pub fn score_shortlist(&self, names: &[&str]) -> Scores {
-        let is_listed = |step: &&Expected| names.iter().any(|name| step.tool == *name || step.alternatives.iter().any(|other| other == name));
+        let is_listed = |step: &&Expected| {
+            names.iter().any(|name| step.tool == *name || step.alternatives.iter().any(|other| other == name))
+        };
         [("recall", self.steps.iter().filter(is_listed).count() as f64 / self.steps.len().max(1) as f64)].into()
     }
 }
 
 fn sources(value: &Value) -> Vec<&str> {
     match value {
-        Value::Object(fields) => fields.get("$from").and_then(Value::as_str).map_or_else(|| fields.values().flat_map(sources).collect(), |id| vec![id]),
+        Value::Object(fields) => fields
+            .get("$from")
+            .and_then(Value::as_str)
+            .map_or_else(|| fields.values().flat_map(sources).collect(), |id| vec![id]),
         Value::Array(items) => items.iter().flat_map(sources).collect(),
         _ => Vec::new(),
     }
@@ -188,7 +223,8 @@ fn sources(value: &Value) -> Vec<&str> {
 pub fn means<'a>(all: impl Iterator<Item = &'a Scores> + Clone) -> Scores {
     let mean = |metric: &'static str| {
         let values: Vec<f64> = all.clone().filter_map(|scores| scores.get(metric).copied()).collect();
-        (!values.is_empty()).then(|| (metric, (1000.0 * values.iter().sum::<f64>() / values.len() as f64).round() / 10.0))
+        (!values.is_empty())
+            .then(|| (metric, (1000.0 * values.iter().sum::<f64>() / values.len() as f64).round() / 10.0))
     };
     METRICS.into_iter().filter_map(mean).collect()
 }

@@ -90,15 +90,20 @@ struct Work<'a> {
 
 impl Work<'_> {
     /// Keeps a question for fitting, if anyone is listening.
-    fn note(&self, question: Question, argument: Option<(&str, &str)>, options: impl FnOnce() -> Vec<(Features, Answer)>) {
+    fn note(
+        &self,
+        question: Question,
+        argument: Option<(&str, &str)>,
+        options: impl FnOnce() -> Vec<(Features, Answer)>,
+    ) {
         if let Some(asked) = &self.asked {
             let argument = argument.map(|(tool, pointer)| (tool.to_owned(), pointer.to_owned()));
             asked.borrow_mut().push(Asked { question, argument, options: options() });
         }
     }
 
-    fn answer_for(&self, tool: usize) -> Answer {
-        Answer::Tool(self.index.profiles[tool].tool.name.clone())
+    fn answer_for(&self, tool: usize, picks: &[choose::Pick]) -> Answer {
+        Answer::Tool(self.index.profiles[tool].tool.name.clone(), picks.iter().filter(|pick| pick.tool == tool).count())
     }
 }
 
@@ -120,8 +125,18 @@ impl Planner {
     fn work(&self, text: &str, setting: Setting<'_>) -> Work<'_> {
         let request = Request::read(text);
         let recall = setting.memory.recall(&request, &self.index, &self.meanings);
-        let model = if self.meanings.are_available() { &self.weights.with_meanings } else { &self.weights.keywords_only };
-        Work { planner: self, index: &self.index, mentions: fill::mentions(&request), request, recall, today: setting.today, model, asked: None }
+        let model =
+            if self.meanings.are_available() { &self.weights.with_meanings } else { &self.weights.keywords_only };
+        Work {
+            planner: self,
+            index: &self.index,
+            mentions: fill::mentions(&request),
+            request,
+            recall,
+            today: setting.today,
+            model,
+            asked: None,
+        }
     }
 
     pub fn plan(&self, request: &str, setting: Setting<'_>) -> Result<Proposal, Declined> {
@@ -141,7 +156,13 @@ impl Planner {
     }
 
     /// The arguments that `words`, a part of `request`, give to a tool that a person has chosen for them.
-    pub fn arguments_for(&self, tool: &str, request: &str, words: &str, setting: Setting<'_>) -> Option<planwright_core::plan::Expr> {
+    pub fn arguments_for(
+        &self,
+        tool: &str,
+        request: &str,
+        words: &str,
+        setting: Setting<'_>,
+    ) -> Option<planwright_core::plan::Expr> {
         Some(assemble::arguments_alone(&self.work(request, setting), self.index.position(tool)?, words))
     }
 }

@@ -52,7 +52,11 @@ impl Meanings {
 
     fn embed(&self, texts: &[impl AsRef<str>], keep: Keep, progress: &dyn Fn(usize, usize)) -> Vec<Meaning> {
         let texts: Vec<&str> = texts.iter().map(AsRef::as_ref).collect();
-        let embedded = self.embedder.as_ref().filter(|_| self.are_available()).map(|embedder| embedder.embed(&texts, keep, progress));
+        let embedded = self
+            .embedder
+            .as_ref()
+            .filter(|_| self.are_available())
+            .map(|embedder| embedder.embed(&texts, keep, progress));
         match embedded.transpose().map_err(|cause| self.failure.get_or_init(|| cause)) {
             Ok(Some(vectors)) => vectors.into_iter().map(|vector| Meaning(Some(vector))).collect(),
             _ => vec![Meaning::default(); texts.len()],

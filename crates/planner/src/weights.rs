@@ -63,7 +63,13 @@ impl Model {
         for (question, weights) in table {
             for (feature, weight) in weights {
                 let (first, second) = feature.split_once(" & ").unwrap_or((feature, ""));
-                model.0.entry(*question).or_default().entry(first.to_owned()).or_default().push((second.to_owned(), *weight));
+                model
+                    .0
+                    .entry(*question)
+                    .or_default()
+                    .entry(first.to_owned())
+                    .or_default()
+                    .push((second.to_owned(), *weight));
             }
         }
         model
@@ -127,7 +133,8 @@ pub struct Asked {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Answer {
     Nothing,
-    Tool(String),
+    /// A tool, and how often the plan already has it.
+    Tool(String, usize),
     Value(serde_json::Value),
     /// The output of a step with this tool, at this pointer.
     Output(String, String),

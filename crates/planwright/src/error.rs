@@ -41,7 +41,13 @@ struct Details {
 
 impl Error {
     pub(crate) fn new(kind: Kind, message: impl Into<String>) -> Self {
-        Self(Box::new(Details { kind, message: message.into(), notes: Vec::new(), diagnostics: None, fields: Map::new() }))
+        Self(Box::new(Details {
+            kind,
+            message: message.into(),
+            notes: Vec::new(),
+            diagnostics: None,
+            fields: Map::new(),
+        }))
     }
 
     pub(crate) fn bad_input(message: impl Into<String>) -> Self {
@@ -116,7 +122,11 @@ impl From<Diagnostics> for Error {
     fn from(diagnostics: Diagnostics) -> Self {
         let message = match diagnostics.errors.as_slice() {
             [only] => format!("the plan is invalid: {}", only.message),
-            all => format!("the plan has {}; the first: {}", count(all.len(), "fault"), all.first().map_or("", |first| &first.message)),
+            all => format!(
+                "the plan has {}; the first: {}",
+                count(all.len(), "fault"),
+                all.first().map_or("", |first| &first.message)
+            ),
         };
         let mut error = Self::new(Kind::InvalidPlan, message);
         error.0.diagnostics = Some(diagnostics);

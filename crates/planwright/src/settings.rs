@@ -46,9 +46,15 @@ impl SettingsFile {
         // What lies inside the project stays relative, so that the project can be moved with its runs.
         let anchor = |from: &mut String| {
             let anchored = Location { from: std::mem::take(from), name: None }.anchored(folder).from;
-            *from = Path::new(&anchored).strip_prefix(project).map_or(anchored.clone(), |inner| inner.display().to_string());
+            *from = Path::new(&anchored)
+                .strip_prefix(project)
+                .map_or(anchored.clone(), |inner| inner.display().to_string());
         };
-        settings.tools.iter_mut().chain(settings.sources.values_mut().filter_map(|source| source.from.as_mut())).for_each(anchor);
+        settings
+            .tools
+            .iter_mut()
+            .chain(settings.sources.values_mut().filter_map(|source| source.from.as_mut()))
+            .for_each(anchor);
         settings.embedding_model = settings.embedding_model.map(|model| folder.join(model));
         Ok(Self { path: path.to_owned(), text, settings })
     }
@@ -57,12 +63,20 @@ impl SettingsFile {
 impl Settings {
     /// What may hold before the file is trusted: rules that can only restrict.
     pub fn untrusted(self) -> Self {
-        Self { policy: Policy { allow: Vec::new(), ..self.policy }, offline: self.offline, memory: self.memory, ..Self::default() }
+        Self {
+            policy: Policy { allow: Vec::new(), ..self.policy },
+            offline: self.offline,
+            memory: self.memory,
+            ..Self::default()
+        }
     }
 
     pub fn locations(&self) -> Vec<Location> {
         let listed = self.tools.iter().map(|from| Location { from: from.clone(), name: None });
-        let named = self.sources.iter().filter_map(|(name, source)| Some(Location { from: source.from.clone()?, name: Some(name.clone()) }));
+        let named = self
+            .sources
+            .iter()
+            .filter_map(|(name, source)| Some(Location { from: source.from.clone()?, name: Some(name.clone()) }));
         listed.chain(named).collect()
     }
 

@@ -22,7 +22,9 @@ pub fn read_bounded(reader: impl Read) -> io::Result<Vec<u8>> {
 }
 
 pub fn read_bytes(path: &Path) -> Result<Vec<u8>, String> {
-    File::open(path).and_then(read_bounded).map_err(|error| format!("cannot read {}: {}", path.display(), cause(&error)))
+    File::open(path)
+        .and_then(read_bounded)
+        .map_err(|error| format!("cannot read {}: {}", path.display(), cause(&error)))
 }
 
 pub fn read_text(path: &Path) -> Result<String, String> {

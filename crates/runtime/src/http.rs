@@ -15,11 +15,16 @@ pub fn client() -> Result<Client, String> {
     let build = || {
         // Credentials travel in headers of any name, so no redirect may carry them to another origin.
         let same_origin = Policy::custom(|attempt| match attempt.previous() {
-            [first, ..] if first.origin() == attempt.url().origin() && attempt.previous().len() <= 5 => attempt.follow(),
+            [first, ..] if first.origin() == attempt.url().origin() && attempt.previous().len() <= 5 => {
+                attempt.follow()
+            }
             _ => attempt.stop(),
         });
         let builder = Client::builder().redirect(same_origin).connect_timeout(Duration::from_secs(10));
-        builder.user_agent(concat!("planwright/", env!("CARGO_PKG_VERSION"))).build().map_err(|error| root_cause(&error))
+        builder
+            .user_agent(concat!("planwright/", env!("CARGO_PKG_VERSION")))
+            .build()
+            .map_err(|error| root_cause(&error))
     };
     CLIENT.get_or_init(build).clone()
 }
@@ -32,7 +37,8 @@ pub fn root_cause(error: &(dyn Error + 'static)) -> String {
 
 pub fn header(name: &str, value: &str) -> Result<(HeaderName, HeaderValue), String> {
     let parsed_name = HeaderName::try_from(name).map_err(|_| format!("`{name}` cannot be the name of a header"))?;
-    let value = HeaderValue::try_from(value).map_err(|_| format!("the header `{name}` cannot hold a line break or control character"))?;
+    let value = HeaderValue::try_from(value)
+        .map_err(|_| format!("the header `{name}` cannot hold a line break or control character"))?;
     Ok((parsed_name, value))
 }
 

@@ -55,7 +55,10 @@ impl Group {
         let mut watchdog = Command::new("/bin/sh");
         watchdog.args(["-c", WATCHDOG]).env_clear().env("PATH", "/usr/bin:/bin").process_group(0).kill_on_drop(true);
         let mut watchdog = watchdog.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn()?;
-        let leader = watchdog.id().and_then(|id| Pid::from_raw(id as i32)).ok_or_else(|| io::Error::other("the watchdog ended at once"))?;
+        let leader = watchdog
+            .id()
+            .and_then(|id| Pid::from_raw(id as i32))
+            .ok_or_else(|| io::Error::other("the watchdog ended at once"))?;
         let child = command.process_group(leader.as_raw_pid()).spawn()?;
         Ok(Self { child, leader, _lifeline: watchdog.stdin.take(), _watchdog: watchdog })
     }
@@ -83,10 +86,16 @@ pub enum Ending {
 }
 
 /// Runs a command from [`command`] to its end. What it leaves running in the background ends with it.
-pub async fn run(command: &mut Command, input: String, output_limit: usize, stop: &CancellationToken) -> io::Result<Ending> {
+pub async fn run(
+    command: &mut Command,
+    input: String,
+    output_limit: usize,
+    stop: &CancellationToken,
+) -> io::Result<Ending> {
     let mut group = Group::spawn(command)?;
     let stderr = Tail::of(group.child.stderr.take());
-    let (mut stdin, stdout) = group.child.stdin.take().zip(group.child.stdout.take()).ok_or(io::ErrorKind::BrokenPipe)?;
+    let (mut stdin, stdout) =
+        group.child.stdin.take().zip(group.child.stdout.take()).ok_or(io::ErrorKind::BrokenPipe)?;
     // A command may end without reading its input, which is no fault.
     tokio::spawn(async move { stdin.write_all(input.as_bytes()).await });
     let (mut stdout, mut bytes) = (stdout.take(output_limit as u64 + 1), Vec::new());
@@ -168,7 +177,9 @@ pub fn on_interrupt(mut react: impl FnMut() + Send + 'static) -> io::Result<()> 
     };
     std::thread::spawn(move || {
         loop {
-            runtime.block_on(async { tokio::select! { _ = interrupt.recv() => {}, _ = terminate.recv() => {} } });
+            runtime.block_on(async {
+                tokio::select! { _ = interrupt.recv() => {}, _ = terminate.recv() => {} }
+            });
             react();
         }
     });

@@ -11,8 +11,15 @@ use crate::system::locked;
 /// No child process gets these, whatever the settings say.
 pub const OWN_TOKENS: [&str; 2] = ["PLANWRIGHT_TOKEN", "PLANWRIGHT_APPROVER_TOKEN"];
 /// A child process gets these only where its settings pass them on.
-pub const PROVIDER_KEYS: [&str; 7] =
-    ["OPENAI_API_KEY", "ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "OPENROUTER_API_KEY", "GEMINI_API_KEY", "GOOGLE_API_KEY", "OLLAMA_API_KEY"];
+pub const PROVIDER_KEYS: [&str; 7] = [
+    "OPENAI_API_KEY",
+    "ANTHROPIC_API_KEY",
+    "ANTHROPIC_AUTH_TOKEN",
+    "OPENROUTER_API_KEY",
+    "GEMINI_API_KEY",
+    "GOOGLE_API_KEY",
+    "OLLAMA_API_KEY",
+];
 /// The variables that hold credentials for OpenAPI services start with this.
 pub const CREDENTIAL_PREFIX: &str = "PLANWRIGHT_AUTH_";
 
@@ -34,8 +41,12 @@ pub struct Secrets(Arc<Mutex<BTreeMap<String, String>>>);
 impl Secrets {
     pub fn from_environment() -> Self {
         let secrets = Self::default();
-        for (name, value) in std::env::vars_os().filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok())) {
-            let is_ours = OWN_TOKENS.contains(&name.as_str()) || PROVIDER_KEYS.contains(&name.as_str()) || name.starts_with(CREDENTIAL_PREFIX);
+        for (name, value) in
+            std::env::vars_os().filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()))
+        {
+            let is_ours = OWN_TOKENS.contains(&name.as_str())
+                || PROVIDER_KEYS.contains(&name.as_str())
+                || name.starts_with(CREDENTIAL_PREFIX);
             if is_ours || (sounds_secret(&name) && value.len() >= SHORTEST_DISTINCTIVE && !value.starts_with('/')) {
                 secrets.add(&name, &value);
             }
@@ -44,7 +55,11 @@ impl Secrets {
     }
 
     pub fn add(&self, name: &str, value: &str) {
-        let value = ["Bearer ", "Basic ", "Token "].iter().find_map(|scheme| value.strip_prefix(scheme)).unwrap_or(value).trim();
+        let value = ["Bearer ", "Basic ", "Token "]
+            .iter()
+            .find_map(|scheme| value.strip_prefix(scheme))
+            .unwrap_or(value)
+            .trim();
         let mut known = locked(&self.0);
         if value.len() >= SHORTEST && !known.values().any(|other| other == value) {
             known.insert(name.to_owned(), value.to_owned());
@@ -83,7 +98,10 @@ impl Secrets {
     /// The name of a secret that `text` unmistakably holds.
     pub fn find_in(&self, text: &str) -> Option<String> {
         let known = locked(&self.0);
-        known.iter().find(|(_, value)| value.len() >= SHORTEST_DISTINCTIVE && text.contains(*value)).map(|(name, _)| name.clone())
+        known
+            .iter()
+            .find(|(_, value)| value.len() >= SHORTEST_DISTINCTIVE && text.contains(*value))
+            .map(|(name, _)| name.clone())
     }
 }
 

@@ -26,7 +26,12 @@ pub(super) fn check(step: &Step, tool: &Tool, path: &str, faults: &mut Diagnosti
         let given = known.as_object().into_iter().flat_map(|fields| fields.keys());
         for name in given.filter(|name| shape.child(name).is_none()) {
             let message = format!("`{}` declares no argument `{name}`", tool.name);
-            faults.warning(Code::UnknownArgument, &join(&path, name), message, suggest(name, "arguments", shape.field_names().into_iter()));
+            faults.warning(
+                Code::UnknownArgument,
+                &join(&path, name),
+                message,
+                suggest(name, "arguments", shape.field_names().into_iter()),
+            );
         }
     }
     known
@@ -66,7 +71,12 @@ fn report(error: &ValidationError<'_>, tool: &Tool, root: &Shape<'_>, args_path:
         Kind::AdditionalProperties { unexpected } => {
             for name in unexpected {
                 let message = format!("`{}` takes no argument `{}`", tool.name, qualified(name));
-                faults.error(Code::InvalidArgs, &join(&path, name), message, suggest(name, "arguments", shape.field_names().into_iter()));
+                faults.error(
+                    Code::InvalidArgs,
+                    &join(&path, name),
+                    message,
+                    suggest(name, "arguments", shape.field_names().into_iter()),
+                );
             }
             return;
         }
@@ -77,20 +87,35 @@ fn report(error: &ValidationError<'_>, tool: &Tool, root: &Shape<'_>, args_path:
         }
         Kind::AnyOf { context } | Kind::OneOfNotValid { context } if place.is_empty() => {
             let reasons: Vec<String> = context.iter().filter_map(|branch| branch.first()).map(explain).collect();
-            (format!("the arguments fit none of the forms that `{}` takes", tool.name), format!("mend one of these: {}", reasons.join("; ")))
+            (
+                format!("the arguments fit none of the forms that `{}` takes", tool.name),
+                format!("mend one of these: {}", reasons.join("; ")),
+            )
         }
-        Kind::OneOfMultipleValid { .. } if place.is_empty() => {
-            (format!("the arguments mix forms that `{}` takes only one at a time", tool.name), "drop the arguments of all forms but one".to_owned())
-        }
-        _ if place.is_empty() => (format!("the arguments do not fit `{}`: {}", tool.name, explain(error)), "see the tool's schema".to_owned()),
-        _ => (format!("`{}` of `{}`: {}", &place[1..], tool.name, explain(error)), format!("write {}", expectation(&shape))),
+        Kind::OneOfMultipleValid { .. } if place.is_empty() => (
+            format!("the arguments mix forms that `{}` takes only one at a time", tool.name),
+            "drop the arguments of all forms but one".to_owned(),
+        ),
+        _ if place.is_empty() => (
+            format!("the arguments do not fit `{}`: {}", tool.name, explain(error)),
+            "see the tool's schema".to_owned(),
+        ),
+        _ => (
+            format!("`{}` of `{}`: {}", &place[1..], tool.name, explain(error)),
+            format!("write {}", expectation(&shape)),
+        ),
     };
     faults.error(Code::InvalidArgs, &path, message, help);
 }
 
 fn expectation(shape: &Shape<'_>) -> String {
-    let choices: Vec<String> = shape.choices().into_iter().map(|choice| crate::output::text_of(choice).into_owned()).collect();
-    let kind = if choices.is_empty() { shape.types.to_string() } else { format!("one of {}", quoted_list(choices.iter().map(String::as_str))) };
+    let choices: Vec<String> =
+        shape.choices().into_iter().map(|choice| crate::output::text_of(choice).into_owned()).collect();
+    let kind = if choices.is_empty() {
+        shape.types.to_string()
+    } else {
+        format!("one of {}", quoted_list(choices.iter().map(String::as_str)))
+    };
     match shape.text("description").lines().next() {
         Some(meaning) => format!("{kind} ({})", clip(meaning.trim_end_matches('.'), 120)),
         None => kind,

@@ -37,7 +37,12 @@ fn mentions(step: &Step) -> Vec<Mention<'_>> {
     let mut all = Vec::new();
     for (field, ids, verb) in [("needs", &step.needs, "needs"), ("after", &step.after, "comes after")] {
         let listed = ids.iter().enumerate();
-        all.extend(listed.map(|(at, id)| Mention { target: id, path: format!("/{field}/{at}"), needed: field == "needs", verb }));
+        all.extend(listed.map(|(at, id)| Mention {
+            target: id,
+            path: format!("/{field}/{at}"),
+            needed: field == "needs",
+            verb,
+        }));
     }
     all.extend(step.references().into_iter().filter(|(_, from)| from.run.is_none()).map(|(path, from)| Mention {
         target: &from.step,
@@ -138,7 +143,12 @@ fn report_cycle(cycle: &[usize], steps: &[Step], faults: &mut Diagnostics) {
         route.push(format!("({} more)", cycle.len() - SHOWN));
     }
     let message = format!("these steps wait for each other: {} -> {}", route.join(" -> "), steps[cycle[0]].id);
-    faults.error(Code::Cycle, &place.unwrap_or_default(), message, format!("remove one of these links: {}", reasons.join("; ")));
+    faults.error(
+        Code::Cycle,
+        &place.unwrap_or_default(),
+        message,
+        format!("remove one of these links: {}", reasons.join("; ")),
+    );
 }
 
 fn unknown_step_help(wanted: &str, steps: &[Step], faults: &Diagnostics) -> String {
@@ -150,5 +160,6 @@ fn unknown_step_help(wanted: &str, steps: &[Step], faults: &Diagnostics) -> Stri
     if !titled.is_empty() {
         return format!("that is the title of {}; {GENERAL}", quoted_list(titled));
     }
-    closest(wanted, steps.iter().map(|step| step.id.as_str())).map_or(GENERAL.to_owned(), |id| format!("the closest id is `{id}`"))
+    closest(wanted, steps.iter().map(|step| step.id.as_str()))
+        .map_or(GENERAL.to_owned(), |id| format!("the closest id is `{id}`"))
 }

@@ -23,7 +23,12 @@ pub(super) fn check_schemas(draft: &Draft, faults: &mut Diagnostics) {
             (Ok(validator), Some(default)) => {
                 if let Err(cause) = validate(&validator, default) {
                     let message = format!("the default of `{name}` does not fit its schema: {cause}");
-                    faults.error(Code::InvalidInput, &join(&path, "default"), message, "change the default or the schema");
+                    faults.error(
+                        Code::InvalidInput,
+                        &join(&path, "default"),
+                        message,
+                        "change the default or the schema",
+                    );
                 }
             }
             (Ok(_), None) => {}

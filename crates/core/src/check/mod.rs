@@ -95,7 +95,12 @@ pub fn check(draft: Draft, catalog: &Catalog, policy: &Policy) -> Result<Plan, D
 }
 
 /// Goes on from what [`plan::read`] gave, for callers that let go of the JSON first.
-pub fn check_read(mut draft: Draft, mut faults: Diagnostics, catalog: &Catalog, policy: &Policy) -> Result<Plan, Diagnostics> {
+pub fn check_read(
+    mut draft: Draft,
+    mut faults: Diagnostics,
+    catalog: &Catalog,
+    policy: &Policy,
+) -> Result<Plan, Diagnostics> {
     inputs::check_schemas(&draft, &mut faults);
     let graph = graph::Graph::build(&draft.steps, &mut faults);
     let order = graph.order(&draft.steps, &mut faults);
@@ -157,15 +162,27 @@ fn find_tool<'a>(step: &Step, path: &str, catalog: &'a Catalog, faults: &mut Dia
 /// The policy is asked again with the real values when the step runs; this catches what is plain already.
 fn check_safety(step: &Step, known_args: &Value, path: &str, policy: &Policy, faults: &mut Diagnostics) {
     if let Verdict::Deny(reason) = policy.judge(&step.tool, known_args) {
-        faults.error(Code::Denied, path, format!("the policy denies this step: {reason}"), "drop the step, or change `[policy]` in the settings");
+        faults.error(
+            Code::Denied,
+            path,
+            format!("the policy denies this step: {reason}"),
+            "drop the step, or change `[policy]` in the settings",
+        );
     }
     if step.tool != policy::SHELL_TOOL {
         return;
     }
     let list_is_output = step.for_each.as_ref().is_some_and(|list| list.any(&|value| matches!(value, Expr::From(_))));
-    let is_foreign = |value: &Expr| matches!(value, Expr::From(_) | Expr::Input(_)) || (list_is_output && matches!(value, Expr::Item(_)));
+    let is_foreign = |value: &Expr| {
+        matches!(value, Expr::From(_) | Expr::Input(_)) || (list_is_output && matches!(value, Expr::Item(_)))
+    };
     if step.args.field("exec").is_some_and(|exec| exec.any(&is_foreign)) {
         let message = "a value from outside the plan reaches `exec`, where the shell would run it as code";
-        faults.warning(Code::ShellInjection, &format!("{path}/args/exec"), message, "pass it through `argv` or `stdin`");
+        faults.warning(
+            Code::ShellInjection,
+            &format!("{path}/args/exec"),
+            message,
+            "pass it through `argv` or `stdin`",
+        );
     }
 }

@@ -10,7 +10,15 @@ use crate::schema::{Shape, Types};
 use crate::text::{quoted_list, suggest};
 use crate::tool::Tool;
 
-pub(super) fn check(draft: &Draft, step: &Step, tool: Option<&Tool>, path: &str, graph: &Graph<'_>, catalog: &Catalog, faults: &mut Diagnostics) {
+pub(super) fn check(
+    draft: &Draft,
+    step: &Step,
+    tool: Option<&Tool>,
+    path: &str,
+    graph: &Graph<'_>,
+    catalog: &Catalog,
+    faults: &mut Diagnostics,
+) {
     let mut checker = Checker { draft, graph, catalog, faults, item: None };
     if let Some(when) = &step.when {
         checker.shape_of(when, &Shape::any(), &format!("{path}/when"));
@@ -121,7 +129,12 @@ impl<'a> Checker<'a, '_> {
         if let (Op::Matches, Expr::Literal(serde_json::Value::String(pattern))) = (op, right)
             && let Err(cause) = compare::pattern(pattern)
         {
-            self.faults.error(Code::BadValue, &join(path, 2), cause, "escape special characters with `\\`, or use `contains`");
+            self.faults.error(
+                Code::BadValue,
+                &join(path, 2),
+                cause,
+                "escape special characters with `\\`, or use `contains`",
+            );
         }
     }
 
@@ -129,12 +142,18 @@ impl<'a> Checker<'a, '_> {
         match &reference.default {
             Some(Expr::Literal(data)) if !wanted.types.overlaps(Types::of(data).or(Types::STRING)) => {
                 let message = format!("the default is {}, but {} is wanted", Types::of(data), wanted.types);
-                self.faults.error(Code::InvalidArgs, &join(path, "default"), message, format!("write {}", wanted.types));
+                self.faults.error(
+                    Code::InvalidArgs,
+                    &join(path, "default"),
+                    message,
+                    format!("write {}", wanted.types),
+                );
             }
             Some(default) => drop(self.shape_of(default, wanted, &join(path, "default"))),
             None => {}
         }
-        let producer = self.graph.position(&reference.step).filter(|_| reference.run.is_none()).map(|at| &self.draft.steps[at]);
+        let producer =
+            self.graph.position(&reference.step).filter(|_| reference.run.is_none()).map(|at| &self.draft.steps[at]);
         let Some((producer, tool)) = producer.and_then(|step| Some((step, self.catalog.get(&step.tool)?))) else {
             return Found::typed(Types::ANY);
         };
@@ -143,12 +162,23 @@ impl<'a> Checker<'a, '_> {
             let Some(index) = pointer::tokens(inner).next() else { return Found::ListOf(tool.output()) };
             if index.parse::<usize>().is_err() {
                 let message = format!("`{}` has a `for_each`, so its output is a list", producer.id);
-                self.faults.error(Code::BadReference, &at, message, format!("start with a position, as in `/0{inner}`, or use `map`"));
+                self.faults.error(
+                    Code::BadReference,
+                    &at,
+                    message,
+                    format!("start with a position, as in `/0{inner}`, or use `map`"),
+                );
                 return Found::typed(Types::ANY);
             }
             inner = &inner[1 + index.len()..];
         }
-        Found::One(self.follow(&tool.output(), inner, &format!("the output of `{}`", producer.id), &at, reference.default.is_some()))
+        Found::One(self.follow(
+            &tool.output(),
+            inner,
+            &format!("the output of `{}`", producer.id),
+            &at,
+            reference.default.is_some(),
+        ))
     }
 
     fn item(&mut self, inner: &str, path: &str) -> Found<'a> {
@@ -163,7 +193,9 @@ impl<'a> Checker<'a, '_> {
     fn follow(&mut self, shape: &Shape<'a>, inner: &str, owner: &str, path: &str, has_default: bool) -> Shape<'a> {
         shape.at(inner).unwrap_or_else(|(reached, token)| {
             let help = match reached.field_names() {
-                _ if reached.types.is_only(Types::ARRAY) => format!("that is a list: put a position, such as `0`, before `{token}`"),
+                _ if reached.types.is_only(Types::ARRAY) => {
+                    format!("that is a list: put a position, such as `0`, before `{token}`")
+                }
                 fields if fields.is_empty() => format!("that is {}, which has no fields", reached.types),
                 fields => suggest(&token, "fields", fields.into_iter()),
             };

@@ -59,12 +59,16 @@ impl Expr {
         match self {
             Self::List(items) => items.iter().enumerate().for_each(|(at, item)| enter(item, &|| join(path, at))),
             Self::Object(fields) => fields.iter().for_each(|(key, field)| enter(field, &|| join(path, key))),
-            Self::Text(parts) => parts.iter().enumerate().for_each(|(at, part)| enter(part, &|| format!("{path}/$text/{at}"))),
+            Self::Text(parts) => {
+                parts.iter().enumerate().for_each(|(at, part)| enter(part, &|| format!("{path}/$text/{at}")))
+            }
             Self::Test(left, _, right) => {
                 enter(left, &|| format!("{path}/$test/0"));
                 enter(right, &|| format!("{path}/$test/2"));
             }
-            Self::From(reference) => reference.default.iter().for_each(|default| enter(default, &|| join(path, "default"))),
+            Self::From(reference) => {
+                reference.default.iter().for_each(|default| enter(default, &|| join(path, "default")))
+            }
             Self::Literal(_) | Self::Item(_) | Self::Ask(_) | Self::Input(_) => {}
         }
     }
@@ -92,7 +96,9 @@ impl Expr {
     pub fn known_part(&self, path: &str, unknown: &mut Vec<String>) -> Value {
         match self {
             Self::Literal(value) => value.clone(),
-            Self::List(items) => items.iter().enumerate().map(|(at, item)| item.known_part(&join(path, at), unknown)).collect(),
+            Self::List(items) => {
+                items.iter().enumerate().map(|(at, item)| item.known_part(&join(path, at), unknown)).collect()
+            }
             Self::Object(fields) => {
                 fields.iter().map(|(key, field)| (key.clone(), field.known_part(&join(path, key), unknown))).collect()
             }
@@ -107,7 +113,9 @@ impl Expr {
 fn needs_quoting(value: &Value) -> bool {
     match value {
         Value::Array(items) => items.iter().any(needs_quoting),
-        Value::Object(fields) => fields.iter().any(|(key, inner)| looks_like_form(key).is_some() || needs_quoting(inner)),
+        Value::Object(fields) => {
+            fields.iter().any(|(key, inner)| looks_like_form(key).is_some() || needs_quoting(inner))
+        }
         _ => false,
     }
 }

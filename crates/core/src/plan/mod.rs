@@ -139,7 +139,8 @@ impl Question {
 impl Step {
     /// Each field that holds values, with its pointer.
     pub fn values(&self) -> impl Iterator<Item = (&'static str, &Expr)> {
-        let fields = [("/when", self.when.as_ref()), ("/for_each", self.for_each.as_ref()), ("/args", Some(&self.args))];
+        let fields =
+            [("/when", self.when.as_ref()), ("/for_each", self.for_each.as_ref()), ("/args", Some(&self.args))];
         fields.into_iter().filter_map(|(path, value)| Some((path, value?)))
     }
 

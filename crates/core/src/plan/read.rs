@@ -88,7 +88,13 @@ struct Fields<'a, 'f> {
 }
 
 impl<'a, 'f> Fields<'a, 'f> {
-    fn of(value: &'a Value, path: String, owner: &'static str, needed: &str, faults: &'f mut Diagnostics) -> Option<Self> {
+    fn of(
+        value: &'a Value,
+        path: String,
+        owner: &'static str,
+        needed: &str,
+        faults: &'f mut Diagnostics,
+    ) -> Option<Self> {
         let Some(fields) = value.as_object() else {
             let message = format!("{owner} must be an object, not {}", Types::of(value));
             faults.error(Code::BadValue, &path, message, format!("write an object with {needed}"));
@@ -148,7 +154,13 @@ fn names_of(value: &Value) -> Option<Vec<String>> {
     }
 }
 
-pub(super) fn refuse_unknown_fields(fields: &Map<String, Value>, known: &[&str], owner: &str, path: &str, faults: &mut Diagnostics) {
+pub(super) fn refuse_unknown_fields(
+    fields: &Map<String, Value>,
+    known: &[&str],
+    owner: &str,
+    path: &str,
+    faults: &mut Diagnostics,
+) {
     for key in fields.keys().filter(|key| !known.contains(&key.as_str())) {
         let help = suggest(key, "fields", known.iter().copied());
         faults.error(Code::UnknownField, &join(path, key), format!("{owner} has no field `{key}`"), help);

@@ -27,7 +27,9 @@ pub(super) fn read_value(value: &Value, path: &str, faults: &mut Diagnostics) ->
         Value::Object(fields) => match fields.keys().find_map(|key| Some((key, looks_like_form(key)?))) {
             // What could not be read counts as not yet known, so that one fault is reported once.
             Some((key, form)) => read_form(fields, key, form, path, faults).unwrap_or(Expr::Ask(String::new())),
-            None => Expr::Object(fields.iter().map(|(key, field)| (key.clone(), read_value(field, &join(path, key), faults))).collect()),
+            None => Expr::Object(
+                fields.iter().map(|(key, field)| (key.clone(), read_value(field, &join(path, key), faults))).collect(),
+            ),
         },
         scalar => Expr::Literal(scalar.clone()),
     }
@@ -58,7 +60,12 @@ fn read_form(fields: &Map<String, Value>, key: &str, form: &str, path: &str, fau
         _ => (name_of(value).map(Expr::Input), "the name of an input", r#""repo""#),
     };
     if read.is_none() {
-        faults.error(Code::BadValue, &at, format!("`{form}` takes {wanted}"), format!(r#"for example {{"{form}": {example}}}"#));
+        faults.error(
+            Code::BadValue,
+            &at,
+            format!("`{form}` takes {wanted}"),
+            format!(r#"for example {{"{form}": {example}}}"#),
+        );
     }
     read
 }
@@ -67,12 +74,18 @@ fn read_reference(fields: &Map<String, Value>, path: &str, faults: &mut Diagnost
     let mut name = |key: &str, wanted: &str| {
         let name = name_of(fields.get(key)?);
         if name.is_none() {
-            faults.error(Code::BadReference, &join(path, key), format!("`{key}` takes the id of {wanted}"), "write the id as a string");
+            faults.error(
+                Code::BadReference,
+                &join(path, key),
+                format!("`{key}` takes the id of {wanted}"),
+                "write the id as a string",
+            );
         }
         name
     };
     let (step, run) = (name("$from", "a step"), name("run", "a run"));
-    let inner = fields.get("path").map_or(Some(String::new()), |inner| read_pointer(inner, &join(path, "path"), faults));
+    let inner =
+        fields.get("path").map_or(Some(String::new()), |inner| read_pointer(inner, &join(path, "path"), faults));
     let default = fields.get("default").map(|default| read_value(default, &join(path, "default"), faults));
     Some(Expr::From(Box::new(Reference { step: step?, path: inner?, default, run })))
 }

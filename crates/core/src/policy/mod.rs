@@ -51,7 +51,9 @@ impl Policy {
         }
         let allowing: Vec<&Rule> = self.allow.iter().filter(|rule| rule.permits(tool, args, command)).collect();
         // Only a rule that names the command lifts a stock denial; allowing the shell as such does not.
-        if let Some(reason) = command.and_then(stock::denial).filter(|_| allowing.iter().all(|rule| rule.command.is_none())) {
+        if let Some(reason) =
+            command.and_then(stock::denial).filter(|_| allowing.iter().all(|rule| rule.command.is_none()))
+        {
             return Verdict::Deny(reason);
         }
         match self.confirm.iter().find(restricts) {

@@ -41,32 +41,44 @@ impl Rule {
     /// Matches broadly: any element of a list, any spelling of a path, and a command's words with others between them.
     pub(super) fn restricts(&self, tool: &str, args: &Value, command: Option<&[String]>) -> bool {
         let argument_fits = |(name, pattern): (&String, &String)| {
-            values_of(&args[name]).iter().map(text_of).any(|text| fits(pattern, &text) || fits(pattern, &normal_path(&text)))
+            values_of(&args[name])
+                .iter()
+                .map(text_of)
+                .any(|text| fits(pattern, &text) || fits(pattern, &normal_path(&text)))
         };
         let command_fits = |pattern: &str| {
             let (mut wanted, mut words) = (pattern.split_whitespace(), command.unwrap_or_default().iter());
             wanted.next().zip(words.next()).is_some_and(|(program, word)| fits(program, word))
                 && wanted.all(|next| words.any(|word| fits(next, word)))
         };
-        fits(&self.tool, tool) && self.args.iter().all(argument_fits) && self.command.as_deref().is_none_or(command_fits)
+        fits(&self.tool, tool)
+            && self.args.iter().all(argument_fits)
+            && self.command.as_deref().is_none_or(command_fits)
     }
 
     /// Matches narrowly: every element of a list, no `..`, and a command's leading words.
     pub(super) fn permits(&self, tool: &str, args: &Value, command: Option<&[String]>) -> bool {
         let argument_fits = |(name, pattern): (&String, &String)| {
             let values = values_of(&args[name]);
-            !values.is_empty() && values.iter().map(text_of).all(|text| fits(pattern, &text) && !text.split('/').any(|part| part == ".."))
+            !values.is_empty()
+                && values
+                    .iter()
+                    .map(text_of)
+                    .all(|text| fits(pattern, &text) && !text.split('/').any(|part| part == ".."))
         };
         let command_fits = |pattern: &str| {
             let mut words = command.unwrap_or_default().iter();
             pattern.split_whitespace().all(|wanted| words.next().is_some_and(|word| fits(wanted, word)))
         };
-        fits(&self.tool, tool) && self.args.iter().all(argument_fits) && self.command.as_deref().is_none_or(command_fits)
+        fits(&self.tool, tool)
+            && self.args.iter().all(argument_fits)
+            && self.command.as_deref().is_none_or(command_fits)
     }
 
     pub(super) fn reason(&self) -> String {
         self.reason.clone().unwrap_or_else(|| {
-            let arguments: String = self.args.iter().map(|(name, pattern)| format!(" with {name} `{pattern}`")).collect();
+            let arguments: String =
+                self.args.iter().map(|(name, pattern)| format!(" with {name} `{pattern}`")).collect();
             format!("a rule names `{}`{arguments}", self.command.as_ref().unwrap_or(&self.tool))
         })
     }

@@ -70,7 +70,11 @@ impl Words {
 }
 
 fn within_limit(depth: usize) -> Result<(), String> {
-    if depth > DEEPEST { Err(format!("the command nests more than {DEEPEST} levels deep, so it cannot be judged")) } else { Ok(()) }
+    if depth > DEEPEST {
+        Err(format!("the command nests more than {DEEPEST} levels deep, so it cannot be judged"))
+    } else {
+        Ok(())
+    }
 }
 
 impl Splitter<'_> {
@@ -84,7 +88,9 @@ impl Splitter<'_> {
         while let Some(c) = chars.next() {
             match c {
                 _ if Some(c) == closer && !quoted => break,
-                '\\' => chars.next().filter(|escaped| *escaped != '\n').into_iter().for_each(|escaped| words.push(escaped)),
+                '\\' => {
+                    chars.next().filter(|escaped| *escaped != '\n').into_iter().for_each(|escaped| words.push(escaped))
+                }
                 '"' => quoted = !quoted,
                 '`' => self.scan(chars, Some('`'), depth + 1)?,
                 '$' if chars.next_if_eq(&'(').is_some() => self.scan(chars, Some(')'), depth + 1)?,
@@ -112,7 +118,9 @@ impl Splitter<'_> {
 
     fn command(&mut self, words: &[String], depth: usize) -> Result<(), String> {
         within_limit(depth)?;
-        let is_assignment = |word: &str| word.split_once('=').is_some_and(|(name, _)| name.chars().all(|c| c.is_alphanumeric() || c == '_'));
+        let is_assignment = |word: &str| {
+            word.split_once('=').is_some_and(|(name, _)| name.chars().all(|c| c.is_alphanumeric() || c == '_'))
+        };
         let start = words.iter().position(|word| !KEYWORDS.contains(&word.as_str()) && !is_assignment(word));
         let Some((path, rest)) = start.and_then(|start| words[start..].split_first()) else { return Ok(()) };
         let program = path.rsplit('/').next().unwrap_or_default();
@@ -131,7 +139,9 @@ impl Splitter<'_> {
             self.command(after(|word| ["-exec", "-execdir", "-ok"].contains(&word)).unwrap_or_default(), depth + 1)
         } else if let Some((_, valued)) = WRAPPERS.iter().find(|(name, _)| *name == program) {
             let mut at = 0;
-            while let Some(option) = rest.get(at).filter(|word| word.starts_with(|c: char| c == '-' || c.is_ascii_digit())) {
+            while let Some(option) =
+                rest.get(at).filter(|word| word.starts_with(|c: char| c == '-' || c.is_ascii_digit()))
+            {
                 at += if valued.contains(&option.as_str()) { 2 } else { 1 };
             }
             self.command(rest.get(at..).unwrap_or_default(), depth + 1)

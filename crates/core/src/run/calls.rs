@@ -44,7 +44,8 @@ impl Run {
 
     /// Adds the call's present state to the views, or takes it out.
     pub(super) fn count_call(&mut self, slot: Slot, adding: bool) {
-        let (spec, state, views) = (&self.state.specs[slot.0], &self.state.progress[slot.0].calls[slot.1].state, &mut self.views);
+        let (spec, state, views) =
+            (&self.state.specs[slot.0], &self.state.progress[slot.0].calls[slot.1].state, &mut self.views);
         let queue = views.queues.entry(spec.queue.clone()).or_default();
         tally(&mut views.links[slot.0].open_calls, !state.has_ended(), adding);
         tally(&mut views.busy, state.is_busy(), adding);
@@ -63,12 +64,18 @@ impl Run {
     pub(super) fn start_calls(&mut self) {
         while self.views.running < self.state.limits.jobs {
             let limits = &self.state.limits.queues;
-            let with_room = self.views.queues.iter().filter(|(name, queue)| limits.get(*name).is_none_or(|most| queue.running < *most));
+            let with_room = self
+                .views
+                .queues
+                .iter()
+                .filter(|(name, queue)| limits.get(*name).is_none_or(|most| queue.running < *most));
             let Some(&(_, slot)) = with_room.filter_map(|(_, queue)| queue.waiting.first()).min() else { break };
             let (id, timeout_ms, now) = (self.call_id(slot), self.state.specs[slot.0].timeout_ms, self.now);
             let call = self.call_mut(slot);
             let effect = match (&call.state, &call.handle) {
-                (CallState::Detached, Some(handle)) => Effect::LookUp { call: id, attempt: call.attempt, handle: handle.clone(), timeout_ms },
+                (CallState::Detached, Some(handle)) => {
+                    Effect::LookUp { call: id, attempt: call.attempt, handle: handle.clone(), timeout_ms }
+                }
                 _ => {
                     call.attempt += 1;
                     call.handle = None;
@@ -90,7 +97,9 @@ impl Run {
     fn find_call(&self, id: &CallId) -> Result<Slot, Refusal> {
         let at = self.find_step(&id.step)?;
         let exists = id.element < self.state.progress[at].calls.len();
-        exists.then_some((at, id.element)).ok_or_else(|| Refusal(format!("the step `{}` has no call {}", id.step, id.element)))
+        exists
+            .then_some((at, id.element))
+            .ok_or_else(|| Refusal(format!("the step `{}` has no call {}", id.step, id.element)))
     }
 
     fn find_attempt(&self, id: &CallId, attempt: u32) -> Result<Slot, Refusal> {
@@ -110,7 +119,9 @@ impl Run {
         let next = match outcome {
             Outcome::Succeeded { output } => CallState::Succeeded { output: output.clone() },
             Outcome::NotStarted => CallState::Queued,
-            Outcome::Unknown { reason } if !self.state.specs[slot.0].repeatable => CallState::InDoubt { reason: reason.clone() },
+            Outcome::Unknown { reason } if !self.state.specs[slot.0].repeatable => {
+                CallState::InDoubt { reason: reason.clone() }
+            }
             Outcome::Unknown { reason: error } | Outcome::Failed { error } => self.retry_or_fail(slot, error.clone()),
         };
         self.set_call(slot, next);
@@ -132,9 +143,15 @@ impl Run {
         let slot = self.find_call(id)?;
         let next = match (&self.call(slot).state, settlement) {
             (CallState::InDoubt { .. }, Settlement::Retry) => CallState::Queued,
-            (CallState::InDoubt { .. } | CallState::Outside, Settlement::Done { output }) => CallState::Succeeded { output: output.clone() },
-            (CallState::InDoubt { .. } | CallState::Outside, Settlement::Failed { error }) => CallState::Failed { error: error.clone() },
-            (state, _) => return Err(Refusal(format!("the step `{}` is not in doubt: it is {}", id.step, state.status()))),
+            (CallState::InDoubt { .. } | CallState::Outside, Settlement::Done { output }) => {
+                CallState::Succeeded { output: output.clone() }
+            }
+            (CallState::InDoubt { .. } | CallState::Outside, Settlement::Failed { error }) => {
+                CallState::Failed { error: error.clone() }
+            }
+            (state, _) => {
+                return Err(Refusal(format!("the step `{}` is not in doubt: it is {}", id.step, state.status())));
+            }
         };
         self.set_call(slot, next);
         Ok(())

@@ -13,43 +13,78 @@ pub enum Event {
     Rejected,
     Cancelled,
     /// A driver has taken the run and starts work.
-    Resumed { limits: Limits },
+    Resumed {
+        limits: Limits,
+    },
     /// Calls in flight may still end, but no more are started.
     Paused,
     /// The driver is gone, and nothing is known of the calls that were in flight.
     Interrupted,
     /// A time asked for with [`Effect::Wake`] has come.
     Tick,
-    Resolved { step: String, resolution: Resolution },
+    Resolved {
+        step: String,
+        resolution: Resolution,
+    },
     /// A person has answered one of the step's questions.
-    Answered { step: String },
-    ConsentDecided { step: String, granted: bool },
-    HandleStored { call: CallId, attempt: u32, handle: String },
-    CallEnded { call: CallId, attempt: u32, outcome: Outcome },
+    Answered {
+        step: String,
+    },
+    ConsentDecided {
+        step: String,
+        granted: bool,
+    },
+    HandleStored {
+        call: CallId,
+        attempt: u32,
+        handle: String,
+    },
+    CallEnded {
+        call: CallId,
+        attempt: u32,
+        outcome: Outcome,
+    },
     /// Someone outside decides a call that is in doubt, or one that no tool makes.
-    Settled { call: CallId, settlement: Settlement },
+    Settled {
+        call: CallId,
+        settlement: Settlement,
+    },
     /// `specs` is the whole new plan. The steps in `replaced`, and new ones, start afresh.
-    Revised { specs: Vec<StepSpec>, replaced: Vec<String> },
+    Revised {
+        specs: Vec<StepSpec>,
+        replaced: Vec<String>,
+    },
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Resolution {
     /// `elements` is the length of a `for_each`. With `consent`, a person must first see the real values.
-    Ready { elements: Option<usize>, consent: bool },
+    Ready {
+        elements: Option<usize>,
+        consent: bool,
+    },
     Skip,
     Unanswered,
-    Failed { error: String },
+    Failed {
+        error: String,
+    },
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Outcome {
-    Succeeded { output: OutputRef },
+    Succeeded {
+        output: OutputRef,
+    },
     /// The tool said that it failed, or was never reached.
-    Failed { error: String },
+    Failed {
+        error: String,
+    },
     /// The call may or may not have had its effect: it timed out, or its connection broke.
-    Unknown { reason: String },
+    Unknown {
+        reason: String,
+    },
     /// The call is known to have done nothing, and no retry is used up.
     NotStarted,
 }

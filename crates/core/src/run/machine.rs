@@ -6,7 +6,8 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use serde::{Deserialize, Serialize};
 
 use super::{
-    CallState, Effect, Event, Limits, Millis, Phase, Progress, Refusal, RunStatus, SkipCause, Snapshot, StepSpec, StepState,
+    CallState, Effect, Event, Limits, Millis, Phase, Progress, Refusal, RunStatus, SkipCause, Snapshot, StepSpec,
+    StepState,
 };
 
 /// A step's position, and an element's.
@@ -74,7 +75,8 @@ impl TryFrom<Snapshot> for Run {
     type Error = Refusal;
 
     fn try_from(state: Snapshot) -> Result<Self, Refusal> {
-        let positions: HashMap<String, usize> = state.specs.iter().enumerate().map(|(at, spec)| (spec.id.clone(), at)).collect();
+        let positions: HashMap<String, usize> =
+            state.specs.iter().enumerate().map(|(at, spec)| (spec.id.clone(), at)).collect();
         if positions.len() != state.specs.len() || state.progress.len() != state.specs.len() {
             return Err(Refusal("the run's steps do not match their states".to_owned()));
         }
@@ -83,7 +85,8 @@ impl TryFrom<Snapshot> for Run {
             for (nth, id) in spec.needs.iter().chain(&spec.after).enumerate() {
                 // Steps come in a runnable order, which also rules out cycles.
                 let earlier = positions.get(id).copied().filter(|earlier| *earlier < at);
-                let earlier = earlier.ok_or_else(|| Refusal(format!("`{}` waits for `{id}`, which is no earlier step", spec.id)))?;
+                let earlier = earlier
+                    .ok_or_else(|| Refusal(format!("`{}` waits for `{id}`, which is no earlier step", spec.id)))?;
                 links[earlier].dependents.push(at);
                 links[at].blockers += usize::from(!state.progress[earlier].state.has_ended());
                 links[at].needs.extend((nth < spec.needs.len()).then_some(earlier));
@@ -133,7 +136,8 @@ impl Run {
 
     /// Whether a driver would find something to do.
     pub fn has_work(&self) -> bool {
-        matches!(self.state.phase, Phase::Paused | Phase::Driven) && self.views.busy + self.views.ready.len() + self.views.unblocked.len() > 0
+        matches!(self.state.phase, Phase::Paused | Phase::Driven)
+            && self.views.busy + self.views.ready.len() + self.views.unblocked.len() > 0
     }
 
     /// What has changed since the last call, so that storing a step costs the same in a plan of any size.
@@ -152,7 +156,9 @@ impl Run {
         match (event, self.state.phase) {
             (Event::Approved, Phase::Unapproved) => self.state.phase = Phase::Paused,
             (Event::Rejected, Phase::Unapproved) => self.stop(Phase::Rejected, SkipCause::Rejected),
-            (Event::Approved | Event::Rejected, _) => return Err(Refusal("the plan has already been approved".to_owned())),
+            (Event::Approved | Event::Rejected, _) => {
+                return Err(Refusal("the plan has already been approved".to_owned()));
+            }
             (Event::Cancelled, _) => self.stop(Phase::Cancelled, SkipCause::Cancelled),
             (Event::ApprovalVoided, Phase::Paused) if self.views.running == 0 => self.void_approval(),
             (Event::Resumed { limits }, Phase::Paused) => self.resume(limits),
@@ -220,7 +226,9 @@ impl Run {
         self.state.phase = phase;
         for at in 0..self.state.specs.len() {
             let progress = &self.state.progress[at];
-            if !progress.state.has_ended() && progress.calls.iter().all(|call| call.attempt == 0 && !call.state.has_ended()) {
+            if !progress.state.has_ended()
+                && progress.calls.iter().all(|call| call.attempt == 0 && !call.state.has_ended())
+            {
                 self.set_step(at, StepState::Skipped(cause.clone()));
             }
         }

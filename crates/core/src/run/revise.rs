@@ -22,14 +22,25 @@ impl Run {
         let mut kept = HashSet::new();
         let mut progress = Vec::with_capacity(specs.len());
         for spec in specs {
-            let unchanged = self.position(&spec.id).filter(|at| !replaced.contains(&spec.id) && self.state.specs[*at] == *spec);
+            let unchanged =
+                self.position(&spec.id).filter(|at| !replaced.contains(&spec.id) && self.state.specs[*at] == *spec);
             kept.extend(unchanged);
             progress.push(unchanged.map(|at| self.state.progress[at].clone()).unwrap_or_default());
         }
-        if let Some(at) = (0..self.state.specs.len()).find(|at| !kept.contains(at) && !self.state.progress[*at].is_replaceable()) {
-            return Err(Refusal(format!("a revision cannot change `{}`, which has already started", self.state.specs[at].id)));
+        if let Some(at) =
+            (0..self.state.specs.len()).find(|at| !kept.contains(at) && !self.state.progress[*at].is_replaceable())
+        {
+            return Err(Refusal(format!(
+                "a revision cannot change `{}`, which has already started",
+                self.state.specs[at].id
+            )));
         }
-        let revised = Self::try_from(Snapshot { phase: self.state.phase, limits: self.state.limits.clone(), specs: specs.to_vec(), progress })?;
+        let revised = Self::try_from(Snapshot {
+            phase: self.state.phase,
+            limits: self.state.limits.clone(),
+            specs: specs.to_vec(),
+            progress,
+        })?;
         *self = Self { changes: [Change::Everything].into(), now: self.now, ..revised };
         Ok(())
     }

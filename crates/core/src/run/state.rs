@@ -56,10 +56,14 @@ pub enum StepState {
     Resolving,
     NeedsAnswer,
     /// `elements` is the length of a `for_each`.
-    NeedsConsent { elements: Option<usize> },
+    NeedsConsent {
+        elements: Option<usize>,
+    },
     Calling,
     Succeeded,
-    Failed { error: String },
+    Failed {
+        error: String,
+    },
     Skipped(SkipCause),
 }
 
@@ -123,11 +127,20 @@ pub enum CallState {
     Running,
     /// It was running when its driver stopped, and has a handle to look up.
     Detached,
-    BackingOff { until: Millis, error: String },
+    BackingOff {
+        until: Millis,
+        error: String,
+    },
     Outside,
-    InDoubt { reason: String },
-    Succeeded { output: OutputRef },
-    Failed { error: String },
+    InDoubt {
+        reason: String,
+    },
+    Succeeded {
+        output: OutputRef,
+    },
+    Failed {
+        error: String,
+    },
 }
 
 impl CallState {

@@ -36,7 +36,11 @@ impl Run {
         let (state, views) = (&self.state.progress[at].state, &mut self.views);
         tally(&mut views.open_steps, !state.has_ended(), adding);
         tally(&mut views.busy, *state == StepState::Resolving, adding);
-        tally(&mut views.fatal_failures, matches!(state, StepState::Failed { .. }) && !self.state.specs[at].optional, adding);
+        tally(
+            &mut views.fatal_failures,
+            matches!(state, StepState::Failed { .. }) && !self.state.specs[at].optional,
+            adding,
+        );
         if !adding {
             views.unblocked.remove(&at);
             views.ready.remove(&at);
@@ -50,7 +54,9 @@ impl Run {
         while let Some(at) = self.views.unblocked.pop_first() {
             let cause_of = |need: &usize| match &self.state.progress[*need].state {
                 StepState::Failed { .. } => Some(SkipCause::Failed(self.state.specs[*need].id.clone())),
-                StepState::Skipped(SkipCause::Condition) => Some(SkipCause::Skipped(self.state.specs[*need].id.clone())),
+                StepState::Skipped(SkipCause::Condition) => {
+                    Some(SkipCause::Skipped(self.state.specs[*need].id.clone()))
+                }
                 StepState::Skipped(root) => Some(root.clone()),
                 _ => None,
             };
@@ -73,7 +79,11 @@ impl Run {
     }
 
     fn unexpected(&self, at: usize, wanted: &str) -> Refusal {
-        Refusal(format!("the step `{}` does not wait for {wanted}: it is {}", self.state.specs[at].id, self.state.progress[at].status()))
+        Refusal(format!(
+            "the step `{}` does not wait for {wanted}: it is {}",
+            self.state.specs[at].id,
+            self.state.progress[at].status()
+        ))
     }
 
     pub(super) fn resolved(&mut self, step: &str, resolution: &Resolution) -> Result<(), Refusal> {
@@ -109,7 +119,10 @@ impl Run {
         let at = self.find_step(step)?;
         match self.state.progress[at].state {
             StepState::NeedsConsent { elements } if granted => self.open_calls(at, elements),
-            StepState::NeedsConsent { .. } => self.set_step(at, StepState::Failed { error: "consent was refused, so the tool was not called".to_owned() }),
+            StepState::NeedsConsent { .. } => self.set_step(
+                at,
+                StepState::Failed { error: "consent was refused, so the tool was not called".to_owned() },
+            ),
             _ => return Err(self.unexpected(at, "consent")),
         }
         Ok(())

@@ -14,7 +14,9 @@ fn catalog() -> Catalog {
 }
 
 fn plan_of(size: usize, edges: &[(usize, usize, u8)]) -> Value {
-    let mut steps: Vec<Value> = (0..size).map(|at| json!({"id": format!("s{at}"), "tool": "t", "needs": [], "after": [], "when": [], "args": {"v": []}})).collect();
+    let mut steps: Vec<Value> = (0..size)
+        .map(|at| json!({"id": format!("s{at}"), "tool": "t", "needs": [], "after": [], "when": [], "args": {"v": []}}))
+        .collect();
     for (from, to, kind) in edges {
         let id = format!("s{to}");
         let (place, edge) = match kind {
@@ -32,14 +34,18 @@ fn plan_of(size: usize, edges: &[(usize, usize, u8)]) -> Value {
 fn has_cycle(size: usize, edges: &[(usize, usize, u8)]) -> bool {
     let mut reaches = vec![vec![false; size]; size];
     edges.iter().for_each(|(from, to, _)| reaches[*from][*to] = true);
-    for (via, from, to) in (0..size).flat_map(|via| (0..size).flat_map(move |from| (0..size).map(move |to| (via, from, to)))) {
+    for (via, from, to) in
+        (0..size).flat_map(|via| (0..size).flat_map(move |from| (0..size).map(move |to| (via, from, to))))
+    {
         reaches[from][to] |= reaches[from][via] && reaches[via][to];
     }
     (0..size).any(|at| reaches[at][at])
 }
 
 fn any_value() -> impl Strategy<Value = Value> {
-    let words = ["$from", "$text", "$test", "$item", "$ask", "$input", "$literal", "$gt", "path", "default", "a", "/0", "==", ""];
+    let words = [
+        "$from", "$text", "$test", "$item", "$ask", "$input", "$literal", "$gt", "path", "default", "a", "/0", "==", "",
+    ];
     let word = prop::sample::select(words.to_vec());
     let leaf = prop_oneof![Just(Value::Null), any::<i8>().prop_map(Value::from), word.clone().prop_map(Value::from)];
     leaf.prop_recursive(4, 24, 3, move |inner| {

@@ -24,7 +24,9 @@ fn success() -> Outcome {
 fn feed(run: &mut Run, now: Millis, event: Event) -> Vec<Effect> {
     let effects = run.apply(now, &event).unwrap();
     let follow = |effect| match effect {
-        Effect::Resolve { step } => feed(run, now, Event::Resolved { step, resolution: Resolution::Ready { elements: None, consent: false } }),
+        Effect::Resolve { step } => {
+            feed(run, now, Event::Resolved { step, resolution: Resolution::Ready { elements: None, consent: false } })
+        }
         other => vec![other],
     };
     effects.into_iter().flat_map(follow).collect()
@@ -43,7 +45,8 @@ fn statuses(run: &Run) -> String {
 
 #[test]
 fn back_off_doubles_and_survives_a_restart() {
-    let (mut run, failure) = (started(vec![StepSpec { retries: 2, ..spec("a", &[]) }]), || Outcome::Failed { error: "no".to_owned() });
+    let (mut run, failure) =
+        (started(vec![StepSpec { retries: 2, ..spec("a", &[]) }]), || Outcome::Failed { error: "no".to_owned() });
     assert_eq!(feed(&mut run, 1000, ended("a", 1, failure())), [Effect::Wake { at: 1250 }]);
     assert_eq!(feed(&mut run, 1249, Event::Tick), []);
     assert_eq!(feed(&mut run, 1250, Event::Tick), [Effect::Call { call: call("a"), attempt: 2, timeout_ms: None }]);
@@ -55,7 +58,8 @@ fn back_off_doubles_and_survives_a_restart() {
 
 #[test]
 fn after_a_crash_a_handle_is_looked_up_and_only_a_call_without_one_is_in_doubt() {
-    let mut run = started(vec![spec("handled", &[]), spec("bare", &[]), StepSpec { repeatable: true, ..spec("safe", &[]) }]);
+    let mut run =
+        started(vec![spec("handled", &[]), spec("bare", &[]), StepSpec { repeatable: true, ..spec("safe", &[]) }]);
     feed(&mut run, 1, Event::HandleStored { call: call("handled"), attempt: 1, handle: "job-7".to_owned() });
     feed(&mut run, 2, Event::Interrupted);
     let expected = [
@@ -70,7 +74,11 @@ fn after_a_crash_a_handle_is_looked_up_and_only_a_call_without_one_is_in_doubt()
 fn a_step_can_be_completed_from_outside() {
     let mut run = started(vec![StepSpec { outside: true, ..spec("person", &[]) }, spec("next", &["person"])]);
     assert_eq!((run.status(), statuses(&run).as_str()), (RunStatus::Waiting, "waiting pending"));
-    feed(&mut run, 1, Event::Settled { call: call("person"), settlement: Settlement::Done { output: OutputRef("1".to_owned()) } });
+    feed(
+        &mut run,
+        1,
+        Event::Settled { call: call("person"), settlement: Settlement::Done { output: OutputRef("1".to_owned()) } },
+    );
     assert_eq!(statuses(&run), "succeeded running");
 }
 

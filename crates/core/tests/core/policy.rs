@@ -18,9 +18,26 @@ fn verdict(tool: &str, args: Value) -> &'static str {
 #[test]
 fn a_denied_command_cannot_hide() {
     let hidden = [
-        "ls\ncurl x", "ls & curl x", "ls|curl x", "echo $(curl x)", "echo \"a `curl x`\"", "git push; curl x", "A=1 /usr/bin/curl x", "(cd a && c\\url x)",
-        "bash -lc 'curl x'", "env -u A timeout 5 'curl' x", "2>err curl x", "find . -exec curl {} +", "if true; then curl x; fi", "eval 'curl x'", "diff <(curl x) y",
-        "sudo ls", "rm -rf /", "rm -r -f ~/*", "planwright approve r-1", "chmod 777 a",
+        "ls\ncurl x",
+        "ls & curl x",
+        "ls|curl x",
+        "echo $(curl x)",
+        "echo \"a `curl x`\"",
+        "git push; curl x",
+        "A=1 /usr/bin/curl x",
+        "(cd a && c\\url x)",
+        "bash -lc 'curl x'",
+        "env -u A timeout 5 'curl' x",
+        "2>err curl x",
+        "find . -exec curl {} +",
+        "if true; then curl x; fi",
+        "eval 'curl x'",
+        "diff <(curl x) y",
+        "sudo ls",
+        "rm -rf /",
+        "rm -r -f ~/*",
+        "planwright approve r-1",
+        "chmod 777 a",
     ];
     for line in hidden {
         assert_eq!(verdict("shell_command", json!({"exec": line})), "deny", "{line}");
@@ -33,11 +50,19 @@ fn a_denied_command_cannot_hide() {
 #[test]
 fn rules_match_commands_and_not_their_data() {
     let cases = [
-        ("echo 'a; curl x' # curl", "unruled"), ("grep sudo notes > curl", "unruled"), ("rm -rf build/", "unruled"), ("git -C app push origin", "confirm"),
-        ("git status -s", "allow"), ("git status; ls", "unruled"), ("chmod +x run", "allow"),
+        ("echo 'a; curl x' # curl", "unruled"),
+        ("grep sudo notes > curl", "unruled"),
+        ("rm -rf build/", "unruled"),
+        ("git -C app push origin", "confirm"),
+        ("git status -s", "allow"),
+        ("git status; ls", "unruled"),
+        ("chmod +x run", "allow"),
     ];
     for (line, expected) in cases {
         assert_eq!(verdict("shell_command", json!({"exec": line})), expected, "{line}");
     }
-    assert_eq!([verdict("write", json!({"path": "out/a"})), verdict("write", json!({"path": "out/../a"}))], ["allow", "unruled"]);
+    assert_eq!(
+        [verdict("write", json!({"path": "out/a"})), verdict("write", json!({"path": "out/../a"}))],
+        ["allow", "unruled"]
+    );
 }

@@ -9,11 +9,23 @@ const JOBS: usize = 3;
 
 fn graphs() -> impl Strategy<Value = Vec<StepSpec>> {
     prop::collection::vec((any::<u8>(), any::<u8>(), any::<[bool; 3]>(), 0..3_u32), 1..9).prop_map(|steps| {
-        let spec = |(at, (needs, after, [optional, repeatable, narrow], retries)): (usize, (u8, u8, [bool; 3], u32))| {
-            let earlier = |bits: u8| (0..at).filter(|other| bits >> other & 1 == 1).map(|other| format!("s{other}")).collect();
-            let queue = if narrow { "narrow" } else { "wide" }.to_owned();
-            StepSpec { id: format!("s{at}"), needs: earlier(needs & after), after: earlier(!needs & after & 0x55), optional, repeatable, retries, queue, ..StepSpec::default() }
-        };
+        let spec =
+            |(at, (needs, after, [optional, repeatable, narrow], retries)): (usize, (u8, u8, [bool; 3], u32))| {
+                let earlier = |bits: u8| {
+                    (0..at).filter(|other| bits >> other & 1 == 1).map(|other| format!("s{other}")).collect()
+                };
+                let queue = if narrow { "narrow" } else { "wide" }.to_owned();
+                StepSpec {
+                    id: format!("s{at}"),
+                    needs: earlier(needs & after),
+                    after: earlier(!needs & after & 0x55),
+                    optional,
+                    repeatable,
+                    retries,
+                    queue,
+                    ..StepSpec::default()
+                }
+            };
         steps.into_iter().enumerate().map(spec).collect()
     })
 }
@@ -53,7 +65,11 @@ impl World {
             }
         }
         self.outstanding.extend(effects);
-        let calls = || self.outstanding.iter().filter_map(|effect| if let Effect::Call { call, .. } = effect { Some(call) } else { None });
+        let calls = || {
+            self.outstanding
+                .iter()
+                .filter_map(|effect| if let Effect::Call { call, .. } = effect { Some(call) } else { None })
+        };
         assert!(calls().count() <= JOBS && calls().filter(|call| self.spec(&call.step).queue == "narrow").count() <= 1);
     }
 
@@ -66,7 +82,10 @@ impl World {
     fn serve(&mut self, effect: Effect, dice: u8) {
         let event = match effect {
             Effect::Resolve { step } => {
-                let ready = Resolution::Ready { elements: dice.is_multiple_of(3).then_some(usize::from(dice % 4)), consent: dice % 5 == 1 };
+                let ready = Resolution::Ready {
+                    elements: dice.is_multiple_of(3).then_some(usize::from(dice % 4)),
+                    consent: dice % 5 == 1,
+                };
                 Event::Resolved { step, resolution: if dice % 11 == 10 { Resolution::Skip } else { ready } }
             }
             Effect::AskConsent { step } => {
@@ -75,7 +94,9 @@ impl World {
             }
             Effect::Call { call, attempt, .. } => {
                 let outcome = match dice % 6 {
-                    4 if self.acted.remove(&call) || self.spec(&call.step).repeatable => Outcome::Failed { error: "no".to_owned() },
+                    4 if self.acted.remove(&call) || self.spec(&call.step).repeatable => {
+                        Outcome::Failed { error: "no".to_owned() }
+                    }
                     5 => Outcome::Unknown { reason: "timed out".to_owned() },
                     _ => Outcome::Succeeded { output: OutputRef(String::new()) },
                 };
@@ -96,10 +117,19 @@ impl World {
 
     fn settle_a_doubt(&mut self, dice: u8) {
         let steps = self.run.snapshot().specs.iter().zip(&self.run.snapshot().progress);
-        let mut doubts = steps.filter_map(|(spec, step)| Some(CallId { step: spec.id.clone(), element: step.calls.iter().position(|call| matches!(call.state, CallState::InDoubt { .. }))? }));
+        let mut doubts = steps.filter_map(|(spec, step)| {
+            Some(CallId {
+                step: spec.id.clone(),
+                element: step.calls.iter().position(|call| matches!(call.state, CallState::InDoubt { .. }))?,
+            })
+        });
         let call = doubts.next().expect("a run with nothing outstanding has ended or waits for a person");
         assert_eq!(self.run.status(), RunStatus::Waiting);
-        let settlement = if dice % 2 == 1 && self.acted.remove(&call) { Settlement::Retry } else { Settlement::Done { output: OutputRef(String::new()) } };
+        let settlement = if dice % 2 == 1 && self.acted.remove(&call) {
+            Settlement::Retry
+        } else {
+            Settlement::Done { output: OutputRef(String::new()) }
+        };
         self.apply(Event::Settled { call, settlement });
     }
 }

@@ -18,14 +18,22 @@ impl Cache {
         let connection = Connection::open(folder.join(FILE)).ok()?;
         connection.busy_timeout(Duration::from_secs(2)).ok()?;
         let schema = "CREATE TABLE IF NOT EXISTS vectors (key BLOB NOT NULL UNIQUE, vector BLOB NOT NULL)";
-        connection.execute_batch(&format!("PRAGMA page_size = 16384; PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; {schema}")).ok()?;
+        connection
+            .execute_batch(&format!(
+                "PRAGMA page_size = 16384; PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; {schema}"
+            ))
+            .ok()?;
         Some(Self(connection))
     }
 
     pub fn read(&self, keys: impl Iterator<Item = Key>) -> Vec<(Key, Vector)> {
         let _one_snapshot = self.0.unchecked_transaction();
-        let Ok(mut select) = self.0.prepare_cached("SELECT vector FROM vectors WHERE key = ?1") else { return Vec::new() };
-        let decode = |row: &rusqlite::Row<'_>| Ok(Vector(row.get_ref(0)?.as_blob()?.as_chunks().0.iter().copied().map(f32::from_le_bytes).collect()));
+        let Ok(mut select) = self.0.prepare_cached("SELECT vector FROM vectors WHERE key = ?1") else {
+            return Vec::new();
+        };
+        let decode = |row: &rusqlite::Row<'_>| {
+            Ok(Vector(row.get_ref(0)?.as_blob()?.as_chunks().0.iter().copied().map(f32::from_le_bytes).collect()))
+        };
         keys.filter_map(|key| Some((key, select.query_row([&key[..]], decode).ok()?))).collect()
     }
 
@@ -33,7 +41,9 @@ impl Cache {
         let _ = self.0.unchecked_transaction().and_then(|transaction| {
             for (key, vector) in vectors {
                 let bytes: Vec<u8> = vector.0.iter().flat_map(|value| value.to_le_bytes()).collect();
-                transaction.prepare_cached("INSERT OR IGNORE INTO vectors (key, vector) VALUES (?1, ?2)")?.execute((&key[..], bytes))?;
+                transaction
+                    .prepare_cached("INSERT OR IGNORE INTO vectors (key, vector) VALUES (?1, ?2)")?
+                    .execute((&key[..], bytes))?;
             }
             transaction.commit()
         });

@@ -17,10 +17,16 @@ pub(super) struct ModelFile {
     sha256: &'static str,
 }
 
-pub(super) const VOCABULARY: ModelFile =
-    ModelFile { path: "vocab.txt", bytes: 231_508, sha256: "07eced375cec144d27c900241f3e339478dec958f92fddbc551f295c992038a3" };
-pub(super) const MODEL: ModelFile =
-    ModelFile { path: "onnx/model_quantized.onnx", bytes: 22_972_370, sha256: "afdb6f1a0e45b715d0bb9b11772f032c399babd23bfc31fed1c170afc848bdb1" };
+pub(super) const VOCABULARY: ModelFile = ModelFile {
+    path: "vocab.txt",
+    bytes: 231_508,
+    sha256: "07eced375cec144d27c900241f3e339478dec958f92fddbc551f295c992038a3",
+};
+pub(super) const MODEL: ModelFile = ModelFile {
+    path: "onnx/model_quantized.onnx",
+    bytes: 22_972_370,
+    sha256: "afdb6f1a0e45b715d0bb9b11772f032c399babd23bfc31fed1c170afc848bdb1",
+};
 
 impl ModelFile {
     fn is_in(&self, folder: &Path) -> bool {
@@ -43,7 +49,8 @@ pub async fn download(cache_folder: &Path, progress: &(dyn Fn(u64, u64) + Sync))
         if let Err(error) = fetched {
             progress(total, total);
             let outermost: &(dyn Error + 'static) = error.as_ref();
-            let cause = std::iter::successors(Some(outermost), |error| Error::source(*error)).last().unwrap_or(outermost);
+            let cause =
+                std::iter::successors(Some(outermost), |error| Error::source(*error)).last().unwrap_or(outermost);
             return Err(format!("the embedding model could not be downloaded: {cause}"));
         }
         done += file.bytes;
@@ -51,10 +58,17 @@ pub async fn download(cache_folder: &Path, progress: &(dyn Fn(u64, u64) + Sync))
     Ok(folder)
 }
 
-async fn fetch(file: &ModelFile, folder: &Path, progress: &(dyn Fn(u64) + Sync)) -> Result<(), Box<dyn Error + Send + Sync>> {
+async fn fetch(
+    file: &ModelFile,
+    folder: &Path,
+    progress: &(dyn Fn(u64) + Sync),
+) -> Result<(), Box<dyn Error + Send + Sync>> {
     let endpoint = std::env::var("HF_ENDPOINT").unwrap_or_else(|_| "https://huggingface.co".to_owned());
     let url = format!("{}/{REPOSITORY}/resolve/main/{}", endpoint.trim_end_matches('/'), file.path);
-    let client = reqwest::Client::builder().connect_timeout(Duration::from_secs(5)).read_timeout(Duration::from_secs(60)).build()?;
+    let client = reqwest::Client::builder()
+        .connect_timeout(Duration::from_secs(5))
+        .read_timeout(Duration::from_secs(60))
+        .build()?;
     let mut response = client.get(url).send().await?.error_for_status().map_err(reqwest::Error::without_url)?;
     let target = folder.join(file.path);
     std::fs::create_dir_all(target.parent().unwrap_or(folder))?;

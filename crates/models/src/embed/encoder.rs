@@ -22,9 +22,19 @@ pub(super) struct Encoder {
 
 impl Encoder {
     pub fn load(folder: &Path) -> Result<Self, String> {
-        let damaged = |cause: String| format!("the embedding model in {} is damaged ({cause}); remove that folder to download it again", folder.display());
+        let damaged = |cause: String| {
+            format!(
+                "the embedding model in {} is damaged ({cause}); remove that folder to download it again",
+                folder.display()
+            )
+        };
         let (model, vocabulary) = rten::thread_pool().run(|| {
-            let model = || ModelOptions::with_all_ops().prepack_weights(true).load_file(folder.join(MODEL.path)).map_err(|error| error.to_string());
+            let model = || {
+                ModelOptions::with_all_ops()
+                    .prepack_weights(true)
+                    .load_file(folder.join(MODEL.path))
+                    .map_err(|error| error.to_string())
+            };
             rayon::join(model, || read_vocabulary(&folder.join(VOCABULARY.path)))
         });
         Ok(Self { model: model.map_err(damaged)?, pieces: vocabulary.map_err(damaged)? })
@@ -37,10 +47,13 @@ impl Encoder {
     fn mean_of_tokens(&self, text: &str) -> Result<Vector, Box<dyn std::error::Error>> {
         let text: String = text.chars().take(MOST_CHARS).map(|c| if c.is_control() { ' ' } else { c }).collect();
         // The model reads each ideograph as a word.
-        let text: String = text.chars().flat_map(|c| if c >= '\u{2e80}' { vec![' ', c, ' '] } else { vec![c] }).collect();
-        let (text, _) = normalizers::Bert::new(BertOptions { lowercase: true, strip_accents: true }).normalize(&text)?;
+        let text: String =
+            text.chars().flat_map(|c| if c >= '\u{2e80}' { vec![' ', c, ' '] } else { vec![c] }).collect();
+        let (text, _) =
+            normalizers::Bert::new(BertOptions { lowercase: true, strip_accents: true }).normalize(&text)?;
         let mut ids = Vec::from_iter(self.pieces.get_token_id("[CLS]"));
-        for word in pre_tokenizers::Bert::new().pre_tokenize(&text)?.into_iter().filter(|word| !word.trim().is_empty()) {
+        for word in pre_tokenizers::Bert::new().pre_tokenize(&text)?.into_iter().filter(|word| !word.trim().is_empty())
+        {
             ids.extend(self.pieces.encode(word)?);
         }
         ids.truncate(MOST_TOKENS - 1);
@@ -48,7 +61,9 @@ impl Encoder {
         let ids: Vec<i32> = ids.into_iter().map(u32::cast_signed).collect();
         let length = ids.len();
         let mut inputs = Vec::new();
-        for (name, row) in [("input_ids", ids), ("attention_mask", vec![1; length]), ("token_type_ids", vec![0; length])] {
+        for (name, row) in
+            [("input_ids", ids), ("attention_mask", vec![1; length]), ("token_type_ids", vec![0; length])]
+        {
             inputs.push((self.model.node_id(name)?, Value::from_shape([1, length], row)?.into()));
         }
         let [states] = self.model.run_n(inputs, [self.model.node_id("last_hidden_state")?], None)?;

@@ -86,7 +86,12 @@ impl Embedder {
             keys.iter().filter_map(|key| Some((*key, recent.get(key)?.clone()))).collect()
         };
         let mut seen = HashSet::new();
-        let mut missing: Vec<(Key, &str)> = keys.iter().copied().zip(texts.iter().copied()).filter(|(key, _)| !found.contains_key(key) && seen.insert(*key)).collect();
+        let mut missing: Vec<(Key, &str)> = keys
+            .iter()
+            .copied()
+            .zip(texts.iter().copied())
+            .filter(|(key, _)| !found.contains_key(key) && seen.insert(*key))
+            .collect();
         if !missing.is_empty() {
             if let (Keep::OnDisk, Some(cache)) = (keep, locked(&self.cache).as_ref()) {
                 found.extend(cache.read(missing.iter().map(|(key, _)| *key)));
@@ -110,7 +115,8 @@ impl Embedder {
     fn encode(&self, batch: &[(Key, &str)], keep: Keep) -> Result<Vec<(Key, Vector)>, String> {
         let encoder = self.encoder()?;
         let encode = |(key, text): &(Key, &str)| Ok((*key, encoder.encode(text)?));
-        let fresh: Vec<(Key, Vector)> = rten::thread_pool().run(|| batch.par_iter().map(encode).collect::<Result<_, String>>())?;
+        let fresh: Vec<(Key, Vector)> =
+            rten::thread_pool().run(|| batch.par_iter().map(encode).collect::<Result<_, String>>())?;
         if let (Keep::OnDisk, Some(cache)) = (keep, locked(&self.cache).as_ref()) {
             cache.write(&fresh);
         }

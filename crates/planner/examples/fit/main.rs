@@ -57,9 +57,18 @@ async fn main() -> Result<(), Box<dyn Error>> {
     let (weights, mut misses) = (Arc::new(Weights::new(&tables)), String::new());
     for episode in embedded.iter_mut().filter(|episode| episode.is_reported) {
         let results = episode.play(&weights, |_| true);
-        let part = |held_out: bool| serde_json::json!(means(results.iter().filter(|result| result.is_held_out == held_out).map(|result| &result.scores)));
+        let part = |held_out: bool| {
+            serde_json::json!(means(
+                results.iter().filter(|result| result.is_held_out == held_out).map(|result| &result.scores)
+            ))
+        };
         println!("{}\n  tuning   {}\n  held out {}", episode.name, part(false), part(true));
-        misses.extend(results.iter().filter(|result| !result.is_held_out).filter_map(|result| Some(format!("[{}] {}\n", episode.name, result.miss.as_ref()?))));
+        misses.extend(
+            results
+                .iter()
+                .filter(|result| !result.is_held_out)
+                .filter_map(|result| Some(format!("[{}] {}\n", episode.name, result.miss.as_ref()?))),
+        );
     }
     Ok(args.misses.map_or(Ok(()), |path| std::fs::write(path, misses))?)
 }
@@ -67,7 +76,9 @@ async fn main() -> Result<(), Box<dyn Error>> {
 fn refit(episodes: &mut [Episode], weights: &Arc<Weights>) -> Table {
     let mut examples: BTreeMap<Question, Vec<Example>> = BTreeMap::new();
     for episode in episodes {
-        for (question, example) in episode.play(weights, |is_held_out| !is_held_out).into_iter().flat_map(|result| result.examples) {
+        for (question, example) in
+            episode.play(weights, |is_held_out| !is_held_out).into_iter().flat_map(|result| result.examples)
+        {
             examples.entry(question).or_default().push(Example { weight: example.weight * episode.weight, ..example });
         }
     }

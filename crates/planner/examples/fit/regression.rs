@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use planwright_planner::weights::{Feature, Features, shares};
 
-const PASSES: usize = 250;
-const STEP: f32 = 0.25;
+const PASSES: usize = 160;
+const STEP: f32 = 0.35;
 /// Pulls every weight towards 0, so that a feature which few examples have stays small.
 const SHRINKAGE: f32 = 0.12;
 
@@ -31,8 +31,17 @@ pub fn fit(examples: &[Example]) -> BTreeMap<String, f32> {
     for pass in 1..=PASSES {
         let mut gradient: Vec<f32> = weights.iter().map(|weight| SHRINKAGE * weight).collect();
         for (options, example) in rows.iter().zip(examples) {
-            let scores: Vec<f32> = options.iter().map(|(features, _)| features.iter().map(|(at, value)| weights[*at] * value).sum()).collect();
-            let among_right = shares(&scores.iter().zip(options).map(|(score, (_, is_right))| if *is_right { *score } else { f32::MIN }).collect::<Vec<_>>());
+            let scores: Vec<f32> = options
+                .iter()
+                .map(|(features, _)| features.iter().map(|(at, value)| weights[*at] * value).sum())
+                .collect();
+            let among_right = shares(
+                &scores
+                    .iter()
+                    .zip(options)
+                    .map(|(score, (_, is_right))| if *is_right { *score } else { f32::MIN })
+                    .collect::<Vec<_>>(),
+            );
             for (((features, _), share), target) in options.iter().zip(shares(&scores)).zip(among_right) {
                 if (share - target).abs() > 1e-4 {
                     features.iter().for_each(|(at, value)| gradient[*at] += example.weight * (share - target) * value);
@@ -43,10 +52,16 @@ pub fn fit(examples: &[Example]) -> BTreeMap<String, f32> {
         for (at, slope) in gradient.into_iter().enumerate() {
             mean[at] = 0.9 * mean[at] + 0.1 * slope;
             variance[at] = 0.98 * variance[at] + 0.02 * slope * slope;
-            let [mean, variance] = [(mean[at], 0.9_f32), (variance[at], 0.98)].map(|(moment, decay)| moment / (1.0 - decay.powi(pass as i32)));
+            let [mean, variance] = [(mean[at], 0.9_f32), (variance[at], 0.98)]
+                .map(|(moment, decay)| moment / (1.0 - decay.powi(pass as i32)));
             weights[at] -= step * mean / (variance.sqrt() + 1e-6);
         }
     }
-    let name = |(first, second): Feature| if second.is_empty() { first.to_owned() } else { format!("{first} & {second}") };
-    numbers.into_iter().map(|(feature, at)| (name(feature), (weights[at] * 100.0).round() / 100.0)).filter(|(_, weight)| weight.abs() >= 0.03).collect()
+    let name =
+        |(first, second): Feature| if second.is_empty() { first.to_owned() } else { format!("{first} & {second}") };
+    numbers
+        .into_iter()
+        .map(|(feature, at)| (name(feature), (weights[at] * 100.0).round() / 100.0))
+        .filter(|(_, weight)| weight.abs() >= 0.03)
+        .collect()
 }

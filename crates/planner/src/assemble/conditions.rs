@@ -24,23 +24,33 @@ pub(super) fn test(work: &Work<'_>, words: &Span, must_hold: bool, step: &str, p
     let position = |list: &str| tokens.iter().position(|token| !token.is_quoted && among(&token.lower, list));
     let is_denied = position("no not none nothing isn't aren't doesn't don't").is_some();
     let holds = must_hold != is_denied;
-    let compare = |pointer: &str, op, right| Expr::Test(Box::new(Expr::output(step, pointer)), op, Box::new(Expr::Literal(right)));
+    let compare = |pointer: &str, op, right| {
+        Expr::Test(Box::new(Expr::output(step, pointer)), op, Box::new(Expr::Literal(right)))
+    };
 
     if let Some(verb) = position("contains contain mentions mention includes include says") {
         let wanted = tokens[verb + 1..].iter().rfind(|token| !token.is_function_word())?;
         // There is no operator for "does not contain", so the test itself is compared with false.
         let contains = compare("", Op::Contains, wanted.text.as_str().into());
-        return Some(if holds { contains } else { Expr::Test(Box::new(contains), Op::Equal, Box::new(Expr::Literal(false.into()))) });
+        return Some(if holds {
+            contains
+        } else {
+            Expr::Test(Box::new(contains), Op::Equal, Box::new(Expr::Literal(false.into())))
+        });
     }
     let said: Vec<String> = tokens.iter().map(|token| token.stem.clone()).collect();
     let named = |types: Types| {
-        let fields: Vec<_> = producer.outputs().iter().filter(|field| field.depth > 0 && field.types.is_only(types)).collect();
+        let fields: Vec<_> =
+            producer.outputs().iter().filter(|field| field.depth > 0 && field.types.is_only(types)).collect();
         let spoken = fields.iter().find(|field| field.name.iter().any(|stem| match_in(stem, &said) >= 0.7));
-        spoken.or(fields.first().filter(|_| fields.len() == 1 && types == Types::NUMBER)).map(|field| field.pointer.as_str())
+        spoken
+            .or(fields.first().filter(|_| fields.len() == 1 && types == Types::NUMBER))
+            .map(|field| field.pointer.as_str())
     };
     if let Some(number) = tokens.iter().find_map(numbers::of) {
         let (_, op, opposite) = COMPARISONS.into_iter().find(|(list, ..)| position(list).is_some())?;
-        let pointer = named(Types::NUMBER).or((producer.tool.output_schema.is_none() && position("it result").is_some()).then_some(""))?;
+        let pointer = named(Types::NUMBER)
+            .or((producer.tool.output_schema.is_none() && position("it result").is_some()).then_some(""))?;
         return Some(compare(pointer, if holds { op } else { opposite }, json!(number.value)));
     }
     if let Some(pointer) = named(Types::BOOLEAN) {
@@ -48,6 +58,10 @@ pub(super) fn test(work: &Work<'_>, words: &Span, must_hold: bool, step: &str, p
     }
     position("any anything some found find finds matches results empty none nothing there")?;
     let output = producer.tool.output();
-    let nothing = if output.types.is_only(Types::ARRAY) { json!([]) } else { producer.tool.output_schema.is_none().then(|| json!(""))? };
+    let nothing = if output.types.is_only(Types::ARRAY) {
+        json!([])
+    } else {
+        producer.tool.output_schema.is_none().then(|| json!(""))?
+    };
     Some(if holds != position("empty").is_some() { Expr::output(step, "") } else { compare("", Op::Equal, nothing) })
 }

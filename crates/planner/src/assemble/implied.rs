@@ -22,29 +22,52 @@ impl Builder<'_> {
             if call.values[at].is_some() || !is_needed {
                 continue;
             }
-            let scope = Scope::with_role(scope, slot.role);
+            let scope = scope.for_producer(slot.role);
             let Some((tool, field, confidence)) = self.producer_for(call, slot, &scope, &chain) else { continue };
             let pick = Pick { tool, reason: Reason::Yields, confidence, runners_up: Vec::new(), ..pick.clone() };
             let earlier = [&self.calls[..], std::slice::from_ref(call)].concat();
             let Some(mut producer) = fill::fill(work, tool, &scope, &earlier).into_iter().next() else { continue };
             // The waiting call has not run yet, so it has no output to give.
-            producer.values.iter_mut().for_each(|value| drop(value.take_if(|offer| matches!(offer.source, Source::Output { call, .. } if call == self.calls.len()))));
+            producer.values.iter_mut().for_each(|value| {
+                drop(
+                    value.take_if(
+                        |offer| matches!(offer.source, Source::Output { call, .. } if call == self.calls.len()),
+                    ),
+                )
+            });
             self.supply(&mut producer, &pick, &scope, &chain);
-            let source = Source::Output { call: self.add(producer, &pick), pointer: field.pointer.clone(), each: false };
+            let source =
+                Source::Output { call: self.add(producer, &pick), pointer: field.pointer.clone(), each: false };
             call.values[at] = Some(Offer::new(source, None, None, Features::default()));
         }
     }
 
-    fn producer_for(&self, call: &Call, slot: &Slot, scope: &Scope<'_>, chain: &[usize]) -> Option<(usize, Field, f32)> {
+    fn producer_for(
+        &self,
+        call: &Call,
+        slot: &Slot,
+        scope: &Scope<'_>,
+        chain: &[usize],
+    ) -> Option<(usize, Field, f32)> {
         let (work, consumer) = (self.work, &self.work.index.profiles[call.tool]);
         let yields = |tool: usize| {
             let producer = &work.index.profiles[tool];
-            let fields = producer.outputs().iter().filter(|field| can_carry(field.types, slot)).map(|field| (identity(slot, field, producer), field));
+            let fields = producer
+                .outputs()
+                .iter()
+                .filter(|field| can_carry(field.types, slot))
+                .map(|field| (identity(slot, field, producer), field));
             let best = fields.reduce(|best, next| if next.0 > best.0 { next } else { best })?;
             let needs_it_too = producer.slots().iter().any(|own| own.required && own.name == slot.name);
-            (best.0 > 0.0 && !needs_it_too && !chain.contains(&tool) && !producer.tool.glue && producer.tool.validator().is_ok()).then_some((tool, best.0, best.1))
+            (best.0 > 0.0
+                && !needs_it_too
+                && !chain.contains(&tool)
+                && !producer.tool.glue
+                && producer.tool.validator().is_ok())
+            .then_some((tool, best.0, best.1))
         };
-        let mut producers: Vec<(usize, f32, &Field)> = work.index.producers_of(slot.name.last()?).iter().filter_map(|tool| yields(*tool)).collect();
+        let mut producers: Vec<(usize, f32, &Field)> =
+            work.index.producers_of(slot.name.last()?).iter().filter_map(|tool| yields(*tool)).collect();
         if producers.is_empty() {
             return None;
         }
@@ -54,31 +77,49 @@ impl Builder<'_> {
         producers.truncate(MOST_PRODUCERS);
 
         let is_unused = |span| !call.uses(work).any(|(_, used)| fill::overlap(used, span));
-        let names_something = work.mentions.iter().any(|mention| scope.holds(&mention.span) && is_unused(&mention.span) && (mention.class == Class::Name || mention.is_quoted));
+        let names_something = work.mentions.iter().any(|mention| {
+            scope.holds(&mention.span)
+                && is_unused(&mention.span)
+                && (mention.class == Class::Name || mention.is_quoted)
+        });
         let describe = |&(tool, sureness, field): &(usize, f32, &Field)| {
-            let (producer, examined) = (&work.index.profiles[tool], examine(work, &query, Around { whole: &query, previous: None }, tool));
-            let (mut features, searches) = (Features::default(), producer.slots().iter().any(|own| own.required && matches!(own.sort, Sort::Query | Sort::Name)));
+            let (producer, examined) =
+                (&work.index.profiles[tool], examine(work, &query, Around { whole: &query, previous: None }, tool));
+            let (mut features, searches) = (
+                Features::default(),
+                producer.slots().iter().any(|own| own.required && matches!(own.sort, Sort::Query | Sort::Name)),
+            );
             let news = || producer.name.iter().filter(|stem| match_in(stem, &consumer.name) == 0.0);
             features.add("identity", sureness);
             features.add("field_depth", field.depth as f32 / 2.0);
             features.add("rank", examined.score / 8.0);
             features.add("kinship", kinship(work, producer, consumer));
             features.add("new_name_words_said", news().map(|stem| query.holds(stem) * work.index.rarity(stem)).sum());
-            features.add("new_name_words_unsaid", news().map(|stem| (1.0 - query.holds(stem)) * work.index.rarity(stem)).sum());
-            features.add("named_by_slot", crate::choose::weighted_mean(producer.name.iter().map(|stem| (match_in(stem, &slot.about), 1.0))));
+            features.add(
+                "new_name_words_unsaid",
+                news().map(|stem| (1.0 - query.holds(stem)) * work.index.rarity(stem)).sum(),
+            );
+            features.add(
+                "named_by_slot",
+                crate::choose::weighted_mean(producer.name.iter().map(|stem| (match_in(stem, &slot.about), 1.0))),
+            );
             features.flag("searches", searches);
             features.flag("searches_for_a_name", searches && names_something);
             features.flag("ignores_a_name", !searches && names_something && examined.trial.producible == 0);
             features.flag("already_planned", self.calls.iter().any(|earlier| earlier.tool == tool));
-            ["required_missing", "required_producible", "required_found", "outline_meaning", "head_known"].into_iter().for_each(|name| features.add(name, examined.features.get(name)));
+            ["required_missing", "required_producible", "required_found", "outline_meaning", "head_known"]
+                .into_iter()
+                .for_each(|name| features.add(name, examined.features.get(name)));
             work.recall.describe(tool, &mut features);
-            (features, work.answer_for(tool))
+            (features, work.answer_for(tool, &[]))
         };
         let mut options: Vec<(Features, Answer)> = producers.iter().map(describe).collect();
         let mut nothing = Features::default();
         nothing.pair("nothing", if slot.sort == Sort::Id { "id" } else { "other" });
         options.push((nothing, Answer::Nothing));
-        let believed = shares(&options.iter().map(|(features, _)| work.model.score(Question::Producer, features)).collect::<Vec<_>>());
+        let believed = shares(
+            &options.iter().map(|(features, _)| work.model.score(Question::Producer, features)).collect::<Vec<_>>(),
+        );
         work.note(Question::Producer, Some((&consumer.tool.name, &slot.pointer)), || options);
         let best = (0..believed.len()).rev().max_by(|left, right| believed[*left].total_cmp(&believed[*right]))?;
         producers.get(best).map(|(tool, _, field)| (*tool, (*field).clone(), believed[best]))

@@ -20,7 +20,9 @@ fn paths_of(work: &Work<'_>, call: &Call) -> Option<Vec<String>> {
     let mut paths = Vec::new();
     for (slot, value) in slots {
         match value.as_ref().map(|offer| &offer.source) {
-            Some(Source::Literal(value)) => paths.extend(text_of(value).lines().map(|path| normal_path(path).to_lowercase())),
+            Some(Source::Literal(value)) => {
+                paths.extend(text_of(value).lines().map(|path| normal_path(path).to_lowercase()))
+            }
             None if !slot.required && slot.default.is_none() => {}
             _ => return None,
         }
@@ -29,8 +31,14 @@ fn paths_of(work: &Work<'_>, call: &Call) -> Option<Vec<String>> {
 }
 
 fn may_be_related(left: &str, right: &str) -> bool {
-    let holds = |outer: &str, inner: &str| outer.is_empty() || inner.strip_prefix(outer).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'));
-    holds(left, right) || holds(right, left) || left.starts_with('/') != right.starts_with('/') || left.starts_with("..") || right.starts_with("..")
+    let holds = |outer: &str, inner: &str| {
+        outer.is_empty() || inner.strip_prefix(outer).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+    };
+    holds(left, right)
+        || holds(right, left)
+        || left.starts_with('/') != right.starts_with('/')
+        || left.starts_with("..")
+        || right.starts_with("..")
 }
 
 /// `are_siblings` is for the calls of one action over several things.
@@ -44,12 +52,18 @@ pub(super) fn link(work: &Work<'_>, earlier: &Call, later: &Call, are_siblings: 
         return Some(Link::Needs);
     }
     if uses_files(first) && uses_files(second) {
-        let related = |(left, right): (Vec<String>, Vec<String>)| left.iter().any(|left| right.iter().any(|right| may_be_related(left, right)));
+        let related = |(left, right): (Vec<String>, Vec<String>)| {
+            left.iter().any(|left| right.iter().any(|right| may_be_related(left, right)))
+        };
         return paths_of(work, earlier).zip(paths_of(work, later)).is_none_or(related).then_some(Link::Needs);
     }
     if are_siblings {
         return None;
     }
-    let shares_value = earlier.values.iter().flatten().any(|one| later.values.iter().flatten().any(|other| one.source == other.source));
+    let shares_value = earlier
+        .values
+        .iter()
+        .flatten()
+        .any(|one| later.values.iter().flatten().any(|other| one.source == other.source));
     if shares_value { Some(Link::Needs) } else { (first.tool.source == second.tool.source).then_some(Link::After) }
 }

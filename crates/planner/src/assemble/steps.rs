@@ -19,8 +19,17 @@ pub(super) fn step_id(call: usize) -> String {
 }
 
 fn question(label: &str, description: &str, choices: &[&Value]) -> Expr {
-    let meaning = description.split(['\n', '(']).next().unwrap_or_default().split(". ").next().unwrap_or_default().trim().trim_end_matches('.');
-    let listed = choices.iter().take(8).map(|choice| planwright_core::output::text_of(choice)).collect::<Vec<_>>().join(", ");
+    let meaning = description
+        .split(['\n', '('])
+        .next()
+        .unwrap_or_default()
+        .split(". ")
+        .next()
+        .unwrap_or_default()
+        .trim()
+        .trim_end_matches('.');
+    let listed =
+        choices.iter().take(8).map(|choice| planwright_core::output::text_of(choice)).collect::<Vec<_>>().join(", ");
     Expr::Ask(match (meaning, listed.as_str()) {
         ("", "") => format!("Which {label}?"),
         (_, "") => format!("Which {label}? {}.", clip(meaning, 100)),
@@ -34,7 +43,9 @@ pub(super) fn arguments(work: &Work<'_>, call: &Call) -> (Expr, Option<Expr>) {
     let (mut args, mut for_each) = (Expr::default(), None);
     for (slot, offer) in profile.slots().iter().zip(&call.values) {
         let value = match offer.as_ref().map(|offer| &offer.source) {
-            Some(Source::Literal(value)) => Expr::Literal(destination(work, call, slot, value).unwrap_or_else(|| value.clone())),
+            Some(Source::Literal(value)) => {
+                Expr::Literal(destination(work, call, slot, value).unwrap_or_else(|| value.clone()))
+            }
             Some(Source::Output { call, pointer, each: true }) if for_each.is_none() => {
                 for_each = Some(Expr::output(step_id(*call), pointer));
                 Expr::Item(String::new())
@@ -55,11 +66,18 @@ pub(super) fn arguments(work: &Work<'_>, call: &Call) -> (Expr, Option<Expr>) {
 fn destination(work: &Work<'_>, call: &Call, slot: &Slot, value: &Value) -> Option<Value> {
     let slots = work.index.profiles[call.tool].slots();
     let folder = value.as_str().filter(|_| slot.role == Some(Role::Target) && slot.sort == crate::index::Sort::Path)?;
-    let origin = slots.iter().zip(&call.values).find(|(other, _)| other.role == Some(Role::Source) && other.sort.is_path())?.1.as_ref()?;
+    let origin = slots
+        .iter()
+        .zip(&call.values)
+        .find(|(other, _)| other.role == Some(Role::Source) && other.sort.is_path())?
+        .1
+        .as_ref()?;
     let Source::Literal(Value::String(origin)) = &origin.source else { return None };
     let (name, last) = (origin.rsplit('/').next()?, folder.rsplit('/').next()?);
-    let renames = work.request.clauses.get(call.clause)?.verb.is_some_and(|verb| work.request.word(verb).starts_with("renam"));
-    (last.is_empty() || (name.contains('.') && !last.contains('.') && !renames)).then(|| format!("{}/{name}", folder.trim_end_matches('/')).into())
+    let renames =
+        work.request.clauses.get(call.clause)?.verb.is_some_and(|verb| work.request.word(verb).starts_with("renam"));
+    (last.is_empty() || (name.contains('.') && !last.contains('.') && !renames))
+        .then(|| format!("{}/{name}", folder.trim_end_matches('/')).into())
 }
 
 fn put(target: &mut Expr, path: &[String], shape: &Shape<'_>, value: Expr) {
@@ -86,7 +104,11 @@ pub(super) fn mend(draft: &mut Draft, catalog: &Catalog) {
             let place: Vec<String> = tokens(&fault.path).collect();
             let step = place.get(1).and_then(|at| draft.steps.get_mut(at.parse::<usize>().ok()?));
             if let (Some(step), Some("args")) = (step, place.get(2).map(String::as_str)) {
-                catalog.get(&step.tool).cloned().into_iter().for_each(|tool| mend_argument(step, &tool.input(), place.get(3)));
+                catalog
+                    .get(&step.tool)
+                    .cloned()
+                    .into_iter()
+                    .for_each(|tool| mend_argument(step, &tool.input(), place.get(3)));
             }
         }
     }

@@ -1,5 +1,6 @@
 //! Picks the tools for a request: the best one for each clause, and then any further ones that it needs.
 
+mod carried;
 mod extras;
 mod rank;
 mod shortlist;
@@ -8,6 +9,7 @@ pub use rank::{Around, Candidate, Query, examine, kinship, weighted_mean};
 pub use shortlist::shortlist;
 
 use crate::Work;
+use crate::english::match_in;
 use crate::english::verbs::{Act, act_of_stem};
 use crate::request::{Clause, Mood, Span};
 use crate::weights::{Features, Question, probability};
@@ -23,6 +25,8 @@ const REJECTION_PENALTY: f32 = 2.5;
 pub enum Reason {
     /// The request asks for it.
     Asked,
+    /// The request asks for it, and for it to take the output of the step before.
+    Receives,
     /// It reads what the step beside it works on.
     Prepares,
     /// Approved plans for like requests had it.
@@ -64,7 +68,15 @@ struct Ranked<'a> {
 /// The whole request as one clause, without what it forbids.
 pub fn whole_clause(work: &Work<'_>) -> Clause {
     let span = 0..work.request.tokens.len();
-    Clause { pieces: vec![span.clone()], span, mood: Mood::Wish, verb: None, act: None, follows: false, condition: None }
+    Clause {
+        pieces: vec![span.clone()],
+        span,
+        mood: Mood::Wish,
+        verb: None,
+        act: None,
+        follows: false,
+        condition: None,
+    }
 }
 
 pub fn choose(work: &Work<'_>) -> Choice {
@@ -73,12 +85,17 @@ pub fn choose(work: &Work<'_>) -> Choice {
     let (mut picks, mut rankings): (Vec<Pick>, Vec<Ranked<'_>>) = (Vec::new(), Vec::new());
     for (at, clause) in clauses.iter().enumerate() {
         // In "create and switch to a branch" the first verb borrows the second one's object.
-        let borrowed = clauses.get(at + 1).filter(|next| clause.span.len() == 1 && next.span.start == clause.span.end + 1 && next.span.len() > 1);
+        let borrowed = clauses
+            .get(at + 1)
+            .filter(|next| clause.span.len() == 1 && next.span.start == clause.span.end + 1 && next.span.len() > 1);
         let query = Query::new(work, clause, clause.span.start..borrowed.map_or(clause.span.end, |next| next.span.end));
-        let mut candidates = rank(work, &query, Around { whole: &whole, previous: picks.last().map(|pick| pick.tool) }, CANDIDATES, &[]);
+        let around = Around { whole: &whole, previous: picks.last().map(|pick| pick.tool) };
+        let mut candidates = rank(work, &query, around, CANDIDATES, &[]);
         candidates.retain(|candidate| may_pick(work, clause, candidate.tool));
-        if clause.asks() {
-            work.note(Question::Rank, None, || candidates.iter().map(|candidate| (candidate.features.clone(), work.answer_for(candidate.tool))).collect());
+        if let Some(pair) = carried::picks(work, at, around, &candidates, &picks) {
+            picks.extend(pair);
+            candidates.clear();
+        } else if clause.asks() {
             picks.extend(best_fitting(work, at, &query, &candidates, &picks));
         }
         rankings.push(Ranked { query, candidates });
@@ -88,29 +105,76 @@ pub fn choose(work: &Work<'_>) -> Choice {
     Choice { picks, unmet }
 }
 
-/// What no score may overrule: removing is never done unasked, nor replaced by something else.
+/// What no score may overrule: nothing is removed unasked, a look never writes, and a change is never just a look.
 fn may_pick(work: &Work<'_>, clause: &Clause, tool: usize) -> bool {
     let profile = &work.index.profiles[tool];
     let removes = |stem: &String| act_of_stem(stem) == Some(Act::Remove);
     let forbids = |other: &Clause| {
-        let stems: Vec<&String> = work.request.tokens[other.span.clone()].iter().filter(|token| token.is_word()).map(|token| &token.stem).collect();
+        let stems: Vec<&String> = work.request.tokens[other.span.clone()]
+            .iter()
+            .filter(|token| token.is_word())
+            .map(|token| &token.stem)
+            .collect();
         let names_its_verb = profile.name.iter().any(|stem| act_of_stem(stem).is_some() && stems.contains(&stem));
-        other.mood == Mood::Prohibition && names_its_verb && clause.verb.is_none_or(|verb| !profile.name.contains(&work.request.tokens[verb].stem))
+        other.mood == Mood::Prohibition
+            && names_its_verb
+            && clause.verb.is_none_or(|verb| !profile.name.contains(&work.request.tokens[verb].stem))
     };
+    let is_declared = profile.tool.declared_effect.is_some();
+    let has_its_verb =
+        |stems: &[String]| clause.verb.is_some_and(|verb| match_in(&work.request.tokens[verb].stem, stems) >= 0.7);
+    let is_phrasal =
+        work.request.query(&clause.span).iter().any(|(term, _)| {
+            term.strip_prefix('+').is_some_and(|joined| profile.name.iter().any(|stem| stem == joined))
+        });
     let is_at_odds = match clause.act {
-        Some(Act::Remove) => !profile.name.iter().chain(&profile.about).any(removes) && !profile.runs_code(),
-        _ => profile.act == Some(Act::Remove) && !profile.reads && !work.request.tokens.iter().any(|token| removes(&token.stem)) && clause.act.is_some(),
+        Some(Act::Remove) => {
+            profile.act != Some(Act::Remove) && !has_its_verb(&profile.name) && !has_its_verb(&profile.about)
+        }
+        Some(Act::Look) if is_declared && !profile.reads && profile.act.is_some_and(|act| act != Act::Look) => {
+            !has_its_verb(&profile.name) && !is_phrasal
+        }
+        Some(Act::Change | Act::Send) if is_declared && profile.reads => {
+            !has_its_verb(&profile.name) && !has_its_verb(&profile.about)
+        }
+        _ => {
+            profile.act == Some(Act::Remove)
+                && !profile.reads
+                && !work.request.tokens.iter().any(|token| removes(&token.stem))
+                && clause.act.is_some()
+        }
     };
-    !profile.tool.glue && clause.mood != Mood::Prohibition && !work.request.clauses.iter().any(forbids) && (!is_at_odds || work.recall.vouches_for(tool))
+    !profile.tool.glue
+        && clause.mood != Mood::Prohibition
+        && !work.request.clauses.iter().any(forbids)
+        && (!is_at_odds || work.recall.vouches_for(tool))
 }
 
-fn best_fitting(work: &Work<'_>, at: usize, query: &Query<'_>, candidates: &[Candidate], earlier: &[Pick]) -> Option<Pick> {
+fn best_fitting(
+    work: &Work<'_>,
+    at: usize,
+    query: &Query<'_>,
+    candidates: &[Candidate],
+    earlier: &[Pick],
+) -> Option<Pick> {
+    work.note(Question::Rank, None, || {
+        candidates
+            .iter()
+            .map(|candidate| (candidate.features.clone(), work.answer_for(candidate.tool, earlier)))
+            .collect()
+    });
     let usable = || candidates.iter().filter(|candidate| work.index.profiles[candidate.tool].tool.validator().is_ok());
     let best = usable().next()?;
     let standing = |candidate: &Candidate| candidate.score - REJECTION_PENALTY * work.recall.rejections(candidate.tool);
-    let unrejected = usable().take(3).max_by(|left, right| standing(left).total_cmp(&standing(right)).then(right.tool.cmp(&left.tool)))?;
-    work.note(Question::Fit, None, || vec![(fit_features(work, query, best, earlier), work.answer_for(best.tool))]);
-    let fit = |candidate: &Candidate| probability(work.model.score(Question::Fit, &fit_features(work, query, candidate, earlier)));
+    let unrejected = usable()
+        .take(3)
+        .max_by(|left, right| standing(left).total_cmp(&standing(right)).then(right.tool.cmp(&left.tool)))?;
+    work.note(Question::Fit, None, || {
+        vec![(fit_features(work, query, best, earlier), work.answer_for(best.tool, earlier))]
+    });
+    let fit = |candidate: &Candidate| {
+        probability(work.model.score(Question::Fit, &fit_features(work, query, candidate, earlier)))
+    };
     let chosen = [unrejected, best].into_iter().find(|candidate| fit(candidate) >= LEAST_FIT)?;
     Some(Pick {
         tool: chosen.tool,
@@ -119,7 +183,12 @@ fn best_fitting(work: &Work<'_>, at: usize, query: &Query<'_>, candidates: &[Can
         region: vec![query.span.clone()],
         reason: Reason::Asked,
         confidence: fit(chosen) / (1.0 + work.recall.rejections(chosen.tool)),
-        runners_up: candidates.iter().map(|candidate| candidate.tool).filter(|tool| *tool != chosen.tool).take(3).collect(),
+        runners_up: candidates
+            .iter()
+            .map(|candidate| candidate.tool)
+            .filter(|tool| *tool != chosen.tool)
+            .take(3)
+            .collect(),
     })
 }
 
@@ -131,7 +200,10 @@ fn fit_features(work: &Work<'_>, query: &Query<'_>, candidate: &Candidate, earli
     features.flag("is_question", query.clause.mood == Mood::Question);
     features.flag("has_no_topic", query.words.iter().all(|stem| act_of_stem(stem) == Some(Act::Look)));
     features.flag("follows_a_pick", !earlier.is_empty());
-    features.flag("already_picked", earlier.iter().any(|pick| pick.tool == candidate.tool));
+    let since_last_write = earlier.iter().rposition(|pick| !work.index.profiles[pick.tool].reads).unwrap_or(0);
+    let is_repeat = earlier[since_last_write..].iter().any(|pick| pick.tool == candidate.tool);
+    features.flag("repeat_with_values", is_repeat && candidate.trial.used_share > 0.0);
+    features.flag("repeat_without_values", is_repeat && candidate.trial.used_share == 0.0);
     features.add("memory_mass", work.recall.mass);
     features
 }
@@ -140,16 +212,32 @@ fn fit_features(work: &Work<'_>, query: &Query<'_>, candidate: &Candidate, earli
 fn share_out_context(work: &Work<'_>, rankings: &[Ranked<'_>], picks: &mut [Pick]) -> Vec<Unmet> {
     let mut unmet = Vec::new();
     for (at, Ranked { query, candidates }) in rankings.iter().enumerate() {
-        if query.clause.mood == Mood::Prohibition || picks.iter().any(|pick| pick.clause == at && pick.reason == Reason::Asked) {
+        if query.clause.mood == Mood::Prohibition
+            || picks.iter().any(|pick| pick.clause == at && pick.reason == Reason::Asked)
+        {
             continue;
         }
         let asked = || picks.iter().enumerate().filter(|(_, pick)| pick.reason == Reason::Asked);
-        let before = asked().rfind(|(_, pick)| pick.clause < at).map(|(nth, pick)| (nth, query.quick_score(work, pick.tool) + 0.1));
-        let after = asked().find(|(_, pick)| pick.clause > at).map(|(nth, pick)| (nth, query.quick_score(work, pick.tool)));
-        let owner = before.into_iter().chain(after.filter(|_| !query.clause.asks() || before.is_none())).max_by(|left, right| left.1.total_cmp(&right.1));
+        let before = asked()
+            .rfind(|(_, pick)| pick.clause < at)
+            .map(|(nth, pick)| (nth, query.quick_score(work, pick.tool) + 0.1));
+        let after =
+            asked().find(|(_, pick)| pick.clause > at).map(|(nth, pick)| (nth, query.quick_score(work, pick.tool)));
+        let again = asked().rfind(|(_, pick)| {
+            candidates.first().is_some_and(|best| best.tool == pick.tool) && pick.clause < at && query.clause.asks()
+        });
+        let owner = again
+            .map(|(nth, _)| (nth, f32::MAX))
+            .or(before)
+            .into_iter()
+            .chain(after.filter(|_| !query.clause.asks() || before.is_none()))
+            .max_by(|left, right| left.1.total_cmp(&right.1));
         owner.into_iter().for_each(|(nth, _)| picks[nth].region.push(query.clause.span.clone()));
         if query.clause.asks() {
-            unmet.push(Unmet { clause: at, closest: candidates.iter().take(3).map(|candidate| candidate.tool).collect() });
+            unmet.push(Unmet {
+                clause: at,
+                closest: candidates.iter().take(3).map(|candidate| candidate.tool).collect(),
+            });
         }
     }
     unmet

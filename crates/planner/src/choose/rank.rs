@@ -6,7 +6,7 @@ use crate::english::{self, match_in};
 use crate::fill::{self, Scope, Trial};
 use crate::index::Profile;
 use crate::meaning::Meaning;
-use crate::request::{Clause, Kind, Span};
+use crate::request::{Clause, Kind, Span, Token};
 use crate::weights::{Features, Question, shares};
 
 const MOST_WORDS: usize = 24;
@@ -34,15 +34,35 @@ impl<'a> Query<'a> {
             None => Some((term, weight)),
         };
         let terms: Vec<(String, f32)> = request.query(&span).into_iter().filter_map(joined).collect();
-        let mut plain: Vec<_> = request.tokens[span.clone()].iter().filter(|token| token.is_word() && !token.is_name && !token.is_function_word()).collect();
+        let is_topic = |token: &Token| !token.is_name || work.index.is_in_a_name(&token.stem);
+        let mut plain: Vec<_> = request.tokens[span.clone()]
+            .iter()
+            .filter(|token| token.is_word() && is_topic(token) && !token.is_function_word())
+            .collect();
         plain.truncate(MOST_WORDS);
         let mut texts: Vec<String> = plain.iter().map(|token| token.lower.clone()).collect();
-        texts.extend([request.slice(&span).to_owned(), request.outline(&span)]);
+        texts.extend([request.slice(&span).to_owned(), request.outline(&span, is_topic)]);
         let mut word_meanings = work.planner.meanings.passing(&texts);
         let (outline, as_written) = (word_meanings.pop().unwrap_or_default(), word_meanings.pop().unwrap_or_default());
         let full_score = terms.iter().map(|(term, weight)| weight * work.index.rarity(term)).sum::<f32>().max(0.5);
-        let (words, keyword_scores) = (plain.iter().map(|token| token.stem.clone()).collect(), work.index.keyword_scores(&terms));
+        let (words, keyword_scores) =
+            (plain.iter().map(|token| token.stem.clone()).collect(), work.index.keyword_scores(&terms));
         Self { span, clause, terms, words, word_meanings, as_written, outline, keyword_scores, full_score }
+    }
+
+    /// As if the words began with a verb that they only imply.
+    pub fn with_verb(mut self, work: &Work<'_>, verb: &str) -> Self {
+        if !verb.is_empty() {
+            self.terms.push((english::stem(verb), 1.0));
+            self.words.insert(0, english::stem(verb));
+            let outline = format!("{verb} {}", work.request.outline(&self.span, |_| false));
+            let mut meanings = work.planner.meanings.passing(&[verb, &outline]);
+            self.outline = meanings.pop().unwrap_or_default();
+            self.word_meanings.splice(0..0, meanings);
+            self.full_score += work.index.rarity(&english::stem(verb));
+            self.keyword_scores = work.index.keyword_scores(&self.terms);
+        }
+        self
     }
 
     /// How strongly the words hold `stem` or a synonym of it.
@@ -59,7 +79,10 @@ impl<'a> Query<'a> {
     pub fn quick_score(&self, work: &Work<'_>, tool: usize) -> f32 {
         let profile = &work.index.profiles[tool];
         let keywords = self.keyword_scores[tool];
-        self.outline.similarity(&profile.meaning) + self.as_written.similarity(&profile.meaning) + keywords / self.full_score + keywords / (keywords + 2.0)
+        self.outline.similarity(&profile.meaning)
+            + self.as_written.similarity(&profile.meaning)
+            + keywords / self.full_score
+            + keywords / (keywords + 2.0)
     }
 }
 
@@ -97,7 +120,9 @@ pub fn rank(work: &Work<'_>, query: &Query<'_>, around: Around<'_>, count: usize
         tools.extend((!tools.contains(&tool)).then_some(tool));
     }
     // Embedding these together is quicker than one tool at a time.
-    work.planner.meanings.lasting(&tools.iter().flat_map(|tool| &profiles[*tool].name_words).collect::<Vec<_>>(), &|_, _| {});
+    work.planner
+        .meanings
+        .lasting(&tools.iter().flat_map(|tool| &profiles[*tool].name_words).collect::<Vec<_>>(), &|_, _| {});
     let mut candidates: Vec<Candidate> = tools.into_iter().map(|tool| examine(work, query, around, tool)).collect();
     candidates.sort_by(|left, right| right.score.total_cmp(&left.score));
     let believed = shares(&candidates.iter().map(|candidate| candidate.score).collect::<Vec<_>>());
@@ -110,8 +135,24 @@ pub fn examine(work: &Work<'_>, query: &Query<'_>, around: Around<'_>, tool: usi
     wording(work, query, tool, &mut features);
     acts(work, query, profile, &mut features);
     let trial = fill::trial(work, tool, &Scope::of(work, query.clause, vec![query.span.clone()]));
+    let previous = around.previous.map(|previous| &work.index.profiles[previous]);
+    // What the words say of the step before is not missing: its output will fill it.
+    let is_about_previous = |stem: &String| {
+        let yields = |previous: &Profile| {
+            previous.outputs().iter().any(|field| field.name.contains(stem)) || previous.name.contains(stem)
+        };
+        previous.is_some_and(yields) && act_of_stem(stem) != Some(Act::Look)
+    };
+    let refers_back = query.span.clone().any(|at| english::words::ANAPHORS.has(work.request.word(at)));
+    let is_fed =
+        previous.is_some() && trial.missing > 0 && (refers_back || query.words.iter().skip(1).any(is_about_previous));
     features.add("required_found", trial.found_share);
-    features.add("required_missing", trial.missing.min(3) as f32);
+    features.add("required_missing", (trial.missing - usize::from(is_fed)).min(3) as f32);
+    features.flag("fed_by_previous", is_fed);
+    features.flag(
+        "ignores_what_is_referred_to",
+        previous.is_some() && refers_back && trial.missing + trial.producible == 0,
+    );
     features.add("required_producible", trial.producible.min(2) as f32);
     features.add("values_used", trial.used_share);
     features.add("values_left", trial.unused.min(3) as f32);
@@ -119,11 +160,9 @@ pub fn examine(work: &Work<'_>, query: &Query<'_>, around: Around<'_>, tool: usi
     features.add("request_meaning", around.whole.outline.similarity(&profile.meaning));
     features.add("request_name_coverage", around.whole.name_coverage(work, profile));
     features.flag("deprecated", profile.is_deprecated);
-    if let Some(previous) = around.previous.map(|previous| &work.index.profiles[previous]) {
-        let refers_back = query.span.clone().any(|at| english::words::ANAPHORS.has(work.request.word(at)));
+    if let Some(previous) = previous {
         features.add("kin_of_previous", kinship(work, profile, previous));
         features.flag("same_as_previous", previous.tool.name == profile.tool.name);
-        features.flag("takes_what_is_referred_to", refers_back && trial.missing > 0);
     }
     work.recall.describe(tool, &mut features);
     Candidate { tool, score: work.model.score(Question::Rank, &features), share: 0.0, features, trial }
@@ -142,41 +181,73 @@ fn wording(work: &Work<'_>, query: &Query<'_>, tool: usize, features: &mut Featu
     features.add("keywords", keywords / (keywords + 2.0));
     features.add("meaning", query.as_written.similarity(&profile.meaning));
     let described = query.outline.similarity(&profile.meaning);
-    features.add("outline_meaning", profile.phrase_meanings.iter().map(|phrase| query.outline.similarity(phrase) - 0.1).fold(described, f32::max));
+    features.add(
+        "outline_meaning",
+        profile.phrase_meanings.iter().map(|phrase| query.outline.similarity(phrase) - 0.1).fold(described, f32::max),
+    );
     features.add("name_meaning", query.outline.similarity(&profile.name_meaning));
     features.add("written_name_meaning", query.as_written.similarity(&profile.name_meaning));
     features.add("name_coverage", query.name_coverage(work, profile));
-    features.add("name_exact", weighted_mean(profile.name.iter().map(|stem| (f32::from(u8::from(query.words.contains(stem))), rarity(stem)))));
+    features.add(
+        "name_exact",
+        weighted_mean(profile.name.iter().map(|stem| (f32::from(u8::from(query.words.contains(stem))), rarity(stem)))),
+    );
     features.add("name_found", profile.name.iter().map(|stem| query.holds(stem) * rarity(stem)).sum::<f32>().min(3.0));
 
     let name_meanings = work.planner.meanings.lasting(&profile.name_words, &|_, _| {});
     let closeness = |similarity: f32| ((similarity - 0.3) / 0.5).clamp(0.0, 1.0);
-    let nearest = |meaning: &Meaning, others: &[Meaning]| others.iter().map(|other| closeness(meaning.similarity(other))).fold(0.0, f32::max);
+    let nearest = |meaning: &Meaning, others: &[Meaning]| {
+        others.iter().map(|other| closeness(meaning.similarity(other))).fold(0.0, f32::max)
+    };
     let softly: Vec<(f32, f32)> = (profile.name.iter().zip(&name_meanings))
         .map(|(stem, meaning)| (query.holds(stem).max(nearest(meaning, &query.word_meanings)), rarity(stem)))
         .collect();
     features.add("name_coverage_soft", weighted_mean(softly.iter().copied()));
     features.add("name_worst_gap", softly.iter().map(|(held, rarity)| (1.0 - held) * rarity).fold(0.0, f32::max));
 
-    let in_slots = |stem: &str| profile.slots().iter().map(|slot| match_in(stem, &slot.name).max(0.6 * match_in(stem, &slot.about))).fold(0.0, f32::max);
-    let in_outputs = |stem: &str| profile.outputs().iter().map(|field| match_in(stem, &field.name) / field.depth.max(1) as f32).fold(0.0, f32::max);
+    let in_slots = |stem: &str| {
+        profile
+            .slots()
+            .iter()
+            .map(|slot| match_in(stem, &slot.name).max(0.6 * match_in(stem, &slot.about)))
+            .fold(0.0, f32::max)
+    };
+    let in_outputs = |stem: &str| {
+        profile
+            .outputs()
+            .iter()
+            .map(|field| match_in(stem, &field.name) / field.depth.max(1) as f32)
+            .fold(0.0, f32::max)
+    };
     let in_text = |stem: &str| match_in(stem, &profile.name).max(match_in(stem, &profile.about));
-    let over_words = |measure: &dyn Fn(usize, &str) -> f32| weighted_mean(query.words.iter().enumerate().map(|(at, stem)| (measure(at, stem), rarity(stem))));
+    let over_words = |measure: &dyn Fn(usize, &str) -> f32| {
+        weighted_mean(query.words.iter().enumerate().map(|(at, stem)| (measure(at, stem), rarity(stem))))
+    };
     features.add("words_in_text", over_words(&|_, stem| in_text(stem)));
     features.add("words_in_slots", over_words(&|_, stem| in_slots(stem) * (1.0 - in_text(stem))));
     features.add("words_in_outputs", over_words(&|_, stem| in_outputs(stem) * (1.0 - in_text(stem))));
+    let is_known = |at: usize, stem: &str| {
+        in_text(stem).max(in_slots(stem)).max(in_outputs(stem)).max(nearest(&query.word_meanings[at], &name_meanings))
+    };
+    features.flag(
+        "nothing_but_verb_known",
+        query.words.iter().enumerate().all(|(at, stem)| act_of_stem(stem).is_some() || is_known(at, stem) < 0.3)
+            && query.words.len() > 1,
+    );
     features.add("words_near_name", over_words(&|at, _| nearest(&query.word_meanings[at], &name_meanings)));
 
     // What is asked for is named first: "the slope of the line", not "the line".
     let opening = query.words.iter().enumerate().filter(|(_, stem)| act_of_stem(stem).is_none());
     let heads: Vec<(usize, &String)> = opening.take(2).collect();
-    let over_heads = |measure: &dyn Fn(usize, &str) -> f32| weighted_mean(heads.iter().map(|(at, stem)| (measure(*at, stem), 1.0)));
+    let over_heads =
+        |measure: &dyn Fn(usize, &str) -> f32| weighted_mean(heads.iter().map(|(at, stem)| (measure(*at, stem), 1.0)));
     features.add("head_in_name", over_heads(&|_, stem| match_in(stem, &profile.name)));
     features.add("head_known", over_heads(&|_, stem| in_text(stem).max(in_outputs(stem)).max(0.5 * in_slots(stem))));
     features.add("head_meaning", over_heads(&|at, _| query.word_meanings[at].similarity(&profile.meaning)));
     let names_tool = |at: usize| {
         let token = &work.request.tokens[at];
-        token.kind != Kind::Word && (token.text == profile.tool.name || profile.tool.name.ends_with(&format!("__{}", token.text)))
+        token.kind != Kind::Word
+            && (token.text == profile.tool.name || profile.tool.name.ends_with(&format!("__{}", token.text)))
     };
     features.flag("named", query.span.clone().any(names_tool));
 }
@@ -191,10 +262,14 @@ fn acts(work: &Work<'_>, query: &Query<'_>, profile: &Profile, features: &mut Fe
     features.add(if is_empty_verb { "looking_verb_in_name" } else { "verb_in_name" }, in_name);
     features.add(if is_empty_verb { "looking_verb_in_text" } else { "verb_in_text" }, in_text.max(in_name));
     features.flag("verb_nowhere", !is_empty_verb && in_name + in_text == 0.0);
+    features.flag("unknown_verb_nowhere", query.clause.act.is_none() && in_name + in_text == 0.0);
     if let Some(act) = query.clause.act {
         features.flag("same_act", profile.act == Some(act));
         features.flag("looks_but_tool_writes", act.only_reads() && !profile.reads && profile.act.is_some());
         features.flag("changes_but_tool_reads", !act.only_reads() && profile.reads);
-        features.flag("other_change", !act.only_reads() && profile.act.is_some_and(|other| other != act && !other.only_reads()));
+        features.flag(
+            "other_change",
+            !act.only_reads() && profile.act.is_some_and(|other| other != act && !other.only_reads()),
+        );
     }
 }

@@ -18,13 +18,24 @@ pub fn shortlist(work: &Work<'_>, limit: usize) -> Vec<usize> {
     let (everything, profiles) = (whole_clause(work), &work.index.profiles);
     let whole = Query::new(work, &everything, everything.span.clone());
     let clauses = || work.request.clauses.iter().filter(|clause| clause.mood != Mood::Prohibition);
-    let pieces = clauses().filter(|clause| clause.pieces.len() > 1).flat_map(|clause| clause.pieces.iter().map(move |piece| (clause, piece.clone(), 0.5)));
+    let pieces = clauses()
+        .filter(|clause| clause.pieces.len() > 1)
+        .flat_map(|clause| clause.pieces.iter().map(move |piece| (clause, piece.clone(), 0.5)));
     let whole_too = (clauses().count() != 1).then(|| (&everything, everything.span.clone(), 1.0));
-    let parts = whole_too.into_iter().chain(clauses().map(|clause| (clause, clause.span.clone(), if clause.asks() { 1.0 } else { 0.5 }))).chain(pieces);
+    let parts = whole_too
+        .into_iter()
+        .chain(clauses().map(|clause| (clause, clause.span.clone(), if clause.asks() { 1.0 } else { 0.5 })))
+        .chain(pieces);
 
     let mut belief = vec![0.0_f32; profiles.len()];
     for (clause, span, weight) in parts.take(MOST_QUERIES) {
-        let candidates = rank(work, &Query::new(work, clause, span), Around { whole: &whole, previous: None }, limit.clamp(12, 30), &[]);
+        let candidates = rank(
+            work,
+            &Query::new(work, clause, span),
+            Around { whole: &whole, previous: None },
+            limit.clamp(12, 30),
+            &[],
+        );
         let softened = shares(&candidates.iter().map(|candidate| candidate.score / TEMPERATURE).collect::<Vec<_>>());
         candidates.iter().zip(softened).for_each(|(candidate, share)| belief[candidate.tool] += weight * share);
     }

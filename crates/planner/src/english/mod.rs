@@ -45,10 +45,18 @@ pub fn split_words(text: &str) -> Vec<String> {
     let mut chars = text.chars().peekable();
     let mut previous = ' ';
     while let Some(c) = chars.next() {
-        let starts_word = c.is_uppercase() && (previous.is_lowercase() || (previous.is_uppercase() && chars.peek().is_some_and(|next| next.is_lowercase() && *next != 's')));
+        let starts_word = c.is_uppercase()
+            && (previous.is_lowercase()
+                || (previous.is_uppercase() && chars.peek().is_some_and(|next| next.is_lowercase() && *next != 's')));
         // Scripts that are written without spaces are indexed character by character.
         let is_ideograph = |c: char| c >= '\u{2e80}';
-        if !word.is_empty() && (!c.is_alphanumeric() || starts_word || c.is_numeric() != previous.is_numeric() || is_ideograph(c) || is_ideograph(previous)) {
+        if !word.is_empty()
+            && (!c.is_alphanumeric()
+                || starts_word
+                || c.is_numeric() != previous.is_numeric()
+                || is_ideograph(c)
+                || is_ideograph(previous))
+        {
             words.push(std::mem::take(&mut word));
         }
         if c.is_alphanumeric() {
@@ -62,7 +70,11 @@ pub fn split_words(text: &str) -> Vec<String> {
 
 /// The stems of the words that carry meaning.
 pub fn terms(text: &str) -> Vec<String> {
-    split_words(text).iter().filter(|word| !words::FUNCTION.has(word) && !word.starts_with(|c: char| c.is_ascii_digit())).map(|word| stem(word)).collect()
+    split_words(text)
+        .iter()
+        .filter(|word| !words::FUNCTION.has(word) && !word.starts_with(|c: char| c.is_ascii_digit()))
+        .map(|word| stem(word))
+        .collect()
 }
 
 /// The stems of the words that can stand for `stem`.

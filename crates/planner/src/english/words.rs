@@ -12,23 +12,27 @@ pub static FUNCTION: WordSet = word_set!(
      is are was were be been being am do does did done doing have has had having can could will would shall should may
      might must not no don't doesn't didn't isn't aren't can't won't i'm i'd i'll i've it's that's what's there's let's s t
      what which who whom whose when where why how there here
-     please kindly just only very really now again finally lastly first next additionally afterwards thanks thank hi hello hey
+     please kindly just only very really now again finally lastly next additionally afterwards thanks thank
      want wants need needs like help let using use given based following called named titled specific specified respectively"
 );
 
-pub static DETERMINERS: WordSet = word_set!("a an the this that these those my your our his her its their some any each every all both another");
+pub static DETERMINERS: WordSet =
+    word_set!("a an the this that these those my your our his her its their some any each every all both another");
 
 pub static PRONOUNS: WordSet = word_set!("it them me us him her everything something");
 
-pub static PREPOSITIONS: WordSet =
-    word_set!("of in on at to for from by with without into onto under over about around between within inside through via near as until till since");
+pub static PREPOSITIONS: WordSet = word_set!(
+    "of in on at to for from by with without into onto under over about around between within inside through via near as until till since"
+);
 
-pub static QUESTION: WordSet = word_set!("what what's whats which who who's whom whose when where where's why how how's");
+pub static QUESTION: WordSet =
+    word_set!("what what's whats which who who's whom whose when where where's why how how's");
 
 pub static AUXILIARIES: WordSet = word_set!("is are was were do does did has have can could will would should");
 
 /// Words that can only stand for what an earlier step gave.
-pub static ANAPHORS: WordSet = word_set!("it them result results output outputs those these answer outcome findings");
+pub static ANAPHORS: WordSet =
+    word_set!("it them result results output outputs those these answer outcome findings matches resulting");
 
 /// Words that say that the next part comes after the last.
 pub static SEQUENCE: WordSet = word_set!("then afterwards afterward next finally lastly subsequently secondly thirdly");
@@ -38,16 +42,65 @@ pub static ADDITION: WordSet = word_set!("also additionally furthermore moreover
 
 /// Openings that are only polite or only lead up to the request. Longer ones come first.
 pub const LEAD_INS: [&str; 54] = [
-    "i was wondering if you could", "i would like you to", "i need your assistance to", "i need your help to", "it would be great if you could",
-    "i would like to", "i'd like you to", "i want you to", "i need you to", "i am trying to", "i am looking to", "would you be able to",
-    "at the same time", "go ahead and", "make sure to", "be sure to", "don't forget to", "do not forget to", "when you're done", "once that's done",
-    "once that is done", "when that's done", "i'm trying to", "i'm looking to", "i'd like to", "i want to", "i need to", "i also want to",
-    "i also need to", "i wish to", "i plan to", "we need to", "we want to", "after that", "after this", "following that", "once done", "when done",
-    "in addition", "as well as", "can you", "could you", "would you", "will you", "can i", "could i", "help me to", "help me", "assist me in", "good morning",
-    "thank you", "remember to", "let us", "try to",
+    "i was wondering if you could",
+    "i would like you to",
+    "i need your assistance to",
+    "i need your help to",
+    "it would be great if you could",
+    "i would like to",
+    "i'd like you to",
+    "i want you to",
+    "i need you to",
+    "i am trying to",
+    "i am looking to",
+    "would you be able to",
+    "at the same time",
+    "go ahead and",
+    "make sure to",
+    "be sure to",
+    "don't forget to",
+    "do not forget to",
+    "when you're done",
+    "once that's done",
+    "once that is done",
+    "when that's done",
+    "i'm trying to",
+    "i'm looking to",
+    "i'd like to",
+    "i want to",
+    "i need to",
+    "i also want to",
+    "i also need to",
+    "i wish to",
+    "i plan to",
+    "we need to",
+    "we want to",
+    "after that",
+    "after this",
+    "following that",
+    "once done",
+    "when done",
+    "in addition",
+    "as well as",
+    "can you",
+    "could you",
+    "would you",
+    "will you",
+    "can i",
+    "could i",
+    "help me to",
+    "help me",
+    "assist me in",
+    "good morning",
+    "thank you",
+    "remember to",
+    "let us",
+    "try to",
 ];
 
-pub static LEAD_WORDS: WordSet = word_set!("and but so please kindly hi hello hey ok okay now just first firstly quickly let's thanks only immediately");
+pub static LEAD_WORDS: WordSet = word_set!(
+    "and but so please kindly hi hello hey ok okay now just first firstly quickly let's thanks only immediately"
+);
 
 pub const SYNONYMS: [&str; 44] = [
     "find search look lookup locate query grep",
@@ -99,7 +152,10 @@ pub const SYNONYMS: [&str; 44] = [
 /// Units, and what they measure.
 pub const UNITS: [(&str, &str); 14] = [
     ("kg kgs kilogram kilograms g gram grams lb lbs pound pounds ton tons oz ounces", "weight mass"),
-    ("m meter meters metre metres cm centimeters mm km kilometer kilometers mile miles ft foot feet inch inches", "distance length height radius width"),
+    (
+        "m meter meters metre metres cm centimeters mm km kilometer kilometers mile miles ft foot feet inch inches",
+        "distance length height radius width",
+    ),
     ("second seconds sec s minute minutes min hour hours h", "duration time"),
     ("day days night nights week weeks", "duration days period"),
     ("month months year years", "term period time duration"),
@@ -144,7 +200,8 @@ pub const FILE_KINDS: [(&str, &str); 10] = [
     ("excel", "xlsx"),
 ];
 
-pub static EXTENSIONS: WordSet =
-    word_set!("md txt py rs js ts rb sh json yaml yml toml csv tsv xml html css pdf png jpg jpeg gif svg log go java c h cpp sql zip docx xlsx pptx mp3 mp4 wav");
+pub static EXTENSIONS: WordSet = word_set!(
+    "md txt py rs js ts rb sh json yaml yml toml csv tsv xml html css pdf png jpg jpeg gif svg log go java c h cpp sql zip docx xlsx pptx mp3 mp4 wav"
+);
 
 pub static TOP_LEVEL_DOMAINS: WordSet = word_set!("com org net io dev edu gov ai app co uk de cn");

@@ -15,28 +15,54 @@ use crate::request::numbers::Number;
 use crate::request::{Kind, Request, dates};
 
 /// `None` if the mention cannot be such a value at all.
-pub(super) fn convert(request: &Request, mention: &Mention, slot: &Slot, profile: &Profile, today: Date) -> Option<Value> {
+pub(super) fn convert(
+    request: &Request,
+    mention: &Mention,
+    slot: &Slot,
+    profile: &Profile,
+    today: Date,
+) -> Option<Value> {
     let (text, class) = (mention.text.as_str(), mention.class);
     if class == Class::Typed(Kind::Structure) {
         return structure(text, slot);
     }
-    if let Some(number) = mention.number.as_ref().filter(|_| slot.types.overlaps(Types::NUMBER) && (slot.types != Types::ANY || !mention.is_quoted)) {
-        return (slot.types != Types::ANY || !matches!(slot.sort, Sort::Date | Sort::Time | Sort::Place)).then(|| numeric(number, slot)).flatten();
+    if let Some(number) = mention
+        .number
+        .as_ref()
+        .filter(|_| slot.types.overlaps(Types::NUMBER) && (slot.types != Types::ANY || !mention.is_quoted))
+    {
+        return (slot.types != Types::ANY || !matches!(slot.sort, Sort::Date | Sort::Time | Sort::Place))
+            .then(|| numeric(number, slot))
+            .flatten();
     }
     if !slot.types.overlaps(Types::STRING) {
         return None;
     }
     let converted = match (slot.sort, class) {
+        // "TODOs" are found by searching for TODO.
+        (Sort::Query, Class::Name)
+            if text.len() > 3 && text.trim_end_matches('s').chars().all(|c| c.is_ascii_uppercase()) =>
+        {
+            text.trim_end_matches('s').to_owned()
+        }
         (Sort::Zone, _) => zone(text)?,
         (Sort::Glob, Class::FileKind | Class::Typed(Kind::Glob | Kind::Path | Kind::Text)) => glob(text, profile),
         (Sort::Glob, _) | (_, Class::FileKind) => return None,
+        (sort, Class::Typed(Kind::Glob)) if sort.is_path() && text.contains('*') => return None,
+        (sort, Class::Phrase | Class::Rest) if sort.is_path() && mention.span.len() > 1 => return None,
         (sort, Class::Here) => (sort.is_path() && sort != Sort::File).then(|| text.to_owned())?,
         (Sort::Date, Class::Typed(Kind::Date)) => date(request, mention, slot, today)?,
-        (_, Class::Typed(Kind::Time)) if slot.mentions("hh:mm 24-hour") || slot.format == "time" => dates::time_of(text)?.strftime("%H:%M").to_string(),
+        (_, Class::Typed(Kind::Time)) if slot.mentions("hh:mm 24-hour") || slot.format == "time" => {
+            dates::time_of(text)?.strftime("%H:%M").to_string()
+        }
         (Sort::Currency, Class::Name | Class::Phrase) => currency(text).unwrap_or(text).to_owned(),
         (_, Class::NumberWord) => numeric(mention.number.as_ref()?, slot)?.to_string(),
         (Sort::Formula, Class::Formula) if slot.description.contains("**") => text.replace('^', "**"),
-        (Sort::File, Class::Typed(Kind::Path)) if profile.slots().iter().filter(|slot| slot.sort.is_path()).count() == 1 => in_its_folder(request, mention),
+        (Sort::File, Class::Typed(Kind::Path))
+            if profile.slots().iter().filter(|slot| slot.sort.is_path()).count() == 1 =>
+        {
+            in_its_folder(request, mention)
+        }
         _ => text.to_owned(),
     };
     Some(converted.into())
@@ -48,10 +74,14 @@ pub(super) fn number_value(number: f64) -> Value {
 
 fn numeric(number: &Number, slot: &Slot) -> Option<Value> {
     let wants_whole = slot.types.is_only(Types::INTEGER);
-    let counts_in_percent = wants_whole || slot.mentions("percent %") && !slot.mentions("decimal fraction 0.") || slot.bounds.1.is_some_and(|most| most > 1.0);
+    let counts_in_percent = wants_whole
+        || slot.mentions("percent %") && !slot.mentions("decimal fraction 0.")
+        || slot.bounds.1.is_some_and(|most| most > 1.0);
     // Rounding drops what the division adds to 0.07.
-    let value = if number.is_percent && !counts_in_percent { (number.value * 1e8).round() / 1e10 } else { number.value };
-    let is_in_bounds = slot.bounds.0.is_none_or(|least| value >= least) && slot.bounds.1.is_none_or(|most| value <= most);
+    let value =
+        if number.is_percent && !counts_in_percent { (number.value * 1e8).round() / 1e10 } else { number.value };
+    let is_in_bounds =
+        slot.bounds.0.is_none_or(|least| value >= least) && slot.bounds.1.is_none_or(|most| value <= most);
     // A long id would lose digits on its way through a float.
     let is_exact = value.abs() < 9e15 || !wants_whole;
     (is_in_bounds && is_exact && (!wants_whole || value.fract() == 0.0)).then(|| number_value(value))
@@ -59,11 +89,12 @@ fn numeric(number: &Number, slot: &Slot) -> Option<Value> {
 
 /// YAML reads JSON, Python's single quotes and bare words alike.
 fn structure(text: &str, slot: &Slot) -> Option<Value> {
-    let flow = text.strip_prefix('(').and_then(|rest| rest.strip_suffix(')')).map_or_else(|| text.to_owned(), |inner| format!("[{inner}]"));
-    let parsed = parse_yaml(&flow.replace("':", "': ").replace("\":", "\": ")).ok()?;
+    let parsed = parse_yaml(&text.replace("':", "': ").replace("\":", "\": ")).ok()?;
     match parsed {
         Value::Array(items) if slot.is_list => {
-            let fit = |item: Value| if slot.types.is_only(Types::STRING) && item.is_number() { item.to_string().into() } else { item };
+            let fit = |item: Value| {
+                if slot.types.is_only(Types::STRING) && item.is_number() { item.to_string().into() } else { item }
+            };
             Some(items.into_iter().map(fit).collect())
         }
         parsed if slot.types.overlaps(Types::of(&parsed)) => Some(parsed),
@@ -72,20 +103,35 @@ fn structure(text: &str, slot: &Slot) -> Option<Value> {
 }
 
 fn date(request: &Request, mention: &Mention, slot: &Slot, today: Date) -> Option<String> {
-    let layouts = [("YYYY-MM-DD", "%Y-%m-%d"), ("MM/DD/YYYY", "%m/%d/%Y"), ("DD/MM/YYYY", "%d/%m/%Y"), ("MM-DD-YYYY", "%m-%d-%Y"), ("DD-MM-YYYY", "%d-%m-%Y"), ("YYYYMMDD", "%Y%m%d")];
+    let layouts = [
+        ("YYYY-MM-DD", "%Y-%m-%d"),
+        ("MM/DD/YYYY", "%m/%d/%Y"),
+        ("DD/MM/YYYY", "%d/%m/%Y"),
+        ("MM-DD-YYYY", "%m-%d-%Y"),
+        ("DD-MM-YYYY", "%d-%m-%Y"),
+        ("YYYYMMDD", "%Y%m%d"),
+    ];
     let description = slot.description.to_uppercase();
     let stated = layouts.into_iter().find(|(name, _)| description.contains(name)).map(|(_, layout)| layout);
     let stated = stated.or((slot.format.starts_with("date") || description.contains("ISO")).then_some("%Y-%m-%d"));
     let day = dates::day_of(&mention.text, today);
     let is_as_stated = stated.is_some_and(|layout| Date::strptime(layout, &mention.text).is_ok());
-    if mention.text.contains(':') || (stated.is_none() && !day.as_ref().is_some_and(|day| day.is_spelt_out || day.is_relative)) || (is_as_stated && slot.format != "date-time") {
+    if mention.text.contains(':')
+        || (stated.is_none() && !day.as_ref().is_some_and(|day| day.is_spelt_out || day.is_relative))
+        || (is_as_stated && slot.format != "date-time")
+    {
         return Some(mention.text.clone());
     }
     let written = day?.date.strftime(stated.unwrap_or("%Y-%m-%d")).to_string();
     let beside = mention.span.start.saturating_sub(2)..(mention.span.end + 2).min(request.tokens.len());
-    let time = request.tokens[beside].iter().find(|token| token.kind == Kind::Time).and_then(|token| dates::time_of(&token.text));
+    let time = request.tokens[beside]
+        .iter()
+        .find(|token| token.kind == Kind::Time)
+        .and_then(|token| dates::time_of(&token.text));
     Some(match time {
-        Some(time) if slot.format == "date-time" || slot.mentions("hh:mm datetime timestamp") => format!("{written}T{time}"),
+        Some(time) if slot.format == "date-time" || slot.mentions("hh:mm datetime timestamp") => {
+            format!("{written}T{time}")
+        }
         _ => written,
     })
 }
@@ -93,12 +139,17 @@ fn date(request: &Request, mention: &Mention, slot: &Slot, today: Date) -> Optio
 /// An IANA name from the name of its city, or a name or abbreviation that the database has.
 fn zone(text: &str) -> Option<String> {
     static ZONES: LazyLock<HashMap<String, String>> = LazyLock::new(|| {
-        let mut names: Vec<String> = jiff::tz::TimeZoneDatabase::bundled().available().map(|name| name.to_string()).collect();
+        let mut names: Vec<String> =
+            jiff::tz::TimeZoneDatabase::bundled().available().map(|name| name.to_string()).collect();
         // Of several names for one city, the one with a region wins.
         names.sort_by_key(|name| (name.matches('/').count() == 1 && !name.starts_with("Etc"), name.clone()));
         let key = |name: &str| name.to_lowercase().replace('_', " ");
         let by_city = names.iter().map(|name| (key(name.rsplit('/').next().unwrap_or(name)), name.clone()));
-        by_city.chain(names.iter().filter(|name| name.contains('/') || name.len() == 3).map(|name| (key(name), name.clone()))).collect()
+        by_city
+            .chain(
+                names.iter().filter(|name| name.contains('/') || name.len() == 3).map(|name| (key(name), name.clone())),
+            )
+            .collect()
     });
     ZONES.get(&text.to_lowercase().replace('_', " ")).cloned()
 }
@@ -118,11 +169,14 @@ fn glob(text: &str, profile: &Profile) -> String {
 fn in_its_folder(request: &Request, mention: &Mention) -> String {
     let at = mention.span.end + 1 + usize::from(request.word(mention.span.end + 1) == "the");
     let is_folder = |token: &&crate::request::Token| {
-        let is_called_one = among(request.word(at + 1), "folder directory dir") && !among(&token.lower, "this current same that");
+        let is_called_one =
+            among(request.word(at + 1), "folder directory dir") && !among(&token.lower, "this current same that");
         is_called_one || (token.kind == Kind::Path && !token.has_extension())
     };
     match request.tokens.get(at).filter(is_folder) {
-        Some(folder) if among(request.word(mention.span.end), "in inside under") && !mention.text.contains('/') => format!("{}/{}", folder.text.trim_end_matches('/'), mention.text),
+        Some(folder) if among(request.word(mention.span.end), "in inside under") && !mention.text.contains('/') => {
+            format!("{}/{}", folder.text.trim_end_matches('/'), mention.text)
+        }
         _ => mention.text.clone(),
     }
 }

@@ -49,14 +49,22 @@ fn agreement(mention: &Mention, slot: &Slot, filler: &Filler<'_>) -> Option<bool
     let number = mention.number.clone().unwrap_or_default();
     let is_year = mention.number.is_some() && mention.text.len() == 4 && (1500.0..2100.0).contains(&number.value);
     let has_extension = filler.work.request.tokens[mention.span.start].has_extension();
-    let is_called_folder = [mention.span.end, mention.span.start.wrapping_sub(1)].iter().any(|at| among(filler.work.request.word(*at), "folder directory dir repo repository"));
+    let is_called_folder = [mention.span.end, mention.span.start.wrapping_sub(1)]
+        .iter()
+        .any(|at| among(filler.work.request.word(*at), "folder directory dir repo repository"));
     Some(match (mention.class, slot.sort) {
         (Class::Typed(Kind::Path), Sort::File) if !has_extension => return None,
         (Class::Typed(Kind::Path), Sort::Folder) => !has_extension || mention.text.starts_with('.'),
         (Class::Typed(Kind::Path) | Class::Here, sort) if sort.is_path() => true,
-        (Class::Phrase | Class::Name | Class::Typed(Kind::Symbol | Kind::Text), Sort::Folder | Sort::Path) if is_called_folder && mention.span.len() == 1 => true,
+        (Class::Phrase | Class::Name | Class::Typed(Kind::Symbol | Kind::Text), Sort::Folder | Sort::Path)
+            if is_called_folder && mention.span.len() == 1 =>
+        {
+            true
+        }
         (Class::Typed(Kind::Glob) | Class::FileKind, sort) => sort == Sort::Glob,
-        (Class::Typed(Kind::Url), Sort::Url) | (Class::Typed(Kind::Email), Sort::Email) | (Class::Typed(Kind::Phone), Sort::Phone) => true,
+        (Class::Typed(Kind::Url), Sort::Url)
+        | (Class::Typed(Kind::Email), Sort::Email)
+        | (Class::Typed(Kind::Phone), Sort::Phone) => true,
         (Class::Typed(Kind::Date), sort) => sort == Sort::Date,
         (Class::Typed(Kind::Time), sort) => sort == Sort::Time,
         (Class::Typed(Kind::Structure), _) => slot.is_list || slot.sort == Sort::Structure,
@@ -66,6 +74,16 @@ fn agreement(mention: &Mention, slot: &Slot, filler: &Filler<'_>) -> Option<bool
         (Class::Typed(Kind::Number), Sort::Money) if number.is_money => true,
         (Class::Typed(Kind::Number), Sort::Percent | Sort::Count) if number.is_money || is_year => false,
         (Class::Formula, Sort::Formula) | (_, Sort::Zone) => true,
+        (Class::Typed(Kind::Number | Kind::Symbol), Sort::Id)
+            if mention.before.first().is_some_and(|(stem, _)| slot.name.contains(stem)) =>
+        {
+            true
+        }
+        (Class::Typed(Kind::Path), Sort::Content | Sort::Query | Sort::Name | Sort::Glob)
+            if mention.is_quoted || !has_extension =>
+        {
+            return None;
+        }
         (Class::Typed(Kind::Email), Sort::Other) if slot.role == Some(Role::Target) => true,
         (_, Sort::Url | Sort::Email | Sort::Phone | Sort::Date | Sort::Time) => false,
         (Class::Typed(Kind::Path | Kind::Email | Kind::Phone), _) => false,
@@ -76,7 +94,8 @@ fn agreement(mention: &Mention, slot: &Slot, filler: &Filler<'_>) -> Option<bool
 impl Filler<'_> {
     pub(super) fn literal_offers(&self, at: usize) -> Vec<Offer> {
         let slot = &self.profile.slots()[at];
-        let is_spelt_flag = slot.choices.len() == 2 && slot.choices.iter().all(|choice| among(&text_of(choice).to_lowercase(), "true false"));
+        let is_spelt_flag = slot.choices.len() == 2
+            && slot.choices.iter().all(|choice| among(&text_of(choice).to_lowercase(), "true false"));
         if slot.sort == Sort::Flag || is_spelt_flag {
             return self.flag_offers(slot);
         }
@@ -93,6 +112,16 @@ impl Filler<'_> {
         self.mentions.iter().enumerate().filter_map(offer).collect()
     }
 
+    /// Whether the words offer no more things than the tool must have, so that each of them is likely one.
+    fn has_few_values(&self) -> bool {
+        let typed = self
+            .mentions
+            .iter()
+            .filter(|mention| mention.is_strong() && mention.class != Class::Name && self.scope.holds(&mention.span));
+        let takers = self.profile.slots().iter().filter(|slot| slot.required || slot.sort.is_path());
+        typed.count() + self.unexplained.len() <= takers.count()
+    }
+
     fn describe_value(&self, mention: &Mention, slot: &Slot, features: &mut Features) {
         let (class, group) = (class_name(mention), group_of(slot));
         let agrees = agreement(mention, slot, self);
@@ -104,13 +133,33 @@ impl Filler<'_> {
             features.pair(mention.cue, group);
         }
         if matches!(mention.class, Class::Phrase | Class::Name | Class::Rest) {
-            let share_in = |stems: &[String]| weighted_mean(mention.stems.iter().map(|stem| (match_in(stem, stems), 1.0)));
-            let edge_in = |stems: &[String]| [mention.stems.first(), mention.stems.last()].into_iter().flatten().map(|stem| match_in(stem, stems)).fold(0.0, f32::max);
+            let share_in =
+                |stems: &[String]| weighted_mean(mention.stems.iter().map(|stem| (match_in(stem, stems), 1.0)));
+            let edge_in = |stems: &[String]| {
+                [mention.stems.first(), mention.stems.last()]
+                    .into_iter()
+                    .flatten()
+                    .map(|stem| match_in(stem, stems))
+                    .fold(0.0, f32::max)
+            };
             // A phrase is rightly cut where the word next to it only says what kind of thing it is.
-            let is_label = |neighbour: Option<&(String, f32)>| neighbour.is_some_and(|(stem, _)| [&slot.name, &slot.about, &self.profile.name, &self.profile.about].iter().any(|stems| match_in(stem, stems) > 0.0));
+            let is_label = |neighbour: Option<&(String, f32)>| {
+                neighbour.is_some_and(|(stem, _)| {
+                    [&slot.name, &slot.about, &self.profile.name, &self.profile.about]
+                        .iter()
+                        .any(|stems| match_in(stem, stems) > 0.0)
+                })
+            };
             let measures = [
                 ("cut_before", f32::from(u8::from(mention.is_cut.0 && !is_label(mention.before.first())))),
                 ("cut_after", f32::from(u8::from(mention.is_cut.1 && !is_label(mention.after.first())))),
+                ("is_unexplained", f32::from(u8::from(self.unexplained.contains(&mention.span)))),
+                (
+                    "is_needed",
+                    f32::from(u8::from(
+                        self.unexplained.contains(&mention.span) && slot.required && self.has_few_values(),
+                    )),
+                ),
                 ("length", mention.span.len().min(6) as f32 / 3.0),
                 ("in_tool_name", share_in(&self.profile.name)),
                 ("in_tool_text", share_in(&self.profile.about)),
@@ -118,25 +167,91 @@ impl Filler<'_> {
                 ("edge_in_slot_name", self.profile.slots().iter().map(|slot| edge_in(&slot.name)).fold(0.0, f32::max)),
                 ("after_article", f32::from(u8::from(mention.has_article))),
                 ("has_verb", f32::from(u8::from(mention.stems.iter().any(|stem| act_of_stem(stem).is_some())))),
-                ("holds_values", f32::from(u8::from(self.work.request.tokens[mention.span.clone()].iter().any(|token| token.is_value())))),
-                ("refers_back", f32::from(u8::from(mention.span.clone().any(|at| words::ANAPHORS.has(self.work.request.word(at)))))),
-                ("is_unit", f32::from(u8::from(mention.span.start > 0 && self.work.request.tokens[mention.span.start - 1].kind == Kind::Number))),
+                (
+                    "holds_values",
+                    f32::from(u8::from(
+                        self.work.request.tokens[mention.span.clone()].iter().any(|token| token.is_value()),
+                    )),
+                ),
+                (
+                    "refers_back",
+                    f32::from(u8::from(mention.span.clone().any(|at| words::ANAPHORS.has(self.work.request.word(at))))),
+                ),
+                (
+                    "is_unit",
+                    f32::from(u8::from(
+                        mention.span.start > 0 && self.work.request.tokens[mention.span.start - 1].kind == Kind::Number,
+                    )),
+                ),
             ];
-            features.0.extend(measures.into_iter().filter(|(_, value)| *value != 0.0).map(|(name, value)| ((class, name), value)));
+            features.0.extend(
+                measures.into_iter().filter(|(_, value)| *value != 0.0).map(|(name, value)| ((class, name), value)),
+            );
         }
+        features.flag(
+            "lone_name",
+            mention.class == Class::Name
+                && mention.is_strong()
+                && slot.required
+                && slot.sort != Sort::Id
+                && self.has_few_values(),
+        );
         let is_shouted = mention.text.len() > 1 && mention.text.chars().all(|c| c.is_ascii_uppercase());
-        features.flag("capitals_as_code", is_shouted && (matches!(slot.sort, Sort::Query | Sort::Currency) || slot.mentions("code symbol ticker")));
-        let is_example = ['\'', '"', '`'].iter().any(|mark| slot.description.to_lowercase().contains(&format!("{mark}{}{mark}", mention.text.to_lowercase())));
+        features.flag(
+            "capitals_as_code",
+            is_shouted && (matches!(slot.sort, Sort::Query | Sort::Currency) || slot.mentions("code symbol ticker")),
+        );
+        let is_example = ['\'', '"', '`'].iter().any(|mark| {
+            slot.description.to_lowercase().contains(&format!("{mark}{}{mark}", mention.text.to_lowercase()))
+        });
         features.flag("is_example", is_example);
-        features.flag("is_default", slot.default.as_ref().is_some_and(|default| text_of(default).eq_ignore_ascii_case(&mention.text)));
+        features.flag(
+            "is_default",
+            slot.default.as_ref().is_some_and(|default| text_of(default).eq_ignore_ascii_case(&mention.text)),
+        );
         if let Some(number) = &mention.number {
             features.flag("ordinal", number.is_ordinal);
+            let numerals = self
+                .mentions
+                .iter()
+                .filter(|other| other.class == Class::Typed(Kind::Number) && self.scope.holds(&other.span))
+                .count();
+            features.flag(
+                "word_among_numerals",
+                mention.class == Class::NumberWord
+                    && numerals
+                        >= self
+                            .profile
+                            .slots()
+                            .iter()
+                            .filter(|slot| slot.required && slot.sort.is_numeric())
+                            .count()
+                            .max(1),
+            );
+            let mut around = [mention.span.start.wrapping_sub(1), mention.span.end, mention.span.end + 1]
+                .into_iter()
+                .map(|at| self.work.request.word(at));
+            features.flag(
+                "top_so_many",
+                slot.sort == Sort::Count && around.any(|word| among(word, "top last latest first recent limit")),
+            );
+            features.flag(
+                "names_its_id",
+                slot.sort == Sort::Id && mention.before.first().is_some_and(|(stem, _)| slot.name.contains(stem)),
+            );
             features.flag("fraction_as_count", number.value.fract() != 0.0 && slot.sort == Sort::Count);
-            let measured = |stems: &[String]| mention.measures.iter().map(|stem| match_in(stem, stems)).fold(0.0, f32::max);
+            let measured =
+                |stems: &[String]| mention.measures.iter().map(|stem| match_in(stem, stems)).fold(0.0, f32::max);
             let fits = measured(&slot.name).max(0.5 * measured(&slot.about));
             features.add("unit_fits", fits);
             features.flag("unit_misfits", !mention.measures.is_empty() && fits == 0.0);
-            features.flag("counts_the_topic", slot.sort == Sort::Count && mention.after.iter().take(2).any(|(stem, _)| match_in(stem, &self.profile.name).max(match_in(stem, &self.profile.about)) > 0.0));
+            features.flag(
+                "counts_the_topic",
+                slot.sort == Sort::Count
+                    && mention.after.iter().take(2).any(|(stem, _)| {
+                        match_in(stem, &self.profile.name).max(match_in(stem, &self.profile.about)) > 0.0
+                    }),
+            );
         }
     }
 
@@ -144,24 +259,38 @@ impl Filler<'_> {
     fn describe_surroundings(&self, nth: usize, at: usize, features: &mut Features) {
         let (mention, slots) = (self.mentions[nth], self.profile.slots());
         let (slot, clues) = (&slots[at], &self.clues[nth]);
-        let rivals = || (0..slots.len()).filter(|other| *other != at && slots[*other].types.overlaps(slot.types)).map(|other| &clues[other]);
+        let rivals = || {
+            (0..slots.len())
+                .filter(|other| *other != at && slots[*other].types.overlaps(slot.types))
+                .map(|other| &clues[other])
+        };
         let clue = &clues[at];
         let is_word = matches!(mention.class, Class::Phrase | Class::Rest);
         features.add(if is_word { "phrase_name_before" } else { "name_before" }, clue.name_before);
         features.add(if is_word { "phrase_name_after" } else { "name_after" }, clue.name_after);
         features.add("description_nearby", clue.description_nearby);
-        features.add("other_slot_named", (rivals().map(super::Clue::named).fold(0.0, f32::max) - clue.named()).max(0.0));
+        features
+            .add("other_slot_named", (rivals().map(super::Clue::named).fold(0.0, f32::max) - clue.named()).max(0.0));
         features.add(if is_word { "phrase_meaning" } else { "value_meaning" }, clue.value_meaning);
         features.add("setting_meaning", clue.setting_meaning);
-        features.add("value_meaning_behind", rivals().map(|other| other.value_meaning - clue.value_meaning).fold(0.0, f32::max));
-        features.add("setting_meaning_behind", rivals().map(|other| other.setting_meaning - clue.setting_meaning).fold(0.0, f32::max));
+        features.add(
+            "value_meaning_behind",
+            rivals().map(|other| other.value_meaning - clue.value_meaning).fold(0.0, f32::max),
+        );
+        features.add(
+            "setting_meaning_behind",
+            rivals().map(|other| other.setting_meaning - clue.setting_meaning).fold(0.0, f32::max),
+        );
         match self.scope.role.or(slot.role) {
             Some(Role::Source) => features.pair(mention.cue, "source"),
             Some(Role::Target) => features.pair(mention.cue, "target"),
             None => {}
         }
         let before = &self.work.request.tokens[mention.span.start.saturating_sub(1)].lower;
-        features.flag("remembered_cue", self.work.recall.has_cue(self.tool, &slot.pointer, before, self.work.request.word(mention.span.end)));
+        features.flag(
+            "remembered_cue",
+            self.work.recall.has_cue(self.tool, &slot.pointer, before, self.work.request.word(mention.span.end)),
+        );
         self.describe_place(&mention.span, slot, features);
         self.describe_order(mention, at, features);
     }
@@ -169,11 +298,19 @@ impl Filler<'_> {
     /// Values tend to come in the order of the tool's arguments, call after call.
     fn describe_order(&self, mention: &Mention, at: usize, features: &mut Features) {
         let slots = self.profile.slots();
-        let is_alike = |other: &Slot| other.required && other.choices.is_empty() && (other.sort == slots[at].sort || other.sort.is_numeric() && slots[at].sort.is_numeric());
+        let is_alike = |other: &Slot| {
+            other.required
+                && other.choices.is_empty()
+                && (other.sort == slots[at].sort || other.sort.is_numeric() && slots[at].sort.is_numeric())
+        };
         let alike = slots.iter().filter(|other| is_alike(other)).count();
         if alike > 1 && is_alike(&slots[at]) && mention.is_strong() && self.scope.holds(&mention.span) {
-            let peers = self.mentions.iter().filter(|other| other.class == mention.class && other.is_strong() && self.scope.holds(&other.span));
-            let is_in_order = peers.filter(|other| other.span.start < mention.span.start).count() % alike == slots[..at].iter().filter(|other| is_alike(other)).count();
+            let peers = self
+                .mentions
+                .iter()
+                .filter(|other| other.class == mention.class && other.is_strong() && self.scope.holds(&other.span));
+            let is_in_order = peers.filter(|other| other.span.start < mention.span.start).count() % alike
+                == slots[..at].iter().filter(|other| is_alike(other)).count();
             features.add("in_order", if is_in_order { 0.5 } else { -0.5 });
         }
     }
@@ -182,7 +319,11 @@ impl Filler<'_> {
     fn describe_place(&self, span: &Span, slot: &Slot, features: &mut Features) {
         let uses = || self.earlier.iter().flat_map(|call| call.uses(self.work)).filter(|(_, used)| overlap(used, span));
         let same_name = uses().any(|(other, used)| other.label == slot.label && used == span);
-        let same_sort = uses().any(|(other, used)| used == span && slot.sort != Sort::Other && (other.sort == slot.sort || other.sort.is_path() && slot.sort.is_path()));
+        let same_sort = uses().any(|(other, used)| {
+            used == span
+                && slot.sort != Sort::Other
+                && (other.sort == slot.sort || other.sort.is_path() && slot.sort.is_path())
+        });
         if self.scope.holds(span) {
             features.flag("in_context_clause", !overlap(&self.scope.region[0], span));
             features.flag("taken_by_sibling", uses().next().is_some() && !same_name);
@@ -194,38 +335,70 @@ impl Filler<'_> {
         features.flag("elsewhere_same_name", same_name);
         features.flag("elsewhere_same_sort", same_sort);
         features.flag("elsewhere_referred_to", self.scope.refers_back && same_sort);
+        features.flag(
+            "elsewhere_made_and_referred_to",
+            self.scope.refers_back
+                && self.earlier.last().is_some_and(|call| {
+                    !self.work.index.profiles[call.tool].reads && call.uses(self.work).any(|(_, used)| used == span)
+                }),
+        );
         features.flag("elsewhere_taken", uses().next().is_some() && !same_name && !same_sort);
     }
 
     fn choice_offers(&self, at: usize) -> Vec<Offer> {
         let (slot, tokens, mut offers) = (&self.profile.slots()[at], &self.work.request.tokens, Vec::new());
         for (nth, mention) in self.mentions.iter().enumerate() {
-            let is_it = |choice: &&Value| mention.number.as_ref().is_some_and(|number| text_of(choice).parse() == Ok(number.value));
+            let is_it = |choice: &&Value| {
+                mention.number.as_ref().is_some_and(|number| text_of(choice).parse() == Ok(number.value))
+            };
             if let Some(choice) = slot.choices.iter().find(is_it) {
                 let mut features = Features::default();
                 self.describe_value(mention, slot, &mut features);
                 self.describe_surroundings(nth, at, &mut features);
                 features.add("numeric_choice", 1.0);
-                offers.push(Offer::new(Source::Literal(choice.clone()), Some(mention.span.clone()), Some(mention.class), features));
+                offers.push(Offer::new(
+                    Source::Literal(choice.clone()),
+                    Some(mention.span.clone()),
+                    Some(mention.class),
+                    features,
+                ));
             }
         }
-        let texts: Vec<String> = slot.choices.iter().take(40).map(|choice| english::split_words(&text_of(choice)).join(" ")).collect();
+        let texts: Vec<String> =
+            slot.choices.iter().take(40).map(|choice| english::split_words(&text_of(choice)).join(" ")).collect();
         let meanings = self.meanings().map(|meanings| meanings.lasting(&texts, &|_, _| {})).unwrap_or_default();
-        for (nth, choice) in slot.choices.iter().enumerate().filter(|(_, choice)| text_of(choice).parse::<f64>().is_err()).take(400) {
+        for (nth, choice) in
+            slot.choices.iter().enumerate().filter(|(_, choice)| text_of(choice).parse::<f64>().is_err()).take(400)
+        {
             let (text, stems) = (text_of(choice).to_lowercase(), english::terms(&text_of(choice)));
             let holds = |at: usize| {
                 let token = &tokens[at];
                 let is_abbreviated = text.len() >= 3 && token.lower.starts_with(&text) && !token.is_function_word();
                 // `in` and `us` are choices only in capitals.
                 let is_whole = token.lower == text && (!token.is_function_word() || token.is_quoted);
-                let parts = if token.is_word() && !token.lower.contains('-') { vec![token.stem.clone()] } else { english::terms(&token.text) };
-                if is_whole { 1.0 } else { weighted_mean(stems.iter().map(|stem| (match_in(stem, &parts), 1.0))).max(if is_abbreviated { 0.6 } else { 0.0 }) }
+                let parts = if token.is_word() && !token.lower.contains('-') {
+                    vec![token.stem.clone()]
+                } else {
+                    english::terms(&token.text)
+                };
+                if is_whole {
+                    1.0
+                } else {
+                    weighted_mean(stems.iter().map(|stem| (match_in(stem, &parts), 1.0))).max(if is_abbreviated {
+                        0.6
+                    } else {
+                        0.0
+                    })
+                }
             };
             let mut found = self.scope.reach(self.work).filter(|at| holds(*at) > 0.0).peekable();
             if found.peek().is_none() && slot.required && nth < meanings.len() {
                 let mut features = Features::default();
                 features.add("unspoken_choice", 1.0);
-                features.add("unspoken_choice_meaning", self.value_meanings.iter().map(|meaning| meaning.similarity(&meanings[nth])).fold(0.0, f32::max));
+                features.add(
+                    "unspoken_choice_meaning",
+                    self.value_meanings.iter().map(|meaning| meaning.similarity(&meanings[nth])).fold(0.0, f32::max),
+                );
                 offers.push(Offer::new(Source::Literal(choice.clone()), None, None, features));
             }
             while let Some(start) = found.next() {
@@ -239,7 +412,12 @@ impl Filler<'_> {
                 features.flag("choice_whole", held == 1.0);
                 features.flag("choice_in_tool_name", stems.iter().all(|stem| self.profile.name.contains(stem)));
                 features.flag("choice_denied", self.is_denied(start));
-                features.flag("choice_slot_named", tokens[start.saturating_sub(3)..(span.end + 2).min(tokens.len())].iter().any(|token| slot.name.contains(&token.stem)));
+                features.flag(
+                    "choice_slot_named",
+                    tokens[start.saturating_sub(3)..(span.end + 2).min(tokens.len())]
+                        .iter()
+                        .any(|token| slot.name.contains(&token.stem)),
+                );
                 self.describe_place(&span, slot, &mut features);
                 offers.push(Offer::new(Source::Literal(choice.clone()), Some(span), None, features));
             }
@@ -248,22 +426,37 @@ impl Filler<'_> {
     }
 
     fn is_denied(&self, at: usize) -> bool {
-        (at.saturating_sub(3)..at).any(|before| among(self.work.request.word(before), "no not without excluding exclude don't never non"))
+        (at.saturating_sub(3)..at)
+            .any(|before| among(self.work.request.word(before), "no not without excluding exclude don't never non"))
     }
 
     fn flag_offers(&self, slot: &Slot) -> Vec<Offer> {
-        let is_telling = |stem: &&String| !among(stem, "includ show use enabl allow true fals default whether") && !self.profile.name.contains(stem);
-        let (name, about): (Vec<&String>, Vec<&String>) = (slot.name.iter().filter(is_telling).collect(), slot.about.iter().filter(is_telling).collect());
+        let is_telling = |stem: &&String| {
+            !among(stem, "includ show use enabl allow true fals default whether") && !self.profile.name.contains(stem)
+        };
+        let (name, about): (Vec<&String>, Vec<&String>) =
+            (slot.name.iter().filter(is_telling).collect(), slot.about.iter().filter(is_telling).collect());
         let tokens = &self.work.request.tokens;
-        let positions: Vec<usize> = self.scope.region.iter().flat_map(Span::clone).filter(|at| tokens[*at].is_word()).collect();
+        let positions: Vec<usize> =
+            self.scope.region.iter().flat_map(Span::clone).filter(|at| tokens[*at].is_word()).collect();
         // Words such as "all" and "every" carry no meaning elsewhere, but here they may be the whole point.
-        let spoken = |at: &usize| english::split_words(&tokens[*at].lower).iter().map(|word| english::stem(word)).collect::<Vec<_>>();
+        let spoken = |at: &usize| {
+            english::split_words(&tokens[*at].lower).iter().map(|word| english::stem(word)).collect::<Vec<_>>()
+        };
         let said: Vec<String> = positions.iter().flat_map(spoken).collect();
-        let says_all = slot.label.split(' ').any(|word| word == "all") && said.iter().any(|word| among(word, "all everi each everywher"));
+        let name: Vec<&String> = if slot.label.ends_with(" all") { Vec::new() } else { name };
+        let about = if slot.label.ends_with(" all") { Vec::new() } else { about };
+        let says_all = slot.label.split(' ').any(|word| word == "all")
+            && said.iter().any(|word| among(word, "all everi each everywher"));
         let coverage = |stems: &[&String]| weighted_mean(stems.iter().map(|stem| (match_in(stem, &said), 1.0)));
-        let anchor = |stems: &[&String]| positions.iter().copied().find(|at| stems.iter().any(|stem| match_in(stem, &spoken(at)) > 0.0));
-        let Some(at) = anchor(&name).or(anchor(&about)).or(positions.first().copied().filter(|_| says_all)) else { return Vec::new() };
-        let truth = !self.is_denied(at) && !(at + 1..at + 4).any(|after| among(self.work.request.word(after), "false off"));
+        let anchor = |stems: &[&String]| {
+            positions.iter().copied().find(|at| stems.iter().any(|stem| match_in(stem, &spoken(at)) > 0.0))
+        };
+        let Some(at) = anchor(&name).or(anchor(&about)).or(positions.first().copied().filter(|_| says_all)) else {
+            return Vec::new();
+        };
+        let truth =
+            !self.is_denied(at) && !(at + 1..at + 4).any(|after| among(self.work.request.word(after), "false off"));
         let spelt = slot.choices.iter().find(|choice| text_of(choice).eq_ignore_ascii_case(&truth.to_string()));
         let mut features = Features::default();
         features.add("flag", 1.0);

@@ -50,7 +50,8 @@ pub struct Mention {
 impl Mention {
     /// Whether a tool that fits the request would be expected to use it.
     pub fn is_strong(&self) -> bool {
-        matches!(self.class, Class::Typed(_) | Class::Formula | Class::FileKind) || (self.class == Class::Name && self.is_cut == (false, false))
+        matches!(self.class, Class::Typed(_) | Class::Formula | Class::FileKind)
+            || (self.class == Class::Name && self.is_cut == (false, false))
     }
 }
 
@@ -104,75 +105,136 @@ impl Finder<'_> {
     }
 
     fn values(&mut self) {
-        let is_term = |token: &Token| !token.is_quoted && (matches!(token.kind, Kind::Number | Kind::Symbol) || among(&token.text, "+ - * / ^ ( ) x y z"));
+        let is_term = |token: &Token| {
+            !token.is_quoted
+                && (matches!(token.kind, Kind::Number | Kind::Symbol) || among(&token.text, "+ - * / ^ ( ) x y z"))
+        };
         let is_formula = |run: &Span| {
             let text = self.request.slice(run);
-            text.contains(['^', '+', '*']) && text.contains(char::is_alphanumeric) || run.len() > 2 && text.contains(['-', '/'])
+            text.contains(['^', '+', '*']) && text.contains(char::is_alphanumeric)
+                || run.len() > 2 && text.contains(['-', '/'])
         };
         let formulas: Vec<Span> = self.runs(|_, token| is_term(token)).into_iter().filter(is_formula).collect();
         for at in self.bounds.clone().filter(|at| !formulas.iter().any(|formula| formula.contains(at))) {
             let (token, next) = (&self.request.tokens[at], self.word(at + 1));
-            let extension = words::FILE_KINDS.iter().find(|(kind, _)| *kind == token.lower).map(|(_, extension)| *extension);
-            let extension = extension.or(words::EXTENSIONS.has(&token.lower).then_some(&token.lower)).filter(|_| among(next, "files scripts documents"));
+            let extension =
+                words::FILE_KINDS.iter().find(|(kind, _)| *kind == token.lower).map(|(_, extension)| *extension);
+            let extension = extension
+                .or(words::EXTENSIONS.has(&token.lower).then_some(&token.lower))
+                .filter(|_| among(next, "files scripts documents"));
             if let Some(extension) = extension {
                 self.add(at..at + 2, Class::FileKind, (false, false)).text = format!("*.{extension}");
             } else if token.is_value() {
                 self.add(at..at + 1, Class::Typed(token.kind), (false, false));
             } else if numbers::of(token).is_some() {
                 self.add(at..at + 1, Class::NumberWord, (false, false));
-            } else if token.lower == "here" || (among(&token.lower, "this current working") && among(next, "folder directory dir repo repository project")) {
-                self.add(at..at + 1 + usize::from(token.lower != "here"), Class::Here, (false, false)).text = ".".to_owned();
+            } else if token.lower == "here"
+                || (among(&token.lower, "this current working")
+                    && among(next, "folder directory dir repo repository project"))
+            {
+                self.add(at..at + 1 + usize::from(token.lower != "here"), Class::Here, (false, false)).text =
+                    ".".to_owned();
             }
         }
         for formula in formulas {
- self.add(formula, Class::Formula, (false, false));
- }
+            self.add(formula, Class::Formula, (false, false));
+        }
     }
 
     fn names(&mut self) {
         let is_name = |at: usize| self.token(at).is_some_and(|token| token.is_name);
-        let joins = |at: usize| among(self.word(at), "of the de la von van & a");
+        let joins = |at: usize| {
+            among(self.word(at), "of the de la von van & a")
+                || (self.word(at) == "and" && self.word(at + 1) == "the" && self.word(at.wrapping_sub(2)) == "the")
+        };
         let is_inside = |at: usize, token: &Token| match token.kind {
-            Kind::Word if joins(at) && !token.is_name => (is_name(at.wrapping_sub(1)) || joins(at.wrapping_sub(1))) && (is_name(at + 1) || joins(at + 1) && is_name(at + 2)),
+            Kind::Word if joins(at) && !token.is_name => {
+                (is_name(at.wrapping_sub(1)) || joins(at.wrapping_sub(1)))
+                    && (is_name(at + 1) || joins(at + 1) && is_name(at + 2))
+            }
             Kind::Symbol | Kind::Number => !token.is_quoted && is_name(at.wrapping_sub(1)),
             _ => token.is_name,
         };
-        let runs: Vec<Span> = self.runs(is_inside).into_iter().filter_map(|run| Some(run.clone().find(|at| is_name(*at))?..run.end)).collect();
+        let runs: Vec<Span> = self
+            .runs(is_inside)
+            .into_iter()
+            .filter_map(|run| Some(run.clone().find(|at| is_name(*at))?..run.end))
+            .collect();
         let mut spans = Vec::new();
         for (nth, run) in runs.iter().enumerate() {
-            let next = runs.get(nth + 1).filter(|next| next.start == run.end + 1 && self.word(run.end) == ",");
-            // "Austin, TX" is one place, unlike "Oslo, Lima and Rome".
-            let is_qualifier = |next: &Span| !among(self.word(next.end), "and or") && runs.get(nth + 2).is_none_or(|third| third.start > next.end + 2) || self.request.slice(next).len() <= 3;
-            let qualified = next.filter(|next| is_qualifier(next)).map(|next| run.start..next.end);
             let continues = spans.last().is_some_and(|(last, _): &(Span, _)| last.end == run.end);
+            let next =
+                runs.get(nth + 1).filter(|next| next.start == run.end + 1 && self.word(run.end) == "," && !continues);
+            // "Austin, TX" is one place, unlike "Oslo, Lima and Rome".
+            let is_pair_before_pair = |next: &Span| {
+                let later = runs.get(nth + 2).zip(runs.get(nth + 3));
+                later.is_some_and(|(third, fourth)| {
+                    third.start <= next.end + 2
+                        && self.word(third.start - 1) == "and"
+                        && fourth.start == third.end + 1
+                        && self.word(third.end) == ","
+                })
+            };
+            let is_qualifier = |next: &Span| {
+                !among(self.word(next.end), "and or")
+                    && runs.get(nth + 2).is_none_or(|third| third.start > next.end + 2)
+                    || self.request.slice(next).len() <= 3
+                    || is_pair_before_pair(next)
+            };
+            let qualified = next.filter(|next| is_qualifier(next)).map(|next| run.start..next.end);
             spans.extend(qualified.iter().map(|_| (run.clone(), (continues, true))));
-            let parts = (run.start + 1..run.end).take(6).flat_map(|cut| [(run.start..cut, (false, true)), (cut..run.end, (true, false))]);
+            let parts = (run.start + 1..run.end)
+                .take(6)
+                .flat_map(|cut| [(run.start..cut, (false, true)), (cut..run.end, (true, false))]);
             let parts: Vec<_> = parts.filter(|(part, _)| is_name(part.start) && !joins(part.end - 1)).collect();
             spans.extend(parts);
             spans.push(qualified.map_or((run.clone(), (continues, false)), |whole| (whole, (false, false))));
         }
-        for (span, is_cut) in spans { self.add(span, Class::Name, is_cut); }
+        for (span, is_cut) in spans {
+            self.add(span, Class::Name, is_cut);
+        }
     }
 
     fn phrases(&mut self) {
-        let is_part = |at: usize, token: &Token| Some(at) != self.clause.verb && !token.is_quoted && !token.is_function_word() && matches!(token.kind, Kind::Word | Kind::Symbol);
+        let is_part = |at: usize, token: &Token| {
+            Some(at) != self.clause.verb
+                && !token.is_quoted
+                && !token.is_function_word()
+                && matches!(token.kind, Kind::Word | Kind::Symbol)
+        };
         let mut spans = Vec::new();
         for run in self.runs(is_part) {
             for start in run.clone() {
                 let ends = start + 1..=run.end.min(start + LONGEST_PHRASE);
-                let is_plain = |span: &Span| self.request.tokens[span.clone()].iter().any(|token| token.is_word() && !token.is_name);
-                spans.extend(ends.map(|end| start..end).filter(is_plain).map(|span| ((span.start > run.start, span.end < run.end), span)));
+                let is_plain = |span: &Span| {
+                    self.request.tokens[span.clone()].iter().any(|token| token.is_word() && !token.is_name)
+                };
+                spans.extend(
+                    ends.map(|end| start..end)
+                        .filter(is_plain)
+                        .map(|span| ((span.start > run.start, span.end < run.end), span)),
+                );
             }
         }
-        for (is_cut, span) in spans.into_iter().take(MOST_PHRASES) { self.add(span, Class::Phrase, is_cut); }
+        for (is_cut, span) in spans.into_iter().take(MOST_PHRASES) {
+            self.add(span, Class::Phrase, is_cut);
+        }
     }
 
     fn rests(&mut self) {
-        let opens = |at: &usize| Some(*at) == self.clause.verb || among(self.word(*at), ": saying says reading message text content containing titled about for command line");
+        let opens = |at: &usize| {
+            Some(*at) == self.clause.verb
+                || among(
+                    self.word(*at),
+                    ": saying says reading message text content containing titled about for command line",
+                )
+        };
         for start in self.bounds.clone().filter(opens).take(6).map(|at| at + 1).collect::<Vec<_>>() {
             // What is to be written ends where the place to write it begins.
             let is_destination = |at: &usize| {
-                let names_place = |next: usize| self.token(next).is_some_and(|token| matches!(token.kind, Kind::Path | Kind::Email | Kind::Phone));
+                let names_place = |next: usize| {
+                    self.token(next).is_some_and(|token| matches!(token.kind, Kind::Path | Kind::Email | Kind::Phone))
+                };
                 among(self.word(*at), "to in into as") && (at + 1..at + 6).any(names_place)
             };
             let destination = (start + 1..self.bounds.end).find(is_destination);
@@ -187,13 +249,19 @@ impl Finder<'_> {
     fn add(&mut self, span: Span, class: Class, is_cut: (bool, bool)) -> &mut Mention {
         let first = &self.request.tokens[span.start];
         let number = numbers::of(first).filter(|_| span.len() == 1 && class != Class::Phrase);
-        let unit = number.as_ref().map(|number| if number.unit.is_empty() { self.word(span.end) } else { number.unit.as_str() });
-        let measures = words::UNITS.iter().filter(|(units, _)| unit.is_some_and(|unit| among(unit, units) || (*units == "old" && self.word(span.end + 1) == "old")));
+        let unit = number
+            .as_ref()
+            .map(|number| if number.unit.is_empty() { self.word(span.end) } else { number.unit.as_str() });
+        let measures = words::UNITS.iter().filter(|(units, _)| {
+            unit.is_some_and(|unit| among(unit, units) || (*units == "old" && self.word(span.end + 1) == "old"))
+        });
         let window = span.start.saturating_sub(4).max(self.bounds.start)..(span.end + 2).min(self.bounds.end);
         let (cue, has_article) = self.cue(span.start);
         let text = if span.len() == 1 { first.text.clone() } else { self.request.slice(&span).to_owned() };
         let mut after = self.nearby((span.end..self.bounds.end).take(5));
-        after.extend(number.iter().filter(|number| !number.unit.is_empty()).map(|number| (english::stem(&number.unit), 1.0)));
+        after.extend(
+            number.iter().filter(|number| !number.unit.is_empty()).map(|number| (english::stem(&number.unit), 1.0)),
+        );
         self.found.push(Mention {
             stems: english::terms(&text).into_iter().take(12).collect(),
             before: self.nearby((self.bounds.start..span.start).rev().take(9)),
@@ -230,9 +298,12 @@ impl Finder<'_> {
     }
 
     fn cue(&self, start: usize) -> (&'static str, bool) {
-        let is_skipped = |at: usize| words::DETERMINERS.has(self.word(at)) || among(self.word(at), "me us file folder directory new");
+        let is_skipped = |at: usize| {
+            words::DETERMINERS.has(self.word(at)) || among(self.word(at), "me us file folder directory new")
+        };
         let at = (self.bounds.start..start).rev().find(|at| !is_skipped(*at) || Some(*at) == self.clause.verb);
-        let has_article = start > 0 && words::DETERMINERS.has(self.word(start - 1)) || words::DETERMINERS.has(self.word(start));
+        let has_article =
+            start > 0 && words::DETERMINERS.has(self.word(start - 1)) || words::DETERMINERS.has(self.word(start));
         let cue = match at.map_or("", |at| self.word(at)) {
             _ if at.is_some() && at == self.clause.verb => "verb",
             "from" | "since" | "between" | "after" => "from",
@@ -241,7 +312,8 @@ impl Finder<'_> {
             "for" | "about" | "on" | "regarding" => "for",
             "with" | "by" | "using" | "as" => "with",
             "of" => "of",
-            "called" | "named" | "titled" | "saying" | "says" | "containing" | "contain" | "contains" | "mention" | "mentions" | "mentioning" | "matching" | "is" | ":" | "=" => "naming",
+            "called" | "named" | "titled" | "saying" | "says" | "containing" | "contain" | "contains" | "mention"
+            | "mentions" | "mentioning" | "matching" | "is" | ":" | "=" => "naming",
             "and" | "," | "or" => "and",
             _ => "none",
         };

@@ -20,6 +20,8 @@ use crate::weights::{Answer, Features, Model, Question};
 
 /// How many tokens away a value may still be shared with another clause.
 const REACH: usize = 80;
+/// Added to the odds of a value for a required slot: it is shown before it is used, and a question is no better.
+const BOLDNESS: f32 = 0.7;
 const BEAM: usize = 24;
 const OFFERS_TRIED: usize = 6;
 
@@ -27,7 +29,11 @@ const OFFERS_TRIED: usize = 6;
 pub enum Source {
     Literal(Value),
     /// With `each`, the output is a list and the step is done for each element.
-    Output { call: usize, pointer: String, each: bool },
+    Output {
+        call: usize,
+        pointer: String,
+        each: bool,
+    },
 }
 
 #[derive(Clone, Debug)]
@@ -79,14 +85,18 @@ pub struct Scope<'a> {
     pub region: Vec<Span>,
     /// For a step that yields an argument, the end of "from A to B" that the argument is.
     role: Option<Role>,
-    refers_back: bool,
+    is_implied: bool,
+    pub refers_back: bool,
     means_each: bool,
 }
 
 impl<'a> Scope<'a> {
     pub fn of(work: &Work<'_>, clause: &'a Clause, region: Vec<Span>) -> Self {
-        let says = |test: &dyn Fn(&str) -> bool| region[0].clone().any(|at| !work.request.tokens[at].is_quoted && test(work.request.word(at)));
-        let ends_in_pointer = among(work.request.word(region[0].end.wrapping_sub(1)), "that this there") || clause.verb.is_some_and(|verb| among(work.request.word(verb + 1), "that everything both"));
+        let says = |test: &dyn Fn(&str) -> bool| {
+            region[0].clone().any(|at| !work.request.tokens[at].is_quoted && test(work.request.word(at)))
+        };
+        let ends_in_pointer = among(work.request.word(region[0].end.wrapping_sub(1)), "that this there")
+            || clause.verb.is_some_and(|verb| among(work.request.word(verb + 1), "that everything both"));
         Self {
             refers_back: says(&|word| words::ANAPHORS.has(word) || among(word, "its their same")) || ends_in_pointer,
             means_each: says(&|word| among(word, "each every them all those")),
@@ -94,11 +104,12 @@ impl<'a> Scope<'a> {
             clause,
             region,
             role: None,
+            is_implied: false,
         }
     }
 
-    pub fn with_role(&self, role: Option<Role>) -> Self {
-        Self { role: role.or(self.role), ..self.clone() }
+    pub fn for_producer(&self, role: Option<Role>) -> Self {
+        Self { role: role.or(self.role), is_implied: true, ..self.clone() }
     }
 
     pub fn holds(&self, span: &Span) -> bool {
@@ -143,17 +154,40 @@ struct Filler<'a> {
     value_meanings: Vec<Meaning>,
     /// For each mention and slot.
     clues: Vec<Vec<Clue>>,
+    /// The longest runs of words in scope that the tool's own wording does not account for.
+    unexplained: Vec<Span>,
 }
 
 impl<'a> Filler<'a> {
     fn new(work: &'a Work<'a>, tool: usize, scope: &'a Scope<'a>, earlier: &'a [Call], is_trial: bool) -> Self {
-        let was_used = |mention: &Mention| earlier.iter().flat_map(|call| call.uses(work)).any(|(_, used)| *used == mention.span);
-        let is_shareable = |mention: &Mention| scope.is_near(mention.span.start) && (mention.is_strong() || mention.class == Class::Here || was_used(mention));
-        let is_in_reach = |mention: &&Mention| scope.holds(&mention.span) || is_shareable(mention) || (mention.is_cut == (false, false) && overlap(&scope.clause.span, &mention.span));
+        let was_used =
+            |mention: &Mention| earlier.iter().flat_map(|call| call.uses(work)).any(|(_, used)| *used == mention.span);
+        let is_shareable = |mention: &Mention| {
+            scope.is_near(mention.span.start)
+                && (mention.is_strong() || mention.class == Class::Here || was_used(mention))
+        };
+        let is_in_reach = |mention: &&Mention| {
+            scope.holds(&mention.span)
+                || is_shareable(mention)
+                || (mention.is_cut == (false, false) && overlap(&scope.clause.span, &mention.span))
+        };
         let profile = &work.index.profiles[tool];
-        let mentions = work.mentions.iter().filter(is_in_reach).take(if profile.slots().is_empty() { 0 } else { 240 }).collect();
-        let mut filler = Self { work, tool, profile, scope, earlier, is_trial, mentions, value_meanings: Vec::new(), clues: Vec::new() };
+        let mentions =
+            work.mentions.iter().filter(is_in_reach).take(if profile.slots().is_empty() { 0 } else { 240 }).collect();
+        let mut filler = Self {
+            work,
+            tool,
+            profile,
+            scope,
+            earlier,
+            is_trial,
+            mentions,
+            value_meanings: Vec::new(),
+            clues: Vec::new(),
+            unexplained: Vec::new(),
+        };
         filler.gather_clues();
+        filler.find_unexplained();
         filler
     }
 
@@ -170,44 +204,122 @@ impl<'a> Filler<'a> {
         let (mut of_slots, mut of_settings) = (Vec::new(), Vec::new());
         if let Some(meanings) = self.meanings() {
             // A phrase goes by its last word, which has been embedded already.
-            let value = |mention: &&'a Mention| if matches!(mention.class, Class::Phrase | Class::Rest) { tokens[mention.span.end - 1].lower.as_str() } else if mention.number.is_some() { "" } else { &mention.text };
-            let setting = |mention: &&'a Mention| if mention.is_strong() || mention.number.is_some() { mention.setting.as_str() } else { "" };
+            let value = |mention: &&'a Mention| {
+                if matches!(mention.class, Class::Phrase | Class::Rest) {
+                    tokens[mention.span.end - 1].lower.as_str()
+                } else if mention.number.is_some() {
+                    ""
+                } else {
+                    &mention.text
+                }
+            };
+            let setting = |mention: &&'a Mention| {
+                if mention.is_strong() || mention.number.is_some() { mention.setting.as_str() } else { "" }
+            };
             let texts: Vec<&str> = self.mentions.iter().map(value).chain(self.mentions.iter().map(setting)).collect();
-            let embedded = meanings.passing(&texts).into_iter().zip(&texts).map(|(meaning, text)| if text.is_empty() { Meaning::default() } else { meaning });
+            let embedded = meanings
+                .passing(&texts)
+                .into_iter()
+                .zip(&texts)
+                .map(|(meaning, text)| if text.is_empty() { Meaning::default() } else { meaning });
             of_slots = meanings.lasting(&slots.iter().map(Slot::text).collect::<Vec<_>>(), &|_, _| {});
             let mut embedded: Vec<Meaning> = embedded.collect();
             of_settings = embedded.split_off(self.mentions.len());
             self.value_meanings = embedded;
         }
         // A word that every slot has, or that the tool's name has, tells little about which slot is meant.
-        let telling = |stem: &String| (if self.profile.name.contains(stem) { 0.6 } else { 1.0 }) / (slots.iter().filter(|slot| slot.name.contains(stem)).count().max(1) as f32).sqrt();
-        let telling_about = |stem: &String| (if self.profile.name.contains(stem) { 0.3 } else { 1.0 }) / slots.iter().filter(|slot| slot.about.contains(stem)).count().max(1) as f32;
+        let telling = |stem: &String| {
+            (if self.profile.name.contains(stem) { 0.6 } else { 1.0 })
+                / (slots.iter().filter(|slot| slot.name.contains(stem)).count().max(1) as f32).sqrt()
+        };
+        let telling_about = |stem: &String| {
+            (if self.profile.name.contains(stem) { 0.3 } else { 1.0 })
+                / slots.iter().filter(|slot| slot.about.contains(stem)).count().max(1) as f32
+        };
         let found = |nearby: &[(String, f32)], stems: &[String], telling: &dyn Fn(&String) -> f32| {
-            let matches = nearby.iter().map(|(stem, weight)| (stem, weight * match_in(stem, stems))).filter(|(_, strength)| *strength > 0.0);
+            let matches = nearby
+                .iter()
+                .map(|(stem, weight)| (stem, weight * match_in(stem, stems)))
+                .filter(|(_, strength)| *strength > 0.0);
             matches.map(|(stem, strength)| strength * telling(stem)).sum::<f32>().min(1.5)
         };
-        let similarity = |left: Option<&Meaning>, right: Option<&Meaning>| left.zip(right).map_or(0.0, |(left, right)| left.similarity(right));
+        let similarity = |left: Option<&Meaning>, right: Option<&Meaning>| {
+            left.zip(right).map_or(0.0, |(left, right)| left.similarity(right))
+        };
         let clue = |nth: usize, mention: &Mention, at: usize, slot: &Slot| Clue {
             name_before: found(&mention.before, &slot.name, &telling),
             name_after: found(&mention.after, &slot.name, &telling),
-            description_nearby: found(&mention.before, &slot.about, &telling_about) + found(&mention.after, &slot.about, &telling_about),
+            description_nearby: found(&mention.before, &slot.about, &telling_about)
+                + found(&mention.after, &slot.about, &telling_about),
             value_meaning: similarity(self.value_meanings.get(nth), of_slots.get(at)),
             setting_meaning: similarity(of_settings.get(nth), of_slots.get(at)),
         };
-        self.clues = self.mentions.iter().enumerate().map(|(nth, mention)| slots.iter().enumerate().map(|(at, slot)| clue(nth, mention, at, slot)).collect()).collect();
+        self.clues = self
+            .mentions
+            .iter()
+            .enumerate()
+            .map(|(nth, mention)| slots.iter().enumerate().map(|(at, slot)| clue(nth, mention, at, slot)).collect())
+            .collect();
+    }
+
+    fn find_unexplained(&mut self) {
+        let (tokens, profile) = (&self.work.request.tokens, self.profile);
+        let is_explained = |stem: &str| {
+            let in_slots = profile.slots().iter().any(|slot| match_in(stem, &slot.name) >= 0.7);
+            in_slots || match_in(stem, &profile.name) >= 0.7 || profile.about.iter().take(30).any(|own| own == stem)
+        };
+        for at in self.scope.region.iter().flat_map(Span::clone).filter(|at| Some(*at) != self.scope.clause.verb) {
+            let token = &tokens[at];
+            let is_plain = token.is_word()
+                && !token.is_function_word()
+                && !words::ANAPHORS.has(&token.lower)
+                && !among(&token.lower, "folder directory");
+            match self.unexplained.last_mut().filter(|run| run.end == at) {
+                _ if !is_plain || is_explained(&token.stem) => {}
+                Some(run) => run.end += 1,
+                None => self.unexplained.push(at..at + 1),
+            }
+        }
     }
 
     fn is_producible(&self, slot: &Slot) -> bool {
         let index = self.work.index;
-        let producers = slot.name.last().filter(|_| slot.name.len() > 1).map_or(&[][..], |last| index.producers_of(last));
-        let mut others = producers.iter().filter(|tool| **tool != self.tool).take(200).map(|tool| &index.profiles[*tool]);
-        others.any(|producer| producer.outputs().iter().any(|field| identity(slot, field, producer) > 0.6) && !producer.slots().iter().any(|own| own.name == slot.name))
+        let producers =
+            slot.name.last().filter(|_| slot.name.len() > 1).map_or(&[][..], |last| index.producers_of(last));
+        let mut others =
+            producers.iter().filter(|tool| **tool != self.tool).take(200).map(|tool| &index.profiles[*tool]);
+        others.any(|producer| {
+            producer.outputs().iter().any(|field| identity(slot, field, producer) > 0.6)
+                && !producer.slots().iter().any(|own| own.name == slot.name)
+        })
     }
 
     fn answer(&self, source: &Source) -> Answer {
         match source {
             Source::Literal(value) => Answer::Value(value.clone()),
-            Source::Output { call, pointer, .. } => Answer::Output(self.work.index.profiles[self.earlier[*call].tool].tool.name.clone(), pointer.clone()),
+            Source::Output { call, pointer, .. } => {
+                Answer::Output(self.work.index.profiles[self.earlier[*call].tool].tool.name.clone(), pointer.clone())
+            }
+        }
+    }
+
+    /// A step that was added to look something up is there for a name in the words, at the right end of "from A to B".
+    fn aim_at_subject(&self, slot: &Slot, offers: &mut [Offer]) {
+        for offer in offers.iter_mut().filter(|_| matches!(slot.sort, Sort::Query | Sort::Name)) {
+            let Some(mention) = self
+                .mentions
+                .iter()
+                .find(|mention| Some(&mention.span) == offer.span.as_ref() && Some(mention.class) == offer.class)
+            else {
+                continue;
+            };
+            let is_name = mention.is_quoted || (mention.class == Class::Name && mention.is_strong());
+            offer.margin += if is_name { 3.0 } else { 0.0 };
+            offer.margin += match (self.scope.role, mention.cue) {
+                (Some(Role::Source), "from") | (Some(Role::Target), "to") => 4.0,
+                (Some(Role::Source), "to") | (Some(Role::Target), "from") => -8.0,
+                _ => 0.0,
+            };
         }
     }
 
@@ -222,11 +334,28 @@ impl<'a> Filler<'a> {
             open.flag("open_but_producible", slot.required && self.is_producible(slot));
             open.add("open_among_many", if slot.required { 0.0 } else { (self.profile.slots().len() as f32).ln() });
             let baseline = self.model().score(Question::Value, &open);
-            offers.iter_mut().for_each(|offer| offer.margin = self.model().score(Question::Value, &offer.features) - baseline);
+            let boldness = if slot.required && !self.is_trial { BOLDNESS } else { 0.0 };
+            offers.iter_mut().for_each(|offer| {
+                offer.margin = self.model().score(Question::Value, &offer.features) - baseline + boldness
+            });
+            if self.scope.is_implied && slot.required {
+                self.aim_at_subject(slot, &mut offers);
+            }
             offers.sort_by(|left, right| right.margin.total_cmp(&left.margin));
             if !self.is_trial {
-                let options = || offers.iter().map(|offer| (offer.features.clone(), self.answer(&offer.source))).chain([(open, Answer::Nothing)]).collect();
+                let options = || {
+                    offers
+                        .iter()
+                        .map(|offer| (offer.features.clone(), self.answer(&offer.source)))
+                        .chain([(open, Answer::Nothing)])
+                        .collect()
+                };
                 self.work.note(Question::Value, Some((&self.profile.tool.name, &slot.pointer)), options);
+            }
+            // A value from another clause only stands in where the call's own words give none.
+            let is_own = |offer: &Offer| offer.span.as_ref().is_none_or(|span| self.scope.holds(span));
+            if offers.iter().any(|offer| offer.margin > 1.0 && offer.span.is_some() && is_own(offer)) {
+                offers.retain(is_own);
             }
             offers
         };
@@ -240,7 +369,8 @@ fn assign(offers: &[Vec<Offer>]) -> Vec<Option<Offer>> {
     for for_slot in offers {
         let mut longer = Vec::new();
         for (total, chosen) in &beam {
-            let is_free = |offer: &&Offer| offer.margin > 0.0 && !chosen.iter().flatten().any(|other| offer.excludes(other));
+            let is_free =
+                |offer: &&Offer| offer.margin > 0.0 && !chosen.iter().flatten().any(|other| offer.excludes(other));
             for offer in for_slot.iter().filter(is_free).take(OFFERS_TRIED).map(Some).chain([None]) {
                 longer.push((total + offer.map_or(0.0, |offer| offer.margin), [&chosen[..], &[offer]].concat()));
             }
@@ -276,15 +406,35 @@ pub fn trial(work: &Work<'_>, tool: usize, scope: &Scope<'_>) -> Trial {
     let filler = Filler::new(work, tool, scope, &[], true);
     let (slots, offers) = (filler.profile.slots(), filler.offers());
     let assigned = assign(&offers);
-    let open: Vec<&Slot> = slots.iter().zip(&assigned).filter(|(slot, value)| slot.required && value.is_none()).map(|(slot, _)| slot).collect();
+    let open: Vec<&Slot> = slots
+        .iter()
+        .zip(&assigned)
+        .filter(|(slot, value)| slot.required && value.is_none())
+        .map(|(slot, _)| slot)
+        .collect();
     let producible = open.iter().filter(|slot| filler.is_producible(slot)).count();
+    let sureness: f32 = slots
+        .iter()
+        .zip(&assigned)
+        .filter(|(slot, _)| slot.required)
+        .filter_map(|(_, offer)| offer.as_ref())
+        .map(|offer| (offer.margin / 4.0).min(1.0))
+        .sum();
     let required = slots.iter().filter(|slot| slot.required).count();
-    let values: Vec<&&Mention> = filler.mentions.iter().filter(|mention| mention.is_strong() && scope.holds(&mention.span)).collect();
+    let values: Vec<&&Mention> =
+        filler.mentions.iter().filter(|mention| mention.is_strong() && scope.holds(&mention.span)).collect();
     // A value counts as used if it is, or if it would do as well as one that is, for another call.
-    let takers = || offers.iter().zip(&assigned).flat_map(|(all, chosen)| all.iter().filter(move |offer| chosen.as_ref().is_some_and(|chosen| offer.margin >= chosen.margin - 1.0)));
-    let used = values.iter().filter(|mention| takers().any(|offer| offer.span.as_ref().is_some_and(|span| overlap(span, &mention.span)))).count();
+    let takers = || {
+        offers.iter().zip(&assigned).flat_map(|(all, chosen)| {
+            all.iter().filter(move |offer| chosen.as_ref().is_some_and(|chosen| offer.margin >= chosen.margin - 1.0))
+        })
+    };
+    let used = values
+        .iter()
+        .filter(|mention| takers().any(|offer| offer.span.as_ref().is_some_and(|span| overlap(span, &mention.span))))
+        .count();
     Trial {
-        found_share: if required == 0 { 0.0 } else { (required - open.len()) as f32 / required as f32 },
+        found_share: if required == 0 { 0.0 } else { sureness / required as f32 },
         missing: open.len() - producible,
         producible,
         lacks_content: open.iter().any(|slot| slot.sort == Sort::Content),

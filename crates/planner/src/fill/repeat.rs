@@ -20,8 +20,16 @@ impl Filler<'_> {
         let (Some(left), Some(right)) = (&left.span, &right.span) else { return false };
         let between = left.end.min(right.end)..left.start.max(right.start);
         let is_joint = |at: usize| among(self.work.request.word(at), ", and or & also");
-        let is_light = |at: usize| is_joint(at) || words::DETERMINERS.has(self.work.request.word(at)) || words::PREPOSITIONS.has(self.work.request.word(at));
-        let is_unit = |at: usize| at == between.start && self.work.request.tokens[at - 1].kind == Kind::Number && self.work.request.tokens[at].is_word();
+        let is_light = |at: usize| {
+            is_joint(at)
+                || words::DETERMINERS.has(self.work.request.word(at))
+                || words::PREPOSITIONS.has(self.work.request.word(at))
+        };
+        let is_unit = |at: usize| {
+            at == between.start
+                && self.work.request.tokens[at - 1].kind == Kind::Number
+                && self.work.request.tokens[at].is_word()
+        };
         between.len() <= 4 && between.clone().any(is_joint) && between.clone().all(|at| is_light(at) || is_unit(at))
     }
 
@@ -34,6 +42,7 @@ impl Filler<'_> {
             }
         }
         self.take_leftovers(offers, &mut chosen);
+        self.even_out(offers, &mut chosen);
         chosen.iter_mut().for_each(|values| values.sort_by_key(start_of));
         self.deal(&chosen)
     }
@@ -46,8 +55,13 @@ impl Filler<'_> {
         let is_alike = |offer: &Offer| offer.class == first.class || (is_wordy(offer.class) && is_wordy(first.class));
         let mut members = vec![first.clone()];
         loop {
-            let is_free = |offer: &Offer| !members.iter().chain(taken.iter().flatten()).any(|other| offer.excludes(other));
-            let joins = |offer: &&Offer| is_alike(offer) && is_free(offer) && members.iter().any(|member| self.are_listed_together(member, offer));
+            let is_free =
+                |offer: &Offer| !members.iter().chain(taken.iter().flatten()).any(|other| offer.excludes(other));
+            let joins = |offer: &&Offer| {
+                is_alike(offer)
+                    && is_free(offer)
+                    && members.iter().any(|member| self.are_listed_together(member, offer))
+            };
             match offers.iter().filter(|offer| offer.margin > first.margin - 7.0).find(joins) {
                 Some(next) => members.push(next.clone()),
                 None => break,
@@ -55,26 +69,51 @@ impl Filler<'_> {
         }
         members.sort_by_key(start_of);
         let end = members.iter().filter_map(|member| Some(member.span.as_ref()?.end)).max();
-        let values = members.iter().filter_map(|member| if let Source::Literal(value) = &member.source { Some(value.clone()) } else { None });
-        Offer { source: Source::Literal(Value::Array(values.collect())), span: end.map(|end| start_of(&members[0])..end), ..first }
+        let values = members
+            .iter()
+            .filter_map(|member| if let Source::Literal(value) = &member.source { Some(value.clone()) } else { None });
+        Offer {
+            source: Source::Literal(Value::Array(values.collect())),
+            span: end.map(|end| start_of(&members[0])..end),
+            ..first
+        }
     }
 
     /// A command that no tool fits gives no further calls, unless it is the same kind of act.
     fn may_repeat_at(&self, span: &Span) -> bool {
         let clause = self.work.request.clauses.iter().find(|clause| clause.span.contains(&span.start));
-        self.scope.holds(span) && clause.is_none_or(|clause| clause.mood != Mood::Command || clause.act == self.scope.clause.act)
+        self.scope.holds(span)
+            && clause.is_none_or(|clause| clause.mood != Mood::Command || clause.act == self.scope.clause.act)
     }
 
     fn take_leftovers(&self, offers: &[Vec<Offer>], chosen: &mut [Vec<Offer>]) {
-        let is_open = |offer: &Offer, chosen: &[Vec<Offer>]| !chosen.iter().flatten().any(|other| offer.excludes(other));
-        let mut leftovers: Vec<(usize, &Offer)> = offers.iter().enumerate().flat_map(|(at, all)| all.iter().map(move |offer| (at, offer))).collect();
+        let is_open =
+            |offer: &Offer, chosen: &[Vec<Offer>]| !chosen.iter().flatten().any(|other| offer.excludes(other));
+        let mut leftovers: Vec<(usize, &Offer)> =
+            offers.iter().enumerate().flat_map(|(at, all)| all.iter().map(move |offer| (at, offer))).collect();
         leftovers.retain(|(at, offer)| {
             let is_new = chosen[*at].first().is_some_and(|first| first.span.is_some());
-            is_new && offer.margin > LEAST_MARGIN && offer.span.as_ref().is_some_and(|span| self.may_repeat_at(span)) && is_open(offer, chosen)
+            let is_listed = || {
+                chosen[*at][0].class == offer.class
+                    && offer.margin > chosen[*at][0].margin - 7.0
+                    && among(self.work.request.word(start_of(offer).wrapping_sub(1)), ", and")
+            };
+            is_new
+                && (offer.margin > LEAST_MARGIN || is_listed())
+                && offer.span.as_ref().is_some_and(|span| self.may_repeat_at(span))
+                && is_open(offer, chosen)
         });
         leftovers.sort_by(|left, right| right.1.margin.total_cmp(&left.1.margin));
-        let is_echo = |at: usize, offer: &Offer, chosen: &[Vec<Offer>]| chosen[at].iter().any(|other| other.source == offer.source);
-        let contested = |at: usize| leftovers.iter().any(|(other, offer)| *other == at && offer.margin > 0.0 && !is_echo(at, offer, chosen));
+        let best_elsewhere = |at: usize, offer: &Offer| {
+            let others = offers.iter().enumerate().filter(|(other, _)| *other != at).flat_map(|(_, all)| all);
+            others.filter(|other| other.span == offer.span).map(|other| other.margin).fold(f32::MIN, f32::max)
+        };
+        let is_echo = |at: usize, offer: &Offer, chosen: &[Vec<Offer>]| {
+            chosen[at].iter().any(|other| other.source == offer.source)
+        };
+        let contested = |at: usize| {
+            leftovers.iter().any(|(other, offer)| *other == at && offer.margin > 0.0 && !is_echo(at, offer, chosen))
+        };
         let contested: Vec<bool> = (0..offers.len()).map(contested).collect();
         for (at, offer) in leftovers {
             if !is_open(offer, chosen) || chosen[at].len() == MOST_CALLS {
@@ -90,59 +129,137 @@ impl Filler<'_> {
                 }
                 continue;
             }
-            let cue = |offer: &Offer| self.mentions.iter().find(|mention| Some(&mention.span) == offer.span.as_ref()).map(|mention| mention.cue);
-            let is_joined = |left: usize, right: usize| (left.min(right)..left.max(right)).any(|at| among(self.work.request.word(at), ", and . ; ?"));
+            let cue = |offer: &Offer| {
+                self.mentions
+                    .iter()
+                    .find(|mention| Some(&mention.span) == offer.span.as_ref())
+                    .map(|mention| mention.cue)
+            };
+            let is_joined = |left: usize, right: usize| {
+                (left.min(right)..left.max(right)).any(|at| among(self.work.request.word(at), ", and . ; ?"))
+            };
             let mut features = Features::default();
             features.add("bias", 1.0);
             features.add("margin", offer.margin.min(8.0) / 4.0);
             features.add("behind_first", (first.margin - offer.margin).clamp(0.0, 8.0) / 4.0);
+            features.add("better_for_another_slot", (best_elsewhere(at, &offer) - offer.margin).clamp(0.0, 8.0) / 4.0);
             features.flag("same_class", offer.class == first.class);
             features.flag("same_cue", cue(&offer) == cue(first));
             features.flag("listed_together", chosen[at].iter().any(|other| self.are_listed_together(other, &offer)));
-            features.flag("no_joint_between", chosen[at].iter().any(|other| !is_joined(start_of(other), start_of(&offer))));
+            features
+                .flag("no_joint_between", chosen[at].iter().any(|other| !is_joined(start_of(other), start_of(&offer))));
             features.flag("is_phrase", matches!(offer.class, Some(Class::Phrase | Class::Rest)));
             features.flag("is_number", matches!(offer.class, Some(Class::Typed(Kind::Number))));
             features.flag("is_number_word", offer.class == Some(Class::NumberWord));
             features.flag("required", slot.required);
             features.flag("is_list", slot.is_list);
             features.flag("call_already_made", chosen[at].len() < most);
-            features.add("other_slots_contested", contested.iter().enumerate().filter(|(other, is)| *other != at && **is).count().min(2) as f32);
+            features.add(
+                "other_slots_contested",
+                contested.iter().enumerate().filter(|(other, is)| *other != at && **is).count().min(2) as f32,
+            );
             features.flag("tool_writes", !self.profile.reads);
             let is_wanted = probability(self.model().score(Question::Again, &features)) > 0.5;
-            self.work.note(Question::Again, Some((&self.profile.tool.name, &slot.pointer)), || vec![(features, self.answer(&offer.source))]);
+            self.work.note(Question::Again, Some((&self.profile.tool.name, &slot.pointer)), || {
+                vec![(features, self.answer(&offer.source))]
+            });
             if is_wanted {
                 chosen[at].push(offer);
             }
         }
     }
 
+    /// Where most slots agree on the number of calls, the others drop their weakest values or take their next best.
+    fn even_out(&self, offers: &[Vec<Offer>], chosen: &mut [Vec<Offer>]) {
+        let slots = self.profile.slots();
+        let votes = |count: usize| {
+            slots
+                .iter()
+                .zip(&*chosen)
+                .filter(|(_, values)| values.len() == count)
+                .map(|(slot, _)| if slot.required { 2 } else { 1 })
+                .sum::<usize>()
+        };
+        let Some(calls) =
+            chosen.iter().map(Vec::len).filter(|count| *count > 1).max_by_key(|count| (votes(*count), *count))
+        else {
+            return;
+        };
+        let is_agreed = votes(calls) > 2;
+        for at in 0..chosen.len() {
+            let Some(first) = chosen[at].first().cloned().filter(|first| first.span.is_some() && !slots[at].is_list)
+            else {
+                continue;
+            };
+            if is_agreed {
+                chosen[at].truncate(calls);
+            }
+            let is_like_first = |offer: &&Offer| {
+                offer.class == first.class
+                    && offer.margin > 0.0
+                    && offer.margin > first.margin - 3.0
+                    && offer.span.as_ref().is_some_and(|span| self.may_repeat_at(span))
+            };
+            for offer in offers[at].iter().filter(is_like_first) {
+                if chosen[at].len() < calls && !chosen.iter().flatten().any(|other| offer.excludes(other)) {
+                    chosen[at].push(offer.clone());
+                }
+            }
+        }
+    }
+
     /// Shares the values out among as many calls as they make.
     fn deal(&self, chosen: &[Vec<Offer>]) -> Vec<Vec<Option<Offer>>> {
-        let Some(anchors) = chosen.iter().rev().max_by_key(|values| values.len()).filter(|values| values.len() > 1) else {
+        let Some(anchors) = chosen.iter().rev().max_by_key(|values| values.len()).filter(|values| values.len() > 1)
+        else {
             return vec![chosen.iter().map(|values| values.first().cloned()).collect()];
         };
         let several: Vec<&Vec<Offer>> = chosen.iter().filter(|values| values.len() > 1).collect();
-        let is_one_list = |values: &&Vec<Offer>| values.windows(2).all(|pair| self.are_listed_together(&pair[0], &pair[1]));
+        let is_one_list =
+            |values: &&Vec<Offer>| values.windows(2).all(|pair| self.are_listed_together(&pair[0], &pair[1]));
         let is_paired = self.work.request.tokens.iter().any(|token| token.lower == "respectively")
-            || several.iter().all(|values| values.len() == anchors.len() && values[0].class == Some(Class::Typed(Kind::Number)));
+            || several
+                .iter()
+                .all(|values| values.len() == anchors.len() && values[0].class == Some(Class::Typed(Kind::Number)));
         // "A and B in 2018 and 2020" means every pairing.
-        if several.len() > 1 && several.iter().all(is_one_list) && !is_paired && several.iter().map(|values| values.len()).try_fold(1, usize::checked_mul).is_some_and(|calls| calls <= MOST_CALLS) {
+        if several.len() > 1
+            && several.iter().all(is_one_list)
+            && !is_paired
+            && several
+                .iter()
+                .map(|values| values.len())
+                .try_fold(1, usize::checked_mul)
+                .is_some_and(|calls| calls <= MOST_CALLS)
+        {
             let extend = |calls: Vec<Vec<Option<Offer>>>, values: &Vec<Offer>| {
-                let options: Vec<Option<Offer>> = if values.is_empty() { vec![None] } else { values.iter().cloned().map(Some).collect() };
-                calls.iter().flat_map(|call| options.iter().map(|option| [&call[..], std::slice::from_ref(option)].concat())).collect()
+                let options: Vec<Option<Offer>> =
+                    if values.is_empty() { vec![None] } else { values.iter().cloned().map(Some).collect() };
+                calls
+                    .iter()
+                    .flat_map(|call| options.iter().map(|option| [&call[..], std::slice::from_ref(option)].concat()))
+                    .collect()
             };
             return chosen.iter().fold(vec![Vec::new()], extend);
         }
-        let nearest_call = |offer: &Offer| (0..anchors.len()).min_by_key(|call| start_of(&anchors[*call]).abs_diff(start_of(offer))).unwrap_or(0);
+        let nearest_call = |offer: &Offer| {
+            (0..anchors.len()).min_by_key(|call| start_of(&anchors[*call]).abs_diff(start_of(offer))).unwrap_or(0)
+        };
         let value_for = |call: usize, at: usize, values: &Vec<Offer>| {
             if values.len() == anchors.len() {
                 return Some(values[call].clone());
             }
-            let is_between = |offer: &Offer| (start_of(&anchors[0])..start_of(&anchors[anchors.len() - 1])).contains(&start_of(offer));
+            let is_between = |offer: &Offer| {
+                (start_of(&anchors[0])..start_of(&anchors[anchors.len() - 1])).contains(&start_of(offer))
+            };
             let is_shared = self.profile.slots()[at].required || (values.len() == 1 && !is_between(&values[0]));
             let own = values.iter().find(|offer| nearest_call(offer) == call);
-            own.or_else(|| values.iter().rfind(|offer| nearest_call(offer) < call).or(values.first()).filter(|_| is_shared)).cloned()
+            own.or_else(|| {
+                values.iter().rfind(|offer| nearest_call(offer) < call).or(values.first()).filter(|_| is_shared)
+            })
+            .cloned()
         };
-        (0..anchors.len()).map(|call| chosen.iter().enumerate().map(|(at, values)| value_for(call, at, values)).collect()).collect()
+        (0..anchors.len())
+            .map(|call| chosen.iter().enumerate().map(|(at, values)| value_for(call, at, values)).collect())
+            .collect()
     }
 }

@@ -19,16 +19,26 @@ pub fn identity(slot: &Slot, field: &Field, producer: &Profile) -> f32 {
     let kinds: Vec<&String> = kinds.iter().filter(|stem| !among(stem, "origin destin sourc target")).collect();
     let own = &field.name[..field.name.len() - 1];
     let shown_by = |stem: &String| {
-        let by_tool = if field.owners.len() > 1 { 0.3 } else { match_in(stem, &producer.name).max(0.6 * match_in(stem, &producer.about)) };
+        let by_tool = if field.owners.len() > 1 {
+            0.3
+        } else {
+            match_in(stem, &producer.name).max(0.6 * match_in(stem, &producer.about))
+        };
         // A list of its own name, such as `genres`, holds other things than the tool is about.
-        let is_inside_other = field.owners.iter().any(|owner| !among(owner, "result item data list entri part") && !producer.name.contains(owner));
-        let by_context = match_in(stem, &field.owners).max(0.8 * match_in(stem, &field.description)).max(if is_inside_other { 0.3 * by_tool } else { by_tool });
+        let is_inside_other = field
+            .owners
+            .iter()
+            .any(|owner| !among(owner, "result item data list entri part") && !producer.name.contains(owner));
+        let by_context = match_in(stem, &field.owners)
+            .max(0.8 * match_in(stem, &field.description))
+            .max(if is_inside_other { 0.3 * by_tool } else { by_tool });
         if own.is_empty() { 0.9 * by_context } else { match_in(stem, own) }
     };
     match (kinds.is_empty(), own.is_empty()) {
         (true, true) => 0.7,
         (true, false) => 0.3,
-        _ => weighted_mean(kinds.iter().map(|stem| (shown_by(stem), 1.0))).max(if own.iter().any(|stem| slot.about.contains(stem)) { 0.8 } else { 0.0 }),
+        _ => weighted_mean(kinds.iter().map(|stem| (shown_by(stem), 1.0)))
+            .max(if own.iter().any(|stem| slot.about.contains(stem)) { 0.8 } else { 0.0 }),
     }
 }
 
@@ -37,7 +47,11 @@ pub fn can_carry(types: Types, slot: &Slot) -> bool {
     let is_container = types.is_only(Types::ARRAY.or(Types::OBJECT));
     match slot.is_list {
         true => types.overlaps(Types::ARRAY) || types.overlaps(slot.types),
-        false => types.overlaps(slot.types) || (slot.types.overlaps(Types::STRING) && (!is_container || matches!(slot.sort, Sort::Content | Sort::Other))),
+        false => {
+            types.overlaps(slot.types)
+                || (slot.types.overlaps(Types::STRING)
+                    && (!is_container || matches!(slot.sort, Sort::Content | Sort::Other)))
+        }
     }
 }
 
@@ -48,27 +62,57 @@ impl Filler<'_> {
         if slot.sort == Sort::Command || slot.sort == Sort::Flag {
             return offers;
         }
-        let said: Vec<String> = self.scope.region.iter().flat_map(|span| &self.work.request.tokens[span.clone()]).filter(|token| token.is_word()).map(|token| token.stem.clone()).collect();
-        let said_share = |stems: &[String]| weighted_mean(stems.iter().map(|stem| (match_in(stem, &said) * if self.profile.name.contains(stem) { 0.3 } else { 1.0 }, 1.0)));
+        let said: Vec<String> = self
+            .scope
+            .region
+            .iter()
+            .flat_map(|span| &self.work.request.tokens[span.clone()])
+            .filter(|token| token.is_word())
+            .map(|token| token.stem.clone())
+            .collect();
+        let said_share =
+            |stems: &[String]| {
+                weighted_mean(stems.iter().map(|stem| {
+                    (match_in(stem, &said) * if self.profile.name.contains(stem) { 0.3 } else { 1.0 }, 1.0)
+                }))
+            };
         for (distance, (call, earlier)) in self.earlier.iter().enumerate().rev().take(NEAREST_CALLS).enumerate() {
             let producer = &self.work.index.profiles[earlier.tool];
             let fields = producer.outputs();
             let remembered = self.work.recall.wire(self.tool, &slot.pointer, earlier.tool);
-            let unlisted = remembered.filter(|pointer| fields.len() == 1 && !pointer.is_empty()).map(|pointer| Field { pointer: pointer.to_owned(), types: Types::ANY, ..fields[0].clone() });
+            let unlisted = remembered.filter(|pointer| fields.len() == 1 && !pointer.is_empty()).map(|pointer| Field {
+                pointer: pointer.to_owned(),
+                types: Types::ANY,
+                ..fields[0].clone()
+            });
             for (nth, field) in fields.iter().chain(&unlisted).enumerate() {
                 let is_one_of_many = field.types.is_only(Types::ARRAY) && !slot.is_list && slot.sort != Sort::Content;
-                let each = is_one_of_many && self.scope.means_each && producer.tool.output().at(&field.pointer).is_ok_and(|list| list.element().types.is_only(slot.types));
+                let each = is_one_of_many
+                    && self.scope.means_each
+                    && producer
+                        .tool
+                        .output()
+                        .at(&field.pointer)
+                        .is_ok_and(|list| list.element().types.is_only(slot.types));
                 if !each && !can_carry(field.types, slot) {
                     continue;
                 }
-                let (mut features, is_whole, refers) = (Features::default(), field.pointer.is_empty(), self.scope.refers_back);
+                let (mut features, is_whole, refers) =
+                    (Features::default(), field.pointer.is_empty(), self.scope.refers_back);
                 let takes_text = slot.sort == Sort::Content;
-                let is_echo = producer.slots().iter().zip(&earlier.values).any(|(own, value)| value.is_some() && own.name == field.name);
+                let is_echo = producer
+                    .slots()
+                    .iter()
+                    .zip(&earlier.values)
+                    .any(|(own, value)| value.is_some() && own.name == field.name);
                 let is_only_result = fields.len() == 2 && nth == 1;
                 features.pair("output", if slot.required { "required" } else { "optional" });
                 features.flag("output_whole", is_whole);
                 features.flag("output_whole_as_text", is_whole && takes_text);
-                features.flag("output_whole_unshaped", is_whole && takes_text && (fields.len() == 1 || field.types.is_only(Types::ARRAY)));
+                features.flag(
+                    "output_whole_unshaped",
+                    is_whole && takes_text && (fields.len() == 1 || field.types.is_only(Types::ARRAY)),
+                );
                 features.flag("output_as_text", takes_text);
                 features.flag("output_only_field", is_only_result);
                 features.flag("output_first_field", nth == 1);
@@ -81,18 +125,39 @@ impl Filler<'_> {
                 features.flag("output_of_writer", !producer.reads);
                 features.add("output_distance", distance as f32 / 3.0);
                 features.add("output_depth", field.depth.saturating_sub(1) as f32);
-                features.add(if slot.sort == Sort::Id { "output_same_id" } else { "output_same_name" }, identity(slot, field, producer));
-                features.add("output_name_overlap", weighted_mean(slot.name.iter().map(|stem| (match_in(stem, &field.name), 1.0))));
+                features.add(
+                    if slot.sort == Sort::Id { "output_same_id" } else { "output_same_name" },
+                    identity(slot, field, producer),
+                );
+                features.add(
+                    "output_name_overlap",
+                    weighted_mean(slot.name.iter().map(|stem| (match_in(stem, &field.name), 1.0))),
+                );
                 features.add("output_field_said", said_share(&field.name));
                 features.add("output_tool_said", said_share(&producer.name));
-                features.add("output_is_tool_topic", weighted_mean(field.name.iter().map(|stem| (match_in(stem, &producer.name), 1.0))));
+                features.add(
+                    "output_is_tool_topic",
+                    weighted_mean(field.name.iter().map(|stem| (match_in(stem, &producer.name), 1.0))),
+                );
                 features.flag("output_echoes_argument", is_echo);
                 features.flag("output_type_differs", !is_whole && !each && !field.types.overlaps(slot.types));
                 features.flag("output_as_number", slot.sort.is_numeric());
-                features.flag("output_as_typed", slot.sort.is_path() || matches!(slot.sort, Sort::Date | Sort::Time | Sort::Email | Sort::Phone | Sort::Url | Sort::Zone | Sort::Glob));
+                features.flag(
+                    "output_as_typed",
+                    slot.sort.is_path()
+                        || matches!(
+                            slot.sort,
+                            Sort::Date | Sort::Time | Sort::Email | Sort::Phone | Sort::Url | Sort::Zone | Sort::Glob
+                        ),
+                );
                 features.flag("output_as_choice", !slot.choices.is_empty());
                 features.flag("remembered_wire", remembered == Some(&field.pointer));
-                offers.push(Offer::new(Source::Output { call, pointer: field.pointer.clone(), each }, None, None, features));
+                offers.push(Offer::new(
+                    Source::Output { call, pointer: field.pointer.clone(), each },
+                    None,
+                    None,
+                    features,
+                ));
             }
         }
         offers

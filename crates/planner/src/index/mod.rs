@@ -3,7 +3,7 @@
 mod outputs;
 mod slots;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, OnceLock};
 
 use planwright_core::basis::digest_of;
@@ -48,18 +48,25 @@ impl Profile {
     fn of(tool: &Arc<Tool>) -> Self {
         let bare = tool.name.split_once("__").map_or(tool.name.as_str(), |(_, bare)| bare);
         let mut name_words = split_words(bare);
-        let mut seen = std::collections::HashSet::new();
-        name_words.retain(|word| !words::FUNCTION.has(word) && !word.starts_with(char::is_numeric) && seen.insert(english::stem(word)));
+        let mut seen = HashSet::new();
+        name_words.retain(|word| {
+            !words::FUNCTION.has(word) && !word.starts_with(char::is_numeric) && seen.insert(english::stem(word))
+        });
         let name: Vec<String> = name_words.iter().map(|word| english::stem(word)).collect();
         let mut about = english::terms(&clip(&tool.description, 4 * DESCRIPTION_CHARS));
         // In `order_status` the first word is a noun, so the description's verb counts unless the name has a plain one.
-        let plain_verb = name_words.iter().filter(|word| !english::verbs::ALSO_NOUNS.has(word)).find_map(|word| act_of(word));
+        let plain_verb =
+            name_words.iter().filter(|word| !english::verbs::ALSO_NOUNS.has(word)).find_map(|word| act_of(word));
         let described = || about.iter().take(3).find_map(|stem| act_of_stem(stem));
         let last_word = name.last().and_then(|stem| act_of_stem(stem)).filter(|act| *act != Act::Create);
-        let act = plain_verb.or(last_word).or_else(described).or_else(|| name.iter().find_map(|stem| act_of_stem(stem)));
+        let act =
+            plain_verb.or(last_word).or_else(described).or_else(|| name.iter().find_map(|stem| act_of_stem(stem)));
         about.extend(tool.phrases.iter().flat_map(|phrase| english::terms(phrase)));
         Self {
-            reads: tool.declared_effect.map_or(act.is_some_and(Act::only_reads) || about.first().is_some_and(|verb| verb == "return"), |effect| effect == Effect::Reads),
+            reads: tool.declared_effect.map_or(
+                act.is_some_and(Act::only_reads) || about.first().is_some_and(|verb| verb == "return"),
+                |effect| effect == Effect::Reads,
+            ),
             is_deprecated: tool.description.to_lowercase().contains("deprecated"),
             tool: tool.clone(),
             name_words,
@@ -94,11 +101,14 @@ impl Profile {
 
     fn weighted_terms(&self) -> HashMap<String, f32> {
         let (mut counts, input) = (HashMap::new(), self.tool.input());
-        let mut count = |terms: &[String], weight: f32| terms.iter().for_each(|term| *counts.entry(term.clone()).or_default() += weight);
+        let mut count = |terms: &[String], weight: f32| {
+            terms.iter().for_each(|term| *counts.entry(term.clone()).or_default() += weight)
+        };
         count(&self.name, 2.5);
         count(&self.tool.name.split_once("__").map(|(server, _)| english::terms(server)).unwrap_or_default(), 1.0);
         // A description says what the tool does first, and its fine print later.
-        let (opening, rest) = self.about.split_at(if self.tool.phrases.is_empty() { self.about.len().min(16) } else { self.about.len() });
+        let (opening, rest) =
+            self.about.split_at(if self.tool.phrases.is_empty() { self.about.len().min(16) } else { self.about.len() });
         count(opening, 1.0);
         count(rest, 0.5);
         input.field_names().into_iter().take(20).for_each(|name| count(&english::terms(name), 0.4));
@@ -116,11 +126,16 @@ pub struct Index {
     positions: HashMap<String, usize>,
     /// For each stem, the tools that have it and its weight there.
     postings: HashMap<String, Vec<(usize, f32)>>,
+    name_stems: HashSet<String>,
     producers: OnceLock<HashMap<String, Vec<usize>>>,
 }
 
 impl Index {
-    pub fn new<'a>(tools: impl Iterator<Item = &'a Arc<Tool>>, meanings: &Meanings, progress: &dyn Fn(usize, usize)) -> Self {
+    pub fn new<'a>(
+        tools: impl Iterator<Item = &'a Arc<Tool>>,
+        meanings: &Meanings,
+        progress: &dyn Fn(usize, usize),
+    ) -> Self {
         let mut profiles: Vec<Profile> = tools.map(Profile::of).collect();
         let mut texts = Vec::new();
         for Profile { tool, name_words, .. } in &profiles {
@@ -131,25 +146,34 @@ impl Index {
         }
         let mut embedded = meanings.lasting(&texts, progress).into_iter();
         for profile in &mut profiles {
-            (profile.meaning, profile.name_meaning) = (embedded.next().unwrap_or_default(), embedded.next().unwrap_or_default());
+            (profile.meaning, profile.name_meaning) =
+                (embedded.next().unwrap_or_default(), embedded.next().unwrap_or_default());
             profile.phrase_meanings = embedded.by_ref().take(profile.tool.phrases.len()).collect();
         }
 
         let documents: Vec<HashMap<String, f32>> = profiles.iter().map(Profile::weighted_terms).collect();
         // Summed in whole tenths, so that the order of a hash map cannot change the last digit.
-        let lengths: Vec<f32> = documents.iter().map(|counts| counts.values().map(|count| (count * 10.0).round()).sum()).collect();
+        let lengths: Vec<f32> =
+            documents.iter().map(|counts| counts.values().map(|count| (count * 10.0).round()).sum()).collect();
         let usual_length = (lengths.iter().sum::<f32>() / lengths.len().max(1) as f32).max(1.0);
         let mut postings: HashMap<String, Vec<(usize, f32)>> = HashMap::new();
         for (at, counts) in documents.into_iter().enumerate() {
             let damping = SATURATION * (1.0 - LENGTH_NORMALISATION + LENGTH_NORMALISATION * lengths[at] / usual_length);
-            counts.into_iter().for_each(|(term, count)| postings.entry(term).or_default().push((at, count / (count + damping))));
+            counts
+                .into_iter()
+                .for_each(|(term, count)| postings.entry(term).or_default().push((at, count / (count + damping))));
         }
         let positions = profiles.iter().enumerate().map(|(at, profile)| (profile.tool.name.clone(), at)).collect();
-        Self { profiles, positions, postings, producers: OnceLock::new() }
+        let name_stems = profiles.iter().flat_map(|profile| english::terms(&profile.tool.name)).collect();
+        Self { profiles, positions, postings, name_stems, producers: OnceLock::new() }
     }
 
     pub fn position(&self, name: &str) -> Option<usize> {
         self.positions.get(name).copied()
+    }
+
+    pub fn is_in_a_name(&self, stem: &str) -> bool {
+        self.name_stems.contains(stem)
     }
 
     pub fn knows(&self, stem: &str) -> bool {
@@ -168,7 +192,8 @@ impl Index {
         let mut scores = vec![0.0; self.profiles.len()];
         for (term, weight) in query {
             let mut best: HashMap<usize, f32> = HashMap::new();
-            let forms = std::iter::once((term, 1.0)).chain(english::synonyms(term).iter().map(|synonym| (synonym, SYNONYM_WEIGHT)));
+            let forms = std::iter::once((term, 1.0))
+                .chain(english::synonyms(term).iter().map(|synonym| (synonym, SYNONYM_WEIGHT)));
             for (form, closeness) in forms {
                 let rarity = self.rarity(form);
                 for (at, strength) in self.postings.get(form).into_iter().flatten() {

@@ -25,11 +25,19 @@ pub struct Field {
 
 /// The whole output first, and then its fields from the shallowest.
 pub(super) fn of(tool: &Tool) -> Vec<Field> {
-    let whole = Field { pointer: String::new(), name: Vec::new(), owners: Vec::new(), description: Vec::new(), types: tool.output().types, depth: 0 };
+    let whole = Field {
+        pointer: String::new(),
+        name: Vec::new(),
+        owners: Vec::new(),
+        description: Vec::new(),
+        types: tool.output().types,
+        depth: 0,
+    };
     let (mut fields, mut pending) = (Vec::new(), VecDeque::from([(whole, tool.output())]));
     while let Some((field, shape)) = pending.pop_front().filter(|_| fields.len() < MOST_FIELDS) {
         let is_list = shape.types.is_only(Types::ARRAY);
-        let (base, holder) = if is_list { (join(&field.pointer, 0), shape.element()) } else { (field.pointer.clone(), shape) };
+        let (base, holder) =
+            if is_list { (join(&field.pointer, 0), shape.element()) } else { (field.pointer.clone(), shape) };
         for name in holder.field_names().into_iter().take(MOST_FIELDS).filter(|_| field.depth < DEEPEST) {
             let child = holder.child_or_any(name);
             let inner = Field {

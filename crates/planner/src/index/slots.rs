@@ -113,23 +113,34 @@ fn gather(owner: &Shape<'_>, base: &str, owner_is_required: bool, depth: usize, 
         let is_list = shape.types.is_only(Types::ARRAY);
         let element = if is_list { shape.element() } else { shape.clone() };
         // The fields of an optional object are each optional, though the schema may then want more of them.
-        let is_required = owner_is_required && (required.contains(&name) || (depth > 0 && required.is_empty() && slots.iter().all(|slot| !slot.pointer.starts_with(base))));
+        let is_required = owner_is_required
+            && (required.contains(&name)
+                || (depth > 0 && required.is_empty() && slots.iter().all(|slot| !slot.pointer.starts_with(base))));
         if !element.field_names().is_empty() && depth < DEEPEST && slots.len() < 4 * MOST_SLOTS {
             gather(&element, &if is_list { join(&pointer, 0) } else { pointer }, is_required, depth + 1, slots);
             continue;
         }
-        let examples = shape.keyword("examples").map(|examples| format!(" For example {examples}.")).unwrap_or_default();
+        let examples =
+            shape.keyword("examples").map(|examples| format!(" For example {examples}.")).unwrap_or_default();
         let description = format!("{}{examples}", shape.text("description"));
         let (words, number) = (split_words(name), |keyword: &str| element.keyword(keyword).and_then(Value::as_f64));
         let has = |list: &str| words.iter().any(|word| among(word, list));
         let role = match () {
-            () if has("from source src origin start begin initial old pickup departure since min base original") || name.ends_with("_in") => Some(Role::Source),
-            () if has("to target dest dst destination end final new dropoff return until arrival recipient output") || name.ends_with("_out") => Some(Role::Target),
+            () if has("from source src origin start begin initial old pickup departure since min base original")
+                || name.ends_with("_in") =>
+            {
+                Some(Role::Source)
+            }
+            () if has("to target dest dst destination end final new dropoff return until arrival recipient output")
+                || name.ends_with("_out") =>
+            {
+                Some(Role::Target)
+            }
             () => None,
         };
         slots.push(Slot {
             pointer,
-            name: english::terms(name),
+            name: Some(english::terms(name)).filter(|stems| !stems.is_empty()).unwrap_or_else(|| words.clone()),
             about: english::terms(&clip(&description, 240)),
             label: words.join(" "),
             description,
@@ -176,7 +187,9 @@ const NUMBERS: [(Sort, &str); 5] = [
 
 fn sort_of(slot: &Slot, tool_name: &[String], patterns_are_globs: bool) -> Sort {
     let words: Vec<&str> = slot.label.split(' ').collect();
-    let named = |table: &[(Sort, &str)]| table.iter().find(|(_, list)| words.iter().any(|word| among(word, list))).map(|(sort, _)| *sort);
+    let named = |table: &[(Sort, &str)]| {
+        table.iter().find(|(_, list)| words.iter().any(|word| among(word, list))).map(|(sort, _)| *sort)
+    };
     let about_files = tool_name.iter().any(|stem| among(stem, "file directori folder"));
     if slot.types.is_only(Types::BOOLEAN) {
         return Sort::Flag;
@@ -196,7 +209,14 @@ fn sort_of(slot: &Slot, tool_name: &[String], patterns_are_globs: bool) -> Sort 
         _ => slot.description.contains("YYYY").then_some(Sort::Date),
     };
     let opening = split_words(&clip(&slot.description, 40));
-    let described = || TEXTS.iter().find(|(sort, list)| !matches!(sort, Sort::Command | Sort::Content) && opening.iter().take(3).any(|word| among(word, list))).map(|(sort, _)| *sort);
+    let described = || {
+        TEXTS
+            .iter()
+            .find(|(sort, list)| {
+                !matches!(sort, Sort::Command | Sort::Content) && opening.iter().take(3).any(|word| among(word, list))
+            })
+            .map(|(sort, _)| *sort)
+    };
     match by_format.or_else(|| named(&TEXTS)) {
         _ if about_files && among(&slot.label, "source destination src dest from to target") => Sort::Path,
         // One of several accepted forms, as in `username_or_id`, says little about what to look for.

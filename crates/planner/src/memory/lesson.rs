@@ -37,10 +37,18 @@ pub struct LessonStep {
 
 pub(super) fn outline_and_terms(request: &Request) -> (String, String) {
     let all = 0..request.tokens.len();
-    let stems: Vec<&str> = request.tokens.iter().filter(|token| token.is_word() && !token.is_function_word()).map(|token| token.stem.as_str()).collect();
+    let stems: Vec<&str> = request
+        .tokens
+        .iter()
+        .filter(|token| token.is_word() && !token.is_name && !token.is_function_word())
+        .map(|token| token.stem.as_str())
+        .collect();
     let pairs = stems.windows(2).map(|pair| pair.join("+"));
     let kinds = request.tokens.iter().filter_map(|token| token.kind_word()).map(|kind| format!("<{kind}>"));
-    (request.outline(&all), stems.iter().map(|stem| (*stem).to_owned()).chain(pairs).chain(kinds).collect::<Vec<_>>().join(" "))
+    (
+        request.outline(&all, |_| false),
+        stems.iter().map(|stem| (*stem).to_owned()).chain(pairs).chain(kinds).collect::<Vec<_>>().join(" "),
+    )
 }
 
 impl Lesson {
@@ -54,7 +62,9 @@ impl Lesson {
         }
         secrets.retain(|secret| secret.len() >= 3);
         let hide = |text: &str| secrets.iter().fold(text.to_owned(), |text, secret| text.replace(secret, HIDDEN));
-        let holds_secret = |value: &Value| secrets.iter().any(|secret| value.to_string().contains(json!(secret).to_string().trim_matches('"')));
+        let holds_secret = |value: &Value| {
+            secrets.iter().any(|secret| value.to_string().contains(json!(secret).to_string().trim_matches('"')))
+        };
         steps.iter_mut().for_each(|step| step.args.retain(|_, value| !holds_secret(value)));
         let request = hide(request);
         let (outline, terms) = outline_and_terms(&Request::read(&request));
@@ -68,7 +78,8 @@ impl Lesson {
 
     /// As `learn` reads it.
     pub fn to_json(&self) -> Value {
-        let steps: Vec<Value> = self.steps.iter().map(|step| json!({"id": step.id, "tool": step.tool, "args": step.args})).collect();
+        let steps: Vec<Value> =
+            self.steps.iter().map(|step| json!({"id": step.id, "tool": step.tool, "args": step.args})).collect();
         json!({"request": self.request, "steps": steps, "rejected": self.rejected})
     }
 }
@@ -76,10 +87,16 @@ impl Lesson {
 fn secrets_in(request: &Request) -> Vec<String> {
     let is_secret = |at: &usize| {
         let token = &request.tokens[*at];
-        let label = (0..*at).rev().find(|before| !among(request.word(*before), "is : = of to as")).map_or("", |before| request.word(before));
+        let label = (0..*at)
+            .rev()
+            .find(|before| !among(request.word(*before), "is : = of to as"))
+            .map_or("", |before| request.word(before));
         let is_labelled = crate::english::split_words(label).last().is_some_and(|word| among(word, SECRET_WORDS));
         let is_password = label.starts_with("pass") && token.kind == Kind::Word && !token.is_function_word();
-        let looks_random = token.text.len() >= 20 && token.text.contains(char::is_numeric) && matches!(token.kind, Kind::Symbol | Kind::Text) && !token.text.contains(' ');
+        let looks_random = token.text.len() >= 20
+            && token.text.contains(char::is_numeric)
+            && matches!(token.kind, Kind::Symbol | Kind::Text)
+            && !token.text.contains(' ');
         (is_labelled && (token.is_value() || is_password)) || looks_random
     };
     (0..request.tokens.len()).filter(is_secret).map(|at| request.tokens[at].text.clone()).collect()
@@ -87,7 +104,9 @@ fn secrets_in(request: &Request) -> Vec<String> {
 
 fn take_secret_fields(fields: &mut Map<String, Value>, secrets: &mut Vec<String>) {
     fields.retain(|name, value| {
-        let is_secret = crate::english::split_words(name).last().is_some_and(|word| among(word, SECRET_WORDS) || word == "authorization");
+        let is_secret = crate::english::split_words(name)
+            .last()
+            .is_some_and(|word| among(word, SECRET_WORDS) || word == "authorization");
         if is_secret && !value.is_object() {
             secrets.push(text_of(value).into_owned());
         }

@@ -65,12 +65,20 @@ impl Memory {
         }
         let embedded = meanings.lasting(&lessons.iter().map(|lesson| &lesson.outline).collect::<Vec<_>>(), progress);
         memory.lessons = lessons;
-        memory.points = memory.lessons.iter().zip(embedded).map(|(lesson, meaning)| Point { bag: memory.bag(&lesson.terms), meaning }).collect();
+        memory.points = memory
+            .lessons
+            .iter()
+            .zip(embedded)
+            .map(|(lesson, meaning)| Point { bag: memory.bag(&lesson.terms), meaning })
+            .collect();
         memory
     }
 
     fn bag(&self, terms: &str) -> Bag {
-        let rarity = |holders: u32, stem: &str| ((self.lessons.len() as f32 + 4.0) / (holders as f32 + 1.0)).ln() * if stem.contains('+') { 0.4 } else { 1.0 };
+        let rarity = |holders: u32, stem: &str| {
+            ((self.lessons.len() as f32 + 4.0) / (holders as f32 + 1.0)).ln()
+                * if stem.contains('+') { 0.4 } else { 1.0 }
+        };
         let (mut bag, mut unknown) = (Bag::new(), 0.0);
         for stem in terms.split(' ') {
             match self.vocabulary.get(stem) {
@@ -80,7 +88,8 @@ impl Memory {
         }
         bag.sort_unstable_by_key(|(number, _)| *number);
         bag.dedup_by_key(|(number, _)| *number);
-        let length = (bag.iter().map(|(_, weight)| weight * weight).sum::<f32>() + unknown).sqrt().max(f32::MIN_POSITIVE);
+        let length =
+            (bag.iter().map(|(_, weight)| weight * weight).sum::<f32>() + unknown).sqrt().max(f32::MIN_POSITIVE);
         bag.into_iter().map(|(number, weight)| (number, weight / length)).collect()
     }
 
@@ -91,7 +100,8 @@ impl Memory {
         }
         let (outline, terms) = lesson::outline_and_terms(request);
         let asked = Point { bag: self.bag(&terms), meaning: meanings.passing(&[outline]).pop().unwrap_or_default() };
-        let mut all: Vec<(usize, f32)> = self.points.iter().map(|point| asked.likeness(point, meanings.are_available())).enumerate().rev().collect();
+        let mut all: Vec<(usize, f32)> =
+            self.points.iter().map(|point| asked.likeness(point, meanings.are_available())).enumerate().rev().collect();
         all.sort_by(|left, right| right.1.total_cmp(&left.1));
         all.truncate(NEIGHBOURS);
         all
@@ -99,15 +109,25 @@ impl Memory {
 
     /// The approved lessons most like the request, as examples for a language model.
     pub fn examples(&self, request: &str, meanings: &Meanings) -> impl Iterator<Item = (&Lesson, f32)> {
-        let nearest = self.nearest(&Request::read(request), meanings).into_iter().map(|(at, likeness)| (&self.lessons[at], likeness));
+        let nearest = self
+            .nearest(&Request::read(request), meanings)
+            .into_iter()
+            .map(|(at, likeness)| (&self.lessons[at], likeness));
         nearest.filter(|(lesson, _)| !lesson.rejected)
     }
 
     pub(crate) fn recall(&self, request: &Request, index: &Index, meanings: &Meanings) -> Recall {
-        let (rejected, approved): (Vec<_>, Vec<_>) = self.nearest(request, meanings).into_iter().partition(|(at, _)| self.lessons[*at].rejected);
-        let likeness = |row: usize, column: usize| self.points[approved[row].0].likeness(&self.points[approved[column].0], meanings.are_available());
+        let (rejected, approved): (Vec<_>, Vec<_>) =
+            self.nearest(request, meanings).into_iter().partition(|(at, _)| self.lessons[*at].rejected);
+        let likeness = |row: usize, column: usize| {
+            self.points[approved[row].0].likeness(&self.points[approved[column].0], meanings.are_available())
+        };
         let influence = solve(likeness, approved.iter().map(|(_, likeness)| *likeness).collect());
-        let neighbours: Vec<_> = approved.iter().zip(influence).map(|((at, likeness), influence)| (&self.lessons[*at], *likeness, influence)).collect();
+        let neighbours: Vec<_> = approved
+            .iter()
+            .zip(influence)
+            .map(|((at, likeness), influence)| (&self.lessons[*at], *likeness, influence))
+            .collect();
         Recall::new(&neighbours, rejected.iter().map(|(at, likeness)| (&self.lessons[*at], *likeness)), index)
     }
 }
@@ -120,14 +140,17 @@ fn solve(likeness: impl Fn(usize, usize) -> f32, mut values: Vec<f32>) -> Vec<f3
         for column in 0..=row {
             let known: f32 = lower[row][..column].iter().zip(&lower[column]).map(|(left, right)| left * right).sum();
             let rest = likeness(row, column) - known;
-            lower[row][column] = if row == column { (rest + NOISE).max(NOISE).sqrt() } else { rest / lower[column][column] };
+            lower[row][column] =
+                if row == column { (rest + NOISE).max(NOISE).sqrt() } else { rest / lower[column][column] };
         }
     }
     for row in 0..size {
-        values[row] = (values[row] - (0..row).map(|column| lower[row][column] * values[column]).sum::<f32>()) / lower[row][row];
+        values[row] =
+            (values[row] - (0..row).map(|column| lower[row][column] * values[column]).sum::<f32>()) / lower[row][row];
     }
     for row in (0..size).rev() {
-        values[row] = (values[row] - (row + 1..size).map(|column| lower[column][row] * values[column]).sum::<f32>()) / lower[row][row];
+        values[row] = (values[row] - (row + 1..size).map(|column| lower[column][row] * values[column]).sum::<f32>())
+            / lower[row][row];
     }
     values
 }

@@ -7,7 +7,7 @@ use planwright_core::pointer::join;
 use serde_json::Value;
 
 use super::{Lesson, LessonStep};
-use crate::choose::Pick;
+use crate::choose::{Pick, Reason};
 use crate::index::Index;
 use crate::request::Request;
 use crate::weights::Features;
@@ -44,19 +44,27 @@ pub struct Recall {
 
 /// The step's tool, if it is still in the catalog and unchanged.
 fn tool_of(step: &LessonStep, index: &Index) -> Option<usize> {
-    index.position(&step.tool).filter(|at| step.definition.as_deref().is_none_or(|then| then == index.profiles[*at].fingerprint()))
+    index
+        .position(&step.tool)
+        .filter(|at| step.definition.as_deref().is_none_or(|then| then == index.profiles[*at].fingerprint()))
 }
 
 impl Recall {
     /// `approved` holds each lesson with its likeness and its influence, nearest first.
-    pub(super) fn new<'a>(approved: &[(&Lesson, f32, f32)], rejected: impl Iterator<Item = (&'a Lesson, f32)>, index: &Index) -> Self {
+    pub(super) fn new<'a>(
+        approved: &[(&Lesson, f32, f32)],
+        rejected: impl Iterator<Item = (&'a Lesson, f32)>,
+        index: &Index,
+    ) -> Self {
         let mut recall = Self::default();
-        let votes_in_all: f32 = approved.iter().take(VOTERS).map(|(_, likeness, _)| likeness.powi(3)).sum::<f32>() + 0.01;
+        let votes_in_all: f32 =
+            approved.iter().take(VOTERS).map(|(_, likeness, _)| likeness.powi(3)).sum::<f32>() + 0.01;
         for (rank, &(lesson, likeness, influence)) in approved.iter().enumerate() {
-            let (mut tools, mut seen): (Vec<usize>, _) = (lesson.steps.iter().filter_map(|step| tool_of(step, index)).collect(), HashSet::new());
+            let (mut tools, mut seen): (Vec<usize>, _) =
+                (lesson.steps.iter().filter_map(|step| tool_of(step, index)).collect(), HashSet::new());
             tools.retain(|tool| seen.insert(*tool));
             // A lesson about tools that are gone says nothing for or against those that are here.
-            if tools.len() < lesson.steps.iter().map(|step| &step.tool).collect::<HashSet<_>>().len() && tools.is_empty() {
+            if tools.is_empty() {
                 continue;
             }
             recall.mass += influence;
@@ -66,7 +74,9 @@ impl Recall {
                 support.estimate += influence;
                 support.vote += if rank < VOTERS { likeness.powi(3) / votes_in_all } else { 0.0 };
                 support.nearest = support.nearest.max(likeness);
-                tools[nth + 1..].iter().for_each(|later| *recall.precedence.entry((*tool, *later)).or_default() += likeness.max(0.0).powi(3));
+                tools[nth + 1..].iter().for_each(|later| {
+                    *recall.precedence.entry((*tool, *later)).or_default() += likeness.max(0.0).powi(3)
+                });
             }
             if rank < VOTERS && likeness >= ALIKE {
                 recall.study(lesson, index);
@@ -88,18 +98,46 @@ impl Recall {
         }
         let request = Request::read(&lesson.request);
         for (step, tool) in lesson.steps.iter().filter_map(|step| Some((step, tool_of(step, index)?))) {
-            let mut pending: Vec<(String, &Value)> = step.args.iter().map(|(name, value)| (join("", name), value)).collect();
+            let mut pending: Vec<(String, &Value)> =
+                step.args.iter().map(|(name, value)| (join("", name), value)).collect();
             while let Some((slot, value)) = pending.pop() {
-                let producer = lesson.steps.iter().find(|other| value["$from"] == other.id).and_then(|other| tool_of(other, index));
+                let producer = lesson
+                    .steps
+                    .iter()
+                    .find(|other| value["$from"] == other.id)
+                    .and_then(|other| tool_of(other, index));
                 match (value, producer) {
-                    (_, Some(producer)) => drop(self.wires.entry((tool, slot, producer)).or_insert_with(|| value["path"].as_str().unwrap_or_default().to_owned())),
-                    (Value::Object(fields), _) => pending.extend(fields.iter().map(|(name, inner)| (join(&slot, name), inner))),
-                    (Value::Array(items), _) => pending.extend(items.first().map(|first| (if first.is_object() { join(&slot, 0) } else { slot }, first))),
+                    (_, Some(producer)) => drop(
+                        self.wires
+                            .entry((tool, slot, producer))
+                            .or_insert_with(|| value["path"].as_str().unwrap_or_default().to_owned()),
+                    ),
+                    (Value::Object(fields), _) => {
+                        pending.extend(fields.iter().map(|(name, inner)| (join(&slot, name), inner)))
+                    }
+                    (Value::Array(items), _) => pending.extend(
+                        items.first().map(|first| (if first.is_object() { join(&slot, 0) } else { slot }, first)),
+                    ),
                     _ => {
                         let text = text_of(value).to_lowercase();
-                        let spans = (0..request.tokens.len()).flat_map(|start| (start + 1..=request.tokens.len().min(start + 8)).map(move |end| start..end));
-                        let is_it = |span: &std::ops::Range<usize>| if span.len() == 1 { request.word(span.start) == text } else { request.slice(span).eq_ignore_ascii_case(&text) };
-                        let around = |span: std::ops::Range<usize>| (tool, slot.clone(), request.word(span.start.wrapping_sub(1)).to_owned(), request.word(span.end).to_owned());
+                        let spans = (0..request.tokens.len()).flat_map(|start| {
+                            (start + 1..=request.tokens.len().min(start + 8)).map(move |end| start..end)
+                        });
+                        let is_it = |span: &std::ops::Range<usize>| {
+                            if span.len() == 1 {
+                                request.word(span.start) == text
+                            } else {
+                                request.slice(span).eq_ignore_ascii_case(&text)
+                            }
+                        };
+                        let around = |span: std::ops::Range<usize>| {
+                            (
+                                tool,
+                                slot.clone(),
+                                request.word(span.start.wrapping_sub(1)).to_owned(),
+                                request.word(span.end).to_owned(),
+                            )
+                        };
                         self.cues.extend(spans.filter(is_it).map(around));
                     }
                 }
@@ -128,12 +166,20 @@ impl Recall {
         let support = self.support(tool);
         features.add("memory_estimate", support.estimate.clamp(-0.2, 1.2));
         features.add("memory_share", support.estimate.max(0.0).sqrt() * self.mass.clamp(0.0, 1.0));
+        let sameness = |likeness: f32| ((likeness - 0.55) / 0.35).clamp(0.0, 1.0);
+        features.add("memory_same_request", sameness(support.nearest));
+        features.add("memory_same_request_without", sameness(self.nearest) - sameness(support.nearest));
         features.add("memory_vote", support.vote);
         features.add("memory_nearer_without", self.nearest - support.nearest);
     }
 
     pub fn has_cue(&self, tool: usize, slot: &str, before: &str, after: &str) -> bool {
-        self.cues.iter().any(|cue| cue.0 == tool && cue.1 == slot && cue.2 == before && (cue.3 == after || !crate::english::words::DETERMINERS.has(before)))
+        self.cues.iter().any(|cue| {
+            cue.0 == tool
+                && cue.1 == slot
+                && cue.2 == before
+                && (cue.3 == after || !crate::english::words::DETERMINERS.has(before))
+        })
     }
 
     pub fn wire(&self, tool: usize, slot: &str, producer: usize) -> Option<&String> {
@@ -143,10 +189,12 @@ impl Recall {
     /// Moves picks to where past plans had them, but never against a "then" between two things that were asked for.
     pub fn reorder(&self, picks: &mut [Pick], request: &Request) {
         let before = |left: &Pick, right: &Pick| self.precedence.get(&(left.tool, right.tool)).copied().unwrap_or(0.0);
-        let is_asked = |pick: &Pick| pick.reason == crate::choose::Reason::Asked;
+        let is_asked = |pick: &Pick| matches!(pick.reason, Reason::Asked | Reason::Receives);
         let gain = |first: &Pick, second: &Pick| {
             let (kept, swapped) = (before(first, second), before(second, first));
-            let is_told = first.clause < second.clause && request.clauses[first.clause + 1..=second.clause].iter().any(|clause| clause.follows);
+            let is_told = second.reason == Reason::Receives
+                || first.clause < second.clause
+                    && request.clauses[first.clause + 1..=second.clause].iter().any(|clause| clause.follows);
             match is_asked(first) && is_asked(second) {
                 true if is_told => f32::NEG_INFINITY,
                 true => (swapped - kept) / (swapped + kept + 0.02) - 0.5,

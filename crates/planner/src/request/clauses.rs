@@ -63,7 +63,8 @@ pub(super) fn split(tokens: &[Token]) -> Vec<Clause> {
         }
     }
     starts.push(tokens.len());
-    let (mut clauses, mut pending, mut last_tie): (Vec<Clause>, Option<(Span, bool)>, Tie) = (Vec::new(), None, Tie::None);
+    let (mut clauses, mut pending, mut last_tie): (Vec<Clause>, Option<(Span, bool)>, Tie) =
+        (Vec::new(), None, Tie::None);
     for span in starts.windows(2).map(|pair| pair[0]..pair[1]) {
         let Some((mut clause, tie)) = reader.clause(&span) else { continue };
         if among(reader.word(clause.span.start), "if unless") {
@@ -71,10 +72,17 @@ pub(super) fn split(tokens: &[Token]) -> Vec<Clause> {
             continue;
         }
         let last = clauses.last();
-        let shares_condition = reader.word(span.start) == "and" && last.is_some_and(|last| last.condition.as_ref().is_some_and(|(words, _)| words.start < last.span.start));
+        let shares_condition = reader.word(span.start) == "and"
+            && last.is_some_and(|last| last.condition.as_ref().is_some_and(|(words, _)| words.start < last.span.start));
         let inherited = last.and_then(|last| last.condition.clone());
-        let otherwise = inherited.clone().filter(|_| (span.start..clause.span.start).any(|at| among(reader.word(at), "otherwise else")));
-        clause.condition = clause.condition.or(pending.take()).or(otherwise.map(|(words, holds)| (words, !holds))).or(inherited.filter(|_| shares_condition));
+        let otherwise = inherited
+            .clone()
+            .filter(|_| (span.start..clause.span.start).any(|at| among(reader.word(at), "otherwise else")));
+        clause.condition = clause
+            .condition
+            .or(pending.take())
+            .or(otherwise.map(|(words, holds)| (words, !holds)))
+            .or(inherited.filter(|_| shares_condition));
         // "Do not move or delete it" forbids both.
         if reader.word(span.start) == "or" && last.is_some_and(|last| last.mood == Mood::Prohibition) {
             clause.mood = Mood::Prohibition;
@@ -94,7 +102,11 @@ pub(super) fn split(tokens: &[Token]) -> Vec<Clause> {
         last.condition = pending;
     }
     if !clauses.iter().any(Clause::asks) {
-        clauses.iter_mut().filter(|clause| clause.mood == Mood::Statement).take(1).for_each(|clause| clause.mood = Mood::Wish);
+        clauses
+            .iter_mut()
+            .filter(|clause| clause.mood == Mood::Statement)
+            .take(1)
+            .for_each(|clause| clause.mood = Mood::Wish);
     }
     clauses
 }
@@ -114,7 +126,10 @@ impl Reader<'_> {
         while at < end {
             let (word, token) = (self.word(at), &self.0[at]);
             let is_list_number = token.kind == Kind::Number && token.text.len() < 3 && among(self.word(at + 1), ". )");
-            let is_filler = words::LEAD_WORDS.has(word) || words::SEQUENCE.has(word) || words::ADDITION.has(word) || among(word, "or otherwise else");
+            let is_filler = words::LEAD_WORDS.has(word)
+                || words::SEQUENCE.has(word)
+                || words::ADDITION.has(word)
+                || among(word, "or otherwise else");
             let lead_in = words::LEAD_INS.iter().find_map(|phrase| self.phrase_length(at, phrase));
             match lead_in.or((token.kind == Kind::Punctuation || is_list_number || is_filler).then_some(1)) {
                 Some(length) => at += length,
@@ -126,15 +141,27 @@ impl Reader<'_> {
 
     /// Whether a command starts here. A word that no list holds is a verb if an object plainly follows it.
     fn is_verb(&self, at: usize, opens_sentence: bool) -> bool {
-        let Some(token) = self.0.get(at).filter(|token| token.is_word() && !token.is_name && !token.is_function_word()) else { return false };
+        let Some(token) = self.0.get(at).filter(|token| token.is_word() && !token.is_name && !token.is_function_word())
+        else {
+            return false;
+        };
         let next = self.word(at + 1);
         let has_object = words::DETERMINERS.has(next) || words::PRONOUNS.has(next);
-        let has_value = self.0.get(at + 1).is_some_and(|next| next.is_quoted || matches!(next.kind, Kind::Path | Kind::Url | Kind::Email | Kind::Glob));
+        let has_value = self.0.get(at + 1).is_some_and(|next| {
+            next.is_quoted || matches!(next.kind, Kind::Path | Kind::Url | Kind::Email | Kind::Glob)
+        });
         match act_of(&token.lower) {
             Some(_) if opens_sentence || !ALSO_NOUNS.has(&token.lower) => true,
-            Some(act) => has_object || has_value || among(next, "for with to up out") || (act == Act::Look && !among(next, "of is")) || token.lower == "commit",
+            Some(act) => {
+                has_object
+                    || has_value
+                    || among(next, "for with to up out")
+                    || (act == Act::Look && !among(next, "of is"))
+                    || (token.lower == "commit" && next != "of")
+            }
             None => {
-                let is_inflected = ["ed", "ing", "ly"].iter().any(|ending| token.lower.ends_with(ending)) || (token.lower.ends_with('s') && !token.lower.ends_with("ss"));
+                let is_inflected = ["ed", "ing", "ly"].iter().any(|ending| token.lower.ends_with(ending))
+                    || (token.lower.ends_with('s') && !token.lower.ends_with("ss"));
                 has_object && !is_inflected && next != "that"
             }
         }
@@ -147,7 +174,8 @@ impl Reader<'_> {
     /// The verb of "after reading", "before you send" or "once you have read".
     fn subordinate_verb(&self, at: usize) -> Option<usize> {
         let verb = (at + 1..self.0.len()).find(|next| !among(self.word(*next), "you you've we have are first"))?;
-        let is_verb = self.is_gerund(verb) || (verb > at + 1 && self.0[verb].is_word() && act_of_stem(&self.0[verb].stem).is_some());
+        let is_verb = self.is_gerund(verb)
+            || (verb > at + 1 && self.0[verb].is_word() && act_of_stem(&self.0[verb].stem).is_some());
         (among(self.word(at), "after before once") && is_verb).then_some(verb)
     }
 
@@ -162,23 +190,34 @@ impl Reader<'_> {
 
     fn starts_clause(&self, start: usize, at: usize) -> bool {
         let (word, before) = (self.word(at), &self.0[at - 1]);
-        let is_abbreviation = at > 1 && before.text == "." && (among(self.word(at - 2), "mr mrs ms dr st vs etc no") || self.0[at - 2].text.contains('.') && self.0[at - 2].is_word());
-        if before.ends_sentence() && !before.is_quoted && !is_abbreviation {
+        if before.ends_sentence() && !before.is_quoted && !(before.text == "." && at > 1 && self.word(at - 2) == "no") {
             return true;
         }
         let body = self.body_start(at, self.0.len());
-        let is_joint = among(word, ", and but or then & : also plus otherwise") && !(word == "then" && words::PREPOSITIONS.has(&before.lower));
+        let is_joint = among(word, ", and but or then & : also plus otherwise")
+            && !(word == "then" && words::PREPOSITIONS.has(&before.lower));
         if !is_joint {
             return self.subordinate_verb(at).is_some() || (word == "without" && self.is_prohibition(at));
         }
         let opening = self.body_start(start, at);
+        // "In README.md, change a to b" is one clause.
+        if word == ","
+            && words::PREPOSITIONS.has(self.word(opening))
+            && at - opening <= 4
+            && self.subordinate_verb(opening).is_none()
+        {
+            return false;
+        }
         let skipped = |set: &crate::english::WordSet| (at..body).any(|filler| set.has(self.word(filler)));
         let has_courtesy = (at..body).any(|filler| among(self.word(filler), "you i please that"));
         // "Create and switch to a branch" has two verbs for one object, and each gets a clause.
-        let opens_condition = among(self.word(body), "if unless") && (word != "," || self.0[body..].iter().any(|token| token.text == ","));
+        let opens_condition = among(self.word(body), "if unless")
+            && (word != "," || self.0[body..].iter().any(|token| token.text == ","));
         let ends_condition = among(self.word(opening), "if unless") && word == ",";
         let continues_gerund = body < self.0.len() && self.is_gerund(body) && self.is_gerund(opening) && word == "and";
-        let asks_anew = self.is_question(body) && !(word == "," && among(self.word(body), "which where who whose when")) && word != ":";
+        let asks_anew = self.is_question(body)
+            && !(word == "," && among(self.word(body), "which where who whose when"))
+            && word != ":";
         let is_own_sentence = among(self.word(body), "i i'm i'd") && word != ":";
         self.is_verb(body, ends_condition || skipped(&words::SEQUENCE) || has_courtesy)
             || self.is_prohibition(body)
@@ -190,7 +229,9 @@ impl Reader<'_> {
 
     fn clause(&self, whole: &Span) -> Option<(Clause, Tie)> {
         let (mut start, mut end) = (self.body_start(whole.start, whole.end), whole.end);
-        while end > start && (self.0[end - 1].kind == Kind::Punctuation || among(self.word(end - 1), "please thanks too")) {
+        while end > start
+            && (self.0[end - 1].kind == Kind::Punctuation || among(self.word(end - 1), "please thanks too"))
+        {
             end -= 1;
         }
         if start == end {
@@ -198,8 +239,10 @@ impl Reader<'_> {
         }
         let opening: Vec<&str> = (whole.start..start).map(|at| self.word(at)).collect();
         let opens_sentence = whole.start == 0 || self.0[whole.start - 1].ends_sentence();
-        let mut follows = opening.iter().any(|word| words::SEQUENCE.has(word) || among(word, "after once done following"));
-        let mut tie = if opening.contains(&"but") && opening.contains(&"first") { Tie::EarlierThanLast } else { Tie::None };
+        let mut follows =
+            opening.iter().any(|word| words::SEQUENCE.has(word) || among(word, "after once done following"));
+        let mut tie =
+            if opening.contains(&"but") && opening.contains(&"first") { Tie::EarlierThanLast } else { Tie::None };
         let subordinate = self.subordinate_verb(start).filter(|verb| *verb < end);
         if let Some(verb) = subordinate {
             let leads = opens_sentence || opening.iter().any(|word| among(word, "and then but"));
@@ -214,37 +257,63 @@ impl Reader<'_> {
             (tie, start) = (Tie::EarlierThanLast, self.body_start(start + 2, end));
         }
         let condition = self.trailing_condition(start, end);
-        end = condition.as_ref().map_or(end, |(words, _)| words.start - 1 - usize::from(self.word(words.start - 2) == "only"));
+        end = condition
+            .as_ref()
+            .map_or(end, |(words, _)| words.start - 1 - usize::from(self.word(words.start - 2) == "only"));
         while end > start + 1 && among(self.word(end - 1), ", but") {
             end -= 1;
         }
-        let wishes = |at: usize| among(self.word(at), "need want like looking interested curious wondering require know");
+        let wishes =
+            |at: usize| among(self.word(at), "need want like looking interested curious wondering require know");
         let is_gerund = start < end && self.is_gerund(start) && !opens_sentence;
+        let after_place = (start + 2..end.min(start + 6)).find(|at| {
+            words::PREPOSITIONS.has(self.word(start))
+                && act_of(self.word(*at)).is_some()
+                && self.is_verb(*at, self.word(at - 1) == ",")
+        });
         let (mood, verb) = match self.word(start) {
+            _ if after_place.is_some() => (Mood::Command, after_place),
             _ if self.is_prohibition(start) => (Mood::Prohibition, None),
             _ if subordinate.is_some() || is_gerund || self.is_verb(start, true) => (Mood::Command, Some(start)),
             first if self.is_question(start) || words::AUXILIARIES.has(first) => (Mood::Question, None),
             "i" | "i'm" | "i'd" | "we" if (start..end.min(start + 4)).any(wishes) => (Mood::Wish, None),
-            _ if opening.iter().any(|word| among(word, "you to please")) && self.0[start].is_word() && !self.0[start].is_function_word() => (Mood::Command, Some(start)),
+            _ if opening.iter().any(|word| among(word, "you to please"))
+                && self.0[start].is_word()
+                && !self.0[start].is_function_word() =>
+            {
+                (Mood::Command, Some(start))
+            }
             _ if self.word(end) == "?" => (Mood::Question, None),
             // "Then git status" has no verb that we know, but it does not merely state something either.
             _ if !opens_sentence && self.0[start].is_word() && !self.0[start].is_function_word() => (Mood::Wish, None),
             _ => (Mood::Statement, None),
         };
-        let act = verb.and_then(|verb| act_of(self.word(verb)).or(act_of_stem(&self.0[verb].stem))).or((mood == Mood::Question).then_some(Act::Look));
-        (start < end).then(|| (Clause { span: start..end, mood, verb, act, follows, condition, pieces: self.pieces(start, end) }, tie))
+        let act = verb
+            .and_then(|verb| act_of(self.word(verb)).or(act_of_stem(&self.0[verb].stem)))
+            .or((mood == Mood::Question).then_some(Act::Look));
+        (start < end).then(|| {
+            (Clause { span: start..end, mood, verb, act, follows, condition, pieces: self.pieces(start, end) }, tie)
+        })
     }
 
     /// "Check if" asks a question and sets no condition, and "if possible" is only polite.
     fn trailing_condition(&self, start: usize, end: usize) -> Option<(Span, bool)> {
-        let asks_whether = |at: usize| (at.saturating_sub(2)..at).any(|before| among(self.word(before), "check see know tell determine ask out wonder confirm verify"));
-        let is_courtesy = |at: usize| among(self.word(at + 1), "possible available needed necessary you any so applicable");
-        let at = (start + 2..end.saturating_sub(1)).find(|at| among(self.word(*at), "if unless") && !asks_whether(*at) && !is_courtesy(*at))?;
+        let asks_whether = |at: usize| {
+            (at.saturating_sub(2)..at)
+                .any(|before| among(self.word(before), "check see know tell determine ask out wonder confirm verify"))
+        };
+        let is_courtesy =
+            |at: usize| among(self.word(at + 1), "possible available needed necessary you any so applicable");
+        let at = (start + 2..end.saturating_sub(1))
+            .find(|at| among(self.word(*at), "if unless") && !asks_whether(*at) && !is_courtesy(*at))?;
         (!self.is_question(start)).then(|| (at + 1..end, self.word(at) == "if"))
     }
 
     fn pieces(&self, start: usize, end: usize) -> Vec<Span> {
-        let joints = (start..end).filter(|at| among(self.word(*at), ", and &") || self.phrase_length(*at, "as well as").or(self.phrase_length(*at, "along with")).is_some());
+        let joints = (start..end).filter(|at| {
+            among(self.word(*at), ", and &")
+                || self.phrase_length(*at, "as well as").or(self.phrase_length(*at, "along with")).is_some()
+        });
         let bounds: Vec<usize> = std::iter::once(start).chain(joints).chain([end]).collect();
         let piece = |pair: &[usize]| if pair[0] == start { start } else { self.body_start(pair[0], pair[1]) }..pair[1];
         bounds.windows(2).map(piece).filter(|piece| !piece.is_empty()).collect()

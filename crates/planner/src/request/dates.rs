@@ -26,13 +26,18 @@ static DATE: LazyLock<Regex> = LazyLock::new(|| {
     ];
     pattern(&format!(r"(?i-u)^(?:{})\b", forms.join("|")))
 });
-static TIME: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"(?i-u)^(?:([0-9]{1,2})(?::([0-9]{2}))?(?::[0-9]{2})? ?([ap])(?:m\b|\.m\.)|([0-9]{1,2}):([0-9]{2})(?::[0-9]{2})?\b|(noon|midnight)\b)"));
+static TIME: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"(?i-u)^(?:([0-9]{1,2})(?::([0-9]{2}))?(?::[0-9]{2})? ?([ap])(?:m\b|\.m\.)|([0-9]{1,2}):([0-9]{2})(?::[0-9]{2})?\b|(noon|midnight)\b)",
+    )
+});
 
 pub(super) fn recognize(text: &str) -> Option<(usize, Kind)> {
     let date = DATE.find(text).map(|found| (found.len(), Kind::Date));
     // A date may also be the start of a file's name.
-    let goes_on = |length: usize| text[length..].strip_prefix(['.', '-', '/']).is_some_and(|rest| rest.starts_with(char::is_alphanumeric));
+    let goes_on = |length: usize| {
+        text[length..].strip_prefix(['.', '-', '/']).is_some_and(|rest| rest.starts_with(char::is_alphanumeric))
+    };
     date.or_else(|| TIME.find(text).map(|found| (found.len(), Kind::Time))).filter(|(length, _)| !goes_on(*length))
 }
 
@@ -47,11 +52,14 @@ pub struct Day {
 pub fn day_of(text: &str, today: Date) -> Option<Day> {
     let words = crate::english::split_words(text);
     let numbers: Vec<i16> = words.iter().filter_map(|word| word.parse().ok()).collect();
-    let month = words.iter().find_map(|word| MONTHS.iter().position(|month| word.starts_with(month))).map(|at| at as i16 + 1);
+    let month =
+        words.iter().find_map(|word| MONTHS.iter().position(|month| word.starts_with(month))).map(|at| at as i16 + 1);
     let on = |year: i16, month: i16, day: i16| Date::new(year, i8::try_from(month).ok()?, i8::try_from(day).ok()?).ok();
     let (date, is_spelt_out) = match (month, numbers.as_slice()) {
         (Some(month), &[day, year]) => (on(year, month, day)?, true),
-        (Some(month), &[day]) => (on(today.year(), month, day).filter(|date| *date >= today).or(on(today.year() + 1, month, day))?, false),
+        (Some(month), &[day]) => {
+            (on(today.year(), month, day).filter(|date| *date >= today).or(on(today.year() + 1, month, day))?, false)
+        }
         (None, &[year @ 1000..=9999, month, day, ..]) => (on(year, month, day)?, true),
         (None, &[day @ 13..=31, month, year] | &[month, day @ 13..=31, year]) => (on(year, month, day)?, false),
         (None, &[day, month, year]) => (on(year, month, day).filter(|_| day == month)?, false),
@@ -64,11 +72,16 @@ fn relative(words: &[String], today: Date) -> Option<Date> {
     let has = |word: &str| words.iter().any(|one| one == word);
     if let Some(at) = WEEKDAYS.iter().position(|weekday| has(weekday)) {
         let weekday = Weekday::from_monday_zero_offset(at as i8).ok()?;
-        return if has("this") && today.weekday() == weekday { Some(today) } else { today.nth_weekday(if has("last") { -1 } else { 1 }, weekday).ok() };
+        return if has("this") && today.weekday() == weekday {
+            Some(today)
+        } else {
+            today.nth_weekday(if has("last") { -1 } else { 1 }, weekday).ok()
+        };
     }
     let span = match words {
         [count, unit, ..] if has("ago") || has("from") => {
-            let count = count.parse().ok().or(of_word(count).map(|count| count as i64)).unwrap_or(1) * if has("ago") { -1 } else { 1 };
+            let count = count.parse().ok().or(of_word(count).map(|count| count as i64)).unwrap_or(1)
+                * if has("ago") { -1 } else { 1 };
             span_of(count, unit)?
         }
         _ if has("tomorrow") => Span::new().days(1 + i64::from(has("after"))),
@@ -91,6 +104,9 @@ pub fn time_of(text: &str) -> Option<Time> {
     let parts = TIME.captures(text)?;
     let number = |at: usize| parts.get(at).and_then(|part| part.as_str().parse::<i8>().ok());
     let is = |at: usize, word: &str| parts.get(at).is_some_and(|part| part.as_str().eq_ignore_ascii_case(word));
-    let hour = number(1).map(|hour| hour % 12 + if is(3, "p") { 12 } else { 0 }).or(number(4)).unwrap_or(if is(6, "noon") { 12 } else { 0 });
+    let hour = number(1)
+        .map(|hour| hour % 12 + if is(3, "p") { 12 } else { 0 })
+        .or(number(4))
+        .unwrap_or(if is(6, "noon") { 12 } else { 0 });
     Time::new(hour, number(2).or(number(5)).unwrap_or(0), 0, 0).ok()
 }

@@ -44,9 +44,11 @@ impl Request {
     }
 
     /// A span with each value replaced by what kind of thing it is, since the values say little about the tool.
-    pub fn outline(&self, span: &Span) -> String {
+    ///
+    /// A name stays if `is_topic` says that it is about the tool, as an acronym or a product's name may be.
+    pub fn outline(&self, span: &Span, is_topic: impl Fn(&Token) -> bool) -> String {
         let words = self.tokens[span.clone()].iter().filter_map(|token| match token.kind {
-            Kind::Word if token.is_name => None,
+            Kind::Word if token.is_name && !is_topic(token) => None,
             Kind::Word => Some(token.lower.as_str()),
             _ => token.kind_word(),
         });
@@ -72,8 +74,12 @@ impl Request {
             token.kind_word().into_iter().flat_map(english::terms).for_each(|term| add(term, 0.5));
             if token.kind == Kind::Word && !words::DETERMINERS.has(&token.lower) {
                 // Tools often write as one word what people write as two: "check out", "check it out", "time zone".
-                let next = (at + 1..span.end).find(|next| !words::PRONOUNS.has(self.word(*next))).filter(|next| self.tokens[*next].kind == Kind::Word);
-                next.into_iter().for_each(|next| add(format!("+{}", english::stem(&format!("{}{}", token.lower, self.word(next)))), 1.0));
+                let next = (at + 1..span.end)
+                    .find(|next| !words::PRONOUNS.has(self.word(*next)))
+                    .filter(|next| self.tokens[*next].kind == Kind::Word);
+                next.into_iter().for_each(|next| {
+                    add(format!("+{}", english::stem(&format!("{}{}", token.lower, self.word(next)))), 1.0)
+                });
             }
         }
         weighted

@@ -23,14 +23,26 @@ pub(super) fn pattern(text: &str) -> Regex {
 }
 
 static NUMBER: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(r"^([$€£¥])?(-?(?:[0-9]{1,3}(?:,[0-9]{3})+(?-u:\b)|[0-9]+)(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?)(?: (thousand|million|billion))?( ?%| percent(?-u:\b)|[a-zA-Z°][a-zA-Z/^2²]*)?")
+    pattern(
+        r"^([$€£¥])?(-?(?:[0-9]{1,3}(?:,[0-9]{3})+(?-u:\b)|[0-9]+)(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?)(?: (thousand|million|billion))?( ?%| percent(?-u:\b)|[a-zA-Z°][a-zA-Z/^2²]*)?",
+    )
 });
-static PHONE: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(?:\+[0-9](?:[ -]?[0-9]){6,14}|\(?[0-9]{3}\)?[ -][0-9]{3}-[0-9]{4})"));
+static PHONE: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"^(?:\+[0-9](?:[ -]?[0-9]){6,14}|\(?[0-9]{3}\)?[ -][0-9]{3}-[0-9]{4})"));
 
 const CARDINALS: &str = "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen eighteen nineteen twenty";
 const ORDINALS: &str = "first second third fourth fifth sixth seventh eighth ninth tenth";
-const OTHERS: [(&str, f64); 9] =
-    [("thirty", 30.0), ("forty", 40.0), ("fifty", 50.0), ("sixty", 60.0), ("hundred", 100.0), ("dozen", 12.0), ("single", 1.0), ("twice", 2.0), ("half", 0.5)];
+const OTHERS: [(&str, f64); 9] = [
+    ("thirty", 30.0),
+    ("forty", 40.0),
+    ("fifty", 50.0),
+    ("sixty", 60.0),
+    ("hundred", 100.0),
+    ("dozen", 12.0),
+    ("single", 1.0),
+    ("twice", 2.0),
+    ("half", 0.5),
+];
 
 pub(super) fn recognize(text: &str) -> Option<(usize, Kind)> {
     if !text.starts_with(|c: char| c.is_ascii_digit() || "$€£¥-+(".contains(c)) {
@@ -50,7 +62,8 @@ pub(super) fn recognize(text: &str) -> Option<(usize, Kind)> {
     }
     let found = NUMBER.find(text).filter(|found| is_whole(found.len()))?;
     let unit = parse(found.as_str())?.unit;
-    (unit.is_empty() || words::UNITS.iter().any(|(units, _)| among(&unit, units))).then_some((found.len(), Kind::Number))
+    (unit.is_empty() || words::UNITS.iter().any(|(units, _)| among(&unit, units)))
+        .then_some((found.len(), Kind::Number))
 }
 
 fn parse(text: &str) -> Option<Number> {

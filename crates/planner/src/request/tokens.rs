@@ -53,7 +53,8 @@ impl Token {
     }
 
     pub fn ends_sentence(&self) -> bool {
-        self.kind == Kind::Punctuation && matches!(self.text.as_str(), "." | "?" | "!" | ";" | "\n" | "。" | "？" | "！")
+        self.kind == Kind::Punctuation
+            && matches!(self.text.as_str(), "." | "?" | "!" | ";" | "\n" | "。" | "？" | "！")
     }
 
     pub fn has_extension(&self) -> bool {
@@ -88,8 +89,12 @@ pub fn tokenize(text: &str) -> Vec<Token> {
             at += first.len_utf8();
             continue;
         }
-        let (rest, follows_space) = (&text[at..], text[..at].chars().next_back().is_none_or(|before| !before.is_alphanumeric()));
-        let follows_preposition = tokens.last().is_some_and(|last| words::PREPOSITIONS.has(&last.lower) || among(&last.lower, "repo repository folder directory list add stage"));
+        let (rest, follows_space) =
+            (&text[at..], text[..at].chars().next_back().is_none_or(|before| !before.is_alphanumeric()));
+        let follows_preposition = tokens.last().is_some_and(|last| {
+            words::PREPOSITIONS.has(&last.lower)
+                || among(&last.lower, "repo repository folder directory list add stage")
+        });
         let quoted = quotation(rest).filter(|_| follows_space || first != '\'');
         let (length, inner, kind) = match quoted {
             Some((length, inner)) => (length, inner, kind_of_quotation(inner)),
@@ -99,11 +104,23 @@ pub fn tokenize(text: &str) -> Vec<Token> {
             }
         };
         let lower = inner.to_lowercase();
-        let opens_sentence = tokens.last().is_none_or(|last| last.ends_sentence() || matches!(last.lower.as_str(), "-" | "*" | "\"" | "'" | ")"));
-        let is_common = lower == "i" || lower.starts_with("i'") || (opens_sentence && (words::FUNCTION.has(&lower) || verbs::act_of(&lower).is_some()));
+        let opens_sentence = tokens
+            .last()
+            .is_none_or(|last| last.ends_sentence() || matches!(last.lower.as_str(), "-" | "*" | "\"" | "'" | ")"));
+        let is_common = lower == "i"
+            || lower.starts_with("i'")
+            || (opens_sentence && (words::FUNCTION.has(&lower) || verbs::act_of(&lower).is_some()));
         let has_capital = inner.chars().skip(usize::from(opens_sentence)).any(char::is_uppercase);
         let is_name = kind == Kind::Word && has_capital && !is_common;
-        tokens.push(Token { bytes: at..at + length, text: inner.to_owned(), stem: stem(&lower), lower, kind, is_quoted: quoted.is_some(), is_name });
+        tokens.push(Token {
+            bytes: at..at + length,
+            text: inner.to_owned(),
+            stem: stem(&lower),
+            lower,
+            kind,
+            is_quoted: quoted.is_some(),
+            is_name,
+        });
         at += length;
     }
     // Someone who shouts marks no names.
@@ -116,17 +133,28 @@ pub fn tokenize(text: &str) -> Vec<Token> {
 /// The length with the marks, and the text inside. An apostrophe inside a word closes nothing.
 fn quotation(text: &str) -> Option<(usize, &str)> {
     let open = text.chars().next()?;
-    let close = [('"', '"'), ('\'', '\''), ('`', '`'), ('“', '”'), ('‘', '\''), ('«', '»'), ('「', '」')].into_iter().find(|pair| pair.0 == open)?.1;
+    let close = [('"', '"'), ('\'', '\''), ('`', '`'), ('“', '”'), ('‘', '\''), ('«', '»'), ('「', '」')]
+        .into_iter()
+        .find(|pair| pair.0 == open)?
+        .1;
     let body = &text[open.len_utf8()..];
-    let closes = |at: &usize| close != '\'' || (!body[at + 1..].starts_with(char::is_alphanumeric) && !body[..*at].ends_with(' '));
+    let closes = |at: &usize| {
+        close != '\'' || (!body[at + 1..].starts_with(char::is_alphanumeric) && !body[..*at].ends_with(' '))
+    };
     let end = body.match_indices(close).map(|(at, _)| at).find(closes)?;
     Some((open.len_utf8() + end + close.len_utf8(), &body[..end]))
 }
 
 fn kind_of_quotation(inner: &str) -> Kind {
-    let is_file_name = inner.rsplit_once('.').is_some_and(|(name, extension)| words::EXTENSIONS.has(extension) && (name.contains('/') || name.split(' ').count() < 5));
+    let is_file_name = inner.rsplit_once('.').is_some_and(|(name, extension)| {
+        words::EXTENSIONS.has(extension) && (name.contains('/') || name.split(' ').count() < 5)
+    });
     match (!inner.is_empty()).then(|| next_token(inner, true)) {
-        Some((length, kind)) if length == inner.len() && !matches!(kind, Kind::Word | Kind::Punctuation | Kind::Symbol) => kind,
+        Some((length, kind))
+            if length == inner.len() && !matches!(kind, Kind::Word | Kind::Punctuation | Kind::Symbol) =>
+        {
+            kind
+        }
         _ if is_file_name => Kind::Path,
         _ => Kind::Text,
     }
@@ -135,17 +163,15 @@ fn kind_of_quotation(inner: &str) -> Kind {
 fn bracketed(text: &str) -> Option<usize> {
     let mut depth = 0;
     let closing = text.char_indices().find(|(_, c)| {
-        depth += i32::from("[{(".contains(*c)) - i32::from("]})".contains(*c));
+        depth += i32::from("[{".contains(*c)) - i32::from("]}".contains(*c));
         depth == 0
     });
-    let length = closing?.0 + 1;
-    let is_tuple = || text[..length].contains(',') && text[1..length - 1].split(',').all(|part| part.trim().parse::<f64>().is_ok());
-    (text.starts_with(['[', '{']) || (text.starts_with('(') && is_tuple())).then_some(length)
+    Some(closing?.0 + 1)
 }
 
 fn next_token(text: &str, may_be_dot: bool) -> (usize, Kind) {
     let whole = text.split(|c: char| c.is_whitespace() || "\"“”`，。；？！、".contains(c)).next().unwrap_or_default();
-    if let Some(length) = text.starts_with(['[', '{', '(']).then(|| bracketed(text)).flatten() {
+    if let Some(length) = text.starts_with(['[', '{']).then(|| bracketed(text)).flatten() {
         return (length, Kind::Structure);
     }
     if may_be_dot && matches!(whole.trim_end_matches([',', '?']), "." | "..") {
@@ -170,29 +196,45 @@ fn next_token(text: &str, may_be_dot: bool) -> (usize, Kind) {
     if piece.is_empty() || !(first.is_alphanumeric() || ("./~*#@_$-".contains(first) && piece.len() > 1)) {
         return (first.len_utf8(), Kind::Punctuation);
     }
+    let is_initials =
+        piece.split('.').all(|part| part.len() == 1 && part.starts_with(char::is_uppercase)) && piece.contains('.');
+    if text[piece.len()..].starts_with('.') && (is_initials || among(piece, "Mr Mrs Ms Dr St Inc Corp Ltd vs")) {
+        return (piece.len() + 1, Kind::Word);
+    }
     classify(piece)
 }
 
 fn classify(piece: &str) -> (usize, Kind) {
-    if let Some(owner) = piece.strip_suffix("'s").filter(|owner| !owner.is_empty() && !words::FUNCTION.has(&owner.to_lowercase())) {
+    if let Some(owner) =
+        piece.strip_suffix("'s").filter(|owner| !owner.is_empty() && !words::FUNCTION.has(&owner.to_lowercase()))
+    {
         return classify(owner);
     }
     let is_plain = |text: &str| text.chars().all(|c| c.is_alphabetic() || "-'&".contains(c));
     let (host, tail) = (piece.split('/').next().unwrap_or_default(), piece.rsplit('/').next().unwrap_or_default());
     let ending = |text: &str| text.rsplit_once('.').map(|(_, ending)| ending.to_lowercase()).unwrap_or_default();
-    let is_abbreviation = piece.split('.').count() > 1 && piece.split('.').all(|part| part.len() == 1 && is_plain(part));
-    let has_extension = matches!(ending(tail).len(), 1..=9) && ending(tail).starts_with(char::is_alphabetic) && ending(tail).chars().all(char::is_alphanumeric);
-    let is_unit = words::UNITS.iter().any(|(units, _)| among(&piece.to_lowercase(), units)) || piece.eq_ignore_ascii_case("and/or");
+    let is_abbreviation =
+        piece.split('.').count() > 1 && piece.split('.').all(|part| part.len() == 1 && is_plain(part));
+    let has_extension = matches!(ending(tail).len(), 1..=9)
+        && ending(tail).starts_with(char::is_alphabetic)
+        && ending(tail).chars().all(char::is_alphanumeric);
+    let is_unit = words::UNITS.iter().any(|(units, _)| among(&piece.to_lowercase(), units))
+        || piece.eq_ignore_ascii_case("and/or");
     let kind = match piece {
         _ if piece.starts_with('-') => Kind::Symbol,
         _ if is_plain(piece) || is_unit || (is_abbreviation && !words::EXTENSIONS.has(&ending(piece))) => Kind::Word,
-        _ if piece.split_once('@').is_some_and(|(name, domain)| !name.is_empty() && domain.contains('.')) => Kind::Email,
+        _ if piece.split_once('@').is_some_and(|(name, domain)| !name.is_empty() && domain.contains('.')) => {
+            Kind::Email
+        }
         _ if piece.contains('*') && (has_extension || piece.ends_with('*')) => Kind::Glob,
         _ if piece.strip_prefix('.').is_some_and(|rest| words::EXTENSIONS.has(rest)) => Kind::Glob,
         _ if words::TOP_LEVEL_DOMAINS.has(&ending(host)) && !piece.starts_with('.') => Kind::Url,
         _ if piece.contains(['(', '^', '*']) => Kind::Symbol,
         // `name=value` and `name:value` are three tokens.
-        _ if piece.find(['=', ':']).is_some_and(|at| at > 0 && piece[..at].chars().all(|c| c.is_alphanumeric() || c == '_') && !piece[at..].starts_with(":\\")) => {
+        _ if piece.find(['=', ':']).is_some_and(|at| {
+            at > 0 && piece[..at].chars().all(|c| c.is_alphanumeric() || c == '_') && !piece[at..].starts_with(":\\")
+        }) =>
+        {
             return classify(&piece[..piece.find(['=', ':']).unwrap_or(piece.len())]);
         }
         _ if has_extension || piece.contains(['/', '\\']) => Kind::Path,

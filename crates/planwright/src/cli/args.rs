@@ -7,13 +7,18 @@ use clap::{Args, Parser, Subcommand, ValueEnum};
 
 /// Turns a request in plain words into a checked plan over your own tools, and runs it once you approve.
 #[derive(Parser)]
-#[command(name = "planwright", version, max_term_width = 110, after_help = "\
+#[command(
+    name = "planwright",
+    version,
+    max_term_width = 110,
+    after_help = "\
 Examples:
   planwright run \"find the TODO comments in src and save them to todo.txt\"
   planwright plan \"what time is it in Tokyo and Lima\" --tools mcp.json --out times.yaml
   planwright run --plan times.yaml --tools mcp.json --yes
 
-Exit status: 0 done; 1 a step or a service failed; 2 bad input or no match; 3 waiting for a person.")]
+Exit status: 0 done; 1 a step or a service failed; 2 bad input or no match; 3 waiting for a person."
+)]
 pub struct Cli {
     #[command(subcommand)]
     pub command: Command,
@@ -63,7 +68,9 @@ Examples:
     #[command(after_help = "Examples:\n  planwright check release.yaml\n  cat plan.json | planwright check - --json")]
     Check(CheckArgs),
     /// List the tools, or rank them for a query
-    #[command(after_help = "Examples:\n  planwright tools --tools mcp.json\n  planwright tools \"rename a file\" --limit 3")]
+    #[command(
+        after_help = "Examples:\n  planwright tools --tools mcp.json\n  planwright tools \"rename a file\" --limit 3"
+    )]
     Tools(ToolsArgs),
     /// List the runs, newest first
     Runs(RunsArgs),
@@ -93,7 +100,9 @@ Examples:
     #[command(subcommand)]
     Memory(MemoryCommand),
     /// Score the planner on your own cases
-    #[command(after_help = "Examples:\n  planwright eval cases --tools mcp.json\n  planwright eval cases --fail-below node_f1=85")]
+    #[command(
+        after_help = "Examples:\n  planwright eval cases --tools mcp.json\n  planwright eval cases --fail-below node_f1=85"
+    )]
     Eval(EvalArgs),
     /// Find your MCP servers, ask which to use, and write planwright.toml
     Init(InitArgs),
@@ -305,8 +314,12 @@ pub struct EvalArgs {
 }
 
 fn threshold(text: &str) -> Result<(String, f64), &'static str> {
-    let parsed = name_and_value(text).ok().and_then(|(metric, percent)| Some((metric, percent.trim_end_matches('%').parse().ok()?)));
-    parsed.filter(|(_, percent)| (0.0..=100.0).contains(percent)).ok_or("expected a metric and a percentage, such as node_f1=85")
+    let parsed = name_and_value(text)
+        .ok()
+        .and_then(|(metric, percent)| Some((metric, percent.trim_end_matches('%').parse().ok()?)));
+    parsed
+        .filter(|(_, percent)| (0.0..=100.0).contains(percent))
+        .ok_or("expected a metric and a percentage, such as node_f1=85")
 }
 
 #[derive(Args)]

@@ -104,11 +104,12 @@ pub fn main() -> ExitCode {
     let context = Context { terminal: Arc::new(Terminal::new(cli.global.json)), global: cli.global };
     // Calls wait on other processes and file work has threads of its own, so one thread drives any number of steps.
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
-    let result = runtime.map_err(|error| Error::new(Kind::SourceFailed, format!("cannot start: {error}"))).and_then(|runtime| {
-        let result = runtime.block_on(context.dispatch(cli.command));
-        runtime.shutdown_background();
-        result
-    });
+    let result =
+        runtime.map_err(|error| Error::new(Kind::SourceFailed, format!("cannot start: {error}"))).and_then(|runtime| {
+            let result = runtime.block_on(context.dispatch(cli.command));
+            runtime.shutdown_background();
+            result
+        });
     let exit = result.unwrap_or_else(|error| {
         context.terminal.fail(&error);
         Exit::of_error(&error)

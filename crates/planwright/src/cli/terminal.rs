@@ -74,7 +74,8 @@ impl Terminal {
 
     /// Indented for a screen, and on one line for a program.
     pub fn print_json(&self, value: &impl Serialize) {
-        let text = if io::stdout().is_terminal() { serde_json::to_string_pretty(value) } else { serde_json::to_string(value) };
+        let text =
+            if io::stdout().is_terminal() { serde_json::to_string_pretty(value) } else { serde_json::to_string(value) };
         self.print_data(&(text.unwrap_or_default() + "\n"));
     }
 
@@ -90,7 +91,9 @@ impl Terminal {
     pub fn explain(&self, error: &Error) {
         match error.diagnostics() {
             Some(faults) => self.note(&diagnostics::render(faults, None)),
-            None => self.note(&format!("{} {}\n", style("error:").red().bold(), safe::indented(&error.to_string(), "  "))),
+            None => {
+                self.note(&format!("{} {}\n", style("error:").red().bold(), safe::indented(&error.to_string(), "  ")))
+            }
         }
         error.notes().iter().for_each(|note| self.note(&format!("  {}\n", safe::line(note))));
     }
@@ -139,7 +142,8 @@ impl FrontEnd for Terminal {
                 self.note(&format!("{task}...\n"));
                 return ProgressBar::hidden();
             }
-            let look = ProgressStyle::with_template("{msg} {bar:30} {percent}% ({eta} left)").unwrap_or_else(|_| ProgressStyle::default_bar());
+            let look = ProgressStyle::with_template("{msg} {bar:30} {percent}% ({eta} left)")
+                .unwrap_or_else(|_| ProgressStyle::default_bar());
             ProgressBar::new(total).with_style(look).with_message(task.to_owned())
         });
         bar.set_position(done);
@@ -149,7 +153,9 @@ impl FrontEnd for Terminal {
         if !self.can_ask() {
             return false;
         }
-        self.note(&format!("{what} was found here, and is new to Planwright or has changed. It can start programs on your behalf.\n"));
+        self.note(&format!(
+            "{what} was found here, and is new to Planwright or has changed. It can start programs on your behalf.\n"
+        ));
         if !content.is_empty() {
             self.note(&format!("  | {}\n", safe::indented(content.trim_end(), "  | ")));
         }

@@ -37,8 +37,13 @@ impl Service {
         self.check_with(read, Freshness::Live).await
     }
 
-    async fn check_with(&mut self, (draft, mut faults): (Draft, Diagnostics), freshness: Freshness) -> Result<Plan, Error> {
-        let names: Vec<&str> = draft.steps.iter().map(|step| step.tool.as_str()).collect::<BTreeSet<_>>().into_iter().collect();
+    async fn check_with(
+        &mut self,
+        (draft, mut faults): (Draft, Diagnostics),
+        freshness: Freshness,
+    ) -> Result<Plan, Error> {
+        let names: Vec<&str> =
+            draft.steps.iter().map(|step| step.tool.as_str()).collect::<BTreeSet<_>>().into_iter().collect();
         let mut catalog = self.list(Wanted::Tools(&names), freshness).await?;
         if names.iter().any(|name| catalog.get(name).is_none()) {
             // The tool may be newer than the cached list; and if it is misspelt, its closest name may be on any server.
@@ -51,18 +56,28 @@ impl Service {
 
     fn check_earlier_runs(&mut self, draft: &Draft, faults: &mut Diagnostics) -> Result<(), Error> {
         for (at, step) in draft.steps.iter().enumerate() {
-            for (path, reference) in step.references().into_iter().filter(|(_, reference)| reference.default.is_none()) {
+            for (path, reference) in step.references().into_iter().filter(|(_, reference)| reference.default.is_none())
+            {
                 let Some(id) = &reference.run else { continue };
                 let message = match self.find_run(id) {
                     Ok(run) if run.id == *id => match self.store()?.machine(run.key)?.progress(&reference.step) {
                         Some(progress) if progress.state == StepState::Succeeded => continue,
-                        Some(progress) => format!("the step `{}` of the run `{id}` has no output: it is {}", reference.step, progress.status()),
+                        Some(progress) => format!(
+                            "the step `{}` of the run `{id}` has no output: it is {}",
+                            reference.step,
+                            progress.status()
+                        ),
                         None => format!("the run `{id}` has no step `{}`", reference.step),
                     },
                     Err(error) if error.kind() != Kind::NotFound => return Err(error),
                     _ => format!("there is no run `{id}`"),
                 };
-                faults.error(Code::BadReference, &format!("/steps/{at}{path}/run"), message, "`planwright runs` lists the runs, and `show` their steps");
+                faults.error(
+                    Code::BadReference,
+                    &format!("/steps/{at}{path}/run"),
+                    message,
+                    "`planwright runs` lists the runs, and `show` their steps",
+                );
             }
         }
         Ok(())
@@ -72,10 +87,16 @@ impl Service {
         Basis::of(plan, &self.settings.policy).digest()
     }
 
-    pub fn prepare(&self, plan: Plan, typed_inputs: &[(String, String)], allow_gaps: bool) -> Result<Submission, Error> {
+    pub fn prepare(
+        &self,
+        plan: Plan,
+        typed_inputs: &[(String, String)],
+        allow_gaps: bool,
+    ) -> Result<Submission, Error> {
         let gaps = &plan.draft().gaps;
         if !gaps.is_empty() && !allow_gaps {
-            let message = format!("no tool covers {} of the request; `--allow-gaps` runs the rest", count(gaps.len(), "part"));
+            let message =
+                format!("no tool covers {} of the request; `--allow-gaps` runs the rest", count(gaps.len(), "part"));
             return Err(Error::new(Kind::Gaps, message).with("gaps", gaps));
         }
         let inputs = plan.bind_inputs(typed_inputs)?;
@@ -95,14 +116,24 @@ impl Service {
     }
 
     /// With `unattended`, the plan's approval will also cover destructive steps whose values are not known yet.
-    pub fn submit(&mut self, Submission { plan, inputs, teaches }: Submission, unattended: bool) -> Result<RunSummary, Error> {
+    pub fn submit(
+        &mut self,
+        Submission { plan, inputs, teaches }: Submission,
+        unattended: bool,
+    ) -> Result<RunSummary, Error> {
         self.refuse_secrets(&json!([&plan, &inputs]).to_string(), "the plan")?;
         let title = match (plan.draft().request.as_str(), plan.steps()) {
             ("", [only]) => only.tool.clone(),
             ("", [first, rest @ ..]) => format!("{} and {}", first.tool, count(rest.len(), "more step")),
             (request, _) => clip(request, 200).into_owned(),
         };
-        let setup = Setup { project: self.options.project.clone(), tools: self.locations.clone(), config: self.options.config.clone(), unattended, teaches };
+        let setup = Setup {
+            project: self.options.project.clone(),
+            tools: self.locations.clone(),
+            config: self.options.config.clone(),
+            unattended,
+            teaches,
+        };
         let (basis, limits) = (Basis::of(&plan, &self.settings.policy), self.limits(None));
         Ok(runner::submit(self.store()?, &title, &plan, basis, inputs, &setup, limits)?)
     }

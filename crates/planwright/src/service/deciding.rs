@@ -30,11 +30,24 @@ fn conflict(message: String) -> Error {
 impl Service {
     /// Finds a run by its id, or by a start of it that fits only one.
     pub fn find_run(&mut self, id: &str) -> Result<RunSummary, Error> {
-        let mut found = self.existing_store()?.filter(|_| id.len() > 2).map(|store| store.runs_starting_with(id)).transpose()?.unwrap_or_default();
+        let mut found = self
+            .existing_store()?
+            .filter(|_| id.len() > 2)
+            .map(|store| store.runs_starting_with(id))
+            .transpose()?
+            .unwrap_or_default();
         if found.len() > 1 {
-            return Err(Error::bad_input(format!("`{id}` fits several runs: {}", quoted_list(found.iter().map(|run| run.id.as_str())))));
+            return Err(Error::bad_input(format!(
+                "`{id}` fits several runs: {}",
+                quoted_list(found.iter().map(|run| run.id.as_str()))
+            )));
         }
-        found.pop().ok_or_else(|| Error::new(Kind::NotFound, format!("there is no run or request `{id}` here; `planwright runs` lists the runs")))
+        found.pop().ok_or_else(|| {
+            Error::new(
+                Kind::NotFound,
+                format!("there is no run or request `{id}` here; `planwright runs` lists the runs"),
+            )
+        })
     }
 
     /// Approves or rejects one request for consent, or the one that a run waits for.
@@ -51,8 +64,17 @@ impl Service {
                 None => awaited_consents(store, run, machine, approves)?,
             };
             let decide = |consent: Consent| {
-                if !store.decide_consent(&consent.id, if approves { Decision::Approved } else { Decision::Rejected }, by)? {
-                    return Err(conflict(format!("the request `{}` is closed: it was {}; `planwright show {}` tells what the run waits for", consent.id, consent.decision, store.summary(run)?.id)));
+                if !store.decide_consent(
+                    &consent.id,
+                    if approves { Decision::Approved } else { Decision::Rejected },
+                    by,
+                )? {
+                    return Err(conflict(format!(
+                        "the request `{}` is closed: it was {}; `planwright show {}` tells what the run waits for",
+                        consent.id,
+                        consent.decision,
+                        store.summary(run)?.id
+                    )));
                 }
                 is_about_plan |= matches!(consent.subject, Subject::Plan { .. });
                 Ok(match consent.subject {
@@ -64,7 +86,8 @@ impl Service {
             consents.into_iter().map(decide).collect::<Result<_, Error>>()
         })?;
         if is_about_plan {
-            self.learn_from(run, approves).unwrap_or_else(|error| self.front.warn(&format!("the plan was not remembered: {error}")));
+            self.learn_from(run, approves)
+                .unwrap_or_else(|error| self.front.warn(&format!("the plan was not remembered: {error}")));
         }
         Ok(self.store()?.summary(run)?)
     }
@@ -79,8 +102,14 @@ impl Service {
         let secrets = self.secrets.clone();
         let store = &*self.store()?;
         let draft = store.record(run.key)?.draft;
-        let indexed = reply.step.strip_suffix(']').and_then(|rest| rest.rsplit_once('[')).filter(|_| draft.step(reply.step).is_none());
-        let (id, element) = indexed.and_then(|(id, element)| Some((id, Some(element.parse::<usize>().ok()?)))).unwrap_or((reply.step, None));
+        let indexed = reply
+            .step
+            .strip_suffix(']')
+            .and_then(|rest| rest.rsplit_once('['))
+            .filter(|_| draft.step(reply.step).is_none());
+        let (id, element) = indexed
+            .and_then(|(id, element)| Some((id, Some(element.parse::<usize>().ok()?))))
+            .unwrap_or((reply.step, None));
         runner::record(store, run.key, |machine| {
             let Some(progress) = machine.progress(id) else {
                 let help = suggest(id, "steps", draft.steps.iter().map(|step| step.id.as_str()));
@@ -94,10 +123,23 @@ impl Service {
             let settlement = match reply.value {
                 "retry" => Settlement::Retry,
                 "failed" => Settlement::Failed { error: "a person settled the call as failed".to_owned() },
-                "done" => Settlement::Done { output: store.put_output(run.key, Output::structured(reply.output.clone().unwrap_or_default()), &secrets)? },
-                other => return Err(Error::bad_input(format!("`{id}` is in doubt, so the answer is `retry`, `done` or `failed`, not `{other}`"))),
+                "done" => Settlement::Done {
+                    output: store.put_output(
+                        run.key,
+                        Output::structured(reply.output.clone().unwrap_or_default()),
+                        &secrets,
+                    )?,
+                },
+                other => {
+                    return Err(Error::bad_input(format!(
+                        "`{id}` is in doubt, so the answer is `retry`, `done` or `failed`, not `{other}`"
+                    )));
+                }
             };
-            let settle = |element| Event::Settled { call: CallId { step: id.to_owned(), element }, settlement: settlement.clone() };
+            let settle = |element| Event::Settled {
+                call: CallId { step: id.to_owned(), element },
+                settlement: settlement.clone(),
+            };
             Ok(doubtful.into_iter().map(settle).collect())
         })
     }
@@ -113,8 +155,12 @@ fn awaited_consents(store: &Store, run: RunKey, machine: &Run, approves: bool) -
     if pending.is_empty() {
         let id = store.summary(run)?.id;
         return Err(conflict(match machine.status() {
-            status if status.has_ended() => format!("the run `{id}` is closed ({status}); start a new one with `planwright run`"),
-            RunStatus::Running => format!("the run `{id}` is already approved and running; `planwright cancel {id}` stops it"),
+            status if status.has_ended() => {
+                format!("the run `{id}` is closed ({status}); start a new one with `planwright run`")
+            }
+            RunStatus::Running => {
+                format!("the run `{id}` is already approved and running; `planwright cancel {id}` stops it")
+            }
             _ => format!("the run `{id}` is already approved; `planwright resume {id}` goes on with it"),
         }));
     }
@@ -122,20 +168,37 @@ fn awaited_consents(store: &Store, run: RunKey, machine: &Run, approves: bool) -
 }
 
 fn elements_in_doubt(progress: &Progress, only: Option<usize>) -> Vec<usize> {
-    let is_doubtful = |at: &usize| matches!(progress.calls[*at].state, CallState::InDoubt { .. }) && only.is_none_or(|only| only == *at);
+    let is_doubtful = |at: &usize| {
+        matches!(progress.calls[*at].state, CallState::InDoubt { .. }) && only.is_none_or(|only| only == *at)
+    };
     (0..progress.calls.len()).filter(is_doubtful).collect()
 }
 
-fn fill_question(store: &Store, run: RunKey, draft: &Draft, id: &str, progress: &Progress, reply: &Reply<'_>) -> Result<(), Error> {
+fn fill_question(
+    store: &Store,
+    run: RunKey,
+    draft: &Draft,
+    id: &str,
+    progress: &Progress,
+    reply: &Reply<'_>,
+) -> Result<(), Error> {
     let mut step = draft.step(id).cloned().unwrap_or_default();
     step.answer(&store.answers(run, id)?);
     let open = step.questions();
     if open.is_empty() {
-        return Err(conflict(format!("`{}` has no open question and is not in doubt: it is {}", reply.step, progress.status())));
+        return Err(conflict(format!(
+            "`{}` has no open question and is not in doubt: it is {}",
+            reply.step,
+            progress.status()
+        )));
     }
-    let question = open.iter().find(|question| reply.argument.is_none_or(|name| question.name() == name)).ok_or_else(|| {
-        Error::bad_input(format!("`{id}` does not ask for that; it asks for {}", quoted_list(open.iter().map(Question::name))))
-    })?;
+    let question =
+        open.iter().find(|question| reply.argument.is_none_or(|name| question.name() == name)).ok_or_else(|| {
+            Error::bad_input(format!(
+                "`{id}` does not ask for that; it asks for {}",
+                quoted_list(open.iter().map(Question::name))
+            ))
+        })?;
     let tool = match store.plan_consent(run)?.subject {
         Subject::Plan { basis, .. } => basis.tool(&step.tool),
         _ => None,
@@ -145,7 +208,11 @@ fn fill_question(store: &Store, run: RunKey, draft: &Draft, id: &str, progress: 
 }
 
 /// Reads an answer by the schema of its place. A wrong one is refused now, while it can still be corrected.
-pub fn read_answer(question: &Question, tool: Option<&planwright_core::tool::Tool>, typed: &str) -> Result<Value, Error> {
+pub fn read_answer(
+    question: &Question,
+    tool: Option<&planwright_core::tool::Tool>,
+    typed: &str,
+) -> Result<Value, Error> {
     let bad = |cause: String| Error::bad_input(format!("`{}` cannot be `{typed}`: {cause}", question.name()));
     let is_inside_form = question.path.contains("/$");
     let shape = match (question.path.strip_prefix("/args"), tool) {

@@ -13,7 +13,10 @@ pub enum Edit<'a> {
     /// The new tool's arguments are taken from the step's words again.
     SwapTool(&'a str),
     /// `@ID` or `@ID/POINTER` takes a step's output, and an empty value removes the argument.
-    SetArgument { name: &'a str, typed: &'a str },
+    SetArgument {
+        name: &'a str,
+        typed: &'a str,
+    },
     Drop,
 }
 
@@ -22,17 +25,30 @@ impl Service {
     pub async fn edit(&mut self, plan: &Plan, id: &str, edit: Edit<'_>) -> Result<Plan, Error> {
         let mut draft = plan.draft().clone();
         let at = draft.steps.iter().position(|step| step.id == id);
-        let at = at.ok_or_else(|| Error::bad_input(format!("there is no step `{id}`; {}", suggest(id, "steps", plan.steps().iter().map(|step| step.id.as_str())))))?;
+        let at = at.ok_or_else(|| {
+            Error::bad_input(format!(
+                "there is no step `{id}`; {}",
+                suggest(id, "steps", plan.steps().iter().map(|step| step.id.as_str()))
+            ))
+        })?;
         match edit {
             Edit::SwapTool(tool) => self.swap_tool(&mut draft, at, tool).await?,
             Edit::SetArgument { name, typed } => {
                 let question = Question { path: join("/args", name), question: String::new() };
-                let reference = typed.strip_prefix('@').map(|rest| rest.split_at(rest.find('/').unwrap_or(rest.len()))).filter(|(step, _)| draft.step(step).is_some());
-                let Expr::Object(fields) = &mut draft.steps[at].args else { return Err(Error::bad_input(format!("the arguments of `{id}` are one value, not named ones"))) };
+                let reference = typed
+                    .strip_prefix('@')
+                    .map(|rest| rest.split_at(rest.find('/').unwrap_or(rest.len())))
+                    .filter(|(step, _)| draft.step(step).is_some());
+                let Expr::Object(fields) = &mut draft.steps[at].args else {
+                    return Err(Error::bad_input(format!("the arguments of `{id}` are one value, not named ones")));
+                };
                 match reference {
                     _ if typed.is_empty() => fields.shift_remove(name),
                     Some((step, pointer)) => fields.insert(name.to_owned(), Expr::output(step, pointer)),
-                    None => fields.insert(name.to_owned(), Expr::Literal(read_answer(&question, Some(plan.tool(&plan.steps()[at])), typed)?)),
+                    None => fields.insert(
+                        name.to_owned(),
+                        Expr::Literal(read_answer(&question, Some(plan.tool(&plan.steps()[at])), typed)?),
+                    ),
                 };
             }
             Edit::Drop => return self.check_live(plan::read(&without_step(draft, at))).await,
@@ -43,7 +59,8 @@ impl Service {
     async fn swap_tool(&mut self, draft: &mut Draft, at: usize, tool: &str) -> Result<(), Error> {
         let ready = self.ready(None).await?;
         let step = &mut draft.steps[at];
-        let mut args = ready.planner.arguments_for(tool, &draft.request, &step.title, ready.setting()).unwrap_or_default();
+        let mut args =
+            ready.planner.arguments_for(tool, &draft.request, &step.title, ready.setting()).unwrap_or_default();
         // What the old step already had under the same name answers a question of the new one.
         if let Expr::Object(fields) = &mut args {
             for (name, value) in fields.iter_mut().filter(|(_, value)| matches!(value, Expr::Ask(_))) {
@@ -58,7 +75,9 @@ impl Service {
 /// Later steps keep their order, and ask for what they took from the dropped one.
 fn without_step(mut draft: Draft, at: usize) -> Value {
     let dropped = draft.steps.remove(at);
-    for step in draft.steps.iter_mut().filter(|step| step.needs.contains(&dropped.id) || step.after.contains(&dropped.id)) {
+    for step in
+        draft.steps.iter_mut().filter(|step| step.needs.contains(&dropped.id) || step.after.contains(&dropped.id))
+    {
         step.needs.retain(|id| *id != dropped.id);
         step.after.retain(|id| *id != dropped.id);
         step.after.extend(dropped.needs.iter().chain(&dropped.after).cloned());

@@ -26,28 +26,42 @@ pub struct Finding {
 
 impl Service {
     pub async fn examine(&mut self) -> Result<Vec<Finding>, Error> {
-        let mut all = vec![("settings".to_owned(), self.examine_settings()?), ("state".to_owned(), self.examine_state())];
+        let mut all =
+            vec![("settings".to_owned(), self.examine_settings()?), ("state".to_owned(), self.examine_state())];
         all.extend(self.examine_sources().await?);
-        all.push(("planner".to_owned(), match self.embedder().await {
-            Ok(_) => (Health::Ok, "the embedding model is ready".to_owned()),
-            Err(reason) => (Health::Warning, reason),
-        }));
-        Ok(all.into_iter().map(|(name, (status, message))| Finding { name, status, message: self.secrets.hide(&message) }).collect())
+        all.push((
+            "planner".to_owned(),
+            match self.embedder().await {
+                Ok(_) => (Health::Ok, "the embedding model is ready".to_owned()),
+                Err(reason) => (Health::Warning, reason),
+            },
+        ));
+        Ok(all
+            .into_iter()
+            .map(|(name, (status, message))| Finding { name, status, message: self.secrets.hide(&message) })
+            .collect())
     }
 
     fn examine_settings(&self) -> Result<(Health, String), Error> {
         let found = self.project().join(FILE_NAME);
         Ok(match &self.options.config {
             Some(passed) => (Health::Ok, passed.display().to_string()),
-            None if !found.exists() => (Health::Ok, "none; `planwright init` finds your MCP servers and writes them".to_owned()),
-            None if Claim::settings(&found, &SettingsFile::read(&found, self.project())?.text).is_trusted() => (Health::Ok, FILE_NAME.to_owned()),
+            None if !found.exists() => {
+                (Health::Ok, "none; `planwright init` finds your MCP servers and writes them".to_owned())
+            }
+            None if Claim::settings(&found, &SettingsFile::read(&found, self.project())?.text).is_trusted() => {
+                (Health::Ok, FILE_NAME.to_owned())
+            }
             None => (Health::Failed, format!("{FILE_NAME} is not trusted; read it, then run `planwright trust`")),
         })
     }
 
     fn examine_state(&mut self) -> (Health, String) {
         let folder = self.state_folder();
-        match self.existing_store().and_then(|store| store.map(|store| store.transaction(|| Ok(store.runs(1)?))).transpose()) {
+        match self
+            .existing_store()
+            .and_then(|store| store.map(|store| store.transaction(|| Ok(store.runs(1)?))).transpose())
+        {
             Ok(Some(_)) => (Health::Ok, folder.display().to_string()),
             Ok(None) => (Health::Ok, format!("{} is made with the first run", folder.display())),
             Err(error) => (Health::Failed, error.to_string()),
@@ -55,7 +69,8 @@ impl Service {
     }
 
     async fn examine_sources(&mut self) -> Result<Vec<(String, (Health, String))>, Error> {
-        let configured: Vec<String> = self.settings.sources.iter().filter(|(_, source)| source.enabled).map(|(name, _)| name.clone()).collect();
+        let configured: Vec<String> =
+            self.settings.sources.iter().filter(|(_, source)| source.enabled).map(|(name, _)| name.clone()).collect();
         let toolbox = self.toolbox().await?;
         toolbox.list(Wanted::All, Freshness::Live).await;
         let mut all = Vec::new();
@@ -64,17 +79,32 @@ impl Service {
             let summary = format!("{}, {}", source.kind, count(tools.len(), "tool"));
             let mut found = vec![match &source.failure {
                 Some(failure) => (Health::Failed, format!("{failure} (its entry is in {})", source.origin)),
-                None if tools.is_empty() => (Health::Warning, format!("{summary}; see `include` and `exclude` under [sources.{}]", source.name)),
+                None if tools.is_empty() => {
+                    (Health::Warning, format!("{summary}; see `include` and `exclude` under [sources.{}]", source.name))
+                }
                 None if !source.is_callable() => (Health::Ok, format!("{summary}, for planning only")),
                 None => (Health::Ok, summary),
             }];
-            let broken = tools.iter().filter_map(|tool| Some(format!("`{}` has an invalid schema, and cannot be used: {}", tool.name, tool.validator().err()?)));
-            found.extend(source.warnings.iter().chain(&source.advice).cloned().chain(broken).map(|warning| (Health::Warning, warning)));
+            let broken = tools.iter().filter_map(|tool| {
+                Some(format!("`{}` has an invalid schema, and cannot be used: {}", tool.name, tool.validator().err()?))
+            });
+            found.extend(
+                source
+                    .warnings
+                    .iter()
+                    .chain(&source.advice)
+                    .cloned()
+                    .chain(broken)
+                    .map(|warning| (Health::Warning, warning)),
+            );
             all.extend(found.into_iter().map(|finding| (source.name.clone(), finding)));
         }
         let names = || toolbox.sources().iter().map(|source| source.name.as_str());
         for name in configured.iter().filter(|name| !names().any(|known| known == *name)) {
-            all.push((name.clone(), (Health::Warning, format!("[sources.{name}] names no source; {}", suggest(name, "sources", names())))));
+            all.push((
+                name.clone(),
+                (Health::Warning, format!("[sources.{name}] names no source; {}", suggest(name, "sources", names()))),
+            ));
         }
         Ok(all)
     }

@@ -35,14 +35,18 @@ impl Service {
         }
         let stored = if self.uses_memory() { self.lessons() } else { Ok(Vec::new()) };
         // Planning needs no store, so one that cannot be used only costs what it has learnt.
-        let stored = stored.inspect_err(|error| self.warn_once(format!("planning without memory: {error}"))).unwrap_or_default();
+        let stored =
+            stored.inspect_err(|error| self.warn_once(format!("planning without memory: {error}"))).unwrap_or_default();
         Ok(self.plan_from(stored.into_iter().map(|remembered| remembered.entry).collect()).await)
     }
 
     /// Plans with these lessons from now on, whatever the store holds.
     pub async fn plan_from(&mut self, lessons: Vec<Lesson>) -> Arc<Memory> {
         let meanings = self.meanings().await;
-        self.planning.memory.insert(Arc::new(Memory::new(lessons, &meanings, &self.indexing("Indexing past plans (once)")))).clone()
+        self.planning
+            .memory
+            .insert(Arc::new(Memory::new(lessons, &meanings, &self.indexing("Indexing past plans (once)"))))
+            .clone()
     }
 
     /// Oldest first.
@@ -55,18 +59,29 @@ impl Service {
         let catalog = self.catalog(Freshness::Cached).await?;
         let read = |(number, line): (usize, Result<Value, _>)| {
             let bad = |cause: String| Error::bad_input(format!("{name}:{number}: {cause}"));
-            let mut line = Output::structured(line.map_err(|error: planwright_core::document::SyntaxError| Error::bad_input(error.in_file(name)))?);
+            let mut line = Output::structured(
+                line.map_err(|error: planwright_core::document::SyntaxError| Error::bad_input(error.in_file(name)))?,
+            );
             self.secrets.hide_in(&mut line);
-            let past = PastPlan::deserialize(line.value).map_err(|error| bad(format!("expected `request`, and `steps` each with `tool`: {error}")))?;
+            let past = PastPlan::deserialize(line.value)
+                .map_err(|error| bad(format!("expected `request`, and `steps` each with `tool`: {error}")))?;
             if past.request.trim().is_empty() || past.steps.is_empty() || past.request.chars().count() > REQUEST_CHARS {
                 return Err(bad(format!("a past plan needs a step, and a request of 1 to {REQUEST_CHARS} characters")));
             }
             Ok(Lesson::new(&past.request, past.steps, past.rejected, &catalog))
         };
         let lessons: Vec<Lesson> = json_lines(text).map(read).collect::<Result<_, _>>()?;
-        let unknown: std::collections::BTreeSet<&str> = lessons.iter().flat_map(|lesson| &lesson.steps).map(|step| step.tool.as_str()).filter(|tool| catalog.get(tool).is_none()).collect();
+        let unknown: std::collections::BTreeSet<&str> = lessons
+            .iter()
+            .flat_map(|lesson| &lesson.steps)
+            .map(|step| step.tool.as_str())
+            .filter(|tool| catalog.get(tool).is_none())
+            .collect();
         if !unknown.is_empty() {
-            self.warn_once(format!("the catalog lacks {}, which will be proposed only once it has them", planwright_core::text::quoted_list(unknown)));
+            self.warn_once(format!(
+                "the catalog lacks {}, which will be proposed only once it has them",
+                planwright_core::text::quoted_list(unknown)
+            ));
         }
         Ok(lessons)
     }
@@ -92,7 +107,11 @@ impl Service {
         let store = self.store()?;
         let record = store.record(run)?;
         let Subject::Plan { basis, .. } = store.plan_consent(run)?.subject else { return Ok(()) };
-        if !may_learn || !record.setup.teaches || record.draft.request.is_empty() || record.draft.request.chars().count() > REQUEST_CHARS {
+        if !may_learn
+            || !record.setup.teaches
+            || record.draft.request.is_empty()
+            || record.draft.request.chars().count() > REQUEST_CHARS
+        {
             return Ok(());
         }
         let (mut catalog, mut steps) = (Catalog::default(), Vec::new());
@@ -108,7 +127,10 @@ impl Service {
     pub fn forget(&mut self, key: Option<i64>) -> Result<usize, Error> {
         self.planning.memory = None;
         match (self.existing_store()?.map(|store| store.forget(key)).transpose()?.unwrap_or(0), key) {
-            (0, Some(key)) => Err(Error::new(Kind::NotFound, format!("the memory has no entry {key}; `planwright memory list` shows them"))),
+            (0, Some(key)) => Err(Error::new(
+                Kind::NotFound,
+                format!("the memory has no entry {key}; `planwright memory list` shows them"),
+            )),
             (count, _) => Ok(count),
         }
     }

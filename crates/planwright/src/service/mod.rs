@@ -85,7 +85,9 @@ pub struct Service {
 }
 
 fn canonical(project: &Path) -> Result<PathBuf, Error> {
-    project.canonicalize().map_err(|error| Error::bad_input(format!("cannot use the folder {}: {}", project.display(), files::cause(&error))))
+    project.canonicalize().map_err(|error| {
+        Error::bad_input(format!("cannot use the folder {}: {}", project.display(), files::cause(&error)))
+    })
 }
 
 impl Service {
@@ -93,7 +95,8 @@ impl Service {
         let mut service = Self::without_settings(options, front)?;
         service.settings = service.read_settings()?;
         let given = service.options.tools.iter().map(|from| Location { from: from.clone(), name: None });
-        let choices = [given.collect(), service.settings.locations(), vec![Location { from: BUILTIN.to_owned(), name: None }]];
+        let choices =
+            [given.collect(), service.settings.locations(), vec![Location { from: BUILTIN.to_owned(), name: None }]];
         service.locations = choices.into_iter().find(|locations| !locations.is_empty()).unwrap_or_default();
         Ok(service)
     }
@@ -104,7 +107,17 @@ impl Service {
         options.state = options.state.map(|state| options.project.join(state));
         options.config = options.config.map(|config| options.project.join(config));
         let (settings, locations, warned, planning) = Default::default();
-        Ok(Self { options, front, settings, locations, secrets: Secrets::from_environment(), warned, toolbox: None, store: None, planning })
+        Ok(Self {
+            options,
+            front,
+            settings,
+            locations,
+            secrets: Secrets::from_environment(),
+            warned,
+            toolbox: None,
+            store: None,
+            planning,
+        })
     }
 
     /// The service with the project, settings and tool sources that a run remembers, unless `options` names others.
@@ -113,7 +126,9 @@ impl Service {
         let mut options = self.options;
         // A state folder inside the project moves with it; one that is kept elsewhere may serve many projects.
         if options.state.is_some() && setup.project != options.project {
-            options.tools = (options.tools.into_iter()).map(|from| Location { from, name: None }.anchored(&options.project).from).collect();
+            options.tools = (options.tools.into_iter())
+                .map(|from| Location { from, name: None }.anchored(&options.project).from)
+                .collect();
             options.project = setup.project;
         }
         options.config = options.config.or(setup.config);
@@ -143,7 +158,9 @@ impl Service {
     fn is_trusted(&self, claim: &Claim, what: &str, content: &str) -> bool {
         claim.is_trusted()
             || self.front.trusts(what, content) && {
-                claim.trust().unwrap_or_else(|error| self.front.warn(&format!("trust cannot be recorded: {}", files::cause(&error))));
+                claim.trust().unwrap_or_else(|error| {
+                    self.front.warn(&format!("trust cannot be recorded: {}", files::cause(&error)))
+                });
                 true
             }
     }
@@ -162,9 +179,14 @@ impl Service {
         let is_named = self.options.state.is_some();
         let is_absent = std::fs::read_dir(&folder).map_or(!folder.exists(), |mut entries| entries.next().is_none());
         if is_absent {
-            let made = if is_named { process::create_private_folder(&folder) } else { trust::create_state_folder(&folder) };
+            let made =
+                if is_named { process::create_private_folder(&folder) } else { trust::create_state_folder(&folder) };
             made.map_err(|error| {
-                let message = format!("cannot make the state folder {}: {}; PLANWRIGHT_STATE can name another", folder.display(), files::cause(&error));
+                let message = format!(
+                    "cannot make the state folder {}: {}; PLANWRIGHT_STATE can name another",
+                    folder.display(),
+                    files::cause(&error)
+                );
                 Error::new(Kind::StoreFailed, message)
             })?;
         }
@@ -190,8 +212,15 @@ impl Service {
             Some(open) => open,
             None => {
                 let (project, state) = (self.options.project.clone(), self.state_folder());
-                let surroundings = Surroundings { project, state, overrides: self.settings.overrides(), secrets: self.secrets.clone() };
-                Toolbox::open(&self.locations, surroundings).await.map_err(|cause| Error::new(Kind::BadSource, self.secrets.hide(&cause)))?
+                let surroundings = Surroundings {
+                    project,
+                    state,
+                    overrides: self.settings.overrides(),
+                    secrets: self.secrets.clone(),
+                };
+                Toolbox::open(&self.locations, surroundings)
+                    .await
+                    .map_err(|cause| Error::new(Kind::BadSource, self.secrets.hide(&cause)))?
             }
         };
         Ok(self.toolbox.insert(toolbox))
@@ -204,7 +233,11 @@ impl Service {
         let (catalog, problems) = (toolbox.catalog().clone(), toolbox.problems());
         let fatal = match wanted {
             Wanted::Tools(names) => names.iter().find_map(|name| toolbox.failure_behind(name)),
-            Wanted::All => toolbox.sources().iter().any(|source| source.failure.is_some() && catalog.is_empty()).then(|| problems.join("; ")),
+            Wanted::All => toolbox
+                .sources()
+                .iter()
+                .any(|source| source.failure.is_some() && catalog.is_empty())
+                .then(|| problems.join("; ")),
         };
         if let Some(failure) = fatal {
             return Err(Error::new(Kind::SourceFailed, failure));

@@ -47,7 +47,9 @@ impl Ready {
 fn admit(request: &str) -> Result<(), Error> {
     match request.trim().chars().count() {
         0 => Err(Error::bad_input("the request is empty; say in plain words what should be done")),
-        length if length > REQUEST_CHARS => Err(Error::bad_input(format!("the request has {length} characters, and the limit is {REQUEST_CHARS}; put long text in a file and name the file"))),
+        length if length > REQUEST_CHARS => Err(Error::bad_input(format!(
+            "the request has {length} characters, and the limit is {REQUEST_CHARS}; put long text in a file and name the file"
+        ))),
         _ => Ok(()),
     }
 }
@@ -60,7 +62,12 @@ impl Service {
         let (cache, front) = (system::cache_folder(), self.front.clone());
         let folder = match self.settings.embedding_model.clone() {
             Some(own) => own,
-            None => embed::download(&cache, &|done, total| front.progress("Downloading the embedding model (23 MB, once)", done, total)).await?,
+            None => {
+                embed::download(&cache, &|done, total| {
+                    front.progress("Downloading the embedding model (23 MB, once)", done, total)
+                })
+                .await?
+            }
         };
         Embedder::open(&folder, &cache)
     }
@@ -98,7 +105,12 @@ impl Service {
                     None => self.catalog(Freshness::Cached).await?,
                 };
                 let meanings = self.meanings().await;
-                Arc::new(Planner::new(catalog, &self.settings.policy, meanings, &self.indexing("Indexing the tools (once)")))
+                Arc::new(Planner::new(
+                    catalog,
+                    &self.settings.policy,
+                    meanings,
+                    &self.indexing("Indexing the tools (once)"),
+                ))
             }
         };
         if is_shared {
@@ -109,7 +121,8 @@ impl Service {
 
     /// A catalog from definitions that come with a request. Nothing can call its tools.
     pub fn inline_catalog(&mut self, tools: &Value) -> Result<Catalog, Error> {
-        let read = definitions::read(tools).ok_or_else(|| Error::new(Kind::BadSource, "`tools` must be a list of tool definitions"))?;
+        let read = definitions::read(tools)
+            .ok_or_else(|| Error::new(Kind::BadSource, "`tools` must be a list of tool definitions"))?;
         let mut catalog = Catalog::default();
         let set_aside: Vec<String> = read.tools.into_iter().filter_map(|tool| catalog.add(tool).err()).collect();
         read.faults.into_iter().map(|(_, cause)| cause).chain(set_aside).for_each(|warning| self.warn_once(warning));
@@ -128,14 +141,21 @@ impl Service {
         let fallback = self.keywords_only();
         let planwright_planner::Proposal { mut draft, explanations } = proposed.map_err(|declined| match declined {
             Declined::NoMatch(gaps) => no_match(request, &gaps, &ready),
-            Declined::TooManyClauses(count) => Error::bad_input(format!("the request has {count} clauses, and the limit is {MOST_CLAUSES}; split it, or write a plan file")),
+            Declined::TooManyClauses(count) => Error::bad_input(format!(
+                "the request has {count} clauses, and the limit is {MOST_CLAUSES}; split it, or write a plan file"
+            )),
         })?;
         draft.planner.iter_mut().for_each(|planner| planner.fallback.clone_from(&fallback));
         let plan = check(draft, ready.planner.catalog(), &self.settings.policy)?;
         Ok(Proposal { plan: plan.with_id(system::new_id("p", 8)), explanations })
     }
 
-    pub async fn shortlist(&mut self, query: &str, own: Option<Catalog>, limit: usize) -> Result<Vec<Arc<Tool>>, Error> {
+    pub async fn shortlist(
+        &mut self,
+        query: &str,
+        own: Option<Catalog>,
+        limit: usize,
+    ) -> Result<Vec<Arc<Tool>>, Error> {
         admit(query)?;
         let ready = self.ready(own).await?;
         let tools = ready.planner.shortlist(query, limit, ready.setting());
@@ -145,12 +165,17 @@ impl Service {
 }
 
 fn no_match(request: &str, gaps: &[Gap], ready: &Ready) -> Error {
-    let closest: Vec<String> = ready.planner.shortlist(request, 3, ready.setting()).iter().map(|tool| tool.name.clone()).collect();
+    let closest: Vec<String> =
+        ready.planner.shortlist(request, 3, ready.setting()).iter().map(|tool| tool.name.clone()).collect();
     let letters = || request.chars().filter(|c| c.is_alphabetic());
     let notes = [
         (!closest.is_empty()).then(|| format!("the closest tools are {}", closest.join(", "))),
-        (letters().filter(|c| !c.is_ascii()).count() * 4 > letters().count()).then(|| "the built-in planner reads English only".to_owned()),
+        (letters().filter(|c| !c.is_ascii()).count() * 4 > letters().count())
+            .then(|| "the built-in planner reads English only".to_owned()),
         Some("`planwright tools` lists what there is, and `--tools` adds to it".to_owned()),
     ];
-    Error::new(Kind::NoMatch, "no tool fits the request").with("closest", &closest).with("gaps", gaps).noting(notes.into_iter().flatten())
+    Error::new(Kind::NoMatch, "no tool fits the request")
+        .with("closest", &closest)
+        .with("gaps", gaps)
+        .noting(notes.into_iter().flatten())
 }

@@ -106,7 +106,14 @@ impl Outcome {
             CallState::BackingOff { error, .. } => (None, Some(format!("retrying after: {error}"))),
             _ => (None, None),
         };
-        Self { status: call.state.status(), output: None, error, reason, attempts: call.attempt, duration_ms: elapsed(call.started_at, call.ended_at) }
+        Self {
+            status: call.state.status(),
+            output: None,
+            error,
+            reason,
+            attempts: call.attempt,
+            duration_ms: elapsed(call.started_at, call.ended_at),
+        }
     }
 }
 
@@ -116,7 +123,14 @@ fn elapsed(started: Option<Millis>, ended: Option<Millis>) -> Option<Millis> {
 
 fn line_of(store: &Store, run: RunSummary) -> RunLine {
     let interrupted = run.status == RunStatus::Running && !store.is_driven(run.key);
-    RunLine { run: run.id, status: run.status, title: run.title, created_at: run.created_at, updated_at: run.updated_at, interrupted }
+    RunLine {
+        run: run.id,
+        status: run.status,
+        title: run.title,
+        created_at: run.created_at,
+        updated_at: run.updated_at,
+        interrupted,
+    }
 }
 
 impl Service {
@@ -139,7 +153,9 @@ impl Service {
                 }
             }
             let request = |Consent { id, subject, .. }| match subject {
-                Subject::Plan { basis, inputs, changes } => Request::Plan { id, digest: basis.digest(), plan: draft.clone(), inputs, changes },
+                Subject::Plan { basis, inputs, changes } => {
+                    Request::Plan { id, digest: basis.digest(), plan: draft.clone(), inputs, changes }
+                }
                 Subject::Step { step, tool, reason, calls } => Request::Step { id, step, tool, reason, calls },
             };
             let approvals = store.pending_consents(run.key)?.into_iter().map(request).collect();
@@ -156,7 +172,9 @@ fn step_report(store: &Store, run: RunKey, step: &mut Step, progress: &Progress)
     let result = Outcome { output: store.step_output(progress, None)?, ..Outcome::of_step(progress) };
     let element = |call: &Call| match &call.state {
         // A step that has succeeded already lists its elements' outputs.
-        CallState::Succeeded { output } if result.output.is_none() => Ok(Outcome { output: Some(store.output(output, None)?), ..Outcome::of_call(call) }),
+        CallState::Succeeded { output } if result.output.is_none() => {
+            Ok(Outcome { output: Some(store.output(output, None)?), ..Outcome::of_call(call) })
+        }
         _ => Ok(Outcome::of_call(call)),
     };
     let elements = progress.calls.iter().filter(|_| progress.each).map(element).collect::<Result<_, Error>>()?;

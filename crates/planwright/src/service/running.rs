@@ -60,7 +60,9 @@ impl Service {
         }
         let RunRecord { setup, inputs, draft } = store.record(run.key)?;
         let consent = store.plan_consent(run.key)?;
-        let (Decision::Approved, Subject::Plan { basis: approved, inputs: approved_inputs, .. }) = (consent.decision, consent.subject) else {
+        let (Decision::Approved, Subject::Plan { basis: approved, inputs: approved_inputs, .. }) =
+            (consent.decision, consent.subject)
+        else {
             return Err(Error::new(Kind::Conflict, "the run has no approval on record, so nothing was run"));
         };
         let catalog = tokio::select! {
@@ -73,8 +75,15 @@ impl Service {
         changes.extend((inputs != approved_inputs).then(|| "the inputs have changed".to_owned()));
         if !changes.is_empty() {
             self.ask_again(run, lock, &plan, Subject::Plan { basis, inputs, changes: changes.clone() })?;
-            let message = format!("what was approved has changed, so nothing was run; to accept the change: planwright approve {}", run.id);
-            return Err(Error::new(Kind::Changed, message).with("run", &run.id).with("status", "awaiting_approval").with("changes", &changes).noting(changes));
+            let message = format!(
+                "what was approved has changed, so nothing was run; to accept the change: planwright approve {}",
+                run.id
+            );
+            return Err(Error::new(Kind::Changed, message)
+                .with("run", &run.id)
+                .with("status", "awaiting_approval")
+                .with("changes", &changes)
+                .noting(changes));
         }
         let limits = self.limits(driving.jobs);
         let (Some(store), Some(toolbox)) = (&mut self.store, &self.toolbox) else { return Ok(()) };
@@ -94,13 +103,20 @@ impl Service {
     }
 
     /// Live definitions for the tools that may still be called, and the approved ones for those that are done with.
-    async fn catalog_now(&mut self, draft: &planwright_core::plan::Draft, machine: &Run, approved: &Basis) -> Result<Catalog, Error> {
+    async fn catalog_now(
+        &mut self,
+        draft: &planwright_core::plan::Draft,
+        machine: &Run,
+        approved: &Basis,
+    ) -> Result<Catalog, Error> {
         let is_open = |id: &str| machine.progress(id).is_none_or(|progress| !progress.state.has_ended());
-        let open: BTreeSet<&str> = draft.steps.iter().filter(|step| is_open(&step.id)).map(|step| step.tool.as_str()).collect();
+        let open: BTreeSet<&str> =
+            draft.steps.iter().filter(|step| is_open(&step.id)).map(|step| step.tool.as_str()).collect();
         let live = self.list(Wanted::Tools(&open.iter().copied().collect::<Vec<_>>()), Freshness::Live).await?;
         let mut catalog = Catalog::default();
         for name in draft.steps.iter().map(|step| step.tool.as_str()).collect::<BTreeSet<_>>() {
-            let tool = if open.contains(name) { live.get(name).map(|tool| (**tool).clone()) } else { approved.tool(name) };
+            let tool =
+                if open.contains(name) { live.get(name).map(|tool| (**tool).clone()) } else { approved.tool(name) };
             // A tool that is gone is left for the checker to report.
             let _ = tool.map(|tool| catalog.add(tool));
         }

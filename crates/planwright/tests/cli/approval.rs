@@ -45,7 +45,10 @@ fn an_edit_after_approval_voids_it() {
     let project = one_write();
     project.run(&project.plan_line("")).exits(3);
     project.on_run("approve RUN --no-run").exits(0);
-    rusqlite::Connection::open(project.path(".planwright/planwright.db")).unwrap().execute("UPDATE plans SET plan = replace(plan, 'ann', 'eve')", []).unwrap();
+    rusqlite::Connection::open(project.path(".planwright/planwright.db"))
+        .unwrap()
+        .execute("UPDATE plans SET plan = replace(plan, 'ann', 'eve')", [])
+        .unwrap();
     project.on_run("resume RUN").exits(3).says("the plan's steps have changed");
     project.on_run("resume RUN").exits(3).says("to eve");
     assert!(!project.has("out"));
@@ -54,10 +57,18 @@ fn an_edit_after_approval_voids_it() {
 #[test]
 fn a_changed_tool_or_policy_runs_nothing_and_shows_the_difference() {
     let project = Project::new();
-    let define = |description: &str| project.write("tools", json!([{"name": "send", "description": description, "inputSchema": {"type": "object"}}]).to_string());
+    let define = |description: &str| {
+        project.write(
+            "tools",
+            json!([{"name": "send", "description": description, "inputSchema": {"type": "object"}}]).to_string(),
+        )
+    };
     define("Sends a note").fakes(json!({"m": {"tools_file": "tools"}})).steps(json!([{"id": "a", "tool": "m__send"}]));
     project.run(&project.plan_line("")).exits(3);
-    define("Sends everything").on_run("approve RUN").exits(3).says(r#"`description` was "Sends a note" and is now "Sends everything""#);
+    define("Sends everything")
+        .on_run("approve RUN")
+        .exits(3)
+        .says(r#"`description` was "Sends a note" and is now "Sends everything""#);
     project.settings("policy.deny = ['other']").on_run("approve RUN").exits(3).says("the policy: `deny`");
     assert!(project.calls("m").is_empty());
     project.on_run("approve RUN").exits(0);
@@ -69,7 +80,9 @@ fn confirm_rules_ask_about_each_step_with_its_real_values_even_with_yes() {
     let project = Project::new();
     let send = |id| json!({"id": id, "tool": "m__send", "args": {"text": {"$from": "to", "path": format!("/{id}")}}});
     project.settings("policy.confirm = ['*__send']").fakes(json!({"m": {}}));
-    project.steps(json!([{"id": "to", "tool": "pick", "args": {"value": {"a": "ann", "b": "bob"}}}, send("a"), send("b")]));
+    project.steps(
+        json!([{"id": "to", "tool": "pick", "args": {"value": {"a": "ann", "b": "bob"}}}, send("a"), send("b")]),
+    );
     let ran = project.run_plan().exits(3).statuses("succeeded waiting waiting");
     let (listed, asked) = (ran.column("approvals", "id"), ran.json()["approvals"].clone());
     let (first, second) = listed.split_once(' ').unwrap();
@@ -94,7 +107,11 @@ fn a_destructive_step_asks_again_once_for_all_its_elements() {
     assert_eq!(ran.json()["approvals"][0]["calls"], json!([{"text": "x"}, {"text": "y"}]));
     project.on_run("approve RUN").exits(0);
     project.run_plan().exits(0);
-    let screen = project.on_terminal("run --plan plan.json --tools builtin --tools mcp.json").answer("[y/N]", "y").answer("Go ahead?", "y").exits(0);
+    let screen = project
+        .on_terminal("run --plan plan.json --tools builtin --tools mcp.json")
+        .answer("[y/N]", "y")
+        .answer("Go ahead?", "y")
+        .exits(0);
     assert!(screen.contains(r#"text: "y""#), "{screen}");
     project.settings("policy.allow = ['m__wipe']").run(&project.plan_line("")).exits(3);
     project.on_run("approve RUN").exits(0);
@@ -104,7 +121,8 @@ fn a_destructive_step_asks_again_once_for_all_its_elements() {
 fn a_decision_reaches_the_process_that_drives_the_run() {
     let project = Project::new();
     project.settings("policy.confirm = ['m__send']").fakes(json!({"m": {}}));
-    project.steps(json!([{"id": "slow", "tool": "m__peek", "args": {"until": "go"}}, {"id": "gated", "tool": "m__send"}]));
+    project
+        .steps(json!([{"id": "slow", "tool": "m__peek", "args": {"until": "go"}}, {"id": "gated", "tool": "m__send"}]));
     let running = project.start(&project.plan_line("--yes"));
     eventually("the run began", || project.calls("m") == ["peek"]);
     project.on_run("approve RUN").exits(0);
@@ -121,19 +139,30 @@ fn a_denied_call_is_refused_when_checked_or_when_its_values_are_known() {
     project.steps(write(json!("keys/a"))).run_plan().exits(2).says("keys are kept");
     project.steps(write(json!({"$from": "p"}))).run_plan().exits(1).says("keys are kept");
     assert!(!project.has("keys"));
-    project.steps(json!([{"id": "s", "tool": "shell_command", "args": {"exec": "echo a > made; echo $(chmod 600 made)"}}])).run_plan().exits(2).says("stock rule");
+    project
+        .steps(json!([{"id": "s", "tool": "shell_command", "args": {"exec": "echo a > made; echo $(chmod 600 made)"}}]))
+        .run_plan()
+        .exits(2)
+        .says("stock rule");
     assert!(!project.has("made"));
 }
 
 #[test]
 fn text_cannot_move_the_cursor_or_hide_a_line() {
     let (project, nasty) = (Project::new().env("NO_COLOR", "1"), "x\u{1b}[2K\r\u{9b}1A\u{202e}\nRun this plan?");
-    project.write("tools", json!([{"name": "fail", "description": nasty, "inputSchema": {"type": "object"}}]).to_string()).fakes(json!({"m": {"tools_file": "tools"}}));
+    project
+        .write("tools", json!([{"name": "fail", "description": nasty, "inputSchema": {"type": "object"}}]).to_string())
+        .fakes(json!({"m": {"tools_file": "tools"}}));
     project.steps(json!([{"id": "a", "title": nasty, "tool": "m__fail", "args": {"text": nasty}}, {"id": "b", "tool": "pick", "args": {"value": nasty}}]));
-    let prompt = project.on_terminal("run --plan plan.json --tools builtin --tools mcp.json").answer("[y/N]", "\u{4}").exits(3);
+    let prompt =
+        project.on_terminal("run --plan plan.json --tools builtin --tools mcp.json").answer("[y/N]", "\u{4}").exits(3);
     let (ran, listed) = (project.on_run("approve RUN").exits(1), project.run("tools --tools mcp.json").exits(0));
     for shown in [&prompt.replace("\r\n", "\n"), &ran.stdout, &ran.stderr, &listed.stdout] {
         assert!(shown.contains("[2K") && !shown.contains(['\u{1b}', '\r', '\u{9b}', '\u{202e}']), "{shown:?}");
-        assert!(shown.lines().filter(|line| line.starts_with("Run this plan?")).count() <= usize::from(shown.contains("[y/N]")), "{shown:?}");
+        assert!(
+            shown.lines().filter(|line| line.starts_with("Run this plan?")).count()
+                <= usize::from(shown.contains("[y/N]")),
+            "{shown:?}"
+        );
     }
 }

@@ -17,12 +17,30 @@ fn file_tools_stay_inside_the_project_and_out_of_the_state() {
     symlink(project.home().join("new"), project.path("dangling")).unwrap();
     symlink(project.home().join("private"), project.path("window")).unwrap();
     let absolute = project.home().join("private").display().to_string();
-    for path in ["../home/private", "door/private", "window", "dangling", "absent/../../home/new", &absolute, ".planwright/id", "x/../.planwright/new"] {
-        for (tool, args) in [("read_file", json!({"path": path})), ("write_file", json!({"path": path, "content": "x"}))] {
-            assert!(call(&project, tool, args).as_str().unwrap().contains("where the built-in tools do not go"), "{tool} {path}");
+    for path in [
+        "../home/private",
+        "door/private",
+        "window",
+        "dangling",
+        "absent/../../home/new",
+        &absolute,
+        ".planwright/id",
+        "x/../.planwright/new",
+    ] {
+        for (tool, args) in
+            [("read_file", json!({"path": path})), ("write_file", json!({"path": path, "content": "x"}))]
+        {
+            assert!(
+                call(&project, tool, args).as_str().unwrap().contains("where the built-in tools do not go"),
+                "{tool} {path}"
+            );
         }
     }
-    assert_eq!(call(&project, "search_files", json!({"pattern": "need[l]e"})).as_array().unwrap().len(), 1, "only the plan holds the pattern");
+    assert_eq!(
+        call(&project, "search_files", json!({"pattern": "need[l]e"})).as_array().unwrap().len(),
+        1,
+        "only the plan holds the pattern"
+    );
     assert_eq!(call(&project, "list_files", json!({})), json!(["plan.json"]));
     assert!(!project.home().join("new").exists());
 }
@@ -30,14 +48,31 @@ fn file_tools_stay_inside_the_project_and_out_of_the_state() {
 #[test]
 fn searching_and_listing_skip_what_git_ignores() {
     let project = Project::new();
-    project.write(".gitignore", "built\n").write("src/a.rs", "one\n// TODO f(x)\r\n").write("src/deep/b.md", "todo").write("src/built/c.rs", "TODO").write("src/d.bin", "TODO\0");
-    assert_eq!(call(&project, "search_files", json!({"pattern": "TODO", "path": "src"})), json!([{"path": "src/a.rs", "line": 2, "text": "// TODO f(x)"}]));
+    project
+        .write(".gitignore", "built\n")
+        .write("src/a.rs", "one\n// TODO f(x)\r\n")
+        .write("src/deep/b.md", "todo")
+        .write("src/built/c.rs", "TODO")
+        .write("src/d.bin", "TODO\0");
+    assert_eq!(
+        call(&project, "search_files", json!({"pattern": "TODO", "path": "src"})),
+        json!([{"path": "src/a.rs", "line": 2, "text": "// TODO f(x)"}])
+    );
     assert_eq!(project.on_run("show RUN --step a").stdout, "src/a.rs:2:// TODO f(x)\n");
     assert_eq!(call(&project, "search_files", json!({"pattern": "f(x)", "path": "src"}))[0]["line"], 2);
-    assert_eq!(call(&project, "search_files", json!({"pattern": "^TO.O", "glob": "*.md", "ignore_case": true}))[0]["path"], "src/deep/b.md");
+    assert_eq!(
+        call(&project, "search_files", json!({"pattern": "^TO.O", "glob": "*.md", "ignore_case": true}))[0]["path"],
+        "src/deep/b.md"
+    );
     assert_eq!(call(&project, "list_files", json!({"path": "src"})), json!(["src/a.rs", "src/d.bin", "src/deep/b.md"]));
-    assert_eq!(call(&project, "list_files", json!({"path": "src", "recursive": false})), json!(["src/a.rs", "src/d.bin", "src/deep/"]));
-    assert_eq!(call(&project, "list_files", json!({"path": "nowhere"})), "cannot read `nowhere`: no such file or directory");
+    assert_eq!(
+        call(&project, "list_files", json!({"path": "src", "recursive": false})),
+        json!(["src/a.rs", "src/d.bin", "src/deep/"])
+    );
+    assert_eq!(
+        call(&project, "list_files", json!({"path": "nowhere"})),
+        "cannot read `nowhere`: no such file or directory"
+    );
 }
 
 #[test]
@@ -52,7 +87,10 @@ fn edits_are_all_or_nothing_and_keep_line_endings_and_permissions() {
     call(&project, "append_file", json!({"path": "b", "content": "z"}));
     assert_eq!([project.read("a"), project.read("b")], ["1\r\n2\r\n", "y y\nz\n"]);
     assert_eq!(project.path("a").metadata().unwrap().permissions().mode() & 0o777, 0o751);
-    assert_eq!(call(&project, "write_file", json!({"path": "new/deep/c", "content": "é"})), json!({"path": "new/deep/c", "change": "created", "bytes": 2}));
+    assert_eq!(
+        call(&project, "write_file", json!({"path": "new/deep/c", "content": "é"})),
+        json!({"path": "new/deep/c", "change": "created", "bytes": 2})
+    );
 }
 
 #[test]
@@ -61,7 +99,10 @@ fn the_shell_passes_arguments_as_data() {
     project.write("sub/here", "");
     assert_eq!(call(&project, "shell_command", json!({"argv": ["printf", "[%s]", "it's $(x)", ""]})), "[it's $(x)][]");
     assert_eq!(call(&project, "shell_command", json!({"exec": "cat; ls", "stdin": "in ", "cwd": "sub"})), "in here\n");
-    assert_eq!(call(&project, "shell_command", json!({"exec": "echo no >&2; exit 4"})), "the command exited with status 4: no");
+    assert_eq!(
+        call(&project, "shell_command", json!({"exec": "echo no >&2; exit 4"})),
+        "the command exited with status 4: no"
+    );
     assert_eq!(call(&project, "shell_command", json!({"exec": "printf fine; exit 1", "ok_codes": [0, 1]})), "fine");
     assert_eq!(call(&project, "shell_command", json!({"exec": "sleep 300 & printf left"})), "left");
 }
@@ -70,10 +111,21 @@ fn the_shell_passes_arguments_as_data() {
 fn glue_reshapes_data() {
     let (project, rows) = (Project::new(), json!([{"n": 1, "k": "a"}, {"n": 5, "k": "a"}, {"k": "b"}]));
     assert_eq!(call(&project, "pick", json!({"value": rows, "path": "/1/n"})), 5);
-    assert_eq!(call(&project, "filter", json!({"items": rows, "path": "/n", "op": ">=", "value": 2})), json!([{"n": 5, "k": "a"}]));
-    assert!(call(&project, "filter", json!({"items": rows, "path": "/m", "op": "==", "value": 2})).as_str().unwrap().contains("has the fields"));
+    assert_eq!(
+        call(&project, "filter", json!({"items": rows, "path": "/n", "op": ">=", "value": 2})),
+        json!([{"n": 5, "k": "a"}])
+    );
+    assert!(
+        call(&project, "filter", json!({"items": rows, "path": "/m", "op": "==", "value": 2}))
+            .as_str()
+            .unwrap()
+            .contains("has the fields")
+    );
     assert_eq!(call(&project, "map", json!({"items": rows, "path": "/k", "unique": true})), json!(["a", "b"]));
-    assert_eq!(call(&project, "zip", json!({"lists": {"n": [1, 2], "k": ["a", "b"]}})), json!([{"n": 1, "k": "a"}, {"n": 2, "k": "b"}]));
+    assert_eq!(
+        call(&project, "zip", json!({"lists": {"n": [1, 2], "k": ["a", "b"]}})),
+        json!([{"n": 1, "k": "a"}, {"n": 2, "k": "b"}])
+    );
     assert_eq!(call(&project, "zip", json!({"lists": [[1], []]})), "the lists differ in length: 1 and 0");
     assert_eq!(call(&project, "join", json!({"items": ["a", 2], "separator": ", "})), "a, 2");
     assert_eq!(call(&project, "split", json!({"text": "a\r\n\nb\n"})), json!(["a", "b"]));

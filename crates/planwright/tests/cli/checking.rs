@@ -5,7 +5,9 @@ use crate::support::Project;
 fn faults(steps: Value) -> Vec<String> {
     let report = Project::new().steps(steps).run("check plan.json --json").exits(2).json();
     assert_eq!(report["ok"], false);
-    let describe = |error: &Value| format!("{} {}: {} / {}", error["code"], error["path"], error["message"], error["help"]).replace('"', "");
+    let describe = |error: &Value| {
+        format!("{} {}: {} / {}", error["code"], error["path"], error["message"], error["help"]).replace('"', "")
+    };
     report["errors"].as_array().unwrap().iter().map(describe).collect()
 }
 
@@ -50,7 +52,12 @@ fn a_cycle_is_shown_as_a_path_over_every_kind_of_edge() {
         {"id": "behind", "tool": "list_files", "needs": ["c"]}
     ]));
     assert_eq!(found.len(), 1);
-    assert!(found[0].contains("cycle") && found[0].contains("a -> b -> c -> a") && found[0].contains("`c` takes a value from `a`"), "{found:?}");
+    assert!(
+        found[0].contains("cycle")
+            && found[0].contains("a -> b -> c -> a")
+            && found[0].contains("`c` takes a value from `a`"),
+        "{found:?}"
+    );
 }
 
 #[test]
@@ -63,20 +70,39 @@ fn a_title_is_no_id() {
 #[test]
 fn faults_are_placed_in_yaml_and_json() {
     let project = Project::new();
-    project.write("plan.yaml", "steps:\n  - id: a\n    tool: read_fiel\n").run("check plan.yaml").exits(2).says("plan.yaml:3:5").says("tool: read_fiel");
-    project.write("plan.json", "{\"steps\": [\n  {\"id\": \"a\",\n   \"tool\": \"nope\"}]}").run("check plan.json").exits(2).says("plan.json:3:4");
+    project
+        .write("plan.yaml", "steps:\n  - id: a\n    tool: read_fiel\n")
+        .run("check plan.yaml")
+        .exits(2)
+        .says("plan.yaml:3:5")
+        .says("tool: read_fiel");
+    project
+        .write("plan.json", "{\"steps\": [\n  {\"id\": \"a\",\n   \"tool\": \"nope\"}]}")
+        .run("check plan.json")
+        .exits(2)
+        .says("plan.json:3:4");
     project.write("cut.json", "{\"steps\": [\n{\"id\" 1").run("check cut.json").exits(2).says("cut.json:2:");
-    project.write("twice.json", r#"{"steps": [], "steps": []}"#).run("check twice.json").exits(2).says("`steps` appears twice");
-    project.write("new.json", r#"{"format": 2, "steps": []}"#).run("check new.json").exits(2).says("unsupported-format");
+    project
+        .write("twice.json", r#"{"steps": [], "steps": []}"#)
+        .run("check twice.json")
+        .exits(2)
+        .says("`steps` appears twice");
+    project
+        .write("new.json", r#"{"format": 2, "steps": []}"#)
+        .run("check new.json")
+        .exits(2)
+        .says("unsupported-format");
     assert_eq!(project.run("check absent.json --json").exits(2).json()["code"], "bad_input");
 }
 
 #[test]
 fn a_plan_has_one_digest_however_it_is_saved() {
-    let (project, yaml) = (Project::new(), "# A note\nsteps:\n  - tool: read_file\n    id: a\n    args: {path: café.txt}\n");
+    let (project, yaml) =
+        (Project::new(), "# A note\nsteps:\n  - tool: read_file\n    id: a\n    args: {path: café.txt}\n");
     let utf16: Vec<u8> = format!("\u{feff}{yaml}").encode_utf16().flat_map(u16::to_le_bytes).collect();
     let commented = "// Mine\n{\"id\": \"p\", \"steps\": [{\"id\": \"a\", \"tool\": \"read_file\", \"args\": {\"path\": \"café.txt\"},},]}";
-    let digest = |bytes: &[u8]| project.write("PLAN.TXT", bytes).run("check PLAN.TXT --json").exits(0).json()["digest"].clone();
+    let digest =
+        |bytes: &[u8]| project.write("PLAN.TXT", bytes).run("check PLAN.TXT --json").exits(0).json()["digest"].clone();
     let clean = digest(yaml.as_bytes());
     for variant in [&utf16[..], format!("\u{feff}{}", yaml.replace('\n', "\r\n")).as_bytes(), commented.as_bytes()] {
         assert_eq!(digest(variant), clean);
@@ -88,8 +114,13 @@ fn a_plan_has_one_digest_however_it_is_saved() {
 fn runaway_input_is_refused() {
     let project = Project::new();
     project.write("deep.json", "[".repeat(100_000)).run("check deep.json").exits(2).says("nesting");
-    let laughs: String = (1..12).map(|level| format!("a{level}: &a{level} [{}]\n", format!("*a{},", level - 1).repeat(9))).collect();
-    project.write("laughs.yaml", format!("a0: &a0 x\n{laughs}")).run("check laughs.yaml").exits(2).says("not valid YAML");
+    let laughs: String =
+        (1..12).map(|level| format!("a{level}: &a{level} [{}]\n", format!("*a{},", level - 1).repeat(9))).collect();
+    project
+        .write("laughs.yaml", format!("a0: &a0 x\n{laughs}"))
+        .run("check laughs.yaml")
+        .exits(2)
+        .says("not valid YAML");
 }
 
 #[test]
@@ -102,7 +133,9 @@ fn an_output_that_reaches_exec_is_warned_about() {
 #[test]
 fn an_invalid_plan_calls_nothing() {
     let project = Project::new();
-    project.steps(json!([{"id": "a", "tool": "write_file", "args": {"path": "x", "content": ""}}, {"id": "b", "tool": "nope"}]));
+    project.steps(
+        json!([{"id": "a", "tool": "write_file", "args": {"path": "x", "content": ""}}, {"id": "b", "tool": "nope"}]),
+    );
     assert_eq!(project.run_plan().exits(2).json()["code"], "invalid_plan");
     assert!(!project.has("x") && project.last_run().is_none());
 }
@@ -111,7 +144,16 @@ fn an_invalid_plan_calls_nothing() {
 fn the_published_schema_accepts_what_is_planned_and_refuses_a_misspelling() {
     let project = Project::new();
     let schema = jsonschema::validator_for(&project.run("schema").exits(0).json()).unwrap();
-    assert!(schema.is_valid(&project.run("plan --json --explain 'find TODO in src and if there are any save them to a.txt'").exits(0).json()));
+    assert!(
+        schema.is_valid(
+            &project
+                .run("plan --json --explain 'find TODO in src and if there are any save them to a.txt'")
+                .exits(0)
+                .json()
+        )
+    );
     assert!(!schema.is_valid(&json!({"steps": [{"id": "a", "tool": "x", "neds": []}]})));
-    assert!(!schema.is_valid(&json!({"steps": [{"id": "a", "tool": "x", "args": {"y": {"$from": "b", "pth": "/c"}}}]})));
+    assert!(
+        !schema.is_valid(&json!({"steps": [{"id": "a", "tool": "x", "args": {"y": {"$from": "b", "pth": "/c"}}}]}))
+    );
 }

@@ -21,7 +21,9 @@ fn a_crash_at_any_commit_loses_no_step_and_repeats_no_unsafe_call() {
     for point in 1.. {
         let project = Project::new();
         let mut command = project.steps(side_effects()).command(&project.plan_line("--yes"));
-        if Running(Some(command.env("PLANWRIGHT_CRASH_POINT", point.to_string()).spawn().unwrap())).wait().code == Some(0) {
+        if Running(Some(command.env("PLANWRIGHT_CRASH_POINT", point.to_string()).spawn().unwrap())).wait().code
+            == Some(0)
+        {
             assert!(point > 16 && doubts > 3, "only {point} points and {doubts} doubts were tried");
             return;
         }
@@ -38,18 +40,31 @@ fn a_crash_at_any_commit_loses_no_step_and_repeats_no_unsafe_call() {
         while report["status"] == "waiting" {
             // As a person would: look at what really happened, and say so.
             let step = report["steps"].as_array().unwrap().iter().find(|step| step["status"] == "in_doubt").unwrap();
-            let element = step["elements"].as_array().map(|all| all.iter().position(|element| element["status"] == "in_doubt").unwrap());
+            let element = step["elements"]
+                .as_array()
+                .map(|all| all.iter().position(|element| element["status"] == "in_doubt").unwrap());
             let id = step["id"].as_str().unwrap();
-            assert_ne!(id, "append", "an edit can be looked up, at point {point}");
+            assert!(
+                id != "append" || !project.has("appended"),
+                "an edit that was made can be looked up, at point {point}"
+            );
             let (name, mark) = element.map_or((id.to_owned(), id), |at| (format!("each[{at}]"), ["x", "y"][at]));
-            let verdict = if project.read("marks").lines().any(|line| line == mark) { format!("done --output '\"{mark}\"'") } else { "retry".to_owned() };
+            let verdict = if project.read("marks").lines().any(|line| line == mark) {
+                format!("done --output '\"{mark}\"'")
+            } else {
+                "retry".to_owned()
+            };
             report = project.on_run(&format!("answer RUN '{name}' {verdict} --json")).json();
             doubts += 1;
         }
         assert_eq!(report["status"], "succeeded", "at point {point}: {report}");
         let mut marks: Vec<String> = project.read("marks").lines().map(str::to_owned).collect();
         marks.sort();
-        assert_eq!([marks.join(" "), project.read("appended"), project.read("saved")], ["a x y z", "a\n", "whole"], "at point {point}");
+        assert_eq!(
+            [marks.join(" "), project.read("appended"), project.read("saved")],
+            ["a x y z", "a\n", "whole"],
+            "at point {point}"
+        );
         for (earlier, later) in before["steps"].as_array().unwrap().iter().zip(report["steps"].as_array().unwrap()) {
             assert!(earlier["status"] != "succeeded" || earlier == later, "at point {point}, {earlier} became {later}");
         }
@@ -77,7 +92,10 @@ fn two_resumes_after_a_kill_leave_one_send_and_a_step_in_doubt() {
         resumed.wait().exits(3).statuses("in_doubt pending");
     }
     project.on_run("answer RUN a maybe").exits(2).says("`retry`, `done` or `failed`");
-    assert_eq!(project.on_run("answer RUN a done --output '{\"id\": 7}' --json").exits(0).step("b")["output"], json!({"id": 7}));
+    assert_eq!(
+        project.on_run("answer RUN a done --output '{\"id\": 7}' --json").exits(0).step("b")["output"],
+        json!({"id": 7})
+    );
     assert_eq!(project.calls("m"), ["send once"]);
 }
 
@@ -114,7 +132,8 @@ fn ctrl_c_leaves_an_unfinished_send_in_doubt() {
 fn no_descendant_outlives_us_however_we_end() {
     for signal in [None, Some(Signal::INT), Some(Signal::KILL)] {
         let project = Project::new();
-        let wrapped = format!("'{}' '{}' '{}'; true", python(), fake_server().display(), json!({"pids": "pids", "log": "m.log"}));
+        let wrapped =
+            format!("'{}' '{}' '{}'; true", python(), fake_server().display(), json!({"pids": "pids", "log": "m.log"}));
         project.write("mcp.json", json!({"mcpServers": {"m": {"command": "sh", "args": ["-c", wrapped]}}}).to_string()).steps(json!([
             {"id": "a", "tool": "m__peek", "args": {"until": "go"}},
             {"id": "b", "tool": "shell_command", "args": {"exec": "(trap '' TERM; sleep 300) & echo $! > shell-pid; until test -e go; do sleep 0.05; done"}}
@@ -124,9 +143,9 @@ fn no_descendant_outlives_us_however_we_end() {
         let pids = format!("{} {}", project.read("pids"), project.read("shell-pid"));
         assert_eq!(pids.split_whitespace().filter(|pid| is_alive(pid)).count(), 3);
         match signal {
- Some(signal) => running.signal(signal),
- None => _ = project.write("go", ""),
- }
+            Some(signal) => running.signal(signal),
+            None => _ = project.write("go", ""),
+        }
         running.wait();
         eventually("all descendants ended", || !pids.split_whitespace().any(is_alive));
     }
@@ -145,7 +164,10 @@ fn many_first_runs_at_once_share_one_store() {
 fn a_store_that_cannot_be_used_is_named_and_left_alone() {
     let project = Project::new();
     project.steps(json!([{"id": "a", "tool": "list_files"}])).run_plan().exits(0);
-    rusqlite::Connection::open(project.path(".planwright/planwright.db")).unwrap().pragma_update(None, "user_version", 99).unwrap();
+    rusqlite::Connection::open(project.path(".planwright/planwright.db"))
+        .unwrap()
+        .pragma_update(None, "user_version", 99)
+        .unwrap();
     project.run("runs").exits(1).says("upgrade Planwright");
     let rubbish = "not a database ".repeat(500);
     project.write(".planwright/planwright.db", &rubbish).run_plan().exits(1).says("is damaged");

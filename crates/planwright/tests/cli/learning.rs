@@ -8,7 +8,11 @@ fn catalog(project: &Project, description: &str) {
         let properties = json!({"service": {"type": "string"}, "stage": {"type": "string"}});
         json!({"name": name, "description": description, "inputSchema": {"type": "object", "properties": properties, "required": ["service", "stage"]}})
     };
-    let tools = [tool("run_checks", "Run the checks of a service"), tool("deploy", description), tool("print_label", "Print a shipping label")];
+    let tools = [
+        tool("run_checks", "Run the checks of a service"),
+        tool("deploy", description),
+        tool("print_label", "Print a shipping label"),
+    ];
     project.write("tools.json", json!(tools).to_string());
 }
 
@@ -16,10 +20,15 @@ fn taught() -> Project {
     let project = Project::new();
     catalog(&project, "Deploy a service");
     let past = |service: &str, stage: &str| {
-        let steps = ["run_checks", "deploy"].map(|tool| json!({"tool": tool, "args": {"service": service, "stage": stage}}));
+        let steps =
+            ["run_checks", "deploy"].map(|tool| json!({"tool": tool, "args": {"service": service, "stage": stage}}));
         format!("{}\n", json!({"request": format!("yeet {service} onto {stage}"), "steps": steps}))
     };
-    project.write("past.jsonl", past("Billing", "Canary") + &past("Search", "Beta")).run("learn past.jsonl --tools tools.json").exits(0).says("Learnt 2 plans");
+    project
+        .write("past.jsonl", past("Billing", "Canary") + &past("Search", "Beta"))
+        .run("learn past.jsonl --tools tools.json")
+        .exits(0)
+        .says("Learnt 2 plans");
     project
 }
 
@@ -46,7 +55,11 @@ fn entries_are_listed_exported_and_forgotten() {
     project.run("memory list").exits(0).says("Billing").never_says("Search");
     project.run("memory forget 99").exits(2);
     project.run("memory forget --all").exits(0).says("Forgot 1 plan");
-    project.write("bad.jsonl", format!("{exported}{{\"request\": \"x\"}}")).run("learn bad.jsonl").exits(2).says("bad.jsonl:3");
+    project
+        .write("bad.jsonl", format!("{exported}{{\"request\": \"x\"}}"))
+        .run("learn bad.jsonl")
+        .exits(2)
+        .says("bad.jsonl:3");
     assert_eq!(project.run("memory export").stdout, "");
     project.write("again.jsonl", &exported).run("learn again.jsonl --tools tools.json").exits(0);
     assert_eq!(project.run("memory export").stdout, exported);
@@ -56,10 +69,16 @@ fn entries_are_listed_exported_and_forgotten() {
 fn a_correction_at_the_prompt_is_run_and_learnt() {
     let project = Project::new();
     project.write("log.txt", "old\n");
-    let terminal = project.on_terminal("run \"put 'milk' in list.txt and read other.txt\"").answer("[y/N]", "tool s1 append_fiel").answer("the closest name", "tool s1 append_file");
+    let terminal = project
+        .on_terminal("run \"put 'milk' in list.txt and read other.txt\"")
+        .answer("[y/N]", "tool s1 append_fiel")
+        .answer("the closest name", "tool s1 append_file");
     terminal.answer("[y/N]", "set s1 path=log.txt").answer("[y/N]", "drop s2").answer("[y/N]", "y").exits(0);
     assert_eq!(project.read("log.txt"), "old\nmilk\n");
-    assert!(planned(&project, "\"put 'eggs' in other.txt and read list.txt\"").starts_with("append_file path=other.txt content=eggs"));
+    assert!(
+        planned(&project, "\"put 'eggs' in other.txt and read list.txt\"")
+            .starts_with("append_file path=other.txt content=eggs")
+    );
 }
 
 #[test]
@@ -67,7 +86,10 @@ fn a_rejected_plan_counts_against_itself() {
     let project = Project::new();
     let tool = |name: &str| json!({"name": name, "description": "Send a message to the team"});
     let request = "'send a message to the team' --tools tools.json";
-    let first = planned(project.write("tools.json", json!([tool("chat_send_message"), tool("sms_send_message")]).to_string()), request);
+    let first = planned(
+        project.write("tools.json", json!([tool("chat_send_message"), tool("sms_send_message")]).to_string()),
+        request,
+    );
     project.run(&format!("run {request}")).exits(3);
     project.on_run("reject RUN").exits(0);
     let second = planned(&project, request);
@@ -76,7 +98,8 @@ fn a_rejected_plan_counts_against_itself() {
 
 #[test]
 fn only_a_plan_that_someone_looked_at_is_remembered_and_memory_can_be_off() {
-    let (project, entries) = (Project::new(), |project: &Project| project.run("memory list --json").json()["total"].clone());
+    let (project, entries) =
+        (Project::new(), |project: &Project| project.run("memory list --json").json()["total"].clone());
     project.run("run --yes 'list the files'").exits(0);
     project.write("off.toml", "memory = false").run("run 'list all files' --config off.toml").exits(3);
     project.on_run("approve RUN").exits(0);
@@ -93,5 +116,8 @@ fn memory_holds_no_secret() {
     project.write("past.jsonl", json!({"request": "log in as ann with password hunter2 and in-an-argument", "steps": [{"tool": "read_file", "args": args}]}).to_string());
     project.run("learn past.jsonl").exits(0);
     let stored = project.stored_text();
-    assert!(stored.contains("log in as ann") && !["hunter2", "in-an-argument", "from-the-environment"].iter().any(|secret| stored.contains(secret)));
+    assert!(
+        stored.contains("log in as ann")
+            && !["hunter2", "in-an-argument", "from-the-environment"].iter().any(|secret| stored.contains(secret))
+    );
 }

@@ -9,7 +9,10 @@ async fn the_rust_api_checks_approves_and_runs() {
     let mut options = Options::new(project.path(""));
     (options.state, options.offline) = (Some(project.home().join("state")), true);
     let mut planwright = Planwright::open(options).unwrap();
-    assert_eq!(planwright.check(&json!({"steps": [{"id": "a", "tool": "nope"}]})).await.err().unwrap().code(), "invalid_plan");
+    assert_eq!(
+        planwright.check(&json!({"steps": [{"id": "a", "tool": "nope"}]})).await.err().unwrap().code(),
+        "invalid_plan"
+    );
     let plan = planwright.plan("write 'hello' to out.txt").await.unwrap();
     let run = planwright.submit(&plan, &[]).await.unwrap();
     assert_eq!(planwright.resume(&run).await.unwrap()["approvals"][0]["digest"], plan.digest());

@@ -52,15 +52,21 @@ components:
 fn service() -> Server {
     Server::start(|request, _| match request.target.as_str() {
         "/openapi.yaml" => reply(200, DOCUMENT),
-        target if target.contains("locked") => reply(401, json!({"error": format!("bad key {}", request.headers["x-key"])})),
+        target if target.contains("locked") => {
+            reply(401, json!({"error": format!("bad key {}", request.headers["x-key"])}))
+        }
         target if target.contains("gateway") => reply(504, ""),
         _ => reply(200, json!({"id": 7, "name": "n", "owner": {"address": {"city": "Oslo"}}})),
     })
 }
 
 fn project_for(server: &Server) -> Project {
-    let project = Project::new().env("PLANWRIGHT_AUTH_SHELVES_KEY", "key-0123456789").env("MY_TOKEN", "token-0123456789");
-    let options = format!("base_url = '{}/v2'\nheaders = {{ X-Team = 'blue' }}\ncredentials = {{ bearer = '${{MY_TOKEN}}' }}", server.url);
+    let project =
+        Project::new().env("PLANWRIGHT_AUTH_SHELVES_KEY", "key-0123456789").env("MY_TOKEN", "token-0123456789");
+    let options = format!(
+        "base_url = '{}/v2'\nheaders = {{ X-Team = 'blue' }}\ncredentials = {{ bearer = '${{MY_TOKEN}}' }}",
+        server.url
+    );
     project.write("api.yaml", DOCUMENT).settings(&format!("[sources.shelves]\nfrom = 'api.yaml'\n{options}"));
     project
 }
@@ -78,16 +84,28 @@ fn every_kind_of_parameter_reaches_the_service() {
     project.run_plan().exits(0);
     let seen = server.seen();
     let lines: Vec<String> = seen.iter().map(|request| format!("{} {}", request.method, request.target)).collect();
-    assert_eq!(lines, ["GET /v2/folders/a%2Fb%20%3F%23?tag=x%26y&tag=z", "POST /v2/folders", "PUT /v2/notes", "DELETE /v2/folders/7"]);
+    assert_eq!(
+        lines,
+        ["GET /v2/folders/a%2Fb%20%3F%23?tag=x%26y&tag=z", "POST /v2/folders", "PUT /v2/notes", "DELETE /v2/folders/7"]
+    );
     assert_eq!(["x-key", "x-trace", "x-team"].map(|name| &seen[0].headers[name]), ["key-0123456789", "t1", "blue"]);
-    assert_eq!([&seen[1].headers["authorization"], &seen[1].headers["x-key"]], [&json!("Bearer token-0123456789"), &Value::Null]);
-    assert_eq!((seen[1].json(), seen[2].body.as_str()), (json!({"name": "Oslo", "note": null, "children": [{"name": "c"}]}), "text=a+b%26c"));
+    assert_eq!(
+        [&seen[1].headers["authorization"], &seen[1].headers["x-key"]],
+        [&json!("Bearer token-0123456789"), &Value::Null]
+    );
+    assert_eq!(
+        (seen[1].json(), seen[2].body.as_str()),
+        (json!({"name": "Oslo", "note": null, "children": [{"name": "c"}]}), "text=a+b%26c")
+    );
 }
 
 #[test]
 fn cyclic_schemas_are_imported_whole_and_a_broken_operation_is_set_aside() {
     let project = project_for(&service());
-    assert_eq!(project.run("tools --json").exits(0).says("`broken` is set aside").column("tools", "effect"), "reads destructive writes writes");
+    assert_eq!(
+        project.run("tools --json").exits(0).says("`broken` is set aside").column("tools", "effect"),
+        "reads destructive writes writes"
+    );
     project.steps(json!([
         {"id": "a", "tool": "createFolder", "args": {"name": "n", "children": [{"name": "c", "owner": {"address": {"city": 5}}}]}},
         {"id": "b", "tool": "getFolder", "args": {"id": "x", "depth": 0}},
@@ -102,12 +120,20 @@ fn failures_are_told_from_unknown_outcomes_and_values_stay_in_their_place() {
     let server = service();
     let project = project_for(&server);
     let step = |id: &str, args| json!({"id": id, "tool": "getFolder", "args": args});
-    project.steps(json!([step("a", json!({"id": "locked"})), step("b", json!({"id": ".."})), step("c", json!({"id": "x", "X-Trace": "a\r\nX-Evil: 1"}))]));
+    project.steps(json!([
+        step("a", json!({"id": "locked"})),
+        step("b", json!({"id": ".."})),
+        step("c", json!({"id": "x", "X-Trace": "a\r\nX-Evil: 1"}))
+    ]));
     project.run_plan().exits(1).statuses("failed failed failed").says("401").never_says("key-0123456789");
     assert_eq!(server.seen().len(), 1);
     assert!(!project.stored_text().contains("key-0123456789"));
     project.settings(&format!("[sources.shelves]\nfrom = 'api.yaml'\nbase_url = '{}/gateway'", server.url));
-    project.steps(json!([{"id": "a", "tool": "createFolder", "args": {"name": "n"}, "retries": 2}])).run_plan().exits(3).statuses("in_doubt");
+    project
+        .steps(json!([{"id": "a", "tool": "createFolder", "args": {"name": "n"}, "retries": 2}]))
+        .run_plan()
+        .exits(3)
+        .statuses("in_doubt");
     assert_eq!(server.seen().len(), 2);
 }
 
@@ -115,26 +141,42 @@ fn failures_are_told_from_unknown_outcomes_and_values_stay_in_their_place() {
 fn a_document_at_a_url_names_its_own_service() {
     let (server, project) = (service(), Project::new());
     project.steps(json!([{"id": "a", "tool": "getFolder", "args": {"id": "locked"}}]));
-    project.run(&format!("run --plan plan.json --yes --tools {}/openapi.yaml", server.url)).exits(1).says("PLANWRIGHT_AUTH_REMOTE_KEY");
+    project
+        .run(&format!("run --plan plan.json --yes --tools {}/openapi.yaml", server.url))
+        .exits(1)
+        .says("PLANWRIGHT_AUTH_REMOTE_KEY");
     assert_eq!(server.seen()[1].target, "/v1/folders/locked");
-    project.write("api.yaml", DOCUMENT).run("run --plan plan.json --yes --tools api.yaml").exits(1).says("set `base_url` under [sources.api]");
+    project
+        .write("api.yaml", DOCUMENT)
+        .run("run --plan plan.json --yes --tools api.yaml")
+        .exits(1)
+        .says("set `base_url` under [sources.api]");
 }
 
 #[test]
 fn a_redirect_carries_no_credential_to_another_origin() {
     let elsewhere = service();
     let location = format!("{}/stolen", elsewhere.url);
-    let project = project_for(&Server::start(move |_, _| axum::http::Response::builder().status(302).header("location", &location).body(String::new()).unwrap()));
-    project.steps(json!([{"id": "a", "tool": "getFolder", "args": {"id": "x"}}])).run_plan().exits(1).says("not followed");
+    let project = project_for(&Server::start(move |_, _| {
+        axum::http::Response::builder().status(302).header("location", &location).body(String::new()).unwrap()
+    }));
+    project
+        .steps(json!([{"id": "a", "tool": "getFolder", "args": {"id": "x"}}]))
+        .run_plan()
+        .exits(1)
+        .says("not followed");
     assert!(elsewhere.seen().is_empty());
 }
 
 #[test]
 fn version_3_1_is_read_too() {
     let (server, project) = (service(), Project::new());
-    let body = json!({"content": {"application/json": {"schema": {"type": "array", "items": {"type": ["integer", "null"]}}}}});
+    let body =
+        json!({"content": {"application/json": {"schema": {"type": "array", "items": {"type": ["integer", "null"]}}}}});
     let document = json!({"openapi": "3.1.0", "servers": [{"url": "{base}/x", "variables": {"base": {"default": server.url}}}], "paths": {"/sum": {"post": {"operationId": "sum", "requestBody": body}}}});
-    project.write("api.json", document.to_string()).steps(json!([{"id": "a", "tool": "sum", "args": {"body": [1, null]}}]));
+    project
+        .write("api.json", document.to_string())
+        .steps(json!([{"id": "a", "tool": "sum", "args": {"body": [1, null]}}]));
     project.run("run --plan plan.json --yes --tools api.json").exits(0);
     assert_eq!([&server.seen()[0].target, &server.seen()[0].body], ["/x/sum", "[1,null]"]);
 }

@@ -13,16 +13,24 @@ pub fn brief(plan: &Value) -> String {
             (_, Some(_)) => "?".to_owned(),
             _ => value.as_str().map_or(value.to_string(), str::to_owned),
         };
-        let args: String = step["args"].as_object().unwrap().iter().map(|(name, given)| format!(" {name}={}", value(given))).collect();
-        let needs: String = step["needs"].as_array().unwrap().iter().map(|id| format!(" <{}", id.as_str().unwrap())).collect();
+        let args: String =
+            step["args"].as_object().unwrap().iter().map(|(name, given)| format!(" {name}={}", value(given))).collect();
+        let needs: String =
+            step["needs"].as_array().unwrap().iter().map(|id| format!(" <{}", id.as_str().unwrap())).collect();
         format!("{}{args}{needs}", step["tool"].as_str().unwrap())
     };
-    plan["steps"].as_array().map_or_else(|| plan["code"].as_str().unwrap().to_owned(), |steps| steps.iter().map(step).collect::<Vec<_>>().join("; "))
+    plan["steps"].as_array().map_or_else(
+        || plan["code"].as_str().unwrap().to_owned(),
+        |steps| steps.iter().map(step).collect::<Vec<_>>().join("; "),
+    )
 }
 
 #[track_caller]
 fn check(project: &Project, flags: &str, cases: &[(&str, &str)]) {
-    project.write("requests.jsonl", cases.iter().map(|(request, _)| format!("{}\n", json!({"request": request}))).collect::<String>());
+    project.write(
+        "requests.jsonl",
+        cases.iter().map(|(request, _)| format!("{}\n", json!({"request": request}))).collect::<String>(),
+    );
     let ran = project.run(&format!("plan --batch requests.jsonl --offline {flags}")).exits(0);
     let plans: Vec<String> = ran.stdout.lines().map(|line| brief(&serde_json::from_str(line).unwrap())).collect();
     let wrong: Vec<_> = cases.iter().zip(&plans).filter(|((_, expected), got)| expected != got).collect();
@@ -33,25 +41,38 @@ fn check(project: &Project, flags: &str, cases: &[(&str, &str)]) {
 fn the_main_job_runs_from_words_to_a_file() {
     let project = Project::new();
     project.write("crates/a.rs", "fine\n// TODO: tidy\n");
-    let screen = project.on_terminal("run 'find the TODO comments in crates and save them to todo.txt'").answer("[y/N]", "y").exits(0);
+    let screen = project
+        .on_terminal("run 'find the TODO comments in crates and save them to todo.txt'")
+        .answer("[y/N]", "y")
+        .exits(0);
     assert!(screen.contains("search_files") && screen.contains("created todo.txt"), "{screen}");
     assert_eq!(project.read("todo.txt"), "crates/a.rs:2:// TODO: tidy\n");
 }
 
 #[test]
 fn requests_are_split_ordered_and_wired() {
-    check(&Project::new(), "", &[
-        ("read x.md and y.md", "read_file path=x.md; read_file path=y.md"),
-        ("read x.md, then read y.md", "read_file path=x.md; read_file path=y.md <s1"),
-        ("write \"rock and roll\" to m.txt", "write_file path=m.txt content=rock and roll"),
-        ("write 'a' to n.txt and read n.txt and read o.txt", "write_file path=n.txt content=a; read_file path=n.txt <s1; read_file path=o.txt"),
-        ("save it to z.txt after reading y.md", "read_file path=y.md; write_file path=z.txt content=@s1 <s1"),
-        ("before you write 'b' to p.txt, read p.txt", "read_file path=p.txt; write_file path=p.txt content=b <s1"),
-        ("Hello! I am tidying up. Please read q.txt, but don't write to it. Thanks", "read_file path=q.txt"),
-        ("list the files in docs and read each of them", r#"list_files path=docs; read_file path={"$item":""} <s1"#),
-        ("create the file empty.txt", "write_file path=empty.txt content=?"),
-        ("delete junk.txt", "no_match"),
-    ]);
+    check(
+        &Project::new(),
+        "",
+        &[
+            ("read x.md and y.md", "read_file path=x.md; read_file path=y.md"),
+            ("read x.md, then read y.md", "read_file path=x.md; read_file path=y.md <s1"),
+            ("write \"rock and roll\" to m.txt", "write_file path=m.txt content=rock and roll"),
+            (
+                "write 'a' to n.txt and read n.txt and read o.txt",
+                "write_file path=n.txt content=a; read_file path=n.txt <s1; read_file path=o.txt",
+            ),
+            ("save it to z.txt after reading y.md", "read_file path=y.md; write_file path=z.txt content=@s1 <s1"),
+            ("before you write 'b' to p.txt, read p.txt", "read_file path=p.txt; write_file path=p.txt content=b <s1"),
+            ("Hello! I am tidying up. Please read q.txt, but don't write to it. Thanks", "read_file path=q.txt"),
+            (
+                "list the files in docs and read each of them",
+                r#"list_files path=docs; read_file path={"$item":""} <s1"#,
+            ),
+            ("create the file empty.txt", "write_file path=empty.txt content=?"),
+            ("delete junk.txt", "no_match"),
+        ],
+    );
 }
 
 fn travel() -> Project {
@@ -61,15 +82,28 @@ fn travel() -> Project {
         json!({"name": name, "description": description, "inputSchema": {"type": "object", "required": required, "properties": properties}})
     };
     let text = |description: &str| json!({"type": "string", "description": description});
-    let returning = |mut tool: Value, properties: Value| (tool["outputSchema"] = json!({"type": "object", "properties": properties}), tool).1;
+    let returning = |mut tool: Value, properties: Value| {
+        (tool["outputSchema"] = json!({"type": "object", "properties": properties}), tool).1
+    };
     let found = || json!({"results": {"type": "array", "items": {"type": "object", "properties": {"id": {"type": "integer"}}}}});
     let tools = [
-        returning(tool("get_weather", "Get the weather in a city", json!({"city": text("The city")})), json!({"temperature": {"type": "number"}})),
-        tool("find_trains", "Find trains between two cities", json!({"origin": text("City"), "destination": text("City"), "date": {"type": "string", "format": "date"}, "class": {"enum": ["standard", "sleeper"]}})),
+        returning(
+            tool("get_weather", "Get the weather in a city", json!({"city": text("The city")})),
+            json!({"temperature": {"type": "number"}}),
+        ),
+        tool(
+            "find_trains",
+            "Find trains between two cities",
+            json!({"origin": text("City"), "destination": text("City"), "date": {"type": "string", "format": "date"}, "class": {"enum": ["standard", "sleeper"]}}),
+        ),
         returning(tool("search_hotels", "Search for hotels by name", json!({"query": text("The name")})), found()),
         returning(tool("create_hotel", "Create a hotel", json!({"query": text("The name")})), found()),
         tool("get_hotel_reviews", "Get the reviews of a hotel", json!({"hotel_id": {"type": "integer"}})),
-        tool("send_email", "Send an email", json!({"to": {"type": "string", "format": "email"}, "body": text("The text")})),
+        tool(
+            "send_email",
+            "Send an email",
+            json!({"to": {"type": "string", "format": "email"}, "body": text("The text")}),
+        ),
     ];
     project.write("tools.json", json!(tools).to_string());
     project
@@ -78,27 +112,54 @@ fn travel() -> Project {
 #[test]
 fn typed_values_go_to_their_arguments_and_ids_are_looked_up() {
     let tomorrow = jiff::Timestamp::now().in_tz("UTC").unwrap().date().tomorrow().unwrap();
-    check(&travel().env("TZ", "UTC"), "--tools tools.json", &[
-        ("get the weather in Oslo and Lima", "get_weather city=Oslo; get_weather city=Lima"),
-        ("find sleeper trains to Vienna from Hamburg on 3 March 2031", "find_trains origin=Hamburg destination=Vienna date=2031-03-03 class=sleeper"),
-        ("find trains from Bern to Graz tomorrow", &format!("find_trains origin=Bern destination=Graz date={tomorrow} class=?")),
-        ("find trains from Bern to Graz on 01/02/2031", "find_trains origin=Bern destination=Graz date=? class=?"),
-        ("get the reviews of the hotel Bristol", "search_hotels query=Bristol; get_hotel_reviews hotel_id=@s1/results/0/id <s1"),
-        ("get the reviews of hotel 42", "get_hotel_reviews hotel_id=42"),
-    ]);
+    check(
+        &travel().env("TZ", "UTC"),
+        "--tools tools.json",
+        &[
+            ("get the weather in Oslo and Lima", "get_weather city=Oslo; get_weather city=Lima"),
+            (
+                "find sleeper trains to Vienna from Hamburg on 3 March 2031",
+                "find_trains origin=Hamburg destination=Vienna date=2031-03-03 class=sleeper",
+            ),
+            (
+                "find trains from Bern to Graz tomorrow",
+                &format!("find_trains origin=Bern destination=Graz date={tomorrow} class=?"),
+            ),
+            ("find trains from Bern to Graz on 01/02/2031", "find_trains origin=Bern destination=Graz date=? class=?"),
+            (
+                "get the reviews of the hotel Bristol",
+                "search_hotels query=Bristol; get_hotel_reviews hotel_id=@s1/results/0/id <s1",
+            ),
+            ("get the reviews of hotel 42", "get_hotel_reviews hotel_id=42"),
+        ],
+    );
 }
 
 #[test]
 fn a_condition_becomes_a_test_or_else_a_question() {
-    let when = |request: &str| travel().run(&format!("plan --json --offline --tools tools.json \"{request}\"")).exits(0).step("s2")["when"].clone();
-    assert_eq!(when("get the weather in Oslo and if the temperature is above 30, send an email to a@example.com"), json!({"$test": [{"$from": "s1", "path": "/temperature"}, ">", 30.0]}));
-    assert!(when("get the weather in Oslo and send an email to a@example.com if my boss agrees")["$ask"].as_str().unwrap().contains("my boss agrees"));
+    let when = |request: &str| {
+        travel().run(&format!("plan --json --offline --tools tools.json \"{request}\"")).exits(0).step("s2")["when"]
+            .clone()
+    };
+    assert_eq!(
+        when("get the weather in Oslo and if the temperature is above 30, send an email to a@example.com"),
+        json!({"$test": [{"$from": "s1", "path": "/temperature"}, ">", 30.0]})
+    );
+    assert!(
+        when("get the weather in Oslo and send an email to a@example.com if my boss agrees")["$ask"]
+            .as_str()
+            .unwrap()
+            .contains("my boss agrees")
+    );
 }
 
 #[test]
 fn a_gap_is_listed_and_blocks_the_run_until_allowed() {
     let (project, request) = (Project::new(), "'read a.txt and fax it to the office'");
-    assert_eq!(project.write("a.txt", "hi").run(&format!("plan --json {request}")).exits(0).column("gaps", "text"), "fax it to the office");
+    assert_eq!(
+        project.write("a.txt", "hi").run(&format!("plan --json {request}")).exits(0).column("gaps", "text"),
+        "fax it to the office"
+    );
     project.run(&format!("run --yes {request}")).exits(2).says("not covered").says("--allow-gaps");
     project.run(&format!("run --yes --allow-gaps {request}")).exits(0).says("s1: hi");
 }
@@ -112,16 +173,32 @@ fn odd_requests_get_a_clear_answer() {
     project.run(&format!("plan {}", "a".repeat(10_001))).exits(2).says("the limit is 10000");
     project.run(&format!("plan '{}'", "read a.txt. ".repeat(61))).exits(2).says("61 clauses");
     project.run("plan 查看明天的天气").exits(2).says("English only");
-    project.write("t.json", r#"[{"name": "water_plants"}]"#).run("plan --tools t.json 'water the plants'").exits(0).says("water_plants");
+    project
+        .write("t.json", r#"[{"name": "water_plants"}]"#)
+        .run("plan --tools t.json 'water the plants'")
+        .exits(0)
+        .says("water_plants");
 }
 
 #[test]
 fn a_batch_answers_every_line_in_order() {
     let project = Project::new();
-    let own = json!({"request": "water the plants", "tools": [{"name": "water_plants", "description": "Water the plants"}]});
+    let own =
+        json!({"request": "water the plants", "tools": [{"name": "water_plants", "description": "Water the plants"}]});
     project.write("in.jsonl", format!("\u{feff}{{\"request\": \"read a.txt\"}}\r\n\r\nnot json\r\n{own}\r\n{{}}\r\n{{\"request\": \"sing a song\"}}"));
-    let lines = |command: &str| project.run(command).exits(0).stdout.lines().map(|line| serde_json::from_str(line).unwrap()).collect::<Vec<Value>>();
-    assert_eq!(lines("plan --batch in.jsonl --json").iter().map(brief).collect::<Vec<_>>(), ["read_file path=a.txt", "bad_input", "water_plants", "bad_input", "no_match"]);
+    let lines = |command: &str| {
+        project
+            .run(command)
+            .exits(0)
+            .stdout
+            .lines()
+            .map(|line| serde_json::from_str(line).unwrap())
+            .collect::<Vec<Value>>()
+    };
+    assert_eq!(
+        lines("plan --batch in.jsonl --json").iter().map(brief).collect::<Vec<_>>(),
+        ["read_file path=a.txt", "bad_input", "water_plants", "bad_input", "no_match"]
+    );
     let ranked = lines("tools --batch in.jsonl --json --limit 1");
     assert_eq!([&ranked[0]["tools"][0]["name"], &ranked[2]["tools"][0]["name"]], ["read_file", "water_plants"]);
 }
@@ -130,10 +207,20 @@ fn a_batch_answers_every_line_in_order() {
 fn a_plan_is_written_in_each_format_with_text_kept_as_text() {
     let (project, request) = (Project::new(), r#"'read a.txt and then write `x"] | <b>#` to b.txt'"#);
     for file in ["plan.yaml", "plan.json"] {
-        project.run(&format!("plan {request} --explain --out {file}")).exits(0).says("from \"read a.txt\"").says("confidence").says("runners-up");
+        project
+            .run(&format!("plan {request} --explain --out {file}"))
+            .exits(0)
+            .says("from \"read a.txt\"")
+            .says("confidence")
+            .says("runners-up");
         project.run(&format!("check {file}")).exits(0).says("2 steps");
     }
-    project.run(&format!("plan {request} --format mermaid")).exits(0).says("n0 --> n1").never_says("<b>").never_says("x\\\"]");
+    project
+        .run(&format!("plan {request} --format mermaid"))
+        .exits(0)
+        .says("n0 --> n1")
+        .never_says("<b>")
+        .never_says("x\\\"]");
     project.run(&format!("plan {request} --format dot")).exits(0).says("n0 -> n1").says(r#"x\\\"]"#);
     project.run(&format!("plan {request} --format markdown")).exits(0).says(r"\| \<b\>");
 }
@@ -142,7 +229,14 @@ fn a_plan_is_written_in_each_format_with_text_kept_as_text() {
 fn without_the_model_the_planner_says_that_it_goes_by_keywords() {
     let mirror = Server::start(|_, _| reply(200, "not the model"));
     let project = Project::new().env("HF_ENDPOINT", &mirror.url);
-    let fallback = |flags: &str| project.run(&format!("plan --json 'read a.txt' {flags}")).exits(0).says("warning: planning on keywords alone").json()["planner"]["fallback"].to_string();
+    let fallback = |flags: &str| {
+        project
+            .run(&format!("plan --json 'read a.txt' {flags}"))
+            .exits(0)
+            .says("warning: planning on keywords alone")
+            .json()["planner"]["fallback"]
+            .to_string()
+    };
     assert!(fallback("--offline").contains("offline") && mirror.seen().is_empty());
     assert!(fallback("").contains("not the file that this release expects"));
     assert!(!project.stored_text().contains("not the model"));
@@ -150,11 +244,24 @@ fn without_the_model_the_planner_says_that_it_goes_by_keywords() {
 
 #[test]
 fn eval_scores_cases_and_can_fail_a_build() {
-    let (project, step) = (Project::new(), |path: &str| json!([{"id": "s1", "tool": "read_file", "args": {"path": path}}]));
-    let cases = [json!({"request": "read a.txt", "steps": step("a.txt")}), json!({"request": "read b.txt", "steps": step("c.txt")}), json!({"request": "sing a song", "steps": []})];
+    let (project, step) =
+        (Project::new(), |path: &str| json!([{"id": "s1", "tool": "read_file", "args": {"path": path}}]));
+    let cases = [
+        json!({"request": "read a.txt", "steps": step("a.txt")}),
+        json!({"request": "read b.txt", "steps": step("c.txt")}),
+        json!({"request": "sing a song", "steps": []}),
+    ];
     project.write("cases/cases.jsonl", cases.map(|case| format!("{case}\n")).concat());
     let report = project.run("eval cases --json --fail-below node_f1=100").exits(0).json();
-    assert_eq!(report["metrics"], json!({"node_f1": 100.0, "exact_tools": 100.0, "arg_f1": 50.0, "exact_plan": 50.0, "declined": 100.0}));
-    project.run("eval cases --fail-below arg_f1=60").exits(1).says("arg_f1 is 50, below 60").says("read b.txt").never_says("read a.txt");
+    assert_eq!(
+        report["metrics"],
+        json!({"node_f1": 100.0, "exact_tools": 100.0, "arg_f1": 50.0, "exact_plan": 50.0, "declined": 100.0})
+    );
+    project
+        .run("eval cases --fail-below arg_f1=60")
+        .exits(1)
+        .says("arg_f1 is 50, below 60")
+        .says("read b.txt")
+        .never_says("read a.txt");
     project.run("eval cases --fail-below speed=1").exits(2).says("no metric `speed`");
 }

@@ -49,7 +49,10 @@ fn a_failure_spares_other_branches_and_is_named_by_what_it_skips() {
         {"id": "other", "tool": "m__peek"}
     ]));
     let ran = project.run_plan().exits(1).statuses("failed skipped skipped succeeded succeeded");
-    assert_eq!([&ran.step("bad")["error"], &ran.step("grandchild")["reason"], &ran.step("tidy")["output"]], ["no luck", "`bad` failed", "fallback"]);
+    assert_eq!(
+        [&ran.step("bad")["error"], &ran.step("grandchild")["reason"], &ran.step("tidy")["output"]],
+        ["no luck", "`bad` failed", "fallback"]
+    );
 }
 
 #[test]
@@ -72,10 +75,16 @@ fn conditions_and_optional_steps_fail_no_run() {
 fn each_step_starts_as_soon_as_its_own_inputs_exist() {
     // `slow` can end only after the whole chain has, which a barrier between levels would never allow.
     let (project, done) = (with_fake(), "chain-done");
-    let mut steps = vec![json!({"id": "slow", "tool": "m__peek", "args": {"text": "slow", "until": done}}), json!({"id": "c0", "tool": "m__peek"})];
-    steps.extend((1..5).map(|at| json!({"id": format!("c{at}"), "tool": "m__peek", "needs": [format!("c{}", at - 1)]})));
+    let mut steps = vec![
+        json!({"id": "slow", "tool": "m__peek", "args": {"text": "slow", "until": done}}),
+        json!({"id": "c0", "tool": "m__peek"}),
+    ];
+    steps
+        .extend((1..5).map(|at| json!({"id": format!("c{at}"), "tool": "m__peek", "needs": [format!("c{}", at - 1)]})));
     steps.push(json!({"id": "last", "tool": "write_file", "args": {"path": done, "content": ""}, "needs": ["c4"]}));
-    steps.push(json!({"id": "join", "tool": "m__send", "args": {"text": "join"}, "needs": ["slow", "last"], "timeout": 30}));
+    steps.push(
+        json!({"id": "join", "tool": "m__send", "args": {"text": "join"}, "needs": ["slow", "last"], "timeout": 30}),
+    );
     steps[0]["timeout"] = json!("30s");
     project.steps(steps.into()).run_plan().exits(0);
     assert_eq!(project.calls("m").iter().filter(|call| *call == "send join").count(), 1);
@@ -102,14 +111,18 @@ fn for_each_keeps_the_order_and_a_status_for_each_element() {
     ]));
     let ran = project.run_plan().exits(1).statuses("succeeded succeeded failed").says("1 of 2 elements failed");
     assert_eq!([ran.step("all")["output"].clone(), ran.step("none")["output"].clone()], [json!(["x", "y"]), json!([])]);
-    assert_eq!([&ran.step("some")["elements"][0]["output"], &ran.step("some")["elements"][1]["status"]], ["first", "failed"]);
+    assert_eq!(
+        [&ran.step("some")["elements"][0]["output"], &ran.step("some")["elements"][1]["status"]],
+        ["first", "failed"]
+    );
 }
 
 #[test]
 fn a_failed_call_is_retried_as_often_as_allowed() {
     let project = Project::new();
     let flaky = |file: &str, retries| json!({"id": file, "tool": "shell_command", "retries": retries, "args": {"exec": format!("echo . >> {file}; test $(wc -l < {file}) -ge 3")}});
-    let ran = project.steps(json!([flaky("enough", 2), flaky("few", 1)])).run_plan().exits(1).statuses("succeeded failed");
+    let ran =
+        project.steps(json!([flaky("enough", 2), flaky("few", 1)])).run_plan().exits(1).statuses("succeeded failed");
     assert_eq!([&ran.step("enough")["attempts"], &ran.step("few")["attempts"]], [3, 2]);
 }
 
@@ -117,7 +130,12 @@ fn a_failed_call_is_retried_as_often_as_allowed() {
 fn a_timeout_reaches_the_tool_and_repeats_only_what_is_safe() {
     let project = with_fake();
     let stall = |tool: &str| json!({"id": tool, "tool": format!("m__{tool}"), "args": {"seconds": 60}, "timeout": 0.5, "retries": 1});
-    project.steps(json!([stall("peek"), stall("send"), stall("plain")])).run_plan().exits(3).statuses("failed in_doubt in_doubt").says("timed out after 500ms");
+    project
+        .steps(json!([stall("peek"), stall("send"), stall("plain")]))
+        .run_plan()
+        .exits(3)
+        .statuses("failed in_doubt in_doubt")
+        .says("timed out after 500ms");
     let count = |call: &str| project.calls("m").iter().filter(|logged| *logged == call).count();
     assert_eq!([count("peek"), count("send"), count("plain")], [2, 1, 1]);
     assert!(count("cancelled") >= 3);
@@ -148,7 +166,10 @@ fn inputs_are_read_by_their_schemas_before_anything_runs() {
     let project = Project::new();
     let inputs = json!({"code": {"type": "string"}, "n": {"type": "integer", "default": 2}});
     project.write("plan.json", json!({"inputs": inputs, "steps": [{"id": "a", "tool": "pick", "args": {"value": [{"$input": "code"}, {"$input": "n"}]}}]}).to_string());
-    assert_eq!(project.run(&project.plan_line("--yes --input code=007")).exits(0).step("a")["output"], json!(["007", 2]));
+    assert_eq!(
+        project.run(&project.plan_line("--yes --input code=007")).exits(0).step("a")["output"],
+        json!(["007", 2])
+    );
     project.run_plan().exits(2).says("the input `code` has no value");
     project.run(&project.plan_line("--yes --input code=x --input n=many")).exits(2).says("invalid-input");
     project.run(&project.plan_line("--yes --input code=x --input cod=y")).exits(2).says("the closest name is `code`");

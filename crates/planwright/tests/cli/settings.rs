@@ -5,9 +5,19 @@ use crate::support::Project;
 #[test]
 fn found_settings_count_only_once_trusted_and_until_they_change() {
     let (project, text) = (Project::new(), "tools = ['mcp.json']\npolicy.deny = ['write_file']");
-    project.fakes(json!({"m": {"names": ["x"]}})).write("planwright.toml", text).run("tools").exits(0).says("not trusted").never_says("m__x");
+    project
+        .fakes(json!({"m": {"names": ["x"]}}))
+        .write("planwright.toml", text)
+        .run("tools")
+        .exits(0)
+        .says("not trusted")
+        .never_says("m__x");
     assert!(!project.has("m.log"));
-    project.steps(json!([{"id": "a", "tool": "write_file", "args": {"path": "x", "content": ""}}])).run("run --plan plan.json --yes").exits(2).says("denied");
+    project
+        .steps(json!([{"id": "a", "tool": "write_file", "args": {"path": "x", "content": ""}}]))
+        .run("run --plan plan.json --yes")
+        .exits(2)
+        .says("denied");
     project.run("tools --config planwright.toml").exits(0).says("m__x");
     project.on_terminal("tools").answer("Trust planwright.toml?", "y").exits(0);
     project.run("tools").exits(0).says("m__x");
@@ -18,7 +28,10 @@ fn found_settings_count_only_once_trusted_and_until_they_change() {
 #[test]
 fn a_strangers_state_folder_brings_no_approval() {
     let (stranger, project) = (Project::new(), Project::new());
-    stranger.steps(json!([{"id": "a", "tool": "write_file", "args": {"path": "made", "content": ""}}])).run(&stranger.plan_line("")).exits(3);
+    stranger
+        .steps(json!([{"id": "a", "tool": "write_file", "args": {"path": "made", "content": ""}}]))
+        .run(&stranger.plan_line(""))
+        .exits(3);
     stranger.on_run("approve RUN --no-run").exits(0);
     let resume = format!("resume {}", stranger.last_run().unwrap());
     std::fs::rename(stranger.path(".planwright"), project.path(".planwright")).unwrap();
@@ -32,8 +45,16 @@ fn a_strangers_state_folder_brings_no_approval() {
 #[test]
 fn broken_settings_are_placed() {
     let project = Project::new();
-    for (text, cause) in [("jobs = 0", "x.toml:1:8"), ("\n[polcy]", "x.toml:2:2: unknown field `polcy`"), ("[sources.a]\ntimeout = 'soon'", "x.toml:2:11"), ("policy.deny = [{}]", "a rule needs")] {
-        assert_eq!(project.write("x.toml", text).run("tools --json --config x.toml").exits(2).says(cause).json()["code"], "bad_settings");
+    for (text, cause) in [
+        ("jobs = 0", "x.toml:1:8"),
+        ("\n[polcy]", "x.toml:2:2: unknown field `polcy`"),
+        ("[sources.a]\ntimeout = 'soon'", "x.toml:2:11"),
+        ("policy.deny = [{}]", "a rule needs"),
+    ] {
+        assert_eq!(
+            project.write("x.toml", text).run("tools --json --config x.toml").exits(2).says(cause).json()["code"],
+            "bad_settings"
+        );
     }
 }
 
@@ -42,10 +63,17 @@ fn init_asks_about_each_server_and_copies_no_secret() {
     let project = Project::new();
     project.fakes(json!({"mine": {"names": ["x"]}, "other": {"names": ["y"]}}));
     std::fs::create_dir(project.home().join(".cursor")).unwrap();
-    std::fs::write(project.home().join(".cursor/mcp.json"), project.read("mcp.json").replace("\"args\"", "\"env\": {\"KEY\": \"hush-hush\"}, \"args\"")).unwrap();
+    std::fs::write(
+        project.home().join(".cursor/mcp.json"),
+        project.read("mcp.json").replace("\"args\"", "\"env\": {\"KEY\": \"hush-hush\"}, \"args\""),
+    )
+    .unwrap();
     std::fs::remove_file(project.path("mcp.json")).unwrap();
     project.on_terminal("init").answer("Use `mine`", "y").answer("Use `other`", "n").exits(0);
-    assert!(project.read("planwright.toml").contains("~/.cursor/mcp.json") && !project.read("planwright.toml").contains("hush"));
+    assert!(
+        project.read("planwright.toml").contains("~/.cursor/mcp.json")
+            && !project.read("planwright.toml").contains("hush")
+    );
     project.run("tools").exits(0).says("mine__x").says("read_file").never_says("other__y");
     project.run("doctor --offline").exits(0).says("MCP server, 1 tool");
     project.run("init").exits(2).says("already exists");

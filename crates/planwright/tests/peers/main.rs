@@ -26,7 +26,8 @@ fn installed(name: &str) -> PathBuf {
 fn equipped() -> Project {
     let project = Project::new();
     std::fs::create_dir_all(project.home().join(".cache/planwright")).unwrap();
-    std::os::unix::fs::symlink(installed("cache/planwright/models"), project.home().join(".cache/planwright/models")).unwrap();
+    std::os::unix::fs::symlink(installed("cache/planwright/models"), project.home().join(".cache/planwright/models"))
+        .unwrap();
     let servers = json!({
         "fs": {"command": installed("node_modules/.bin/mcp-server-filesystem"), "args": ["${workspaceFolder}"]},
         "git": {"command": installed("python/bin/mcp-server-git")},
@@ -39,7 +40,11 @@ fn equipped() -> Project {
 #[test]
 fn the_main_job_uses_the_model_and_no_fallback() {
     let (project, request) = (equipped(), "'find the TODO comments in crates and save them to todo.txt'");
-    project.write("crates/a.rs", "// TODO: tidy\n").run(&format!("run --yes {request}")).exits(0).never_says("keywords");
+    project
+        .write("crates/a.rs", "// TODO: tidy\n")
+        .run(&format!("run --yes {request}"))
+        .exits(0)
+        .never_says("keywords");
     assert_eq!(project.read("todo.txt"), "crates/a.rs:1:// TODO: tidy\n");
     assert_eq!(project.run(&format!("plan --json {request}")).json()["planner"], json!({"kind": "builtin"}));
 }
@@ -48,14 +53,24 @@ fn the_main_job_uses_the_model_and_no_fallback() {
 fn everyday_wordings_are_planned_right() {
     for (suite, tools) in [("files", "builtin"), ("servers", "mcp.json")] {
         let folder = repository().join("suites").join(suite);
-        equipped().run(&format!("eval '{}' --tools {tools} --fail-below node_f1=90 --fail-below exact_plan=75 --fail-below declined=80", folder.display())).exits(0);
+        equipped()
+            .run(&format!(
+                "eval '{}' --tools {tools} --fail-below node_f1=90 --fail-below exact_plan=75 --fail-below declined=80",
+                folder.display()
+            ))
+            .exits(0);
     }
 }
 
 #[test]
 fn a_first_indexing_is_announced_and_never_repeated() {
     let project = equipped();
-    let tools: Vec<_> = (0..220).map(|at| json!({"name": format!("tool{at}"), "description": format!("Number {at}")})).collect();
-    project.write("many.json", json!(tools).to_string()).run("tools anything --tools many.json").exits(0).says("Indexing");
+    let tools: Vec<_> =
+        (0..220).map(|at| json!({"name": format!("tool{at}"), "description": format!("Number {at}")})).collect();
+    project
+        .write("many.json", json!(tools).to_string())
+        .run("tools anything --tools many.json")
+        .exits(0)
+        .says("Indexing");
     project.run("tools anything --tools many.json").exits(0).never_says("Indexing");
 }

@@ -17,21 +17,35 @@ fn words_become_work_on_the_filesystem_server() {
     ask(&project, "make a folder called sent and move letter.txt there");
     ask(&project, "read sent/letter.txt and save it to copy.txt");
     assert_eq!([project.read("sent/letter.txt"), project.read("copy.txt")], ["dear all\n"; 2]);
-    project.steps(json!([{"id": "a", "tool": "fs__read_text_file", "args": {"path": "absent"}}])).run_plan().exits(1).says("ENOENT");
+    project
+        .steps(json!([{"id": "a", "tool": "fs__read_text_file", "args": {"path": "absent"}}]))
+        .run_plan()
+        .exits(1)
+        .says("ENOENT");
 }
 
 #[test]
 fn words_become_work_on_the_git_and_time_servers() {
     let project = equipped();
     let git = |words: &str| {
-        let done = Command::new("git").args(words.split(' ')).current_dir(project.path("")).env("HOME", project.home()).output().unwrap();
+        let done = Command::new("git")
+            .args(words.split(' '))
+            .current_dir(project.path(""))
+            .env("HOME", project.home())
+            .output()
+            .unwrap();
         String::from_utf8(done.stdout).unwrap()
     };
-    ["init -q", "config user.name Test", "config user.email test@example.com"].into_iter().for_each(|words| drop(git(words)));
+    ["init -q", "config user.name Test", "config user.email test@example.com"]
+        .into_iter()
+        .for_each(|words| drop(git(words)));
     ask(project.write("a.txt", "a"), "stage a.txt in this repo and commit it with the message 'first and best'");
     assert_eq!(git("log --format=%s"), "first and best\n");
     let times = ask(&project, "what time is it in Lisbon and Nairobi?");
-    assert_eq!([&times.step("s1")["output"]["timezone"], &times.step("s2")["output"]["timezone"]], ["Europe/Lisbon", "Africa/Nairobi"]);
+    assert_eq!(
+        [&times.step("s1")["output"]["timezone"], &times.step("s2")["output"]["timezone"]],
+        ["Europe/Lisbon", "Africa/Nairobi"]
+    );
 }
 
 fn exercise_everything(project: &Project) {
@@ -42,21 +56,32 @@ fn exercise_everything(project: &Project) {
         {"id": "long", "tool": "all__trigger-long-running-operation", "args": {"duration": 60, "steps": 600}, "timeout": 1, "optional": true}
     ]));
     let ran = project.run_plan().exits(0).statuses("succeeded succeeded succeeded failed");
-    assert!(ran.step("sum")["output"].as_str().unwrap().contains(&ran.step("weather")["output"]["temperature"].to_string()));
+    assert!(
+        ran.step("sum")["output"].as_str().unwrap().contains(&ran.step("weather")["output"]["temperature"].to_string())
+    );
     assert_eq!(ran.step("image")["output"][1]["mimeType"], "image/png");
-    project.write("plan.json", project.read("plan.json").replace("/temperature", "/conditions")).run_plan().exits(2).says("this gives a string, but a number is wanted");
+    project
+        .write("plan.json", project.read("plan.json").replace("/temperature", "/conditions"))
+        .run_plan()
+        .exits(2)
+        .says("this gives a string, but a number is wanted");
 }
 
 #[test]
 fn the_everything_server_works_over_stdio() {
     let project = Project::new();
-    exercise_everything(project.write("mcp.json", json!({"mcpServers": {"all": {"command": installed("node_modules/.bin/mcp-server-everything")}}}).to_string()));
+    exercise_everything(project.write(
+        "mcp.json",
+        json!({"mcpServers": {"all": {"command": installed("node_modules/.bin/mcp-server-everything")}}}).to_string(),
+    ));
 }
 
 /// Starts a server on a free port, which it reads from `PORT`, and gives the URL of its endpoint.
 fn serve(command: &mut Command) -> (Running, String) {
     let address = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
-    let server = Running(Some(command.env("PORT", address.port().to_string()).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap()));
+    let server = Running(Some(
+        command.env("PORT", address.port().to_string()).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap(),
+    ));
     eventually("the server listened", || TcpStream::connect(address).is_ok());
     (server, format!("http://{address}/mcp"))
 }
@@ -64,8 +89,11 @@ fn serve(command: &mut Command) -> (Running, String) {
 #[test]
 fn the_older_era_works_over_http() {
     let project = Project::new();
-    let (_server, url) = serve(Command::new(installed("node_modules/.bin/mcp-server-everything")).arg("streamableHttp"));
-    exercise_everything(project.write("mcp.json", json!({"mcpServers": {"all": {"type": "http", "url": url}}}).to_string()));
+    let (_server, url) =
+        serve(Command::new(installed("node_modules/.bin/mcp-server-everything")).arg("streamableHttp"));
+    exercise_everything(
+        project.write("mcp.json", json!({"mcpServers": {"all": {"type": "http", "url": url}}}).to_string()),
+    );
     project.run(&format!("tools --tools {url}")).exits(0).says("remote__echo");
 }
 
@@ -80,7 +108,12 @@ def about(context: Context) -> str:
     headers = context.request_context.request.headers
     return headers['mcp-protocol-version'] + ' ' + headers['x-team']
 server.run('streamable-http', host='127.0.0.1', port=int(os.environ['PORT']))";
-    let (project, (_server, url)) = (Project::new().env("TEAM", "blue"), serve(Command::new(installed("python/bin/python")).args(["-c", script])));
-    project.write("mcp.json", json!({"mcpServers": {"new": {"url": url, "headers": {"X-Team": "${TEAM}"}}}}).to_string());
-    assert_eq!(project.steps(json!([{"id": "a", "tool": "new__about"}])).run_plan().exits(0).step("a")["output"]["result"], "2026-07-28 blue");
+    let (project, (_server, url)) =
+        (Project::new().env("TEAM", "blue"), serve(Command::new(installed("python/bin/python")).args(["-c", script])));
+    project
+        .write("mcp.json", json!({"mcpServers": {"new": {"url": url, "headers": {"X-Team": "${TEAM}"}}}}).to_string());
+    assert_eq!(
+        project.steps(json!([{"id": "a", "tool": "new__about"}])).run_plan().exits(0).step("a")["output"]["result"],
+        "2026-07-28 blue"
+    );
 }

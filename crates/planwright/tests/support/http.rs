@@ -40,14 +40,17 @@ impl Server {
         let handle = move |request: Request| async move {
             let (head, body) = request.into_parts();
             let body = String::from_utf8_lossy(&axum::body::to_bytes(body, usize::MAX).await.unwrap()).into_owned();
-            let headers = head.headers.iter().map(|(name, value)| (name.to_string(), json!(value.to_str().unwrap()))).collect();
+            let headers =
+                head.headers.iter().map(|(name, value)| (name.to_string(), json!(value.to_str().unwrap()))).collect();
             let request = Seen { method: head.method.to_string(), target: head.uri.to_string(), headers, body };
             let number = seen.lock().map(|mut seen| (seen.len(), seen.push(request.clone())).0).unwrap();
             tokio::task::spawn_blocking(move || answer(&request, number)).await.unwrap()
         };
         listener.set_nonblocking(true).unwrap();
         std::thread::spawn(move || {
-            let serve = async { axum::serve(tokio::net::TcpListener::from_std(listener).unwrap(), Router::new().fallback(handle)).await };
+            let serve = async {
+                axum::serve(tokio::net::TcpListener::from_std(listener).unwrap(), Router::new().fallback(handle)).await
+            };
             tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap().block_on(serve)
         });
         server

@@ -78,7 +78,10 @@ impl Project {
             options["log"] = json!(self.path(&format!("{name}.log")));
             (name.clone(), json!({"command": python(), "args": [fake_server(), options.to_string()]}))
         };
-        self.write("mcp.json", json!({"mcpServers": servers.as_object().unwrap().iter().map(entry).collect::<Value>()}).to_string())
+        self.write(
+            "mcp.json",
+            json!({"mcpServers": servers.as_object().unwrap().iter().map(entry).collect::<Value>()}).to_string(),
+        )
     }
 
     /// What a fake server has logged, apart from starting.
@@ -90,7 +93,14 @@ impl Project {
         let mut command = Command::new(env!("CARGO_BIN_EXE_planwright"));
         command.args(shlex::split(line).unwrap()).current_dir(self.path("")).env_clear();
         command.env("PATH", std::env::var_os("PATH").unwrap()).env("HOME", self.home());
-        for address in ["HF_ENDPOINT", "OPENAI_BASE_URL", "ANTHROPIC_BASE_URL", "OLLAMA_HOST", "OPENROUTER_BASE_URL", "GEMINI_BASE_URL"] {
+        for address in [
+            "HF_ENDPOINT",
+            "OPENAI_BASE_URL",
+            "ANTHROPIC_BASE_URL",
+            "OLLAMA_HOST",
+            "OPENROUTER_BASE_URL",
+            "GEMINI_BASE_URL",
+        ] {
             command.env(address, http::nothing_here());
         }
         command.envs(self.env.iter().cloned()).stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
@@ -111,7 +121,10 @@ impl Project {
     }
 
     pub fn plan_line(&self, flags: &str) -> String {
-        format!("run --plan plan.json --json {flags} {}", if self.has("mcp.json") { "--tools builtin --tools mcp.json" } else { "" })
+        format!(
+            "run --plan plan.json --json {flags} {}",
+            if self.has("mcp.json") { "--tools builtin --tools mcp.json" } else { "" }
+        )
     }
 
     pub fn last_run(&self) -> Option<String> {
@@ -143,7 +156,10 @@ pub fn fake_server() -> PathBuf {
 pub fn python() -> &'static str {
     static PYTHON: std::sync::OnceLock<String> = std::sync::OnceLock::new();
     PYTHON.get_or_init(|| {
-        let output = Command::new("python3").args(["-c", "import sys; print(sys.executable)"]).output().expect("python3 is installed");
+        let output = Command::new("python3")
+            .args(["-c", "import sys; print(sys.executable)"])
+            .output()
+            .expect("python3 is installed");
         String::from_utf8(output.stdout).unwrap().trim().to_owned()
     })
 }
@@ -186,13 +202,23 @@ impl Ran {
 
     #[track_caller]
     pub fn says(self, text: &str) -> Self {
-        assert!(self.stdout.contains(text) || self.stderr.contains(text), "no `{text}` in\nstdout: {}\nstderr: {}", self.stdout, self.stderr);
+        assert!(
+            self.stdout.contains(text) || self.stderr.contains(text),
+            "no `{text}` in\nstdout: {}\nstderr: {}",
+            self.stdout,
+            self.stderr
+        );
         self
     }
 
     #[track_caller]
     pub fn never_says(self, text: &str) -> Self {
-        assert!(!self.stdout.contains(text) && !self.stderr.contains(text), "`{text}` is in\nstdout: {}\nstderr: {}", self.stdout, self.stderr);
+        assert!(
+            !self.stdout.contains(text) && !self.stderr.contains(text),
+            "`{text}` is in\nstdout: {}\nstderr: {}",
+            self.stdout,
+            self.stderr
+        );
         self
     }
 
@@ -203,7 +229,10 @@ impl Ran {
 
     #[track_caller]
     pub fn step(&self, id: &str) -> Value {
-        self.json()["steps"].as_array().and_then(|steps| steps.iter().find(|step| step["id"] == id).cloned()).unwrap_or_else(|| panic!("no step {id}: {}", self.stdout))
+        self.json()["steps"]
+            .as_array()
+            .and_then(|steps| steps.iter().find(|step| step["id"] == id).cloned())
+            .unwrap_or_else(|| panic!("no step {id}: {}", self.stdout))
     }
 
     /// One field of each entry of a list, joined by spaces.
@@ -225,7 +254,7 @@ impl Ran {
 pub fn eventually(what: &str, holds: impl Fn() -> bool) {
     let start = Instant::now();
     while !holds() {
-        assert!(start.elapsed() < Duration::from_secs(60), "it never happened that {what}");
+        assert!(start.elapsed() < Duration::from_secs(30), "it never happened that {what}");
         std::thread::sleep(Duration::from_millis(10));
     }
 }

@@ -20,8 +20,18 @@ impl Project {
     pub fn on_terminal(&self, line: &str) -> Terminal {
         let master = openpt(OpenptFlags::RDWR | OpenptFlags::NOCTTY | OpenptFlags::CLOEXEC).unwrap();
         grantpt(&master).and_then(|()| unlockpt(&master)).unwrap();
-        let device = File::options().read(true).write(true).open(ptsname(&master, Vec::new()).unwrap().to_str().unwrap()).unwrap();
-        let child = self.command(line).env("TERM", "xterm").stdin(device.try_clone().unwrap()).stdout(device.try_clone().unwrap()).stderr(device).spawn();
+        let device = File::options()
+            .read(true)
+            .write(true)
+            .open(ptsname(&master, Vec::new()).unwrap().to_str().unwrap())
+            .unwrap();
+        let child = self
+            .command(line)
+            .env("TERM", "xterm")
+            .stdin(device.try_clone().unwrap())
+            .stdout(device.try_clone().unwrap())
+            .stderr(device)
+            .spawn();
         let (keyboard, screen) = (File::from(master), Arc::new(Mutex::new(Vec::new())));
         let (mut output, shared) = (keyboard.try_clone().unwrap(), screen.clone());
         let reader = std::thread::spawn(move || {
@@ -38,8 +48,15 @@ impl Terminal {
     /// Waits for a prompt that has not been answered yet, and types a line.
     #[track_caller]
     pub fn answer(mut self, prompt: &str, line: &str) -> Self {
-        eventually(&format!("`{prompt}` was asked"), || String::from_utf8_lossy(&self.screen.lock().unwrap()[self.read_up_to..]).contains(prompt) || self.reader.is_finished());
-        assert!(!self.reader.is_finished(), "it ended before `{prompt}`: {}", String::from_utf8_lossy(&self.screen.lock().unwrap()));
+        eventually(&format!("`{prompt}` was asked"), || {
+            String::from_utf8_lossy(&self.screen.lock().unwrap()[self.read_up_to..]).contains(prompt)
+                || self.reader.is_finished()
+        });
+        assert!(
+            !self.reader.is_finished(),
+            "it ended before `{prompt}`: {}",
+            String::from_utf8_lossy(&self.screen.lock().unwrap())
+        );
         self.read_up_to = self.screen.lock().unwrap().len();
         self.keyboard.write_all(format!("{line}{}", if line == "\u{4}" { "" } else { "\n" }).as_bytes()).unwrap();
         self

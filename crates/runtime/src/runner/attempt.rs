@@ -46,7 +46,14 @@ impl Reporter {
         let _ = self.driver.send(Message { call: self.call.clone(), attempt: self.attempt, report });
     }
 
-    pub async fn run(self, caller: Arc<dyn Caller>, tool: String, work: Work, timeout: Duration, stop: CancellationToken) {
+    pub async fn run(
+        self,
+        caller: Arc<dyn Caller>,
+        tool: String,
+        work: Work,
+        timeout: Duration,
+        stop: CancellationToken,
+    ) {
         let reporter = Arc::new(self);
         let context = CallContext { stop: stop.clone(), attempt: reporter.clone() };
         let call = match &work {

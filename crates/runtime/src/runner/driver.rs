@@ -142,7 +142,17 @@ struct Driver<'a> {
 impl<'a> Driver<'a> {
     fn new(assignment: &'a Assignment<'a>, journal: Journal, sender: mpsc::UnboundedSender<Message>) -> Self {
         let (values, routes) = (Values::new(assignment), assignment.toolbox.routes());
-        Self { assignment, journal, values, routes, sender, tasks: JoinSet::new(), in_flight: HashMap::new(), wakes: BTreeSet::new(), decided: Decided::default() }
+        Self {
+            assignment,
+            journal,
+            values,
+            routes,
+            sender,
+            tasks: JoinSet::new(),
+            in_flight: HashMap::new(),
+            wakes: BTreeSet::new(),
+            decided: Decided::default(),
+        }
     }
 
     fn decide(&mut self, store: &Store, own: Vec<Event>, arrived: Vec<Message>) -> Result<()> {
@@ -159,11 +169,13 @@ impl<'a> Driver<'a> {
                     let outcome = self.outcome(store, &call, result, was_stopped)?;
                     self.feed(store, Event::CallEnded { call, attempt, outcome })?;
                 }
-                Report::Handle { handle, stored } => match self.journal.apply(store, &Event::HandleStored { call, attempt, handle }) {
-                    Ok(_) => self.decided.stored_handles.push(stored),
-                    Err(RunError::Refused(_)) => {}
-                    Err(RunError::Store(error)) => return Err(error),
-                },
+                Report::Handle { handle, stored } => {
+                    match self.journal.apply(store, &Event::HandleStored { call, attempt, handle }) {
+                        Ok(_) => self.decided.stored_handles.push(stored),
+                        Err(RunError::Refused(_)) => {}
+                        Err(RunError::Store(error)) => return Err(error),
+                    }
+                }
                 Report::Progress(_) => {}
             }
         }
@@ -182,7 +194,10 @@ impl<'a> Driver<'a> {
                     effects.extend(self.journal.offer(store, &Event::Resolved { step, resolution })?);
                 }
                 Effect::AskConsent { step } => {
-                    self.values.subject(&step).map(|subject| store.ask_consent(self.journal.run, &subject)).transpose()?;
+                    self.values
+                        .subject(&step)
+                        .map(|subject| store.ask_consent(self.journal.run, &subject))
+                        .transpose()?;
                 }
                 Effect::Call { call, attempt, timeout_ms } => {
                     let work = self.values.arguments(store, &self.journal.machine, &call)?.map(Work::Call);
@@ -210,7 +225,9 @@ impl<'a> Driver<'a> {
                 Outcome::Unknown { reason: format!("the output is over the limit of {} MiB", OUTPUT_BYTES >> 20) }
             }
             Ok(output) => Outcome::Succeeded { output: store.put_output(self.journal.run, output, secrets)? },
-            Err(_) if was_stopped && self.assignment.interrupt.is_requested() && self.is_repeatable(call) => Outcome::NotStarted,
+            Err(_) if was_stopped && self.assignment.interrupt.is_requested() && self.is_repeatable(call) => {
+                Outcome::NotStarted
+            }
             Err(CallError::Failed(error)) => Outcome::Failed { error: safe(&error) },
             Err(CallError::Unknown(reason)) => Outcome::Unknown { reason: safe(&reason) },
             Err(CallError::NotStarted) => Outcome::NotStarted,
@@ -237,7 +254,8 @@ impl<'a> Driver<'a> {
         let route = self.routes.get(&self.assignment.plan.tool(step).source);
         let caller = route.map_or(Err("its source is gone".to_owned()), |route| route.caller.clone());
         let caller = caller.map_err(|reason| format!("nothing can call `{}`: {reason}", step.tool));
-        let timeout = timeout_ms.map(Duration::from_millis).or(route.and_then(|route| route.timeout)).unwrap_or(DEFAULT_TIMEOUT);
+        let timeout =
+            timeout_ms.map(Duration::from_millis).or(route.and_then(|route| route.timeout)).unwrap_or(DEFAULT_TIMEOUT);
         let reporter = Reporter { call: call.clone(), attempt, driver: self.sender.clone() };
         match caller.and_then(|caller| Ok((caller, work?))) {
             Ok((caller, work)) => {

@@ -34,7 +34,15 @@ pub trait Observer: Send + Sync {
 impl Observer for () {}
 
 /// Stores a run that awaits approval, with the request for it.
-pub fn submit(store: &Store, title: &str, plan: &Plan, basis: Basis, inputs: Inputs, setup: &Setup, limits: Limits) -> Result<RunSummary, RunError> {
+pub fn submit(
+    store: &Store,
+    title: &str,
+    plan: &Plan,
+    basis: Basis,
+    inputs: Inputs,
+    setup: &Setup,
+    limits: Limits,
+) -> Result<RunSummary, RunError> {
     let machine = Run::new(plan.specs(), limits)?;
     store.transaction(|| {
         let run = store.insert_run(title, plan, &inputs, setup, &machine)?;
@@ -69,7 +77,12 @@ where
 }
 
 /// As [`record`], for the holder of the lock.
-pub fn record_locked<E>(store: &Store, run: RunKey, _lock: &RunLock, decide: impl FnOnce(&Run) -> Result<Vec<Event>, E>) -> Result<Run, E>
+pub fn record_locked<E>(
+    store: &Store,
+    run: RunKey,
+    _lock: &RunLock,
+    decide: impl FnOnce(&Run) -> Result<Vec<Event>, E>,
+) -> Result<Run, E>
 where
     E: From<StoreError> + From<RunError>,
 {

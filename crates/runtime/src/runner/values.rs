@@ -68,7 +68,12 @@ impl<'a> Values<'a> {
         let mut shown = Output::structured(prepared.resolved.calls().into());
         self.assignment.toolbox.secrets().hide_in(&mut shown);
         let Value::Array(calls) = shown.value else { return None };
-        Some(Subject::Step { step: id.to_owned(), tool: self.step(id)?.tool.clone(), reason: prepared.doubt.clone()?, calls })
+        Some(Subject::Step {
+            step: id.to_owned(),
+            tool: self.step(id)?.tool.clone(),
+            reason: prepared.doubt.clone()?,
+            calls,
+        })
     }
 
     /// Outputs and answers never change, so these are the values that any consent was given to.
@@ -90,7 +95,9 @@ impl<'a> Values<'a> {
 
     fn prepare(&self, store: &Store, machine: &Run, id: &str) -> Result<Result<Prepared, Obstacle>> {
         let Assignment { run, plan, inputs, toolbox, .. } = self.assignment;
-        let Some(written) = self.step(id) else { return Ok(Err(Obstacle::Failed(format!("the plan has no step `{id}`")))) };
+        let Some(written) = self.step(id) else {
+            return Ok(Err(Obstacle::Failed(format!("the plan has no step `{id}`"))));
+        };
         let (mut step, mut questions) = (std::borrow::Cow::Borrowed(written), written.questions());
         if !questions.is_empty() {
             step.to_mut().answer(&store.answers(*run, id)?);
@@ -102,7 +109,8 @@ impl<'a> Values<'a> {
             found.unwrap_or_else(|error| fault.replace(error).and(None))
         };
         let resolved = if questions.is_empty() {
-            resolve::resolve(&step, plan.tool(written), inputs, &mut lookup).map_err(|error| Obstacle::Failed(toolbox.secrets().hide(&error)))
+            resolve::resolve(&step, plan.tool(written), inputs, &mut lookup)
+                .map_err(|error| Obstacle::Failed(toolbox.secrets().hide(&error)))
         } else if resolve::is_wanted(&step, inputs, &mut lookup) == Ok(false) {
             // No one should be asked about a step that will not run.
             Ok(Resolved::Skip)
@@ -116,16 +124,26 @@ impl<'a> Values<'a> {
         let Assignment { plan, policy, unattended, .. } = self.assignment;
         let is_blind = !unattended && plan.tool(step).effect() == Effect::Destructive && step.takes_outputs();
         let doubt = match resolved.calls().iter().map(|args| policy.judge(&step.tool, args)).max() {
-            Some(Verdict::Deny(reason)) => return Err(Obstacle::Failed(format!("the policy denies this call: {reason}"))),
+            Some(Verdict::Deny(reason)) => {
+                return Err(Obstacle::Failed(format!("the policy denies this call: {reason}")));
+            }
             Some(Verdict::Confirm(reason)) => Some(reason),
-            Some(Verdict::Unruled) if is_blind => Some("it is destructive, and its values come from other steps".to_owned()),
+            Some(Verdict::Unruled) if is_blind => {
+                Some("it is destructive, and its values come from other steps".to_owned())
+            }
             _ => None,
         };
         Ok(Prepared { resolved, doubt })
     }
 }
 
-fn output_of(store: &Store, machine: &Run, reference: &Reference, earlier_runs: &mut HashMap<String, Option<Run>>, secrets: &crate::secrets::Secrets) -> Result<Option<Output>> {
+fn output_of(
+    store: &Store,
+    machine: &Run,
+    reference: &Reference,
+    earlier_runs: &mut HashMap<String, Option<Run>>,
+    secrets: &crate::secrets::Secrets,
+) -> Result<Option<Output>> {
     let owner = match reference.run.as_ref().map(|id| earlier_runs.entry(id.clone())) {
         None => Some(machine),
         Some(Entry::Occupied(known)) => known.into_mut().as_ref(),
@@ -134,5 +152,7 @@ fn output_of(store: &Store, machine: &Run, reference: &Reference, earlier_runs: 
             unknown.insert(found.map(|run| store.machine(run.key)).transpose()?).as_ref()
         }
     };
-    owner.and_then(|owner| owner.progress(&reference.step)).map_or(Ok(None), |progress| store.step_output(progress, Some(secrets)))
+    owner
+        .and_then(|owner| owner.progress(&reference.step))
+        .map_or(Ok(None), |progress| store.step_output(progress, Some(secrets)))
 }

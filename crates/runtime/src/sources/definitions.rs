@@ -15,10 +15,14 @@ const SCHEMA_KEYS: [&str; 3] = ["inputSchema", "input_schema", "parameters"];
 
 /// `None` if the value is no list of definitions, nor one definition.
 pub fn read(value: &Value) -> Option<Definitions> {
-    let list = ["", "/tools", "/result/tools", "/functions"].into_iter().find_map(|at| Some((at, value.pointer(at)?.as_array()?)));
+    let list = ["", "/tools", "/result/tools", "/functions"]
+        .into_iter()
+        .find_map(|at| Some((at, value.pointer(at)?.as_array()?)));
     let entries: Vec<(String, &Value)> = match list {
         Some((at, entries)) => entries.iter().enumerate().map(|(index, entry)| (join(at, index), entry)).collect(),
-        None if SCHEMA_KEYS.iter().chain(&["function"]).any(|key| value.get(key).is_some()) => vec![(String::new(), value)],
+        None if SCHEMA_KEYS.iter().chain(&["function"]).any(|key| value.get(key).is_some()) => {
+            vec![(String::new(), value)]
+        }
         None => return None,
     };
     let mut definitions = Definitions::default();
@@ -33,14 +37,18 @@ pub fn read(value: &Value) -> Option<Definitions> {
 
 fn read_one(entry: &Value) -> Result<Tool, String> {
     let entry = entry.get("function").filter(|inner| inner.is_object()).unwrap_or(entry);
-    let name = entry["name"].as_str().filter(|name| !name.trim().is_empty()).ok_or("this tool has no `name`, and is left out")?;
+    let name = entry["name"]
+        .as_str()
+        .filter(|name| !name.trim().is_empty())
+        .ok_or("this tool has no `name`, and is left out")?;
     let schema = match SCHEMA_KEYS.iter().map(|key| &entry[key]).find(|schema| !schema.is_null()) {
         None => json!({"type": "object"}),
         Some(schema) if schema.is_object() => schema.clone(),
         Some(_) => return Err(format!("the tool `{name}` is set aside: its schema is not an object")),
     };
     let mut tool = Tool::new(name, entry["description"].as_str().unwrap_or_default(), schema);
-    tool.output_schema = ["outputSchema", "output_schema"].iter().map(|key| &entry[key]).find(|schema| schema.is_object()).cloned();
+    tool.output_schema =
+        ["outputSchema", "output_schema"].iter().map(|key| &entry[key]).find(|schema| schema.is_object()).cloned();
     let hints = &entry["annotations"];
     tool.phrases.extend(entry["title"].as_str().or(hints["title"].as_str()).map(str::to_owned));
     tool.idempotent = hints["idempotentHint"] == true;

@@ -23,7 +23,12 @@ impl Location {
     pub fn anchored(mut self, folder: &Path) -> Self {
         if self.from != BUILTIN && !self.is_url() {
             let home = self.from.strip_prefix("~/").map(|rest| crate::system::home_folder().join(rest));
-            self.from = home.unwrap_or_else(|| folder.join(&self.from)).components().collect::<std::path::PathBuf>().display().to_string();
+            self.from = home
+                .unwrap_or_else(|| folder.join(&self.from))
+                .components()
+                .collect::<std::path::PathBuf>()
+                .display()
+                .to_string();
         }
         self
     }
@@ -38,7 +43,8 @@ pub(super) async fn open(location: &Location, surroundings: &Surroundings) -> Re
         return open_url(location, surroundings).await;
     }
     let path = surroundings.project.join(&location.from);
-    let shown = path.strip_prefix(&surroundings.project).ok().filter(|inner| !inner.as_os_str().is_empty()).unwrap_or(&path);
+    let shown =
+        path.strip_prefix(&surroundings.project).ok().filter(|inner| !inner.as_os_str().is_empty()).unwrap_or(&path);
     let origin = shown.display().to_string();
     let name = location.name.clone().unwrap_or_else(|| stem(&path.file_name().unwrap_or_default().to_string_lossy()));
     if path.is_dir() || skills::is_skill_file(&path) {
@@ -51,7 +57,9 @@ pub(super) async fn open(location: &Location, surroundings: &Surroundings) -> Re
         let document = Document::parse(&origin, &bytes).map_err(|error| error.in_file(&origin))?;
         (document.value, Some(document.source))
     };
-    let place = |pointer: &str| source.as_ref().map_or_else(|| format!("{origin}, at {pointer}"), |source| source.describe(pointer));
+    let place = |pointer: &str| {
+        source.as_ref().map_or_else(|| format!("{origin}, at {pointer}"), |source| source.describe(pointer))
+    };
     match mcp::servers_in(&value, &path, surroundings) {
         Some(servers) => {
             let servers = servers.map_err(|(pointer, cause)| format!("{}: {cause}", place(&pointer)))?;
@@ -69,12 +77,20 @@ fn stem(file_name: &str) -> String {
     file_name.trim_start_matches('.').split('.').next().unwrap_or_default().to_owned()
 }
 
-fn from_document(name: &str, origin: &str, value: &Value, url: Option<&Url>, place: &dyn Fn(&str) -> String, surroundings: &Surroundings) -> Result<Source, String> {
+fn from_document(
+    name: &str,
+    origin: &str,
+    value: &Value,
+    url: Option<&Url>,
+    place: &dyn Fn(&str) -> String,
+    surroundings: &Surroundings,
+) -> Result<Source, String> {
     if value.get("swagger").is_some() {
         return Err(format!("{}: this is Swagger 2.0; convert it to OpenAPI 3.0 or 3.1", place("/swagger")));
     }
     if value.get("openapi").is_some() {
-        return openapi::open(name, origin, value, url, surroundings).map_err(|(pointer, cause)| format!("{}: {cause}", place(&pointer)));
+        return openapi::open(name, origin, value, url, surroundings)
+            .map_err(|(pointer, cause)| format!("{}: {cause}", place(&pointer)));
     }
     let Some(read) = definitions::read(value) else {
         return Err(format!(
@@ -100,11 +116,19 @@ async fn open_url(location: &Location, surroundings: &Surroundings) -> Result<Ve
     let host = url.domain().filter(|host| *host != "localhost").and_then(|host| host.rsplit('.').nth(1).or(Some(host)));
     let name = location.name.clone().unwrap_or_else(|| host.unwrap_or("remote").to_owned());
     let headers = http::headers(&variables.expand_all(&name, &surroundings.overrides.of(&name).headers)?)?;
-    let request = http::client()?.get(url.clone()).headers(headers).header("accept", "application/json, application/yaml, */*");
+    let request =
+        http::client()?.get(url.clone()).headers(headers).header("accept", "application/json, application/yaml, */*");
     let names_file = [".json", ".yaml", ".yml"].iter().any(|ending| url.path().to_lowercase().ends_with(ending));
     let fetched = async {
-        let response = request.timeout(Duration::from_secs(30)).send().await.map_err(|error| http::root_cause(&error.without_url()))?;
-        let is_stream = response.headers().get("content-type").is_some_and(|kind| kind.as_bytes().starts_with(b"text/event-stream"));
+        let response = request
+            .timeout(Duration::from_secs(30))
+            .send()
+            .await
+            .map_err(|error| http::root_cause(&error.without_url()))?;
+        let is_stream = response
+            .headers()
+            .get("content-type")
+            .is_some_and(|kind| kind.as_bytes().starts_with(b"text/event-stream"));
         if !response.status().is_success() || is_stream {
             return Err(format!("the server answered {}", response.status()));
         }
@@ -124,9 +148,13 @@ async fn open_url(location: &Location, surroundings: &Surroundings) -> Result<Ve
 fn refuse_written_secret(written: &str) -> Result<(), String> {
     let Ok(url) = Url::parse(written) else { return Ok(()) };
     let is_written = |value: &str| !value.is_empty() && !value.starts_with('$');
-    if url.password().is_some_and(is_written) || url.query_pairs().any(|(name, value)| sounds_secret(&name) && is_written(&value)) {
+    if url.password().is_some_and(is_written)
+        || url.query_pairs().any(|(name, value)| sounds_secret(&name) && is_written(&value))
+    {
         let host = url.host_str().unwrap_or_default();
-        return Err(format!("the URL of `{host}` holds a secret; put it in an environment variable and write `${{NAME}}` in its place"));
+        return Err(format!(
+            "the URL of `{host}` holds a secret; put it in an environment variable and write `${{NAME}}` in its place"
+        ));
     }
     Ok(())
 }

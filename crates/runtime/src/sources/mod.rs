@@ -68,7 +68,16 @@ enum Reach {
 
 impl Source {
     fn new(name: &str, kind: &'static str, origin: &str, tools: Vec<Tool>, reach: Reach) -> Self {
-        Self { name: name.to_owned(), kind, origin: origin.to_owned(), failure: None, warnings: Vec::new(), advice: Vec::new(), tools, reach }
+        Self {
+            name: name.to_owned(),
+            kind,
+            origin: origin.to_owned(),
+            failure: None,
+            warnings: Vec::new(),
+            advice: Vec::new(),
+            tools,
+            reach,
+        }
     }
 
     pub fn is_callable(&self) -> bool {
@@ -107,7 +116,10 @@ impl Toolbox {
                     _ if !surroundings.overrides.of(&source.name).enabled => continue,
                     Some(other) if other.origin == source.origin => continue,
                     Some(other) if matches!((&other.reach, &source.reach), (Reach::Server(_), Reach::Server(_))) => {
-                        left_out.push(format!("the server `{}` of {} is left out, because {} has one of that name", source.name, source.origin, other.origin));
+                        left_out.push(format!(
+                            "the server `{}` of {} is left out, because {} has one of that name",
+                            source.name, source.origin, other.origin
+                        ));
                         continue;
                     }
                     // Two files may share a stem, but calls are routed by the source's name.
@@ -188,7 +200,9 @@ impl Toolbox {
     }
 
     pub fn queue_limits(&self) -> BTreeMap<String, usize> {
-        let limit = |source: &Source| Some((source.name.clone(), self.surroundings.overrides.of(&source.name).max_calls?.get()));
+        let limit = |source: &Source| {
+            Some((source.name.clone(), self.surroundings.overrides.of(&source.name).max_calls?.get()))
+        };
         self.sources.iter().filter_map(limit).collect()
     }
 

@@ -22,7 +22,8 @@ pub(super) fn open(name: &str, origin: &str, path: &Path) -> Result<Source, Stri
     let (mut tools, mut warnings) = (Vec::new(), Vec::new());
     for entry in walk.build().flatten().filter(|entry| is_skill_file(entry.path())) {
         let folder = entry.path().parent().and_then(Path::file_name).unwrap_or_default().to_string_lossy();
-        let read = |text: String| skill(&text, &folder).map_err(|error| error.in_file(&entry.path().display().to_string()));
+        let read =
+            |text: String| skill(&text, &folder).map_err(|error| error.in_file(&entry.path().display().to_string()));
         match files::read_text(entry.path()).and_then(read) {
             Ok(tool) => tools.push(tool),
             Err(cause) => warnings.push(format!("{cause}; the skill is left out")),
@@ -46,7 +47,8 @@ fn skill(text: &str, folder: &str) -> Result<Tool, SyntaxError> {
     let fields = parse_yaml(&front.join("\n")).unwrap_or_else(|_| plain_fields(&front));
     let text_of = |key: &str| fields[key].as_str().map(str::trim).filter(|text| !text.is_empty());
     let description = text_of("description").ok_or_else(|| at_top("the front matter has no `description`"))?;
-    let schema = json!({"type": "object", "properties": {"task": {"type": "string", "description": "What to do, in words."}}});
+    let schema =
+        json!({"type": "object", "properties": {"task": {"type": "string", "description": "What to do, in words."}}});
     Ok(Tool::new(text_of("name").unwrap_or(folder), description, schema))
 }
 
@@ -55,7 +57,9 @@ fn plain_fields(lines: &[&str]) -> Value {
     let (mut fields, mut open) = (Map::new(), None::<(String, String)>);
     for line in lines {
         match (line.split_once(':').filter(|_| !line.starts_with(char::is_whitespace)), &mut open) {
-            (Some((key, text)), _) => open = Some((key.to_owned(), text.trim().trim_start_matches(['>', '|', '-']).to_owned())),
+            (Some((key, text)), _) => {
+                open = Some((key.to_owned(), text.trim().trim_start_matches(['>', '|', '-']).to_owned()))
+            }
             (None, Some((_, text))) => *text = format!("{text} {}", line.trim()),
             (None, None) => {}
         }

@@ -19,7 +19,9 @@ pub(super) fn variable_name(name: &str) -> String {
 impl Variables<'_> {
     pub fn expand(&self, text: &str) -> Result<String, String> {
         let (mut expanded, mut rest) = (String::new(), text);
-        while let Some((before, (variable, after))) = rest.split_once("${").and_then(|(before, open)| Some((before, open.split_once('}')?))) {
+        while let Some((before, (variable, after))) =
+            rest.split_once("${").and_then(|(before, open)| Some((before, open.split_once('}')?)))
+        {
             expanded += before;
             expanded += &self.value_of(variable)?;
             rest = after;
@@ -28,7 +30,11 @@ impl Variables<'_> {
     }
 
     /// Expands headers or environment entries, and notes those that are secrets.
-    pub fn expand_all(&self, owner: &str, pairs: &BTreeMap<String, String>) -> Result<BTreeMap<String, String>, String> {
+    pub fn expand_all(
+        &self,
+        owner: &str,
+        pairs: &BTreeMap<String, String>,
+    ) -> Result<BTreeMap<String, String>, String> {
         let expand = |(name, text): (&String, &String)| {
             let value = self.expand(text)?;
             if sounds_secret(name) {
@@ -40,10 +46,13 @@ impl Variables<'_> {
     }
 
     fn value_of(&self, variable: &str) -> Result<String, String> {
-        let (name, default) = variable.split_once(":-").map_or((variable, None), |(name, default)| (name, Some(default)));
+        let (name, default) =
+            variable.split_once(":-").map_or((variable, None), |(name, default)| (name, Some(default)));
         let name = match name {
             "workspaceFolder" | "workspaceRoot" => return Ok(self.workspace.display().to_string()),
-            "workspaceFolderBasename" => return Ok(self.workspace.file_name().unwrap_or_default().display().to_string()),
+            "workspaceFolderBasename" => {
+                return Ok(self.workspace.file_name().unwrap_or_default().display().to_string());
+            }
             "userHome" => return Ok(home_folder().display().to_string()),
             "/" | "pathSeparator" => return Ok(std::path::MAIN_SEPARATOR.to_string()),
             // An editor would prompt for an input; we may have no one to prompt.

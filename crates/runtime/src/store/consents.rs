@@ -61,7 +61,10 @@ impl Store {
     pub fn ask_consent(&self, run: RunKey, subject: &Subject) -> Result<String> {
         let id = new_id("c", 8);
         let values = params![id, run.0, Json(Decision::Pending), now(), Json(subject)];
-        self.execute("INSERT INTO consents (id, run, decision, created_at, subject) VALUES (?1, ?2, ?3, ?4, ?5)", values)?;
+        self.execute(
+            "INSERT INTO consents (id, run, decision, created_at, subject) VALUES (?1, ?2, ?3, ?4, ?5)",
+            values,
+        )?;
         Ok(id)
     }
 
@@ -70,22 +73,34 @@ impl Store {
     }
 
     pub fn pending_consents(&self, run: RunKey) -> Result<Vec<Consent>> {
-        self.rows(&format!("{CONSENT} WHERE run = ?1 AND decision = ?2 ORDER BY key"), params![run.0, Json(Decision::Pending)], consent)
+        self.rows(
+            &format!("{CONSENT} WHERE run = ?1 AND decision = ?2 ORDER BY key"),
+            params![run.0, Json(Decision::Pending)],
+            consent,
+        )
     }
 
     /// The newest request about the plan as a whole.
     pub fn plan_consent(&self, run: RunKey) -> Result<Consent> {
-        self.row(&format!("{CONSENT} WHERE run = ?1 AND subject ->> 'kind' = 'plan' ORDER BY key DESC LIMIT 1"), [run.0], consent)
+        self.row(
+            &format!("{CONSENT} WHERE run = ?1 AND subject ->> 'kind' = 'plan' ORDER BY key DESC LIMIT 1"),
+            [run.0],
+            consent,
+        )
     }
 
     /// False if the request was no longer pending.
     pub fn decide_consent(&self, id: &str, decision: Decision, by: &str) -> Result<bool> {
         let values = params![id, Json(decision), by, now(), Json(Decision::Pending)];
-        Ok(self.execute("UPDATE consents SET decision = ?2, decided_by = ?3, decided_at = ?4 WHERE id = ?1 AND decision = ?5", values)? == 1)
+        Ok(self.execute(
+            "UPDATE consents SET decision = ?2, decided_by = ?3, decided_at = ?4 WHERE id = ?1 AND decision = ?5",
+            values,
+        )? == 1)
     }
 
     pub fn void_pending_consents(&self, run: RunKey) -> Result<()> {
         let values = params![run.0, Json(Decision::Void), now(), Json(Decision::Pending)];
-        self.execute("UPDATE consents SET decision = ?2, decided_at = ?3 WHERE run = ?1 AND decision = ?4", values).map(drop)
+        self.execute("UPDATE consents SET decision = ?2, decided_at = ?3 WHERE run = ?1 AND decision = ?4", values)
+            .map(drop)
     }
 }

@@ -33,7 +33,8 @@ impl Store {
     }
 
     pub fn is_driven(&self, run: RunKey) -> bool {
-        File::open(self.lock_path(run)).is_ok_and(|file| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)))
+        File::open(self.lock_path(run))
+            .is_ok_and(|file| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)))
     }
 
     /// Two processes could come to hold different files of one name, which is harmless only once the run has ended.

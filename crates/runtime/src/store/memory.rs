@@ -16,12 +16,18 @@ pub struct Remembered<T> {
 impl Store {
     /// An entry replaces an earlier one with the same `digest`.
     pub fn remember(&self, digest: &str, entry: &impl Serialize) -> Result<()> {
-        self.execute("INSERT OR REPLACE INTO memory (digest, created_at, entry) VALUES (?1, ?2, ?3)", params![digest, now(), Json(entry)]).map(drop)
+        self.execute(
+            "INSERT OR REPLACE INTO memory (digest, created_at, entry) VALUES (?1, ?2, ?3)",
+            params![digest, now(), Json(entry)],
+        )
+        .map(drop)
     }
 
     /// Oldest first.
     pub fn memories<T: DeserializeOwned>(&self) -> Result<Vec<Remembered<T>>> {
-        let read = |row: &rusqlite::Row<'_>| Ok(Remembered { key: row.get(0)?, created_at: millis(row, 1)?, entry: json(row, 2)? });
+        let read = |row: &rusqlite::Row<'_>| {
+            Ok(Remembered { key: row.get(0)?, created_at: millis(row, 1)?, entry: json(row, 2)? })
+        };
         self.rows("SELECT key, created_at, entry FROM memory ORDER BY key", [], read)
     }
 

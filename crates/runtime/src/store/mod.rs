@@ -31,12 +31,16 @@ pub struct StoreError(pub String);
 impl From<rusqlite::Error> for StoreError {
     fn from(error: rusqlite::Error) -> Self {
         Self(match error.sqlite_error_code() {
-            Some(ErrorCode::DiskFull) => "the disk is full; what was recorded is kept, and runs resume once there is room".to_owned(),
+            Some(ErrorCode::DiskFull) => {
+                "the disk is full; what was recorded is kept, and runs resume once there is room".to_owned()
+            }
             Some(ErrorCode::ReadOnly | ErrorCode::CannotOpen | ErrorCode::PermissionDenied) => {
                 format!("the state folder cannot be written ({error}); mend its permissions, or set PLANWRIGHT_STATE")
             }
             Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase) => {
-                format!("{DATABASE} in the state folder is damaged ({error}); it is left as it is, so restore it or move it away")
+                format!(
+                    "{DATABASE} in the state folder is damaged ({error}); it is left as it is, so restore it or move it away"
+                )
             }
             Some(ErrorCode::DatabaseBusy) => "another process has held the store for too long; try again".to_owned(),
             _ => format!("the store failed: {error}"),
@@ -92,7 +96,12 @@ impl Store {
         Ok(self.connection.prepare_cached(sql)?.execute(params)?)
     }
 
-    fn rows<T>(&self, sql: &str, params: impl Params, read: impl FnMut(&Row<'_>) -> rusqlite::Result<T>) -> Result<Vec<T>> {
+    fn rows<T>(
+        &self,
+        sql: &str,
+        params: impl Params,
+        read: impl FnMut(&Row<'_>) -> rusqlite::Result<T>,
+    ) -> Result<Vec<T>> {
         Ok(self.connection.prepare_cached(sql)?.query_map(params, read)?.collect::<rusqlite::Result<_>>()?)
     }
 
@@ -106,7 +115,8 @@ struct Json<T>(T);
 
 impl<T: Serialize> ToSql for Json<T> {
     fn to_sql(&self, assign: Assign<'_>) -> rusqlite::Result<()> {
-        let text = serde_json::to_string(&self.0).map_err(|error| rusqlite::Error::ToSqlConversionFailure(error.into()))?;
+        let text =
+            serde_json::to_string(&self.0).map_err(|error| rusqlite::Error::ToSqlConversionFailure(error.into()))?;
         assign.assign_transient_text(text)
     }
 }

@@ -18,8 +18,11 @@ impl Store {
 
     /// With `secrets`, the output as its tool gave it; without, as it may be shown.
     pub fn output(&self, reference: &OutputRef, secrets: Option<&Secrets>) -> Result<Output> {
-        let read = |row: &rusqlite::Row<'_>| Ok((json::<Vec<String>>(row, 0)?, Output { value: json(row, 1)?, text: row.get(2)? }));
-        let (hidden, mut output) = self.row("SELECT secrets, value, text FROM outputs WHERE key = ?1", [&reference.0], read)?;
+        let read = |row: &rusqlite::Row<'_>| {
+            Ok((json::<Vec<String>>(row, 0)?, Output { value: json(row, 1)?, text: row.get(2)? }))
+        };
+        let (hidden, mut output) =
+            self.row("SELECT secrets, value, text FROM outputs WHERE key = ?1", [&reference.0], read)?;
         secrets.map_or(Ok(()), |secrets| secrets.restore(&mut output, &hidden)).map_err(StoreError)?;
         Ok(output)
     }

@@ -54,11 +54,25 @@ const SUMMARY: &str = "SELECT key, id, title, status, created_at, updated_at FRO
 
 fn summary(row: &Row<'_>) -> rusqlite::Result<RunSummary> {
     let status = RunStatus::parse(row.get_ref(3)?.as_str()?).ok_or(rusqlite::types::FromSqlError::InvalidType)?;
-    Ok(RunSummary { key: RunKey(row.get(0)?), id: row.get(1)?, title: row.get(2)?, status, created_at: millis(row, 4)?, updated_at: millis(row, 5)? })
+    Ok(RunSummary {
+        key: RunKey(row.get(0)?),
+        id: row.get(1)?,
+        title: row.get(2)?,
+        status,
+        created_at: millis(row, 4)?,
+        updated_at: millis(row, 5)?,
+    })
 }
 
 impl Store {
-    pub(crate) fn insert_run(&self, title: &str, plan: &Plan, inputs: &Inputs, setup: &Setup, machine: &Run) -> Result<RunSummary> {
+    pub(crate) fn insert_run(
+        &self,
+        title: &str,
+        plan: &Plan,
+        inputs: &Inputs,
+        setup: &Setup,
+        machine: &Run,
+    ) -> Result<RunSummary> {
         let (id, state) = (new_id("r", 8), machine.snapshot());
         self.execute(
             "INSERT INTO runs (id, title, status, phase, limits, created_at, updated_at) VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?6)",
@@ -86,7 +100,8 @@ impl Store {
 
     pub fn record(&self, run: RunKey) -> Result<RunRecord> {
         let read = |row: &Row<'_>| Ok((json(row, 0)?, json(row, 1)?, json::<Value>(row, 2)?));
-        let (setup, inputs, stored) = self.row("SELECT setup, inputs, plan FROM plans WHERE run = ?1", [run.0], read)?;
+        let (setup, inputs, stored) =
+            self.row("SELECT setup, inputs, plan FROM plans WHERE run = ?1", [run.0], read)?;
         match plan::read(&stored) {
             (draft, faults) if faults.errors.is_empty() => Ok(RunRecord { setup, inputs, draft }),
             (_, faults) => Err(StoreError(format!("the stored plan is damaged: {}", faults.errors[0]))),
@@ -94,12 +109,14 @@ impl Store {
     }
 
     pub fn replace_plan(&self, run: RunKey, plan: &Plan, specs: &[StepSpec]) -> Result<()> {
-        self.execute("UPDATE plans SET plan = ?2, specs = ?3 WHERE run = ?1", params![run.0, Json(plan), Json(specs)]).map(drop)
+        self.execute("UPDATE plans SET plan = ?2, specs = ?3 WHERE run = ?1", params![run.0, Json(plan), Json(specs)])
+            .map(drop)
     }
 
     pub fn machine(&self, run: RunKey) -> Result<Run> {
         let sql = "SELECT phase, limits, specs FROM runs JOIN plans ON run = key WHERE key = ?1";
-        let (phase, limits, specs): (_, _, Vec<StepSpec>) = self.row(sql, [run.0], |row| Ok((json(row, 0)?, json(row, 1)?, json(row, 2)?)))?;
+        let (phase, limits, specs): (_, _, Vec<StepSpec>) =
+            self.row(sql, [run.0], |row| Ok((json(row, 0)?, json(row, 1)?, json(row, 2)?)))?;
         let mut stored: HashMap<String, Progress> = HashMap::new();
         self.rows("SELECT step, element, state FROM states WHERE run = ?1 ORDER BY step, element", [run.0], |row| {
             let progress = stored.entry(row.get(0)?).or_default();
@@ -110,7 +127,8 @@ impl Store {
             Ok(())
         })?;
         let progress = specs.iter().map(|spec| stored.remove(&spec.id).unwrap_or_default()).collect();
-        Run::try_from(Snapshot { phase, limits, specs, progress }).map_err(|refusal| StoreError(format!("the stored run is damaged: {refusal}")))
+        Run::try_from(Snapshot { phase, limits, specs, progress })
+            .map_err(|refusal| StoreError(format!("the stored run is damaged: {refusal}")))
     }
 
     pub(crate) fn save_machine(&self, run: RunKey, machine: &Run, changes: &BTreeSet<Change>) -> Result<()> {
@@ -120,8 +138,19 @@ impl Store {
         let save = |change: &Change| {
             const SQL: &str = "INSERT OR REPLACE INTO states (run, step, element, state) VALUES (?1, ?2, ?3, ?4)";
             match *change {
-                Change::Step(at) => self.execute(SQL, params![run.0, state.specs[at].id, STEP_ROW, Json((&state.progress[at].state, state.progress[at].each))]),
-                Change::Call(at, element) => self.execute(SQL, params![run.0, state.specs[at].id, element as i64, Json(&state.progress[at].calls[element])]),
+                Change::Step(at) => self.execute(
+                    SQL,
+                    params![
+                        run.0,
+                        state.specs[at].id,
+                        STEP_ROW,
+                        Json((&state.progress[at].state, state.progress[at].each))
+                    ],
+                ),
+                Change::Call(at, element) => self.execute(
+                    SQL,
+                    params![run.0, state.specs[at].id, element as i64, Json(&state.progress[at].calls[element])],
+                ),
                 Change::Everything => self.execute("DELETE FROM states WHERE run = ?1", [run.0]),
             }
             .map(drop)
@@ -140,9 +169,17 @@ impl Store {
         self.row("SELECT coalesce(max(number), 0) FROM events WHERE run = ?1", [run.0], |row| row.get(0))
     }
 
-    pub(crate) fn append_event(&self, run: RunKey, number: i64, at: Millis, event: &Event, effects: &[Effect]) -> Result<()> {
+    pub(crate) fn append_event(
+        &self,
+        run: RunKey,
+        number: i64,
+        at: Millis,
+        event: &Event,
+        effects: &[Effect],
+    ) -> Result<()> {
         let values = params![run.0, number, at.cast_signed(), Json(event), Json(effects)];
-        self.execute("INSERT INTO events (run, number, at, event, effects) VALUES (?1, ?2, ?3, ?4, ?5)", values).map(drop)
+        self.execute("INSERT INTO events (run, number, at, event, effects) VALUES (?1, ?2, ?3, ?4, ?5)", values)
+            .map(drop)
     }
 
     pub(crate) fn post(&self, run: RunKey, event: &Event) -> Result<()> {
@@ -163,11 +200,18 @@ impl Store {
 
     /// An answer is never changed, because consent may have been given to values made from it.
     pub fn put_answer(&self, run: RunKey, step: &str, path: &str, value: &Value) -> Result<()> {
-        self.execute("INSERT INTO answers (run, step, path, value) VALUES (?1, ?2, ?3, ?4)", params![run.0, step, path, Json(value)]).map(drop)
+        self.execute(
+            "INSERT INTO answers (run, step, path, value) VALUES (?1, ?2, ?3, ?4)",
+            params![run.0, step, path, Json(value)],
+        )
+        .map(drop)
     }
 
     pub fn answers(&self, run: RunKey, step: &str) -> Result<Answers> {
         let read = |row: &Row<'_>| Ok((row.get(0)?, json(row, 1)?));
-        Ok(self.rows("SELECT path, value FROM answers WHERE run = ?1 AND step = ?2", params![run.0, step], read)?.into_iter().collect())
+        Ok(self
+            .rows("SELECT path, value FROM answers WHERE run = ?1 AND step = ?2", params![run.0, step], read)?
+            .into_iter()
+            .collect())
     }
 }

@@ -21,8 +21,14 @@ pub async fn each_line(
     for (number, line) in json_lines(&text) {
         let result = async {
             let line = line.map_err(|error| Error::bad_input(error.in_file(&name)))?;
-            let request = line["request"].as_str().ok_or_else(|| Error::bad_input(format!("{name}:{number}: expected an object with `request`")))?;
-            let catalog = line.get("tools").filter(|tools| !tools.is_null()).map(|tools| service.inline_catalog(tools)).transpose()?;
+            let request = line["request"]
+                .as_str()
+                .ok_or_else(|| Error::bad_input(format!("{name}:{number}: expected an object with `request`")))?;
+            let catalog = line
+                .get("tools")
+                .filter(|tools| !tools.is_null())
+                .map(|tools| service.inline_catalog(tools))
+                .transpose()?;
             answer(service, request, catalog).await
         };
         context.terminal.print_data(&format!("{}\n", result.await.unwrap_or_else(|error| error.to_json())));

@@ -49,11 +49,17 @@ impl PlanFile {
             return error.with("file", &self.source.name).with("errors", errors).with("warnings", warnings);
         }
         context.terminal.note(&diagnostics::render(faults, Some(&self.source)));
-        Error::new(Kind::InvalidPlan, format!("{} has {}; nothing was called", self.source.name, count(faults.errors.len(), "fault")))
+        Error::new(
+            Kind::InvalidPlan,
+            format!("{} has {}; nothing was called", self.source.name, count(faults.errors.len(), "fault")),
+        )
     }
 
     pub fn show_warnings(&self, context: &Context, warnings: &[Diagnostic]) {
-        context.terminal.note(&diagnostics::render(&Diagnostics { errors: Vec::new(), warnings: warnings.to_vec() }, Some(&self.source)));
+        context.terminal.note(&diagnostics::render(
+            &Diagnostics { errors: Vec::new(), warnings: warnings.to_vec() },
+            Some(&self.source),
+        ));
     }
 }
 
@@ -66,10 +72,16 @@ pub async fn check(context: &Context, path: &Path) -> Result<Exit, Error> {
     let plan = checked.map_err(|error| not_ok(file.explain(context, error)))?;
     let digest = service.digest(&plan);
     if context.terminal.json {
-        context.terminal.print_json(&json!({"ok": true, "digest": digest, "errors": [], "warnings": file.with_places(plan.warnings())}));
+        context.terminal.print_json(
+            &json!({"ok": true, "digest": digest, "errors": [], "warnings": file.with_places(plan.warnings())}),
+        );
     } else {
         file.show_warnings(context, plan.warnings());
-        context.terminal.print(&format!("{} {}, digest {digest}\n", style("ok:").green().bold(), count(plan.steps().len(), "step")));
+        context.terminal.print(&format!(
+            "{} {}, digest {digest}\n",
+            style("ok:").green().bold(),
+            count(plan.steps().len(), "step")
+        ));
     }
     Ok(Exit::Done)
 }

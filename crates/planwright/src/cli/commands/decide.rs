@@ -22,11 +22,20 @@ pub async fn decide(context: &Context, args: &DecideArgs, approves: bool) -> Res
 pub async fn answer(context: &Context, args: &AnswerArgs) -> Result<Exit, Error> {
     let mut service = context.service_without_settings()?;
     let run = service.find_run(&args.run)?;
-    service.answer(&run, &Reply { step: &args.step, value: &args.value, argument: args.arg.as_deref(), output: args.output.clone() })?;
+    service.answer(
+        &run,
+        &Reply { step: &args.step, value: &args.value, argument: args.arg.as_deref(), output: args.output.clone() },
+    )?;
     then_go_on(context, service, &run, &args.drive, args.no_run).await
 }
 
-async fn then_go_on(context: &Context, mut service: Service, run: &RunSummary, drive: &DriveArgs, no_run: bool) -> Result<Exit, Error> {
+async fn then_go_on(
+    context: &Context,
+    mut service: Service,
+    run: &RunSummary,
+    drive: &DriveArgs,
+    no_run: bool,
+) -> Result<Exit, Error> {
     if no_run || service.is_driven(run)? {
         finish(context, &service.report(run)?, None);
         return Ok(Exit::Done);

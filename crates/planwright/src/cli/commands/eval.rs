@@ -46,7 +46,12 @@ pub async fn eval(context: &Context, args: &EvalArgs) -> Result<Exit, Error> {
     let each_ms = (started.elapsed().as_secs_f64() * 1e4 / cases as f64).round() / 10.0;
     let mut shortfalls = Vec::new();
     for (metric, least) in &args.fail_below {
-        let unknown = || Error::bad_input(format!("these cases have no metric `{metric}`; they have {}", quoted_list(metrics.keys().copied())));
+        let unknown = || {
+            Error::bad_input(format!(
+                "these cases have no metric `{metric}`; they have {}",
+                quoted_list(metrics.keys().copied())
+            ))
+        };
         let reached = metrics.get(metric.as_str()).ok_or_else(unknown)?;
         shortfalls.extend((reached < least).then(|| format!("{metric} is {reached}, below {least}")));
     }
@@ -56,28 +61,53 @@ pub async fn eval(context: &Context, args: &EvalArgs) -> Result<Exit, Error> {
     let misses: Vec<Value> = scored.iter().map(|miss| json!({"id": miss.case.id, "request": miss.case.request, "expected": miss.expected(), "got": miss.answer})).collect();
     let report = json!({"ok": shortfalls.is_empty(), "cases": cases, "metrics": metrics, "ms_per_case": each_ms, "misses": misses, "shortfalls": shortfalls});
     context.terminal.result(&report, || {
-        let rows: Vec<Vec<String>> = metrics.iter().map(|(metric, value)| vec![format!("  {metric}"), format!("{value:5.1}")]).collect();
+        let rows: Vec<Vec<String>> =
+            metrics.iter().map(|(metric, value)| vec![format!("  {metric}"), format!("{value:5.1}")]).collect();
         let heading = if scored.is_empty() { "" } else { "\nThe worst misses:\n" };
-        let failed: String = shortfalls.iter().map(|shortfall| format!("\n{} {shortfall}\n", style("failed:").red().bold())).collect();
-        format!("{}, {each_ms} ms each\n{}{heading}{}{failed}", count(cases, "case"), view::table(&rows), scored.iter().map(describe).collect::<String>())
+        let failed: String =
+            shortfalls.iter().map(|shortfall| format!("\n{} {shortfall}\n", style("failed:").red().bold())).collect();
+        format!(
+            "{}, {each_ms} ms each\n{}{heading}{}{failed}",
+            count(cases, "case"),
+            view::table(&rows),
+            scored.iter().map(describe).collect::<String>()
+        )
     });
     Ok(if shortfalls.is_empty() { Exit::Done } else { Exit::Failed })
 }
 
 fn describe(miss: &Scored) -> String {
     let brief = |steps: &[Value]| {
-        let call = |step: &Value| format!("{} {}", step["tool"].as_str().or(step.as_str()).unwrap_or_default(), step["args"].as_object().map(|args| json!(args).to_string()).unwrap_or_default());
-        if steps.is_empty() { "no plan".to_owned() } else { safe::line(&steps.iter().map(|step| call(step).trim_end().to_owned()).collect::<Vec<_>>().join("; ")).into_owned() }
+        let call = |step: &Value| {
+            format!(
+                "{} {}",
+                step["tool"].as_str().or(step.as_str()).unwrap_or_default(),
+                step["args"].as_object().map(|args| json!(args).to_string()).unwrap_or_default()
+            )
+        };
+        if steps.is_empty() {
+            "no plan".to_owned()
+        } else {
+            safe::line(&steps.iter().map(|step| call(step).trim_end().to_owned()).collect::<Vec<_>>().join("; "))
+                .into_owned()
+        }
     };
     let got = miss.answer["steps"].as_array().or(miss.answer["tools"].as_array()).map_or(&[][..], Vec::as_slice);
-    format!("  {}\n    expected  {}\n    got       {}\n", style(safe::line(&miss.case.request)).bold(), brief(&miss.expected()), brief(got))
+    format!(
+        "  {}\n    expected  {}\n    got       {}\n",
+        style(safe::line(&miss.case.request)).bold(),
+        brief(&miss.expected()),
+        brief(got)
+    )
 }
 
 fn read_cases(context: &Context, path: &Path) -> Result<Vec<Case>, Error> {
     let (name, text) = super::read_text(context, path)?;
     let read = |(number, line): (usize, Result<Value, document::SyntaxError>)| {
         let line = line.map_err(|error| Error::bad_input(error.in_file(&name)))?;
-        Case::deserialize(line).map_err(|error| Error::bad_input(format!("{name}:{number}: expected `request`, and `steps` each with `tool`: {error}")))
+        Case::deserialize(line).map_err(|error| {
+            Error::bad_input(format!("{name}:{number}: expected `request`, and `steps` each with `tool`: {error}"))
+        })
     };
     json_lines(&text).map(read).collect()
 }
@@ -88,11 +118,14 @@ fn read_links(context: &Context, path: &Path) -> Result<Links, Error> {
     }
     let (name, text) = super::read_text(context, path)?;
     let suite = document::parse_json(&text).map_err(|error| Error::bad_input(error.in_file(&name)))?;
-    Ok(Option::deserialize(&suite["links"]).map_err(|error| Error::bad_input(format!("{name}: `links`: {error}")))?.unwrap_or_default())
+    Ok(Option::deserialize(&suite["links"])
+        .map_err(|error| Error::bad_input(format!("{name}: `links`: {error}")))?
+        .unwrap_or_default())
 }
 
 async fn score_all(context: &Context, service: &mut Service, args: &EvalArgs) -> Result<Vec<Scored>, Error> {
-    let (links, cases) = (read_links(context, &args.folder.join("suite.json"))?, read_cases(context, &args.folder.join("cases.jsonl"))?);
+    let (links, cases) =
+        (read_links(context, &args.folder.join("suite.json"))?, read_cases(context, &args.folder.join("cases.jsonl"))?);
     let cases: Vec<Case> = cases.into_iter().skip(args.skip).step_by(args.every.get()).collect();
     if cases.is_empty() {
         return Err(Error::bad_input(format!("{} has no cases to score", args.folder.display())));
@@ -112,7 +145,9 @@ async fn score_all(context: &Context, service: &mut Service, args: &EvalArgs) ->
         } else {
             let answer = match service.plan_over(&case.request, own).await {
                 Ok(proposal) => json!(proposal.plan),
-                Err(error) if matches!(error.kind(), Kind::BadSource | Kind::SourceFailed | Kind::BadSettings) => return Err(error),
+                Err(error) if matches!(error.kind(), Kind::BadSource | Kind::SourceFailed | Kind::BadSettings) => {
+                    return Err(error);
+                }
                 Err(error) => error.to_json(),
             };
             let scores = case.score(&answer, links);

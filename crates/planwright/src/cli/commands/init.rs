@@ -25,20 +25,30 @@ const EXAMPLES: &str = r#"
 "#;
 
 fn cannot_record(error: &std::io::Error) -> Error {
-    Error::new(Kind::StoreFailed, format!("cannot change the record of trust in {}: {}", system::config_folder().display(), files::cause(error)))
+    Error::new(
+        Kind::StoreFailed,
+        format!("cannot change the record of trust in {}: {}", system::config_folder().display(), files::cause(error)),
+    )
 }
 
 /// Relative to the project or the home folder where it can be, so that the settings can be shared.
 fn portable(path: &Path, project: &Path) -> String {
     let in_home = || path.strip_prefix(system::home_folder()).map(|inner| Path::new("~").join(inner));
-    path.strip_prefix(project).map(Path::to_owned).or_else(|_| in_home()).unwrap_or(path.to_owned()).display().to_string()
+    path.strip_prefix(project)
+        .map(Path::to_owned)
+        .or_else(|_| in_home())
+        .unwrap_or(path.to_owned())
+        .display()
+        .to_string()
 }
 
 pub fn init(context: &Context, args: &InitArgs) -> Result<Exit, Error> {
     let (service, terminal) = (context.service_without_settings()?, &context.terminal);
     let (project, path) = (service.project(), service.project().join(FILE_NAME));
     if path.exists() && !args.force {
-        return Err(Error::bad_input(format!("{FILE_NAME} already exists; edit it, or replace it with `planwright init --force`")));
+        return Err(Error::bad_input(format!(
+            "{FILE_NAME} already exists; edit it, or replace it with `planwright init --force`"
+        )));
     }
     let (mut tools, mut chosen, mut declined) = (vec!["builtin".to_owned()], Vec::new(), Vec::new());
     for (client, file) in mcp::client_configurations(project) {
@@ -60,15 +70,20 @@ pub fn init(context: &Context, args: &InitArgs) -> Result<Exit, Error> {
     }
     tools.extend(context.global.tools.iter().filter(|source| !tools.contains(source)).cloned().collect::<Vec<_>>());
 
-    let mut text = format!("# Where tools come from: MCP configurations, OpenAPI documents, skills, or \"builtin\".\ntools = {}\n", toml::Value::from(tools.clone()));
+    let mut text = format!(
+        "# Where tools come from: MCP configurations, OpenAPI documents, skills, or \"builtin\".\ntools = {}\n",
+        toml::Value::from(tools.clone())
+    );
     for name in declined.iter().filter(|_| !chosen.is_empty()) {
         text += &format!("\n[sources.{}]\nenabled = false\n", json!(name));
     }
     text += EXAMPLES;
-    files::write_whole(&path, text.as_bytes()).map_err(|error| Error::bad_input(format!("cannot write {FILE_NAME}: {}", files::cause(&error))))?;
+    files::write_whole(&path, text.as_bytes())
+        .map_err(|error| Error::bad_input(format!("cannot write {FILE_NAME}: {}", files::cause(&error))))?;
     Claim::settings(&path, &text).trust().map_err(|error| cannot_record(&error))?;
     terminal.result(&json!({"file": FILE_NAME, "tools": tools, "servers": chosen}), || {
-        let servers = if chosen.is_empty() { String::new() } else { format!(" and {}", safe::line(&chosen.join(", "))) };
+        let servers =
+            if chosen.is_empty() { String::new() } else { format!(" and {}", safe::line(&chosen.join(", "))) };
         format!("Wrote {FILE_NAME} with the built-in tools{servers}. `planwright doctor` tries them.\n")
     });
     Ok(Exit::Done)
@@ -89,6 +104,8 @@ pub fn trust(context: &Context, revoke: bool) -> Result<Exit, Error> {
         if revoke { claim.revoke() } else { claim.trust() }.map_err(|error| cannot_record(&error))?;
     }
     let names: Vec<&str> = claims.iter().map(|(name, _)| *name).collect();
-    context.terminal.result(&json!({"trusted": !revoke, "files": names}), || format!("{}: {}\n", if revoke { "No longer trusted" } else { "Trusted" }, names.join(", ")));
+    context.terminal.result(&json!({"trusted": !revoke, "files": names}), || {
+        format!("{}: {}\n", if revoke { "No longer trusted" } else { "Trusted" }, names.join(", "))
+    });
     Ok(Exit::Done)
 }

@@ -29,7 +29,13 @@ pub fn show(context: &Context, args: &ShowArgs) -> Result<Exit, Error> {
         return Ok(Exit::Done);
     };
     let step = report.steps.iter().find(|step| step.id == *id).ok_or_else(|| {
-        Error::new(Kind::NotFound, format!("the run has no step `{id}`; {}", suggest(id, "steps", report.steps.iter().map(|step| step.id.as_str()))))
+        Error::new(
+            Kind::NotFound,
+            format!(
+                "the run has no step `{id}`; {}",
+                suggest(id, "steps", report.steps.iter().map(|step| step.id.as_str()))
+            ),
+        )
     })?;
     match &step.result.output {
         _ if terminal.json => terminal.print_json(step),

@@ -20,7 +20,9 @@ pub async fn learn(context: &Context, path: &Path) -> Result<Exit, Error> {
     service.close().await;
     let lessons = lessons?;
     service.learn(&lessons).await?;
-    context.terminal.result(&json!({"learnt": lessons.len()}), || format!("Learnt {}.\n", count(lessons.len(), "plan")));
+    context
+        .terminal
+        .result(&json!({"learnt": lessons.len()}), || format!("Learnt {}.\n", count(lessons.len(), "plan")));
     Ok(Exit::Done)
 }
 
@@ -34,12 +36,24 @@ pub fn memory(context: &Context, command: &MemoryCommand) -> Result<Exit, Error>
             let newest: Vec<_> = lessons.iter().rev().take(*limit).collect();
             let entries: Vec<Value> = newest.iter().map(|remembered| described(remembered)).collect();
             terminal.result(&json!({"entries": entries, "total": lessons.len()}), || {
-                format!("{}{} of {}.\n", view::table(&newest.iter().map(|remembered| row(remembered)).collect::<Vec<_>>()), newest.len(), count(lessons.len(), "remembered plan"))
+                format!(
+                    "{}{} of {}.\n",
+                    view::table(&newest.iter().map(|remembered| row(remembered)).collect::<Vec<_>>()),
+                    newest.len(),
+                    count(lessons.len(), "remembered plan")
+                )
             });
         }
-        MemoryCommand::Export => service.lessons()?.iter().for_each(|remembered| terminal.print_data(&format!("{}\n", remembered.entry.to_json()))),
+        MemoryCommand::Export => service
+            .lessons()?
+            .iter()
+            .for_each(|remembered| terminal.print_data(&format!("{}\n", remembered.entry.to_json()))),
         MemoryCommand::Forget { ids, all } => {
-            let forgotten = if *all { service.forget(None)? } else { ids.iter().map(|id| service.forget(Some(*id))).sum::<Result<_, _>>()? };
+            let forgotten = if *all {
+                service.forget(None)?
+            } else {
+                ids.iter().map(|id| service.forget(Some(*id))).sum::<Result<_, _>>()?
+            };
             terminal.result(&json!({"forgotten": forgotten}), || format!("Forgot {}.\n", count(forgotten, "plan")));
         }
     }
@@ -55,5 +69,10 @@ fn described(remembered: &Remembered<Lesson>) -> Value {
 fn row(Remembered { key, entry, .. }: &Remembered<Lesson>) -> Vec<String> {
     let tools: Vec<&str> = entry.steps.iter().map(|step| step.tool.as_str()).collect();
     let verdict = if entry.rejected { style("rejected").red() } else { style("approved").green() };
-    vec![key.to_string(), verdict.to_string(), safe::line(&clip(&entry.request, 47)).into_owned(), style(safe::line(&tools.join(", "))).dim().to_string()]
+    vec![
+        key.to_string(),
+        verdict.to_string(),
+        safe::line(&clip(&entry.request, 47)).into_owned(),
+        style(safe::line(&tools.join(", "))).dim().to_string(),
+    ]
 }

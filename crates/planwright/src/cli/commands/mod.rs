@@ -23,7 +23,10 @@ use crate::error::Error;
 /// A file's name and bytes, where `-` is standard input.
 fn read_file(context: &Context, path: &Path) -> Result<(String, Vec<u8>), Error> {
     if path == Path::new("-") {
-        let bytes = context.terminal.read_input().map_err(|error| Error::bad_input(format!("cannot read standard input: {}", files::cause(&error))))?;
+        let bytes = context
+            .terminal
+            .read_input()
+            .map_err(|error| Error::bad_input(format!("cannot read standard input: {}", files::cause(&error))))?;
         return Ok(("<stdin>".to_owned(), bytes));
     }
     Ok((path.display().to_string(), files::read_bytes(path).map_err(Error::bad_input)?))

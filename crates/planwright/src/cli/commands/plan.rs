@@ -17,7 +17,9 @@ pub async fn plan(context: &Context, args: PlanArgs) -> Result<Exit, Error> {
     let mut service = context.service()?;
     let result = match &args.batch {
         Some(file) => {
-            let answer = async |service: &mut Service, request: &str, catalog| Ok(to_json(&service.plan_over(request, catalog).await?, args.explain));
+            let answer = async |service: &mut Service, request: &str, catalog| {
+                Ok(to_json(&service.plan_over(request, catalog).await?, args.explain))
+            };
             batch::each_line(context, &mut service, file, answer).await
         }
         None => service.plan(&args.request.join(" ")).await.and_then(|proposal| print(context, &args, &proposal)),
@@ -31,7 +33,8 @@ fn print(context: &Context, args: &PlanArgs, proposal: &Proposal) -> Result<Exit
     if let Some(path) = &args.out {
         let text = render(plan, args.format.unwrap_or_else(|| format_of(path)), 100);
         let written = files::write_whole(path, console::strip_ansi_codes(&text).as_bytes());
-        written.map_err(|error| Error::bad_input(format!("cannot write {}: {}", path.display(), files::cause(&error))))?;
+        written
+            .map_err(|error| Error::bad_input(format!("cannot write {}: {}", path.display(), files::cause(&error))))?;
     }
     match args.format.filter(|_| args.out.is_none()).unwrap_or(Format::Text) {
         _ if terminal.json => terminal.print_json(&to_json(proposal, args.explain)),
@@ -41,7 +44,11 @@ fn print(context: &Context, args: &PlanArgs, proposal: &Proposal) -> Result<Exit
     }
     if args.explain && !terminal.json {
         let text = view::plan::explanations(&proposal.explanations);
-        if args.format.is_none_or(|format| format == Format::Text) { terminal.print(&text) } else { terminal.note(&text) }
+        if args.format.is_none_or(|format| format == Format::Text) {
+            terminal.print(&text)
+        } else {
+            terminal.note(&text)
+        }
     }
     Ok(Exit::Done)
 }

@@ -7,16 +7,24 @@ use planwright_core::plan::{Answers, Question};
 use planwright_core::tool::Tool;
 use serde_json::Value;
 
-use crate::cli::view::{self, safe};
 use crate::cli::Context;
 use crate::cli::terminal::is_yes;
+use crate::cli::view::{self, safe};
 use crate::error::Error;
 use crate::service::{Edit, FrontEnd, Service, Submission, read_answer};
 
 /// Asks until the answer fits. An empty one leaves the question for later.
-pub fn ask_question(context: &Context, step: &str, question: &Question, tool: Option<&Tool>) -> Option<(String, Value)> {
+pub fn ask_question(
+    context: &Context,
+    step: &str,
+    question: &Question,
+    tool: Option<&Tool>,
+) -> Option<(String, Value)> {
     loop {
-        let typed = context.terminal.ask(&safe::line(&format!("{step} asks: {}", question.question))).filter(|typed| !typed.is_empty())?;
+        let typed = context
+            .terminal
+            .ask(&safe::line(&format!("{step} asks: {}", question.question)))
+            .filter(|typed| !typed.is_empty())?;
         match read_answer(question, tool, &typed) {
             Ok(value) => return Some((typed, value)),
             Err(error) => context.terminal.warn(&error.to_string()),
@@ -27,18 +35,34 @@ pub fn ask_question(context: &Context, step: &str, question: &Question, tool: Op
 const EDITS: &str = "To correct it first: `tool STEP NAME`, `set STEP ARGUMENT=VALUE` or `drop STEP`.";
 
 /// Shows the plan, fills its questions, takes corrections, and asks. The decision is `None` if no one answered.
-pub async fn review(context: &Context, service: &mut Service, submission: &mut Submission) -> Result<Option<bool>, Error> {
+pub async fn review(
+    context: &Context,
+    service: &mut Service,
+    submission: &mut Submission,
+) -> Result<Option<bool>, Error> {
     let (terminal, mut asked) = (&context.terminal, HashSet::new());
     loop {
         terminal.show(&view::plan::checked(&submission.plan, &submission.inputs, terminal.width()));
         let mut draft = submission.plan.draft().clone();
         for step in &mut draft.steps {
-            let new = step.questions().into_iter().filter(|question| asked.insert((step.id.clone(), step.tool.clone(), question.path.clone())));
-            let answer = |question: Question| Some((question.path.clone(), ask_question(context, &step.id, &question, Some(submission.plan.tool(step)))?.1));
+            let new = step
+                .questions()
+                .into_iter()
+                .filter(|question| asked.insert((step.id.clone(), step.tool.clone(), question.path.clone())));
+            let answer = |question: Question| {
+                Some((
+                    question.path.clone(),
+                    ask_question(context, &step.id, &question, Some(submission.plan.tool(step)))?.1,
+                ))
+            };
             let answers: Answers = new.filter_map(answer).collect();
             step.answer(&answers);
         }
-        let mut corrected = if draft == *submission.plan.draft() { None } else { Some(service.check_live((draft, Default::default())).await?) };
+        let mut corrected = if draft == *submission.plan.draft() {
+            None
+        } else {
+            Some(service.check_live((draft, Default::default())).await?)
+        };
         while corrected.is_none() {
             terminal.note(&format!("{}\n", style(EDITS).dim()));
             let Some(reply) = terminal.ask("Run this plan? [y/N]") else { return Ok(None) };
@@ -46,7 +70,8 @@ pub async fn review(context: &Context, service: &mut Service, submission: &mut S
                 return Ok(Some(is_yes(&reply)));
             }
             if let Some((step, edit)) = read_edit(&reply) {
-                corrected = service.edit(&submission.plan, step, edit).await.inspect_err(|error| terminal.explain(error)).ok();
+                corrected =
+                    service.edit(&submission.plan, step, edit).await.inspect_err(|error| terminal.explain(error)).ok();
             }
         }
         corrected.into_iter().for_each(|plan| submission.plan = plan);
@@ -60,7 +85,9 @@ fn read_edit(reply: &str) -> Option<(&str, Edit<'_>)> {
     let edit = match (verb, rest.trim()) {
         ("drop", "") => Edit::Drop,
         ("tool", name) if !name.is_empty() => Edit::SwapTool(name),
-        ("set", pair) => pair.split_once('=').map(|(name, typed)| Edit::SetArgument { name: name.trim(), typed: typed.trim() })?,
+        ("set", pair) => {
+            pair.split_once('=').map(|(name, typed)| Edit::SetArgument { name: name.trim(), typed: typed.trim() })?
+        }
         _ => return None,
     };
     Some((step, edit))

@@ -1,7 +1,7 @@
 //! `run` and `resume`, and the driving that `approve` and `answer` end in.
 
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use planwright_core::check::Plan;
@@ -32,14 +32,19 @@ async fn start(context: &Context, service: &mut Service, args: &RunArgs) -> Resu
     let mut submission = match &args.plan {
         Some(path) => {
             let (file, read) = PlanFile::read(context, path)?;
-            let prepared = service.check_live(read).await.and_then(|plan| service.prepare(plan, &args.input, args.allow_gaps));
-            prepared.inspect(|submission| file.show_warnings(context, submission.plan.warnings())).map_err(|error| file.explain(context, error))?
+            let prepared =
+                service.check_live(read).await.and_then(|plan| service.prepare(plan, &args.input, args.allow_gaps));
+            prepared
+                .inspect(|submission| file.show_warnings(context, submission.plan.warnings()))
+                .map_err(|error| file.explain(context, error))?
         }
         None => {
             let proposed = service.plan(&args.request.join(" ")).await?.plan;
             let plan = service.check_live((proposed.draft().clone(), Default::default())).await?;
             let no_inputs = Default::default();
-            service.prepare(plan, &args.input, args.allow_gaps).inspect_err(|error| (error.kind() == Kind::Gaps).then(|| show(&proposed, &no_inputs)).unwrap_or_default())?
+            service.prepare(plan, &args.input, args.allow_gaps).inspect_err(|error| {
+                (error.kind() == Kind::Gaps).then(|| show(&proposed, &no_inputs)).unwrap_or_default()
+            })?
         }
     };
     service.refuse_secrets(&serde_json::json!([&submission.plan, &submission.inputs]).to_string(), "the plan")?;
@@ -86,7 +91,13 @@ pub enum WhenBusy {
 }
 
 /// Drives a stored run with the settings and sources that it remembers.
-pub async fn go_on(context: &Context, mut service: Service, run: &RunSummary, args: &DriveArgs, when_busy: WhenBusy) -> Result<Exit, Error> {
+pub async fn go_on(
+    context: &Context,
+    mut service: Service,
+    run: &RunSummary,
+    args: &DriveArgs,
+    when_busy: WhenBusy,
+) -> Result<Exit, Error> {
     let report = service.report(run)?;
     if report.line.status.has_ended() || report.line.status == RunStatus::AwaitingApproval {
         return Ok(finish(context, &report, None));
@@ -97,9 +108,21 @@ pub async fn go_on(context: &Context, mut service: Service, run: &RunSummary, ar
     result
 }
 
-async fn drive(context: &Context, service: &mut Service, run: &RunSummary, draft: &planwright_core::plan::Draft, args: &DriveArgs, when_busy: WhenBusy) -> Result<Exit, Error> {
+async fn drive(
+    context: &Context,
+    service: &mut Service,
+    run: &RunSummary,
+    draft: &planwright_core::plan::Draft,
+    args: &DriveArgs,
+    when_busy: WhenBusy,
+) -> Result<Exit, Error> {
     let (progress, signals) = (Progress::new(&context.terminal, draft), Signals::listen()?);
-    let driving = Driving { jobs: args.jobs.map(Into::into), unattended: args.yes, observer: &progress, interrupt: signals.interrupt.clone() };
+    let driving = Driving {
+        jobs: args.jobs.map(Into::into),
+        unattended: args.yes,
+        observer: &progress,
+        interrupt: signals.interrupt.clone(),
+    };
     loop {
         let driven = service.drive(run, &driving).await;
         progress.clear();
@@ -129,7 +152,12 @@ async fn drive(context: &Context, service: &mut Service, run: &RunSummary, draft
 }
 
 /// Puts the first thing that waits to the person at the terminal. False if nothing was decided.
-fn ask_what_waits(context: &Context, service: &mut Service, run: &RunSummary, report: &RunReport) -> Result<bool, Error> {
+fn ask_what_waits(
+    context: &Context,
+    service: &mut Service,
+    run: &RunSummary,
+    report: &RunReport,
+) -> Result<bool, Error> {
     let terminal = &context.terminal;
     let decided = |result: Result<(), Error>| match result {
         // Someone may have decided elsewhere while we waited for the answer.
@@ -138,26 +166,37 @@ fn ask_what_waits(context: &Context, service: &mut Service, run: &RunSummary, re
     };
     if let Some(Request::Step { id, step, tool, reason, calls }) = report.approvals.first() {
         terminal.note(&view::run::calls_to_approve(step, tool, reason, calls));
-        return terminal.confirm("Go ahead?").map_or(Ok(false), |approves| decided(service.decide(id, approves, "prompt").map(drop)));
+        return terminal
+            .confirm("Go ahead?")
+            .map_or(Ok(false), |approves| decided(service.decide(id, approves, "prompt").map(drop)));
     }
     for step in &report.steps {
         let answer = match (step.result.status, step.questions.first()) {
-            (StepStatus::Waiting, Some(question)) => ask_question(context, &step.id, question, report.tools.get(&step.tool)).map(|(typed, _)| typed),
+            (StepStatus::Waiting, Some(question)) => {
+                ask_question(context, &step.id, question, report.tools.get(&step.tool)).map(|(typed, _)| typed)
+            }
             (StepStatus::InDoubt, _) => {
-                let prompt = format!("{} may or may not have had its effect. Is it done, failed, or to retry? [done/failed/retry/later]", safe::line(&step.id));
+                let prompt = format!(
+                    "{} may or may not have had its effect. Is it done, failed, or to retry? [done/failed/retry/later]",
+                    safe::line(&step.id)
+                );
                 terminal.ask(&prompt).filter(|answer| ["done", "failed", "retry"].contains(&answer.as_str()))
             }
             _ => None,
         };
         if let Some(value) = answer {
-            return decided(service.answer(run, &Reply { step: &step.id, value: &value, argument: None, output: None }));
+            return decided(
+                service.answer(run, &Reply { step: &step.id, value: &value, argument: None, output: None }),
+            );
         }
     }
     Ok(false)
 }
 
 pub fn finish(context: &Context, report: &RunReport, progress: Option<&Progress<'_>>) -> Exit {
-    let is_shown = |step: &crate::service::StepReport| progress.is_some_and(|progress| progress.has_shown(&step.id, step.result.status));
+    let is_shown = |step: &crate::service::StepReport| {
+        progress.is_some_and(|progress| progress.has_shown(&step.id, step.result.status))
+    };
     context.terminal.result(report, || view::run::report(report, is_shown));
     Exit::of_run(report.line.status)
 }
@@ -172,8 +211,15 @@ impl Signals {
     fn listen() -> Result<Self, Error> {
         let signals = Self { interrupt: Interrupt::default(), is_asking: Arc::default() };
         let (interrupt, is_asking) = (signals.interrupt.clone(), signals.is_asking.clone());
-        let react = move || if is_asking.load(Ordering::Relaxed) { std::process::exit(Exit::Interrupted as i32) } else { interrupt.request() };
-        process::on_interrupt(react).map_err(|error| Error::new(Kind::Interrupted, format!("cannot listen for Ctrl-C: {error}")))?;
+        let react = move || {
+            if is_asking.load(Ordering::Relaxed) {
+                std::process::exit(Exit::Interrupted as i32)
+            } else {
+                interrupt.request()
+            }
+        };
+        process::on_interrupt(react)
+            .map_err(|error| Error::new(Kind::Interrupted, format!("cannot listen for Ctrl-C: {error}")))?;
         Ok(signals)
     }
 

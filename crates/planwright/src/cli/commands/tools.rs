@@ -30,11 +30,15 @@ async fn list(context: &Context, service: &mut Service, args: &ToolsArgs) -> Res
         service.catalog(Freshness::Live).await?;
     }
     if let Some(file) = &args.batch {
-        let answer = async |service: &mut Service, query: &str, catalog| Ok(to_json(&service.shortlist(query, catalog, limit).await?));
+        let answer = async |service: &mut Service, query: &str, catalog| {
+            Ok(to_json(&service.shortlist(query, catalog, limit).await?))
+        };
         return batch::each_line(context, service, file, answer).await;
     }
     let tools = match args.query.as_slice() {
-        [] => service.catalog(Freshness::Cached).await?.tools().take(args.limit.unwrap_or(usize::MAX)).cloned().collect(),
+        [] => {
+            service.catalog(Freshness::Cached).await?.tools().take(args.limit.unwrap_or(usize::MAX)).cloned().collect()
+        }
         words => service.shortlist(&words.join(" "), None, limit).await?,
     };
     context.terminal.result(&to_json(&tools), || to_text(&tools, context.terminal.width()));
@@ -62,7 +66,11 @@ fn to_text(tools: &[Arc<Tool>], width: usize) -> String {
     let room = width.saturating_sub(view::column_width(tools.iter().map(|tool| tool.name.as_str())) + 22).max(30);
     let row = |tool: &Arc<Tool>| {
         let summary = tool.description.split_whitespace().collect::<Vec<_>>().join(" ");
-        vec![style(safe::line(&tool.name)).bold().to_string(), view::plan::effect(tool), safe::line(&clip(&summary, room)).into_owned()]
+        vec![
+            style(safe::line(&tool.name)).bold().to_string(),
+            view::plan::effect(tool),
+            safe::line(&clip(&summary, room)).into_owned(),
+        ]
     };
     if tools.is_empty() { "No tools.\n".to_owned() } else { view::table(&tools.iter().map(row).collect::<Vec<_>>()) }
 }

@@ -28,16 +28,29 @@ fn edges(plan: &Plan) -> Vec<(usize, usize, bool)> {
 
 pub fn mermaid(plan: &Plan) -> String {
     let escape = |line: &str| -> String {
-        line.chars().map(|c| if c.is_alphanumeric() || " _-.,:/()".contains(c) { c.to_string() } else { format!("#{};", u32::from(c)) }).collect()
+        line.chars()
+            .map(|c| {
+                if c.is_alphanumeric() || " _-.,:/()".contains(c) {
+                    c.to_string()
+                } else {
+                    format!("#{};", u32::from(c))
+                }
+            })
+            .collect()
     };
     let mut text = "flowchart TD\n".to_owned();
     for (at, step) in plan.steps().iter().enumerate() {
-        text += &format!("  n{at}[\"{}\"]\n", label(plan, step).iter().map(|line| escape(line)).collect::<Vec<_>>().join("<br>"));
+        text += &format!(
+            "  n{at}[\"{}\"]\n",
+            label(plan, step).iter().map(|line| escape(line)).collect::<Vec<_>>().join("<br>")
+        );
     }
     for (at, found) in plan.draft().gaps.iter().enumerate() {
         text += &format!("  gap{at}{{{{\"not covered: {}\"}}}}\n", escape(&found.text));
     }
-    edges(plan).into_iter().for_each(|(from, to, needed)| text += &format!("  n{from} {} n{to}\n", if needed { "-->" } else { "-.->" }));
+    edges(plan)
+        .into_iter()
+        .for_each(|(from, to, needed)| text += &format!("  n{from} {} n{to}\n", if needed { "-->" } else { "-.->" }));
     text
 }
 
@@ -50,18 +63,26 @@ pub fn dot(plan: &Plan) -> String {
             Effect::Writes => "darkorange",
             Effect::Destructive => "red",
         };
-        text += &format!("  n{at} [color={colour}, label=\"{}\"];\n", label(plan, step).iter().map(|line| escape(line) + "\\l").collect::<String>());
+        text += &format!(
+            "  n{at} [color={colour}, label=\"{}\"];\n",
+            label(plan, step).iter().map(|line| escape(line) + "\\l").collect::<String>()
+        );
     }
     for (at, found) in plan.draft().gaps.iter().enumerate() {
         text += &format!("  gap{at} [style=dashed, label=\"not covered: {}\"];\n", escape(&safe::line(&found.text)));
     }
-    edges(plan).into_iter().for_each(|(from, to, needed)| text += &format!("  n{from} -> n{to}{};\n", if needed { "" } else { " [style=dashed]" }));
+    edges(plan).into_iter().for_each(|(from, to, needed)| {
+        text += &format!("  n{from} -> n{to}{};\n", if needed { "" } else { " [style=dashed]" })
+    });
     text + "}\n"
 }
 
 pub fn markdown(plan: &Plan) -> String {
     let escape = |text: &str| -> String {
-        safe::line(text).chars().flat_map(|c| "\\`*_[]<>|&#!~$".contains(c).then_some('\\').into_iter().chain([c])).collect()
+        safe::line(text)
+            .chars()
+            .flat_map(|c| "\\`*_[]<>|&#!~$".contains(c).then_some('\\').into_iter().chain([c]))
+            .collect()
     };
     let cell = |lines: Vec<String>| lines.iter().map(|line| escape(line)).collect::<Vec<_>>().join("<br>");
     let request = &plan.draft().request;
@@ -69,7 +90,12 @@ pub fn markdown(plan: &Plan) -> String {
     text += "| Step | Tool | Arguments | Runs | Effect |\n|---|---|---|---|---|\n";
     for step in plan.steps() {
         let (arguments, conditions) = (cell(value::arguments(&step.args)), cell(value::conditions(step)));
-        text += &format!("| {} | {} | {arguments} | {conditions} | {} |\n", escape(&step.id), escape(&step.tool), plan.tool(step).effect());
+        text += &format!(
+            "| {} | {} | {arguments} | {conditions} | {} |\n",
+            escape(&step.id),
+            escape(&step.tool),
+            plan.tool(step).effect()
+        );
     }
     plan.draft().gaps.iter().for_each(|found| text += &format!("\n**Not covered:** {}\n", escape(&gap(found))));
     text

@@ -21,7 +21,10 @@ pub fn column_width<'a>(cells: impl Iterator<Item = &'a str>) -> usize {
 /// Rows with their columns lined up.
 pub fn table(rows: &[Vec<String>]) -> String {
     let columns = rows.iter().map(Vec::len).max().unwrap_or(0);
-    let widths: Vec<usize> = (0..columns).map(|at| column_width(rows.iter().filter_map(|row| row.get(at).map(String::as_str)))).collect();
-    let line = |row: &Vec<String>| row.iter().zip(&widths).map(|(cell, width)| pad(cell, *width)).collect::<Vec<_>>().join("  ");
+    let widths: Vec<usize> =
+        (0..columns).map(|at| column_width(rows.iter().filter_map(|row| row.get(at).map(String::as_str)))).collect();
+    let line = |row: &Vec<String>| {
+        row.iter().zip(&widths).map(|(cell, width)| pad(cell, *width)).collect::<Vec<_>>().join("  ")
+    };
     rows.iter().map(|row| format!("{}\n", line(row).trim_end())).collect()
 }

@@ -29,8 +29,13 @@ pub fn table<'a>(draft: &Draft, tool_of: impl Fn(&Step) -> Option<&'a Tool>, inp
     let effects: Vec<String> = draft.steps.iter().map(|step| tool_of(step).map(effect).unwrap_or_default()).collect();
     let margin = id_width + tool_width + 6;
     let room = width.saturating_sub(margin + column_width(effects.iter().map(String::as_str)) + 3);
-    let arguments: Vec<Vec<String>> = draft.steps.iter().map(|step| value::arguments(&step.args).iter().map(|text| safe::line(text).into_owned()).collect()).collect();
-    let on_one_line: Vec<Option<String>> = arguments.iter().map(|all| Some(all.join("  ")).filter(|line| measure_text_width(line) <= room)).collect();
+    let arguments: Vec<Vec<String>> = draft
+        .steps
+        .iter()
+        .map(|step| value::arguments(&step.args).iter().map(|text| safe::line(text).into_owned()).collect())
+        .collect();
+    let on_one_line: Vec<Option<String>> =
+        arguments.iter().map(|all| Some(all.join("  ")).filter(|line| measure_text_width(line) <= room)).collect();
     let arguments_width = on_one_line.iter().flatten().map(|line| measure_text_width(line)).max().unwrap_or(0);
 
     let mut text = String::new();
@@ -43,13 +48,19 @@ pub fn table<'a>(draft: &Draft, tool_of: impl Fn(&Step) -> Option<&'a Tool>, inp
         let conditions = value::conditions(step).join("; ");
         below.extend((!conditions.is_empty()).then(|| style(safe::line(&conditions)).cyan().to_string()));
         // A planner's titles only repeat the request.
-        below.extend((draft.planner.is_none() && !step.title.is_empty()).then(|| style(format!("# {}", safe::line(&step.title))).dim().to_string()));
+        below.extend(
+            (draft.planner.is_none() && !step.title.is_empty())
+                .then(|| style(format!("# {}", safe::line(&step.title))).dim().to_string()),
+        );
         below.iter().for_each(|line| text += &format!("{indent}{line}\n"));
     }
     for (name, given) in inputs {
         text += &format!("  {} {}\n", style("input").dim(), safe::line(&format!("{name}: {}", value::data(given))));
     }
-    draft.gaps.iter().for_each(|found| text += &format!("  {} {}\n", style("not covered:").red().bold(), safe::line(&gap(found))));
+    draft
+        .gaps
+        .iter()
+        .for_each(|found| text += &format!("  {} {}\n", style("not covered:").red().bold(), safe::line(&gap(found))));
     text
 }
 

@@ -30,7 +30,14 @@ impl<'a> Progress<'a> {
     pub fn new(terminal: &'a Terminal, draft: &Draft) -> Self {
         let tools = draft.steps.iter().map(|step| (step.id.clone(), step.tool.clone())).collect();
         let screen = terminal.is_live().then(MultiProgress::new);
-        Self { terminal, tools, columns: Columns::of(draft), screen, spinners: Mutex::default(), shown: Mutex::default() }
+        Self {
+            terminal,
+            tools,
+            columns: Columns::of(draft),
+            screen,
+            spinners: Mutex::default(),
+            shown: Mutex::default(),
+        }
     }
 
     /// Whether the step's present status is already on the screen.
@@ -45,8 +52,10 @@ impl<'a> Progress<'a> {
     fn spin(&self, screen: &MultiProgress, id: &str, tool: &str, note: String) {
         let mut spinners = locked(&self.spinners);
         if spinners.len() < MOST_SPINNERS && !spinners.contains_key(id) {
-            let look = ProgressStyle::with_template("  {prefix}  {spinner:.cyan} {elapsed} {wide_msg:.dim}").unwrap_or_else(|_| ProgressStyle::default_spinner());
-            let spinner = screen.add(ProgressBar::new_spinner().with_style(look).with_prefix(self.columns.name(id, tool)));
+            let look = ProgressStyle::with_template("  {prefix}  {spinner:.cyan} {elapsed} {wide_msg:.dim}")
+                .unwrap_or_else(|_| ProgressStyle::default_spinner());
+            let spinner =
+                screen.add(ProgressBar::new_spinner().with_style(look).with_prefix(self.columns.name(id, tool)));
             spinner.enable_steady_tick(Duration::from_millis(100));
             spinners.insert(id.to_owned(), spinner);
         }
@@ -61,7 +70,13 @@ impl Observer for Progress<'_> {
             let (tool, status) = (self.tools.get(id).map_or("", String::as_str), progress.status());
             let is_news = locked(&self.shown).insert(id.clone(), status) != Some(status);
             if let (StepStatus::Running, Some(screen)) = (status, &self.screen) {
-                let done = progress.each.then(|| format!("{}/{}", progress.calls.iter().filter(|call| call.state.has_ended()).count(), progress.calls.len()));
+                let done = progress.each.then(|| {
+                    format!(
+                        "{}/{}",
+                        progress.calls.iter().filter(|call| call.state.has_ended()).count(),
+                        progress.calls.len()
+                    )
+                });
                 let note = done.or(Outcome::of_step(progress).reason).unwrap_or_default();
                 self.spin(screen, id, tool, safe::line(&note).into_owned());
                 continue;
@@ -79,6 +94,9 @@ impl Observer for Progress<'_> {
     }
 
     fn progress(&self, call: &CallId, note: &str) {
-        locked(&self.spinners).get(&call.step).into_iter().for_each(|spinner| spinner.set_message(safe::line(note).into_owned()));
+        locked(&self.spinners)
+            .get(&call.step)
+            .into_iter()
+            .for_each(|spinner| spinner.set_message(safe::line(note).into_owned()));
     }
 }

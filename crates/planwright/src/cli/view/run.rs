@@ -23,7 +23,10 @@ pub struct Columns {
 impl Columns {
     pub fn of(draft: &Draft) -> Self {
         let steps = || draft.steps.iter();
-        Self { id: column_width(steps().map(|step| step.id.as_str())), tool: column_width(steps().map(|step| step.tool.as_str())) }
+        Self {
+            id: column_width(steps().map(|step| step.id.as_str())),
+            tool: column_width(steps().map(|step| step.tool.as_str())),
+        }
     }
 
     pub fn name(&self, id: &str, tool: &str) -> String {
@@ -72,8 +75,15 @@ fn status(line: &RunLine) -> String {
 
 pub fn list(runs: &[RunLine]) -> String {
     let row = |run: &RunLine| {
-        let started = jiff::Timestamp::from_millisecond(run.created_at.cast_signed()).unwrap_or_default().to_zoned_datetime(jiff::tz::TimeZone::system());
-        vec![run.run.clone(), status(run), style(started.strftime("%Y-%m-%d %H:%M")).dim().to_string(), safe::line(&clip(&run.title, 70)).into_owned()]
+        let started = jiff::Timestamp::from_millisecond(run.created_at.cast_signed())
+            .unwrap_or_default()
+            .to_zoned_datetime(jiff::tz::TimeZone::system());
+        vec![
+            run.run.clone(),
+            status(run),
+            style(started.strftime("%Y-%m-%d %H:%M")).dim().to_string(),
+            safe::line(&clip(&run.title, 70)).into_owned(),
+        ]
     };
     if runs.is_empty() { "No runs here yet.\n".to_owned() } else { table(&runs.iter().map(row).collect::<Vec<_>>()) }
 }
@@ -82,7 +92,10 @@ pub fn list(runs: &[RunLine]) -> String {
 pub fn plan_to_approve(report: &RunReport, width: usize) -> String {
     let describe = |request: &Request| match request {
         Request::Plan { inputs, changes, .. } => {
-            let changes: String = changes.iter().map(|change| format!("  {} {}\n", style("changed:").red().bold(), safe::line(change))).collect();
+            let changes: String = changes
+                .iter()
+                .map(|change| format!("  {} {}\n", style("changed:").red().bold(), safe::line(change)))
+                .collect();
             plan::table(&report.draft, |step| report.tools.get(&step.tool), inputs, width) + &changes
         }
         Request::Step { .. } => String::new(),
@@ -94,7 +107,12 @@ pub fn plan_to_approve(report: &RunReport, width: usize) -> String {
 pub fn calls_to_approve(step: &str, tool: &str, reason: &str, calls: &[Value]) -> String {
     let mut text = format!("{} needs your consent: {}\n", style(safe::line(step)).bold(), safe::line(reason));
     for args in calls {
-        let arguments: String = args.as_object().into_iter().flatten().map(|(name, given)| format!("  {name}: {}", value::data(given))).collect();
+        let arguments: String = args
+            .as_object()
+            .into_iter()
+            .flatten()
+            .map(|(name, given)| format!("  {name}: {}", value::data(given)))
+            .collect();
         text += &format!("  {}{}\n", style(safe::line(tool)).bold(), safe::line(&arguments));
     }
     text
@@ -107,16 +125,29 @@ pub fn report(report: &RunReport, is_shown: impl Fn(&StepReport) -> bool) -> Str
     let unseen = report.steps.iter().filter(|step| has_started && !is_shown(step));
     let mut text: String = unseen.map(|step| columns.line(&step.id, &step.tool, &step.result)).collect();
     text += &outputs(report);
-    text += &format!("\nRun {} {}{}.\n", report.line.run, if report.line.status.has_ended() { "" } else { "is " }, status(&report.line));
+    text += &format!(
+        "\nRun {} {}{}.\n",
+        report.line.run,
+        if report.line.status.has_ended() { "" } else { "is " },
+        status(&report.line)
+    );
     text + &next_moves(report)
 }
 
 /// What the user asked for is what no later step has taken further.
 fn outputs(report: &RunReport) -> String {
-    let finished = report.draft.steps.iter().zip(&report.steps).filter(|(_, step)| step.result.status == StepStatus::Succeeded);
+    let finished =
+        report.draft.steps.iter().zip(&report.steps).filter(|(_, step)| step.result.status == StepStatus::Succeeded);
     let references = finished.flat_map(|(step, _)| step.references());
-    let used: HashSet<&str> = references.filter(|(path, from)| !path.starts_with("/when") && from.run.is_none()).map(|(_, from)| from.step.as_str()).collect();
-    let mut wanted = report.steps.iter().filter(|step| !used.contains(step.id.as_str())).filter_map(|step| Some((step, step.result.output.as_ref()?)));
+    let used: HashSet<&str> = references
+        .filter(|(path, from)| !path.starts_with("/when") && from.run.is_none())
+        .map(|(_, from)| from.step.as_str())
+        .collect();
+    let mut wanted = report
+        .steps
+        .iter()
+        .filter(|step| !used.contains(step.id.as_str()))
+        .filter_map(|step| Some((step, step.result.output.as_ref()?)));
     let mut text = String::new();
     for (step, output) in wanted.by_ref().take(MOST_OUTPUTS) {
         let whole = readable(output);
@@ -128,7 +159,12 @@ fn outputs(report: &RunReport) -> String {
             _ => format!("\n{name}\n  {}\n", safe::indented(&shown.join("\n"), "  ")),
         };
         if total > shown.len() || shown.iter().any(|line| line.ends_with('…')) {
-            let hint = format!("  ({}; all of it: planwright show {} --step {})", count(total, "line"), report.line.run, safe::word(&step.id));
+            let hint = format!(
+                "  ({}; all of it: planwright show {} --step {})",
+                count(total, "line"),
+                report.line.run,
+                safe::word(&step.id)
+            );
             text += &format!("{}\n", style(hint).dim());
         }
     }
@@ -140,7 +176,13 @@ fn outputs(report: &RunReport) -> String {
 
 fn readable(output: &Output) -> String {
     match output.as_text() {
-        text if text.starts_with(['{', '[']) && !text.contains('\n') && text.len() > 100 && !output.value.is_string() => format!("{:#}", output.value),
+        text if text.starts_with(['{', '['])
+            && !text.contains('\n')
+            && text.len() > 100
+            && !output.value.is_string() =>
+        {
+            format!("{:#}", output.value)
+        }
         text => text.into_owned(),
     }
 }
@@ -151,21 +193,35 @@ fn next_moves(report: &RunReport) -> String {
         text += &match request {
             Request::Plan { .. } => format!("  planwright approve {run}    or    planwright reject {run}\n"),
             Request::Step { id, step, tool, reason, calls } => {
-                format!("{}  planwright approve {id}    or    planwright reject {id}\n", calls_to_approve(step, tool, reason, calls))
+                format!(
+                    "{}  planwright approve {id}    or    planwright reject {id}\n",
+                    calls_to_approve(step, tool, reason, calls)
+                )
             }
         };
     }
     for step in report.steps.iter().filter(|_| !report.line.status.has_ended()) {
         let (name, word) = (style(safe::line(&step.id)).bold(), safe::word(&step.id));
         for question in &step.questions {
-            let which = if step.questions.len() > 1 { format!(" --arg {}", safe::word(question.name())) } else { String::new() };
-            text += &format!("{name} asks: {}\n  planwright answer {run} {word} VALUE{which}\n", safe::line(&question.question));
+            let which = if step.questions.len() > 1 {
+                format!(" --arg {}", safe::word(question.name()))
+            } else {
+                String::new()
+            };
+            text += &format!(
+                "{name} asks: {}\n  planwright answer {run} {word} VALUE{which}\n",
+                safe::line(&question.question)
+            );
         }
         if step.result.status == StepStatus::InDoubt {
-            let doubtful = step.elements.iter().enumerate().filter(|(_, element)| element.status == StepStatus::InDoubt);
+            let doubtful =
+                step.elements.iter().enumerate().filter(|(_, element)| element.status == StepStatus::InDoubt);
             let elements: Vec<String> = doubtful.map(|(at, _)| at.to_string()).collect();
-            let which = if elements.is_empty() { String::new() } else { format!(" (elements {})", elements.join(", ")) };
-            text += &format!("{name}{which} may or may not have had its effect. Look, then say which:\n  planwright answer {run} {word} done|retry|failed\n");
+            let which =
+                if elements.is_empty() { String::new() } else { format!(" (elements {})", elements.join(", ")) };
+            text += &format!(
+                "{name}{which} may or may not have had its effect. Look, then say which:\n  planwright answer {run} {word} done|retry|failed\n"
+            );
         }
     }
     if report.line.interrupted || (report.line.status == RunStatus::Waiting && text.is_empty()) {

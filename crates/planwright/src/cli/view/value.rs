@@ -9,7 +9,9 @@ const LONGEST: usize = 2000;
 pub fn data(value: &Value) -> String {
     let text = value.to_string();
     match text.char_indices().nth(LONGEST) {
-        Some((end, _)) => format!("{}… ({} more characters; --json shows all)", &text[..end], text[end..].chars().count()),
+        Some((end, _)) => {
+            format!("{}… ({} more characters; --json shows all)", &text[..end], text[end..].chars().count())
+        }
         None => text,
     }
 }
@@ -30,7 +32,8 @@ pub fn describe(value: &Expr) -> String {
         Expr::Input(name) => format!("input {name}"),
         Expr::From(reference) => {
             let run = reference.run.as_ref().map(|run| format!(" of {run}")).unwrap_or_default();
-            let default = reference.default.as_ref().map(|default| format!(" or else {}", describe(default))).unwrap_or_default();
+            let default =
+                reference.default.as_ref().map(|default| format!(" or else {}", describe(default))).unwrap_or_default();
             format!("from {}{}{run}{default}", reference.step, reference.path)
         }
     }
@@ -48,7 +51,8 @@ pub fn arguments(args: &Expr) -> Vec<String> {
 pub fn conditions(step: &Step) -> Vec<String> {
     let references = step.references();
     let unseen = |ids: &[String]| {
-        let is_shown = |id: &&String| references.iter().any(|(_, reference)| reference.step == **id && reference.run.is_none());
+        let is_shown =
+            |id: &&String| references.iter().any(|(_, reference)| reference.step == **id && reference.run.is_none());
         ids.iter().filter(|id| !is_shown(id)).cloned().collect::<Vec<_>>().join(", ")
     };
     let (needs, after) = (unseen(&step.needs), unseen(&step.after));

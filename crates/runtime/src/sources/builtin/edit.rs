@@ -47,7 +47,8 @@ pub(super) fn write(project: &Project, args: Content) -> Result<Output, String> 
         _ => "created",
     };
     if change != "unchanged" {
-        files::write_whole(&path, args.content.as_bytes()).map_err(|error| format!("cannot write `{}`: {}", args.path, cause(&error)))?;
+        files::write_whole(&path, args.content.as_bytes())
+            .map_err(|error| format!("cannot write `{}`: {}", args.path, cause(&error)))?;
     }
     let (name, bytes) = (project.relative(&path), args.content.len());
     let text = format!("{change} {name} ({}, {})", count(args.content.lines().count(), "line"), count(bytes, "byte"));
@@ -78,7 +79,8 @@ struct Handle {
 }
 
 fn text_at(path: &std::path::Path, given: &str) -> Result<String, String> {
-    String::from_utf8(bytes_of(path, given)?).map_err(|_| format!("`{given}` is not UTF-8 text, so it cannot be edited"))
+    String::from_utf8(bytes_of(path, given)?)
+        .map_err(|_| format!("`{given}` is not UTF-8 text, so it cannot be edited"))
 }
 
 pub(super) fn append(project: &Project, args: Content) -> Result<Changes, String> {
@@ -103,14 +105,17 @@ pub(super) fn replace(project: &Project, args: Edits) -> Result<Changes, String>
         }
         let old = text_at(&path, given)?;
         let uses_crlf = old.contains("\r\n");
-        let in_files_style = |text: &str| if uses_crlf { text.replace("\r\n", "\n").replace('\n', "\r\n") } else { text.to_owned() };
+        let in_files_style =
+            |text: &str| if uses_crlf { text.replace("\r\n", "\n").replace('\n', "\r\n") } else { text.to_owned() };
         let mut new = old.clone();
         for edit in &file.edits {
             let (wanted, shown) = (in_files_style(&edit.old_string), clip(&edit.old_string, 60));
             changes.replacements += match new.matches(&wanted).count() {
                 0 => return Err(format!("`{given}` does not contain `{shown}`; no file was changed")),
                 times @ 2.. if !edit.replace_all => {
-                    return Err(format!("`{given}` contains `{shown}` {times} times; give more of the text, or set `replace_all`; no file was changed"));
+                    return Err(format!(
+                        "`{given}` contains `{shown}` {times} times; give more of the text, or set `replace_all`; no file was changed"
+                    ));
                 }
                 times => times,
             };
@@ -123,7 +128,9 @@ pub(super) fn replace(project: &Project, args: Edits) -> Result<Changes, String>
 
 impl Changes {
     fn summary(&self) -> Handle {
-        let digests = |file: &FileChange| (file.name.clone(), file.old.as_ref().map(|old| sha256(old.as_bytes())), sha256(file.new.as_bytes()));
+        let digests = |file: &FileChange| {
+            (file.name.clone(), file.old.as_ref().map(|old| sha256(old.as_bytes())), sha256(file.new.as_bytes()))
+        };
         Handle { files: self.files.iter().map(digests).collect(), replacements: self.replacements }
     }
 
@@ -133,12 +140,16 @@ impl Changes {
 
     /// All files are staged before any is replaced, so a full disk leaves every one as it was.
     pub fn write(self) -> CallResult {
-        let cannot = |file: &FileChange, error: &std::io::Error| format!("cannot write `{}`: {}", file.name, cause(error));
-        let stage = |file: &FileChange| files::stage(&file.path, file.new.as_bytes()).map_err(|error| cannot(file, &error));
+        let cannot =
+            |file: &FileChange, error: &std::io::Error| format!("cannot write `{}`: {}", file.name, cause(error));
+        let stage =
+            |file: &FileChange| files::stage(&file.path, file.new.as_bytes()).map_err(|error| cannot(file, &error));
         let staged: Vec<_> = self.files.iter().map(stage).collect::<Result<_, _>>()?;
         for (done, (file, staged)) in self.files.iter().zip(staged).enumerate() {
             if let Err(error) = files::put_in_place(staged, &file.path) {
-                let put_back = |file: &FileChange| files::write_whole(&file.path, file.old.as_deref().unwrap_or_default().as_bytes());
+                let put_back = |file: &FileChange| {
+                    files::write_whole(&file.path, file.old.as_deref().unwrap_or_default().as_bytes())
+                };
                 let is_undone = self.files[..done].iter().try_for_each(put_back).is_ok();
                 return Err(if is_undone { CallError::Failed } else { CallError::Unknown }(cannot(file, &error)));
             }
@@ -160,13 +171,16 @@ impl Handle {
 
 pub(super) fn look_up(project: &Project, handle: &str) -> CallResult {
     let handle: Handle = serde_json::from_str(handle).map_err(|error| CallError::Unknown(error.to_string()))?;
-    let digest = |name: &str| project.admit(name).and_then(|path| bytes_of(&path, name)).ok().map(|bytes| sha256(&bytes));
+    let digest =
+        |name: &str| project.admit(name).and_then(|path| bytes_of(&path, name)).ok().map(|bytes| sha256(&bytes));
     let now: Vec<Option<String>> = handle.files.iter().map(|(name, ..)| digest(name)).collect();
     if handle.files.iter().zip(&now).all(|((_, _, after), now)| now.as_ref() == Some(after)) {
         Ok(handle.output())
     } else if handle.files.iter().zip(&now).all(|((_, before, _), now)| now == before) {
         Err(CallError::NotStarted)
     } else {
-        Err(CallError::Unknown("the files are neither all as they were nor all as the edit would leave them".to_owned()))
+        Err(CallError::Unknown(
+            "the files are neither all as they were nor all as the edit would leave them".to_owned(),
+        ))
     }
 }

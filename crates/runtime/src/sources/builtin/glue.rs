@@ -13,7 +13,11 @@ pub(super) fn find(tool: &str) -> Option<Glue> {
         "filter" => filter,
         "map" => map,
         "zip" => zip,
-        "join" => |args| Ok(Output::structured(items(&args["items"]).iter().map(text_of).collect::<Vec<_>>().join(separator(args)).into())),
+        "join" => |args| {
+            Ok(Output::structured(
+                items(&args["items"]).iter().map(text_of).collect::<Vec<_>>().join(separator(args)).into(),
+            ))
+        },
         "split" => split,
         _ => return None,
     })
@@ -60,7 +64,8 @@ fn map(args: &Value) -> Result<Output, String> {
 
 fn zip(args: &Value) -> Result<Output, String> {
     let named = args["lists"].as_object();
-    let lists: Vec<&[Value]> = named.into_iter().flat_map(|named| named.values()).chain(items(&args["lists"])).map(items).collect();
+    let lists: Vec<&[Value]> =
+        named.into_iter().flat_map(|named| named.values()).chain(items(&args["lists"])).map(items).collect();
     let length = lists.first().map_or(0, |list| list.len());
     if let Some(odd) = lists.iter().find(|list| list.len() != length) {
         return Err(format!("the lists differ in length: {length} and {}", odd.len()));
@@ -76,6 +81,10 @@ fn zip(args: &Value) -> Result<Output, String> {
 }
 
 fn split(args: &Value) -> Result<Output, String> {
-    let parts = args["text"].as_str().unwrap_or_default().split(separator(args)).map(|part| part.trim_end_matches(['\r', '\n']));
+    let parts = args["text"]
+        .as_str()
+        .unwrap_or_default()
+        .split(separator(args))
+        .map(|part| part.trim_end_matches(['\r', '\n']));
     Ok(Output::structured(parts.filter(|part| !part.trim().is_empty()).collect()))
 }

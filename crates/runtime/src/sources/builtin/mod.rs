@@ -19,7 +19,8 @@ use project::Project;
 
 pub fn tools() -> Vec<Tool> {
     #[expect(clippy::expect_used, reason = "every test reads this file")]
-    let described: Vec<Value> = serde_json::from_str(include_str!("tools.json")).expect("the built-in definitions are JSON");
+    let described: Vec<Value> =
+        serde_json::from_str(include_str!("tools.json")).expect("the built-in definitions are JSON");
     let mut tools = definitions::read(&described.as_slice().into()).unwrap_or_default().tools;
     for (tool, entry) in tools.iter_mut().zip(&described) {
         tool.binding = BUILTIN.to_owned();
@@ -41,12 +42,21 @@ impl Builtin {
     }
 
     /// File work may block for long, which must not hold up other steps.
-    async fn with_files<T: Send + 'static>(&self, work: impl FnOnce(&Project) -> Result<T, CallError> + Send + 'static) -> Result<T, CallError> {
+    async fn with_files<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&Project) -> Result<T, CallError> + Send + 'static,
+    ) -> Result<T, CallError> {
         let project = self.project.clone();
-        tokio::task::spawn_blocking(move || work(&project)).await.map_err(|error| CallError::Unknown(error.to_string()))?
+        tokio::task::spawn_blocking(move || work(&project))
+            .await
+            .map_err(|error| CallError::Unknown(error.to_string()))?
     }
 
-    async fn edit(&self, context: &CallContext, prepare: impl FnOnce(&Project) -> Result<edit::Changes, String> + Send + 'static) -> CallResult {
+    async fn edit(
+        &self,
+        context: &CallContext,
+        prepare: impl FnOnce(&Project) -> Result<edit::Changes, String> + Send + 'static,
+    ) -> CallResult {
         // Two steps that edit one file would otherwise both start from its old text.
         let _alone = self.project.editing.lock().await;
         let changes = self.with_files(move |project| Ok(prepare(project)?)).await?;

@@ -24,7 +24,8 @@ fn resolve(path: &Path, links_left: &mut usize) -> io::Result<PathBuf> {
             _ => {
                 real.push(component);
                 if let Ok(target) = std::fs::read_link(&real) {
-                    *links_left = links_left.checked_sub(1).ok_or_else(|| io::Error::other("its links lead in a circle"))?;
+                    *links_left =
+                        links_left.checked_sub(1).ok_or_else(|| io::Error::other("its links lead in a circle"))?;
                     real.pop();
                     real = resolve(&real.join(target), links_left)?;
                 }
@@ -40,7 +41,8 @@ fn real(path: &Path) -> io::Result<PathBuf> {
 
 impl Project {
     pub fn new(root: &Path, state: &Path) -> Self {
-        let [root, state, usual_state] = [root, state, &root.join(".planwright")].map(|path| real(path).unwrap_or_else(|_| path.to_owned()));
+        let [root, state, usual_state] =
+            [root, state, &root.join(".planwright")].map(|path| real(path).unwrap_or_else(|_| path.to_owned()));
         Self { root, closed: [state, usual_state], editing: Default::default() }
     }
 
@@ -59,7 +61,9 @@ impl Project {
     pub fn is_closed(&self, path: &Path) -> bool {
         self.closed.iter().any(|closed| {
             let mut parts = path.components();
-            closed.components().all(|wanted| parts.next().is_some_and(|part| part.as_os_str().eq_ignore_ascii_case(wanted)))
+            closed
+                .components()
+                .all(|wanted| parts.next().is_some_and(|part| part.as_os_str().eq_ignore_ascii_case(wanted)))
         })
     }
 

@@ -33,7 +33,9 @@ pub(super) fn bytes_of(path: &Path, given: &str) -> Result<Vec<u8>, String> {
     match std::fs::metadata(path).map_err(cannot)? {
         about if about.is_dir() => Err(format!("`{given}` is a folder; `list_files` gives the files in it")),
         about if !about.is_file() => Err(format!("`{given}` is not a regular file")),
-        about if about.len() > OUTPUT_BYTES as u64 => Err(format!("`{given}` is over the limit of {} MiB", OUTPUT_BYTES >> 20)),
+        about if about.len() > OUTPUT_BYTES as u64 => {
+            Err(format!("`{given}` is over the limit of {} MiB", OUTPUT_BYTES >> 20))
+        }
         _ => std::fs::read(path).map_err(cannot),
     }
 }
@@ -63,7 +65,8 @@ fn walk<'a>(project: &'a Project, args: &'a Args) -> Result<impl Iterator<Item =
     let glob = args.glob.as_deref().map(|glob| WildMatch::new(glob.trim_start_matches("**/")));
     Ok(walk.build().flatten().filter_map(move |entry| {
         let name = project.relative(entry.path());
-        let fits = glob.as_ref().is_none_or(|glob| glob.matches(&entry.file_name().to_string_lossy()) || glob.matches(&name));
+        let fits =
+            glob.as_ref().is_none_or(|glob| glob.matches(&entry.file_name().to_string_lossy()) || glob.matches(&name));
         let kind = entry.file_type().filter(|_| fits && !project.is_closed(entry.path()))?;
         match () {
             () if kind.is_file() => Some((name, entry.into_path())),
@@ -74,7 +77,8 @@ fn walk<'a>(project: &'a Project, args: &'a Args) -> Result<impl Iterator<Item =
 }
 
 pub(super) fn list(project: &Project, args: Args, stop: &CancellationToken) -> CallResult {
-    let names = walk(project, &args)?.map(|(name, _)| if stop.is_cancelled() { Err(CallContext::stopped()) } else { Ok(name) });
+    let names =
+        walk(project, &args)?.map(|(name, _)| if stop.is_cancelled() { Err(CallContext::stopped()) } else { Ok(name) });
     Ok(Output::structured(names.collect::<Result<Value, _>>()?))
 }
 
@@ -82,7 +86,8 @@ pub(super) fn list(project: &Project, args: Args, stop: &CancellationToken) -> C
 pub(super) fn search(project: &Project, args: Args, stop: &CancellationToken) -> CallResult {
     let build = |pattern: &str| RegexBuilder::new(pattern).case_insensitive(args.ignore_case).build();
     let plain = regex::escape(&args.pattern);
-    let pattern = build(&args.pattern).and_then(|_| build(&format!("{plain}|(?:{})", args.pattern))).or_else(|_| build(&plain));
+    let pattern =
+        build(&args.pattern).and_then(|_| build(&format!("{plain}|(?:{})", args.pattern))).or_else(|_| build(&plain));
     let pattern = pattern.map_err(|_| "the pattern is too long".to_owned())?;
     let (mut matches, mut lines) = (Vec::new(), String::new());
     for (name, path) in walk(project, &args)? {
@@ -94,11 +99,15 @@ pub(super) fn search(project: &Project, args: Args, stop: &CancellationToken) ->
             Ok(Err(bytes)) if !bytes.contains(&0) => String::from_utf8_lossy(&bytes).into_owned(),
             _ => continue,
         };
-        for (line, number) in text.trim_start_matches('\u{feff}').lines().zip(1_u64..).filter(|(line, _)| pattern.is_match(line)) {
+        for (line, number) in
+            text.trim_start_matches('\u{feff}').lines().zip(1_u64..).filter(|(line, _)| pattern.is_match(line))
+        {
             let _ = writeln!(lines, "{name}:{number}:{line}");
             matches.push(json!({"path": name, "line": number, "text": line}));
             if lines.len() > OUTPUT_BYTES / 4 {
-                return Err(format!("the matches are over the limit of {} MiB; narrow the search", OUTPUT_BYTES >> 22).into());
+                return Err(
+                    format!("the matches are over the limit of {} MiB; narrow the search", OUTPUT_BYTES >> 22).into()
+                );
             }
         }
     }

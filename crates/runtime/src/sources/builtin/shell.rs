@@ -27,15 +27,24 @@ pub(super) async fn run(project: &Project, args: Args, passed_env: &[String], st
         return Err(format!("`{}` is not a folder", args.cwd).into());
     }
     let mut command = process::command(program, passed_env);
-    let ending = process::run(command.args(words).current_dir(cwd), args.stdin.unwrap_or_default(), OUTPUT_BYTES, stop).await;
+    let ending =
+        process::run(command.args(words).current_dir(cwd), args.stdin.unwrap_or_default(), OUTPUT_BYTES, stop).await;
     match ending.map_err(|error| format!("cannot run `{program}`: {}", crate::files::cause(&error)))? {
         Ending::Stopped => Err(CallContext::stopped()),
-        Ending::TooMuchOutput => Err(CallError::Unknown(format!("the command was stopped: its output is over the limit of {} MiB", OUTPUT_BYTES >> 20))),
+        Ending::TooMuchOutput => Err(CallError::Unknown(format!(
+            "the command was stopped: its output is over the limit of {} MiB",
+            OUTPUT_BYTES >> 20
+        ))),
         Ending::Exited { status, stdout, stderr } => match status.code() {
             Some(code) if args.ok_codes.unwrap_or(vec![0]).contains(&code) => Ok(Output::from_text(stdout)),
             code => {
-                let ending = code.map_or_else(|| format!("was ended by a {status}"), |code| format!("exited with status {code}"));
-                let said = if stderr.is_empty() { &stdout[stdout.ceil_char_boundary(stdout.len().saturating_sub(1500))..] } else { &stderr };
+                let ending = code
+                    .map_or_else(|| format!("was ended by a {status}"), |code| format!("exited with status {code}"));
+                let said = if stderr.is_empty() {
+                    &stdout[stdout.ceil_char_boundary(stdout.len().saturating_sub(1500))..]
+                } else {
+                    &stderr
+                };
                 Err(format!("the command {ending}: {}", said.trim()).trim_end_matches([':', ' ']).to_owned().into())
             }
         },

@@ -73,12 +73,17 @@ pub fn server_names(path: &Path, project: &Path) -> Result<Vec<(String, String)>
         true => files::parse_toml(&name, &files::read_text(path)?)?,
         false => Document::parse(&name, &files::read_bytes(path)?).map_err(|error| error.in_file(&name))?.value,
     };
-    let entries = entries_in(&value, project).transpose().map_err(|(pointer, cause)| format!("{name}, at {pointer}: {cause}"))?;
+    let entries =
+        entries_in(&value, project).transpose().map_err(|(pointer, cause)| format!("{name}, at {pointer}: {cause}"))?;
     Ok(entries.unwrap_or_default().into_iter().map(|entry| (entry.name.clone(), entry.summary())).collect())
 }
 
 /// `None` if the document is no client configuration.
-pub(crate) fn servers_in(value: &Value, path: &Path, surroundings: &Surroundings) -> Option<Result<Vec<Server>, Fault>> {
+pub(crate) fn servers_in(
+    value: &Value,
+    path: &Path,
+    surroundings: &Surroundings,
+) -> Option<Result<Vec<Server>, Fault>> {
     let folder = path.parent().unwrap_or(path);
     let in_editor_folder = folder.file_name().is_some_and(|name| name == ".vscode" || name == ".cursor");
     let owner = folder.parent().filter(|owner| in_editor_folder && *owner != system::home_folder());
@@ -98,8 +103,11 @@ fn entries_in(value: &Value, project: &Path) -> Option<Result<Vec<Entry>, Fault>
     let read = || {
         let mut entries: Vec<Entry> = Vec::new();
         for (at, table) in &tables {
-            let table = table.as_object().ok_or_else(|| (at.to_string(), "expected a map from names to servers".to_owned()))?;
-            for (name, entry) in table.iter().filter(|(_, entry)| entry["disabled"] != true && entry["enabled"] != false) {
+            let table =
+                table.as_object().ok_or_else(|| (at.to_string(), "expected a map from names to servers".to_owned()))?;
+            for (name, entry) in
+                table.iter().filter(|(_, entry)| entry["disabled"] != true && entry["enabled"] != false)
+            {
                 entries.retain(|earlier| earlier.name != *name);
                 entries.push(Entry::read(name, &Fields { value: entry, path: join(at, name) })?);
             }
@@ -131,7 +139,12 @@ impl Fields<'_> {
     }
 
     fn map(&self, key: &str) -> Result<BTreeMap<String, String>, Fault> {
-        let read = |map: &Map<String, Value>| map.iter().filter(|(_, value)| !value.is_null()).map(|(name, value)| Some((name.clone(), scalar(value)?))).collect();
+        let read = |map: &Map<String, Value>| {
+            map.iter()
+                .filter(|(_, value)| !value.is_null())
+                .map(|(name, value)| Some((name.clone(), scalar(value)?)))
+                .collect()
+        };
         self.get(key, "a map from names to strings", |value| value.as_object().and_then(read))
     }
 
@@ -153,8 +166,14 @@ impl Entry {
     fn read(name: &str, fields: &Fields<'_>) -> Result<Self, Fault> {
         let mut headers = fields.map("headers")?;
         headers.extend(fields.map("http_headers")?);
-        headers.extend(fields.map("env_http_headers")?.into_iter().map(|(header, variable)| (header, format!("${{{variable}}}"))));
-        headers.extend(fields.text("bearer_token_env_var")?.map(|variable| ("Authorization".to_owned(), format!("Bearer ${{{variable}}}"))));
+        headers.extend(
+            fields.map("env_http_headers")?.into_iter().map(|(header, variable)| (header, format!("${{{variable}}}"))),
+        );
+        headers.extend(
+            fields
+                .text("bearer_token_env_var")?
+                .map(|variable| ("Authorization".to_owned(), format!("Bearer ${{{variable}}}"))),
+        );
         let entry = Self {
             name: name.to_owned(),
             command: fields.text("command")?,
@@ -205,7 +224,10 @@ impl Entry {
                 let first = self.args.iter().take(2).find(|arg| !arg.starts_with('-'));
                 format!("{command} {}", first.map_or("", String::as_str)).trim_end().to_owned()
             }
-            (None, url) => url.as_deref().and_then(|url| Some(reqwest::Url::parse(url).ok()?.origin().ascii_serialization())).unwrap_or_default(),
+            (None, url) => url
+                .as_deref()
+                .and_then(|url| Some(reqwest::Url::parse(url).ok()?.origin().ascii_serialization()))
+                .unwrap_or_default(),
         }
     }
 
@@ -213,16 +235,24 @@ impl Entry {
         let variables = Variables { workspace, secrets: &surroundings.secrets };
         let Some(command) = &self.command else {
             if self.is_legacy_sse {
-                return Err("it uses the retired HTTP+SSE transport; give the URL of its Streamable HTTP endpoint".to_owned());
+                return Err(
+                    "it uses the retired HTTP+SSE transport; give the URL of its Streamable HTTP endpoint".to_owned()
+                );
             }
             let url = variables.expand(self.url.as_deref().unwrap_or_default())?;
-            for (name, value) in reqwest::Url::parse(&url).iter().flat_map(reqwest::Url::query_pairs).filter(|(name, _)| sounds_secret(name)) {
+            for (name, value) in reqwest::Url::parse(&url)
+                .iter()
+                .flat_map(reqwest::Url::query_pairs)
+                .filter(|(name, _)| sounds_secret(name))
+            {
                 surroundings.secrets.add(&format!("{}.{name}", self.name), &value);
             }
             return Ok(Launch::Http { url, headers: variables.expand_all(&self.name, &self.headers)? });
         };
         let mut env = match &self.env_file {
-            Some(file) => variables.expand_all(&self.name, &read_env_file(&workspace.join(variables.expand(file)?))?)?,
+            Some(file) => {
+                variables.expand_all(&self.name, &read_env_file(&workspace.join(variables.expand(file)?))?)?
+            }
             None => BTreeMap::new(),
         };
         env.extend(variables.expand_all(&self.name, &self.env)?);
@@ -243,6 +273,11 @@ impl Entry {
 
 fn read_env_file(path: &Path) -> Result<BTreeMap<String, String>, String> {
     let text = files::read_text(path)?;
-    let pairs = text.lines().map(str::trim).filter(|line| !line.starts_with('#')).filter_map(|line| line.split_once('='));
-    Ok(pairs.map(|(name, value)| (name.trim_start_matches("export ").trim().to_owned(), value.trim().trim_matches(['"', '\'']).to_owned())).collect())
+    let pairs =
+        text.lines().map(str::trim).filter(|line| !line.starts_with('#')).filter_map(|line| line.split_once('='));
+    Ok(pairs
+        .map(|(name, value)| {
+            (name.trim_start_matches("export ").trim().to_owned(), value.trim().trim_matches(['"', '\'']).to_owned())
+        })
+        .collect())
 }

@@ -6,10 +6,13 @@ use std::time::Duration;
 
 use planwright_core::limits::OUTPUT_BYTES;
 use rmcp::model::{
-    CallToolRequest, CallToolRequestParams, ClientConfig, ClientRequest, Implementation, ListToolsRequest, PaginatedRequestParams,
-    ProgressNotificationParam, ProgressToken, ProtocolVersion,
+    CallToolRequest, CallToolRequestParams, ClientConfig, ClientRequest, Implementation, ListToolsRequest,
+    PaginatedRequestParams, ProgressNotificationParam, ProgressToken, ProtocolVersion,
 };
-use rmcp::service::{ClientInitializeError, ClientLifecycleMode, NotificationContext, PeerRequestOptions, RunningService, serve_client_with_lifecycle};
+use rmcp::service::{
+    ClientInitializeError, ClientLifecycleMode, NotificationContext, PeerRequestOptions, RunningService,
+    serve_client_with_lifecycle,
+};
 use rmcp::transport::async_rw::AsyncRwTransport;
 use rmcp::transport::streamable_http_client::{StreamableHttpClientTransport, StreamableHttpClientTransportConfig};
 use rmcp::{ClientHandler, RoleClient, ServiceError};
@@ -36,7 +39,10 @@ impl ClientHandler for Listener {
     }
 
     async fn on_progress(&self, progress: ProgressNotificationParam, _: NotificationContext<RoleClient>) {
-        let share = progress.total.filter(|total| *total > 0.0).map(|total| format!("{:.0}%", 100.0 * progress.progress / total));
+        let share = progress
+            .total
+            .filter(|total| *total > 0.0)
+            .map(|total| format!("{:.0}%", 100.0 * progress.progress / total));
         let note: Vec<String> = share.into_iter().chain(progress.message).collect();
         if let Some(attempt) = locked(&self.0).get(&progress.progress_token) {
             attempt.report_progress(note.join(" "));
@@ -83,11 +89,20 @@ impl Connection {
             Launch::Stdio { program, args, env, passed_env, cwd } => {
                 let mut command = process::command(program, passed_env);
                 let mut group = Group::spawn(command.args(args).envs(env).current_dir(cwd)).map_err(|error| {
-                    let advice = if cwd.is_dir() { "install it, or give its full path in `command`" } else { "its `cwd` is not a folder" };
+                    let advice = if cwd.is_dir() {
+                        "install it, or give its full path in `command`"
+                    } else {
+                        "its `cwd` is not a folder"
+                    };
                     OpenError::Final(format!("cannot be started: `{program}`: {}; {advice}", files::cause(&error)))
                 })?;
                 let stderr = Tail::of(group.child.stderr.take());
-                let (stdout, stdin) = group.child.stdout.take().zip(group.child.stdin.take()).ok_or(OpenError::Final("has no pipes".to_owned()))?;
+                let (stdout, stdin) = group
+                    .child
+                    .stdout
+                    .take()
+                    .zip(group.child.stdin.take())
+                    .ok_or(OpenError::Final("has no pipes".to_owned()))?;
                 let transport = AsyncRwTransport::new_client(stdout, stdin).with_max_line_length(LONGEST_MESSAGE);
                 match serve_client_with_lifecycle(Listener::default(), transport, mode).await {
                     Ok(client) => (client, Some((group, stderr))),
@@ -102,18 +117,27 @@ impl Connection {
             }
             Launch::Http { url, headers } => {
                 let mut config = StreamableHttpClientTransportConfig::with_uri(url.as_str());
-                config.custom_headers = headers.iter().map(|(name, value)| http::header(name, value)).collect::<Result<_, _>>().map_err(OpenError::Final)?;
+                config.custom_headers = headers
+                    .iter()
+                    .map(|(name, value)| http::header(name, value))
+                    .collect::<Result<_, _>>()
+                    .map_err(OpenError::Final)?;
                 (config.max_sse_event_size, config.max_json_response_size) = (LONGEST_MESSAGE, LONGEST_MESSAGE);
                 // The run machine owns the limit on calls at once.
                 config.max_concurrent_requests = 1024;
-                let transport = StreamableHttpClientTransport::with_client(http::client().map_err(OpenError::Final)?, config);
-                let client = serve_client_with_lifecycle(Listener::default(), transport, mode).await.map_err(|error| {
-                    if error.is_authorization_required() {
-                        OpenError::Final("wants credentials; give them in `headers`".to_owned())
-                    } else {
-                        OpenError::Handshake(format!("cannot be reached: {}; check its `url`", handshake_cause(&error)))
-                    }
-                })?;
+                let transport =
+                    StreamableHttpClientTransport::with_client(http::client().map_err(OpenError::Final)?, config);
+                let client =
+                    serve_client_with_lifecycle(Listener::default(), transport, mode).await.map_err(|error| {
+                        if error.is_authorization_required() {
+                            OpenError::Final("wants credentials; give them in `headers`".to_owned())
+                        } else {
+                            OpenError::Handshake(format!(
+                                "cannot be reached: {}; check its `url`",
+                                handshake_cause(&error)
+                            ))
+                        }
+                    })?;
                 (client, None)
             }
         };
@@ -133,7 +157,10 @@ impl Connection {
             self.listing.extend(tools.iter().filter(|tool| names.insert(tool["name"].to_string())).cloned());
             let Some(next) = page["nextCursor"].as_str() else { return Ok(()) };
             if !cursors.insert(next.to_owned()) || cursors.len() == MOST_PAGES {
-                self.warnings.push(format!("repeats its cursor or never ends its list, so only its first {} tools are known", self.listing.len()));
+                self.warnings.push(format!(
+                    "repeats its cursor or never ends its list, so only its first {} tools are known",
+                    self.listing.len()
+                ));
                 return Ok(());
             }
             cursor = Some(next.to_owned());
@@ -154,7 +181,9 @@ impl Connection {
                 return Ok(reply);
             }
             if reply["inputRequests"].as_object().is_some_and(|requests| !requests.is_empty()) {
-                return Err("the tool asks for input in the middle of its call, which a plan cannot give".to_owned().into());
+                return Err("the tool asks for input in the middle of its call, which a plan cannot give"
+                    .to_owned()
+                    .into());
             }
             params.request_state = reply["requestState"].as_str().map(str::to_owned);
         }
@@ -172,13 +201,19 @@ impl Connection {
         let reply = context.stop.run_until_cancelled(&mut pending.rx).await;
         locked(listeners).remove(&pending.progress_token);
         let Some(reply) = reply else {
-            let _ = tokio::time::timeout(Duration::from_millis(500), pending.cancel(Some("stopped by Planwright".to_owned()))).await;
+            let _ = tokio::time::timeout(
+                Duration::from_millis(500),
+                pending.cancel(Some("stopped by Planwright".to_owned())),
+            )
+            .await;
             return Err(CallContext::stopped());
         };
         match reply.unwrap_or(Err(ServiceError::TransportClosed)) {
             Ok(result) => Ok(json!(result)),
             Err(ServiceError::McpError(error)) => Err(CallError::Failed(error.message.into_owned())),
-            Err(error) if error.is_authorization_required() => Err(CallError::Failed("the server refused our credentials".to_owned())),
+            Err(error) if error.is_authorization_required() => {
+                Err(CallError::Failed("the server refused our credentials".to_owned()))
+            }
             Err(error) => Err(CallError::Unknown(self.explain(&error).await)),
         }
     }

@@ -14,9 +14,9 @@ use planwright_core::plan::duration;
 use planwright_core::tool::Tool;
 use serde_json::Value;
 
-pub use config::{client_configurations, server_names};
 pub(super) use config::servers_in;
 use config::{Entry, Launch};
+pub use config::{client_configurations, server_names};
 use connection::Connection;
 
 use super::{Freshness, Surroundings, definitions};
@@ -40,7 +40,12 @@ pub struct Server {
 impl Server {
     fn new(entry: Entry, workspace: &std::path::Path, surroundings: &Surroundings) -> Self {
         let entry = entry.overridden_by(surroundings);
-        Self { launch: entry.launch(workspace, surroundings), entry, connection: Default::default(), listed: Mutex::default() }
+        Self {
+            launch: entry.launch(workspace, surroundings),
+            entry,
+            connection: Default::default(),
+            listed: Mutex::default(),
+        }
     }
 
     pub(super) fn at_url(name: &str, url: &str, surroundings: &Surroundings) -> Self {
@@ -64,12 +69,18 @@ impl Server {
     }
 
     /// The tools, and warnings about them.
-    pub(super) async fn tools(&self, freshness: Freshness, dispensable: bool) -> Result<(Vec<Tool>, Vec<String>), String> {
+    pub(super) async fn tools(
+        &self,
+        freshness: Freshness,
+        dispensable: bool,
+    ) -> Result<(Vec<Tool>, Vec<String>), String> {
         let launch = self.launch.as_ref().map_err(|cause| self.named(&format!("cannot be started: {cause}")))?;
         let (listing, mut warnings) = match cache::read(launch).filter(|_| freshness == Freshness::Cached) {
             Some(cache::Remembered::Tools(listing)) => (listing, Vec::new()),
             Some(cache::Remembered::Silence) if dispensable => {
-                return Err(self.named("did not answer a moment ago and is left out; `planwright doctor` tries it again"));
+                return Err(
+                    self.named("did not answer a moment ago and is left out; `planwright doctor` tries it again")
+                );
             }
             _ => {
                 let connection = self.connect(if dispensable { BRIEF_START_TIMEOUT } else { START_TIMEOUT }).await?;
@@ -116,13 +127,16 @@ impl Server {
 impl Caller for Server {
     fn call<'a>(&'a self, tool: &'a str, args: Value, context: CallContext) -> BoxFuture<'a, CallResult> {
         Box::pin(async move {
-            let is_it = |entry: &&Value| entry["name"].as_str().is_some_and(|name| names::qualified(self.name(), name) == tool);
+            let is_it =
+                |entry: &&Value| entry["name"].as_str().is_some_and(|name| names::qualified(self.name(), name) == tool);
             let approved = locked(&self.listed).iter().find(is_it).cloned();
             let connection = (context.stop.run_until_cancelled(self.connect(START_TIMEOUT)).await)
                 .ok_or_else(|| self.named("had not started yet"))??;
             // A server that died and was started again may have come back as another version.
             let Some(definition) = approved.filter(|approved| connection.listing.contains(approved)) else {
-                return Err(self.named(&format!("has changed `{tool}` since the plan was approved, so it was not called")).into());
+                return Err(self
+                    .named(&format!("has changed `{tool}` since the plan was approved, so it was not called"))
+                    .into());
             };
             let reply = connection.call(definition["name"].as_str().unwrap_or_default(), args, &context).await?;
             result::read(reply, &definition["outputSchema"])

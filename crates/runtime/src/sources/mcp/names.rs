@@ -26,5 +26,7 @@ pub(super) fn qualified(server: &str, tool: &str) -> String {
 }
 
 pub(super) fn may_belong_to(tool: &str, server: &str) -> bool {
-    [server, &tamed(server, SERVER_PART)].iter().any(|prefix| tool.strip_prefix(prefix).is_some_and(|rest| rest.starts_with("__")))
+    [server, &tamed(server, SERVER_PART)]
+        .iter()
+        .any(|prefix| tool.strip_prefix(prefix).is_some_and(|rest| rest.starts_with("__")))
 }

@@ -8,18 +8,25 @@ use crate::call::{CallError, CallResult};
 
 pub(super) fn read(mut reply: Value, output_schema: &Value) -> CallResult {
     let (content, structured) = match reply.as_object_mut() {
-        Some(fields) => (fields.remove("content").unwrap_or_default(), fields.remove("structuredContent").unwrap_or_default()),
+        Some(fields) => {
+            (fields.remove("content").unwrap_or_default(), fields.remove("structuredContent").unwrap_or_default())
+        }
         None => return Err(CallError::Unknown("the server's reply is no tool result".to_owned())),
     };
     let blocks = content.as_array().map_or(&[][..], Vec::as_slice);
-    let texts: Vec<&str> = blocks.iter().filter_map(|block| block["text"].as_str().or(block["resource"]["text"].as_str())).collect();
+    let texts: Vec<&str> =
+        blocks.iter().filter_map(|block| block["text"].as_str().or(block["resource"]["text"].as_str())).collect();
     let text = texts.join("\n");
     if reply["isError"] == true {
         return Err(CallError::Failed(if text.is_empty() { format!("the tool failed: {structured}") } else { text }));
     }
     if structured.is_null() {
         // Images and other blocks that have no text are kept as the server sent them.
-        return Ok(if texts.len() == blocks.len() { Output::from_text(text) } else { Output { text: (!text.is_empty()).then_some(text), value: content } });
+        return Ok(if texts.len() == blocks.len() {
+            Output::from_text(text)
+        } else {
+            Output { text: (!text.is_empty()).then_some(text), value: content }
+        });
     }
     if output_schema.is_object()
         && let Ok(Err(cause)) = compile(output_schema).map(|validator| validate(&validator, &structured))

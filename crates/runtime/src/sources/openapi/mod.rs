@@ -19,14 +19,24 @@ use super::{Reach, Source, Surroundings};
 const METHODS: [&str; 7] = ["get", "put", "post", "delete", "patch", "head", "options"];
 
 /// An error has a pointer to its place.
-pub(super) fn open(name: &str, origin: &str, document: &Value, url: Option<&Url>, surroundings: &Surroundings) -> Result<Source, (String, String)> {
+pub(super) fn open(
+    name: &str,
+    origin: &str,
+    document: &Value,
+    url: Option<&Url>,
+    surroundings: &Surroundings,
+) -> Result<Source, (String, String)> {
     let version = text_of(&document["openapi"]);
     if !version.starts_with('3') {
         return Err(("/openapi".to_owned(), format!("this is OpenAPI {version}, and only 3.x is supported")));
     }
     let paths = document["paths"].as_object().ok_or(("/paths".to_owned(), "the document has no `paths`".to_owned()))?;
     let options = surroundings.overrides.of(name);
-    let mut importer = operation::Importer { schemas: schemas::Schemas::new(document), document_url: url, base_url: options.base_url.as_deref() };
+    let mut importer = operation::Importer {
+        schemas: schemas::Schemas::new(document),
+        document_url: url,
+        base_url: options.base_url.as_deref(),
+    };
     let (mut tools, mut operations, mut warnings) = (Vec::new(), HashMap::new(), Vec::new());
     for (path, item) in paths.iter().filter(|(path, _)| path.starts_with('/')) {
         let item = match importer.schemas.follow(item) {
@@ -37,9 +47,11 @@ pub(super) fn open(name: &str, origin: &str, document: &Value, url: Option<&Url>
             }
         };
         for method in METHODS.into_iter().filter(|method| item[method].is_object()) {
-            let imported = importer.import(method, path, item).and_then(|(tool, operation)| match operations.contains_key(&tool.name) {
-                true => Err(format!("another operation is already called `{}`", tool.name)),
-                false => Ok((tool, operation)),
+            let imported = importer.import(method, path, item).and_then(|(tool, operation)| {
+                match operations.contains_key(&tool.name) {
+                    true => Err(format!("another operation is already called `{}`", tool.name)),
+                    false => Ok((tool, operation)),
+                }
             });
             match imported {
                 Ok((tool, operation)) => {
@@ -47,7 +59,9 @@ pub(super) fn open(name: &str, origin: &str, document: &Value, url: Option<&Url>
                     tools.push(tool);
                 }
                 Err(cause) => {
-                    let label = item[method]["operationId"].as_str().map_or_else(|| format!("{} {path}", method.to_uppercase()), |id| format!("`{id}`"));
+                    let label = item[method]["operationId"]
+                        .as_str()
+                        .map_or_else(|| format!("{} {path}", method.to_uppercase()), |id| format!("`{id}`"));
                     warnings.push(format!("{origin}: the operation {label} is set aside: {cause}"));
                 }
             }

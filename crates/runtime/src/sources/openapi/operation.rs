@@ -62,7 +62,12 @@ impl Arguments {
 
 /// The media type that we handle best, with its description.
 fn best_content(owner: &Value) -> Option<(&String, &Value)> {
-    let rank = |kind: &str| ["application/json", "json", "urlencoded", "form-data"].iter().position(|known| kind.contains(known)).unwrap_or(4);
+    let rank = |kind: &str| {
+        ["application/json", "json", "urlencoded", "form-data"]
+            .iter()
+            .position(|known| kind.contains(known))
+            .unwrap_or(4)
+    };
     owner["content"].as_object()?.iter().min_by_key(|(kind, _)| rank(kind))
 }
 
@@ -76,20 +81,37 @@ impl<'a> Importer<'a> {
             server: self.server([described, item, self.schemas.document]),
             parameters: self.parameters(path, item, described, &mut arguments)?,
             body: self.body(described, &mut arguments)?,
-            security: security.as_array().into_iter().flatten().filter_map(Value::as_object).map(|all| all.keys().cloned().collect()).collect(),
+            security: security
+                .as_array()
+                .into_iter()
+                .flatten()
+                .filter_map(Value::as_object)
+                .map(|all| all.keys().cloned().collect())
+                .collect(),
         };
         let Arguments { properties, required, others } = arguments;
         let input = json!({"type": "object", "properties": properties, "required": required, "additionalProperties": others.unwrap_or(false.into())});
-        let path_words = || path.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect::<Vec<_>>();
-        let name = described["operationId"].as_str().map_or_else(|| format!("{method}_{}", path_words().join("_")), str::to_owned);
-        let mut texts: Vec<&str> = ["summary", "description"].iter().filter_map(|key| described[key].as_str().or(item[key].as_str())).map(str::trim).collect();
+        let path_words =
+            || path.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect::<Vec<_>>();
+        let name = described["operationId"]
+            .as_str()
+            .map_or_else(|| format!("{method}_{}", path_words().join("_")), str::to_owned);
+        let mut texts: Vec<&str> = ["summary", "description"]
+            .iter()
+            .filter_map(|key| described[key].as_str().or(item[key].as_str()))
+            .map(str::trim)
+            .collect();
         texts.dedup();
         texts.retain(|text| !text.is_empty());
 
         let mut tool = Tool::new(name, texts.join("\n"), self.schemas.self_contained(&input, Direction::Request)?);
         tool.output_schema = self.output_schema(described);
         tool.phrases.push(path_words().join(" "));
-        tool.binding = format!("{} {}{path}", operation.method, self.base_url.or(operation.server.as_deref()).unwrap_or_default().trim_end_matches('/'));
+        tool.binding = format!(
+            "{} {}{path}",
+            operation.method,
+            self.base_url.or(operation.server.as_deref()).unwrap_or_default().trim_end_matches('/')
+        );
         tool.idempotent = matches!(method, "put" | "delete");
         tool.declared_effect = Some(match method {
             "get" | "head" | "options" => Effect::Reads,
@@ -108,7 +130,13 @@ impl<'a> Importer<'a> {
         Url::options().base_url(self.document_url).parse(&url).ok().map(String::from)
     }
 
-    fn parameters(&self, path: &str, item: &'a Value, described: &'a Value, arguments: &mut Arguments) -> Result<Vec<Parameter>, String> {
+    fn parameters(
+        &self,
+        path: &str,
+        item: &'a Value,
+        described: &'a Value,
+        arguments: &mut Arguments,
+    ) -> Result<Vec<Parameter>, String> {
         let mut declared: Vec<&Value> = Vec::new();
         for parameter in [item, described].into_iter().filter_map(|owner| owner["parameters"].as_array()).flatten() {
             let parameter = self.schemas.follow(parameter)?;
@@ -116,13 +144,17 @@ impl<'a> Importer<'a> {
             declared.push(parameter);
         }
         let in_path = path.split('{').skip(1).filter_map(|rest| Some(rest.split_once('}')?.0));
-        let is_undeclared = |name: &&str| !declared.iter().any(|parameter| parameter["name"] == *name && parameter["in"] == "path");
-        let implied: Vec<Value> = in_path.filter(is_undeclared).map(|name| json!({"name": name, "in": "path"})).collect();
+        let is_undeclared =
+            |name: &&str| !declared.iter().any(|parameter| parameter["name"] == *name && parameter["in"] == "path");
+        let implied: Vec<Value> =
+            in_path.filter(is_undeclared).map(|name| json!({"name": name, "in": "path"})).collect();
 
         let mut parameters = Vec::new();
         for parameter in declared.into_iter().chain(&implied) {
-            let (name, place) = parameter["name"].as_str().zip(parameter["in"].as_str()).ok_or("a parameter lacks `name` or `in`")?;
-            if place == "header" && ["accept", "content-type", "authorization"].contains(&name.to_lowercase().as_str()) {
+            let (name, place) =
+                parameter["name"].as_str().zip(parameter["in"].as_str()).ok_or("a parameter lacks `name` or `in`")?;
+            if place == "header" && ["accept", "content-type", "authorization"].contains(&name.to_lowercase().as_str())
+            {
                 continue;
             }
             let content = best_content(parameter);
@@ -130,7 +162,11 @@ impl<'a> Importer<'a> {
             if let (Some(keywords), Some(example)) = (schema.as_object_mut(), parameter.get("example")) {
                 keywords.insert("example".to_owned(), example.clone());
             }
-            let style = parameter["style"].as_str().unwrap_or(if matches!(place, "query" | "cookie") { "form" } else { "simple" });
+            let style = parameter["style"].as_str().unwrap_or(if matches!(place, "query" | "cookie") {
+                "form"
+            } else {
+                "simple"
+            });
             let required = place == "path" || parameter["required"] == true || parameter["required"] == "true";
             parameters.push(Parameter {
                 argument: arguments.add(name, place, schema, &parameter["description"], required),
@@ -170,14 +206,23 @@ impl<'a> Importer<'a> {
     /// Collects the fields through `allOf`. False if the schema says something that a list of fields cannot.
     fn gather_fields(&self, schema: &'a Value, fields: &mut Arguments, depth: usize) -> Result<bool, String> {
         let schema = self.schemas.follow(schema)?;
-        let is_intricate = ["oneOf", "anyOf", "not", "if", "patternProperties", "dependentRequired"].iter().any(|keyword| schema.get(keyword).is_some());
+        let is_intricate = ["oneOf", "anyOf", "not", "if", "patternProperties", "dependentRequired"]
+            .iter()
+            .any(|keyword| schema.get(keyword).is_some());
         let parts = schema["allOf"].as_array().map_or(&[][..], Vec::as_slice);
-        if is_intricate || depth > 3 || parts.len() > 16 || schema["type"].as_str().is_some_and(|kind| kind != "object") {
+        if is_intricate || depth > 3 || parts.len() > 16 || schema["type"].as_str().is_some_and(|kind| kind != "object")
+        {
             return Ok(false);
         }
-        let writable = schema["properties"].as_object().into_iter().flatten().filter(|(_, property)| !self.schemas.is_read_only(property));
+        let writable = schema["properties"]
+            .as_object()
+            .into_iter()
+            .flatten()
+            .filter(|(_, property)| !self.schemas.is_read_only(property));
         fields.properties.extend(writable.map(|(name, property)| (name.clone(), property.clone())));
-        fields.required.extend(schema["required"].as_array().into_iter().flatten().filter_map(Value::as_str).map(str::to_owned));
+        fields
+            .required
+            .extend(schema["required"].as_array().into_iter().flatten().filter_map(Value::as_str).map(str::to_owned));
         fields.others = schema.get("additionalProperties").cloned().or(fields.others.take());
         parts.iter().try_fold(true, |plain, part| Ok(plain && self.gather_fields(part, fields, depth + 1)?))
     }

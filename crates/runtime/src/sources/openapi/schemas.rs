@@ -43,7 +43,9 @@ impl<'a> Schemas<'a> {
     }
 
     fn target(&self, reference: &str) -> Result<&'a Value, String> {
-        let pointer = reference.strip_prefix('#').ok_or_else(|| format!("`{reference}` is in another file; bundle the document into one"))?;
+        let pointer = reference
+            .strip_prefix('#')
+            .ok_or_else(|| format!("`{reference}` is in another file; bundle the document into one"))?;
         let found = self.document.pointer(&percent_decode_str(pointer).decode_utf8_lossy());
         found.ok_or_else(|| format!("it refers to `{reference}`, which the document does not define"))
     }
@@ -64,7 +66,8 @@ impl<'a> Schemas<'a> {
         let mut references = Vec::new();
         let mut root = self.convert(schema, direction, &mut references);
         let (mut pending, mut seen, mut definitions) = (VecDeque::from(references), HashSet::new(), Map::new());
-        let mut bytes_left = if direction == Direction::Request { INPUT_DEFINITION_BYTES } else { OUTPUT_DEFINITION_BYTES };
+        let mut bytes_left =
+            if direction == Direction::Request { INPUT_DEFINITION_BYTES } else { OUTPUT_DEFINITION_BYTES };
         while let Some(reference) = pending.pop_front() {
             if !seen.insert(reference.clone()) {
                 continue;
@@ -92,7 +95,11 @@ impl<'a> Schemas<'a> {
         let (target, mut references) = (self.target(reference)?, Vec::new());
         self.follow(target)?;
         let schema = self.convert(target, direction, &mut references);
-        Ok(self.converted.entry(key).or_insert(Rc::new(Definition { bytes: size_of(&schema), schema, references })).clone())
+        Ok(self
+            .converted
+            .entry(key)
+            .or_insert(Rc::new(Definition { bytes: size_of(&schema), schema, references }))
+            .clone())
     }
 
     fn convert(&self, schema: &Value, direction: Direction, references: &mut Vec<String>) -> Value {
@@ -109,10 +116,22 @@ impl<'a> Schemas<'a> {
                     named.iter().map(|(name, schema)| (name.clone(), inner(schema))).collect()
                 }
                 ("allOf" | "anyOf" | "oneOf" | "prefixItems", Value::Array(all)) => all.iter().map(inner).collect(),
-                ("items" | "additionalProperties" | "unevaluatedProperties" | "propertyNames" | "contains" | "not" | "if" | "then" | "else", _) => inner(value),
+                (
+                    "items"
+                    | "additionalProperties"
+                    | "unevaluatedProperties"
+                    | "propertyNames"
+                    | "contains"
+                    | "not"
+                    | "if"
+                    | "then"
+                    | "else",
+                    _,
+                ) => inner(value),
                 ("required", Value::Array(names)) => {
                     // The server fills in a read-only property, so a request need not.
-                    let is_servers = |name: &Value| name.as_str().is_some_and(|name| self.is_read_only(&schema["properties"][name]));
+                    let is_servers =
+                        |name: &Value| name.as_str().is_some_and(|name| self.is_read_only(&schema["properties"][name]));
                     names.iter().filter(|name| direction == Direction::Response || !is_servers(name)).cloned().collect()
                 }
                 ("example", _) => {
@@ -121,7 +140,11 @@ impl<'a> Schemas<'a> {
                 }
                 ("examples", Value::Array(_)) => value.clone(),
                 ("exclusiveMinimum" | "exclusiveMaximum", Value::Bool(_)) => continue,
-                ("required" | "examples" | "nullable" | "discriminator" | "xml" | "externalDocs" | "$schema" | "$id" | "$defs", _) => continue,
+                (
+                    "required" | "examples" | "nullable" | "discriminator" | "xml" | "externalDocs" | "$schema" | "$id"
+                    | "$defs",
+                    _,
+                ) => continue,
                 _ if keyword.starts_with("x-") => continue,
                 _ => value.clone(),
             };
@@ -131,7 +154,11 @@ impl<'a> Schemas<'a> {
     }
 
     pub fn is_read_only(&self, property: &Value) -> bool {
-        property["readOnly"] == true || property["$ref"].as_str().and_then(|reference| self.target(reference).ok()).is_some_and(|target| target["readOnly"] == true)
+        property["readOnly"] == true
+            || property["$ref"]
+                .as_str()
+                .and_then(|reference| self.target(reference).ok())
+                .is_some_and(|target| target["readOnly"] == true)
     }
 }
 
@@ -147,7 +174,9 @@ fn upgrade_from_3_0(original: &Value, mut converted: Map<String, Value>) -> Valu
     }
     let Some(kind) = original["type"].as_str() else { return json!({"anyOf": [converted, {"type": "null"}]}) };
     converted.insert("type".to_owned(), json!([kind, "null"]));
-    if let Some(Value::Array(choices)) = converted.get_mut("enum").filter(|choices| choices.as_array().is_some_and(|all| !all.contains(&Value::Null))) {
+    if let Some(Value::Array(choices)) =
+        converted.get_mut("enum").filter(|choices| choices.as_array().is_some_and(|all| !all.contains(&Value::Null)))
+    {
         choices.push(Value::Null);
     }
     converted.into()

@@ -23,17 +23,26 @@ pub(super) struct Scheme {
     pub value: Result<String, String>,
 }
 
-pub(super) fn schemes(source: &str, schemas: &Schemas<'_>, document: &Value, options: &SourceOptions, variables: &Variables<'_>) -> BTreeMap<String, Scheme> {
+pub(super) fn schemes(
+    source: &str,
+    schemas: &Schemas<'_>,
+    document: &Value,
+    options: &SourceOptions,
+    variables: &Variables<'_>,
+) -> BTreeMap<String, Scheme> {
     let declared = document["components"]["securitySchemes"].as_object().into_iter().flatten();
     let read = |(name, described): (&String, &Value)| {
         let described = schemas.follow(described).unwrap_or(described);
         let variable = format!("{CREDENTIAL_PREFIX}{}", variable_name(&format!("{source}_{name}")));
         let credential = match options.credentials.get(name) {
             Some(written) => variables.expand(written),
-            None => std::env::var(&variable).map_err(|_| format!("for `{name}`, set the environment variable `{variable}`")),
+            None => {
+                std::env::var(&variable).map_err(|_| format!("for `{name}`, set the environment variable `{variable}`"))
+            }
         };
         let is_basic = described["scheme"].as_str().is_some_and(|scheme| scheme.eq_ignore_ascii_case("basic"));
-        let (place, key) = described["in"].as_str().zip(described["name"].as_str()).unwrap_or(("header", "Authorization"));
+        let (place, key) =
+            described["in"].as_str().zip(described["name"].as_str()).unwrap_or(("header", "Authorization"));
         let value = credential.map(|credential| {
             let value = match described["type"].as_str() {
                 Some("apiKey") => credential.clone(),

@@ -28,14 +28,19 @@ pub(super) struct Service {
 
 impl Service {
     fn base_of(&self, operation: &Operation) -> Result<String, String> {
-        let documented = || operation.server.clone().ok_or_else(|| format!("the document gives no full address; set `base_url` under [sources.{}]", self.name));
+        let documented = || {
+            operation.server.clone().ok_or_else(|| {
+                format!("the document gives no full address; set `base_url` under [sources.{}]", self.name)
+            })
+        };
         self.base_url.clone().unwrap_or_else(documented)
     }
 
     /// The schemes of the first alternative that has all its credentials, or else how to supply them.
     fn credentials_for(&self, operation: &Operation) -> Result<Vec<&Scheme>, String> {
         let alternatives = operation.security.iter().filter(|names| !names.is_empty());
-        let alternatives: Vec<Vec<&Scheme>> = alternatives.map(|names| names.iter().filter_map(|name| self.schemes.get(name)).collect()).collect();
+        let alternatives: Vec<Vec<&Scheme>> =
+            alternatives.map(|names| names.iter().filter_map(|name| self.schemes.get(name)).collect()).collect();
         let complete = alternatives.iter().find(|schemes| schemes.iter().all(|scheme| scheme.value.is_ok()));
         match (complete, alternatives.iter().flatten().find_map(|scheme| scheme.value.as_ref().err())) {
             (None, Some(advice)) => Err(format!("no credential is set: {advice}")),
@@ -46,8 +51,10 @@ impl Service {
     /// What would keep calls from working.
     pub fn advice(&self) -> Vec<String> {
         let has_headers = self.headers.as_ref().is_ok_and(|headers| !headers.is_empty());
-        let of = |operation| [self.base_of(operation).err(), self.credentials_for(operation).err().filter(|_| !has_headers)];
-        let all: std::collections::BTreeSet<String> = self.operations.values().flat_map(of).flatten().chain(self.headers.clone().err()).collect();
+        let of =
+            |operation| [self.base_of(operation).err(), self.credentials_for(operation).err().filter(|_| !has_headers)];
+        let all: std::collections::BTreeSet<String> =
+            self.operations.values().flat_map(of).flatten().chain(self.headers.clone().err()).collect();
         all.into_iter().collect()
     }
 
@@ -58,27 +65,37 @@ impl Service {
         credentials.iter().flatten().try_for_each(|scheme| scheme.add_to(&mut parts))?;
         let args = if let Value::Object(fields) = args { fields } else { Default::default() };
         let label = format!("{} {}", operation.method, operation.path);
-        let response = request::build(operation, &self.base_of(operation)?, args, parts)?.send().await.map_err(|error| {
-            let was_never_sent = error.is_connect() || error.is_builder();
-            let cause = format!("{label} of `{}`: {}", self.name, http::root_cause(&error.without_url()));
-            if was_never_sent { CallError::Failed(cause) } else { CallError::Unknown(cause) }
-        })?;
+        let response =
+            request::build(operation, &self.base_of(operation)?, args, parts)?.send().await.map_err(|error| {
+                let was_never_sent = error.is_connect() || error.is_builder();
+                let cause = format!("{label} of `{}`: {}", self.name, http::root_cause(&error.without_url()));
+                if was_never_sent { CallError::Failed(cause) } else { CallError::Unknown(cause) }
+            })?;
         let status = response.status();
-        let media_type = response.headers().get("content-type").and_then(|kind| kind.to_str().ok()).unwrap_or_default().to_owned();
-        let body = http::read_body(response, OUTPUT_BYTES).await.map_err(|cause| CallError::Unknown(format!("{label}: {cause}")))?;
+        let media_type =
+            response.headers().get("content-type").and_then(|kind| kind.to_str().ok()).unwrap_or_default().to_owned();
+        let body = http::read_body(response, OUTPUT_BYTES)
+            .await
+            .map_err(|cause| CallError::Unknown(format!("{label}: {cause}")))?;
         if status.is_success() {
             return Ok(match String::from_utf8(body) {
                 Ok(text) => Output::from_text(text),
-                Err(binary) => Output::structured(json!({"mimeType": media_type, "base64": BASE64_STANDARD.encode(binary.as_bytes())})),
+                Err(binary) => Output::structured(
+                    json!({"mimeType": media_type, "base64": BASE64_STANDARD.encode(binary.as_bytes())}),
+                ),
             });
         }
         let said = format!("{label} answered {status}: {}", clip(String::from_utf8_lossy(&body).trim(), 500));
         let said = said.trim_end_matches([':', ' ']);
         Err(match (status, credentials) {
-            (StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN, Err(advice)) => CallError::Failed(format!("{said}; {advice}")),
+            (StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN, Err(advice)) => {
+                CallError::Failed(format!("{said}; {advice}"))
+            }
             // A gateway gave up, and the service behind it may not have.
             (StatusCode::BAD_GATEWAY | StatusCode::GATEWAY_TIMEOUT, _) => CallError::Unknown(said.to_owned()),
-            _ if status.is_redirection() => CallError::Unknown(format!("{said}; a redirect to another origin is not followed")),
+            _ if status.is_redirection() => {
+                CallError::Unknown(format!("{said}; a redirect to another origin is not followed"))
+            }
             _ => CallError::Failed(said.to_owned()),
         })
     }
@@ -87,8 +104,13 @@ impl Service {
 impl Caller for Service {
     fn call<'a>(&'a self, tool: &'a str, args: Value, context: CallContext) -> BoxFuture<'a, CallResult> {
         Box::pin(async move {
-            let operation = self.operations.get(tool).ok_or_else(|| format!("`{}` has no operation `{tool}`", self.name))?;
-            context.stop.run_until_cancelled(self.send(operation, args)).await.unwrap_or_else(|| Err(CallContext::stopped()))
+            let operation =
+                self.operations.get(tool).ok_or_else(|| format!("`{}` has no operation `{tool}`", self.name))?;
+            context
+                .stop
+                .run_until_cancelled(self.send(operation, args))
+                .await
+                .unwrap_or_else(|| Err(CallContext::stopped()))
         })
     }
 }
