@@ -9,11 +9,35 @@ pub struct Output {
     pub value: Value,
     /// The tool's own text, where it is not simply the text of `value`.
     pub text: Option<String>,
+    /// For a `for_each`, each element's own text, so that `3.10` is not passed on as `3.1`.
+    pub element_texts: Vec<Option<String>>,
 }
 
 impl Output {
     pub fn structured(value: Value) -> Self {
-        Self { value, text: None }
+        Self { value, text: None, element_texts: Vec::new() }
+    }
+
+    pub fn with_text(value: Value, text: Option<String>) -> Self {
+        Self { text, ..Self::structured(value) }
+    }
+
+    /// The output of a `for_each`. As text, it is a line for each element that has a text of its own.
+    pub fn list_of(elements: Vec<Self>) -> Self {
+        let are_texts = elements.iter().all(|element| {
+            element.value.is_string()
+                || (element.text.is_some() && !element.value.is_object() && !element.value.is_array())
+        });
+        let needs_text = are_texts && elements.iter().any(|element| element.text.is_some());
+        let text = needs_text.then(|| elements.iter().map(Self::as_text).collect::<Vec<_>>().join("\n"));
+        let (values, element_texts): (Vec<Value>, _) =
+            elements.into_iter().map(|element| (element.value, element.text)).unzip();
+        Self { value: values.into(), text, element_texts }
+    }
+
+    /// The own text of the element at `/N`.
+    pub fn element_text(&self, pointer: &str) -> Option<&str> {
+        self.element_texts.get(pointer.strip_prefix('/')?.parse::<usize>().ok()?)?.as_deref()
     }
 
     /// Text, parsed if it is JSON.
@@ -21,7 +45,7 @@ impl Output {
         match serde_json::from_str(&text) {
             // An id of many digits would come back as a different number.
             Ok(Value::Number(number)) if number.is_f64() && !text.contains('.') => Self::structured(text.into()),
-            Ok(value) => Self { value, text: Some(text) },
+            Ok(value) => Self::with_text(value, Some(text)),
             Err(_) => Self::structured(text.into()),
         }
     }

@@ -1,7 +1,6 @@
 //! Turns a step's values into the real arguments of its calls, once its inputs exist.
 
-use std::collections::HashMap;
-use std::rc::Rc;
+use std::sync::Arc;
 
 use serde_json::Value;
 
@@ -33,7 +32,7 @@ impl Resolved {
 }
 
 /// Gives the output that a reference names, or `None` if its step did not succeed.
-pub type Lookup<'a> = &'a mut dyn FnMut(&Reference) -> Option<Output>;
+pub type Lookup<'a> = &'a mut dyn FnMut(&Reference) -> Option<Arc<Output>>;
 
 /// Whether the step's `when` lets it run.
 pub fn is_wanted(step: &Step, inputs: &Inputs, lookup: Lookup<'_>) -> Result<bool, String> {
@@ -56,8 +55,13 @@ pub fn resolve(step: &Step, tool: &Tool, inputs: &Inputs, lookup: Lookup<'_>) ->
         }
         other => return Err(format!("`for_each` takes a list, but it got {}", Types::of(&other))),
     };
+    let source = match list {
+        Expr::From(reference) if reference.path.is_empty() => (resolver.lookup)(reference),
+        _ => None,
+    };
     let each = items.into_iter().enumerate().map(|(at, item)| {
         resolver.item = item;
+        resolver.item_text = source.as_ref().and_then(|output| output.element_texts.get(at)?.clone());
         resolver.arguments(step, tool).map_err(|cause| format!("element {at}: {cause}"))
     });
     each.collect::<Result<_, _>>().map(Resolved::Each)
@@ -66,15 +70,16 @@ pub fn resolve(step: &Step, tool: &Tool, inputs: &Inputs, lookup: Lookup<'_>) ->
 struct Resolver<'a, 'l> {
     inputs: &'a Inputs,
     lookup: Lookup<'l>,
-    loaded: HashMap<(Option<String>, String), Option<Rc<Output>>>,
     item: Value,
+    /// The current element's own text, if it is the output of a call.
+    item_text: Option<String>,
     /// A large output copied into each of many elements could otherwise exhaust the memory.
     bytes_left: usize,
 }
 
 impl<'a, 'l> Resolver<'a, 'l> {
     fn new(inputs: &'a Inputs, lookup: Lookup<'l>) -> Self {
-        Self { inputs, lookup, loaded: HashMap::new(), item: Value::Null, bytes_left: 4 * limits::OUTPUT_BYTES }
+        Self { inputs, lookup, item_text: None, item: Value::Null, bytes_left: 4 * limits::OUTPUT_BYTES }
     }
 
     fn is_wanted(&mut self, step: &Step) -> Result<bool, String> {
@@ -109,6 +114,7 @@ impl<'a, 'l> Resolver<'a, 'l> {
             Expr::Text(parts) => Value::String(parts.iter().map(|part| self.text(part)).collect::<Result<_, _>>()?),
             Expr::Test(left, op, right) => fit(&self.test(left, *op, right)?.into(), wanted),
             Expr::From(reference) => self.reference(reference, wanted)?,
+            Expr::Item(path) if path.is_empty() => fit_own(&self.item, self.item_text.as_deref(), wanted),
             Expr::Item(path) => {
                 fit(pointer::follow(&self.item, path).map_err(|cause| format!("in `$item`, {cause}"))?, wanted)
             }
@@ -127,21 +133,12 @@ impl<'a, 'l> Resolver<'a, 'l> {
         Ok(text_of(&self.value(value, &Shape::typed(Types::STRING))?).into_owned())
     }
 
-    fn output(&mut self, reference: &Reference) -> Option<Rc<Output>> {
-        let key = (reference.run.clone(), reference.step.clone());
-        self.loaded.entry(key).or_insert_with(|| (self.lookup)(reference).map(Rc::new)).clone()
-    }
-
     fn reference(&mut self, reference: &Reference, wanted: &Shape<'_>) -> Result<Value, String> {
-        let found = match self.output(reference) {
+        let found = match (self.lookup)(reference) {
             None => Err(format!("`{}` has no output, because it did not succeed", reference.step)),
-            Some(output) if reference.path.is_empty() => {
-                let as_text = wants_text(&output.value, wanted)
-                    || (output.value.is_string() && wanted.types.is_only(Types::STRING));
-                Ok(if as_text { output.as_text().into() } else { output.value.clone() })
-            }
+            Some(output) if reference.path.is_empty() => Ok(fit_own(&output.value, output.text.as_deref(), wanted)),
             Some(output) => match pointer::follow(&output.value, &reference.path) {
-                Ok(inner) => Ok(fit(inner, wanted)),
+                Ok(inner) => Ok(fit_own(inner, output.element_text(&reference.path), wanted)),
                 Err(cause) => Err(format!("in the output of `{}`, {cause}", reference.step)),
             },
         };
@@ -168,6 +165,12 @@ impl<'a, 'l> Resolver<'a, 'l> {
 
 fn wants_text(value: &Value, wanted: &Shape<'_>) -> bool {
     wanted.types.overlaps(Types::STRING) && !wanted.types.overlaps(Types::of(value))
+}
+
+/// As [`fit`], for a value that may have a text of its own.
+fn fit_own(value: &Value, text: Option<&str>, wanted: &Shape<'_>) -> Value {
+    let as_text = wants_text(value, wanted) || (value.is_string() && wanted.types.is_only(Types::STRING));
+    text.filter(|_| as_text).map_or_else(|| fit(value, wanted), Value::from)
 }
 
 /// Keeps the value's type unless only a string will do.

@@ -140,7 +140,7 @@ impl Case {
         ]);
         match links {
             Links::Order if wanted.len() > 1 => {
-                drop(scores.insert("link_f1", set_f1(&tools.windows(2).collect(), &wanted.windows(2).collect())))
+                scores.insert("link_f1", set_f1(&tools.windows(2).collect(), &wanted.windows(2).collect()));
             }
             Links::Data => {
                 let given = steps

@@ -127,16 +127,10 @@ impl Planner {
         let recall = setting.memory.recall(&request, &self.index, &self.meanings);
         let model =
             if self.meanings.are_available() { &self.weights.with_meanings } else { &self.weights.keywords_only };
-        Work {
-            planner: self,
-            index: &self.index,
-            mentions: fill::mentions(&request),
-            request,
-            recall,
-            today: setting.today,
-            model,
-            asked: None,
-        }
+        let mut mentions = fill::mentions(&request);
+        // "Use `sort_list`" names a tool, and gives it no value.
+        mentions.retain(|mention| mention.class == fill::Class::Phrase || self.index.position(&mention.text).is_none());
+        Work { planner: self, index: &self.index, mentions, request, recall, today: setting.today, model, asked: None }
     }
 
     pub fn plan(&self, request: &str, setting: Setting<'_>) -> Result<Proposal, Declined> {

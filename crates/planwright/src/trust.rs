@@ -7,6 +7,8 @@ use planwright_core::basis::digest_of;
 use planwright_runtime::{files, process, system};
 use serde_json::json;
 
+use crate::settings::SettingsFile;
+
 /// A place together with what is in it, so that other content in the same place is not trusted.
 pub struct Claim {
     place: PathBuf,
@@ -17,8 +19,17 @@ pub struct Claim {
 const STATE_MARK: &str = "id";
 
 impl Claim {
-    pub fn settings(path: &Path, text: &str) -> Self {
-        Self { place: path.to_owned(), content: text.to_owned() }
+    /// Also covers the project's own files that the settings name and that start commands.
+    pub fn settings(file: &SettingsFile) -> Self {
+        let folder = file.path.parent().unwrap_or(&file.path);
+        let own = file.settings.locations().into_iter().filter(|location| Path::new(&location.from).is_relative());
+        let starting = own
+            .filter_map(|location| files::read_text(&folder.join(location.from)).ok())
+            .filter(|text| text.contains("command"));
+        Self {
+            place: file.path.clone(),
+            content: std::iter::once(file.text.clone()).chain(starting).collect::<Vec<_>>().join("\0"),
+        }
     }
 
     pub fn state(folder: &Path) -> Self {

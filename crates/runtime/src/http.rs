@@ -7,26 +7,35 @@ use std::time::Duration;
 
 use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
 use reqwest::redirect::Policy;
-use reqwest::{Client, Response};
+use reqwest::{Client, Method, Response, StatusCode};
+
+pub fn client() -> Result<Client, String> {
+    client_for(&Method::GET)
+}
 
 /// Built on first use, because loading the system's certificates takes longer than most commands do.
-pub fn client() -> Result<Client, String> {
-    static CLIENT: OnceLock<Result<Client, String>> = OnceLock::new();
+pub fn client_for(method: &Method) -> Result<Client, String> {
+    static CLIENTS: [OnceLock<Result<Client, String>>; 2] = [OnceLock::new(), OnceLock::new()];
+    let only_reads = method.is_safe();
+    // Credentials travel in headers of any name, so no redirect may carry them to another origin. And a write follows
+    // only the redirects that keep its method, or the reply to a GET would pass for its own.
+    let redirects = Policy::custom(move |attempt| {
+        let keeps_method = matches!(attempt.status(), StatusCode::TEMPORARY_REDIRECT | StatusCode::PERMANENT_REDIRECT);
+        let is_near = attempt.previous().first().is_some_and(|first| first.origin() == attempt.url().origin());
+        if is_near && attempt.previous().len() <= 5 && (only_reads || keeps_method) {
+            attempt.follow()
+        } else {
+            attempt.stop()
+        }
+    });
     let build = || {
-        // Credentials travel in headers of any name, so no redirect may carry them to another origin.
-        let same_origin = Policy::custom(|attempt| match attempt.previous() {
-            [first, ..] if first.origin() == attempt.url().origin() && attempt.previous().len() <= 5 => {
-                attempt.follow()
-            }
-            _ => attempt.stop(),
-        });
-        let builder = Client::builder().redirect(same_origin).connect_timeout(Duration::from_secs(10));
+        let builder = Client::builder().redirect(redirects).connect_timeout(Duration::from_secs(10));
         builder
             .user_agent(concat!("planwright/", env!("CARGO_PKG_VERSION")))
             .build()
             .map_err(|error| root_cause(&error))
     };
-    CLIENT.get_or_init(build).clone()
+    CLIENTS[usize::from(only_reads)].get_or_init(build).clone()
 }
 
 /// The innermost cause, which unlike the outer ones says what happened and holds no URL.
@@ -37,7 +46,7 @@ pub fn root_cause(error: &(dyn Error + 'static)) -> String {
 
 pub fn header(name: &str, value: &str) -> Result<(HeaderName, HeaderValue), String> {
     let parsed_name = HeaderName::try_from(name).map_err(|_| format!("`{name}` cannot be the name of a header"))?;
-    let value = HeaderValue::try_from(value)
+    let value = HeaderValue::from_bytes(value.as_bytes())
         .map_err(|_| format!("the header `{name}` cannot hold a line break or control character"))?;
     Ok((parsed_name, value))
 }

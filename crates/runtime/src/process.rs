@@ -20,7 +20,9 @@ use tokio_util::sync::CancellationToken;
 use crate::secrets::{CREDENTIAL_PREFIX, OWN_TOKENS, PROVIDER_KEYS};
 use crate::system::locked;
 
-const WATCHDOG: &str = "trap '' TERM INT HUP; read _; kill -TERM 0; sleep 0.5; kill -KILL 0";
+/// A background group that touches the terminal is stopped for ever, so the watchdog reports that and ends it.
+const WATCHDOG: &str =
+    "trap '' TERM INT HUP; trap 'echo; kill -KILL 0' TTIN TTOU; read _; kill -TERM 0; sleep 0.5; kill -KILL 0";
 const GRACE: Duration = Duration::from_millis(500);
 
 /// The program and arguments that run a line of shell.
@@ -46,7 +48,7 @@ pub struct Group {
     pub child: Child,
     leader: Pid,
     /// Never waited for before the group is killed, so its id cannot be given to another process.
-    _watchdog: Child,
+    watchdog: Child,
     _lifeline: Option<ChildStdin>,
 }
 
@@ -54,13 +56,13 @@ impl Group {
     pub fn spawn(command: &mut Command) -> io::Result<Self> {
         let mut watchdog = Command::new("/bin/sh");
         watchdog.args(["-c", WATCHDOG]).env_clear().env("PATH", "/usr/bin:/bin").process_group(0).kill_on_drop(true);
-        let mut watchdog = watchdog.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn()?;
+        let mut watchdog = watchdog.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn()?;
         let leader = watchdog
             .id()
             .and_then(|id| Pid::from_raw(id as i32))
             .ok_or_else(|| io::Error::other("the watchdog ended at once"))?;
         let child = command.process_group(leader.as_raw_pid()).spawn()?;
-        Ok(Self { child, leader, _lifeline: watchdog.stdin.take(), _watchdog: watchdog })
+        Ok(Self { child, leader, _lifeline: watchdog.stdin.take(), watchdog })
     }
 
     /// Gives the child `patience` to end by itself, then asks it to, and then kills the group.
@@ -83,6 +85,7 @@ pub enum Ending {
     Exited { status: ExitStatus, stdout: String, stderr: String },
     Stopped,
     TooMuchOutput,
+    WantedTheTerminal,
 }
 
 /// Runs a command from [`command`] to its end. What it leaves running in the background ends with it.
@@ -113,7 +116,13 @@ pub async fn run(
             return Ok(Ending::TooMuchOutput);
         }
     };
+    let report = group.watchdog.stdout.take();
     drop(group);
+    if let (Some(mut report), None) = (report, status.code())
+        && matches!(tokio::time::timeout(GRACE, report.read_u8()).await, Ok(Ok(_)))
+    {
+        return Ok(Ending::WantedTheTerminal);
+    }
     // A daemon that has left the group may hold the pipe open for ever.
     let _ = tokio::time::timeout(GRACE, stdout.read_to_end(&mut bytes)).await;
     if bytes.len() > output_limit {
@@ -121,6 +130,12 @@ pub async fn run(
     }
     let stderr = if status.success() { String::new() } else { stderr.text().await };
     Ok(Ending::Exited { status, stdout: String::from_utf8_lossy(&bytes).into_owned(), stderr })
+}
+
+/// The end of a text, from the start of a word, so that no part of a secret is left where it cannot be recognised.
+pub fn last_lines(text: &str) -> &str {
+    let end = &text[text.ceil_char_boundary(text.len().saturating_sub(Tail::KEPT - 100))..];
+    if end.len() == text.len() { end } else { end.split_once(char::is_whitespace).map_or("", |(_, rest)| rest) }.trim()
 }
 
 /// Drains a stream so that its writer never blocks, and keeps the end of it for error messages.
@@ -155,7 +170,7 @@ impl Tail {
             }
             tokio::time::sleep(Duration::from_millis(5)).await;
         }
-        String::from_utf8_lossy(locked(&self.bytes).make_contiguous()).trim().to_owned()
+        last_lines(&String::from_utf8_lossy(locked(&self.bytes).make_contiguous())).to_owned()
     }
 }
 

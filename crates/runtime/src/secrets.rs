@@ -63,6 +63,10 @@ impl Secrets {
         let mut known = locked(&self.0);
         if value.len() >= SHORTEST && !known.values().any(|other| other == value) {
             known.insert(name.to_owned(), value.to_owned());
+            // Inside JSON text, a quote or a line break is spelt otherwise.
+            let quoted = Value::from(value).to_string();
+            let escaped = &quoted[1..quoted.len() - 1];
+            known.extend((escaped != value).then(|| (format!("{name}.escaped"), escaped.to_owned())));
         }
     }
 
@@ -87,7 +91,7 @@ impl Secrets {
     ///
     /// Only the secrets that this very output held are put back: a tool cannot get one by writing its placeholder.
     pub fn restore(&self, output: &mut Output, names: &[String]) -> Result<(), String> {
-        for name in names {
+        for name in names.iter().rev() {
             let value = locked(&self.0).get(name).cloned();
             let value = value.ok_or_else(|| format!("an output held the secret `{name}`, which is no longer set"))?;
             replace_in(output, &placeholder(name), &value);

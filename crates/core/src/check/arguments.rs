@@ -1,5 +1,7 @@
 //! Checks the arguments that are known before the run against the tool's own schema.
 
+use std::collections::BTreeSet;
+
 use jsonschema::ValidationError;
 use jsonschema::error::ValidationErrorKind as Kind;
 use serde_json::Value;
@@ -13,7 +15,7 @@ use crate::tool::Tool;
 
 /// Returns the arguments as far as they are known, with null for the rest.
 pub(super) fn check(step: &Step, tool: &Tool, path: &str, faults: &mut Diagnostics) -> Value {
-    let mut unknown = Vec::new();
+    let mut unknown = BTreeSet::new();
     let known = step.args.known_part("", &mut unknown);
     let (shape, path) = (tool.input(), format!("{path}/args"));
     if let Ok(validator) = tool.validator() {
@@ -38,16 +40,16 @@ pub(super) fn check(step: &Step, tool: &Tool, path: &str, faults: &mut Diagnosti
 }
 
 /// Whether the error could be due to a value that is not known yet. The real values are validated before each call.
-fn may_yet_pass(error: &ValidationError<'_>, unknown: &[String]) -> bool {
+fn may_yet_pass(error: &ValidationError<'_>, unknown: &BTreeSet<String>) -> bool {
     let place = error.instance_path().as_str();
-    if unknown.iter().any(|hole| is_within(place, hole)) {
+    if unknown.contains(place) {
         return true;
     }
     let conditional = error.evaluation_path().as_str().split('/').any(|keyword| keyword == "then" || keyword == "else");
     if conditional && !unknown.is_empty() {
         return true;
     }
-    unknown.iter().any(|hole| is_within(hole, place))
+    unknown.range(format!("{place}/")..).next().is_some_and(|hole| is_within(hole, place))
         && match error.kind() {
             Kind::AnyOf { context } | Kind::OneOfNotValid { context } => {
                 context.iter().any(|branch| branch.iter().all(|error| may_yet_pass(error, unknown)))

@@ -126,6 +126,11 @@ impl<'a> Checker<'a, '_> {
     fn test(&mut self, left: &Expr, op: Op, right: &Expr, path: &str) {
         self.inner(left, &Shape::any(), "0", path);
         self.inner(right, &Shape::any(), "2", path);
+        if let (Expr::Literal(left), Expr::Literal(right), false) = (left, right, op == Op::Matches)
+            && let Err(cause) = compare::Comparison::new(op, right).and_then(|comparison| comparison.holds(left))
+        {
+            self.faults.error(Code::BadValue, path, cause, "write numbers without quotes");
+        }
         if let (Op::Matches, Expr::Literal(serde_json::Value::String(pattern))) = (op, right)
             && let Err(cause) = compare::pattern(pattern)
         {

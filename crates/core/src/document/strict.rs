@@ -50,6 +50,10 @@ impl<'de> Visitor<'de> for Depth {
 
     scalars!(visit_bool: bool, visit_i64: i64, visit_u64: u64, visit_f64: f64, visit_str: &str, visit_string: String);
 
+    fn visit_u128<E: de::Error>(self, number: u128) -> Result<Value, E> {
+        Err(E::custom(format!("{number} does not fit in 64 bits; write it in quotes")))
+    }
+
     fn visit_unit<E>(self) -> Result<Value, E> {
         Ok(Value::Null)
     }

@@ -1,5 +1,7 @@
 //! The values of a plan: plain data, and the forms that stand for values not yet known.
 
+use std::collections::BTreeSet;
+
 use indexmap::IndexMap;
 use serde::ser::{Serialize, SerializeMap, Serializer};
 use serde_json::Value;
@@ -93,7 +95,7 @@ impl Expr {
     }
 
     /// The plain data, with null wherever a value is not known yet. Those places are added to `unknown`.
-    pub fn known_part(&self, path: &str, unknown: &mut Vec<String>) -> Value {
+    pub fn known_part(&self, path: &str, unknown: &mut BTreeSet<String>) -> Value {
         match self {
             Self::Literal(value) => value.clone(),
             Self::List(items) => {
@@ -103,7 +105,7 @@ impl Expr {
                 fields.iter().map(|(key, field)| (key.clone(), field.known_part(&join(path, key), unknown))).collect()
             }
             _ => {
-                unknown.push(path.to_owned());
+                unknown.insert(path.to_owned());
                 Value::Null
             }
         }

@@ -63,6 +63,14 @@ impl Policy {
         }
     }
 
+    pub fn rules(&self) -> impl Iterator<Item = &Rule> {
+        self.allow.iter().chain(&self.confirm).chain(&self.deny)
+    }
+
+    pub fn has_rules_on_arguments(&self) -> bool {
+        self.rules().any(|rule| !rule.args.is_empty())
+    }
+
     /// Whether a `deny` rule forbids the tool whatever its arguments.
     pub fn forbids(&self, tool: &str) -> bool {
         self.deny.iter().any(|rule| rule.restricts(tool, &Value::Null, None))

@@ -38,6 +38,11 @@ fn values_of(argument: &Value) -> &[Value] {
 }
 
 impl Rule {
+    /// Whether the rule could ever apply to the tool, which a misspelt one cannot.
+    pub fn concerns(&self, tool: &crate::tool::Tool) -> bool {
+        fits(&self.tool, &tool.name) && self.args.keys().all(|name| tool.input().child(name).is_some())
+    }
+
     /// Matches broadly: any element of a list, any spelling of a path, and a command's words with others between them.
     pub(super) fn restricts(&self, tool: &str, args: &Value, command: Option<&[String]>) -> bool {
         let argument_fits = |(name, pattern): (&String, &String)| {

@@ -77,6 +77,14 @@ fn within_limit(depth: usize) -> Result<(), String> {
     }
 }
 
+/// The word after `<<`.
+fn delimiter(chars: &mut Peekable<Chars<'_>>) -> String {
+    while chars.next_if(|c| " -".contains(*c)).is_some() {}
+    std::iter::from_fn(|| chars.next_if(|c| !c.is_whitespace() && !";|&<>)".contains(*c)))
+        .filter(|c| !"'\"\\".contains(*c))
+        .collect()
+}
+
 impl Splitter<'_> {
     fn line(&mut self, line: &str, depth: usize) -> Result<(), String> {
         self.scan(&mut line.chars().peekable(), None, depth)
@@ -84,18 +92,25 @@ impl Splitter<'_> {
 
     fn scan(&mut self, chars: &mut Peekable<Chars<'_>>, closer: Option<char>, depth: usize) -> Result<(), String> {
         within_limit(depth)?;
-        let (mut words, mut quoted) = (Words::default(), false);
+        let (mut words, mut quoted, mut documents) = (Words::default(), false, Vec::new());
         while let Some(c) = chars.next() {
             match c {
                 _ if Some(c) == closer && !quoted => break,
                 '\\' => {
                     chars.next().filter(|escaped| *escaped != '\n').into_iter().for_each(|escaped| words.push(escaped))
                 }
-                '"' => quoted = !quoted,
+                '"' => {
+                    words.current.get_or_insert_default();
+                    quoted = !quoted;
+                }
                 '`' => self.scan(chars, Some('`'), depth + 1)?,
                 '$' if chars.next_if_eq(&'(').is_some() => self.scan(chars, Some(')'), depth + 1)?,
                 _ if quoted => words.push(c),
-                '\'' => chars.by_ref().take_while(|c| *c != '\'').for_each(|c| words.push(c)),
+                '\'' => words.current.get_or_insert_default().extend(chars.by_ref().take_while(|c| *c != '\'')),
+                '<' if chars.next_if_eq(&'<').is_some() && chars.next_if_eq(&'<').is_none() => {
+                    words.end_word();
+                    documents.push(delimiter(chars));
+                }
                 '#' if words.current.is_none() => while chars.next_if(|c| *c != '\n').is_some() {},
                 '<' | '>' => {
                     words.current.take_if(|word| word.chars().all(|c| c.is_ascii_digit()));
@@ -105,6 +120,9 @@ impl Splitter<'_> {
                 }
                 ';' | '|' | '&' | '\n' | '(' | ')' => {
                     self.command(&words.take(), depth)?;
+                    if c == '\n' {
+                        documents.drain(..).try_for_each(|end| self.here_document(chars, &end, depth + 1))?;
+                    }
                     if c == '(' {
                         self.scan(chars, Some(')'), depth + 1)?;
                     }
@@ -114,6 +132,19 @@ impl Splitter<'_> {
             }
         }
         self.command(&words.take(), depth)
+    }
+
+    /// The body is a script if a shell reads it. Otherwise it is data, in which only substitutions run.
+    fn here_document(&mut self, chars: &mut Peekable<Chars<'_>>, end: &str, depth: usize) -> Result<(), String> {
+        let lines = std::iter::from_fn(|| {
+            chars.peek().is_some().then(|| chars.by_ref().take_while(|c| *c != '\n').collect::<String>())
+        });
+        let body = lines.take_while(|line| line.trim_start_matches('\t') != end).collect::<Vec<_>>().join("\n");
+        if self.commands.last().is_some_and(|command| SHELLS.contains(&command[0].as_str())) {
+            self.line(&body, depth)
+        } else {
+            self.line(&format!("X=\"{}\"", body.replace('"', "")), depth)
+        }
     }
 
     fn command(&mut self, words: &[String], depth: usize) -> Result<(), String> {

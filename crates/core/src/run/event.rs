@@ -9,7 +9,10 @@ use super::{CallId, Limits, Millis, OutputRef, StepSpec};
 pub enum Event {
     Approved,
     /// What was approved has changed, so the run must be approved again.
-    ApprovalVoided,
+    /// The steps in `no_longer_repeatable` were queued again after a crash on a promise that no longer holds.
+    ApprovalVoided {
+        no_longer_repeatable: Vec<String>,
+    },
     Rejected,
     Cancelled,
     /// A driver has taken the run and starts work.

@@ -134,6 +134,11 @@ impl Run {
         }
     }
 
+    /// How many calls of the step at this position have not ended.
+    pub fn open_calls(&self, at: usize) -> usize {
+        self.views.links[at].open_calls
+    }
+
     /// Whether a driver would find something to do.
     pub fn has_work(&self) -> bool {
         matches!(self.state.phase, Phase::Paused | Phase::Driven)
@@ -160,11 +165,13 @@ impl Run {
                 return Err(Refusal("the plan has already been approved".to_owned()));
             }
             (Event::Cancelled, _) => self.stop(Phase::Cancelled, SkipCause::Cancelled),
-            (Event::ApprovalVoided, Phase::Paused) if self.views.running == 0 => self.void_approval(),
+            (Event::ApprovalVoided { no_longer_repeatable }, Phase::Paused) if self.views.running == 0 => {
+                self.void_approval(no_longer_repeatable)
+            }
             (Event::Resumed { limits }, Phase::Paused) => self.resume(limits),
             (Event::Paused, Phase::Driven) => self.state.phase = Phase::Paused,
             (Event::Interrupted, Phase::Driven | Phase::Paused) => self.interrupt(),
-            (Event::ApprovalVoided | Event::Resumed { .. } | Event::Paused | Event::Interrupted, _) => {
+            (Event::ApprovalVoided { .. } | Event::Resumed { .. } | Event::Paused | Event::Interrupted, _) => {
                 return Err(Refusal(format!("the run is {status}")));
             }
             (Event::Tick, _) => self.end_back_offs(),
@@ -209,7 +216,15 @@ impl Run {
     }
 
     /// Values that were judged under the old approval are judged again under the next one.
-    fn void_approval(&mut self) {
+    fn void_approval(&mut self, no_longer_repeatable: &[String]) {
+        for slot in self.slots(|state| matches!(state, CallState::Queued | CallState::BackingOff { .. })) {
+            if self.call(slot).attempt > 0 && no_longer_repeatable.contains(&self.state.specs[slot.0].id) {
+                self.set_call(
+                    slot,
+                    CallState::InDoubt { reason: "the tool is no longer known to be safe to repeat".to_owned() },
+                );
+            }
+        }
         self.state.phase = Phase::Unapproved;
         self.reset_steps(|state| matches!(state, StepState::Resolving | StepState::NeedsConsent { .. }));
     }

@@ -96,7 +96,7 @@ impl Run {
                 self.set_step(at, StepState::NeedsConsent { elements });
                 self.effects.push(Effect::AskConsent { step: step.to_owned() });
             }
-            Resolution::Ready { elements, .. } => self.open_calls(at, elements),
+            Resolution::Ready { elements, .. } => self.begin_calls(at, elements),
             Resolution::Skip => self.set_step(at, StepState::Skipped(SkipCause::Condition)),
             Resolution::Unanswered => self.set_step(at, StepState::NeedsAnswer),
             Resolution::Failed { ref error } => self.set_step(at, StepState::Failed { error: error.clone() }),
@@ -118,7 +118,7 @@ impl Run {
     pub(super) fn consent_decided(&mut self, step: &str, granted: bool) -> Result<(), Refusal> {
         let at = self.find_step(step)?;
         match self.state.progress[at].state {
-            StepState::NeedsConsent { elements } if granted => self.open_calls(at, elements),
+            StepState::NeedsConsent { elements } if granted => self.begin_calls(at, elements),
             StepState::NeedsConsent { .. } => self.set_step(
                 at,
                 StepState::Failed { error: "consent was refused, so the tool was not called".to_owned() },
@@ -128,7 +128,7 @@ impl Run {
         Ok(())
     }
 
-    fn open_calls(&mut self, at: usize, elements: Option<usize>) {
+    fn begin_calls(&mut self, at: usize, elements: Option<usize>) {
         let state = if self.state.specs[at].outside { CallState::Outside } else { CallState::Queued };
         let count = elements.unwrap_or(1);
         self.state.progress[at].each = elements.is_some();

@@ -102,6 +102,21 @@ pub fn label(case: &Case, Asked { question, argument, mut options }: Asked) -> V
             .map(|(_, answer)| matches!(answer, Answer::Tool(tool, times) if times_wanted(tool) > *times))
             .collect(),
     };
+    let mut weight = 1.0;
+    if question == Question::Rank {
+        // Words may say more about a tool that is already picked, or ask for it again. Whether they do is for `Fit`.
+        right = options
+            .iter()
+            .map(|(_, answer)| matches!(answer, Answer::Tool(tool, _) if times_wanted(tool) > 0))
+            .collect();
+    }
+    if question == Question::Fit {
+        // Where a rival was right, the words may well suit this tool too. Only a memory could have told.
+        let had_right_rival = !right[0] && right.contains(&true) && options[0].0.get("memory_mass") < 0.5;
+        weight = if had_right_rival { 0.25 } else { 1.0 };
+        options.truncate(1);
+        right.truncate(1);
+    }
     if matches!(question, Question::Fit | Question::Extra | Question::Again) {
         options.push((Features::default(), Answer::Nothing));
         right.push(false);
@@ -112,5 +127,5 @@ pub fn label(case: &Case, Asked { question, argument, mut options }: Asked) -> V
         };
         right[nothing] = true;
     }
-    vec![Example { options: options.into_iter().map(|(features, _)| features).zip(right).collect(), weight: 1.0 }]
+    vec![Example { options: options.into_iter().map(|(features, _)| features).zip(right).collect(), weight }]
 }

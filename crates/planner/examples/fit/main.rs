@@ -28,6 +28,9 @@ struct Args {
     suites: Vec<String>,
     #[arg(long, default_value = "crates/planner/src/weights.json")]
     out: PathBuf,
+    /// A suite, by its folder's name, to score but keep out of the fitting altogether (repeatable)
+    #[arg(long)]
+    unseen: Vec<String>,
     /// With 0, the shipped weights are only scored
     #[arg(long, default_value_t = 3)]
     rounds: usize,
@@ -47,8 +50,8 @@ async fn main() -> Result<(), Box<dyn Error>> {
         eprintln!("round {round} of {}", args.rounds);
         let weights = Arc::new(Weights::new(&tables));
         let (keywords_only, with_meanings) = std::thread::scope(|scope| {
-            let other = scope.spawn(|| refit(&mut plain, &weights));
-            let own = refit(&mut embedded, &weights);
+            let other = scope.spawn(|| refit(&mut plain, &weights, &args.unseen));
+            let own = refit(&mut embedded, &weights, &args.unseen);
             other.join().map(|other| (other, own)).map_err(|_| "fitting failed")
         })?;
         tables = Tables { with_meanings, keywords_only };
@@ -62,7 +65,8 @@ async fn main() -> Result<(), Box<dyn Error>> {
                 results.iter().filter(|result| result.is_held_out == held_out).map(|result| &result.scores)
             ))
         };
-        println!("{}\n  tuning   {}\n  held out {}", episode.name, part(false), part(true));
+        let all = serde_json::json!(means(results.iter().map(|result| &result.scores)));
+        println!("{}\n  tuning   {}\n  held out {}\n  all      {all}", episode.name, part(false), part(true));
         misses.extend(
             results
                 .iter()
@@ -73,9 +77,9 @@ async fn main() -> Result<(), Box<dyn Error>> {
     Ok(args.misses.map_or(Ok(()), |path| std::fs::write(path, misses))?)
 }
 
-fn refit(episodes: &mut [Episode], weights: &Arc<Weights>) -> Table {
+fn refit(episodes: &mut [Episode], weights: &Arc<Weights>, unseen: &[String]) -> Table {
     let mut examples: BTreeMap<Question, Vec<Example>> = BTreeMap::new();
-    for episode in episodes {
+    for episode in episodes.iter_mut().filter(|episode| !unseen.iter().any(|name| episode.name.starts_with(name))) {
         for (question, example) in
             episode.play(weights, |is_held_out| !is_held_out).into_iter().flat_map(|result| result.examples)
         {

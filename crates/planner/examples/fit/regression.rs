@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 
 use planwright_planner::weights::{Feature, Features, shares};
 
-const PASSES: usize = 160;
+const PASSES: usize = 200;
 const STEP: f32 = 0.35;
 /// Pulls every weight towards 0, so that a feature which few examples have stays small.
-const SHRINKAGE: f32 = 0.12;
+const SHRINKAGE: f32 = 0.2;
 
 pub struct Example {
     pub options: Vec<(Features, bool)>,
@@ -26,10 +26,18 @@ pub fn fit(examples: &[Example]) -> BTreeMap<String, f32> {
         (numbered.collect(), *is_right)
     };
     let rows: Vec<Vec<Row>> = examples.iter().map(|example| example.options.iter().map(&mut row).collect()).collect();
+    // A feature with a narrow range, such as a cosine, needs a larger weight to say as much, and so larger steps.
+    let (mut squares, mut counts) = (vec![0.0_f32; numbers.len()], vec![0.0_f32; numbers.len()]);
+    for (at, value) in rows.iter().flatten().flat_map(|(features, _)| features) {
+        (squares[*at], counts[*at]) = (squares[*at] + value * value, counts[*at] + 1.0);
+    }
+    let scales: Vec<f32> =
+        squares.iter().zip(counts).map(|(squares, count)| (squares / count).sqrt().clamp(0.25, 1.0)).collect();
     let [mut weights, mut mean, mut variance] = [(); 3].map(|()| vec![0.0_f32; numbers.len()]);
     // Adam, on the whole set at once.
     for pass in 1..=PASSES {
-        let mut gradient: Vec<f32> = weights.iter().map(|weight| SHRINKAGE * weight).collect();
+        let mut gradient: Vec<f32> =
+            weights.iter().zip(&scales).map(|(weight, scale)| SHRINKAGE * weight * scale * scale).collect();
         for (options, example) in rows.iter().zip(examples) {
             let scores: Vec<f32> = options
                 .iter()
@@ -54,7 +62,7 @@ pub fn fit(examples: &[Example]) -> BTreeMap<String, f32> {
             variance[at] = 0.98 * variance[at] + 0.02 * slope * slope;
             let [mean, variance] = [(mean[at], 0.9_f32), (variance[at], 0.98)]
                 .map(|(moment, decay)| moment / (1.0 - decay.powi(pass as i32)));
-            weights[at] -= step * mean / (variance.sqrt() + 1e-6);
+            weights[at] -= step * mean / (variance.sqrt() + 1e-6) / scales[at];
         }
     }
     let name =

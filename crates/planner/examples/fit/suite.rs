@@ -174,7 +174,7 @@ pub async fn load(suites: &[String], meanings: &Meanings) -> Result<Vec<Episode>
             for (variant, size) in [(", 300 learnt", SMALL_MEMORY), (", all learnt", history.len())] {
                 add(
                     variant,
-                    1.5,
+                    if size > SMALL_MEMORY { 1.5 } else { 1.0 },
                     vec![memory_of(history.iter().take(size), &catalogs[0], meanings)],
                     cases.clone(),
                     true,

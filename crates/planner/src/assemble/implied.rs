@@ -19,7 +19,7 @@ impl Builder<'_> {
         for (at, slot) in slots.iter().enumerate().filter(|_| chain.len() <= DEEPEST) {
             // Some schemas require nothing, though the tool is useless without the id of its subject.
             let is_needed = slot.required || (at == 0 && takes_nothing_else && slot.sort == Sort::Id);
-            if call.values[at].is_some() || !is_needed {
+            if call.values[at].is_some() || !is_needed || slot.sort.is_path() {
                 continue;
             }
             let scope = scope.for_producer(slot.role);

@@ -14,6 +14,7 @@ use crate::choose::{Choice, Pick, Reason, Unmet, whole_clause};
 use crate::english::verbs::{Act, act_of_stem};
 use crate::english::{among, match_in, words};
 use crate::fill::{self, Call, Scope, Source, overlap};
+use crate::index::{Slot, Sort};
 use crate::request::{Clause, Mood};
 use crate::{Declined, Explanation, Proposal, Work};
 use order::Link;
@@ -40,6 +41,12 @@ pub fn assemble(work: &Work<'_>, Choice { mut picks, unmet }: Choice) -> Result<
         for mut call in fill::fill(work, pick.tool, &scope, &builder.calls) {
             if pick.reason == Reason::Receives {
                 builder.hand_over(&mut call);
+            }
+            if scope.refers_back && scope.means_each {
+                builder.go_through(&mut call, &scope);
+            }
+            if scope.refers_back {
+                builder.point_back(&mut call);
             }
             builder.supply(&mut call, pick, &scope, &[]);
             builder.add(call, pick);
@@ -85,7 +92,7 @@ impl Builder<'_> {
         let content = self.work.index.profiles[call.tool]
             .slots()
             .iter()
-            .position(|slot| slot.required && slot.sort == crate::index::Sort::Content);
+            .position(|slot| slot.required && slot.sort == Sort::Content);
         if let Some((at, last)) = content.zip(self.calls.len().checked_sub(1)) {
             call.values[at] = Some(fill::Offer::new(
                 Source::Output { call: last, pointer: String::new(), each: false },
@@ -93,6 +100,50 @@ impl Builder<'_> {
                 None,
                 Default::default(),
             ));
+        }
+    }
+
+    /// In "list the files and read each of them", the first required slot takes each element of the last output.
+    fn go_through(&self, call: &mut Call, scope: &Scope<'_>) {
+        let (profiles, Some(last)) = (&self.work.index.profiles, self.calls.len().checked_sub(1)) else { return };
+        let list = profiles[self.calls[last].tool].tool.output();
+        let Some((at, slot)) = profiles[call.tool].slots().iter().enumerate().find(|(_, slot)| slot.required) else {
+            return;
+        };
+        let is_given =
+            call.values[at].as_ref().and_then(|offer| offer.span.as_ref()).is_some_and(|span| scope.holds(span));
+        let takes_the_list =
+            slot.is_list || matches!(slot.sort, Sort::Content | Sort::Command) || !profiles[call.tool].reads;
+        if !is_given && !takes_the_list && list.types.is_only(Types::ARRAY) && list.element().types.is_only(slot.types)
+        {
+            call.values[at] = Some(fill::Offer::new(
+                Source::Output { call: last, pointer: String::new(), each: true },
+                None,
+                None,
+                Default::default(),
+            ));
+        }
+    }
+
+    /// In "make a folder and move a.txt there", an open slot takes the value of its kind that the last call had.
+    fn point_back(&self, call: &mut Call) {
+        let (profiles, Some(last)) = (&self.work.index.profiles, self.calls.last()) else { return };
+        for (at, slot) in
+            profiles[call.tool].slots().iter().enumerate().filter(|(_, slot)| slot.required && !slot.is_list)
+        {
+            let is_akin = |other: &Slot| {
+                !other.is_list && (other.label == slot.label || (other.sort.is_path() && slot.sort.is_path()))
+            };
+            let given = profiles[last.tool]
+                .slots()
+                .iter()
+                .zip(&last.values)
+                .filter(|(other, _)| is_akin(other))
+                .filter_map(|(_, offer)| offer.as_ref());
+            let unused = given
+                .rev()
+                .find(|offer| offer.span.is_some() && call.values.iter().flatten().all(|own| own.span != offer.span));
+            call.values[at] = call.values[at].take().or(unused.cloned());
         }
     }
 

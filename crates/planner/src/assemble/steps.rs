@@ -51,7 +51,15 @@ pub(super) fn arguments(work: &Work<'_>, call: &Call) -> (Expr, Option<Expr>) {
                 Expr::Item(String::new())
             }
             Some(Source::Output { call, pointer, .. }) => Expr::output(step_id(*call), pointer),
-            None if !slot.required => continue,
+            // What a read assumes, such as a limit of 20 or a region, is written out for the person who approves it.
+            None if !slot.required => match &slot.default {
+                Some(default @ (Value::String(_) | Value::Number(_)))
+                    if profile.reads && default != "" && slot.pointer.rfind('/') == Some(0) =>
+                {
+                    Expr::Literal(default.clone())
+                }
+                _ => continue,
+            },
             None => match (&slot.default, slot.choices.as_slice()) {
                 (Some(given), _) | (None, [given]) if !slot.is_list => Expr::Literal(given.clone()),
                 _ => question(&slot.label, &slot.description, &slot.choices.iter().collect::<Vec<_>>()),

@@ -4,7 +4,7 @@ use super::rank::{Around, Candidate, Query, rank};
 use super::{CANDIDATES, Pick, Reason, best_fitting, may_pick};
 use crate::Work;
 use crate::english::verbs::Act;
-use crate::english::{among, match_in, words};
+use crate::english::{among, words};
 use crate::index::{Profile, Sort};
 use crate::request::{Clause, Kind, Mood, Span};
 
@@ -22,7 +22,8 @@ fn split(work: &Work<'_>, clause: &Clause) -> Option<(Span, Span)> {
         || object.iter().any(|token| token.kind == Kind::Path && !token.is_quoted);
     let is_given = (verb + 1..joint).any(|at| words::ANAPHORS.has(request.word(at)))
         || object.iter().take(3).any(|token| token.is_quoted);
-    (last.kind == Kind::Path && names_a_thing && !is_given).then_some((verb + 1..joint, joint..clause.span.end))
+    (last.kind == Kind::Path && last.has_extension() && names_a_thing && !is_given)
+        .then_some((verb + 1..joint, joint..clause.span.end))
 }
 
 fn writes_content(profile: &Profile) -> bool {
@@ -44,7 +45,9 @@ pub(super) fn picks(
         let profile = &profiles[best.tool];
         !writes_content(profile)
             && !profile.reads
-            && clause.verb.is_some_and(|verb| match_in(&work.request.tokens[verb].stem, &profile.name) == 1.0)
+            && clause.verb.is_some_and(|verb| {
+                [&profile.name, &profile.about].iter().any(|stems| stems.contains(&work.request.tokens[verb].stem))
+            })
     });
     // "Save the list to x", after a step that lists, means that step's output.
     let topic = || work.request.tokens[object.clone()].iter().filter(|token| !token.is_function_word());
@@ -64,16 +67,16 @@ pub(super) fn picks(
         topic().all(|token| token.kind == Kind::Path || among(&token.lower, "contents content text copy file"));
     let query = Query::new(work, &wish, object.clone()).with_verb(work, if is_whole_file { "read" } else { "" });
     let mut readers = rank(work, &query, around, CANDIDATES, &[]);
-    readers.retain(|candidate| profiles[candidate.tool].reads && may_pick(work, &wish, candidate.tool));
+    readers.retain(|candidate| profiles[candidate.tool].reads && may_pick(work, &query, candidate.tool));
     let reader = best_fitting(work, at, &query, &readers, earlier)?;
 
     let verb =
         if clause.verb.is_some_and(|verb| among(work.request.word(verb), "append add")) { "append" } else { "write" };
-    let writers =
-        rank(work, &Query::new(work, clause, destination.clone()).with_verb(work, verb), around, CANDIDATES, &[]);
+    let query = Query::new(work, clause, destination.clone()).with_verb(work, verb);
+    let writers = rank(work, &query, around, CANDIDATES, &[]);
     let writer = writers
         .iter()
-        .find(|candidate| writes_content(&profiles[candidate.tool]) && may_pick(work, clause, candidate.tool))?;
+        .find(|candidate| writes_content(&profiles[candidate.tool]) && may_pick(work, &query, candidate.tool))?;
     let writer = Pick {
         tool: writer.tool,
         words: clause.span.clone(),

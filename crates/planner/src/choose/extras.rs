@@ -11,7 +11,7 @@ use crate::index::{Profile, Slot, Sort};
 use crate::request::{Mood, Span};
 use crate::weights::{Features, Question, probability};
 
-const LEAST_CHANCE: f32 = 0.45;
+const LEAST_CHANCE: f32 = 0.4;
 const MOST_PIECES: usize = 24;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -41,7 +41,15 @@ pub(super) fn add(work: &Work<'_>, rankings: &[Ranked<'_>], whole: &Query<'_>, p
     loop {
         suggestions.retain(|suggestion| is_eligible(work, suggestion, picks));
         let described: Vec<Features> = suggestions.iter().map(|suggestion| features(work, suggestion, picks)).collect();
-        let chances = described.iter().map(|features| probability(work.model.score(Question::Extra, features)));
+        let chance = |(suggestion, features): (&Suggestion, &Features)| {
+            let insistence = if suggestion.origin == Origin::Memory {
+                work.recall.insistence(suggestion.candidate.tool)
+            } else {
+                0.0
+            };
+            probability(work.model.score(Question::Extra, features)).max(insistence)
+        };
+        let chances = suggestions.iter().zip(&described).map(chance);
         let best = chances
             .enumerate()
             .max_by(|left, right| left.1.total_cmp(&right.1))
@@ -59,6 +67,9 @@ pub(super) fn add(work: &Work<'_>, rankings: &[Ranked<'_>], whole: &Query<'_>, p
 fn suggestions(work: &Work<'_>, rankings: &[Ranked<'_>], whole: &Query<'_>, picks: &[Pick]) -> Vec<Suggestion> {
     let (mut all, mut pieces_left) = (Vec::new(), MOST_PIECES);
     let mut suggest = |origin, clause, query: &Query<'_>, candidate: &Candidate, own: Option<&Candidate>| {
+        if !may_pick(work, query, candidate.tool) {
+            return;
+        }
         let held = work.index.profiles[candidate.tool].name.iter().map(|stem| query.holds(stem)).collect();
         let own_name = own.map_or(&[][..], |own| &work.index.profiles[own.tool].name);
         let rest = work.request.tokens[query.span.clone()]
@@ -170,7 +181,7 @@ fn unprepared_writers<'a>(
 }
 
 fn is_eligible(work: &Work<'_>, suggestion: &Suggestion, picks: &[Pick]) -> bool {
-    let (tool, clause) = (suggestion.candidate.tool, &work.request.clauses[suggestion.clause]);
+    let tool = suggestion.candidate.tool;
     let profile = &work.index.profiles[tool];
     let has_cause = || {
         let follows_on = picks
@@ -192,7 +203,7 @@ fn is_eligible(work: &Work<'_>, suggestion: &Suggestion, picks: &[Pick]) -> bool
     };
     let is_taken =
         |pick: &Pick| pick.tool == tool && (suggestion.origin != Origin::Piece || pick.clause == suggestion.clause);
-    !picks.iter().any(is_taken) && is_warranted && may_pick(work, clause, tool) && profile.tool.validator().is_ok()
+    !picks.iter().any(is_taken) && is_warranted && profile.tool.validator().is_ok()
 }
 
 fn features(work: &Work<'_>, suggestion: &Suggestion, picks: &[Pick]) -> Features {
@@ -244,6 +255,20 @@ fn features(work: &Work<'_>, suggestion: &Suggestion, picks: &[Pick]) -> Feature
             if follows_on && !has_follower { suggestion.rest_meaning + of("words_in_outputs") } else { 0.0 },
         ),
         ("takes_nothing", of("takes_nothing")),
+        ("follows_a_mere_look_up", if follows_on && !has_follower { of_own("mere_look_up") } else { 0.0 }),
+        ("ignores_a_name", of("ignores_a_name")),
+        ("takes_an_ignored_name", of_own("ignores_a_name") * (1.0 - of("ignores_a_name"))),
+        ("lacks_plain_value", of("lacks_plain_value")),
+        ("memory_mass", work.recall.mass),
+        ("new_name_words_with_memory", work.recall.mass * new_name_words(work, suggestion, picks)),
+        (
+            "twin_of_a_pick",
+            others()
+                .filter(|other| other.reads == profile.reads)
+                .map(|other| (other.meaning.similarity(&profile.meaning) - 0.6).max(0.0) * 2.5)
+                .fold(0.0, f32::max),
+        ),
+        ("memory_rivalry", work.recall.rivalry(candidate.tool, picks)),
     ];
     features.0.extend(measures.into_iter().map(|(name, value)| ((group, name), value)));
 
@@ -264,7 +289,6 @@ fn features(work: &Work<'_>, suggestion: &Suggestion, picks: &[Pick]) -> Feature
             .fold(0.0, f32::max),
     );
     features.flag("deprecated", profile.is_deprecated);
-    features.add("memory_mass", work.recall.mass);
     work.recall.describe(candidate.tool, &mut features);
     features
 }

@@ -9,15 +9,15 @@ pub use rank::{Around, Candidate, Query, examine, kinship, weighted_mean};
 pub use shortlist::shortlist;
 
 use crate::Work;
-use crate::english::match_in;
 use crate::english::verbs::{Act, act_of_stem};
+use crate::english::{among, match_in, words};
 use crate::request::{Clause, Mood, Span};
 use crate::weights::{Features, Question, probability};
 use rank::rank;
 
 const CANDIDATES: usize = 12;
 /// Below this estimated chance that the best tool does what was asked, the planner declines.
-const LEAST_FIT: f32 = 0.36;
+const LEAST_FIT: f32 = 0.42;
 /// What one rejection of a like plan takes from a tool's rank.
 const REJECTION_PENALTY: f32 = 2.5;
 
@@ -91,9 +91,11 @@ pub fn choose(work: &Work<'_>) -> Choice {
         let query = Query::new(work, clause, clause.span.start..borrowed.map_or(clause.span.end, |next| next.span.end));
         let around = Around { whole: &whole, previous: picks.last().map(|pick| pick.tool) };
         let mut candidates = rank(work, &query, around, CANDIDATES, &[]);
-        candidates.retain(|candidate| may_pick(work, clause, candidate.tool));
+        candidates.retain(|candidate| may_pick(work, &query, candidate.tool));
         if let Some(pair) = carried::picks(work, at, around, &candidates, &picks) {
             picks.extend(pair);
+            candidates.clear();
+        } else if only_shows_output(work, clause, &picks) {
             candidates.clear();
         } else if clause.asks() {
             picks.extend(best_fitting(work, at, &query, &candidates, &picks));
@@ -105,9 +107,23 @@ pub fn choose(work: &Work<'_>) -> Choice {
     Choice { picks, unmet }
 }
 
+/// "Show them to me" needs no step, since a run shows what its last steps yield.
+fn only_shows_output(work: &Work<'_>, clause: &Clause, earlier: &[Pick]) -> bool {
+    let Some(verb) =
+        clause.verb.filter(|verb| among(work.request.word(*verb), "show display print tell give return report"))
+    else {
+        return false;
+    };
+    let is_empty = |at: usize| work.request.tokens[at].is_function_word() || words::ANAPHORS.has(work.request.word(at));
+    (verb + 1..clause.span.end).all(is_empty)
+        && earlier
+            .last()
+            .is_some_and(|last| work.index.profiles[last.tool].reads || work.index.profiles[last.tool].runs_code())
+}
+
 /// What no score may overrule: nothing is removed unasked, a look never writes, and a change is never just a look.
-fn may_pick(work: &Work<'_>, clause: &Clause, tool: usize) -> bool {
-    let profile = &work.index.profiles[tool];
+fn may_pick(work: &Work<'_>, query: &Query<'_>, tool: usize) -> bool {
+    let (clause, profile) = (query.clause, &work.index.profiles[tool]);
     let removes = |stem: &String| act_of_stem(stem) == Some(Act::Remove);
     let forbids = |other: &Clause| {
         let stems: Vec<&String> = work.request.tokens[other.span.clone()]
@@ -121,28 +137,20 @@ fn may_pick(work: &Work<'_>, clause: &Clause, tool: usize) -> bool {
             && clause.verb.is_none_or(|verb| !profile.name.contains(&work.request.tokens[verb].stem))
     };
     let is_declared = profile.tool.declared_effect.is_some();
-    let has_its_verb =
-        |stems: &[String]| clause.verb.is_some_and(|verb| match_in(&work.request.tokens[verb].stem, stems) >= 0.7);
-    let is_phrasal =
-        work.request.query(&clause.span).iter().any(|(term, _)| {
-            term.strip_prefix('+').is_some_and(|joined| profile.name.iter().any(|stem| stem == joined))
-        });
-    let is_at_odds = match clause.act {
-        Some(Act::Remove) => {
-            profile.act != Some(Act::Remove) && !has_its_verb(&profile.name) && !has_its_verb(&profile.about)
-        }
+    let has_its_verb = |stems: &[String]| query.verb.as_ref().is_some_and(|verb| match_in(verb, stems) >= 0.7);
+    let lacks_its_verb = !has_its_verb(&profile.name) && !has_its_verb(&profile.about);
+    let is_at_odds = match query.act {
+        Some(Act::Remove) => profile.act != Some(Act::Remove) && lacks_its_verb,
         Some(Act::Look) if is_declared && !profile.reads && profile.act.is_some_and(|act| act != Act::Look) => {
-            !has_its_verb(&profile.name) && !is_phrasal
+            !has_its_verb(&profile.name)
         }
-        Some(Act::Change | Act::Send) if is_declared && profile.reads => {
-            !has_its_verb(&profile.name) && !has_its_verb(&profile.about)
-        }
-        _ => {
+        Some(Act::Change | Act::Send) if is_declared && profile.reads => lacks_its_verb,
+        Some(_) => {
             profile.act == Some(Act::Remove)
                 && !profile.reads
                 && !work.request.tokens.iter().any(|token| removes(&token.stem))
-                && clause.act.is_some()
         }
+        None => false,
     };
     !profile.tool.glue
         && clause.mood != Mood::Prohibition
@@ -170,7 +178,9 @@ fn best_fitting(
         .take(3)
         .max_by(|left, right| standing(left).total_cmp(&standing(right)).then(right.tool.cmp(&left.tool)))?;
     work.note(Question::Fit, None, || {
-        vec![(fit_features(work, query, best, earlier), work.answer_for(best.tool, earlier))]
+        let features =
+            std::iter::once(fit_features(work, query, best, earlier)).chain(std::iter::repeat_with(Features::default));
+        features.zip(usable().take(5).map(|candidate| work.answer_for(candidate.tool, earlier))).collect()
     });
     let fit = |candidate: &Candidate| {
         probability(work.model.score(Question::Fit, &fit_features(work, query, candidate, earlier)))
@@ -182,7 +192,7 @@ fn best_fitting(
         words: query.clause.span.clone(),
         region: vec![query.span.clone()],
         reason: Reason::Asked,
-        confidence: fit(chosen) / (1.0 + work.recall.rejections(chosen.tool)),
+        confidence: fit(chosen) * chosen.share.sqrt() / (1.0 + work.recall.rejections(chosen.tool)),
         runners_up: candidates
             .iter()
             .map(|candidate| candidate.tool)

@@ -15,6 +15,9 @@ const MOST_WORDS: usize = 24;
 pub struct Query<'a> {
     pub span: Span,
     pub clause: &'a Clause,
+    /// The stem of the verb, and the kind of act that it asks for.
+    pub verb: Option<String>,
+    pub act: Option<Act>,
     terms: Vec<(String, f32)>,
     /// The stems of the plain words, which say what is wanted rather than with which values.
     pub words: Vec<String>,
@@ -33,7 +36,19 @@ impl<'a> Query<'a> {
             Some(compound) => work.index.knows(compound).then(|| (compound.to_owned(), weight)),
             None => Some((term, weight)),
         };
-        let terms: Vec<(String, f32)> = request.query(&span).into_iter().filter_map(joined).collect();
+        let mut terms: Vec<(String, f32)> = request.query(&span).into_iter().filter_map(joined).collect();
+        // In "check it out" the verb is the compound, and "check" alone would mislead.
+        let phrasal = clause.verb.and_then(|verb| {
+            let particle = (verb + 1..span.end.min(verb + 3))
+                .map(|at| request.word(at))
+                .find(|word| english::among(word, "out in up off"))?;
+            Some(english::stem(&format!("{}{particle}", request.word(verb))))
+                .filter(|compound| work.index.is_in_a_name(compound))
+        });
+        let verb = phrasal.or(clause.verb.map(|at| request.tokens[at].stem.clone()));
+        let replaced = clause.verb.map(|at| &request.tokens[at].stem).filter(|plain| verb.as_ref() != Some(plain));
+        terms.retain(|(term, _)| Some(term) != replaced);
+        let act = clause.act.filter(|_| replaced.is_none());
         let is_topic = |token: &Token| !token.is_name || work.index.is_in_a_name(&token.stem);
         let mut plain: Vec<_> = request.tokens[span.clone()]
             .iter()
@@ -47,7 +62,7 @@ impl<'a> Query<'a> {
         let full_score = terms.iter().map(|(term, weight)| weight * work.index.rarity(term)).sum::<f32>().max(0.5);
         let (words, keyword_scores) =
             (plain.iter().map(|token| token.stem.clone()).collect(), work.index.keyword_scores(&terms));
-        Self { span, clause, terms, words, word_meanings, as_written, outline, keyword_scores, full_score }
+        Self { span, clause, verb, act, terms, words, word_meanings, as_written, outline, keyword_scores, full_score }
     }
 
     /// As if the words began with a verb that they only imply.
@@ -133,7 +148,7 @@ pub fn rank(work: &Work<'_>, query: &Query<'_>, around: Around<'_>, count: usize
 pub fn examine(work: &Work<'_>, query: &Query<'_>, around: Around<'_>, tool: usize) -> Candidate {
     let (profile, mut features) = (&work.index.profiles[tool], Features::default());
     wording(work, query, tool, &mut features);
-    acts(work, query, profile, &mut features);
+    acts(query, profile, &mut features);
     let trial = fill::trial(work, tool, &Scope::of(work, query.clause, vec![query.span.clone()]));
     let previous = around.previous.map(|previous| &work.index.profiles[previous]);
     // What the words say of the step before is not missing: its output will fill it.
@@ -149,6 +164,11 @@ pub fn examine(work: &Work<'_>, query: &Query<'_>, around: Around<'_>, tool: usi
     features.add("required_found", trial.found_share);
     features.add("required_missing", (trial.missing - usize::from(is_fed)).min(3) as f32);
     features.flag("fed_by_previous", is_fed);
+    features.flag("ignores_a_name", trial.ignores_a_name && trial.producible == 0 && !profile.slots().is_empty());
+    features.flag("can_look_up_a_name", trial.ignores_a_name && trial.producible > 0);
+    // A tool that turns a name into ids is seldom wanted for itself, if the words ask for more than it says.
+    features.add("mere_look_up", if work.index.is_look_up(tool) { 1.0 - features.get("words_in_text") } else { 0.0 });
+    features.flag("lacks_plain_value", trial.lacks_plain_value && !is_fed);
     features.flag(
         "ignores_what_is_referred_to",
         previous.is_some() && refers_back && trial.missing + trial.producible == 0,
@@ -161,8 +181,13 @@ pub fn examine(work: &Work<'_>, query: &Query<'_>, around: Around<'_>, tool: usi
     features.add("request_name_coverage", around.whole.name_coverage(work, profile));
     features.flag("deprecated", profile.is_deprecated);
     if let Some(previous) = previous {
-        features.add("kin_of_previous", kinship(work, profile, previous));
-        features.flag("same_as_previous", previous.tool.name == profile.tool.name);
+        features.add(
+            "kin_of_previous",
+            if previous.tool.name == profile.tool.name { 0.0 } else { kinship(work, profile, previous) },
+        );
+        let likeness =
+            if previous.tool.name == profile.tool.name { 0.0 } else { previous.meaning.similarity(&profile.meaning) };
+        features.add("twin_of_previous", (likeness - 0.6).max(0.0) * 2.5);
     }
     work.recall.describe(tool, &mut features);
     Candidate { tool, score: work.model.score(Question::Rank, &features), share: 0.0, features, trial }
@@ -252,18 +277,19 @@ fn wording(work: &Work<'_>, query: &Query<'_>, tool: usize, features: &mut Featu
     features.flag("named", query.span.clone().any(names_tool));
 }
 
-fn acts(work: &Work<'_>, query: &Query<'_>, profile: &Profile, features: &mut Features) {
-    let Some(verb) = query.clause.verb.map(|at| &work.request.tokens[at].stem) else {
+fn acts(query: &Query<'_>, profile: &Profile, features: &mut Features) {
+    let Some(verb) = &query.verb else {
         features.flag("no_verb_but_writes", !profile.reads);
         return;
     };
     let (in_name, in_text) = (match_in(verb, &profile.name), match_in(verb, &profile.about));
-    let is_empty_verb = query.clause.act.is_some_and(Act::only_reads);
+    let is_empty_verb = query.act.is_some_and(Act::only_reads);
     features.add(if is_empty_verb { "looking_verb_in_name" } else { "verb_in_name" }, in_name);
     features.add(if is_empty_verb { "looking_verb_in_text" } else { "verb_in_text" }, in_text.max(in_name));
     features.flag("verb_nowhere", !is_empty_verb && in_name + in_text == 0.0);
-    features.flag("unknown_verb_nowhere", query.clause.act.is_none() && in_name + in_text == 0.0);
-    if let Some(act) = query.clause.act {
+    features
+        .flag("neither_verb_nor_name", !is_empty_verb && in_name + in_text == 0.0 && features.get("name_exact") == 0.0);
+    if let Some(act) = query.act {
         features.flag("same_act", profile.act == Some(act));
         features.flag("looks_but_tool_writes", act.only_reads() && !profile.reads && profile.act.is_some());
         features.flag("changes_but_tool_reads", !act.only_reads() && profile.reads);

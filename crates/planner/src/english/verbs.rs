@@ -19,7 +19,7 @@ pub enum Act {
 const ACTS: [(Act, &str); 7] = [
     (
         Act::Look,
-        "get fetch retrieve obtain show display view check query inquire inquiry find search look lookup locate list read open print tell give provide see know browse discover identify describe grep cat recommend suggest inspect verify explore track monitor learn understand pull",
+        "get fetch retrieve obtain show display view check query inquire inquiry find search look lookup locate list read open print tell give provide see know browse discover identify describe grep cat recommend suggest inspect verify explore track monitor learn understand scan enumerate",
     ),
     (
         Act::Compute,
@@ -31,7 +31,7 @@ const ACTS: [(Act, &str); 7] = [
     ),
     (
         Act::Change,
-        "update modify modification change edit adjust alter replace substitute swap rename move switch reschedule mark assign enable disable turn merge reset unstage checkout postpone extend fix restart lock unlock",
+        "update modify modification change edit adjust alter replace substitute swap rename move switch reschedule mark assign enable disable turn merge reset unstage checkout postpone extend fix restart lock unlock resize crop compress zip unzip pull",
     ),
     (Act::Remove, "delete deletion remove erase drop cancel cancellation clear wipe kill stop close archive uninstall"),
     (

@@ -109,7 +109,7 @@ pub const SYNONYMS: [&str; 44] = [
     "list enumerate ls",
     "create make generate new build",
     "add insert append",
-    "write save store dump put",
+    "write overwrite save store dump put",
     "update modify modification change edit adjust alter reschedule",
     "replace substitute swap",
     "delete deletion remove erase drop",

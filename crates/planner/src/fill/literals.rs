@@ -65,7 +65,7 @@ fn agreement(mention: &Mention, slot: &Slot, filler: &Filler<'_>) -> Option<bool
         (Class::Typed(Kind::Url), Sort::Url)
         | (Class::Typed(Kind::Email), Sort::Email)
         | (Class::Typed(Kind::Phone), Sort::Phone) => true,
-        (Class::Typed(Kind::Date), sort) => sort == Sort::Date,
+        (Class::Typed(Kind::Date), sort) => sort == Sort::Date || (sort == Sort::Time && mention.text.contains(':')),
         (Class::Typed(Kind::Time), sort) => sort == Sort::Time,
         (Class::Typed(Kind::Structure), _) => slot.is_list || slot.sort == Sort::Structure,
         (Class::Typed(Kind::Number), Sort::Phone) => mention.text.len() >= 7,
@@ -99,17 +99,18 @@ impl Filler<'_> {
         if slot.sort == Sort::Flag || is_spelt_flag {
             return self.flag_offers(slot);
         }
-        if !slot.choices.is_empty() {
-            return self.choice_offers(at);
-        }
         let offer = |(nth, mention): (usize, &&Mention)| {
+            if !slot.choices.is_empty() && mention.class != Class::Typed(Kind::Structure) {
+                return None;
+            }
             let value = convert(&self.work.request, mention, slot, self.profile, self.work.today)?;
             let mut features = Features::default();
             self.describe_value(mention, slot, &mut features);
             self.describe_surroundings(nth, at, &mut features);
             Some(Offer::new(Source::Literal(value), Some(mention.span.clone()), Some(mention.class), features))
         };
-        self.mentions.iter().enumerate().filter_map(offer).collect()
+        let choices = if slot.choices.is_empty() { Vec::new() } else { self.choice_offers(at) };
+        self.mentions.iter().enumerate().filter_map(offer).chain(choices).collect()
     }
 
     /// Whether the words offer no more things than the tool must have, so that each of them is likely one.

@@ -196,8 +196,14 @@ impl Finder<'_> {
     }
 
     fn phrases(&mut self) {
+        let is_taken = |at: usize| {
+            self.found
+                .iter()
+                .any(|mention| matches!(mention.class, Class::FileKind | Class::Here) && mention.span.contains(&at))
+        };
         let is_part = |at: usize, token: &Token| {
-            Some(at) != self.clause.verb
+            !is_taken(at)
+                && Some(at) != self.clause.verb
                 && !token.is_quoted
                 && !token.is_function_word()
                 && matches!(token.kind, Kind::Word | Kind::Symbol)
@@ -207,7 +213,11 @@ impl Finder<'_> {
             for start in run.clone() {
                 let ends = start + 1..=run.end.min(start + LONGEST_PHRASE);
                 let is_plain = |span: &Span| {
-                    self.request.tokens[span.clone()].iter().any(|token| token.is_word() && !token.is_name)
+                    self.request.tokens[span.clone()].iter().any(|token| {
+                        token.is_word()
+                            && !token.is_name
+                            && !among(&token.lower, "folder directory file last latest recent")
+                    })
                 };
                 spans.extend(
                     ends.map(|end| start..end)

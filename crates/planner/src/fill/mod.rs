@@ -87,7 +87,7 @@ pub struct Scope<'a> {
     role: Option<Role>,
     is_implied: bool,
     pub refers_back: bool,
-    means_each: bool,
+    pub means_each: bool,
 }
 
 impl<'a> Scope<'a> {
@@ -330,6 +330,12 @@ impl<'a> Filler<'a> {
             offers.extend(self.output_offers(at));
             let mut open = Features::default();
             open.pair("open", if slot.required { "required" } else { "optional" });
+            open.flag(
+                "open_though_subject",
+                at == 0
+                    && self.profile.slots().iter().all(|slot| !slot.required)
+                    && matches!(slot.sort, Sort::Query | Sort::Name | Sort::Id),
+            );
             open.flag("open_with_default", slot.default.is_some());
             open.flag("open_but_producible", slot.required && self.is_producible(slot));
             open.add("open_among_many", if slot.required { 0.0 } else { (self.profile.slots().len() as f32).ln() });
@@ -398,6 +404,10 @@ pub struct Trial {
     pub missing: usize,
     pub producible: usize,
     pub lacks_content: bool,
+    /// It lacks a value that the words would show plainly, such as a time or a number.
+    pub lacks_plain_value: bool,
+    /// Whether the words name someone or something that no slot takes.
+    pub ignores_a_name: bool,
     pub used_share: f32,
     pub unused: usize,
 }
@@ -429,15 +439,22 @@ pub fn trial(work: &Work<'_>, tool: usize, scope: &Scope<'_>) -> Trial {
             all.iter().filter(move |offer| chosen.as_ref().is_some_and(|chosen| offer.margin >= chosen.margin - 1.0))
         })
     };
-    let used = values
-        .iter()
-        .filter(|mention| takers().any(|offer| offer.span.as_ref().is_some_and(|span| overlap(span, &mention.span))))
-        .count();
+    let is_used =
+        |mention: &Mention| takers().any(|offer| offer.span.as_ref().is_some_and(|span| overlap(span, &mention.span)));
+    let used = values.iter().filter(|mention| is_used(mention)).count();
     Trial {
         found_share: if required == 0 { 0.0 } else { sureness / required as f32 },
         missing: open.len() - producible,
         producible,
         lacks_content: open.iter().any(|slot| slot.sort == Sort::Content),
+        lacks_plain_value: open.iter().any(|slot| {
+            slot.sort.is_numeric() || matches!(slot.sort, Sort::Time | Sort::Url | Sort::Formula | Sort::Query)
+        }),
+        ignores_a_name: values.iter().any(|mention| {
+            (mention.class == Class::Name || mention.is_quoted)
+                && !mention.stems.iter().all(|stem| work.index.is_in_a_name(stem))
+                && !is_used(mention)
+        }),
         used_share: used as f32 / values.len().max(1) as f32,
         unused: values.len() - used,
     }

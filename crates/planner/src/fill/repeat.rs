@@ -8,6 +8,7 @@ use crate::request::{Kind, Mood, Span};
 use crate::weights::{Features, Question, probability};
 
 const MOST_CALLS: usize = 32;
+const LEAST_CHANCE: f32 = 0.45;
 const LEAST_MARGIN: f32 = -2.5;
 
 fn start_of(offer: &Offer) -> usize {
@@ -159,7 +160,7 @@ impl Filler<'_> {
                 contested.iter().enumerate().filter(|(other, is)| *other != at && **is).count().min(2) as f32,
             );
             features.flag("tool_writes", !self.profile.reads);
-            let is_wanted = probability(self.model().score(Question::Again, &features)) > 0.5;
+            let is_wanted = probability(self.model().score(Question::Again, &features)) > LEAST_CHANCE;
             self.work.note(Question::Again, Some((&self.profile.tool.name, &slot.pointer)), || {
                 vec![(features, self.answer(&offer.source))]
             });

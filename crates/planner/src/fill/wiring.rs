@@ -59,7 +59,9 @@ impl Filler<'_> {
     pub(super) fn output_offers(&self, at: usize) -> Vec<Offer> {
         let (slot, mut offers) = (&self.profile.slots()[at], Vec::new());
         // An output is data, and would be run as code there.
-        if slot.sort == Sort::Command || slot.sort == Sort::Flag {
+        // And no file is written merely because an earlier step named it.
+        let is_unasked_target = slot.sort.is_path() && !self.profile.reads && !self.scope.means_each;
+        if slot.sort == Sort::Command || slot.sort == Sort::Flag || is_unasked_target {
             return offers;
         }
         let said: Vec<String> = self

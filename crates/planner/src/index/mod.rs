@@ -184,7 +184,7 @@ impl Index {
     pub fn rarity(&self, stem: &str) -> f32 {
         let (all, holders) = (self.profiles.len() as f32 + 8.0, self.postings.get(stem).map_or(1, Vec::len) as f32);
         let is_empty_verb = act_of_stem(stem) == Some(Act::Look) || stem == "calcul";
-        (all / holders).ln() / all.ln() * if is_empty_verb { 0.5 } else { 1.0 }
+        (all / holders).ln() / all.ln() * if is_empty_verb { 0.3 } else { 1.0 }
     }
 
     /// The BM25 score of each tool. A word counts once, as itself or through its best synonym.
@@ -204,6 +204,16 @@ impl Index {
             best.into_iter().for_each(|(at, score)| scores[at] += score);
         }
         scores
+    }
+
+    /// Whether the tool reads, searches by a text and yields ids.
+    pub fn is_look_up(&self, tool: usize) -> bool {
+        let profile = &self.profiles[tool];
+        let searches =
+            profile.slots().iter().any(|slot| slot.required && matches!(slot.sort, Sort::Query | Sort::Name));
+        profile.reads
+            && searches
+            && profile.outputs().iter().any(|field| field.name.last().is_some_and(|stem| stem == "id"))
     }
 
     /// The tools that only read and yield a field whose name ends in this stem.

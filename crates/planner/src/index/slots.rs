@@ -127,12 +127,12 @@ fn gather(owner: &Shape<'_>, base: &str, owner_is_required: bool, depth: usize, 
         let has = |list: &str| words.iter().any(|word| among(word, list));
         let role = match () {
             () if has("from source src origin start begin initial old pickup departure since min base original")
-                || name.ends_with("_in") =>
+                || words.len() > 1 && words.ends_with(&["in".to_owned()]) =>
             {
                 Some(Role::Source)
             }
             () if has("to target dest dst destination end final new dropoff return until arrival recipient output")
-                || name.ends_with("_out") =>
+                || words.len() > 1 && words.ends_with(&["out".to_owned()]) =>
             {
                 Some(Role::Target)
             }

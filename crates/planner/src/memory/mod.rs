@@ -14,7 +14,7 @@ use crate::meaning::{Meaning, Meanings};
 use crate::request::Request;
 
 /// How many of the nearest lessons are weighed against each other.
-const NEIGHBOURS: usize = 150;
+const NEIGHBOURS: usize = 200;
 /// How far a single lesson is doubted, in the regression.
 const NOISE: f32 = 0.25;
 

@@ -13,6 +13,7 @@ use crate::request::Request;
 use crate::weights::Features;
 
 const VOTERS: usize = 10;
+const MOST_REORDERED: usize = 6;
 /// From this likeness on, a lesson is about the same kind of request, so that its wording and wiring carry over.
 const ALIKE: f32 = 0.4;
 /// From this likeness on, it is the same request with other values.
@@ -23,6 +24,8 @@ struct Support {
     /// The regression's estimate that the plan has the tool.
     estimate: f32,
     vote: f32,
+    /// The weight of all the lessons that have it.
+    presence: f32,
     /// The likeness of the nearest lesson that has it.
     nearest: f32,
     rejections: f32,
@@ -36,6 +39,8 @@ pub struct Recall {
     tools: BTreeMap<usize, Support>,
     /// How much speaks for the first tool coming before the second.
     precedence: HashMap<(usize, usize), f32>,
+    /// The regression's estimate that the first tool comes right before the second.
+    adjacency: HashMap<(usize, usize), f32>,
     /// A tool, a slot, and the words that stood before and after the slot's value.
     cues: HashSet<(usize, String, String, String)>,
     /// For a tool, a slot and a producer, the pointer into its output.
@@ -72,12 +77,14 @@ impl Recall {
             for (nth, tool) in tools.iter().enumerate() {
                 let support = recall.tools.entry(*tool).or_default();
                 support.estimate += influence;
+                support.presence += likeness.max(0.0).powi(3);
                 support.vote += if rank < VOTERS { likeness.powi(3) / votes_in_all } else { 0.0 };
                 support.nearest = support.nearest.max(likeness);
                 tools[nth + 1..].iter().for_each(|later| {
                     *recall.precedence.entry((*tool, *later)).or_default() += likeness.max(0.0).powi(3)
                 });
             }
+            tools.windows(2).for_each(|pair| *recall.adjacency.entry((pair[0], pair[1])).or_default() += influence);
             if rank < VOTERS && likeness >= ALIKE {
                 recall.study(lesson, index);
             }
@@ -158,6 +165,12 @@ impl Recall {
         self.support(tool).estimate > 0.4
     }
 
+    /// The estimate for a tool that was approved for this very wording, which no other evidence outweighs.
+    pub fn insistence(&self, tool: usize) -> f32 {
+        let support = self.support(tool);
+        if support.nearest > 0.95 { support.estimate.min(1.0) } else { 0.0 }
+    }
+
     pub fn rejections(&self, tool: usize) -> f32 {
         self.support(tool).rejections
     }
@@ -169,6 +182,12 @@ impl Recall {
         let sameness = |likeness: f32| ((likeness - 0.55) / 0.35).clamp(0.0, 1.0);
         features.add("memory_same_request", sameness(support.nearest));
         features.add("memory_same_request_without", sameness(self.nearest) - sameness(support.nearest));
+        // The better the memory covers a request, the less the wording has to decide.
+        for name in ["outline_meaning", "name_coverage", "request_name_coverage", "keywords_share"] {
+            let wording = features.get(name) * self.mass;
+            features.0.extend((wording != 0.0).then_some((("memory_mass", name), wording)));
+        }
+        features.add("memory_odds", self.mass * (support.estimate.clamp(0.0, 1.0) + 0.03).ln() / 3.0);
         features.add("memory_vote", support.vote);
         features.add("memory_nearer_without", self.nearest - support.nearest);
     }
@@ -186,33 +205,64 @@ impl Recall {
         self.wires.get(&(tool, slot.to_owned(), producer))
     }
 
-    /// Moves picks to where past plans had them, but never against a "then" between two things that were asked for.
-    pub fn reorder(&self, picks: &mut [Pick], request: &Request) {
+    /// How seldom like plans had the tool together with one of the picks, as where two tools do the same job.
+    pub fn rivalry(&self, tool: usize, picks: &[Pick]) -> f32 {
+        let together = |other: usize| {
+            [(tool, other), (other, tool)].iter().filter_map(|pair| self.precedence.get(pair)).sum::<f32>()
+        };
+        let apart = |other: usize| {
+            let fewer = self.support(tool).presence.min(self.support(other).presence);
+            (fewer - together(other)) / (fewer + 0.05)
+        };
+        picks.iter().filter(|pick| pick.tool != tool).map(|pick| apart(pick.tool)).fold(0.0, f32::max)
+    }
+
+    /// Puts picks in the order that past plans had, but never against a "then" between two things that were asked for.
+    pub fn reorder(&self, picks: &mut Vec<Pick>, request: &Request) {
+        if self.precedence.is_empty() || picks.len() > MOST_REORDERED {
+            return;
+        }
         let before = |left: &Pick, right: &Pick| self.precedence.get(&(left.tool, right.tool)).copied().unwrap_or(0.0);
         let is_asked = |pick: &Pick| matches!(pick.reason, Reason::Asked | Reason::Receives);
-        let gain = |first: &Pick, second: &Pick| {
+        let gain_of_swap = |first: &Pick, second: &Pick| {
             let (kept, swapped) = (before(first, second), before(second, first));
             let is_told = second.reason == Reason::Receives
-                || first.clause < second.clause
-                    && request.clauses[first.clause + 1..=second.clause].iter().any(|clause| clause.follows);
-            match is_asked(first) && is_asked(second) {
-                true if is_told => f32::NEG_INFINITY,
-                true => (swapped - kept) / (swapped + kept + 0.02) - 0.5,
-                false => (swapped - kept) / (swapped + kept + 0.02) - 0.05,
+                || (first.clause < second.clause
+                    && request.clauses[first.clause + 1..=second.clause].iter().any(|clause| clause.follows));
+            match (is_asked(first) && is_asked(second), first.clause == second.clause) {
+                (true, _) if is_told => f32::NEG_INFINITY,
+                (true, false) => (swapped - kept) / (swapped + kept + 0.02) - 0.7,
+                _ => (swapped - kept) / (swapped + kept + 0.02) - 0.1,
             }
         };
-        for _ in 0..picks.len() * usize::from(!self.precedence.is_empty()) {
-            let pairs = (0..picks.len()).flat_map(|early| (early + 1..picks.len()).map(move |late| (early, late)));
-            let moves = pairs.flat_map(|(early, late)| {
-                let forward: f32 = picks[early..late].iter().map(|other| gain(other, &picks[late])).sum();
-                let back: f32 = picks[early + 1..=late].iter().map(|other| gain(&picks[early], other)).sum();
-                [(forward, early, late, true), (back, early, late, false)]
-            });
-            match moves.max_by(|left, right| left.0.total_cmp(&right.0)) {
-                Some((gain, early, late, true)) if gain > 0.0 => picks[early..=late].rotate_right(1),
-                Some((gain, early, late, false)) if gain > 0.0 => picks[early..=late].rotate_left(1),
-                _ => return,
-            }
-        }
+        let worth = |order: &[usize]| {
+            let pairs = order
+                .iter()
+                .enumerate()
+                .flat_map(|(at, early)| order[at + 1..].iter().map(move |late| (*early, *late)));
+            let swaps: f32 = pairs
+                .filter(|(early, late)| early > late)
+                .map(|(early, late)| gain_of_swap(&picks[late], &picks[early]))
+                .sum();
+            let neighbours =
+                order.windows(2).filter_map(|pair| self.adjacency.get(&(picks[pair[0]].tool, picks[pair[1]].tool)));
+            swaps + 0.5 * neighbours.map(|estimate| estimate.max(0.0)).sum::<f32>()
+        };
+        let best = orders(picks.len())
+            .into_iter()
+            .rev()
+            .max_by(|left, right| worth(left).total_cmp(&worth(right)))
+            .unwrap_or_default();
+        *picks = best.into_iter().map(|at| picks[at].clone()).collect();
     }
+}
+
+/// Every order of `count` positions, the unchanged one first.
+fn orders(count: usize) -> Vec<Vec<usize>> {
+    let with_next = |orders: Vec<Vec<usize>>, next: usize| {
+        let insertions =
+            |order: Vec<usize>| (0..=order.len()).rev().map(move |at| [&order[..at], &[next], &order[at..]].concat());
+        orders.into_iter().flat_map(insertions).collect()
+    };
+    (0..count).fold(vec![Vec::new()], with_next)
 }

@@ -197,7 +197,16 @@ impl Reader<'_> {
         let is_joint = among(word, ", and but or then & : also plus otherwise")
             && !(word == "then" && words::PREPOSITIONS.has(&before.lower));
         if !is_joint {
-            return self.subordinate_verb(at).is_some() || (word == "without" && self.is_prohibition(at));
+            // "If there are any save them" has no comma.
+            let condition = self.body_start(start, at);
+            let is_consequence = among(self.word(condition), "if unless")
+                && at > condition + 2
+                && act_of(word).is_some()
+                && self.is_verb(at, false)
+                && !among(&before.lower, "to i you we they can not");
+            return is_consequence
+                || self.subordinate_verb(at).is_some()
+                || (word == "without" && self.is_prohibition(at));
         }
         let opening = self.body_start(start, at);
         // "In README.md, change a to b" is one clause.
@@ -272,6 +281,10 @@ impl Reader<'_> {
                 && self.is_verb(*at, self.word(at - 1) == ",")
         });
         let (mood, verb) = match self.word(start) {
+            // "Can you help me with a few things?" only announces the request.
+            first if opening.contains(&"help") && among(first, "with plan out") && end - start <= 7 => {
+                (Mood::Statement, None)
+            }
             _ if after_place.is_some() => (Mood::Command, after_place),
             _ if self.is_prohibition(start) => (Mood::Prohibition, None),
             _ if subordinate.is_some() || is_gerund || self.is_verb(start, true) => (Mood::Command, Some(start)),

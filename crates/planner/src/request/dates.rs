@@ -17,7 +17,7 @@ static DATE: LazyLock<Regex> = LazyLock::new(|| {
     let (day, year, unit) = (r"[0-9]{1,2}(?:st|nd|rd|th)?\b", r"(?:(?:, ?| )[0-9]{4})?", "(?:day|week|month|year)s?");
     let (count, weekday) = ("(?:[0-9]{1,3}|an?|one|two|three|four|five|six|seven|eight|nine|ten)", WEEKDAYS.join("|"));
     let forms = [
-        r"[0-9]{4}[-/][0-9]{1,2}[-/][0-9]{1,2}(?:T[0-9:]{5,8}(?:Z|[-+][0-9:]{5})?)?".to_owned(),
+        r"[0-9]{4}[-/][0-9]{1,2}[-/][0-9]{1,2}(?:[T ][0-9]{2}:[0-9:]{2,5}(?:Z|[-+][0-9:]{5})?)?".to_owned(),
         r"[0-9]{1,2}[-/.][0-9]{1,2}[-/.][0-9]{4}".to_owned(),
         format!(r"{month}\.? {day}{year}"),
         format!("{day} (?:of )?{month}{year}"),

@@ -117,7 +117,7 @@ Examples:
 #[derive(Args)]
 pub struct DriveArgs {
     /// The most calls at once [default: 16]
-    #[arg(long, short, value_name = "N")]
+    #[arg(long, short, value_name = "N", value_parser = at_least_one)]
     pub jobs: Option<NonZeroUsize>,
     /// Do not ask, except where a `confirm` rule demands it
     #[arg(long, short)]
@@ -140,6 +140,14 @@ pub struct RunArgs {
     pub allow_gaps: bool,
     #[command(flatten)]
     pub drive: DriveArgs,
+}
+
+fn json_value(text: &str) -> Result<serde_json::Value, &'static str> {
+    serde_json::from_str(text).map_err(|_| r#"expected JSON; a string needs its quotes, as in '"sent"'"#)
+}
+
+fn at_least_one(text: &str) -> Result<NonZeroUsize, &'static str> {
+    text.parse().map_err(|_| "expected a whole number of 1 or more")
 }
 
 fn name_and_value(text: &str) -> Result<(String, String), &'static str> {
@@ -251,7 +259,7 @@ pub struct AnswerArgs {
     #[arg(long, value_name = "NAME")]
     pub arg: Option<String>,
     /// The output of a step that is settled as `done` [default: null]
-    #[arg(long, value_name = "JSON", value_parser = |text: &str| serde_json::from_str::<serde_json::Value>(text))]
+    #[arg(long, value_name = "JSON", value_parser = json_value)]
     pub output: Option<serde_json::Value>,
     /// Only record the answer
     #[arg(long)]

@@ -114,5 +114,9 @@ pub fn main() -> ExitCode {
         context.terminal.fail(&error);
         Exit::of_error(&error)
     });
+    if let Some(cause) = context.terminal.output_failure() {
+        context.terminal.explain(&Error::bad_input(format!("cannot write to standard output: {cause}")));
+        return ExitCode::from(Exit::Failed as u8);
+    }
     ExitCode::from(exit as u8)
 }

@@ -1,8 +1,8 @@
 //! All printing and asking. Results go to standard output, and everything else to standard error.
 
 use std::io::{self, IsTerminal, Write};
-use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Mutex, OnceLock};
 
 use console::style;
 use indicatif::{ProgressBar, ProgressStyle};
@@ -18,14 +18,14 @@ pub struct Terminal {
     task: Mutex<Option<ProgressBar>>,
     /// Set once standard input has been read as a file.
     input_is_spent: AtomicBool,
+    output_failure: OnceLock<String>,
 }
 
 /// Text is styled once, and the styles are dropped for a stream that should not have them.
-fn write(mut stream: impl Write, is_terminal: bool, text: &str) {
+fn write(mut stream: impl Write, is_terminal: bool, text: &str) -> io::Result<()> {
     let keeps_colour = is_terminal && std::env::var_os("NO_COLOR").is_none_or(|set| set.is_empty()) && !is_dumb();
     let text = if keeps_colour { text.into() } else { console::strip_ansi_codes(text) };
-    // A reader that has gone, as `head` does, must not stop a run.
-    let _ = stream.write_all(text.as_bytes()).and_then(|()| stream.flush());
+    stream.write_all(text.as_bytes()).and_then(|()| stream.flush())
 }
 
 fn is_dumb() -> bool {
@@ -36,7 +36,7 @@ impl Terminal {
     pub fn new(json: bool) -> Self {
         let wants_colour = std::env::var_os("NO_COLOR").is_none_or(|set| set.is_empty());
         console::set_colors_enabled(wants_colour);
-        Self { json, task: Mutex::default(), input_is_spent: AtomicBool::new(false) }
+        Self { json, task: Mutex::default(), input_is_spent: AtomicBool::new(false), output_failure: OnceLock::new() }
     }
 
     /// Whether lines may be redrawn in place.
@@ -52,9 +52,24 @@ impl Terminal {
         console::Term::stderr().size_checked().map_or(100, |(_, columns)| usize::from(columns)).max(40)
     }
 
+    /// Output that cannot be written stops no run, but fails the command. A reader that has left, as `head` does, is fine.
+    fn mind(&self, written: io::Result<()>) {
+        if let Some(error) = written.err().filter(|error| error.kind() != io::ErrorKind::BrokenPipe) {
+            self.output_failure.get_or_init(|| planwright_runtime::files::cause(&error));
+        }
+    }
+
+    pub fn output_failure(&self) -> Option<&String> {
+        self.output_failure.get()
+    }
+
     /// A result for people. With `--json` it is an aside.
     pub fn print(&self, text: &str) {
-        if self.json { self.note(text) } else { write(io::stdout().lock(), io::stdout().is_terminal(), text) }
+        if self.json {
+            self.note(text)
+        } else {
+            self.mind(write(io::stdout().lock(), io::stdout().is_terminal(), text))
+        }
     }
 
     /// What a person must see before a question, wherever standard output goes.
@@ -63,13 +78,14 @@ impl Terminal {
     }
 
     pub fn note(&self, text: &str) {
-        write(io::stderr().lock(), io::stderr().is_terminal(), text);
+        // There is nowhere left to report that this failed.
+        let _ = write(io::stderr().lock(), io::stderr().is_terminal(), text);
     }
 
     /// Data for a file or a program, which is changed only where it would reach a screen.
     pub fn print_data(&self, text: &str) {
         let text = if io::stdout().is_terminal() { safe::lines(text) } else { text.into() };
-        let _ = io::stdout().lock().write_all(text.as_bytes()).and_then(|()| io::stdout().flush());
+        self.mind(io::stdout().lock().write_all(text.as_bytes()).and_then(|()| io::stdout().flush()));
     }
 
     /// Indented for a screen, and on one line for a program.
@@ -154,7 +170,7 @@ impl FrontEnd for Terminal {
             return false;
         }
         self.note(&format!(
-            "{what} was found here, and is new to Planwright or has changed. It can start programs on your behalf.\n"
+            "{what} was found here, and it, or a server configuration that it names, is new or has changed. It can start programs on your behalf.\n"
         ));
         if !content.is_empty() {
             self.note(&format!("  | {}\n", safe::indented(content.trim_end(), "  | ")));

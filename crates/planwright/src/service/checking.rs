@@ -1,6 +1,6 @@
 //! From a draft to a run that awaits approval.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 
 use planwright_core::basis::Basis;
 use planwright_core::check::{Inputs, Plan, check_read};
@@ -55,22 +55,28 @@ impl Service {
     }
 
     fn check_earlier_runs(&mut self, draft: &Draft, faults: &mut Diagnostics) -> Result<(), Error> {
+        let mut earlier = HashMap::new();
         for (at, step) in draft.steps.iter().enumerate() {
             for (path, reference) in step.references().into_iter().filter(|(_, reference)| reference.default.is_none())
             {
                 let Some(id) = &reference.run else { continue };
-                let message = match self.find_run(id) {
-                    Ok(run) if run.id == *id => match self.store()?.machine(run.key)?.progress(&reference.step) {
-                        Some(progress) if progress.state == StepState::Succeeded => continue,
-                        Some(progress) => format!(
-                            "the step `{}` of the run `{id}` has no output: it is {}",
-                            reference.step,
-                            progress.status()
-                        ),
-                        None => format!("the run `{id}` has no step `{}`", reference.step),
-                    },
-                    Err(error) if error.kind() != Kind::NotFound => return Err(error),
-                    _ => format!("there is no run `{id}`"),
+                if !earlier.contains_key(id) {
+                    let found = match self.find_run(id) {
+                        Ok(run) if run.id == *id => Some(self.store()?.machine(run.key)?),
+                        Err(error) if error.kind() != Kind::NotFound => return Err(error),
+                        _ => None,
+                    };
+                    earlier.insert(id, found);
+                }
+                let message = match earlier[id].as_ref().map(|run| run.progress(&reference.step)) {
+                    Some(Some(progress)) if progress.state == StepState::Succeeded => continue,
+                    Some(Some(progress)) => format!(
+                        "the step `{}` of the run `{id}` has no output: it is {}",
+                        reference.step,
+                        progress.status()
+                    ),
+                    Some(None) => format!("the run `{id}` has no step `{}`", reference.step),
+                    None => format!("there is no run `{id}`"),
                 };
                 faults.error(
                     Code::BadReference,

@@ -161,7 +161,9 @@ fn awaited_consents(store: &Store, run: RunKey, machine: &Run, approves: bool) -
             RunStatus::Running => {
                 format!("the run `{id}` is already approved and running; `planwright cancel {id}` stops it")
             }
-            _ => format!("the run `{id}` is already approved; `planwright resume {id}` goes on with it"),
+            _ => format!(
+                "the run `{id}` is already approved; `planwright resume {id}` goes on with it, and `planwright cancel {id}` stops it"
+            ),
         }));
     }
     Ok(pending)

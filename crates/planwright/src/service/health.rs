@@ -1,5 +1,6 @@
 //! Tries everything that a run would need, and says how to mend what fails.
 
+use planwright_core::policy::Rule;
 use planwright_core::text::{count, suggest};
 use planwright_runtime::sources::{Freshness, Wanted};
 use serde::Serialize;
@@ -49,7 +50,7 @@ impl Service {
             None if !found.exists() => {
                 (Health::Ok, "none; `planwright init` finds your MCP servers and writes them".to_owned())
             }
-            None if Claim::settings(&found, &SettingsFile::read(&found, self.project())?.text).is_trusted() => {
+            None if Claim::settings(&SettingsFile::read(&found, self.project())?).is_trusted() => {
                 (Health::Ok, FILE_NAME.to_owned())
             }
             None => (Health::Failed, format!("{FILE_NAME} is not trusted; read it, then run `planwright trust`")),
@@ -71,6 +72,7 @@ impl Service {
     async fn examine_sources(&mut self) -> Result<Vec<(String, (Health, String))>, Error> {
         let configured: Vec<String> =
             self.settings.sources.iter().filter(|(_, source)| source.enabled).map(|(name, _)| name.clone()).collect();
+        let (policy, effects) = (self.settings.policy.clone(), self.settings.effects.clone());
         let toolbox = self.toolbox().await?;
         toolbox.list(Wanted::All, Freshness::Live).await;
         let mut all = Vec::new();
@@ -98,6 +100,22 @@ impl Service {
                     .map(|warning| (Health::Warning, warning)),
             );
             all.extend(found.into_iter().map(|finding| (source.name.clone(), finding)));
+        }
+        let patterns = effects.into_keys().map(|tool| Rule { tool, ..Rule::default() });
+        for rule in policy
+            .rules()
+            .cloned()
+            .chain(patterns)
+            .filter(|rule| !toolbox.catalog().tools().any(|tool| rule.concerns(tool)))
+        {
+            let arguments: String = rule.args.keys().map(|name| format!(" with an argument `{name}`")).collect();
+            all.push((
+                "settings".to_owned(),
+                (
+                    Health::Warning,
+                    format!("a rule or effect names `{}`{arguments}, but there is no such tool", rule.tool),
+                ),
+            ));
         }
         let names = || toolbox.sources().iter().map(|source| source.name.as_str());
         for name in configured.iter().filter(|name| !names().any(|known| known == *name)) {

@@ -148,7 +148,7 @@ impl Service {
             return Ok(Settings::default());
         }
         let file = SettingsFile::read(&found, project)?;
-        if self.is_trusted(&Claim::settings(&file.path, &file.text), settings::FILE_NAME, &file.text) {
+        if self.is_trusted(&Claim::settings(&file), settings::FILE_NAME, &file.text) {
             return Ok(file.settings);
         }
         self.front.warn("planwright.toml is not trusted, so only its `deny` and `confirm` rules hold; read it, then run `planwright trust`");

@@ -42,9 +42,7 @@ impl Service {
             let driven = self.drive_locked(run, &lock, driving).await;
             drop(lock);
             // Whoever posted a decision while we held the lock counts on us to act on it.
-            let store = self.store()?;
-            let was_posted_to = !store.inbox(run.key)?.is_empty();
-            runner::absorb_inbox(store, run.key)?;
+            let was_posted_to = runner::absorb_inbox(self.store()?, run.key)?;
             driven?;
             if !was_posted_to || driving.interrupt.is_requested() {
                 return Ok(Driven::AsFarAsItGoes);
@@ -85,6 +83,7 @@ impl Service {
                 .with("changes", &changes)
                 .noting(changes));
         }
+        self.require_secrets(&plan, &machine)?;
         let limits = self.limits(driving.jobs);
         let (Some(store), Some(toolbox)) = (&mut self.store, &self.toolbox) else { return Ok(()) };
         let assignment = Assignment {
@@ -123,6 +122,26 @@ impl Service {
         Ok(catalog)
     }
 
+    /// An unset secret stops the run here, where it can still be set, rather than failing the step that needs it.
+    fn require_secrets(&mut self, plan: &Plan, machine: &Run) -> Result<(), Error> {
+        let (secrets, store) = (self.secrets.clone(), self.store()?);
+        let open = plan
+            .steps()
+            .iter()
+            .filter(|step| machine.progress(&step.id).is_some_and(|progress| !progress.state.has_ended()));
+        let taken: BTreeSet<&str> = open
+            .flat_map(|step| step.references())
+            .filter(|(_, from)| from.run.is_none())
+            .map(|(_, from)| from.step.as_str())
+            .collect();
+        for progress in taken.into_iter().filter_map(|step| machine.progress(step)) {
+            if let Some(cause) = store.missing_secret(progress, &secrets)? {
+                return Err(Error::bad_input(format!("{cause}; set it, and resume the run")));
+            }
+        }
+        Ok(())
+    }
+
     fn ask_again(&mut self, run: &RunSummary, lock: &RunLock, plan: &Plan, subject: Subject) -> Result<(), Error> {
         let store = &*self.store()?;
         runner::record_locked::<Error>(store, run.key, lock, |machine| {
@@ -131,8 +150,16 @@ impl Service {
             }
             store.void_pending_consents(run.key)?;
             store.ask_consent(run.key, &subject)?;
-            store.replace_plan(run.key, plan, &plan.specs())?;
-            Ok(vec![Event::ApprovalVoided])
+            let specs = plan.specs();
+            store.replace_plan(run.key, plan, &specs)?;
+            let was_repeatable =
+                |id: &str| machine.position(id).is_some_and(|at| machine.snapshot().specs[at].repeatable);
+            let no_longer_repeatable = specs
+                .into_iter()
+                .filter(|spec| !spec.repeatable && was_repeatable(&spec.id))
+                .map(|spec| spec.id)
+                .collect();
+            Ok(vec![Event::ApprovalVoided { no_longer_repeatable }])
         })
         .map(drop)
     }

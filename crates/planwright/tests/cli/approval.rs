@@ -166,3 +166,67 @@ fn text_cannot_move_the_cursor_or_hide_a_line() {
         );
     }
 }
+
+#[test]
+fn an_approval_covers_what_a_variable_stood_for() {
+    let project = Project::new().env("STAGE", "test");
+    project
+        .fakes(json!({"m": {"stage": "${STAGE}"}}))
+        .steps(json!([{"id": "a", "tool": "m__send"}]))
+        .run(&project.plan_line(""))
+        .exits(3);
+    let project = project.env("STAGE", "production");
+    project.on_run("approve RUN").exits(3).says("`binding` was");
+    assert!(project.calls("m").is_empty());
+}
+
+#[test]
+fn a_rule_on_a_path_holds_for_every_way_to_that_file() {
+    let project = Project::new();
+    project
+        .settings("policy.deny = [{ tool = 'write_file', args = { path = 'keys/*' } }, 'writefile']")
+        .write("keys/old", "");
+    std::os::unix::fs::symlink("keys", project.path("door")).unwrap();
+    for path in [project.path("keys/a").display().to_string(), "../project/keys/a".to_owned(), "door/a".to_owned()] {
+        project
+            .steps(json!([{"id": "w", "tool": "write_file", "args": {"path": path, "content": ""}}]))
+            .run_plan()
+            .exits(1)
+            .says("the policy denies");
+    }
+    project
+        .run("doctor --offline")
+        .exits(0)
+        .says("names `writefile`, but there is no such tool")
+        .never_says("names `write_file`");
+}
+
+#[test]
+fn settings_that_change_after_a_crash_hold_for_the_calls_that_are_left() {
+    for (later, expected) in [("policy.confirm = ['m__send']\nidempotent = ['m__send']", "failed"), ("", "in_doubt")] {
+        let project = Project::new();
+        project
+            .settings("idempotent = ['m__send']")
+            .fakes(json!({"m": {}}))
+            .steps(json!([{"id": "a", "tool": "m__send", "args": {"until": "go"}}]));
+        let running = project.start(&project.plan_line("--yes"));
+        eventually("the call began", || project.calls("m") == ["send"]);
+        running.kill();
+        project.write("go", "").settings(later).on_run("resume RUN").exits(3).says("has changed");
+        project.on_run("approve RUN --json").statuses(expected);
+        assert_eq!(project.calls("m"), ["send"]);
+    }
+}
+
+#[test]
+fn a_yes_at_a_stale_prompt_approves_nothing_else() {
+    let project = Project::new();
+    project
+        .settings("policy.confirm = ['write_file']")
+        .steps(json!([{"id": "a", "tool": "write_file", "args": {"path": "out", "content": ""}}]));
+    project.run(&project.plan_line("")).exits(3);
+    let terminal = project.on_terminal(&format!("resume {}", project.last_run().unwrap())).shows("[y/N]");
+    project.on_run("approve RUN").exits(3);
+    terminal.answer("[y/N]", "y").exits(2);
+    assert!(!project.has("out"));
+}

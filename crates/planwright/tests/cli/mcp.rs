@@ -178,3 +178,28 @@ fn children_get_no_token_and_no_secret_is_stored_or_shown() {
         .says("must not be stored")
         .never_says(key);
 }
+
+#[test]
+fn half_an_emoji_in_a_reply_does_not_lose_the_reply() {
+    let project = Project::new();
+    project.fakes(json!({"m": {}})).steps(json!([{"id": "a", "tool": "m__cut", "timeout": 20}, {"id": "b", "tool": "m__peek", "args": {"text": "\\ud83d 😀"}}]));
+    let ran = project.run_plan().exits(0);
+    assert_eq!([&ran.step("a")["output"], &ran.step("b")["output"]], ["cut \u{fffd}", "\\ud83d 😀"]);
+}
+
+#[test]
+fn a_secret_that_is_no_longer_set_stops_a_resume_and_loses_nothing() {
+    let (project, secret) = (Project::new(), "line one\n\"line two\"");
+    project.steps(json!([
+        {"id": "a", "tool": "shell_command", "args": {"argv": [python(), "-c", "import json, os; print(json.dumps([os.environ['PEM_KEY']]))"]}},
+        {"id": "b", "tool": "write_file", "args": {"path": {"$ask": "Where?"}, "content": {"$from": "a", "path": "/0"}}}
+    ]));
+    let with_secret = |line: &str| {
+        crate::support::Running(Some(project.command(line).env("PEM_KEY", secret).spawn().unwrap())).wait()
+    };
+    with_secret(&project.plan_line("--yes")).exits(3);
+    assert!(!project.stored_text().contains("line two"));
+    project.on_run("answer RUN b out").exits(2).says("no longer set");
+    with_secret(&format!("resume {}", project.last_run().unwrap())).exits(0);
+    assert_eq!(project.read("out"), secret);
+}

@@ -180,3 +180,21 @@ fn version_3_1_is_read_too() {
     project.run("run --plan plan.json --yes --tools api.json").exits(0);
     assert_eq!([&server.seen()[0].target, &server.seen()[0].body], ["/x/sum", "[1,null]"]);
 }
+
+#[test]
+fn a_write_is_never_turned_into_a_read_by_a_redirect() {
+    for (status, expected) in [(302, "in_doubt"), (303, "succeeded")] {
+        let server = Server::start(move |_, _| {
+            axum::http::Response::builder()
+                .status(status)
+                .header("location", "/v2/folders/")
+                .body(String::new())
+                .unwrap()
+        });
+        project_for(&server)
+            .steps(json!([{"id": "a", "tool": "createFolder", "args": {"name": "n"}, "retries": 1}]))
+            .run_plan()
+            .statuses(expected);
+        assert_eq!(server.seen().len(), 1);
+    }
+}

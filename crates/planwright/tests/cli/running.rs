@@ -198,3 +198,25 @@ fn a_plan_can_use_an_earlier_runs_output_and_a_finished_run_calls_nothing() {
     assert_eq!(project.read("m.log"), log);
     assert_eq!(project.run("runs --json").json()["runs"][1]["run"], earlier);
 }
+
+#[test]
+fn an_elements_own_text_survives_a_for_each() {
+    let project = Project::new();
+    project.write("version", "3.10\n").steps(json!([
+        {"id": "all", "tool": "read_file", "for_each": ["version"], "args": {"path": {"$item": ""}}},
+        {"id": "one", "tool": "write_file", "args": {"path": "one", "content": {"$from": "all", "path": "/0"}}},
+        {"id": "each", "tool": "write_file", "for_each": {"$from": "all"}, "args": {"path": "each", "content": {"$item": ""}}},
+        {"id": "whole", "tool": "write_file", "args": {"path": "whole", "content": {"$from": "all"}}}
+    ]));
+    project.run_plan().exits(0);
+    assert_eq!(["one", "each", "whole"].map(|file| project.read(file)), ["3.10\n"; 3]);
+}
+
+#[test]
+fn output_that_cannot_be_written_fails_the_command() {
+    let full = std::fs::File::create("/dev/full").unwrap();
+    crate::support::Running(Some(Project::new().command("tools").stdout(full).spawn().unwrap()))
+        .wait()
+        .exits(1)
+        .says("cannot write to standard output");
+}

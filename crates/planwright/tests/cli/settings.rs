@@ -21,6 +21,8 @@ fn found_settings_count_only_once_trusted_and_until_they_change() {
     project.run("tools --config planwright.toml").exits(0).says("m__x");
     project.on_terminal("tools").answer("Trust planwright.toml?", "y").exits(0);
     project.run("tools").exits(0).says("m__x");
+    project.fakes(json!({"m": {"names": ["x", "y"]}})).run("tools").exits(0).says("not trusted").never_says("m__x");
+    project.run("trust").exits(0);
     project.write("planwright.toml", format!("{text}\n# edited")).run("tools").exits(0).never_says("m__x");
     project.run("doctor --offline").exits(1).says("planwright trust");
 }

@@ -35,7 +35,7 @@ def listing():
         tool("wipe", {"readOnlyHint": False}, **acts),
         tool("plain", None, **acts),
         tool("take", {"readOnlyHint": True}, n="integer", s="object", t="string", e="string"),
-        *(tool(name, {"readOnlyHint": True}, text="string") for name in ("fail", "big", "env")),
+        *(tool(name, {"readOnlyHint": True}, text="string") for name in ("fail", "big", "env", "cut")),
         tool("die", {"destructiveHint": False}),
     ]
 
@@ -57,7 +57,7 @@ def call(request):
         pass
     if stop.is_set():
         return log("cancelled")
-    texts = {"take": json.dumps(args), "big": "x" * 5_000_000, "env": json.dumps(dict(os.environ))}
+    texts = {"cut": "cut \ud83d", "take": json.dumps(args), "big": "x" * 5_000_000, "env": json.dumps(dict(os.environ))}
     text = texts.get(name, args.get("text", name))
     reply(request, result={"content": [{"type": "text", "text": text}], "isError": name == "fail"})
 

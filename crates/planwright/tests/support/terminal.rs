@@ -45,9 +45,9 @@ impl Project {
 }
 
 impl Terminal {
-    /// Waits for a prompt that has not been answered yet, and types a line.
+    /// Waits for a prompt that has not been answered yet.
     #[track_caller]
-    pub fn answer(mut self, prompt: &str, line: &str) -> Self {
+    pub fn shows(self, prompt: &str) -> Self {
         eventually(&format!("`{prompt}` was asked"), || {
             String::from_utf8_lossy(&self.screen.lock().unwrap()[self.read_up_to..]).contains(prompt)
                 || self.reader.is_finished()
@@ -57,6 +57,12 @@ impl Terminal {
             "it ended before `{prompt}`: {}",
             String::from_utf8_lossy(&self.screen.lock().unwrap())
         );
+        self
+    }
+
+    #[track_caller]
+    pub fn answer(mut self, prompt: &str, line: &str) -> Self {
+        self = self.shows(prompt);
         self.read_up_to = self.screen.lock().unwrap().len();
         self.keyboard.write_all(format!("{line}{}", if line == "\u{4}" { "" } else { "\n" }).as_bytes()).unwrap();
         self

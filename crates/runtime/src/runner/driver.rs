@@ -180,6 +180,7 @@ impl<'a> Driver<'a> {
             }
         }
         posted.into_iter().chain(others).try_for_each(|event| self.feed(store, event))?;
+        self.values.end_transaction();
         self.decided.changed_steps = self.journal.save(store)?;
         Ok(())
     }

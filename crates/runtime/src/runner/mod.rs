@@ -73,7 +73,7 @@ where
         })?;
     }
     // The lock's holder may have left, or someone may have posted, in the meantime.
-    Ok(absorb_inbox(store, run)?)
+    Ok(absorb_inbox(store, run).map(drop)?)
 }
 
 /// As [`record`], for the holder of the lock.
@@ -97,14 +97,18 @@ where
 }
 
 /// Applies what was posted for a driver that is no longer there. Everyone who gives up a lock calls this.
-pub fn absorb_inbox(store: &Store, run: RunKey) -> Result<(), RunError> {
+///
+/// Returns whether there was anything.
+pub fn absorb_inbox(store: &Store, run: RunKey) -> Result<bool, RunError> {
+    let mut was_posted_to = false;
     while !store.inbox(run)?.is_empty()
         && let Some(lock) = store.try_lock(run)?
     {
         record_locked::<RunError>(store, run, &lock, |_| Ok(Vec::new()))?;
+        was_posted_to = true;
     }
     if store.summary(run)?.status.has_ended() {
         store.remove_lock_of_ended(run);
     }
-    Ok(())
+    Ok(was_posted_to)
 }

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
+use std::sync::Arc;
 
 use planwright_core::output::{Output, size_of};
 use planwright_core::plan::{Reference, Step};
@@ -12,6 +13,7 @@ use planwright_core::tool::Effect;
 use serde_json::Value;
 
 use super::driver::Assignment;
+use crate::secrets::Secrets;
 use crate::store::{Result, Store, Subject};
 
 /// Larger arguments are worked out again when their call starts, so that many waiting steps hold little memory.
@@ -21,6 +23,8 @@ struct Prepared {
     resolved: Resolved,
     /// Why a person must see the values first.
     doubt: Option<String>,
+    /// The doubt comes from a `confirm` rule, which nothing waives.
+    must_confirm: bool,
 }
 
 enum Obstacle {
@@ -32,12 +36,13 @@ pub(super) struct Values<'a> {
     assignment: &'a Assignment<'a>,
     steps: HashMap<&'a str, &'a Step>,
     prepared: HashMap<String, Prepared>,
+    loaded: Loaded,
 }
 
 impl<'a> Values<'a> {
     pub fn new(assignment: &'a Assignment<'a>) -> Self {
         let steps = assignment.plan.steps().iter().map(|step| (step.id.as_str(), step)).collect();
-        Self { assignment, steps, prepared: HashMap::new() }
+        Self { assignment, steps, prepared: HashMap::new(), loaded: Loaded::default() }
     }
 
     pub fn step(&self, id: &str) -> Option<&'a Step> {
@@ -80,6 +85,12 @@ impl<'a> Values<'a> {
     pub fn arguments(&mut self, store: &Store, machine: &Run, call: &CallId) -> Result<Result<Value, String>> {
         if !self.prepared.contains_key(&call.step) {
             match self.prepare(store, machine, &call.step)? {
+                // The rule may be newer than the step's start, and then no one has been asked.
+                Ok(prepared) if prepared.must_confirm && !store.has_consent(self.assignment.run, &call.step)? => {
+                    return Ok(Err(
+                        "a `confirm` rule has come to cover the step since it began, so it was not called".to_owned()
+                    ));
+                }
                 Ok(prepared) => drop(self.prepared.insert(call.step.clone(), prepared)),
                 Err(Obstacle::Failed(error)) => return Ok(Err(error)),
                 Err(Obstacle::Unanswered) => {}
@@ -89,11 +100,15 @@ impl<'a> Values<'a> {
         Ok(args.cloned().ok_or_else(|| "the step's values are no longer what they were".to_owned()))
     }
 
+    pub fn end_transaction(&mut self) {
+        self.loaded = Loaded::default();
+    }
+
     pub fn forget(&mut self, id: &str) {
         self.prepared.remove(id);
     }
 
-    fn prepare(&self, store: &Store, machine: &Run, id: &str) -> Result<Result<Prepared, Obstacle>> {
+    fn prepare(&mut self, store: &Store, machine: &Run, id: &str) -> Result<Result<Prepared, Obstacle>> {
         let Assignment { run, plan, inputs, toolbox, .. } = self.assignment;
         let Some(written) = self.step(id) else {
             return Ok(Err(Obstacle::Failed(format!("the plan has no step `{id}`"))));
@@ -103,10 +118,11 @@ impl<'a> Values<'a> {
             step.to_mut().answer(&store.answers(*run, id)?);
             questions = step.questions();
         }
-        let (mut earlier_runs, mut fault) = (HashMap::new(), None);
-        let mut lookup = |reference: &Reference| {
-            let found = output_of(store, machine, reference, &mut earlier_runs, toolbox.secrets());
-            found.unwrap_or_else(|error| fault.replace(error).and(None))
+        let mut fault = None;
+        let mut lookup = |reference: &Reference| match self.loaded.output(store, machine, reference, toolbox.secrets())
+        {
+            Ok(Ok(output)) => output,
+            failure => fault.replace(failure.map(|inner| inner.err().unwrap_or_default())).and(None),
         };
         let resolved = if questions.is_empty() {
             resolve::resolve(&step, plan.tool(written), inputs, &mut lookup)
@@ -117,13 +133,26 @@ impl<'a> Values<'a> {
         } else {
             Err(Obstacle::Unanswered)
         };
-        fault.map_or_else(|| Ok(resolved.and_then(|resolved| self.judge(written, resolved))), Err)
+        match fault {
+            Some(cause) => Ok(Err(Obstacle::Failed(cause?))),
+            None => Ok(resolved.and_then(|resolved| self.judge(written, resolved))),
+        }
     }
 
     fn judge(&self, step: &Step, resolved: Resolved) -> Result<Prepared, Obstacle> {
-        let Assignment { plan, policy, unattended, .. } = self.assignment;
+        let Assignment { plan, policy, unattended, toolbox, .. } = self.assignment;
         let is_blind = !unattended && plan.tool(step).effect() == Effect::Destructive && step.takes_outputs();
-        let doubt = match resolved.calls().iter().map(|args| policy.judge(&step.tool, args)).max() {
+        let judge = |args: &Value| {
+            // A rule about `keys/*` also means that file by any other path.
+            let respelt =
+                policy.has_rules_on_arguments().then(|| policy.judge(&step.tool, &toolbox.with_project_paths(args)));
+            policy
+                .judge(&step.tool, args)
+                .max(respelt.filter(|verdict| *verdict > Verdict::Unruled).unwrap_or(Verdict::Allow))
+        };
+        let verdict = resolved.calls().iter().map(judge).max();
+        let must_confirm = matches!(verdict, Some(Verdict::Confirm(_)));
+        let doubt = match verdict {
             Some(Verdict::Deny(reason)) => {
                 return Err(Obstacle::Failed(format!("the policy denies this call: {reason}")));
             }
@@ -133,26 +162,42 @@ impl<'a> Values<'a> {
             }
             _ => None,
         };
-        Ok(Prepared { resolved, doubt })
+        Ok(Prepared { resolved, doubt, must_confirm })
     }
 }
 
-fn output_of(
-    store: &Store,
-    machine: &Run,
-    reference: &Reference,
-    earlier_runs: &mut HashMap<String, Option<Run>>,
-    secrets: &crate::secrets::Secrets,
-) -> Result<Option<Output>> {
-    let owner = match reference.run.as_ref().map(|id| earlier_runs.entry(id.clone())) {
-        None => Some(machine),
-        Some(Entry::Occupied(known)) => known.into_mut().as_ref(),
-        Some(Entry::Vacant(unknown)) => {
-            let found = store.runs_starting_with(unknown.key())?.into_iter().find(|run| run.id == *unknown.key());
-            unknown.insert(found.map(|run| store.machine(run.key)).transpose()?).as_ref()
+/// The outputs that one transaction has read, since many steps may take from the same one.
+#[derive(Default)]
+struct Loaded {
+    outputs: HashMap<(Option<String>, String), Option<Arc<Output>>>,
+    earlier_runs: HashMap<String, Option<Run>>,
+}
+
+impl Loaded {
+    fn output(
+        &mut self,
+        store: &Store,
+        machine: &Run,
+        reference: &Reference,
+        secrets: &Secrets,
+    ) -> Result<Result<Option<Arc<Output>>, String>> {
+        let key = (reference.run.clone(), reference.step.clone());
+        if let Some(known) = self.outputs.get(&key) {
+            return Ok(Ok(known.clone()));
         }
-    };
-    owner
-        .and_then(|owner| owner.progress(&reference.step))
-        .map_or(Ok(None), |progress| store.step_output(progress, Some(secrets)))
+        let owner = match reference.run.as_ref().map(|id| self.earlier_runs.entry(id.clone())) {
+            None => Some(machine),
+            Some(Entry::Occupied(known)) => known.into_mut().as_ref(),
+            Some(Entry::Vacant(unknown)) => {
+                let found = store.runs_starting_with(unknown.key())?.into_iter().find(|run| run.id == *unknown.key());
+                unknown.insert(found.map(|run| store.machine(run.key)).transpose()?).as_ref()
+            }
+        };
+        let Some(progress) = owner.and_then(|owner| owner.progress(&reference.step)) else { return Ok(Ok(None)) };
+        if let Some(cause) = store.missing_secret(progress, secrets)? {
+            return Ok(Err(cause));
+        }
+        let output = store.step_output(progress, Some(secrets))?.map(Arc::new);
+        Ok(Ok(self.outputs.entry(key).or_insert(output).clone()))
+    }
 }

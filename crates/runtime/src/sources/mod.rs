@@ -17,6 +17,7 @@ use std::time::Duration;
 use futures::future::join_all;
 use planwright_core::catalog::Catalog;
 use planwright_core::tool::Tool;
+use serde_json::Value;
 
 pub use options::{Overrides, SourceOptions, optional_duration};
 
@@ -41,6 +42,13 @@ pub struct Surroundings {
     pub state: PathBuf,
     pub overrides: Overrides,
     pub secrets: Secrets,
+}
+
+impl Surroundings {
+    /// A text as an approval covers it: without secrets, and the same wherever the project lies.
+    fn portable(&self, text: &str) -> String {
+        self.secrets.hide(text).replace(self.project.to_string_lossy().as_ref(), ".")
+    }
 }
 
 pub struct Source {
@@ -197,6 +205,19 @@ impl Toolbox {
         let owns = |source: &&Source| matches!(&source.reach, Reach::Server(server) if server.may_own(tool));
         let failure = self.sources.iter().filter(owns).find_map(|source| source.failure.as_ref());
         failure.filter(|_| self.catalog.get(tool).is_none()).map(|failure| self.secrets().hide(failure))
+    }
+
+    /// The arguments with each string that names a place in the project spelt from the project's root, links followed.
+    pub(crate) fn with_project_paths(&self, args: &Value) -> Value {
+        let project = builtin::Project::new(&self.surroundings.project, &self.surroundings.state);
+        let respell = |value: &Value| {
+            let path = value.as_str().filter(|text| text.len() < 4096).and_then(|text| project.admit(text).ok());
+            path.map_or_else(|| value.clone(), |path| project.relative(&path).into())
+        };
+        let argument = |value: &Value| {
+            value.as_array().map_or_else(|| respell(value), |items| items.iter().map(respell).collect())
+        };
+        args.as_object().into_iter().flatten().map(|(name, value)| (name.clone(), argument(value))).collect()
     }
 
     pub fn queue_limits(&self) -> BTreeMap<String, usize> {

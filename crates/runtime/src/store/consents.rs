@@ -89,6 +89,11 @@ impl Store {
         )
     }
 
+    pub fn has_consent(&self, run: RunKey, step: &str) -> Result<bool> {
+        let sql = "SELECT count(*) FROM consents WHERE run = ?1 AND decision = ?2 AND subject ->> 'step' = ?3";
+        self.row(sql, params![run.0, Json(Decision::Approved), step], |row| row.get::<_, i64>(0)).map(|count| count > 0)
+    }
+
     /// False if the request was no longer pending.
     pub fn decide_consent(&self, id: &str, decision: Decision, by: &str) -> Result<bool> {
         let values = params![id, Json(decision), by, now(), Json(Decision::Pending)];

@@ -18,9 +18,8 @@ impl Store {
 
     /// With `secrets`, the output as its tool gave it; without, as it may be shown.
     pub fn output(&self, reference: &OutputRef, secrets: Option<&Secrets>) -> Result<Output> {
-        let read = |row: &rusqlite::Row<'_>| {
-            Ok((json::<Vec<String>>(row, 0)?, Output { value: json(row, 1)?, text: row.get(2)? }))
-        };
+        let read =
+            |row: &rusqlite::Row<'_>| Ok((json::<Vec<String>>(row, 0)?, Output::with_text(json(row, 1)?, row.get(2)?)));
         let (hidden, mut output) =
             self.row("SELECT secrets, value, text FROM outputs WHERE key = ?1", [&reference.0], read)?;
         secrets.map_or(Ok(()), |secrets| secrets.restore(&mut output, &hidden)).map_err(StoreError)?;
@@ -36,6 +35,18 @@ impl Store {
         if !progress.each {
             return outputs.next().transpose();
         }
-        Ok(Some(Output::structured(outputs.map(|output| Ok(output?.value)).collect::<Result<_>>()?)))
+        Ok(Some(Output::list_of(outputs.collect::<Result<_>>()?)))
+    }
+
+    /// Why the step's output cannot be given to a later step, if it held a secret that is no longer set.
+    pub fn missing_secret(&self, progress: &Progress, secrets: &Secrets) -> Result<Option<String>> {
+        for reference in progress.outputs() {
+            let names: Vec<String> =
+                self.row("SELECT secrets FROM outputs WHERE key = ?1", [&reference.0], |row| json(row, 0))?;
+            if let Err(cause) = secrets.restore(&mut Output::structured(Default::default()), &names) {
+                return Ok(Some(cause));
+            }
+        }
+        Ok(None)
     }
 }

@@ -80,7 +80,7 @@ pub fn init(context: &Context, args: &InitArgs) -> Result<Exit, Error> {
     text += EXAMPLES;
     files::write_whole(&path, text.as_bytes())
         .map_err(|error| Error::bad_input(format!("cannot write {FILE_NAME}: {}", files::cause(&error))))?;
-    Claim::settings(&path, &text).trust().map_err(|error| cannot_record(&error))?;
+    Claim::settings(&SettingsFile::read(&path, project)?).trust().map_err(|error| cannot_record(&error))?;
     terminal.result(&json!({"file": FILE_NAME, "tools": tools, "servers": chosen}), || {
         let servers =
             if chosen.is_empty() { String::new() } else { format!(" and {}", safe::line(&chosen.join(", "))) };
@@ -94,7 +94,7 @@ pub fn trust(context: &Context, revoke: bool) -> Result<Exit, Error> {
     let (settings, state) = (service.project().join(FILE_NAME), service.project().join(".planwright"));
     let mut claims = Vec::new();
     if settings.exists() {
-        claims.push((FILE_NAME, Claim::settings(&settings, &SettingsFile::read(&settings, service.project())?.text)));
+        claims.push((FILE_NAME, Claim::settings(&SettingsFile::read(&settings, service.project())?)));
     }
     claims.extend(state.exists().then(|| (".planwright", Claim::state(&state))));
     if claims.is_empty() {

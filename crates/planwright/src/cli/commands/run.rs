@@ -74,10 +74,12 @@ async fn start(context: &Context, service: &mut Service, args: &RunArgs) -> Resu
 pub async fn resume(context: &Context, args: &ResumeArgs) -> Result<Exit, Error> {
     let mut service = context.service_without_settings()?;
     let run = service.find_run(&args.run)?;
-    if run.status == RunStatus::AwaitingApproval && !context.terminal.json {
-        context.terminal.show(&view::run::plan_to_approve(&service.report(&run)?, context.terminal.width()));
+    let report = service.report(&run)?;
+    if let (Some(Request::Plan { id, .. }), false) = (report.approvals.first(), context.terminal.json) {
+        context.terminal.show(&view::run::plan_to_approve(&report, context.terminal.width()));
+        // The answer is about the request that was shown, whatever the run has come to meanwhile.
         if let Some(approves) = context.terminal.confirm("Run this plan?") {
-            service.decide(&run.id, approves, "prompt")?;
+            service.decide(id, approves, "prompt")?;
         }
     }
     go_on(context, service, &run, &args.drive, WhenBusy::Follow).await
@@ -185,9 +187,15 @@ fn ask_what_waits(
             _ => None,
         };
         if let Some(value) = answer {
-            return decided(
-                service.answer(run, &Reply { step: &step.id, value: &value, argument: None, output: None }),
-            );
+            return decided(service.answer(
+                run,
+                &Reply {
+                    step: &step.id,
+                    value: &value,
+                    argument: step.questions.first().map(|question| question.name()),
+                    output: None,
+                },
+            ));
         }
     }
     Ok(false)

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
 use planwright_core::plan::Draft;
-use planwright_core::run::{CallId, Run, StepStatus};
+use planwright_core::run::{CallId, Run, RunStatus, StepStatus};
 use planwright_runtime::runner::Observer;
 use planwright_runtime::system::locked;
 
@@ -40,9 +40,9 @@ impl<'a> Progress<'a> {
         }
     }
 
-    /// Whether the step's present status is already on the screen.
+    /// Whether the step's present status need not be shown again. In plain mode, trouble is repeated with the result.
     pub fn has_shown(&self, step: &str, status: StepStatus) -> bool {
-        self.screen.is_some() && locked(&self.shown).get(step) == Some(&status)
+        (self.screen.is_some() || status == StepStatus::Succeeded) && locked(&self.shown).get(step) == Some(&status)
     }
 
     pub fn clear(&self) {
@@ -66,18 +66,22 @@ impl<'a> Progress<'a> {
 impl Observer for Progress<'_> {
     fn changed(&self, run: &Run, steps: &[usize]) {
         let (state, mut lines) = (run.snapshot(), String::new());
-        for (id, progress) in steps.iter().map(|at| (&state.specs[*at].id, &state.progress[*at])) {
-            let (tool, status) = (self.tools.get(id).map_or("", String::as_str), progress.status());
+        for (at, id, progress) in steps.iter().map(|at| (*at, &state.specs[*at].id, &state.progress[*at])) {
+            // Working out a status looks at every element, which is too slow to do for each that ends.
+            let goes_on = progress.each
+                && run.open_calls(at) > 0
+                && run.status() == RunStatus::Running
+                && locked(&self.shown).get(id) == Some(&StepStatus::Running);
+            let (tool, status) = (
+                self.tools.get(id).map_or("", String::as_str),
+                if goes_on { StepStatus::Running } else { progress.status() },
+            );
             let is_news = locked(&self.shown).insert(id.clone(), status) != Some(status);
             if let (StepStatus::Running, Some(screen)) = (status, &self.screen) {
-                let done = progress.each.then(|| {
-                    format!(
-                        "{}/{}",
-                        progress.calls.iter().filter(|call| call.state.has_ended()).count(),
-                        progress.calls.len()
-                    )
-                });
-                let note = done.or(Outcome::of_step(progress).reason).unwrap_or_default();
+                let done = progress
+                    .each
+                    .then(|| format!("{}/{}", progress.calls.len() - run.open_calls(at), progress.calls.len()));
+                let note = done.or_else(|| Outcome::of_step(progress).reason).unwrap_or_default();
                 self.spin(screen, id, tool, safe::line(&note).into_owned());
                 continue;
             }

@@ -175,7 +175,20 @@ fn outputs(report: &RunReport) -> String {
 }
 
 fn readable(output: &Output) -> String {
+    let media: Vec<&str> = output
+        .value
+        .as_array()
+        .into_iter()
+        .flatten()
+        .filter(|block| block.get("data").is_some())
+        .filter_map(|block| block["mimeType"].as_str())
+        .collect();
     match output.as_text() {
+        _ if !media.is_empty() => {
+            format!("{}\n({}; --json has the data)", output.text.as_deref().unwrap_or_default(), media.join(", "))
+                .trim_start()
+                .to_owned()
+        }
         text if text.starts_with(['{', '['])
             && !text.contains('\n')
             && text.len() > 100
@@ -217,8 +230,11 @@ fn next_moves(report: &RunReport) -> String {
             let doubtful =
                 step.elements.iter().enumerate().filter(|(_, element)| element.status == StepStatus::InDoubt);
             let elements: Vec<String> = doubtful.map(|(at, _)| at.to_string()).collect();
-            let which =
-                if elements.is_empty() { String::new() } else { format!(" (elements {})", elements.join(", ")) };
+            let which = if elements.is_empty() {
+                String::new()
+            } else {
+                format!(" (elements {}; `{word}[N]` settles one alone)", elements.join(", "))
+            };
             text += &format!(
                 "{name}{which} may or may not have had its effect. Look, then say which:\n  planwright answer {run} {word} done|retry|failed\n"
             );

@@ -1,5 +1,7 @@
 //! A plan's values, as a person reads them. The text is not yet safe for any one medium.
 
+use std::collections::HashSet;
+
 use planwright_core::plan::{Expr, Step, duration};
 use serde_json::Value;
 
@@ -49,12 +51,9 @@ pub fn arguments(args: &Expr) -> Vec<String> {
 
 /// What else decides when and how the step runs. Edges that its values already show are left out.
 pub fn conditions(step: &Step) -> Vec<String> {
-    let references = step.references();
-    let unseen = |ids: &[String]| {
-        let is_shown =
-            |id: &&String| references.iter().any(|(_, reference)| reference.step == **id && reference.run.is_none());
-        ids.iter().filter(|id| !is_shown(id)).cloned().collect::<Vec<_>>().join(", ")
-    };
+    let shown: HashSet<&String> =
+        step.references().into_iter().filter(|(_, from)| from.run.is_none()).map(|(_, from)| &from.step).collect();
+    let unseen = |ids: &[String]| ids.iter().filter(|id| !shown.contains(id)).cloned().collect::<Vec<_>>().join(", ");
     let (needs, after) = (unseen(&step.needs), unseen(&step.after));
     let all = [
         step.for_each.as_ref().map(|list| format!("for each {}", describe(list))),

@@ -52,7 +52,7 @@ pub(super) fn write(project: &Project, args: Content) -> Result<Output, String> 
     }
     let (name, bytes) = (project.relative(&path), args.content.len());
     let text = format!("{change} {name} ({}, {})", count(args.content.lines().count(), "line"), count(bytes, "byte"));
-    Ok(Output { value: json!({"path": name, "change": change, "bytes": bytes}), text: Some(text) })
+    Ok(Output::with_text(json!({"path": name, "change": change, "bytes": bytes}), Some(text)))
 }
 
 struct FileChange {
@@ -165,7 +165,7 @@ impl Handle {
             0 => format!("appended to {}", names.join(", ")),
             made => format!("made {} in {}", count(made, "replacement"), names.join(", ")),
         };
-        Output { value: json!({"modified": names, "replacements": self.replacements}), text: Some(text) }
+        Output::with_text(json!({"modified": names, "replacements": self.replacements}), Some(text))
     }
 }
 

@@ -15,7 +15,7 @@ use serde_json::Value;
 
 use super::{BUILTIN, Surroundings, definitions};
 use crate::call::{CallContext, CallError, CallResult, Caller};
-use project::Project;
+pub(super) use project::Project;
 
 pub fn tools() -> Vec<Tool> {
     #[expect(clippy::expect_used, reason = "every test reads this file")]

@@ -7,7 +7,7 @@ use crate::files::cause;
 
 const MOST_LINKS: usize = 40;
 
-pub(super) struct Project {
+pub(crate) struct Project {
     root: PathBuf,
     /// The state folder in use, and the one that a command without `PLANWRIGHT_STATE` would use.
     closed: [PathBuf; 2],

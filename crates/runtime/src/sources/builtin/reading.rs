@@ -111,5 +111,5 @@ pub(super) fn search(project: &Project, args: Args, stop: &CancellationToken) ->
             }
         }
     }
-    Ok(Output { value: matches.into(), text: Some(lines) })
+    Ok(Output::with_text(matches.into(), Some(lines)))
 }

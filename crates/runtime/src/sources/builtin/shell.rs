@@ -31,6 +31,9 @@ pub(super) async fn run(project: &Project, args: Args, passed_env: &[String], st
         process::run(command.args(words).current_dir(cwd), args.stdin.unwrap_or_default(), OUTPUT_BYTES, stop).await;
     match ending.map_err(|error| format!("cannot run `{program}`: {}", crate::files::cause(&error)))? {
         Ending::Stopped => Err(CallContext::stopped()),
+        Ending::WantedTheTerminal => Err(CallError::Unknown(
+            "the command was stopped, because it asked at the terminal, which a step cannot do".to_owned(),
+        )),
         Ending::TooMuchOutput => Err(CallError::Unknown(format!(
             "the command was stopped: its output is over the limit of {} MiB",
             OUTPUT_BYTES >> 20
@@ -40,11 +43,7 @@ pub(super) async fn run(project: &Project, args: Args, passed_env: &[String], st
             code => {
                 let ending = code
                     .map_or_else(|| format!("was ended by a {status}"), |code| format!("exited with status {code}"));
-                let said = if stderr.is_empty() {
-                    &stdout[stdout.ceil_char_boundary(stdout.len().saturating_sub(1500))..]
-                } else {
-                    &stderr
-                };
+                let said = if stderr.is_empty() { process::last_lines(&stdout) } else { &stderr };
                 Err(format!("the command {ending}: {}", said.trim()).trim_end_matches([':', ' ']).to_owned().into())
             }
         },

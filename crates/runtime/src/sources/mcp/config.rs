@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use planwright_core::basis::digest_of;
+use planwright_core::basis::sha256;
 use planwright_core::document::Document;
 use planwright_core::output::text_of;
 use planwright_core::plan::duration;
@@ -45,6 +45,21 @@ pub(super) struct Entry {
 pub(super) enum Launch {
     Stdio { program: String, args: Vec<String>, env: BTreeMap<String, String>, passed_env: Vec<String>, cwd: PathBuf },
     Http { url: String, headers: BTreeMap<String, String> },
+}
+
+impl Launch {
+    /// Changes with what is started or where calls go, but not when a secret is rotated.
+    pub fn fingerprint(&self, surroundings: &Surroundings) -> String {
+        let mut described = json!(self);
+        for pairs in ["/Stdio/env", "/Http/headers"] {
+            described
+                .pointer_mut(pairs)
+                .and_then(Value::as_object_mut)
+                .into_iter()
+                .for_each(|pairs| pairs.retain(|name, _| !sounds_secret(name)));
+        }
+        sha256(surroundings.portable(&described.to_string()).as_bytes())[..12].to_owned()
+    }
 }
 
 /// The files in which clients keep their servers, where they exist, each with its client's name.
@@ -209,12 +224,6 @@ impl Entry {
     pub fn offers(&self, tool: &str) -> bool {
         let lists = |names: &[String]| names.iter().any(|name| name == tool);
         (self.enabled_tools.is_empty() || lists(&self.enabled_tools)) && !lists(&self.disabled_tools)
-    }
-
-    /// Changes with what is started or where calls go, but not when a secret is rotated.
-    pub fn fingerprint(&self) -> String {
-        let plain_env: BTreeMap<_, _> = self.env.iter().filter(|(name, _)| !sounds_secret(name)).collect();
-        digest_of(json!([self.command, self.args, plain_env, self.cwd, self.url]))[..12].to_owned()
     }
 
     /// Later arguments and a URL's path are left out, because people put keys there.

@@ -103,7 +103,8 @@ impl Connection {
                     .take()
                     .zip(group.child.stdin.take())
                     .ok_or(OpenError::Final("has no pipes".to_owned()))?;
-                let transport = AsyncRwTransport::new_client(stdout, stdin).with_max_line_length(LONGEST_MESSAGE);
+                let transport = AsyncRwTransport::new_client(super::mending::mended(stdout, LONGEST_MESSAGE), stdin)
+                    .with_max_line_length(LONGEST_MESSAGE);
                 match serve_client_with_lifecycle(Listener::default(), transport, mode).await {
                     Ok(client) => (client, Some((group, stderr))),
                     Err(error) => {
@@ -125,8 +126,10 @@ impl Connection {
                 (config.max_sse_event_size, config.max_json_response_size) = (LONGEST_MESSAGE, LONGEST_MESSAGE);
                 // The run machine owns the limit on calls at once.
                 config.max_concurrent_requests = 1024;
-                let transport =
-                    StreamableHttpClientTransport::with_client(http::client().map_err(OpenError::Final)?, config);
+                let transport = StreamableHttpClientTransport::with_client(
+                    http::client_for(&reqwest::Method::POST).map_err(OpenError::Final)?,
+                    config,
+                );
                 let client =
                     serve_client_with_lifecycle(Listener::default(), transport, mode).await.map_err(|error| {
                         if error.is_authorization_required() {

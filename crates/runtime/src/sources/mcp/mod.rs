@@ -3,6 +3,7 @@
 mod cache;
 mod config;
 mod connection;
+mod mending;
 mod names;
 mod result;
 
@@ -32,6 +33,7 @@ pub struct Server {
     entry: Entry,
     /// An error here, such as an unset variable, concerns this server alone.
     launch: Result<Launch, String>,
+    fingerprint: String,
     connection: tokio::sync::Mutex<Option<Arc<Connection>>>,
     /// The listing that callers were last given, and so the one that was approved.
     listed: Mutex<Vec<Value>>,
@@ -40,12 +42,9 @@ pub struct Server {
 impl Server {
     fn new(entry: Entry, workspace: &std::path::Path, surroundings: &Surroundings) -> Self {
         let entry = entry.overridden_by(surroundings);
-        Self {
-            launch: entry.launch(workspace, surroundings),
-            entry,
-            connection: Default::default(),
-            listed: Mutex::default(),
-        }
+        let launch = entry.launch(workspace, surroundings);
+        let fingerprint = launch.as_ref().map(|launch| launch.fingerprint(surroundings)).unwrap_or_default();
+        Self { launch, fingerprint, entry, connection: Default::default(), listed: Mutex::default() }
     }
 
     pub(super) fn at_url(name: &str, url: &str, surroundings: &Surroundings) -> Self {
@@ -90,11 +89,10 @@ impl Server {
         let read = definitions::read(&Value::Array(listing.clone())).unwrap_or_default();
         *locked(&self.listed) = listing;
         warnings.extend(read.faults.iter().map(|(_, cause)| format!("on the server `{}`, {cause}", self.name())));
-        let binding = self.entry.fingerprint();
         let mut tools = read.tools;
         tools.retain(|tool| self.entry.offers(&tool.name));
         for tool in &mut tools {
-            tool.binding = format!("mcp {binding} {}", tool.name);
+            tool.binding = format!("mcp {} {}", self.fingerprint, tool.name);
             tool.name = names::qualified(self.name(), &tool.name);
         }
         Ok((tools, warnings))

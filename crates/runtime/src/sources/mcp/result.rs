@@ -18,14 +18,18 @@ pub(super) fn read(mut reply: Value, output_schema: &Value) -> CallResult {
         blocks.iter().filter_map(|block| block["text"].as_str().or(block["resource"]["text"].as_str())).collect();
     let text = texts.join("\n");
     if reply["isError"] == true {
-        return Err(CallError::Failed(if text.is_empty() { format!("the tool failed: {structured}") } else { text }));
+        return Err(CallError::Failed(if text.is_empty() {
+            format!("the tool failed, and said only {}", if structured.is_null() { &content } else { &structured })
+        } else {
+            text
+        }));
     }
     if structured.is_null() {
         // Images and other blocks that have no text are kept as the server sent them.
         return Ok(if texts.len() == blocks.len() {
             Output::from_text(text)
         } else {
-            Output { text: (!text.is_empty()).then_some(text), value: content }
+            Output::with_text(content, (!text.is_empty()).then_some(text))
         });
     }
     if output_schema.is_object()
@@ -34,5 +38,5 @@ pub(super) fn read(mut reply: Value, output_schema: &Value) -> CallResult {
         // The tool has run, so this is no plain failure that a retry could follow.
         return Err(CallError::Unknown(format!("the tool's result breaks its own output schema: {cause}")));
     }
-    Ok(Output { value: structured, text: (!texts.is_empty()).then_some(text) })
+    Ok(Output::with_text(structured, (!texts.is_empty()).then_some(text)))
 }

@@ -32,10 +32,13 @@ pub(super) fn open(
     }
     let paths = document["paths"].as_object().ok_or(("/paths".to_owned(), "the document has no `paths`".to_owned()))?;
     let options = surroundings.overrides.of(name);
+    let variables = Variables { workspace: &surroundings.project, secrets: &surroundings.secrets };
+    let base_url = options.base_url.as_deref().map(|url| variables.expand(url));
+    let shown_url = base_url.iter().flatten().next().map(|url| surroundings.portable(url));
     let mut importer = operation::Importer {
         schemas: schemas::Schemas::new(document),
         document_url: url,
-        base_url: options.base_url.as_deref(),
+        base_url: shown_url.as_deref(),
     };
     let (mut tools, mut operations, mut warnings) = (Vec::new(), HashMap::new(), Vec::new());
     for (path, item) in paths.iter().filter(|(path, _)| path.starts_with('/')) {
@@ -67,10 +70,9 @@ pub(super) fn open(
             }
         }
     }
-    let variables = Variables { workspace: &surroundings.project, secrets: &surroundings.secrets };
     let service = service::Service {
         name: name.to_owned(),
-        base_url: options.base_url.as_deref().map(|url| variables.expand(url)),
+        base_url,
         headers: variables.expand_all(name, &options.headers),
         schemes: security::schemes(name, &importer.schemas, document, options, &variables),
         operations,

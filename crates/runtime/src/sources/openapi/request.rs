@@ -49,8 +49,9 @@ pub(super) fn build(
     if !parts.cookies.is_empty() {
         parts.headers.extend([http::header("cookie", &parts.cookies.join("; "))?]);
     }
-    let request =
-        http::client()?.request(operation.method.clone(), url).header("accept", "application/json, */*;q=0.5");
+    let request = http::client_for(&operation.method)?
+        .request(operation.method.clone(), url)
+        .header("accept", "application/json, */*;q=0.5");
     Ok(match &operation.body {
         Some(body) => with_body(request, body, args),
         None => request,

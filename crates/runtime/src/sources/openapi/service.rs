@@ -7,7 +7,6 @@ use base64::prelude::BASE64_STANDARD;
 use futures::future::BoxFuture;
 use planwright_core::limits::OUTPUT_BYTES;
 use planwright_core::output::Output;
-use planwright_core::text::clip;
 use reqwest::StatusCode;
 use serde_json::{Value, json};
 
@@ -74,6 +73,11 @@ impl Service {
         let status = response.status();
         let media_type =
             response.headers().get("content-type").and_then(|kind| kind.to_str().ok()).unwrap_or_default().to_owned();
+        let location = response.headers().get("location").and_then(|place| place.to_str().ok()).map(str::to_owned);
+        // This is how a service says that a write is done, and where its result is.
+        if status == StatusCode::SEE_OTHER && !operation.method.is_safe() {
+            return Ok(Output::structured(json!({"location": location})));
+        }
         let body = http::read_body(response, OUTPUT_BYTES)
             .await
             .map_err(|cause| CallError::Unknown(format!("{label}: {cause}")))?;
@@ -85,7 +89,7 @@ impl Service {
                 ),
             });
         }
-        let said = format!("{label} answered {status}: {}", clip(String::from_utf8_lossy(&body).trim(), 500));
+        let said = format!("{label} answered {status}: {}", String::from_utf8_lossy(&body).trim());
         let said = said.trim_end_matches([':', ' ']);
         Err(match (status, credentials) {
             (StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN, Err(advice)) => {
@@ -93,9 +97,9 @@ impl Service {
             }
             // A gateway gave up, and the service behind it may not have.
             (StatusCode::BAD_GATEWAY | StatusCode::GATEWAY_TIMEOUT, _) => CallError::Unknown(said.to_owned()),
-            _ if status.is_redirection() => {
-                CallError::Unknown(format!("{said}; a redirect to another origin is not followed"))
-            }
+            _ if status.is_redirection() => CallError::Unknown(format!(
+                "{said}; the redirect is not followed, as it leaves the origin or would change the method"
+            )),
             _ => CallError::Failed(said.to_owned()),
         })
     }
