@@ -51,10 +51,13 @@ impl Basis {
 
     /// What differs in `now`, a line for each change.
     pub fn changes(&self, now: &Self) -> Vec<String> {
+        let steps = (self.plan != now.plan).then(|| "the plan's steps have changed".to_owned());
+        steps.into_iter().chain(self.changes_around(now)).collect()
+    }
+
+    /// What differs in `now` apart from the steps.
+    pub fn changes_around(&self, now: &Self) -> Vec<String> {
         let mut lines = Vec::new();
-        if self.plan != now.plan {
-            lines.push("the plan's steps have changed".to_owned());
-        }
         differences("the policy", "", &self.policy, &now.policy, &mut lines);
         for (name, before) in &self.tools {
             if let Some(after) = now.tools.get(name) {

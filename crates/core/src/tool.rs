@@ -44,14 +44,22 @@ pub struct Tool {
     pub source: String,
     /// What a call reaches, such as a method and path. An approval covers it, so it holds no secret.
     pub binding: String,
+    /// Nothing calls the tool: its step waits until it is completed from outside.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub outside: bool,
     /// Other ways to ask for the tool. They help planning and are no part of an approval.
     #[serde(skip)]
     pub phrases: Vec<String>,
     /// The tool only reshapes data between steps, so no request asks for it by its purpose.
     #[serde(skip)]
     pub glue: bool,
+    /// The tool would take any words as its argument, so only a request with one of its own verbs asks for it.
     #[serde(skip)]
-    validator: OnceLock<Result<jsonschema::Validator, String>>,
+    pub takes_any_words: bool,
+    /// The tool's entry in a catalog that says more than a definition does. It guides planning alone.
+    #[serde(skip)]
+    pub entry: Value,
+    #[serde(skip)] validator: OnceLock<Result<jsonschema::Validator, String>>,
 }
 
 impl Tool {
@@ -65,8 +73,11 @@ impl Tool {
             idempotent: false,
             source: String::new(),
             binding: String::new(),
+            outside: false,
             phrases: Vec::new(),
             glue: false,
+takes_any_words: false,
+entry: Value::Null,
             validator: OnceLock::new(),
         }
     }

@@ -1,6 +1,6 @@
-//! The built-in planner: from a request to a draft, with no language model.
+//! The built-in planner, which needs no language model, and the planner that asks one (`model`).
 //!
-//! It reads the request into clauses (`request`), picks tools for them (`choose`), fills their arguments (`fill`), and
+//! The built-in planner reads the request into clauses (`request`), picks tools for them (`choose`), fills their arguments (`fill`), and
 //! puts the calls in order (`assemble`). Each decision is a small linear model over general features (`weights`).
 //!
 //! Invariant: nothing here runs a tool, reads a file or asks the clock.
@@ -13,6 +13,7 @@ mod fill;
 mod index;
 pub mod meaning;
 pub mod memory;
+pub mod model;
 mod request;
 pub mod weights;
 
@@ -56,7 +57,7 @@ pub struct Proposal {
     pub explanations: Vec<Explanation>,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Default, Serialize)]
 pub struct Explanation {
     pub step: String,
     /// The part of the request that the step came from.

@@ -20,6 +20,7 @@ pub(crate) enum Kind {
     Gaps,
     Interrupted,
     InvalidPlan,
+    ModelFailed,
     NoMatch,
     NotFound,
     SourceFailed,
@@ -60,6 +61,11 @@ impl Error {
         self
     }
 
+    pub(crate) fn preceded_by(mut self, context: &str) -> Self {
+        self.0.message = format!("{context}: {}", self.0.message);
+        self
+    }
+
     /// Adds a field to the JSON form.
     pub(crate) fn with(mut self, field: &str, value: impl serde::Serialize) -> Self {
         self.0.fields.insert(field.to_owned(), json!(value));
@@ -89,6 +95,7 @@ impl Error {
             Kind::Gaps => "gaps",
             Kind::Interrupted => "interrupted",
             Kind::InvalidPlan => "invalid_plan",
+            Kind::ModelFailed => "model_failed",
             Kind::NoMatch => "no_match",
             Kind::NotFound => "not_found",
             Kind::SourceFailed => "source_failed",

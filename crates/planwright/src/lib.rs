@@ -2,7 +2,7 @@
 //!
 //! ```no_run
 //! # async fn example() -> Result<(), planwright::Error> {
-//! let mut planwright = planwright::Planwright::open(planwright::Options::new("."))?;
+//! let planwright = planwright::Planwright::open(planwright::Options::new("."))?;
 //! let plan = planwright.plan("find the TODO comments in src and save them to todo.txt").await?;
 //! println!("{:#}", plan.to_json());
 //! let run = planwright.submit(&plan, &[]).await?;
@@ -56,41 +56,41 @@ impl Planwright {
         Service::open(options, Arc::new(Silent)).map(Self)
     }
 
-    pub async fn plan(&mut self, request: &str) -> Result<Plan, Error> {
+    pub async fn plan(&self, request: &str) -> Result<Plan, Error> {
         let proposal = self.0.plan(request).await?;
         Ok(self.wrap(proposal.plan))
     }
 
     /// Checks a plan in the format of plan files.
-    pub async fn check(&mut self, plan: &Value) -> Result<Plan, Error> {
+    pub async fn check(&self, plan: &Value) -> Result<Plan, Error> {
         let checked = self.0.check(planwright_core::plan::read(plan)).await?;
         Ok(self.wrap(checked))
     }
 
     /// Stores a run that awaits approval, and returns its id. `inputs` are read as `--input NAME=VALUE` is.
-    pub async fn submit(&mut self, plan: &Plan, inputs: &[(String, String)]) -> Result<String, Error> {
+    pub async fn submit(&self, plan: &Plan, inputs: &[(String, String)]) -> Result<String, Error> {
         let submission = self.0.prepare(plan.checked.clone(), inputs, false)?;
         Ok(self.0.submit(submission, false)?.id)
     }
 
     /// Records a person's approval of a run or of one request for consent. Nothing runs until [`Self::resume`].
-    pub fn approve(&mut self, id: &str) -> Result<(), Error> {
+    pub fn approve(&self, id: &str) -> Result<(), Error> {
         self.0.decide(id, true, "api").map(drop)
     }
 
-    pub fn reject(&mut self, id: &str) -> Result<(), Error> {
+    pub fn reject(&self, id: &str) -> Result<(), Error> {
         self.0.decide(id, false, "api").map(drop)
     }
 
     /// Drives an approved run until it ends or waits for a person, and returns what [`Self::show`] does.
-    pub async fn resume(&mut self, run: &str) -> Result<Value, Error> {
+    pub async fn resume(&self, run: &str) -> Result<Value, Error> {
         let found = self.0.find_run(run)?;
         self.0.drive(&found, &Driving::default()).await?;
         self.show(run)
     }
 
     /// The run as `planwright show --json` prints it.
-    pub fn show(&mut self, run: &str) -> Result<Value, Error> {
+    pub fn show(&self, run: &str) -> Result<Value, Error> {
         let found = self.0.find_run(run)?;
         Ok(serde_json::json!(self.0.report(&found)?))
     }

@@ -2,13 +2,17 @@
 
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use indexmap::IndexMap;
 use planwright_core::policy::Policy;
 use planwright_core::tool::Effect;
+use planwright_models::chat::{ModelId, Tuning};
+use planwright_planner::model::{self, Strategy};
 use planwright_runtime::files;
-use planwright_runtime::sources::{Location, Overrides, SourceOptions};
+use planwright_runtime::sources::{Location, Overrides, SourceOptions, optional_duration};
 use serde::Deserialize;
+use wildmatch::WildMatch;
 
 use crate::error::{Error, Kind};
 
@@ -24,10 +28,52 @@ pub struct Settings {
     pub memory: Option<bool>,
     /// A folder that holds the embedding model, which is then never downloaded.
     pub embedding_model: Option<PathBuf>,
+    /// As `--model`.
+    pub model: Option<String>,
+    pub max_tokens: Option<u64>,
+    pub max_revisions: Option<u32>,
+    pub fallback: Option<bool>,
+    /// By a pattern of `PROVIDER/NAME`. The last that fits decides.
+    pub models: IndexMap<String, ModelSettings>,
     pub idempotent: Vec<String>,
     pub sources: IndexMap<String, SourceOptions>,
     pub effects: IndexMap<String, Effect>,
     pub policy: Policy,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct ModelSettings {
+    strategy: Option<Strategy>,
+    context: Option<NonZeroUsize>,
+    catalog_tokens: Option<usize>,
+    attempts: Option<u32>,
+    constrained: Option<bool>,
+    #[serde(deserialize_with = "optional_duration")]
+    timeout: Option<Duration>,
+    retries: Option<u32>,
+    command: Vec<String>,
+}
+
+impl ModelSettings {
+    pub fn tuning(self) -> Tuning {
+        Tuning {
+            context: self.context.map(Into::into),
+            timeout: self.timeout,
+            retries: self.retries,
+            command: self.command,
+        }
+    }
+
+    pub fn planning(self) -> model::Options {
+        model::Options {
+            strategy: self.strategy,
+            catalog_tokens: self.catalog_tokens,
+            attempts: self.attempts.unwrap_or(3),
+            constrained: self.constrained.unwrap_or(true),
+            most_room: None,
+        }
+    }
 }
 
 pub struct SettingsFile {
@@ -67,8 +113,14 @@ impl Settings {
             policy: Policy { allow: Vec::new(), ..self.policy },
             offline: self.offline,
             memory: self.memory,
+            max_tokens: self.max_tokens,
             ..Self::default()
         }
+    }
+
+    pub fn of_model(&self, id: &ModelId) -> ModelSettings {
+        let found = self.models.iter().rev().find(|(pattern, _)| WildMatch::new(pattern).matches(&id.to_string()));
+        found.map(|(_, settings)| settings.clone()).unwrap_or_default()
     }
 
     pub fn locations(&self) -> Vec<Location> {

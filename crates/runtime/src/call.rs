@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use futures::future::BoxFuture;
 use planwright_core::output::Output;
+use planwright_models::chat::Meter;
 use serde_json::Value;
 use tokio_util::sync::CancellationToken;
 
@@ -38,6 +39,8 @@ pub struct CallContext {
     /// When this fires, the call tells its tool to stop and returns promptly.
     pub stop: CancellationToken,
     pub attempt: Arc<dyn Attempt>,
+    /// What the run has spent on a language model.
+    pub meter: Arc<Meter>,
 }
 
 impl CallContext {

@@ -1,10 +1,11 @@
 //! The HTTP client for tool sources.
 
 use std::collections::BTreeMap;
-use std::error::Error;
+
 use std::sync::OnceLock;
 use std::time::Duration;
 
+pub use planwright_models::chat::root_cause;
 use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
 use reqwest::redirect::Policy;
 use reqwest::{Client, Method, Response, StatusCode};
@@ -36,12 +37,6 @@ pub fn client_for(method: &Method) -> Result<Client, String> {
             .map_err(|error| root_cause(&error))
     };
     CLIENTS[usize::from(only_reads)].get_or_init(build).clone()
-}
-
-/// The innermost cause, which unlike the outer ones says what happened and holds no URL.
-pub fn root_cause(error: &(dyn Error + 'static)) -> String {
-    let innermost = std::iter::successors(Some(error), |error| Error::source(*error)).last().unwrap_or(error);
-    innermost.downcast_ref::<std::io::Error>().map_or_else(|| innermost.to_string(), crate::files::cause)
 }
 
 pub fn header(name: &str, value: &str) -> Result<(HeaderName, HeaderValue), String> {

@@ -2,6 +2,7 @@
 //!
 //! Invariant: nothing here knows how a plan was made.
 
+pub mod agents;
 pub mod call;
 pub mod files;
 mod http;

@@ -1,10 +1,11 @@
 //! The clock, random ids and the user's own folders.
 
 use std::path::PathBuf;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use planwright_core::run::Millis;
+pub use planwright_models::locked;
 
 pub fn now() -> Millis {
     SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |elapsed| elapsed.as_millis() as Millis)
@@ -38,9 +39,4 @@ pub fn cache_folder() -> PathBuf {
 /// For what must not live in a project, such as whether the project is trusted.
 pub fn config_folder() -> PathBuf {
     user_folder("XDG_CONFIG_HOME", ".config").join("planwright")
-}
-
-/// Our mutexes guard plain data that stays valid if a holder panics.
-pub fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -78,7 +78,7 @@ impl Plan {
             repeatable: self.tool(step).is_repeatable(),
             priority: step.priority,
             queue: self.tool(step).source.clone(),
-            outside: false,
+            outside: self.tool(step).outside,
         };
         self.steps().iter().map(spec).collect()
     }
@@ -112,6 +112,10 @@ pub fn check_read(
         if let Some(tool) = tool {
             let known = arguments::check(step, tool, &path, &mut faults);
             check_safety(step, &known, &path, policy, &mut faults);
+            if tool.outside && step.for_each.is_some() {
+                let message = format!("`{}` cannot be done for each element", tool.name);
+                faults.error(Code::BadValue, &format!("{path}/for_each"), message, "give the whole list to one step");
+            }
             tools.entry(tool.name.clone()).or_insert_with(|| tool.clone());
         }
     }

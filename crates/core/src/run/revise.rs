@@ -22,8 +22,9 @@ impl Run {
         let mut kept = HashSet::new();
         let mut progress = Vec::with_capacity(specs.len());
         for spec in specs {
-            let unchanged =
-                self.position(&spec.id).filter(|at| !replaced.contains(&spec.id) && self.state.specs[*at] == *spec);
+            // A step that has ended keeps its result under a new spec, so that a failure can be made optional.
+            let stays = |at: &usize| self.state.specs[*at] == *spec || self.state.progress[*at].state.has_ended();
+            let unchanged = self.position(&spec.id).filter(|at| !replaced.contains(&spec.id) && stays(at));
             kept.extend(unchanged);
             progress.push(unchanged.map(|at| self.state.progress[at].clone()).unwrap_or_default());
         }

@@ -48,9 +48,7 @@ pub async fn download(cache_folder: &Path, progress: &(dyn Fn(u64, u64) + Sync))
         let fetched = fetch(file, &folder, &|bytes| progress(done + bytes, total)).await;
         if let Err(error) = fetched {
             progress(total, total);
-            let outermost: &(dyn Error + 'static) = error.as_ref();
-            let cause =
-                std::iter::successors(Some(outermost), |error| Error::source(*error)).last().unwrap_or(outermost);
+            let cause = crate::chat::root_cause(error.as_ref());
             return Err(format!("the embedding model could not be downloaded: {cause}"));
         }
         done += file.bytes;

@@ -6,11 +6,12 @@ mod encoder;
 
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use rayon::prelude::*;
 use sha2::{Digest, Sha256};
 
+use crate::locked;
 use cache::Cache;
 pub use download::download;
 use encoder::Encoder;
@@ -50,10 +51,6 @@ pub struct Embedder {
     encoder: OnceLock<Result<Encoder, String>>,
     recent: Mutex<HashMap<Key, Vector>>,
     cache: Mutex<Option<Cache>>,
-}
-
-fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 fn key_of(text: &str) -> Key {

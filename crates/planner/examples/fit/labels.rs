@@ -103,13 +103,6 @@ pub fn label(case: &Case, Asked { question, argument, mut options }: Asked) -> V
             .collect(),
     };
     let mut weight = 1.0;
-    if question == Question::Rank {
-        // Words may say more about a tool that is already picked, or ask for it again. Whether they do is for `Fit`.
-        right = options
-            .iter()
-            .map(|(_, answer)| matches!(answer, Answer::Tool(tool, _) if times_wanted(tool) > 0))
-            .collect();
-    }
     if question == Question::Fit {
         // Where a rival was right, the words may well suit this tool too. Only a memory could have told.
         let had_right_rival = !right[0] && right.contains(&true) && options[0].0.get("memory_mass") < 0.5;

@@ -28,10 +28,13 @@ struct Args {
     suites: Vec<String>,
     #[arg(long, default_value = "crates/planner/src/weights.json")]
     out: PathBuf,
+    /// Start from these weights instead of the shipped ones
+    #[arg(long)]
+    from: Option<PathBuf>,
     /// A suite, by its folder's name, to score but keep out of the fitting altogether (repeatable)
     #[arg(long)]
     unseen: Vec<String>,
-    /// With 0, the shipped weights are only scored
+    /// With 0, the weights are only scored
     #[arg(long, default_value_t = 3)]
     rounds: usize,
     /// Write the tuning cases that are not planned exactly right to this file
@@ -45,7 +48,10 @@ async fn main() -> Result<(), Box<dyn Error>> {
     let embedder = Arc::new(Embedder::open(&download(&cache, &|_, _| {}).await?, &cache)?);
     let mut plain = suite::load(&args.suites, &Meanings::new(None)).await?;
     let mut embedded = suite::load(&args.suites, &Meanings::new(Some(embedder)).keeping_requests()).await?;
-    let mut tables = Tables::shipped();
+    let mut tables = match &args.from {
+        Some(path) => serde_json::from_str(&std::fs::read_to_string(path)?)?,
+        None => Tables::shipped(),
+    };
     for round in 1..=args.rounds {
         eprintln!("round {round} of {}", args.rounds);
         let weights = Arc::new(Weights::new(&tables));

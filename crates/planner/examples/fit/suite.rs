@@ -93,11 +93,12 @@ async fn catalog_from(source: &str) -> Result<Arc<Catalog>, Box<dyn Error>> {
         project,
         overrides: Default::default(),
         secrets: Default::default(),
+        model: None,
     };
-    let mut toolbox = Toolbox::open(&[Location { from: source.to_owned(), name: None }], surroundings).await?;
-    toolbox.list(Wanted::All, Freshness::Cached).await;
+    let toolbox = Toolbox::open(&[Location { from: source.to_owned(), name: None }], surroundings).await?;
+    let listed = toolbox.list(Wanted::All, Freshness::Cached).await;
     toolbox.close().await;
-    Ok(toolbox.catalog().clone())
+    Ok(listed.catalog.clone())
 }
 
 fn own_catalog(case: &Case) -> Option<Arc<Catalog>> {

@@ -19,6 +19,7 @@ use crate::request::{Clause, Mood};
 use crate::{Declined, Explanation, Proposal, Work};
 use order::Link;
 use steps::step_id;
+pub use steps::{ask_for, mend};
 
 struct Builder<'a> {
     work: &'a Work<'a>,

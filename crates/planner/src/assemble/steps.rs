@@ -4,7 +4,7 @@ use planwright_core::catalog::Catalog;
 use planwright_core::check::check;
 use planwright_core::diagnostic::Code;
 use planwright_core::plan::{Draft, Expr, Step};
-use planwright_core::pointer::{join, tokens};
+use planwright_core::pointer::tokens;
 use planwright_core::policy::Policy;
 use planwright_core::schema::{Shape, Types};
 use planwright_core::text::clip;
@@ -35,6 +35,10 @@ fn question(label: &str, description: &str, choices: &[&Value]) -> Expr {
         (_, "") => format!("Which {label}? {}.", clip(meaning, 100)),
         _ => format!("Which {label}? One of {listed}."),
     })
+}
+
+pub fn ask_for(name: &str, shape: &Shape<'_>) -> Expr {
+    question(&crate::english::split_words(name).join(" "), shape.text("description"), &shape.choices())
 }
 
 /// The arguments, and the list to go through if there is one.
@@ -105,7 +109,7 @@ fn put(target: &mut Expr, path: &[String], shape: &Shape<'_>, value: Expr) {
 /// Replaces what the checker refuses with a question, or drops it where it is optional.
 ///
 /// The planner's guesses are about wording; only the checker knows everything that a schema demands.
-pub(super) fn mend(draft: &mut Draft, catalog: &Catalog) {
+pub fn mend(draft: &mut Draft, catalog: &Catalog) {
     for _ in 0..8 {
         let Err(faults) = check(draft.clone(), catalog, &Policy::default()) else { return };
         for fault in faults.errors.iter().filter(|fault| matches!(fault.code, Code::InvalidArgs | Code::BadReference)) {
@@ -125,10 +129,7 @@ pub(super) fn mend(draft: &mut Draft, catalog: &Catalog) {
 fn mend_argument(step: &mut Step, input: &Shape<'_>, name: Option<&String>) {
     let Expr::Object(fields) = &mut step.args else { return };
     let required = input.required();
-    let ask = |name: &str| {
-        let shape = input.at(&join("", name)).unwrap_or_else(|_| Shape::any());
-        question(&crate::english::split_words(name).join(" "), shape.text("description"), &shape.choices())
-    };
+    let ask = |name: &str| ask_for(name, &input.child_or_any(name));
     let missing = required.iter().find(|name| !fields.contains_key(**name));
     match (name, missing) {
         (Some(name), _) if required.contains(&name.as_str()) => drop(fields.insert(name.clone(), ask(name))),

@@ -181,6 +181,16 @@ pub fn examine(work: &Work<'_>, query: &Query<'_>, around: Around<'_>, tool: usi
     features.add("request_name_coverage", around.whole.name_coverage(work, profile));
     features.flag("deprecated", profile.is_deprecated);
     if let Some(previous) = previous {
+        // "Encrypt the invoice" speaks of the step before, while "read b.txt" asks for it again.
+        let (is_again, has_its_verb) = (
+            previous.tool.name == profile.tool.name,
+            features.get("verb_in_name") + features.get("looking_verb_in_text") > 0.0,
+        );
+        features.flag("again_by_its_verb", is_again && has_its_verb);
+        features.flag(
+            "again_by_another_verb",
+            is_again && !has_its_verb && query.act.is_none_or(|act| !act.only_reads()) && query.verb.is_some(),
+        );
         features.add(
             "kin_of_previous",
             if previous.tool.name == profile.tool.name { 0.0 } else { kinship(work, profile, previous) },

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
 use crate::english::among;
+use crate::index::Index;
 use crate::request::{Kind, Request};
 
 const HIDDEN: &str = "[secret]";
@@ -33,6 +34,15 @@ pub struct LessonStep {
     /// The tool's definition when the plan was learnt, if the catalog had it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(super) definition: Option<String>,
+}
+
+impl LessonStep {
+    /// The position of the step's tool, unless it has left the catalog or changed.
+    pub(crate) fn position_in(&self, index: &Index) -> Option<usize> {
+        index
+            .position(&self.tool)
+            .filter(|at| self.definition.as_deref().is_none_or(|then| then == index.profiles[*at].fingerprint()))
+    }
 }
 
 pub(super) fn outline_and_terms(request: &Request) -> (String, String) {

@@ -6,7 +6,7 @@ use planwright_core::output::text_of;
 use planwright_core::pointer::join;
 use serde_json::Value;
 
-use super::{Lesson, LessonStep};
+use super::Lesson;
 use crate::choose::{Pick, Reason};
 use crate::index::Index;
 use crate::request::Request;
@@ -47,13 +47,6 @@ pub struct Recall {
     wires: HashMap<(usize, String, usize), String>,
 }
 
-/// The step's tool, if it is still in the catalog and unchanged.
-fn tool_of(step: &LessonStep, index: &Index) -> Option<usize> {
-    index
-        .position(&step.tool)
-        .filter(|at| step.definition.as_deref().is_none_or(|then| then == index.profiles[*at].fingerprint()))
-}
-
 impl Recall {
     /// `approved` holds each lesson with its likeness and its influence, nearest first.
     pub(super) fn new<'a>(
@@ -66,7 +59,7 @@ impl Recall {
             approved.iter().take(VOTERS).map(|(_, likeness, _)| likeness.powi(3)).sum::<f32>() + 0.01;
         for (rank, &(lesson, likeness, influence)) in approved.iter().enumerate() {
             let (mut tools, mut seen): (Vec<usize>, _) =
-                (lesson.steps.iter().filter_map(|step| tool_of(step, index)).collect(), HashSet::new());
+                (lesson.steps.iter().filter_map(|step| step.position_in(index)).collect(), HashSet::new());
             tools.retain(|tool| seen.insert(*tool));
             // A lesson about tools that are gone says nothing for or against those that are here.
             if tools.is_empty() {
@@ -90,7 +83,7 @@ impl Recall {
             }
         }
         for (lesson, likeness) in rejected.filter(|(_, likeness)| *likeness >= SAME) {
-            for tool in lesson.steps.iter().filter_map(|step| tool_of(step, index)).collect::<HashSet<_>>() {
+            for tool in lesson.steps.iter().filter_map(|step| step.position_in(index)).collect::<HashSet<_>>() {
                 let support = recall.tools.entry(tool).or_default();
                 // The part of a rejected plan that its corrected form kept was not what was wrong.
                 support.rejections += if support.nearest >= likeness - 0.05 { 0.0 } else { likeness };
@@ -104,7 +97,7 @@ impl Recall {
             return;
         }
         let request = Request::read(&lesson.request);
-        for (step, tool) in lesson.steps.iter().filter_map(|step| Some((step, tool_of(step, index)?))) {
+        for (step, tool) in lesson.steps.iter().filter_map(|step| Some((step, step.position_in(index)?))) {
             let mut pending: Vec<(String, &Value)> =
                 step.args.iter().map(|(name, value)| (join("", name), value)).collect();
             while let Some((slot, value)) = pending.pop() {
@@ -112,7 +105,7 @@ impl Recall {
                     .steps
                     .iter()
                     .find(|other| value["$from"] == other.id)
-                    .and_then(|other| tool_of(other, index));
+                    .and_then(|other| other.position_in(index));
                 match (value, producer) {
                     (_, Some(producer)) => drop(
                         self.wires

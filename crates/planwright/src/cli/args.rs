@@ -44,9 +44,15 @@ pub struct Global {
     /// Neither plan from past plans nor remember this one
     #[arg(long, global = true)]
     pub no_memory: bool,
-    /// The planner
-    #[arg(long, global = true, value_parser = ["builtin"])]
+    /// `builtin`, or a model of openai, anthropic, ollama, openrouter, gemini or cli [default: the settings' model]
+    #[arg(long, global = true, value_name = "PROVIDER/NAME")]
     pub model: Option<String>,
+    /// The most tokens that one plan, or one run, may spend on the model
+    #[arg(long, global = true, value_name = "N")]
+    pub max_tokens: Option<u64>,
+    /// Fail if the model does, instead of using the built-in planner
+    #[arg(long, global = true)]
+    pub no_fallback: bool,
 }
 
 #[derive(Subcommand)]
@@ -225,6 +231,9 @@ pub struct ShowArgs {
 pub struct ResumeArgs {
     /// A run's id, or the start of it
     pub run: String,
+    /// Have the model plan another way for a run that failed
+    #[arg(long)]
+    pub replan: bool,
     #[command(flatten)]
     pub drive: DriveArgs,
 }

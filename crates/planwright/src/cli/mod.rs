@@ -36,7 +36,7 @@ impl Exit {
 
     fn of_error(error: &Error) -> Self {
         match error.kind() {
-            Kind::SourceFailed | Kind::StoreFailed => Self::Failed,
+            Kind::ModelFailed | Kind::SourceFailed | Kind::StoreFailed => Self::Failed,
             Kind::Changed => Self::Waiting,
             Kind::Interrupted => Self::Interrupted,
             _ => Self::BadInput,
@@ -52,9 +52,19 @@ struct Context {
 
 impl Context {
     fn options(&self) -> Options {
-        let Global { tools, config, offline, no_memory, .. } = self.global.clone();
+        let Global { tools, config, offline, no_memory, model, max_tokens, no_fallback, .. } = self.global.clone();
         let state = std::env::var_os("PLANWRIGHT_STATE").filter(|state| !state.is_empty()).map(Into::into);
-        Options { tools, config, offline, state, memory: !no_memory, ..Options::new(".") }
+        Options {
+            tools,
+            config,
+            offline,
+            state,
+            memory: !no_memory,
+            model,
+            max_tokens,
+            fallback: !no_fallback,
+            ..Options::new(".")
+        }
     }
 
     fn service(&self) -> Result<Service, Error> {

@@ -105,12 +105,8 @@ impl Terminal {
     }
 
     pub fn explain(&self, error: &Error) {
-        match error.diagnostics() {
-            Some(faults) => self.note(&diagnostics::render(faults, None)),
-            None => {
-                self.note(&format!("{} {}\n", style("error:").red().bold(), safe::indented(&error.to_string(), "  ")))
-            }
-        }
+        error.diagnostics().into_iter().for_each(|faults| self.note(&diagnostics::render(faults, None)));
+        self.note(&format!("{} {}\n", style("error:").red().bold(), safe::indented(&error.to_string(), "  ")));
         error.notes().iter().for_each(|note| self.note(&format!("  {}\n", safe::line(note))));
     }
 
@@ -163,6 +159,17 @@ impl FrontEnd for Terminal {
             ProgressBar::new(total).with_style(look).with_message(task.to_owned())
         });
         bar.set_position(done);
+    }
+
+    fn waiting(&self, task: Option<&str>) {
+        let spinner = task.filter(|_| self.is_live()).map(|task| {
+            let look = ProgressStyle::with_template("{spinner:.cyan} {msg} {elapsed:.dim}");
+            let spinner =
+                ProgressBar::new_spinner().with_style(look.unwrap_or_else(|_| ProgressStyle::default_spinner()));
+            spinner.enable_steady_tick(std::time::Duration::from_millis(100));
+            spinner.with_message(safe::line(task).into_owned())
+        });
+        std::mem::replace(&mut *locked(&self.task), spinner).iter().for_each(ProgressBar::finish_and_clear);
     }
 
     fn trusts(&self, what: &str, content: &str) -> bool {

@@ -28,33 +28,29 @@ pub struct Submission {
 
 impl Service {
     /// Checks against the tools as they were last listed, and so may start no server.
-    pub async fn check(&mut self, read: (Draft, Diagnostics)) -> Result<Plan, Error> {
+    pub async fn check(&self, read: (Draft, Diagnostics)) -> Result<Plan, Error> {
         self.check_with(read, Freshness::Cached).await
     }
 
     /// Checks against the live definitions of the servers that the plan uses. The others are not started.
-    pub async fn check_live(&mut self, read: (Draft, Diagnostics)) -> Result<Plan, Error> {
+    pub async fn check_live(&self, read: (Draft, Diagnostics)) -> Result<Plan, Error> {
         self.check_with(read, Freshness::Live).await
     }
 
-    async fn check_with(
-        &mut self,
-        (draft, mut faults): (Draft, Diagnostics),
-        freshness: Freshness,
-    ) -> Result<Plan, Error> {
+    async fn check_with(&self, (draft, mut faults): (Draft, Diagnostics), freshness: Freshness) -> Result<Plan, Error> {
         let names: Vec<&str> =
             draft.steps.iter().map(|step| step.tool.as_str()).collect::<BTreeSet<_>>().into_iter().collect();
-        let mut catalog = self.list(Wanted::Tools(&names), freshness).await?;
+        let mut catalog = self.list(Wanted::Tools(&names), freshness).await?.catalog.clone();
         if names.iter().any(|name| catalog.get(name).is_none()) {
             // The tool may be newer than the cached list; and if it is misspelt, its closest name may be on any server.
             self.list(Wanted::Tools(&names), Freshness::Live).await?;
-            catalog = self.list(Wanted::All, Freshness::Cached).await?;
+            catalog = self.catalog(Freshness::Cached).await?;
         }
         self.check_earlier_runs(&draft, &mut faults)?;
         Ok(check_read(draft, faults, &catalog, &self.settings.policy)?)
     }
 
-    fn check_earlier_runs(&mut self, draft: &Draft, faults: &mut Diagnostics) -> Result<(), Error> {
+    fn check_earlier_runs(&self, draft: &Draft, faults: &mut Diagnostics) -> Result<(), Error> {
         let mut earlier = HashMap::new();
         for (at, step) in draft.steps.iter().enumerate() {
             for (path, reference) in step.references().into_iter().filter(|(_, reference)| reference.default.is_none())
@@ -118,12 +114,12 @@ impl Service {
 
     pub(super) fn limits(&self, jobs: Option<usize>) -> Limits {
         let jobs = jobs.or(self.settings.jobs.map(Into::into)).unwrap_or(DEFAULT_JOBS);
-        Limits { jobs, queues: self.toolbox.as_ref().map(|toolbox| toolbox.queue_limits()).unwrap_or_default() }
+        Limits { jobs, queues: self.toolbox.get().map(|toolbox| toolbox.queue_limits()).unwrap_or_default() }
     }
 
     /// With `unattended`, the plan's approval will also cover destructive steps whose values are not known yet.
     pub fn submit(
-        &mut self,
+        &self,
         Submission { plan, inputs, teaches }: Submission,
         unattended: bool,
     ) -> Result<RunSummary, Error> {
@@ -139,6 +135,8 @@ impl Service {
             config: self.options.config.clone(),
             unattended,
             teaches,
+            model: self.options.model.clone(),
+            max_tokens: self.options.max_tokens,
         };
         let (basis, limits) = (Basis::of(&plan, &self.settings.policy), self.limits(None));
         Ok(runner::submit(self.store()?, &title, &plan, basis, inputs, &setup, limits)?)

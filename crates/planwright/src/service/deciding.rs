@@ -29,7 +29,7 @@ fn conflict(message: String) -> Error {
 
 impl Service {
     /// Finds a run by its id, or by a start of it that fits only one.
-    pub fn find_run(&mut self, id: &str) -> Result<RunSummary, Error> {
+    pub fn find_run(&self, id: &str) -> Result<RunSummary, Error> {
         let mut found = self
             .existing_store()?
             .filter(|_| id.len() > 2)
@@ -51,13 +51,13 @@ impl Service {
     }
 
     /// Approves or rejects one request for consent, or the one that a run waits for.
-    pub fn decide(&mut self, id: &str, approves: bool, by: &str) -> Result<RunSummary, Error> {
+    pub fn decide(&self, id: &str, approves: bool, by: &str) -> Result<RunSummary, Error> {
         let named = self.existing_store()?.map(|store| store.consent(id)).transpose()?.flatten();
         let run = match named.as_ref().and_then(|consent| consent.run) {
             Some(run) => run,
             None => self.find_run(id)?.key,
         };
-        let (store, mut is_about_plan) = (&*self.store()?, false);
+        let (store, mut is_about_plan) = (self.store()?, false);
         runner::record(store, run, |machine| {
             let consents = match &named {
                 Some(consent) => store.consent(&consent.id)?.into_iter().collect(),
@@ -92,15 +92,15 @@ impl Service {
         Ok(self.store()?.summary(run)?)
     }
 
-    pub fn cancel(&mut self, run: &RunSummary) -> Result<(), Error> {
+    pub fn cancel(&self, run: &RunSummary) -> Result<(), Error> {
         runner::record(self.store()?, run.key, |_| Ok(vec![Event::Cancelled]))
     }
 
     /// Fills a `$ask`, or settles a step that is in doubt.
-    pub fn answer(&mut self, run: &RunSummary, reply: &Reply<'_>) -> Result<(), Error> {
+    pub fn answer(&self, run: &RunSummary, reply: &Reply<'_>) -> Result<(), Error> {
         self.refuse_secrets(reply.value, "the answer")?;
         let secrets = self.secrets.clone();
-        let store = &*self.store()?;
+        let store = self.store()?;
         let draft = store.record(run.key)?.draft;
         let indexed = reply
             .step

@@ -22,7 +22,7 @@ pub enum Edit<'a> {
 
 impl Service {
     /// The corrected plan, checked again. On an error the old one still stands.
-    pub async fn edit(&mut self, plan: &Plan, id: &str, edit: Edit<'_>) -> Result<Plan, Error> {
+    pub async fn edit(&self, plan: &Plan, id: &str, edit: Edit<'_>) -> Result<Plan, Error> {
         let mut draft = plan.draft().clone();
         let at = draft.steps.iter().position(|step| step.id == id);
         let at = at.ok_or_else(|| {
@@ -56,7 +56,7 @@ impl Service {
         self.check_live(plan::read(&draft.to_json())).await
     }
 
-    async fn swap_tool(&mut self, draft: &mut Draft, at: usize, tool: &str) -> Result<(), Error> {
+    async fn swap_tool(&self, draft: &mut Draft, at: usize, tool: &str) -> Result<(), Error> {
         let ready = self.ready(None).await?;
         let step = &mut draft.steps[at];
         let mut args =

@@ -2,8 +2,10 @@
 
 use planwright_core::policy::Rule;
 use planwright_core::text::{count, suggest};
+use planwright_models::chat::{Form, Meter, Question};
 use planwright_runtime::sources::{Freshness, Wanted};
 use serde::Serialize;
+use serde_json::json;
 
 use super::Service;
 use crate::error::Error;
@@ -26,7 +28,7 @@ pub struct Finding {
 }
 
 impl Service {
-    pub async fn examine(&mut self) -> Result<Vec<Finding>, Error> {
+    pub async fn examine(&self) -> Result<Vec<Finding>, Error> {
         let mut all =
             vec![("settings".to_owned(), self.examine_settings()?), ("state".to_owned(), self.examine_state())];
         all.extend(self.examine_sources().await?);
@@ -37,10 +39,38 @@ impl Service {
                 Err(reason) => (Health::Warning, reason),
             },
         ));
+        all.extend(self.examine_model().await.map(|finding| ("model".to_owned(), finding)));
         Ok(all
             .into_iter()
             .map(|(name, (status, message))| Finding { name, status, message: self.secrets.hide(&message) })
             .collect())
+    }
+
+    async fn examine_model(&self) -> Option<(Health, String)> {
+        let model = match self.model() {
+            Ok(model) => model?,
+            Err(error) => return Some((Health::Failed, error.to_string())),
+        };
+        let question = Question::new("You reply with JSON alone.", r#"Reply with {"ready": true}."#, 50);
+        let (form, meter) = (Form::Record(vec![Form::Boolean.named("ready", true)]), Meter::default());
+        let asked =
+            self.waiting_for(&model, model.json(&question, Some(&form), |reply| reply.get("ready").is_some(), &meter));
+        Some(match asked.await {
+            Ok(answer) => {
+                let strategy = json!(self.model_options(model.id()).strategy_for(&model).await);
+                let notes: String = answer.repairs.iter().map(|repair| format!("; {repair}")).collect();
+                (
+                    Health::Ok,
+                    format!(
+                        "{} at {} answers ({}); the strategy is {strategy}{notes}",
+                        model.id(),
+                        model.place(),
+                        meter.usage()
+                    ),
+                )
+            }
+            Err(error) => (Health::Failed, error.message),
+        })
     }
 
     fn examine_settings(&self) -> Result<(Health, String), Error> {
@@ -57,7 +87,7 @@ impl Service {
         })
     }
 
-    fn examine_state(&mut self) -> (Health, String) {
+    fn examine_state(&self) -> (Health, String) {
         let folder = self.state_folder();
         match self
             .existing_store()
@@ -69,17 +99,17 @@ impl Service {
         }
     }
 
-    async fn examine_sources(&mut self) -> Result<Vec<(String, (Health, String))>, Error> {
+    async fn examine_sources(&self) -> Result<Vec<(String, (Health, String))>, Error> {
         let configured: Vec<String> =
             self.settings.sources.iter().filter(|(_, source)| source.enabled).map(|(name, _)| name.clone()).collect();
         let (policy, effects) = (self.settings.policy.clone(), self.settings.effects.clone());
         let toolbox = self.toolbox().await?;
-        toolbox.list(Wanted::All, Freshness::Live).await;
+        let listed = toolbox.list(Wanted::All, Freshness::Live).await;
         let mut all = Vec::new();
         for source in toolbox.sources() {
-            let tools: Vec<_> = toolbox.catalog().tools().filter(|tool| tool.source == source.name).collect();
+            let tools: Vec<_> = listed.catalog.tools().filter(|tool| tool.source == source.name).collect();
             let summary = format!("{}, {}", source.kind, count(tools.len(), "tool"));
-            let mut found = vec![match &source.failure {
+            let mut found = vec![match listed.failures.get(&source.name) {
                 Some(failure) => (Health::Failed, format!("{failure} (its entry is in {})", source.origin)),
                 None if tools.is_empty() => {
                     (Health::Warning, format!("{summary}; see `include` and `exclude` under [sources.{}]", source.name))
@@ -91,8 +121,7 @@ impl Service {
                 Some(format!("`{}` has an invalid schema, and cannot be used: {}", tool.name, tool.validator().err()?))
             });
             found.extend(
-                source
-                    .warnings
+                listed.warnings[&source.name]
                     .iter()
                     .chain(&source.advice)
                     .cloned()
@@ -106,7 +135,7 @@ impl Service {
             .rules()
             .cloned()
             .chain(patterns)
-            .filter(|rule| !toolbox.catalog().tools().any(|tool| rule.concerns(tool)))
+            .filter(|rule| !listed.catalog.tools().any(|tool| rule.concerns(tool)))
         {
             let arguments: String = rule.args.keys().map(|name| format!(" with an argument `{name}`")).collect();
             all.push((

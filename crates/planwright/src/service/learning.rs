@@ -29,33 +29,38 @@ impl Service {
         self.options.memory && self.settings.memory != Some(false)
     }
 
-    pub(super) async fn memory(&mut self) -> Result<Arc<Memory>, Error> {
-        if let Some(warm) = &self.planning.memory {
-            return Ok(warm.clone());
-        }
-        let stored = if self.uses_memory() { self.lessons() } else { Ok(Vec::new()) };
+    /// Read again whenever this or another process has changed it.
+    pub(super) async fn memory(&self) -> Arc<Memory> {
         // Planning needs no store, so one that cannot be used only costs what it has learnt.
-        let stored =
-            stored.inspect_err(|error| self.warn_once(format!("planning without memory: {error}"))).unwrap_or_default();
-        Ok(self.plan_from(stored.into_iter().map(|remembered| remembered.entry).collect()).await)
+        let warn = |error: &Error| self.warn_once(format!("planning without memory: {error}"));
+        let store = self.uses_memory().then(|| self.existing_store().inspect_err(warn).ok()?).flatten();
+        let version = store.and_then(|store| store.memory_version().ok()).unwrap_or_default();
+        let mut warm = self.planning.memory.lock().await;
+        if let Some((_, memory)) = warm.as_ref().filter(|(known, _)| known.is_none_or(|known| known == version)) {
+            return memory.clone();
+        }
+        let stored = store.and_then(|_| self.lessons().inspect_err(warn).ok()).unwrap_or_default();
+        let memory = self.index_lessons(stored.into_iter().map(|remembered| remembered.entry).collect()).await;
+        warm.insert((Some(version), memory)).1.clone()
     }
 
     /// Plans with these lessons from now on, whatever the store holds.
-    pub async fn plan_from(&mut self, lessons: Vec<Lesson>) -> Arc<Memory> {
+    pub async fn plan_from(&self, lessons: Vec<Lesson>) {
+        *self.planning.memory.lock().await = Some((None, self.index_lessons(lessons).await));
+    }
+
+    async fn index_lessons(&self, lessons: Vec<Lesson>) -> Arc<Memory> {
         let meanings = self.meanings().await;
-        self.planning
-            .memory
-            .insert(Arc::new(Memory::new(lessons, &meanings, &self.indexing("Indexing past plans (once)"))))
-            .clone()
+        Arc::new(Memory::new(lessons, meanings, &self.indexing("Indexing past plans (once)")))
     }
 
     /// Oldest first.
-    pub fn lessons(&mut self) -> Result<Vec<Remembered<Lesson>>, Error> {
+    pub fn lessons(&self) -> Result<Vec<Remembered<Lesson>>, Error> {
         Ok(self.existing_store()?.map(|store| store.memories()).transpose()?.unwrap_or_default())
     }
 
     /// Reads JSON Lines of past plans. One bad line refuses the whole file.
-    pub async fn read_lessons(&mut self, name: &str, text: &str) -> Result<Vec<Lesson>, Error> {
+    pub async fn read_lessons(&self, name: &str, text: &str) -> Result<Vec<Lesson>, Error> {
         let catalog = self.catalog(Freshness::Cached).await?;
         let read = |(number, line): (usize, Result<Value, _>)| {
             let bad = |cause: String| Error::bad_input(format!("{name}:{number}: {cause}"));
@@ -87,27 +92,29 @@ impl Service {
     }
 
     /// Stores the lessons, and embeds them now so that the next request need not.
-    pub async fn learn(&mut self, lessons: &[Lesson]) -> Result<(), Error> {
+    pub async fn learn(&self, lessons: &[Lesson]) -> Result<(), Error> {
         if !self.uses_memory() {
             return Err(Error::bad_input("memory is turned off, so nothing was learnt"));
         }
         self.remember(lessons)?;
-        self.memory().await.map(drop)
+        self.memory().await;
+        Ok(())
     }
 
-    fn remember(&mut self, lessons: &[Lesson]) -> Result<(), Error> {
-        self.planning.memory = None;
-        let store = &*self.store()?;
+    fn remember(&self, lessons: &[Lesson]) -> Result<(), Error> {
+        let store = self.store()?;
         Ok(store.transaction(|| lessons.iter().try_for_each(|lesson| store.remember(&lesson.digest(), lesson)))?)
     }
 
     /// Learns from a person's verdict on a run's plan.
-    pub(super) fn learn_from(&mut self, run: RunKey, is_approved: bool) -> Result<(), Error> {
+    pub(super) fn learn_from(&self, run: RunKey, is_approved: bool) -> Result<(), Error> {
         let may_learn = self.options.memory;
         let store = self.store()?;
         let record = store.record(run)?;
         let Subject::Plan { basis, .. } = store.plan_consent(run)?.subject else { return Ok(()) };
+        // A revised plan answers to outputs, and not to the request alone.
         if !may_learn
+            || store.revisions(run)? > 0
             || !record.setup.teaches
             || record.draft.request.is_empty()
             || record.draft.request.chars().count() > REQUEST_CHARS
@@ -124,8 +131,7 @@ impl Service {
     }
 
     /// Removes one entry, or with `None` all, and returns how many there were.
-    pub fn forget(&mut self, key: Option<i64>) -> Result<usize, Error> {
-        self.planning.memory = None;
+    pub fn forget(&self, key: Option<i64>) -> Result<usize, Error> {
         match (self.existing_store()?.map(|store| store.forget(key)).transpose()?.unwrap_or(0), key) {
             (0, Some(key)) => Err(Error::new(
                 Kind::NotFound,

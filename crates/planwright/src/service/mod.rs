@@ -5,25 +5,30 @@ mod deciding;
 mod editing;
 mod health;
 mod learning;
+mod modelling;
 mod planning;
 mod report;
+mod revising;
 mod running;
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, OnceLock};
 
 use planwright_core::catalog::Catalog;
+use planwright_models::chat::Model;
 use planwright_runtime::secrets::Secrets;
-use planwright_runtime::sources::{BUILTIN, Freshness, Location, Surroundings, Toolbox, Wanted};
+use planwright_runtime::sources::{BUILTIN, Freshness, Listed, Location, Surroundings, Toolbox, Wanted};
 use planwright_runtime::store::{RunSummary, Store};
+use planwright_runtime::system::locked;
 use planwright_runtime::{files, process};
+use tokio::sync::OnceCell;
 
 pub use checking::Submission;
 pub use deciding::{Reply, read_answer};
 pub use editing::Edit;
 pub use health::{Finding, Health};
-pub use planning::Proposal;
+pub use planning::{Planning, Proposal};
 pub use report::{Outcome, Request, RunLine, RunReport, StepReport};
 pub use running::{Driven, Driving};
 
@@ -46,11 +51,27 @@ pub struct Options {
     pub offline: bool,
     /// Whether to plan from, and add to, the memory of past plans. False is `--no-memory`.
     pub memory: bool,
+    /// As `--model`.
+    pub model: Option<String>,
+    /// As `--max-tokens`.
+    pub max_tokens: Option<u64>,
+    /// Whether the built-in planner may stand in for a model that fails. False is `--no-fallback`.
+    pub fallback: bool,
 }
 
 impl Options {
     pub fn new(project: impl Into<PathBuf>) -> Self {
-        Self { project: project.into(), tools: Vec::new(), config: None, state: None, offline: false, memory: true }
+        Self {
+            project: project.into(),
+            tools: Vec::new(),
+            config: None,
+            state: None,
+            offline: false,
+            memory: true,
+            model: None,
+            max_tokens: None,
+            fallback: true,
+        }
     }
 }
 
@@ -60,6 +81,9 @@ pub trait FrontEnd: Send + Sync {
 
     /// A slow task has done `done` of `total`, and is over when the two are equal.
     fn progress(&self, _task: &str, _done: u64, _total: u64) {}
+
+    /// A wait of unknown length begins, or with `None` is over.
+    fn waiting(&self, _task: Option<&str>) {}
 
     /// Asks whether to trust something that was found in the project. `content` is what it says.
     fn trusts(&self, _what: &str, _content: &str) -> bool {
@@ -77,10 +101,11 @@ pub struct Service {
     settings: Settings,
     locations: Vec<Location>,
     secrets: Secrets,
-    warned: HashSet<String>,
+    warned: Mutex<HashSet<String>>,
     // Each of these is opened on first use, so that a command pays only for what it needs.
-    toolbox: Option<Toolbox>,
-    store: Option<Store>,
+    toolbox: OnceCell<Toolbox>,
+    store: OnceLock<Store>,
+    model: OnceLock<Result<Option<Arc<Model>>, String>>,
     planning: planning::Warm,
 }
 
@@ -94,6 +119,7 @@ impl Service {
     pub fn open(options: Options, front: Arc<dyn FrontEnd>) -> Result<Self, Error> {
         let mut service = Self::without_settings(options, front)?;
         service.settings = service.read_settings()?;
+        service.check_model_names()?;
         let given = service.options.tools.iter().map(|from| Location { from: from.clone(), name: None });
         let choices =
             [given.collect(), service.settings.locations(), vec![Location { from: BUILTIN.to_owned(), name: None }]];
@@ -106,7 +132,7 @@ impl Service {
         options.project = canonical(&options.project)?;
         options.state = options.state.map(|state| options.project.join(state));
         options.config = options.config.map(|config| options.project.join(config));
-        let (settings, locations, warned, planning) = Default::default();
+        let (settings, locations, warned, toolbox, store, model, planning) = Default::default();
         Ok(Self {
             options,
             front,
@@ -114,16 +140,17 @@ impl Service {
             locations,
             secrets: Secrets::from_environment(),
             warned,
-            toolbox: None,
-            store: None,
+            toolbox,
+            store,
+            model,
             planning,
         })
     }
 
     /// The service with the project, settings and tool sources that a run remembers, unless `options` names others.
-    pub fn for_run(mut self, run: &RunSummary) -> Result<Self, Error> {
+    pub fn for_run(&self, run: &RunSummary) -> Result<Self, Error> {
         let setup = self.store()?.record(run.key)?.setup;
-        let mut options = self.options;
+        let mut options = self.options.clone();
         // A state folder inside the project moves with it; one that is kept elsewhere may serve many projects.
         if options.state.is_some() && setup.project != options.project {
             options.tools = (options.tools.into_iter())
@@ -132,7 +159,9 @@ impl Service {
             options.project = setup.project;
         }
         options.config = options.config.or(setup.config);
-        let mut service = Self { store: self.store, ..Self::open(options, self.front)? };
+        options.model = options.model.or(setup.model);
+        options.max_tokens = options.max_tokens.or(setup.max_tokens);
+        let mut service = Self { store: self.store.clone(), ..Self::open(options, self.front.clone())? };
         if service.options.tools.is_empty() {
             service.locations = setup.tools;
         }
@@ -197,69 +226,70 @@ impl Service {
         Ok(Store::open(&folder)?)
     }
 
-    fn store(&mut self) -> Result<&mut Store, Error> {
-        let store = self.store.take().map_or_else(|| self.open_store(), Ok)?;
-        Ok(self.store.insert(store))
+    fn store(&self) -> Result<&Store, Error> {
+        self.store.get().map_or_else(|| self.open_store().map(|store| self.store.get_or_init(|| store)), Ok)
     }
 
     /// For commands that only read, and so should not leave a state folder behind.
-    fn existing_store(&mut self) -> Result<Option<&mut Store>, Error> {
-        (self.store.is_some() || Store::exists_in(&self.state_folder())).then(|| self.store()).transpose()
+    fn existing_store(&self) -> Result<Option<&Store>, Error> {
+        (self.store.get().is_some() || Store::exists_in(&self.state_folder())).then(|| self.store()).transpose()
     }
 
-    pub async fn toolbox(&mut self) -> Result<&mut Toolbox, Error> {
-        let toolbox = match self.toolbox.take() {
-            Some(open) => open,
-            None => {
-                let (project, state) = (self.options.project.clone(), self.state_folder());
-                let surroundings = Surroundings {
-                    project,
-                    state,
-                    overrides: self.settings.overrides(),
-                    secrets: self.secrets.clone(),
-                };
-                Toolbox::open(&self.locations, surroundings)
-                    .await
-                    .map_err(|cause| Error::new(Kind::BadSource, self.secrets.hide(&cause)))?
-            }
+    pub async fn toolbox(&self) -> Result<&Toolbox, Error> {
+        let open = async || {
+            let surroundings = Surroundings {
+                project: self.options.project.clone(),
+                state: self.state_folder(),
+                overrides: self.settings.overrides(),
+                secrets: self.secrets.clone(),
+                model: self
+                    .model()
+                    .inspect_err(|error| self.warn_once(format!("there are no model steps: {error}")))
+                    .ok()
+                    .flatten(),
+            };
+            let opened = Toolbox::open(&self.locations, surroundings).await;
+            opened.map_err(|cause| Error::new(Kind::BadSource, self.secrets.hide(&cause)))
         };
-        Ok(self.toolbox.insert(toolbox))
+        self.toolbox.get_or_try_init(open).await
     }
 
     /// Lists the wanted servers' tools, and warns once about each thing that is wrong.
-    async fn list(&mut self, wanted: Wanted<'_>, freshness: Freshness) -> Result<Arc<Catalog>, Error> {
+    async fn list(&self, wanted: Wanted<'_>, freshness: Freshness) -> Result<Arc<Listed>, Error> {
         let toolbox = self.toolbox().await?;
-        toolbox.list(wanted, freshness).await;
-        let (catalog, problems) = (toolbox.catalog().clone(), toolbox.problems());
+        let listed = toolbox.list(wanted, freshness).await;
+        let problems = toolbox.problems(&listed);
+        let has_own_tools =
+            || listed.catalog.tools().any(|tool| tool.source != planwright_runtime::sources::model::SOURCE);
         let fatal = match wanted {
-            Wanted::Tools(names) => names.iter().find_map(|name| toolbox.failure_behind(name)),
-            Wanted::All => toolbox
-                .sources()
-                .iter()
-                .any(|source| source.failure.is_some() && catalog.is_empty())
-                .then(|| problems.join("; ")),
+            Wanted::Tools(names) => names.iter().find_map(|name| toolbox.failure_behind(&listed, name)),
+            Wanted::All => (!listed.failures.is_empty() && !has_own_tools()).then(|| problems.join("; ")),
         };
         if let Some(failure) = fatal {
             return Err(Error::new(Kind::SourceFailed, failure));
         }
         problems.into_iter().for_each(|problem| self.warn_once(problem));
-        Ok(catalog)
+        Ok(listed)
     }
 
-    pub async fn catalog(&mut self, freshness: Freshness) -> Result<Arc<Catalog>, Error> {
-        self.list(Wanted::All, freshness).await
+    pub async fn catalog(&self, freshness: Freshness) -> Result<Arc<Catalog>, Error> {
+        Ok(self.list(Wanted::All, freshness).await?.catalog.clone())
     }
 
-    fn warn_once(&mut self, message: String) {
-        if !self.warned.contains(&message) {
+    fn warn_once(&self, message: String) {
+        let mut warned = locked(&self.warned);
+        // A server that runs for months must not keep every warning.
+        if warned.len() > 1000 {
+            warned.clear();
+        }
+        if warned.insert(message.clone()) {
             self.front.warn(&message);
-            self.warned.insert(message);
         }
     }
 
     /// Stops the servers politely.
     pub async fn close(&self) {
-        if let Some(toolbox) = &self.toolbox {
+        if let Some(toolbox) = self.toolbox.get() {
             toolbox.close().await;
         }
     }

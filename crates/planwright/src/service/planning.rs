@@ -5,15 +5,17 @@ use std::sync::Arc;
 use planwright_core::catalog::Catalog;
 use planwright_core::check::{Plan, check};
 use planwright_core::limits::REQUEST_CHARS;
-use planwright_core::plan::Gap;
+use planwright_core::plan::{Draft, Gap};
 use planwright_core::tool::Tool;
 use planwright_models::embed::{self, Embedder};
 use planwright_planner::meaning::Meanings;
 use planwright_planner::memory::Memory;
 use planwright_planner::{Declined, Explanation, MOST_CLAUSES, Planner, Setting};
 use planwright_runtime::sources::{Freshness, definitions};
+use planwright_runtime::store::MemoryVersion;
 use planwright_runtime::system;
 use serde_json::Value;
+use tokio::sync::{Mutex, OnceCell};
 
 use super::Service;
 use crate::error::{Error, Kind};
@@ -27,9 +29,22 @@ pub struct Proposal {
 #[derive(Default)]
 pub(super) struct Warm {
     /// The embeddings, and why there are none if there are none.
-    meanings: Option<(Meanings, Option<String>)>,
-    planner: Option<Arc<Planner>>,
-    pub memory: Option<Arc<Memory>>,
+    meanings: OnceCell<(Meanings, Option<String>)>,
+    planner: Mutex<Option<Arc<Planner>>>,
+    /// With the version of the store's memory that it was read from, if it was.
+    pub memory: Mutex<Option<(Option<MemoryVersion>, Arc<Memory>)>>,
+}
+
+/// How one request differs from the service's own way of planning.
+#[derive(Clone, Default)]
+pub struct Planning {
+    /// Instead of the sources' tools.
+    pub catalog: Option<Arc<Catalog>>,
+    /// As `--model`.
+    pub model: Option<String>,
+    /// A limit on the tokens of each of the model's replies.
+    pub most_room: Option<u64>,
+    pub no_fallback: bool,
 }
 
 /// A planner with all that it needs for one request.
@@ -55,7 +70,7 @@ fn admit(request: &str) -> Result<(), Error> {
 }
 
 impl Service {
-    pub(super) async fn embedder(&mut self) -> Result<Embedder, String> {
+    pub(super) async fn embedder(&self) -> Result<Embedder, String> {
         if self.options.offline || (self.settings.offline && self.settings.embedding_model.is_none()) {
             return Err("offline, so the embedding model is not used".to_owned());
         }
@@ -72,17 +87,17 @@ impl Service {
         Embedder::open(&folder, &cache)
     }
 
-    pub(super) async fn meanings(&mut self) -> Meanings {
-        if self.planning.meanings.is_none() {
+    pub(super) async fn meanings(&self) -> &Meanings {
+        let open = async || {
             let embedder = self.embedder().await.map(Arc::new);
-            self.planning.meanings = Some((Meanings::new(embedder.clone().ok()), embedder.err()));
-        }
-        self.planning.meanings.as_ref().map(|(meanings, _)| meanings.clone()).unwrap_or_default()
+            (Meanings::new(embedder.clone().ok()), embedder.err())
+        };
+        &self.planning.meanings.get_or_init(open).await.0
     }
 
     /// Says, once, that planning goes by keywords alone, and gives the reason for the plan to carry.
-    fn keywords_only(&mut self) -> Option<String> {
-        let (meanings, absence) = self.planning.meanings.as_ref()?;
+    fn keywords_only(&self) -> Option<String> {
+        let (meanings, absence) = self.planning.meanings.get()?;
         let fallback = format!("planning on keywords alone: {}", absence.as_deref().or(meanings.failure())?);
         self.warn_once(fallback.clone());
         Some(fallback)
@@ -91,69 +106,87 @@ impl Service {
     /// Tells the front end of a first indexing, but not of the few texts that any command may have to embed.
     pub(super) fn indexing(&self, task: &'static str) -> impl Fn(usize, usize) + use<> {
         let front = self.front.clone();
-        move |done, total| (total > 200).then(|| front.progress(task, done as u64, total as u64)).unwrap_or_default()
+        move |done, total| {
+            if total > 200 {
+                front.progress(task, done as u64, total as u64);
+            }
+        }
     }
 
     /// With `own`, a planner over that catalog instead of the sources'.
-    pub(super) async fn ready(&mut self, own: Option<Catalog>) -> Result<Ready, Error> {
-        let is_shared = own.is_none();
-        let planner = match (own, self.planning.planner.clone()) {
-            (None, Some(warm)) => warm,
-            (own, _) => {
-                let catalog = match own {
-                    Some(own) => Arc::new(own),
-                    None => self.catalog(Freshness::Cached).await?,
-                };
-                let meanings = self.meanings().await;
-                Arc::new(Planner::new(
-                    catalog,
-                    &self.settings.policy,
-                    meanings,
-                    &self.indexing("Indexing the tools (once)"),
-                ))
-            }
+    pub(super) async fn ready(&self, own: Option<Arc<Catalog>>) -> Result<Ready, Error> {
+        let (is_shared, catalog) = match own {
+            Some(own) => (false, own),
+            None => (true, self.catalog(Freshness::Cached).await?),
         };
-        if is_shared {
-            self.planning.planner = Some(planner.clone());
+        let (meanings, memory) = (self.meanings().await, self.memory().await);
+        let index = || {
+            Arc::new(Planner::new(
+                catalog.clone(),
+                &self.settings.policy,
+                meanings.clone(),
+                &self.indexing("Indexing the tools (once)"),
+            ))
+        };
+        if !is_shared {
+            return Ok(Ready { planner: index(), memory });
         }
-        Ok(Ready { planner, memory: self.memory().await? })
+        let mut warm = self.planning.planner.lock().await;
+        warm.take_if(|planner| !Arc::ptr_eq(planner.catalog(), &catalog));
+        Ok(Ready { planner: warm.get_or_insert_with(index).clone(), memory })
     }
 
     /// A catalog from definitions that come with a request. Nothing can call its tools.
-    pub fn inline_catalog(&mut self, tools: &Value) -> Result<Catalog, Error> {
+    pub fn inline_catalog(&self, tools: &Value) -> Result<Arc<Catalog>, Error> {
         let read = definitions::read(tools)
             .ok_or_else(|| Error::new(Kind::BadSource, "`tools` must be a list of tool definitions"))?;
         let mut catalog = Catalog::default();
         let set_aside: Vec<String> = read.tools.into_iter().filter_map(|tool| catalog.add(tool).err()).collect();
         read.faults.into_iter().map(|(_, cause)| cause).chain(set_aside).for_each(|warning| self.warn_once(warning));
-        Ok(catalog)
+        Ok(Arc::new(catalog))
     }
 
-    pub async fn plan(&mut self, request: &str) -> Result<Proposal, Error> {
-        self.plan_over(request, None).await
+    pub async fn plan(&self, request: &str) -> Result<Proposal, Error> {
+        self.plan_with(request, Planning::default()).await
     }
 
-    pub async fn plan_over(&mut self, request: &str, own: Option<Catalog>) -> Result<Proposal, Error> {
+    pub async fn plan_with(&self, request: &str, planning: Planning) -> Result<Proposal, Error> {
         admit(request)?;
         self.refuse_secrets(request, "the request")?;
-        let ready = self.ready(own).await?;
+        let model = self.planning_model(planning.model.as_deref())?;
+        let ready = self.ready(planning.catalog.clone()).await?;
+        let (draft, explanations) = match model {
+            None => self.plan_unaided(request, &ready)?,
+            Some(model) => self.plan_aided(request, &ready, &model, &planning).await?,
+        };
+        let plan = check(draft, ready.planner.catalog(), &self.settings.policy)?.with_id(system::new_id("p", 8));
+        self.refuse_secrets(&serde_json::json!(plan).to_string(), "the plan")?;
+        Ok(Proposal { plan, explanations })
+    }
+
+    pub(super) fn plan_unaided(&self, request: &str, ready: &Ready) -> Result<(Draft, Vec<Explanation>), Error> {
         let proposed = ready.planner.plan(request, ready.setting());
         let fallback = self.keywords_only();
         let planwright_planner::Proposal { mut draft, explanations } = proposed.map_err(|declined| match declined {
-            Declined::NoMatch(gaps) => no_match(request, &gaps, &ready),
+            Declined::NoMatch(gaps) => {
+                let letters = || request.chars().filter(|c| c.is_alphabetic());
+                let is_foreign = letters().filter(|c| !c.is_ascii()).count() * 4 > letters().count();
+                no_match(request, &gaps, ready).noting(
+                    is_foreign.then(|| "the built-in planner reads English only; `--model` may help".to_owned()),
+                )
+            }
             Declined::TooManyClauses(count) => Error::bad_input(format!(
                 "the request has {count} clauses, and the limit is {MOST_CLAUSES}; split it, or write a plan file"
             )),
         })?;
         draft.planner.iter_mut().for_each(|planner| planner.fallback.clone_from(&fallback));
-        let plan = check(draft, ready.planner.catalog(), &self.settings.policy)?;
-        Ok(Proposal { plan: plan.with_id(system::new_id("p", 8)), explanations })
+        Ok((draft, explanations))
     }
 
     pub async fn shortlist(
-        &mut self,
+        &self,
         query: &str,
-        own: Option<Catalog>,
+        own: Option<Arc<Catalog>>,
         limit: usize,
     ) -> Result<Vec<Arc<Tool>>, Error> {
         admit(query)?;
@@ -164,14 +197,11 @@ impl Service {
     }
 }
 
-fn no_match(request: &str, gaps: &[Gap], ready: &Ready) -> Error {
+pub(super) fn no_match(request: &str, gaps: &[Gap], ready: &Ready) -> Error {
     let closest: Vec<String> =
         ready.planner.shortlist(request, 3, ready.setting()).iter().map(|tool| tool.name.clone()).collect();
-    let letters = || request.chars().filter(|c| c.is_alphabetic());
     let notes = [
         (!closest.is_empty()).then(|| format!("the closest tools are {}", closest.join(", "))),
-        (letters().filter(|c| !c.is_ascii()).count() * 4 > letters().count())
-            .then(|| "the built-in planner reads English only".to_owned()),
         Some("`planwright tools` lists what there is, and `--tools` adds to it".to_owned()),
     ];
     Error::new(Kind::NoMatch, "no tool fits the request")

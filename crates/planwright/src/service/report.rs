@@ -4,10 +4,11 @@ use std::collections::BTreeMap;
 
 use planwright_core::check::Inputs;
 use planwright_core::output::Output;
-use planwright_core::plan::{Draft, Question, Step};
+use planwright_core::plan::{Draft, Provenance, Question, Step};
 use planwright_core::run::{Call, CallState, Millis, Progress, RunStatus, StepState, StepStatus};
 use planwright_core::tool::Tool;
-use planwright_runtime::store::{Consent, RunKey, RunSummary, Store, Subject};
+use planwright_models::chat::Usage;
+use planwright_runtime::store::{Consent, Revision, RunKey, RunSummary, Store, Subject};
 use serde::{Serialize, Serializer};
 use serde_json::Value;
 
@@ -35,6 +36,12 @@ pub struct RunReport {
     pub steps: Vec<StepReport>,
     /// The requests for consent that wait for a decision.
     pub approvals: Vec<Request>,
+    /// What the run's steps and revisions have spent on a language model.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub usage: Option<Usage>,
+    /// Who made the plan, and what that cost.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub planner: Option<Provenance>,
     #[serde(skip)]
     pub draft: Draft,
     /// As they were put to the person who approves.
@@ -73,8 +80,22 @@ pub struct Outcome {
 #[derive(Serialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub enum Request {
-    Plan { id: String, digest: String, plan: Draft, inputs: Inputs, changes: Vec<String> },
-    Step { id: String, step: String, tool: String, reason: String, calls: Vec<Value> },
+    Plan {
+        id: String,
+        digest: String,
+        plan: Box<Draft>,
+        inputs: Inputs,
+        changes: Vec<String>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        revision: Option<Revision>,
+    },
+    Step {
+        id: String,
+        step: String,
+        tool: String,
+        reason: String,
+        calls: Vec<Value>,
+    },
 }
 
 fn timestamp<S: Serializer>(at: &Millis, serializer: S) -> Result<S::Ok, S::Error> {
@@ -135,13 +156,13 @@ fn line_of(store: &Store, run: RunSummary) -> RunLine {
 
 impl Service {
     /// Newest first.
-    pub fn runs(&mut self, limit: usize) -> Result<Vec<RunLine>, Error> {
+    pub fn runs(&self, limit: usize) -> Result<Vec<RunLine>, Error> {
         let Some(store) = self.existing_store()? else { return Ok(Vec::new()) };
         Ok(store.runs(limit)?.into_iter().map(|run| line_of(store, run)).collect())
     }
 
-    pub fn report(&mut self, run: &RunSummary) -> Result<RunReport, Error> {
-        let store = &*self.store()?;
+    pub fn report(&self, run: &RunSummary) -> Result<RunReport, Error> {
+        let store = self.store()?;
         store.reading(|| {
             let (mut draft, machine) = (store.record(run.key)?.draft, store.machine(run.key)?);
             let (mut steps, mut tools, untouched) = (Vec::new(), BTreeMap::new(), Progress::default());
@@ -153,13 +174,26 @@ impl Service {
                 }
             }
             let request = |Consent { id, subject, .. }| match subject {
-                Subject::Plan { basis, inputs, changes } => {
-                    Request::Plan { id, digest: basis.digest(), plan: draft.clone(), inputs, changes }
-                }
+                Subject::Plan { basis, inputs, changes, revision } => Request::Plan {
+                    id,
+                    digest: basis.digest(),
+                    plan: Box::new(draft.clone()),
+                    inputs,
+                    changes,
+                    revision,
+                },
                 Subject::Step { step, tool, reason, calls } => Request::Step { id, step, tool, reason, calls },
             };
             let approvals = store.pending_consents(run.key)?.into_iter().map(request).collect();
-            Ok(RunReport { line: line_of(store, store.summary(run.key)?), steps, approvals, draft, tools })
+            Ok(RunReport {
+                line: line_of(store, store.summary(run.key)?),
+                steps,
+                approvals,
+                usage: Some(store.usage(run.key)?).filter(|usage| usage.calls > 0),
+                planner: draft.planner.clone(),
+                draft,
+                tools,
+            })
         })
     }
 }

@@ -1,16 +1,18 @@
 //! Drives an approved run, once it is sure that the approval still means what would run.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use planwright_core::basis::Basis;
 use planwright_core::catalog::Catalog;
 use planwright_core::check::{Plan, check_read};
-use planwright_core::run::{Event, Phase, Run};
+use planwright_core::run::{Event, Phase, Run, RunStatus};
 use planwright_runtime::runner::{self, Assignment, Interrupt, Observer};
-use planwright_runtime::sources::{Freshness, Wanted};
+use planwright_runtime::sources::{Freshness, Listed, Wanted};
 use planwright_runtime::store::{Decision, RunLock, RunRecord, RunSummary, Subject};
 
 use super::Service;
+use super::revising::waiting_step;
 use crate::error::{Error, Kind};
 
 pub struct Driving<'a> {
@@ -35,7 +37,7 @@ pub enum Driven {
 }
 
 impl Service {
-    pub async fn drive(&mut self, run: &RunSummary, driving: &Driving<'_>) -> Result<Driven, Error> {
+    pub async fn drive(&self, run: &RunSummary, driving: &Driving<'_>) -> Result<Driven, Error> {
         loop {
             let store = self.store()?;
             let Some(lock) = store.try_lock(run.key)? else { return Ok(Driven::ByAnotherProcess) };
@@ -43,18 +45,18 @@ impl Service {
             drop(lock);
             // Whoever posted a decision while we held the lock counts on us to act on it.
             let was_posted_to = runner::absorb_inbox(self.store()?, run.key)?;
-            driven?;
-            if !was_posted_to || driving.interrupt.is_requested() {
+            if !(driven? || was_posted_to) || driving.interrupt.is_requested() {
                 return Ok(Driven::AsFarAsItGoes);
             }
         }
     }
 
-    async fn drive_locked(&mut self, run: &RunSummary, lock: &RunLock, driving: &Driving<'_>) -> Result<(), Error> {
+    /// True if the plan was revised, so that there may be more to do.
+    async fn drive_locked(&self, run: &RunSummary, lock: &RunLock, driving: &Driving<'_>) -> Result<bool, Error> {
         let store = self.store()?;
         let machine = runner::record_locked::<Error>(store, run.key, lock, |_| Ok(Vec::new()))?;
-        if !machine.has_work() {
-            return Ok(());
+        if !machine.has_work() && waiting_step(&machine).is_none() {
+            return Ok(false);
         }
         let RunRecord { setup, inputs, draft } = store.record(run.key)?;
         let consent = store.plan_consent(run.key)?;
@@ -63,16 +65,20 @@ impl Service {
         else {
             return Err(Error::new(Kind::Conflict, "the run has no approval on record, so nothing was run"));
         };
-        let catalog = tokio::select! {
-            catalog = self.catalog_now(&draft, &machine, &approved) => catalog?,
-            () = driving.interrupt.requested() => return Ok(()),
-        };
+        let (catalog, listed) = tokio::select! {
+        catalog = self.catalog_now(&draft, &machine, &approved) => catalog?,
+        () = driving.interrupt.requested() => return Ok(false), };
         let plan = check_read(draft, Default::default(), &catalog, &self.settings.policy)?;
         let basis = Basis::of(&plan, &self.settings.policy);
         let mut changes = approved.changes(&basis);
         changes.extend((inputs != approved_inputs).then(|| "the inputs have changed".to_owned()));
         if !changes.is_empty() {
-            self.ask_again(run, lock, &plan, Subject::Plan { basis, inputs, changes: changes.clone() })?;
+            self.ask_again(
+                run,
+                lock,
+                &plan,
+                Subject::Plan { basis, inputs, changes: changes.clone(), revision: None },
+            )?;
             let message = format!(
                 "what was approved has changed, so nothing was run; to accept the change: planwright approve {}",
                 run.id
@@ -85,45 +91,50 @@ impl Service {
         }
         self.require_secrets(&plan, &machine)?;
         let limits = self.limits(driving.jobs);
-        let (Some(store), Some(toolbox)) = (&mut self.store, &self.toolbox) else { return Ok(()) };
+        let (toolbox, meter) = (self.toolbox().await?, self.meter(store.usage(run.key)?));
         let assignment = Assignment {
             run: run.key,
             plan: &plan,
             inputs: &inputs,
             policy: &self.settings.policy,
             toolbox,
+            listed: &listed,
+            meter: &meter,
             limits,
             unattended: setup.unattended || driving.unattended,
             observer: driving.observer,
             interrupt: &driving.interrupt,
         };
-        runner::drive(store, lock, &assignment).await?;
-        Ok(())
+        let waits = runner::drive(store, lock, &assignment).await? == RunStatus::Waiting;
+        Ok(waits && !driving.interrupt.is_requested() && self.revise_on_request(run, lock, &plan, driving).await?)
     }
 
     /// Live definitions for the tools that may still be called, and the approved ones for those that are done with.
     async fn catalog_now(
-        &mut self,
+        &self,
         draft: &planwright_core::plan::Draft,
         machine: &Run,
         approved: &Basis,
-    ) -> Result<Catalog, Error> {
+    ) -> Result<(Catalog, Arc<Listed>), Error> {
         let is_open = |id: &str| machine.progress(id).is_none_or(|progress| !progress.state.has_ended());
         let open: BTreeSet<&str> =
             draft.steps.iter().filter(|step| is_open(&step.id)).map(|step| step.tool.as_str()).collect();
         let live = self.list(Wanted::Tools(&open.iter().copied().collect::<Vec<_>>()), Freshness::Live).await?;
         let mut catalog = Catalog::default();
         for name in draft.steps.iter().map(|step| step.tool.as_str()).collect::<BTreeSet<_>>() {
-            let tool =
-                if open.contains(name) { live.get(name).map(|tool| (**tool).clone()) } else { approved.tool(name) };
+            let tool = if open.contains(name) {
+                live.catalog.get(name).map(|tool| (**tool).clone())
+            } else {
+                approved.tool(name)
+            };
             // A tool that is gone is left for the checker to report.
             let _ = tool.map(|tool| catalog.add(tool));
         }
-        Ok(catalog)
+        Ok((catalog, live))
     }
 
     /// An unset secret stops the run here, where it can still be set, rather than failing the step that needs it.
-    fn require_secrets(&mut self, plan: &Plan, machine: &Run) -> Result<(), Error> {
+    fn require_secrets(&self, plan: &Plan, machine: &Run) -> Result<(), Error> {
         let (secrets, store) = (self.secrets.clone(), self.store()?);
         let open = plan
             .steps()
@@ -142,8 +153,8 @@ impl Service {
         Ok(())
     }
 
-    fn ask_again(&mut self, run: &RunSummary, lock: &RunLock, plan: &Plan, subject: Subject) -> Result<(), Error> {
-        let store = &*self.store()?;
+    fn ask_again(&self, run: &RunSummary, lock: &RunLock, plan: &Plan, subject: Subject) -> Result<(), Error> {
+        let store = self.store()?;
         runner::record_locked::<Error>(store, run.key, lock, |machine| {
             if machine.snapshot().phase != Phase::Paused {
                 return Ok(Vec::new());
@@ -164,7 +175,7 @@ impl Service {
         .map(drop)
     }
 
-    pub fn is_driven(&mut self, run: &RunSummary) -> Result<bool, Error> {
+    pub fn is_driven(&self, run: &RunSummary) -> Result<bool, Error> {
         Ok(self.store()?.is_driven(run.key))
     }
 }

@@ -8,7 +8,7 @@ async fn the_rust_api_checks_approves_and_runs() {
     let project = Project::new();
     let mut options = Options::new(project.path(""));
     (options.state, options.offline) = (Some(project.home().join("state")), true);
-    let mut planwright = Planwright::open(options).unwrap();
+    let planwright = Planwright::open(options).unwrap();
     assert_eq!(
         planwright.check(&json!({"steps": [{"id": "a", "tool": "nope"}]})).await.err().unwrap().code(),
         "invalid_plan"

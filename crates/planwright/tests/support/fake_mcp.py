@@ -56,7 +56,7 @@ def call(request):
     while "until" in args and not Path(args["until"]).exists() and not stop.wait(0.01):
         pass
     if stop.is_set():
-        return log("cancelled")
+        return
     texts = {"cut": "cut \ud83d", "take": json.dumps(args), "big": "x" * 5_000_000, "env": json.dumps(dict(os.environ))}
     text = texts.get(name, args.get("text", name))
     reply(request, result={"content": [{"type": "text", "text": text}], "isError": name == "fail"})
@@ -92,6 +92,7 @@ for line in sys.stdin:
         cancelled[message["id"]] = threading.Event()
         threading.Thread(target=call, args=(message,), daemon=True).start()
     elif method == "notifications/cancelled":
+        log("cancelled")
         cancelled.get(message["params"]["requestId"], threading.Event()).set()
     elif method and "id" in message:
         if options.get("brittle"):

@@ -3,6 +3,7 @@
 #![allow(dead_code, reason = "each test target uses a part of this")]
 
 pub mod http;
+pub mod provider;
 pub mod terminal;
 
 use std::fs;

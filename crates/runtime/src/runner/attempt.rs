@@ -8,6 +8,7 @@ use futures::FutureExt;
 use futures::future::BoxFuture;
 use planwright_core::plan::duration;
 use planwright_core::run::CallId;
+use planwright_models::chat::Meter;
 use serde_json::Value;
 use tokio::sync::{mpsc, oneshot};
 use tokio_util::sync::CancellationToken;
@@ -38,6 +39,7 @@ pub(super) struct Reporter {
     pub call: CallId,
     pub attempt: u32,
     pub driver: mpsc::UnboundedSender<Message>,
+    pub meter: Arc<Meter>,
 }
 
 impl Reporter {
@@ -55,7 +57,7 @@ impl Reporter {
         stop: CancellationToken,
     ) {
         let reporter = Arc::new(self);
-        let context = CallContext { stop: stop.clone(), attempt: reporter.clone() };
+        let context = CallContext { stop: stop.clone(), attempt: reporter.clone(), meter: reporter.meter.clone() };
         let call = match &work {
             Work::Call(args) => caller.call(&tool, args.clone(), context),
             Work::LookUp(handle) => caller.look_up(&tool, handle, context),

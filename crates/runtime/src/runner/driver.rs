@@ -1,6 +1,7 @@
 //! The loop that drives one run. All that is waiting goes into one transaction, and only then is anything started.
 
 use std::collections::{BTreeSet, HashMap, VecDeque};
+use std::sync::Arc;
 use std::time::Duration;
 
 use planwright_core::check::{Inputs, Plan};
@@ -9,6 +10,7 @@ use planwright_core::output::size_of;
 use planwright_core::policy::Policy;
 use planwright_core::run::{CallId, CallState, Effect, Event, Limits, Millis, Outcome, RunStatus};
 use planwright_core::text::clip;
+use planwright_models::chat::{Meter, Usage};
 use tokio::sync::{mpsc, oneshot};
 use tokio::task::JoinSet;
 use tokio::time::Instant;
@@ -19,7 +21,7 @@ use super::journal::Journal;
 use super::values::Values;
 use super::{Observer, RunError};
 use crate::call::{CallError, CallResult};
-use crate::sources::{Route, Toolbox};
+use crate::sources::{Listed, Toolbox};
 use crate::store::{Result, RunKey, RunLock, Store};
 use crate::system::now;
 
@@ -58,6 +60,9 @@ pub struct Assignment<'a> {
     pub inputs: &'a Inputs,
     pub policy: &'a Policy,
     pub toolbox: &'a Toolbox,
+    /// The sources as they were when they were compared.
+    pub listed: &'a Listed,
+    pub meter: &'a Arc<Meter>,
     pub limits: Limits,
     /// Destructive steps do not ask again with their real values.
     pub unattended: bool,
@@ -66,7 +71,7 @@ pub struct Assignment<'a> {
 }
 
 /// Drives the run until it ends, waits for a person, or is interrupted.
-pub async fn drive(store: &mut Store, _lock: &RunLock, assignment: &Assignment<'_>) -> Result<RunStatus, RunError> {
+pub async fn drive(store: &Store, _lock: &RunLock, assignment: &Assignment<'_>) -> Result<RunStatus, RunError> {
     let (sender, mut messages) = mpsc::unbounded_channel();
     let mut driver = store.transaction(|| {
         let journal = Journal::take_over(store, assignment.run)?;
@@ -131,7 +136,7 @@ struct Driver<'a> {
     assignment: &'a Assignment<'a>,
     journal: Journal,
     values: Values<'a>,
-    routes: HashMap<String, Route>,
+    stored_usage: Usage,
     sender: mpsc::UnboundedSender<Message>,
     tasks: JoinSet<()>,
     in_flight: HashMap<CallId, CancellationToken>,
@@ -141,12 +146,11 @@ struct Driver<'a> {
 
 impl<'a> Driver<'a> {
     fn new(assignment: &'a Assignment<'a>, journal: Journal, sender: mpsc::UnboundedSender<Message>) -> Self {
-        let (values, routes) = (Values::new(assignment), assignment.toolbox.routes());
         Self {
             assignment,
             journal,
-            values,
-            routes,
+            values: Values::new(assignment),
+            stored_usage: assignment.meter.usage(),
             sender,
             tasks: JoinSet::new(),
             in_flight: HashMap::new(),
@@ -181,6 +185,10 @@ impl<'a> Driver<'a> {
         }
         posted.into_iter().chain(others).try_for_each(|event| self.feed(store, event))?;
         self.values.end_transaction();
+        let usage = self.assignment.meter.usage();
+        if std::mem::replace(&mut self.stored_usage, usage) != usage {
+            store.save_usage(self.journal.run, usage)?;
+        }
         self.decided.changed_steps = self.journal.save(store)?;
         Ok(())
     }
@@ -252,12 +260,13 @@ impl<'a> Driver<'a> {
         let state = self.journal.machine.progress(&call.step).map(|progress| &progress.calls[call.element].state);
         // A later event of the same transaction may have ended the run.
         let Some(step) = self.values.step(&call.step).filter(|_| state == Some(&CallState::Running)) else { return };
-        let route = self.routes.get(&self.assignment.plan.tool(step).source);
+        let route = self.assignment.listed.routes.get(&self.assignment.plan.tool(step).source);
         let caller = route.map_or(Err("its source is gone".to_owned()), |route| route.caller.clone());
         let caller = caller.map_err(|reason| format!("nothing can call `{}`: {reason}", step.tool));
         let timeout =
             timeout_ms.map(Duration::from_millis).or(route.and_then(|route| route.timeout)).unwrap_or(DEFAULT_TIMEOUT);
-        let reporter = Reporter { call: call.clone(), attempt, driver: self.sender.clone() };
+        let reporter =
+            Reporter { call: call.clone(), attempt, driver: self.sender.clone(), meter: self.assignment.meter.clone() };
         match caller.and_then(|caller| Ok((caller, work?))) {
             Ok((caller, work)) => {
                 let stop = self.in_flight.entry(call).insert_entry(CancellationToken::new()).get().clone();

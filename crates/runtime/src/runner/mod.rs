@@ -7,7 +7,7 @@ mod values;
 
 use planwright_core::basis::Basis;
 use planwright_core::check::{Inputs, Plan};
-use planwright_core::run::{CallId, Event, Limits, Refusal, Run};
+use planwright_core::run::{CallId, Event, Limits, Refusal, Run, RunStatus};
 
 pub use driver::{Assignment, Interrupt, drive};
 use journal::Journal;
@@ -29,6 +29,9 @@ pub trait Observer: Send + Sync {
 
     /// A tool's own word on how far it is.
     fn progress(&self, _call: &CallId, _note: &str) {}
+
+    /// The plan has got these steps, which the policy allows unasked.
+    fn revised(&self, _plan: &Plan, _added: &[String]) {}
 }
 
 impl Observer for () {}
@@ -46,7 +49,7 @@ pub fn submit(
     let machine = Run::new(plan.specs(), limits)?;
     store.transaction(|| {
         let run = store.insert_run(title, plan, &inputs, setup, &machine)?;
-        store.ask_consent(run.key, &Subject::Plan { basis, inputs, changes: Vec::new() })?;
+        store.ask_consent(run.key, &Subject::Plan { basis, inputs, changes: Vec::new(), revision: None })?;
         Ok(run)
     })
 }
@@ -107,7 +110,8 @@ pub fn absorb_inbox(store: &Store, run: RunKey) -> Result<bool, RunError> {
         record_locked::<RunError>(store, run, &lock, |_| Ok(Vec::new()))?;
         was_posted_to = true;
     }
-    if store.summary(run)?.status.has_ended() {
+    // A failed run can be taken up again by a revision.
+    if matches!(store.summary(run)?.status, RunStatus::Succeeded | RunStatus::Rejected | RunStatus::Cancelled) {
         store.remove_lock_of_ended(run);
     }
     Ok(was_posted_to)

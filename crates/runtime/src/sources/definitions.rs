@@ -61,3 +61,15 @@ fn read_one(entry: &Value) -> Result<Tool, String> {
     };
     Ok(tool)
 }
+
+/// Tools of our own, which may also list other ways to ask for them.
+pub(super) fn bundled(json: &str) -> Vec<Tool> {
+    #[expect(clippy::expect_used, reason = "the tests read every bundled file")]
+    let described: Vec<Value> = serde_json::from_str(json).expect("the bundled definitions are JSON");
+    let with_phrases = |entry: &Value| {
+        let mut tool = read_one(entry).ok()?;
+        tool.phrases = serde_json::from_value(entry["phrases"].clone()).unwrap_or_default();
+        Some(tool)
+    };
+    described.iter().filter_map(with_phrases).collect()
+}

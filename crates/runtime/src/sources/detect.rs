@@ -70,7 +70,8 @@ pub(super) async fn open(location: &Location, surroundings: &Surroundings) -> Re
 }
 
 fn server_source(server: mcp::Server, origin: &str) -> Source {
-    Source::new(&server.name().to_owned(), "MCP server", origin, Vec::new(), Reach::Server(Arc::new(server)))
+    let server = Arc::new(server);
+    Source::new(server.name(), "MCP server", origin, Vec::new(), Reach::Server(server.clone()))
 }
 
 fn stem(file_name: &str) -> String {

@@ -15,9 +15,17 @@ use crate::system::new_id;
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub enum Subject {
     /// `changes` says what has moved since an earlier request for the same run.
-    Plan { basis: Basis, inputs: Inputs, changes: Vec<String> },
+    Plan { basis: Basis, inputs: Inputs, changes: Vec<String>, revision: Option<Revision> },
     /// `calls` holds the real arguments: one set, or one for each element of a `for_each`.
     Step { step: String, tool: String, reason: String, calls: Vec<Value> },
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Revision {
+    /// Counted from 1.
+    pub number: u32,
+    /// The ids of the new steps.
+    pub added: Vec<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -87,6 +95,10 @@ impl Store {
             [run.0],
             consent,
         )
+    }
+
+    pub fn revisions(&self, run: RunKey) -> Result<u32> {
+        self.row("SELECT count(subject ->> 'revision') FROM consents WHERE run = ?1", [run.0], |row| row.get(0))
     }
 
     pub fn has_consent(&self, run: RunKey, step: &str) -> Result<bool> {

@@ -7,6 +7,9 @@ use serde::de::DeserializeOwned;
 
 use super::{Json, Result, Store, json, millis, now};
 
+/// Changes whenever any process adds or removes an entry.
+pub type MemoryVersion = (i64, i64);
+
 pub struct Remembered<T> {
     pub key: i64,
     pub created_at: Millis,
@@ -29,6 +32,10 @@ impl Store {
             Ok(Remembered { key: row.get(0)?, created_at: millis(row, 1)?, entry: json(row, 2)? })
         };
         self.rows("SELECT key, created_at, entry FROM memory ORDER BY key", [], read)
+    }
+
+    pub fn memory_version(&self) -> Result<MemoryVersion> {
+        self.row("SELECT count(*), coalesce(max(key), 0) FROM memory", [], |row| Ok((row.get(0)?, row.get(1)?)))
     }
 
     /// Removes one entry, or all, and returns how many there were.

@@ -10,7 +10,7 @@ const MIGRATIONS: [&str; 1] = [r"
     -- Small and often rewritten, so kept apart from the plan.
     CREATE TABLE runs (
         key INTEGER PRIMARY KEY AUTOINCREMENT, id TEXT NOT NULL UNIQUE, title TEXT NOT NULL, status TEXT NOT NULL,
-        phase TEXT NOT NULL, limits TEXT NOT NULL, created_at INTEGER NOT NULL, updated_at INTEGER NOT NULL);
+        phase TEXT NOT NULL, limits TEXT NOT NULL, usage TEXT NOT NULL DEFAULT '{}', created_at INTEGER NOT NULL, updated_at INTEGER NOT NULL);
     CREATE TABLE plans (run INTEGER PRIMARY KEY, setup TEXT NOT NULL, inputs TEXT NOT NULL, plan TEXT NOT NULL, specs TEXT NOT NULL);
     -- The machine's state: a row for each step, at element -1, and one for each of its calls.
     CREATE TABLE states (
@@ -52,14 +52,16 @@ impl Store {
         // Changing the journal mode ignores the busy timeout, and several processes may be making the store at once.
         let is_busy = |error: rusqlite::Error| error.sqlite_error_code() == Some(ErrorCode::DatabaseBusy);
         for _ in 0..500 {
-            if !self.connection.execute_batch("PRAGMA journal_mode = WAL").is_err_and(is_busy) {
+            if !self.connection.lock().execute_batch("PRAGMA journal_mode = WAL").is_err_and(is_busy) {
                 break;
             }
             std::thread::sleep(Duration::from_millis(10));
         }
         self.transaction(|| {
-            MIGRATIONS[self.version()?..].iter().try_for_each(|migration| self.connection.execute_batch(migration))?;
-            Ok(self.connection.pragma_update(None, "user_version", MIGRATIONS.len() as u32)?)
+            MIGRATIONS[self.version()?..]
+                .iter()
+                .try_for_each(|migration| self.connection.lock().execute_batch(migration))?;
+            Ok(self.connection.lock().pragma_update(None, "user_version", MIGRATIONS.len() as u32)?)
         })
     }
 }

@@ -8,16 +8,18 @@ mod outputs;
 mod runs;
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::Duration;
 
+use parking_lot::ReentrantMutex;
 use rusqlite::types::{Assign, FromSql, FromSqlError, FromSqlResult, ValueRef};
 use rusqlite::{Connection, ErrorCode, Params, Row, ToSql};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-pub use consents::{Consent, Decision, Subject};
+pub use consents::{Consent, Decision, Revision, Subject};
 pub use lock::RunLock;
-pub use memory::Remembered;
+pub use memory::{MemoryVersion, Remembered};
 pub use runs::{RunKey, RunRecord, RunSummary, Setup};
 
 use crate::process::crash_point;
@@ -50,8 +52,10 @@ impl From<rusqlite::Error> for StoreError {
 
 pub type Result<T, E = StoreError> = std::result::Result<T, E>;
 
+/// Clones share one connection, and a transaction has it to itself.
+#[derive(Clone)]
 pub struct Store {
-    connection: Connection,
+    connection: Arc<ReentrantMutex<Connection>>,
     folder: PathBuf,
 }
 
@@ -67,7 +71,7 @@ impl Store {
         connection.set_prepared_statement_cache_capacity(48);
         // A call is made only after its start is on disk, so every commit must survive a power cut too.
         connection.execute_batch("PRAGMA synchronous = FULL; PRAGMA secure_delete = FAST")?;
-        let store = Self { connection, folder: folder.to_owned() };
+        let store = Self { connection: Arc::new(ReentrantMutex::new(connection)), folder: folder.to_owned() };
         store.migrate()?;
         Ok(store)
     }
@@ -83,6 +87,7 @@ impl Store {
     }
 
     fn within<T, E: From<StoreError>>(&self, begin: &str, work: impl FnOnce() -> Result<T, E>) -> Result<T, E> {
+        let _alone = self.connection.lock();
         self.execute(begin, [])?;
         let result = work().and_then(|value| Ok(self.execute("COMMIT", []).map(|_| value)?));
         if result.is_err() {
@@ -93,7 +98,7 @@ impl Store {
     }
 
     fn execute(&self, sql: &str, params: impl Params) -> Result<usize> {
-        Ok(self.connection.prepare_cached(sql)?.execute(params)?)
+        Ok(self.connection.lock().prepare_cached(sql)?.execute(params)?)
     }
 
     fn rows<T>(
@@ -102,7 +107,7 @@ impl Store {
         params: impl Params,
         read: impl FnMut(&Row<'_>) -> rusqlite::Result<T>,
     ) -> Result<Vec<T>> {
-        Ok(self.connection.prepare_cached(sql)?.query_map(params, read)?.collect::<rusqlite::Result<_>>()?)
+        Ok(self.connection.lock().prepare_cached(sql)?.query_map(params, read)?.collect::<rusqlite::Result<_>>()?)
     }
 
     fn row<T>(&self, sql: &str, params: impl Params, read: impl FnMut(&Row<'_>) -> rusqlite::Result<T>) -> Result<T> {

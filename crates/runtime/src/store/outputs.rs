@@ -13,7 +13,7 @@ impl Store {
         let hidden = secrets.hide_in(&mut output);
         let values = params![run.0, Json(hidden), Json(&output.value), output.text];
         self.execute("INSERT INTO outputs (run, secrets, value, text) VALUES (?1, ?2, ?3, ?4)", values)?;
-        Ok(OutputRef(self.connection.last_insert_rowid().to_string()))
+        Ok(OutputRef(self.connection.lock().last_insert_rowid().to_string()))
     }
 
     /// With `secrets`, the output as its tool gave it; without, as it may be shown.

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use planwright_core::check::{Inputs, Plan};
 use planwright_core::plan::{self, Answers, Draft};
 use planwright_core::run::{Change, Effect, Event, Millis, Progress, Run, RunStatus, Snapshot, StepSpec};
+use planwright_models::chat::Usage;
 use rusqlite::{Row, params};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -31,6 +32,9 @@ pub struct Setup {
     pub unattended: bool,
     /// Whether the verdict on the plan may be added to the planner's memory.
     pub teaches: bool,
+    /// The language model and the cap on its tokens, where flags named them.
+    pub model: Option<String>,
+    pub max_tokens: Option<u64>,
 }
 
 #[derive(Clone, Debug)]
@@ -78,7 +82,7 @@ impl Store {
             "INSERT INTO runs (id, title, status, phase, limits, created_at, updated_at) VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?6)",
             params![id, title, machine.status().as_str(), Json(state.phase), Json(&state.limits), now()],
         )?;
-        let key = RunKey(self.connection.last_insert_rowid());
+        let key = RunKey(self.connection.lock().last_insert_rowid());
         let values = params![key.0, Json(setup), Json(inputs), Json(plan), Json(&state.specs)];
         self.execute("INSERT INTO plans (run, setup, inputs, plan, specs) VALUES (?1, ?2, ?3, ?4, ?5)", values)?;
         self.summary(key)
@@ -111,6 +115,15 @@ impl Store {
     pub fn replace_plan(&self, run: RunKey, plan: &Plan, specs: &[StepSpec]) -> Result<()> {
         self.execute("UPDATE plans SET plan = ?2, specs = ?3 WHERE run = ?1", params![run.0, Json(plan), Json(specs)])
             .map(drop)
+    }
+
+    /// What the run's steps and revisions have spent on a language model.
+    pub fn usage(&self, run: RunKey) -> Result<Usage> {
+        self.row("SELECT usage FROM runs WHERE key = ?1", [run.0], |row| json(row, 0))
+    }
+
+    pub fn save_usage(&self, run: RunKey, usage: Usage) -> Result<()> {
+        self.execute("UPDATE runs SET usage = ?2 WHERE key = ?1", params![run.0, Json(usage)]).map(drop)
     }
 
     pub fn machine(&self, run: RunKey) -> Result<Run> {

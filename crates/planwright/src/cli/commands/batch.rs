@@ -1,6 +1,7 @@
 //! `--batch`: one result or error for each line, in order.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use planwright_core::catalog::Catalog;
 use planwright_core::document::json_lines;
@@ -13,9 +14,9 @@ use crate::service::Service;
 /// `answer` gets each request, with the line's own catalog if it has one.
 pub async fn each_line(
     context: &Context,
-    service: &mut Service,
+    service: &Service,
     path: &Path,
-    mut answer: impl AsyncFnMut(&mut Service, &str, Option<Catalog>) -> Result<Value, Error>,
+    mut answer: impl AsyncFnMut(&Service, &str, Option<Arc<Catalog>>) -> Result<Value, Error>,
 ) -> Result<Exit, Error> {
     let (name, text) = super::read_text(context, path)?;
     for (number, line) in json_lines(&text) {

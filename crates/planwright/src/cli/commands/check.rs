@@ -65,7 +65,7 @@ impl PlanFile {
 
 pub async fn check(context: &Context, path: &Path) -> Result<Exit, Error> {
     let not_ok = |error: Error| error.with("ok", false).with("digest", Value::Null);
-    let mut service = context.service().map_err(not_ok)?;
+    let service = context.service().map_err(not_ok)?;
     let (file, read) = PlanFile::read(context, path).map_err(not_ok)?;
     let checked = service.check(read).await;
     service.close().await;

@@ -12,7 +12,7 @@ use crate::error::Error;
 use crate::service::{Reply, Service};
 
 pub async fn decide(context: &Context, args: &DecideArgs, approves: bool) -> Result<Exit, Error> {
-    let mut service = context.service_without_settings()?;
+    let service = context.service_without_settings()?;
     let run = service.decide(&args.id, approves, "command line")?;
     let exit = then_go_on(context, service, &run, &args.drive, args.no_run).await?;
     // A refusal that was asked for is no failure of the command.
@@ -20,7 +20,7 @@ pub async fn decide(context: &Context, args: &DecideArgs, approves: bool) -> Res
 }
 
 pub async fn answer(context: &Context, args: &AnswerArgs) -> Result<Exit, Error> {
-    let mut service = context.service_without_settings()?;
+    let service = context.service_without_settings()?;
     let run = service.find_run(&args.run)?;
     service.answer(
         &run,
@@ -31,7 +31,7 @@ pub async fn answer(context: &Context, args: &AnswerArgs) -> Result<Exit, Error>
 
 async fn then_go_on(
     context: &Context,
-    mut service: Service,
+    service: Service,
     run: &RunSummary,
     drive: &DriveArgs,
     no_run: bool,
@@ -44,7 +44,7 @@ async fn then_go_on(
 }
 
 pub async fn cancel(context: &Context, id: &str) -> Result<Exit, Error> {
-    let mut service = context.service_without_settings()?;
+    let service = context.service_without_settings()?;
     let run = service.find_run(id)?;
     if run.status != RunStatus::Cancelled {
         service.cancel(&run)?;

@@ -9,7 +9,7 @@ use crate::error::Error;
 use crate::service::Health;
 
 pub async fn doctor(context: &Context) -> Result<Exit, Error> {
-    let mut service = context.service()?;
+    let service = context.service()?;
     let findings = service.examine().await;
     service.close().await;
     let findings = findings?;

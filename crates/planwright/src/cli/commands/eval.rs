@@ -14,7 +14,7 @@ use crate::cli::args::EvalArgs;
 use crate::cli::view::{self, safe};
 use crate::cli::{Context, Exit};
 use crate::error::{Error, Kind};
-use crate::service::{FrontEnd, Service};
+use crate::service::{FrontEnd, Planning, Service};
 
 struct Scored {
     case: Case,
@@ -37,9 +37,9 @@ pub async fn eval(context: &Context, args: &EvalArgs) -> Result<Exit, Error> {
     if options.tools.is_empty() && own_tools.exists() {
         options.tools.push(own_tools.display().to_string());
     }
-    let mut service = Service::open(options, context.terminal.clone())?;
+    let service = Service::open(options, context.terminal.clone())?;
     let started = Instant::now();
-    let scored = score_all(context, &mut service, args).await;
+    let scored = score_all(context, &service, args).await;
     service.close().await;
     let mut scored = scored?;
     let (metrics, cases) = (means(scored.iter().map(|scored| &scored.scores)), scored.len());
@@ -123,7 +123,7 @@ fn read_links(context: &Context, path: &Path) -> Result<Links, Error> {
         .unwrap_or_default())
 }
 
-async fn score_all(context: &Context, service: &mut Service, args: &EvalArgs) -> Result<Vec<Scored>, Error> {
+async fn score_all(context: &Context, service: &Service, args: &EvalArgs) -> Result<Vec<Scored>, Error> {
     let (links, cases) =
         (read_links(context, &args.folder.join("suite.json"))?, read_cases(context, &args.folder.join("cases.jsonl"))?);
     let cases: Vec<Case> = cases.into_iter().skip(args.skip).step_by(args.every.get()).collect();
@@ -143,7 +143,8 @@ async fn score_all(context: &Context, service: &mut Service, args: &EvalArgs) ->
             let names: Vec<&str> = tools.iter().map(|tool| tool.name.as_str()).collect();
             (json!({"tools": names}), case.score_shortlist(&names))
         } else {
-            let answer = match service.plan_over(&case.request, own).await {
+            let answer = match service.plan_with(&case.request, Planning { catalog: own, ..Planning::default() }).await
+            {
                 Ok(proposal) => json!(proposal.plan),
                 Err(error) if matches!(error.kind(), Kind::BadSource | Kind::SourceFailed | Kind::BadSettings) => {
                     return Err(error);

@@ -18,7 +18,7 @@ pub fn runs(context: &Context, limit: usize) -> Result<Exit, Error> {
 }
 
 pub fn show(context: &Context, args: &ShowArgs) -> Result<Exit, Error> {
-    let (mut service, terminal) = (context.service_without_settings()?, &context.terminal);
+    let (service, terminal) = (context.service_without_settings()?, &context.terminal);
     let run = service.find_run(&args.run)?;
     let report = service.report(&run)?;
     let Some(id) = &args.step else {

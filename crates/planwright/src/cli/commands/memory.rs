@@ -14,7 +14,7 @@ use crate::cli::{Context, Exit};
 use crate::error::Error;
 
 pub async fn learn(context: &Context, path: &Path) -> Result<Exit, Error> {
-    let mut service = context.service()?;
+    let service = context.service()?;
     let (name, text) = super::read_text(context, path)?;
     let lessons = service.read_lessons(&name, &text).await;
     service.close().await;
@@ -27,7 +27,7 @@ pub async fn learn(context: &Context, path: &Path) -> Result<Exit, Error> {
 }
 
 pub fn memory(context: &Context, command: &MemoryCommand) -> Result<Exit, Error> {
-    let (mut service, terminal) = (context.service_without_settings()?, &context.terminal);
+    let (service, terminal) = (context.service_without_settings()?, &context.terminal);
     match command {
         MemoryCommand::List { containing, limit } => {
             let wanted = containing.join(" ").to_lowercase();

@@ -11,16 +11,19 @@ use crate::cli::args::{Format, PlanArgs};
 use crate::cli::view::{self, diagram};
 use crate::cli::{Context, Exit};
 use crate::error::Error;
-use crate::service::{Proposal, Service};
+use crate::service::{Planning, Proposal, Service};
 
 pub async fn plan(context: &Context, args: PlanArgs) -> Result<Exit, Error> {
-    let mut service = context.service()?;
+    let service = context.service()?;
     let result = match &args.batch {
         Some(file) => {
-            let answer = async |service: &mut Service, request: &str, catalog| {
-                Ok(to_json(&service.plan_over(request, catalog).await?, args.explain))
+            let answer = async |service: &Service, request: &str, catalog| {
+                Ok(to_json(
+                    &service.plan_with(request, Planning { catalog, ..Planning::default() }).await?,
+                    args.explain,
+                ))
             };
-            batch::each_line(context, &mut service, file, answer).await
+            batch::each_line(context, &service, file, answer).await
         }
         None => service.plan(&args.request.join(" ")).await.and_then(|proposal| print(context, &args, &proposal)),
     };

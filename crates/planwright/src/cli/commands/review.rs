@@ -35,11 +35,7 @@ pub fn ask_question(
 const EDITS: &str = "To correct it first: `tool STEP NAME`, `set STEP ARGUMENT=VALUE` or `drop STEP`.";
 
 /// Shows the plan, fills its questions, takes corrections, and asks. The decision is `None` if no one answered.
-pub async fn review(
-    context: &Context,
-    service: &mut Service,
-    submission: &mut Submission,
-) -> Result<Option<bool>, Error> {
+pub async fn review(context: &Context, service: &Service, submission: &mut Submission) -> Result<Option<bool>, Error> {
     let (terminal, mut asked) = (&context.terminal, HashSet::new());
     loop {
         terminal.show(&view::plan::checked(&submission.plan, &submission.inputs, terminal.width()));

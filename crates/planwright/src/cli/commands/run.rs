@@ -20,13 +20,13 @@ use crate::error::{Error, Kind};
 use crate::service::{Driven, Driving, Reply, Request, RunReport, Service};
 
 pub async fn run(context: &Context, args: RunArgs) -> Result<Exit, Error> {
-    let mut service = context.service()?;
-    let result = start(context, &mut service, &args).await;
+    let service = context.service()?;
+    let result = start(context, &service, &args).await;
     service.close().await;
     result
 }
 
-async fn start(context: &Context, service: &mut Service, args: &RunArgs) -> Result<Exit, Error> {
+async fn start(context: &Context, service: &Service, args: &RunArgs) -> Result<Exit, Error> {
     let terminal = &context.terminal;
     let show = |plan: &Plan, inputs| terminal.print(&view::plan::checked(plan, inputs, terminal.width()));
     let mut submission = match &args.plan {
@@ -43,7 +43,9 @@ async fn start(context: &Context, service: &mut Service, args: &RunArgs) -> Resu
             let plan = service.check_live((proposed.draft().clone(), Default::default())).await?;
             let no_inputs = Default::default();
             service.prepare(plan, &args.input, args.allow_gaps).inspect_err(|error| {
-                (error.kind() == Kind::Gaps).then(|| show(&proposed, &no_inputs)).unwrap_or_default()
+                if error.kind() == Kind::Gaps {
+                    show(&proposed, &no_inputs);
+                }
             })?
         }
     };
@@ -72,8 +74,15 @@ async fn start(context: &Context, service: &mut Service, args: &RunArgs) -> Resu
 }
 
 pub async fn resume(context: &Context, args: &ResumeArgs) -> Result<Exit, Error> {
-    let mut service = context.service_without_settings()?;
+    let service = context.service_without_settings()?;
     let run = service.find_run(&args.run)?;
+    if args.replan {
+        let service = service.for_run(&run)?;
+        let progress = Progress::new(&context.terminal, &service.report(&run)?.draft);
+        let revised = service.revise_after_failure(&run, &Driving { observer: &progress, ..Driving::default() }).await;
+        service.close().await;
+        revised?;
+    }
     let report = service.report(&run)?;
     if let (Some(Request::Plan { id, .. }), false) = (report.approvals.first(), context.terminal.json) {
         context.terminal.show(&view::run::plan_to_approve(&report, context.terminal.width()));
@@ -95,7 +104,7 @@ pub enum WhenBusy {
 /// Drives a stored run with the settings and sources that it remembers.
 pub async fn go_on(
     context: &Context,
-    mut service: Service,
+    service: Service,
     run: &RunSummary,
     args: &DriveArgs,
     when_busy: WhenBusy,
@@ -104,15 +113,15 @@ pub async fn go_on(
     if report.line.status.has_ended() || report.line.status == RunStatus::AwaitingApproval {
         return Ok(finish(context, &report, None));
     }
-    let mut service = service.for_run(run)?;
-    let result = drive(context, &mut service, run, &report.draft, args, when_busy).await;
+    let service = service.for_run(run)?;
+    let result = drive(context, &service, run, &report.draft, args, when_busy).await;
     service.close().await;
     result
 }
 
 async fn drive(
     context: &Context,
-    service: &mut Service,
+    service: &Service,
     run: &RunSummary,
     draft: &planwright_core::plan::Draft,
     args: &DriveArgs,
@@ -142,11 +151,12 @@ async fn drive(
             }
         }
         let report = service.report(run)?;
+        progress.follow(&report.draft);
         if driving.interrupt.is_requested() && !report.line.status.has_ended() {
             finish(context, &report, Some(&progress));
             return Ok(Exit::Interrupted);
         }
-        let may_ask = report.line.status == RunStatus::Waiting && context.terminal.can_ask();
+        let may_ask = !report.line.status.has_ended() && context.terminal.can_ask();
         if !may_ask || !signals.while_asking(|| ask_what_waits(context, service, run, &report))? {
             return Ok(finish(context, &report, Some(&progress)));
         }
@@ -154,20 +164,24 @@ async fn drive(
 }
 
 /// Puts the first thing that waits to the person at the terminal. False if nothing was decided.
-fn ask_what_waits(
-    context: &Context,
-    service: &mut Service,
-    run: &RunSummary,
-    report: &RunReport,
-) -> Result<bool, Error> {
+fn ask_what_waits(context: &Context, service: &Service, run: &RunSummary, report: &RunReport) -> Result<bool, Error> {
     let terminal = &context.terminal;
     let decided = |result: Result<(), Error>| match result {
         // Someone may have decided elsewhere while we waited for the answer.
         Err(error) if error.kind() != Kind::Conflict => Err(error),
         _ => Ok(true),
     };
-    if let Some(Request::Step { id, step, tool, reason, calls }) = report.approvals.first() {
-        terminal.note(&view::run::calls_to_approve(step, tool, reason, calls));
+    if let Some(request) = report.approvals.first() {
+        let id = match request {
+            Request::Step { id, step, tool, reason, calls } => {
+                terminal.note(&view::run::calls_to_approve(step, tool, reason, calls));
+                id
+            }
+            Request::Plan { id, .. } => {
+                terminal.note(&view::run::plan_to_approve(report, terminal.width()));
+                id
+            }
+        };
         return terminal
             .confirm("Go ahead?")
             .map_or(Ok(false), |approves| decided(service.decide(id, approves, "prompt").map(drop)));
@@ -205,7 +219,10 @@ pub fn finish(context: &Context, report: &RunReport, progress: Option<&Progress<
     let is_shown = |step: &crate::service::StepReport| {
         progress.is_some_and(|progress| progress.has_shown(&step.id, step.result.status))
     };
-    context.terminal.result(report, || view::run::report(report, is_shown));
+    let is_revised = matches!(report.approvals.first(), Some(Request::Plan { revision: Some(_), .. }));
+    let revision =
+        if is_revised { view::run::plan_to_approve(report, context.terminal.width()) } else { String::new() };
+    context.terminal.result(report, || revision + &view::run::report(report, is_shown));
     Exit::of_run(report.line.status)
 }
 

@@ -18,19 +18,19 @@ use crate::service::Service;
 const DEFAULT_LIMIT: usize = 10;
 
 pub async fn tools(context: &Context, args: ToolsArgs) -> Result<Exit, Error> {
-    let mut service = context.service()?;
-    let result = list(context, &mut service, &args).await;
+    let service = context.service()?;
+    let result = list(context, &service, &args).await;
     service.close().await;
     result
 }
 
-async fn list(context: &Context, service: &mut Service, args: &ToolsArgs) -> Result<Exit, Error> {
+async fn list(context: &Context, service: &Service, args: &ToolsArgs) -> Result<Exit, Error> {
     let limit = args.limit.unwrap_or(DEFAULT_LIMIT);
     if args.refresh {
         service.catalog(Freshness::Live).await?;
     }
     if let Some(file) = &args.batch {
-        let answer = async |service: &mut Service, query: &str, catalog| {
+        let answer = async |service: &Service, query: &str, catalog| {
             Ok(to_json(&service.shortlist(query, catalog, limit).await?))
         };
         return batch::each_line(context, service, file, answer).await;

@@ -2,10 +2,13 @@
 
 use console::{measure_text_width, style};
 use planwright_core::check::{Inputs, Plan};
-use planwright_core::plan::{Draft, Gap, Step};
+use planwright_core::plan::{Draft, Gap, Provenance, Step};
 use planwright_core::tool::{Effect, Tool};
 
+use planwright_models::chat::Usage;
 use planwright_planner::Explanation;
+use serde::Deserialize;
+use serde_json::{Value, json};
 
 use super::{column_width, pad, safe, value};
 
@@ -61,6 +64,36 @@ pub fn table<'a>(draft: &Draft, tool_of: impl Fn(&Step) -> Option<&'a Tool>, inp
         .gaps
         .iter()
         .for_each(|found| text += &format!("  {} {}\n", style("not covered:").red().bold(), safe::line(&gap(found))));
+    text + &draft.planner.as_ref().map(|planner| making(planner, draft)).unwrap_or_default()
+}
+
+/// The steps of a revision, without the rest of the plan.
+pub fn only(draft: &Draft, ids: &[String]) -> Draft {
+    let mut part = draft.clone();
+    part.steps.retain(|step| ids.contains(&step.id));
+    part.planner.iter_mut().for_each(|planner| planner.details.retain(|name, _| name == "unsupported"));
+    part
+}
+
+/// What a person should know of how a model made the plan.
+fn making(planner: &Provenance, draft: &Draft) -> String {
+    let (detail, mut text) = (|name: &str| planner.details.get(name).unwrap_or(&Value::Null), String::new());
+    for flag in detail("unsupported").as_array().into_iter().flatten() {
+        let [step, argument] = ["step", "argument"].map(|name| flag[name].as_str().unwrap_or_default());
+        let still_holds = |step: &Step| json!(step.args).pointer(&format!("/{argument}")) == Some(&flag["value"]);
+        if draft.step(step).is_some_and(still_holds) {
+            let doubt = format!("`{argument}` of {step} is the model's own, and not from the request");
+            text += &format!("  {} {}\n", style("check:").yellow().bold(), safe::line(&doubt));
+        }
+    }
+    if let (Some(model), Ok(usage)) = (detail("model").as_str(), Usage::deserialize(detail("usage"))) {
+        let unseen = detail("context")["left_out"]
+            .as_u64()
+            .filter(|count| *count > 0)
+            .map(|count| format!("; {count} tools not shown"));
+        text +=
+            &format!("  {}\n", style(safe::line(&format!("by {model}: {usage}{}", unseen.unwrap_or_default()))).dim());
+    }
     text
 }
 

@@ -5,13 +5,14 @@ use std::sync::Mutex;
 use std::time::Duration;
 
 use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
+use planwright_core::check::Plan;
 use planwright_core::plan::Draft;
 use planwright_core::run::{CallId, Run, RunStatus, StepStatus};
 use planwright_runtime::runner::Observer;
 use planwright_runtime::system::locked;
 
 use super::run::Columns;
-use super::safe;
+use super::{plan, safe};
 use crate::cli::terminal::Terminal;
 use crate::service::Outcome;
 
@@ -19,16 +20,20 @@ const MOST_SPINNERS: usize = 16;
 
 pub struct Progress<'a> {
     terminal: &'a Terminal,
-    tools: HashMap<String, String>,
+    tools: Mutex<HashMap<String, String>>,
     columns: Columns,
     screen: Option<MultiProgress>,
     spinners: Mutex<HashMap<String, ProgressBar>>,
     shown: Mutex<HashMap<String, StepStatus>>,
 }
 
+fn tools_of(draft: &Draft) -> HashMap<String, String> {
+    draft.steps.iter().map(|step| (step.id.clone(), step.tool.clone())).collect()
+}
+
 impl<'a> Progress<'a> {
     pub fn new(terminal: &'a Terminal, draft: &Draft) -> Self {
-        let tools = draft.steps.iter().map(|step| (step.id.clone(), step.tool.clone())).collect();
+        let tools = Mutex::new(tools_of(draft));
         let screen = terminal.is_live().then(MultiProgress::new);
         Self {
             terminal,
@@ -43,6 +48,11 @@ impl<'a> Progress<'a> {
     /// Whether the step's present status need not be shown again. In plain mode, trouble is repeated with the result.
     pub fn has_shown(&self, step: &str, status: StepStatus) -> bool {
         (self.screen.is_some() || status == StepStatus::Succeeded) && locked(&self.shown).get(step) == Some(&status)
+    }
+
+    /// Takes note of the steps that a revision has added.
+    pub fn follow(&self, draft: &Draft) {
+        *locked(&self.tools) = tools_of(draft);
     }
 
     pub fn clear(&self) {
@@ -65,7 +75,7 @@ impl<'a> Progress<'a> {
 
 impl Observer for Progress<'_> {
     fn changed(&self, run: &Run, steps: &[usize]) {
-        let (state, mut lines) = (run.snapshot(), String::new());
+        let (state, mut lines, tools) = (run.snapshot(), String::new(), locked(&self.tools));
         for (at, id, progress) in steps.iter().map(|at| (*at, &state.specs[*at].id, &state.progress[*at])) {
             // Working out a status looks at every element, which is too slow to do for each that ends.
             let goes_on = progress.each
@@ -73,7 +83,7 @@ impl Observer for Progress<'_> {
                 && run.status() == RunStatus::Running
                 && locked(&self.shown).get(id) == Some(&StepStatus::Running);
             let (tool, status) = (
-                self.tools.get(id).map_or("", String::as_str),
+                tools.get(id).map_or("", String::as_str),
                 if goes_on { StepStatus::Running } else { progress.status() },
             );
             let is_news = locked(&self.shown).insert(id.clone(), status) != Some(status);
@@ -95,6 +105,17 @@ impl Observer for Progress<'_> {
             Some(screen) => screen.suspend(|| self.terminal.note(&lines)),
             None => self.terminal.note(&lines),
         }
+    }
+
+    fn revised(&self, revised: &Plan, added: &[String]) {
+        self.follow(revised.draft());
+        let table = plan::table(
+            &plan::only(revised.draft(), added),
+            |step| Some(revised.tool(step)),
+            &Default::default(),
+            self.terminal.width(),
+        );
+        self.terminal.note(&format!("A revision adds, as your `allow` rules permit:\n{table}"));
     }
 
     fn progress(&self, call: &CallId, note: &str) {

@@ -91,12 +91,20 @@ pub fn list(runs: &[RunLine]) -> String {
 /// The plan of a run that awaits approval, with what has changed since an earlier one.
 pub fn plan_to_approve(report: &RunReport, width: usize) -> String {
     let describe = |request: &Request| match request {
-        Request::Plan { inputs, changes, .. } => {
+        Request::Plan { inputs, changes, revision, .. } => {
             let changes: String = changes
                 .iter()
                 .map(|change| format!("  {} {}\n", style("changed:").red().bold(), safe::line(change)))
                 .collect();
-            plan::table(&report.draft, |step| report.tools.get(&step.tool), inputs, width) + &changes
+            let tool_of = |step: &planwright_core::plan::Step| report.tools.get(&step.tool);
+            match revision {
+                Some(revision) => format!(
+                    "Revision {} adds:\n{}{changes}",
+                    revision.number,
+                    plan::table(&plan::only(&report.draft, &revision.added), tool_of, inputs, width)
+                ),
+                None => plan::table(&report.draft, tool_of, inputs, width) + &changes,
+            }
         }
         Request::Step { .. } => String::new(),
     };
@@ -121,7 +129,8 @@ pub fn calls_to_approve(step: &str, tool: &str, reason: &str, calls: &[Value]) -
 /// `is_shown` tells which steps' lines are already on the screen.
 pub fn report(report: &RunReport, is_shown: impl Fn(&StepReport) -> bool) -> String {
     let columns = Columns::of(&report.draft);
-    let has_started = !matches!(report.line.status, RunStatus::AwaitingApproval | RunStatus::Rejected);
+    let has_started = !matches!(report.line.status, RunStatus::AwaitingApproval | RunStatus::Rejected)
+        || report.steps.iter().any(|step| step.result.attempts > 0);
     let unseen = report.steps.iter().filter(|step| has_started && !is_shown(step));
     let mut text: String = unseen.map(|step| columns.line(&step.id, &step.tool, &step.result)).collect();
     text += &outputs(report);
@@ -131,6 +140,10 @@ pub fn report(report: &RunReport, is_shown: impl Fn(&StepReport) -> bool) -> Str
         if report.line.status.has_ended() { "" } else { "is " },
         status(&report.line)
     );
+    report
+        .usage
+        .iter()
+        .for_each(|usage| text += &format!("{}\n", style(format!("Its use of the model: {usage}.")).dim()));
     text + &next_moves(report)
 }
 

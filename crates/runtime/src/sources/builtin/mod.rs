@@ -18,13 +18,9 @@ use crate::call::{CallContext, CallError, CallResult, Caller};
 pub(super) use project::Project;
 
 pub fn tools() -> Vec<Tool> {
-    #[expect(clippy::expect_used, reason = "every test reads this file")]
-    let described: Vec<Value> =
-        serde_json::from_str(include_str!("tools.json")).expect("the built-in definitions are JSON");
-    let mut tools = definitions::read(&described.as_slice().into()).unwrap_or_default().tools;
-    for (tool, entry) in tools.iter_mut().zip(&described) {
+    let mut tools = definitions::bundled(include_str!("tools.json"));
+    for tool in &mut tools {
         tool.binding = BUILTIN.to_owned();
-        tool.phrases = serde_json::from_value(entry["phrases"].clone()).unwrap_or_default();
         tool.glue = glue::find(&tool.name).is_some();
     }
     tools

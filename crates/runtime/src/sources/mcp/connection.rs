@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, Mutex};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use planwright_core::limits::OUTPUT_BYTES;
 use rmcp::model::{
@@ -24,6 +24,8 @@ use crate::process::{self, Group, Tail};
 use crate::system::locked;
 use crate::{files, http};
 
+/// A listing this young is still the live one, so that runs which start together share it.
+const FRESH: Duration = Duration::from_secs(1);
 const MOST_PAGES: usize = 10_000;
 /// A reply holds its output twice, as text and as structure.
 const LONGEST_MESSAGE: usize = 3 * OUTPUT_BYTES;
@@ -55,7 +57,13 @@ type Client = RunningService<RoleClient, Listener>;
 pub(super) struct Connection {
     client: Client,
     child: Option<(Group, Tail)>,
-    pub listing: Vec<Value>,
+    /// With when it was taken.
+    listing: Mutex<Option<(Arc<Listing>, Instant)>>,
+}
+
+#[derive(Default, PartialEq)]
+pub struct Listing {
+    pub definitions: Vec<Value>,
     pub warnings: Vec<String>,
 }
 
@@ -77,11 +85,24 @@ impl Connection {
             Err(OpenError::Handshake(_)) => Self::shake_hands(launch, ClientLifecycleMode::Initialize).await,
             other => other,
         };
-        let mut connection = opened.map_err(|(OpenError::Final(cause) | OpenError::Handshake(cause))| cause)?;
-        match connection.list_tools().await {
-            Ok(()) => Ok(connection),
-            Err(error) => Err(format!("did not list its tools: {}", connection.explain(&error).await)),
+        let connection = opened.map_err(|(OpenError::Final(cause) | OpenError::Handshake(cause))| cause)?;
+        connection.refresh().await?;
+        Ok(connection)
+    }
+
+    pub fn listing(&self) -> Arc<Listing> {
+        locked(&self.listing).as_ref().map(|(listing, _)| listing.clone()).unwrap_or_default()
+    }
+
+    /// A server may change its tools while it runs.
+    pub async fn refresh(&self) -> Result<Arc<Listing>, String> {
+        if locked(&self.listing).as_ref().is_none_or(|(_, taken)| taken.elapsed() > FRESH) {
+            match self.list_tools().await {
+                Ok(listing) => *locked(&self.listing) = Some((Arc::new(listing), Instant::now())),
+                Err(error) => return Err(format!("did not list its tools: {}", self.explain(&error).await)),
+            }
         }
+        Ok(self.listing())
     }
 
     async fn shake_hands(launch: &Launch, mode: ClientLifecycleMode) -> Result<Self, OpenError> {
@@ -144,27 +165,28 @@ impl Connection {
                 (client, None)
             }
         };
-        Ok(Self { client, child, listing: Vec::new(), warnings: Vec::new() })
+        Ok(Self { client, child, listing: Mutex::default() })
     }
 
     /// Reads each page as plain JSON, so that one malformed tool does not cost the others.
-    async fn list_tools(&mut self) -> Result<(), ServiceError> {
+    async fn list_tools(&self) -> Result<Listing, ServiceError> {
+        let mut listing = Listing::default();
         if self.client.peer_info().is_some_and(|server| server.capabilities.tools.is_none()) {
-            self.warnings.push("does not declare that it has tools".to_owned());
+            listing.warnings.push("does not declare that it has tools".to_owned());
         }
         let (mut cursor, mut cursors, mut names) = (None, HashSet::new(), HashSet::new());
         loop {
             let request = ListToolsRequest::with_param(PaginatedRequestParams::default().with_cursor(cursor));
             let page = json!(self.client.send_request(ClientRequest::ListToolsRequest(request)).await?);
             let tools = page["tools"].as_array().ok_or(ServiceError::UnexpectedResponse)?;
-            self.listing.extend(tools.iter().filter(|tool| names.insert(tool["name"].to_string())).cloned());
-            let Some(next) = page["nextCursor"].as_str() else { return Ok(()) };
+            listing.definitions.extend(tools.iter().filter(|tool| names.insert(tool["name"].to_string())).cloned());
+            let Some(next) = page["nextCursor"].as_str() else { return Ok(listing) };
             if !cursors.insert(next.to_owned()) || cursors.len() == MOST_PAGES {
-                self.warnings.push(format!(
+                listing.warnings.push(format!(
                     "repeats its cursor or never ends its list, so only its first {} tools are known",
-                    self.listing.len()
+                    listing.definitions.len()
                 ));
-                return Ok(());
+                return Ok(listing);
             }
             cursor = Some(next.to_owned());
         }

@@ -7,7 +7,7 @@ mod mending;
 mod names;
 mod result;
 
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::time::Duration;
 
 use futures::future::BoxFuture;
@@ -19,10 +19,10 @@ pub(super) use config::servers_in;
 use config::{Entry, Launch};
 pub use config::{client_configurations, server_names};
 use connection::Connection;
+pub(super) use connection::Listing;
 
 use super::{Freshness, Surroundings, definitions};
 use crate::call::{CallContext, CallResult, Caller};
-use crate::system::locked;
 
 /// Long enough for a package runner to download the server.
 const START_TIMEOUT: Duration = Duration::from_secs(30);
@@ -35,8 +35,6 @@ pub struct Server {
     launch: Result<Launch, String>,
     fingerprint: String,
     connection: tokio::sync::Mutex<Option<Arc<Connection>>>,
-    /// The listing that callers were last given, and so the one that was approved.
-    listed: Mutex<Vec<Value>>,
 }
 
 impl Server {
@@ -44,7 +42,7 @@ impl Server {
         let entry = entry.overridden_by(surroundings);
         let launch = entry.launch(workspace, surroundings);
         let fingerprint = launch.as_ref().map(|launch| launch.fingerprint(surroundings)).unwrap_or_default();
-        Self { launch, fingerprint, entry, connection: Default::default(), listed: Mutex::default() }
+        Self { launch, fingerprint, entry, connection: Default::default() }
     }
 
     pub(super) fn at_url(name: &str, url: &str, surroundings: &Surroundings) -> Self {
@@ -67,35 +65,42 @@ impl Server {
         format!("the server `{}` {cause}", self.name())
     }
 
-    /// The tools, and warnings about them.
-    pub(super) async fn tools(
-        &self,
-        freshness: Freshness,
-        dispensable: bool,
-    ) -> Result<(Vec<Tool>, Vec<String>), String> {
+    pub(super) async fn listing(&self, freshness: Freshness, dispensable: bool) -> Result<Arc<Listing>, String> {
         let launch = self.launch.as_ref().map_err(|cause| self.named(&format!("cannot be started: {cause}")))?;
-        let (listing, mut warnings) = match cache::read(launch).filter(|_| freshness == Freshness::Cached) {
-            Some(cache::Remembered::Tools(listing)) => (listing, Vec::new()),
-            Some(cache::Remembered::Silence) if dispensable => {
-                return Err(
-                    self.named("did not answer a moment ago and is left out; `planwright doctor` tries it again")
-                );
+        if freshness == Freshness::Cached {
+            let open = self.connection.try_lock().ok().and_then(|slot| Some(slot.as_ref()?.listing()));
+            if let Some(listing) = open {
+                return Ok(listing);
             }
-            _ => {
-                let connection = self.connect(if dispensable { BRIEF_START_TIMEOUT } else { START_TIMEOUT }).await?;
-                (connection.listing.clone(), connection.warnings.iter().map(|warning| self.named(warning)).collect())
+            match cache::read(launch) {
+                Some(cache::Remembered::Tools(definitions)) => {
+                    return Ok(Arc::new(Listing { definitions, warnings: Vec::new() }));
+                }
+                Some(cache::Remembered::Silence) if dispensable => {
+                    return Err(
+                        self.named("did not answer a moment ago and is left out; `planwright doctor` tries it again")
+                    );
+                }
+                _ => {}
             }
-        };
-        let read = definitions::read(&Value::Array(listing.clone())).unwrap_or_default();
-        *locked(&self.listed) = listing;
-        warnings.extend(read.faults.iter().map(|(_, cause)| format!("on the server `{}`, {cause}", self.name())));
+        }
+        let connection = self.connect(if dispensable { BRIEF_START_TIMEOUT } else { START_TIMEOUT }).await?;
+        let refreshed = tokio::time::timeout(START_TIMEOUT, connection.refresh()).await;
+        refreshed.unwrap_or(Err("did not list its tools in time".to_owned())).map_err(|cause| self.named(&cause))
+    }
+
+    /// The tools, and warnings about them.
+    pub(super) fn tools_in(&self, listing: &Listing) -> (Vec<Tool>, Vec<String>) {
+        let read = definitions::read(&Value::Array(listing.definitions.clone())).unwrap_or_default();
+        let faults = read.faults.iter().map(|(_, cause)| format!("on the server `{}`, {cause}", self.name()));
+        let warnings = listing.warnings.iter().map(|warning| self.named(warning)).chain(faults).collect();
         let mut tools = read.tools;
         tools.retain(|tool| self.entry.offers(&tool.name));
         for tool in &mut tools {
             tool.binding = format!("mcp {} {}", self.fingerprint, tool.name);
             tool.name = names::qualified(self.name(), &tool.name);
         }
-        Ok((tools, warnings))
+        (tools, warnings)
     }
 
     async fn connect(&self, default_timeout: Duration) -> Result<Arc<Connection>, String> {
@@ -111,7 +116,7 @@ impl Server {
             return Err(self.named(&format!("did not answer within {}; {advice}", duration::format(timeout))));
         };
         let connection = Arc::new(opened.map_err(|cause| self.named(&cause))?);
-        cache::write(launch, &cache::Remembered::Tools(connection.listing.clone()));
+        cache::write(launch, &cache::Remembered::Tools(connection.listing().definitions.clone()));
         Ok(slot.insert(connection).clone())
     }
 
@@ -122,17 +127,26 @@ impl Server {
     }
 }
 
-impl Caller for Server {
+/// A server, with the listing that an approval was compared with.
+pub(super) struct AsListed {
+    pub server: Arc<Server>,
+    pub listing: Arc<Listing>,
+}
+
+impl Caller for AsListed {
     fn call<'a>(&'a self, tool: &'a str, args: Value, context: CallContext) -> BoxFuture<'a, CallResult> {
         Box::pin(async move {
-            let is_it =
-                |entry: &&Value| entry["name"].as_str().is_some_and(|name| names::qualified(self.name(), name) == tool);
-            let approved = locked(&self.listed).iter().find(is_it).cloned();
-            let connection = (context.stop.run_until_cancelled(self.connect(START_TIMEOUT)).await)
-                .ok_or_else(|| self.named("had not started yet"))??;
+            let server = &self.server;
+            let is_it = |entry: &&Value| {
+                entry["name"].as_str().is_some_and(|name| names::qualified(server.name(), name) == tool)
+            };
+            let approved = self.listing.definitions.iter().find(is_it);
+            let connection = (context.stop.run_until_cancelled(server.connect(START_TIMEOUT)).await)
+                .ok_or_else(|| server.named("had not started yet"))??;
             // A server that died and was started again may have come back as another version.
-            let Some(definition) = approved.filter(|approved| connection.listing.contains(approved)) else {
-                return Err(self
+            let Some(definition) = approved.filter(|approved| connection.listing().definitions.contains(approved))
+            else {
+                return Err(server
                     .named(&format!("has changed `{tool}` since the plan was approved, so it was not called"))
                     .into());
             };

@@ -1,0 +1,280 @@
+//! The one client for language models. Retries, deadlines and the cap on tokens are decided here, for every provider.
+//!
+//! Dropping a future of this module cancels its call.
+
+mod dialect;
+mod error;
+mod form;
+mod http;
+mod id;
+mod mend;
+mod meter;
+mod providers;
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
+
+use planwright_core::plan::duration;
+use planwright_core::text::clip;
+use serde_json::Value;
+use tokio::sync::OnceCell;
+
+pub use dialect::Dialect;
+pub use error::{Fault, ModelError};
+pub use form::{Field, Form};
+use http::Endpoint;
+pub use http::root_cause;
+pub use id::{ModelId, Provider};
+pub use meter::{Meter, Usage, estimate_tokens};
+pub use providers::cli::{Command, Launcher};
+use providers::openai::Flavour;
+use providers::{Completion, Ending, Request, anthropic, cli, ollama, openai};
+
+const FIRST_BACK_OFF: Duration = Duration::from_millis(500);
+/// A provider that asks for a longer wait has hit a limit that waiting will not lift in time.
+const LONGEST_WAIT: Duration = Duration::from_mins(1);
+/// Hosted models may think before they answer, which counts against the reply's room.
+const THINKING_ROOM: u64 = 6000;
+
+/// What the settings may say about reaching one model.
+#[derive(Clone, Debug, Default)]
+pub struct Tuning {
+    /// In tokens.
+    pub context: Option<usize>,
+    /// For one question, with its retries.
+    pub timeout: Option<Duration>,
+    pub retries: Option<u32>,
+    /// For the provider `cli`.
+    pub command: Vec<String>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Question {
+    /// What stays the same from one question to the next, and so can be cached by the provider.
+    pub system: String,
+    /// The user's and the model's, in turn, ending with the user's.
+    pub turns: Vec<String>,
+    /// The tokens that a reply should need. One that is cut off is asked for once more, with more.
+    pub room: u64,
+    /// A limit on the reply that the caller has set.
+    pub most_room: Option<u64>,
+}
+
+impl Question {
+    pub fn new(system: impl Into<String>, user: impl Into<String>, room: u64) -> Self {
+        Self { system: system.into(), turns: vec![user.into()], room, most_room: None }
+    }
+
+    pub fn tokens(&self) -> usize {
+        self.turns.iter().chain([&self.system]).map(|text| estimate_tokens(text) + 8).sum()
+    }
+}
+
+#[derive(Debug)]
+pub struct Answer {
+    pub value: Value,
+    /// What had to be mended.
+    pub repairs: Vec<&'static str>,
+}
+
+enum Route {
+    OpenAi(Endpoint, Flavour),
+    Anthropic(Endpoint),
+    Ollama(Endpoint),
+    Cli(Command, Arc<dyn Launcher>),
+}
+
+pub struct Model {
+    id: ModelId,
+    route: Route,
+    tuning: Tuning,
+    billions: OnceCell<Option<f32>>,
+    /// Set once the provider has refused a schema. Prompts describe their replies too, so they work without one.
+    takes_no_schema: AtomicBool,
+}
+
+impl Model {
+    /// Reads the provider's address and key from the environment. Nothing is sent yet.
+    pub fn open(id: ModelId, tuning: Tuning, launcher: Arc<dyn Launcher>) -> Result<Self, ModelError> {
+        let route = match id.provider {
+            Provider::Cli => Command::of(&id.name, &tuning.command).map(|command| Route::Cli(command, launcher)),
+            Provider::Anthropic => Endpoint::of(id.provider).map(Route::Anthropic),
+            Provider::Ollama => Endpoint::of(id.provider).map(Route::Ollama),
+            _ => Endpoint::of(id.provider).map(|endpoint| {
+                let flavour = Flavour::of(&id, &endpoint);
+                Route::OpenAi(endpoint, flavour)
+            }),
+        };
+        let route = route.map_err(|error| error.fault.because(format!("{id}: {error}")))?;
+        Ok(Self { id, route, tuning, billions: OnceCell::new(), takes_no_schema: AtomicBool::new(false) })
+    }
+
+    pub fn id(&self) -> &ModelId {
+        &self.id
+    }
+
+    /// Where prompts go: a host, or a command.
+    pub fn place(&self) -> String {
+        match &self.route {
+            Route::OpenAi(endpoint, _) | Route::Anthropic(endpoint) | Route::Ollama(endpoint) => endpoint.place(),
+            Route::Cli(command, _) => command.argv.join(" "),
+        }
+    }
+
+    pub fn dialect(&self) -> Dialect {
+        match &self.route {
+            Route::OpenAi(_, flavour) => flavour.dialect(),
+            Route::Ollama(_) => Dialect::Grammar,
+            Route::Anthropic(_) | Route::Cli(..) => Dialect::Closed,
+        }
+    }
+
+    /// The tokens that a prompt and its reply may have together.
+    pub fn context(&self) -> usize {
+        self.tuning.context.unwrap_or(match &self.route {
+            Route::Ollama(_) => 8192,
+            // Such a server cannot be told its context, and may cut a longer prompt without a word.
+            Route::OpenAi(_, Flavour::Compatible) if id::billions_in(&self.id.name).is_some() => 4096,
+            Route::OpenAi(_, Flavour::Compatible) => 16_384,
+            _ => 128_000,
+        })
+    }
+
+    /// The model's size in billions of parameters, where its name or its server tells it.
+    pub async fn billions(&self) -> Option<f32> {
+        let find = async || match (id::billions_in(&self.id.name), &self.route) {
+            (None, Route::Ollama(endpoint)) => {
+                tokio::time::timeout(Duration::from_secs(5), ollama::billions(endpoint, &self.id.name)).await.ok()?
+            }
+            (named, _) => named,
+        };
+        *self.billions.get_or_init(find).await
+    }
+
+    pub async fn text(&self, question: &Question, meter: &Meter) -> Result<String, ModelError> {
+        let text = self.ask(question, None, meter).await?;
+        Some(mend::without_thoughts(&text).to_owned())
+            .filter(|text| !text.is_empty())
+            .ok_or_else(|| self.named(Fault::Unusable.because("the reply is empty")))
+    }
+
+    /// A reply that is steered to `form`, if there is one. The caller must still check it.
+    ///
+    /// `is_wanted` tells the answer from any other JSON that the reply may hold.
+    pub async fn json(
+        &self,
+        question: &Question,
+        form: Option<&Form>,
+        is_wanted: fn(&Value) -> bool,
+        meter: &Meter,
+    ) -> Result<Answer, ModelError> {
+        let dialect = self.dialect();
+        let form = form.map(|form| dialect.fit(form));
+        let text = self.ask(question, form.as_ref().map(|form| dialect.schema(form)).as_ref(), meter).await?;
+        let read = |value: Value| match &form {
+            Some(form) => dialect.read(form, value),
+            None => value,
+        };
+        let found =
+            mend::find_json(&text, |value| is_wanted(&read(value.clone()))).map_err(|error| self.named(error))?;
+        let mut repairs = found.repairs;
+        repairs.extend(
+            (form.is_some() && self.takes_no_schema.load(Ordering::Relaxed))
+                .then_some("asked without a schema, which the provider refused"),
+        );
+        Ok(Answer { value: read(found.value), repairs })
+    }
+
+    fn named(&self, error: ModelError) -> ModelError {
+        error.fault.because(format!("{}: {error}", self.id))
+    }
+
+    async fn ask(&self, question: &Question, schema: Option<&Value>, meter: &Meter) -> Result<String, ModelError> {
+        let timeout = self.tuning.timeout.unwrap_or(Duration::from_mins(5));
+        let asked = tokio::time::timeout(timeout, self.persist(question, schema, meter)).await;
+        let timed_out = |_| Err(Fault::TimedOut.because(format!("no answer within {}", duration::format(timeout))));
+        asked.unwrap_or_else(timed_out).map_err(|error| self.named(error))
+    }
+
+    async fn persist(&self, question: &Question, schema: Option<&Value>, meter: &Meter) -> Result<String, ModelError> {
+        let left = self.context().saturating_sub(question.tokens()) as u64;
+        if left < question.room.min(200) {
+            let (tokens, context) = (question.tokens(), self.context());
+            return Err(Fault::TooLong
+                .because(format!("the prompt has about {tokens} tokens, and the model's `context` is {context}")));
+        }
+        let most_room = left.min(question.most_room.unwrap_or(u64::MAX));
+        let thinking = if self.dialect() == Dialect::Grammar { 0 } else { THINKING_ROOM };
+        let (mut room, mut failures, mut was_cut_off) = ((question.room + thinking).min(most_room), 0, false);
+        loop {
+            let schema = schema.filter(|_| !self.takes_no_schema.load(Ordering::Relaxed));
+            let error = match self.ask_once(question, schema, room, meter).await {
+                Ok(text) => return Ok(text),
+                Err(error) => error,
+            };
+            match error.fault {
+                Fault::SchemaRejected if schema.is_some() => self.takes_no_schema.store(true, Ordering::Relaxed),
+                Fault::CutOff if !was_cut_off && room < most_room => {
+                    (was_cut_off, room) = (true, (2 * room).min(most_room))
+                }
+                Fault::Passing(Some(wait)) if wait > LONGEST_WAIT => {
+                    return Err(error.fault.because(format!("{error}; it asks for a wait of {} s", wait.as_secs())));
+                }
+                Fault::Passing(wait) if failures < self.tuning.retries.unwrap_or(2) => {
+                    tokio::time::sleep(wait.unwrap_or(FIRST_BACK_OFF * (1 << failures.min(5)))).await;
+                    failures += 1;
+                }
+                _ => return Err(error),
+            }
+        }
+    }
+
+    async fn ask_once(
+        &self,
+        question: &Question,
+        schema: Option<&Value>,
+        room: u64,
+        meter: &Meter,
+    ) -> Result<String, ModelError> {
+        let shown_schema = schema
+            .filter(|_| self.dialect() != Dialect::Grammar)
+            .map_or(0, |schema| estimate_tokens(&schema.to_string()));
+        let prompt = (question.tokens() + shown_schema) as u64;
+        let allowance = meter.allow(prompt, room).await?;
+        let (request, started) =
+            (Request { model: &self.id.name, question, schema, room: allowance.room }, Instant::now());
+        // Counted first, so that a call that is cancelled or times out is not forgotten.
+        meter.charge(Usage { calls: 1, ..Usage::default() });
+        let completion = match &self.route {
+            Route::OpenAi(endpoint, flavour) => openai::complete(endpoint, *flavour, &request).await,
+            Route::Anthropic(endpoint) => anthropic::complete(endpoint, &request).await,
+            Route::Ollama(endpoint) => ollama::complete(endpoint, self.context(), &request).await,
+            Route::Cli(command, launcher) => cli::complete(launcher.as_ref(), command, &request).await,
+        };
+        meter.charge(Usage { duration_ms: started.elapsed().as_millis() as u64, ..Usage::default() });
+        let Completion { text, ending, usage } = completion?;
+        meter.charge(usage.unwrap_or_else(|| Usage {
+            input_tokens: prompt,
+            output_tokens: estimate_tokens(&text) as u64,
+            estimated: true,
+            ..Usage::default()
+        }));
+        match ending {
+            Ending::Whole if text.trim().is_empty() => Err(Fault::Unusable.because("the reply is empty")),
+            Ending::Whole => Ok(text),
+            Ending::OutOfRoom if allowance.room < room => {
+                Err(Fault::Spent.because("the reply was cut off by the cap on tokens"))
+            }
+            Ending::OutOfRoom => Err(Fault::CutOff.because(format!("the reply was cut off at {room} tokens"))),
+            Ending::OutOfContext => {
+                Err(Fault::TooLong.because("the reply was cut off at the end of the model's context"))
+            }
+            Ending::Refused(reason) => Err(Fault::Refused
+                .because(format!("the model refused: {}", clip(&reason, 400)).trim_end_matches([':', ' ']))),
+            Ending::Other(reason) => {
+                Err(Fault::Unusable.because(format!("the reply did not end as it should ({})", clip(&reason, 80))))
+            }
+        }
+    }
+}

@@ -1,0 +1,61 @@
+//! An adapter for each wire format. It translates one request and its reply, and neither retries nor judges.
+
+pub(super) mod anthropic;
+pub(super) mod cli;
+pub(super) mod ollama;
+pub(super) mod openai;
+
+use serde_json::{Value, json};
+
+use super::{Question, Usage};
+
+pub(super) struct Request<'a> {
+    pub model: &'a str,
+    pub question: &'a Question,
+    pub schema: Option<&'a Value>,
+    /// The most tokens of the reply.
+    pub room: u64,
+}
+
+impl Request<'_> {
+    /// The conversation without the system's part.
+    fn turns(&self) -> impl Iterator<Item = Value> {
+        let roles = ["user", "assistant"].into_iter().cycle();
+        self.question.turns.iter().zip(roles).map(|(text, role)| json!({"role": role, "content": text}))
+    }
+
+    fn messages(&self) -> Value {
+        std::iter::once(json!({"role": "system", "content": self.question.system})).chain(self.turns()).collect()
+    }
+}
+
+pub(super) enum Ending {
+    Whole,
+    OutOfRoom,
+    OutOfContext,
+    Refused(String),
+    /// Any other reason, which may be one that is newer than we are.
+    Other(String),
+}
+
+pub(super) struct Completion {
+    pub text: String,
+    pub ending: Ending,
+    /// Tokens only, and `None` if the provider did not count them.
+    pub usage: Option<Usage>,
+}
+
+fn usage(input: &Value, output: &Value, cached: &Value) -> Option<Usage> {
+    Some(Usage {
+        input_tokens: input.as_u64()?,
+        output_tokens: output.as_u64()?,
+        cached_tokens: cached.as_u64().unwrap_or(0),
+        ..Usage::default()
+    })
+}
+
+/// Content that is a string, or a list of blocks of which some are text.
+fn text_of(content: &Value) -> String {
+    let blocks = content.as_array().into_iter().flatten().filter(|block| block["type"] == "text");
+    content.as_str().into_iter().chain(blocks.filter_map(|block| block["text"].as_str())).collect()
+}

@@ -1,0 +1,258 @@
+//! Planning with a language model. The model proposes, and the checker decides.
+
+mod budget;
+pub mod describe;
+mod reply;
+mod situation;
+mod stepwise;
+mod support;
+mod whole;
+
+use std::sync::Arc;
+
+use planwright_core::check::check_read;
+use planwright_core::diagnostic::Diagnostics;
+use planwright_core::plan::{self, Draft, Gap, Provenance};
+use planwright_core::policy::Policy;
+use planwright_core::tool::Tool;
+use planwright_models::chat::{Form, Meter, Model, ModelError, Question};
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use crate::{Planner, Setting};
+use budget::Shown;
+pub use situation::{Fate, Situation};
+use support::Evidence;
+
+/// With the rules, the examples and the schema, this keeps a prompt under 4,000 tokens.
+const CATALOG_TOKENS: usize = 2400;
+/// Below this many billions of parameters, a model is not trusted with a whole plan.
+const SMALL_MODEL: f32 = 6.5;
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Strategy {
+    Whole,
+    Stepwise,
+}
+
+#[derive(Clone, Debug)]
+pub struct Options {
+    /// Without one, the model's size decides.
+    pub strategy: Option<Strategy>,
+    pub catalog_tokens: Option<usize>,
+    /// How often the model may write the plan.
+    pub attempts: u32,
+    /// Whether the provider gets a schema for the reply.
+    pub constrained: bool,
+    /// A limit on the tokens of each reply.
+    pub most_room: Option<u64>,
+}
+
+impl Options {
+    pub async fn strategy_for(&self, model: &Model) -> Strategy {
+        match self.strategy {
+            Some(chosen) => chosen,
+            None if model.billions().await.is_some_and(|size| size < SMALL_MODEL) => Strategy::Stepwise,
+            None => Strategy::Whole,
+        }
+    }
+}
+
+#[derive(Debug)]
+pub enum Failure {
+    NoMatch(Vec<Gap>),
+    Model(ModelError),
+    /// The checker's faults in the model's last attempt.
+    Invalid(Diagnostics),
+}
+
+/// One request to plan, or one run to revise.
+pub struct Job<'a> {
+    pub planner: &'a Planner,
+    pub setting: Setting<'a>,
+    pub policy: &'a Policy,
+    pub model: &'a Model,
+    pub meter: &'a Meter,
+    pub options: Options,
+    pub request: &'a str,
+    pub situation: Option<&'a Situation>,
+    /// Gathers what the plan will say about its making.
+    pub record: Provenance,
+}
+
+impl Job<'_> {
+    /// A draft that the checker accepts. With a situation, it is the whole revised plan.
+    pub async fn propose(mut self) -> Result<Draft, Failure> {
+        let strategy = self.options.strategy_for(self.model).await;
+        self.note("model", self.model.id().to_string());
+        self.note("strategy", strategy);
+        let mut draft = match strategy {
+            _ if self.planner.index.profiles.is_empty() => Draft::default(),
+            Strategy::Whole => whole::plan(&mut self).await?,
+            Strategy::Stepwise => stepwise::plan(&mut self).await?,
+        };
+        for gap in draft.gaps.iter_mut().filter(|gap| gap.closest.is_empty()) {
+            gap.closest = self.shortlist(&gap.text, 3).iter().map(|tool| tool.name.clone()).collect();
+        }
+        // A look at the outputs may show that nothing is left to do.
+        let may_be_empty =
+            self.situation.is_some_and(|situation| situation.asked_by.is_some()) && draft.gaps.is_empty();
+        if draft.steps.is_empty() && !may_be_empty {
+            return Err(Failure::NoMatch(draft.gaps));
+        }
+        let flags = self.review(&mut draft);
+        self.keep_order(&mut draft);
+        let Some(situation) = self.situation else {
+            self.note("usage", self.meter.usage());
+            self.record.details.extend((!flags.is_empty()).then(|| ("unsupported".to_owned(), flags.into())));
+            return Ok(Draft::new(self.request, self.record, draft.steps, draft.gaps));
+        };
+        let mut revised = situation.merge(draft, false, &mut Diagnostics::default());
+        if !flags.is_empty() {
+            revised
+                .planner
+                .get_or_insert_with(|| Provenance::new("caller"))
+                .details
+                .insert("unsupported".to_owned(), flags.into());
+        }
+        Ok(revised)
+    }
+
+    fn note(&mut self, name: &str, value: impl Serialize) {
+        self.record.details.insert(name.to_owned(), json!(value));
+    }
+
+    fn note_repair(&mut self, repair: &str) {
+        let repairs = self.record.details.entry("repairs").or_insert(json!([])).as_array_mut();
+        repairs
+            .filter(|all| all.iter().all(|known| known != repair))
+            .into_iter()
+            .for_each(|all| all.push(repair.into()));
+    }
+
+    fn evidence(&self) -> Evidence {
+        Evidence::of(&self.task(false))
+    }
+
+    fn review(&self, draft: &mut Draft) -> Vec<Value> {
+        let (evidence, catalog) = (self.evidence(), self.planner.catalog());
+        let flags = draft.steps.iter_mut().filter_map(|step| Some(evidence.review(step, catalog.get(&step.tool)?)));
+        flags.flatten().collect()
+    }
+
+    /// Models forget to order steps. Two tools of one source, of which one writes, may touch the same thing.
+    fn keep_order(&self, draft: &mut Draft) {
+        let profile = |tool: &str| self.planner.index.position(tool).map(|at| &self.planner.index.profiles[at]);
+        let mut ancestors: Vec<Vec<usize>> = Vec::new();
+        for at in 0..draft.steps.len() {
+            let (earlier, rest) = draft.steps.split_at_mut(at);
+            let (step, mut before) = (&mut rest[0], Vec::new());
+            for (nth, other) in earlier.iter().enumerate().rev() {
+                let may_clash = profile(&other.tool).zip(profile(&step.tool)).is_some_and(|(first, second)| {
+                    let same_path =
+                        || other.args.field("path").is_some_and(|path| step.args.field("path") == Some(path));
+                    let are_apart = other.tool == step.tool && !first.runs_code() && !same_path();
+                    !(first.reads && second.reads) && first.tool.source == second.tool.source && !are_apart
+                });
+                let is_ordered = step.needs.contains(&other.id) || step.after.contains(&other.id);
+                if !before.contains(&nth) && (is_ordered || may_clash) {
+                    step.after.extend((!is_ordered).then(|| other.id.clone()));
+                    before.extend(
+                        ancestors[nth].iter().chain([&nth]).filter(|known| !before.contains(known)).collect::<Vec<_>>(),
+                    );
+                }
+            }
+            ancestors.push(before);
+        }
+    }
+
+    fn catalog_budget(&self) -> usize {
+        self.options.catalog_tokens.unwrap_or(CATALOG_TOKENS.min(self.model.context() / 3))
+    }
+
+    fn shortlist(&self, words: &str, limit: usize) -> Vec<Arc<Tool>> {
+        self.planner.shortlist(words, limit, self.setting)
+    }
+
+    /// At most `most` tools within `budget` tokens, those in `first` ahead of the request's own shortlist.
+    fn show(&mut self, first: &[String], most: usize, budget: usize, in_full: fn(&Tool) -> String) -> Shown {
+        let usable = |tool: &&Arc<Tool>| !self.policy.forbids(&tool.name);
+        let all: Vec<Arc<Tool>> = self.planner.catalog().tools().filter(usable).cloned().collect();
+        let named = |name: &String| all.iter().find(|tool| tool.name == *name).cloned();
+        // No tool's brief form is shorter than about ten tokens.
+        let mut likely = self.shortlist(self.request, most.min(budget / 10));
+        // Glue is never asked for by its purpose, yet a whole plan may need it.
+        let glue = all.iter().filter(|tool| tool.glue && most == usize::MAX).cloned();
+        let at = likely.len().min(10);
+        likely.splice(at..at, glue);
+        let mut seen = std::collections::HashSet::new();
+        let ranked: Vec<Arc<Tool>> = first
+            .iter()
+            .filter_map(named)
+            .chain(likely)
+            .filter(|tool| seen.insert(tool.name.clone()))
+            .take(most.max(first.len()))
+            .collect();
+        let shown = Shown::fit(&all, &ranked, budget, in_full);
+        self.record.details.shift_remove("context");
+        shown.record().into_iter().for_each(|record| self.note("context", record));
+        shown
+    }
+
+    /// The request, after whatever the run has come to so far.
+    fn task(&self, in_full: bool) -> String {
+        let today = if in_full {
+            format!("Today is {}.\n", self.setting.today.strftime("%A, %Y-%m-%d"))
+        } else {
+            String::new()
+        };
+        let Some(situation) = self.situation else {
+            return format!("{today}{}{}", if in_full { "Request: " } else { "" }, self.request);
+        };
+        let aim = if situation.asked_by.is_some() {
+            "Plan only this"
+        } else {
+            "Plan another way to do what is still undone of this"
+        };
+        let advice = format!(
+            "\nReply with new steps only, from the id {}. They may take the output of any step that succeeded. Repeat none of those. If there is nothing to do, reply with no steps.",
+            situation.new_id(0)
+        );
+        let so_far = situation.describe(self.model.context().min(24_000) * 2 / 3);
+        format!(
+            "{today}The steps so far:\n{so_far}\n\n{aim}: {}{}",
+            self.request,
+            if in_full { advice.as_str() } else { "" }
+        )
+    }
+
+    fn new_id(&self, at: usize) -> String {
+        self.situation.map_or_else(|| format!("s{}", at + 1), |situation| situation.new_id(at))
+    }
+
+    async fn ask(
+        &mut self,
+        question: Question,
+        form: Option<&Form>,
+        is_wanted: fn(&Value) -> bool,
+    ) -> Result<Value, ModelError> {
+        let question = Question { most_room: self.options.most_room, ..question };
+        let answer = self.model.json(&question, form, is_wanted, self.meter).await?;
+        answer.repairs.iter().for_each(|repair| self.note_repair(repair));
+        Ok(answer.value)
+    }
+
+    /// The steps that the model wrote, in a runnable order, if they pass against the whole catalog.
+    fn check(&self, written: &Value) -> Result<Draft, Diagnostics> {
+        let (mut own, mut faults) = plan::read(written);
+        if written["steps"] == json!([]) {
+            return Ok(own);
+        }
+        let whole =
+            self.situation.map_or_else(|| own.clone(), |situation| situation.merge(own.clone(), true, &mut faults));
+        let checked = check_read(whole, faults, self.planner.catalog(), self.policy)?;
+        own.steps = checked.steps().iter().filter(|step| own.step(&step.id).is_some()).cloned().collect();
+        Ok(own)
+    }
+}

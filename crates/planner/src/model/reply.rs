@@ -1,0 +1,52 @@
+//! Reads a model's plan. Other spellings of the same thing are accepted; all else is left for the checker.
+
+use planwright_core::output::text_of;
+use serde_json::{Map, Value, json};
+
+const OTHER_NAMES: [(&str, &[&str]); 4] = [
+    ("tool", &["name"]),
+    ("args", &["arguments", "parameters"]),
+    ("needs", &["depends_on", "dependsOn"]),
+    ("title", &["rationale", "description"]),
+];
+
+pub fn is_plan(value: &Value) -> bool {
+    let is_step = |step: &Value| step.get("tool").or(step.get("name")).is_some();
+    value["steps"].is_array() || value.as_array().is_some_and(|steps| steps.iter().all(is_step))
+}
+
+/// `{steps, gaps}`, with an id from `new_id` for each step that has none.
+pub fn plan_of(mut reply: Value, new_id: impl Fn(usize) -> String) -> Value {
+    let gaps: Vec<Value> = reply["gaps"].as_array().into_iter().flatten().map(gap).collect();
+    let mut steps = reply.get_mut("steps").map(Value::take).unwrap_or(reply);
+    for (at, step) in steps.as_array_mut().into_iter().flatten().enumerate() {
+        step.as_object_mut().into_iter().for_each(|fields| tidy(fields, new_id(at)));
+    }
+    json!({"steps": steps, "gaps": gaps})
+}
+
+fn gap(gap: &Value) -> Value {
+    let reason = gap["reason"].as_str().unwrap_or("no tool fits");
+    json!({"text": text_of(gap.get("text").unwrap_or(gap)), "reason": reason})
+}
+
+fn tidy(step: &mut Map<String, Value>, id: String) {
+    // A model that must write every field leaves these empty.
+    step.retain(|name, value| {
+        !(value.is_null() || (*value == "" && ["when", "for_each", "args"].contains(&name.as_str())))
+    });
+    step.shift_remove("order");
+    for (name, others) in OTHER_NAMES {
+        for value in others.iter().filter_map(|other| step.shift_remove(*other)).collect::<Vec<_>>() {
+            step.entry(name).or_insert(value);
+        }
+    }
+    step.entry("id").or_insert(id.into());
+    for (_, value) in step.iter_mut().filter(|(name, _)| ["id", "needs", "after"].contains(&name.as_str())) {
+        let ids = match value {
+            Value::Array(ids) => ids.iter_mut().collect(),
+            one => vec![one],
+        };
+        ids.into_iter().filter(|id| id.is_number()).for_each(|id| *id = id.to_string().into());
+    }
+}

@@ -1,0 +1,135 @@
+//! Which language model is asked, and what becomes of a request when it fails.
+
+use std::sync::Arc;
+
+use planwright_core::diagnostic::Code;
+use planwright_core::plan::{Draft, Provenance};
+use planwright_models::chat::{Meter, Model, ModelId, Usage};
+use planwright_planner::Explanation;
+use planwright_planner::model::{self, Failure, Job, Situation};
+use planwright_runtime::agents::Agents;
+use serde_json::json;
+
+use super::planning::{Ready, no_match};
+use super::{Planning, Service};
+use crate::error::{Error, Kind};
+
+/// The name of the planner that needs no model.
+pub const BUILTIN: &str = "builtin";
+
+impl Service {
+    pub(super) fn check_model_names(&self) -> Result<(), Error> {
+        for (name, kind) in [(&self.options.model, Kind::BadInput), (&self.settings.model, Kind::BadSettings)] {
+            name.iter()
+                .filter(|name| *name != BUILTIN)
+                .try_for_each(|name| name.parse::<ModelId>().map(drop))
+                .map_err(|cause| Error::new(kind, cause))?;
+        }
+        Ok(())
+    }
+
+    fn open_model(&self, name: &str) -> Result<Arc<Model>, String> {
+        let id: ModelId = name.parse()?;
+        let tuning = self.settings.of_model(&id).tuning();
+        Model::open(id, tuning, Arc::new(Agents(self.secrets.clone()))).map(Arc::new).map_err(|error| error.message)
+    }
+
+    /// The model for model steps and revisions. `--model builtin` is about planning, and leaves it to the settings.
+    pub(super) fn model(&self) -> Result<Option<Arc<Model>>, Error> {
+        let name = [&self.options.model, &self.settings.model].into_iter().flatten().find(|name| *name != BUILTIN);
+        let opened = self.model.get_or_init(|| name.map(|name| self.open_model(name)).transpose());
+        opened.clone().map_err(|cause| Error::new(Kind::BadSettings, cause))
+    }
+
+    /// `None` is the built-in planner.
+    pub(super) fn planning_model(&self, named: Option<&str>) -> Result<Option<Arc<Model>>, Error> {
+        match (named, self.options.model.as_deref()) {
+            (Some(BUILTIN), _) | (None, Some(BUILTIN)) => Ok(None),
+            (Some(name), _) => self.open_model(name).map(Some).map_err(Error::bad_input),
+            (None, _) => self.model(),
+        }
+    }
+
+    pub(super) fn model_options(&self, id: &ModelId) -> model::Options {
+        self.settings.of_model(id).planning()
+    }
+
+    pub(super) fn meter(&self, spent: Usage) -> Arc<Meter> {
+        Arc::new(Meter::new(self.options.max_tokens.or(self.settings.max_tokens), spent))
+    }
+
+    pub(super) async fn waiting_for<T>(&self, model: &Model, work: impl Future<Output = T>) -> T {
+        self.front.waiting(Some(&format!("Asking {}", model.id())));
+        let result = work.await;
+        self.front.waiting(None);
+        result
+    }
+
+    pub(super) fn job<'a>(
+        &'a self,
+        request: &'a str,
+        situation: Option<&'a Situation>,
+        ready: &'a Ready,
+        model: &'a Model,
+        meter: &'a Meter,
+    ) -> Job<'a> {
+        Job {
+            planner: &ready.planner,
+            setting: ready.setting(),
+            policy: &self.settings.policy,
+            model,
+            meter,
+            options: self.model_options(model.id()),
+            request,
+            situation,
+            record: Provenance::new("model"),
+        }
+    }
+
+    pub(super) fn explain_failure(&self, failure: Failure, request: &str, ready: &Ready, model: &Model) -> Error {
+        match failure {
+            Failure::NoMatch(gaps) => no_match(request, &gaps, ready)
+                .noting(gaps.iter().map(|gap| format!("{}: \"{}\": {}", model.id(), gap.text, gap.reason))),
+            Failure::Model(error) => Error::new(Kind::ModelFailed, self.secrets.hide(&error.message)),
+            Failure::Invalid(faults) => Error::from(faults).preceded_by(&format!("{} wrote no valid plan", model.id())),
+        }
+    }
+
+    pub(super) async fn plan_aided(
+        &self,
+        request: &str,
+        ready: &Ready,
+        model: &Model,
+        planning: &Planning,
+    ) -> Result<(Draft, Vec<Explanation>), Error> {
+        let meter = self.meter(Usage::default());
+        let mut job = self.job(request, None, ready, model, &meter);
+        job.options.most_room = planning.most_room;
+        let failure = match self.waiting_for(model, job.propose()).await {
+            Ok(draft) => {
+                let explain = |step: &planwright_core::plan::Step| Explanation {
+                    step: step.id.clone(),
+                    words: step.title.clone(),
+                    ..Explanation::default()
+                };
+                let explanations = draft.steps.iter().map(explain).collect();
+                return Ok((draft, explanations));
+            }
+            Err(failure) => failure,
+        };
+        // That nothing fits, or that the policy forbids it, is an answer and no failure of the model.
+        let is_answer = matches!(failure, Failure::NoMatch(_))
+            || matches!(&failure, Failure::Invalid(faults) if faults.has(Code::Denied));
+        let error = self.explain_failure(failure, request, ready, model).with("usage", meter.usage());
+        if is_answer || planning.no_fallback || !self.options.fallback || self.settings.fallback == Some(false) {
+            return Err(error);
+        }
+        let Ok((mut draft, explanations)) = self.plan_unaided(request, ready) else { return Err(error) };
+        self.front.warn(&format!("the built-in planner made this plan, as a fallback: {error}"));
+        let planner = draft.planner.get_or_insert_default();
+        planner.fallback =
+            Some(std::iter::once(error.to_string()).chain(planner.fallback.take()).collect::<Vec<_>>().join("; "));
+        planner.details.insert("usage".to_owned(), json!(meter.usage()));
+        Ok((draft, explanations))
+    }
+}

@@ -1,0 +1,182 @@
+//! Joins the sources into one catalog, and routes each call to its source. Many runs may share one toolbox.
+
+use std::collections::{BTreeMap, HashMap};
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use futures::future::join_all;
+use planwright_core::catalog::Catalog;
+use serde_json::Value;
+
+use super::{Freshness, Location, Reach, Source, Surroundings, Wanted, builtin, detect, mcp, model};
+use crate::call::Caller;
+use crate::secrets::Secrets;
+use crate::system::locked;
+
+pub struct Toolbox {
+    sources: Vec<Source>,
+    surroundings: Surroundings,
+    left_out: Vec<String>,
+    listed: Mutex<Arc<Listed>>,
+}
+
+/// The sources' tools at one moment. A call is made only while its tool is still as it is here.
+#[derive(Default)]
+pub struct Listed {
+    pub catalog: Arc<Catalog>,
+    /// For each server that did not answer, why.
+    pub failures: BTreeMap<String, String>,
+    /// By source, about tools that were left out.
+    pub warnings: BTreeMap<String, Vec<String>>,
+    pub(crate) routes: HashMap<String, Route>,
+    servers: HashMap<String, Result<Arc<mcp::Listing>, String>>,
+}
+
+pub(crate) struct Route {
+    pub caller: Result<Arc<dyn Caller>, String>,
+    pub timeout: Option<Duration>,
+}
+
+impl Toolbox {
+    /// Reads the sources' files. No server is started until [`Self::list`] asks for it.
+    pub async fn open(locations: &[Location], surroundings: Surroundings) -> Result<Self, String> {
+        let mut found = join_all(locations.iter().map(|location| detect::open(location, &surroundings))).await;
+        found.extend(surroundings.model.clone().map(|model| {
+            let (tools, secrets) = (model::tools(&model), surroundings.secrets.clone());
+            let reach = Reach::Direct(Arc::new(model::Steps { model, secrets }));
+            Ok(vec![Source::new(model::SOURCE, "model steps", model::SOURCE, tools, reach)])
+        }));
+        let (mut sources, mut left_out): (Vec<Source>, _) = (Vec::new(), Vec::new());
+        for mut source in found.into_iter().collect::<Result<Vec<_>, _>>()?.into_iter().flatten() {
+            match sources.iter().find(|other| other.name == source.name) {
+                _ if !surroundings.overrides.of(&source.name).enabled => continue,
+                Some(other) if other.origin == source.origin => continue,
+                Some(other) if matches!((&other.reach, &source.reach), (Reach::Server(_), Reach::Server(_))) => {
+                    left_out.push(format!(
+                        "the server `{}` of {} is left out, because {} has one of that name",
+                        source.name, source.origin, other.origin
+                    ));
+                    continue;
+                }
+                // Two files may share a stem, but calls are routed by the source's name.
+                Some(_) => source.name = format!("{}-{}", source.name, sources.len() + 1),
+                None => {}
+            }
+            sources.push(source);
+        }
+        let toolbox = Self { sources, surroundings, left_out, listed: Mutex::default() };
+        *locked(&toolbox.listed) = Arc::new(toolbox.join(HashMap::new()));
+        Ok(toolbox)
+    }
+
+    fn servers(&self) -> impl Iterator<Item = (&String, &Arc<mcp::Server>)> {
+        self.sources.iter().filter_map(|source| match &source.reach {
+            Reach::Server(server) => Some((&source.name, server)),
+            _ => None,
+        })
+    }
+
+    /// Lists the servers' tools, side by side. A server that fails is marked, and costs the others nothing.
+    pub async fn list(&self, wanted: Wanted<'_>, freshness: Freshness) -> Arc<Listed> {
+        let dispensable = matches!(wanted, Wanted::All) && freshness == Freshness::Cached && self.sources.len() > 1;
+        let mut asked = Vec::new();
+        for (name, server) in self.servers() {
+            let is_wanted = match wanted {
+                Wanted::All => true,
+                Wanted::Tools(names) => names.iter().any(|name| server.may_own(name)),
+            };
+            asked.extend(
+                is_wanted.then_some(async move { (name.clone(), server.listing(freshness, dispensable).await) }),
+            );
+        }
+        let answers = join_all(asked).await;
+        let mut listed = locked(&self.listed);
+        if answers.iter().any(|(name, answer)| listed.servers.get(name) != Some(answer)) {
+            *listed = Arc::new(self.join(listed.servers.clone().into_iter().chain(answers).collect()));
+        }
+        listed.clone()
+    }
+
+    fn join(&self, servers: HashMap<String, Result<Arc<mcp::Listing>, String>>) -> Listed {
+        let (mut listed, mut catalog, overrides) =
+            (Listed::default(), Catalog::default(), &self.surroundings.overrides);
+        for source in &self.sources {
+            let options = overrides.of(&source.name);
+            let (mut tools, mut warnings, mut timeout) =
+                (source.tools.clone(), source.warnings.clone(), options.timeout);
+            let caller: Result<Arc<dyn Caller>, String> = match (&source.reach, servers.get(&source.name)) {
+                (Reach::None(reason), _) => Err(format!("it comes from {}, which {reason}", source.origin)),
+                (Reach::Direct(caller), _) => Ok(caller.clone()),
+                (Reach::Server(server), Some(Ok(listing))) => {
+                    ((tools, warnings), timeout) = (server.tools_in(listing), server.call_timeout());
+                    Ok(Arc::new(mcp::AsListed { server: server.clone(), listing: listing.clone() }))
+                }
+                (Reach::Server(_), Some(Err(failure))) => {
+                    listed.failures.insert(source.name.clone(), self.secrets().hide(failure));
+                    Err(failure.clone())
+                }
+                (Reach::Server(_), None) => Err("its server has not been asked for its tools".to_owned()),
+            };
+            // A tool of the user's own takes the place of a model step of its name, which is no fault.
+            tools.retain(|tool| {
+                options.admits(&tool.name) && (source.origin != model::SOURCE || catalog.get(&tool.name).is_none())
+            });
+            for mut tool in tools {
+                tool.source.clone_from(&source.name);
+                overrides.apply(&mut tool);
+                warnings.extend(catalog.add(tool).err());
+            }
+            listed
+                .warnings
+                .insert(source.name.clone(), warnings.iter().map(|text| self.secrets().hide(text)).collect());
+            listed.routes.insert(source.name.clone(), Route { caller, timeout });
+        }
+        Listed { catalog: Arc::new(catalog), servers, ..listed }
+    }
+
+    pub fn sources(&self) -> &[Source] {
+        &self.sources
+    }
+
+    pub fn secrets(&self) -> &Secrets {
+        &self.surroundings.secrets
+    }
+
+    /// What the user should hear about, dead servers first.
+    pub fn problems(&self, listed: &Listed) -> Vec<String> {
+        listed.failures.values().chain(&self.left_out).chain(listed.warnings.values().flatten()).cloned().collect()
+    }
+
+    /// The failure of the server that a missing tool may belong to.
+    pub fn failure_behind(&self, listed: &Listed, tool: &str) -> Option<String> {
+        let failure =
+            self.servers().filter(|(_, server)| server.may_own(tool)).find_map(|(name, _)| listed.failures.get(name));
+        failure.filter(|_| listed.catalog.get(tool).is_none()).cloned()
+    }
+
+    /// The arguments with each string that names a place in the project spelt from the project's root, links followed.
+    pub(crate) fn with_project_paths(&self, args: &Value) -> Value {
+        let project = builtin::Project::new(&self.surroundings.project, &self.surroundings.state);
+        let respell = |value: &Value| {
+            let path = value.as_str().filter(|text| text.len() < 4096).and_then(|text| project.admit(text).ok());
+            path.map_or_else(|| value.clone(), |path| project.relative(&path).into())
+        };
+        let argument = |value: &Value| {
+            value.as_array().map_or_else(|| respell(value), |items| items.iter().map(respell).collect())
+        };
+        args.as_object().into_iter().flatten().map(|(name, value)| (name.clone(), argument(value))).collect()
+    }
+
+    pub fn queue_limits(&self) -> BTreeMap<String, usize> {
+        let limit = |source: &Source| {
+            Some((source.name.clone(), self.surroundings.overrides.of(&source.name).max_calls?.get()))
+        };
+        self.sources.iter().filter_map(limit).collect()
+    }
+
+    /// Stops the servers politely. Dropping the toolbox kills them instead.
+    pub async fn close(&self) {
+        let closing: Vec<_> = self.servers().map(|(_, server)| server.close()).collect();
+        join_all(closing).await;
+    }
+}
