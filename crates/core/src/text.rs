@@ -65,3 +65,8 @@ pub fn normal_path(path: &str) -> String {
     }
     format!("{}{}", if path.starts_with('/') { "/" } else { "" }, parts.join("/"))
 }
+
+pub fn first_sentence(text: &str) -> &str {
+    let line = text.trim().lines().next().unwrap_or_default();
+    line.find(". ").map_or(line, |end| &line[..=end])
+}

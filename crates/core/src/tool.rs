@@ -59,7 +59,8 @@ pub struct Tool {
     /// The tool's entry in a catalog that says more than a definition does. It guides planning alone.
     #[serde(skip)]
     pub entry: Value,
-    #[serde(skip)] validator: OnceLock<Result<jsonschema::Validator, String>>,
+    #[serde(skip)]
+    validator: OnceLock<Result<jsonschema::Validator, String>>,
 }
 
 impl Tool {
@@ -76,8 +77,8 @@ impl Tool {
             outside: false,
             phrases: Vec::new(),
             glue: false,
-takes_any_words: false,
-entry: Value::Null,
+            takes_any_words: false,
+            entry: Value::Null,
             validator: OnceLock::new(),
         }
     }

@@ -17,6 +17,8 @@ pub(crate) enum Kind {
     Changed,
     /// A decision does not fit the state of its run.
     Conflict,
+    /// An agent asked for what only a person may do.
+    Forbidden,
     Gaps,
     Interrupted,
     InvalidPlan,
@@ -92,6 +94,7 @@ impl Error {
             Kind::BadSource => "bad_source",
             Kind::Changed => "changed",
             Kind::Conflict => "conflict",
+            Kind::Forbidden => "forbidden",
             Kind::Gaps => "gaps",
             Kind::Interrupted => "interrupted",
             Kind::InvalidPlan => "invalid_plan",

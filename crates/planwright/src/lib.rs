@@ -16,7 +16,9 @@
 
 #[doc(hidden)]
 pub mod cli;
+mod describe;
 mod error;
+mod server;
 mod service;
 mod settings;
 mod trust;
@@ -69,8 +71,8 @@ impl Planwright {
 
     /// Stores a run that awaits approval, and returns its id. `inputs` are read as `--input NAME=VALUE` is.
     pub async fn submit(&self, plan: &Plan, inputs: &[(String, String)]) -> Result<String, Error> {
-        let submission = self.0.prepare(plan.checked.clone(), inputs, false)?;
-        Ok(self.0.submit(submission, false)?.id)
+        let submission = self.0.prepare(plan.checked.clone(), &plan.checked.read_inputs(inputs), false)?;
+        Ok(self.0.submit(submission)?.id)
     }
 
     /// Records a person's approval of a run or of one request for consent. Nothing runs until [`Self::resume`].

@@ -35,6 +35,7 @@ pub struct Settings {
     pub fallback: Option<bool>,
     /// By a pattern of `PROVIDER/NAME`. The last that fits decides.
     pub models: IndexMap<String, ModelSettings>,
+    pub serve: ServeSettings,
     pub idempotent: Vec<String>,
     pub sources: IndexMap<String, SourceOptions>,
     pub effects: IndexMap<String, Effect>,
@@ -72,8 +73,20 @@ impl ModelSettings {
             attempts: self.attempts.unwrap_or(3),
             constrained: self.constrained.unwrap_or(true),
             most_room: None,
+            most_tools: None,
+            hints: None,
+            unchecked: false,
         }
     }
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct ServeSettings {
+    /// Names, besides those of this machine's loopback, by which the server may be reached.
+    pub hosts: Vec<String>,
+    /// Requests a second, for each token, that do more than read.
+    pub writes_per_second: Option<u32>,
 }
 
 pub struct SettingsFile {
@@ -121,6 +134,14 @@ impl Settings {
     pub fn of_model(&self, id: &ModelId) -> ModelSettings {
         let found = self.models.iter().rev().find(|(pattern, _)| WildMatch::new(pattern).matches(&id.to_string()));
         found.map(|(_, settings)| settings.clone()).unwrap_or_default()
+    }
+
+    /// Whether the settings speak of this very model or provider, and not merely of every model.
+    pub fn names_model(&self, id: &ModelId) -> bool {
+        let provider = format!("{}/", id.provider);
+        let fits =
+            |pattern: &String| pattern.starts_with(&provider) && WildMatch::new(pattern).matches(&id.to_string());
+        self.models.keys().any(fits)
     }
 
     pub fn locations(&self) -> Vec<Location> {

@@ -180,6 +180,15 @@ pub fn create_private_folder(path: &std::path::Path) -> io::Result<()> {
     std::fs::DirBuilder::new().recursive(true).mode(0o700).create(path)
 }
 
+/// Writes a file that only this user can read.
+pub fn write_private(path: &std::path::Path, content: &[u8]) -> io::Result<()> {
+    use std::os::unix::fs::PermissionsExt;
+    let staged = crate::files::stage(path, &[])?;
+    staged.as_file().set_permissions(std::fs::Permissions::from_mode(0o600))?;
+    io::Write::write_all(&mut staged.as_file(), content)?;
+    crate::files::put_in_place(staged, path)
+}
+
 /// Listens, from now on, for Ctrl-C and for the signal with which a service manager ends us.
 ///
 /// It has a thread of its own, so that it is heard while the caller is blocked at a prompt.

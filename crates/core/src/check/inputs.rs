@@ -37,16 +37,22 @@ pub(super) fn check_schemas(draft: &Draft, faults: &mut Diagnostics) {
 }
 
 impl Plan {
-    /// Reads `NAME=VALUE` pairs by each input's schema, and fills in the defaults.
-    pub fn bind_inputs(&self, typed: &[(String, String)]) -> Result<Inputs, Diagnostics> {
+    /// Reads what a person typed by each input's schema.
+    pub fn read_inputs(&self, typed: &[(String, String)]) -> Inputs {
+        let shape = |name: &str| self.draft.inputs.get(name).map_or_else(Shape::any, Shape::of);
+        typed.iter().map(|(name, text)| (name.clone(), shape(name).read(text))).collect()
+    }
+
+    /// Checks the values, and fills in the defaults.
+    pub fn bind_inputs(&self, values: &Inputs) -> Result<Inputs, Diagnostics> {
         let (schemas, mut faults, mut inputs) = (&self.draft.inputs, Diagnostics::default(), Inputs::new());
-        for (name, _) in typed.iter().filter(|(name, _)| !schemas.contains_key(name)) {
+        for (name, _) in values.iter().filter(|(name, _)| !schemas.contains_key(*name)) {
             let help = suggest(name, "inputs", schemas.keys().map(String::as_str));
             faults.error(Code::UnknownInput, "/inputs", format!("the plan has no input `{name}`"), help);
         }
         for (name, schema) in schemas {
             let (shape, path) = (Shape::of(schema), join("/inputs", name));
-            let given = typed.iter().rev().find(|(given, _)| given == name).map(|(_, text)| shape.read(text));
+            let given = values.get(name).cloned();
             let help = format!("pass `--input {name}=VALUE`, with {}", shape.types);
             let Some(value) = given.or_else(|| schema.get("default").cloned()) else {
                 faults.error(Code::InvalidInput, &path, format!("the input `{name}` has no value"), help);

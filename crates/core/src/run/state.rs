@@ -215,6 +215,8 @@ macro_rules! statuses {
         pub enum $name { $(#[serde(rename = $text)] $variant),* }
 
         impl $name {
+            pub const NAMES: &[&str] = &[$($text),*];
+
             pub fn as_str(self) -> &'static str {
                 match self { $(Self::$variant => $text),* }
             }

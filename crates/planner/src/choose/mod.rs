@@ -152,8 +152,11 @@ fn may_pick(work: &Work<'_>, query: &Query<'_>, tool: usize) -> bool {
         }
         None => false,
     };
-    let says_its_verb = |verb: &String| profile.name.contains(verb) || (profile.about.contains(verb) && query.act != Some(Act::Look));
-    !profile.tool.glue && (!profile.tool.takes_any_words || query.verb.as_ref().is_some_and(says_its_verb)) && clause.mood != Mood::Prohibition
+    let says_its_verb =
+        |verb: &String| profile.name.contains(verb) || (profile.about.contains(verb) && query.act != Some(Act::Look));
+    !profile.tool.glue
+        && (!profile.tool.takes_any_words || query.verb.as_ref().is_some_and(says_its_verb))
+        && clause.mood != Mood::Prohibition
         && !work.request.clauses.iter().any(forbids)
         && (!is_at_odds || work.recall.vouches_for(tool))
 }
@@ -172,8 +175,16 @@ fn best_fitting(
             .collect()
     });
     // Without embeddings, a tool that shares no word with the clause could only be a guess.
-    let has_ground = |candidate: &Candidate| work.planner.meanings.are_available() || candidate.features.get("keywords") > 0.0 || work.recall.vouches_for(candidate.tool);
-    let usable = || candidates.iter().filter(|candidate| has_ground(candidate) && work.index.profiles[candidate.tool].tool.validator().is_ok());
+    let has_ground = |candidate: &Candidate| {
+        work.planner.meanings.are_available()
+            || candidate.features.get("keywords") > 0.0
+            || work.recall.vouches_for(candidate.tool)
+    };
+    let usable = || {
+        candidates
+            .iter()
+            .filter(|candidate| has_ground(candidate) && work.index.profiles[candidate.tool].tool.validator().is_ok())
+    };
     let best = usable().next()?;
     let standing = |candidate: &Candidate| candidate.score - REJECTION_PENALTY * work.recall.rejections(candidate.tool);
     let unrejected = usable()

@@ -1,7 +1,7 @@
 //! A tool in as few tokens as a model can work with.
 
 use planwright_core::schema::{Shape, Types};
-use planwright_core::text::clip;
+use planwright_core::text::{clip, first_sentence};
 use planwright_core::tool::Tool;
 
 const MOST_ARGUMENTS: usize = 30;
@@ -11,11 +11,6 @@ const OUTPUT_CHARS: usize = 500;
 /// On one line, so that a tool's text cannot pass for a part of the prompt.
 fn flat(text: &str, limit: usize) -> String {
     clip(&text.split_whitespace().take(limit).collect::<Vec<_>>().join(" "), limit).into_owned()
-}
-
-pub fn first_sentence(text: &str) -> &str {
-    let line = text.trim().lines().next().unwrap_or_default();
-    line.find(". ").map_or(line, |end| &line[..=end])
 }
 
 /// A type in the manner of TypeScript, which models read well.
@@ -79,7 +74,15 @@ pub fn in_full(tool: &Tool) -> String {
         let ever_shallower = (0..5).rev().map(|depth| type_of(&tool.output(), depth));
         format!("\n  -> {}", ever_shallower.into_iter().find(|text| text.len() <= OUTPUT_CHARS).unwrap_or_default())
     });
-    for_calling(tool) + &gives.unwrap_or_default()
+    let notes = tool.entry["metadata"]
+        .as_object()
+        .into_iter()
+        .flatten()
+        .map(|(name, note)| flat(&format!("{name}: {note}"), 200));
+    let notes = Some(notes.collect::<Vec<_>>().join("; "))
+        .filter(|notes| !notes.is_empty())
+        .map(|notes| format!("\n  ({notes})"));
+    for_calling(tool) + &gives.unwrap_or_default() + &notes.unwrap_or_default()
 }
 
 pub fn in_brief(tool: &Tool) -> String {

@@ -2,6 +2,7 @@
 
 mod budget;
 pub mod describe;
+mod reconcile;
 mod reply;
 mod situation;
 mod stepwise;
@@ -47,6 +48,11 @@ pub struct Options {
     pub constrained: bool,
     /// A limit on the tokens of each reply.
     pub most_room: Option<u64>,
+    pub most_tools: Option<usize>,
+    /// Hints from the caller, which the model reads after the request.
+    pub hints: Option<String>,
+    /// The model's first plan is returned even if the checker would refuse it, for a caller that deals with that itself.
+    pub unchecked: bool,
 }
 
 impl Options {
@@ -98,7 +104,7 @@ impl Job<'_> {
         // A look at the outputs may show that nothing is left to do.
         let may_be_empty =
             self.situation.is_some_and(|situation| situation.asked_by.is_some()) && draft.gaps.is_empty();
-        if draft.steps.is_empty() && !may_be_empty {
+        if draft.steps.is_empty() && !may_be_empty && !self.options.unchecked {
             return Err(Failure::NoMatch(draft.gaps));
         }
         let flags = self.review(&mut draft);
@@ -168,7 +174,9 @@ impl Job<'_> {
     }
 
     fn catalog_budget(&self) -> usize {
-        self.options.catalog_tokens.unwrap_or(CATALOG_TOKENS.min(self.model.context() / 3))
+        self.options
+            .catalog_tokens
+            .map_or(CATALOG_TOKENS.min(self.model.context() / 3), |chosen| chosen.min(self.model.context() * 2 / 3))
     }
 
     fn shortlist(&self, words: &str, limit: usize) -> Vec<Arc<Tool>> {
@@ -208,7 +216,8 @@ impl Job<'_> {
             String::new()
         };
         let Some(situation) = self.situation else {
-            return format!("{today}{}{}", if in_full { "Request: " } else { "" }, self.request);
+            let hints = self.options.hints.as_ref().map(|hints| format!("\nContext: {hints}")).unwrap_or_default();
+            return format!("{today}{}{}{hints}", if in_full { "Request: " } else { "" }, self.request);
         };
         let aim = if situation.asked_by.is_some() {
             "Plan only this"
@@ -239,6 +248,7 @@ impl Job<'_> {
     ) -> Result<Value, ModelError> {
         let question = Question { most_room: self.options.most_room, ..question };
         let answer = self.model.json(&question, form, is_wanted, self.meter).await?;
+        answer.value.get("reasoning").into_iter().for_each(|reasoning| self.note("reasoning", reasoning));
         answer.repairs.iter().for_each(|repair| self.note_repair(repair));
         Ok(answer.value)
     }
@@ -246,7 +256,7 @@ impl Job<'_> {
     /// The steps that the model wrote, in a runnable order, if they pass against the whole catalog.
     fn check(&self, written: &Value) -> Result<Draft, Diagnostics> {
         let (mut own, mut faults) = plan::read(written);
-        if written["steps"] == json!([]) {
+        if written["steps"] == json!([]) || self.options.unchecked {
             return Ok(own);
         }
         let whole =

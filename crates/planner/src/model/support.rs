@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use planwright_core::output::text_of;
 use planwright_core::plan::{Expr, Step};
 use planwright_core::pointer::join;
 use planwright_core::schema::Shape;
@@ -47,6 +48,51 @@ impl Evidence {
             Value::Array(items) => items.iter().all(|item| self.supports(item, &shape.element())),
             Value::Object(fields) => fields.iter().all(|(name, inner)| self.supports(inner, &shape.child_or_any(name))),
         }
+    }
+
+    /// A stricter test, for a value that could as well be left out: the request itself says it.
+    pub fn states(&self, value: &Value, name: &str, shape: &Shape<'_>) -> bool {
+        match value {
+            Value::Null => false,
+            Value::Bool(given) => {
+                // The last word of `include_stats` is what it is about.
+                let subject = terms(name).pop().is_some_and(|stem| {
+                    self.stems.iter().any(|own| own.starts_with(&stem) || (own.len() > 3 && stem.starts_with(own)))
+                });
+                subject && shape.keyword("default").unwrap_or(&Value::Bool(false)) != given
+            }
+            Value::Number(number) => number.as_f64().is_some_and(|number| {
+                self.numbers.iter().any(|given| *given == number || (given / 100.0 - number).abs() < 1e-12)
+            }),
+            Value::String(text) => {
+                let own = terms(text);
+                let is_said = !own.is_empty() && own.iter().all(|stem| self.stems.contains(stem));
+                is_said
+                    || (self.speaks_of_time && is_date(value))
+                    || (text.len() > 3 && self.lower.contains(&text.to_lowercase()))
+            }
+            Value::Array(items) => {
+                !items.is_empty() && items.iter().all(|item| self.states(item, name, &shape.element()))
+            }
+            Value::Object(fields) => !fields.is_empty() && self.supports(value, shape),
+        }
+    }
+
+    /// Whether the request has the value more than once, so that two arguments may both take it.
+    pub fn repeats(&self, value: &Value) -> bool {
+        let text = text_of(value).to_lowercase();
+        self.lower
+            .split(|c: char| !c.is_alphanumeric() && c != '.')
+            .filter(|word| word.trim_end_matches('.') == text)
+            .count()
+            > 1
+    }
+
+    /// Whether the step has a value from the request that none of the others has.
+    pub fn adds_to(&self, step: &Step, others: &[Step]) -> bool {
+        let used: Vec<String> = others.iter().flat_map(leaves).map(|value| text_of(&value).to_lowercase()).collect();
+        let is_used = |value: &Value| used.iter().any(|other| *other == text_of(value).to_lowercase());
+        leaves(step).iter().any(|value| !value.is_boolean() && !is_used(value) && self.states(value, "", &Shape::any()))
     }
 
     fn has_number(&self, number: f64) -> bool {
@@ -114,6 +160,27 @@ impl Evidence {
         }
         flags
     }
+}
+
+/// The plain data of a value.
+pub fn known(value: &Expr) -> Value {
+    value.known_part("", &mut Default::default())
+}
+
+fn leaves(step: &Step) -> Vec<Value> {
+    let (mut found, mut pending) = (Vec::new(), vec![known(&step.args)]);
+    while let Some(value) = pending.pop() {
+        match value {
+            Value::Array(items) => pending.extend(items),
+            Value::Object(fields) => pending.extend(fields.into_iter().map(|(_, inner)| inner)),
+            leaf => found.push(leaf),
+        }
+    }
+    found
+}
+
+pub fn is_date(value: &Value) -> bool {
+    value.as_str().and_then(sole_kind) == Some(Kind::Date)
 }
 
 /// Opens plain data by one level, so that a question can stand for one part of it.

@@ -20,9 +20,9 @@ const MOST_FAULTS: usize = 12;
 
 pub(super) async fn plan(job: &mut Job<'_>) -> Result<Draft, Failure> {
     let (mut budget, mut wanted) = (job.catalog_budget(), Vec::new());
-    let (mut may_shrink, mut may_widen) = (2, true);
+    let (mut may_shrink, mut may_widen) = (2, !job.options.unchecked);
     loop {
-        let shown = job.show(&wanted, usize::MAX, budget, describe::in_full);
+        let shown = job.show(&wanted, job.options.most_tools.unwrap_or(usize::MAX), budget, describe::in_full);
         let draft = match converse(job, &shown).await {
             Err(Failure::Model(error)) if error.fault == Fault::TooLong && may_shrink > 0 && shown.tools.len() > 1 => {
                 (budget, may_shrink) = (estimate_tokens(&shown.text) / 2, may_shrink - 1);
@@ -44,7 +44,7 @@ async fn converse(job: &mut Job<'_>, shown: &Shown) -> Result<Draft, Failure> {
     let system = format!("{RULES}\nTools, each with its arguments and, after ->, its output:\n{}", shown.text);
     let mut question = Question::new(system, format!("{}{}", examples(job, shown), job.task(true)), ROOM);
     let form = job.options.constrained.then(|| form(shown, job.model.dialect()));
-    let mut attempts_left = job.options.attempts;
+    let mut attempts_left = if job.options.unchecked { 1 } else { job.options.attempts };
     loop {
         attempts_left = attempts_left.saturating_sub(1);
         let (said, feedback) = match job.ask(question.clone(), form.as_ref(), reply::is_plan).await {

@@ -98,6 +98,11 @@ Examples:
   planwright answer r-4k2m9x7b send done --output '{\"id\": 7}'
   planwright answer r-4k2m9x7b 'upload[3]' retry")]
     Answer(AnswerArgs),
+    /// Serve the page, the HTTP API and MCP on one port
+    #[command(
+        after_help = "The tokens are PLANWRIGHT_TOKEN (an agent's) and PLANWRIGHT_APPROVER_TOKEN (a person's), or are made."
+    )]
+    Serve(ServeArgs),
     /// Add past plans to the planner's memory
     #[command(after_help = r#"Each line of the file is one plan; `args` may be left out:
   {"request": "ship it", "steps": [{"tool": "shell_command", "args": {"exec": "make release"}}]}"#)]
@@ -170,6 +175,20 @@ pub enum Format {
     Markdown,
 }
 
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum Dialect {
+    Native,
+    /// helmdeck.plan
+    Pack,
+}
+
+#[derive(Args)]
+pub struct ServeArgs {
+    /// Where to listen; port 0 takes any that is free
+    #[arg(long, value_name = "HOST:PORT", default_value = "127.0.0.1:8765")]
+    pub listen: String,
+}
+
 #[derive(Args)]
 pub struct PlanArgs {
     /// What to do, in plain words
@@ -181,6 +200,9 @@ pub struct PlanArgs {
     /// How to print the plan [default: text]
     #[arg(long, conflicts_with = "batch")]
     pub format: Option<Format>,
+    /// Plan by another product's rules, and print its shape
+    #[arg(long, value_enum, default_value_t = Dialect::Native, conflicts_with_all = ["format", "explain"])]
+    pub dialect: Dialect,
     /// Show for each step the words it came from, the confidence and the runners-up
     #[arg(long)]
     pub explain: bool,

@@ -10,6 +10,7 @@ use std::sync::Arc;
 
 use clap::Parser;
 use planwright_core::run::RunStatus;
+use tokio::runtime::Builder;
 
 use crate::error::{Error, Kind};
 use crate::service::{Options, Service};
@@ -76,7 +77,7 @@ impl Context {
     }
 
     async fn dispatch(&self, command: Command) -> Result<Exit, Error> {
-        use commands::{check, decide, doctor, eval, init, look, memory, plan, run, tools};
+        use commands::{check, decide, doctor, eval, init, look, memory, plan, run, serve, tools};
         match command {
             Command::Plan(args) => plan::plan(self, args).await,
             Command::Check(args) => check::check(self, &args.file).await,
@@ -89,6 +90,7 @@ impl Context {
             Command::Cancel(args) => decide::cancel(self, &args.run).await,
             Command::Answer(args) => decide::answer(self, &args).await,
             Command::Tools(args) => tools::tools(self, args).await,
+            Command::Serve(args) => serve::serve(self, &args).await,
             Command::Learn(args) => memory::learn(self, &args.file).await,
             Command::Memory(command) => memory::memory(self, &command),
             Command::Eval(args) => eval::eval(self, &args).await,
@@ -113,7 +115,12 @@ pub fn main() -> ExitCode {
     };
     let context = Context { terminal: Arc::new(Terminal::new(cli.global.json)), global: cli.global };
     // Calls wait on other processes and file work has threads of its own, so one thread drives any number of steps.
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
+    let mut builder = if matches!(cli.command, Command::Serve(_)) {
+        Builder::new_multi_thread()
+    } else {
+        Builder::new_current_thread()
+    };
+    let runtime = builder.enable_all().build();
     let result =
         runtime.map_err(|error| Error::new(Kind::SourceFailed, format!("cannot start: {error}"))).and_then(|runtime| {
             let result = runtime.block_on(context.dispatch(cli.command));

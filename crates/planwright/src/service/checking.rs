@@ -10,7 +10,7 @@ use planwright_core::run::{Limits, StepState};
 use planwright_core::text::{clip, count};
 use planwright_runtime::runner;
 use planwright_runtime::sources::{Freshness, Wanted};
-use planwright_runtime::store::{RunSummary, Setup};
+use planwright_runtime::store::{RunSummary, Setup, SubmissionKey};
 use serde_json::json;
 
 use super::Service;
@@ -24,6 +24,10 @@ pub struct Submission {
     pub inputs: Inputs,
     /// Whether a person's verdict says anything about the plan, which it does not if no one looked.
     pub teaches: bool,
+    /// The plan's approval will also cover destructive steps whose values are not known yet.
+    pub unattended: bool,
+    pub by_agent: bool,
+    pub key: Option<SubmissionKey>,
 }
 
 impl Service {
@@ -89,20 +93,15 @@ impl Service {
         Basis::of(plan, &self.settings.policy).digest()
     }
 
-    pub fn prepare(
-        &self,
-        plan: Plan,
-        typed_inputs: &[(String, String)],
-        allow_gaps: bool,
-    ) -> Result<Submission, Error> {
+    pub fn prepare(&self, plan: Plan, inputs: &Inputs, allow_gaps: bool) -> Result<Submission, Error> {
         let gaps = &plan.draft().gaps;
         if !gaps.is_empty() && !allow_gaps {
             let message =
                 format!("no tool covers {} of the request; `--allow-gaps` runs the rest", count(gaps.len(), "part"));
             return Err(Error::new(Kind::Gaps, message).with("gaps", gaps));
         }
-        let inputs = plan.bind_inputs(typed_inputs)?;
-        Ok(Submission { plan, inputs, teaches: self.uses_memory() })
+        let inputs = plan.bind_inputs(inputs)?;
+        Ok(Submission { plan, inputs, teaches: self.uses_memory(), unattended: false, by_agent: false, key: None })
     }
 
     pub fn refuse_secrets(&self, text: &str, holder: &str) -> Result<(), Error> {
@@ -117,11 +116,18 @@ impl Service {
         Limits { jobs, queues: self.toolbox.get().map(|toolbox| toolbox.queue_limits()).unwrap_or_default() }
     }
 
-    /// With `unattended`, the plan's approval will also cover destructive steps whose values are not known yet.
+    /// The run that the key has already made.
+    pub fn submitted(&self, key: &SubmissionKey) -> Result<Option<RunSummary>, Error> {
+        match self.store()?.submitted(&key.name)? {
+            Some((run, fingerprint)) if fingerprint == key.fingerprint => Ok(Some(self.store()?.summary(run)?)),
+            Some(_) => Err(Error::new(Kind::Conflict, "the key has already been used for another submission")),
+            None => Ok(None),
+        }
+    }
+
     pub fn submit(
         &self,
-        Submission { plan, inputs, teaches }: Submission,
-        unattended: bool,
+        Submission { plan, inputs, teaches, unattended, by_agent, key }: Submission,
     ) -> Result<RunSummary, Error> {
         self.refuse_secrets(&json!([&plan, &inputs]).to_string(), "the plan")?;
         let title = match (plan.draft().request.as_str(), plan.steps()) {
@@ -137,8 +143,17 @@ impl Service {
             teaches,
             model: self.options.model.clone(),
             max_tokens: self.options.max_tokens,
+            by_agent,
         };
         let (basis, limits) = (Basis::of(&plan, &self.settings.policy), self.limits(None));
-        Ok(runner::submit(self.store()?, &title, &plan, basis, inputs, &setup, limits)?)
+        let store = self.store()?;
+        store.transaction(|| {
+            if let Some(earlier) = key.as_ref().map(|key| self.submitted(key)).transpose()?.flatten() {
+                return Ok(earlier);
+            }
+            let run = runner::submit(store, &title, &plan, basis, inputs, &setup, limits)?;
+            key.iter().try_for_each(|key| store.note_submission(key, run.key))?;
+            Ok(run)
+        })
     }
 }

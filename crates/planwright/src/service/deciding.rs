@@ -1,11 +1,14 @@
 //! A person's decisions. Each is recorded here and calls no tool.
 
+use std::time::Duration;
+
 use planwright_core::output::Output;
 use planwright_core::plan::{Draft, Question};
 use planwright_core::run::{CallId, CallState, Event, Progress, Run, RunStatus, Settlement};
 use planwright_core::schema::{Shape, Types};
 use planwright_core::text::{quoted_list, suggest};
 use planwright_runtime::runner;
+use planwright_runtime::store::news::Item;
 use planwright_runtime::store::{Consent, Decision, RunKey, RunSummary, Store, Subject};
 use serde_json::Value;
 
@@ -21,6 +24,8 @@ pub struct Reply<'a> {
     pub argument: Option<&'a str>,
     /// The output of a step that is settled as `done`.
     pub output: Option<Value>,
+    /// An agent may only fill in a plan that a person has yet to see.
+    pub by_agent: bool,
 }
 
 fn conflict(message: String) -> Error {
@@ -31,7 +36,7 @@ impl Service {
     /// Finds a run by its id, or by a start of it that fits only one.
     pub fn find_run(&self, id: &str) -> Result<RunSummary, Error> {
         let mut found = self
-            .existing_store()?
+            .reader()?
             .filter(|_| id.len() > 2)
             .map(|store| store.runs_starting_with(id))
             .transpose()?
@@ -92,8 +97,30 @@ impl Service {
         Ok(self.store()?.summary(run)?)
     }
 
-    pub fn cancel(&self, run: &RunSummary) -> Result<(), Error> {
-        runner::record(self.store()?, run.key, |_| Ok(vec![Event::Cancelled]))
+    /// A run to stop or resume, which an agent may do only if an agent submitted it.
+    pub fn find_run_for(&self, id: &str, is_agent: bool) -> Result<RunSummary, Error> {
+        let run = self.find_run(id)?;
+        if is_agent && !self.store()?.setup(run.key)?.by_agent {
+            return Err(Error::new(
+                Kind::Forbidden,
+                "a person submitted this run, so only a person can stop or resume it",
+            ));
+        }
+        Ok(run)
+    }
+
+    pub async fn cancel(&self, run: &RunSummary) -> Result<(), Error> {
+        if run.status != RunStatus::Cancelled {
+            runner::record::<Error>(self.store()?, run.key, |_| Ok(vec![Event::Cancelled]))?;
+        }
+        // Whoever drives the run needs a moment to stop its calls.
+        for _ in 0..250 {
+            if !self.is_driven(run)? {
+                break;
+            }
+            tokio::time::sleep(Duration::from_millis(20)).await;
+        }
+        Ok(())
     }
 
     /// Fills a `$ask`, or settles a step that is in doubt.
@@ -111,6 +138,16 @@ impl Service {
             .and_then(|(id, element)| Some((id, Some(element.parse::<usize>().ok()?))))
             .unwrap_or((reply.step, None));
         runner::record(store, run.key, |machine| {
+            if reply.by_agent
+                && (machine.status() != RunStatus::AwaitingApproval
+                    || machine.progress(id).is_some_and(|progress| !progress.calls.is_empty()))
+            {
+                return Err(Error::new(
+                    Kind::Forbidden,
+                    "once a plan is approved, only a person can answer or settle its steps",
+                ));
+            }
+            store.announce(Some(run.key), &Item::StepAnswered { step: id.to_owned() })?;
             let Some(progress) = machine.progress(id) else {
                 let help = suggest(id, "steps", draft.steps.iter().map(|step| step.id.as_str()));
                 return Err(Error::new(Kind::NotFound, format!("the run has no step `{id}`; {help}")));
@@ -118,6 +155,12 @@ impl Service {
             let doubtful = elements_in_doubt(progress, element);
             if doubtful.is_empty() {
                 fill_question(store, run.key, &draft, id, progress, reply)?;
+                if reply.by_agent {
+                    // Whoever is looking at the plan without this answer must look again.
+                    let subject = store.plan_consent(run.key)?.subject;
+                    store.void_pending_consents(run.key)?;
+                    store.ask_consent(run.key, &subject)?;
+                }
                 return Ok(vec![Event::Answered { step: id.to_owned() }]);
             }
             let settlement = match reply.value {

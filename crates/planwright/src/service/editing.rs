@@ -17,6 +17,11 @@ pub enum Edit<'a> {
         name: &'a str,
         typed: &'a str,
     },
+    /// Fills the `$ask` at this pointer into the step.
+    Answer {
+        path: &'a str,
+        typed: &'a str,
+    },
     Drop,
 }
 
@@ -50,6 +55,12 @@ impl Service {
                         Expr::Literal(read_answer(&question, Some(plan.tool(&plan.steps()[at])), typed)?),
                     ),
                 };
+            }
+            Edit::Answer { path, typed } => {
+                let question = draft.steps[at].questions().into_iter().find(|question| question.path == path);
+                let question = question.ok_or_else(|| Error::bad_input(format!("`{id}` asks nothing at `{path}`")))?;
+                let answer = read_answer(&question, Some(plan.tool(&plan.steps()[at])), typed)?;
+                draft.steps[at].answer(&[(question.path, answer)].into());
             }
             Edit::Drop => return self.check_live(plan::read(&without_step(draft, at))).await,
         }

@@ -91,7 +91,7 @@ impl Service {
         let folder = self.state_folder();
         match self
             .existing_store()
-            .and_then(|store| store.map(|store| store.transaction(|| Ok(store.runs(1)?))).transpose())
+            .and_then(|store| store.map(|store| store.transaction(|| Ok(store.runs(&[], None, 1)?))).transpose())
         {
             Ok(Some(_)) => (Health::Ok, folder.display().to_string()),
             Ok(None) => (Health::Ok, format!("{} is made with the first run", folder.display())),

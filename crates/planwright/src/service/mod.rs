@@ -1,9 +1,12 @@
 //! The one service behind every front end, and the only code that joins planning to running. It never prints.
 
+mod brief;
 mod checking;
 mod deciding;
+mod dialects;
 mod editing;
 mod health;
+mod keeper;
 mod learning;
 mod modelling;
 mod planning;
@@ -19,22 +22,28 @@ use planwright_core::catalog::Catalog;
 use planwright_models::chat::Model;
 use planwright_runtime::secrets::Secrets;
 use planwright_runtime::sources::{BUILTIN, Freshness, Listed, Location, Surroundings, Toolbox, Wanted};
-use planwright_runtime::store::{RunSummary, Store};
+use planwright_runtime::store::{RunSummary, Setup, Store};
 use planwright_runtime::system::locked;
 use planwright_runtime::{files, process};
 use tokio::sync::OnceCell;
+
+pub use brief::{Excerpt, InboxItem, Part, RunBrief};
 
 pub use checking::Submission;
 pub use deciding::{Reply, read_answer};
 pub use editing::Edit;
 pub use health::{Finding, Health};
+pub use keeper::Keeper;
 pub use planning::{Planning, Proposal};
-pub use report::{Outcome, Request, RunLine, RunReport, StepReport};
+pub use report::{Outcome, Page, Request, RunLine, RunReport, StepReport, run_statuses, time};
 pub use running::{Driven, Driving};
 
 use crate::error::{Error, Kind};
 use crate::settings::{self, Settings, SettingsFile};
 use crate::trust::{self, Claim};
+
+/// Who a decision is recorded as coming from, when `approve` or `reject` made it.
+pub const COMMAND_LINE: &str = "command line";
 
 /// Where to work and with which tools. The fields mirror the command line's flags.
 #[derive(Clone, Debug)]
@@ -105,6 +114,8 @@ pub struct Service {
     // Each of these is opened on first use, so that a command pays only for what it needs.
     toolbox: OnceCell<Toolbox>,
     store: OnceLock<Store>,
+    /// A second connection, which a server reads through so that it waits for no commit.
+    reader: OnceLock<Store>,
     model: OnceLock<Result<Option<Arc<Model>>, String>>,
     planning: planning::Warm,
 }
@@ -132,7 +143,7 @@ impl Service {
         options.project = canonical(&options.project)?;
         options.state = options.state.map(|state| options.project.join(state));
         options.config = options.config.map(|config| options.project.join(config));
-        let (settings, locations, warned, toolbox, store, model, planning) = Default::default();
+        let (settings, locations, warned, toolbox, store, reader, model, planning) = Default::default();
         Ok(Self {
             options,
             front,
@@ -142,6 +153,7 @@ impl Service {
             warned,
             toolbox,
             store,
+            reader,
             model,
             planning,
         })
@@ -149,8 +161,25 @@ impl Service {
 
     /// The service with the project, settings and tool sources that a run remembers, unless `options` names others.
     pub fn for_run(&self, run: &RunSummary) -> Result<Self, Error> {
-        let setup = self.store()?.record(run.key)?.setup;
-        let mut options = self.options.clone();
+        self.with_setup(self.store()?.setup(run.key)?, self.options.clone())
+    }
+
+    /// The service exactly as the run remembers it, or `None` if this one is that already.
+    fn as_remembered(&self, run: &RunSummary) -> Result<Option<Self>, Error> {
+        let (setup, own) = (self.store()?.setup(run.key)?, &self.options);
+        let is_same = (&setup.tools, &setup.config, &setup.model, setup.max_tokens)
+            == (&self.locations, &own.config, &own.model, own.max_tokens);
+        if is_same && (setup.project == own.project || own.state.is_none()) {
+            return Ok(None);
+        }
+        self.with_setup(
+            setup,
+            Options { tools: Vec::new(), config: None, model: None, max_tokens: None, ..own.clone() },
+        )
+        .map(Some)
+    }
+
+    fn with_setup(&self, setup: Setup, mut options: Options) -> Result<Self, Error> {
         // A state folder inside the project moves with it; one that is kept elsewhere may serve many projects.
         if options.state.is_some() && setup.project != options.project {
             options.tools = (options.tools.into_iter())
@@ -161,7 +190,11 @@ impl Service {
         options.config = options.config.or(setup.config);
         options.model = options.model.or(setup.model);
         options.max_tokens = options.max_tokens.or(setup.max_tokens);
-        let mut service = Self { store: self.store.clone(), ..Self::open(options, self.front.clone())? };
+        let mut service = Self {
+            store: self.store.clone(),
+            secrets: self.secrets.clone(),
+            ..Self::open(options, self.front.clone())?
+        };
         if service.options.tools.is_empty() {
             service.locations = setup.tools;
         }
@@ -233,6 +266,25 @@ impl Service {
     /// For commands that only read, and so should not leave a state folder behind.
     fn existing_store(&self) -> Result<Option<&Store>, Error> {
         (self.store.get().is_some() || Store::exists_in(&self.state_folder())).then(|| self.store()).transpose()
+    }
+
+    fn reader(&self) -> Result<Option<&Store>, Error> {
+        self.reader.get().map_or_else(|| self.existing_store(), |reader| Ok(Some(reader)))
+    }
+
+    /// Readies the service to answer many callers for a long time.
+    pub fn open_for_serving(&self) -> Result<(), Error> {
+        let reader = self.store()?.reopened()?;
+        self.reader.get_or_init(|| reader);
+        Ok(())
+    }
+
+    pub fn settings(&self) -> &Settings {
+        &self.settings
+    }
+
+    pub fn secrets(&self) -> &Secrets {
+        &self.secrets
     }
 
     pub async fn toolbox(&self) -> Result<&Toolbox, Error> {

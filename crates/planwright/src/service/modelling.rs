@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use planwright_core::diagnostic::Code;
 use planwright_core::plan::{Draft, Provenance};
-use planwright_models::chat::{Meter, Model, ModelId, Usage};
+use planwright_models::chat::{Fault, Meter, Model, ModelId, Provider, Usage};
 use planwright_planner::Explanation;
 use planwright_planner::model::{self, Failure, Job, Situation};
 use planwright_runtime::agents::Agents;
@@ -50,6 +50,29 @@ impl Service {
         }
     }
 
+    /// A client may choose only among the providers that have a key or settings here, and a command only by settings.
+    pub fn admit_model(&self, name: &str) -> Result<(), Error> {
+        let is_own = [&self.options.model, &self.settings.model].into_iter().flatten().any(|own| own == name);
+        if is_own || name == BUILTIN {
+            return Ok(());
+        }
+        let id: ModelId = name.parse().map_err(Error::bad_input)?;
+        let shares_provider = self
+            .model()
+            .ok()
+            .flatten()
+            .is_some_and(|own| own.id().provider == id.provider && id.provider != Provider::Cli);
+        if id.provider.is_set_up() || shares_provider || self.settings.names_model(&id) {
+            return Ok(());
+        }
+        Err(Error::bad_input(format!("this server has no key or settings for the provider `{}`", id.provider)))
+    }
+
+    /// The planner that a request gets if it names none.
+    pub fn default_model(&self) -> &str {
+        self.options.model.as_deref().or(self.settings.model.as_deref()).unwrap_or(BUILTIN)
+    }
+
     pub(super) fn model_options(&self, id: &ModelId) -> model::Options {
         self.settings.of_model(id).planning()
     }
@@ -90,7 +113,8 @@ impl Service {
         match failure {
             Failure::NoMatch(gaps) => no_match(request, &gaps, ready)
                 .noting(gaps.iter().map(|gap| format!("{}: \"{}\": {}", model.id(), gap.text, gap.reason))),
-            Failure::Model(error) => Error::new(Kind::ModelFailed, self.secrets.hide(&error.message)),
+            Failure::Model(error) => Error::new(Kind::ModelFailed, self.secrets.hide(&error.message))
+                .with("timed_out", error.fault == Fault::TimedOut),
             Failure::Invalid(faults) => Error::from(faults).preceded_by(&format!("{} wrote no valid plan", model.id())),
         }
     }
@@ -104,7 +128,7 @@ impl Service {
     ) -> Result<(Draft, Vec<Explanation>), Error> {
         let meter = self.meter(Usage::default());
         let mut job = self.job(request, None, ready, model, &meter);
-        job.options.most_room = planning.most_room;
+        planning.adjust.iter().for_each(|adjust| adjust(&mut job.options));
         let failure = match self.waiting_for(model, job.propose()).await {
             Ok(draft) => {
                 let explain = |step: &planwright_core::plan::Step| Explanation {

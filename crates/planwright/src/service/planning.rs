@@ -25,15 +25,32 @@ pub struct Proposal {
     pub explanations: Vec<Explanation>,
 }
 
+impl Proposal {
+    /// The explanation goes under `planner`, so that the result is still a plan file.
+    pub fn to_json(&self, explains: bool) -> Value {
+        let mut plan = serde_json::json!(self.plan);
+        if explains {
+            plan["planner"]["explanation"] = serde_json::json!(self.explanations);
+        }
+        plan
+    }
+}
+
 /// What is slow to make and is kept between requests.
 #[derive(Default)]
 pub(super) struct Warm {
     /// The embeddings, and why there are none if there are none.
     meanings: OnceCell<(Meanings, Option<String>)>,
     planner: Mutex<Option<Arc<Planner>>>,
+    /// For the last catalog that was not the sources'.
+    other_planner: Mutex<Option<Arc<Planner>>>,
+    /// The pack dialect's catalog, with the sources' catalog that it was made from.
+    pub packs: Mutex<Option<(Arc<Catalog>, Arc<Catalog>)>>,
     /// With the version of the store's memory that it was read from, if it was.
     pub memory: Mutex<Option<(Option<MemoryVersion>, Arc<Memory>)>>,
 }
+
+pub type Adjustment = Arc<dyn Fn(&mut planwright_planner::model::Options) + Send + Sync>;
 
 /// How one request differs from the service's own way of planning.
 #[derive(Clone, Default)]
@@ -42,8 +59,8 @@ pub struct Planning {
     pub catalog: Option<Arc<Catalog>>,
     /// As `--model`.
     pub model: Option<String>,
-    /// A limit on the tokens of each of the model's replies.
-    pub most_room: Option<u64>,
+    /// Changes how the model is asked.
+    pub adjust: Option<Adjustment>,
     pub no_fallback: bool,
 }
 
@@ -115,9 +132,9 @@ impl Service {
 
     /// With `own`, a planner over that catalog instead of the sources'.
     pub(super) async fn ready(&self, own: Option<Arc<Catalog>>) -> Result<Ready, Error> {
-        let (is_shared, catalog) = match own {
-            Some(own) => (false, own),
-            None => (true, self.catalog(Freshness::Cached).await?),
+        let (kept, catalog) = match own {
+            Some(own) => (&self.planning.other_planner, own),
+            None => (&self.planning.planner, self.catalog(Freshness::Cached).await?),
         };
         let (meanings, memory) = (self.meanings().await, self.memory().await);
         let index = || {
@@ -128,10 +145,8 @@ impl Service {
                 &self.indexing("Indexing the tools (once)"),
             ))
         };
-        if !is_shared {
-            return Ok(Ready { planner: index(), memory });
-        }
-        let mut warm = self.planning.planner.lock().await;
+
+        let mut warm = kept.lock().await;
         warm.take_if(|planner| !Arc::ptr_eq(planner.catalog(), &catalog));
         Ok(Ready { planner: warm.get_or_insert_with(index).clone(), memory })
     }
@@ -151,17 +166,32 @@ impl Service {
     }
 
     pub async fn plan_with(&self, request: &str, planning: Planning) -> Result<Proposal, Error> {
+        let (draft, explanations, catalog) = self.draft(request, &planning).await?;
+        let plan = check(draft, &catalog, &self.settings.policy)?.with_id(system::new_id("p", 8));
+        Ok(Proposal { plan, explanations })
+    }
+
+    /// What a planner proposes, with the catalog that it chose from.
+    pub(super) async fn draft(
+        &self,
+        request: &str,
+        planning: &Planning,
+    ) -> Result<(Draft, Vec<Explanation>, Arc<Catalog>), Error> {
         admit(request)?;
         self.refuse_secrets(request, "the request")?;
         let model = self.planning_model(planning.model.as_deref())?;
         let ready = self.ready(planning.catalog.clone()).await?;
         let (draft, explanations) = match model {
             None => self.plan_unaided(request, &ready)?,
-            Some(model) => self.plan_aided(request, &ready, &model, &planning).await?,
+            Some(model) => self.plan_aided(request, &ready, &model, planning).await?,
         };
-        let plan = check(draft, ready.planner.catalog(), &self.settings.policy)?.with_id(system::new_id("p", 8));
-        self.refuse_secrets(&serde_json::json!(plan).to_string(), "the plan")?;
-        Ok(Proposal { plan, explanations })
+        self.refuse_secrets(&draft.to_json().to_string(), "the plan")?;
+        Ok((draft, explanations, ready.planner.catalog().clone()))
+    }
+
+    /// Loads the embedder, and indexes the tools and the memory, so that the first request need not wait.
+    pub async fn warm_up(&self) -> Result<(), Error> {
+        self.shortlist("list the files", None, 1).await.map(drop)
     }
 
     pub(super) fn plan_unaided(&self, request: &str, ready: &Ready) -> Result<(Draft, Vec<Explanation>), Error> {

@@ -11,25 +11,35 @@ use planwright_models::chat::Usage;
 use planwright_runtime::store::{Consent, Revision, RunKey, RunSummary, Store, Subject};
 use serde::{Serialize, Serializer};
 use serde_json::Value;
+use utoipa::ToSchema;
+use utoipa::openapi::{ObjectBuilder, Type};
 
 use super::Service;
 use crate::error::Error;
 
-#[derive(Serialize)]
+pub struct Page<T> {
+    pub items: Vec<T>,
+    pub next: Option<String>,
+}
+
+#[derive(Serialize, ToSchema)]
 pub struct RunLine {
     pub run: String,
+    #[schema(schema_with = run_statuses)]
     pub status: RunStatus,
     pub title: String,
     #[serde(serialize_with = "timestamp")]
+    #[schema(value_type = String, format = DateTime)]
     pub created_at: Millis,
     #[serde(serialize_with = "timestamp")]
+    #[schema(value_type = String, format = DateTime)]
     pub updated_at: Millis,
     /// The status is `running`, but the process that drove the run is gone.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub interrupted: bool,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, ToSchema)]
 pub struct RunReport {
     #[serde(flatten)]
     pub line: RunLine,
@@ -38,9 +48,11 @@ pub struct RunReport {
     pub approvals: Vec<Request>,
     /// What the run's steps and revisions have spent on a language model.
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(value_type = Option<Object>)]
     pub usage: Option<Usage>,
     /// Who made the plan, and what that cost.
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(value_type = Option<Object>)]
     pub planner: Option<Provenance>,
     #[serde(skip)]
     pub draft: Draft,
@@ -49,23 +61,26 @@ pub struct RunReport {
     pub tools: BTreeMap<String, Tool>,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, ToSchema)]
 pub struct StepReport {
     pub id: String,
     pub tool: String,
     #[serde(flatten)]
     pub result: Outcome,
     #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[schema(value_type = Vec<Object>)]
     pub questions: Vec<Question>,
     /// The calls of a `for_each`.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub elements: Vec<Outcome>,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, ToSchema)]
 pub struct Outcome {
+    #[schema(schema_with = step_statuses)]
     pub status: StepStatus,
     #[serde(skip_serializing_if = "Option::is_none", serialize_with = "output_value")]
+    #[schema(value_type = Option<Value>)]
     pub output: Option<Output>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub error: Option<String>,
@@ -74,19 +89,25 @@ pub struct Outcome {
     pub reason: Option<String>,
     pub attempts: u32,
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(value_type = Option<u64>)]
     pub duration_ms: Option<Millis>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub started_at: Option<String>,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, ToSchema)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub enum Request {
     Plan {
         id: String,
         digest: String,
+        #[schema(value_type = Object)]
         plan: Box<Draft>,
+        #[schema(value_type = Object)]
         inputs: Inputs,
         changes: Vec<String>,
         #[serde(skip_serializing_if = "Option::is_none")]
+        #[schema(value_type = Option<Object>)]
         revision: Option<Revision>,
     },
     Step {
@@ -99,7 +120,23 @@ pub enum Request {
 }
 
 fn timestamp<S: Serializer>(at: &Millis, serializer: S) -> Result<S::Ok, S::Error> {
-    serializer.collect_str(&jiff::Timestamp::from_millisecond(at.cast_signed()).unwrap_or_default())
+    serializer.serialize_str(&time(*at))
+}
+
+pub fn time(at: Millis) -> String {
+    jiff::Timestamp::from_millisecond(at.cast_signed()).unwrap_or_default().to_string()
+}
+
+fn one_of(names: &[&str]) -> ObjectBuilder {
+    ObjectBuilder::new().schema_type(Type::String).enum_values(Some(names.iter().copied()))
+}
+
+pub fn run_statuses() -> ObjectBuilder {
+    one_of(RunStatus::NAMES)
+}
+
+fn step_statuses() -> ObjectBuilder {
+    one_of(StepStatus::NAMES)
 }
 
 fn output_value<S: Serializer>(output: &Option<Output>, serializer: S) -> Result<S::Ok, S::Error> {
@@ -117,7 +154,15 @@ impl Outcome {
         let started = progress.calls.iter().filter_map(|call| call.started_at).min();
         let ended = progress.calls.iter().filter_map(|call| call.ended_at).max().filter(|_| progress.state.has_ended());
         let attempts = progress.calls.iter().map(|call| call.attempt).max().unwrap_or(0);
-        Self { status: progress.status(), output: None, error, reason, attempts, duration_ms: elapsed(started, ended) }
+        Self {
+            status: progress.status(),
+            output: None,
+            error,
+            reason,
+            attempts,
+            duration_ms: elapsed(started, ended),
+            started_at: started.map(time),
+        }
     }
 
     fn of_call(call: &Call) -> Self {
@@ -134,6 +179,7 @@ impl Outcome {
             reason,
             attempts: call.attempt,
             duration_ms: elapsed(call.started_at, call.ended_at),
+            started_at: call.started_at.map(time),
         }
     }
 }
@@ -142,7 +188,7 @@ fn elapsed(started: Option<Millis>, ended: Option<Millis>) -> Option<Millis> {
     Some(ended?.saturating_sub(started?))
 }
 
-fn line_of(store: &Store, run: RunSummary) -> RunLine {
+pub(super) fn line_of(store: &Store, run: RunSummary) -> RunLine {
     let interrupted = run.status == RunStatus::Running && !store.is_driven(run.key);
     RunLine {
         run: run.id,
@@ -155,14 +201,19 @@ fn line_of(store: &Store, run: RunSummary) -> RunLine {
 }
 
 impl Service {
-    /// Newest first.
-    pub fn runs(&self, limit: usize) -> Result<Vec<RunLine>, Error> {
-        let Some(store) = self.existing_store()? else { return Ok(Vec::new()) };
-        Ok(store.runs(limit)?.into_iter().map(|run| line_of(store, run)).collect())
+    /// Newest first. `cursor` is the `next` of the page before.
+    pub fn runs(&self, statuses: &[RunStatus], cursor: Option<&str>, limit: usize) -> Result<Page<RunLine>, Error> {
+        let before = cursor.map(|id| self.find_run(id)).transpose()?.map(|run| run.key);
+        let Some(store) = self.reader()? else { return Ok(Page { items: Vec::new(), next: None }) };
+        let mut runs = store.runs(statuses, before, limit.saturating_add(1))?;
+        let has_more = runs.len() > limit;
+        runs.truncate(limit);
+        let next = runs.last().filter(|_| has_more).map(|run| run.id.clone());
+        Ok(Page { items: runs.into_iter().map(|run| line_of(store, run)).collect(), next })
     }
 
     pub fn report(&self, run: &RunSummary) -> Result<RunReport, Error> {
-        let store = self.store()?;
+        let store = self.reader.get().map_or_else(|| self.store(), Ok)?;
         store.reading(|| {
             let (mut draft, machine) = (store.record(run.key)?.draft, store.machine(run.key)?);
             let (mut steps, mut tools, untouched) = (Vec::new(), BTreeMap::new(), Progress::default());

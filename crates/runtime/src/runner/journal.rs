@@ -3,6 +3,7 @@
 use planwright_core::run::{Change, Effect, Event, Phase, Run, RunStatus};
 
 use super::RunError;
+use crate::store::news::{Item, StepNews};
 use crate::store::{Result, RunKey, Store};
 use crate::system::now;
 
@@ -58,6 +59,12 @@ impl Journal {
             Change::Step(at) | Change::Call(at, _) => at..at + 1,
             Change::Everything => 0..self.machine.snapshot().specs.len(),
         });
-        Ok(positions.collect::<std::collections::BTreeSet<_>>().into_iter().collect())
+        let positions: Vec<usize> = positions.collect::<std::collections::BTreeSet<_>>().into_iter().collect();
+        let state = self.machine.snapshot();
+        let steps = positions
+            .iter()
+            .map(|at| StepNews { id: state.specs[*at].id.clone(), status: state.progress[*at].status() });
+        store.announce(Some(self.run), &Item::RunChanged { status: self.machine.status(), steps: steps.collect() })?;
+        Ok(positions)
     }
 }

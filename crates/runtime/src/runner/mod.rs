@@ -36,7 +36,7 @@ pub trait Observer: Send + Sync {
 
 impl Observer for () {}
 
-/// Stores a run that awaits approval, with the request for it.
+/// Stores a run that awaits approval, with the request for it. The caller holds a transaction.
 pub fn submit(
     store: &Store,
     title: &str,
@@ -47,11 +47,9 @@ pub fn submit(
     limits: Limits,
 ) -> Result<RunSummary, RunError> {
     let machine = Run::new(plan.specs(), limits)?;
-    store.transaction(|| {
-        let run = store.insert_run(title, plan, &inputs, setup, &machine)?;
-        store.ask_consent(run.key, &Subject::Plan { basis, inputs, changes: Vec::new(), revision: None })?;
-        Ok(run)
-    })
+    let run = store.insert_run(title, plan, &inputs, setup, &machine)?;
+    store.ask_consent(run.key, &Subject::Plan { basis, inputs, changes: Vec::new(), revision: None })?;
+    Ok(run)
 }
 
 /// Records what a person decided, and calls no tool.

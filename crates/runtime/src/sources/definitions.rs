@@ -13,7 +13,7 @@ pub struct Definitions {
 
 const SCHEMA_KEYS: [&str; 3] = ["inputSchema", "input_schema", "parameters"];
 
-/// `None` if the value is no list of definitions, nor one definition.
+/// `None` if the value is no list of definitions, nor one definition, nor a pack catalog.
 pub fn read(value: &Value) -> Option<Definitions> {
     let list = ["", "/tools", "/result/tools", "/functions"]
         .into_iter()
@@ -23,7 +23,7 @@ pub fn read(value: &Value) -> Option<Definitions> {
         None if SCHEMA_KEYS.iter().chain(&["function"]).any(|key| value.get(key).is_some()) => {
             vec![(String::new(), value)]
         }
-        None => return None,
+        None => return super::packs::read(value),
     };
     let mut definitions = Definitions::default();
     for (pointer, entry) in entries {

@@ -95,7 +95,7 @@ fn from_document(
     }
     let Some(read) = definitions::read(value) else {
         return Err(format!(
-            "{origin} holds no tools: expected an MCP client configuration (`mcpServers`), an OpenAPI document (`openapi`), or a list of tool definitions (`tools`)"
+            "{origin} holds no tools: expected an MCP client configuration (`mcpServers`), an OpenAPI document (`openapi`), a list of tool definitions (`tools`), or a pack catalog (`packs`)"
         ));
     };
     let mut faults = read.faults.iter().take(20).map(|(pointer, cause)| format!("{}: {cause}", place(pointer)));

@@ -7,6 +7,7 @@ pub mod mcp;
 pub mod model;
 mod openapi;
 mod options;
+mod packs;
 mod skills;
 mod toolbox;
 mod variables;

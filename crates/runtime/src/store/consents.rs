@@ -7,6 +7,7 @@ use rusqlite::{Row, params};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::news::Item;
 use super::{Json, Result, RunKey, Store, json, millis, now};
 use crate::system::new_id;
 
@@ -73,6 +74,7 @@ impl Store {
             "INSERT INTO consents (id, run, decision, created_at, subject) VALUES (?1, ?2, ?3, ?4, ?5)",
             values,
         )?;
+        self.announce(Some(run), &Item::PermissionRequest { request: id.clone() })?;
         Ok(id)
     }
 
@@ -109,10 +111,13 @@ impl Store {
     /// False if the request was no longer pending.
     pub fn decide_consent(&self, id: &str, decision: Decision, by: &str) -> Result<bool> {
         let values = params![id, Json(decision), by, now(), Json(Decision::Pending)];
-        Ok(self.execute(
-            "UPDATE consents SET decision = ?2, decided_by = ?3, decided_at = ?4 WHERE id = ?1 AND decision = ?5",
-            values,
-        )? == 1)
+        let sql = "UPDATE consents SET decision = ?2, decided_by = ?3, decided_at = ?4 WHERE id = ?1 AND decision = ?5 RETURNING run";
+        let Some(run) = self.rows(sql, values, |row| row.get::<_, Option<i64>>(0))?.pop() else { return Ok(false) };
+        self.announce(
+            run.map(RunKey),
+            &Item::PermissionDecided { request: id.to_owned(), decision, by: by.to_owned() },
+        )?;
+        Ok(true)
     }
 
     pub fn void_pending_consents(&self, run: RunKey) -> Result<()> {

@@ -10,7 +10,12 @@ const MIGRATIONS: [&str; 1] = [r"
     -- Small and often rewritten, so kept apart from the plan.
     CREATE TABLE runs (
         key INTEGER PRIMARY KEY AUTOINCREMENT, id TEXT NOT NULL UNIQUE, title TEXT NOT NULL, status TEXT NOT NULL,
-        phase TEXT NOT NULL, limits TEXT NOT NULL, usage TEXT NOT NULL DEFAULT '{}', created_at INTEGER NOT NULL, updated_at INTEGER NOT NULL);
+        phase TEXT NOT NULL, limits TEXT NOT NULL, usage TEXT NOT NULL DEFAULT '{}', created_at INTEGER NOT NULL,
+    updated_at INTEGER NOT NULL, news_before INTEGER NOT NULL);
+CREATE INDEX runs_by_status ON runs (status);
+-- What has happened to every run, in the order of the commits, for clients to follow.
+CREATE TABLE news (key INTEGER PRIMARY KEY, at INTEGER NOT NULL, run INTEGER, item TEXT NOT NULL);
+CREATE TABLE submissions (name TEXT PRIMARY KEY, fingerprint TEXT NOT NULL, run INTEGER NOT NULL) WITHOUT ROWID;
     CREATE TABLE plans (run INTEGER PRIMARY KEY, setup TEXT NOT NULL, inputs TEXT NOT NULL, plan TEXT NOT NULL, specs TEXT NOT NULL);
     -- The machine's state: a row for each step, at element -1, and one for each of its calls.
     CREATE TABLE states (

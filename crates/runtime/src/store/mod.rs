@@ -4,6 +4,7 @@ mod consents;
 mod lock;
 mod memory;
 mod migrations;
+pub mod news;
 mod outputs;
 mod runs;
 
@@ -20,7 +21,7 @@ use serde::de::DeserializeOwned;
 pub use consents::{Consent, Decision, Revision, Subject};
 pub use lock::RunLock;
 pub use memory::{MemoryVersion, Remembered};
-pub use runs::{RunKey, RunRecord, RunSummary, Setup};
+pub use runs::{RunKey, RunRecord, RunSummary, Setup, SubmissionKey};
 
 use crate::process::crash_point;
 
@@ -74,6 +75,11 @@ impl Store {
         let store = Self { connection: Arc::new(ReentrantMutex::new(connection)), folder: folder.to_owned() };
         store.migrate()?;
         Ok(store)
+    }
+
+    /// Another connection, whose reads wait for no commit of this one.
+    pub fn reopened(&self) -> Result<Self> {
+        Self::open(&self.folder)
     }
 
     /// All of `work` is stored, or none of it.

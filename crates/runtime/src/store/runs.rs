@@ -11,6 +11,7 @@ use rusqlite::{Row, params};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::news::Item;
 use super::{Json, Result, Store, StoreError, json, millis, now};
 use crate::sources::Location;
 use crate::system::new_id;
@@ -18,7 +19,7 @@ use crate::system::new_id;
 const STEP_ROW: i64 = -1;
 
 /// A run's place in this store. People and other stores know a run by its id.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct RunKey(pub(super) i64);
 
 /// What a later process needs to go on with the run. It names files and holds no secret.
@@ -35,6 +36,16 @@ pub struct Setup {
     /// The language model and the cap on its tokens, where flags named them.
     pub model: Option<String>,
     pub max_tokens: Option<u64>,
+    /// An agent submitted the run, so an agent may cancel it.
+    pub by_agent: bool,
+}
+
+/// Makes a submission that is sent twice count once.
+#[derive(Clone, Debug)]
+pub struct SubmissionKey {
+    pub name: String,
+    /// Tells a repeat from another submission under the same name.
+    pub fingerprint: String,
 }
 
 #[derive(Clone, Debug)]
@@ -79,27 +90,58 @@ impl Store {
     ) -> Result<RunSummary> {
         let (id, state) = (new_id("r", 8), machine.snapshot());
         self.execute(
-            "INSERT INTO runs (id, title, status, phase, limits, created_at, updated_at) VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?6)",
-            params![id, title, machine.status().as_str(), Json(state.phase), Json(&state.limits), now()],
+            "INSERT INTO runs (id, title, status, phase, limits, created_at, updated_at, news_before)
+             VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?6, ?7)",
+            params![
+                id,
+                title,
+                machine.status().as_str(),
+                Json(state.phase),
+                Json(&state.limits),
+                now(),
+                self.latest_news()?
+            ],
         )?;
         let key = RunKey(self.connection.lock().last_insert_rowid());
         let values = params![key.0, Json(setup), Json(inputs), Json(plan), Json(&state.specs)];
         self.execute("INSERT INTO plans (run, setup, inputs, plan, specs) VALUES (?1, ?2, ?3, ?4, ?5)", values)?;
+        self.announce(Some(key), &Item::RunCreated { title: title.to_owned(), status: machine.status() })?;
         self.summary(key)
+    }
+
+    /// The run that was submitted under this name, with that submission's fingerprint.
+    pub fn submitted(&self, name: &str) -> Result<Option<(RunKey, String)>> {
+        let read = |row: &Row<'_>| Ok((RunKey(row.get(0)?), row.get(1)?));
+        Ok(self.rows("SELECT run, fingerprint FROM submissions WHERE name = ?1", [name], read)?.pop())
+    }
+
+    pub fn note_submission(&self, key: &SubmissionKey, run: RunKey) -> Result<()> {
+        self.execute(
+            "INSERT INTO submissions (name, fingerprint, run) VALUES (?1, ?2, ?3)",
+            params![key.name, key.fingerprint, run.0],
+        )
+        .map(drop)
     }
 
     pub fn summary(&self, run: RunKey) -> Result<RunSummary> {
         self.row(&format!("{SUMMARY} WHERE key = ?1"), [run.0], summary)
     }
 
-    /// Newest first.
-    pub fn runs(&self, limit: usize) -> Result<Vec<RunSummary>> {
-        self.rows(&format!("{SUMMARY} ORDER BY key DESC LIMIT ?1"), [i64::try_from(limit).unwrap_or(-1)], summary)
+    /// Newest first: those older than `before`, of any of the statuses if some are given.
+    pub fn runs(&self, statuses: &[RunStatus], before: Option<RunKey>, limit: usize) -> Result<Vec<RunSummary>> {
+        let among = statuses.iter().map(|status| format!("'{status}'")).collect::<Vec<_>>().join(", ");
+        let chosen = if statuses.is_empty() { String::new() } else { format!("status IN ({among}) AND") };
+        let values = [before.map_or(i64::MAX, |run| run.0), i64::try_from(limit).unwrap_or(-1)];
+        self.rows(&format!("{SUMMARY} WHERE {chosen} key < ?1 ORDER BY key DESC LIMIT ?2"), values, summary)
     }
 
     /// The first few runs whose ids start with `prefix`.
     pub fn runs_starting_with(&self, prefix: &str) -> Result<Vec<RunSummary>> {
         self.rows(&format!("{SUMMARY} WHERE id >= ?1 AND id < ?1 || '~' ORDER BY id LIMIT 5"), [prefix], summary)
+    }
+
+    pub fn setup(&self, run: RunKey) -> Result<Setup> {
+        self.row("SELECT setup FROM plans WHERE run = ?1", [run.0], |row| json(row, 0))
     }
 
     pub fn record(&self, run: RunKey) -> Result<RunRecord> {
@@ -146,8 +188,13 @@ impl Store {
 
     pub(crate) fn save_machine(&self, run: RunKey, machine: &Run, changes: &BTreeSet<Change>) -> Result<()> {
         let state = machine.snapshot();
-        let values = params![run.0, machine.status().as_str(), Json(state.phase), Json(&state.limits), now()];
-        self.execute("UPDATE runs SET status = ?2, phase = ?3, limits = ?4, updated_at = ?5 WHERE key = ?1", values)?;
+        let values = params![run.0, Json(state.phase), Json(&state.limits), now()];
+        self.execute("UPDATE runs SET phase = ?2, limits = ?3, updated_at = ?4 WHERE key = ?1", values)?;
+        // Apart from the rest, so that most commits leave the index alone.
+        self.execute(
+            "UPDATE runs SET status = ?2 WHERE key = ?1 AND status != ?2",
+            params![run.0, machine.status().as_str()],
+        )?;
         let save = |change: &Change| {
             const SQL: &str = "INSERT OR REPLACE INTO states (run, step, element, state) VALUES (?1, ?2, ?3, ?4)";
             match *change {

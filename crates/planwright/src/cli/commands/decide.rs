@@ -1,19 +1,16 @@
 //! `approve`, `reject`, `answer` and `cancel`.
 
-use std::time::Duration;
-
-use planwright_core::run::RunStatus;
 use planwright_runtime::store::RunSummary;
 
 use super::run::{WhenBusy, finish, go_on};
 use crate::cli::args::{AnswerArgs, DecideArgs, DriveArgs};
 use crate::cli::{Context, Exit};
 use crate::error::Error;
-use crate::service::{Reply, Service};
+use crate::service::{COMMAND_LINE, Reply, Service};
 
 pub async fn decide(context: &Context, args: &DecideArgs, approves: bool) -> Result<Exit, Error> {
     let service = context.service_without_settings()?;
-    let run = service.decide(&args.id, approves, "command line")?;
+    let run = service.decide(&args.id, approves, COMMAND_LINE)?;
     let exit = then_go_on(context, service, &run, &args.drive, args.no_run).await?;
     // A refusal that was asked for is no failure of the command.
     Ok(if !approves && exit == Exit::Failed { Exit::Done } else { exit })
@@ -24,7 +21,13 @@ pub async fn answer(context: &Context, args: &AnswerArgs) -> Result<Exit, Error>
     let run = service.find_run(&args.run)?;
     service.answer(
         &run,
-        &Reply { step: &args.step, value: &args.value, argument: args.arg.as_deref(), output: args.output.clone() },
+        &Reply {
+            step: &args.step,
+            value: &args.value,
+            argument: args.arg.as_deref(),
+            output: args.output.clone(),
+            by_agent: false,
+        },
     )?;
     then_go_on(context, service, &run, &args.drive, args.no_run).await
 }
@@ -46,16 +49,7 @@ async fn then_go_on(
 pub async fn cancel(context: &Context, id: &str) -> Result<Exit, Error> {
     let service = context.service_without_settings()?;
     let run = service.find_run(id)?;
-    if run.status != RunStatus::Cancelled {
-        service.cancel(&run)?;
-    }
-    // The process that drives the run needs a moment to stop its calls.
-    for _ in 0..250 {
-        if !service.is_driven(&run)? {
-            break;
-        }
-        tokio::time::sleep(Duration::from_millis(20)).await;
-    }
+    service.cancel(&run).await?;
     finish(context, &service.report(&run)?, None);
     Ok(Exit::Done)
 }

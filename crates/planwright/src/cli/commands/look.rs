@@ -9,9 +9,8 @@ use crate::cli::{Context, Exit};
 use crate::error::{Error, Kind};
 
 pub fn runs(context: &Context, limit: usize) -> Result<Exit, Error> {
-    let mut runs = context.service_without_settings()?.runs(limit.saturating_add(1))?;
-    let has_more = runs.len() > limit;
-    runs.truncate(limit);
+    let page = context.service_without_settings()?.runs(&[], None, limit)?;
+    let (runs, has_more) = (page.items, page.next.is_some());
     let rest = if has_more { "There are older runs; --limit lists more.\n" } else { "" };
     context.terminal.result(&json!({"runs": runs, "more": has_more}), || view::run::list(&runs) + rest);
     Ok(Exit::Done)

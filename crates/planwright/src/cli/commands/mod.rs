@@ -11,6 +11,7 @@ pub mod memory;
 pub mod plan;
 mod review;
 pub mod run;
+pub mod serve;
 pub mod tools;
 
 use std::path::Path;

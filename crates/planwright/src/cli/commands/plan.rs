@@ -1,13 +1,16 @@
 //! `plan`.
 
 use std::path::Path;
+use std::sync::Arc;
 
+use planwright_core::catalog::Catalog;
 use planwright_core::check::Plan;
+use planwright_dialects::pack;
 use planwright_runtime::files;
 use serde_json::json;
 
 use super::batch;
-use crate::cli::args::{Format, PlanArgs};
+use crate::cli::args::{Dialect, Format, PlanArgs};
 use crate::cli::view::{self, diagram};
 use crate::cli::{Context, Exit};
 use crate::error::Error;
@@ -18,12 +21,19 @@ pub async fn plan(context: &Context, args: PlanArgs) -> Result<Exit, Error> {
     let result = match &args.batch {
         Some(file) => {
             let answer = async |service: &Service, request: &str, catalog| {
-                Ok(to_json(
-                    &service.plan_with(request, Planning { catalog, ..Planning::default() }).await?,
-                    args.explain,
-                ))
+                if args.dialect == Dialect::Pack {
+                    return Ok(json!(plan_pack(service, request, catalog).await?));
+                }
+                Ok(service.plan_with(request, Planning { catalog, ..Planning::default() }).await?.to_json(args.explain))
             };
             batch::each_line(context, &service, file, answer).await
+        }
+        None if args.dialect == Dialect::Pack => {
+            plan_pack(&service, &args.request.join(" "), None).await.and_then(|output| {
+                args.out.iter().try_for_each(|path| write(path, &format!("{:#}\n", json!(output))))?;
+                context.terminal.result(&output, || format!("{}\n", view::safe::lines(&output.rewritten_prompt)));
+                Ok(Exit::Done)
+            })
         }
         None => service.plan(&args.request.join(" ")).await.and_then(|proposal| print(context, &args, &proposal)),
     };
@@ -31,17 +41,26 @@ pub async fn plan(context: &Context, args: PlanArgs) -> Result<Exit, Error> {
     result
 }
 
+async fn plan_pack(service: &Service, request: &str, catalog: Option<Arc<Catalog>>) -> Result<pack::Output, Error> {
+    let model = Some(service.default_model()).filter(|model| model.contains('/')).unwrap_or(pack::BUILTIN_MODEL);
+    let input = pack::Input::read(&json!({"user_intent": request, "model": model})).map_err(Error::bad_input)?;
+    service.plan_pack(&input, catalog).await
+}
+
+fn write(path: &Path, text: &str) -> Result<(), Error> {
+    let written = files::write_whole(path, text.as_bytes());
+    written.map_err(|error| Error::bad_input(format!("cannot write {}: {}", path.display(), files::cause(&error))))
+}
+
 fn print(context: &Context, args: &PlanArgs, proposal: &Proposal) -> Result<Exit, Error> {
     let (terminal, plan) = (&context.terminal, &proposal.plan);
     if let Some(path) = &args.out {
         let text = render(plan, args.format.unwrap_or_else(|| format_of(path)), 100);
-        let written = files::write_whole(path, console::strip_ansi_codes(&text).as_bytes());
-        written
-            .map_err(|error| Error::bad_input(format!("cannot write {}: {}", path.display(), files::cause(&error))))?;
+        write(path, &console::strip_ansi_codes(&text))?;
     }
     match args.format.filter(|_| args.out.is_none()).unwrap_or(Format::Text) {
-        _ if terminal.json => terminal.print_json(&to_json(proposal, args.explain)),
-        Format::Json => terminal.print_data(&format!("{:#}\n", to_json(proposal, args.explain))),
+        _ if terminal.json => terminal.print_json(&proposal.to_json(args.explain)),
+        Format::Json => terminal.print_data(&format!("{:#}\n", proposal.to_json(args.explain))),
         Format::Text => terminal.print(&render(plan, Format::Text, terminal.width())),
         other => terminal.print_data(&render(plan, other, terminal.width())),
     }
@@ -54,15 +73,6 @@ fn print(context: &Context, args: &PlanArgs, proposal: &Proposal) -> Result<Exit
         }
     }
     Ok(Exit::Done)
-}
-
-/// The explanation goes under `planner`, so that the result is still a plan file.
-fn to_json(proposal: &Proposal, explains: bool) -> serde_json::Value {
-    let mut plan = json!(proposal.plan);
-    if explains {
-        plan["planner"]["explanation"] = json!(proposal.explanations);
-    }
-    plan
 }
 
 fn format_of(path: &Path) -> Format {

@@ -17,7 +17,7 @@ use crate::cli::view::progress::Progress;
 use crate::cli::view::{self, safe};
 use crate::cli::{Context, Exit};
 use crate::error::{Error, Kind};
-use crate::service::{Driven, Driving, Reply, Request, RunReport, Service};
+use crate::service::{Driven, Driving, Reply, Request, RunReport, Service, Submission};
 
 pub async fn run(context: &Context, args: RunArgs) -> Result<Exit, Error> {
     let service = context.service()?;
@@ -29,11 +29,14 @@ pub async fn run(context: &Context, args: RunArgs) -> Result<Exit, Error> {
 async fn start(context: &Context, service: &Service, args: &RunArgs) -> Result<Exit, Error> {
     let terminal = &context.terminal;
     let show = |plan: &Plan, inputs| terminal.print(&view::plan::checked(plan, inputs, terminal.width()));
+    let prepare = |plan: Plan| {
+        let inputs = plan.read_inputs(&args.input);
+        service.prepare(plan, &inputs, args.allow_gaps)
+    };
     let mut submission = match &args.plan {
         Some(path) => {
             let (file, read) = PlanFile::read(context, path)?;
-            let prepared =
-                service.check_live(read).await.and_then(|plan| service.prepare(plan, &args.input, args.allow_gaps));
+            let prepared = service.check_live(read).await.and_then(prepare);
             prepared
                 .inspect(|submission| file.show_warnings(context, submission.plan.warnings()))
                 .map_err(|error| file.explain(context, error))?
@@ -42,7 +45,7 @@ async fn start(context: &Context, service: &Service, args: &RunArgs) -> Result<E
             let proposed = service.plan(&args.request.join(" ")).await?.plan;
             let plan = service.check_live((proposed.draft().clone(), Default::default())).await?;
             let no_inputs = Default::default();
-            service.prepare(plan, &args.input, args.allow_gaps).inspect_err(|error| {
+            prepare(plan).inspect_err(|error| {
                 if error.kind() == Kind::Gaps {
                     show(&proposed, &no_inputs);
                 }
@@ -60,7 +63,7 @@ async fn start(context: &Context, service: &Service, args: &RunArgs) -> Result<E
         review(context, service, &mut submission).await?
     };
     let draft = submission.plan.draft().clone();
-    let run = service.submit(submission, args.drive.yes)?;
+    let run = service.submit(Submission { unattended: args.drive.yes, ..submission })?;
     if let Some(approves) = decision {
         service.decide(&run.id, approves, if args.drive.yes { "--yes" } else { "prompt" })?;
     }
@@ -208,6 +211,7 @@ fn ask_what_waits(context: &Context, service: &Service, run: &RunSummary, report
                     value: &value,
                     argument: step.questions.first().map(|question| question.name()),
                     output: None,
+                    by_agent: false,
                 },
             ));
         }

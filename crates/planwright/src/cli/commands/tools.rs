@@ -46,20 +46,7 @@ async fn list(context: &Context, service: &Service, args: &ToolsArgs) -> Result<
 }
 
 fn to_json(tools: &[Arc<Tool>]) -> Value {
-    let describe = |tool: &Arc<Tool>| {
-        let mut described = json!({
-            "name": tool.name,
-            "description": tool.description,
-            "source": tool.source,
-            "effect": tool.effect(),
-            "effectDeclared": tool.declared_effect.is_some(),
-            "repeatable": tool.is_repeatable(),
-            "inputSchema": tool.input_schema,
-        });
-        tool.output_schema.iter().for_each(|schema| described["outputSchema"] = schema.clone());
-        described
-    };
-    json!({"tools": tools.iter().map(describe).collect::<Vec<_>>()})
+    json!({"tools": tools.iter().map(|tool| crate::describe::tool(tool)).collect::<Vec<_>>()})
 }
 
 fn to_text(tools: &[Arc<Tool>], width: usize) -> String {

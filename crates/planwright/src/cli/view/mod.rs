@@ -6,7 +6,8 @@ pub mod plan;
 pub mod progress;
 pub mod run;
 pub mod safe;
-pub mod value;
+
+use crate::describe as value;
 
 /// Pads to a width in columns, whatever styles the text has.
 fn pad(text: &str, width: usize) -> String {

@@ -8,7 +8,7 @@ use planwright_core::tool::{Effect, Tool};
 use planwright_models::chat::Usage;
 use planwright_planner::Explanation;
 use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::{column_width, pad, safe, value};
 
@@ -78,13 +78,8 @@ pub fn only(draft: &Draft, ids: &[String]) -> Draft {
 /// What a person should know of how a model made the plan.
 fn making(planner: &Provenance, draft: &Draft) -> String {
     let (detail, mut text) = (|name: &str| planner.details.get(name).unwrap_or(&Value::Null), String::new());
-    for flag in detail("unsupported").as_array().into_iter().flatten() {
-        let [step, argument] = ["step", "argument"].map(|name| flag[name].as_str().unwrap_or_default());
-        let still_holds = |step: &Step| json!(step.args).pointer(&format!("/{argument}")) == Some(&flag["value"]);
-        if draft.step(step).is_some_and(still_holds) {
-            let doubt = format!("`{argument}` of {step} is the model's own, and not from the request");
-            text += &format!("  {} {}\n", style("check:").yellow().bold(), safe::line(&doubt));
-        }
+    for doubt in value::doubts(draft) {
+        text += &format!("  {} {}\n", style("check:").yellow().bold(), safe::line(&doubt));
     }
     if let (Some(model), Ok(usage)) = (detail("model").as_str(), Usage::deserialize(detail("usage"))) {
         let unseen = detail("context")["left_out"]

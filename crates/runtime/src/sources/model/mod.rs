@@ -27,7 +27,7 @@ pub(super) fn tools(model: &Model) -> Vec<Tool> {
         // An approval then covers where the text is sent.
         tool.binding = format!("{} at {}", model.id(), model.place());
         tool.takes_any_words = true;
-(tool.outside, tool.glue) = (tool.name == REPLAN, tool.name == REPLAN);
+        (tool.outside, tool.glue) = (tool.name == REPLAN, tool.name == REPLAN);
     }
     tools
 }

@@ -1,9 +1,10 @@
-//! A plan's values, as a person reads them. The text is not yet safe for any one medium.
+//! Plans and tools, as every front end shows them. The text is not yet safe for any one medium.
 
 use std::collections::HashSet;
 
-use planwright_core::plan::{Expr, Step, duration};
-use serde_json::Value;
+use planwright_core::plan::{Draft, Expr, Step, duration};
+use planwright_core::tool::Tool;
+use serde_json::{Value, json};
 
 /// Longer values are cut, and the cut is said.
 const LONGEST: usize = 2000;
@@ -66,4 +67,35 @@ pub fn conditions(step: &Step) -> Vec<String> {
         (step.priority != 0).then(|| format!("priority {}", step.priority)),
     ];
     all.into_iter().flatten().collect()
+}
+
+/// The values that a model wrote without support in the request, as far as they are still in the plan.
+pub fn doubts(draft: &Draft) -> Vec<String> {
+    let flags = draft.planner.as_ref().and_then(|planner| planner.details.get("unsupported")?.as_array());
+    let doubt = |flag: &Value| {
+        let (step, argument) = (draft.step(flag["step"].as_str()?)?, flag["argument"].as_str()?);
+        let still_holds = json!(step.args).pointer(&format!("/{argument}")) == Some(&flag["value"]);
+        still_holds.then(|| format!("`{argument}` of {} is the model's own, and not from the request", step.id))
+    };
+    flags.into_iter().flatten().filter_map(doubt).collect()
+}
+
+/// A tool as `tools --json` lists it.
+pub fn tool(tool: &Tool) -> Value {
+    let mut described = json!({
+        "name": tool.name,
+        "description": tool.description,
+        "source": tool.source,
+        "effect": tool.effect(),
+        "effectDeclared": tool.declared_effect.is_some(),
+        "repeatable": tool.is_repeatable(),
+        "inputSchema": tool.input_schema,
+    });
+    tool.output_schema.iter().for_each(|schema| described["outputSchema"] = schema.clone());
+    described
+}
+
+/// What a person would type for a value.
+pub fn typed(value: &Value) -> String {
+    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
 }

@@ -1,0 +1,80 @@
+//! Where the core would refuse a whole plan, this dialect keeps each faulty step in its place as `unknown`.
+
+use planwright_core::catalog::Catalog;
+use planwright_core::check::check;
+use planwright_core::diagnostic::Code;
+use planwright_core::plan::{Draft, Expr, Provenance, Step};
+use planwright_core::pointer::tokens;
+use planwright_core::policy::Policy;
+
+use super::pipeline::is_pipeline;
+use super::{RUN_PIPELINE, is_recursive};
+
+pub struct Entry {
+    pub step: Step,
+    /// Why the step must not be dispatched.
+    pub gap: Option<String>,
+}
+
+pub fn entries(draft: Draft, intent: &str, catalog: &Catalog, policy: &Policy) -> Vec<Entry> {
+    let mut entries: Vec<Entry> = draft.steps.into_iter().map(|step| admit(step, catalog)).collect();
+    while !settle(&mut entries, catalog, policy) {}
+    for gap in draft.gaps {
+        let place = intent.find(&gap.text).unwrap_or(usize::MAX);
+        let is_later = |entry: &Entry| {
+            !entry.step.title.is_empty() && intent.find(&entry.step.title).is_some_and(|other| other > place)
+        };
+        let at = entries.iter().position(is_later).unwrap_or(entries.len());
+        entries.insert(at, Entry { step: Step::default(), gap: Some(format!("{} \"{}\"", gap.reason, gap.text)) });
+    }
+    entries
+}
+
+/// In the core a pipeline is a tool like any other, so a call that runs one is turned into that.
+fn admit(mut step: Step, catalog: &Catalog) -> Entry {
+    step.tool = step.tool.trim().to_owned();
+    let gap = match (step.tool.as_str(), step.args.field("id")) {
+        ("", _) => Some("the step names no tool".to_owned()),
+        (tool, _) if is_recursive(tool) => Some("the planner cannot call itself".to_owned()),
+        (RUN_PIPELINE, Some(Expr::Literal(id))) => {
+            match id.as_str().and_then(|id| catalog.get(id.trim())).filter(|tool| is_pipeline(tool)) {
+                Some(pipeline) => {
+                    (step.tool, step.args) =
+                        (pipeline.name.clone(), step.args.field("inputs").cloned().unwrap_or_default());
+                    None
+                }
+                None => Some(format!("{id} is not a known pipeline")),
+            }
+        }
+        (RUN_PIPELINE, _) => Some("the step names no pipeline in `args.id`".to_owned()),
+        (tool, _) => catalog.get(tool).is_none().then(|| format!("{tool} is not a known tool")),
+    };
+    Entry { step, gap }
+}
+
+/// Demotes what the checker refuses. True once it accepts the rest, which is then in a runnable order.
+pub fn settle(entries: &mut [Entry], catalog: &Catalog, policy: &Policy) -> bool {
+    let live: Vec<usize> = (0..entries.len()).filter(|at| entries[*at].gap.is_none()).collect();
+    let mut steps: Vec<Step> = live.iter().map(|at| entries[*at].step.clone()).collect();
+    steps.iter_mut().for_each(|step| step.after.retain(|id| live.iter().any(|at| entries[*at].step.id == *id)));
+    if live.is_empty() {
+        return true;
+    }
+    let faults = match check(Draft::new("", Provenance::new("caller"), steps, Vec::new()), catalog, policy) {
+        Ok(plan) => {
+            live.iter().zip(plan.steps()).for_each(|(at, step)| entries[*at].step = step.clone());
+            return true;
+        }
+        Err(faults) => faults,
+    };
+    for fault in faults.errors {
+        let why = if fault.code == Code::UnknownStep {
+            "it needs a step that cannot be done".to_owned()
+        } else {
+            fault.message
+        };
+        let at = tokens(&fault.path).nth(1).and_then(|at| live.get(at.parse::<usize>().ok()?)).unwrap_or(&live[0]);
+        entries[*at].gap.get_or_insert(why);
+    }
+    false
+}

@@ -1,0 +1,79 @@
+//! Whether one pipeline covers the whole intent. This is decided from the steps, whichever planner made them.
+
+use planwright_core::catalog::Catalog;
+use planwright_core::plan::{Expr, Step};
+use planwright_core::policy::Policy;
+use planwright_core::tool::Tool;
+use serde_json::Value;
+
+use super::demote::{Entry, settle};
+
+/// A pack catalog names its packs, and gives its pipelines an `id`.
+pub fn is_pipeline(tool: &Tool) -> bool {
+    tool.entry.get("id").is_some()
+}
+
+fn listed<'a>(tool: &'a Tool, field: &str) -> Vec<&'a str> {
+    tool.entry["metadata"][field].as_array().into_iter().flatten().filter_map(Value::as_str).collect()
+}
+
+fn covers(pipeline: &Tool, planned: &[&Tool], intent: &str) -> bool {
+    let own_steps = pipeline.entry["steps"].as_array().into_iter().flatten().filter_map(|step| step["pack"].as_str());
+    let (superseded, names) = (listed(pipeline, "supersedes"), || planned.iter().map(|tool| tool.name.as_str()));
+    let parts: Vec<&str> = superseded.iter().copied().chain(own_steps).chain([pipeline.name.as_str()]).collect();
+    let shares = |field: &str, pack: Option<&&Tool>| {
+        pack.is_some_and(|pack| listed(pack, field).iter().any(|kind| listed(pipeline, field).contains(kind)))
+    };
+    let ends_fit = planned.len() > 1 && shares("produces", planned.last());
+    if parts.len() == 1 && names().all(|name| name != pipeline.name) {
+        // Nothing says what it is made of, so only its two ends can tell, and only for a plan of two steps.
+        return planned.len() == 2 && ends_fit && shares("accepts", planned.first());
+    }
+    let intent = intent.to_lowercase();
+    let is_phrase = |phrase: &&str| phrase.contains(' ') && intent.contains(&phrase.to_lowercase());
+    let is_asked_for =
+        names().any(|name| name == pipeline.name) || listed(pipeline, "intent_keywords").iter().any(is_phrase);
+    let has_all = !superseded.is_empty() && superseded.iter().all(|part| names().any(|name| name == *part));
+    // Two calls of one pack are two pieces of work, and a pipeline does one.
+    let has_repeat = planned
+        .iter()
+        .enumerate()
+        .any(|(at, tool)| !is_pipeline(tool) && names().take(at).any(|name| name == tool.name));
+    names().all(|name| parts.contains(&name)) && !has_repeat && (is_asked_for || has_all || ends_fit)
+}
+
+/// Replaces the steps with one run of the smallest pipeline that covers them, and says why.
+pub fn prefer(entries: &mut Vec<Entry>, intent: &str, catalog: &Catalog, policy: &Policy) -> Option<String> {
+    let tool_of = |entry: &Entry| {
+        catalog
+            .get(&entry.step.tool)
+            .filter(|_| entry.gap.is_none() && entry.step.when.is_none() && entry.step.for_each.is_none())
+    };
+    let planned: Vec<&Tool> = entries.iter().map(|entry| tool_of(entry).map(AsRef::as_ref)).collect::<Option<_>>()?;
+    if planned.is_empty() || planned.iter().all(|tool| is_pipeline(tool)) {
+        return None;
+    }
+    let covering = catalog.tools().filter(|tool| is_pipeline(tool) && covers(tool, &planned, intent));
+    let pipeline = covering.min_by_key(|tool| listed(tool, "supersedes").len())?;
+    let is_plain = |value: &&Expr| !value.any(&|inner| matches!(inner, Expr::From(_) | Expr::Ask(_)));
+    let given = |name: &str| entries.iter().find_map(|entry| entry.step.args.field(name).filter(is_plain)).cloned();
+    let (input, required) = (pipeline.input(), pipeline.input().required());
+    let value =
+        |name: &str| given(name).or_else(|| required.contains(&name).then(|| Expr::Ask(format!("Which {name}?"))));
+    let args = match (input.field_names(), &entries[0].step.args) {
+        (names, first) if names.is_empty() => first.clone(),
+        (names, _) => {
+            Expr::Object(names.into_iter().filter_map(|name| Some((name.to_owned(), value(name)?))).collect())
+        }
+    };
+    let packs: Vec<&str> = planned.iter().filter(|tool| !is_pipeline(tool)).map(|tool| tool.name.as_str()).collect();
+    let title = format!("does the work of {}", packs.join(", "));
+    let mut single = vec![Entry {
+        step: Step { id: "s1".to_owned(), title, tool: pipeline.name.clone(), args, ..Step::default() },
+        gap: None,
+    }];
+    settle(&mut single, catalog, policy).then(|| {
+        *entries = single;
+        format!("The pipeline {} covers the whole request.", pipeline.name)
+    })
+}

@@ -1,0 +1,75 @@
+// Talks to the server. The token lives as long as the tab, and travels only in a header.
+
+const TOKEN = "planwright-token";
+
+export class Failure extends Error {
+  /** @param {number} status @param {{error?: string, closest?: string[]}} body */
+  constructor(status, body) {
+    const closest = body.closest?.length ? `. The closest are ${body.closest.join(", ")}.` : "";
+    const message = body.error ?? `the server answered ${status}`;
+    super(message.charAt(0).toUpperCase() + message.slice(1) + closest);
+    this.status = status;
+  }
+}
+
+/** @param {string} token */
+export function keepToken(token) {
+  sessionStorage.setItem(TOKEN, token.trim());
+}
+
+function headers() {
+  return { authorization: `Bearer ${sessionStorage.getItem(TOKEN) ?? ""}` };
+}
+
+/** @template T @param {string} path @param {RequestInit} request @returns {Promise<T>} */
+async function send(path, request) {
+  const response = await fetch(`api/v1/${path}`, { ...request, headers: headers() });
+  const body = await response.json().catch(() => ({}));
+  if (!response.ok) throw new Failure(response.status, body);
+  return body;
+}
+
+/** @template T @param {string} path @param {Record<string, string | number | undefined>} query @returns {Promise<T>} */
+export function get(path, query = {}) {
+  const given = Object.entries(query).flatMap(([name, value]) => (value ? [[name, String(value)]] : []));
+  return send(`${path}?${new URLSearchParams(given)}`, {});
+}
+
+/** @template T @param {string} path @param {object} body @returns {Promise<T>} */
+export function post(path, body = {}) {
+  return send(path, { method: "POST", body: JSON.stringify(body) });
+}
+
+/**
+ * Follows the events for good. Each connection begins with `ready`, on which a listener should look again.
+ * @param {(news: News) => void} hear @param {(isConnected: boolean) => void} tell
+ */
+export async function follow(hear, tell) {
+  for (;;) {
+    // A browser has few connections for one server, so a tab that no one looks at gives its own up.
+    const unwatched = new AbortController();
+    const change = new Promise((resolve) => document.addEventListener("visibilitychange", resolve, { once: true }));
+    if (document.hidden) {
+      await change;
+      continue;
+    }
+    change.then(() => unwatched.abort());
+    await listen(unwatched.signal, hear, tell).catch(() => {});
+    if (!unwatched.signal.aborted) tell(false);
+    await new Promise((resolve) => setTimeout(resolve, 1000));
+  }
+}
+
+/** @param {AbortSignal} signal @param {(news: News) => void} hear @param {(isConnected: boolean) => void} tell */
+async function listen(signal, hear, tell) {
+  const response = await fetch("api/v1/events", { headers: headers(), signal });
+  if (!response.ok || !response.body) return;
+  tell(true);
+  const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
+  let rest = "";
+  for (let chunk = await reader.read(); !chunk.done; chunk = await reader.read()) {
+    const lines = (rest + chunk.value).split("\n");
+    rest = lines.pop() ?? "";
+    for (const line of lines.filter((line) => line.startsWith("data:"))) hear(JSON.parse(line.slice("data:".length)));
+  }
+}

@@ -1,0 +1,187 @@
+// One run, live: its steps and outputs, and whatever it needs from a person.
+
+import { get, post } from "./api.js";
+import { button, coalesced, cost, count, duration, fill, h, moment, status } from "./dom.js";
+import { direction } from "./graph.js";
+import { drawPlan, questionForm, summary } from "./steps.js";
+import { drawTimeline } from "./timeline.js";
+
+const ENDED = ["succeeded", "failed", "rejected", "cancelled"];
+const MORE_CHARS = 200_000;
+
+/**
+ * Redraws a place only when what it shows has changed, so that typing, focus and scrolling survive.
+ * @param {HTMLElement} place @param {unknown} facts @param {() => Child} draw
+ */
+function redraw(place, facts, draw) {
+  const key = JSON.stringify(facts);
+  if (drawnFrom.get(place) === key) return;
+  drawnFrom.set(place, key);
+  fill(place, draw());
+}
+
+/** @type {WeakMap<HTMLElement, string>} */
+const drawnFrom = new WeakMap();
+
+/** @param {string} run @param {StepBrief} step @param {boolean} isOpen */
+function output(run, { id, preview, output_chars }, isOpen) {
+  const text = h("pre", { tabindex: 0 }, preview || "(empty)");
+  /** @type {number | undefined} */
+  let offset = 0;
+  let loaded = "";
+  const more = button(`Show more of ${count(output_chars ?? 0, "character")}`, async () => {
+    /** @type {{text: string, next?: number}} */
+    const part = await get(`runs/${run}/output`, { step: id, offset, limit: MORE_CHARS });
+    [loaded, offset] = [loaded + part.text, part.next];
+    fill(text, loaded);
+    more.hidden = offset === undefined;
+  });
+  return h("details", { open: isOpen }, h("summary", {}, "Output"), text, output_chars !== undefined && more);
+}
+
+/** @param {string} run @param {StepBrief} step */
+function doubt(run, { id, elements }) {
+  const result = h("input", { placeholder: "null" });
+  /** @param {string} step */
+  const choices = (step) => {
+    /** @param {string} value @param {Json} [output] */
+    const settle = (value, output) => post(`runs/${run}/answer`, { step, value, output });
+    return h(
+      "div",
+      { class: "actions" },
+      elements && h("code", {}, step),
+      button("It was done", async () => settle("done", JSON.parse(result.value || "null"))),
+      button("It failed", () => settle("failed")),
+      button("Call it again", () => settle("retry")),
+    );
+  };
+  return h(
+    "div",
+    { class: "notice warn" },
+    h("p", {}, "This call may or may not have had its effect. Look, and then say which."),
+    h("div", { class: "row" }, h("label", {}, "Its output as JSON, if it was done", result)),
+    (elements?.in_doubt.map((at) => `${id}[${at}]`) ?? [id]).map(choices),
+  );
+}
+
+/** @param {PlanRequest | StepRequest} request @param {string} approval */
+function verdicts({ id }, approval) {
+  return [button(approval, () => post(`runs/${id}/approve`), { class: "primary" }), button("Reject", () => post(`runs/${id}/reject`))];
+}
+
+/** @param {StepRequest} request @param {boolean} mayDecide */
+function consent(request, mayDecide) {
+  return h(
+    "div",
+    { class: "notice warn" },
+    h("p", {}, h("strong", {}, `${request.step} needs your consent: `), request.reason),
+    h("pre", { tabindex: 0 }, request.calls.map((call) => `${request.tool} ${JSON.stringify(call, null, 2)}`).join("\n")),
+    mayDecide && h("div", { class: "actions" }, verdicts(request, "Allow")),
+  );
+}
+
+/** @param {Caller} caller @param {RunBrief} brief @param {PlanRequest} request @param {PlanView} view */
+function planDecision(caller, brief, request, view) {
+  const { revision, changes, inputs } = request;
+  const isFresh = brief.steps.every((step) => step.status === "pending");
+  const edit = isFresh && h("a", { class: "button", href: `#/edit/${brief.run}` }, "Edit");
+  return [
+    revision && h("p", {}, h("strong", {}, `Revision ${revision.number} adds ${revision.added.join(", ")}. `), "An output may have steered it."),
+    changes.map((change) => h("p", {}, h("strong", {}, "Changed: "), change)),
+    Object.entries(inputs).map(([name, value]) => h("p", {}, `Input ${name}: `, h("code", {}, JSON.stringify(value)))),
+    h(
+      "div",
+      { class: "actions" },
+      h("span", { class: "muted" }, caller.may_decide ? summary(view) : "Only the approver's token can decide."),
+      caller.may_decide && [verdicts(request, "Approve and run"), edit],
+    ),
+  ];
+}
+
+/** @param {Caller} caller @param {RunBrief} brief */
+function controls(caller, { run, status, approvals, steps }) {
+  const isBlocked = approvals.length > 0 || steps.some((step) => ["waiting", "in_doubt"].includes(step.status));
+  return [
+    status === "waiting" && !isBlocked && button("Resume", () => post(`runs/${run}/resume`)),
+    status === "failed" && caller.model !== "builtin" && button("Plan another way", () => post(`runs/${run}/resume`, { replan: true })),
+    ["running", "waiting"].includes(status) && button("Cancel", () => post(`runs/${run}/cancel`), { class: "danger" }),
+    ENDED.includes(status) && h("a", { class: "button", href: `#/edit/${run}` }, "Use again"),
+  ];
+}
+
+/** @param {Caller} caller @param {string} named @returns {Promise<Section>} */
+export async function run(caller, named) {
+  const [heading, facts, actions] = [h("h1"), h("p", { class: "facts", role: "status" }), h("div", { class: "actions" })];
+  const [notices, plan, decision] = [h("div"), h("div"), h("div", { class: "decision" })];
+  const timeline = h("section", { class: "card timeline", hidden: true });
+  /** @type {RunBrief} */
+  let brief;
+  /** @type {{key: string, view: PlanView, drawn: ReturnType<typeof drawPlan>} | undefined} */
+  let known;
+
+  async function refresh() {
+    /** @type {RunBrief} */
+    const latest = await get(`runs/${named}/brief`);
+    const asked = latest.approvals.find((request) => request.kind === "plan");
+    // The plan is fetched after the request that is decided, so it is never older than that request.
+    const key = JSON.stringify([asked?.id, latest.steps.map((step) => [step.id, step.questions?.length])]);
+    if (known?.key !== key) {
+      /** @type {PlanView} */
+      const view = await get(`runs/${named}/view`, { direction: direction() });
+      known = { key, view, drawn: drawPlan(view) };
+      fill(plan, known.drawn.notices, known.drawn.element);
+    }
+    brief = latest;
+    const { view, drawn } = known;
+    const used = new Set(view.steps.flatMap((step) => step.arguments.flatMap((argument) => argument.from)));
+    for (const step of brief.steps) {
+      const row = drawn.rows.get(step.id);
+      if (!row || (asked && step.status === "pending" && !step.questions)) continue;
+      const request = brief.approvals.find((one) => one.kind === "step" && one.step === step.id);
+      const mayAct = caller.may_decide && !ENDED.includes(brief.status);
+      if (!asked || step.status !== "pending") {
+        drawn.mark(step.id, step.status);
+        redraw(row.corner, step, () => [h("span", { class: "muted" }, progress(step)), status(step.status)]);
+      }
+      redraw(row.body, [step.status, step.error, step.reason, step.questions, step.elements?.in_doubt, request?.id, mayAct], () => [
+        step.error && h("pre", { class: "error", tabindex: 0 }, step.error),
+        step.reason && h("p", { class: "muted" }, step.reason),
+        step.preview !== undefined && output(brief.run, step, !used.has(step.id) && brief.steps.length <= 20),
+        request?.kind === "step" && consent(request, caller.may_decide),
+        mayAct && step.status === "in_doubt" && doubt(brief.run, step),
+        mayAct &&
+          step.questions?.map((question) => {
+            const argument = question.path.replace(/^\/(args\/)?/, "");
+            return questionForm(question, (value) => post(`runs/${brief.run}/answer`, { step: step.id, argument, value }));
+          }),
+      ]);
+    }
+    for (const id of asked?.revision?.added ?? []) drawn.rows.get(id)?.element.classList.add("added");
+    const shown = brief.interrupted ? "interrupted" : brief.status;
+    redraw(heading, brief.title, () => brief.title);
+    redraw(facts, [shown, brief.usage], () => [status(shown), h("code", {}, brief.run), moment(brief.created_at), brief.usage && cost(brief.usage)]);
+    redraw(actions, [shown, brief.approvals.length, brief.stalled], () => controls(caller, brief.interrupted ? { ...brief, status: "waiting" } : brief));
+    redraw(notices, [brief.stalled], () => brief.stalled && h("p", { class: "notice bad" }, `The run cannot go on: ${brief.stalled}`));
+    redraw(decision, [asked?.id], () => asked && planDecision(caller, brief, asked, view));
+    drawTimeline(timeline, brief.steps);
+  }
+
+  await refresh();
+  const element = h("div", {}, h("div", { class: "title" }, h("div", {}, heading, facts), actions), notices, plan, decision, timeline);
+  const ticking = setInterval(() => {
+    if (!element.isConnected) clearInterval(ticking);
+    else if (brief.status === "running") drawTimeline(timeline, brief.steps);
+  }, 250);
+  const refreshSoon = coalesced(refresh, 80);
+  return { element, update: (news) => (news.type === "ready" || news.run === brief.run) && refreshSoon() };
+}
+
+/** @param {StepBrief} step */
+function progress({ elements, attempts, duration_ms }) {
+  const parts = [
+    elements && `${elements.succeeded} of ${elements.total}`,
+    attempts > 1 && `attempt ${attempts}`,
+    duration_ms !== undefined && duration(duration_ms),
+  ];
+  return parts.filter(Boolean).join(" · ");
+}

@@ -1,0 +1,71 @@
+// A plan as a graph and a list, with room in each row for what its section adds.
+
+import { cost, count, effect, form, h } from "./dom.js";
+import { graph } from "./graph.js";
+
+/** @typedef {{element: HTMLElement, corner: HTMLElement, body: HTMLElement}} Row */
+
+/** @param {StepView} step @param {(id: string) => void} select @returns {Row} */
+function row(step, select) {
+  /** @param {Argument} argument */
+  const describe = ({ name, text, from, is_open }) => {
+    const sources = from.map((id) => h("button", { type: "button", class: "source", onclick: () => select(id) }, `from ${id}`));
+    const isOnlySource = from.length === 1 && text === `from ${from[0]}`;
+    return h(
+      "div",
+      {},
+      h("dt", {}, name),
+      h("dd", {}, !isOnlySource && h("code", { class: is_open ? "open" : undefined }, text), sources),
+    );
+  };
+  const [corner, body] = [h("span", { class: "corner" }), h("div", { class: "body" })];
+  const element = h(
+    "li",
+    { class: "step", tabindex: -1, "data-step": step.id },
+    h(
+      "div",
+      { class: "head" },
+      h("span", { class: "id" }, step.id),
+      h("strong", { title: step.about }, step.tool),
+      effect(step.effect, step.effect_declared),
+      h("span", { class: "muted words" }, step.title || step.about),
+      corner,
+    ),
+    step.arguments.length > 0 && h("dl", {}, step.arguments.map(describe)),
+    step.conditions.length > 0 && h("p", { class: "conditions" }, step.conditions.join(" · ")),
+    body,
+  );
+  return { element, corner, body };
+}
+
+/** @param {PlanView} view */
+export function drawPlan(view) {
+  /** @param {string} id */
+  const select = (id) => rows.get(id)?.element.focus();
+  const rows = new Map(view.steps.map((step) => [step.id, row(step, select)]));
+  const picture = graph(view, select);
+  const gaps = view.plan.gaps.map(({ text, reason, closest }) => {
+    const near = closest.length ? `; the closest tools are ${closest.join(", ")}` : "";
+    return h("p", { class: "notice bad" }, h("strong", {}, "Not covered: "), `“${text}” (${reason}${near})`);
+  });
+  const list = h("ol", { class: "steps", "aria-label": "Steps" }, [...rows.values()].map((one) => one.element));
+  const notices = [gaps, view.warnings.map((warning) => h("p", { class: "notice warn" }, warning))];
+  return { rows, mark: picture.mark, notices, element: h("section", { class: "card" }, picture.element, list) };
+}
+
+/** How many steps have each effect, and who planned them. @param {PlanView} view */
+export function summary({ steps, plan: { planner } }) {
+  const effects = ["writes", "destructive"].flatMap((name) => {
+    const number = steps.filter((step) => step.effect === name).length;
+    return number ? [`${number} ${name === "writes" && number > 1 ? "write" : name}`] : [];
+  });
+  const maker = planner?.model ?? (planner?.kind === "builtin" && "the built-in planner");
+  const parts = [count(steps.length, "step"), effects.join(", ") || "only reads", maker && `by ${maker}`];
+  return [...parts, planner?.usage && cost(planner.usage)].filter(Boolean).join(" · ");
+}
+
+/** @param {Question} question @param {(value: string) => Promise<unknown>} answer */
+export function questionForm({ question }, answer) {
+  const value = h("input", { required: true });
+  return form({ class: "row ask" }, () => answer(value.value), h("label", {}, question, value), h("button", {}, "Answer"));
+}

@@ -1,0 +1,136 @@
+// The API's replies, as far as the page reads them.
+
+type Json = null | boolean | number | string | Json[] | { [name: string]: Json };
+type Child = Node | string | number | false | null | undefined | Child[];
+
+interface Caller {
+  may_decide: boolean;
+  project: string;
+  model: string;
+}
+
+interface Usage {
+  calls: number;
+  input_tokens: number;
+  output_tokens: number;
+  duration_ms: number;
+}
+
+interface Plan {
+  request?: string;
+  planner?: { kind: string; model?: string; usage?: Usage };
+  inputs?: Record<string, { type?: string; description?: string; default?: Json }>;
+  gaps: { text: string; reason: string; closest: string[] }[];
+}
+
+interface Question {
+  path: string;
+  question: string;
+}
+
+interface Argument {
+  name: string;
+  text: string;
+  from: string[];
+  typed?: string;
+  is_open: boolean;
+}
+
+interface StepView {
+  id: string;
+  title: string;
+  tool: string;
+  about: string;
+  effect: string;
+  effect_declared: boolean;
+  arguments: Argument[];
+  unset: string[];
+  conditions: string[];
+  questions: Question[];
+}
+
+interface Layout {
+  width: number;
+  height: number;
+  node_width: number;
+  node_height: number;
+  nodes: [number, number][];
+  edges: { from: string; to: string; carries_data: boolean; points: [number, number][] }[];
+}
+
+interface PlanView {
+  plan: Plan;
+  digest?: string;
+  steps: StepView[];
+  warnings: string[];
+  layout?: Layout;
+}
+
+interface StepBrief {
+  id: string;
+  tool: string;
+  status: string;
+  attempts: number;
+  error?: string;
+  reason?: string;
+  started_at?: string;
+  duration_ms?: number;
+  preview?: string;
+  output_chars?: number;
+  questions?: Question[];
+  elements?: { total: number; succeeded: number; in_doubt: number[] };
+}
+
+interface PlanRequest {
+  kind: "plan";
+  id: string;
+  digest: string;
+  inputs: Record<string, Json>;
+  changes: string[];
+  revision?: { number: number; added: string[] };
+}
+
+interface StepRequest {
+  kind: "step";
+  id: string;
+  step: string;
+  tool: string;
+  reason: string;
+  calls: Json[];
+}
+
+interface RunLine {
+  run: string;
+  status: string;
+  title: string;
+  created_at: string;
+  interrupted?: boolean;
+  needs?: string[];
+}
+
+interface RunBrief extends RunLine {
+  steps: StepBrief[];
+  approvals: (PlanRequest | StepRequest)[];
+  usage?: Usage;
+  stalled?: string;
+}
+
+interface Tool {
+  name: string;
+  description: string;
+  source: string;
+  effect: string;
+  effectDeclared: boolean;
+  inputSchema: { properties?: Record<string, { type?: Json; description?: string }>; required?: string[] };
+}
+
+interface News {
+  type: string;
+  run?: string;
+}
+
+/** What one address of the page shows. `update` hears of each event while it is shown. */
+interface Section {
+  element: HTMLElement;
+  update?: (news: News) => void;
+}

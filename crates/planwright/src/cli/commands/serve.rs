@@ -1,0 +1,86 @@
+//! `serve`.
+
+use std::io::IsTerminal;
+use std::net::SocketAddr;
+use std::sync::Arc;
+
+use console::style;
+use planwright_core::text::count;
+use planwright_runtime::files::cause;
+use planwright_runtime::process;
+use serde_json::json;
+use tokio::net::TcpListener;
+use tokio::runtime::{Builder, Handle};
+
+use crate::cli::args::ServeArgs;
+use crate::cli::view::safe;
+use crate::cli::{Context, Exit};
+use crate::error::{Error, Kind};
+use crate::server::{self, Tokens};
+use crate::service::{FrontEnd, Keeper, Service};
+
+pub async fn serve(context: &Context, args: &ServeArgs) -> Result<Exit, Error> {
+    let service = Arc::new(context.service()?);
+    let cannot_listen = |error| {
+        Error::bad_input(format!(
+            "cannot listen on {}: {}; `--listen HOST:PORT` names another place",
+            args.listen,
+            cause(&error)
+        ))
+    };
+    let listener = TcpListener::bind(&args.listen).await.map_err(cannot_listen)?;
+    let (address, tokens) = (listener.local_addr().map_err(cannot_listen)?, Tokens::of(&service)?);
+    service.open_for_serving()?;
+    service.toolbox().await?;
+    let keeper = start_keeper(service.clone())?;
+    announce(context, address, &tokens, keeper.resume_all()?);
+    let (runtime, terminal) = (Handle::current(), context.terminal.clone());
+    tokio::task::spawn_blocking(move || {
+        runtime.block_on(service.warm_up()).unwrap_or_else(|error| terminal.warn(&error.to_string()))
+    });
+    let served = server::serve(listener, address, keeper.clone(), tokens).await;
+    keeper.stop().await;
+    served.map(|()| Exit::Done).map_err(cannot_listen)
+}
+
+/// A keeper with a thread of its own for runs, which Ctrl-C and SIGTERM interrupt.
+pub fn start_keeper(service: Arc<Service>) -> Result<Arc<Keeper>, Error> {
+    let cannot_start = |error| Error::new(Kind::SourceFailed, format!("cannot start: {}", cause(&error)));
+    let runtime = Builder::new_current_thread().enable_all().build().map_err(cannot_start)?;
+    let keeper = Keeper::start(service, runtime.handle().clone());
+    std::thread::spawn(move || runtime.block_on(std::future::pending::<()>()));
+    let interrupt = keeper.interrupt.clone();
+    process::on_interrupt(move || interrupt.request()).map_err(cannot_start)?;
+    Ok(keeper)
+}
+
+/// A token that was made is shown only on a terminal, since any other output may end up in a log.
+fn announce(context: &Context, mut address: SocketAddr, tokens: &Tokens, resumed: usize) {
+    if !address.ip().is_loopback() {
+        context
+            .terminal
+            .warn("other machines can reach this address, and the tokens travel unencrypted; put TLS in front");
+    }
+    if address.ip().is_unspecified() {
+        address.set_ip([127, 0, 0, 1].into());
+    }
+    let (url, is_seen) = (format!("http://{address}"), std::io::stdout().is_terminal());
+    let file = (tokens.agent.is_made || tokens.approver.is_made).then(|| tokens.file.display().to_string());
+    context.terminal.result(&json!({"url": url, "tokens_file": file, "resumed": resumed}), || {
+        let sign_in = if is_seen && tokens.approver.is_made {
+            format!("/#token={}", tokens.approver.value)
+        } else {
+            String::new()
+        };
+        let mut text = format!("Open {}\n", style(format!("{url}{sign_in}")).bold());
+        if is_seen && tokens.agent.is_made {
+            text += &format!("An agent's token: {}\n", tokens.agent.value);
+        }
+        file.iter().for_each(|file| text += &format!("The tokens are in {}\n", safe::line(file)));
+        text + &if resumed > 0 {
+            format!("Going on with {}.\n", count(resumed, "unfinished run"))
+        } else {
+            String::new()
+        }
+    });
+}

@@ -1,0 +1,44 @@
+//! The JSON API. Its replies are those of the command line's `--json`.
+
+mod plans;
+mod runs;
+
+use axum::Extension;
+use axum::Json;
+use axum::extract::State;
+use serde::Serialize;
+use utoipa::ToSchema;
+use utoipa_axum::router::OpenApiRouter;
+use utoipa_axum::routes;
+
+use super::App;
+use super::tokens::Role;
+
+const PAGE: usize = 50;
+const LARGEST_PAGE: usize = 500;
+
+pub fn routes() -> OpenApiRouter<App> {
+    OpenApiRouter::new().routes(routes!(caller)).merge(plans::routes()).merge(runs::routes())
+}
+
+fn page_size(limit: Option<usize>) -> usize {
+    limit.unwrap_or(PAGE).clamp(1, LARGEST_PAGE)
+}
+
+#[derive(Serialize, ToSchema)]
+struct Caller {
+    /// Whether the token is a person's.
+    may_decide: bool,
+    /// The name of the project's folder.
+    project: String,
+    /// The planner that a request gets if it names none.
+    model: String,
+}
+
+/// Tell what the token may do
+#[utoipa::path(get, path = "/api/v1/caller", responses((status = 200, description = "The caller", body = Caller)))]
+async fn caller(State(app): State<App>, Extension(role): Extension<Role>) -> Json<Caller> {
+    let service = &app.keeper.service;
+    let project = service.project().file_name().unwrap_or_default().to_string_lossy().into_owned();
+    Json(Caller { may_decide: role == Role::Approver, project, model: service.default_model().to_owned() })
+}

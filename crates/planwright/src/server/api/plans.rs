@@ -1,0 +1,189 @@
+//! Tools and plans. Nothing here is stored or run.
+
+use axum::Json;
+use axum::extract::{Query, State};
+use planwright_core::plan;
+use planwright_runtime::sources::Freshness;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+use utoipa::{IntoParams, ToSchema};
+use utoipa_axum::router::OpenApiRouter;
+use utoipa_axum::routes;
+
+use super::page_size;
+use crate::describe;
+use crate::error::Error;
+use crate::server::App;
+use crate::server::failure::Body;
+use crate::server::layout::Direction;
+use crate::server::view::PlanView;
+use crate::service::{Edit, Planning, Proposal, Service};
+
+pub fn routes() -> OpenApiRouter<App> {
+    OpenApiRouter::new()
+        .routes(routes!(tools))
+        .routes(routes!(make_plan))
+        .routes(routes!(check))
+        .routes(routes!(edit))
+        .routes(routes!(view_plan))
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+struct Search {
+    /// Ranks the tools for these words.
+    query: Option<String>,
+    limit: Option<usize>,
+    /// The `next` of the page before.
+    cursor: Option<usize>,
+}
+
+#[derive(Serialize, ToSchema)]
+struct Tools {
+    #[schema(value_type = Vec<Object>)]
+    tools: Vec<Value>,
+    total: usize,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    next: Option<usize>,
+}
+
+/// List or search the tools
+#[utoipa::path(get, path = "/api/v1/tools", params(Search), responses((status = 200, description = "The tools, best first", body = Tools)))]
+async fn tools(State(app): State<App>, Query(search): Query<Search>) -> Result<Json<Tools>, Error> {
+    app.thinking(async move |keeper| {
+        let (catalog, start) = (keeper.service.catalog(Freshness::Cached).await?, search.cursor.unwrap_or(0));
+        let ranked = match search.query.filter(|query| !query.trim().is_empty()) {
+            // The whole ranking, so that every page comes from the same one.
+            Some(query) => keeper.service.shortlist(&query, None, catalog.len()).await?,
+            None => catalog.tools().cloned().collect(),
+        };
+        let tools: Vec<Value> =
+            ranked.iter().skip(start).take(page_size(search.limit)).map(|tool| describe::tool(tool)).collect();
+        let next = Some(start.saturating_add(tools.len())).filter(|next| *next < ranked.len());
+        Ok(Json(Tools { tools, total: ranked.len(), next }))
+    })
+    .await
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+struct Wish {
+    #[schema(example = "list the files in docs")]
+    request: String,
+    /// `builtin`, or `PROVIDER/NAME` of a provider that the server has a key or settings for.
+    model: Option<String>,
+    #[serde(default)]
+    explain: bool,
+}
+
+pub(super) async fn propose(service: &Service, request: &str, model: Option<String>) -> Result<Proposal, Error> {
+    model.iter().try_for_each(|name| service.admit_model(name))?;
+    service.plan_with(request, Planning { model, ..Planning::default() }).await
+}
+
+/// Plan a request
+#[utoipa::path(post, path = "/api/v1/plans", request_body = Wish, responses((status = 200, description = "The checked plan", body = Object)))]
+async fn make_plan(State(app): State<App>, Body(wish): Body<Wish>) -> Result<Json<Value>, Error> {
+    app.thinking(async move |keeper| {
+        Ok(Json(propose(&keeper.service, &wish.request, wish.model).await?.to_json(wish.explain)))
+    })
+    .await
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+struct Checking {
+    #[schema(value_type = Object, example = json!({"steps": [{"id": "a", "tool": "list_files"}]}))]
+    plan: Value,
+}
+
+#[derive(Serialize, ToSchema)]
+struct Checked {
+    ok: bool,
+    digest: Option<String>,
+    #[schema(value_type = Vec<Object>)]
+    errors: Value,
+    #[schema(value_type = Vec<Object>)]
+    warnings: Value,
+}
+
+/// Check a plan
+#[utoipa::path(post, path = "/api/v1/check", request_body = Checking, responses((status = 200, description = "The verdict, with every fault", body = Checked)))]
+async fn check(State(app): State<App>, Body(body): Body<Checking>) -> Result<Json<Checked>, Error> {
+    app.thinking(async move |keeper| match keeper.service.check(plan::read(&body.plan)).await {
+        Ok(plan) => Ok(Json(Checked {
+            ok: true,
+            digest: Some(keeper.service.digest(&plan)),
+            errors: json!([]),
+            warnings: json!(plan.warnings()),
+        })),
+        Err(error) => match error.diagnostics() {
+            Some(faults) => Ok(Json(Checked {
+                ok: false,
+                digest: None,
+                errors: json!(faults.errors),
+                warnings: json!(faults.warnings),
+            })),
+            None => Err(error),
+        },
+    })
+    .await
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+struct Editing {
+    #[schema(value_type = Object, example = json!({"steps": [{"id": "a", "tool": "list_files"}]}))]
+    plan: Value,
+    #[schema(example = "a")]
+    step: String,
+    change: Change,
+}
+
+/// A `value` is read as if a person had typed it. For `set`, `@STEP/POINTER` takes an output, and nothing removes it.
+#[derive(Deserialize, ToSchema)]
+#[serde(tag = "action", rename_all = "snake_case")]
+enum Change {
+    Set { argument: String, value: String },
+    Answer { path: String, value: String },
+    Swap { tool: String },
+    Drop,
+}
+
+/// Correct one step of a plan
+#[utoipa::path(post, path = "/api/v1/plans/edit", request_body = Editing, responses((status = 200, description = "The plan, checked again", body = Object)))]
+async fn edit(State(app): State<App>, Body(body): Body<Editing>) -> Result<Json<Value>, Error> {
+    app.thinking(async move |keeper| {
+        let edit = match &body.change {
+            Change::Set { argument, value } => Edit::SetArgument { name: argument, typed: value },
+            Change::Answer { path, value } => Edit::Answer { path, typed: value },
+            Change::Swap { tool } => Edit::SwapTool(tool),
+            Change::Drop => Edit::Drop,
+        };
+        let plan = keeper.service.check(plan::read(&body.plan)).await?;
+        Ok(Json(json!(keeper.service.edit(&plan, &body.step, edit).await?)))
+    })
+    .await
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+struct Viewing {
+    #[schema(value_type = Object, example = json!({"steps": [{"id": "a", "tool": "list_files"}]}))]
+    plan: Value,
+    /// With one, the steps are also laid out as a graph.
+    direction: Option<Direction>,
+}
+
+/// Describe a plan for a person
+#[utoipa::path(post, path = "/api/v1/plans/view", request_body = Viewing, responses((status = 200, description = "The view", body = PlanView)))]
+async fn view_plan(State(app): State<App>, Body(body): Body<Viewing>) -> Result<Json<PlanView>, Error> {
+    app.thinking(async move |keeper| {
+        let plan = keeper.service.check(plan::read(&body.plan)).await?;
+        let mut view = PlanView::of(plan.draft(), |step| Some(plan.tool(step)), body.direction);
+        view.digest = Some(keeper.service.digest(&plan));
+        view.warnings.extend(plan.warnings().iter().map(|warning| format!("{}; {}", warning.message, warning.help)));
+        Ok(Json(view))
+    })
+    .await
+}

@@ -1,0 +1,307 @@
+//! Runs: submitting, looking and deciding.
+
+use axum::extract::{Path, Query, State};
+use axum::http::{HeaderMap, StatusCode};
+use axum::{Extension, Json};
+use planwright_core::basis::digest_of;
+use planwright_core::check::Inputs;
+use planwright_core::plan;
+use planwright_core::run::RunStatus;
+use planwright_runtime::store::SubmissionKey;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+use utoipa::{IntoParams, ToSchema};
+use utoipa_axum::router::OpenApiRouter;
+use utoipa_axum::routes;
+
+use super::page_size;
+use super::plans::propose;
+use crate::error::{Error, Kind};
+use crate::server::App;
+use crate::server::failure::Body;
+use crate::server::layout::Direction;
+use crate::server::tokens::Role;
+use crate::server::view::PlanView;
+use crate::service::{Excerpt, InboxItem, Part, Reply, RunBrief, RunLine, RunReport, Submission, run_statuses};
+
+const PREVIEW_CHARS: usize = 2000;
+const LONGEST_KEY: usize = 255;
+
+pub fn routes() -> OpenApiRouter<App> {
+    let looking = OpenApiRouter::new().routes(routes!(submit, list_runs)).routes(routes!(inbox)).routes(routes!(show));
+    let looking = looking.routes(routes!(brief)).routes(routes!(view_run)).routes(routes!(output));
+    looking
+        .routes(routes!(approve))
+        .routes(routes!(reject))
+        .routes(routes!(answer))
+        .routes(routes!(cancel))
+        .routes(routes!(resume))
+}
+
+/// Either `request` or `plan`.
+#[derive(Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+struct Submitting {
+    request: Option<String>,
+    #[schema(value_type = Option<Object>, example = json!({"steps": [{"id": "a", "tool": "list_files"}]}))]
+    plan: Option<Value>,
+    model: Option<String>,
+    #[serde(default)]
+    #[schema(value_type = Object)]
+    inputs: Inputs,
+    #[serde(default)]
+    allow_gaps: bool,
+}
+
+/// Submit a run, which then awaits approval
+#[utoipa::path(post, path = "/api/v1/runs", request_body = Submitting,
+    params(("Idempotency-Key" = Option<String>, Header, description = "The same key and body make one run, however often they are sent")),
+    responses((status = 201, description = "The new run", body = RunReport), (status = 200, description = "The run that the key has made before", body = RunReport)))]
+async fn submit(
+    State(app): State<App>,
+    Extension(role): Extension<Role>,
+    headers: HeaderMap,
+    Body(body): Body<Submitting>,
+) -> Result<(StatusCode, Json<RunReport>), Error> {
+    let name = headers.get("idempotency-key").map(|name| {
+        let name = name.to_str().ok().filter(|name| (1..=LONGEST_KEY).contains(&name.len()));
+        name.ok_or_else(|| Error::bad_input(format!("`Idempotency-Key` must have 1 to {LONGEST_KEY} ASCII characters")))
+    });
+    // Each role has keys of its own, so that an agent cannot put its plan under one that a person's script will use.
+    let key = name.transpose()?.map(|name| SubmissionKey {
+        name: digest_of(json!([role == Role::Agent, name])),
+        fingerprint: digest_of(json!(body)),
+    });
+    app.thinking(async move |keeper| {
+        let service = &keeper.service;
+        if let Some(earlier) = key.as_ref().map(|key| service.submitted(key)).transpose()?.flatten() {
+            return Ok((StatusCode::OK, Json(service.report(&earlier)?)));
+        }
+        let read = match (&body.request, &body.plan) {
+            (Some(request), None) => {
+                (propose(service, request, body.model).await?.plan.into_draft(), Default::default())
+            }
+            (None, Some(plan)) => plan::read(plan),
+            _ => return Err(Error::bad_input("give either `request` or `plan`")),
+        };
+        let submission = service.prepare(service.check_live(read).await?, &body.inputs, body.allow_gaps)?;
+        let run = service.submit(Submission { by_agent: role == Role::Agent, key, ..submission })?;
+        Ok((StatusCode::CREATED, Json(service.report(&run)?)))
+    })
+    .await
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+struct Paging {
+    limit: Option<usize>,
+    /// The `next` of the page before.
+    cursor: Option<String>,
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+struct Filter {
+    #[param(schema_with = run_statuses, required = false)]
+    status: Option<RunStatus>,
+}
+
+#[derive(Serialize, ToSchema)]
+struct Runs<T> {
+    runs: Vec<T>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    next: Option<String>,
+}
+
+/// List the runs, newest first
+#[utoipa::path(get, path = "/api/v1/runs", params(Paging, Filter), responses((status = 200, description = "A page of runs", body = Runs<RunLine>)))]
+async fn list_runs(
+    State(app): State<App>,
+    Query(paging): Query<Paging>,
+    Query(filter): Query<Filter>,
+) -> Result<Json<Runs<RunLine>>, Error> {
+    let page = app
+        .blocking(move |keeper| {
+            keeper.service.runs(filter.status.as_slice(), paging.cursor.as_deref(), page_size(paging.limit))
+        })
+        .await?;
+    Ok(Json(Runs { runs: page.items, next: page.next }))
+}
+
+/// List the runs that wait for a person
+#[utoipa::path(get, path = "/api/v1/inbox", params(Paging), responses((status = 200, description = "A page of runs", body = Runs<InboxItem>)))]
+async fn inbox(State(app): State<App>, Query(paging): Query<Paging>) -> Result<Json<Runs<InboxItem>>, Error> {
+    let page =
+        app.blocking(move |keeper| keeper.service.inbox(paging.cursor.as_deref(), page_size(paging.limit))).await?;
+    Ok(Json(Runs { runs: page.items, next: page.next }))
+}
+
+/// Show a run, with its outputs
+#[utoipa::path(get, path = "/api/v1/runs/{id}", responses((status = 200, description = "The run", body = RunReport)))]
+async fn show(State(app): State<App>, Path(id): Path<String>) -> Result<Json<RunReport>, Error> {
+    app.blocking(move |keeper| keeper.service.report(&keeper.service.find_run(&id)?).map(Json)).await
+}
+
+/// Show a run, with only the start of each output
+#[utoipa::path(get, path = "/api/v1/runs/{id}/brief", responses((status = 200, description = "The run", body = RunBrief)))]
+async fn brief(State(app): State<App>, Path(id): Path<String>) -> Result<Json<RunBrief>, Error> {
+    app.blocking(move |keeper| {
+        let run = keeper.service.find_run(&id)?;
+        Ok(Json(RunBrief {
+            stalled: keeper.why_stalled(&run),
+            ..RunBrief::of(keeper.service.report(&run)?, |_| PREVIEW_CHARS)
+        }))
+    })
+    .await
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+struct Drawing {
+    #[param(inline)]
+    direction: Option<Direction>,
+}
+
+/// Describe a run's plan for a person
+#[utoipa::path(get, path = "/api/v1/runs/{id}/view", params(Drawing), responses((status = 200, description = "The view", body = PlanView)))]
+async fn view_run(
+    State(app): State<App>,
+    Path(id): Path<String>,
+    Query(drawing): Query<Drawing>,
+) -> Result<Json<PlanView>, Error> {
+    app.blocking(move |keeper| {
+        let report = keeper.service.report(&keeper.service.find_run(&id)?)?;
+        Ok(Json(PlanView::of(&report.draft, |step| report.tools.get(&step.tool), drawing.direction)))
+    })
+    .await
+}
+
+/// Fetch a part of a step's output
+#[utoipa::path(get, path = "/api/v1/runs/{id}/output", params(Part), responses((status = 200, description = "The part, as text", body = Excerpt)))]
+async fn output(
+    State(app): State<App>,
+    Path(id): Path<String>,
+    Query(part): Query<Part>,
+) -> Result<Json<Excerpt>, Error> {
+    app.blocking(move |keeper| keeper.service.excerpt(&keeper.service.find_run(&id)?, &part).map(Json)).await
+}
+
+async fn decide(app: App, role: Role, id: String, approves: bool) -> Result<Json<RunReport>, Error> {
+    if role != Role::Approver {
+        return Err(Error::new(
+            Kind::Forbidden,
+            "an agent's token cannot decide; a person can, on the page or with `planwright approve`",
+        ));
+    }
+    app.blocking(move |keeper| {
+        let run = keeper.service.decide(&id, approves, "approver's token")?;
+        keeper.drive(run.clone());
+        keeper.service.report(&run).map(Json)
+    })
+    .await
+}
+
+/// Approve a run or one request for consent
+///
+/// The id of a request binds the decision to what was shown. It needs the approver's token.
+#[utoipa::path(post, path = "/api/v1/runs/{id}/approve", responses((status = 200, description = "The run", body = RunReport)))]
+async fn approve(
+    State(app): State<App>,
+    Extension(role): Extension<Role>,
+    Path(id): Path<String>,
+) -> Result<Json<RunReport>, Error> {
+    decide(app, role, id, true).await
+}
+
+/// Reject a run or one request for consent
+#[utoipa::path(post, path = "/api/v1/runs/{id}/reject", responses((status = 200, description = "The run", body = RunReport)))]
+async fn reject(
+    State(app): State<App>,
+    Extension(role): Extension<Role>,
+    Path(id): Path<String>,
+) -> Result<Json<RunReport>, Error> {
+    decide(app, role, id, false).await
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+struct Answering {
+    /// A step's id, or `ID[N]` for one element of a `for_each`.
+    step: String,
+    /// The answer; for a step in doubt, `retry`, `done` or `failed`.
+    value: Value,
+    /// Which of several questions is meant.
+    argument: Option<String>,
+    /// The output of a step that is settled as `done`.
+    output: Option<Value>,
+}
+
+/// Answer a step's question, or settle a step that is in doubt
+///
+/// An agent's token can only answer, and only before the plan is approved.
+#[utoipa::path(post, path = "/api/v1/runs/{id}/answer", request_body = Answering, responses((status = 200, description = "The run", body = RunReport)))]
+async fn answer(
+    State(app): State<App>,
+    Extension(role): Extension<Role>,
+    Path(id): Path<String>,
+    Body(body): Body<Answering>,
+) -> Result<Json<RunReport>, Error> {
+    app.blocking(move |keeper| {
+        let (run, typed) = (keeper.service.find_run(&id)?, crate::describe::typed(&body.value));
+        let reply = Reply {
+            step: &body.step,
+            value: &typed,
+            argument: body.argument.as_deref(),
+            output: body.output,
+            by_agent: role == Role::Agent,
+        };
+        keeper.service.answer(&run, &reply)?;
+        keeper.drive(run.clone());
+        keeper.service.report(&run).map(Json)
+    })
+    .await
+}
+
+/// Stop a run and its calls
+///
+/// An agent's token can stop only a run that an agent submitted.
+#[utoipa::path(post, path = "/api/v1/runs/{id}/cancel", responses((status = 200, description = "The run", body = RunReport)))]
+async fn cancel(
+    State(app): State<App>,
+    Extension(role): Extension<Role>,
+    Path(id): Path<String>,
+) -> Result<Json<RunReport>, Error> {
+    app.thinking(async move |keeper| {
+        let run = keeper.service.find_run_for(&id, role == Role::Agent)?;
+        keeper.service.cancel(&run).await?;
+        keeper.service.report(&run).map(Json)
+    })
+    .await
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+struct Resuming {
+    /// Have the model plan another way for a run that failed.
+    #[serde(default)]
+    replan: bool,
+}
+
+/// Go on with a run that was interrupted
+#[utoipa::path(post, path = "/api/v1/runs/{id}/resume", request_body = Option<Resuming>, responses((status = 200, description = "The run", body = RunReport)))]
+async fn resume(
+    State(app): State<App>,
+    Extension(role): Extension<Role>,
+    Path(id): Path<String>,
+    Body(body): Body<Resuming>,
+) -> Result<Json<RunReport>, Error> {
+    app.thinking(async move |keeper| {
+        let run = keeper.service.find_run_for(&id, role == Role::Agent)?;
+        if body.replan {
+            keeper.replan(run.clone()).await?;
+        }
+        keeper.drive(run.clone());
+        keeper.service.report(&run).map(Json)
+    })
+    .await
+}

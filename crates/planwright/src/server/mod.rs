@@ -1,0 +1,103 @@
+//! The HTTP server: the JSON API, the page, and the dialects' routes. It reads requests and calls the service.
+
+mod api;
+mod events;
+mod failure;
+mod guard;
+mod layout;
+mod openapi;
+mod packs;
+mod page;
+mod tokens;
+mod view;
+
+use std::net::SocketAddr;
+use std::sync::Arc;
+use std::time::Duration;
+
+use axum::serve::ListenerExt;
+use axum::{Router, middleware};
+use tokio::net::TcpListener;
+use tokio::runtime::Handle;
+use tokio::sync::Semaphore;
+use tokio_util::sync::CancellationToken;
+use utoipa_axum::router::OpenApiRouter;
+
+use crate::error::{Error, Kind};
+use crate::service::Keeper;
+use guard::Guard;
+pub use tokens::Tokens;
+
+const MOST_STREAMS: usize = 256;
+/// Planning keeps a thread, so more requests than this wait their turn.
+const MOST_PLANNING: usize = 32;
+/// How long requests that are under way get, once the server is told to stop.
+const DRAINING_TIME: Duration = Duration::from_secs(3);
+
+/// What every handler is given.
+#[derive(Clone)]
+struct App {
+    keeper: Arc<Keeper>,
+    streams: Arc<Semaphore>,
+    planning: Arc<Semaphore>,
+}
+
+impl App {
+    /// For work on the store, which may wait for the disk.
+    async fn blocking<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&Arc<Keeper>) -> Result<T, Error> + Send + 'static,
+    ) -> Result<T, Error> {
+        let keeper = self.keeper.clone();
+        let done = tokio::task::spawn_blocking(move || work(&keeper)).await;
+        done.map_err(|_| Error::new(Kind::StoreFailed, "the request broke down inside Planwright"))?
+    }
+
+    /// For work that both computes and waits. It is dropped if its client goes away.
+    async fn thinking<T: Send + 'static>(
+        &self,
+        work: impl AsyncFnOnce(&Arc<Keeper>) -> Result<T, Error> + Send + 'static,
+    ) -> Result<T, Error> {
+        let (_turn, gone, runtime) = (self.planning.acquire().await, CancellationToken::new(), Handle::current());
+        let _while_the_client_waits = gone.clone().drop_guard();
+        self.blocking(move |keeper| {
+            let done = runtime.block_on(gone.run_until_cancelled(work(keeper)));
+            done.unwrap_or_else(|| Err(Error::new(Kind::Interrupted, "the client has gone")))
+        })
+        .await
+    }
+}
+
+fn router(keeper: Arc<Keeper>, guard: Guard) -> Router {
+    let app = App {
+        keeper,
+        streams: Arc::new(Semaphore::new(MOST_STREAMS)),
+        planning: Arc::new(Semaphore::new(MOST_PLANNING)),
+    };
+    let (documented, document) =
+        OpenApiRouter::new().merge(api::routes()).merge(events::routes()).merge(packs::routes()).split_for_parts();
+    documented
+        .merge(openapi::routes(document))
+        .merge(page::routes())
+        .with_state(app)
+        .layer(middleware::from_fn_with_state(Arc::new(guard), guard::admit))
+}
+
+/// Serves until the keeper is interrupted.
+pub async fn serve(
+    listener: TcpListener,
+    address: SocketAddr,
+    keeper: Arc<Keeper>,
+    tokens: Tokens,
+) -> std::io::Result<()> {
+    let (guard, interrupt) = (Guard::new(tokens, address, &keeper.service.settings().serve), keeper.interrupt.clone());
+    // Events are small, and must not wait for a packet to fill.
+    let listener = listener.tap_io(|stream| drop(stream.set_nodelay(true)));
+    let stopping = interrupt.clone();
+    let serving =
+        axum::serve(listener, router(keeper, guard)).with_graceful_shutdown(async move { stopping.requested().await });
+    tokio::select! {
+        served = serving => served,
+        () = async { interrupt.requested().await; tokio::time::sleep(DRAINING_TIME).await } => Ok(()),
+    }
+}

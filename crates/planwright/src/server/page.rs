@@ -1,0 +1,43 @@
+//! The page's files, which are inside the binary. They hold no data, and so need no token.
+
+use axum::Router;
+use axum::http::header;
+use axum::routing::get;
+
+use super::App;
+
+macro_rules! files {
+    ($($name:literal),*) => {
+        [("/", include_str!("../../page/index.html")), $((concat!("/", $name), include_str!(concat!("../../page/", $name)))),*]
+    };
+}
+
+const FILES: &[(&str, &str)] = &files![
+    "icon.svg",
+    "style.css",
+    "main.js",
+    "api.js",
+    "dom.js",
+    "compose.js",
+    "graph.js",
+    "steps.js",
+    "run.js",
+    "timeline.js",
+    "lists.js"
+];
+
+pub fn serves(path: &str) -> bool {
+    FILES.iter().any(|(own, _)| *own == path)
+}
+
+pub fn routes() -> Router<App> {
+    FILES.iter().fold(Router::new(), |router, (path, content)| {
+        let kind = match path.rsplit('.').next() {
+            Some("js") => "text/javascript; charset=utf-8",
+            Some("css") => "text/css; charset=utf-8",
+            Some("svg") => "image/svg+xml",
+            _ => "text/html; charset=utf-8",
+        };
+        router.route(path, get(([(header::CONTENT_TYPE, kind)], *content)))
+    })
+}

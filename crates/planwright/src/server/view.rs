@@ -1,0 +1,115 @@
+//! A plan as the page shows it: in the words that the terminal uses, and with a place for each step.
+
+use planwright_core::plan::{Draft, Expr, Step};
+use planwright_core::text::first_sentence;
+use planwright_core::tool::Tool;
+use serde::Serialize;
+use serde_json::{Value, json};
+use utoipa::ToSchema;
+
+use super::layout::{Direction, Layout, lay_out};
+use crate::describe;
+
+#[derive(Serialize, ToSchema)]
+pub struct PlanView {
+    #[schema(value_type = Object)]
+    plan: Value,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub digest: Option<String>,
+    steps: Vec<StepView>,
+    /// What a person should know before approving.
+    pub warnings: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    layout: Option<Layout>,
+}
+
+#[derive(Serialize, ToSchema)]
+struct StepView {
+    id: String,
+    title: String,
+    tool: String,
+    about: String,
+    effect: String,
+    effect_declared: bool,
+    arguments: Vec<Argument>,
+    /// The tool's other arguments, by name.
+    unset: Vec<String>,
+    conditions: Vec<String>,
+    #[schema(value_type = Vec<Object>)]
+    questions: Value,
+}
+
+#[derive(Serialize, ToSchema)]
+struct Argument {
+    name: String,
+    text: String,
+    /// The steps whose outputs it takes.
+    from: Vec<String>,
+    /// What to type to get the same value, where that can be typed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    typed: Option<String>,
+    is_open: bool,
+}
+
+impl PlanView {
+    pub fn of<'a>(draft: &Draft, tool_of: impl Fn(&Step) -> Option<&'a Tool>, direction: Option<Direction>) -> Self {
+        let fallback = draft
+            .planner
+            .as_ref()
+            .and_then(|planner| planner.fallback.as_ref())
+            .map(|reason| format!("A fallback was used: {reason}"));
+        Self {
+            plan: draft.to_json(),
+            digest: None,
+            steps: draft.steps.iter().map(|step| StepView::of(step, tool_of(step))).collect(),
+            warnings: fallback.into_iter().chain(describe::doubts(draft)).collect(),
+            layout: direction.and_then(|direction| lay_out(draft, direction)),
+        }
+    }
+}
+
+impl StepView {
+    fn of(step: &Step, tool: Option<&Tool>) -> Self {
+        let arguments = match &step.args {
+            Expr::Object(fields) => fields.iter().map(|(name, value)| Argument::of(name, value)).collect(),
+            whole => vec![Argument::of("", whole)],
+        };
+        let names = tool.map(|tool| tool.input().field_names()).unwrap_or_default();
+        Self {
+            id: step.id.clone(),
+            title: step.title.clone(),
+            tool: step.tool.clone(),
+            about: tool.map(|tool| first_sentence(&tool.description).to_owned()).unwrap_or_default(),
+            effect: tool.map_or("writes".to_owned(), |tool| tool.effect().to_string()),
+            effect_declared: tool.is_some_and(|tool| tool.declared_effect.is_some()),
+            arguments,
+            unset: names.into_iter().filter(|name| step.args.field(name).is_none()).map(str::to_owned).collect(),
+            conditions: describe::conditions(step),
+            questions: json!(step.questions()),
+        }
+    }
+}
+
+impl Argument {
+    fn of(name: &str, value: &Expr) -> Self {
+        let (mut from, mut unknown) = (Vec::new(), Default::default());
+        value.visit("", &mut |_, inner| {
+            if let Expr::From(reference) = inner
+                && reference.run.is_none()
+                && !from.contains(&reference.step)
+            {
+                from.push(reference.step.clone());
+            }
+        });
+        let known = value.known_part("", &mut unknown);
+        let typed = match value {
+            Expr::From(reference) if reference.default.is_none() && reference.run.is_none() => {
+                Some(format!("@{}{}", reference.step, reference.path))
+            }
+            _ => unknown.is_empty().then(|| describe::typed(&known)),
+        };
+        // The page can scroll, so plain data is never cut there.
+        let text = if unknown.is_empty() { known.to_string() } else { describe::describe(value) };
+        Self { name: name.to_owned(), text, from, typed, is_open: value.any(&|inner| matches!(inner, Expr::Ask(_))) }
+    }
+}

@@ -1,0 +1,67 @@
+//! Joins the dialects to the planner.
+
+use std::sync::Arc;
+
+use planwright_core::catalog::Catalog;
+use planwright_core::plan::{Draft, Gap, Provenance};
+use planwright_dialects::pack;
+use planwright_runtime::sources::{Freshness, model};
+use serde::Deserialize;
+
+use super::modelling::BUILTIN;
+use super::{Planning, Service};
+use crate::error::{Error, Kind};
+
+impl Service {
+    /// The user's tools if any are named, or else the example. A client could dispatch no model step of ours.
+    async fn pack_catalog(&self) -> Result<Arc<Catalog>, Error> {
+        let (sources, mut kept) = (self.catalog(Freshness::Cached).await?, self.planning.packs.lock().await);
+        if let Some((_, packs)) = kept.as_ref().filter(|(from, _)| Arc::ptr_eq(from, &sources)) {
+            return Ok(packs.clone());
+        }
+        let packs = if self.options.tools.is_empty() && self.settings.locations().is_empty() {
+            self.inline_catalog(&serde_json::from_str(pack::EXAMPLE_CATALOG).unwrap_or_default())?
+        } else {
+            let mut packs = Catalog::default();
+            let usable = sources.tools().filter(|tool| tool.source != model::SOURCE && !pack::is_recursive(&tool.name));
+            usable.for_each(|tool| drop(packs.add((**tool).clone())));
+            Arc::new(packs)
+        };
+        Ok(kept.insert((sources, packs)).1.clone())
+    }
+
+    pub async fn plan_pack(&self, input: &pack::Input, own: Option<Arc<Catalog>>) -> Result<pack::Output, Error> {
+        let model = Some(input.model.trim()).filter(|name| *name != pack::BUILTIN_MODEL).unwrap_or(BUILTIN);
+        self.admit_model(model)
+            .map_err(|error| Error::bad_input(format!("{error}; `{}` needs no key", pack::BUILTIN_MODEL)))?;
+        let catalog = match own {
+            Some(own) => own,
+            None => self.pack_catalog().await?,
+        };
+        let (budget, most_room) = (pack::Budget::of(model, &catalog), Some(input.max_tokens));
+        let hints = input.context.as_ref().map(|context| self.secrets.hide(&context.to_string()));
+        let adjust = move |options: &mut planwright_planner::model::Options| {
+            options.catalog_tokens.get_or_insert(budget.tokens);
+            (options.most_tools, options.most_room, options.hints, options.unchecked) =
+                (Some(budget.tools), most_room, hints.clone(), true);
+        };
+        let planning = Planning {
+            catalog: Some(catalog.clone()),
+            model: Some(model.to_owned()),
+            adjust: Some(Arc::new(adjust)),
+            no_fallback: true,
+        };
+        let draft = match self.draft(&input.user_intent, &planning).await {
+            Ok((draft, ..)) => draft,
+            Err(error) if error.kind() == Kind::NoMatch => {
+                let mut gaps = Vec::<Gap>::deserialize(&error.to_json()["gaps"]).unwrap_or_default();
+                let whole =
+                    Gap { text: input.user_intent.clone(), reason: "no tool fits".to_owned(), closest: Vec::new() };
+                gaps.extend(gaps.is_empty().then_some(whole));
+                Draft::new(&input.user_intent, Provenance::new(BUILTIN), Vec::new(), gaps)
+            }
+            Err(error) => return Err(error),
+        };
+        Ok(pack::Output::of(input, draft, &catalog, &self.settings.policy))
+    }
+}
