@@ -17,4 +17,5 @@ pub mod resolve;
 pub mod run;
 pub mod schema;
 pub mod text;
+pub mod todo;
 pub mod tool;

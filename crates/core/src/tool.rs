@@ -56,7 +56,7 @@ pub struct Tool {
     /// The tool would take any words as its argument, so only a request with one of its own verbs asks for it.
     #[serde(skip)]
     pub takes_any_words: bool,
-    /// The tool's entry in a catalog that says more than a definition does. It guides planning alone.
+    /// The tool as its server or pack catalog wrote it, which may say more than these fields. No approval covers it.
     #[serde(skip)]
     pub entry: Value,
     #[serde(skip)]

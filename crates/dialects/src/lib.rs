@@ -4,3 +4,4 @@
 //! knows neither the command line nor HTTP.
 
 pub mod pack;
+pub mod todo;

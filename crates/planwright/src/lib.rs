@@ -18,10 +18,12 @@
 pub mod cli;
 mod describe;
 mod error;
+mod mcp;
 mod server;
 mod service;
 mod settings;
 mod trust;
+mod view;
 
 use std::sync::Arc;
 

@@ -36,6 +36,8 @@ pub struct Settings {
     /// By a pattern of `PROVIDER/NAME`. The last that fits decides.
     pub models: IndexMap<String, ModelSettings>,
     pub serve: ServeSettings,
+    pub mcp: McpSettings,
+    pub gate: GateSettings,
     pub idempotent: Vec<String>,
     pub sources: IndexMap<String, SourceOptions>,
     pub effects: IndexMap<String, Effect>,
@@ -89,6 +91,39 @@ pub struct ServeSettings {
     pub writes_per_second: Option<u32>,
 }
 
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct McpSettings {
+    /// An agent's plan whose tools all declare that they only read needs no approval.
+    pub run_reads_unasked: bool,
+    /// Whether a person may be asked through the MCP client.
+    pub elicitation: Option<bool>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Action {
+    Allow,
+    Confirm,
+    Deny,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct GateSettings {
+    /// Instead of the project.
+    pub allowed_dirs: Vec<PathBuf>,
+    /// For a path outside the allowed folders.
+    pub path_guard: Option<Action>,
+    /// For a call that no rule names.
+    pub default_action: Option<Action>,
+    #[serde(deserialize_with = "optional_duration")]
+    pub confirm_timeout: Option<Duration>,
+    #[serde(deserialize_with = "optional_duration")]
+    pub expiry: Option<Duration>,
+    pub share_plans: bool,
+}
+
 pub struct SettingsFile {
     pub path: PathBuf,
     pub text: String,
@@ -127,6 +162,8 @@ impl Settings {
             offline: self.offline,
             memory: self.memory,
             max_tokens: self.max_tokens,
+            mcp: McpSettings { run_reads_unasked: false, ..self.mcp },
+            gate: GateSettings { default_action: self.gate.default_action, ..GateSettings::default() },
             ..Self::default()
         }
     }

@@ -18,6 +18,16 @@ pub enum CallError {
     NotStarted,
 }
 
+impl CallError {
+    pub fn into_message(self) -> String {
+        match self {
+            Self::Failed(message) => message,
+            Self::Unknown(message) => format!("{message}; it may have had its effect"),
+            Self::NotStarted => "the call was not made".to_owned(),
+        }
+    }
+}
+
 impl From<String> for CallError {
     fn from(error: String) -> Self {
         Self::Failed(error)
@@ -28,7 +38,7 @@ pub type CallResult = Result<Output, CallError>;
 
 /// What a call can tell its driver while it runs.
 pub trait Attempt: Send + Sync {
-    fn report_progress(&self, note: String);
+    fn report_progress(&self, done: f64, total: Option<f64>, message: Option<String>);
 
     /// Resolves once the handle is on disk. After an error the call must not act.
     fn store_handle(&self, handle: String) -> BoxFuture<'_, Result<(), CallError>>;
@@ -52,6 +62,20 @@ impl CallContext {
 pub trait Caller: Send + Sync {
     /// `args` have passed the tool's schema.
     fn call<'a>(&'a self, tool: &'a str, args: Value, context: CallContext) -> BoxFuture<'a, CallResult>;
+
+    /// Gives the whole result as an MCP server would, for a gateway to pass on.
+    fn relay<'a>(
+        &'a self,
+        tool: &'a str,
+        args: Value,
+        context: CallContext,
+    ) -> BoxFuture<'a, Result<Value, CallError>> {
+        Box::pin(async move {
+            Ok(
+                serde_json::json!({"content": [{"type": "text", "text": self.call(tool, args, context).await?.as_text()}]}),
+            )
+        })
+    }
 
     /// Finds out what became of an attempt that stored `handle` before its driver died.
     fn look_up<'a>(&'a self, _tool: &'a str, _handle: &'a str, _context: CallContext) -> BoxFuture<'a, CallResult> {

@@ -25,6 +25,13 @@ const WATCHDOG: &str =
     "trap '' TERM INT HUP; trap 'echo; kill -KILL 0' TTIN TTOU; read _; kill -TERM 0; sleep 0.5; kill -KILL 0";
 const GRACE: Duration = Duration::from_millis(500);
 
+const DEPTH: &str = "PLANWRIGHT_DEPTH";
+
+/// How many processes of Planwright's this one runs inside.
+pub fn depth() -> u32 {
+    std::env::var(DEPTH).ok().and_then(|depth| depth.parse().ok()).unwrap_or(0)
+}
+
 /// The program and arguments that run a line of shell.
 pub fn shell(line: &str) -> Vec<String> {
     ["/bin/sh", "-c", line].map(str::to_owned).to_vec()
@@ -40,6 +47,7 @@ pub fn command(program: impl AsRef<OsStr>, passed: &[String]) -> Command {
             command.env_remove(name);
         }
     }
+    command.env(DEPTH, (depth() + 1).to_string());
     command
 }
 
@@ -130,6 +138,65 @@ pub async fn run(
     }
     let stderr = if status.success() { String::new() } else { stderr.text().await };
     Ok(Ending::Exited { status, stdout: String::from_utf8_lossy(&bytes).into_owned(), stderr })
+}
+
+/// What a stream gave, without its middle if it was too long.
+#[derive(Default)]
+pub struct Captured {
+    head: Vec<u8>,
+    tail: VecDeque<u8>,
+    pub is_cut: bool,
+}
+
+impl Captured {
+    async fn fill(&mut self, stream: &mut Option<impl AsyncRead + Unpin>, limit: usize) {
+        let mut chunk = vec![0; 16 << 10];
+        while let Some(open) = stream
+            && let Ok(length @ 1..) = open.read(&mut chunk).await
+        {
+            let (first, rest) = chunk[..length].split_at(length.min(limit / 2 - self.head.len()));
+            self.head.extend(first);
+            self.tail.extend(rest);
+            self.is_cut |= self.tail.len() > limit / 2;
+            self.tail.drain(..self.tail.len().saturating_sub(limit / 2 - if self.is_cut { CUT.len() } else { 0 }));
+        }
+    }
+
+    pub fn text(&self) -> String {
+        let middle = if self.is_cut { CUT } else { "" };
+        String::from_utf8_lossy(
+            &self.head.iter().chain(middle.as_bytes()).chain(&self.tail).copied().collect::<Vec<_>>(),
+        )
+        .into_owned()
+    }
+}
+
+const CUT: &str = "\n[...]\n";
+
+/// Runs a command with no input, and keeps at most `limit` bytes of each stream. There is no status if `stop` came first.
+pub async fn capture(
+    command: &mut Command,
+    limit: usize,
+    stop: impl Future,
+) -> io::Result<(Option<ExitStatus>, [Captured; 2])> {
+    let mut group = Group::spawn(command.stdin(Stdio::null()))?;
+    let (mut stdout, mut stderr) = (group.child.stdout.take(), group.child.stderr.take());
+    let [mut said, mut complained]: [Captured; 2] = Default::default();
+    let status = {
+        let mut reading = std::pin::pin!(futures::future::maybe_done(futures::future::join(
+            said.fill(&mut stdout, limit),
+            complained.fill(&mut stderr, limit)
+        )));
+        let status = tokio::select! {
+            status = group.child.wait() => Some(status?),
+            _ = stop => None,
+            never = async { (&mut reading).await; std::future::pending().await } => never,
+        };
+        drop(group);
+        let _ = tokio::time::timeout(GRACE, reading).await;
+        status
+    };
+    Ok((status, [said, complained]))
 }
 
 /// The end of a text, from the start of a word, so that no part of a secret is left where it cannot be recognised.

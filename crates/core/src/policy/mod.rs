@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 pub use rule::Rule;
+pub use shell::operands_of;
 
 /// The built-in tool whose commands are judged one by one.
 pub const SHELL_TOOL: &str = "shell_command";
@@ -42,6 +43,17 @@ impl Policy {
         };
         let strictest = commands.iter().map(|command| self.judge_part(tool, args, Some(command))).max();
         strictest.unwrap_or_else(|| self.judge_part(tool, args, None))
+    }
+
+    /// As [`Self::judge`], for a call that is part of no approved plan. The stock rules that ask then hold too.
+    pub fn judge_unplanned(&self, tool: &str, args: &Value) -> Verdict {
+        let commands = if tool == SHELL_TOOL { shell::commands_of(args).unwrap_or_default() } else { Vec::new() };
+        let is_named = |command: &&Vec<String>| {
+            self.allow.iter().any(|rule| rule.command.is_some() && rule.permits(tool, args, Some(command)))
+        };
+        let stock =
+            commands.iter().filter(|command| !is_named(command)).filter_map(|command| stock::unplanned(command));
+        stock.fold(self.judge(tool, args), Verdict::max)
     }
 
     fn judge_part(&self, tool: &str, args: &Value, command: Option<&[String]>) -> Verdict {

@@ -6,7 +6,7 @@ use std::str::Chars;
 use serde_json::Value;
 
 const DEEPEST: usize = 16;
-const SHELLS: [&str; 6] = ["sh", "bash", "dash", "zsh", "ksh", "fish"];
+pub(super) const SHELLS: [&str; 6] = ["sh", "bash", "dash", "zsh", "ksh", "fish"];
 const KEYWORDS: [&str; 9] = ["if", "then", "else", "elif", "do", "while", "until", "!", "{"];
 /// Programs that run the command that follows them, each with its options that take a value.
 const WRAPPERS: [(&str, &[&str]); 13] = [
@@ -27,7 +27,19 @@ const WRAPPERS: [(&str, &[&str]); 13] = [
 
 /// Each command as its words, with the program's folder removed. An error means that it cannot be judged.
 pub(super) fn commands_of(args: &Value) -> Result<Vec<Vec<String>>, String> {
-    let mut splitter = Splitter { commands: Vec::new(), stdin: args["stdin"].as_str() };
+    split(args).map(|splitter| splitter.commands)
+}
+
+/// Every word that a command is given or is redirected to, and so every one that may be a path.
+pub fn operands_of(args: &Value) -> Vec<String> {
+    let all = |splitter: Splitter<'_>| {
+        splitter.commands.into_iter().flat_map(|words| words.into_iter().skip(1)).chain(splitter.targets).collect()
+    };
+    split(args).map(all).unwrap_or_default()
+}
+
+fn split(args: &Value) -> Result<Splitter<'_>, String> {
+    let mut splitter = Splitter { commands: Vec::new(), targets: Vec::new(), stdin: args["stdin"].as_str() };
     if let Some(line) = args["exec"].as_str() {
         splitter.line(line, 0)?;
     }
@@ -35,11 +47,12 @@ pub(super) fn commands_of(args: &Value) -> Result<Vec<Vec<String>>, String> {
         let words: Vec<String> = argv.iter().map(|word| word.as_str().unwrap_or_default().to_owned()).collect();
         splitter.command(&words, 0)?;
     }
-    Ok(splitter.commands)
+    Ok(splitter)
 }
 
 struct Splitter<'a> {
     commands: Vec<Vec<String>>,
+    targets: Vec<String>,
     stdin: Option<&'a str>,
 }
 
@@ -50,6 +63,7 @@ struct Words {
     current: Option<String>,
     /// The next word is the target of a redirection, and no word of the command.
     redirected: bool,
+    targets: Vec<String>,
 }
 
 impl Words {
@@ -58,14 +72,9 @@ impl Words {
     }
 
     fn end_word(&mut self) {
-        if let Some(word) = self.current.take().filter(|_| !std::mem::take(&mut self.redirected)) {
-            self.done.push(word);
+        if let Some(word) = self.current.take() {
+            if std::mem::take(&mut self.redirected) { &mut self.targets } else { &mut self.done }.push(word);
         }
-    }
-
-    fn take(&mut self) -> Vec<String> {
-        self.end_word();
-        std::mem::take(self).done
     }
 }
 
@@ -119,7 +128,7 @@ impl Splitter<'_> {
                     words.redirected = true;
                 }
                 ';' | '|' | '&' | '\n' | '(' | ')' => {
-                    self.command(&words.take(), depth)?;
+                    self.end_command(std::mem::take(&mut words), depth)?;
                     if c == '\n' {
                         documents.drain(..).try_for_each(|end| self.here_document(chars, &end, depth + 1))?;
                     }
@@ -131,7 +140,13 @@ impl Splitter<'_> {
                 _ => words.push(c),
             }
         }
-        self.command(&words.take(), depth)
+        self.end_command(words, depth)
+    }
+
+    fn end_command(&mut self, mut words: Words, depth: usize) -> Result<(), String> {
+        words.end_word();
+        self.targets.append(&mut words.targets);
+        self.command(&words.done, depth)
     }
 
     /// The body is a script if a shell reads it. Otherwise it is data, in which only substitutions run.

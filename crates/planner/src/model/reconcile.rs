@@ -41,7 +41,7 @@ impl Reconciler<'_> {
                     || self.evidence.adds_to(call, &kept)
                     || self.completes_a_grid(call, &kept)
             };
-            let stays = *is_hinted || is_own_work();
+            let stays = *is_hinted || (is_own_work() && !kept.iter().any(|other| only_adds_detail(call, other)));
             kept.extend((stays && !is_hinted).then(|| call.clone()));
             stays
         });
@@ -66,9 +66,9 @@ impl Reconciler<'_> {
     fn completes_a_grid(&self, call: &Step, kept: &[Step]) -> bool {
         let Expr::Object(fields) = &call.args else { return false };
         let siblings: Vec<&Step> = kept.iter().filter(|other| other.tool == call.tool).collect();
-        let is_subset = |other: &&Step| fields.iter().all(|(name, value)| other.args.field(name) == Some(value));
+
         !siblings.is_empty()
-            && !siblings.iter().any(is_subset)
+            && !siblings.iter().any(|other| only_adds_detail(other, call))
             && fields.iter().all(|(name, value)| siblings.iter().any(|other| other.args.field(name) == Some(value)))
     }
 
@@ -85,7 +85,7 @@ impl Reconciler<'_> {
         let mut taken: Vec<Value> = required.iter().filter_map(|name| fields.get(*name)).map(known).collect();
         for name in input.field_names() {
             let (shape, given) = (input.child_or_any(name), fields.get(name).map(known));
-            let given = given.map(|given| self.without_inventions(given, name, &shape));
+            let given = given.map(|given| self.listed_in_full(given, hinted(name), name, &shape));
             let value = if required.contains(&name) {
                 // Only the built-in planner knows what day it is.
                 let is_sound = |given: &Value| {
@@ -112,12 +112,25 @@ impl Reconciler<'_> {
         is_grounded
     }
 
-    /// A list without the members that the request does not state, unless that would leave none.
-    fn without_inventions(&self, given: Value, name: &str, shape: &Shape<'_>) -> Value {
+    /// A list without the members that the request does not state, and with the hinted choices that the model left off.
+    fn listed_in_full(&self, given: Value, hinted: Option<Value>, name: &str, shape: &Shape<'_>) -> Value {
         let is_stated = |item: &&Value| !item.is_string() || self.evidence.states(item, name, &shape.element());
-        let stated: Vec<Value> = given.as_array().into_iter().flatten().filter(is_stated).cloned().collect();
+        let mut stated: Vec<Value> = given.as_array().into_iter().flatten().filter(is_stated).cloned().collect();
+        let choices = hinted
+            .as_ref()
+            .and_then(Value::as_array)
+            .filter(|_| given.is_array() && !shape.element().choices().is_empty());
+        stated.extend(
+            choices.into_iter().flatten().filter(|choice| !stated.contains(choice)).cloned().collect::<Vec<_>>(),
+        );
         if stated.is_empty() { given } else { stated.into() }
     }
+}
+
+/// Whether the call is the other one again, with an optional value where that has none.
+fn only_adds_detail(call: &Step, other: &Step) -> bool {
+    let Expr::Object(fields) = &other.args else { return false };
+    call.tool == other.tool && fields.iter().all(|(name, value)| call.args.field(name) == Some(value))
 }
 
 fn shared_values(hint: &Hint, call: &Step) -> usize {

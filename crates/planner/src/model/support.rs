@@ -90,8 +90,10 @@ impl Evidence {
 
     /// Whether the step has a value from the request that none of the others has.
     pub fn adds_to(&self, step: &Step, others: &[Step]) -> bool {
-        let used: Vec<String> = others.iter().flat_map(leaves).map(|value| text_of(&value).to_lowercase()).collect();
-        let is_used = |value: &Value| used.iter().any(|other| *other == text_of(value).to_lowercase());
+        let plain =
+            |value: &Value| value.as_f64().map_or_else(|| text_of(value).to_lowercase(), |number| number.to_string());
+        let used: Vec<String> = others.iter().flat_map(leaves).map(|value| plain(&value)).collect();
+        let is_used = |value: &Value| used.contains(&plain(value));
         leaves(step).iter().any(|value| !value.is_boolean() && !is_used(value) && self.states(value, "", &Shape::any()))
     }
 

@@ -32,6 +32,9 @@ pub struct Global {
     /// A file, folder or URL of tools, or `builtin` (repeatable) [default: the settings' tools, else builtin]
     #[arg(long, global = true, value_name = "SOURCE")]
     pub tools: Vec<String>,
+    /// Work in this folder instead of the current one
+    #[arg(long, short = 'C', global = true, value_name = "DIR")]
+    pub project: Option<PathBuf>,
     /// The settings file [default: planwright.toml, once trusted]
     #[arg(long, global = true, value_name = "FILE")]
     pub config: Option<PathBuf>,
@@ -103,6 +106,9 @@ Examples:
         after_help = "The tokens are PLANWRIGHT_TOKEN (an agent's) and PLANWRIGHT_APPROVER_TOKEN (a person's), or are made."
     )]
     Serve(ServeArgs),
+    /// Be an MCP server on standard input and output
+    #[command(after_help = "`planwright init --client NAME` registers it with an agent.")]
+    Mcp(McpArgs),
     /// Add past plans to the planner's memory
     #[command(after_help = r#"Each line of the file is one plan; `args` may be left out:
   {"request": "ship it", "steps": [{"tool": "shell_command", "args": {"exec": "make release"}}]}"#)]
@@ -180,6 +186,23 @@ pub enum Dialect {
     Native,
     /// helmdeck.plan
     Pack,
+}
+
+#[derive(Args)]
+pub struct McpArgs {
+    /// Serve the todo gate instead of the planner's tools
+    #[arg(long)]
+    pub gate: bool,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Client {
+    ClaudeCode,
+    ClaudeDesktop,
+    Cursor,
+    #[value(alias = "vs-code")]
+    Vscode,
+    Codex,
 }
 
 #[derive(Args)]
@@ -363,7 +386,10 @@ fn threshold(text: &str) -> Result<(String, f64), &'static str> {
 
 #[derive(Args)]
 pub struct InitArgs {
-    /// Use every server that is found, without asking
+    /// Instead, register Planwright as an MCP server of this client
+    #[arg(long, conflicts_with = "force")]
+    pub client: Option<Client>,
+    /// Use every server that is found, or make every change, without asking
     #[arg(long, short)]
     pub yes: bool,
     /// Replace an existing planwright.toml

@@ -2,8 +2,8 @@
 
 mod args;
 mod commands;
+mod progress;
 mod terminal;
-mod view;
 
 use std::process::ExitCode;
 use std::sync::Arc;
@@ -14,7 +14,7 @@ use tokio::runtime::Builder;
 
 use crate::error::{Error, Kind};
 use crate::service::{Options, Service};
-use args::{Cli, Command, Global};
+use args::{Cli, Command, Global, InitArgs, McpArgs};
 use terminal::Terminal;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -77,7 +77,17 @@ impl Context {
     }
 
     async fn dispatch(&self, command: Command) -> Result<Exit, Error> {
-        use commands::{check, decide, doctor, eval, init, look, memory, plan, run, serve, tools};
+        use commands::{check, decide, doctor, eval, init, look, memory, plan, register, run, serve, tools};
+        if let Some(folder) = &self.global.project {
+            let cannot = |error| {
+                Error::bad_input(format!(
+                    "cannot use the folder {}: {}",
+                    folder.display(),
+                    planwright_runtime::files::cause(&error)
+                ))
+            };
+            std::env::set_current_dir(folder).map_err(cannot)?;
+        }
         match command {
             Command::Plan(args) => plan::plan(self, args).await,
             Command::Check(args) => check::check(self, &args.file).await,
@@ -91,9 +101,11 @@ impl Context {
             Command::Answer(args) => decide::answer(self, &args).await,
             Command::Tools(args) => tools::tools(self, args).await,
             Command::Serve(args) => serve::serve(self, &args).await,
+            Command::Mcp(args) => serve::mcp(self, &args).await,
             Command::Learn(args) => memory::learn(self, &args.file).await,
             Command::Memory(command) => memory::memory(self, &command),
             Command::Eval(args) => eval::eval(self, &args).await,
+            Command::Init(InitArgs { client: Some(client), yes, .. }) => register::register(self, client, yes),
             Command::Init(args) => init::init(self, &args),
             Command::Trust(args) => init::trust(self, args.revoke),
             Command::Doctor => doctor::doctor(self).await,
@@ -115,7 +127,7 @@ pub fn main() -> ExitCode {
     };
     let context = Context { terminal: Arc::new(Terminal::new(cli.global.json)), global: cli.global };
     // Calls wait on other processes and file work has threads of its own, so one thread drives any number of steps.
-    let mut builder = if matches!(cli.command, Command::Serve(_)) {
+    let mut builder = if matches!(cli.command, Command::Serve(_) | Command::Mcp(McpArgs { gate: false })) {
         Builder::new_multi_thread()
     } else {
         Builder::new_current_thread()

@@ -9,15 +9,16 @@ use indicatif::{ProgressBar, ProgressStyle};
 use planwright_runtime::system::locked;
 use serde::Serialize;
 
-use super::view::{diagnostics, safe};
 use crate::error::Error;
 use crate::service::FrontEnd;
+use crate::view::{diagnostics, safe};
 
 pub struct Terminal {
     pub json: bool,
     task: Mutex<Option<ProgressBar>>,
     /// Set once standard input has been read as a file.
     input_is_spent: AtomicBool,
+    has_protocol: AtomicBool,
     output_failure: OnceLock<String>,
 }
 
@@ -36,7 +37,13 @@ impl Terminal {
     pub fn new(json: bool) -> Self {
         let wants_colour = std::env::var_os("NO_COLOR").is_none_or(|set| set.is_empty());
         console::set_colors_enabled(wants_colour);
-        Self { json, task: Mutex::default(), input_is_spent: AtomicBool::new(false), output_failure: OnceLock::new() }
+        Self {
+            json,
+            task: Mutex::default(),
+            input_is_spent: AtomicBool::new(false),
+            has_protocol: AtomicBool::new(false),
+            output_failure: OnceLock::new(),
+        }
     }
 
     /// Whether lines may be redrawn in place.
@@ -101,13 +108,23 @@ impl Terminal {
     }
 
     pub fn fail(&self, error: &Error) {
-        if self.json { self.print_json(&error.to_json()) } else { self.explain(error) }
+        if self.json && !self.has_protocol.load(Ordering::Relaxed) {
+            self.print_json(&error.to_json())
+        } else {
+            self.explain(error)
+        }
     }
 
     pub fn explain(&self, error: &Error) {
         error.diagnostics().into_iter().for_each(|faults| self.note(&diagnostics::render(faults, None)));
         self.note(&format!("{} {}\n", style("error:").red().bold(), safe::indented(&error.to_string(), "  ")));
         error.notes().iter().for_each(|note| self.note(&format!("  {}\n", safe::line(note))));
+    }
+
+    /// From now on nothing is asked, and nothing is printed on standard output.
+    pub fn leave_to_protocol(&self) {
+        self.input_is_spent.store(true, Ordering::Relaxed);
+        self.has_protocol.store(true, Ordering::Relaxed);
     }
 
     pub fn read_input(&self) -> io::Result<Vec<u8>> {

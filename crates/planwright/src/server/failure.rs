@@ -64,21 +64,24 @@ impl IntoResponse for Refusal {
     }
 }
 
+pub fn status_of(error: &Error) -> StatusCode {
+    match error.kind() {
+        Kind::BadInput => StatusCode::BAD_REQUEST,
+        Kind::Forbidden => StatusCode::FORBIDDEN,
+        Kind::NotFound => StatusCode::NOT_FOUND,
+        Kind::Changed | Kind::Conflict => StatusCode::CONFLICT,
+        Kind::Gaps | Kind::InvalidPlan | Kind::NoMatch => StatusCode::UNPROCESSABLE_ENTITY,
+        Kind::ModelFailed | Kind::SourceFailed => StatusCode::BAD_GATEWAY,
+        Kind::BadSettings | Kind::BadSource | Kind::Interrupted | Kind::StoreFailed | Kind::Untrusted => {
+            StatusCode::SERVICE_UNAVAILABLE
+        }
+    }
+}
+
 #[doc(hidden)]
 impl IntoResponse for Error {
     fn into_response(self) -> Response {
-        let status = match self.kind() {
-            Kind::BadInput => StatusCode::BAD_REQUEST,
-            Kind::Forbidden => StatusCode::FORBIDDEN,
-            Kind::NotFound => StatusCode::NOT_FOUND,
-            Kind::Changed | Kind::Conflict => StatusCode::CONFLICT,
-            Kind::Gaps | Kind::InvalidPlan | Kind::NoMatch => StatusCode::UNPROCESSABLE_ENTITY,
-            Kind::ModelFailed | Kind::SourceFailed => StatusCode::BAD_GATEWAY,
-            Kind::BadSettings | Kind::BadSource | Kind::Interrupted | Kind::StoreFailed | Kind::Untrusted => {
-                StatusCode::SERVICE_UNAVAILABLE
-            }
-        };
-        (status, Json(self.to_json())).into_response()
+        (status_of(&self), Json(self.to_json())).into_response()
     }
 }
 

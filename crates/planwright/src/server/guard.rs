@@ -15,7 +15,7 @@ use serde_json::json;
 
 use super::failure::{BODY_BYTES, Failure, Refusal};
 use super::tokens::Role;
-use super::{Tokens, openapi, packs, page};
+use super::{Tokens, mcp, openapi, packs, page};
 use crate::settings::ServeSettings;
 
 const READS_PER_SECOND: f64 = 10_000.0;
@@ -127,7 +127,9 @@ impl Guard {
                 "the token is not one of this server's",
             ));
         };
-        self.buckets[role as usize][usize::from(!request.method().is_safe())].take()?;
+        // Every MCP message is a POST, however little it does.
+        let is_write = !request.method().is_safe() && !mcp::serves(request.uri().path());
+        self.buckets[role as usize][usize::from(is_write)].take()?;
         if text(header::CONTENT_LENGTH)
             .and_then(|length| length.parse::<usize>().ok())
             .is_some_and(|length| length > BODY_BYTES)
@@ -139,7 +141,7 @@ impl Guard {
 }
 
 pub async fn admit(State(guard): State<Arc<Guard>>, mut request: Request, next: Next) -> Response {
-    let is_pack = packs::serves(request.uri().path());
+    let path = request.uri().path().to_owned();
     let response = match guard.check(&request) {
         Ok(role) => {
             role.map(|role| request.extensions_mut().insert(role));
@@ -147,13 +149,13 @@ pub async fn admit(State(guard): State<Arc<Guard>>, mut request: Request, next: 
         }
         Err(refusal) => refusal.into_response(),
     };
-    let mut response = in_envelope(response, is_pack).await;
+    let mut response = in_envelope(response, &path).await;
     response.headers_mut().extend(HEADERS.map(|(name, value)| (name, HeaderValue::from_static(value))));
     response
 }
 
 /// Writes a refusal, ours or the router's, as JSON.
-async fn in_envelope(response: Response, is_pack: bool) -> Response {
+async fn in_envelope(response: Response, path: &str) -> Response {
     let is_json = response
         .headers()
         .get(header::CONTENT_TYPE)
@@ -173,10 +175,10 @@ async fn in_envelope(response: Response, is_pack: bool) -> Response {
         }
         (None, _) => ("bad_input", said),
     };
-    let body = if is_pack {
-        json!(packs::PackFailure::new(code, message))
-    } else {
-        json!(Failure { error: message, code: code.to_owned() })
+    let body = match () {
+        () if packs::serves(path) => json!(packs::PackFailure::new(code, message)),
+        () if mcp::administers(path) => mcp::admin_failure(code, &message),
+        () => json!(Failure { error: message, code: code.to_owned() }),
     };
     head.headers.remove(header::CONTENT_LENGTH);
     head.headers.insert(header::CONTENT_TYPE, HeaderValue::from_static("application/json"));

@@ -5,6 +5,7 @@ mod events;
 mod failure;
 mod guard;
 mod layout;
+mod mcp;
 mod openapi;
 mod packs;
 mod page;
@@ -24,10 +25,12 @@ use tokio_util::sync::CancellationToken;
 use utoipa_axum::router::OpenApiRouter;
 
 use crate::error::{Error, Kind};
-use crate::service::Keeper;
+use crate::service::{Gate, Keeper};
 use guard::Guard;
 pub use tokens::Tokens;
 
+/// Who a decision over HTTP is recorded as coming from.
+const APPROVER: &str = "approver's token";
 const MOST_STREAMS: usize = 256;
 /// Planning keeps a thread, so more requests than this wait their turn.
 const MOST_PLANNING: usize = 32;
@@ -38,6 +41,7 @@ const DRAINING_TIME: Duration = Duration::from_secs(3);
 #[derive(Clone)]
 struct App {
     keeper: Arc<Keeper>,
+    gate: Arc<Gate>,
     streams: Arc<Semaphore>,
     planning: Arc<Semaphore>,
 }
@@ -68,9 +72,11 @@ impl App {
     }
 }
 
-fn router(keeper: Arc<Keeper>, guard: Guard) -> Router {
+fn router(keeper: Arc<Keeper>, guard: Guard, page: String) -> Router {
+    let gate = Arc::new(Gate::new(keeper.service.clone(), true));
     let app = App {
         keeper,
+        gate,
         streams: Arc::new(Semaphore::new(MOST_STREAMS)),
         planning: Arc::new(Semaphore::new(MOST_PLANNING)),
     };
@@ -79,8 +85,17 @@ fn router(keeper: Arc<Keeper>, guard: Guard) -> Router {
     documented
         .merge(openapi::routes(document))
         .merge(page::routes())
+        .merge(mcp::routes(&app, page))
         .with_state(app)
         .layer(middleware::from_fn_with_state(Arc::new(guard), guard::admit))
+}
+
+/// The address to open on this machine.
+pub fn url_of(mut address: SocketAddr) -> String {
+    if address.ip().is_unspecified() {
+        address.set_ip([127, 0, 0, 1].into());
+    }
+    format!("http://{address}")
 }
 
 /// Serves until the keeper is interrupted.
@@ -94,8 +109,8 @@ pub async fn serve(
     // Events are small, and must not wait for a packet to fill.
     let listener = listener.tap_io(|stream| drop(stream.set_nodelay(true)));
     let stopping = interrupt.clone();
-    let serving =
-        axum::serve(listener, router(keeper, guard)).with_graceful_shutdown(async move { stopping.requested().await });
+    let serving = axum::serve(listener, router(keeper, guard, url_of(address)))
+        .with_graceful_shutdown(async move { stopping.requested().await });
     tokio::select! {
         served = serving => served,
         () = async { interrupt.requested().await; tokio::time::sleep(DRAINING_TIME).await } => Ok(()),

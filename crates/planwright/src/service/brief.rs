@@ -119,7 +119,29 @@ pub struct InboxItem {
     pub needs: Vec<String>,
 }
 
+/// How far a run has come, which takes no output to tell.
+pub struct Standing {
+    pub steps: usize,
+    pub ended: usize,
+    pub has_ended: bool,
+    pub asks_consent: bool,
+    pub is_driven: bool,
+}
+
 impl Service {
+    pub fn standing(&self, run: &RunSummary) -> Result<Standing, Error> {
+        let store = self.store()?;
+        let (is_driven, machine) = (store.is_driven(run.key), store.reading(|| store.machine(run.key))?);
+        let progress = &machine.snapshot().progress;
+        Ok(Standing {
+            steps: progress.len(),
+            ended: progress.iter().filter(|step| step.state.has_ended()).count(),
+            has_ended: machine.status().has_ended(),
+            asks_consent: !store.pending_consents(run.key)?.is_empty(),
+            is_driven,
+        })
+    }
+
     pub fn excerpt(&self, run: &RunSummary, part: &Part) -> Result<Excerpt, Error> {
         let store = self.store()?;
         let (machine, id) = (store.machine(run.key)?, &part.step);

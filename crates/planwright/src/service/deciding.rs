@@ -55,11 +55,21 @@ impl Service {
         })
     }
 
-    /// Approves or rejects one request for consent, or the one that a run waits for.
-    pub fn decide(&self, id: &str, approves: bool, by: &str) -> Result<RunSummary, Error> {
+    /// The run that this is the id of, or of whose request for consent.
+    pub fn run_of(&self, id: &str) -> Result<RunSummary, Error> {
+        match self.store()?.consent(id)?.and_then(|consent| consent.run) {
+            Some(run) => Ok(self.store()?.summary(run)?),
+            None => self.find_run(id),
+        }
+    }
+
+    /// Approves or rejects one request for consent, or the one that a run waits for. A gate's request has no run.
+    pub fn decide(&self, id: &str, approves: bool, by: &str) -> Result<Option<RunSummary>, Error> {
+        let decision = if approves { Decision::Approved } else { Decision::Rejected };
         let named = self.existing_store()?.map(|store| store.consent(id)).transpose()?.flatten();
-        let run = match named.as_ref().and_then(|consent| consent.run) {
-            Some(run) => run,
+        let run = match named.as_ref().map(|consent| consent.run) {
+            Some(Some(run)) => run,
+            Some(None) => return self.decide_call(id, decision, by).map(|()| None),
             None => self.find_run(id)?.key,
         };
         let (store, mut is_about_plan) = (self.store()?, false);
@@ -69,11 +79,7 @@ impl Service {
                 None => awaited_consents(store, run, machine, approves)?,
             };
             let decide = |consent: Consent| {
-                if !store.decide_consent(
-                    &consent.id,
-                    if approves { Decision::Approved } else { Decision::Rejected },
-                    by,
-                )? {
+                if !store.decide_consent(&consent.id, decision, by)? {
                     return Err(conflict(format!(
                         "the request `{}` is closed: it was {}; `planwright show {}` tells what the run waits for",
                         consent.id,
@@ -86,6 +92,9 @@ impl Service {
                     Subject::Plan { .. } if approves => Event::Approved,
                     Subject::Plan { .. } => Event::Rejected,
                     Subject::Step { step, .. } => Event::ConsentDecided { step, granted: approves },
+                    Subject::Call { .. } => {
+                        return Err(conflict(format!("the request `{}` is about no step", consent.id)));
+                    }
                 })
             };
             consents.into_iter().map(decide).collect::<Result<_, Error>>()
@@ -94,7 +103,20 @@ impl Service {
             self.learn_from(run, approves)
                 .unwrap_or_else(|error| self.front.warn(&format!("the plan was not remembered: {error}")));
         }
-        Ok(self.store()?.summary(run)?)
+        Ok(Some(self.store()?.summary(run)?))
+    }
+
+    fn decide_call(&self, id: &str, decision: Decision, by: &str) -> Result<(), Error> {
+        let store = self.store()?;
+        store.transaction(|| {
+            let is_open = store.pending_calls()?.iter().any(|consent| consent.id == id)
+                && store.decide_consent(id, decision, by)?;
+            is_open.then_some(()).ok_or_else(|| {
+                conflict(format!(
+                    "the request `{id}` has been decided or has expired; the agent must make its call again"
+                ))
+            })
+        })
     }
 
     /// A run to stop or resume, which an agent may do only if an agent submitted it.

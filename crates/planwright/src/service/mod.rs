@@ -5,6 +5,7 @@ mod checking;
 mod deciding;
 mod dialects;
 mod editing;
+mod gate;
 mod health;
 mod keeper;
 mod learning;
@@ -27,11 +28,12 @@ use planwright_runtime::system::locked;
 use planwright_runtime::{files, process};
 use tokio::sync::OnceCell;
 
-pub use brief::{Excerpt, InboxItem, Part, RunBrief};
+pub use brief::{Excerpt, InboxItem, Part, RunBrief, StepBrief};
 
 pub use checking::Submission;
 pub use deciding::{Reply, read_answer};
 pub use editing::Edit;
+pub use gate::{Confirmation, Gate, Passage};
 pub use health::{Finding, Health};
 pub use keeper::Keeper;
 pub use planning::{Planning, Proposal};

@@ -234,6 +234,9 @@ impl Service {
                     revision,
                 },
                 Subject::Step { step, tool, reason, calls } => Request::Step { id, step, tool, reason, calls },
+                Subject::Call { tool, reason, args, .. } => {
+                    Request::Step { id, step: String::new(), tool, reason, calls: vec![args] }
+                }
             };
             let approvals = store.pending_consents(run.key)?.into_iter().map(request).collect();
             Ok(RunReport {

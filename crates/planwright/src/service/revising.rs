@@ -187,7 +187,7 @@ impl Service {
         let mut changes = changes_to_old_steps(before, revised.draft());
         let drift = match store.plan_consent(run)?.subject {
             Subject::Plan { basis: approved, .. } => approved.changes_around(&basis),
-            Subject::Step { .. } => Vec::new(),
+            _ => Vec::new(),
         };
         let is_allowed =
             new_steps.iter().all(is_named) && drift.is_empty() && revised.draft().gaps.len() == before.gaps.len();

@@ -82,8 +82,9 @@ impl Reporter {
 }
 
 impl Attempt for Reporter {
-    fn report_progress(&self, note: String) {
-        self.send(Report::Progress(note));
+    fn report_progress(&self, done: f64, total: Option<f64>, message: Option<String>) {
+        let share = total.filter(|total| *total > 0.0).map(|total| format!("{:.0}%", 100.0 * done / total));
+        self.send(Report::Progress(share.into_iter().chain(message).collect::<Vec<_>>().join(" ")));
     }
 
     fn store_handle(&self, handle: String) -> BoxFuture<'_, Result<(), CallError>> {

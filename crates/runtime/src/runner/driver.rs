@@ -261,8 +261,7 @@ impl<'a> Driver<'a> {
         // A later event of the same transaction may have ended the run.
         let Some(step) = self.values.step(&call.step).filter(|_| state == Some(&CallState::Running)) else { return };
         let route = self.assignment.listed.routes.get(&self.assignment.plan.tool(step).source);
-        let caller = route.map_or(Err("its source is gone".to_owned()), |route| route.caller.clone());
-        let caller = caller.map_err(|reason| format!("nothing can call `{}`: {reason}", step.tool));
+        let caller = self.assignment.listed.caller(self.assignment.plan.tool(step));
         let timeout =
             timeout_ms.map(Duration::from_millis).or(route.and_then(|route| route.timeout)).unwrap_or(DEFAULT_TIMEOUT);
         let reporter =

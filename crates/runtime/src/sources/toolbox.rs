@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use futures::future::join_all;
 use planwright_core::catalog::Catalog;
+use planwright_core::tool::Tool;
 use serde_json::Value;
 
 use super::{Freshness, Location, Reach, Source, Surroundings, Wanted, builtin, detect, mcp, model};
@@ -30,6 +31,15 @@ pub struct Listed {
     pub warnings: BTreeMap<String, Vec<String>>,
     pub(crate) routes: HashMap<String, Route>,
     servers: HashMap<String, Result<Arc<mcp::Listing>, String>>,
+}
+
+impl Listed {
+    /// What calls the tool, or why nothing can.
+    pub fn caller(&self, tool: &Tool) -> Result<Arc<dyn Caller>, String> {
+        let caller =
+            self.routes.get(&tool.source).map_or(Err("its source is gone".to_owned()), |route| route.caller.clone());
+        caller.map_err(|reason| format!("nothing can call `{}`: {reason}", tool.name))
+    }
 }
 
 pub(crate) struct Route {
@@ -155,7 +165,7 @@ impl Toolbox {
     }
 
     /// The arguments with each string that names a place in the project spelt from the project's root, links followed.
-    pub(crate) fn with_project_paths(&self, args: &Value) -> Value {
+    pub fn with_project_paths(&self, args: &Value) -> Value {
         let project = builtin::Project::new(&self.surroundings.project, &self.surroundings.state);
         let respell = |value: &Value| {
             let path = value.as_str().filter(|text| text.len() < 4096).and_then(|text| project.admit(text).ok());

@@ -19,6 +19,8 @@ pub enum Subject {
     Plan { basis: Basis, inputs: Inputs, changes: Vec<String>, revision: Option<Revision> },
     /// `calls` holds the real arguments: one set, or one for each element of a `for_each`.
     Step { step: String, tool: String, reason: String, calls: Vec<Value> },
+    /// One call that an agent makes through the gate, outside any run. Its caller waits only until `expires_at`.
+    Call { tool: String, reason: String, args: Value, expires_at: Millis },
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -67,14 +69,14 @@ fn consent(row: &Row<'_>) -> rusqlite::Result<Consent> {
 }
 
 impl Store {
-    pub fn ask_consent(&self, run: RunKey, subject: &Subject) -> Result<String> {
-        let id = new_id("c", 8);
-        let values = params![id, run.0, Json(Decision::Pending), now(), Json(subject)];
+    pub fn ask_consent(&self, run: impl Into<Option<RunKey>>, subject: &Subject) -> Result<String> {
+        let (id, run) = (new_id("c", 8), run.into());
+        let values = params![id, run.map(|run| run.0), Json(Decision::Pending), now(), Json(subject)];
         self.execute(
             "INSERT INTO consents (id, run, decision, created_at, subject) VALUES (?1, ?2, ?3, ?4, ?5)",
             values,
         )?;
-        self.announce(Some(run), &Item::PermissionRequest { request: id.clone() })?;
+        self.announce(run, &Item::PermissionRequest { request: id.clone() })?;
         Ok(id)
     }
 
@@ -88,6 +90,13 @@ impl Store {
             params![run.0, Json(Decision::Pending)],
             consent,
         )
+    }
+
+    /// The requests that belong to no run, and whose callers still wait.
+    pub fn pending_calls(&self) -> Result<Vec<Consent>> {
+        let sql =
+            format!("{CONSENT} WHERE run IS NULL AND decision = ?1 AND subject ->> 'expires_at' > ?2 ORDER BY key");
+        self.rows(&sql, params![Json(Decision::Pending), now()], consent)
     }
 
     /// The newest request about the plan as a whole.

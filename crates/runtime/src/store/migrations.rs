@@ -33,7 +33,7 @@ CREATE TABLE submissions (name TEXT PRIMARY KEY, fingerprint TEXT NOT NULL, run 
     CREATE TABLE consents (
         key INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, run INTEGER, decision TEXT NOT NULL, decided_by TEXT,
         created_at INTEGER NOT NULL, decided_at INTEGER, subject TEXT NOT NULL);
-    CREATE INDEX consents_of_run ON consents (run);
+    CREATE INDEX consents_of_run ON consents (run, decision);
     CREATE TABLE memory (
         key INTEGER PRIMARY KEY AUTOINCREMENT, digest TEXT NOT NULL UNIQUE, created_at INTEGER NOT NULL, entry TEXT NOT NULL);
 "];

@@ -34,6 +34,8 @@ pub enum Item {
     StepAnswered {
         step: String,
     },
+    /// A checklist of the todo gate has changed. The lists themselves are kept in memory alone.
+    ChecklistChanged,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

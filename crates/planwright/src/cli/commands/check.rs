@@ -9,9 +9,9 @@ use planwright_core::plan::{self, Draft};
 use planwright_core::text::count;
 use serde_json::{Value, json};
 
-use crate::cli::view::diagnostics;
 use crate::cli::{Context, Exit};
 use crate::error::{Error, Kind};
+use crate::view::diagnostics;
 
 pub struct PlanFile {
     source: Source,

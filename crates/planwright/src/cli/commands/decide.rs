@@ -10,7 +10,13 @@ use crate::service::{COMMAND_LINE, Reply, Service};
 
 pub async fn decide(context: &Context, args: &DecideArgs, approves: bool) -> Result<Exit, Error> {
     let service = context.service_without_settings()?;
-    let run = service.decide(&args.id, approves, COMMAND_LINE)?;
+    let Some(run) = service.decide(&args.id, approves, COMMAND_LINE)? else {
+        let decision = if approves { "approved" } else { "rejected" };
+        context.terminal.result(&serde_json::json!({"request": args.id, "decision": decision}), || {
+            format!("The call is {decision}.\n")
+        });
+        return Ok(Exit::Done);
+    };
     let exit = then_go_on(context, service, &run, &args.drive, args.no_run).await?;
     // A refusal that was asked for is no failure of the command.
     Ok(if !approves && exit == Exit::Failed { Exit::Done } else { exit })

@@ -3,10 +3,10 @@
 use console::style;
 use serde_json::json;
 
-use crate::cli::view::{self, safe};
 use crate::cli::{Context, Exit};
 use crate::error::Error;
 use crate::service::Health;
+use crate::view::{self, safe};
 
 pub async fn doctor(context: &Context) -> Result<Exit, Error> {
     let service = context.service()?;

@@ -11,10 +11,10 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::cli::args::EvalArgs;
-use crate::cli::view::{self, safe};
 use crate::cli::{Context, Exit};
 use crate::error::{Error, Kind};
 use crate::service::{FrontEnd, Planning, Service};
+use crate::view::{self, safe};
 
 struct Scored {
     case: Case,

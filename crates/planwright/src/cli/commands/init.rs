@@ -7,12 +7,12 @@ use planwright_runtime::{files, system};
 use serde_json::json;
 
 use crate::cli::args::InitArgs;
-use crate::cli::view::safe;
 use crate::cli::{Context, Exit};
 use crate::error::{Error, Kind};
 use crate::service::FrontEnd;
 use crate::settings::{FILE_NAME, SettingsFile};
 use crate::trust::Claim;
+use crate::view::safe;
 
 const EXAMPLES: &str = r#"
 # [sources.NAME]            # A server's name, a file's stem, or "builtin".

@@ -4,15 +4,17 @@ use planwright_core::text::suggest;
 use serde_json::json;
 
 use crate::cli::args::ShowArgs;
-use crate::cli::view::{self, safe};
 use crate::cli::{Context, Exit};
 use crate::error::{Error, Kind};
+use crate::view::{self, safe};
 
 pub fn runs(context: &Context, limit: usize) -> Result<Exit, Error> {
-    let page = context.service_without_settings()?.runs(&[], None, limit)?;
-    let (runs, has_more) = (page.items, page.next.is_some());
-    let rest = if has_more { "There are older runs; --limit lists more.\n" } else { "" };
-    context.terminal.result(&json!({"runs": runs, "more": has_more}), || view::run::list(&runs) + rest);
+    let service = context.service_without_settings()?;
+    let (page, calls) = (service.runs(&[], None, limit)?, service.confirmations()?);
+    context.terminal.result(&json!({"runs": page.items, "more": page.next.is_some(), "confirmations": calls}), || {
+        let rest = if page.next.is_some() { "There are older runs; --limit lists more.\n" } else { "" };
+        view::run::list(&page.items) + rest + &calls.iter().map(view::run::confirmation).collect::<String>()
+    });
     Ok(Exit::Done)
 }
 

@@ -9,9 +9,9 @@ use planwright_runtime::store::Remembered;
 use serde_json::{Value, json};
 
 use crate::cli::args::MemoryCommand;
-use crate::cli::view::{self, safe};
 use crate::cli::{Context, Exit};
 use crate::error::Error;
+use crate::view::{self, safe};
 
 pub async fn learn(context: &Context, path: &Path) -> Result<Exit, Error> {
     let service = context.service()?;

@@ -9,6 +9,7 @@ pub mod init;
 pub mod look;
 pub mod memory;
 pub mod plan;
+pub mod register;
 mod review;
 pub mod run;
 pub mod serve;

@@ -11,10 +11,10 @@ use serde_json::json;
 
 use super::batch;
 use crate::cli::args::{Dialect, Format, PlanArgs};
-use crate::cli::view::{self, diagram};
 use crate::cli::{Context, Exit};
 use crate::error::Error;
 use crate::service::{Planning, Proposal, Service};
+use crate::view::{self, diagram};
 
 pub async fn plan(context: &Context, args: PlanArgs) -> Result<Exit, Error> {
     let service = context.service()?;

@@ -9,9 +9,9 @@ use serde_json::Value;
 
 use crate::cli::Context;
 use crate::cli::terminal::is_yes;
-use crate::cli::view::{self, safe};
 use crate::error::Error;
 use crate::service::{Edit, FrontEnd, Service, Submission, read_answer};
+use crate::view::{self, safe};
 
 /// Asks until the answer fits. An empty one leaves the question for later.
 pub fn ask_question(

@@ -13,11 +13,11 @@ use planwright_runtime::store::RunSummary;
 use super::check::PlanFile;
 use super::review::{ask_question, review};
 use crate::cli::args::{DriveArgs, ResumeArgs, RunArgs};
-use crate::cli::view::progress::Progress;
-use crate::cli::view::{self, safe};
+use crate::cli::progress::Progress;
 use crate::cli::{Context, Exit};
 use crate::error::{Error, Kind};
 use crate::service::{Driven, Driving, Reply, Request, RunReport, Service, Submission};
+use crate::view::{self, safe};
 
 pub async fn run(context: &Context, args: RunArgs) -> Result<Exit, Error> {
     let service = context.service()?;

@@ -1,4 +1,4 @@
-//! `serve`.
+//! `serve` and `mcp`.
 
 use std::io::IsTerminal;
 use std::net::SocketAddr;
@@ -8,16 +8,21 @@ use console::style;
 use planwright_core::text::count;
 use planwright_runtime::files::cause;
 use planwright_runtime::process;
+use rmcp::service::ServerInitializeError;
 use serde_json::json;
 use tokio::net::TcpListener;
 use tokio::runtime::{Builder, Handle};
 
-use crate::cli::args::ServeArgs;
-use crate::cli::view::safe;
+use crate::cli::args::{McpArgs, ServeArgs};
 use crate::cli::{Context, Exit};
 use crate::error::{Error, Kind};
+use crate::mcp::{GateServer, PlannerServer};
 use crate::server::{self, Tokens};
-use crate::service::{FrontEnd, Keeper, Service};
+use crate::service::{FrontEnd, Gate, Keeper, Service};
+use crate::view::safe;
+
+/// A server of ours may stand behind another, but this many can only be one that starts itself.
+const DEEPEST: u32 = 3;
 
 pub async fn serve(context: &Context, args: &ServeArgs) -> Result<Exit, Error> {
     let service = Arc::new(context.service()?);
@@ -43,8 +48,40 @@ pub async fn serve(context: &Context, args: &ServeArgs) -> Result<Exit, Error> {
     served.map(|()| Exit::Done).map_err(cannot_listen)
 }
 
+pub async fn mcp(context: &Context, args: &McpArgs) -> Result<Exit, Error> {
+    if process::depth() >= DEEPEST {
+        return Err(Error::bad_input(
+            "Planwright is among its own tool sources; set `enabled = false` for that source",
+        ));
+    }
+    context.terminal.leave_to_protocol();
+    let keeper = start_keeper(Arc::new(context.service()?))?;
+    let serving = async {
+        if args.gate {
+            over_stdio(GateServer::new(Arc::new(Gate::new(keeper.service.clone(), false)))).await
+        } else {
+            over_stdio(PlannerServer::new(keeper.clone(), None)).await
+        }
+    };
+    let served = tokio::select! {
+        served = serving => served,
+        () = keeper.interrupt.requested() => Ok(()),
+    };
+    keeper.stop().await;
+    served.map(|()| Exit::Done)
+}
+
+async fn over_stdio(server: impl rmcp::ServerHandler) -> Result<(), Error> {
+    match rmcp::serve_server(server, rmcp::transport::stdio()).await {
+        Ok(running) => drop(running.waiting().await),
+        Err(ServerInitializeError::ConnectionClosed(_)) => {}
+        Err(error) => return Err(Error::bad_input(format!("the client does not speak MCP: {error}"))),
+    }
+    Ok(())
+}
+
 /// A keeper with a thread of its own for runs, which Ctrl-C and SIGTERM interrupt.
-pub fn start_keeper(service: Arc<Service>) -> Result<Arc<Keeper>, Error> {
+fn start_keeper(service: Arc<Service>) -> Result<Arc<Keeper>, Error> {
     let cannot_start = |error| Error::new(Kind::SourceFailed, format!("cannot start: {}", cause(&error)));
     let runtime = Builder::new_current_thread().enable_all().build().map_err(cannot_start)?;
     let keeper = Keeper::start(service, runtime.handle().clone());
@@ -55,16 +92,14 @@ pub fn start_keeper(service: Arc<Service>) -> Result<Arc<Keeper>, Error> {
 }
 
 /// A token that was made is shown only on a terminal, since any other output may end up in a log.
-fn announce(context: &Context, mut address: SocketAddr, tokens: &Tokens, resumed: usize) {
+fn announce(context: &Context, address: SocketAddr, tokens: &Tokens, resumed: usize) {
     if !address.ip().is_loopback() {
         context
             .terminal
             .warn("other machines can reach this address, and the tokens travel unencrypted; put TLS in front");
     }
-    if address.ip().is_unspecified() {
-        address.set_ip([127, 0, 0, 1].into());
-    }
-    let (url, is_seen) = (format!("http://{address}"), std::io::stdout().is_terminal());
+
+    let (url, is_seen) = (server::url_of(address), std::io::stdout().is_terminal());
     let file = (tokens.agent.is_made || tokens.approver.is_made).then(|| tokens.file.display().to_string());
     context.terminal.result(&json!({"url": url, "tokens_file": file, "resumed": resumed}), || {
         let sign_in = if is_seen && tokens.approver.is_made {

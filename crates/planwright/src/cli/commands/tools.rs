@@ -10,10 +10,10 @@ use serde_json::{Value, json};
 
 use super::batch;
 use crate::cli::args::ToolsArgs;
-use crate::cli::view::{self, safe};
 use crate::cli::{Context, Exit};
 use crate::error::Error;
 use crate::service::Service;
+use crate::view::{self, safe};
 
 const DEFAULT_LIMIT: usize = 10;
 

@@ -17,11 +17,11 @@ use utoipa_axum::routes;
 use super::page_size;
 use super::plans::propose;
 use crate::error::{Error, Kind};
-use crate::server::App;
 use crate::server::failure::Body;
 use crate::server::layout::Direction;
 use crate::server::tokens::Role;
 use crate::server::view::PlanView;
+use crate::server::{APPROVER, App};
 use crate::service::{Excerpt, InboxItem, Part, Reply, RunBrief, RunLine, RunReport, Submission, run_statuses};
 
 const PREVIEW_CHARS: usize = 2000;
@@ -194,7 +194,8 @@ async fn decide(app: App, role: Role, id: String, approves: bool) -> Result<Json
         ));
     }
     app.blocking(move |keeper| {
-        let run = keeper.service.decide(&id, approves, "approver's token")?;
+        let run = keeper.service.run_of(&id)?;
+        keeper.service.decide(&id, approves, APPROVER)?;
         keeper.drive(run.clone());
         keeper.service.report(&run).map(Json)
     })

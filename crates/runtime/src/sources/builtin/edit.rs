@@ -1,15 +1,15 @@
 //! `write_file`, `append_file` and `multi_edit_file`.
 
-use std::path::PathBuf;
-
 use planwright_core::basis::sha256;
 use planwright_core::output::Output;
-use planwright_core::text::{clip, count};
+use planwright_core::text::count;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
+use super::changes::{Changes, FileChange, Operation, as_text};
 use super::project::Project;
 use super::reading::bytes_of;
+use super::replace::Edit;
 use crate::call::{CallError, CallResult};
 use crate::files::{self, cause};
 
@@ -26,14 +26,6 @@ pub(super) struct Edits {
     edits: Vec<Edit>,
     #[serde(default)]
     files: Vec<Edits>,
-}
-
-#[derive(Deserialize)]
-struct Edit {
-    old_string: String,
-    new_string: String,
-    #[serde(default)]
-    replace_all: bool,
 }
 
 pub(super) fn write(project: &Project, args: Content) -> Result<Output, String> {
@@ -55,111 +47,42 @@ pub(super) fn write(project: &Project, args: Content) -> Result<Output, String> 
     Ok(Output::with_text(json!({"path": name, "change": change, "bytes": bytes}), Some(text)))
 }
 
-struct FileChange {
-    path: PathBuf,
-    name: String,
-    /// `None` if the file is new.
-    old: Option<String>,
-    new: String,
-}
-
-/// New texts that are checked and ready, but not yet written.
-#[derive(Default)]
-pub(super) struct Changes {
-    files: Vec<FileChange>,
-    replacements: usize,
-}
-
 /// Enough to tell, after a crash, whether the files were written.
 #[derive(Serialize, Deserialize)]
-struct Handle {
+pub(super) struct Handle {
     /// Each file's name, with its digests before and after.
     files: Vec<(String, Option<String>, String)>,
     replacements: usize,
 }
 
-fn text_at(path: &std::path::Path, given: &str) -> Result<String, String> {
-    String::from_utf8(bytes_of(path, given)?)
-        .map_err(|_| format!("`{given}` is not UTF-8 text, so it cannot be edited"))
-}
-
 pub(super) fn append(project: &Project, args: Content) -> Result<Changes, String> {
-    let path = project.admit(&args.path)?;
-    let old = path.exists().then(|| text_at(&path, &args.path)).transpose()?;
-    let mut new = old.clone().unwrap_or_default();
+    let mut changes = Changes::default();
+    let file = changes.open(project, &args.path, None)?;
+    let mut new = as_text(file.old.as_deref().unwrap_or_default(), &args.path)?.to_owned();
     let newline = if new.contains("\r\n") { "\r\n" } else { "\n" };
     for addition in [args.content.as_str(), ""] {
         new += if new.is_empty() || new.ends_with('\n') { "" } else { newline };
         new += addition;
     }
-    Ok(Changes { files: vec![FileChange { name: project.relative(&path), path, old, new }], replacements: 0 })
-}
-
-pub(super) fn replace(project: &Project, args: Edits) -> Result<Changes, String> {
-    let mut changes = Changes::default();
-    for file in std::iter::once(&args).chain(&args.files) {
-        let Some(given) = &file.path else { continue };
-        let path = project.admit(given)?;
-        if changes.files.iter().any(|earlier| earlier.path == path) {
-            return Err(format!("`{given}` is named twice; put its edits in one list"));
-        }
-        let old = text_at(&path, given)?;
-        let uses_crlf = old.contains("\r\n");
-        let in_files_style =
-            |text: &str| if uses_crlf { text.replace("\r\n", "\n").replace('\n', "\r\n") } else { text.to_owned() };
-        let mut new = old.clone();
-        for edit in &file.edits {
-            let (wanted, shown) = (in_files_style(&edit.old_string), clip(&edit.old_string, 60));
-            changes.replacements += match new.matches(&wanted).count() {
-                0 => return Err(format!("`{given}` does not contain `{shown}`; no file was changed")),
-                times @ 2.. if !edit.replace_all => {
-                    return Err(format!(
-                        "`{given}` contains `{shown}` {times} times; give more of the text, or set `replace_all`; no file was changed"
-                    ));
-                }
-                times => times,
-            };
-            new = new.replace(&wanted, &in_files_style(&edit.new_string));
-        }
-        changes.files.push(FileChange { name: project.relative(&path), path, old: Some(old), new });
-    }
+    file.new = Some(new.into());
     Ok(changes)
 }
 
-impl Changes {
-    fn summary(&self) -> Handle {
-        let digests = |file: &FileChange| {
-            (file.name.clone(), file.old.as_ref().map(|old| sha256(old.as_bytes())), sha256(file.new.as_bytes()))
-        };
-        Handle { files: self.files.iter().map(digests).collect(), replacements: self.replacements }
-    }
-
-    pub fn handle(&self) -> String {
-        json!(self.summary()).to_string()
-    }
-
-    /// All files are staged before any is replaced, so a full disk leaves every one as it was.
-    pub fn write(self) -> CallResult {
-        let cannot =
-            |file: &FileChange, error: &std::io::Error| format!("cannot write `{}`: {}", file.name, cause(error));
-        let stage =
-            |file: &FileChange| files::stage(&file.path, file.new.as_bytes()).map_err(|error| cannot(file, &error));
-        let staged: Vec<_> = self.files.iter().map(stage).collect::<Result<_, _>>()?;
-        for (done, (file, staged)) in self.files.iter().zip(staged).enumerate() {
-            if let Err(error) = files::put_in_place(staged, &file.path) {
-                let put_back = |file: &FileChange| {
-                    files::write_whole(&file.path, file.old.as_deref().unwrap_or_default().as_bytes())
-                };
-                let is_undone = self.files[..done].iter().try_for_each(put_back).is_ok();
-                return Err(if is_undone { CallError::Failed } else { CallError::Unknown }(cannot(file, &error)));
-            }
-        }
-        Ok(self.summary().output())
-    }
+pub(super) fn replace(project: &Project, mut args: Edits) -> Result<Changes, String> {
+    let others = std::mem::take(&mut args.files);
+    let edit = |file: Edits| Some(Operation::Edit { path: file.path?, edits: file.edits });
+    Changes::of(project, &std::iter::once(args).chain(others).filter_map(edit).collect::<Vec<_>>())
 }
 
 impl Handle {
-    fn output(&self) -> Output {
+    pub fn of(changes: &Changes) -> Self {
+        let digests = |file: &FileChange| {
+            (file.name.clone(), file.old.as_deref().map(sha256), sha256(file.new.as_deref().unwrap_or_default()))
+        };
+        Self { files: changes.files.iter().map(digests).collect(), replacements: changes.replacements }
+    }
+
+    pub fn output(&self) -> Output {
         let names: Vec<&str> = self.files.iter().map(|(name, ..)| name.as_str()).collect();
         let text = match self.replacements {
             0 => format!("appended to {}", names.join(", ")),

@@ -1,9 +1,11 @@
 //! The built-in tools: files, the shell, and glue between steps. `tools.json` defines them.
 
+pub mod changes;
 mod edit;
 mod glue;
 mod project;
 mod reading;
+mod replace;
 mod shell;
 
 use std::sync::Arc;
@@ -15,7 +17,9 @@ use serde_json::Value;
 
 use super::{BUILTIN, Surroundings, definitions};
 use crate::call::{CallContext, CallError, CallResult, Caller};
-pub(super) use project::Project;
+pub use project::Project;
+pub use reading::bytes_of;
+pub use replace::Edit;
 
 pub fn tools() -> Vec<Tool> {
     let mut tools = definitions::bundled(include_str!("tools.json"));
@@ -51,13 +55,14 @@ impl Builtin {
     async fn edit(
         &self,
         context: &CallContext,
-        prepare: impl FnOnce(&Project) -> Result<edit::Changes, String> + Send + 'static,
+        prepare: impl FnOnce(&Project) -> Result<changes::Changes, String> + Send + 'static,
     ) -> CallResult {
         // Two steps that edit one file would otherwise both start from its old text.
         let _alone = self.project.editing.lock().await;
         let changes = self.with_files(move |project| Ok(prepare(project)?)).await?;
-        context.attempt.store_handle(changes.handle()).await?;
-        self.with_files(move |_| changes.write()).await
+        let handle = edit::Handle::of(&changes);
+        context.attempt.store_handle(serde_json::json!(handle).to_string()).await?;
+        self.with_files(move |_| changes.write()).await.map(|()| handle.output())
     }
 }
 

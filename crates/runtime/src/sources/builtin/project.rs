@@ -7,8 +7,10 @@ use crate::files::cause;
 
 const MOST_LINKS: usize = 40;
 
-pub(crate) struct Project {
+pub struct Project {
     root: PathBuf,
+    /// Whether paths outside the root are refused.
+    is_fenced: bool,
     /// The state folder in use, and the one that a command without `PLANWRIGHT_STATE` would use.
     closed: [PathBuf; 2],
     pub editing: tokio::sync::Mutex<()>,
@@ -43,12 +45,26 @@ impl Project {
     pub fn new(root: &Path, state: &Path) -> Self {
         let [root, state, usual_state] =
             [root, state, &root.join(".planwright")].map(|path| real(path).unwrap_or_else(|_| path.to_owned()));
-        Self { root, closed: [state, usual_state], editing: Default::default() }
+        Self { root, is_fenced: true, closed: [state, usual_state], editing: Default::default() }
+    }
+
+    /// For a caller that keeps its own guard: paths are read from `folder`, and only the state folder is refused.
+    pub fn seen_from(&self, folder: &Path) -> Self {
+        Self { root: folder.to_owned(), is_fenced: false, closed: self.closed.clone(), editing: Default::default() }
+    }
+
+    pub(super) fn unresolved(&self, given: &str) -> PathBuf {
+        self.root.join(given)
+    }
+
+    /// Where a path really leads.
+    pub fn resolve(&self, given: &str) -> Result<PathBuf, String> {
+        real(&self.root.join(given)).map_err(|error| format!("cannot use `{given}`: {}", cause(&error)))
     }
 
     pub fn admit(&self, given: &str) -> Result<PathBuf, String> {
-        let path = real(&self.root.join(given)).map_err(|error| format!("cannot use `{given}`: {}", cause(&error)))?;
-        if !path.starts_with(&self.root) || given.starts_with("~/") {
+        let path = self.resolve(given)?;
+        if (self.is_fenced && !path.starts_with(&self.root)) || given.starts_with("~/") {
             return Err(format!("`{given}` is outside the project, where the built-in tools do not go"));
         }
         if self.is_closed(&path) {

@@ -28,7 +28,7 @@ pub(super) struct Args {
     ignore_case: bool,
 }
 
-pub(super) fn bytes_of(path: &Path, given: &str) -> Result<Vec<u8>, String> {
+pub fn bytes_of(path: &Path, given: &str) -> Result<Vec<u8>, String> {
     let cannot = |error| format!("cannot read `{given}`: {}", files::cause(&error));
     match std::fs::metadata(path).map_err(cannot)? {
         about if about.is_dir() => Err(format!("`{given}` is a folder; `list_files` gives the files in it")),

@@ -127,9 +127,22 @@ fn entries_in(value: &Value, project: &Path) -> Option<Result<Vec<Entry>, Fault>
                 entries.push(Entry::read(name, &Fields { value: entry, path: join(at, name) })?);
             }
         }
+        entries.retain(|entry| !entry.is_our_own());
         Ok(entries)
     };
     (!tables.is_empty()).then(read)
+}
+
+impl Entry {
+    /// A client's file may be a tool source and also be where `init --client` has registered Planwright itself.
+    fn is_our_own(&self) -> bool {
+        let is_us = self
+            .command
+            .as_deref()
+            .and_then(|command| Path::new(command).file_stem())
+            .is_some_and(|name| name == "planwright");
+        is_us && self.args.iter().any(|word| word == "mcp") && self.args.iter().all(|word| word != "--gate")
+    }
 }
 
 struct Fields<'a> {

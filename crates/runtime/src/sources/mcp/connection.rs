@@ -41,13 +41,8 @@ impl ClientHandler for Listener {
     }
 
     async fn on_progress(&self, progress: ProgressNotificationParam, _: NotificationContext<RoleClient>) {
-        let share = progress
-            .total
-            .filter(|total| *total > 0.0)
-            .map(|total| format!("{:.0}%", 100.0 * progress.progress / total));
-        let note: Vec<String> = share.into_iter().chain(progress.message).collect();
         if let Some(attempt) = locked(&self.0).get(&progress.progress_token) {
-            attempt.report_progress(note.join(" "));
+            attempt.report_progress(progress.progress, progress.total, progress.message);
         }
     }
 }
@@ -61,7 +56,7 @@ pub(super) struct Connection {
     listing: Mutex<Option<(Arc<Listing>, Instant)>>,
 }
 
-#[derive(Default, PartialEq)]
+#[derive(Default, PartialEq, Eq)]
 pub struct Listing {
     pub definitions: Vec<Value>,
     pub warnings: Vec<String>,

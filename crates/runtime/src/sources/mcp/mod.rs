@@ -7,6 +7,7 @@ mod mending;
 mod names;
 mod result;
 
+use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -22,7 +23,7 @@ use connection::Connection;
 pub(super) use connection::Listing;
 
 use super::{Freshness, Surroundings, definitions};
-use crate::call::{CallContext, CallResult, Caller};
+use crate::call::{CallContext, CallError, CallResult, Caller};
 
 /// Long enough for a package runner to download the server.
 const START_TIMEOUT: Duration = Duration::from_secs(30);
@@ -96,7 +97,10 @@ impl Server {
         let warnings = listing.warnings.iter().map(|warning| self.named(warning)).chain(faults).collect();
         let mut tools = read.tools;
         tools.retain(|tool| self.entry.offers(&tool.name));
+        let by_name: HashMap<&str, &Value> =
+            listing.definitions.iter().filter_map(|entry| Some((entry["name"].as_str()?, entry))).collect();
         for tool in &mut tools {
+            tool.entry = by_name.get(tool.name.as_str()).copied().cloned().unwrap_or_default();
             tool.binding = format!("mcp {} {}", self.fingerprint, tool.name);
             tool.name = names::qualified(self.name(), &tool.name);
         }
@@ -133,25 +137,45 @@ pub(super) struct AsListed {
     pub listing: Arc<Listing>,
 }
 
+impl AsListed {
+    fn definition(&self, tool: &str) -> Option<&Value> {
+        let is_it = |entry: &&Value| {
+            entry["name"].as_str().is_some_and(|name| names::qualified(self.server.name(), name) == tool)
+        };
+        self.listing.definitions.iter().find(is_it)
+    }
+
+    async fn connect(&self, context: &CallContext) -> Result<Arc<Connection>, String> {
+        let connected = context.stop.run_until_cancelled(self.server.connect(START_TIMEOUT)).await;
+        connected.ok_or_else(|| self.server.named("had not started yet"))?
+    }
+}
+
 impl Caller for AsListed {
     fn call<'a>(&'a self, tool: &'a str, args: Value, context: CallContext) -> BoxFuture<'a, CallResult> {
         Box::pin(async move {
-            let server = &self.server;
-            let is_it = |entry: &&Value| {
-                entry["name"].as_str().is_some_and(|name| names::qualified(server.name(), name) == tool)
-            };
-            let approved = self.listing.definitions.iter().find(is_it);
-            let connection = (context.stop.run_until_cancelled(server.connect(START_TIMEOUT)).await)
-                .ok_or_else(|| server.named("had not started yet"))??;
+            let connection = self.connect(&context).await?;
             // A server that died and was started again may have come back as another version.
-            let Some(definition) = approved.filter(|approved| connection.listing().definitions.contains(approved))
+            let Some(definition) =
+                self.definition(tool).filter(|approved| connection.listing().definitions.contains(approved))
             else {
-                return Err(server
+                return Err(self
+                    .server
                     .named(&format!("has changed `{tool}` since the plan was approved, so it was not called"))
                     .into());
             };
             let reply = connection.call(definition["name"].as_str().unwrap_or_default(), args, &context).await?;
             result::read(reply, &definition["outputSchema"])
         })
+    }
+
+    fn relay<'a>(
+        &'a self,
+        tool: &'a str,
+        args: Value,
+        context: CallContext,
+    ) -> BoxFuture<'a, Result<Value, CallError>> {
+        let name = self.definition(tool).and_then(|definition| definition["name"].as_str()).unwrap_or(tool);
+        Box::pin(async move { self.connect(&context).await?.call(name, args, &context).await })
     }
 }

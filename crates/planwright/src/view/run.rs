@@ -10,7 +10,7 @@ use planwright_core::text::{clip, count};
 use serde_json::Value;
 
 use super::{column_width, pad, plan, safe, table, value};
-use crate::service::{Outcome, Request, RunLine, RunReport, StepReport};
+use crate::service::{Confirmation, Outcome, Request, RunLine, RunReport, StepReport};
 
 const MOST_OUTPUT_LINES: usize = 40;
 const MOST_OUTPUTS: usize = 20;
@@ -124,6 +124,11 @@ pub fn calls_to_approve(step: &str, tool: &str, reason: &str, calls: &[Value]) -
         text += &format!("  {}{}\n", style(safe::line(tool)).bold(), safe::line(&arguments));
     }
     text
+}
+
+pub fn confirmation(call: &Confirmation) -> String {
+    let asking = calls_to_approve("An agent's call", &call.tool, &call.reason, std::slice::from_ref(&call.args));
+    format!("{asking}  planwright approve {id}    or    planwright reject {id}\n", id = call.id)
 }
 
 /// `is_shown` tells which steps' lines are already on the screen.

@@ -11,10 +11,10 @@ use planwright_core::run::{CallId, Run, RunStatus, StepStatus};
 use planwright_runtime::runner::Observer;
 use planwright_runtime::system::locked;
 
-use super::run::Columns;
-use super::{plan, safe};
 use crate::cli::terminal::Terminal;
 use crate::service::Outcome;
+use crate::view::run::Columns;
+use crate::view::{plan, safe};
 
 const MOST_SPINNERS: usize = 16;
 

@@ -3,7 +3,7 @@
 pub mod diagnostics;
 pub mod diagram;
 pub mod plan;
-pub mod progress;
+
 pub mod run;
 pub mod safe;
 

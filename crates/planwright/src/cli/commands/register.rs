@@ -1,0 +1,207 @@
+//! `init --client`: registers the MCP server with an agent, changing no more of its files than that takes.
+
+use std::path::{Path, PathBuf};
+
+use console::style;
+use jsonc_parser::cst::{CstInputValue, CstObject, CstRootNode};
+use planwright_runtime::sources::Location;
+use planwright_runtime::{files, system};
+use serde_json::{Value, json};
+
+use crate::cli::args::Client;
+use crate::cli::{Context, Exit};
+use crate::error::Error;
+use crate::settings::{FILE_NAME, SettingsFile};
+use crate::trust::Claim;
+use crate::view::safe;
+
+const NAME: &str = "planwright";
+const SKILL: &str = include_str!("../../../skills/planwright/SKILL.md");
+const DECIDING: [&str; 4] = ["approve", "reject", "answer", "trust"];
+
+struct Change {
+    purpose: &'static str,
+    path: PathBuf,
+    old: String,
+    new: String,
+}
+
+impl Change {
+    fn of(
+        purpose: &'static str,
+        path: PathBuf,
+        edit: impl FnOnce(&str) -> Result<String, String>,
+    ) -> Result<Self, Error> {
+        let old = if path.exists() { files::read_text(&path).map_err(Error::bad_input)? } else { String::new() };
+        let new = edit(&old)
+            .map_err(|cause| Error::bad_input(format!("{}: {cause}; nothing was changed", path.display())))?;
+        Ok(Self { purpose, path, old, new })
+    }
+
+    /// The lines between what the two texts start and end with.
+    fn difference(&self) -> String {
+        let (old, new): (Vec<&str>, Vec<&str>) = (self.old.lines().collect(), self.new.lines().collect());
+        let start = old.iter().zip(&new).take_while(|(old, new)| old == new).count();
+        let end = old[start..].iter().rev().zip(new[start..].iter().rev()).take_while(|(old, new)| old == new).count();
+        let removed =
+            old[start..old.len() - end].iter().map(|line| style(format!("- {}\n", safe::line(line))).red().to_string());
+        removed
+            .chain(
+                new[start..new.len() - end]
+                    .iter()
+                    .map(|line| style(format!("+ {}\n", safe::line(line))).green().to_string()),
+            )
+            .collect()
+    }
+}
+
+fn input(value: &Value) -> CstInputValue {
+    match value {
+        Value::Array(items) => CstInputValue::Array(items.iter().map(input).collect()),
+        Value::Object(fields) => {
+            CstInputValue::Object(fields.iter().map(|(name, inner)| (name.clone(), input(inner))).collect())
+        }
+        text => text.as_str().unwrap_or_default().into(),
+    }
+}
+
+/// Edits the object under `key`, and keeps the comments and layout of all else.
+fn in_json(text: &str, key: &str, edit: impl FnOnce(CstObject) -> Option<()>) -> Result<String, String> {
+    let root = CstRootNode::parse(if text.trim().is_empty() { "{}\n" } else { text }, &Default::default())
+        .map_err(|error| error.to_string())?;
+    let edited = root.object_value().and_then(|top| top.object_value_or_create(key)).and_then(edit);
+    edited.map(|()| root.to_string()).ok_or_else(|| format!("`{key}` is not as this client writes it"))
+}
+
+fn with_server(text: &str, key: &str, entry: &Value) -> Result<String, String> {
+    in_json(text, key, |servers| {
+        // Whatever else the user has given the entry, such as `env`, stays.
+        let own = servers.object_value_or_create(NAME)?;
+        for (name, value) in entry.as_object()? {
+            match own.get(name) {
+                Some(present) if present.to_serde_value().as_ref() == Some(value) => {}
+                Some(present) => present.set_value(input(value)),
+                None => drop(own.append(name, input(value))),
+            }
+        }
+        Some(())
+    })
+}
+
+fn with_denials(text: &str, rules: Vec<String>) -> Result<String, String> {
+    in_json(text, "permissions", |permissions| {
+        let denied = permissions.array_value_or_create("deny")?;
+        let present = denied.to_serde_value()?;
+        let missing =
+            rules.into_iter().filter(|rule| present.as_array().is_none_or(|present| !present.contains(&json!(rule))));
+        missing.for_each(|rule| drop(denied.append(rule.into())));
+        Some(())
+    })
+}
+
+fn with_codex_server(text: &str, entry: &Value) -> Result<String, String> {
+    let present: Value = files::parse_toml("the file", text)?;
+    if present["mcp_servers"].get(NAME).is_some() {
+        return Ok(text.to_owned());
+    }
+    let new = format!("{text}\n[mcp_servers.{NAME}]\ncommand = {}\nargs = {}\n", entry["command"], entry["args"]);
+    files::parse_toml::<Value>("with the server added", &new).map(|_| new.trim_start().to_owned())
+}
+
+fn changes(client: Client, project: &Path, entry: &Value) -> Result<Vec<Change>, Error> {
+    let (server, denial) = ("register the server", "keep the agent's shell from deciding for you");
+    let typed = json!({"type": "stdio", "command": entry["command"], "args": entry["args"]});
+    let all = match client {
+        Client::ClaudeCode => vec![
+            Change::of(server, project.join(".mcp.json"), |text| with_server(text, "mcpServers", &typed)),
+            Change::of(denial, project.join(".claude/settings.json"), |text| {
+                with_denials(text, DECIDING.map(|word| format!("Bash({NAME} {word}:*)")).into())
+            }),
+            Change::of("teach the agent to use it", project.join(".claude/skills/planwright/SKILL.md"), |_| {
+                Ok(SKILL.to_owned())
+            }),
+        ],
+        Client::ClaudeDesktop => {
+            let folder = if cfg!(target_os = "macos") {
+                system::home_folder().join("Library/Application Support")
+            } else {
+                system::user_folder("XDG_CONFIG_HOME", ".config")
+            };
+            vec![Change::of(server, folder.join("Claude/claude_desktop_config.json"), |text| {
+                with_server(text, "mcpServers", entry)
+            })]
+        }
+        Client::Cursor => vec![
+            Change::of(server, project.join(".cursor/mcp.json"), |text| with_server(text, "mcpServers", entry)),
+            // Its rules name whole programs.
+            Change::of(denial, project.join(".cursor/cli.json"), |text| {
+                with_denials(text, vec![format!("Shell({NAME})")])
+            }),
+        ],
+        Client::Vscode => {
+            vec![Change::of(server, project.join(".vscode/mcp.json"), |text| with_server(text, "servers", &typed))]
+        }
+        Client::Codex => {
+            let folder = system::user_folder("CODEX_HOME", ".codex");
+            let rule = format!("prefix_rule(pattern = [\"{NAME}\", {}], decision = \"forbidden\")\n", json!(DECIDING));
+            vec![
+                Change::of(server, folder.join("config.toml"), |text| with_codex_server(text, entry)),
+                Change::of(denial, folder.join("rules/planwright.rules"), |text| {
+                    Ok(if text.contains(&rule) { text.to_owned() } else { rule + text })
+                }),
+            ]
+        }
+    };
+    all.into_iter().collect()
+}
+
+pub fn register(context: &Context, client: Client, yes: bool) -> Result<Exit, Error> {
+    let (service, terminal) = (context.service_without_settings()?, &context.terminal);
+    let project = service.project();
+    let program = std::env::current_exe()
+        .map_err(|error| Error::bad_input(format!("cannot find this program: {}", files::cause(&error))))?;
+    let mut args = vec!["mcp".to_owned(), "--project".to_owned(), project.display().to_string()];
+    args.extend(
+        context.global.tools.iter().flat_map(|from| {
+            ["--tools".to_owned(), Location { from: from.clone(), name: None }.anchored(project).from]
+        }),
+    );
+    args.extend(
+        context.global.config.iter().flat_map(|file| ["--config".to_owned(), project.join(file).display().to_string()]),
+    );
+    args.extend(context.global.model.iter().flat_map(|model| ["--model".to_owned(), model.clone()]));
+    // The settings' trust covers the client files that they name, and this change to one is the user's own.
+    let claim = || SettingsFile::read(&project.join(FILE_NAME), project).ok().map(|file| Claim::settings(&file));
+    let was_trusted = claim().is_some_and(|claim| claim.is_trusted());
+    let (mut written, mut exit) = (Vec::new(), Exit::Done);
+    for change in changes(client, project, &json!({"command": program.to_string_lossy(), "args": args}))?
+        .into_iter()
+        .filter(|change| change.old != change.new)
+    {
+        let shown = change.path.strip_prefix(project).unwrap_or(&change.path).display().to_string();
+        terminal.show(&format!(
+            "To {}, in {}:\n{}",
+            change.purpose,
+            style(safe::line(&shown)).bold(),
+            service.secrets().hide(&change.difference())
+        ));
+        match yes.then_some(true).or_else(|| terminal.confirm("Make this change?")) {
+            Some(true) => {
+                let target = change.path.canonicalize().unwrap_or(change.path);
+                files::write_whole(&target, change.new.as_bytes())
+                    .map_err(|error| Error::bad_input(format!("cannot write {shown}: {}", files::cause(&error))))?;
+                written.push(shown);
+            }
+            Some(false) => {}
+            None => exit = Exit::Waiting,
+        }
+    }
+    // If this fails, the user is asked to trust the settings again, which is safe.
+    let _ = claim().filter(|_| was_trusted).map(|claim| claim.trust());
+    terminal.result(&json!({"written": written}), || match (exit, written.as_slice()) {
+        (Exit::Waiting, _) => "Nothing was changed, as there is no one to ask; --yes makes these changes.\n".to_owned(),
+        (_, []) => "Nothing was changed.\n".to_owned(),
+        _ => format!("Wrote {}. Restart the client to use it.\n", safe::line(&written.join(", "))),
+    });
+    Ok(exit)
+}

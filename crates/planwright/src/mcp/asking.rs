@@ -1,0 +1,128 @@
+//! Asks the person behind an MCP client, by elicitation in either protocol era.
+
+use std::collections::VecDeque;
+use std::sync::Mutex;
+
+use planwright_core::basis::digest_of;
+use planwright_runtime::system::{locked, new_id};
+use rmcp::ErrorData;
+use rmcp::model::{
+    CallToolRequestParams, CallToolResponse, ElicitRequest, InputRequest, InputRequiredResult, ProtocolVersion,
+    ServerRequest,
+};
+use serde_json::{Value, json};
+
+use super::{Context, sender, typed};
+use crate::service::Service;
+
+const MOST_OPEN: usize = 1000;
+const DECIDER: &str = "elicitation";
+const QUESTION: &str = "approval";
+
+pub(super) enum Way {
+    /// The client cannot ask, or must not be believed.
+    None,
+    /// The older era: we send a request of our own while the call waits.
+    Directly,
+    /// The newer one: the call ends with the question, and the client repeats it with the answer.
+    ByRepeating,
+}
+
+struct Open {
+    state: String,
+    /// A digest of the call, so that an answer counts for no other.
+    call: String,
+    consent: String,
+}
+
+/// The questions whose answers are still to come. A state is a random name for one, and works once.
+#[derive(Default)]
+pub(super) struct Asker(Mutex<VecDeque<Open>>);
+
+pub(super) fn way(service: &Service, context: &Context) -> Way {
+    let declared = json!(context.client_capabilities())["elicitation"].take();
+    let has_forms = declared.is_object() && (declared.get("form").is_some() || declared.get("url").is_none());
+    let is_believed =
+        service.settings().mcp.elicitation != Some(false) && sender(context).is_none_or(|sender| sender.is_person);
+    match context.protocol_version() {
+        _ if !has_forms || !is_believed => Way::None,
+        Some(version) if version.as_str() >= ProtocolVersion::V_2026_07_28.as_str() => Way::ByRepeating,
+        _ => Way::Directly,
+    }
+}
+
+fn request(text: &str) -> Result<ElicitRequest, ErrorData> {
+    let schema = json!({"type": "object", "properties": {"approve": {"type": "boolean", "title": "Approve"}}, "required": ["approve"]});
+    typed(
+        json!({"method": "elicitation/create", "params": {"mode": "form", "message": console::strip_ansi_codes(text), "requestedSchema": schema}}),
+    )
+}
+
+/// Records an answer. Anything but a plain yes or no, such as a dismissed form, leaves the request open.
+fn record(service: &Service, consent: &str, answer: &Value) {
+    let approves = match answer["action"].as_str() {
+        Some("accept") => answer["content"]["approve"].as_bool(),
+        Some("decline") => Some(false),
+        _ => None,
+    };
+    // Someone may have decided elsewhere meanwhile, and the caller looks at the request again in any case.
+    let _ = approves.map(|approves| service.decide(consent, approves, DECIDER));
+}
+
+pub(super) async fn ask_directly(service: &Service, context: &Context, consent: &str, text: &str) {
+    let Ok(request) = request(text) else { return };
+    if let Ok(answer) = context.peer.send_request(ServerRequest::ElicitRequest(request)).await {
+        record(service, consent, &json!(answer));
+    }
+}
+
+fn digest(call: &CallToolRequestParams) -> String {
+    digest_of(json!([call.name, call.arguments]))
+}
+
+impl Asker {
+    pub fn ask_by_repeating(
+        &self,
+        call: &CallToolRequestParams,
+        consent: &str,
+        text: &str,
+    ) -> Result<CallToolResponse, ErrorData> {
+        let (mut open, state) = (locked(&self.0), new_id("q", 26));
+        if open.len() == MOST_OPEN {
+            open.pop_front();
+        }
+        open.push_back(Open { state: state.clone(), call: digest(call), consent: consent.to_owned() });
+        Ok(InputRequiredResult::new(
+            Some([(QUESTION.to_owned(), InputRequest::Elicitation(request(text)?))].into()),
+            Some(state),
+        )
+        .into())
+    }
+
+    /// If the call is a repeat, records its answer and gives the request for consent that it was about.
+    pub fn take_answer(
+        &self,
+        service: &Service,
+        context: &Context,
+        call: &CallToolRequestParams,
+    ) -> Result<Option<String>, ErrorData> {
+        let Some(state) = &call.request_state else { return Ok(None) };
+        let asked = {
+            let mut open = locked(&self.0);
+            let at = open.iter().position(|open| open.state == *state && open.call == digest(call));
+            at.filter(|_| matches!(way(service, context), Way::ByRepeating)).and_then(|at| open.remove(at))
+        };
+        let asked = asked.ok_or_else(|| {
+            ErrorData::invalid_params(
+                "`requestState` is used up or belongs to another call; call again without it",
+                None,
+            )
+        })?;
+        record(
+            service,
+            &asked.consent,
+            call.input_responses.as_ref().and_then(|answers| answers.get(QUESTION)).unwrap_or(&Value::Null),
+        );
+        Ok(Some(asked.consent))
+    }
+}

@@ -1,0 +1,363 @@
+//! `mcp`: a handful of tools that stand in for the whole catalog. None of them approves.
+
+use std::collections::VecDeque;
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use planwright_core::check::Inputs;
+use planwright_core::document::Document;
+use planwright_core::plan::{self, Draft};
+use planwright_core::run::{RunStatus, StepStatus};
+use planwright_core::text::suggest;
+use planwright_core::tool::Effect;
+use planwright_planner::model::describe;
+use planwright_runtime::call::Attempt;
+use planwright_runtime::sources::Freshness;
+use planwright_runtime::store::RunSummary;
+use planwright_runtime::system::locked;
+use rmcp::model::{CallToolRequestParams, CallToolResponse, ListToolsResult, PaginatedRequestParams, ServerConfig};
+use rmcp::{ErrorData, ServerHandler};
+use serde::Deserialize;
+use serde_json::{Value, json};
+use tokio::time::Instant;
+
+use super::asking::{Asker, Way, ask_directly, way};
+use super::{Context, Progress, about, response, run_view, typed};
+use crate::error::{Error, Kind};
+use crate::service::{Keeper, Part, Reply, Submission};
+
+const INSTRUCTIONS: &str = "Planwright runs checked plans over the user's tools. Use plan, or search_tools and a plan of your own, \
+    then submit_plan. Only a person approves. Pass data between steps with $from instead of reading it.";
+/// Clients commonly give up on a call after a minute.
+const LONGEST_WAIT: u64 = 50;
+const MOST_DRAFTS: usize = 200;
+const MOST_FAULTS: usize = 20;
+const MOST_TOOLS: usize = 30;
+const MOST_EXCERPT_CHARS: usize = 40_000;
+
+#[derive(Clone)]
+pub struct PlannerServer {
+    keeper: Arc<Keeper>,
+    /// The address of the page, if one is served.
+    page: Option<String>,
+    /// The latest plans that `plan` made, so that an agent need not write one out again.
+    drafts: Arc<Mutex<VecDeque<Draft>>>,
+    asker: Arc<Asker>,
+}
+
+/// The arguments of all the tools that are about a run.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Args {
+    run: String,
+    plan: Value,
+    plan_id: Option<String>,
+    inputs: Value,
+    allow_gaps: bool,
+    replan: bool,
+    wait_seconds: Option<u64>,
+    skip_steps: usize,
+}
+
+fn read<'a, T: Deserialize<'a>>(args: &'a Value) -> Result<T, Error> {
+    T::deserialize(args).map_err(|error| Error::bad_input(format!("the arguments: {error}")))
+}
+
+/// The schemas say "string", which every provider takes, but a client may send the value itself.
+fn unquoted(name: &str, value: Value) -> Result<Value, Error> {
+    let Some(text) = value.as_str() else { return Ok(value) };
+    let parsed = (!text.trim().is_empty()).then(|| Document::parse(name, text.as_bytes())).transpose();
+    Ok(parsed
+        .map_err(|error| Error::bad_input(error.in_file(name)))?
+        .map(|document| document.value)
+        .unwrap_or_default())
+}
+
+/// Text that is not JSON stays plain, since Gemini refuses a result that holds a `$ref`.
+fn result(value: Value, is_error: bool) -> Result<CallToolResponse, ErrorData> {
+    let mut result =
+        json!({"content": [{"type": "text", "text": crate::describe::typed(&value)}], "isError": is_error});
+    if value.is_object() {
+        result["structuredContent"] = value;
+    }
+    response(result)
+}
+
+fn failure(error: &Error) -> Result<CallToolResponse, ErrorData> {
+    let mut described = error.to_json();
+    for list in ["errors", "warnings"] {
+        described
+            .get_mut(list)
+            .and_then(Value::as_array_mut)
+            .into_iter()
+            .for_each(|faults| faults.truncate(MOST_FAULTS));
+    }
+    let text = described
+        .to_string()
+        .replace("`planwright tools QUERY` searches the catalog, and `--tools` adds to it", "search_tools finds tools");
+    result(serde_json::from_str(&text.replace("`--allow-gaps`", "`allow_gaps`")).unwrap_or(described), true)
+}
+
+impl PlannerServer {
+    pub fn new(keeper: Arc<Keeper>, page: Option<String>) -> Self {
+        Self { keeper, page, drafts: Arc::default(), asker: Arc::default() }
+    }
+
+    /// The tools that neither start nor wait for a run. `None` for any other.
+    async fn look(&self, name: &str, args: &Value) -> Result<Option<Value>, Error> {
+        let service = &self.keeper.service;
+        let text =
+            |name: &str| args[name].as_str().ok_or_else(|| Error::bad_input(format!("`{name}` must be a string")));
+        Ok(Some(match name {
+            "search_tools" => {
+                let limit = read::<Option<usize>>(&args["limit"])?.unwrap_or(8).clamp(1, MOST_TOOLS);
+                let found = service.shortlist(text("query")?, None, limit).await?;
+                found
+                    .iter()
+                    .map(|tool| format!("{} [{}]\n", describe::in_brief(tool), tool.effect()))
+                    .collect::<String>()
+                    .into()
+            }
+            "describe_tools" => {
+                let catalog = service.catalog(Freshness::Cached).await?;
+                let describe = |name: &String| match catalog.get(name) {
+                    Some(tool) => {
+                        let gives =
+                            tool.output_schema.as_ref().map(|schema| format!("Output: {schema}\n")).unwrap_or_default();
+                        format!(
+                            "{name} [{}]: {}\nInput: {}\n{gives}\n",
+                            tool.effect(),
+                            tool.description,
+                            tool.input_schema
+                        )
+                    }
+                    None => format!("There is no tool `{name}`; {}\n\n", suggest(name, "tools", catalog.names())),
+                };
+                read::<Vec<String>>(&args["names"])?.iter().take(MOST_TOOLS).map(describe).collect::<String>().into()
+            }
+            "plan" => {
+                let draft = service.plan(text("request")?).await?.plan.into_draft();
+                let fallback = draft.planner.as_ref().and_then(|planner| planner.fallback.as_ref());
+                let mut shown = json!({"plan_id": draft.id, "steps": draft.steps, "gaps": draft.gaps});
+                fallback.into_iter().for_each(|reason| shown["fallback"] = json!(reason));
+                let mut drafts = locked(&self.drafts);
+                drafts.truncate(MOST_DRAFTS - 1);
+                drafts.push_front(draft);
+                shown
+            }
+            "answer" => {
+                let (run, value) = (service.find_run(text("run")?)?, args.get("value").map(crate::describe::typed));
+                let value = value.ok_or_else(|| Error::bad_input("`value` is missing"))?;
+                service.answer(
+                    &run,
+                    &Reply {
+                        step: text("step")?,
+                        value: &value,
+                        argument: args["argument"].as_str(),
+                        output: None,
+                        by_agent: true,
+                    },
+                )?;
+                self.let_reads_run(&run)?;
+                self.describe(&run, 0)?
+            }
+            "cancel_run" => {
+                let run = service.find_run_for(text("run")?, true)?;
+                service.cancel(&run).await?;
+                self.describe(&run, 0)?
+            }
+            "read_output" => {
+                let part: Part = read(args)?;
+                json!(service.excerpt(
+                    &service.find_run(text("run")?)?,
+                    &Part { limit: part.limit.map(|limit| limit.min(MOST_EXCERPT_CHARS)), ..part }
+                )?)
+            }
+            _ => return Ok(None),
+        }))
+    }
+
+    async fn submit(&self, args: &mut Args) -> Result<RunSummary, Error> {
+        let service = &self.keeper.service;
+        let draft = match (args.plan_id.as_deref().filter(|id| !id.is_empty()), unquoted("plan", args.plan.take())?) {
+            (Some(id), Value::Null) => {
+                let draft = locked(&self.drafts).iter().find(|draft| draft.id == id).cloned();
+                (
+                    draft.ok_or_else(|| {
+                        Error::new(Kind::NotFound, format!("there is no plan `{id}`; call plan again"))
+                    })?,
+                    Default::default(),
+                )
+            }
+            (None, plan) if !plan.is_null() => plan::read(&plan),
+            _ => return Err(Error::bad_input("give either `plan` or `plan_id`")),
+        };
+        let inputs = read::<Option<Inputs>>(&unquoted("inputs", args.inputs.take())?)?.unwrap_or_default();
+        let submission = service.prepare(service.check_live(draft).await?, &inputs, args.allow_gaps)?;
+        let may_go_unasked = service.settings().mcp.run_reads_unasked
+            && submission.plan.tools().values().all(|tool| tool.effect() == Effect::Reads);
+        let run = service.submit(Submission {
+            by_agent: true,
+            teaches: submission.teaches && !may_go_unasked,
+            ..submission
+        })?;
+        self.let_reads_run(&run)?;
+        Ok(run)
+    }
+
+    /// Approves a new plan of an agent's that only reads, where the settings say so.
+    fn let_reads_run(&self, run: &RunSummary) -> Result<(), Error> {
+        let service = &self.keeper.service;
+        if !service.settings().mcp.run_reads_unasked || service.find_run_for(&run.id, true).is_err() {
+            return Ok(());
+        }
+        let report = service.report(run)?;
+        let is_whole_and_new =
+            report.steps.iter().all(|step| step.questions.is_empty() && step.result.status == StepStatus::Pending);
+        if let Some((consent, _)) = run_view::question(&report)
+            .filter(|_| is_whole_and_new && report.tools.values().all(|tool| tool.effect() == Effect::Reads))
+        {
+            service.decide(&consent, true, "run_reads_unasked")?;
+            self.keeper.drive(run.clone());
+        }
+        Ok(())
+    }
+
+    fn describe(&self, run: &RunSummary, skipped: usize) -> Result<Value, Error> {
+        let report = self.keeper.service.report(run)?;
+        Ok(run_view::describe(report, self.keeper.why_stalled(run), skipped, self.page.as_deref()))
+    }
+
+    /// The run that a call is about. `answered` is the request for consent that a repeated call has just answered.
+    async fn start(&self, name: &str, args: &mut Args, answered: Option<&str>) -> Result<RunSummary, Error> {
+        let service = &self.keeper.service;
+        let run = match (name, answered) {
+            (_, Some(consent)) => service.run_of(consent)?,
+            ("submit_plan", _) => return self.submit(args).await,
+            ("follow_run", _) => return service.find_run(&args.run),
+            _ => service.find_run_for(&args.run, true)?,
+        };
+        if args.replan && answered.is_none() {
+            self.keeper.replan(run.clone()).await?;
+        }
+        self.keeper.drive(run.clone());
+        Ok(run)
+    }
+
+    /// Waits until the run ends, needs a person who cannot be asked here, or the time is up.
+    async fn follow(
+        &self,
+        run: &RunSummary,
+        args: &Args,
+        mut asked: Option<String>,
+        call: &CallToolRequestParams,
+        context: &Context,
+        progress: &Progress,
+    ) -> Result<Following, Error> {
+        let (service, patience) =
+            (&self.keeper.service, Duration::from_secs(args.wait_seconds.unwrap_or(20).min(LONGEST_WAIT)));
+        let (mut deadline, mut latest, mut reported) = (Instant::now() + patience, self.keeper.latest(), 0);
+        loop {
+            latest.mark_unchanged();
+            let (is_driven, standing) = (self.keeper.is_driving(run), service.standing(run)?);
+            if standing.ended > std::mem::replace(&mut reported, standing.ended) {
+                progress.report_progress(standing.ended as f64, Some(standing.steps as f64), None);
+            }
+            let is_idle = !is_driven && !standing.is_driven;
+            let question = (standing.asks_consent && is_idle).then(|| service.report(run)).transpose()?;
+            // An agent fills in what it can before a person is shown the plan.
+            let is_ready = |report: &crate::service::RunReport| {
+                report.line.status != RunStatus::AwaitingApproval
+                    || report.steps.iter().all(|step| step.questions.is_empty())
+            };
+            let question = question
+                .filter(is_ready)
+                .as_ref()
+                .and_then(run_view::question)
+                .filter(|(consent, _)| asked.as_ref() != Some(consent));
+            match (question, way(service, context)) {
+                (Some((consent, text)), Way::ByRepeating) => return Ok(Following::Asks(consent, text)),
+                (Some((consent, text)), Way::Directly) => {
+                    let decided_elsewhere = async {
+                        while latest.changed().await.is_ok() && service.standing(run).is_ok_and(|now| now.asks_consent)
+                        {
+                        }
+                    };
+                    tokio::select! {
+                        () = ask_directly(service, context, &consent, &text) => {}
+                        () = decided_elsewhere => {}
+                    }
+                    self.keeper.drive(run.clone());
+                    (asked, deadline) = (Some(consent), Instant::now() + patience);
+                    continue;
+                }
+                // Only `follow_run` waits for a person elsewhere: by then the agent has told them.
+                _ if is_idle && (standing.has_ended || call.name != "follow_run" || asked.is_some()) => break,
+                _ if Instant::now() >= deadline => break,
+                _ => drop(
+                    tokio::time::timeout(Duration::from_millis(if is_driven { 20 } else { 250 }), latest.changed())
+                        .await,
+                ),
+            }
+        }
+        self.describe(run, args.skip_steps).map(Following::Shows)
+    }
+
+    async fn answer_call(
+        &self,
+        call: &CallToolRequestParams,
+        answered: Option<String>,
+        context: &Context,
+    ) -> Result<Following, Error> {
+        let args = Value::Object(
+            call.arguments.clone().unwrap_or_default().into_iter().filter(|(_, value)| !value.is_null()).collect(),
+        );
+        if let Some(seen) = self.look(&call.name, &args).await? {
+            return Ok(Following::Shows(seen));
+        }
+        let mut args: Args = read(&args)?;
+        let run = self.start(&call.name, &mut args, answered.as_deref()).await?;
+        Progress::during(context, async |progress| self.follow(&run, &args, answered, call, context, &progress).await)
+            .await
+    }
+}
+
+enum Following {
+    Shows(Value),
+    /// A request for consent, and the text for the person.
+    Asks(String, String),
+}
+
+fn definitions() -> Vec<Value> {
+    serde_json::from_str(include_str!("tools.json")).unwrap_or_default()
+}
+
+impl ServerHandler for PlannerServer {
+    fn get_info(&self) -> ServerConfig {
+        about("planwright", INSTRUCTIONS)
+    }
+
+    async fn list_tools(&self, _: Option<PaginatedRequestParams>, _: Context) -> Result<ListToolsResult, ErrorData> {
+        Ok(ListToolsResult::with_all_items(typed(definitions().into())?))
+    }
+
+    async fn call_tool(&self, call: CallToolRequestParams, context: Context) -> Result<CallToolResponse, ErrorData> {
+        if definitions().iter().all(|tool| tool["name"] != *call.name) {
+            return Err(ErrorData::invalid_params(
+                format!("there is no tool `{}`; the user's tools are called through submit_plan", call.name),
+                None,
+            ));
+        }
+        let answered = self.asker.take_answer(&self.keeper.service, &context, &call)?;
+        let (server, runtime, own_call) = (self.clone(), tokio::runtime::Handle::current(), call.clone());
+        // Planning and the store both keep a thread, and other calls must go on meanwhile.
+        let working =
+            move || runtime.block_on(context.ct.run_until_cancelled(server.answer_call(&own_call, answered, &context)));
+        match tokio::task::spawn_blocking(working).await {
+            Ok(Some(Ok(Following::Shows(value)))) => result(value, false),
+            Ok(Some(Ok(Following::Asks(consent, text)))) => self.asker.ask_by_repeating(&call, &consent, &text),
+            Ok(Some(Err(error))) => failure(&error),
+            Ok(None) | Err(_) => Err(ErrorData::internal_error("the call was stopped", None)),
+        }
+    }
+}

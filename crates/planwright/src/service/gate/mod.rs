@@ -1,0 +1,317 @@
+//! The todo gate. A call passes in two stages, so that a person can be asked in between.
+
+mod paths;
+mod tools;
+
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use planwright_core::output::Output;
+use planwright_core::policy::Verdict;
+use planwright_core::run::Millis;
+use planwright_dialects::todo::bundled::{Read, Request, Shell};
+use planwright_dialects::todo::{Happening, Listed, PLANNING_ID, PLANNING_TOOL, Reply, Sessions, skills};
+use planwright_runtime::call::{CallContext, Caller};
+use planwright_runtime::sources::builtin::changes::Operation;
+use planwright_runtime::sources::{BUILTIN, Freshness, Wanted, model};
+use planwright_runtime::store::news::Item;
+use planwright_runtime::store::{Consent, Decision, Subject};
+use planwright_runtime::system::{locked, now};
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+use tokio_util::sync::CancellationToken;
+
+use super::{Service, time};
+use crate::error::Error;
+use crate::settings::Action;
+use paths::PathGuard;
+
+const EXPIRY: Duration = Duration::from_hours(24);
+const CONFIRM_TIMEOUT: Duration = Duration::from_mins(1);
+const LOOK_EVERY: Duration = Duration::from_millis(25);
+
+pub struct Gate {
+    pub service: Arc<Service>,
+    sessions: Mutex<Sessions>,
+    paths: PathGuard,
+    /// Whether a page may be watching the checklists.
+    is_watched: bool,
+}
+
+/// A call that has a plan, and that the policy does not deny.
+pub struct Passage {
+    pub tool: String,
+    /// Why a person must confirm it first.
+    pub doubt: Option<String>,
+    /// The arguments that say what it does.
+    pub args: Value,
+    session: String,
+    plan: Value,
+    work: Work,
+}
+
+enum Work {
+    Shell(Shell, PathBuf),
+    Read(Read, PathBuf, PathBuf),
+    Edit(Vec<Operation>, PathBuf),
+    Relay(Arc<dyn Caller>),
+}
+
+/// A call that waits for a person.
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Confirmation {
+    pub id: String,
+    pub tool: String,
+    pub reason: String,
+    pub args: Value,
+    status: &'static str,
+    created_at: String,
+    expires_at: String,
+}
+
+impl Service {
+    pub fn confirmations(&self) -> Result<Vec<Confirmation>, Error> {
+        let described = |Consent { id, subject, created_at, .. }| {
+            let Subject::Call { tool, reason, args, expires_at } = subject else { return None };
+            Some(Confirmation {
+                id,
+                tool,
+                reason,
+                args,
+                status: "pending",
+                created_at: time(created_at),
+                expires_at: time(expires_at),
+            })
+        };
+        let pending = self.existing_store()?.map(|store| store.pending_calls()).transpose()?;
+        Ok(pending.into_iter().flatten().filter_map(described).collect())
+    }
+}
+
+fn without(args: &Value, names: &[&str]) -> Value {
+    args.as_object()
+        .into_iter()
+        .flatten()
+        .filter(|(name, _)| !names.contains(&name.as_str()))
+        .map(|(name, value)| (name.clone(), value.clone()))
+        .collect()
+}
+
+impl Gate {
+    pub fn new(service: Arc<Service>, is_watched: bool) -> Self {
+        let settings = &service.settings.gate;
+        let sessions = Sessions::new(settings.expiry.unwrap_or(EXPIRY).as_millis() as Millis, settings.share_plans);
+        Self { sessions: Mutex::new(sessions), paths: PathGuard::of(&service), service, is_watched }
+    }
+
+    pub async fn definitions(&self) -> Vec<Value> {
+        let catalog = self
+            .service
+            .catalog(Freshness::Cached)
+            .await
+            .inspect_err(|error| self.service.warn_once(error.to_string()))
+            .unwrap_or_default();
+        let is_own = |tool: &&Arc<planwright_core::tool::Tool>| {
+            ![BUILTIN, model::SOURCE].contains(&tool.source.as_str()) && !skills::is_bundled(&tool.name)
+        };
+        let own = catalog.tools().filter(is_own).filter(|tool| !self.service.settings.policy.forbids(&tool.name));
+        skills::definitions().into_iter().chain(own.map(|tool| skills::gated(tool))).collect()
+    }
+
+    /// An `Err` is the whole answer, whether it is a refusal, a document or a change to a checklist.
+    pub async fn admit(&self, session: &str, tool: &str, args: &Value) -> Result<Passage, Reply> {
+        if let Some(document) = skills::is_bundled(tool).then(|| skills::read(tool, args)).flatten() {
+            return Err(document);
+        }
+        if tool == PLANNING_TOOL {
+            let reply = locked(&self.sessions).call(session, args, now())?;
+            self.announce();
+            return Err(reply);
+        }
+        let plan = json!({PLANNING_ID: args[PLANNING_ID]});
+        let (work, args, verdict, refused) = if skills::is_bundled(tool) {
+            self.admit_bundled(session, tool, args)?
+        } else {
+            self.admit_own(session, tool, args).await?
+        };
+        let unruled = || {
+            paths::verdict(
+                self.service.settings.gate.default_action.unwrap_or(Action::Allow),
+                "no rule allows it".to_owned(),
+            )
+        };
+        let ruled = self
+            .rulings(tool, &args, &work)
+            .into_iter()
+            .map(|verdict| if verdict == Verdict::Unruled { unruled() } else { verdict });
+        let doubt = match ruled.fold(verdict, Verdict::max) {
+            Verdict::Deny(reason) => return Err(Reply::denied(tool, &reason).with(refused)),
+            Verdict::Confirm(reason) => Some(reason),
+            Verdict::Allow | Verdict::Unruled => None,
+        };
+        Ok(Passage { tool: tool.to_owned(), doubt, args, session: session.to_owned(), plan, work })
+    }
+
+    /// A rule about a path holds for each file of the call, spelt from the project's root.
+    fn rulings(&self, tool: &str, args: &Value, work: &Work) -> Vec<Verdict> {
+        let (policy, project) = (&self.service.settings.policy, &self.paths.project);
+        let about = |path: &PathBuf| policy.judge(tool, &json!({"path": project.relative(path)}));
+        match work {
+            Work::Read(_, path, _) => vec![about(path)],
+            Work::Edit(operations, cwd) => {
+                let here = project.seen_from(cwd);
+                operations
+                    .iter()
+                    .flat_map(Operation::paths)
+                    .filter_map(|path| here.resolve(path).ok())
+                    .map(|path| about(&path))
+                    .collect()
+            }
+            Work::Shell(..) => vec![policy.judge_unplanned(tool, args)],
+            Work::Relay(_) => {
+                let respelt = self
+                    .service
+                    .toolbox
+                    .get()
+                    .filter(|_| policy.has_rules_on_arguments())
+                    .map(|toolbox| policy.judge(tool, &toolbox.with_project_paths(args)));
+                respelt
+                    .filter(|verdict| *verdict > Verdict::Unruled)
+                    .into_iter()
+                    .chain([policy.judge(tool, args)])
+                    .collect()
+            }
+        }
+    }
+
+    /// The work, its arguments, the path guard's verdict, and the fields that a denial has.
+    fn admit_bundled(&self, session: &str, tool: &str, args: &Value) -> Result<(Work, Value, Verdict, Value), Reply> {
+        let request = Request::read(tool, args)?;
+        skills::require_token(tool, args)?;
+        locked(&self.sessions).admit(session, tool, args, now())?;
+        let cwd = self.paths.cwd(tool, args["cwd"].as_str())?;
+        let resolve = |given: &str| self.paths.project.seen_from(&cwd).resolve(given).map_err(Reply::bad_request);
+        let (work, places) = match request {
+            Request::Shell(shell) => {
+                let places = self.paths.named_by(&shell.exec, &cwd);
+                (Work::Shell(shell, cwd.clone()), places)
+            }
+            Request::Read(read) => {
+                resolve(&read.path).map(|path| (Work::Read(read, path.clone(), cwd.clone()), vec![path]))?
+            }
+            Request::Edit(written) => {
+                let operations = Vec::<Operation>::deserialize(Value::from(written))
+                    .map_err(|error| Reply::bad_request(error.to_string()))?;
+                let places = operations.iter().flat_map(Operation::paths).map(resolve).collect::<Result<_, _>>()?;
+                (Work::Edit(operations, cwd.clone()), places)
+            }
+        };
+        let verdict = places
+            .iter()
+            .map(|place| self.paths.judge(place, !matches!(work, Work::Read(..))))
+            .max()
+            .unwrap_or(Verdict::Allow);
+        let mut refused = json!({"cwd": cwd.to_string_lossy()});
+        match &work {
+            Work::Shell(shell, _) => refused["command"] = shell.exec.as_str().into(),
+            _ => refused["affectedPaths"] = places.iter().map(|place| place.to_string_lossy()).collect(),
+        }
+        Ok((work, without(args, &[PLANNING_ID, "skillToken", "readSkill"]), verdict, refused))
+    }
+
+    async fn admit_own(&self, session: &str, name: &str, args: &Value) -> Result<(Work, Value, Verdict, Value), Reply> {
+        let listed = self
+            .service
+            .list(Wanted::Tools(&[name]), Freshness::Cached)
+            .await
+            .map_err(|error| Reply::failed(name, error.to_string()))?;
+        let tool = listed.catalog.get(name).filter(|tool| ![BUILTIN, model::SOURCE].contains(&tool.source.as_str()));
+        let tool = tool.ok_or_else(|| Reply::bad_request(format!("there is no tool `{name}`")))?;
+        locked(&self.sessions).admit(session, name, args, now())?;
+        let caller = listed.caller(tool).map_err(|cause| Reply::failed(name, cause))?;
+        let takes_it_too = tool.input_schema["properties"].get(PLANNING_ID).is_some();
+        let args = if takes_it_too { args.clone() } else { without(args, &[PLANNING_ID]) };
+        // A server checks its own arguments, but other sources count on us.
+        let unchecked = tool.validator().ok().filter(|_| tool.entry.is_null());
+        unchecked
+            .map_or(Ok(()), |validator| planwright_core::schema::validate(validator, &args))
+            .map_err(Reply::bad_request)?;
+        Ok((Work::Relay(caller), args, Verdict::Allow, json!({})))
+    }
+
+    /// Stores the request for consent, and gives its id.
+    pub fn ask(&self, passage: &Passage) -> Result<String, Error> {
+        let (store, mut shown) = (self.service.store()?, Output::structured(passage.args.clone()));
+        self.service.secrets.hide_in(&mut shown);
+        let (tool, reason) =
+            (passage.tool.clone(), self.service.secrets.hide(passage.doubt.as_deref().unwrap_or_default()));
+        let expires_at =
+            now() + self.service.settings.gate.confirm_timeout.unwrap_or(CONFIRM_TIMEOUT).as_millis() as Millis;
+        let id = store
+            .transaction(|| store.ask_consent(None, &Subject::Call { tool, reason, args: shown.value, expires_at }))?;
+        self.service.front.warn(&format!("a call of {} waits for `planwright approve {id}`", passage.tool));
+        Ok(id)
+    }
+
+    /// Waits for a person's decision. A request that expires, or whose caller gives up, is withdrawn.
+    pub async fn decision(&self, id: &str, stop: &CancellationToken) -> Result<Decision, Error> {
+        let store = self.service.store()?;
+        loop {
+            match store.consent(id)? {
+                Some(Consent { decision: Decision::Pending, subject: Subject::Call { expires_at, .. }, .. }) => {
+                    if expires_at <= now() || stop.run_until_cancelled(tokio::time::sleep(LOOK_EVERY)).await.is_none() {
+                        store.transaction(|| store.decide_consent(id, Decision::Void, "silence"))?;
+                    }
+                }
+                decided => return Ok(decided.map_or(Decision::Void, |consent| consent.decision)),
+            }
+        }
+    }
+
+    /// Makes the call, and gives its MCP result. The caller has seen to any doubt.
+    pub async fn pass(&self, Passage { tool, args, session, plan, work, .. }: Passage, context: CallContext) -> Value {
+        // The plan may have been closed while a person was being asked.
+        let key = match locked(&self.sessions).admit(&session, &tool, &plan, now()) {
+            Ok(key) => key,
+            Err(refusal) => return refusal.into_result(),
+        };
+        let ((reply, happening), cwd) = match work {
+            Work::Shell(shell, cwd) => (self.shell(&shell, &cwd, &context.stop).await, cwd),
+            Work::Read(read, path, cwd) => (self.read(read, path).await, cwd),
+            Work::Edit(operations, cwd) => (self.edit(operations, self.paths.project.seen_from(&cwd)).await, cwd),
+            Work::Relay(caller) => {
+                let relayed = caller.relay(&tool, args, context).await;
+                let result = relayed.unwrap_or_else(|error| {
+                    Reply::failed(&tool, self.service.secrets.hide(&error.into_message())).into_result()
+                });
+                locked(&self.sessions).count(
+                    &key,
+                    if result["isError"] == true { Happening::OtherFailure } else { Happening::OtherSuccess },
+                );
+                return result;
+            }
+        };
+        reply
+            .with(json!({"cwd": cwd.to_string_lossy()}))
+            .with(locked(&self.sessions).count(&key, happening))
+            .into_result()
+    }
+
+    pub fn checklists(&self) -> Vec<Listed> {
+        locked(&self.sessions).all(now())
+    }
+
+    pub fn remove_checklist(&self, id: &str) -> bool {
+        let was_there = locked(&self.sessions).remove(id);
+        self.announce();
+        was_there
+    }
+
+    fn announce(&self) {
+        // The lists do not depend on the store, so a failure here only leaves a page behind.
+        let _ =
+            self.is_watched.then(|| self.service.store().map(|store| store.announce(None, &Item::ChecklistChanged)));
+    }
+}

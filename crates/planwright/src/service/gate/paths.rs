@@ -1,0 +1,102 @@
+//! The path guard: where an agent's own calls may reach.
+
+use std::path::{Path, PathBuf};
+
+use planwright_core::policy::{Verdict, operands_of};
+use planwright_dialects::todo::Reply;
+use planwright_runtime::sources::builtin::Project;
+use planwright_runtime::system;
+use serde_json::json;
+
+use crate::service::Service;
+use crate::settings::{Action, FILE_NAME};
+
+const HARMLESS: [&str; 6] = ["/dev/null", "/dev/stdin", "/dev/stdout", "/dev/stderr", "/dev/zero", "/dev/urandom"];
+
+pub(super) struct PathGuard {
+    pub project: Project,
+    allowed: Vec<PathBuf>,
+    action: Action,
+}
+
+pub(super) fn verdict(action: Action, reason: String) -> Verdict {
+    match action {
+        Action::Allow => Verdict::Allow,
+        Action::Confirm => Verdict::Confirm(reason),
+        Action::Deny => Verdict::Deny(reason),
+    }
+}
+
+impl PathGuard {
+    pub fn of(service: &Service) -> Self {
+        let (project, settings) = (Project::new(service.project(), &service.state_folder()), &service.settings.gate);
+        let named =
+            settings.allowed_dirs.iter().filter_map(|folder| project.resolve(&at_home(&folder.to_string_lossy())).ok());
+        let allowed =
+            if settings.allowed_dirs.is_empty() { vec![service.project().to_owned()] } else { named.collect() };
+        Self { project, allowed, action: settings.path_guard.unwrap_or(Action::Deny) }
+    }
+
+    fn allows(&self, path: &Path) -> bool {
+        self.allowed.iter().any(|folder| path.starts_with(folder))
+    }
+
+    pub fn cwd(&self, tool: &str, requested: Option<&str>) -> Result<PathBuf, Reply> {
+        let resolved = match (requested.filter(|given| !given.trim().is_empty()), self.allowed.as_slice()) {
+            (Some(given), [only]) => self.project.seen_from(only).resolve(given).ok(),
+            (Some(given), _) => self.project.resolve(given).ok(),
+            (None, [only]) => Some(only.clone()),
+            (None, _) => None,
+        };
+        let cause = match &resolved {
+            None => "cwd must say which folder is meant",
+            Some(folder) if !self.allows(folder) || self.project.is_closed(folder) => {
+                "cwd is outside the allowed folders"
+            }
+            Some(folder) if !folder.is_dir() => "cwd is not a folder",
+            Some(folder) => return Ok(folder.clone()),
+        };
+        let allowed: Vec<String> = self.allowed.iter().map(|folder| folder.display().to_string()).collect();
+        Err(Reply::invalid_cwd(tool, cause, requested, resolved.map(|folder| folder.display().to_string()), &allowed))
+    }
+
+    /// Planwright's own state and tokens are closed whatever the settings say, and its settings change only by consent.
+    pub fn judge(&self, path: &Path, may_write: bool) -> Verdict {
+        match () {
+            () if self.project.is_closed(path) || path.starts_with(system::config_folder()) => {
+                Verdict::Deny(format!("`{}` holds Planwright's own state", path.display()))
+            }
+            () if !self.allows(path) => {
+                verdict(self.action, format!("`{}` is outside the allowed folders", path.display()))
+            }
+            () if may_write && path.ends_with(FILE_NAME) => Verdict::Confirm(format!("{FILE_NAME} holds the policy")),
+            () => Verdict::Allow,
+        }
+    }
+
+    /// The places that a line of shell names outright. What it works out as it runs cannot be seen here.
+    pub fn named_by(&self, exec: &str, cwd: &Path) -> Vec<PathBuf> {
+        let (here, words) = (self.project.seen_from(cwd), operands_of(&json!({"exec": exec})));
+        let candidates = words
+            .iter()
+            .flat_map(|word| [word.as_str()].into_iter().chain(word.split_once('=').map(|(_, value)| value)))
+            .map(at_home);
+        // `/users/7` is more likely a pattern or a route than a place.
+        let is_place = |word: &String| {
+            !word.starts_with('/') || Path::new(word).components().take(2).collect::<PathBuf>().exists()
+        };
+        let is_harmless = |word: &String| HARMLESS.contains(&word.as_str()) || word.starts_with("//");
+        let places = candidates.filter(|word| word.len() < 4096 && is_place(word) && !is_harmless(word));
+        let resolved = places.filter_map(|word| here.resolve(&word).ok());
+        // After a `cd`, or behind a wildcard, the state folder cannot be told from its path.
+        resolved.chain(exec.contains(".planw").then(|| self.project.resolve(".planwright").ok()).flatten()).collect()
+    }
+}
+
+fn at_home(word: &str) -> String {
+    let rest = ["~", "$HOME", "${HOME}"]
+        .iter()
+        .find_map(|home| word.strip_prefix(home))
+        .filter(|rest| rest.is_empty() || rest.starts_with('/'));
+    rest.map_or_else(|| word.to_owned(), |rest| format!("{}{rest}", system::home_folder().display()))
+}

@@ -1,0 +1,165 @@
+//! Changes to several files that are all checked first, and then made together or not at all.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use serde::Deserialize;
+
+use super::project::Project;
+use super::reading::bytes_of;
+use super::replace::{self, Edit};
+use crate::call::CallError;
+use crate::files::{self, cause};
+
+#[derive(Deserialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum Operation {
+    Edit {
+        path: String,
+        edits: Vec<Edit>,
+    },
+    Create {
+        path: String,
+        content: String,
+        #[serde(default)]
+        overwrite: bool,
+    },
+    Delete {
+        path: String,
+    },
+    Move {
+        from: String,
+        to: String,
+        #[serde(default)]
+        overwrite: bool,
+    },
+}
+
+impl Operation {
+    pub fn paths(&self) -> Vec<&str> {
+        match self {
+            Self::Edit { path, .. } | Self::Create { path, .. } | Self::Delete { path } => vec![path],
+            Self::Move { from, to, .. } => vec![from, to],
+        }
+    }
+}
+
+pub struct FileChange {
+    path: PathBuf,
+    pub name: String,
+    /// `None` where there is no file, before or after.
+    pub old: Option<Vec<u8>>,
+    pub new: Option<Vec<u8>>,
+    /// The name of the file that it is moved from, whose permissions it keeps.
+    pub moved_from: Option<String>,
+    permissions: Option<fs::Permissions>,
+}
+
+#[derive(Default)]
+pub struct Changes {
+    pub files: Vec<FileChange>,
+    pub replacements: usize,
+}
+
+pub(super) fn as_text<'a>(bytes: &'a [u8], given: &str) -> Result<&'a str, String> {
+    str::from_utf8(bytes).map_err(|_| format!("`{given}` is not UTF-8 text, so it cannot be edited"))
+}
+
+impl Changes {
+    pub fn of(project: &Project, operations: &[Operation]) -> Result<Self, String> {
+        let mut changes = Self::default();
+        operations
+            .iter()
+            .try_for_each(|operation| changes.add(project, operation))
+            .map_err(|cause| format!("{cause}; no file was changed"))?;
+        Ok(changes)
+    }
+
+    /// Takes a file in as it is. It must exist if `exists` is true, and must not if that is false.
+    pub(super) fn open(
+        &mut self,
+        project: &Project,
+        given: &str,
+        exists: Option<bool>,
+    ) -> Result<&mut FileChange, String> {
+        let path = project.admit(given)?;
+        if self.files.iter().any(|earlier| earlier.path == path) {
+            return Err(format!("`{given}` is named twice; put its edits in one list"));
+        }
+        if exists == Some(false) && path.exists() {
+            return Err(format!("`{given}` exists already; set `overwrite` to replace it"));
+        }
+        let old = exists.unwrap_or(path.exists()).then(|| bytes_of(&path, given)).transpose()?;
+        let permissions = fs::metadata(&path).ok().map(|about| about.permissions());
+        Ok(self.files.push_mut(FileChange {
+            name: project.relative(&path),
+            path,
+            old,
+            new: None,
+            moved_from: None,
+            permissions,
+        }))
+    }
+
+    fn add(&mut self, project: &Project, operation: &Operation) -> Result<(), String> {
+        let unless = |overwrite: &bool| (!overwrite).then_some(false);
+        match operation {
+            // Paths are followed through links, so this would remove what the link leads to.
+            Operation::Delete { path } | Operation::Move { from: path, .. }
+                if project.unresolved(path).is_symlink() =>
+            {
+                return Err(format!("`{path}` is a link, which is not deleted or moved"));
+            }
+            Operation::Edit { path, edits } => {
+                let file = self.open(project, path, Some(true))?;
+                let edited = replace::apply(as_text(file.old.as_deref().unwrap_or_default(), path)?, edits);
+                let (new, replacements) = edited.map_err(|cause| format!("`{path}` {cause}"))?;
+                file.new = Some(new.into());
+                self.replacements += replacements;
+            }
+            Operation::Create { path, content, overwrite } => {
+                self.open(project, path, unless(overwrite))?.new = Some(content.clone().into())
+            }
+            Operation::Delete { path } => drop(self.open(project, path, Some(true))?),
+            Operation::Move { from, to, overwrite } => {
+                let source = self.open(project, from, Some(true))?;
+                let carried = (source.old.clone(), Some(source.name.clone()), source.permissions.clone());
+                let target = self.open(project, to, unless(overwrite))?;
+                (target.new, target.moved_from, target.permissions) = carried;
+            }
+        }
+        Ok(())
+    }
+
+    /// All files are staged before any is replaced, so a full disk leaves every one as it was. Removals come last.
+    pub fn write(&self) -> Result<(), CallError> {
+        let cannot =
+            |file: &FileChange, error: &std::io::Error| format!("cannot write `{}`: {}", file.name, cause(error));
+        let stage = |file: &FileChange, content: &Option<Vec<u8>>| {
+            let staged = content.as_ref().map(|content| files::stage(&file.path, content)).transpose()?;
+            staged
+                .iter()
+                .zip(&file.permissions)
+                .try_for_each(|(staged, permissions)| staged.as_file().set_permissions(permissions.clone()))?;
+            Ok(staged)
+        };
+        let put = |path: &Path, staged| match staged {
+            Some(staged) => files::put_in_place(staged, path),
+            None => fs::remove_file(path),
+        };
+        let mut ordered: Vec<&FileChange> = self.files.iter().collect();
+        ordered.sort_by_key(|file| file.new.is_none());
+        let staged: Vec<_> = ordered
+            .iter()
+            .map(|file| stage(file, &file.new).map_err(|error| cannot(file, &error)))
+            .collect::<Result<_, _>>()?;
+        for (done, (file, staged)) in ordered.iter().zip(staged).enumerate() {
+            if let Err(error) = put(&file.path, staged) {
+                let is_undone =
+                    ordered[..done].iter().try_for_each(|file| put(&file.path, stage(file, &file.old)?)).is_ok();
+                return Err(if is_undone { CallError::Failed } else { CallError::Unknown }(cannot(file, &error)));
+            }
+        }
+        Ok(())
+    }
+}
