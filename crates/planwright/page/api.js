@@ -23,21 +23,28 @@ function headers() {
 
 /** @template T @param {string} path @param {RequestInit} request @returns {Promise<T>} */
 async function send(path, request) {
-  const response = await fetch(`api/v1/${path}`, { ...request, headers: headers() });
+  const response = await fetch(`api/${path}`, { ...request, headers: headers() });
   const body = await response.json().catch(() => ({}));
-  if (!response.ok) throw new Failure(response.status, body);
+  if (!response.ok) throw new Failure(response.status, { ...body, error: body.error?.message ?? body.error });
   return body;
 }
 
 /** @template T @param {string} path @param {Record<string, string | number | undefined>} query @returns {Promise<T>} */
 export function get(path, query = {}) {
   const given = Object.entries(query).flatMap(([name, value]) => (value ? [[name, String(value)]] : []));
-  return send(`${path}?${new URLSearchParams(given)}`, {});
+  return send(`v1/${path}?${new URLSearchParams(given)}`, {});
 }
 
 /** @template T @param {string} path @param {object} body @returns {Promise<T>} */
 export function post(path, body = {}) {
-  return send(path, { method: "POST", body: JSON.stringify(body) });
+  return send(`v1/${path}`, { method: "POST", body: JSON.stringify(body) });
+}
+
+/** The todo gate's routes, which have an envelope of their own. @template T @param {string} method @param {string} path @returns {Promise<T>} */
+export async function administer(method, path) {
+  /** @type {{data: T}} */
+  const { data } = await send(`v2/admin/skills/${path}`, { method });
+  return data;
 }
 
 /**

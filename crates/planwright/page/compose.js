@@ -11,16 +11,25 @@ import { drawPlan, questionForm, summary } from "./steps.js";
 function editor(step, edit) {
   /** @param {string} label @param {string} typed @param {string} action @param {(value: string) => object} change */
   const field = (label, typed, action, change) => {
-    const value = typed.includes("\n") ? h("textarea", { rows: 4 }) : h("input", { list: label === "Tool" ? "tool-names" : undefined });
+    const value = typed.includes("\n")
+      ? h("textarea", { rows: 4 })
+      : h("input", { list: label === "Tool" ? "tool-names" : undefined });
     value.value = typed;
-    return form({ class: "row" }, () => edit(change(value.value)), h("label", {}, label, value), h("button", {}, action));
+    return form(
+      { class: "row" },
+      () => edit(change(value.value)),
+      h("label", {}, label, value),
+      h("button", {}, action),
+    );
   };
   const all = [...step.arguments, ...step.unset.map((name) => ({ name, typed: "" }))];
   return h(
     "div",
     { class: "editor" },
     field("Tool", step.tool, "Swap", (tool) => ({ action: "swap", tool })),
-    all.map(({ name, typed }) => field(name, typed ?? "", "Set", (value) => ({ action: "set", argument: name, value }))),
+    all.map(({ name, typed }) =>
+      field(name, typed ?? "", "Set", (value) => ({ action: "set", argument: name, value })),
+    ),
     h("p", { class: "muted" }, "@s1 or @s1/field takes a step's output. An empty value removes the argument."),
     button("Drop this step", () => edit({ action: "drop" }), { class: "danger" }),
   );
@@ -29,7 +38,9 @@ function editor(step, edit) {
 /** @param {Plan} plan */
 function inputFields({ inputs = {} }) {
   const fields = Object.entries(inputs).map(([name, schema]) => {
-    const field = h("input", { placeholder: schema.default === undefined ? schema.description : JSON.stringify(schema.default) });
+    const field = h("input", {
+      placeholder: schema.default === undefined ? schema.description : JSON.stringify(schema.default),
+    });
     return { name, field, isText: schema.type === "string" };
   });
   /** @param {string} text @returns {Json} */
@@ -43,7 +54,8 @@ function inputFields({ inputs = {} }) {
   const given = () => fields.filter(({ field }) => field.value !== "");
   return {
     element: fields.map(({ name, field }) => h("div", { class: "row" }, h("label", {}, name, field))),
-    values: () => Object.fromEntries(given().map(({ name, field, isText }) => [name, isText ? field.value : parsed(field.value)])),
+    values: () =>
+      Object.fromEntries(given().map(({ name, field, isText }) => [name, isText ? field.value : parsed(field.value)])),
   };
 }
 
@@ -78,10 +90,17 @@ export async function compose(caller, copied) {
     const [drawn, inputs] = [drawPlan(view), inputFields(plan)];
     for (const step of view.steps) {
       /** @type {Edit} */
-      const edit = async (change) => review(await post("plans/edit", { plan: view.plan, step: step.id, change }), step.id);
+      const edit = async (change) =>
+        review(await post("plans/edit", { plan: view.plan, step: step.id, change }), step.id);
       const row = drawn.rows.get(step.id);
-      const questions = step.questions.map((one) => questionForm(one, (value) => edit({ action: "answer", path: one.path, value })));
-      const toggle = h("button", { type: "button", class: "quiet", "aria-expanded": "false", "aria-label": `Edit ${step.id}` }, "Edit");
+      const questions = step.questions.map((one) =>
+        questionForm(one, (value) => edit({ action: "answer", path: one.path, value })),
+      );
+      const toggle = h(
+        "button",
+        { type: "button", class: "quiet", "aria-expanded": "false", "aria-label": `Edit ${step.id}` },
+        "Edit",
+      );
       toggle.addEventListener("click", () => {
         toggle.ariaExpanded = String(toggle.ariaExpanded === "false");
         if (row) fill(row.body, questions, toggle.ariaExpanded === "true" && editor(step, edit));
@@ -97,7 +116,12 @@ export async function compose(caller, copied) {
           button("Reject", () => submit(view, inputs.values(), "reject")),
         ]
       : button("Submit for approval", () => submit(view, inputs.values(), undefined), { class: "primary" });
-    const decision = h("div", { class: "decision" }, inputs.element, h("div", { class: "actions" }, h("span", { class: "muted" }, summary(view)), actions));
+    const decision = h(
+      "div",
+      { class: "decision" },
+      inputs.element,
+      h("div", { class: "actions" }, h("span", { class: "muted" }, summary(view)), actions),
+    );
     fill(result, drawn.notices, drawn.element, decision);
     if (focused) drawn.rows.get(focused)?.element.focus();
   }
@@ -120,12 +144,17 @@ export async function compose(caller, copied) {
   } else {
     fill(result, h("p", { class: "muted" }, "You see the whole plan first. Nothing runs until you approve it."));
   }
-  return { element: h("div", {}, h("h1", {}, copied ? "Edit the plan" : "What should be done?"), asking, result, names) };
+  return {
+    element: h("div", {}, h("h1", {}, copied ? "Edit the plan" : "What should be done?"), asking, result, names),
+  };
 }
 
 /** @param {HTMLElement} names */
 async function listTools(names) {
   /** @type {{tools: Tool[]}} */
   const { tools } = await get("tools", { limit: 500 });
-  fill(names, tools.map((tool) => h("option", { value: tool.name })));
+  fill(
+    names,
+    tools.map((tool) => h("option", { value: tool.name })),
+  );
 }

@@ -129,3 +129,17 @@ export function coalesced(work, pause) {
     isBusy = false;
   };
 }
+
+/**
+ * Redraws a place only when what it shows has changed, so that typing, focus and scrolling survive.
+ * @param {HTMLElement} place @param {unknown} facts @param {() => Child} draw
+ */
+export function redraw(place, facts, draw) {
+  const key = JSON.stringify(facts);
+  if (drawnFrom.get(place) === key) return;
+  drawnFrom.set(place, key);
+  fill(place, draw());
+}
+
+/** @type {WeakMap<HTMLElement, string>} */
+const drawnFrom = new WeakMap();

@@ -64,7 +64,13 @@ export function graph({ layout, steps }, select) {
     svg("path", { d: "M0 0 8 4 0 8z" }),
   );
   const label = "The plan as a graph. The list below has the same steps.";
-  const picture = svg("svg", { viewBox: `0 0 ${width} ${height}`, role: "img", "aria-label": label }, arrow, edges, nodes);
+  const picture = svg(
+    "svg",
+    { viewBox: `0 0 ${width} ${height}`, role: "img", "aria-label": label },
+    arrow,
+    edges,
+    nodes,
+  );
   const frame = h("div", { class: "frame", tabindex: 0, role: "group", "aria-label": "Graph" }, picture);
 
   const room = Math.min(innerWidth, 1040) - 72;

@@ -3,6 +3,8 @@
 import { get } from "./api.js";
 import { button, coalesced, count, effect, fill, h, moment, problem, status } from "./dom.js";
 
+import { confirmations } from "./gate.js";
+
 const PAGE = 50;
 const STATUSES = ["awaiting_approval", "running", "waiting", "succeeded", "failed", "rejected", "cancelled"];
 
@@ -10,7 +12,13 @@ const STATUSES = ["awaiting_approval", "running", "waiting", "succeeded", "faile
 function runLink(run) {
   const needs = run.needs && h("span", { class: "needs" }, run.needs.slice(0, 3).join(" · "));
   const title = h("span", { class: "words" }, run.title, needs);
-  const link = h("a", { href: `#/runs/${run.run}` }, status(run.interrupted ? "interrupted" : run.status), title, moment(run.created_at));
+  const link = h(
+    "a",
+    { href: `#/runs/${run.run}` },
+    status(run.interrupted ? "interrupted" : run.status),
+    title,
+    moment(run.created_at),
+  );
   return h("li", {}, link);
 }
 
@@ -37,10 +45,16 @@ async function runList(path, empty, chosen) {
   return { parts: [list, more], update: coalesced(load, 300) };
 }
 
-/** @returns {Promise<Section>} */
-export async function inbox() {
-  const { parts, update } = await runList("inbox", "Nothing waits for you.", () => "");
-  return { element: h("div", {}, h("h1", {}, "Inbox"), parts), update };
+/** @param {Caller} caller @returns {Promise<Section>} */
+export async function inbox(caller) {
+  const [runs, calls] = await Promise.all([runList("inbox", "No run waits for you.", () => ""), confirmations(caller)]);
+  return {
+    element: h("div", {}, h("h1", {}, "Inbox"), calls.element, runs.parts),
+    update(news) {
+      runs.update();
+      calls.update?.(news);
+    },
+  };
 }
 
 /** @returns {Promise<Section>} */
@@ -54,17 +68,42 @@ export async function history() {
 
 /** @param {Tool} tool */
 function toolEntry({ name, description, source, inputSchema: { properties = {}, required = [] }, ...tool }) {
-  const head = h("summary", {}, h("strong", {}, name), effect(tool.effect, tool.effectDeclared), h("span", { class: "muted words" }, description));
+  const head = h(
+    "summary",
+    {},
+    h("strong", {}, name),
+    effect(tool.effect, tool.effectDeclared),
+    h("span", { class: "muted words" }, description),
+  );
   const parameters = Object.entries(properties).map(([parameter, schema]) => {
-    const kind = [schema.type, required.includes(parameter) ? "required" : "optional"].flat().filter(Boolean).join(", ");
+    const kind = [schema.type, required.includes(parameter) ? "required" : "optional"]
+      .flat()
+      .filter(Boolean)
+      .join(", ");
     return h("div", {}, h("dt", {}, parameter), h("dd", {}, h("span", { class: "muted" }, kind), schema.description));
   });
-  return h("li", {}, h("details", {}, head, h("p", {}, description), h("dl", {}, parameters), h("p", { class: "muted" }, `From ${source}`)));
+  return h(
+    "li",
+    {},
+    h(
+      "details",
+      {},
+      head,
+      h("p", {}, description),
+      h("dl", {}, parameters),
+      h("p", { class: "muted" }, `From ${source}`),
+    ),
+  );
 }
 
 /** @returns {Promise<Section>} */
 export async function tools() {
-  const query = h("input", { type: "search", autofocus: true, "aria-label": "Search the tools", placeholder: "Search by what a tool should do" });
+  const query = h("input", {
+    type: "search",
+    autofocus: true,
+    "aria-label": "Search the tools",
+    placeholder: "Search by what a tool should do",
+  });
   const [list, total] = [h("ul", { class: "card list" }), h("span", { class: "muted" })];
   /** @type {number | undefined} */
   let next;
@@ -78,7 +117,19 @@ export async function tools() {
     next = page.next;
     more.hidden = next === undefined;
   }
-  query.addEventListener("input", coalesced(() => load().catch((error) => fill(list, h("li", {}, problem(error)))), 150));
+  query.addEventListener(
+    "input",
+    coalesced(() => load().catch((error) => fill(list, h("li", {}, problem(error)))), 150),
+  );
   await load();
-  return { element: h("div", {}, h("div", { class: "title" }, h("h1", {}, "Tools"), total), h("div", { class: "row" }, query), list, more) };
+  return {
+    element: h(
+      "div",
+      {},
+      h("div", { class: "title" }, h("h1", {}, "Tools"), total),
+      h("div", { class: "row" }, query),
+      list,
+      more,
+    ),
+  };
 }

@@ -3,6 +3,7 @@
 import { Failure, follow, get, keepToken } from "./api.js";
 import { compose } from "./compose.js";
 import { coalesced, fill, form, h, problem } from "./dom.js";
+import { checklists, waitingCalls } from "./gate.js";
 import { history, inbox, tools } from "./lists.js";
 import { run } from "./run.js";
 
@@ -16,7 +17,8 @@ let shown;
 function open(caller) {
   const [, place, id] = location.hash.split("/");
   if (place === "runs") return id ? run(caller, id) : history();
-  if (place === "inbox") return inbox();
+  if (place === "inbox") return inbox(caller);
+  if (place === "checklists") return checklists();
   if (place === "tools") return tools();
   return compose(caller, place === "edit" ? id : undefined);
 }
@@ -37,13 +39,15 @@ async function show(caller) {
   shown.update?.({ type: "ready" });
 }
 
-const countWaiting = coalesced(async () => {
+/** @param {Caller} caller */
+async function countWaiting(caller) {
   /** @type {{runs: RunLine[], next?: string}} */
   const { runs, next } = await get("inbox", { limit: 99 });
-  find("#waiting").hidden = runs.length === 0;
-  fill(find("#waiting"), runs.length, next && "+");
-  document.title = runs.length ? `(${runs.length}) Planwright` : "Planwright";
-}, 400);
+  const waiting = runs.length + (await waitingCalls(caller)).length;
+  find("#waiting").hidden = waiting === 0;
+  fill(find("#waiting"), waiting, next && "+");
+  document.title = waiting ? `(${waiting}) Planwright` : "Planwright";
+}
 
 async function start() {
   /** @type {Caller} */
@@ -52,10 +56,11 @@ async function start() {
   fill(find("#project"), caller.project, !caller.may_decide && " · an agent's token");
   addEventListener("hashchange", () => (takeToken() ? location.reload() : show(caller)));
   await show(caller);
+  const recount = coalesced(() => countWaiting(caller), 400);
   follow(
     (news) => {
       shown?.update?.(news);
-      countWaiting();
+      recount();
     },
     (isConnected) => {
       find("#offline").hidden = isConnected;
@@ -71,13 +76,20 @@ function signIn() {
   };
   const advice = "Paste the approver's token: PLANWRIGHT_APPROVER_TOKEN, or the one in the file that the server named.";
   const fields = [token, h("button", { class: "primary" }, "Sign in")];
-  fill(find("main"), h("h1", {}, "Sign in"), h("p", { class: "muted" }, advice), form({ class: "row" }, submit, fields));
+  fill(
+    find("main"),
+    h("h1", {}, "Sign in"),
+    h("p", { class: "muted" }, advice),
+    form({ class: "row" }, submit, fields),
+  );
   token.focus();
 }
 
 /** Moves a token out of the address, where the browser's history would keep it. */
 function takeToken() {
-  const token = [location.hash, location.search].map((part) => new URLSearchParams(part.slice(1)).get("token")).find(Boolean);
+  const token = [location.hash, location.search]
+    .map((part) => new URLSearchParams(part.slice(1)).get("token"))
+    .find(Boolean);
   if (!token) return false;
   keepToken(token);
   window.history.replaceState(null, "", location.pathname + (location.hash.startsWith("#/") ? location.hash : ""));
@@ -85,4 +97,6 @@ function takeToken() {
 }
 
 takeToken();
-start().catch((error) => (error instanceof Failure && error.status === 401 ? signIn() : fill(find("main"), problem(error))));
+start().catch((error) =>
+  error instanceof Failure && error.status === 401 ? signIn() : fill(find("main"), problem(error)),
+);

@@ -1,27 +1,13 @@
 // One run, live: its steps and outputs, and whatever it needs from a person.
 
 import { get, post } from "./api.js";
-import { button, coalesced, cost, count, duration, fill, h, moment, status } from "./dom.js";
+import { button, coalesced, cost, count, duration, fill, h, moment, redraw, status } from "./dom.js";
 import { direction } from "./graph.js";
 import { drawPlan, questionForm, summary } from "./steps.js";
 import { drawTimeline } from "./timeline.js";
 
 const ENDED = ["succeeded", "failed", "rejected", "cancelled"];
 const MORE_CHARS = 200_000;
-
-/**
- * Redraws a place only when what it shows has changed, so that typing, focus and scrolling survive.
- * @param {HTMLElement} place @param {unknown} facts @param {() => Child} draw
- */
-function redraw(place, facts, draw) {
-  const key = JSON.stringify(facts);
-  if (drawnFrom.get(place) === key) return;
-  drawnFrom.set(place, key);
-  fill(place, draw());
-}
-
-/** @type {WeakMap<HTMLElement, string>} */
-const drawnFrom = new WeakMap();
 
 /** @param {string} run @param {StepBrief} step @param {boolean} isOpen */
 function output(run, { id, preview, output_chars }, isOpen) {
@@ -66,7 +52,10 @@ function doubt(run, { id, elements }) {
 
 /** @param {PlanRequest | StepRequest} request @param {string} approval */
 function verdicts({ id }, approval) {
-  return [button(approval, () => post(`runs/${id}/approve`), { class: "primary" }), button("Reject", () => post(`runs/${id}/reject`))];
+  return [
+    button(approval, () => post(`runs/${id}/approve`), { class: "primary" }),
+    button("Reject", () => post(`runs/${id}/reject`)),
+  ];
 }
 
 /** @param {StepRequest} request @param {boolean} mayDecide */
@@ -75,7 +64,11 @@ function consent(request, mayDecide) {
     "div",
     { class: "notice warn" },
     h("p", {}, h("strong", {}, `${request.step} needs your consent: `), request.reason),
-    h("pre", { tabindex: 0 }, request.calls.map((call) => `${request.tool} ${JSON.stringify(call, null, 2)}`).join("\n")),
+    h(
+      "pre",
+      { tabindex: 0 },
+      request.calls.map((call) => `${request.tool} ${JSON.stringify(call, null, 2)}`).join("\n"),
+    ),
     mayDecide && h("div", { class: "actions" }, verdicts(request, "Allow")),
   );
 }
@@ -86,7 +79,13 @@ function planDecision(caller, brief, request, view) {
   const isFresh = brief.steps.every((step) => step.status === "pending");
   const edit = isFresh && h("a", { class: "button", href: `#/edit/${brief.run}` }, "Edit");
   return [
-    revision && h("p", {}, h("strong", {}, `Revision ${revision.number} adds ${revision.added.join(", ")}. `), "An output may have steered it."),
+    revision &&
+      h(
+        "p",
+        {},
+        h("strong", {}, `Revision ${revision.number} adds ${revision.added.join(", ")}. `),
+        "An output may have steered it.",
+      ),
     changes.map((change) => h("p", {}, h("strong", {}, "Changed: "), change)),
     Object.entries(inputs).map(([name, value]) => h("p", {}, `Input ${name}: `, h("code", {}, JSON.stringify(value)))),
     h(
@@ -103,7 +102,9 @@ function controls(caller, { run, status, approvals, steps }) {
   const isBlocked = approvals.length > 0 || steps.some((step) => ["waiting", "in_doubt"].includes(step.status));
   return [
     status === "waiting" && !isBlocked && button("Resume", () => post(`runs/${run}/resume`)),
-    status === "failed" && caller.model !== "builtin" && button("Plan another way", () => post(`runs/${run}/resume`, { replan: true })),
+    status === "failed" &&
+      caller.model !== "builtin" &&
+      button("Plan another way", () => post(`runs/${run}/resume`, { replan: true })),
     ["running", "waiting"].includes(status) && button("Cancel", () => post(`runs/${run}/cancel`), { class: "danger" }),
     ENDED.includes(status) && h("a", { class: "button", href: `#/edit/${run}` }, "Use again"),
   ];
@@ -111,7 +112,11 @@ function controls(caller, { run, status, approvals, steps }) {
 
 /** @param {Caller} caller @param {string} named @returns {Promise<Section>} */
 export async function run(caller, named) {
-  const [heading, facts, actions] = [h("h1"), h("p", { class: "facts", role: "status" }), h("div", { class: "actions" })];
+  const [heading, facts, actions] = [
+    h("h1"),
+    h("p", { class: "facts", role: "status" }),
+    h("div", { class: "actions" }),
+  ];
   const [notices, plan, decision] = [h("div"), h("div"), h("div", { class: "decision" })];
   const timeline = h("section", { class: "card timeline", hidden: true });
   /** @type {RunBrief} */
@@ -143,31 +148,56 @@ export async function run(caller, named) {
         drawn.mark(step.id, step.status);
         redraw(row.corner, step, () => [h("span", { class: "muted" }, progress(step)), status(step.status)]);
       }
-      redraw(row.body, [step.status, step.error, step.reason, step.questions, step.elements?.in_doubt, request?.id, mayAct], () => [
-        step.error && h("pre", { class: "error", tabindex: 0 }, step.error),
-        step.reason && h("p", { class: "muted" }, step.reason),
-        step.preview !== undefined && output(brief.run, step, !used.has(step.id) && brief.steps.length <= 20),
-        request?.kind === "step" && consent(request, caller.may_decide),
-        mayAct && step.status === "in_doubt" && doubt(brief.run, step),
-        mayAct &&
-          step.questions?.map((question) => {
-            const argument = question.path.replace(/^\/(args\/)?/, "");
-            return questionForm(question, (value) => post(`runs/${brief.run}/answer`, { step: step.id, argument, value }));
-          }),
-      ]);
+      redraw(
+        row.body,
+        [step.status, step.error, step.reason, step.questions, step.elements?.in_doubt, request?.id, mayAct],
+        () => [
+          step.error && h("pre", { class: "error", tabindex: 0 }, step.error),
+          step.reason && h("p", { class: "muted" }, step.reason),
+          step.preview !== undefined && output(brief.run, step, !used.has(step.id) && brief.steps.length <= 20),
+          request?.kind === "step" && consent(request, caller.may_decide),
+          mayAct && step.status === "in_doubt" && doubt(brief.run, step),
+          mayAct &&
+            step.questions?.map((question) => {
+              const argument = question.path.replace(/^\/(args\/)?/, "");
+              return questionForm(question, (value) =>
+                post(`runs/${brief.run}/answer`, { step: step.id, argument, value }),
+              );
+            }),
+        ],
+      );
     }
     for (const id of asked?.revision?.added ?? []) drawn.rows.get(id)?.element.classList.add("added");
     const shown = brief.interrupted ? "interrupted" : brief.status;
     redraw(heading, brief.title, () => brief.title);
-    redraw(facts, [shown, brief.usage], () => [status(shown), h("code", {}, brief.run), moment(brief.created_at), brief.usage && cost(brief.usage)]);
-    redraw(actions, [shown, brief.approvals.length, brief.stalled], () => controls(caller, brief.interrupted ? { ...brief, status: "waiting" } : brief));
-    redraw(notices, [brief.stalled], () => brief.stalled && h("p", { class: "notice bad" }, `The run cannot go on: ${brief.stalled}`));
+    redraw(facts, [shown, brief.usage], () => [
+      status(shown),
+      h("code", {}, brief.run),
+      moment(brief.created_at),
+      brief.usage && cost(brief.usage),
+    ]);
+    redraw(actions, [shown, brief.approvals.length, brief.stalled], () =>
+      controls(caller, brief.interrupted ? { ...brief, status: "waiting" } : brief),
+    );
+    redraw(
+      notices,
+      [brief.stalled],
+      () => brief.stalled && h("p", { class: "notice bad" }, `The run cannot go on: ${brief.stalled}`),
+    );
     redraw(decision, [asked?.id], () => asked && planDecision(caller, brief, asked, view));
     drawTimeline(timeline, brief.steps);
   }
 
   await refresh();
-  const element = h("div", {}, h("div", { class: "title" }, h("div", {}, heading, facts), actions), notices, plan, decision, timeline);
+  const element = h(
+    "div",
+    {},
+    h("div", { class: "title" }, h("div", {}, heading, facts), actions),
+    notices,
+    plan,
+    decision,
+    timeline,
+  );
   const ticking = setInterval(() => {
     if (!element.isConnected) clearInterval(ticking);
     else if (brief.status === "running") drawTimeline(timeline, brief.steps);

@@ -9,7 +9,9 @@ import { graph } from "./graph.js";
 function row(step, select) {
   /** @param {Argument} argument */
   const describe = ({ name, text, from, is_open }) => {
-    const sources = from.map((id) => h("button", { type: "button", class: "source", onclick: () => select(id) }, `from ${id}`));
+    const sources = from.map((id) =>
+      h("button", { type: "button", class: "source", onclick: () => select(id) }, `from ${id}`),
+    );
     const isOnlySource = from.length === 1 && text === `from ${from[0]}`;
     return h(
       "div",
@@ -48,7 +50,11 @@ export function drawPlan(view) {
     const near = closest.length ? `; the closest tools are ${closest.join(", ")}` : "";
     return h("p", { class: "notice bad" }, h("strong", {}, "Not covered: "), `“${text}” (${reason}${near})`);
   });
-  const list = h("ol", { class: "steps", "aria-label": "Steps" }, [...rows.values()].map((one) => one.element));
+  const list = h(
+    "ol",
+    { class: "steps", "aria-label": "Steps" },
+    [...rows.values()].map((one) => one.element),
+  );
   const notices = [gaps, view.warnings.map((warning) => h("p", { class: "notice warn" }, warning))];
   return { rows, mark: picture.mark, notices, element: h("section", { class: "card" }, picture.element, list) };
 }
@@ -67,5 +73,10 @@ export function summary({ steps, plan: { planner } }) {
 /** @param {Question} question @param {(value: string) => Promise<unknown>} answer */
 export function questionForm({ question }, answer) {
   const value = h("input", { required: true });
-  return form({ class: "row ask" }, () => answer(value.value), h("label", {}, question, value), h("button", {}, "Answer"));
+  return form(
+    { class: "row ask" },
+    () => answer(value.value),
+    h("label", {}, question, value),
+    h("button", {}, "Answer"),
+  );
 }

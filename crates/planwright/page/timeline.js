@@ -21,6 +21,11 @@ export function drawTimeline(place, steps) {
     const name = h("span", { class: "label" }, h("span", { class: "muted" }, step.id), ` ${step.tool}`);
     return h("li", {}, name, h("span", { class: "track" }, bar), h("span", { class: "muted" }, duration(length)));
   });
-  const heading = h("h2", {}, "Timeline ", h("span", { class: "muted" }, `${duration(work)} of work in ${duration(total)}`));
+  const heading = h(
+    "h2",
+    {},
+    "Timeline ",
+    h("span", { class: "muted" }, `${duration(work)} of work in ${duration(total)}`),
+  );
   fill(place, heading, h("ol", {}, rows));
 }

@@ -124,6 +124,22 @@ interface Tool {
   inputSchema: { properties?: Record<string, { type?: Json; description?: string }>; required?: string[] };
 }
 
+interface Confirmation {
+  id: string;
+  tool: string;
+  reason: string;
+  args: Json;
+}
+
+interface Checklist {
+  session: string;
+  explanation: string | null;
+  updatedAt: string;
+  completedSteps: number;
+  totalSteps: number;
+  plan: { step: string; status: "pending" | "in_progress" | "completed" }[];
+}
+
 interface News {
   type: string;
   run?: string;

@@ -10,6 +10,7 @@ use planwright_core::policy::Policy;
 use super::pipeline::is_pipeline;
 use super::{RUN_PIPELINE, is_recursive};
 
+#[derive(Clone)]
 pub struct Entry {
     pub step: Step,
     /// Why the step must not be dispatched.

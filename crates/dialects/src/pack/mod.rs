@@ -102,6 +102,7 @@ impl Output {
     pub fn of(input: &Input, draft: Draft, catalog: &Catalog, policy: &Policy) -> Self {
         let planner = draft.planner.clone().unwrap_or_default();
         let mut entries = demote::entries(draft, &input.user_intent, catalog, policy);
+        pipeline::unfold(&mut entries, catalog, policy);
         let preferred = pipeline::prefer(&mut entries, &input.user_intent, catalog, policy);
         let steps: Vec<Call> = (0..entries.len()).map(|at| call(&entries, at, catalog)).collect();
         let said = planner.details.get("reasoning").and_then(Value::as_str).map(|text| text.trim().to_owned());

@@ -42,6 +42,22 @@ fn covers(pipeline: &Tool, planned: &[&Tool], intent: &str) -> bool {
     names().all(|name| parts.contains(&name)) && !has_repeat && (is_asked_for || has_all || ends_fit)
 }
 
+/// A pipeline beside its own parts would do their work twice. If just one part is not planned, that takes its place.
+pub fn unfold(entries: &mut [Entry], catalog: &Catalog, policy: &Policy) {
+    for at in 0..entries.len() {
+        let parts = catalog.get(&entries[at].step.tool).map(|tool| listed(tool, "supersedes")).unwrap_or_default();
+        let absent: Vec<&str> =
+            parts.iter().copied().filter(|part| entries.iter().all(|entry| entry.step.tool != *part)).collect();
+        if let ([part], 2..) = (absent.as_slice(), parts.len()) {
+            let mut unfolded = entries.to_vec();
+            (*part).clone_into(&mut unfolded[at].step.tool);
+            if settle(&mut unfolded, catalog, policy) {
+                entries.clone_from_slice(&unfolded);
+            }
+        }
+    }
+}
+
 /// Replaces the steps with one run of the smallest pipeline that covers them, and says why.
 pub fn prefer(entries: &mut Vec<Entry>, intent: &str, catalog: &Catalog, policy: &Policy) -> Option<String> {
     let tool_of = |entry: &Entry| {

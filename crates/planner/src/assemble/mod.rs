@@ -201,6 +201,20 @@ impl Builder<'_> {
         {
             return true;
         }
+        // "Include the statistics" is what has set `include_stats`.
+        let sets_a_flag = |call: &Call| {
+            let flags = work.index.profiles[call.tool]
+                .slots()
+                .iter()
+                .zip(&call.values)
+                .filter(|(slot, value)| slot.sort == Sort::Flag && value.is_some());
+            flags
+                .filter_map(|(slot, _)| slot.name.last())
+                .any(|subject| subject.len() > 2 && tokens.iter().any(|token| token.stem.starts_with(subject)))
+        };
+        if !has_act_of_its_own && self.calls.iter().any(sets_a_flag) {
+            return true;
+        }
         let is_known = |stem: &str| {
             let mut profiles = self.calls.iter().map(|call| &work.index.profiles[call.tool]);
             profiles.any(|profile| {

@@ -37,6 +37,8 @@ pub static ANAPHORS: WordSet =
 /// Words that say that the next part comes after the last.
 pub static SEQUENCE: WordSet = word_set!("then afterwards afterward next finally lastly subsequently secondly thirdly");
 
+/// Verbs that can take a whole statement as their object.
+pub static NOTING: WordSet = word_set!("remember memorize memorise");
 /// Words that open a further part, in no particular order.
 pub static ADDITION: WordSet = word_set!("also additionally furthermore moreover meanwhile plus besides");
 

@@ -65,10 +65,14 @@ pub fn mentions(request: &Request) -> Vec<Mention> {
         for span in std::iter::once(&clause.span).chain(clause.condition.as_ref().map(|(words, _)| words)) {
             if !all.iter().any(|known: &Mention| overlap(&known.span, span)) {
                 let mut finder = Finder { request, clause, bounds: span.clone(), found: Vec::new() };
-                finder.values();
-                finder.names();
-                finder.phrases();
-                finder.rests();
+                if let Some(statement) = finder.noted_statement() {
+                    finder.add(statement, Class::Rest, (false, false));
+                } else {
+                    finder.values();
+                    finder.names();
+                    finder.phrases();
+                    finder.rests();
+                }
                 all.extend(finder.found);
             }
         }
@@ -102,6 +106,14 @@ impl Finder<'_> {
             }
         }
         runs
+    }
+
+    /// What follows "remember that" is one value, and no part of it would say the same.
+    fn noted_statement(&self) -> Option<Span> {
+        let verb = self.clause.verb.filter(|verb| words::NOTING.has(self.word(*verb)))?;
+        let start = verb + 1 + usize::from(self.word(verb + 1) == "that");
+        (among(self.word(verb + 1), "that i we my our") && start + 1 < self.bounds.end)
+            .then_some(start..self.bounds.end)
     }
 
     fn values(&mut self) {

@@ -162,7 +162,9 @@ impl Reader<'_> {
             None => {
                 let is_inflected = ["ed", "ing", "ly"].iter().any(|ending| token.lower.ends_with(ending))
                     || (token.lower.ends_with('s') && !token.lower.ends_with("ss"));
-                has_object && !is_inflected && next != "that"
+                // Later in a request, "remember that" only adds a detail to what has been asked.
+                (has_object && !is_inflected && next != "that")
+                    || (words::NOTING.has(&token.lower) && at == self.body_start(0, at + 1))
             }
         }
     }

@@ -23,7 +23,8 @@ const FILES: &[(&str, &str)] = &files![
     "steps.js",
     "run.js",
     "timeline.js",
-    "lists.js"
+    "lists.js",
+    "gate.js"
 ];
 
 pub fn serves(path: &str) -> bool {

@@ -192,12 +192,12 @@ fn the_cap_on_tokens_stops_the_asking() {
 const SMALL: &str = "--json --model ollama/tiny:1b";
 
 #[test]
-fn a_small_model_is_asked_again_for_what_it_forgot_and_loses_what_it_invented() {
+fn a_small_model_is_asked_about_one_tool_at_a_time_and_loses_what_it_invented() {
     let call = |name: &str, arguments: Value| json!({"name": name, "arguments": arguments});
     let oslo = call("get_weather", json!({"city": "Oslo", "days": 5}));
     let provider = Provider::playing([
-        says(json!([oslo, oslo, call("send_mail", json!({"to": "someone@example.com"}))])),
         says(json!([call("issues.list", json!({}))])),
+        says(json!([oslo, oslo, call("send_mail", json!({"to": "someone@example.com"}))])),
     ]);
     let plan =
         plan(&with_tools(&provider), "list the open issues, then get the weather in Oslo", SMALL).exits(0).json();
@@ -209,7 +209,7 @@ fn a_small_model_is_asked_again_for_what_it_forgot_and_loses_what_it_invented() 
         .collect();
     assert_eq!(json!(steps), json!([["issues.list", {}, []], ["get_weather", {"city": "Oslo"}, ["s1"]]]));
     assert_eq!(plan["planner"]["strategy"], "stepwise");
-    assert!(!provider.prompts()[1].contains("get_weather"));
+    assert!(!provider.prompts()[0].contains("get_weather"));
 }
 
 #[test]
@@ -243,6 +243,6 @@ fn a_setting_overrides_the_strategy_and_awkward_schemas_suit_every_provider() {
             .exits(0)
             .says("`open_gone` is set aside");
         assert_eq!(ran.json()["planner"]["strategy"], strategy);
-        assert!(provider.prompts()[0].contains("open_many"));
+        assert_eq!(provider.prompts()[0].contains("open_many"), strategy == "whole");
     }
 }

@@ -1,13 +1,18 @@
-//! The real binary against the reference MCP servers and with the real embedding model.
+//! The real binary against real peers: MCP servers and clients, the embedding model, Ollama and Chromium.
 
 #![cfg(test)]
 
 #[path = "../support/mod.rs"]
 mod support;
 
+mod clients;
+mod ollama;
+mod page;
 mod servers;
 
 use std::path::{Path, PathBuf};
+
+use std::process::Command;
 
 use serde_json::json;
 use support::Project;
@@ -20,6 +25,25 @@ fn installed(name: &str) -> PathBuf {
     let path = repository().join("target/peers").join(name);
     assert!(path.exists(), "{} is missing; run scripts/test", path.display());
     path
+}
+
+fn node() -> Command {
+    let mut node = Command::new(installed("conda/bin/node"));
+    node.env("NODE_PATH", installed("node_modules"));
+    node
+}
+
+fn script(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/peers").join(name)
+}
+
+/// Runs a program in the project, with its scratch home, and gives what it printed.
+#[track_caller]
+fn succeeds(project: &Project, command: &mut Command) -> String {
+    let output = command.current_dir(project.path("")).env("HOME", project.home()).output().unwrap();
+    let printed = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
+    assert!(output.status.success(), "{printed}");
+    printed
 }
 
 /// A project whose user has the embedding model, and `mcp.json` with the filesystem, git and time servers.

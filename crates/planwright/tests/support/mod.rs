@@ -4,6 +4,8 @@
 
 pub mod http;
 pub mod provider;
+pub mod rpc;
+pub mod served;
 pub mod terminal;
 
 use std::fs;

@@ -85,7 +85,8 @@ impl PathGuard {
         let is_place = |word: &String| {
             !word.starts_with('/') || Path::new(word).components().take(2).collect::<PathBuf>().exists()
         };
-        let is_harmless = |word: &String| HARMLESS.contains(&word.as_str()) || word.starts_with("//");
+        let is_url = |word: &str| word.starts_with("http://") || word.starts_with("https://");
+        let is_harmless = |word: &String| HARMLESS.contains(&word.as_str()) || word.starts_with("//") || is_url(word);
         let places = candidates.filter(|word| word.len() < 4096 && is_place(word) && !is_harmless(word));
         let resolved = places.filter_map(|word| here.resolve(&word).ok());
         // After a `cd`, or behind a wildcard, the state folder cannot be told from its path.

@@ -1,0 +1,109 @@
+use serde_json::{Value, json};
+
+use crate::gate::{ID, list};
+use crate::support::served::{AGENT, PERSON, Response, Served};
+use crate::support::{Project, eventually};
+
+const ADMIN: &str = "/api/v2/admin/skills";
+
+/// As MCP-Gateway's clients send it: with no `Accept`, and perhaps with no handshake.
+fn rpc(served: &Served, scope: &str, method: &str, params: Value) -> Response {
+    let body = json!({"jsonrpc": "2.0", "id": 1, "method": method, "params": params});
+    served.send(
+        "POST /api/v2/mcp/__builtin_skills__",
+        &[&format!("Authorization: Bearer {AGENT}"), scope],
+        &body.to_string(),
+    )
+}
+
+fn call(served: &Served, scope: &str, name: &str, mut args: Value) -> Value {
+    let call = |args: Value| {
+        rpc(served, scope, "tools/call", json!({"name": name, "arguments": args})).is(200)["result"]["structuredContent"].take()
+    };
+    args["skillToken"] = call(json!({"readSkill": true}))["content"].as_str().unwrap().rsplit(' ').next().into();
+    call(args)
+}
+
+fn session(served: &Served) -> String {
+    let hello =
+        json!({"protocolVersion": "2024-11-05", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}});
+    let response = rpc(served, "X-None: 1", "initialize", hello);
+    assert_eq!(response.body["result"]["protocolVersion"], "2024-11-05");
+    response.head.lines().find(|line| line.starts_with("mcp-session-id")).unwrap().to_owned()
+}
+
+#[test]
+fn twenty_clients_with_the_same_list_keep_apart_and_each_confirmation_is_its_own() {
+    let project = Project::new();
+    let served = &project.serve("");
+    let client = |at: usize| {
+        let scope = if at.is_multiple_of(2) { session(served) } else { format!("Planwright-Scope: {at}") };
+        assert_eq!(
+            call(served, &scope, "shell_command", json!({"exec": "true", "planningId": ID}))["reason"],
+            "unknown planningId"
+        );
+        call(served, &scope, "task-planning", json!({"plan": list("in_progress", "pending")}));
+        let status =
+            call(served, &scope, "shell_command", json!({"exec": format!("touch {at}"), "planningId": ID}))["status"]
+                .take();
+        let next = call(
+            served,
+            &scope,
+            "task-planning",
+            json!({"action": "set_status", "planningId": ID, "status": "completed"}),
+        );
+        assert_eq!(next["planning"]["nextItem"]["item"], 2);
+        status
+    };
+    std::thread::scope(|scope| {
+        let clients: Vec<_> = (0..20).map(|at| scope.spawn(move || client(at))).collect();
+        let waiting = || served.get(&format!("{ADMIN}/confirmations"))["data"].as_array().unwrap().clone();
+        eventually("all waited", || waiting().len() == 20);
+        for confirmation in waiting() {
+            let is_even =
+                confirmation["args"]["exec"].as_str().unwrap()[6..].parse::<usize>().unwrap().is_multiple_of(2);
+            let line = format!(
+                "POST {ADMIN}/confirmations/{}/{}",
+                confirmation["id"].as_str().unwrap(),
+                if is_even { "approve" } else { "reject" }
+            );
+            assert_eq!(
+                [AGENT, PERSON, PERSON].map(|token| served.call(token, &line, Value::Null).status),
+                [403, 200, 409]
+            );
+        }
+        for (at, client) in clients.into_iter().enumerate() {
+            let is_even = at.is_multiple_of(2);
+            assert_eq!(
+                (client.join().unwrap(), project.has(&at.to_string())),
+                (json!(if is_even { "completed" } else { "rejected" }), is_even)
+            );
+        }
+    });
+    let plans = served.get(&format!("{ADMIN}/plans"))["data"].take();
+    assert_eq!(
+        json!([plans.as_array().unwrap().len(), plans[0]["completedSteps"], plans[0]["inProgressStep"]]),
+        json!([20, 1, "Fix the parser"])
+    );
+    let remove = || served.call(PERSON, &format!("DELETE {ADMIN}/plans/{ID}"), Value::Null);
+    assert_eq!([&remove().is(200)["ok"], &remove().is(404)["ok"]], [true, false]);
+}
+
+#[test]
+fn two_updates_at_once_lose_neither_and_sharing_is_an_option() {
+    let project = Project::new();
+    let served = &project.settings("gate.share_plans = true").serve("");
+    let update =
+        |scope: &str, plan: Value| call(served, scope, "task-planning", json!({"plan": plan}))["planningId"].take();
+    let ids = std::thread::scope(|scope| {
+        [list("pending", "pending"), json!([{"step": "other", "status": "pending"}])]
+            .map(|plan| scope.spawn(move || update("Planwright-Scope: a", plan)))
+            .map(|sent| sent.join().unwrap())
+    });
+    let from_elsewhere =
+        |id: &Value| call(served, "Planwright-Scope: lost", "shell_command", json!({"exec": "true", "planningId": id}));
+    assert!(ids.iter().all(|id| from_elsewhere(id)["status"] == "completed"));
+    update("Planwright-Scope: b", list("pending", "pending"));
+    assert_eq!(from_elsewhere(&ids[0])["reason"], "ambiguous planningId");
+    assert_eq!(rpc(served, "X-None: 1", "no/such", json!({})).body["error"]["code"], -32601);
+}

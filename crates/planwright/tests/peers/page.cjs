@@ -1,0 +1,110 @@
+// Uses the page in headless Chromium. Arguments: the server's URL, the approver's token, an agent's token.
+
+const assert = require("node:assert/strict");
+const { execSync } = require("node:child_process");
+const { writeFileSync } = require("node:fs");
+const { resolve } = require("node:path");
+const { after, before, test } = require("node:test");
+const { chromium } = require("playwright-core");
+
+const [url, person, agent] = process.argv.slice(2);
+const complaints = [];
+let browser;
+let page;
+
+async function send(path, body) {
+  const headers = { authorization: `Bearer ${agent}`, "content-type": "application/json" };
+  return (await fetch(`${url}${path}`, { method: "POST", headers, body: JSON.stringify(body) })).json();
+}
+
+const submit = async (steps) => (await send("/api/v1/runs", { plan: { steps } })).run;
+const press = (name) => page.getByRole("button", { name, exact: true }).click();
+const runIs = (status) => page.locator(`.facts [data-status=${status}]`).waitFor();
+const stepIs = (id, status) => page.locator(`[data-step=${id}] .corner [data-status=${status}]`).waitFor();
+
+before(async () => {
+  const executablePath = execSync("command -v chromium").toString().trim();
+  browser = await chromium.launch({ executablePath, args: ["--disable-quic", "--disable-background-networking"] });
+  page = await browser.newPage();
+  page.setDefaultTimeout(60_000);
+  page.on("pageerror", (error) => complaints.push(error.message));
+  page.on("dialog", (dialog) => complaints.push(dialog.message()));
+  page.on("console", (message) => message.text().includes("Content Security") && complaints.push(message.text()));
+  page.on("request", (request) => request.url().startsWith(url) || complaints.push(request.url()));
+});
+
+after(() => browser.close());
+
+test("without a token the page asks for one", async () => {
+  await page.goto(url);
+  await page.getByLabel("Token").fill(person);
+  await page.keyboard.press("Enter");
+  await page.getByLabel("Request").waitFor();
+});
+
+test("a request is planned, corrected, approved and run, and its output stays text", async () => {
+  await page.keyboard.type("find the TODO comments in src and save them to todo.txt\n");
+  await press("Edit s2");
+  await page.getByLabel("path", { exact: true }).fill("notes.txt");
+  await page.keyboard.press("Enter");
+  await page.getByText('"notes.txt"').waitFor();
+  assert.equal(await page.locator(".node").count(), 2);
+  await page.keyboard.press("Tab");
+  await page.getByRole("button", { name: "Approve and run" }).press("Enter");
+  await runIs("succeeded");
+  assert.match(await page.locator("[data-step=s1] pre").textContent(), /<b id=injected>bold/);
+  assert.equal(await page.locator("#injected, main img").count(), 0);
+});
+
+test("an agent's run is found in the inbox, and survives a reload, a question and a doubt", async () => {
+  await submit([
+    { id: "slow", tool: "m__peek", args: { until: resolve("open") } },
+    { id: "asks", tool: "m__peek", args: { text: { $ask: "Which <i>word</i>?" } }, needs: ["slow"] },
+    { id: "dies", tool: "m__die", needs: ["asks"] },
+  ]);
+  await page.getByRole("link", { name: "Inbox 1" }).click();
+  await page.getByRole("link", { name: /Approve the plan/ }).click();
+  await press("Approve and run");
+  await stepIs("slow", "running");
+  await page.reload();
+  await stepIs("slow", "running");
+  writeFileSync("open", "");
+  await stepIs("asks", "waiting");
+  await page.getByLabel("Which <i>word</i>?").fill("hello");
+  await page.keyboard.press("Enter");
+  await press("It was done");
+  await runIs("succeeded");
+  assert.equal(await page.locator(".timeline .bar").count(), 3);
+});
+
+test("200 steps fit a phone", async () => {
+  const step = (_, at) => ({ id: `s${at}`, tool: "pick", args: { value: at < 10 ? at : { $from: `s${at - 10}` } } });
+  await page.setViewportSize({ width: 375, height: 700 });
+  await page.goto(`${url}/#/runs/${await submit(Array.from({ length: 200 }, step))}`);
+  await press("Approve and run");
+  await runIs("succeeded");
+  assert.equal(await page.locator(".node[data-status=succeeded]").count(), 200);
+  assert(await page.evaluate(() => document.documentElement.scrollWidth <= innerWidth));
+});
+
+test("the catalog is searched, and a gate's checklist and confirmation appear live", async () => {
+  await page.getByRole("link", { name: "Tools" }).click();
+  await page.getByLabel("Search the tools").fill("replace text in a file");
+  await page.locator(".list li:first-child", { hasText: "multi_edit_file" }).waitFor();
+  const call = async (name, given) => {
+    const rpc = async (args) =>
+      (await send("/mcp/gate", { jsonrpc: "2.0", id: 1, method: "tools/call", params: { name, arguments: args } }))
+        .result;
+    const skillToken = (await rpc({ readSkill: true })).content[0].text.split(" ").at(-1);
+    return (await rpc({ skillToken, ...given })).structuredContent;
+  };
+  await page.getByRole("link", { name: "Checklists" }).click();
+  const { planningId } = await call("task-planning", { plan: [{ step: "Tidy <b>up</b>", status: "in_progress" }] });
+  await page.getByText("Tidy <b>up</b>").waitFor();
+  const refused = call("shell_command", { exec: "rm notes.txt", planningId });
+  await page.getByRole("link", { name: "Inbox 1" }).click();
+  await press("Reject");
+  assert.equal((await refused).status, "rejected");
+});
+
+test("nothing was loaded from elsewhere, and no script failed or was injected", () => assert.deepEqual(complaints, []));
