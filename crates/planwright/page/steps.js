@@ -9,10 +9,10 @@ import { graph } from "./graph.js";
 function row(step, select) {
   /** @param {Argument} argument */
   const describe = ({ name, text, from, is_open }) => {
-    const sources = from.map((id) =>
-      h("button", { type: "button", class: "source", onclick: () => select(id) }, `from ${id}`),
-    );
     const isOnlySource = from.length === 1 && text === `from ${from[0]}`;
+    const sources = from.map((id) =>
+      h("button", { type: "button", class: "source", onclick: () => select(id) }, isOnlySource ? text : `↑ ${id}`),
+    );
     return h(
       "div",
       {},

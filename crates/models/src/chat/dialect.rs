@@ -4,6 +4,8 @@ use serde_json::{Map, Value, json};
 
 use super::form::{Field, Form};
 
+/// A grammar spells a bound out, and llama.cpp refuses a large one.
+const MOST_REPEATS: usize = 1000;
 /// Holds a reply that is no object, for providers that insist on one.
 const WRAPPER: &str = "value";
 
@@ -71,7 +73,10 @@ impl Dialect {
             }
             Form::Map if self == Self::Grammar => json!({"type": "object", "additionalProperties": true}),
             Form::Any | Form::Map => json!({"type": "string", "description": "JSON, written as a string"}),
-            Form::Text => json!({"type": "string"}),
+            Form::Brief(most @ ..=MOST_REPEATS) if self == Self::Grammar => {
+                json!({"type": "string", "maxLength": most})
+            }
+            Form::Text | Form::Brief(_) => json!({"type": "string"}),
             Form::Integer => json!({"type": "integer"}),
             Form::Number => json!({"type": "number"}),
             Form::Boolean => json!({"type": "boolean"}),
@@ -143,7 +148,7 @@ impl Dialect {
 fn resembles(form: &Form, value: &Value) -> bool {
     match form {
         Form::Choice(choices) => choices.contains(value),
-        Form::Text => value.is_string(),
+        Form::Text | Form::Brief(_) => value.is_string(),
         Form::Integer | Form::Number => value.is_number(),
         Form::Boolean => value.is_boolean(),
         Form::List { .. } => value.is_array(),

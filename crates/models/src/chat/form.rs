@@ -16,6 +16,8 @@ pub enum Form {
     /// An object with any fields.
     Map,
     Text,
+    /// A text of at most so many characters, where the provider can enforce that.
+    Brief(usize),
     Integer,
     Number,
     Boolean,
@@ -102,6 +104,21 @@ impl Form {
             Self::Record(fields) => {
                 Self::Record(fields.into_iter().map(|field| Field { form: widen(field.form), ..field }).collect())
             }
+            other => other,
+        }
+    }
+
+    /// The same form, with every text held to `most` characters.
+    pub fn brief(self, most: usize) -> Self {
+        match self {
+            Self::Text => Self::Brief(most),
+            Self::List { item, least, most: count } => {
+                Self::List { item: Box::new(item.brief(most)), least, most: count }
+            }
+            Self::Record(fields) => {
+                Self::Record(fields.into_iter().map(|field| Field { form: field.form.brief(most), ..field }).collect())
+            }
+            Self::Either(forms) => Self::Either(forms.into_iter().map(|form| form.brief(most)).collect()),
             other => other,
         }
     }

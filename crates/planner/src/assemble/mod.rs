@@ -14,8 +14,8 @@ use crate::choose::{Choice, Pick, Reason, Unmet, whole_clause};
 use crate::english::verbs::{Act, act_of_stem};
 use crate::english::{among, match_in, words};
 use crate::fill::{self, Call, Scope, Source, overlap};
-use crate::index::{Slot, Sort};
-use crate::request::{Clause, Mood};
+use crate::index::{Role, Slot, Sort};
+use crate::request::{Clause, Mood, Span};
 use crate::{Declined, Explanation, Proposal, Work};
 use order::Link;
 use steps::step_id;
@@ -49,6 +49,7 @@ pub fn assemble(work: &Work<'_>, Choice { mut picks, unmet }: Choice) -> Result<
             if scope.refers_back {
                 builder.point_back(&mut call);
             }
+            builder.spare_earlier_paths(&mut call, &scope);
             builder.supply(&mut call, pick, &scope, &[]);
             builder.add(call, pick);
         }
@@ -123,6 +124,30 @@ impl Builder<'_> {
                 None,
                 Default::default(),
             ));
+        }
+    }
+
+    /// In "search a.txt and save the matches to a file", that file is a new one, and a.txt must not be overwritten.
+    fn spare_earlier_paths(&self, call: &mut Call, scope: &Scope<'_>) {
+        let (profile, request) = (&self.work.index.profiles[call.tool], &self.work.request);
+        let is_indefinite = |at: usize| {
+            among(request.word(at), "a an another") && (at + 1..at + 4).any(|noun| request.word(noun) == "file")
+        };
+        if profile.reads || !scope.region.iter().flat_map(Clone::clone).any(is_indefinite) {
+            return;
+        }
+        let was_used = |span: &Span| {
+            !scope.holds(span)
+                && self
+                    .calls
+                    .iter()
+                    .flat_map(|earlier| earlier.values.iter().flatten())
+                    .any(|offer| offer.span.as_ref() == Some(span))
+        };
+        for (slot, value) in profile.slots().iter().zip(&mut call.values) {
+            value.take_if(|offer| {
+                slot.sort.is_path() && slot.role != Some(Role::Source) && offer.span.as_ref().is_some_and(was_used)
+            });
         }
     }
 

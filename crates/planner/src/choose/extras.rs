@@ -175,13 +175,11 @@ fn unprepared_writers<'a>(
         .own
         .as_ref()
         .is_some_and(|own| own.trial.missing + own.trial.producible > 0 && !own.trial.lacks_content);
-    // A tool that lacks a path itself cannot find the one that the writer lacks.
-    let needs_path =
-        work.index.profiles[suggestion.candidate.tool].slots().iter().any(|slot| slot.required && slot.sort.is_path());
-    let may_lack = may_lack && !(needs_path && suggestion.candidate.trial.missing > 0);
     let neighbours =
         picks.iter().filter(|pick| pick.clause == suggestion.clause).map(|pick| &work.index.profiles[pick.tool]);
-    neighbours.filter(move |other| !other.reads && (may_lack || other.slots().is_empty()))
+    // Where to write is the user's choice, and no look-up tells it.
+    let takes_path = |writer: &Profile| writer.slots().iter().any(|slot| slot.required && slot.sort.is_path());
+    neighbours.filter(move |other| !other.reads && !takes_path(other) && (may_lack || other.slots().is_empty()))
 }
 
 fn is_eligible(work: &Work<'_>, suggestion: &Suggestion, picks: &[Pick]) -> bool {

@@ -48,6 +48,11 @@ pub struct Mention {
 }
 
 impl Mention {
+    /// It is what follows "remember that", and so belongs to that clause alone. A real quotation is one token.
+    pub fn is_noted(&self) -> bool {
+        self.is_quoted && self.span.len() > 1
+    }
+
     /// Whether a tool that fits the request would be expected to use it.
     pub fn is_strong(&self) -> bool {
         matches!(self.class, Class::Typed(_) | Class::Formula | Class::FileKind)
@@ -66,7 +71,7 @@ pub fn mentions(request: &Request) -> Vec<Mention> {
             if !all.iter().any(|known: &Mention| overlap(&known.span, span)) {
                 let mut finder = Finder { request, clause, bounds: span.clone(), found: Vec::new() };
                 if let Some(statement) = finder.noted_statement() {
-                    finder.add(statement, Class::Rest, (false, false));
+                    finder.add(statement, Class::Typed(Kind::Text), (false, false)).is_quoted = true;
                 } else {
                     finder.values();
                     finder.names();
@@ -108,7 +113,7 @@ impl Finder<'_> {
         runs
     }
 
-    /// What follows "remember that" is one value, and no part of it would say the same.
+    /// What follows "remember that" is one value, like a quotation: no part of it would say the same.
     fn noted_statement(&self) -> Option<Span> {
         let verb = self.clause.verb.filter(|verb| words::NOTING.has(self.word(*verb)))?;
         let start = verb + 1 + usize::from(self.word(verb + 1) == "that");

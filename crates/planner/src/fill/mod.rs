@@ -164,6 +164,7 @@ impl<'a> Filler<'a> {
             |mention: &Mention| earlier.iter().flat_map(|call| call.uses(work)).any(|(_, used)| *used == mention.span);
         let is_shareable = |mention: &Mention| {
             scope.is_near(mention.span.start)
+                && !mention.is_noted()
                 && (mention.is_strong() || mention.class == Class::Here || was_used(mention))
         };
         let is_in_reach = |mention: &&Mention| {
@@ -416,10 +417,17 @@ pub fn trial(work: &Work<'_>, tool: usize, scope: &Scope<'_>) -> Trial {
     let filler = Filler::new(work, tool, scope, &[], true);
     let (slots, offers) = (filler.profile.slots(), filler.offers());
     let assigned = assign(&offers);
+    // In "in Oslo and Lima" the second is one more of a kind, and no target, unless "between" makes it one.
+    let has_between = scope.region.iter().flat_map(Clone::clone).any(|at| work.request.word(at) == "between");
+    let is_only_listed = |slot: &Slot, offer: &Offer| {
+        slot.role == Some(Role::Target)
+            && !has_between
+            && offer.span.as_ref().is_some_and(|span| work.request.word(span.start.wrapping_sub(1)) == "and")
+    };
     let open: Vec<&Slot> = slots
         .iter()
         .zip(&assigned)
-        .filter(|(slot, value)| slot.required && value.is_none())
+        .filter(|(slot, value)| slot.required && value.as_ref().is_none_or(|offer| is_only_listed(slot, offer)))
         .map(|(slot, _)| slot)
         .collect();
     let producible = open.iter().filter(|slot| filler.is_producible(slot)).count();

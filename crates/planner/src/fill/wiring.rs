@@ -60,7 +60,12 @@ impl Filler<'_> {
         let (slot, mut offers) = (&self.profile.slots()[at], Vec::new());
         // An output is data, and would be run as code there.
         // And no file is written merely because an earlier step named it.
-        let is_unasked_target = slot.sort.is_path() && !self.profile.reads && !self.scope.means_each;
+        // In "save them to a file", the earlier results are the content, and not the places to put it.
+        let takes_content = self.profile.slots().iter().any(|other| other.required && other.sort == Sort::Content);
+        let is_target = slot.sort.is_path() && !self.profile.reads;
+        let says_each =
+            self.scope.region.iter().flat_map(Clone::clone).any(|at| among(self.work.request.word(at), "each every"));
+        let is_unasked_target = is_target && !(self.scope.means_each && (says_each || !takes_content));
         if slot.sort == Sort::Command || slot.sort == Sort::Flag || is_unasked_target {
             return offers;
         }
@@ -96,7 +101,7 @@ impl Filler<'_> {
                         .output()
                         .at(&field.pointer)
                         .is_ok_and(|list| list.element().types.is_only(slot.types));
-                if !each && !can_carry(field.types, slot) {
+                if !each && ((is_target && takes_content) || !can_carry(field.types, slot)) {
                     continue;
                 }
                 let (mut features, is_whole, refers) =

@@ -90,6 +90,7 @@ impl Reconciler<'_> {
                 // Only the built-in planner knows what day it is.
                 let is_sound = |given: &Value| {
                     self.evidence.supports(given, &shape)
+                        && !(self.evidence.is_outrun_by(given) && hinted(name).is_some())
                         && !(is_date(given) && hinted(name).as_ref().is_some_and(is_date))
                 };
                 let chosen = given.clone().filter(is_sound).or_else(|| hinted(name));

@@ -24,6 +24,8 @@ const MOST_CALLS: usize = 10;
 /// With more optional arguments than this, going through them all takes longer than it is worth.
 const MOST_OPTIONAL: usize = 8;
 const CATALOG_TOKENS: usize = 1200;
+/// How much longer than all that the model was told a value may be.
+const SPARE_CHARS: usize = 60;
 const ROOM: u64 = 700;
 /// Below this confidence of the built-in planner's in any step, the model chooses the tools.
 const LEAST_CONFIDENCE: f64 = 0.3;
@@ -151,6 +153,8 @@ async fn ask(job: &mut Job<'_>, shown: &Shown, part: &str, count: RangeInclusive
         least: *count.start(),
         most: Some(*count.end()),
     };
+    // A small model that forgets to close a string would write on until it has no room left.
+    let form = form.brief(job.task(false).chars().count() + SPARE_CHARS);
     let focus = if part.is_empty() { String::new() } else { format!("\n\nNow do only this part: {part}") };
     let question = Question::new(format!("{RULES}\n\nTools:\n{}", shown.text), job.task(false) + &focus, ROOM);
     let constrained = job.options.constrained;

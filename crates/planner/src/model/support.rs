@@ -38,6 +38,11 @@ impl Evidence {
         }
     }
 
+    /// Whether a text is longer than the whole request, as when a model has forgotten to close a string.
+    pub fn is_outrun_by(&self, value: &Value) -> bool {
+        value.as_str().is_some_and(|text| text.len() > self.lower.len())
+    }
+
     /// A list or an object is supported if all that it holds is.
     pub fn supports(&self, value: &Value, shape: &Shape<'_>) -> bool {
         match value {

@@ -55,6 +55,12 @@ fn requests_are_split_ordered_and_wired() {
         &Project::new(),
         "",
         &[
+            ("write 'hi' to a file", "write_file path=? content=hi"),
+            (
+                "find TODO in src and save them to a file",
+                "search_files pattern=TODO path=src; write_file path=? content=@s1 <s1",
+            ),
+            ("list the files in src and save them to a file", "list_files path=src; write_file path=? content=@s1 <s1"),
             ("read x.md and y.md", "read_file path=x.md; read_file path=y.md"),
             ("read x.md, then read y.md", "read_file path=x.md; read_file path=y.md <s1"),
             ("write \"rock and roll\" to m.txt", "write_file path=m.txt content=rock and roll"),

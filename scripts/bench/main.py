@@ -1,0 +1,23 @@
+"""Runs the named parts, or all. `scripts/benchmark` starts it, and docs/performance.md has the results."""
+
+import os
+import sys
+import tempfile
+
+from agents import agents
+from common import ROOT, measure
+from modelling import modelling
+from planning import planning
+from running import running
+from serving import serving
+
+PARTS = {part.__name__: part for part in (running, planning, modelling, serving, agents)}
+
+for name in sys.argv[1:] or PARTS:
+    # Under target/, so that commits are synced to a real disk.
+    with tempfile.TemporaryDirectory(dir=ROOT / "target") as scratch:
+        os.chdir(scratch)
+        os.environ.update(XDG_CONFIG_HOME=f"{scratch}/config", XDG_CACHE_HOME=f"{scratch}/cache")
+        os.environ.pop("PLANWRIGHT_STATE", None)
+        measure("doctor", times=1)
+        PARTS[name]()
