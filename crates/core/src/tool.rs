@@ -50,6 +50,9 @@ pub struct Tool {
     /// Other ways to ask for the tool. They help planning and are no part of an approval.
     #[serde(skip)]
     pub phrases: Vec<String>,
+    /// Words that, by its author's word, ask for this tool when a clause opens with them.
+    #[serde(skip)]
+    pub triggers: Vec<String>,
     /// The tool only reshapes data between steps, so no request asks for it by its purpose.
     #[serde(skip)]
     pub glue: bool,
@@ -76,6 +79,7 @@ impl Tool {
             binding: String::new(),
             outside: false,
             phrases: Vec::new(),
+            triggers: Vec::new(),
             glue: false,
             takes_any_words: false,
             entry: Value::Null,

@@ -54,12 +54,19 @@ pub enum Question {
 /// By question, and by feature as `name` or `first & second`.
 pub type Table = BTreeMap<Question, BTreeMap<String, f32>>;
 
+/// The one feature whose weight is set and not fitted: no labelled suite has a tool that declares triggers.
+pub const TRIGGERED: &str = "triggered";
+const TRIGGERED_WEIGHT: f32 = 6.0;
+
 #[derive(Default)]
 pub struct Model(HashMap<Question, HashMap<String, Vec<(String, f32)>>>);
 
 impl Model {
     pub fn new(table: &Table) -> Self {
         let mut model = Self::default();
+        for question in [Question::Rank, Question::Fit] {
+            model.0.entry(question).or_default().insert(TRIGGERED.to_owned(), vec![(String::new(), TRIGGERED_WEIGHT)]);
+        }
         for (question, weights) in table {
             for (feature, weight) in weights {
                 let (first, second) = feature.split_once(" & ").unwrap_or((feature, ""));

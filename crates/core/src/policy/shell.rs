@@ -32,10 +32,20 @@ pub(super) fn commands_of(args: &Value) -> Result<Vec<Vec<String>>, String> {
 
 /// Every word that a command is given or is redirected to, and so every one that may be a path.
 pub fn operands_of(args: &Value) -> Vec<String> {
-    let all = |splitter: Splitter<'_>| {
-        splitter.commands.into_iter().flat_map(|words| words.into_iter().skip(1)).chain(splitter.targets).collect()
-    };
+    let all =
+        |splitter: Splitter<'_>| splitter.commands.into_iter().flat_map(operands).chain(splitter.targets).collect();
     split(args).map(all).unwrap_or_default()
+}
+
+fn operands(mut command: Vec<String>) -> Vec<String> {
+    let mut words = command.split_off(command.len().min(1));
+    match command.first().map_or("", String::as_str) {
+        "cd" if words.iter().all(|word| word.starts_with('-')) => words.push("~".to_owned()),
+        // To these a lone slash is a separator or a division.
+        "awk" | "cut" | "echo" | "expr" | "paste" | "printf" | "sort" | "tr" => words.retain(|word| word != "/"),
+        _ => {}
+    }
+    words
 }
 
 fn split(args: &Value) -> Result<Splitter<'_>, String> {

@@ -35,19 +35,16 @@ fn covers(pipeline: &Tool, planned: &[&Tool], intent: &str) -> bool {
         names().any(|name| name == pipeline.name) || listed(pipeline, "intent_keywords").iter().any(is_phrase);
     let has_all = !superseded.is_empty() && superseded.iter().all(|part| names().any(|name| name == *part));
     // Two calls of one pack are two pieces of work, and a pipeline does one.
-    let has_repeat = planned
-        .iter()
-        .enumerate()
-        .any(|(at, tool)| !is_pipeline(tool) && names().take(at).any(|name| name == tool.name));
+    let has_repeat = planned.iter().enumerate().any(|(at, tool)| names().take(at).any(|name| name == tool.name));
     names().all(|name| parts.contains(&name)) && !has_repeat && (is_asked_for || has_all || ends_fit)
 }
 
 /// A pipeline beside its own parts would do their work twice. If just one part is not planned, that takes its place.
 pub fn unfold(entries: &mut [Entry], catalog: &Catalog, policy: &Policy) {
+    let planned: Vec<String> = entries.iter().map(|entry| entry.step.tool.clone()).collect();
     for at in 0..entries.len() {
         let parts = catalog.get(&entries[at].step.tool).map(|tool| listed(tool, "supersedes")).unwrap_or_default();
-        let absent: Vec<&str> =
-            parts.iter().copied().filter(|part| entries.iter().all(|entry| entry.step.tool != *part)).collect();
+        let absent: Vec<&str> = parts.iter().copied().filter(|part| planned.iter().all(|tool| tool != part)).collect();
         if let ([part], 2..) = (absent.as_slice(), parts.len()) {
             let mut unfolded = entries.to_vec();
             (*part).clone_into(&mut unfolded[at].step.tool);

@@ -83,7 +83,7 @@ impl Reply {
                 "user_rejected",
             )
         } else {
-            let message = "No one confirmed this call in time, and nothing was done. Tell the user that `planwright runs` shows what waits, then call again.";
+            let message = "No one confirmed this call in time, and nothing was done. Once the user is ready, call again: while the call waits, `planwright runs` shows how to decide.";
             (Self::error("timeout", "ConfirmationTimeout", message), "timeout")
         };
         reply.with(json!({"tool": tool, "confirmationId": id, "reason": if tool == super::bundled::READ { doubt } else { reason }}))

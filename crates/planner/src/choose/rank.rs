@@ -7,7 +7,7 @@ use crate::fill::{self, Scope, Trial};
 use crate::index::Profile;
 use crate::meaning::Meaning;
 use crate::request::{Clause, Kind, Span, Token};
-use crate::weights::{Features, Question, shares};
+use crate::weights::{Features, Question, TRIGGERED, shares};
 
 const MOST_WORDS: usize = 24;
 
@@ -285,6 +285,11 @@ fn wording(work: &Work<'_>, query: &Query<'_>, tool: usize, features: &mut Featu
             && (token.text == profile.tool.name || profile.tool.name.ends_with(&format!("__{}", token.text)))
     };
     features.flag("named", query.span.clone().any(names_tool));
+    let opens_with = |trigger: &String| {
+        let mut words = trigger.split_whitespace().zip(query.span.start..).peekable();
+        words.peek().is_some() && words.all(|(word, at)| at < query.span.end && work.request.word(at) == word)
+    };
+    features.flag(TRIGGERED, profile.tool.triggers.iter().any(opens_with));
 }
 
 fn acts(query: &Query<'_>, profile: &Profile, features: &mut Features) {

@@ -255,13 +255,20 @@ fn a_denial_holds_wherever_the_command_hides_and_the_guard_keeps_to_the_project(
         "echo x > ../made",
         "cat /etc/passwd",
         "cd .. && ls",
+        "cd; cat secret",
         "sort --output=../made",
     ];
     for exec in [&hidden[..], &ours, &outside].concat() {
         let denied = agent.shell(&format!("echo > ran; {exec}"));
         assert!(denied["policyAction"] == "deny" && !project.has("ran"), "{exec}: {denied}");
     }
-    assert_eq!(agent.shell("echo /api/users http://x/../../.. 2>/dev/null")["status"], "completed");
+    project.write("sub/a", "x/y");
+    for exec in ["echo /api/users http://x/../../.. 2>/dev/null", "cd sub && cat ../sub/a", "cut -d / -f1 sub/a"] {
+        assert_eq!(agent.shell(exec)["status"], "completed", "{exec}");
+    }
+    for exec in ["cd sub && cat ../../home/secret", "cd sub && true & cat ../home/secret", "cd link && ls"] {
+        assert_eq!(agent.shell(exec)["policyAction"], "deny", "{exec}");
+    }
     for path in ["link/secret", "../home/secret", ".planwright/id", "./keys/../keys/a"] {
         assert_eq!(agent.call("read_file", json!({"path": path}))["policyAction"], "deny", "{path}");
         let denied = agent.call(

@@ -184,7 +184,7 @@ fn a_key_that_the_provider_echoes_goes_nowhere() {
 }
 
 #[test]
-fn a_bad_name_or_a_missing_key_is_said_before_anything_is_sent() {
+fn a_bad_name_address_or_key_is_said_before_anything_is_sent() {
     let project = Project::new();
     plan(&project, "gpt-5").exits(2).says("PROVIDER/NAME");
     plan(&project, "olama/x").exits(2).says("the closest name is `ollama`");

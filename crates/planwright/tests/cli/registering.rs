@@ -77,3 +77,20 @@ fn the_clients_with_files_in_the_home_folder_are_registered_too() {
     assert_eq!(read(".codex/rules/planwright.rules").matches("forbidden").count(), 1);
     assert!(project.stored_text().contains("\"mcpServers\""));
 }
+
+#[test]
+fn registering_again_keeps_the_flags_that_the_user_added() {
+    let project = Project::new();
+    project.write(
+        ".cursor/mcp.json",
+        r#"{"mcpServers": {"planwright": {"args": ["mcp", "--project", "old", "--tools", "t.json"]}}}"#,
+    );
+    project.run("init --client cursor --yes").exits(0);
+    let written: serde_json::Value = serde_json::from_str(&project.read(".cursor/mcp.json")).unwrap();
+    let entry = &written["mcpServers"]["planwright"];
+    assert_eq!(
+        entry["args"],
+        json!(["mcp", "--project", project.path("").canonicalize().unwrap(), "--tools", "t.json"])
+    );
+    assert!(project.read(".cursor/cli.json").contains(entry["command"].as_str().unwrap()));
+}

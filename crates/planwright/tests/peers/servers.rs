@@ -117,3 +117,20 @@ server.run('streamable-http', host='127.0.0.1', port=int(os.environ['PORT']))";
         "2026-07-28 blue"
     );
 }
+
+#[test]
+fn the_example_packs_are_chosen_by_their_keywords_and_no_topic_is_lost() {
+    let project = equipped();
+    for (intent, expected) in [
+        (
+            "remember I prefer React, then research SSR and draft a blog post",
+            "helmdeck.memory_store research.deep blog.draft",
+        ),
+        ("remember this, draft a blog, and generate a cover image", "helmdeck.memory_store blog.draft image.generate"),
+        ("look into heat pumps and make slides", "helmdeck__pipeline-run"),
+        ("research Rust, then research Zig, then draft a blog post", "research.deep research.deep blog.draft"),
+    ] {
+        let ran = project.run(&format!("plan --dialect pack --json '{intent}'")).exits(0);
+        assert_eq!(ran.column("steps", "tool"), expected, "{intent}");
+    }
+}

@@ -31,6 +31,7 @@ fn tool(name: &str, entry: &Value, is_pipeline: bool) -> Tool {
     let mut tool = Tool::new(name, entry["description"].as_str().unwrap_or_default(), input);
     tool.output_schema = schema(&["output_schema", "outputSchema", "outputs"]);
     let keywords = entry["metadata"]["intent_keywords"].as_array().into_iter().flatten();
+    tool.triggers = keywords.clone().filter_map(Value::as_str).map(str::to_lowercase).collect();
     let phrases = keywords.chain([&entry["metadata"]["typical_use"]]).chain(is_pipeline.then_some(&entry["name"]));
     tool.phrases = phrases.filter_map(Value::as_str).map(str::to_owned).collect();
     tool.entry = entry.clone();

@@ -73,14 +73,28 @@ fn in_json(text: &str, key: &str, edit: impl FnOnce(CstObject) -> Option<()>) ->
     edited.map(|()| root.to_string()).ok_or_else(|| format!("`{key}` is not as this client writes it"))
 }
 
+/// The new arguments, and those flags of the old ones that they do not give again.
+fn with_earlier_flags(new: &Value, old: &Value) -> Value {
+    let given = new.as_array().cloned().unwrap_or_default();
+    let is_flag = |word: &Value| word.as_str().is_some_and(|word| word.starts_with("--"));
+    let old = old.as_array().filter(|old| old.first() == given.first()).map_or(&[][..], Vec::as_slice);
+    let kept = old.chunk_by(|_, next| !is_flag(next)).filter(|flag| is_flag(&flag[0]) && !given.contains(&flag[0]));
+    given.iter().chain(kept.flatten()).cloned().collect()
+}
+
 fn with_server(text: &str, key: &str, entry: &Value) -> Result<String, String> {
     in_json(text, key, |servers| {
         // Whatever else the user has given the entry, such as `env`, stays.
         let own = servers.object_value_or_create(NAME)?;
         for (name, value) in entry.as_object()? {
             match own.get(name) {
-                Some(present) if present.to_serde_value().as_ref() == Some(value) => {}
-                Some(present) => present.set_value(input(value)),
+                Some(present) => {
+                    let old = present.to_serde_value().unwrap_or_default();
+                    let new = if name == "args" { with_earlier_flags(value, &old) } else { value.clone() };
+                    if new != old {
+                        present.set_value(input(&new));
+                    }
+                }
                 None => drop(own.append(name, input(value))),
             }
         }
@@ -110,12 +124,20 @@ fn with_codex_server(text: &str, entry: &Value) -> Result<String, String> {
 
 fn changes(client: Client, project: &Path, entry: &Value) -> Result<Vec<Change>, Error> {
     let (server, denial) = ("register the server", "keep the agent's shell from deciding for you");
+    // The agent can read the whole path in the entry.
+    let programs = [NAME, entry["command"].as_str().unwrap_or(NAME)];
     let typed = json!({"type": "stdio", "command": entry["command"], "args": entry["args"]});
     let all = match client {
         Client::ClaudeCode => vec![
             Change::of(server, project.join(".mcp.json"), |text| with_server(text, "mcpServers", &typed)),
             Change::of(denial, project.join(".claude/settings.json"), |text| {
-                with_denials(text, DECIDING.map(|word| format!("Bash({NAME} {word}:*)")).into())
+                with_denials(
+                    text,
+                    programs
+                        .iter()
+                        .flat_map(|program| DECIDING.map(|word| format!("Bash({program} {word}:*)")))
+                        .collect(),
+                )
             }),
             Change::of("teach the agent to use it", project.join(".claude/skills/planwright/SKILL.md"), |_| {
                 Ok(SKILL.to_owned())
@@ -135,7 +157,7 @@ fn changes(client: Client, project: &Path, entry: &Value) -> Result<Vec<Change>,
             Change::of(server, project.join(".cursor/mcp.json"), |text| with_server(text, "mcpServers", entry)),
             // Its rules name whole programs.
             Change::of(denial, project.join(".cursor/cli.json"), |text| {
-                with_denials(text, vec![format!("Shell({NAME})")])
+                with_denials(text, programs.map(|program| format!("Shell({program})")).into())
             }),
         ],
         Client::Vscode => {
@@ -143,7 +165,11 @@ fn changes(client: Client, project: &Path, entry: &Value) -> Result<Vec<Change>,
         }
         Client::Codex => {
             let folder = system::user_folder("CODEX_HOME", ".codex");
-            let rule = format!("prefix_rule(pattern = [\"{NAME}\", {}], decision = \"forbidden\")\n", json!(DECIDING));
+            let rule = format!(
+                "prefix_rule(pattern = [{}, {}], decision = \"forbidden\")\n",
+                json!(programs),
+                json!(DECIDING)
+            );
             vec![
                 Change::of(server, folder.join("config.toml"), |text| with_codex_server(text, entry)),
                 Change::of(denial, folder.join("rules/planwright.rules"), |text| {

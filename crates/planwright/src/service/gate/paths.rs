@@ -74,8 +74,22 @@ impl PathGuard {
         }
     }
 
+    /// The folder and the rest of `cd FOLDER && REST`, if all of the rest is sure to run there.
+    fn leading_cd<'a>(&self, exec: &'a str, cwd: &Path) -> Option<(PathBuf, &'a str)> {
+        let (name, rest) = exec.trim_start().strip_prefix("cd ")?.split_once("&&")?;
+        let is_plain = !name.trim().is_empty()
+            && !name.trim().starts_with('-')
+            && name.trim().chars().all(|c| c.is_alphanumeric() || "._-/".contains(c));
+        let may_leave = rest.replace("&&", "").replace(">&", "").contains('&') || rest.contains("cd ");
+        let folder = self.project.seen_from(cwd).resolve(name.trim()).ok()?;
+        (is_plain && !may_leave && folder.is_dir()).then_some((folder, rest))
+    }
+
     /// The places that a line of shell names outright. What it works out as it runs cannot be seen here.
     pub fn named_by(&self, exec: &str, cwd: &Path) -> Vec<PathBuf> {
+        if let Some((folder, rest)) = self.leading_cd(exec, cwd) {
+            return [self.named_by(rest, &folder), vec![folder]].concat();
+        }
         let (here, words) = (self.project.seen_from(cwd), operands_of(&json!({"exec": exec})));
         let candidates = words
             .iter()

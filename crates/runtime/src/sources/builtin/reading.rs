@@ -31,7 +31,7 @@ pub(super) struct Args {
 pub fn bytes_of(path: &Path, given: &str) -> Result<Vec<u8>, String> {
     let cannot = |error| format!("cannot read `{given}`: {}", files::cause(&error));
     match std::fs::metadata(path).map_err(cannot)? {
-        about if about.is_dir() => Err(format!("`{given}` is a folder; `list_files` gives the files in it")),
+        about if about.is_dir() => Err(format!("`{given}` is a folder, not a file")),
         about if !about.is_file() => Err(format!("`{given}` is not a regular file")),
         about if about.len() > OUTPUT_BYTES as u64 => {
             Err(format!("`{given}` is over the limit of {} MiB", OUTPUT_BYTES >> 20))
