@@ -19,7 +19,7 @@ pub enum Act {
 const ACTS: [(Act, &str); 7] = [
     (
         Act::Look,
-        "get fetch retrieve obtain show display view check query inquire inquiry find search look lookup locate list read open print tell give provide see know browse discover identify describe grep cat recommend suggest inspect verify explore track monitor learn understand scan enumerate",
+        "get fetch retrieve obtain show display view check query inquire inquiry find search look lookup locate list read open print tell give provide see know browse discover identify describe grep cat recommend suggest inspect verify explore track monitor learn understand scan enumerate research investigate",
     ),
     (
         Act::Compute,
@@ -45,7 +45,7 @@ const ACTS: [(Act, &str); 7] = [
 pub static ALSO_NOUNS: WordSet = word_set!(
     "list query search order record book schedule set email mail post share call transfer count sum view display print store copy commit stage
      archive mark change update start play measure estimate sort track monitor open close clear deposit rent purchase export import reply
-     drop pay lock switch dump cat forward push modification deletion cancellation inquiry"
+     drop pay lock switch dump cat forward push modification deletion cancellation inquiry research"
 );
 
 pub fn act_of(word: &str) -> Option<Act> {

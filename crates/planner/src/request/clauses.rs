@@ -101,6 +101,16 @@ pub(super) fn split(tokens: &[Token]) -> Vec<Clause> {
     if let Some(last) = clauses.last_mut().filter(|_| pending.is_some()) {
         last.condition = pending;
     }
+    // What comes before ", then" is an action, even if no list holds its verb.
+    for at in 1..clauses.len() {
+        let (between, first) = (clauses[at - 1].span.end..clauses[at].span.start, clauses[at - 1].span.start);
+        let is_chained = between.clone().any(|word| reader.word(word) == "then")
+            && !between.clone().any(|mark| tokens[mark].ends_sentence());
+        let may_be_verb = tokens[first].is_word() && !tokens[first].is_function_word() && !tokens[first].is_name;
+        if clauses[at - 1].mood == Mood::Statement && is_chained && may_be_verb {
+            (clauses[at - 1].mood, clauses[at - 1].verb) = (Mood::Command, Some(first));
+        }
+    }
     if !clauses.iter().any(Clause::asks) {
         clauses
             .iter_mut()

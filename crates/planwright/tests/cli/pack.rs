@@ -44,7 +44,7 @@ fn the_example_catalog_plans_without_a_key() {
         [&json!("pipeline-direct"), &json!({"id": "builtin.research-blog", "inputs": {"query": "SSR"}})]
     );
     assert_eq!(
-        tools(&project.run("plan --dialect pack --json 'research SSR, then fax it to the office'").json()),
+        tools(&project.run("plan --dialect pack --json 'research SSR, then fax it to Berlin'").json()),
         ["research.deep", "unknown"]
     );
     assert_eq!(tools(&project.run("plan --dialect pack --json juggle").exits(0).json()), ["unknown"]);

@@ -271,3 +271,9 @@ fn eval_scores_cases_and_can_fail_a_build() {
         .never_says("read a.txt");
     project.run("eval cases --fail-below speed=1").exits(2).says("no metric `speed`");
 }
+
+#[test]
+fn an_unknown_first_action_is_a_gap_and_not_passed_over() {
+    let ran = Project::new().run("plan 'juggle oranges, then read a.txt' --offline --json");
+    assert_eq!([ran.column("steps", "tool"), ran.column("gaps", "text")], ["read_file", "juggle oranges"]);
+}
