@@ -2,14 +2,15 @@
 
 import json
 import os
+import re
 import socket
 import statistics
 import subprocess
 import sys
 import time
 from collections.abc import Callable
+from http.client import HTTPConnection
 from pathlib import Path
-from urllib.request import Request, urlopen
 
 from common import BINARY, FAKE_SERVER, Json, fake_tools, show, started, write
 from planning import catalog
@@ -43,6 +44,9 @@ class Client:
         assert not result.get("isError"), result
         return result
 
+    def text(self, name: str, **arguments: object) -> str:
+        return str(self.call(name, **arguments)["content"][0]["text"])
+
 
 def over_stdio(process: subprocess.Popen[bytes]) -> Client:
     def exchange(message: bytes, has_reply: bool) -> bytes:
@@ -58,11 +62,14 @@ def over_http(port: int, path: str) -> Client:
     headers = {"Authorization": f"Bearer {TOKEN}", "Content-Type": "application/json"}
     headers["Accept"] = "application/json, text/event-stream"
 
+    connection = HTTPConnection("127.0.0.1", port)
+
     def exchange(message: bytes, _: bool) -> bytes:
-        with urlopen(Request(f"http://127.0.0.1:{port}{path}", message, headers)) as reply:
-            if session := reply.headers["Mcp-Session-Id"]:
-                headers["Mcp-Session-Id"] = session
-            return bytes(reply.read().split(b"data: ")[-1])
+        connection.request("POST", path, message, headers)
+        reply = connection.getresponse()
+        if session := reply.headers["Mcp-Session-Id"]:
+            headers["Mcp-Session-Id"] = session
+        return reply.read().split(b"data: ")[-1]
 
     for _ in range(300):
         with socket.socket() as probe:
@@ -87,7 +94,7 @@ def call_time(client: Client, tool: str, **arguments: object) -> float:
 
 
 def gated_call_time(client: Client) -> float:
-    token = client.call("task-planning", readSkill=True)["content"][0]["text"].split()[-1]
+    token = client.text("task-planning", readSkill=True).split()[-1]
     planned = client.call("task-planning", skillToken=token, plan=[{"step": "Measure", "status": "in_progress"}])
     return call_time(client, "m__peek", planningId=planned["structuredContent"]["planningId"])
 
@@ -128,12 +135,9 @@ def bytes_read(saved: str) -> None:
     with started(BINARY, "mcp", "--tools", servers) as process:
         agent = over_stdio(process)
         agent.ask("tools/list", {})
-        names = [agent.call("search_tools", query=query)["structuredContent"]["tools"][0]["name"] for query in JOB]
-        described = agent.call("describe_tools", names=names)["structuredContent"]["tools"]
-        steps = [
-            {"id": f"s{at}", "tool": tool["name"], "args": sample(tool["inputSchema"])}
-            for at, tool in enumerate(described)
-        ]
+        names = [re.findall(r"m__[\w.-]+", agent.text("search_tools", query=query))[0] for query in JOB]
+        schemas = map(json.loads, re.findall(r"^Input: (.*)", agent.text("describe_tools", names=names), re.MULTILINE))
+        steps = [{"id": f"s{at}", "tool": names[at], "args": sample(schema)} for at, schema in enumerate(schemas)]
         run = agent.call("submit_plan", plan=json.dumps({"steps": steps}))["structuredContent"]["run"]
         subprocess.run([BINARY, "approve", run, "--no-run"], check=True, capture_output=True)
         ended = agent.call("follow_run", run=run)["structuredContent"]
