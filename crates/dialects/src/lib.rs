@@ -3,5 +3,11 @@
 //! Invariant: a dialect only translates. It has no checker, scheduler, approval flow or model client of its own, and
 //! knows neither the command line nor HTTP.
 
+pub mod coding;
 pub mod pack;
 pub mod todo;
+
+fn pattern(text: &str) -> regex::Regex {
+    #[expect(clippy::expect_used, reason = "the patterns are constants, and the tests use each")]
+    regex::Regex::new(text).expect("the pattern is valid")
+}

@@ -27,6 +27,7 @@ use planwright_core::policy::Policy;
 use planwright_core::tool::Tool;
 use serde::Serialize;
 
+pub use english::terms;
 use fill::Mention;
 use index::Index;
 use meaning::Meanings;

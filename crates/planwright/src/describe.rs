@@ -69,7 +69,13 @@ pub fn conditions(step: &Step) -> Vec<String> {
     all.into_iter().flatten().collect()
 }
 
-/// The values that a model wrote without support in the request, as far as they are still in the plan.
+/// The commands that the plan's coding tasks will run, which are in no step's arguments.
+pub fn commands<'a>(draft: &Draft, tool_of: impl Fn(&Step) -> Option<&'a Tool>) -> Option<String> {
+    let task = draft.steps.iter().find(|step| step.tool == planwright_runtime::sources::coding::TASK)?;
+    Some(tool_of(task)?.binding.clone())
+}
+
+/// A planner's own notes, and the values that a model wrote without support in the request and that are still there.
 pub fn doubts(draft: &Draft) -> Vec<String> {
     let flags = draft.planner.as_ref().and_then(|planner| planner.details.get("unsupported")?.as_array());
     let doubt = |flag: &Value| {
@@ -77,7 +83,8 @@ pub fn doubts(draft: &Draft) -> Vec<String> {
         let still_holds = json!(step.args).pointer(&format!("/{argument}")) == Some(&flag["value"]);
         still_holds.then(|| format!("`{argument}` of {} is the model's own, and not from the request", step.id))
     };
-    flags.into_iter().flatten().filter_map(doubt).collect()
+    let notes = draft.planner.as_ref().and_then(|planner| planner.details.get("notes")?.as_array());
+    notes.into_iter().flatten().map(typed).chain(flags.into_iter().flatten().filter_map(doubt)).collect()
 }
 
 /// A tool as `tools --json` lists it.

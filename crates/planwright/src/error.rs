@@ -24,6 +24,8 @@ pub(crate) enum Kind {
     InvalidPlan,
     ModelFailed,
     NoMatch,
+    /// A task was handed in, and its check did not pass.
+    NotDone,
     NotFound,
     SourceFailed,
     StoreFailed,
@@ -100,6 +102,7 @@ impl Error {
             Kind::InvalidPlan => "invalid_plan",
             Kind::ModelFailed => "model_failed",
             Kind::NoMatch => "no_match",
+            Kind::NotDone => "not_done",
             Kind::NotFound => "not_found",
             Kind::SourceFailed => "source_failed",
             Kind::StoreFailed => "store_failed",

@@ -10,7 +10,7 @@ use planwright_core::tool::Effect;
 use planwright_models::chat::{ModelId, Tuning};
 use planwright_planner::model::{self, Strategy};
 use planwright_runtime::files;
-use planwright_runtime::sources::{Location, Overrides, SourceOptions, optional_duration};
+use planwright_runtime::sources::{Location, Overrides, SourceOptions, coding, optional_duration};
 use serde::Deserialize;
 use wildmatch::WildMatch;
 
@@ -38,6 +38,7 @@ pub struct Settings {
     pub serve: ServeSettings,
     pub mcp: McpSettings,
     pub gate: GateSettings,
+    pub code: coding::Settings,
     pub idempotent: Vec<String>,
     pub sources: IndexMap<String, SourceOptions>,
     pub effects: IndexMap<String, Effect>,

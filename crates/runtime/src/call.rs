@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use futures::future::BoxFuture;
 use planwright_core::output::Output;
+use planwright_core::run::{CallId, Hold, Run};
 use planwright_models::chat::Meter;
 use serde_json::Value;
 use tokio_util::sync::CancellationToken;
@@ -16,12 +17,18 @@ pub enum CallError {
     Unknown(String),
     /// A look-up has shown that the attempt did nothing.
     NotStarted,
+    /// The call needs a person, and has stopped where it can safely be made again.
+    Held(Hold),
 }
 
 impl CallError {
+    pub fn asks(question: impl Into<String>) -> Self {
+        Self::Held(Hold::Question(question.into()))
+    }
+
     pub fn into_message(self) -> String {
         match self {
-            Self::Failed(message) => message,
+            Self::Failed(message) | Self::Held(Hold::Question(message) | Hold::Obstacle(message)) => message,
             Self::Unknown(message) => format!("{message}; it may have had its effect"),
             Self::NotStarted => "the call was not made".to_owned(),
         }
@@ -44,8 +51,45 @@ pub trait Attempt: Send + Sync {
     fn store_handle(&self, handle: String) -> BoxFuture<'_, Result<(), CallError>>;
 }
 
+/// Which call of which run this is, and what has come of it so far.
+#[derive(Clone, Debug, Default, serde::Serialize, serde::Deserialize)]
+#[serde(default)]
+pub struct Occasion {
+    pub run: String,
+    pub step: String,
+    pub element: usize,
+    pub failures: u32,
+    pub retries: u32,
+    pub last_error: Option<String>,
+    /// A person's reply to the question that the attempt before ended with.
+    pub answer: Option<String>,
+}
+
+impl Occasion {
+    /// Tells the call from the others of its run.
+    pub fn file_name(&self) -> String {
+        let step = crate::files::safe_name(&self.step);
+        if self.element == 0 { step } else { format!("{step}.{}", self.element) }
+    }
+
+    pub fn of(run: &str, machine: &Run, id: &CallId) -> Option<Self> {
+        let (state, at) = (machine.snapshot(), machine.position(&id.step)?);
+        let call = state.progress[at].calls.get(id.element)?;
+        Some(Self {
+            run: run.to_owned(),
+            step: id.step.clone(),
+            element: id.element,
+            failures: call.failures,
+            retries: state.specs[at].retries,
+            last_error: call.last_error.clone(),
+            answer: call.answer.clone(),
+        })
+    }
+}
+
 #[derive(Clone)]
 pub struct CallContext {
+    pub occasion: Occasion,
     /// When this fires, the call tells its tool to stop and returns promptly.
     pub stop: CancellationToken,
     pub attempt: Arc<dyn Attempt>,

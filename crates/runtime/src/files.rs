@@ -67,3 +67,39 @@ pub fn write_whole(path: &Path, content: &[u8]) -> io::Result<()> {
 fn folder_of(path: &Path) -> &Path {
     path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
+
+/// A text as one part of a path. Different texts give different names.
+pub fn safe_name(text: &str) -> String {
+    let is_plain = |c: &char| c.is_ascii_lowercase() || c.is_ascii_digit() || matches!(c, '-' | '_');
+    let plain: String = text.chars().filter(is_plain).take(60).collect();
+    if plain == text && !text.is_empty() {
+        plain
+    } else {
+        format!("{plain}-{}", &planwright_core::basis::sha256(text.as_bytes())[..8])
+    }
+}
+
+/// Waits for a lock that every process of this user shares. It lasts as long as the file is open.
+pub async fn lock(path: &Path) -> io::Result<File> {
+    fs::create_dir_all(folder_of(path))?;
+    let file = File::create(path)?;
+    loop {
+        match file.try_lock() {
+            Ok(()) => return Ok(file),
+            Err(fs::TryLockError::WouldBlock) => tokio::time::sleep(std::time::Duration::from_millis(10)).await,
+            Err(fs::TryLockError::Error(error)) => return Err(error),
+        }
+    }
+}
+
+/// The files in and below a folder that have one of these extensions, in any case.
+pub fn under(folder: &Path, extensions: &[&str]) -> Vec<std::path::PathBuf> {
+    let mut walk = ignore::WalkBuilder::new(folder);
+    walk.standard_filters(false).max_depth(Some(8)).sort_by_file_name(Ord::cmp);
+    walk.filter_entry(|entry| entry.file_name() != ".git" && entry.file_name() != "node_modules");
+    let fits = |path: &std::path::PathBuf| {
+        path.extension().is_some_and(|own| extensions.iter().any(|wanted| own.eq_ignore_ascii_case(wanted)))
+            && path.is_file()
+    };
+    walk.build().flatten().map(ignore::DirEntry::into_path).filter(fits).collect()
+}

@@ -11,4 +11,5 @@ pub mod runner;
 pub mod secrets;
 pub mod sources;
 pub mod store;
+pub mod survey;
 pub mod system;

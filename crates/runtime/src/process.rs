@@ -173,13 +173,13 @@ impl Captured {
 
 const CUT: &str = "\n[...]\n";
 
-/// Runs a command with no input, and keeps at most `limit` bytes of each stream. There is no status if `stop` came first.
+/// Runs a command whose input the caller has set, and keeps at most `limit` bytes of each stream. There is no status if `stop` came first.
 pub async fn capture(
     command: &mut Command,
     limit: usize,
     stop: impl Future,
 ) -> io::Result<(Option<ExitStatus>, [Captured; 2])> {
-    let mut group = Group::spawn(command.stdin(Stdio::null()))?;
+    let mut group = Group::spawn(command)?;
     let (mut stdout, mut stderr) = (group.child.stdout.take(), group.child.stderr.take());
     let [mut said, mut complained]: [Captured; 2] = Default::default();
     let status = {
@@ -239,6 +239,11 @@ impl Tail {
         }
         last_lines(&String::from_utf8_lossy(locked(&self.bytes).make_contiguous())).to_owned()
     }
+}
+
+/// Starts a command that goes on after we have ended, and that no Ctrl-C at our terminal reaches.
+pub fn detach(command: &mut Command) -> io::Result<Child> {
+    command.process_group(0).spawn()
 }
 
 /// Makes a folder that only this user can enter.

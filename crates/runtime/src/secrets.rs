@@ -109,6 +109,21 @@ impl Secrets {
     }
 }
 
+/// Replaces what looks like a key, in text whose secrets no one has named to us.
+pub fn hide_likely_keys(text: &str) -> String {
+    static KEYS: std::sync::LazyLock<Option<regex::Regex>> = std::sync::LazyLock::new(|| {
+        let forms = [
+            r"-----BEGIN [A-Z ]*PRIVATE KEY-----(?s:.*?)(?:-----END [A-Z ]*-----|\z)",
+            r"\b(?:sk|pk|rk|gh[pousr]|github_pat|glpat|xox[a-z]|npm|hf)[-_][A-Za-z0-9_-]{16,}",
+            r"\b(?:AKIA|ASIA|AIza|eyJ)[A-Za-z0-9_.-]{16,}",
+            r"(?<scheme>://)[^/ :@\n]+:[^/ @\n]+",
+            r#"(?<name>(?i-u:key|token|secret|password|passwd)["']? *(?:[:=]| is ) *["']?)[^ "',;()\n]{8,}"#,
+        ];
+        regex::Regex::new(&forms.join("|")).ok()
+    });
+    KEYS.as_ref().map(|keys| keys.replace_all(text, "${scheme}${name}[secret]").into_owned()).unwrap_or_default()
+}
+
 fn placeholder(name: &str) -> String {
     format!("[secret:{name}]")
 }

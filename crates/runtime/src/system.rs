@@ -36,6 +36,11 @@ pub fn cache_folder() -> PathBuf {
     user_folder("XDG_CACHE_HOME", ".cache").join("planwright")
 }
 
+/// For work in progress that must lie outside the project.
+pub fn data_folder() -> PathBuf {
+    user_folder("XDG_DATA_HOME", ".local/share").join("planwright")
+}
+
 /// For what must not live in a project, such as whether the project is trusted.
 pub fn config_folder() -> PathBuf {
     user_folder("XDG_CONFIG_HOME", ".config").join("planwright")

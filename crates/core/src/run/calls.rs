@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use super::machine::{Change, Slot};
 use super::steps::tally;
-use super::{Call, CallId, CallState, Effect, Millis, Outcome, Refusal, Run, Settlement, StepState};
+use super::{Call, CallId, CallState, Effect, Hold, Millis, Outcome, Refusal, Run, Settlement, StepState};
 
 const FIRST_BACK_OFF: Millis = 250;
 const LONGEST_BACK_OFF: Millis = 30_000;
@@ -49,6 +49,7 @@ impl Run {
         let queue = views.queues.entry(spec.queue.clone()).or_default();
         tally(&mut views.links[slot.0].open_calls, !state.has_ended(), adding);
         tally(&mut views.busy, state.is_busy(), adding);
+        tally(&mut views.obstacles, matches!(state, CallState::Held(Hold::Obstacle(_))), adding);
         tally(&mut views.running, *state == CallState::Running, adding);
         tally(&mut queue.running, *state == CallState::Running, adding);
         let place = (Reverse(spec.priority), slot);
@@ -69,7 +70,10 @@ impl Run {
                 .queues
                 .iter()
                 .filter(|(name, queue)| limits.get(*name).is_none_or(|most| queue.running < *most));
-            let Some(&(_, slot)) = with_room.filter_map(|(_, queue)| queue.waiting.first()).min() else { break };
+            let next = with_room.filter_map(|(_, queue)| queue.waiting.first()).min();
+// A more urgent step that is about to be ready must not lose its place.
+let is_in_turn = |(Reverse(priority), _): &&(Reverse<i64>, Slot)| self.views.resolving.last().is_none_or(|(most, _)| most <= priority);
+let Some(&(_, slot)) = next.filter(is_in_turn) else { break };
             let (id, timeout_ms, now) = (self.call_id(slot), self.state.specs[slot.0].timeout_ms, self.now);
             let call = self.call_mut(slot);
             let effect = match (&call.state, &call.handle) {
@@ -90,8 +94,14 @@ impl Run {
 
     pub(super) fn end_back_offs(&mut self) {
         while let Some(&(_, slot)) = self.views.timers.first().filter(|(until, _)| *until <= self.now) {
-            self.set_call(slot, CallState::Queued);
+            self.set_call(slot, self.ready_state(slot));
         }
+    }
+
+    /// No tool is called for work that is done outside, except to act on a person's answer.
+    pub(super) fn ready_state(&self, slot: Slot) -> CallState {
+        let is_outside = self.state.specs[slot.0].outside && self.call(slot).answer.is_none();
+        if is_outside { CallState::Outside } else { CallState::Queued }
     }
 
     fn find_call(&self, id: &CallId) -> Result<Slot, Refusal> {
@@ -116,9 +126,13 @@ impl Run {
 
     pub(super) fn call_ended(&mut self, id: &CallId, attempt: u32, outcome: &Outcome) -> Result<(), Refusal> {
         let slot = self.find_attempt(id, attempt)?;
+        if matches!(outcome, Outcome::Failed { .. } | Outcome::Held(Hold::Question(_))) {
+            self.call_mut(slot).answer = None;
+        }
         let next = match outcome {
             Outcome::Succeeded { output } => CallState::Succeeded { output: output.clone() },
             Outcome::NotStarted => CallState::Queued,
+            Outcome::Held(hold) => CallState::Held(hold.clone()),
             Outcome::Unknown { reason } if !self.state.specs[slot.0].repeatable => {
                 CallState::InDoubt { reason: reason.clone() }
             }
@@ -136,6 +150,7 @@ impl Run {
         }
         let until = self.now + (FIRST_BACK_OFF << failures.min(16)).min(LONGEST_BACK_OFF);
         self.effects.push(Effect::Wake { at: until });
+        self.call_mut(slot).last_error = Some(error.clone());
         CallState::BackingOff { until, error }
     }
 
@@ -146,7 +161,12 @@ impl Run {
             (CallState::InDoubt { .. } | CallState::Outside, Settlement::Done { output }) => {
                 CallState::Succeeded { output: output.clone() }
             }
-            (CallState::InDoubt { .. } | CallState::Outside, Settlement::Failed { error }) => {
+            (CallState::Outside, Settlement::Ask { question }) => CallState::Held(Hold::Question(question.clone())),
+            (CallState::Held(_), Settlement::Answer { answer }) => {
+                self.call_mut(slot).answer = Some(answer.clone());
+                CallState::Queued
+            }
+            (CallState::InDoubt { .. } | CallState::Outside | CallState::Held(_), Settlement::Failed { error }) => {
                 CallState::Failed { error: error.clone() }
             }
             (state, _) => {

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{CallId, Limits, Millis, OutputRef, StepSpec};
+use super::{CallId, Hold, Limits, Millis, OutputRef, StepSpec};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "event", rename_all = "snake_case")]
@@ -47,7 +47,7 @@ pub enum Event {
         attempt: u32,
         outcome: Outcome,
     },
-    /// Someone outside decides a call that is in doubt, or one that no tool makes.
+    /// Someone outside decides a call that is in doubt or held, or one that no tool makes.
     Settled {
         call: CallId,
         settlement: Settlement,
@@ -90,14 +90,28 @@ pub enum Outcome {
     },
     /// The call is known to have done nothing, and no retry is used up.
     NotStarted,
+    /// The call has stopped where it can safely be made again, and no retry is used up.
+    Held(Hold),
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Settlement {
     Retry,
-    Done { output: OutputRef },
-    Failed { error: String },
+    Done {
+        output: OutputRef,
+    },
+    Failed {
+        error: String,
+    },
+    /// A person's reply to a call that is held.
+    Answer {
+        answer: String,
+    },
+    /// Work that was done outside needs a person's word.
+    Ask {
+        question: String,
+    },
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

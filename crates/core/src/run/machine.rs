@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use serde::{Deserialize, Serialize};
 
 use super::{
-    CallState, Effect, Event, Limits, Millis, Phase, Progress, Refusal, RunStatus, SkipCause, Snapshot, StepSpec,
+    CallState, Effect, Event, Hold, Limits, Millis, Phase, Progress, Refusal, RunStatus, SkipCause, Snapshot, StepSpec,
     StepState,
 };
 
@@ -46,6 +46,8 @@ pub(super) struct Views {
     pub unblocked: BTreeSet<usize>,
     /// Those of them whose needs succeeded, waiting for a driver.
     pub ready: BTreeSet<usize>,
+/// The steps whose values are being worked out, each with its priority.
+pub resolving: BTreeSet<(i64, usize)>,
     pub queues: BTreeMap<String, Queue>,
     pub timers: BTreeSet<(Millis, Slot)>,
     pub running: usize,
@@ -53,6 +55,8 @@ pub(super) struct Views {
     pub fatal_failures: usize,
     /// Steps and calls that move on without a person.
     pub busy: usize,
+    /// Calls that are tried again when the run is resumed.
+    pub obstacles: usize,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -142,7 +146,7 @@ impl Run {
     /// Whether a driver would find something to do.
     pub fn has_work(&self) -> bool {
         matches!(self.state.phase, Phase::Paused | Phase::Driven)
-            && self.views.busy + self.views.ready.len() + self.views.unblocked.len() > 0
+            && self.views.busy + self.views.obstacles + self.views.ready.len() + self.views.unblocked.len() > 0
     }
 
     /// What has changed since the last call, so that storing a step costs the same in a plan of any size.
@@ -196,6 +200,13 @@ impl Run {
     fn resume(&mut self, limits: &Limits) {
         self.state.phase = Phase::Driven;
         self.state.limits = limits.clone();
+        // A newer approval may have given a tool the work that was to be done outside.
+        for slot in self.slots(|state| matches!(state, CallState::Held(Hold::Obstacle(_)) | CallState::Outside)) {
+            let next = self.ready_state(slot);
+            if self.call(slot).state != next {
+                self.set_call(slot, next);
+            }
+        }
         self.end_back_offs();
         self.effects.extend(self.views.timers.iter().map(|(at, _)| Effect::Wake { at: *at }));
     }

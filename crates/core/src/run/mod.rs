@@ -13,6 +13,6 @@ mod steps;
 pub use event::{Effect, Event, Outcome, Refusal, Resolution, Settlement};
 pub use machine::{Change, Run};
 pub use state::{
-    Call, CallId, CallState, Limits, Millis, OutputRef, Phase, Progress, RunStatus, SkipCause, Snapshot, StepSpec,
-    StepState, StepStatus,
+    Call, CallId, CallState, Hold, Limits, Millis, OutputRef, Phase, Progress, RunStatus, SkipCause, Snapshot,
+    StepSpec, StepState, StepStatus,
 };

@@ -115,6 +115,12 @@ pub struct Call {
     /// What the attempt stored before it acted.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub handle: Option<String>,
+    /// Why the attempt before failed, for a tool that can do better with it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub last_error: Option<String>,
+    /// What a person has said to the call's own question.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub answer: Option<String>,
     pub started_at: Option<Millis>,
     pub ended_at: Option<Millis>,
 }
@@ -132,6 +138,8 @@ pub enum CallState {
         error: String,
     },
     Outside,
+    /// The tool cannot go on without a person.
+    Held(Hold),
     InDoubt {
         reason: String,
     },
@@ -141,6 +149,15 @@ pub enum CallState {
     Failed {
         error: String,
     },
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Hold {
+    /// The call is made again with the answer.
+    Question(String),
+    /// Something must be mended elsewhere, such as a sign-in. The call is made again whenever the run is resumed.
+    Obstacle(String),
 }
 
 impl CallState {
@@ -157,7 +174,7 @@ impl CallState {
         match self {
             Self::Queued => StepStatus::Pending,
             Self::Running | Self::Detached | Self::BackingOff { .. } => StepStatus::Running,
-            Self::Outside => StepStatus::Waiting,
+            Self::Outside | Self::Held(_) => StepStatus::Waiting,
             Self::InDoubt { .. } => StepStatus::InDoubt,
             Self::Succeeded { .. } => StepStatus::Succeeded,
             Self::Failed { .. } => StepStatus::Failed,

@@ -41,7 +41,11 @@ impl Run {
             matches!(state, StepState::Failed { .. }) && !self.state.specs[at].optional,
             adding,
         );
-        if !adding {
+        if *state == StepState::Resolving {
+let entry = (self.state.specs[at].priority, at);
+if adding { views.resolving.insert(entry) } else { views.resolving.remove(&entry) };
+}
+if !adding {
             views.unblocked.remove(&at);
             views.ready.remove(&at);
         } else if *state == StepState::Pending && views.links[at].blockers == 0 {

@@ -76,6 +76,8 @@ pub struct Answer {
     pub value: Value,
     /// What had to be mended.
     pub repairs: Vec<&'static str>,
+    /// The reply was not bare, valid JSON.
+    pub is_mended: bool,
 }
 
 enum Route {
@@ -178,12 +180,12 @@ impl Model {
         };
         let found =
             mend::find_json(&text, |value| is_wanted(&read(value.clone()))).map_err(|error| self.named(error))?;
-        let mut repairs = found.repairs;
+        let (is_mended, mut repairs) = (!found.repairs.is_empty(), found.repairs);
         repairs.extend(
             (form.is_some() && self.takes_no_schema.load(Ordering::Relaxed))
                 .then_some("asked without a schema, which the provider refused"),
         );
-        Ok(Answer { value: read(found.value), repairs })
+        Ok(Answer { value: read(found.value), repairs, is_mended })
     }
 
     fn named(&self, error: ModelError) -> ModelError {

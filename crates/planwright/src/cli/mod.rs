@@ -14,7 +14,7 @@ use tokio::runtime::Builder;
 
 use crate::error::{Error, Kind};
 use crate::service::{Options, Service};
-use args::{Cli, Command, Global, InitArgs, McpArgs};
+use args::{Cli, Command, Global, McpArgs};
 use terminal::Terminal;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -37,7 +37,7 @@ impl Exit {
 
     fn of_error(error: &Error) -> Self {
         match error.kind() {
-            Kind::ModelFailed | Kind::SourceFailed | Kind::StoreFailed => Self::Failed,
+            Kind::ModelFailed | Kind::NotDone | Kind::SourceFailed | Kind::StoreFailed => Self::Failed,
             Kind::Changed => Self::Waiting,
             Kind::Interrupted => Self::Interrupted,
             _ => Self::BadInput,
@@ -77,7 +77,7 @@ impl Context {
     }
 
     async fn dispatch(&self, command: Command) -> Result<Exit, Error> {
-        use commands::{check, decide, doctor, eval, init, look, memory, plan, register, run, serve, tools};
+        use commands::{check, code, decide, doctor, eval, init, look, memory, plan, register, run, serve, tools};
         if let Some(folder) = &self.global.project {
             let cannot = |error| {
                 Error::bad_input(format!(
@@ -100,12 +100,13 @@ impl Context {
             Command::Cancel(args) => decide::cancel(self, &args.run).await,
             Command::Answer(args) => decide::answer(self, &args).await,
             Command::Tools(args) => tools::tools(self, args).await,
+            Command::Code(command) => code::code(self, command).await,
             Command::Serve(args) => serve::serve(self, &args).await,
             Command::Mcp(args) => serve::mcp(self, &args).await,
             Command::Learn(args) => memory::learn(self, &args.file).await,
             Command::Memory(command) => memory::memory(self, &command),
             Command::Eval(args) => eval::eval(self, &args).await,
-            Command::Init(InitArgs { client: Some(client), yes, .. }) => register::register(self, client, yes),
+            Command::Init(args) if args.client.is_some() || args.hook => register::register(self, &args),
             Command::Init(args) => init::init(self, &args),
             Command::Trust(args) => init::trust(self, args.revoke),
             Command::Doctor => doctor::doctor(self).await,
@@ -117,6 +118,11 @@ impl Context {
 pub fn main() -> ExitCode {
     let cli = match Cli::try_parse() {
         Ok(cli) => cli,
+        // To its client, exit status 2 from a hook means that the prompt is blocked.
+        Err(usage) if usage.use_stderr() && commands::hook::is_called() => {
+            let _ = usage.print();
+            return ExitCode::SUCCESS;
+        }
         Err(usage) if usage.use_stderr() && std::env::args_os().any(|word| word == "--json") => {
             let text = usage.render().to_string();
             let cause = text.split("\n\n").next().unwrap_or_default().trim_start_matches("error: ");
@@ -132,6 +138,7 @@ pub fn main() -> ExitCode {
     } else {
         Builder::new_current_thread()
     };
+    let is_hook = matches!(cli.command, Command::Code(args::CodeCommand::Hook));
     let runtime = builder.enable_all().build();
     let result =
         runtime.map_err(|error| Error::new(Kind::SourceFailed, format!("cannot start: {error}"))).and_then(|runtime| {
@@ -147,5 +154,5 @@ pub fn main() -> ExitCode {
         context.terminal.explain(&Error::bad_input(format!("cannot write to standard output: {cause}")));
         return ExitCode::from(Exit::Failed as u8);
     }
-    ExitCode::from(exit as u8)
+    ExitCode::from(if is_hook { Exit::Done } else { exit } as u8)
 }

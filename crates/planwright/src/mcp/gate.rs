@@ -94,7 +94,10 @@ impl ServerHandler for GateServer {
             return Ok(ending);
         }
         let passing = |attempt: Arc<Progress>| {
-            self.gate.pass(passage, CallContext { stop: context.ct.clone(), attempt, meter: Arc::default() })
+            self.gate.pass(
+                passage,
+                CallContext { occasion: Default::default(), stop: context.ct.clone(), attempt, meter: Arc::default() },
+            )
         };
         response(Progress::during(&context, passing).await)
     }

@@ -24,7 +24,7 @@ use tokio::time::Instant;
 use super::asking::{Asker, Way, ask_directly, way};
 use super::{Context, Progress, about, response, run_view, typed};
 use crate::error::{Error, Kind};
-use crate::service::{Keeper, Part, Reply, Submission};
+use crate::service::{HandIn, Keeper, Part, Reply, Submission};
 
 const INSTRUCTIONS: &str = "Planwright runs checked plans over the user's tools. Use plan, or search_tools and a plan of your own, \
     then submit_plan. Only a person approves. Pass data between steps with $from instead of reading it.";
@@ -32,6 +32,7 @@ const INSTRUCTIONS: &str = "Planwright runs checked plans over the user's tools.
 const LONGEST_WAIT: u64 = 50;
 const MOST_DRAFTS: usize = 200;
 const MOST_FAULTS: usize = 20;
+const MOST_LEASE_SECONDS: u64 = 7 * 24 * 3600;
 const MOST_TOOLS: usize = 30;
 const MOST_EXCERPT_CHARS: usize = 40_000;
 
@@ -110,7 +111,10 @@ impl PlannerServer {
             |name: &str| args[name].as_str().ok_or_else(|| Error::bad_input(format!("`{name}` must be a string")));
         Ok(Some(match name {
             "search_tools" => {
-                let limit = read::<Option<usize>>(&args["limit"])?.unwrap_or(8).clamp(1, MOST_TOOLS);
+                let limit = read::<Option<usize>>(&args["limit"])
+                    .map_err(|error| error.preceded_by("`limit`"))?
+                    .unwrap_or(8)
+                    .clamp(1, MOST_TOOLS);
                 let found = service.shortlist(text("query")?, None, limit).await?;
                 found
                     .iter()
@@ -165,6 +169,25 @@ impl PlannerServer {
                 let run = service.find_run_for(text("run")?, true)?;
                 service.cancel(&run).await?;
                 self.describe(&run, 0)?
+            }
+            "next_task" => service.next_task(args["run"].as_str())?.map_or(json!({"task": null}), |task| json!(task)),
+            "claim_task" => {
+                let lease =
+                    args["lease_seconds"].as_u64().map(|seconds| Duration::from_secs(seconds.min(MOST_LEASE_SECONDS)));
+                let claimed =
+                    service.claim_task(args["run"].as_str(), args["task"].as_str(), "an agent", lease).await?;
+                claimed.map_or(json!({"task": null}), |task| json!(task))
+            }
+            "finish_task" => {
+                let (report, has_seen) = (args["report"].as_str().unwrap_or_default(), args["seen"] == true);
+                let (run, said) = service.hand_in(HandIn { claim: text("claim")?, report, has_seen }).await?;
+                self.keeper.drive(run.clone());
+                // The agent's next claim should find the tasks that this one has freed.
+                let deadline = Instant::now() + Duration::from_secs(5);
+                while self.keeper.is_driving(&run) && Instant::now() < deadline {
+                    tokio::time::sleep(Duration::from_millis(10)).await;
+                }
+                said
             }
             "read_output" => {
                 let part: Part = read(args)?;

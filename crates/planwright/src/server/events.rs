@@ -77,8 +77,8 @@ fn event(news: News) -> Event {
 
 /// Follow what happens to runs
 ///
-/// Server-sent events: `run_created`, `run_changed`, `run_stalled`, `permission_request`, `permission_decided` and
-/// `step_answered`, after a `ready` that gives the id to rejoin from.
+/// Server-sent events: `run_created`, `run_changed`, `run_stalled`, `permission_request`, `permission_decided`,
+/// `step_answered`, `plan_generated` and `awaiting_approval`, after a `ready` that gives the id to rejoin from.
 #[utoipa::path(get, path = "/api/v1/events", params(Following), responses((status = 200, description = "The stream", content_type = "text/event-stream")))]
 async fn events(
     State(app): State<App>,

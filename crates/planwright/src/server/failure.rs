@@ -69,7 +69,7 @@ pub fn status_of(error: &Error) -> StatusCode {
         Kind::BadInput => StatusCode::BAD_REQUEST,
         Kind::Forbidden => StatusCode::FORBIDDEN,
         Kind::NotFound => StatusCode::NOT_FOUND,
-        Kind::Changed | Kind::Conflict => StatusCode::CONFLICT,
+        Kind::Changed | Kind::Conflict | Kind::NotDone => StatusCode::CONFLICT,
         Kind::Gaps | Kind::InvalidPlan | Kind::NoMatch => StatusCode::UNPROCESSABLE_ENTITY,
         Kind::ModelFailed | Kind::SourceFailed => StatusCode::BAD_GATEWAY,
         Kind::BadSettings | Kind::BadSource | Kind::Interrupted | Kind::StoreFailed | Kind::Untrusted => {

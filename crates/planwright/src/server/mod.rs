@@ -9,6 +9,7 @@ mod mcp;
 mod openapi;
 mod packs;
 mod page;
+mod tasks;
 mod tokens;
 mod view;
 
@@ -80,8 +81,12 @@ fn router(keeper: Arc<Keeper>, guard: Guard, page: String) -> Router {
         streams: Arc::new(Semaphore::new(MOST_STREAMS)),
         planning: Arc::new(Semaphore::new(MOST_PLANNING)),
     };
-    let (documented, document) =
-        OpenApiRouter::new().merge(api::routes()).merge(events::routes()).merge(packs::routes()).split_for_parts();
+    let (documented, document) = OpenApiRouter::new()
+        .merge(api::routes())
+        .merge(events::routes())
+        .merge(packs::routes())
+        .merge(tasks::routes())
+        .split_for_parts();
     documented
         .merge(openapi::routes(document))
         .merge(page::routes())

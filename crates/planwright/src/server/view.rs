@@ -62,7 +62,11 @@ impl PlanView {
             plan: draft.to_json(),
             digest: None,
             steps: draft.steps.iter().map(|step| StepView::of(step, tool_of(step))).collect(),
-            warnings: fallback.into_iter().chain(describe::doubts(draft)).collect(),
+            warnings: fallback
+                .into_iter()
+                .chain(describe::doubts(draft))
+                .chain(describe::commands(draft, &tool_of))
+                .collect(),
             layout: direction.and_then(|direction| lay_out(draft, direction)),
         }
     }

@@ -3,7 +3,7 @@
 use planwright_core::output::{Output, text_of};
 use planwright_core::plan::Question;
 use planwright_core::pointer::follow;
-use planwright_core::run::{RunStatus, StepState, StepStatus};
+use planwright_core::run::{CallState, RunStatus, StepState, StepStatus};
 use planwright_core::text::{clip, suggest};
 use planwright_models::chat::Usage;
 use planwright_runtime::store::RunSummary;
@@ -191,6 +191,9 @@ impl Service {
         let needs = steps.filter_map(|(spec, progress)| match (&progress.state, progress.status()) {
             (StepState::NeedsAnswer, _) => Some(format!("Answer {}", spec.id)),
             (StepState::NeedsConsent { .. }, _) => Some(format!("Allow {}", spec.id)),
+            _ if progress.calls.iter().any(|call| matches!(call.state, CallState::Held(_))) => {
+                Some(format!("Answer {}", spec.id))
+            }
             (_, StepStatus::InDoubt) => Some(format!("Settle {}, which is in doubt", spec.id)),
             _ => None,
         });

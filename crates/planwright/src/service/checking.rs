@@ -10,13 +10,16 @@ use planwright_core::run::{Limits, StepState};
 use planwright_core::text::{clip, count};
 use planwright_runtime::runner;
 use planwright_runtime::sources::{Freshness, Wanted};
-use planwright_runtime::store::{RunSummary, Setup, SubmissionKey};
+use planwright_runtime::store::news::Item;
+use planwright_runtime::store::{RunSummary, Setup, Subject, SubmissionKey};
 use serde_json::json;
 
 use super::Service;
 use crate::error::{Error, Kind};
 
 const DEFAULT_JOBS: usize = 16;
+
+pub type Herald = Box<dyn FnOnce(&str) -> Vec<Item> + Send>;
 
 /// A plan with all that it needs to be put to a person.
 pub struct Submission {
@@ -28,6 +31,8 @@ pub struct Submission {
     pub unattended: bool,
     pub by_agent: bool,
     pub key: Option<SubmissionKey>,
+    /// A dialect's own news of the run with this id, which come before the request for approval.
+    pub herald: Option<Herald>,
 }
 
 impl Service {
@@ -101,7 +106,15 @@ impl Service {
             return Err(Error::new(Kind::Gaps, message).with("gaps", gaps));
         }
         let inputs = plan.bind_inputs(inputs)?;
-        Ok(Submission { plan, inputs, teaches: self.uses_memory(), unattended: false, by_agent: false, key: None })
+        Ok(Submission {
+            plan,
+            inputs,
+            teaches: self.uses_memory(),
+            unattended: false,
+            by_agent: false,
+            key: None,
+            herald: None,
+        })
     }
 
     pub fn refuse_secrets(&self, text: &str, holder: &str) -> Result<(), Error> {
@@ -127,7 +140,7 @@ impl Service {
 
     pub fn submit(
         &self,
-        Submission { plan, inputs, teaches, unattended, by_agent, key }: Submission,
+        Submission { plan, inputs, teaches, unattended, by_agent, key, herald }: Submission,
     ) -> Result<RunSummary, Error> {
         self.refuse_secrets(&json!([&plan, &inputs]).to_string(), "the plan")?;
         let title = match (plan.draft().request.as_str(), plan.steps()) {
@@ -144,6 +157,7 @@ impl Service {
             model: self.options.model.clone(),
             max_tokens: self.options.max_tokens,
             by_agent,
+            code: self.options.code.clone(),
         };
         let (basis, limits) = (Basis::of(&plan, &self.settings.policy), self.limits(None));
         let store = self.store()?;
@@ -151,7 +165,12 @@ impl Service {
             if let Some(earlier) = key.as_ref().map(|key| self.submitted(key)).transpose()?.flatten() {
                 return Ok(earlier);
             }
-            let run = runner::submit(store, &title, &plan, basis, inputs, &setup, limits)?;
+            let run = runner::submit(store, &title, &plan, &inputs, &setup, limits)?;
+            herald
+                .into_iter()
+                .flat_map(|herald| herald(&run.id))
+                .try_for_each(|item| store.announce(Some(run.key), &item))?;
+            store.ask_consent(run.key, &Subject::Plan { basis, inputs, changes: Vec::new(), revision: None })?;
             key.iter().try_for_each(|key| store.note_submission(key, run.key))?;
             Ok(run)
         })

@@ -174,6 +174,16 @@ impl Service {
                 let help = suggest(id, "steps", draft.steps.iter().map(|step| step.id.as_str()));
                 return Err(Error::new(Kind::NotFound, format!("the run has no step `{id}`; {help}")));
             };
+            let is_meant = |at: &usize| {
+                element.is_none_or(|only| only == *at) && matches!(progress.calls[*at].state, CallState::Held(_))
+            };
+            if let Some(element) = (0..progress.calls.len()).find(is_meant) {
+                let settlement = match reply.value {
+                    "failed" => Settlement::Failed { error: "a person settled the call as failed".to_owned() },
+                    answer => Settlement::Answer { answer: answer.to_owned() },
+                };
+                return Ok(vec![Event::Settled { call: CallId { step: id.to_owned(), element }, settlement }]);
+            }
             let doubtful = elements_in_doubt(progress, element);
             if doubtful.is_empty() {
                 fill_question(store, run.key, &draft, id, progress, reply)?;

@@ -2,6 +2,9 @@
 
 mod brief;
 mod checking;
+mod claims;
+mod coding;
+mod conventions;
 mod deciding;
 mod dialects;
 mod editing;
@@ -22,6 +25,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 use planwright_core::catalog::Catalog;
 use planwright_models::chat::Model;
 use planwright_runtime::secrets::Secrets;
+use planwright_runtime::sources::coding::Commands;
 use planwright_runtime::sources::{BUILTIN, Freshness, Listed, Location, Surroundings, Toolbox, Wanted};
 use planwright_runtime::store::{RunSummary, Setup, Store};
 use planwright_runtime::system::locked;
@@ -31,6 +35,8 @@ use tokio::sync::OnceCell;
 pub use brief::{Excerpt, InboxItem, Part, RunBrief, StepBrief};
 
 pub use checking::Submission;
+pub use claims::{HandIn, TaskView};
+pub use coding::FeaturePlan;
 pub use deciding::{Reply, read_answer};
 pub use editing::Edit;
 pub use gate::{Confirmation, Gate, Passage};
@@ -68,6 +74,7 @@ pub struct Options {
     pub max_tokens: Option<u64>,
     /// Whether the built-in planner may stand in for a model that fails. False is `--no-fallback`.
     pub fallback: bool,
+    pub(crate) code: Commands,
 }
 
 impl Options {
@@ -82,6 +89,7 @@ impl Options {
             model: None,
             max_tokens: None,
             fallback: true,
+            code: Commands::default(),
         }
     }
 }
@@ -171,7 +179,7 @@ impl Service {
         let (setup, own) = (self.store()?.setup(run.key)?, &self.options);
         let is_same = (&setup.tools, &setup.config, &setup.model, setup.max_tokens)
             == (&self.locations, &own.config, &own.model, own.max_tokens);
-        if is_same && (setup.project == own.project || own.state.is_none()) {
+        if is_same && setup.code == own.code && (setup.project == own.project || own.state.is_none()) {
             return Ok(None);
         }
         self.with_setup(
@@ -191,6 +199,7 @@ impl Service {
         }
         options.config = options.config.or(setup.config);
         options.model = options.model.or(setup.model);
+        options.code = setup.code;
         options.max_tokens = options.max_tokens.or(setup.max_tokens);
         let mut service = Self {
             store: self.store.clone(),
@@ -201,6 +210,19 @@ impl Service {
             service.locations = setup.tools;
         }
         Ok(service)
+    }
+
+    /// The same project, settings and store, with a dialect's tools in the place of the user's.
+    pub fn with_sources(&self, locations: Vec<Location>) -> Result<Self, Error> {
+        let bare = Self::without_settings(self.options.clone(), self.front.clone())?;
+        Ok(Self {
+            settings: self.settings.clone(),
+            locations,
+            store: self.store.clone(),
+            reader: self.reader.clone(),
+            secrets: self.secrets.clone(),
+            ..bare
+        })
     }
 
     fn read_settings(&self) -> Result<Settings, Error> {
@@ -296,6 +318,7 @@ impl Service {
                 state: self.state_folder(),
                 overrides: self.settings.overrides(),
                 secrets: self.secrets.clone(),
+                code: self.code_settings(),
                 model: self
                     .model()
                     .inspect_err(|error| self.warn_once(format!("there are no model steps: {error}")))

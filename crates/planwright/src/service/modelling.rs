@@ -28,7 +28,7 @@ impl Service {
         Ok(())
     }
 
-    fn open_model(&self, name: &str) -> Result<Arc<Model>, String> {
+    pub(super) fn open_model(&self, name: &str) -> Result<Arc<Model>, String> {
         let id: ModelId = name.parse()?;
         let tuning = self.settings.of_model(&id).tuning();
         Model::open(id, tuning, Arc::new(Agents(self.secrets.clone()))).map(Arc::new).map_err(|error| error.message)

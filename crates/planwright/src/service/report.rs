@@ -5,9 +5,10 @@ use std::collections::BTreeMap;
 use planwright_core::check::Inputs;
 use planwright_core::output::Output;
 use planwright_core::plan::{Draft, Provenance, Question, Step};
-use planwright_core::run::{Call, CallState, Millis, Progress, RunStatus, StepState, StepStatus};
+use planwright_core::run::{Call, CallState, Hold, Millis, Progress, RunStatus, StepState, StepStatus};
 use planwright_core::tool::Tool;
 use planwright_models::chat::Usage;
+use planwright_runtime::sources::coding;
 use planwright_runtime::store::{Consent, Revision, RunKey, RunSummary, Store, Subject};
 use serde::{Serialize, Serializer};
 use serde_json::Value;
@@ -168,7 +169,7 @@ impl Outcome {
     fn of_call(call: &Call) -> Self {
         let (error, reason) = match &call.state {
             CallState::Failed { error } => (Some(error.clone()), None),
-            CallState::InDoubt { reason } => (None, Some(reason.clone())),
+            CallState::InDoubt { reason } | CallState::Held(Hold::Obstacle(reason)) => (None, Some(reason.clone())),
             CallState::BackingOff { error, .. } => (None, Some(format!("retrying after: {error}"))),
             _ => (None, None),
         };
@@ -217,9 +218,18 @@ impl Service {
         store.reading(|| {
             let (mut draft, machine) = (store.record(run.key)?.draft, store.machine(run.key)?);
             let (mut steps, mut tools, untouched) = (Vec::new(), BTreeMap::new(), Progress::default());
-            let asked = store.plan_consent(run.key)?.subject;
+            let (asked, claims) = (store.plan_consent(run.key)?.subject, store.tasks_of(run.key)?);
             for step in &mut draft.steps {
-                steps.push(step_report(store, run.key, step, machine.progress(&step.id).unwrap_or(&untouched))?);
+                let progress = machine.progress(&step.id).unwrap_or(&untouched);
+                let mut report = step_report(store, run.key, step, progress)?;
+                if step.tool == coding::TASK && progress.calls.iter().any(|call| call.state == CallState::Outside) {
+                    let holder = claims.iter().find(|task| task.step == step.id).and_then(|task| task.holder.as_ref());
+                    report.result.reason =
+                        Some(holder.map_or("ready for `planwright code claim`".to_owned(), |holder| {
+                            format!("claimed by {holder}")
+                        }));
+                }
+                steps.push(report);
                 if let (Subject::Plan { basis, .. }, false) = (&asked, tools.contains_key(&step.tool)) {
                     tools.extend(basis.tool(&step.tool).map(|tool| (step.tool.clone(), tool)));
                 }
@@ -266,6 +276,12 @@ fn step_report(store: &Store, run: RunKey, step: &mut Step, progress: &Progress)
         _ => Ok(Outcome::of_call(call)),
     };
     let elements = progress.calls.iter().filter(|_| progress.each).map(element).collect::<Result<_, Error>>()?;
-    let questions = if progress.state.has_ended() { Vec::new() } else { step.questions() };
+    let mut questions = if progress.state.has_ended() { Vec::new() } else { step.questions() };
+    questions.extend(progress.calls.iter().find_map(|call| match &call.state {
+        CallState::Held(Hold::Question(question)) => {
+            Some(Question { path: "/reply".to_owned(), question: question.clone() })
+        }
+        _ => None,
+    }));
     Ok(StepReport { id: step.id.clone(), tool: step.tool.clone(), result, questions, elements })
 }

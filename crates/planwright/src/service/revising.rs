@@ -9,7 +9,9 @@ use planwright_core::output::{Output, text_of};
 use planwright_core::plan::{Draft, Reference, Step};
 use planwright_core::policy::Verdict;
 use planwright_core::resolve::resolve;
-use planwright_core::run::{CallId, CallState, Event, Phase, Run, RunStatus, Settlement, StepState};
+use planwright_core::run::{
+    CallId, CallState, Event, Phase, Progress, Run, RunStatus, Settlement, StepSpec, StepState,
+};
 use planwright_core::text::quoted_list;
 use planwright_planner::model::{Fate, Situation};
 use planwright_runtime::runner;
@@ -22,10 +24,11 @@ use crate::error::{Error, Kind};
 const MOST_REVISIONS: u32 = 5;
 
 /// The step that waits for the planner, if one does.
-pub(super) fn waiting_step(machine: &Run) -> Option<&str> {
+fn waiting_step(machine: &Run) -> Option<&str> {
     let state = machine.snapshot();
-    let waits = |(_, progress): &(_, &planwright_core::run::Progress)| {
-        progress.calls.iter().any(|call| call.state == CallState::Outside)
+    let waits = |(spec, progress): &(&StepSpec, &Progress)| {
+        spec.queue == planwright_runtime::sources::model::SOURCE
+            && progress.calls.iter().any(|call| call.state == CallState::Outside)
     };
     let found = state.specs.iter().zip(&state.progress).find(waits);
     found.filter(|_| matches!(state.phase, Phase::Paused | Phase::Driven)).map(|(spec, _)| spec.id.as_str())

@@ -6,13 +6,13 @@ use std::sync::Arc;
 use planwright_core::basis::Basis;
 use planwright_core::catalog::Catalog;
 use planwright_core::check::{Plan, check_read};
-use planwright_core::run::{Event, Phase, Run, RunStatus};
+use planwright_core::run::{CallState, Event, Phase, Run, RunStatus};
 use planwright_runtime::runner::{self, Assignment, Interrupt, Observer};
 use planwright_runtime::sources::{Freshness, Listed, Wanted};
 use planwright_runtime::store::{Decision, RunLock, RunRecord, RunSummary, Subject};
 
 use super::Service;
-use super::revising::waiting_step;
+
 use crate::error::{Error, Kind};
 
 pub struct Driving<'a> {
@@ -55,7 +55,15 @@ impl Service {
     async fn drive_locked(&self, run: &RunSummary, lock: &RunLock, driving: &Driving<'_>) -> Result<bool, Error> {
         let store = self.store()?;
         let machine = runner::record_locked::<Error>(store, run.key, lock, |_| Ok(Vec::new()))?;
-        if !machine.has_work() && waiting_step(&machine).is_none() {
+        // Work that is done outside has its approval compared too, since a claim is refused once that has changed.
+        let waits_outside = machine.status() == RunStatus::Waiting
+            && machine
+                .snapshot()
+                .progress
+                .iter()
+                .flat_map(|step| &step.calls)
+                .any(|call| call.state == CallState::Outside);
+        if !machine.has_work() && !waits_outside {
             return Ok(false);
         }
         let RunRecord { setup, inputs, draft } = store.record(run.key)?;
@@ -94,6 +102,7 @@ impl Service {
         let (toolbox, meter) = (self.toolbox().await?, self.meter(store.usage(run.key)?));
         let assignment = Assignment {
             run: run.key,
+            id: &run.id,
             plan: &plan,
             inputs: &inputs,
             policy: &self.settings.policy,

@@ -64,6 +64,7 @@ pub fn table<'a>(draft: &Draft, tool_of: impl Fn(&Step) -> Option<&'a Tool>, inp
         .gaps
         .iter()
         .for_each(|found| text += &format!("  {} {}\n", style("not covered:").red().bold(), safe::line(&gap(found))));
+    value::commands(draft, tool_of).iter().for_each(|commands| text += &format!("  {}\n", safe::line(commands)));
     text + &draft.planner.as_ref().map(|planner| making(planner, draft)).unwrap_or_default()
 }
 
@@ -76,7 +77,7 @@ pub fn only(draft: &Draft, ids: &[String]) -> Draft {
 }
 
 /// What a person should know of how a model made the plan.
-fn making(planner: &Provenance, draft: &Draft) -> String {
+pub fn making(planner: &Provenance, draft: &Draft) -> String {
     let (detail, mut text) = (|name: &str| planner.details.get(name).unwrap_or(&Value::Null), String::new());
     for doubt in value::doubts(draft) {
         text += &format!("  {} {}\n", style("check:").yellow().bold(), safe::line(&doubt));

@@ -241,7 +241,7 @@ fn next_moves(report: &RunReport) -> String {
             };
             text += &format!(
                 "{name} asks: {}\n  planwright answer {run} {word} VALUE{which}\n",
-                safe::line(&question.question)
+                safe::indented(&question.question, "  | ")
             );
         }
         if step.result.status == StepStatus::InDoubt {
@@ -257,6 +257,12 @@ fn next_moves(report: &RunReport) -> String {
                 "{name}{which} may or may not have had its effect. Look, then say which:\n  planwright answer {run} {word} done|retry|failed\n"
             );
         }
+    }
+    let is_claimable = |step: &StepReport| {
+        step.result.status == StepStatus::Waiting && step.tool == planwright_runtime::sources::coding::TASK
+    };
+    if text.is_empty() && report.steps.iter().any(is_claimable) {
+        text += &format!("  planwright code claim --run {run}\n");
     }
     if report.line.interrupted || (report.line.status == RunStatus::Waiting && text.is_empty()) {
         text += &format!("  planwright resume {run}\n");

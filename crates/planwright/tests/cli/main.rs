@@ -8,6 +8,8 @@ mod support;
 mod approval;
 mod builtin;
 mod checking;
+mod coding_plans;
+mod coding_runs;
 mod crashes;
 mod gate;
 mod gate_over_http;

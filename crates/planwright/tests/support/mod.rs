@@ -2,6 +2,7 @@
 
 #![allow(dead_code, reason = "each test target uses a part of this")]
 
+pub mod coding;
 pub mod http;
 pub mod provider;
 pub mod rpc;
@@ -112,6 +113,33 @@ impl Project {
 
     pub fn run(&self, line: &str) -> Ran {
         self.start(line).wait()
+    }
+
+    pub fn pipe(&self, line: &str, input: impl AsRef<[u8]>) -> Ran {
+        let mut child = self.command(line).stdin(Stdio::piped()).spawn().unwrap();
+        // The command may end without reading it.
+        let _ = std::io::Write::write_all(&mut child.stdin.take().unwrap(), input.as_ref());
+        Running(Some(child)).wait()
+    }
+
+    /// Runs a line of shell in the project, with no git settings but an identity.
+    #[track_caller]
+    pub fn shell(&self, line: &str) -> String {
+        let mut command = Command::new("sh");
+        command
+            .args(["-ec", line])
+            .current_dir(self.path(""))
+            .env_clear()
+            .env("HOME", self.home())
+            .env("PATH", std::env::var_os("PATH").unwrap());
+        command.envs(
+            ["AUTHOR", "COMMITTER"].iter().flat_map(|role| {
+                [(format!("GIT_{role}_NAME"), "Test"), (format!("GIT_{role}_EMAIL"), "test@localhost")]
+            }),
+        );
+        let output = command.output().unwrap();
+        assert!(output.status.success(), "{line}: {}", String::from_utf8_lossy(&output.stderr));
+        String::from_utf8(output.stdout).unwrap().trim_end().to_owned()
     }
 
     pub fn start(&self, line: &str) -> Running {

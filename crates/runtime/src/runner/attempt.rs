@@ -13,7 +13,7 @@ use serde_json::Value;
 use tokio::sync::{mpsc, oneshot};
 use tokio_util::sync::CancellationToken;
 
-use crate::call::{Attempt, CallContext, CallError, CallResult, Caller};
+use crate::call::{Attempt, CallContext, CallError, CallResult, Caller, Occasion};
 
 /// How long a tool that was told to stop may take to do so.
 pub(super) const STOPPING_TIME: Duration = Duration::from_millis(1500);
@@ -52,12 +52,14 @@ impl Reporter {
         self,
         caller: Arc<dyn Caller>,
         tool: String,
+        occasion: Occasion,
         work: Work,
         timeout: Duration,
         stop: CancellationToken,
     ) {
         let reporter = Arc::new(self);
-        let context = CallContext { stop: stop.clone(), attempt: reporter.clone(), meter: reporter.meter.clone() };
+        let context =
+            CallContext { occasion, stop: stop.clone(), attempt: reporter.clone(), meter: reporter.meter.clone() };
         let call = match &work {
             Work::Call(args) => caller.call(&tool, args.clone(), context),
             Work::LookUp(handle) => caller.look_up(&tool, handle, context),
@@ -72,6 +74,7 @@ impl Reporter {
                 match tokio::time::timeout(STOPPING_TIME, call).await {
                     // It finished while it was being told to stop, and the work is done.
                     Ok(Ok(output)) => Ok(output),
+                    Ok(Err(CallError::NotStarted)) => Err(CallError::Failed(timed_out)),
                     Ok(Err(CallError::Failed(cause))) => Err(CallError::Failed(format!("{timed_out}: {cause}"))),
                     _ => Err(CallError::Unknown(timed_out)),
                 }

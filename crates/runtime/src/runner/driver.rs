@@ -8,7 +8,7 @@ use planwright_core::check::{Inputs, Plan};
 use planwright_core::limits::OUTPUT_BYTES;
 use planwright_core::output::size_of;
 use planwright_core::policy::Policy;
-use planwright_core::run::{CallId, CallState, Effect, Event, Limits, Millis, Outcome, RunStatus};
+use planwright_core::run::{CallId, CallState, Effect, Event, Hold, Limits, Millis, Outcome, RunStatus};
 use planwright_core::text::clip;
 use planwright_models::chat::{Meter, Usage};
 use tokio::sync::{mpsc, oneshot};
@@ -20,7 +20,7 @@ use super::attempt::{Message, Report, Reporter, STOPPING_TIME, Work};
 use super::journal::Journal;
 use super::values::Values;
 use super::{Observer, RunError};
-use crate::call::{CallError, CallResult};
+use crate::call::{CallError, CallResult, Occasion};
 use crate::sources::{Listed, Toolbox};
 use crate::store::{Result, RunKey, RunLock, Store};
 use crate::system::now;
@@ -56,6 +56,7 @@ impl Interrupt {
 /// An approved run, with the plan and tools that have just been compared with its approval.
 pub struct Assignment<'a> {
     pub run: RunKey,
+    pub id: &'a str,
     pub plan: &'a Plan,
     pub inputs: &'a Inputs,
     pub policy: &'a Policy,
@@ -240,6 +241,8 @@ impl<'a> Driver<'a> {
             Err(CallError::Failed(error)) => Outcome::Failed { error: safe(&error) },
             Err(CallError::Unknown(reason)) => Outcome::Unknown { reason: safe(&reason) },
             Err(CallError::NotStarted) => Outcome::NotStarted,
+            Err(CallError::Held(Hold::Question(text))) => Outcome::Held(Hold::Question(safe(&text))),
+            Err(CallError::Held(Hold::Obstacle(text))) => Outcome::Held(Hold::Obstacle(safe(&text))),
         })
     }
 
@@ -268,8 +271,9 @@ impl<'a> Driver<'a> {
             Reporter { call: call.clone(), attempt, driver: self.sender.clone(), meter: self.assignment.meter.clone() };
         match caller.and_then(|caller| Ok((caller, work?))) {
             Ok((caller, work)) => {
+                let occasion = Occasion::of(self.assignment.id, &self.journal.machine, &call).unwrap_or_default();
                 let stop = self.in_flight.entry(call).insert_entry(CancellationToken::new()).get().clone();
-                self.tasks.spawn(reporter.run(caller, step.tool.clone(), work, timeout, stop));
+                self.tasks.spawn(reporter.run(caller, step.tool.clone(), occasion, work, timeout, stop));
             }
             Err(error) => reporter.send(Report::Ended(Err(error.into()))),
         }

@@ -5,14 +5,13 @@ mod driver;
 mod journal;
 mod values;
 
-use planwright_core::basis::Basis;
 use planwright_core::check::{Inputs, Plan};
 use planwright_core::run::{CallId, Event, Limits, Refusal, Run, RunStatus};
 
 pub use driver::{Assignment, Interrupt, drive};
 use journal::Journal;
 
-use crate::store::{RunKey, RunLock, RunSummary, Setup, Store, StoreError, Subject};
+use crate::store::{RunKey, RunLock, RunSummary, Setup, Store, StoreError};
 
 #[derive(Debug, thiserror::Error)]
 pub enum RunError {
@@ -36,20 +35,17 @@ pub trait Observer: Send + Sync {
 
 impl Observer for () {}
 
-/// Stores a run that awaits approval, with the request for it. The caller holds a transaction.
+/// Stores a run that is not approved. The caller holds a transaction, in which it also asks for the approval.
 pub fn submit(
     store: &Store,
     title: &str,
     plan: &Plan,
-    basis: Basis,
-    inputs: Inputs,
+    inputs: &Inputs,
     setup: &Setup,
     limits: Limits,
 ) -> Result<RunSummary, RunError> {
     let machine = Run::new(plan.specs(), limits)?;
-    let run = store.insert_run(title, plan, &inputs, setup, &machine)?;
-    store.ask_consent(run.key, &Subject::Plan { basis, inputs, changes: Vec::new(), revision: None })?;
-    Ok(run)
+    Ok(store.insert_run(title, plan, inputs, setup, &machine)?)
 }
 
 /// Records what a person decided, and calls no tool.

@@ -10,18 +10,22 @@ use reqwest::Url;
 use serde_json::Value;
 
 use super::variables::Variables;
-use super::{BUILTIN, Location, Reach, Source, Surroundings, builtin, definitions, mcp, openapi, skills};
+use super::{BUILTIN, Location, Reach, Source, Surroundings, builtin, coding, definitions, mcp, openapi, skills};
 use crate::secrets::sounds_secret;
 use crate::{files, http};
 
 impl Location {
+    pub fn of(from: &str) -> Self {
+        Self { from: from.to_owned(), name: None }
+    }
+
     pub fn is_url(&self) -> bool {
         self.from.starts_with("http://") || self.from.starts_with("https://")
     }
 
     /// The same place, seen from any folder.
     pub fn anchored(mut self, folder: &Path) -> Self {
-        if self.from != BUILTIN && !self.is_url() {
+        if self.from.split(':').next() != Some(BUILTIN) && !self.is_url() {
             let home = self.from.strip_prefix("~/").map(|rest| crate::system::home_folder().join(rest));
             self.from = home
                 .unwrap_or_else(|| folder.join(&self.from))
@@ -38,6 +42,9 @@ pub(super) async fn open(location: &Location, surroundings: &Surroundings) -> Re
     if location.from == BUILTIN {
         let caller = Arc::new(builtin::Builtin::new(surroundings));
         return Ok(vec![Source::new(BUILTIN, "built-in tools", BUILTIN, builtin::tools(), Reach::Direct(caller))]);
+    }
+    if location.from == coding::LOCATION {
+        return Ok(vec![coding::open(surroundings)]);
     }
     if location.is_url() {
         return open_url(location, surroundings).await;

@@ -1,6 +1,7 @@
 //! Where tools come from. A [`Toolbox`] joins the sources into one catalog, and routes each call to its source.
 
 pub mod builtin;
+pub mod coding;
 pub mod definitions;
 mod detect;
 pub mod mcp;
@@ -26,7 +27,7 @@ use crate::secrets::Secrets;
 
 pub const BUILTIN: &str = "builtin";
 
-/// A file, a folder, a URL or `builtin`.
+/// A file, a folder, a URL, `builtin` or `builtin:NAME`.
 #[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Location {
     pub from: String,
@@ -44,6 +45,7 @@ pub struct Surroundings {
     pub secrets: Secrets,
     /// With one, the steps that it does join the catalog.
     pub model: Option<Arc<Model>>,
+    pub code: coding::Settings,
 }
 
 impl Surroundings {
@@ -66,6 +68,8 @@ pub struct Source {
     pub advice: Vec<String>,
     tools: Vec<Tool>,
     reach: Reach,
+    /// For calls whose step and settings give none.
+    timeout: Option<std::time::Duration>,
 }
 
 enum Reach {
@@ -86,6 +90,7 @@ impl Source {
             advice: Vec::new(),
             tools,
             reach,
+            timeout: None,
         }
     }
 

@@ -113,7 +113,7 @@ impl Toolbox {
         for source in &self.sources {
             let options = overrides.of(&source.name);
             let (mut tools, mut warnings, mut timeout) =
-                (source.tools.clone(), source.warnings.clone(), options.timeout);
+                (source.tools.clone(), source.warnings.clone(), options.timeout.or(source.timeout));
             let caller: Result<Arc<dyn Caller>, String> = match (&source.reach, servers.get(&source.name)) {
                 (Reach::None(reason), _) => Err(format!("it comes from {}, which {reason}", source.origin)),
                 (Reach::Direct(caller), _) => Ok(caller.clone()),

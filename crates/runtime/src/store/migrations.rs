@@ -6,7 +6,8 @@ use rusqlite::ErrorCode;
 
 use super::{Result, Store, StoreError};
 
-const MIGRATIONS: [&str; 1] = [r"
+const MIGRATIONS: [&str; 2] = [
+    r"
     -- Small and often rewritten, so kept apart from the plan.
     CREATE TABLE runs (
         key INTEGER PRIMARY KEY AUTOINCREMENT, id TEXT NOT NULL UNIQUE, title TEXT NOT NULL, status TEXT NOT NULL,
@@ -36,7 +37,20 @@ CREATE TABLE submissions (name TEXT PRIMARY KEY, fingerprint TEXT NOT NULL, run 
     CREATE INDEX consents_of_run ON consents (run, decision);
     CREATE TABLE memory (
         key INTEGER PRIMARY KEY AUTOINCREMENT, digest TEXT NOT NULL UNIQUE, created_at INTEGER NOT NULL, entry TEXT NOT NULL);
-"];
+",
+    r"
+    -- The steps that are done outside, with all that a claim needs, so that it reads no plan.
+    CREATE TABLE tasks (
+        run INTEGER NOT NULL, step TEXT NOT NULL, position INTEGER NOT NULL, priority INTEGER NOT NULL,
+        tool TEXT NOT NULL, args TEXT NOT NULL, is_ready INTEGER NOT NULL DEFAULT 0, claim TEXT, holder TEXT,
+        expires_at INTEGER NOT NULL DEFAULT 0, PRIMARY KEY (run, step)) WITHOUT ROWID;
+    CREATE INDEX ready_tasks ON tasks (priority DESC, run, position) WHERE is_ready;
+    CREATE INDEX claimed_tasks ON tasks (claim) WHERE claim IS NOT NULL;
+    CREATE TABLE conventions (
+        id TEXT PRIMARY KEY, text TEXT NOT NULL, source TEXT NOT NULL, said_at INTEGER NOT NULL,
+        is_forgotten INTEGER NOT NULL DEFAULT 0) WITHOUT ROWID;
+",
+];
 
 impl Store {
     fn version(&self) -> Result<usize> {

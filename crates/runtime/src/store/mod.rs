@@ -1,12 +1,14 @@
 //! The SQLite store in a project's state folder.
 
 mod consents;
+mod conventions;
 mod lock;
 mod memory;
 mod migrations;
 pub mod news;
 mod outputs;
 mod runs;
+mod tasks;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -19,9 +21,11 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 pub use consents::{Consent, Decision, Revision, Subject};
+pub use conventions::Convention;
 pub use lock::RunLock;
 pub use memory::{MemoryVersion, Remembered};
 pub use runs::{RunKey, RunRecord, RunSummary, Setup, SubmissionKey};
+pub use tasks::Task;
 
 use crate::process::crash_point;
 

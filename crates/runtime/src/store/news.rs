@@ -34,6 +34,18 @@ pub enum Item {
     StepAnswered {
         step: String,
     },
+    /// A coding plan, with the names of its own dialect. It comes just before the two that ask for approval.
+    #[serde(rename_all = "camelCase")]
+    PlanGenerated {
+        mission_id: String,
+        plan_id: String,
+        plan: serde_json::Value,
+    },
+    #[serde(rename_all = "camelCase")]
+    AwaitingApproval {
+        mission_id: String,
+        plan_id: String,
+    },
     /// A checklist of the todo gate has changed. The lists themselves are kept in memory alone.
     ChecklistChanged,
 }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use planwright_core::check::{Inputs, Plan};
 use planwright_core::plan::{self, Answers, Draft};
-use planwright_core::run::{Change, Effect, Event, Millis, Progress, Run, RunStatus, Snapshot, StepSpec};
+use planwright_core::run::{CallState, Change, Effect, Event, Millis, Progress, Run, RunStatus, Snapshot, StepSpec};
 use planwright_models::chat::Usage;
 use rusqlite::{Row, params};
 use serde::{Deserialize, Serialize};
@@ -38,6 +38,9 @@ pub struct Setup {
     pub max_tokens: Option<u64>,
     /// An agent submitted the run, so an agent may cancel it.
     pub by_agent: bool,
+    /// What flags have said about coding tasks.
+    #[serde(default)]
+    pub code: crate::sources::coding::Commands,
 }
 
 /// Makes a submission that is sent twice count once.
@@ -105,6 +108,7 @@ impl Store {
         let key = RunKey(self.connection.lock().last_insert_rowid());
         let values = params![key.0, Json(setup), Json(inputs), Json(plan), Json(&state.specs)];
         self.execute("INSERT INTO plans (run, setup, inputs, plan, specs) VALUES (?1, ?2, ?3, ?4, ?5)", values)?;
+        self.list_tasks(key, plan)?;
         self.announce(Some(key), &Item::RunCreated { title: title.to_owned(), status: machine.status() })?;
         self.summary(key)
     }
@@ -155,6 +159,7 @@ impl Store {
     }
 
     pub fn replace_plan(&self, run: RunKey, plan: &Plan, specs: &[StepSpec]) -> Result<()> {
+        self.list_tasks(run, plan)?;
         self.execute("UPDATE plans SET plan = ?2, specs = ?3 WHERE run = ?1", params![run.0, Json(plan), Json(specs)])
             .map(drop)
     }
@@ -216,6 +221,13 @@ impl Store {
             .map(drop)
         };
         changes.iter().try_for_each(save)?;
+        for change in changes {
+            if let Change::Call(at, _) = *change
+                && state.specs[at].outside
+            {
+                self.mark_task(run, &state.specs[at].id, state.progress[at].calls[0].state == CallState::Outside)?;
+            }
+        }
         if changes.contains(&Change::Everything) {
             for (at, progress) in state.progress.iter().enumerate() {
                 save(&Change::Step(at))?;

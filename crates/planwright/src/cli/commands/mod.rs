@@ -2,9 +2,11 @@
 
 mod batch;
 pub mod check;
+pub mod code;
 pub mod decide;
 pub mod doctor;
 pub mod eval;
+pub mod hook;
 pub mod init;
 pub mod look;
 pub mod memory;
@@ -38,4 +40,9 @@ fn read_text(context: &Context, path: &Path) -> Result<(String, String), Error> 
     let (name, bytes) = read_file(context, path)?;
     let text = planwright_core::document::decode(&bytes).map_err(|error| Error::bad_input(error.in_file(&name)))?;
     Ok((name, text))
+}
+
+fn write_file(path: &Path, text: &str) -> Result<(), Error> {
+    let written = files::write_whole(path, text.as_bytes());
+    written.map_err(|error| Error::bad_input(format!("cannot write {}: {}", path.display(), files::cause(&error))))
 }

@@ -6,10 +6,9 @@ use std::sync::Arc;
 use planwright_core::catalog::Catalog;
 use planwright_core::check::Plan;
 use planwright_dialects::pack;
-use planwright_runtime::files;
-use serde_json::json;
+use serde_json::{Value, json};
 
-use super::batch;
+use super::{batch, write_file};
 use crate::cli::args::{Dialect, Format, PlanArgs};
 use crate::cli::{Context, Exit};
 use crate::error::Error;
@@ -17,46 +16,58 @@ use crate::service::{Planning, Proposal, Service};
 use crate::view::{self, diagram};
 
 pub async fn plan(context: &Context, args: PlanArgs) -> Result<Exit, Error> {
-    let service = context.service()?;
+    let (service, request) = (context.service()?, args.request.join(" "));
     let result = match &args.batch {
         Some(file) => {
-            let answer = async |service: &Service, request: &str, catalog| {
-                if args.dialect == Dialect::Pack {
-                    return Ok(json!(plan_pack(service, request, catalog).await?));
-                }
-                Ok(service.plan_with(request, Planning { catalog, ..Planning::default() }).await?.to_json(args.explain))
-            };
+            let answer =
+                async |service: &Service, request: &str, catalog| Ok(shaped(service, &args, request, catalog).await?.0);
             batch::each_line(context, &service, file, answer).await
         }
-        None if args.dialect == Dialect::Pack => {
-            plan_pack(&service, &args.request.join(" "), None).await.and_then(|output| {
-                args.out.iter().try_for_each(|path| write(path, &format!("{:#}\n", json!(output))))?;
-                context.terminal.result(&output, || format!("{}\n", view::safe::lines(&output.rewritten_prompt)));
-                Ok(Exit::Done)
-            })
+        None if args.dialect == Dialect::Native => {
+            service.plan(&request).await.and_then(|proposal| print(context, &args, &proposal))
         }
-        None => service.plan(&args.request.join(" ")).await.and_then(|proposal| print(context, &args, &proposal)),
+        None => shaped(&service, &args, &request, None).await.and_then(|(shape, text)| {
+            args.out.iter().try_for_each(|path| write_file(path, &format!("{shape:#}\n")))?;
+            context.terminal.result(&shape, || text);
+            Ok(Exit::Done)
+        }),
     };
     service.close().await;
     result
 }
 
-async fn plan_pack(service: &Service, request: &str, catalog: Option<Arc<Catalog>>) -> Result<pack::Output, Error> {
-    let model = Some(service.default_model()).filter(|model| model.contains('/')).unwrap_or(pack::BUILTIN_MODEL);
-    let input = pack::Input::read(&json!({"user_intent": request, "model": model})).map_err(Error::bad_input)?;
-    service.plan_pack(&input, catalog).await
-}
-
-fn write(path: &Path, text: &str) -> Result<(), Error> {
-    let written = files::write_whole(path, text.as_bytes());
-    written.map_err(|error| Error::bad_input(format!("cannot write {}: {}", path.display(), files::cause(&error))))
+/// The plan in its dialect's own shape, and as text.
+async fn shaped(
+    service: &Service,
+    args: &PlanArgs,
+    request: &str,
+    catalog: Option<Arc<Catalog>>,
+) -> Result<(Value, String), Error> {
+    Ok(match args.dialect {
+        Dialect::Native => (
+            service.plan_with(request, Planning { catalog, ..Planning::default() }).await?.to_json(args.explain),
+            String::new(),
+        ),
+        Dialect::Coding => {
+            let plan = service.plan_feature(request).await?;
+            (plan.to_json(), view::coding::feature(&plan))
+        }
+        Dialect::Pack => {
+            let model =
+                Some(service.default_model()).filter(|model| model.contains('/')).unwrap_or(pack::BUILTIN_MODEL);
+            let input =
+                pack::Input::read(&json!({"user_intent": request, "model": model})).map_err(Error::bad_input)?;
+            let output = service.plan_pack(&input, catalog).await?;
+            (json!(output), format!("{}\n", view::safe::lines(&output.rewritten_prompt)))
+        }
+    })
 }
 
 fn print(context: &Context, args: &PlanArgs, proposal: &Proposal) -> Result<Exit, Error> {
     let (terminal, plan) = (&context.terminal, &proposal.plan);
     if let Some(path) = &args.out {
         let text = render(plan, args.format.unwrap_or_else(|| format_of(path)), 100);
-        write(path, &console::strip_ansi_codes(&text))?;
+        write_file(path, &console::strip_ansi_codes(&text))?;
     }
     match args.format.filter(|_| args.out.is_none()).unwrap_or(Format::Text) {
         _ if terminal.json => terminal.print_json(&proposal.to_json(args.explain)),

@@ -8,7 +8,7 @@ use planwright_runtime::sources::Location;
 use planwright_runtime::{files, system};
 use serde_json::{Value, json};
 
-use crate::cli::args::Client;
+use crate::cli::args::{Client, InitArgs};
 use crate::cli::{Context, Exit};
 use crate::error::Error;
 use crate::settings::{FILE_NAME, SettingsFile};
@@ -113,6 +113,16 @@ fn with_denials(text: &str, rules: Vec<String>) -> Result<String, String> {
     })
 }
 
+fn with_hook(text: &str, line: &str) -> Result<String, String> {
+    in_json(text, "hooks", |hooks| {
+        let groups = hooks.array_value_or_create("UserPromptSubmit")?;
+        if !groups.to_string().contains(" code hook") {
+            groups.append(input(&json!({"hooks": [{"type": "command", "command": line}]})));
+        }
+        Some(())
+    })
+}
+
 fn with_codex_server(text: &str, entry: &Value) -> Result<String, String> {
     let present: Value = files::parse_toml("the file", text)?;
     if present["mcp_servers"].get(NAME).is_some() {
@@ -181,7 +191,7 @@ fn changes(client: Client, project: &Path, entry: &Value) -> Result<Vec<Change>,
     all.into_iter().collect()
 }
 
-pub fn register(context: &Context, client: Client, yes: bool) -> Result<Exit, Error> {
+pub fn register(context: &Context, wanted: &InitArgs) -> Result<Exit, Error> {
     let (service, terminal) = (context.service_without_settings()?, &context.terminal);
     let project = service.project();
     let program = std::env::current_exe()
@@ -200,10 +210,17 @@ pub fn register(context: &Context, client: Client, yes: bool) -> Result<Exit, Er
     let claim = || SettingsFile::read(&project.join(FILE_NAME), project).ok().map(|file| Claim::settings(&file));
     let was_trusted = claim().is_some_and(|claim| claim.is_trusted());
     let (mut written, mut exit) = (Vec::new(), Exit::Done);
-    for change in changes(client, project, &json!({"command": program.to_string_lossy(), "args": args}))?
-        .into_iter()
-        .filter(|change| change.old != change.new)
-    {
+    let entry = json!({"command": program.to_string_lossy(), "args": args});
+    let mut all = wanted.client.map(|client| changes(client, project, &entry)).transpose()?.unwrap_or_default();
+    if wanted.hook {
+        let line = format!("{} code hook", safe::word(&program.to_string_lossy()));
+        let path = project.join(".claude/settings.json");
+        match all.iter_mut().find(|change| change.path == path) {
+            Some(change) => change.new = with_hook(&change.new, &line).map_err(Error::bad_input)?,
+            None => all.push(Change::of("have long prompts planned", path, |text| with_hook(text, &line))?),
+        }
+    }
+    for change in all.into_iter().filter(|change| change.old != change.new) {
         let shown = change.path.strip_prefix(project).unwrap_or(&change.path).display().to_string();
         terminal.show(&format!(
             "To {}, in {}:\n{}",
@@ -211,7 +228,7 @@ pub fn register(context: &Context, client: Client, yes: bool) -> Result<Exit, Er
             style(safe::line(&shown)).bold(),
             service.secrets().hide(&change.difference())
         ));
-        match yes.then_some(true).or_else(|| terminal.confirm("Make this change?")) {
+        match wanted.yes.then_some(true).or_else(|| terminal.confirm("Make this change?")) {
             Some(true) => {
                 let target = change.path.canonicalize().unwrap_or(change.path);
                 files::write_whole(&target, change.new.as_bytes())

@@ -23,7 +23,7 @@ pub fn ask_question(
     loop {
         let typed = context
             .terminal
-            .ask(&safe::line(&format!("{step} asks: {}", question.question)))
+            .ask(&safe::indented(&format!("{step} asks: {}", question.question), "  | "))
             .filter(|typed| !typed.is_empty())?;
         match read_answer(question, tool, &typed) {
             Ok(value) => return Some((typed, value)),

@@ -62,10 +62,21 @@ async fn start(context: &Context, service: &Service, args: &RunArgs) -> Result<E
     } else {
         review(context, service, &mut submission).await?
     };
-    let draft = submission.plan.draft().clone();
-    let run = service.submit(Submission { unattended: args.drive.yes, ..submission })?;
+    launch(context, service, submission, decision, &args.drive).await
+}
+
+/// Stores the run with the decision that was made at the prompt or by `--yes`, and drives it if that was a yes.
+pub async fn launch(
+    context: &Context,
+    service: &Service,
+    submission: Submission,
+    decision: Option<bool>,
+    args: &DriveArgs,
+) -> Result<Exit, Error> {
+    let (terminal, draft) = (&context.terminal, submission.plan.draft().clone());
+    let run = service.submit(Submission { unattended: args.yes, ..submission })?;
     if let Some(approves) = decision {
-        service.decide(&run.id, approves, if args.drive.yes { "--yes" } else { "prompt" })?;
+        service.decide(&run.id, approves, if args.yes { "--yes" } else { "prompt" })?;
     }
     if decision != Some(true) {
         return Ok(finish(context, &service.report(&run)?, None));
@@ -73,7 +84,7 @@ async fn start(context: &Context, service: &Service, args: &RunArgs) -> Result<E
     if !terminal.json {
         terminal.note("\n");
     }
-    drive(context, service, &run, &draft, &args.drive, WhenBusy::Follow).await
+    drive(context, service, &run, &draft, args, WhenBusy::Follow).await
 }
 
 pub async fn resume(context: &Context, args: &ResumeArgs) -> Result<Exit, Error> {

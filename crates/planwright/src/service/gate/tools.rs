@@ -25,7 +25,13 @@ impl Gate {
         let (argv, started) = (process::shell(&shell.exec), Instant::now());
         let mut command = process::command(&argv[0], &self.service.settings.overrides().of(BUILTIN).pass_env);
         let over = stop.run_until_cancelled(tokio::time::sleep(shell.timeout()));
-        match process::capture(command.args(&argv[1..]).current_dir(cwd), STREAM_BYTES, over).await {
+        match process::capture(
+            command.args(&argv[1..]).current_dir(cwd).stdin(std::process::Stdio::null()),
+            STREAM_BYTES,
+            over,
+        )
+        .await
+        {
             Ok((status, streams)) => {
                 let streams = streams.map(|stream| (self.service.secrets.hide(&stream.text()), stream.is_cut));
                 shell.reply(status.map(|status| status.code()), started.elapsed(), streams)

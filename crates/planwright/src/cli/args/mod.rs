@@ -1,9 +1,13 @@
 //! The flags, and the help that is made from them.
 
+mod code;
+
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
+
+pub use code::{CodeCommand, FeatureArgs};
 
 /// Turns a request in plain words into a checked plan over your own tools, and runs it once you approve.
 #[derive(Parser)]
@@ -101,6 +105,9 @@ Examples:
   planwright answer r-4k2m9x7b send done --output '{\"id\": 7}'
   planwright answer r-4k2m9x7b 'upload[3]' retry")]
     Answer(AnswerArgs),
+    /// Split a feature into tasks, and have coding agents build them
+    #[command(subcommand)]
+    Code(CodeCommand),
     /// Serve the page, the HTTP API and MCP on one port
     #[command(
         after_help = "The tokens are PLANWRIGHT_TOKEN (an agent's) and PLANWRIGHT_APPROVER_TOKEN (a person's), or are made."
@@ -167,6 +174,11 @@ fn at_least_one(text: &str) -> Result<NonZeroUsize, &'static str> {
     text.parse().map_err(|_| "expected a whole number of 1 or more")
 }
 
+fn length_of_time(text: &str) -> Result<std::time::Duration, &'static str> {
+    let value = text.parse::<f64>().map_or_else(|_| text.into(), serde_json::Value::from);
+    planwright_core::plan::duration::read(&value).ok_or("expected a time such as 90s, 30m, 12h or 7d")
+}
+
 fn name_and_value(text: &str) -> Result<(String, String), &'static str> {
     text.split_once('=').map(|(name, value)| (name.to_owned(), value.to_owned())).ok_or("expected NAME=VALUE")
 }
@@ -184,6 +196,8 @@ pub enum Format {
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 pub enum Dialect {
     Native,
+    /// Faction OS's tasks for coding agents
+    Coding,
     /// helmdeck.plan
     Pack,
 }
@@ -389,6 +403,9 @@ pub struct InitArgs {
     /// Instead, register Planwright as an MCP server of this client
     #[arg(long, conflicts_with = "force")]
     pub client: Option<Client>,
+    /// Instead, register `code hook` with Claude Code, which plans long prompts
+    #[arg(long, conflicts_with = "force")]
+    pub hook: bool,
     /// Use every server that is found, or make every change, without asking
     #[arg(long, short)]
     pub yes: bool,

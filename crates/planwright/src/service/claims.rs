@@ -1,0 +1,183 @@
+//! Coding tasks that agents take for themselves. An agent's word never completes one: the check does.
+
+use std::time::Duration;
+
+use planwright_core::output::Output;
+use planwright_core::run::{CallId, Event, Hold, Millis, Settlement};
+use planwright_runtime::call::CallError;
+use planwright_runtime::sources::coding::{self, Desk, Workshop};
+use planwright_runtime::store::{RunSummary, Subject, Task};
+use planwright_runtime::{files, runner, system};
+use serde::Serialize;
+use serde_json::Value;
+
+use super::{Service, time};
+use crate::error::{Error, Kind};
+
+const USUAL_LEASE: Duration = Duration::from_mins(30);
+
+#[derive(Serialize)]
+pub struct TaskView {
+    pub run: String,
+    pub task: String,
+    pub title: String,
+    pub prompt: String,
+    #[serde(flatten)]
+    pub lease: Option<Lease>,
+}
+
+#[derive(Serialize)]
+pub struct Lease {
+    pub claim: String,
+    pub worktree: String,
+    pub expires_at: String,
+}
+
+pub struct HandIn<'a> {
+    pub claim: &'a str,
+    pub report: &'a str,
+    /// The agent has verified the task's visual instructions in a browser.
+    pub has_seen: bool,
+}
+
+fn view(task: &Task) -> TaskView {
+    let text = |name: &str| task.args[name].as_str().unwrap_or_default().to_owned();
+    TaskView {
+        run: task.run_id.clone(),
+        task: task.step.clone(),
+        title: text("title"),
+        prompt: text("prompt"),
+        lease: None,
+    }
+}
+
+fn lease_end(lease: Option<Duration>) -> Millis {
+    system::now() + lease.unwrap_or(USUAL_LEASE).as_millis() as Millis
+}
+
+fn broken(cause: String) -> Error {
+    Error::new(Kind::SourceFailed, cause)
+}
+
+fn desk<'a>(workshop: &'a Workshop, task: &Task) -> Result<Desk<'a>, String> {
+    Desk::open(
+        workshop,
+        &files::safe_name(&task.step),
+        serde_json::from_value(task.args.clone()).map_err(|error| error.to_string())?,
+    )
+}
+
+impl Service {
+    fn free_task(&self, run: Option<&str>, step: Option<&str>) -> Result<Option<Task>, Error> {
+        let run = run.map(|id| self.find_run(id)).transpose()?.map(|run| run.key);
+        Ok(self.existing_store()?.map(|store| store.next_task(coding::TASK, run, step)).transpose()?.flatten())
+    }
+
+    pub fn next_task(&self, run: Option<&str>) -> Result<Option<TaskView>, Error> {
+        Ok(self.free_task(run, None)?.as_ref().map(view))
+    }
+
+    /// Its setup and checks are commands, so they run only while they are the ones that were approved.
+    async fn workshop(&self, task: &Task) -> Result<Workshop, Error> {
+        let (store, run) = (self.store()?, self.store()?.summary(task.run)?);
+        let own = self.for_run(&run)?;
+        let now = own
+            .catalog(planwright_runtime::sources::Freshness::Cached)
+            .await?
+            .get(coding::TASK)
+            .map(|tool| tool.binding.clone());
+        if !matches!(store.plan_consent(run.key)?.subject, Subject::Plan { basis, .. } if basis.tool(coding::TASK).map(|tool| tool.binding) == now)
+        {
+            return Err(Error::new(
+                Kind::Changed,
+                format!("the commands that were approved have changed; `planwright resume {}` shows how", run.id),
+            ));
+        }
+        Workshop::open(own.project(), &own.code_settings().completed(own.project()), &run.id).await.map_err(broken)
+    }
+
+    pub async fn claim_task(
+        &self,
+        run: Option<&str>,
+        step: Option<&str>,
+        holder: &str,
+        lease: Option<Duration>,
+    ) -> Result<Option<TaskView>, Error> {
+        let Some(store) = self.existing_store()? else { return Ok(None) };
+        let claimed = store.transaction(|| {
+            Ok::<_, Error>(
+                self.free_task(run, step)?.map(|task| store.claim_task(task, holder, lease_end(lease))).transpose()?,
+            )
+        })?;
+        let Some(task) = claimed else { return Ok(None) };
+        let claim = task.claim.clone().unwrap_or_default();
+        let prepare = async {
+            let workshop = self.workshop(&task).await?;
+            let mut desk = desk(&workshop, &task).map_err(broken)?;
+            // Whoever merged it may have died before it could say so.
+            if desk.merged().await.map_err(broken)?.is_none() {
+                desk.begin(Some(&claim)).await.map_err(broken)?;
+            }
+            let lease = Lease {
+                claim: claim.clone(),
+                worktree: desk.place().display().to_string(),
+                expires_at: time(task.expires_at),
+            };
+            Ok(Some(TaskView { prompt: desk.prompt(None), lease: Some(lease), ..view(&task) }))
+        };
+        prepare.await.inspect_err(|_| drop(store.set_lease(&claim, None)))
+    }
+
+    fn held_task(&self, claim: &str) -> Result<Task, Error> {
+        let task = self.existing_store()?.map(|store| store.claimed_task(claim)).transpose()?.flatten();
+        task.ok_or_else(|| {
+            Error::new(
+                Kind::Conflict,
+                format!(
+                    "`{claim}` holds no task: it was done or released, or its lease ran out and another agent has it"
+                ),
+            )
+        })
+    }
+
+    /// Returns when the new lease runs out.
+    pub fn renew_claim(&self, claim: &str, lease: Option<Duration>) -> Result<String, Error> {
+        let (store, end) = (self.store()?, lease_end(lease));
+        store.transaction(|| Ok::<_, Error>(self.held_task(claim).map(|_| store.set_lease(claim, Some(end)))??))?;
+        Ok(time(end))
+    }
+
+    pub fn release_claim(&self, claim: &str) -> Result<(), Error> {
+        self.held_task(claim)?;
+        Ok(self.store()?.set_lease(claim, None)?)
+    }
+
+    /// Checks and merges the work. The run must then be driven, so that the task's dependants become ready.
+    pub async fn hand_in(&self, HandIn { claim, report, has_seen }: HandIn<'_>) -> Result<(RunSummary, Value), Error> {
+        self.renew_claim(claim, None)?;
+        let (store, task) = (self.store()?, self.held_task(claim)?);
+        let workshop = self.workshop(&task).await?;
+        let judged = desk(&workshop, &task).map_err(broken)?.hand_in(claim, &self.secrets.hide(report), has_seen).await;
+        let mut said = match &judged {
+            Ok(result) => serde_json::json!({"status": "succeeded", "summary": result["summary"]}),
+            Err(CallError::Held(Hold::Question(question))) => {
+                serde_json::json!({"status": "waiting", "summary": format!("A person is asked: {question}")})
+            }
+            Err(error) => return Err(Error::new(Kind::NotDone, error.clone().into_message())),
+        };
+        runner::record::<Error>(store, task.run, |_| {
+            let settlement = match judged {
+                Ok(result) => {
+                    let summary = result["summary"].as_str().map(str::to_owned);
+                    Settlement::Done {
+                        output: store.put_output(task.run, Output::with_text(result, summary), &self.secrets)?,
+                    }
+                }
+                Err(question) => Settlement::Ask { question: question.into_message() },
+            };
+            Ok(vec![Event::Settled { call: CallId { step: task.step.clone(), element: 0 }, settlement }])
+        })?;
+        (said["run"], said["task"]) = (task.run_id.into(), task.step.into());
+        Ok((store.summary(task.run)?, said))
+    }
+}

@@ -1,0 +1,126 @@
+//! A project's conventions: those mined from transcripts, and those in its notes for agents.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+use planwright_core::basis::sha256;
+use planwright_dialects::coding::conventions::{self, Finding};
+use planwright_runtime::files;
+use planwright_runtime::store::Convention;
+
+use super::Service;
+use crate::error::{Error, Kind};
+
+const INSTRUCTIONS: [&str; 3] = ["AGENTS.md", "CLAUDE.md", ".claude/CLAUDE.md"];
+
+fn modified(path: &Path) -> u64 {
+    let since = path
+        .metadata()
+        .and_then(|about| about.modified())
+        .ok()
+        .and_then(|time| time.duration_since(std::time::UNIX_EPOCH).ok());
+    since.map_or(0, |since| since.as_millis() as u64)
+}
+
+impl Service {
+    fn conventions_in(&self, findings: Vec<Finding>, path: &Path) -> Vec<Convention> {
+        let (shown, changed_at) =
+            (path.strip_prefix(self.project()).unwrap_or(path).display().to_string(), modified(path));
+        let convention = |Finding { text, line, said_at }| {
+            let text = self.without_keys(&text);
+            let words =
+                text.trim_end_matches(['.', '!']).to_lowercase().split_whitespace().collect::<Vec<_>>().join(" ");
+            Convention {
+                id: sha256(words.as_bytes())[..8].to_owned(),
+                text,
+                source: format!("{shown}:{line}"),
+                said_at: said_at.unwrap_or(changed_at),
+            }
+        };
+        findings.into_iter().map(convention).collect()
+    }
+
+    /// Those from transcripts, newest first, and those from the project's notes, which are read afresh each time.
+    fn all_conventions(&self) -> Result<[Vec<Convention>; 2], Error> {
+        let stored = self.existing_store()?.map(|store| store.conventions()).transpose()?.unwrap_or_default();
+        let mut seen: HashSet<String> =
+            stored.iter().filter(|(_, is_forgotten)| *is_forgotten).map(|(one, _)| one.id.clone()).collect();
+        let mut written = Vec::new();
+        // A link could lead to any file on the machine.
+        let own = INSTRUCTIONS.iter().filter_map(|name| self.project().join(name).canonicalize().ok());
+        for path in
+            own.filter(|path| path.starts_with(self.project()) && path.extension().is_some_and(|ending| ending == "md"))
+        {
+            match files::read_text(&path) {
+                Ok(text) => written.extend(self.conventions_in(conventions::in_instructions(&text), &path)),
+                Err(cause) => self.warn_once(cause),
+            }
+        }
+        written.retain(|one| seen.insert(one.id.clone()));
+        Ok([stored.into_iter().map(|(one, _)| one).filter(|one| seen.insert(one.id.clone())).collect(), written])
+    }
+
+    /// Neither kind crowds out the other.
+    pub fn recent_conventions(&self, limit: usize) -> Result<Vec<Convention>, Error> {
+        let [mut mined, written] = self.all_conventions()?;
+        mined.truncate((limit / 2).max(limit.saturating_sub(written.len())));
+        Ok(mined.into_iter().chain(written).take(limit).collect())
+    }
+
+    /// Reads the named transcripts, or those in the named folders. Returns how many there were, and what they hold.
+    pub fn mine(&self, paths: &[PathBuf]) -> Result<(usize, Vec<Convention>), Error> {
+        let (mut transcripts, mut found) = (0, Vec::new());
+        for named in paths.iter().map(|path| self.project().join(path)) {
+            let is_folder = named.is_dir();
+            for path in if is_folder { files::under(&named, &["jsonl", "json", "md"]) } else { vec![named] } {
+                let text = match files::read_text(&path) {
+                    Err(cause) if is_folder => {
+                        self.front.warn(&cause);
+                        continue;
+                    }
+                    read => read.map_err(Error::bad_input)?,
+                };
+                let name = path.file_name().unwrap_or_default();
+                let is_notes = INSTRUCTIONS.iter().any(|notes| name.eq_ignore_ascii_case(notes));
+                if is_notes {
+                    transcripts += 1;
+                    found.extend(self.conventions_in(conventions::in_instructions(&text), &path));
+                } else if !is_folder || !name.to_string_lossy().ends_with(".md") || text.contains("# aider chat") {
+                    let mined = conventions::in_transcript(&text);
+                    if mined.unreadable_lines > 0 && mined.messages > 0 {
+                        self.front.warn(&format!(
+                            "{}: lines that are not JSON were passed over: {}",
+                            path.display(),
+                            mined.unreadable_lines
+                        ));
+                    }
+                    transcripts += usize::from(mined.messages > 0);
+                    found.extend(self.conventions_in(mined.findings, &path));
+                }
+            }
+        }
+        if transcripts == 0 {
+            return Err(Error::bad_input(
+                "no message of a user was found; expected transcripts of Claude Code, Codex, Gemini CLI or aider",
+            ));
+        }
+        let store = self.store()?;
+        store.transaction(|| found.iter().try_for_each(|one| store.put_convention(one)))?;
+        let ids: HashSet<&String> = found.iter().map(|one| &one.id).collect();
+        Ok((transcripts, self.all_conventions()?.concat().into_iter().filter(|one| ids.contains(&one.id)).collect()))
+    }
+
+    /// With no ids, forgets all.
+    pub fn forget_conventions(&self, ids: &[String]) -> Result<usize, Error> {
+        let known: Vec<String> = self.all_conventions()?.concat().into_iter().map(|one| one.id).collect();
+        if let Some(unknown) = ids.iter().find(|id| !known.contains(id)) {
+            return Err(Error::new(
+                Kind::NotFound,
+                format!("there is no convention `{unknown}`; `planwright code conventions` lists them"),
+            ));
+        }
+        let (store, chosen) = (self.store()?, if ids.is_empty() { &known } else { ids });
+        store.transaction(|| chosen.iter().try_for_each(|id| store.forget_convention(id)))?;
+        Ok(chosen.len())
+    }
+}

@@ -1,0 +1,1 @@
+//! The second driver of the run machine.
