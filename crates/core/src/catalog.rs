@@ -11,6 +11,8 @@ use crate::tool::Tool;
 #[derive(Clone, Debug, Default)]
 pub struct Catalog {
     tools: IndexMap<String, Arc<Tool>>,
+    /// Tools that a plan may name, but that no list shows and no planner picks.
+    unlisted: BTreeMap<String, Arc<Tool>>,
     /// Tools whose schemas cannot be used, with the reason.
     set_aside: BTreeMap<String, String>,
 }
@@ -36,7 +38,11 @@ impl Catalog {
     }
 
     pub fn get(&self, name: &str) -> Option<&Arc<Tool>> {
-        self.tools.get(name)
+        self.tools.get(name).or_else(|| self.unlisted.get(name))
+    }
+
+    pub fn add_unlisted(&mut self, tool: Tool) {
+        self.unlisted.insert(tool.name.clone(), Arc::new(tool));
     }
 
     pub fn why_set_aside(&self, name: &str) -> Option<&str> {

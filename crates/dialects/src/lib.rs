@@ -5,6 +5,7 @@
 
 pub mod coding;
 pub mod pack;
+pub mod roster;
 pub mod todo;
 
 fn pattern(text: &str) -> regex::Regex {

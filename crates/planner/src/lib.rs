@@ -15,6 +15,7 @@ pub mod meaning;
 pub mod memory;
 pub mod model;
 mod request;
+pub mod route;
 pub mod weights;
 
 use std::cell::RefCell;
@@ -43,6 +44,7 @@ pub struct Planner {
     index: Index,
     meanings: Meanings,
     weights: Arc<Weights>,
+    examples: std::sync::OnceLock<route::Examples>,
 }
 
 /// What a request is planned with, apart from the catalog.
@@ -113,7 +115,7 @@ impl Planner {
     /// Indexes the catalog. `progress` hears of the texts that have to be embedded because no cache has them.
     pub fn new(catalog: Arc<Catalog>, policy: &Policy, meanings: Meanings, progress: &dyn Fn(usize, usize)) -> Self {
         let index = Index::new(catalog.tools().filter(|tool| !policy.forbids(&tool.name)), &meanings, progress);
-        Self { catalog, index, meanings, weights: Weights::shipped() }
+        Self { catalog, index, meanings, weights: Weights::shipped(), examples: Default::default() }
     }
 
     pub fn catalog(&self) -> &Arc<Catalog> {

@@ -61,6 +61,7 @@ pub fn conditions(step: &Step) -> Vec<String> {
         step.when.as_ref().map(|_| format!("when {}", joined(step.conditions(), " and "))),
         (!needs.is_empty()).then(|| format!("needs {needs}")),
         (!after.is_empty()).then(|| format!("after {after}")),
+        step.confirm.as_ref().map(|reason| format!("asks first: {reason}")),
         step.optional.then(|| "optional".to_owned()),
         (step.retries > 0).then(|| format!("retries {}", step.retries)),
         step.timeout.map(|timeout| format!("timeout {}", duration::format(timeout))),

@@ -39,6 +39,10 @@ pub struct Settings {
     pub mcp: McpSettings,
     pub gate: GateSettings,
     pub code: coding::Settings,
+    pub roster: RosterSettings,
+    /// After this long, a request for consent counts as refused.
+    #[serde(deserialize_with = "optional_duration")]
+    pub consent_timeout: Option<Duration>,
     pub idempotent: Vec<String>,
     pub sources: IndexMap<String, SourceOptions>,
     pub effects: IndexMap<String, Effect>,
@@ -79,6 +83,7 @@ impl ModelSettings {
             most_tools: None,
             hints: None,
             unchecked: false,
+            allows_cycles: false,
         }
     }
 }
@@ -123,6 +128,48 @@ pub struct GateSettings {
     #[serde(deserialize_with = "optional_duration")]
     pub expiry: Option<Duration>,
     pub share_plans: bool,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct RosterSettings {
+    /// The skills among the sources are the whole roster.
+    pub replace: bool,
+    #[serde(deserialize_with = "optional_duration")]
+    pub consent_timeout: Option<Duration>,
+    /// By skill.
+    pub bind: IndexMap<String, OneOrMore<Binding>>,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(
+    untagged,
+    expecting = "expected a tool's name or pattern, or a table with `tool` and `args`, or a list of these"
+)]
+pub enum OneOrMore<T> {
+    More(Vec<T>),
+    One(T),
+}
+
+impl<T> OneOrMore<T> {
+    pub fn as_slice(&self) -> &[T] {
+        match self {
+            Self::More(all) => all,
+            Self::One(one) => std::slice::from_ref(one),
+        }
+    }
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(untagged, deny_unknown_fields)]
+pub enum Binding {
+    Pattern(String),
+    /// The planner fills only the other arguments.
+    WithArgs {
+        tool: String,
+        #[serde(default)]
+        args: serde_json::Map<String, serde_json::Value>,
+    },
 }
 
 pub struct SettingsFile {

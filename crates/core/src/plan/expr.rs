@@ -75,6 +75,18 @@ impl Expr {
         }
     }
 
+    /// Calls `change` on each value inside this one, and then on this one.
+    pub fn transform(&mut self, change: &mut impl FnMut(&mut Self)) {
+        match self {
+            Self::List(inner) | Self::Text(inner) => inner.iter_mut().for_each(|value| value.transform(change)),
+            Self::Object(fields) => fields.values_mut().for_each(|value| value.transform(change)),
+            Self::Test(left, _, right) => [left, right].into_iter().for_each(|value| value.transform(change)),
+            Self::From(reference) => reference.default.iter_mut().for_each(|value| value.transform(change)),
+            Self::Literal(_) | Self::Item(_) | Self::Ask(_) | Self::Input(_) => {}
+        }
+        change(self);
+    }
+
     pub fn any(&self, test: &impl Fn(&Self) -> bool) -> bool {
         let mut found = false;
         self.visit("", &mut |_, inner| found |= test(inner));

@@ -113,6 +113,9 @@ pub struct Step {
     /// Among the calls that wait for a free place, the highest goes first.
     #[serde(skip_serializing_if = "is_default")]
     pub priority: i64,
+    /// Why a person must agree to the step's real values when it is reached, whoever has approved the plan.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub confirm: Option<String>,
 }
 
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {
@@ -142,6 +145,24 @@ impl Step {
         let fields =
             [("/when", self.when.as_ref()), ("/for_each", self.for_each.as_ref()), ("/args", Some(&self.args))];
         fields.into_iter().filter_map(|(path, value)| Some((path, value?)))
+    }
+
+    pub fn transform(&mut self, change: &mut impl FnMut(&mut Expr)) {
+        self.when
+            .iter_mut()
+            .chain(&mut self.for_each)
+            .chain([&mut self.args])
+            .for_each(|value| value.transform(change));
+    }
+
+    /// Changes the step's id, and those of the steps of its own run that it names.
+    pub fn rename(&mut self, new: &impl Fn(&str) -> Option<String>) {
+        let rename = |id: &mut String| new(id).into_iter().for_each(|new| *id = new);
+        self.needs.iter_mut().chain(&mut self.after).chain([&mut self.id]).for_each(rename);
+        self.transform(&mut |value| match value {
+            Expr::From(reference) if reference.run.is_none() => rename(&mut reference.step),
+            _ => {}
+        });
     }
 
     pub fn conditions(&self) -> &[Expr] {

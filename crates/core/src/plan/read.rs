@@ -12,8 +12,10 @@ use crate::schema::Types;
 use crate::text::{clip, suggest};
 
 pub(crate) const PLAN_FIELDS: [&str; 8] = ["$schema", "format", "id", "request", "planner", "inputs", "steps", "gaps"];
-pub(crate) const STEP_FIELDS: [&str; 12] =
-    ["id", "title", "tool", "args", "needs", "after", "when", "for_each", "optional", "retries", "timeout", "priority"];
+pub(crate) const STEP_FIELDS: [&str; 13] = [
+    "id", "title", "tool", "args", "needs", "after", "when", "for_each", "optional", "retries", "timeout", "priority",
+    "confirm",
+];
 
 /// Steps keep their positions, and one whose id or tool could not be read has an empty one.
 pub fn read(value: &Value) -> (Draft, Diagnostics) {
@@ -76,6 +78,7 @@ fn read_step(value: &Value, path: String, faults: &mut Diagnostics) -> Option<St
         optional: step.read("optional", "true or false", Value::as_bool).unwrap_or_default(),
         retries: step.read("retries", &format!("a count from 0 to {}", limits::RETRIES), retries).unwrap_or_default(),
         timeout: step.read("timeout", r#"a time such as "30s" or "5m", or a number of seconds"#, duration::read),
+        confirm: step.read("confirm", "the reason to give the person", |value| value.as_str().map(str::to_owned)),
         priority: step.read("priority", "a whole number", Value::as_i64).unwrap_or_default(),
     })
 }

@@ -71,9 +71,11 @@ impl Run {
                 .iter()
                 .filter(|(name, queue)| limits.get(*name).is_none_or(|most| queue.running < *most));
             let next = with_room.filter_map(|(_, queue)| queue.waiting.first()).min();
-// A more urgent step that is about to be ready must not lose its place.
-let is_in_turn = |(Reverse(priority), _): &&(Reverse<i64>, Slot)| self.views.resolving.last().is_none_or(|(most, _)| most <= priority);
-let Some(&(_, slot)) = next.filter(is_in_turn) else { break };
+            // A more urgent step that is about to be ready must not lose its place.
+            let is_in_turn = |(Reverse(priority), _): &&(Reverse<i64>, Slot)| {
+                self.views.resolving.last().is_none_or(|(most, _)| most <= priority)
+            };
+            let Some(&(_, slot)) = next.filter(is_in_turn) else { break };
             let (id, timeout_ms, now) = (self.call_id(slot), self.state.specs[slot.0].timeout_ms, self.now);
             let call = self.call_mut(slot);
             let effect = match (&call.state, &call.handle) {

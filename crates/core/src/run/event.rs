@@ -37,6 +37,10 @@ pub enum Event {
         step: String,
         granted: bool,
     },
+    /// No one has decided in time, which counts as a refusal.
+    ConsentExpired {
+        step: String,
+    },
     HandleStored {
         call: CallId,
         attempt: u32,

@@ -46,8 +46,8 @@ pub(super) struct Views {
     pub unblocked: BTreeSet<usize>,
     /// Those of them whose needs succeeded, waiting for a driver.
     pub ready: BTreeSet<usize>,
-/// The steps whose values are being worked out, each with its priority.
-pub resolving: BTreeSet<(i64, usize)>,
+    /// The steps whose values are being worked out, each with its priority.
+    pub resolving: BTreeSet<(i64, usize)>,
     pub queues: BTreeMap<String, Queue>,
     pub timers: BTreeSet<(Millis, Slot)>,
     pub running: usize,
@@ -181,7 +181,10 @@ impl Run {
             (Event::Tick, _) => self.end_back_offs(),
             (Event::Resolved { step, resolution }, _) => self.resolved(step, resolution)?,
             (Event::Answered { step }, _) => self.answered(step)?,
-            (Event::ConsentDecided { step, granted }, _) => self.consent_decided(step, *granted)?,
+            (Event::ConsentDecided { step, granted }, _) => {
+                self.consent_decided(step, (!granted).then_some("consent was refused"))?
+            }
+            (Event::ConsentExpired { step }, _) => self.consent_decided(step, Some("no one gave consent in time"))?,
             (Event::HandleStored { call, attempt, handle }, _) => self.handle_stored(call, *attempt, handle)?,
             (Event::CallEnded { call, attempt, outcome }, _) => self.call_ended(call, *attempt, outcome)?,
             (Event::Settled { call, settlement }, _) => self.settled(call, settlement)?,

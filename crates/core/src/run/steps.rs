@@ -42,10 +42,14 @@ impl Run {
             adding,
         );
         if *state == StepState::Resolving {
-let entry = (self.state.specs[at].priority, at);
-if adding { views.resolving.insert(entry) } else { views.resolving.remove(&entry) };
-}
-if !adding {
+            let entry = (self.state.specs[at].priority, at);
+            if adding {
+                views.resolving.insert(entry)
+            } else {
+                views.resolving.remove(&entry)
+            };
+        }
+        if !adding {
             views.unblocked.remove(&at);
             views.ready.remove(&at);
         } else if *state == StepState::Pending && views.links[at].blockers == 0 {
@@ -119,14 +123,13 @@ if !adding {
         Ok(())
     }
 
-    pub(super) fn consent_decided(&mut self, step: &str, granted: bool) -> Result<(), Refusal> {
+    pub(super) fn consent_decided(&mut self, step: &str, refusal: Option<&str>) -> Result<(), Refusal> {
         let at = self.find_step(step)?;
-        match self.state.progress[at].state {
-            StepState::NeedsConsent { elements } if granted => self.begin_calls(at, elements),
-            StepState::NeedsConsent { .. } => self.set_step(
-                at,
-                StepState::Failed { error: "consent was refused, so the tool was not called".to_owned() },
-            ),
+        match (&self.state.progress[at].state, refusal) {
+            (StepState::NeedsConsent { elements }, None) => self.begin_calls(at, *elements),
+            (StepState::NeedsConsent { .. }, Some(cause)) => {
+                self.set_step(at, StepState::Failed { error: format!("{cause}, so the tool was not called") })
+            }
             _ => return Err(self.unexpected(at, "consent")),
         }
         Ok(())

@@ -53,6 +53,8 @@ pub struct Options {
     pub hints: Option<String>,
     /// The model's first plan is returned even if the checker would refuse it, for a caller that deals with that itself.
     pub unchecked: bool,
+    /// A cycle among `needs` is no fault, for a caller that collapses it.
+    pub allows_cycles: bool,
 }
 
 impl Options {
@@ -108,7 +110,9 @@ impl Job<'_> {
             return Err(Failure::NoMatch(draft.gaps));
         }
         let flags = self.review(&mut draft);
-        self.keep_order(&mut draft);
+        if !self.options.allows_cycles {
+            self.keep_order(&mut draft);
+        }
         let Some(situation) = self.situation else {
             self.note("usage", self.meter.usage());
             self.record.details.extend((!flags.is_empty()).then(|| ("unsupported".to_owned(), flags.into())));
@@ -258,6 +262,11 @@ impl Job<'_> {
         let (mut own, mut faults) = plan::read(written);
         if written["steps"] == json!([]) || self.options.unchecked {
             return Ok(own);
+        }
+        if self.options.allows_cycles {
+            let mut unordered = own.clone();
+            unordered.steps.iter_mut().for_each(|step| (step.needs, step.after) = Default::default());
+            return check_read(unordered, faults, self.planner.catalog(), self.policy).map(|_| own);
         }
         let whole =
             self.situation.map_or_else(|| own.clone(), |situation| situation.merge(own.clone(), true, &mut faults));

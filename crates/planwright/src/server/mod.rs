@@ -4,6 +4,7 @@ mod api;
 mod events;
 mod failure;
 mod guard;
+mod jarvis;
 mod layout;
 mod mcp;
 mod openapi;
@@ -90,6 +91,7 @@ fn router(keeper: Arc<Keeper>, guard: Guard, page: String) -> Router {
     documented
         .merge(openapi::routes(document))
         .merge(page::routes())
+        .merge(jarvis::routes())
         .merge(mcp::routes(&app, page))
         .with_state(app)
         .layer(middleware::from_fn_with_state(Arc::new(guard), guard::admit))

@@ -33,6 +33,8 @@ pub struct Submission {
     pub key: Option<SubmissionKey>,
     /// A dialect's own news of the run with this id, which come before the request for approval.
     pub herald: Option<Herald>,
+    /// Instead of the settings' time, for requests about single steps.
+    pub step_expiry: Option<std::time::Duration>,
 }
 
 impl Service {
@@ -114,6 +116,7 @@ impl Service {
             by_agent: false,
             key: None,
             herald: None,
+            step_expiry: None,
         })
     }
 
@@ -140,7 +143,7 @@ impl Service {
 
     pub fn submit(
         &self,
-        Submission { plan, inputs, teaches, unattended, by_agent, key, herald }: Submission,
+        Submission { plan, inputs, teaches, unattended, by_agent, key, herald, step_expiry }: Submission,
     ) -> Result<RunSummary, Error> {
         self.refuse_secrets(&json!([&plan, &inputs]).to_string(), "the plan")?;
         let title = match (plan.draft().request.as_str(), plan.steps()) {
@@ -157,6 +160,8 @@ impl Service {
             model: self.options.model.clone(),
             max_tokens: self.options.max_tokens,
             by_agent,
+            plan_expiry_ms: self.settings.consent_timeout.map(|time| time.as_millis() as u64),
+            step_expiry_ms: step_expiry.or(self.settings.consent_timeout).map(|time| time.as_millis() as u64),
             code: self.options.code.clone(),
         };
         let (basis, limits) = (Basis::of(&plan, &self.settings.policy), self.limits(None));

@@ -65,6 +65,7 @@ impl Service {
 
     /// Approves or rejects one request for consent, or the one that a run waits for. A gate's request has no run.
     pub fn decide(&self, id: &str, approves: bool, by: &str) -> Result<Option<RunSummary>, Error> {
+        self.refuse_overdue()?;
         let decision = if approves { Decision::Approved } else { Decision::Rejected };
         let named = self.existing_store()?.map(|store| store.consent(id)).transpose()?.flatten();
         let run = match named.as_ref().map(|consent| consent.run) {
@@ -83,7 +84,13 @@ impl Service {
                     return Err(conflict(format!(
                         "the request `{}` is closed: it was {}; `planwright show {}` tells what the run waits for",
                         consent.id,
-                        consent.decision,
+                        if consent.expires_at.is_some_and(|end| end <= planwright_runtime::system::now())
+                            && consent.decision == Decision::Rejected
+                        {
+                            "refused or has expired".to_owned()
+                        } else {
+                            consent.decision.to_string()
+                        },
                         store.summary(run)?.id
                     )));
                 }
@@ -104,6 +111,21 @@ impl Service {
                 .unwrap_or_else(|error| self.front.warn(&format!("the plan was not remembered: {error}")));
         }
         Ok(Some(self.store()?.summary(run)?))
+    }
+
+    /// Records the refusal that each expired request stands for.
+    pub fn refuse_overdue(&self) -> Result<(), Error> {
+        for run in self
+            .reader()?
+            .map(|store| store.overdue_consents())
+            .transpose()?
+            .into_iter()
+            .flatten()
+            .filter_map(|consent| consent.run)
+        {
+            runner::record::<Error>(self.store()?, run, |_| Ok(Vec::new()))?;
+        }
+        Ok(())
     }
 
     fn decide_call(&self, id: &str, decision: Decision, by: &str) -> Result<(), Error> {

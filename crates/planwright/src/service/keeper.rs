@@ -137,6 +137,17 @@ impl Keeper {
         let mut seen = *self.latest.borrow();
         while !self.interrupt.is_requested() {
             tokio::time::sleep(LOOK_EVERY).await;
+            if self
+                .service
+                .reader()
+                .ok()
+                .flatten()
+                .is_some_and(|store| store.overdue_consents().is_ok_and(|all| !all.is_empty()))
+            {
+                let service = self.service.clone();
+                // If this fails, the next look tries again.
+                let _ = tokio::task::spawn_blocking(move || service.refuse_overdue()).await;
+            }
             let latest = self.service.latest_news();
             if latest <= seen {
                 continue;
@@ -151,7 +162,7 @@ impl Keeper {
     /// Acts on what a person has decided elsewhere. A run that was approved at its own prompt stays with that command.
     fn follow(self: &Arc<Self>, news: News) {
         let is_decided = match &news.item {
-            Item::PermissionDecided { by, .. } => by == super::COMMAND_LINE,
+            Item::PermissionDecided { by, .. } => by == super::COMMAND_LINE || by == "expiry",
             item => matches!(item, Item::StepAnswered { .. }),
         };
         if let Some(run) = news.run.filter(|_| is_decided).and_then(|id| self.service.find_run(&id).ok()) {

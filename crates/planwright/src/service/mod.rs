@@ -1,21 +1,23 @@
 //! The one service behind every front end, and the only code that joins planning to running. It never prints.
 
+mod binding;
 mod brief;
 mod checking;
 mod claims;
 mod coding;
 mod conventions;
 mod deciding;
-mod dialects;
 mod editing;
 mod gate;
 mod health;
 mod keeper;
 mod learning;
 mod modelling;
+mod packs;
 mod planning;
 mod report;
 mod revising;
+mod roster;
 mod running;
 
 use std::collections::HashSet;
@@ -32,6 +34,7 @@ use planwright_runtime::system::locked;
 use planwright_runtime::{files, process};
 use tokio::sync::OnceCell;
 
+pub use binding::Staffing;
 pub use brief::{Excerpt, InboxItem, Part, RunBrief, StepBrief};
 
 pub use checking::Submission;
@@ -44,6 +47,7 @@ pub use health::{Finding, Health};
 pub use keeper::Keeper;
 pub use planning::{Planning, Proposal};
 pub use report::{Outcome, Page, Request, RunLine, RunReport, StepReport, run_statuses, time};
+pub use roster::Turn;
 pub use running::{Driven, Driving};
 
 use crate::error::{Error, Kind};

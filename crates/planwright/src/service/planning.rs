@@ -1,5 +1,6 @@
 //! From a request to a checked plan.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use planwright_core::catalog::Catalog;
@@ -36,16 +37,18 @@ impl Proposal {
     }
 }
 
+type Catalogs = HashMap<String, Arc<Catalog>>;
+
 /// What is slow to make and is kept between requests.
 #[derive(Default)]
 pub(super) struct Warm {
     /// The embeddings, and why there are none if there are none.
     meanings: OnceCell<(Meanings, Option<String>)>,
-    planner: Mutex<Option<Arc<Planner>>>,
-    /// For the last catalog that was not the sources'.
-    other_planner: Mutex<Option<Arc<Planner>>>,
-    /// The pack dialect's catalog, with the sources' catalog that it was made from.
-    pub packs: Mutex<Option<(Arc<Catalog>, Arc<Catalog>)>>,
+    planner: Mutex<Vec<Arc<Planner>>>,
+    /// For the latest catalogs that were not the sources'.
+    other_planners: Mutex<Vec<Arc<Planner>>>,
+    /// The sources' catalog, and by their purposes those that were made from it.
+    derived: Mutex<(Arc<Catalog>, Catalogs)>,
     /// With the version of the store's memory that it was read from, if it was.
     pub memory: Mutex<Option<(Option<MemoryVersion>, Arc<Memory>)>>,
 }
@@ -76,7 +79,7 @@ impl Ready {
     }
 }
 
-fn admit(request: &str) -> Result<(), Error> {
+pub(super) fn admit(request: &str) -> Result<(), Error> {
     match request.trim().chars().count() {
         0 => Err(Error::bad_input("the request is empty; say in plain words what should be done")),
         length if length > REQUEST_CHARS => Err(Error::bad_input(format!(
@@ -113,7 +116,7 @@ impl Service {
     }
 
     /// Says, once, that planning goes by keywords alone, and gives the reason for the plan to carry.
-    fn keywords_only(&self) -> Option<String> {
+    pub(super) fn keywords_only(&self) -> Option<String> {
         let (meanings, absence) = self.planning.meanings.get()?;
         let fallback = format!("planning on keywords alone: {}", absence.as_deref().or(meanings.failure())?);
         self.warn_once(fallback.clone());
@@ -133,7 +136,7 @@ impl Service {
     /// With `own`, a planner over that catalog instead of the sources'.
     pub(super) async fn ready(&self, own: Option<Arc<Catalog>>) -> Result<Ready, Error> {
         let (kept, catalog) = match own {
-            Some(own) => (&self.planning.other_planner, own),
+            Some(own) => (&self.planning.other_planners, own),
             None => (&self.planning.planner, self.catalog(Freshness::Cached).await?),
         };
         let (meanings, memory) = (self.meanings().await, self.memory().await);
@@ -147,8 +150,28 @@ impl Service {
         };
 
         let mut warm = kept.lock().await;
-        warm.take_if(|planner| !Arc::ptr_eq(planner.catalog(), &catalog));
-        Ok(Ready { planner: warm.get_or_insert_with(index).clone(), memory })
+        let planner =
+            warm.iter().find(|planner| Arc::ptr_eq(planner.catalog(), &catalog)).cloned().unwrap_or_else(index);
+        // A catalog that only its planner holds can never be asked for again.
+        warm.retain(|other| !Arc::ptr_eq(other, &planner) && Arc::strong_count(other.catalog()) > 1);
+        warm.push(planner.clone());
+        Ok(Ready { planner, memory })
+    }
+
+    /// A catalog that is made from the sources' once, so that its index is kept too.
+    pub(super) async fn derived_catalog(
+        &self,
+        purpose: &str,
+        make: impl FnOnce(&Catalog) -> Result<Catalog, Error>,
+    ) -> Result<Arc<Catalog>, Error> {
+        let (sources, mut kept) = (self.catalog(Freshness::Cached).await?, self.planning.derived.lock().await);
+        if !Arc::ptr_eq(&kept.0, &sources) {
+            *kept = (sources.clone(), HashMap::new());
+        }
+        if !kept.1.contains_key(purpose) {
+            kept.1.insert(purpose.to_owned(), Arc::new(make(&sources)?));
+        }
+        Ok(kept.1[purpose].clone())
     }
 
     /// A catalog from definitions that come with a request. Nothing can call its tools.

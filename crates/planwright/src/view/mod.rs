@@ -5,6 +5,7 @@ pub mod diagnostics;
 pub mod diagram;
 pub mod plan;
 
+pub mod roster;
 pub mod run;
 pub mod safe;
 

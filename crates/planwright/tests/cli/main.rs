@@ -25,6 +25,7 @@ mod planning;
 mod providers;
 mod registering;
 mod revisions;
+mod roster;
 mod running;
 mod serving;
 mod settings;

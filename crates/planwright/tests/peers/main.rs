@@ -8,6 +8,7 @@ mod support;
 mod clients;
 mod ollama;
 mod page;
+mod roster;
 mod servers;
 
 use std::path::{Path, PathBuf};

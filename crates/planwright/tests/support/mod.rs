@@ -4,6 +4,7 @@
 
 pub mod coding;
 pub mod http;
+pub mod jarvis;
 pub mod provider;
 pub mod rpc;
 pub mod served;

@@ -17,7 +17,7 @@ use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 
 use super::attempt::{Message, Report, Reporter, STOPPING_TIME, Work};
-use super::journal::Journal;
+use super::journal::{Journal, refuse_overdue};
 use super::values::Values;
 use super::{Observer, RunError};
 use crate::call::{CallError, CallResult, Occasion};
@@ -108,6 +108,13 @@ pub async fn drive(store: &Store, _lock: &RunLock, assignment: &Assignment<'_>) 
         driver.show_progress(&mut arrived);
         let due = driver.wakes.extract_if(..=now(), |_| true).count();
         events.extend((due > 0).then_some(Event::Tick));
+        let is_overdue =
+            || store.overdue_consents().map(|all| all.iter().any(|consent| consent.run == Some(assignment.run)));
+        if arrived.is_empty() && is_overdue()? {
+            store.transaction(|| {
+                refuse_overdue(store, assignment.run)?.iter().try_for_each(|event| store.post(assignment.run, event))
+            })?;
+        }
         if !events.is_empty() || !arrived.is_empty() || !store.inbox(assignment.run)?.is_empty() {
             store.transaction(|| driver.decide(store, events, arrived))?;
         }

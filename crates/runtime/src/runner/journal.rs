@@ -4,7 +4,7 @@ use planwright_core::run::{Change, Effect, Event, Phase, Run, RunStatus};
 
 use super::RunError;
 use crate::store::news::{Item, StepNews};
-use crate::store::{Result, RunKey, Store};
+use crate::store::{Decision, Result, RunKey, Store, Subject};
 use crate::system::now;
 
 pub(super) struct Journal {
@@ -12,6 +12,19 @@ pub(super) struct Journal {
     pub machine: Run,
     events: i64,
     saved_events: i64,
+}
+
+/// Closes the run's requests that have expired, and gives the refusals that they stand for.
+pub(super) fn refuse_overdue(store: &Store, run: RunKey) -> Result<Vec<Event>> {
+    let mut events = Vec::new();
+    for consent in store.overdue_consents()?.into_iter().filter(|consent| consent.run == Some(run)) {
+        store.decide_consent(&consent.id, Decision::Rejected, "expiry")?;
+        events.push(match consent.subject {
+            Subject::Step { step, .. } => Event::ConsentExpired { step },
+            _ => Event::Rejected,
+        });
+    }
+    Ok(events)
 }
 
 impl Journal {
@@ -23,6 +36,9 @@ impl Journal {
             journal.offer(store, &Event::Interrupted)?;
         }
         for event in store.take_inbox(run)? {
+            journal.offer(store, &event)?;
+        }
+        for event in refuse_overdue(store, run)? {
             journal.offer(store, &event)?;
         }
         Ok(journal)

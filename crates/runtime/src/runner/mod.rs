@@ -61,6 +61,7 @@ where
     } else {
         store.transaction(|| {
             let (mut rehearsal, now) = (store.machine(run)?, crate::system::now());
+            journal::refuse_overdue(store, run)?.iter().try_for_each(|event| store.post(run, event))?;
             store.inbox(run)?.iter().for_each(|earlier| drop(rehearsal.apply(now, earlier)));
             for event in decide(&rehearsal)? {
                 rehearsal.apply(now, &event).map_err(RunError::from)?;

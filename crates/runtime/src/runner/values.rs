@@ -150,7 +150,7 @@ impl<'a> Values<'a> {
                 .judge(&step.tool, args)
                 .max(respelt.filter(|verdict| *verdict > Verdict::Unruled).unwrap_or(Verdict::Allow))
         };
-        let verdict = resolved.calls().iter().map(judge).max();
+        let verdict = resolved.calls().iter().map(judge).chain(step.confirm.clone().map(Verdict::Confirm)).max();
         let must_confirm = matches!(verdict, Some(Verdict::Confirm(_)));
         let doubt = match verdict {
             Some(Verdict::Deny(reason)) => {

@@ -9,6 +9,7 @@ pub mod model;
 mod openapi;
 mod options;
 mod packs;
+pub mod refusal;
 mod skills;
 mod toolbox;
 mod variables;

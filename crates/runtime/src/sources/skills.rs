@@ -44,12 +44,29 @@ fn skill(text: &str, folder: &str) -> Result<Tool, SyntaxError> {
         return Err(at_top("expected front matter between two `---` lines"));
     }
     let front: Vec<&str> = lines.take_while(|line| !is_fence(line)).collect();
-    let fields = parse_yaml(&front.join("\n")).unwrap_or_else(|_| plain_fields(&front));
+    let mut fields =
+        parse_yaml(&front.join("\n")).ok().filter(Value::is_object).unwrap_or_else(|| plain_fields(&front));
+    if fields["metadata"].is_string() {
+        let after = front.iter().skip_while(|line| !line.starts_with("metadata:"));
+        let block = after.enumerate().take_while(|(at, line)| *at == 0 || line.starts_with(' ')).map(|(_, line)| *line);
+        fields["metadata"] =
+            parse_yaml(&block.collect::<Vec<_>>().join("\n")).map(|mut own| own["metadata"].take()).unwrap_or_default();
+    }
     let text_of = |key: &str| fields[key].as_str().map(str::trim).filter(|text| !text.is_empty());
     let description = text_of("description").ok_or_else(|| at_top("the front matter has no `description`"))?;
     let schema =
         json!({"type": "object", "properties": {"task": {"type": "string", "description": "What to do, in words."}}});
-    Ok(Tool::new(text_of("name").unwrap_or(folder), description, schema))
+    let mut tool = Tool::new(text_of("name").unwrap_or(folder), description, schema);
+    let examples = planwright_core::output::text_of(&fields["metadata"]["examples"]).into_owned();
+    let triggers = description.split_once("Triggers:").map_or("", |(_, triggers)| triggers);
+    let listed =
+        examples.split(['\n', ';']).filter(|_| !fields["metadata"]["examples"].is_null()).chain(triggers.split(','));
+    tool.phrases = listed
+        .map(|phrase| phrase.trim_matches([' ', '"', '.']).to_owned())
+        .filter(|phrase| !phrase.is_empty())
+        .collect();
+    tool.entry = fields;
+    Ok(tool)
 }
 
 /// Reads `key: anything` lines. Many skills have an unquoted colon in their description, which YAML refuses.

@@ -9,7 +9,7 @@ use planwright_core::catalog::Catalog;
 use planwright_core::tool::Tool;
 use serde_json::Value;
 
-use super::{Freshness, Location, Reach, Source, Surroundings, Wanted, builtin, detect, mcp, model};
+use super::{Freshness, Location, Reach, Source, Surroundings, Wanted, builtin, detect, mcp, model, refusal};
 use crate::call::Caller;
 use crate::secrets::Secrets;
 use crate::system::locked;
@@ -141,6 +141,8 @@ impl Toolbox {
                 .insert(source.name.clone(), warnings.iter().map(|text| self.secrets().hide(text)).collect());
             listed.routes.insert(source.name.clone(), Route { caller, timeout });
         }
+        catalog.add_unlisted(refusal::tool());
+        listed.routes.insert(refusal::TOOL.to_owned(), Route { caller: Ok(Arc::new(refusal::Refusal)), timeout: None });
         Listed { catalog: Arc::new(catalog), servers, ..listed }
     }
 

@@ -58,22 +58,32 @@ pub struct Consent {
     pub run: Option<RunKey>,
     pub decision: Decision,
     pub created_at: Millis,
+    pub expires_at: Option<Millis>,
     pub subject: Subject,
 }
 
-const CONSENT: &str = "SELECT id, run, decision, created_at, subject FROM consents";
+const CONSENT: &str = "SELECT id, run, decision, created_at, subject, expires_at FROM consents";
 
 fn consent(row: &Row<'_>) -> rusqlite::Result<Consent> {
     let run = row.get::<_, Option<i64>>(1)?.map(RunKey);
-    Ok(Consent { id: row.get(0)?, run, decision: json(row, 2)?, created_at: millis(row, 3)?, subject: json(row, 4)? })
+    Ok(Consent {
+        id: row.get(0)?,
+        run,
+        decision: json(row, 2)?,
+        created_at: millis(row, 3)?,
+        subject: json(row, 4)?,
+        expires_at: row.get::<_, Option<i64>>(5)?.map(i64::cast_unsigned),
+    })
 }
 
 impl Store {
     pub fn ask_consent(&self, run: impl Into<Option<RunKey>>, subject: &Subject) -> Result<String> {
         let (id, run) = (new_id("c", 8), run.into());
-        let values = params![id, run.map(|run| run.0), Json(Decision::Pending), now(), Json(subject)];
+        let expiry = if matches!(subject, Subject::Plan { .. }) { "plan_expiry_ms" } else { "step_expiry_ms" };
+        let values = params![id, run.map(|run| run.0), Json(Decision::Pending), now(), Json(subject), expiry];
         self.execute(
-            "INSERT INTO consents (id, run, decision, created_at, subject) VALUES (?1, ?2, ?3, ?4, ?5)",
+            "INSERT INTO consents (id, run, decision, created_at, subject, expires_at)
+                VALUES (?1, ?2, ?3, ?4, ?5, ?4 + (SELECT setup ->> ?6 FROM plans WHERE run = ?2))",
             values,
         )?;
         self.announce(run, &Item::PermissionRequest { request: id.clone() })?;
@@ -97,6 +107,11 @@ impl Store {
         let sql =
             format!("{CONSENT} WHERE run IS NULL AND decision = ?1 AND subject ->> 'expires_at' > ?2 ORDER BY key");
         self.rows(&sql, params![Json(Decision::Pending), now()], consent)
+    }
+
+    /// The requests that no one has decided in time, and that have yet to be refused for it.
+    pub fn overdue_consents(&self) -> Result<Vec<Consent>> {
+        self.rows(&format!("{CONSENT} WHERE expires_at <= ?1 AND decided_at IS NULL"), [now()], consent)
     }
 
     /// The newest request about the plan as a whole.

@@ -46,6 +46,8 @@ CREATE TABLE submissions (name TEXT PRIMARY KEY, fingerprint TEXT NOT NULL, run 
         expires_at INTEGER NOT NULL DEFAULT 0, PRIMARY KEY (run, step)) WITHOUT ROWID;
     CREATE INDEX ready_tasks ON tasks (priority DESC, run, position) WHERE is_ready;
     CREATE INDEX claimed_tasks ON tasks (claim) WHERE claim IS NOT NULL;
+    ALTER TABLE consents ADD COLUMN expires_at INTEGER;
+    CREATE INDEX expiring_consents ON consents (expires_at) WHERE expires_at IS NOT NULL AND decided_at IS NULL;
     CREATE TABLE conventions (
         id TEXT PRIMARY KEY, text TEXT NOT NULL, source TEXT NOT NULL, said_at INTEGER NOT NULL,
         is_forgotten INTEGER NOT NULL DEFAULT 0) WITHOUT ROWID;

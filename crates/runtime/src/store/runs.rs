@@ -38,6 +38,11 @@ pub struct Setup {
     pub max_tokens: Option<u64>,
     /// An agent submitted the run, so an agent may cancel it.
     pub by_agent: bool,
+    /// After this long, a request to approve the plan, or one step, counts as refused.
+    #[serde(default)]
+    pub plan_expiry_ms: Option<u64>,
+    #[serde(default)]
+    pub step_expiry_ms: Option<u64>,
     /// What flags have said about coding tasks.
     #[serde(default)]
     pub code: crate::sources::coding::Commands,

@@ -198,6 +198,8 @@ pub enum Dialect {
     Native,
     /// Faction OS's tasks for coding agents
     Coding,
+    /// JarvisVR's team of specialists
+    Roster,
     /// helmdeck.plan
     Pack,
 }

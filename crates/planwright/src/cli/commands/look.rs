@@ -10,6 +10,7 @@ use crate::view::{self, safe};
 
 pub fn runs(context: &Context, limit: usize) -> Result<Exit, Error> {
     let service = context.service_without_settings()?;
+    service.refuse_overdue()?;
     let (page, calls) = (service.runs(&[], None, limit)?, service.confirmations()?);
     context.terminal.result(&json!({"runs": page.items, "more": page.next.is_some(), "confirmations": calls}), || {
         let rest = if page.next.is_some() { "There are older runs; --limit lists more.\n" } else { "" };
@@ -20,6 +21,7 @@ pub fn runs(context: &Context, limit: usize) -> Result<Exit, Error> {
 
 pub fn show(context: &Context, args: &ShowArgs) -> Result<Exit, Error> {
     let (service, terminal) = (context.service_without_settings()?, &context.terminal);
+    service.refuse_overdue()?;
     let run = service.find_run(&args.run)?;
     let report = service.report(&run)?;
     let Some(id) = &args.step else {

@@ -12,7 +12,7 @@ use super::{batch, write_file};
 use crate::cli::args::{Dialect, Format, PlanArgs};
 use crate::cli::{Context, Exit};
 use crate::error::Error;
-use crate::service::{Planning, Proposal, Service};
+use crate::service::{Planning, Proposal, Service, Turn};
 use crate::view::{self, diagram};
 
 pub async fn plan(context: &Context, args: PlanArgs) -> Result<Exit, Error> {
@@ -52,6 +52,12 @@ async fn shaped(
             let plan = service.plan_feature(request).await?;
             (plan.to_json(), view::coding::feature(&plan))
         }
+        Dialect::Roster => match service.decompose(request, true).await? {
+            Turn::Clarify(doubt) => {
+                (json!({"clarify": doubt.question}), format!("{}\n", view::safe::line(&doubt.question)))
+            }
+            Turn::Team(team) => (team.to_json(&uuid::Uuid::new_v4().to_string()), view::roster::team(&team)),
+        },
         Dialect::Pack => {
             let model =
                 Some(service.default_model()).filter(|model| model.contains('/')).unwrap_or(pack::BUILTIN_MODEL);

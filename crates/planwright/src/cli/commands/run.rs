@@ -89,6 +89,7 @@ pub async fn launch(
 
 pub async fn resume(context: &Context, args: &ResumeArgs) -> Result<Exit, Error> {
     let service = context.service_without_settings()?;
+    service.refuse_overdue()?;
     let run = service.find_run(&args.run)?;
     if args.replan {
         let service = service.for_run(&run)?;

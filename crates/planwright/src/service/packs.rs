@@ -1,11 +1,11 @@
-//! Joins the dialects to the planner.
+//! Joins the pack dialect to the planner.
 
 use std::sync::Arc;
 
 use planwright_core::catalog::Catalog;
 use planwright_core::plan::{Draft, Gap, Provenance};
 use planwright_dialects::pack;
-use planwright_runtime::sources::{Freshness, model};
+use planwright_runtime::sources::model;
 use serde::Deserialize;
 
 use super::modelling::BUILTIN;
@@ -15,19 +15,18 @@ use crate::error::{Error, Kind};
 impl Service {
     /// The user's tools if any are named, or else the example. A client could dispatch no model step of ours.
     async fn pack_catalog(&self) -> Result<Arc<Catalog>, Error> {
-        let (sources, mut kept) = (self.catalog(Freshness::Cached).await?, self.planning.packs.lock().await);
-        if let Some((_, packs)) = kept.as_ref().filter(|(from, _)| Arc::ptr_eq(from, &sources)) {
-            return Ok(packs.clone());
-        }
-        let packs = if self.options.tools.is_empty() && self.settings.locations().is_empty() {
-            self.inline_catalog(&serde_json::from_str(pack::EXAMPLE_CATALOG).unwrap_or_default())?
-        } else {
+        self.derived_catalog("packs", |sources| {
+            if self.options.tools.is_empty() && self.settings.locations().is_empty() {
+                return self
+                    .inline_catalog(&serde_json::from_str(pack::EXAMPLE_CATALOG).unwrap_or_default())
+                    .map(Arc::unwrap_or_clone);
+            }
             let mut packs = Catalog::default();
             let usable = sources.tools().filter(|tool| tool.source != model::SOURCE && !pack::is_recursive(&tool.name));
             usable.for_each(|tool| drop(packs.add((**tool).clone())));
-            Arc::new(packs)
-        };
-        Ok(kept.insert((sources, packs)).1.clone())
+            Ok(packs)
+        })
+        .await
     }
 
     pub async fn plan_pack(&self, input: &pack::Input, own: Option<Arc<Catalog>>) -> Result<pack::Output, Error> {

@@ -1,0 +1,174 @@
+//! Routes speech among tools that take words rather than arguments, such as skills.
+//!
+//! Speech has few marks, so `cuts` offers every place where a new request may begin, and the catalog's own example
+//! phrases decide which stretches stand alone. Nothing here knows any one catalog.
+
+mod cuts;
+mod matching;
+
+use std::sync::Arc;
+
+use planwright_core::tool::Tool;
+
+use crate::english::{among, words};
+use crate::request::{Kind, Request, Span};
+use crate::{Declined, MOST_CLAUSES, Planner};
+use cuts::{Cut, Joint, Speech};
+pub(crate) use matching::Examples;
+use matching::Match;
+
+/// The least score with which a request is given to a tool.
+const FITS: f32 = 0.40;
+/// The least with which words that might belong to the request before them stand alone.
+const STANDS_ALONE: f32 = 0.60;
+
+/// One thing that was asked for.
+#[derive(Clone, Debug)]
+pub struct Part {
+    pub text: String,
+    /// `None` if nothing in the catalog fits.
+    pub tool: Option<Arc<Tool>>,
+    /// It asks for a fact, whatever its subject.
+    pub is_question: bool,
+    /// It is to be done after the part before it.
+    pub follows: bool,
+    /// It speaks of what an earlier part gives.
+    pub refers_back: bool,
+    /// The same request for each thing of a list that it ends with.
+    pub each: Vec<String>,
+}
+
+struct Stretch {
+    span: Span,
+    cut: Cut,
+    found: Match,
+    /// The things of a list, after the first.
+    listed: Vec<Span>,
+    /// The verb that a bare thing borrows from the request before it.
+    borrowed: String,
+}
+
+impl Planner {
+    pub fn route(&self, text: &str) -> Result<Vec<Part>, Declined> {
+        let request = Request::read(text);
+        let speech = Speech { request: &request, examples: self.examples.get_or_init(|| Examples::of(&self.index)) };
+        let cuts = speech.cuts();
+        if cuts.len() > MOST_CLAUSES {
+            return Err(Declined::TooManyClauses(cuts.len()));
+        }
+        let matched = |span: &Span| matching::best(self, &speech, span);
+        // Embedding them together is quicker than one at a time.
+        self.meanings.passing(&cuts.iter().flat_map(|cut| matching::views(&speech, &cut.span)).collect::<Vec<_>>());
+        let mut stretches: Vec<Stretch> = Vec::new();
+        for cut in cuts {
+            let own = Stretch {
+                span: cut.span.clone(),
+                found: matched(&cut.span),
+                cut,
+                listed: Vec::new(),
+                borrowed: String::new(),
+            };
+            match stretches.last_mut() {
+                Some(last) if belongs_to(&speech, last, &own) => {
+                    let is_listed = own.cut.joint == Joint::And && !own.cut.has_head;
+                    last.listed.extend(is_listed.then(|| own.span.clone()));
+                    last.span.end = own.span.end;
+                    // What a request starts with says most about it, so more words only mend a poor match.
+                    if last.found.score < STANDS_ALONE {
+                        last.found = last.found.or_better(matched(&last.span));
+                    }
+                }
+                last => {
+                    let borrowed = last
+                        .filter(|_| !own.cut.has_head && own.cut.joint == Joint::And)
+                        .and_then(|last| borrowed_verb(&speech, last));
+                    stretches.push(Stretch { borrowed: borrowed.unwrap_or_default(), ..own });
+                }
+            }
+        }
+        let fits = |stretch: &Stretch| stretch.found.score >= FITS;
+        // A remark that only sets the scene is no request, unless there is nothing else.
+        let asks_any = stretches.iter().any(|stretch| stretch.cut.has_head || fits(stretch));
+        stretches
+            .retain(|stretch| !asks_any || !speech.is_remark(&stretch.span) || stretch.found.score >= STANDS_ALONE);
+        let mut parts: Vec<Part> = Vec::new();
+        for stretch in &stretches {
+            let tool = self
+                .index
+                .profiles
+                .get(stretch.found.tool)
+                .filter(|_| fits(stretch))
+                .map(|profile| profile.tool.clone());
+            let text = format!("{}{}", stretch.borrowed, speech.words(&stretch.span));
+            let refers_back = !parts.is_empty() && speech.refers_back(&stretch.span);
+            let part = Part {
+                text,
+                tool,
+                is_question: speech.asks_for_fact(stretch.span.start),
+                follows: stretch.cut.joint == Joint::Then,
+                refers_back,
+                each: each(&speech, stretch),
+            };
+            match parts.len().checked_sub(1).filter(|_| stretch.cut.joint == Joint::ButFirst) {
+                Some(last) => {
+                    let follows = std::mem::replace(&mut parts[last].follows, true);
+                    parts.insert(last, Part { follows, refers_back: false, ..part });
+                }
+                None => parts.push(part),
+            }
+        }
+        Ok(parts)
+    }
+}
+
+fn belongs_to(speech: &Speech<'_>, last: &Stretch, next: &Stretch) -> bool {
+    let (is_same, score) = (last.found.tool == next.found.tool, next.found.score);
+    let dictates = speech.dictates(&last.span);
+    match next.cut.joint {
+        Joint::Then | Joint::ButFirst => false,
+        Joint::Stop if next.cut.has_head => false,
+        Joint::None => {
+            let is_plain_command = speech.is_plain_command(next.span.start) && !dictates;
+            let least = if dictates { STANDS_ALONE + 0.1 } else { STANDS_ALONE };
+            !is_plain_command && (score < least || is_same || last.span.len() < 2)
+        }
+        // "Find and play a song" has two verbs for one object.
+        _ if last.span.len() == 1
+            && last.cut.has_head
+            && last.found.score < STANDS_ALONE + 0.1
+            && next.cut.has_head =>
+        {
+            true
+        }
+        _ if next.cut.has_head => false,
+        _ if speech.is_remark(&last.span) && last.found.score < STANDS_ALONE => false,
+        _ if speech.is_remark(&next.span) => dictates || score < STANDS_ALONE || is_same,
+        _ => is_same || score < STANDS_ALONE + if dictates { 0.15 } else { 0.0 },
+    }
+}
+
+/// "Turn off" for the music in "turn off the lamp and the music".
+fn borrowed_verb(speech: &Speech<'_>, last: &Stretch) -> Option<String> {
+    let start = last.span.start;
+    let has_particle = among(speech.word(start + 1), "on off up down");
+    (speech.is_verb(start) && (has_particle || among(speech.word(start), "stop start cancel pause")))
+        .then(|| format!("{} ", speech.words(&(start..start + 1 + usize::from(has_particle)))))
+}
+
+fn each(speech: &Speech<'_>, stretch: &Stretch) -> Vec<String> {
+    let Some(second) = stretch.listed.first() else { return Vec::new() };
+    let first_end = stretch.cut.span.end;
+    let is_short = |span: &Span| span.len() <= 4 && span.clone().all(|at| !words::PREPOSITIONS.has(speech.word(at)));
+    let opens_thing = |at: &usize| match speech.request.tokens[second.start].kind {
+        Kind::Url | Kind::Path => at + 1 == first_end,
+        _ if words::DETERMINERS.has(speech.word(second.start)) => words::DETERMINERS.has(speech.word(*at)),
+        _ => among(speech.word(at - 1), "in for of about on from at") && *at > stretch.span.start + 1,
+    };
+    let is_a_pair = stretch.span.clone().any(|at| among(speech.word(at), "between compare versus vs"));
+    let first = (stretch.span.start + 1..first_end).rev().find(opens_thing).map(|start| start..first_end);
+    let Some(first) = first.filter(|first| is_short(first) && stretch.listed.iter().all(is_short) && !is_a_pair) else {
+        return Vec::new();
+    };
+    let opening = speech.words(&(stretch.span.start..first.start));
+    std::iter::once(&first).chain(&stretch.listed).map(|thing| format!("{opening} {}", speech.words(thing))).collect()
+}

@@ -1,0 +1,110 @@
+//! From an utterance to a team of specialists.
+
+use std::sync::Arc;
+
+use planwright_core::catalog::Catalog;
+use planwright_dialects::roster::{self, Doubt, Skill, Subtask, Team};
+use planwright_planner::route::Part;
+use planwright_planner::{Declined, MOST_CLAUSES};
+
+use super::planning::admit;
+use super::{Planning, Service};
+use crate::error::{Error, Kind};
+
+pub enum Turn {
+    Clarify(Doubt),
+    Team(Team),
+}
+
+fn team_of(parts: Vec<Part>, roster: &Catalog) -> Team {
+    let (mut subtasks, mut dropped, mut follows, mut lacks_input): (Vec<Subtask>, _, _, _) =
+        (Vec::new(), Vec::new(), false, false);
+    // Those since the last "then", and those before it.
+    let (mut together, mut before): (Vec<usize>, Vec<usize>) = Default::default();
+    for part in parts {
+        follows |= part.follows;
+        let answering =
+            || roster.tools().filter_map(Skill::of).find(|skill| part.is_question && skill.answers_questions());
+        let Some(skill) = part.tool.as_ref().and_then(Skill::of).or_else(answering) else {
+            dropped.push(part.text);
+            lacks_input = true;
+            continue;
+        };
+        if std::mem::take(&mut follows) {
+            before = std::mem::take(&mut together);
+        }
+        // After dropped work, "it" is that work, and not the result before it.
+        let takes_results = part.refers_back && !lacks_input;
+        let needs = subtasks
+            .len()
+            .checked_sub(1)
+            .filter(|last| takes_results && !before.contains(last))
+            .map_or(before.clone(), |last| vec![last]);
+        together.push(subtasks.len());
+        subtasks.push(Subtask { text: part.text, skill, needs, takes_results, each: part.each });
+        lacks_input = false;
+    }
+    Team::new(subtasks, dropped)
+}
+
+impl Service {
+    pub async fn roster(&self) -> Result<Arc<Catalog>, Error> {
+        let make = |sources: &Catalog| {
+            roster::catalog(sources, self.settings.roster.replace).map_err(|cause| Error::new(Kind::BadSource, cause))
+        };
+        self.derived_catalog("roster", make).await
+    }
+
+    pub async fn warm_up_roster(&self) -> Result<(), Error> {
+        self.ready(Some(self.roster().await?)).await.map(drop)
+    }
+
+    /// A turn asks one question at most, so the utterance that holds its answer has no `may_ask`.
+    pub async fn decompose(&self, utterance: &str, may_ask: bool) -> Result<Turn, Error> {
+        admit(utterance)?;
+        self.refuse_secrets(utterance, "the request")?;
+        let (catalog, words) = (self.roster().await?, roster::without_address(utterance));
+        let parts =
+            self.ready(Some(catalog.clone())).await?.planner.route(&words).map_err(|declined| match declined {
+                Declined::TooManyClauses(count) => {
+                    Error::bad_input(format!("the request has {count} parts, and the limit is {MOST_CLAUSES}"))
+                }
+                Declined::NoMatch(_) => Error::new(Kind::NoMatch, "no specialist fits the request"),
+            })?;
+        if let Some(doubt) = parts.first().and_then(|first| Doubt::about_reference(&first.text)).filter(|_| may_ask) {
+            return Ok(Turn::Clarify(doubt));
+        }
+        let team = match self.team_by_model(utterance, &catalog).await {
+            Ok(Some(team)) => team,
+            Ok(None) => Team { fallback: self.keywords_only(), ..team_of(parts, &catalog) },
+            Err(error) if !self.options.fallback || self.settings.fallback == Some(false) => return Err(error),
+            Err(error) => Team {
+                fallback: Some(format!("the built-in planner made this plan: {error}")),
+                ..team_of(parts, &catalog)
+            },
+        };
+        if team.subtasks.is_empty() {
+            return Err(Error::new(Kind::NoMatch, "no specialist fits the request").with("dropped", &team.dropped));
+        }
+        Ok(team.subtasks.iter().find_map(Doubt::about).filter(|_| may_ask).map_or(Turn::Team(team), Turn::Clarify))
+    }
+
+    async fn team_by_model(&self, utterance: &str, catalog: &Arc<Catalog>) -> Result<Option<Team>, Error> {
+        if self.planning_model(None)?.is_none() {
+            return Ok(None);
+        }
+        let adjust = |options: &mut planwright_planner::model::Options| {
+            (options.hints, options.allows_cycles) = (Some(roster::HINTS.to_owned()), true)
+        };
+        let planning =
+            Planning { catalog: Some(catalog.clone()), model: None, adjust: Some(Arc::new(adjust)), no_fallback: true };
+        match self.draft(utterance, &planning).await {
+            Ok((draft, ..)) if draft.steps.len() > MOST_CLAUSES => {
+                Err(Error::new(Kind::ModelFailed, format!("the model wrote more than {MOST_CLAUSES} steps")))
+            }
+            Ok((draft, ..)) => Ok(Some(Team::of_draft(&draft, catalog))),
+            Err(error) if error.kind() == Kind::NoMatch => Ok(Some(Team::new(Vec::new(), vec![utterance.to_owned()]))),
+            Err(error) => Err(error),
+        }
+    }
+}
