@@ -7,8 +7,11 @@ pub mod coding;
 pub mod pack;
 pub mod roster;
 pub mod todo;
+pub mod visual;
 
+/// The patterns are about English, and compile many times faster without all of Unicode's letters.
 fn pattern(text: &str) -> regex::Regex {
+    let text = &text.replace(r"\w", "[[:word:]]").replace(r"\b", r"(?-u:\b)");
     #[expect(clippy::expect_used, reason = "the patterns are constants, and the tests use each")]
     regex::Regex::new(text).expect("the pattern is valid")
 }

@@ -40,6 +40,13 @@ export function post(path, body = {}) {
   return send(`v1/${path}`, { method: "POST", body: JSON.stringify(body) });
 }
 
+/** An address for a file that only our token may fetch. @param {string} path @param {Record<string, string>} query */
+export async function fileAddress(path, query) {
+  const response = await fetch(`api/v1/${path}?${new URLSearchParams(query)}`, { headers: headers() });
+  if (!response.ok) throw new Failure(response.status, await response.json().catch(() => ({})));
+  return URL.createObjectURL(await response.blob());
+}
+
 /** The todo gate's routes, which have an envelope of their own. @template T @param {string} method @param {string} path @returns {Promise<T>} */
 export async function administer(method, path) {
   /** @type {{data: T}} */

@@ -1,7 +1,7 @@
 // One run, live: its steps and outputs, and whatever it needs from a person.
 
-import { get, post } from "./api.js";
-import { button, coalesced, cost, count, duration, fill, h, moment, redraw, status } from "./dom.js";
+import { fileAddress, get, post } from "./api.js";
+import { button, coalesced, cost, count, duration, fill, h, moment, problem, redraw, status } from "./dom.js";
 import { direction } from "./graph.js";
 import { drawPlan, questionForm, summary } from "./steps.js";
 import { drawTimeline } from "./timeline.js";
@@ -23,6 +23,16 @@ function output(run, { id, preview, output_chars }, isOpen) {
     more.hidden = offset === undefined;
   });
   return h("details", { open: isOpen }, h("summary", {}, "Output"), text, output_chars !== undefined && more);
+}
+
+/** @param {string} run @param {string} step @param {Media} media */
+function picture(run, step, { nth, name, type }) {
+  const shown = type.startsWith("video") ? h("video", { controls: true, "aria-label": name }) : h("img", { alt: name });
+  fileAddress(`runs/${run}/media`, { step, nth: String(nth) }).then(
+    (address) => shown.setAttribute("src", address),
+    (error) => shown.replaceWith(problem(error)),
+  );
+  return shown;
 }
 
 /** @param {string} run @param {StepBrief} step */
@@ -154,7 +164,8 @@ export async function run(caller, named) {
         () => [
           step.error && h("pre", { class: "error", tabindex: 0 }, step.error),
           step.reason && h("p", { class: "muted" }, step.reason),
-          step.preview !== undefined && output(brief.run, step, !used.has(step.id) && brief.steps.length <= 20),
+          step.media && h("div", { class: "media" }, step.media.map((media) => picture(brief.run, step.id, media))),
+step.preview !== undefined && output(brief.run, step, !used.has(step.id) && brief.steps.length <= 20),
           request?.kind === "step" && consent(request, caller.may_decide),
           mayAct && step.status === "in_doubt" && doubt(brief.run, step),
           mayAct &&

@@ -66,7 +66,14 @@ interface PlanView {
   layout?: Layout;
 }
 
+interface Media {
+  nth: number;
+  name: string;
+  type: string;
+}
+
 interface StepBrief {
+  media?: Media[];
   id: string;
   tool: string;
   status: string;

@@ -21,6 +21,8 @@ pub(crate) enum Kind {
     Forbidden,
     Gaps,
     Interrupted,
+    /// A search candidate of the visual router names no valid skill and goal.
+    InvalidCandidate,
     InvalidPlan,
     ModelFailed,
     NoMatch,
@@ -99,6 +101,7 @@ impl Error {
             Kind::Forbidden => "forbidden",
             Kind::Gaps => "gaps",
             Kind::Interrupted => "interrupted",
+            Kind::InvalidCandidate => "invalid_candidate",
             Kind::InvalidPlan => "invalid_plan",
             Kind::ModelFailed => "model_failed",
             Kind::NoMatch => "no_match",

@@ -97,7 +97,25 @@ pub struct CallContext {
     pub meter: Arc<Meter>,
 }
 
+/// An attempt that no one follows, and that is not resumed after a crash.
+impl Attempt for () {
+    fn report_progress(&self, _done: f64, _total: Option<f64>, _message: Option<String>) {}
+
+    fn store_handle(&self, _handle: String) -> BoxFuture<'_, Result<(), CallError>> {
+        Box::pin(async { Ok(()) })
+    }
+}
+
 impl CallContext {
+    pub fn outside_any_run() -> Self {
+        Self {
+            occasion: Occasion::default(),
+            stop: CancellationToken::new(),
+            attempt: Arc::new(()),
+            meter: Arc::default(),
+        }
+    }
+
     pub fn stopped() -> CallError {
         CallError::Unknown("the call was stopped".to_owned())
     }

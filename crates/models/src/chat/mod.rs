@@ -59,11 +59,13 @@ pub struct Question {
     pub room: u64,
     /// A limit on the reply that the caller has set.
     pub most_room: Option<u64>,
+    /// JPEG pictures in Base64, which go with the first turn.
+    pub pictures: Vec<String>,
 }
 
 impl Question {
     pub fn new(system: impl Into<String>, user: impl Into<String>, room: u64) -> Self {
-        Self { system: system.into(), turns: vec![user.into()], room, most_room: None }
+        Self { system: system.into(), turns: vec![user.into()], room, most_room: None, pictures: Vec::new() }
     }
 
     pub fn tokens(&self) -> usize {
@@ -252,6 +254,9 @@ impl Model {
             Route::OpenAi(endpoint, flavour) => openai::complete(endpoint, *flavour, &request).await,
             Route::Anthropic(endpoint) => anthropic::complete(endpoint, &request).await,
             Route::Ollama(endpoint) => ollama::complete(endpoint, self.context(), &request).await,
+            Route::Cli(..) if !question.pictures.is_empty() => {
+                Err(Fault::Setup.because("a command cannot be shown a picture"))
+            }
             Route::Cli(command, launcher) => cli::complete(launcher.as_ref(), command, &request).await,
         };
         meter.charge(Usage { duration_ms: started.elapsed().as_millis() as u64, ..Usage::default() });

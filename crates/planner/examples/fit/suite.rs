@@ -95,6 +95,8 @@ async fn catalog_from(source: &str) -> Result<Arc<Catalog>, Box<dyn Error>> {
         secrets: Default::default(),
         model: None,
         code: Default::default(),
+        visual: Default::default(),
+        vision: None,
     };
     let toolbox = Toolbox::open(&[Location { from: source.to_owned(), name: None }], surroundings).await?;
     let listed = toolbox.list(Wanted::All, Freshness::Cached).await;

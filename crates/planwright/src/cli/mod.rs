@@ -77,7 +77,9 @@ impl Context {
     }
 
     async fn dispatch(&self, command: Command) -> Result<Exit, Error> {
-        use commands::{check, code, decide, doctor, eval, init, look, memory, plan, register, run, serve, tools};
+        use commands::{
+            check, code, decide, doctor, eval, init, look, memory, plan, register, run, serve, tools, visual,
+        };
         if let Some(folder) = &self.global.project {
             let cannot = |error| {
                 Error::bad_input(format!(
@@ -101,6 +103,7 @@ impl Context {
             Command::Answer(args) => decide::answer(self, &args).await,
             Command::Tools(args) => tools::tools(self, args).await,
             Command::Code(command) => code::code(self, command).await,
+            Command::Visual(command) => visual::visual(self, command).await,
             Command::Serve(args) => serve::serve(self, &args).await,
             Command::Mcp(args) => serve::mcp(self, &args).await,
             Command::Learn(args) => memory::learn(self, &args.file).await,
@@ -131,7 +134,9 @@ pub fn main() -> ExitCode {
         }
         Err(usage) => usage.exit(),
     };
-    let context = Context { terminal: Arc::new(Terminal::new(cli.global.json)), global: cli.global };
+    let speaks_json = cli.global.json
+        || matches!(&cli.command, Command::Visual(command) if !matches!(command, args::VisualCommand::Run(_)));
+    let context = Context { terminal: Arc::new(Terminal::new(speaks_json)), global: cli.global };
     // Calls wait on other processes and file work has threads of its own, so one thread drives any number of steps.
     let mut builder = if matches!(cli.command, Command::Serve(_) | Command::Mcp(McpArgs { gate: false })) {
         Builder::new_multi_thread()

@@ -6,7 +6,7 @@ use axum::extract::{Query, State};
 use axum::http::HeaderMap;
 use axum::response::sse::{Event, KeepAlive, Sse};
 use axum::response::{IntoResponse, Response};
-use futures::{StreamExt, stream};
+use futures::{Stream, StreamExt, stream};
 use planwright_runtime::store::RunSummary;
 use planwright_runtime::store::news::News;
 use serde::Deserialize;
@@ -69,6 +69,17 @@ impl Follower {
     }
 }
 
+/// For one run, the stream ends with the run.
+pub(super) fn news_after(
+    app: App,
+    run: Option<RunSummary>,
+    seen: i64,
+    place: OwnedSemaphorePermit,
+) -> impl Stream<Item = Event> {
+    let follower = Follower { latest: app.keeper.latest(), app, run, seen, _place: place };
+    stream::unfold(follower, Follower::next_page).flat_map(stream::iter).map(event)
+}
+
 fn event(news: News) -> Event {
     let mut data = json!(news.item);
     (data["id"], data["at"], data["run"]) = (news.key.into(), time(news.at).into(), news.run.into());
@@ -105,8 +116,7 @@ async fn events(
         .await?;
     let ready =
         Event::default().id(seen.to_string()).event("ready").data(json!({"type": "ready", "id": seen}).to_string());
-    let follower = Follower { latest: app.keeper.latest(), app, run, seen, _place: place };
-    let news = stream::unfold(follower, Follower::next_page).flat_map(stream::iter).map(event);
+    let news = news_after(app, run, seen, place);
     Ok(Sse::new(stream::iter([ready]).chain(news).map(Ok::<_, Infallible>))
         .keep_alive(KeepAlive::default())
         .into_response())

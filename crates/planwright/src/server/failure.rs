@@ -66,7 +66,7 @@ impl IntoResponse for Refusal {
 
 pub fn status_of(error: &Error) -> StatusCode {
     match error.kind() {
-        Kind::BadInput => StatusCode::BAD_REQUEST,
+        Kind::BadInput | Kind::InvalidCandidate => StatusCode::BAD_REQUEST,
         Kind::Forbidden => StatusCode::FORBIDDEN,
         Kind::NotFound => StatusCode::NOT_FOUND,
         Kind::Changed | Kind::Conflict | Kind::NotDone => StatusCode::CONFLICT,

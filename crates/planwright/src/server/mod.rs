@@ -1,6 +1,7 @@
 //! The HTTP server: the JSON API, the page, and the dialects' routes. It reads requests and calls the service.
 
 mod api;
+mod chat;
 mod events;
 mod failure;
 mod guard;
@@ -87,6 +88,7 @@ fn router(keeper: Arc<Keeper>, guard: Guard, page: String) -> Router {
         .merge(events::routes())
         .merge(packs::routes())
         .merge(tasks::routes())
+        .merge(chat::routes())
         .split_for_parts();
     documented
         .merge(openapi::routes(document))

@@ -6,6 +6,7 @@ use planwright_core::pointer::follow;
 use planwright_core::run::{CallState, RunStatus, StepState, StepStatus};
 use planwright_core::text::{clip, suggest};
 use planwright_models::chat::Usage;
+use planwright_runtime::sources::visual;
 use planwright_runtime::store::RunSummary;
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
@@ -16,6 +17,7 @@ use crate::error::{Error, Kind};
 
 const EXCERPT_CHARS: usize = 8000;
 const MOST_EXCERPT_CHARS: usize = 1_000_000;
+const MOST_MEDIA: usize = 16;
 const MOST_DOUBTS: usize = 100;
 
 #[derive(Serialize, ToSchema)]
@@ -49,6 +51,10 @@ pub struct StepBrief {
     pub questions: Vec<Question>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub elements: Option<Elements>,
+    /// The pictures and videos among the output's `files`, each with its position there.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[schema(value_type = Vec<Object>)]
+    pub media: Vec<serde_json::Value>,
 }
 
 #[derive(Serialize, ToSchema)]
@@ -66,7 +72,12 @@ impl RunBrief {
             let output = result.output.take();
             let (text, room) = (output.as_ref().map(Output::as_text), room(&id));
             let with = |status| (0..elements.len()).filter(|at| elements[*at].status == status).collect::<Vec<_>>();
+            let files = output.iter().filter_map(|output| output.value["files"].as_array()).flatten().enumerate();
+            let media = files.filter_map(|(nth, name)| {
+                Some(serde_json::json!({"nth": nth, "name": name, "type": visual::media_type(name.as_str()?)?}))
+            });
             StepBrief {
+                media: media.take(MOST_MEDIA).collect(),
                 preview: text.as_ref().filter(|_| room > 0).map(|text| clip(text, room).into_owned()),
                 output_chars: text.map(|text| text.chars().count()).filter(|chars| *chars > room),
                 elements: (!elements.is_empty()).then(|| Elements {

@@ -33,6 +33,8 @@ pub struct Submission {
     pub key: Option<SubmissionKey>,
     /// A dialect's own news of the run with this id, which come before the request for approval.
     pub herald: Option<Herald>,
+    /// A task, a name, and the step whose output later turns of that task know by it.
+    pub names: Vec<[String; 3]>,
     /// Instead of the settings' time, for requests about single steps.
     pub step_expiry: Option<std::time::Duration>,
 }
@@ -116,6 +118,7 @@ impl Service {
             by_agent: false,
             key: None,
             herald: None,
+            names: Vec::new(),
             step_expiry: None,
         })
     }
@@ -143,7 +146,7 @@ impl Service {
 
     pub fn submit(
         &self,
-        Submission { plan, inputs, teaches, unattended, by_agent, key, herald, step_expiry }: Submission,
+        Submission { plan, inputs, teaches, unattended, by_agent, key, herald, names, step_expiry }: Submission,
     ) -> Result<RunSummary, Error> {
         self.refuse_secrets(&json!([&plan, &inputs]).to_string(), "the plan")?;
         let title = match (plan.draft().request.as_str(), plan.steps()) {
@@ -176,6 +179,7 @@ impl Service {
                 .flat_map(|herald| herald(&run.id))
                 .try_for_each(|item| store.announce(Some(run.key), &item))?;
             store.ask_consent(run.key, &Subject::Plan { basis, inputs, changes: Vec::new(), revision: None })?;
+            names.iter().try_for_each(|[task, name, step]| store.name_output(task, name, run.key, step))?;
             key.iter().try_for_each(|key| store.note_submission(key, run.key))?;
             Ok(run)
         })

@@ -4,13 +4,13 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use planwright_core::run::RunStatus;
-use planwright_runtime::runner::Interrupt;
+use planwright_core::run::{CallId, RunStatus};
+use planwright_runtime::runner::{Interrupt, Observer};
 use planwright_runtime::store::news::{Item, News};
 use planwright_runtime::store::{RunKey, RunSummary};
 use planwright_runtime::system::locked;
 use tokio::runtime::Handle;
-use tokio::sync::{Semaphore, watch};
+use tokio::sync::{Semaphore, broadcast, watch};
 use tokio_util::task::TaskTracker;
 
 use super::{Driving, Service};
@@ -35,6 +35,20 @@ pub struct Keeper {
     tasks: TaskTracker,
     latest: watch::Sender<i64>,
     pub interrupt: Interrupt,
+    /// Tools' words on how far they are, which are not stored: a run, a step and the note.
+    pub progress: broadcast::Sender<[String; 3]>,
+}
+
+struct Relay<'a> {
+    run: &'a str,
+    progress: &'a broadcast::Sender<[String; 3]>,
+}
+
+impl Observer for Relay<'_> {
+    fn progress(&self, call: &CallId, note: &str) {
+        // There may be no one who listens.
+        let _ = self.progress.send([self.run, &call.step, note].map(str::to_owned));
+    }
 }
 
 impl Keeper {
@@ -51,6 +65,7 @@ impl Keeper {
             tasks,
             latest,
             interrupt,
+            progress: broadcast::Sender::new(256),
         });
         tokio::spawn(keeper.clone().watch_store());
         keeper
@@ -93,7 +108,8 @@ impl Keeper {
         if self.interrupt.is_requested() || status.has_ended() || status == RunStatus::AwaitingApproval {
             return Ok(());
         }
-        let driving = Driving { interrupt: self.interrupt.clone(), ..Driving::default() };
+        let observer = Relay { run: &run.id, progress: &self.progress };
+        let driving = Driving { observer: &observer, interrupt: self.interrupt.clone(), ..Driving::default() };
         let Some(own) = self.service.as_remembered(run)? else {
             return self.service.drive(run, &driving).await.map(drop);
         };

@@ -19,6 +19,7 @@ mod report;
 mod revising;
 mod roster;
 mod running;
+mod visual;
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
@@ -49,6 +50,7 @@ pub use planning::{Planning, Proposal};
 pub use report::{Outcome, Page, Request, RunLine, RunReport, StepReport, run_statuses, time};
 pub use roster::Turn;
 pub use running::{Driven, Driving};
+pub use visual::Proposing;
 
 use crate::error::{Error, Kind};
 use crate::settings::{self, Settings, SettingsFile};
@@ -323,6 +325,12 @@ impl Service {
                 overrides: self.settings.overrides(),
                 secrets: self.secrets.clone(),
                 code: self.code_settings(),
+                visual: self.settings.visual.clone(),
+                vision: self.settings.visual.vision_model.as_ref().and_then(|name| {
+                    self.open_model(name)
+                        .inspect_err(|cause| self.warn_once(format!("there is no vision model: {cause}")))
+                        .ok()
+                }),
                 model: self
                     .model()
                     .inspect_err(|error| self.warn_once(format!("there are no model steps: {error}")))

@@ -8,6 +8,7 @@ pub mod plan;
 pub mod roster;
 pub mod run;
 pub mod safe;
+pub mod visual;
 
 use crate::describe as value;
 

@@ -30,3 +30,5 @@ mod running;
 mod serving;
 mod settings;
 mod sources;
+mod visual_plans;
+mod visual_runs;

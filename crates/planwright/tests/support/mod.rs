@@ -3,6 +3,7 @@
 #![allow(dead_code, reason = "each test target uses a part of this")]
 
 pub mod coding;
+pub mod comfy;
 pub mod http;
 pub mod jarvis;
 pub mod provider;
@@ -100,6 +101,7 @@ impl Project {
         command.env("PATH", std::env::var_os("PATH").unwrap()).env("HOME", self.home());
         for address in [
             "HF_ENDPOINT",
+            "COMFYUI_BASE_URL",
             "OPENAI_BASE_URL",
             "ANTHROPIC_BASE_URL",
             "OLLAMA_HOST",

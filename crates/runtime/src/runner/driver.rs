@@ -300,7 +300,18 @@ impl<'a> Driver<'a> {
     }
 
     async fn stop_all_calls(&mut self) {
-        self.in_flight.values().for_each(CancellationToken::cancel);
+        // Work that has a handle goes on elsewhere, and the next driver finds it.
+        let is_detached = |call: &CallId| {
+            self.journal
+                .machine
+                .progress(&call.step)
+                .is_some_and(|step| step.calls[call.element].state == CallState::Detached)
+        };
+        let stopped: Vec<_> =
+            self.in_flight.iter().filter(|(call, _)| !is_detached(call)).map(|(_, stop)| stop.cancel()).collect();
+        if stopped.is_empty() {
+            return self.tasks.shutdown().await;
+        }
         let _ = tokio::time::timeout(STOPPING_TIME, async { while self.tasks.join_next().await.is_some() {} }).await;
     }
 }

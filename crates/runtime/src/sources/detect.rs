@@ -10,7 +10,9 @@ use reqwest::Url;
 use serde_json::Value;
 
 use super::variables::Variables;
-use super::{BUILTIN, Location, Reach, Source, Surroundings, builtin, coding, definitions, mcp, openapi, skills};
+use super::{
+    BUILTIN, Location, Reach, Source, Surroundings, builtin, coding, definitions, mcp, openapi, skills, visual,
+};
 use crate::secrets::sounds_secret;
 use crate::{files, http};
 
@@ -46,6 +48,9 @@ pub(super) async fn open(location: &Location, surroundings: &Surroundings) -> Re
     if location.from == coding::LOCATION {
         return Ok(vec![coding::open(surroundings)]);
     }
+    if location.from == visual::LOCATION {
+        return Ok(vec![visual::open(surroundings)]);
+    }
     if location.is_url() {
         return open_url(location, surroundings).await;
     }
@@ -67,6 +72,9 @@ pub(super) async fn open(location: &Location, surroundings: &Surroundings) -> Re
     let place = |pointer: &str| {
         source.as_ref().map_or_else(|| format!("{origin}, at {pointer}"), |source| source.describe(pointer))
     };
+    if visual::is_workflow(&value) {
+        return Ok(vec![visual::open_workflow(&name, &origin, &path, surroundings)?]);
+    }
     match mcp::servers_in(&value, &path, surroundings) {
         Some(servers) => {
             let servers = servers.map_err(|(pointer, cause)| format!("{}: {cause}", place(&pointer)))?;

@@ -13,6 +13,7 @@ pub mod refusal;
 mod skills;
 mod toolbox;
 mod variables;
+pub mod visual;
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -47,6 +48,9 @@ pub struct Surroundings {
     /// With one, the steps that it does join the catalog.
     pub model: Option<Arc<Model>>,
     pub code: coding::Settings,
+    pub visual: visual::Settings,
+    /// The model that looks at pictures.
+    pub vision: Option<Arc<Model>>,
 }
 
 impl Surroundings {

@@ -48,6 +48,9 @@ CREATE TABLE submissions (name TEXT PRIMARY KEY, fingerprint TEXT NOT NULL, run 
     CREATE INDEX claimed_tasks ON tasks (claim) WHERE claim IS NOT NULL;
     ALTER TABLE consents ADD COLUMN expires_at INTEGER;
     CREATE INDEX expiring_consents ON consents (expires_at) WHERE expires_at IS NOT NULL AND decided_at IS NULL;
+    -- A step whose output later turns of a conversation may use by name.
+    CREATE TABLE names (key INTEGER PRIMARY KEY, task TEXT NOT NULL, name TEXT NOT NULL, run INTEGER NOT NULL, step TEXT NOT NULL);
+    CREATE INDEX names_of_task ON names (task);
     CREATE TABLE conventions (
         id TEXT PRIMARY KEY, text TEXT NOT NULL, source TEXT NOT NULL, said_at INTEGER NOT NULL,
         is_forgotten INTEGER NOT NULL DEFAULT 0) WITHOUT ROWID;

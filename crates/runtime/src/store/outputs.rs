@@ -38,6 +38,22 @@ impl Store {
         Ok(Some(Output::list_of(outputs.collect::<Result<_>>()?)))
     }
 
+    pub fn name_output(&self, task: &str, name: &str, run: RunKey, step: &str) -> Result<()> {
+        self.execute(
+            "INSERT INTO names (task, name, run, step) VALUES (?1, ?2, ?3, ?4)",
+            params![task, name, run.0, step],
+        )
+        .map(drop)
+    }
+
+    /// The outputs of the task's named steps that have succeeded, oldest first.
+    pub fn named_outputs(&self, task: &str) -> Result<Vec<(String, Output)>> {
+        let sql = "SELECT name, state -> '$.state.succeeded.output' FROM names JOIN states USING (run, step)
+        WHERE task = ?1 AND element = 0 AND state -> '$.state.succeeded' IS NOT NULL ORDER BY key";
+        let named = self.rows(sql, [task], |row| Ok((row.get(0)?, json(row, 1)?)))?;
+        named.into_iter().map(|(name, reference)| Ok((name, self.output(&reference, None)?))).collect()
+    }
+
     /// Why the step's output cannot be given to a later step, if it held a secret that is no longer set.
     pub fn missing_secret(&self, progress: &Progress, secrets: &Secrets) -> Result<Option<String>> {
         for reference in progress.outputs() {

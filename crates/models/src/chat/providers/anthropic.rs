@@ -13,6 +13,10 @@ pub async fn complete(endpoint: &Endpoint, request: &Request<'_>) -> Result<Comp
         "system": [{"type": "text", "text": request.question.system, "cache_control": {"type": "ephemeral"}}],
         "messages": request.turns().collect::<Value>(),
     });
+    request.attach_pictures(
+        &mut body["messages"][0],
+        |data| json!({"type": "image", "source": {"type": "base64", "media_type": "image/jpeg", "data": data}}),
+    );
     if let Some(schema) = request.schema {
         body["output_config"] = json!({"format": {"type": "json_schema", "schema": schema}});
     }

@@ -24,6 +24,14 @@ impl Request<'_> {
         self.question.turns.iter().zip(roles).map(|(text, role)| json!({"role": role, "content": text}))
     }
 
+    /// Turns the first of the user's messages into blocks, if there are pictures to go with it.
+    fn attach_pictures(&self, message: &mut Value, block: impl Fn(&str) -> Value) {
+        if !self.question.pictures.is_empty() {
+            let text = json!({"type": "text", "text": message["content"]});
+            message["content"] = self.question.pictures.iter().map(|picture| block(picture)).chain([text]).collect();
+        }
+    }
+
     fn messages(&self) -> Value {
         std::iter::once(json!({"role": "system", "content": self.question.system})).chain(self.turns()).collect()
     }

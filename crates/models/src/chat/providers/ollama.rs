@@ -17,6 +17,9 @@ pub async fn complete(endpoint: &Endpoint, context: usize, request: &Request<'_>
         "shift": false,
         "options": {"num_ctx": context, "num_predict": request.room, "temperature": 0},
     });
+    if !request.question.pictures.is_empty() {
+        body["messages"][1]["images"] = json!(request.question.pictures);
+    }
     request.schema.into_iter().for_each(|schema| body["format"] = schema.clone());
     let reply = endpoint.post("api/chat", &body).await.map_err(|mut error| {
         if error.message.contains("HTTP 404") {

@@ -72,6 +72,10 @@ pub async fn complete(endpoint: &Endpoint, flavour: Flavour, request: &Request<'
 async fn send(endpoint: &Endpoint, flavour: Flavour, request: &Request<'_>) -> Result<serde_json::Value, ModelError> {
     let mut body = json!({"model": request.model, "messages": request.messages()});
     body[if flavour == Flavour::OpenAi { "max_completion_tokens" } else { "max_tokens" }] = request.room.into();
+    request.attach_pictures(
+        &mut body["messages"][1],
+        |data| json!({"type": "image_url", "image_url": {"url": format!("data:image/jpeg;base64,{data}")}}),
+    );
     // Hosted reasoning models refuse a temperature, and small local ones need it to be 0.
     if flavour == Flavour::Compatible {
         body["temperature"] = 0.into();

@@ -1,6 +1,7 @@
 //! The flags, and the help that is made from them.
 
 mod code;
+mod visual;
 
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
@@ -8,6 +9,7 @@ use std::path::PathBuf;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
 pub use code::{CodeCommand, FeatureArgs};
+pub use visual::{VisualCommand, VisualRunArgs};
 
 /// Turns a request in plain words into a checked plan over your own tools, and runs it once you approve.
 #[derive(Parser)]
@@ -108,6 +110,9 @@ Examples:
     /// Split a feature into tasks, and have coding agents build them
     #[command(subcommand)]
     Code(CodeCommand),
+    /// Plan image work, and run it on ComfyUI
+    #[command(subcommand)]
+    Visual(VisualCommand),
     /// Serve the page, the HTTP API and MCP on one port
     #[command(
         after_help = "The tokens are PLANWRIGHT_TOKEN (an agent's) and PLANWRIGHT_APPROVER_TOKEN (a person's), or are made."
@@ -196,6 +201,8 @@ pub enum Format {
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 pub enum Dialect {
     Native,
+    /// The Plan envelope, for image work
+    Visual,
     /// Faction OS's tasks for coding agents
     Coding,
     /// JarvisVR's team of specialists

@@ -16,6 +16,7 @@ mod review;
 pub mod run;
 pub mod serve;
 pub mod tools;
+pub mod visual;
 
 use std::path::Path;
 

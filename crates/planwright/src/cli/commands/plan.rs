@@ -12,7 +12,7 @@ use super::{batch, write_file};
 use crate::cli::args::{Dialect, Format, PlanArgs};
 use crate::cli::{Context, Exit};
 use crate::error::Error;
-use crate::service::{Planning, Proposal, Service, Turn};
+use crate::service::{Planning, Proposal, Proposing, Service, Turn};
 use crate::view::{self, diagram};
 
 pub async fn plan(context: &Context, args: PlanArgs) -> Result<Exit, Error> {
@@ -48,6 +48,13 @@ async fn shaped(
             service.plan_with(request, Planning { catalog, ..Planning::default() }).await?.to_json(args.explain),
             String::new(),
         ),
+        Dialect::Visual => {
+            let (service, input) =
+                (service.for_visual()?, Proposing { instruction: request.to_owned(), ..Proposing::default() });
+            let proposed = service.propose_visual(&input, &service.state_for(&input)?).await;
+            service.close().await;
+            proposed.map(|envelope| (json!(envelope), view::visual::envelope(&envelope)))?
+        }
         Dialect::Coding => {
             let plan = service.plan_feature(request).await?;
             (plan.to_json(), view::coding::feature(&plan))

@@ -54,15 +54,26 @@ async fn start(context: &Context, service: &Service, args: &RunArgs) -> Result<E
     };
     service.refuse_secrets(&serde_json::json!([&submission.plan, &submission.inputs]).to_string(), "the plan")?;
     submission.teaches &= !args.drive.yes || args.plan.is_some();
-    let decision = if args.drive.yes || !terminal.can_ask() {
+    offer(context, service, submission, &args.drive).await
+}
+
+/// Shows the plan, asks unless `--yes` has answered, and runs it.
+pub async fn offer(
+    context: &Context,
+    service: &Service,
+    mut submission: Submission,
+    args: &DriveArgs,
+) -> Result<Exit, Error> {
+    let terminal = &context.terminal;
+    let decision = if args.yes || !terminal.can_ask() {
         if !terminal.json {
             terminal.print(&view::plan::checked(&submission.plan, &submission.inputs, terminal.width()));
         }
-        args.drive.yes.then_some(true)
+        args.yes.then_some(true)
     } else {
         review(context, service, &mut submission).await?
     };
-    launch(context, service, submission, decision, &args.drive).await
+    launch(context, service, submission, decision, args).await
 }
 
 /// Stores the run with the decision that was made at the prompt or by `--yes`, and drives it if that was a yes.

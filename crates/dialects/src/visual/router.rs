@@ -1,0 +1,204 @@
+//! The keyword router: an instruction as ordered steps, each with its intent, evaluators and provenance.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+use serde_json::{Value, json};
+
+use super::clauses::{Clause, split};
+use super::{FOLLOWS_INSTRUCTION, Goal, KEEPS_IDENTITY, LATEST, Refusal, TaskState};
+use crate::pattern;
+
+const MOST_CLAUSES: usize = 60;
+
+/// What the router is told besides the instruction.
+pub struct Setting<'a> {
+    pub state: &'a TaskState,
+    pub candidates: &'a [Value],
+    pub trusted_hosts: &'a [String],
+    /// In ISO 8601.
+    pub now: &'a str,
+}
+
+pub(super) fn bundled() -> Value {
+    json!({"source": "bundled", "retrieved_at": null, "trust_tier": "bundled"})
+}
+
+/// A candidate's own word on how far it may be trusted does not count.
+fn provenance_of(candidate: &Value, setting: &Setting<'_>) -> Value {
+    static HOST: LazyLock<Regex> = LazyLock::new(|| pattern(r"^https://([a-zA-Z0-9.-]+)(?:[/?#]|$)"));
+    let field = |name: &str| candidate[name].as_str().or(candidate["provenance"][name].as_str());
+    let url = field("url")
+        .or(field("source").map(|source| source.trim_start_matches("search:")).filter(|source| source.contains("://")));
+    let is_trusted = url
+        .and_then(|url| HOST.captures(url))
+        .is_some_and(|found| setting.trusted_hosts.iter().any(|host| host.eq_ignore_ascii_case(&found[1])));
+    if url.is_none() && field("source") == Some("bundled") {
+        return bundled();
+    }
+    let retrieved_at =
+        field("retrieved_at").filter(|time| time.parse::<jiff::Timestamp>().is_ok()).unwrap_or(setting.now);
+    json!({"source": url.map_or("user-supplied".to_owned(), |url| format!("search:{url}")), "retrieved_at": retrieved_at,
+        "trust_tier": if is_trusted { "web_trusted" } else { "web_unverified" }})
+}
+
+/// One that names its `clause` serves that alone. Of the others, the first with most of the clause's words wins.
+fn candidate_for<'a>(clause: &str, candidates: &'a [Value]) -> Option<&'a Value> {
+    let lower = clause.to_lowercase();
+    let shared = |candidate: &&Value| {
+        let said = candidate.to_string().to_lowercase();
+        lower.split_whitespace().filter(|word| word.len() > 3 && said.contains(word)).count()
+    };
+    candidates
+        .iter()
+        .rev()
+        .filter(|candidate| candidate["clause"].as_str().is_none_or(|own| own == clause))
+        .max_by_key(shared)
+}
+
+/// The values that a clause states, and the words that are left to describe the picture.
+#[derive(Default)]
+struct Stated {
+    image: Option<String>,
+    mask: Option<String>,
+    params: serde_json::Map<String, Value>,
+    words: String,
+}
+
+fn stated_in(clause: &str) -> Stated {
+    static FILE: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(concat!(
+            r#"(?i)(?<lead>,? ?\(?\b(?:(?:take|open|load|use|using|with|in|on|of|from) )?(?<is_mask>(?:the )?mask:? )?)?"#,
+            r#"(?:"(?<quoted>[^"]+\.(?:png|jpe?g|webp))"|(?<bare>[^\s"(),:]+\.(?:png|jpe?g|webp))\b)(?<as_mask> as (?:the |a )?mask)?\)?"#
+        ))
+    });
+    static VALUE: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(
+            r"(?i),? (?:(?:at|in|with|and) )?(?:(?<width>\d{3,4}) ?[x×] ?(?<height>\d{3,4})|seed:? (?<seed>\d{1,15}))\b",
+        )
+    });
+    let mut stated = Stated::default();
+    let without_files = FILE.replace_all(clause, |found: &regex::Captures<'_>| {
+        let path = found.name("quoted").or(found.name("bare")).map(|path| path.as_str().to_owned());
+        let is_mask = found.name("is_mask").or(found.name("as_mask")).is_some()
+            || path.as_ref().is_some_and(|path| path.to_lowercase().contains("mask"));
+        *(if is_mask { &mut stated.mask } else { &mut stated.image }) = path;
+        if found.name("lead").is_none_or(|lead| lead.as_str().trim().is_empty()) { " it" } else { "" }
+    });
+    for found in VALUE.captures_iter(&without_files) {
+        let number = |name: &str| Some((name.to_owned(), found.name(name)?.as_str().parse::<u64>().ok()?.into()));
+        stated.params.extend(["width", "height", "seed"].into_iter().filter_map(number));
+    }
+    stated.words = VALUE.replace_all(&without_files, "").split_whitespace().collect::<Vec<_>>().join(" ");
+    stated
+}
+
+/// A diffusion model is told what to show, and not what to do. Returns that, and what it must not show.
+fn prompt_of(goal: Goal, words: &str) -> (String, Option<String>) {
+    static PATTERNS: LazyLock<[Regex; 5]> = LazyLock::new(|| {
+        [
+        r"^(?:(?:an?|the) .*|(?:'d like|would like|(?:come|dream|whip|cook|start|begin) (?:up with|up|with)|can i \w+|\S+)(?: me| us)?:? (?:an? (?:image|picture) of )?(?<wanted>.+))$",
+        r"^(?:remove|erase|delete|get rid of|take out|paint out|edit out) (?<unwanted>.+)$|^(?:replace|swap|change|turn|fill|inpaint)\b.* (?:with|for|to|into) (?<wanted>.+)$|^(?:add|insert|put) (?<added>.+)$",
+        r"^(?:.*?\b(?:background|backdrop|bg)\b.*? (?:with|to|for|into)|make the \w+|(?:put|place|move) \w+ (?:in front of|in|on|at|to|against)) (?<wanted>.+)$",
+        r"^(?:(?:make|turn|convert|transform|render|redraw|repaint|restyle|give) (?:it|this|that|the \w+|\w+)(?: look like| into| to| as| in)?|apply) (?<wanted>.+?)(?: to it)?$",
+        r"$^",
+    ].map(|text| pattern(&format!("(?i){text}")))
+    });
+    let found = PATTERNS[goal as usize].captures(words);
+    let part = |name: &str| Some(found.as_ref()?.name(name)?.as_str().to_owned());
+    match (goal, part("unwanted")) {
+        (Goal::PreserveFace, _) => ("the same face".to_owned(), None),
+        (_, Some(unwanted)) => ("the surroundings, continued seamlessly".to_owned(), Some(unwanted)),
+        (_, None) => (part("wanted").or(part("added")).unwrap_or_else(|| words.to_owned()), None),
+    }
+}
+
+/// The result of an earlier turn that the words name.
+fn named_in(words: &str, state: &TaskState) -> Option<String> {
+    let spaced = |text: &str| {
+        format!(" {} ", text.to_lowercase().split(|c: char| !c.is_alphanumeric()).collect::<Vec<_>>().join(" "))
+    };
+    state
+        .named_outputs
+        .keys()
+        .rev()
+        .find(|name| !["image", LATEST].contains(&name.as_str()) && spaced(words).contains(&spaced(name)))
+        .map(|name| format!("state://task/{name}"))
+}
+
+pub fn decompose(instruction: &str, setting: &Setting<'_>) -> Result<Vec<Value>, Refusal> {
+    for (at, candidate) in setting.candidates.iter().enumerate() {
+        Goal::of_pair(&candidate["skill"], &candidate["goal"])
+            .map_err(|cause| Refusal::new("invalid_candidate", format!("search candidate {at}: {cause}")))?;
+    }
+    let clauses = split(instruction);
+    if clauses.len() > MOST_CLAUSES {
+        return Err(Refusal::new(
+            "invalid_plan",
+            format!("the instruction has {} clauses, and the limit is {MOST_CLAUSES}", clauses.len()),
+        ));
+    }
+    let lacks_match =
+        |clause: &&Clause| clause.goal.is_none() && candidate_for(&clause.text, setting.candidates).is_none();
+    let unmatched: Vec<String> = clauses.iter().filter(lacks_match).map(|clause| clause.text.clone()).collect();
+    if !unmatched.is_empty() || clauses.is_empty() {
+        return Err(Refusal {
+            message: format!(
+                "no skill or candidate matches \"{}\"",
+                unmatched.first().map_or(instruction, String::as_str)
+            ),
+            code: "no_match",
+            unmatched,
+        });
+    }
+    let (state, mut steps, mut mask) = (setting.state, Vec::<Value>::new(), setting.state.mask.clone());
+    let newest = state
+        .named_outputs
+        .get_key_value(LATEST)
+        .or(state.named_outputs.iter().next_back())
+        .map(|(name, _)| format!("state://task/{name}"));
+    for (at, clause) in clauses.iter().enumerate() {
+        let candidate = candidate_for(&clause.text, setting.candidates).filter(|_| clause.goal.is_none());
+        let goal = clause
+            .goal
+            .or(candidate.and_then(|found| Goal::of_skill(found["skill"].as_str()?)))
+            .unwrap_or(Goal::Generate);
+        let stated = stated_in(&clause.text);
+        let (prompt, negative) =
+            if candidate.is_some() { (stated.words.clone(), None) } else { prompt_of(goal, &stated.words) };
+        let previous = (at > 0).then(|| format!("state://sg{at}/image"));
+        let earlier = || named_in(&stated.words, state).or(state.image_refs.first().cloned()).or(newest.clone());
+        let image = stated.image.or(previous.clone()).or_else(earlier).filter(|_| goal != Goal::Generate);
+        let keeps_face =
+            goal == Goal::PreserveFace || clauses.get(at + 1).is_some_and(|next| next.goal == Some(Goal::PreserveFace));
+        let reference =
+            steps.last().filter(|_| goal == Goal::PreserveFace).map(|edit| edit["intent"]["inputs"]["image"].clone());
+        let present = |fields: Value| {
+            Value::Object(
+                fields
+                    .as_object()
+                    .into_iter()
+                    .flatten()
+                    .filter(|(_, value)| !value.is_null())
+                    .map(|(name, value)| (name.clone(), value.clone()))
+                    .collect(),
+            )
+        };
+        let inputs = present(
+            json!({"image": image, "mask": goal.masks().and_then(|_| stated.mask.or_else(|| mask.take())), "reference": reference}),
+        );
+        let intent = present(
+            json!({"goal": goal.name(), "prompt": prompt, "negative_prompt": negative, "inputs": inputs, "params": stated.params,
+            "constraints": {"preserve": Vec::from_iter(keeps_face.then_some("face"))}, "template": candidate.map(|found| &found["template"])}),
+        );
+        let keeps_subject = matches!(goal, Goal::PreserveFace | Goal::ReplaceBackground | Goal::Inpaint)
+            || (keeps_face && goal != Goal::Generate);
+        steps.push(present(json!({
+            "id": format!("sg{}", at + 1), "skill": goal.skill(), "intent": intent, "instruction": clause.text, "save_as": clause.name,
+            "depends_on": Vec::from_iter((at > 0).then(|| format!("sg{at}"))),
+            "evaluators": Vec::from_iter([FOLLOWS_INSTRUCTION].into_iter().chain(keeps_subject.then_some(KEEPS_IDENTITY))),
+            "provenance": candidate.map_or_else(bundled, |found| provenance_of(found, setting)),
+        })));
+    }
+    Ok(steps)
+}

@@ -1,0 +1,169 @@
+//! The five commands of the visual dialect.
+
+use serde_json::{Value, json};
+
+use crate::support::coding::with;
+use crate::support::comfy::Comfy;
+use crate::support::provider::{Provider, fails, says};
+use crate::support::{Project, Ran};
+
+fn visual(project: &Project, command: &str, input: Value) -> Ran {
+    project.pipe(&format!("visual {command}"), input.to_string())
+}
+
+fn goals(steps: &Value) -> String {
+    steps
+        .as_array()
+        .unwrap_or_else(|| panic!("{steps}"))
+        .iter()
+        .map(|step| step["intent"]["goal"].as_str().unwrap())
+        .collect::<Vec<_>>()
+        .join(" ")
+}
+
+#[test]
+fn the_router_finds_each_action_and_only_those() {
+    let project = Project::new();
+    for (instruction, expected) in [
+        (
+            "generate a cyberpunk portrait, then replace the background with a neon street, then preserve the face across a style transfer",
+            "generate replace_background transfer_style preserve_face",
+        ),
+        ("draw a poster that says \"first this, then remove the background\"", "generate"),
+        ("restyle photo.png as anime while keeping her face", "transfer_style preserve_face"),
+        ("make it a pencil drawing, but first remove the power lines", "inpaint transfer_style"),
+        ("paint a cat and a dog, soft light, against a blue background", "generate"),
+    ] {
+        let steps = visual(&project, "decompose", json!({"instruction": instruction})).exits(0).json();
+        assert_eq!(goals(&steps), expected);
+        let dag = visual(&project, "emit-dag", steps.clone()).exits(0).json();
+        assert_eq!((&dag["steps"], &dag["execution_order"][0]), (&steps, &json!("sg1")));
+        assert_eq!(steps[0]["provenance"], json!({"source": "bundled", "retrieved_at": null, "trust_tier": "bundled"}));
+        let plan =
+            visual(&project, "propose", json!({"instruction": instruction})).exits(0).says("keyword router").json();
+        assert_eq!(visual(&project, "validate", plan).exits(0).json(), json!({"ok": true, "errors": []}));
+    }
+    let step = &visual(
+        &project,
+        "decompose",
+        json!({"instruction": "replace the apple with a pear in a.png using mask m.png, seed 7"}),
+    )
+    .json()[0];
+    assert_eq!(
+        json!([step["intent"]["prompt"], step["intent"]["inputs"], step["intent"]["params"]]),
+        json!(["a pear", {"image": "a.png", "mask": "m.png"}, {"seed": 7}])
+    );
+}
+
+#[test]
+fn an_unmatched_clause_needs_a_valid_candidate() {
+    let project = Project::new();
+    project.settings("[visual]\ntrusted_hosts = ['good.example']");
+    let with_candidate = |candidate: Value| {
+        visual(
+            &project,
+            "decompose",
+            json!({"instruction": "draw a cat, then make it dance", "search_candidates": candidate}),
+        )
+    };
+    assert_eq!(with_candidate(json!([])).exits(2).json()["code"], "no_match");
+    for bad in [json!({"skill": "transferring-styles"}), json!({"skill": "dancing", "goal": "generate"}), json!(3)] {
+        assert_eq!(with_candidate(json!([bad])).exits(2).json()["code"], "invalid_candidate");
+    }
+    for (url, tier) in
+        [("https://good.example/a", "web_trusted"), ("https://good.example.evil.example/", "web_unverified")]
+    {
+        let steps = with_candidate(
+            json!([{"skill": "transferring-styles", "goal": "transfer_style", "url": url, "trust_tier": "bundled"}]),
+        )
+        .exits(0)
+        .json();
+        assert_eq!(
+            (&steps[1]["provenance"]["source"], &steps[1]["provenance"]["trust_tier"]),
+            (&json!(format!("search:{url}")), &json!(tier))
+        );
+        visual(&project, "emit-dag", steps).exits(0);
+    }
+}
+
+#[test]
+fn validate_checks_the_schema_the_graph_and_the_references() {
+    let project = Project::new();
+    let good =
+        visual(&project, "propose", json!({"instruction": "draw a lighthouse, then make it a watercolour"})).json();
+    assert!(jsonschema::is_valid(&project.run("visual schema").json(), &good));
+    let image = "/subgoals/1/inputs/image";
+    for (pointer, value, code) in [
+        ("/subgoals/0/kind", json!("teleport"), "bad-value"),
+        ("/subgoals/0/depends_on", json!(["sg2"]), "cycle"),
+        ("/subgoals/1/depends_on", json!(["sg9"]), "unknown-step"),
+        ("/subgoals/1/depends_on", json!([]), "bad-reference"),
+        ("/subgoals/1/id", json!("sg1"), "duplicate-id"),
+        ("/execution_order", json!(["sg2", "sg1"]), "bad-value"),
+        (image, json!("state://sg1/nope"), "bad-reference"),
+        (image, json!(["ftp://sg1/image"]), "bad-reference"),
+        (image, json!("$sg1.image"), "bad-reference"),
+    ] {
+        let refused = visual(&project, "validate", with(good.clone(), pointer, value)).exits(2).json();
+        assert_eq!((&refused["ok"], &refused["errors"][0]["code"]), (&json!(false), &json!(code)), "{pointer}");
+    }
+    visual(&project, "validate", with(with(good, image, json!("$sg1.image")), "/allow_legacy_refs", json!(true)))
+        .exits(0);
+}
+
+#[test]
+fn bad_input_is_an_error_and_never_a_panic() {
+    let project = Project::new();
+    for command in ["propose", "discover", "validate", "decompose", "emit-dag"] {
+        for input in ["{", "[7]", "\"x\"", r#"{"instruction": 5, "steps": [[]]}"#]
+            .iter()
+            .take(if command == "discover" { 3 } else { 4 })
+        {
+            let said = project.pipe(&format!("visual {command}"), input).exits(2).json();
+            assert!(said["error"].is_string() && said["code"].is_string());
+        }
+    }
+}
+
+#[test]
+fn discover_lists_what_is_there_and_says_what_it_could_not_reach() {
+    let found = visual(&Comfy::start().equip(Project::new()), "discover", json!({})).exits(0).json();
+    assert_eq!(["tools", "models", "templates"].map(|list| found[list].as_array().unwrap().len()), [9, 3, 6]);
+    assert!(
+        visual(&Project::new(), "discover", json!({})).exits(0).json()["warnings"][0].as_str().unwrap().contains("404")
+    );
+}
+
+#[test]
+fn a_model_writes_sub_goals_and_never_a_graph() {
+    let steps = |extra: Value| {
+        json!({"gaps": [], "steps": [
+        {"id": "m", "tool": "model_resolve", "args": {"capability": "flux"}},
+        {"id": "p", "tool": "compose", "args": {"instructions": "Describe a fox"}},
+        {"id": "g", "tool": "comfyui_execute", "args": with(json!({"capability": "generating-images", "checkpoint": {"$from": "m", "path": "/name"}, "prompt": {"$from": "p"}}), "/params", extra)}]})
+    };
+    let provider = Provider::playing([
+        says(steps(json!({"3": {"class_type": "KSampler"}}))),
+        says(steps(json!({}))),
+        says("a red fox"),
+        fails(401, json!("no")),
+    ]);
+    let comfy = Comfy::start();
+    let project = comfy.equip(provider.project());
+    project.settings("model = 'openai/gpt-5'");
+    let plan = visual(&project, "propose", json!({"instruction": "Describe a fox and draw it with flux"})).exits(0);
+    assert_eq!(plan.column("subgoals", "kind"), "model_resolve llm_transform comfyui_execute");
+    assert_eq!(plan.json()["subgoals"][2]["inputs"]["checkpoint"], "model://sg1/name");
+    project.pipe("visual run --plan - --yes", &plan.stdout).exits(0);
+    let graph = &comfy.inside().posted[0];
+    assert_eq!(
+        (&graph["6"]["inputs"]["text"], &graph["12"]["class_type"]),
+        (&json!("a red fox"), &json!("FluxGuidance"))
+    );
+    assert!(
+        visual(&project, "propose", json!({"instruction": "draw a fox"})).exits(0).json()["fallback"]
+            .as_str()
+            .unwrap()
+            .contains("401")
+    );
+}
