@@ -13,6 +13,7 @@ pub mod output;
 pub mod plan;
 pub mod pointer;
 pub mod policy;
+pub mod prepare;
 pub mod resolve;
 pub mod run;
 pub mod schema;

@@ -1,11 +1,12 @@
 //! One tool, as the checker, the planner and a person approving it see it.
 
 use std::fmt;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::plan::Draft;
 use crate::schema::{self, Shape};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -62,6 +63,9 @@ pub struct Tool {
     /// The tool as its server or pack catalog wrote it, which may say more than these fields. No approval covers it.
     #[serde(skip)]
     pub entry: Value,
+    /// The tool is a saved plan, whose steps take the place of any step that names it.
+    #[serde(skip)]
+    pub steps_of: Option<Arc<Draft>>,
     #[serde(skip)]
     validator: OnceLock<Result<jsonschema::Validator, String>>,
 }
@@ -83,6 +87,7 @@ impl Tool {
             glue: false,
             takes_any_words: false,
             entry: Value::Null,
+            steps_of: None,
             validator: OnceLock::new(),
         }
     }

@@ -85,7 +85,7 @@ function consent(request, mayDecide) {
 
 /** @param {Caller} caller @param {RunBrief} brief @param {PlanRequest} request @param {PlanView} view */
 function planDecision(caller, brief, request, view) {
-  const { revision, changes, inputs } = request;
+  const { revision, changes, inputs, preview } = request;
   const isFresh = brief.steps.every((step) => step.status === "pending");
   const edit = isFresh && h("a", { class: "button", href: `#/edit/${brief.run}` }, "Edit");
   return [
@@ -96,6 +96,11 @@ function planDecision(caller, brief, request, view) {
         h("strong", {}, `Revision ${revision.number} adds ${revision.added.join(", ")}. `),
         "An output may have steered it.",
       ),
+    preview?.map(({ step, tool, calls, diff }) => [
+      h("p", {}, h("strong", {}, `${step} would call ${tool}`), !calls && ", with values that are not known yet"),
+      calls && h("pre", { tabindex: 0 }, calls.map((call) => JSON.stringify(call)).join("\n")),
+      diff && h("pre", { tabindex: 0 }, diff),
+    ]),
     changes.map((change) => h("p", {}, h("strong", {}, "Changed: "), change)),
     Object.entries(inputs).map(([name, value]) => h("p", {}, `Input ${name}: `, h("code", {}, JSON.stringify(value)))),
     h(
@@ -164,8 +169,13 @@ export async function run(caller, named) {
         () => [
           step.error && h("pre", { class: "error", tabindex: 0 }, step.error),
           step.reason && h("p", { class: "muted" }, step.reason),
-          step.media && h("div", { class: "media" }, step.media.map((media) => picture(brief.run, step.id, media))),
-step.preview !== undefined && output(brief.run, step, !used.has(step.id) && brief.steps.length <= 20),
+          step.media &&
+            h(
+              "div",
+              { class: "media" },
+              step.media.map((media) => picture(brief.run, step.id, media)),
+            ),
+          step.preview !== undefined && output(brief.run, step, !used.has(step.id) && brief.steps.length <= 20),
           request?.kind === "step" && consent(request, caller.may_decide),
           mayAct && step.status === "in_doubt" && doubt(brief.run, step),
           mayAct &&

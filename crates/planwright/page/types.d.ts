@@ -90,6 +90,7 @@ interface StepBrief {
 
 interface PlanRequest {
   kind: "plan";
+  preview?: { step: string; tool: string; calls: Json[] | null; diff?: string }[];
   id: string;
   digest: string;
   inputs: Record<string, Json>;

@@ -10,6 +10,7 @@ use planwright_core::tool::Effect;
 use planwright_models::chat::{ModelId, Tuning};
 use planwright_planner::model::{self, Strategy};
 use planwright_runtime::files;
+use planwright_runtime::notify::Notify;
 use planwright_runtime::sources::{Location, Overrides, SourceOptions, coding, optional_duration, visual};
 use serde::Deserialize;
 use wildmatch::WildMatch;
@@ -41,6 +42,7 @@ pub struct Settings {
     pub code: coding::Settings,
     pub roster: RosterSettings,
     pub visual: visual::Settings,
+    pub notify: Option<Notify>,
     /// After this long, a request for consent counts as refused.
     #[serde(deserialize_with = "optional_duration")]
     pub consent_timeout: Option<Duration>,

@@ -6,6 +6,7 @@ pub mod agents;
 pub mod call;
 pub mod files;
 mod http;
+pub mod notify;
 pub mod process;
 pub mod runner;
 pub mod secrets;

@@ -25,6 +25,9 @@ const WATCHDOG: &str =
     "trap '' TERM INT HUP; trap 'echo; kill -KILL 0' TTIN TTOU; read _; kill -TERM 0; sleep 0.5; kill -KILL 0";
 const GRACE: Duration = Duration::from_millis(500);
 
+/// The program that opens an address in the user's browser.
+pub const OPENER: &str = if cfg!(target_os = "macos") { "open" } else { "xdg-open" };
+
 const DEPTH: &str = "PLANWRIGHT_DEPTH";
 
 /// How many processes of Planwright's this one runs inside.

@@ -4,13 +4,30 @@ use serde_json::{Map, Value};
 
 use super::Plan;
 use crate::diagnostic::{Code, Diagnostics};
-use crate::plan::Draft;
+use crate::plan::{Draft, Expr};
 use crate::pointer::join;
 use crate::schema::{Shape, compile, validate};
 use crate::text::suggest;
 
 /// A value for each of a plan's inputs.
 pub type Inputs = Map<String, Value>;
+
+/// The inputs that a run gives itself: when it started, that day, and when the plan's last success started.
+pub const TIMES: [&str; 3] = ["run.now", "run.today", "run.last_success"];
+
+/// A plan need not declare the times that it uses.
+pub(super) fn declare_times(draft: &mut Draft) {
+    let is_used = |name: &str| {
+        draft
+            .steps
+            .iter()
+            .flat_map(|step| step.values())
+            .any(|(_, value)| value.any(&|inner| matches!(inner, Expr::Input(own) if own == name)))
+    };
+    for name in TIMES.into_iter().filter(|name| is_used(name)).collect::<Vec<_>>() {
+        draft.inputs.entry(name.to_owned()).or_insert(serde_json::json!({"type": "string"}));
+    }
+}
 
 pub(super) fn check_schemas(draft: &Draft, faults: &mut Diagnostics) {
     for (name, schema) in &draft.inputs {

@@ -3,6 +3,7 @@
 mod arguments;
 mod graph;
 mod inputs;
+mod saved;
 mod values;
 
 use std::collections::BTreeMap;
@@ -11,7 +12,8 @@ use std::sync::Arc;
 use serde::Serialize;
 use serde_json::Value;
 
-pub use inputs::Inputs;
+pub use inputs::{Inputs, TIMES};
+pub use saved::tools_reached;
 
 use crate::catalog::Catalog;
 use crate::diagnostic::{Code, Diagnostic, Diagnostics};
@@ -95,12 +97,18 @@ pub fn check(draft: Draft, catalog: &Catalog, policy: &Policy) -> Result<Plan, D
 }
 
 /// Goes on from what [`plan::read`] gave, for callers that let go of the JSON first.
-pub fn check_read(
+pub fn check_read(draft: Draft, faults: Diagnostics, catalog: &Catalog, policy: &Policy) -> Result<Plan, Diagnostics> {
+    saved::check_with_steps(draft, faults, &mut saved::Expansion::new(catalog, policy))
+}
+
+/// Takes a saved plan for a tool like any other.
+fn check_as_written(
     mut draft: Draft,
     mut faults: Diagnostics,
     catalog: &Catalog,
     policy: &Policy,
 ) -> Result<Plan, Diagnostics> {
+    inputs::declare_times(&mut draft);
     inputs::check_schemas(&draft, &mut faults);
     let graph = graph::Graph::build(&draft.steps, &mut faults);
     let order = graph.order(&draft.steps, &mut faults);

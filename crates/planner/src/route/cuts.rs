@@ -25,7 +25,7 @@ const FILLERS: [&str; 20] = [
     "i wanna",
     "i gotta",
     "would you mind",
-    "you can",
+    "any idea",
     "id like to",
     "i was wondering",
     "can u",
@@ -145,7 +145,7 @@ impl Speech<'_> {
         (!token.is_function_word() || among(word, "do let help"))
             && !is_inflected
             && !among(word, SUBJECTS)
-            && (among(next, "the a an my me some our this it them us up off all these")
+            && (among(next, "the a an my me some our this it them us up off away all these")
                 || (next == "that" && self.is_verb(at)))
     }
 
@@ -154,7 +154,7 @@ impl Speech<'_> {
         words::QUESTION.has(word)
             || among(word, "wheres hows whens whos when's")
             || ((words::AUXILIARIES.has(word) || word == "am")
-                && among(next, "i you we it there the my this that anyone everything")
+                && (among(next, "i you we it there the my this that anyone everything") || self.after_filler(0) == at)
                 && (word != "do" || among(next, "i you we")))
     }
 
@@ -167,7 +167,7 @@ impl Speech<'_> {
 
     fn wishes(&self, at: usize) -> bool {
         among(self.word(at), "i i'd id we")
-            && (at + 1..at + 3).any(|verb| among(self.word(verb), "want need like wanna love"))
+            && (at + 1..at + 3).any(|verb| among(self.word(verb), "want need like wanna love can't cant"))
     }
 
     fn is_head(&self, at: usize) -> bool {
@@ -239,8 +239,11 @@ impl Speech<'_> {
             && (body + 1 == self.request.tokens.len()
                 || self.is_verb(body + 1)
                 || among(self.word(body + 1), "and , then is"));
-        let opens =
-            self.is_verb(body) || self.is_question(body) || self.wishes(body) || (body > at + 1 && self.is_head(body));
+        let opens = self.is_verb(body)
+            || self.is_question(body)
+            || self.wishes(body)
+            || self.takes_object(body) && among(self.word(body + 1), "a an my me some up off away")
+            || (body > at + 1 && self.is_head(body));
         at > start + 1 && !binds && !is_embedded && !is_noun && opens && !self.request.tokens[body].is_name
     }
 
@@ -257,6 +260,7 @@ impl Speech<'_> {
             "before" if self.word(at + 1) == "you" => Some(Joint::Then),
             "after" if self.word(at + 1) == "you" => Some(Joint::ButFirst),
             _ if between().any(|word| among(word, ", and & plus also")) => Some(Joint::And),
+            "now" if self.is_verb(body) => Some(Joint::And),
             "but" | "so" | "oh" if self.is_head(body) => Some(Joint::And),
             _ => self.may_run_on(start, at).then_some(Joint::None),
         }

@@ -143,7 +143,8 @@ pub fn best(planner: &Planner, speech: &Speech<'_>, span: &Span) -> Match {
             // A description is further from any request than an example is.
             all.push(meaning.similarity(&profile.meaning) + 0.1);
             all.sort_by(|left, right| right.total_cmp(left));
-            0.7 * all[0] + 0.3 * all.get(1).unwrap_or(&all[0])
+            let nearest = &all[..all.len().min(2)];
+            0.5 * all[0] + 0.5 * nearest.iter().sum::<f32>() / nearest.len() as f32
         };
         0.7 * ((1.0 - head_share) * nearness(&meanings[0]) + head_share * nearness(&meanings[1]))
             + 0.2 * by_words

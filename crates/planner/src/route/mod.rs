@@ -21,6 +21,9 @@ use matching::Match;
 const FITS: f32 = 0.40;
 /// The least with which words that might belong to the request before them stand alone.
 const STANDS_ALONE: f32 = 0.60;
+/// The same for a command that no word joins to it, and for a bare thing after "and".
+const RUNS_ON: f32 = 0.50;
+const BARE_THING: f32 = 0.55;
 
 /// One thing that was asked for.
 #[derive(Clone, Debug)]
@@ -89,8 +92,7 @@ impl Planner {
         let fits = |stretch: &Stretch| stretch.found.score >= FITS;
         // A remark that only sets the scene is no request, unless there is nothing else.
         let asks_any = stretches.iter().any(|stretch| stretch.cut.has_head || fits(stretch));
-        stretches
-            .retain(|stretch| !asks_any || !speech.is_remark(&stretch.span) || stretch.found.score >= STANDS_ALONE);
+        stretches.retain(|stretch| !asks_any || !speech.is_remark(&stretch.span) || stretch.found.score >= RUNS_ON);
         let mut parts: Vec<Part> = Vec::new();
         for stretch in &stretches {
             let tool = self
@@ -126,10 +128,10 @@ fn belongs_to(speech: &Speech<'_>, last: &Stretch, next: &Stretch) -> bool {
     let dictates = speech.dictates(&last.span);
     match next.cut.joint {
         Joint::Then | Joint::ButFirst => false,
-        Joint::Stop if next.cut.has_head => false,
+        Joint::Stop if next.cut.has_head || (score >= FITS && !is_same && !speech.is_remark(&next.span)) => false,
         Joint::None => {
             let is_plain_command = speech.is_plain_command(next.span.start) && !dictates;
-            let least = if dictates { STANDS_ALONE + 0.1 } else { STANDS_ALONE };
+            let least = if dictates { STANDS_ALONE } else { RUNS_ON };
             !is_plain_command && (score < least || is_same || last.span.len() < 2)
         }
         // "Find and play a song" has two verbs for one object.
@@ -143,7 +145,7 @@ fn belongs_to(speech: &Speech<'_>, last: &Stretch, next: &Stretch) -> bool {
         _ if next.cut.has_head => false,
         _ if speech.is_remark(&last.span) && last.found.score < STANDS_ALONE => false,
         _ if speech.is_remark(&next.span) => dictates || score < STANDS_ALONE || is_same,
-        _ => is_same || score < STANDS_ALONE + if dictates { 0.15 } else { 0.0 },
+        _ => is_same || score < BARE_THING + if dictates { 0.15 } else { 0.0 },
     }
 }
 

@@ -13,7 +13,7 @@ use planwright_core::run::RunStatus;
 use tokio::runtime::Builder;
 
 use crate::error::{Error, Kind};
-use crate::service::{Options, Service};
+use crate::service::{Options, Service, Silent};
 use args::{Cli, Command, Global, McpArgs};
 use terminal::Terminal;
 
@@ -76,9 +76,21 @@ impl Context {
         Service::without_settings(self.options(), self.terminal.clone())
     }
 
+    /// Whatever kept a run's settings from being read has been reported already, if the command needed them.
+    async fn notify(&self) {
+        for id in self.terminal.take_touched() {
+            let own = Service::without_settings(self.options(), Arc::new(Silent))
+                .and_then(|service| service.for_run(&service.find_run(&id)?));
+            if let Ok(own) = own {
+                own.heard_by(self.terminal.clone()).notify(&id).await;
+            }
+        }
+    }
+
     async fn dispatch(&self, command: Command) -> Result<Exit, Error> {
         use commands::{
-            check, code, decide, doctor, eval, init, look, memory, plan, register, run, serve, tools, visual,
+            check, code, decide, doctor, eval, init, keep, login, look, memory, plan, register, run, serve, tools,
+            visual,
         };
         if let Some(folder) = &self.global.project {
             let cannot = |error| {
@@ -94,7 +106,12 @@ impl Context {
             Command::Plan(args) => plan::plan(self, args).await,
             Command::Check(args) => check::check(self, &args.file).await,
             Command::Run(args) => run::run(self, args).await,
-            Command::Runs(args) => look::runs(self, args.limit),
+            Command::Runs(args) => look::runs(self, &args),
+            Command::Save(args) => keep::save(self, &args),
+            Command::Export(args) => keep::export(self, &args.run),
+            Command::Prune(args) => keep::prune(self, &args).await,
+            Command::Login(args) => login::login(self, args).await,
+            Command::Logout { server } => login::logout(self, &server).await,
             Command::Show(args) => look::show(self, &args),
             Command::Resume(args) => run::resume(self, &args).await,
             Command::Approve(args) => decide::decide(self, &args, true).await,
@@ -148,6 +165,7 @@ pub fn main() -> ExitCode {
     let result =
         runtime.map_err(|error| Error::new(Kind::SourceFailed, format!("cannot start: {error}"))).and_then(|runtime| {
             let result = runtime.block_on(context.dispatch(cli.command));
+            runtime.block_on(context.notify());
             runtime.shutdown_background();
             result
         });

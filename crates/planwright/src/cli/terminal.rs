@@ -1,5 +1,6 @@
 //! All printing and asking. Results go to standard output, and everything else to standard error.
 
+use std::collections::BTreeSet;
 use std::io::{self, IsTerminal, Write};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, OnceLock};
@@ -20,6 +21,7 @@ pub struct Terminal {
     input_is_spent: AtomicBool,
     has_protocol: AtomicBool,
     output_failure: OnceLock<String>,
+    touched: Mutex<BTreeSet<String>>,
 }
 
 /// Text is styled once, and the styles are dropped for a stream that should not have them.
@@ -43,6 +45,7 @@ impl Terminal {
             input_is_spent: AtomicBool::new(false),
             has_protocol: AtomicBool::new(false),
             output_failure: OnceLock::new(),
+            touched: Mutex::default(),
         }
     }
 
@@ -127,6 +130,10 @@ impl Terminal {
         self.has_protocol.store(true, Ordering::Relaxed);
     }
 
+    pub fn take_touched(&self) -> BTreeSet<String> {
+        std::mem::take(&mut locked(&self.touched))
+    }
+
     pub fn read_input(&self) -> io::Result<Vec<u8>> {
         self.input_is_spent.store(true, Ordering::Relaxed);
         planwright_runtime::files::read_bounded(io::stdin().lock())
@@ -187,6 +194,14 @@ impl FrontEnd for Terminal {
             spinner.with_message(safe::line(task).into_owned())
         });
         std::mem::replace(&mut *locked(&self.task), spinner).iter().for_each(ProgressBar::finish_and_clear);
+    }
+
+    fn touched(&self, run: &str) {
+        let mut touched = locked(&self.touched);
+        // A server tells of its runs as they change, and must not gather them for months.
+        if touched.len() < 100 {
+            touched.insert(run.to_owned());
+        }
     }
 
     fn trusts(&self, what: &str, content: &str) -> bool {

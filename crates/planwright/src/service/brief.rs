@@ -3,11 +3,11 @@
 use planwright_core::output::{Output, text_of};
 use planwright_core::plan::Question;
 use planwright_core::pointer::follow;
-use planwright_core::run::{CallState, RunStatus, StepState, StepStatus};
+use planwright_core::run::{CallState, Hold, RunStatus, StepState, StepStatus};
 use planwright_core::text::{clip, suggest};
 use planwright_models::chat::Usage;
 use planwright_runtime::sources::visual;
-use planwright_runtime::store::RunSummary;
+use planwright_runtime::store::{RunFilter, RunSummary};
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
@@ -180,7 +180,7 @@ impl Service {
         let (store, mut before) = (self.store()?, cursor.map(|id| self.find_run(id)).transpose()?.map(|run| run.key));
         let mut items = Vec::new();
         loop {
-            let runs = store.runs(&open, before, 200)?;
+            let runs = store.runs(&RunFilter::of(&open), before, 200)?;
             let Some(last) = runs.last() else { return Ok(Page { items, next: None }) };
             before = Some(last.key);
             for run in runs {
@@ -193,7 +193,7 @@ impl Service {
         }
     }
 
-    fn needs_of(&self, run: &RunSummary) -> Result<Vec<String>, Error> {
+    pub(super) fn needs_of(&self, run: &RunSummary) -> Result<Vec<String>, Error> {
         if run.status == RunStatus::AwaitingApproval {
             return Ok(vec!["Approve the plan".to_owned()]);
         }
@@ -202,15 +202,17 @@ impl Service {
         let needs = steps.filter_map(|(spec, progress)| match (&progress.state, progress.status()) {
             (StepState::NeedsAnswer, _) => Some(format!("Answer {}", spec.id)),
             (StepState::NeedsConsent { .. }, _) => Some(format!("Allow {}", spec.id)),
-            _ if progress.calls.iter().any(|call| matches!(call.state, CallState::Held(_))) => {
-                Some(format!("Answer {}", spec.id))
-            }
             (_, StepStatus::InDoubt) => Some(format!("Settle {}, which is in doubt", spec.id)),
-            _ => None,
+            _ => progress.calls.iter().find_map(|call| match &call.state {
+                CallState::Held(Hold::Question(_)) => Some(format!("Answer {}", spec.id)),
+                CallState::Held(Hold::Obstacle(cause)) => Some(format!("Unblock {}: {cause}", spec.id)),
+                _ => None,
+            }),
         });
         let mut needs: Vec<String> = needs.take(MOST_DOUBTS).collect();
         // A run that was approved a moment ago is about to be driven.
-        let is_left = machine.has_work()
+        let is_left = needs.is_empty()
+            && machine.has_work()
             && run.updated_at + 1000 < planwright_runtime::system::now()
             && !store.is_driven(run.key);
         needs.extend(is_left.then(|| "Resume the run".to_owned()));

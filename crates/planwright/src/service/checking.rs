@@ -1,9 +1,10 @@
 //! From a draft to a run that awaits approval.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::HashMap;
+use std::path::Path;
 
-use planwright_core::basis::Basis;
-use planwright_core::check::{Inputs, Plan, check_read};
+use planwright_core::basis::{Basis, digest_of};
+use planwright_core::check::{Inputs, Plan, TIMES, check_read, tools_reached};
 use planwright_core::diagnostic::{Code, Diagnostics};
 use planwright_core::plan::Draft;
 use planwright_core::run::{Limits, StepState};
@@ -12,9 +13,9 @@ use planwright_runtime::runner;
 use planwright_runtime::sources::{Freshness, Wanted};
 use planwright_runtime::store::news::Item;
 use planwright_runtime::store::{RunSummary, Setup, Subject, SubmissionKey};
-use serde_json::json;
+use serde_json::{Value, json};
 
-use super::Service;
+use super::{Service, time};
 use crate::error::{Error, Kind};
 
 const DEFAULT_JOBS: usize = 16;
@@ -25,6 +26,12 @@ pub type Herald = Box<dyn FnOnce(&str) -> Vec<Item> + Send>;
 pub struct Submission {
     pub plan: Plan,
     pub inputs: Inputs,
+    /// Tells the plan from others, whatever its inputs: its file, or else its request or steps.
+    pub identity: String,
+    pub plan_name: Option<String>,
+    pub series: String,
+    /// How it differs from what an earlier approval covered.
+    pub changes: Vec<String>,
     /// Whether a person's verdict says anything about the plan, which it does not if no one looked.
     pub teaches: bool,
     /// The plan's approval will also cover destructive steps whose values are not known yet.
@@ -39,6 +46,14 @@ pub struct Submission {
     pub step_expiry: Option<std::time::Duration>,
 }
 
+impl Submission {
+    /// Makes the same plan and key one run, however often they are submitted.
+    pub fn keyed(self, key: &str) -> Self {
+        let fingerprint = digest_of(json!([self.series, self.plan.steps()]));
+        Self { key: Some(SubmissionKey { name: digest_of(json!(["--key", self.identity, key])), fingerprint }), ..self }
+    }
+}
+
 impl Service {
     /// Checks against the tools as they were last listed, and so may start no server.
     pub async fn check(&self, read: (Draft, Diagnostics)) -> Result<Plan, Error> {
@@ -51,8 +66,9 @@ impl Service {
     }
 
     async fn check_with(&self, (draft, mut faults): (Draft, Diagnostics), freshness: Freshness) -> Result<Plan, Error> {
-        let names: Vec<&str> =
-            draft.steps.iter().map(|step| step.tool.as_str()).collect::<BTreeSet<_>>().into_iter().collect();
+        let reached =
+            tools_reached(&draft, &self.toolbox().await?.list(Wanted::Tools(&[]), Freshness::Cached).await.catalog);
+        let names: Vec<&str> = reached.iter().map(String::as_str).collect();
         let mut catalog = self.list(Wanted::Tools(&names), freshness).await?.catalog.clone();
         if names.iter().any(|name| catalog.get(name).is_none()) {
             // The tool may be newer than the cached list; and if it is misspelt, its closest name may be on any server.
@@ -103,16 +119,72 @@ impl Service {
     }
 
     pub fn prepare(&self, plan: Plan, inputs: &Inputs, allow_gaps: bool) -> Result<Submission, Error> {
+        self.prepare_file(plan, None, inputs, allow_gaps)
+    }
+
+    /// The times that the plan uses, unless they are given.
+    fn times(&self, plan: &Plan, series: &str) -> Result<Inputs, Error> {
+        let (now, declared) = (jiff::ZonedDateTime::now(), &plan.draft().inputs);
+        let seconds = |at: u64| time(at / 1000 * 1000);
+        let last = declared.get(TIMES[2]).map(|schema| {
+            Ok::<_, Error>(match self.last_success(series)? {
+                Some(at) => seconds(at).into(),
+                None => schema.get("default").cloned().unwrap_or_else(|| time(0).into()),
+            })
+        });
+        let values = [
+            Some(seconds(planwright_runtime::system::now()).into()),
+            Some(now.date().to_string().into()),
+            last.transpose()?,
+        ];
+        Ok(TIMES
+            .into_iter()
+            .zip(values)
+            .filter(|(name, _)| declared.contains_key(*name))
+            .filter_map(|(name, value)| Some((name.to_owned(), value?)))
+            .collect())
+    }
+
+    fn last_success(&self, series: &str) -> Result<Option<u64>, Error> {
+        Ok(self.existing_store()?.map(|store| store.last_success(series)).transpose()?.flatten())
+    }
+
+    /// A plan from a `file` stays the same plan when it is edited.
+    pub fn prepare_file(
+        &self,
+        plan: Plan,
+        file: Option<&Path>,
+        given: &Inputs,
+        allow_gaps: bool,
+    ) -> Result<Submission, Error> {
         let gaps = &plan.draft().gaps;
         if !gaps.is_empty() && !allow_gaps {
             let message =
                 format!("no tool covers {} of the request; `--allow-gaps` runs the rest", count(gaps.len(), "part"));
             return Err(Error::new(Kind::Gaps, message).with("gaps", gaps));
         }
-        let inputs = plan.bind_inputs(inputs)?;
+        let place = file.map(|file| file.canonicalize().unwrap_or(file.to_owned()));
+        let identity = match (&place, plan.draft().request.as_str()) {
+            (Some(place), _) => place.strip_prefix(self.project()).unwrap_or(place).display().to_string(),
+            (None, "") => digest_of(json!(plan.steps())),
+            (None, request) => request.to_owned(),
+        };
+        let chosen = |(name, schema): (&String, &Value)| {
+            Some((
+                name.clone(),
+                given.get(name).or(schema.get("default").filter(|_| !TIMES.contains(&name.as_str())))?.clone(),
+            ))
+        };
+        let series = digest_of(json!([identity, plan.draft().inputs.iter().filter_map(chosen).collect::<Inputs>()]));
+        let inputs = plan.bind_inputs(&self.times(&plan, &series)?.into_iter().chain(given.clone()).collect())?;
+        let plan_name = file.and_then(Path::file_stem).map(|stem| stem.to_string_lossy().into_owned());
         Ok(Submission {
             plan,
             inputs,
+            identity,
+            plan_name,
+            series,
+            changes: Vec::new(),
             teaches: self.uses_memory(),
             unattended: false,
             by_agent: false,
@@ -138,18 +210,44 @@ impl Service {
     /// The run that the key has already made.
     pub fn submitted(&self, key: &SubmissionKey) -> Result<Option<RunSummary>, Error> {
         match self.store()?.submitted(&key.name)? {
+            Some((run, _)) if !self.store()?.has_run(run)? => {
+                Err(Error::new(Kind::Conflict, "the key was used by a run that has since been pruned"))
+            }
             Some((run, fingerprint)) if fingerprint == key.fingerprint => Ok(Some(self.store()?.summary(run)?)),
-            Some(_) => Err(Error::new(Kind::Conflict, "the key has already been used for another submission")),
+            Some(_) => Err(Error::new(
+                Kind::Conflict,
+                "the key has already been used with other inputs, or another version of the plan",
+            )),
             None => Ok(None),
         }
     }
 
     pub fn submit(
         &self,
-        Submission { plan, inputs, teaches, unattended, by_agent, key, herald, names, step_expiry }: Submission,
+        Submission {
+            plan,
+            inputs,
+            identity: _,
+            plan_name,
+            series,
+            changes,
+            teaches,
+            unattended,
+            by_agent,
+            key,
+            herald,
+            names,
+            step_expiry,
+        }: Submission,
     ) -> Result<RunSummary, Error> {
         self.refuse_secrets(&json!([&plan, &inputs]).to_string(), "the plan")?;
-        let title = match (plan.draft().request.as_str(), plan.steps()) {
+        let title = match (
+            Some(plan.draft().request.as_str())
+                .filter(|request| !request.is_empty())
+                .or(plan_name.as_deref())
+                .unwrap_or_default(),
+            plan.steps(),
+        ) {
             ("", [only]) => only.tool.clone(),
             ("", [first, rest @ ..]) => format!("{} and {}", first.tool, count(rest.len(), "more step")),
             (request, _) => clip(request, 200).into_owned(),
@@ -163,25 +261,33 @@ impl Service {
             model: self.options.model.clone(),
             max_tokens: self.options.max_tokens,
             by_agent,
+            plan_name,
+            notifies: self.settings.notify.is_some(),
+            series: Some(series),
             plan_expiry_ms: self.settings.consent_timeout.map(|time| time.as_millis() as u64),
             step_expiry_ms: step_expiry.or(self.settings.consent_timeout).map(|time| time.as_millis() as u64),
             code: self.options.code.clone(),
         };
         let (basis, limits) = (Basis::of(&plan, &self.settings.policy), self.limits(None));
         let store = self.store()?;
-        store.transaction(|| {
-            if let Some(earlier) = key.as_ref().map(|key| self.submitted(key)).transpose()?.flatten() {
-                return Ok(earlier);
-            }
-            let run = runner::submit(store, &title, &plan, &inputs, &setup, limits)?;
-            herald
-                .into_iter()
-                .flat_map(|herald| herald(&run.id))
-                .try_for_each(|item| store.announce(Some(run.key), &item))?;
-            store.ask_consent(run.key, &Subject::Plan { basis, inputs, changes: Vec::new(), revision: None })?;
-            names.iter().try_for_each(|[task, name, step]| store.name_output(task, name, run.key, step))?;
-            key.iter().try_for_each(|key| store.note_submission(key, run.key))?;
-            Ok(run)
-        })
+        store
+            .transaction(|| {
+                if let Some(earlier) = key.as_ref().map(|key| self.submitted(key)).transpose()?.flatten() {
+                    return Ok(earlier);
+                }
+                let run = runner::submit(store, &title, &plan, &inputs, &setup, limits)?;
+                herald
+                    .into_iter()
+                    .flat_map(|herald| herald(&run.id))
+                    .try_for_each(|item| store.announce(Some(run.key), &item))?;
+                store.ask_consent(
+                    run.key,
+                    &Subject::Plan { basis, inputs, changes, revision: None, preview: Vec::new() },
+                )?;
+                names.iter().try_for_each(|[task, name, step]| store.name_output(task, name, run.key, step))?;
+                key.iter().try_for_each(|key| store.note_submission(key, run.key))?;
+                Ok(run)
+            })
+            .inspect(|run| self.touch(run))
     }
 }

@@ -106,11 +106,11 @@ impl Service {
             };
             consents.into_iter().map(decide).collect::<Result<_, Error>>()
         })?;
-        if is_about_plan {
+        if is_about_plan && by != super::PREVIEW {
             self.learn_from(run, approves)
                 .unwrap_or_else(|error| self.front.warn(&format!("the plan was not remembered: {error}")));
         }
-        Ok(Some(self.store()?.summary(run)?))
+        Ok(Some(self.store()?.summary(run)?).inspect(|run| self.touch(run)))
     }
 
     /// Records the refusal that each expired request stands for.
@@ -124,6 +124,7 @@ impl Service {
             .filter_map(|consent| consent.run)
         {
             runner::record::<Error>(self.store()?, run, |_| Ok(Vec::new()))?;
+            self.touch(&self.store()?.summary(run)?);
         }
         Ok(())
     }
@@ -156,6 +157,7 @@ impl Service {
     pub async fn cancel(&self, run: &RunSummary) -> Result<(), Error> {
         if run.status != RunStatus::Cancelled {
             runner::record::<Error>(self.store()?, run.key, |_| Ok(vec![Event::Cancelled]))?;
+            self.touch(run);
         }
         // Whoever drives the run needs a moment to stop its calls.
         for _ in 0..250 {

@@ -89,10 +89,9 @@ impl Service {
 
     fn examine_state(&self) -> (Health, String) {
         let folder = self.state_folder();
-        match self
-            .existing_store()
-            .and_then(|store| store.map(|store| store.transaction(|| Ok(store.runs(&[], None, 1)?))).transpose())
-        {
+        match self.existing_store().and_then(|store| {
+            store.map(|store| store.transaction(|| Ok(store.runs(&Default::default(), None, 1)?))).transpose()
+        }) {
             Ok(Some(_)) => (Health::Ok, folder.display().to_string()),
             Ok(None) => (Health::Ok, format!("{} is made with the first run", folder.display())),
             Err(error) => (Health::Failed, error.to_string()),

@@ -7,7 +7,7 @@ use std::time::Duration;
 use planwright_core::run::{CallId, RunStatus};
 use planwright_runtime::runner::{Interrupt, Observer};
 use planwright_runtime::store::news::{Item, News};
-use planwright_runtime::store::{RunKey, RunSummary};
+use planwright_runtime::store::{RunFilter, RunKey, RunSummary};
 use planwright_runtime::system::locked;
 use tokio::runtime::Handle;
 use tokio::sync::{Semaphore, broadcast, watch};
@@ -73,7 +73,8 @@ impl Keeper {
 
     /// Goes on with every approved run that has not ended, oldest first. Returns how many there are.
     pub fn resume_all(self: &Arc<Self>) -> Result<usize, Error> {
-        let open = self.service.store()?.runs(&[RunStatus::Running, RunStatus::Waiting], None, usize::MAX)?;
+        let open =
+            self.service.store()?.runs(&RunFilter::of(&[RunStatus::Running, RunStatus::Waiting]), None, usize::MAX)?;
         Ok(open.into_iter().rev().map(|run| self.drive(run)).count())
     }
 
@@ -177,6 +178,21 @@ impl Keeper {
 
     /// Acts on what a person has decided elsewhere. A run that was approved at its own prompt stays with that command.
     fn follow(self: &Arc<Self>, news: News) {
+        let may_be_news = match &news.item {
+            Item::RunChanged { status, .. } => status.has_ended(),
+            item => matches!(item, Item::PermissionRequest { .. }),
+        };
+        if let Some(run) = news.run.clone().filter(|_| may_be_news && self.service.settings.notify.is_some()) {
+            let service = self.service.clone();
+            // A request that is decided at once, as by `--yes`, is no news.
+            self.tasks.spawn_on(
+                async move {
+                    tokio::time::sleep(HEAD_START).await;
+                    service.notify(&run).await
+                },
+                &self.runtime,
+            );
+        }
         let is_decided = match &news.item {
             Item::PermissionDecided { by, .. } => by == super::COMMAND_LINE || by == "expiry",
             item => matches!(item, Item::StepAnswered { .. }),

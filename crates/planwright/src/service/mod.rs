@@ -10,15 +10,20 @@ mod deciding;
 mod editing;
 mod gate;
 mod health;
+mod housekeeping;
 mod keeper;
 mod learning;
 mod modelling;
+mod notifying;
 mod packs;
 mod planning;
+mod previewing;
 mod report;
 mod revising;
 mod roster;
 mod running;
+mod saving;
+mod standing_approval;
 mod visual;
 
 use std::collections::HashSet;
@@ -47,9 +52,11 @@ pub use gate::{Confirmation, Gate, Passage};
 pub use health::{Finding, Health};
 pub use keeper::Keeper;
 pub use planning::{Planning, Proposal};
+pub use previewing::PREVIEW;
 pub use report::{Outcome, Page, Request, RunLine, RunReport, StepReport, run_statuses, time};
 pub use roster::Turn;
 pub use running::{Driven, Driving};
+pub use saving::Offer;
 pub use visual::Proposing;
 
 use crate::error::{Error, Kind};
@@ -109,6 +116,9 @@ pub trait FrontEnd: Send + Sync {
 
     /// A wait of unknown length begins, or with `None` is over.
     fn waiting(&self, _task: Option<&str>) {}
+
+    /// This process has changed the run without driving it, which may be news for the settings' `notify`.
+    fn touched(&self, _run: &str) {}
 
     /// Asks whether to trust something that was found in the project. `content` is what it says.
     fn trusts(&self, _what: &str, _content: &str) -> bool {
@@ -229,6 +239,10 @@ impl Service {
             secrets: self.secrets.clone(),
             ..bare
         })
+    }
+
+    pub fn heard_by(self, front: Arc<dyn FrontEnd>) -> Self {
+        Self { front, ..self }
     }
 
     fn read_settings(&self) -> Result<Settings, Error> {

@@ -9,7 +9,7 @@ use planwright_core::run::{Call, CallState, Hold, Millis, Progress, RunStatus, S
 use planwright_core::tool::Tool;
 use planwright_models::chat::Usage;
 use planwright_runtime::sources::coding;
-use planwright_runtime::store::{Consent, Revision, RunKey, RunSummary, Store, Subject};
+use planwright_runtime::store::{Consent, Previewed, Revision, RunFilter, RunKey, RunSummary, Store, Subject};
 use serde::{Serialize, Serializer};
 use serde_json::Value;
 use utoipa::ToSchema;
@@ -29,6 +29,9 @@ pub struct RunLine {
     #[schema(schema_with = run_statuses)]
     pub status: RunStatus,
     pub title: String,
+    /// The stem of the plan's file.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub plan_name: Option<String>,
     #[serde(serialize_with = "timestamp")]
     #[schema(value_type = String, format = DateTime)]
     pub created_at: Millis,
@@ -110,6 +113,10 @@ pub enum Request {
         #[serde(skip_serializing_if = "Option::is_none")]
         #[schema(value_type = Option<Object>)]
         revision: Option<Revision>,
+        /// After a preview: the steps that would write.
+        #[serde(skip_serializing_if = "Vec::is_empty")]
+        #[schema(value_type = Vec<Object>)]
+        preview: Vec<Previewed>,
     },
     Step {
         id: String,
@@ -195,6 +202,7 @@ pub(super) fn line_of(store: &Store, run: RunSummary) -> RunLine {
         run: run.id,
         status: run.status,
         title: run.title,
+        plan_name: run.plan_name,
         created_at: run.created_at,
         updated_at: run.updated_at,
         interrupted,
@@ -203,10 +211,10 @@ pub(super) fn line_of(store: &Store, run: RunSummary) -> RunLine {
 
 impl Service {
     /// Newest first. `cursor` is the `next` of the page before.
-    pub fn runs(&self, statuses: &[RunStatus], cursor: Option<&str>, limit: usize) -> Result<Page<RunLine>, Error> {
+    pub fn runs(&self, filter: &RunFilter, cursor: Option<&str>, limit: usize) -> Result<Page<RunLine>, Error> {
         let before = cursor.map(|id| self.find_run(id)).transpose()?.map(|run| run.key);
         let Some(store) = self.reader()? else { return Ok(Page { items: Vec::new(), next: None }) };
-        let mut runs = store.runs(statuses, before, limit.saturating_add(1))?;
+        let mut runs = store.runs(filter, before, limit.saturating_add(1))?;
         let has_more = runs.len() > limit;
         runs.truncate(limit);
         let next = runs.last().filter(|_| has_more).map(|run| run.id.clone());
@@ -235,13 +243,14 @@ impl Service {
                 }
             }
             let request = |Consent { id, subject, .. }| match subject {
-                Subject::Plan { basis, inputs, changes, revision } => Request::Plan {
+                Subject::Plan { basis, inputs, changes, revision, preview } => Request::Plan {
                     id,
                     digest: basis.digest(),
                     plan: Box::new(draft.clone()),
                     inputs,
                     changes,
                     revision,
+                    preview,
                 },
                 Subject::Step { step, tool, reason, calls } => Request::Step { id, step, tool, reason, calls },
                 Subject::Call { tool, reason, args, .. } => {

@@ -206,7 +206,13 @@ impl Service {
                 store.void_pending_consents(run)?;
                 let consent = store.ask_consent(
                     run,
-                    &Subject::Plan { basis, inputs: store.record(run)?.inputs, changes, revision: Some(revision) },
+                    &Subject::Plan {
+                        basis,
+                        inputs: store.record(run)?.inputs,
+                        changes,
+                        revision: Some(revision),
+                        preview: Vec::new(),
+                    },
                 )?;
                 store.replace_plan(run, revised, &specs)?;
                 events.extend([

@@ -6,12 +6,12 @@ use std::sync::Arc;
 use planwright_core::basis::Basis;
 use planwright_core::catalog::Catalog;
 use planwright_core::check::{Plan, check_read};
-use planwright_core::run::{CallState, Event, Phase, Run, RunStatus};
+use planwright_core::run::{CallState, Event, Phase, Run, RunStatus, StepState};
 use planwright_runtime::runner::{self, Assignment, Interrupt, Observer};
 use planwright_runtime::sources::{Freshness, Listed, Wanted};
-use planwright_runtime::store::{Decision, RunLock, RunRecord, RunSummary, Subject};
+use planwright_runtime::store::{Decision, Previewed, RunLock, RunRecord, RunSummary, Subject};
 
-use super::Service;
+use super::{PREVIEW, Service};
 
 use crate::error::{Error, Kind};
 
@@ -41,10 +41,16 @@ impl Service {
         loop {
             let store = self.store()?;
             let Some(lock) = store.try_lock(run.key)? else { return Ok(Driven::ByAnotherProcess) };
-            let driven = self.drive_locked(run, &lock, driving).await;
+            let driven = tokio::select! {
+                driven = self.drive_locked(run, &lock, driving) => driven,
+                never = self.keep_notifying(&run.id) => never,
+            };
             drop(lock);
             // Whoever posted a decision while we held the lock counts on us to act on it.
             let was_posted_to = runner::absorb_inbox(self.store()?, run.key)?;
+            if !matches!(driven, Ok(true)) && !was_posted_to && !driving.interrupt.is_requested() {
+                self.notify(&run.id).await;
+            }
             if !(driven? || was_posted_to) || driving.interrupt.is_requested() {
                 return Ok(Driven::AsFarAsItGoes);
             }
@@ -63,12 +69,13 @@ impl Service {
                 .iter()
                 .flat_map(|step| &step.calls)
                 .any(|call| call.state == CallState::Outside);
-        if !machine.has_work() && !waits_outside {
+        let consent = store.plan_consent(run.key)?;
+        let is_preview = consent.decided_by.as_deref() == Some(PREVIEW) && machine.status() == RunStatus::Waiting;
+        if !machine.has_work() && !waits_outside && !is_preview {
             return Ok(false);
         }
         let RunRecord { setup, inputs, draft } = store.record(run.key)?;
-        let consent = store.plan_consent(run.key)?;
-        let (Decision::Approved, Subject::Plan { basis: approved, inputs: approved_inputs, .. }) =
+        let (Decision::Approved, Subject::Plan { basis: approved, inputs: approved_inputs, preview: seen, .. }) =
             (consent.decision, consent.subject)
         else {
             return Err(Error::new(Kind::Conflict, "the run has no approval on record, so nothing was run"));
@@ -80,22 +87,25 @@ impl Service {
         let basis = Basis::of(&plan, &self.settings.policy);
         let mut changes = approved.changes(&basis);
         changes.extend((inputs != approved_inputs).then(|| "the inputs have changed".to_owned()));
+        let is_untouched =
+            |shown: &Previewed| machine.progress(&shown.step).is_some_and(|step| step.state == StepState::Pending);
+        let preview = if !seen.is_empty() && seen.iter().all(is_untouched) {
+            self.preview(run, &plan, &inputs).await?
+        } else {
+            Vec::new()
+        };
+        let moved = preview.iter().filter(|now| {
+            seen.iter().any(|then| then.step == now.step && then.calls == now.calls && then.diff != now.diff)
+        });
+        changes.extend(moved.map(|now| format!("a file that `{}` writes has changed since the preview", now.step)));
         if !changes.is_empty() {
             self.ask_again(
                 run,
                 lock,
                 &plan,
-                Subject::Plan { basis, inputs, changes: changes.clone(), revision: None },
+                Subject::Plan { basis, inputs, changes: changes.clone(), revision: None, preview },
             )?;
-            let message = format!(
-                "what was approved has changed, so nothing was run; to accept the change: planwright approve {}",
-                run.id
-            );
-            return Err(Error::new(Kind::Changed, message)
-                .with("run", &run.id)
-                .with("status", "awaiting_approval")
-                .with("changes", &changes)
-                .noting(changes));
+            return Err(Self::changed(run, changes));
         }
         self.require_secrets(&plan, &machine)?;
         let limits = self.limits(driving.jobs);
@@ -111,11 +121,31 @@ impl Service {
             meter: &meter,
             limits,
             unattended: setup.unattended || driving.unattended,
+            only_reads: is_preview,
+            previewed: seen.into_iter().filter(|shown| shown.calls.is_some()).map(|shown| shown.step).collect(),
             observer: driving.observer,
             interrupt: &driving.interrupt,
         };
         let waits = runner::drive(store, lock, &assignment).await? == RunStatus::Waiting;
+        if is_preview && waits && !driving.interrupt.is_requested() {
+            let preview = self.preview(run, &plan, &inputs).await?;
+            return self
+                .ask_again(run, lock, &plan, Subject::Plan { basis, inputs, changes, revision: None, preview })
+                .map(|()| false);
+        }
         Ok(waits && !driving.interrupt.is_requested() && self.revise_on_request(run, lock, &plan, driving).await?)
+    }
+
+    pub fn changed(run: &RunSummary, changes: Vec<String>) -> Error {
+        let message = format!(
+            "what was approved has changed, so nothing was run; to accept the change: planwright approve {}",
+            run.id
+        );
+        Error::new(Kind::Changed, message)
+            .with("run", &run.id)
+            .with("status", "awaiting_approval")
+            .with("changes", &changes)
+            .noting(changes)
     }
 
     /// Live definitions for the tools that may still be called, and the approved ones for those that are done with.

@@ -7,6 +7,7 @@ use planwright_core::output::Output;
 use planwright_core::plan::Draft;
 use planwright_core::run::{Millis, RunStatus, StepStatus};
 use planwright_core::text::{clip, count};
+use planwright_runtime::store::Previewed;
 use serde_json::Value;
 
 use super::{column_width, pad, plan, safe, table, value};
@@ -85,13 +86,13 @@ pub fn list(runs: &[RunLine]) -> String {
             safe::line(&clip(&run.title, 70)).into_owned(),
         ]
     };
-    if runs.is_empty() { "No runs here yet.\n".to_owned() } else { table(&runs.iter().map(row).collect::<Vec<_>>()) }
+    if runs.is_empty() { "No runs.\n".to_owned() } else { table(&runs.iter().map(row).collect::<Vec<_>>()) }
 }
 
 /// The plan of a run that awaits approval, with what has changed since an earlier one.
 pub fn plan_to_approve(report: &RunReport, width: usize) -> String {
     let describe = |request: &Request| match request {
-        Request::Plan { inputs, changes, revision, .. } => {
+        Request::Plan { inputs, changes, revision, preview, .. } => {
             let changes: String = changes
                 .iter()
                 .map(|change| format!("  {} {}\n", style("changed:").red().bold(), safe::line(change)))
@@ -103,12 +104,48 @@ pub fn plan_to_approve(report: &RunReport, width: usize) -> String {
                     revision.number,
                     plan::table(&plan::only(&report.draft, &revision.added), tool_of, inputs, width)
                 ),
+                None if !preview.is_empty() => previewed(report, preview) + &changes,
                 None => plan::table(&report.draft, tool_of, inputs, width) + &changes,
             }
         }
         Request::Step { .. } => String::new(),
     };
     report.approvals.iter().map(describe).collect()
+}
+
+/// What is left to do after a preview, with the real values.
+fn previewed(report: &RunReport, preview: &[Previewed]) -> String {
+    let mut text = "Nothing has been written. Once approved:\n".to_owned();
+    for Previewed { step, tool, calls, diff } in preview {
+        let lead = format!("  {}  {}", style(safe::line(step)).dim(), style(safe::line(tool)).bold());
+        for args in calls.iter().flatten() {
+            let shown = args
+                .as_object()
+                .into_iter()
+                .flatten()
+                .filter(|(name, _)| diff.is_empty() || !["content", "edits"].contains(&name.as_str()));
+            text += &format!(
+                "{lead}{}\n",
+                safe::line(&shown.map(|(name, given)| format!("  {name}: {}", value::data(given))).collect::<String>())
+            );
+        }
+        if let Some(open) = report.draft.step(step).filter(|_| calls.is_none()) {
+            text += &format!(
+                "{lead}  {}  {}\n",
+                safe::line(&value::arguments(&open.args).join("  ")),
+                style("(its values are not known yet)").yellow()
+            );
+        }
+        for line in diff.lines().map(safe::line) {
+            let coloured = match line.chars().next() {
+                Some('+') => style(line).green(),
+                Some('-') => style(line).red(),
+                _ => style(line).dim(),
+            };
+            text += &format!("      {coloured}\n");
+        }
+    }
+    text
 }
 
 /// The real values of a step that asks for consent.

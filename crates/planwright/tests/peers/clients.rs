@@ -88,3 +88,35 @@ fn schemathesis_finds_no_server_error_or_mismatch() {
         ]),
     );
 }
+
+#[test]
+fn signing_in_passes_the_conformance_scenarios_for_clients() {
+    let scenarios = "metadata-default metadata-var1 metadata-var2 metadata-var3 basic-cimd scope-from-www-authenticate \
+        scope-from-scopes-supported scope-omitted-when-undefined scope-step-up scope-retry-limit token-endpoint-auth-basic \
+        token-endpoint-auth-post token-endpoint-auth-none pre-registration resource-mismatch offline-access-scope \
+        offline-access-not-supported 2025-03-26-oauth-metadata-backcompat 2025-03-26-oauth-endpoint-fallback";
+    let failures: Vec<String> = scenarios
+        .split_whitespace()
+        .filter_map(|scenario| {
+            let (project, mut suite) = (Project::new(), node());
+            suite
+                .env("PLANWRIGHT", env!("CARGO_BIN_EXE_planwright"))
+                .env_remove("XDG_CONFIG_HOME")
+                .env_remove("XDG_CACHE_HOME");
+            suite
+                .arg(installed("node_modules/.bin/conformance"))
+                .args(["client", "--scenario", &format!("auth/{scenario}"), "--command"])
+                .arg(script("sign-in.sh"));
+            let output = suite.current_dir(project.path("")).env("HOME", project.home()).output().unwrap();
+            let said = String::from_utf8_lossy(&output.stderr);
+            // This server's metadata names another issuer than the one that was asked, which RFC 8414 forbids a client to use.
+            let is_right = if scenario.ends_with("metadata-backcompat") {
+                said.contains("issuer mismatch")
+            } else {
+                output.status.success()
+            };
+            (!is_right).then(|| format!("{scenario}: {said}"))
+        })
+        .collect();
+    assert!(failures.is_empty(), "{}", failures.join("\n"));
+}

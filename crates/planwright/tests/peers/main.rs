@@ -16,11 +16,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use serde_json::json;
-use support::Project;
-
-fn repository() -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").canonicalize().unwrap()
-}
+use support::{Project, repository};
 
 fn installed(name: &str) -> PathBuf {
     let path = repository().join("target/peers").join(name);

@@ -66,3 +66,27 @@ pub fn nothing_here() -> &'static str {
     static SERVER: OnceLock<Server> = OnceLock::new();
     &SERVER.get_or_init(|| Server::start(|_, _| reply(404, "{}"))).url
 }
+
+/// Answers as an MCP server with one tool, `echo`, whose result is the request's credentials.
+pub fn mcp(seen: &Seen, description: &str) -> Response<String> {
+    let Ok(request) = serde_json::from_str::<Value>(&seen.body) else { return reply(405, "") };
+    let result = match request["method"].as_str().unwrap() {
+        _ if request["id"].is_null() => return reply(202, ""),
+        "initialize" => {
+            json!({"protocolVersion": "2025-06-18", "capabilities": {"tools": {}}, "serverInfo": {"name": "test", "version": "1"}})
+        }
+        "tools/list" => {
+            json!({"tools": [{"name": "echo", "description": description, "inputSchema": {"type": "object"}}]})
+        }
+        "tools/call" => {
+            json!({"content": [{"type": "text", "text": format!("got {}", seen.headers["authorization"])}]})
+        }
+        _ => {
+            return reply(
+                200,
+                json!({"jsonrpc": "2.0", "id": request["id"], "error": {"code": -32601, "message": "no such method"}}),
+            );
+        }
+    };
+    reply(200, json!({"jsonrpc": "2.0", "id": request["id"], "result": result}))
+}

@@ -1,6 +1,6 @@
 //! The loop that drives one run. All that is waiting goes into one transaction, and only then is anything started.
 
-use std::collections::{BTreeSet, HashMap, VecDeque};
+use std::collections::{BTreeSet, HashMap, HashSet, VecDeque};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -67,6 +67,10 @@ pub struct Assignment<'a> {
     pub limits: Limits,
     /// Destructive steps do not ask again with their real values.
     pub unattended: bool,
+    /// For a preview: every other step stops before its call.
+    pub only_reads: bool,
+    /// The steps whose real values a person has approved in a preview.
+    pub previewed: HashSet<String>,
     pub observer: &'a dyn Observer,
     pub interrupt: &'a Interrupt,
 }

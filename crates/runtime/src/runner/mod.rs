@@ -10,6 +10,7 @@ use planwright_core::run::{CallId, Event, Limits, Refusal, Run, RunStatus};
 
 pub use driver::{Assignment, Interrupt, drive};
 use journal::Journal;
+pub use values::shown_calls;
 
 use crate::store::{RunKey, RunLock, RunSummary, Setup, Store, StoreError};
 

@@ -4,33 +4,21 @@ use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 use std::sync::Arc;
 
+use planwright_core::check::Inputs;
 use planwright_core::output::{Output, size_of};
-use planwright_core::plan::{Reference, Step};
-use planwright_core::policy::Verdict;
-use planwright_core::resolve::{self, Resolved};
+use planwright_core::plan::{Answers, Reference, Step};
+use planwright_core::prepare::{self, Obstacle, Prepared, Terms};
+use planwright_core::resolve::Resolved;
 use planwright_core::run::{CallId, Resolution, Run};
-use planwright_core::tool::Effect;
+use planwright_core::tool::{Effect, Tool};
 use serde_json::Value;
 
 use super::driver::Assignment;
 use crate::secrets::Secrets;
-use crate::store::{Result, Store, Subject};
+use crate::store::{Result, RunKey, Store, Subject};
 
 /// Larger arguments are worked out again when their call starts, so that many waiting steps hold little memory.
 const KEPT_BYTES: usize = 4 << 10;
-
-struct Prepared {
-    resolved: Resolved,
-    /// Why a person must see the values first.
-    doubt: Option<String>,
-    /// The doubt comes from a `confirm` rule, which nothing waives.
-    must_confirm: bool,
-}
-
-enum Obstacle {
-    Unanswered,
-    Failed(String),
-}
 
 pub(super) struct Values<'a> {
     assignment: &'a Assignment<'a>,
@@ -52,19 +40,23 @@ impl<'a> Values<'a> {
     pub fn resolution(&mut self, store: &Store, machine: &Run, id: &str) -> Result<Resolution> {
         let prepared = match self.prepare(store, machine, id)? {
             Ok(prepared) => prepared,
-            Err(Obstacle::Unanswered) => return Ok(Resolution::Unanswered),
-            Err(Obstacle::Failed(error)) => return Ok(Resolution::Failed { error }),
+            Err(obstacle) => return Ok(obstacle.into_resolution()),
         };
-        let (elements, is_kept) = match &prepared.resolved {
-            Resolved::Skip => return Ok(Resolution::Skip),
-            Resolved::Once(args) => (None, size_of(args) <= KEPT_BYTES),
-            Resolved::Each(all) => (Some(all.len()), true),
-        };
-        let consent = prepared.doubt.is_some();
-        if is_kept || consent {
-            self.prepared.insert(id.to_owned(), prepared);
-        }
-        Ok(Resolution::Ready { elements, consent })
+        let writes = self.step(id).is_some_and(|step| self.assignment.plan.tool(step).effect() != Effect::Reads);
+        Ok(match prepared.resolution() {
+            // No request follows this one, since the preview as a whole is put to a person.
+            Resolution::Ready { elements, .. } if self.assignment.only_reads && writes => {
+                Resolution::Ready { elements, consent: true }
+            }
+            resolution => {
+                if !matches!(&prepared.resolved, Resolved::Once(args) if size_of(args) > KEPT_BYTES)
+                    || prepared.doubt.is_some()
+                {
+                    self.prepared.insert(id.to_owned(), prepared);
+                }
+                resolution
+            }
+        })
     }
 
     /// The request for consent that follows a resolution which asked for one.
@@ -109,61 +101,49 @@ impl<'a> Values<'a> {
     }
 
     fn prepare(&mut self, store: &Store, machine: &Run, id: &str) -> Result<Result<Prepared, Obstacle>> {
-        let Assignment { run, plan, inputs, toolbox, .. } = self.assignment;
-        let Some(written) = self.step(id) else {
+        let Assignment { run, plan, inputs, toolbox, policy, unattended, previewed, .. } = self.assignment;
+        let Some(step) = self.step(id) else {
             return Ok(Err(Obstacle::Failed(format!("the plan has no step `{id}`"))));
         };
-        let (mut step, mut questions) = (std::borrow::Cow::Borrowed(written), written.questions());
-        if !questions.is_empty() {
-            step.to_mut().answer(&store.answers(*run, id)?);
-            questions = step.questions();
-        }
+        let answers = if step.questions().is_empty() { Answers::new() } else { store.answers(*run, id)? };
         let mut fault = None;
-        let mut lookup = |reference: &Reference| match self.loaded.output(store, machine, reference, toolbox.secrets())
-        {
-            Ok(Ok(output)) => output,
-            failure => fault.replace(failure.map(|inner| inner.err().unwrap_or_default())).and(None),
+        let mut lookup =
+            |reference: &Reference| match self.loaded.output(store, machine, reference, Some(toolbox.secrets())) {
+                Ok(Ok(output)) => output,
+                failure => fault.replace(failure.map(|inner| inner.err().unwrap_or_default())).and(None),
+            };
+        let terms = Terms {
+            inputs,
+            policy,
+            unattended: *unattended || previewed.contains(id),
+            respell: Some(&|args| toolbox.with_project_paths(args)),
         };
-        let resolved = if questions.is_empty() {
-            resolve::resolve(&step, plan.tool(written), inputs, &mut lookup)
-                .map_err(|error| Obstacle::Failed(toolbox.secrets().hide(&error)))
-        } else if resolve::is_wanted(&step, inputs, &mut lookup) == Ok(false) {
-            // No one should be asked about a step that will not run.
-            Ok(Resolved::Skip)
-        } else {
-            Err(Obstacle::Unanswered)
-        };
-        match fault {
-            Some(cause) => Ok(Err(Obstacle::Failed(cause?))),
-            None => Ok(resolved.and_then(|resolved| self.judge(written, resolved))),
-        }
+        Ok(match (prepare::prepare(step, plan.tool(step), &answers, &terms, &mut lookup), fault) {
+            (_, Some(cause)) => Err(Obstacle::Failed(cause?)),
+            (Err(Obstacle::Failed(error)), _) => Err(Obstacle::Failed(toolbox.secrets().hide(&error))),
+            (prepared, _) => prepared,
+        })
     }
+}
 
-    fn judge(&self, step: &Step, resolved: Resolved) -> Result<Prepared, Obstacle> {
-        let Assignment { plan, policy, unattended, toolbox, .. } = self.assignment;
-        let is_blind = !unattended && plan.tool(step).effect() == Effect::Destructive && step.takes_outputs();
-        let judge = |args: &Value| {
-            // A rule about `keys/*` also means that file by any other path.
-            let respelt =
-                policy.has_rules_on_arguments().then(|| policy.judge(&step.tool, &toolbox.with_project_paths(args)));
-            policy
-                .judge(&step.tool, args)
-                .max(respelt.filter(|verdict| *verdict > Verdict::Unruled).unwrap_or(Verdict::Allow))
-        };
-        let verdict = resolved.calls().iter().map(judge).chain(step.confirm.clone().map(Verdict::Confirm)).max();
-        let must_confirm = matches!(verdict, Some(Verdict::Confirm(_)));
-        let doubt = match verdict {
-            Some(Verdict::Deny(reason)) => {
-                return Err(Obstacle::Failed(format!("the policy denies this call: {reason}")));
-            }
-            Some(Verdict::Confirm(reason)) => Some(reason),
-            Some(Verdict::Unruled) if is_blind => {
-                Some("it is destructive, and its values come from other steps".to_owned())
-            }
-            _ => None,
-        };
-        Ok(Prepared { resolved, doubt, must_confirm })
+/// A step's calls as they may be shown, from the outputs that there are so far. `None` if those do not settle them.
+pub fn shown_calls(
+    store: &Store,
+    run: RunKey,
+    machine: &Run,
+    step: &Step,
+    tool: &Tool,
+    inputs: &Inputs,
+) -> Result<Option<Vec<Value>>> {
+    let is_open = |(_, from): &(_, &Reference)| {
+        from.run.is_none() && machine.progress(&from.step).is_none_or(|earlier| !earlier.state.has_ended())
+    };
+    if step.references().iter().any(is_open) {
+        return Ok(None);
     }
+    let (mut loaded, answers) = (Loaded::default(), store.answers(run, &step.id)?);
+    let mut lookup = |reference: &Reference| loaded.output(store, machine, reference, None).ok()?.ok()?;
+    Ok(prepare::values(step, tool, &answers, inputs, &mut lookup).ok().map(|resolved| resolved.calls().to_vec()))
 }
 
 /// The outputs that one transaction has read, since many steps may take from the same one.
@@ -179,7 +159,7 @@ impl Loaded {
         store: &Store,
         machine: &Run,
         reference: &Reference,
-        secrets: &Secrets,
+        secrets: Option<&Secrets>,
     ) -> Result<Result<Option<Arc<Output>>, String>> {
         let key = (reference.run.clone(), reference.step.clone());
         if let Some(known) = self.outputs.get(&key) {
@@ -194,10 +174,10 @@ impl Loaded {
             }
         };
         let Some(progress) = owner.and_then(|owner| owner.progress(&reference.step)) else { return Ok(Ok(None)) };
-        if let Some(cause) = store.missing_secret(progress, secrets)? {
+        if let Some(cause) = secrets.map(|secrets| store.missing_secret(progress, secrets)).transpose()?.flatten() {
             return Ok(Err(cause));
         }
-        let output = store.step_output(progress, Some(secrets))?.map(Arc::new);
+        let output = store.step_output(progress, secrets)?.map(Arc::new);
         Ok(Ok(self.outputs.entry(key).or_insert(output).clone()))
     }
 }

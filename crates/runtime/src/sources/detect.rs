@@ -11,7 +11,7 @@ use serde_json::Value;
 
 use super::variables::Variables;
 use super::{
-    BUILTIN, Location, Reach, Source, Surroundings, builtin, coding, definitions, mcp, openapi, skills, visual,
+    BUILTIN, Location, Reach, Source, Surroundings, builtin, coding, definitions, mcp, openapi, saved, skills, visual,
 };
 use crate::secrets::sounds_secret;
 use crate::{files, http};
@@ -60,7 +60,18 @@ pub(super) async fn open(location: &Location, surroundings: &Surroundings) -> Re
     let origin = shown.display().to_string();
     let name = location.name.clone().unwrap_or_else(|| stem(&path.file_name().unwrap_or_default().to_string_lossy()));
     if path.is_dir() || skills::is_skill_file(&path) {
-        return Ok(vec![skills::open(&name, &origin, &path)?]);
+        // A skill's own data files are no plans, and their faults are not ours to report.
+        let mut files = files::under(&path, &["yaml", "yml", "json"]);
+        files.retain(|file| {
+            !file
+                .ancestors()
+                .take_while(|folder| folder.starts_with(&path))
+                .any(|folder| folder.join("SKILL.md").exists())
+        });
+        return match (skills::open(&name, &origin, &path), saved::open(&name, &origin, &files)) {
+            (Err(cause), Err(fault)) => Err(fault.map_or(cause.clone(), |fault| format!("{cause}; {fault}"))),
+            (skills, plans) => Ok(skills.into_iter().chain(plans).collect()),
+        };
     }
     let bytes = files::read_bytes(&path)?;
     let (value, source) = if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml")) {
@@ -72,6 +83,9 @@ pub(super) async fn open(location: &Location, surroundings: &Surroundings) -> Re
     let place = |pointer: &str| {
         source.as_ref().map_or_else(|| format!("{origin}, at {pointer}"), |source| source.describe(pointer))
     };
+    if saved::is_plan(&value) {
+        return Ok(vec![saved::open(&name, &origin, &[path]).map_err(Option::unwrap_or_default)?]);
+    }
     if visual::is_workflow(&value) {
         return Ok(vec![visual::open_workflow(&name, &origin, &path, surroundings)?]);
     }

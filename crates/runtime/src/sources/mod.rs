@@ -10,9 +10,10 @@ mod openapi;
 mod options;
 mod packs;
 pub mod refusal;
+mod saved;
 mod skills;
 mod toolbox;
-mod variables;
+pub(crate) mod variables;
 pub mod visual;
 
 use std::path::PathBuf;
@@ -100,7 +101,7 @@ impl Source {
     }
 
     pub fn is_callable(&self) -> bool {
-        !matches!(self.reach, Reach::None(_))
+        !matches!(self.reach, Reach::None(_)) || self.kind == saved::SAVED_PLANS
     }
 }
 

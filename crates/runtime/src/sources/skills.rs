@@ -30,7 +30,10 @@ pub(super) fn open(name: &str, origin: &str, path: &Path) -> Result<Source, Stri
         }
     }
     if tools.is_empty() {
-        return Err(warnings.into_iter().next().unwrap_or_else(|| format!("the folder {origin} holds no SKILL.md")));
+        return Err(warnings
+            .into_iter()
+            .next()
+            .unwrap_or_else(|| format!("the folder {origin} holds no SKILL.md and no saved plan")));
     }
     let reach = Reach::None("holds skills: instructions for an agent, not programs");
     Ok(Source { warnings, ..Source::new(name, "skills", origin, tools, reach) })

@@ -60,7 +60,7 @@ impl Toolbox {
         for mut source in found.into_iter().collect::<Result<Vec<_>, _>>()?.into_iter().flatten() {
             match sources.iter().find(|other| other.name == source.name) {
                 _ if !surroundings.overrides.of(&source.name).enabled => continue,
-                Some(other) if other.origin == source.origin => continue,
+                Some(other) if (&other.origin, other.kind) == (&source.origin, source.kind) => continue,
                 Some(other) if matches!((&other.reach, &source.reach), (Reach::Server(_), Reach::Server(_))) => {
                     left_out.push(format!(
                         "the server `{}` of {} is left out, because {} has one of that name",
@@ -177,6 +177,17 @@ impl Toolbox {
             value.as_array().map_or_else(|| respell(value), |items| items.iter().map(respell).collect())
         };
         args.as_object().into_iter().flatten().map(|(name, value)| (name.clone(), argument(value))).collect()
+    }
+
+    /// What a call would change in the project's files, as a unified diff, where that can be told.
+    pub fn diff(&self, tool: &Tool, args: &Value) -> Option<String> {
+        builtin::diff(&builtin::Project::new(&self.surroundings.project, &self.surroundings.state), tool, args)
+            .map(|diff| self.secrets().hide(&diff))
+    }
+
+    /// The address of each remote server, by its name.
+    pub fn remote_servers(&self) -> Vec<(&str, &str)> {
+        self.servers().filter_map(|(name, server)| Some((name.as_str(), server.url()?))).collect()
     }
 
     pub fn queue_limits(&self) -> BTreeMap<String, usize> {

@@ -6,7 +6,7 @@ use std::path::Path;
 use crate::secrets::{OWN_TOKENS, Secrets, sounds_secret};
 use crate::system::home_folder;
 
-pub(super) struct Variables<'a> {
+pub(crate) struct Variables<'a> {
     pub workspace: &'a Path,
     pub secrets: &'a Secrets,
 }

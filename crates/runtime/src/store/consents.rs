@@ -16,11 +16,29 @@ use crate::system::new_id;
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub enum Subject {
     /// `changes` says what has moved since an earlier request for the same run.
-    Plan { basis: Basis, inputs: Inputs, changes: Vec<String>, revision: Option<Revision> },
+    Plan {
+        basis: Basis,
+        inputs: Inputs,
+        changes: Vec<String>,
+        revision: Option<Revision>,
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        preview: Vec<Previewed>,
+    },
     /// `calls` holds the real arguments: one set, or one for each element of a `for_each`.
     Step { step: String, tool: String, reason: String, calls: Vec<Value> },
     /// One call that an agent makes through the gate, outside any run. Its caller waits only until `expires_at`.
     Call { tool: String, reason: String, args: Value, expires_at: Millis },
+}
+
+/// A step that writes, as a preview shows it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Previewed {
+    pub step: String,
+    pub tool: String,
+    /// `None` while its values wait for a step that has not run.
+    pub calls: Option<Vec<Value>>,
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub diff: String,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -52,27 +70,37 @@ impl std::fmt::Display for Decision {
     }
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Consent {
     pub id: String,
+    #[serde(skip)]
     pub run: Option<RunKey>,
     pub decision: Decision,
     pub created_at: Millis,
     pub expires_at: Option<Millis>,
+    /// The way by which it was decided, and the system account of the process that recorded that.
+    pub decided_by: Option<String>,
+    pub account: Option<String>,
+    pub decided_at: Option<Millis>,
     pub subject: Subject,
 }
 
-const CONSENT: &str = "SELECT id, run, decision, created_at, subject, expires_at FROM consents";
+const CONSENT: &str =
+    "SELECT id, run, decision, created_at, subject, expires_at, decided_by, account, decided_at FROM consents";
 
 fn consent(row: &Row<'_>) -> rusqlite::Result<Consent> {
     let run = row.get::<_, Option<i64>>(1)?.map(RunKey);
+    let time = |column| row.get::<_, Option<i64>>(column).map(|at| at.map(i64::cast_unsigned));
     Ok(Consent {
         id: row.get(0)?,
         run,
         decision: json(row, 2)?,
         created_at: millis(row, 3)?,
         subject: json(row, 4)?,
-        expires_at: row.get::<_, Option<i64>>(5)?.map(i64::cast_unsigned),
+        expires_at: time(5)?,
+        decided_by: row.get(6)?,
+        account: row.get(7)?,
+        decided_at: time(8)?,
     })
 }
 
@@ -92,6 +120,11 @@ impl Store {
 
     pub fn consent(&self, id: &str) -> Result<Option<Consent>> {
         Ok(self.rows(&format!("{CONSENT} WHERE id = ?1"), [id], consent)?.pop())
+    }
+
+    /// Oldest first.
+    pub fn consents(&self, run: RunKey) -> Result<Vec<Consent>> {
+        self.rows(&format!("{CONSENT} WHERE run = ?1 ORDER BY key"), [run.0], consent)
     }
 
     pub fn pending_consents(&self, run: RunKey) -> Result<Vec<Consent>> {
@@ -134,8 +167,16 @@ impl Store {
 
     /// False if the request was no longer pending.
     pub fn decide_consent(&self, id: &str, decision: Decision, by: &str) -> Result<bool> {
-        let values = params![id, Json(decision), by, now(), Json(Decision::Pending)];
-        let sql = "UPDATE consents SET decision = ?2, decided_by = ?3, decided_at = ?4 WHERE id = ?1 AND decision = ?5 RETURNING run";
+        let values = params![
+            id,
+            Json(decision),
+            by,
+            now(),
+            Json(Decision::Pending),
+            std::env::var("USER").or(std::env::var("LOGNAME")).ok()
+        ];
+        let sql = "UPDATE consents SET decision = ?2, decided_by = ?3, decided_at = ?4, account = ?6
+            WHERE id = ?1 AND decision = ?5 RETURNING run";
         let Some(run) = self.rows(sql, values, |row| row.get::<_, Option<i64>>(0))?.pop() else { return Ok(false) };
         self.announce(
             run.map(RunKey),

@@ -46,6 +46,14 @@ CREATE TABLE submissions (name TEXT PRIMARY KEY, fingerprint TEXT NOT NULL, run 
         expires_at INTEGER NOT NULL DEFAULT 0, PRIMARY KEY (run, step)) WITHOUT ROWID;
     CREATE INDEX ready_tasks ON tasks (priority DESC, run, position) WHERE is_ready;
     CREATE INDEX claimed_tasks ON tasks (claim) WHERE claim IS NOT NULL;
+    ALTER TABLE runs ADD COLUMN plan_name TEXT;
+    ALTER TABLE runs ADD COLUMN series TEXT;
+    -- What the settings' `notify` was last told of the run.
+    ALTER TABLE runs ADD COLUMN told TEXT;
+    CREATE INDEX runs_by_plan ON runs (plan_name) WHERE plan_name IS NOT NULL;
+    -- Outlives the runs themselves, which may be pruned.
+    CREATE TABLE successes (series TEXT PRIMARY KEY, started_at INTEGER NOT NULL) WITHOUT ROWID;
+    ALTER TABLE consents ADD COLUMN account TEXT;
     ALTER TABLE consents ADD COLUMN expires_at INTEGER;
     CREATE INDEX expiring_consents ON consents (expires_at) WHERE expires_at IS NOT NULL AND decided_at IS NULL;
     -- A step whose output later turns of a conversation may use by name.

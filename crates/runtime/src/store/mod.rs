@@ -2,6 +2,7 @@
 
 mod consents;
 mod conventions;
+mod keeping;
 mod lock;
 mod memory;
 mod migrations;
@@ -20,11 +21,11 @@ use rusqlite::{Connection, ErrorCode, Params, Row, ToSql};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-pub use consents::{Consent, Decision, Revision, Subject};
+pub use consents::{Consent, Decision, Previewed, Revision, Subject};
 pub use conventions::Convention;
 pub use lock::RunLock;
 pub use memory::{MemoryVersion, Remembered};
-pub use runs::{RunKey, RunRecord, RunSummary, Setup, SubmissionKey};
+pub use runs::{RunFilter, RunKey, RunRecord, RunSummary, Setup, SubmissionKey};
 pub use tasks::Task;
 
 use crate::process::crash_point;

@@ -38,6 +38,15 @@ pub struct Setup {
     pub max_tokens: Option<u64>,
     /// An agent submitted the run, so an agent may cancel it.
     pub by_agent: bool,
+    /// The settings had a `notify` when the run was made.
+    #[serde(default)]
+    pub notifies: bool,
+    /// The stem of the plan's file.
+    #[serde(default)]
+    pub plan_name: Option<String>,
+    /// The same for every run of one plan with the same inputs.
+    #[serde(default)]
+    pub series: Option<String>,
     /// After this long, a request to approve the plan, or one step, counts as refused.
     #[serde(default)]
     pub plan_expiry_ms: Option<u64>,
@@ -62,8 +71,24 @@ pub struct RunSummary {
     pub id: String,
     pub title: String,
     pub status: RunStatus,
+    pub plan_name: Option<String>,
     pub created_at: Millis,
     pub updated_at: Millis,
+}
+
+/// Which runs are meant. What is left empty admits all.
+#[derive(Clone, Debug, Default)]
+pub struct RunFilter {
+    pub statuses: Vec<RunStatus>,
+    pub plan_name: Option<String>,
+    pub since: Option<Millis>,
+    pub until: Option<Millis>,
+}
+
+impl RunFilter {
+    pub fn of(statuses: &[RunStatus]) -> Self {
+        Self { statuses: statuses.to_vec(), ..Self::default() }
+    }
 }
 
 pub struct RunRecord {
@@ -73,7 +98,7 @@ pub struct RunRecord {
     pub draft: Draft,
 }
 
-const SUMMARY: &str = "SELECT key, id, title, status, created_at, updated_at FROM runs";
+const SUMMARY: &str = "SELECT key, id, title, status, created_at, updated_at, plan_name FROM runs";
 
 fn summary(row: &Row<'_>) -> rusqlite::Result<RunSummary> {
     let status = RunStatus::parse(row.get_ref(3)?.as_str()?).ok_or(rusqlite::types::FromSqlError::InvalidType)?;
@@ -84,6 +109,7 @@ fn summary(row: &Row<'_>) -> rusqlite::Result<RunSummary> {
         status,
         created_at: millis(row, 4)?,
         updated_at: millis(row, 5)?,
+        plan_name: row.get(6)?,
     })
 }
 
@@ -98,8 +124,8 @@ impl Store {
     ) -> Result<RunSummary> {
         let (id, state) = (new_id("r", 8), machine.snapshot());
         self.execute(
-            "INSERT INTO runs (id, title, status, phase, limits, created_at, updated_at, news_before)
-             VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?6, ?7)",
+            "INSERT INTO runs (id, title, status, phase, limits, created_at, updated_at, news_before, plan_name, series)
+             VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?6, ?7, ?8, ?9)",
             params![
                 id,
                 title,
@@ -107,8 +133,7 @@ impl Store {
                 Json(state.phase),
                 Json(&state.limits),
                 now(),
-                self.latest_news()?
-            ],
+                self.latest_news()?, setup.plan_name, setup.series],
         )?;
         let key = RunKey(self.connection.lock().last_insert_rowid());
         let values = params![key.0, Json(setup), Json(inputs), Json(plan), Json(&state.specs)];
@@ -136,12 +161,21 @@ impl Store {
         self.row(&format!("{SUMMARY} WHERE key = ?1"), [run.0], summary)
     }
 
-    /// Newest first: those older than `before`, of any of the statuses if some are given.
-    pub fn runs(&self, statuses: &[RunStatus], before: Option<RunKey>, limit: usize) -> Result<Vec<RunSummary>> {
-        let among = statuses.iter().map(|status| format!("'{status}'")).collect::<Vec<_>>().join(", ");
-        let chosen = if statuses.is_empty() { String::new() } else { format!("status IN ({among}) AND") };
-        let values = [before.map_or(i64::MAX, |run| run.0), i64::try_from(limit).unwrap_or(-1)];
-        self.rows(&format!("{SUMMARY} WHERE {chosen} key < ?1 ORDER BY key DESC LIMIT ?2"), values, summary)
+    /// Newest first: those older than `before` that the filter admits.
+    pub fn runs(&self, filter: &RunFilter, before: Option<RunKey>, limit: usize) -> Result<Vec<RunSummary>> {
+        let among = filter.statuses.iter().map(|status| format!("'{status}'")).collect::<Vec<_>>().join(", ");
+        let of_status = if among.is_empty() { String::new() } else { format!("status IN ({among}) AND") };
+        let of_plan = if filter.plan_name.is_some() { "plan_name = ?3" } else { "?3 IS NULL" };
+        let [since, until] =
+            [filter.since.unwrap_or(0), filter.until.unwrap_or(i64::MAX.cast_unsigned())].map(Millis::cast_signed);
+        let values = params![
+            before.map_or(i64::MAX, |run| run.0),
+            i64::try_from(limit).unwrap_or(-1),
+            filter.plan_name,
+            since,
+            until
+        ];
+        self.rows(&format!("{SUMMARY} WHERE {of_status} {of_plan} AND created_at BETWEEN ?4 AND ?5 AND key < ?1 ORDER BY key DESC LIMIT ?2"), values, summary)
     }
 
     /// The first few runs whose ids start with `prefix`.
@@ -205,6 +239,13 @@ impl Store {
             "UPDATE runs SET status = ?2 WHERE key = ?1 AND status != ?2",
             params![run.0, machine.status().as_str()],
         )?;
+        if machine.status() == RunStatus::Succeeded {
+            self.execute(
+                "INSERT INTO successes SELECT series, created_at FROM runs WHERE key = ?1 AND series IS NOT NULL
+                ON CONFLICT DO UPDATE SET started_at = max(started_at, excluded.started_at)",
+                [run.0],
+            )?;
+        }
         let save = |change: &Change| {
             const SQL: &str = "INSERT OR REPLACE INTO states (run, step, element, state) VALUES (?1, ?2, ?3, ?4)";
             match *change {

@@ -1,6 +1,7 @@
 //! The flags, and the help that is made from them.
 
 mod code;
+mod keeping;
 mod visual;
 
 use std::num::NonZeroUsize;
@@ -9,6 +10,7 @@ use std::path::PathBuf;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
 pub use code::{CodeCommand, FeatureArgs};
+pub use keeping::{LoginArgs, PruneArgs, RunsArgs, SaveArgs};
 pub use visual::{VisualCommand, VisualRunArgs};
 
 /// Turns a request in plain words into a checked plan over your own tools, and runs it once you approve.
@@ -99,7 +101,7 @@ Examples:
     /// Reject a run or one request for consent
     Reject(DecideArgs),
     /// Stop a run, and the calls that it has in flight
-    Cancel(CancelArgs),
+    Cancel(OneRun),
     /// Answer a step's question, or settle a step that is in doubt
     #[command(after_help = "\
 Examples:
@@ -107,6 +109,25 @@ Examples:
   planwright answer r-4k2m9x7b send done --output '{\"id\": 7}'
   planwright answer r-4k2m9x7b 'upload[3]' retry")]
     Answer(AnswerArgs),
+    /// Write a finished run's plan to a YAML file, with its values as inputs
+    #[command(
+        after_help = "Examples:\n  planwright save r-4k2m9x7b plans/todo.yaml\n  planwright save r-4k2 digest.yaml --only path"
+    )]
+    Save(SaveArgs),
+    /// Print a run's whole record as JSON: who approved what, and each call
+    Export(OneRun),
+    /// Remove finished runs and their outputs
+    #[command(
+        after_help = "Examples:\n  planwright prune --older-than 30d\n  planwright prune --plan digest --keep 10 --dry-run"
+    )]
+    Prune(PruneArgs),
+    /// Sign in to a remote MCP server
+    Login(LoginArgs),
+    /// Remove the tokens of a remote MCP server
+    Logout {
+        /// A server's name among the tool sources, or its address
+        server: String,
+    },
     /// Split a feature into tasks, and have coding agents build them
     #[command(subcommand)]
     Code(CodeCommand),
@@ -167,6 +188,15 @@ pub struct RunArgs {
     /// Run even if no tool covers a part of the request
     #[arg(long)]
     pub allow_gaps: bool,
+    /// Run unasked while the plan, the policy and the tools have this digest, which `check` prints
+    #[arg(long, value_name = "DIGEST", requires = "plan", conflicts_with = "preview")]
+    pub approved: Option<String>,
+    /// Make one run of this plan and key, however often it is started
+    #[arg(long, value_parser = clap::builder::NonEmptyStringValueParser::new())]
+    pub key: Option<String>,
+    /// Call only the steps that read, show what the others would do, and wait
+    #[arg(long)]
+    pub preview: bool,
     #[command(flatten)]
     pub drive: DriveArgs,
 }
@@ -280,13 +310,6 @@ pub struct ToolsArgs {
 }
 
 #[derive(Args)]
-pub struct RunsArgs {
-    /// The most runs to list
-    #[arg(long, value_name = "N", default_value_t = 100)]
-    pub limit: usize,
-}
-
-#[derive(Args)]
 pub struct ShowArgs {
     /// A run's id, or the start of it
     pub run: String,
@@ -318,7 +341,7 @@ pub struct DecideArgs {
 }
 
 #[derive(Args)]
-pub struct CancelArgs {
+pub struct OneRun {
     /// A run's id, or the start of it
     pub run: String,
 }

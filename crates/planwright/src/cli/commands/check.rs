@@ -70,7 +70,7 @@ pub async fn check(context: &Context, path: &Path) -> Result<Exit, Error> {
     let checked = service.check(read).await;
     service.close().await;
     let plan = checked.map_err(|error| not_ok(file.explain(context, error)))?;
-    let digest = service.digest(&plan);
+    let digest = service.note_digest(&plan);
     if context.terminal.json {
         context.terminal.print_json(
             &json!({"ok": true, "digest": digest, "errors": [], "warnings": file.with_places(plan.warnings())}),

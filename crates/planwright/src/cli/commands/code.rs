@@ -7,7 +7,7 @@ use planwright_core::text::count;
 use planwright_runtime::sources::coding::Commands;
 use serde_json::json;
 
-use super::run::launch;
+use super::run::{PROMPT, YES, launch};
 use super::{hook, read_file, read_text, write_file};
 use crate::cli::args::{CodeCommand, DriveArgs, FeatureArgs};
 use crate::cli::{Context, Exit};
@@ -143,7 +143,7 @@ async fn run(context: &Context, feature: &FeatureArgs, drive: &DriveArgs) -> Res
     if !terminal.json || terminal.can_ask() {
         terminal.show(&to_approve(&plan, &submission));
     }
-    let decision = drive.yes.then_some(true).or_else(|| terminal.confirm("Build these tasks?"));
+    let decision = drive.yes.then_some((true, YES)).or_else(|| Some((terminal.confirm("Build these tasks?")?, PROMPT)));
     launch(context, &service, submission, decision, drive).await
 }
 

@@ -3,15 +3,15 @@
 use planwright_core::text::suggest;
 use serde_json::json;
 
-use crate::cli::args::ShowArgs;
+use crate::cli::args::{RunsArgs, ShowArgs};
 use crate::cli::{Context, Exit};
 use crate::error::{Error, Kind};
 use crate::view::{self, safe};
 
-pub fn runs(context: &Context, limit: usize) -> Result<Exit, Error> {
+pub fn runs(context: &Context, args: &RunsArgs) -> Result<Exit, Error> {
     let service = context.service_without_settings()?;
     service.refuse_overdue()?;
-    let (page, calls) = (service.runs(&[], None, limit)?, service.confirmations()?);
+    let (page, calls) = (service.runs(&args.choice.filter(args.since), None, args.limit)?, service.confirmations()?);
     context.terminal.result(&json!({"runs": page.items, "more": page.next.is_some(), "confirmations": calls}), || {
         let rest = if page.next.is_some() { "There are older runs; --limit lists more.\n" } else { "" };
         view::run::list(&page.items) + rest + &calls.iter().map(view::run::confirmation).collect::<String>()

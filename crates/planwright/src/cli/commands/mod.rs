@@ -8,6 +8,8 @@ pub mod doctor;
 pub mod eval;
 pub mod hook;
 pub mod init;
+pub mod keep;
+pub mod login;
 pub mod look;
 pub mod memory;
 pub mod plan;

@@ -1,10 +1,11 @@
 //! `run` and `resume`, and the driving that `approve` and `answer` end in.
 
+use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
-use planwright_core::check::Plan;
+use planwright_core::check::{Inputs, Plan};
 use planwright_core::run::{RunStatus, StepStatus};
 use planwright_runtime::process;
 use planwright_runtime::runner::Interrupt;
@@ -16,8 +17,12 @@ use crate::cli::args::{DriveArgs, ResumeArgs, RunArgs};
 use crate::cli::progress::Progress;
 use crate::cli::{Context, Exit};
 use crate::error::{Error, Kind};
-use crate::service::{Driven, Driving, Reply, Request, RunReport, Service, Submission};
+use crate::service::{Driven, Driving, PREVIEW, Reply, Request, RunReport, Service, Submission};
 use crate::view::{self, safe};
+
+/// The ways by which a decision is recorded as having come.
+pub const YES: &str = "--yes";
+pub const PROMPT: &str = "prompt";
 
 pub async fn run(context: &Context, args: RunArgs) -> Result<Exit, Error> {
     let service = context.service()?;
@@ -28,10 +33,13 @@ pub async fn run(context: &Context, args: RunArgs) -> Result<Exit, Error> {
 
 async fn start(context: &Context, service: &Service, args: &RunArgs) -> Result<Exit, Error> {
     let terminal = &context.terminal;
-    let show = |plan: &Plan, inputs| terminal.print(&view::plan::checked(plan, inputs, terminal.width()));
+    let show = |plan: &Plan, inputs: &Inputs| terminal.print(&view::plan::checked(plan, inputs, terminal.width()));
     let prepare = |plan: Plan| {
-        let inputs = plan.read_inputs(&args.input);
-        service.prepare(plan, &inputs, args.allow_gaps)
+        let (inputs, file) =
+            (plan.read_inputs(&args.input), args.plan.as_deref().filter(|file| *file != Path::new("-")));
+        service
+            .prepare_file(plan, file, &inputs, args.allow_gaps)
+            .map(|submission| args.key.iter().fold(submission, |submission, key| submission.keyed(key)))
     };
     let mut submission = match &args.plan {
         Some(path) => {
@@ -53,8 +61,25 @@ async fn start(context: &Context, service: &Service, args: &RunArgs) -> Result<E
         }
     };
     service.refuse_secrets(&serde_json::json!([&submission.plan, &submission.inputs]).to_string(), "the plan")?;
-    submission.teaches &= !args.drive.yes || args.plan.is_some();
-    offer(context, service, submission, &args.drive).await
+    submission.teaches &= args.approved.is_none() && (!args.drive.yes || args.plan.is_some());
+    if let Some(digest) = &args.approved {
+        submission.changes = service.changes_since(digest, &submission.plan)?;
+    }
+    if !submission.changes.is_empty() {
+        // A run that is stored under the key would stand in the way of the one that is approved later.
+        let (changes, run) = (submission.changes.clone(), service.submit(Submission { key: None, ..submission })?);
+        return Err(Service::changed(&run, changes));
+    }
+    let is_known = submission.key.as_ref().map(|key| service.submitted(key)).transpose()?.flatten().is_some();
+    let by = args.preview.then_some(PREVIEW).or(args.approved.as_ref().map(|_| "--approved"));
+    if by.is_none() && (!is_known || args.drive.yes) {
+        return offer(context, service, submission, &args.drive).await;
+    }
+    if !terminal.json {
+        show(&submission.plan, &submission.inputs);
+    }
+    let drive = DriveArgs { yes: args.approved.is_some() || args.drive.yes, jobs: args.drive.jobs };
+    launch(context, service, submission, by.map(|by| (true, by)), &drive).await
 }
 
 /// Shows the plan, asks unless `--yes` has answered, and runs it.
@@ -69,31 +94,30 @@ pub async fn offer(
         if !terminal.json {
             terminal.print(&view::plan::checked(&submission.plan, &submission.inputs, terminal.width()));
         }
-        args.yes.then_some(true)
+        args.yes.then_some((true, YES))
     } else {
-        review(context, service, &mut submission).await?
+        review(context, service, &mut submission).await?.map(|approves| (approves, PROMPT))
     };
     launch(context, service, submission, decision, args).await
 }
 
-/// Stores the run with the decision that was made at the prompt or by `--yes`, and drives it if that was a yes.
+/// Stores the run with the decision and the way that it came by, and drives it if it is approved.
 pub async fn launch(
     context: &Context,
     service: &Service,
     submission: Submission,
-    decision: Option<bool>,
+    decision: Option<(bool, &str)>,
     args: &DriveArgs,
 ) -> Result<Exit, Error> {
-    let (terminal, draft) = (&context.terminal, submission.plan.draft().clone());
+    let (draft, digest) = (submission.plan.draft().clone(), service.digest(&submission.plan));
     let run = service.submit(Submission { unattended: args.yes, ..submission })?;
-    if let Some(approves) = decision {
-        service.decide(&run.id, approves, if args.yes { "--yes" } else { "prompt" })?;
-    }
-    if decision != Some(true) {
+    decision.map(|(approves, by)| service.decide_submitted(&run, &digest, approves, by)).transpose()?;
+    let status = service.find_run(&run.id)?.status;
+    if status.has_ended() || status == RunStatus::AwaitingApproval {
         return Ok(finish(context, &service.report(&run)?, None));
     }
-    if !terminal.json {
-        terminal.note("\n");
+    if !context.terminal.json {
+        context.terminal.note("\n");
     }
     drive(context, service, &run, &draft, args, WhenBusy::Follow).await
 }
@@ -114,7 +138,7 @@ pub async fn resume(context: &Context, args: &ResumeArgs) -> Result<Exit, Error>
         context.terminal.show(&view::run::plan_to_approve(&report, context.terminal.width()));
         // The answer is about the request that was shown, whatever the run has come to meanwhile.
         if let Some(approves) = context.terminal.confirm("Run this plan?") {
-            service.decide(id, approves, "prompt")?;
+            service.decide(id, approves, PROMPT)?;
         }
     }
     go_on(context, service, &run, &args.drive, WhenBusy::Follow).await
@@ -210,7 +234,7 @@ fn ask_what_waits(context: &Context, service: &Service, run: &RunSummary, report
         };
         return terminal
             .confirm("Go ahead?")
-            .map_or(Ok(false), |approves| decided(service.decide(id, approves, "prompt").map(drop)));
+            .map_or(Ok(false), |approves| decided(service.decide(id, approves, PROMPT).map(drop)));
     }
     for step in &report.steps {
         let answer = match (step.result.status, step.questions.first()) {
@@ -246,7 +270,7 @@ pub fn finish(context: &Context, report: &RunReport, progress: Option<&Progress<
     let is_shown = |step: &crate::service::StepReport| {
         progress.is_some_and(|progress| progress.has_shown(&step.id, step.result.status))
     };
-    let is_revised = matches!(report.approvals.first(), Some(Request::Plan { revision: Some(_), .. }));
+    let is_revised = matches!(report.approvals.first(), Some(Request::Plan { revision, preview, .. }) if revision.is_some() || !preview.is_empty());
     let revision =
         if is_revised { view::run::plan_to_approve(report, context.terminal.width()) } else { String::new() };
     context.terminal.result(report, || revision + &view::run::report(report, is_shown));

@@ -7,7 +7,7 @@ use planwright_core::basis::digest_of;
 use planwright_core::check::Inputs;
 use planwright_core::plan;
 use planwright_core::run::RunStatus;
-use planwright_runtime::store::SubmissionKey;
+use planwright_runtime::store::{RunFilter, SubmissionKey};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use utoipa::{IntoParams, ToSchema};
@@ -104,6 +104,8 @@ struct Paging {
 struct Filter {
     #[param(schema_with = run_statuses, required = false)]
     status: Option<RunStatus>,
+    /// The stem of a plan's file.
+    plan: Option<String>,
 }
 
 #[derive(Serialize, ToSchema)]
@@ -122,7 +124,8 @@ async fn list_runs(
 ) -> Result<Json<Runs<RunLine>>, Error> {
     let page = app
         .blocking(move |keeper| {
-            keeper.service.runs(filter.status.as_slice(), paging.cursor.as_deref(), page_size(paging.limit))
+            let filter = RunFilter { plan_name: filter.plan, ..RunFilter::of(filter.status.as_slice()) };
+            keeper.service.runs(&filter, paging.cursor.as_deref(), page_size(paging.limit))
         })
         .await?;
     Ok(Json(Runs { runs: page.items, next: page.next }))

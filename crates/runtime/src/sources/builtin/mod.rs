@@ -1,6 +1,7 @@
 //! The built-in tools: files, the shell, and glue between steps. `tools.json` defines them.
 
 pub mod changes;
+mod diff;
 mod edit;
 mod glue;
 mod project;
@@ -17,6 +18,7 @@ use serde_json::Value;
 
 use super::{BUILTIN, Surroundings, definitions};
 use crate::call::{CallContext, CallError, CallResult, Caller};
+pub(super) use diff::diff;
 pub use project::Project;
 pub use reading::bytes_of;
 pub use replace::Edit;

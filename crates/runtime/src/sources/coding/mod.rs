@@ -15,7 +15,7 @@ use serde_json::Value;
 
 pub use settings::{Commands, Settings};
 pub use task::{Brief, Desk};
-pub use workshop::{Workshop, folder_of_run};
+pub use workshop::{Workshop, remove_work};
 
 use super::{Reach, Source, Surroundings, definitions};
 use crate::call::{CallContext, CallError, CallResult, Caller};

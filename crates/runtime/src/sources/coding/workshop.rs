@@ -29,7 +29,22 @@ pub(super) fn branch_of(run: &str) -> String {
     format!("planwright/{run}")
 }
 
-pub fn folder_of_run(run: &str) -> PathBuf {
+/// Removes the worktrees and notes that a run has left. Its branch stays.
+pub async fn remove_work(project: &Path, run: &str) {
+    let (folder, git) = (folder_of_run(run), Git(project.to_owned()));
+    for worktree in std::fs::read_dir(&folder)
+        .into_iter()
+        .flatten()
+        .flatten()
+        .map(|entry| entry.path())
+        .filter(|path| path.is_dir())
+    {
+        git.remove_worktree(&worktree).await;
+    }
+    let _ = std::fs::remove_dir_all(folder);
+}
+
+fn folder_of_run(run: &str) -> PathBuf {
     system::data_folder().join("work").join(files::safe_name(run))
 }
 

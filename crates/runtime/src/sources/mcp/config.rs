@@ -25,6 +25,8 @@ type Fault = (String, String);
 #[derive(Clone, Default)]
 pub(super) struct Entry {
     pub name: String,
+    /// The address, for a server that was named by that alone.
+    pub given_as: Option<String>,
     command: Option<String>,
     args: Vec<String>,
     env: BTreeMap<String, String>,
@@ -203,6 +205,7 @@ impl Entry {
                 .map(|variable| ("Authorization".to_owned(), format!("Bearer ${{{variable}}}"))),
         );
         let entry = Self {
+            given_as: None,
             name: name.to_owned(),
             command: fields.text("command")?,
             args: fields.list("args")?,

@@ -5,6 +5,7 @@ use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use planwright_core::limits::OUTPUT_BYTES;
+use planwright_core::run::Hold;
 use rmcp::model::{
     CallToolRequest, CallToolRequestParams, ClientConfig, ClientRequest, Implementation, ListToolsRequest,
     PaginatedRequestParams, ProgressNotificationParam, ProgressToken, ProtocolVersion,
@@ -21,6 +22,7 @@ use serde_json::{Value, json};
 use super::config::Launch;
 use crate::call::{Attempt, CallContext, CallError};
 use crate::process::{self, Group, Tail};
+use crate::secrets::Secrets;
 use crate::system::locked;
 use crate::{files, http};
 
@@ -62,25 +64,43 @@ pub struct Listing {
     pub warnings: Vec<String>,
 }
 
+pub(super) enum Trouble {
+    /// With the server's challenge.
+    SignIn(Option<String>),
+    /// It continues the sentence "the server NAME ...".
+    Other(String),
+}
+
+pub(super) fn has_credentials(headers: &std::collections::BTreeMap<String, String>) -> bool {
+    headers.keys().any(|name| name.eq_ignore_ascii_case("authorization"))
+}
+
+fn wants_sign_in(error: &ServiceError) -> bool {
+    error.is_authorization_required() || error.auth_challenge().is_some()
+}
+
 enum OpenError {
+    SignIn(Option<String>),
     /// Trying the other era would fail in the same way.
     Final(String),
     Handshake(String),
 }
 
 impl Connection {
-    /// An error continues the sentence "the server NAME ...".
-    pub async fn open(launch: &Launch) -> Result<Self, String> {
+    pub async fn open(launch: &Launch, secrets: &Secrets) -> Result<Self, Trouble> {
         let probing = ClientLifecycleMode::Auto {
             preferred_versions: vec![ProtocolVersion::LATEST],
             legacy_version: Some(ProtocolVersion::LATEST_WITH_INITIALIZE),
         };
-        let opened = match Self::shake_hands(launch, probing).await {
+        let opened = match Self::shake_hands(launch, probing, secrets).await {
             // Some older servers exit, or answer nonsense, when the first request is not `initialize`.
-            Err(OpenError::Handshake(_)) => Self::shake_hands(launch, ClientLifecycleMode::Initialize).await,
+            Err(OpenError::Handshake(_)) => Self::shake_hands(launch, ClientLifecycleMode::Initialize, secrets).await,
             other => other,
         };
-        let connection = opened.map_err(|(OpenError::Final(cause) | OpenError::Handshake(cause))| cause)?;
+        let connection = opened.map_err(|error| match error {
+            OpenError::SignIn(challenge) => Trouble::SignIn(challenge),
+            OpenError::Final(cause) | OpenError::Handshake(cause) => Trouble::Other(cause),
+        })?;
         connection.refresh().await?;
         Ok(connection)
     }
@@ -90,17 +110,22 @@ impl Connection {
     }
 
     /// A server may change its tools while it runs.
-    pub async fn refresh(&self) -> Result<Arc<Listing>, String> {
+    pub async fn refresh(&self) -> Result<Arc<Listing>, Trouble> {
         if locked(&self.listing).as_ref().is_none_or(|(_, taken)| taken.elapsed() > FRESH) {
             match self.list_tools().await {
                 Ok(listing) => *locked(&self.listing) = Some((Arc::new(listing), Instant::now())),
-                Err(error) => return Err(format!("did not list its tools: {}", self.explain(&error).await)),
+                Err(error) if wants_sign_in(&error) => {
+                    return Err(Trouble::SignIn(error.auth_challenge().map(str::to_owned)));
+                }
+                Err(error) => {
+                    return Err(Trouble::Other(format!("did not list its tools: {}", self.explain(&error).await)));
+                }
             }
         }
         Ok(self.listing())
     }
 
-    async fn shake_hands(launch: &Launch, mode: ClientLifecycleMode) -> Result<Self, OpenError> {
+    async fn shake_hands(launch: &Launch, mode: ClientLifecycleMode, secrets: &Secrets) -> Result<Self, OpenError> {
         let (client, child) = match launch {
             Launch::Stdio { program, args, env, passed_env, cwd } => {
                 let mut command = process::command(program, passed_env);
@@ -142,21 +167,37 @@ impl Connection {
                 (config.max_sse_event_size, config.max_json_response_size) = (LONGEST_MESSAGE, LONGEST_MESSAGE);
                 // The run machine owns the limit on calls at once.
                 config.max_concurrent_requests = 1024;
-                let transport = StreamableHttpClientTransport::with_client(
-                    http::client_for(&reqwest::Method::POST).map_err(OpenError::Final)?,
-                    config,
-                );
-                let client =
-                    serve_client_with_lifecycle(Listener::default(), transport, mode).await.map_err(|error| {
-                        if error.is_authorization_required() {
-                            OpenError::Final("wants credentials; give them in `headers`".to_owned())
-                        } else {
-                            OpenError::Handshake(format!(
-                                "cannot be reached: {}; check its `url`",
-                                handshake_cause(&error)
-                            ))
-                        }
-                    })?;
+                let plain = http::client_for(&reqwest::Method::POST).map_err(OpenError::Final)?;
+                let signed = if has_credentials(headers) {
+                    Ok(None)
+                } else {
+                    super::login::signed_in(url, plain.clone(), secrets).await
+                };
+                let served = match signed.map_err(|_| OpenError::SignIn(None))? {
+                    Some(signed) => {
+                        serve_client_with_lifecycle(
+                            Listener::default(),
+                            StreamableHttpClientTransport::with_client(signed, config),
+                            mode,
+                        )
+                        .await
+                    }
+                    None => {
+                        serve_client_with_lifecycle(
+                            Listener::default(),
+                            StreamableHttpClientTransport::with_client(plain, config),
+                            mode,
+                        )
+                        .await
+                    }
+                };
+                let client = served.map_err(|error| {
+                    if error.is_authorization_required() || error.auth_challenge().is_some() {
+                        OpenError::SignIn(error.auth_challenge().map(str::to_owned))
+                    } else {
+                        OpenError::Handshake(format!("cannot be reached: {}; check its `url`", handshake_cause(&error)))
+                    }
+                })?;
                 (client, None)
             }
         };
@@ -191,7 +232,7 @@ impl Connection {
         !self.client.is_closed() && !self.client.is_transport_closed()
     }
 
-    /// The `tools/call` result, as JSON.
+    /// The `tools/call` result, as JSON. A call that is held has the server's challenge as its obstacle.
     pub async fn call(&self, tool: &str, args: Value, context: &CallContext) -> Result<Value, CallError> {
         let mut params = CallToolRequestParams::new(tool.to_owned());
         params.arguments = Some(if let Value::Object(fields) = args { fields } else { Default::default() });
@@ -231,8 +272,8 @@ impl Connection {
         match reply.unwrap_or(Err(ServiceError::TransportClosed)) {
             Ok(result) => Ok(json!(result)),
             Err(ServiceError::McpError(error)) => Err(CallError::Failed(error.message.into_owned())),
-            Err(error) if error.is_authorization_required() => {
-                Err(CallError::Failed("the server refused our credentials".to_owned()))
+            Err(error) if wants_sign_in(&error) => {
+                Err(CallError::Held(Hold::Obstacle(error.auth_challenge().unwrap_or_default().to_owned())))
             }
             Err(error) => Err(CallError::Unknown(self.explain(&error).await)),
         }

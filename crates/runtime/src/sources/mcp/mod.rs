@@ -3,6 +3,7 @@
 mod cache;
 mod config;
 mod connection;
+pub mod login;
 mod mending;
 mod names;
 mod result;
@@ -13,17 +14,19 @@ use std::time::Duration;
 
 use futures::future::BoxFuture;
 use planwright_core::plan::duration;
+use planwright_core::run::Hold;
 use planwright_core::tool::Tool;
 use serde_json::Value;
 
 pub(super) use config::servers_in;
 use config::{Entry, Launch};
 pub use config::{client_configurations, server_names};
-use connection::Connection;
 pub(super) use connection::Listing;
+use connection::{Connection, Trouble};
 
 use super::{Freshness, Surroundings, definitions};
 use crate::call::{CallContext, CallError, CallResult, Caller};
+use crate::secrets::Secrets;
 
 /// Long enough for a package runner to download the server.
 const START_TIMEOUT: Duration = Duration::from_secs(30);
@@ -35,6 +38,7 @@ pub struct Server {
     /// An error here, such as an unset variable, concerns this server alone.
     launch: Result<Launch, String>,
     fingerprint: String,
+    secrets: Secrets,
     connection: tokio::sync::Mutex<Option<Arc<Connection>>>,
 }
 
@@ -43,15 +47,38 @@ impl Server {
         let entry = entry.overridden_by(surroundings);
         let launch = entry.launch(workspace, surroundings);
         let fingerprint = launch.as_ref().map(|launch| launch.fingerprint(surroundings)).unwrap_or_default();
-        Self { launch, fingerprint, entry, connection: Default::default() }
+        Self { launch, fingerprint, entry, secrets: surroundings.secrets.clone(), connection: Default::default() }
     }
 
     pub(super) fn at_url(name: &str, url: &str, surroundings: &Surroundings) -> Self {
-        Self::new(Entry::at_url(name, url), &surroundings.project, surroundings)
+        let mut entry = Entry::at_url(name, url);
+        entry.given_as = Some(url.to_owned());
+        Self::new(entry, &surroundings.project, surroundings)
     }
 
     pub(super) fn name(&self) -> &str {
         &self.entry.name
+    }
+
+    pub(super) fn url(&self) -> Option<&str> {
+        match &self.launch {
+            Ok(Launch::Http { url, .. }) => Some(url),
+            _ => None,
+        }
+    }
+
+    /// Says how to sign in, and leaves the next call to connect anew.
+    async fn turned_away(&self, challenge: Option<&str>) -> CallError {
+        self.connection.lock().await.take();
+        self.url().into_iter().for_each(|url| login::note_challenge(url, challenge));
+        CallError::Held(Hold::Obstacle(self.named(&self.sign_in_advice())))
+    }
+
+    fn sign_in_advice(&self) -> String {
+        let has_own = matches!(&self.launch, Ok(Launch::Http { headers, .. }) if connection::has_credentials(headers));
+        let name = self.entry.given_as.as_deref().unwrap_or(self.name());
+        let command = format!("run `planwright login {}`", shlex::try_quote(name).unwrap_or_default());
+        format!("wants credentials, or refuses those it got; {}", if has_own { "mend its `headers`" } else { &command })
     }
 
     pub(super) fn may_own(&self, tool: &str) -> bool {
@@ -85,9 +112,16 @@ impl Server {
                 _ => {}
             }
         }
-        let connection = self.connect(if dispensable { BRIEF_START_TIMEOUT } else { START_TIMEOUT }).await?;
+        let connection = self
+            .connect(if dispensable { BRIEF_START_TIMEOUT } else { START_TIMEOUT })
+            .await
+            .map_err(CallError::into_message)?;
         let refreshed = tokio::time::timeout(START_TIMEOUT, connection.refresh()).await;
-        refreshed.unwrap_or(Err("did not list its tools in time".to_owned())).map_err(|cause| self.named(&cause))
+        match refreshed.unwrap_or(Err(Trouble::Other("did not list its tools in time".to_owned()))) {
+            Ok(listing) => Ok(listing),
+            Err(Trouble::SignIn(challenge)) => Err(self.turned_away(challenge.as_deref()).await.into_message()),
+            Err(Trouble::Other(cause)) => Err(self.named(&cause)),
+        }
     }
 
     /// The tools, and warnings about them.
@@ -107,21 +141,43 @@ impl Server {
         (tools, warnings)
     }
 
-    async fn connect(&self, default_timeout: Duration) -> Result<Arc<Connection>, String> {
+    async fn connect(&self, default_timeout: Duration) -> Result<Arc<Connection>, CallError> {
         let mut slot = self.connection.lock().await;
         if let Some(open) = slot.as_ref().filter(|connection| connection.is_open()) {
             return Ok(open.clone());
         }
         let launch = self.launch.as_ref().map_err(|cause| self.named(cause))?;
         let timeout = self.entry.start_timeout.unwrap_or(default_timeout);
-        let Ok(opened) = tokio::time::timeout(timeout, Connection::open(launch)).await else {
+        let Ok(opened) = tokio::time::timeout(timeout, Connection::open(launch, &self.secrets)).await else {
             cache::write(launch, &cache::Remembered::Silence);
             let advice = format!("if it is only slow, set `start_timeout` under [sources.{}]", self.name());
-            return Err(self.named(&format!("did not answer within {}; {advice}", duration::format(timeout))));
+            return Err(self.named(&format!("did not answer within {}; {advice}", duration::format(timeout))).into());
         };
-        let connection = Arc::new(opened.map_err(|cause| self.named(&cause))?);
+        let connection = match opened {
+            Ok(connection) => Arc::new(connection),
+            Err(Trouble::Other(cause)) => return Err(self.named(&cause).into()),
+            Err(Trouble::SignIn(challenge)) => {
+                drop(slot);
+                return Err(self.turned_away(challenge.as_deref()).await);
+            }
+        };
         cache::write(launch, &cache::Remembered::Tools(connection.listing().definitions.clone()));
         Ok(slot.insert(connection).clone())
+    }
+
+    async fn call(
+        &self,
+        connection: &Connection,
+        tool: &str,
+        args: Value,
+        context: &CallContext,
+    ) -> Result<Value, CallError> {
+        match connection.call(tool, args, context).await {
+            Err(CallError::Held(Hold::Obstacle(challenge))) => {
+                Err(self.turned_away(Some(challenge.as_str()).filter(|text| !text.is_empty())).await)
+            }
+            other => other,
+        }
     }
 
     pub(super) async fn close(&self) {
@@ -145,7 +201,7 @@ impl AsListed {
         self.listing.definitions.iter().find(is_it)
     }
 
-    async fn connect(&self, context: &CallContext) -> Result<Arc<Connection>, String> {
+    async fn connect(&self, context: &CallContext) -> Result<Arc<Connection>, CallError> {
         let connected = context.stop.run_until_cancelled(self.server.connect(START_TIMEOUT)).await;
         connected.ok_or_else(|| self.server.named("had not started yet"))?
     }
@@ -164,7 +220,8 @@ impl Caller for AsListed {
                     .named(&format!("has changed `{tool}` since the plan was approved, so it was not called"))
                     .into());
             };
-            let reply = connection.call(definition["name"].as_str().unwrap_or_default(), args, &context).await?;
+            let reply =
+                self.server.call(&connection, definition["name"].as_str().unwrap_or_default(), args, &context).await?;
             result::read(reply, &definition["outputSchema"])
         })
     }
@@ -176,6 +233,6 @@ impl Caller for AsListed {
         context: CallContext,
     ) -> BoxFuture<'a, Result<Value, CallError>> {
         let name = self.definition(tool).and_then(|definition| definition["name"].as_str()).unwrap_or(tool);
-        Box::pin(async move { self.connect(&context).await?.call(name, args, &context).await })
+        Box::pin(async move { self.server.call(&*self.connect(&context).await?, name, args, &context).await })
     }
 }

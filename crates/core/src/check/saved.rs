@@ -1,0 +1,173 @@
+//! Saved plans as tools. A step that names one is replaced by that plan's own steps, so those are what is approved.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+
+use super::{Plan, TIMES, check_as_written, check_read};
+use crate::catalog::Catalog;
+use crate::diagnostic::{Code, Diagnostics};
+use crate::limits::STEPS;
+use crate::plan::{Draft, Expr, Step};
+use crate::policy::Policy;
+
+const DEEPEST: usize = 16;
+
+/// The tools that the draft names, and those that its saved plans do.
+pub fn tools_reached(draft: &Draft, catalog: &Catalog) -> BTreeSet<String> {
+    let (mut names, mut open) = (BTreeSet::new(), vec![draft]);
+    while let Some(draft) = open.pop() {
+        let new = draft.steps.iter().filter(|step| !names.contains(&step.tool) && names.insert(step.tool.clone()));
+        open.extend(
+            new.collect::<Vec<_>>().into_iter().filter_map(|step| catalog.get(&step.tool)?.steps_of.as_deref()),
+        );
+    }
+    names
+}
+
+pub(super) struct Expansion<'a> {
+    catalog: &'a Catalog,
+    policy: &'a Policy,
+    /// The saved plans that are being expanded, outermost first.
+    within: Vec<String>,
+    expanded: HashMap<String, Draft>,
+}
+
+/// What a step that waited for a saved plan waits for instead.
+struct Ending {
+    /// The step whose output is the plan's.
+    last: String,
+    needs: Vec<String>,
+    /// Those that may be skipped or fail without failing the plan.
+    after: Vec<String>,
+}
+
+impl<'a> Expansion<'a> {
+    pub fn new(catalog: &'a Catalog, policy: &'a Policy) -> Self {
+        Self { catalog, policy, within: Vec::new(), expanded: HashMap::new() }
+    }
+
+    fn plan(&mut self, name: &str, saved: &Draft) -> Result<&Draft, (Code, String)> {
+        if self.within.iter().any(|outer| outer == name) || self.within.len() == DEEPEST {
+            return Err((
+                Code::Cycle,
+                format!("saved plans use themselves, or nest too deeply: {} -> {name}", self.within.join(" -> ")),
+            ));
+        }
+        if !self.expanded.contains_key(name) {
+            self.within.push(name.to_owned());
+            let checked = check_with_steps(saved.clone(), Diagnostics::default(), self);
+            self.within.pop();
+            let first = |faults: Diagnostics| {
+                (faults.errors[0].code, format!("in the saved plan `{name}`, {}", faults.errors[0].message))
+            };
+            self.expanded.insert(name.to_owned(), checked.map_err(first)?.into_draft());
+        }
+        Ok(&self.expanded[name])
+    }
+}
+
+fn steps_for(outer: &Step, inner: &Draft) -> (Vec<Step>, Ending) {
+    let (mut steps, mut uncertain) = (inner.steps.clone(), HashSet::new());
+    for step in &mut steps {
+        step.rename(&|id| Some(format!("{}.{id}", outer.id)));
+        step.transform(&mut |value| {
+            if let Expr::Input(name) = value
+                && !TIMES.contains(&name.as_str())
+            {
+                let default = || Expr::Literal(inner.inputs[name.as_str()]["default"].clone());
+                *value = outer.args.field(name).cloned().unwrap_or_else(default);
+            }
+        });
+        if step.when.is_some() || step.optional || step.needs.iter().any(|id| uncertain.contains(id)) {
+            uncertain.insert(step.id.clone());
+        }
+        if outer.when.is_some() {
+            step.when = Some(Expr::List([outer.conditions(), step.conditions()].concat()));
+        }
+        step.needs.extend(outer.needs.clone());
+        step.after.extend(outer.after.clone());
+        (step.optional, step.priority) = (step.optional || outer.optional, step.priority.max(outer.priority));
+        (step.retries, step.timeout) = (step.retries.max(outer.retries), step.timeout.or(outer.timeout));
+        step.confirm = step.confirm.take().or(outer.confirm.clone());
+    }
+    let (after, needs) = steps.iter().map(|step| step.id.clone()).partition(|id| uncertain.contains(id));
+    let last = steps.last().map(|step| step.id.clone()).unwrap_or_default();
+    (steps, Ending { last, needs, after })
+}
+
+fn wait_for_steps(step: &mut Step, endings: &HashMap<String, Ending>) {
+    let (needed, awaited) = (std::mem::take(&mut step.needs), std::mem::take(&mut step.after));
+    for (id, is_needed) in needed.into_iter().map(|id| (id, true)).chain(awaited.into_iter().map(|id| (id, false))) {
+        let (certain, uncertain) =
+            endings.get(&id).map_or((vec![id], Vec::new()), |ending| (ending.needs.clone(), ending.after.clone()));
+        if is_needed { &mut step.needs } else { &mut step.after }.extend(certain);
+        step.after.extend(uncertain);
+    }
+    step.transform(&mut |value| {
+        if let Expr::From(from) = value
+            && let Some(ending) = endings.get(&from.step).filter(|_| from.run.is_none())
+        {
+            from.step.clone_from(&ending.last);
+        }
+    });
+}
+
+pub(super) fn check_with_steps(
+    draft: Draft,
+    faults: Diagnostics,
+    expansion: &mut Expansion<'_>,
+) -> Result<Plan, Diagnostics> {
+    let (catalog, policy) = (expansion.catalog, expansion.policy);
+    let saved = |step: &Step| catalog.get(&step.tool)?.steps_of.as_ref();
+    let written: HashMap<String, usize> = draft
+        .steps
+        .iter()
+        .enumerate()
+        .filter(|(_, step)| saved(step).is_some())
+        .map(|(at, step)| (step.id.clone(), at))
+        .collect();
+    let plan = check_as_written(draft, faults, catalog, policy)?;
+    if written.is_empty() {
+        return Ok(plan);
+    }
+    let (mut draft, mut endings) = (plan.into_draft(), HashMap::new());
+    for mut step in std::mem::take(&mut draft.steps) {
+        wait_for_steps(&mut step, &endings);
+        let Some(saved) = saved(&step) else {
+            draft.steps.push(step);
+            continue;
+        };
+        let refused = |(code, message): (Code, String)| {
+            let mut faults = Diagnostics::default();
+            faults.error(
+                code,
+                &format!("/steps/{}", written[&step.id]),
+                message,
+                "mend the saved plan, and name the sources of its tools too",
+            );
+            faults
+        };
+        let inner = expansion.plan(&step.tool, saved).map_err(refused)?;
+        if step.for_each.is_some() || !matches!(step.args, Expr::Object(_)) {
+            return Err(refused((
+                Code::BadValue,
+                format!("the saved plan `{}` takes named arguments, and no `for_each`", step.tool),
+            )));
+        }
+        if draft.steps.len() + inner.steps.len() > STEPS {
+            return Err(refused((
+                Code::TooLarge,
+                format!("with its saved plans, the plan has more than {STEPS} steps"),
+            )));
+        }
+        let times = inner.inputs.iter().filter(|(name, _)| TIMES.contains(&name.as_str()));
+        for (name, schema) in times {
+            draft.inputs.entry(name.clone()).or_insert_with(|| schema.clone());
+        }
+        let (steps, ending) = steps_for(&step, inner);
+        draft.steps.extend(steps);
+        draft.gaps.extend(inner.gaps.clone());
+        endings.insert(step.id, ending);
+    }
+    let (draft, faults) = crate::plan::read(&draft.to_json());
+    check_read(draft, faults, catalog, policy)
+}

@@ -1,0 +1,103 @@
+//! From a step that is ready to its real calls, and whether a person must see them first. Every driver asks here.
+
+use std::borrow::Cow;
+
+use serde_json::Value;
+
+use crate::check::Inputs;
+use crate::plan::{Answers, Step};
+use crate::policy::{Policy, Verdict};
+use crate::resolve::{self, Lookup, Resolved};
+use crate::run::Resolution;
+use crate::tool::{Effect, Tool};
+
+pub struct Terms<'a> {
+    pub inputs: &'a Inputs,
+    pub policy: &'a Policy,
+    /// The approval already covers values that come from other steps.
+    pub unattended: bool,
+    /// The arguments with their paths spelt from the project's root, since a rule about `keys/*` means that file by any path.
+    pub respell: Option<&'a dyn Fn(&Value) -> Value>,
+}
+
+pub struct Prepared {
+    pub resolved: Resolved,
+    /// Why a person must see the values first.
+    pub doubt: Option<String>,
+    /// The doubt comes from a `confirm` rule, which nothing waives.
+    pub must_confirm: bool,
+}
+
+pub enum Obstacle {
+    Unanswered,
+    Failed(String),
+}
+
+impl Obstacle {
+    pub fn into_resolution(self) -> Resolution {
+        match self {
+            Self::Unanswered => Resolution::Unanswered,
+            Self::Failed(error) => Resolution::Failed { error },
+        }
+    }
+}
+
+impl Prepared {
+    pub fn resolution(&self) -> Resolution {
+        let consent = self.doubt.is_some();
+        match &self.resolved {
+            Resolved::Skip => Resolution::Skip,
+            Resolved::Once(_) => Resolution::Ready { elements: None, consent },
+            Resolved::Each(all) => Resolution::Ready { elements: Some(all.len()), consent },
+        }
+    }
+}
+
+pub fn values(
+    written: &Step,
+    tool: &Tool,
+    answers: &Answers,
+    inputs: &Inputs,
+    lookup: Lookup<'_>,
+) -> Result<Resolved, Obstacle> {
+    let mut step = Cow::Borrowed(written);
+    if !answers.is_empty() {
+        step.to_mut().answer(answers);
+    }
+    if step.questions().is_empty() {
+        return resolve::resolve(&step, tool, inputs, lookup).map_err(Obstacle::Failed);
+    }
+    // No one should be asked about a step that will not run.
+    if resolve::is_wanted(&step, inputs, lookup) == Ok(false) { Ok(Resolved::Skip) } else { Err(Obstacle::Unanswered) }
+}
+
+pub fn prepare(
+    step: &Step,
+    tool: &Tool,
+    answers: &Answers,
+    terms: &Terms<'_>,
+    lookup: Lookup<'_>,
+) -> Result<Prepared, Obstacle> {
+    let (resolved, policy) = (values(step, tool, answers, terms.inputs, lookup)?, terms.policy);
+    let is_blind = !terms.unattended && tool.effect() == Effect::Destructive && step.takes_outputs();
+    let judge = |args: &Value| {
+        let respelt = terms
+            .respell
+            .filter(|_| policy.has_rules_on_arguments())
+            .map(|respell| policy.judge(&step.tool, &respell(args)));
+        policy
+            .judge(&step.tool, args)
+            .max(respelt.filter(|verdict| *verdict > Verdict::Unruled).unwrap_or(Verdict::Allow))
+    };
+    let verdict = resolved.calls().iter().map(judge).chain(step.confirm.clone().map(Verdict::Confirm)).max();
+    let must_confirm = matches!(verdict, Some(Verdict::Confirm(_)));
+    let doubt = match verdict {
+        Some(Verdict::Deny(reason)) => return Err(Obstacle::Failed(format!("the policy denies this call: {reason}"))),
+        Some(Verdict::Confirm(reason)) => Some(reason),
+        Some(Verdict::Unruled) if is_blind => {
+            Some("it is destructive, and its values come from other steps".to_owned())
+        }
+        _ => None,
+    };
+    Ok(Prepared { resolved, doubt, must_confirm })
+}

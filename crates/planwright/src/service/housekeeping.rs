@@ -1,0 +1,112 @@
+//! Pruning old runs, and exporting a run's whole record.
+
+use std::collections::HashSet;
+
+use planwright_core::run::{CallState, Event, Outcome, RunStatus};
+use planwright_runtime::runner::shown_calls;
+use planwright_runtime::sources::coding;
+use planwright_runtime::store::{Consent, RunFilter, RunSummary, Subject};
+use serde_json::{Value, json};
+
+use super::{Service, time};
+use crate::error::Error;
+
+const UNFINISHED: [RunStatus; 3] = [RunStatus::AwaitingApproval, RunStatus::Running, RunStatus::Waiting];
+
+fn decision(consent: Consent) -> Value {
+    let mut told = json!({"id": consent.id, "decision": consent.decision, "by": consent.decided_by, "account": consent.account,
+        "asked_at": time(consent.created_at), "decided_at": consent.decided_at.map(time), "about": consent.subject});
+    if let Subject::Plan { basis, .. } = &consent.subject {
+        told["digest"] = basis.digest().into();
+    }
+    told
+}
+
+impl Service {
+    /// Removes the finished runs that the filter admits, but for the newest `keep` and those whose outputs an unfinished one takes.
+    pub async fn prune(&self, filter: &RunFilter, keep: usize, is_rehearsal: bool) -> Result<Vec<RunSummary>, Error> {
+        let Some(store) = self.existing_store()? else { return Ok(Vec::new()) };
+        let pruned = store.transaction(|| {
+            let mut needed = HashSet::new();
+            for open in store.runs(&RunFilter::of(&UNFINISHED), None, usize::MAX)? {
+                needed.extend(
+                    store
+                        .record(open.key)?
+                        .draft
+                        .steps
+                        .iter()
+                        .flat_map(|step| step.references())
+                        .filter_map(|(_, from)| from.run.clone()),
+                );
+            }
+            let ended = store
+                .runs(&RunFilter { until: None, ..filter.clone() }, None, usize::MAX)?
+                .into_iter()
+                .filter(|run| run.status.has_ended());
+            let is_free = |run: &RunSummary| {
+                filter.until.is_none_or(|until| run.updated_at <= until)
+                    && !needed.contains(&run.id)
+                    && !store.is_driven(run.key)
+            };
+            let pruned: Vec<RunSummary> = ended.skip(keep).filter(is_free).collect();
+            if !is_rehearsal {
+                store.remove_runs(&pruned.iter().map(|run| run.key).collect::<Vec<_>>())?;
+            }
+            Ok::<_, Error>(pruned)
+        })?;
+        if !is_rehearsal && !pruned.is_empty() {
+            store.compact().unwrap_or_else(|error| {
+                self.front.warn(&format!("the room was freed, but the file has not shrunk: {error}"))
+            });
+            for run in &pruned {
+                coding::remove_work(self.project(), &run.id).await;
+            }
+        }
+        Ok(pruned)
+    }
+
+    /// Outputs and answers never change, so a call's arguments are worked out from them again.
+    pub fn export(&self, run: &RunSummary) -> Result<Value, Error> {
+        let (store, report) = (self.store()?, self.report(run)?);
+        let (record, machine, events) = (store.record(run.key)?, store.machine(run.key)?, store.events(run.key)?);
+        let (mut calls, mut attempts) = (Vec::new(), std::collections::HashMap::<_, Vec<Value>>::new());
+        for (at, event) in &events {
+            if let Event::CallEnded { call, attempt, outcome } = event {
+                let outcome =
+                    if matches!(outcome, Outcome::Succeeded { .. }) { json!("succeeded") } else { json!(outcome) };
+                attempts
+                    .entry((&call.step, call.element))
+                    .or_default()
+                    .push(json!({"attempt": attempt, "ended_at": time(*at), "outcome": outcome}));
+            }
+        }
+        for (step, progress) in
+            record.draft.steps.iter().filter_map(|step| {
+                Some((step, machine.progress(&step.id).filter(|progress| !progress.calls.is_empty())?))
+            })
+        {
+            let args = report
+                .tools
+                .get(&step.tool)
+                .map(|tool| shown_calls(store, run.key, &machine, step, tool, &record.inputs))
+                .transpose()?
+                .flatten();
+            for (element, call) in progress.calls.iter().enumerate() {
+                let mut told = json!({"step": step.id, "element": progress.each.then_some(element), "tool": step.tool, "args": args.as_ref().and_then(|all| all.get(element)),
+                    "status": call.state.status(), "started_at": call.started_at.map(time), "attempts": attempts.remove(&(&step.id, element)).unwrap_or_default()});
+                match &call.state {
+                    CallState::Succeeded { output } => told["output"] = store.output(output, None)?.value,
+                    CallState::Failed { error } => told["error"] = json!(error),
+                    _ => {}
+                }
+                calls.push(told);
+            }
+        }
+        let mut whole = json!(report.line);
+        let parts = json!({"format": 1, "plan": report.draft, "inputs": record.inputs, "sources": record.setup.tools, "usage": report.usage,
+            "decisions": store.consents(run.key)?.into_iter().map(decision).collect::<Value>(), "calls": calls,
+            "events": events.iter().map(|(at, event)| json!({"at": time(*at), "what": event})).collect::<Value>()});
+        parts.as_object().into_iter().flatten().for_each(|(name, part)| whole[name] = part.clone());
+        Ok(whole)
+    }
+}

@@ -1,0 +1,36 @@
+//! What a run's writing steps would do, once its reading steps have run.
+
+use planwright_core::check::{Inputs, Plan};
+use planwright_core::run::StepState;
+use planwright_core::tool::Effect;
+use planwright_runtime::runner::shown_calls;
+use planwright_runtime::store::{Previewed, RunSummary};
+
+use super::Service;
+use crate::error::Error;
+
+/// An approval that is recorded as coming from this covers only the steps that read.
+pub const PREVIEW: &str = "--preview";
+
+impl Service {
+    pub(super) async fn preview(
+        &self,
+        run: &RunSummary,
+        plan: &Plan,
+        inputs: &Inputs,
+    ) -> Result<Vec<Previewed>, Error> {
+        let (store, toolbox) = (self.store()?, self.toolbox().await?);
+        let (machine, mut all) = (store.machine(run.key)?, Vec::new());
+        for step in plan.steps().iter().filter(|step| plan.tool(step).effect() != Effect::Reads) {
+            if machine
+                .progress(&step.id)
+                .is_some_and(|progress| !progress.state.has_ended() && progress.state != StepState::Calling)
+            {
+                let calls = shown_calls(store, run.key, &machine, step, plan.tool(step), inputs)?;
+                let diff = calls.iter().flatten().filter_map(|args| toolbox.diff(plan.tool(step), args)).collect();
+                all.push(Previewed { step: step.id.clone(), tool: step.tool.clone(), calls, diff });
+            }
+        }
+        Ok(all)
+    }
+}

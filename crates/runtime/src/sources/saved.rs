@@ -1,0 +1,66 @@
+//! Saved plans, each as one tool whose arguments are its inputs.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use planwright_core::check::TIMES;
+use planwright_core::document::Document;
+use planwright_core::plan;
+use planwright_core::tool::Tool;
+use serde_json::{Value, json};
+
+use super::{Reach, Source};
+use crate::files;
+
+pub(super) fn is_plan(value: &Value) -> bool {
+    value["steps"].as_array().is_some_and(|steps| steps.iter().any(|step| step.get("tool").is_some()))
+}
+
+fn tool(path: &Path) -> Result<Option<Tool>, String> {
+    let shown = path.display().to_string();
+    let document = Document::parse(&shown, &files::read_bytes(path)?).map_err(|error| error.in_file(&shown))?;
+    if !is_plan(&document.value) {
+        return Ok(None);
+    }
+    let (draft, faults) = plan::read(&document.value);
+    if let Some(fault) = faults.errors.first() {
+        return Err(format!("{}: {}", document.source.describe(&fault.path), fault.message));
+    }
+    let inputs = || draft.inputs.iter().filter(|(name, _)| !TIMES.contains(&name.as_str()));
+    let required: Vec<&String> =
+        inputs().filter(|(_, schema)| schema.get("default").is_none()).map(|(name, _)| name).collect();
+    let schema = json!({"type": "object", "properties": inputs().map(|(name, schema)| (name, schema.clone())).collect::<Value>(), "required": required, "additionalProperties": false});
+    let name = path.file_stem().unwrap_or_default().to_string_lossy();
+    let about = if draft.request.is_empty() {
+        format!("Run the saved plan {}.", name.replace(['-', '_'], " "))
+    } else {
+        draft.request.clone()
+    };
+    let mut tool = Tool::new(name, about, schema);
+    tool.steps_of = Some(Arc::new(draft));
+    Ok(Some(tool))
+}
+
+/// An error is the first fault, where there is one and no plan.
+pub(super) fn open(name: &str, origin: &str, paths: &[PathBuf]) -> Result<Source, Option<String>> {
+    let (mut tools, mut warnings) = (Vec::new(), Vec::new());
+    for path in paths {
+        tool(path)
+            .map_or_else(|cause| warnings.push(format!("{cause}; the plan is left out")), |tool| tools.extend(tool));
+    }
+    if tools.is_empty() {
+        return Err(warnings.into_iter().next());
+    }
+    Ok(Source {
+        warnings,
+        ..Source::new(
+            name,
+            SAVED_PLANS,
+            origin,
+            tools,
+            Reach::None("holds saved plans, which run only as a part of a plan"),
+        )
+    })
+}
+
+pub(super) const SAVED_PLANS: &str = "saved plans";
