@@ -17,15 +17,19 @@ FAKE_SERVER = ROOT / "crates/planwright/tests/support/fake_mcp.py"
 Json = dict[str, Any]
 
 
-def measure(*words: str, times: int = 7) -> tuple[float, float]:
-    """The median seconds and the most megabytes."""
+def measure(*words: str, times: int = 7, given: object = None) -> tuple[float, float]:
+    """The median seconds and the most megabytes. `given` goes to standard input."""
+    return measure_any([BINARY, *words], times, given)
+
+
+def measure_any(command: Sequence[str | Path], times: int, given: object = None) -> tuple[float, float]:
     seconds, megabytes = [], []
     for _ in range(times):
         start = time.perf_counter()
-        done = subprocess.run(["time", "-f", "%M", "-o", "peak", BINARY, *words], capture_output=True, check=False)
+        done = subprocess.run(["time", "-f", "%M", "-o", "peak", *command], input=json.dumps(given).encode(), capture_output=True, check=False)
         seconds.append(time.perf_counter() - start)
         if done.returncode:
-            sys.exit(f"planwright {' '.join(words)} exited with {done.returncode}: {done.stderr[-500:]!r}")
+            sys.exit(f"{command} exited with {done.returncode}: {done.stderr[-500:]!r}")
         megabytes.append(int(Path("peak").read_text().split()[-1]) / 1024)
     return statistics.median(seconds), max(megabytes)
 

@@ -21,18 +21,25 @@ pub struct Basis {
     tools: BTreeMap<String, Value>,
 }
 
+fn definition(tool: &Tool) -> Value {
+    let mut definition = json!(tool);
+    // Renaming a catalog's file changes no tool.
+    definition.as_object_mut().map(|fields| fields.shift_remove("source"));
+    definition
+}
+
+/// Equal for two tools just when an approval of one holds for the other.
+pub fn tool_digest(tool: &Tool) -> String {
+    digest_of(definition(tool))
+}
+
 impl Basis {
     /// The plan's id, request and planner are left out: they say where it came from, not what it does.
     pub fn of(plan: &Plan, policy: &Policy) -> Self {
         let (draft, mut hasher) = (plan.draft(), Sha256::new());
         hasher.update(canonical(json!([draft.inputs, draft.gaps])));
         draft.steps.iter().for_each(|step| hasher.update(canonical(json!(step))));
-        let definition = |tool| {
-            let mut definition = json!(tool);
-            // Renaming a catalog's file changes no tool.
-            definition.as_object_mut().map(|fields| fields.shift_remove("source"));
-            definition
-        };
+
         Self {
             plan: hex(&hasher.finalize()),
             policy: json!(policy),
@@ -47,6 +54,10 @@ impl Basis {
     /// A tool as it was defined when the basis was taken.
     pub fn tool(&self, name: &str) -> Option<Tool> {
         Tool::deserialize(self.tools.get(name)?).ok()
+    }
+
+    pub fn policy(&self) -> Option<Policy> {
+        Policy::deserialize(&self.policy).ok()
     }
 
     /// What differs in `now`, a line for each change.

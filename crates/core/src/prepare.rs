@@ -34,6 +34,13 @@ pub enum Obstacle {
 }
 
 impl Obstacle {
+    pub fn into_message(self) -> String {
+        match self {
+            Self::Unanswered => "the step has a question that no one has answered".to_owned(),
+            Self::Failed(error) => error,
+        }
+    }
+
     pub fn into_resolution(self) -> Resolution {
         match self {
             Self::Unanswered => Resolution::Unanswered,

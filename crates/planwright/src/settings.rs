@@ -42,6 +42,7 @@ pub struct Settings {
     pub code: coding::Settings,
     pub roster: RosterSettings,
     pub visual: visual::Settings,
+    pub temporal: TemporalSettings,
     pub notify: Option<Notify>,
     /// After this long, a request for consent counts as refused.
     #[serde(deserialize_with = "optional_duration")]
@@ -89,6 +90,16 @@ impl ModelSettings {
             allows_cycles: false,
         }
     }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct TemporalSettings {
+    /// As `--temporal`.
+    pub address: Option<String>,
+    pub task_queue: Option<String>,
+    /// Where outputs go that are too large for a history: a folder, or `s3://BUCKET/PREFIX`.
+    pub outputs: Option<String>,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]

@@ -8,6 +8,7 @@ pub mod files;
 mod http;
 pub mod notify;
 pub mod process;
+pub mod remote;
 pub mod runner;
 pub mod secrets;
 pub mod sources;

@@ -39,6 +39,16 @@ pub fn sounds_secret(name: &str) -> bool {
 pub struct Secrets(Arc<Mutex<BTreeMap<String, String>>>);
 
 impl Secrets {
+    /// The arguments of calls as a person may be shown them.
+    pub fn hidden_calls(&self, calls: &[serde_json::Value]) -> Vec<serde_json::Value> {
+        let hide = |args: &serde_json::Value| {
+            let mut shown = Output::structured(args.clone());
+            self.hide_in(&mut shown);
+            shown.value
+        };
+        calls.iter().map(hide).collect()
+    }
+
     pub fn from_environment() -> Self {
         let secrets = Self::default();
         for (name, value) in

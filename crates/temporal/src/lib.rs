@@ -1,1 +1,16 @@
-//! The second driver of the run machine.
+//! The second driver of the run machine: a run is a Temporal workflow, and a call is an activity.
+//!
+//! Invariant: `driver` and `workflow` are replayed from histories that earlier releases wrote. They read no clock,
+//! file or variable, and must give the same commands in the same order for the same history.
+
+mod activities;
+mod client;
+mod driver;
+mod outputs;
+mod tasks;
+mod wire;
+mod worker;
+mod workflow;
+
+pub use client::{Connected, Target};
+pub use worker::{Crew, replay, serve};

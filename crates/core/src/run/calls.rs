@@ -134,6 +134,7 @@ impl Run {
         let next = match outcome {
             Outcome::Succeeded { output } => CallState::Succeeded { output: output.clone() },
             Outcome::NotStarted => CallState::Queued,
+            Outcome::Lost => self.abandoned(slot, "its worker was lost while the call was in flight"),
             Outcome::Held(hold) => CallState::Held(hold.clone()),
             Outcome::Unknown { reason } if !self.state.specs[slot.0].repeatable => {
                 CallState::InDoubt { reason: reason.clone() }
@@ -142,6 +143,17 @@ impl Run {
         };
         self.set_call(slot, next);
         Ok(())
+    }
+
+    /// What becomes of a running call that no one follows any more.
+    pub(super) fn abandoned(&self, slot: Slot, reason: &str) -> CallState {
+        if self.call(slot).handle.is_some() {
+            CallState::Detached
+        } else if self.state.specs[slot.0].repeatable {
+            CallState::Queued
+        } else {
+            CallState::InDoubt { reason: reason.to_owned() }
+        }
     }
 
     fn retry_or_fail(&mut self, slot: Slot, error: String) -> CallState {

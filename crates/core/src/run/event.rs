@@ -94,6 +94,8 @@ pub enum Outcome {
     },
     /// The call is known to have done nothing, and no retry is used up.
     NotStarted,
+    /// The worker that had the call is gone, as a whole driver is with [`Event::Interrupted`].
+    Lost,
     /// The call has stopped where it can safely be made again, and no retry is used up.
     Held(Hold),
 }

@@ -218,14 +218,7 @@ impl Run {
         self.state.phase = Phase::Paused;
         self.reset_steps(|state| *state == StepState::Resolving);
         for slot in self.slots(|state| *state == CallState::Running) {
-            let next = if self.call(slot).handle.is_some() {
-                CallState::Detached
-            } else if self.state.specs[slot.0].repeatable {
-                CallState::Queued
-            } else {
-                CallState::InDoubt { reason: "Planwright stopped while the call was in flight".to_owned() }
-            };
-            self.set_call(slot, next);
+            self.set_call(slot, self.abandoned(slot, "Planwright stopped while the call was in flight"));
         }
     }
 

@@ -1,6 +1,7 @@
 #![cfg(test)]
 
 mod checker;
+mod fuzzing;
 mod machine;
 mod policy;
 mod simulation;

@@ -1,4 +1,7 @@
-//! Random graphs, driven in random orders with crashes, failures, timeouts and doubled results.
+//! Random graphs, driven in random orders with crashes, lost workers, timeouts, decisions, and late and doubled results.
+//!
+//! The store here keeps only what the machine reports as changed, as the real one does, and a crash loads from it.
+//! `SCHEDULES=1000000 cargo test --release -p planwright-core simulation` is the long run.
 
 use std::collections::{HashMap, HashSet};
 
@@ -8,41 +11,57 @@ use proptest::prelude::*;
 const JOBS: usize = 3;
 
 fn graphs() -> impl Strategy<Value = Vec<StepSpec>> {
-    prop::collection::vec((any::<u8>(), any::<u8>(), any::<[bool; 3]>(), 0..3_u32), 1..9).prop_map(|steps| {
-        let spec =
-            |(at, (needs, after, [optional, repeatable, narrow], retries)): (usize, (u8, u8, [bool; 3], u32))| {
-                let earlier = |bits: u8| {
-                    (0..at).filter(|other| bits >> other & 1 == 1).map(|other| format!("s{other}")).collect()
-                };
-                let queue = if narrow { "narrow" } else { "wide" }.to_owned();
-                StepSpec {
-                    id: format!("s{at}"),
-                    needs: earlier(needs & after),
-                    after: earlier(!needs & after & 0x55),
-                    optional,
-                    repeatable,
-                    retries,
-                    queue,
-                    ..StepSpec::default()
-                }
-            };
+    prop::collection::vec((any::<u8>(), any::<u8>(), any::<[bool; 4]>(), 0..3_u32), 1..9).prop_map(|steps| {
+        let spec = |(at, (needs, after, [optional, repeatable, narrow, urgent], retries)): (
+            usize,
+            (u8, u8, [bool; 4], u32),
+        )| {
+            let earlier =
+                |bits: u8| (0..at).filter(|other| bits >> other & 1 == 1).map(|other| format!("s{other}")).collect();
+            let queue = if narrow { "narrow" } else { "wide" }.to_owned();
+            StepSpec {
+                id: format!("s{at}"),
+                needs: earlier(needs & after),
+                after: earlier(!needs & after & 0x55),
+                optional,
+                repeatable,
+                retries,
+                queue,
+                priority: urgent.into(),
+                ..StepSpec::default()
+            }
+        };
         steps.into_iter().enumerate().map(spec).collect()
     })
 }
 
 struct World {
     run: Run,
+    stored: Snapshot,
     now: Millis,
+    is_approved: bool,
     outstanding: Vec<Effect>,
+    /// Results of attempts that no driver waits for any more.
+    late: Vec<Event>,
     /// Unsafe calls that may have had their effect, and so must not be made again unless a person says so.
     acted: HashSet<CallId>,
     /// Steps that asked for consent, and whether they have it.
     consent: HashMap<String, bool>,
 }
 
+fn limits() -> Limits {
+    Limits { jobs: JOBS, queues: [("narrow".to_owned(), 1)].into() }
+}
+
+fn succeeded() -> Outcome {
+    Outcome::Succeeded { output: OutputRef(String::new()) }
+}
+
 impl World {
-    fn limits() -> Limits {
-        Limits { jobs: JOBS, queues: [("narrow".to_owned(), 1)].into() }
+    fn new(specs: Vec<StepSpec>) -> Self {
+        let run = Run::new(specs, limits()).unwrap();
+        let (outstanding, late, acted, consent) = Default::default();
+        Self { stored: run.snapshot().clone(), run, now: 0, is_approved: false, outstanding, late, acted, consent }
     }
 
     fn spec(&self, step: &str) -> &StepSpec {
@@ -50,14 +69,16 @@ impl World {
     }
 
     fn apply(&mut self, event: Event) {
-        // A machine that was stored and loaded again must decide just as the live one does.
-        let mut reloaded: Run = serde_json::from_value(serde_json::to_value(&self.run).unwrap()).unwrap();
+        // A machine that was loaded from the store must decide just as the live one does.
+        let mut loaded = Run::try_from(self.stored.clone()).unwrap();
         let effects = self.run.apply(self.now, &event).unwrap();
-        assert_eq!(reloaded.apply(self.now, &event).unwrap(), effects);
-        assert_eq!((reloaded.snapshot(), reloaded.status()), (self.run.snapshot(), self.run.status()));
+        assert_eq!(loaded.apply(self.now, &event).unwrap(), effects);
+        self.commit();
+        assert_eq!((&self.stored, loaded.status()), (self.run.snapshot(), self.run.status()));
         for effect in &effects {
             if let Effect::Call { call, .. } = effect {
                 let spec = self.spec(&call.step).clone();
+                assert!(self.is_approved, "called without approval");
                 assert!(spec.needs.iter().all(|id| self.run.progress(id).unwrap().state == StepState::Succeeded));
                 assert!(spec.after.iter().all(|id| self.run.progress(id).unwrap().state.has_ended()));
                 assert_ne!(self.consent.get(&call.step), Some(&false), "called without consent");
@@ -66,96 +87,161 @@ impl World {
         }
         self.outstanding.extend(effects);
         let calls = || {
-            self.outstanding
-                .iter()
-                .filter_map(|effect| if let Effect::Call { call, .. } = effect { Some(call) } else { None })
+            self.outstanding.iter().filter_map(|effect| match effect {
+                Effect::Call { call, .. } | Effect::LookUp { call, .. } => Some(call),
+                _ => None,
+            })
         };
         assert!(calls().count() <= JOBS && calls().filter(|call| self.spec(&call.step).queue == "narrow").count() <= 1);
     }
 
-    fn crash(&mut self) {
-        self.outstanding.retain(|effect| matches!(effect, Effect::AskConsent { .. }));
+    fn commit(&mut self) {
+        let changes = self.run.take_changes();
+        let live = self.run.snapshot();
+        self.stored.phase = live.phase;
+        for change in changes {
+            match change {
+                Change::Everything => self.stored = live.clone(),
+                Change::Step(at) => {
+                    (self.stored.progress[at].state, self.stored.progress[at].each) =
+                        (live.progress[at].state.clone(), live.progress[at].each);
+                }
+                Change::Call(at, element) => {
+                    let calls = &mut self.stored.progress[at].calls;
+                    calls.resize(calls.len().max(element + 1), Call::default());
+                    calls[element] = live.progress[at].calls[element].clone();
+                }
+            }
+        }
+    }
+
+    fn refuses(&mut self, event: &Event) {
+        assert!(self.run.apply(self.now, event).is_err(), "{event:?} was taken");
+        assert_eq!(&self.stored, self.run.snapshot());
+    }
+
+    fn approve(&mut self) {
+        self.refuses(&Event::Resumed { limits: limits() });
+        self.is_approved = true;
+        self.apply(Event::Approved);
+        self.apply(Event::Resumed { limits: limits() });
+    }
+
+    fn crash(&mut self, voids_approval: bool) {
+        for effect in std::mem::take(&mut self.outstanding) {
+            match effect {
+                Effect::AskConsent { .. } if !voids_approval => self.outstanding.push(effect),
+                Effect::Call { call, attempt, .. }
+                    if self.run.progress(&call.step).unwrap().calls[call.element].handle.is_none() =>
+                {
+                    self.late.push(Event::CallEnded { call, attempt, outcome: succeeded() });
+                }
+                _ => {}
+            }
+        }
+        self.run = serde_json::from_str(&serde_json::to_string(&self.stored).unwrap()).unwrap();
         self.apply(Event::Interrupted);
-        self.apply(Event::Resumed { limits: Self::limits() });
+        if voids_approval {
+            self.is_approved = false;
+            self.apply(Event::ApprovalVoided { no_longer_repeatable: Vec::new() });
+            return self.approve();
+        }
+        self.apply(Event::Resumed { limits: limits() });
+    }
+
+    fn outcome(&mut self, call: &CallId, dice: u8) -> Outcome {
+        let harmless = match dice % 12 {
+            5 => return Outcome::Unknown { reason: "timed out".to_owned() },
+            6 => return Outcome::Lost,
+            7 => Outcome::Failed { error: "no".to_owned() },
+            8 => Outcome::NotStarted,
+            9 => Outcome::Held(Hold::Question("which?".to_owned())),
+            10 => Outcome::Held(Hold::Obstacle("sign in".to_owned())),
+            _ => return succeeded(),
+        };
+        self.acted.remove(call);
+        harmless
     }
 
     fn serve(&mut self, effect: Effect, dice: u8) {
         let event = match effect {
             Effect::Resolve { step } => {
-                let ready = Resolution::Ready {
-                    elements: dice.is_multiple_of(3).then_some(usize::from(dice % 4)),
-                    consent: dice % 5 == 1,
-                };
+                let consent = dice % 5 == 1 && dice % 11 != 10;
+                self.consent.insert(step.clone(), !consent);
+                let ready =
+                    Resolution::Ready { elements: dice.is_multiple_of(3).then_some(usize::from(dice % 4)), consent };
                 Event::Resolved { step, resolution: if dice % 11 == 10 { Resolution::Skip } else { ready } }
             }
+            Effect::AskConsent { step } if dice % 8 == 7 => Event::ConsentExpired { step },
             Effect::AskConsent { step } => {
                 self.consent.insert(step.clone(), dice % 4 != 3);
                 Event::ConsentDecided { step, granted: dice % 4 != 3 }
             }
-            Effect::Call { call, attempt, .. } => {
-                let outcome = match dice % 6 {
-                    4 if self.acted.remove(&call) || self.spec(&call.step).repeatable => {
-                        Outcome::Failed { error: "no".to_owned() }
-                    }
-                    5 => Outcome::Unknown { reason: "timed out".to_owned() },
-                    _ => Outcome::Succeeded { output: OutputRef(String::new()) },
-                };
-                Event::CallEnded { call, attempt, outcome }
+            Effect::Call { ref call, attempt, .. } if dice % 12 == 11 => {
+                let event = Event::HandleStored { call: call.clone(), attempt, handle: "job".to_owned() };
+                self.outstanding.push(effect);
+                return self.apply(event);
             }
-            Effect::Wake { at } if !self.run.status().has_ended() => {
+            Effect::Call { call, attempt, .. } | Effect::LookUp { call, attempt, .. } => {
+                Event::CallEnded { outcome: self.outcome(&call, dice), call, attempt }
+            }
+            Effect::Wake { at } => {
                 self.now = self.now.max(at);
                 return self.apply(Event::Tick);
             }
-            _ => return,
+            Effect::Abort { .. } => return,
         };
-        if let Event::Resolved { step, resolution: Resolution::Ready { consent: true, .. } } = &event {
-            self.consent.insert(step.clone(), false);
-        }
         self.apply(event.clone());
-        assert!(self.run.apply(self.now, &event).is_err(), "a doubled event was taken twice");
+        // A look-up goes on under the same attempt, and only a driver can tell that a worker is lost.
+        if !matches!(event, Event::CallEnded { outcome: Outcome::Lost, .. }) {
+            self.refuses(&event);
+        }
     }
 
-    fn settle_a_doubt(&mut self, dice: u8) {
+    fn be_a_person(&mut self, dice: u8) {
         let steps = self.run.snapshot().specs.iter().zip(&self.run.snapshot().progress);
-        let mut doubts = steps.filter_map(|(spec, step)| {
-            Some(CallId {
-                step: spec.id.clone(),
-                element: step.calls.iter().position(|call| matches!(call.state, CallState::InDoubt { .. }))?,
-            })
+        let mut waiting = steps.filter_map(|(spec, step)| {
+            let element = step
+                .calls
+                .iter()
+                .position(|call| matches!(call.state, CallState::InDoubt { .. } | CallState::Held(_)))?;
+            Some((CallId { step: spec.id.clone(), element }, matches!(step.calls[element].state, CallState::Held(_))))
         });
-        let call = doubts.next().expect("a run with nothing outstanding has ended or waits for a person");
+        let (call, is_held) = waiting.next().expect("a run with nothing outstanding has ended or waits for a person");
         assert_eq!(self.run.status(), RunStatus::Waiting);
-        let settlement = if dice % 2 == 1 && self.acted.remove(&call) {
-            Settlement::Retry
-        } else {
-            Settlement::Done { output: OutputRef(String::new()) }
+        let settlement = match dice % 4 {
+            3 => Settlement::Failed { error: "no".to_owned() },
+            _ if is_held => Settlement::Answer { answer: "that".to_owned() },
+            1 if self.acted.remove(&call) => Settlement::Retry,
+            _ => Settlement::Done { output: OutputRef(String::new()) },
         };
         self.apply(Event::Settled { call, settlement });
     }
 }
 
 proptest! {
-    #![proptest_config(crate::seeded(200))]
+    #![proptest_config(crate::seeded(std::env::var("SCHEDULES").map_or(1000, |count| count.parse().unwrap())))]
 
     #[test]
-    fn every_run_ends_in_order_within_its_limits_and_repeats_nothing_unsafe(specs in graphs(), rolls in prop::collection::vec(any::<(u8, u8)>(), 0..80)) {
-        let run = Run::new(specs.clone(), World::limits()).unwrap();
-        let mut world = World { run, now: 0, outstanding: Vec::new(), acted: HashSet::new(), consent: HashMap::new() };
-        prop_assert!(world.run.apply(0, &Event::Resumed { limits: World::limits() }).is_err(), "it ran unapproved");
-        world.apply(Event::Approved);
-        world.apply(Event::Resumed { limits: World::limits() });
+    fn every_run_ends_in_order_within_its_limits_and_repeats_nothing_unsafe(specs in graphs(), rolls in prop::collection::vec(any::<(u8, u8)>(), 0..120)) {
+        let mut world = World::new(specs.clone());
+        world.approve();
         for (which, dice) in rolls.into_iter().chain(std::iter::repeat_n((1, 0), 400)) {
             match world.outstanding.len() {
                 _ if world.run.status().has_ended() => break,
-                _ if which.is_multiple_of(10) => world.crash(),
-                0 => world.settle_a_doubt(dice),
+                _ if which == 255 => world.apply(Event::Cancelled),
+                _ if which.is_multiple_of(10) => world.crash(dice.is_multiple_of(5)),
+                _ if which % 10 == 5 && let Some(late) = world.late.pop() => world.refuses(&late),
+                0 => world.be_a_person(dice),
                 count => {
                     let effect = world.outstanding.remove(usize::from(which) % count);
                     world.serve(effect, dice);
                 }
             }
         }
+        world.refuses(&Event::Resumed { limits: limits() });
         let has_failed = |spec: &StepSpec| !spec.optional && world.run.progress(&spec.id).unwrap().status() == StepStatus::Failed;
-        prop_assert_eq!(world.run.status(), if specs.iter().any(has_failed) { RunStatus::Failed } else { RunStatus::Succeeded });
+        let ending = if specs.iter().any(has_failed) { RunStatus::Failed } else { RunStatus::Succeeded };
+        prop_assert!(world.run.status() == ending || world.stored.phase == Phase::Cancelled);
     }
 }

@@ -110,3 +110,30 @@ fn parse(written: &str, mended: &str, is_wrapped: bool) -> Option<Found> {
     })?;
     Some(Found { value, repairs })
 }
+
+#[cfg(test)]
+mod fuzzing {
+    use proptest::prelude::*;
+    use proptest::test_runner::{Config, RngSeed};
+    use serde_json::json;
+
+    fn noise() -> impl Strategy<Value = String> {
+        let pieces = "{¦}¦[¦]¦\"¦'¦\\¦,¦:¦```¦json¦\n¦<think>¦</think>¦steps¦é¦//¦ ".split('¦').collect::<Vec<_>>();
+        prop::collection::vec(prop::sample::select(pieces), 0..24).prop_map(|pieces| pieces.concat())
+    }
+
+    proptest! {
+        #![proptest_config(Config { cases: 3000, rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Config::default() })]
+
+        #[test]
+        fn a_string_in_a_reply_is_kept_whatever_it_holds_and_a_cut_reply_is_never_completed(text in noise(), cut in 1..9_usize) {
+            let (value, is_plan) = (json!({"steps": [{"text": text}]}), |value: &serde_json::Value| value["steps"].is_array());
+            let written = value.to_string();
+            let found = super::find_json(&format!("<think>{{}}</think>Here:\n```json\n{written}\n```"), is_plan);
+            prop_assert_eq!(found.ok().map(|found| found.value), Some(value));
+            let start: String = written.chars().take(written.chars().count() - cut).collect();
+            prop_assert!(super::find_json(&start, is_plan).is_err());
+            let _ = super::find_json(&text, is_plan);
+        }
+    }
+}

@@ -53,7 +53,8 @@ struct Context {
 
 impl Context {
     fn options(&self) -> Options {
-        let Global { tools, config, offline, no_memory, model, max_tokens, no_fallback, .. } = self.global.clone();
+        let Global { tools, config, offline, no_memory, model, max_tokens, no_fallback, temporal, .. } =
+            self.global.clone();
         let state = std::env::var_os("PLANWRIGHT_STATE").filter(|state| !state.is_empty()).map(Into::into);
         Options {
             tools,
@@ -64,6 +65,7 @@ impl Context {
             model,
             max_tokens,
             fallback: !no_fallback,
+            temporal,
             ..Options::new(".")
         }
     }
@@ -89,8 +91,8 @@ impl Context {
 
     async fn dispatch(&self, command: Command) -> Result<Exit, Error> {
         use commands::{
-            check, code, decide, doctor, eval, init, keep, login, look, memory, plan, register, run, serve, tools,
-            visual,
+            check, code, decide, doctor, eval, init, keep, login, look, manuals, memory, plan, register, run, serve,
+            tools, visual, worker,
         };
         if let Some(folder) = &self.global.project {
             let cannot = |error| {
@@ -122,6 +124,9 @@ impl Context {
             Command::Code(command) => code::code(self, command).await,
             Command::Visual(command) => visual::visual(self, command).await,
             Command::Serve(args) => serve::serve(self, &args).await,
+            Command::Worker { jobs } => worker::worker(self, jobs.map(Into::into)).await,
+            Command::Completions { shell } => Ok(manuals::completions(self, shell)),
+            Command::Man { folder } => manuals::man(&folder),
             Command::Mcp(args) => serve::mcp(self, &args).await,
             Command::Learn(args) => memory::learn(self, &args.file).await,
             Command::Memory(command) => memory::memory(self, &command),
@@ -155,11 +160,12 @@ pub fn main() -> ExitCode {
         || matches!(&cli.command, Command::Visual(command) if !matches!(command, args::VisualCommand::Run(_)));
     let context = Context { terminal: Arc::new(Terminal::new(speaks_json)), global: cli.global };
     // Calls wait on other processes and file work has threads of its own, so one thread drives any number of steps.
-    let mut builder = if matches!(cli.command, Command::Serve(_) | Command::Mcp(McpArgs { gate: false })) {
-        Builder::new_multi_thread()
-    } else {
-        Builder::new_current_thread()
-    };
+    let mut builder =
+        if matches!(cli.command, Command::Serve(_) | Command::Worker { .. } | Command::Mcp(McpArgs { gate: false })) {
+            Builder::new_multi_thread()
+        } else {
+            Builder::new_current_thread()
+        };
     let is_hook = matches!(cli.command, Command::Code(args::CodeCommand::Hook));
     let runtime = builder.enable_all().build();
     let result =

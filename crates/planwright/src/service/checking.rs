@@ -13,6 +13,7 @@ use planwright_runtime::runner;
 use planwright_runtime::sources::{Freshness, Wanted};
 use planwright_runtime::store::news::Item;
 use planwright_runtime::store::{RunSummary, Setup, Subject, SubmissionKey};
+use planwright_runtime::system::new_id;
 use serde_json::{Value, json};
 
 use super::{Service, time};
@@ -146,6 +147,9 @@ impl Service {
     }
 
     fn last_success(&self, series: &str) -> Result<Option<u64>, Error> {
+        if let Some(link) = self.link()? {
+            return link.last_success(series);
+        }
         Ok(self.existing_store()?.map(|store| store.last_success(series)).transpose()?.flatten())
     }
 
@@ -209,7 +213,11 @@ impl Service {
 
     /// The run that the key has already made.
     pub fn submitted(&self, key: &SubmissionKey) -> Result<Option<RunSummary>, Error> {
-        match self.store()?.submitted(&key.name)? {
+        let earlier = match self.link()? {
+            Some(link) => link.submitted(key)?,
+            None => self.store()?.submitted(&key.name)?,
+        };
+        match earlier {
             Some((run, _)) if !self.store()?.has_run(run)? => {
                 Err(Error::new(Kind::Conflict, "the key was used by a run that has since been pruned"))
             }
@@ -270,24 +278,29 @@ impl Service {
         };
         let (basis, limits) = (Basis::of(&plan, &self.settings.policy), self.limits(None));
         let store = self.store()?;
-        store
-            .transaction(|| {
-                if let Some(earlier) = key.as_ref().map(|key| self.submitted(key)).transpose()?.flatten() {
-                    return Ok(earlier);
-                }
-                let run = runner::submit(store, &title, &plan, &inputs, &setup, limits)?;
-                herald
-                    .into_iter()
-                    .flat_map(|herald| herald(&run.id))
-                    .try_for_each(|item| store.announce(Some(run.key), &item))?;
-                store.ask_consent(
-                    run.key,
-                    &Subject::Plan { basis, inputs, changes, revision: None, preview: Vec::new() },
-                )?;
-                names.iter().try_for_each(|[task, name, step]| store.name_output(task, name, run.key, step))?;
-                key.iter().try_for_each(|key| store.note_submission(key, run.key))?;
-                Ok(run)
-            })
-            .inspect(|run| self.touch(run))
+        let earlier = || key.as_ref().and_then(|key| self.submitted(key).transpose());
+        let insert = |id: String| {
+            let run = runner::submit(store, &id, &title, &plan, &inputs, &setup, limits)?;
+            herald
+                .into_iter()
+                .flat_map(|herald| herald(&run.id))
+                .try_for_each(|item| store.announce(Some(run.key), &item))?;
+            store
+                .ask_consent(run.key, &Subject::Plan { basis, inputs, changes, revision: None, preview: Vec::new() })?;
+            names.iter().try_for_each(|[task, name, step]| store.name_output(task, name, run.key, step))?;
+            key.iter().try_for_each(|key| store.note_submission(key, run.key))?;
+            Ok(run)
+        };
+        let run = match self.link()? {
+            None => store.transaction(|| earlier().unwrap_or_else(|| insert(new_id("r", 8)))),
+            Some(link) => earlier().unwrap_or_else(|| {
+                let started = link.submit(&plan, key.as_ref(), || insert(super::temporal::run_id(key.as_ref())))?;
+                started
+                    .map(Ok)
+                    .or_else(earlier)
+                    .unwrap_or_else(|| Err(Error::new(Kind::Conflict, "the run's id is taken; try again")))
+            }),
+        };
+        run.inspect(|run| self.touch(run))
     }
 }

@@ -42,7 +42,7 @@ impl Service {
 
     /// Those from transcripts, newest first, and those from the project's notes, which are read afresh each time.
     fn all_conventions(&self) -> Result<[Vec<Convention>; 2], Error> {
-        let stored = self.existing_store()?.map(|store| store.conventions()).transpose()?.unwrap_or_default();
+        let stored = self.existing_own_store()?.map(|store| store.conventions()).transpose()?.unwrap_or_default();
         let mut seen: HashSet<String> =
             stored.iter().filter(|(_, is_forgotten)| *is_forgotten).map(|(one, _)| one.id.clone()).collect();
         let mut written = Vec::new();
@@ -104,7 +104,7 @@ impl Service {
                 "no message of a user was found; expected transcripts of Claude Code, Codex, Gemini CLI or aider",
             ));
         }
-        let store = self.store()?;
+        let store = self.own_store()?;
         store.transaction(|| found.iter().try_for_each(|one| store.put_convention(one)))?;
         let ids: HashSet<&String> = found.iter().map(|one| &one.id).collect();
         Ok((transcripts, self.all_conventions()?.concat().into_iter().filter(|one| ids.contains(&one.id)).collect()))
@@ -119,7 +119,7 @@ impl Service {
                 format!("there is no convention `{unknown}`; `planwright code conventions` lists them"),
             ));
         }
-        let (store, chosen) = (self.store()?, if ids.is_empty() { &known } else { ids });
+        let (store, chosen) = (self.own_store()?, if ids.is_empty() { &known } else { ids });
         store.transaction(|| chosen.iter().try_for_each(|id| store.forget_convention(id)))?;
         Ok(chosen.len())
     }

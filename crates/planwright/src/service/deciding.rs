@@ -7,6 +7,7 @@ use planwright_core::plan::{Draft, Question};
 use planwright_core::run::{CallId, CallState, Event, Progress, Run, RunStatus, Settlement};
 use planwright_core::schema::{Shape, Types};
 use planwright_core::text::{quoted_list, suggest};
+use planwright_runtime::remote::run_of_request;
 use planwright_runtime::runner;
 use planwright_runtime::store::news::Item;
 use planwright_runtime::store::{Consent, Decision, RunKey, RunSummary, Store, Subject};
@@ -35,12 +36,11 @@ fn conflict(message: String) -> Error {
 impl Service {
     /// Finds a run by its id, or by a start of it that fits only one.
     pub fn find_run(&self, id: &str) -> Result<RunSummary, Error> {
-        let mut found = self
-            .reader()?
-            .filter(|_| id.len() > 2)
-            .map(|store| store.runs_starting_with(id))
-            .transpose()?
-            .unwrap_or_default();
+        let mut found = match (self.link()?, self.reader()?) {
+            _ if id.len() <= 2 => Vec::new(),
+            (Some(link), _) => link.runs_starting_with(id)?,
+            (None, store) => store.map(|store| store.runs_starting_with(id)).transpose()?.unwrap_or_default(),
+        };
         if found.len() > 1 {
             return Err(Error::bad_input(format!(
                 "`{id}` fits several runs: {}",
@@ -57,6 +57,7 @@ impl Service {
 
     /// The run that this is the id of, or of whose request for consent.
     pub fn run_of(&self, id: &str) -> Result<RunSummary, Error> {
+        self.fetch_request(id)?;
         match self.store()?.consent(id)?.and_then(|consent| consent.run) {
             Some(run) => Ok(self.store()?.summary(run)?),
             None => self.find_run(id),
@@ -67,6 +68,7 @@ impl Service {
     pub fn decide(&self, id: &str, approves: bool, by: &str) -> Result<Option<RunSummary>, Error> {
         self.refuse_overdue()?;
         let decision = if approves { Decision::Approved } else { Decision::Rejected };
+        self.fetch_request(id)?;
         let named = self.existing_store()?.map(|store| store.consent(id)).transpose()?.flatten();
         let run = match named.as_ref().map(|consent| consent.run) {
             Some(Some(run)) => run,
@@ -74,7 +76,7 @@ impl Service {
             None => self.find_run(id)?.key,
         };
         let (store, mut is_about_plan) = (self.store()?, false);
-        runner::record(store, run, |machine| {
+        self.record(run, |machine| {
             let consents = match &named {
                 Some(consent) => store.consent(&consent.id)?.into_iter().collect(),
                 None => awaited_consents(store, run, machine, approves)?,
@@ -113,8 +115,15 @@ impl Service {
         Ok(Some(self.store()?.summary(run)?).inspect(|run| self.touch(run)))
     }
 
-    /// Records the refusal that each expired request stands for.
+    fn fetch_request(&self, id: &str) -> Result<(), Error> {
+        self.link()?.zip(run_of_request(id)).map_or(Ok(()), |(link, run)| link.refresh(&run).map(drop))
+    }
+
+    /// Records the refusal that each expired request stands for. A workflow does that with a timer of its own.
     pub fn refuse_overdue(&self) -> Result<(), Error> {
+        if self.is_on_temporal() {
+            return Ok(());
+        }
         for run in self
             .reader()?
             .map(|store| store.overdue_consents())
@@ -156,7 +165,7 @@ impl Service {
 
     pub async fn cancel(&self, run: &RunSummary) -> Result<(), Error> {
         if run.status != RunStatus::Cancelled {
-            runner::record::<Error>(self.store()?, run.key, |_| Ok(vec![Event::Cancelled]))?;
+            self.record(run.key, |_| Ok(vec![Event::Cancelled]))?;
             self.touch(run);
         }
         // Whoever drives the run needs a moment to stop its calls.
@@ -183,7 +192,7 @@ impl Service {
         let (id, element) = indexed
             .and_then(|(id, element)| Some((id, Some(element.parse::<usize>().ok()?))))
             .unwrap_or((reply.step, None));
-        runner::record(store, run.key, |machine| {
+        self.record(run.key, |machine| {
             if reply.by_agent
                 && (machine.status() != RunStatus::AwaitingApproval
                     || machine.progress(id).is_some_and(|progress| !progress.calls.is_empty()))

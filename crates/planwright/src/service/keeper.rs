@@ -68,6 +68,7 @@ impl Keeper {
             progress: broadcast::Sender::new(256),
         });
         tokio::spawn(keeper.clone().watch_store());
+        tokio::spawn(keeper.clone().watch_temporal());
         keeper
     }
 
@@ -89,7 +90,7 @@ impl Keeper {
     }
 
     async fn keep(self: Arc<Self>, run: RunSummary) {
-        let _place = self.places.acquire().await;
+        let _place = if self.service.is_on_temporal() { None } else { Some(self.places.acquire().await) };
         loop {
             locked(&self.stalled).remove(&run.key);
             // A run whose approval no longer holds is not stalled: it has asked again.
@@ -150,6 +151,17 @@ impl Keeper {
         self.latest.subscribe()
     }
 
+    async fn watch_temporal(self: Arc<Self>) {
+        while let Ok(Some(link)) = self.service.link()
+            && !self.interrupt.is_requested()
+        {
+            if let Ok(Err(error)) = tokio::task::spawn_blocking(|| link.catch_up()).await {
+                self.service.warn_once(error.to_string());
+            }
+            tokio::time::sleep(Duration::from_secs(1)).await;
+        }
+    }
+
     async fn watch_store(self: Arc<Self>) {
         let mut seen = *self.latest.borrow();
         while !self.interrupt.is_requested() {
@@ -197,7 +209,12 @@ impl Keeper {
             Item::PermissionDecided { by, .. } => by == super::COMMAND_LINE || by == "expiry",
             item => matches!(item, Item::StepAnswered { .. }),
         };
-        if let Some(run) = news.run.filter(|_| is_decided).and_then(|id| self.service.find_run(&id).ok()) {
+        // On Temporal, whoever has decided has also said whether the run goes on.
+        if let Some(run) = news
+            .run
+            .filter(|_| is_decided && !self.service.is_on_temporal())
+            .and_then(|id| self.service.find_run(&id).ok())
+        {
             let keeper = self.clone();
             tokio::spawn(async move {
                 tokio::time::sleep(HEAD_START).await;

@@ -33,7 +33,7 @@ impl Service {
     pub(super) async fn memory(&self) -> Arc<Memory> {
         // Planning needs no store, so one that cannot be used only costs what it has learnt.
         let warn = |error: &Error| self.warn_once(format!("planning without memory: {error}"));
-        let store = self.uses_memory().then(|| self.existing_store().inspect_err(warn).ok()?).flatten();
+        let store = self.uses_memory().then(|| self.existing_own_store().inspect_err(warn).ok()?).flatten();
         let version = store.and_then(|store| store.memory_version().ok()).unwrap_or_default();
         let mut warm = self.planning.memory.lock().await;
         if let Some((_, memory)) = warm.as_ref().filter(|(known, _)| known.is_none_or(|known| known == version)) {
@@ -56,7 +56,7 @@ impl Service {
 
     /// Oldest first.
     pub fn lessons(&self) -> Result<Vec<Remembered<Lesson>>, Error> {
-        Ok(self.existing_store()?.map(|store| store.memories()).transpose()?.unwrap_or_default())
+        Ok(self.existing_own_store()?.map(|store| store.memories()).transpose()?.unwrap_or_default())
     }
 
     /// Reads JSON Lines of past plans. One bad line refuses the whole file.
@@ -102,7 +102,7 @@ impl Service {
     }
 
     fn remember(&self, lessons: &[Lesson]) -> Result<(), Error> {
-        let store = self.store()?;
+        let store = self.own_store()?;
         Ok(store.transaction(|| lessons.iter().try_for_each(|lesson| store.remember(&lesson.digest(), lesson)))?)
     }
 
@@ -132,7 +132,7 @@ impl Service {
 
     /// Removes one entry, or with `None` all, and returns how many there were.
     pub fn forget(&self, key: Option<i64>) -> Result<usize, Error> {
-        match (self.existing_store()?.map(|store| store.forget(key)).transpose()?.unwrap_or(0), key) {
+        match (self.existing_own_store()?.map(|store| store.forget(key)).transpose()?.unwrap_or(0), key) {
             (0, Some(key)) => Err(Error::new(
                 Kind::NotFound,
                 format!("the memory has no entry {key}; `planwright memory list` shows them"),

@@ -24,6 +24,7 @@ mod roster;
 mod running;
 mod saving;
 mod standing_approval;
+mod temporal;
 mod visual;
 
 use std::collections::HashSet;
@@ -87,6 +88,8 @@ pub struct Options {
     pub max_tokens: Option<u64>,
     /// Whether the built-in planner may stand in for a model that fails. False is `--no-fallback`.
     pub fallback: bool,
+    /// As `--temporal`.
+    pub temporal: Option<String>,
     pub(crate) code: Commands,
 }
 
@@ -102,6 +105,7 @@ impl Options {
             model: None,
             max_tokens: None,
             fallback: true,
+            temporal: None,
             code: Commands::default(),
         }
     }
@@ -154,7 +158,7 @@ fn canonical(project: &Path) -> Result<PathBuf, Error> {
 
 impl Service {
     pub fn open(options: Options, front: Arc<dyn FrontEnd>) -> Result<Self, Error> {
-        let mut service = Self::without_settings(options, front)?;
+        let mut service = Self::bare(options, front)?;
         service.settings = service.read_settings()?;
         service.check_model_names()?;
         let given = service.options.tools.iter().map(|from| Location { from: from.clone(), name: None });
@@ -165,7 +169,17 @@ impl Service {
     }
 
     /// Enough to look at runs and to record decisions, which broken settings must not prevent.
-    pub fn without_settings(mut options: Options, front: Arc<dyn FrontEnd>) -> Result<Self, Error> {
+    pub fn without_settings(options: Options, front: Arc<dyn FrontEnd>) -> Result<Self, Error> {
+        let mut service = Self::bare(options, front)?;
+        let file = service.options.config.clone().unwrap_or_else(|| service.project().join(settings::FILE_NAME));
+        // Where the runs are kept is the one setting that looking at them needs.
+        if SettingsFile::read(&file, service.project()).is_ok_and(|file| file.settings.temporal != Default::default()) {
+            service.settings.temporal = service.read_settings()?.temporal;
+        }
+        Ok(service)
+    }
+
+    fn bare(mut options: Options, front: Arc<dyn FrontEnd>) -> Result<Self, Error> {
         options.project = canonical(&options.project)?;
         options.state = options.state.map(|state| options.project.join(state));
         options.config = options.config.map(|config| options.project.join(config));
@@ -187,6 +201,10 @@ impl Service {
 
     /// The service with the project, settings and tool sources that a run remembers, unless `options` names others.
     pub fn for_run(&self, run: &RunSummary) -> Result<Self, Error> {
+        // The run may come from another machine, and its workers have their own sources.
+        if self.is_on_temporal() {
+            return Self::open(self.options.clone(), self.front.clone());
+        }
         self.with_setup(self.store()?.setup(run.key)?, self.options.clone())
     }
 
@@ -195,7 +213,9 @@ impl Service {
         let (setup, own) = (self.store()?.setup(run.key)?, &self.options);
         let is_same = (&setup.tools, &setup.config, &setup.model, setup.max_tokens)
             == (&self.locations, &own.config, &own.model, own.max_tokens);
-        if is_same && setup.code == own.code && (setup.project == own.project || own.state.is_none()) {
+        if self.is_on_temporal()
+            || is_same && setup.code == own.code && (setup.project == own.project || own.state.is_none())
+        {
             return Ok(None);
         }
         self.with_setup(
@@ -230,7 +250,7 @@ impl Service {
 
     /// The same project, settings and store, with a dialect's tools in the place of the user's.
     pub fn with_sources(&self, locations: Vec<Location>) -> Result<Self, Error> {
-        let bare = Self::without_settings(self.options.clone(), self.front.clone())?;
+        let bare = Self::bare(self.options.clone(), self.front.clone())?;
         Ok(Self {
             settings: self.settings.clone(),
             locations,
@@ -303,13 +323,23 @@ impl Service {
         Ok(Store::open(&folder)?)
     }
 
+    /// Where the runs are.
     fn store(&self) -> Result<&Store, Error> {
+        self.link()?.map_or_else(|| self.own_store(), |link| Ok(&link.mirror))
+    }
+
+    /// The project's, which holds what has been learnt even where the runs are elsewhere.
+    fn own_store(&self) -> Result<&Store, Error> {
         self.store.get().map_or_else(|| self.open_store().map(|store| self.store.get_or_init(|| store)), Ok)
     }
 
     /// For commands that only read, and so should not leave a state folder behind.
     fn existing_store(&self) -> Result<Option<&Store>, Error> {
-        (self.store.get().is_some() || Store::exists_in(&self.state_folder())).then(|| self.store()).transpose()
+        self.link()?.map_or_else(|| self.existing_own_store(), |link| Ok(Some(&link.mirror)))
+    }
+
+    fn existing_own_store(&self) -> Result<Option<&Store>, Error> {
+        (self.store.get().is_some() || Store::exists_in(&self.state_folder())).then(|| self.own_store()).transpose()
     }
 
     fn reader(&self) -> Result<Option<&Store>, Error> {

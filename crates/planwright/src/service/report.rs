@@ -8,6 +8,7 @@ use planwright_core::plan::{Draft, Provenance, Question, Step};
 use planwright_core::run::{Call, CallState, Hold, Millis, Progress, RunStatus, StepState, StepStatus};
 use planwright_core::tool::Tool;
 use planwright_models::chat::Usage;
+use planwright_runtime::remote::Heading;
 use planwright_runtime::sources::coding;
 use planwright_runtime::store::{Consent, Previewed, Revision, RunFilter, RunKey, RunSummary, Store, Subject};
 use serde::{Serialize, Serializer};
@@ -197,7 +198,7 @@ fn elapsed(started: Option<Millis>, ended: Option<Millis>) -> Option<Millis> {
 }
 
 pub(super) fn line_of(store: &Store, run: RunSummary) -> RunLine {
-    let interrupted = run.status == RunStatus::Running && !store.is_driven(run.key);
+    let interrupted = run.status == RunStatus::Running && !store.is_mirror() && !store.is_driven(run.key);
     RunLine {
         run: run.id,
         status: run.status,
@@ -212,7 +213,25 @@ pub(super) fn line_of(store: &Store, run: RunSummary) -> RunLine {
 impl Service {
     /// Newest first. `cursor` is the `next` of the page before.
     pub fn runs(&self, filter: &RunFilter, cursor: Option<&str>, limit: usize) -> Result<Page<RunLine>, Error> {
-        let before = cursor.map(|id| self.find_run(id)).transpose()?.map(|run| run.key);
+        let cursor = cursor.map(|id| self.find_run(id)).transpose()?;
+        if let Some(link) = self.link()? {
+            let until = cursor.map(|run| run.created_at - 1).into_iter().chain(filter.until).min();
+            let mut runs = link.headings(&RunFilter { until, ..filter.clone() }, limit.saturating_add(1))?;
+            let has_more = runs.len() > limit;
+            runs.truncate(limit);
+            let next = runs.last().filter(|_| has_more).map(|run| run.id.clone());
+            let line = |Heading { id, status, title, plan_name, created_at, updated_at, .. }| RunLine {
+                run: id,
+                status,
+                title,
+                plan_name,
+                created_at,
+                updated_at,
+                interrupted: false,
+            };
+            return Ok(Page { items: runs.into_iter().map(line).collect(), next });
+        }
+        let before = cursor.map(|run| run.key);
         let Some(store) = self.reader()? else { return Ok(Page { items: Vec::new(), next: None }) };
         let mut runs = store.runs(filter, before, limit.saturating_add(1))?;
         let has_more = runs.len() > limit;

@@ -80,6 +80,7 @@ impl Service {
 
     /// Plans another way for a run that has failed. Finished steps stay finished.
     pub async fn revise_after_failure(&self, run: &RunSummary, driving: &Driving<'_>) -> Result<(), Error> {
+        self.refuse_on_temporal("planning again")?;
         let store = self.store()?;
         let lock = store
             .try_lock(run.key)?

@@ -38,6 +38,11 @@ pub enum Driven {
 
 impl Service {
     pub async fn drive(&self, run: &RunSummary, driving: &Driving<'_>) -> Result<Driven, Error> {
+        if let Some(link) = self.link()? {
+            tokio::select! { followed = self.follow(link, run, driving) => followed?, never = self.keep_notifying(&run.id) => never }
+            self.notify(&run.id).await;
+            return Ok(Driven::AsFarAsItGoes);
+        }
         loop {
             let store = self.store()?;
             let Some(lock) = store.try_lock(run.key)? else { return Ok(Driven::ByAnotherProcess) };

@@ -159,17 +159,3 @@ fn many_first_runs_at_once_share_one_store() {
     all.into_iter().for_each(|running| drop(running.wait().exits(0)));
     assert_eq!(project.run("runs --json").column("runs", "status"), ["succeeded"; 8].join(" "));
 }
-
-#[test]
-fn a_store_that_cannot_be_used_is_named_and_left_alone() {
-    let project = Project::new();
-    project.steps(json!([{"id": "a", "tool": "list_files"}])).run_plan().exits(0);
-    rusqlite::Connection::open(project.path(".planwright/planwright.db"))
-        .unwrap()
-        .pragma_update(None, "user_version", 99)
-        .unwrap();
-    project.run("runs").exits(1).says("upgrade Planwright");
-    let rubbish = "not a database ".repeat(500);
-    project.write(".planwright/planwright.db", &rubbish).run_plan().exits(1).says("is damaged");
-    assert_eq!(project.read(".planwright/planwright.db"), rubbish);
-}

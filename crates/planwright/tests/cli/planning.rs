@@ -277,3 +277,24 @@ fn an_unknown_first_action_is_a_gap_and_not_passed_over() {
     let ran = Project::new().run("plan 'juggle oranges, then read a.txt' --offline --json");
     assert_eq!([ran.column("steps", "tool"), ran.column("gaps", "text")], ["read_file", "juggle oranges"]);
 }
+
+#[test]
+fn no_jumble_of_words_and_marks_breaks_a_planner() {
+    let pieces: Vec<&str> = "read¦save it to¦ ¦ ¦ and ¦ then ¦,¦.¦\"¦'¦`¦“¦(¦)¦a.txt¦/¦if ¦each ¦not ¦-1¦9999999999999999999¦3pm¦31 feb¦next ¦é¦İ¦ß¦😀¦\n¦timer¦draw ¦$¦%¦http://¦@".split('¦').collect();
+    let mut seed = 7_u64;
+    let mut pick = |among: usize| {
+        seed = seed.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
+        (seed >> 33) as usize % among
+    };
+    let requests: Vec<String> =
+        (0..600).map(|_| (0..=pick(16)).map(|_| pieces[pick(pieces.len())]).collect()).collect();
+    let project = Project::new();
+    project.write(
+        "requests.jsonl",
+        requests.iter().map(|request| format!("{}\n", json!({"request": request}))).collect::<String>(),
+    );
+    for dialect in ["", "--dialect roster", "--dialect visual", "--dialect pack"] {
+        let ran = project.run(&format!("plan --batch requests.jsonl --json --offline {dialect}")).exits(0);
+        assert_eq!(ran.stdout.lines().count(), requests.len(), "{dialect}");
+    }
+}

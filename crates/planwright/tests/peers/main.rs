@@ -10,6 +10,8 @@ mod ollama;
 mod page;
 mod roster;
 mod servers;
+#[cfg(feature = "temporal")]
+mod temporal;
 
 use std::path::{Path, PathBuf};
 

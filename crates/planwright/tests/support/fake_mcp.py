@@ -28,7 +28,7 @@ def listing():
         return json.loads(Path(options["tools_file"]).read_text())
     if "names" in options:
         return [tool(name, {"readOnlyHint": True}) for name in options["names"]]
-    acts = {"text": "string", "seconds": "number", "until": "string"}
+    acts = {"text": "string", "seconds": "number", "until": "string", "ballast": "string"}
     return [
         tool("peek", {"readOnlyHint": True}, **acts),
         tool("send", {"readOnlyHint": False, "destructiveHint": False}, **acts),

@@ -6,14 +6,18 @@ use std::time::Duration;
 
 use futures::FutureExt;
 use futures::future::BoxFuture;
+use planwright_core::limits::OUTPUT_BYTES;
+use planwright_core::output::{Output, size_of};
 use planwright_core::plan::duration;
-use planwright_core::run::CallId;
+use planwright_core::run::{CallId, Hold, Outcome};
+use planwright_core::text::clip;
 use planwright_models::chat::Meter;
 use serde_json::Value;
 use tokio::sync::{mpsc, oneshot};
 use tokio_util::sync::CancellationToken;
 
 use crate::call::{Attempt, CallContext, CallError, CallResult, Caller, Occasion};
+use crate::secrets::Secrets;
 
 /// How long a tool that was told to stop may take to do so.
 pub(super) const STOPPING_TIME: Duration = Duration::from_millis(1500);
@@ -30,9 +34,56 @@ pub(super) struct Message {
     pub report: Report,
 }
 
-pub(super) enum Work {
+pub enum Work {
     Call(Value),
     LookUp(String),
+}
+
+/// Makes the call, or looks it up, and tells it to stop once its time is over.
+pub async fn perform(
+    caller: &dyn Caller,
+    tool: &str,
+    work: Work,
+    context: CallContext,
+    timeout: Duration,
+) -> CallResult {
+    let stop = context.stop.clone();
+    let call = match &work {
+        Work::Call(args) => caller.call(tool, args.clone(), context),
+        Work::LookUp(handle) => caller.look_up(tool, handle, context),
+    };
+    let panicked = |_| Err(CallError::Unknown("the call broke down inside Planwright".to_owned()));
+    let mut call = AssertUnwindSafe(call).catch_unwind().map(|result| result.unwrap_or_else(panicked));
+    match tokio::time::timeout(timeout, &mut call).await {
+        Ok(result) => result,
+        Err(_) => {
+            stop.cancel();
+            let timed_out = format!("timed out after {}", duration::format(timeout));
+            match tokio::time::timeout(STOPPING_TIME, call).await {
+                // It finished while it was being told to stop, and the work is done.
+                Ok(Ok(output)) => Ok(output),
+                Ok(Err(CallError::NotStarted)) => Err(CallError::Failed(timed_out)),
+                Ok(Err(CallError::Failed(cause))) => Err(CallError::Failed(format!("{timed_out}: {cause}"))),
+                _ => Err(CallError::Unknown(timed_out)),
+            }
+        }
+    }
+}
+
+/// The output to keep, or else what the machine is told, with no secret in it.
+pub fn sort_result(result: CallResult, secrets: &Secrets) -> Result<Output, Outcome> {
+    let safe = |text: &str| clip(&secrets.hide(text), 4000).into_owned();
+    Err(match result {
+        Ok(output) if size_of(&output.value) > OUTPUT_BYTES + 2 => {
+            Outcome::Unknown { reason: format!("the output is over the limit of {} MiB", OUTPUT_BYTES >> 20) }
+        }
+        Ok(output) => return Ok(output),
+        Err(CallError::Failed(error)) => Outcome::Failed { error: safe(&error) },
+        Err(CallError::Unknown(reason)) => Outcome::Unknown { reason: safe(&reason) },
+        Err(CallError::NotStarted) => Outcome::NotStarted,
+        Err(CallError::Held(Hold::Question(text))) => Outcome::Held(Hold::Question(safe(&text))),
+        Err(CallError::Held(Hold::Obstacle(text))) => Outcome::Held(Hold::Obstacle(safe(&text))),
+    })
 }
 
 pub(super) struct Reporter {
@@ -58,29 +109,8 @@ impl Reporter {
         stop: CancellationToken,
     ) {
         let reporter = Arc::new(self);
-        let context =
-            CallContext { occasion, stop: stop.clone(), attempt: reporter.clone(), meter: reporter.meter.clone() };
-        let call = match &work {
-            Work::Call(args) => caller.call(&tool, args.clone(), context),
-            Work::LookUp(handle) => caller.look_up(&tool, handle, context),
-        };
-        let panicked = |_| Err(CallError::Unknown("the call broke down inside Planwright".to_owned()));
-        let mut call = AssertUnwindSafe(call).catch_unwind().map(|result| result.unwrap_or_else(panicked));
-        let result = match tokio::time::timeout(timeout, &mut call).await {
-            Ok(result) => result,
-            Err(_) => {
-                stop.cancel();
-                let timed_out = format!("timed out after {}", duration::format(timeout));
-                match tokio::time::timeout(STOPPING_TIME, call).await {
-                    // It finished while it was being told to stop, and the work is done.
-                    Ok(Ok(output)) => Ok(output),
-                    Ok(Err(CallError::NotStarted)) => Err(CallError::Failed(timed_out)),
-                    Ok(Err(CallError::Failed(cause))) => Err(CallError::Failed(format!("{timed_out}: {cause}"))),
-                    _ => Err(CallError::Unknown(timed_out)),
-                }
-            }
-        };
-        reporter.send(Report::Ended(result));
+        let context = CallContext { occasion, stop, attempt: reporter.clone(), meter: reporter.meter.clone() };
+        reporter.send(Report::Ended(perform(&*caller, &tool, work, context, timeout).await));
     }
 }
 

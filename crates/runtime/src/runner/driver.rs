@@ -5,22 +5,19 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use planwright_core::check::{Inputs, Plan};
-use planwright_core::limits::OUTPUT_BYTES;
-use planwright_core::output::size_of;
 use planwright_core::policy::Policy;
-use planwright_core::run::{CallId, CallState, Effect, Event, Hold, Limits, Millis, Outcome, RunStatus};
-use planwright_core::text::clip;
+use planwright_core::run::{CallId, CallState, Effect, Event, Limits, Millis, Outcome, RunStatus};
 use planwright_models::chat::{Meter, Usage};
 use tokio::sync::{mpsc, oneshot};
 use tokio::task::JoinSet;
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 
-use super::attempt::{Message, Report, Reporter, STOPPING_TIME, Work};
+use super::attempt::{Message, Report, Reporter, STOPPING_TIME, Work, sort_result};
 use super::journal::{Journal, refuse_overdue};
 use super::values::Values;
 use super::{Observer, RunError};
-use crate::call::{CallError, CallResult, Occasion};
+use crate::call::{CallResult, Occasion};
 use crate::sources::{Listed, Toolbox};
 use crate::store::{Result, RunKey, RunLock, Store};
 use crate::system::now;
@@ -28,8 +25,6 @@ use crate::system::now;
 const INBOX_INTERVAL: Duration = Duration::from_millis(50);
 /// After Ctrl-C, how long a call that cannot be repeated has to finish before it is left in doubt.
 const FINISHING_TIME: Duration = Duration::from_secs(2);
-/// For calls whose step and source set no timeout.
-const DEFAULT_TIMEOUT: Duration = Duration::from_hours(1);
 
 /// Asks a driver to stop in a way that can be resumed.
 #[derive(Clone, Default)]
@@ -240,20 +235,12 @@ impl<'a> Driver<'a> {
 
     fn outcome(&self, store: &Store, call: &CallId, result: CallResult, was_stopped: bool) -> Result<Outcome> {
         let secrets = self.assignment.toolbox.secrets();
-        let safe = |text: &str| clip(&secrets.hide(text), 4000).into_owned();
-        Ok(match result {
-            Ok(output) if size_of(&output.value) > OUTPUT_BYTES + 2 => {
-                Outcome::Unknown { reason: format!("the output is over the limit of {} MiB", OUTPUT_BYTES >> 20) }
-            }
+        if result.is_err() && was_stopped && self.assignment.interrupt.is_requested() && self.is_repeatable(call) {
+            return Ok(Outcome::NotStarted);
+        }
+        Ok(match sort_result(result, secrets) {
             Ok(output) => Outcome::Succeeded { output: store.put_output(self.journal.run, output, secrets)? },
-            Err(_) if was_stopped && self.assignment.interrupt.is_requested() && self.is_repeatable(call) => {
-                Outcome::NotStarted
-            }
-            Err(CallError::Failed(error)) => Outcome::Failed { error: safe(&error) },
-            Err(CallError::Unknown(reason)) => Outcome::Unknown { reason: safe(&reason) },
-            Err(CallError::NotStarted) => Outcome::NotStarted,
-            Err(CallError::Held(Hold::Question(text))) => Outcome::Held(Hold::Question(safe(&text))),
-            Err(CallError::Held(Hold::Obstacle(text))) => Outcome::Held(Hold::Obstacle(safe(&text))),
+            Err(outcome) => outcome,
         })
     }
 
@@ -274,10 +261,9 @@ impl<'a> Driver<'a> {
         let state = self.journal.machine.progress(&call.step).map(|progress| &progress.calls[call.element].state);
         // A later event of the same transaction may have ended the run.
         let Some(step) = self.values.step(&call.step).filter(|_| state == Some(&CallState::Running)) else { return };
-        let route = self.assignment.listed.routes.get(&self.assignment.plan.tool(step).source);
+
         let caller = self.assignment.listed.caller(self.assignment.plan.tool(step));
-        let timeout =
-            timeout_ms.map(Duration::from_millis).or(route.and_then(|route| route.timeout)).unwrap_or(DEFAULT_TIMEOUT);
+        let timeout = self.assignment.listed.timeout(self.assignment.plan.tool(step), timeout_ms);
         let reporter =
             Reporter { call: call.clone(), attempt, driver: self.sender.clone(), meter: self.assignment.meter.clone() };
         match caller.and_then(|caller| Ok((caller, work?))) {

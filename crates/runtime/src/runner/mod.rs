@@ -8,6 +8,7 @@ mod values;
 use planwright_core::check::{Inputs, Plan};
 use planwright_core::run::{CallId, Event, Limits, Refusal, Run, RunStatus};
 
+pub use attempt::{Work, perform, sort_result};
 pub use driver::{Assignment, Interrupt, drive};
 use journal::Journal;
 pub use values::shown_calls;
@@ -39,6 +40,7 @@ impl Observer for () {}
 /// Stores a run that is not approved. The caller holds a transaction, in which it also asks for the approval.
 pub fn submit(
     store: &Store,
+    id: &str,
     title: &str,
     plan: &Plan,
     inputs: &Inputs,
@@ -46,7 +48,7 @@ pub fn submit(
     limits: Limits,
 ) -> Result<RunSummary, RunError> {
     let machine = Run::new(plan.specs(), limits)?;
-    Ok(store.insert_run(title, plan, inputs, setup, &machine)?)
+    Ok(store.insert_run(id, title, plan, inputs, setup, &machine)?)
 }
 
 /// Records what a person decided, and calls no tool.

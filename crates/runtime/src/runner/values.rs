@@ -62,9 +62,7 @@ impl<'a> Values<'a> {
     /// The request for consent that follows a resolution which asked for one.
     pub fn subject(&self, id: &str) -> Option<Subject> {
         let prepared = self.prepared.get(id)?;
-        let mut shown = Output::structured(prepared.resolved.calls().into());
-        self.assignment.toolbox.secrets().hide_in(&mut shown);
-        let Value::Array(calls) = shown.value else { return None };
+        let calls = self.assignment.toolbox.secrets().hidden_calls(prepared.resolved.calls());
         Some(Subject::Step {
             step: id.to_owned(),
             tool: self.step(id)?.tool.clone(),

@@ -34,6 +34,12 @@ pub struct Listed {
 }
 
 impl Listed {
+    /// The step's own timeout, else its source's, else an hour.
+    pub fn timeout(&self, tool: &Tool, step_ms: Option<u64>) -> Duration {
+        let of_source = self.routes.get(&tool.source).and_then(|route| route.timeout);
+        step_ms.map(Duration::from_millis).or(of_source).unwrap_or(Duration::from_hours(1))
+    }
+
     /// What calls the tool, or why nothing can.
     pub fn caller(&self, tool: &Tool) -> Result<Arc<dyn Caller>, String> {
         let caller =

@@ -33,12 +33,15 @@ impl Store {
     }
 
     pub fn is_driven(&self, run: RunKey) -> bool {
-        File::open(self.lock_path(run))
-            .is_ok_and(|file| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)))
+        !self.is_mirror
+            && File::open(self.lock_path(run))
+                .is_ok_and(|file| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)))
     }
 
     /// Two processes could come to hold different files of one name, which is harmless only once the run has ended.
     pub(crate) fn remove_lock_of_ended(&self, run: RunKey) {
-        let _ = fs::remove_file(self.lock_path(run));
+        if !self.is_mirror {
+            let _ = fs::remove_file(self.lock_path(run));
+        }
     }
 }

@@ -6,6 +6,7 @@ mod keeping;
 mod lock;
 mod memory;
 mod migrations;
+mod mirror;
 pub mod news;
 mod outputs;
 mod runs;
@@ -50,6 +51,9 @@ impl From<rusqlite::Error> for StoreError {
                     "{DATABASE} in the state folder is damaged ({error}); it is left as it is, so restore it or move it away"
                 )
             }
+            Some(ErrorCode::SystemIoFailure) => format!(
+                "the store cannot be written or read ({error}), as when a disk or a quota is full; what was recorded is kept"
+            ),
             Some(ErrorCode::DatabaseBusy) => "another process has held the store for too long; try again".to_owned(),
             _ => format!("the store failed: {error}"),
         })
@@ -63,6 +67,8 @@ pub type Result<T, E = StoreError> = std::result::Result<T, E>;
 pub struct Store {
     connection: Arc<ReentrantMutex<Connection>>,
     folder: PathBuf,
+    /// It holds copies of runs that live elsewhere, in memory alone.
+    is_mirror: bool,
 }
 
 impl Store {
@@ -77,14 +83,15 @@ impl Store {
         connection.set_prepared_statement_cache_capacity(48);
         // A call is made only after its start is on disk, so every commit must survive a power cut too.
         connection.execute_batch("PRAGMA synchronous = FULL; PRAGMA secure_delete = FAST")?;
-        let store = Self { connection: Arc::new(ReentrantMutex::new(connection)), folder: folder.to_owned() };
+        let store =
+            Self { connection: Arc::new(ReentrantMutex::new(connection)), folder: folder.to_owned(), is_mirror: false };
         store.migrate()?;
         Ok(store)
     }
 
     /// Another connection, whose reads wait for no commit of this one.
     pub fn reopened(&self) -> Result<Self> {
-        Self::open(&self.folder)
+        if self.is_mirror { Ok(self.clone()) } else { Self::open(&self.folder) }
     }
 
     /// All of `work` is stored, or none of it.

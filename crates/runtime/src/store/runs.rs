@@ -14,7 +14,6 @@ use serde_json::Value;
 use super::news::Item;
 use super::{Json, Result, Store, StoreError, json, millis, now};
 use crate::sources::Location;
-use crate::system::new_id;
 
 const STEP_ROW: i64 = -1;
 
@@ -116,13 +115,14 @@ fn summary(row: &Row<'_>) -> rusqlite::Result<RunSummary> {
 impl Store {
     pub(crate) fn insert_run(
         &self,
+        id: &str,
         title: &str,
         plan: &Plan,
         inputs: &Inputs,
         setup: &Setup,
         machine: &Run,
     ) -> Result<RunSummary> {
-        let (id, state) = (new_id("r", 8), machine.snapshot());
+        let state = machine.snapshot();
         self.execute(
             "INSERT INTO runs (id, title, status, phase, limits, created_at, updated_at, news_before, plan_name, series)
              VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?6, ?7, ?8, ?9)",

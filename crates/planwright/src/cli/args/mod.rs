@@ -64,6 +64,9 @@ pub struct Global {
     /// Fail if the model does, instead of using the built-in planner
     #[arg(long, global = true)]
     pub no_fallback: bool,
+    /// Keep and drive runs on this Temporal service [default: the settings' address, else this machine]
+    #[arg(long, global = true, value_name = "HOST:PORT")]
+    pub temporal: Option<String>,
 }
 
 #[derive(Subcommand)]
@@ -139,6 +142,22 @@ Examples:
         after_help = "The tokens are PLANWRIGHT_TOKEN (an agent's) and PLANWRIGHT_APPROVER_TOKEN (a person's), or are made."
     )]
     Serve(ServeArgs),
+    /// Make the calls of runs on Temporal
+    #[command(
+        after_help = "Example:\n  planwright worker --temporal temporal.internal:7233 --tools builtin --tools mcp.json"
+    )]
+    Worker {
+        /// The most calls at once for each tool source
+        #[arg(long, short, value_name = "N")]
+        jobs: Option<NonZeroUsize>,
+    },
+    /// Print the completions for a shell
+    #[command(
+        after_help = "Example:\n  planwright completions bash > ~/.local/share/bash-completion/completions/planwright"
+    )]
+    Completions { shell: clap_complete::Shell },
+    /// Write the man pages into a folder
+    Man { folder: PathBuf },
     /// Be an MCP server on standard input and output
     #[command(after_help = "`planwright init --client NAME` registers it with an agent.")]
     Mcp(McpArgs),

@@ -11,6 +11,7 @@ pub mod init;
 pub mod keep;
 pub mod login;
 pub mod look;
+pub mod manuals;
 pub mod memory;
 pub mod plan;
 pub mod register;
@@ -19,6 +20,7 @@ pub mod run;
 pub mod serve;
 pub mod tools;
 pub mod visual;
+pub mod worker;
 
 use std::path::Path;
 

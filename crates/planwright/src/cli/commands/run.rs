@@ -32,6 +32,9 @@ pub async fn run(context: &Context, args: RunArgs) -> Result<Exit, Error> {
 }
 
 async fn start(context: &Context, service: &Service, args: &RunArgs) -> Result<Exit, Error> {
+    if args.preview {
+        service.refuse_on_temporal("`--preview`")?;
+    }
     let terminal = &context.terminal;
     let show = |plan: &Plan, inputs: &Inputs| terminal.print(&view::plan::checked(plan, inputs, terminal.width()));
     let prepare = |plan: Plan| {

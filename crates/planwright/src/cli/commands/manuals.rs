@@ -1,0 +1,24 @@
+//! `completions` and `man`, both made from the flags.
+
+use std::path::Path;
+
+use clap::CommandFactory;
+use planwright_runtime::files;
+
+use crate::cli::args::Cli;
+use crate::cli::{Context, Exit};
+use crate::error::Error;
+
+pub fn completions(context: &Context, shell: clap_complete::Shell) -> Exit {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Cli::command(), "planwright", &mut script);
+    context.terminal.print_data(&String::from_utf8_lossy(&script));
+    Exit::Done
+}
+
+pub fn man(folder: &Path) -> Result<Exit, Error> {
+    let written = std::fs::create_dir_all(folder).and_then(|()| clap_mangen::generate_to(Cli::command(), folder));
+    written
+        .map(|()| Exit::Done)
+        .map_err(|error| Error::bad_input(format!("cannot write to {}: {}", folder.display(), files::cause(&error))))
+}

@@ -1,0 +1,28 @@
+//! `worker`.
+
+use planwright_core::text::quoted_list;
+use planwright_runtime::process;
+use planwright_runtime::runner::Interrupt;
+
+use crate::cli::{Context, Exit};
+use crate::error::{Error, Kind};
+
+pub async fn worker(context: &Context, jobs: Option<usize>) -> Result<Exit, Error> {
+    let (service, interrupt) = (context.service()?, Interrupt::default());
+    let (terminal, asked) = (context.terminal.clone(), interrupt.clone());
+    let react = move || {
+        if asked.is_requested() {
+            std::process::exit(Exit::Interrupted as i32);
+        }
+        asked.request();
+        terminal.note("Finishing the calls in flight; a second signal stops at once.\n");
+    };
+    process::on_interrupt(react)
+        .map_err(|error| Error::new(Kind::Interrupted, format!("cannot listen for Ctrl-C: {error}")))?;
+    let ready = |queues: &[String]| {
+        context.terminal.result(&serde_json::json!({"queues": queues}), || {
+            format!("Serving {}.\n", quoted_list(queues.iter().map(String::as_str)))
+        });
+    };
+    service.work(jobs, &interrupt, ready).await.map(|()| Exit::Done)
+}

@@ -1,0 +1,88 @@
+//! The manual's examples and links.
+
+use std::path::PathBuf;
+
+use crate::support::{Project, repository};
+
+fn pages() -> Vec<(PathBuf, String)> {
+    let paths = ["", "docs"]
+        .iter()
+        .flat_map(|folder| std::fs::read_dir(repository().join(folder)).unwrap())
+        .map(|entry| entry.unwrap().path());
+    paths
+        .filter(|path| path.extension() == Some("md".as_ref()))
+        .map(|path| (path.clone(), std::fs::read_to_string(path).unwrap()))
+        .collect()
+}
+
+fn blocks(language: &str) -> Vec<String> {
+    let of_page = |text: &str| {
+        text.split("```")
+            .skip(1)
+            .step_by(2)
+            .filter_map(|block| block.strip_prefix(&format!("{language}\n")).map(str::to_owned))
+            .collect::<Vec<_>>()
+    };
+    let found: Vec<String> = pages().iter().flat_map(|(_, text)| of_page(text)).collect();
+    assert!(!found.is_empty());
+    found
+}
+
+#[test]
+fn every_command_that_is_shown_has_those_flags() {
+    let project = Project::new();
+    for block in blocks("sh") {
+        for line in block.replace("\\\n", " ").lines().filter_map(|line| line.strip_prefix("planwright ")) {
+            let words = line.split(" #").next().unwrap().split(" > ").next().unwrap();
+            // The flags before it are read first.
+            project.run(&format!("{words} --help")).exits(0);
+        }
+    }
+}
+
+#[test]
+fn every_plan_and_setting_that_is_shown_is_accepted() {
+    let project = Project::new();
+    for plan in blocks("yaml").into_iter().filter(|block| block.contains("steps:")) {
+        project.write("src/a.txt", "TODO\n").write("plan.yaml", plan).run("run --plan plan.yaml --yes").exits(0);
+    }
+    for settings in blocks("toml") {
+        let project = Project::new();
+        project
+            .write("shown.toml", &settings)
+            .run("tools --json --offline --config shown.toml --tools builtin")
+            .never_says("bad_settings");
+    }
+}
+
+#[test]
+fn every_link_leads_to_a_file_and_a_heading() {
+    for (page, text) in pages() {
+        for link in
+            text.split("](").skip(1).filter_map(|rest| rest.split(')').next()).filter(|link| !link.contains("://"))
+        {
+            let (file, heading) = link.split_once('#').unwrap_or((link, ""));
+            let target = if file.is_empty() { page.clone() } else { page.parent().unwrap().join(file) };
+            let anchor = |line: &str| {
+                line.trim_start_matches(['#', ' ']).to_lowercase().replace(' ', "-").replace([',', '`', '\''], "")
+            };
+            let has_heading = || {
+                std::fs::read_to_string(&target)
+                    .unwrap()
+                    .lines()
+                    .any(|line| line.starts_with('#') && anchor(line) == heading)
+            };
+            assert!(target.exists() && (heading.is_empty() || has_heading()), "{link} in {}", page.display());
+        }
+    }
+}
+
+#[test]
+fn completions_and_man_pages_are_made_from_the_flags() {
+    let project = Project::new();
+    project
+        .write("complete.bash", project.run("completions bash").exits(0).says("--approved").stdout)
+        .shell("bash -n complete.bash");
+    project.run("man pages").exits(0);
+    assert!(project.read("pages/planwright-run.1").contains("preview"));
+}

@@ -1,0 +1,95 @@
+//! Stores that are old, new, damaged, full or locked.
+
+use std::os::unix::process::CommandExt;
+
+use serde_json::json;
+
+use crate::support::{Project, Running, repository};
+
+#[test]
+fn a_store_that_cannot_be_used_is_named_and_left_alone() {
+    let project = Project::new();
+    project.steps(json!([{"id": "a", "tool": "list_files"}])).run_plan().exits(0);
+    rusqlite::Connection::open(project.path(".planwright/planwright.db"))
+        .unwrap()
+        .pragma_update(None, "user_version", 99)
+        .unwrap();
+    project.run("runs").exits(1).says("upgrade Planwright");
+    let rubbish = "not a database ".repeat(500);
+    project.write(".planwright/planwright.db", &rubbish).run_plan().exits(1).says("is damaged");
+    assert_eq!(project.read(".planwright/planwright.db"), rubbish);
+}
+
+#[test]
+fn a_full_disk_is_named_and_the_run_goes_on_once_there_is_room() {
+    let project = Project::new();
+    let mark = |id: &str, needs: &[&str]| json!({"id": id, "tool": "append_file", "args": {"path": "marks", "content": id}, "needs": needs});
+    project.write("large", "x".repeat(3 << 20));
+    project.steps(json!([mark("a", &[]), {"id": "b", "tool": "read_file", "args": {"path": "large"}, "needs": ["a"]}, mark("c", &["b"])]));
+    let line = format!(
+        "trap '' XFSZ; ulimit -f 2000; {} {} || true",
+        env!("CARGO_BIN_EXE_planwright"),
+        project.plan_line("--yes")
+    );
+    let said = project.shell(&line);
+    assert!(said.contains("store_failed") && said.contains("full"), "{said}");
+    project.on_run("resume RUN --json").exits(0).statuses("succeeded succeeded succeeded");
+    assert_eq!(project.read("marks"), "ac");
+}
+
+#[test]
+fn a_state_folder_that_is_read_only_is_named_and_nothing_runs() {
+    let project = Project::new();
+    project.steps(json!([{"id": "a", "tool": "append_file", "args": {"path": "marks", "content": "x"}}]));
+    let project = project.env("PLANWRIGHT_STATE", "state");
+    project.run_plan().exits(0);
+    project.shell("chmod -R a+rwX ..; chmod -R a-w state");
+    let mut command = project.command(&project.plan_line("--yes"));
+    // Permissions do not hold for root, and another account may not reach the build folder.
+    if rustix::process::geteuid().is_root() {
+        std::fs::copy(command.get_program(), project.path("copy")).unwrap();
+        let mut unprivileged = std::process::Command::new("sh");
+        unprivileged
+            .args(["-c", "until ./copy --version >&2; do sleep 0.1; done; exec ./copy \"$@\"", "sh"])
+            .args(command.get_args());
+        unprivileged.env_clear().envs(command.get_envs().filter_map(|(name, value)| Some((name, value?))));
+        unprivileged
+            .current_dir(project.path(""))
+            .uid(65534)
+            .stdout(std::process::Stdio::piped())
+            .stderr(std::process::Stdio::piped());
+        command = unprivileged;
+    }
+    Running(Some(command.spawn().unwrap())).wait().exits(1).says("cannot be written");
+    project.shell("chmod -R u+w state");
+    assert_eq!(
+        (project.read("marks").as_str(), project.run("runs --json").column("runs", "status").as_str()),
+        ("x", "succeeded")
+    );
+}
+
+/// Each folder of `fixtures` was written by a release, and is never changed.
+#[test]
+fn what_every_release_has_stored_still_opens_and_goes_on() {
+    for release in std::fs::read_dir(repository().join("crates/planwright/tests/fixtures")).unwrap() {
+        let (release, project) = (release.unwrap().path(), Project::new());
+        project.shell(&format!("cp -R '{}'/. .; mkdir .planwright", release.display()));
+        rusqlite::Connection::open(project.path(".planwright/planwright.db"))
+            .unwrap()
+            .execute_batch(&project.read("store.sql"))
+            .unwrap();
+        project.run("trust").exits(0);
+        let listed = project.run("runs --json").exits(0);
+        assert_eq!(listed.column("runs", "status"), "running waiting awaiting_approval succeeded");
+        let ids = listed.column("runs", "run");
+        let [crashed, asking, unapproved, finished] = ids.split(' ').collect::<Vec<_>>()[..] else { unreachable!() };
+        project.run(&format!("show {finished} --step s1")).exits(0).says("remember the milk");
+        project.run(&format!("approve {unapproved} --json")).exits(3).statuses("succeeded waiting");
+        project.run(&format!("answer {asking} save Oslo --json")).exits(0);
+        assert_eq!(project.read("Oslo"), "remember the milk\n");
+        project.run(&format!("resume {crashed} --json")).exits(3).statuses("in_doubt");
+        project.run("memory list").exits(0).says("read notes.txt");
+        project.run("check saved.yaml").exits(0);
+        project.run("check planned.json").exits(0);
+    }
+}

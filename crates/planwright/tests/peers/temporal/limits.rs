@@ -1,0 +1,56 @@
+use base64::prelude::{BASE64_STANDARD, Engine};
+use serde_json::json;
+
+use super::{Server, id, machine_like, worker};
+use crate::support::Project;
+
+#[test]
+fn a_large_output_needs_a_store_and_then_passes_between_workers() {
+    let (server, shared) = (Server::start(), Project::new());
+    let steps = json!([{"id": "a", "tool": "m__big", "args": {}}, {"id": "b", "tool": "write_file", "args": {"path": "copy", "content": {"$from": "a"}}}]);
+    let bare = server.client("");
+    let bare_machine = machine_like(&bare);
+    let _bare_worker = worker(&bare_machine);
+    bare.steps(steps.clone()).run_plan().exits(1).statuses("failed skipped").says("PLANWRIGHT_OUTPUTS");
+
+    let sharing = |project: Project| project.env("PLANWRIGHT_OUTPUTS", shared.path("outputs").to_str().unwrap());
+    let client = sharing(server.client(""));
+    let [one, another] = [(); 2].map(|()| sharing(machine_like(&client)));
+    let _workers = [one.start("worker --tools mcp.json"), another.start("worker --tools builtin")];
+    let run = id(&client.steps(steps).run_plan().exits(0));
+    assert_eq!(another.read("copy").len(), 5_000_000);
+    assert_eq!(client.run(&format!("show {run} --step a")).stdout.trim_end().len(), 5_000_000);
+    bare.run(&format!("show {run} --step a")).says("not shown").says("PLANWRIGHT_OUTPUTS");
+    assert!(server.history(&run).len() < 100_000);
+}
+
+#[test]
+fn a_secret_reaches_the_next_step_and_never_the_history() {
+    let (server, secret) = (Server::start(), "tok-5f1c9a7e33d04b");
+    let client = server.client("");
+    let machine = machine_like(&client).env("SERVICE_TOKEN", secret);
+    let _worker = worker(&machine);
+    machine.write("key.txt", secret);
+    client.steps(json!([{"id": "a", "tool": "read_file", "args": {"path": "key.txt"}}, {"id": "b", "tool": "m__send", "args": {"text": {"$from": "a"}}}]));
+    let run = id(&client.run_plan().exits(0).never_says(secret));
+    assert_eq!(client.calls("m"), [format!("send {secret}")]);
+    let history = String::from_utf8(server.history(&run)).unwrap();
+    let payloads: String =
+        history.split('"').filter_map(|text| String::from_utf8(BASE64_STANDARD.decode(text).ok()?).ok()).collect();
+    assert!(payloads.contains("SERVICE_TOKEN") && !payloads.contains(secret) && !history.contains(secret));
+}
+
+#[test]
+fn a_long_run_goes_on_in_a_new_history_and_repeats_no_call() {
+    let server = Server::start();
+    let client = server.client("");
+    let machine = machine_like(&client);
+    let _worker = worker(&machine);
+    // Each call's arguments are 200 KB that do not compress, so that few calls fill a history.
+    let noise: String = (0..3200_u32).map(|at| planwright_core::basis::sha256(&at.to_be_bytes())).collect();
+    let elements: Vec<String> = (0..130).map(|at| at.to_string()).collect();
+    client.steps(json!([{"id": "a", "tool": "m__send", "for_each": elements, "args": {"text": {"$item": ""}, "ballast": noise}}]));
+    let ran = client.run_plan().exits(0);
+    assert_eq!((ran.step("a")["output"].as_array().unwrap().len(), client.calls("m").len()), (130, 130));
+    assert!(String::from_utf8(server.history(&id(&ran))).unwrap().contains("continuedExecutionRunId"));
+}

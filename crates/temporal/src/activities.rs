@@ -1,0 +1,202 @@
+//! What a worker does for a workflow. Secrets are put back and taken out here, and go no further.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
+
+use futures::future::BoxFuture;
+use planwright_core::basis::tool_digest;
+use planwright_core::output::Output;
+use planwright_core::plan::{self, Step};
+use planwright_core::policy::{Policy, Verdict};
+use planwright_core::prepare::{self, Obstacle, Terms};
+use planwright_core::run::{CallId, Hold, Outcome};
+use planwright_models::chat::{Meter, Usage};
+use planwright_runtime::call::{Attempt, CallContext, CallError, CallResult};
+use planwright_runtime::remote::Kept;
+use planwright_runtime::runner::{Work, perform, sort_result};
+use planwright_runtime::sources::{Freshness, Listed, Toolbox, Wanted};
+use planwright_runtime::system::locked;
+use serde_json::{Value, json};
+use temporalio_client::Client;
+use temporalio_macros::activities;
+use temporalio_sdk::activities::{ActivityContext, ActivityError};
+use tokio_util::sync::CancellationToken;
+
+use crate::outputs::Outputs;
+use crate::tasks::{CallTask, Ended, Handle, Job, Judged, Material, ResolveTask};
+use crate::wire::Packed;
+use crate::workflow::PlanRun;
+
+const HEARTBEAT: Duration = Duration::from_secs(1);
+/// How long a server's word on its tools is taken to hold.
+const LISTING_HOLDS: Duration = Duration::from_secs(2);
+
+type Listings = HashMap<String, (Instant, Arc<Listed>)>;
+
+#[derive(Clone)]
+pub struct Calls {
+    pub toolbox: &'static Toolbox,
+    /// The worker's own, whose `deny` rules hold besides the policy that was approved.
+    pub policy: Policy,
+    pub outputs: Outputs,
+    pub listings: Arc<Mutex<Listings>>,
+}
+
+#[activities]
+impl Calls {
+    #[activity(name = "planwright.call")]
+    pub async fn call(self: Arc<Self>, context: ActivityContext, task: Packed) -> Result<Packed, ActivityError> {
+        let stop = CancellationToken::new();
+        let ended = match task.open() {
+            Ok(task) => beating(&context, &stop, self.make(task, context.client(), stop.clone())).await,
+            Err(cause) => Ended { result: Err(Outcome::Held(Hold::Obstacle(cause))), usage: None },
+        };
+        Ok(Packed::of(&ended))
+    }
+
+    #[activity(name = "planwright.resolve")]
+    pub async fn resolve(self: Arc<Self>, context: ActivityContext, task: Packed) -> Result<Packed, ActivityError> {
+        let judged = beating(&context, &CancellationToken::new(), async { self.judge(task.open()?).await }).await;
+        Ok(Packed::of(&judged.unwrap_or_else(|cause| Judged::failed(self.toolbox.secrets().hide(&cause)))))
+    }
+}
+
+/// Tells Temporal that the work goes on, and hears in return whether it is still wanted.
+async fn beating<T>(context: &ActivityContext, stop: &CancellationToken, work: impl Future<Output = T>) -> T {
+    let mut work = std::pin::pin!(work);
+    loop {
+        tokio::select! {
+            done = &mut work => return done,
+            () = context.cancelled(), if !stop.is_cancelled() => stop.cancel(),
+            () = tokio::time::sleep(HEARTBEAT) => drop(context.record_heartbeat(()).await),
+        }
+    }
+}
+
+impl Calls {
+    async fn unfold(&self, material: &Material) -> Result<(Step, HashMap<String, Option<Arc<Output>>>), String> {
+        let mut seen = HashMap::new();
+        for (step, given) in &material.given {
+            let mut outputs = Vec::new();
+            for kept in &given.outputs {
+                let mut output = self.outputs.read(kept).await?;
+                self.toolbox.secrets().restore(&mut output, &kept.secrets)?;
+                outputs.push(output);
+            }
+            seen.insert(step.clone(), given.join(outputs));
+        }
+        let (mut draft, faults) = plan::read(&json!({"steps": [material.step]}));
+        let step = draft.steps.pop().filter(|_| faults.errors.is_empty());
+        Ok((step.ok_or("this worker cannot read the step")?, seen))
+    }
+
+    async fn judge(&self, ResolveTask { material, policy, unattended }: ResolveTask) -> Result<Judged, String> {
+        let (step, seen) = self.unfold(&material).await?;
+        let respell = |args: &Value| self.toolbox.with_project_paths(args);
+        let terms = Terms { inputs: &material.inputs, policy: &policy, unattended, respell: Some(&respell) };
+        match prepare::prepare(&step, &material.tool, &material.answers, &terms, &mut |from| {
+            seen.get(&from.step)?.clone()
+        }) {
+            Err(Obstacle::Failed(cause)) => Err(cause),
+            prepared => Ok(Judged::of(prepared, |calls| self.toolbox.secrets().hidden_calls(calls))),
+        }
+    }
+
+    async fn listing(&self, tool: &str) -> Arc<Listed> {
+        let known = locked(&self.listings).get(tool).filter(|(at, _)| at.elapsed() < LISTING_HOLDS).cloned();
+        if let Some((_, listed)) = known {
+            return listed;
+        }
+        let listed = self.toolbox.list(Wanted::Tools(&[tool]), Freshness::Live).await;
+        locked(&self.listings).insert(tool.to_owned(), (Instant::now(), listed.clone()));
+        listed
+    }
+
+    async fn work(&self, tool: &str, job: Job, element: usize) -> Result<Work, CallError> {
+        let args = match job {
+            Job::LookUp(handle) => return Ok(Work::LookUp(handle)),
+            Job::Args(args) => args,
+            Job::Derive(material) => {
+                let (step, seen) = self.unfold(&material).await.map_err(obstacle)?;
+                let values = prepare::values(&step, &material.tool, &material.answers, &material.inputs, &mut |from| {
+                    seen.get(&from.step)?.clone()
+                });
+                values
+                    .map_err(Obstacle::into_message)?
+                    .calls()
+                    .get(element)
+                    .cloned()
+                    .ok_or("the step's values are no longer what they were".to_owned())?
+            }
+        };
+        let judge = |args: &Value| self.policy.judge(tool, args);
+        let respelt = self.policy.has_rules_on_arguments().then(|| judge(&self.toolbox.with_project_paths(&args)));
+        match respelt.into_iter().chain([judge(&args)]).max() {
+            Some(Verdict::Deny(reason)) => Err(format!("the worker's policy denies this call: {reason}").into()),
+            _ => Ok(Work::Call(args)),
+        }
+    }
+
+    async fn attempt(&self, task: CallTask, context: CallContext) -> CallResult {
+        let (name, listed) = (&task.tool, self.listing(&task.tool).await);
+        let tool = match listed.catalog.get(name) {
+            Some(tool) if tool_digest(tool) == task.digest => Ok(tool),
+            Some(_) => Err(format!("the worker defines `{name}` differently from what was approved")),
+            None => Err(self
+                .toolbox
+                .failure_behind(&listed, name)
+                .unwrap_or_else(|| format!("the worker has no tool `{name}`"))),
+        };
+        // To hold a look-up would forget that the attempt before may have had its effect.
+        let tool =
+            tool.map_err(
+                |cause| if matches!(task.job, Job::LookUp(_)) { CallError::Unknown(cause) } else { obstacle(cause) },
+            )?;
+        let work = self.work(name, task.job, task.occasion.element).await?;
+        perform(&*listed.caller(tool)?, name, work, context, listed.timeout(tool, task.timeout_ms)).await
+    }
+
+    async fn make(&self, task: CallTask, client: Client, stop: CancellationToken) -> Ended {
+        let (occasion, room, secrets) = (task.occasion.clone(), task.room, self.toolbox.secrets());
+        let (run, meter) = (occasion.run.clone(), Arc::new(Meter::new(task.tokens_left, Usage::default())));
+        let call = CallId { step: occasion.step.clone(), element: occasion.element };
+        let attempt = Arc::new(InWorkflow { client, run: run.clone(), call, attempt: task.attempt });
+        let result = self.attempt(task, CallContext { occasion, stop, attempt, meter: meter.clone() }).await;
+        let result = match sort_result(result, secrets) {
+            Ok(output) => {
+                let fitted = self.outputs.fit(&run, Kept::inline(output, secrets), room).await;
+                // The call has had its effect, so it must not count as one that merely failed.
+                fitted.map_err(|cause| Outcome::Unknown {
+                    reason: secrets.hide(&format!("the call was made, but {cause}")),
+                })
+            }
+            Err(outcome) => Err(outcome),
+        };
+        Ended { result, usage: Some(meter.usage()).filter(|usage| usage.calls > 0) }
+    }
+}
+
+fn obstacle(cause: String) -> CallError {
+    CallError::Held(Hold::Obstacle(format!("{cause}, so it was not called; mend the worker, and resume the run")))
+}
+
+struct InWorkflow {
+    client: Client,
+    run: String,
+    call: CallId,
+    attempt: u32,
+}
+
+impl Attempt for InWorkflow {
+    fn report_progress(&self, _done: f64, _total: Option<f64>, _message: Option<String>) {}
+
+    fn store_handle(&self, handle: String) -> BoxFuture<'_, Result<(), CallError>> {
+        let handle = Packed::of(&Handle { call: self.call.clone(), attempt: self.attempt, handle });
+        Box::pin(async move {
+            let workflow = self.client.get_workflow_handle::<PlanRun>(&self.run);
+            let stored = workflow.execute_update(PlanRun::store_handle, handle, Default::default()).await;
+            stored.is_ok_and(|stored| stored).then_some(()).ok_or(CallError::NotStarted)
+        })
+    }
+}

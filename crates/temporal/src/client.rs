@@ -1,0 +1,274 @@
+//! Starts, reads and decides runs on Temporal, for callers that block.
+
+use std::sync::{Arc, Once, mpsc};
+use std::time::{Duration, SystemTime};
+
+use futures::StreamExt;
+use planwright_core::output::Output;
+use planwright_runtime::remote::{
+    Heading, IMAGE_FORMAT, Image, Kept, Remote, RemoteError, Resumption, Ruling, Sighting,
+};
+use temporalio_client::errors::{WorkflowInteractionError, WorkflowStartError, WorkflowUpdateError};
+use temporalio_client::grpc::WorkflowService;
+use temporalio_client::tonic::Request;
+use temporalio_client::{
+    Client, ClientOptions, ConnectionOptions, NamespacedClient, WorkflowExecutionStatus, WorkflowHandle,
+    WorkflowIdReusePolicy, WorkflowStartOptions,
+};
+use temporalio_common::MemoValues;
+use temporalio_common::envconfig::load_client_config_profile;
+use temporalio_common::protos::temporal::api::enums::v1::{PendingActivityState, TaskQueueType};
+use temporalio_common::protos::temporal::api::taskqueue::v1::TaskQueue;
+use temporalio_common::protos::temporal::api::workflow::v1::PendingActivityInfo;
+use temporalio_common::protos::temporal::api::workflowservice::v1::DescribeTaskQueueRequest;
+use tokio::runtime::{Builder, Handle};
+use tokio::time::{sleep, timeout};
+
+use crate::outputs::Outputs;
+use crate::wire::Packed;
+use crate::workflow::{MEMO, PAYLOAD_BYTES, PlanRun};
+
+/// Leaves a run room for its progress and its outputs.
+const PLAN_BYTES: usize = 512 << 10;
+const PATIENCE: Duration = Duration::from_secs(60);
+const UNSERVED_AFTER: Duration = Duration::from_secs(3);
+
+/// An error with its causes, each said once.
+pub(crate) fn cause(error: impl std::error::Error) -> String {
+    let causes = std::iter::successors(error.source(), |error| error.source()).map(ToString::to_string);
+    causes.fold(error.to_string(), |said, next| if said.contains(&next) { said } else { format!("{said}: {next}") })
+}
+
+fn failed(error: impl std::error::Error) -> RemoteError {
+    RemoteError::Failed(format!("Temporal has not answered as it should: {}", cause(error)))
+}
+
+/// The namespace, TLS and API key come from Temporal's own variables and `temporal.toml`.
+#[derive(Clone)]
+pub struct Target {
+    pub address: String,
+    pub task_queue: String,
+    /// A folder, or `s3://BUCKET/PREFIX`.
+    pub outputs: Option<String>,
+}
+
+impl Target {
+    pub(crate) async fn connect(&self) -> Result<Client, String> {
+        let connect = async {
+            let mut profile = load_client_config_profile(Default::default(), None).map_err(cause)?;
+            profile.address = Some(self.address.clone());
+            let namespace = ClientOptions::new(profile.namespace.as_deref().unwrap_or("default")).build();
+            let mut options = ConnectionOptions::try_from(profile).map_err(cause)?;
+            options.identity =
+                format!("planwright-{}", planwright_runtime::system::new_id(&std::process::id().to_string(), 4));
+            options.connect_timeout = Some(Duration::from_secs(10));
+            Client::connect(options, namespace).await.map_err(cause)
+        };
+        connect.await.map_err(|cause| format!("cannot reach Temporal at {}: {cause}", self.address))
+    }
+}
+
+#[derive(Clone)]
+pub struct Connected {
+    /// Of a thread of its own, since callers may block the only thread of theirs.
+    runtime: Handle,
+    client: Client,
+    task_queue: String,
+    outputs: Outputs,
+    stand_in: Arc<Once>,
+}
+
+fn block_on<T: Send + 'static>(
+    runtime: &Handle,
+    work: impl Future<Output = Result<T, RemoteError>> + Send + 'static,
+) -> Result<T, RemoteError> {
+    let (sender, result) = mpsc::channel();
+    runtime.spawn(async move { sender.send(timeout(PATIENCE, work).await).unwrap_or_default() });
+    result.recv().map_err(failed)?.map_err(failed)?
+}
+
+impl Connected {
+    pub fn to(target: Target) -> Result<Self, RemoteError> {
+        let threads = Builder::new_current_thread().enable_all().build().map_err(failed)?;
+        let runtime = threads.handle().clone();
+        std::thread::spawn(move || threads.block_on(std::future::pending::<()>()));
+        let (outputs, task_queue) =
+            (Outputs::open(target.outputs.as_deref()).map_err(RemoteError::Failed)?, target.task_queue.clone());
+        let client = block_on(&runtime, async move { target.connect().await.map_err(RemoteError::Failed) })?;
+        Ok(Self { runtime, client, task_queue, outputs, stand_in: Arc::new(Once::new()) })
+    }
+
+    fn with<T: Send + 'static, F>(
+        &self,
+        run: &str,
+        work: impl FnOnce(Self, WorkflowHandle<Client, PlanRun>) -> F,
+    ) -> Result<T, RemoteError>
+    where
+        F: Future<Output = Result<T, RemoteError>> + Send + 'static,
+    {
+        block_on(&self.runtime, work(self.clone(), self.client.get_workflow_handle(run)))
+    }
+
+    /// Only a workflow's code can answer a query or an update, so this process runs it if no other does.
+    async fn answered<T>(&self, request: impl Future<Output = T>) -> T {
+        let help = async {
+            sleep(Duration::from_millis(300)).await;
+            // Temporal goes on listing a worker for minutes after its end.
+            if self.has_workers().await {
+                sleep(Duration::from_secs(6)).await;
+            }
+            self.stand_in.call_once(|| {
+                let own = self.clone();
+                std::thread::spawn(move || {
+                    own.runtime.block_on(crate::worker::stand_in(own.client.clone(), &own.task_queue))
+                });
+            });
+            std::future::pending().await
+        };
+        tokio::select! { answer = request => answer, never = help => never }
+    }
+
+    async fn has_workers(&self) -> bool {
+        let request = DescribeTaskQueueRequest {
+            namespace: self.client.namespace(),
+            task_queue: Some(TaskQueue { name: self.task_queue.clone(), ..TaskQueue::default() }),
+            task_queue_type: TaskQueueType::Workflow as i32,
+            ..Default::default()
+        };
+        let described = self.client.clone().describe_task_queue(Request::new(request)).await;
+        described
+            .is_ok_and(|queue| queue.get_ref().pollers.iter().any(|poller| poller.identity != crate::worker::STAND_IN))
+    }
+
+    async fn sight(
+        self,
+        workflow: WorkflowHandle<Client, PlanRun>,
+        known: Option<u64>,
+    ) -> Result<Sighting, RemoteError> {
+        let described = match workflow.describe(Default::default()).await {
+            Err(WorkflowInteractionError::NotFound(_)) => return Err(RemoteError::NotFound),
+            described => described.map_err(failed)?,
+        };
+        let packed = match described.status() {
+            _ if !described.memo().contains_key(MEMO) => return Err(RemoteError::NotFound),
+            WorkflowExecutionStatus::Completed => Some(workflow.get_result(Default::default()).await.map_err(failed)?),
+            WorkflowExecutionStatus::Running | WorkflowExecutionStatus::ContinuedAsNew => {
+                let own = Self { task_queue: described.task_queue().to_owned(), ..self };
+                own.answered(workflow.query(PlanRun::image, known, Default::default())).await.map_err(failed)?
+            }
+            status => {
+                return Err(RemoteError::Refused(format!(
+                    "the run was stopped in Temporal itself, where it is {status:?}"
+                )));
+            }
+        };
+        let image = packed.map(|packed| packed.open::<Image>()).transpose().map_err(RemoteError::Refused)?;
+        if image.as_ref().is_some_and(|image| image.format > IMAGE_FORMAT) {
+            return Err(RemoteError::Refused("a newer release of Planwright started this run".to_owned()));
+        }
+        Ok(Sighting { image, unserved: unserved(&described.raw().pending_activities) })
+    }
+}
+
+/// The queues in which calls have waited for a while, and none is being made.
+fn unserved(pending: &[PendingActivityInfo]) -> Vec<String> {
+    let queue = |call: &PendingActivityInfo| call.activity_id.split_once(' ').map(|(_, queue)| queue.to_owned());
+    let (waiting, started): (Vec<_>, Vec<_>) =
+        pending.iter().partition(|call| call.state() == PendingActivityState::Scheduled);
+    let age = |call: &PendingActivityInfo| SystemTime::try_from(call.scheduled_time?).ok()?.elapsed().ok();
+    let overdue =
+        waiting.into_iter().filter(|call| age(call).is_some_and(|age| age > UNSERVED_AFTER)).filter_map(queue);
+    overdue.filter(|name| !started.iter().any(|call| queue(call).as_ref() == Some(name))).collect()
+}
+
+fn updated(reply: Result<Option<String>, WorkflowUpdateError>) -> Result<(), RemoteError> {
+    match reply {
+        Ok(refusal) => refusal.map_or(Ok(()), |refusal| Err(RemoteError::Refused(refusal))),
+        Err(WorkflowUpdateError::NotFound(_)) => Err(RemoteError::Refused("the run has already ended".to_owned())),
+        Err(error) => Err(failed(error)),
+    }
+}
+
+impl Remote for Connected {
+    fn start(&self, image: &Image) -> Result<bool, RemoteError> {
+        let (packed, mut memo) = (Packed::of(image), MemoValues::new());
+        if packed.bytes() > PLAN_BYTES {
+            return Err(RemoteError::Refused(format!(
+                "on Temporal a plan with its tools and inputs may take {} KiB once compressed, and this takes {}",
+                PLAN_BYTES >> 10,
+                packed.bytes() >> 10
+            )));
+        }
+        memo.insert(MEMO, image.heading.clone());
+        let options = WorkflowStartOptions::new(&self.task_queue, &image.heading.id)
+            .id_reuse_policy(WorkflowIdReusePolicy::RejectDuplicate)
+            .memo(memo)
+            .build();
+        self.with(&image.heading.id, |own, _| async move {
+            match own.client.start_workflow(PlanRun::run, packed, options).await {
+                Err(WorkflowStartError::AlreadyStarted { .. }) => Ok(false),
+                started => started.map(|_| true).map_err(failed),
+            }
+        })
+    }
+
+    fn look(&self, run: &str, known_version: Option<u64>) -> Result<Sighting, RemoteError> {
+        self.with(run, |own, workflow| own.sight(workflow, known_version))
+    }
+
+    fn wait(&self, run: &str, longest: Duration) {
+        let _ = self.with(run, |_, workflow| async move {
+            if let Ok(Err(_)) = timeout(longest, workflow.get_result(Default::default())).await {
+                sleep(longest).await;
+            }
+            Ok(())
+        });
+    }
+
+    fn decide(&self, run: &str, ruling: &Ruling) -> Result<(), RemoteError> {
+        let ruling = Packed::of(ruling);
+        if ruling.bytes() > PAYLOAD_BYTES / 4 {
+            return Err(RemoteError::Refused("the answer is too large for Temporal's history".to_owned()));
+        }
+        self.with(run, |own, workflow| async move {
+            updated(own.answered(workflow.execute_update(PlanRun::decide, ruling, Default::default())).await)
+        })
+    }
+
+    fn resume(&self, run: &str, resumption: &Resumption) -> Result<(), RemoteError> {
+        let resumption = Packed::of(resumption);
+        self.with(run, |own, workflow| async move {
+            updated(own.answered(workflow.execute_update(PlanRun::resume, resumption, Default::default())).await)
+        })
+    }
+
+    fn list(&self, prefix: &str, visit: &mut dyn FnMut(Heading) -> bool) -> Result<(), RemoteError> {
+        // No id holds anything else, so nothing else gets into the query.
+        if !prefix.chars().all(|char| char.is_ascii_alphanumeric() || char == '-') {
+            return Ok(());
+        }
+        let of_prefix =
+            if prefix.is_empty() { String::new() } else { format!(" AND WorkflowId STARTS_WITH '{prefix}'") };
+        let query =
+            format!("WorkflowType = 'planwright.run' AND ExecutionStatus IN ('Running', 'Completed'){of_prefix}");
+        let mut pages = Box::pin(self.client.list_workflows(query, Default::default()).ready_chunks(200));
+        loop {
+            let page;
+            (page, pages) = block_on(&self.runtime, async move { Ok((pages.next().await, pages)) })?;
+            let Some(page) = page else { return Ok(()) };
+            for listed in page {
+                if listed.map_err(failed)?.memo().get(MEMO).ok().flatten().is_some_and(|heading| !visit(heading)) {
+                    return Ok(());
+                }
+            }
+        }
+    }
+
+    fn read(&self, output: &Kept) -> Result<Output, RemoteError> {
+        if let Some(output) = output.inline_text().and_then(Kept::read) {
+            return Ok(output);
+        }
+        let (outputs, output) = (self.outputs.clone(), output.clone());
+        block_on(&self.runtime, async move { outputs.read(&output).await.map_err(RemoteError::Failed) })
+    }
+}

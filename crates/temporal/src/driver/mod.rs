@@ -1,0 +1,261 @@
+//! A run's machine with all that belongs to it. It knows nothing of Temporal: it gives orders and takes results.
+
+mod rulings;
+mod values;
+
+use std::collections::{BTreeMap, HashMap, VecDeque};
+
+use planwright_core::basis::tool_digest;
+use planwright_core::plan;
+use planwright_core::run::{
+    CallId, CallState, Effect, Event, Millis, Outcome, OutputRef, Phase, Refusal, Run, RunStatus,
+};
+use planwright_runtime::call::Occasion;
+use planwright_runtime::remote::{Heading, IMAGE_FORMAT, Image, Kept, Resumption};
+use planwright_runtime::store::Subject;
+
+use crate::tasks::{CallTask, Ended, Handle, Job, Judged};
+use crate::wire::Packed;
+use values::Approved;
+
+/// Outputs that the history holds: for one call, and for a whole run, which must fit one payload.
+const INLINE_BYTES: usize = 128 << 10;
+const INLINE_BYTES_A_RUN: usize = 1 << 20;
+/// A pointer to the output store would take as much.
+const ALWAYS_INLINE: usize = 96;
+/// Temporal allows a workflow 2,000 pending activities.
+const MOST_JOBS: usize = 500;
+/// A call that takes down every worker that gets it must not go round for ever.
+const MOST_LOSSES: u32 = 5;
+
+#[derive(Clone)]
+pub enum Errand {
+    Resolve(String),
+    Call(CallId, u32),
+}
+
+pub struct Order {
+    pub errand: Errand,
+    pub source: String,
+    pub task: Packed,
+}
+
+pub struct Driver {
+    /// Its snapshot is stale: the machine has the real one.
+    image: Image,
+    machine: Run,
+    approved: Approved,
+    inline_bytes: usize,
+    losses: HashMap<CallId, u32>,
+    /// No more is started, so that the run can move to a new history.
+    is_draining: bool,
+    pub orders: VecDeque<Order>,
+    pub wakes: Vec<Millis>,
+}
+
+impl Driver {
+    pub fn new(image: Image) -> Result<Self, String> {
+        if image.format > IMAGE_FORMAT {
+            return Err("a newer release started this run".to_owned());
+        }
+        let machine = Run::try_from(image.snapshot.clone()).map_err(|refusal| refusal.0)?;
+        let Some(Subject::Plan { basis, .. }) = image.consents.first().map(|consent| &consent.subject) else {
+            return Err("the run has no request for approval".to_owned());
+        };
+        let (draft, faults) = plan::read(&image.plan);
+        if let Some(fault) = faults.errors.first() {
+            return Err(format!("the run's plan is damaged: {fault}"));
+        }
+        let tool = |name: &String| basis.tool(name).map(|tool| (name.clone(), (tool_digest(&tool), tool)));
+        let names: std::collections::BTreeSet<&String> = draft.steps.iter().map(|step| &step.tool).collect();
+        let tools: BTreeMap<_, _> =
+            names.into_iter().map(tool).collect::<Option<_>>().ok_or("a tool's definition is missing")?;
+        let approved = Approved::new(draft, tools, basis.policy().ok_or("the run's policy cannot be read")?);
+        let inline_bytes = image.outputs.iter().filter_map(Kept::inline_text).map(str::len).sum();
+        let wakes = image
+            .consents
+            .iter()
+            .filter(|consent| consent.decided_at.is_none())
+            .filter_map(|consent| consent.expires_at)
+            .collect();
+        Ok(Self {
+            image,
+            machine,
+            approved,
+            inline_bytes,
+            losses: HashMap::new(),
+            is_draining: false,
+            orders: VecDeque::new(),
+            wakes,
+        })
+    }
+
+    pub fn version(&self) -> u64 {
+        self.image.version
+    }
+
+    pub fn requests(&self) -> usize {
+        self.image.consents.len()
+    }
+
+    pub fn heading(&self) -> Heading {
+        let status = match self.machine.status() {
+            RunStatus::Waiting if self.is_draining => RunStatus::Running,
+            status => status,
+        };
+        Heading { status, ..self.image.heading.clone() }
+    }
+
+    pub fn image(&self) -> Image {
+        let mut snapshot = self.machine.snapshot().clone();
+        // No one else is to know of the pause between two histories.
+        if self.is_draining && snapshot.phase == Phase::Paused {
+            snapshot.phase = Phase::Driven;
+        }
+        Image { snapshot, heading: self.heading(), ..self.image.clone() }
+    }
+
+    /// Goes on from where the history before has stopped.
+    pub fn take_over(&mut self, now: Millis) {
+        if self.machine.snapshot().phase == Phase::Driven {
+            // Not a resumption, which would try every held call again.
+            let _ = self.offer(now, Event::Tick);
+        }
+        let calls = self.machine.snapshot().progress.iter().flat_map(|step| &step.calls);
+        self.wakes.extend(
+            calls.filter_map(
+                |call| if let CallState::BackingOff { until, .. } = call.state { Some(until) } else { None },
+            ),
+        );
+    }
+
+    pub fn drain(&mut self, now: Millis) {
+        self.is_draining |= self.offer(now, Event::Paused).is_ok();
+    }
+
+    /// Does nothing to a run that is not approved.
+    pub fn resume(&mut self, now: Millis, Resumption { mut limits, unattended }: Resumption) {
+        if self.is_draining || self.machine.snapshot().phase == Phase::Unapproved {
+            return;
+        }
+        self.image.setup.unattended |= unattended;
+        limits.jobs = limits.jobs.clamp(1, MOST_JOBS);
+        let _ = self.offer(now, Event::Paused);
+        let _ = self.offer(now, Event::Resumed { limits });
+    }
+
+    pub fn store_handle(&mut self, now: Millis, Handle { call, attempt, handle }: Handle) -> bool {
+        self.offer(now, Event::HandleStored { call, attempt, handle }).is_ok()
+    }
+
+    /// `reply` is `None` if the worker was lost.
+    pub fn arrive(&mut self, now: Millis, errand: Errand, reply: Option<Packed>) {
+        let event = match errand {
+            Errand::Resolve(step) => {
+                let judged = reply
+                    .ok_or_else(|| "no worker could work out the step's values".to_owned())
+                    .and_then(|reply| reply.open());
+                self.resolved(step, judged.unwrap_or_else(Judged::failed))
+            }
+            Errand::Call(call, attempt) => {
+                let outcome = match reply.map(|reply| reply.open::<Ended>()) {
+                    Some(Ok(Ended { result, usage })) => {
+                        self.image.usage += usage.unwrap_or_default();
+                        result.map_or_else(|outcome| outcome, |kept| Outcome::Succeeded { output: self.keep(kept) })
+                    }
+                    Some(Err(reason)) => Outcome::Unknown { reason },
+                    None => self.lost(&call),
+                };
+                Event::CallEnded { call, attempt, outcome }
+            }
+        };
+        // A cancellation may have overtaken it.
+        let _ = self.offer(now, event);
+    }
+
+    fn lost(&mut self, call: &CallId) -> Outcome {
+        let losses = self.losses.entry(call.clone()).or_default();
+        *losses += 1;
+        if *losses < MOST_LOSSES {
+            Outcome::Lost
+        } else {
+            Outcome::Unknown { reason: format!("{losses} workers were lost while they had the call") }
+        }
+    }
+
+    fn keep(&mut self, kept: Kept) -> OutputRef {
+        self.inline_bytes += kept.inline_text().map_or(0, str::len);
+        self.image.outputs.push(kept);
+        OutputRef((self.image.outputs.len() - 1).to_string())
+    }
+
+    fn resolved(&mut self, step: String, Judged { resolution, doubt }: Judged) -> Event {
+        self.approved.doubts.extend(doubt.map(|doubt| (step.clone(), doubt)));
+        Event::Resolved { step, resolution }
+    }
+
+    /// Applies an event, and those that follow from it without a worker.
+    pub fn offer(&mut self, now: Millis, event: Event) -> Result<(), Refusal> {
+        let mut effects = VecDeque::from(self.machine.apply(now, &event)?);
+        while let Some(effect) = effects.pop_front() {
+            let next = match effect {
+                Effect::Resolve { step } => self.resolve(&step).map(|judged| self.resolved(step, judged)),
+                Effect::Call { call, attempt, timeout_ms } => match self.job(&call) {
+                    Ok(job) => self.order_call(call, attempt, timeout_ms, job),
+                    Err(error) => Some(Event::CallEnded { call, attempt, outcome: Outcome::Failed { error } }),
+                },
+                Effect::LookUp { call, attempt, handle, timeout_ms } => {
+                    self.order_call(call, attempt, timeout_ms, Job::LookUp(handle))
+                }
+                Effect::AskConsent { step } => {
+                    self.ask_consent(now, step);
+                    None
+                }
+                Effect::Wake { at } => {
+                    self.wakes.push(at);
+                    None
+                }
+                // Calls are stopped only when the run ends, and Temporal then tells their workers.
+                Effect::Abort { .. } => None,
+            };
+            effects.extend(next.into_iter().flat_map(|event| self.machine.apply(now, &event).unwrap_or_default()));
+        }
+        self.forget_ended_steps();
+        if self.machine.status().has_ended() {
+            self.orders.clear();
+            self.void_requests(now);
+        }
+        self.image.version += 1;
+        self.image.heading.updated_at = now;
+        Ok(())
+    }
+
+    /// Gives an event only if the call cannot be ordered.
+    fn order_call(&mut self, call: CallId, attempt: u32, timeout_ms: Option<u64>, job: Job) -> Option<Event> {
+        let (digest, tool) = self.approved.tool(&call.step);
+        // Every call in flight may use all its room.
+        let share = INLINE_BYTES_A_RUN.saturating_sub(self.inline_bytes) / self.machine.snapshot().limits.jobs.max(1);
+        let spent = self.image.usage.input_tokens + self.image.usage.output_tokens;
+        let task = CallTask {
+            tool: tool.name.clone(),
+            digest: digest.clone(),
+            job,
+            occasion: Occasion::of(&self.image.heading.id, &self.machine, &call).unwrap_or_default(),
+            attempt,
+            timeout_ms,
+            room: share.clamp(ALWAYS_INLINE, INLINE_BYTES),
+            tokens_left: self.image.setup.max_tokens.map(|most| most.saturating_sub(spent)),
+        };
+        let error = self.order(&call.step, Errand::Call(call.clone(), attempt), Packed::of(&task)).err()?;
+        Some(Event::CallEnded { call, attempt, outcome: Outcome::Failed { error } })
+    }
+
+    fn order(&mut self, step: &str, errand: Errand, task: Packed) -> Result<(), String> {
+        if task.bytes() > crate::workflow::PAYLOAD_BYTES {
+            return Err("the step's values are too large for one of Temporal's payloads".to_owned());
+        }
+        let source = self.machine.position(step).map(|at| self.machine.snapshot().specs[at].queue.clone());
+        self.orders.push_back(Order { errand, source: source.unwrap_or_default(), task });
+        Ok(())
+    }
+}

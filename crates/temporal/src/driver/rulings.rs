@@ -1,0 +1,126 @@
+//! Requests for consent, and people's decisions. A client may have seen an older state, so each is checked here.
+
+use planwright_core::run::{Event, Millis, Settlement};
+use planwright_runtime::remote::{Ruling, request_id};
+use planwright_runtime::store::{Consent, Decision, Subject};
+
+use super::Driver;
+
+/// The event that a closed request stands for.
+fn event_of(consent: &Consent) -> Option<Event> {
+    let granted = consent.decision == Decision::Approved;
+    match &consent.subject {
+        _ if matches!(consent.decision, Decision::Pending | Decision::Void) => None,
+        Subject::Plan { .. } => Some(if granted { Event::Approved } else { Event::Rejected }),
+        Subject::Step { step, .. } => Some(Event::ConsentDecided { step: step.clone(), granted }),
+        Subject::Call { .. } => None,
+    }
+}
+
+impl Driver {
+    pub(super) fn ask_consent(&mut self, now: Millis, step: String) {
+        let (reason, calls) = self.approved.doubts.remove(&step).unwrap_or_default();
+        let subject = Subject::Step { tool: self.approved.tool(&step).1.name.clone(), step, reason, calls };
+        self.ask(now, subject, self.image.setup.step_expiry_ms);
+    }
+
+    fn ask(&mut self, now: Millis, subject: Subject, expiry_ms: Option<u64>) {
+        let (id, expires_at) =
+            (request_id(&self.image.heading.id, self.requests() + 1), expiry_ms.map(|time| now + time));
+        self.wakes.extend(expires_at);
+        self.image.consents.push(Consent {
+            id,
+            run: None,
+            decision: Decision::Pending,
+            created_at: now,
+            expires_at,
+            decided_by: None,
+            account: None,
+            decided_at: None,
+            subject,
+        });
+    }
+
+    fn pending(&mut self) -> impl Iterator<Item = &mut Consent> {
+        self.image.consents.iter_mut().filter(|consent| consent.decision == Decision::Pending)
+    }
+
+    pub(super) fn void_requests(&mut self, now: Millis) {
+        self.pending().for_each(|consent| (consent.decision, consent.decided_at) = (Decision::Void, Some(now)));
+    }
+
+    pub fn wake(&mut self, now: Millis) {
+        self.refuse_overdue(now);
+        let _ = self.offer(now, Event::Tick);
+    }
+
+    fn refuse_overdue(&mut self, now: Millis) {
+        let refuse = |consent: &mut Consent| {
+            (consent.decision, consent.decided_at, consent.decided_by) =
+                (Decision::Rejected, Some(now), Some("expiry".to_owned()));
+            match &consent.subject {
+                Subject::Step { step, .. } => Event::ConsentExpired { step: step.clone() },
+                _ => Event::Rejected,
+            }
+        };
+        let events: Vec<Event> =
+            self.pending().filter(|consent| consent.expires_at.is_some_and(|end| end <= now)).map(refuse).collect();
+        events.into_iter().for_each(|event| drop(self.offer(now, event)));
+    }
+
+    pub fn decide(&mut self, now: Millis, mut ruling: Ruling) -> Result<(), String> {
+        self.refuse_overdue(now);
+        self.check(now, &ruling)?;
+        let output = ruling.output.map(|kept| self.keep(kept));
+        for event in &mut ruling.events {
+            if let (Event::Settled { settlement: Settlement::Done { output: named }, .. }, Some(output)) =
+                (event, &output)
+            {
+                *named = output.clone();
+            }
+        }
+        ruling
+            .answers
+            .into_iter()
+            .for_each(|(step, answers)| self.image.answers.entry(step).or_default().extend(answers));
+        for told in ruling.consents {
+            if told.decision == Decision::Pending {
+                // What is asked again is the plan as it was submitted, whatever the client holds.
+                self.ask(now, self.image.consents[0].subject.clone(), self.image.setup.plan_expiry_ms);
+            } else if let Some(consent) = self.pending().find(|consent| consent.id == told.id) {
+                (consent.decision, consent.decided_at) = (told.decision, Some(now));
+                (consent.decided_by, consent.account) = (told.decided_by, told.account);
+            }
+        }
+        ruling.events.into_iter().try_for_each(|event| self.offer(now, event)).map_err(|refusal| refusal.0)
+    }
+
+    fn check(&mut self, now: Millis, ruling: &Ruling) -> Result<(), String> {
+        let mut decided = Vec::new();
+        for told in ruling.consents.iter().filter(|told| told.decision != Decision::Pending) {
+            let open = self.pending().find(|consent| consent.id == told.id);
+            let open = open
+                .ok_or_else(|| format!("the request `{}` is closed: it has been decided, or has expired", told.id))?;
+            decided.extend(event_of(&Consent { decision: told.decision, ..open.clone() }));
+        }
+        for (step, answers) in &ruling.answers {
+            let mut known = self.image.answers.get(step).into_iter().flatten();
+            if known.any(|(path, value)| answers.get(path).is_some_and(|other| other != value)) {
+                return Err(format!("`{step}` has been answered meanwhile"));
+            }
+        }
+        let mut rehearsal = self.machine.clone();
+        for event in &ruling.events {
+            let is_backed = match event {
+                Event::Settled { settlement: Settlement::Done { .. }, .. } => ruling.output.is_some(),
+                Event::Cancelled | Event::Answered { .. } | Event::Settled { .. } => true,
+                _ => decided.contains(event),
+            };
+            if !is_backed {
+                return Err("the decision names no open request".to_owned());
+            }
+            rehearsal.apply(now, event).map_err(|refusal| refusal.0)?;
+        }
+        Ok(())
+    }
+}

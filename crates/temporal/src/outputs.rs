@@ -1,0 +1,70 @@
+//! Outputs that are too large for a history, in a shared folder or an S3 bucket.
+
+use std::sync::Arc;
+
+use object_store::aws::AmazonS3Builder;
+use object_store::local::LocalFileSystem;
+use object_store::prefix::PrefixStore;
+use object_store::{ObjectStore, ObjectStoreExt};
+use planwright_core::basis::sha256;
+use planwright_core::output::Output;
+use planwright_runtime::remote::{Kept, Place};
+
+const ADVICE: &str = "name a shared folder or an s3:// address as `outputs` under [temporal], or in PLANWRIGHT_OUTPUTS";
+
+#[derive(Clone)]
+pub struct Outputs(Option<Arc<dyn ObjectStore>>);
+
+impl Outputs {
+    pub fn open(place: Option<&str>) -> Result<Self, String> {
+        let Some(place) = place else { return Ok(Self(None)) };
+        let open = || -> Result<Arc<dyn ObjectStore>, Box<dyn std::error::Error>> {
+            if let Some(rest) = place.strip_prefix("s3://") {
+                let (bucket, prefix) = rest.split_once('/').unwrap_or((rest, ""));
+                return Ok(Arc::new(PrefixStore::new(
+                    AmazonS3Builder::from_env().with_bucket_name(bucket).build()?,
+                    prefix,
+                )));
+            }
+            if place.contains("://") {
+                return Err("it is neither a folder nor an s3:// address".into());
+            }
+            std::fs::create_dir_all(place)?;
+            Ok(Arc::new(LocalFileSystem::new_with_prefix(place)?))
+        };
+        open().map(|store| Self(Some(store))).map_err(|error| format!("cannot keep outputs in {place}: {error}"))
+    }
+
+    /// Moves the output to the store if it takes more than `room`.
+    pub async fn fit(&self, run: &str, kept: Kept, room: usize) -> Result<Kept, String> {
+        let text = match kept.place {
+            Place::Inline(text) if text.len() > room => text,
+            place => return Ok(Kept { place, ..kept }),
+        };
+        let (key, bytes) = (format!("{run}/{}", sha256(text.as_bytes())), text.len());
+        let store = self.0.as_ref().ok_or_else(|| {
+            format!("its output of {bytes} bytes is over the {room} that Temporal's history has room for; {ADVICE}")
+        })?;
+        store
+            .put(&key.as_str().into(), text.into())
+            .await
+            .map_err(|error| format!("its output could not be stored: {error}"))?;
+        Ok(Kept { place: Place::Stored { key, bytes }, ..kept })
+    }
+
+    pub async fn read(&self, kept: &Kept) -> Result<Output, String> {
+        let damaged = || "an output is damaged".to_owned();
+        let (key, bytes) = match &kept.place {
+            Place::Inline(text) => return Kept::read(text).ok_or_else(damaged),
+            Place::Stored { key, bytes } => (key, bytes),
+        };
+        let store =
+            self.0.as_ref().ok_or_else(|| format!("an output of {bytes} bytes is in the output store; {ADVICE}"))?;
+        let fetch = async { store.get(&key.as_str().into()).await?.bytes().await };
+        let stored = fetch.await.map_err(|error| format!("an output cannot be read from the output store: {error}"))?;
+        if !key.ends_with(&sha256(&stored)) {
+            return Err(format!("the output {key} has been changed in the output store"));
+        }
+        std::str::from_utf8(&stored).ok().and_then(Kept::read).ok_or_else(damaged)
+    }
+}

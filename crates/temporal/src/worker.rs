@@ -1,0 +1,101 @@
+//! Workers: one for the workflows, and one for each tool source's queue.
+
+use std::time::Duration;
+
+use futures::future::try_join_all;
+use planwright_core::policy::Policy;
+use planwright_runtime::runner::Interrupt;
+use planwright_runtime::sources::Toolbox;
+use temporalio_client::{Client, WorkflowHistory};
+use temporalio_sdk::runtime::worker_tuner::{FixedSizeSlotSupplier, TunerHolder};
+use temporalio_sdk::workflow_replayer::{WorkflowReplayer, WorkflowReplayerOptions};
+use temporalio_sdk::{Runtime, Worker, WorkerOptions};
+
+use crate::activities::Calls;
+use crate::client::{Target, cause};
+use crate::outputs::Outputs;
+use crate::workflow::{PlanRun, queue_of};
+
+/// How long a run waits for the worker that has it in memory, before any other replays it.
+const STICKINESS: Duration = Duration::from_secs(2);
+const WORKFLOW_SLOTS: usize = 32;
+pub(crate) const STAND_IN: &str = "planwright client";
+
+/// What a worker serves.
+pub struct Crew {
+    pub toolbox: &'static Toolbox,
+    pub policy: Policy,
+    /// The most calls at once for each source that has no lower limit of its own.
+    pub jobs: usize,
+}
+
+fn slots(calls: usize) -> TunerHolder {
+    TunerHolder::builder()
+        .workflow_task_slot_supplier(FixedSizeSlotSupplier::new(WORKFLOW_SLOTS))
+        .activity_task_slot_supplier(FixedSizeSlotSupplier::new(calls))
+        .local_activity_task_slot_supplier(FixedSizeSlotSupplier::new(1))
+        .nexus_task_slot_supplier(FixedSizeSlotSupplier::new(1))
+        .build()
+}
+
+/// Serves until it is interrupted, and then finishes the calls that it has. `ready` is told the queues.
+pub async fn serve(
+    target: &Target,
+    crew: Crew,
+    interrupt: &Interrupt,
+    ready: impl FnOnce(&[String]),
+) -> Result<(), String> {
+    let outputs = Outputs::open(target.outputs.as_deref())?;
+    let (client, runtime) = (target.connect().await?, Runtime::from_current_tokio(Default::default()).map_err(cause)?);
+    let calls = Calls { toolbox: crew.toolbox, policy: crew.policy, outputs, listings: Default::default() };
+    let (limits, mut queues, mut callers) = (crew.toolbox.queue_limits(), Vec::new(), Vec::new());
+    for source in crew.toolbox.sources() {
+        let queue = queue_of(&target.task_queue, &source.name);
+        let options = WorkerOptions::new(&queue)
+            .tuner(slots(limits.get(&source.name).map_or(crew.jobs, |most| crew.jobs.min(*most))))
+            // A cancellation reaches a call only in the reply to a heartbeat.
+            .max_heartbeat_throttle_interval(Duration::from_secs(1))
+            .register_activities(calls.clone());
+        callers.push(Worker::new(&runtime, client.clone(), options.build()).map_err(cause)?);
+        queues.push(queue);
+    }
+    let options = WorkerOptions::new(&target.task_queue)
+        .tuner(slots(crew.jobs))
+        .sticky_queue_schedule_to_start_timeout(STICKINESS);
+    let options = options.register_activities(calls).register_workflow::<PlanRun>().map_err(cause)?;
+    let mut decider = Worker::new(&runtime, client, options.build()).map_err(cause)?;
+    let (stop_callers, stop_decider): (Vec<_>, _) =
+        (callers.iter().map(Worker::shutdown_handle).collect(), decider.shutdown_handle());
+    ready(&queues);
+    let stop = async {
+        interrupt.requested().await;
+        stop_callers.iter().for_each(|stop| stop());
+        Ok(())
+    };
+    // Calls that are finishing may still need their workflows.
+    let call = async { try_join_all(callers.iter_mut().map(Worker::run)).await.map(|_| stop_decider()) };
+    tokio::try_join!(stop, call, decider.run()).map(drop).map_err(cause)
+}
+
+/// Runs workflows and calls no tool, so that runs can be read and decided while no worker is up.
+pub(crate) async fn stand_in(client: Client, task_queue: &str) -> Result<(), String> {
+    let runtime = Runtime::from_current_tokio(Default::default()).map_err(cause)?;
+    // With nothing in memory, no run waits for this process once it has gone.
+    let options = WorkerOptions::new(task_queue)
+        .max_cached_workflows(0)
+        .client_identity_override(STAND_IN.to_owned())
+        .register_workflow::<PlanRun>()
+        .map_err(cause)?;
+    Worker::new(&runtime, client, options.build()).map_err(cause)?.run().await.map_err(cause)
+}
+
+/// Whether this release would have done what the recorded history says.
+pub async fn replay(history: &[u8]) -> Result<(), String> {
+    let options = WorkflowReplayerOptions::new().register_workflow::<PlanRun>().map_err(cause)?.build();
+    WorkflowReplayer::new(options)
+        .map_err(cause)?
+        .replay_workflow(WorkflowHistory::from_json(history).map_err(cause)?)
+        .await
+        .map(drop)
+        .map_err(cause)
+}
