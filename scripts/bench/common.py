@@ -26,7 +26,12 @@ def measure_any(command: Sequence[str | Path], times: int, given: object = None)
     seconds, megabytes = [], []
     for _ in range(times):
         start = time.perf_counter()
-        done = subprocess.run(["time", "-f", "%M", "-o", "peak", *command], input=json.dumps(given).encode(), capture_output=True, check=False)
+        done = subprocess.run(
+            ["time", "-f", "%M", "-o", "peak", *command],
+            input=json.dumps(given).encode(),
+            capture_output=True,
+            check=False,
+        )
         seconds.append(time.perf_counter() - start)
         if done.returncode:
             sys.exit(f"{command} exited with {done.returncode}: {done.stderr[-500:]!r}")

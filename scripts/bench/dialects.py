@@ -20,7 +20,9 @@ def cases(suite: str, part: str) -> list[Json]:
 
 
 def piped(document: object, *words: str) -> bytes:
-    return subprocess.run([BINARY, *words], input=json.dumps(document).encode(), capture_output=True, check=False).stdout
+    return subprocess.run(
+        [BINARY, *words], input=json.dumps(document).encode(), capture_output=True, check=False
+    ).stdout
 
 
 def coding() -> None:
@@ -32,7 +34,9 @@ def coding() -> None:
     task["verification"] = {"selfVerify": {"enabled": False}, "maxRetries": 1}
     tasks = [{"title": f"Task {at}", **task} for at in range(10_000)]
     plan = write("tasks.json", {"planTitle": "Many", "tasks": tasks, "ac": "Done."})
-    subprocess.run([BINARY, "code", "run", "--plan", plan, "--check", "true", "--yes"], capture_output=True, check=False)
+    subprocess.run(
+        [BINARY, "code", "run", "--plan", plan, "--check", "true", "--yes"], capture_output=True, check=False
+    )
     report("code next, of 10,000 tasks", measure("code", "next"))
     for at in range(50_000):
         path = Path(f"src/part{at % 500}/module{at}.py")
@@ -62,9 +66,14 @@ def roster() -> None:
     for part in ("held-out", "tuning"):
         batch = ["plan", "--dialect", "roster", "--json", "--batch", str(ROOT / f"suites/roster/{part}.jsonl")]
         right = 0
-        for case, plan in zip(cases("roster", part), map(json.loads, subprocess.check_output([BINARY, *batch]).splitlines()), strict=True):
+        for case, plan in zip(
+            cases("roster", part), map(json.loads, subprocess.check_output([BINARY, *batch]).splitlines()), strict=True
+        ):
             agents = [plan["dispatch"]] if "dispatch" in plan else plan.get("agents", [])[1:]
-            right += sorted({agent["role"] for agent in agents if agent["subtask"] != "lay out the results"}) == case["roles"]
+            right += (
+                sorted({agent["role"] for agent in agents if agent["subtask"] != "lay out the results"})
+                == case["roles"]
+            )
         show(f"roster, {part}: the right specialists", f"{right} of {len(cases('roster', part))}")
     os.environ.update(PLANWRIGHT_APPROVER_TOKEN=TOKEN)
     with started(BINARY, "serve", "--json", "--listen", "127.0.0.1:0") as process:
@@ -84,7 +93,10 @@ def roster() -> None:
 def visual() -> None:
     for part in ("held-out", "tuning"):
         routed = [(case, json.loads(piped(case, "visual", "decompose"))) for case in cases("visual", part)]
-        right = sum(case["skills"] == ([step["skill"] for step in steps] if isinstance(steps, list) else None) for case, steps in routed)
+        right = sum(
+            case["skills"] == ([step["skill"] for step in steps] if isinstance(steps, list) else None)
+            for case, steps in routed
+        )
         show(f"visual, {part}: the right skills in order", f"{right} of {len(routed)}")
     request = {"instruction": INSTRUCTION}
     report("visual decompose", measure("visual", "decompose", given=request))

@@ -8,14 +8,16 @@ from agents import agents
 from common import ROOT, measure
 from dialects import dialects
 from growth import growth
-from peers import peers
-from temporal import temporal
 from modelling import modelling
+from peers import peers
 from planning import planning
 from running import running
 from serving import serving
+from temporal import temporal
 
-PARTS = {part.__name__: part for part in (running, planning, modelling, serving, agents, dialects, growth, peers, temporal)}
+PARTS = {
+    part.__name__: part for part in (running, planning, modelling, serving, agents, dialects, growth, peers, temporal)
+}
 
 for name in sys.argv[1:] or PARTS:
     # Under target/, so that commits are synced to a real disk.

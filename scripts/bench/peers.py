@@ -89,5 +89,7 @@ def peers() -> None:
     ratio("a slow step beside a chain: LangGraph over the critical path", lambda: theirs("race", 10), lambda: 2)
     one = [*PEER, "chain", "1"]
     ratio("one step, time: LangGraph over ours", lambda: measure_any(one, 1)[0], lambda: ours(picks(1, False))[0])
-    ratio("one step, memory: LangGraph over ours", lambda: measure_any(one, 1)[1], lambda: ours(picks(1, False))[1], "MB")
+    ratio(
+        "one step, memory: LangGraph over ours", lambda: measure_any(one, 1)[1], lambda: ours(picks(1, False))[1], "MB"
+    )
     embedding()

@@ -20,8 +20,23 @@ def temporal() -> None:
     address = f"127.0.0.1:{port}"
     flags = ["--temporal", address, "--tools", "builtin", "--tools", fake_tools()]
     with ExitStack() as stack:
-        stack.enter_context(started(TEMPORAL, "server", "start-dev", "--ip", "127.0.0.1", "--port", port, "--headless", "--log-level", "never"))
-        while subprocess.run([TEMPORAL, "workflow", "list", "--address", address], capture_output=True, check=False).returncode:
+        stack.enter_context(
+            started(
+                TEMPORAL,
+                "server",
+                "start-dev",
+                "--ip",
+                "127.0.0.1",
+                "--port",
+                port,
+                "--headless",
+                "--log-level",
+                "never",
+            )
+        )
+        while subprocess.run(
+            [TEMPORAL, "workflow", "list", "--address", address], capture_output=True, check=False
+        ).returncode:
             time.sleep(0.2)
 
         def add_workers(within: ExitStack, count: int, jobs: int) -> None:
@@ -32,13 +47,19 @@ def temporal() -> None:
         def run(plan: str, *more: str) -> tuple[float, float]:
             return measure("run", "--plan", plan, "--yes", "--json", *flags, *more, times=1)
 
-        waits = write("waits.json", {"steps": [{"id": "a", "tool": "m__peek", "for_each": list(range(32)), "args": {"seconds": 2}}]})
+        waits = write(
+            "waits.json",
+            {"steps": [{"id": "a", "tool": "m__peek", "for_each": list(range(32)), "args": {"seconds": 2}}]},
+        )
         with ExitStack() as crew:
             add_workers(crew, 1, 2)
             alone = run(waits, "--jobs", "32")[0]
             add_workers(crew, 3, 2)
             four = run(waits, "--jobs", "32")[0]
-            show("32 calls of 2 s, two at once a worker", f"{alone:.1f} s on one, {four:.1f} s on four: {alone / four:.1f} x")
+            show(
+                "32 calls of 2 s, two at once a worker",
+                f"{alone:.1f} s on one, {four:.1f} s on four: {alone / four:.1f} x",
+            )
 
         add_workers(stack, 1, 500)
         embedded = measure("run", "--plan", picks(200, True), "--yes", "--json")[0]
@@ -58,4 +79,7 @@ def temporal() -> None:
         all_running = time.perf_counter()
         write(gate, "")
         assert all(server.succeeded.acquire(timeout=120) for _ in range(500)), "a run did not succeed"
-        show("500 runs at once", f"{all_running - start:.1f} s to start, {time.perf_counter() - all_running:.1f} s to end")
+        show(
+            "500 runs at once",
+            f"{all_running - start:.1f} s to start, {time.perf_counter() - all_running:.1f} s to end",
+        )

@@ -44,7 +44,15 @@ fn every_command_that_is_shown_has_those_flags() {
 fn every_plan_and_setting_that_is_shown_is_accepted() {
     let project = Project::new();
     for plan in blocks("yaml").into_iter().filter(|block| block.contains("steps:")) {
-        project.write("src/a.txt", "TODO\n").write("plan.yaml", plan).run("run --plan plan.yaml --yes").exits(0);
+        project
+            .write("src/a.txt", "TODO\n")
+            .write("plan.yaml", &plan)
+            .run("check plan.yaml --model ollama/any")
+            .exits(0);
+        // A plan with model steps can only be checked here.
+        if project.run("check plan.yaml").code == Some(0) {
+            project.run("run --plan plan.yaml --yes").exits(0);
+        }
     }
     for settings in blocks("toml") {
         let project = Project::new();

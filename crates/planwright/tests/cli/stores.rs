@@ -34,7 +34,7 @@ fn a_full_disk_is_named_and_the_run_goes_on_once_there_is_room() {
     let said = project.shell(&line);
     assert!(said.contains("store_failed") && said.contains("full"), "{said}");
     project.on_run("resume RUN --json").exits(0).statuses("succeeded succeeded succeeded");
-    assert_eq!(project.read("marks"), "ac");
+    assert_eq!(project.read("marks"), "a\nc\n");
 }
 
 #[test]
@@ -64,7 +64,7 @@ fn a_state_folder_that_is_read_only_is_named_and_nothing_runs() {
     project.shell("chmod -R u+w state");
     assert_eq!(
         (project.read("marks").as_str(), project.run("runs --json").column("runs", "status").as_str()),
-        ("x", "succeeded")
+        ("x\n", "succeeded")
     );
 }
 

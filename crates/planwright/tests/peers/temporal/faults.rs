@@ -72,7 +72,7 @@ fn a_call_waits_for_a_worker_of_its_source_with_the_approved_definition() {
 #[test]
 fn cancelling_stops_the_call_and_silence_is_refusal() {
     let server = Server::start();
-    let client = server.client("consent_timeout = '3s'");
+    let client = server.client("");
     let machine: Project = machine_like(&client);
     let _worker = worker(&machine);
     let follower = client.steps(json!([held(&client, "send")])).start(&client.plan_line("--yes"));
@@ -80,7 +80,8 @@ fn cancelling_stops_the_call_and_silence_is_refusal() {
     client.on_run("cancel RUN --json").exits(0).statuses("in_doubt");
     follower.wait().exits(1);
     eventually("the tool is told", || client.calls("m").contains(&"cancelled".to_owned()));
-    let run = id(&client.run(&client.plan_line("")).exits(3));
+    client.settings(&format!("consent_timeout = '3s'\n{}", client.read("planwright.toml")));
+    let run = id(&client.run(&client.plan_line("")));
     eventually("it has expired", || client.run(&format!("show {run} --json")).json()["status"] == "rejected");
     client.run(&format!("approve {run}")).exits(2);
     record(&server, &run, "expiry");

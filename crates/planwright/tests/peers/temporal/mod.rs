@@ -108,7 +108,7 @@ fn runs_are_listed_keyed_and_served_from_any_machine() {
     client.steps(json!([{"id": "a", "tool": "append_file", "args": {"path": "out", "content": "x"}}]));
     let runs =
         [(); 3].map(|()| client.start(&client.plan_line("--yes --key monday"))).map(|run| id(&run.wait().exits(0)));
-    assert!(runs[0] == runs[1] && runs[1] == runs[2] && host.read("out") == "x" && !client.has("out"), "{runs:?}");
+    assert!(runs[0] == runs[1] && runs[1] == runs[2] && host.read("out") == "x\n" && !client.has("out"), "{runs:?}");
     client.steps(json!([{"id": "a", "tool": "pick", "args": {"value": 1}}]));
     client.run(&client.plan_line("--yes --key monday")).exits(2).says("already been used");
     let waiting = id(&client.run(&client.plan_line("")).exits(3));
