@@ -73,7 +73,7 @@ def temporal() -> None:
         start = time.perf_counter()
         for _ in range(500):
             server.start(steps)
-        listing = [BINARY, "runs", "--json", "--status", "running", "--limit", "500", *flags]
+        listing = [str(BINARY), "runs", "--json", "--status", "running", "--limit", "500", *flags]
         while len(json.loads(subprocess.check_output(listing))["runs"]) < 500:
             time.sleep(1)
         all_running = time.perf_counter()

@@ -48,6 +48,12 @@ pub struct Image {
     /// An `OutputRef` is a position here.
     pub outputs: Vec<Kept>,
     pub usage: Usage,
+    /// The latest resumption had `--yes`, which holds until the run comes to wait.
+    #[serde(default)]
+    pub is_unattended: bool,
+    /// One that came between two histories.
+    #[serde(default)]
+    pub resumption: Option<Resumption>,
 }
 
 /// An output, with placeholders for its secrets.

@@ -26,7 +26,7 @@ use tokio_util::sync::CancellationToken;
 use crate::outputs::Outputs;
 use crate::tasks::{CallTask, Ended, Handle, Job, Judged, Material, ResolveTask};
 use crate::wire::Packed;
-use crate::workflow::PlanRun;
+use crate::workflow::{PlanRun, RESOLVE_ATTEMPTS};
 
 const HEARTBEAT: Duration = Duration::from_secs(1);
 /// How long a server's word on its tools is taken to hold.
@@ -58,7 +58,11 @@ impl Calls {
     #[activity(name = "planwright.resolve")]
     pub async fn resolve(self: Arc<Self>, context: ActivityContext, task: Packed) -> Result<Packed, ActivityError> {
         let judged = beating(&context, &CancellationToken::new(), async { self.judge(task.open()?).await }).await;
-        Ok(Packed::of(&judged.unwrap_or_else(|cause| Judged::failed(self.toolbox.secrets().hide(&cause)))))
+        match judged.map_err(|cause| self.toolbox.secrets().hide(&cause)) {
+            // The fault may pass, or be this worker's alone.
+            Err(cause) if context.info().attempt < RESOLVE_ATTEMPTS => Err(std::io::Error::other(cause).into()),
+            judged => Ok(Packed::of(&judged.unwrap_or_else(Judged::failed))),
+        }
     }
 }
 
@@ -98,7 +102,7 @@ impl Calls {
         match prepare::prepare(&step, &material.tool, &material.answers, &terms, &mut |from| {
             seen.get(&from.step)?.clone()
         }) {
-            Err(Obstacle::Failed(cause)) => Err(cause),
+            Err(Obstacle::Failed(cause)) => Ok(Judged::failed(self.toolbox.secrets().hide(&cause))),
             prepared => Ok(Judged::of(prepared, |calls| self.toolbox.secrets().hidden_calls(calls))),
         }
     }
@@ -196,7 +200,10 @@ impl Attempt for InWorkflow {
         Box::pin(async move {
             let workflow = self.client.get_workflow_handle::<PlanRun>(&self.run);
             let stored = workflow.execute_update(PlanRun::store_handle, handle, Default::default()).await;
-            stored.is_ok_and(|stored| stored).then_some(()).ok_or(CallError::NotStarted)
+            // Only a refusal is known to leave nothing behind; anything else would be queued again without end.
+            let stored = stored
+                .map_err(|error| CallError::Unknown(format!("the worker could not update the workflow: {error}")))?;
+            stored.then_some(()).ok_or(CallError::NotStarted)
         })
     }
 }

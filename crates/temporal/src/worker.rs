@@ -53,8 +53,8 @@ pub async fn serve(
         let queue = queue_of(&target.task_queue, &source.name);
         let options = WorkerOptions::new(&queue)
             .tuner(slots(limits.get(&source.name).map_or(crew.jobs, |most| crew.jobs.min(*most))))
-            // A cancellation reaches a call only in the reply to a heartbeat.
-            .max_heartbeat_throttle_interval(Duration::from_secs(1))
+            // Each heartbeat is a write for the service, and a cancellation reaches a call only in the reply to one.
+            .max_heartbeat_throttle_interval(Duration::from_secs(4))
             .register_activities(calls.clone());
         callers.push(Worker::new(&runtime, client.clone(), options.build()).map_err(cause)?);
         queues.push(queue);

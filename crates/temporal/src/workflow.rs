@@ -26,6 +26,8 @@ const HISTORY_EVENTS: u32 = 6000;
 const HISTORY_BYTES: usize = 16 << 20;
 /// A worker that has been silent for this long is taken to be lost.
 const SILENCE: Duration = Duration::from_secs(15);
+/// With Temporal's doubling pauses, about a minute for an output store to come back.
+pub const RESOLVE_ATTEMPTS: u32 = 7;
 /// The worker keeps each call's own timeout.
 const LONGEST_CALL: Duration = Duration::from_hours(24 * 365);
 
@@ -174,7 +176,7 @@ impl<'a> History<'a> {
         // Whether a call is made again is for the machine to say, and never for Temporal.
         let (step, attempts) = match &errand {
             Errand::Call(call, _) => (&call.step, 1),
-            Errand::Resolve(step) => (step, 5),
+            Errand::Resolve(step, _) => (step, RESOLVE_ATTEMPTS),
         };
         let options = ActivityOptions::with_start_to_close_timeout(LONGEST_CALL)
             .activity_id(format!("{} {queue}", self.ordered))
@@ -185,7 +187,7 @@ impl<'a> History<'a> {
             .build();
         let reply = match errand {
             Errand::Call(..) => self.context.execute_activity(Calls::call, task, options).boxed_local(),
-            Errand::Resolve(_) => self.context.execute_activity(Calls::resolve, task, options).boxed_local(),
+            Errand::Resolve(..) => self.context.execute_activity(Calls::resolve, task, options).boxed_local(),
         };
         self.pending
             .push(reply.map(move |reply| Arrival::Reply { errand, sent_bytes, reply: reply.ok() }).boxed_local());

@@ -74,6 +74,7 @@ impl Plan {
             id: step.id.clone(),
             needs: step.needs.clone(),
             after: step.after.clone(),
+            unless_failed: step.unless_failed.clone(),
             optional: step.optional,
             retries: step.retries,
             timeout_ms: step.timeout.map(|timeout| timeout.as_millis() as u64),

@@ -2,12 +2,15 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
+use serde_json::{Value, json};
+
 use super::{Plan, TIMES, check_as_written, check_read};
 use crate::catalog::Catalog;
 use crate::diagnostic::{Code, Diagnostics};
 use crate::limits::STEPS;
 use crate::plan::{Draft, Expr, Step};
-use crate::policy::Policy;
+use crate::policy::{Policy, Rule, Verdict};
+use crate::tool::Tool;
 
 const DEEPEST: usize = 16;
 
@@ -36,8 +39,12 @@ struct Ending {
     /// The step whose output is the plan's.
     last: String,
     needs: Vec<String>,
-    /// Those that may be skipped or fail without failing the plan.
+    /// Those that may be skipped without failing the plan.
     after: Vec<String>,
+    /// Those of them that must not fail.
+    unless_failed: Vec<String>,
+    /// The outer step's conditions, where no step in `needs` stands for them.
+    when: Vec<Expr>,
 }
 
 impl<'a> Expansion<'a> {
@@ -65,8 +72,39 @@ impl<'a> Expansion<'a> {
     }
 }
 
+/// Why a person must see the values. No step bears the saved plan's name once it runs, so its rules are applied here.
+fn doubt_about(step: &Step, tool: &Tool, policy: &Policy) -> Result<Option<String>, (Code, String)> {
+    let Expr::Object(args) = &step.args else { return Ok(None) };
+    let is_open = |name: &str| {
+        args.get(name)
+            .is_some_and(|value| value.any(&|part| !matches!(part, Expr::Literal(_) | Expr::List(_) | Expr::Object(_))))
+    };
+    let may_fit = |rule: &Rule| rule.concerns(tool) && rule.args.keys().any(|name| is_open(name));
+    let inputs = tool.input_schema["properties"].as_object().into_iter().flatten();
+    let given = |(name, schema): (&String, &Value)| {
+        (name.clone(), args.get(name).map_or(schema["default"].clone(), |value| json!(value)))
+    };
+    let is_bounded = |schema: &Value| {
+        ["enum", "const", "pattern", "minimum", "maximum"].iter().any(|word| schema.get(word).is_some())
+    };
+    let denied = |reason: String| Err((Code::Denied, format!("the policy denies this step: {reason}")));
+    Ok(match policy.judge(&tool.name, &inputs.clone().map(given).collect()) {
+        Verdict::Deny(reason) => return denied(reason),
+        _ if policy.deny.iter().any(may_fit) => {
+            return denied(format!("a rule about `{}` concerns a value that is not known yet", tool.name));
+        }
+        Verdict::Confirm(reason) => Some(reason),
+        _ if policy.confirm.iter().any(may_fit) => {
+            Some(format!("a `confirm` rule may cover this use of `{}`", tool.name))
+        }
+        _ => inputs.clone().find(|(name, schema)| is_open(name) && is_bounded(schema)).map(|(name, _)| {
+            format!("`{}` restricts its input `{name}`, whose value was not known when the plan was checked", tool.name)
+        }),
+    })
+}
+
 fn steps_for(outer: &Step, inner: &Draft) -> (Vec<Step>, Ending) {
-    let (mut steps, mut uncertain) = (inner.steps.clone(), HashSet::new());
+    let (mut steps, mut uncertain, mut unless_failed) = (inner.steps.clone(), HashSet::new(), Vec::new());
     for step in &mut steps {
         step.rename(&|id| Some(format!("{}.{id}", outer.id)));
         step.transform(&mut |value| {
@@ -79,23 +117,41 @@ fn steps_for(outer: &Step, inner: &Draft) -> (Vec<Step>, Ending) {
         });
         if step.when.is_some() || step.optional || step.needs.iter().any(|id| uncertain.contains(id)) {
             uncertain.insert(step.id.clone());
+            unless_failed.extend((!step.optional).then(|| step.id.clone()));
         }
         if outer.when.is_some() {
             step.when = Some(Expr::List([outer.conditions(), step.conditions()].concat()));
         }
         step.needs.extend(outer.needs.clone());
         step.after.extend(outer.after.clone());
+        step.unless_failed.extend(outer.unless_failed.clone());
         (step.optional, step.priority) = (step.optional || outer.optional, step.priority.max(outer.priority));
         (step.retries, step.timeout) = (step.retries.max(outer.retries), step.timeout.or(outer.timeout));
         step.confirm = step.confirm.take().or(outer.confirm.clone());
     }
-    let (after, needs) = steps.iter().map(|step| step.id.clone()).partition(|id| uncertain.contains(id));
+    let (after, mut needs): (_, Vec<_>) =
+        steps.iter().map(|step| step.id.clone()).partition(|id| uncertain.contains(id));
+    let when = if needs.is_empty() { outer.conditions().to_vec() } else { Vec::new() };
+    if needs.is_empty() {
+        needs.clone_from(&outer.needs);
+        unless_failed.extend(outer.unless_failed.clone());
+    }
     let last = steps.last().map(|step| step.id.clone()).unwrap_or_default();
-    (steps, Ending { last, needs, after })
+    (steps, Ending { last, needs, after, unless_failed, when })
 }
 
 fn wait_for_steps(step: &mut Step, endings: &HashMap<String, Ending>) {
     let (needed, awaited) = (std::mem::take(&mut step.needs), std::mem::take(&mut step.after));
+    for id in std::mem::take(&mut step.unless_failed) {
+        step.unless_failed
+            .extend(endings.get(&id).map_or(vec![id], |ending| [&ending.needs[..], &ending.unless_failed].concat()));
+    }
+    for ending in needed.iter().filter_map(|id| endings.get(id)) {
+        step.unless_failed.extend(ending.unless_failed.clone());
+        if !ending.when.is_empty() {
+            step.when = Some(Expr::List([&ending.when, step.conditions()].concat()));
+        }
+    }
     for (id, is_needed) in needed.into_iter().map(|id| (id, true)).chain(awaited.into_iter().map(|id| (id, false))) {
         let (certain, uncertain) =
             endings.get(&id).map_or((vec![id], Vec::new()), |ending| (ending.needs.clone(), ending.after.clone()));
@@ -163,6 +219,13 @@ pub(super) fn check_with_steps(
         for (name, schema) in times {
             draft.inputs.entry(name.clone()).or_insert_with(|| schema.clone());
         }
+        let doubt = catalog
+            .get(&step.tool)
+            .map(|tool| doubt_about(&step, tool, policy))
+            .transpose()
+            .map_err(refused)?
+            .flatten();
+        step.confirm = step.confirm.take().or(doubt);
         let (steps, ending) = steps_for(&step, inner);
         draft.steps.extend(steps);
         draft.gaps.extend(inner.gaps.clone());

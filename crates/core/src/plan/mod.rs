@@ -99,6 +99,9 @@ pub struct Step {
     pub needs: Vec<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub after: Vec<String>,
+    /// Those of `after` whose own failure skips this step. Their being skipped does not.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub unless_failed: Vec<String>,
     /// One condition, or an [`Expr::List`] of them.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub when: Option<Expr>,
@@ -158,7 +161,12 @@ impl Step {
     /// Changes the step's id, and those of the steps of its own run that it names.
     pub fn rename(&mut self, new: &impl Fn(&str) -> Option<String>) {
         let rename = |id: &mut String| new(id).into_iter().for_each(|new| *id = new);
-        self.needs.iter_mut().chain(&mut self.after).chain([&mut self.id]).for_each(rename);
+        self.needs
+            .iter_mut()
+            .chain(&mut self.after)
+            .chain(&mut self.unless_failed)
+            .chain([&mut self.id])
+            .for_each(rename);
         self.transform(&mut |value| match value {
             Expr::From(reference) if reference.run.is_none() => rename(&mut reference.step),
             _ => {}

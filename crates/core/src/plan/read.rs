@@ -12,9 +12,21 @@ use crate::schema::Types;
 use crate::text::{clip, suggest};
 
 pub(crate) const PLAN_FIELDS: [&str; 8] = ["$schema", "format", "id", "request", "planner", "inputs", "steps", "gaps"];
-pub(crate) const STEP_FIELDS: [&str; 13] = [
-    "id", "title", "tool", "args", "needs", "after", "when", "for_each", "optional", "retries", "timeout", "priority",
+pub(crate) const STEP_FIELDS: [&str; 14] = [
+    "id",
+    "title",
+    "tool",
+    "args",
+    "needs",
+    "after",
+    "when",
+    "for_each",
+    "optional",
+    "retries",
+    "timeout",
+    "priority",
     "confirm",
+    "unless_failed",
 ];
 
 /// Steps keep their positions, and one whose id or tool could not be read has an empty one.
@@ -66,13 +78,15 @@ fn read_step(value: &Value, path: String, faults: &mut Diagnostics) -> Option<St
         }
         _ => step.value("args"),
     };
+    let unless_failed: Vec<String> = step.read("unless_failed", "a list of step ids", names_of).unwrap_or_default();
     Some(Step {
         id: step.require("id", "a short name on one line", |id| name_of(id).filter(is_plain)).unwrap_or_default(),
         title: step.read("title", "a string", |title| typed(title).or_else(|| name_of(title))).unwrap_or_default(),
         tool: step.require("tool", "the name of a tool", name_of).unwrap_or_default(),
         args: args.unwrap_or_default(),
         needs: step.read("needs", "a list of step ids", names_of).unwrap_or_default(),
-        after: step.read("after", "a list of step ids", names_of).unwrap_or_default(),
+        after: [step.read("after", "a list of step ids", names_of).unwrap_or_default(), unless_failed.clone()].concat(),
+        unless_failed,
         when: step.value("when"),
         for_each: step.value("for_each"),
         optional: step.read("optional", "true or false", Value::as_bool).unwrap_or_default(),

@@ -18,6 +18,8 @@ pub struct StepSpec {
     pub id: String,
     pub needs: Vec<String>,
     pub after: Vec<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub unless_failed: Vec<String>,
     pub optional: bool,
     pub retries: u32,
     pub timeout_ms: Option<u64>,

@@ -68,7 +68,9 @@ impl Run {
                 StepState::Skipped(root) => Some(root.clone()),
                 _ => None,
             };
-            match self.views.links[at].needs.iter().find_map(cause_of) {
+            let has_failed = |earlier: &usize| matches!(self.state.progress[*earlier].state, StepState::Failed { .. });
+            let failed = self.state.specs[at].unless_failed.iter().filter_map(|id| self.position(id)).find(has_failed);
+            match self.views.links[at].needs.iter().chain(&failed).find_map(cause_of) {
                 Some(cause) => self.set_step(at, StepState::Skipped(cause)),
                 None => drop(self.views.ready.insert(at)),
             }

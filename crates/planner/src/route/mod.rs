@@ -93,13 +93,18 @@ impl Planner {
         // A remark that only sets the scene is no request, unless there is nothing else.
         let asks_any = stretches.iter().any(|stretch| stretch.cut.has_head || fits(stretch));
         stretches.retain(|stretch| !asks_any || !speech.is_remark(&stretch.span) || stretch.found.score >= RUNS_ON);
+        // What is forbidden is no request either. Alone, it fits nothing.
+        let forbids = |stretch: &Stretch| forbids(&speech.words(&stretch.span));
+        if !stretches.iter().all(forbids) {
+            stretches.retain(|stretch| !forbids(stretch));
+        }
         let mut parts: Vec<Part> = Vec::new();
         for stretch in &stretches {
             let tool = self
                 .index
                 .profiles
                 .get(stretch.found.tool)
-                .filter(|_| fits(stretch))
+                .filter(|_| fits(stretch) && !forbids(stretch))
                 .map(|profile| profile.tool.clone());
             let text = format!("{}{}", stretch.borrowed, speech.words(&stretch.span));
             let refers_back = !parts.is_empty() && speech.refers_back(&stretch.span);
@@ -121,6 +126,15 @@ impl Planner {
         }
         Ok(parts)
     }
+}
+
+fn forbids(words: &str) -> bool {
+    let words = words.to_lowercase().replace(['\'', '’'], "");
+    let rest = ["dont ", "do not ", "never "]
+        .iter()
+        .find_map(|opening| words.trim_start_matches("please ").trim_start_matches("but ").strip_prefix(opening));
+    // "Don't forget to" asks for what follows.
+    rest.is_some_and(|rest| !["forget", "let me", "mind"].iter().any(|opening| rest.starts_with(opening)))
 }
 
 fn belongs_to(speech: &Speech<'_>, last: &Stretch, next: &Stretch) -> bool {

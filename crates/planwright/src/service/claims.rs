@@ -134,7 +134,7 @@ impl Service {
             Error::new(
                 Kind::Conflict,
                 format!(
-                    "`{claim}` holds no task: it was done or released, or its lease ran out and another agent has it"
+                    "`{claim}` holds no task: it was done or released, its run has ended, another agent has it since its lease ran out, or it is of another project (`-C` names that)"
                 ),
             )
         })

@@ -25,7 +25,7 @@ fn decision(consent: Consent) -> Value {
 impl Service {
     /// Removes the finished runs that the filter admits, but for the newest `keep` and those whose outputs an unfinished one takes.
     pub async fn prune(&self, filter: &RunFilter, keep: usize, is_rehearsal: bool) -> Result<Vec<RunSummary>, Error> {
-        self.refuse_on_temporal("pruning, which the namespace's retention does,")?;
+        self.refuse_on_temporal("`prune`", "the namespace's retention removes old runs")?;
         let Some(store) = self.existing_store()? else { return Ok(Vec::new()) };
         let pruned = store.transaction(|| {
             let mut needed = HashSet::new();
@@ -68,7 +68,7 @@ impl Service {
 
     /// Outputs and answers never change, so a call's arguments are worked out from them again.
     pub fn export(&self, run: &RunSummary) -> Result<Value, Error> {
-        self.refuse_on_temporal("`export`, whose events the workflow's own history holds,")?;
+        self.refuse_on_temporal("`export`", "`show --json` has the results, and `temporal workflow show` every event")?;
         let (store, report) = (self.store()?, self.report(run)?);
         let (record, machine, events) = (store.record(run.key)?, store.machine(run.key)?, store.events(run.key)?);
         let (mut calls, mut attempts) = (Vec::new(), std::collections::HashMap::<_, Vec<Value>>::new());

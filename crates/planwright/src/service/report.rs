@@ -46,6 +46,9 @@ pub struct RunLine {
 
 #[derive(Serialize, ToSchema)]
 pub struct RunReport {
+    /// The address, where a flag named Temporal, which a suggested command must name too.
+    #[serde(skip)]
+    pub temporal: Option<String>,
     #[serde(flatten)]
     pub line: RunLine,
     pub steps: Vec<StepReport>,
@@ -278,6 +281,7 @@ impl Service {
             };
             let approvals = store.pending_consents(run.key)?.into_iter().map(request).collect();
             Ok(RunReport {
+                temporal: self.options.temporal.clone(),
                 line: line_of(store, store.summary(run.key)?),
                 steps,
                 approvals,

@@ -80,7 +80,7 @@ impl Service {
 
     /// Plans another way for a run that has failed. Finished steps stay finished.
     pub async fn revise_after_failure(&self, run: &RunSummary, driving: &Driving<'_>) -> Result<(), Error> {
-        self.refuse_on_temporal("planning again")?;
+        self.refuse_on_temporal("planning again", "start a new run")?;
         let store = self.store()?;
         let lock = store
             .try_lock(run.key)?

@@ -143,7 +143,7 @@ impl Service {
 
     pub fn changed(run: &RunSummary, changes: Vec<String>) -> Error {
         let message = format!(
-            "what was approved has changed, so nothing was run; to accept the change: planwright approve {}",
+            "what was approved has changed, so nothing was run, and it needs a new approval; look with `planwright show {0}`, then `planwright approve {0}`",
             run.id
         );
         Error::new(Kind::Changed, message)

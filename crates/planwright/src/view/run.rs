@@ -255,14 +255,22 @@ fn readable(output: &Output) -> String {
     }
 }
 
+fn program(report: &RunReport) -> String {
+    report
+        .temporal
+        .as_ref()
+        .map_or("planwright".to_owned(), |address| format!("planwright --temporal {}", safe::word(address)))
+}
+
 fn next_moves(report: &RunReport) -> String {
     let (run, mut text) = (&report.line.run, String::new());
+    let program = program(report);
     for request in &report.approvals {
         text += &match request {
-            Request::Plan { .. } => format!("  planwright approve {run}    or    planwright reject {run}\n"),
+            Request::Plan { .. } => format!("  {program} approve {run}    or    {program} reject {run}\n"),
             Request::Step { id, step, tool, reason, calls } => {
                 format!(
-                    "{}  planwright approve {id}    or    planwright reject {id}\n",
+                    "{}  {program} approve {id}    or    {program} reject {id}\n",
                     calls_to_approve(step, tool, reason, calls)
                 )
             }
@@ -277,7 +285,7 @@ fn next_moves(report: &RunReport) -> String {
                 String::new()
             };
             text += &format!(
-                "{name} asks: {}\n  planwright answer {run} {word} VALUE{which}\n",
+                "{name} asks: {}\n  {program} answer {run} {word} VALUE{which}\n",
                 safe::indented(&question.question, "  | ")
             );
         }
@@ -291,7 +299,7 @@ fn next_moves(report: &RunReport) -> String {
                 format!(" (elements {}; `{word}[N]` settles one alone)", elements.join(", "))
             };
             text += &format!(
-                "{name}{which} may or may not have had its effect. Look, then say which:\n  planwright answer {run} {word} done|retry|failed\n"
+                "{name}{which} may or may not have had its effect. Look, then say which:\n  {program} answer {run} {word} done|retry|failed\n"
             );
         }
     }
@@ -302,7 +310,10 @@ fn next_moves(report: &RunReport) -> String {
         text += &format!("  planwright code claim --run {run}\n");
     }
     if report.line.interrupted || (report.line.status == RunStatus::Waiting && text.is_empty()) {
-        text += &format!("  planwright resume {run}\n");
+        text += &format!("  {program} resume {run}\n");
+    }
+    if report.line.status == RunStatus::Running && !report.line.interrupted && text.is_empty() {
+        text += &format!("To watch it: {program} resume {run}\nTo stop it: {program} cancel {run}\n");
     }
     text
 }

@@ -223,8 +223,12 @@ fn a_claimed_task_is_done_only_when_its_check_passes() {
     project.shell(&format!("cd {}; touch bad", held["worktree"]));
     done().exits(1).says("bad is here");
     project.run("code next").exits(3);
-    project.shell(&format!("cd {}; mv bad a", held["worktree"]));
-    done().exits(0);
+    project.shell(&format!(
+        "cd {}; mv bad a; {} code done {}",
+        held["worktree"],
+        env!("CARGO_BIN_EXE_planwright"),
+        held["claim"]
+    ));
 
     let mut agent = project.older_client("mcp", json!({}));
     assert_eq!(agent.fields("next_task", json!({}))["title"], "b");
@@ -245,4 +249,12 @@ fn a_changed_command_needs_a_new_approval_and_a_missing_check_is_asked_for() {
     project.on_run("approve RUN").exits(3).says("Which command checks the work?");
     project.on_run("answer RUN base 'test -e b'").exits(0);
     Project::new().run("code run export --yes --check true").exits(1).says("need a git repository");
+}
+
+#[test]
+fn an_agent_script_of_the_project_need_not_be_committed() {
+    let project = scripted(vec![task("a", &[])], "touch made");
+    project.shell("chmod +x agent.sh");
+    project.run(&format!("{BUILD} --agent ./agent.sh")).exits(0);
+    assert_eq!(on_branch(&project, "git diff --name-only main BRANCH"), "made");
 }

@@ -226,3 +226,21 @@ fn the_downloads_example_moves_what_its_preview_showed() {
     project.write("late.pdf", "").on_run("approve RUN").exits(0);
     assert_eq!(["Documents/-a $x.PDF", "Pictures/b.png", "c.txt", "late.pdf"].map(|file| project.has(file)), [true; 4]);
 }
+
+#[test]
+fn a_saved_plan_that_fails_or_is_skipped_stops_what_needs_it_and_keeps_its_rules() {
+    let project = Project::new();
+    project.write("plans/checks.yaml", "inputs: {full: {type: boolean}, line: {type: string, default: 'true'}}\nsteps: [{id: test, tool: shell_command, when: {$input: full}, args: {argv: [{$input: line}]}}]");
+    let run = |outer: serde_json::Value| {
+        let mut step = json!({"id": "c", "tool": "checks"});
+        step.as_object_mut().unwrap().extend(outer.as_object().unwrap().clone());
+        project.steps(json!([step, {"id": "deploy", "tool": "pick", "args": {"value": 1}, "needs": ["c"]}]));
+        project.run("run --plan plan.json --tools builtin --tools plans --json --yes")
+    };
+    run(json!({"args": {"full": true, "line": "false"}})).exits(1).statuses("failed skipped");
+    run(json!({"args": {"full": false}})).exits(0).statuses("skipped succeeded");
+    run(json!({"args": {"full": true}, "when": false})).exits(0).statuses("skipped skipped");
+    project.settings("[policy]\nconfirm = ['checks']\ndeny = [{ tool = 'checks', args = { line = 'rm*' } }]");
+    run(json!({"args": {"full": true}})).exits(3).statuses("waiting pending");
+    run(json!({"args": {"full": true, "line": {"$text": ["r", "m"]}}})).exits(2).says("not known yet");
+}

@@ -257,3 +257,13 @@ fn bad_frames_barge_in_and_a_dropped_connection_lose_nothing() {
     eventually("the run went on", || project.has("dimmed"));
     served.send("GET /jarvis", &[], "").is(401);
 }
+
+#[test]
+fn what_is_forbidden_is_never_dispatched() {
+    let project = Project::new();
+    assert_eq!(
+        plan(&project, "do not unlock the door, turn on the lights", "")["dispatch"]["subtask"],
+        "turn on the lights"
+    );
+    project.run("plan --dialect roster 'never disarm the alarm'").exits(2);
+}

@@ -53,8 +53,9 @@ def call(request):
         os._exit(3)
     stop = cancelled[request["id"]]
     stop.wait(args.get("seconds", 0))
-    while "until" in args and not Path(args["until"]).exists() and not stop.wait(0.01):
-        pass
+    pause = 0.01
+    while "until" in args and not Path(args["until"]).exists() and not stop.wait(pause):
+        pause = min(1.05 * pause, 1)
     if stop.is_set():
         return
     texts = {"cut": "cut \ud83d", "take": json.dumps(args), "big": "x" * 5_000_000, "env": json.dumps(dict(os.environ))}

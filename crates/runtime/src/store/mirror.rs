@@ -55,7 +55,10 @@ impl Store {
     pub fn first_image(&self, run: RunKey, fingerprint: Option<String>) -> Result<Image> {
         let (summary, machine, mut consents) = (self.summary(run)?, self.machine(run)?, self.consents(run)?);
         let read = |row: &rusqlite::Row<'_>| Ok((json::<super::Setup>(row, 0)?, json(row, 1)?, json(row, 2)?));
-        let (setup, inputs, plan) = self.row("SELECT setup, inputs, plan FROM plans WHERE run = ?1", [run.0], read)?;
+        let (mut setup, inputs, plan) =
+            self.row("SELECT setup, inputs, plan FROM plans WHERE run = ?1", [run.0], read)?;
+        // Workers have sources of their own, and an address may hold a key.
+        setup.tools.clear();
         consents.iter_mut().zip(1..).for_each(|(consent, number)| consent.id = request_id(&summary.id, number));
         let heading = Heading {
             id: summary.id,
@@ -80,6 +83,8 @@ impl Store {
             answers,
             outputs,
             usage,
+            is_unattended: false,
+            resumption: None,
         })
     }
 
@@ -91,7 +96,10 @@ impl Store {
             match event {
                 Event::Answered { step } => drop(ruling.answers.insert(step.clone(), self.answers(run, step)?)),
                 Event::Settled { settlement: Settlement::Done { output }, .. } => {
-                    ruling.output = Some(Kept::inline(self.output(output, None)?, &Secrets::default()));
+                    let secrets =
+                        self.row("SELECT secrets FROM outputs WHERE key = ?1", [&output.0], |row| json(row, 0))?;
+                    ruling.output =
+                        Some(Kept { secrets, ..Kept::inline(self.output(output, None)?, &Secrets::default()) });
                 }
                 _ => {}
             }

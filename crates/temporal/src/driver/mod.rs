@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, HashMap, VecDeque};
 use planwright_core::basis::tool_digest;
 use planwright_core::plan;
 use planwright_core::run::{
-    CallId, CallState, Effect, Event, Millis, Outcome, OutputRef, Phase, Refusal, Run, RunStatus,
+    CallId, CallState, Effect, Event, Millis, Outcome, OutputRef, Phase, Refusal, Resolution, Run, RunStatus,
 };
 use planwright_runtime::call::Occasion;
 use planwright_runtime::remote::{Heading, IMAGE_FORMAT, Image, Kept, Resumption};
@@ -25,12 +25,15 @@ const INLINE_BYTES_A_RUN: usize = 1 << 20;
 const ALWAYS_INLINE: usize = 96;
 /// Temporal allows a workflow 2,000 pending activities.
 const MOST_JOBS: usize = 500;
+/// The record of each stays in the image, which must fit one payload.
+const MOST_CALLS: usize = 20_000;
 /// A call that takes down every worker that gets it must not go round for ever.
 const MOST_LOSSES: u32 = 5;
 
 #[derive(Clone)]
 pub enum Errand {
-    Resolve(String),
+    /// With how often the step has been asked about, since an answer makes the reply before it stale.
+    Resolve(String, u32),
     Call(CallId, u32),
 }
 
@@ -47,6 +50,8 @@ pub struct Driver {
     approved: Approved,
     inline_bytes: usize,
     losses: HashMap<CallId, u32>,
+    resolutions: HashMap<String, u32>,
+    calls: usize,
     /// No more is started, so that the run can move to a new history.
     is_draining: bool,
     pub orders: VecDeque<Order>,
@@ -71,6 +76,7 @@ impl Driver {
         let tools: BTreeMap<_, _> =
             names.into_iter().map(tool).collect::<Option<_>>().ok_or("a tool's definition is missing")?;
         let approved = Approved::new(draft, tools, basis.policy().ok_or("the run's policy cannot be read")?);
+        let calls = image.snapshot.progress.iter().map(|step| step.calls.len()).sum();
         let inline_bytes = image.outputs.iter().filter_map(Kept::inline_text).map(str::len).sum();
         let wakes = image
             .consents
@@ -84,6 +90,8 @@ impl Driver {
             approved,
             inline_bytes,
             losses: HashMap::new(),
+            resolutions: HashMap::new(),
+            calls,
             is_draining: false,
             orders: VecDeque::new(),
             wakes,
@@ -121,6 +129,9 @@ impl Driver {
             // Not a resumption, which would try every held call again.
             let _ = self.offer(now, Event::Tick);
         }
+        if let Some(resumption) = self.image.resumption.take() {
+            self.resume(now, resumption);
+        }
         let calls = self.machine.snapshot().progress.iter().flat_map(|step| &step.calls);
         self.wakes.extend(
             calls.filter_map(
@@ -130,17 +141,24 @@ impl Driver {
     }
 
     pub fn drain(&mut self, now: Millis) {
-        self.is_draining |= self.offer(now, Event::Paused).is_ok();
+        if self.machine.snapshot().phase == Phase::Driven {
+            self.is_draining = true;
+            let _ = self.offer(now, Event::Paused);
+        }
     }
 
     /// Does nothing to a run that is not approved.
     pub fn resume(&mut self, now: Millis, Resumption { mut limits, unattended }: Resumption) {
-        if self.is_draining || self.machine.snapshot().phase == Phase::Unapproved {
+        if self.is_draining {
+            self.image.resumption = Some(Resumption { limits, unattended });
             return;
         }
-        self.image.setup.unattended |= unattended;
+        if self.machine.snapshot().phase == Phase::Unapproved {
+            return;
+        }
         limits.jobs = limits.jobs.clamp(1, MOST_JOBS);
         let _ = self.offer(now, Event::Paused);
+        self.image.is_unattended = unattended;
         let _ = self.offer(now, Event::Resumed { limits });
     }
 
@@ -151,7 +169,8 @@ impl Driver {
     /// `reply` is `None` if the worker was lost.
     pub fn arrive(&mut self, now: Millis, errand: Errand, reply: Option<Packed>) {
         let event = match errand {
-            Errand::Resolve(step) => {
+            Errand::Resolve(step, turn) if self.resolutions.get(&step) != Some(&turn) => return,
+            Errand::Resolve(step, _) => {
                 let judged = reply
                     .ok_or_else(|| "no worker could work out the step's values".to_owned())
                     .and_then(|reply| reply.open());
@@ -161,7 +180,10 @@ impl Driver {
                 let outcome = match reply.map(|reply| reply.open::<Ended>()) {
                     Some(Ok(Ended { result, usage })) => {
                         self.image.usage += usage.unwrap_or_default();
-                        result.map_or_else(|outcome| outcome, |kept| Outcome::Succeeded { output: self.keep(kept) })
+                        match result {
+                            Ok(kept) => Outcome::Succeeded { output: self.keep(kept) },
+                            Err(outcome) => self.fitted(outcome),
+                        }
                     }
                     Some(Err(reason)) => Outcome::Unknown { reason },
                     None => self.lost(&call),
@@ -171,6 +193,17 @@ impl Driver {
         };
         // A cancellation may have overtaken it.
         let _ = self.offer(now, event);
+    }
+
+    /// Errors stay in the image too, so they get shorter once it is full.
+    fn fitted(&mut self, mut outcome: Outcome) -> Outcome {
+        if let Outcome::Failed { error: text } | Outcome::Unknown { reason: text } = &mut outcome {
+            if self.inline_bytes > INLINE_BYTES_A_RUN {
+                *text = planwright_core::text::clip(text, 2 * ALWAYS_INLINE).into_owned();
+            }
+            self.inline_bytes += text.len();
+        }
+        outcome
     }
 
     fn lost(&mut self, call: &CallId) -> Outcome {
@@ -190,6 +223,17 @@ impl Driver {
     }
 
     fn resolved(&mut self, step: String, Judged { resolution, doubt }: Judged) -> Event {
+        if let Resolution::Ready { elements, .. } = resolution {
+            if self.calls + elements.unwrap_or(1) > MOST_CALLS {
+                return Event::Resolved {
+                    step,
+                    resolution: Resolution::Failed {
+                        error: format!("on Temporal a run makes at most {MOST_CALLS} calls"),
+                    },
+                };
+            }
+            self.calls += elements.unwrap_or(1);
+        }
         self.approved.doubts.extend(doubt.map(|doubt| (step.clone(), doubt)));
         Event::Resolved { step, resolution }
     }
@@ -199,7 +243,10 @@ impl Driver {
         let mut effects = VecDeque::from(self.machine.apply(now, &event)?);
         while let Some(effect) = effects.pop_front() {
             let next = match effect {
-                Effect::Resolve { step } => self.resolve(&step).map(|judged| self.resolved(step, judged)),
+                Effect::Resolve { step } => {
+                    *self.resolutions.entry(step.clone()).or_default() += 1;
+                    self.resolve(&step).map(|judged| self.resolved(step, judged))
+                }
                 Effect::Call { call, attempt, timeout_ms } => match self.job(&call) {
                     Ok(job) => self.order_call(call, attempt, timeout_ms, job),
                     Err(error) => Some(Event::CallEnded { call, attempt, outcome: Outcome::Failed { error } }),
@@ -225,6 +272,7 @@ impl Driver {
             self.orders.clear();
             self.void_requests(now);
         }
+        self.image.is_unattended &= self.is_draining || self.machine.status() == RunStatus::Running;
         self.image.version += 1;
         self.image.heading.updated_at = now;
         Ok(())

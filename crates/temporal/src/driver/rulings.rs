@@ -90,6 +90,10 @@ impl Driver {
             } else if let Some(consent) = self.pending().find(|consent| consent.id == told.id) {
                 (consent.decision, consent.decided_at) = (told.decision, Some(now));
                 (consent.decided_by, consent.account) = (told.decided_by, told.account);
+                // The history keeps what was shown, and the image must stay small.
+                if let Subject::Step { calls, .. } = &mut consent.subject {
+                    calls.clear();
+                }
             }
         }
         ruling.events.into_iter().try_for_each(|event| self.offer(now, event)).map_err(|refusal| refusal.0)

@@ -81,11 +81,14 @@ impl Driver {
 
     /// `None` if a worker has been asked.
     pub(super) fn resolve(&mut self, step: &str) -> Option<Judged> {
-        let (policy, unattended) = (&self.approved.policy, self.image.setup.unattended);
+        let (policy, unattended) = (&self.approved.policy, self.image.setup.unattended || self.image.is_unattended);
         // A rule about a path holds for every spelling of it, which only the worker's disk can tell.
         let Some(seen) = seen(&self.given(step)).filter(|_| !policy.has_rules_on_arguments()) else {
             let task = Packed::of(&ResolveTask { material: self.material(step), policy: policy.clone(), unattended });
-            return self.order(step, Errand::Resolve(step.to_owned()), task).err().map(Judged::failed);
+            return self
+                .order(step, Errand::Resolve(step.to_owned(), self.resolutions[step]), task)
+                .err()
+                .map(Judged::failed);
         };
         let terms = Terms { inputs: &self.image.inputs, policy, unattended, respell: None };
         let (written, tool) = (&self.approved.steps[step], &self.approved.tool(step).1);

@@ -16,8 +16,24 @@ use crate::error::Error;
 use crate::service::{Driving, FeaturePlan, HandIn, Options, Service, Submission};
 use crate::view::{self, safe};
 
+/// The repository that the claim's worktree belongs to, if the command was given inside that worktree.
+fn project_of_worktree(claim: &str) -> Option<PathBuf> {
+    let here = std::env::current_dir().ok()?;
+    let worktree = here.ancestors().find(|folder| folder.extension().is_some_and(|ending| ending == claim))?;
+    let link = std::fs::read_to_string(worktree.join(".git")).ok()?;
+    // The link leads to REPOSITORY/.git/worktrees/NAME.
+    worktree.join(link.strip_prefix("gitdir:")?.trim()).ancestors().nth(3).map(Into::into)
+}
+
 pub async fn code(context: &Context, command: CodeCommand) -> Result<Exit, Error> {
     let terminal = &context.terminal;
+    if let CodeCommand::Done { claim, .. } | CodeCommand::Renew { claim, .. } | CodeCommand::Release { claim } =
+        &command
+        && let Some(project) = project_of_worktree(claim)
+    {
+        // If it cannot be entered, the claim is not found, and that error names `-C`.
+        let _ = std::env::set_current_dir(project);
+    }
     match command {
         CodeCommand::Plan { feature, out } => {
             let (service, plan) = plan(context, &feature).await?;

@@ -77,7 +77,17 @@ pub async fn prune(context: &Context, args: &PruneArgs) -> Result<Exit, Error> {
         .await?;
     let ids: Vec<&String> = pruned.iter().map(|run| &run.id).collect();
     context.terminal.result(&json!({"pruned": ids, "dry_run": args.dry_run}), || {
-        format!("{} {}.\n", if args.dry_run { "Would remove" } else { "Removed" }, count(ids.len(), "run"))
+        let lines: String = pruned
+            .iter()
+            .take(20)
+            .map(|run| format!("{}  {}\n", run.id, crate::view::safe::line(&run.title)))
+            .collect();
+        let more = if pruned.len() > 20 { "... and more; --json lists all\n" } else { "" };
+        format!(
+            "{lines}{more}{} {}, with any worktrees.\n",
+            if args.dry_run { "Would remove" } else { "Removed" },
+            count(ids.len(), "run")
+        )
     });
     Ok(Exit::Done)
 }

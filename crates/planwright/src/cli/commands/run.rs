@@ -9,7 +9,7 @@ use planwright_core::check::{Inputs, Plan};
 use planwright_core::run::{RunStatus, StepStatus};
 use planwright_runtime::process;
 use planwright_runtime::runner::Interrupt;
-use planwright_runtime::store::RunSummary;
+use planwright_runtime::store::{RunSummary, SubmissionKey};
 
 use super::check::PlanFile;
 use super::review::{ask_question, review};
@@ -33,7 +33,7 @@ pub async fn run(context: &Context, args: RunArgs) -> Result<Exit, Error> {
 
 async fn start(context: &Context, service: &Service, args: &RunArgs) -> Result<Exit, Error> {
     if args.preview {
-        service.refuse_on_temporal("`--preview`")?;
+        service.refuse_on_temporal("`--preview`", "a `confirm` rule shows a step's real values before its call")?;
     }
     let terminal = &context.terminal;
     let show = |plan: &Plan, inputs: &Inputs| terminal.print(&view::plan::checked(plan, inputs, terminal.width()));
@@ -69,11 +69,18 @@ async fn start(context: &Context, service: &Service, args: &RunArgs) -> Result<E
         submission.changes = service.changes_since(digest, &submission.plan)?;
     }
     if !submission.changes.is_empty() {
-        // A run that is stored under the key would stand in the way of the one that is approved later.
-        let (changes, run) = (submission.changes.clone(), service.submit(Submission { key: None, ..submission })?);
+        // A run under the key itself would stand in the way of the one that is approved later.
+        let key = submission
+            .key
+            .take()
+            .map(|key| SubmissionKey { name: format!("{} changed {}", key.name, key.fingerprint), ..key });
+        let (changes, run) = (submission.changes.clone(), service.submit(Submission { key, ..submission })?);
         return Err(Service::changed(&run, changes));
     }
     let is_known = submission.key.as_ref().map(|key| service.submitted(key)).transpose()?.flatten().is_some();
+    if is_known && !terminal.json {
+        terminal.note("The key has made its run already, so no second one is started.\n");
+    }
     let by = args.preview.then_some(PREVIEW).or(args.approved.as_ref().map(|_| "--approved"));
     if by.is_none() && (!is_known || args.drive.yes) {
         return offer(context, service, submission, &args.drive).await;

@@ -75,6 +75,11 @@ async fn answer(context: &Context, service: &Service, command: VisualCommand) ->
 }
 
 async fn run(context: &Context, service: &Service, args: VisualRunArgs) -> Result<Exit, Error> {
+    let is_missing =
+        |file: &&String| !file.contains("://") && file.contains('.') && !std::path::Path::new(file).exists();
+    if let Some(file) = args.image.iter().chain(&args.mask).find(is_missing) {
+        return Err(Error::bad_input(format!("there is no file {file}")));
+    }
     let given = TaskState { image_refs: Vec::from_iter(args.image), mask: args.mask, ..TaskState::default() };
     let (envelope, state) = match &args.plan {
         Some(path) => {

@@ -1,5 +1,6 @@
 //! Where the embedded driver would drive a run, this lets the workers go on with it and watches.
 
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use planwright_core::run::RunStatus;
@@ -12,6 +13,10 @@ use crate::service::{Driving, Service};
 
 const SHORTEST_PAUSE: Duration = Duration::from_millis(100);
 const LONGEST_PAUSE: Duration = Duration::from_secs(2);
+
+/// A server may follow hundreds of runs, which together must not crowd out the work. An end is heard at once anyway.
+const PAUSE_FOR_EACH_RUN: Duration = Duration::from_millis(100);
+const PAUSE_IN_A_CROWD: Duration = Duration::from_secs(45);
 
 async fn aside<T: Send + 'static>(work: impl FnOnce() -> Result<T, Error> + Send + 'static) -> Result<T, Error> {
     tokio::task::spawn_blocking(work).await.map_err(|error| Error::new(Kind::StoreFailed, error.to_string()))?
@@ -38,6 +43,8 @@ impl Service {
             })
             .await?;
         }
+        let followers = link.followers.clone();
+        let crowd = || PAUSE_FOR_EACH_RUN * (Arc::strong_count(&followers) as u32 - 1);
         let (began, mut pause) = (Instant::now(), Duration::ZERO);
         loop {
             let id = run.id.clone();
@@ -71,7 +78,10 @@ impl Service {
             // Looking takes a worker's time, so a large or long run is looked at less often.
             (seen, pause) = (
                 machine,
-                (began.elapsed() / 10).clamp(SHORTEST_PAUSE, LONGEST_PAUSE).max(cost * 10).min(LONGEST_PAUSE * 5),
+                (began.elapsed() / 10)
+                    .clamp(SHORTEST_PAUSE, LONGEST_PAUSE)
+                    .max((cost * 10).min(LONGEST_PAUSE * 5))
+                    .max(crowd().min(PAUSE_IN_A_CROWD)),
             );
         }
     }

@@ -6,7 +6,7 @@ mod listing;
 mod working;
 
 use std::collections::BTreeMap;
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 
 use planwright_core::basis::digest_of;
 use planwright_core::check::Plan;
@@ -24,6 +24,8 @@ use crate::settings::TemporalSettings;
 pub(super) struct Link {
     remote: Box<dyn Remote>,
     pub mirror: Store,
+    /// Whoever follows a run holds a clone.
+    followers: Arc<()>,
 }
 
 /// A process connects once, however many services it opens.
@@ -89,16 +91,16 @@ impl Service {
         }
         let (settings, mut links) = (self.temporal(), locked(&LINKS));
         if !links.contains_key(&settings) {
-            let link = Link { remote: connect(&settings)?, mirror: Store::mirror()? };
+            let link = Link { remote: connect(&settings)?, mirror: Store::mirror()?, followers: Arc::default() };
             links.insert(settings.clone(), Box::leak(Box::new(link)));
         }
         Ok(links.get(&settings).copied())
     }
 
-    pub fn refuse_on_temporal(&self, what: &str) -> Result<(), Error> {
+    pub fn refuse_on_temporal(&self, what: &str, instead: &str) -> Result<(), Error> {
         (!self.is_on_temporal())
             .then_some(())
-            .ok_or_else(|| Error::bad_input(format!("{what} is not available on Temporal")))
+            .ok_or_else(|| Error::bad_input(format!("{what} is not available on Temporal; {instead}")))
     }
 
     /// Records what a person decided, wherever the run lives. See [`runner::record`].

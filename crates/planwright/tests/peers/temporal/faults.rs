@@ -86,3 +86,21 @@ fn cancelling_stops_the_call_and_silence_is_refusal() {
     client.run(&format!("approve {run}")).exits(2);
     record(&server, &run, "expiry");
 }
+
+#[test]
+fn an_answer_that_overtakes_a_worker_counts_and_one_yes_does_not_last() {
+    let server = Server::start();
+    let client = server.client("[policy]\ndeny = [{ tool = 'm__send', args = { text = 'never' } }]");
+    client.steps(json!([
+        {"id": "a", "tool": "m__send", "args": {"text": {"$ask": "What?"}}},
+        {"id": "b", "tool": "m__send", "needs": ["a"], "args": {"text": {"$ask": "And?"}}},
+        {"id": "c", "tool": "m__wipe", "args": {"text": {"$from": "b"}}}]));
+    let run = id(&client.run(&client.plan_line("")).exits(3));
+    let follower = client.start(&format!("approve {run} --yes --json"));
+    eventually("it runs", || client.run(&format!("show {run} --json")).json()["status"] == "running");
+    client.run(&format!("answer {run} a one --no-run")).exits(0);
+    let machine = machine_like(&client);
+    let _worker = worker(&machine);
+    follower.wait().exits(3).statuses("succeeded waiting pending");
+    client.run(&format!("answer {run} b two --json")).exits(3).statuses("succeeded succeeded waiting");
+}

@@ -52,7 +52,9 @@ pub(super) fn launch(agent: &str, prompt_file: &str) -> Launch {
     let (name, model) = agent.split_once(':').map_or((agent, None), |(name, model)| (name, Some(model)));
     let name = name.strip_suffix("-code").or(name.strip_suffix("-cli")).unwrap_or(name);
     let Some(preset) = PRESETS.iter().find(|preset| preset.program == name) else {
-        return Launch { argv: process::shell(agent), keys: Vec::new(), reads_stdin: true };
+        // The project's own copy, which may not be committed, and which no task can change.
+        let line = agent.strip_prefix("./").map_or(agent.to_owned(), |rest| format!("\"$PLANWRIGHT_PROJECT\"/{rest}"));
+        return Launch { argv: process::shell(&line), keys: Vec::new(), reads_stdin: true };
     };
     let flags = preset.flags.iter().map(|flag| if *flag == PROMPT_FILE { prompt_file } else { flag });
     Launch {
@@ -69,7 +71,7 @@ pub(super) fn launch(agent: &str, prompt_file: &str) -> Launch {
 
 pub(super) fn describe(agent: &str) -> String {
     let argv = launch(agent, PROMPT_FILE).argv;
-    if argv == process::shell(agent) {
+    if argv == process::shell(agent) || agent.starts_with("./") {
         agent.to_owned()
     } else {
         shlex::try_join(argv.iter().map(String::as_str)).unwrap_or_default()
