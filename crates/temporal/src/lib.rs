@@ -6,6 +6,7 @@
 mod activities;
 mod client;
 mod driver;
+mod histories;
 mod outputs;
 mod tasks;
 mod wire;
@@ -13,4 +14,5 @@ mod worker;
 mod workflow;
 
 pub use client::{Connected, Target};
-pub use worker::{Crew, replay, serve};
+pub use histories::{history, replay};
+pub use worker::{Crew, serve};

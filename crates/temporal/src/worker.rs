@@ -6,9 +6,8 @@ use futures::future::try_join_all;
 use planwright_core::policy::Policy;
 use planwright_runtime::runner::Interrupt;
 use planwright_runtime::sources::Toolbox;
-use temporalio_client::{Client, WorkflowHistory};
+use temporalio_client::Client;
 use temporalio_sdk::runtime::worker_tuner::{FixedSizeSlotSupplier, TunerHolder};
-use temporalio_sdk::workflow_replayer::{WorkflowReplayer, WorkflowReplayerOptions};
 use temporalio_sdk::{Runtime, Worker, WorkerOptions};
 
 use crate::activities::Calls;
@@ -87,15 +86,4 @@ pub(crate) async fn stand_in(client: Client, task_queue: &str) -> Result<(), Str
         .register_workflow::<PlanRun>()
         .map_err(cause)?;
     Worker::new(&runtime, client, options.build()).map_err(cause)?.run().await.map_err(cause)
-}
-
-/// Whether this release would have done what the recorded history says.
-pub async fn replay(history: &[u8]) -> Result<(), String> {
-    let options = WorkflowReplayerOptions::new().register_workflow::<PlanRun>().map_err(cause)?.build();
-    WorkflowReplayer::new(options)
-        .map_err(cause)?
-        .replay_workflow(WorkflowHistory::from_json(history).map_err(cause)?)
-        .await
-        .map(drop)
-        .map_err(cause)
 }

@@ -146,7 +146,11 @@ fn histories_that_earlier_releases_wrote_still_replay() {
 
 fn record(server: &Server, run: &str, name: &str) {
     if let Some(folder) = std::env::var_os("PLANWRIGHT_RECORD") {
-        let history: Value = serde_json::from_slice(&server.history(run)).unwrap();
+        let target =
+            planwright_temporal::Target { address: server.address.clone(), task_queue: String::new(), outputs: None };
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
+        let history: Value =
+            serde_json::from_slice(&runtime.block_on(planwright_temporal::history(&target, run)).unwrap()).unwrap();
         std::fs::write(std::path::Path::new(&folder).join(format!("{name}.history")), history.to_string()).unwrap();
     }
 }

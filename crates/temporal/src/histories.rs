@@ -1,0 +1,29 @@
+//! Recorded histories, by which tests hold a release to the runs of those before it.
+
+use temporalio_client::WorkflowHistory;
+use temporalio_sdk::workflow_replayer::{WorkflowReplayer, WorkflowReplayerOptions};
+
+use crate::client::{Target, cause};
+use crate::workflow::PlanRun;
+
+/// The run's latest history, as [`replay`] reads it.
+pub async fn history(target: &Target, run: &str) -> Result<Vec<u8>, String> {
+    let workflow = target.connect().await?.get_workflow_handle::<PlanRun>(run);
+    workflow.fetch_history(Default::default()).to_json().await.map_err(cause)
+}
+
+/// Whether this release would have done what the recorded history says.
+pub async fn replay(history: &[u8]) -> Result<(), String> {
+    let recorded: serde_json::Value = serde_json::from_slice(history).map_err(cause)?;
+    // The activities' queues are named after the workflow's.
+    let started = &recorded["events"][0]["attributes"]["WorkflowExecutionStartedEventAttributes"];
+    let queue = started["task_queue"]["name"].as_str().ok_or("the history names no task queue")?;
+    let options =
+        WorkflowReplayerOptions::new().task_queue(queue).register_workflow::<PlanRun>().map_err(cause)?.build();
+    WorkflowReplayer::new(options)
+        .map_err(cause)?
+        .replay_workflow(WorkflowHistory::from_json(history).map_err(cause)?)
+        .await
+        .map(drop)
+        .map_err(cause)
+}
