@@ -22,7 +22,9 @@ def measure(*words: str, times: int = 7, given: object = None) -> tuple[float, f
     return measure_any([BINARY, *words], times, given)
 
 
-def measure_any(command: Sequence[str | Path], times: int, given: object = None) -> tuple[float, float]:
+def measure_any(
+    command: Sequence[str | Path], times: int, given: object = None, status: int = 0
+) -> tuple[float, float]:
     seconds, megabytes = [], []
     for _ in range(times):
         start = time.perf_counter()
@@ -33,7 +35,7 @@ def measure_any(command: Sequence[str | Path], times: int, given: object = None)
             check=False,
         )
         seconds.append(time.perf_counter() - start)
-        if done.returncode:
+        if done.returncode != status:
             sys.exit(f"{command} exited with {done.returncode}: {done.stderr[-500:]!r}")
         megabytes.append(int(Path("peak").read_text().split()[-1]) / 1024)
     return statistics.median(seconds), max(megabytes)

@@ -8,6 +8,7 @@ from agents import agents
 from common import ROOT, measure
 from dialects import dialects
 from growth import growth
+from limits import limits
 from modelling import modelling
 from peers import peers
 from planning import planning
@@ -16,7 +17,8 @@ from serving import serving
 from temporal import temporal
 
 PARTS = {
-    part.__name__: part for part in (running, planning, modelling, serving, agents, dialects, growth, peers, temporal)
+    part.__name__: part
+    for part in (running, planning, modelling, serving, agents, dialects, growth, limits, peers, temporal)
 }
 
 for name in sys.argv[1:] or PARTS:
