@@ -121,15 +121,15 @@ pub fn parse_json(text: &str) -> Result<Value, SyntaxError> {
 
 pub fn parse_yaml(text: &str) -> Result<Value, SyntaxError> {
     let options = serde_saphyr::options! {
-        // `no` and `on` are words, and `007` keeps its zeros.
-        strict_booleans: true,
-        leading_zero_numbers_as_strings: true,
-        budget: serde_saphyr::budget! {
-            max_events: 8_000_000,
-            max_nodes: 4_000_000,
-            max_depth: limits::NESTING + 1,
-        },
-    };
+            // `no` and `on` are words, and `007` keeps its zeros.
+            strict_booleans: true,
+            leading_zero_numbers_as_strings: true,
+            budget: serde_saphyr::budget! {
+                max_events: 8_000_000,
+                max_nodes: 4_000_000,
+                max_depth: limits::NESTING + 1, },
+    alias_limits: serde_saphyr::alias_limits! { max_total_replayed_events: 250_000 },
+        };
     serde_saphyr::from_str_with_options::<Strict>(text, options).map(|Strict(value)| value).map_err(|error| {
         let message = error.without_snippet().render_with_formatter(&serde_saphyr::UserMessageFormatter);
         let cause = message.rsplit_once(" at line ").map_or(message.as_str(), |(cause, _)| cause);
