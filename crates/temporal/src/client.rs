@@ -8,7 +8,9 @@ use planwright_core::output::Output;
 use planwright_runtime::remote::{
     Heading, IMAGE_FORMAT, Image, Kept, Remote, RemoteError, Resumption, Ruling, Sighting,
 };
-use temporalio_client::errors::{WorkflowInteractionError, WorkflowStartError, WorkflowUpdateError};
+use temporalio_client::errors::{
+    WorkflowInteractionError, WorkflowQueryError, WorkflowStartError, WorkflowUpdateError,
+};
 use temporalio_client::grpc::WorkflowService;
 use temporalio_client::tonic::Request;
 use temporalio_client::{
@@ -154,7 +156,7 @@ impl Connected {
             WorkflowExecutionStatus::Completed => Some(workflow.get_result(Default::default()).await.map_err(failed)?),
             WorkflowExecutionStatus::Running | WorkflowExecutionStatus::ContinuedAsNew => {
                 let own = Self { task_queue: described.task_queue().to_owned(), ..self };
-                own.answered(workflow.query(PlanRun::image, known, Default::default())).await.map_err(failed)?
+                own.answered(query(&workflow, known)).await.map_err(failed)?
             }
             status => {
                 return Err(RemoteError::Refused(format!(
@@ -168,6 +170,20 @@ impl Connected {
         }
         Ok(Sighting { image, unserved: unserved(&described.raw().pending_activities) })
     }
+}
+
+/// Temporal never hands a query on when the process that took it goes away, so it is asked again.
+async fn query(
+    workflow: &WorkflowHandle<Client, PlanRun>,
+    known: Option<u64>,
+) -> Result<Option<Packed>, WorkflowQueryError> {
+    let ask = || workflow.query(PlanRun::image, known, Default::default());
+    for seconds in [3, 6, 12] {
+        if let Ok(answer) = timeout(Duration::from_secs(seconds), ask()).await {
+            return answer;
+        }
+    }
+    ask().await
 }
 
 /// The queues in which calls have waited for a while, and none is being made.
