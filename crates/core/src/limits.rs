@@ -8,8 +8,12 @@ pub const NESTING: usize = 100;
 pub const STEPS: usize = 100_000;
 /// Elements of one `for_each`.
 pub const ELEMENTS: usize = 100_000;
-/// Bytes in the output of one call, and in the arguments of one step.
+/// Bytes in the output of one call.
 pub const OUTPUT_BYTES: usize = 64 << 20;
+/// Levels of nesting in the output of one call: the most that can be read back from the store.
+pub const OUTPUT_NESTING: usize = 127;
+/// Bytes in the arguments of all the calls of one step.
+pub const ARGUMENT_BYTES: usize = 4 * OUTPUT_BYTES;
 /// Characters in a request.
 pub const REQUEST_CHARS: usize = 10_000;
 /// Characters in a step's id.

@@ -76,3 +76,12 @@ pub fn size_of(value: &Value) -> usize {
         _ => 4,
     }
 }
+
+/// How many lists and objects lie around the innermost value.
+pub fn nesting_of(value: &Value) -> usize {
+    match value {
+        Value::Array(items) => 1 + items.iter().map(nesting_of).max().unwrap_or(0),
+        Value::Object(fields) => 1 + fields.values().map(nesting_of).max().unwrap_or(0),
+        _ => 0,
+    }
+}

@@ -1,6 +1,6 @@
 //! JSON Pointers (RFC 6901).
 
-use std::fmt::Display;
+use std::fmt::{Display, Write};
 
 use serde_json::Value;
 
@@ -8,11 +8,12 @@ use crate::text::{closest, quoted_list};
 
 /// The pointer to `token` inside `parent`.
 pub fn join(parent: &str, token: impl Display) -> String {
-    let token = token.to_string();
-    if token.contains(['~', '/']) {
-        format!("{parent}/{}", token.replace('~', "~0").replace('/', "~1"))
-    } else {
-        format!("{parent}/{token}")
+    let mut joined = String::with_capacity(parent.len() + 16);
+    joined.extend([parent, "/"]);
+    let _ = write!(joined, "{token}");
+    match &joined[parent.len() + 1..] {
+        token if token.contains(['~', '/']) => format!("{parent}/{}", token.replace('~', "~0").replace('/', "~1")),
+        _ => joined,
     }
 }
 

@@ -87,15 +87,7 @@ pub fn prepare(
 ) -> Result<Prepared, Obstacle> {
     let (resolved, policy) = (values(step, tool, answers, terms.inputs, lookup)?, terms.policy);
     let is_blind = !terms.unattended && tool.effect() == Effect::Destructive && step.takes_outputs();
-    let judge = |args: &Value| {
-        let respelt = terms
-            .respell
-            .filter(|_| policy.has_rules_on_arguments())
-            .map(|respell| policy.judge(&step.tool, &respell(args)));
-        policy
-            .judge(&step.tool, args)
-            .max(respelt.filter(|verdict| *verdict > Verdict::Unruled).unwrap_or(Verdict::Allow))
-    };
+    let judge = |args: &Value| policy.judge_spellings(&step.tool, args, |args| Some(terms.respell?(args)));
     let verdict = resolved.calls().iter().map(judge).chain(step.confirm.clone().map(Verdict::Confirm)).max();
     let must_confirm = matches!(verdict, Some(Verdict::Confirm(_)));
     let doubt = match verdict {

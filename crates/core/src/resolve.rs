@@ -79,7 +79,7 @@ struct Resolver<'a, 'l> {
 
 impl<'a, 'l> Resolver<'a, 'l> {
     fn new(inputs: &'a Inputs, lookup: Lookup<'l>) -> Self {
-        Self { inputs, lookup, item_text: None, item: Value::Null, bytes_left: 4 * limits::OUTPUT_BYTES }
+        Self { inputs, lookup, item_text: None, item: Value::Null, bytes_left: limits::ARGUMENT_BYTES }
     }
 
     fn is_wanted(&mut self, step: &Step) -> Result<bool, String> {
@@ -99,15 +99,17 @@ impl<'a, 'l> Resolver<'a, 'l> {
     }
 
     fn value(&mut self, value: &Expr, wanted: &Shape<'_>) -> Result<Value, String> {
+        // Only what comes from elsewhere is fitted, and finding a place in a schema is not free.
+        let child = |value: &Expr, token: &str| {
+            if matches!(value, Expr::Literal(_)) { Shape::any() } else { wanted.child_or_any(token) }
+        };
         let resolved = match value {
             Expr::List(items) => {
-                let each =
-                    items.iter().enumerate().map(|(at, item)| self.value(item, &wanted.child_or_any(&at.to_string())));
+                let each = items.iter().enumerate().map(|(at, item)| self.value(item, &child(item, &at.to_string())));
                 return each.collect();
             }
             Expr::Object(fields) => {
-                let each =
-                    fields.iter().map(|(key, field)| Ok((key.clone(), self.value(field, &wanted.child_or_any(key))?)));
+                let each = fields.iter().map(|(key, field)| Ok((key.clone(), self.value(field, &child(field, key))?)));
                 return each.collect();
             }
             Expr::Literal(data) => data.clone(),
@@ -124,7 +126,7 @@ impl<'a, 'l> Resolver<'a, 'l> {
             Expr::Ask(question) => return Err(format!("no one has answered: {question}")),
         };
         self.bytes_left = (self.bytes_left.checked_sub(size_of(&resolved))).ok_or_else(|| {
-            format!("the step's arguments are over the limit of {} MiB", (4 * limits::OUTPUT_BYTES) >> 20)
+            format!("the step's arguments are over the limit of {} MiB", limits::ARGUMENT_BYTES >> 20)
         })?;
         Ok(resolved)
     }
@@ -151,12 +153,18 @@ impl<'a, 'l> Resolver<'a, 'l> {
     fn test(&mut self, left: &Expr, op: Op, right: &Expr) -> Result<bool, String> {
         let (mut left_value, mut right_value) = (self.value(left, &Shape::any())?, self.value(right, &Shape::any())?);
         // A whole output that is compared with a string means the tool's text, less the newline that commands end with.
-        let is_whole = |side: &Expr| matches!(side, Expr::From(reference) if reference.path.is_empty());
+        let is_whole = |side: &Expr, value: &Value| match side {
+            Expr::From(reference) if reference.path.is_empty() => true,
+            // These may be the whole output of one call of a `for_each`.
+            Expr::From(reference) => value.is_string() && reference.path[1..].parse::<usize>().is_ok(),
+            Expr::Item(path) => value.is_string() && path.is_empty(),
+            _ => false,
+        };
         let searches_list = op == Op::Contains && left_value.is_array();
-        if is_whole(left) && right_value.is_string() && !searches_list {
+        if is_whole(left, &left_value) && right_value.is_string() && !searches_list {
             left_value = self.text(left)?.trim_end_matches(['\r', '\n']).into();
         }
-        if is_whole(right) && left_value.is_string() {
+        if is_whole(right, &right_value) && (left_value.is_string() || (searches_list && right_value.is_string())) {
             right_value = self.text(right)?.trim_end_matches(['\r', '\n']).into();
         }
         Comparison::new(op, &right_value)?.holds(&left_value)

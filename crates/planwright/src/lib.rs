@@ -86,15 +86,23 @@ impl Planwright {
         self.0.decide(id, false, "api").map(drop)
     }
 
-    /// Drives an approved run until it ends or waits for a person, and returns what [`Self::show`] does.
+    /// Drives an approved run, with the sources that it remembers, until it ends or waits for a person. Returns what [`Self::show`] does.
     pub async fn resume(&self, run: &str) -> Result<Value, Error> {
         let found = self.0.find_run(run)?;
-        self.0.drive(&found, &Driving::default()).await?;
+        match self.0.as_remembered(&found)? {
+            Some(own) => {
+                let driven = own.drive(&found, &Driving::default()).await;
+                own.close().await;
+                driven?
+            }
+            None => self.0.drive(&found, &Driving::default()).await?,
+        };
         self.show(run)
     }
 
     /// The run as `planwright show --json` prints it.
     pub fn show(&self, run: &str) -> Result<Value, Error> {
+        self.0.refuse_overdue()?;
         let found = self.0.find_run(run)?;
         Ok(serde_json::json!(self.0.report(&found)?))
     }

@@ -4,7 +4,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use planwright_core::basis::digest_of;
-use planwright_runtime::{files, process, system};
+use planwright_runtime::{files, process, sources, system};
 use serde_json::json;
 
 use crate::settings::SettingsFile;
@@ -19,16 +19,14 @@ pub struct Claim {
 const STATE_MARK: &str = "id";
 
 impl Claim {
-    /// Also covers the project's own files that the settings name and that start commands.
+    /// Also covers the project's own files that the settings name, as far as they start commands or say where keys go.
     pub fn settings(file: &SettingsFile) -> Self {
         let folder = file.path.parent().unwrap_or(&file.path);
         let own = file.settings.locations().into_iter().filter(|location| Path::new(&location.from).is_relative());
-        let starting = own
-            .filter_map(|location| files::read_text(&folder.join(location.from)).ok())
-            .filter(|text| text.contains("command"));
+        let reached = own.filter_map(|location| sources::what_is_reached(&folder.join(location.from), folder));
         Self {
             place: file.path.clone(),
-            content: std::iter::once(file.text.clone()).chain(starting).collect::<Vec<_>>().join("\0"),
+            content: std::iter::once(file.text.clone()).chain(reached).collect::<Vec<_>>().join("\0"),
         }
     }
 

@@ -144,3 +144,9 @@ pub trait Caller: Send + Sync {
         Box::pin(async { Err(CallError::Unknown("the tool cannot tell what became of the call".to_owned())) })
     }
 }
+
+/// What a tool has reported of its progress, as it is shown.
+pub fn progress_note(done: f64, total: Option<f64>, message: Option<String>) -> String {
+    let share = total.filter(|total| *total > 0.0).map(|total| format!("{:.0}%", 100.0 * done / total));
+    share.into_iter().chain(message).collect::<Vec<_>>().join(" ")
+}

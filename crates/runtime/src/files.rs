@@ -39,6 +39,16 @@ pub fn parse_toml<T: serde::de::DeserializeOwned>(name: &str, text: &str) -> Res
     })
 }
 
+/// JSON, YAML or TOML. A TOML file has no source in which to find places again.
+pub fn read_document(path: &Path, name: &str) -> Result<(serde_json::Value, Option<document::Source>), String> {
+    let bytes = read_bytes(path)?;
+    if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml")) {
+        return Ok((parse_toml(name, &document::decode(&bytes).map_err(|error| error.in_file(name))?)?, None));
+    }
+    let document = document::Document::parse(name, &bytes).map_err(|error| error.in_file(name))?;
+    Ok((document.value, Some(document.source)))
+}
+
 /// The new content of `path`, complete on disk beside it, waiting to take its place.
 pub fn stage(path: &Path, content: &[u8]) -> io::Result<NamedTempFile> {
     let folder = folder_of(path);

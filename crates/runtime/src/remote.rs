@@ -6,7 +6,7 @@ use std::time::Duration;
 use planwright_core::check::Inputs;
 use planwright_core::output::Output;
 use planwright_core::plan::Answers;
-use planwright_core::run::{Event, Limits, Millis, RunStatus, Snapshot};
+use planwright_core::run::{CallId, Event, Limits, Millis, RunStatus, Snapshot};
 use planwright_models::chat::Usage;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -115,6 +115,8 @@ pub struct Sighting {
     pub image: Option<Image>,
     /// The queues in which a call has waited for some seconds.
     pub unserved: Vec<String>,
+    /// The latest word of each call in flight on how far it is.
+    pub notes: Vec<(CallId, String)>,
 }
 
 #[derive(Debug, thiserror::Error)]

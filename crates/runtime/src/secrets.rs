@@ -34,6 +34,16 @@ pub fn sounds_secret(name: &str) -> bool {
     endings.iter().any(|ending| name.ends_with(ending))
 }
 
+/// As [`sounds_secret`], but a short value under a name such as `PROJECT_KEY` is taken for a setting.
+pub fn is_secret(name: &str, value: &str) -> bool {
+    let owner = name.to_lowercase().replace(['_', '-'], "");
+    let is_vague = owner.strip_suffix("key").is_some_and(|owner| {
+        !owner.is_empty()
+            && !["api", "secret", "private", "access", "auth", "license"].iter().any(|kind| owner.ends_with(kind))
+    });
+    sounds_secret(name) && (!is_vague || value.len() >= SHORTEST_DISTINCTIVE)
+}
+
 /// Secret values, by a name that is safe to show.
 #[derive(Clone, Default)]
 pub struct Secrets(Arc<Mutex<BTreeMap<String, String>>>);
@@ -60,6 +70,7 @@ impl Secrets {
             if is_ours || (sounds_secret(&name) && value.len() >= SHORTEST_DISTINCTIVE && !value.starts_with('/')) {
                 secrets.add(&name, &value);
             }
+            secrets.add_login_of(&name, &value);
         }
         secrets
     }
@@ -72,11 +83,27 @@ impl Secrets {
             .trim();
         let mut known = locked(&self.0);
         if value.len() >= SHORTEST && !known.values().any(|other| other == value) {
-            known.insert(name.to_owned(), value.to_owned());
+            // Two sources may each have a secret of this name.
+            let name = (2..)
+                .map(|nth| format!("{name}.{nth}"))
+                .find(|free| !known.contains_key(free))
+                .filter(|_| known.contains_key(name))
+                .unwrap_or_else(|| name.to_owned());
+            known.insert(name.clone(), value.to_owned());
             // Inside JSON text, a quote or a line break is spelt otherwise.
             let quoted = Value::from(value).to_string();
             let escaped = &quoted[1..quoted.len() - 1];
             known.extend((escaped != value).then(|| (format!("{name}.escaped"), escaped.to_owned())));
+        }
+    }
+
+    /// Adds the `USER:PASSWORD` of an address that has one. A password alone may be a common word.
+    pub fn add_login_of(&self, owner: &str, address: &str) {
+        let authority = address.split_once("://").and_then(|(_, rest)| rest.split(['/', '?', ' ']).next());
+        if let Some((login, _)) =
+            authority.and_then(|authority| authority.rsplit_once('@')).filter(|(login, _)| login.contains(':'))
+        {
+            self.add(&format!("{owner}.login"), login);
         }
     }
 
@@ -127,11 +154,14 @@ pub fn hide_likely_keys(text: &str) -> String {
             r"\b(?:sk|pk|rk|gh[pousr]|github_pat|glpat|xox[a-z]|npm|hf)[-_][A-Za-z0-9_-]{16,}",
             r"\b(?:AKIA|ASIA|AIza|eyJ)[A-Za-z0-9_.-]{16,}",
             r"(?<scheme>://)[^/ :@\n]+:[^/ @\n]+",
+            r#"(?<setting>(?i-u:pass(?:word|wd|phrase)?|pwd)["']? *[:=] *)[^ \n(\[{][^\n(\[{]*"#,
             r#"(?<name>(?i-u:key|token|secret|password|passwd)["']? *(?:[:=]| is ) *["']?)[^ "',;()\n]{8,}"#,
         ];
         regex::Regex::new(&forms.join("|")).ok()
     });
-    KEYS.as_ref().map(|keys| keys.replace_all(text, "${scheme}${name}[secret]").into_owned()).unwrap_or_default()
+    KEYS.as_ref()
+        .map(|keys| keys.replace_all(text, "${scheme}${setting}${name}[secret]").into_owned())
+        .unwrap_or_default()
 }
 
 fn placeholder(name: &str) -> String {

@@ -1,6 +1,6 @@
 //! What a worker does for a workflow. Secrets are put back and taken out here, and go no further.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, VecDeque};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
@@ -10,11 +10,14 @@ use planwright_core::output::Output;
 use planwright_core::plan::{self, Step};
 use planwright_core::policy::{Policy, Verdict};
 use planwright_core::prepare::{self, Obstacle, Terms};
+use planwright_core::resolve::Resolved;
 use planwright_core::run::{CallId, Hold, Outcome};
+use planwright_core::text::clip;
 use planwright_models::chat::{Meter, Usage};
-use planwright_runtime::call::{Attempt, CallContext, CallError, CallResult};
+use planwright_runtime::call::{Attempt, CallContext, CallError, CallResult, Occasion, progress_note};
 use planwright_runtime::remote::Kept;
 use planwright_runtime::runner::{Work, perform, sort_result};
+use planwright_runtime::secrets::Secrets;
 use planwright_runtime::sources::{Freshness, Listed, Toolbox, Wanted};
 use planwright_runtime::system::locked;
 use serde_json::{Value, json};
@@ -28,10 +31,16 @@ use crate::tasks::{CallTask, Ended, Handle, Job, Judged, Material, ResolveTask};
 use crate::wire::Packed;
 use crate::workflow::{PlanRun, RESOLVE_ATTEMPTS};
 
+const MOST_DERIVED: usize = 4;
+const NOTE_CHARS: usize = 200;
 const HEARTBEAT: Duration = Duration::from_secs(1);
 /// How long a server's word on its tools is taken to hold.
 const LISTING_HOLDS: Duration = Duration::from_secs(2);
 
+/// A call's latest word on how far it is, which travels with its heartbeats.
+type Note = Arc<Mutex<Option<(CallId, String)>>>;
+/// By run and step, newest first.
+type Derived = VecDeque<((String, String), Arc<Resolved>)>;
 type Listings = HashMap<String, (Instant, Arc<Listed>)>;
 
 #[derive(Clone)]
@@ -41,15 +50,18 @@ pub struct Calls {
     pub policy: Policy,
     pub outputs: Outputs,
     pub listings: Arc<Mutex<Listings>>,
+    pub derived: Arc<Mutex<Derived>>,
 }
 
 #[activities]
 impl Calls {
     #[activity(name = "planwright.call")]
     pub async fn call(self: Arc<Self>, context: ActivityContext, task: Packed) -> Result<Packed, ActivityError> {
-        let stop = CancellationToken::new();
+        let (stop, note) = (CancellationToken::new(), Note::default());
         let ended = match task.open() {
-            Ok(task) => beating(&context, &stop, self.make(task, context.client(), stop.clone())).await,
+            Ok(task) => {
+                beating(&context, &stop, &note, self.make(task, context.client(), stop.clone(), note.clone())).await
+            }
             Err(cause) => Ended { result: Err(Outcome::Held(Hold::Obstacle(cause))), usage: None },
         };
         Ok(Packed::of(&ended))
@@ -57,7 +69,9 @@ impl Calls {
 
     #[activity(name = "planwright.resolve")]
     pub async fn resolve(self: Arc<Self>, context: ActivityContext, task: Packed) -> Result<Packed, ActivityError> {
-        let judged = beating(&context, &CancellationToken::new(), async { self.judge(task.open()?).await }).await;
+        let judged =
+            beating(&context, &CancellationToken::new(), &Note::default(), async { self.judge(task.open()?).await })
+                .await;
         match judged.map_err(|cause| self.toolbox.secrets().hide(&cause)) {
             // The fault may pass, or be this worker's alone.
             Err(cause) if context.info().attempt < RESOLVE_ATTEMPTS => Err(std::io::Error::other(cause).into()),
@@ -67,13 +81,21 @@ impl Calls {
 }
 
 /// Tells Temporal that the work goes on, and hears in return whether it is still wanted.
-async fn beating<T>(context: &ActivityContext, stop: &CancellationToken, work: impl Future<Output = T>) -> T {
+async fn beating<T>(
+    context: &ActivityContext,
+    stop: &CancellationToken,
+    note: &Note,
+    work: impl Future<Output = T>,
+) -> T {
     let mut work = std::pin::pin!(work);
     loop {
         tokio::select! {
             done = &mut work => return done,
             () = context.cancelled(), if !stop.is_cancelled() => stop.cancel(),
-            () = tokio::time::sleep(HEARTBEAT) => drop(context.record_heartbeat(()).await),
+            () = tokio::time::sleep(HEARTBEAT) => {
+                let latest = locked(note).clone();
+                drop(context.record_heartbeat(latest).await);
+            }
         }
     }
 }
@@ -117,27 +139,35 @@ impl Calls {
         listed
     }
 
-    async fn work(&self, tool: &str, job: Job, element: usize) -> Result<Work, CallError> {
+    /// The calls of a `for_each` all come from the same material, which is unfolded once for them.
+    async fn derive(&self, material: &Material, occasion: &Occasion) -> Result<Arc<Resolved>, CallError> {
+        let key = (occasion.run.clone(), occasion.step.clone());
+        if let Some((_, known)) = locked(&self.derived).iter().find(|(known, _)| *known == key) {
+            return Ok(known.clone());
+        }
+        let (step, seen) = self.unfold(material).await.map_err(obstacle)?;
+        let values = prepare::values(&step, &material.tool, &material.answers, &material.inputs, &mut |from| {
+            seen.get(&from.step)?.clone()
+        });
+        let (values, mut derived) = (Arc::new(values.map_err(Obstacle::into_message)?), locked(&self.derived));
+        if values.calls().len() > 1 {
+            derived.truncate(MOST_DERIVED - 1);
+            derived.push_front((key, values.clone()));
+        }
+        Ok(values)
+    }
+
+    async fn work(&self, tool: &str, job: Job, occasion: &Occasion) -> Result<Work, CallError> {
         let args = match job {
             Job::LookUp(handle) => return Ok(Work::LookUp(handle)),
             Job::Args(args) => args,
             Job::Derive(material) => {
-                let (step, seen) = self.unfold(&material).await.map_err(obstacle)?;
-                let values = prepare::values(&step, &material.tool, &material.answers, &material.inputs, &mut |from| {
-                    seen.get(&from.step)?.clone()
-                });
-                values
-                    .map_err(Obstacle::into_message)?
-                    .calls()
-                    .get(element)
-                    .cloned()
-                    .ok_or("the step's values are no longer what they were".to_owned())?
+                let own = self.derive(&material, occasion).await?.calls().get(occasion.element).cloned();
+                own.ok_or("the step's values are no longer what they were".to_owned())?
             }
         };
-        let judge = |args: &Value| self.policy.judge(tool, args);
-        let respelt = self.policy.has_rules_on_arguments().then(|| judge(&self.toolbox.with_project_paths(&args)));
-        match respelt.into_iter().chain([judge(&args)]).max() {
-            Some(Verdict::Deny(reason)) => Err(format!("the worker's policy denies this call: {reason}").into()),
+        match self.policy.judge_spellings(tool, &args, |args| Some(self.toolbox.with_project_paths(args))) {
+            Verdict::Deny(reason) => Err(format!("the worker's policy denies this call: {reason}").into()),
             _ => Ok(Work::Call(args)),
         }
     }
@@ -157,15 +187,15 @@ impl Calls {
             tool.map_err(
                 |cause| if matches!(task.job, Job::LookUp(_)) { CallError::Unknown(cause) } else { obstacle(cause) },
             )?;
-        let work = self.work(name, task.job, task.occasion.element).await?;
+        let work = self.work(name, task.job, &task.occasion).await?;
         perform(&*listed.caller(tool)?, name, work, context, listed.timeout(tool, task.timeout_ms)).await
     }
 
-    async fn make(&self, task: CallTask, client: Client, stop: CancellationToken) -> Ended {
+    async fn make(&self, task: CallTask, client: Client, stop: CancellationToken, note: Note) -> Ended {
         let (occasion, room, secrets) = (task.occasion.clone(), task.room, self.toolbox.secrets());
         let (run, meter) = (occasion.run.clone(), Arc::new(Meter::new(task.tokens_left, Usage::default())));
         let call = CallId { step: occasion.step.clone(), element: occasion.element };
-        let attempt = Arc::new(InWorkflow { client, run: run.clone(), call, attempt: task.attempt });
+        let attempt = Arc::new(InWorkflow { client, run: run.clone(), call, attempt: task.attempt, note, secrets });
         let result = self.attempt(task, CallContext { occasion, stop, attempt, meter: meter.clone() }).await;
         let result = match sort_result(result, secrets) {
             Ok(output) => {
@@ -190,10 +220,15 @@ struct InWorkflow {
     run: String,
     call: CallId,
     attempt: u32,
+    note: Note,
+    secrets: &'static Secrets,
 }
 
 impl Attempt for InWorkflow {
-    fn report_progress(&self, _done: f64, _total: Option<f64>, _message: Option<String>) {}
+    fn report_progress(&self, done: f64, total: Option<f64>, message: Option<String>) {
+        let note = self.secrets.hide(&progress_note(done, total, message));
+        *locked(&self.note) = Some((self.call.clone(), clip(&note, NOTE_CHARS).into_owned()));
+    }
 
     fn store_handle(&self, handle: String) -> BoxFuture<'_, Result<(), CallError>> {
         let handle = Packed::of(&Handle { call: self.call.clone(), attempt: self.attempt, handle });

@@ -5,6 +5,7 @@ use std::time::{Duration, SystemTime};
 
 use futures::StreamExt;
 use planwright_core::output::Output;
+use planwright_core::run::CallId;
 use planwright_runtime::remote::{
     Heading, IMAGE_FORMAT, Image, Kept, Remote, RemoteError, Resumption, Ruling, Sighting,
 };
@@ -66,7 +67,7 @@ impl Target {
             options.connect_timeout = Some(Duration::from_secs(10));
             Client::connect(options, namespace).await.map_err(cause)
         };
-        connect.await.map_err(|cause| format!("cannot reach Temporal at {}: {cause}", self.address))
+        connect.await.map_err(|cause| format!("cannot reach Temporal at {}; is this its gRPC port (usually 7233), and are TLS and the API key right? The cause: {cause}", self.address))
     }
 }
 
@@ -168,7 +169,8 @@ impl Connected {
         if image.as_ref().is_some_and(|image| image.format > IMAGE_FORMAT) {
             return Err(RemoteError::Refused("a newer release of Planwright started this run".to_owned()));
         }
-        Ok(Sighting { image, unserved: unserved(&described.raw().pending_activities) })
+        let pending = &described.raw().pending_activities;
+        Ok(Sighting { image, unserved: unserved(pending), notes: pending.iter().filter_map(note).collect() })
     }
 }
 
@@ -195,6 +197,10 @@ fn unserved(pending: &[PendingActivityInfo]) -> Vec<String> {
     let overdue =
         waiting.into_iter().filter(|call| age(call).is_some_and(|age| age > UNSERVED_AFTER)).filter_map(queue);
     overdue.filter(|name| !started.iter().any(|call| queue(call).as_ref() == Some(name))).collect()
+}
+
+fn note(call: &PendingActivityInfo) -> Option<(CallId, String)> {
+    serde_json::from_slice(&call.heartbeat_details.as_ref()?.payloads.first()?.data).ok()
 }
 
 fn updated(reply: Result<Option<String>, WorkflowUpdateError>) -> Result<(), RemoteError> {

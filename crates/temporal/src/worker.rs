@@ -46,7 +46,13 @@ pub async fn serve(
 ) -> Result<(), String> {
     let outputs = Outputs::open(target.outputs.as_deref())?;
     let (client, runtime) = (target.connect().await?, Runtime::from_current_tokio(Default::default()).map_err(cause)?);
-    let calls = Calls { toolbox: crew.toolbox, policy: crew.policy, outputs, listings: Default::default() };
+    let calls = Calls {
+        toolbox: crew.toolbox,
+        policy: crew.policy,
+        outputs,
+        listings: Default::default(),
+        derived: Default::default(),
+    };
     let (limits, mut queues, mut callers) = (crew.toolbox.queue_limits(), Vec::new(), Vec::new());
     for source in crew.toolbox.sources() {
         let queue = queue_of(&target.task_queue, &source.name);

@@ -39,7 +39,10 @@ fn mentions(step: &Step) -> Vec<Mention<'_>> {
         let listed = ids.iter().enumerate();
         all.extend(listed.map(|(at, id)| Mention {
             target: id,
-            path: format!("/{field}/{at}"),
+            path: match step.unless_failed.iter().position(|other| field == "after" && other == id) {
+                Some(at) => format!("/unless_failed/{at}"),
+                None => format!("/{field}/{at}"),
+            },
             needed: field == "needs",
             verb,
         }));

@@ -102,7 +102,7 @@ pub fn check_read(draft: Draft, faults: Diagnostics, catalog: &Catalog, policy: 
     saved::check_with_steps(draft, faults, &mut saved::Expansion::new(catalog, policy))
 }
 
-/// Takes a saved plan for a tool like any other.
+/// The main pass. It checks one level: a saved plan counts as a tool like any other, and is not expanded.
 fn check_as_written(
     mut draft: Draft,
     mut faults: Diagnostics,
@@ -189,13 +189,30 @@ fn check_safety(step: &Step, known_args: &Value, path: &str, policy: &Policy, fa
     let is_foreign = |value: &Expr| {
         matches!(value, Expr::From(_) | Expr::Input(_)) || (list_is_output && matches!(value, Expr::Item(_)))
     };
-    if step.args.field("exec").is_some_and(|exec| exec.any(&is_foreign)) {
-        let message = "a value from outside the plan reaches `exec`, where the shell would run it as code";
+    let is_shell = |word: &Value| {
+        word.as_str().and_then(|path| path.rsplit('/').next()).is_some_and(|name| policy::SHELLS.contains(&name))
+    };
+    let words = known_args["argv"].as_array().map_or(&[][..], Vec::as_slice);
+    let script = match (step.args.field("argv"), words) {
+        (Some(Expr::List(argv)), [program, option, ..])
+            if is_shell(program)
+                && option.as_str().is_some_and(|word| word.starts_with('-') && word.ends_with('c')) =>
+        {
+            argv.get(2).map(|script| ("/argv/2", script))
+        }
+        _ if is_shell(&known_args["exec"]) || matches!(words, [program] if is_shell(program)) => {
+            step.args.field("stdin").map(|script| ("/stdin", script))
+        }
+        _ if !known_args.is_object() => Some(("", &step.args)),
+        _ => step.args.field("exec").map(|script| ("/exec", script)),
+    };
+    if let Some((place, _)) = script.filter(|(_, script)| script.any(&is_foreign)) {
+        let message = "a value from outside the plan reaches a shell, which would run it as code";
         faults.warning(
             Code::ShellInjection,
-            &format!("{path}/args/exec"),
+            &format!("{path}/args{place}"),
             message,
-            "pass it through `argv` or `stdin`",
+            "give it to the program itself, through `argv` or `stdin`",
         );
     }
 }

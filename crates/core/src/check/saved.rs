@@ -4,9 +4,9 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 use serde_json::{Value, json};
 
-use super::{Plan, TIMES, check_as_written, check_read};
+use super::{Plan, TIMES, check_as_written, check_read, step_position};
 use crate::catalog::Catalog;
-use crate::diagnostic::{Code, Diagnostics};
+use crate::diagnostic::{Code, Diagnostic, Diagnostics};
 use crate::limits::STEPS;
 use crate::plan::{Draft, Expr, Step};
 use crate::policy::{Policy, Rule, Verdict};
@@ -84,9 +84,7 @@ fn doubt_about(step: &Step, tool: &Tool, policy: &Policy) -> Result<Option<Strin
     let given = |(name, schema): (&String, &Value)| {
         (name.clone(), args.get(name).map_or(schema["default"].clone(), |value| json!(value)))
     };
-    let is_bounded = |schema: &Value| {
-        ["enum", "const", "pattern", "minimum", "maximum"].iter().any(|word| schema.get(word).is_some())
-    };
+
     let denied = |reason: String| Err((Code::Denied, format!("the policy denies this step: {reason}")));
     Ok(match policy.judge(&tool.name, &inputs.clone().map(given).collect()) {
         Verdict::Deny(reason) => return denied(reason),
@@ -101,6 +99,27 @@ fn doubt_about(step: &Step, tool: &Tool, policy: &Policy) -> Result<Option<Strin
             format!("`{}` restricts its input `{name}`, whose value was not known when the plan was checked", tool.name)
         }),
     })
+}
+
+/// Whether the schema asks more of a value than its type.
+fn is_bounded(schema: &Value) -> bool {
+    schema.as_object().into_iter().flatten().any(|(keyword, inner)| match keyword.as_str() {
+        "type" | "default" | "title" | "description" | "examples" | "format" => false,
+        "items" => is_bounded(inner),
+        _ => true,
+    })
+}
+
+/// What is inherited along several paths would otherwise double at each of them.
+fn drop_repeats(step: &mut Step) {
+    for ids in [&mut step.needs, &mut step.after, &mut step.unless_failed] {
+        let mut seen = HashSet::new();
+        ids.retain(|id| seen.insert(id.clone()));
+    }
+    if let Some(Expr::List(conditions)) = &mut step.when {
+        let mut seen = HashSet::new();
+        conditions.retain(|condition| seen.insert(json!(condition)));
+    }
 }
 
 fn steps_for(outer: &Step, inner: &Draft) -> (Vec<Step>, Ending) {
@@ -158,6 +177,7 @@ fn wait_for_steps(step: &mut Step, endings: &HashMap<String, Ending>) {
         if is_needed { &mut step.needs } else { &mut step.after }.extend(certain);
         step.after.extend(uncertain);
     }
+    drop_repeats(step);
     step.transform(&mut |value| {
         if let Expr::From(from) = value
             && let Some(ending) = endings.get(&from.step).filter(|_| from.run.is_none())
@@ -174,21 +194,19 @@ pub(super) fn check_with_steps(
 ) -> Result<Plan, Diagnostics> {
     let (catalog, policy) = (expansion.catalog, expansion.policy);
     let saved = |step: &Step| catalog.get(&step.tool)?.steps_of.as_ref();
-    let written: HashMap<String, usize> = draft
-        .steps
-        .iter()
-        .enumerate()
-        .filter(|(_, step)| saved(step).is_some())
-        .map(|(at, step)| (step.id.clone(), at))
-        .collect();
-    let plan = check_as_written(draft, faults, catalog, policy)?;
-    if written.is_empty() {
-        return Ok(plan);
+    if draft.steps.iter().all(|step| saved(step).is_none()) {
+        return check_as_written(draft, faults, catalog, policy);
     }
+    let written: HashMap<String, usize> =
+        draft.steps.iter().enumerate().map(|(at, step)| (step.id.clone(), at)).collect();
+    let plan = check_as_written(draft, faults, catalog, policy)?;
+    // For each step of the expanded plan, the written one that it comes from, and whether it is that very step.
+    let mut origins = Vec::new();
     let (mut draft, mut endings) = (plan.into_draft(), HashMap::new());
     for mut step in std::mem::take(&mut draft.steps) {
         wait_for_steps(&mut step, &endings);
         let Some(saved) = saved(&step) else {
+            origins.push((written[&step.id], true));
             draft.steps.push(step);
             continue;
         };
@@ -227,10 +245,22 @@ pub(super) fn check_with_steps(
             .flatten();
         step.confirm = step.confirm.take().or(doubt);
         let (steps, ending) = steps_for(&step, inner);
+        origins.extend(steps.iter().map(|_| (written[&step.id], false)));
         draft.steps.extend(steps);
         draft.gaps.extend(inner.gaps.clone());
         endings.insert(step.id, ending);
     }
     let (draft, faults) = crate::plan::read(&draft.to_json());
-    check_read(draft, faults, catalog, policy)
+    let mut checked = check_read(draft, faults, catalog, policy);
+    let faults: Vec<&mut Diagnostic> = match &mut checked {
+        Ok(plan) => plan.warnings.iter_mut().collect(),
+        Err(faults) => faults.errors.iter_mut().chain(&mut faults.warnings).collect(),
+    };
+    for fault in faults {
+        if let Some((origin, is_own)) = step_position(&fault.path).and_then(|at| origins.get(at)) {
+            let inside = fault.path.splitn(4, '/').nth(3).filter(|_| *is_own).map(|rest| format!("/{rest}"));
+            fault.path = format!("/steps/{origin}{}", inside.unwrap_or_default());
+        }
+    }
+    checked
 }

@@ -50,7 +50,7 @@ impl Expr {
         }
     }
 
-    /// Calls `see` on this value and on each inside it, with its pointer as written.
+    /// Calls `see` on this value and on each inside it that is no literal, with its pointer as written.
     pub fn visit<'a>(&'a self, path: &str, see: &mut impl FnMut(&str, &'a Self)) {
         see(path, self);
         let mut enter = |inner: &'a Self, path: &dyn Fn() -> String| {

@@ -47,6 +47,10 @@ impl Draft {
         self.steps.iter().find(|step| step.id == id)
     }
 
+    pub fn steps_by_id(&self) -> BTreeMap<&str, &Step> {
+        self.steps.iter().map(|step| (step.id.as_str(), step)).collect()
+    }
+
     pub fn to_json(&self) -> Value {
         serde_json::json!(self)
     }

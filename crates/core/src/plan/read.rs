@@ -1,5 +1,7 @@
 //! Reads a draft out of JSON. It goes on past each fault, so that all are reported at once.
 
+use std::fmt::Display;
+
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
@@ -90,7 +92,9 @@ fn read_step(value: &Value, path: String, faults: &mut Diagnostics) -> Option<St
         when: step.value("when"),
         for_each: step.value("for_each"),
         optional: step.read("optional", "true or false", Value::as_bool).unwrap_or_default(),
-        retries: step.read("retries", &format!("a count from 0 to {}", limits::RETRIES), retries).unwrap_or_default(),
+        retries: step
+            .read("retries", format_args!("a count from 0 to {}", limits::RETRIES), retries)
+            .unwrap_or_default(),
         timeout: step.read("timeout", r#"a time such as "30s" or "5m", or a number of seconds"#, duration::read),
         confirm: step.read("confirm", "the reason to give the person", |value| value.as_str().map(str::to_owned)),
         priority: step.read("priority", "a whole number", Value::as_i64).unwrap_or_default(),
@@ -122,10 +126,11 @@ impl<'a, 'f> Fields<'a, 'f> {
 
     /// Null counts as absent, which is what `needs:` with nothing after it means in YAML.
     fn get(&self, key: &str) -> Option<&'a Value> {
-        self.fields.get(key).filter(|value| !value.is_null())
+        // There are few fields, so looking through them is quicker than hashing the key.
+        self.fields.iter().find(|(name, value)| *name == key && !value.is_null()).map(|(_, value)| value)
     }
 
-    fn read<T>(&mut self, key: &str, wanted: &str, parse: impl Fn(&'a Value) -> Option<T>) -> Option<T> {
+    fn read<T>(&mut self, key: &str, wanted: impl Display, parse: impl Fn(&'a Value) -> Option<T>) -> Option<T> {
         let parsed = parse(self.get(key)?);
         if parsed.is_none() {
             self.refuse(key, wanted);
@@ -133,7 +138,7 @@ impl<'a, 'f> Fields<'a, 'f> {
         parsed
     }
 
-    fn refuse(&mut self, key: &str, wanted: &str) {
+    fn refuse(&mut self, key: &str, wanted: impl Display) {
         let message = format!("`{key}` cannot be {}", clip(&self.fields[key].to_string(), 60));
         self.faults.error(Code::BadValue, &join(&self.path, key), message, format!("write {wanted}"));
     }

@@ -16,6 +16,9 @@ pub(super) fn looks_like_form(key: &str) -> Option<&'static str> {
     if !key.starts_with('$') || key.len() > 12 {
         return None;
     }
+    if let Some(form) = FORMS.into_iter().find(|form| *form == key) {
+        return Some(form);
+    }
     let lower = key.to_lowercase();
     let near = FORMS.into_iter().map(|form| (strsim::osa_distance(&lower, form), form));
     near.min().filter(|(distance, _)| *distance <= 1).map(|(_, form)| form)
@@ -28,7 +31,7 @@ pub(super) fn read_value(value: &Value, path: &str, faults: &mut Diagnostics) ->
             // What could not be read counts as not yet known, so that one fault is reported once.
             Some((key, form)) => read_form(fields, key, form, path, faults).unwrap_or(Expr::Ask(String::new())),
             None => Expr::Object(
-                fields.iter().map(|(key, field)| (key.clone(), read_value(field, &join(path, key), faults))).collect(),
+                fields.iter().map(|(key, field)| (key.clone(), read_inner(field, path, key, faults))).collect(),
             ),
         },
         scalar => Expr::Literal(scalar.clone()),
@@ -36,7 +39,16 @@ pub(super) fn read_value(value: &Value, path: &str, faults: &mut Diagnostics) ->
 }
 
 fn read_items(items: &[Value], path: &str, faults: &mut Diagnostics) -> Vec<Expr> {
-    items.iter().enumerate().map(|(at, item)| read_value(item, &join(path, at), faults)).collect()
+    items.iter().enumerate().map(|(at, item)| read_inner(item, path, at, faults)).collect()
+}
+
+/// A scalar has no faults, and so needs no path.
+fn read_inner(value: &Value, parent: &str, token: impl std::fmt::Display, faults: &mut Diagnostics) -> Expr {
+    if value.is_array() || value.is_object() {
+        read_value(value, &join(parent, token), faults)
+    } else {
+        Expr::Literal(value.clone())
+    }
 }
 
 fn read_form(fields: &Map<String, Value>, key: &str, form: &str, path: &str, faults: &mut Diagnostics) -> Option<Expr> {

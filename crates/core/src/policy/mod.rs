@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 pub use rule::Rule;
+pub(crate) use shell::SHELLS;
 pub use shell::operands_of;
 
 /// The built-in tool whose commands are judged one by one.
@@ -42,7 +43,17 @@ impl Policy {
             None => Vec::new(),
         };
         let strictest = commands.iter().map(|command| self.judge_part(tool, args, Some(command))).max();
-        strictest.unwrap_or_else(|| self.judge_part(tool, args, None))
+        // Allowing `echo` does not allow `echo > FILE`.
+        let redirection = (strictest == Some(Verdict::Allow) && shell::redirects_output(args))
+            .then(|| self.judge_part(tool, args, None));
+        strictest.max(redirection).unwrap_or_else(|| self.judge_part(tool, args, None))
+    }
+
+    /// As [`Self::judge`]. A rule that restricts also holds for the arguments as `respell` gives them.
+    pub fn judge_spellings(&self, tool: &str, args: &Value, respell: impl FnOnce(&Value) -> Option<Value>) -> Verdict {
+        let respelt =
+            self.has_rules_on_arguments().then(|| respell(args)).flatten().map(|args| self.judge(tool, &args));
+        respelt.into_iter().filter(|verdict| *verdict > Verdict::Unruled).fold(self.judge(tool, args), Verdict::max)
     }
 
     /// As [`Self::judge`], for a call that is part of no approved plan. The stock rules that ask then hold too.

@@ -6,28 +6,38 @@ use std::str::Chars;
 use serde_json::Value;
 
 const DEEPEST: usize = 16;
-pub(super) const SHELLS: [&str; 6] = ["sh", "bash", "dash", "zsh", "ksh", "fish"];
+/// Stands in a word for what a substitution will print.
+const PRINTED: &str = "$()";
+pub(crate) const SHELLS: [&str; 6] = ["sh", "bash", "dash", "zsh", "ksh", "fish"];
 const KEYWORDS: [&str; 9] = ["if", "then", "else", "elif", "do", "while", "until", "!", "{"];
 /// Programs that run the command that follows them, each with its options that take a value.
 const WRAPPERS: [(&str, &[&str]); 13] = [
-    ("env", &["-u", "-C"]),
-    ("xargs", &["-I", "-n", "-P", "-L", "-d", "-E", "-s", "-a"]),
-    ("timeout", &["-s", "-k"]),
-    ("sudo", &["-u", "-g"]),
-    ("nice", &["-n"]),
+    ("env", &["-u", "-C", "--unset", "--chdir"]),
+    (
+        "xargs",
+        &["-I", "-n", "-P", "-L", "-d", "-E", "-s", "-a", "--max-args", "--max-procs", "--delimiter", "--arg-file"],
+    ),
+    ("timeout", &["-s", "-k", "--signal", "--kill-after"]),
+    ("sudo", &["-u", "-g", "--user", "--group"]),
+    ("nice", &["-n", "--adjustment"]),
     ("nohup", &[]),
     ("time", &[]),
     ("command", &[]),
     ("builtin", &[]),
     ("exec", &[]),
     ("setsid", &[]),
-    ("stdbuf", &[]),
+    ("stdbuf", &["-i", "-o", "-e"]),
     ("busybox", &[]),
 ];
 
 /// Each command as its words, with the program's folder removed. An error means that it cannot be judged.
 pub(super) fn commands_of(args: &Value) -> Result<Vec<Vec<String>>, String> {
     split(args).map(|splitter| splitter.commands)
+}
+
+/// Whether the line sends an output into a file.
+pub(super) fn redirects_output(args: &Value) -> bool {
+    split(args).is_ok_and(|splitter| splitter.writes)
 }
 
 /// Every word that a command is given or is redirected to, and so every one that may be a path.
@@ -49,7 +59,8 @@ fn operands(mut command: Vec<String>) -> Vec<String> {
 }
 
 fn split(args: &Value) -> Result<Splitter<'_>, String> {
-    let mut splitter = Splitter { commands: Vec::new(), targets: Vec::new(), stdin: args["stdin"].as_str() };
+    let mut splitter =
+        Splitter { commands: Vec::new(), targets: Vec::new(), writes: false, stdin: args["stdin"].as_str() };
     if let Some(line) = args["exec"].as_str() {
         splitter.line(line, 0)?;
     }
@@ -63,6 +74,7 @@ fn split(args: &Value) -> Result<Splitter<'_>, String> {
 struct Splitter<'a> {
     commands: Vec<Vec<String>>,
     targets: Vec<String>,
+    writes: bool,
     stdin: Option<&'a str>,
 }
 
@@ -71,9 +83,18 @@ struct Splitter<'a> {
 struct Words {
     done: Vec<String>,
     current: Option<String>,
-    /// The next word is the target of a redirection, and no word of the command.
-    redirected: bool,
-    targets: Vec<String>,
+    /// The next word belongs to this redirection, and is no word of the command.
+    redirection: Option<Redirection>,
+    targets: Vec<(Redirection, String)>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Redirection {
+    Input,
+    Output,
+    /// `>&`, which takes another stream's number or a file.
+    Copy,
+    HereString,
 }
 
 impl Words {
@@ -83,7 +104,10 @@ impl Words {
 
     fn end_word(&mut self) {
         if let Some(word) = self.current.take() {
-            if std::mem::take(&mut self.redirected) { &mut self.targets } else { &mut self.done }.push(word);
+            match self.redirection.take() {
+                Some(redirection) => self.targets.push((redirection, word)),
+                None => self.done.push(word),
+            }
         }
     }
 }
@@ -96,12 +120,10 @@ fn within_limit(depth: usize) -> Result<(), String> {
     }
 }
 
-/// The word after `<<`.
+/// The word after `<<`, with its quotes.
 fn delimiter(chars: &mut Peekable<Chars<'_>>) -> String {
     while chars.next_if(|c| " -".contains(*c)).is_some() {}
-    std::iter::from_fn(|| chars.next_if(|c| !c.is_whitespace() && !";|&<>)".contains(*c)))
-        .filter(|c| !"'\"\\".contains(*c))
-        .collect()
+    std::iter::from_fn(|| chars.next_if(|c| !c.is_whitespace() && !";|&<>)".contains(*c))).collect()
 }
 
 impl Splitter<'_> {
@@ -122,20 +144,28 @@ impl Splitter<'_> {
                     words.current.get_or_insert_default();
                     quoted = !quoted;
                 }
-                '`' => self.scan(chars, Some('`'), depth + 1)?,
-                '$' if chars.next_if_eq(&'(').is_some() => self.scan(chars, Some(')'), depth + 1)?,
+                '`' | '$' if c == '`' || chars.next_if_eq(&'(').is_some() => {
+                    self.scan(chars, Some(if c == '`' { c } else { ')' }), depth + 1)?;
+                    words.current.get_or_insert_default().push_str(PRINTED);
+                }
                 _ if quoted => words.push(c),
                 '\'' => words.current.get_or_insert_default().extend(chars.by_ref().take_while(|c| *c != '\'')),
-                '<' if chars.next_if_eq(&'<').is_some() && chars.next_if_eq(&'<').is_none() => {
+                '<' if chars.next_if_eq(&'<').is_some() => {
                     words.end_word();
-                    documents.push(delimiter(chars));
+                    match chars.next_if_eq(&'<') {
+                        Some(_) => words.redirection = Some(Redirection::HereString),
+                        None => documents.push(delimiter(chars)),
+                    }
                 }
                 '#' if words.current.is_none() => while chars.next_if(|c| *c != '\n').is_some() {},
                 '<' | '>' => {
                     words.current.take_if(|word| word.chars().all(|c| c.is_ascii_digit()));
                     words.end_word();
-                    chars.next_if_eq(&'&');
-                    words.redirected = true;
+                    words.redirection = Some(match (c, chars.next_if(|c| "&|".contains(*c))) {
+                        ('<', _) => Redirection::Input,
+                        (_, Some('&')) => Redirection::Copy,
+                        _ => Redirection::Output,
+                    });
                 }
                 ';' | '|' | '&' | '\n' | '(' | ')' => {
                     self.end_command(std::mem::take(&mut words), depth)?;
@@ -155,18 +185,39 @@ impl Splitter<'_> {
 
     fn end_command(&mut self, mut words: Words, depth: usize) -> Result<(), String> {
         words.end_word();
-        self.targets.append(&mut words.targets);
-        self.command(&words.done, depth)
+        self.command(&words.done, depth)?;
+        for (redirection, word) in words.targets {
+            if redirection == Redirection::HereString && self.ends_in_a_shell() {
+                self.line(&word, depth + 1)?;
+            }
+            let is_stream = ["/dev/null", "/dev/stdout", "/dev/stderr"].contains(&word.as_str())
+                || (redirection == Redirection::Copy && word.chars().all(|c| c.is_ascii_digit() || c == '-'));
+            self.writes |= matches!(redirection, Redirection::Output | Redirection::Copy) && !is_stream;
+            self.targets.push(word);
+        }
+        Ok(())
     }
 
-    /// The body is a script if a shell reads it. Otherwise it is data, in which only substitutions run.
-    fn here_document(&mut self, chars: &mut Peekable<Chars<'_>>, end: &str, depth: usize) -> Result<(), String> {
+    fn ends_in_a_shell(&self) -> bool {
+        self.commands.last().is_some_and(|command| SHELLS.contains(&command[0].as_str()))
+    }
+
+    /// The body is a script if a shell reads it. Otherwise it is data, in which substitutions run unless its end is quoted.
+    fn here_document(
+        &mut self,
+        chars: &mut Peekable<Chars<'_>>,
+        written_end: &str,
+        depth: usize,
+    ) -> Result<(), String> {
+        let end = written_end.replace(['\'', '"', '\\'], "");
         let lines = std::iter::from_fn(|| {
             chars.peek().is_some().then(|| chars.by_ref().take_while(|c| *c != '\n').collect::<String>())
         });
         let body = lines.take_while(|line| line.trim_start_matches('\t') != end).collect::<Vec<_>>().join("\n");
-        if self.commands.last().is_some_and(|command| SHELLS.contains(&command[0].as_str())) {
+        if self.ends_in_a_shell() {
             self.line(&body, depth)
+        } else if end != written_end {
+            Ok(())
         } else {
             self.line(&format!("X=\"{}\"", body.replace('"', "")), depth)
         }
@@ -177,9 +228,16 @@ impl Splitter<'_> {
         let is_assignment = |word: &str| {
             word.split_once('=').is_some_and(|(name, _)| name.chars().all(|c| c.is_alphanumeric() || c == '_'))
         };
-        let start = words.iter().position(|word| !KEYWORDS.contains(&word.as_str()) && !is_assignment(word));
+        let words = if words.first().is_some_and(|word| word == "function") {
+            words.get(2..).unwrap_or_default()
+        } else {
+            words
+        };
+        // A substitution may print nothing.
+        let start =
+            words.iter().position(|word| !KEYWORDS.contains(&word.as_str()) && !is_assignment(word) && word != PRINTED);
         let Some((path, rest)) = start.and_then(|start| words[start..].split_first()) else { return Ok(()) };
-        let program = path.rsplit('/').next().unwrap_or_default();
+        let program = path.rsplit('/').next().unwrap_or_default().trim_start_matches(PRINTED).trim_end_matches(PRINTED);
         self.commands.push(std::iter::once(program.to_owned()).chain(rest.iter().cloned()).collect());
 
         let after = |test: fn(&str) -> bool| rest.iter().position(|word| test(word)).map(|at| &rest[at + 1..]);
@@ -192,7 +250,10 @@ impl Splitter<'_> {
         } else if program == "eval" {
             self.line(&rest.join(" "), depth + 1)
         } else if program == "find" {
-            self.command(after(|word| ["-exec", "-execdir", "-ok"].contains(&word)).unwrap_or_default(), depth + 1)
+            let actions = rest.split(|word| ["-exec", "-execdir", "-ok", "-okdir"].contains(&word.as_str()));
+            actions.skip(1).try_for_each(|action| self.command(action, depth + 1))
+        } else if program == "command" && rest.first().is_some_and(|option| option.eq_ignore_ascii_case("-v")) {
+            Ok(())
         } else if let Some((_, valued)) = WRAPPERS.iter().find(|(name, _)| *name == program) {
             let mut at = 0;
             while let Some(option) =

@@ -11,7 +11,8 @@ impl Progress {
         match self.state {
             StepState::Resolving | StepState::Calling | StepState::Succeeded => false,
             StepState::Pending | StepState::NeedsAnswer | StepState::NeedsConsent { .. } => true,
-            StepState::Failed { .. } | StepState::Skipped(_) => true,
+            // Some elements of a failed `for_each` may have had their effect.
+            StepState::Failed { .. } | StepState::Skipped(_) => self.outputs().next().is_none(),
         }
     }
 }

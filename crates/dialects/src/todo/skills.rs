@@ -73,7 +73,7 @@ pub fn definitions() -> Vec<Value> {
     all
 }
 
-/// One of the user's own tools, as it was written but for its name and the added argument.
+/// One of the user's own tools, with the added argument and a schema that every provider takes.
 pub fn gated(tool: &Tool) -> Value {
     let is_from_server = tool.entry.get("inputSchema").is_some();
     let mut definition = if is_from_server {
@@ -83,6 +83,7 @@ pub fn gated(tool: &Tool) -> Value {
     };
     definition["name"] = tool.name.as_str().into();
     let schema = &mut definition["inputSchema"];
+    *schema = planwright_core::schema::for_providers(schema);
     if (schema.is_object() || schema.is_null()) && (schema["properties"].is_object() || schema["properties"].is_null())
     {
         schema["properties"][PLANNING_ID] = planning_id();

@@ -46,7 +46,7 @@ impl Form {
     fn derive(shape: &Shape<'_>, depth: usize, fields_left: &mut usize) -> Self {
         let choices: Vec<Value> = shape.choices().into_iter().filter(|choice| !choice.is_null()).cloned().collect();
         let are_plain = choices.iter().all(|choice| !choice.is_array() && !choice.is_object());
-        if (1..=MOST_CHOICES).contains(&choices.len()) && are_plain {
+        if (1..=MOST_CHOICES).contains(&choices.len()) && are_plain && shape.has_only_choices() {
             return Self::Choice(choices);
         }
         let (names, is) = (shape.field_names(), |types| shape.types.is_only(types));
@@ -56,17 +56,7 @@ impl Form {
             () if is_object => {
                 *fields_left -= names.len();
                 // Of alternatives such as "`id` or `url`", none is required by itself.
-                let required = if shape.keyword("oneOf").or(shape.keyword("anyOf")).is_some() {
-                    shape
-                        .keyword("required")
-                        .and_then(Value::as_array)
-                        .into_iter()
-                        .flatten()
-                        .filter_map(Value::as_str)
-                        .collect()
-                } else {
-                    shape.required()
-                };
+                let required = shape.always_required();
                 let field = |name: &str| {
                     Self::derive(&shape.child_or_any(name), depth + 1, fields_left)
                         .named(name, required.contains(&name))

@@ -44,8 +44,14 @@ pub(super) fn find_json(text: &str, is_wanted: impl Fn(&Value) -> bool) -> Resul
             (found, rest) = (None, &rest[1..]);
         } else if looks_like_json(rest) {
             candidates += 1;
-            let (length, mended) =
-                balanced(rest).ok_or_else(|| Fault::CutOff.because("the reply ends in the middle of its JSON"))?;
+            let Some((length, mended)) = balanced(rest) else {
+                // A list is no second try at an object, but prose such as "[1, the user's text]".
+                if rest.starts_with('[') && found.as_ref().is_some_and(|found: &Found| found.value.is_object()) {
+                    rest = &rest[1..];
+                    continue;
+                }
+                return Err(Fault::CutOff.because("the reply ends in the middle of its JSON"));
+            };
             let (written, after) = rest.split_at(length);
             let is_wrapped = written.len() != text.trim().len();
             found = parse(written, &mended, is_wrapped).filter(|found| is_wanted(&found.value)).or(found);

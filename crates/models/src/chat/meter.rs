@@ -30,7 +30,7 @@ pub struct Usage {
 }
 
 impl Usage {
-    fn tokens(&self) -> u64 {
+    pub fn tokens(&self) -> u64 {
         self.input_tokens.saturating_add(self.output_tokens)
     }
 }

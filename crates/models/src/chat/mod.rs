@@ -11,8 +11,7 @@ mod mend;
 mod meter;
 mod providers;
 
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use planwright_core::plan::duration;
@@ -36,6 +35,8 @@ const FIRST_BACK_OFF: Duration = Duration::from_millis(500);
 const LONGEST_WAIT: Duration = Duration::from_mins(1);
 /// Hosted models may think before they answer, which counts against the reply's room.
 const THINKING_ROOM: u64 = 6000;
+/// A provider that has refused this many different schemas is taken to refuse all.
+const MOST_REFUSED_SCHEMAS: usize = 2;
 
 /// What the settings may say about reaching one model.
 #[derive(Clone, Debug, Default)]
@@ -94,8 +95,8 @@ pub struct Model {
     route: Route,
     tuning: Tuning,
     billions: OnceCell<Option<f32>>,
-    /// Set once the provider has refused a schema. Prompts describe their replies too, so they work without one.
-    takes_no_schema: AtomicBool,
+    /// Prompts describe their replies too, so they work without a schema.
+    refused_schemas: Mutex<Vec<Value>>,
 }
 
 impl Model {
@@ -111,7 +112,7 @@ impl Model {
             }),
         };
         let route = route.map_err(|error| error.fault.because(format!("{id}: {error}")))?;
-        Ok(Self { id, route, tuning, billions: OnceCell::new(), takes_no_schema: AtomicBool::new(false) })
+        Ok(Self { id, route, tuning, billions: OnceCell::new(), refused_schemas: Mutex::default() })
     }
 
     pub fn id(&self) -> &ModelId {
@@ -175,7 +176,8 @@ impl Model {
     ) -> Result<Answer, ModelError> {
         let dialect = self.dialect();
         let form = form.map(|form| dialect.fit(form));
-        let text = self.ask(question, form.as_ref().map(|form| dialect.schema(form)).as_ref(), meter).await?;
+        let schema = form.as_ref().map(|form| dialect.schema(form));
+        let text = self.ask(question, schema.as_ref(), meter).await?;
         let read = |value: Value| match &form {
             Some(form) => dialect.read(form, value),
             None => value,
@@ -184,10 +186,16 @@ impl Model {
             mend::find_json(&text, |value| is_wanted(&read(value.clone()))).map_err(|error| self.named(error))?;
         let (is_mended, mut repairs) = (!found.repairs.is_empty(), found.repairs);
         repairs.extend(
-            (form.is_some() && self.takes_no_schema.load(Ordering::Relaxed))
+            schema
+                .is_some_and(|schema| self.refuses(&schema))
                 .then_some("asked without a schema, which the provider refused"),
         );
         Ok(Answer { value: read(found.value), repairs, is_mended })
+    }
+
+    fn refuses(&self, schema: &Value) -> bool {
+        let refused = crate::locked(&self.refused_schemas);
+        refused.len() >= MOST_REFUSED_SCHEMAS || refused.contains(schema)
     }
 
     fn named(&self, error: ModelError) -> ModelError {
@@ -212,13 +220,15 @@ impl Model {
         let thinking = if self.dialect() == Dialect::Grammar { 0 } else { THINKING_ROOM };
         let (mut room, mut failures, mut was_cut_off) = ((question.room + thinking).min(most_room), 0, false);
         loop {
-            let schema = schema.filter(|_| !self.takes_no_schema.load(Ordering::Relaxed));
+            let schema = schema.filter(|schema| !self.refuses(schema));
             let error = match self.ask_once(question, schema, room, meter).await {
                 Ok(text) => return Ok(text),
                 Err(error) => error,
             };
             match error.fault {
-                Fault::SchemaRejected if schema.is_some() => self.takes_no_schema.store(true, Ordering::Relaxed),
+                Fault::SchemaRejected if schema.is_some() => {
+                    crate::locked(&self.refused_schemas).extend(schema.cloned())
+                }
                 Fault::CutOff if !was_cut_off && room < most_room => {
                     (was_cut_off, room) = (true, (2 * room).min(most_room))
                 }

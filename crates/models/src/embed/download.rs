@@ -77,8 +77,7 @@ async fn fetch(
         hasher.update(&chunk);
         bytes += chunk.len() as u64;
     }
-    let digest: String = hasher.finalize().iter().map(|byte| format!("{byte:02x}")).collect();
-    if digest != file.sha256 {
+    if planwright_core::basis::hex(&hasher.finalize()) != file.sha256 {
         return Err(format!("{} is not the file that this release expects", file.path).into());
     }
     staged.as_file().sync_all()?;

@@ -23,6 +23,7 @@ pub struct Progress<'a> {
     tools: Mutex<HashMap<String, String>>,
     columns: Columns,
     screen: Option<MultiProgress>,
+    is_beside_result: bool,
     spinners: Mutex<HashMap<String, ProgressBar>>,
     shown: Mutex<HashMap<String, StepStatus>>,
 }
@@ -39,15 +40,16 @@ impl<'a> Progress<'a> {
             terminal,
             tools,
             columns: Columns::of(draft),
+            is_beside_result: screen.is_some() || planwright_runtime::process::has_one_output(),
             screen,
             spinners: Mutex::default(),
             shown: Mutex::default(),
         }
     }
 
-    /// Whether the step's present status need not be shown again. In plain mode, trouble is repeated with the result.
+    /// Whether the step's present status need not be shown again. Trouble is repeated with a result that goes elsewhere.
     pub fn has_shown(&self, step: &str, status: StepStatus) -> bool {
-        (self.screen.is_some() || status == StepStatus::Succeeded) && locked(&self.shown).get(step) == Some(&status)
+        (self.is_beside_result || status == StepStatus::Succeeded) && locked(&self.shown).get(step) == Some(&status)
     }
 
     /// Takes note of the steps that a revision has added.

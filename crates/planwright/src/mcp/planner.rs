@@ -1,4 +1,4 @@
-//! `mcp`: a handful of tools that stand in for the whole catalog. None of them approves.
+//! `mcp`: a handful of tools that stand in for the whole catalog. None of them lets an agent approve.
 
 use std::collections::VecDeque;
 use std::sync::{Arc, Mutex};
@@ -8,6 +8,7 @@ use planwright_core::check::Inputs;
 use planwright_core::document::Document;
 use planwright_core::plan::{self, Draft};
 use planwright_core::run::{RunStatus, StepStatus};
+use planwright_core::schema::without_references;
 use planwright_core::text::suggest;
 use planwright_core::tool::Effect;
 use planwright_planner::model::describe;
@@ -104,8 +105,8 @@ impl PlannerServer {
         Self { keeper, page, drafts: Arc::default(), asker: Arc::default() }
     }
 
-    /// The tools that neither start nor wait for a run. `None` for any other.
-    async fn look(&self, name: &str, args: &Value) -> Result<Option<Value>, Error> {
+    /// The tools whose result does not follow a run. `None` for any other.
+    async fn answer_at_once(&self, name: &str, args: &Value) -> Result<Option<Value>, Error> {
         let service = &self.keeper.service;
         let text =
             |name: &str| args[name].as_str().ok_or_else(|| Error::bad_input(format!("`{name}` must be a string")));
@@ -126,16 +127,22 @@ impl PlannerServer {
                 let catalog = service.catalog(Freshness::Cached).await?;
                 let describe = |name: &String| match catalog.get(name) {
                     Some(tool) => {
-                        let gives =
-                            tool.output_schema.as_ref().map(|schema| format!("Output: {schema}\n")).unwrap_or_default();
+                        let gives = tool
+                            .output_schema
+                            .as_ref()
+                            .map(|schema| format!("Output: {}\n", without_references(schema)))
+                            .unwrap_or_default();
                         format!(
                             "{name} [{}]: {}\nInput: {}\n{gives}\n",
                             tool.effect(),
                             tool.description,
-                            tool.input_schema
+                            without_references(&tool.input_schema)
                         )
                     }
-                    None => format!("There is no tool `{name}`; {}\n\n", suggest(name, "tools", catalog.names())),
+                    None => match catalog.why_set_aside(name) {
+                        Some(reason) => format!("`{name}` cannot be used: {reason}\n\n"),
+                        None => format!("There is no tool `{name}`; {}\n\n", suggest(name, "tools", catalog.names())),
+                    },
                 };
                 read::<Vec<String>>(&args["names"])?.iter().take(MOST_TOOLS).map(describe).collect::<String>().into()
             }
@@ -335,7 +342,7 @@ impl PlannerServer {
         let args = Value::Object(
             call.arguments.clone().unwrap_or_default().into_iter().filter(|(_, value)| !value.is_null()).collect(),
         );
-        if let Some(seen) = self.look(&call.name, &args).await? {
+        if let Some(seen) = self.answer_at_once(&call.name, &args).await? {
             return Ok(Following::Shows(seen));
         }
         let mut args: Args = read(&args)?;

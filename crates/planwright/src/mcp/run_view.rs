@@ -1,9 +1,8 @@
 //! A run in as few bytes as an agent needs, with what to do or say next.
 
-use std::collections::HashSet;
-
 use planwright_core::run::{RunStatus, StepStatus};
 use planwright_core::text::clip;
+use planwright_runtime::sources::coding;
 use serde_json::{Value, json};
 
 use crate::service::{Request, RunBrief, RunReport, StepBrief};
@@ -29,14 +28,7 @@ pub(super) fn question(report: &RunReport) -> Option<(String, String)> {
 
 /// `page` is the address of the page, if one is served.
 pub(super) fn describe(report: RunReport, stalled: Option<String>, skipped: usize, page: Option<&str>) -> Value {
-    let taken: HashSet<String> = report
-        .draft
-        .steps
-        .iter()
-        .flat_map(|step| step.references())
-        .filter(|(path, _)| !path.starts_with("/when"))
-        .map(|(_, from)| from.step.clone())
-        .collect();
+    let taken = report.consumed_steps();
     let room = (PREVIEW_CHARS / (report.steps.len() - taken.len().min(report.steps.len())).clamp(1, MOST_STEPS))
         .max(LEAST_PREVIEW_CHARS);
     let mut brief = RunBrief { stalled, ..RunBrief::of(report, |id| if taken.contains(id) { 0 } else { room }) };
@@ -63,7 +55,8 @@ fn step(run: &str, step: &StepBrief) -> Value {
         ("output", json!(step.preview)),
         ("output_chars", json!(step.output_chars)),
         ("reference", json!(is_cut.then(|| json!({"$from": step.id, "run": run})))),
-        ("error", json!(step.result.error.as_ref().or(step.result.reason.as_ref()).map(|text| clip(text, 600)))),
+        ("error", json!(step.result.error.as_ref().map(|text| clip(text, 600)))),
+        ("reason", json!(step.result.reason.as_ref().map(|text| clip(text, 600)))),
         (
             "asks",
             json!(
@@ -118,6 +111,13 @@ fn next(brief: &RunBrief, page: Option<&str>) -> String {
             ),
             (_, _, Some(step)) => {
                 tell("answer now", format!("planwright answer {run} {} VALUE", view::safe::word(&step.id)))
+            }
+            _ if brief
+                .steps
+                .iter()
+                .any(|step| step.tool == coding::TASK && step.result.status == StepStatus::Waiting) =>
+            {
+                "Its tasks wait for an agent. Call claim_task, do the work, then call finish_task.".to_owned()
             }
             _ if brief.line.status == RunStatus::Running && !brief.line.interrupted => {
                 "It is still running. Call follow_run again.".to_owned()

@@ -86,7 +86,10 @@ pub fn lay_out(draft: &Draft, direction: Direction) -> Option<Layout> {
         Some(Edge {
             from: from.clone(),
             to: step.id.clone(),
-            carries_data: step.references().iter().any(|(_, reference)| reference.step == *from),
+            carries_data: step
+                .references()
+                .iter()
+                .any(|(_, reference)| reference.step == *from && reference.run.is_none()),
             points: points.iter().map(|point| [point.x, point.y]).collect(),
         })
     };

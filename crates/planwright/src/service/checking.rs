@@ -199,6 +199,10 @@ impl Service {
         })
     }
 
+    pub fn refuse_secrets_in(&self, plan: &Plan, inputs: &Inputs) -> Result<(), Error> {
+        self.refuse_secrets(&serde_json::to_string(&(plan, inputs)).unwrap_or_default(), "the plan")
+    }
+
     pub fn refuse_secrets(&self, text: &str, holder: &str) -> Result<(), Error> {
         self.secrets.find_in(text).map_or(Ok(()), |name| {
             let advice = "let the tool read it from the environment, or from its source's settings";
@@ -248,7 +252,7 @@ impl Service {
             step_expiry,
         }: Submission,
     ) -> Result<RunSummary, Error> {
-        self.refuse_secrets(&json!([&plan, &inputs]).to_string(), "the plan")?;
+        self.refuse_secrets_in(&plan, &inputs)?;
         let title = match (
             Some(plan.draft().request.as_str())
                 .filter(|request| !request.is_empty())

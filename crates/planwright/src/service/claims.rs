@@ -15,6 +15,8 @@ use super::{Service, time};
 use crate::error::{Error, Kind};
 
 const USUAL_LEASE: Duration = Duration::from_mins(30);
+/// Held, and renewed, until the claim is handed over, so that a claimer that dies first does not keep the task.
+const FIRST_LEASE: Duration = Duration::from_secs(10);
 
 #[derive(Serialize)]
 pub struct TaskView {
@@ -106,7 +108,9 @@ impl Service {
         let Some(store) = self.existing_store()? else { return Ok(None) };
         let claimed = store.transaction(|| {
             Ok::<_, Error>(
-                self.free_task(run, step)?.map(|task| store.claim_task(task, holder, lease_end(lease))).transpose()?,
+                self.free_task(run, step)?
+                    .map(|task| store.claim_task(task, holder, lease_end(Some(FIRST_LEASE))))
+                    .transpose()?,
             )
         })?;
         let Some(task) = claimed else { return Ok(None) };
@@ -121,11 +125,18 @@ impl Service {
             let lease = Lease {
                 claim: claim.clone(),
                 worktree: desk.place().display().to_string(),
-                expires_at: time(task.expires_at),
+                expires_at: self.renew_claim(&claim, lease)?,
             };
             Ok(Some(TaskView { prompt: desk.prompt(None), lease: Some(lease), ..view(&task) }))
         };
-        prepare.await.inspect_err(|_| drop(store.set_lease(&claim, None)))
+        let keep = async {
+            loop {
+                tokio::time::sleep(FIRST_LEASE / 5).await;
+                self.renew_claim(&claim, Some(FIRST_LEASE))?;
+            }
+        };
+        let prepared = tokio::select! { prepared = prepare => prepared, lost = keep => lost };
+        prepared.inspect_err(|_| drop(store.set_lease(&claim, None)))
     }
 
     fn held_task(&self, claim: &str) -> Result<Task, Error> {

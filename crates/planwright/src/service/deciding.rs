@@ -2,34 +2,18 @@
 
 use std::time::Duration;
 
-use planwright_core::output::Output;
-use planwright_core::plan::{Draft, Question};
-use planwright_core::run::{CallId, CallState, Event, Progress, Run, RunStatus, Settlement};
-use planwright_core::schema::{Shape, Types};
-use planwright_core::text::{quoted_list, suggest};
+use planwright_core::run::{Event, Run, RunStatus};
+
+use planwright_core::text::quoted_list;
 use planwright_runtime::remote::run_of_request;
 use planwright_runtime::runner;
-use planwright_runtime::store::news::Item;
+
 use planwright_runtime::store::{Consent, Decision, RunKey, RunSummary, Store, Subject};
-use serde_json::Value;
 
 use super::Service;
 use crate::error::{Error, Kind};
 
-/// What a person says about a step that waits.
-pub struct Reply<'a> {
-    /// A step's id, or `ID[N]` for one element of a `for_each`.
-    pub step: &'a str,
-    pub value: &'a str,
-    /// Which of several questions is meant.
-    pub argument: Option<&'a str>,
-    /// The output of a step that is settled as `done`.
-    pub output: Option<Value>,
-    /// An agent may only fill in a plan that a person has yet to see.
-    pub by_agent: bool,
-}
-
-fn conflict(message: String) -> Error {
+pub(super) fn conflict(message: String) -> Error {
     Error::new(Kind::Conflict, message)
 }
 
@@ -84,15 +68,9 @@ impl Service {
             let decide = |consent: Consent| {
                 if !store.decide_consent(&consent.id, decision, by)? {
                     return Err(conflict(format!(
-                        "the request `{}` is closed: it was {}; `planwright show {}` tells what the run waits for",
+                        "the request `{}` is closed: it {}; `planwright show {}` tells what the run waits for",
                         consent.id,
-                        if consent.expires_at.is_some_and(|end| end <= planwright_runtime::system::now())
-                            && consent.decision == Decision::Rejected
-                        {
-                            "refused or has expired".to_owned()
-                        } else {
-                            consent.decision.to_string()
-                        },
+                        fate(&consent),
                         store.summary(run)?.id
                     )));
                 }
@@ -177,79 +155,15 @@ impl Service {
         }
         Ok(())
     }
+}
 
-    /// Fills a `$ask`, or settles a step that is in doubt.
-    pub fn answer(&self, run: &RunSummary, reply: &Reply<'_>) -> Result<(), Error> {
-        self.refuse_secrets(reply.value, "the answer")?;
-        let secrets = self.secrets.clone();
-        let store = self.store()?;
-        let draft = store.record(run.key)?.draft;
-        let indexed = reply
-            .step
-            .strip_suffix(']')
-            .and_then(|rest| rest.rsplit_once('['))
-            .filter(|_| draft.step(reply.step).is_none());
-        let (id, element) = indexed
-            .and_then(|(id, element)| Some((id, Some(element.parse::<usize>().ok()?))))
-            .unwrap_or((reply.step, None));
-        self.record(run.key, |machine| {
-            if reply.by_agent
-                && (machine.status() != RunStatus::AwaitingApproval
-                    || machine.progress(id).is_some_and(|progress| !progress.calls.is_empty()))
-            {
-                return Err(Error::new(
-                    Kind::Forbidden,
-                    "once a plan is approved, only a person can answer or settle its steps",
-                ));
-            }
-            store.announce(Some(run.key), &Item::StepAnswered { step: id.to_owned() })?;
-            let Some(progress) = machine.progress(id) else {
-                let help = suggest(id, "steps", draft.steps.iter().map(|step| step.id.as_str()));
-                return Err(Error::new(Kind::NotFound, format!("the run has no step `{id}`; {help}")));
-            };
-            let is_meant = |at: &usize| {
-                element.is_none_or(|only| only == *at) && matches!(progress.calls[*at].state, CallState::Held(_))
-            };
-            if let Some(element) = (0..progress.calls.len()).find(is_meant) {
-                let settlement = match reply.value {
-                    "failed" => Settlement::Failed { error: "a person settled the call as failed".to_owned() },
-                    answer => Settlement::Answer { answer: answer.to_owned() },
-                };
-                return Ok(vec![Event::Settled { call: CallId { step: id.to_owned(), element }, settlement }]);
-            }
-            let doubtful = elements_in_doubt(progress, element);
-            if doubtful.is_empty() {
-                fill_question(store, run.key, &draft, id, progress, reply)?;
-                if reply.by_agent {
-                    // Whoever is looking at the plan without this answer must look again.
-                    let subject = store.plan_consent(run.key)?.subject;
-                    store.void_pending_consents(run.key)?;
-                    store.ask_consent(run.key, &subject)?;
-                }
-                return Ok(vec![Event::Answered { step: id.to_owned() }]);
-            }
-            let settlement = match reply.value {
-                "retry" => Settlement::Retry,
-                "failed" => Settlement::Failed { error: "a person settled the call as failed".to_owned() },
-                "done" => Settlement::Done {
-                    output: store.put_output(
-                        run.key,
-                        Output::structured(reply.output.clone().unwrap_or_default()),
-                        &secrets,
-                    )?,
-                },
-                other => {
-                    return Err(Error::bad_input(format!(
-                        "`{id}` is in doubt, so the answer is `retry`, `done` or `failed`, not `{other}`"
-                    )));
-                }
-            };
-            let settle = |element| Event::Settled {
-                call: CallId { step: id.to_owned(), element },
-                settlement: settlement.clone(),
-            };
-            Ok(doubtful.into_iter().map(settle).collect())
-        })
+/// What has become of a request that is closed.
+fn fate(consent: &Consent) -> String {
+    match consent.expires_at {
+        Some(end) if consent.has_expired() => {
+            format!("expired unanswered at {}, which counts as a refusal", super::time(end))
+        }
+        _ => format!("was {}", consent.decision),
     }
 }
 
@@ -264,7 +178,9 @@ fn awaited_consents(store: &Store, run: RunKey, machine: &Run, approves: bool) -
         let id = store.summary(run)?.id;
         return Err(conflict(match machine.status() {
             status if status.has_ended() => {
-                format!("the run `{id}` is closed ({status}); start a new one with `planwright run`")
+                let expired = store.consents(run)?.pop().filter(Consent::has_expired);
+                let cause = expired.map(|last| format!(": its request {}", fate(&last))).unwrap_or_default();
+                format!("the run `{id}` is closed ({status}){cause}; start a new one with `planwright run`")
             }
             RunStatus::Running => {
                 format!("the run `{id}` is already approved and running; `planwright cancel {id}` stops it")
@@ -275,68 +191,4 @@ fn awaited_consents(store: &Store, run: RunKey, machine: &Run, approves: bool) -
         }));
     }
     Ok(pending)
-}
-
-fn elements_in_doubt(progress: &Progress, only: Option<usize>) -> Vec<usize> {
-    let is_doubtful = |at: &usize| {
-        matches!(progress.calls[*at].state, CallState::InDoubt { .. }) && only.is_none_or(|only| only == *at)
-    };
-    (0..progress.calls.len()).filter(is_doubtful).collect()
-}
-
-fn fill_question(
-    store: &Store,
-    run: RunKey,
-    draft: &Draft,
-    id: &str,
-    progress: &Progress,
-    reply: &Reply<'_>,
-) -> Result<(), Error> {
-    let mut step = draft.step(id).cloned().unwrap_or_default();
-    step.answer(&store.answers(run, id)?);
-    let open = step.questions();
-    if open.is_empty() {
-        return Err(conflict(format!(
-            "`{}` has no open question and is not in doubt: it is {}",
-            reply.step,
-            progress.status()
-        )));
-    }
-    let question =
-        open.iter().find(|question| reply.argument.is_none_or(|name| question.name() == name)).ok_or_else(|| {
-            Error::bad_input(format!(
-                "`{id}` does not ask for that; it asks for {}",
-                quoted_list(open.iter().map(Question::name))
-            ))
-        })?;
-    let tool = match store.plan_consent(run)?.subject {
-        Subject::Plan { basis, .. } => basis.tool(&step.tool),
-        _ => None,
-    };
-    let value = read_answer(question, tool.as_ref(), reply.value)?;
-    Ok(store.put_answer(run, id, &question.path, &value)?)
-}
-
-/// Reads an answer by the schema of its place. A wrong one is refused now, while it can still be corrected.
-pub fn read_answer(
-    question: &Question,
-    tool: Option<&planwright_core::tool::Tool>,
-    typed: &str,
-) -> Result<Value, Error> {
-    let bad = |cause: String| Error::bad_input(format!("`{}` cannot be `{typed}`: {cause}", question.name()));
-    let is_inside_form = question.path.contains("/$");
-    let shape = match (question.path.strip_prefix("/args"), tool) {
-        _ if question.path.contains("/$text/") => Shape::typed(Types::STRING),
-        _ if is_inside_form => Shape::any(),
-        (Some(place), Some(tool)) => tool.input().at(place).unwrap_or_else(|_| Shape::any()),
-        _ if question.path == "/for_each" => Shape::typed(Types::ARRAY),
-        _ if question.path.starts_with("/when") => Shape::typed(Types::BOOLEAN),
-        _ => Shape::any(),
-    };
-    let value = shape.read(typed);
-    if !shape.types.overlaps(Types::of(&value)) {
-        return Err(bad(format!("{} is wanted", shape.types)));
-    }
-    shape.validate(&value).map_err(bad)?;
-    Ok(value)
 }

@@ -79,6 +79,15 @@ impl Service {
             }
         }
         (step.tool, step.args) = (tool.to_owned(), args);
+        // A path into the old tool's output means nothing in that of a tool which declares none.
+        if ready.planner.catalog().get(tool).is_some_and(|tool| tool.output_schema.is_none()) {
+            let id = step.id.clone();
+            let mut take_whole = |value: &mut Expr| match value {
+                Expr::From(from) if from.step == id && from.run.is_none() => from.path.clear(),
+                _ => {}
+            };
+            draft.steps.iter_mut().for_each(|later| later.transform(&mut take_whole));
+        }
         Ok(())
     }
 }
@@ -89,9 +98,15 @@ fn without_step(mut draft: Draft, at: usize) -> Value {
     for step in
         draft.steps.iter_mut().filter(|step| step.needs.contains(&dropped.id) || step.after.contains(&dropped.id))
     {
-        step.needs.retain(|id| *id != dropped.id);
-        step.after.retain(|id| *id != dropped.id);
+        // What had to succeed before the dropped step must still succeed before those that needed it.
+        if step.needs.contains(&dropped.id) {
+            step.needs.extend(dropped.needs.clone());
+            step.unless_failed.extend(dropped.unless_failed.clone());
+        }
         step.after.extend(dropped.needs.iter().chain(&dropped.after).cloned());
+        [&mut step.needs, &mut step.after, &mut step.unless_failed]
+            .into_iter()
+            .for_each(|ids| ids.retain(|id| *id != dropped.id));
     }
     let mut plan = draft.to_json();
     let mut pending = vec![&mut plan["steps"]];

@@ -206,7 +206,7 @@ impl Keeper {
             );
         }
         let is_decided = match &news.item {
-            Item::PermissionDecided { by, .. } => by == super::COMMAND_LINE || by == "expiry",
+            Item::PermissionDecided { by, .. } => by == super::COMMAND_LINE || by == planwright_runtime::store::EXPIRY,
             item => matches!(item, Item::StepAnswered { .. }),
         };
         // On Temporal, whoever has decided has also said whether the run goes on.

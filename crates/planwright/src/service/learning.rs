@@ -108,17 +108,14 @@ impl Service {
 
     /// Learns from a person's verdict on a run's plan.
     pub(super) fn learn_from(&self, run: RunKey, is_approved: bool) -> Result<(), Error> {
-        let may_learn = self.options.memory;
         let store = self.store()?;
+        if !self.options.memory || store.request(run)?.is_none() {
+            return Ok(());
+        }
         let record = store.record(run)?;
         let Subject::Plan { basis, .. } = store.plan_consent(run)?.subject else { return Ok(()) };
         // A revised plan answers to outputs, and not to the request alone.
-        if !may_learn
-            || store.revisions(run)? > 0
-            || !record.setup.teaches
-            || record.draft.request.is_empty()
-            || record.draft.request.chars().count() > REQUEST_CHARS
-        {
+        if store.revisions(run)? > 0 || !record.setup.teaches || record.draft.request.chars().count() > REQUEST_CHARS {
             return Ok(());
         }
         let (mut catalog, mut steps) = (Catalog::default(), Vec::new());

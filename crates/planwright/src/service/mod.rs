@@ -1,5 +1,6 @@
 //! The one service behind every front end, and the only code that joins planning to running. It never prints.
 
+mod answering;
 mod binding;
 mod brief;
 mod checking;
@@ -44,10 +45,10 @@ use tokio::sync::OnceCell;
 pub use binding::Staffing;
 pub use brief::{Excerpt, InboxItem, Part, RunBrief, StepBrief};
 
+pub use answering::{Reply, read_answer};
 pub use checking::Submission;
 pub use claims::{HandIn, TaskView};
 pub use coding::FeaturePlan;
-pub use deciding::{Reply, read_answer};
 pub use editing::Edit;
 pub use gate::{Confirmation, Gate, Passage};
 pub use health::{Finding, Health};
@@ -209,7 +210,7 @@ impl Service {
     }
 
     /// The service exactly as the run remembers it, or `None` if this one is that already.
-    fn as_remembered(&self, run: &RunSummary) -> Result<Option<Self>, Error> {
+    pub(crate) fn as_remembered(&self, run: &RunSummary) -> Result<Option<Self>, Error> {
         let (setup, own) = (self.store()?.setup(run.key)?, &self.options);
         let is_same = (&setup.tools, &setup.config, &setup.model, setup.max_tokens)
             == (&self.locations, &own.config, &own.model, own.max_tokens);
@@ -323,7 +324,7 @@ impl Service {
         Ok(Store::open(&folder)?)
     }
 
-    /// Where the runs are.
+    /// Where the runs are read: the project's store, or on Temporal a copy in memory.
     fn store(&self) -> Result<&Store, Error> {
         self.link()?.map_or_else(|| self.own_store(), |link| Ok(&link.mirror))
     }

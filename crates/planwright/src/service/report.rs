@@ -1,15 +1,16 @@
 //! A run as people and programs see it. This is the JSON of `run`, `show` and `resume`, so fields are only ever added.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use planwright_core::check::Inputs;
 use planwright_core::output::Output;
 use planwright_core::plan::{Draft, Provenance, Question, Step};
 use planwright_core::run::{Call, CallState, Hold, Millis, Progress, RunStatus, StepState, StepStatus};
+use planwright_core::text::suggest;
 use planwright_core::tool::Tool;
 use planwright_models::chat::Usage;
 use planwright_runtime::remote::Heading;
-use planwright_runtime::sources::coding;
+use planwright_runtime::sources::{coding, visual};
 use planwright_runtime::store::{Consent, Previewed, Revision, RunFilter, RunKey, RunSummary, Store, Subject};
 use serde::{Serialize, Serializer};
 use serde_json::Value;
@@ -17,7 +18,7 @@ use utoipa::ToSchema;
 use utoipa::openapi::{ObjectBuilder, Type};
 
 use super::Service;
-use crate::error::Error;
+use crate::error::{Error, Kind};
 
 pub struct Page<T> {
     pub items: Vec<T>,
@@ -67,6 +68,21 @@ pub struct RunReport {
     /// As they were put to the person who approves.
     #[serde(skip)]
     pub tools: BTreeMap<String, Tool>,
+}
+
+impl RunReport {
+    /// The steps whose outputs a later step has taken further. The others' are what the user asked for.
+    pub fn consumed_steps(&self) -> HashSet<String> {
+        let takers =
+            self.draft.steps.iter().zip(&self.steps).filter(|(step, report)| {
+                report.result.status == StepStatus::Succeeded && step.tool != visual::EVALUATE
+            });
+        let references = takers.flat_map(|(step, _)| step.references());
+        references
+            .filter(|(path, from)| !path.starts_with("/when") && from.run.is_none())
+            .map(|(_, from)| from.step.clone())
+            .collect()
+    }
 }
 
 #[derive(Serialize, ToSchema)]
@@ -241,6 +257,10 @@ impl Service {
         runs.truncate(limit);
         let next = runs.last().filter(|_| has_more).map(|run| run.id.clone());
         Ok(Page { items: runs.into_iter().map(|run| line_of(store, run)).collect(), next })
+    }
+
+    pub fn no_such_step<'a>(id: &str, steps: impl Iterator<Item = &'a str> + Clone) -> Error {
+        Error::new(Kind::NotFound, format!("the run has no step `{id}`; {}", suggest(id, "steps", steps)))
     }
 
     pub fn report(&self, run: &RunSummary) -> Result<RunReport, Error> {

@@ -182,7 +182,9 @@ impl Service {
         driving: &Driving<'_>,
     ) -> Result<(), Error> {
         let (store, policy) = (self.store()?, &self.settings.policy);
-        let new_steps: Vec<&Step> = revised.steps().iter().filter(|step| before.step(&step.id).is_none()).collect();
+        let old_steps = before.steps_by_id();
+        let new_steps: Vec<&Step> =
+            revised.steps().iter().filter(|step| !old_steps.contains_key(step.id.as_str())).collect();
         let added: Vec<String> = new_steps.iter().map(|step| step.id.clone()).collect();
         let is_named = |step: &&Step| {
             policy.judge(&step.tool, &step.args.known_part("", &mut Default::default())) == Verdict::Allow
@@ -239,10 +241,16 @@ impl Service {
 }
 
 fn changes_to_old_steps(before: &Draft, after: &Draft) -> Vec<String> {
+    let (old_steps, new_steps) = (before.steps_by_id(), after.steps_by_id());
     let change = |old: &Step| {
-        let new = after.step(&old.id)?;
-        let awaited: Vec<&str> =
-            new.needs.iter().chain(&new.after).filter(|id| before.step(id).is_none()).map(String::as_str).collect();
+        let new = new_steps.get(old.id.as_str())?;
+        let awaited: Vec<&str> = new
+            .needs
+            .iter()
+            .chain(&new.after)
+            .filter(|id| !old_steps.contains_key(id.as_str()))
+            .map(String::as_str)
+            .collect();
         match () {
             () if new.optional != old.optional => Some(format!("the failure of `{}` no longer fails the run", old.id)),
             () => (!awaited.is_empty()).then(|| format!("`{}` also waits for {}", old.id, quoted_list(awaited))),

@@ -121,7 +121,10 @@ impl Service {
         }
         let mut plan = draft.to_json();
         let tidy = |holder: &mut Value| {
-            holder.as_object_mut().into_iter().for_each(|fields| fields.retain(|_, value| *value != json!([])))
+            holder
+                .as_object_mut()
+                .into_iter()
+                .for_each(|fields| fields.retain(|name, value| name == "for_each" || *value != json!([])))
         };
         plan["steps"].as_array_mut().into_iter().flatten().for_each(tidy);
         tidy(&mut plan);

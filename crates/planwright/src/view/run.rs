@@ -1,7 +1,5 @@
 //! A run: how each step fared, the outputs that were asked for, and what a person can do next.
 
-use std::collections::HashSet;
-
 use console::style;
 use planwright_core::output::Output;
 use planwright_core::plan::Draft;
@@ -189,15 +187,8 @@ pub fn report(report: &RunReport, is_shown: impl Fn(&StepReport) -> bool) -> Str
     text + &next_moves(report)
 }
 
-/// What the user asked for is what no later step has taken further.
 fn outputs(report: &RunReport) -> String {
-    let finished =
-        report.draft.steps.iter().zip(&report.steps).filter(|(_, step)| step.result.status == StepStatus::Succeeded);
-    let references = finished.flat_map(|(step, _)| step.references());
-    let used: HashSet<&str> = references
-        .filter(|(path, from)| !path.starts_with("/when") && from.run.is_none())
-        .map(|(_, from)| from.step.as_str())
-        .collect();
+    let used = report.consumed_steps();
     let mut wanted = report
         .steps
         .iter()
@@ -267,7 +258,11 @@ fn next_moves(report: &RunReport) -> String {
     let program = program(report);
     for request in &report.approvals {
         text += &match request {
-            Request::Plan { .. } => format!("  {program} approve {run}    or    {program} reject {run}\n"),
+            Request::Plan { id, .. } => {
+                // An answer from an agent withdraws the request, so that its id approves only what was shown.
+                let id = if report.steps.iter().any(|step| !step.questions.is_empty()) { id } else { run };
+                format!("  {program} approve {id}    or    {program} reject {id}\n")
+            }
             Request::Step { id, step, tool, reason, calls } => {
                 format!(
                     "{}  {program} approve {id}    or    {program} reject {id}\n",

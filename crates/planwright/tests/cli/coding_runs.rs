@@ -258,3 +258,12 @@ fn an_agent_script_of_the_project_need_not_be_committed() {
     project.run(&format!("{BUILD} --agent ./agent.sh")).exits(0);
     assert_eq!(on_branch(&project, "git diff --name-only main BRANCH"), "made");
 }
+
+#[test]
+fn a_check_that_lacks_its_program_is_asked_about_before_any_agent_works() {
+    let project = scripted(vec![task("a", &[])], "printf 'exit 0' > new-check; chmod +x new-check");
+    let ran = project.run(&format!("{BUILD} --check ./new-check")).exits(3).statuses("waiting pending pending");
+    assert!(question(&ran, "base").contains("lacks a program") && !project.has("log/calls"));
+    project.on_run("answer RUN base retry").exits(3);
+    project.on_run("answer RUN base accept").exits(0);
+}

@@ -220,3 +220,14 @@ fn output_that_cannot_be_written_fails_the_command() {
         .exits(1)
         .says("cannot write to standard output");
 }
+
+#[test]
+fn a_log_of_both_streams_has_each_failure_once() {
+    let project = Project::new();
+    project.steps(json!([{"id": "a", "tool": "read_file", "args": {"path": {"$text": ["ab", "sent"]}}}]));
+    let log = std::fs::File::create(project.path("log")).unwrap();
+    project.command("run --plan plan.json --yes").stdout(log.try_clone().unwrap()).stderr(log).status().unwrap();
+    let failures =
+        project.read("log").lines().filter(|line| line.contains("read_file") && line.contains("failed")).count();
+    assert_eq!(failures, 1, "{}", project.read("log"));
+}

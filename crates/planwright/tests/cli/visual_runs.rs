@@ -81,7 +81,7 @@ fn later_turns_use_earlier_results_and_the_users_own_workflows() {
     project.run("tools --tools workflows/ui.json").exits(2).says("Export (API)");
     project.write("workflows/finder.json", workflow("SaveImage")).settings("[visual]\nmask_workflow = 'finder'");
     let before = comfy.inside().posted.len();
-    assert!(turn("replace the background of photo.png with fog")["mask"].as_str().unwrap().ends_with("sg1-mask.png"));
+    assert!(turn("replace the background of photo.png with fog")["mask"].as_str().unwrap().ends_with("sg1+mask.png"));
     assert_eq!(comfy.inside().posted.len(), before + 2);
 }
 

@@ -6,8 +6,8 @@ use std::time::Duration;
 
 use futures::FutureExt;
 use futures::future::BoxFuture;
-use planwright_core::limits::OUTPUT_BYTES;
-use planwright_core::output::{Output, size_of};
+use planwright_core::limits::{OUTPUT_BYTES, OUTPUT_NESTING};
+use planwright_core::output::{Output, nesting_of, size_of};
 use planwright_core::plan::duration;
 use planwright_core::run::{CallId, Hold, Outcome};
 use planwright_core::text::clip;
@@ -16,7 +16,7 @@ use serde_json::Value;
 use tokio::sync::{mpsc, oneshot};
 use tokio_util::sync::CancellationToken;
 
-use crate::call::{Attempt, CallContext, CallError, CallResult, Caller, Occasion};
+use crate::call::{Attempt, CallContext, CallError, CallResult, Caller, Occasion, progress_note};
 use crate::secrets::Secrets;
 
 /// How long a tool that was told to stop may take to do so.
@@ -77,6 +77,9 @@ pub fn sort_result(result: CallResult, secrets: &Secrets) -> Result<Output, Outc
         Ok(output) if size_of(&output.value) > OUTPUT_BYTES + 2 => {
             Outcome::Unknown { reason: format!("the output is over the limit of {} MiB", OUTPUT_BYTES >> 20) }
         }
+        Ok(output) if nesting_of(&output.value) > OUTPUT_NESTING => {
+            Outcome::Unknown { reason: format!("the output nests more than {OUTPUT_NESTING} levels deep") }
+        }
         Ok(output) => return Ok(output),
         Err(CallError::Failed(error)) => Outcome::Failed { error: safe(&error) },
         Err(CallError::Unknown(reason)) => Outcome::Unknown { reason: safe(&reason) },
@@ -116,8 +119,7 @@ impl Reporter {
 
 impl Attempt for Reporter {
     fn report_progress(&self, done: f64, total: Option<f64>, message: Option<String>) {
-        let share = total.filter(|total| *total > 0.0).map(|total| format!("{:.0}%", 100.0 * done / total));
-        self.send(Report::Progress(share.into_iter().chain(message).collect::<Vec<_>>().join(" ")));
+        self.send(Report::Progress(progress_note(done, total, message)));
     }
 
     fn store_handle(&self, handle: String) -> BoxFuture<'_, Result<(), CallError>> {

@@ -4,7 +4,7 @@ use planwright_core::run::{Change, Effect, Event, Phase, Run, RunStatus};
 
 use super::RunError;
 use crate::store::news::{Item, StepNews};
-use crate::store::{Decision, Result, RunKey, Store, Subject};
+use crate::store::{Decision, EXPIRY, Result, RunKey, Store, Subject};
 use crate::system::now;
 
 pub(super) struct Journal {
@@ -18,7 +18,7 @@ pub(super) struct Journal {
 pub(super) fn refuse_overdue(store: &Store, run: RunKey) -> Result<Vec<Event>> {
     let mut events = Vec::new();
     for consent in store.overdue_consents()?.into_iter().filter(|consent| consent.run == Some(run)) {
-        store.decide_consent(&consent.id, Decision::Rejected, "expiry")?;
+        store.decide_consent(&consent.id, Decision::Rejected, EXPIRY)?;
         events.push(match consent.subject {
             Subject::Step { step, .. } => Event::ConsentExpired { step },
             _ => Event::Rejected,

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
-use planwright_core::document::{self, Document};
+use planwright_core::document::Document;
 use planwright_core::limits::DOCUMENT_BYTES;
 use reqwest::Url;
 use serde_json::Value;
@@ -25,6 +25,19 @@ impl Location {
         self.from.starts_with("http://") || self.from.starts_with("https://")
     }
 
+    /// The name that it was given, else its file's stem or its address's domain.
+    fn source_name(&self, surroundings: &Surroundings) -> String {
+        self.name.clone().unwrap_or_else(|| {
+            if !self.is_url() {
+                return stem(&surroundings.project.join(&self.from).file_name().unwrap_or_default().to_string_lossy());
+            }
+            let variables = Variables { workspace: &surroundings.project, secrets: &surroundings.secrets };
+            let url = variables.expand(&self.from).ok().and_then(|url| Url::parse(&url).ok());
+            let host = url.as_ref().and_then(Url::domain).filter(|host| *host != "localhost");
+            host.and_then(|host| host.rsplit('.').nth(1).or(Some(host))).unwrap_or("remote").to_owned()
+        })
+    }
+
     /// The same place, seen from any folder.
     pub fn anchored(mut self, folder: &Path) -> Self {
         if self.from.split(':').next() != Some(BUILTIN) && !self.is_url() {
@@ -38,6 +51,39 @@ impl Location {
         }
         self
     }
+}
+
+/// Credentials and headers are found by a source's name, so sources that would share one are each named by their whole place.
+pub(super) fn named_apart(locations: &[Location], surroundings: &Surroundings) -> Vec<Location> {
+    let described = |location: &Location| {
+        (location.source_name(surroundings), location.clone().anchored(&surroundings.project).from)
+    };
+    let all: Vec<(String, String)> = locations.iter().map(described).collect();
+    let named = |(location, (name, place)): (&Location, &(String, String))| {
+        let is_shared = all.iter().any(|(other, elsewhere)| other == name && elsewhere != place);
+        let own = Path::new(place).strip_prefix(&surroundings.project).ok().and_then(Path::to_str).unwrap_or(place);
+        let words = own
+            .rsplit("://")
+            .next()
+            .unwrap_or(own)
+            .split(|c: char| !c.is_ascii_alphanumeric())
+            .filter(|word| !word.is_empty());
+        let whole = is_shared.then(|| words.collect::<Vec<_>>().join("-"));
+        Location { name: location.name.clone().or(whole), ..location.clone() }
+    };
+    locations.iter().zip(&all).map(named).collect()
+}
+
+/// What in a source's file says which programs are started, or where calls and their credentials go.
+pub fn what_is_reached(path: &Path, project: &Path) -> Option<String> {
+    let (value, _) = files::read_document(path, "").ok()?;
+    if mcp::is_configuration(&value, project) {
+        return files::read_text(path).ok();
+    }
+    let paths = value.get("openapi").and(value["paths"].as_object())?.values();
+    let operations = paths.clone().filter_map(Value::as_object).flat_map(|item| item.values());
+    let servers = [&value].into_iter().chain(paths).chain(operations).filter_map(|holder| holder.get("servers"));
+    Some(servers.map(Value::to_string).collect())
 }
 
 pub(super) async fn open(location: &Location, surroundings: &Surroundings) -> Result<Vec<Source>, String> {
@@ -58,7 +104,7 @@ pub(super) async fn open(location: &Location, surroundings: &Surroundings) -> Re
     let shown =
         path.strip_prefix(&surroundings.project).ok().filter(|inner| !inner.as_os_str().is_empty()).unwrap_or(&path);
     let origin = shown.display().to_string();
-    let name = location.name.clone().unwrap_or_else(|| stem(&path.file_name().unwrap_or_default().to_string_lossy()));
+    let name = location.source_name(surroundings);
     if path.is_dir() || skills::is_skill_file(&path) {
         // A skill's own data files are no plans, and their faults are not ours to report.
         let mut files = files::under(&path, &["yaml", "yml", "json"]);
@@ -73,13 +119,7 @@ pub(super) async fn open(location: &Location, surroundings: &Surroundings) -> Re
             (skills, plans) => Ok(skills.into_iter().chain(plans).collect()),
         };
     }
-    let bytes = files::read_bytes(&path)?;
-    let (value, source) = if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml")) {
-        (files::parse_toml(&origin, &document::decode(&bytes).map_err(|error| error.in_file(&origin))?)?, None)
-    } else {
-        let document = Document::parse(&origin, &bytes).map_err(|error| error.in_file(&origin))?;
-        (document.value, Some(document.source))
-    };
+    let (value, source) = files::read_document(&path, &origin)?;
     let place = |pointer: &str| {
         source.as_ref().map_or_else(|| format!("{origin}, at {pointer}"), |source| source.describe(pointer))
     };
@@ -143,8 +183,7 @@ async fn open_url(location: &Location, surroundings: &Surroundings) -> Result<Ve
     refuse_written_secret(origin)?;
     let variables = Variables { workspace: &surroundings.project, secrets: &surroundings.secrets };
     let url = Url::parse(&variables.expand(origin)?).map_err(|error| format!("`{origin}` is not a URL: {error}"))?;
-    let host = url.domain().filter(|host| *host != "localhost").and_then(|host| host.rsplit('.').nth(1).or(Some(host)));
-    let name = location.name.clone().unwrap_or_else(|| host.unwrap_or("remote").to_owned());
+    let name = location.source_name(surroundings);
     let headers = http::headers(&variables.expand_all(&name, &surroundings.overrides.of(&name).headers)?)?;
     let request =
         http::client()?.get(url.clone()).headers(headers).header("accept", "application/json, application/yaml, */*");
@@ -164,12 +203,14 @@ async fn open_url(location: &Location, surroundings: &Surroundings) -> Result<Ve
         }
         http::read_body(response, DOCUMENT_BYTES).await
     };
+    let mut is_document = names_file;
     let source = fetched.await.map_err(|cause| format!("cannot fetch {origin}: {cause}")).and_then(|bytes| {
         let Document { source, value } = Document::parse(origin, &bytes).map_err(|error| error.in_file(origin))?;
+        is_document |= value.get("openapi").or(value.get("swagger")).is_some();
         from_document(&name, origin, &value, Some(&url), &|pointer| source.describe(pointer), surroundings)
     });
     match source {
-        Err(_) if !names_file => Ok(vec![server_source(mcp::Server::at_url(&name, origin, surroundings), origin)]),
+        Err(_) if !is_document => Ok(vec![server_source(mcp::Server::at_url(&name, origin, surroundings), origin)]),
         other => other.map(|source| vec![source]),
     }
 }

@@ -22,6 +22,7 @@ use std::sync::Arc;
 use planwright_core::tool::Tool;
 use planwright_models::chat::Model;
 
+pub use detect::what_is_reached;
 pub use options::{Overrides, SourceOptions, optional_duration};
 pub use toolbox::{Listed, Toolbox};
 

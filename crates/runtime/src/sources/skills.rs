@@ -53,7 +53,7 @@ fn skill(text: &str, folder: &str) -> Result<Tool, SyntaxError> {
         let after = front.iter().skip_while(|line| !line.starts_with("metadata:"));
         let block = after.enumerate().take_while(|(at, line)| *at == 0 || line.starts_with(' ')).map(|(_, line)| *line);
         fields["metadata"] =
-            parse_yaml(&block.collect::<Vec<_>>().join("\n")).map(|mut own| own["metadata"].take()).unwrap_or_default();
+            parse_yaml(&block.collect::<Vec<_>>().join("\n")).map(|own| own["metadata"].clone()).unwrap_or_default();
     }
     let text_of = |key: &str| fields[key].as_str().map(str::trim).filter(|text| !text.is_empty());
     let description = text_of("description").ok_or_else(|| at_top("the front matter has no `description`"))?;

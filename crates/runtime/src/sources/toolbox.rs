@@ -21,7 +21,7 @@ pub struct Toolbox {
     listed: Mutex<Arc<Listed>>,
 }
 
-/// The sources' tools at one moment. A call is made only while its tool is still as it is here.
+/// The sources' tools at one moment. A step is refused if a later listing has its tool otherwise.
 #[derive(Default)]
 pub struct Listed {
     pub catalog: Arc<Catalog>,
@@ -56,6 +56,7 @@ pub(crate) struct Route {
 impl Toolbox {
     /// Reads the sources' files. No server is started until [`Self::list`] asks for it.
     pub async fn open(locations: &[Location], surroundings: Surroundings) -> Result<Self, String> {
+        let locations = detect::named_apart(locations, &surroundings);
         let mut found = join_all(locations.iter().map(|location| detect::open(location, &surroundings))).await;
         found.extend(surroundings.model.clone().map(|model| {
             let (tools, secrets) = (model::tools(&model), surroundings.secrets.clone());
@@ -74,7 +75,7 @@ impl Toolbox {
                     ));
                     continue;
                 }
-                // Two files may share a stem, but calls are routed by the source's name.
+                // A file may be named as a server or a built-in source is, but calls are routed by the source's name.
                 Some(_) => source.name = format!("{}-{}", source.name, sources.len() + 1),
                 None => {}
             }

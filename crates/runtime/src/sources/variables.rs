@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use crate::secrets::{OWN_TOKENS, Secrets, sounds_secret};
+use crate::secrets::{OWN_TOKENS, Secrets, is_secret};
 use crate::system::home_folder;
 
 pub(crate) struct Variables<'a> {
@@ -37,9 +37,10 @@ impl Variables<'_> {
     ) -> Result<BTreeMap<String, String>, String> {
         let expand = |(name, text): (&String, &String)| {
             let value = self.expand(text)?;
-            if sounds_secret(name) {
+            if is_secret(name, &value) {
                 self.secrets.add(&format!("{owner}.{name}"), &value);
             }
+            self.secrets.add_login_of(&format!("{owner}.{name}"), &value);
             Ok((name.clone(), value))
         };
         pairs.iter().map(expand).collect()
@@ -63,7 +64,7 @@ impl Variables<'_> {
         }
         match (std::env::var(&name).ok(), default) {
             (Some(value), _) if !value.is_empty() || default.is_none() => {
-                if sounds_secret(&name) || variable.starts_with("input:") {
+                if is_secret(&name, &value) || variable.starts_with("input:") {
                     self.secrets.add(&name, &value);
                 }
                 Ok(value)

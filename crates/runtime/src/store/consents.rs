@@ -85,6 +85,15 @@ pub struct Consent {
     pub subject: Subject,
 }
 
+/// Who a refusal is recorded as coming from, when no one answered in time.
+pub const EXPIRY: &str = "expiry";
+
+impl Consent {
+    pub fn has_expired(&self) -> bool {
+        self.decided_by.as_deref() == Some(EXPIRY)
+    }
+}
+
 const CONSENT: &str =
     "SELECT id, run, decision, created_at, subject, expires_at, decided_by, account, decided_at FROM consents";
 

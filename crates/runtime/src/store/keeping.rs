@@ -1,9 +1,9 @@
 //! What is kept about runs over time, and what is let go.
 
-use planwright_core::run::{Event, Millis};
+use planwright_core::run::Millis;
 use rusqlite::params;
 
-use super::{Json, Result, RunKey, Store, json, millis};
+use super::{Json, Result, RunKey, Store, millis};
 
 /// Every table with a row for a run, but for `submissions`: a key stays used.
 const OF_A_RUN: [&str; 9] = ["plans", "states", "events", "inbox", "outputs", "answers", "consents", "tasks", "names"];
@@ -16,12 +16,6 @@ impl Store {
     /// False if this is what was last told of the run, by any process.
     pub fn mark_told(&self, run: RunKey, news: &str) -> Result<bool> {
         Ok(self.execute("UPDATE runs SET told = ?2 WHERE key = ?1 AND told IS NOT ?2", params![run.0, news])? > 0)
-    }
-
-    pub fn events(&self, run: RunKey) -> Result<Vec<(Millis, Event)>> {
-        self.rows("SELECT at, event FROM events WHERE run = ?1 ORDER BY number", [run.0], |row| {
-            Ok((millis(row, 0)?, json(row, 1)?))
-        })
     }
 
     pub fn has_run(&self, run: RunKey) -> Result<bool> {

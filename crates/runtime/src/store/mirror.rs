@@ -46,9 +46,8 @@ impl Store {
     pub fn rehearsing<T, E: From<StoreError>>(&self, work: impl FnOnce() -> Result<T, E>) -> Result<T, E> {
         let _alone = self.connection.lock();
         self.execute("BEGIN", [])?;
-        let result = work();
-        self.execute("ROLLBACK", [])?;
-        result
+        let _open = super::OpenTransaction(self);
+        work()
     }
 
     /// A run that has just been submitted.

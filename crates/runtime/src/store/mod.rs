@@ -4,6 +4,7 @@ mod consents;
 mod conventions;
 mod keeping;
 mod lock;
+mod machine;
 mod memory;
 mod migrations;
 mod mirror;
@@ -22,7 +23,7 @@ use rusqlite::{Connection, ErrorCode, Params, Row, ToSql};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-pub use consents::{Consent, Decision, Previewed, Revision, Subject};
+pub use consents::{Consent, Decision, EXPIRY, Previewed, Revision, Subject};
 pub use conventions::Convention;
 pub use lock::RunLock;
 pub use memory::{MemoryVersion, Remembered};
@@ -107,12 +108,8 @@ impl Store {
     fn within<T, E: From<StoreError>>(&self, begin: &str, work: impl FnOnce() -> Result<T, E>) -> Result<T, E> {
         let _alone = self.connection.lock();
         self.execute(begin, [])?;
-        let result = work().and_then(|value| Ok(self.execute("COMMIT", []).map(|_| value)?));
-        if result.is_err() {
-            // SQLite has already rolled back after some errors, and then this fails harmlessly.
-            let _ = self.execute("ROLLBACK", []);
-        }
-        result
+        let _open = OpenTransaction(self);
+        work().and_then(|value| Ok(self.execute("COMMIT", []).map(|_| value)?))
     }
 
     fn execute(&self, sql: &str, params: impl Params) -> Result<usize> {
@@ -130,6 +127,17 @@ impl Store {
 
     fn row<T>(&self, sql: &str, params: impl Params, read: impl FnMut(&Row<'_>) -> rusqlite::Result<T>) -> Result<T> {
         self.rows(sql, params, read)?.pop().ok_or_else(|| rusqlite::Error::QueryReturnedNoRows.into())
+    }
+}
+
+/// Rolls back what was not committed, also on a panic, which in a server would otherwise keep the store locked.
+struct OpenTransaction<'a>(&'a Store);
+
+impl Drop for OpenTransaction<'_> {
+    fn drop(&mut self) {
+        if !self.0.connection.lock().is_autocommit() {
+            let _ = self.0.execute("ROLLBACK", []);
+        }
     }
 }
 

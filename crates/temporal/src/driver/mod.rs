@@ -12,6 +12,7 @@ use planwright_core::run::{
 };
 use planwright_runtime::call::Occasion;
 use planwright_runtime::remote::{Heading, IMAGE_FORMAT, Image, Kept, Resumption};
+use planwright_runtime::sources::model;
 use planwright_runtime::store::Subject;
 
 use crate::tasks::{CallTask, Ended, Handle, Job, Judged};
@@ -157,6 +158,8 @@ impl Driver {
             return;
         }
         limits.jobs = limits.jobs.clamp(1, MOST_JOBS);
+        // Each call may spend all that is left of the cap, since workers share no meter.
+        limits.queues.extend(self.image.setup.max_tokens.map(|_| (model::SOURCE.to_owned(), 1)));
         let _ = self.offer(now, Event::Paused);
         self.image.is_unattended = unattended;
         let _ = self.offer(now, Event::Resumed { limits });
@@ -283,7 +286,7 @@ impl Driver {
         let (digest, tool) = self.approved.tool(&call.step);
         // Every call in flight may use all its room.
         let share = INLINE_BYTES_A_RUN.saturating_sub(self.inline_bytes) / self.machine.snapshot().limits.jobs.max(1);
-        let spent = self.image.usage.input_tokens + self.image.usage.output_tokens;
+
         let task = CallTask {
             tool: tool.name.clone(),
             digest: digest.clone(),
@@ -292,7 +295,7 @@ impl Driver {
             attempt,
             timeout_ms,
             room: share.clamp(ALWAYS_INLINE, INLINE_BYTES),
-            tokens_left: self.image.setup.max_tokens.map(|most| most.saturating_sub(spent)),
+            tokens_left: self.image.setup.max_tokens.map(|most| most.saturating_sub(self.image.usage.tokens())),
         };
         let error = self.order(&call.step, Errand::Call(call.clone(), attempt), Packed::of(&task)).err()?;
         Some(Event::CallEnded { call, attempt, outcome: Outcome::Failed { error } })

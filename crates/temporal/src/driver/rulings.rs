@@ -2,7 +2,7 @@
 
 use planwright_core::run::{Event, Millis, Settlement};
 use planwright_runtime::remote::{Ruling, request_id};
-use planwright_runtime::store::{Consent, Decision, Subject};
+use planwright_runtime::store::{Consent, Decision, EXPIRY, Subject};
 
 use super::Driver;
 
@@ -14,6 +14,14 @@ fn event_of(consent: &Consent) -> Option<Event> {
         Subject::Plan { .. } => Some(if granted { Event::Approved } else { Event::Rejected }),
         Subject::Step { step, .. } => Some(Event::ConsentDecided { step: step.clone(), granted }),
         Subject::Call { .. } => None,
+    }
+}
+
+/// The history keeps the values that were shown, and the image must stay small.
+fn close(consent: &mut Consent, decision: Decision, by: Option<String>, now: Millis) {
+    (consent.decision, consent.decided_by, consent.decided_at) = (decision, by, Some(now));
+    if let Subject::Step { calls, .. } = &mut consent.subject {
+        calls.clear();
     }
 }
 
@@ -46,7 +54,7 @@ impl Driver {
     }
 
     pub(super) fn void_requests(&mut self, now: Millis) {
-        self.pending().for_each(|consent| (consent.decision, consent.decided_at) = (Decision::Void, Some(now)));
+        self.pending().for_each(|consent| close(consent, Decision::Void, None, now));
     }
 
     pub fn wake(&mut self, now: Millis) {
@@ -56,8 +64,7 @@ impl Driver {
 
     fn refuse_overdue(&mut self, now: Millis) {
         let refuse = |consent: &mut Consent| {
-            (consent.decision, consent.decided_at, consent.decided_by) =
-                (Decision::Rejected, Some(now), Some("expiry".to_owned()));
+            close(consent, Decision::Rejected, Some(EXPIRY.to_owned()), now);
             match &consent.subject {
                 Subject::Step { step, .. } => Event::ConsentExpired { step: step.clone() },
                 _ => Event::Rejected,
@@ -88,12 +95,8 @@ impl Driver {
                 // What is asked again is the plan as it was submitted, whatever the client holds.
                 self.ask(now, self.image.consents[0].subject.clone(), self.image.setup.plan_expiry_ms);
             } else if let Some(consent) = self.pending().find(|consent| consent.id == told.id) {
-                (consent.decision, consent.decided_at) = (told.decision, Some(now));
-                (consent.decided_by, consent.account) = (told.decided_by, told.account);
-                // The history keeps what was shown, and the image must stay small.
-                if let Subject::Step { calls, .. } = &mut consent.subject {
-                    calls.clear();
-                }
+                close(consent, told.decision, told.decided_by, now);
+                consent.account = told.account;
             }
         }
         ruling.events.into_iter().try_for_each(|event| self.offer(now, event)).map_err(|refusal| refusal.0)

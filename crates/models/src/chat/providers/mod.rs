@@ -1,4 +1,4 @@
-//! An adapter for each wire format. It translates one request and its reply, and neither retries nor judges.
+//! An adapter for each wire format. It translates one request and its reply; waiting and trying again are the client's.
 
 pub(super) mod anthropic;
 pub(super) mod cli;

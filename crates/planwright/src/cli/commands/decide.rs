@@ -2,7 +2,7 @@
 
 use planwright_runtime::store::RunSummary;
 
-use super::run::{WhenBusy, finish, go_on};
+use super::driving::{WhenBusy, finish, go_on};
 use crate::cli::args::{AnswerArgs, DecideArgs, DriveArgs};
 use crate::cli::{Context, Exit};
 use crate::error::Error;

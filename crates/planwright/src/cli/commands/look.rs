@@ -1,11 +1,11 @@
 //! `runs` and `show`.
 
-use planwright_core::text::suggest;
 use serde_json::json;
 
 use crate::cli::args::{RunsArgs, ShowArgs};
 use crate::cli::{Context, Exit};
 use crate::error::{Error, Kind};
+use crate::service::Service;
 use crate::view::{self, safe};
 
 pub fn runs(context: &Context, args: &RunsArgs) -> Result<Exit, Error> {
@@ -31,15 +31,11 @@ pub fn show(context: &Context, args: &ShowArgs) -> Result<Exit, Error> {
         });
         return Ok(Exit::Done);
     };
-    let step = report.steps.iter().find(|step| step.id == *id).ok_or_else(|| {
-        Error::new(
-            Kind::NotFound,
-            format!(
-                "the run has no step `{id}`; {}",
-                suggest(id, "steps", report.steps.iter().map(|step| step.id.as_str()))
-            ),
-        )
-    })?;
+    let step = report
+        .steps
+        .iter()
+        .find(|step| step.id == *id)
+        .ok_or_else(|| Service::no_such_step(id, report.steps.iter().map(|step| step.id.as_str())))?;
     match &step.result.output {
         _ if terminal.json => terminal.print_json(step),
         Some(output) => terminal.print_data(&output.as_text()),

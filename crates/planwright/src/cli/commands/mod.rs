@@ -5,6 +5,7 @@ pub mod check;
 pub mod code;
 pub mod decide;
 pub mod doctor;
+mod driving;
 pub mod eval;
 pub mod hook;
 pub mod init;

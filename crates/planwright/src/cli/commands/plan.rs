@@ -36,13 +36,16 @@ pub async fn plan(context: &Context, args: PlanArgs) -> Result<Exit, Error> {
     result
 }
 
-/// The plan in its dialect's own shape, and as text.
+/// The plan in its dialect's own shape, and as text where that is not the native plan's.
 async fn shaped(
     service: &Service,
     args: &PlanArgs,
     request: &str,
     catalog: Option<Arc<Catalog>>,
 ) -> Result<(Value, String), Error> {
+    if catalog.is_some() && !matches!(args.dialect, Dialect::Native | Dialect::Pack) {
+        return Err(Error::bad_input("this dialect plans over its own catalog, so a line cannot have `tools`"));
+    }
     Ok(match args.dialect {
         Dialect::Native => (
             service.plan_with(request, Planning { catalog, ..Planning::default() }).await?.to_json(args.explain),

@@ -125,8 +125,15 @@ fn with_hook(text: &str, line: &str) -> Result<String, String> {
 
 fn with_codex_server(text: &str, entry: &Value) -> Result<String, String> {
     let present: Value = files::parse_toml("the file", text)?;
-    if present["mcp_servers"].get(NAME).is_some() {
-        return Ok(text.to_owned());
+    match present["mcp_servers"].get(NAME) {
+        Some(old) if old["args"] == entry["args"] => return Ok(text.to_owned()),
+        Some(old) => {
+            return Err(format!(
+                "it already starts `{NAME}` with {}; remove [mcp_servers.{NAME}] to register this project instead",
+                old["args"]
+            ));
+        }
+        None => {}
     }
     let new = format!("{text}\n[mcp_servers.{NAME}]\ncommand = {}\nargs = {}\n", entry["command"], entry["args"]);
     files::parse_toml::<Value>("with the server added", &new).map(|_| new.trim_start().to_owned())

@@ -170,19 +170,9 @@ impl Gate {
                     .collect()
             }
             Work::Shell(..) => vec![policy.judge_unplanned(tool, args)],
-            Work::Relay(_) => {
-                let respelt = self
-                    .service
-                    .toolbox
-                    .get()
-                    .filter(|_| policy.has_rules_on_arguments())
-                    .map(|toolbox| policy.judge(tool, &toolbox.with_project_paths(args)));
-                respelt
-                    .filter(|verdict| *verdict > Verdict::Unruled)
-                    .into_iter()
-                    .chain([policy.judge(tool, args)])
-                    .collect()
-            }
+            Work::Relay(_) => vec![
+                policy.judge_spellings(tool, args, |args| Some(self.service.toolbox.get()?.with_project_paths(args))),
+            ],
         }
     }
 
@@ -233,9 +223,9 @@ impl Gate {
         let caller = listed.caller(tool).map_err(|cause| Reply::failed(name, cause))?;
         let takes_it_too = tool.input_schema["properties"].get(PLANNING_ID).is_some();
         let args = if takes_it_too { args.clone() } else { without(args, &[PLANNING_ID]) };
-        // A server checks its own arguments, but other sources count on us.
-        let unchecked = tool.validator().ok().filter(|_| tool.entry.is_null());
-        unchecked
+        // The agent was shown a simpler schema.
+        tool.validator()
+            .ok()
             .map_or(Ok(()), |validator| planwright_core::schema::validate(validator, &args))
             .map_err(Reply::bad_request)?;
         Ok((Work::Relay(caller), args, Verdict::Allow, json!({})))

@@ -16,6 +16,8 @@ const HARMLESS: [&str; 6] = ["/dev/null", "/dev/stdin", "/dev/stdout", "/dev/std
 pub(super) struct PathGuard {
     pub project: Project,
     allowed: Vec<PathBuf>,
+    /// The settings that were passed, and the files of the tool sources.
+    governing: Vec<PathBuf>,
     action: Action,
 }
 
@@ -34,7 +36,10 @@ impl PathGuard {
             settings.allowed_dirs.iter().filter_map(|folder| project.resolve(&at_home(&folder.to_string_lossy())).ok());
         let allowed =
             if settings.allowed_dirs.is_empty() { vec![service.project().to_owned()] } else { named.collect() };
-        Self { project, allowed, action: settings.path_guard.unwrap_or(Action::Deny) }
+        let sources = service.locations.iter().map(|location| location.from.clone());
+        let files = sources.chain(service.options.config.iter().map(|file| file.display().to_string()));
+        let governing = files.filter_map(|file| project.resolve(&file).ok()).filter(|path| path.is_file()).collect();
+        Self { project, allowed, governing, action: settings.path_guard.unwrap_or(Action::Deny) }
     }
 
     fn allows(&self, path: &Path) -> bool {
@@ -70,6 +75,9 @@ impl PathGuard {
                 verdict(self.action, format!("`{}` is outside the allowed folders", path.display()))
             }
             () if may_write && path.ends_with(FILE_NAME) => Verdict::Confirm(format!("{FILE_NAME} holds the policy")),
+            () if may_write && self.governing.iter().any(|file| file == path) => {
+                Verdict::Confirm(format!("`{}` says which tools and rules there are", path.display()))
+            }
             () => Verdict::Allow,
         }
     }
@@ -100,7 +108,11 @@ impl PathGuard {
             !word.starts_with('/') || Path::new(word).components().take(2).collect::<PathBuf>().exists()
         };
         let is_url = |word: &str| word.starts_with("http://") || word.starts_with("https://");
-        let is_harmless = |word: &String| HARMLESS.contains(&word.as_str()) || word.starts_with("//") || is_url(word);
+        let is_harmless = |word: &String| {
+            HARMLESS.contains(&word.as_str())
+                || (word.starts_with("//") && word.trim_matches('/').is_empty())
+                || is_url(word)
+        };
         let places = candidates.filter(|word| word.len() < 4096 && is_place(word) && !is_harmless(word));
         let resolved = places.filter_map(|word| here.resolve(&word).ok());
         // After a `cd`, or behind a wildcard, the state folder cannot be told from its path.

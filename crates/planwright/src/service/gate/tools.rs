@@ -61,7 +61,7 @@ impl Gate {
     }
 
     pub(super) async fn edit(&self, operations: Vec<Operation>, here: Project) -> (Reply, Happening) {
-        let _alone = self.paths.project.editing.lock().await;
+        let _alone = self.paths.project.alone().await;
         let editing = move || {
             for operation in &operations {
                 let Operation::Edit { path, edits } = operation else { continue };

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use planwright_core::run::RunStatus;
-use planwright_runtime::remote::{RemoteError, Resumption};
+use planwright_runtime::remote::{RemoteError, Resumption, Sighting};
 use planwright_runtime::store::RunSummary;
 
 use super::Link;
@@ -57,12 +57,12 @@ impl Service {
             });
             let looked =
                 tokio::select! { looked = look => looked, () = driving.interrupt.requested() => return Ok(()) };
-            let (unserved, cost) = match looked {
+            let (Sighting { unserved, notes, .. }, cost) = match looked {
                 Err(error) if error.kind() == Kind::StoreFailed => {
                     self.warn_once(
                         "Temporal does not answer; the run is safe there, and this goes on trying".to_owned(),
                     );
-                    (Vec::new(), LONGEST_PAUSE)
+                    (Sighting::default(), LONGEST_PAUSE)
                 }
                 looked => looked?,
             };
@@ -72,6 +72,7 @@ impl Service {
             let machine = link.mirror.machine(run.key)?;
             let (then, now) = (&seen.snapshot().progress, &machine.snapshot().progress);
             driving.observer.changed(&machine, &(0..now.len()).filter(|at| then[*at] != now[*at]).collect::<Vec<_>>());
+            notes.iter().for_each(|(call, note)| driving.observer.progress(call, note));
             if machine.status() != RunStatus::Running {
                 return Ok(());
             }

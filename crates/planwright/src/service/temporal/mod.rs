@@ -12,7 +12,7 @@ use planwright_core::basis::digest_of;
 use planwright_core::check::Plan;
 use planwright_core::output::Output;
 use planwright_core::run::{Event, Run};
-use planwright_runtime::remote::{ID_CHARS, Image, Remote, RemoteError};
+use planwright_runtime::remote::{ID_CHARS, Image, Remote, RemoteError, Sighting};
 use planwright_runtime::runner::{self, RunError};
 use planwright_runtime::store::{RunKey, RunSummary, Store, SubmissionKey};
 use planwright_runtime::system::{locked, new_id};
@@ -81,7 +81,7 @@ impl Service {
         }
     }
 
-    pub(super) fn is_on_temporal(&self) -> bool {
+    pub fn is_on_temporal(&self) -> bool {
         self.options.temporal.is_some() || self.settings.temporal.address.is_some()
     }
 
@@ -124,17 +124,17 @@ impl Service {
 }
 
 impl Link {
-    /// Brings the copy up to date, and gives it with the queues that no worker serves.
-    fn look(&self, id: &str) -> Result<(RunKey, Vec<String>), Error> {
+    /// Brings the copy up to date, and gives it with what was seen beside the image.
+    fn look(&self, id: &str) -> Result<(RunKey, Sighting), Error> {
         let copy = self.mirror.copy_of(id)?;
         if let Some((run, ..)) = copy
             && self.mirror.summary(run)?.status.has_ended()
         {
-            return Ok((run, Vec::new()));
+            return Ok((run, Sighting::default()));
         }
-        let sighting = self.remote.look(id, copy.as_ref().map(|copy| copy.1))?;
-        let run = sighting.image.map(|image| self.adopt(image)).transpose()?.or(copy.map(|copy| copy.0));
-        Ok((run.ok_or(RemoteError::NotFound)?, sighting.unserved))
+        let mut sighting = self.remote.look(id, copy.as_ref().map(|copy| copy.1))?;
+        let run = sighting.image.take().map(|image| self.adopt(image)).transpose()?.or(copy.map(|copy| copy.0));
+        Ok((run.ok_or(RemoteError::NotFound)?, sighting))
     }
 
     pub fn refresh(&self, id: &str) -> Result<Option<RunSummary>, Error> {

@@ -1,4 +1,4 @@
-//! Changes to several files that are all checked first, and then made together or not at all.
+//! Changes to several files that are all checked first, and undone if one fails. Only a crash can leave a part of them made.
 
 use std::fs;
 use std::path::{Path, PathBuf};

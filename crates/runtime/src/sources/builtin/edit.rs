@@ -52,6 +52,7 @@ pub(super) fn write(project: &Project, args: Content) -> Result<Output, String> 
 pub(super) struct Handle {
     /// Each file's name, with its digests before and after.
     files: Vec<(String, Option<String>, String)>,
+    /// None are made by an append.
     replacements: usize,
 }
 

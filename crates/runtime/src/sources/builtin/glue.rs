@@ -35,7 +35,7 @@ fn items(list: &Value) -> &[Value] {
     list.as_array().map_or(&[], Vec::as_slice)
 }
 
-/// An element without the field does not pass, but a path that no element has is a mistake.
+/// A field that an element lacks counts as null, but a path that no element has is a mistake.
 fn filter(args: &Value) -> Result<Output, String> {
     let op = args["op"].as_str().and_then(Op::parse).ok_or("`op` is no operator")?;
     let (comparison, all) = (Comparison::new(op, &args["value"])?, items(&args["items"]));

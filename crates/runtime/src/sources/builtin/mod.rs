@@ -59,8 +59,7 @@ impl Builtin {
         context: &CallContext,
         prepare: impl FnOnce(&Project) -> Result<changes::Changes, String> + Send + 'static,
     ) -> CallResult {
-        // Two steps that edit one file would otherwise both start from its old text.
-        let _alone = self.project.editing.lock().await;
+        let _alone = self.project.alone().await;
         let changes = self.with_files(move |project| Ok(prepare(project)?)).await?;
         let handle = edit::Handle::of(&changes);
         context.attempt.store_handle(serde_json::json!(handle).to_string()).await?;

@@ -3,7 +3,10 @@
 use std::io;
 use std::path::{Component, Path, PathBuf};
 
-use crate::files::cause;
+use planwright_core::basis::sha256;
+
+use crate::files::{self, cause};
+use crate::system;
 
 const MOST_LINKS: usize = 40;
 
@@ -51,6 +54,14 @@ impl Project {
     /// For a caller that keeps its own guard: paths are read from `folder`, and only the state folder is refused.
     pub fn seen_from(&self, folder: &Path) -> Self {
         Self { root: folder.to_owned(), is_fenced: false, closed: self.closed.clone(), editing: Default::default() }
+    }
+
+    /// Two edits of one file, in any processes, would otherwise both start from its old text.
+    pub async fn alone(&self) -> impl Sized {
+        let in_this_process = self.editing.lock().await;
+        let name = format!("edits-{}", sha256(self.root.as_os_str().as_encoded_bytes()));
+        // A home folder that cannot be written must not stop the edit.
+        (in_this_process, files::lock(&system::data_folder().join("locks").join(name)).await.ok())
     }
 
     pub(super) fn unresolved(&self, given: &str) -> PathBuf {

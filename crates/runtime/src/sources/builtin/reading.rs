@@ -3,6 +3,7 @@
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
 
+use globset::GlobBuilder;
 use planwright_core::document;
 use planwright_core::limits::OUTPUT_BYTES;
 use planwright_core::output::Output;
@@ -10,7 +11,6 @@ use regex::RegexBuilder;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use tokio_util::sync::CancellationToken;
-use wildmatch::WildMatch;
 
 use super::project::Project;
 use crate::call::{CallContext, CallResult};
@@ -62,11 +62,16 @@ fn walk<'a>(project: &'a Project, args: &'a Args) -> Result<impl Iterator<Item =
     walk.hidden(false).require_git(false).parents(start != project.admit("")?).git_global(false);
     walk.max_depth(is_shallow.then_some(1)).sort_by_file_name(Ord::cmp);
     walk.filter_entry(|entry| entry.file_name() != ".git" && entry.file_name() != ".planwright");
-    let glob = args.glob.as_deref().map(|glob| WildMatch::new(glob.trim_start_matches("**/")));
+    let glob = args
+        .glob
+        .as_deref()
+        .map(|glob| GlobBuilder::new(glob.trim_start_matches("./")).literal_separator(true).build());
+    let glob = glob.transpose().map_err(|error| error.to_string())?.map(|glob| glob.compile_matcher());
     Ok(walk.build().flatten().filter_map(move |entry| {
         let name = project.relative(entry.path());
-        let fits =
-            glob.as_ref().is_none_or(|glob| glob.matches(&entry.file_name().to_string_lossy()) || glob.matches(&name));
+        let spellings =
+            [entry.file_name().as_ref(), name.as_ref(), entry.path().strip_prefix(&start).unwrap_or(entry.path())];
+        let fits = glob.as_ref().is_none_or(|glob| spellings.iter().any(|path| glob.is_match(path)));
         let kind = entry.file_type().filter(|_| fits && !project.is_closed(entry.path()))?;
         match () {
             () if kind.is_file() => Some((name, entry.into_path())),

@@ -73,10 +73,6 @@ impl<'a> Desk<'a> {
         self.workshop.place(&self.notes.worktree)
     }
 
-    pub fn check_command(&self) -> &str {
-        &self.base.check
-    }
-
     fn git(&self) -> Git {
         Git(self.workshop.folder.join(&self.notes.worktree))
     }
@@ -262,7 +258,8 @@ impl<'a> Desk<'a> {
         {
             return Err("nothing has changed, so the task is not done".to_owned().into());
         }
-        let checked = self.workshop.shell("the check", &self.base.check, &self.notes.worktree, &[]).await;
+        let checked =
+            self.workshop.shell("the check", &self.base.check, &self.notes.worktree, &[]).await.map_err(String::from);
         (self.notes.snapshot, self.notes.check_passed) = (Some(git.snapshot().await?), checked.is_ok());
         self.save()?;
         match checked {
@@ -287,7 +284,7 @@ impl<'a> Desk<'a> {
             (self.notes.snapshot, self.notes.seen_by) =
                 (Some(self.git().snapshot().await?), Some("the browser check".to_owned()));
             self.save()?;
-            looked?;
+            looked.map_err(String::from)?;
         }
         if self.notes.seen_by.is_some() {
             return Ok(());

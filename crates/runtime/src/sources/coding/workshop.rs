@@ -57,6 +57,19 @@ pub(super) struct Base {
     pub fails: bool,
 }
 
+/// How a command has failed.
+pub(super) struct Failure {
+    message: String,
+    /// The shell could not find or start a program.
+    did_not_start: bool,
+}
+
+impl From<Failure> for String {
+    fn from(failure: Failure) -> Self {
+        failure.message
+    }
+}
+
 pub struct Workshop {
     pub(super) settings: Settings,
     pub(super) run: String,
@@ -137,7 +150,7 @@ impl Workshop {
             return Err(format!("`{}` is not in the commit; commit the project first", self.prefix));
         }
         match &self.settings.setup {
-            Some(setup) => self.shell("the setup", setup, worktree, &[]).await.map(drop),
+            Some(setup) => Ok(self.shell("the setup", setup, worktree, &[]).await.map(drop)?),
             None => Ok(()),
         }
     }
@@ -161,7 +174,7 @@ impl Workshop {
         line: &str,
         worktree: &str,
         variables: &[(&str, &str)],
-    ) -> Result<String, String> {
+    ) -> Result<String, Failure> {
         self.finish(
             &format!("{role} `{line}`"),
             self.command(&process::shell(line), &[], worktree).envs(variables.iter().copied()),
@@ -170,10 +183,13 @@ impl Workshop {
     }
 
     /// What the command printed, or how it failed.
-    pub(super) async fn finish(&self, what: &str, command: &mut Command) -> Result<String, String> {
+    pub(super) async fn finish(&self, what: &str, command: &mut Command) -> Result<String, Failure> {
         let timeout = self.settings.timeout.unwrap_or(USUAL_TIMEOUT);
         let captured = process::capture(command, KEPT_BYTES, tokio::time::sleep(timeout)).await;
-        let (status, streams) = captured.map_err(|error| format!("cannot run {what}: {}", cause(&error)))?;
+        let (status, streams) = captured.map_err(|error| Failure {
+            message: format!("cannot run {what}: {}", cause(&error)),
+            did_not_start: true,
+        })?;
         let secrets = Secrets::from_environment();
         let [said, complained] = streams.map(|stream| secrets.hide(&stream.text()));
         let ending = match status {
@@ -183,12 +199,14 @@ impl Workshop {
         };
         let end_of =
             |text: &str| text[text.ceil_char_boundary(text.len().saturating_sub(SHOWN_BYTES))..].trim().to_owned();
-        Err(format!("{what} {ending}:\n{}", format!("{}\n{}", end_of(&said), end_of(&complained)).trim())
-            .trim_end_matches([':', '\n'])
-            .to_owned())
+        let printed = format!("{}\n{}", end_of(&said), end_of(&complained));
+        Err(Failure {
+            message: format!("{what} {ending}:\n{}", printed.trim()).trim_end_matches([':', '\n']).to_owned(),
+            did_not_start: status.is_some_and(process::found_no_program),
+        })
     }
 
-    async fn check_at(&self, worktree: &str, commit: &str, check: &str) -> Result<Result<String, String>, String> {
+    async fn check_at(&self, worktree: &str, commit: &str, check: &str) -> Result<Result<String, Failure>, String> {
         self.prepare(worktree, commit).await?;
         let checked = self.shell("the check", check, worktree, &[]).await;
         self.clear(worktree).await.map(|()| checked)
@@ -206,7 +224,19 @@ impl Workshop {
                 .await?
                 .ok_or_else(|| "the repository has no commit to start from".to_owned())?,
         };
-        let failure = self.check_at("@base", &commit, check).await?.err();
+        let failure = match self.check_at("@base", &commit, check).await? {
+            Err(Failure { message, did_not_start: true }) if answer.map(str::trim) != Some("accept") => {
+                let choices = match self.settings.check {
+                    Some(_) => {
+                        "Install it and answer `retry`, or answer `accept` if the tasks will bring it. \
+                        What a fresh worktree lacks needs a `setup` command."
+                    }
+                    None => "Which command checks the work?",
+                };
+                return Err(CallError::asks(format!("The check lacks a program: {message}\n{choices}")));
+            }
+            checked => checked.err().map(String::from),
+        };
         self.note_base(&Base { commit: commit.clone(), check: check.to_owned(), fails: failure.is_some() })?;
         self.git.run(&["update-ref", &self.reference(), &commit]).await?;
         let mut summary = format!("{} starts at {}, where ", self.branch(), &commit[..10]);
@@ -224,9 +254,9 @@ impl Workshop {
     pub(super) async fn check_branch(&self, acceptance: Option<&str>) -> Result<Value, CallError> {
         let (base, tip, branch) = (self.base()?, self.tip().await?, self.branch());
         let old = if base.fails { ", as it did before any task" } else { "" };
-        self.check_at("@merged", &tip, &base.check)
-            .await?
-            .map_err(|failure| format!("the work is merged into {branch}, but is not done{old}: {failure}"))?;
+        self.check_at("@merged", &tip, &base.check).await?.map_err(|failure| {
+            format!("the work is merged into {branch}, but is not done{old}: {}", failure.message)
+        })?;
         let files = self.git.changed_files(&base.commit, &tip).await?;
         let review = acceptance.map(|criteria| format!("\nReview it for: {criteria}")).unwrap_or_default();
         let summary = format!(

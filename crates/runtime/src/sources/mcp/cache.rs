@@ -7,7 +7,7 @@ use planwright_core::basis::digest_of;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::config::Launch;
+use super::launch::Launch;
 use crate::{files, system};
 
 #[derive(Serialize, Deserialize)]

@@ -1,22 +1,20 @@
 //! The server entries of Claude Desktop, Claude Code, Cursor, VS Code and Codex.
 
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::time::Duration;
 
-use planwright_core::basis::sha256;
-use planwright_core::document::Document;
 use planwright_core::output::text_of;
 use planwright_core::plan::duration;
 use planwright_core::pointer::join;
-use serde::Serialize;
-use serde_json::{Map, Value, json};
+
+use serde_json::{Map, Value};
 
 use super::Server;
-use crate::secrets::{OWN_TOKENS, sounds_secret};
+
 use crate::sources::Surroundings;
-use crate::sources::variables::Variables;
-use crate::{files, system};
+
+use crate::system;
 
 /// A pointer to the fault, and its cause.
 type Fault = (String, String);
@@ -27,72 +25,19 @@ pub(super) struct Entry {
     pub name: String,
     /// The address, for a server that was named by that alone.
     pub given_as: Option<String>,
-    command: Option<String>,
-    args: Vec<String>,
-    env: BTreeMap<String, String>,
-    env_file: Option<String>,
-    passed_env: Vec<String>,
-    cwd: Option<String>,
-    url: Option<String>,
-    is_legacy_sse: bool,
-    headers: BTreeMap<String, String>,
+    pub command: Option<String>,
+    pub args: Vec<String>,
+    pub env: BTreeMap<String, String>,
+    pub env_file: Option<String>,
+    pub passed_env: Vec<String>,
+    pub cwd: Option<String>,
+    pub url: Option<String>,
+    pub is_legacy_sse: bool,
+    pub headers: BTreeMap<String, String>,
     enabled_tools: Vec<String>,
     disabled_tools: Vec<String>,
     pub start_timeout: Option<Duration>,
     pub call_timeout: Option<Duration>,
-}
-
-/// How to reach a server. It may hold secrets, so only its digest is ever written down.
-#[derive(Serialize)]
-pub(super) enum Launch {
-    Stdio { program: String, args: Vec<String>, env: BTreeMap<String, String>, passed_env: Vec<String>, cwd: PathBuf },
-    Http { url: String, headers: BTreeMap<String, String> },
-}
-
-impl Launch {
-    /// Changes with what is started or where calls go, but not when a secret is rotated.
-    pub fn fingerprint(&self, surroundings: &Surroundings) -> String {
-        let mut described = json!(self);
-        for pairs in ["/Stdio/env", "/Http/headers"] {
-            described
-                .pointer_mut(pairs)
-                .and_then(Value::as_object_mut)
-                .into_iter()
-                .for_each(|pairs| pairs.retain(|name, _| !sounds_secret(name)));
-        }
-        sha256(surroundings.portable(&described.to_string()).as_bytes())[..12].to_owned()
-    }
-}
-
-/// The files in which clients keep their servers, where they exist, each with its client's name.
-pub fn client_configurations(project: &Path) -> Vec<(&'static str, PathBuf)> {
-    let (home, desktop) = (system::home_folder(), "Claude/claude_desktop_config.json");
-    let mut candidates = vec![
-        ("Claude Code", project.join(".mcp.json")),
-        ("Cursor", project.join(".cursor/mcp.json")),
-        ("VS Code", project.join(".vscode/mcp.json")),
-        ("this project", project.join("mcp.json")),
-        ("Claude Code", home.join(".claude.json")),
-        ("Cursor", home.join(".cursor/mcp.json")),
-        ("Codex", home.join(".codex/config.toml")),
-        ("Claude Desktop", home.join("Library/Application Support").join(desktop)),
-        ("Claude Desktop", system::user_folder("XDG_CONFIG_HOME", ".config").join(desktop)),
-    ];
-    let mut seen = std::collections::HashSet::new();
-    candidates.retain(|(_, path)| path.is_file() && seen.insert(path.clone()));
-    candidates
-}
-
-/// Each server's name and the program or host behind it, without starting anything.
-pub fn server_names(path: &Path, project: &Path) -> Result<Vec<(String, String)>, String> {
-    let name = path.display().to_string();
-    let value: Value = match path.extension().is_some_and(|extension| extension == "toml") {
-        true => files::parse_toml(&name, &files::read_text(path)?)?,
-        false => Document::parse(&name, &files::read_bytes(path)?).map_err(|error| error.in_file(&name))?.value,
-    };
-    let entries =
-        entries_in(&value, project).transpose().map_err(|(pointer, cause)| format!("{name}, at {pointer}: {cause}"))?;
-    Ok(entries.unwrap_or_default().into_iter().map(|entry| (entry.name.clone(), entry.summary())).collect())
 }
 
 /// `None` if the document is no client configuration.
@@ -109,7 +54,11 @@ pub(crate) fn servers_in(
     Some(entries.map(|entries| entries.into_iter().map(|entry| Server::new(entry, workspace, surroundings)).collect()))
 }
 
-fn entries_in(value: &Value, project: &Path) -> Option<Result<Vec<Entry>, Fault>> {
+pub(crate) fn is_configuration(value: &Value, project: &Path) -> bool {
+    entries_in(value, project).is_some()
+}
+
+pub(super) fn entries_in(value: &Value, project: &Path) -> Option<Result<Vec<Entry>, Fault>> {
     if value.get("openapi").is_some() {
         return None;
     }
@@ -243,7 +192,7 @@ impl Entry {
     }
 
     /// Later arguments and a URL's path are left out, because people put keys there.
-    fn summary(&self) -> String {
+    pub fn summary(&self) -> String {
         match (&self.command, &self.url) {
             (Some(command), _) => {
                 let first = self.args.iter().take(2).find(|arg| !arg.starts_with('-'));
@@ -255,54 +204,4 @@ impl Entry {
                 .unwrap_or_default(),
         }
     }
-
-    pub fn launch(&self, workspace: &Path, surroundings: &Surroundings) -> Result<Launch, String> {
-        let variables = Variables { workspace, secrets: &surroundings.secrets };
-        let Some(command) = &self.command else {
-            if self.is_legacy_sse {
-                return Err(
-                    "it uses the retired HTTP+SSE transport; give the URL of its Streamable HTTP endpoint".to_owned()
-                );
-            }
-            let url = variables.expand(self.url.as_deref().unwrap_or_default())?;
-            for (name, value) in reqwest::Url::parse(&url)
-                .iter()
-                .flat_map(reqwest::Url::query_pairs)
-                .filter(|(name, _)| sounds_secret(name))
-            {
-                surroundings.secrets.add(&format!("{}.{name}", self.name), &value);
-            }
-            return Ok(Launch::Http { url, headers: variables.expand_all(&self.name, &self.headers)? });
-        };
-        let mut env = match &self.env_file {
-            Some(file) => {
-                variables.expand_all(&self.name, &read_env_file(&workspace.join(variables.expand(file)?))?)?
-            }
-            None => BTreeMap::new(),
-        };
-        env.extend(variables.expand_all(&self.name, &self.env)?);
-        env.retain(|name, _| !OWN_TOKENS.contains(&name.as_str()));
-        let cwd = workspace.join(variables.expand(self.cwd.as_deref().unwrap_or_default())?);
-        let mut words = vec![variables.expand(command)?];
-        // Some clients accept a whole command line in `command`.
-        if self.args.is_empty() && !cwd.join(&words[0]).exists() {
-            words = shlex::split(&words[0]).filter(|split| !split.is_empty()).unwrap_or(words);
-        }
-        let program = words.remove(0);
-        for arg in &self.args {
-            words.push(variables.expand(arg)?);
-        }
-        Ok(Launch::Stdio { program, args: words, env, passed_env: self.passed_env.clone(), cwd })
-    }
-}
-
-fn read_env_file(path: &Path) -> Result<BTreeMap<String, String>, String> {
-    let text = files::read_text(path)?;
-    let pairs =
-        text.lines().map(str::trim).filter(|line| !line.starts_with('#')).filter_map(|line| line.split_once('='));
-    Ok(pairs
-        .map(|(name, value)| {
-            (name.trim_start_matches("export ").trim().to_owned(), value.trim().trim_matches(['"', '\'']).to_owned())
-        })
-        .collect())
 }

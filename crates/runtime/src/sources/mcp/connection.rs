@@ -19,7 +19,7 @@ use rmcp::transport::streamable_http_client::{StreamableHttpClientTransport, Str
 use rmcp::{ClientHandler, RoleClient, ServiceError};
 use serde_json::{Value, json};
 
-use super::config::Launch;
+use super::launch::Launch;
 use crate::call::{Attempt, CallContext, CallError};
 use crate::process::{self, Group, Tail};
 use crate::secrets::Secrets;
@@ -295,7 +295,7 @@ impl Connection {
     pub async fn close(mut self) {
         let _ = self.client.close_with_timeout(Duration::from_millis(500)).await;
         if let Some((group, _)) = self.child {
-            group.stop(Duration::from_millis(200)).await;
+            group.stop(Duration::from_millis(500)).await;
         }
     }
 }

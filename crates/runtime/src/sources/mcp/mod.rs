@@ -1,8 +1,10 @@
 //! Live MCP servers, started when they are first needed.
 
 mod cache;
+mod clients;
 mod config;
 mod connection;
+mod launch;
 pub mod login;
 mod mending;
 mod names;
@@ -18,11 +20,12 @@ use planwright_core::run::Hold;
 use planwright_core::tool::Tool;
 use serde_json::Value;
 
-pub(super) use config::servers_in;
-use config::{Entry, Launch};
-pub use config::{client_configurations, server_names};
+pub use clients::{client_configurations, server_names};
+use config::Entry;
+pub(super) use config::{is_configuration, servers_in};
 pub(super) use connection::Listing;
 use connection::{Connection, Trouble};
+use launch::Launch;
 
 use super::{Freshness, Surroundings, definitions};
 use crate::call::{CallContext, CallError, CallResult, Caller};

@@ -34,6 +34,7 @@ pub(super) fn open(
     let options = surroundings.overrides.of(name);
     let variables = Variables { workspace: &surroundings.project, secrets: &surroundings.secrets };
     let base_url = options.base_url.as_deref().map(|url| variables.expand(url));
+    base_url.iter().flatten().for_each(|url| surroundings.secrets.add_login_of(name, url));
     let shown_url = base_url.iter().flatten().next().map(|url| surroundings.portable(url));
     let mut importer = operation::Importer {
         schemas: schemas::Schemas::new(document),

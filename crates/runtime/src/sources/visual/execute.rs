@@ -17,6 +17,8 @@ const LOOK_EVERY: Duration = Duration::from_millis(500);
 const MOST_FAILED_LOOKS: u32 = 20;
 /// In a handle: the server has confirmed the job.
 const POSTED: &str = "posted ";
+/// In a file's name. No step's name has a plus sign, so no other step's file can have the same one.
+const MASK_PART: &str = "+mask";
 const DENOISE_KEEPING_A_FACE: f64 = 0.45;
 
 type Values = Map<String, Value>;
@@ -93,7 +95,11 @@ async fn find_mask(
     let finder = template_named(studio, name)?;
     let values =
         [("image", image), ("prompt", subject.into())].into_iter().filter(|(name, _)| finder.slots.contains_key(*name));
-    Ok(job(studio, finder, values.map(|(name, value)| (name.to_owned(), value)).collect(), "-mask", context).await?["file"].take())
+    Ok(
+        job(studio, finder, values.map(|(name, value)| (name.to_owned(), value)).collect(), MASK_PART, context).await?
+            ["file"]
+            .take(),
+    )
 }
 
 /// The same for every attempt until one has failed, so that after a crash the job is found and not posted again.
@@ -254,7 +260,7 @@ async fn save(
     let is_wanted = |file: &&&Value| file["type"] != "temp" || all.iter().all(|other| other["type"] == "temp");
     let mut saved = Vec::new();
     for file in all.iter().filter(is_wanted) {
-        let nth = if saved.is_empty() { String::new() } else { format!("-{}", saved.len() + 1) };
+        let nth = if saved.is_empty() { String::new() } else { format!("+{}", saved.len() + 1) };
         let name = format!(
             "{}{part}{nth}.{}",
             context.occasion.file_name(),
@@ -275,11 +281,12 @@ async fn save(
 }
 
 /// `NotStarted` has the call made again, which then finds its job.
-pub(super) async fn look_up(studio: &Studio, handle: &str) -> CallError {
+pub(super) async fn look_up(studio: &Studio, handle: &str, context: &CallContext) -> CallError {
     let Some(id) = handle.strip_prefix(POSTED) else { return CallError::NotStarted };
     match Comfy::of(&studio.settings).find(id).await {
         Ok(Job::Absent) => forgotten(id),
-        Ok(_) => CallError::NotStarted,
+        Ok(_) if ["", MASK_PART].iter().any(|part| id_of(context, part).to_string() == id) => CallError::NotStarted,
+        Ok(_) => CallError::Unknown(format!("this ComfyUI is too old to keep our id of a job, and has it as {id}")),
         Err(cause) => CallError::Held(Hold::Obstacle(cause)),
     }
 }

@@ -30,6 +30,7 @@ use crate::files;
 
 pub const LOCATION: &str = "builtin:visual";
 pub const SOURCE: &str = "comfyui";
+pub const EVALUATE: &str = "evaluate";
 /// The tool of a user's workflow is this and the workflow's name.
 const WORKFLOW_PREFIX: &str = "workflow__";
 
@@ -70,12 +71,11 @@ fn source(name: &str, origin: &str, with_kinds: bool, templates: Vec<Template>, 
     let own = templates.iter().filter(|template| !template.is_bundled);
     let graphs = planwright_core::basis::digest_of(own.clone().map(|template| template.graph.clone()).collect());
     tools.extend(own.map(|template| template.tool(&format!("{WORKFLOW_PREFIX}{}", template.name))));
+    surroundings.secrets.add_login_of(SOURCE, &comfy::address(&settings));
     let server = surroundings.portable(&comfy::address(&settings));
     for tool in &mut tools {
         tool.binding = match tool.name.as_str() {
-            "evaluate" => {
-                vision.as_ref().map(|model| format!("{} at {}", model.id(), model.place())).unwrap_or_default()
-            }
+            EVALUATE => vision.as_ref().map(|model| format!("{} at {}", model.id(), model.place())).unwrap_or_default(),
             "model_download" => {
                 surroundings.portable(&format!("{:?} into {:?}", settings.download_sources, settings.models_dir))
             }
@@ -167,7 +167,7 @@ impl Studio {
                     .unwrap_or_else(stopped)?,
                 "name",
             ),
-            "evaluate" => described(
+            EVALUATE => described(
                 context.stop.run_until_cancelled(evaluate::run(self, &args, context)).await.unwrap_or_else(stopped)?,
                 "summary",
             ),
@@ -184,13 +184,16 @@ impl Studio {
     }
 }
 
+fn refuses(answer: &str) -> bool {
+    let first = answer.split(|c: char| !c.is_alphanumeric()).find(|word| !word.is_empty()).unwrap_or_default();
+    ["n", "no", "nope", "stop", "cancel", "abort", "reject"].contains(&first.to_lowercase().as_str())
+}
+
 fn wait_for_user(args: &Value, answer: Option<&str>) -> Result<Value, CallError> {
     let about = args["image"].as_str().map(|image| format!(" ({image})")).unwrap_or_default();
     match answer {
         None => Err(CallError::asks(format!("{}{about}", args["question"].as_str().unwrap_or("Go on?")))),
-        Some(answer) if ["n", "no"].contains(&answer.trim().to_lowercase().as_str()) => {
-            Err("the person said no".to_owned().into())
-        }
+        Some(answer) if refuses(answer) => Err("the person said no".to_owned().into()),
         Some(answer) => Ok(json!({"answer": answer})),
     }
 }
@@ -200,7 +203,7 @@ impl Caller for Studio {
         Box::pin(async move { self.work(tool, args, &context).await })
     }
 
-    fn look_up<'a>(&'a self, _tool: &'a str, handle: &'a str, _context: CallContext) -> BoxFuture<'a, CallResult> {
-        Box::pin(async move { Err(execute::look_up(self, handle).await) })
+    fn look_up<'a>(&'a self, _tool: &'a str, handle: &'a str, context: CallContext) -> BoxFuture<'a, CallResult> {
+        Box::pin(async move { Err(execute::look_up(self, handle, &context).await) })
     }
 }

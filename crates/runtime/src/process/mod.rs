@@ -4,21 +4,22 @@
 //! we die, `kill -9` included, the pipe closes and the watchdog kills the group. A descendant that starts a session of
 //! its own, as a daemon does, leaves the group and cannot be followed.
 
-use std::collections::VecDeque;
+mod streams;
+
 use std::ffi::OsStr;
 use std::io;
 use std::process::{ExitStatus, Stdio};
-use std::sync::{Arc, Mutex};
+
 use std::time::Duration;
 
 use rustix::process::{Pid, Signal, kill_process_group};
-use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
+use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::process::{Child, ChildStdin, Command};
-use tokio::task::JoinHandle;
+
 use tokio_util::sync::CancellationToken;
 
 use crate::secrets::{CREDENTIAL_PREFIX, OWN_TOKENS, PROVIDER_KEYS};
-use crate::system::locked;
+pub use streams::{Captured, Tail, last_lines};
 
 /// A background group that touches the terminal is stopped for ever, so the watchdog reports that and ends it.
 const WATCHDOG: &str =
@@ -38,6 +39,17 @@ pub fn depth() -> u32 {
 /// The program and arguments that run a line of shell.
 pub fn shell(line: &str) -> Vec<String> {
     ["/bin/sh", "-c", line].map(str::to_owned).to_vec()
+}
+
+/// Whether a shell that ended so could not find or start a program.
+pub fn found_no_program(status: ExitStatus) -> bool {
+    matches!(status.code(), Some(126 | 127))
+}
+
+/// Whether standard output and standard error go to the same place, as after `2>&1`.
+pub fn has_one_output() -> bool {
+    let streams = rustix::fs::fstat(io::stdout()).ok().zip(rustix::fs::fstat(io::stderr()).ok());
+    streams.is_some_and(|(output, errors)| (output.st_dev, output.st_ino) == (errors.st_dev, errors.st_ino))
 }
 
 /// A command with all three streams piped, and without our tokens or any provider key that `passed` does not name.
@@ -143,39 +155,6 @@ pub async fn run(
     Ok(Ending::Exited { status, stdout: String::from_utf8_lossy(&bytes).into_owned(), stderr })
 }
 
-/// What a stream gave, without its middle if it was too long.
-#[derive(Default)]
-pub struct Captured {
-    head: Vec<u8>,
-    tail: VecDeque<u8>,
-    pub is_cut: bool,
-}
-
-impl Captured {
-    async fn fill(&mut self, stream: &mut Option<impl AsyncRead + Unpin>, limit: usize) {
-        let mut chunk = vec![0; 16 << 10];
-        while let Some(open) = stream
-            && let Ok(length @ 1..) = open.read(&mut chunk).await
-        {
-            let (first, rest) = chunk[..length].split_at(length.min(limit / 2 - self.head.len()));
-            self.head.extend(first);
-            self.tail.extend(rest);
-            self.is_cut |= self.tail.len() > limit / 2;
-            self.tail.drain(..self.tail.len().saturating_sub(limit / 2 - if self.is_cut { CUT.len() } else { 0 }));
-        }
-    }
-
-    pub fn text(&self) -> String {
-        let middle = if self.is_cut { CUT } else { "" };
-        String::from_utf8_lossy(
-            &self.head.iter().chain(middle.as_bytes()).chain(&self.tail).copied().collect::<Vec<_>>(),
-        )
-        .into_owned()
-    }
-}
-
-const CUT: &str = "\n[...]\n";
-
 /// Runs a command whose input the caller has set, and keeps at most `limit` bytes of each stream. There is no status if `stop` came first.
 pub async fn capture(
     command: &mut Command,
@@ -202,48 +181,6 @@ pub async fn capture(
     Ok((status, [said, complained]))
 }
 
-/// The end of a text, from the start of a word, so that no part of a secret is left where it cannot be recognised.
-pub fn last_lines(text: &str) -> &str {
-    let end = &text[text.ceil_char_boundary(text.len().saturating_sub(Tail::KEPT - 100))..];
-    if end.len() == text.len() { end } else { end.split_once(char::is_whitespace).map_or("", |(_, rest)| rest) }.trim()
-}
-
-/// Drains a stream so that its writer never blocks, and keeps the end of it for error messages.
-pub struct Tail {
-    bytes: Arc<Mutex<VecDeque<u8>>>,
-    reader: JoinHandle<()>,
-}
-
-impl Tail {
-    const KEPT: usize = 1500;
-
-    pub fn of(stream: Option<impl AsyncRead + Unpin + Send + 'static>) -> Self {
-        let bytes = Arc::new(Mutex::new(VecDeque::new()));
-        let shared = bytes.clone();
-        let reader = tokio::spawn(async move {
-            let (Some(mut stream), mut chunk) = (stream, vec![0; 16 << 10]) else { return };
-            while let Ok(length @ 1..) = stream.read(&mut chunk).await {
-                let mut kept = locked(&shared);
-                kept.extend(&chunk[length.saturating_sub(Self::KEPT)..length]);
-                let excess = kept.len().saturating_sub(Self::KEPT);
-                kept.drain(..excess);
-            }
-        });
-        Self { bytes, reader }
-    }
-
-    /// The last lines, after a moment for those of a process that has just ended to arrive.
-    pub async fn text(&self) -> String {
-        for _ in 0..40 {
-            if self.reader.is_finished() {
-                break;
-            }
-            tokio::time::sleep(Duration::from_millis(5)).await;
-        }
-        last_lines(&String::from_utf8_lossy(locked(&self.bytes).make_contiguous())).to_owned()
-    }
-}
-
 /// Starts a command that goes on after we have ended, and that no Ctrl-C at our terminal reaches.
 pub fn detach(command: &mut Command) -> io::Result<Child> {
     command.process_group(0).spawn()
@@ -261,6 +198,7 @@ pub fn write_private(path: &std::path::Path, content: &[u8]) -> io::Result<()> {
     let staged = crate::files::stage(path, &[])?;
     staged.as_file().set_permissions(std::fs::Permissions::from_mode(0o600))?;
     io::Write::write_all(&mut staged.as_file(), content)?;
+    staged.as_file().sync_all()?;
     crate::files::put_in_place(staged, path)
 }
 
