@@ -21,9 +21,11 @@ function curve(points) {
   return `M${points[0].join(" ")}${parts.join("")}`;
 }
 
-/** @param {string} name */
-function shortened(name) {
-  return name.length > NAME_CHARS ? `…${name.slice(1 - NAME_CHARS)}` : name;
+/** Steps of one tool are told apart by their titles. @param {StepView} step @param {StepView[]} steps */
+function nameOf({ id, tool, title }, steps) {
+  const isShared = title && steps.some((other) => other.id !== id && other.tool === tool && other.title !== title);
+  const name = isShared ? title : tool.length > NAME_CHARS ? tool.replace(/^.*?__/, "") : tool;
+  return name.length > NAME_CHARS ? `${name.slice(0, NAME_CHARS - 1)}…` : name;
 }
 
 /**
@@ -53,7 +55,7 @@ export function graph({ layout, steps }, select) {
       { class: "node", transform, "data-effect": step.effect, onclick: () => select(step.id) },
       svg("title", {}, `${step.id}: ${step.tool}`),
       svg("rect", { width: wide, height: tall, rx: 10 }),
-      svg("text", { class: "name", x: 13, y: 24 }, shortened(step.tool)),
+      svg("text", { class: "name", x: 13, y: 24 }, nameOf(step, steps)),
       svg("circle", { cx: 17, cy: 39.5, r: 4 }),
       svg("text", { class: "detail", x: 27, y: 43.5 }, `${step.id.slice(0, 10)} · ${step.effect}`),
     );
@@ -92,7 +94,7 @@ export function graph({ layout, steps }, select) {
   );
   const byId = new Map(steps.map((step, at) => [step.id, nodes[at]]));
   return {
-    element: h("div", { class: "graph" }, frame, whole < 1 && controls),
+    element: h("div", { class: "graph" }, whole < 1 && controls, frame),
     mark(id, status) {
       const node = byId.get(id);
       if (!node || node.dataset.status === status) return;

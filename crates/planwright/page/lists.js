@@ -17,6 +17,7 @@ function runLink(run) {
     { href: `#/runs/${run.run}` },
     status(run.interrupted ? "interrupted" : run.status),
     title,
+    h("code", { class: "muted" }, run.run),
     moment(run.created_at),
   );
   return h("li", {}, link);

@@ -3,11 +3,17 @@
 import { fileAddress, get, post } from "./api.js";
 import { button, coalesced, cost, count, duration, fill, h, moment, problem, redraw, status } from "./dom.js";
 import { direction } from "./graph.js";
-import { drawPlan, questionForm, summary } from "./steps.js";
+import { drawPlan, summary } from "./steps.js";
 import { drawTimeline } from "./timeline.js";
+import { parsed, typing } from "./typing.js";
 
 const ENDED = ["succeeded", "failed", "rejected", "cancelled"];
 const MORE_CHARS = 200_000;
+
+/** The editor knows the server's own tools, and not a dialect's. @param {PlanView} view */
+function isEditable({ steps }) {
+  return !steps.some((step) => ["code_task", "comfyui_execute"].includes(step.tool));
+}
 
 /** @param {string} run @param {StepBrief} step @param {boolean} isOpen */
 function output(run, { id, preview, output_chars }, isOpen) {
@@ -28,11 +34,15 @@ function output(run, { id, preview, output_chars }, isOpen) {
 /** @param {string} run @param {string} step @param {Media} media */
 function picture(run, step, { nth, name, type }) {
   const shown = type.startsWith("video") ? h("video", { controls: true, "aria-label": name }) : h("img", { alt: name });
+  const link = h("a", { target: "_blank", class: "muted" }, name);
   fileAddress(`runs/${run}/media`, { step, nth: String(nth) }).then(
-    (address) => shown.setAttribute("src", address),
+    (address) => {
+      shown.setAttribute("src", address);
+      link.href = address;
+    },
     (error) => shown.replaceWith(problem(error)),
   );
-  return shown;
+  return h("figure", {}, shown, h("figcaption", {}, link));
 }
 
 /** @param {string} run @param {StepBrief} step */
@@ -46,7 +56,7 @@ function doubt(run, { id, elements }) {
       "div",
       { class: "actions" },
       elements && h("code", {}, step),
-      button("It was done", async () => settle("done", JSON.parse(result.value || "null"))),
+      button("It was done", async () => settle("done", parsed(result.value || "null"))),
       button("It failed", () => settle("failed")),
       button("Call it again", () => settle("retry")),
     );
@@ -55,15 +65,15 @@ function doubt(run, { id, elements }) {
     "div",
     { class: "notice warn" },
     h("p", {}, "This call may or may not have had its effect. Look, and then say which."),
-    h("div", { class: "row" }, h("label", {}, "Its output as JSON, if it was done", result)),
+    h("div", { class: "row" }, h("label", {}, "Its output, if it was done", result)),
     (elements?.in_doubt.map((at) => `${id}[${at}]`) ?? [id]).map(choices),
   );
 }
 
-/** @param {PlanRequest | StepRequest} request @param {string} approval */
-function verdicts({ id }, approval) {
+/** @param {PlanRequest | StepRequest} request @param {string} approval @param {() => Promise<unknown>} [first] */
+function verdicts({ id }, approval, first = async () => {}) {
   return [
-    button(approval, () => post(`runs/${id}/approve`), { class: "primary" }),
+    button(approval, () => first().then(() => post(`runs/${id}/approve`)), { class: "primary" }),
     button("Reject", () => post(`runs/${id}/reject`)),
   ];
 }
@@ -83,10 +93,24 @@ function consent(request, mayDecide) {
   );
 }
 
-/** @param {Caller} caller @param {RunBrief} brief @param {PlanRequest} request @param {PlanView} view */
-function planDecision(caller, brief, request, view) {
-  const { revision, changes, inputs, preview } = request;
-  const isFresh = brief.steps.every((step) => step.status === "pending");
+/** What the steps that write would do. @param {PlanRequest} request */
+function previewed({ preview }) {
+  /** @param {string} text */
+  const line = (text) => h("span", { "data-change": text[0] }, `${text}\n`);
+  const steps = preview?.map(({ step, tool, calls, diff }) => [
+    h("p", {}, h("strong", {}, `${step} would call ${tool}`), !calls && ", with values that are not known yet"),
+    calls && h("pre", { tabindex: 0 }, calls.map((call) => JSON.stringify(call)).join("\n")),
+    diff && h("pre", { tabindex: 0 }, diff.trimEnd().split("\n").map(line)),
+  ]);
+  return (
+    steps && h("section", { class: "card preview" }, h("h2", {}, "Nothing has been written. Once approved:"), steps)
+  );
+}
+
+/** @param {Caller} caller @param {RunBrief} brief @param {PlanRequest} request @param {PlanView} view @param {() => Promise<unknown>} sendAnswers */
+function planDecision(caller, brief, request, view, sendAnswers) {
+  const { revision, changes, inputs } = request;
+  const isFresh = isEditable(view) && brief.steps.every((step) => step.status === "pending");
   const edit = isFresh && h("a", { class: "button", href: `#/edit/${brief.run}` }, "Edit");
   return [
     revision &&
@@ -96,24 +120,19 @@ function planDecision(caller, brief, request, view) {
         h("strong", {}, `Revision ${revision.number} adds ${revision.added.join(", ")}. `),
         "An output may have steered it.",
       ),
-    preview?.map(({ step, tool, calls, diff }) => [
-      h("p", {}, h("strong", {}, `${step} would call ${tool}`), !calls && ", with values that are not known yet"),
-      calls && h("pre", { tabindex: 0 }, calls.map((call) => JSON.stringify(call)).join("\n")),
-      diff && h("pre", { tabindex: 0 }, diff),
-    ]),
     changes.map((change) => h("p", {}, h("strong", {}, "Changed: "), change)),
     Object.entries(inputs).map(([name, value]) => h("p", {}, `Input ${name}: `, h("code", {}, JSON.stringify(value)))),
     h(
       "div",
       { class: "actions" },
       h("span", { class: "muted" }, caller.may_decide ? summary(view) : "Only the approver's token can decide."),
-      caller.may_decide && [verdicts(request, "Approve and run"), edit],
+      caller.may_decide && [verdicts(request, "Approve and run", sendAnswers), edit],
     ),
   ];
 }
 
-/** @param {Caller} caller @param {RunBrief} brief */
-function controls(caller, { run, status, approvals, steps }) {
+/** @param {Caller} caller @param {RunBrief} brief @param {PlanView} view */
+function controls(caller, { run, status, approvals, steps }, view) {
   const isBlocked = approvals.length > 0 || steps.some((step) => ["waiting", "in_doubt"].includes(step.status));
   return [
     status === "waiting" && !isBlocked && button("Resume", () => post(`runs/${run}/resume`)),
@@ -121,7 +140,7 @@ function controls(caller, { run, status, approvals, steps }) {
       caller.model !== "builtin" &&
       button("Plan another way", () => post(`runs/${run}/resume`, { replan: true })),
     ["running", "waiting"].includes(status) && button("Cancel", () => post(`runs/${run}/cancel`), { class: "danger" }),
-    ENDED.includes(status) && h("a", { class: "button", href: `#/edit/${run}` }, "Use again"),
+    ENDED.includes(status) && isEditable(view) && h("a", { class: "button", href: `#/edit/${run}` }, "Use again"),
   ];
 }
 
@@ -133,6 +152,7 @@ export async function run(caller, named) {
     h("div", { class: "actions" }),
   ];
   const [notices, plan, decision] = [h("div"), h("div"), h("div", { class: "decision" })];
+  const [preview, typed] = [h("div"), typing(async () => {})];
   const timeline = h("section", { class: "card timeline", hidden: true });
   /** @type {RunBrief} */
   let brief;
@@ -181,7 +201,7 @@ export async function run(caller, named) {
           mayAct &&
             step.questions?.map((question) => {
               const argument = question.path.replace(/^\/(args\/)?/, "");
-              return questionForm(question, (value) =>
+              return typed.question(question, (value) =>
                 post(`runs/${brief.run}/answer`, { step: step.id, argument, value }),
               );
             }),
@@ -198,14 +218,15 @@ export async function run(caller, named) {
       brief.usage && cost(brief.usage),
     ]);
     redraw(actions, [shown, brief.approvals.length, brief.stalled], () =>
-      controls(caller, brief.interrupted ? { ...brief, status: "waiting" } : brief),
+      controls(caller, brief.interrupted ? { ...brief, status: "waiting" } : brief, view),
     );
     redraw(
       notices,
       [brief.stalled],
       () => brief.stalled && h("p", { class: "notice bad" }, `The run cannot go on: ${brief.stalled}`),
     );
-    redraw(decision, [asked?.id], () => asked && planDecision(caller, brief, asked, view));
+    redraw(decision, [asked?.id], () => asked && planDecision(caller, brief, asked, view, typed.sendAll));
+    redraw(preview, [asked?.id], () => asked && previewed(asked));
     drawTimeline(timeline, brief.steps);
   }
 
@@ -216,6 +237,7 @@ export async function run(caller, named) {
     h("div", { class: "title" }, h("div", {}, heading, facts), actions),
     notices,
     plan,
+    preview,
     decision,
     timeline,
   );

@@ -1,6 +1,6 @@
 // A plan as a graph and a list, with room in each row for what its section adds.
 
-import { cost, count, effect, form, h } from "./dom.js";
+import { cost, count, effect, h } from "./dom.js";
 import { graph } from "./graph.js";
 
 /** @typedef {{element: HTMLElement, corner: HTMLElement, body: HTMLElement}} Row */
@@ -8,8 +8,8 @@ import { graph } from "./graph.js";
 /** @param {StepView} step @param {(id: string) => void} select @returns {Row} */
 function row(step, select) {
   /** @param {Argument} argument */
-  const describe = ({ name, text, from, is_open }) => {
-    const isOnlySource = from.length === 1 && text === `from ${from[0]}`;
+  const describe = ({ name, text, typed, from, is_open }) => {
+    const isOnlySource = from.length === 1 && typed !== undefined && text.startsWith(`from ${from[0]}`);
     const sources = from.map((id) =>
       h("button", { type: "button", class: "source", onclick: () => select(id) }, isOnlySource ? text : `↑ ${id}`),
     );
@@ -17,7 +17,12 @@ function row(step, select) {
       "div",
       {},
       h("dt", {}, name),
-      h("dd", {}, !isOnlySource && h("code", { class: is_open ? "open" : undefined }, text), sources),
+      h(
+        "dd",
+        {},
+        !isOnlySource && h("code", { class: is_open ? "open" : undefined }, typed?.includes("\n") ? typed : text),
+        sources,
+      ),
     );
   };
   const [corner, body] = [h("span", { class: "corner" }), h("div", { class: "body" })];
@@ -63,20 +68,9 @@ export function drawPlan(view) {
 export function summary({ steps, plan: { planner } }) {
   const effects = ["writes", "destructive"].flatMap((name) => {
     const number = steps.filter((step) => step.effect === name).length;
-    return number ? [`${number} ${name === "writes" && number > 1 ? "write" : name}`] : [];
+    return number ? [`${number} ${name === "writes" ? "writing" : name}`] : [];
   });
   const maker = planner?.model ?? (planner?.kind === "builtin" && "the built-in planner");
   const parts = [count(steps.length, "step"), effects.join(", ") || "only reads", maker && `by ${maker}`];
   return [...parts, planner?.usage && cost(planner.usage)].filter(Boolean).join(" · ");
-}
-
-/** @param {Question} question @param {(value: string) => Promise<unknown>} answer */
-export function questionForm({ question }, answer) {
-  const value = h("input", { required: true });
-  return form(
-    { class: "row ask" },
-    () => answer(value.value),
-    h("label", {}, question, value),
-    h("button", {}, "Answer"),
-  );
 }

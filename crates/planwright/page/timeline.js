@@ -19,7 +19,13 @@ export function drawTimeline(place, steps) {
     bar.style.left = `min(${(100 * (start - first)) / total}%, 100% - 3px)`;
     bar.style.width = `${(100 * length) / total}%`;
     const name = h("span", { class: "label" }, h("span", { class: "muted" }, step.id), ` ${step.tool}`);
-    return h("li", {}, name, h("span", { class: "track" }, bar), h("span", { class: "muted" }, duration(length)));
+    return h(
+      "li",
+      {},
+      name,
+      h("span", { class: "track" }, bar),
+      h("span", { class: "muted" }, step.status === "in_doubt" ? "in doubt" : duration(length)),
+    );
   });
   const heading = h(
     "h2",

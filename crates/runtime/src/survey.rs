@@ -40,7 +40,9 @@ fn may_hold_keys(name: &str) -> bool {
 /// Links are not followed, and hidden and ignored files are left out.
 fn files_in(project: &Path) -> Vec<String> {
     let mut walk = ignore::WalkBuilder::new(project);
-    walk.require_git(false).filter_entry(|entry| !FOREIGN_FOLDERS.iter().any(|name| entry.file_name() == *name));
+    walk.require_git(false).filter_entry(|entry| {
+        !FOREIGN_FOLDERS.iter().chain(&["secrets", "credentials"]).any(|name| entry.file_name() == *name)
+    });
     let files = walk.build().flatten().filter(|entry| {
         entry.file_type().is_some_and(|kind| kind.is_file()) && !may_hold_keys(&entry.file_name().to_string_lossy())
     });

@@ -4,6 +4,7 @@ mod checker;
 mod fuzzing;
 mod machine;
 mod policy;
+mod schemas;
 mod simulation;
 
 use proptest::test_runner::{Config, RngSeed};

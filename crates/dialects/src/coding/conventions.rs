@@ -50,7 +50,7 @@ fn typed(record: &Value) -> Option<String> {
     // Clients put text of their own into the user's turn, inside tags or under a heading.
     let own = content.as_str().into_iter().chain(blocks).filter(|text| !text.starts_with("# AGENTS.md"));
     static TAGGED: LazyLock<Regex> =
-        LazyLock::new(|| pattern(r"(?s)<[a-z]+[-_][a-z_-]+>.*?(?:</[a-z]+[-_][a-z_-]+>|\z)"));
+        LazyLock::new(|| pattern(r"(?sm)<[a-z]+[-_][a-z_-]+>.*?</[a-z]+[-_][a-z_-]+>|^<[a-z]+[-_][a-z_-]+>.*"));
     Some(own.map(|text| TAGGED.replace_all(text, "")).collect::<Vec<_>>().join("\n"))
         .filter(|text| !text.trim().is_empty())
 }
@@ -89,7 +89,7 @@ pub fn in_transcript(text: &str) -> Mined {
 pub fn in_instructions(text: &str) -> Vec<Finding> {
     static INSTRUCTS: LazyLock<Regex> = LazyLock::new(|| {
         pattern(
-            r"(?i)^(?:no|use|run|keep|write|add|put|prefer|avoid|follow|name|format|make|ensure|include|update|commit|test|check|place|store|return|document|import|wrap|handle|log)\b|\b(?:always|never|must|should|do not|don't|only|instead of|go in|live in|belong)\b",
+            r"(?i)^(?:no|use|run|keep|write|add|put|prefer|avoid|follow|name|format|make|ensure|include|update|commit|test|check|place|store|return|document|import|wrap|handle|log|indent|install|lint)\b|^\w+(?: \w+)?: \S+$|\b(?:always|never|must|should|do not|don'?ts?|avoid|forbidden|prohibited|only|instead of|go in|live in|belong)\b",
         )
     });
     let found = prose(text).into_iter().flat_map(|(line, paragraph)| {
@@ -98,18 +98,44 @@ pub fn in_instructions(text: &str) -> Vec<Finding> {
     found.filter(|finding| INSTRUCTS.is_match(&finding.text) || is_standing(&finding.text)).collect()
 }
 
-/// Paragraphs and list items with their first lines, without code, quotations and headings.
+/// A list means nothing without the "Never:" that leads it, so each of its items gets those words.
+fn lead_of(line: &str) -> Option<String> {
+    static RULES: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"(?i)\b(?:always|never|must|avoid|do not|don'?ts?|forbidden|prohibited)\b"));
+    let words = line.trim_matches(['#', '*', ' ']);
+    ((line.starts_with('#') || words.ends_with(':')) && RULES.is_match(words))
+        .then(|| format!("{}: ", words.trim_end_matches([':', '*'])))
+}
+
+/// Paragraphs and list items with their first lines, without quotations, headings and code that nothing leads.
 fn prose(text: &str) -> Vec<(usize, String)> {
     static BULLET: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(?:[-*+]|[0-9]+[.)]) +"));
-    let (mut all, mut in_code, mut is_open): (Vec<(usize, String)>, _, _) = (Vec::new(), false, false);
+    let (mut all, mut in_code, mut is_open, mut lead): (Vec<(usize, String)>, _, _, _) =
+        (Vec::new(), false, false, None);
     for (number, line) in (1..).zip(text.lines().map(str::trim)) {
-        in_code ^= line.starts_with("```");
-        let is_prose =
-            !in_code && !line.is_empty() && !line.starts_with(['#', '>', '|', '<']) && !line.starts_with("```");
-        match all.last_mut().filter(|_| is_open && !BULLET.is_match(line) && !is_standing(line)) {
+        let is_fence = line.starts_with("```");
+        in_code ^= is_fence;
+        let (is_item, is_prose) = (
+            BULLET.is_match(line),
+            !in_code && !line.is_empty() && !line.starts_with(['#', '>', '|', '<']) && !is_fence,
+        );
+        if !in_code && !line.is_empty() && ((!is_item && (!is_open || !is_prose)) || line.ends_with(':')) {
+            lead = lead_of(&BULLET.replace(line, ""));
+        }
+        match (all.last_mut().filter(|_| is_open && !is_item && !is_standing(line)), lead.as_deref()) {
+            (_, Some(lead)) if in_code && !is_fence && !line.is_empty() => {
+                all.push((number, format!("{lead}`{line}`")))
+            }
             _ if !is_prose => {}
-            Some((_, paragraph)) => *paragraph += &format!(" {line}"),
-            None => all.push((number, BULLET.replace(line, "").into_owned())),
+            (Some((_, paragraph)), _) => *paragraph += &format!(" {line}"),
+            (None, lead) => all.push((
+                number,
+                format!(
+                    "{}{}",
+                    lead.filter(|_| is_item && !line.ends_with(':')).unwrap_or_default(),
+                    BULLET.replace(line, "")
+                ),
+            )),
         }
         is_open = is_prose;
     }
@@ -130,16 +156,17 @@ fn is_standing(sentence: &str) -> bool {
     static STANDS: LazyLock<Regex> = LazyLock::new(|| {
         let opening = r"(?:^|[,;:] |\b(?:and|but|also|please|so|we|you|should|must) )";
         let forms = [
-            format!(r"{opening}(?:always|never|don'?t ever|do not ever|stop using|prefer|avoid|remember (?:to|that)) \S"),
-            format!(r"{opening}(?:don'?t|do not|no longer) (?:use|commit|push|add|import|mock|edit|touch|put) "),
-            r"\b(?:from now on|going forward|in (?:the )?future|as a rule|by convention|our convention|in this (?:repo|project|codebase))\b.*|\bi (?:told you|prefer)\b".to_owned(),
+            format!(r"{opening}(?:always|never|don'?t ever|do not ever|stop using|prefer|remember (?:to|that)) \S"),
+ r"^(?:please )?avoid \S|^no,? use \S|^make sure\b.*\b(?:every|each|whenever)\b".to_owned(),
+            format!(r"{opening}(?:don'?t|do not|no longer) (?:use|commit|push|add|import|mock|edit|modify|touch|put) "),
+            r"\b(?:from now on|going forward|in (?:the )?future|as a rule|by convention|our convention)\b|\bin this (?:repo|project|codebase),? \w|\bi (?:told you|prefer)\b".to_owned(),
             r"\buse \S+(?: \S+){0,4}?,? (?:not|instead of|rather than) \S|(?:^|[,;] )we (?:only )?use ".to_owned(),
         ];
         pattern(&format!("(?i){}", forms.join("|")))
     });
     static PASSES: LazyLock<Regex> = LazyLock::new(|| {
         pattern(
-            r"(?i)\b(?:never ?mind|for now|this time|just this once|yet|(?:always|never) (?:\w+ed|\w+[^s\W]s|seen|got|said|saw|knew))\b|^(?:why|what|how|where|find|explain|is|does)\b",
+            r"(?i)\b(?:never ?mind|for now|this time|just this once|yet|(?:always|never) (?:\w*[^eb\W]ed|agreed|\w+[^s\W]s|seen|got|said|saw|knew))\b|^(?:why|what|how|where|find|explain|is|does)\b",
         )
     });
     STANDS.is_match(sentence) && !PASSES.is_match(sentence)

@@ -10,6 +10,7 @@ use planwright_core::text::{clip, first_sentence};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+pub use read::only_reads;
 pub use read::{Violation, schema};
 
 pub const DEFAULT_MODEL: &str = "anthropic/claude-sonnet-4-5-20250929";

@@ -142,28 +142,35 @@ fn task(place: Place<'_>, earlier: &mut HashSet<String>, all: &HashSet<&str>) ->
 }
 
 /// Only plain words count: a title such as "Verify e-mail addresses" may well ask for code. Quoted lines are the user's.
-pub(super) fn only_reads(prompt: &str) -> bool {
+pub fn only_reads(prompt: &str) -> bool {
     static SAYS_SO: LazyLock<Regex> = LazyLock::new(|| {
         pattern(
-            r"(?i)\b(?:(?:change|modify|edit) no(?:thing| files?| code)|(?:do not|don't|without) (?:chang|modify|edit)(?:e|ing)? (?:any ?)?(?:files?|code|thing)|make no (?:code )?(?:changes|edits)|(?:this task|this) is read-only)(?:[.!;]|$)",
+            r"(?i)\b(?:(?:change|modify|edit) no(?:thing| files?| code)|(?:do not|don't|without) (?:chang|modify|edit)(?:e|ing)? (?:any ?)?(?:source )?(?:files?|code|thing)|make no (?:code )?(?:changes|edits)|(?:this task|this) is read-only)(?:[.!;]|$)",
         )
     });
-    prompt.lines().any(|line| !line.starts_with('>') && SAYS_SO.is_match(line.trim_end()))
+    static ORDERS_A_CHANGE: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(concat!(
+            r"(?i)(?:^\W*|[.;:,] |\b(?:and|then) )(?:add|fix|rename|create|implement|update|remove|delete|move|refactor|replace|correct|document|",
+            r"write (?:\w+ ){0,3}(?:tests?|docs?|\S+\.\w+))\b"
+        ))
+    });
+    let mut own = prompt.lines().filter(|line| !line.starts_with('>'));
+    own.clone().any(|line| SAYS_SO.is_match(line.trim_end())) && !own.any(|line| ORDERS_A_CHANGE.is_match(line))
 }
 
 /// A part of an interface that is merely mentioned, as in "the button will call this route", is no sign.
 fn sign_of_ui<'a>(title: &'a str, prompt: &'a str) -> Option<&'a str> {
-    const PARTS: &str = r"\b(?<sign>ui|user interface|front-?end|buttons?|modal|dialog|drop-?down|nav ?bar|sidebar|tooltip|checkbox|stylesheet|css|spinner|dark mode|(?:react|vue|svelte) component|(?:settings|login|landing|home|profile|web) (?:page|screen|form))\b";
+    const PARTS: &str = r"\b(?<sign>ui|user interface|front-?end|buttons?|modal|dialog|drop-?down|nav ?bar|sidebar|tooltip|checkbox|stylesheet|css|spinner|dark (?:mode|theme)|(?:on|to) the (?:\w+ page|page header)|(?:react|vue|svelte) component|(?:settings|login|landing|home|profile|web) (?:page|screen|form))\b";
     static FILE: LazyLock<Regex> =
         LazyLock::new(|| pattern(r"(?i)(?<sign>[\w/.-]+\.(?:tsx|jsx|vue|svelte|astro|s?css|less|html))\b"));
     static MADE: LazyLock<Regex> = LazyLock::new(|| {
         pattern(&format!(
-            r"(?i)^\W*(?:(?:add|build|create|make|show|render|style|restyle|redesign|update|change|implement|fix|put|move|remove) )?(?:[\w'\x22-]+ ){{0,4}}?{PARTS}"
+            r"(?i)^\W*(?:(?:add|build|create|make|show|render|style|restyle|redesign|update|change|implement|fix|put|move|remove) )?(?:[\w'\x22-]+ ){{0,5}}?{PARTS}"
         ))
     });
     static ASIDE: LazyLock<Regex> = LazyLock::new(|| {
         pattern(
-            r"(?i)\b(?:no|not|never|don't|without|later|will|another task|tests?|spec|docs?|document|readme|(?:route|endpoint|api|handler|service) (?:for|that))\b",
+            r"(?i)\b(?:no|not|never|don't|without|later|will|another task|tests?|spec|docs?|document|readme|fixtures?|compiler|cli|terminal|(?:route|endpoint|api|handler|service) (?:for|that))\b",
         )
     });
     if only_reads(prompt) {
@@ -176,7 +183,8 @@ fn sign_of_ui<'a>(title: &'a str, prompt: &'a str) -> Option<&'a str> {
         sentences.flat_map(|sentence| sentence.split([',', ';'])).flat_map(|clause| clause.split(" and "));
     clauses.find_map(|clause| {
         let sign = FILE.captures(clause).or_else(|| MADE.captures(clause))?.name("sign")?;
-        let is_aside = ASIDE.is_match(&clause[..sign.end()]) || clause[sign.end()..].contains(" will ");
+        let is_aside = ASIDE.is_match(&clause[..sign.end()])
+            || clause[sign.end()..].trim_start().split(' ').take(3).any(|word| word == "will");
         (!is_aside).then(|| sign.as_str())
     })
 }

@@ -15,6 +15,16 @@ pub struct Doubt {
     around: (String, String),
 }
 
+/// Whether the reply to a question withdraws the request.
+pub fn calls_off(answer: &str) -> bool {
+    static CALLS_OFF: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(
+            r"(?i)^\W*(?:(?:oh|no|actually|just),? )*(?:no,? thanks?(?: you)?|nothing|never ?mind|(?:forget|cancel|skip|leave) (?:it|that)|cancel|stop)\W*$",
+        )
+    });
+    CALLS_OFF.is_match(answer)
+}
+
 impl Doubt {
     /// For the first thing that is asked for, in which "it" can stand for nothing.
     pub fn about_reference(words: &str) -> Option<Self> {
@@ -40,8 +50,6 @@ impl Doubt {
 
     /// The utterance as it would have been said with the answer in it. `None` if the answer calls it off.
     pub fn settle(&self, utterance: &str, answer: &str) -> Option<String> {
-        static CALLS_OFF: LazyLock<Regex> =
-            LazyLock::new(|| pattern(r"(?i)^(?:oh |no,? )?(?:no|nothing|never ?mind|forget it|cancel|stop)$"));
         let answer = answer.trim().trim_end_matches(['.', '!']);
         let verb = |text: &str| text.split_whitespace().next().map(str::to_lowercase);
         let whole = if verb(answer) == verb(&self.words) {
@@ -54,6 +62,6 @@ impl Doubt {
         } else {
             format!("{utterance} {answer}")
         };
-        (!CALLS_OFF.is_match(answer)).then_some(settled)
+        (!calls_off(answer) && !answer.eq_ignore_ascii_case("no")).then_some(settled)
     }
 }

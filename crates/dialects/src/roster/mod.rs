@@ -13,7 +13,7 @@ use planwright_core::tool::{Effect, Tool};
 use regex::{Regex, RegexBuilder};
 use serde_json::{Value, json};
 
-pub use doubts::Doubt;
+pub use doubts::{Doubt, calls_off};
 pub use team::{Agent, Subtask, Team};
 
 use crate::pattern;
@@ -57,8 +57,16 @@ impl Skill {
         self.metadata("agent").unwrap_or_default().trim()
     }
 
+    /// Whether some of what it does needs consent.
+    pub fn is_sensitive(&self) -> bool {
+        self.metadata("consent").is_some_and(|reason| reason != "false")
+    }
+
     /// Why a person must confirm these words, if they must.
     fn gate(&self, text: &str) -> Option<String> {
+        if self.is_sensitive() && text.to_lowercase().contains("camera") {
+            return Some("it uses the camera".to_owned());
+        }
         let own = self
             .metadata("consent")
             .filter(|reason| *reason != "false" && self.says("consent-unless", text) != Some(true));
@@ -167,8 +175,11 @@ pub fn roles(catalog: &Catalog) -> Vec<String> {
 
 /// The utterance without the assistant's name, where that only addresses it.
 pub fn without_address(utterance: &str) -> String {
-    static NAME: LazyLock<Regex> =
-        LazyLock::new(|| pattern(r"(?i)\b(about|is|to|of|for|named|called) jarvis\b|,? ?\bjarvis\b"));
+    static NAME: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(
+            r"(?i)\b((?:about|is|to|of|for|named|called|play|text|email|message|tell|ask|find|google|look up)) jarvis\b|,? ?\bjarvis\b",
+        )
+    });
     NAME.replace_all(
         utterance,
         |found: &regex::Captures<'_>| if found.get(1).is_some() { found[0].to_owned() } else { String::new() },

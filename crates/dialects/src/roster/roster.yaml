@@ -169,7 +169,7 @@
   metadata:
     agent: smart-home-agent
     consent: 'it may unlock or disarm'
-    consent-unless: '^(lock|arm|close|shut|secure|is|are|did|check|make sure|show)\b'
+    consent-unless: '^(lock|arm|close|secure|is|are|did|check|show)\b|^shut .*(door|window|gate|garage)s?$|^make sure .*\b(locked|closed|shut|armed)$'
     examples: >-
       lock the door; unlock the front door; arm the alarm; disarm the alarm; is the back door locked; close the
       garage door; open the garage; secure the house; lock up the house; did I lock the doors; turn on the security

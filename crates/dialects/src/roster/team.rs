@@ -21,11 +21,15 @@ pub struct Subtask {
     pub takes_results: bool,
     /// The same request for each of several things.
     pub each: Vec<String>,
+    /// What must hold first, in the speaker's words. Only a person can tell whether it does.
+    pub condition: Option<String>,
 }
 
 impl Subtask {
     pub fn gate(&self) -> Option<String> {
-        self.skill.gate(&self.text)
+        self.skill
+            .gate(&self.text)
+            .or(self.condition.as_ref().map(|condition| format!("you said \"{condition}\", which I cannot judge")))
     }
 }
 
@@ -89,6 +93,7 @@ impl Team {
                 needs,
                 takes_results: !taken.is_empty(),
                 each: Vec::new(),
+                condition: None,
             })
         };
         let dropped = unsupported.into_iter().map(words).chain(draft.gaps.iter().map(|gap| gap.text.clone())).collect();

@@ -30,6 +30,17 @@ fn outside_quotes(text: &str) -> String {
     plain
 }
 
+/// To say that the background stays asks for no step. Every byte keeps its place.
+fn without_kept_background(plain: String) -> String {
+    static KEPT: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(concat!(
+            r"(?:\b(?:but|and|while) )?\b(?:(?:don'?t|do not|never|without) (?:chang|touch|alter|replac|modify)\w*|(?:keep|leav|preserv)\w*) ",
+            r"(?:the |its |her |his |their )?(?:same |original )?(?:background|backdrop)(?: (?:as(?: it)? is|the same|alone|unchanged|untouched|intact))?(?:$|[,.;]| and\b| but\b)"
+        ))
+    });
+    KEPT.replace_all(&plain, |found: &regex::Captures<'_>| format!("{:>1$}", ",", found[0].len())).into_owned()
+}
+
 /// Without courtesies at either end.
 fn trimmed(plain: &str, place: Range<usize>) -> Range<usize> {
     static OPENING: LazyLock<Regex> = LazyLock::new(|| {
@@ -148,7 +159,7 @@ pub(super) fn split(instruction: &str) -> Vec<Clause> {
         )
     });
     let text = instruction.replace('’', "'");
-    let plain = outside_quotes(&text);
+    let plain = without_kept_background(outside_quotes(&text));
     let mut start = trimmed(&plain, 0..plain.len()).start;
     let leading = LEADING.captures(&plain[start..]);
     let is_postponed = leading.as_ref().is_some_and(|found| found.name("before").is_some());

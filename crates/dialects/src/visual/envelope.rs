@@ -223,6 +223,8 @@ impl Subgoal {
             ("prompt", &intent["prompt"]),
             ("negative_prompt", &intent["negative_prompt"]),
             ("params", &intent["params"]),
+            ("region", &intent["region"]),
+            ("checkpoint", &intent["model"]["checkpoint"]),
             ("preserve", &intent["constraints"]["preserve"]),
         ];
         let files = intent["inputs"].as_object().into_iter().flatten().map(|(name, value)| (name.as_str(), value));

@@ -24,6 +24,9 @@ const FACE: &str = r"faces?|facial \w+|identit(?:y|ies)|likeness|(?:her|his|thei
 const OTHER_WORK: &str = "upscale|enlarge|resize|crop|rotate|flip|mirror|compress|sharpen|denoise|animate|export|save|upload|download|print|post|share|send|email|mail|tweet|publish|\
     translate|describe|caption|count|tell|write|order|book|play|schedule|extend|outpaint|expand|vectori[sz]e|brighten|darken|adjust|increase|reduce";
 
+/// What software has, and no picture does.
+const SOFTWARE: &str = r"accounts?|databases?|passwords?|repo(?:sitory)?|pull requests?|tickets?|calendar|meetings?|inbox|folders?|\w+\.(?:rs|py|js|ts|go|java|txt|md|csv|pdf|docx?)";
+
 macro_rules! has {
     ($text:expr, $($pattern:tt)*) => {{
         static PATTERN: LazyLock<Regex> = LazyLock::new(|| pattern(&format!($($pattern)*)));
@@ -77,7 +80,7 @@ fn restyles(clause: &str) -> bool {
     let is_whole = !has!(clause, r"^(?:make|turn|change|add|put|paint|give) (?:the|her|his|their|an?) ")
         || has!(
             clause,
-            r"^\w+ (?:the|her|his|their) (?:\w+ )?(?:{PICTURE}|style|look)\b|\b(?:filter|effect|look|vibe|feel|finish|treatment|version|into)\b"
+            r"^\w+ (?:the|her|his|their) (?:\w+ )?(?:{PICTURE}|style|look)\b|^make the \w+ an? (?:{STYLES})$|\b(?:filter|effect|look|vibe|feel|finish|treatment|version|into)\b"
         );
     has!(
         clause,
@@ -128,13 +131,20 @@ pub(super) fn goal_of(clause: &str, is_first: bool) -> Option<Goal> {
     let restyles_first = has!(clause, r"^(?:re-?styl|styli[sz])");
     match () {
         () if keeps_face(clause) => Some(Goal::PreserveFace),
+        () if has!(clause, r"^(?:create|make|add|delete|remove|fix|clear) (?:\w+ ){{0,3}}(?:{SOFTWARE})$") => None,
         () if is_other_medium(clause) || has!(clause, r"^(?:{OTHER_WORK})\b") => None,
         () if generates(clause, is_first) => Some(Goal::Generate),
         () if replaces_background(clause) && !restyles_first && !has!(clause, r"^in-?paint") => {
             Some(Goal::ReplaceBackground)
         }
         () if restyles(clause) && !has!(clause, r"^in-?paint") => Some(Goal::TransferStyle),
-        () => inpaints(clause).then_some(Goal::Inpaint),
+        () if inpaints(clause) => Some(Goal::Inpaint),
+        // A prompt as diffusion models are given them: a subject, and then its look.
+        () => (is_first
+            && !commands(clause)
+            && has!(clause, r",.*,")
+            && has!(clause, r"\b(?:{STYLES}|lighting|[48]k|detailed)\b"))
+        .then_some(Goal::Generate),
     }
 }
 

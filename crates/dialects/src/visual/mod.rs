@@ -5,6 +5,7 @@ pub mod dag;
 pub mod envelope;
 mod keywords;
 pub mod router;
+mod stated;
 pub mod translate;
 
 use serde::{Deserialize, Serialize};

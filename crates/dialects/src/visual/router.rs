@@ -6,6 +6,7 @@ use regex::Regex;
 use serde_json::{Value, json};
 
 use super::clauses::{Clause, split};
+use super::stated::{prompt_of, region_of, stated_in};
 use super::{FOLLOWS_INSTRUCTION, Goal, KEEPS_IDENTITY, LATEST, Refusal, TaskState};
 use crate::pattern;
 
@@ -56,74 +57,14 @@ fn candidate_for<'a>(clause: &str, candidates: &'a [Value]) -> Option<&'a Value>
         .max_by_key(shared)
 }
 
-/// The values that a clause states, and the words that are left to describe the picture.
-#[derive(Default)]
-struct Stated {
-    image: Option<String>,
-    mask: Option<String>,
-    params: serde_json::Map<String, Value>,
-    words: String,
-}
-
-fn stated_in(clause: &str) -> Stated {
-    static FILE: LazyLock<Regex> = LazyLock::new(|| {
-        pattern(concat!(
-            r#"(?i)(?<lead>,? ?\(?\b(?:(?:take|open|load|use|using|with|in|on|of|from) )?(?<is_mask>(?:the )?mask:? )?)?"#,
-            r#"(?:"(?<quoted>[^"]+\.(?:png|jpe?g|webp))"|(?<bare>[^\s"(),:]+\.(?:png|jpe?g|webp))\b)(?<as_mask> as (?:the |a )?mask)?\)?"#
-        ))
-    });
-    static VALUE: LazyLock<Regex> = LazyLock::new(|| {
-        pattern(
-            r"(?i),? (?:(?:at|in|with|and) )?(?:(?<width>\d{3,4}) ?[x×] ?(?<height>\d{3,4})|seed:? (?<seed>\d{1,15}))\b",
-        )
-    });
-    let mut stated = Stated::default();
-    let without_files = FILE.replace_all(clause, |found: &regex::Captures<'_>| {
-        let path = found.name("quoted").or(found.name("bare")).map(|path| path.as_str().to_owned());
-        let is_mask = found.name("is_mask").or(found.name("as_mask")).is_some()
-            || path.as_ref().is_some_and(|path| path.to_lowercase().contains("mask"));
-        *(if is_mask { &mut stated.mask } else { &mut stated.image }) = path;
-        if found.name("lead").is_none_or(|lead| lead.as_str().trim().is_empty()) { " it" } else { "" }
-    });
-    for found in VALUE.captures_iter(&without_files) {
-        let number = |name: &str| Some((name.to_owned(), found.name(name)?.as_str().parse::<u64>().ok()?.into()));
-        stated.params.extend(["width", "height", "seed"].into_iter().filter_map(number));
-    }
-    stated.words = VALUE.replace_all(&without_files, "").split_whitespace().collect::<Vec<_>>().join(" ");
-    stated
-}
-
-/// A diffusion model is told what to show, and not what to do. Returns that, and what it must not show.
-fn prompt_of(goal: Goal, words: &str) -> (String, Option<String>) {
-    static PATTERNS: LazyLock<[Regex; 5]> = LazyLock::new(|| {
-        [
-        r"^(?:(?:an?|the) .*|(?:'d like|would like|(?:come|dream|whip|cook|start|begin) (?:up with|up|with)|can i \w+|\S+)(?: me| us)?:? (?:an? (?:image|picture) of )?(?<wanted>.+))$",
-        r"^(?:remove|erase|delete|get rid of|take out|paint out|edit out) (?<unwanted>.+)$|^(?:replace|swap|change|turn|fill|inpaint)\b.* (?:with|for|to|into) (?<wanted>.+)$|^(?:add|insert|put) (?<added>.+)$",
-        r"^(?:.*?\b(?:background|backdrop|bg)\b.*? (?:with|to|for|into)|make the \w+|(?:put|place|move) \w+ (?:in front of|in|on|at|to|against)) (?<wanted>.+)$",
-        r"^(?:(?:make|turn|convert|transform|render|redraw|repaint|restyle|give) (?:it|this|that|the \w+|\w+)(?: look like| into| to| as| in)?|apply) (?<wanted>.+?)(?: to it)?$",
-        r"$^",
-    ].map(|text| pattern(&format!("(?i){text}")))
-    });
-    let found = PATTERNS[goal as usize].captures(words);
-    let part = |name: &str| Some(found.as_ref()?.name(name)?.as_str().to_owned());
-    match (goal, part("unwanted")) {
-        (Goal::PreserveFace, _) => ("the same face".to_owned(), None),
-        (_, Some(unwanted)) => ("the surroundings, continued seamlessly".to_owned(), Some(unwanted)),
-        (_, None) => (part("wanted").or(part("added")).unwrap_or_else(|| words.to_owned()), None),
-    }
-}
-
-/// The result of an earlier turn that the words name.
-fn named_in(words: &str, state: &TaskState) -> Option<String> {
+/// Whether the words speak of the result of that name, and not of one more such thing.
+fn names(words: &str, name: &str) -> bool {
     let spaced = |text: &str| {
         format!(" {} ", text.to_lowercase().split(|c: char| !c.is_alphanumeric()).collect::<Vec<_>>().join(" "))
     };
-    state
-        .named_outputs
-        .keys()
-        .rev()
-        .find(|name| !["image", LATEST].contains(&name.as_str()) && spaced(words).contains(&spaced(name)))
-        .map(|name| format!("state://task/{name}"))
+    let is_new = |before: &str| [" a", " an", " another"].iter().any(|article| before.ends_with(article));
+    let words = spaced(words);
+    !["image", LATEST].contains(&name) && words.match_indices(&spaced(name)).any(|(at, _)| !is_new(&words[..at]))
 }
 
 pub fn decompose(instruction: &str, setting: &Setting<'_>) -> Result<Vec<Value>, Refusal> {
@@ -131,7 +72,15 @@ pub fn decompose(instruction: &str, setting: &Setting<'_>) -> Result<Vec<Value>,
         Goal::of_pair(&candidate["skill"], &candidate["goal"])
             .map_err(|cause| Refusal::new("invalid_candidate", format!("search candidate {at}: {cause}")))?;
     }
-    let clauses = split(instruction);
+    let mut clauses = split(instruction);
+    for clause in &mut clauses {
+        clause.goal = match (stated_in(&clause.text).images.len(), clause.goal) {
+            // No bundled template takes a second picture.
+            (2.., _) => None,
+            (1, Some(Goal::Generate)) => Some(Goal::TransferStyle),
+            (_, goal) => goal,
+        };
+    }
     if clauses.len() > MOST_CLAUSES {
         return Err(Refusal::new(
             "invalid_plan",
@@ -167,8 +116,24 @@ pub fn decompose(instruction: &str, setting: &Setting<'_>) -> Result<Vec<Value>,
         let (prompt, negative) =
             if candidate.is_some() { (stated.words.clone(), None) } else { prompt_of(goal, &stated.words) };
         let previous = (at > 0).then(|| format!("state://sg{at}/image"));
-        let earlier = || named_in(&stated.words, state).or(state.image_refs.first().cloned()).or(newest.clone());
-        let image = stated.image.or(previous.clone()).or_else(earlier).filter(|_| goal != Goal::Generate);
+        let is_named = |name: &String| names(&stated.words, name);
+        let named = clauses[..at]
+            .iter()
+            .rposition(|earlier| earlier.name.iter().any(is_named))
+            .map(|earlier| format!("state://sg{}/image", earlier + 1));
+        let stored = state.named_outputs.keys().rfind(|name| is_named(name)).map(|name| format!("state://task/{name}"));
+        // A step that has just worked on a stored result has the newer form of it.
+        let stored =
+            stored.filter(|stored| steps.last().is_none_or(|last| last["intent"]["inputs"]["image"] != *stored));
+        let sources = [
+            stated.images.first().cloned(),
+            named,
+            stored,
+            previous,
+            state.image_refs.first().cloned(),
+            newest.clone(),
+        ];
+        let image = sources.into_iter().flatten().next().filter(|_| goal != Goal::Generate);
         let keeps_face =
             goal == Goal::PreserveFace || clauses.get(at + 1).is_some_and(|next| next.goal == Some(Goal::PreserveFace));
         let reference =
@@ -188,7 +153,8 @@ pub fn decompose(instruction: &str, setting: &Setting<'_>) -> Result<Vec<Value>,
             json!({"image": image, "mask": goal.masks().and_then(|_| stated.mask.or_else(|| mask.take())), "reference": reference}),
         );
         let intent = present(
-            json!({"goal": goal.name(), "prompt": prompt, "negative_prompt": negative, "inputs": inputs, "params": stated.params,
+            json!({"goal": goal.name(), "prompt": prompt, "negative_prompt": stated.negative.or(negative), "region": region_of(&stated.words).filter(|_| goal == Goal::Inpaint),
+ "model": stated.checkpoint.map(|name| json!({"checkpoint": name})), "inputs": inputs, "params": stated.params,
             "constraints": {"preserve": Vec::from_iter(keeps_face.then_some("face"))}, "template": candidate.map(|found| &found["template"])}),
         );
         let keeps_subject = matches!(goal, Goal::PreserveFace | Goal::ReplaceBackground | Goal::Inpaint)

@@ -200,6 +200,19 @@ pub fn subgoals_of(draft: &Draft) -> Vec<Subgoal> {
     subgoals
 }
 
+/// Gives each name of "call it NAME" to its picture, where a model has made one for each clause, or else to the last.
+pub fn give_names(subgoals: &mut [Subgoal], instruction: &str) {
+    let names: Vec<Option<String>> = super::clauses::split(instruction).into_iter().map(|clause| clause.name).collect();
+    let pictures: Vec<&mut Subgoal> = subgoals.iter_mut().filter(|goal| goal.kind == EXECUTE).collect();
+    let matched = if pictures.len() == names.len() { names.len() } else { 1 };
+    pictures
+        .into_iter()
+        .rev()
+        .zip(names.into_iter().rev())
+        .take(matched)
+        .for_each(|(picture, name)| picture.save_as = name);
+}
+
 /// Writes each plain `$from` as a reference, and notes the name that it takes. Any other form stays as the core has it.
 fn with_refs(value: Value, kinds: &HashMap<&str, &str>, taken: &mut HashMap<String, Vec<String>>) -> Value {
     let name = value["path"].as_str().unwrap_or_default().trim_start_matches('/');

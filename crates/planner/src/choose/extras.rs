@@ -71,6 +71,13 @@ fn suggestions(work: &Work<'_>, rankings: &[Ranked<'_>], whole: &Query<'_>, pick
             return;
         }
         let held = work.index.profiles[candidate.tool].name.iter().map(|stem| query.holds(stem)).collect();
+        let is_unsaid = work.index.profiles[candidate.tool].name.iter().any(|stem| query.holds(stem) == 0.0);
+        if work.recall.is_hearsay(candidate.tool)
+            && is_unsaid
+            && (origin == Origin::Memory || candidate.trial.missing > 0)
+        {
+            return;
+        }
         let own_name = own.map_or(&[][..], |own| &work.index.profiles[own.tool].name);
         let rest = work.request.tokens[query.span.clone()]
             .iter()

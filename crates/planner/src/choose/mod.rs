@@ -187,8 +187,10 @@ fn best_fitting(
     };
     let best = usable().next()?;
     let standing = |candidate: &Candidate| candidate.score - REJECTION_PENALTY * work.recall.rejections(candidate.tool);
+    // A plan is often rejected for other reasons than its tool, so a rival must suit the words' values as well.
     let unrejected = usable()
         .take(3)
+        .filter(|rival| rival.trial.missing <= best.trial.missing)
         .max_by(|left, right| standing(left).total_cmp(&standing(right)).then(right.tool.cmp(&left.tool)))?;
     work.note(Question::Fit, None, || {
         let features =

@@ -32,7 +32,9 @@ pub(super) fn convert(
         .filter(|_| slot.types.overlaps(Types::NUMBER) && (slot.types != Types::ANY || !mention.is_quoted))
     {
         return (slot.types != Types::ANY || !matches!(slot.sort, Sort::Date | Sort::Time | Sort::Place))
-            .then(|| numeric(number, slot))
+            .then(|| {
+                numeric(&Number { value: number.value * time_factor(request, mention, slot), ..number.clone() }, slot)
+            })
             .flatten();
     }
     if !slot.types.overlaps(Types::STRING) {
@@ -66,6 +68,22 @@ pub(super) fn convert(
         _ => text.to_owned(),
     };
     Some(converted.into())
+}
+
+/// 60 for "two hours" where the slot is named for minutes.
+fn time_factor(request: &Request, mention: &Mention, slot: &Slot) -> f64 {
+    const UNITS: [(&str, f64); 5] =
+        [("second", 1.0), ("minute", 60.0), ("hour", 3600.0), ("day", 86_400.0), ("week", 604_800.0)];
+    let seconds =
+        |stem: &String| UNITS.iter().find(|(unit, _)| crate::english::stem(unit) == *stem).map(|(_, seconds)| seconds);
+    let said = request.tokens.get(mention.span.end).and_then(|next| seconds(&next.stem));
+    // "Hours per day" is a rate, and no length of time.
+    let wanted = slot
+        .name
+        .last()
+        .filter(|_| slot.name.iter().filter_map(seconds).count() == 1 && !slot.mentions("per"))
+        .and_then(seconds);
+    said.zip(wanted).map_or(1.0, |(said, wanted)| said / wanted)
 }
 
 pub(super) fn number_value(number: f64) -> Value {

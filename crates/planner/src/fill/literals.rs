@@ -346,6 +346,17 @@ impl Filler<'_> {
         features.flag("elsewhere_taken", uses().next().is_some() && !same_name && !same_sort);
     }
 
+    /// As "on" is in "turn on the lamp" and "turn the lamp on", and is not in "the lamp on the desk".
+    fn is_particle(&self, at: usize) -> bool {
+        let next = self.work.request.tokens.get(at + 1);
+        self.scope.clause.verb.is_some_and(|verb| verb + 1 == at)
+            || next.is_none_or(|next| {
+                next.kind == Kind::Punctuation
+                    || words::PREPOSITIONS.has(&next.lower)
+                    || among(&next.lower, "and then please")
+            })
+    }
+
     fn choice_offers(&self, at: usize) -> Vec<Offer> {
         let (slot, tokens, mut offers) = (&self.profile.slots()[at], &self.work.request.tokens, Vec::new());
         for (nth, mention) in self.mentions.iter().enumerate() {
@@ -376,7 +387,8 @@ impl Filler<'_> {
                 let token = &tokens[at];
                 let is_abbreviated = text.len() >= 3 && token.lower.starts_with(&text) && !token.is_function_word();
                 // `in` and `us` are choices only in capitals.
-                let is_whole = token.lower == text && (!token.is_function_word() || token.is_quoted);
+                let is_switch = among(&text, "on off up down") && (text == "off" || self.is_particle(at));
+                let is_whole = token.lower == text && (!token.is_function_word() || token.is_quoted || is_switch);
                 let parts = if token.is_word() && !token.lower.contains('-') {
                     vec![token.stem.clone()]
                 } else {

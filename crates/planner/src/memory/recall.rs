@@ -29,6 +29,7 @@ struct Support {
     /// The likeness of the nearest lesson that has it.
     nearest: f32,
     rejections: f32,
+    lessons: usize,
 }
 
 #[derive(Default)]
@@ -70,6 +71,7 @@ impl Recall {
             for (nth, tool) in tools.iter().enumerate() {
                 let support = recall.tools.entry(*tool).or_default();
                 support.estimate += influence;
+                support.lessons += 1;
                 support.presence += likeness.max(0.0).powi(3);
                 support.vote += if rank < VOTERS { likeness.powi(3) / votes_in_all } else { 0.0 };
                 support.nearest = support.nearest.max(likeness);
@@ -152,6 +154,11 @@ impl Recall {
     /// The tools that deserve a look whatever the wording says.
     pub fn favourites(&self) -> impl Iterator<Item = usize> + '_ {
         self.tools.iter().filter(|(_, support)| support.estimate > 0.15).map(|(tool, _)| *tool).take(12)
+    }
+
+    /// Whether all that speaks for the tool is one plan for another request.
+    pub fn is_hearsay(&self, tool: usize) -> bool {
+        self.support(tool).lessons == 1 && self.support(tool).nearest < SAME
     }
 
     pub fn vouches_for(&self, tool: usize) -> bool {

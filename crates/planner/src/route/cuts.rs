@@ -165,6 +165,32 @@ impl Speech<'_> {
         start || self.is_question(at + self.phrase_at(at, "tell me").unwrap_or(0))
     }
 
+    pub fn looks_up(&self, at: usize) -> bool {
+        let opening = ["tell me about", "look up"].iter().find_map(|phrase| self.phrase_at(at, phrase));
+        opening.is_some_and(|length| {
+            !among(self.word(at + length), "my our the this that these what where how a today tomorrow directions")
+        })
+    }
+
+    pub fn opens_condition(&self, at: usize) -> bool {
+        among(self.word(at), "if unless whenever")
+            || (among(self.word(at), "when once") && among(self.word(at + 1), "the my i it it's its we they he she"))
+            || self.phrase_at(at, "as soon as").is_some()
+    }
+
+    /// The "if" of "check if" and of a message's own words is none.
+    pub fn closing_condition(&self, span: &Span) -> Option<String> {
+        let is_one = |at: &usize| {
+            among(self.word(*at), "if unless")
+                && !among(self.word(at - 1), "see out know me")
+                && !among(self.word(at + 1), "you possible")
+        };
+        let asks = among(self.word(span.start), "ask check") || self.is_question(span.start);
+        let start =
+            (span.start + 2..span.end).find(is_one).filter(|start| !asks && !self.dictates(&(span.start..*start)))?;
+        Some(self.words(&(start..span.end)))
+    }
+
     fn wishes(&self, at: usize) -> bool {
         among(self.word(at), "i i'd id we")
             && (at + 1..at + 3).any(|verb| among(self.word(verb), "want need like wanna love can't cant"))
@@ -186,7 +212,12 @@ impl Speech<'_> {
     }
 
     pub fn is_remark(&self, span: &Span) -> bool {
-        among(self.word(span.start), SUBJECTS) && !among(self.word(span.start), "my this") && !self.wishes(span.start)
+        let states = || {
+            span.clone().skip(2).take(2).any(|at| among(self.word(at), "is are") && self.word(at + 1).ends_with("ing"))
+        };
+        among(self.word(span.start), SUBJECTS)
+            && (!among(self.word(span.start), "my this") || states())
+            && !self.wishes(span.start)
     }
 
     /// Whether the words end in something that is to be said or written down, in which anything may occur.
@@ -213,6 +244,7 @@ impl Speech<'_> {
                     || words::PREPOSITIONS.has(self.word(at + 1))
                     || among(self.word(at + 1), "down up out")
             }
+            "both" => !self.is_verb(at + 1) && (at + 1 == span.end || words::PREPOSITIONS.has(self.word(at + 1))),
             "summary" | "findings" | "number" | "numbers" => self.word(at.wrapping_sub(1)) == "the",
             word => words::ANAPHORS.has(word) && !among(word, "these those"),
         };
@@ -269,6 +301,11 @@ impl Speech<'_> {
     pub fn cuts(&self) -> Vec<Cut> {
         let (length, mut cuts) = (self.request.tokens.len(), Vec::new());
         let (mut start, mut joint) = (self.after_filler(0), Joint::Stop);
+        // "Before you A, B" says how B is tied to A.
+        let opening = [("before you", Joint::ButFirst), ("after you", Joint::Then)]
+            .into_iter()
+            .find(|(phrase, _)| self.phrase_at(start, phrase).is_some());
+        let mut first_joint = opening.map(|(_, joint)| joint).inspect(|_| start += 2);
         while start < length {
             let next = (start + 1..length).find_map(|at| Some((at, self.joint_at(start, at)?)));
             let end = next.map_or(length, |(at, _)| at);
@@ -276,7 +313,7 @@ impl Speech<'_> {
             let is_subordinate = among(self.word(end), "before after") && self.word(end + 1) == "you";
             (start, joint) = (
                 self.after_filler(if is_subordinate { end + 2 } else { end }).max(end),
-                next.map_or(joint, |(_, joint)| joint),
+                first_joint.take().or(next.map(|(_, joint)| joint)).unwrap_or(joint),
             );
         }
         cuts

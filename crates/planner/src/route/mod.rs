@@ -3,7 +3,9 @@
 //! Speech has few marks, so `cuts` offers every place where a new request may begin, and the catalog's own example
 //! phrases decide which stretches stand alone. Nothing here knows any one catalog.
 
+mod corrections;
 mod cuts;
+mod fitting;
 mod matching;
 
 use std::sync::Arc;
@@ -14,6 +16,7 @@ use crate::english::{among, words};
 use crate::request::{Kind, Request, Span};
 use crate::{Declined, MOST_CLAUSES, Planner};
 use cuts::{Cut, Joint, Speech};
+pub use fitting::{is_at_odds, only_asks};
 pub(crate) use matching::Examples;
 use matching::Match;
 
@@ -33,10 +36,16 @@ pub struct Part {
     pub tool: Option<Arc<Tool>>,
     /// It asks for a fact, whatever its subject.
     pub is_question: bool,
+    /// It says to look something up that is not the speaker's own, so its subject does not choose the tool.
+    pub is_lookup: bool,
+    /// The words by which it is to be done only if, or only when, something holds.
+    pub condition: Option<String>,
     /// It is to be done after the part before it.
     pub follows: bool,
     /// It speaks of what an earlier part gives.
     pub refers_back: bool,
+    /// It speaks of several results.
+    pub refers_to_all: bool,
     /// The same request for each thing of a list that it ends with.
     pub each: Vec<String>,
 }
@@ -53,6 +62,19 @@ struct Stretch {
 
 impl Planner {
     pub fn route(&self, text: &str) -> Result<Vec<Part>, Declined> {
+        let (text, mut parts) = (corrections::amended(text), Vec::new());
+        let pieces = corrections::around_retractions(&text);
+        if pieces.len() > MOST_CLAUSES {
+            return Err(Declined::TooManyClauses(pieces.len()));
+        }
+        for piece in pieces {
+            parts.pop();
+            parts.extend(self.route_as_said(piece)?);
+        }
+        Ok(parts)
+    }
+
+    fn route_as_said(&self, text: &str) -> Result<Vec<Part>, Declined> {
         let request = Request::read(text);
         let speech = Speech { request: &request, examples: self.examples.get_or_init(|| Examples::of(&self.index)) };
         let cuts = speech.cuts();
@@ -73,11 +95,14 @@ impl Planner {
             };
             match stretches.last_mut() {
                 Some(last) if belongs_to(&speech, last, &own) => {
+                    let was_unfinished = is_unfinished(&speech, last, &own);
                     let is_listed = own.cut.joint == Joint::And && !own.cut.has_head;
                     last.listed.extend(is_listed.then(|| own.span.clone()));
                     last.span.end = own.span.end;
                     // What a request starts with says most about it, so more words only mend a poor match.
-                    if last.found.score < STANDS_ALONE {
+                    if was_unfinished {
+                        (last.found, last.listed) = (matched(&last.span), Vec::new());
+                    } else if last.found.score < STANDS_ALONE {
                         last.found = last.found.or_better(matched(&last.span));
                     }
                 }
@@ -92,14 +117,22 @@ impl Planner {
         let fits = |stretch: &Stretch| stretch.found.score >= FITS;
         // A remark that only sets the scene is no request, unless there is nothing else.
         let asks_any = stretches.iter().any(|stretch| stretch.cut.has_head || fits(stretch));
-        stretches.retain(|stretch| !asks_any || !speech.is_remark(&stretch.span) || stretch.found.score >= RUNS_ON);
+        let is_a_reason = |stretch: &Stretch| (0..2).any(|gap| speech.word(stretch.span.end + gap) == "so");
+        stretches.retain(|stretch| {
+            !asks_any || !speech.is_remark(&stretch.span) || (stretch.found.score >= RUNS_ON && !is_a_reason(stretch))
+        });
         // What is forbidden is no request either. Alone, it fits nothing.
         let forbids = |stretch: &Stretch| forbids(&speech.words(&stretch.span));
         if !stretches.iter().all(forbids) {
             stretches.retain(|stretch| !forbids(stretch));
         }
-        let mut parts: Vec<Part> = Vec::new();
-        for stretch in &stretches {
+        let (mut parts, mut condition): (Vec<Part>, _) = (Vec::new(), None);
+        for (at, stretch) in stretches.iter().enumerate() {
+            if speech.opens_condition(stretch.span.start) && at + 1 < stretches.len() {
+                condition = Some(speech.words(&stretch.span));
+                continue;
+            }
+            let condition = condition.take().or_else(|| speech.closing_condition(&stretch.span));
             let tool = self
                 .index
                 .profiles
@@ -112,7 +145,10 @@ impl Planner {
                 text,
                 tool,
                 is_question: speech.asks_for_fact(stretch.span.start),
-                follows: stretch.cut.joint == Joint::Then,
+                is_lookup: speech.looks_up(stretch.span.start),
+                follows: stretch.cut.joint == Joint::Then || condition.is_some(),
+                condition,
+                refers_to_all: stretch.span.clone().any(|at| among(speech.word(at), "them both everything")),
                 refers_back,
                 each: each(&speech, stretch),
             };
@@ -137,11 +173,37 @@ fn forbids(words: &str) -> bool {
     rest.is_some_and(|rest| !["forget", "let me", "mind"].iter().any(|opening| rest.starts_with(opening)))
 }
 
+/// "Look up", "take a note" and the "add eggs" of "add eggs and milk to my list" need the words that follow them.
+fn is_unfinished(speech: &Speech<'_>, last: &Stretch, next: &Stretch) -> bool {
+    let has = |span: &Span, words: &str| span.clone().any(|at| among(speech.word(at), words));
+    match next.cut.joint {
+        Joint::None if last.span.len() == 2 => {
+            among(speech.word(last.span.start), "look search find") && has(&last.span, "up for out")
+        }
+        Joint::None => {
+            last.span.len() <= 3
+                && speech.word(last.span.end - 1) == "note"
+                && !speech.is_plain_command(next.span.start)
+        }
+        Joint::And => {
+            let places = "to on onto from off in into";
+            among(speech.word(last.span.start), "add put remove")
+                && !has(&last.span, places)
+                && !next.cut.has_head
+                && has(&next.span, places)
+        }
+        _ => false,
+    }
+}
+
 fn belongs_to(speech: &Speech<'_>, last: &Stretch, next: &Stretch) -> bool {
     let (is_same, score) = (last.found.tool == next.found.tool, next.found.score);
     let dictates = speech.dictates(&last.span);
     match next.cut.joint {
         Joint::Then | Joint::ButFirst => false,
+        _ if is_unfinished(speech, last, next) => true,
+        _ if speech.opens_condition(last.span.start) && next.cut.has_head && last.span.len() > 2 => false,
+        Joint::And | Joint::Stop if speech.opens_condition(next.span.start) && !dictates => false,
         Joint::Stop if next.cut.has_head || (score >= FITS && !is_same && !speech.is_remark(&next.span)) => false,
         Joint::None => {
             let is_plain_command = speech.is_plain_command(next.span.start) && !dictates;
@@ -182,7 +244,11 @@ fn each(speech: &Speech<'_>, stretch: &Stretch) -> Vec<String> {
     };
     let is_a_pair = stretch.span.clone().any(|at| among(speech.word(at), "between compare versus vs"));
     let first = (stretch.span.start + 1..first_end).rev().find(opens_thing).map(|start| start..first_end);
-    let Some(first) = first.filter(|first| is_short(first) && stretch.listed.iter().all(is_short) && !is_a_pair) else {
+    // With commas alone, as in "Paris, Texas", the words name one thing.
+    let has_and = (first_end..stretch.span.end).any(|at| among(speech.word(at), "and & plus"));
+    let Some(first) = first.filter(|first| {
+        (has_and || stretch.listed.len() > 1) && is_short(first) && stretch.listed.iter().all(is_short) && !is_a_pair
+    }) else {
         return Vec::new();
     };
     let opening = speech.words(&(stretch.span.start..first.start));

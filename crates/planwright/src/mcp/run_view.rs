@@ -91,7 +91,7 @@ fn next(brief: &RunBrief, page: Option<&str>) -> String {
             "A step failed. Submit a new plan for the rest; it can take finished outputs with $from and run.".to_owned()
         }
         (RunStatus::Rejected | RunStatus::Cancelled, _) => {
-            "The run was stopped. Ask the user how to go on, and do not submit it again.".to_owned()
+            "The run was stopped, or a person has run a corrected copy instead. Ask the user how to go on, and do not submit it again.".to_owned()
         }
         (RunStatus::AwaitingApproval, _) if brief.steps.iter().any(|step| !step.questions.is_empty()) => {
             "Some values are missing. Ask the user for them, give each with answer, then call follow_run.".to_owned()

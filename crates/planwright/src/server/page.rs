@@ -23,6 +23,7 @@ const FILES: &[(&str, &str)] = &files![
     "steps.js",
     "run.js",
     "timeline.js",
+    "typing.js",
     "lists.js",
     "gate.js"
 ];

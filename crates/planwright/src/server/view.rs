@@ -57,7 +57,7 @@ impl PlanView {
             .planner
             .as_ref()
             .and_then(|planner| planner.fallback.as_ref())
-            .map(|reason| format!("A fallback was used: {reason}"));
+            .map(|reason| format!("This is a fallback ({reason})"));
         Self {
             plan: draft.to_json(),
             digest: None,

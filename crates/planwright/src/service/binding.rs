@@ -7,8 +7,9 @@ use futures::future::join_all;
 use planwright_core::catalog::Catalog;
 use planwright_core::check::check;
 use planwright_core::plan::{Draft, Expr, Provenance, Step};
-use planwright_core::tool::Tool;
+use planwright_core::tool::{Effect, Tool};
 use planwright_dialects::roster::{self, Subtask, Team};
+use planwright_planner::route::{is_at_odds, only_asks};
 use planwright_runtime::sources::{Freshness, refusal};
 use serde_json::{Map, Value};
 use wildmatch::WildMatch;
@@ -123,6 +124,18 @@ impl Service {
             };
             return Err(Error::bad_input(format!("{cause} the skill {name}")));
         }
+        let catalog = if catalog.tools().any(|tool| is_at_odds(text, tool)) {
+            let mut fitting = Catalog::default();
+            catalog.tools().filter(|tool| !is_at_odds(text, tool)).for_each(|tool| drop(fitting.add((**tool).clone())));
+            Arc::new(fitting)
+        } else {
+            catalog
+        };
+        if catalog.is_empty() {
+            return Err(Error::bad_input(format!(
+                "the tools that are bound to the skill {name} would change something else"
+            )));
+        }
         match self.draft(text, &Planning { catalog: Some(catalog.clone()), ..Planning::default() }).await {
             // The binding has said that these are the tools for it, however differently they are described.
             Err(error) if error.kind() == Kind::NoMatch => {
@@ -146,8 +159,14 @@ impl Service {
         }
         let words = results.unwrap_or_else(|| Expr::Literal(subtask.text.as_str().into()));
         args.extend(fixed.into_iter().flatten().map(|(name, value)| (name.clone(), with_words(value, &words))));
-        step.confirm =
-            subtask.gate().or_else(|| roster::gate_of_call(tool, &step.args.known_part("", &mut Default::default())));
+        // The words have lifted the gate, but they do not say what this call will do.
+        let is_unclear = subtask.skill.is_sensitive()
+            && tool.effect() != Effect::Reads
+            && (only_asks(&subtask.text) || !step.questions().is_empty());
+        step.confirm = subtask
+            .gate()
+            .or_else(|| roster::gate_of_call(tool, &step.args.known_part("", &mut Default::default())))
+            .or(is_unclear.then(|| "it may change more than you asked for".to_owned()));
     }
 
     pub async fn prepare_team(&self, team: &Team) -> Result<(Option<Submission>, Staffing), Error> {

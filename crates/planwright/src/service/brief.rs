@@ -4,7 +4,7 @@ use planwright_core::output::{Output, text_of};
 use planwright_core::plan::Question;
 use planwright_core::pointer::follow;
 use planwright_core::run::{CallState, Hold, RunStatus, StepState, StepStatus};
-use planwright_core::text::{clip, suggest};
+use planwright_core::text::clip;
 use planwright_models::chat::Usage;
 use planwright_runtime::sources::visual;
 use planwright_runtime::store::{RunFilter, RunSummary};
@@ -156,10 +156,9 @@ impl Service {
     pub fn excerpt(&self, run: &RunSummary, part: &Part) -> Result<Excerpt, Error> {
         let store = self.store()?;
         let (machine, id) = (store.machine(run.key)?, &part.step);
-        let progress = machine.progress(id).ok_or_else(|| {
-            let help = suggest(id, "steps", machine.snapshot().specs.iter().map(|spec| spec.id.as_str()));
-            Error::new(Kind::NotFound, format!("the run has no step `{id}`; {help}"))
-        })?;
+        let progress = machine
+            .progress(id)
+            .ok_or_else(|| Self::no_such_step(id, machine.snapshot().specs.iter().map(|spec| spec.id.as_str())))?;
         let output = store.step_output(progress, None)?;
         let output = output
             .ok_or_else(|| Error::new(Kind::Conflict, format!("`{id}` has no output: it is {}", progress.status())))?;
@@ -195,7 +194,8 @@ impl Service {
 
     pub(super) fn needs_of(&self, run: &RunSummary) -> Result<Vec<String>, Error> {
         if run.status == RunStatus::AwaitingApproval {
-            return Ok(vec!["Approve the plan".to_owned()]);
+            let by = if self.store()?.setup(run.key)?.by_agent { " that an agent submitted" } else { "" };
+            return Ok(vec![format!("Approve the plan{by}")]);
         }
         let (store, machine) = (self.store()?, self.store()?.machine(run.key)?);
         let steps = machine.snapshot().specs.iter().zip(&machine.snapshot().progress);

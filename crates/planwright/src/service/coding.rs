@@ -115,7 +115,7 @@ impl Service {
             return Err(Error::bad_input(format!("a feature is described in 1 to {SPECIFICATION_CHARS} characters")));
         }
         self.refuse_secrets(request, "the request")?;
-        let may_fall_back = self.options.fallback && self.settings.fallback != Some(false);
+        let may_fall_back = self.may_fall_back();
         match self.ask_for_tasks(request, request).await {
             Err(error) if error.kind() == Kind::ModelFailed && may_fall_back => {
                 let planner = Provenance { fallback: Some(error.to_string()), ..Provenance::new("skeleton") };

@@ -358,6 +358,10 @@ impl Service {
         &self.settings
     }
 
+    fn may_fall_back(&self) -> bool {
+        self.options.fallback && self.settings.fallback != Some(false)
+    }
+
     pub fn secrets(&self) -> &Secrets {
         &self.secrets
     }

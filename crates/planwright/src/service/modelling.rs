@@ -145,7 +145,7 @@ impl Service {
         let is_answer = matches!(failure, Failure::NoMatch(_))
             || matches!(&failure, Failure::Invalid(faults) if faults.has(Code::Denied));
         let error = self.explain_failure(failure, request, ready, model).with("usage", meter.usage());
-        if is_answer || planning.no_fallback || !self.options.fallback || self.settings.fallback == Some(false) {
+        if is_answer || planning.no_fallback || !self.may_fall_back() {
             return Err(error);
         }
         let Ok((mut draft, explanations)) = self.plan_unaided(request, ready) else { return Err(error) };

@@ -25,7 +25,12 @@ fn team_of(parts: Vec<Part>, roster: &Catalog) -> Team {
         follows |= part.follows;
         let answering =
             || roster.tools().filter_map(Skill::of).find(|skill| part.is_question && skill.answers_questions());
-        let Some(skill) = part.tool.as_ref().and_then(Skill::of).or_else(answering) else {
+        let own = part.tool.as_ref().and_then(Skill::of);
+        let looked_up = answering()
+            .filter(|answering| part.is_lookup && own.as_ref().is_some_and(|own| own.role() != answering.role()));
+        // After dropped work, "it" is that work, so there is nothing to do it with.
+        let skill = looked_up.or(own).or_else(answering).filter(|_| !(part.refers_back && lacks_input));
+        let Some(skill) = skill else {
             dropped.push(part.text);
             lacks_input = true;
             continue;
@@ -33,15 +38,21 @@ fn team_of(parts: Vec<Part>, roster: &Catalog) -> Team {
         if std::mem::take(&mut follows) {
             before = std::mem::take(&mut together);
         }
-        // After dropped work, "it" is that work, and not the result before it.
-        let takes_results = part.refers_back && !lacks_input;
+        let takes_results = part.refers_back;
         let needs = subtasks
             .len()
             .checked_sub(1)
             .filter(|last| takes_results && !before.contains(last))
-            .map_or(before.clone(), |last| vec![last]);
+            .map_or(before.clone(), |last| if part.refers_to_all { together.clone() } else { vec![last] });
         together.push(subtasks.len());
-        subtasks.push(Subtask { text: part.text, skill, needs, takes_results, each: part.each });
+        subtasks.push(Subtask {
+            text: part.text,
+            skill,
+            needs,
+            takes_results,
+            each: part.each,
+            condition: part.condition,
+        });
         lacks_input = false;
     }
     Team::new(subtasks, dropped)
@@ -77,7 +88,7 @@ impl Service {
         let team = match self.team_by_model(utterance, &catalog).await {
             Ok(Some(team)) => team,
             Ok(None) => Team { fallback: self.keywords_only(), ..team_of(parts, &catalog) },
-            Err(error) if !self.options.fallback || self.settings.fallback == Some(false) => return Err(error),
+            Err(error) if !self.may_fall_back() => return Err(error),
             Err(error) => Team {
                 fallback: Some(format!("the built-in planner made this plan: {error}")),
                 ..team_of(parts, &catalog)

@@ -205,8 +205,10 @@ impl Service {
         let earlier: Vec<String> = state.named_outputs.keys().map(|name| format!("state://task/{name}")).collect();
         let hints = format!(
             "One action is one step. Write no `for_each` or `when`, and leave out a `mask` that is not given. \
-            Files that the user gave: {}. Results of earlier turns, which may be given as an `image`: {}.",
+            Files that the user gave: {}. The mask that the user gave: {}. \
+            Results of earlier turns, which may be given as an `image`: {}.",
             json!(state.image_refs),
+            json!(state.mask),
             json!(earlier)
         );
         let adjust = move |options: &mut planwright_planner::model::Options| options.hints = Some(hints.clone());
@@ -226,7 +228,8 @@ impl Service {
                 "the model wrote a condition or a loop, which the envelope cannot hold",
             ));
         }
-        let subgoals = translate::subgoals_of(check(draft, &catalog, &self.settings.policy)?.draft());
+        let mut subgoals = translate::subgoals_of(check(draft, &catalog, &self.settings.policy)?.draft());
+        translate::give_names(&mut subgoals, &input.instruction);
         let written = json!(Envelope::new("p".to_owned(), state, &input.instruction, subgoals));
         Ok(Envelope::read(&written, Some(state), self.settings.visual.allow_legacy_refs)?.subgoals)
     }
@@ -245,11 +248,7 @@ impl Service {
         let reason = match self.planning_model(None)? {
             None => "no language model is configured".to_owned(),
             Some(_) => match self.propose_by_model(input, state, &is_available).await {
-                Err(error)
-                    if matches!(error.kind(), Kind::ModelFailed | Kind::InvalidPlan)
-                        && self.options.fallback
-                        && self.settings.fallback != Some(false) =>
-                {
+                Err(error) if matches!(error.kind(), Kind::ModelFailed | Kind::InvalidPlan) && self.may_fall_back() => {
                     error.to_string()
                 }
                 proposed => return proposed.map(envelope),

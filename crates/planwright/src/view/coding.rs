@@ -18,7 +18,8 @@ pub fn feature(plan: &FeaturePlan) -> String {
     for (task, number) in plan.feature.tasks.iter().zip(1..) {
         let after =
             if task.depends_on.is_empty() { String::new() } else { format!("; after {}", task.depends_on.join(", ")) };
-        let facts = format!("{} priority, {}{after}", task.priority, task.estimated_complexity);
+        let reads = if planwright_dialects::coding::only_reads(&task.prompt) { ", only reads" } else { "" };
+        let facts = format!("{} priority, {}{reads}{after}", task.priority, task.estimated_complexity);
         text += &format!(
             "\n  {}  {}  {}\n",
             style(format!("t{number}")).dim(),

@@ -130,3 +130,38 @@ fn glue_reshapes_data() {
     assert_eq!(call(&project, "join", json!({"items": ["a", 2], "separator": ", "})), "a, 2");
     assert_eq!(call(&project, "split", json!({"text": "a\r\n\nb\n"})), json!(["a", "b"]));
 }
+
+#[test]
+fn appends_from_two_processes_are_all_kept() {
+    let project = Project::new();
+    project.steps(json!([{"id": "a", "tool": "append_file", "for_each": vec!["x"; 40], "args": {"path": "log", "content": {"$item": ""}}}]));
+    for running in [(); 2].map(|()| project.start(&project.plan_line("--yes"))) {
+        running.wait().exits(0);
+    }
+    assert_eq!(project.read("log").lines().count(), 80);
+}
+
+#[test]
+fn a_glob_means_what_it_does_in_a_shell() {
+    let project = Project::new();
+    project.write("src/a.rs", "").write("src/d/b.rs", "").write("c.ts", "");
+    for (glob, found) in [
+        ("src/**/*.rs", json!(["src/a.rs", "src/d/b.rs"])),
+        ("src/*.rs", json!(["src/a.rs"])),
+        ("{a,c}.{rs,ts}", json!(["c.ts", "src/a.rs"])),
+    ] {
+        let ran =
+            project.steps(json!([{"id": "a", "tool": "list_files", "args": {"path": ".", "glob": glob}}])).run_plan();
+        assert_eq!(ran.step("a")["output"], found, "{glob}");
+    }
+}
+
+#[test]
+fn a_failed_command_shows_both_of_its_streams() {
+    let steps =
+        json!([{"id": "a", "tool": "shell_command", "args": {"exec": "echo $((6 * 7)); echo $((5 * 7)) >&2; exit 4"}}]);
+    assert_eq!(
+        Project::new().steps(steps).run_plan().exits(1).step("a")["error"],
+        "the command exited with status 4: 42\n35"
+    );
+}

@@ -157,3 +157,18 @@ fn the_published_schema_accepts_what_is_planned_and_refuses_a_misspelling() {
         !schema.is_valid(&json!({"steps": [{"id": "a", "tool": "x", "args": {"y": {"$from": "b", "pth": "/c"}}}]}))
     );
 }
+
+#[test]
+fn an_output_that_a_shell_would_run_is_warned_about_by_any_way() {
+    let from = json!({"$from": "a"});
+    for (args, is_warned) in [
+        (json!({"argv": ["bash", "-c", from]}), true),
+        (json!({"exec": "sh", "stdin": from}), true),
+        (from.clone(), true),
+        (json!({"argv": ["sh", "-c", "cat $1", "sh", from]}), false),
+    ] {
+        let steps = json!([{"id": "a", "tool": "pick", "args": {"value": 1}}, {"id": "b", "tool": "shell_command", "args": args}]);
+        let warnings = Project::new().steps(steps).run("check plan.json --json").exits(0).column("warnings", "code");
+        assert_eq!(warnings == "shell-injection", is_warned, "{args}");
+    }
+}

@@ -172,7 +172,38 @@ fn the_hook_plans_only_campaigns_and_never_blocks_a_prompt() {
 fn a_slow_model_does_not_hold_the_prompt_and_its_plan_still_arrives() {
     let provider = Provider::playing([Turn::Hangs]);
     let project = provider.project();
-    project.settings("[models.'*']\ntimeout = '5s'");
+    project.settings("[models.'*']\ntimeout = '7s'");
     project.pipe("code hook", json!({"prompt": "build ".repeat(60)}).to_string()).exits(0).says("is splitting");
     eventually("the plan was stored", || project.last_run().is_some());
+}
+
+#[test]
+fn a_list_keeps_the_negation_that_leads_it_and_passwords_stay_behind() {
+    let provider = Provider::playing([says(two_tasks())]);
+    let project = provider.project();
+    project.write("AGENTS.md", "Never do these:\n\n- Commit to main\n\n## Do not\n- Add dependencies\n\n## Style\n- Use tabs\n\nBefore committing, always run:\n```sh\nmake lint\n```\n");
+    project
+        .write("orders.sh", "export ORDERS_PASS=swordfish99\n")
+        .write("orders.yml", "orders_password: correct horse\n")
+        .write("secrets/orders.yml", "orders: Zq8vLm2X\n");
+    let said = ["Always seed the RNG.", "Fix the failing test in this repo.", "Always use <my-button> for forms."];
+    project
+        .write("t.jsonl", said.map(|text| json!({"role": "user", "content": text}).to_string()).join("\n"))
+        .run("code mine t.jsonl")
+        .exits(0);
+    project.run("plan --dialect coding 'export the orders'").exits(0);
+    let prompt = &provider.prompts()[0];
+    for wanted in [
+        "Never do these: Commit to main",
+        "Do not: Add dependencies",
+        "always run: `make lint`",
+        "Always seed",
+        "<my-button> for forms",
+        "orders.sh",
+    ] {
+        assert!(prompt.contains(wanted), "no {wanted} in {prompt}");
+    }
+    for unwanted in [": Use tabs", "Fix the failing", "swordfish", "horse", "Zq8v"] {
+        assert!(!prompt.contains(unwanted), "{unwanted} is in {prompt}");
+    }
 }

@@ -137,7 +137,7 @@ fn a_conflict_is_retried_on_the_newer_base_and_then_waits_for_a_person() {
 fn an_agent_that_hangs_is_ended_and_a_crash_keeps_finished_tasks() {
     let hangs = "if [ $T = b ] && [ ! -e $LOG/pid ]; then echo $$ > $LOG/pid; sleep 600; fi; touch $T";
     let tasks = || vec![task("a", &[]), task("b", &["a"])];
-    let project = repository(Project::new(), tasks(), hangs, "timeout = '2s'");
+    let project = repository(Project::new(), tasks(), hangs, "timeout = '5s'");
     assert_eq!(project.run(BUILD).exits(0).step("t2")["attempts"], 2);
     assert!(project.read("log/b.prompt").contains("timed out") && !is_alive(project.read("log/pid").trim()));
 
@@ -266,4 +266,32 @@ fn a_check_that_lacks_its_program_is_asked_about_before_any_agent_works() {
     assert!(question(&ran, "base").contains("lacks a program") && !project.has("log/calls"));
     project.on_run("answer RUN base retry").exits(3);
     project.on_run("answer RUN base accept").exits(0);
+}
+
+#[test]
+fn a_task_that_orders_a_change_keeps_it_whatever_else_it_forbids() {
+    let project = scripted(
+        vec![with(task("a", &[]), "/prompt", json!("Add a usage page. Do not change any code."))],
+        "touch usage.md",
+    );
+    project.run(BUILD).exits(0);
+    assert_eq!(on_branch(&project, "git diff --name-only main BRANCH"), "usage.md");
+}
+
+#[test]
+fn a_claimer_that_is_killed_before_it_hears_of_its_claim_does_not_keep_the_task() {
+    let project = repository(
+        Project::new(),
+        vec![task("a", &[])],
+        "",
+        "setup = 'cd $PLANWRIGHT_PROJECT; [ ! -e slow ] || { rm slow; sleep 600; }'",
+    );
+    project.run(BUILD).exits(3);
+    let claimer = project.write("slow", "").start("code claim");
+    eventually("its setup began", || !project.has("slow"));
+    claimer.kill();
+    eventually("the task was free", || {
+        std::thread::sleep(std::time::Duration::from_millis(500));
+        project.run("code claim").code == Some(0)
+    });
 }

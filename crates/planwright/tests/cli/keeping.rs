@@ -244,3 +244,41 @@ fn a_saved_plan_that_fails_or_is_skipped_stops_what_needs_it_and_keeps_its_rules
     run(json!({"args": {"full": true}})).exits(3).statuses("waiting pending");
     run(json!({"args": {"full": true, "line": {"$text": ["r", "m"]}}})).exits(2).says("not known yet");
 }
+
+#[test]
+fn saved_plans_that_inherit_along_many_paths_stay_small_and_faults_point_at_the_written_step() {
+    let project = Project::new();
+    project.write("plans/maybe.yaml", "steps: [{id: p, tool: pick, when: true, args: {value: 1}}]");
+    let step = |at: usize| json!({"id": format!("s{at}"), "tool": "maybe", "needs": (at.saturating_sub(2)..at).map(|at| format!("s{at}")).collect::<Vec<_>>()});
+    project.steps((0..60).map(step).collect()).run("check plan.json --tools builtin --tools plans").exits(0);
+    project.write("plans/two.yaml", "inputs: {c: {type: string}}\nsteps: [{id: p, tool: pick, args: {value: 1}}, {id: q, tool: shell_command, args: {exec: {$input: c}}}]");
+    project.steps(json!([{"id": "a", "tool": "two", "args": {"c": "sudo ls"}}, {"id": "b", "tool": "maybe"}]));
+    assert_eq!(
+        project.run("check plan.json --json --tools builtin --tools plans").exits(2).column("errors", "path"),
+        "/steps/0"
+    );
+}
+
+#[test]
+fn a_preview_under_a_known_key_writes_nothing() {
+    let project = Project::new();
+    project.steps(json!([{"id": "a", "tool": "write_file", "args": {"path": "out", "content": "x"}}]));
+    project.run(&project.plan_line("--key k")).exits(3);
+    project.on_run("approve RUN --no-run").exits(0);
+    project.run(&project.plan_line("--key k --preview")).exits(3);
+    assert!(!project.has("out"));
+}
+
+#[test]
+fn saving_keeps_an_empty_list_of_elements_and_a_list_input_takes_one_number() {
+    let project = Project::new();
+    project.write(
+        "plan.json",
+        json!({"inputs": {"ids": {"type": "array", "items": {"type": "integer"}}},
+        "steps": [{"id": "a", "tool": "pick", "for_each": [], "args": {"value": {"$input": "ids"}}}]})
+        .to_string(),
+    );
+    project.run(&project.plan_line("--yes --input ids=5")).exits(0);
+    project.on_run("save RUN kept.yaml").exits(0);
+    assert!(project.read("kept.yaml").contains("for_each: []"), "{}", project.read("kept.yaml"));
+}

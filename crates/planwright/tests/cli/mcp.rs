@@ -203,3 +203,28 @@ fn a_secret_that_is_no_longer_set_stops_a_resume_and_loses_nothing() {
     with_secret(&format!("resume {}", project.last_run().unwrap())).exits(0);
     assert_eq!(project.read("out"), secret);
 }
+
+#[test]
+fn secrets_of_one_name_and_logins_in_addresses_are_hidden_and_a_setting_is_covered_by_approval() {
+    let project = Project::new();
+    let configure = |name: &str, key: &str, stage: &str| {
+        let mut file: serde_json::Value =
+            serde_json::from_str(&project.fakes(json!({"m": {}})).read("mcp.json")).unwrap();
+        file["mcpServers"]["m"]["env"] =
+            json!({"API_KEY": key, "PROJECT_KEY": stage, "DATABASE": "postgres://app:swordfish@db/x"});
+        project.write(name, file.to_string());
+    };
+    configure("one.json", "first-secret", "STAGING");
+    configure("two.json", "second-secret", "STAGING");
+    let line = "run --plan plan.json --json --tools one.json --tools two.json";
+    project
+        .steps(json!([{"id": "a", "tool": "m__env"}]))
+        .run(&format!("{line} --yes"))
+        .exits(0)
+        .says("STAGING")
+        .never_says("first-secret")
+        .never_says("swordfish");
+    project.run(line).exits(3);
+    configure("one.json", "first-secret", "PROD");
+    project.on_run("approve RUN").exits(3).says("has changed");
+}

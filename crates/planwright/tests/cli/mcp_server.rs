@@ -173,7 +173,9 @@ fn large_results_stay_out_of_the_context_and_reads_may_run_unasked() {
     let many: Value = (0..500)
         .map(|at| json!({"id": format!("s{at}"), "tool": if at == 499 { "m__fail" } else { "m__peek" }}))
         .collect();
-    let long = client.fields("submit_plan", submitting(many));
+    let mut patient = submitting(many);
+    patient["wait_seconds"] = json!(50);
+    let long = client.fields("submit_plan", patient);
     assert!(
         long.to_string().len() < 5000 && long["steps"][0]["id"] == "s499" && long["steps_succeeded"] == 499,
         "{long}"

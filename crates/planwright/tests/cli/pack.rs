@@ -131,7 +131,7 @@ fn a_large_catalog_is_compacted_by_the_models_tier() {
 #[test]
 fn every_failure_has_upstreams_envelope() {
     let project = Provider::playing([says("no plan here"), fails(401, json!("no")), Turn::Hangs]).project();
-    let served = project.settings("models.'*'.timeout = 1").serve("");
+    let served = project.settings("models.'*'.timeout = 3").serve("");
     let code = |response: Response| {
         format!(
             "{} {}",

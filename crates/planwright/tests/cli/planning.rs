@@ -117,9 +117,12 @@ fn travel() -> Project {
 
 #[test]
 fn typed_values_go_to_their_arguments_and_ids_are_looked_up() {
-    let tomorrow = jiff::Timestamp::now().in_tz("UTC").unwrap().date().tomorrow().unwrap();
+    // A zone in which midnight is hours away.
+    let zone =
+        if (6..18).contains(&jiff::Timestamp::now().in_tz("UTC").unwrap().hour()) { "UTC" } else { "Etc/GMT-12" };
+    let tomorrow = jiff::Timestamp::now().in_tz(zone).unwrap().date().tomorrow().unwrap();
     check(
-        &travel().env("TZ", "UTC"),
+        &travel().env("TZ", zone),
         "--tools tools.json",
         &[
             ("get the weather in Oslo and Lima", "get_weather city=Oslo; get_weather city=Lima"),
@@ -297,4 +300,27 @@ fn no_jumble_of_words_and_marks_breaks_a_planner() {
         let ran = project.run(&format!("plan --batch requests.jsonl --json --offline {dialect}")).exits(0);
         assert_eq!(ran.stdout.lines().count(), requests.len(), "{dialect}");
     }
+}
+
+#[test]
+fn a_switch_is_read_from_its_particle_and_a_time_is_put_in_the_arguments_unit() {
+    let tool = |name: &str, about: &str, argument: &str, schema| json!({"name": name, "description": about, "inputSchema": {"type": "object", "properties": {argument: schema}, "required": [argument]}});
+    let project = Project::new();
+    project.write(
+        "tools.json",
+        json!([
+            tool("switch_lights", "Turn the lights on or off.", "state", json!({"enum": ["on", "off"]})),
+            tool("set_timer", "Set a timer.", "minutes", json!({"type": "number"}))
+        ])
+        .to_string(),
+    );
+    check(
+        &project,
+        "--tools tools.json",
+        &[
+            ("turn off the lights on the porch", "switch_lights state=off"),
+            ("turn the lights on", "switch_lights state=on"),
+            ("set a timer for 2 hours", "set_timer minutes=120"),
+        ],
+    );
 }

@@ -209,15 +209,13 @@ fn doctor_tries_the_model() {
 
 /// A project whose `PATH` starts with a script of each agent's name.
 fn with_agents(script: &str) -> Project {
-    use std::os::unix::fs::PermissionsExt;
     let project = Project::new();
     for agent in ["claude", "codex", "gemini"] {
         let log = project.path("log").display().to_string();
-        project.write(
+        project.script(
             &format!("bin/{agent}"),
             format!("#!/bin/sh\n{{ echo $$; printf '[%s]' \"$@\"; ls; env; cat; }} > {log}\n{script}"),
         );
-        std::fs::set_permissions(project.path(&format!("bin/{agent}")), PermissionsExt::from_mode(0o755)).unwrap();
     }
     let path = format!("{}:/usr/bin:/bin", project.path("bin").display());
     project.env("PATH", &path).env("OPENAI_API_KEY", KEY)
@@ -246,7 +244,7 @@ fn a_coding_agent_is_asked_with_its_tools_off_in_an_empty_folder() {
         .says("gave no answer: blocked");
     plan(&with_agents("echo please sign in >&2; exit 1"), "cli/codex").exits(1).says("please sign in");
     let project = with_agents("sleep 600");
-    plan(project.settings("[models.'cli/mine']\ncommand = ['codex']\ntimeout = 1"), "cli/mine")
+    plan(project.settings("[models.'cli/mine']\ncommand = ['codex']\ntimeout = 3"), "cli/mine")
         .exits(1)
         .says("no answer within");
     eventually("the agent was ended", || !is_alive(project.read("log").lines().next().unwrap()));

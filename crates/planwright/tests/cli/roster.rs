@@ -267,3 +267,51 @@ fn what_is_forbidden_is_never_dispatched() {
     );
     project.run("plan --dialect roster 'never disarm the alarm'").exits(2);
 }
+
+#[test]
+fn what_is_taken_back_is_not_done_and_a_condition_goes_to_a_person() {
+    let project = Project::new();
+    let only = |words: &str| plan(&project, words, "")["dispatch"].take();
+    for (words, subtask) in [
+        ("play some jazz no wait dim the lights", "dim the lights"),
+        ("set a timer for five minutes actually make it ten", "set a timer for ten minutes"),
+        ("add eggs and milk to my shopping list", "add eggs and milk to my shopping list"),
+        ("the weather in Paris, Texas", "the weather in Paris, Texas"),
+        ("dim the lights and book a hotel room then add it to my calendar", "dim the lights"),
+    ] {
+        assert_eq!(only(words)["subtask"], subtask);
+    }
+    project.run("plan --dialect roster 'turn on the lights actually never mind'").exits(2);
+    for words in [
+        "if nobody is home turn off the lights",
+        "when the timer ends turn off the lights",
+        "dim the lights unless Kim is reading",
+        "shut off the security system",
+        "show the doorbell camera",
+    ] {
+        assert_eq!(only(words)["requires_consent"], true, "{words}");
+    }
+    assert_eq!(only("look up light bulbs")["role"], "research-agent");
+    assert!(
+        outline(&plan(&project, "before you turn off the lights lock the door", ""))
+            .starts_with("a1:secure-home a2:control-lighting a3:compose-workspace jarvis>a1 a1>a2")
+    );
+    assert!(
+        outline(&plan(&project, "check my stocks and read the headlines and save them as a note", ""))
+            .contains("a1>a3 a2>a3")
+    );
+}
+
+#[test]
+fn a_question_changes_nothing_and_a_reply_can_call_the_request_off() {
+    let project = home("");
+    let served = project.serve("");
+    let mut headset = served.headset(PERSON);
+    for question in ["is the front door open", "show my notes"] {
+        assert!(headset.say(question).closing().contains("would change something else"));
+    }
+    headset.say("summarize the report").until("agent.speech");
+    headset.say("never mind").closing();
+    assert!(!project.has("door.txt") && !project.has("note.txt"));
+    assert_eq!(project.on_run("show RUN --json").json()["status"], "cancelled");
+}

@@ -231,3 +231,23 @@ fn a_log_of_both_streams_has_each_failure_once() {
         project.read("log").lines().filter(|line| line.contains("read_file") && line.contains("failed")).count();
     assert_eq!(failures, 1, "{}", project.read("log"));
 }
+
+#[test]
+fn a_test_takes_a_commands_output_without_its_newline() {
+    let pick = |id: &str, test| json!({"id": id, "tool": "pick", "args": {"value": {"$test": test}}});
+    let mut each = pick("d", json!([{"$item": ""}, "==", "x"]));
+    each["for_each"] = json!({"$from": "c"});
+    let ran = Project::new()
+        .steps(json!([{"id": "a", "tool": "shell_command", "args": {"exec": "echo main"}}, pick("b", json!([["main", "dev"], "contains", {"$from": "a"}])),
+            {"id": "c", "tool": "shell_command", "for_each": ["x"], "args": {"argv": ["echo", {"$item": ""}]}}, each]))
+        .run_plan();
+    assert_eq!(json!([ran.step("b")["output"], ran.step("d")["output"]]), json!([true, [true]]));
+}
+
+#[test]
+fn an_output_too_deep_to_read_back_fails_its_step_and_not_the_store() {
+    let project = Project::new();
+    project.write("deep.json", "[".repeat(126) + &"]".repeat(126));
+    project.steps(json!([{"id": "a", "tool": "read_file", "args": {"path": "deep.json"}}, {"id": "b", "tool": "pick", "args": {"value": [[[{"$from": "a"}]]]}}]));
+    project.run("run --plan plan.json --yes").exits(1).says("nests more than 127 levels");
+}

@@ -22,7 +22,7 @@ fn an_agent_plans_and_submits_and_only_a_person_decides() {
     for (id, decision) in [(run, "approve"), (run, "reject"), (asked["id"].as_str().unwrap(), "approve")] {
         assert_eq!(served.call(AGENT, &format!("POST runs/{id}/{decision}"), Value::Null).is(403)["code"], "forbidden");
     }
-    assert_eq!(served.get("inbox")["runs"][0]["needs"], json!(["Approve the plan"]));
+    assert_eq!(served.get("inbox")["runs"][0]["needs"], json!(["Approve the plan that an agent submitted"]));
     assert!(!project.has("todo.txt"));
     served.call(PERSON, &format!("POST runs/{run}/approve"), Value::Null).is(200);
     assert_eq!(served.reaches(run, "succeeded"), project.on_run("show RUN --json").json());

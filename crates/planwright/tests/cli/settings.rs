@@ -93,3 +93,21 @@ fn looking_leaves_nothing_behind_and_the_state_can_live_elsewhere() {
     project.steps(json!([{"id": "a", "tool": "list_files"}])).run_plan().exits(0);
     assert!(project.has("../state/planwright.db") && !project.has(".planwright"));
 }
+
+#[test]
+fn trust_ends_when_a_named_file_sends_calls_elsewhere() {
+    let servers = |url: &str| json!({"mcpServers": {"s": {"url": url}}}).to_string();
+    let service = |url: &str| {
+        json!({"openapi": "3.0.0", "servers": [{"url": url}], "paths": {"/a": {"get": {"operationId": "a"}}}})
+            .to_string()
+    };
+    for file in [&servers as &dyn Fn(&str) -> String, &service] {
+        let (project, url) = (Project::new(), crate::support::http::nothing_here());
+        project
+            .write("source.json", file(url))
+            .settings("tools = ['builtin', 'source.json']")
+            .run("tools")
+            .never_says("not trusted");
+        project.write("source.json", file(&format!("{url}/other"))).run("tools").says("not trusted");
+    }
+}

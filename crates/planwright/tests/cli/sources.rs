@@ -91,3 +91,30 @@ fn a_source_that_cannot_be_read_is_bad_input() {
         .says("holds a secret")
         .never_says("abcdef123");
 }
+
+#[test]
+fn sources_with_one_file_name_share_no_credential() {
+    let service = crate::support::http::Server::start(|_, _| crate::support::http::reply(401, "{}"));
+    let project = Project::new().env("PLANWRIGHT_AUTH_API_KEY", "for-billing-only");
+    for name in ["billing", "weather"] {
+        let document = json!({"openapi": "3.0.0", "servers": [{"url": service.url}], "security": [{"key": []}],
+            "components": {"securitySchemes": {"key": {"type": "http", "scheme": "bearer"}}}, "paths": {"/a": {"get": {"operationId": name}}}});
+        project.write(&format!("{name}/api.json"), document.to_string());
+    }
+    project.steps(json!([{"id": "a", "tool": "weather"}]));
+    project
+        .run("run --plan plan.json --yes --tools billing/api.json --tools weather/api.json")
+        .exits(1)
+        .says("PLANWRIGHT_AUTH_WEATHER_API_JSON_KEY");
+    assert!(service.seen()[0].headers.get("authorization").is_none());
+}
+
+#[test]
+fn a_slip_in_a_skills_metadata_costs_only_the_metadata() {
+    let project = Project::new();
+    project
+        .write("skills/a/SKILL.md", "---\nname: tidy\ndescription: Tidy: all\nmetadata:none\n---\n")
+        .run("tools --tools skills")
+        .exits(0)
+        .says("tidy");
+}

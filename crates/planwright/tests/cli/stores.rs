@@ -50,7 +50,11 @@ fn a_state_folder_that_is_read_only_is_named_and_nothing_runs() {
         std::fs::copy(command.get_program(), project.path("copy")).unwrap();
         let mut unprivileged = std::process::Command::new("sh");
         unprivileged
-            .args(["-c", "until ./copy --version >&2; do sleep 0.1; done; exec ./copy \"$@\"", "sh"])
+            .args([
+                "-c",
+                "for _ in $(seq 100); do ./copy --version >&2 && break; sleep 0.1; done; exec ./copy \"$@\"",
+                "sh",
+            ])
             .args(command.get_args());
         unprivileged.env_clear().envs(command.get_envs().filter_map(|(name, value)| Some((name, value?))));
         unprivileged

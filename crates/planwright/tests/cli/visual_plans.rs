@@ -167,3 +167,37 @@ fn a_model_writes_sub_goals_and_never_a_graph() {
             .contains("401")
     );
 }
+
+#[test]
+fn a_clauses_files_settings_and_names_reach_its_intent() {
+    let project = Project::new();
+    let state = json!({"named_outputs": {"cat": "cat.png", "dog": "dog.png"}});
+    let route = |words: &str| {
+        project.pipe("visual decompose", json!({"instruction": words, "project_state": state}).to_string())
+    };
+    for (words, pointer, wanted) in [
+        ("make it a watercolour but don't change the background", "/0/skill", json!("transferring-styles")),
+        ("keep the background, and make it anime", "/0/skill", json!("transferring-styles")),
+        ("replace the car with a bike", "/0/intent/region", json!("the car")),
+        ("make a watercolour of photo.png", "/0/intent/inputs/image", json!("photo.png")),
+        (
+            "turn dog into a sketch, then turn cat into a watercolour",
+            "/1/intent/inputs/image",
+            json!("state://task/cat"),
+        ),
+        ("add a cat next to it", "/0/intent/inputs/image", json!("state://task/dog")),
+        ("draw a castle using flux", "/0/intent/model/checkpoint", json!("*flux*")),
+        (
+            "draw a castle, 30 steps, cfg 5.5. Negative prompt: people",
+            "/0/intent/params",
+            json!({"steps": 30, "cfg": 5.5}),
+        ),
+        ("draw a castle, 30 steps, cfg 5.5. Negative prompt: people", "/0/intent/prompt", json!("a castle")),
+    ] {
+        let steps = route(words).exits(0).json();
+        assert_eq!(steps.pointer(pointer), Some(&wanted), "{words}: {steps}");
+    }
+    for words in ["replace the background of me.jpg with beach.jpg", "delete my account"] {
+        assert_eq!(route(words).exits(2).json()["code"], "no_match");
+    }
+}

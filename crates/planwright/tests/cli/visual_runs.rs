@@ -107,7 +107,7 @@ fn each_failure_names_its_cause() {
     comfy.inside().is_paused = true;
     generate(json!({})).says("refused a part");
     assert!(comfy.inside().queue.is_empty());
-    let closed = std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
+    let closed = crate::support::http::free_address();
     Project::new()
         .env("COMFYUI_BASE_URL", &closed.to_string())
         .run("visual run 'draw a fox' --yes")
@@ -127,6 +127,11 @@ fn after_a_crash_the_job_is_found_and_not_posted_again() {
         comfy.inside().is_paused = true;
         let running = project.start("visual run 'draw a fox' --yes");
         eventually("the job was confirmed", || project.stored_text().contains("posted "));
+        // The log may hold those words a moment before their commit, which a writer has to wait for.
+        rusqlite::Connection::open(project.path(".planwright/planwright.db"))
+            .unwrap()
+            .execute_batch("BEGIN IMMEDIATE; ROLLBACK")
+            .unwrap();
         running.signal(signal);
         running.wait();
         if is_forgotten {

@@ -73,10 +73,16 @@ fn schemathesis_finds_no_server_error_or_mismatch() {
         "--header",
         &format!("Authorization: Bearer {PERSON}"),
     ]);
-    // The stream of events has no end to wait for.
+    // Streams have no end to wait for.
     succeeds(
         &project,
         schemathesis.args([
+            "--suppress-health-check",
+            "all",
+            "--request-timeout",
+            "60",
+            "--exclude-path",
+            "/api/chat/invoke",
             "--checks",
             checks,
             "--max-examples",

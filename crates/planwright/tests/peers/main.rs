@@ -51,11 +51,12 @@ fn equipped() -> Project {
     std::fs::create_dir_all(project.home().join(".cache/planwright")).unwrap();
     std::os::unix::fs::symlink(installed("cache/planwright/models"), project.home().join(".cache/planwright/models"))
         .unwrap();
-    let servers = json!({
+    let mut servers = json!({
         "fs": {"command": installed("node_modules/.bin/mcp-server-filesystem"), "args": ["${workspaceFolder}"]},
         "git": {"command": installed("python/bin/mcp-server-git")},
         "time": {"command": installed("python/bin/mcp-server-time"), "args": ["--local-timezone", "UTC"]}
     });
+    servers.as_object_mut().unwrap().values_mut().for_each(|server| server["startup_timeout_sec"] = json!(120));
     project.write("mcp.json", json!({"mcpServers": servers}).to_string());
     project
 }

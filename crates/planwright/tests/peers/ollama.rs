@@ -1,4 +1,4 @@
-use std::net::{TcpListener, TcpStream};
+use std::net::TcpStream;
 use std::process::{Command, Stdio};
 
 use serde_json::json;
@@ -8,7 +8,7 @@ use crate::{equipped, installed};
 
 #[test]
 fn a_real_small_model_plans_on_both_of_ollamas_apis() {
-    let address = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().to_string();
+    let address = crate::support::http::free_address().to_string();
     let project = equipped().env("OLLAMA_HOST", &address).env("OPENAI_BASE_URL", &format!("http://{address}/v1"));
     let mut ollama = Command::new(installed("conda/bin/ollama"));
     ollama

@@ -2,7 +2,7 @@
 
 const assert = require("node:assert/strict");
 const { execSync } = require("node:child_process");
-const { writeFileSync } = require("node:fs");
+const { readFileSync, writeFileSync } = require("node:fs");
 const { resolve } = require("node:path");
 const { after, before, test } = require("node:test");
 const { chromium } = require("playwright-core");
@@ -75,6 +75,25 @@ test("an agent's run is found in the inbox, and survives a reload, a question an
   await press("It was done");
   await runIs("succeeded");
   assert.equal(await page.locator(".timeline .bar").count(), 3);
+});
+
+test("what is typed counts whichever button is pressed, and an edit keeps the inputs", async () => {
+  const asking = { path: { $ask: "Where?" }, content: { $ask: "What?" } };
+  await page.goto(`${url}/#/runs/${await submit([{ id: "w", tool: "write_file", args: asking }])}`);
+  await page.getByLabel("Where?").fill("typed.txt");
+  await page.getByLabel("What?").fill("both");
+  await press("Approve and run");
+  await runIs("succeeded");
+  assert.equal(readFileSync("typed.txt", "utf8"), "both");
+
+  const steps = [{ id: "w", tool: "write_file", args: { path: "old.txt", content: { $input: "word" } } }];
+  const plan = { inputs: { word: { type: "string", default: "usual" } }, steps };
+  await page.goto(`${url}/#/edit/${(await send("/api/v1/runs", { plan, inputs: { word: "given" } })).run}`);
+  await press("Edit w");
+  await page.getByLabel("path", { exact: true }).fill("new.txt");
+  await press("Approve and run");
+  await runIs("succeeded");
+  assert.equal(readFileSync("new.txt", "utf8"), "given");
 });
 
 test("200 steps fit a phone", async () => {

@@ -1,4 +1,4 @@
-use std::net::{TcpListener, TcpStream};
+use std::net::TcpStream;
 use std::process::{Command, Stdio};
 
 use serde_json::json;
@@ -78,7 +78,7 @@ fn the_everything_server_works_over_stdio() {
 
 /// Starts a server on a free port, which it reads from `PORT`, and gives the URL of its endpoint.
 pub fn serve(command: &mut Command) -> (Running, String) {
-    let address = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
+    let address = crate::support::http::free_address();
     let server = Running(Some(
         command.env("PORT", address.port().to_string()).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap(),
     ));

@@ -174,17 +174,12 @@ impl Comfy {
             .route("/ws", get(socket))
             .with_state(comfy.clone());
         let worker = comfy.clone();
-        listener.set_nonblocking(true).unwrap();
+        super::http::serve(listener, routes);
         std::thread::spawn(move || {
-            tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap().block_on(async {
-                tokio::spawn(async move {
-                    loop {
-                        tokio::time::sleep(std::time::Duration::from_millis(30)).await;
-                        worker.work()
-                    }
-                });
-                axum::serve(tokio::net::TcpListener::from_std(listener).unwrap(), routes).await
-            })
+            loop {
+                std::thread::sleep(std::time::Duration::from_millis(30));
+                worker.work();
+            }
         });
         comfy
     }

@@ -1,5 +1,6 @@
 //! HTTP servers on loopback that answer from a function and keep what they were sent.
 
+use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Arc, Mutex, OnceLock};
 
 use axum::Router;
@@ -46,19 +47,32 @@ impl Server {
             let number = seen.lock().map(|mut seen| (seen.len(), seen.push(request.clone())).0).unwrap();
             tokio::task::spawn_blocking(move || answer(&request, number)).await.unwrap()
         };
-        listener.set_nonblocking(true).unwrap();
-        std::thread::spawn(move || {
-            let serve = async {
-                axum::serve(tokio::net::TcpListener::from_std(listener).unwrap(), Router::new().fallback(handle)).await
-            };
-            tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap().block_on(serve)
-        });
+        serve(listener, Router::new().fallback(handle));
         server
     }
 
     pub fn seen(&self) -> Vec<Seen> {
         self.seen.lock().unwrap().clone()
     }
+}
+
+/// Stand-ins are never stopped, so they share one runtime, which keeps the count of open files low.
+fn runtime() -> &'static tokio::runtime::Runtime {
+    static RUNTIME: OnceLock<tokio::runtime::Runtime> = OnceLock::new();
+    RUNTIME.get_or_init(|| tokio::runtime::Builder::new_multi_thread().worker_threads(4).enable_all().build().unwrap())
+}
+
+pub fn serve(listener: std::net::TcpListener, routes: Router) {
+    listener.set_nonblocking(true).unwrap();
+    runtime().spawn(async { axum::serve(tokio::net::TcpListener::from_std(listener).unwrap(), routes).await });
+}
+
+/// An address that nothing listens on. It lies below the ports that the system hands out, so no one else gets it.
+pub fn free_address() -> std::net::SocketAddr {
+    static TAKEN: AtomicU32 = AtomicU32::new(0);
+    let next = || 10_000 + (std::process::id() % 200 * 100 + TAKEN.fetch_add(1, Ordering::Relaxed)) % 20_000;
+    let mut addresses = std::iter::repeat_with(|| std::net::SocketAddr::from(([127, 0, 0, 1], next() as u16)));
+    addresses.find(|address| std::net::TcpStream::connect(address).is_err()).unwrap()
 }
 
 /// Where every default address is pointed.

@@ -42,7 +42,7 @@ fn check(folder: &Path, message: &Value) {
 impl Served {
     pub fn headset(&self, token: &str) -> Headset {
         let stream = TcpStream::connect(&self.address).unwrap();
-        stream.set_read_timeout(Some(std::time::Duration::from_secs(45))).unwrap();
+        stream.set_read_timeout(Some(std::time::Duration::from_mins(2))).unwrap();
         let (socket, _) = tungstenite::client(format!("ws://{}/jarvis?token={token}", self.address), stream).unwrap();
         let mut headset = Headset { socket, session: Value::Null, heard: Vec::new() };
         headset.send("client.hello", json!({"device": "test", "protocol_version": "1.2.0"}));

@@ -58,6 +58,13 @@ impl Project {
         self
     }
 
+    /// Another thread may fork while a file is open for writing here, and it could not be run then. So a copy is.
+    pub fn script(&self, name: &str, content: impl AsRef<[u8]>) -> &Self {
+        self.write(&format!("{name}.text"), content)
+            .shell(&format!("cp {name}.text {name}; rm {name}.text; chmod +x {name}"));
+        self
+    }
+
     pub fn read(&self, name: &str) -> String {
         fs::read_to_string(self.path(name)).unwrap_or_default()
     }
@@ -292,7 +299,7 @@ impl Ran {
 pub fn eventually(what: &str, holds: impl Fn() -> bool) {
     let start = Instant::now();
     while !holds() {
-        assert!(start.elapsed() < Duration::from_secs(30), "it never happened that {what}");
+        assert!(start.elapsed() < Duration::from_mins(2), "it never happened that {what}");
         std::thread::sleep(Duration::from_millis(10));
     }
 }

@@ -22,7 +22,7 @@ pub struct Rpc {
 
 impl Project {
     fn rpc(&self, line: &str, meta: Value) -> Rpc {
-        let mut child = self.command(line).env("RUST_LOG", "trace").stdin(Stdio::piped()).spawn().unwrap();
+        let mut child = self.command(line).stdin(Stdio::piped()).spawn().unwrap();
         let (input, output) = (child.stdin.take().unwrap(), BufReader::new(child.stdout.take().unwrap()));
         Rpc { input, output, meta, sent: 0, answer: Value::Null, heard: Vec::new(), process: Running(Some(child)) }
     }

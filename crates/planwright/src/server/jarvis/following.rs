@@ -137,6 +137,10 @@ impl<'a> Following<'a> {
                 () = session.frames.closed() => return Ok(()),
                 answer = answered => if let Some((Listening { step, argument, .. }, value)) = listening.take().zip(answer) {
                     let run = run.clone();
+                    if planwright_dialects::roster::calls_off(&value) {
+                        session.app.thinking(async move |keeper| keeper.service.cancel(&run).await).await?;
+                        continue;
+                    }
                     let given = session.app.blocking(move |keeper| {
                         let reply = Reply { step: &step, value: value.trim().trim_end_matches('.'), argument: Some(&argument), output: None, by_agent: false };
                         keeper.service.answer(&run, &reply).map(|()| keeper.drive(run.clone()))

@@ -1,8 +1,13 @@
+use std::net::TcpStream;
+use std::process::{Command, Stdio};
+
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::json;
 
 use super::{Server, id, machine_like, worker};
-use crate::support::Project;
+use crate::installed;
+use crate::support::http::free_address;
+use crate::support::{Project, Running, eventually};
 
 #[test]
 fn a_large_output_needs_a_store_and_then_passes_between_workers() {
@@ -13,15 +18,31 @@ fn a_large_output_needs_a_store_and_then_passes_between_workers() {
     let _bare_worker = worker(&bare_machine);
     bare.steps(steps.clone()).run_plan().exits(1).statuses("failed skipped").says("PLANWRIGHT_OUTPUTS");
 
-    let sharing = |project: Project| project.env("PLANWRIGHT_OUTPUTS", shared.path("outputs").to_str().unwrap());
-    let client = sharing(server.client(""));
-    let [one, another] = [(); 2].map(|()| sharing(machine_like(&client)));
-    let _workers = [one.start("worker --tools mcp.json"), another.start("worker --tools builtin")];
-    let run = id(&client.steps(steps).run_plan().exits(0));
-    assert_eq!(another.read("copy").len(), 5_000_000);
-    assert_eq!(client.run(&format!("show {run} --step a")).stdout.trim_end().len(), 5_000_000);
-    bare.run(&format!("show {run} --step a")).says("not shown").says("PLANWRIGHT_OUTPUTS");
-    assert!(server.history(&run).len() < 100_000);
+    let address = free_address();
+    let mut s3 = Command::new(installed("temporal/bin/rclone"));
+    s3.args(["serve", "s3", "--auth-key", "planner,open-sesame", "--addr", &address.to_string()])
+        .arg(shared.write("bucket/.keep", "").path(""));
+    let _s3 = Running(Some(s3.env_clear().env("HOME", shared.home()).stderr(Stdio::null()).spawn().unwrap()));
+    eventually("the bucket is served", || TcpStream::connect(address).is_ok());
+    for place in [shared.path("outputs").to_str().unwrap(), "s3://bucket/runs"] {
+        let sharing = |project: Project| {
+            project
+                .env("PLANWRIGHT_OUTPUTS", place)
+                .env("AWS_ENDPOINT", &format!("http://{address}"))
+                .env("AWS_ALLOW_HTTP", "true")
+                .env("AWS_ACCESS_KEY_ID", "planner")
+                .env("AWS_SECRET_ACCESS_KEY", "open-sesame")
+        };
+        let client = sharing(server.client(""));
+        let [one, another] = [(); 2].map(|()| sharing(machine_like(&client)));
+        let _workers = [one.start("worker --tools mcp.json"), another.start("worker --tools builtin")];
+        let run = id(&client.steps(steps.clone()).run_plan().exits(0));
+        assert_eq!(another.read("copy").len(), 5_000_000);
+        assert_eq!(client.run(&format!("show {run} --step a")).stdout.trim_end().len(), 5_000_000);
+        bare.run(&format!("show {run} --step a")).says("not shown").says("PLANWRIGHT_OUTPUTS");
+        assert!(server.history(&run).len() < 100_000);
+    }
+    assert!(shared.has("outputs") && shared.has("bucket/runs"));
 }
 
 #[test]

@@ -1,10 +1,10 @@
 //! The second driver, against a real Temporal server. Clients and workers have folders of their own.
 
+mod dialects;
 mod faults;
 mod limits;
 mod scenarios;
 
-use std::net::TcpListener;
 use std::process::{Command, Stdio};
 
 use serde_json::{Value, json};
@@ -22,7 +22,7 @@ struct Server {
 
 impl Server {
     fn start() -> Self {
-        let address = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().to_string();
+        let address = crate::support::http::free_address().to_string();
         let mut server = Self { address, folder: Project::new(), process: None };
         server.restart();
         server
@@ -89,7 +89,7 @@ fn held(client: &Project, tool: &str) -> Value {
 
 #[test]
 fn without_a_server_the_address_is_named_and_nothing_runs() {
-    let (project, closed) = (Project::new(), TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap());
+    let (project, closed) = (Project::new(), crate::support::http::free_address());
     project.steps(json!([{"id": "a", "tool": "write_file", "args": {"path": "out", "content": "x"}}]));
     project
         .run(&project.plan_line(&format!("--yes --temporal {closed}")))

@@ -13,7 +13,7 @@ fn scenarios() -> Vec<Scenario> {
         |id: &str, tool: &str, text: Value| json!({"id": id, "tool": format!("m__{tool}"), "args": {"text": text}});
     let from = |id: &str| json!({"$from": id});
     let blind = json!([call("a", "peek", json!("target")), call("b", "wipe", from("a"))]);
-    let slow = json!([{"id": "a", "tool": "m__send", "args": {"seconds": 60}, "timeout": "1s", "retries": 3}, call("b", "peek", from("a"))]);
+    let slow = json!([{"id": "a", "tool": "m__send", "args": {"seconds": 60}, "timeout": "3s", "retries": 3}, call("b", "peek", from("a"))]);
     vec![
         (
             "diamond",

@@ -241,6 +241,9 @@ impl<'a> Desk<'a> {
             return Err("a merge is under way in the worktree; resolve it and commit first".to_owned().into());
         }
         if self.brief.only_reads {
+            if git.snapshot().await? != snapshot {
+                self.notes.report += "\nThe task only reads, so the agent's changes to files were dropped.";
+            }
             git.run(&[
                 "checkout",
                 "--quiet",

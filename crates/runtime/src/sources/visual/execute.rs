@@ -84,11 +84,12 @@ async fn find_mask(
     context: &CallContext,
 ) -> Result<Value, CallError> {
     let subject = match template.skill {
-        "replacing-backgrounds" => "background",
-        "preserving-faces" => "face",
-        _ => intent["prompt"].as_str().unwrap_or_default(),
+        "replacing-backgrounds" => Some("background"),
+        "preserving-faces" => Some("face"),
+        _ => intent["region"].as_str(),
     };
-    let Some(name) = &studio.settings.mask_workflow else {
+    let Some((name, subject)) = studio.settings.mask_workflow.as_ref().zip(subject) else {
+        let subject = subject.unwrap_or("the region to change");
         let question = || CallError::asks(format!("Which file is the mask for {image}? It is white over: {subject}"));
         return context.occasion.answer.clone().map(Value::from).ok_or_else(question);
     };
