@@ -2,6 +2,9 @@
 
 use std::path::PathBuf;
 
+use serde_json::json;
+
+use crate::support::comfy::{pattern, png};
 use crate::support::{Project, repository};
 
 fn pages() -> Vec<(PathBuf, String)> {
@@ -28,14 +31,44 @@ fn blocks(language: &str) -> Vec<String> {
     found
 }
 
-#[test]
-fn every_command_that_is_shown_has_those_flags() {
+/// A project with the files that the examples name, and one finished run.
+fn as_the_manual_has_it() -> Project {
     let project = Project::new();
-    for block in blocks("sh") {
-        for line in block.replace("\\\n", " ").lines().filter_map(|line| line.strip_prefix("planwright ")) {
-            let words = line.split(" #").next().unwrap().split(" > ").next().unwrap();
-            // The flags before it are read first.
-            project.run(&format!("{words} --help")).exits(0);
+    let digest = json!({"inputs": {"repo": {"type": "string", "default": "."}}, "steps": [{"id": "a", "tool": "pick", "args": {"value": {"$input": "repo"}}}]});
+    let report = blocks("yaml").into_iter().find(|block| block.contains("word:")).unwrap();
+    let service = json!({"openapi": "3.0.0", "paths": {"/orders": {"delete": {"operationId": "cancelOrder"}}}});
+    project
+        .write("report.yaml", report)
+        .write("openapi.yaml", service.to_string())
+        .write("docs/spec.md", "Export the orders.");
+    project.write("street.png", png(8, pattern(1))).write("car.png", png(8, pattern(3)));
+    project.write("plan.json", digest.to_string()).run_plan().exits(0);
+    project
+}
+
+#[test]
+fn every_command_that_is_shown_runs_or_has_those_flags() {
+    // These need a peer or a call in doubt, and have tests of their own.
+    let needs_more = ["serve", "--temporal", "login", "logout", "--model", "answer", "eval", "commits"];
+    for block in blocks("sh").into_iter().filter(|block| block.contains("planwright ")) {
+        let project = as_the_manual_has_it();
+        let run = project.last_run().unwrap();
+        for line in block.lines().filter_map(|line| line.strip_prefix("planwright ")) {
+            let mut words = line.split(" #").next().unwrap().split(" > ").next().unwrap().replace("RUN", &run);
+            if words.contains("DIGEST") {
+                words = words.replace(
+                    "DIGEST",
+                    project.run("check plans/digest.yaml --json").json()["digest"].as_str().unwrap(),
+                );
+            }
+            if needs_more.iter().any(|word| words.contains(word)) {
+                // The flags before it are read first.
+                project.run(&format!("{words} --help")).exits(0);
+                continue;
+            }
+            // With no one to ask, a plan is left waiting for approval.
+            let ran = project.run(&words);
+            assert!(matches!(ran.code, Some(0 | 3)), "{words}: {}{}", ran.stdout, ran.stderr);
         }
     }
 }
