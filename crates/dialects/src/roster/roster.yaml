@@ -237,7 +237,7 @@
       create an image of a sunset; generate a picture of a robot; draw me a horse; paint a mountain landscape; make
       a poster for my band; design a logo for my shop; sketch a treehouse; make me some art of a city at night;
       render an illustration of a fox; make a wallpaper with stars; I'd like an image of a spaceship; generate
-      concept art of a knight; whip up a picture
+      concept art of a knight; whip up a picture; draw a cat wearing a hat; draw an owl on a branch
 - name: set-soundscape
   description: Fill the room with ambient sound.
   metadata:

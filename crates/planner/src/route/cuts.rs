@@ -276,7 +276,15 @@ impl Speech<'_> {
             || self.wishes(body)
             || self.takes_object(body) && among(self.word(body + 1), "a an my me some up off away")
             || (body > at + 1 && self.is_head(body));
-        at > start + 1 && !binds && !is_embedded && !is_noun && opens && !self.request.tokens[body].is_name
+        // As in "the switch I need to press".
+        let is_last_word = body > at && body + 1 == self.request.tokens.len();
+        at > start + 1
+            && !is_last_word
+            && !binds
+            && !is_embedded
+            && !is_noun
+            && opens
+            && !self.request.tokens[body].is_name
     }
 
     fn joint_at(&self, start: usize, at: usize) -> Option<Joint> {

@@ -34,6 +34,8 @@ pub struct Part {
     pub text: String,
     /// `None` if nothing in the catalog fits.
     pub tool: Option<Arc<Tool>>,
+    /// It has a verb or a question of its own, which a remark has not.
+    pub has_head: bool,
     /// It asks for a fact, whatever its subject.
     pub is_question: bool,
     /// It says to look something up that is not the speaker's own, so its subject does not choose the tool.
@@ -145,6 +147,7 @@ impl Planner {
                 text,
                 tool,
                 is_question: speech.asks_for_fact(stretch.span.start),
+                has_head: stretch.cut.has_head && !speech.is_remark(&stretch.span),
                 is_lookup: speech.looks_up(stretch.span.start),
                 follows: stretch.cut.joint == Joint::Then || condition.is_some(),
                 condition,

@@ -32,7 +32,7 @@ fn team_of(parts: Vec<Part>, roster: &Catalog) -> Team {
         let skill = looked_up.or(own).or_else(answering).filter(|_| !(part.refers_back && lacks_input));
         let Some(skill) = skill else {
             dropped.push(part.text);
-            lacks_input = true;
+            lacks_input = part.has_head;
             continue;
         };
         if std::mem::take(&mut follows) {
