@@ -14,7 +14,7 @@ from pathlib import Path
 
 import numpy
 import onnxruntime
-from common import Json, measure, measure_any, show, write
+from common import BINARY, Json, measure, measure_any, show, write
 from planning import catalog
 from running import picks
 from tokenizers import BertWordPieceTokenizer
@@ -33,6 +33,14 @@ def ratio(work: str, above: Callable[[], float], below: Callable[[], float], uni
 
 def ours(plan: str, *flags: str) -> tuple[float, float]:
     return measure("run", "--plan", plan, "--yes", "--json", *flags, times=1)
+
+
+def memory_from_disk() -> float:
+    """Linux caches a file that was just written in large blocks, and counts a whole block once any of it is used."""
+    with BINARY.open("rb") as binary:
+        os.fsync(binary.fileno())
+        os.posix_fadvise(binary.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+    return ours(picks(1, False))[1]
 
 
 def theirs(shape: str, count: int) -> float:
@@ -89,7 +97,6 @@ def peers() -> None:
     ratio("a slow step beside a chain: LangGraph over the critical path", lambda: theirs("race", 10), lambda: 2)
     one = [*PEER, "chain", "1"]
     ratio("one step, time: LangGraph over ours", lambda: measure_any(one, 1)[0], lambda: ours(picks(1, False))[0])
-    ratio(
-        "one step, memory: LangGraph over ours", lambda: measure_any(one, 1)[1], lambda: ours(picks(1, False))[1], "MB"
-    )
+    for work, memory in (("as built", lambda: ours(picks(1, False))[1]), ("read from disk", memory_from_disk)):
+        ratio(f"one step, memory {work}: LangGraph over ours", lambda: measure_any(one, 1)[1], memory, "MB")
     embedding()

@@ -16,10 +16,10 @@ use utoipa::IntoParams;
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
+use super::App;
 use super::events::news_after;
-use super::failure::{Body, Refusal};
+use super::failure::Body;
 use super::tokens::Role;
-use super::{App, MOST_STREAMS};
 use crate::error::Error;
 use crate::service::{Proposing, Submission};
 
@@ -41,8 +41,9 @@ async fn invoke(
     Extension(role): Extension<Role>,
     Body(input): Body<Proposing>,
 ) -> Result<Response, Error> {
-    let Ok(place) = app.streams.clone().try_acquire_owned() else {
-        return Ok(Refusal::busy(format!("{MOST_STREAMS} streams are open already")).into_response());
+    let place = match app.stream_place() {
+        Ok(place) => place,
+        Err(refusal) => return Ok(refusal.into_response()),
     };
     let notes = app.keeper.progress.subscribe();
     let (run, envelope, report, seen) = app

@@ -16,8 +16,8 @@ use utoipa::IntoParams;
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
-use super::failure::Refusal;
-use super::{App, MOST_STREAMS};
+use super::App;
+
 use crate::error::Error;
 use crate::service::time;
 
@@ -96,8 +96,9 @@ async fn events(
     headers: HeaderMap,
     Query(following): Query<Following>,
 ) -> Result<Response, Error> {
-    let Ok(place) = app.streams.clone().try_acquire_owned() else {
-        return Ok(Refusal::busy(format!("{MOST_STREAMS} streams are open already")).into_response());
+    let place = match app.stream_place() {
+        Ok(place) => place,
+        Err(refusal) => return Ok(refusal.into_response()),
     };
     let last = headers.get("last-event-id").map(|id| {
         id.to_str()

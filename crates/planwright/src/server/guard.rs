@@ -178,7 +178,7 @@ async fn in_envelope(response: Response, path: &str) -> Response {
     };
     let body = match () {
         () if packs::serves(path) => json!(packs::PackFailure::new(code, message)),
-        () if mcp::administers(path) => mcp::admin_failure(code, &message),
+        () if super::gate_admin::serves(path) => super::gate_admin::failure(code, &message),
         () => json!(Failure { error: message, code: code.to_owned() }),
     };
     head.headers.remove(header::CONTENT_LENGTH);

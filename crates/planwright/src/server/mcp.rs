@@ -1,22 +1,22 @@
-//! The two MCP servers over Streamable HTTP, and the gate's administration routes.
+//! The two MCP servers over Streamable HTTP.
 
 use std::sync::Arc;
 
-use axum::extract::{Path, Request, State};
+use axum::extract::Request;
 use axum::http::{HeaderValue, StatusCode, header};
 use axum::response::{IntoResponse, Response};
-use axum::routing::{any, delete, get, post};
-use axum::{Extension, Json, Router};
-use planwright_runtime::system::new_id;
+use axum::routing::any;
+use axum::{Extension, Router};
+
 use rmcp::ServerHandler;
 use rmcp::transport::streamable_http_server::session::local::LocalSessionManager;
 use rmcp::transport::streamable_http_server::{StreamableHttpServerConfig, StreamableHttpService};
 use serde_json::{Value, json};
 
-use super::failure::{BODY_BYTES, Refusal, status_of};
+use super::App;
+use super::failure::{BODY_BYTES, Refusal};
 use super::tokens::Role;
-use super::{APPROVER, App};
-use crate::error::{Error, Kind};
+
 use crate::mcp::{GateServer, PlannerServer, Sender};
 
 const SESSION: &str = "mcp-session-id";
@@ -26,10 +26,6 @@ const GATE: [&str; 2] = ["/mcp/gate", "/api/v2/mcp/__builtin_skills__"];
 
 pub fn serves(path: &str) -> bool {
     path == "/mcp" || GATE.contains(&path)
-}
-
-pub fn administers(path: &str) -> bool {
-    path.starts_with("/api/v2/admin/")
 }
 
 fn over_http<S: ServerHandler + Clone>(
@@ -56,12 +52,7 @@ pub fn routes(app: &App, page: String) -> Router<App> {
     };
     let gate = over_http(GateServer::new(app.gate.clone()), None);
     let gating = async move |Extension(role): Extension<Role>, request: Request| pass_gate(&gate, role, request).await;
-    let admin = Router::new()
-        .route("/plans", get(plans))
-        .route("/plans/{id}", delete(remove_plan))
-        .route("/confirmations", get(confirmations))
-        .route("/confirmations/{id}/{decision}", post(decide));
-    let router = Router::new().route("/mcp", any(planning)).nest("/api/v2/admin/skills", admin);
+    let router = Router::new().route("/mcp", any(planning));
     GATE.into_iter().fold(router, |router, path| router.route(path, any(gating.clone())))
 }
 
@@ -96,56 +87,4 @@ async fn pass_gate(
 
 fn new_uuid() -> String {
     rmcp::transport::common::server_side_http::session_id().to_string()
-}
-
-pub fn admin_failure(code: &str, message: &str) -> Value {
-    json!({"ok": false, "error": {"code": code, "message": message}, "requestId": new_id("q", 12)})
-}
-
-async fn administer(
-    app: App,
-    role: Role,
-    work: impl FnOnce(&App) -> Result<Value, Error> + Send + 'static,
-) -> Response {
-    let own = app.clone();
-    let allowed = move |_: &_| match role {
-        Role::Approver => work(&own),
-        Role::Agent => Err(Error::new(Kind::Forbidden, "these routes need the approver's token")),
-    };
-    match app.blocking(allowed).await {
-        Ok(data) => Json(json!({"ok": true, "data": data, "requestId": new_id("q", 12)})).into_response(),
-        Err(error) => (status_of(&error), Json(admin_failure(error.code(), &error.to_string()))).into_response(),
-    }
-}
-
-async fn plans(State(app): State<App>, Extension(role): Extension<Role>) -> Response {
-    administer(app, role, |app| Ok(json!(app.gate.checklists()))).await
-}
-
-async fn remove_plan(State(app): State<App>, Extension(role): Extension<Role>, Path(id): Path<String>) -> Response {
-    administer(app, role, move |app| {
-        let removed = app.gate.remove_checklist(&id).then(|| json!({"planningId": id, "removed": true}));
-        removed.ok_or_else(|| Error::new(Kind::NotFound, format!("there is no plan `{id}`")))
-    })
-    .await
-}
-
-async fn confirmations(State(app): State<App>, Extension(role): Extension<Role>) -> Response {
-    administer(app, role, |app| Ok(json!(app.gate.service.confirmations()?))).await
-}
-
-async fn decide(
-    State(app): State<App>,
-    Extension(role): Extension<Role>,
-    Path((id, decision)): Path<(String, String)>,
-) -> Response {
-    administer(app, role, move |app| {
-        let approves = decision == "approve";
-        if !approves && decision != "reject" {
-            return Err(Error::new(Kind::NotFound, "a confirmation has the routes `approve` and `reject`"));
-        }
-        app.gate.service.decide(&id, approves, APPROVER)?.into_iter().for_each(|run| app.keeper.drive(run));
-        Ok(json!({"id": id, "status": if approves { "approved" } else { "rejected" }}))
-    })
-    .await
 }

@@ -4,6 +4,7 @@ mod api;
 mod chat;
 mod events;
 mod failure;
+mod gate_admin;
 mod guard;
 mod jarvis;
 mod layout;
@@ -50,6 +51,14 @@ struct App {
 }
 
 impl App {
+    /// Held for as long as a stream or a socket is open.
+    fn stream_place(&self) -> Result<tokio::sync::OwnedSemaphorePermit, failure::Refusal> {
+        self.streams
+            .clone()
+            .try_acquire_owned()
+            .map_err(|_| failure::Refusal::busy(format!("{MOST_STREAMS} streams are open already")))
+    }
+
     /// For work on the store, which may wait for the disk.
     async fn blocking<T: Send + 'static>(
         &self,
@@ -95,6 +104,7 @@ fn router(keeper: Arc<Keeper>, guard: Guard, page: String) -> Router {
         .merge(page::routes())
         .merge(jarvis::routes())
         .merge(mcp::routes(&app, page))
+        .merge(gate_admin::routes())
         .with_state(app)
         .layer(middleware::from_fn_with_state(Arc::new(guard), guard::admit))
 }

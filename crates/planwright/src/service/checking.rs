@@ -125,7 +125,7 @@ impl Service {
 
     /// The times that the plan uses, unless they are given.
     fn times(&self, plan: &Plan, series: &str) -> Result<Inputs, Error> {
-        let (now, declared) = (jiff::ZonedDateTime::now(), &plan.draft().inputs);
+        let declared = &plan.draft().inputs;
         let seconds = |at: u64| time(at / 1000 * 1000);
         let last = declared.get(TIMES[2]).map(|schema| {
             Ok::<_, Error>(match self.last_success(series)? {
@@ -135,7 +135,8 @@ impl Service {
         });
         let values = [
             Some(seconds(planwright_runtime::system::now()).into()),
-            Some(now.date().to_string().into()),
+            // Finding the time zone reads a whole folder of them.
+            declared.contains_key(TIMES[1]).then(|| jiff::ZonedDateTime::now().date().to_string().into()),
             last.transpose()?,
         ];
         Ok(TIMES

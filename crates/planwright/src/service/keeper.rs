@@ -22,8 +22,6 @@ const MOST_RUNS: usize = 256;
 const LOOK_EVERY: Duration = Duration::from_millis(10);
 /// A command that has recorded a decision usually drives the run itself, with flags of its own.
 const HEAD_START: Duration = Duration::from_millis(400);
-/// How many keys one read of the news spans.
-const NEWS_PAGE: i64 = 500;
 
 pub struct Keeper {
     pub service: Arc<Service>,
@@ -231,24 +229,5 @@ impl Keeper {
         self.tasks.close();
         self.tasks.wait().await;
         self.service.close().await;
-    }
-}
-
-impl Service {
-    pub fn latest_news(&self) -> i64 {
-        self.reader().ok().flatten().and_then(|store| store.latest_news().ok()).unwrap_or(0)
-    }
-
-    pub fn news_before(&self, run: &RunSummary) -> Result<i64, Error> {
-        Ok(self.store()?.news_before(run.key)?)
-    }
-
-    /// The next page of news after `seen`, which it moves on.
-    pub fn news(&self, seen: &mut i64, run: Option<RunKey>) -> Result<Vec<News>, Error> {
-        let Some(store) = self.reader()? else { return Ok(Vec::new()) };
-        let until = store.latest_news()?.min(seen.saturating_add(NEWS_PAGE));
-        let page = store.news(*seen, until, run)?;
-        *seen = until;
-        Ok(page)
     }
 }

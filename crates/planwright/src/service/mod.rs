@@ -15,6 +15,7 @@ mod housekeeping;
 mod keeper;
 mod learning;
 mod modelling;
+mod news;
 mod notifying;
 mod packs;
 mod planning;
@@ -25,6 +26,7 @@ mod roster;
 mod running;
 mod saving;
 mod standing_approval;
+mod stores;
 mod temporal;
 mod visual;
 
@@ -34,12 +36,12 @@ use std::sync::{Arc, Mutex, OnceLock};
 
 use planwright_core::catalog::Catalog;
 use planwright_models::chat::Model;
+use planwright_runtime::files;
 use planwright_runtime::secrets::Secrets;
 use planwright_runtime::sources::coding::Commands;
 use planwright_runtime::sources::{BUILTIN, Freshness, Listed, Location, Surroundings, Toolbox, Wanted};
 use planwright_runtime::store::{RunSummary, Setup, Store};
 use planwright_runtime::system::locked;
-use planwright_runtime::{files, process};
 use tokio::sync::OnceCell;
 
 pub use binding::Staffing;
@@ -63,7 +65,7 @@ pub use visual::Proposing;
 
 use crate::error::{Error, Kind};
 use crate::settings::{self, Settings, SettingsFile};
-use crate::trust::{self, Claim};
+use crate::trust::Claim;
 
 /// Who a decision is recorded as coming from, when `approve` or `reject` made it.
 pub const COMMAND_LINE: &str = "command line";
@@ -294,64 +296,6 @@ impl Service {
 
     pub fn project(&self) -> &Path {
         &self.options.project
-    }
-
-    pub fn state_folder(&self) -> PathBuf {
-        self.options.state.clone().unwrap_or_else(|| self.options.project.join(".planwright"))
-    }
-
-    fn open_store(&self) -> Result<Store, Error> {
-        let folder = self.state_folder();
-        // A folder that was named is the user's own choice, as a settings file that was passed is.
-        let is_named = self.options.state.is_some();
-        let is_absent = std::fs::read_dir(&folder).map_or(!folder.exists(), |mut entries| entries.next().is_none());
-        if is_absent {
-            let made =
-                if is_named { process::create_private_folder(&folder) } else { trust::create_state_folder(&folder) };
-            made.map_err(|error| {
-                let message = format!(
-                    "cannot make the state folder {}: {}; PLANWRIGHT_STATE can name another",
-                    folder.display(),
-                    files::cause(&error)
-                );
-                Error::new(Kind::StoreFailed, message)
-            })?;
-        }
-        if !is_named && !self.is_trusted(&Claim::state(&folder), ".planwright", "") {
-            let message = ".planwright was not made here by you, so its runs and approvals do not count; remove it, or run `planwright trust`";
-            return Err(Error::new(Kind::Untrusted, message));
-        }
-        Ok(Store::open(&folder)?)
-    }
-
-    /// Where the runs are read: the project's store, or on Temporal a copy in memory.
-    fn store(&self) -> Result<&Store, Error> {
-        self.link()?.map_or_else(|| self.own_store(), |link| Ok(&link.mirror))
-    }
-
-    /// The project's, which holds what has been learnt even where the runs are elsewhere.
-    fn own_store(&self) -> Result<&Store, Error> {
-        self.store.get().map_or_else(|| self.open_store().map(|store| self.store.get_or_init(|| store)), Ok)
-    }
-
-    /// For commands that only read, and so should not leave a state folder behind.
-    fn existing_store(&self) -> Result<Option<&Store>, Error> {
-        self.link()?.map_or_else(|| self.existing_own_store(), |link| Ok(Some(&link.mirror)))
-    }
-
-    fn existing_own_store(&self) -> Result<Option<&Store>, Error> {
-        (self.store.get().is_some() || Store::exists_in(&self.state_folder())).then(|| self.own_store()).transpose()
-    }
-
-    fn reader(&self) -> Result<Option<&Store>, Error> {
-        self.reader.get().map_or_else(|| self.existing_store(), |reader| Ok(Some(reader)))
-    }
-
-    /// Readies the service to answer many callers for a long time.
-    pub fn open_for_serving(&self) -> Result<(), Error> {
-        let reader = self.store()?.reopened()?;
-        self.reader.get_or_init(|| reader);
-        Ok(())
     }
 
     pub fn settings(&self) -> &Settings {

@@ -2,6 +2,8 @@
 
 mod code;
 mod keeping;
+mod planning;
+mod running;
 mod visual;
 
 use std::num::NonZeroUsize;
@@ -11,6 +13,8 @@ use clap::{Args, Parser, Subcommand, ValueEnum};
 
 pub use code::{CodeCommand, FeatureArgs};
 pub use keeping::{LoginArgs, PruneArgs, RunsArgs, SaveArgs};
+pub use planning::{CheckArgs, Dialect, EvalArgs, Format, LearnArgs, MemoryCommand, PlanArgs, ToolsArgs};
+pub use running::{AnswerArgs, DecideArgs, DriveArgs, OneRun, ResumeArgs, RunArgs, ShowArgs};
 pub use visual::{VisualCommand, VisualRunArgs};
 
 /// Turns a request in plain words into a checked plan over your own tools, and runs it once you approve.
@@ -183,47 +187,6 @@ Examples:
     Schema,
 }
 
-#[derive(Args)]
-pub struct DriveArgs {
-    /// The most calls at once [default: 16]
-    #[arg(long, short, value_name = "N", value_parser = at_least_one)]
-    pub jobs: Option<NonZeroUsize>,
-    /// Do not ask, except where a `confirm` rule demands it
-    #[arg(long, short)]
-    pub yes: bool,
-}
-
-#[derive(Args)]
-pub struct RunArgs {
-    /// What to do, in plain words
-    #[arg(required_unless_present = "plan", conflicts_with = "plan")]
-    pub request: Vec<String>,
-    /// Run a plan file instead (`-` is standard input)
-    #[arg(long, value_name = "FILE")]
-    pub plan: Option<PathBuf>,
-    /// A value for one of the plan's inputs (repeatable)
-    #[arg(long, value_name = "NAME=VALUE", value_parser = name_and_value)]
-    pub input: Vec<(String, String)>,
-    /// Run even if no tool covers a part of the request
-    #[arg(long)]
-    pub allow_gaps: bool,
-    /// Run unasked while the plan, the policy and the tools have this digest, which `check` prints
-    #[arg(long, value_name = "DIGEST", requires = "plan", conflicts_with = "preview")]
-    pub approved: Option<String>,
-    /// Make one run of this plan and key, however often it is started
-    #[arg(long, value_parser = clap::builder::NonEmptyStringValueParser::new())]
-    pub key: Option<String>,
-    /// Call only the steps that read, show what the others would do, and wait
-    #[arg(long)]
-    pub preview: bool,
-    #[command(flatten)]
-    pub drive: DriveArgs,
-}
-
-fn json_value(text: &str) -> Result<serde_json::Value, &'static str> {
-    serde_json::from_str(text).map_err(|_| r#"expected JSON; a string needs its quotes, as in '"sent"'"#)
-}
-
 fn at_least_one(text: &str) -> Result<NonZeroUsize, &'static str> {
     text.parse().map_err(|_| "expected a whole number of 1 or more")
 }
@@ -231,33 +194,6 @@ fn at_least_one(text: &str) -> Result<NonZeroUsize, &'static str> {
 fn length_of_time(text: &str) -> Result<std::time::Duration, &'static str> {
     let value = text.parse::<f64>().map_or_else(|_| text.into(), serde_json::Value::from);
     planwright_core::plan::duration::read(&value).ok_or("expected a time such as 90s, 30m, 12h or 7d")
-}
-
-fn name_and_value(text: &str) -> Result<(String, String), &'static str> {
-    text.split_once('=').map(|(name, value)| (name.to_owned(), value.to_owned())).ok_or("expected NAME=VALUE")
-}
-
-#[derive(Clone, Copy, PartialEq, ValueEnum)]
-pub enum Format {
-    Text,
-    Json,
-    Yaml,
-    Mermaid,
-    Dot,
-    Markdown,
-}
-
-#[derive(Clone, Copy, PartialEq, ValueEnum)]
-pub enum Dialect {
-    Native,
-    /// The Plan envelope, for image work
-    Visual,
-    /// Faction OS's tasks for coding agents
-    Coding,
-    /// JarvisVR's team of specialists
-    Roster,
-    /// helmdeck.plan
-    Pack,
 }
 
 #[derive(Args)]
@@ -285,171 +221,6 @@ pub struct ServeArgs {
 }
 
 #[derive(Args)]
-pub struct PlanArgs {
-    /// What to do, in plain words
-    #[arg(required_unless_present = "batch", conflicts_with = "batch")]
-    pub request: Vec<String>,
-    /// Also write the plan to a file, in the format that --format or the file's extension names
-    #[arg(long, short, value_name = "FILE", conflicts_with = "batch")]
-    pub out: Option<PathBuf>,
-    /// How to print the plan [default: text]
-    #[arg(long, conflicts_with = "batch")]
-    pub format: Option<Format>,
-    /// Plan by another product's rules, and print its shape
-    #[arg(long, value_enum, default_value_t = Dialect::Native, conflicts_with_all = ["format", "explain"])]
-    pub dialect: Dialect,
-    /// Show for each step the words it came from, the confidence and the runners-up
-    #[arg(long)]
-    pub explain: bool,
-    /// Plan each of the JSON Lines of {"request", "tools"?}, and print one result or error a line
-    #[arg(long, value_name = "FILE")]
-    pub batch: Option<PathBuf>,
-}
-
-#[derive(Args)]
-pub struct CheckArgs {
-    /// A plan in JSON or YAML (`-` is standard input)
-    pub file: PathBuf,
-}
-
-#[derive(Args)]
-pub struct ToolsArgs {
-    /// Rank the tools for these words
-    #[arg(conflicts_with = "batch")]
-    pub query: Vec<String>,
-    /// The most tools to print [default: 10 for a query, else all]
-    #[arg(long, value_name = "K")]
-    pub limit: Option<usize>,
-    /// Rank for each of the JSON Lines of {"request", "tools"?}, and print one result or error a line
-    #[arg(long, value_name = "FILE")]
-    pub batch: Option<PathBuf>,
-    /// Ask the servers again instead of using their cached lists
-    #[arg(long)]
-    pub refresh: bool,
-}
-
-#[derive(Args)]
-pub struct ShowArgs {
-    /// A run's id, or the start of it
-    pub run: String,
-    /// Print only this step's whole output
-    #[arg(long, value_name = "ID")]
-    pub step: Option<String>,
-}
-
-#[derive(Args)]
-pub struct ResumeArgs {
-    /// A run's id, or the start of it
-    pub run: String,
-    /// Have the model plan another way for a run that failed
-    #[arg(long)]
-    pub replan: bool,
-    #[command(flatten)]
-    pub drive: DriveArgs,
-}
-
-#[derive(Args)]
-pub struct DecideArgs {
-    /// A run, or a single request for consent
-    pub id: String,
-    /// Only record the decision
-    #[arg(long)]
-    pub no_run: bool,
-    #[command(flatten)]
-    pub drive: DriveArgs,
-}
-
-#[derive(Args)]
-pub struct OneRun {
-    /// A run's id, or the start of it
-    pub run: String,
-}
-
-#[derive(Args)]
-pub struct AnswerArgs {
-    /// A run's id, or the start of it
-    pub run: String,
-    /// A step's id, or `ID[N]` for one element of a for_each
-    pub step: String,
-    /// The answer; for a step in doubt, `retry`, `done` or `failed`
-    #[arg(allow_negative_numbers = true)]
-    pub value: String,
-    /// The argument that is answered, where a step asks for several [default: the first]
-    #[arg(long, value_name = "NAME")]
-    pub arg: Option<String>,
-    /// The output of a step that is settled as `done` [default: null]
-    #[arg(long, value_name = "JSON", value_parser = json_value)]
-    pub output: Option<serde_json::Value>,
-    /// Only record the answer
-    #[arg(long)]
-    pub no_run: bool,
-    #[command(flatten)]
-    pub drive: DriveArgs,
-}
-
-#[derive(Args)]
-pub struct LearnArgs {
-    /// JSON Lines of {"request", "steps"} (`-` is standard input)
-    pub file: PathBuf,
-}
-
-#[derive(Subcommand)]
-pub enum MemoryCommand {
-    /// List the remembered plans, newest first
-    List {
-        /// Only those whose request holds these words
-        containing: Vec<String>,
-        /// The most entries to list
-        #[arg(long, value_name = "N", default_value_t = 50)]
-        limit: usize,
-    },
-    /// Print every remembered plan, in the form that `learn` reads
-    Export,
-    /// Remove entries
-    Forget {
-        /// The entries' numbers, as `memory list` shows them
-        #[arg(required_unless_present = "all", conflicts_with = "all")]
-        ids: Vec<i64>,
-        /// Remove every entry
-        #[arg(long)]
-        all: bool,
-    },
-}
-
-#[derive(Args)]
-pub struct EvalArgs {
-    /// A folder with cases.jsonl, and perhaps tools.json, suite.json and history.jsonl
-    pub folder: PathBuf,
-    /// Exit with 1 if a metric is below this percentage (repeatable)
-    #[arg(long, value_name = "METRIC=PERCENT", value_parser = threshold)]
-    pub fail_below: Vec<(String, f64)>,
-    /// How many of the worst misses to show
-    #[arg(long, value_name = "N", default_value_t = 5)]
-    pub misses: usize,
-    /// Plan from the first N plans of history.jsonl, or `all`, instead of from your memory
-    #[arg(long, value_name = "N", value_parser = |text: &str| if text == "all" { Ok(usize::MAX) } else { text.parse() })]
-    pub learn: Option<usize>,
-    /// Score `tools --limit K` instead of `plan`
-    #[arg(long, value_name = "K")]
-    pub shortlist: Option<usize>,
-    /// Score only every Nth case
-    #[arg(long, value_name = "N", default_value = "1")]
-    pub every: NonZeroUsize,
-    /// Pass over the first N cases
-    #[arg(long, value_name = "N", default_value_t = 0)]
-    pub skip: usize,
-}
-
-fn threshold(text: &str) -> Result<(String, f64), &'static str> {
-    let parsed = name_and_value(text)
-        .ok()
-        .and_then(|(metric, percent)| Some((metric, percent.trim_end_matches('%').parse().ok()?)));
-    parsed
-        .filter(|(_, percent)| (0.0..=100.0).contains(percent))
-        .ok_or("expected a metric and a percentage, such as node_f1=85")
-}
-
-#[derive(Args)]
 pub struct InitArgs {
     /// Instead, register Planwright as an MCP server of this client
     #[arg(long, conflicts_with = "force")]
@@ -470,4 +241,8 @@ pub struct TrustArgs {
     /// Take the trust back
     #[arg(long)]
     pub revoke: bool,
+}
+
+fn name_and_value(text: &str) -> Result<(String, String), &'static str> {
+    text.split_once('=').map(|(name, value)| (name.to_owned(), value.to_owned())).ok_or("expected NAME=VALUE")
 }

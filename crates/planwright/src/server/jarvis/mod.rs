@@ -18,9 +18,9 @@ use planwright_runtime::system::{self, locked};
 use tokio::sync::{Semaphore, mpsc, oneshot};
 use uuid::Uuid;
 
-use super::failure::{BODY_BYTES, Refusal};
+use super::App;
+use super::failure::BODY_BYTES;
 use super::tokens::Role;
-use super::{App, MOST_STREAMS};
 use crate::error::{Error, Kind};
 
 const MOST_TURNS: usize = 8;
@@ -51,8 +51,9 @@ struct Session {
 }
 
 async fn upgrade(State(app): State<App>, Extension(role): Extension<Role>, socket: WebSocketUpgrade) -> Response {
-    let Ok(place) = app.streams.clone().try_acquire_owned() else {
-        return Refusal::busy(format!("{MOST_STREAMS} streams are open already")).into_response();
+    let place = match app.stream_place() {
+        Ok(place) => place,
+        Err(refusal) => return refusal.into_response(),
     };
     socket.max_message_size(BODY_BYTES).max_frame_size(BODY_BYTES).on_upgrade(async move |socket| {
         serve(app, role, socket).await;
