@@ -10,6 +10,8 @@ use crate::system::locked;
 
 /// No child process gets these, whatever the settings say.
 pub const OWN_TOKENS: [&str; 2] = ["PLANWRIGHT_TOKEN", "PLANWRIGHT_APPROVER_TOKEN"];
+/// Nor these, since whoever may use the namespace may approve its runs.
+pub const TEMPORAL_KEYS: [&str; 2] = ["TEMPORAL_API_KEY", "TEMPORAL_TLS_CLIENT_KEY_DATA"];
 /// A child process gets these only where its settings pass them on.
 pub const PROVIDER_KEYS: [&str; 7] = [
     "OPENAI_API_KEY",
@@ -65,6 +67,7 @@ impl Secrets {
             std::env::vars_os().filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()))
         {
             let is_ours = OWN_TOKENS.contains(&name.as_str())
+                || TEMPORAL_KEYS.contains(&name.as_str())
                 || PROVIDER_KEYS.contains(&name.as_str())
                 || name.starts_with(CREDENTIAL_PREFIX);
             if is_ours || (sounds_secret(&name) && value.len() >= SHORTEST_DISTINCTIVE && !value.starts_with('/')) {
@@ -97,11 +100,13 @@ impl Secrets {
         }
     }
 
-    /// Adds the `USER:PASSWORD` of an address that has one. A password alone may be a common word.
+    /// Adds the `USER:PASSWORD` of an address that has one. A password alone may be a common word, and one that
+    /// repeats the user is no secret.
     pub fn add_login_of(&self, owner: &str, address: &str) {
         let authority = address.split_once("://").and_then(|(_, rest)| rest.split(['/', '?', ' ']).next());
-        if let Some((login, _)) =
-            authority.and_then(|authority| authority.rsplit_once('@')).filter(|(login, _)| login.contains(':'))
+        if let Some((login, _)) = authority
+            .and_then(|authority| authority.rsplit_once('@'))
+            .filter(|(login, _)| login.split_once(':').is_some_and(|(user, password)| user != password))
         {
             self.add(&format!("{owner}.login"), login);
         }
@@ -154,7 +159,7 @@ pub fn hide_likely_keys(text: &str) -> String {
             r"\b(?:sk|pk|rk|gh[pousr]|github_pat|glpat|xox[a-z]|npm|hf)[-_][A-Za-z0-9_-]{16,}",
             r"\b(?:AKIA|ASIA|AIza|eyJ)[A-Za-z0-9_.-]{16,}",
             r"(?<scheme>://)[^/ :@\n]+:[^/ @\n]+",
-            r#"(?<setting>(?i-u:pass(?:word|wd|phrase)?|pwd)["']? *[:=] *)[^ \n(\[{][^\n(\[{]*"#,
+            r#"(?<setting>(?im-u:pass(?:word|wd|phrase)|pwd|(?:_|^[ \t"']*)pass)["']? *[:=] *)[^ \n(\[{][^\n(\[{]*"#,
             r#"(?<name>(?i-u:key|token|secret|password|passwd)["']? *(?:[:=]| is ) *["']?)[^ "',;()\n]{8,}"#,
         ];
         regex::Regex::new(&forms.join("|")).ok()

@@ -15,11 +15,10 @@ use temporalio_client::errors::{
 use temporalio_client::grpc::WorkflowService;
 use temporalio_client::tonic::Request;
 use temporalio_client::{
-    Client, ClientOptions, ConnectionOptions, NamespacedClient, WorkflowExecutionStatus, WorkflowHandle,
-    WorkflowIdReusePolicy, WorkflowStartOptions,
+    Client, NamespacedClient, WorkflowExecutionStatus, WorkflowHandle, WorkflowIdReusePolicy, WorkflowStartOptions,
 };
 use temporalio_common::MemoValues;
-use temporalio_common::envconfig::load_client_config_profile;
+
 use temporalio_common::protos::temporal::api::enums::v1::{PendingActivityState, TaskQueueType};
 use temporalio_common::protos::temporal::api::taskqueue::v1::TaskQueue;
 use temporalio_common::protos::temporal::api::workflow::v1::PendingActivityInfo;
@@ -28,6 +27,7 @@ use tokio::runtime::{Builder, Handle};
 use tokio::time::{sleep, timeout};
 
 use crate::outputs::Outputs;
+use crate::target::Target;
 use crate::wire::Packed;
 use crate::workflow::{MEMO, PAYLOAD_BYTES, PlanRun};
 
@@ -39,36 +39,27 @@ const UNSERVED_AFTER: Duration = Duration::from_secs(3);
 /// An error with its causes, each said once.
 pub(crate) fn cause(error: impl std::error::Error) -> String {
     let causes = std::iter::successors(error.source(), |error| error.source()).map(ToString::to_string);
-    causes.fold(error.to_string(), |said, next| if said.contains(&next) { said } else { format!("{said}: {next}") })
+    let said = causes
+        .fold(error.to_string(), |said, next| if said.contains(&next) { said } else { format!("{said}: {next}") });
+    // A gRPC status goes on with a dump of its headers.
+    let end = [", details: ", ", metadata: "].iter().filter_map(|dump| said.find(dump)).min();
+    said[..end.unwrap_or(said.len())].replace("Status { ", "")
 }
 
 fn failed(error: impl std::error::Error) -> RemoteError {
     RemoteError::Failed(format!("Temporal has not answered as it should: {}", cause(error)))
 }
 
-/// The namespace, TLS and API key come from Temporal's own variables and `temporal.toml`.
-#[derive(Clone)]
-pub struct Target {
-    pub address: String,
-    pub task_queue: String,
-    /// A folder, or `s3://BUCKET/PREFIX`.
-    pub outputs: Option<String>,
-}
-
-impl Target {
-    pub(crate) async fn connect(&self) -> Result<Client, String> {
-        let connect = async {
-            let mut profile = load_client_config_profile(Default::default(), None).map_err(cause)?;
-            profile.address = Some(self.address.clone());
-            let namespace = ClientOptions::new(profile.namespace.as_deref().unwrap_or("default")).build();
-            let mut options = ConnectionOptions::try_from(profile).map_err(cause)?;
-            options.identity =
-                format!("planwright-{}", planwright_runtime::system::new_id(&std::process::id().to_string(), 4));
-            options.connect_timeout = Some(Duration::from_secs(10));
-            Client::connect(options, namespace).await.map_err(cause)
-        };
-        connect.await.map_err(|cause| format!("cannot reach Temporal at {}; is this its gRPC port (usually 7233), and are TLS and the API key right? The cause: {cause}", self.address))
-    }
+/// Who has lately asked for the queue's workflows.
+pub(crate) async fn pollers(client: &Client, task_queue: &str) -> Result<Vec<String>, String> {
+    let request = DescribeTaskQueueRequest {
+        namespace: client.namespace(),
+        task_queue: Some(TaskQueue { name: task_queue.to_owned(), ..TaskQueue::default() }),
+        task_queue_type: TaskQueueType::Workflow as i32,
+        ..Default::default()
+    };
+    let described = client.clone().describe_task_queue(Request::new(request)).await.map_err(cause)?;
+    Ok(described.into_inner().pollers.into_iter().map(|poller| poller.identity).collect())
 }
 
 #[derive(Clone)]
@@ -132,15 +123,8 @@ impl Connected {
     }
 
     async fn has_workers(&self) -> bool {
-        let request = DescribeTaskQueueRequest {
-            namespace: self.client.namespace(),
-            task_queue: Some(TaskQueue { name: self.task_queue.clone(), ..TaskQueue::default() }),
-            task_queue_type: TaskQueueType::Workflow as i32,
-            ..Default::default()
-        };
-        let described = self.client.clone().describe_task_queue(Request::new(request)).await;
-        described
-            .is_ok_and(|queue| queue.get_ref().pollers.iter().any(|poller| poller.identity != crate::worker::STAND_IN))
+        let pollers = pollers(&self.client, &self.task_queue).await;
+        pollers.is_ok_and(|pollers| pollers.iter().any(|identity| identity != crate::worker::STAND_IN))
     }
 
     async fn sight(

@@ -3,7 +3,8 @@
 use temporalio_client::WorkflowHistory;
 use temporalio_sdk::workflow_replayer::{WorkflowReplayer, WorkflowReplayerOptions};
 
-use crate::client::{Target, cause};
+use crate::client::cause;
+use crate::target::Target;
 use crate::workflow::PlanRun;
 
 /// The run's latest history, as [`replay`] reads it.

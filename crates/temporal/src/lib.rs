@@ -8,11 +8,13 @@ mod client;
 mod driver;
 mod histories;
 mod outputs;
+mod target;
 mod tasks;
 mod wire;
 mod worker;
 mod workflow;
 
-pub use client::{Connected, Target};
+pub use client::Connected;
 pub use histories::{history, replay};
+pub use target::{Target, read_settings};
 pub use worker::{Crew, serve};

@@ -1,5 +1,6 @@
 //! Workers: one for the workflows, and one for each tool source's queue.
 
+use std::convert::Infallible;
 use std::time::Duration;
 
 use futures::future::try_join_all;
@@ -11,12 +12,14 @@ use temporalio_sdk::runtime::worker_tuner::{FixedSizeSlotSupplier, TunerHolder};
 use temporalio_sdk::{Runtime, Worker, WorkerOptions};
 
 use crate::activities::Calls;
-use crate::client::{Target, cause};
+use crate::client::{cause, pollers};
 use crate::outputs::Outputs;
+use crate::target::Target;
 use crate::workflow::{PlanRun, queue_of};
 
 /// How long a run waits for the worker that has it in memory, before any other replays it.
 const STICKINESS: Duration = Duration::from_secs(2);
+const WATCH_EVERY: Duration = Duration::from_secs(15);
 const WORKFLOW_SLOTS: usize = 32;
 pub(crate) const STAND_IN: &str = "planwright client";
 
@@ -26,6 +29,8 @@ pub struct Crew {
     pub policy: Policy,
     /// The most calls at once for each source that has no lower limit of its own.
     pub jobs: usize,
+    /// Is told when the service stops answering, and when it answers again.
+    pub warn: Box<dyn Fn(&str)>,
 }
 
 fn slots(calls: usize) -> TunerHolder {
@@ -68,7 +73,7 @@ pub async fn serve(
         .tuner(slots(crew.jobs))
         .sticky_queue_schedule_to_start_timeout(STICKINESS);
     let options = options.register_activities(calls).register_workflow::<PlanRun>().map_err(cause)?;
-    let mut decider = Worker::new(&runtime, client, options.build()).map_err(cause)?;
+    let mut decider = Worker::new(&runtime, client.clone(), options.build()).map_err(cause)?;
     let (stop_callers, stop_decider): (Vec<_>, _) =
         (callers.iter().map(Worker::shutdown_handle).collect(), decider.shutdown_handle());
     ready(&queues);
@@ -79,7 +84,29 @@ pub async fn serve(
     };
     // Calls that are finishing may still need their workflows.
     let call = async { try_join_all(callers.iter_mut().map(Worker::run)).await.map(|_| stop_decider()) };
-    tokio::try_join!(stop, call, decider.run()).map(drop).map_err(cause)
+    tokio::select! {
+        served = async { tokio::try_join!(stop, call, decider.run()) } => served.map(drop).map_err(cause),
+        never = watch(&client, &target.task_queue, &crew.warn) => match never {},
+    }
+}
+
+/// The SDK retries in silence, also when the key has been revoked and results are being refused.
+async fn watch(client: &Client, task_queue: &str, warn: &dyn Fn(&str)) -> Infallible {
+    let mut was_answered = true;
+    loop {
+        tokio::time::sleep(WATCH_EVERY).await;
+        let answer = tokio::time::timeout(WATCH_EVERY, pollers(client, task_queue))
+            .await
+            .unwrap_or_else(|_| Err("no reply".to_owned()));
+        match (&answer, was_answered) {
+            (Err(cause), true) => {
+                warn(&format!("Temporal does not serve this worker, so results may be lost: {cause}"))
+            }
+            (Ok(_), false) => warn("Temporal serves this worker again"),
+            _ => {}
+        }
+        was_answered = answer.is_ok();
+    }
 }
 
 /// Runs workflows and calls no tool, so that runs can be read and decided while no worker is up.

@@ -43,6 +43,9 @@ impl Policy {
             None => Vec::new(),
         };
         let strictest = commands.iter().map(|command| self.judge_part(tool, args, Some(command))).max();
+        let emptied = commands.iter().filter_map(|command| shell::with_nothing_printed(command));
+        let emptied = emptied.map(|command| self.judge_part(tool, args, Some(&command)));
+        let strictest = strictest.max(emptied.filter(|verdict| *verdict > Verdict::Unruled).max());
         // Allowing `echo` does not allow `echo > FILE`.
         let redirection = (strictest == Some(Verdict::Allow) && shell::redirects_output(args))
             .then(|| self.judge_part(tool, args, None));

@@ -35,6 +35,12 @@ pub(super) fn commands_of(args: &Value) -> Result<Vec<Vec<String>>, String> {
     split(args).map(|splitter| splitter.commands)
 }
 
+/// The command as it runs if its substitutions print nothing, where it has any.
+pub(super) fn with_nothing_printed(command: &[String]) -> Option<Vec<String>> {
+    let rest = command.iter().filter(|word| *word != PRINTED).map(|word| word.replace(PRINTED, ""));
+    command.iter().any(|word| word.contains(PRINTED)).then(|| rest.collect())
+}
+
 /// Whether the line sends an output into a file.
 pub(super) fn redirects_output(args: &Value) -> bool {
     split(args).is_ok_and(|splitter| splitter.writes)
@@ -112,6 +118,10 @@ impl Words {
     }
 }
 
+fn is_shell(command: &[String]) -> bool {
+    SHELLS.contains(&command[0].as_str())
+}
+
 fn within_limit(depth: usize) -> Result<(), String> {
     if depth > DEEPEST {
         Err(format!("the command nests more than {DEEPEST} levels deep, so it cannot be judged"))
@@ -134,6 +144,7 @@ impl Splitter<'_> {
     fn scan(&mut self, chars: &mut Peekable<Chars<'_>>, closer: Option<char>, depth: usize) -> Result<(), String> {
         within_limit(depth)?;
         let (mut words, mut quoted, mut documents) = (Words::default(), false, Vec::new());
+        let mut line_start = self.commands.len();
         while let Some(c) = chars.next() {
             match c {
                 _ if Some(c) == closer && !quoted => break,
@@ -145,8 +156,10 @@ impl Splitter<'_> {
                     quoted = !quoted;
                 }
                 '`' | '$' if c == '`' || chars.next_if_eq(&'(').is_some() => {
+                    let before = self.commands.len();
                     self.scan(chars, Some(if c == '`' { c } else { ')' }), depth + 1)?;
-                    words.current.get_or_insert_default().push_str(PRINTED);
+                    let prints_folder = self.commands[before..] == [["pwd"]];
+                    words.current.get_or_insert_default().push_str(if prints_folder { "." } else { PRINTED });
                 }
                 _ if quoted => words.push(c),
                 '\'' => words.current.get_or_insert_default().extend(chars.by_ref().take_while(|c| *c != '\'')),
@@ -170,7 +183,11 @@ impl Splitter<'_> {
                 ';' | '|' | '&' | '\n' | '(' | ')' => {
                     self.end_command(std::mem::take(&mut words), depth)?;
                     if c == '\n' {
-                        documents.drain(..).try_for_each(|end| self.here_document(chars, &end, depth + 1))?;
+                        let is_script = self.commands[line_start..].iter().any(|command| is_shell(command));
+                        documents
+                            .drain(..)
+                            .try_for_each(|end| self.here_document(chars, &end, is_script, depth + 1))?;
+                        line_start = self.commands.len();
                     }
                     if c == '(' {
                         self.scan(chars, Some(')'), depth + 1)?;
@@ -187,7 +204,7 @@ impl Splitter<'_> {
         words.end_word();
         self.command(&words.done, depth)?;
         for (redirection, word) in words.targets {
-            if redirection == Redirection::HereString && self.ends_in_a_shell() {
+            if redirection == Redirection::HereString && self.commands.last().is_some_and(|command| is_shell(command)) {
                 self.line(&word, depth + 1)?;
             }
             let is_stream = ["/dev/null", "/dev/stdout", "/dev/stderr"].contains(&word.as_str())
@@ -198,15 +215,12 @@ impl Splitter<'_> {
         Ok(())
     }
 
-    fn ends_in_a_shell(&self) -> bool {
-        self.commands.last().is_some_and(|command| SHELLS.contains(&command[0].as_str()))
-    }
-
     /// The body is a script if a shell reads it. Otherwise it is data, in which substitutions run unless its end is quoted.
     fn here_document(
         &mut self,
         chars: &mut Peekable<Chars<'_>>,
         written_end: &str,
+        is_script: bool,
         depth: usize,
     ) -> Result<(), String> {
         let end = written_end.replace(['\'', '"', '\\'], "");
@@ -214,7 +228,7 @@ impl Splitter<'_> {
             chars.peek().is_some().then(|| chars.by_ref().take_while(|c| *c != '\n').collect::<String>())
         });
         let body = lines.take_while(|line| line.trim_start_matches('\t') != end).collect::<Vec<_>>().join("\n");
-        if self.ends_in_a_shell() {
+        if is_script {
             self.line(&body, depth)
         } else if end != written_end {
             Ok(())

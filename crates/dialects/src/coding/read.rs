@@ -150,7 +150,8 @@ pub fn only_reads(prompt: &str) -> bool {
     });
     static ORDERS_A_CHANGE: LazyLock<Regex> = LazyLock::new(|| {
         pattern(concat!(
-            r"(?i)(?:^\W*|[.;:,] |\b(?:and|then) )(?:add|fix|rename|create|implement|update|remove|delete|move|refactor|replace|correct|document|",
+            r"(?i)(?:^\W*|[.;:] |\b(?:and|then) )(?:add|fix|rename|create|implement|update|remove|delete|move|refactor|replace|correct|",
+            r"document (?:\S+ ){0,6}in \S+\.\w+|",
             r"write (?:\w+ ){0,3}(?:tests?|docs?|\S+\.\w+))\b"
         ))
     });

@@ -54,7 +54,7 @@ fn admit(mut step: Step, catalog: &Catalog) -> Entry {
 }
 
 /// Demotes what the checker refuses. True once it accepts the rest, which is then in a runnable order.
-pub fn settle(entries: &mut [Entry], catalog: &Catalog, policy: &Policy) -> bool {
+pub fn settle(entries: &mut Vec<Entry>, catalog: &Catalog, policy: &Policy) -> bool {
     let live: Vec<usize> = (0..entries.len()).filter(|at| entries[*at].gap.is_none()).collect();
     let mut steps: Vec<Step> = live.iter().map(|at| entries[*at].step.clone()).collect();
     steps.iter_mut().for_each(|step| step.after.retain(|id| live.iter().any(|at| entries[*at].step.id == *id)));
@@ -63,7 +63,11 @@ pub fn settle(entries: &mut [Entry], catalog: &Catalog, policy: &Policy) -> bool
     }
     let faults = match check(Draft::new("", Provenance::new("caller"), steps, Vec::new()), catalog, policy) {
         Ok(plan) => {
-            live.iter().zip(plan.steps()).for_each(|(at, step)| entries[*at].step = step.clone());
+            let mut checked = plan.steps().iter().map(|step| Entry { step: step.clone(), gap: None });
+            live.iter().zip(checked.by_ref()).for_each(|(at, entry)| entries[*at] = entry);
+            // A saved plan has become its own steps, so there may be more than there were.
+            let after_last = live[live.len() - 1] + 1;
+            entries.splice(after_last..after_last, checked);
             return true;
         }
         Err(faults) => faults,

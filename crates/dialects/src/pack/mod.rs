@@ -145,7 +145,7 @@ fn call(entries: &[Entry], at: usize, catalog: &Catalog) -> Call {
             needs: Vec::new(),
         };
     }
-    let (mut args, notes) = plain_arguments(step);
+    let (mut args, notes) = plain_arguments(step, &order_of);
     rename_references(&mut args, &order_of);
     let (tool, args) = match catalog.get(&step.tool).filter(|tool| pipeline::is_pipeline(tool)) {
         Some(_) => (RUN_PIPELINE.to_owned(), json!({"id": step.tool, "inputs": args})),
@@ -159,7 +159,7 @@ fn call(entries: &[Entry], at: usize, catalog: &Catalog) -> Call {
 }
 
 /// A client sends arguments as they are, so what only our own runner understands is said in words instead.
-fn plain_arguments(step: &Step) -> (Value, Vec<String>) {
+fn plain_arguments(step: &Step, order_of: &impl Fn(&str) -> Option<usize>) -> (Value, Vec<String>) {
     let (mut args, mut notes) = (step.args.clone(), Vec::new());
     if let Expr::Object(fields) = &mut args {
         fields.retain(|name, value| {
@@ -168,8 +168,13 @@ fn plain_arguments(step: &Step) -> (Value, Vec<String>) {
             !is_open
         });
     }
-    notes.extend(step.when.as_ref().map(|condition| format!("only if {}", json!(condition))));
-    notes.extend(step.for_each.as_ref().map(|list| format!("once for each $item of {}", json!(list))));
+    let renamed = |value: &Expr| {
+        let mut value = json!(value);
+        rename_references(&mut value, order_of);
+        value
+    };
+    notes.extend(step.when.as_ref().map(|condition| format!("only if {}", renamed(condition))));
+    notes.extend(step.for_each.as_ref().map(|list| format!("once for each $item of {}", renamed(list))));
     (json!(args), notes)
 }
 

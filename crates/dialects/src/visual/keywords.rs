@@ -25,7 +25,7 @@ const OTHER_WORK: &str = "upscale|enlarge|resize|crop|rotate|flip|mirror|compres
     translate|describe|caption|count|tell|write|order|book|play|schedule|extend|outpaint|expand|vectori[sz]e|brighten|darken|adjust|increase|reduce";
 
 /// What software has, and no picture does.
-const SOFTWARE: &str = r"accounts?|databases?|passwords?|repo(?:sitory)?|pull requests?|tickets?|calendar|meetings?|inbox|folders?|\w+\.(?:rs|py|js|ts|go|java|txt|md|csv|pdf|docx?)";
+const SOFTWARE: &str = r"accounts?|databases?|passwords?|repo(?:sitory)?|pull requests?|inbox|\w+\.(?:rs|py|js|ts|go|java|txt|md|csv|pdf|docx?)";
 
 macro_rules! has {
     ($text:expr, $($pattern:tt)*) => {{

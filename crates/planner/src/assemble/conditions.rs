@@ -6,7 +6,7 @@ use planwright_core::schema::Types;
 use serde_json::json;
 
 use crate::Work;
-use crate::english::{among, match_in};
+use crate::english::{among, match_in, words};
 use crate::index::Profile;
 use crate::request::{Span, numbers};
 
@@ -18,20 +18,38 @@ const COMPARISONS: [(&str, Op, Op); 5] = [
     ("is equals equal", Op::Equal, Op::NotEqual),
 ];
 
+const DENIALS: &str = "no not none nothing isn't aren't doesn't don't";
+
+/// The text that an output is to contain. Several texts are more than one test can hold.
+fn sought(work: &Work<'_>, span: Span) -> Option<String> {
+    let tokens = &work.request.tokens;
+    if span.clone().any(|at| among(work.request.word(at), "or and")) {
+        return None;
+    }
+    let is_lead = |at: &usize| {
+        tokens[*at].is_function_word() || among(work.request.word(*at), "no word words text string phrase")
+    };
+    let last = span.clone().rfind(|at| !tokens[*at].is_function_word())?;
+    match span.clone().find(|at| tokens[*at].is_quoted) {
+        Some(quoted) => Some(tokens[quoted].text.clone()),
+        None => Some(work.request.slice(&(span.clone().find(|at| !is_lead(at)).unwrap_or(last)..last + 1)).to_owned()),
+    }
+}
+
 /// A test on the output of `step`, or `None` if the words say something that no test can hold.
 pub(super) fn test(work: &Work<'_>, words: &Span, must_hold: bool, step: &str, producer: &Profile) -> Option<Expr> {
     let tokens = &work.request.tokens[words.clone()];
     let position = |list: &str| tokens.iter().position(|token| !token.is_quoted && among(&token.lower, list));
-    let is_denied = position("no not none nothing isn't aren't doesn't don't").is_some();
-    let holds = must_hold != is_denied;
+    let holds = must_hold != position(DENIALS).is_some();
     let compare = |pointer: &str, op, right| {
         Expr::Test(Box::new(Expr::output(step, pointer)), op, Box::new(Expr::Literal(right)))
     };
 
-    if let Some(verb) = position("contains contain mentions mention includes include says") {
-        let wanted = tokens[verb + 1..].iter().rfind(|token| !token.is_function_word())?;
+    if let Some(verb) = tokens.iter().position(|token| !token.is_quoted && words::HOLDING.has(&token.lower)) {
+        let wanted = sought(work, words.start + verb + 1..words.end)?;
+        let holds = must_hold != position(DENIALS).is_some_and(|denial| denial <= verb + 1);
         // There is no operator for "does not contain", so the test itself is compared with false.
-        let contains = compare("", Op::Contains, wanted.text.as_str().into());
+        let contains = compare("", Op::Contains, wanted.into());
         return Some(if holds {
             contains
         } else {

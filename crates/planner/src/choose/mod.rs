@@ -65,7 +65,7 @@ struct Ranked<'a> {
     candidates: Vec<Candidate>,
 }
 
-/// The whole request as one clause, without what it forbids.
+/// The whole request as one clause.
 pub fn whole_clause(work: &Work<'_>) -> Clause {
     let span = 0..work.request.tokens.len();
     Clause {

@@ -39,6 +39,8 @@ pub static SEQUENCE: WordSet = word_set!("then afterwards afterward next finally
 
 /// Verbs that can take a whole statement as their object.
 pub static NOTING: WordSet = word_set!("remember memorize memorise");
+/// Verbs after which a condition gives the text that it looks for.
+pub static HOLDING: WordSet = word_set!("contains contain mentions mention includes include says");
 /// Words that open a further part, in no particular order.
 pub static ADDITION: WordSet = word_set!("also additionally furthermore moreover meanwhile plus besides");
 

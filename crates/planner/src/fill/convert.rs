@@ -9,9 +9,9 @@ use planwright_core::schema::Types;
 use serde_json::Value;
 
 use super::mention::{Class, Mention};
-use crate::english::{among, words};
+use crate::english::{self, among, words};
 use crate::index::{Profile, Slot, Sort};
-use crate::request::numbers::Number;
+use crate::request::numbers::{self, Number};
 use crate::request::{Kind, Request, dates};
 
 /// `None` if the mention cannot be such a value at all.
@@ -33,7 +33,10 @@ pub(super) fn convert(
     {
         return (slot.types != Types::ANY || !matches!(slot.sort, Sort::Date | Sort::Time | Sort::Place))
             .then(|| {
-                numeric(&Number { value: number.value * time_factor(request, mention, slot), ..number.clone() }, slot)
+                numeric(
+                    &Number { value: duration(request, mention, slot).unwrap_or(number.value), ..number.clone() },
+                    slot,
+                )
             })
             .flatten();
     }
@@ -70,20 +73,35 @@ pub(super) fn convert(
     Some(converted.into())
 }
 
-/// 60 for "two hours" where the slot is named for minutes.
-fn time_factor(request: &Request, mention: &Mention, slot: &Slot) -> f64 {
-    const UNITS: [(&str, f64); 5] =
-        [("second", 1.0), ("minute", 60.0), ("hour", 3600.0), ("day", 86_400.0), ("week", 604_800.0)];
-    let seconds =
-        |stem: &String| UNITS.iter().find(|(unit, _)| crate::english::stem(unit) == *stem).map(|(_, seconds)| seconds);
-    let said = request.tokens.get(mention.span.end).and_then(|next| seconds(&next.stem));
+/// 90 for either part of "1 hour 30 minutes" where the slot is named for minutes.
+fn duration(request: &Request, mention: &Mention, slot: &Slot) -> Option<f64> {
+    const UNITS: [(&str, &str, f64); 5] = [
+        ("second", "s sec secs", 1.0),
+        ("minute", "min mins", 60.0),
+        ("hour", "h hr hrs", 3600.0),
+        ("day", "d", 86_400.0),
+        ("week", "wk wks", 604_800.0),
+    ];
+    let by_name = |stem: &str| UNITS.iter().find(|(unit, ..)| english::stem(unit) == stem).map(|unit| unit.2);
+    let seconds = |word: &str| {
+        by_name(&english::stem(word)).or(UNITS.iter().find(|(_, short, _)| among(word, short)).map(|unit| unit.2))
+    };
     // "Hours per day" is a rate, and no length of time.
-    let wanted = slot
-        .name
-        .last()
-        .filter(|_| slot.name.iter().filter_map(seconds).count() == 1 && !slot.mentions("per"))
-        .and_then(seconds);
-    said.zip(wanted).map_or(1.0, |(said, wanted)| said / wanted)
+    let is_rate = slot.name.iter().filter_map(|stem| by_name(stem)).count() > 1
+        || [&slot.description, &slot.label].iter().any(|text| text.split(' ').any(|word| word == "per"));
+    let wanted = by_name(slot.name.last().filter(|_| !is_rate)?)?;
+    // A number with its unit, as its value, the unit's seconds and the token after it.
+    let part = |at: usize| {
+        let number = numbers::of(request.tokens.get(at)?)?;
+        let (unit, next) =
+            if number.unit.is_empty() { (request.word(at + 1), at + 2) } else { (number.unit.as_str(), at + 1) };
+        Some((number.value, seconds(unit)?, next + usize::from(request.word(next) == "and")))
+    };
+    let (at, value) = (mention.span.end - 1, mention.number.as_ref()?.value);
+    let (_, unit, next) = part(at)?;
+    let larger = (at.saturating_sub(3)..at).filter_map(part).find(|other| other.2 == at && other.1 > unit);
+    let other = larger.or(part(next).filter(|other| other.1 < unit));
+    Some((value * unit + other.map_or(0.0, |other| other.0 * other.1)) / wanted)
 }
 
 pub(super) fn number_value(number: f64) -> Value {

@@ -386,8 +386,9 @@ impl Filler<'_> {
             let holds = |at: usize| {
                 let token = &tokens[at];
                 let is_abbreviated = text.len() >= 3 && token.lower.starts_with(&text) && !token.is_function_word();
-                // `in` and `us` are choices only in capitals.
                 let is_switch = among(&text, "on off up down") && (text == "off" || self.is_particle(at));
+                // Small words such as `in` and `us` are choices only where they are quoted.
+
                 let is_whole = token.lower == text && (!token.is_function_word() || token.is_quoted || is_switch);
                 let parts = if token.is_word() && !token.lower.contains('-') {
                     vec![token.stem.clone()]
@@ -457,8 +458,7 @@ impl Filler<'_> {
             english::split_words(&tokens[*at].lower).iter().map(|word| english::stem(word)).collect::<Vec<_>>()
         };
         let said: Vec<String> = positions.iter().flat_map(spoken).collect();
-        let name: Vec<&String> = if slot.label.ends_with(" all") { Vec::new() } else { name };
-        let about = if slot.label.ends_with(" all") { Vec::new() } else { about };
+        let (name, about) = if slot.label.ends_with(" all") { Default::default() } else { (name, about) };
         let says_all = slot.label.split(' ').any(|word| word == "all")
             && said.iter().any(|word| among(word, "all everi each everywher"));
         let coverage = |stems: &[&String]| weighted_mean(stems.iter().map(|stem| (match_in(stem, &said), 1.0)));

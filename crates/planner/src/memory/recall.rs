@@ -153,7 +153,9 @@ impl Recall {
 
     /// The tools that deserve a look whatever the wording says.
     pub fn favourites(&self) -> impl Iterator<Item = usize> + '_ {
-        self.tools.iter().filter(|(_, support)| support.estimate > 0.15).map(|(tool, _)| *tool).take(12)
+        let mut likely: Vec<_> = self.tools.iter().filter(|(_, support)| support.estimate > 0.15).collect();
+        likely.sort_by(|one, other| other.1.estimate.total_cmp(&one.1.estimate));
+        likely.into_iter().map(|(tool, _)| *tool).take(12)
     }
 
     /// Whether all that speaks for the tool is one plan for another request.

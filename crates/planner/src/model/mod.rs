@@ -154,10 +154,10 @@ impl Job<'_> {
     /// Models forget to order steps. Two tools of one source, of which one writes, may touch the same thing.
     fn keep_order(&self, draft: &mut Draft) {
         let profile = |tool: &str| self.planner.index.position(tool).map(|at| &self.planner.index.profiles[at]);
-        let mut ancestors: Vec<Vec<usize>> = Vec::new();
+        let mut ancestors: Vec<std::collections::HashSet<usize>> = Vec::new();
         for at in 0..draft.steps.len() {
             let (earlier, rest) = draft.steps.split_at_mut(at);
-            let (step, mut before) = (&mut rest[0], Vec::new());
+            let (step, mut before) = (&mut rest[0], std::collections::HashSet::new());
             for (nth, other) in earlier.iter().enumerate().rev() {
                 let may_clash = profile(&other.tool).zip(profile(&step.tool)).is_some_and(|(first, second)| {
                     let same_path =
@@ -168,9 +168,7 @@ impl Job<'_> {
                 let is_ordered = step.needs.contains(&other.id) || step.after.contains(&other.id);
                 if !before.contains(&nth) && (is_ordered || may_clash) {
                     step.after.extend((!is_ordered).then(|| other.id.clone()));
-                    before.extend(
-                        ancestors[nth].iter().chain([&nth]).filter(|known| !before.contains(known)).collect::<Vec<_>>(),
-                    );
+                    before.extend(ancestors[nth].iter().chain([&nth]));
                 }
             }
             ancestors.push(before);

@@ -200,6 +200,13 @@ impl Reader<'_> {
         words::QUESTION.has(self.word(at))
     }
 
+    /// Whether ", run it" or "then run it" is still to come after a verb that a text is said to contain.
+    fn ends_condition_later(&self, condition: usize, at: usize) -> bool {
+        let mut rest = (at..self.0.len()).take_while(|next| !self.0[*next].ends_sentence());
+        (condition..at).any(|earlier| words::HOLDING.has(self.word(earlier)))
+            && rest.any(|next| among(self.word(next), ", then"))
+    }
+
     fn starts_clause(&self, start: usize, at: usize) -> bool {
         let (word, before) = (self.word(at), &self.0[at - 1]);
         if before.ends_sentence() && !before.is_quoted && !(before.text == "." && at > 1 && self.word(at - 2) == "no") {
@@ -215,7 +222,9 @@ impl Reader<'_> {
                 && at > condition + 2
                 && act_of(word).is_some()
                 && self.is_verb(at, false)
-                && !among(&before.lower, "to i you we they can not");
+                && !among(&before.lower, "to i you we they can not")
+                && !words::HOLDING.has(&before.lower)
+                && !self.ends_condition_later(condition, at);
             return is_consequence
                 || self.subordinate_verb(at).is_some()
                 || (word == "without" && self.is_prohibition(at));

@@ -85,3 +85,26 @@ impl Request {
         weighted
     }
 }
+
+#[cfg(test)]
+mod fuzzing {
+    use proptest::prelude::*;
+    use proptest::test_runner::{Config, RngSeed};
+
+    const PIECES: &str = "read¦save¦it¦if¦unless¦contains¦then¦and¦after¦don't¦to¦each¦ ¦ ¦ ¦ ¦ ¦,¦.¦:¦\n¦\"¦'¦`¦“¦(¦)¦[¦{¦a.txt¦*¦/¦http://¦@¦$¦1¦-¦%¦May¦pm¦é¦İ¦。";
+
+    proptest! {
+        #![proptest_config(Config { cases: 3000, rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Config::default() })]
+
+        #[test]
+        fn tokens_cover_any_request_once_and_clauses_lie_within_them(
+            pieces in prop::collection::vec(prop::sample::select(PIECES.split('¦').collect::<Vec<_>>()), 0..32),
+        ) {
+            let request = super::Request::read(&pieces.concat());
+            let without_spaces = |text: &str| text.split_whitespace().collect::<String>();
+            let covered: String = (0..request.tokens.len()).map(|at| request.slice(&(at..at + 1))).collect();
+            prop_assert_eq!(without_spaces(&covered), without_spaces(&request.text));
+            prop_assert!(request.clauses.iter().all(|clause| clause.span.end <= request.tokens.len()));
+        }
+    }
+}

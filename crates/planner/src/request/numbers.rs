@@ -18,7 +18,7 @@ pub struct Number {
 }
 
 #[expect(clippy::expect_used, reason = "the patterns are constants that every test uses")]
-pub(super) fn pattern(text: &str) -> Regex {
+pub(crate) fn pattern(text: &str) -> Regex {
     Regex::new(text).expect("a valid pattern")
 }
 
@@ -43,6 +43,12 @@ const OTHERS: [(&str, f64); 9] = [
     ("twice", 2.0),
     ("half", 0.5),
 ];
+
+/// A pattern for a number in digits, such as `1.5` or `7:30`, or in up to two words.
+pub(crate) fn spoken_pattern() -> String {
+    let word = CARDINALS.split(' ').chain(OTHERS.map(|(word, _)| word)).collect::<Vec<_>>().join("|");
+    format!(r"\d+(?:[.:,]\d+)*|(?:{word})(?:[ -](?:{word}))?")
+}
 
 pub(super) fn recognize(text: &str) -> Option<(usize, Kind)> {
     if !text.starts_with(|c: char| c.is_ascii_digit() || "$€£¥-+(".contains(c)) {

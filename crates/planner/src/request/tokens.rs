@@ -170,6 +170,9 @@ fn bracketed(text: &str) -> Option<usize> {
 }
 
 fn next_token(text: &str, may_be_dot: bool) -> (usize, Kind) {
+    if text.starts_with([')', ']', '}', '!', '?', ';', ':', ',']) {
+        return (1, Kind::Punctuation);
+    }
     let whole = text.split(|c: char| c.is_whitespace() || "\"“”`，。；？！、".contains(c)).next().unwrap_or_default();
     if let Some(length) = text.starts_with(['[', '{']).then(|| bracketed(text)).flatten() {
         return (length, Kind::Structure);
@@ -179,7 +182,9 @@ fn next_token(text: &str, may_be_dot: bool) -> (usize, Kind) {
     }
     let trimmed = |piece: &'_ str| {
         let mut piece = piece.trim_end_matches(['.', ',', ';', ':', '?', '!', '\'']);
-        while piece.ends_with(')') && piece.matches('(').count() < piece.matches(')').count() {
+        let mut unopened = piece.matches(')').count().saturating_sub(piece.matches('(').count());
+        while piece.ends_with(')') && unopened > 0 {
+            unopened -= 1;
             piece = piece[..piece.len() - 1].trim_end_matches(['.', ',', '\'']);
         }
         piece.len()

@@ -167,9 +167,7 @@ impl Speech<'_> {
 
     pub fn looks_up(&self, at: usize) -> bool {
         let opening = ["tell me about", "look up"].iter().find_map(|phrase| self.phrase_at(at, phrase));
-        opening.is_some_and(|length| {
-            !among(self.word(at + length), "my our the this that these what where how a today tomorrow directions")
-        })
+        opening.is_some_and(|length| !among(self.word(at + length), "my our the this that these what where how  a"))
     }
 
     pub fn opens_condition(&self, at: usize) -> bool {

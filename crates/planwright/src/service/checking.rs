@@ -27,8 +27,10 @@ pub type Herald = Box<dyn FnOnce(&str) -> Vec<Item> + Send>;
 pub struct Submission {
     pub plan: Plan,
     pub inputs: Inputs,
-    /// Tells the plan from others, whatever its inputs: its file, or else its request or steps.
+    /// Tells the plan from others, whatever its inputs: the request that it was just planned for, or else its steps.
     pub identity: String,
+    /// What must not differ between two submissions with one key.
+    pub fingerprint: String,
     pub plan_name: Option<String>,
     pub series: String,
     /// How it differs from what an earlier approval covered.
@@ -50,7 +52,7 @@ pub struct Submission {
 impl Submission {
     /// Makes the same plan and key one run, however often they are submitted.
     pub fn keyed(self, key: &str) -> Self {
-        let fingerprint = digest_of(json!([self.series, self.plan.steps()]));
+        let fingerprint = self.fingerprint.clone();
         Self { key: Some(SubmissionKey { name: digest_of(json!(["--key", self.identity, key])), fingerprint }), ..self }
     }
 }
@@ -154,7 +156,7 @@ impl Service {
         Ok(self.existing_store()?.map(|store| store.last_success(series)).transpose()?.flatten())
     }
 
-    /// A plan from a `file` stays the same plan when it is edited.
+    /// A plan from a `file` keeps its last success when it is edited. For a key, a plan is its steps, wherever they lie.
     pub fn prepare_file(
         &self,
         plan: Plan,
@@ -169,24 +171,26 @@ impl Service {
             return Err(Error::new(Kind::Gaps, message).with("gaps", gaps));
         }
         let place = file.map(|file| file.canonicalize().unwrap_or(file.to_owned()));
-        let identity = match (&place, plan.draft().request.as_str()) {
-            (Some(place), _) => place.strip_prefix(self.project()).unwrap_or(place).display().to_string(),
-            (None, "") => digest_of(json!(plan.steps())),
-            (None, request) => request.to_owned(),
-        };
+        let (steps, request) = (digest_of(json!(plan.steps())), &plan.draft().request);
+        let identity = if file.is_some() || request.is_empty() { steps.clone() } else { request.clone() };
+        let lineage = place.map_or(identity.clone(), |place| {
+            place.strip_prefix(self.project()).unwrap_or(&place).display().to_string()
+        });
         let chosen = |(name, schema): (&String, &Value)| {
             Some((
                 name.clone(),
                 given.get(name).or(schema.get("default").filter(|_| !TIMES.contains(&name.as_str())))?.clone(),
             ))
         };
-        let series = digest_of(json!([identity, plan.draft().inputs.iter().filter_map(chosen).collect::<Inputs>()]));
+        let chosen: Inputs = plan.draft().inputs.iter().filter_map(chosen).collect();
+        let (series, fingerprint) = (digest_of(json!([lineage, chosen])), digest_of(json!([steps, chosen])));
         let inputs = plan.bind_inputs(&self.times(&plan, &series)?.into_iter().chain(given.clone()).collect())?;
         let plan_name = file.and_then(Path::file_stem).map(|stem| stem.to_string_lossy().into_owned());
         Ok(Submission {
             plan,
             inputs,
             identity,
+            fingerprint,
             plan_name,
             series,
             changes: Vec::new(),
@@ -241,6 +245,7 @@ impl Service {
             plan,
             inputs,
             identity: _,
+            fingerprint: _,
             plan_name,
             series,
             changes,

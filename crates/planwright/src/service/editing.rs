@@ -78,12 +78,18 @@ impl Service {
                 *value = step.args.field(name).unwrap_or(value).clone();
             }
         }
+        let has_schema =
+            |tool: &str| ready.planner.catalog().get(tool).is_some_and(|tool| tool.output_schema.is_some());
+        let loses_schema = has_schema(&step.tool) && !has_schema(tool);
         (step.tool, step.args) = (tool.to_owned(), args);
         // A path into the old tool's output means nothing in that of a tool which declares none.
-        if ready.planner.catalog().get(tool).is_some_and(|tool| tool.output_schema.is_none()) {
-            let id = step.id.clone();
+        if loses_schema {
+            let (id, is_repeated) = (step.id.clone(), step.for_each.is_some());
             let mut take_whole = |value: &mut Expr| match value {
-                Expr::From(from) if from.step == id && from.run.is_none() => from.path.clear(),
+                Expr::From(from) if from.step == id && from.run.is_none() => {
+                    let element = from.path.split_inclusive('/').take(2).collect::<String>();
+                    from.path = if is_repeated { element.trim_end_matches('/').to_owned() } else { String::new() };
+                }
                 _ => {}
             };
             draft.steps.iter_mut().for_each(|later| later.transform(&mut take_whole));

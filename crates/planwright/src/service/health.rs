@@ -31,6 +31,10 @@ impl Service {
     pub async fn examine(&self) -> Result<Vec<Finding>, Error> {
         let mut all =
             vec![("settings".to_owned(), self.examine_settings()?), ("state".to_owned(), self.examine_state())];
+        if self.is_on_temporal() {
+            let linked = self.link().map(|_| (Health::Ok, "it answers, and holds the runs".to_owned()));
+            all[1] = ("temporal".to_owned(), linked.unwrap_or_else(|error| (Health::Failed, error.to_string())));
+        }
         all.extend(self.examine_sources().await?);
         all.push((
             "planner".to_owned(),

@@ -1,5 +1,6 @@
 //! Tells the settings' `notify` when a run waits, fails or ends. Each such moment is told once, by whoever sees it first.
 
+use std::path::Path;
 use std::time::Duration;
 
 use planwright_core::run::{RunStatus, StepStatus};
@@ -25,6 +26,20 @@ impl Service {
             Err(error) => vec![error.to_string()],
         };
         failures.iter().for_each(|cause| self.front.warn(&format!("`notify` was not told of {run}: {cause}")));
+    }
+
+    /// A run that no one watches, and that fails before it exists, would otherwise go unnoticed.
+    pub async fn notify_of_refusal(&self, file: Option<&Path>, error: &Error) {
+        let Some(notify) = self.settings.notify.as_ref().filter(|notify| notify.wants(Occurrence::Failed)) else {
+            return;
+        };
+        let name = file.and_then(Path::file_stem).map(|stem| stem.to_string_lossy());
+        let title = name.as_deref().unwrap_or("The request");
+        let text = self.secrets.hide(&format!("{title} could not be run: {error}"));
+        let news = json!({"event": Occurrence::Failed, "run": null, "status": RunStatus::Failed, "title": title, "plan_name": name,
+        "project": self.project(), "needs": [], "requests": [], "steps": [], "text": clip(&text, 400)});
+        let failures = notify.send(&news, self.project(), &self.secrets).await;
+        failures.iter().for_each(|cause| self.front.warn(&format!("`notify` was not told: {cause}")));
     }
 
     pub(super) fn touch(&self, run: &RunSummary) {

@@ -20,14 +20,14 @@ impl Service {
         inputs: &Inputs,
     ) -> Result<Vec<Previewed>, Error> {
         let (store, toolbox) = (self.store()?, self.toolbox().await?);
-        let (machine, mut all) = (store.machine(run.key)?, Vec::new());
+        let (machine, mut all, mut diff_of) = (store.machine(run.key)?, Vec::new(), toolbox.rehearsal());
         for step in plan.steps().iter().filter(|step| plan.tool(step).effect() != Effect::Reads) {
             if machine
                 .progress(&step.id)
                 .is_some_and(|progress| !progress.state.has_ended() && progress.state != StepState::Calling)
             {
                 let calls = shown_calls(store, run.key, &machine, step, plan.tool(step), inputs)?;
-                let diff = calls.iter().flatten().filter_map(|args| toolbox.diff(plan.tool(step), args)).collect();
+                let diff = calls.iter().flatten().filter_map(|args| diff_of(plan.tool(step), args)).collect();
                 all.push(Previewed { step: step.id.clone(), tool: step.tool.clone(), calls, diff });
             }
         }

@@ -35,7 +35,7 @@ impl Service {
             let message = ".planwright was not made here by you, so its runs and approvals do not count; remove it, or run `planwright trust`";
             return Err(Error::new(Kind::Untrusted, message));
         }
-        Ok(Store::open(&folder)?)
+        Ok(Store::open(&folder).or_else(|error| Store::open_unwritable(&folder).ok_or(error))?)
     }
 
     /// Where the runs are read: the project's store, or on Temporal a copy in memory.

@@ -97,6 +97,8 @@ fn one_key_makes_one_run_from_any_number_of_processes() {
     let runs: std::collections::HashSet<String> =
         starts.into_iter().map(|start| start.wait().exits(0).json()["run"].to_string()).collect();
     project.run(&format!("{line}b")).exits(2).says("other inputs");
+    project.write("next/copy.yaml", project.read("add.yaml"));
+    project.run(&format!("{line}a").replace("add.yaml", "next/copy.yaml")).exits(0);
     project.run("prune --keep 0").exits(0);
     project.run(&format!("{line}a")).exits(2).says("pruned");
     assert_eq!((runs.len(), project.read("out.txt").as_str()), (1, "a\n"));
@@ -124,6 +126,35 @@ fn a_preview_only_reads_and_its_approval_uses_the_values_shown() {
     project.on_run("show RUN").says("-edited");
     project.on_run("approve RUN").exits(0);
     assert_eq!(["out.txt", "last.txt"].map(|file| project.read(file)), ["new\n", "new\n"]);
+}
+
+#[test]
+fn a_preview_shows_each_change_on_top_of_those_before_it() {
+    let project = Project::new();
+    project.write("f.txt", "old\n").steps(json!([
+        {"id": "a", "tool": "write_file", "args": {"path": "f.txt", "content": "one\n"}},
+        {"id": "b", "tool": "multi_edit_file", "args": {"path": "f.txt", "edits": [{"old_string": "one", "new_string": "uno"}]}, "needs": ["a"]}]));
+    project.run("run --plan plan.json --preview").exits(3).says("-one").says("+uno").never_says("would fail");
+    project.steps(json!([{"id": "a", "tool": "write_file", "args": {"path": "../f.txt", "content": ""}}]));
+    project.run("run --plan plan.json --preview").says("would fail");
+}
+
+#[test]
+fn a_person_is_told_when_an_unattended_run_cannot_start() {
+    let project = Project::new();
+    project.settings("notify = 'cat >> told'").steps(json!([{"id": "a", "tool": "renamed"}]));
+    project.run("run --plan plan.json").exits(2);
+    project.run_plan().exits(2);
+    assert_eq!(told(&project), ["failed failed"]);
+}
+
+#[test]
+fn the_pack_dialect_keeps_the_steps_after_a_saved_plan() {
+    let project = Project::new();
+    project.write("plans/nightly.yaml", "request: make the nightly report\nsteps: [{id: a, tool: list_files}, {id: b, tool: read_file, args: {path: x}}]");
+    let line =
+        "plan --dialect pack --json --tools builtin --tools plans 'make the nightly report, then write \"x\" to y.txt'";
+    assert_eq!(project.run(line).exits(0).column("steps", "tool"), "list_files read_file write_file");
 }
 
 fn told(project: &Project) -> Vec<String> {

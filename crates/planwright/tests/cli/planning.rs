@@ -310,7 +310,7 @@ fn a_switch_is_read_from_its_particle_and_a_time_is_put_in_the_arguments_unit() 
         "tools.json",
         json!([
             tool("switch_lights", "Turn the lights on or off.", "state", json!({"enum": ["on", "off"]})),
-            tool("set_timer", "Set a timer.", "minutes", json!({"type": "number"}))
+            tool("set_timer", "Set a timer.", "minutes", json!({"type": "number", "description": "The period."}))
         ])
         .to_string(),
     );
@@ -321,6 +321,27 @@ fn a_switch_is_read_from_its_particle_and_a_time_is_put_in_the_arguments_unit() 
             ("turn off the lights on the porch", "switch_lights state=off"),
             ("turn the lights on", "switch_lights state=on"),
             ("set a timer for 2 hours", "set_timer minutes=120"),
+            ("set a timer for 2h", "set_timer minutes=120"),
+            ("set a timer for 1 hour 30 minutes", "set_timer minutes=90"),
         ],
     );
+}
+
+#[test]
+fn a_condition_keeps_the_whole_text_that_it_looks_for() {
+    let project = Project::new();
+    let last = |condition: &str| {
+        let words = format!("read a.txt and if it {condition}, write \"x\" to b.txt");
+        let mut plan = project.run(&format!("plan --json '{words}'")).exits(0).json();
+        assert_eq!(
+            brief(&plan).trim_end_matches(" <s1"),
+            "read_file path=a.txt; write_file path=b.txt content=x",
+            "{words}"
+        );
+        plan["steps"][1]["when"].take()
+    };
+    for text in ["build failed", "disk full", "error 404"] {
+        assert_eq!(last(&format!("contains {text}"))["$test"][2], text);
+    }
+    assert!(last("contains TODO or FIXME").get("$ask").is_some());
 }

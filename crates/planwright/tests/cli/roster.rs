@@ -275,6 +275,9 @@ fn what_is_taken_back_is_not_done_and_a_condition_goes_to_a_person() {
     for (words, subtask) in [
         ("play some jazz no wait dim the lights", "dim the lights"),
         ("set a timer for five minutes actually make it ten", "set a timer for ten minutes"),
+        ("set a timer for 1.5 hours, no make it 2", "set a timer for 2 hours"),
+        ("set a timer for twenty five minutes, actually make it ten", "set a timer for ten minutes"),
+        ("find a restaurant with no wait", "find a restaurant with no wait"),
         ("add eggs and milk to my shopping list", "add eggs and milk to my shopping list"),
         ("the weather in Paris, Texas", "the weather in Paris, Texas"),
         ("dim the lights and book a hotel room then add it to my calendar", "dim the lights"),

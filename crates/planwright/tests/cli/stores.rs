@@ -44,27 +44,31 @@ fn a_state_folder_that_is_read_only_is_named_and_nothing_runs() {
     let project = project.env("PLANWRIGHT_STATE", "state");
     project.run_plan().exits(0);
     project.shell("chmod -R a+rwX ..; chmod -R a-w state");
-    let mut command = project.command(&project.plan_line("--yes"));
-    // Permissions do not hold for root, and another account may not reach the build folder.
-    if rustix::process::geteuid().is_root() {
-        std::fs::copy(command.get_program(), project.path("copy")).unwrap();
-        let mut unprivileged = std::process::Command::new("sh");
-        unprivileged
-            .args([
-                "-c",
-                "for _ in $(seq 100); do ./copy --version >&2 && break; sleep 0.1; done; exec ./copy \"$@\"",
-                "sh",
-            ])
-            .args(command.get_args());
-        unprivileged.env_clear().envs(command.get_envs().filter_map(|(name, value)| Some((name, value?))));
-        unprivileged
-            .current_dir(project.path(""))
-            .uid(65534)
-            .stdout(std::process::Stdio::piped())
-            .stderr(std::process::Stdio::piped());
-        command = unprivileged;
-    }
-    Running(Some(command.spawn().unwrap())).wait().exits(1).says("cannot be written");
+    let unprivileged = |line: &str| {
+        let mut command = project.command(line);
+        // Permissions do not hold for root, and another account may not reach the build folder.
+        if rustix::process::geteuid().is_root() {
+            std::fs::copy(command.get_program(), project.path("copy")).unwrap();
+            let mut unprivileged = std::process::Command::new("sh");
+            unprivileged
+                .args([
+                    "-c",
+                    "for _ in $(seq 100); do ./copy --version >&2 && break; sleep 0.1; done; exec ./copy \"$@\"",
+                    "sh",
+                ])
+                .args(command.get_args());
+            unprivileged.env_clear().envs(command.get_envs().filter_map(|(name, value)| Some((name, value?))));
+            unprivileged
+                .current_dir(project.path(""))
+                .uid(65534)
+                .stdout(std::process::Stdio::piped())
+                .stderr(std::process::Stdio::piped());
+            command = unprivileged;
+        }
+        Running(Some(command.spawn().unwrap())).wait()
+    };
+    unprivileged(&project.plan_line("--yes")).exits(1).says("cannot be written");
+    unprivileged("runs").exits(0).says("succeeded");
     project.shell("chmod -R u+w state");
     assert_eq!(
         (project.read("marks").as_str(), project.run("runs --json").column("runs", "status").as_str()),

@@ -186,6 +186,9 @@ fn a_clauses_files_settings_and_names_reach_its_intent() {
             json!("state://task/cat"),
         ),
         ("add a cat next to it", "/0/intent/inputs/image", json!("state://task/dog")),
+        ("draw a staircase with 12 steps", "/0/intent/prompt", json!("a staircase with 12 steps")),
+        ("draw a car with flux capacitor", "/0/intent/prompt", json!("a car with flux capacitor")),
+        ("generate a red fox as fox.png", "/0/intent/prompt", json!("a red fox")),
         ("draw a castle using flux", "/0/intent/model/checkpoint", json!("*flux*")),
         (
             "draw a castle, 30 steps, cfg 5.5. Negative prompt: people",

@@ -18,7 +18,7 @@ use tokio::process::{Child, ChildStdin, Command};
 
 use tokio_util::sync::CancellationToken;
 
-use crate::secrets::{CREDENTIAL_PREFIX, OWN_TOKENS, PROVIDER_KEYS};
+use crate::secrets::{CREDENTIAL_PREFIX, OWN_TOKENS, PROVIDER_KEYS, TEMPORAL_KEYS};
 pub use streams::{Captured, Tail, last_lines};
 
 /// A background group that touches the terminal is stopped for ever, so the watchdog reports that and ends it.
@@ -46,6 +46,13 @@ pub fn found_no_program(status: ExitStatus) -> bool {
     matches!(status.code(), Some(126 | 127))
 }
 
+/// The user's name, or where the environment gives none, as in a container, their number.
+pub fn account() -> String {
+    std::env::var("USER")
+        .or(std::env::var("LOGNAME"))
+        .unwrap_or_else(|_| format!("uid {}", rustix::process::getuid().as_raw()))
+}
+
 /// Whether standard output and standard error go to the same place, as after `2>&1`.
 pub fn has_one_output() -> bool {
     let streams = rustix::fs::fstat(io::stdout()).ok().zip(rustix::fs::fstat(io::stderr()).ok());
@@ -58,7 +65,10 @@ pub fn command(program: impl AsRef<OsStr>, passed: &[String]) -> Command {
     command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
     for name in std::env::vars_os().filter_map(|(name, _)| name.into_string().ok()) {
         let is_key = PROVIDER_KEYS.contains(&name.as_str()) || name.starts_with(CREDENTIAL_PREFIX);
-        if OWN_TOKENS.contains(&name.as_str()) || (is_key && !passed.contains(&name)) {
+        if OWN_TOKENS.contains(&name.as_str())
+            || TEMPORAL_KEYS.contains(&name.as_str())
+            || (is_key && !passed.contains(&name))
+        {
             command.env_remove(name);
         }
     }

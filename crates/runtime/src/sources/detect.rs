@@ -62,12 +62,10 @@ pub(super) fn named_apart(locations: &[Location], surroundings: &Surroundings) -
     let named = |(location, (name, place)): (&Location, &(String, String))| {
         let is_shared = all.iter().any(|(other, elsewhere)| other == name && elsewhere != place);
         let own = Path::new(place).strip_prefix(&surroundings.project).ok().and_then(Path::to_str).unwrap_or(place);
-        let words = own
-            .rsplit("://")
-            .next()
-            .unwrap_or(own)
-            .split(|c: char| !c.is_ascii_alphanumeric())
-            .filter(|word| !word.is_empty());
+        // The rest of an address may hold a key.
+        let digest = planwright_core::basis::sha256(place.as_bytes());
+        let own = if location.is_url() { format!("{name}-{}", &digest[digest.len() - 6..]) } else { own.to_owned() };
+        let words = own.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
         let whole = is_shared.then(|| words.collect::<Vec<_>>().join("-"));
         Location { name: location.name.clone().or(whole), ..location.clone() }
     };

@@ -186,10 +186,10 @@ impl Toolbox {
         args.as_object().into_iter().flatten().map(|(name, value)| (name.clone(), argument(value))).collect()
     }
 
-    /// What a call would change in the project's files, as a unified diff, where that can be told.
-    pub fn diff(&self, tool: &Tool, args: &Value) -> Option<String> {
-        builtin::diff(&builtin::Project::new(&self.surroundings.project, &self.surroundings.state), tool, args)
-            .map(|diff| self.secrets().hide(&diff))
+    /// Tells what each call in turn would change in the project's files, as a unified diff, where that can be told.
+    pub fn rehearsal(&self) -> impl FnMut(&Tool, &Value) -> Option<String> {
+        let mut project = builtin::Project::new(&self.surroundings.project, &self.surroundings.state);
+        move |tool, args| builtin::diff(&mut project, tool, args).map(|diff| self.secrets().hide(&diff))
     }
 
     /// The address of each remote server, by its name.

@@ -176,14 +176,7 @@ impl Store {
 
     /// False if the request was no longer pending.
     pub fn decide_consent(&self, id: &str, decision: Decision, by: &str) -> Result<bool> {
-        let values = params![
-            id,
-            Json(decision),
-            by,
-            now(),
-            Json(Decision::Pending),
-            std::env::var("USER").or(std::env::var("LOGNAME")).ok()
-        ];
+        let values = params![id, Json(decision), by, now(), Json(Decision::Pending), crate::process::account()];
         let sql = "UPDATE consents SET decision = ?2, decided_by = ?3, decided_at = ?4, account = ?6
             WHERE id = ?1 AND decision = ?5 RETURNING run";
         let Some(run) = self.rows(sql, values, |row| row.get::<_, Option<i64>>(0))?.pop() else { return Ok(false) };

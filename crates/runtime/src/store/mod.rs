@@ -19,7 +19,7 @@ use std::time::Duration;
 
 use parking_lot::ReentrantMutex;
 use rusqlite::types::{Assign, FromSql, FromSqlError, FromSqlResult, ValueRef};
-use rusqlite::{Connection, ErrorCode, Params, Row, ToSql};
+use rusqlite::{Connection, ErrorCode, OpenFlags, Params, Row, ToSql};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -45,7 +45,9 @@ impl From<rusqlite::Error> for StoreError {
                 "the disk is full; what was recorded is kept, and runs resume once there is room".to_owned()
             }
             Some(ErrorCode::ReadOnly | ErrorCode::CannotOpen | ErrorCode::PermissionDenied) => {
-                format!("the state folder cannot be written ({error}); mend its permissions, or set PLANWRIGHT_STATE")
+                format!(
+                    "the state folder cannot be written ({error}); make room on its disk, mend its permissions, or set PLANWRIGHT_STATE"
+                )
             }
             Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase) => {
                 format!(
@@ -88,6 +90,18 @@ impl Store {
             Self { connection: Arc::new(ReentrantMutex::new(connection)), folder: folder.to_owned(), is_mirror: false };
         store.migrate()?;
         Ok(store)
+    }
+
+    /// For a folder that cannot be written. A log that is not empty holds commits which this way of reading would miss.
+    pub fn open_unwritable(folder: &Path) -> Option<Self> {
+        if std::fs::metadata(folder.join(format!("{DATABASE}-wal"))).is_ok_and(|log| log.len() > 0) {
+            return None;
+        }
+        let place = reqwest::Url::from_file_path(std::path::absolute(folder.join(DATABASE)).ok()?).ok()?;
+        let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_URI;
+        let connection =
+            Arc::new(ReentrantMutex::new(Connection::open_with_flags(format!("{place}?immutable=1"), flags).ok()?));
+        Some(Self { connection, folder: folder.to_owned(), is_mirror: false }).filter(|store| store.migrate().is_ok())
     }
 
     /// Another connection, whose reads wait for no commit of this one.

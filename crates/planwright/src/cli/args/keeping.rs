@@ -15,7 +15,7 @@ pub struct Choice {
     /// Only runs of this status (repeatable)
     #[arg(long, value_delimiter = ',', value_parser = PossibleValuesParser::new(RunStatus::NAMES).try_map(|name| RunStatus::parse(&name).ok_or("no status")))]
     status: Vec<RunStatus>,
-    /// Only runs of this plan: its file, or the file's stem
+    /// Only runs of plan files with this name, in whatever folder, with or without its ending
     #[arg(long, value_name = "NAME")]
     plan: Option<String>,
     /// Only runs that are older than this, such as 30d

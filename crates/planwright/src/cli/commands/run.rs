@@ -24,6 +24,13 @@ pub const PROMPT: &str = "prompt";
 pub async fn run(context: &Context, args: RunArgs) -> Result<Exit, Error> {
     let service = context.service()?;
     let result = start(context, &service, &args).await;
+    // A change makes a run that waits, which is told of as any other.
+    if let Err(error) = &result
+        && (args.approved.is_some() || args.drive.yes)
+        && !matches!(error.kind(), Kind::Changed | Kind::Interrupted)
+    {
+        service.notify_of_refusal(args.plan.as_deref(), error).await;
+    }
     service.close().await;
     result
 }

@@ -23,6 +23,7 @@ const MOST_CARDS: usize = 24;
 struct Listening {
     step: String,
     argument: String,
+    question: String,
     answer: oneshot::Receiver<String>,
 }
 
@@ -135,9 +136,12 @@ impl<'a> Following<'a> {
             tokio::select! {
                 _ = latest.changed() => {}
                 () = session.frames.closed() => return Ok(()),
-                answer = answered => if let Some((Listening { step, argument, .. }, value)) = listening.take().zip(answer) {
+                answer = answered => if let Some((Listening { step, argument, question, .. }, value)) = listening.take().zip(answer) {
                     let run = run.clone();
-                    if planwright_dialects::roster::calls_off(&value) {
+                    // "Stop" may be one of the choices that the question gave.
+                    let word = value.trim().trim_end_matches(['.', '!']);
+                    let is_offered = question.split(|c: char| !c.is_alphanumeric()).any(|own| own.eq_ignore_ascii_case(word));
+                    if !is_offered && planwright_dialects::roster::calls_off(&value) {
                         session.app.thinking(async move |keeper| keeper.service.cancel(&run).await).await?;
                         continue;
                     }
@@ -180,7 +184,12 @@ impl<'a> Following<'a> {
         let (sender, answer) = oneshot::channel();
         *locked(&self.speaker.session.asked) = Some(Asked::Step(sender));
         self.speaker.send(wire::speech(&step.questions[0].question, true)).await;
-        Some(Listening { step: step.id.clone(), argument: step.questions[0].name().to_owned(), answer })
+        Some(Listening {
+            step: step.id.clone(),
+            argument: step.questions[0].name().to_owned(),
+            question: step.questions[0].question.clone(),
+            answer,
+        })
     }
 
     async fn show_toasts(&mut self, requests: &[Request]) {

@@ -14,6 +14,7 @@ use planwright_core::output::Output;
 use planwright_core::run::{Event, Run};
 use planwright_runtime::remote::{ID_CHARS, Image, Remote, RemoteError, Sighting};
 use planwright_runtime::runner::{self, RunError};
+use planwright_runtime::secrets::Secrets;
 use planwright_runtime::store::{RunKey, RunSummary, Store, SubmissionKey};
 use planwright_runtime::system::{locked, new_id};
 
@@ -43,12 +44,12 @@ impl From<RemoteError> for Error {
 }
 
 #[cfg(feature = "temporal")]
-fn connect(settings: &TemporalSettings) -> Result<Box<dyn Remote>, Error> {
-    Ok(Box::new(planwright_temporal::Connected::to(working::target(settings))?))
+fn connect(settings: &TemporalSettings, secrets: &Secrets) -> Result<Box<dyn Remote>, Error> {
+    Ok(Box::new(planwright_temporal::Connected::to(working::target(settings, secrets)?)?))
 }
 
 #[cfg(not(feature = "temporal"))]
-fn connect(_settings: &TemporalSettings) -> Result<Box<dyn Remote>, Error> {
+fn connect(_settings: &TemporalSettings, _secrets: &Secrets) -> Result<Box<dyn Remote>, Error> {
     Err(Error::bad_input("this build has no Temporal driver; install Planwright with `--features temporal`"))
 }
 
@@ -60,7 +61,7 @@ impl Service {
         _interrupt: &runner::Interrupt,
         _ready: impl FnOnce(&[String]),
     ) -> Result<(), Error> {
-        connect(&self.temporal()).map(drop)
+        connect(&self.temporal(), &self.secrets).map(drop)
     }
 }
 
@@ -91,7 +92,11 @@ impl Service {
         }
         let (settings, mut links) = (self.temporal(), locked(&LINKS));
         if !links.contains_key(&settings) {
-            let link = Link { remote: connect(&settings)?, mirror: Store::mirror()?, followers: Arc::default() };
+            let link = Link {
+                remote: connect(&settings, &self.secrets)?,
+                mirror: Store::mirror()?,
+                followers: Arc::default(),
+            };
             links.insert(settings.clone(), Box::leak(Box::new(link)));
         }
         Ok(links.get(&settings).copied())

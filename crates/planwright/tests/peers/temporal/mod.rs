@@ -100,6 +100,24 @@ fn without_a_server_the_address_is_named_and_nothing_runs() {
 }
 
 #[test]
+fn temporals_key_reaches_no_message_tool_or_history() {
+    let (server, key) = (Server::start(), "hush-hush-hush-hush");
+    let client = server.client("").env("TEMPORAL_CONFIG_FILE", "temporal.toml");
+    client.write("temporal.toml", format!("[profile.default]\napi_key = {key}"));
+    client.run("runs").exits(2).says("line 2").never_says(key);
+    client.run("doctor").exits(1).says("Temporal's own settings");
+    let settings = format!("\u{feff}[profile.default]\r\napi_key = '{key}'\r\ntls.disabled = true");
+    client.write("temporal.toml", &settings);
+    let host =
+        machine_like(&client).env("TEMPORAL_CONFIG_FILE", "temporal.toml").env("TEMPORAL_TLS_CLIENT_KEY_DATA", "");
+    host.write("temporal.toml", &settings);
+    let _worker = worker(&host);
+    client.steps(json!([{"id": "a", "tool": "shell_command", "args": {"exec": "cat temporal.toml; echo ${TEMPORAL_TLS_CLIENT_KEY_DATA-unset}"}}]));
+    let run = id(&client.run(&client.plan_line("--yes")).exits(0).never_says(key));
+    client.run(&format!("show {run} --step a")).says("[secret:TEMPORAL_API_KEY]").says("unset");
+}
+
+#[test]
 fn runs_are_listed_keyed_and_served_from_any_machine() {
     let server = Server::start();
     let client = server.client("");
@@ -110,8 +128,7 @@ fn runs_are_listed_keyed_and_served_from_any_machine() {
         [(); 3].map(|()| client.start(&client.plan_line("--yes --key monday"))).map(|run| id(&run.wait().exits(0)));
     assert!(runs[0] == runs[1] && runs[1] == runs[2] && host.read("out") == "x\n" && !client.has("out"), "{runs:?}");
     client.steps(json!([{"id": "a", "tool": "pick", "args": {"value": 1}}]));
-    client.run(&client.plan_line("--yes --key monday")).exits(2).says("already been used");
-    let waiting = id(&client.run(&client.plan_line("")).exits(3));
+    let waiting = id(&client.run(&client.plan_line("--key monday")).exits(3));
     eventually("both are listed", || {
         other.run("runs --json").column("runs", "status") == "awaiting_approval succeeded"
     });

@@ -45,7 +45,7 @@ impl Operation {
 }
 
 pub struct FileChange {
-    path: PathBuf,
+    pub(super) path: PathBuf,
     pub name: String,
     /// `None` where there is no file, before or after.
     pub old: Option<Vec<u8>>,
@@ -89,7 +89,8 @@ impl Changes {
         if exists == Some(false) && path.exists() {
             return Err(format!("`{given}` exists already; set `overwrite` to replace it"));
         }
-        let old = exists.unwrap_or(path.exists()).then(|| bytes_of(&path, given)).transpose()?;
+        let on_disk = || exists.unwrap_or(path.exists()).then(|| bytes_of(&path, given));
+        let old = project.rehearsed.get(&path).cloned().map(Ok).or_else(on_disk).transpose()?;
         let permissions = fs::metadata(&path).ok().map(|about| about.permissions());
         Ok(self.files.push_mut(FileChange {
             name: project.relative(&path),

@@ -11,8 +11,8 @@ use crate::sources::BUILTIN;
 
 const DIFF_CHARS: usize = 100_000;
 
-/// Any tool that writes a `content` to a `path` is taken to replace that file.
-pub fn diff(project: &Project, tool: &Tool, args: &Value) -> Option<String> {
+/// Any tool that writes a `content` to a `path` is taken to replace that file. Later calls see what this one would leave.
+pub fn diff(project: &mut Project, tool: &Tool, args: &Value) -> Option<String> {
     let changes = match tool.name.as_str() {
         "append_file" if tool.binding == BUILTIN => typed(args.clone()).and_then(|args| edit::append(project, args)),
         "multi_edit_file" if tool.binding == BUILTIN => {
@@ -20,8 +20,13 @@ pub fn diff(project: &Project, tool: &Tool, args: &Value) -> Option<String> {
         }
         name if name.contains("write") => {
             let (mut changes, content) = (Changes::default(), args["content"].as_str()?);
-            changes.open(project, args["path"].as_str()?, None).ok()?.new = Some(content.into());
-            Ok(changes)
+            let opened =
+                changes.open(project, args["path"].as_str()?, None).map(|file| file.new = Some(content.into()));
+            // A server's own files may lie where ours may not.
+            if tool.binding != BUILTIN && opened.is_err() {
+                return None;
+            }
+            opened.map(|()| changes)
         }
         _ => return None,
     };
@@ -29,6 +34,7 @@ pub fn diff(project: &Project, tool: &Tool, args: &Value) -> Option<String> {
         Ok(changes) => changes,
         Err(cause) => return Some(format!("As the files now are, this would fail: {cause}\n")),
     };
+    project.rehearsed.extend(files.iter().filter_map(|file| Some((file.path.clone(), file.new.clone()?))));
     let of_file = |file: &super::changes::FileChange| {
         let [old, new] =
             [&file.old, &file.new].map(|bytes| String::from_utf8_lossy(bytes.as_deref().unwrap_or_default()));

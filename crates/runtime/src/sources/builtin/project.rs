@@ -17,6 +17,8 @@ pub struct Project {
     /// The state folder in use, and the one that a command without `PLANWRIGHT_STATE` would use.
     closed: [PathBuf; 2],
     pub editing: tokio::sync::Mutex<()>,
+    /// In a preview, what the steps so far would have left in files.
+    pub(super) rehearsed: std::collections::HashMap<PathBuf, Vec<u8>>,
 }
 
 /// Follows every link and `..` as the system would, also through parts that do not exist yet.
@@ -48,12 +50,24 @@ impl Project {
     pub fn new(root: &Path, state: &Path) -> Self {
         let [root, state, usual_state] =
             [root, state, &root.join(".planwright")].map(|path| real(path).unwrap_or_else(|_| path.to_owned()));
-        Self { root, is_fenced: true, closed: [state, usual_state], editing: Default::default() }
+        Self {
+            root,
+            is_fenced: true,
+            closed: [state, usual_state],
+            editing: Default::default(),
+            rehearsed: Default::default(),
+        }
     }
 
     /// For a caller that keeps its own guard: paths are read from `folder`, and only the state folder is refused.
     pub fn seen_from(&self, folder: &Path) -> Self {
-        Self { root: folder.to_owned(), is_fenced: false, closed: self.closed.clone(), editing: Default::default() }
+        Self {
+            root: folder.to_owned(),
+            is_fenced: false,
+            closed: self.closed.clone(),
+            editing: Default::default(),
+            rehearsed: Default::default(),
+        }
     }
 
     /// Two edits of one file, in any processes, would otherwise both start from its old text.

@@ -71,7 +71,9 @@ fn walk<'a>(project: &'a Project, args: &'a Args) -> Result<impl Iterator<Item =
         let name = project.relative(entry.path());
         let spellings =
             [entry.file_name().as_ref(), name.as_ref(), entry.path().strip_prefix(&start).unwrap_or(entry.path())];
-        let fits = glob.as_ref().is_none_or(|glob| spellings.iter().any(|path| glob.is_match(path)));
+        // A name such as `[id].tsx` is also a glob for other names.
+        let is_named = |path: &&std::path::Path| args.glob.as_deref() == path.to_str();
+        let fits = glob.as_ref().is_none_or(|glob| spellings.iter().any(|path| glob.is_match(path) || is_named(path)));
         let kind = entry.file_type().filter(|_| fits && !project.is_closed(entry.path()))?;
         match () {
             () if kind.is_file() => Some((name, entry.into_path())),
