@@ -1,22 +1,21 @@
 //! Turns the picked tools into a draft: calls, the steps that they imply, their order, and the gaps.
 
 mod conditions;
+mod gaps;
 mod implied;
 mod order;
+mod referring;
 mod steps;
 
 use std::collections::BTreeSet;
 
-use planwright_core::plan::{Draft, Expr, Gap, Provenance, Step};
+use planwright_core::plan::{Draft, Expr, Provenance, Step};
 use planwright_core::schema::Types;
 
-use crate::choose::{Choice, Pick, Reason, Unmet, whole_clause};
-use crate::english::verbs::{Act, act_of_stem};
-use crate::english::{among, match_in, words};
+use crate::choose::{Choice, Pick, Reason, whole_clause};
 use crate::fill::{self, Call, Scope, Source, overlap};
-use crate::index::{Role, Slot, Sort};
-use crate::request::{Clause, Mood, Span};
 use crate::{Declined, Explanation, Proposal, Work};
+use gaps::gap;
 use order::Link;
 use steps::step_id;
 pub use steps::{ask_for, mend};
@@ -80,99 +79,7 @@ pub fn arguments_alone(work: &Work<'_>, tool: usize, words: &str) -> Expr {
     calls.first().map(|call| steps::arguments(work, call).0).unwrap_or_default()
 }
 
-fn gap(work: &Work<'_>, unmet: &Unmet) -> Gap {
-    Gap {
-        text: work.request.slice(&work.request.clauses[unmet.clause].span).to_owned(),
-        reason: "no tool fits".to_owned(),
-        closest: unmet.closest.iter().map(|tool| work.index.profiles[*tool].tool.name.clone()).collect(),
-    }
-}
-
 impl Builder<'_> {
-    /// Gives the whole output of the last call to this one's content.
-    fn hand_over(&self, call: &mut Call) {
-        let content = self.work.index.profiles[call.tool]
-            .slots()
-            .iter()
-            .position(|slot| slot.required && slot.sort == Sort::Content);
-        if let Some((at, last)) = content.zip(self.calls.len().checked_sub(1)) {
-            call.values[at] = Some(fill::Offer::new(
-                Source::Output { call: last, pointer: String::new(), each: false },
-                None,
-                None,
-                Default::default(),
-            ));
-        }
-    }
-
-    /// In "list the files and read each of them", the first required slot takes each element of the last output.
-    fn go_through(&self, call: &mut Call, scope: &Scope<'_>) {
-        let (profiles, Some(last)) = (&self.work.index.profiles, self.calls.len().checked_sub(1)) else { return };
-        let list = profiles[self.calls[last].tool].tool.output();
-        let Some((at, slot)) = profiles[call.tool].slots().iter().enumerate().find(|(_, slot)| slot.required) else {
-            return;
-        };
-        let is_given =
-            call.values[at].as_ref().and_then(|offer| offer.span.as_ref()).is_some_and(|span| scope.holds(span));
-        let takes_the_list =
-            slot.is_list || matches!(slot.sort, Sort::Content | Sort::Command) || !profiles[call.tool].reads;
-        if !is_given && !takes_the_list && list.types.is_only(Types::ARRAY) && list.element().types.is_only(slot.types)
-        {
-            call.values[at] = Some(fill::Offer::new(
-                Source::Output { call: last, pointer: String::new(), each: true },
-                None,
-                None,
-                Default::default(),
-            ));
-        }
-    }
-
-    /// In "search a.txt and save the matches to a file", that file is a new one, and a.txt must not be overwritten.
-    fn spare_earlier_paths(&self, call: &mut Call, scope: &Scope<'_>) {
-        let (profile, request) = (&self.work.index.profiles[call.tool], &self.work.request);
-        let is_indefinite = |at: usize| {
-            among(request.word(at), "a an another") && (at + 1..at + 4).any(|noun| request.word(noun) == "file")
-        };
-        if profile.reads || !scope.region.iter().flat_map(Clone::clone).any(is_indefinite) {
-            return;
-        }
-        let was_used = |span: &Span| {
-            !scope.holds(span)
-                && self
-                    .calls
-                    .iter()
-                    .flat_map(|earlier| earlier.values.iter().flatten())
-                    .any(|offer| offer.span.as_ref() == Some(span))
-        };
-        for (slot, value) in profile.slots().iter().zip(&mut call.values) {
-            value.take_if(|offer| {
-                slot.sort.is_path() && slot.role != Some(Role::Source) && offer.span.as_ref().is_some_and(was_used)
-            });
-        }
-    }
-
-    /// In "make a folder and move a.txt there", an open slot takes the value of its kind that the last call had.
-    fn point_back(&self, call: &mut Call) {
-        let (profiles, Some(last)) = (&self.work.index.profiles, self.calls.last()) else { return };
-        for (at, slot) in
-            profiles[call.tool].slots().iter().enumerate().filter(|(_, slot)| slot.required && !slot.is_list)
-        {
-            let is_akin = |other: &Slot| {
-                !other.is_list && (other.label == slot.label || (other.sort.is_path() && slot.sort.is_path()))
-            };
-            let given = profiles[last.tool]
-                .slots()
-                .iter()
-                .zip(&last.values)
-                .filter(|(other, _)| is_akin(other))
-                .filter_map(|(_, offer)| offer.as_ref());
-            let unused = given
-                .rev()
-                .find(|offer| offer.span.is_some() && call.values.iter().flatten().all(|own| own.span != offer.span));
-            call.values[at] = call.values[at].take().or(unused.cloned());
-        }
-    }
-
     /// Adds a call and returns its position, or that of an earlier call that it only says more about.
     fn add(&mut self, mut call: Call, pick: &Pick) -> usize {
         let profiles = &self.work.index.profiles;
@@ -213,59 +120,6 @@ impl Builder<'_> {
         self.calls.push(call);
         self.picks.push(pick.clone());
         self.calls.len() - 1
-    }
-
-    /// Whether a clause with no tool of its own is served all the same: it gave values to a step, or only asks to be
-    /// shown what a step yields.
-    fn covers(&self, clause: &Clause) -> bool {
-        let (work, tokens) = (self.work, &self.work.request.tokens[clause.span.clone()]);
-        let has_act_of_its_own = matches!(clause.act, Some(Act::Remove | Act::Send | Act::Run))
-            || clause.verb.is_some_and(|verb| words::PRONOUNS.has(work.request.word(verb + 1)));
-        if !has_act_of_its_own
-            && self.calls.iter().flat_map(|call| call.uses(work)).any(|(_, used)| overlap(used, &clause.span))
-        {
-            return true;
-        }
-        // "Include the statistics" is what has set `include_stats`.
-        let sets_a_flag = |call: &Call| {
-            let flags = work.index.profiles[call.tool]
-                .slots()
-                .iter()
-                .zip(&call.values)
-                .filter(|(slot, value)| slot.sort == Sort::Flag && value.is_some());
-            flags
-                .filter_map(|(slot, _)| slot.name.last())
-                .any(|subject| subject.len() > 2 && tokens.iter().any(|token| token.stem.starts_with(subject)))
-        };
-        if !has_act_of_its_own && self.calls.iter().any(sets_a_flag) {
-            return true;
-        }
-        let is_known = |stem: &str| {
-            let mut profiles = self.calls.iter().map(|call| &work.index.profiles[call.tool]);
-            profiles.any(|profile| {
-                [&profile.name, &profile.about]
-                    .into_iter()
-                    .chain(profile.outputs().iter().map(|field| &field.name))
-                    .any(|stems| match_in(stem, stems) > 0.0)
-            })
-        };
-        let names_no_new_act = clause.act == Some(Act::Compute)
-            && clause.verb.is_some_and(|verb| is_known(&work.request.tokens[verb].stem));
-        let only_looks = names_no_new_act
-            || clause.act == Some(Act::Look)
-            || clause.mood == Mood::Wish
-            || clause.verb.is_some_and(|verb| among(work.request.word(verb), "return report output inform"));
-        let mut topic = tokens.iter().filter(|token| {
-            token.kind != crate::request::Kind::Punctuation
-                && !token.is_function_word()
-                && Some(token.bytes.start) != clause.verb.map(|verb| work.request.tokens[verb].bytes.start)
-        });
-        only_looks
-            && topic.all(|token| {
-                words::ANAPHORS.has(&token.lower)
-                    || act_of_stem(&token.stem) == Some(Act::Look)
-                    || (token.is_word() && is_known(&token.stem))
-            })
     }
 
     fn steps(&self) -> Vec<Step> {

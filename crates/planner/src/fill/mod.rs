@@ -1,5 +1,6 @@
 //! Fills a tool's slots from the request and from earlier outputs. A value found nowhere is left open.
 
+mod choices;
 mod convert;
 mod literals;
 mod mention;
