@@ -38,11 +38,15 @@ const UNSERVED_AFTER: Duration = Duration::from_secs(3);
 
 /// An error with its causes, each said once.
 pub(crate) fn cause(error: impl std::error::Error) -> String {
-    let causes = std::iter::successors(error.source(), |error| error.source()).map(ToString::to_string);
-    let said = causes
-        .fold(error.to_string(), |said, next| if said.contains(&next) { said } else { format!("{said}: {next}") });
-    // A gRPC status goes on with a dump of its headers.
-    let end = [", details: ", ", metadata: "].iter().filter_map(|dump| said.find(dump)).min();
+    let causes = std::iter::successors(error.source(), |error| error.source()).map(without_dump);
+    causes.fold(without_dump(&error), |said, next| if said.contains(&next) { said } else { format!("{said}: {next}") })
+}
+
+/// A gRPC status goes on with its headers and the structure of its causes.
+fn without_dump(error: &dyn std::error::Error) -> String {
+    let said = error.to_string();
+    let end =
+        [", details: ", ", metadata: ", ", source: ", ": tonic::"].iter().filter_map(|dump| said.find(dump)).min();
     said[..end.unwrap_or(said.len())].replace("Status { ", "")
 }
 

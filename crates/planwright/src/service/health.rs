@@ -94,6 +94,8 @@ impl Service {
     fn examine_state(&self) -> (Health, String) {
         let folder = self.state_folder();
         match self.existing_store().and_then(|store| {
+            // The store in use may be one that can only be read.
+            let store = store.map(|store| store.reopened()).transpose()?;
             store.map(|store| store.transaction(|| Ok(store.runs(&Default::default(), None, 1)?))).transpose()
         }) {
             Ok(Some(_)) => (Health::Ok, folder.display().to_string()),

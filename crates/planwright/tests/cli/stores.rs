@@ -69,6 +69,7 @@ fn a_state_folder_that_is_read_only_is_named_and_nothing_runs() {
     };
     unprivileged(&project.plan_line("--yes")).exits(1).says("cannot be written");
     unprivileged("runs").exits(0).says("succeeded");
+    unprivileged("doctor --offline").exits(1).says("cannot be written");
     project.shell("chmod -R u+w state");
     assert_eq!(
         (project.read("marks").as_str(), project.run("runs --json").column("runs", "status").as_str()),

@@ -94,7 +94,9 @@ fn without_a_server_the_address_is_named_and_nothing_runs() {
     project
         .run(&project.plan_line(&format!("--yes --temporal {closed}")))
         .exits(1)
-        .says(&format!("cannot reach Temporal at {closed}"));
+        .says(&format!("cannot reach Temporal at {closed}"))
+        .says("Connection refused")
+        .never_says("tonic");
     project.run("worker").exits(2).says("--temporal");
     assert!(!project.has("out") && !project.has(".planwright"));
 }
