@@ -6,6 +6,7 @@ use serde::{Serialize, Serializer};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Code {
+    BadFilter,
     BadReference,
     BadValue,
     BrokenTool,
@@ -29,6 +30,7 @@ pub enum Code {
 impl Code {
     pub fn as_str(self) -> &'static str {
         match self {
+            Self::BadFilter => "bad-filter",
             Self::BadReference => "bad-reference",
             Self::BadValue => "bad-value",
             Self::BrokenTool => "broken-tool",

@@ -8,6 +8,7 @@ pub mod check;
 pub mod compare;
 pub mod diagnostic;
 pub mod document;
+pub mod jq;
 pub mod limits;
 pub mod output;
 pub mod plan;

@@ -16,6 +16,10 @@ pub const OUTPUT_NESTING: usize = 127;
 pub const ARGUMENT_BYTES: usize = 4 * OUTPUT_BYTES;
 /// Characters in a request.
 pub const REQUEST_CHARS: usize = 10_000;
+/// Characters in a `jq` filter.
+pub const FILTER_CHARS: usize = 10_000;
+/// Bytes that the process of one `jq` filter may allocate.
+pub const FILTER_MEMORY: usize = 2 << 30;
 /// Characters in a step's id.
 pub const ID_CHARS: usize = 128;
 /// Retries of one call.

@@ -2,10 +2,11 @@
 
 use std::sync::Arc;
 
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use crate::check::Inputs;
 use crate::compare::{Comparison, Op, is_truthy};
+use crate::jq;
 use crate::limits;
 use crate::output::{Output, size_of, text_of};
 use crate::plan::{Expr, Reference, Step};
@@ -92,10 +93,52 @@ impl<'a, 'l> Resolver<'a, 'l> {
     }
 
     fn arguments(&mut self, step: &Step, tool: &Tool) -> Result<Value, String> {
-        let args = self.value(&step.args, &tool.input())?;
+        let mut args = self.value(&step.args, &tool.input())?;
         validate(tool.validator()?, &args)
             .map_err(|cause| format!("the arguments do not fit `{}`: {cause}", tool.name))?;
+        if jq::is_jq(tool) {
+            if let Some(now) = self.inputs.get(jq::NOW).filter(|_| jq::may_use_now(&step.args)) {
+                args[jq::NOW] = now.clone();
+            }
+            let texts = if jq::may_use_texts(&step.args) { self.own_texts(&step.args) } else { Map::new() };
+            if !texts.is_empty() {
+                args[jq::TEXTS] = texts.into();
+                self.spend(&args[jq::TEXTS])?;
+            }
+        }
         Ok(args)
+    }
+
+    /// The texts that outputs among the arguments were parsed from, by their places.
+    fn own_texts(&mut self, args: &Expr) -> Map<String, Value> {
+        let mut texts = Map::new();
+        args.visit("", &mut |place, value| {
+            let mut keep = |place: String, text: Option<&str>| texts.extend(text.map(|text| (place, text.into())));
+            match value {
+                // These forms give a value of their own, so nothing inside them has a place in the arguments.
+                _ if ["/$text/", "/$test/"].iter().any(|form| place.contains(form)) => {}
+                Expr::Item(path) if path.is_empty() => keep(place.to_owned(), self.item_text.as_deref()),
+                Expr::From(reference) => match (self.lookup)(reference) {
+                    Some(output) if reference.path.is_empty() => {
+                        keep(place.to_owned(), output.text.as_deref());
+                        for (at, text) in output.element_texts.iter().enumerate() {
+                            keep(pointer::join(place, at), text.as_deref());
+                        }
+                    }
+                    Some(output) => keep(place.to_owned(), output.element_text(&reference.path)),
+                    None => {}
+                },
+                _ => {}
+            }
+        });
+        texts
+    }
+
+    fn spend(&mut self, value: &Value) -> Result<(), String> {
+        self.bytes_left = (self.bytes_left.checked_sub(size_of(value))).ok_or_else(|| {
+            format!("the step's arguments are over the limit of {} MiB", limits::ARGUMENT_BYTES >> 20)
+        })?;
+        Ok(())
     }
 
     fn value(&mut self, value: &Expr, wanted: &Shape<'_>) -> Result<Value, String> {
@@ -125,9 +168,7 @@ impl<'a, 'l> Resolver<'a, 'l> {
             }
             Expr::Ask(question) => return Err(format!("no one has answered: {question}")),
         };
-        self.bytes_left = (self.bytes_left.checked_sub(size_of(&resolved))).ok_or_else(|| {
-            format!("the step's arguments are over the limit of {} MiB", limits::ARGUMENT_BYTES >> 20)
-        })?;
+        self.spend(&resolved)?;
         Ok(resolved)
     }
 

@@ -6,7 +6,8 @@ use std::sync::{Arc, OnceLock};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::plan::Draft;
+use crate::diagnostic::Diagnostics;
+use crate::plan::{Draft, Expr};
 use crate::schema::{self, Shape};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -66,6 +67,9 @@ pub struct Tool {
     /// The tool is a saved plan, whose steps take the place of any step that names it.
     #[serde(skip)]
     pub steps_of: Option<Arc<Draft>>,
+    /// Finds faults that no schema can, in the arguments as they are written at the given place of a plan.
+    #[serde(skip)]
+    pub own_check: Option<fn(&Expr, &str, &mut Diagnostics)>,
     #[serde(skip)]
     validator: OnceLock<Result<jsonschema::Validator, String>>,
 }
@@ -88,6 +92,7 @@ impl Tool {
             takes_any_words: false,
             entry: Value::Null,
             steps_of: None,
+            own_check: None,
             validator: OnceLock::new(),
         }
     }

@@ -33,6 +33,13 @@ pub use error::Error;
 pub use service::Options;
 use service::{Driving, Service, Silent};
 
+/// Call this first in `main`, and `jq` steps run in child processes of your own program. In such a child it does not return.
+///
+/// Without it they need a `planwright` of the same release on the `PATH`.
+pub fn host_filters() {
+    planwright_runtime::sources::jq::host_filters();
+}
+
 /// One project's planner, tools and runs. Its methods must be called inside a Tokio runtime.
 pub struct Planwright(Service);
 

@@ -23,6 +23,9 @@ pub(super) fn check(step: &Step, tool: &Tool, path: &str, faults: &mut Diagnosti
             report(&error, tool, &shape, &path, faults);
         }
     }
+    if let Some(check) = tool.own_check {
+        check(&step.args, &path, faults);
+    }
     // A schema that does not forbid other arguments lets them through, but the tool will most likely ignore them.
     if shape.keyword("additionalProperties").is_none() {
         let given = known.as_object().into_iter().flat_map(|fields| fields.keys());

@@ -3,8 +3,10 @@
 use serde_json::{Map, Value};
 
 use super::Plan;
+use crate::catalog::Catalog;
 use crate::diagnostic::{Code, Diagnostics};
-use crate::plan::{Draft, Expr};
+use crate::jq;
+use crate::plan::{Draft, Expr, Step};
 use crate::pointer::join;
 use crate::schema::{Shape, compile, validate};
 use crate::text::suggest;
@@ -16,13 +18,16 @@ pub type Inputs = Map<String, Value>;
 pub const TIMES: [&str; 3] = ["run.now", "run.today", "run.last_success"];
 
 /// A plan need not declare the times that it uses.
-pub(super) fn declare_times(draft: &mut Draft) {
+pub(super) fn declare_times(draft: &mut Draft, catalog: &Catalog) {
+    let filter_uses_now =
+        |step: &Step| catalog.get(&step.tool).is_some_and(|tool| jq::is_jq(tool)) && jq::may_use_now(&step.args);
     let is_used = |name: &str| {
-        draft
-            .steps
-            .iter()
-            .flat_map(|step| step.values())
-            .any(|(_, value)| value.any(&|inner| matches!(inner, Expr::Input(own) if own == name)))
+        (name == jq::NOW && draft.steps.iter().any(filter_uses_now))
+            || draft
+                .steps
+                .iter()
+                .flat_map(|step| step.values())
+                .any(|(_, value)| value.any(&|inner| matches!(inner, Expr::Input(own) if own == name)))
     };
     for name in TIMES.into_iter().filter(|name| is_used(name)).collect::<Vec<_>>() {
         draft.inputs.entry(name.to_owned()).or_insert(serde_json::json!({"type": "string"}));

@@ -109,7 +109,7 @@ fn check_as_written(
     catalog: &Catalog,
     policy: &Policy,
 ) -> Result<Plan, Diagnostics> {
-    inputs::declare_times(&mut draft);
+    inputs::declare_times(&mut draft, catalog);
     inputs::check_schemas(&draft, &mut faults);
     let graph = graph::Graph::build(&draft.steps, &mut faults);
     let order = graph.order(&draft.steps, &mut faults);

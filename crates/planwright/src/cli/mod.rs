@@ -141,6 +141,7 @@ impl Context {
 }
 
 pub fn main() -> ExitCode {
+    crate::host_filters();
     let cli = match Cli::try_parse() {
         Ok(cli) => cli,
         // To its client, exit status 2 from a hook means that the prompt is blocked.

@@ -341,8 +341,11 @@ impl Service {
         let toolbox = self.toolbox().await?;
         let listed = toolbox.list(wanted, freshness).await;
         let problems = toolbox.problems(&listed);
-        let has_own_tools =
-            || listed.catalog.tools().any(|tool| tool.source != planwright_runtime::sources::model::SOURCE);
+        let has_own_tools = || {
+            listed.catalog.tools().any(|tool| {
+                tool.source != planwright_runtime::sources::model::SOURCE && !planwright_core::jq::is_jq(tool)
+            })
+        };
         let fatal = match wanted {
             Wanted::Tools(names) => names.iter().find_map(|name| toolbox.failure_behind(&listed, name)),
             Wanted::All => (!listed.failures.is_empty() && !has_own_tools()).then(|| problems.join("; ")),

@@ -5,26 +5,31 @@ use std::sync::Arc;
 use planwright_core::catalog::Catalog;
 use planwright_core::plan::{Draft, Gap, Provenance};
 use planwright_dialects::pack;
-use planwright_runtime::sources::model;
+use planwright_runtime::sources::{jq, model};
 use serde::Deserialize;
 
 use super::modelling::BUILTIN;
 use super::{Planning, Service};
 use crate::error::{Error, Kind};
 
+/// The client runs the steps, and it has neither our model steps nor our `jq`.
+fn dispatchable(tools: &Catalog, admits: fn(&str) -> bool) -> Catalog {
+    let mut packs = Catalog::default();
+    let usable = tools.tools().filter(|tool| ![jq::SOURCE, model::SOURCE].contains(&tool.source.as_str()));
+    usable.filter(|tool| admits(&tool.name)).for_each(|tool| drop(packs.add((**tool).clone())));
+    packs
+}
+
 impl Service {
-    /// The user's tools if any are named, or else the example. A client could dispatch no model step of ours.
+    /// The user's tools if any are named, or else the example.
     async fn pack_catalog(&self) -> Result<Arc<Catalog>, Error> {
         self.derived_catalog("packs", |sources| {
             if self.options.tools.is_empty() && self.settings.locations().is_empty() {
                 return self
                     .inline_catalog(&serde_json::from_str(pack::EXAMPLE_CATALOG).unwrap_or_default())
-                    .map(Arc::unwrap_or_clone);
+                    .map(|example| dispatchable(&example, |_| true));
             }
-            let mut packs = Catalog::default();
-            let usable = sources.tools().filter(|tool| tool.source != model::SOURCE && !pack::is_recursive(&tool.name));
-            usable.for_each(|tool| drop(packs.add((**tool).clone())));
-            Ok(packs)
+            Ok(dispatchable(sources, |name| !pack::is_recursive(name)))
         })
         .await
     }
@@ -34,7 +39,7 @@ impl Service {
         self.admit_model(model)
             .map_err(|error| Error::bad_input(format!("{error}; `{}` needs no key", pack::BUILTIN_MODEL)))?;
         let catalog = match own {
-            Some(own) => own,
+            Some(own) => Arc::new(dispatchable(&own, |_| true)),
             None => self.pack_catalog().await?,
         };
         let (budget, most_room) = (pack::Budget::of(model, &catalog), Some(input.max_tokens));

@@ -181,6 +181,7 @@ impl Service {
         let mut catalog = Catalog::default();
         let set_aside: Vec<String> = read.tools.into_iter().filter_map(|tool| catalog.add(tool).err()).collect();
         read.faults.into_iter().map(|(_, cause)| cause).chain(set_aside).for_each(|warning| self.warn_once(warning));
+        planwright_runtime::sources::jq::add_to(&mut catalog);
         Ok(Arc::new(catalog))
     }
 

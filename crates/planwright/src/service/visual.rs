@@ -11,7 +11,7 @@ use planwright_dialects::visual::envelope::{Envelope, Subgoal};
 use planwright_dialects::visual::{EXECUTE, Goal, KINDS, LATEST, Refusal, TaskState, dag, router, translate};
 use planwright_runtime::call::CallContext;
 use planwright_runtime::sources::visual::{self, Comfy};
-use planwright_runtime::sources::{BUILTIN, Freshness, Location, Wanted, model};
+use planwright_runtime::sources::{BUILTIN, Freshness, Location, Wanted, jq, model};
 use planwright_runtime::store::RunSummary;
 use planwright_runtime::system;
 use serde::Deserialize;
@@ -199,6 +199,7 @@ impl Service {
         sources
             .tools()
             .filter(is_offered)
+            .filter(|tool| tool.source != jq::SOURCE)
             .map(|tool| (**tool).clone())
             .chain(given.into_iter().flat_map(|given| given.tools))
             .for_each(|tool| drop(catalog.add(tool)));
@@ -277,8 +278,9 @@ impl Service {
             json!({"name": template.name, "description": template.about, "skill": template.skill,
             "source": if template.is_bundled { "bundled" } else { "user-supplied" }, "inputs": template.slots.keys().collect::<Vec<_>>()})
         };
-        let others =
-            catalog.tools().filter(|tool| ![visual::SOURCE, model::SOURCE, BUILTIN].contains(&tool.source.as_str()));
+        let others = catalog
+            .tools()
+            .filter(|tool| ![visual::SOURCE, model::SOURCE, jq::SOURCE, BUILTIN].contains(&tool.source.as_str()));
         let mut found = json!({"tools": KINDS.map(kind), "models": [], "templates": visual::templates(self.project(), settings).0.iter().map(template).collect::<Value>(),
             "mcp_tools": others.map(|tool| crate::describe::tool(tool)).collect::<Value>()});
         match tokio::time::timeout(LOOKING_TIME, Comfy::of(settings).all_models())

@@ -14,6 +14,7 @@ mod crashes;
 mod docs;
 mod gate;
 mod gate_over_http;
+mod jq;
 mod keeping;
 mod layout;
 mod learning;

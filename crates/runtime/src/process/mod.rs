@@ -196,6 +196,23 @@ pub fn detach(command: &mut Command) -> io::Result<Child> {
     command.process_group(0).spawn()
 }
 
+/// The running program, also after an upgrade has replaced its file.
+pub fn own_program() -> Option<std::path::PathBuf> {
+    Some("/proc/self/exe".into()).filter(|link: &std::path::PathBuf| link.exists()).or(std::env::current_exe().ok())
+}
+
+/// Makes this process's allocations fail past `bytes`, and its abort leave no core file.
+pub fn limit_own_memory(bytes: u64) -> io::Result<()> {
+    use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+    let lower = |resource, most: u64| {
+        let limit = Some(getrlimit(resource).current.map_or(most, |already| already.min(most)));
+        setrlimit(resource, Rlimit { current: limit, maximum: limit })
+    };
+    lower(Resource::Core, 0)?;
+    // macOS refuses a limit below the address space that it has reserved, and would not enforce one.
+    Ok(lower(Resource::Data, bytes).or_else(|error| if cfg!(target_os = "macos") { Ok(()) } else { Err(error) })?)
+}
+
 /// Makes a folder that only this user can enter.
 pub fn create_private_folder(path: &std::path::Path) -> io::Result<()> {
     use std::os::unix::fs::DirBuilderExt;

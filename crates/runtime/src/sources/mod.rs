@@ -4,6 +4,7 @@ pub mod builtin;
 pub mod coding;
 pub mod definitions;
 mod detect;
+pub mod jq;
 pub mod mcp;
 pub mod model;
 mod openapi;

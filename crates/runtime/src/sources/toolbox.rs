@@ -9,7 +9,7 @@ use planwright_core::catalog::Catalog;
 use planwright_core::tool::Tool;
 use serde_json::Value;
 
-use super::{Freshness, Location, Reach, Source, Surroundings, Wanted, builtin, detect, mcp, model, refusal};
+use super::{Freshness, Location, Reach, Source, Surroundings, Wanted, builtin, detect, jq, mcp, model, refusal};
 use crate::call::Caller;
 use crate::secrets::Secrets;
 use crate::system::locked;
@@ -19,6 +19,7 @@ pub struct Toolbox {
     surroundings: Surroundings,
     left_out: Vec<String>,
     listed: Mutex<Arc<Listed>>,
+    filters: Arc<jq::Pool>,
 }
 
 /// The sources' tools at one moment. A step is refused if a later listing has its tool otherwise.
@@ -81,7 +82,7 @@ impl Toolbox {
             }
             sources.push(source);
         }
-        let toolbox = Self { sources, surroundings, left_out, listed: Mutex::default() };
+        let toolbox = Self { sources, surroundings, left_out, listed: Mutex::default(), filters: Arc::default() };
         *locked(&toolbox.listed) = Arc::new(toolbox.join(HashMap::new()));
         Ok(toolbox)
     }
@@ -148,6 +149,9 @@ impl Toolbox {
                 .insert(source.name.clone(), warnings.iter().map(|text| self.secrets().hide(text)).collect());
             listed.routes.insert(source.name.clone(), Route { caller, timeout });
         }
+        jq::add_to(&mut catalog);
+        let filters = Route { caller: Ok(self.filters.clone()), timeout: Some(jq::TIMEOUT) };
+        listed.routes.insert(jq::SOURCE.to_owned(), filters);
         catalog.add_unlisted(refusal::tool());
         listed.routes.insert(refusal::TOOL.to_owned(), Route { caller: Ok(Arc::new(refusal::Refusal)), timeout: None });
         Listed { catalog: Arc::new(catalog), servers, ..listed }
@@ -201,7 +205,7 @@ impl Toolbox {
         let limit = |source: &Source| {
             Some((source.name.clone(), self.surroundings.overrides.of(&source.name).max_calls?.get()))
         };
-        self.sources.iter().filter_map(limit).collect()
+        self.sources.iter().filter_map(limit).chain([(jq::SOURCE.to_owned(), jq::AT_ONCE)]).collect()
     }
 
     /// Stops the servers politely. Dropping the toolbox kills them instead.

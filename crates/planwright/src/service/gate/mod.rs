@@ -14,7 +14,7 @@ use planwright_dialects::todo::bundled::{Read, Request, Shell};
 use planwright_dialects::todo::{Happening, Listed, PLANNING_ID, PLANNING_TOOL, Reply, Sessions, skills};
 use planwright_runtime::call::{CallContext, Caller};
 use planwright_runtime::sources::builtin::changes::Operation;
-use planwright_runtime::sources::{BUILTIN, Freshness, Wanted, model};
+use planwright_runtime::sources::{BUILTIN, Freshness, Wanted, jq, model};
 use planwright_runtime::store::news::Item;
 use planwright_runtime::store::{Consent, Decision, Subject};
 use planwright_runtime::system::{locked, now};
@@ -114,7 +114,7 @@ impl Gate {
             .inspect_err(|error| self.service.warn_once(error.to_string()))
             .unwrap_or_default();
         let is_own = |tool: &&Arc<planwright_core::tool::Tool>| {
-            ![BUILTIN, model::SOURCE].contains(&tool.source.as_str()) && !skills::is_bundled(&tool.name)
+            ![BUILTIN, jq::SOURCE, model::SOURCE].contains(&tool.source.as_str()) && !skills::is_bundled(&tool.name)
         };
         let own = catalog.tools().filter(is_own).filter(|tool| !self.service.settings.policy.forbids(&tool.name));
         skills::definitions().into_iter().chain(own.map(|tool| skills::gated(tool))).collect()

@@ -1,0 +1,130 @@
+//! Compiles a filter and runs it. Only a child does this.
+
+use std::collections::HashMap;
+use std::collections::hash_map::Entry;
+
+use jaq_core::data::HasLut;
+use jaq_core::load::{Arena, File, Loader};
+use jaq_core::{Compiler, Ctx, DataT, Filter, Lut, ValT, Vars};
+use jaq_json::{Rc, Val};
+use planwright_core::jq::{NOW, TEXTS};
+use planwright_core::pointer;
+use planwright_core::text::clip;
+
+use super::json::{self, Results};
+use super::{check, functions};
+
+const KEPT_PROGRAMS: usize = 64;
+
+/// What the functions know of the step.
+pub(super) struct Given<'a> {
+    lut: &'a Lut<Step>,
+    pub now: Val,
+    /// Outputs that were parsed on their way here, each with its tool's own text.
+    texts: Vec<(Val, Val)>,
+}
+
+impl Given<'_> {
+    pub fn own_text(&self, value: &Val) -> Option<&Val> {
+        let is_same = |output: &Val| match (output, value) {
+            (Val::Arr(output), Val::Arr(value)) => Rc::ptr_eq(output, value),
+            (Val::Obj(output), Val::Obj(value)) => Rc::ptr_eq(output, value),
+            _ => output == value,
+        };
+        self.texts.iter().find(|(output, _)| is_same(output)).map(|(_, text)| text)
+    }
+}
+
+pub(super) struct Step;
+
+impl DataT for Step {
+    type V<'a> = Val;
+    type Data<'a> = &'a Given<'a>;
+}
+
+impl<'a> HasLut<'a, Step> for &'a Given<'a> {
+    fn lut(&self) -> &'a Lut<Step> {
+        self.lut
+    }
+}
+
+/// Compiled filters, by their text and the names of their variables.
+#[derive(Default)]
+pub(super) struct Programs(HashMap<(String, Vec<String>), Filter<Step>>);
+
+impl Programs {
+    /// From a call's arguments to its output, both as JSON.
+    pub fn answer(&mut self, request: Vec<u8>) -> Result<Vec<u8>, String> {
+        let args = jaq_json::read::parse_single(&request).map_err(|error| error.to_string())?;
+        drop(request);
+        let (vars, texts) = (field(&args, "vars"), field(&args, TEXTS));
+        let (names, values): (_, Vec<_>) =
+            entries(&vars).map(|(name, value)| (json::text(name).into_owned(), value.clone())).unzip();
+        let filter = self.compiled(json::text(&field(&args, "filter")).into_owned(), names)?;
+        let output_at =
+            |place: &Val| pointer::tokens(&json::text(place)).fold(args.clone(), |at, key| field(&at, &key));
+        let texts = entries(&texts).map(|(place, text)| (output_at(place), text.clone())).collect();
+        let given = Given { lut: &filter.lut, now: field(&args, NOW), texts };
+        let input = field(&args, "input");
+        // A list that nothing else holds is let go of element by element.
+        drop(args);
+        let mut results = Results::default();
+        for result in filter.id.run((Ctx::<Step>::new(&given, Vars::new(values)), input)) {
+            let cause = |stop: jaq_core::Exn<'_, Val>| match stop.get_err() {
+                Ok(error) => shortened(&json::text(&error.into_val())),
+                Err(_) => "the filter halted".to_owned(),
+            };
+            results.push(&result.map_err(cause)?)?;
+        }
+        Ok(results.into_json())
+    }
+
+    fn compiled(&mut self, filter: String, names: Vec<String>) -> Result<&Filter<Step>, String> {
+        if self.0.len() > KEPT_PROGRAMS {
+            self.0.clear();
+        }
+        Ok(match self.0.entry((filter, names)) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(new) => {
+                let compiled = compile(&new.key().0, &new.key().1)?;
+                new.insert(compiled)
+            }
+        })
+    }
+}
+
+fn compile(filter: &str, names: &[String]) -> Result<Filter<Step>, String> {
+    let names: Vec<&str> = names.iter().map(String::as_str).collect();
+    if let Some(fault) = check::faults_of(filter, Some(&names)).first() {
+        return Err(format!("{} ({})", fault.message, fault.help));
+    }
+    let variables: Vec<String> = names.iter().map(|name| format!("${name}")).collect();
+    let arena = Arena::default();
+    let modules = Loader::new(functions::DEFINITIONS.iter().cloned()).load(&arena, File { code: filter, path: () });
+    let compiler = Compiler::<&str, Step>::default().with_funs(functions::natives());
+    let compiled = compiler.with_global_vars(variables.iter().map(String::as_str));
+    modules
+        .ok()
+        .and_then(|modules| compiled.compile(modules).ok())
+        .ok_or_else(|| "the filter cannot be compiled".into())
+}
+
+fn field(value: &Val, key: &str) -> Val {
+    let key = match (value, key.parse::<usize>()) {
+        (Val::Arr(_), Ok(position)) => position.into(),
+        _ => key.to_owned().into(),
+    };
+    value.clone().index(&key).unwrap_or_default()
+}
+
+fn entries(value: &Val) -> impl Iterator<Item = (&Val, &Val)> {
+    if let Val::Obj(fields) = value { Some(fields.iter()) } else { None }.into_iter().flatten()
+}
+
+/// jaq quotes whole values in the middle of its messages, and the cause comes at the end.
+fn shortened(message: &str) -> String {
+    if message.chars().count() <= 1500 {
+        return message.to_owned();
+    }
+    format!("{}{}", clip(message, 300), &message[message.ceil_char_boundary(message.len() - 100)..])
+}
