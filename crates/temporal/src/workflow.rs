@@ -32,8 +32,9 @@ pub const RESOLVE_ATTEMPTS: u32 = 7;
 const LONGEST_CALL: Duration = Duration::from_hours(24 * 365);
 
 pub fn queue_of(base: &str, source: &str) -> String {
-    // The tool that only fails a step belongs to no source, so every worker has it.
-    if source == planwright_runtime::sources::refusal::TOOL { base.to_owned() } else { format!("{base}.{source}") }
+    use planwright_runtime::sources::{jq, refusal};
+    // `jq` and the tool that only fails a step belong to no source, so every worker has them.
+    if [jq::SOURCE, refusal::TOOL].contains(&source) { base.to_owned() } else { format!("{base}.{source}") }
 }
 
 fn millis(time: Option<SystemTime>) -> Millis {

@@ -357,6 +357,13 @@ impl Service {
         Ok(listed)
     }
 
+    /// The tools as a list shows them. `jq` can always be used, but is named only beside the other built-in tools.
+    pub async fn listing(&self) -> Result<Vec<Arc<planwright_core::tool::Tool>>, Error> {
+        let catalog = self.catalog(Freshness::Cached).await?;
+        let has_builtin = catalog.tools().any(|tool| tool.source == BUILTIN);
+        Ok(catalog.tools().filter(|tool| has_builtin || !planwright_core::jq::is_jq(tool)).cloned().collect())
+    }
+
     pub async fn catalog(&self, freshness: Freshness) -> Result<Arc<Catalog>, Error> {
         Ok(self.list(Wanted::All, freshness).await?.catalog.clone())
     }

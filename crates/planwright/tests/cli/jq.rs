@@ -208,6 +208,8 @@ fn the_tool_is_in_every_catalog_unless_the_user_has_one_of_its_name() {
     project.write("tools.json", json!([{"name": "ping", "description": "Ping a host."}]).to_string());
     project.steps(json!([{"id": "a", "tool": "jq", "args": {"filter": "1"}}]));
     assert_eq!(project.run("run --plan plan.json --yes --json --tools tools.json").exits(0).step("a")["output"], 1);
+    assert_eq!(project.run("tools --json --tools tools.json").column("tools", "name"), "ping");
+    assert!(project.run("tools --json").column("tools", "name").ends_with(" jq"));
     project.write("own.json", json!([{"name": "jq", "parameters": {"required": ["program"]}}]).to_string());
     project.run("check plan.json --tools own.json").exits(2).says("requires the argument `program`");
 }

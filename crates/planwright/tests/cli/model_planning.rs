@@ -144,7 +144,7 @@ fn a_large_catalog_is_cut_to_the_budget_and_checked_whole() {
         plan(&with_many_tools(&provider), "get the weather in Oslo", "--json").exits(0).json()["planner"]["context"]
             .clone();
     let (shown, prompt) = (context["shown"].as_array().unwrap(), &provider.prompts()[0]);
-    assert_eq!(shown.len() as u64 + context["left_out"].as_u64().unwrap(), 509);
+    assert_eq!(shown.len() as u64 + context["left_out"].as_u64().unwrap(), 510);
     assert!(
         prompt.contains("get_weather: Get") && !prompt.contains("ledger_499") && prompt.len() < 12_000,
         "{}",

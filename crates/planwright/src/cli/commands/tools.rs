@@ -36,9 +36,7 @@ async fn list(context: &Context, service: &Service, args: &ToolsArgs) -> Result<
         return batch::each_line(context, service, file, answer).await;
     }
     let tools = match args.query.as_slice() {
-        [] => {
-            service.catalog(Freshness::Cached).await?.tools().take(args.limit.unwrap_or(usize::MAX)).cloned().collect()
-        }
+        [] => service.listing().await?.into_iter().take(args.limit.unwrap_or(usize::MAX)).collect(),
         words => service.shortlist(&words.join(" "), None, limit).await?,
     };
     context.terminal.result(&to_json(&tools), || to_text(&tools, context.terminal.width()));

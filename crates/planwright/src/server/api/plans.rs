@@ -55,7 +55,7 @@ async fn tools(State(app): State<App>, Query(search): Query<Search>) -> Result<J
         let ranked = match search.query.filter(|query| !query.trim().is_empty()) {
             // The whole ranking, so that every page comes from the same one.
             Some(query) => keeper.service.shortlist(&query, None, catalog.len()).await?,
-            None => catalog.tools().cloned().collect(),
+            None => keeper.service.listing().await?,
         };
         let tools: Vec<Value> =
             ranked.iter().skip(start).take(page_size(search.limit)).map(|tool| describe::tool(tool)).collect();
