@@ -6,6 +6,7 @@ import tempfile
 
 from agents import agents
 from common import ROOT, measure
+from computing import computing
 from dialects import dialects
 from growth import growth
 from limits import limits
@@ -18,7 +19,7 @@ from temporal import temporal
 
 PARTS = {
     part.__name__: part
-    for part in (running, planning, modelling, serving, agents, dialects, growth, limits, peers, temporal)
+    for part in (running, computing, planning, modelling, serving, agents, dialects, growth, limits, peers, temporal)
 }
 
 for name in sys.argv[1:] or PARTS:

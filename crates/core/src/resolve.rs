@@ -1,5 +1,6 @@
 //! Turns a step's values into the real arguments of its calls, once its inputs exist.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use serde_json::{Map, Value};
@@ -35,7 +36,7 @@ impl Resolved {
 /// Gives the output that a reference names, or `None` if its step did not succeed.
 pub type Lookup<'a> = &'a mut dyn FnMut(&Reference) -> Option<Arc<Output>>;
 
-/// Whether the step's `when` lets it run.
+/// Whether the step's `when` lets it run, for any element at all.
 pub fn is_wanted(step: &Step, inputs: &Inputs, lookup: Lookup<'_>) -> Result<bool, String> {
     Resolver::new(inputs, lookup).is_wanted(step)
 }
@@ -56,40 +57,93 @@ pub fn resolve(step: &Step, tool: &Tool, inputs: &Inputs, lookup: Lookup<'_>) ->
         }
         other => return Err(format!("`for_each` takes a list, but it got {}", Types::of(&other))),
     };
-    let source = match list {
+    resolver.source = match list {
         Expr::From(reference) if reference.path.is_empty() => (resolver.lookup)(reference),
         _ => None,
     };
-    let each = items.into_iter().enumerate().map(|(at, item)| {
-        resolver.item = item;
-        resolver.item_text = source.as_ref().and_then(|output| output.element_texts.get(at)?.clone());
-        resolver.arguments(step, tool).map_err(|cause| format!("element {at}: {cause}"))
-    });
-    each.collect::<Result<_, _>>().map(Resolved::Each)
+    let mut chosen: Vec<usize> = (0..items.len()).collect();
+    resolver.items = items;
+    for condition in step.element_conditions() {
+        resolver.selections.push(chosen.clone());
+        let verdicts = resolver.with_each(&chosen, |resolver| resolver.holds(condition))?;
+        chosen = chosen.into_iter().zip(verdicts).filter_map(|(at, holds)| holds.then_some(at)).collect();
+    }
+    resolver.selections.push(chosen.clone());
+    resolver.with_each(&chosen, |resolver| resolver.arguments(step, tool)).map(Resolved::Each)
 }
 
 struct Resolver<'a, 'l> {
     inputs: &'a Inputs,
     lookup: Lookup<'l>,
-    item: Value,
-    /// The current element's own text, if it is the output of a call.
-    item_text: Option<String>,
+    /// The list of a `for_each`, the output that it is the whole of, and the position of the current element.
+    items: Vec<Value>,
+    source: Option<Arc<Output>>,
+    at: usize,
+    /// The positions of all elements, and then of those that are left after each condition.
+    selections: Vec<Vec<usize>>,
     /// A large output copied into each of many elements could otherwise exhaust the memory.
     bytes_left: usize,
 }
 
 impl<'a, 'l> Resolver<'a, 'l> {
     fn new(inputs: &'a Inputs, lookup: Lookup<'l>) -> Self {
-        Self { inputs, lookup, item_text: None, item: Value::Null, bytes_left: limits::ARGUMENT_BYTES }
+        let (items, selections) = (Vec::new(), Vec::new());
+        Self { inputs, lookup, items, source: None, at: 0, selections, bytes_left: limits::ARGUMENT_BYTES }
     }
 
     fn is_wanted(&mut self, step: &Step) -> Result<bool, String> {
-        for condition in step.conditions() {
-            if !is_truthy(&self.value(condition, &Shape::any())?) {
+        for condition in step.conditions().iter().filter(|condition| !condition.is_per_element()) {
+            if !self.holds(condition)? {
                 return Ok(false);
             }
         }
         Ok(true)
+    }
+
+    /// A condition's values are not kept, so they take nothing from the room for arguments.
+    fn holds(&mut self, condition: &Expr) -> Result<bool, String> {
+        let bytes_left = self.bytes_left;
+        let holds = is_truthy(&self.value(condition, &Shape::any())?);
+        self.bytes_left = bytes_left;
+        Ok(holds)
+    }
+
+    fn with_each<T>(
+        &mut self,
+        positions: &[usize],
+        work: impl Fn(&mut Self) -> Result<T, String>,
+    ) -> Result<Vec<T>, String> {
+        let with = |at: &usize| {
+            self.at = *at;
+            work(self).map_err(|cause| format!("element {at}: {cause}"))
+        };
+        positions.iter().map(with).collect()
+    }
+
+    fn item(&self) -> &Value {
+        self.items.get(self.at).unwrap_or(&Value::Null)
+    }
+
+    /// The current element's own text, if it is the output of a call.
+    fn item_text(&self) -> Option<&str> {
+        self.source.as_ref()?.element_texts.get(self.at)?.as_deref()
+    }
+
+    /// The output that a reference names, and the pointer into it.
+    fn output<'r>(&mut self, reference: &'r Reference) -> Result<(Arc<Output>, Cow<'r, str>), String> {
+        let step = &reference.step;
+        let output =
+            (self.lookup)(reference).ok_or_else(|| format!("`{step}` has no output, because it did not succeed"))?;
+        if !reference.each {
+            return Ok((output, reference.path.as_str().into()));
+        }
+        // The checker has seen that the step's conditions are the first of ours. Each selection lies within the one
+        // before, so any that has as many elements as the step made calls is the step's own.
+        let calls = output.value.as_array().map(Vec::len);
+        let selection = self.selections.iter().find(|selection| Some(selection.len()) == calls);
+        let call = selection.and_then(|selection| selection.binary_search(&self.at).ok());
+        let call = call.ok_or_else(|| format!("`{step}` was not done for this element"))?;
+        Ok((output, format!("/{call}{}", reference.path).into()))
     }
 
     fn arguments(&mut self, step: &Step, tool: &Tool) -> Result<Value, String> {
@@ -117,16 +171,16 @@ impl<'a, 'l> Resolver<'a, 'l> {
             match value {
                 // These forms give a value of their own, so nothing inside them has a place in the arguments.
                 _ if ["/$text/", "/$test/"].iter().any(|form| place.contains(form)) => {}
-                Expr::Item(path) if path.is_empty() => keep(place.to_owned(), self.item_text.as_deref()),
-                Expr::From(reference) => match (self.lookup)(reference) {
-                    Some(output) if reference.path.is_empty() => {
+                Expr::Item(path) if path.is_empty() => keep(place.to_owned(), self.item_text()),
+                Expr::From(reference) => match self.output(reference) {
+                    Ok((output, path)) if path.is_empty() => {
                         keep(place.to_owned(), output.text.as_deref());
                         for (at, text) in output.element_texts.iter().enumerate() {
                             keep(pointer::join(place, at), text.as_deref());
                         }
                     }
-                    Some(output) => keep(place.to_owned(), output.element_text(&reference.path)),
-                    None => {}
+                    Ok((output, path)) => keep(place.to_owned(), output.element_text(&path)),
+                    Err(_) => {}
                 },
                 _ => {}
             }
@@ -159,9 +213,9 @@ impl<'a, 'l> Resolver<'a, 'l> {
             Expr::Text(parts) => Value::String(parts.iter().map(|part| self.text(part)).collect::<Result<_, _>>()?),
             Expr::Test(left, op, right) => fit(&self.test(left, *op, right)?.into(), wanted),
             Expr::From(reference) => self.reference(reference, wanted)?,
-            Expr::Item(path) if path.is_empty() => fit_own(&self.item, self.item_text.as_deref(), wanted),
+            Expr::Item(path) if path.is_empty() => fit_own(self.item(), self.item_text(), wanted),
             Expr::Item(path) => {
-                fit(pointer::follow(&self.item, path).map_err(|cause| format!("in `$item`, {cause}"))?, wanted)
+                fit(pointer::follow(self.item(), path).map_err(|cause| format!("in `$item`, {cause}"))?, wanted)
             }
             Expr::Input(name) => {
                 fit(self.inputs.get(name).ok_or_else(|| format!("the input `{name}` has no value"))?, wanted)
@@ -177,14 +231,11 @@ impl<'a, 'l> Resolver<'a, 'l> {
     }
 
     fn reference(&mut self, reference: &Reference, wanted: &Shape<'_>) -> Result<Value, String> {
-        let found = match (self.lookup)(reference) {
-            None => Err(format!("`{}` has no output, because it did not succeed", reference.step)),
-            Some(output) if reference.path.is_empty() => Ok(fit_own(&output.value, output.text.as_deref(), wanted)),
-            Some(output) => match pointer::follow(&output.value, &reference.path) {
-                Ok(inner) => Ok(fit_own(inner, output.element_text(&reference.path), wanted)),
-                Err(cause) => Err(format!("in the output of `{}`, {cause}", reference.step)),
-            },
-        };
+        let found = self.output(reference).and_then(|(output, path)| match pointer::follow(&output.value, &path) {
+            Ok(whole) if path.is_empty() => Ok(fit_own(whole, output.text.as_deref(), wanted)),
+            Ok(inner) => Ok(fit_own(inner, output.element_text(&path), wanted)),
+            Err(cause) => Err(format!("in the output of `{}`, {cause}", reference.step)),
+        });
         match (found, &reference.default) {
             (Err(_), Some(default)) => Ok(fit(&self.value(default, wanted)?, wanted)),
             (found, _) => found,

@@ -119,7 +119,7 @@ impl Case {
 
     /// `answer` is a plan or a failure, as `plan --json` prints them.
     pub fn score(&self, answer: &Value, links: Links) -> Scores {
-        let steps = answer["steps"].as_array().map_or(&[][..], Vec::as_slice);
+        let steps = &without_jq(answer["steps"].as_array().map_or(&[][..], Vec::as_slice));
         if self.steps.is_empty() {
             return [("declined", f64::from(answer["code"] == "no_match"))].into();
         }
@@ -208,6 +208,44 @@ impl Case {
     }
 }
 
+/// Labels name no `jq` steps, so a reference to one counts as a reference to what it computes from.
+fn without_jq(steps: &[Value]) -> Vec<Value> {
+    let (mut origins, mut kept) = (HashMap::new(), Vec::new());
+    for mut step in steps.iter().cloned() {
+        redirect(&mut step, &origins);
+        let args = &step["args"];
+        if step["tool"] != planwright_core::jq::TOOL {
+            kept.push(step);
+        } else if let Some(source) =
+            [&args["input"], args, &step].into_iter().find_map(|part| sources(part).into_iter().min())
+        {
+            let field = last_field(args["filter"].as_str().unwrap_or_default());
+            let path = field.map(|name| format!("/{name}")).or(args["input"]["path"].as_str().map(str::to_owned));
+            origins.insert(step["id"].as_str().unwrap_or_default().to_owned(), (source.to_owned(), path));
+        }
+    }
+    kept
+}
+
+fn redirect(value: &mut Value, origins: &HashMap<String, (String, Option<String>)>) {
+    match (value["$from"].as_str().and_then(|id| origins.get(id)), value) {
+        (Some((source, path)), reference) => {
+            let path = reference["path"].as_str().or(path.as_deref()).unwrap_or_default().to_owned();
+            *reference = serde_json::json!({"$from": source, "path": path});
+        }
+        (_, Value::Object(fields)) => fields.values_mut().for_each(|field| redirect(field, origins)),
+        (_, Value::Array(items)) => items.iter_mut().for_each(|item| redirect(item, origins)),
+        _ => {}
+    }
+}
+
+/// A filter most likely gives the field that it names last.
+fn last_field(filter: &str) -> Option<&str> {
+    let names =
+        filter.split('.').skip(1).filter_map(|rest| rest.split(|c: char| !c.is_alphanumeric() && c != '_').next());
+    names.filter(|name| !name.is_empty()).last()
+}
+
 fn sources(value: &Value) -> Vec<&str> {
     match value {
         Value::Object(fields) => fields
@@ -227,4 +265,31 @@ pub fn means<'a>(all: impl Iterator<Item = &'a Scores> + Clone) -> Scores {
             .then(|| (metric, (1000.0 * values.iter().sum::<f64>() / values.len() as f64).round() / 10.0))
     };
     METRICS.into_iter().filter_map(mean).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn jq_steps_are_looked_through() {
+        let case: Case = serde_json::from_value(json!({"request": "", "steps": [
+            {"id": "a", "tool": "find", "args": {}},
+            {"id": "b", "tool": "close", "needs": ["a"], "args": {"ticket": {"$from": "a", "path": "/0/id"}}},
+        ]}))
+        .unwrap();
+        let score = |field: &str| {
+            let steps = json!([
+                {"id": "s1", "tool": "find", "args": {}},
+                {"id": "s2", "tool": "jq", "args": {"input": {"$from": "s1"}, "filter": "map(select(.open))"}},
+                {"id": "s3", "tool": "jq", "args": {"input": {"$from": "s2"}, "filter": format!(".[0].{field}")}},
+                {"id": "s4", "tool": "close", "args": {"ticket": {"$from": "s3"}}},
+            ]);
+            let scores = case.score(&json!({"steps": steps}), Links::Data);
+            ["exact_tools", "link_f1", "exact_plan"].map(|metric| scores[metric])
+        };
+        assert_eq!([score("id"), score("title")], [[1.0, 1.0, 1.0], [1.0, 1.0, 0.0]]);
+    }
 }

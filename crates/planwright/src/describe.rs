@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use planwright_core::jq;
 use planwright_core::plan::{Draft, Expr, Step, duration};
 use planwright_core::tool::Tool;
 use serde_json::{Value, json};
@@ -37,7 +38,8 @@ pub fn describe(value: &Expr) -> String {
             let run = reference.run.as_ref().map(|run| format!(" of {run}")).unwrap_or_default();
             let default =
                 reference.default.as_ref().map(|default| format!(" or else {}", describe(default))).unwrap_or_default();
-            format!("from {}{}{run}{default}", reference.step, reference.path)
+            let each = if reference.each { " for the same element" } else { "" };
+            format!("from {}{}{run}{each}{default}", reference.step, reference.path)
         }
     }
 }
@@ -48,6 +50,21 @@ pub fn arguments(args: &Expr) -> Vec<String> {
         Expr::Object(fields) => fields.iter().map(|(name, value)| format!("{name}: {}", describe(value))).collect(),
         whole => vec![describe(whole)],
     }
+}
+
+/// A `jq` step's title, and then its filter as it was written and its other arguments. `None` for other steps.
+pub fn computation(step: &Step, tool: &Tool) -> Option<(String, Vec<String>)> {
+    let filter = jq::literal_filter(&step.args).filter(|_| jq::is_jq(tool) && !step.title.is_empty())?;
+    let Expr::Object(fields) = &step.args else { return None };
+    let others = fields.iter().filter(|(name, _)| *name != "filter");
+    let others: Vec<String> = others.map(|(name, value)| format!("{name}: {}", describe(value))).collect();
+    let lines = filter.lines().map(str::to_owned).chain((!others.is_empty()).then(|| others.join("  ")));
+    Some((step.title.clone(), lines.collect()))
+}
+
+/// What a step is given, a line for each part.
+pub fn details(step: &Step, tool: &Tool) -> Vec<String> {
+    computation(step, tool).map_or_else(|| arguments(&step.args), |(title, lines)| [vec![title], lines].concat())
 }
 
 /// What else decides when and how the step runs. Edges that its values already show are left out.

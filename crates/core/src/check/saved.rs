@@ -126,13 +126,13 @@ fn steps_for(outer: &Step, inner: &Draft) -> (Vec<Step>, Ending) {
     let (mut steps, mut uncertain, mut unless_failed) = (inner.steps.clone(), HashSet::new(), Vec::new());
     for step in &mut steps {
         step.rename(&|id| Some(format!("{}.{id}", outer.id)));
-        step.transform(&mut |value| {
-            if let Expr::Input(name) = value
-                && !TIMES.contains(&name.as_str())
-            {
+        step.transform(&mut |value| match value {
+            Expr::Input(name) if !TIMES.contains(&name.as_str()) => {
                 let default = || Expr::Literal(inner.inputs[name.as_str()]["default"].clone());
                 *value = outer.args.field(name).cloned().unwrap_or_else(default);
             }
+            Expr::From(from) if from.run.is_none() => from.each |= outer.for_each.is_some(),
+            _ => {}
         });
         if step.when.is_some() || step.optional || step.needs.iter().any(|id| uncertain.contains(id)) {
             uncertain.insert(step.id.clone());
@@ -148,15 +148,34 @@ fn steps_for(outer: &Step, inner: &Draft) -> (Vec<Step>, Ending) {
         (step.retries, step.timeout) = (step.retries.max(outer.retries), step.timeout.or(outer.timeout));
         step.confirm = step.confirm.take().or(outer.confirm.clone());
     }
+    outer.for_each.iter().for_each(|list| repeat_for_each(&mut steps, list));
     let (after, mut needs): (_, Vec<_>) =
         steps.iter().map(|step| step.id.clone()).partition(|id| uncertain.contains(id));
-    let when = if needs.is_empty() { outer.conditions().to_vec() } else { Vec::new() };
+    let of_the_whole = outer.conditions().iter().filter(|condition| !condition.is_per_element());
+    let when = if needs.is_empty() { of_the_whole.cloned().collect() } else { Vec::new() };
     if needs.is_empty() {
         needs.clone_from(&outer.needs);
         unless_failed.extend(outer.unless_failed.clone());
     }
     let last = steps.last().map(|step| step.id.clone()).unwrap_or_default();
     (steps, Ending { last, needs, after, unless_failed, when })
+}
+
+/// Each step goes through the whole list. An element that one leaves out is left out by those that need it too.
+fn repeat_for_each(steps: &mut [Step], list: &Expr) {
+    let mut choices: HashMap<String, Vec<Expr>> = HashMap::new();
+    for step in steps {
+        let taken: HashSet<&String> = step.references().into_iter().map(|(_, from)| &from.step).collect();
+        let mut needed: Vec<_> =
+            step.needs.iter().filter_map(|id| Some((taken.contains(id), choices.get(id)?))).collect();
+        // The conditions of a step whose output is taken must come first.
+        needed.sort_by_key(|(is_taken, _)| !is_taken);
+        let inherited = needed.into_iter().flat_map(|(_, conditions)| conditions);
+        let conditions: Vec<Expr> = inherited.chain(step.conditions()).cloned().collect();
+        (step.for_each, step.when) = (Some(list.clone()), (!conditions.is_empty()).then_some(Expr::List(conditions)));
+        drop_repeats(step);
+        choices.insert(step.id.clone(), step.element_conditions().cloned().collect());
+    }
 }
 
 fn wait_for_steps(step: &mut Step, endings: &HashMap<String, Ending>) {
@@ -221,11 +240,12 @@ pub(super) fn check_with_steps(
             faults
         };
         let inner = expansion.plan(&step.tool, saved).map_err(refused)?;
-        if step.for_each.is_some() || !matches!(step.args, Expr::Object(_)) {
-            return Err(refused((
-                Code::BadValue,
-                format!("the saved plan `{}` takes named arguments, and no `for_each`", step.tool),
-            )));
+        if !matches!(step.args, Expr::Object(_)) {
+            return Err(refused((Code::BadValue, format!("the saved plan `{}` takes named arguments", step.tool))));
+        }
+        if step.for_each.is_some() && inner.steps.iter().any(|step| step.for_each.is_some()) {
+            let message = format!("the saved plan `{}` has a `for_each` itself, so it cannot be inside one", step.tool);
+            return Err(refused((Code::BadValue, message)));
         }
         if draft.steps.len() + inner.steps.len() > STEPS {
             return Err(refused((

@@ -19,10 +19,7 @@ pub(super) fn check(
     catalog: &Catalog,
     faults: &mut Diagnostics,
 ) {
-    let mut checker = Checker { draft, graph, catalog, faults, item: None };
-    if let Some(when) = &step.when {
-        checker.shape_of(when, &Shape::any(), &format!("{path}/when"));
-    }
+    let mut checker = Checker { draft, step, graph, catalog, faults, item: None };
     if let Some(list) = &step.for_each {
         let path = format!("{path}/for_each");
         let found = checker.shape_of(list, &Shape::any(), &path);
@@ -33,7 +30,23 @@ pub(super) fn check(
         }
         checker.item = Some(found.element());
     }
+    if let Some(when) = &step.when {
+        checker.shape_of(when, &Shape::any(), &format!("{path}/when"));
+    }
     checker.shape_of(&step.args, &tool.map_or_else(Shape::any, Tool::input), &format!("{path}/args"));
+}
+
+/// What may be a list and is given a negative position, and how deep it lies.
+fn counted_from_the_end<'a>(shape: &Shape<'a>, path: &str) -> Option<(Shape<'a>, usize)> {
+    let mut reached = shape.clone();
+    for (depth, token) in pointer::tokens(path).enumerate() {
+        let is_negative = token.strip_prefix('-').is_some_and(|rest| rest.chars().all(|c| c.is_ascii_digit()));
+        if is_negative && reached.types.overlaps(Types::ARRAY) && !reached.field_names().contains(&token.as_str()) {
+            return Some((reached, depth));
+        }
+        reached = reached.child(&token)?;
+    }
+    None
 }
 
 /// What is known of a value.
@@ -65,10 +78,11 @@ impl<'a> Found<'a> {
 
 struct Checker<'a, 'f> {
     draft: &'a Draft,
+    step: &'a Step,
     graph: &'a Graph<'a>,
     catalog: &'a Catalog,
     faults: &'f mut Diagnostics,
-    /// Set while reading the arguments of a `for_each`.
+    /// Set while reading the conditions and arguments of a `for_each`.
     item: Option<Shape<'a>>,
 }
 
@@ -159,11 +173,14 @@ impl<'a> Checker<'a, '_> {
         }
         let producer =
             self.graph.position(&reference.step).filter(|_| reference.run.is_none()).map(|at| &self.draft.steps[at]);
+        if reference.each {
+            self.same_elements(producer, &join(path, "each"));
+        }
         let Some((producer, tool)) = producer.and_then(|step| Some((step, self.catalog.get(&step.tool)?))) else {
             return Found::typed(Types::ANY);
         };
         let (mut inner, at) = (reference.path.as_str(), join(path, "path"));
-        if producer.for_each.is_some() {
+        if producer.for_each.is_some() && !reference.each {
             let Some(index) = pointer::tokens(inner).next() else { return Found::ListOf(tool.output()) };
             if index.parse::<usize>().is_err() {
                 let message = format!("`{}` has a `for_each`, so its output is a list", producer.id);
@@ -186,9 +203,31 @@ impl<'a> Checker<'a, '_> {
         ))
     }
 
+    /// An output can be told to be the current element's only if its step chose elements as this one begins to.
+    fn same_elements(&mut self, producer: Option<&Step>, path: &str) {
+        let (message, help) = match producer.filter(|other| self.item.is_some() && other.for_each == self.step.for_each)
+        {
+            None => (
+                "`each` needs both steps to have the same `for_each`".to_owned(),
+                "give both the same list, or drop `each`",
+            ),
+            Some(other) => {
+                let theirs: Vec<&Expr> = other.element_conditions().collect();
+                if self.step.element_conditions().take(theirs.len()).eq(theirs) {
+                    return;
+                }
+                (
+                    format!("`{}` may leave out elements for which `{}` takes its output", other.id, self.step.id),
+                    "begin this step's `when` with the conditions of that one",
+                )
+            }
+        };
+        self.faults.error(Code::BadReference, path, message, help);
+    }
+
     fn item(&mut self, inner: &str, path: &str) -> Found<'a> {
         let Some(item) = self.item.clone() else {
-            let help = "use it in the `args` of a step that has `for_each`; to choose elements, use `filter`";
+            let help = "use it in the `args` or `when` of a step that has `for_each`";
             self.faults.error(Code::BadReference, path, "there is no current element for `$item` here", help);
             return Found::typed(Types::ANY);
         };
@@ -196,6 +235,14 @@ impl<'a> Checker<'a, '_> {
     }
 
     fn follow(&mut self, shape: &Shape<'a>, inner: &str, owner: &str, path: &str, has_default: bool) -> Shape<'a> {
+        if let Some((reached, depth)) = counted_from_the_end(shape, inner) {
+            // Deep in an output of unknown shape it may be a field's name, as in a count of votes.
+            let is_certain = !has_default && (depth == 0 || !reached.types.overlaps(Types::OBJECT));
+            let report = if is_certain { Diagnostics::error } else { Diagnostics::warning };
+            let message = format!("`{inner}` cannot count from the end of a list, since positions start at 0");
+            report(self.faults, Code::BadReference, path, message, "take the element with a `jq` step, as in `.[-1]`");
+            return Shape::any();
+        }
         shape.at(inner).unwrap_or_else(|(reached, token)| {
             let help = match reached.field_names() {
                 _ if reached.types.is_only(Types::ARRAY) => {

@@ -30,6 +30,8 @@ pub struct Reference {
     pub default: Option<Expr>,
     /// An earlier run that holds the step.
     pub run: Option<String>,
+    /// Of a step that goes through the same `for_each`, the output for the current element.
+    pub each: bool,
 }
 
 impl Default for Expr {
@@ -91,6 +93,11 @@ impl Expr {
         let mut found = false;
         self.visit("", &mut |_, inner| found |= test(inner));
         found
+    }
+
+    /// Whether the value differs from one element of a `for_each` to the next.
+    pub fn is_per_element(&self) -> bool {
+        self.any(&|inner| matches!(inner, Self::Item(_)) || matches!(inner, Self::From(from) if from.each))
     }
 
     /// The value that the tokens of a pointer from [`Self::visit`] lead to.
@@ -157,6 +164,9 @@ impl Serialize for Expr {
                 }
                 if let Some(run) = &reference.run {
                     map.serialize_entry("run", run)?;
+                }
+                if reference.each {
+                    map.serialize_entry("each", &true)?;
                 }
                 map.end()
             }

@@ -184,6 +184,11 @@ impl Step {
         }
     }
 
+    /// The conditions that choose among the elements of a `for_each`. The others are about the step as a whole.
+    pub fn element_conditions(&self) -> impl Iterator<Item = &Expr> {
+        self.conditions().iter().filter(|condition| condition.is_per_element())
+    }
+
     /// Every `$from`, with its pointer into the step.
     pub fn references(&self) -> Vec<(String, &Reference)> {
         let mut found = Vec::new();

@@ -11,7 +11,7 @@ use super::{plan::gap, safe, value};
 
 fn label(plan: &Plan, step: &Step) -> Vec<String> {
     let heading = format!("{}: {} ({})", step.id, step.tool, plan.tool(step).effect());
-    let details = value::arguments(&step.args).into_iter().map(|argument| clip(&argument, 60).into_owned());
+    let details = value::details(step, plan.tool(step)).into_iter().map(|argument| clip(&argument, 60).into_owned());
     std::iter::once(heading).chain(details).map(|line| safe::line(&line).into_owned()).collect()
 }
 
@@ -89,7 +89,7 @@ pub fn markdown(plan: &Plan) -> String {
     let mut text = if request.is_empty() { String::new() } else { format!("**Request:** {}\n\n", escape(request)) };
     text += "| Step | Tool | Arguments | Runs | Effect |\n|---|---|---|---|---|\n";
     for step in plan.steps() {
-        let (arguments, conditions) = (cell(value::arguments(&step.args)), cell(value::conditions(step)));
+        let (arguments, conditions) = (cell(value::details(step, plan.tool(step))), cell(value::conditions(step)));
         text += &format!(
             "| {} | {} | {arguments} | {conditions} | {} |\n",
             escape(&step.id),

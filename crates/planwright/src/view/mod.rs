@@ -1,5 +1,6 @@
 //! Turns plans, runs and faults into text. All text from outside goes through [`safe`] first.
 
+mod answer;
 pub mod coding;
 pub mod diagnostics;
 pub mod diagram;

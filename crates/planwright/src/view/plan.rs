@@ -32,10 +32,13 @@ pub fn table<'a>(draft: &Draft, tool_of: impl Fn(&Step) -> Option<&'a Tool>, inp
     let effects: Vec<String> = draft.steps.iter().map(|step| tool_of(step).map(effect).unwrap_or_default()).collect();
     let margin = id_width + tool_width + 6;
     let room = width.saturating_sub(margin + column_width(effects.iter().map(String::as_str)) + 3);
+    let computation = |step: &Step| value::computation(step, tool_of(step)?);
+    let in_short =
+        |step: &Step| computation(step).map_or_else(|| value::arguments(&step.args), |(title, _)| vec![title]);
     let arguments: Vec<Vec<String>> = draft
         .steps
         .iter()
-        .map(|step| value::arguments(&step.args).iter().map(|text| safe::line(text).into_owned()).collect())
+        .map(|step| in_short(step).iter().map(|text| safe::line(text).into_owned()).collect())
         .collect();
     let on_one_line: Vec<Option<String>> =
         arguments.iter().map(|all| Some(all.join("  ")).filter(|line| measure_text_width(line) <= room)).collect();
@@ -48,11 +51,13 @@ pub fn table<'a>(draft: &Draft, tool_of: impl Fn(&Step) -> Option<&'a Tool>, inp
         text += &format!("  {}  {}  {line}  {}\n", style(id).dim(), style(tool).bold(), effects[at]);
         let indent = " ".repeat(if on_one_line[at].is_some() { margin } else { id_width + 6 });
         let mut below: Vec<String> = arguments[at].iter().filter(|_| on_one_line[at].is_none()).cloned().collect();
+        let filter = computation(step).map(|(_, lines)| lines);
+        below.extend(filter.iter().flatten().map(|line| style(safe::line(line)).dim().to_string()));
         let conditions = value::conditions(step).join("; ");
         below.extend((!conditions.is_empty()).then(|| style(safe::line(&conditions)).cyan().to_string()));
         // A planner's titles only repeat the request.
         below.extend(
-            (draft.planner.is_none() && !step.title.is_empty())
+            (draft.planner.is_none() && filter.is_none() && !step.title.is_empty())
                 .then(|| style(format!("# {}", safe::line(&step.title))).dim().to_string()),
         );
         below.iter().for_each(|line| text += &format!("{indent}{line}\n"));

@@ -1,18 +1,14 @@
-//! A run: how each step fared, the outputs that were asked for, and what a person can do next.
+//! A run: how each step fared, its answer, and what a person can do next.
 
 use console::style;
-use planwright_core::output::Output;
 use planwright_core::plan::Draft;
 use planwright_core::run::{Millis, RunStatus, StepStatus};
-use planwright_core::text::{clip, count};
+use planwright_core::text::clip;
 use planwright_runtime::store::Previewed;
 use serde_json::Value;
 
-use super::{column_width, pad, plan, safe, table, value};
+use super::{answer, column_width, pad, plan, safe, table, value};
 use crate::service::{Confirmation, Outcome, Request, RunLine, RunReport, StepReport};
-
-const MOST_OUTPUT_LINES: usize = 40;
-const MOST_OUTPUTS: usize = 20;
 
 pub struct Columns {
     id: usize,
@@ -173,7 +169,6 @@ pub fn report(report: &RunReport, is_shown: impl Fn(&StepReport) -> bool) -> Str
         || report.steps.iter().any(|step| step.result.attempts > 0);
     let unseen = report.steps.iter().filter(|step| has_started && !is_shown(step));
     let mut text: String = unseen.map(|step| columns.line(&step.id, &step.tool, &step.result)).collect();
-    text += &outputs(report);
     text += &format!(
         "\nRun {} {}{}.\n",
         report.line.run,
@@ -184,66 +179,8 @@ pub fn report(report: &RunReport, is_shown: impl Fn(&StepReport) -> bool) -> Str
         .usage
         .iter()
         .for_each(|usage| text += &format!("{}\n", style(format!("Its use of the model: {usage}.")).dim()));
-    text + &next_moves(report)
-}
-
-fn outputs(report: &RunReport) -> String {
-    let used = report.consumed_steps();
-    let mut wanted = report
-        .steps
-        .iter()
-        .filter(|step| !used.contains(step.id.as_str()))
-        .filter_map(|step| Some((step, step.result.output.as_ref()?)));
-    let mut text = String::new();
-    for (step, output) in wanted.by_ref().take(MOST_OUTPUTS) {
-        let whole = readable(output);
-        let (name, total) = (style(format!("{}:", safe::line(&step.id))).bold(), whole.trim_end().lines().count());
-        let shown: Vec<_> = whole.trim_end().lines().take(MOST_OUTPUT_LINES).map(|line| clip(line, 400)).collect();
-        text += &match shown.as_slice() {
-            [] => format!("\n{name} {}\n", style("(empty)").dim()),
-            [only] => format!("\n{name} {}\n", safe::lines(only)),
-            _ => format!("\n{name}\n  {}\n", safe::indented(&shown.join("\n"), "  ")),
-        };
-        if total > shown.len() || shown.iter().any(|line| line.ends_with('…')) {
-            let hint = format!(
-                "  ({}; all of it: planwright show {} --step {})",
-                count(total, "line"),
-                report.line.run,
-                safe::word(&step.id)
-            );
-            text += &format!("{}\n", style(hint).dim());
-        }
-    }
-    match wanted.count() {
-        0 => text,
-        rest => format!("{text}\n{}\n", style(format!("({}; --json shows all)", count(rest, "more output"))).dim()),
-    }
-}
-
-fn readable(output: &Output) -> String {
-    let media: Vec<&str> = output
-        .value
-        .as_array()
-        .into_iter()
-        .flatten()
-        .filter(|block| block.get("data").is_some())
-        .filter_map(|block| block["mimeType"].as_str())
-        .collect();
-    match output.as_text() {
-        _ if !media.is_empty() => {
-            format!("{}\n({}; --json has the data)", output.text.as_deref().unwrap_or_default(), media.join(", "))
-                .trim_start()
-                .to_owned()
-        }
-        text if text.starts_with(['{', '['])
-            && !text.contains('\n')
-            && text.len() > 100
-            && !output.value.is_string() =>
-        {
-            format!("{:#}", output.value)
-        }
-        text => text.into_owned(),
-    }
+    let (answer, moves) = (answer::of_run(report), next_moves(report));
+    text + &answer + if answer.is_empty() || moves.is_empty() { "" } else { "\n" } + &moves
 }
 
 fn program(report: &RunReport) -> String {

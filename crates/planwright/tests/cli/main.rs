@@ -5,6 +5,7 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod answers;
 mod approval;
 mod builtin;
 mod checking;
@@ -12,6 +13,7 @@ mod coding_plans;
 mod coding_runs;
 mod crashes;
 mod docs;
+mod elements;
 mod gate;
 mod gate_over_http;
 mod jq;

@@ -48,9 +48,13 @@ pub async fn perform(
     timeout: Duration,
 ) -> CallResult {
     let stop = context.stop.clone();
-    let call = match &work {
-        Work::Call(args) => caller.call(tool, args.clone(), context),
-        Work::LookUp(handle) => caller.look_up(tool, handle, context),
+    let handle;
+    let call = match work {
+        Work::Call(args) => caller.call(tool, args, context),
+        Work::LookUp(stored) => {
+            handle = stored;
+            caller.look_up(tool, &handle, context)
+        }
     };
     let panicked = |_| Err(CallError::Unknown("the call broke down inside Planwright".to_owned()));
     let mut call = AssertUnwindSafe(call).catch_unwind().map(|result| result.unwrap_or_else(panicked));

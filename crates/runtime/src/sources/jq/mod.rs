@@ -6,6 +6,7 @@ mod functions;
 mod json;
 mod pool;
 mod program;
+mod rewrite;
 
 use std::time::Duration;
 

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 
 use jaq_core::data::HasLut;
-use jaq_core::load::{Arena, File, Loader};
+use jaq_core::load::{self, Arena, File, Loader, parse::Def};
 use jaq_core::{Compiler, Ctx, DataT, Filter, Lut, ValT, Vars};
 use jaq_json::{Rc, Val};
 use planwright_core::jq::{NOW, TEXTS};
@@ -12,8 +12,9 @@ use planwright_core::pointer;
 use planwright_core::text::clip;
 
 use super::json::{self, Results};
-use super::{check, functions};
+use super::{check, functions, rewrite};
 
+const MAIN: &str = "_main";
 const KEPT_PROGRAMS: usize = 64;
 
 /// What the functions know of the step.
@@ -99,14 +100,17 @@ fn compile(filter: &str, names: &[String]) -> Result<Filter<Step>, String> {
         return Err(format!("{} ({})", fault.message, fault.help));
     }
     let variables: Vec<String> = names.iter().map(|name| format!("${name}")).collect();
-    let arena = Arena::default();
-    let modules = Loader::new(functions::DEFINITIONS.iter().cloned()).load(&arena, File { code: filter, path: () });
-    let compiler = Compiler::<&str, Step>::default().with_funs(functions::natives());
-    let compiled = compiler.with_global_vars(variables.iter().map(String::as_str));
-    modules
-        .ok()
-        .and_then(|modules| compiled.compile(modules).ok())
-        .ok_or_else(|| "the filter cannot be compiled".into())
+    let compiled = || {
+        // jaq takes a filter as text alone, but definitions as trees.
+        let mut body = load::parse(filter, |parser| parser.term())?;
+        rewrite::improve(&mut body);
+        let definitions = functions::DEFINITIONS.iter().cloned().chain([Def { name: MAIN, args: Vec::new(), body }]);
+        let arena = Arena::default();
+        let modules = Loader::new(definitions).load(&arena, File { code: MAIN, path: () }).ok()?;
+        let compiler = Compiler::<&str, Step>::default().with_funs(functions::natives());
+        compiler.with_global_vars(variables.iter().map(String::as_str)).compile(modules).ok()
+    };
+    compiled().ok_or_else(|| "the filter cannot be compiled".to_owned())
 }
 
 fn field(value: &Val, key: &str) -> Val {

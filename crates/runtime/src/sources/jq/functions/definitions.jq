@@ -15,6 +15,7 @@ def with_entries(change): to_entries | map(change) | from_entries;
 def scan(pattern; flags):
   match(pattern; "g" + flags) | if .captures == [] then .string else .captures | map(.string) end;
 def scan(pattern): scan(pattern; "");
+def _count(elements): reduce elements as $element (0; . + 1);
 def @text: tostring;
 def @csv: _csv_row;
 def @tsv: _tsv_row;

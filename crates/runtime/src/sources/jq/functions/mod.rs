@@ -71,6 +71,17 @@ fn own() -> Vec<Filter<RunPtr<Step>>> {
             let separator = cv.0.pop_var();
             all(csv::rows(&cv, Some(&separator)))
         }),
+        ("_each_line", v(0), |cv| each(texts::lines(&cv))),
+        ("_each_record", v(0), |cv| each(csv::records(&cv, None))),
+        ("_each_record", v(1), |mut cv| {
+            let separator = cv.0.pop_var();
+            each(csv::records(&cv, Some(&separator)))
+        }),
+        ("_each_row", v(0), |cv| each(csv::rows(&cv, None))),
+        ("_each_row", v(1), |mut cv| {
+            let separator = cv.0.pop_var();
+            each(csv::rows(&cv, Some(&separator)))
+        }),
         ("tocsv", v(0), |cv| one(csv::table(&cv.1, &string(",")))),
         ("tocsv", v(1), |mut cv| one(csv::table(&cv.1, &cv.0.pop_var()))),
         ("_csv_row", v(0), |cv| one(csv::comma_row(&cv.1))),
@@ -99,6 +110,13 @@ fn one<'a>(outcome: Outcome) -> ValXs<'a, Val> {
 
 fn all<'a>(elements: Result<impl Iterator<Item = Outcome>, String>) -> ValXs<'a, Val> {
     one(elements.and_then(Iterator::collect))
+}
+
+fn each<'a>(elements: Result<impl Iterator<Item = Outcome> + 'a, String>) -> ValXs<'a, Val> {
+    match elements {
+        Ok(elements) => Box::new(elements.flat_map(one)),
+        Err(cause) => one(Err(cause)),
+    }
 }
 
 type Call<'a> = Cv<'a, Step>;
