@@ -6,7 +6,7 @@ use std::path::Path;
 
 use planwright_core::document;
 use planwright_core::limits::DOCUMENT_BYTES;
-use tempfile::NamedTempFile;
+use tempfile::{NamedTempFile, TempPath};
 
 /// An error without the "(os error 2)" that means nothing to most readers.
 pub fn cause(error: &io::Error) -> String {
@@ -62,7 +62,7 @@ pub fn stage(path: &Path, content: &[u8]) -> io::Result<NamedTempFile> {
     Ok(staged)
 }
 
-pub fn put_in_place(staged: NamedTempFile, path: &Path) -> io::Result<()> {
+pub fn put_in_place(staged: TempPath, path: &Path) -> io::Result<()> {
     staged.persist(path)?;
     // Not every file system can sync a folder, and the file is in place either way.
     let _ = File::open(folder_of(path)).and_then(|folder| folder.sync_all());
@@ -71,7 +71,7 @@ pub fn put_in_place(staged: NamedTempFile, path: &Path) -> io::Result<()> {
 
 /// Readers see the old content or the new, never a part.
 pub fn write_whole(path: &Path, content: &[u8]) -> io::Result<()> {
-    put_in_place(stage(path, content)?, path)
+    put_in_place(stage(path, content)?.into_temp_path(), path)
 }
 
 fn folder_of(path: &Path) -> &Path {

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use crate::support::Project;
 
-fn call(project: &Project, tool: &str, args: Value) -> Value {
+pub fn call(project: &Project, tool: &str, args: Value) -> Value {
     let step = project.steps(json!([{"id": "a", "tool": tool, "args": args}])).run_plan().step("a");
     step.get("output").unwrap_or(&step["error"]).clone()
 }

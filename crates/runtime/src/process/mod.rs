@@ -196,6 +196,10 @@ pub fn detach(command: &mut Command) -> io::Result<Child> {
     command.process_group(0).spawn()
 }
 
+pub fn make_link(target: &std::path::Path, link: &std::path::Path) -> io::Result<()> {
+    std::os::unix::fs::symlink(target, link)
+}
+
 /// Makes a folder that only this user can enter.
 pub fn create_private_folder(path: &std::path::Path) -> io::Result<()> {
     use std::os::unix::fs::DirBuilderExt;
@@ -209,7 +213,7 @@ pub fn write_private(path: &std::path::Path, content: &[u8]) -> io::Result<()> {
     staged.as_file().set_permissions(std::fs::Permissions::from_mode(0o600))?;
     io::Write::write_all(&mut staged.as_file(), content)?;
     staged.as_file().sync_all()?;
-    crate::files::put_in_place(staged, path)
+    crate::files::put_in_place(staged.into_temp_path(), path)
 }
 
 /// Listens, from now on, for Ctrl-C and for the signal with which a service manager ends us.

@@ -3,10 +3,10 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use planwright_core::output::Output;
 use serde::Deserialize;
 
 use super::project::Project;
-use super::reading::bytes_of;
 use super::replace::{self, Edit};
 use crate::call::CallError;
 use crate::files::{self, cause};
@@ -59,6 +59,8 @@ pub struct FileChange {
 pub struct Changes {
     pub files: Vec<FileChange>,
     pub replacements: usize,
+    /// What the call gives, where that is more than the files' names and the number of replacements.
+    pub(super) output: Option<Output>,
 }
 
 pub(super) fn as_text<'a>(bytes: &'a [u8], given: &str) -> Result<&'a str, String> {
@@ -89,17 +91,21 @@ impl Changes {
         if exists == Some(false) && path.exists() {
             return Err(format!("`{given}` exists already; set `overwrite` to replace it"));
         }
-        let on_disk = || exists.unwrap_or(path.exists()).then(|| bytes_of(&path, given));
-        let old = project.rehearsed.get(&path).cloned().map(Ok).or_else(on_disk).transpose()?;
+        let is_there = project.rehearsed.contains_key(&path) || exists.unwrap_or(path.exists());
+        let old = is_there.then(|| project.bytes_of(&path, given)).transpose()?;
+        Ok(self.take_in(project, path, old))
+    }
+
+    pub(super) fn take_in(&mut self, project: &Project, path: PathBuf, old: Option<Vec<u8>>) -> &mut FileChange {
         let permissions = fs::metadata(&path).ok().map(|about| about.permissions());
-        Ok(self.files.push_mut(FileChange {
+        self.files.push_mut(FileChange {
             name: project.relative(&path),
             path,
             old,
             new: None,
             moved_from: None,
             permissions,
-        }))
+        })
     }
 
     fn add(&mut self, project: &Project, operation: &Operation) -> Result<(), String> {
@@ -142,7 +148,8 @@ impl Changes {
                 .iter()
                 .zip(&file.permissions)
                 .try_for_each(|(staged, permissions)| staged.as_file().set_permissions(permissions.clone()))?;
-            Ok(staged)
+            // Kept open, the files of one large change would use up the process's descriptors.
+            Ok(staged.map(tempfile::NamedTempFile::into_temp_path))
         };
         let put = |path: &Path, staged| match staged {
             Some(staged) => files::put_in_place(staged, path),

@@ -4,9 +4,11 @@ use planwright_core::text::clip;
 use planwright_core::tool::Tool;
 use serde_json::Value;
 use similar::TextDiff;
+use tokio_util::sync::CancellationToken;
 
 use super::changes::Changes;
-use super::{Project, edit, typed};
+use super::{Project, editor};
+use crate::call::CallError;
 use crate::sources::BUILTIN;
 
 const DIFF_CHARS: usize = 100_000;
@@ -14,9 +16,10 @@ const DIFF_CHARS: usize = 100_000;
 /// Any tool that writes a `content` to a `path` is taken to replace that file. Later calls see what this one would leave.
 pub fn diff(project: &mut Project, tool: &Tool, args: &Value) -> Option<String> {
     let changes = match tool.name.as_str() {
-        "append_file" if tool.binding == BUILTIN => typed(args.clone()).and_then(|args| edit::append(project, args)),
-        "multi_edit_file" if tool.binding == BUILTIN => {
-            typed(args.clone()).and_then(|args| edit::replace(project, args))
+        name if tool.binding == BUILTIN
+            && let Some(editor) = editor(name) =>
+        {
+            editor(project, args.clone(), &CancellationToken::new()).map_err(CallError::into_message)
         }
         name if name.contains("write") => {
             let (mut changes, content) = (Changes::default(), args["content"].as_str()?);

@@ -4,7 +4,7 @@ use planwright_core::basis::sha256;
 use planwright_core::output::Output;
 use planwright_core::text::count;
 use serde::{Deserialize, Serialize};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::changes::{Changes, FileChange, Operation, as_text};
 use super::project::Project;
@@ -54,6 +54,9 @@ pub(super) struct Handle {
     files: Vec<(String, Option<String>, String)>,
     /// None are made by an append.
     replacements: usize,
+    /// The call's output and its text, where the fields above do not tell them.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    output: Option<(Value, Option<String>)>,
 }
 
 pub(super) fn append(project: &Project, args: Content) -> Result<Changes, String> {
@@ -80,10 +83,14 @@ impl Handle {
         let digests = |file: &FileChange| {
             (file.name.clone(), file.old.as_deref().map(sha256), sha256(file.new.as_deref().unwrap_or_default()))
         };
-        Self { files: changes.files.iter().map(digests).collect(), replacements: changes.replacements }
+        let output = changes.output.clone().map(|output| (output.value, output.text));
+        Self { files: changes.files.iter().map(digests).collect(), replacements: changes.replacements, output }
     }
 
     pub fn output(&self) -> Output {
+        if let Some((value, text)) = self.output.clone() {
+            return Output::with_text(value, text);
+        }
         let names: Vec<&str> = self.files.iter().map(|(name, ..)| name.as_str()).collect();
         let text = match self.replacements {
             0 => format!("appended to {}", names.join(", ")),

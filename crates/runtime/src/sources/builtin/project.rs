@@ -5,6 +5,7 @@ use std::path::{Component, Path, PathBuf};
 
 use planwright_core::basis::sha256;
 
+use super::reading::bytes_of;
 use crate::files::{self, cause};
 use crate::system;
 
@@ -96,6 +97,38 @@ impl Project {
             return Err(format!("`{given}` is in Planwright's state folder, where the built-in tools do not go"));
         }
         Ok(path)
+    }
+
+    /// For the tools that also leave git's own files alone.
+    pub(super) fn admit_outside_git(&self, given: &str) -> Result<PathBuf, String> {
+        let path = self.admit(given)?;
+        if self.is_kept(&path) {
+            return Err(format!("`{given}` is git's own, where the built-in tools do not go"));
+        }
+        Ok(path)
+    }
+
+    /// The entry that a path names in its folder. That of a link is the link itself, wherever it leads.
+    pub(super) fn admit_entry(&self, given: &str) -> Result<PathBuf, String> {
+        let spelt = Path::new(given);
+        let link = spelt.parent().and_then(Path::to_str).zip(spelt.file_name()).and_then(|(folder, name)| {
+            Some(self.admit(folder).ok()?.join(name)).filter(|path| path.is_symlink() && !self.is_kept(path))
+        });
+        match link.map_or_else(|| self.admit_outside_git(given), Ok)? {
+            path if path == self.root => Err(format!("`{given}` is the project itself; name what is in it")),
+            path => Ok(path),
+        }
+    }
+
+    /// Whether the path is in the state folder or in a `.git`.
+    pub(super) fn is_kept(&self, path: &Path) -> bool {
+        let mut parts = path.strip_prefix(&self.root).unwrap_or(path).components();
+        self.is_closed(path) || parts.any(|part| part.as_os_str().eq_ignore_ascii_case(".git"))
+    }
+
+    /// What a file holds, or in a preview would hold by now.
+    pub(super) fn bytes_of(&self, path: &Path, given: &str) -> Result<Vec<u8>, String> {
+        self.rehearsed.get(path).cloned().map_or_else(|| bytes_of(path, given), Ok)
     }
 
     /// Case is ignored, as some file systems ignore it.

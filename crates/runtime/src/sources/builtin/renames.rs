@@ -1,0 +1,110 @@
+//! Changes to folders, made by renaming so that all can be taken back if one fails.
+
+use std::fs;
+use std::io;
+use std::path::{Path, PathBuf};
+
+use super::project::Project;
+use crate::call::CallError;
+use crate::files::cause;
+use crate::system;
+
+enum Done {
+    MadeFolder(PathBuf),
+    /// A path at which a copy is being built.
+    Staged(PathBuf),
+    Renamed {
+        from: PathBuf,
+        to: PathBuf,
+    },
+}
+
+#[derive(Default)]
+pub(super) struct Renames {
+    done: Vec<Done>,
+    /// What is removed once all has gone well: where it was, and where it waits.
+    set_aside: Vec<(PathBuf, PathBuf)>,
+}
+
+fn remove(path: &Path) -> io::Result<()> {
+    match path.symlink_metadata() {
+        Ok(about) if about.is_dir() => fs::remove_dir_all(path),
+        Ok(_) => fs::remove_file(path),
+        Err(_) => Ok(()),
+    }
+}
+
+fn hidden_beside(path: &Path) -> PathBuf {
+    path.with_file_name(system::new_id(".planwright", 12))
+}
+
+impl Renames {
+    pub fn all_or_none(project: &Project, work: impl FnOnce(&mut Self) -> Result<(), String>) -> Result<(), CallError> {
+        let mut renames = Self::default();
+        match work(&mut renames) {
+            Ok(()) => renames.finish(project),
+            Err(fault) if renames.undo() => Err(CallError::Failed(format!("{fault}; nothing was changed"))),
+            Err(fault) => Err(CallError::Unknown(fault)),
+        }
+    }
+
+    pub fn make_folders(&mut self, folder: &Path) -> io::Result<()> {
+        let missing: Vec<&Path> = folder.ancestors().take_while(|path| !path.is_dir()).collect();
+        for path in missing.into_iter().rev() {
+            if path.symlink_metadata().is_ok() {
+                let name = path.file_name().unwrap_or_default().display();
+                return Err(io::Error::other(format!("`{name}` is a file, not a folder")));
+            }
+            fs::create_dir(path)?;
+            self.done.push(Done::MadeFolder(path.to_owned()));
+        }
+        Ok(())
+    }
+
+    /// A free name beside `target`, at which to build what will take its place.
+    pub fn stage(&mut self, target: &Path) -> PathBuf {
+        let staged = hidden_beside(target);
+        self.done.push(Done::Staged(staged.clone()));
+        staged
+    }
+
+    /// Whatever is at `to` is discarded.
+    pub fn rename(&mut self, from: &Path, to: &Path) -> io::Result<()> {
+        if to.symlink_metadata().is_ok() {
+            self.discard(to)?;
+        }
+        fs::rename(from, to)?;
+        self.done.push(Done::Renamed { from: from.to_owned(), to: to.to_owned() });
+        Ok(())
+    }
+
+    pub fn discard(&mut self, path: &Path) -> io::Result<()> {
+        let aside = hidden_beside(path);
+        self.rename(path, &aside)?;
+        self.set_aside.push((path.to_owned(), aside));
+        Ok(())
+    }
+
+    /// Whether all is as it was. One failure does not keep the rest from being put back.
+    fn undo(self) -> bool {
+        let take_back = |done: &Done| match done {
+            Done::MadeFolder(path) => fs::remove_dir(path),
+            Done::Staged(path) => remove(path),
+            Done::Renamed { from, to } => fs::rename(to, from),
+        };
+        self.done.iter().rev().map(take_back).filter(Result::is_err).count() == 0
+    }
+
+    fn finish(self, project: &Project) -> Result<(), CallError> {
+        let mut faults = Vec::new();
+        for (place, aside) in &self.set_aside {
+            if let Err(error) = remove(aside) {
+                // What is left of it must not stay hidden.
+                let is_back = place.symlink_metadata().is_err() && fs::rename(aside, place).is_ok();
+                let left = project.relative(if is_back { place } else { aside });
+                faults.push(format!("cannot delete all of `{left}`: {}", cause(&error)));
+            }
+        }
+        if faults.is_empty() { Ok(()) } else { Err(CallError::Unknown(faults.join("; "))) }
+    }
+}

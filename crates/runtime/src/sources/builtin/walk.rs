@@ -1,0 +1,116 @@
+//! Which files and folders a listing, a search or a replacement covers.
+
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+
+use globset::GlobBuilder;
+use ignore::gitignore::{Gitignore, GitignoreBuilder};
+use serde::Deserialize;
+use tokio_util::sync::CancellationToken;
+
+use super::project::Project;
+use crate::call::{CallContext, CallError};
+use crate::files::cause;
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(super) struct Selection {
+    pub path: String,
+    pub glob: Option<String>,
+    pub include: Vec<String>,
+    pub exclude: Vec<String>,
+    pub depth: Option<usize>,
+    pub ignored: bool,
+}
+
+pub(super) struct Found {
+    /// From the project's root.
+    pub name: String,
+    /// For a link, where it leads.
+    pub path: PathBuf,
+    pub is_folder: bool,
+    pub is_link: bool,
+}
+
+/// An answer that passes over a file in silence looks complete, and is not.
+pub(super) fn unreadable(name: &str, error: &std::io::Error) -> String {
+    format!("cannot read `{name}`: {}; leave it out with `exclude`", cause(error))
+}
+
+fn patterns(given: &[String]) -> Result<Gitignore, String> {
+    let mut builder = GitignoreBuilder::new(".");
+    for pattern in given {
+        let line = match pattern.as_str() {
+            "." | "./" => "*".to_owned(),
+            _ if pattern.starts_with("./") => pattern[1..].to_owned(),
+            _ if pattern.starts_with('#') => format!("\\{pattern}"),
+            _ => pattern.clone(),
+        };
+        // A name such as `[id].tsx` is also a pattern for other names.
+        for line in [line.replace('[', "\\["), line] {
+            builder.add_line(None, &line).map_err(|error| error.to_string())?;
+        }
+    }
+    builder.build().map_err(|error| error.to_string())
+}
+
+fn covers(patterns: &Gitignore, name: &str, is_folder: bool) -> bool {
+    !name.is_empty() && !patterns.is_empty() && patterns.matched_path_or_any_parents(name, is_folder).is_ignore()
+}
+
+impl Selection {
+    /// In the order of their names. A link counts only where it leads to a file that the tools may use.
+    pub fn walk(&self, project: &Project, stop: &CancellationToken) -> Result<Vec<Found>, CallError> {
+        let (root, start) = (project.admit("")?, project.admit(&self.path)?);
+        start.metadata().map_err(|error| format!("cannot read `{}`: {}", self.path, cause(&error)))?;
+        let (include, exclude) = (patterns(&self.include)?, patterns(&self.exclude)?);
+        let glob = self.glob.as_deref().map(|glob| glob.trim_start_matches("./"));
+        let glob = glob.map(|glob| GlobBuilder::new(glob).literal_separator(true).build());
+        let glob = glob.transpose().map_err(|error| error.to_string())?.map(|glob| glob.compile_matcher());
+        if start.is_file() && covers(&exclude, &project.relative(&start), false) {
+            return Ok(Vec::new());
+        }
+
+        let mut walk = ignore::WalkBuilder::new(&start);
+        walk.standard_filters(!self.ignored).hidden(false).require_git(false).git_global(false);
+        walk.parents(start != root && !self.ignored).max_depth(self.depth).sort_by_file_name(Ord::cmp);
+        walk.filter_entry(move |entry| {
+            let name = entry.path().strip_prefix(&root).unwrap_or(Path::new("")).to_string_lossy();
+            let is_folder = entry.file_type().is_some_and(|kind| kind.is_dir());
+            entry.file_name() != ".git" && entry.file_name() != ".planwright" && !covers(&exclude, &name, is_folder)
+        });
+
+        let mut found = Vec::new();
+        for entry in walk.build() {
+            if stop.is_cancelled() {
+                return Err(CallContext::stopped());
+            }
+            let entry = match entry {
+                Ok(entry) => entry,
+                Err(ignore::Error::WithPath { path, err }) if path.starts_with(&start) && !project.is_closed(&path) => {
+                    match err.io_error().map(std::io::Error::kind) {
+                        None | Some(ErrorKind::NotFound) => continue,
+                        Some(kind) => return Err(unreadable(&project.relative(&path), &kind.into()).into()),
+                    }
+                }
+                // What is left are faults in ignore files, which git passes over too.
+                Err(_) => continue,
+            };
+            let Some(kind) = entry.file_type().filter(|_| !project.is_closed(entry.path())) else { continue };
+            let (name, is_folder, is_link) = (project.relative(entry.path()), kind.is_dir(), kind.is_symlink());
+            let spellings =
+                [entry.file_name().as_ref(), name.as_ref(), entry.path().strip_prefix(&start).unwrap_or(entry.path())];
+            let is_named = |path: &&Path| self.glob.as_deref() == path.to_str();
+            let fits =
+                glob.as_ref().is_none_or(|glob| spellings.iter().any(|path| glob.is_match(path) || is_named(path)))
+                    && (self.include.is_empty() || covers(&include, &name, is_folder));
+            let path = match () {
+                () if !fits => None,
+                () if is_link => project.admit(&name).ok().filter(|target| target.is_file()),
+                () => (kind.is_file() || (is_folder && entry.depth() > 0)).then(|| entry.into_path()),
+            };
+            found.extend(path.map(|path| Found { name, path, is_folder, is_link }));
+        }
+        Ok(found)
+    }
+}
