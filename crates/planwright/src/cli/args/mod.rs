@@ -174,7 +174,7 @@ Examples:
     Memory(MemoryCommand),
     /// Score the planner on your own cases
     #[command(
-        after_help = "Examples:\n  planwright eval cases --tools mcp.json\n  planwright eval cases --fail-below node_f1=85"
+        after_help = "Examples:\n  planwright eval cases --tools mcp.json\n  planwright eval cases --fail-below node_f1=85\n  planwright eval everyday.jsonl --fail-below done=80 --fail-above wrong=3"
     )]
     Eval(EvalArgs),
     /// Find your MCP servers, ask which to use, and write planwright.toml

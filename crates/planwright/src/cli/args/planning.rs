@@ -105,11 +105,21 @@ pub enum MemoryCommand {
 
 #[derive(Args)]
 pub struct EvalArgs {
-    /// A folder with cases.jsonl, and perhaps tools.json, suite.json and history.jsonl
-    pub folder: PathBuf,
+    /// Files of cases, which are run and judged by their outcomes; or one folder with labelled plans in cases.jsonl
+    #[arg(required = true)]
+    pub suite: Vec<PathBuf>,
     /// Exit with 1 if a metric is below this percentage (repeatable)
     #[arg(long, value_name = "METRIC=PERCENT", value_parser = threshold)]
     pub fail_below: Vec<(String, f64)>,
+    /// Exit with 1 if a metric is above this percentage (repeatable)
+    #[arg(long, value_name = "METRIC=PERCENT", value_parser = threshold)]
+    pub fail_above: Vec<(String, f64)>,
+    /// Run and approve this request before each case, so that the memory holds it (repeatable)
+    #[arg(long, value_name = "REQUEST")]
+    pub remember: Vec<String>,
+    /// How many cases to run side by side [default: one for each core, and at least 2]
+    #[arg(long, value_name = "N")]
+    pub jobs: Option<NonZeroUsize>,
     /// How many of the worst misses to show
     #[arg(long, value_name = "N", default_value_t = 5)]
     pub misses: usize,

@@ -4,6 +4,7 @@ use std::path::Path;
 use std::time::Instant;
 
 use console::style;
+use indexmap::IndexMap;
 use planwright_core::document::{self, json_lines};
 use planwright_core::text::{count, quoted_list};
 use planwright_planner::evaluate::{Case, Links, Scores, means};
@@ -33,28 +34,25 @@ impl Scored {
 }
 
 pub async fn eval(context: &Context, args: &EvalArgs) -> Result<Exit, Error> {
-    let (mut options, own_tools) = (context.options(), args.folder.join("tools.json"));
+    let folder = match args.suite.as_slice() {
+        [folder] if folder.is_dir() => folder,
+        _ => return super::outcomes::eval(context, args).await,
+    };
+    if !args.remember.is_empty() || args.jobs.is_some() {
+        return Err(Error::bad_input("--remember and --jobs are for files of cases that are run, not for a folder"));
+    }
+    let (mut options, own_tools) = (context.options(), folder.join("tools.json"));
     if options.tools.is_empty() && own_tools.exists() {
         options.tools.push(own_tools.display().to_string());
     }
     let service = Service::open(options, context.terminal.clone())?;
     let started = Instant::now();
-    let scored = score_all(context, &service, args).await;
+    let scored = score_all(context, &service, folder, args).await;
     service.close().await;
     let mut scored = scored?;
     let (metrics, cases) = (means(scored.iter().map(|scored| &scored.scores)), scored.len());
     let each_ms = (started.elapsed().as_secs_f64() * 1e4 / cases as f64).round() / 10.0;
-    let mut shortfalls = Vec::new();
-    for (metric, least) in &args.fail_below {
-        let unknown = || {
-            Error::bad_input(format!(
-                "these cases have no metric `{metric}`; they have {}",
-                quoted_list(metrics.keys().copied())
-            ))
-        };
-        let reached = metrics.get(metric.as_str()).ok_or_else(unknown)?;
-        shortfalls.extend((reached < least).then(|| format!("{metric} is {reached}, below {least}")));
-    }
+    let shortfalls = shortfalls(args, &metrics)?;
     scored.retain(|scored| scored.mean() < 1.0);
     scored.sort_by(|left, right| left.mean().total_cmp(&right.mean()));
     scored.truncate(args.misses);
@@ -64,8 +62,7 @@ pub async fn eval(context: &Context, args: &EvalArgs) -> Result<Exit, Error> {
         let rows: Vec<Vec<String>> =
             metrics.iter().map(|(metric, value)| vec![format!("  {metric}"), format!("{value:5.1}")]).collect();
         let heading = if scored.is_empty() { "" } else { "\nThe worst misses:\n" };
-        let failed: String =
-            shortfalls.iter().map(|shortfall| format!("\n{} {shortfall}\n", style("failed:").red().bold())).collect();
+        let failed = show_shortfalls(&shortfalls);
         format!(
             "{}, {each_ms} ms each\n{}{heading}{}{failed}",
             count(cases, "case"),
@@ -74,6 +71,29 @@ pub async fn eval(context: &Context, args: &EvalArgs) -> Result<Exit, Error> {
         )
     });
     Ok(if shortfalls.is_empty() { Exit::Done } else { Exit::Failed })
+}
+
+/// The limits of `--fail-below` and `--fail-above` that the metrics miss.
+pub(super) fn shortfalls(args: &EvalArgs, metrics: &IndexMap<&str, f64>) -> Result<Vec<String>, Error> {
+    let reached = |metric: &str| {
+        let known = quoted_list(metrics.keys().copied());
+        let unknown = || Error::bad_input(format!("these cases have no metric `{metric}`; they have {known}"));
+        metrics.get(metric).ok_or_else(unknown)
+    };
+    let mut missed = Vec::new();
+    for (metric, least) in &args.fail_below {
+        let reached = reached(metric)?;
+        missed.extend((reached < least).then(|| format!("{metric} is {reached}, below {least}")));
+    }
+    for (metric, most) in &args.fail_above {
+        let reached = reached(metric)?;
+        missed.extend((reached > most).then(|| format!("{metric} is {reached}, above {most}")));
+    }
+    Ok(missed)
+}
+
+pub(super) fn show_shortfalls(shortfalls: &[String]) -> String {
+    shortfalls.iter().map(|shortfall| format!("\n{} {shortfall}\n", style("failed:").red().bold())).collect()
 }
 
 fn describe(miss: &Scored) -> String {
@@ -123,15 +143,15 @@ fn read_links(context: &Context, path: &Path) -> Result<Links, Error> {
         .unwrap_or_default())
 }
 
-async fn score_all(context: &Context, service: &Service, args: &EvalArgs) -> Result<Vec<Scored>, Error> {
+async fn score_all(context: &Context, service: &Service, folder: &Path, args: &EvalArgs) -> Result<Vec<Scored>, Error> {
     let (links, cases) =
-        (read_links(context, &args.folder.join("suite.json"))?, read_cases(context, &args.folder.join("cases.jsonl"))?);
+        (read_links(context, &folder.join("suite.json"))?, read_cases(context, &folder.join("cases.jsonl"))?);
     let cases: Vec<Case> = cases.into_iter().skip(args.skip).step_by(args.every.get()).collect();
     if cases.is_empty() {
-        return Err(Error::bad_input(format!("{} has no cases to score", args.folder.display())));
+        return Err(Error::bad_input(format!("{} has no cases to score", folder.display())));
     }
     if let Some(most) = args.learn {
-        let (name, text) = super::read_text(context, &args.folder.join("history.jsonl"))?;
+        let (name, text) = super::read_text(context, &folder.join("history.jsonl"))?;
         let lessons = service.read_lessons(&name, &text).await?.into_iter().take(most).collect();
         service.plan_from(lessons).await;
     }

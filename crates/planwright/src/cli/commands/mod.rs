@@ -14,6 +14,7 @@ pub mod login;
 pub mod look;
 pub mod manuals;
 pub mod memory;
+mod outcomes;
 pub mod plan;
 pub mod register;
 mod review;
