@@ -28,9 +28,21 @@ fn definition(tool: &Tool) -> Value {
     definition
 }
 
+/// What an approval covers of a definition.
+fn covered(definition: &Value) -> Value {
+    let mut covered = definition.clone();
+    if let Some(fields) = covered.as_object_mut()
+        && let Some(Value::Object(identity)) = fields.shift_remove("identity")
+    {
+        fields.retain(|name, _| !["description", "inputSchema", "outputSchema"].contains(&name.as_str()));
+        fields.extend(identity);
+    }
+    covered
+}
+
 /// Equal for two tools just when an approval of one holds for the other.
 pub fn tool_digest(tool: &Tool) -> String {
-    digest_of(definition(tool))
+    digest_of(covered(&definition(tool)))
 }
 
 impl Basis {
@@ -48,7 +60,8 @@ impl Basis {
     }
 
     pub fn digest(&self) -> String {
-        digest_of(json!(self))
+        let tools: BTreeMap<_, _> = self.tools.iter().map(|(name, tool)| (name, covered(tool))).collect();
+        digest_of(json!({"plan": self.plan, "policy": self.policy, "tools": tools}))
     }
 
     /// A tool as it was defined when the basis was taken.
@@ -72,7 +85,7 @@ impl Basis {
         differences("the policy", "", &self.policy, &now.policy, &mut lines);
         for (name, before) in &self.tools {
             if let Some(after) = now.tools.get(name) {
-                differences(&format!("the tool `{name}`"), "", before, after, &mut lines);
+                differences(&format!("the tool `{name}`"), "", &covered(before), &covered(after), &mut lines);
             }
         }
         lines

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use serde_json::Value;
 
 use crate::check::Inputs;
-use crate::plan::{Answers, Step};
+use crate::plan::{Answers, Expr, Step};
 use crate::policy::{Policy, Verdict};
 use crate::resolve::{self, Lookup, Resolved};
 use crate::run::Resolution;
@@ -78,6 +78,33 @@ pub fn values(
     if resolve::is_wanted(&step, inputs, lookup) == Ok(false) { Ok(Resolved::Skip) } else { Err(Obstacle::Unanswered) }
 }
 
+/// What the person who approved the plan could not see of a step that may do harm.
+fn unseen(step: &Step, tool: &Tool) -> Option<&'static str> {
+    match tool.effect() {
+        Effect::Destructive if step.takes_outputs() => Some("it is destructive, and its values come from other steps"),
+        Effect::Writes if tool.identity.is_some() && takes_places(step) => {
+            Some("it writes to files whose paths come from other steps")
+        }
+        _ => None,
+    }
+}
+
+/// Whether an output says where a built-in tool writes, and not merely what.
+fn takes_places(step: &Step) -> bool {
+    let is_output = |value: &Expr| matches!(value, Expr::From(_));
+    let (items_are_outputs, mut found) = (step.for_each.as_ref().is_some_and(|list| list.any(&is_output)), false);
+    step.args.visit("", &mut |place, value| {
+        let mut parts = place.split('/').skip(1);
+        let is_place = match parts.next() {
+            None | Some("path" | "paths" | "to" | "include" | "exclude") => true,
+            Some("files") => parts.nth(1) != Some("edits"),
+            Some(_) => false,
+        };
+        found |= is_place && (is_output(value) || (items_are_outputs && matches!(value, Expr::Item(_))));
+    });
+    found
+}
+
 pub fn prepare(
     step: &Step,
     tool: &Tool,
@@ -86,16 +113,13 @@ pub fn prepare(
     lookup: Lookup<'_>,
 ) -> Result<Prepared, Obstacle> {
     let (resolved, policy) = (values(step, tool, answers, terms.inputs, lookup)?, terms.policy);
-    let is_blind = !terms.unattended && tool.effect() == Effect::Destructive && step.takes_outputs();
     let judge = |args: &Value| policy.judge_spellings(&step.tool, args, |args| Some(terms.respell?(args)));
     let verdict = resolved.calls().iter().map(judge).chain(step.confirm.clone().map(Verdict::Confirm)).max();
     let must_confirm = matches!(verdict, Some(Verdict::Confirm(_)));
     let doubt = match verdict {
         Some(Verdict::Deny(reason)) => return Err(Obstacle::Failed(format!("the policy denies this call: {reason}"))),
         Some(Verdict::Confirm(reason)) => Some(reason),
-        Some(Verdict::Unruled) if is_blind => {
-            Some("it is destructive, and its values come from other steps".to_owned())
-        }
+        Some(Verdict::Unruled) if !terms.unattended => unseen(step, tool).map(str::to_owned),
         _ => None,
     };
     Ok(Prepared { resolved, doubt, must_confirm })

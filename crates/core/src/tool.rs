@@ -4,7 +4,7 @@ use std::fmt;
 use std::sync::{Arc, OnceLock};
 
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use crate::plan::Draft;
 use crate::schema::{self, Shape};
@@ -48,6 +48,13 @@ pub struct Tool {
     /// Nothing calls the tool: its step waits until it is completed from outside.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub outside: bool,
+    /// For a built-in tool: what stands for its description and schemas in approvals and in the memory. It never
+    /// changes, so that neither is lost when a release rewords the tool or gives it an optional argument.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub identity: Option<Map<String, Value>>,
+    /// Arguments that the settings fix. The checker writes them into each step.
+    #[serde(default, skip_serializing_if = "Map::is_empty")]
+    pub fixed_args: Map<String, Value>,
     /// Other ways to ask for the tool. They help planning and are no part of an approval.
     #[serde(skip)]
     pub phrases: Vec<String>,
@@ -82,6 +89,8 @@ impl Tool {
             source: String::new(),
             binding: String::new(),
             outside: false,
+            identity: None,
+            fixed_args: Map::new(),
             phrases: Vec::new(),
             triggers: Vec::new(),
             glue: false,
@@ -90,6 +99,22 @@ impl Tool {
             steps_of: None,
             validator: OnceLock::new(),
         }
+    }
+
+    /// Gives an argument one value for good, so that no plan has to. False if the tool has no such argument.
+    pub fn fix(&mut self, name: &str, value: &Value) -> bool {
+        if !self.input().field_names().contains(&name) {
+            return false;
+        }
+        if let Some(required) = self.input_schema.get_mut("required").and_then(Value::as_array_mut) {
+            required.retain(|other| other != name);
+        }
+        if let Some(Value::Object(own)) = self.input_schema.get_mut("properties").and_then(|all| all.get_mut(name)) {
+            own.extend(["const", "default"].map(|keyword| (keyword.to_owned(), value.clone())));
+        }
+        self.fixed_args.insert(name.to_owned(), value.clone());
+        self.validator = OnceLock::new();
+        true
     }
 
     /// The effect that consent and retries go by.

@@ -4,11 +4,35 @@ use std::path::PathBuf;
 
 use std::time::{SystemTime, UNIX_EPOCH};
 
+use jiff::Timestamp;
+use jiff::civil::Date;
+use jiff::tz::TimeZone;
 use planwright_core::run::Millis;
 pub use planwright_models::locked;
 
 pub fn now() -> Millis {
     SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |elapsed| elapsed.as_millis() as Millis)
+}
+
+/// The moment that `PLANWRIGHT_NOW` sets, if it is set.
+pub fn given_time() -> Result<Option<Timestamp>, String> {
+    let Some(text) = std::env::var_os("PLANWRIGHT_NOW").filter(|text| !text.is_empty()) else { return Ok(None) };
+    let time = text.to_str().and_then(|text| text.trim().parse().ok()).filter(|time| *time >= Timestamp::UNIX_EPOCH);
+    time.map(Some).ok_or_else(|| {
+        let wanted = "a date since 1970 with a time and an offset, such as 2026-03-18T10:00:00Z";
+        format!("PLANWRIGHT_NOW is `{}`, but must be {wanted}", text.display())
+    })
+}
+
+/// The time that planning and a run's inputs see. Records, leases and timeouts go by [`now`].
+pub fn planning_time() -> Timestamp {
+    // No service opens with a value that cannot be read.
+    given_time().ok().flatten().unwrap_or_else(Timestamp::now)
+}
+
+/// The day of [`planning_time`] in this machine's time zone.
+pub fn today() -> Date {
+    planning_time().to_zoned_datetime(TimeZone::system()).date()
 }
 
 /// `PREFIX-` and `length` letters and digits, without those that are easily mistaken for each other.

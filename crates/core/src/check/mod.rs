@@ -1,6 +1,7 @@
 //! The one checker. Whatever proposed a draft, only this module can turn it into a [`Plan`].
 
 mod arguments;
+mod fixed;
 mod graph;
 mod inputs;
 mod saved;
@@ -111,6 +112,7 @@ fn check_as_written(
 ) -> Result<Plan, Diagnostics> {
     inputs::declare_times(&mut draft);
     inputs::check_schemas(&draft, &mut faults);
+    fixed::fill_in(&mut draft, catalog, &mut faults);
     let graph = graph::Graph::build(&draft.steps, &mut faults);
     let order = graph.order(&draft.steps, &mut faults);
     let mut tools = BTreeMap::new();

@@ -116,9 +116,13 @@ impl Profile {
     }
 }
 
-/// Changes when a tool's wording or arguments do.
+/// Changes when a tool's wording or arguments do, unless it is a built-in one.
 pub fn fingerprint(tool: &Tool) -> String {
-    digest_of(serde_json::json!([tool.description, tool.input_schema]))[..12].to_owned()
+    let parts = match &tool.identity {
+        Some(identity) => serde_json::json!([identity.get("description"), identity.get("inputSchema")]),
+        None => serde_json::json!([tool.description, tool.input_schema]),
+    };
+    digest_of(parts)[..12].to_owned()
 }
 
 pub struct Index {

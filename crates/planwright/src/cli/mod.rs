@@ -132,7 +132,7 @@ impl Context {
             Command::Memory(command) => memory::memory(self, &command),
             Command::Eval(args) => eval::eval(self, &args).await,
             Command::Init(args) if args.client.is_some() || args.hook => register::register(self, &args),
-            Command::Init(args) => init::init(self, &args),
+            Command::Init(args) => init::init(self, &args).await,
             Command::Trust(args) => init::trust(self, args.revoke),
             Command::Doctor => doctor::doctor(self).await,
             Command::Schema => check::schema(self),

@@ -13,7 +13,7 @@ use planwright_runtime::runner;
 use planwright_runtime::sources::{Freshness, Wanted};
 use planwright_runtime::store::news::Item;
 use planwright_runtime::store::{RunSummary, Setup, Subject, SubmissionKey};
-use planwright_runtime::system::new_id;
+use planwright_runtime::system::{self, new_id};
 use serde_json::{Value, json};
 
 use super::{Service, time};
@@ -136,9 +136,9 @@ impl Service {
             })
         });
         let values = [
-            Some(seconds(planwright_runtime::system::now()).into()),
+            Some(seconds(system::planning_time().as_millisecond() as u64).into()),
             // Finding the time zone reads a whole folder of them.
-            declared.contains_key(TIMES[1]).then(|| jiff::ZonedDateTime::now().date().to_string().into()),
+            declared.contains_key(TIMES[1]).then(|| system::today().to_string().into()),
             last.transpose()?,
         ];
         Ok(TIMES

@@ -1,5 +1,7 @@
 //! Tries everything that a run would need, and says how to mend what fails.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use planwright_core::policy::Rule;
 use planwright_core::text::{count, suggest};
 use planwright_models::chat::{Form, Meter, Question};
@@ -28,6 +30,12 @@ pub struct Finding {
 }
 
 impl Service {
+    /// By local server, the required arguments that most likely mean this project.
+    pub async fn project_arguments(&self) -> Result<BTreeMap<String, BTreeSet<String>>, Error> {
+        let listed = self.list(Wanted::All, Freshness::Cached).await?;
+        Ok(self.toolbox().await?.project_arguments(&listed))
+    }
+
     pub async fn examine(&self) -> Result<Vec<Finding>, Error> {
         let mut all =
             vec![("settings".to_owned(), self.examine_settings()?), ("state".to_owned(), self.examine_state())];

@@ -161,6 +161,7 @@ fn canonical(project: &Path) -> Result<PathBuf, Error> {
 
 impl Service {
     pub fn open(options: Options, front: Arc<dyn FrontEnd>) -> Result<Self, Error> {
+        planwright_runtime::system::given_time().map_err(Error::bad_input)?;
         let mut service = Self::bare(options, front)?;
         service.settings = service.read_settings()?;
         service.check_model_names()?;

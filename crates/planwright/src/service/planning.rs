@@ -75,7 +75,7 @@ pub(super) struct Ready {
 
 impl Ready {
     pub fn setting(&self) -> Setting<'_> {
-        Setting { today: jiff::ZonedDateTime::now().date(), memory: &self.memory }
+        Setting { today: system::today(), memory: &self.memory }
     }
 }
 

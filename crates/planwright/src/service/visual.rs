@@ -51,7 +51,7 @@ impl From<Refusal> for Error {
 }
 
 fn now() -> String {
-    time(system::now() / 1000 * 1000)
+    time(system::planning_time().as_second() as u64 * 1000)
 }
 
 fn query_argument(tool: &Tool) -> String {

@@ -271,3 +271,31 @@ fn a_preview_shows_the_edits_as_a_diff() {
     project.run("run --plan plan.json --preview").exits(3).says("+two").says("-two").says("+three");
     assert_eq!(project.read("d/a"), "one\n");
 }
+
+#[test]
+fn a_write_asks_again_if_its_path_comes_from_another_step() {
+    let project = Project::new();
+    project.write("a", "1").steps(json!([
+        {"id": "names", "tool": "pick", "args": {"value": ["a"]}},
+        {"id": "content", "tool": "write_file", "args": {"path": "b", "content": {"$from": "names"}}},
+        {"id": "each", "tool": "write_file", "for_each": {"$from": "names"}, "args": {"path": {"$item": ""}, "content": ""}},
+        {"id": "whole", "tool": "copy_files", "args": {"paths": {"$from": "names"}, "to": "c/"}}]));
+    project.run(&project.plan_line("")).exits(3);
+    project
+        .on_run("approve RUN --json")
+        .exits(3)
+        .statuses("succeeded succeeded waiting waiting")
+        .says("paths come from");
+    assert_eq!(project.read("a"), "1");
+    project.run_plan().exits(0);
+}
+
+#[test]
+fn a_write_is_not_lost_to_an_append_beside_it() {
+    let project = Project::new();
+    project.write("log", "old\n".repeat(1 << 20)).steps(json!([
+        {"id": "a", "tool": "append_file", "args": {"path": "log", "content": "more"}},
+        {"id": "b", "tool": "write_file", "args": {"path": "log", "content": "new\n"}}]));
+    project.run_plan().exits(0);
+    assert!(["new\n", "new\nmore\n"].contains(&project.read("log").as_str()));
+}

@@ -13,6 +13,7 @@ mod coding_runs;
 mod crashes;
 mod docs;
 mod file_tools;
+mod fixed_args;
 mod gate;
 mod gate_over_http;
 mod keeping;

@@ -111,3 +111,22 @@ fn trust_ends_when_a_named_file_sends_calls_elsewhere() {
         project.write("source.json", file(&format!("{url}/other"))).run("tools").says("not trusted");
     }
 }
+
+#[test]
+fn the_time_can_be_set() {
+    let project = Project::new().env("PLANWRIGHT_NOW", "2020-02-29T23:30:00-02:00").env("TZ", "UTC");
+    let times = json!([{"$input": "run.now"}, {"$input": "run.today"}]);
+    let ran = project.steps(json!([{"id": "a", "tool": "pick", "args": {"value": times}}])).run_plan().exits(0);
+    assert_eq!(ran.step("a")["output"], json!(["2020-03-01T01:30:00Z", "2020-03-01"]));
+    let schema =
+        json!({"type": "object", "properties": {"date": {"type": "string", "format": "date"}}, "required": ["date"]});
+    project.write("tools.json", json!([{"name": "book_table", "inputSchema": schema}]).to_string());
+    project.run("plan 'book a table tomorrow' --tools tools.json --offline").exits(0).says("2020-03-02");
+    for bad in ["yesterday", "2020-02-29", "2020-02-29T10:00:00", "1960-01-01T00:00:00Z"] {
+        Project::new()
+            .env("PLANWRIGHT_NOW", bad)
+            .run("plan 'read a'")
+            .exits(2)
+            .says(&format!("PLANWRIGHT_NOW is `{bad}`"));
+    }
+}

@@ -102,3 +102,20 @@ fn what_every_release_has_stored_still_opens_and_goes_on() {
         project.run("check planned.json").exits(0);
     }
 }
+
+#[test]
+fn an_approval_and_a_lesson_of_the_first_release_still_hold() {
+    let (release, project) = (repository().join("crates/planwright/tests/fixtures/0.1"), Project::new());
+    let kept = |name: &str| std::fs::read_to_string(release.join(name)).unwrap();
+    project.write("plan.json", kept("every-tool.json")).write("a", "x").write("d", "x");
+    project.run(&format!("run --plan plan.json --approved {}", kept("every-tool.digest"))).exits(0);
+
+    // A lesson teaches only while its tools have the fingerprints that were stored with it.
+    let lesson = json!({"request": "stash a in b", "steps": [{"tool": "read_file"}, {"tool": "write_file"}]});
+    project.pipe("learn - --offline", lesson.to_string()).exits(0);
+    let fingerprints = |text: &str| -> Vec<String> {
+        text.split("\"definition\":").skip(1).map(|rest| rest[..14].to_owned()).take(2).collect()
+    };
+    assert_eq!(fingerprints(&kept("store.sql")).len(), 2);
+    assert_eq!(fingerprints(&project.stored_text()), fingerprints(&kept("store.sql")));
+}

@@ -18,6 +18,8 @@ pub struct SourceOptions {
     pub enabled: bool,
     pub include: Vec<String>,
     pub exclude: Vec<String>,
+    /// Fixed for every tool of the source that has an argument of that name.
+    pub args: BTreeMap<String, serde_json::Value>,
     pub base_url: Option<String>,
     pub headers: BTreeMap<String, String>,
     /// A value for each OpenAPI security scheme.
@@ -36,6 +38,7 @@ static DEFAULT_OPTIONS: SourceOptions = SourceOptions {
     enabled: true,
     include: Vec::new(),
     exclude: Vec::new(),
+    args: BTreeMap::new(),
     base_url: None,
     headers: BTreeMap::new(),
     credentials: BTreeMap::new(),
@@ -57,6 +60,18 @@ pub fn optional_duration<'de, D: Deserializer<'de>>(deserializer: D) -> Result<O
 }
 
 impl SourceOptions {
+    /// Gives a warning for each fixed argument that no tool has.
+    pub(super) fn fix_arguments(&self, source: &str, tools: &mut [Tool]) -> Vec<String> {
+        let mut warnings = Vec::new();
+        for (name, value) in &self.args {
+            let fixed = tools.iter_mut().map(|tool| tool.fix(name, value)).filter(|has_it| *has_it).count();
+            if fixed == 0 && !tools.is_empty() {
+                warnings.push(format!("`args` under [sources.{source}] fixes `{name}`, which none of its tools takes"));
+            }
+        }
+        warnings
+    }
+
     /// A server's tool may be named with or without its `SERVER__` prefix.
     pub(super) fn admits(&self, tool: &str) -> bool {
         let bare = tool.split_once("__").map_or(tool, |(_, bare)| bare);

@@ -1,6 +1,6 @@
 //! Joins the sources into one catalog, and routes each call to its source. Many runs may share one toolbox.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
@@ -134,6 +134,7 @@ impl Toolbox {
                 }
                 (Reach::Server(_), None) => Err("its server has not been asked for its tools".to_owned()),
             };
+            warnings.extend(options.fix_arguments(&source.name, &mut tools));
             // A tool of the user's own takes the place of a model step of its name, which is no fault.
             tools.retain(|tool| {
                 options.admits(&tool.name) && (source.origin != model::SOURCE || catalog.get(&tool.name).is_none())
@@ -190,6 +191,19 @@ impl Toolbox {
     pub fn rehearsal(&self) -> impl FnMut(&Tool, &Value) -> Option<String> {
         let mut project = builtin::Project::new(&self.surroundings.project, &self.surroundings.state);
         move |tool, args| builtin::diff(&mut project, tool, args).map(|diff| self.secrets().hide(&diff))
+    }
+
+    /// For each local server, the arguments for a repository or working folder that some tool of it requires.
+    pub fn project_arguments(&self, listed: &Listed) -> BTreeMap<String, BTreeSet<String>> {
+        let mut found: BTreeMap<String, BTreeSet<String>> = BTreeMap::new();
+        for (source, _) in self.servers().filter(|(_, server)| server.url().is_none()) {
+            let tools = listed.catalog.tools().filter(|tool| tool.source == *source);
+            let required = tools.filter_map(|tool| tool.input_schema["required"].as_array()).flatten();
+            for name in required.filter_map(Value::as_str).filter(|name| mcp::names_project(name)) {
+                found.entry(source.clone()).or_default().insert(name.to_owned());
+            }
+        }
+        found
     }
 
     /// The address of each remote server, by its name.

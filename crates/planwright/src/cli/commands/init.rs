@@ -1,5 +1,6 @@
 //! `init` and `trust`.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use planwright_runtime::sources::mcp;
@@ -9,7 +10,7 @@ use serde_json::json;
 use crate::cli::args::InitArgs;
 use crate::cli::{Context, Exit};
 use crate::error::{Error, Kind};
-use crate::service::FrontEnd;
+use crate::service::{FrontEnd, Options, Service};
 use crate::settings::{FILE_NAME, SettingsFile};
 use crate::trust::Claim;
 use crate::view::safe;
@@ -42,7 +43,16 @@ fn portable(path: &Path, project: &Path) -> String {
         .to_string()
 }
 
-pub fn init(context: &Context, args: &InitArgs) -> Result<Exit, Error> {
+/// Only its tools tell what a server needs, so this starts those that were chosen.
+async fn project_arguments(context: &Context) -> Result<BTreeMap<String, BTreeSet<String>>, Error> {
+    let options = Options { tools: Vec::new(), config: None, ..context.options() };
+    let service = Service::open(options, context.terminal.clone())?;
+    let found = service.project_arguments().await;
+    service.close().await;
+    found
+}
+
+pub async fn init(context: &Context, args: &InitArgs) -> Result<Exit, Error> {
     let (service, terminal) = (context.service_without_settings()?, &context.terminal);
     let (project, path) = (service.project(), service.project().join(FILE_NAME));
     if path.exists() && !args.force {
@@ -77,10 +87,18 @@ pub fn init(context: &Context, args: &InitArgs) -> Result<Exit, Error> {
     for name in declined.iter().filter(|_| !chosen.is_empty()) {
         text += &format!("\n[sources.{}]\nenabled = false\n", json!(name));
     }
-    text += EXAMPLES;
-    files::write_whole(&path, text.as_bytes())
-        .map_err(|error| Error::bad_input(format!("cannot write {FILE_NAME}: {}", files::cause(&error))))?;
-    Claim::settings(&SettingsFile::read(&path, project)?).trust().map_err(|error| cannot_record(&error))?;
+    let save = |text: &str| {
+        files::write_whole(&path, format!("{text}{EXAMPLES}").as_bytes())
+            .map_err(|error| Error::bad_input(format!("cannot write {FILE_NAME}: {}", files::cause(&error))))?;
+        Claim::settings(&SettingsFile::read(&path, project)?).trust().map_err(|error| cannot_record(&error))
+    };
+    save(&text)?;
+    let found = project_arguments(context).await.inspect_err(|error| terminal.warn(&error.to_string()));
+    for (server, names) in found.unwrap_or_default() {
+        let args = toml::Value::Table(names.into_iter().map(|name| (name, ".".into())).collect());
+        text += &format!("\n[sources.{}]\nargs = {args}  # This project, for every tool.\n", json!(server));
+        save(&text)?;
+    }
     terminal.result(&json!({"file": FILE_NAME, "tools": tools, "servers": chosen}), || {
         let servers =
             if chosen.is_empty() { String::new() } else { format!(" and {}", safe::line(&chosen.join(", "))) };

@@ -222,7 +222,14 @@ impl Gate {
         locked(&self.sessions).admit(session, name, args, now())?;
         let caller = listed.caller(tool).map_err(|cause| Reply::failed(name, cause))?;
         let takes_it_too = tool.input_schema["properties"].get(PLANNING_ID).is_some();
-        let args = if takes_it_too { args.clone() } else { without(args, &[PLANNING_ID]) };
+        let mut args = if takes_it_too { args.clone() } else { without(args, &[PLANNING_ID]) };
+        if let Some(given) = args.as_object_mut() {
+            for (argument, fixed) in &tool.fixed_args {
+                if given.insert(argument.clone(), fixed.clone()).is_some_and(|other| other != *fixed) {
+                    return Err(Reply::bad_request(format!("the settings fix `{argument}` of `{name}` as {fixed}")));
+                }
+            }
+        }
         // The agent was shown a simpler schema.
         tool.validator()
             .ok()

@@ -18,12 +18,13 @@ mod shell;
 mod text;
 mod walk;
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use futures::future::BoxFuture;
 use planwright_core::tool::Tool;
 use serde::de::DeserializeOwned;
-use serde_json::Value;
+use serde_json::{Map, Value};
 use tokio_util::sync::CancellationToken;
 
 use super::{BUILTIN, Surroundings, definitions};
@@ -36,7 +37,11 @@ pub use replace::Edit;
 
 pub fn tools() -> Vec<Tool> {
     let mut tools = definitions::bundled(include_str!("tools.json"));
+    // The first release's tools are known by the definitions that they had then, and later ones by their names alone.
+    let mut identities: HashMap<String, Map<String, Value>> =
+        serde_json::from_str(include_str!("identities.json")).unwrap_or_default();
     for tool in &mut tools {
+        tool.identity = Some(identities.remove(&tool.name).unwrap_or_default());
         tool.binding = BUILTIN.to_owned();
         tool.glue = glue::find(&tool.name).is_some();
     }

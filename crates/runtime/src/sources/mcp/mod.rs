@@ -8,9 +8,11 @@ mod launch;
 pub mod login;
 mod mending;
 mod names;
+mod places;
 mod result;
 
 use std::collections::HashMap;
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -26,6 +28,7 @@ pub(super) use config::{is_configuration, servers_in};
 pub(super) use connection::Listing;
 use connection::{Connection, Trouble};
 use launch::Launch;
+pub(super) use places::names_project;
 
 use super::{Freshness, Surroundings, definitions};
 use crate::call::{CallContext, CallError, CallResult, Caller};
@@ -42,6 +45,9 @@ pub struct Server {
     launch: Result<Launch, String>,
     fingerprint: String,
     secrets: Secrets,
+    project: PathBuf,
+    /// The names of the arguments that the settings fix.
+    fixed: Vec<String>,
     connection: tokio::sync::Mutex<Option<Arc<Connection>>>,
 }
 
@@ -50,7 +56,24 @@ impl Server {
         let entry = entry.overridden_by(surroundings);
         let launch = entry.launch(workspace, surroundings);
         let fingerprint = launch.as_ref().map(|launch| launch.fingerprint(surroundings)).unwrap_or_default();
-        Self { launch, fingerprint, entry, secrets: surroundings.secrets.clone(), connection: Default::default() }
+        let (secrets, project) = (surroundings.secrets.clone(), surroundings.project.clone());
+        let fixed = surroundings.overrides.of(&entry.name).args.keys().cloned().collect();
+        Self { launch, fingerprint, entry, secrets, project, fixed, connection: Default::default() }
+    }
+
+    /// Whether `.` in this argument would reach another folder than the project, were it passed as it is.
+    fn would_stray(&self, argument: &str) -> bool {
+        matches!(&self.launch, Ok(Launch::Stdio { cwd, .. }) if *cwd != self.project && names_project(argument))
+    }
+
+    /// A launcher may change the folder unseen, so a fixed argument is spelt out wherever the server starts.
+    fn with_whole_paths(&self, mut args: Value) -> Value {
+        for (name, value) in args.as_object_mut().into_iter().flatten() {
+            if self.url().is_none() && (self.fixed.contains(name) || self.would_stray(name)) {
+                places::anchor(value, &self.project);
+            }
+        }
+        args
     }
 
     pub(super) fn at_url(name: &str, url: &str, surroundings: &Surroundings) -> Self {
@@ -139,6 +162,10 @@ impl Server {
         for tool in &mut tools {
             tool.entry = by_name.get(tool.name.as_str()).copied().cloned().unwrap_or_default();
             tool.binding = format!("mcp {} {}", self.fingerprint, tool.name);
+            // An approval from when such a path meant the server's own folder must not hold.
+            if tool.input().field_names().into_iter().any(|name| self.would_stray(name)) {
+                tool.binding += ", with relative paths read from the project";
+            }
             tool.name = names::qualified(self.name(), &tool.name);
         }
         (tools, warnings)
@@ -175,7 +202,7 @@ impl Server {
         args: Value,
         context: &CallContext,
     ) -> Result<Value, CallError> {
-        match connection.call(tool, args, context).await {
+        match connection.call(tool, self.with_whole_paths(args), context).await {
             Err(CallError::Held(Hold::Obstacle(challenge))) => {
                 Err(self.turned_away(Some(challenge.as_str()).filter(|text| !text.is_empty())).await)
             }

@@ -12,7 +12,7 @@ use console::style;
 use futures::future::try_join_all;
 use indexmap::IndexMap;
 use planwright_core::text::{clip, count};
-use planwright_runtime::{files, process};
+use planwright_runtime::{files, process, system};
 use serde_json::json;
 use tokio_util::sync::CancellationToken;
 
@@ -33,6 +33,7 @@ pub async fn eval(context: &Context, args: &EvalArgs) -> Result<Exit, Error> {
     if !context.global.tools.is_empty() {
         return Err(Error::bad_input("these cases name their own servers, so --tools cannot be given"));
     }
+    system::given_time().map_err(Error::bad_input)?;
     // A misspelt metric should not cost a whole run.
     shortfalls(args, &IndexMap::from([("done", 0.0), ("wrong", 0.0)]))?;
     let all: Vec<Vec<Task>> = args.suite.iter().map(|file| suite::read(context, file)).collect::<Result<_, _>>()?;

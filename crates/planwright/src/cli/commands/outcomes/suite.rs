@@ -56,6 +56,11 @@ pub fn read(context: &Context, file: &Path) -> Result<Vec<Task>, Error> {
     let offered =
         optional_document(&folder.join("servers.json"))?["mcpServers"].as_object().cloned().unwrap_or_default();
     let now = optional_document(&folder.join("suite.json"))?["now"].as_str().map(str::to_owned);
+    if let Some(now) = now.as_ref().filter(|now| now.parse::<jiff::Timestamp>().is_err()) {
+        return Err(Error::bad_input(format!(
+            "`now` of suite.json is `{now}`, and not a time such as 2026-03-18T10:00:00Z"
+        )));
+    }
     let mut tasks = Vec::new();
     for (number, line) in json_lines(&text) {
         let place = format!("{name}:{number}");
