@@ -1,25 +1,38 @@
 //! The built-in planner, which needs no language model, and the planner that asks one (`model`).
 //!
-//! The built-in planner reads the request into clauses (`request`), picks tools for them (`choose`), fills their arguments (`fill`), and
-//! puts the calls in order (`assemble`). Each decision is a small linear model over general features (`weights`).
+//! The built-in planner is a compiler:
+//!
+//! | Stage | From | To |
+//! |---|---|---|
+//! | `request` | Text | Tokens with typed values, in clauses |
+//! | `parse` | Clauses, with the `lexicon` and the `project` | Intents |
+//! | `ground` | Intents; for other clauses the tools that `choose` ranks and the values that `fill` finds | Calls |
+//! | `audit` | Calls and words | What each word became, and the gaps |
+//! | `lower` | Calls | A draft, for the checker |
 //!
 //! Invariant: nothing here runs a tool, reads a file or asks the clock.
 
-mod assemble;
+mod audit;
 mod choose;
 mod english;
 pub mod evaluate;
 mod fill;
+mod ground;
 mod index;
+mod lexicon;
+mod lower;
 pub mod meaning;
 pub mod memory;
 pub mod model;
+mod parse;
+pub mod project;
 mod request;
 pub mod route;
 pub mod weights;
 
 use std::cell::RefCell;
-use std::sync::Arc;
+use std::collections::BTreeMap;
+use std::sync::{Arc, OnceLock};
 
 use jiff::civil::Date;
 use planwright_core::catalog::Catalog;
@@ -28,12 +41,16 @@ use planwright_core::policy::Policy;
 use planwright_core::tool::Tool;
 use serde::Serialize;
 
+pub use audit::{Mark, Role};
 pub use english::terms;
 use fill::Mention;
+use ground::Kit;
 use index::Index;
 use meaning::Meanings;
 use memory::{Memory, Recall};
-use request::Request;
+use parse::Reading;
+use project::Project;
+use request::{Request, corrections};
 use weights::{Answer, Asked, Features, Model, Question, Weights};
 
 /// Each clause is ranked against the whole catalog, so their number bounds the time that a request takes.
@@ -44,7 +61,8 @@ pub struct Planner {
     index: Index,
     meanings: Meanings,
     weights: Arc<Weights>,
-    examples: std::sync::OnceLock<route::Examples>,
+    examples: OnceLock<route::Examples>,
+    kit: OnceLock<Kit>,
 }
 
 /// What a request is planned with, apart from the catalog.
@@ -52,12 +70,15 @@ pub struct Planner {
 pub struct Setting<'a> {
     pub today: Date,
     pub memory: &'a Memory,
+    pub project: &'a dyn Project,
 }
 
 pub struct Proposal {
     pub draft: Draft,
     /// One for each step.
     pub explanations: Vec<Explanation>,
+    /// What each word of the request became, once its corrections had been applied.
+    pub marks: Vec<Mark>,
 }
 
 #[derive(Clone, Debug, Default, Serialize)]
@@ -88,6 +109,7 @@ struct Work<'a> {
     mentions: Vec<Mention>,
     recall: Recall,
     today: Date,
+    project: &'a dyn Project,
     model: &'a Model,
     asked: Option<RefCell<Vec<Asked>>>,
 }
@@ -115,7 +137,7 @@ impl Planner {
     /// Indexes the catalog. `progress` hears of the texts that have to be embedded because no cache has them.
     pub fn new(catalog: Arc<Catalog>, policy: &Policy, meanings: Meanings, progress: &dyn Fn(usize, usize)) -> Self {
         let index = Index::new(catalog.tools().filter(|tool| !policy.forbids(&tool.name)), &meanings, progress);
-        Self { catalog, index, meanings, weights: Weights::shipped(), examples: Default::default() }
+        Self { catalog, index, meanings, weights: Weights::shipped(), examples: OnceLock::new(), kit: OnceLock::new() }
     }
 
     pub fn catalog(&self) -> &Arc<Catalog> {
@@ -126,7 +148,11 @@ impl Planner {
         self.weights = weights;
     }
 
-    fn work(&self, text: &str, setting: Setting<'_>) -> Work<'_> {
+    fn kit(&self) -> &Kit {
+        self.kit.get_or_init(|| Kit::new(&self.index))
+    }
+
+    fn work<'a>(&'a self, text: &str, setting: Setting<'a>) -> Work<'a> {
         let request = Request::read(text);
         let recall = setting.memory.recall(&request, &self.index, &self.meanings);
         let model =
@@ -134,17 +160,25 @@ impl Planner {
         let mut mentions = fill::mentions(&request);
         // "Use `sort_list`" names a tool, and gives it no value.
         mentions.retain(|mention| mention.class == fill::Class::Phrase || self.index.position(&mention.text).is_none());
-        Work { planner: self, index: &self.index, mentions, request, recall, today: setting.today, model, asked: None }
+        let Setting { today, project, .. } = setting;
+        Work { planner: self, index: &self.index, mentions, request, recall, today, project, model, asked: None }
     }
 
     pub fn plan(&self, request: &str, setting: Setting<'_>) -> Result<Proposal, Declined> {
-        plan(&self.work(request, setting))
+        if let Some(taught) = setting.memory.taught(request, &self.index, &self.catalog) {
+            return Ok(taught);
+        }
+        let meant = corrections::apply(request);
+        match meant.unclear {
+            Some(text) => Err(Declined::NoMatch(vec![Gap { text, reason: "it is not clear what this takes back".to_owned(), closest: Vec::new() }])),
+            None => plan(&self.work(&meant.text, setting), request),
+        }
     }
 
     /// As [`Self::plan`], with every question that was asked on the way.
     pub fn plan_aloud(&self, request: &str, setting: Setting<'_>) -> (Result<Proposal, Declined>, Vec<Asked>) {
         let work = Work { asked: Some(RefCell::default()), ..self.work(request, setting) };
-        (plan(&work), work.asked.unwrap_or_default().into_inner())
+        (plan(&work, request), work.asked.unwrap_or_default().into_inner())
     }
 
     /// The tools that the request most likely needs, best first.
@@ -161,13 +195,48 @@ impl Planner {
         words: &str,
         setting: Setting<'_>,
     ) -> Option<planwright_core::plan::Expr> {
-        Some(assemble::arguments_alone(&self.work(request, setting), self.index.position(tool)?, words))
+        Some(lower::arguments_alone(&self.work(request, setting), self.index.position(tool)?, words))
     }
 }
 
-fn plan(work: &Work<'_>) -> Result<Proposal, Declined> {
-    match work.request.clauses.len() {
-        count if count > MOST_CLAUSES => Err(Declined::TooManyClauses(count)),
-        _ => assemble::assemble(work, choose::choose(work)),
+/// The clauses that the grammar has settled, each with a tool that stands for its steps.
+fn settled(work: &Work<'_>, readings: &[Reading], is_settled: impl Fn(&Reading) -> bool) -> BTreeMap<usize, Option<usize>> {
+    let stand_in = Kit::built_in(work.index, "read_file");
+    let clauses = readings.iter().filter(|reading| is_settled(reading)).flat_map(|reading| reading.clauses.clone());
+    clauses.map(|clause| (clause, stand_in)).collect()
+}
+
+/// The readings to go by, and the tools for the other clauses. A reading that nothing anchors, such as a search of the
+/// files for "Oslo", gives way to an outside tool that plainly does what the words ask.
+fn decide(work: &Work<'_>, mut readings: Vec<Reading>) -> (Vec<Reading>, choose::Choice) {
+    let is_sure = |reading: &Reading| reading.is_understood() && reading.is_anchored;
+    if readings.iter().all(is_sure) {
+        return (readings, choose::Choice::default());
     }
+    let first = choose::choose(work, &settled(work, &readings, is_sure));
+    let mut has_stayed = false;
+    for reading in readings.iter_mut().filter(|reading| reading.is_understood() && !reading.is_anchored) {
+        let fits = |pick: &choose::Pick| {
+            let is_like = !audit::resembles_only(work, &work.request.clauses[pick.clause], &[pick.tool], &|_| false).is_empty();
+            reading.clauses.contains(&pick.clause) && !is_like
+        };
+        if first.picks.iter().any(fits) { reading.actions.clear() } else { has_stayed = true }
+    }
+    let choice = if has_stayed { choose::choose(work, &settled(work, &readings, Reading::is_understood)) } else { first };
+    (readings, choice)
+}
+
+/// `request` is the text as it was typed.
+fn plan(work: &Work<'_>, request: &str) -> Result<Proposal, Declined> {
+    if work.request.clauses.len() > MOST_CLAUSES {
+        return Err(Declined::TooManyClauses(work.request.clauses.len()));
+    }
+    let abilities = work.planner.kit().abilities(work.index, &work.request);
+    let (readings, choice) = decide(work, parse::parse(parse::Context::new(&work.request, work.project, work.today, abilities)));
+    let graph = ground::ground(work, &readings, choice);
+    let audit::Audit { gaps, marks } = audit::audit(&graph, &readings);
+    if graph.calls.is_empty() {
+        return Err(Declined::NoMatch(gaps));
+    }
+    Ok(Proposal { draft: graph.draft(request::tokens::unwrapped(request), gaps), explanations: graph.explanations(), marks })
 }

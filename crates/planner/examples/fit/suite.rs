@@ -44,7 +44,7 @@ impl Episode {
         self.planners.iter_mut().for_each(|planner| planner.set_weights(weights.clone()));
         let play = |(at, (case, is_held_out)): (usize, &(Case, bool))| {
             let setting =
-                Setting { today: jiff::civil::date(2024, 1, 1), memory: &self.memories[at % self.memories.len()] };
+                Setting { today: jiff::civil::date(2024, 1, 1), memory: &self.memories[at % self.memories.len()], project: &planwright_planner::project::Nowhere };
             let (proposed, asked) = self.planners[at % self.planners.len()].plan_aloud(&case.request, setting);
             let answer = proposed.map_or(json!({"code": "no_match"}), |proposal| proposal.draft.to_json());
             let scores = case.score(&answer, self.links);

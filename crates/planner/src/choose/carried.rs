@@ -1,7 +1,7 @@
 //! "Save the git log to log.txt": one clause that needs two tools, one to get the thing and one to write it.
 
 use super::rank::{Around, Candidate, Query, rank};
-use super::{CANDIDATES, Pick, Reason, best_fitting, may_pick};
+use super::{CANDIDATES, Pick, Reason, best_fitting, is_admissible, may_pick};
 use crate::Work;
 use crate::english::verbs::Act;
 use crate::english::{among, words};
@@ -76,7 +76,7 @@ pub(super) fn picks(
     let writers = rank(work, &query, around, CANDIDATES, &[]);
     let writer = writers
         .iter()
-        .find(|candidate| writes_content(&profiles[candidate.tool]) && may_pick(work, &query, candidate.tool))?;
+        .find(|candidate| writes_content(&profiles[candidate.tool]) && is_admissible(work, &query, candidate.tool))?;
     let writer = Pick {
         tool: writer.tool,
         words: clause.span.clone(),

@@ -8,6 +8,8 @@ mod shortlist;
 pub use rank::{Around, Candidate, Query, examine, kinship, weighted_mean};
 pub use shortlist::shortlist;
 
+use std::collections::BTreeMap;
+
 use crate::Work;
 use crate::english::verbs::{Act, act_of_stem};
 use crate::english::{among, match_in, words};
@@ -23,6 +25,8 @@ const REJECTION_PENALTY: f32 = 2.5;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Reason {
+    /// An intent of the grammar's is done with it.
+    Parsed,
     /// The request asks for it.
     Asked,
     /// The request asks for it, and for it to take the output of the step before.
@@ -54,12 +58,13 @@ pub struct Unmet {
     pub closest: Vec<usize>,
 }
 
+#[derive(Default)]
 pub struct Choice {
     pub picks: Vec<Pick>,
     pub unmet: Vec<Unmet>,
 }
 
-/// One clause with the tools ranked for it.
+/// One clause with the tools ranked for it. The query of a settled clause has no words.
 struct Ranked<'a> {
     query: Query<'a>,
     candidates: Vec<Candidate>,
@@ -79,17 +84,24 @@ pub fn whole_clause(work: &Work<'_>) -> Clause {
     }
 }
 
-pub fn choose(work: &Work<'_>) -> Choice {
+/// `settled` has the clauses that need no pick, each with a tool that stands for its steps.
+pub fn choose(work: &Work<'_>, settled: &BTreeMap<usize, Option<usize>>) -> Choice {
     let (clauses, everything) = (&work.request.clauses, whole_clause(work));
     let whole = Query::new(work, &everything, everything.span.clone());
     let (mut picks, mut rankings): (Vec<Pick>, Vec<Ranked<'_>>) = (Vec::new(), Vec::new());
+    let mut previous = None;
     for (at, clause) in clauses.iter().enumerate() {
+        if let Some(stand_in) = settled.get(&at) {
+            previous = *stand_in;
+            rankings.push(Ranked { query: Query::new(work, clause, clause.span.start..clause.span.start), candidates: Vec::new() });
+            continue;
+        }
         // In "create and switch to a branch" the first verb borrows the second one's object.
         let borrowed = clauses
             .get(at + 1)
             .filter(|next| clause.span.len() == 1 && next.span.start == clause.span.end + 1 && next.span.len() > 1);
         let query = Query::new(work, clause, clause.span.start..borrowed.map_or(clause.span.end, |next| next.span.end));
-        let around = Around { whole: &whole, previous: picks.last().map(|pick| pick.tool) };
+        let around = Around { whole: &whole, previous };
         let mut candidates = rank(work, &query, around, CANDIDATES, &[]);
         candidates.retain(|candidate| may_pick(work, &query, candidate.tool));
         if let Some(pair) = carried::picks(work, at, around, &candidates, &picks) {
@@ -100,6 +112,7 @@ pub fn choose(work: &Work<'_>) -> Choice {
         } else if clause.asks() {
             picks.extend(best_fitting(work, at, &query, &candidates, &picks));
         }
+        previous = picks.last().filter(|pick| pick.clause == at).map(|pick| pick.tool).or(previous);
         rankings.push(Ranked { query, candidates });
     }
     extras::add(work, &rankings, &whole, &mut picks);
@@ -121,8 +134,13 @@ fn only_shows_output(work: &Work<'_>, clause: &Clause, earlier: &[Pick]) -> bool
             .is_some_and(|last| work.index.profiles[last.tool].reads || work.index.profiles[last.tool].runs_code())
 }
 
-/// What no score may overrule: nothing is removed unasked, a look never writes, and a change is never just a look.
+/// The built-in tools take almost any words, so where the grammar has not led to one, only a person's example may.
 fn may_pick(work: &Work<'_>, query: &Query<'_>, tool: usize) -> bool {
+    (!work.index.profiles[tool].is_built_in() || work.recall.vouches_for(tool)) && is_admissible(work, query, tool)
+}
+
+/// What no score may overrule: nothing is removed unasked, a look never writes, and a change is never just a look.
+fn is_admissible(work: &Work<'_>, query: &Query<'_>, tool: usize) -> bool {
     let (clause, profile) = (query.clause, &work.index.profiles[tool]);
     let removes = |stem: &String| act_of_stem(stem) == Some(Act::Remove);
     let forbids = |other: &Clause| {
@@ -238,6 +256,7 @@ fn share_out_context(work: &Work<'_>, rankings: &[Ranked<'_>], picks: &mut [Pick
     let mut unmet = Vec::new();
     for (at, Ranked { query, candidates }) in rankings.iter().enumerate() {
         if query.clause.mood == Mood::Prohibition
+            || query.span.is_empty()
             || picks.iter().any(|pick| pick.clause == at && pick.reason == Reason::Asked)
         {
             continue;

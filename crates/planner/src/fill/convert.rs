@@ -1,8 +1,5 @@
 //! From a mention to the value that a slot wants, in the slot's type and format.
 
-use std::collections::HashMap;
-use std::sync::LazyLock;
-
 use jiff::civil::Date;
 use planwright_core::document::parse_yaml;
 use planwright_core::schema::Types;
@@ -12,7 +9,7 @@ use super::mention::{Class, Mention};
 use crate::english::{self, among, words};
 use crate::index::{Profile, Slot, Sort};
 use crate::request::numbers::{self, Number};
-use crate::request::{Kind, Request, dates};
+use crate::request::{Kind, Request, dates, zones};
 
 /// `None` if the mention cannot be such a value at all.
 pub(super) fn convert(
@@ -50,7 +47,7 @@ pub(super) fn convert(
         {
             text.trim_end_matches('s').to_owned()
         }
-        (Sort::Zone, _) => zone(text)?,
+        (Sort::Zone, _) => zones::named(text)?,
         (Sort::Glob, Class::FileKind | Class::Typed(Kind::Glob | Kind::Path | Kind::Text)) => glob(text, profile),
         (Sort::Glob, _) | (_, Class::FileKind) => return None,
         (sort, Class::Typed(Kind::Glob)) if sort.is_path() && text.contains('*') => return None,
@@ -104,7 +101,7 @@ fn duration(request: &Request, mention: &Mention, slot: &Slot) -> Option<f64> {
     Some((value * unit + other.map_or(0.0, |other| other.0 * other.1)) / wanted)
 }
 
-pub(super) fn number_value(number: f64) -> Value {
+pub fn number_value(number: f64) -> Value {
     if number.fract() == 0.0 && number.abs() < 9e15 { (number as i64).into() } else { number.into() }
 }
 
@@ -150,7 +147,7 @@ fn date(request: &Request, mention: &Mention, slot: &Slot, today: Date) -> Optio
     let description = slot.description.to_uppercase();
     let stated = layouts.into_iter().find(|(name, _)| description.contains(name)).map(|(_, layout)| layout);
     let stated = stated.or((slot.format.starts_with("date") || description.contains("ISO")).then_some("%Y-%m-%d"));
-    let day = dates::day_of(&mention.text, today);
+    let day = dates::day_of(&mention.text, today, dates::tense_at(request, mention.span.start));
     let is_as_stated = stated.is_some_and(|layout| Date::strptime(layout, &mention.text).is_ok());
     if mention.text.contains(':')
         || (stated.is_none() && !day.as_ref().is_some_and(|day| day.is_spelt_out || day.is_relative))
@@ -170,24 +167,6 @@ fn date(request: &Request, mention: &Mention, slot: &Slot, today: Date) -> Optio
         }
         _ => written,
     })
-}
-
-/// An IANA name from the name of its city, or a name or abbreviation that the database has.
-fn zone(text: &str) -> Option<String> {
-    static ZONES: LazyLock<HashMap<String, String>> = LazyLock::new(|| {
-        let mut names: Vec<String> =
-            jiff::tz::TimeZoneDatabase::bundled().available().map(|name| name.to_string()).collect();
-        // Of several names for one city, the one with a region wins.
-        names.sort_by_key(|name| (name.matches('/').count() == 1 && !name.starts_with("Etc"), name.clone()));
-        let key = |name: &str| name.to_lowercase().replace('_', " ");
-        let by_city = names.iter().map(|name| (key(name.rsplit('/').next().unwrap_or(name)), name.clone()));
-        by_city
-            .chain(
-                names.iter().filter(|name| name.contains('/') || name.len() == 3).map(|name| (key(name), name.clone())),
-            )
-            .collect()
-    });
-    ZONES.get(&text.to_lowercase().replace('_', " ")).cloned()
 }
 
 fn currency(text: &str) -> Option<&'static str> {

@@ -7,8 +7,10 @@ mod mention;
 mod repeat;
 mod wiring;
 
+use planwright_core::plan::Expr;
 use serde_json::Value;
 
+pub use convert::number_value;
 pub use mention::{Class, Mention, mentions, overlap};
 pub use wiring::{can_carry, identity};
 
@@ -35,6 +37,8 @@ pub enum Source {
         pointer: String,
         each: bool,
     },
+    /// The call's written arguments have it.
+    Computed,
 }
 
 #[derive(Clone, Debug)]
@@ -67,9 +71,26 @@ pub struct Call {
     pub tool: usize,
     pub clause: usize,
     pub values: Vec<Option<Offer>>,
+    /// For a call that an intent has laid down whole.
+    pub written: Option<Written>,
+    pub when: Vec<Expr>,
+    /// It is made only if the calls before it have succeeded.
+    pub follows: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct Written {
+    pub args: Expr,
+    pub for_each: Option<Expr>,
+    /// What it does, where the request's words do not say.
+    pub title: Option<String>,
 }
 
 impl Call {
+    pub fn new(tool: usize, clause: usize, values: Vec<Option<Offer>>) -> Self {
+        Self { tool, clause, values, written: None, when: Vec::new(), follows: false }
+    }
+
     /// The stretches of the request that its slots have taken.
     pub fn uses<'a>(&'a self, work: &'a Work<'_>) -> impl Iterator<Item = (&'a Slot, &'a Span)> {
         let slots = work.index.profiles[self.tool].slots();
@@ -299,6 +320,7 @@ impl<'a> Filler<'a> {
     fn answer(&self, source: &Source) -> Answer {
         match source {
             Source::Literal(value) => Answer::Value(value.clone()),
+            Source::Computed => Answer::Nothing,
             Source::Output { call, pointer, .. } => {
                 Answer::Output(self.work.index.profiles[self.earlier[*call].tool].tool.name.clone(), pointer.clone())
             }
@@ -395,7 +417,7 @@ pub fn fill(work: &Work<'_>, tool: usize, scope: &Scope<'_>, earlier: &[Call]) -
     let filler = Filler::new(work, tool, scope, earlier, false);
     let offers = filler.offers();
     let calls = filler.repeat(&offers, assign(&offers));
-    calls.into_iter().map(|values| Call { tool, clause: scope.clause_at, values }).collect()
+    calls.into_iter().map(|values| Call::new(tool, scope.clause_at, values)).collect()
 }
 
 /// How well a tool's slots and the words' values suit each other.

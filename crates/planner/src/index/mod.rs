@@ -94,6 +94,10 @@ impl Profile {
         self.fingerprint.get_or_init(|| fingerprint(&self.tool))
     }
 
+    pub fn is_built_in(&self) -> bool {
+        self.tool.binding == "builtin" || planwright_core::jq::is_jq(&self.tool)
+    }
+
     /// Whether the tool takes a line of code, into which no output may be put.
     pub fn runs_code(&self) -> bool {
         self.slots().iter().any(|slot| slot.sort == Sort::Command)

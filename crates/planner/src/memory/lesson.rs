@@ -19,9 +19,24 @@ pub struct Lesson {
     pub steps: Vec<LessonStep>,
     #[serde(default)]
     pub rejected: bool,
+    #[serde(default)]
+    pub origin: Origin,
     /// The request without its values, and its stems, kept so that opening a large memory parses no request.
     pub(super) outline: String,
     pub(super) terms: String,
+}
+
+/// Who chose a lesson's steps.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Origin {
+    /// A model did, or the store did not yet keep this.
+    #[default]
+    Unknown,
+    /// The built-in planner did, and a person only approved or rejected them.
+    Planned,
+    /// A person corrected or wrote them.
+    Taught,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -34,6 +49,9 @@ pub struct LessonStep {
     /// The tool's definition when the plan was learnt, if the catalog had it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(super) definition: Option<String>,
+    /// The step's other fields, such as `needs` and `when`. Only a taught lesson keeps them.
+    #[serde(flatten)]
+    pub(super) rest: Map<String, Value>,
 }
 
 impl LessonStep {
@@ -63,7 +81,7 @@ pub(super) fn outline_and_terms(request: &Request) -> (String, String) {
 
 impl Lesson {
     /// Whatever looks like a password or a key is taken out, in the request and in the arguments alike.
-    pub fn new(request: &str, mut steps: Vec<LessonStep>, rejected: bool, catalog: &Catalog) -> Self {
+    pub fn new(request: &str, mut steps: Vec<LessonStep>, rejected: bool, origin: Origin, catalog: &Catalog) -> Self {
         let mut secrets = secrets_in(&Request::read(request));
         for (at, step) in steps.iter_mut().enumerate() {
             step.id = if step.id.is_empty() { format!("s{}", at + 1) } else { std::mem::take(&mut step.id) };
@@ -76,9 +94,13 @@ impl Lesson {
             secrets.iter().any(|secret| value.to_string().contains(json!(secret).to_string().trim_matches('"')))
         };
         steps.iter_mut().for_each(|step| step.args.retain(|_, value| !holds_secret(value)));
+        // A plan that has lost a secret can no longer be given back as it was.
+        let origin = if origin == Origin::Taught && !secrets.is_empty() { Origin::Unknown } else { origin };
+        let is_kept = |name: &String| origin == Origin::Taught && among(name, "title needs after unless_failed when for_each optional");
+        steps.iter_mut().for_each(|step| step.rest.retain(|name, _| is_kept(name)));
         let request = hide(request);
         let (outline, terms) = outline_and_terms(&Request::read(&request));
-        Self { request, steps, rejected, outline, terms }
+        Self { request, steps, rejected, origin, outline, terms }
     }
 
     /// The same for the same request and tools, so that a later verdict on a plan replaces the earlier one.
@@ -88,9 +110,11 @@ impl Lesson {
 
     /// As `learn` reads it.
     pub fn to_json(&self) -> Value {
-        let steps: Vec<Value> =
-            self.steps.iter().map(|step| json!({"id": step.id, "tool": step.tool, "args": step.args})).collect();
-        json!({"request": self.request, "steps": steps, "rejected": self.rejected})
+        let step = |step: &LessonStep| {
+            let own = [("id", json!(step.id)), ("tool", json!(step.tool)), ("args", json!(step.args))];
+            own.into_iter().map(|(name, value)| (name.to_owned(), value)).chain(step.rest.clone()).collect::<Map<_, _>>()
+        };
+        json!({"request": self.request, "steps": self.steps.iter().map(step).collect::<Vec<_>>(), "rejected": self.rejected, "origin": self.origin})
     }
 }
 

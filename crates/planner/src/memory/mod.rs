@@ -1,12 +1,13 @@
 //! What approved and rejected plans teach: which tools, in which order, wired how, and where their values stand in
-//! the wording. It never offers an old request's values.
+//! the wording. It offers an old request's values only for that very request, as a person corrected it.
 
 mod lesson;
 mod recall;
+mod taught;
 
 use std::collections::HashMap;
 
-pub use lesson::{Lesson, LessonStep};
+pub use lesson::{Lesson, LessonStep, Origin};
 pub(crate) use recall::Recall;
 
 use crate::index::Index;
@@ -128,7 +129,8 @@ impl Memory {
             .zip(influence)
             .map(|((at, likeness), influence)| (&self.lessons[*at], *likeness, influence))
             .collect();
-        Recall::new(&neighbours, rejected.iter().map(|(at, likeness)| (&self.lessons[*at], *likeness)), index)
+        let rejected = rejected.iter().map(|(at, likeness)| (&self.lessons[*at], *likeness));
+        Recall::new(&neighbours, rejected, &lesson::outline_and_terms(request).0, index)
     }
 }
 

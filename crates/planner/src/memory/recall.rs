@@ -3,10 +3,11 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use planwright_core::output::text_of;
+use planwright_core::plan::Expr;
 use planwright_core::pointer::join;
 use serde_json::Value;
 
-use super::Lesson;
+use super::{Lesson, Origin};
 use crate::choose::{Pick, Reason};
 use crate::index::Index;
 use crate::request::Request;
@@ -46,6 +47,10 @@ pub struct Recall {
     cues: HashSet<(usize, String, String, String)>,
     /// For a tool, a slot and a producer, the pointer into its output.
     wires: HashMap<(usize, String, usize), String>,
+    /// The stems of the like requests.
+    seen: HashSet<String>,
+    /// The tools of the newest plan that a person gave for this wording with other values.
+    taught: Vec<usize>,
 }
 
 impl Recall {
@@ -53,6 +58,7 @@ impl Recall {
     pub(super) fn new<'a>(
         approved: &[(&Lesson, f32, f32)],
         rejected: impl Iterator<Item = (&'a Lesson, f32)>,
+        outline: &str,
         index: &Index,
     ) -> Self {
         let mut recall = Self::default();
@@ -61,7 +67,8 @@ impl Recall {
         for (rank, &(lesson, likeness, influence)) in approved.iter().enumerate() {
             let (mut tools, mut seen): (Vec<usize>, _) =
                 (lesson.steps.iter().filter_map(|step| step.position_in(index)).collect(), HashSet::new());
-            tools.retain(|tool| seen.insert(*tool));
+            // What the grammar has made teaches nothing, and must not draw other requests to its tools.
+            tools.retain(|tool| seen.insert(*tool) && !(lesson.origin == Origin::Planned && index.profiles[*tool].is_built_in()));
             // A lesson about tools that are gone says nothing for or against those that are here.
             if tools.is_empty() {
                 continue;
@@ -82,6 +89,10 @@ impl Recall {
             tools.windows(2).for_each(|pair| *recall.adjacency.entry((pair[0], pair[1])).or_default() += influence);
             if rank < VOTERS && likeness >= ALIKE {
                 recall.study(lesson, index);
+                recall.seen.extend(lesson.terms.split(' ').map(str::to_owned));
+            }
+            if rank == 0 && lesson.origin == Origin::Taught && lesson.outline == outline {
+                recall.taught = tools;
             }
         }
         for (lesson, likeness) in rejected.filter(|(_, likeness)| *likeness >= SAME) {
@@ -149,6 +160,22 @@ impl Recall {
 
     fn support(&self, tool: usize) -> Support {
         self.tools.get(&tool).copied().unwrap_or_default()
+    }
+
+    /// Whether an approved plan for a like request had the word.
+    pub fn has_seen(&self, stem: &str) -> bool {
+        self.seen.contains(stem)
+    }
+
+    /// The tool that a person put in this one's place for the same wording, if it takes just the same arguments.
+    pub fn stand_in(&self, tool: usize, args: &[(&str, Expr)], index: &Index) -> Option<usize> {
+        let takes_them = |other: &usize| {
+            let (own, input) = (&index.profiles[*other], index.profiles[*other].tool.input());
+            own.reads == index.profiles[tool].reads
+                && args.iter().all(|(name, _)| input.field_names().contains(name))
+                && input.required().iter().all(|name| args.iter().any(|(given, _)| given == name))
+        };
+        self.taught.iter().copied().find(takes_them).filter(|_| !self.taught.contains(&tool) && !args.is_empty())
     }
 
     /// The tools that deserve a look whatever the wording says.

@@ -16,7 +16,7 @@ use super::budget::Shown;
 use super::reconcile::{Hint, Reconciler};
 use super::support::Evidence;
 use super::{Failure, Job, describe, reply};
-use crate::assemble::mend;
+use crate::lower::mend;
 
 const RULES: &str = "You turn a request into calls of the tools below. Make one call for each thing that is asked, with the values that the request gives. Reply with a JSON list: [{\"name\": \"tool\", \"arguments\": {\"argument\": \"value\"}}, ...]";
 const MOST_TOOLS: usize = 5;

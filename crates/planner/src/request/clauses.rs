@@ -1,8 +1,9 @@
 //! Finds the separate things that a request says, and the order in which they are meant.
 
-use super::{Kind, Span, Token};
+use super::{Kind, Span, Token, numbers};
 use crate::english::verbs::{ALSO_NOUNS, Act, act_of, act_of_stem};
 use crate::english::{among, words};
+use crate::lexicon;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Mood {
@@ -67,8 +68,8 @@ pub(super) fn split(tokens: &[Token]) -> Vec<Clause> {
         (Vec::new(), None, Tie::None);
     for span in starts.windows(2).map(|pair| pair[0]..pair[1]) {
         let Some((mut clause, tie)) = reader.clause(&span) else { continue };
-        if among(reader.word(clause.span.start), "if unless") {
-            pending = Some((clause.span.start + 1..clause.span.end, reader.word(clause.span.start) == "if"));
+        if let Some((start, holds)) = reader.condition_at(clause.span.start).filter(|(start, _)| *start < clause.span.end) {
+            pending = Some((start..clause.span.end, holds));
             continue;
         }
         let last = clauses.last();
@@ -136,6 +137,13 @@ impl Reader<'_> {
         while at < end {
             let (word, token) = (self.word(at), &self.0[at]);
             let is_list_number = token.kind == Kind::Number && token.text.len() < 3 && among(self.word(at + 1), ". )");
+            // In "first five lines" and "next week's" the word is a part of what is asked for.
+            let is_counting = among(word, "first next") && self.0.get(at + 1).is_some_and(|next| {
+                numbers::of(next).is_some() || ["LINE", "COMMIT", "FEW"].iter().any(|class| lexicon::has(class, &next.lower)) && !self.is_verb(at + 1, false)
+            });
+            if is_counting || (word == "else" && self.word(at + 1) == "where") {
+                break;
+            }
             let is_filler = words::LEAD_WORDS.has(word)
                 || words::SEQUENCE.has(word)
                 || words::ADDITION.has(word)
@@ -169,6 +177,7 @@ impl Reader<'_> {
                     || (act == Act::Look && !among(next, "of is"))
                     || (token.lower == "commit" && next != "of")
             }
+            None if lexicon::has("PLAIN_VERB", &token.lower) => true,
             None => {
                 let is_inflected = ["ed", "ing", "ly"].iter().any(|ending| token.lower.ends_with(ending))
                     || (token.lower.ends_with('s') && !token.lower.ends_with("ss"));
@@ -177,6 +186,17 @@ impl Reader<'_> {
                     || (words::NOTING.has(&token.lower) && at == self.body_start(0, at + 1))
             }
         }
+    }
+
+    /// Where the words of a condition that is introduced here begin, and whether they must be true.
+    fn condition_at(&self, at: usize) -> Option<(usize, bool)> {
+        let (length, meaning) = lexicon::phrases_at("CONDITION", self.0.get(at..)?).next()?;
+        // "When is it?" asks, and "when it's 6pm in Tokyo" gives a time.
+        let mut rest = (at + length..self.0.len()).take_while(|next| !self.0[*next].ends_sentence());
+        let is_other_when = self.word(at + length - 1) == "when"
+            && (words::AUXILIARIES.has(self.word(at + length)) || among(self.word(at + length), "to done you") || rest.any(|next| self.0[next].kind == Kind::Time));
+        let is_adjective = self.word(at) == "provided" && at > 0 && !among(self.word(at - 1), ", but") && !among(self.word(at + length), "there it the");
+        (!is_other_when && !is_adjective).then_some((at + length, meaning == "holds"))
     }
 
     fn is_gerund(&self, at: usize) -> bool {
@@ -218,8 +238,7 @@ impl Reader<'_> {
         if !is_joint {
             // "If there are any save them" has no comma.
             let condition = self.body_start(start, at);
-            let is_consequence = among(self.word(condition), "if unless")
-                && at > condition + 2
+            let is_consequence = self.condition_at(condition).is_some_and(|(words, _)| at > words + 1 || self.word(words) == "so" && at > words)
                 && act_of(word).is_some()
                 && self.is_verb(at, false)
                 && !among(&before.lower, "to i you we they can not")
@@ -241,9 +260,10 @@ impl Reader<'_> {
         let skipped = |set: &crate::english::WordSet| (at..body).any(|filler| set.has(self.word(filler)));
         let has_courtesy = (at..body).any(|filler| among(self.word(filler), "you i please that"));
         // "Create and switch to a branch" has two verbs for one object, and each gets a clause.
-        let opens_condition = among(self.word(body), "if unless")
+        let opens_condition = self.condition_at(body).is_some()
+            && !self.is_courtesy(body)
             && (word != "," || self.0[body..].iter().any(|token| token.text == ","));
-        let ends_condition = among(self.word(opening), "if unless") && word == ",";
+        let ends_condition = self.condition_at(opening).is_some() && word == ",";
         let continues_gerund = body < self.0.len() && self.is_gerund(body) && self.is_gerund(opening) && word == "and";
         let asks_anew = self.is_question(body)
             && !(word == "," && among(self.word(body), "which where who whose when"))
@@ -287,9 +307,8 @@ impl Reader<'_> {
             (tie, start) = (Tie::EarlierThanLast, self.body_start(start + 2, end));
         }
         let condition = self.trailing_condition(start, end);
-        end = condition
-            .as_ref()
-            .map_or(end, |(words, _)| words.start - 1 - usize::from(self.word(words.start - 2) == "only"));
+        end = condition.as_ref().map_or(end, |(at, ..)| *at);
+        let condition = condition.map(|(_, words, holds)| (words, holds));
         while end > start + 1 && among(self.word(end - 1), ", but") {
             end -= 1;
         }
@@ -330,17 +349,23 @@ impl Reader<'_> {
         })
     }
 
-    /// "Check if" asks a question and sets no condition, and "if possible" is only polite.
-    fn trailing_condition(&self, start: usize, end: usize) -> Option<(Span, bool)> {
+    /// "If possible" is only polite.
+    fn is_courtesy(&self, at: usize) -> bool {
+        let ends_there = |length: usize| self.0.get(at + length).is_none_or(|next| next.kind == Kind::Punctuation);
+        lexicon::phrases_at("COURTESY", &self.0[at..]).any(|(length, _)| ends_there(length))
+    }
+
+    /// Where the condition is introduced, its words, and whether they must be true. "Check if" asks a question.
+    fn trailing_condition(&self, start: usize, end: usize) -> Option<(usize, Span, bool)> {
         let asks_whether = |at: usize| {
             (at.saturating_sub(2)..at)
-                .any(|before| among(self.word(before), "check see know tell determine ask out wonder confirm verify"))
+                .any(|before| among(self.word(before), "check see know tell show determine ask out wonder confirm verify even"))
         };
-        let is_courtesy =
-            |at: usize| among(self.word(at + 1), "possible available needed necessary you any so applicable");
-        let at = (start + 2..end.saturating_sub(1))
-            .find(|at| among(self.word(*at), "if unless") && !asks_whether(*at) && !is_courtesy(*at))?;
-        (!self.is_question(start)).then(|| (at + 1..end, self.word(at) == "if"))
+        // "List the errors, if any" asks for no less without it.
+        let is_idle = |at: usize| self.word(at + 1) == "any" && at + 2 == end && act_of(self.word(start)) == Some(Act::Look);
+        let mut all = (start + 2..end).filter(|at| !asks_whether(*at) && !self.is_courtesy(*at) && !is_idle(*at));
+        let (at, (words, holds)) = all.find_map(|at| Some((at, self.condition_at(at).filter(|(words, _)| *words < end)?)))?;
+        (!self.is_question(start)).then_some((at, words..end, holds))
     }
 
     fn pieces(&self, start: usize, end: usize) -> Vec<Span> {

@@ -6,8 +6,10 @@ use jiff::Span;
 use jiff::civil::{Date, Time, Weekday};
 use regex::Regex;
 
-use super::Kind;
 use super::numbers::{of_word, pattern};
+use super::{Kind, Request};
+use crate::english::verbs::{Act, act_of};
+use crate::lexicon;
 
 const MONTHS: [&str; 12] = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"];
 const WEEKDAYS: [&str; 7] = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"];
@@ -48,8 +50,23 @@ pub struct Day {
     pub is_relative: bool,
 }
 
+/// Which way a date without a year, or a weekday, lies from today.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Tense {
+    Past,
+    Future,
+}
+
+/// The tense of the clause that a token is in. It is past if that speaks of what has happened or has been recorded.
+pub fn tense_at(request: &Request, at: usize) -> Tense {
+    let span = request.clauses.iter().map(|clause| clause.span.clone()).find(|span| span.contains(&at)).unwrap_or(at..at);
+    let says = |class: &str| span.clone().any(|at| lexicon::has(class, request.word(at)));
+    let makes = span.clone().next().and_then(|first| act_of(request.word(first))).is_some_and(|act| matches!(act, Act::Create | Act::Change));
+    if !says("FUTURE") && (says("PAST") || says("RECORDED") && !makes) { Tense::Past } else { Tense::Future }
+}
+
 /// `None` where the text is ambiguous, as 01/02/2024 is, or names no real date.
-pub fn day_of(text: &str, today: Date) -> Option<Day> {
+pub fn day_of(text: &str, today: Date, tense: Tense) -> Option<Day> {
     let words = crate::english::split_words(text);
     let numbers: Vec<i16> = words.iter().filter_map(|word| word.parse().ok()).collect();
     let month =
@@ -58,24 +75,27 @@ pub fn day_of(text: &str, today: Date) -> Option<Day> {
     let (date, is_spelt_out) = match (month, numbers.as_slice()) {
         (Some(month), &[day, year]) => (on(year, month, day)?, true),
         (Some(month), &[day]) => {
-            (on(today.year(), month, day).filter(|date| *date >= today).or(on(today.year() + 1, month, day))?, false)
+            let is_in_tense = |date: &Date| if tense == Tense::Past { *date <= today } else { *date >= today };
+            let other_year = today.year() + if tense == Tense::Past { -1 } else { 1 };
+            (on(today.year(), month, day).filter(is_in_tense).or(on(other_year, month, day))?, false)
         }
         (None, &[year @ 1000..=9999, month, day, ..]) => (on(year, month, day)?, true),
         (None, &[day @ 13..=31, month, year] | &[month, day @ 13..=31, year]) => (on(year, month, day)?, false),
         (None, &[day, month, year]) => (on(year, month, day).filter(|_| day == month)?, false),
-        _ => return Some(Day { date: relative(&words, today)?, is_spelt_out: false, is_relative: true }),
+        _ => return Some(Day { date: relative(&words, today, tense)?, is_spelt_out: false, is_relative: true }),
     };
     Some(Day { date, is_spelt_out, is_relative: false })
 }
 
-fn relative(words: &[String], today: Date) -> Option<Date> {
+fn relative(words: &[String], today: Date, tense: Tense) -> Option<Date> {
     let has = |word: &str| words.iter().any(|one| one == word);
     if let Some(at) = WEEKDAYS.iter().position(|weekday| has(weekday)) {
         let weekday = Weekday::from_monday_zero_offset(at as i8).ok()?;
         return if has("this") && today.weekday() == weekday {
             Some(today)
         } else {
-            today.nth_weekday(if has("last") { -1 } else { 1 }, weekday).ok()
+            let is_past = has("last") || (tense == Tense::Past && !has("next") && !has("coming"));
+            today.nth_weekday(if is_past { -1 } else { 1 }, weekday).ok()
         };
     }
     let span = match words {

@@ -1,9 +1,11 @@
 //! Reads a request into tokens, and the tokens into clauses.
 
 pub mod clauses;
+pub mod corrections;
 pub mod dates;
 pub mod numbers;
 pub mod tokens;
+pub mod zones;
 
 use std::ops::Range;
 

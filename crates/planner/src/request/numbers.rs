@@ -32,12 +32,16 @@ static PHONE: LazyLock<Regex> =
 
 const CARDINALS: &str = "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen eighteen nineteen twenty";
 const ORDINALS: &str = "first second third fourth fifth sixth seventh eighth ninth tenth";
-const OTHERS: [(&str, f64); 9] = [
+const OTHERS: [(&str, f64); 13] = [
     ("thirty", 30.0),
     ("forty", 40.0),
     ("fifty", 50.0),
     ("sixty", 60.0),
+    ("seventy", 70.0),
+    ("eighty", 80.0),
+    ("ninety", 90.0),
     ("hundred", 100.0),
+    ("thousand", 1000.0),
     ("dozen", 12.0),
     ("single", 1.0),
     ("twice", 2.0),
@@ -50,7 +54,32 @@ pub(crate) fn spoken_pattern() -> String {
     format!(r"\d+(?:[.:,]\d+)*|(?:{word})(?:[ -](?:{word}))?")
 }
 
+/// The value and the length of a number in several words at the start of a text: "forty-five", "two hundred and ten".
+fn compound(text: &str) -> Option<(f64, usize)> {
+    let (mut thousands, mut rest, mut room, mut at, mut end, mut count) = (0.0, 0.0, f64::MAX, 0, 0, 0);
+    for piece in text.split_inclusive([' ', '-']).take(12) {
+        let word = piece.split(|c: char| !c.is_ascii_alphabetic()).next().unwrap_or_default();
+        let lower = word.to_lowercase();
+        match of_word(&lower).filter(|_| !among(&lower, "dozen single twice half zero")) {
+            None if lower == "and" && (100.0..f64::MAX).contains(&room) => {}
+            Some(1000.0) if rest > 0.0 && thousands == 0.0 => (thousands, rest, room) = (rest * 1000.0, 0.0, 1000.0),
+            Some(100.0) if (1.0..100.0).contains(&rest) => (rest, room) = (rest * 100.0, 100.0),
+            Some(value) if value < room.min(100.0) => (rest, room) = (rest + value, if value >= 20.0 { 10.0 } else { 0.0 }),
+            _ => break,
+        }
+        (end, count) = if lower == "and" { (end, count) } else { (at + word.len(), count + 1) };
+        at += piece.len();
+        if piece.len() != word.len() + 1 {
+            break;
+        }
+    }
+    (count > 1).then_some((thousands + rest, end))
+}
+
 pub(super) fn recognize(text: &str) -> Option<(usize, Kind)> {
+    if let Some((_, length)) = compound(text) {
+        return Some((length, Kind::Word));
+    }
     if !text.starts_with(|c: char| c.is_ascii_digit() || "$€£¥-+(".contains(c)) {
         return None;
     }
@@ -93,6 +122,7 @@ fn parse(text: &str) -> Option<Number> {
 pub fn of(token: &Token) -> Option<Number> {
     match token.kind {
         Kind::Number => parse(&token.text),
+        Kind::Word if let Some((value, _)) = compound(&token.lower) => Some(Number { value, ..Number::default() }),
         Kind::Word => {
             let (word, unit) = token.lower.split_once('-').unwrap_or((&token.lower, ""));
             let ordinal = ORDINALS.split(' ').position(|one| one == word).map(|at| at as f64 + 1.0);
@@ -106,4 +136,26 @@ pub fn of(token: &Token) -> Option<Number> {
 pub(super) fn of_word(word: &str) -> Option<f64> {
     let cardinal = CARDINALS.split(' ').position(|one| one == word).map(|at| at as f64);
     cardinal.or_else(|| OTHERS.iter().find(|(other, _)| *other == word).map(|(_, value)| *value))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::request::tokens::tokenize;
+
+    #[test]
+    fn a_number_in_several_words_is_one_number() {
+        for (text, expected) in [
+            ("forty-five", &[45.0][..]),
+            ("Ninety nine, please", &[99.0]),
+            ("two hundred and ten", &[210.0]),
+            ("three thousand five hundred", &[3500.0]),
+            ("one hundred and then two", &[100.0, 2.0]),
+            ("one two", &[1.0, 2.0]),
+            ("twenty and five", &[20.0, 5.0]),
+            ("five-star", &[5.0]),
+        ] {
+            assert_eq!(tokenize(text).iter().filter_map(of).map(|number| number.value).collect::<Vec<_>>(), expected, "{text}");
+        }
+    }
 }

@@ -1,6 +1,6 @@
 //! Steps that no one mentioned: when an argument such as an id is missing, a tool that only reads may yield it.
 
-use super::Builder;
+use super::Graph;
 use crate::choose::{Around, Pick, Query, Reason, examine, kinship};
 use crate::english::match_in;
 use crate::fill::{self, Call, Class, Offer, Scope, Source, can_carry, identity};
@@ -10,7 +10,7 @@ use crate::weights::{Answer, Features, Question, shares};
 const DEEPEST: usize = 2;
 const MOST_PRODUCERS: usize = 24;
 
-impl Builder<'_> {
+impl Graph<'_> {
     /// Fills what it can of the call's open slots, adding the steps that yield them. `chain` holds the tools that wait.
     pub(super) fn supply(&mut self, call: &mut Call, pick: &Pick, scope: &Scope<'_>, chain: &[usize]) {
         let work = self.work;

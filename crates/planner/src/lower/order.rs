@@ -44,7 +44,7 @@ fn may_be_related(left: &str, right: &str) -> bool {
 /// `are_siblings` is for the calls of one action over several things.
 pub(super) fn link(work: &Work<'_>, earlier: &Call, later: &Call, are_siblings: bool) -> Option<Link> {
     let [first, second] = [earlier, later].map(|call| &work.index.profiles[call.tool]);
-    if first.reads && second.reads {
+    if (first.reads && second.reads) || first.tool.glue || second.tool.glue {
         return None;
     }
     let uses_files = |profile: &crate::index::Profile| profile.slots().iter().any(|slot| slot.sort.is_path());
@@ -56,6 +56,10 @@ pub(super) fn link(work: &Work<'_>, earlier: &Call, later: &Call, are_siblings: 
             left.iter().any(|left| right.iter().any(|right| may_be_related(left, right)))
         };
         return paths_of(work, earlier).zip(paths_of(work, later)).is_none_or(related).then_some(Link::Needs);
+    }
+    // The calls for one of the grammar's intents build on each other.
+    if earlier.written.is_some() && earlier.clause == later.clause {
+        return Some(Link::Needs);
     }
     if are_siblings {
         return None;

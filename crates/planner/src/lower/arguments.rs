@@ -11,12 +11,9 @@ use planwright_core::text::clip;
 use serde_json::Value;
 
 use crate::Work;
-use crate::fill::{Call, Source};
+use super::step_id;
+use crate::fill::{Call, Source, Written};
 use crate::index::{Role, Slot};
-
-pub(super) fn step_id(call: usize) -> String {
-    format!("s{}", call + 1)
-}
 
 fn question(label: &str, description: &str, choices: &[&Value]) -> Expr {
     let meaning = description
@@ -42,7 +39,7 @@ pub fn ask_for(name: &str, shape: &Shape<'_>) -> Expr {
 }
 
 /// The arguments, and the list to go through if there is one.
-pub(super) fn arguments(work: &Work<'_>, call: &Call) -> (Expr, Option<Expr>) {
+pub(super) fn of(work: &Work<'_>, call: &Call) -> Written {
     let profile = &work.index.profiles[call.tool];
     let (mut args, mut for_each) = (Expr::default(), None);
     for (slot, offer) in profile.slots().iter().zip(&call.values) {
@@ -56,7 +53,7 @@ pub(super) fn arguments(work: &Work<'_>, call: &Call) -> (Expr, Option<Expr>) {
             }
             Some(Source::Output { call, pointer, .. }) => Expr::output(step_id(*call), pointer),
             // What a read assumes, such as a limit of 20 or a region, is written out for the person who approves it.
-            None if !slot.required => match &slot.default {
+            None | Some(Source::Computed) if !slot.required => match &slot.default {
                 Some(default @ (Value::String(_) | Value::Number(_)))
                     if profile.reads && default != "" && slot.pointer.rfind('/') == Some(0) =>
                 {
@@ -64,14 +61,14 @@ pub(super) fn arguments(work: &Work<'_>, call: &Call) -> (Expr, Option<Expr>) {
                 }
                 _ => continue,
             },
-            None => match (&slot.default, slot.choices.as_slice()) {
+            None | Some(Source::Computed) => match (&slot.default, slot.choices.as_slice()) {
                 (Some(given), _) | (None, [given]) if !slot.is_list => Expr::Literal(given.clone()),
                 _ => question(&slot.label, &slot.description, &slot.choices.iter().collect::<Vec<_>>()),
             },
         };
         put(&mut args, &tokens(&slot.pointer).collect::<Vec<_>>(), &profile.tool.input(), value);
     }
-    (args, for_each)
+    Written { args, for_each, title: None }
 }
 
 /// Moving `a.txt` into the folder `old` means moving it to `old/a.txt`.
@@ -106,7 +103,7 @@ fn put(target: &mut Expr, path: &[String], shape: &Shape<'_>, value: Expr) {
     }
 }
 
-/// Replaces what the checker refuses with a question, or drops it where it is optional.
+/// Replaces what the checker refuses with a question. Only a default, which no one asked for, is dropped.
 ///
 /// The planner's guesses are about wording; only the checker knows everything that a schema demands.
 pub fn mend(draft: &mut Draft, catalog: &Catalog) {
@@ -131,13 +128,14 @@ fn mend_argument(step: &mut Step, input: &Shape<'_>, name: Option<&String>) {
     let required = input.required();
     let ask = |name: &str| ask_for(name, &input.child_or_any(name));
     let missing = required.iter().find(|name| !fields.contains_key(**name));
-    match (name, missing) {
-        (Some(name), _) if required.contains(&name.as_str()) => drop(fields.insert(name.clone(), ask(name))),
-        (Some(name), _) => drop(fields.shift_remove(name)),
-        (None, Some(name)) => drop(fields.insert((*name).to_owned(), ask(name))),
-        (None, None) => match fields.keys().rposition(|name| !required.contains(&name.as_str())) {
-            Some(last_optional) => drop(fields.shift_remove_index(last_optional)),
-            None => step.args = Expr::Ask(format!("Which arguments for {}, as JSON?", step.tool)),
-        },
+    let is_unasked = |name: &String| {
+        let default = input.child_or_any(name).keyword("default").cloned().map(Expr::Literal);
+        !required.contains(&name.as_str()) && (fields.get(name) == default.as_ref() || !input.field_names().contains(&name.as_str()))
+    };
+    match (name.cloned().or_else(|| missing.map(|name| (*name).to_owned())), fields.keys().rfind(|name| is_unasked(name)).cloned()) {
+        (Some(name), _) if is_unasked(&name) => drop(fields.shift_remove(&name)),
+        (Some(name), _) => drop(fields.insert(name.clone(), ask(&name))),
+        (None, Some(unasked)) => drop(fields.shift_remove(&unasked)),
+        (None, None) => step.args = Expr::Ask(format!("Which arguments for {}, as JSON?", step.tool)),
     }
 }

@@ -1,25 +1,13 @@
-//! The clauses that no step serves.
+//! Clauses that have no tool of their own and need none.
 
-use planwright_core::plan::Gap;
-
-use super::Builder;
-use crate::Work;
-use crate::choose::Unmet;
 use crate::english::verbs::{Act, act_of_stem};
 use crate::english::{among, match_in, words};
 use crate::fill::{Call, overlap};
+use crate::ground::Graph;
 use crate::index::Sort;
 use crate::request::{Clause, Mood};
 
-pub(super) fn gap(work: &Work<'_>, unmet: &Unmet) -> Gap {
-    Gap {
-        text: work.request.slice(&work.request.clauses[unmet.clause].span).to_owned(),
-        reason: "no tool fits".to_owned(),
-        closest: unmet.closest.iter().map(|tool| work.index.profiles[*tool].tool.name.clone()).collect(),
-    }
-}
-
-impl Builder<'_> {
+impl Graph<'_> {
     /// Whether a clause with no tool of its own is served all the same: it gave values to a step, or only asks to be
     /// shown what a step yields.
     pub(super) fn covers(&self, clause: &Clause) -> bool {
@@ -42,11 +30,11 @@ impl Builder<'_> {
                 .filter_map(|(slot, _)| slot.name.last())
                 .any(|subject| subject.len() > 2 && tokens.iter().any(|token| token.stem.starts_with(subject)))
         };
-        if !has_act_of_its_own && self.calls.iter().any(sets_a_flag) {
+        if !has_act_of_its_own && self.calls.iter().filter(|call| call.written.is_none()).any(sets_a_flag) {
             return true;
         }
         let is_known = |stem: &str| {
-            let mut profiles = self.calls.iter().map(|call| &work.index.profiles[call.tool]);
+            let mut profiles = self.calls.iter().filter(|call| call.written.is_none()).map(|call| &work.index.profiles[call.tool]);
             profiles.any(|profile| {
                 [&profile.name, &profile.about]
                     .into_iter()

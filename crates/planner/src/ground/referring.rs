@@ -2,13 +2,13 @@
 
 use planwright_core::schema::Types;
 
-use super::Builder;
+use super::Graph;
 use crate::english::among;
 use crate::fill::{self, Call, Scope, Source};
 use crate::index::{Role, Slot, Sort};
 use crate::request::Span;
 
-impl Builder<'_> {
+impl Graph<'_> {
     /// Gives the whole output of the last call to this one's content.
     pub(super) fn hand_over(&self, call: &mut Call) {
         let content = self.work.index.profiles[call.tool]

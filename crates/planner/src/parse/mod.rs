@@ -1,0 +1,243 @@
+//! From clauses to intents. A clause has an intent only if one reading of it uses every word that matters.
+//!
+//! The grammar knows files, their text and data, commands, git, databases, notes and clocks. A clause about anything
+//! else is left for `ground` to rank against the catalog.
+
+mod asking;
+mod clock;
+mod commands;
+mod conditions;
+mod database;
+mod documents;
+mod edits;
+pub mod intent;
+mod notes;
+mod operators;
+mod periods;
+mod places;
+mod records;
+mod repository;
+mod scope;
+mod search;
+mod selection;
+mod storing;
+mod topics;
+mod transfers;
+mod words;
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+
+use jiff::civil::Date;
+
+pub use database::kind_of_statement;
+pub use scope::pattern_for;
+
+use crate::audit::Role;
+use crate::english::among;
+use crate::project::Project;
+use crate::request::{Clause, Mood, Request, Span};
+use intent::{Action, Check, Condition, Place};
+use topics::Topic;
+use words::Words;
+
+/// Patterns take time that grows faster than a clause's length. A text of any length fits in one quotation.
+const LONGEST_CLAUSE: usize = 80;
+const MOST_JOINED: usize = 3;
+
+/// What the catalog has tools for.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Abilities {
+    pub files: bool,
+    pub repository: bool,
+    pub database: bool,
+    pub notes: bool,
+    pub clock: bool,
+}
+
+/// What a clause is read against: the project, and all that the clauses before it have named or made.
+#[derive(Clone)]
+pub struct Context<'a> {
+    request: &'a Request,
+    project: &'a dyn Project,
+    today: Date,
+    abilities: Abilities,
+    /// The nearest is the last.
+    topics: Vec<Topic>,
+    made: Vec<Place>,
+    /// The clause has a condition.
+    is_guarded: bool,
+    /// A later clause commits, so that "add" means "stage".
+    goes_on_to_commit: bool,
+    places: RefCell<HashMap<usize, places::Readings>>,
+}
+
+/// One or more clauses that follow each other, as the grammar understands them.
+#[derive(Clone, Debug, Default)]
+pub struct Reading {
+    /// Positions among the request's clauses.
+    pub clauses: Span,
+    /// Empty if no reading uses every word.
+    pub actions: Vec<Action>,
+    pub condition: Option<Condition>,
+    /// What each token became, or would have in the nearest reading.
+    pub roles: Vec<(usize, Role)>,
+    /// Some words show that it is about what the grammar took it for, and no outside tool need be considered.
+    pub is_anchored: bool,
+    pub objection: Option<String>,
+}
+
+impl Reading {
+    pub fn is_understood(&self) -> bool {
+        !self.actions.is_empty()
+    }
+}
+
+fn action(words: &mut Words<'_>) -> Option<Action> {
+    let can = words.context.abilities;
+    let with_files = |rule: fn(&mut Words<'_>) -> Option<Action>| move |words: &mut Words<'_>| can.files.then(|| rule(words)).flatten();
+    let names_other = words.has("DATABASE|TABLE|MEMORY") && !words.has("FILE");
+    let elsewhere = |words: &mut Words<'_>| {
+        words.first_of(&[&|words| can.database.then(|| database::change(words)).flatten(), &|words| can.notes.then(|| notes::change(words)).flatten()])
+    };
+    words.first_of(&[
+        &|words| can.repository.then(|| repository::change(words)).flatten(),
+        &|words| names_other.then(|| elsewhere(words)).flatten(),
+        &|words| (can.repository && words.has("^ RUN? git")).then(|| (words.strike("^ RUN", Role::Action), repository::query(words)).1.map(Action::Show)).flatten(),
+        &with_files(transfers::make_executable),
+        &with_files(transfers::make_folders),
+        &with_files(commands::run),
+        &with_files(transfers::clear),
+        &with_files(transfers::transfer),
+        &with_files(storing::create),
+        &with_files(edits::rewrite),
+        &with_files(edits::remove_lines),
+        &with_files(transfers::delete),
+        &with_files(edits::change_lines),
+        &with_files(edits::set),
+        &with_files(edits::replace),
+        &with_files(storing::combine),
+        &asking::show,
+        &with_files(storing::store),
+        &elsewhere,
+    ])
+}
+
+impl<'a> Context<'a> {
+    pub fn new(request: &'a Request, project: &'a dyn Project, today: Date, abilities: Abilities) -> Self {
+        let (topics, made, places) = (Vec::new(), Vec::new(), RefCell::default());
+        Self { request, project, today, abilities, topics, made, is_guarded: false, goes_on_to_commit: false, places }
+    }
+
+    /// The action of a span, with the words in `hidden` left out.
+    fn action_of(&self, span: Span, hidden: &[Span]) -> (Option<Action>, Reading) {
+        self.places.borrow_mut().clear();
+        let mut words = Words::new(self, span.clone());
+        hidden.iter().for_each(|span| words.claim(span, Role::Filler));
+        let found = (span.len() <= LONGEST_CLAUSE).then(|| action(&mut words)).flatten();
+        let roles = words.roles().into_iter().filter(|(at, _)| !hidden.iter().any(|span| span.contains(at))).collect();
+        (found, Reading { roles, is_anchored: words.is_anchored, objection: words.objection, ..Reading::default() })
+    }
+
+    /// "Write 'a' to x and 'b' to y" is two actions with one verb, and with one place if only its end names any.
+    fn actions_of_parts(&self, clause: &Clause, span: &Span) -> Option<Reading> {
+        let verb = clause.verb.map_or(span.start, |verb| verb + 1);
+        let joints = (verb + 1..span.end - 1).filter(|at| among(self.request.word(*at), "and ,") && !self.request.tokens[*at].is_quoted);
+        joints.take(MOST_JOINED).find_map(|joint| {
+            let has_place = (verb..joint).any(|at| self.request.tokens[at].kind == crate::request::Kind::Path);
+            let shared = (joint + 2..span.end).rfind(|at| among(self.request.word(*at), "in from everywhere")).filter(|_| !has_place);
+            let (first, one) = self.action_of(span.clone(), &[joint..shared.unwrap_or(span.end)]);
+            let (second, other) = self.action_of(span.clone(), &[verb..joint + 1]);
+            let roles = [one.roles, other.roles, vec![(joint, Role::Filler)]].concat();
+            Some(Reading { actions: vec![first?, second?], roles, is_anchored: one.is_anchored && other.is_anchored, ..Reading::default() })
+        })
+    }
+
+    fn condition_of(&self, (span, must_hold): &(Span, bool), action: Option<&Action>) -> (Condition, Vec<(usize, Role)>, Option<String>) {
+        self.places.borrow_mut().clear();
+        let mut words = Words::new(self, span.clone());
+        let found = (span.len() <= LONGEST_CLAUSE).then(|| conditions::take(&mut words, action)).flatten();
+        let Condition { check, must_hold: as_said } = found.unwrap_or(Condition { check: Check::Unknown, must_hold: true });
+        let roles = (span.start - 1..span.end).map(|at| (at, Role::Condition)).collect();
+        (Condition { check, must_hold: as_said == *must_hold }, roles, words.objection)
+    }
+
+    /// Reads some clauses as one, and notes what they name and make.
+    fn read(&mut self, positions: Span) -> Reading {
+        let all = &self.request.clauses;
+        let (clause, last) = (&all[positions.start], &all[positions.end - 1]);
+        let span = clause.span.start..last.span.end;
+        let guard = all[positions.clone()].iter().find_map(|clause| clause.condition.as_ref());
+        self.is_guarded = guard.is_some();
+        self.goes_on_to_commit = all[positions.end..].iter().any(|later| self.request.word(later.span.start) == "commit");
+        let leading = guard.map(|guard| self.condition_of(guard, None));
+        leading.iter().for_each(|(condition, ..)| self.note_condition(condition, positions.start));
+        let hidden: Vec<Span> = guard.map(|(words, _)| words.start - 1..words.end).into_iter().collect();
+        let (found, whole) = self.action_of(span.clone(), &hidden);
+        let mut reading = match found {
+            Some(action) => Reading { actions: vec![action], ..whole },
+            None => self.actions_of_parts(clause, &span).filter(|_| whole.objection.is_none() && hidden.iter().all(|words| !span.contains(&words.start))).unwrap_or(whole),
+        };
+        // "Delete a.txt if it exists" needs the action to say what "it" is.
+        let speaks_of_action = guard.is_some_and(|(words, _)| words.clone().any(|at| among(self.request.word(at), "it it's one")));
+        let again = guard.zip(reading.actions.first()).filter(|_| speaks_of_action).map(|(guard, action)| self.with_subject(action).condition_of(guard, Some(action)));
+        let is_better = |(new, ..): &(Condition, _, _)| {
+            let is_own = matches!(&new.check, Check::Exists(_)) || matches!(&new.check, Check::Any(of) if matches!(of.source, intent::Source::Matches(..)));
+            new.check != Check::Unknown && (is_own || leading.as_ref().is_some_and(|(old, ..)| old.check == Check::Unknown))
+        };
+        if let Some((condition, roles, objection)) = again.filter(is_better).or(leading) {
+            reading.roles.extend(roles);
+            reading.objection = reading.objection.or(objection);
+            reading.condition = Some(condition);
+        }
+        reading.objection.iter().for_each(|_| reading.actions.clear());
+        self.note(&reading.actions, clause, positions.start);
+        Reading { clauses: positions, ..reading }
+    }
+}
+
+/// Whether a clause may be only the rest of the one before it.
+fn may_join(request: &Request, first: &Clause, next: &Clause) -> bool {
+    let has_own_condition = first.condition.is_some() && next.condition.is_some() && first.condition != next.condition;
+    let is_later = (first.span.end..next.span.start).any(|at| request.word(at) == "then");
+    let gains_condition = first.condition.is_none() && next.condition.is_some() && first.mood == Mood::Command;
+    first.span.end <= next.span.start && !has_own_condition && !is_later && !gains_condition
+}
+
+/// A reading for each clause, or for each run of clauses that only make sense as one.
+pub fn parse(mut context: Context<'_>) -> Vec<Reading> {
+    let (request, mut readings, mut before) = (context.request, Vec::<Reading>::new(), context.clone());
+    for (at, clause) in request.clauses.iter().enumerate() {
+        let joinable = readings.last().filter(|last| last.clauses.len() < MOST_JOINED && may_join(request, &request.clauses[at - 1], clause));
+        let joined = joinable.map(|last| {
+            let mut context = before.clone();
+            (context.read(last.clauses.start..at + 1), context, last.is_understood())
+        });
+        let mut apart = context.clone();
+        let alone = apart.read(at..at + 1);
+        // "Newest first" could stand alone, but hardly does.
+        let is_fragment = clause.verb.is_none() && clause.mood != Mood::Question;
+        let is_one = |(joined, _, was_understood): &(Reading, _, bool)| {
+            (joined.is_understood() || joined.objection.is_some() && !alone.is_understood() && !was_understood)
+                && (!alone.is_understood() || !was_understood && !is_only_context(request, &readings, &alone) || is_fragment)
+        };
+        match joined.filter(is_one) {
+            Some((joined, after, _)) => {
+                readings.pop();
+                readings.push(joined);
+                context = after;
+            }
+            None => {
+                readings.push(alone);
+                before = std::mem::replace(&mut context, apart);
+            }
+        }
+    }
+    readings
+}
+
+/// Whether the last reading is a statement that the next one only points back to.
+fn is_only_context(request: &Request, readings: &[Reading], next: &Reading) -> bool {
+    let is_statement = readings.last().is_some_and(|last| request.clauses[last.clauses.start].mood == Mood::Statement);
+    is_statement && request.clauses[next.clauses.start].span.clone().any(|at| among(request.word(at), "it there them"))
+}

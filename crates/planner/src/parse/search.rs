@@ -1,0 +1,286 @@
+//! What a clause looks for in the text of files.
+
+use std::sync::Arc;
+
+use super::intent::{Filter, Scope, Search, Term, Test};
+use super::words::Words;
+use crate::audit::Role;
+use crate::english::among;
+use crate::lexicon;
+use crate::project::names::lies_in;
+use crate::request::{Kind, Span, Token};
+
+const MOST_FILES_SEEN: usize = 400;
+
+/// A search, and what its words say of how the findings are wanted.
+pub struct Sought {
+    pub search: Search,
+    pub is_negated: bool,
+    /// "How many times": two on one line are two.
+    pub counts_occurrences: bool,
+}
+
+impl Sought {
+    /// Keeps the elements whose field has what is sought.
+    pub fn filter(&self, field: &str) -> Filter {
+        Filter::new(field, Test::Matches(self.search.regex(), self.search.in_words())).negated_if(self.is_negated)
+    }
+}
+
+/// The texts of those files of the scope that can be looked at.
+pub fn texts<'s>(words: &'s Words<'_>, scope: &'s Scope) -> impl Iterator<Item = Arc<str>> + 's {
+    let project = words.context.project;
+    let is_inside = |path: &str, is_ignored: bool| match scope.places.is_empty() {
+        true => !is_ignored || !scope.include.is_empty(),
+        false => scope.places.iter().any(|place| place.is_folder && lies_in(path, place.original())),
+    };
+    let listed = project.entries().iter().filter(move |entry| !entry.is_folder && is_inside(&entry.path, entry.is_ignored));
+    let paths = scope.places.iter().map(|place| place.original()).chain(listed.map(|entry| entry.path.as_str()));
+    paths.take(MOST_FILES_SEEN).filter_map(|path| project.text(path))
+}
+
+pub fn occurs(words: &Words<'_>, scope: &Scope, text: &str, ignores_case: bool) -> bool {
+    let lower = text.to_lowercase();
+    texts(words, scope).any(|own| if ignores_case { own.to_lowercase().contains(&lower) } else { own.contains(text) })
+}
+
+/// Whether a token can hardly be meant as a word of the sentence.
+pub fn is_evident(token: &Token) -> bool {
+    let has_inner_capital = token.text.chars().skip(1).any(char::is_uppercase);
+    token.is_quoted || has_inner_capital || !matches!(token.kind, Kind::Word | Kind::Punctuation | Kind::Number)
+}
+
+fn is_conventional(word: &str) -> bool {
+    lexicon::has("MARKER", word) || lexicon::has("LEVEL", word)
+}
+
+/// The stretches of a list such as `a, b or "c d"` that starts here, whether "and" joins them, and its end.
+fn listed(words: &Words<'_>, mut at: usize) -> (Vec<Span>, bool, usize) {
+    let (mut spans, mut has_and, mut end) = (Vec::<Span>::new(), false, at);
+    loop {
+        while among(words.word(at), "the a an any both either all") && words.is_free(at + 1) {
+            at += 1;
+        }
+        let is_label = |(end, _): &(usize, &str)| words.is_free(*end) && !words.unused_in(*end..end + 1).is_empty() && words.phrase_at("OCCUR", *end).is_none();
+        at = words.phrase_at("TEXT_LABEL", at).filter(is_label).map_or(at, |(end, _)| end);
+        let ends_it = |next: usize| {
+            let is_noun = ["OCCUR", "HIT", "LINE", "EXCEPT", "TEXT_LABEL", "PER", "FILE"].iter().any(|class| words.phrase_at(class, next).is_some());
+            !words.is_free(next)
+                || among(words.word(next), ", and or nor ? .")
+                || (next > at && (is_noun || words.token(next).is_quoted || words.token(at).is_quoted))
+                || words.unused_in(next..(next..words.span.end).find(|later| !words.is_free(*later)).unwrap_or(words.span.end)).is_empty()
+                || (among(words.word(next), "in on") && among(words.word(next + 1), "it them"))
+        };
+        let mut stop = (at..words.span.end).find(|next| ends_it(*next)).unwrap_or(words.span.end);
+        while stop > at + 1 && words.token(stop - 1).is_function_word() {
+            stop -= 1;
+        }
+        if stop <= at {
+            return (spans, has_and, end);
+        }
+        has_and |= !spans.is_empty() && (end..at).any(|joint| words.word(joint) == "and");
+        spans.push(at..stop);
+        let joints = (stop..words.span.end).take_while(|next| words.is_free(*next) && among(words.word(*next), ", and or nor")).count();
+        (end, at) = (stop, stop + joints);
+        let leads_elsewhere = ["EXCEPT", "SORT", "EXTREME", "SHOW", "FILLER"].iter().any(|class| words.phrase_at(class, at).is_some());
+        if joints == 0 || (leads_elsewhere && !among(words.word(at), "the a an")) {
+            return (spans, has_and, end);
+        }
+    }
+}
+
+/// The text to look for, and whether its case is free.
+fn term(words: &Words<'_>, scope: &Scope, span: &Span, is_literal: bool) -> Option<(String, bool)> {
+    let (token, text) = (words.token(span.start), words.text(span));
+    if words.is_quoted(span) {
+        return (!text.is_empty()).then_some((text, false));
+    }
+    let has_capital = text.contains(char::is_uppercase);
+    if span.len() > 1 {
+        let is_code = span.clone().any(|at| !words.token(at).is_word());
+        let is_plain = is_literal && !span.clone().any(|at| lexicon::has("VAGUE", words.word(at)));
+        return (occurs(words, scope, &text, true) || is_code || is_plain).then(|| (text.clone(), !occurs(words, scope, &text, false) || !has_capital && !is_code));
+    }
+    if let Some(marker) = lexicon::meaning("MARKER", &token.lower).filter(|_| !is_literal || token.lower.ends_with('s')) {
+        return Some((marker.to_owned(), false));
+    }
+    if let Some(level) = lexicon::meaning("LEVEL", &token.lower).filter(|_| !has_capital && !is_literal || token.text.ends_with('s')) {
+        // Only a log has "errors" that a search can find. In a program they are mistakes.
+        let is_logged = occurs(words, scope, level, false);
+        let is_log = scope.places.iter().map(|place| &place.path).chain(&scope.include).any(|path| path.contains("log"));
+        return (is_log || is_literal || (is_logged && scope.file().is_some())).then(|| if is_logged { (level.to_owned(), false) } else { (level.to_lowercase(), true) });
+    }
+    let singular = text.strip_suffix('s').filter(|rest| rest.len() > 1 && !rest.ends_with('s'));
+    match singular {
+        Some(rest) if !rest.contains(char::is_lowercase) => Some((rest.to_owned(), false)),
+        Some(rest) if token.kind != Kind::Word && !occurs(words, scope, &text, false) && occurs(words, scope, rest, false) => Some((rest.to_owned(), false)),
+        // "Bugs" and "typos" are kinds of thing, unless the files have the very word.
+        Some(rest) if token.is_word() && !is_literal && !has_capital && !occurs(words, scope, &text, true) => {
+            (scope.file().is_some_and(|file| file.path.contains("log")) && occurs(words, scope, rest, true)).then(|| (rest.to_owned(), true))
+        }
+        _ if lexicon::has("VAGUE", &token.lower) || token.is_function_word() => None,
+        _ => Some((text, token.is_word() && !has_capital)),
+    }
+}
+
+fn shaped(text: String, how: &str) -> Term {
+    let name = regex::escape(&text);
+    let pattern = match how {
+        "definition" => format!(r"\b(def|fn|func|function|class|struct|enum|trait|interface|type|const|static|let|var)\s+(\([^)]*\)\s*)?{name}\b|^\s*(export\s+)?([\w.]+\.)?{name}\s*(:[^=]+)?=[^=]|^\s*{name}\s*\(\)\s*\{{"),
+        "import" => format!(r"^\s*(import|from|use|#include)\b.*\b{name}\b|\brequire\b.*\b{name}\b"),
+        "start" => format!(r"^\s*{name}"),
+        "end" => format!(r"{name}\s*$"),
+        "regex" => text.clone(),
+        _ => return Term::text(text),
+    };
+    Term { text, pattern: Some(pattern) }
+}
+
+/// Takes the list of terms that starts here. `how` is the meaning of the words that introduced it.
+pub fn take_terms(words: &mut Words<'_>, scope: &Scope, at: usize, how: &str, is_literal: bool) -> Option<Search> {
+    let (mut spans, has_and, end) = listed(words, at);
+    let whole = spans.first()?.start..end;
+    if spans.len() > 1 && occurs(words, scope, &words.text(&whole), true) {
+        spans = vec![whole];
+    }
+    let is_literal = is_literal || (at..spans[0].start).any(|label| lexicon::has("TEXT_LABEL", words.word(label)));
+    let terms: Vec<(String, bool)> = spans.iter().map(|span| term(words, scope, span, is_literal)).collect::<Option<_>>()?;
+    spans.iter().for_each(|span| words.claim(span, Role::Value));
+    words.claim(&(at..end), Role::Operator);
+    words.is_anchored |= spans.iter().any(|span| lexicon::has("MARKER", words.word(span.start)));
+    let is_loose = |(text, is_free): &(String, bool)| *is_free || (how == "topic" && text.chars().all(|c| c.is_lowercase() || c == ' '));
+    Some(Search {
+        ignores_case: terms.iter().any(is_loose) && !matches!(how, "definition" | "import" | "use"),
+        whole_word: terms.iter().all(|(text, _)| text.chars().all(|c| c.is_ascii_digit()) || (how == "use" && text.chars().all(|c| c.is_alphanumeric() || c == '_'))),
+        terms: terms.into_iter().map(|(text, _)| shaped(text, how)).collect(),
+        needs_all: has_and && spans.len() > 1,
+    })
+}
+
+/// The terms after the first match of a pattern whose last part is the cue.
+fn after(words: &mut Words<'_>, scope: &Scope, pattern: &str, is_literal: bool) -> Option<Sought> {
+    words.all(pattern).into_iter().find_map(|found| {
+        let start = (found.span.end..words.span.end).find(|at| words.is_free(*at) && words.word(*at) != ":")?;
+        let is_weak = among(words.word(found[1].span.start), "with has have got having about including");
+        let search = take_terms(words, scope, start, found[1].meaning, is_literal && !is_weak)?;
+        words.accept(&found, Role::Operator);
+        let counts_occurrences = found[1].meaning == "text" && pattern.contains("OCCURRENCE");
+        Some(Sought { search, is_negated: found[0].is_there(), counts_occurrences })
+    })
+}
+
+fn plain(search: Search) -> Sought {
+    // "Search for a and b" wants each of them found, wherever it is.
+    Sought { search: Search { needs_all: false, ..search }, is_negated: false, counts_occurrences: false }
+}
+
+/// Terms that a verb of searching or a word such as "containing" plainly introduces.
+pub fn take_introduced(words: &mut Words<'_>, scope: &Scope, verb: &str) -> Option<Sought> {
+    if let Some(found) = words.take("for|matching? REGEX <rest>", Role::Operator) {
+        return Some(plain(Search::of(shaped(words.text(&found[0].span), "regex"))));
+    }
+    let start = match words.find("^ (for)").filter(|_| matches!(verb, "search" | "grep" | "any")) {
+        Some(found) => found.span.end,
+        None => words.span.clone().find(|at| words.is_free(*at)).filter(|_| verb == "grep" || (verb == "search" && !words.has("for")))?,
+    };
+    let is_described = ["FILE|FOLDER|LINE CONTAIN|that|which|NAMED", "OCCURRENCE", "^ for? CONSTRUCT|WHERE|FILE|EMPTY", "FILE $"];
+    if is_described.iter().any(|pattern| words.has(pattern)) || (verb == "any" && !words.is_anchored) {
+        return None;
+    }
+    take_terms(words, scope, start, "text", verb == "grep").map(plain)
+}
+
+/// Terms that some other words mark as such: "lines with x", "uses of x", "where x is defined".
+pub fn take_cued(words: &mut Words<'_>, scope: &Scope) -> Option<Sought> {
+    let counts_occurrences = words.has("times");
+    for found in words.all("(OCCUR) $").into_iter().chain(words.all("(OCCUR) FILE|LINE")) {
+        let mut trial = words.clone();
+        trial.claim(&found[0].span, Role::Operator);
+        trial.strike("^ WHERE|times|TEXT_LABEL !OCCUR", Role::Operator);
+        let start = trial.unused().into_iter().find(|at| trial.phrase_at("FILE", *at).or(trial.phrase_at("LINE", *at)).is_none());
+        let Some(start) = start.filter(|start| *start < found.span.start && trial.phrase_at("CONTAIN", *start).is_none()) else { continue };
+        if let Some(search) = take_terms(&mut trial, scope, start, found[0].meaning, true) {
+            trial.is_anchored |= matches!(found[0].meaning, "definition" | "import" | "use") && is_evident(trial.token(start));
+            *words = trial;
+            return Some(Sought { counts_occurrences, ..plain(search) });
+        }
+    }
+    let listed = after(words, scope, "(NOT)? (OCCURRENCE)", true).map(|sought| Sought { search: plain(sought.search).search, ..sought });
+    let found = listed.or_else(|| after(words, scope, "(NOT)? still? (CONTAIN)", true))?;
+    words.strike("in|on it|them", Role::Filler);
+    Some(found)
+}
+
+/// Terms that nothing introduces, as in "the TODO comments" and "find parse_config".
+pub fn take_bare(words: &mut Words<'_>, scope: &Scope, verb: &str) -> Option<Sought> {
+    let is_noun = |at: usize| ["FILE", "FOLDER", "LINE", "HIT", "WHERE", "EXCEPT", "MEASURE", "EDGE"].iter().any(|class| words.phrase_at(class, at).is_some());
+    let start = words.unused().into_iter().find(|at| !is_noun(*at))?;
+    let (spans, _, end) = listed(words, start);
+    if words.all("EXCEPT").iter().any(|found| found.span.start < start && words.word(found.span.start) != "but") {
+        return None;
+    }
+    let has_noun = words.phrase_at("LINE", end).or(words.phrase_at("HIT", end)).is_some();
+    let is_sought = |span: &Span| {
+        let token = words.token(span.start);
+        let is_place = words.places_at(span.start).iter().any(|(_, place)| place.exists || token.kind == Kind::Path && scope.places.is_empty());
+        let is_there = || occurs(words, scope, words.text(span).trim_end_matches('s'), true);
+        let names_file = words.phrase_at("FILE", end).is_some() || verb == "read" || token.kind == Kind::Path;
+        let is_asked_for = matches!(verb, "find" | "search" | "grep") || words.has("WHERE") || !scope.places.is_empty();
+        (span.len() == 1 && is_conventional(&token.lower) && !(is_place && names_file))
+            || (has_noun && (is_evident(token) || is_there()))
+            || (!is_place && is_asked_for && (span.len() == 1 && is_evident(token) || is_there()))
+    };
+    if !spans.iter().all(is_sought) {
+        return None;
+    }
+    let search = take_terms(words, scope, start, "text", false)?;
+    words.strike("WHERE", Role::Operator);
+    Some(plain(search))
+}
+
+/// A kind of line, such as "the headings".
+pub fn take_construct(words: &mut Words<'_>) -> Option<Sought> {
+    let found = words.take("^ (CONSTRUCT) OCCUR?", Role::Value)?;
+    Some(plain(Search::of(Term { text: words.text(&found[0].span), pattern: Some(found[0].meaning.to_owned()) })))
+}
+
+/// "But not DEBUG", "without the blank lines".
+pub fn take_unwanted(words: &mut Words<'_>, scope: &Scope) -> Option<Search> {
+    if let Some(found) = words.take("EXCEPT (CONSTRUCT)", Role::Operator) {
+        return Some(Search::of(Term { text: words.text(&found[0].span), pattern: Some(found[0].meaning.to_owned()) }));
+    }
+    words.all("EXCEPT|NOT ones|those|LINE|anything? that|which? (CONTAIN)?").into_iter().find_map(|found| {
+        let is_mere_but = found.span.len() == 1 && words.word(found.span.start) == "but";
+        let (spans, ..) = listed(words, found.span.end);
+        let is_sought = |span: &Span| {
+            let token = words.token(span.start);
+            is_evident(token) || is_conventional(&token.lower) || found[0].is_there() || occurs(words, scope, &words.text(span), true)
+        };
+        if is_mere_but || !spans.iter().all(is_sought) {
+            return None;
+        }
+        let search = take_terms(words, scope, found.span.end, found[0].meaning, found[0].is_there())?;
+        words.accept(&found, Role::Operator);
+        Some(Search { needs_all: false, ..search })
+    })
+}
+
+/// What the clause says of case and of whole words.
+#[derive(Default)]
+pub struct Manner {
+    pub ignores_case: Option<bool>,
+    pub whole_word: bool,
+}
+
+impl Manner {
+    pub fn take(words: &mut Words<'_>) -> Self {
+        let is_any = words.strike("in? ANY_CASE", Role::Operator);
+        let ignores_case = if is_any { Some(true) } else { words.strike("EXACT_CASE", Role::Operator).then_some(false) };
+        words.strike("with|including? LINE_NUMBERS", Role::Filler);
+        Self { ignores_case, whole_word: words.strike("as? WHOLE_WORD", Role::Operator) }
+    }
+
+    pub fn applied_to(&self, search: Search) -> Search {
+        Search { ignores_case: self.ignores_case.unwrap_or(search.ignores_case), whole_word: search.whole_word || self.whole_word, ..search }
+    }
+}

@@ -1,0 +1,149 @@
+//! A request that corrects itself ("to a.txt, no wait, to b.txt") is read as it was meant.
+
+use super::{Kind, Request, Span, Token, numbers};
+use crate::english::verbs::act_of;
+use crate::english::{among, words};
+use crate::lexicon;
+
+const MOST_CORRECTIONS: usize = 4;
+/// Words of one of these classes stand in for each other.
+const CLASSES: [&str; 8] = ["EDGE", "EXTREME", "KIND", "POSITION", "SUMMARY", "MARKER", "LEVEL", "MONTH"];
+
+pub struct Corrected {
+    pub text: String,
+    /// The words that take something back, if it is not clear what.
+    pub unclear: Option<String>,
+}
+
+/// The first words that introduce a correction, with the marks around them.
+fn marker(request: &Request) -> Option<Span> {
+    let tokens = &request.tokens;
+    let length_at = |at: usize| lexicon::phrases_at("CORRECTION", tokens.get(at..)?).next().map(|(length, _)| length);
+    let is_mark = |at: usize| tokens.get(at).is_some_and(|token| token.kind == Kind::Punctuation);
+    (2..tokens.len()).find_map(|at| {
+        let mut end = at + length_at(at)?;
+        let (first, is_phrase) = (request.word(at), end > at + 1 && request.word(at) != "make");
+        while let Some(length) = length_at(end).or(is_mark(end).then_some(1)) {
+            end += length;
+        }
+        // "No repeats" and "wait for it" take nothing back.
+        let is_plain_word = among(first, "no wait rather") && end == at + 1;
+        let start = (0..at).rfind(|before| !is_mark(*before)).map_or(0, |before| before + 1);
+        let is_set_off = is_phrase || start < at || among(first, "actually oops sorry") && (end > at + 1 || tokens[at - 1].is_value());
+        (is_set_off && !is_plain_word && start > 1).then_some(start..end)
+    })
+}
+
+fn is_number(token: &Token) -> bool {
+    numbers::of(token).is_some_and(|number| !number.is_ordinal)
+}
+
+/// Whether a token of the correction could take the place of an earlier one.
+fn are_alike(old: &Token, new: &Token) -> bool {
+    let is_name = |token: &Token| matches!(token.kind, Kind::Path | Kind::Glob);
+    match () {
+        () if is_number(new) => is_number(old),
+        () if is_name(new) => is_name(old) && old.has_extension() == new.has_extension(),
+        () if new.is_value() => old.kind == new.kind && old.is_quoted == new.is_quoted,
+        () => CLASSES.iter().any(|class| lexicon::has(class, &old.lower) && lexicon::has(class, &new.lower)) || (old.is_name && new.is_name),
+    }
+}
+
+/// The clause `old` with what `new` says in place of what it takes back.
+fn repaired(request: &Request, old: &Span, new: &Span) -> Option<String> {
+    let (tokens, word) = (&request.tokens, |at: usize| request.word(at));
+    let filler = |at: usize| lexicon::phrases_at("CORRECTION_FILLER", &tokens[at..new.end]).next().map(|(length, _)| length);
+    let first = (new.start..new.end).find(|at| !among(word(*at), "just only please let's"))?;
+    let has_verb = act_of(word(first)).is_some() && filler(first).is_none();
+    let has_pronoun = new.clone().any(|at| among(word(at), "it them that"));
+    let has_as_many = |span: &Span| span.clone().filter(|at| tokens[*at].is_value()).count();
+    if has_verb && !has_pronoun && new.len() > 1 && has_as_many(new) >= has_as_many(old).min(2) && !words::PREPOSITIONS.has(word(first + 1)) {
+        return Some(request.slice(new).to_owned());
+    }
+    let mut replaced: Vec<(Span, Span)> = has_verb.then(|| (old.start..old.start + 1, first..first + 1)).into_iter().collect();
+    let mut at = if has_verb { first + 1 } else { new.start };
+    let cue = |at: usize| (at.saturating_sub(2)..at).map(word).rfind(|word| words::PREPOSITIONS.has(word) || among(word, "called named"));
+    while at < new.end {
+        let token = &tokens[at];
+        let is_repeated = old.clone().any(|earlier| tokens[earlier].lower == token.lower && !token.is_value());
+        if let Some(length) = filler(at).or((token.is_function_word() || token.kind == Kind::Punctuation || is_repeated).then_some(1)) {
+            // "B.txt, not a.txt" names what it takes back.
+            at += if word(at) == "not" { new.end } else { length };
+            continue;
+        }
+        let length = 1 + (at + 1..new.end).take_while(|next| token.is_name && tokens[*next].is_name).count();
+        let open = || old.clone().rev().filter(|earlier| replaced.iter().all(|(taken, _)| !taken.contains(earlier)));
+        let alike = || open().filter(|earlier| are_alike(&tokens[*earlier], token));
+        let has_same_cue = |earlier: &usize| cue(at).filter(|_| at > new.start).is_some_and(|own| cue(*earlier) == Some(own));
+        let is_content = |earlier: &usize| !tokens[*earlier].is_function_word() && tokens[*earlier].kind != Kind::Punctuation;
+        let is_alone = new.clone().filter(is_content).filter(|own| filler(*own).is_none() && *own > first || *own == at).count() <= length + 1;
+        let last = || open().find(is_content).filter(|earlier| is_alone && *earlier > old.start && !is_number(token) && !["FILE", "FOLDER", "LINE"].iter().any(|class| lexicon::has(class, word(*earlier))));
+        let earlier = alike().find(has_same_cue).or_else(|| open().filter(is_content).find(has_same_cue)).or_else(|| alike().next()).or_else(last)?;
+        let start = (old.start..earlier).rev().take_while(|before| tokens[earlier].is_name && tokens[*before].is_name).last().unwrap_or(earlier);
+        replaced.push((start..earlier + 1, at..at + length));
+        at += length;
+    }
+    replaced.sort_by_key(|(taken, _)| taken.start);
+    let (mut text, mut from) = (String::new(), tokens[old.start].bytes.start);
+    for (taken, given) in &replaced {
+        text += request.text.get(from..tokens[taken.start].bytes.start)?;
+        text += request.slice(given);
+        from = tokens[taken.end - 1].bytes.end;
+    }
+    (!replaced.is_empty()).then(|| text + &request.text[from..tokens[old.end - 1].bytes.end])
+}
+
+fn once(request: &Request, marker: &Span) -> Option<String> {
+    let (tokens, text) = (&request.tokens, &request.text);
+    let before = Request::read(&text[..tokens[marker.start].bytes.start]);
+    let old = before.clauses.iter().max_by_key(|clause| clause.span.start).map(|clause| clause.span.start..marker.start)?;
+    let after = Request::read(&text[tokens.get(marker.end)?.bytes.start..]);
+    let length = after.clauses.iter().min_by_key(|clause| clause.span.start)?.span.end;
+    let new = marker.end..(marker.end + length).min(tokens.len());
+    let (start, end) = (tokens.get(old.start).filter(|_| !old.is_empty())?.bytes.start, tokens[new.end - 1].bytes.end);
+    Some(format!("{}{}{}", &text[..start], repaired(request, &old, &new)?, &text[end..]))
+}
+
+pub fn apply(text: &str) -> Corrected {
+    let mut request = Request::read(text);
+    for round in 0..=MOST_CORRECTIONS {
+        let Some(marker) = marker(&request) else { break };
+        match once(&request, &marker).filter(|_| round < MOST_CORRECTIONS) {
+            Some(text) => request = Request::read(&text),
+            None => {
+                let rest = request.slice(&(marker.start..request.tokens.len())).trim_start_matches([',', '.', ' ']).to_owned();
+                return Corrected { unclear: Some(rest), text: request.text };
+            }
+        }
+    }
+    Corrected { text: request.text, unclear: None }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_correction_takes_the_place_of_its_like() {
+        for (said, meant) in [
+            ("write 'x' to a.txt, no wait, to b.txt", "write 'x' to b.txt"),
+            ("write 'x' to a.txt, no wait, write it to b.txt", "write 'x' to b.txt"),
+            ("copy a.txt to b.txt, actually move it", "move a.txt to b.txt"),
+            ("show the first 5 lines of a.txt, sorry, the last 3", "show the last 3 lines of a.txt"),
+            ("list the files in src, I mean docs, and save them to x.txt", "list the files in docs, and save them to x.txt"),
+            ("read a.txt and delete b.txt, no wait, delete c.txt", "read a.txt and delete c.txt"),
+            ("the time in New York, er, Lima", "the time in Lima"),
+            ("list the names, no repeats", "list the names, no repeats"),
+            ("write 'no wait, sorry' to a.txt", "write 'no wait, sorry' to a.txt"),
+        ] {
+            let corrected = apply(said);
+            assert_eq!((corrected.text.as_str(), corrected.unclear), (meant, None));
+        }
+    }
+
+    #[test]
+    fn what_is_only_taken_back_is_unclear() {
+        assert_eq!(apply("delete a.txt, no wait, never mind").unclear.as_deref(), Some("no wait, never mind"));
+        assert!(apply("delete a.txt, actually don't").unclear.is_some());
+    }
+}
