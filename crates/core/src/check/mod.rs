@@ -110,7 +110,7 @@ fn check_as_written(
     catalog: &Catalog,
     policy: &Policy,
 ) -> Result<Plan, Diagnostics> {
-    inputs::declare_times(&mut draft);
+    inputs::declare_times(&mut draft, catalog);
     inputs::check_schemas(&draft, &mut faults);
     fixed::fill_in(&mut draft, catalog, &mut faults);
     let graph = graph::Graph::build(&draft.steps, &mut faults);

@@ -342,8 +342,11 @@ impl Service {
         let toolbox = self.toolbox().await?;
         let listed = toolbox.list(wanted, freshness).await;
         let problems = toolbox.problems(&listed);
-        let has_own_tools =
-            || listed.catalog.tools().any(|tool| tool.source != planwright_runtime::sources::model::SOURCE);
+        let has_own_tools = || {
+            listed.catalog.tools().any(|tool| {
+                tool.source != planwright_runtime::sources::model::SOURCE && !planwright_core::jq::is_jq(tool)
+            })
+        };
         let fatal = match wanted {
             Wanted::Tools(names) => names.iter().find_map(|name| toolbox.failure_behind(&listed, name)),
             Wanted::All => (!listed.failures.is_empty() && !has_own_tools()).then(|| problems.join("; ")),
@@ -353,6 +356,13 @@ impl Service {
         }
         problems.into_iter().for_each(|problem| self.warn_once(problem));
         Ok(listed)
+    }
+
+    /// The tools as a list shows them. `jq` can always be used, but is named only beside the other built-in tools.
+    pub async fn listing(&self) -> Result<Vec<Arc<planwright_core::tool::Tool>>, Error> {
+        let catalog = self.catalog(Freshness::Cached).await?;
+        let has_builtin = catalog.tools().any(|tool| tool.source == BUILTIN);
+        Ok(catalog.tools().filter(|tool| has_builtin || !planwright_core::jq::is_jq(tool)).cloned().collect())
     }
 
     pub async fn catalog(&self, freshness: Freshness) -> Result<Arc<Catalog>, Error> {

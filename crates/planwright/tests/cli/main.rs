@@ -5,6 +5,7 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod answers;
 mod approval;
 mod builtin;
 mod checking;
@@ -12,10 +13,12 @@ mod coding_plans;
 mod coding_runs;
 mod crashes;
 mod docs;
+mod elements;
 mod file_tools;
 mod fixed_args;
 mod gate;
 mod gate_over_http;
+mod jq;
 mod keeping;
 mod layout;
 mod learning;
