@@ -45,6 +45,7 @@ fn a_part_of_a_file_is_read() {
     ] {
         assert_eq!(call(&project, "read_file", with(json!({"path": "a"}), part)), text);
     }
+    assert_eq!(call(project.write("j", "\u{feff}[1]\r\n"), "read_file", json!({"path": "j"})), json!([1]));
     fails(&project, "read_file", json!({"path": "a", "start_line": 5}), "no line 5: it has 4 lines");
     fails(&project, "read_file", json!({"path": "a", "start_line": 3, "end_line": 2}), "comes before");
     fails(&project, "read_file", json!({"path": "a", "head": 1, "tail": 1}), "not several");

@@ -39,7 +39,7 @@ fn a_few_small_tools_stand_in_for_a_large_catalog() {
     assert!(
         client
             .text("search_tools", json!({"query": "replace text in a file", "limit": 1}))
-            .starts_with("multi_edit_file(")
+            .starts_with("replace_in_files(")
     );
     let described = client.call("describe_tools", json!({"names": ["multi_edit_file", "m__tool7x"]}));
     assert!(

@@ -44,12 +44,20 @@ fn text_of(bytes: Vec<u8>) -> Result<String, Vec<u8>> {
     if bytes.contains(&0) { Err(bytes) } else { String::from_utf8(bytes).map_err(|error| error.into_bytes()) }
 }
 
+/// A byte-order mark stays in the text, and does not keep JSON from being read as such.
+fn whole(text: String) -> Output {
+    match text.strip_prefix('\u{feff}').map(|rest| Output::from_text(rest.to_owned())) {
+        Some(parsed) if parsed.text.is_some() => Output::with_text(parsed.value, Some(text)),
+        _ => Output::from_text(text),
+    }
+}
+
 pub(super) fn read(project: &Project, args: Args, stop: &CancellationToken) -> CallResult {
     let (path, given) = (project.admit(&args.path)?, &args.path);
     let not_text = || format!("`{given}` is not UTF-8 or UTF-16 text");
     let (first, last) = match (args.head, args.tail, args.start_line, args.end_line) {
         (None, None, None, None) => {
-            return Ok(Output::from_text(text_of(bytes_of(&path, given)?).map_err(|_| not_text())?));
+            return Ok(whole(text_of(bytes_of(&path, given)?).map_err(|_| not_text())?));
         }
         (head, None, None, None) | (head @ None, Some(_), None, None) => (1, head.unwrap_or(usize::MAX)),
         (None, None, start, end) => (start.unwrap_or(1), end.unwrap_or(usize::MAX)),

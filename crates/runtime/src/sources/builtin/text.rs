@@ -47,7 +47,7 @@ impl Lines {
             return Ok(None);
         }
         if line.len() > OUTPUT_BYTES {
-            return Err(io::Error::other(format!("a line is over the limit of {} megabytes", OUTPUT_BYTES >> 20)));
+            return Err(io::Error::other(format!("a line is over the limit of {OUTPUT_BYTES} bytes")));
         }
         Ok(Some(String::from_utf8(line).unwrap_or_else(|error| legacy(error.as_bytes()))))
     }

@@ -29,6 +29,7 @@ pub fn add_to(catalog: &mut Catalog) {
     for mut tool in definitions::bundled(include_str!("tools.json")) {
         (tool.source, tool.binding) = (SOURCE.to_owned(), BINDING.to_owned());
         tool.glue = true;
+        tool.identity = Some(Default::default());
         tool.own_check = Some(check::arguments);
         let _ = catalog.add(tool);
     }

@@ -102,7 +102,9 @@ impl Bench<'_> {
     }
 
     async fn planwright(&self, task: &Task, words: &[&str]) -> Result<Value, Error> {
-        let mut command = self.command(std::env::current_exe().map_err(broken)?, &self.project());
+        let program =
+            process::own_program().ok_or_else(|| Error::new(Kind::NotDone, "cannot find this program's file"))?;
+        let mut command = self.command(program, &self.project());
         let ran = self.finish(command.envs(task.now.iter().map(|now| ("PLANWRIGHT_NOW", now))).args(words)).await?;
         Ok(serde_json::from_str(&ran.stdout).unwrap_or_else(|_| json!({"error": ran.stderr.trim()})))
     }
