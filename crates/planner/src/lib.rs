@@ -41,7 +41,7 @@ use planwright_core::policy::Policy;
 use planwright_core::tool::Tool;
 use serde::Serialize;
 
-pub use audit::{Mark, Role};
+pub use audit::{Mark, NO_TOOL, Role};
 pub use english::terms;
 use fill::Mention;
 use ground::Kit;
@@ -170,7 +170,11 @@ impl Planner {
         }
         let meant = corrections::apply(request);
         match meant.unclear {
-            Some(text) => Err(Declined::NoMatch(vec![Gap { text, reason: "it is not clear what this takes back".to_owned(), closest: Vec::new() }])),
+            Some(text) => Err(Declined::NoMatch(vec![Gap {
+                text,
+                reason: "it is not clear what this takes back".to_owned(),
+                closest: Vec::new(),
+            }])),
             None => plan(&self.work(&meant.text, setting), request),
         }
     }
@@ -200,7 +204,11 @@ impl Planner {
 }
 
 /// The clauses that the grammar has settled, each with a tool that stands for its steps.
-fn settled(work: &Work<'_>, readings: &[Reading], is_settled: impl Fn(&Reading) -> bool) -> BTreeMap<usize, Option<usize>> {
+fn settled(
+    work: &Work<'_>,
+    readings: &[Reading],
+    is_settled: impl Fn(&Reading) -> bool,
+) -> BTreeMap<usize, Option<usize>> {
     let stand_in = Kit::built_in(work.index, "read_file");
     let clauses = readings.iter().filter(|reading| is_settled(reading)).flat_map(|reading| reading.clauses.clone());
     clauses.map(|clause| (clause, stand_in)).collect()
@@ -217,12 +225,14 @@ fn decide(work: &Work<'_>, mut readings: Vec<Reading>) -> (Vec<Reading>, choose:
     let mut has_stayed = false;
     for reading in readings.iter_mut().filter(|reading| reading.is_understood() && !reading.is_anchored) {
         let fits = |pick: &choose::Pick| {
-            let is_like = !audit::resembles_only(work, &work.request.clauses[pick.clause], &[pick.tool], &|_| false).is_empty();
+            let is_like =
+                !audit::resembles_only(work, &work.request.clauses[pick.clause], &[pick.tool], &|_| false).is_empty();
             reading.clauses.contains(&pick.clause) && !is_like
         };
         if first.picks.iter().any(fits) { reading.actions.clear() } else { has_stayed = true }
     }
-    let choice = if has_stayed { choose::choose(work, &settled(work, &readings, Reading::is_understood)) } else { first };
+    let choice =
+        if has_stayed { choose::choose(work, &settled(work, &readings, Reading::is_understood)) } else { first };
     (readings, choice)
 }
 
@@ -232,11 +242,16 @@ fn plan(work: &Work<'_>, request: &str) -> Result<Proposal, Declined> {
         return Err(Declined::TooManyClauses(work.request.clauses.len()));
     }
     let abilities = work.planner.kit().abilities(work.index, &work.request);
-    let (readings, choice) = decide(work, parse::parse(parse::Context::new(&work.request, work.project, work.today, abilities)));
+    let (readings, choice) =
+        decide(work, parse::parse(parse::Context::new(&work.request, work.project, work.today, abilities)));
     let graph = ground::ground(work, &readings, choice);
     let audit::Audit { gaps, marks } = audit::audit(&graph, &readings);
     if graph.calls.is_empty() {
         return Err(Declined::NoMatch(gaps));
     }
-    Ok(Proposal { draft: graph.draft(request::tokens::unwrapped(request), gaps), explanations: graph.explanations(), marks })
+    Ok(Proposal {
+        draft: graph.draft(request::tokens::unwrapped(request), gaps),
+        explanations: graph.explanations(),
+        marks,
+    })
 }

@@ -43,8 +43,11 @@ impl Episode {
     pub fn play(&mut self, weights: &Arc<Weights>, is_chosen: impl Fn(bool) -> bool) -> Vec<Played> {
         self.planners.iter_mut().for_each(|planner| planner.set_weights(weights.clone()));
         let play = |(at, (case, is_held_out)): (usize, &(Case, bool))| {
-            let setting =
-                Setting { today: jiff::civil::date(2024, 1, 1), memory: &self.memories[at % self.memories.len()], project: &planwright_planner::project::Nowhere };
+            let setting = Setting {
+                today: jiff::civil::date(2024, 1, 1),
+                memory: &self.memories[at % self.memories.len()],
+                project: &planwright_planner::project::Nowhere,
+            };
             let (proposed, asked) = self.planners[at % self.planners.len()].plan_aloud(&case.request, setting);
             let answer = proposed.map_or(json!({"code": "no_match"}), |proposal| proposal.draft.to_json());
             let scores = case.score(&answer, self.links);
@@ -118,7 +121,7 @@ fn memory_of<'a>(cases: impl Iterator<Item = &'a Case>, catalog: &Catalog, meani
             )
             .ok()
         });
-        Lesson::new(&case.request, steps.collect(), false, catalog)
+        Lesson::new(&case.request, steps.collect(), false, planwright_planner::memory::Origin::Taught, catalog)
     };
     Memory::new(cases.filter(|case| !case.steps.is_empty()).map(lesson).collect(), meanings, &|_, _| {})
 }

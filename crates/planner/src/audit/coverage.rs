@@ -34,7 +34,8 @@ impl Graph<'_> {
             return true;
         }
         let is_known = |stem: &str| {
-            let mut profiles = self.calls.iter().filter(|call| call.written.is_none()).map(|call| &work.index.profiles[call.tool]);
+            let mut profiles =
+                self.calls.iter().filter(|call| call.written.is_none()).map(|call| &work.index.profiles[call.tool]);
             profiles.any(|profile| {
                 [&profile.name, &profile.about]
                     .into_iter()

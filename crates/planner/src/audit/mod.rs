@@ -14,6 +14,9 @@ use crate::lexicon;
 use crate::parse::Reading;
 use crate::request::{Clause, Kind, Mood, Span};
 
+/// The reason of a gap about which no more can be said.
+pub const NO_TOOL: &str = "no tool fits";
+
 /// What some words of the request became.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -81,13 +84,18 @@ pub fn audit(graph: &Graph<'_>, readings: &[Reading]) -> Audit {
             None => marks.push((at..at + 1, *role)),
         }
     }
-    Audit { gaps: auditor.gaps, marks: marks.into_iter().map(|(span, role)| Mark { words: request.slice(&span).to_owned(), role }).collect() }
+    Audit {
+        gaps: auditor.gaps,
+        marks: marks.into_iter().map(|(span, role)| Mark { words: request.slice(&span).to_owned(), role }).collect(),
+    }
 }
 
 impl Auditor<'_> {
     fn quoted(&self, positions: &[usize]) -> String {
         let all = runs(positions.iter().copied()).into_iter().take(6);
-        all.map(|span| format!("\"{}\"", self.graph.work.request.slice(&span).trim_matches(['"', '\'']))).collect::<Vec<_>>().join(", ")
+        all.map(|span| format!("\"{}\"", self.graph.work.request.slice(&span).trim_matches(['"', '\''])))
+            .collect::<Vec<_>>()
+            .join(", ")
     }
 
     fn add_gap(&mut self, span: &Span, reason: String, closest: &[usize]) {
@@ -106,12 +114,13 @@ impl Auditor<'_> {
 
     /// Why the grammar could make nothing of a clause.
     fn reason(&self, reading: &Reading) -> String {
-        let unused: Vec<usize> = reading.roles.iter().filter(|(_, role)| *role == Role::Unused).map(|(at, _)| *at).collect();
+        let unused: Vec<usize> =
+            reading.roles.iter().filter(|(_, role)| *role == Role::Unused).map(|(at, _)| *at).collect();
         let is_partly_read = reading.roles.iter().any(|(_, role)| *role == Role::Action) && !unused.is_empty();
         match &reading.objection {
             Some(objection) => objection.clone(),
             None if is_partly_read && reading.is_anchored => format!("no step would use {}", self.quoted(&unused)),
-            None => "no tool fits".to_owned(),
+            None => NO_TOOL.to_owned(),
         }
     }
 
@@ -119,14 +128,24 @@ impl Auditor<'_> {
         let (graph, at) = (self.graph, reading.clauses.start);
         let clause = &graph.work.request.clauses[at];
         let unmet = graph.unmet.iter().find(|unmet| unmet.clause == at);
-        if graph.calls.iter().any(|call| reading.clauses.contains(&call.clause)) || unmet.is_some() && !graph.calls.is_empty() && graph.covers(clause) {
+        if graph.calls.iter().any(|call| reading.clauses.contains(&call.clause))
+            || unmet.is_some() && !graph.calls.is_empty() && graph.covers(clause)
+        {
             return reading.clauses.clone().for_each(|at| self.examine_ranked(at));
         }
         match clause.mood {
-            _ if unmet.is_some() || reading.objection.is_some() => self.refuse(reading, self.reason(reading), unmet.map_or(&[], |unmet| &unmet.closest)),
-            Mood::Prohibition if self.is_broken(clause) => self.refuse(reading, "the rest of the request would do that".to_owned(), &[]),
-            Mood::Statement if graph.picks.iter().any(|pick| pick.region.contains(&clause.span)) => self.examine_ranked(at),
-            Mood::Statement if self.may_matter(clause, all) => self.refuse(reading, "no step would use this".to_owned(), &[]),
+            _ if unmet.is_some() || reading.objection.is_some() => {
+                self.refuse(reading, self.reason(reading), unmet.map_or(&[], |unmet| &unmet.closest))
+            }
+            Mood::Prohibition if self.is_broken(clause) => {
+                self.refuse(reading, "the rest of the request would do that".to_owned(), &[])
+            }
+            Mood::Statement if graph.picks.iter().any(|pick| pick.region.contains(&clause.span)) => {
+                self.examine_ranked(at)
+            }
+            Mood::Statement if self.may_matter(clause, all) => {
+                self.refuse(reading, "no step would use this".to_owned(), &[])
+            }
             _ => {}
         }
     }
@@ -135,23 +154,38 @@ impl Auditor<'_> {
     fn is_broken(&self, clause: &Clause) -> bool {
         let (work, tokens) = (self.graph.work, &self.graph.work.request.tokens[clause.span.clone()]);
         let forbidden = tokens.iter().find_map(|token| act_of(&token.lower));
-        let is_general = tokens.iter().any(|token| crate::english::among(&token.lower, "change modify touch alter edit"));
-        let spares_others = tokens.iter().any(|token| crate::english::among(&token.lower, "else other others original originals"));
-        let named: Vec<&str> = tokens.iter().filter(|token| token.is_value() || work.project.entry(&token.text).is_some()).map(|token| token.text.as_str()).collect();
+        let is_general =
+            tokens.iter().any(|token| crate::english::among(&token.lower, "change modify touch alter edit"));
+        let spares_others =
+            tokens.iter().any(|token| crate::english::among(&token.lower, "else other others original originals"));
+        let named: Vec<&str> = tokens
+            .iter()
+            .filter(|token| token.is_value() || work.project.entry(&token.text).is_some())
+            .map(|token| token.text.as_str())
+            .collect();
         self.graph.calls.iter().filter(|call| call.written.is_some() && !spares_others).any(|call| {
             let profile = &work.index.profiles[call.tool];
             let is_overwriting = tokens.iter().any(|token| token.lower == "overwrite");
             let does_it = match forbidden {
                 _ if is_overwriting => profile.tool.name == "write_file",
                 Some(Act::Look) => profile.reads && !named.is_empty(),
-                Some(act) if !is_general => profile.act == Some(act) && (profile.is_built_in() || tokens.iter().any(|token| profile.name.contains(&token.stem))),
+                Some(act) if !is_general => {
+                    profile.act == Some(act)
+                        && (profile.is_built_in() || tokens.iter().any(|token| profile.name.contains(&token.stem)))
+                }
                 _ => !profile.reads || !named.is_empty(),
             };
-            let paths = || call.values.iter().zip(profile.slots()).filter(|(value, slot)| value.is_some() && slot.sort.is_path());
-            let may_reach = |name: &&str| paths().any(|(value, _)| match value.as_ref().map(|offer| &offer.source) {
-                Some(crate::fill::Source::Literal(paths)) => planwright_core::output::text_of(paths).lines().any(|path| crate::project::names::lies_in(name, path) || path.ends_with(*name)),
-                _ => true,
-            });
+            let paths = || {
+                call.values.iter().zip(profile.slots()).filter(|(value, slot)| value.is_some() && slot.sort.is_path())
+            };
+            let may_reach = |name: &&str| {
+                paths().any(|(value, _)| match value.as_ref().map(|offer| &offer.source) {
+                    Some(crate::fill::Source::Literal(paths)) => planwright_core::output::text_of(paths)
+                        .lines()
+                        .any(|path| crate::project::names::lies_in(name, path) || path.ends_with(*name)),
+                    _ => true,
+                })
+            };
             does_it && (named.is_empty() || named.iter().any(may_reach))
         })
     }
@@ -161,10 +195,15 @@ impl Auditor<'_> {
         let (request, span) = (&self.graph.work.request, clause.span.clone());
         let is_pointed_at = readings.iter().any(|later| {
             let words = request.clauses[later.clauses.start].span.clone();
-            later.is_understood() && words.start >= span.end && words.clone().any(|at| crate::english::among(request.word(at), "it there them"))
+            later.is_understood()
+                && words.start >= span.end
+                && words.clone().any(|at| crate::english::among(request.word(at), "it there them"))
         });
-        let starts = |class: &str, at: usize| lexicon::phrases_at(class, &request.tokens[at..span.end]).next().is_some();
-        let has_subject = span.clone().any(|at| crate::english::among(request.word(at), "i i'm we we're it's it they is are was need needs"));
+        let starts =
+            |class: &str, at: usize| lexicon::phrases_at(class, &request.tokens[at..span.end]).next().is_some();
+        let has_subject = span
+            .clone()
+            .any(|at| crate::english::among(request.word(at), "i i'm we we're it's it they is are was need needs"));
         span.clone().any(|at| {
             let token = &request.tokens[at];
             let is_courtesy = starts("COURTESY", span.start) && span.len() <= 3;

@@ -18,10 +18,20 @@ fn knows(profile: &Profile, token: &Token) -> bool {
     let is_known = |stem: &String| {
         let in_slots = profile.slots().iter().flat_map(|slot| [&slot.name, &slot.about]);
         let in_outputs = profile.outputs().iter().flat_map(|field| [&field.name, &field.description]);
-        let is_server = profile.tool.name.split_once("__").is_some_and(|(server, _)| english::terms(server).contains(stem));
-        is_server || [&profile.name, &profile.about].into_iter().chain(in_slots).chain(in_outputs).any(|stems| match_in(stem, stems) > 0.0)
+        let is_server =
+            profile.tool.name.split_once("__").is_some_and(|(server, _)| english::terms(server).contains(stem));
+        is_server
+            || [&profile.name, &profile.about]
+                .into_iter()
+                .chain(in_slots)
+                .chain(in_outputs)
+                .any(|stems| match_in(stem, stems) > 0.0)
     };
-    let is_choice = profile.slots().iter().flat_map(|slot| &slot.choices).any(|choice| choice.as_str().is_some_and(|choice| choice.eq_ignore_ascii_case(&token.text)));
+    let is_choice = profile
+        .slots()
+        .iter()
+        .flat_map(|slot| &slot.choices)
+        .any(|choice| choice.as_str().is_some_and(|choice| choice.eq_ignore_ascii_case(&token.text)));
     let stems = english::terms(&token.text);
     is_choice || (!stems.is_empty() && stems.iter().all(is_known))
 }
@@ -34,22 +44,50 @@ fn is_near(work: &Work<'_>, profile: &Profile, token: &Token) -> bool {
 
 /// The words that show a tool to be merely like what a clause asks for: a verb of change that is not the tool's, or a
 /// thing to act on that it knows nothing of. `is_value` tells the words that its arguments have taken.
-pub fn resembles_only(work: &Work<'_>, clause: &Clause, tools: &[usize], is_value: &dyn Fn(usize) -> bool) -> Vec<usize> {
+pub fn resembles_only(
+    work: &Work<'_>,
+    clause: &Clause,
+    tools: &[usize],
+    is_value: &dyn Fn(usize) -> bool,
+) -> Vec<usize> {
     let (tokens, profiles) = (&work.request.tokens, || tools.iter().map(|tool| &work.index.profiles[*tool]));
-    let is_known = |at: usize| work.recall.has_seen(&tokens[at].stem) || profiles().any(|profile| knows(profile, &tokens[at]) || is_near(work, profile, &tokens[at]));
+    let is_known = |at: usize| {
+        work.recall.has_seen(&tokens[at].stem)
+            || profiles().any(|profile| knows(profile, &tokens[at]) || is_near(work, profile, &tokens[at]))
+    };
     let changes = clause.act.is_some_and(|act| !act.only_reads());
     let verb = clause.verb.filter(|verb| {
-        let is_alike = profiles().any(|profile| profile.act == clause.act && !profile.is_built_in() || !changes && profile.reads && clause.act.is_some());
+        let is_alike = profiles().any(|profile| {
+            profile.act == clause.act && !profile.is_built_in() || !changes && profile.reads && clause.act.is_some()
+        });
         let is_general = among(work.request.word(*verb), "make do perform use go take help set");
         !is_alike && !is_general && !is_known(*verb) && (clause.act != Some(Act::Look))
     });
     // The object is the run of plain words that follows the verb.
-    let is_plain = |at: &usize| tokens[*at].is_word() && !tokens[*at].is_function_word() && !tokens[*at].is_name && !lexicon::has("FILLER", &tokens[*at].lower);
+    let is_plain = |at: &usize| {
+        tokens[*at].is_word()
+            && !tokens[*at].is_function_word()
+            && !tokens[*at].is_name
+            && !lexicon::has("FILLER", &tokens[*at].lower)
+    };
     let start = clause.verb.map_or(clause.span.start, |verb| verb + 1);
-    let lead = (start..clause.span.end).take_while(|at| !is_plain(at) && !words::PREPOSITIONS.has(&tokens[*at].lower) && !tokens[*at].is_value()).count();
-    let object: Vec<usize> = (start + lead..clause.span.end).take_while(is_plain).filter(|at| !words::ANAPHORS.has(&tokens[*at].lower)).collect();
-    let is_content = |at: usize| is_value(at) && profiles().all(|profile| profile.reads || profile.act != Some(Act::Remove));
-    let says_name = || profiles().any(|profile| profile.name.iter().filter(|stem| english::verbs::act_of_stem(stem).is_none()).any(|stem| clause.span.clone().any(|at| match_in(&tokens[at].stem, std::slice::from_ref(stem)) >= 0.7)));
+    let lead = (start..clause.span.end)
+        .take_while(|at| !is_plain(at) && !words::PREPOSITIONS.has(&tokens[*at].lower) && !tokens[*at].is_value())
+        .count();
+    let object: Vec<usize> = (start + lead..clause.span.end)
+        .take_while(is_plain)
+        .filter(|at| !words::ANAPHORS.has(&tokens[*at].lower))
+        .collect();
+    let is_content =
+        |at: usize| is_value(at) && profiles().all(|profile| profile.reads || profile.act != Some(Act::Remove));
+    let says_name =
+        || {
+            profiles().any(|profile| {
+                profile.name.iter().filter(|stem| english::verbs::act_of_stem(stem).is_none()).any(|stem| {
+                    clause.span.clone().any(|at| match_in(&tokens[at].stem, std::slice::from_ref(stem)) >= 0.7)
+                })
+            })
+        };
     let is_strange = !object.iter().any(|at| is_known(*at) || is_content(*at)) && !says_name();
     verb.into_iter().chain(object.into_iter().filter(|_| is_strange)).collect()
 }
@@ -59,44 +97,111 @@ impl Auditor<'_> {
     pub(super) fn examine_ranked(&mut self, position: usize) {
         let (graph, work) = (self.graph, self.graph.work);
         let (clause, tokens) = (&work.request.clauses[position], &work.request.tokens);
-        let own: Vec<&Call> = graph.calls.iter().zip(&graph.picks).filter(|(call, pick)| call.written.is_none() && (call.clause == position || pick.region.contains(&clause.span))).map(|(call, _)| call).collect();
-        let all_values: Vec<String> = graph.calls.iter().flat_map(|call| call.values.iter().flatten()).filter_map(|offer| if let Source::Literal(value) = &offer.source { Some(value.to_string().to_lowercase()) } else { None }).collect();
-        let is_taken = |at: usize| graph.calls.iter().flat_map(|call| call.uses(work)).any(|(_, used)| used.contains(&at));
+        let own: Vec<&Call> = graph
+            .calls
+            .iter()
+            .zip(&graph.picks)
+            .filter(|(call, pick)| {
+                call.written.is_none() && (call.clause == position || pick.region.contains(&clause.span))
+            })
+            .map(|(call, _)| call)
+            .collect();
+        let all_values: Vec<String> = graph
+            .calls
+            .iter()
+            .flat_map(|call| call.values.iter().flatten())
+            .filter_map(|offer| {
+                if let Source::Literal(value) = &offer.source { Some(value.to_string().to_lowercase()) } else { None }
+            })
+            .collect();
+        let is_taken =
+            |at: usize| graph.calls.iter().flat_map(|call| call.uses(work)).any(|(_, used)| used.contains(&at));
         // A value may be said twice, or a time may have gone into its date's argument.
         let is_value = |at: usize| {
-            let is_beside_date = tokens[at].kind == Kind::Time && all_values.iter().any(|value| value.contains('t') && value.contains(':'));
-            is_taken(at) || is_beside_date || (tokens[at].is_value() || tokens[at].is_name) && all_values.iter().any(|value| value.contains(&tokens[at].lower))
+            let is_beside_date = tokens[at].kind == Kind::Time
+                && all_values.iter().any(|value| value.contains('t') && value.contains(':'));
+            is_taken(at)
+                || is_beside_date
+                || (tokens[at].is_value() || tokens[at].is_name)
+                    && all_values.iter().any(|value| value.contains(&tokens[at].lower))
         };
         let profiles = || own.iter().map(|call| &work.index.profiles[call.tool]);
         let is_known = |at: usize| profiles().any(|profile| knows(profile, &tokens[at]));
         let has_set = |sort: &dyn Fn(&crate::index::Slot) -> bool| {
-            own.iter().any(|call| work.index.profiles[call.tool].slots().iter().zip(&call.values).any(|(slot, value)| value.is_some() && sort(slot)))
+            own.iter().any(|call| {
+                work.index.profiles[call.tool]
+                    .slots()
+                    .iter()
+                    .zip(&call.values)
+                    .any(|(slot, value)| value.is_some() && sort(slot))
+            })
         };
-        let (has_flag, has_order) = (has_set(&|slot| slot.sort == Sort::Flag), has_set(&|slot| slot.mentions("sort order") || slot.sort == Sort::Count));
+        let (has_flag, has_order) = (
+            has_set(&|slot| slot.sort == Sort::Flag),
+            has_set(&|slot| slot.mentions("sort order") || slot.sort == Sort::Count),
+        );
         let is_strict = profiles().any(Profile::is_built_in);
-        let is_question = |call: &&Call| work.index.profiles[call.tool].slots().iter().zip(&call.values).any(|(slot, value)| slot.required && value.is_none());
+        let is_question = |call: &&Call| {
+            work.index.profiles[call.tool]
+                .slots()
+                .iter()
+                .zip(&call.values)
+                .any(|(slot, value)| slot.required && value.is_none())
+        };
         let mut unused = Vec::new();
         for at in clause.span.clone() {
             let token = &tokens[at];
-            let phrase = |class: &str| lexicon::phrases_at(class, &tokens[at..clause.span.end]).next().map(|(length, _)| at..at + length);
-            let unknown = |class: &str| phrase(class).filter(|span| !span.clone().any(|at| is_known(at) || is_value(at)) && clause.mood != Mood::Statement);
-            let is_part_of_value = (at.saturating_sub(3)..at + 4).any(|near| near != at && is_taken(near) && tokens[near].kind == Kind::Number) && token.kind == Kind::Number && lexicon::has("PERIOD", work.request.word(at + 1));
+            let phrase = |class: &str| {
+                lexicon::phrases_at(class, &tokens[at..clause.span.end]).next().map(|(length, _)| at..at + length)
+            };
+            let unknown = |class: &str| {
+                phrase(class).filter(|span| {
+                    !span.clone().any(|at| is_known(at) || is_value(at)) && clause.mood != Mood::Statement
+                })
+            };
+            let is_part_of_value = (at.saturating_sub(3)..at + 4)
+                .any(|near| near != at && is_taken(near) && tokens[near].kind == Kind::Number)
+                && token.kind == Kind::Number
+                && lexicon::has("PERIOD", work.request.word(at + 1));
             let denial = unknown("NOT").or_else(|| unknown("EXCLUDING")).filter(|_| !has_flag);
-            let operator = unknown("EXTREME").or_else(|| unknown("SELECTING")).filter(|_| !has_order && !among(&token.lower, "best top peak latest most"));
-            let is_stray = is_strict && token.is_word() && !token.is_function_word() && !lexicon::has("FILLER", &token.lower) && !words::ANAPHORS.has(&token.lower) && !work.recall.has_seen(&token.stem);
+            let operator = unknown("EXTREME")
+                .or_else(|| unknown("SELECTING"))
+                .filter(|_| !has_order && !among(&token.lower, "best top peak latest most"));
+            let is_stray = is_strict
+                && token.is_word()
+                && !token.is_function_word()
+                && !lexicon::has("FILLER", &token.lower)
+                && !words::ANAPHORS.has(&token.lower)
+                && !work.recall.has_seen(&token.stem);
             let is_name = token.is_name && clause.asks() && !own.iter().any(is_question);
-            let is_lost = (token.is_value() || is_name || is_stray) && !is_value(at) && !is_known(at) && !is_part_of_value && work.index.position(&token.text).is_none();
-            unused.extend(denial.or(operator).or_else(|| unknown("SCHEDULE")).or(is_lost.then_some(at..at + 1)).into_iter().flatten());
+            let is_lost = (token.is_value() || is_name || is_stray)
+                && !is_value(at)
+                && !is_known(at)
+                && !is_part_of_value
+                && work.index.position(&token.text).is_none();
+            unused.extend(
+                denial
+                    .or(operator)
+                    .or_else(|| unknown("SCHEDULE"))
+                    .or(is_lost.then_some(at..at + 1))
+                    .into_iter()
+                    .flatten(),
+            );
             self.roles[at] = match () {
                 () if is_value(at) => Role::Value,
                 () if words::ANAPHORS.has(&token.lower) => Role::Reference,
-                () if !token.is_function_word() && (is_known(at) || Some(at) == clause.verb || act_of(&token.lower).is_some()) => Role::Action,
+                () if !token.is_function_word()
+                    && (is_known(at) || Some(at) == clause.verb || act_of(&token.lower).is_some()) =>
+                {
+                    Role::Action
+                }
                 () => Role::Filler,
             };
         }
         let tools: Vec<usize> = own.iter().map(|call| call.tool).collect();
         let is_asked = graph.picks.iter().any(|pick| pick.clause == position && pick.reason == Reason::Asked);
-        let strange = if is_asked && clause.asks() { resembles_only(work, clause, &tools, &is_value) } else { Vec::new() };
+        let strange =
+            if is_asked && clause.asks() { resembles_only(work, clause, &tools, &is_value) } else { Vec::new() };
         let reason = match (strange.is_empty(), tools.first().map(|tool| &work.index.profiles[*tool].tool.name)) {
             (false, Some(tool)) => format!("`{tool}` is only like it, and says nothing of {}", self.quoted(&strange)),
             _ => format!("no step would use {}", self.quoted(&unused)),

@@ -129,9 +129,10 @@ fn suggestions(work: &Work<'_>, rankings: &[Ranked<'_>], whole: &Query<'_>, pick
         }
     }
     for tool in work.recall.favourites() {
-        let likeliest = rankings.iter().enumerate().filter(|(_, ranked)| !ranked.query.span.is_empty()).max_by(|left, right| {
-            left.1.query.quick_score(work, tool).total_cmp(&right.1.query.quick_score(work, tool))
-        });
+        let likeliest =
+            rankings.iter().enumerate().filter(|(_, ranked)| !ranked.query.span.is_empty()).max_by(|left, right| {
+                left.1.query.quick_score(work, tool).total_cmp(&right.1.query.quick_score(work, tool))
+            });
         if let Some((at, Ranked { query, .. })) = likeliest {
             suggest(Origin::Memory, at, query, &examine(work, query, Around { whole, previous: None }, tool), None);
         }

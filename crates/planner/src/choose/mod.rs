@@ -93,7 +93,10 @@ pub fn choose(work: &Work<'_>, settled: &BTreeMap<usize, Option<usize>>) -> Choi
     for (at, clause) in clauses.iter().enumerate() {
         if let Some(stand_in) = settled.get(&at) {
             previous = *stand_in;
-            rankings.push(Ranked { query: Query::new(work, clause, clause.span.start..clause.span.start), candidates: Vec::new() });
+            rankings.push(Ranked {
+                query: Query::new(work, clause, clause.span.start..clause.span.start),
+                candidates: Vec::new(),
+            });
             continue;
         }
         // In "create and switch to a branch" the first verb borrows the second one's object.

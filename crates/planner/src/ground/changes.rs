@@ -6,7 +6,9 @@ use serde_json::json;
 use super::flow::Flow;
 use super::sources::{Selected, scopes};
 use super::{Graph, Grounded, literal, operators};
-use crate::parse::intent::{Action, Content, Destination, Findings, Holds, Lines, Place, Position, Scope, Selection, Source};
+use crate::parse::intent::{
+    Action, Content, Destination, Findings, Holds, Lines, Place, Position, Scope, Selection, Source,
+};
 use crate::project::names::extension_of;
 use crate::project::settings::{self, Assignment};
 
@@ -23,8 +25,12 @@ impl Graph<'_> {
                 let paths = self.select_paths(files)?;
                 self.call("delete_files", vec![("paths", paths)]).map(drop)
             }
-            Action::MakeFolders(folders) => folders.iter().try_for_each(|folder| self.call("make_folder", vec![path_of(folder)]).map(drop)),
-            Action::Replace { old, new, scope, whole_word, ignores_case } => self.replace(old, new, scope, *whole_word, *ignores_case),
+            Action::MakeFolders(folders) => {
+                folders.iter().try_for_each(|folder| self.call("make_folder", vec![path_of(folder)]).map(drop))
+            }
+            Action::Replace { old, new, scope, whole_word, ignores_case } => {
+                self.replace(old, new, scope, *whole_word, *ignores_case)
+            }
             Action::Set { file, assignment, value } => self.set(file, assignment, value.as_deref()),
             Action::EditLines { scope, lines, replacement } => self.edit_lines(scope, lines, replacement.as_deref()),
             Action::Rewrite { file, kept } => self.rewrite(file, |flow| {
@@ -33,7 +39,9 @@ impl Graph<'_> {
                 flow.add(r#"map(. + $ending) | join("")"#, "");
             }),
             Action::RemoveKey { file, assignment } => self.remove_key(file, assignment),
-            Action::Show(_) | Action::Repository(_) | Action::Database(_) | Action::Notes(_) => Err("it changes no file".to_owned()),
+            Action::Show(_) | Action::Repository(_) | Action::Database(_) | Action::Notes(_) => {
+                Err("it changes no file".to_owned())
+            }
         }
     }
 
@@ -41,17 +49,25 @@ impl Graph<'_> {
     fn text_for(&mut self, selection: &Selection, extension: &str) -> Grounded<Expr> {
         let Selected { mut flow, has_fields, is_of_one_file } = self.select(selection)?;
         let is_search = |graph: &Self| match &selection.source {
-            Source::Earlier(clause, _) => graph.calls.iter().rfind(|call| call.clause == *clause).is_some_and(|call| !graph.work.index.profiles[call.tool].tool.glue),
+            Source::Earlier(clause, _) => graph
+                .calls
+                .iter()
+                .rfind(|call| call.clause == *clause)
+                .is_some_and(|call| !graph.work.index.profiles[call.tool].tool.glue),
             _ => true,
         };
         match selection.yields() {
             _ if has_fields => flow.add("map(.path)", ""),
-            Holds::Text if selection.opens && extension == "csv" => return Err("name the CSV files, so that their headers can be compared".to_owned()),
+            Holds::Text if selection.opens && extension == "csv" => {
+                return Err("name the CSV files, so that their headers can be compared".to_owned());
+            }
             Holds::Text if selection.opens => flow.add("map(lines) | add // []", "one after another"),
             Holds::Hits | Holds::Paths | Holds::Lines if extension == "json" => flow.add("tojson", "as JSON"),
             Holds::Hits if selection.is_distinct => {}
             Holds::Hits if is_of_one_file => flow.add("map(.text)", "their text"),
-            Holds::Hits if !flow.is_unchanged() || !is_search(self) => flow.add(r#"map("\(.path):\(.line):\(.text)")"#, ""),
+            Holds::Hits if !flow.is_unchanged() || !is_search(self) => {
+                flow.add(r#"map("\(.path):\(.line):\(.text)")"#, "")
+            }
             Holds::Records(_) if extension == "json" => {}
             Holds::Records(_) => flow.add(if extension == "tsv" { r#"tocsv("\t")"# } else { "tocsv" }, "as CSV"),
             Holds::Lines if matches!(selection.holds, Holds::Records(_)) => flow.add("map(tostring)", ""),
@@ -63,7 +79,9 @@ impl Graph<'_> {
     fn store(&mut self, content: &Content, files: &[Place], position: &Position) -> Grounded<()> {
         let content = match content {
             Content::Given(text) => literal(text.as_str()),
-            Content::Of(selection) => self.text_for(selection, &files.first().map(|file| extension_of(&file.path)).unwrap_or_default())?,
+            Content::Of(selection) => {
+                self.text_for(selection, &files.first().map(|file| extension_of(&file.path)).unwrap_or_default())?
+            }
             Content::Open => Expr::Ask("Which text?".to_owned()),
         };
         let (tool, place) = match position {
@@ -90,7 +108,10 @@ impl Graph<'_> {
             Some(Destination::Extension(extension)) => {
                 let mut flow = Flow::of(paths);
                 let extension = flow.var("extension", extension.as_str());
-                pairs = Some(self.finish(flow.then(format!(r#"map({{from: ., to: (sub("\\.[^./]*$"; "") + "." + {extension})}})"#), "their new names"))?);
+                pairs = Some(self.finish(flow.then(
+                    format!(r#"map({{from: ., to: (sub("\\.[^./]*$"; "") + "." + {extension})}})"#),
+                    "their new names",
+                ))?);
                 (Expr::List(vec![Expr::Item("/from".to_owned())]), Expr::Item("/to".to_owned()))
             }
         };
@@ -102,20 +123,43 @@ impl Graph<'_> {
 
     fn replace(&mut self, old: &str, new: &str, scope: &Scope, whole_word: bool, ignores_case: bool) -> Grounded<()> {
         if let Some(file) = scope.file().filter(|_| !whole_word && !ignores_case) {
-            return self.call("multi_edit_file", vec![path_of(file), ("edits", literal(json!([{"old": old, "new": new, "replace_all": true}])))]).map(drop);
+            return self
+                .call(
+                    "multi_edit_file",
+                    vec![
+                        path_of(file),
+                        ("edits", literal(json!([{"old_string": old, "new_string": new, "replace_all": true}]))),
+                    ],
+                )
+                .map(drop);
         }
-        let manner = [("whole_word", whole_word), ("ignore_case", ignores_case)].into_iter().filter(|(_, is_set)| *is_set).map(|(name, _)| (name, literal(true)));
+        let manner = [("whole_word", whole_word), ("ignore_case", ignores_case)]
+            .into_iter()
+            .filter(|(_, is_set)| *is_set)
+            .map(|(name, _)| (name, literal(true)));
         // One call for all the places changes all of them or none.
         let include = scope.places.iter().flat_map(|place| {
             let own = crate::parse::pattern_for(&place.path);
-            if scope.include.is_empty() || !place.is_folder { vec![own] } else { scope.include.iter().map(|kind| format!("{own}/**/{kind}")).collect() }
+            if scope.include.is_empty() || !place.is_folder {
+                vec![own]
+            } else {
+                scope.include.iter().map(|kind| format!("{own}/**/{kind}")).collect()
+            }
         });
-        let as_one = if scope.places.len() > 1 { Scope { places: Vec::new(), include: include.collect(), ..scope.clone() } } else { scope.clone() };
+        let as_one = if scope.places.len() > 1 {
+            Scope { places: Vec::new(), include: include.collect(), ..scope.clone() }
+        } else {
+            scope.clone()
+        };
         if scope.depth.is_some() {
             return Err("a replacement cannot be kept to one level of a folder".to_owned());
         }
         let within = scopes(&Scope { ignored: false, ..as_one }).remove(0);
-        self.call("replace_in_files", [("old", literal(old)), ("new", literal(new))].into_iter().chain(within).chain(manner).collect()).map(drop)
+        self.call(
+            "replace_in_files",
+            [("old", literal(old)), ("new", literal(new))].into_iter().chain(within).chain(manner).collect(),
+        )
+        .map(drop)
     }
 
     /// The arguments that pick out the line of an assignment: by its key where that is enough, so that the plan still
@@ -134,12 +178,16 @@ impl Graph<'_> {
         let value = value.ok_or_else(|| format!("say what `{}` is to be set to", assignment.path.join(".")))?;
         let new = assignment.spelling_of(value, matches!(extension_of(&file.path).as_str(), "json" | "toml"));
         if assignment.is_shared {
-            let edit = json!([{"old": line[*start..old.end], "new": format!("{}{new}", &line[*start..old.start])}]);
+            let edit = json!([{"old_string": line[*start..old.end], "new_string": format!("{}{new}", &line[*start..old.start])}]);
             return self.call("multi_edit_file", vec![path_of(file), ("edits", literal(edit))]).map(drop);
         }
         // The old value, which may be a secret, stays out of the plan.
         let replacement = format!("{}{new}{}", &line[..old.start], &line[old.end..]);
-        self.call("edit_lines", vec![path_of(file), self.line_of(file, assignment), ("replacement", literal(replacement))]).map(drop)
+        self.call(
+            "edit_lines",
+            vec![path_of(file), self.line_of(file, assignment), ("replacement", literal(replacement))],
+        )
+        .map(drop)
     }
 
     fn remove_key(&mut self, file: &Place, assignment: &Assignment) -> Grounded<()> {
@@ -152,9 +200,13 @@ impl Graph<'_> {
         if all.iter().filter(|other| other.path.last() == assignment.path.last()).count() > 1 {
             return Err("several keys have that name".to_owned());
         }
-        let pair = format!(r#"{}(?:"(?:[^"\\]|\\.)*"|[^\s,}}]+)"#, regex::escape(&assignment.line[assignment.start..assignment.value.start]));
+        let pair = format!(
+            r#"{}(?:"(?:[^"\\]|\\.)*"|[^\s,}}]+)"#,
+            regex::escape(&assignment.line[assignment.start..assignment.value.start])
+        );
         self.rewrite(file, |flow| {
-            let pattern = flow.var("pattern", if has_comma { format!(r"{pair}\s*,\s*") } else { format!(r"(?:,\s*)?{pair}") });
+            let pattern =
+                flow.var("pattern", if has_comma { format!(r"{pair}\s*,\s*") } else { format!(r"(?:,\s*)?{pair}") });
             flow.add(format!(r#"sub({pattern}; "")"#), format!("without {}", assignment.path.join(".")));
         })
     }
@@ -171,7 +223,11 @@ impl Graph<'_> {
             Lines::Numbered(first, last) => vec![("start_line", literal(*first)), ("end_line", literal(*last))],
             Lines::Matching { search, all } => {
                 let is_plain = search.terms.len() == 1 && search.regex() == regex::escape(&search.terms[0].text);
-                let which = if is_plain { ("containing", literal(search.terms[0].text.as_str())) } else { ("matching", literal(search.regex())) };
+                let which = if is_plain {
+                    ("containing", literal(search.terms[0].text.as_str()))
+                } else {
+                    ("matching", literal(search.regex()))
+                };
                 [which].into_iter().chain(all.then(|| ("all", literal(true)))).collect()
             }
         };
@@ -179,7 +235,8 @@ impl Graph<'_> {
         let files = match (scope.file(), lines) {
             (Some(file), _) => return self.call("edit_lines", [vec![path_of(file)], args].concat()).map(drop),
             (None, Lines::Matching { search, all }) => {
-                let files = Selection::new(Source::Matches(scope.clone(), search.clone(), Findings::Files), Holds::Paths);
+                let files =
+                    Selection::new(Source::Matches(scope.clone(), search.clone(), Findings::Files), Holds::Paths);
                 self.select_paths(&Selection { is_single: !all, ..files })?
             }
             (None, Lines::Numbered(..)) => return Err("lines by their numbers need one file".to_owned()),

@@ -53,10 +53,15 @@ impl Graph<'_> {
             if condition.must_hold != *if_true {
                 guards.reverse();
             }
-            let asked = |truth: &str| Guard::When(Expr::Ask(format!("Is it {truth} that {}? (yes or no)", self.work.request.slice(words))));
+            let asked = |truth: &str| {
+                Guard::When(Expr::Ask(format!("Is it {truth} that {}? (yes or no)", self.work.request.slice(words))))
+            };
             let [holds, fails] = guards;
             let guards = [holds.unwrap_or_else(|| asked("true")), fails.unwrap_or_else(|| asked("false"))];
-            self.verdicts.insert(words.clone(), Verdict { guards, given: self.given.get(&self.current.0).cloned(), calls: self.calls.len() });
+            self.verdicts.insert(
+                words.clone(),
+                Verdict { guards, given: self.given.get(&self.current.0).cloned(), calls: self.calls.len() },
+            );
         }
         let verdict = self.verdicts[words].clone();
         self.given.extend(verdict.given.map(|given| (self.current.0, given)));
@@ -87,11 +92,20 @@ impl Graph<'_> {
     /// The part of an outside tool's output that has these types and that the words name.
     fn part(&mut self, of: &Selection, said: &[String], types: Types) -> Grounded<Expr> {
         let producer = self.producer(of).ok_or("no step gives it")?;
-        let fields: Vec<_> = producer.outputs().iter().filter(|field| field.depth > 0 && field.types.is_only(types) && !field.pointer.contains("/0")).collect();
-        let spoken = crate::project::table::only(fields.iter().filter(|field| field.name.iter().any(|stem| match_in(stem, said) >= 0.7)));
+        let fields: Vec<_> = producer
+            .outputs()
+            .iter()
+            .filter(|field| field.depth > 0 && field.types.is_only(types) && !field.pointer.contains("/0"))
+            .collect();
+        let spoken = crate::project::table::only(
+            fields.iter().filter(|field| field.name.iter().any(|stem| match_in(stem, said) >= 0.7)),
+        );
         let is_number = types == Types::NUMBER && said.is_empty();
-        let pointer = spoken.or(fields.first().filter(|_| fields.len() == 1 && is_number)).map(|field| field.pointer.clone());
-        let pointer = pointer.or((producer.tool.output_schema.is_none() && is_number).then(String::new)).ok_or("the output has no such part")?;
+        let pointer =
+            spoken.or(fields.first().filter(|_| fields.len() == 1 && is_number)).map(|field| field.pointer.clone());
+        let pointer = pointer
+            .or((producer.tool.output_schema.is_none() && is_number).then(String::new))
+            .ok_or("the output has no such part")?;
         match self.value_of(of)? {
             Expr::From(from) => Ok(Expr::output(from.step, pointer)),
             _ => Err("the output has no such part".to_owned()),
@@ -111,7 +125,12 @@ impl Graph<'_> {
                 Ok([Some(Guard::Follows), None])
             }
             Check::Exists(place) => {
-                let scope = Scope { include: vec![pattern_for(&place.path)], depth: Some(place.path.split('/').count()), ignored: true, ..Scope::default() };
+                let scope = Scope {
+                    include: vec![pattern_for(&place.path)],
+                    depth: Some(place.path.split('/').count()),
+                    ignored: true,
+                    ..Scope::default()
+                };
                 let found = self.listing(&scope, Entries::Both)?;
                 Ok(either(self.finish(found)?, json!([])))
             }
@@ -144,7 +163,11 @@ impl Graph<'_> {
     fn number(&mut self, of: &Selection, field: &[String], filters: &[Filter]) -> Grounded<[Option<Guard>; 2]> {
         let mut flow = match (&of.holds, &of.summary) {
             (Holds::Unknown, None) => Flow::of(self.part(of, field, Types::NUMBER)?),
-            (_, Some(crate::parse::intent::Summary::Count)) if !matches!(of.source, Source::Earlier(..)) && of.holds != Holds::Text && !matches!(of.source, Source::Database(_)) => {
+            (_, Some(crate::parse::intent::Summary::Count))
+                if !matches!(of.source, Source::Earlier(..))
+                    && of.holds != Holds::Text
+                    && !matches!(of.source, Source::Database(_)) =>
+            {
                 Flow::of(self.value_of(&Selection { summary: None, ..of.clone() })?).then("length", "the count")
             }
             _ => self.select(of)?.flow,
@@ -152,22 +175,37 @@ impl Graph<'_> {
         if of.is_single && of.summary.is_none() {
             flow.add(r#"only("value")"#, "");
         }
-        if let ([Filter { any_of, is_negated: false, .. }], true) = (filters, flow.is_unchanged() && of.holds == Holds::Unknown) && let [Test::Number(op, limit)] = any_of[..] {
+        if let ([Filter { any_of, is_negated: false, .. }], true) =
+            (filters, flow.is_unchanged() && of.holds == Holds::Unknown)
+            && let [Test::Number(op, limit)] = any_of[..]
+        {
             let test = compared(self.finish(flow)?, op, limit);
             return Ok(either(test, false.into()));
         }
-        let (tests, words): (Vec<String>, Vec<String>) = filters.iter().map(|filter| operators::predicate(&mut flow, filter)).map(|(test, words)| (format!("({test})"), words)).unzip();
+        let (tests, words): (Vec<String>, Vec<String>) = filters
+            .iter()
+            .map(|filter| operators::predicate(&mut flow, filter))
+            .map(|(test, words)| (format!("({test})"), words))
+            .unzip();
         self.truth(flow.then(tests.join(" and "), format!("whether it is {}", words.join(" and "))))
     }
 
     fn contains(&mut self, of: &Selection, search: &Search) -> Grounded<[Option<Guard>; 2]> {
         let value = self.value_of(of)?;
-        if let [only] = &search.terms[..] && only.pattern.is_none() && matches!(of.holds, Holds::Text | Holds::Unknown) && !search.ignores_case {
+        if let [only] = &search.terms[..]
+            && only.pattern.is_none()
+            && matches!(of.holds, Holds::Text | Holds::Unknown)
+            && !search.ignores_case
+        {
             return Ok(either(compared(value, Op::Contains, only.text.as_str()), false.into()));
         }
         let mut flow = Flow::of(Expr::Text(vec![value]));
-        let each: Vec<String> = search.terms.iter().map(|term| Search { terms: vec![term.clone()], ..search.clone() }.regex()).collect();
+        let each: Vec<String> =
+            search.terms.iter().map(|term| Search { terms: vec![term.clone()], ..search.clone() }.regex()).collect();
         let (each, how_many) = (flow.var("patterns", each), if search.needs_all { "all" } else { "any" });
-        self.truth(flow.then(format!(". as $text | {each} | {how_many}(. as $one | $text | test($one))"), format!("whether it has {}", search.in_words())))
+        self.truth(flow.then(
+            format!(". as $text | {each} | {how_many}(. as $one | $text | test($one))"),
+            format!("whether it has {}", search.in_words()),
+        ))
     }
 }

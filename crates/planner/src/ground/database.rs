@@ -29,7 +29,10 @@ fn condition(filter: &Filter) -> Grounded<String> {
         Test::Text(op, text) => Ok(format!("{own} {} {}", sign(*op), value(&text.as_str().into()))),
         Test::Has(part, text) => {
             let text = text.replace('\\', "\\\\").replace('%', "\\%").replace('_', "\\_");
-            let (start, end) = (if matches!(part, Part::End | Part::Any) { "%" } else { "" }, if matches!(part, Part::Start | Part::Any) { "%" } else { "" });
+            let (start, end) = (
+                if matches!(part, Part::End | Part::Any) { "%" } else { "" },
+                if matches!(part, Part::Start | Part::Any) { "%" } else { "" },
+            );
             Ok(format!("{own} LIKE {} ESCAPE '\\'", value(&format!("{start}{text}{end}").into())))
         }
         Test::Blank => Ok(format!("({own} IS NULL OR {own} = '')")),
@@ -51,7 +54,11 @@ fn restriction(filters: &[Filter]) -> Grounded<String> {
 
 fn select(table: &str, selection: &Selection) -> Grounded<String> {
     let from = format!("FROM {}{}", name(table), restriction(&selection.filters)?);
-    let columns = if selection.columns.is_empty() { "*".to_owned() } else { selection.columns.iter().map(|column| name(column)).collect::<Vec<_>>().join(", ") };
+    let columns = if selection.columns.is_empty() {
+        "*".to_owned()
+    } else {
+        selection.columns.iter().map(|column| name(column)).collect::<Vec<_>>().join(", ")
+    };
     let distinct = if selection.is_distinct { "DISTINCT " } else { "" };
     let summary = match &selection.summary {
         None => None,
@@ -61,14 +68,29 @@ fn select(table: &str, selection: &Selection) -> Grounded<String> {
         Some(_) => return Err("SQL has no median".to_owned()),
     };
     let (shown, from, key) = match (&selection.group, summary) {
-        (Some(group), Some((summary, label))) => (format!("{}, {summary} AS {label}", name(group)), format!("{from} GROUP BY {}", name(group)), summary),
-        (None, Some(_)) if selection.window.is_some() => return Err("a total of only some rows needs a query of its own".to_owned()),
+        (Some(group), Some((summary, label))) => {
+            (format!("{}, {summary} AS {label}", name(group)), format!("{from} GROUP BY {}", name(group)), summary)
+        }
+        (None, Some(_)) if selection.window.is_some() => {
+            return Err("a total of only some rows needs a query of its own".to_owned());
+        }
         (None, Some((summary, label))) => return Ok(format!("SELECT {summary} AS {label} {from}")),
-        _ => (format!("{distinct}{columns}"), from, selection.order.as_ref().map_or("rowid".to_owned(), |order| name(&order.field))),
+        _ => (
+            format!("{distinct}{columns}"),
+            from,
+            selection.order.as_ref().map_or("rowid".to_owned(), |order| name(&order.field)),
+        ),
     };
-    let descends = selection.order.as_ref().is_some_and(|order| order.descends) != matches!(selection.window, Some(Window::Last(_)));
+    let descends = selection.order.as_ref().is_some_and(|order| order.descends)
+        != matches!(selection.window, Some(Window::Last(_)));
     let order = format!(" ORDER BY {key}{} NULLS LAST", if descends { " DESC" } else { "" });
-    let joint = if selection.group.is_some() { "HAVING" } else if selection.filters.is_empty() { "WHERE" } else { "AND" };
+    let joint = if selection.group.is_some() {
+        "HAVING"
+    } else if selection.filters.is_empty() {
+        "WHERE"
+    } else {
+        "AND"
+    };
     let end = match selection.window {
         Some(Window::Best) => format!(" {joint} {key} = (SELECT {key} {from}{order} LIMIT 1)"),
         Some(Window::First(count) | Window::Last(count)) => format!("{order} LIMIT {count}"),
@@ -95,20 +117,30 @@ impl Graph<'_> {
     fn about_tables(&mut self, tool: &str, table: Option<&str>) -> Grounded<Flow> {
         let tool = self.work.planner.kit().named(tool).ok_or("no tool tells that of the database")?;
         let slot = self.work.index.profiles[tool].slots().iter().find(|slot| slot.required);
-        Ok(rows(self.call_at(tool, slot.zip(table).map(|(slot, table)| (&slot.pointer[1..], literal(table))).into_iter().collect(), None)))
+        Ok(rows(self.call_at(
+            tool,
+            slot.zip(table).map(|(slot, table)| (&slot.pointer[1..], literal(table))).into_iter().collect(),
+            None,
+        )))
     }
 
     pub(super) fn query_database(&mut self, query: &DatabaseQuery, selection: &Selection) -> Grounded<Flow> {
         Ok(match query {
-            DatabaseQuery::Tables if selection.summary.is_some() => self.about_tables("list tables", None)?.then("length", "the count"),
+            DatabaseQuery::Tables if selection.summary.is_some() => {
+                self.about_tables("list tables", None)?.then("length", "the count")
+            }
             DatabaseQuery::Tables => self.about_tables("list tables", None)?,
-            DatabaseQuery::Columns(table) => self.about_tables("describe table", Some(table))?.then(r#"if . == [] then error("there is no such table") else . end"#, ""),
+            DatabaseQuery::Columns(table) => self
+                .about_tables("describe table", Some(table))?
+                .then(r#"if . == [] then error("there is no such table") else . end"#, ""),
             DatabaseQuery::Statement(text) => self.statement(text.clone())?,
             DatabaseQuery::Rows(table) => {
                 let flow = self.statement(select(table, selection)?)?;
                 match selection.yields() {
                     crate::parse::intent::Holds::Value => flow.then(r#"if type == "array" then .[0][] else . end"#, ""),
-                    crate::parse::intent::Holds::Lines => flow.then(r#"if type == "array" then map(.[]) else . end"#, ""),
+                    crate::parse::intent::Holds::Lines => {
+                        flow.then(r#"if type == "array" then map(.[]) else . end"#, "")
+                    }
                     _ => flow,
                 }
             }
@@ -119,16 +151,24 @@ impl Graph<'_> {
         let list = |all: &mut dyn Iterator<Item = String>| all.collect::<Vec<_>>().join(", ");
         let flow = self.statement(match change {
             DatabaseChange::Statement(text) => text.clone(),
-            DatabaseChange::Create { table, columns } => format!("CREATE TABLE {} ({})", name(table), list(&mut columns.iter().map(|column| name(column)))),
+            DatabaseChange::Create { table, columns } => {
+                format!("CREATE TABLE {} ({})", name(table), list(&mut columns.iter().map(|column| name(column))))
+            }
             DatabaseChange::Insert { table, values } => {
-                let (columns, cells) = (list(&mut values.iter().map(|(column, _)| name(column))), list(&mut values.iter().map(|(_, cell)| value(cell))));
+                let (columns, cells) = (
+                    list(&mut values.iter().map(|(column, _)| name(column))),
+                    list(&mut values.iter().map(|(_, cell)| value(cell))),
+                );
                 format!("INSERT INTO {} ({columns}) VALUES ({cells})", name(table))
             }
             DatabaseChange::Update { table, values, filters } => {
-                let settings = list(&mut values.iter().map(|(column, cell)| format!("{} = {}", name(column), value(cell))));
+                let settings =
+                    list(&mut values.iter().map(|(column, cell)| format!("{} = {}", name(column), value(cell))));
                 format!("UPDATE {} SET {settings}{}", name(table), restriction(filters)?)
             }
-            DatabaseChange::Delete { table, filters } => format!("DELETE FROM {}{}", name(table), restriction(filters)?),
+            DatabaseChange::Delete { table, filters } => {
+                format!("DELETE FROM {}{}", name(table), restriction(filters)?)
+            }
         })?;
         self.finish(flow).map(drop)
     }
@@ -146,7 +186,10 @@ mod tests {
     #[test]
     fn names_and_values_stay_text_in_a_query() {
         let rows = Selection::new(Source::Database(DatabaseQuery::Tables), Holds::Records(None));
-        let filters = vec![Filter::new("a\"b", Test::Text(Op::Equal, "x' OR '1".into())), Filter::new("c", Test::Has(Part::Start, "5%".into()))];
+        let filters = vec![
+            Filter::new("a\"b", Test::Text(Op::Equal, "x' OR '1".into())),
+            Filter::new("c", Test::Has(Part::Start, "5%".into())),
+        ];
         assert_eq!(
             select("t", &Selection { filters, ..rows.clone() }).unwrap(),
             r#"SELECT * FROM "t" WHERE "a""b" = 'x'' OR ''1' AND "c" LIKE '5\%%' ESCAPE '\'"#

@@ -32,7 +32,8 @@ impl Flow {
     /// The variable that holds a value. A user's words never go into the filter itself.
     pub fn var(&mut self, name: &str, value: impl Into<Value>) -> String {
         let value = Expr::Literal(value.into());
-        let is_own = |(known, own): &(&String, &Expr)| known.trim_end_matches(char::is_numeric) == name && **own == value;
+        let is_own =
+            |(known, own): &(&String, &Expr)| known.trim_end_matches(char::is_numeric) == name && **own == value;
         let taken = self.vars.keys().filter(|known| known.trim_end_matches(char::is_numeric) == name).count();
         let fresh = if taken == 0 { name.to_owned() } else { format!("{name}{}", taken + 1) };
         let name = self.vars.iter().find(is_own).map_or(fresh, |(known, _)| known.clone());

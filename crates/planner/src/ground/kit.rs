@@ -20,7 +20,9 @@ pub struct Kit {
 /// The one required text, if it is to be SQL.
 pub fn statement_slot(profile: &Profile) -> Option<&Slot> {
     let slot = only(profile.slots().iter().filter(|slot| slot.required))?;
-    let speaks_of_sql = [&slot.description, &slot.label, &profile.tool.description].iter().any(|text| text.to_lowercase().contains("sql"));
+    let speaks_of_sql = [&slot.description, &slot.label, &profile.tool.description]
+        .iter()
+        .any(|text| text.to_lowercase().contains("sql"));
     (among(&slot.label, "query sql statement") && speaks_of_sql).then_some(slot)
 }
 
@@ -37,12 +39,18 @@ impl Kit {
         }
         let find = |words: &str, fits: &dyn Fn(&Profile) -> bool| {
             let all = index.profiles.iter().enumerate();
-            only(all.filter(|(_, profile)| profile.name_words.iter().any(|word| among(word, words)) && fits(profile)).map(|(at, _)| at))
+            only(
+                all.filter(|(_, profile)| profile.name_words.iter().any(|word| among(word, words)) && fits(profile))
+                    .map(|(at, _)| at),
+            )
         };
         let required = |profile: &Profile| profile.slots().iter().filter(|slot| slot.required).count();
         let has = |profile: &Profile, words: &str| profile.name_words.iter().any(|word| among(word, words));
         kit.now = find("time", &|tool| zone_slot(tool, None).is_some() && tool.slots().len() == 1 && tool.reads);
-        kit.conversion = find("time", &|tool| [Role::Source, Role::Target].iter().all(|role| zone_slot(tool, Some(*role)).is_some()) && required(tool) == 3);
+        kit.conversion = find("time", &|tool| {
+            [Role::Source, Role::Target].iter().all(|role| zone_slot(tool, Some(*role)).is_some())
+                && required(tool) == 3
+        });
         kit.select = find("read select query", &|tool| statement_slot(tool).is_some() && !has(tool, "write explain"));
         kit.execute = find("write execute", &|tool| statement_slot(tool).is_some());
         kit
@@ -61,14 +69,19 @@ impl Kit {
         let has = |name: &str| Self::built_in(index, name).is_some();
         // The grammar knows of one repository: the project's.
         let names_another = request.tokens.iter().enumerate().any(|(at, token)| {
-            let is_labelled = among(request.word(at.wrapping_sub(1)), "repo repository") || among(request.word(at + 1), "repo repository");
-            token.kind == Kind::Path && token.text != "." && (token.text.starts_with(['/', '~']) || token.text.starts_with("..") || is_labelled)
+            let is_labelled = among(request.word(at.wrapping_sub(1)), "repo repository")
+                || among(request.word(at + 1), "repo repository");
+            token.kind == Kind::Path
+                && token.text != "."
+                && (token.text.starts_with(['/', '~']) || token.text.starts_with("..") || is_labelled)
         });
         Abilities {
             files: has("read_file") || has("list_files") || has("shell_command"),
             repository: (has("shell_command") || self.named("git status").is_some()) && !names_another,
             database: self.select.is_some(),
-            notes: ["search nodes", "create entities", "add observations"].iter().all(|name| self.named(name).is_some()),
+            notes: ["search nodes", "create entities", "add observations"]
+                .iter()
+                .all(|name| self.named(name).is_some()),
             clock: self.now.is_some() || self.conversion.is_some(),
         }
     }

@@ -115,7 +115,8 @@ impl Graph<'_> {
     fn call_at(&mut self, tool: usize, args: Vec<(&str, Expr)>, title: Option<String>) -> Expr {
         let tool = self.work.recall.stand_in(tool, &args, self.work.index).unwrap_or(tool);
         let (profile, (clause, words)) = (&self.work.index.profiles[tool], self.current.clone());
-        let mut args: indexmap::IndexMap<String, Expr> = args.into_iter().map(|(name, value)| (name.to_owned(), value)).collect();
+        let mut args: indexmap::IndexMap<String, Expr> =
+            args.into_iter().map(|(name, value)| (name.to_owned(), value)).collect();
         for slot in profile.slots().iter().filter(|slot| local_folder(profile, slot)) {
             args.entry(slot.pointer[1..].to_owned()).or_insert(literal("."));
         }
@@ -130,12 +131,21 @@ impl Graph<'_> {
         let written = Some(Written { args: Expr::Object(args), for_each: None, title });
         self.calls.push(Call { written, ..Call::new(tool, clause, values) });
         let region = vec![words.clone()];
-        self.picks.push(Pick { tool, clause, words, region, reason: Reason::Parsed, confidence: 1.0, runners_up: Vec::new() });
+        self.picks.push(Pick {
+            tool,
+            clause,
+            words,
+            region,
+            reason: Reason::Parsed,
+            confidence: 1.0,
+            runners_up: Vec::new(),
+        });
         Expr::output(step_id(self.calls.len() - 1), "")
     }
 
     fn built_in(&self, name: &str) -> Grounded<usize> {
-        Kit::built_in(self.work.index, name).ok_or_else(|| format!("it takes the built-in tool `{name}`, which is not at hand"))
+        Kit::built_in(self.work.index, name)
+            .ok_or_else(|| format!("it takes the built-in tool `{name}`, which is not at hand"))
     }
 
     fn call(&mut self, name: &str, args: Vec<(&str, Expr)>) -> Grounded<Expr> {
@@ -144,7 +154,11 @@ impl Graph<'_> {
 
     /// Has the last call made once for each element of a list.
     fn repeat_for(&mut self, list: Expr) {
-        self.calls.last_mut().and_then(|call| call.written.as_mut()).into_iter().for_each(|written| written.for_each = Some(list.clone()));
+        self.calls
+            .last_mut()
+            .and_then(|call| call.written.as_mut())
+            .into_iter()
+            .for_each(|written| written.for_each = Some(list.clone()));
     }
 
     /// The flow's value, through a `jq` step if anything is done to it.

@@ -16,7 +16,9 @@ fn one_of(fields: Vec<(&str, Expr)>) -> Expr {
 
 impl Graph<'_> {
     fn graph_call(&mut self, name: &str, args: Vec<(&str, Expr)>) -> Grounded<Expr> {
-        let has_each = |tool: &usize| args.iter().all(|(name, _)| self.work.index.profiles[*tool].tool.input().field_names().contains(name));
+        let has_each = |tool: &usize| {
+            args.iter().all(|(name, _)| self.work.index.profiles[*tool].tool.input().field_names().contains(name))
+        };
         let tool = self.work.planner.kit().named(name).filter(has_each).ok_or("no tool does that to the notes")?;
         Ok(self.call_at(tool, args, None))
     }
@@ -32,7 +34,13 @@ impl Graph<'_> {
     fn entities(&mut self, name: &str) -> Grounded<(Flow, String)> {
         let mut flow = Flow::of(self.query_notes(Some(name))?);
         let own = flow.var("name", name);
-        Ok((flow.then(format!("[.entities[] | select(.name | ascii_downcase == ({own} | ascii_downcase))]"), format!("those called {name}")), own))
+        Ok((
+            flow.then(
+                format!("[.entities[] | select(.name | ascii_downcase == ({own} | ascii_downcase))]"),
+                format!("those called {name}"),
+            ),
+            own,
+        ))
     }
 
     /// The name as the graph spells it. The tools themselves pass over a name that they do not have.
@@ -49,7 +57,11 @@ impl Graph<'_> {
         let flow = self.entities(name)?.0.then("map(.name)", "");
         let Expr::From(found) = self.finish(flow)? else { return Err("the notes cannot be searched".to_owned()) };
         let all = Expr::From(found.clone());
-        let entity = vec![("name", literal(name)), ("entityType", literal(kind.unwrap_or(UNTYPED))), ("observations", literal(facts))];
+        let entity = vec![
+            ("name", literal(name)),
+            ("entityType", literal(kind.unwrap_or(UNTYPED))),
+            ("observations", literal(facts)),
+        ];
         self.graph_call("create entities", vec![("entities", one_of(entity))])?;
         self.only_when(Expr::Test(Box::new(all.clone()), Op::Equal, Box::new(literal(Vec::<String>::new()))));
         if !facts.is_empty() {

@@ -34,16 +34,31 @@ fn test(flow: &mut Flow, test: &Test) -> (String, String) {
     match test {
         Test::Number(op, value) => {
             let (limit, value) = (flow.var("limit", number_value(*value)), number_value(*value));
-            (format!("(({IS_BLANK} | not) and number {} {limit})", op.as_str()), format!("{} {value}", op_in_words(*op)))
+            (
+                format!("(({IS_BLANK} | not) and number {} {limit})", op.as_str()),
+                format!("{} {value}", op_in_words(*op)),
+            )
         }
         Test::Text(Op::Equal, text) => (format!("tostring == {}", flow.var("value", text.as_str())), text.clone()),
         Test::Text(op, text) => {
             let words = if *op == Op::Less { "before" } else { "from" };
-            (format!("(({IS_BLANK} | not) and . {} {})", op.as_str(), flow.var("day", text.as_str())), format!("{words} {text}"))
+            (
+                format!("(({IS_BLANK} | not) and . {} {})", op.as_str(), flow.var("day", text.as_str())),
+                format!("{words} {text}"),
+            )
         }
         Test::Has(part, text) => {
-            let (start, end) = (if matches!(part, Part::Whole | Part::Start) { "^" } else { "" }, if matches!(part, Part::Whole | Part::End) { "$" } else { "" });
-            (format!("(tostring | test({}))", flow.var("pattern", format!("(?i){start}{}{end}", regex::escape(text)))), text.clone())
+            let (start, end) = (
+                if matches!(part, Part::Whole | Part::Start) { "^" } else { "" },
+                if matches!(part, Part::Whole | Part::End) { "$" } else { "" },
+            );
+            (
+                format!(
+                    "(tostring | test({}))",
+                    flow.var("pattern", format!("(?i){start}{}{end}", regex::escape(text)))
+                ),
+                text.clone(),
+            )
         }
         Test::Matches(pattern, words) => (format!("test({})", flow.var("pattern", pattern.as_str())), words.clone()),
         Test::Blank => (IS_BLANK.to_owned(), "blank".to_owned()),
@@ -57,7 +72,8 @@ pub fn predicate(flow: &mut Flow, filter: &Filter) -> (String, String) {
     let (tests, words): (Vec<String>, Vec<String>) = filter.any_of.iter().map(|one| test(flow, one)).unzip();
     let subject = if matches!(filter.field.as_str(), "" | "text" | "path") { "" } else { &filter.field };
     let words = format!("{subject} {}", words.iter().map(|words| words.trim()).collect::<Vec<_>>().join(" or "));
-    let (start, end) = (if own == "." { String::new() } else { format!("{own} | ") }, if filter.is_negated { " | not" } else { "" });
+    let (start, end) =
+        (if own == "." { String::new() } else { format!("{own} | ") }, if filter.is_negated { " | not" } else { "" });
     (format!("{start}{}{end}", tests.join(" or ")), words.trim().to_owned())
 }
 
@@ -66,12 +82,16 @@ fn summary(flow: &mut Flow, summary: &Summary) -> (String, String) {
     match summary {
         Summary::Count => ("length".to_owned(), "count".to_owned()),
         Summary::Sum(name) => (format!("map({}) | total", field(flow, name)), format!("total {name}")),
-        Summary::Mean(name) => (format!("{} | if . == [] then [] else total / length end", numbers(name)), format!("average {name}")),
+        Summary::Mean(name) => {
+            (format!("{} | if . == [] then [] else total / length end", numbers(name)), format!("average {name}"))
+        }
         Summary::Median(name) => {
             let middle = "if . == [] then [] else (.[(length - 1) / 2 | floor] + .[length / 2 | floor]) / 2 end";
             (format!("{} | sort | {middle}", numbers(name)), format!("median {name}"))
         }
-        Summary::Keys => (r#"if type == "array" then .[0] // {} else . end | keys_unsorted"#.to_owned(), "names".to_owned()),
+        Summary::Keys => {
+            (r#"if type == "array" then .[0] // {} else . end | keys_unsorted"#.to_owned(), "names".to_owned())
+        }
     }
 }
 
@@ -89,7 +109,8 @@ fn sort(flow: &mut Flow, order: &Order, window: Option<Window>) {
     let by = if order.field.is_empty() { String::new() } else { format!(" by {}", order.field) };
     if window == Some(Window::Best) {
         let (end, words) = if order.descends { ("max", "the highest") } else { ("min", "the lowest") };
-        return flow.add(format!("(map({key}) | {end}) as $best | map(select(({key}) == $best))"), format!("{words}{by}"));
+        return flow
+            .add(format!("(map({key}) | {end}) as $best | map(select(({key}) == $best))"), format!("{words}{by}"));
     }
     // Reversing twice keeps ties in their order.
     match order.descends {
@@ -111,13 +132,19 @@ pub fn window(flow: &mut Flow, window: Window) {
 pub fn narrow(flow: &mut Flow, selection: &Selection) {
     for filter in &selection.filters {
         let (predicate, words) = predicate(flow, filter);
-        flow.add(format!("map(select({predicate}))"), format!("keep those {} {words}", if filter.is_negated { "without" } else { "with" }));
+        flow.add(
+            format!("map(select({predicate}))"),
+            format!("keep those {} {words}", if filter.is_negated { "without" } else { "with" }),
+        );
     }
     let mut order = selection.order.clone();
     if let Some((group, of_each)) = selection.group.as_ref().zip(selection.summary.as_ref()) {
         let ((filter, words), own) = (summary(flow, of_each), field(flow, group));
         let (key, label) = (flow.var("column", group.as_str()), flow.var("label", words.as_str()));
-        flow.add(format!("group_by({own}) | map({{({key}): (.[0] | {own}), ({label}): ({filter})}})"), format!("{words} for each {group}"));
+        flow.add(
+            format!("group_by({own}) | map({{({key}): (.[0] | {own}), ({label}): ({filter})}})"),
+            format!("{words} for each {group}"),
+        );
         order.iter_mut().for_each(|order| order.field.clone_from(&words));
     }
     order.iter().for_each(|order| sort(flow, order, selection.window));
@@ -129,7 +156,10 @@ pub fn narrow(flow: &mut Flow, selection: &Selection) {
         }
         several => {
             let names = flow.var("columns", several);
-            flow.add(format!("map(. as $row | {names} | map({{(.): $row[.]}}) | add)"), format!("their {}", several.join(" and ")));
+            flow.add(
+                format!("map(. as $row | {names} | map({{(.): $row[.]}}) | add)"),
+                format!("their {}", several.join(" and ")),
+            );
         }
     }
     if selection.is_distinct {

@@ -16,8 +16,9 @@ use crate::parse::intent::{Check, Condition};
 /// another. A service's `repo` is one of its own, and a folder to write to is the user's choice.
 pub fn local_folder(profile: &Profile, slot: &Slot) -> bool {
     let has = |words: &str| slot.label.split(' ').any(|word| among(word, words));
-    let is_remote = profile.tool.binding.split(' ').next().is_some_and(|method| among(method, "GET POST PUT PATCH DELETE HEAD"))
-        || profile.slots().iter().any(|other| among(&other.label, "owner bucket org organization"));
+    let is_remote =
+        profile.tool.binding.split(' ').next().is_some_and(|method| among(method, "GET POST PUT PATCH DELETE HEAD"))
+            || profile.slots().iter().any(|other| among(&other.label, "owner bucket org organization"));
     let is_working_place = has("repo repository cwd working project");
     slot.required
         && slot.sort == Sort::Folder
@@ -39,8 +40,14 @@ impl Graph<'_> {
         let mut scope = Scope::of(work, clause, pick.region.iter().chain(supposition).cloned().collect());
         scope.refers_back |= pick.reason == Reason::Receives;
         let calls = fill::fill(work, pick.tool, &scope, &self.calls);
-        let supposes = supposition.is_some_and(|words| calls.iter().flat_map(|call| call.uses(work)).any(|(_, used)| overlap(used, words)));
-        let guard = clause.condition.as_ref().zip(condition).filter(|_| !supposes).map(|(words, condition)| self.guard(words, condition));
+        let supposes = supposition
+            .is_some_and(|words| calls.iter().flat_map(|call| call.uses(work)).any(|(_, used)| overlap(used, words)));
+        let guard = clause
+            .condition
+            .as_ref()
+            .zip(condition)
+            .filter(|_| !supposes)
+            .map(|(words, condition)| self.guard(words, condition));
         let first = self.calls.len();
         for mut call in calls {
             if pick.reason == Reason::Receives {
@@ -55,7 +62,9 @@ impl Graph<'_> {
             self.spare_earlier_paths(&mut call, &scope);
             self.supply(&mut call, pick, &scope, &[]);
             self.take_the_one(&mut call, &scope);
-            for (_, value) in profile.slots().iter().zip(&mut call.values).filter(|(slot, _)| local_folder(profile, slot)) {
+            for (_, value) in
+                profile.slots().iter().zip(&mut call.values).filter(|(slot, _)| local_folder(profile, slot))
+            {
                 value.get_or_insert_with(|| Offer::new(Source::Literal(".".into()), None, None, Default::default()));
             }
             let value = Expr::output(step_id(self.add(call, pick)), "");
@@ -71,7 +80,11 @@ impl Graph<'_> {
         for (slot, offer) in profile.slots().iter().zip(&mut call.values).filter(|_| !profile.reads && !says_first) {
             let Some(Offer { source, .. }) = offer else { continue };
             let Source::Output { call: producer, pointer, each: false } = source.clone() else { continue };
-            let Some((list, inner)) = format!("{pointer}/").split_once("/0/").map(|(list, inner)| (list.to_owned(), inner.to_owned())) else { continue };
+            let Some((list, inner)) =
+                format!("{pointer}/").split_once("/0/").map(|(list, inner)| (list.to_owned(), inner.to_owned()))
+            else {
+                continue;
+            };
             let mut flow = Flow::of(Expr::output(step_id(producer), list));
             let what = flow.var("what", slot.label.trim_end_matches(" id"));
             if let Ok(Expr::From(_)) = self.finish(flow.then(format!("only({what})"), "the one that was found")) {

@@ -26,29 +26,41 @@ impl Graph<'_> {
         let mut args: Vec<(&str, Expr)> = Vec::new();
         for (names, value) in given {
             let is_it = |label: &str| label.split(' ').any(|word| among(word, names));
-            let mut open = profile.slots().iter().filter(|slot| args.iter().all(|(name, _)| *name != &slot.pointer[1..]));
-            args.push((&open.find(|slot| is_it(&slot.label) && !local_folder(profile, slot))?.pointer[1..], value.clone()));
+            let mut open =
+                profile.slots().iter().filter(|slot| args.iter().all(|(name, _)| *name != &slot.pointer[1..]));
+            args.push((
+                &open.find(|slot| is_it(&slot.label) && !local_folder(profile, slot))?.pointer[1..],
+                value.clone(),
+            ));
         }
-        let is_met = |slot: &crate::index::Slot| !slot.required || local_folder(profile, slot) || args.iter().any(|(name, _)| *name == &slot.pointer[1..]);
+        let is_met = |slot: &crate::index::Slot| {
+            !slot.required || local_folder(profile, slot) || args.iter().any(|(name, _)| *name == &slot.pointer[1..])
+        };
         profile.slots().iter().all(is_met).then(|| self.call_at(tool, args, None))
     }
 
     fn through_program(&mut self, arguments: Vec<Expr>) -> Grounded<Expr> {
         let argv = [vec![literal("git")], arguments].concat();
-        let literals = argv.iter().map(|word| if let Expr::Literal(word) = word { Some(word.clone()) } else { None }).collect::<Option<Vec<_>>>();
+        let literals = argv
+            .iter()
+            .map(|word| if let Expr::Literal(word) = word { Some(word.clone()) } else { None })
+            .collect::<Option<Vec<_>>>();
         let argv = literals.map_or(Expr::List(argv), literal);
-        self.call("shell_command", vec![("argv", argv)]).map_err(|_| "no git tool does that, and the built-in shell is not at hand".to_owned())
+        self.call("shell_command", vec![("argv", argv)])
+            .map_err(|_| "no git tool does that, and the built-in shell is not at hand".to_owned())
     }
 
     fn git(&mut self, tool: Option<(&str, Vec<Argument>)>, arguments: Vec<Expr>) -> Grounded<Expr> {
-        tool.and_then(|(name, given)| self.through_server(name, &given)).map_or_else(|| self.through_program(arguments), Ok)
+        tool.and_then(|(name, given)| self.through_server(name, &given))
+            .map_or_else(|| self.through_program(arguments), Ok)
     }
 
     /// Whether anything is uncommitted, as a value that is true or false.
     pub(super) fn has_changes(&mut self) -> Grounded<Flow> {
         match self.through_program(words(["status", "--porcelain"])) {
             Ok(status) => Ok(Flow::of(status).then(r#"test("\\S")"#, "whether there are any")),
-            Err(_) => Ok(Flow::of(self.git(Some(("git status", Vec::new())), Vec::new())?).then(r#"test("nothing to commit") | not"#, "whether there are any")),
+            Err(_) => Ok(Flow::of(self.git(Some(("git status", Vec::new())), Vec::new())?)
+                .then(r#"test("nothing to commit") | not"#, "whether there are any")),
         }
     }
 
@@ -59,17 +71,27 @@ impl Graph<'_> {
                 let (tool, revisions) = match changes {
                     Changes::Unstaged => (Some(("git diff unstaged", Vec::new())), Vec::new()),
                     Changes::Staged => (Some(("git diff staged", Vec::new())), vec!["--cached"]),
-                    Changes::Since(revision) => (Some(("git diff", vec![("target", literal(revision.as_str()))])), vec![revision.as_str()]),
+                    Changes::Since(revision) => {
+                        (Some(("git diff", vec![("target", literal(revision.as_str()))])), vec![revision.as_str()])
+                    }
                     Changes::Between(first, second) => (None, vec![first.as_str(), second.as_str()]),
                 };
                 let arguments = words(["diff"].into_iter().chain(only_names.then_some("--name-only")).chain(revisions));
                 self.git(tool.filter(|_| paths.is_empty() && !only_names), [arguments, after_dashes(paths)].concat())
             }
             RepositoryQuery::Log(history) => return self.history(history),
-            RepositoryQuery::Commit(revision) => self.git(Some(("git show", vec![("revision", literal(revision.as_str()))])), words(["show", revision])),
-            RepositoryQuery::Branches { only_counts: true } => return Ok(Flow::of(self.through_program(words(["branch"]))?).then("lines | length", "the count")),
-            RepositoryQuery::Branches { .. } => self.git(Some(("git branch", vec![("type", literal("local"))])), words(["branch"])),
-            RepositoryQuery::CurrentBranch => self.through_program(words(["branch", "--show-current"])).or_else(|_| self.git(Some(("git status", Vec::new())), Vec::new())),
+            RepositoryQuery::Commit(revision) => {
+                self.git(Some(("git show", vec![("revision", literal(revision.as_str()))])), words(["show", revision]))
+            }
+            RepositoryQuery::Branches { only_counts: true } => {
+                return Ok(Flow::of(self.through_program(words(["branch"]))?).then("lines | length", "the count"));
+            }
+            RepositoryQuery::Branches { .. } => {
+                self.git(Some(("git branch", vec![("type", literal("local"))])), words(["branch"]))
+            }
+            RepositoryQuery::CurrentBranch => self
+                .through_program(words(["branch", "--show-current"]))
+                .or_else(|_| self.git(Some(("git status", Vec::new())), Vec::new())),
             RepositoryQuery::Untracked => self.through_program(words(["ls-files", "--others", "--exclude-standard"])),
             RepositoryQuery::Tags => self.through_program(words(["tag"])),
         };
@@ -86,15 +108,31 @@ impl Graph<'_> {
         if *is_oldest && (*with_changes || *only_counts) {
             return Err("name that commit by its hash".to_owned());
         }
-        arguments.extend(if *is_oldest { Some("--reverse".to_owned()) } else { count.map(|count| format!("--max-count={count}")) });
+        arguments.extend(if *is_oldest {
+            Some("--reverse".to_owned())
+        } else {
+            count.map(|count| format!("--max-count={count}"))
+        });
         arguments.extend(period.from.map(|day| format!("--since={day}T00:00:00")));
         arguments.extend(period.until.map(|day| format!("--until={day}T00:00:00")));
-        arguments.extend(author.iter().map(|name| format!("--author={name}")).chain(text.iter().map(|text| format!("--grep={text}"))));
-        arguments.extend(["--fixed-strings", "--regexp-ignore-case"].map(str::to_owned).into_iter().filter(|_| author.is_some() || text.is_some()));
+        arguments.extend(
+            author
+                .iter()
+                .map(|name| format!("--author={name}"))
+                .chain(text.iter().map(|text| format!("--grep={text}"))),
+        );
+        arguments.extend(
+            ["--fixed-strings", "--regexp-ignore-case"]
+                .map(str::to_owned)
+                .into_iter()
+                .filter(|_| author.is_some() || text.is_some()),
+        );
         arguments.push(revision.clone().unwrap_or_else(|| "HEAD".to_owned()));
         let is_plain = *history == History { count: *count, ..History::default() };
-        let tool = is_plain.then(|| ("git log", count.map(|count| ("count limit", literal(count))).into_iter().collect()));
-        let mut flow = Flow::of(self.git(tool, [words(arguments.iter().map(String::as_str)), after_dashes(paths)].concat())?);
+        let tool =
+            is_plain.then(|| ("git log", count.map(|count| ("count limit", literal(count))).into_iter().collect()));
+        let mut flow =
+            Flow::of(self.git(tool, [words(arguments.iter().map(String::as_str)), after_dashes(paths)].concat())?);
         if *is_oldest {
             flow.add("lines", "");
             operators::window(&mut flow, Window::First(count.unwrap_or(1)));
@@ -104,34 +142,59 @@ impl Graph<'_> {
 
     fn stage(&mut self, Staging { paths, except }: &Staging) -> Grounded<Expr> {
         let is_plain = except.is_empty() && paths.iter().all(|path| !path.contains('*'));
-        let all: Vec<String> = paths.iter().cloned().chain(except.iter().map(|path| format!(":(exclude){path}"))).collect();
-        self.git(is_plain.then(|| ("git add", vec![("files paths", literal(paths.clone()))])), [words(["add"]), after_dashes(&all)].concat())
+        let all: Vec<String> =
+            paths.iter().cloned().chain(except.iter().map(|path| format!(":(exclude){path}"))).collect();
+        self.git(
+            is_plain.then(|| ("git add", vec![("files paths", literal(paths.clone()))])),
+            [words(["add"]), after_dashes(&all)].concat(),
+        )
     }
 
     fn switch(&mut self, name: Expr) -> Grounded<Expr> {
-        self.git(Some(("git checkout", vec![("branch target", name.clone())])), vec![literal("checkout"), name, literal("--")])
+        self.git(
+            Some(("git checkout", vec![("branch target", name.clone())])),
+            vec![literal("checkout"), name, literal("--")],
+        )
     }
 
     pub(super) fn change_repository(&mut self, change: &RepositoryChange) -> Grounded<()> {
-        let or_ask = |text: &Option<String>, question: &str| text.as_deref().map_or_else(|| Expr::Ask(question.to_owned()), literal);
+        let or_ask = |text: &Option<String>, question: &str| {
+            text.as_deref().map_or_else(|| Expr::Ask(question.to_owned()), literal)
+        };
         match change {
             RepositoryChange::Branch { name, base, switches } => {
                 if name.is_none() && *switches {
                     return Err("say what the branch is to be called".to_owned());
                 }
                 let (name, base) = (or_ask(name, "Which name for the branch?"), base.as_deref().map(literal));
-                let given = [("name", name.clone())].into_iter().chain(base.clone().map(|base| ("base start", base))).collect();
-                let made = self.git(Some(("git create branch", given)), [literal("branch"), name.clone()].into_iter().chain(base).collect());
+                let given =
+                    [("name", name.clone())].into_iter().chain(base.clone().map(|base| ("base start", base))).collect();
+                let made = self.git(
+                    Some(("git create branch", given)),
+                    [literal("branch"), name.clone()].into_iter().chain(base).collect(),
+                );
                 if *switches { made.and_then(|_| self.switch(name)) } else { made }
             }
             RepositoryChange::Switch(name) => self.switch(literal(name.as_str())),
             RepositoryChange::Stage(staging) => self.stage(staging),
-            RepositoryChange::Unstage(paths) => self.git(paths.is_empty().then(|| ("git reset", Vec::new())), [words(["reset", "--quiet"]), after_dashes(paths)].concat()),
+            RepositoryChange::Unstage(paths) => self.git(
+                paths.is_empty().then(|| ("git reset", Vec::new())),
+                [words(["reset", "--quiet"]), after_dashes(paths)].concat(),
+            ),
             RepositoryChange::Commit { staging, message } => {
                 staging.iter().try_for_each(|staging| self.stage(staging).map(drop))?;
                 let message = or_ask(message, "Which message for the commit?");
                 // "Commit a.txt" must leave out whatever else was staged before, which only the program can.
-                let only: Vec<String> = staging.iter().flat_map(|staging| staging.paths.iter().cloned().chain(staging.except.iter().map(|path| format!(":(exclude){path}")))).collect();
+                let only: Vec<String> = staging
+                    .iter()
+                    .flat_map(|staging| {
+                        staging
+                            .paths
+                            .iter()
+                            .cloned()
+                            .chain(staging.except.iter().map(|path| format!(":(exclude){path}")))
+                    })
+                    .collect();
                 let only = if only == ["."] { Vec::new() } else { only };
                 let tool = only.is_empty().then(|| ("git commit", vec![("message", message.clone())]));
                 self.git(tool, [vec![literal("commit"), literal("--message"), message], after_dashes(&only)].concat())

@@ -7,7 +7,9 @@ use super::flow::Flow;
 use super::kit::zone_slot;
 use super::{Given, Graph, Grounded, literal, operators};
 use crate::index::{Role, Sort};
-use crate::parse::intent::{Command, Entries, Findings, Holds, Place, Scope, Search, Selection, Source, Summary, Window};
+use crate::parse::intent::{
+    Command, Entries, Findings, Holds, Place, Scope, Search, Selection, Source, Summary, Window,
+};
 use crate::project::names::extension_of;
 
 /// A selection on its way.
@@ -38,7 +40,11 @@ pub(super) fn scopes(scope: &Scope) -> Vec<Vec<(&'static str, Expr)>> {
         args.extend(scope.ignored.then(|| ("ignored", literal(true))));
         args
     };
-    if scope.places.is_empty() { vec![for_path(".")] } else { scope.places.iter().map(|place| for_path(&place.path)).collect() }
+    if scope.places.is_empty() {
+        vec![for_path(".")]
+    } else {
+        scope.places.iter().map(|place| for_path(&place.path)).collect()
+    }
 }
 
 fn fields_of(selection: &Selection) -> impl Iterator<Item = &str> {
@@ -47,19 +53,29 @@ fn fields_of(selection: &Selection) -> impl Iterator<Item = &str> {
         _ => None,
     };
     let filtered = selection.filters.iter().map(|filter| &filter.field);
-    filtered.chain(selection.order.iter().map(|order| &order.field)).chain(&selection.columns).chain(summarised).map(String::as_str)
+    filtered
+        .chain(selection.order.iter().map(|order| &order.field))
+        .chain(&selection.columns)
+        .chain(summarised)
+        .map(String::as_str)
 }
 
 impl Graph<'_> {
     pub(super) fn show(&mut self, selection: &Selection) -> Grounded<()> {
         // Each file is shown by itself.
-        if let Source::Text(places) = &selection.source && places.len() > 1 && selection.summary.is_none() && selection.order.is_none() {
+        if let Source::Text(places) = &selection.source
+            && places.len() > 1
+            && selection.summary.is_none()
+            && selection.order.is_none()
+        {
             let mut texts = Vec::new();
             for place in places {
-                let flow = self.select(&Selection { source: Source::Text(vec![place.clone()]), ..selection.clone() })?.flow;
+                let flow =
+                    self.select(&Selection { source: Source::Text(vec![place.clone()]), ..selection.clone() })?.flow;
                 texts.push(self.finish(flow)?);
             }
-            self.given.insert(self.current.0, Given { value: Expr::List(texts), has_fields: false, is_of_one_file: false });
+            self.given
+                .insert(self.current.0, Given { value: Expr::List(texts), has_fields: false, is_of_one_file: false });
             return Ok(());
         }
         let mut selected = self.select(selection)?;
@@ -98,16 +114,19 @@ impl Graph<'_> {
             Source::Database(query) => return self.query_database(query, selection).map(Selected::of),
             Source::Named(places) => Selected::of(Flow::of(paths_of(places))),
             Source::Listing(scope, entries) => Selected::of(self.listing(scope, *entries)?),
-            Source::Matches(scope, search, findings) => {
-                Selected { is_of_one_file: scope.file().is_some(), ..Selected::of(self.matches(scope, search, *findings)?) }
-            }
+            Source::Matches(scope, search, findings) => Selected {
+                is_of_one_file: scope.file().is_some(),
+                ..Selected::of(self.matches(scope, search, *findings)?)
+            },
             Source::Data(file, keys) => Selected::of(self.data(file, keys)?),
             Source::Earlier(clause, holds) => self.earlier(*clause, holds, selection)?,
             Source::Command(command) => Selected::of(Flow::of(self.run(command)?)),
             Source::Repository(query) => Selected::of(self.query_repository(query)?),
             Source::Notes(query) => Selected::of(Flow::of(self.query_notes(query.as_deref())?)),
             Source::Clock(zones) => Selected::of(self.clocks(None, zones)?),
-            Source::Conversion { time, from, to } => Selected::of(self.clocks(Some((time.strftime("%H:%M").to_string(), from)), to)?),
+            Source::Conversion { time, from, to } => {
+                Selected::of(self.clocks(Some((time.strftime("%H:%M").to_string(), from)), to)?)
+            }
         };
         if selection.holds == Holds::Paths && fields_of(selection).next().is_some() {
             selected.flow = match fields_of(selection).all(|field| field == "path") {
@@ -121,8 +140,13 @@ impl Graph<'_> {
         }
         if selection.holds == Holds::Hits && selection.is_distinct {
             selected.flow.add("map(.text)", "");
-            let filters = selection.filters.iter().map(|filter| crate::parse::intent::Filter { field: String::new(), ..filter.clone() }).collect();
-            let order = selection.order.clone().map(|order| crate::parse::intent::Order { field: String::new(), ..order });
+            let filters = selection
+                .filters
+                .iter()
+                .map(|filter| crate::parse::intent::Filter { field: String::new(), ..filter.clone() })
+                .collect();
+            let order =
+                selection.order.clone().map(|order| crate::parse::intent::Order { field: String::new(), ..order });
             operators::narrow(&mut selected.flow, &Selection { filters, order, ..selection.clone() });
             return Ok(selected);
         }
@@ -147,7 +171,11 @@ impl Graph<'_> {
             _ if selection.is_plain() => {}
             Holds::Text => flow.add("lines", ""),
             Holds::Unknown => {
-                let producer = self.calls.iter().rfind(|call| call.clause == clause).map(|call| &self.work.index.profiles[call.tool]);
+                let producer = self
+                    .calls
+                    .iter()
+                    .rfind(|call| call.clause == clause)
+                    .map(|call| &self.work.index.profiles[call.tool]);
                 if !producer.is_some_and(|producer| producer.tool.output().types.is_only(Types::ARRAY)) {
                     return Err("the tool before does not declare that it gives a list".to_owned());
                 }
@@ -166,7 +194,9 @@ impl Graph<'_> {
             Some(Window::Range(first, last)) => vec![("start_line", literal(first)), ("end_line", literal(last))],
             _ => Vec::new(),
         };
-        let read = |place: &Place| self.call("read_file", [vec![("path", literal(place.path.as_str()))], cut.clone()].concat());
+        let read = |place: &Place| {
+            self.call("read_file", [vec![("path", literal(place.path.as_str()))], cut.clone()].concat())
+        };
         let mut texts: Vec<Expr> = places.iter().map(read).collect::<Grounded<_>>()?;
         if only_cuts && let Some(text) = texts.pop() {
             return Ok(Flow::of(text));
@@ -196,18 +226,26 @@ impl Graph<'_> {
 
     pub(super) fn matches(&mut self, scope: &Scope, search: &Search, findings: Findings) -> Grounded<Flow> {
         let (pattern, syntax) = match &search.terms[..] {
-            [only] if only.pattern.is_none() => (only.text.clone(), (regex::escape(&only.text) != only.text).then_some("text")),
+            [only] if only.pattern.is_none() => {
+                (only.text.clone(), (regex::escape(&only.text) != only.text).then_some("text"))
+            }
             _ => (Search { ignores_case: false, whole_word: false, ..search.clone() }.regex(), Some("regex")),
         };
         let mut manner: Vec<(&str, Expr)> = syntax.map(|syntax| ("syntax", literal(syntax))).into_iter().collect();
         manner.extend(search.ignores_case.then(|| ("ignore_case", literal(true))));
         manner.extend(search.whole_word.then(|| ("whole_word", literal(true))));
-        let find = |args: Vec<_>| self.call("search_files", [vec![("pattern", literal(pattern.as_str()))], args, manner.clone()].concat());
+        let find = |args: Vec<_>| {
+            self.call("search_files", [vec![("pattern", literal(pattern.as_str()))], args, manner.clone()].concat())
+        };
         let mut flow = Flow::joined(scopes(scope).into_iter().map(find).collect::<Grounded<_>>()?);
-        let each: Vec<String> = search.terms.iter().map(|term| Search { terms: vec![term.clone()], ..search.clone() }.regex()).collect();
-        let (each, words) = (search.needs_all.then(|| flow.var("patterns", each)), format!("keep those with {}", search.in_words()));
+        let each: Vec<String> =
+            search.terms.iter().map(|term| Search { terms: vec![term.clone()], ..search.clone() }.regex()).collect();
+        let (each, words) =
+            (search.needs_all.then(|| flow.var("patterns", each)), format!("keep those with {}", search.in_words()));
         match (findings, each) {
-            (Findings::Lines, Some(each)) => flow.add(format!("map(select(.text as $text | {each} | all(. as $one | $text | test($one))))"), words),
+            (Findings::Lines, Some(each)) => {
+                flow.add(format!("map(select(.text as $text | {each} | all(. as $one | $text | test($one))))"), words)
+            }
             (Findings::Lines, None) => {}
             (Findings::Occurrences, _) => {
                 let pattern = flow.var("pattern", search.regex());
@@ -236,14 +274,22 @@ impl Graph<'_> {
         let mut flow = Flow::of(self.call("read_file", vec![("path", literal(file.path.as_str()))])?).then(reader, "");
         if !keys.is_empty() {
             let path = flow.var("keys", keys);
-            flow.add(format!(r#"getpath({path}) | if . == null then error("nothing is set at \({path} | join("."))") else . end"#), format!("its {}", keys.join(".")));
+            flow.add(
+                format!(
+                    r#"getpath({path}) | if . == null then error("nothing is set at \({path} | join("."))") else . end"#
+                ),
+                format!("its {}", keys.join(".")),
+            );
         }
         Ok(flow)
     }
 
     pub(super) fn run(&mut self, command: &Command) -> Grounded<Expr> {
         let args = match command {
-            Command::Line(line, folder) => [("exec", Some(line)), ("cwd", folder.as_ref())].into_iter().filter_map(|(name, text)| Some((name, literal(text?.as_str())))).collect(),
+            Command::Line(line, folder) => [("exec", Some(line)), ("cwd", folder.as_ref())]
+                .into_iter()
+                .filter_map(|(name, text)| Some((name, literal(text?.as_str()))))
+                .collect(),
             Command::Words(words) => vec![("argv", literal(words.clone()))],
         };
         self.call("shell_command", args)
@@ -255,16 +301,27 @@ impl Graph<'_> {
         let tool = if when.is_some() { kit.conversion } else { kit.now }.ok_or("no tool tells that time")?;
         let profile = &work.index.profiles[tool];
         let name = |role: Option<Role>| zone_slot(profile, role).map_or("", |slot| &slot.pointer[1..]);
-        let time = profile.slots().iter().find(|slot| slot.required && slot.sort != Sort::Zone).map_or("", |slot| &slot.pointer[1..]);
+        let time = profile
+            .slots()
+            .iter()
+            .find(|slot| slot.required && slot.sort != Sort::Zone)
+            .map_or("", |slot| &slot.pointer[1..]);
         let call = |zone: &String| match &when {
-            Some((at, from)) => vec![(name(Some(Role::Source)), literal(from.as_str())), (time, literal(at.as_str())), (name(Some(Role::Target)), literal(zone.as_str()))],
+            Some((at, from)) => vec![
+                (name(Some(Role::Source)), literal(from.as_str())),
+                (time, literal(at.as_str())),
+                (name(Some(Role::Target)), literal(zone.as_str())),
+            ],
             None => vec![(name(None), literal(zone.as_str()))],
         };
         let mut times: Vec<Expr> = zones.iter().map(call).map(|args| self.call_at(tool, args, None)).collect();
-        Ok(if times.len() == 1 { Flow::of(times.remove(0)) } else { Flow::of(Expr::List(times)).then(".", "side by side") })
+        Ok(if times.len() == 1 {
+            Flow::of(times.remove(0))
+        } else {
+            Flow::of(Expr::List(times)).then(".", "side by side")
+        })
     }
 }
 
 /// The rows of several CSV files under the first one's header, which all must share.
-const ONE_HEADER: &str =
-    r#"if (map(.[0]) | unique | length) > 1 then error("the files have different headers") else .[0] + (.[1:] | map(.[1:]) | add) end"#;
+const ONE_HEADER: &str = r#"if (map(.[0]) | unique | length) > 1 then error("the files have different headers") else .[0] + (.[1:] | map(.[1:]) | add) end"#;

@@ -64,7 +64,7 @@ fn starting_with(class: &str, word: &str) -> &'static [Phrase] {
 
 /// The length and the meaning of each phrase of the class that the tokens begin with, the longest first.
 pub fn phrases_at<'a>(class: &str, tokens: &'a [Token]) -> impl Iterator<Item = (usize, &'static str)> + use<'a> {
-    let is_there = |phrase: &&Phrase| {
+    let is_there = move |phrase: &&Phrase| {
         phrase.words.len() <= tokens.len()
             && phrase.words.iter().zip(tokens).all(|(word, token)| !token.is_quoted && token.lower == *word)
     };

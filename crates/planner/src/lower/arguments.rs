@@ -10,8 +10,8 @@ use planwright_core::schema::{Shape, Types};
 use planwright_core::text::clip;
 use serde_json::Value;
 
-use crate::Work;
 use super::step_id;
+use crate::Work;
 use crate::fill::{Call, Source, Written};
 use crate::index::{Role, Slot};
 
@@ -130,9 +130,13 @@ fn mend_argument(step: &mut Step, input: &Shape<'_>, name: Option<&String>) {
     let missing = required.iter().find(|name| !fields.contains_key(**name));
     let is_unasked = |name: &String| {
         let default = input.child_or_any(name).keyword("default").cloned().map(Expr::Literal);
-        !required.contains(&name.as_str()) && (fields.get(name) == default.as_ref() || !input.field_names().contains(&name.as_str()))
+        !required.contains(&name.as_str())
+            && (fields.get(name) == default.as_ref() || !input.field_names().contains(&name.as_str()))
     };
-    match (name.cloned().or_else(|| missing.map(|name| (*name).to_owned())), fields.keys().rfind(|name| is_unasked(name)).cloned()) {
+    match (
+        name.cloned().or_else(|| missing.map(|name| (*name).to_owned())),
+        fields.keys().rfind(|name| is_unasked(name)).cloned(),
+    ) {
         (Some(name), _) if is_unasked(&name) => drop(fields.shift_remove(&name)),
         (Some(name), _) => drop(fields.insert(name.clone(), ask(&name))),
         (None, Some(unasked)) => drop(fields.shift_remove(&unasked)),

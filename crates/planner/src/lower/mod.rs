@@ -22,7 +22,12 @@ pub fn step_id(call: usize) -> String {
 /// The arguments of one tool, from those words of the request that `words` repeats.
 pub fn arguments_alone(work: &Work<'_>, tool: usize, words: &str) -> Expr {
     let everything = whole_clause(work);
-    let clause = work.request.clauses.iter().find(|clause| work.request.slice(&clause.span).contains(words)).unwrap_or(&everything);
+    let clause = work
+        .request
+        .clauses
+        .iter()
+        .find(|clause| work.request.slice(&clause.span).contains(words))
+        .unwrap_or(&everything);
     let calls = fill::fill(work, tool, &Scope::of(work, clause, vec![clause.span.clone()]), &[]);
     calls.first().map(|call| arguments::of(work, call).args).unwrap_or_default()
 }
@@ -47,7 +52,11 @@ impl Graph<'_> {
                 tool: work.index.profiles[call.tool].tool.name.clone(),
                 args,
                 for_each,
-                when: if call.when.len() > 1 { Some(Expr::List(call.when.clone())) } else { call.when.first().cloned() },
+                when: if call.when.len() > 1 {
+                    Some(Expr::List(call.when.clone()))
+                } else {
+                    call.when.first().cloned()
+                },
                 ..Step::default()
             };
             let (mut ended, mut succeeded) = (BTreeSet::new(), BTreeSet::new());
@@ -57,11 +66,7 @@ impl Graph<'_> {
                 // A step that a condition may skip must not take the later ones with it.
                 match link.map(|link| {
                     let is_its_sequel = call.follows && self.calls[earlier].clause == call.clause;
-                    if !gives_data && !is_its_sequel && may_be_skipped[earlier] {
-                        Link::After
-                    } else {
-                        link
-                    }
+                    if !gives_data && !is_its_sequel && may_be_skipped[earlier] { Link::After } else { link }
                 }) {
                     Some(Link::Needs) if gives_data || !succeeded.contains(&earlier) => {
                         step.needs.insert(0, step_id(earlier));
@@ -85,7 +90,9 @@ impl Graph<'_> {
             && clauses[first.clause + 1..=second.clause].iter().any(|clause| clause.follows);
         let prepares = self.picks[earlier].reason == Reason::Prepares && first.clause == second.clause;
         let are_siblings = first.tool == second.tool && first.clause == second.clause;
-        (is_told || prepares || second.follows).then_some(Link::Needs).or_else(|| order::link(self.work, first, second, are_siblings))
+        (is_told || prepares || second.follows)
+            .then_some(Link::Needs)
+            .or_else(|| order::link(self.work, first, second, are_siblings))
     }
 
     pub fn explanations(&self) -> Vec<Explanation> {

@@ -96,7 +96,9 @@ impl Lesson {
         steps.iter_mut().for_each(|step| step.args.retain(|_, value| !holds_secret(value)));
         // A plan that has lost a secret can no longer be given back as it was.
         let origin = if origin == Origin::Taught && !secrets.is_empty() { Origin::Unknown } else { origin };
-        let is_kept = |name: &String| origin == Origin::Taught && among(name, "title needs after unless_failed when for_each optional");
+        let is_kept = |name: &String| {
+            origin == Origin::Taught && among(name, "title needs after unless_failed when for_each optional")
+        };
         steps.iter_mut().for_each(|step| step.rest.retain(|name, _| is_kept(name)));
         let request = hide(request);
         let (outline, terms) = outline_and_terms(&Request::read(&request));
@@ -112,7 +114,10 @@ impl Lesson {
     pub fn to_json(&self) -> Value {
         let step = |step: &LessonStep| {
             let own = [("id", json!(step.id)), ("tool", json!(step.tool)), ("args", json!(step.args))];
-            own.into_iter().map(|(name, value)| (name.to_owned(), value)).chain(step.rest.clone()).collect::<Map<_, _>>()
+            own.into_iter()
+                .map(|(name, value)| (name.to_owned(), value))
+                .chain(step.rest.clone())
+                .collect::<Map<_, _>>()
         };
         json!({"request": self.request, "steps": self.steps.iter().map(step).collect::<Vec<_>>(), "rejected": self.rejected, "origin": self.origin})
     }

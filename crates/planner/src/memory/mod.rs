@@ -9,6 +9,7 @@ use std::collections::HashMap;
 
 pub use lesson::{Lesson, LessonStep, Origin};
 pub(crate) use recall::Recall;
+pub use taught::TAUGHT;
 
 use crate::index::Index;
 use crate::meaning::{Meaning, Meanings};

@@ -68,7 +68,9 @@ impl Recall {
             let (mut tools, mut seen): (Vec<usize>, _) =
                 (lesson.steps.iter().filter_map(|step| step.position_in(index)).collect(), HashSet::new());
             // What the grammar has made teaches nothing, and must not draw other requests to its tools.
-            tools.retain(|tool| seen.insert(*tool) && !(lesson.origin == Origin::Planned && index.profiles[*tool].is_built_in()));
+            tools.retain(|tool| {
+                seen.insert(*tool) && !(lesson.origin == Origin::Planned && index.profiles[*tool].is_built_in())
+            });
             // A lesson about tools that are gone says nothing for or against those that are here.
             if tools.is_empty() {
                 continue;

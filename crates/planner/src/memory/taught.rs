@@ -12,15 +12,21 @@ use crate::lower::step_id;
 use crate::request::{Kind, Request};
 use crate::{Explanation, Proposal, lexicon};
 
+/// The key, under a plan's `planner`, that says that a person has chosen its steps.
+pub const TAUGHT: &str = "taught";
+
 /// The request without what makes no difference to it: its marks, and the case of its plain words.
 fn wording(request: &Request) -> Vec<&str> {
     let words = request.tokens.iter().filter(|token| token.kind != Kind::Punctuation && token.lower != "please");
-    words.map(|token| if token.is_word() && !token.is_name { token.lower.as_str() } else { token.text.as_str() }).collect()
+    words
+        .map(|token| if token.is_word() && !token.is_name { token.lower.as_str() } else { token.text.as_str() })
+        .collect()
 }
 
 impl Memory {
     pub(crate) fn taught(&self, text: &str, index: &Index, catalog: &Catalog) -> Option<Proposal> {
-        let mut taught = self.lessons.iter().rev().filter(|lesson| lesson.origin == Origin::Taught && !lesson.rejected).peekable();
+        let mut taught =
+            self.lessons.iter().rev().filter(|lesson| lesson.origin == Origin::Taught && !lesson.rejected).peekable();
         taught.peek()?;
         let request = Request::read(text);
         // "Tomorrow" is another day by now.
@@ -28,13 +34,18 @@ impl Memory {
             return None;
         }
         let (_, terms) = super::lesson::outline_and_terms(&request);
-        let is_same = |lesson: &&Lesson| lesson.terms == terms && wording(&Request::read(&lesson.request)) == wording(&request);
-        let lesson = taught.find(is_same).filter(|lesson| lesson.steps.iter().all(|step| step.position_in(index).is_some()))?;
+        let is_same =
+            |lesson: &&Lesson| lesson.terms == terms && wording(&Request::read(&lesson.request)) == wording(&request);
+        let lesson =
+            taught.find(is_same).filter(|lesson| lesson.steps.iter().all(|step| step.position_in(index).is_some()))?;
         let steps = lesson.to_json()["steps"].take();
-        let (mut draft, faults) = plan::read(&json!({"request": text, "planner": {"kind": "builtin", "taught": true}, "steps": steps}));
+        let (mut draft, faults) =
+            plan::read(&json!({"request": text, "planner": {"kind": "builtin", TAUGHT: true}, "steps": steps}));
         // Steps that were given with no order at all are meant one after another.
         if lesson.steps.iter().all(|step| !step.rest.contains_key("needs")) {
-            (1..draft.steps.len()).for_each(|at| draft.steps[at].needs = vec![lesson.steps.get(at - 1).map_or(step_id(at - 1), |step| step.id.clone())]);
+            (1..draft.steps.len()).for_each(|at| {
+                draft.steps[at].needs = vec![lesson.steps.get(at - 1).map_or(step_id(at - 1), |step| step.id.clone())]
+            });
         }
         (faults.errors.is_empty() && check(draft.clone(), catalog, &Policy::default()).is_ok()).then_some(())?;
         let explain = |step: &plan::Step| Explanation {

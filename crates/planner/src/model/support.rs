@@ -9,8 +9,8 @@ use planwright_core::schema::Shape;
 use planwright_core::tool::Tool;
 use serde_json::{Value, json};
 
-use crate::lower::ask_for;
 use crate::english::terms;
+use crate::lower::ask_for;
 use crate::request::tokens::tokenize;
 use crate::request::{Kind, numbers};
 

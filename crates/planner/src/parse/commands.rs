@@ -18,14 +18,23 @@ fn is_command_line(words: &Words<'_>, span: &Span, is_told: bool) -> bool {
     let (program, arguments) = (words.word(span.start), span.start + 1..span.end);
     let has_flag = arguments.clone().any(|at| words.token(at).text.starts_with('-') && words.token(at).text.len() > 1);
     let is_prose = |at: usize| {
-        let is_value = words.word(at - 1).starts_with('-') || words.token(at - 1).bytes.end == words.token(at).bytes.start;
-        let is_sentence = words.token(at).is_function_word() && !among(words.word(at), "up down all help") || words.word(at) == ",";
+        let is_value =
+            words.word(at - 1).starts_with('-') || words.token(at - 1).bytes.end == words.token(at).bytes.start;
+        let is_sentence =
+            words.token(at).is_function_word() && !among(words.word(at), "up down all help") || words.word(at) == ",";
         is_sentence && !is_value || words.phrase_at("SCHEDULE", at).is_some() || words.token(at).kind == Kind::Time
     };
     let is_known = match program {
-        "make" if !is_told => !arguments.is_empty() && arguments.clone().all(|at| tasks::is_make_target(words.context.project, words.word(at))),
+        "make" if !is_told => {
+            !arguments.is_empty()
+                && arguments.clone().all(|at| tasks::is_make_target(words.context.project, words.word(at)))
+        }
         "go" => among(words.word(span.start + 1), "test build vet run fmt mod"),
-        _ => lexicon::has("PROGRAM", program) || (lexicon::has("PLAIN_PROGRAM", program) && (is_told || has_flag)) || program.starts_with("./"),
+        _ => {
+            lexicon::has("PROGRAM", program)
+                || (lexicon::has("PLAIN_PROGRAM", program) && (is_told || has_flag))
+                || program.starts_with("./")
+        }
     };
     is_known && (program == "echo" || !arguments.clone().any(is_prose))
 }
@@ -38,10 +47,13 @@ pub fn take_task(words: &mut Words<'_>, is_told: bool) -> Option<Command> {
         tasks::defined(project, &name).filter(|_| is_told)
     });
     let line = named.or_else(|| {
-        let found = words.take("^ PROJECT? whole|full? (TASK) TASK_LABEL? PROJECT|it|everything|app|site? $", Role::Value)?;
-        let is_verb = !words.word(found[0].span.start).ends_with('s') && !among(words.word(found.span.start.wrapping_sub(1)), "the a my our");
+        let found =
+            words.take("^ PROJECT? whole|full? (TASK) TASK_LABEL? PROJECT|it|everything|app|site? $", Role::Value)?;
+        let is_verb = !words.word(found[0].span.start).ends_with('s')
+            && !among(words.word(found.span.start.wrapping_sub(1)), "the a my our");
         (is_told || is_verb).then_some(())?;
-        tasks::usual(project, found[0].meaning).or_else(|| words.object("the project's manifests name no command for that"))
+        tasks::usual(project, found[0].meaning)
+            .or_else(|| words.object("the project's manifests name no command for that"))
     })?;
     words.is_anchored = true;
     Some(Command::Line(line, None))
@@ -60,7 +72,13 @@ pub fn quoted(words: &mut Words<'_>) -> Option<Selection> {
 }
 
 fn command(words: &mut Words<'_>, is_told: bool) -> Option<Command> {
-    let folder = |words: &mut Words<'_>| words.take_with("in|from|inside <place> $", Role::Place, |words, found| words.place(&found[0]).filter(|place| place.is_folder && place.rivals.is_empty())).map(|place| place.path);
+    let folder = |words: &mut Words<'_>| {
+        words
+            .take_with("in|from|inside <place> $", Role::Place, |words, found| {
+                words.place(&found[0]).filter(|place| place.is_folder && place.rivals.is_empty())
+            })
+            .map(|place| place.path)
+    };
     let line = |words: &mut Words<'_>| {
         let folder = folder(words);
         let start = words.span.clone().find(|at| words.is_free(*at) && !among(words.word(*at), "the a : me"))?;
@@ -75,14 +93,25 @@ fn command(words: &mut Words<'_>, is_told: bool) -> Option<Command> {
         })
     };
     let script = |words: &mut Words<'_>| {
-        let file = words.take_places("^ <place>", &|place| !place.is_folder && place.exists).pop().filter(|_| is_told)?;
-        let interpreter = lexicon::meaning("INTERPRETER", &extension_of(&file.path)).or(file.path.split('/').next_back()?.find('.').is_none().then_some(""))?;
-        let arguments = words.take("^ with|on? <rest> $", Role::Value).map(|found| found[0].span.clone()).unwrap_or_default();
+        let file =
+            words.take_places("^ <place>", &|place| !place.is_folder && place.exists).pop().filter(|_| is_told)?;
+        let interpreter = lexicon::meaning("INTERPRETER", &extension_of(&file.path)).or(file
+            .path
+            .split('/')
+            .next_back()?
+            .find('.')
+            .is_none()
+            .then_some(""))?;
+        let arguments =
+            words.take("^ with|on? <rest> $", Role::Value).map(|found| found[0].span.clone()).unwrap_or_default();
         let is_plain = arguments.clone().all(|at| words.token(at).is_value() && words.token(at).kind != Kind::Time);
         let program = [interpreter.to_owned(), format!("./{}", file.path)].into_iter().filter(|word| !word.is_empty());
         is_plain.then(|| Command::Words(program.chain(arguments.map(|at| words.token(at).text.clone())).collect()))
     };
-    let is_sql = words.all("<quote>").iter().any(|found| super::database::kind_of_statement(&words.text(&found[0].span)).is_some());
+    let is_sql = words
+        .all("<quote>")
+        .iter()
+        .any(|found| super::database::kind_of_statement(&words.text(&found[0].span)).is_some());
     (!is_sql).then(|| words.first_of(&[&line, &|words| take_task(words, is_told), &script])).flatten()
 }
 

@@ -1,6 +1,9 @@
 //! The words after "if", "when" or "unless".
 
-use super::intent::{Action, Check, Condition, Content, Findings, Holds, Place, RepositoryQuery, Scope, Search, Selection, Source, Summary, Sureness, Term};
+use super::intent::{
+    Action, Check, Condition, Content, Findings, Holds, Place, RepositoryQuery, Scope, Search, Selection, Source,
+    Summary, Sureness, Term,
+};
 use super::words::Words;
 use super::{Topic, commands, operators, search, selection};
 use crate::audit::Role;
@@ -29,7 +32,9 @@ fn success(words: &mut Words<'_>) -> Option<Condition> {
     words.strike("IT|THEM|everything", Role::Reference);
     let has_run = words.context.topics.contains(&Topic::Ran);
     let command = if words.is_spent() { None } else { Some(commands::take_task(words, true)?) };
-    (command.is_some() || !words.context.topics.is_empty()).then(|| holding(Check::Succeeds(command.filter(|_| !has_run)), true)).flatten()
+    (command.is_some() || !words.context.topics.is_empty())
+        .then(|| holding(Check::Succeeds(command.filter(|_| !has_run)), true))
+        .flatten()
 }
 
 /// What an action makes, and what it works on.
@@ -40,7 +45,9 @@ fn places_of(action: &Action) -> (Option<Place>, Option<Place>) {
     };
     match action {
         Action::Store { files, .. } | Action::MakeFolders(files) => (files.first().cloned(), files.first().cloned()),
-        Action::Transfer { files, to: Some(super::intent::Destination::Path(path)), .. } => (Some(Place { path: path.clone(), ..Place::default() }), named(files)),
+        Action::Transfer { files, to: Some(super::intent::Destination::Path(path)), .. } => {
+            (Some(Place { path: path.clone(), ..Place::default() }), named(files))
+        }
         Action::Transfer { files, .. } | Action::Delete(files) | Action::Show(files) => (None, named(files)),
         _ => (None, None),
     }
@@ -50,12 +57,19 @@ fn places_of(action: &Action) -> (Option<Place>, Option<Place>) {
 fn existence(words: &mut Words<'_>, action: Option<&Action>) -> Option<Condition> {
     let is_denied = take_denial(words) != words.strike("ABSENT", Role::Condition);
     let is_pronoun = words.has("^ IT|it's|one") || words.has("one");
-    let is_asked = words.strike("EXIST", Role::Condition) || words.span.clone().any(|at| among(words.word(at), "missing absent there's have"));
+    let is_asked = words.strike("EXIST", Role::Condition)
+        || words.span.clone().any(|at| among(words.word(at), "missing absent there's have"));
     let (made, used) = action.map(places_of).unwrap_or_default();
-    if let Some(Action::Store { content: Content::Given(text), files, .. }) = action.filter(|_| is_pronoun) && let [file] = &files[..] && file.exists && !text.is_empty() && words.span.clone().all(|at| !words.word(at).starts_with("exist")) {
+    if let Some(Action::Store { content: Content::Given(text), files, .. }) = action.filter(|_| is_pronoun)
+        && let [file] = &files[..]
+        && file.exists
+        && !text.is_empty()
+        && words.span.clone().all(|at| !words.word(at).starts_with("exist"))
+    {
         words.strike("IT", Role::Reference);
         let line = Term { text: text.clone(), pattern: Some(format!(r"^\s*{}\s*$", regex::escape(text))) };
-        let lines = Selection::new(Source::Matches(Scope::of(file.clone()), Search::of(line), Findings::Lines), Holds::Hits);
+        let lines =
+            Selection::new(Source::Matches(Scope::of(file.clone()), Search::of(line), Findings::Lines), Holds::Hits);
         return is_asked.then(|| holding(Check::Any(lines), !is_denied)).flatten();
     }
     let own = if is_denied { made.or(used) } else { used }.filter(|_| is_pronoun);
@@ -67,7 +81,8 @@ fn existence(words: &mut Words<'_>, action: Option<&Action>) -> Option<Condition
 /// "If there are uncommitted changes", "if the tree is clean".
 fn changes(words: &mut Words<'_>) -> Option<Condition> {
     let is_denied = take_denial(words) != words.strike("clean", Role::Condition);
-    let is_named = words.strike("changes|changed|dirty|UNCOMMITTED|modified", Role::Condition) || words.span.clone().any(|at| words.word(at) == "clean");
+    let is_named = words.strike("changes|changed|dirty|UNCOMMITTED|modified", Role::Condition)
+        || words.span.clone().any(|at| words.word(at) == "clean");
     words.strike("GIT|anything|something|FILE", Role::Filler);
     let status = Selection::new(Source::Repository(RepositoryQuery::Status), Holds::Text);
     (is_named && words.context.abilities.repository).then(|| holding(Check::Any(status), !is_denied)).flatten()
@@ -80,8 +95,13 @@ fn comparison(words: &mut Words<'_>) -> Option<Condition> {
         hint = bound.hint;
         bound.add_to(words, "", &mut filters);
     }
-    let equal = words.take_with("is|=|equals|are (NOT)? <n> $", Role::Condition, |words, found| Some((words.number(&found[1])?, found[0].is_there())));
-    filters.extend(equal.map(|(value, is_negated)| super::intent::Filter::new("", super::intent::Test::Number(planwright_core::compare::Op::Equal, value)).negated_if(is_negated)));
+    let equal = words.take_with("is|=|equals|are (NOT)? <n> $", Role::Condition, |words, found| {
+        Some((words.number(&found[1])?, found[0].is_there()))
+    });
+    filters.extend(equal.map(|(value, is_negated)| {
+        super::intent::Filter::new("", super::intent::Test::Number(planwright_core::compare::Op::Equal, value))
+            .negated_if(is_negated)
+    }));
     if filters.is_empty() || operators::contradict(&filters) {
         return (!filters.is_empty()).then(|| words.object("no number can meet both of its limits")).flatten();
     }
@@ -95,17 +115,33 @@ fn comparison(words: &mut Words<'_>) -> Option<Condition> {
         let counts = words.strike("LINE|FILE|HIT|THEM", Role::Reference) || words.has("there");
         words.strike("IT|OUTPUT|FIND|UNIT", Role::Reference);
         let field: Vec<usize> = if of.holds == Holds::Unknown { words.unused() } else { Vec::new() };
-        field.iter().filter(|at| words.token(**at).is_word()).collect::<Vec<_>>().into_iter().for_each(|at| words.claim(&(*at..at + 1), Role::Condition));
-        let of = if counts && of.holds == Holds::Text { Selection { summary: Some(Summary::Count), ..of } } else { counted(of) };
+        field
+            .iter()
+            .filter(|at| words.token(**at).is_word())
+            .collect::<Vec<_>>()
+            .into_iter()
+            .for_each(|at| words.claim(&(*at..at + 1), Role::Condition));
+        let of = if counts && of.holds == Holds::Text {
+            Selection { summary: Some(Summary::Count), ..of }
+        } else {
+            counted(of)
+        };
         hint.is_empty().then(|| (of, field.iter().map(|at| stem(words.word(*at))).collect()))
     };
     let measured = |words: &mut Words<'_>| {
         let noun = words.take("(MEASURE) long? $", Role::Condition).map(|found| found[0].meaning);
         let field = noun.or(hint.split(' ').next()).filter(|field| among(field, "bytes lines words"))?;
         let file = words.take_places("^ <place>", &|_| true).pop()?;
-        Some((Selection { summary: Some(Summary::Sum(field.to_owned())), ..Selection::new(Source::Named(vec![file]), Holds::Paths) }, Vec::new()))
+        Some((
+            Selection {
+                summary: Some(Summary::Sum(field.to_owned())),
+                ..Selection::new(Source::Named(vec![file]), Holds::Paths)
+            },
+            Vec::new(),
+        ))
     };
-    let (of, field) = words.first_of(&[&measured, &earlier, &|words| Some((counted(selection::take(words, "any")?), Vec::new()))])?;
+    let (of, field) =
+        words.first_of(&[&measured, &earlier, &|words| Some((counted(selection::take(words, "any")?), Vec::new()))])?;
     holding(Check::Number { of, field, filters }, true)
 }
 
@@ -114,7 +150,9 @@ fn containing(words: &mut Words<'_>) -> Option<Condition> {
     let of = last_output(words)?;
     let found = words.take("^ IT|THEM|OUTPUT|FILE (NOT)? (CONTAIN) (no)?", Role::Condition)?;
     let rest = words.find("<rest> $")?[0].span.clone();
-    let is_whole = !rest.clone().any(|at| among(words.word(at), "or and") || words.token(at).is_quoted) && !crate::lexicon::has("TEXT_LABEL", words.word(rest.start + 1)) && words.word(rest.start) != "the";
+    let is_whole = !rest.clone().any(|at| among(words.word(at), "or and") || words.token(at).is_quoted)
+        && !crate::lexicon::has("TEXT_LABEL", words.word(rest.start + 1))
+        && words.word(rest.start) != "the";
     let search = if is_whole && rest.len() > 1 {
         words.claim(&rest, Role::Value);
         Search::of(Term::text(words.text(&rest)))
@@ -136,7 +174,8 @@ fn presence(words: &mut Words<'_>) -> Option<Condition> {
     let own = |words: &mut Words<'_>| {
         words.strike("^ find|see", Role::Condition);
         words.strike("FIND $", Role::Condition);
-        let of = selection::take(words, "find").filter(|of| matches!(of.yields(), Holds::Paths | Holds::Hits | Holds::Lines | Holds::Records(_)))?;
+        let of = selection::take(words, "find")
+            .filter(|of| matches!(of.yields(), Holds::Paths | Holds::Hits | Holds::Lines | Holds::Records(_)))?;
         holding(Check::Any(of), !is_denied)
     };
     words.first_of(&[&earlier, &own])
@@ -153,5 +192,13 @@ fn flag(words: &mut Words<'_>) -> Option<Condition> {
 /// `action` is what the condition guards, where that has been read already.
 pub fn take(words: &mut Words<'_>, action: Option<&Action>) -> Option<Condition> {
     let has_files = words.context.abilities.files;
-    words.first_of(&[&success, &|words| has_files.then(|| existence(words, action)).flatten(), &changes, &comparison, &containing, &presence, &flag])
+    words.first_of(&[
+        &success,
+        &|words| has_files.then(|| existence(words, action)).flatten(),
+        &changes,
+        &comparison,
+        &containing,
+        &presence,
+        &flag,
+    ])
 }

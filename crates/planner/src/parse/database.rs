@@ -35,7 +35,9 @@ fn take_statement(words: &mut Words<'_>) -> Option<(String, &'static str)> {
     let statement = words.take_with("^ <rest> $", Role::Value, |words, found| {
         let (text, span) = (words.text(&found[0].span), &found[0].span);
         // Unquoted, it must look more like SQL than like English.
-        let is_code = words.is_quoted(span) || text.contains(['*', '(', '=']) || words.token(span.start).text.starts_with("SELECT");
+        let is_code = words.is_quoted(span)
+            || text.contains(['*', '(', '='])
+            || words.token(span.start).text.starts_with("SELECT");
         // The clause's last marks were taken for its punctuation.
         let unclosed = text.matches('(').count().saturating_sub(text.matches(')').count());
         Some((format!("{text}{}", ")".repeat(unclosed)), kind_of_statement(&text).filter(|_| is_code)?))
@@ -51,7 +53,9 @@ fn with_table<T>(words: &mut Words<'_>, read: &dyn Fn(&mut Words<'_>, &str) -> O
     for sample in words.context.project.tables() {
         let (mut rest, own) = (words.clone(), stems(&sample.name));
         let names_it = |words: &Words<'_>, found: &Found| (stems(&words.text(&found[0].span)) == own).then_some(());
-        let is_named = ["TABLE <text>", "<text> TABLE", "in|from|into|to <text>"].into_iter().any(|pattern| rest.take_with(pattern, Role::Place, names_it).is_some())
+        let is_named = ["TABLE <text>", "<text> TABLE", "in|from|into|to <text>"]
+            .into_iter()
+            .any(|pattern| rest.take_with(pattern, Role::Place, names_it).is_some())
             || words.span.clone().any(|at| stems(words.word(at)) == own);
         rest.table = Some(Arc::new(Table::with_columns(&sample.name, &sample.columns, &sample.rows)));
         let found = read(&mut rest, &sample.name);
@@ -71,14 +75,18 @@ fn rows(words: &mut Words<'_>, name: &str) -> Option<Selection> {
     let source = Source::Database(DatabaseQuery::Rows(name.to_owned()));
     let selection = records::narrowed(words, Selection::new(source, Holds::Records(words.table.clone())))?;
     Some(match selection.summary {
-        Some(Summary::Keys) => Selection::new(Source::Database(DatabaseQuery::Columns(name.to_owned())), Holds::Records(None)),
+        Some(Summary::Keys) => {
+            Selection::new(Source::Database(DatabaseQuery::Columns(name.to_owned())), Holds::Records(None))
+        }
         _ => selection,
     })
 }
 
 /// A table of a database that cannot be looked at: only all of it, its count or its columns can be had.
 fn unseen(words: &mut Words<'_>) -> Option<Selection> {
-    let name = words.take_any(&["TABLE NAMED? <word>", "<word> TABLE"], Role::Place).map(|found| words.text(&found[0].span))?;
+    let name = words
+        .take_any(&["TABLE NAMED? <word>", "<word> TABLE"], Role::Place)
+        .map(|found| words.text(&found[0].span))?;
     words.table = Some(Arc::new(Table::with_columns(&name, &[], &[])));
     words.strike("DATABASE", Role::Place);
     words.is_anchored = true;
@@ -89,16 +97,23 @@ pub fn query(words: &mut Words<'_>) -> Option<Selection> {
     let of = |query: DatabaseQuery| Selection::new(Source::Database(query), Holds::Records(None));
     let tables = |words: &mut Words<'_>| {
         let counts = words.strike("COUNT", Role::Operator);
-        words.is_anchored = words.strike("DATABASE", Role::Place) | words.strike("tables|table name|names?", Role::Action);
+        words.is_anchored =
+            words.strike("DATABASE", Role::Place) | words.strike("tables|table name|names?", Role::Action);
         words.is_anchored.then(|| Selection { summary: counts.then_some(Summary::Count), ..of(DatabaseQuery::Tables) })
     };
-    let statement = |words: &mut Words<'_>| take_statement(words).filter(|(_, kind)| *kind == "read").map(|(text, _)| of(DatabaseQuery::Statement(text)));
+    let statement = |words: &mut Words<'_>| {
+        take_statement(words).filter(|(_, kind)| *kind == "read").map(|(text, _)| of(DatabaseQuery::Statement(text)))
+    };
     let is_blind = words.context.project.tables().is_empty();
-    words.first_of(&[&statement, &tables, &|words| with_table(words, &rows), &|words| is_blind.then(|| unseen(words)).flatten()])
+    words.first_of(&[&statement, &tables, &|words| with_table(words, &rows), &|words| {
+        is_blind.then(|| unseen(words)).flatten()
+    }])
 }
 
 fn cell(words: &Words<'_>, column: &Column, span: &Span) -> Option<Value> {
-    let number = numbers::of(words.token(span.start)).filter(|_| span.len() == 1).map(|number| crate::fill::number_value(number.value));
+    let number = numbers::of(words.token(span.start))
+        .filter(|_| span.len() == 1)
+        .map(|number| crate::fill::number_value(number.value));
     match column.cells {
         Cells::Numbers => number,
         _ if column.values.is_empty() && number.is_some() => number,
@@ -110,14 +125,22 @@ fn cell(words: &Words<'_>, column: &Column, span: &Span) -> Option<Value> {
 fn take_values(words: &mut Words<'_>, table: &Table) -> Vec<(String, Value)> {
     let mut values = Vec::new();
     let value_span = |words: &Words<'_>, start: usize| {
-        let goes_on = |at: &usize| words.is_free(*at) && words.token(*at).is_name && words.token(start).is_name && table.column(words.word(*at)).is_none();
+        let goes_on = |at: &usize| {
+            words.is_free(*at)
+                && words.token(*at).is_name
+                && words.token(start).is_name
+                && table.column(words.word(*at)).is_none()
+        };
         start..start + 1 + (start + 1..words.span.end).take_while(goes_on).count()
     };
     for (pattern, label, value) in [("<column> is|=|:|of|to|as? <word>", 0, 1), ("<n> <column>", 1, 0)] {
         for found in words.all(pattern) {
-            let (column, span) = (table.column(&words.text(&found[label].span)), value_span(words, found[value].span.start));
+            let (column, span) =
+                (table.column(&words.text(&found[label].span)), value_span(words, found[value].span.start));
             let is_open = found.span.clone().all(|at| words.is_free(at)) && table.column(&words.text(&span)).is_none();
-            if let Some((column, cell)) = column.filter(|_| is_open).and_then(|column| Some((column, cell(words, column, &span)?))) {
+            if let Some((column, cell)) =
+                column.filter(|_| is_open).and_then(|column| Some((column, cell(words, column, &span)?)))
+            {
                 words.claim(&span, Role::Value);
                 words.accept(&found, Role::Operator);
                 values.push((column.name.clone(), cell));
@@ -131,7 +154,9 @@ fn take_values(words: &mut Words<'_>, table: &Table) -> Vec<(String, Value)> {
         let holder = crate::project::table::only(table.holding(&words.text(&span))).map(|(column, _)| column);
         let by_kind = match words.token(at) {
             token if token.kind == Kind::Email => table.column("email"),
-            token if (token.is_name || token.is_quoted) && !among(words.word(at - 1), "in from at") => table.column("name").or(table.column("title")),
+            token if (token.is_name || token.is_quoted) && !among(words.word(at - 1), "in from at") => {
+                table.column("name").or(table.column("title"))
+            }
             _ => None,
         };
         if let Some(column) = holder.or(by_kind).filter(is_open).filter(|_| words.is_free(at)) {
@@ -145,7 +170,10 @@ fn take_values(words: &mut Words<'_>, table: &Table) -> Vec<(String, Value)> {
 fn insert(words: &mut Words<'_>, name: &str) -> Option<DatabaseChange> {
     words.take("^ INSERT new?", Role::Action)?;
     let (table, own) = (words.table.clone()?, stems(name));
-    words.take_with("^ <word>", Role::Place, |words, found| (stems(&words.text(&found[0].span)) == own || lexicon::has("RECORD", words.word(found[0].span.start))).then_some(()));
+    words.take_with("^ <word>", Role::Place, |words, found| {
+        (stems(&words.text(&found[0].span)) == own || lexicon::has("RECORD", words.word(found[0].span.start)))
+            .then_some(())
+    });
     let values = take_values(words, &table);
     words.strike("to|into|=", Role::Filler);
     (!values.is_empty()).then(|| DatabaseChange::Insert { table: name.to_owned(), values })
@@ -154,7 +182,10 @@ fn insert(words: &mut Words<'_>, name: &str) -> Option<DatabaseChange> {
 fn update(words: &mut Words<'_>, name: &str) -> Option<DatabaseChange> {
     words.take("^ SET|mark", Role::Action)?;
     let table = words.table.clone()?;
-    let found = words.all("to|as|= <word>").into_iter().find(|found| words.word(found.span.start) != "=" || !words.has("to <word>"))?;
+    let found = words
+        .all("to|as|= <word>")
+        .into_iter()
+        .find(|found| words.word(found.span.start) != "=" || !words.has("to <word>"))?;
     let (span, before) = (found[0].span.clone(), found.span.start);
     words.accept(&found, Role::Value);
     let labels: Vec<Found> = words.all("<column>").into_iter().filter(|label| label.span.start < before).collect();
@@ -175,23 +206,35 @@ fn delete(words: &mut Words<'_>, name: &str) -> Option<DatabaseChange> {
 
 fn create(words: &mut Words<'_>) -> Option<DatabaseChange> {
     words.strike("in|to DATABASE", Role::Place);
-    let name = words.take_any(&["^ CREATE new? TABLE NAMED? <word>", "^ CREATE new? <word> TABLE"], Role::Action).map(|found| words.text(&found[0].span))?;
+    let name = words
+        .take_any(&["^ CREATE new? TABLE NAMED? <word>", "^ CREATE new? <word> TABLE"], Role::Action)
+        .map(|found| words.text(&found[0].span))?;
     words.strike("COLUMN", Role::Filler);
     let names = words.unused();
-    let is_list = names.windows(2).all(|pair| pair[1] > pair[0] + 1) && names.iter().all(|at| !words.token(*at).is_function_word());
+    let is_list = names.windows(2).all(|pair| pair[1] > pair[0] + 1)
+        && names.iter().all(|at| !words.token(*at).is_function_word());
     names.iter().for_each(|at| words.claim(&(*at..at + 1), Role::Value));
     words.is_anchored = true;
-    (is_list && !names.is_empty()).then(|| DatabaseChange::Create { table: name, columns: names.iter().map(|at| words.token(*at).text.clone()).collect() })
+    (is_list && !names.is_empty()).then(|| DatabaseChange::Create {
+        table: name,
+        columns: names.iter().map(|at| words.token(*at).text.clone()).collect(),
+    })
 }
 
 pub fn change(words: &mut Words<'_>) -> Option<Action> {
     let statement = |words: &mut Words<'_>| {
         let (text, kind) = take_statement(words)?;
         Some(match kind {
-            "read" => Action::Show(Selection::new(Source::Database(DatabaseQuery::Statement(text)), Holds::Records(None))),
+            "read" => {
+                Action::Show(Selection::new(Source::Database(DatabaseQuery::Statement(text)), Holds::Records(None)))
+            }
             _ => Action::Database(DatabaseChange::Statement(text)),
         })
     };
-    let of_rows = |words: &mut Words<'_>, name: &str| words.first_of(&[&|words| delete(words, name), &|words| update(words, name), &|words| insert(words, name)]);
-    words.first_of(&[&statement, &|words| create(words).map(Action::Database), &|words| with_table(words, &of_rows).map(Action::Database)])
+    let of_rows = |words: &mut Words<'_>, name: &str| {
+        words.first_of(&[&|words| delete(words, name), &|words| update(words, name), &|words| insert(words, name)])
+    };
+    words.first_of(&[&statement, &|words| create(words).map(Action::Database), &|words| {
+        with_table(words, &of_rows).map(Action::Database)
+    }])
 }

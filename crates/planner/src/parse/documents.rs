@@ -27,19 +27,24 @@ pub fn holds_settings(path: &str) -> bool {
 
 /// Takes the words that name one of the keys, and gives its position. Two that fit equally are an objection.
 pub fn take_key(words: &mut Words<'_>, keys: &[&[String]]) -> Option<usize> {
-    let free: Vec<usize> = words.span.clone().filter(|at| words.is_free(*at) && !words.token(*at).is_function_word()).collect();
+    let free: Vec<usize> =
+        words.span.clone().filter(|at| words.is_free(*at) && !words.token(*at).is_function_word()).collect();
     let says = |at: usize, own: &[String]| {
         let aliases = lexicon::meaning("COLUMN_ALIAS", &words.token(at).lower).map(stems).unwrap_or_default();
         let said = stems(&words.token(at).text);
         let is_joined = own.windows(2).any(|pair| [pair.concat()] == said[..]);
-        !said.is_empty() && (is_joined || aliases.iter().any(|alias| own.contains(alias)) || said.iter().all(|stem| match_in(stem, own) >= 0.5))
+        !said.is_empty()
+            && (is_joined
+                || aliases.iter().any(|alias| own.contains(alias))
+                || said.iter().all(|stem| match_in(stem, own) >= 0.5))
     };
     let score = |key: &[String]| {
         let parts: Vec<Vec<String>> = key.iter().map(|part| stems(part)).collect();
         let (all, last) = (parts.concat(), parts.last()?);
         let used: Vec<usize> = free.iter().copied().filter(|at| says(*at, &all)).collect();
         let said: Vec<String> = used.iter().flat_map(|at| stems(&words.token(*at).text)).collect();
-        let is_said = |part: &[String]| used.iter().any(|at| says(*at, part)) || part.iter().any(|stem| said.contains(stem));
+        let is_said =
+            |part: &[String]| used.iter().any(|at| says(*at, part)) || part.iter().any(|stem| said.contains(stem));
         let is_whole = last.iter().all(|stem| said.contains(stem));
         let unsaid = parts.iter().filter(|part| !is_said(part)).count();
         is_said(last).then_some(((used.len(), is_whole, std::cmp::Reverse(unsaid), std::cmp::Reverse(key.len())), used))
@@ -50,14 +55,18 @@ pub fn take_key(words: &mut Words<'_>, keys: &[&[String]]) -> Option<usize> {
     tied[0].1.1.iter().for_each(|at| words.claim(&(*at..at + 1), Role::Value));
     if tied.len() > 1 {
         let names: Vec<String> = tied.iter().take(6).map(|(nth, _)| keys[*nth].join(".")).collect();
-        return words.object(format!("it could mean {}; say which", planwright_core::text::quoted_list(names.iter().map(String::as_str))));
+        return words.object(format!(
+            "it could mean {}; say which",
+            planwright_core::text::quoted_list(names.iter().map(String::as_str))
+        ));
     }
     Some(tied[0].0)
 }
 
 /// The line that sets the key which the words name.
 pub fn take_assignment(words: &mut Words<'_>, file: &Place) -> Option<Assignment> {
-    let mut all = settings::assignments(&words.context.project.text(file.original()).filter(|_| holds_settings(&file.path))?);
+    let mut all =
+        settings::assignments(&words.context.project.text(file.original()).filter(|_| holds_settings(&file.path))?);
     let nth = take_key(words, &all.iter().map(|one| &one.path[..]).collect::<Vec<_>>())?;
     Some(all.swap_remove(nth))
 }
@@ -69,7 +78,11 @@ pub fn named_files<'a>(words: &Words<'a>, fits: &dyn Fn(&str) -> bool) -> Vec<(P
         for (end, place) in words.places_at(at) {
             // Of several files that a word could name, only some may be able to answer.
             let able: Vec<&String> = place.rivals.iter().filter(|path| fits(path)).collect();
-            let place = if let [only] = able[..] { Place { sureness: place.sureness, ..words.context.place(only, None) } } else { place };
+            let place = if let [only] = able[..] {
+                Place { sureness: place.sureness, ..words.context.place(only, None) }
+            } else {
+                place
+            };
             if place.exists && !place.is_folder && fits(&place.path) {
                 let mut rest = words.clone();
                 rest.claim(&(at..end), Role::Place);
@@ -79,7 +92,9 @@ pub fn named_files<'a>(words: &Words<'a>, fits: &dyn Fn(&str) -> bool) -> Vec<(P
         }
     }
     all.sort_by_key(|(place, _)| std::cmp::Reverse(place.sureness));
-    all.extend(words.context.nearest_place(|place| !place.is_folder && fits(&place.path)).map(|place| (place, words.clone())));
+    all.extend(
+        words.context.nearest_place(|place| !place.is_folder && fits(&place.path)).map(|place| (place, words.clone())),
+    );
     all
 }
 
@@ -105,16 +120,27 @@ pub fn first_file<'a, T>(
 /// The one settings file of the project for which `read` uses every word.
 pub fn only_file<T>(words: &mut Words<'_>, read: &dyn Fn(&mut Words<'_>, &Place) -> Option<T>) -> Option<T> {
     let is_config = |path: &str| {
-        let is_named_so = split_words(name_of(path)).iter().any(|word| ["config", "settings", "ini", "cfg", "conf"].contains(&word.as_str()));
+        let is_named_so = split_words(name_of(path))
+            .iter()
+            .any(|word| ["config", "settings", "ini", "cfg", "conf"].contains(&word.as_str()));
         (is_document(path) || is_named_so) && !path.contains("lock")
     };
-    let entries = words.context.project.entries().iter().filter(|entry| !entry.is_folder && !entry.is_ignored && is_config(&entry.path));
+    let entries = words
+        .context
+        .project
+        .entries()
+        .iter()
+        .filter(|entry| !entry.is_folder && !entry.is_ignored && is_config(&entry.path));
     let mut able = Vec::new();
     for entry in entries.take(MOST_FILES) {
         let mut rest = words.clone();
         rest.strike("this? PROJECT|config|configuration|settings|app $", Role::Place);
         let found = read(&mut rest, &words.context.place(&entry.path, None));
-        able.extend((rest.is_spent() && (found.is_some() || rest.objection.is_some())).then_some((entry.path.as_str(), found, rest)));
+        able.extend((rest.is_spent() && (found.is_some() || rest.objection.is_some())).then_some((
+            entry.path.as_str(),
+            found,
+            rest,
+        )));
     }
     if able.len() > 1 {
         let files = planwright_core::text::quoted_list(able.iter().map(|(path, ..)| *path).take(6));
@@ -131,7 +157,10 @@ fn part_of(words: &mut Words<'_>, file: &Place) -> Option<Selection> {
     let Some(document) = words.context.project.data(file.original()).filter(|_| is_document(&file.path)) else {
         let line = take_assignment(words, file).filter(|_| !counts || words.is_spent())?.number;
         words.strike("SETTING|CONFIGURED", Role::Filler);
-        return Some(Selection { window: Some(Window::Range(line, line)), ..Selection::new(Source::Text(vec![file.clone()]), Holds::Text) });
+        return Some(Selection {
+            window: Some(Window::Range(line, line)),
+            ..Selection::new(Source::Text(vec![file.clone()]), Holds::Text)
+        });
     };
     let wants_keys = words.strike("COLUMNS|sections", Role::Operator);
     let keys = settings::keys(&document);
@@ -145,12 +174,16 @@ fn part_of(words: &mut Words<'_>, file: &Place) -> Option<Selection> {
     if let Some(table) = Table::of(&path.join(" "), value).map(Arc::new).filter(|_| !wants_keys) {
         words.table = Some(table.clone());
         let selection = records::narrowed(words, Selection::new(source, Holds::Records(Some(table))))?;
-        return Some(Selection { summary: selection.summary.clone().or(counts.then_some(Summary::Count)), ..selection });
+        return Some(Selection {
+            summary: selection.summary.clone().or(counts.then_some(Summary::Count)),
+            ..selection
+        });
     }
     // "The version of express" is what `dependencies.express` holds.
     words.strike("SETTING|CONFIGURED|version|versions|name|names", Role::Filler);
     let is_list = matches!(value, Value::Array(_) | Value::Object(_));
-    let summary = if counts && is_list { Some(Summary::Count) } else { (wants_keys && is_list).then_some(Summary::Keys) };
+    let summary =
+        if counts && is_list { Some(Summary::Count) } else { (wants_keys && is_list).then_some(Summary::Keys) };
     Some(Selection { summary, ..Selection::new(source, Holds::Value) })
 }
 
@@ -164,6 +197,7 @@ pub fn take(words: &mut Words<'_>) -> Option<Selection> {
 
 /// As [`take`], where no file is named.
 pub fn take_from_any(words: &mut Words<'_>) -> Option<Selection> {
-    let is_question = words.span.clone().any(|at| matches!(words.word(at), "what" | "what's" | "whats" | "which" | "the"));
+    let is_question =
+        words.span.clone().any(|at| matches!(words.word(at), "what" | "what's" | "whats" | "which" | "the"));
     is_question.then(|| only_file(words, &part_of)).flatten()
 }

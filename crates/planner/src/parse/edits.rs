@@ -32,14 +32,22 @@ fn unlabelled(words: &Words<'_>, mut span: Span) -> (Span, bool) {
     let mut is_labelled = false;
     while span.len() > 1 {
         let rest = span.start + usize::from(among(words.word(span.start), "the all every each any"));
-        let label = lexicon::phrases_at("OCCURRENCE", &words.context.request.tokens[rest..span.end]).chain(lexicon::phrases_at("TEXT_LABEL", &words.context.request.tokens[rest..span.end])).next();
+        let label = lexicon::phrases_at("OCCURRENCE", &words.context.request.tokens[rest..span.end])
+            .chain(lexicon::phrases_at("TEXT_LABEL", &words.context.request.tokens[rest..span.end]))
+            .next();
         match label.map(|(length, _)| rest + length).filter(|end| *end < span.end) {
             Some(end) => (span.start, is_labelled) = (end, true),
-            None if rest > span.start && (words.word(span.start) != "the" || is_evident(words.token(rest))) => span.start = rest,
+            None if rest > span.start && (words.word(span.start) != "the" || is_evident(words.token(rest))) => {
+                span.start = rest
+            }
             None => break,
         }
     }
-    span.end -= usize::from(span.len() == 2 && is_evident(words.token(span.start)) && lexicon::has("TEXT_LABEL", words.word(span.start + 1)));
+    span.end -= usize::from(
+        span.len() == 2
+            && is_evident(words.token(span.start))
+            && lexicon::has("TEXT_LABEL", words.word(span.start + 1)),
+    );
     (span, is_labelled)
 }
 
@@ -59,17 +67,25 @@ pub fn replace(words: &mut Words<'_>) -> Option<Action> {
     let start = words.span.clone().find(|at| words.is_free(*at) && !among(words.word(*at), ", and :"))?;
     let splits = words.all(&format!("<text> -? {joints} <rest> $"));
     let found = splits.into_iter().find(|found| found.span.start == start)?;
-    let ((old, is_labelled), (new, _)) = (unlabelled(words, found[0].span.clone()), unlabelled(words, found[1].span.clone()));
+    let ((old, is_labelled), (new, _)) =
+        (unlabelled(words, found[0].span.clone()), unlabelled(words, found[1].span.clone()));
     let (old_text, new_text) = (words.text(&old), words.text(&new));
     let is_there = occurs(words, &scope, &old_text, manner.ignores_case == Some(true));
     let is_given = words.is_quoted(&old) || (is_literal(words, &old) && (is_there || is_labelled || old.len() == 1));
     let names_file = words.places_at(old.start).iter().any(|(_, place)| place.exists) && !is_there;
-    let has_parts = |span: &Span| span.len() > 1 && span.clone().any(|at| words.token(at).is_quoted || among(words.word(at), "and or , in everywhere"));
+    let has_parts = |span: &Span| {
+        span.len() > 1
+            && span.clone().any(|at| words.token(at).is_quoted || among(words.word(at), "and or , in everywhere"))
+    };
     if !is_given || !is_literal(words, &new) || names_file || (has_parts(&old) && !is_there) || has_parts(&new) {
         return None;
     }
     // With no place named, only what is plainly a piece of the project's text is replaced throughout it.
-    if scope.places.is_empty() && scope.include.is_empty() && !is_everywhere && !(is_there && (is_evident(words.token(old.start)) || verb == Some("text"))) {
+    if scope.places.is_empty()
+        && scope.include.is_empty()
+        && !is_everywhere
+        && !(is_there && (is_evident(words.token(old.start)) || verb == Some("text")))
+    {
         return None;
     }
     words.accept(&found, Role::Action);
@@ -77,17 +93,32 @@ pub fn replace(words: &mut Words<'_>) -> Option<Action> {
     let is_number = old_text.chars().all(|c| c.is_ascii_digit());
     let is_word = old_text.chars().all(|c| c.is_alphanumeric() || c == '_');
     let whole_word = manner.whole_word || is_number || (verb == Some("name") && is_word);
-    Some(Action::Replace { old: old_text, new: new_text, scope, whole_word, ignores_case: manner.ignores_case == Some(true) })
+    Some(Action::Replace {
+        old: old_text,
+        new: new_text,
+        scope,
+        whole_word,
+        ignores_case: manner.ignores_case == Some(true),
+    })
 }
 
 /// "Set the port to 8080 in config.json", "turn debug off", "TTL should be 900".
 pub fn set(words: &mut Words<'_>) -> Option<Action> {
     let named = words.take_places("in|of|inside <place>", &|place| is_file(place) && place.exists);
-    let switch = words.take("^ (SWITCH) !to", Role::Value).filter(|found| !among(words.word(found.span.start), "on off"));
+    let switch =
+        words.take("^ (SWITCH) !to", Role::Value).filter(|found| !among(words.word(found.span.start), "on off"));
     let has_verb = switch.is_some() || words.take("^ SET", Role::Action).is_some();
     let switch = switch.or_else(|| has_verb.then(|| words.take("!to (SWITCH) $", Role::Value)).flatten());
-    let given = words.all(if has_verb { "to|=|SHOULD_BE <rest> $" } else { "SHOULD_BE <rest> $" }).pop().filter(|_| switch.is_none());
-    if (!has_verb && given.is_none()) || given.as_ref().is_some_and(|found| !is_literal(words, &found[0].span) || (found[0].span.len() > 1 && found[0].span.clone().any(|at| among(words.word(at), "and ,")))) {
+    let given = words
+        .all(if has_verb { "to|=|SHOULD_BE <rest> $" } else { "SHOULD_BE <rest> $" })
+        .pop()
+        .filter(|_| switch.is_none());
+    if (!has_verb && given.is_none())
+        || given.as_ref().is_some_and(|found| {
+            !is_literal(words, &found[0].span)
+                || (found[0].span.len() > 1 && found[0].span.clone().any(|at| among(words.word(at), "and ,")))
+        })
+    {
         return None;
     }
     given.iter().for_each(|found| words.accept(found, Role::Action));
@@ -127,15 +158,22 @@ fn take_lines(words: &mut Words<'_>, scope: &Scope) -> Option<Lines> {
     let noun = words.all("LINE|call|calls|comment|comments|import|imports").pop().map(|found| found.span.end - 1);
     let all = noun.is_none_or(|at| is_plural(words, at));
     let by_number = |words: &mut Words<'_>| {
-        let window = operators::take_window(words, "line|lines|row|rows").or_else(|| words.has("EDGE line|row|entry").then(|| operators::take_edge(words)).flatten())?;
+        let window = operators::take_window(words, "line|lines|row|rows")
+            .or_else(|| words.has("EDGE line|row|entry").then(|| operators::take_edge(words)).flatten())?;
         // A CSV file's first row is not its first line.
-        let counts_rows = scope.file().is_some_and(|file| records::is_table(&file.path)) && !words.span.clone().any(|at| words.word(at).starts_with("line"));
+        let counts_rows = scope.file().is_some_and(|file| records::is_table(&file.path))
+            && !words.span.clone().any(|at| words.word(at).starts_with("line"));
         words.strike("LINE", Role::Operator);
-        numbered(window).filter(|_| scope.file().is_some() && noun.is_some() && (!counts_rows || matches!(window, Window::Last(_))))
+        numbered(window)
+            .filter(|_| scope.file().is_some() && noun.is_some() && (!counts_rows || matches!(window, Window::Last(_))))
     };
     let matching = |words: &mut Words<'_>| {
-        let sought = search::take_construct(words).or_else(|| search::take_cued(words, scope)).or_else(|| search::take_bare(words, scope, "find"));
-        let sought = sought.filter(|sought| !sought.is_negated && noun.is_some() && (!sought.search.needs_all || sought.search.terms.len() == 1))?;
+        let sought = search::take_construct(words)
+            .or_else(|| search::take_cued(words, scope))
+            .or_else(|| search::take_bare(words, scope, "find"));
+        let sought = sought.filter(|sought| {
+            !sought.is_negated && noun.is_some() && (!sought.search.needs_all || sought.search.terms.len() == 1)
+        })?;
         words.strike("LINE|HIT|call|calls|import|imports", Role::Operator);
         Some(Lines::Matching { search: manner.applied_to(sought.search), all })
     };
@@ -143,14 +181,21 @@ fn take_lines(words: &mut Words<'_>, scope: &Scope) -> Option<Lines> {
         let found = words.take_any(&["^ LINE <rest> $", "^ <text> LINE $"], Role::Value)?;
         let span = found[0].span.start + usize::from(words.word(found[0].span.start) == "the")..found[0].span.end;
         let text = (!span.is_empty()).then(|| words.text(&span))?;
-        (words.is_quoted(&span) || occurs(words, scope, &text, false)).then(|| Lines::Matching { search: Search::of(Term::text(text)), all })
+        (words.is_quoted(&span) || occurs(words, scope, &text, false))
+            .then(|| Lines::Matching { search: Search::of(Term::text(text)), all })
     };
     let lines = words.first_of(&[&by_number, &labelled, &matching])?;
     // Taking a line of code away for the sake of a comment at its end would break the program.
     let is_of_comments = noun.is_some_and(|at| words.word(at).starts_with("comment"));
     Some(match lines {
         Lines::Matching { search, all } if is_of_comments && search.terms.iter().all(|term| term.pattern.is_none()) => {
-            let is_code = |line: &str| !line.trim_start().starts_with(['#', '/', '*', '<', '-']) && search.terms.iter().any(|term| line.contains(&term.text) && !line.trim_start().starts_with(&term.text));
+            let is_code = |line: &str| {
+                !line.trim_start().starts_with(['#', '/', '*', '<', '-'])
+                    && search
+                        .terms
+                        .iter()
+                        .any(|term| line.contains(&term.text) && !line.trim_start().starts_with(&term.text))
+            };
             if search::texts(words, scope).any(|text| text.lines().any(is_code)) {
                 return words.object("some of those comments share their line with code");
             }
@@ -168,12 +213,14 @@ fn remove_named(words: &mut Words<'_>, file: &Place) -> Option<Action> {
         Some(Action::RemoveKey { file: file.clone(), assignment })
     };
     let entry = |words: &mut Words<'_>| {
-        let found = words.all("<rest> $").into_iter().find(|found| Some(&found.span.start) == words.unused().first())?;
+        let found =
+            words.all("<rest> $").into_iter().find(|found| Some(&found.span.start) == words.unused().first())?;
         let (span, is_labelled) = unlabelled(words, found[0].span.clone());
         let (text, own) = (words.text(&span), words.context.project.text(file.original())?);
         let begins_with_it = |line: &&str| {
             let line = line.trim_start_matches([' ', '-', '*', '[', ']']).to_lowercase();
-            line.strip_prefix(&text.to_lowercase()).is_some_and(|rest| rest.trim().is_empty() || rest.starts_with(['=', '>', '<', '~', ',', '/']))
+            line.strip_prefix(&text.to_lowercase())
+                .is_some_and(|rest| rest.trim().is_empty() || rest.starts_with(['=', '>', '<', '~', ',', '/']))
         };
         words.accept(&found, Role::Value);
         let scope = Scope::of(file.clone());
@@ -183,8 +230,15 @@ fn remove_named(words: &mut Words<'_>, file: &Place) -> Option<Action> {
                 let search = Search { ignores_case: true, ..Search::of(Term { text, pattern: Some(pattern) }) };
                 Some(Action::EditLines { scope, lines: Lines::Matching { search, all: false }, replacement: None })
             }
-            None => ((is_labelled || words.is_quoted(&span)) && file_has(words, file, &text))
-                .then(|| Action::Replace { old: text, new: String::new(), scope, whole_word: is_labelled && span.len() == 1 && words.token(span.start).is_word(), ignores_case: false }),
+            None => {
+                ((is_labelled || words.is_quoted(&span)) && file_has(words, file, &text)).then(|| Action::Replace {
+                    old: text,
+                    new: String::new(),
+                    scope,
+                    whole_word: is_labelled && span.len() == 1 && words.token(span.start).is_word(),
+                    ignores_case: false,
+                })
+            }
         }
     };
     words.first_of(&[&key, &entry])
@@ -196,7 +250,9 @@ pub fn remove_lines(words: &mut Words<'_>) -> Option<Action> {
     if scope.places.is_empty() && scope.include.is_empty() && !is_everywhere {
         return None;
     }
-    let lines = |words: &mut Words<'_>| Some(Action::EditLines { lines: take_lines(words, &scope)?, scope: scope.clone(), replacement: None });
+    let lines = |words: &mut Words<'_>| {
+        Some(Action::EditLines { lines: take_lines(words, &scope)?, scope: scope.clone(), replacement: None })
+    };
     let action = words.first_of(&[&lines, &|words| remove_named(words, scope.file()?)])?;
     let breaks_json = matches!(&action, Action::EditLines { scope, .. } if scope.file().is_some_and(|file| extension_of(&file.path) == "json"));
     if breaks_json { words.object("removing a line could break the JSON; name the key instead") } else { Some(action) }
@@ -204,9 +260,13 @@ pub fn remove_lines(words: &mut Words<'_>) -> Option<Action> {
 
 /// "Change the second line of a.txt to x".
 pub fn change_lines(words: &mut Words<'_>) -> Option<Action> {
-    let scope = Scope::of(words.take_places("in|of <place>", &is_file).pop().or_else(|| words.context.nearest_place(is_file))?);
+    let scope =
+        Scope::of(words.take_places("in|of <place>", &is_file).pop().or_else(|| words.context.nearest_place(is_file))?);
     words.take("^ REPLACE|make|rewrite", Role::Action)?;
-    let found = words.all("to|with|say|read say|read? :? <rest> $").into_iter().find(|found| words.is_quoted(&found[0].span) || words.number(&found[0]).is_none())?;
+    let found = words
+        .all("to|with|say|read say|read? :? <rest> $")
+        .into_iter()
+        .find(|found| words.is_quoted(&found[0].span) || words.number(&found[0]).is_none())?;
     let replacement = is_literal(words, &found[0].span).then(|| words.text(&found[0].span))?;
     words.accept(&found, Role::Action);
     let lines = words.has("line|lines").then(|| take_lines(words, &scope)).flatten()?;
@@ -226,7 +286,14 @@ pub fn rewrite(words: &mut Words<'_>) -> Option<Action> {
     let mut kept = Selection::new(Source::Text(vec![file.clone()]), Holds::Text);
     if keeps {
         kept.window = operators::take_window(words, "line|lines");
-        let sought = kept.window.is_none().then(|| search::take_cued(words, &Scope::of(file.clone())).or_else(|| search::take_bare(words, &Scope::of(file.clone()), "find"))).flatten();
+        let sought = kept
+            .window
+            .is_none()
+            .then(|| {
+                search::take_cued(words, &Scope::of(file.clone()))
+                    .or_else(|| search::take_bare(words, &Scope::of(file.clone()), "find"))
+            })
+            .flatten();
         kept.filters.extend(sought.map(|sought| sought.filter("")));
     }
     selection::take_line_order(words, &mut kept);

@@ -12,18 +12,47 @@ use crate::project::table::Table;
 #[derive(Clone, Debug, PartialEq)]
 pub enum Action {
     Show(Selection),
-    Store { content: Content, files: Vec<Place>, position: Position },
+    Store {
+        content: Content,
+        files: Vec<Place>,
+        position: Position,
+    },
     /// With no `to`, a person is asked.
-    Transfer { files: Selection, to: Option<Destination>, keeps: bool, overwrites: bool },
+    Transfer {
+        files: Selection,
+        to: Option<Destination>,
+        keeps: bool,
+        overwrites: bool,
+    },
     Delete(Selection),
     MakeFolders(Vec<Place>),
-    Replace { old: String, new: String, scope: Scope, whole_word: bool, ignores_case: bool },
-    Set { file: Place, assignment: Assignment, value: Option<String> },
+    Replace {
+        old: String,
+        new: String,
+        scope: Scope,
+        whole_word: bool,
+        ignores_case: bool,
+    },
+    Set {
+        file: Place,
+        assignment: Assignment,
+        value: Option<String>,
+    },
     /// Removes the lines, or with a replacement changes them.
-    EditLines { scope: Scope, lines: Lines, replacement: Option<String> },
+    EditLines {
+        scope: Scope,
+        lines: Lines,
+        replacement: Option<String>,
+    },
     /// The file is left with the lines that the selection gives.
-    Rewrite { file: Place, kept: Selection },
-    RemoveKey { file: Place, assignment: Assignment },
+    Rewrite {
+        file: Place,
+        kept: Selection,
+    },
+    RemoveKey {
+        file: Place,
+        assignment: Assignment,
+    },
     Repository(RepositoryChange),
     Database(DatabaseChange),
     Notes(NoteChange),
@@ -137,7 +166,11 @@ impl Search {
     }
 
     pub fn in_words(&self) -> String {
-        self.terms.iter().map(|term| term.text.as_str()).collect::<Vec<_>>().join(if self.needs_all { " and " } else { " or " })
+        self.terms.iter().map(|term| term.text.as_str()).collect::<Vec<_>>().join(if self.needs_all {
+            " and "
+        } else {
+            " or "
+        })
     }
 }
 
@@ -175,7 +208,11 @@ pub enum Source {
     Notes(Option<String>),
     /// The time now in each zone.
     Clock(Vec<String>),
-    Conversion { time: Time, from: String, to: Vec<String> },
+    Conversion {
+        time: Time,
+        from: String,
+        to: Vec<String>,
+    },
 }
 
 /// What an output is, as far as the planner knows.
@@ -283,7 +320,19 @@ impl Selection {
     pub fn new(source: Source, holds: Holds) -> Self {
         let (filters, columns) = (Vec::new(), Vec::new());
         let (group, order, window, summary) = (None, None, None, None);
-        Self { source, holds, filters, group, order, window, columns, is_distinct: false, summary, is_single: false, opens: false }
+        Self {
+            source,
+            holds,
+            filters,
+            group,
+            order,
+            window,
+            columns,
+            is_distinct: false,
+            summary,
+            is_single: false,
+            opens: false,
+        }
     }
 
     /// Whether it is all that its source yields.
@@ -331,7 +380,10 @@ pub enum Position {
 pub enum Lines {
     /// From 1, or from -1 at the end.
     Numbered(i64, i64),
-    Matching { search: Search, all: bool },
+    Matching {
+        search: Search,
+        all: bool,
+    },
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -384,13 +436,20 @@ pub enum RepositoryQuery {
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum RepositoryChange {
-    Branch { name: Option<String>, base: Option<String>, switches: bool },
+    Branch {
+        name: Option<String>,
+        base: Option<String>,
+        switches: bool,
+    },
     Switch(String),
     Stage(Staging),
     /// With no paths, everything.
     Unstage(Vec<String>),
     /// What is staged first, if anything.
-    Commit { staging: Option<Staging>, message: Option<String> },
+    Commit {
+        staging: Option<Staging>,
+        message: Option<String>,
+    },
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -428,7 +487,11 @@ pub enum NoteChange {
 pub enum Check {
     Any(Selection),
     /// The selection's number passes every filter. For an outside tool's output, `field` has the words for a part of it.
-    Number { of: Selection, field: Vec<String>, filters: Vec<Filter> },
+    Number {
+        of: Selection,
+        field: Vec<String>,
+        filters: Vec<Filter>,
+    },
     Contains(Selection, Search),
     Exists(Place),
     /// The steps before went well, or this command does.

@@ -95,15 +95,23 @@ impl Reading {
 
 fn action(words: &mut Words<'_>) -> Option<Action> {
     let can = words.context.abilities;
-    let with_files = |rule: fn(&mut Words<'_>) -> Option<Action>| move |words: &mut Words<'_>| can.files.then(|| rule(words)).flatten();
+    let with_files = |rule: fn(&mut Words<'_>) -> Option<Action>| {
+        move |words: &mut Words<'_>| can.files.then(|| rule(words)).flatten()
+    };
     let names_other = words.has("DATABASE|TABLE|MEMORY") && !words.has("FILE");
     let elsewhere = |words: &mut Words<'_>| {
-        words.first_of(&[&|words| can.database.then(|| database::change(words)).flatten(), &|words| can.notes.then(|| notes::change(words)).flatten()])
+        words.first_of(&[&|words| can.database.then(|| database::change(words)).flatten(), &|words| {
+            can.notes.then(|| notes::change(words)).flatten()
+        }])
     };
     words.first_of(&[
         &|words| can.repository.then(|| repository::change(words)).flatten(),
         &|words| names_other.then(|| elsewhere(words)).flatten(),
-        &|words| (can.repository && words.has("^ RUN? git")).then(|| (words.strike("^ RUN", Role::Action), repository::query(words)).1.map(Action::Show)).flatten(),
+        &|words| {
+            (can.repository && words.has("^ RUN? git"))
+                .then(|| (words.strike("^ RUN", Role::Action), repository::query(words)).1.map(Action::Show))
+                .flatten()
+        },
         &with_files(transfers::make_executable),
         &with_files(transfers::make_folders),
         &with_files(commands::run),
@@ -142,22 +150,35 @@ impl<'a> Context<'a> {
     /// "Write 'a' to x and 'b' to y" is two actions with one verb, and with one place if only its end names any.
     fn actions_of_parts(&self, clause: &Clause, span: &Span) -> Option<Reading> {
         let verb = clause.verb.map_or(span.start, |verb| verb + 1);
-        let joints = (verb + 1..span.end - 1).filter(|at| among(self.request.word(*at), "and ,") && !self.request.tokens[*at].is_quoted);
+        let joints = (verb + 1..span.end - 1)
+            .filter(|at| among(self.request.word(*at), "and ,") && !self.request.tokens[*at].is_quoted);
         joints.take(MOST_JOINED).find_map(|joint| {
             let has_place = (verb..joint).any(|at| self.request.tokens[at].kind == crate::request::Kind::Path);
-            let shared = (joint + 2..span.end).rfind(|at| among(self.request.word(*at), "in from everywhere")).filter(|_| !has_place);
+            let shared = (joint + 2..span.end)
+                .rfind(|at| among(self.request.word(*at), "in from everywhere"))
+                .filter(|_| !has_place);
             let (first, one) = self.action_of(span.clone(), &[joint..shared.unwrap_or(span.end)]);
             let (second, other) = self.action_of(span.clone(), &[verb..joint + 1]);
             let roles = [one.roles, other.roles, vec![(joint, Role::Filler)]].concat();
-            Some(Reading { actions: vec![first?, second?], roles, is_anchored: one.is_anchored && other.is_anchored, ..Reading::default() })
+            Some(Reading {
+                actions: vec![first?, second?],
+                roles,
+                is_anchored: one.is_anchored && other.is_anchored,
+                ..Reading::default()
+            })
         })
     }
 
-    fn condition_of(&self, (span, must_hold): &(Span, bool), action: Option<&Action>) -> (Condition, Vec<(usize, Role)>, Option<String>) {
+    fn condition_of(
+        &self,
+        (span, must_hold): &(Span, bool),
+        action: Option<&Action>,
+    ) -> (Condition, Vec<(usize, Role)>, Option<String>) {
         self.places.borrow_mut().clear();
         let mut words = Words::new(self, span.clone());
         let found = (span.len() <= LONGEST_CLAUSE).then(|| conditions::take(&mut words, action)).flatten();
-        let Condition { check, must_hold: as_said } = found.unwrap_or(Condition { check: Check::Unknown, must_hold: true });
+        let Condition { check, must_hold: as_said } =
+            found.unwrap_or(Condition { check: Check::Unknown, must_hold: true });
         let roles = (span.start - 1..span.end).map(|at| (at, Role::Condition)).collect();
         (Condition { check, must_hold: as_said == *must_hold }, roles, words.objection)
     }
@@ -169,21 +190,31 @@ impl<'a> Context<'a> {
         let span = clause.span.start..last.span.end;
         let guard = all[positions.clone()].iter().find_map(|clause| clause.condition.as_ref());
         self.is_guarded = guard.is_some();
-        self.goes_on_to_commit = all[positions.end..].iter().any(|later| self.request.word(later.span.start) == "commit");
+        self.goes_on_to_commit =
+            all[positions.end..].iter().any(|later| self.request.word(later.span.start) == "commit");
         let leading = guard.map(|guard| self.condition_of(guard, None));
         leading.iter().for_each(|(condition, ..)| self.note_condition(condition, positions.start));
         let hidden: Vec<Span> = guard.map(|(words, _)| words.start - 1..words.end).into_iter().collect();
         let (found, whole) = self.action_of(span.clone(), &hidden);
         let mut reading = match found {
             Some(action) => Reading { actions: vec![action], ..whole },
-            None => self.actions_of_parts(clause, &span).filter(|_| whole.objection.is_none() && hidden.iter().all(|words| !span.contains(&words.start))).unwrap_or(whole),
+            None => self
+                .actions_of_parts(clause, &span)
+                .filter(|_| whole.objection.is_none() && hidden.iter().all(|words| !span.contains(&words.start)))
+                .unwrap_or(whole),
         };
         // "Delete a.txt if it exists" needs the action to say what "it" is.
-        let speaks_of_action = guard.is_some_and(|(words, _)| words.clone().any(|at| among(self.request.word(at), "it it's one")));
-        let again = guard.zip(reading.actions.first()).filter(|_| speaks_of_action).map(|(guard, action)| self.with_subject(action).condition_of(guard, Some(action)));
+        let speaks_of_action =
+            guard.is_some_and(|(words, _)| words.clone().any(|at| among(self.request.word(at), "it it's one")));
+        let again = guard
+            .zip(reading.actions.first())
+            .filter(|_| speaks_of_action)
+            .map(|(guard, action)| self.with_subject(action).condition_of(guard, Some(action)));
         let is_better = |(new, ..): &(Condition, _, _)| {
-            let is_own = matches!(&new.check, Check::Exists(_)) || matches!(&new.check, Check::Any(of) if matches!(of.source, intent::Source::Matches(..)));
-            new.check != Check::Unknown && (is_own || leading.as_ref().is_some_and(|(old, ..)| old.check == Check::Unknown))
+            let is_own = matches!(&new.check, Check::Exists(_))
+                || matches!(&new.check, Check::Any(of) if matches!(of.source, intent::Source::Matches(..)));
+            new.check != Check::Unknown
+                && (is_own || leading.as_ref().is_some_and(|(old, ..)| old.check == Check::Unknown))
         };
         if let Some((condition, roles, objection)) = again.filter(is_better).or(leading) {
             reading.roles.extend(roles);
@@ -208,7 +239,9 @@ fn may_join(request: &Request, first: &Clause, next: &Clause) -> bool {
 pub fn parse(mut context: Context<'_>) -> Vec<Reading> {
     let (request, mut readings, mut before) = (context.request, Vec::<Reading>::new(), context.clone());
     for (at, clause) in request.clauses.iter().enumerate() {
-        let joinable = readings.last().filter(|last| last.clauses.len() < MOST_JOINED && may_join(request, &request.clauses[at - 1], clause));
+        let joinable = readings
+            .last()
+            .filter(|last| last.clauses.len() < MOST_JOINED && may_join(request, &request.clauses[at - 1], clause));
         let joined = joinable.map(|last| {
             let mut context = before.clone();
             (context.read(last.clauses.start..at + 1), context, last.is_understood())
@@ -219,7 +252,9 @@ pub fn parse(mut context: Context<'_>) -> Vec<Reading> {
         let is_fragment = clause.verb.is_none() && clause.mood != Mood::Question;
         let is_one = |(joined, _, was_understood): &(Reading, _, bool)| {
             (joined.is_understood() || joined.objection.is_some() && !alone.is_understood() && !was_understood)
-                && (!alone.is_understood() || !was_understood && !is_only_context(request, &readings, &alone) || is_fragment)
+                && (!alone.is_understood()
+                    || !was_understood && !is_only_context(request, &readings, &alone)
+                    || is_fragment)
         };
         match joined.filter(is_one) {
             Some((joined, after, _)) => {

@@ -28,7 +28,9 @@ fn amount_at(words: &Words<'_>, at: usize) -> Option<(f64, usize, bool)> {
     let token = words.is_free(at).then(|| words.token(at))?;
     let scale = |meaning: &str| meaning.parse::<f64>().ok();
     let digits = token.lower.trim_end_matches(char::is_alphabetic);
-    if let Some(unit) = crate::lexicon::meaning("BYTES", &token.lower[digits.len()..]).filter(|_| token.lower.ends_with('b') && !digits.is_empty()) {
+    if let Some(unit) = crate::lexicon::meaning("BYTES", &token.lower[digits.len()..])
+        .filter(|_| token.lower.ends_with('b') && !digits.is_empty())
+    {
         return Some((digits.parse::<f64>().ok()? * scale(unit)?, at + 1, true));
     }
     let value = if token.lower == "a" { 1.0 } else { numbers::of(token).filter(|number| !number.is_ordinal)?.value };
@@ -45,12 +47,22 @@ pub fn bound(words: &Words<'_>) -> Option<Bound> {
         let (low, end, _) = amount_at(words, found.span.end)?;
         let (high, end, has_unit) = amount_at(words, end + 1).filter(|_| among(words.word(end), "and to"))?;
         let tests = vec![(Op::AtLeast, low.min(high)), (Op::AtMost, low.max(high))];
-        Some(Bound { tests, hint: hint_for(has_unit, ""), span: found.span.start..end, is_negated: found[0].is_there() })
+        Some(Bound {
+            tests,
+            hint: hint_for(has_unit, ""),
+            span: found.span.start..end,
+            is_negated: found[0].is_there(),
+        })
     };
     let compared = |found: &Found| {
         let ((op, hint), (value, end, has_unit)) = (halves(found[1].meaning), amount_at(words, found.span.end)?);
         let tests = vec![(Op::parse(op)?, value)];
-        Some(Bound { tests, hint: hint_for(has_unit, hint), span: found.span.start..end, is_negated: found[0].is_there() })
+        Some(Bound {
+            tests,
+            hint: hint_for(has_unit, hint),
+            span: found.span.start..end,
+            is_negated: found[0].is_there(),
+        })
     };
     let open_ended = |found: &Found| {
         let tests = vec![(Op::parse(found[1].meaning)?, words.number(&found[0])?)];
@@ -68,7 +80,8 @@ impl Bound {
     /// Takes its words and adds it to the filters: after "or", as one more way to pass the last of them.
     pub fn add_to(self, words: &mut Words<'_>, field: &str, filters: &mut Vec<Filter>) {
         words.claim(&self.span, Role::Operator);
-        let joint = (words.span.start..self.span.start).rfind(|at| words.is_free(*at) && !among(words.word(*at), "is are it it's"));
+        let joint = (words.span.start..self.span.start)
+            .rfind(|at| words.is_free(*at) && !among(words.word(*at), "is are it it's"));
         let joint = joint.filter(|at| words.word(*at) == "or");
         let last = filters.last_mut().filter(|last| last.field == field && !last.is_negated && !self.is_negated);
         match (joint, last, &self.tests[..]) {
@@ -80,7 +93,11 @@ impl Bound {
                 let any_of = vec![Test::Number(Op::Less, low), Test::Number(Op::Greater, high)];
                 filters.push(Filter { field: field.to_owned(), any_of, is_negated: false });
             }
-            _ => filters.extend(self.tests.iter().map(|(op, value)| Filter::new(field, Test::Number(*op, *value)).negated_if(self.is_negated))),
+            _ => filters.extend(
+                self.tests
+                    .iter()
+                    .map(|(op, value)| Filter::new(field, Test::Number(*op, *value)).negated_if(self.is_negated)),
+            ),
         }
     }
 }
@@ -89,9 +106,10 @@ impl Bound {
 pub fn contradict(filters: &[Filter]) -> bool {
     let plain = || filters.iter().filter(|filter| !filter.is_negated && filter.any_of.len() == 1);
     let clash = |low: &Filter, high: &Filter| match (&low.any_of[0], &high.any_of[0]) {
-        (Test::Number(above @ (Op::Greater | Op::AtLeast), low), Test::Number(below @ (Op::Less | Op::AtMost), high)) => {
-            low > high || (low == high && (*above == Op::Greater || *below == Op::Less))
-        }
+        (
+            Test::Number(above @ (Op::Greater | Op::AtLeast), low),
+            Test::Number(below @ (Op::Less | Op::AtMost), high),
+        ) => low > high || (low == high && (*above == Op::Greater || *below == Op::Less)),
         _ => false,
     };
     plain().any(|low| plain().any(|high| low.field == high.field && clash(low, high)))
@@ -103,10 +121,12 @@ fn how_many(words: &Words<'_>, number: &Part, few: &Part) -> Option<usize> {
 
 /// "Lines 3 to 7", "the second line", "the last five". `noun` is the pattern for what is counted.
 pub fn take_window(words: &mut Words<'_>, noun: &str) -> Option<Window> {
-    let edge = |meaning: &str, count: usize| if meaning == "first" { Window::First(count) } else { Window::Last(count) };
+    let edge =
+        |meaning: &str, count: usize| if meaning == "first" { Window::First(count) } else { Window::Last(count) };
     let range = |words: &Words<'_>, found: &Found| {
         let (first, last) = (words.count(&found[0])?, words.count(&found[1])?);
-        let is_pair = found.span.clone().any(|at| words.word(at) == "and") && !found.span.clone().any(|at| words.word(at) == "between");
+        let is_pair = found.span.clone().any(|at| words.word(at) == "and")
+            && !found.span.clone().any(|at| words.word(at) == "between");
         (first <= last && (!is_pair || last == first + 1)).then_some(Window::Range(first, last))
     };
     let dashed = |words: &Words<'_>, found: &Found| {
@@ -116,13 +136,20 @@ pub fn take_window(words: &mut Words<'_>, noun: &str) -> Option<Window> {
         (1 <= first && first <= last).then_some(Window::Range(first, last))
     };
     let one = |words: &Words<'_>, found: &Found| words.count(&found[0]).map(|nth| Window::Range(nth, nth));
-    let counted = |words: &Words<'_>, found: &Found| Some(edge(found[0].meaning, how_many(words, &found[1], &found[2])?));
+    let counted =
+        |words: &Words<'_>, found: &Found| Some(edge(found[0].meaning, how_many(words, &found[1], &found[2])?));
     let role = Role::Operator;
     words
-        .take_with(&format!("from|between? {noun} from|between? <n> to|through|thru|and|-|until {noun}? <n>"), role, range)
+        .take_with(
+            &format!("from|between? {noun} from|between? <n> to|through|thru|and|-|until {noun}? <n>"),
+            role,
+            range,
+        )
         .or_else(|| words.take_with(&format!("{noun} <word>"), role, dashed))
         .or_else(|| words.take_with("(EDGE) <n>? (FEW)?", role, counted))
-        .or_else(|| words.take_with("<n> (EDGE)", role, |words, found| Some(edge(found[1].meaning, words.count(&found[0])?))))
+        .or_else(|| {
+            words.take_with("<n> (EDGE)", role, |words, found| Some(edge(found[1].meaning, words.count(&found[0])?)))
+        })
         .or_else(|| words.take_with("on? line|row number|no? <n>", role, one))
         .or_else(|| words.take_with(&format!("<nth> {noun}"), role, one))
 }
@@ -131,7 +158,8 @@ pub fn take_window(words: &mut Words<'_>, noun: &str) -> Option<Window> {
 pub fn take_edge(words: &mut Words<'_>) -> Option<Window> {
     const GLANCE: usize = 10;
     let found = words.take("very? (EDGE|POSITION) !MODIFIED", Role::Operator)?;
-    let is_glance = among(words.word(found[0].span.start), "head tail top bottom start end beginning") && !words.has("line|row|entry|one");
+    let is_glance = among(words.word(found[0].span.start), "head tail top bottom start end beginning")
+        && !words.has("line|row|entry|one");
     let count = if is_glance || words.has("^ lines|rows|entries") { GLANCE } else { 1 };
     Some(if among(found[0].meaning, "first start") { Window::First(count) } else { Window::Last(count) })
 }
@@ -149,7 +177,11 @@ pub struct Superlative {
 pub fn take_superlative(words: &mut Words<'_>) -> Option<Superlative> {
     let found = words.take_any(&["top <n> (EXTREME) <n>? (first)?", "<n>? (EXTREME) <n>? (first)?"], Role::Operator)?;
     let (direction, hint) = halves(found[1].meaning);
-    let window = words.count(&found[0]).or(words.count(&found[2])).map(Window::First).or((!found[3].is_there()).then_some(Window::Best));
+    let window = words
+        .count(&found[0])
+        .or(words.count(&found[2]))
+        .map(Window::First)
+        .or((!found[3].is_there()).then_some(Window::Best));
     Some(Superlative { descends: direction == "down", hint, window, end: found.span.end })
 }
 

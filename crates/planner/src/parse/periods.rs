@@ -45,12 +45,23 @@ fn stretch_at(words: &Words<'_>, at: usize, latest: Date) -> Option<(Date, Date,
         let first = if token.lower == "last" { first.checked_sub(length).ok()? } else { first };
         return Some((first, first.checked_add(length).ok()?, at + 2));
     }
-    let first = Date::new(year_at(at).filter(|_| among(words.word(at.wrapping_sub(1)), "in during from since before after for of between and"))?, 1, 1).ok()?;
+    let first = Date::new(
+        year_at(at).filter(|_| {
+            among(words.word(at.wrapping_sub(1)), "in during from since before after for of between and")
+        })?,
+        1,
+        1,
+    )
+    .ok()?;
     Some((first, first.checked_add(1.year()).ok()?, at + 1))
 }
 
 fn recent(words: &mut Words<'_>) -> Option<Period> {
-    let patterns = [("in|over|within|from|during|for the last|past <n>? PERIOD", true), ("older than <n>? PERIOD", false), ("newer than <n>? PERIOD", true)];
+    let patterns = [
+        ("in|over|within|from|during|for the last|past <n>? PERIOD", true),
+        ("older than <n>? PERIOD", false),
+        ("newer than <n>? PERIOD", true),
+    ];
     patterns.into_iter().find_map(|(pattern, is_since)| {
         words.take_with(pattern, Role::Operator, |words, found| {
             let length = dates::span_of(words.count(&found[0]).unwrap_or(1) as i64, words.word(found.span.end - 1))?;
@@ -67,10 +78,13 @@ pub fn take(words: &mut Words<'_>, latest: Date) -> Option<Period> {
         let Some((first, after, mut end)) = stretch_at(words, at, latest) else { continue };
         let lead = at.wrapping_sub(1 + usize::from(words.word(at.wrapping_sub(1)) == "the"));
         let cue = if words.is_free(lead) { words.word(lead) } else { "" };
-        let is_range = among(words.word(end), "to until till through - and") && (words.word(end) != "and" || cue == "between");
+        let is_range =
+            among(words.word(end), "to until till through - and") && (words.word(end) != "and" || cue == "between");
         let known = period.get_or_insert_default();
         match (cue, stretch_at(words, end + 1, latest).filter(|_| is_range)) {
-            (_, Some((_, last, range_end))) => (*known, end) = (Period { from: Some(first), until: Some(last) }, range_end),
+            (_, Some((_, last, range_end))) => {
+                (*known, end) = (Period { from: Some(first), until: Some(last) }, range_end)
+            }
             ("since", _) => known.from = Some(first),
             ("after", _) => known.from = Some(after),
             ("before", _) => known.until = Some(first),

@@ -52,7 +52,8 @@ impl Context<'_> {
         let written = names::joined(folder, name);
         let place = self.place(&written, is_folder);
         let made = || self.made.iter().rfind(|made| folder == "." && names::name_of(&made.path) == name).cloned();
-        let elsewhere = || found(&names::ending_in(self.project, name.trim_end_matches('/'), folder), &written, Sureness::Spelt);
+        let elsewhere =
+            || found(&names::ending_in(self.project, name.trim_end_matches('/'), folder), &written, Sureness::Spelt);
         if place.exists { place } else { made().or_else(elsewhere).unwrap_or(place) }
     }
 
@@ -88,7 +89,8 @@ impl Words<'_> {
     /// Whether "file" or "folder" stands here, and where it ends.
     fn noun_at(&self, at: usize) -> Option<(usize, bool)> {
         let is_singular = |(end, _): &(usize, &str)| !self.word(end - 1).ends_with('s');
-        let of_class = |class: &str| self.phrase_at(class, at).filter(is_singular).map(|(end, _)| (end, class == "FOLDER"));
+        let of_class =
+            |class: &str| self.phrase_at(class, at).filter(is_singular).map(|(end, _)| (end, class == "FOLDER"));
         of_class("FOLDER").or_else(|| of_class("FILE"))
     }
 
@@ -100,11 +102,18 @@ impl Words<'_> {
         let name = naming.map(|(end, _)| end).or(noun.map(|(end, _)| end)).unwrap_or(start);
         for length in (1..=LONGEST_DESCRIPTION).rev().filter(|length| name + length <= self.span.end) {
             let trailing = self.noun_at(name + length).filter(|_| noun.is_none());
-            for (end, kind) in trailing.map(|(end, kind)| (end, Some(kind))).into_iter().chain([(name + length, noun.map(|(_, kind)| kind))]) {
+            for (end, kind) in trailing
+                .map(|(end, kind)| (end, Some(kind)))
+                .into_iter()
+                .chain([(name + length, noun.map(|(_, kind)| kind))])
+            {
                 let folders = self.folders_after(end);
                 for (end, folder) in folders.into_iter().chain([(end, ".".to_owned())]) {
-                    let is_introduced = naming.is_some() || (kind == Some(true) && (noun.is_some() || trailing.is_some()));
-                    readings.extend(self.named(name..name + length, &folder, kind, is_introduced).map(|place| (end, place)));
+                    let is_introduced =
+                        naming.is_some() || (kind == Some(true) && (noun.is_some() || trailing.is_some()));
+                    readings.extend(
+                        self.named(name..name + length, &folder, kind, is_introduced).map(|place| (end, place)),
+                    );
                 }
             }
         }
@@ -129,12 +138,16 @@ impl Words<'_> {
         let is_verb = |word: &str| among(word, "is are was were isn't aren't be");
         let adjective = among(word, "new same") || (among(word, "that this") && self.noun_at(at + 1).is_some());
         let (end, place) = match self.noun_at(at + usize::from(adjective)) {
-            Some((end, is_folder)) if adjective || before == "the" => (end, context.nearest_place(|place| place.is_folder == is_folder)),
+            Some((end, is_folder)) if adjective || before == "the" => {
+                (end, context.nearest_place(|place| place.is_folder == is_folder))
+            }
             _ if word == "it" => (at + 1, context.nearest_place(|_| true)),
             _ if word == "there" && !is_verb(before) && !is_verb(self.word(at + 1)) => {
                 (at + 1, context.nearest_place(|place| place.is_folder).or_else(|| context.nearest_place(|_| true)))
             }
-            _ if among(word, "copy backup") && before == "the" => (at + 1, context.nearest_place(|place| place.copy_of.is_some())),
+            _ if among(word, "copy backup") && before == "the" => {
+                (at + 1, context.nearest_place(|place| place.copy_of.is_some()))
+            }
             _ if word == "original" && before == "the" => {
                 let copy = context.nearest_place(|place| place.copy_of.is_some());
                 (at + 1, copy.map(|copy| context.place(copy.original(), None)))
@@ -144,19 +157,35 @@ impl Words<'_> {
         Some((end, place?))
     }
 
-    fn named(&self, span: std::ops::Range<usize>, folder: &str, is_folder: Option<bool>, is_introduced: bool) -> Option<Place> {
+    fn named(
+        &self,
+        span: std::ops::Range<usize>,
+        folder: &str,
+        is_folder: Option<bool>,
+        is_introduced: bool,
+    ) -> Option<Place> {
         let (context, token, text) = (self.context, self.token(span.start), self.text(&span));
         let is_plain = |at: usize| {
             let token = self.token(at);
-            let is_grammar = ["FILE", "FOLDER", "FILLER", "NAMED", "EXCEPT", "EVERYTHING"].iter().any(|class| lexicon::has(class, &token.lower));
-            !token.is_quoted && matches!(token.kind, Kind::Word | Kind::Number | Kind::Symbol) && !token.is_function_word() && !is_grammar
+            let is_grammar = ["FILE", "FOLDER", "FILLER", "NAMED", "EXCEPT", "EVERYTHING"]
+                .iter()
+                .any(|class| lexicon::has(class, &token.lower));
+            !token.is_quoted
+                && matches!(token.kind, Kind::Word | Kind::Number | Kind::Symbol)
+                && !token.is_function_word()
+                && !is_grammar
         };
         if span.len() == 1 && token.kind != Kind::Punctuation && !text.is_empty() && !text.contains(['*', '\n']) {
             let place = context.spelt(&text, folder, is_folder);
             let is_dotted = text.starts_with('.') && token.kind == Kind::Symbol;
-            let is_titled = is_folder == Some(false) && (token.is_quoted || token.text.chars().all(|c| !c.is_lowercase()));
-            let is_given = is_introduced && (is_plain(span.start) || token.is_value()) && !among(&token.lower, "current parent right root top whole empty biggest largest");
-            let is_exact = place.exists && place.path == names::joined(folder, &text) && is_folder.is_none_or(|kind| kind == place.is_folder);
+            let is_titled =
+                is_folder == Some(false) && (token.is_quoted || token.text.chars().all(|c| !c.is_lowercase()));
+            let is_given = is_introduced
+                && (is_plain(span.start) || token.is_value())
+                && !among(&token.lower, "current parent right root top whole empty biggest largest");
+            let is_exact = place.exists
+                && place.path == names::joined(folder, &text)
+                && is_folder.is_none_or(|kind| kind == place.is_folder);
             if token.kind == Kind::Path || is_dotted || (is_exact && (is_folder.is_some() || token.is_value())) {
                 return Some(place);
             }
@@ -164,7 +193,8 @@ impl Words<'_> {
                 return Some(Place { sureness: Sureness::Exact, ..place });
             }
             if is_given || is_titled {
-                let described = self.described(&span, folder, is_folder).filter(|place| place.sureness > Sureness::Partial);
+                let described =
+                    self.described(&span, folder, is_folder).filter(|place| place.sureness > Sureness::Partial);
                 return Some(described.map_or(place, |described| Place { sureness: Sureness::Spelt, ..described }));
             }
         }
@@ -186,10 +216,15 @@ impl Words<'_> {
 
     /// Notes that a reading rests on the place, and objects if the words could mean several.
     pub fn rely_on(&mut self, place: &Place) {
-        self.is_anchored |= place.sureness >= Sureness::Exact && !place.path.starts_with(['/', '~']) && !place.path.starts_with("..");
+        self.is_anchored |=
+            place.sureness >= Sureness::Exact && !place.path.starts_with(['/', '~']) && !place.path.starts_with("..");
         if !place.rivals.is_empty() {
             let shown = place.rivals.iter().take(6).map(String::as_str);
-            self.object::<()>(format!("\"{}\" could be {}; say which", place.written, planwright_core::text::quoted_list(shown)));
+            self.object::<()>(format!(
+                "\"{}\" could be {}; say which",
+                place.written,
+                planwright_core::text::quoted_list(shown)
+            ));
         }
     }
 
@@ -214,11 +249,17 @@ impl Words<'_> {
     /// The list of places that a pattern ends in. The pattern's first part must be its `<place>`.
     pub fn take_places(&mut self, pattern: &str, fits: &dyn Fn(&Place) -> bool) -> Vec<Place> {
         let read = |words: &Self, found: &Found| Some((words.place(&found[0]).filter(fits)?, found.span.end));
-        self.take_with(pattern, Role::Place, read).map(|(first, end)| self.take_listed(first, end, fits)).unwrap_or_default()
+        self.take_with(pattern, Role::Place, read)
+            .map(|(first, end)| self.take_listed(first, end, fits))
+            .unwrap_or_default()
     }
 }
 
 /// The place as somewhere to put a new thing: just where the words say, and never a like-named one elsewhere.
 pub fn as_target(context: &Context<'_>, place: Place) -> Place {
-    if place.path == place.written || !place.written.contains('.') { place } else { context.place(&place.written, None) }
+    if place.path == place.written || !place.written.contains('.') {
+        place
+    } else {
+        context.place(&place.written, None)
+    }
 }

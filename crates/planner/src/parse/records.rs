@@ -22,7 +22,10 @@ pub fn is_table(path: &str) -> bool {
 /// A question about the records of a file that the words name, or whose name is their noun.
 pub fn take(words: &mut Words<'_>) -> Option<Selection> {
     // These ask about the file's text, whatever it holds.
-    if words.has("OCCURRENCE|ANY_CASE|ASKED_MEASURE") && !words.has("times") || words.has("COUNT line|lines|word|words") || words.has("EDGE <n>? line|lines") {
+    if words.has("OCCURRENCE|ANY_CASE|ASKED_MEASURE") && !words.has("times")
+        || words.has("COUNT line|lines|word|words")
+        || words.has("EDGE <n>? line|lines")
+    {
         return None;
     }
     let files = documents::named_files(words, &|path| is_table(path) || documents::is_document(path));
@@ -33,7 +36,8 @@ fn of_file(words: &mut Words<'_>, file: &Place) -> Option<Selection> {
     let table = Arc::new(Table::of(title_of(&file.path), &*words.context.project.data(file.original())?)?);
     words.table = Some(table.clone());
     let has_noun = !words.is_spent();
-    let selection = narrowed(words, Selection::new(Source::Data(file.clone(), Vec::new()), Holds::Records(Some(table))))?;
+    let selection =
+        narrowed(words, Selection::new(Source::Data(file.clone(), Vec::new()), Holds::Records(Some(table))))?;
     (has_noun || !selection.is_plain()).then_some(selection)
 }
 
@@ -55,9 +59,12 @@ pub fn narrowed(words: &mut Words<'_>, mut selection: Selection) -> Option<Selec
         return reader.words.object("ask for the columns themselves");
     }
     let asks_which = reader.words.has("^ which|what|who|who's|whos");
-    let window = (!reader.words.has("top <n>") || !reader.words.has("by|EXTREME <column>") && !reader.words.has("top <n> EXTREME|<column>") && reader.words.has("top <n> row|rows|line|lines"))
-        .then(|| operators::take_window(reader.words, "row|rows"))
-        .flatten();
+    let window = (!reader.words.has("top <n>")
+        || !reader.words.has("by|EXTREME <column>")
+            && !reader.words.has("top <n> EXTREME|<column>")
+            && reader.words.has("top <n> row|rows|line|lines"))
+    .then(|| operators::take_window(reader.words, "row|rows"))
+    .flatten();
     selection.filters = reader.filters()?;
     selection.window = window;
     reader.summarise(&mut selection, asks_which)?;
@@ -84,7 +91,13 @@ impl<'r> Reader<'r, '_> {
     }
 
     fn strike_nouns(&mut self) {
-        self.words.span.clone().filter(|at| self.is_noun(*at)).collect::<Vec<_>>().into_iter().for_each(|at| self.words.claim(&(at..at + 1), Role::Place));
+        self.words
+            .span
+            .clone()
+            .filter(|at| self.is_noun(*at))
+            .collect::<Vec<_>>()
+            .into_iter()
+            .for_each(|at| self.words.claim(&(at..at + 1), Role::Place));
         self.words.strike("RECORD|COLUMN|RELATION|UNIT|MEASURING|table", Role::Filler);
     }
 
@@ -93,28 +106,49 @@ impl<'r> Reader<'r, '_> {
         let verbs: Vec<&str> = self.words.all("(MEASURING)").iter().map(|found| found[0].meaning).collect();
         self.hint = format!("{} {}", self.hint, verbs.join(" "));
         let table = self.table;
-        let hinted = |names: &str| table.named_among(names, |column| matches!(column.cells, Cells::Numbers | Cells::Dates));
+        let hinted =
+            |names: &str| table.named_among(names, |column| matches!(column.cells, Cells::Numbers | Cells::Dates));
         let dated = || hint.contains("date").then(|| only(table.dates())).flatten();
         let sole = || only(table.measures()).filter(|_| !hint.contains("date") && !hint.contains("age"));
-        hinted(hint).or_else(dated).or_else(|| hinted(&self.hint).filter(|_| hint.is_empty())).or_else(sole).or_else(|| {
-            let names = quoted_list(table.measures().map(|column| column.name.as_str()));
-            self.words.object(if names.is_empty() { "the records have no numbers".to_owned() } else { format!("say which column is meant: {names}") })
-        })
+        hinted(hint).or_else(dated).or_else(|| hinted(&self.hint).filter(|_| hint.is_empty())).or_else(sole).or_else(
+            || {
+                let names = quoted_list(table.measures().map(|column| column.name.as_str()));
+                self.words.object(if names.is_empty() {
+                    "the records have no numbers".to_owned()
+                } else {
+                    format!("say which column is meant: {names}")
+                })
+            },
+        )
     }
 
     /// The column of numbers that ends just before a position, apart from linking words.
     fn numbers_before(&self, at: usize) -> Option<(&'r Column, std::ops::Range<usize>)> {
-        let is_link = |between: usize| among(self.words.word(between), "is are was were of at column field value has have a an : = that's went goes");
-        self.words.all("<column>").into_iter().filter(|found| found.span.end <= at && (found.span.end..at).all(is_link)).find_map(|found| {
-            Some((self.column(&found[0]).filter(|column| column.cells == Cells::Numbers)?, found.span.start..at))
-        })
+        let is_link = |between: usize| {
+            among(
+                self.words.word(between),
+                "is are was were of at column field value has have a an : = that's went goes",
+            )
+        };
+        self.words
+            .all("<column>")
+            .into_iter()
+            .filter(|found| found.span.end <= at && (found.span.end..at).all(is_link))
+            .find_map(|found| {
+                Some((self.column(&found[0]).filter(|column| column.cells == Cells::Numbers)?, found.span.start..at))
+            })
     }
 
     fn numbers_after(&self, at: usize) -> Option<(&'r Column, std::ops::Range<usize>)> {
-        let is_link = |between: usize| among(self.words.word(between), "in of") || lexicon::has("UNIT", self.words.word(between));
-        self.words.all("<column>").into_iter().filter(|found| found.span.start >= at && (at..found.span.start).all(is_link)).find_map(|found| {
-            Some((self.column(&found[0]).filter(|column| column.cells == Cells::Numbers)?, at..found.span.end))
-        })
+        let is_link =
+            |between: usize| among(self.words.word(between), "in of") || lexicon::has("UNIT", self.words.word(between));
+        self.words
+            .all("<column>")
+            .into_iter()
+            .filter(|found| found.span.start >= at && (at..found.span.start).all(is_link))
+            .find_map(|found| {
+                Some((self.column(&found[0]).filter(|column| column.cells == Cells::Numbers)?, at..found.span.end))
+            })
     }
 
     fn filters(&mut self) -> Option<Vec<Filter>> {
@@ -123,8 +157,13 @@ impl<'r> Reader<'r, '_> {
         while let Some(bound) = operators::bound(self.words) {
             let named = self.numbers_before(bound.span.start).or_else(|| self.numbers_after(bound.span.end));
             named.iter().for_each(|(_, span)| self.words.claim(span, Role::Operator));
-            let goes_on = among(self.words.word(bound.span.start.wrapping_sub(1)), "and or but") && bound.hint.is_empty();
-            let last = filters.last().filter(|_| goes_on).and_then(|last: &Filter| self.table.column(&last.field)).filter(|column| column.cells == Cells::Numbers);
+            let goes_on =
+                among(self.words.word(bound.span.start.wrapping_sub(1)), "and or but") && bound.hint.is_empty();
+            let last = filters
+                .last()
+                .filter(|_| goes_on)
+                .and_then(|last: &Filter| self.table.column(&last.field))
+                .filter(|column| column.cells == Cells::Numbers);
             let column = named.map(|(column, _)| column).or(last).or_else(|| self.measure(bound.hint))?;
             bound.add_to(self.words, &column.name, &mut filters);
         }
@@ -138,19 +177,39 @@ impl<'r> Reader<'r, '_> {
     }
 
     fn dates(&mut self, filters: &mut Vec<Filter>) -> Option<()> {
-        let named = self.words.all("<column>").into_iter().find_map(|found| Some((self.column(&found[0]).filter(|column| column.cells == Cells::Dates)?, found)));
-        let Some(column) = named.as_ref().map(|(column, _)| *column).or_else(|| only(self.table.dates())) else { return Some(()) };
+        let named = self
+            .words
+            .all("<column>")
+            .into_iter()
+            .find_map(|found| Some((self.column(&found[0]).filter(|column| column.cells == Cells::Dates)?, found)));
+        let Some(column) = named.as_ref().map(|(column, _)| *column).or_else(|| only(self.table.dates())) else {
+            return Some(());
+        };
         let year = |value: Option<&String>| value?.get(..4)?.parse::<i16>().ok();
         let (first, last) = (year(column.values.first()), year(column.values.last()));
         let latest = last.and_then(|year| Date::new(year, 12, 31).ok()).unwrap_or(self.words.context.today);
-        let has_year = self.words.span.clone().any(|at| self.words.word(at).split(|c: char| !c.is_ascii_digit()).any(|digits| digits.len() == 4));
-        let names_month = self.words.span.clone().any(|at| self.words.is_free(at) && self.words.word(at).split(' ').any(|word| lexicon::has("MONTH", word)));
+        let has_year = self
+            .words
+            .span
+            .clone()
+            .any(|at| self.words.word(at).split(|c: char| !c.is_ascii_digit()).any(|digits| digits.len() == 4));
+        let names_month =
+            self.words.span.clone().any(|at| {
+                self.words.is_free(at) && self.words.word(at).split(' ').any(|word| lexicon::has("MONTH", word))
+            });
         let Some(period) = periods::take(self.words, latest) else { return Some(()) };
         if names_month && !has_year && first != last {
             return self.words.object("the records span several years; say which");
         }
-        let leads_it = |found: &Found| (found.span.end..found.span.end + 2).any(|at| self.words.span.contains(&at) && !self.words.is_free(at));
-        named.filter(|(_, found)| leads_it(found) && !among(self.words.word(found.span.start.wrapping_sub(1)), "which what")).into_iter().for_each(|(_, found)| self.words.claim(&found.span, Role::Operator));
+        let leads_it = |found: &Found| {
+            (found.span.end..found.span.end + 2).any(|at| self.words.span.contains(&at) && !self.words.is_free(at))
+        };
+        named
+            .filter(|(_, found)| {
+                leads_it(found) && !among(self.words.word(found.span.start.wrapping_sub(1)), "which what")
+            })
+            .into_iter()
+            .for_each(|(_, found)| self.words.claim(&found.span, Role::Operator));
         filters.extend(period.filters(&column.name));
         Some(())
     }
@@ -159,10 +218,13 @@ impl<'r> Reader<'r, '_> {
     fn take_denial(&mut self, at: usize) -> bool {
         let is_link = |between: usize| {
             let word = self.words.word(between);
-            !self.words.is_free(between) || ["FILLER", "RELATION"].iter().any(|class| lexicon::has(class, word)) && !among(word, "and but")
+            !self.words.is_free(between)
+                || ["FILLER", "RELATION"].iter().any(|class| lexicon::has(class, word)) && !among(word, "and but")
         };
         let denial = self.words.all("NOT|EXCEPT").into_iter().find(|found| {
-            let is_mere_but = found.span.len() == 1 && self.words.word(found.span.start) == "but" && !among(self.words.word(found.span.start.wrapping_sub(1)), "all everything everyone");
+            let is_mere_but = found.span.len() == 1
+                && self.words.word(found.span.start) == "but"
+                && !among(self.words.word(found.span.start.wrapping_sub(1)), "all everything everyone");
             found.span.end <= at && (found.span.end..at).all(is_link) && !is_mere_but
         });
         denial.inspect(|found| self.words.claim(&found.span, Role::Operator)).is_some()
@@ -172,27 +234,50 @@ impl<'r> Reader<'r, '_> {
     fn values(&mut self, filters: &mut Vec<Filter>) -> Option<()> {
         for found in self.words.all("<cell>") {
             let (span, text) = (found[0].span.clone(), self.words.text(&found[0].span));
-            let is_grammar = ["RECORD", "COLUMN", "SUMMARY", "EXTREME", "COUNT", "DISTINCT", "SORT", "EDGE", "FILLER", "SHOW", "RELATION"].iter().any(|class| lexicon::has(class, &text.to_lowercase()));
+            let is_grammar = [
+                "RECORD", "COLUMN", "SUMMARY", "EXTREME", "COUNT", "DISTINCT", "SORT", "EDGE", "FILLER", "SHOW",
+                "RELATION",
+            ]
+            .iter()
+            .any(|class| lexicon::has(class, &text.to_lowercase()));
             let holding = self.table.holding(&text);
-            let is_exact = holding.iter().any(|(_, values)| values.iter().any(|value| value.eq_ignore_ascii_case(&text)));
-            let names_else = self.table.column(&text).is_some() || is_grammar || (span.len() == 1 && self.is_noun(span.start));
-            if !span.clone().all(|at| self.words.is_free(at)) || (names_else && (!is_exact || self.table.column(&text).is_some())) {
+            let is_exact =
+                holding.iter().any(|(_, values)| values.iter().any(|value| value.eq_ignore_ascii_case(&text)));
+            let names_else =
+                self.table.column(&text).is_some() || is_grammar || (span.len() == 1 && self.is_noun(span.start));
+            if !span.clone().all(|at| self.words.is_free(at))
+                || (names_else && (!is_exact || self.table.column(&text).is_some()))
+            {
                 continue;
             }
             let beside = self.words.all("<column>").into_iter().find_map(|label| {
-                let is_link = |at: usize| among(self.words.word(at), "is are was of = : as column field set to equal equals not isn't the named called");
-                let is_before = label.span.end <= span.start && (label.span.end..span.start).all(is_link) && !among(self.words.word(label.span.start.wrapping_sub(1)), "which what many");
+                let is_link = |at: usize| {
+                    among(
+                        self.words.word(at),
+                        "is are was of = : as column field set to equal equals not isn't the named called",
+                    )
+                };
+                let is_before = label.span.end <= span.start
+                    && (label.span.end..span.start).all(is_link)
+                    && !among(self.words.word(label.span.start.wrapping_sub(1)), "which what many");
                 let column = self.column(&label[0]).filter(|_| is_before || label.span.start == span.end)?;
                 holding.iter().position(|(own, _)| own.name == column.name).map(|nth| (nth, label.span))
             });
             let (column, values) = match (&beside, &holding[..]) {
                 (Some((nth, _)), _) => &holding[*nth],
                 (None, [only]) => only,
-                _ => return self.words.object(format!("\"{text}\" is a value of {}; say which", quoted_list(holding.iter().map(|(column, _)| column.name.as_str())))),
+                _ => {
+                    return self.words.object(format!(
+                        "\"{text}\" is a value of {}; say which",
+                        quoted_list(holding.iter().map(|(column, _)| column.name.as_str()))
+                    ));
+                }
             };
             self.words.claim(&span, Role::Value);
             beside.iter().for_each(|(_, label)| self.words.claim(label, Role::Operator));
-            let joint = (self.words.span.start..span.start).rfind(|at| !among(self.words.word(*at), "the in from a an")).filter(|at| among(self.words.word(*at), "or and , nor"));
+            let joint = (self.words.span.start..span.start)
+                .rfind(|at| !among(self.words.word(*at), "the in from a an"))
+                .filter(|at| among(self.words.word(*at), "or and , nor"));
             let tests = values.iter().map(|value| Test::Text(Op::Equal, value.clone()));
             match filters.last_mut().filter(|last| last.field == column.name && joint.is_some()) {
                 Some(last) => {
@@ -208,11 +293,19 @@ impl<'r> Reader<'r, '_> {
         // "Unpaid" is all but "paid".
         for at in self.words.unused() {
             let word = self.words.word(at);
-            let rest = ["non-", "un", "in"].iter().find_map(|prefix| word.strip_prefix(prefix)).filter(|rest| rest.len() > 3);
+            let rest =
+                ["non-", "un", "in"].iter().find_map(|prefix| word.strip_prefix(prefix)).filter(|rest| rest.len() > 3);
             let flag = rest.and_then(|rest| self.table.column(rest)).filter(|column| column.cells == Cells::Truths);
-            let cell = rest.and_then(|rest| only(self.table.holding(rest)).filter(|(_, values)| values.iter().all(|value| value.eq_ignore_ascii_case(rest))));
-            let filter = flag.map(|column| Filter::new(&column.name, Test::True)).or(cell.map(|(column, values)| Filter::new(&column.name, Test::Text(Op::Equal, values[0].clone()))));
-            filter.into_iter().for_each(|filter| (self.words.claim(&(at..at + 1), Role::Value), filters.push(filter.negated_if(true))).1);
+            let cell = rest.and_then(|rest| {
+                only(self.table.holding(rest))
+                    .filter(|(_, values)| values.iter().all(|value| value.eq_ignore_ascii_case(rest)))
+            });
+            let filter = flag
+                .map(|column| Filter::new(&column.name, Test::True))
+                .or(cell.map(|(column, values)| Filter::new(&column.name, Test::Text(Op::Equal, values[0].clone()))));
+            filter.into_iter().for_each(|filter| {
+                (self.words.claim(&(at..at + 1), Role::Value), filters.push(filter.negated_if(true))).1
+            });
         }
         Some(())
     }
@@ -221,8 +314,11 @@ impl<'r> Reader<'r, '_> {
     fn equalities(&mut self, filters: &mut Vec<Filter>) {
         for found in self.words.all("<n>") {
             let (at, before) = (found.span.start, self.words.word(found.span.start.wrapping_sub(1)));
-            let is_count = among(before, "top the") || self.words.phrase_at("EXTREME", at + 1).is_some() || lexicon::has("EXTREME", before);
-            let id = self.table.column("id").filter(|_| self.is_noun(at.wrapping_sub(1))).map(|column| (column, at - 1..at));
+            let is_count = among(before, "top the")
+                || self.words.phrase_at("EXTREME", at + 1).is_some()
+                || lexicon::has("EXTREME", before);
+            let id =
+                self.table.column("id").filter(|_| self.is_noun(at.wrapping_sub(1))).map(|column| (column, at - 1..at));
             let named = self.numbers_before(at).or_else(|| self.numbers_after(at + 1)).or(id).filter(|_| !is_count);
             if let Some(((column, span), value)) = named.zip(self.words.number(&found[0])) {
                 self.words.claim(&span, Role::Operator);
@@ -237,11 +333,18 @@ impl<'r> Reader<'r, '_> {
             let token = words.token(found[3].span.start);
             let has = |part: intent::Part| Test::Has(part, text.clone());
             let test = match found[2].meaning {
-                "" if column.cells == Cells::Truths => return Some(Filter::new(&column.name, Test::True).negated_if(found[1].is_there() == crate::project::table::is_true(&text))),
+                "" if column.cells == Cells::Truths => {
+                    return Some(
+                        Filter::new(&column.name, Test::True)
+                            .negated_if(found[1].is_there() == crate::project::table::is_true(&text)),
+                    );
+                }
                 "" if token.is_value() || token.is_name => has(intent::Part::Whole),
                 "start" => has(intent::Part::Start),
                 "end" => has(intent::Part::End),
-                "text" | "topic" if !among(words.word(found[2].span.start), "with has have having got") => has(intent::Part::Any),
+                "text" | "topic" if !among(words.word(found[2].span.start), "with has have having got") => {
+                    has(intent::Part::Any)
+                }
                 _ => return None,
             };
             Some(Filter::new(&column.name, test).negated_if(found[1].is_there()))
@@ -257,7 +360,8 @@ impl<'r> Reader<'r, '_> {
         let lacking = |words: &Words<'_>, found: &Found| {
             let column = table.column(&words.text(&found[0].span))?;
             let mut filter = Filter::new(&column.name, Test::Blank);
-            let is_blank = among(words.word(found.span.start), "missing blank empty") || found[0].span.start == found.span.start;
+            let is_blank =
+                among(words.word(found.span.start), "missing blank empty") || found[0].span.start == found.span.start;
             filter.any_of.extend((column.cells == Cells::Numbers && !is_blank).then_some(Test::Number(Op::Equal, 0.0)));
             (column.cells != Cells::Truths).then_some(filter)
         };
@@ -265,7 +369,10 @@ impl<'r> Reader<'r, '_> {
             filters.extend(std::iter::from_fn(|| self.words.take_with(pattern, Role::Operator, lacking)));
         }
         for found in self.words.all("<column>") {
-            if let Some(column) = self.column(&found[0]).filter(|column| column.cells == Cells::Truths && self.words.is_free(found.span.start)) {
+            if let Some(column) = self
+                .column(&found[0])
+                .filter(|column| column.cells == Cells::Truths && self.words.is_free(found.span.start))
+            {
                 self.words.claim(&found.span, Role::Operator);
                 let is_negated = self.take_denial(found.span.start);
                 filters.push(Filter::new(&column.name, Test::True).negated_if(is_negated));
@@ -275,18 +382,25 @@ impl<'r> Reader<'r, '_> {
 
     fn take_column(&mut self, pattern: &str, fits: impl Fn(&Column) -> bool) -> Option<&'r Column> {
         let table = self.table;
-        self.words.take_with(pattern, Role::Operator, |words, found| table.column(&words.text(&found[0].span)).filter(|column| fits(column)))
+        self.words.take_with(pattern, Role::Operator, |words, found| {
+            table.column(&words.text(&found[0].span)).filter(|column| fits(column))
+        })
     }
 
     /// The summary's kind. "Total" may be a column's name too, and is a sum only where nothing else is done with it.
     fn take_summary(&mut self) -> Option<&'static str> {
         let table = self.table;
         let is_own_word = |words: &Words<'_>, found: &Found| {
-            let starts_column = words.all("<column>").iter().any(|column| column.span.start == found.span.start && column.span.end >= found.span.end);
+            let starts_column = words
+                .all("<column>")
+                .iter()
+                .any(|column| column.span.start == found.span.start && column.span.end >= found.span.end);
             (!starts_column).then_some(found[0].meaning)
         };
         let named = self.words.take_with("(SUMMARY)", Role::Operator, is_own_word);
-        let is_column = table.column("total").is_some() && self.words.has("total|totals") && !self.words.has("EXTREME|SORT|by|DIRECTION");
+        let is_column = table.column("total").is_some()
+            && self.words.has("total|totals")
+            && !self.words.has("EXTREME|SORT|by|DIRECTION");
         let asks_amount = self.words.strike("how much", Role::Operator) && !self.words.has("EXTREME");
         named.or((is_column && !self.words.has("COUNT") || asks_amount).then_some("sum"))
     }
@@ -294,19 +408,33 @@ impl<'r> Reader<'r, '_> {
     fn summarise(&mut self, selection: &mut Selection, asks_which: bool) -> Option<()> {
         let is_number = |column: &Column| column.cells == Cells::Numbers;
         let mut kind = self.take_summary();
-        let mut counts = self.words.take_with("COUNT", Role::Operator, |words, found| (!words.all("<column>").iter().any(|column| column.span == found.span)).then_some(())).is_some();
+        let mut counts = self
+            .words
+            .take_with("COUNT", Role::Operator, |words, found| {
+                (!words.all("<column>").iter().any(|column| column.span == found.span)).then_some(())
+            })
+            .is_some();
         counts |= self.words.strike("times", Role::Operator);
-        let sorted = self.take_column("SORT by|on <column>", |_| true).or_else(|| self.words.strike("SORT", Role::Operator).then(|| self.take_column("by|on <column>", |_| true)).flatten());
+        let sorted = self.take_column("SORT by|on <column>", |_| true).or_else(|| {
+            self.words.strike("SORT", Role::Operator).then(|| self.take_column("by|on <column>", |_| true)).flatten()
+        });
         let ranked = self.take_column("by <column>", |column| is_number(column) || (kind.is_none() && !counts));
         let mut group = self.take_column("PER <column>", |_| true);
         let direction = operators::take_direction(self.words);
         // A column may be called "max" or "high".
-        let names_column = self.words.all("<column>").iter().any(|column| self.words.phrase_at("EXTREME", column.span.start).is_some_and(|(end, _)| end <= column.span.end)) && self.words.all("EXTREME").len() == 1 && (kind.is_some() || sorted.is_some());
+        let names_column = self.words.all("<column>").iter().any(|column| {
+            self.words.phrase_at("EXTREME", column.span.start).is_some_and(|(end, _)| end <= column.span.end)
+        }) && self.words.all("EXTREME").len() == 1
+            && (kind.is_some() || sorted.is_some());
         let best = (!names_column).then(|| operators::take_superlative(self.words)).flatten();
         let is_frequency = best.is_some() && self.words.strike("FREQUENT", Role::Operator);
         let after_best = best.as_ref().and_then(|best| {
-            let found = self.words.all("<column>").into_iter().find(|found| found.span.start >= best.end && (best.end..found.span.start).all(|at| !self.words.is_free(at)))?;
-            let column = self.column(&found[0]).filter(|column| is_number(column) || column.cells == Cells::Dates && best.hint.contains("date"))?;
+            let found = self.words.all("<column>").into_iter().find(|found| {
+                found.span.start >= best.end && (best.end..found.span.start).all(|at| !self.words.is_free(at))
+            })?;
+            let column = self
+                .column(&found[0])
+                .filter(|column| is_number(column) || column.cells == Cells::Dates && best.hint.contains("date"))?;
             self.words.claim(&found.span, Role::Operator);
             Some(column)
         });
@@ -314,13 +442,19 @@ impl<'r> Reader<'r, '_> {
             let is_records = self.is_noun(best.end) || self.words.phrase_at("RECORD", best.end).is_some();
             // The noun may have been taken as the file's name.
             let was_noun = stems(self.words.word(best.end)).first().is_some_and(|stem| self.table.nouns.contains(stem));
-            best.hint.is_empty() && after_best.is_none() && among(self.words.word(best.end - 1), "most fewest least") && (is_records || was_noun)
+            best.hint.is_empty()
+                && after_best.is_none()
+                && among(self.words.word(best.end - 1), "most fewest least")
+                && (is_records || was_noun)
         });
         let mut columns: Vec<&Column> = std::iter::from_fn(|| self.take_column("<column>", |_| true)).collect();
         columns.dedup_by_key(|column| &column.name);
         selection.is_distinct = self.words.strike("DISTINCT", Role::Operator);
         let measured = columns.iter().position(|column| is_number(column));
-        if counts && let Some(nth) = measured.filter(|nth| self.table.measures().any(|own| own.name == columns[*nth].name) && !selection.is_distinct) {
+        if counts
+            && let Some(nth) = measured
+                .filter(|nth| self.table.measures().any(|own| own.name == columns[*nth].name) && !selection.is_distinct)
+        {
             (kind, counts) = (kind.or(Some("sum")), false);
             columns.swap(0, nth);
         }
@@ -328,8 +462,12 @@ impl<'r> Reader<'r, '_> {
         if let Some(best) = &best {
             // "Which customer spent the most" is about customers, and not about one of their rows.
             let subject = columns.iter().position(|column| column.has_repeats && !is_number(column));
-            let is_of_all = best.hint.is_empty() && (among(self.words.word(best.end - 1), "most least fewest") || self.words.span.clone().any(|at| self.words.word(at) == "top"));
-            if group.is_none() && let Some(nth) = subject.filter(|_| is_of_all || kind.is_some() || is_frequency) {
+            let is_of_all = best.hint.is_empty()
+                && (among(self.words.word(best.end - 1), "most least fewest")
+                    || self.words.span.clone().any(|at| self.words.word(at) == "top"));
+            if group.is_none()
+                && let Some(nth) = subject.filter(|_| is_of_all || kind.is_some() || is_frequency)
+            {
                 group = Some(columns.remove(nth));
                 counts |= is_frequency || counts_records;
                 kind = kind.or((!counts).then_some("sum"));
@@ -364,19 +502,34 @@ impl<'r> Reader<'r, '_> {
         if group.is_some() {
             selection.order = descends.map(|descends| Order { field: String::new(), is_numeric: false, descends });
         } else if by.is_some() || descends.is_some() {
-            let listed = columns.iter().copied().find(|column| is_number(column)).or(columns.first().copied().filter(|_| best.is_none()));
-            let hinted = best.as_ref().and_then(|best| self.table.named_among(best.hint, |column| column.cells != Cells::Texts));
-            let column = by.or(hinted).or(listed).or_else(|| self.measure(best.as_ref().map_or("", |best| best.hint)))?;
-            let is_turned = column.cells == Cells::Numbers && best.as_ref().is_some_and(|best| best.hint.contains("date") && best.hint.contains("age"));
-            selection.order = Some(Order { field: column.name.clone(), is_numeric: is_number(column), descends: descends.unwrap_or(false) != (is_turned && column.stems == ["age"]) });
+            let listed = columns
+                .iter()
+                .copied()
+                .find(|column| is_number(column))
+                .or(columns.first().copied().filter(|_| best.is_none()));
+            let hinted =
+                best.as_ref().and_then(|best| self.table.named_among(best.hint, |column| column.cells != Cells::Texts));
+            let column =
+                by.or(hinted).or(listed).or_else(|| self.measure(best.as_ref().map_or("", |best| best.hint)))?;
+            let is_turned = column.cells == Cells::Numbers
+                && best.as_ref().is_some_and(|best| best.hint.contains("date") && best.hint.contains("age"));
+            selection.order = Some(Order {
+                field: column.name.clone(),
+                is_numeric: is_number(column),
+                descends: descends.unwrap_or(false) != (is_turned && column.stems == ["age"]),
+            });
             // The value that decided it is a part of the answer.
-            columns.extend((best.is_some() && !columns.is_empty() && !columns.iter().any(|own| own.name == column.name)).then_some(column));
+            columns.extend(
+                (best.is_some() && !columns.is_empty() && !columns.iter().any(|own| own.name == column.name))
+                    .then_some(column),
+            );
         }
         selection.window = selection.window.or(best.and_then(|best| best.window)).or_else(|| {
             let edge = self.words.take("(EDGE)", Role::Operator)?;
             Some(if edge[0].meaning == "first" { Window::First(1) } else { Window::Last(1) })
         });
-        selection.is_distinct |= asks_which && columns.len() == 1 && columns[0].cells == Cells::Texts && selection.order.is_none();
+        selection.is_distinct |=
+            asks_which && columns.len() == 1 && columns[0].cells == Cells::Texts && selection.order.is_none();
         selection.columns = columns.iter().map(|column| column.name.clone()).collect();
         Some(())
     }

@@ -1,6 +1,8 @@
 //! Questions about a git repository, and changes to it.
 
-use super::intent::{Action, Changes, History, Holds, Place, RepositoryChange, RepositoryQuery, Selection, Source, Staging, Sureness};
+use super::intent::{
+    Action, Changes, History, Holds, Place, RepositoryChange, RepositoryQuery, Selection, Source, Staging, Sureness,
+};
 use super::words::{Found, Words};
 use super::{Topic, periods, scope};
 use crate::audit::Role;
@@ -11,27 +13,50 @@ use crate::request::Kind;
 
 /// The branch that the words name: exactly, or by a part of its name that no other has.
 fn branch(words: &Words<'_>, text: &str) -> Option<String> {
-    let made = words.context.topics.iter().filter_map(|topic| if let Topic::Branch(name) = topic { Some(name) } else { None });
+    let made =
+        words.context.topics.iter().filter_map(|topic| if let Topic::Branch(name) = topic { Some(name) } else { None });
     let all: Vec<&String> = made.chain(words.context.project.branches()).collect();
     let said = stems(text);
-    let in_part = || only(all.iter().filter(|name| !said.is_empty() && stems(name).windows(said.len()).any(|part| part == said)));
+    let in_part =
+        || only(all.iter().filter(|name| !said.is_empty() && stems(name).windows(said.len()).any(|part| part == said)));
     all.iter().find(|name| name.eq_ignore_ascii_case(text)).or_else(in_part).map(|name| (*name).clone())
 }
 
 fn last_branch(words: &Words<'_>) -> Option<String> {
-    words.context.topics.iter().rev().find_map(|topic| if let Topic::Branch(name) = topic { Some(name.clone()) } else { None })
+    words
+        .context
+        .topics
+        .iter()
+        .rev()
+        .find_map(|topic| if let Topic::Branch(name) = topic { Some(name.clone()) } else { None })
 }
 
 /// A branch, a tag or a commit, as the match's first part names it.
 fn revision(words: &Words<'_>, found: &Found) -> Option<String> {
     let (text, token) = (words.text(&found[0].span), words.token(found[0].span.start));
     let is_labelled = found.span.clone().any(|at| among(words.word(at), "branch tag tagged"));
-    let is_hash = text.len() >= 6 && text.chars().all(|c| c.is_ascii_hexdigit()) && text.contains(|c: char| c.is_ascii_digit());
+    let is_hash =
+        text.len() >= 6 && text.chars().all(|c| c.is_ascii_hexdigit()) && text.contains(|c: char| c.is_ascii_digit());
     let is_version = text.strip_prefix('v').is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_digit()));
     let is_usual = among(&token.lower, "main master") || text.starts_with("HEAD") || text.starts_with("origin/");
-    let is_word = ["COMMIT", "CHANGES", "NEWEST", "CURRENT", "STAGED", "FILE"].iter().any(|class| lexicon::has(class, &token.lower)) && !text.starts_with("HEAD") || among(&token.lower, "other new previous right");
-    let known = branch(words, &text).filter(|name| name.eq_ignore_ascii_case(&text) || is_labelled || words.places_at(found[0].span.start).is_empty());
-    known.or((is_hash || is_version || is_usual || is_labelled && (token.is_value() || words.context.project.branches().is_empty() || found.span.start < found[0].span.start)).then_some(text)).filter(|name| !is_word && !name.starts_with('-'))
+    let is_word = ["COMMIT", "CHANGES", "NEWEST", "CURRENT", "STAGED", "FILE"]
+        .iter()
+        .any(|class| lexicon::has(class, &token.lower))
+        && !text.starts_with("HEAD")
+        || among(&token.lower, "other new previous right");
+    let known = branch(words, &text).filter(|name| {
+        name.eq_ignore_ascii_case(&text) || is_labelled || words.places_at(found[0].span.start).is_empty()
+    });
+    known
+        .or((is_hash
+            || is_version
+            || is_usual
+            || is_labelled
+                && (token.is_value()
+                    || words.context.project.branches().is_empty()
+                    || found.span.start < found[0].span.start))
+            .then_some(text))
+        .filter(|name| !is_word && !name.starts_with('-'))
 }
 
 fn take_revision(words: &mut Words<'_>, cue: &str) -> Option<String> {
@@ -47,7 +72,11 @@ fn history(words: &mut Words<'_>) -> Option<RepositoryQuery> {
     let mut history = History { only_counts: words.strike("COUNT", Role::Operator), ..History::default() };
     history.period = periods::take(words, words.context.today).unwrap_or_default();
     let end = words.take_any(&["(NEWEST|OLDEST) <n>? FEW?", "!NEWEST (in)? <n> NEWEST?"], Role::Operator);
-    let is_one = words.span.clone().any(|at| words.word(at) == "commit" && !among(words.word(at + 1), "history log messages")) || words.has("^ who|when|what") && words.has("committed") && end.as_ref().is_some_and(|found| among(words.word(found[0].span.start), "last latest"));
+    let is_one =
+        words.span.clone().any(|at| words.word(at) == "commit" && !among(words.word(at + 1), "history log messages"))
+            || words.has("^ who|when|what")
+                && words.has("committed")
+                && end.as_ref().is_some_and(|found| among(words.word(found[0].span.start), "last latest"));
     let is_named = words.strike("COMMIT", Role::Action);
     if let Some(found) = &end {
         let few = words.span.clone().find_map(|at| lexicon::meaning("FEW", words.word(at))?.parse().ok());
@@ -59,17 +88,29 @@ fn history(words: &mut Words<'_>) -> Option<RepositoryQuery> {
         text(words, found).filter(|_| !lexicon::has("COMMIT_DETAIL", words.word(found[0].span.start)) && !lexicon::has("CHANGES", words.word(found[0].span.start)))
     });
     history.revision = take_revision(words, "on|in|of|from|for");
-    history.author = ["by <word>", "did|has <word> make|made|commit|committed|write|written|done?", "from <word>", "<word> ' s"].into_iter().find_map(|pattern| {
-        words.take_with(pattern, Role::Value, |words, found| text(words, found).filter(|_| words.token(found[0].span.start).is_name || pattern.starts_with("by") && words.token(found[0].span.start).is_word() && !lexicon::has("COMMIT_DETAIL", words.word(found[0].span.start))))
-    });
-    history.paths = take_paths(words, "for|of|on|to|in|touching|touched|touch|changed|changing|modified|edited <place>");
+    history.author =
+        ["by <word>", "did|has <word> make|made|commit|committed|write|written|done?", "from <word>", "<word> ' s"]
+            .into_iter()
+            .find_map(|pattern| {
+                words.take_with(pattern, Role::Value, |words, found| {
+                    text(words, found).filter(|_| {
+                        words.token(found[0].span.start).is_name
+                            || pattern.starts_with("by")
+                                && words.token(found[0].span.start).is_word()
+                                && !lexicon::has("COMMIT_DETAIL", words.word(found[0].span.start))
+                    })
+                })
+            });
+    history.paths =
+        take_paths(words, "for|of|on|to|in|touching|touched|touch|changed|changing|modified|edited <place>");
     let is_about_file = !history.paths.is_empty() && words.has("who") && history.count.is_none() && end.is_some();
     history.count = history.count.or(is_about_file.then_some(1));
     history.with_changes = words.strike("CHANGES|FILE", Role::Action);
     words.strike("COMMIT_DETAIL|this branch|BRANCH|COMMIT", Role::Filler);
     words.strike("this|current? BRANCH", Role::Filler);
     let is_last = history == History { count: Some(1), with_changes: true, ..History::default() };
-    (is_named || is_about_file).then(|| if is_last { RepositoryQuery::Commit("HEAD".to_owned()) } else { RepositoryQuery::Log(history) })
+    (is_named || is_about_file)
+        .then(|| if is_last { RepositoryQuery::Commit("HEAD".to_owned()) } else { RepositoryQuery::Log(history) })
 }
 
 fn one_commit(words: &mut Words<'_>) -> Option<RepositoryQuery> {
@@ -97,7 +138,9 @@ fn diff(words: &mut Words<'_>) -> Option<RepositoryQuery> {
         (None, _, true, false) => Changes::Staged,
         (None, _, false, true) => Changes::Unstaged,
         // "What have I changed?" and "which files are uncommitted?" take in new files, which no diff shows.
-        (None, ..) if (only_names || !asks_diff && !is_named) && paths.is_empty() => return (is_named || is_uncommitted).then_some(RepositoryQuery::Status),
+        (None, ..) if (only_names || !asks_diff && !is_named) && paths.is_empty() => {
+            return (is_named || is_uncommitted).then_some(RepositoryQuery::Status);
+        }
         (None, ..) => Changes::Since("HEAD".to_owned()),
         _ => return None,
     };
@@ -114,7 +157,11 @@ fn state(words: &mut Words<'_>) -> Option<RepositoryQuery> {
     }
     if words.strike("BRANCH name|names?", Role::Action) {
         let only_counts = words.strike("COUNT", Role::Operator);
-        return Some(if words.strike("CURRENT", Role::Operator) { RepositoryQuery::CurrentBranch } else { RepositoryQuery::Branches { only_counts } });
+        return Some(if words.strike("CURRENT", Role::Operator) {
+            RepositoryQuery::CurrentBranch
+        } else {
+            RepositoryQuery::Branches { only_counts }
+        });
     }
     let is_named = words.strike("STATUS", Role::Action);
     words.strike("anything|FILE", Role::Filler);
@@ -122,7 +169,8 @@ fn state(words: &mut Words<'_>) -> Option<RepositoryQuery> {
 }
 
 pub fn query(words: &mut Words<'_>) -> Option<Selection> {
-    let is_named = words.has("git|repo|repository|COMMIT|BRANCH|STAGED|UNSTAGED|UNCOMMITTED|diff|untracked") && !words.has("^ log|history $");
+    let is_named = words.has("git|repo|repository|COMMIT|BRANCH|STAGED|UNSTAGED|UNCOMMITTED|diff|untracked")
+        && !words.has("^ log|history $");
     words.strike("GIT", Role::Place);
     let query = words.first_of(&[&state, &one_commit, &diff, &history])?;
     words.is_anchored = is_named;
@@ -132,17 +180,32 @@ pub fn query(words: &mut Words<'_>) -> Option<Selection> {
 /// A name that the words give to a new branch.
 fn new_name(words: &Words<'_>, found: &Found) -> Option<String> {
     let token = words.token(found[0].span.start);
-    let is_grammar = ["BRANCH", "BASE", "NAMED", "NEW_BRANCH", "SWITCH_BRANCH", "STAY", "VAGUE"].iter().any(|class| lexicon::has(class, &token.lower));
-    (token.is_quoted || !is_grammar && words.word(found[0].span.start.wrapping_sub(1)) != "for").then(|| token.text.clone()).filter(|name| !name.starts_with('-'))
+    let is_grammar = ["BRANCH", "BASE", "NAMED", "NEW_BRANCH", "SWITCH_BRANCH", "STAY", "VAGUE"]
+        .iter()
+        .any(|class| lexicon::has(class, &token.lower));
+    (token.is_quoted || !is_grammar && words.word(found[0].span.start.wrapping_sub(1)) != "for")
+        .then(|| token.text.clone())
+        .filter(|name| !name.starts_with('-'))
 }
 
 fn new_branch(words: &mut Words<'_>) -> Option<RepositoryChange> {
     let stays = words.strike("STAY to? it? here|i|we? am|are?", Role::Operator);
-    stays.then(|| (take_revision(words, "^").is_some(), words.take_with("<word> $", Role::Filler, revision), words.strike("this|current BRANCH $", Role::Filler)));
+    stays.then(|| {
+        (
+            take_revision(words, "^").is_some(),
+            words.take_with("<word> $", Role::Filler, revision),
+            words.strike("this|current BRANCH $", Role::Filler),
+        )
+    });
     let switches = words.strike("SWITCH_BRANCH over? to|onto|into|on|out? it? out?", Role::Action);
-    let is_new = words.strike("^ NEW_BRANCH", Role::Action) | words.strike("new|fresh|-b", Role::Action) || words.has("^ branch") && !switches;
+    let is_new = words.strike("^ NEW_BRANCH", Role::Action) | words.strike("new|fresh|-b", Role::Action)
+        || words.has("^ branch") && !switches;
     words.strike("off|from here|current|this BRANCH?", Role::Filler);
-    let base = words.all("BASE branch|tag? <word> branch|tag?").into_iter().rev().find_map(|found| Some((revision(words, &found)?, found)));
+    let base = words
+        .all("BASE branch|tag? <word> branch|tag?")
+        .into_iter()
+        .rev()
+        .find_map(|found| Some((revision(words, &found)?, found)));
     base.iter().for_each(|(_, found)| words.accept(found, Role::Value));
     words.take("feature|topic|git? BRANCH off|out?", Role::Action).filter(|_| is_new)?;
     let name = words.take_with("NAMED|as|into|to|:? <word>", Role::Value, new_name);
@@ -156,7 +219,10 @@ fn switch(words: &mut Words<'_>) -> Option<RepositoryChange> {
     let name = match words.take("^ IT|there|new BRANCH? $", Role::Reference) {
         Some(_) => last_branch(words),
         None => words.take_with("^ branch? <word> branch? $", Role::Value, |words, found| {
-            revision(words, found).or((is_checkout && words.token(found[0].span.start).kind == Kind::Path && words.places_at(found[0].span.start).iter().all(|(_, place)| !place.exists)).then(|| words.text(&found[0].span)))
+            revision(words, found).or((is_checkout
+                && words.token(found[0].span.start).kind == Kind::Path
+                && words.places_at(found[0].span.start).iter().all(|(_, place)| !place.exists))
+            .then(|| words.text(&found[0].span)))
         }),
     };
     name.filter(|_| has_cue || is_checkout).map(RepositoryChange::Switch)
@@ -165,15 +231,25 @@ fn switch(words: &mut Words<'_>) -> Option<RepositoryChange> {
 /// What is to be staged: some paths, some kinds of file, or everything.
 fn take_staging(words: &mut Words<'_>) -> Option<Staging> {
     let (within, _) = scope::take(words);
-    let as_path = |pattern: &String| pattern.strip_prefix('/').map_or_else(|| if pattern.starts_with('*') { pattern.clone() } else { format!("*{pattern}*") }, str::to_owned);
+    let as_path = |pattern: &String| {
+        pattern.strip_prefix('/').map_or_else(
+            || if pattern.starts_with('*') { pattern.clone() } else { format!("*{pattern}*") },
+            str::to_owned,
+        )
+    };
     let mut paths: Vec<String> = within.places.iter().map(|place| place.path.clone()).collect();
     let is_plural = words.strike("THEM", Role::Reference);
     paths.extend(take_paths(words, "to? <place>"));
-    let is_all = words.strike("ALL_CHANGES|CHANGES", Role::Operator) | words.strike("FILE", Role::Filler) | words.strike("IT", Role::Reference);
+    let is_all = words.strike("ALL_CHANGES|CHANGES", Role::Operator)
+        | words.strike("FILE", Role::Filler)
+        | words.strike("IT", Role::Reference);
     let takes_new = words.strike("including|incl|even|and|with .? UNTRACKED FILE|ones?", Role::Filler);
     if !within.include.is_empty() {
         let folders = if paths.is_empty() { vec![".".to_owned()] } else { paths };
-        paths = folders.iter().flat_map(|folder| within.include.iter().map(|kind| crate::project::names::joined(folder, kind))).collect();
+        paths = folders
+            .iter()
+            .flat_map(|folder| within.include.iter().map(|kind| crate::project::names::joined(folder, kind)))
+            .collect();
     }
     if is_plural && paths.is_empty() {
         let named = words.context.topics.iter().rev().find_map(|topic| match topic {
@@ -183,12 +259,18 @@ fn take_staging(words: &mut Words<'_>) -> Option<Staging> {
         });
         paths = named?;
     }
-    let paths = if paths.is_empty() && (is_all || takes_new || !within.exclude.is_empty()) { vec![".".to_owned()] } else { paths };
+    let paths = if paths.is_empty() && (is_all || takes_new || !within.exclude.is_empty()) {
+        vec![".".to_owned()]
+    } else {
+        paths
+    };
     (!paths.is_empty()).then(|| Staging { paths, except: within.exclude.iter().map(as_path).collect() })
 }
 
 fn stage(words: &mut Words<'_>) -> Option<RepositoryChange> {
-    let is_plain = words.has("^ stage|git") || words.strike("to|into git|index|staging area?", Role::Action) || words.context.goes_on_to_commit;
+    let is_plain = words.has("^ stage|git")
+        || words.strike("to|into git|index|staging area?", Role::Action)
+        || words.context.goes_on_to_commit;
     words.take("^ STAGE", Role::Action).filter(|_| is_plain)?;
     words.strike("for commit", Role::Filler);
     take_staging(words).map(RepositoryChange::Stage)
@@ -196,7 +278,9 @@ fn stage(words: &mut Words<'_>) -> Option<RepositoryChange> {
 
 fn unstage(words: &mut Words<'_>) -> Option<RepositoryChange> {
     let is_plain = !words.has("^ reset") || words.has("STAGED");
-    words.take("^ UNSTAGE", Role::Action).or_else(|| words.take("^ DELETE", Role::Action).filter(|_| words.has("from|of STAGED|staging")))?;
+    words
+        .take("^ UNSTAGE", Role::Action)
+        .or_else(|| words.take("^ DELETE", Role::Action).filter(|_| words.has("from|of STAGED|staging")))?;
     words.strike("STAGED|staging", Role::Filler);
     let staging = if words.is_spent() { Some(Staging::default()) } else { take_staging(words) };
     let paths = staging.filter(|staging| is_plain && staging.except.is_empty())?.paths;
@@ -207,17 +291,29 @@ fn commit(words: &mut Words<'_>) -> Option<RepositoryChange> {
     let stages = words.take("^ STAGE and", Role::Action).is_some();
     words.take("^ make|create|do? commit", Role::Action)?;
     let text = |words: &Words<'_>, found: &Found| Some(words.text(&found[0].span));
-    let message = words.take_with("MESSAGE? MESSAGE? :? <quote>", Role::Value, |words, found| text(words, found).filter(|_| words.places_at(found[0].span.start).is_empty())).or_else(|| {
-        let is_literal = |words: &Words<'_>, found: &Found| text(words, found).filter(|_| super::storing::is_literal(words, &found[0].span) && !words.token(found[0].span.start).is_function_word());
-        words.take_with("with|using? message|msg|-m|saying is|:? <rest> $", Role::Value, is_literal).or_else(|| words.take_with("as|: <rest> $", Role::Value, is_literal))
-    });
+    let message = words
+        .take_with("MESSAGE? MESSAGE? :? <quote>", Role::Value, |words, found| {
+            text(words, found).filter(|_| words.places_at(found[0].span.start).is_empty())
+        })
+        .or_else(|| {
+            let is_literal = |words: &Words<'_>, found: &Found| {
+                text(words, found).filter(|_| {
+                    super::storing::is_literal(words, &found[0].span)
+                        && !words.token(found[0].span.start).is_function_word()
+                })
+            };
+            words
+                .take_with("with|using? message|msg|-m|saying is|:? <rest> $", Role::Value, is_literal)
+                .or_else(|| words.take_with("as|: <rest> $", Role::Value, is_literal))
+        });
     let is_staged = words.strike("STAGED CHANGES|FILE?", Role::Operator);
     let has_staged = words.context.topics.iter().any(|topic| *topic == Topic::Staged);
     if is_staged || has_staged {
         words.strike("IT|THEM|ALL_CHANGES", Role::Reference);
     }
     let is_bare = words.is_spent() && !words.has("all|THEM|IT") && !stages;
-    let staging = if is_bare || is_staged || (has_staged && words.is_spent()) { None } else { Some(take_staging(words)?) };
+    let staging =
+        if is_bare || is_staged || (has_staged && words.is_spent()) { None } else { Some(take_staging(words)?) };
     Some(RepositoryChange::Commit { staging, message })
 }
 

@@ -5,11 +5,9 @@ use super::words::{Found, Words};
 use crate::audit::Role;
 use crate::english::{among, words::EXTENSIONS};
 use crate::lexicon;
+use crate::project::INSTALLED;
 use crate::project::names::{self, extension_of, name_of};
 use crate::request::Kind;
-
-/// Folders of other people's files, which no request for ignored files means.
-pub const INSTALLED: [&str; 6] = ["node_modules", "target", "vendor", "venv", ".venv", ".tox"];
 
 /// A pattern that matches just this path.
 pub fn pattern_for(path: &str) -> String {
@@ -21,16 +19,23 @@ pub fn pattern_for(path: &str) -> String {
 fn kind_at(words: &Words<'_>, at: usize) -> Option<(Vec<String>, usize)> {
     let patterns = |meaning: &str| meaning.split(' ').map(str::to_owned).collect::<Vec<_>>();
     let token = words.is_free(at).then(|| words.token(at))?;
-    let is_extension = token.text.strip_prefix('.').is_some_and(|rest| rest.len() <= 5 && rest.chars().all(char::is_alphanumeric));
+    let is_extension =
+        token.text.strip_prefix('.').is_some_and(|rest| rest.len() <= 5 && rest.chars().all(char::is_alphanumeric));
     let has_noun = |end: usize| {
         let listed = among(words.word(end), "and or ,") && kind_at(words, end + 1).is_some();
         words.phrase_at("FILE", end).is_some() || among(words.word(end), "ones one code") || listed
     };
-    let is_present = |word: &str| words.context.project.entries().iter().any(|entry| !entry.is_folder && name_of(&entry.path).rfind('.') > Some(0) && extension_of(&entry.path) == word);
+    let is_present = |word: &str| {
+        words.context.project.entries().iter().any(|entry| {
+            !entry.is_folder && name_of(&entry.path).rfind('.') > Some(0) && extension_of(&entry.path) == word
+        })
+    };
     match words.phrase_at("KINDS", at).or_else(|| words.phrase_at("KIND", at).filter(|(end, _)| has_noun(*end))) {
         Some((end, meaning)) => Some((patterns(meaning), end)),
         None if token.kind == Kind::Glob && token.text.contains('*') => Some((vec![token.text.clone()], at + 1)),
-        None if is_extension && (has_noun(at + 1) && !words.context.place(&token.text, None).exists || token.kind == Kind::Glob) => {
+        None if is_extension
+            && (has_noun(at + 1) && !words.context.place(&token.text, None).exists || token.kind == Kind::Glob) =>
+        {
             Some((vec![format!("*{}", token.text)], at + 1))
         }
         None if token.is_word() && has_noun(at + 1) && (EXTENSIONS.has(&token.lower) || is_present(&token.lower)) => {
@@ -63,7 +68,13 @@ fn excluded_at(words: &mut Words<'_>, at: usize) -> Option<(Vec<String>, usize)>
         !is_lead || !words.places_at(*next).is_empty()
     })?;
     let is_test = lexicon::meaning("ALIAS", words.word(start)).is_some_and(|names| names.starts_with("test "));
-    let of_tests = || "test tests spec __tests__".split(' ').chain(lexicon::meaning("KIND", "test").unwrap_or_default().split(' ')).map(str::to_owned).collect();
+    let of_tests = || {
+        "test tests spec __tests__"
+            .split(' ')
+            .chain(lexicon::meaning("KIND", "test").unwrap_or_default().split(' '))
+            .map(str::to_owned)
+            .collect()
+    };
     let (patterns, end) = match words.places_at(start).into_iter().next() {
         _ if is_test && words.phrase_at("FOLDER", start + 1).is_none() => (of_tests(), start + 1),
         _ if kind_at(words, start).is_some() => take_kinds(words, start)?,
@@ -104,7 +115,23 @@ pub fn take_exclusions(words: &mut Words<'_>) -> Vec<String> {
 /// A word that the project does not have, as in "in backend", is a folder if nothing else can be meant.
 fn assumed_folder(words: &Words<'_>, found: &Found) -> Option<Place> {
     let (at, token) = (found[0].span.start, words.token(found[0].span.start));
-    let is_known = ["PROJECT", "FILE", "FOLDER", "LINE", "MEASURE", "BYTES", "MONTH", "FILLER", "DIRECTION", "SORT", "FORMAT", "MEMORY", "DATABASE"].iter().any(|class| lexicon::has(class, &token.lower));
+    let is_known = [
+        "PROJECT",
+        "FILE",
+        "FOLDER",
+        "LINE",
+        "MEASURE",
+        "BYTES",
+        "MONTH",
+        "FILLER",
+        "DIRECTION",
+        "SORT",
+        "FORMAT",
+        "MEMORY",
+        "DATABASE",
+    ]
+    .iter()
+    .any(|class| lexicon::has(class, &token.lower));
     let is_bare = found.span.start + 1 == at && token.kind != Kind::Number && !token.is_name && !token.is_quoted;
     // In a project that can be looked at, the name would have been found.
     (is_bare && !is_known && words.context.project.entries().iter().all(|entry| !entry.is_folder))
@@ -113,9 +140,14 @@ fn assumed_folder(words: &Words<'_>, found: &Found) -> Option<Place> {
 
 /// The places that follow "in" or the like.
 pub fn take_within(words: &mut Words<'_>) -> Vec<Place> {
-    let is_value = |found: &Found| found.span.start > 0 && words.all("OCCURRENCE").iter().any(|cue| cue.span.end == found.span.start + 1);
+    let is_value = |found: &Found| {
+        found.span.start > 0 && words.all("OCCURRENCE").iter().any(|cue| cue.span.end == found.span.start + 1)
+    };
     let candidates = words.all("WITHIN whole|entire? <place>").into_iter().filter(|found| !is_value(found));
-    let surest = candidates.filter_map(|found| Some((words.place(&found[0])?, found))).rev().max_by_key(|(place, _)| place.sureness);
+    let surest = candidates
+        .filter_map(|found| Some((words.place(&found[0])?, found)))
+        .rev()
+        .max_by_key(|(place, _)| place.sureness);
     match surest {
         Some((place, found)) => {
             words.accept(&found, Role::Place);
@@ -156,15 +188,21 @@ pub fn take(words: &mut Words<'_>) -> (Scope, bool) {
         let Some((patterns, end)) = (!is_one_file).then(|| take_kinds(words, at)).flatten() else { continue };
         scope.include.extend(patterns);
         // After "in", the files are where to look, and not what is asked for.
-        let lead = (words.span.start..at).rfind(|before| !among(words.word(*before), "the all any my our every each of"));
+        let lead =
+            (words.span.start..at).rfind(|before| !among(words.word(*before), "the all any my our every each of"));
         if let Some(lead) = lead.filter(|lead| among(words.word(*lead), "in across from throughout through within")) {
             words.claim(&(lead..words.phrase_at("FILE", end).map_or(end, |(end, _)| end)), Role::Place);
         } else if words.phrase_at("FILE", end).is_none() {
             words.names_files = true;
         }
     }
-    let is_located = |words: &Words<'_>, found: &Found| words.place(&found[0]).filter(|place| place.exists && place.path.contains('/'));
-    let located = words.all("<place>").into_iter().find(|found| found.span.clone().any(|at| among(words.word(at), "in inside under from")) && is_located(words, found).is_some_and(|place| !place.is_folder && place.sureness == Sureness::Spelt));
+    let is_located = |words: &Words<'_>, found: &Found| {
+        words.place(&found[0]).filter(|place| place.exists && place.path.contains('/'))
+    };
+    let located = words.all("<place>").into_iter().find(|found| {
+        found.span.clone().any(|at| among(words.word(at), "in inside under from"))
+            && is_located(words, found).is_some_and(|place| !place.is_folder && place.sureness == Sureness::Spelt)
+    });
     if located.is_none() {
         scope.places = take_within(words);
     }
@@ -177,9 +215,11 @@ pub fn settle(words: &Words<'_>, mut scope: Scope) -> Scope {
     let entries = words.context.project.entries();
     let is_wanted = |path: &str| {
         let is_inside = scope.places.is_empty() || scope.places.iter().any(|place| names::lies_in(path, &place.path));
-        is_inside && scope.include.iter().any(|pattern| wildmatch::WildMatch::new(name_of(pattern)).matches(name_of(path)))
+        is_inside
+            && scope.include.iter().any(|pattern| wildmatch::WildMatch::new(name_of(pattern)).matches(name_of(path)))
     };
-    let (ignored, tracked): (Vec<_>, Vec<_>) = entries.iter().filter(|entry| is_wanted(&entry.path)).partition(|entry| entry.is_ignored);
+    let (ignored, tracked): (Vec<_>, Vec<_>) =
+        entries.iter().filter(|entry| is_wanted(&entry.path)).partition(|entry| entry.is_ignored);
     let is_litter = scope.include.iter().any(|pattern| lexicon::has("LITTER", &extension_of(pattern)));
     let names_ignored = scope.places.iter().any(|place| place.is_folder && place.is_ignored);
     scope.ignored |= names_ignored || (!ignored.is_empty() && (tracked.is_empty() || is_litter));

@@ -34,7 +34,8 @@ pub fn texts<'s>(words: &'s Words<'_>, scope: &'s Scope) -> impl Iterator<Item =
         true => !is_ignored || !scope.include.is_empty(),
         false => scope.places.iter().any(|place| place.is_folder && lies_in(path, place.original())),
     };
-    let listed = project.entries().iter().filter(move |entry| !entry.is_folder && is_inside(&entry.path, entry.is_ignored));
+    let listed =
+        project.entries().iter().filter(move |entry| !entry.is_folder && is_inside(&entry.path, entry.is_ignored));
     let paths = scope.places.iter().map(|place| place.original()).chain(listed.map(|entry| entry.path.as_str()));
     paths.take(MOST_FILES_SEEN).filter_map(|path| project.text(path))
 }
@@ -61,14 +62,24 @@ fn listed(words: &Words<'_>, mut at: usize) -> (Vec<Span>, bool, usize) {
         while among(words.word(at), "the a an any both either all") && words.is_free(at + 1) {
             at += 1;
         }
-        let is_label = |(end, _): &(usize, &str)| words.is_free(*end) && !words.unused_in(*end..end + 1).is_empty() && words.phrase_at("OCCUR", *end).is_none();
+        let is_label = |(end, _): &(usize, &str)| {
+            words.is_free(*end)
+                && !words.unused_in(*end..end + 1).is_empty()
+                && words.phrase_at("OCCUR", *end).is_none()
+        };
         at = words.phrase_at("TEXT_LABEL", at).filter(is_label).map_or(at, |(end, _)| end);
         let ends_it = |next: usize| {
-            let is_noun = ["OCCUR", "HIT", "LINE", "EXCEPT", "TEXT_LABEL", "PER", "FILE"].iter().any(|class| words.phrase_at(class, next).is_some());
+            let is_noun = ["OCCUR", "HIT", "LINE", "EXCEPT", "TEXT_LABEL", "PER", "FILE"]
+                .iter()
+                .any(|class| words.phrase_at(class, next).is_some());
             !words.is_free(next)
                 || among(words.word(next), ", and or nor ? .")
                 || (next > at && (is_noun || words.token(next).is_quoted || words.token(at).is_quoted))
-                || words.unused_in(next..(next..words.span.end).find(|later| !words.is_free(*later)).unwrap_or(words.span.end)).is_empty()
+                || words
+                    .unused_in(
+                        next..(next..words.span.end).find(|later| !words.is_free(*later)).unwrap_or(words.span.end),
+                    )
+                    .is_empty()
                 || (among(words.word(next), "in on") && among(words.word(next + 1), "it them"))
         };
         let mut stop = (at..words.span.end).find(|next| ends_it(*next)).unwrap_or(words.span.end);
@@ -80,9 +91,12 @@ fn listed(words: &Words<'_>, mut at: usize) -> (Vec<Span>, bool, usize) {
         }
         has_and |= !spans.is_empty() && (end..at).any(|joint| words.word(joint) == "and");
         spans.push(at..stop);
-        let joints = (stop..words.span.end).take_while(|next| words.is_free(*next) && among(words.word(*next), ", and or nor")).count();
+        let joints = (stop..words.span.end)
+            .take_while(|next| words.is_free(*next) && among(words.word(*next), ", and or nor"))
+            .count();
         (end, at) = (stop, stop + joints);
-        let leads_elsewhere = ["EXCEPT", "SORT", "EXTREME", "SHOW", "FILLER"].iter().any(|class| words.phrase_at(class, at).is_some());
+        let leads_elsewhere =
+            ["EXCEPT", "SORT", "EXTREME", "SHOW", "FILLER"].iter().any(|class| words.phrase_at(class, at).is_some());
         if joints == 0 || (leads_elsewhere && !among(words.word(at), "the a an")) {
             return (spans, has_and, end);
         }
@@ -99,24 +113,35 @@ fn term(words: &Words<'_>, scope: &Scope, span: &Span, is_literal: bool) -> Opti
     if span.len() > 1 {
         let is_code = span.clone().any(|at| !words.token(at).is_word());
         let is_plain = is_literal && !span.clone().any(|at| lexicon::has("VAGUE", words.word(at)));
-        return (occurs(words, scope, &text, true) || is_code || is_plain).then(|| (text.clone(), !occurs(words, scope, &text, false) || !has_capital && !is_code));
+        return (occurs(words, scope, &text, true) || is_code || is_plain)
+            .then(|| (text.clone(), !occurs(words, scope, &text, false) || !has_capital && !is_code));
     }
-    if let Some(marker) = lexicon::meaning("MARKER", &token.lower).filter(|_| !is_literal || token.lower.ends_with('s')) {
+    if let Some(marker) = lexicon::meaning("MARKER", &token.lower).filter(|_| !is_literal || token.lower.ends_with('s'))
+    {
         return Some((marker.to_owned(), false));
     }
-    if let Some(level) = lexicon::meaning("LEVEL", &token.lower).filter(|_| !has_capital && !is_literal || token.text.ends_with('s')) {
+    if let Some(level) =
+        lexicon::meaning("LEVEL", &token.lower).filter(|_| !has_capital && !is_literal || token.text.ends_with('s'))
+    {
         // Only a log has "errors" that a search can find. In a program they are mistakes.
         let is_logged = occurs(words, scope, level, false);
-        let is_log = scope.places.iter().map(|place| &place.path).chain(&scope.include).any(|path| path.contains("log"));
-        return (is_log || is_literal || (is_logged && scope.file().is_some())).then(|| if is_logged { (level.to_owned(), false) } else { (level.to_lowercase(), true) });
+        let is_log =
+            scope.places.iter().map(|place| &place.path).chain(&scope.include).any(|path| path.contains("log"));
+        return (is_log || is_literal || (is_logged && scope.file().is_some()))
+            .then(|| if is_logged { (level.to_owned(), false) } else { (level.to_lowercase(), true) });
     }
     let singular = text.strip_suffix('s').filter(|rest| rest.len() > 1 && !rest.ends_with('s'));
     match singular {
         Some(rest) if !rest.contains(char::is_lowercase) => Some((rest.to_owned(), false)),
-        Some(rest) if token.kind != Kind::Word && !occurs(words, scope, &text, false) && occurs(words, scope, rest, false) => Some((rest.to_owned(), false)),
+        Some(rest)
+            if token.kind != Kind::Word && !occurs(words, scope, &text, false) && occurs(words, scope, rest, false) =>
+        {
+            Some((rest.to_owned(), false))
+        }
         // "Bugs" and "typos" are kinds of thing, unless the files have the very word.
         Some(rest) if token.is_word() && !is_literal && !has_capital && !occurs(words, scope, &text, true) => {
-            (scope.file().is_some_and(|file| file.path.contains("log")) && occurs(words, scope, rest, true)).then(|| (rest.to_owned(), true))
+            (scope.file().is_some_and(|file| file.path.contains("log")) && occurs(words, scope, rest, true))
+                .then(|| (rest.to_owned(), true))
         }
         _ if lexicon::has("VAGUE", &token.lower) || token.is_function_word() => None,
         _ => Some((text, token.is_word() && !has_capital)),
@@ -126,7 +151,9 @@ fn term(words: &Words<'_>, scope: &Scope, span: &Span, is_literal: bool) -> Opti
 fn shaped(text: String, how: &str) -> Term {
     let name = regex::escape(&text);
     let pattern = match how {
-        "definition" => format!(r"\b(def|fn|func|function|class|struct|enum|trait|interface|type|const|static|let|var)\s+(\([^)]*\)\s*)?{name}\b|^\s*(export\s+)?([\w.]+\.)?{name}\s*(:[^=]+)?=[^=]|^\s*{name}\s*\(\)\s*\{{"),
+        "definition" => format!(
+            r"\b(def|fn|func|function|class|struct|enum|trait|interface|type|const|static|let|var)\s+(\([^)]*\)\s*)?{name}\b|^\s*(export\s+)?([\w.]+\.)?{name}\s*(:[^=]+)?=[^=]|^\s*{name}\s*\(\)\s*\{{"
+        ),
         "import" => format!(r"^\s*(import|from|use|#include)\b.*\b{name}\b|\brequire\b.*\b{name}\b"),
         "start" => format!(r"^\s*{name}"),
         "end" => format!(r"{name}\s*$"),
@@ -144,14 +171,20 @@ pub fn take_terms(words: &mut Words<'_>, scope: &Scope, at: usize, how: &str, is
         spans = vec![whole];
     }
     let is_literal = is_literal || (at..spans[0].start).any(|label| lexicon::has("TEXT_LABEL", words.word(label)));
-    let terms: Vec<(String, bool)> = spans.iter().map(|span| term(words, scope, span, is_literal)).collect::<Option<_>>()?;
+    let terms: Vec<(String, bool)> =
+        spans.iter().map(|span| term(words, scope, span, is_literal)).collect::<Option<_>>()?;
     spans.iter().for_each(|span| words.claim(span, Role::Value));
     words.claim(&(at..end), Role::Operator);
     words.is_anchored |= spans.iter().any(|span| lexicon::has("MARKER", words.word(span.start)));
-    let is_loose = |(text, is_free): &(String, bool)| *is_free || (how == "topic" && text.chars().all(|c| c.is_lowercase() || c == ' '));
+    let is_loose = |(text, is_free): &(String, bool)| {
+        *is_free || (how == "topic" && text.chars().all(|c| c.is_lowercase() || c == ' '))
+    };
     Some(Search {
         ignores_case: terms.iter().any(is_loose) && !matches!(how, "definition" | "import" | "use"),
-        whole_word: terms.iter().all(|(text, _)| text.chars().all(|c| c.is_ascii_digit()) || (how == "use" && text.chars().all(|c| c.is_alphanumeric() || c == '_'))),
+        whole_word: terms.iter().all(|(text, _)| {
+            text.chars().all(|c| c.is_ascii_digit())
+                || (how == "use" && text.chars().all(|c| c.is_alphanumeric() || c == '_'))
+        }),
         terms: terms.into_iter().map(|(text, _)| shaped(text, how)).collect(),
         needs_all: has_and && spans.len() > 1,
     })
@@ -181,9 +214,14 @@ pub fn take_introduced(words: &mut Words<'_>, scope: &Scope, verb: &str) -> Opti
     }
     let start = match words.find("^ (for)").filter(|_| matches!(verb, "search" | "grep" | "any")) {
         Some(found) => found.span.end,
-        None => words.span.clone().find(|at| words.is_free(*at)).filter(|_| verb == "grep" || (verb == "search" && !words.has("for")))?,
+        None => words
+            .span
+            .clone()
+            .find(|at| words.is_free(*at))
+            .filter(|_| verb == "grep" || (verb == "search" && !words.has("for")))?,
     };
-    let is_described = ["FILE|FOLDER|LINE CONTAIN|that|which|NAMED", "OCCURRENCE", "^ for? CONSTRUCT|WHERE|FILE|EMPTY", "FILE $"];
+    let is_described =
+        ["FILE|FOLDER|LINE CONTAIN|that|which|NAMED", "OCCURRENCE", "^ for? CONSTRUCT|WHERE|FILE|EMPTY", "FILE $"];
     if is_described.iter().any(|pattern| words.has(pattern)) || (verb == "any" && !words.is_anchored) {
         return None;
     }
@@ -197,15 +235,24 @@ pub fn take_cued(words: &mut Words<'_>, scope: &Scope) -> Option<Sought> {
         let mut trial = words.clone();
         trial.claim(&found[0].span, Role::Operator);
         trial.strike("^ WHERE|times|TEXT_LABEL !OCCUR", Role::Operator);
-        let start = trial.unused().into_iter().find(|at| trial.phrase_at("FILE", *at).or(trial.phrase_at("LINE", *at)).is_none());
-        let Some(start) = start.filter(|start| *start < found.span.start && trial.phrase_at("CONTAIN", *start).is_none()) else { continue };
+        let start = trial
+            .unused()
+            .into_iter()
+            .find(|at| trial.phrase_at("FILE", *at).or(trial.phrase_at("LINE", *at)).is_none());
+        let Some(start) =
+            start.filter(|start| *start < found.span.start && trial.phrase_at("CONTAIN", *start).is_none())
+        else {
+            continue;
+        };
         if let Some(search) = take_terms(&mut trial, scope, start, found[0].meaning, true) {
-            trial.is_anchored |= matches!(found[0].meaning, "definition" | "import" | "use") && is_evident(trial.token(start));
+            trial.is_anchored |=
+                matches!(found[0].meaning, "definition" | "import" | "use") && is_evident(trial.token(start));
             *words = trial;
             return Some(Sought { counts_occurrences, ..plain(search) });
         }
     }
-    let listed = after(words, scope, "(NOT)? (OCCURRENCE)", true).map(|sought| Sought { search: plain(sought.search).search, ..sought });
+    let listed = after(words, scope, "(NOT)? (OCCURRENCE)", true)
+        .map(|sought| Sought { search: plain(sought.search).search, ..sought });
     let found = listed.or_else(|| after(words, scope, "(NOT)? still? (CONTAIN)", true))?;
     words.strike("in|on it|them", Role::Filler);
     Some(found)
@@ -213,7 +260,11 @@ pub fn take_cued(words: &mut Words<'_>, scope: &Scope) -> Option<Sought> {
 
 /// Terms that nothing introduces, as in "the TODO comments" and "find parse_config".
 pub fn take_bare(words: &mut Words<'_>, scope: &Scope, verb: &str) -> Option<Sought> {
-    let is_noun = |at: usize| ["FILE", "FOLDER", "LINE", "HIT", "WHERE", "EXCEPT", "MEASURE", "EDGE"].iter().any(|class| words.phrase_at(class, at).is_some());
+    let is_noun = |at: usize| {
+        ["FILE", "FOLDER", "LINE", "HIT", "WHERE", "EXCEPT", "MEASURE", "EDGE"]
+            .iter()
+            .any(|class| words.phrase_at(class, at).is_some())
+    };
     let start = words.unused().into_iter().find(|at| !is_noun(*at))?;
     let (spans, _, end) = listed(words, start);
     if words.all("EXCEPT").iter().any(|found| found.span.start < start && words.word(found.span.start) != "but") {
@@ -222,7 +273,10 @@ pub fn take_bare(words: &mut Words<'_>, scope: &Scope, verb: &str) -> Option<Sou
     let has_noun = words.phrase_at("LINE", end).or(words.phrase_at("HIT", end)).is_some();
     let is_sought = |span: &Span| {
         let token = words.token(span.start);
-        let is_place = words.places_at(span.start).iter().any(|(_, place)| place.exists || token.kind == Kind::Path && scope.places.is_empty());
+        let is_place = words
+            .places_at(span.start)
+            .iter()
+            .any(|(_, place)| place.exists || token.kind == Kind::Path && scope.places.is_empty());
         let is_there = || occurs(words, scope, words.text(span).trim_end_matches('s'), true);
         let names_file = words.phrase_at("FILE", end).is_some() || verb == "read" || token.kind == Kind::Path;
         let is_asked_for = matches!(verb, "find" | "search" | "grep") || words.has("WHERE") || !scope.places.is_empty();
@@ -254,7 +308,10 @@ pub fn take_unwanted(words: &mut Words<'_>, scope: &Scope) -> Option<Search> {
         let (spans, ..) = listed(words, found.span.end);
         let is_sought = |span: &Span| {
             let token = words.token(span.start);
-            is_evident(token) || is_conventional(&token.lower) || found[0].is_there() || occurs(words, scope, &words.text(span), true)
+            is_evident(token)
+                || is_conventional(&token.lower)
+                || found[0].is_there()
+                || occurs(words, scope, &words.text(span), true)
         };
         if is_mere_but || !spans.iter().all(is_sought) {
             return None;
@@ -275,12 +332,17 @@ pub struct Manner {
 impl Manner {
     pub fn take(words: &mut Words<'_>) -> Self {
         let is_any = words.strike("in? ANY_CASE", Role::Operator);
-        let ignores_case = if is_any { Some(true) } else { words.strike("EXACT_CASE", Role::Operator).then_some(false) };
+        let ignores_case =
+            if is_any { Some(true) } else { words.strike("EXACT_CASE", Role::Operator).then_some(false) };
         words.strike("with|including? LINE_NUMBERS", Role::Filler);
         Self { ignores_case, whole_word: words.strike("as? WHOLE_WORD", Role::Operator) }
     }
 
     pub fn applied_to(&self, search: Search) -> Search {
-        Search { ignores_case: self.ignores_case.unwrap_or(search.ignores_case), whole_word: search.whole_word || self.whole_word, ..search }
+        Search {
+            ignores_case: self.ignores_case.unwrap_or(search.ignores_case),
+            whole_word: search.whole_word || self.whole_word,
+            ..search
+        }
     }
 }

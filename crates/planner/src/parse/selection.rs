@@ -2,7 +2,9 @@
 
 use planwright_core::compare::Op;
 
-use super::intent::{Entries, Filter, Findings, Holds, Order, Place, Scope, Selection, Source, Summary, Sureness, Test, Window};
+use super::intent::{
+    Entries, Filter, Findings, Holds, Order, Place, Scope, Selection, Source, Summary, Sureness, Test, Window,
+};
 use super::search::{self, Manner, Sought};
 use super::words::Words;
 use super::{Topic, documents, operators, periods, records, scope};
@@ -39,14 +41,19 @@ fn earlier(words: &mut Words<'_>, verb: &str) -> Option<Selection> {
     let mut selection = match topic {
         Topic::Output { clause, holds } => Selection::new(Source::Earlier(*clause, holds.clone()), holds.clone()),
         Topic::Places(places) if is_plural && (verb == PATHS || words.is_spent()) => {
-            let (source, holds) = if verb == PATHS { (Source::Named(places.clone()), Holds::Paths) } else { (Source::Text(places.clone()), Holds::Text) };
+            let (source, holds) = if verb == PATHS {
+                (Source::Named(places.clone()), Holds::Paths)
+            } else {
+                (Source::Text(places.clone()), Holds::Text)
+            };
             words.is_anchored = true;
             return Some(Selection::new(source, holds));
         }
         _ => return None,
     };
     words.is_anchored = selection.holds != Holds::Unknown;
-    let is_referred_to = is_plural || is_singular || is_named || words.strike("those|these|matching FILE|LINE", Role::Reference);
+    let is_referred_to =
+        is_plural || is_singular || is_named || words.strike("those|these|matching FILE|LINE", Role::Reference);
     if let Holds::Records(Some(table)) = &selection.holds {
         words.table = Some(table.clone());
         return records::narrowed(words, selection);
@@ -70,13 +77,15 @@ fn earlier(words: &mut Words<'_>, verb: &str) -> Option<Selection> {
 }
 
 pub fn take_line_order(words: &mut Words<'_>, selection: &mut Selection) {
-    let direction = operators::take_direction(words).or_else(|| words.strike("in? reverse order?", Role::Operator).then_some(true));
+    let direction =
+        operators::take_direction(words).or_else(|| words.strike("in? reverse order?", Role::Operator).then_some(true));
     let is_numeric = words.strike("numerically", Role::Operator);
     if words.strike("SORT", Role::Operator) || direction.is_some() {
         let field = if selection.holds == Holds::Hits { "text" } else { "" };
         selection.order = Some(Order { field: field.to_owned(), is_numeric, descends: direction == Some(true) });
     }
-    selection.is_distinct = words.strike("DISTINCT", Role::Operator) | words.strike("DELETE|removing|dropping DUPLICATES", Role::Operator);
+    selection.is_distinct =
+        words.strike("DISTINCT", Role::Operator) | words.strike("DELETE|removing|dropping DUPLICATES", Role::Operator);
 }
 
 /// What a clause says about the size, length and age of files.
@@ -98,7 +107,9 @@ impl Measuring {
     fn take(words: &mut Words<'_>, counts: bool) -> Self {
         let mut own = Self { counts, ..Self::default() };
         let by = |field: &str, descends: bool| Some(Order { field: field.to_owned(), is_numeric: false, descends });
-        if words.has("MODIFIED|older|newer") && let Some(period) = periods::take(words, words.context.today) {
+        if words.has("MODIFIED|older|newer")
+            && let Some(period) = periods::take(words, words.context.today)
+        {
             words.strike("last? MODIFIED", Role::Operator);
             own.filters = period.filters("modified");
         }
@@ -106,20 +117,36 @@ impl Measuring {
             let after = words.phrase_at("MEASURE", bound.span.end);
             let known = bound.hint.split(' ').next().filter(|first| among(first, "bytes lines"));
             let Some(field) = after.map(|(_, field)| field).or(known) else { break };
-            words.claim(&(bound.span.end..after.map_or(0, |(end, _)| end + usize::from(words.word(end) == "long"))), Role::Operator);
+            words.claim(
+                &(bound.span.end..after.map_or(0, |(end, _)| end + usize::from(words.word(end) == "long"))),
+                Role::Operator,
+            );
             bound.add_to(words, field, &mut own.filters);
         }
-        if let Some(found) = words.take("(NOT)? EMPTY !LINE", Role::Operator).or_else(|| words.take("(non-empty|nonempty) !LINE", Role::Operator)) {
+        if let Some(found) = words
+            .take("(NOT)? EMPTY !LINE", Role::Operator)
+            .or_else(|| words.take("(non-empty|nonempty) !LINE", Role::Operator))
+        {
             own.filters.push(Filter::new("bytes", Test::Number(Op::Equal, 0.0)).negated_if(found[0].is_there()));
         }
         if words.take("when was|were|did? i|we? last? MODIFIED? last?", Role::Operator).is_some() {
-            own.asked = words.take("last? MODIFIED|change|edit last?", Role::Operator).map(|_| "modified").or(own.asked);
-            own.asked = own.asked.or(words.span.clone().any(|at| crate::lexicon::has("MODIFIED", words.word(at))).then_some("modified"));
-        } else if words.has("FILE|one") && words.take_any(&["last MODIFIED", "MODIFIED last"], Role::Operator).is_some() {
+            own.asked =
+                words.take("last? MODIFIED|change|edit last?", Role::Operator).map(|_| "modified").or(own.asked);
+            own.asked = own.asked.or(words
+                .span
+                .clone()
+                .any(|at| crate::lexicon::has("MODIFIED", words.word(at)))
+                .then_some("modified"));
+        } else if words.has("FILE|one") && words.take_any(&["last MODIFIED", "MODIFIED last"], Role::Operator).is_some()
+        {
             (own.order, own.window) = (by("modified", true), Some(Window::Best));
         }
-        let sorted = words.take_any(&["SORT? by (MEASURE)", "SORT? by number|count of (MEASURE)"], Role::Operator).map(|found| found[0].meaning);
-        if let Some(best) = (!words.has("top <n>? LINE") && !words.has("top of")).then(|| operators::take_superlative(words)).flatten() {
+        let sorted = words
+            .take_any(&["SORT? by (MEASURE)", "SORT? by number|count of (MEASURE)"], Role::Operator)
+            .map(|found| found[0].meaning);
+        if let Some(best) =
+            (!words.has("top <n>? LINE") && !words.has("top of")).then(|| operators::take_superlative(words)).flatten()
+        {
             let measure = words.phrase_at("MEASURE", best.end).filter(|(_, field)| *field != "path");
             words.claim(&(best.end..measure.map_or(0, |(end, _)| end)), Role::Operator);
             let known = best.hint.split(' ').next().filter(|first| among(first, "bytes lines modified"));
@@ -148,7 +175,10 @@ impl Measuring {
         let averages = words.strike("average|avg|mean", Role::Operator);
         // "The lines of x" are its text. Only "how many lines" or "its line count" is a number.
         let measure = words.take_with("(MEASURE)", Role::Operator, |words, found| {
-            let is_counted = self.counts || self.asked.is_some() || averages || !among(words.word(found[0].span.end - 1), "line lines word words");
+            let is_counted = self.counts
+                || self.asked.is_some()
+                || averages
+                || !among(words.word(found[0].span.end - 1), "line lines word words");
             (is_counted || words.has("total")).then_some(found[0].meaning)
         });
         self.asked = measure.or(self.asked).filter(|field| *field != "path");
@@ -162,11 +192,16 @@ impl Measuring {
         (selection.filters, selection.order) = ([selection.filters, self.filters].concat(), self.order.or(by_name));
         let is_one = matches!(&selection.source, Source::Named(places) if places.len() == 1);
         let totals = words.has("total|altogether|together|overall") | words.strike("combined|sum", Role::Operator);
-        let is_listed = self.is_each || words.has("each|every|sizes") || selection.window.is_some() || (matches!(selection.source, Source::Named(_)) && !totals);
+        let is_listed = self.is_each
+            || words.has("each|every|sizes")
+            || selection.window.is_some()
+            || (matches!(selection.source, Source::Named(_)) && !totals);
         match self.asked {
             Some(field) if averages => selection.summary = Some(Summary::Mean(field.to_owned())),
             Some(field) if field == "modified" && is_one => selection.columns = vec![field.to_owned()],
-            Some(field) if field != "modified" && (is_one || !is_listed) => selection.summary = Some(Summary::Sum(field.to_owned())),
+            Some(field) if field != "modified" && (is_one || !is_listed) => {
+                selection.summary = Some(Summary::Sum(field.to_owned()))
+            }
             Some(field) => selection.columns = vec!["path".to_owned(), field.to_owned()],
             None => selection.summary = self.counts.then_some(Summary::Count),
         }
@@ -181,13 +216,21 @@ impl Measuring {
 fn take_name_test(words: &mut Words<'_>) -> Option<Filter> {
     let forms = [
         ("with|containing|has|have|having <word> in their|its? name|names|filename|filenames|title", "[^/]*{}[^/]*"),
-        ("whose|with? name|names|filename|filenames contain|contains|containing|has|have|include|includes <word>", "[^/]*{}[^/]*"),
-        ("FILE|FOLDER|ones whose? name|names? that|which? start|starts|starting|begin|begins|beginning with <word>", "{}[^/]*"),
+        (
+            "whose|with? name|names|filename|filenames contain|contains|containing|has|have|include|includes <word>",
+            "[^/]*{}[^/]*",
+        ),
+        (
+            "FILE|FOLDER|ones whose? name|names? that|which? start|starts|starting|begin|begins|beginning with <word>",
+            "{}[^/]*",
+        ),
         ("FILE|FOLDER|ones whose? name|names? that|which? end|ends|ending with|in <word>", r"[^/]*{}(\.\w+)?"),
         ("FILE|FOLDER|anything|everything NAMED <word>", r"{}(\.[^/]*)?"),
     ];
     forms.into_iter().find_map(|(pattern, form)| {
-        let found = words.find(pattern).filter(|found| !words.places_at(found.span.start).iter().any(|(end, _)| *end == found.span.end))?;
+        let found = words
+            .find(pattern)
+            .filter(|found| !words.places_at(found.span.start).iter().any(|(end, _)| *end == found.span.end))?;
         let has_noun = pattern.starts_with("FILE");
         words.claim(&found[0].span, Role::Value);
         words.claim(&(found.span.start + usize::from(has_noun)..found.span.end), Role::Operator);
@@ -214,9 +257,16 @@ fn of_files(words: &mut Words<'_>, verb: &str) -> Option<Selection> {
         scope.places = words.take_places("<place> $$", &|place| place.exists || place.sureness == Sureness::Spelt);
     }
     if scope.places.is_empty() && verb == "search" {
-        let folder = words.find("^ <word> for").filter(|_| words.context.project.entries().iter().all(|entry| !entry.is_folder));
-        let folder = folder.filter(|found| found.span.start == found[0].span.start && words.word(found.span.start.wrapping_sub(1)) != "the");
-        scope.places.extend(folder.inspect(|found| words.claim(&found[0].span, Role::Place)).map(|found| words.context.place(&words.text(&found[0].span), Some(true))));
+        let folder =
+            words.find("^ <word> for").filter(|_| words.context.project.entries().iter().all(|entry| !entry.is_folder));
+        let folder = folder.filter(|found| {
+            found.span.start == found[0].span.start && words.word(found.span.start.wrapping_sub(1)) != "the"
+        });
+        scope.places.extend(
+            folder
+                .inspect(|found| words.claim(&found[0].span, Role::Place))
+                .map(|found| words.context.place(&words.text(&found[0].span), Some(true))),
+        );
     }
     words.is_anchored |= verb == "grep";
     let mut sought = search::take_introduced(words, &scope, verb);
@@ -229,12 +279,18 @@ fn of_files(words: &mut Words<'_>, verb: &str) -> Option<Selection> {
     let measuring = Measuring::take(words, counts);
     let is_placed = |words: &Words<'_>| words.has("in|of|among|within|from EDGE <n>");
     let was_placed = is_placed(words);
-    let window = recent.or_else(|| (!words.has("FILE")).then(|| operators::take_window(words, "line|lines|row|rows")).flatten());
+    let window =
+        recent.or_else(|| (!words.has("FILE")).then(|| operators::take_window(words, "line|lines|row|rows")).flatten());
     let is_sorted = words.find("SORT|DIRECTION|DISTINCT").filter(|found| found.span.start == words.unused()[0]);
     is_sorted.iter().for_each(|found| words.claim(&found.span, Role::Operator));
     sought = sought.or_else(|| search::take_cued(words, &scope)).or_else(|| search::take_construct(words));
     let unwanted = search::take_unwanted(words, &scope);
-    let window = window.or_else(|| (!words.has("FILE") && words.find("EDGE|POSITION").is_some_and(|found| words.places_at(found.span.start).is_empty())).then(|| operators::take_edge(words)).flatten());
+    let window = window.or_else(|| {
+        (!words.has("FILE")
+            && words.find("EDGE|POSITION").is_some_and(|found| words.places_at(found.span.start).is_empty()))
+        .then(|| operators::take_edge(words))
+        .flatten()
+    });
     sought = sought.or_else(|| search::take_bare(words, &scope, verb));
     is_sorted.iter().for_each(|found| words.release(&found.span));
     if sought.is_some() && window.is_some() && was_placed {
@@ -247,25 +303,36 @@ fn of_files(words: &mut Words<'_>, verb: &str) -> Option<Selection> {
         let is_whole = |place: &Place| verb != PATHS || place.sureness > Sureness::Partial || !place.rivals.is_empty();
         scope.places = words.take_places("<place>", &is_whole);
         is_bare = !scope.places.is_empty();
-    } else if let Some(found) = words.find("^ <place> $").filter(|_| sought.is_none() && scope.places.len() == 1 && scope.places[0].is_folder) {
+    } else if let Some(found) =
+        words.find("^ <place> $").filter(|_| sought.is_none() && scope.places.len() == 1 && scope.places[0].is_folder)
+    {
         // "Notes.txt in the docs folder", which the project does not have yet.
         let name = words.place(&found[0]).filter(|place| place.sureness == Sureness::Spelt && !place.exists)?;
         words.accept(&found, Role::Place);
         scope.places = vec![words.context.place(&format!("{}/{}", scope.places[0].path, name.written), None)];
         is_bare = true;
     }
-    if scope.places.is_empty() && scope.include.is_empty() && !is_everywhere && sought.is_none() && !words.has("FILE|FOLDER") {
+    if scope.places.is_empty()
+        && scope.include.is_empty()
+        && !is_everywhere
+        && sought.is_none()
+        && !words.has("FILE|FOLDER")
+    {
         scope.places.extend(words.context.nearest_place(|_| true).filter(|_| verb != PATHS));
     }
     let noun = words.take("(FILE) name|names?", Role::Place).map(|found| found[0].span.end - 1);
     let folders = words.take("(FOLDER) name|names?", Role::Place).map(|found| found[0].span.end - 1);
     let hidden = words.strike("with|including|include? HIDDEN FILE|ones?", Role::Operator);
     let has_noun = noun.is_some() || words.names_files || (hidden && scope.places.is_empty());
-    let is_single = noun.or(folders).is_some_and(|at| !words.word(at).ends_with('s')) && !words.span.clone().any(|at| among(words.word(at), "every each any all"));
+    let is_single = noun.or(folders).is_some_and(|at| !words.word(at).ends_with('s'))
+        && !words.span.clone().any(|at| among(words.word(at), "every each any all"));
     words.is_anchored |= has_noun || folders.is_some();
-    let asked = Asked { verb, has_noun, has_folders: folders.is_some(), wants_everything, is_bare, is_everywhere, window };
+    let asked =
+        Asked { verb, has_noun, has_folders: folders.is_some(), wants_everything, is_bare, is_everywhere, window };
     let mut selection = match sought {
-        Some(sought) => matches(words, scope, Sought { search: manner.applied_to(sought.search), ..sought }, measuring, &asked)?,
+        Some(sought) => {
+            matches(words, scope, Sought { search: manner.applied_to(sought.search), ..sought }, measuring, &asked)?
+        }
         None if manner.whole_word || (manner.ignores_case.is_some() && unwanted.is_none()) => return None,
         None => unsearched(words, scope, measuring, &asked)?,
     };
@@ -280,9 +347,12 @@ fn of_files(words: &mut Words<'_>, verb: &str) -> Option<Selection> {
             _ => return words.object("files cannot be told by one text that they have and another that they lack"),
         };
         words.strike("LINE|HIT", Role::Operator);
-        selection.filters.push(Filter::new(field, Test::Matches(unwanted.regex(), unwanted.in_words())).negated_if(true));
+        selection
+            .filters
+            .push(Filter::new(field, Test::Matches(unwanted.regex(), unwanted.in_words())).negated_if(true));
     }
-    let only_hidden = (hidden && !words.span.clone().any(|at| among(words.word(at), "with including include too"))).then(|| Filter::new("path", Test::Matches(r"(^|/)\.[^/]+$".to_owned(), "a hidden name".to_owned())));
+    let only_hidden = (hidden && !words.span.clone().any(|at| among(words.word(at), "with including include too")))
+        .then(|| Filter::new("path", Test::Matches(r"(^|/)\.[^/]+$".to_owned(), "a hidden name".to_owned())));
     for filter in name_test.into_iter().chain(only_hidden) {
         matches!(selection.holds, Holds::Paths | Holds::Hits).then(|| selection.filters.push(filter))?;
     }
@@ -302,7 +372,13 @@ struct Asked<'v> {
     window: Option<Window>,
 }
 
-fn matches(words: &mut Words<'_>, scope: Scope, sought: Sought, measuring: Measuring, asked: &Asked<'_>) -> Option<Selection> {
+fn matches(
+    words: &mut Words<'_>,
+    scope: Scope,
+    sought: Sought,
+    measuring: Measuring,
+    asked: &Asked<'_>,
+) -> Option<Selection> {
     let (scope, has_lines) = (scope::settle(words, scope), words.has("LINE"));
     words.is_anchored |= words.has("line|lines");
     let per_file = measuring.is_each || measuring.most.is_some();
@@ -314,19 +390,25 @@ fn matches(words: &mut Words<'_>, scope: Scope, sought: Sought, measuring: Measu
         let selection = Selection::new(Source::Matches(scope, sought.search, findings), Holds::Paths);
         words.strike("HIT", Role::Operator);
         let opens = asked.verb == "read";
-        return (asked.has_noun || asked.wants_everything).then(|| measuring.applied_to(words, Selection { opens, ..selection })).flatten();
+        return (asked.has_noun || asked.wants_everything)
+            .then(|| measuring.applied_to(words, Selection { opens, ..selection }))
+            .flatten();
     }
     if measuring.is_about_files() {
         return words.object("it asks about both the size or time of files and their lines");
     }
     words.strike("LINE|HIT", Role::Operator);
     let mut selection = match (sought.is_negated, scope.file()) {
-        (true, Some(file)) => {
-            Selection { filters: vec![sought.filter("")], ..Selection::new(Source::Text(vec![file.clone()]), Holds::Text) }
+        (true, Some(file)) => Selection {
+            filters: vec![sought.filter("")],
+            ..Selection::new(Source::Text(vec![file.clone()]), Holds::Text)
+        },
+        (true, None) => {
+            return words.object("say \"files\" for those that lack it, or name one file for its other lines");
         }
-        (true, None) => return words.object("say \"files\" for those that lack it, or name one file for its other lines"),
         _ => {
-            let findings = if sought.counts_occurrences && measuring.counts { Findings::Occurrences } else { Findings::Lines };
+            let findings =
+                if sought.counts_occurrences && measuring.counts { Findings::Occurrences } else { Findings::Lines };
             Selection::new(Source::Matches(scope, sought.search, findings), Holds::Hits)
         }
     };
@@ -335,7 +417,8 @@ fn matches(words: &mut Words<'_>, scope: Scope, sought: Sought, measuring: Measu
     selection.summary = (measuring.counts || per_file).then_some(Summary::Count);
     selection.group = per_file.then(|| "path".to_owned());
     if let Some((descends, window)) = measuring.most {
-        (selection.order, selection.window) = (Some(Order { field: String::new(), is_numeric: false, descends }), window);
+        (selection.order, selection.window) =
+            (Some(Order { field: String::new(), is_numeric: false, descends }), window);
     }
     Some(selection)
 }
@@ -343,21 +426,44 @@ fn matches(words: &mut Words<'_>, scope: Scope, sought: Sought, measuring: Measu
 fn unsearched(words: &mut Words<'_>, mut scope: Scope, measuring: Measuring, asked: &Asked<'_>) -> Option<Selection> {
     let is_narrowed = !scope.include.is_empty() || !scope.exclude.is_empty() || scope.depth.is_some();
     let are_files = !scope.places.is_empty() && scope.places.iter().all(|place| !place.is_folder);
-    let locates = asked.is_bare && asked.verb != PATHS && (words.strike("^ WHERE", Role::Operator) | words.has("is|are there") | words.has("exist|exists") | words.has("do we|i have") || asked.verb == "find");
+    let locates = asked.is_bare
+        && asked.verb != PATHS
+        && (words.strike("^ WHERE", Role::Operator)
+            | words.has("is|are there")
+            | words.has("exist|exists")
+            | words.has("do we|i have")
+            || asked.verb == "find");
     if locates && measuring.order.is_none() && asked.window.is_none() && !measuring.counts {
-        let include = scope.places.drain(..).map(|place| name_of(if place.exists { &place.path } else { &place.written }).to_owned()).collect();
-        return Some(Selection::new(Source::Listing(scope::settle(words, Scope { include, ..scope }), Entries::Both), Holds::Paths));
+        let include = scope
+            .places
+            .drain(..)
+            .map(|place| name_of(if place.exists { &place.path } else { &place.written }).to_owned())
+            .collect();
+        return Some(Selection::new(
+            Source::Listing(scope::settle(words, Scope { include, ..scope }), Entries::Both),
+            Holds::Paths,
+        ));
     }
-    let has_measure = words.all("(MEASURE)").iter().any(|found| found[0].meaning != "path" && (measuring.counts || !words.has("LINE|word|words")));
+    let has_measure = words
+        .all("(MEASURE)")
+        .iter()
+        .any(|found| found[0].meaning != "path" && (measuring.counts || !words.has("LINE|word|words")));
     let is_measured = measuring.is_about_files() || has_measure;
-    let counts_some_lines = measuring.counts && (words.has("SORT|DISTINCT") || words.span.clone().any(|at| !words.is_free(at) && words.context.request.word(at) != "but" && crate::lexicon::has("EXCEPT", words.word(at))));
+    let counts_some_lines = measuring.counts
+        && (words.has("SORT|DISTINCT")
+            || words.span.clone().any(|at| {
+                !words.is_free(at)
+                    && words.context.request.word(at) != "but"
+                    && crate::lexicon::has("EXCEPT", words.word(at))
+            }));
     if are_files && asked.verb != PATHS && (!is_measured || counts_some_lines) {
         if is_narrowed || measuring.most.is_some() {
             return None;
         }
         let has_lines = words.strike("LINE", Role::Operator);
         words.strike("say|says|written|text|contain|contains|read|reads", Role::Action);
-        let mut selection = Selection { window: asked.window, ..Selection::new(Source::Text(scope.places), Holds::Text) };
+        let mut selection =
+            Selection { window: asked.window, ..Selection::new(Source::Text(scope.places), Holds::Text) };
         take_line_order(words, &mut selection);
         selection.summary = measuring.counts.then_some(Summary::Count);
         return (has_lines || !measuring.counts).then_some(selection);
@@ -365,11 +471,20 @@ fn unsearched(words: &mut Words<'_>, mut scope: Scope, measuring: Measuring, ask
     if asked.window.is_some() && (asked.verb == PATHS || measuring.order.is_none()) {
         return None;
     }
-    let is_whole_folder = asked.is_bare && !asked.has_noun && !asked.has_folders && !asked.wants_everything && !is_narrowed;
-    let is_size_of_folder = measuring.asked == Some("bytes") && !asked.has_noun && !is_narrowed && !scope.places.is_empty();
+    let is_whole_folder =
+        asked.is_bare && !asked.has_noun && !asked.has_folders && !asked.wants_everything && !is_narrowed;
+    let is_size_of_folder =
+        measuring.asked == Some("bytes") && !asked.has_noun && !is_narrowed && !scope.places.is_empty();
     let source = if (are_files && !is_narrowed) || (asked.verb == PATHS && is_whole_folder) || is_size_of_folder {
         Source::Named(scope.places)
-    } else if asked.has_noun || asked.has_folders || asked.wants_everything || !scope.places.is_empty() || is_narrowed || asked.is_everywhere || asked.verb == "list" {
+    } else if asked.has_noun
+        || asked.has_folders
+        || asked.wants_everything
+        || !scope.places.is_empty()
+        || is_narrowed
+        || asked.is_everywhere
+        || asked.verb == "list"
+    {
         let entries = match (asked.has_noun, asked.has_folders) {
             (true, true) => Entries::Both,
             (false, true) => Entries::Folders,
@@ -378,7 +493,9 @@ fn unsearched(words: &mut Words<'_>, mut scope: Scope, measuring: Measuring, ask
         };
         let is_deep = asked.is_everywhere || words.has("all|every") && asked.verb != PATHS;
         scope.depth = scope.depth.or((entries != Entries::Files && !is_deep).then_some(1));
-        if entries != Entries::Files && measuring.filters.iter().any(|filter| filter.any_of == [Test::Number(Op::Equal, 0.0)]) {
+        if entries != Entries::Files
+            && measuring.filters.iter().any(|filter| filter.any_of == [Test::Number(Op::Equal, 0.0)])
+        {
             return words.object("a folder with no bytes may still hold files, so empty folders cannot be told");
         }
         Source::Listing(scope::settle(words, scope), entries)
@@ -386,7 +503,8 @@ fn unsearched(words: &mut Words<'_>, mut scope: Scope, measuring: Measuring, ask
         return None;
     };
     words.strike("contain|contains|list", Role::Action);
-    let opens = asked.has_noun && (asked.verb == "read" || (asked.wants_everything && asked.verb != PATHS && asked.verb != "list"));
+    let opens = asked.has_noun
+        && (asked.verb == "read" || (asked.wants_everything && asked.verb != PATHS && asked.verb != "list"));
     let selection = measuring.applied_to(words, Selection { opens, ..Selection::new(source, Holds::Paths) })?;
     (asked.window.is_none()).then_some(selection)
 }

@@ -21,7 +21,8 @@ fn is_file(place: &Place) -> bool {
 
 /// Whether unquoted words are the text itself, and no description of one such as "a licence header".
 pub fn is_literal(words: &Words<'_>, span: &Span) -> bool {
-    let describes = |at: usize| lexicon::has("VAGUE", words.word(at)) || lexicon::has("OUTPUT", words.word(at)) && span.len() == 1;
+    let describes =
+        |at: usize| lexicon::has("VAGUE", words.word(at)) || lexicon::has("OUTPUT", words.word(at)) && span.len() == 1;
     let first = words.word(span.start);
     words.is_quoted(span)
         || !(span.clone().any(describes)
@@ -34,7 +35,11 @@ fn anchor(words: &Words<'_>, file: &Place, span: &Span, is_heading: bool) -> Opt
     let mut span = span.clone();
     span.start += usize::from(span.len() > 1 && words.word(span.start) == "the");
     let (text, own) = (words.text(&span), words.context.project.text(file.original()).unwrap_or_default());
-    let lines = || own.lines().filter(|line| line.to_lowercase().contains(&text.to_lowercase()) && (!is_heading || line.starts_with(['#', '['])));
+    let lines = || {
+        own.lines().filter(|line| {
+            line.to_lowercase().contains(&text.to_lowercase()) && (!is_heading || line.starts_with(['#', '[']))
+        })
+    };
     match crate::project::table::only(lines()) {
         Some(_) if own.matches(&text).count() == 1 => Some(text),
         Some(line) => Some(line.trim().to_owned()),
@@ -44,7 +49,9 @@ fn anchor(words: &Words<'_>, file: &Place, span: &Span, is_heading: bool) -> Opt
 
 /// "After line 3", "before the Usage heading".
 fn take_beside(words: &mut Words<'_>, file: &Place) -> Option<Position> {
-    let numbered = |words: &Words<'_>, found: &Found| Some(Position::Line(words.count(&found[1])? + usize::from(found[0].meaning == "after")));
+    let numbered = |words: &Words<'_>, found: &Found| {
+        Some(Position::Line(words.count(&found[1])? + usize::from(found[0].meaning == "after")))
+    };
     let beside = |words: &Words<'_>, found: &Found| {
         let is_heading = found.span.clone().any(|at| lexicon::has("HEADING", words.word(at)));
         let text = anchor(words, file, &found[1].span, is_heading)?;
@@ -60,14 +67,18 @@ fn take_beside(words: &mut Words<'_>, file: &Place) -> Option<Position> {
         .or_else(|| words.take_with("right|just|directly? (BESIDE) <nth> line", role, numbered))
         .or_else(|| words.take_with("(at|as|on) line <n>", role, numbered))
         .or_else(|| words.take_with("(as) <nth> line", role, numbered))
-        .or_else(|| words.take_with("right|just|directly? (BESIDE) LINE|HEADING that|which? CONTAIN? <rest>", role, beside))
+        .or_else(|| {
+            words.take_with("right|just|directly? (BESIDE) LINE|HEADING that|which? CONTAIN? <rest>", role, beside)
+        })
         .or_else(|| words.take_with("right|just|directly? (BESIDE) <text> LINE|HEADING", role, beside))
         .or_else(|| words.take_with("right|just|directly? (BESIDE) <rest>", role, evident))
 }
 
 fn take_edge(words: &mut Words<'_>) -> Option<Position> {
     let position = |meaning: &str| if meaning == "start" { Position::Start } else { Position::End };
-    let found = words.find("at|to|on|as|onto very? (POSITION) $").or_else(|| words.all("at|to|on|as|onto very? (POSITION) of|in").pop());
+    let found = words
+        .find("at|to|on|as|onto very? (POSITION) $")
+        .or_else(|| words.all("at|to|on|as|onto very? (POSITION) of|in").pop());
     // Its "of" is left to introduce the file.
     let found = found.or_else(|| words.find("^ at|to|on very? (POSITION)")).or_else(|| words.find("(on) top"))?;
     words.claim(&(found.span.start..found[0].span.end + usize::from(found[0].meaning.is_empty())), Role::Operator);
@@ -78,10 +89,17 @@ fn take_edge(words: &mut Words<'_>) -> Option<Position> {
 fn take_files(words: &mut Words<'_>, cues: &str) -> Vec<Place> {
     let all = words.all(&format!("{cues} <place>"));
     let is_fit = |place: &Place| is_file(place) && (place.sureness > Sureness::Partial || place.exists);
-    let fitting: Vec<_> = all.iter().filter_map(|found| Some((words.place(&found[0]).filter(is_fit)?, found))).collect();
+    let fitting: Vec<_> =
+        all.iter().filter_map(|found| Some((words.place(&found[0]).filter(is_fit)?, found))).collect();
     let is_plain = |(_, found): &&(Place, &Found)| !among(words.word(found.span.start), "in of inside on");
-    let leading = fitting.first().filter(|(_, found)| words.unused_in(words.span.start..found.span.start).is_empty() && !among(words.word(found.span.start), "of"));
-    let Some((place, found)) = leading.filter(|_| fitting.len() == 1).or(fitting.iter().rfind(is_plain)).or(fitting.last()).cloned() else { return Vec::new() };
+    let leading = fitting.first().filter(|(_, found)| {
+        words.unused_in(words.span.start..found.span.start).is_empty() && !among(words.word(found.span.start), "of")
+    });
+    let Some((place, found)) =
+        leading.filter(|_| fitting.len() == 1).or(fitting.iter().rfind(is_plain)).or(fitting.last()).cloned()
+    else {
+        return Vec::new();
+    };
     words.accept(found, Role::Place);
     words.take_listed(place, found.span.end, &is_fit)
 }
@@ -99,14 +117,19 @@ fn given(words: &mut Words<'_>) -> Option<Content> {
         return quoted;
     }
     let cued = |words: &Words<'_>, found: &Found| {
-        let is_described = among(words.word(found[0].span.start), "of from in that which where") || words.word(found[0].span.start - 1) == "containing" && !is_literal(words, &found[0].span);
+        let is_described = among(words.word(found[0].span.start), "of from in that which where")
+            || words.word(found[0].span.start - 1) == "containing" && !is_literal(words, &found[0].span);
         (!is_described).then(|| text(words, found)).flatten()
     };
     let found = words.take_with("^ new|another? LINE|HIT|HEADING? SAYING|: :? <rest> $", Role::Value, cued);
-    found.or_else(|| words.take_with("^ new|another? line|entry|item|bullet|row :? <rest> $", Role::Value, |words, found| {
-        let is_one = among(words.word(found.span.start.wrapping_sub(1)), "a the one") && is_literal(words, &found[0].span) && !words.token(found[0].span.start).is_function_word();
-        is_one.then(|| text(words, found)).flatten()
-    }))
+    found.or_else(|| {
+        words.take_with("^ new|another? line|entry|item|bullet|row :? <rest> $", Role::Value, |words, found| {
+            let is_one = among(words.word(found.span.start.wrapping_sub(1)), "a the one")
+                && is_literal(words, &found[0].span)
+                && !words.token(found[0].span.start).is_function_word();
+            is_one.then(|| text(words, found)).flatten()
+        })
+    })
 }
 
 /// Words that nothing marks as text are text only where they can be little else.
@@ -117,14 +140,21 @@ fn bare(words: &mut Words<'_>, file: Option<&Place>, verb: &str) -> Option<Conte
     let span = found[0].span.clone();
     let is_list = file.is_some_and(is_list_file);
     let is_code = span.clone().any(|at| words.token(at).is_value() || words.word(at) == "=");
-    let is_plain = (is_list && verb != "create" || span.len() == 1 && !words.word(start).ends_with('s') && is_list) && !span.clone().any(|at| among(words.word(at), "about of"));
+    let is_plain = (is_list && verb != "create" || span.len() == 1 && !words.word(start).ends_with('s') && is_list)
+        && !span.clone().any(|at| among(words.word(at), "about of"));
     let is_short = span.len() <= 3 && is_code && !span.clone().any(|at| words.token(at).is_function_word());
-    let is_text = is_literal(words, &span) && (is_plain || is_short || (verb == "create" && span.len() <= 3 && is_list) || is_row(words, &span, file));
+    let is_text = is_literal(words, &span)
+        && (is_plain || is_short || (verb == "create" && span.len() <= 3 && is_list) || is_row(words, &span, file));
     words.accept(&found, if is_text { Role::Value } else { Role::Action });
     match is_text {
         true => Some(Content::Given(words.text(&span))),
         // What must first be thought out is beyond any tool here, but a short text can be asked for.
-        false => (span.len() <= 4 && !span.clone().any(|at| among(words.word(at), "of about from for what") || !words.places_at(at).is_empty())).then_some(Content::Open).or_else(|| {
+        false => (span.len() <= 4
+            && !span
+                .clone()
+                .any(|at| among(words.word(at), "of about from for what") || !words.places_at(at).is_empty()))
+        .then_some(Content::Open)
+        .or_else(|| {
             words.release(&span);
             None
         }),
@@ -132,17 +162,22 @@ fn bare(words: &mut Words<'_>, file: Option<&Place>, verb: &str) -> Option<Conte
 }
 
 fn is_row(words: &Words<'_>, span: &Span, file: Option<&Place>) -> bool {
-    file.is_some_and(|file| extension_of(&file.path) == "csv") && words.text(span).contains(',') && !words.text(span).contains(", ")
+    file.is_some_and(|file| extension_of(&file.path) == "csv")
+        && words.text(span).contains(',')
+        && !words.text(span).contains(", ")
 }
 
 fn take_content(words: &mut Words<'_>, file: Option<&Place>, verb: &str) -> Option<Content> {
     // A path that is added to a list of paths is a line of it.
     let lists_paths = file.is_some_and(|file| extension_of(&file.path).ends_with("ignore"));
     let as_line = |words: &mut Words<'_>| {
-        let found = words.take("^ <word> FOLDER|FILE? $", Role::Value).filter(|found| lists_paths && !lexicon::has("OUTPUT", words.word(found[0].span.start)))?;
+        let found = words
+            .take("^ <word> FOLDER|FILE? $", Role::Value)
+            .filter(|found| lists_paths && !lexicon::has("OUTPUT", words.word(found[0].span.start)))?;
         let token = words.token(found[0].span.start);
         let is_kind = token.kind == Kind::Glob && !token.text.contains('*');
-        (!words.word(found.span.end - 1).starts_with("files") || token.kind == Kind::Glob).then(|| Content::Given(format!("{}{}", if is_kind { "*" } else { "" }, token.text)))
+        (!words.word(found.span.end - 1).starts_with("files") || token.kind == Kind::Glob)
+            .then(|| Content::Given(format!("{}{}", if is_kind { "*" } else { "" }, token.text)))
     };
     let computed = |words: &mut Words<'_>| {
         words.strike("^ SAYING|with", Role::Filler);
@@ -152,11 +187,15 @@ fn take_content(words: &mut Words<'_>, file: Option<&Place>, verb: &str) -> Opti
     };
     let implied = |words: &mut Words<'_>| {
         let earlier = words.context.topics.iter().rev().find_map(|topic| match topic {
-            Topic::Output { clause, holds } => Some(Selection::new(Source::Earlier(*clause, holds.clone()), holds.clone())),
+            Topic::Output { clause, holds } => {
+                Some(Selection::new(Source::Earlier(*clause, holds.clone()), holds.clone()))
+            }
             _ => None,
         });
         let is_empty = verb == "create";
-        words.is_spent().then(|| if is_empty { Content::Given(String::new()) } else { earlier.map_or(Content::Open, Content::Of) })
+        words
+            .is_spent()
+            .then(|| if is_empty { Content::Given(String::new()) } else { earlier.map_or(Content::Open, Content::Of) })
     };
     let was_anchored = std::mem::take(&mut words.is_anchored);
     let is_pronoun = words.has("^ IT|THEM $");
@@ -189,18 +228,26 @@ pub fn store(words: &mut Words<'_>) -> Option<Action> {
     let is_open = files.is_empty() && words.strike("to|into|in new? text? file $$", Role::Place);
     if files.is_empty() && !is_open {
         // "Add x at the top" goes on with the file that was last spoken of.
-        files.extend(words.context.nearest_place(is_file).filter(|_| edge.is_some() || verb == "add" && words.has("<quote>")));
+        files.extend(
+            words.context.nearest_place(is_file).filter(|_| edge.is_some() || verb == "add" && words.has("<quote>")),
+        );
         files.first()?;
     }
     words.is_anchored |= is_open || files.iter().any(|file| file.sureness == Sureness::Spelt);
     let position = edge.or_else(|| take_beside(words, files.first()?));
     let content = take_content(words, files.first(), verb)?;
-    let adds = matches!(verb, "add" | "prepend") || position.is_some() || (verb == "put" && !overwrites && files.iter().any(|file| file.exists) && matches!(content, Content::Given(_) | Content::Open));
+    let adds = matches!(verb, "add" | "prepend")
+        || position.is_some()
+        || (verb == "put"
+            && !overwrites
+            && files.iter().any(|file| file.exists)
+            && matches!(content, Content::Given(_) | Content::Open));
     let only_carries = among(said, "list convert turn copy send pull print extract");
     if only_carries && !matches!(content, Content::Of(_)) && said != "print" {
         return None;
     }
-    if among(said, "convert turn") && !matches!(&content, Content::Of(selection) if converts(selection, files.first()?)) {
+    if among(said, "convert turn") && !matches!(&content, Content::Of(selection) if converts(selection, files.first()?))
+    {
         return words.object("only JSON and CSV can be written from other data");
     }
     if !adds && !overwrites && files.iter().any(|file| file.exists && file.sureness < Sureness::Exact) {
@@ -242,22 +289,36 @@ fn as_data(words: &Words<'_>, content: Content, file: Option<&Place>) -> Content
         return content;
     }
     let is_list = words.context.project.data(whole.original()).is_some_and(|data| data.is_array());
-    Content::Of(Selection::new(Source::Data(whole.clone(), Vec::new()), if is_list { Holds::Records(None) } else { Holds::Value }))
+    Content::Of(Selection::new(
+        Source::Data(whole.clone(), Vec::new()),
+        if is_list { Holds::Records(None) } else { Holds::Value },
+    ))
 }
 
 /// "Create a.txt saying x", "touch a.txt", "overwrite a.txt with x".
 pub fn create(words: &mut Words<'_>) -> Option<Action> {
     let overwrites = words.take("^ OVERWRITE", Role::Action).is_some();
-    let said = if overwrites { "" } else { words.take("^ (CREATE)", Role::Action).map(|found| words.word(found[0].span.start))? };
+    let said = if overwrites {
+        ""
+    } else {
+        words.take("^ (CREATE)", Role::Action).map(|found| words.word(found[0].span.start))?
+    };
     let is_empty = words.strike("^ new? EMPTY", Role::Operator);
     words.strike("^ new? text|markdown|python !$", Role::Filler);
     let is_named = |place: &Place| is_file(place) && place.sureness == Sureness::Spelt || overwrites && is_file(place);
     let has_noun = words.has("^ new? FILE");
     let files: Vec<Place> = words.take_places("^ <place>", &is_named);
-    let files: Vec<Place> = files.into_iter().map(|file| if overwrites { file } else { as_target(words.context, file) }).collect();
-    let first = files.first().filter(|_| has_noun || overwrites || is_empty || !among(said, "add write need want give i start build generate"))?;
+    let files: Vec<Place> =
+        files.into_iter().map(|file| if overwrites { file } else { as_target(words.context, file) }).collect();
+    let first = files.first().filter(|_| {
+        has_noun || overwrites || is_empty || !among(said, "add write need want give i start build generate")
+    })?;
     let overwrites = overwrites | words.strike("OVERWRITING $$", Role::Operator);
-    let content = if words.is_spent() && overwrites && !is_empty { Content::Open } else { take_content(words, Some(first), "create")? };
+    let content = if words.is_spent() && overwrites && !is_empty {
+        Content::Open
+    } else {
+        take_content(words, Some(first), "create")?
+    };
     if let Some(there) = files.iter().find(|file| file.exists && !overwrites && !words.context.is_guarded) {
         return words.object(format!("`{}` is there already; say \"overwrite\" to replace it", there.path));
     }
@@ -272,8 +333,12 @@ pub fn combine(words: &mut Words<'_>) -> Option<Action> {
     let mut parts = selection::take(words, selection::PATHS)?;
     let is_data = |path: &str| super::documents::is_document(path) && extension_of(path) != "toml";
     match parts.source.clone() {
-        _ if is_data(&file.path) => return words.object("JSON and YAML files cannot be combined by joining their text"),
-        Source::Named(places) if places.iter().all(is_file) => parts = Selection::new(Source::Text(places), Holds::Text),
+        _ if is_data(&file.path) => {
+            return words.object("JSON and YAML files cannot be combined by joining their text");
+        }
+        Source::Named(places) if places.iter().all(is_file) => {
+            parts = Selection::new(Source::Text(places), Holds::Text)
+        }
         Source::Listing(scope, entries) => {
             let exclude = [scope.exclude, vec![super::scope::pattern_for(&file.path)]].concat();
             (parts.source, parts.opens) = (Source::Listing(Scope { exclude, ..scope }, entries), true);

@@ -1,14 +1,20 @@
 //! What earlier clauses have named, made or given, for "it", "them" and "there" to mean.
 
 use super::Context;
-use super::intent::{Action, Check, Condition, Content, Destination, Holds, NoteChange, Place, Position, RepositoryChange, RepositoryQuery, Selection, Source, Sureness};
+use super::intent::{
+    Action, Check, Condition, Content, Destination, Holds, NoteChange, Place, Position, RepositoryChange,
+    RepositoryQuery, Selection, Source, Sureness,
+};
 use super::words::Words;
 use crate::project::names::{joined, name_of};
 use crate::request::{Clause, Mood};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Topic {
-    Output { clause: usize, holds: Holds },
+    Output {
+        clause: usize,
+        holds: Holds,
+    },
     Places(Vec<Place>),
     Branch(String),
     Entity(String),
@@ -34,7 +40,10 @@ impl Context<'_> {
     }
 
     fn make(&mut self, places: Vec<Place>) {
-        let made: Vec<Place> = places.into_iter().map(|place| Place { exists: true, sureness: Sureness::Spelt, written: place.path.clone(), ..place }).collect();
+        let made: Vec<Place> = places
+            .into_iter()
+            .map(|place| Place { exists: true, sureness: Sureness::Spelt, written: place.path.clone(), ..place })
+            .collect();
         self.name(&made);
         self.made.extend(made);
     }
@@ -42,7 +51,9 @@ impl Context<'_> {
     fn give(&mut self, selection: &Selection, clause: usize) {
         self.name(places_in(selection));
         match &selection.source {
-            Source::Repository(RepositoryQuery::Status | RepositoryQuery::Diff { .. }) => self.topics.push(Topic::Changes),
+            Source::Repository(RepositoryQuery::Status | RepositoryQuery::Diff { .. }) => {
+                self.topics.push(Topic::Changes)
+            }
             Source::Command(_) => self.topics.push(Topic::Ran),
             _ => {}
         }
@@ -53,7 +64,9 @@ impl Context<'_> {
     pub(super) fn with_subject(&self, action: &Action) -> Self {
         let mut context = self.clone();
         match action {
-            Action::Show(files) | Action::Delete(files) | Action::Transfer { files, .. } => context.name(places_in(files)),
+            Action::Show(files) | Action::Delete(files) | Action::Transfer { files, .. } => {
+                context.name(places_in(files))
+            }
             Action::Store { files, .. } => context.name(files),
             _ => {}
         }
@@ -67,7 +80,9 @@ impl Context<'_> {
             Check::Any(of) if matches!(of.source, Source::Named(_)) => self.name(places_in(of)),
             Check::Any(of) if !matches!(of.source, Source::Earlier(..)) => self.give(of, clause),
             Check::Number { of, .. } if matches!(of.source, Source::Named(_)) => self.name(places_in(of)),
-            Check::Number { of, .. } if !matches!(of.source, Source::Earlier(..)) => self.give(&Selection { summary: None, ..of.clone() }, clause),
+            Check::Number { of, .. } if !matches!(of.source, Source::Earlier(..)) => {
+                self.give(&Selection { summary: None, ..of.clone() }, clause)
+            }
             Check::Exists(place) => self.name(std::slice::from_ref(place)),
             _ => {}
         }
@@ -82,7 +97,9 @@ impl Context<'_> {
                 Action::Show(selection) => self.give(selection, at),
                 Action::Store { files, position, content } => {
                     let copy_of = match content {
-                        Content::Of(whole) if whole.is_plain() && *position == Position::Whole => places_in(whole).first().map(|place| place.path.clone()),
+                        Content::Of(whole) if whole.is_plain() && *position == Position::Whole => {
+                            places_in(whole).first().map(|place| place.path.clone())
+                        }
                         _ => None,
                     };
                     self.make(files.iter().map(|file| Place { copy_of: copy_of.clone(), ..file.clone() }).collect());
@@ -91,8 +108,12 @@ impl Context<'_> {
                 Action::Transfer { files, to, .. } => self.note_transfer(files, to.as_ref()),
                 Action::Delete(files) => self.name(places_in(files)),
                 Action::Replace { scope, .. } | Action::EditLines { scope, .. } => self.name(&scope.places),
-                Action::Set { file, .. } | Action::Rewrite { file, .. } | Action::RemoveKey { file, .. } => self.name(std::slice::from_ref(file)),
-                Action::Repository(RepositoryChange::Branch { name: Some(name), .. }) => self.topics.push(Topic::Branch(name.clone())),
+                Action::Set { file, .. } | Action::Rewrite { file, .. } | Action::RemoveKey { file, .. } => {
+                    self.name(std::slice::from_ref(file))
+                }
+                Action::Repository(RepositoryChange::Branch { name: Some(name), .. }) => {
+                    self.topics.push(Topic::Branch(name.clone()))
+                }
                 Action::Repository(RepositoryChange::Stage(_)) => self.topics.push(Topic::Staged),
                 Action::Notes(NoteChange::Add { name, .. }) => self.topics.push(Topic::Entity(name.clone())),
                 Action::Repository(_) | Action::Database(_) | Action::Notes(_) => {}
@@ -102,7 +123,8 @@ impl Context<'_> {
 
     fn note_transfer(&mut self, files: &Selection, to: Option<&Destination>) {
         let named = if matches!(files.source, Source::Named(_)) { places_in(files) } else { &[] };
-        let moved = |path: String, from: &Place| Place { path, copy_of: Some(from.original().to_owned()), ..from.clone() };
+        let moved =
+            |path: String, from: &Place| Place { path, copy_of: Some(from.original().to_owned()), ..from.clone() };
         match to {
             Some(Destination::Path(path)) => self.make(named.iter().map(|from| moved(path.clone(), from)).collect()),
             Some(Destination::Folder(folder)) => {
@@ -119,7 +141,8 @@ impl Context<'_> {
             Mood::Prohibition => {}
             Mood::Statement => {
                 let words = Words::new(self, clause.span.clone());
-                let mut places: Vec<Place> = words.all("<place>").iter().filter_map(|found| words.place(&found[0])).collect();
+                let mut places: Vec<Place> =
+                    words.all("<place>").iter().filter_map(|found| words.place(&found[0])).collect();
                 places.retain(|place| place.sureness >= Sureness::Exact && place.rivals.is_empty());
                 places.dedup_by_key(|place| place.path.clone());
                 // The subject, which comes first, is the likeliest "it".

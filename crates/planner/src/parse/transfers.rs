@@ -1,10 +1,12 @@
 //! Changes to files as wholes: copying, moving, renaming, deleting, emptying, and making folders.
 
-use super::intent::{Action, Command, Content, Destination, Entries, Holds, Place, Position, Scope, Selection, Source, Sureness};
+use super::intent::{
+    Action, Command, Content, Destination, Entries, Holds, Place, Position, Scope, Selection, Source, Sureness,
+};
 use super::places::as_target;
+use super::scope;
 use super::selection::{self, PATHS};
 use super::words::{Found, Words};
-use super::scope;
 use crate::audit::Role;
 use crate::english::among;
 use crate::project::names::{folder_of, joined, lies_in};
@@ -29,17 +31,31 @@ fn named(files: &Selection) -> &[Place] {
 
 /// The place after the last "to", or the one word there, with whether the project or the words show it to be a place.
 fn take_destination(words: &mut Words<'_>, verb: &str) -> Option<(Place, bool)> {
-    let cues = if verb == "rename" { "to|as|into|>" } else { "over|back? to|into|as|onto|NAMED|>" };
-    let last = |words: &Words<'_>, pattern: &str| words.all(pattern).into_iter().rev().min_by_key(|found| std::cmp::Reverse(found.span.end));
-    let place = last(words, &format!("{cues} <place> $")).or_else(|| last(words, &format!("{cues} <place>")));
-    let word = || last(words, &format!("{cues} <word> $")).map(|found| (found, true));
-    let within = || last(words, "in|under|inside <place> $").or_else(|| last(words, "<place> $").filter(|found| words.word(found.span.start) == "there" || words.has("^ <place> <place> $")));
-    if words.strike("to|into PROJECT? root|top level|folder|directory? of? PROJECT? $", Role::Place) || words.strike("here $$", Role::Place) {
+    if words.strike("to|into PROJECT? root|top level|folder|directory? of? PROJECT? $", Role::Place)
+        || words.strike("here $$", Role::Place)
+    {
         return Some((words.context.place(".", None), true));
     }
-    let (found, is_word): (Found, bool) = place.map(|found| (found, false)).or_else(word).or_else(|| within().filter(|_| verb != "rename").map(|found| (found, false)))?;
-    let place = if is_word { words.context.place(&words.text(&found[0].span), None) } else { words.place(&found[0])? };
-    let has_cue = !among(words.word(found[0].span.start - 1), "to the my our") || words.token(found[0].span.start).kind != Kind::Word;
+    let cues = if verb == "rename" { "to|as|into|>" } else { "over|back? to|into|as|onto|NAMED|>" };
+    let last = |words: &Words<'_>, pattern: &str| {
+        words.all(pattern).into_iter().rev().min_by_key(|found| std::cmp::Reverse(found.span.end))
+    };
+    let place = last(words, &format!("{cues} <place> $")).or_else(|| last(words, &format!("{cues} <place>")));
+    let word = || last(words, &format!("{cues} <word> $")).map(|found| (found, true));
+    let within = || {
+        last(words, "in|under|inside <place> $").or_else(|| {
+            last(words, "<place> $")
+                .filter(|found| words.word(found.span.start) == "there" || words.has("^ <place> <place> $"))
+        })
+    };
+    let (found, is_word): (Found, bool) = place
+        .map(|found| (found, false))
+        .or_else(word)
+        .or_else(|| within().filter(|_| verb != "rename").map(|found| (found, false)))?;
+    let place =
+        if is_word { words.context.place(&words.text(&found[0].span), None) } else { words.place(&found[0])? };
+    let has_cue = !among(words.word(found[0].span.start - 1), "to the my our")
+        || words.token(found[0].span.start).kind != Kind::Word;
     words.accept(&found, Role::Place);
     Some((place, !is_word || has_cue || verb == "rename"))
 }
@@ -53,7 +69,8 @@ pub fn transfer(words: &mut Words<'_>) -> Option<Action> {
     keeps.then(|| words.strike("keep|keeping|leave|leaving original|originals", Role::Filler));
     let extension = words.take_with("to|into <word> FILE|extension? $", Role::Value, |words, found| {
         let token = words.token(found[0].span.start);
-        (verb == "rename" && token.kind == Kind::Glob).then(|| Destination::Extension(token.text.trim_start_matches(['*', '.']).to_owned()))
+        (verb == "rename" && token.kind == Kind::Glob)
+            .then(|| Destination::Extension(token.text.trim_start_matches(['*', '.']).to_owned()))
     });
     let destination = extension.is_none().then(|| take_destination(words, verb)).flatten();
     let mut files = take_files(words)?;
@@ -76,10 +93,20 @@ pub fn transfer(words: &mut Words<'_>) -> Option<Action> {
             Destination::Folder(place.path)
         }
         _ if verb == "put" && !place.is_folder => return None,
-        _ if !is_place => return words.object(format!("the project has no folder `{0}`; say \"into {0}/\" to make it", place.path)),
+        _ if !is_place => {
+            return words.object(format!("the project has no folder `{0}`; say \"into {0}/\" to make it", place.path));
+        }
         // A folder that goes to a new name becomes it, as `cp` and `mv` have it.
-        Some(one) if one.is_folder && !place.written.ends_with('/') && !words.span.clone().any(|at| words.word(at) == "into") => Destination::Path(place.path),
-        Some(_) if !place.is_folder || words.span.clone().any(|at| words.word(at) == "as") => Destination::Path(as_target(words.context, place).path),
+        Some(one)
+            if one.is_folder
+                && !place.written.ends_with('/')
+                && !words.span.clone().any(|at| words.word(at) == "into") =>
+        {
+            Destination::Path(place.path)
+        }
+        Some(_) if !place.is_folder || words.span.clone().any(|at| words.word(at) == "as") => {
+            Destination::Path(as_target(words.context, place).path)
+        }
         _ if place.is_folder => Destination::Folder(place.path),
         _ => return None,
     };
@@ -94,10 +121,19 @@ pub fn transfer(words: &mut Words<'_>) -> Option<Action> {
 pub fn delete(words: &mut Words<'_>) -> Option<Action> {
     let said = words.take("^ (DELETE)", Role::Action).map(|found| words.text(&found[0].span).to_lowercase())?;
     // These verbs take something out of a place, and leave the place.
-    let is_partial = among(&said, "strip take cut chop trim yank prune clear") || said.starts_with("clean") || said.starts_with("clear");
+    let is_partial = among(&said, "strip take cut chop trim yank prune clear")
+        || said.starts_with("clean")
+        || said.starts_with("clear");
     words.strike("and|with everything|contents|whatever's in|inside? it? $$", Role::Filler);
     let files = take_files(words)?;
-    let is_outside = |place: &Place| !place.is_folder && words.span.clone().any(|at| among(words.word(at), "from in") && words.places_at(at + 1).is_empty() && words.word(at + 1) == place.written.to_lowercase());
+    let is_outside = |place: &Place| {
+        !place.is_folder
+            && words.span.clone().any(|at| {
+                among(words.word(at), "from in")
+                    && words.places_at(at + 1).is_empty()
+                    && words.word(at + 1) == place.written.to_lowercase()
+            })
+    };
     if (is_partial && !named(&files).is_empty()) || named(&files).iter().any(is_outside) {
         return None;
     }
@@ -118,24 +154,37 @@ pub fn clear(words: &mut Words<'_>) -> Option<Action> {
         return words.object(format!("the project has no `{}`", missing.path));
     }
     if places.iter().all(|place| !place.is_folder) {
-        return Some(Action::Store { content: Content::Given(String::new()), files: places, position: Position::Whole });
+        return Some(Action::Store {
+            content: Content::Given(String::new()),
+            files: places,
+            position: Position::Whole,
+        });
     }
     let inside = scope::settle(words, Scope { places, depth: Some(1), ..Scope::default() });
     let are_folders = inside.places.iter().all(|place| place.is_folder && place.path != ".");
-    are_folders.then(|| Action::Delete(Selection::new(Source::Listing(Scope { ignored: true, ..inside }, Entries::Both), Holds::Paths)))
+    are_folders.then(|| {
+        Action::Delete(Selection::new(Source::Listing(Scope { ignored: true, ..inside }, Entries::Both), Holds::Paths))
+    })
 }
 
 /// "Make a folder called old", "mkdir a/b", "create the folders a and b in docs".
 pub fn make_folders(words: &mut Words<'_>) -> Option<Action> {
     let is_mkdir = words.take("^ (CREATE)", Role::Action).map(|found| words.word(found[0].span.start) == "mkdir")?;
-    let parent = words.take_with("in|inside|under|within <place>", Role::Place, |words, found| words.place(&found[0]).filter(|place| place.is_folder));
+    let parent = words.take_with("in|inside|under|within <place>", Role::Place, |words, found| {
+        words.place(&found[0]).filter(|place| place.is_folder)
+    });
     parent.iter().for_each(|parent| words.rely_on(parent));
-    let has_noun = words.strike("new|empty? <n>? FOLDER NAMED|:|for?", Role::Action) | words.strike("new|empty|NAMED", Role::Filler);
+    let has_noun = words.strike("new|empty? <n>? FOLDER NAMED|:|for?", Role::Action)
+        | words.strike("new|empty|NAMED", Role::Filler);
     let has_noun = has_noun && words.span.clone().any(|at| crate::lexicon::has("FOLDER", words.word(at)));
     let names = words.unused();
     let is_listed = names.windows(2).all(|pair| pair[1] > pair[0] + 1 || is_mkdir);
     let are_folders = has_noun || is_mkdir || names.iter().all(|at| words.token(*at).text.ends_with('/'));
-    let is_name = |at: &usize| words.token(*at).kind != Kind::Punctuation && !words.token(*at).is_function_word() && words.word(at - 1) != "for";
+    let is_name = |at: &usize| {
+        words.token(*at).kind != Kind::Punctuation
+            && !words.token(*at).is_function_word()
+            && words.word(at - 1) != "for"
+    };
     if names.is_empty() || !is_listed || !are_folders || !names.iter().all(is_name) {
         return None;
     }
@@ -149,6 +198,10 @@ pub fn make_executable(words: &mut Words<'_>) -> Option<Action> {
     words.take("^ make|mark|set", Role::Action)?;
     words.take("as? EXECUTABLE", Role::Action)?;
     let files = words.take_places("^ <place>", &|place| !place.is_folder);
-    let argv = ["chmod", "+x", "--"].map(str::to_owned).into_iter().chain(files.iter().map(|file| file.path.clone())).collect();
+    let argv = ["chmod", "+x", "--"]
+        .map(str::to_owned)
+        .into_iter()
+        .chain(files.iter().map(|file| file.path.clone()))
+        .collect();
     (!files.is_empty()).then(|| Action::Show(Selection::new(Source::Command(Command::Words(argv)), Holds::Text)))
 }

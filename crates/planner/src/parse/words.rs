@@ -70,7 +70,15 @@ pub type Rule<'r, T> = &'r dyn Fn(&mut Words<'_>) -> Option<T>;
 
 impl<'a> Words<'a> {
     pub fn new(context: &'a Context<'a>, span: Span) -> Self {
-        let mut words = Self { context, roles: vec![None; span.len()], span, objection: None, is_anchored: false, names_files: false, table: None };
+        let mut words = Self {
+            context,
+            roles: vec![None; span.len()],
+            span,
+            objection: None,
+            is_anchored: false,
+            names_files: false,
+            table: None,
+        };
         // A courtesy in the middle may be a part of some text.
         while words.take("^ COURTESY", Role::Filler).or_else(|| words.take("COURTESY ,? $$", Role::Filler)).is_some() {}
         words
@@ -220,7 +228,8 @@ impl<'a> Words<'a> {
                 return read;
             }
             let distance = if words.objection.is_some() { unused } else { unused + usize::from(read.is_none()) };
-            if (unused > 0 || words.objection.is_some()) && nearest.as_ref().is_none_or(|(known, _)| distance < *known) {
+            if (unused > 0 || words.objection.is_some()) && nearest.as_ref().is_none_or(|(known, _)| distance < *known)
+            {
                 nearest = Some((distance, words));
             }
         }
@@ -237,7 +246,9 @@ impl<'a> Words<'a> {
         let holds = match *element {
             "^" => Some(self.unused_in(self.span.start..at).is_empty()),
             "$" => Some(self.unused_in(at..self.span.end).is_empty()),
-            "$$" => Some((at..self.span.end).all(|next| !self.is_free(next) || self.token(next).kind == Kind::Punctuation)),
+            "$$" => {
+                Some((at..self.span.end).all(|next| !self.is_free(next) || self.token(next).kind == Kind::Punctuation))
+            }
             _ => element.strip_prefix('!').map(|unwanted| self.ends(unwanted, self.next_free(at)).is_empty()),
         };
         if let Some(holds) = holds {
@@ -290,13 +301,17 @@ impl<'a> Words<'a> {
         let names = |is_known: &dyn Fn(&Table, &str) -> bool| {
             let ends = (at + 1..=self.end_of_run(at).min(at + LONGEST_NAME)).rev();
             let is_name = |end: &usize| {
-                let is_edge = |at: usize| self.token(at).kind != Kind::Punctuation && !self.token(at).is_function_word();
-                is_edge(at) && is_edge(end - 1) && self.table.as_ref().is_some_and(|table| is_known(table, &self.text(&(at..*end))))
+                let is_edge =
+                    |at: usize| self.token(at).kind != Kind::Punctuation && !self.token(at).is_function_word();
+                is_edge(at)
+                    && is_edge(end - 1)
+                    && self.table.as_ref().is_some_and(|table| is_known(table, &self.text(&(at..*end))))
             };
             ends.filter(is_name).map(|end| (end, "")).collect()
         };
         match element {
-            "<n>" => one(numbers::of(token).is_some_and(|number| !number.is_ordinal && number.unit.is_empty() && token.lower != "single")),
+            "<n>" => one(numbers::of(token)
+                .is_some_and(|number| !number.is_ordinal && number.unit.is_empty() && token.lower != "single")),
             "<nth>" => one(numbers::of(token).is_some_and(|number| number.is_ordinal)),
             "<quote>" => one(token.is_quoted),
             "<word>" => one(token.kind != Kind::Punctuation && !token.is_function_word()),
@@ -338,7 +353,8 @@ mod tests {
             let request = Request::read(text);
             let context = Context::new(&request, &Nowhere, jiff::civil::date(2030, 1, 1), Default::default());
             let words = Words::new(&context, 0..request.tokens.len());
-            let parts = |found: Found| found.parts.iter().map(|part| words.text(&part.span)).collect::<Vec<_>>().join("|");
+            let parts =
+                |found: Found| found.parts.iter().map(|part| words.text(&part.span)).collect::<Vec<_>>().join("|");
             assert_eq!(words.find(pattern).map(parts).as_deref(), expected, "{text}");
         }
     }

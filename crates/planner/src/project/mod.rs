@@ -9,6 +9,9 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
+/// Folders of other people's files, which no request for ignored files means.
+pub const INSTALLED: [&str; 6] = ["node_modules", "target", "vendor", "venv", ".venv", ".tox"];
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct Entry {
     /// From the project's folder, with `/` between its parts.

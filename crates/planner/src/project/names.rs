@@ -48,7 +48,8 @@ pub fn ending_in<'a>(project: &'a dyn Project, written: &str, folder: &str) -> V
     let wanted = written.to_lowercase();
     let ends_so = |entry: &&Entry| {
         let path = entry.path.to_lowercase();
-        lies_in(&entry.path, folder) && path.strip_suffix(&wanted).is_some_and(|start| start.is_empty() || start.ends_with('/'))
+        lies_in(&entry.path, folder)
+            && path.strip_suffix(&wanted).is_some_and(|start| start.is_empty() || start.ends_with('/'))
     };
     let all = preferred(project.entries().iter().filter(ends_so));
     let direct: Vec<&Entry> =
@@ -81,8 +82,9 @@ fn fit(entry: &Entry, words: &[String]) -> Option<Fit> {
             || lexicon::meaning("KIND", word)
                 .is_some_and(|kind| kind.split(' ').any(|one| one.strip_prefix("*.") == Some(&extension)))
     };
-    let is_alias =
-        |word: &str| lexicon::meaning("ALIAS", word).is_some_and(|all| all.split(' ').any(|one| title.eq_ignore_ascii_case(one)));
+    let is_alias = |word: &str| {
+        lexicon::meaning("ALIAS", word).is_some_and(|all| all.split(' ').any(|one| title.eq_ignore_ascii_case(one)))
+    };
     let (mut named, mut has_kind) = (0, false);
     if words.concat() == split_words(title).concat() {
         return Some(Fit::Whole);

@@ -81,7 +81,8 @@ impl Assignment {
     pub fn spelling_of(&self, new: &str, is_strict: bool) -> String {
         const TRUTHS: [[&str; 2]; 5] = [["true", "false"], ["True", "False"], ["yes", "no"], ["on", "off"], ["1", "0"]];
         let old = self.written();
-        let side = |text: &str| TRUTHS[..4].iter().find_map(|pair| pair.iter().position(|one| one.eq_ignore_ascii_case(text)));
+        let side =
+            |text: &str| TRUTHS[..4].iter().find_map(|pair| pair.iter().position(|one| one.eq_ignore_ascii_case(text)));
         let truth = TRUTHS.iter().find(|pair| pair.contains(&old)).zip(side(new));
         let quoted = || Value::from(new).to_string();
         match truth {
@@ -115,9 +116,12 @@ mod tests {
 
     #[test]
     fn a_new_value_is_spelt_as_the_old_one() {
-        for (line, new, expected) in
-            [("A = True", "off", "False"), ("a = '1'", "2", "'2'"), ("a: \"x\"", "say \"y\"", r#""say \"y\"""#), ("a=1", "2", "2")]
-        {
+        for (line, new, expected) in [
+            ("A = True", "off", "False"),
+            ("a = '1'", "2", "'2'"),
+            ("a: \"x\"", "say \"y\"", r#""say \"y\"""#),
+            ("a=1", "2", "2"),
+        ] {
             assert_eq!(assignments(line)[0].spelling_of(new, false), expected);
         }
     }

@@ -48,10 +48,13 @@ fn cells_of(values: &BTreeSet<String>) -> Cells {
     let is_number = |cell: &str| cell.trim_matches([' ', '$', '€', '£', '%']).replace(',', "").parse::<f64>().is_ok();
     let is_date = |cell: &str| {
         cell.split_once('-').is_some_and(|(year, rest)| {
-            year.len() == 4 && is_number(year) && rest.get(..2).is_some_and(|month| month.parse::<u8>().is_ok_and(|month| month <= 12))
+            year.len() == 4
+                && is_number(year)
+                && rest.get(..2).is_some_and(|month| month.parse::<u8>().is_ok_and(|month| month <= 12))
         })
     };
-    let is_truth = |cell: &str| is_true(cell) || ["false", "no", "n"].iter().any(|word| cell.eq_ignore_ascii_case(word));
+    let is_truth =
+        |cell: &str| is_true(cell) || ["false", "no", "n"].iter().any(|word| cell.eq_ignore_ascii_case(word));
     match () {
         () if values.is_empty() => Cells::Texts,
         () if values.iter().all(|cell| is_date(cell)) => Cells::Dates,
@@ -75,9 +78,15 @@ impl Table {
 
     pub fn with_columns(name: &str, columns: &[String], rows: &[Value]) -> Self {
         let column = |name: &String| {
-            let cells = rows.iter().map(|row| &row[name]).filter(|cell| !cell.is_null() && !cell.is_array() && !cell.is_object());
-            let texts: Vec<String> =
-                cells.map(|cell| text_of(cell).into_owned()).filter(|text| !text.trim().is_empty()).take(MOST_VALUES).collect();
+            let cells = rows
+                .iter()
+                .map(|row| &row[name])
+                .filter(|cell| !cell.is_null() && !cell.is_array() && !cell.is_object());
+            let texts: Vec<String> = cells
+                .map(|cell| text_of(cell).into_owned())
+                .filter(|text| !text.trim().is_empty())
+                .take(MOST_VALUES)
+                .collect();
             let values: BTreeSet<String> = texts.iter().cloned().collect();
             let has_repeats = values.len() < texts.len();
             Column { name: name.clone(), stems: stems(name), cells: cells_of(&values), values, has_repeats }
@@ -100,7 +109,9 @@ impl Table {
     /// The column that has the earliest of some space-separated names, or of several the one with a later name too.
     pub fn named_among(&self, names: &str, fits: impl Fn(&Column) -> bool) -> Option<&Column> {
         let wanted = stems(names);
-        let having = |stem: &String| self.columns.iter().filter(|column| fits(column) && column.stems.contains(stem)).collect::<Vec<_>>();
+        let having = |stem: &String| {
+            self.columns.iter().filter(|column| fits(column) && column.stems.contains(stem)).collect::<Vec<_>>()
+        };
         let found = wanted.iter().map(having).find(|columns| !columns.is_empty())?;
         let shared = |column: &Column| column.stems.iter().filter(|stem| wanted.contains(stem)).count();
         let most = found.iter().map(|column| shared(column)).max()?;
@@ -109,7 +120,8 @@ impl Table {
 
     /// The columns that hold amounts of something, unlike ids and years.
     pub fn measures(&self) -> impl Iterator<Item = &Column> {
-        let is_label = |column: &Column| split_words(&column.name).last().is_some_and(|word| lexicon::has("LABEL_COLUMN", word));
+        let is_label =
+            |column: &Column| split_words(&column.name).last().is_some_and(|word| lexicon::has("LABEL_COLUMN", word));
         self.columns.iter().filter(move |column| column.cells == Cells::Numbers && !is_label(column))
     }
 
@@ -124,12 +136,14 @@ impl Table {
         let is_same = |value: &str| value.to_lowercase() == lower;
         let is_form = |value: &str| value.to_lowercase().starts_with(&beginning) && stems(value) == said;
         let is_part = |value: &str| {
-            value.to_lowercase().contains(&beginning) && stems(value).windows(said.len().max(1)).any(|part| part == said)
+            value.to_lowercase().contains(&beginning)
+                && stems(value).windows(said.len().max(1)).any(|part| part == said)
         };
         let tests: [&dyn Fn(&str) -> bool; 3] = [&is_same, &is_form, &is_part];
         let found = tests.into_iter().map(|test| {
             let texts = self.columns.iter().filter(|column| column.cells == Cells::Texts);
-            let all = texts.map(|column| (column, column.values.iter().filter(|value| test(value)).cloned().collect::<Vec<_>>()));
+            let all = texts
+                .map(|column| (column, column.values.iter().filter(|value| test(value)).cloned().collect::<Vec<_>>()));
             all.filter(|(_, values)| !values.is_empty()).collect::<Vec<_>>()
         });
         found.into_iter().find(|columns| !columns.is_empty()).unwrap_or_default()

@@ -6,7 +6,9 @@ use super::names::name_of;
 /// The targets of a Makefile or the recipes of a justfile.
 fn targets(text: &str) -> impl Iterator<Item = &str> {
     let rules = text.lines().filter(|line| line.starts_with(char::is_alphanumeric));
-    let heads = rules.filter_map(|line| line.split_once(':')).filter(|(head, rest)| !head.contains('=') && !rest.starts_with('='));
+    let heads = rules
+        .filter_map(|line| line.split_once(':'))
+        .filter(|(head, rest)| !head.contains('=') && !rest.starts_with('='));
     heads.flat_map(|(head, _)| head.split_whitespace())
 }
 
@@ -33,7 +35,8 @@ pub fn defined(project: &dyn Project, name: &str) -> Option<String> {
         })
     };
     let make = is_make_target(project, name).then(|| format!("make {name}"));
-    make.or_else(|| has_target(project, &["justfile", "Justfile"], name).then(|| format!("just {name}"))).or_else(script)
+    make.or_else(|| has_target(project, &["justfile", "Justfile"], name).then(|| format!("just {name}")))
+        .or_else(script)
 }
 
 /// The command for a usual task, given by the names that it goes by, of which the first is its own.
@@ -56,9 +59,9 @@ pub fn usual(project: &dyn Project, names: &str) -> Option<String> {
         found.map(|(.., command)| (*command).to_owned())
     };
     let script = || {
-        let paths = [task.to_owned(), format!("run_{task}s"), format!("run-{task}s")].into_iter().flat_map(|name| {
-            ["", "scripts/", "script/", "bin/"].map(|folder| format!("{folder}{name}.sh"))
-        });
+        let paths = [task.to_owned(), format!("run_{task}s"), format!("run-{task}s")]
+            .into_iter()
+            .flat_map(|name| ["", "scripts/", "script/", "bin/"].map(|folder| format!("{folder}{name}.sh")));
         paths.filter_map(|path| project.entry(&path)).next().map(|entry| format!("bash {}", entry.path))
     };
     let python = || (task == "test").then(|| python_tests(project)).flatten();

@@ -68,7 +68,9 @@ pub(super) fn split(tokens: &[Token]) -> Vec<Clause> {
         (Vec::new(), None, Tie::None);
     for span in starts.windows(2).map(|pair| pair[0]..pair[1]) {
         let Some((mut clause, tie)) = reader.clause(&span) else { continue };
-        if let Some((start, holds)) = reader.condition_at(clause.span.start).filter(|(start, _)| *start < clause.span.end) {
+        if let Some((start, holds)) =
+            reader.condition_at(clause.span.start).filter(|(start, _)| *start < clause.span.end)
+        {
             pending = Some((start..clause.span.end, holds));
             continue;
         }
@@ -138,9 +140,12 @@ impl Reader<'_> {
             let (word, token) = (self.word(at), &self.0[at]);
             let is_list_number = token.kind == Kind::Number && token.text.len() < 3 && among(self.word(at + 1), ". )");
             // In "first five lines" and "next week's" the word is a part of what is asked for.
-            let is_counting = among(word, "first next") && self.0.get(at + 1).is_some_and(|next| {
-                numbers::of(next).is_some() || ["LINE", "COMMIT", "FEW"].iter().any(|class| lexicon::has(class, &next.lower)) && !self.is_verb(at + 1, false)
-            });
+            let is_counting = among(word, "first next")
+                && self.0.get(at + 1).is_some_and(|next| {
+                    numbers::of(next).is_some()
+                        || ["LINE", "COMMIT", "FEW"].iter().any(|class| lexicon::has(class, &next.lower))
+                            && !self.is_verb(at + 1, false)
+                });
             if is_counting || (word == "else" && self.word(at + 1) == "where") {
                 break;
             }
@@ -194,8 +199,13 @@ impl Reader<'_> {
         // "When is it?" asks, and "when it's 6pm in Tokyo" gives a time.
         let mut rest = (at + length..self.0.len()).take_while(|next| !self.0[*next].ends_sentence());
         let is_other_when = self.word(at + length - 1) == "when"
-            && (words::AUXILIARIES.has(self.word(at + length)) || among(self.word(at + length), "to done you") || rest.any(|next| self.0[next].kind == Kind::Time));
-        let is_adjective = self.word(at) == "provided" && at > 0 && !among(self.word(at - 1), ", but") && !among(self.word(at + length), "there it the");
+            && (words::AUXILIARIES.has(self.word(at + length))
+                || among(self.word(at + length), "to done you")
+                || rest.any(|next| self.0[next].kind == Kind::Time));
+        let is_adjective = self.word(at) == "provided"
+            && at > 0
+            && !among(self.word(at - 1), ", but")
+            && !among(self.word(at + length), "there it the");
         (!is_other_when && !is_adjective).then_some((at + length, meaning == "holds"))
     }
 
@@ -238,7 +248,9 @@ impl Reader<'_> {
         if !is_joint {
             // "If there are any save them" has no comma.
             let condition = self.body_start(start, at);
-            let is_consequence = self.condition_at(condition).is_some_and(|(words, _)| at > words + 1 || self.word(words) == "so" && at > words)
+            let is_consequence = self
+                .condition_at(condition)
+                .is_some_and(|(words, _)| at > words + 1 || self.word(words) == "so" && at > words)
                 && act_of(word).is_some()
                 && self.is_verb(at, false)
                 && !among(&before.lower, "to i you we they can not")
@@ -358,13 +370,16 @@ impl Reader<'_> {
     /// Where the condition is introduced, its words, and whether they must be true. "Check if" asks a question.
     fn trailing_condition(&self, start: usize, end: usize) -> Option<(usize, Span, bool)> {
         let asks_whether = |at: usize| {
-            (at.saturating_sub(2)..at)
-                .any(|before| among(self.word(before), "check see know tell show determine ask out wonder confirm verify even"))
+            (at.saturating_sub(2)..at).any(|before| {
+                among(self.word(before), "check see know tell show determine ask out wonder confirm verify even")
+            })
         };
         // "List the errors, if any" asks for no less without it.
-        let is_idle = |at: usize| self.word(at + 1) == "any" && at + 2 == end && act_of(self.word(start)) == Some(Act::Look);
+        let is_idle =
+            |at: usize| self.word(at + 1) == "any" && at + 2 == end && act_of(self.word(start)) == Some(Act::Look);
         let mut all = (start + 2..end).filter(|at| !asks_whether(*at) && !self.is_courtesy(*at) && !is_idle(*at));
-        let (at, (words, holds)) = all.find_map(|at| Some((at, self.condition_at(at).filter(|(words, _)| *words < end)?)))?;
+        let (at, (words, holds)) =
+            all.find_map(|at| Some((at, self.condition_at(at).filter(|(words, _)| *words < end)?)))?;
         (!self.is_question(start)).then_some((at, words..end, holds))
     }
 

@@ -29,7 +29,9 @@ fn marker(request: &Request) -> Option<Span> {
         // "No repeats" and "wait for it" take nothing back.
         let is_plain_word = among(first, "no wait rather") && end == at + 1;
         let start = (0..at).rfind(|before| !is_mark(*before)).map_or(0, |before| before + 1);
-        let is_set_off = is_phrase || start < at || among(first, "actually oops sorry") && (end > at + 1 || tokens[at - 1].is_value());
+        let is_set_off = is_phrase
+            || start < at
+            || among(first, "actually oops sorry") && (end > at + 1 || tokens[at - 1].is_value());
         (is_set_off && !is_plain_word && start > 1).then_some(start..end)
     })
 }
@@ -45,28 +47,42 @@ fn are_alike(old: &Token, new: &Token) -> bool {
         () if is_number(new) => is_number(old),
         () if is_name(new) => is_name(old) && old.has_extension() == new.has_extension(),
         () if new.is_value() => old.kind == new.kind && old.is_quoted == new.is_quoted,
-        () => CLASSES.iter().any(|class| lexicon::has(class, &old.lower) && lexicon::has(class, &new.lower)) || (old.is_name && new.is_name),
+        () => {
+            CLASSES.iter().any(|class| lexicon::has(class, &old.lower) && lexicon::has(class, &new.lower))
+                || (old.is_name && new.is_name)
+        }
     }
 }
 
 /// The clause `old` with what `new` says in place of what it takes back.
 fn repaired(request: &Request, old: &Span, new: &Span) -> Option<String> {
     let (tokens, word) = (&request.tokens, |at: usize| request.word(at));
-    let filler = |at: usize| lexicon::phrases_at("CORRECTION_FILLER", &tokens[at..new.end]).next().map(|(length, _)| length);
+    let filler =
+        |at: usize| lexicon::phrases_at("CORRECTION_FILLER", &tokens[at..new.end]).next().map(|(length, _)| length);
     let first = (new.start..new.end).find(|at| !among(word(*at), "just only please let's"))?;
     let has_verb = act_of(word(first)).is_some() && filler(first).is_none();
     let has_pronoun = new.clone().any(|at| among(word(at), "it them that"));
     let has_as_many = |span: &Span| span.clone().filter(|at| tokens[*at].is_value()).count();
-    if has_verb && !has_pronoun && new.len() > 1 && has_as_many(new) >= has_as_many(old).min(2) && !words::PREPOSITIONS.has(word(first + 1)) {
+    if has_verb
+        && !has_pronoun
+        && new.len() > 1
+        && has_as_many(new) >= has_as_many(old).min(2)
+        && !words::PREPOSITIONS.has(word(first + 1))
+    {
         return Some(request.slice(new).to_owned());
     }
-    let mut replaced: Vec<(Span, Span)> = has_verb.then(|| (old.start..old.start + 1, first..first + 1)).into_iter().collect();
+    let mut replaced: Vec<(Span, Span)> =
+        has_verb.then(|| (old.start..old.start + 1, first..first + 1)).into_iter().collect();
     let mut at = if has_verb { first + 1 } else { new.start };
-    let cue = |at: usize| (at.saturating_sub(2)..at).map(word).rfind(|word| words::PREPOSITIONS.has(word) || among(word, "called named"));
+    let cue = |at: usize| {
+        (at.saturating_sub(2)..at).map(word).rfind(|word| words::PREPOSITIONS.has(word) || among(word, "called named"))
+    };
     while at < new.end {
         let token = &tokens[at];
         let is_repeated = old.clone().any(|earlier| tokens[earlier].lower == token.lower && !token.is_value());
-        if let Some(length) = filler(at).or((token.is_function_word() || token.kind == Kind::Punctuation || is_repeated).then_some(1)) {
+        if let Some(length) =
+            filler(at).or((token.is_function_word() || token.kind == Kind::Punctuation || is_repeated).then_some(1))
+        {
             // "B.txt, not a.txt" names what it takes back.
             at += if word(at) == "not" { new.end } else { length };
             continue;
@@ -74,12 +90,31 @@ fn repaired(request: &Request, old: &Span, new: &Span) -> Option<String> {
         let length = 1 + (at + 1..new.end).take_while(|next| token.is_name && tokens[*next].is_name).count();
         let open = || old.clone().rev().filter(|earlier| replaced.iter().all(|(taken, _)| !taken.contains(earlier)));
         let alike = || open().filter(|earlier| are_alike(&tokens[*earlier], token));
-        let has_same_cue = |earlier: &usize| cue(at).filter(|_| at > new.start).is_some_and(|own| cue(*earlier) == Some(own));
-        let is_content = |earlier: &usize| !tokens[*earlier].is_function_word() && tokens[*earlier].kind != Kind::Punctuation;
-        let is_alone = new.clone().filter(is_content).filter(|own| filler(*own).is_none() && *own > first || *own == at).count() <= length + 1;
-        let last = || open().find(is_content).filter(|earlier| is_alone && *earlier > old.start && !is_number(token) && !["FILE", "FOLDER", "LINE"].iter().any(|class| lexicon::has(class, word(*earlier))));
-        let earlier = alike().find(has_same_cue).or_else(|| open().filter(is_content).find(has_same_cue)).or_else(|| alike().next()).or_else(last)?;
-        let start = (old.start..earlier).rev().take_while(|before| tokens[earlier].is_name && tokens[*before].is_name).last().unwrap_or(earlier);
+        let has_same_cue =
+            |earlier: &usize| cue(at).filter(|_| at > new.start).is_some_and(|own| cue(*earlier) == Some(own));
+        let is_content =
+            |earlier: &usize| !tokens[*earlier].is_function_word() && tokens[*earlier].kind != Kind::Punctuation;
+        let is_alone =
+            new.clone().filter(is_content).filter(|own| filler(*own).is_none() && *own > first || *own == at).count()
+                <= length + 1;
+        let last = || {
+            open().find(is_content).filter(|earlier| {
+                is_alone
+                    && *earlier > old.start
+                    && !is_number(token)
+                    && !["FILE", "FOLDER", "LINE"].iter().any(|class| lexicon::has(class, word(*earlier)))
+            })
+        };
+        let earlier = alike()
+            .find(has_same_cue)
+            .or_else(|| open().filter(is_content).find(has_same_cue))
+            .or_else(|| alike().next())
+            .or_else(last)?;
+        let start = (old.start..earlier)
+            .rev()
+            .take_while(|before| tokens[earlier].is_name && tokens[*before].is_name)
+            .last()
+            .unwrap_or(earlier);
         replaced.push((start..earlier + 1, at..at + length));
         at += length;
     }
@@ -96,7 +131,8 @@ fn repaired(request: &Request, old: &Span, new: &Span) -> Option<String> {
 fn once(request: &Request, marker: &Span) -> Option<String> {
     let (tokens, text) = (&request.tokens, &request.text);
     let before = Request::read(&text[..tokens[marker.start].bytes.start]);
-    let old = before.clauses.iter().max_by_key(|clause| clause.span.start).map(|clause| clause.span.start..marker.start)?;
+    let old =
+        before.clauses.iter().max_by_key(|clause| clause.span.start).map(|clause| clause.span.start..marker.start)?;
     let after = Request::read(&text[tokens.get(marker.end)?.bytes.start..]);
     let length = after.clauses.iter().min_by_key(|clause| clause.span.start)?.span.end;
     let new = marker.end..(marker.end + length).min(tokens.len());
@@ -111,7 +147,8 @@ pub fn apply(text: &str) -> Corrected {
         match once(&request, &marker).filter(|_| round < MOST_CORRECTIONS) {
             Some(text) => request = Request::read(&text),
             None => {
-                let rest = request.slice(&(marker.start..request.tokens.len())).trim_start_matches([',', '.', ' ']).to_owned();
+                let rest =
+                    request.slice(&(marker.start..request.tokens.len())).trim_start_matches([',', '.', ' ']).to_owned();
                 return Corrected { unclear: Some(rest), text: request.text };
             }
         }
@@ -130,7 +167,10 @@ mod tests {
             ("write 'x' to a.txt, no wait, write it to b.txt", "write 'x' to b.txt"),
             ("copy a.txt to b.txt, actually move it", "move a.txt to b.txt"),
             ("show the first 5 lines of a.txt, sorry, the last 3", "show the last 3 lines of a.txt"),
-            ("list the files in src, I mean docs, and save them to x.txt", "list the files in docs, and save them to x.txt"),
+            (
+                "list the files in src, I mean docs, and save them to x.txt",
+                "list the files in docs, and save them to x.txt",
+            ),
             ("read a.txt and delete b.txt, no wait, delete c.txt", "read a.txt and delete c.txt"),
             ("the time in New York, er, Lima", "the time in Lima"),
             ("list the names, no repeats", "list the names, no repeats"),

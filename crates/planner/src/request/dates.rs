@@ -59,9 +59,14 @@ pub enum Tense {
 
 /// The tense of the clause that a token is in. It is past if that speaks of what has happened or has been recorded.
 pub fn tense_at(request: &Request, at: usize) -> Tense {
-    let span = request.clauses.iter().map(|clause| clause.span.clone()).find(|span| span.contains(&at)).unwrap_or(at..at);
+    let span =
+        request.clauses.iter().map(|clause| clause.span.clone()).find(|span| span.contains(&at)).unwrap_or(at..at);
     let says = |class: &str| span.clone().any(|at| lexicon::has(class, request.word(at)));
-    let makes = span.clone().next().and_then(|first| act_of(request.word(first))).is_some_and(|act| matches!(act, Act::Create | Act::Change));
+    let makes = span
+        .clone()
+        .next()
+        .and_then(|first| act_of(request.word(first)))
+        .is_some_and(|act| matches!(act, Act::Create | Act::Change));
     if !says("FUTURE") && (says("PAST") || says("RECORDED") && !makes) { Tense::Past } else { Tense::Future }
 }
 

@@ -64,7 +64,9 @@ fn compound(text: &str) -> Option<(f64, usize)> {
             None if lower == "and" && (100.0..f64::MAX).contains(&room) => {}
             Some(1000.0) if rest > 0.0 && thousands == 0.0 => (thousands, rest, room) = (rest * 1000.0, 0.0, 1000.0),
             Some(100.0) if (1.0..100.0).contains(&rest) => (rest, room) = (rest * 100.0, 100.0),
-            Some(value) if value < room.min(100.0) => (rest, room) = (rest + value, if value >= 20.0 { 10.0 } else { 0.0 }),
+            Some(value) if value < room.min(100.0) => {
+                (rest, room) = (rest + value, if value >= 20.0 { 10.0 } else { 0.0 })
+            }
             _ => break,
         }
         (end, count) = if lower == "and" { (end, count) } else { (at + word.len(), count + 1) };
@@ -155,7 +157,11 @@ mod tests {
             ("twenty and five", &[20.0, 5.0]),
             ("five-star", &[5.0]),
         ] {
-            assert_eq!(tokenize(text).iter().filter_map(of).map(|number| number.value).collect::<Vec<_>>(), expected, "{text}");
+            assert_eq!(
+                tokenize(text).iter().filter_map(of).map(|number| number.value).collect::<Vec<_>>(),
+                expected,
+                "{text}"
+            );
         }
     }
 }

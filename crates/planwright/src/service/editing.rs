@@ -4,6 +4,7 @@ use planwright_core::check::Plan;
 use planwright_core::plan::{self, Draft, Expr, Question};
 use planwright_core::pointer::join;
 use planwright_core::text::suggest;
+use planwright_planner::memory::TAUGHT;
 use serde_json::{Value, json};
 
 use super::{Service, read_answer};
@@ -36,6 +37,9 @@ impl Service {
                 suggest(id, "steps", plan.steps().iter().map(|step| step.id.as_str()))
             ))
         })?;
+        if let Some(planner) = draft.planner.as_mut().filter(|_| !matches!(edit, Edit::Answer { .. })) {
+            planner.details.insert(TAUGHT.to_owned(), true.into());
+        }
         match edit {
             Edit::SwapTool(tool) => self.swap_tool(&mut draft, at, tool).await?,
             Edit::SetArgument { name, typed } => {

@@ -6,7 +6,7 @@ use planwright_core::catalog::Catalog;
 use planwright_core::document::json_lines;
 use planwright_core::limits::REQUEST_CHARS;
 use planwright_core::output::Output;
-use planwright_planner::memory::{Lesson, LessonStep, Memory};
+use planwright_planner::memory::{Lesson, LessonStep, Memory, Origin, TAUGHT};
 use planwright_runtime::sources::Freshness;
 use planwright_runtime::store::{Remembered, RunKey, Subject};
 use serde::Deserialize;
@@ -22,6 +22,8 @@ struct PastPlan {
     steps: Vec<LessonStep>,
     #[serde(default)]
     rejected: bool,
+    /// As `memory export` writes it.
+    origin: Option<Origin>,
 }
 
 impl Service {
@@ -73,7 +75,7 @@ impl Service {
             if past.request.trim().is_empty() || past.steps.is_empty() || past.request.chars().count() > REQUEST_CHARS {
                 return Err(bad(format!("a past plan needs a step, and a request of 1 to {REQUEST_CHARS} characters")));
             }
-            Ok(Lesson::new(&past.request, past.steps, past.rejected, &catalog))
+            Ok(Lesson::new(&past.request, past.steps, past.rejected, past.origin.unwrap_or(Origin::Taught), &catalog))
         };
         let lessons: Vec<Lesson> = json_lines(text).map(read).collect::<Result<_, _>>()?;
         let unknown: std::collections::BTreeSet<&str> = lessons
@@ -118,13 +120,18 @@ impl Service {
         if store.revisions(run)? > 0 || !record.setup.teaches || record.draft.request.chars().count() > REQUEST_CHARS {
             return Ok(());
         }
+        let origin = match &record.draft.planner {
+            Some(planner) if planner.details.contains_key(TAUGHT) => Origin::Taught,
+            Some(planner) if planner.kind == "builtin" => Origin::Planned,
+            _ => Origin::Unknown,
+        };
         let (mut catalog, mut steps) = (Catalog::default(), Vec::new());
         for mut step in record.draft.steps {
             step.answer(&store.answers(run, &step.id)?);
             let _ = basis.tool(&step.tool).map(|tool| catalog.add(tool));
             steps.extend(LessonStep::deserialize(serde_json::json!(step)).ok());
         }
-        self.remember(&[Lesson::new(&record.draft.request, steps, !is_approved, &catalog)])
+        self.remember(&[Lesson::new(&record.draft.request, steps, !is_approved, origin, &catalog)])
     }
 
     /// Removes one entry, or with `None` all, and returns how many there were.

@@ -10,6 +10,7 @@ mod conventions;
 mod deciding;
 mod editing;
 mod gate;
+mod glance;
 mod health;
 mod housekeeping;
 mod keeper;

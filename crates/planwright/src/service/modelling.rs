@@ -125,7 +125,7 @@ impl Service {
         ready: &Ready,
         model: &Model,
         planning: &Planning,
-    ) -> Result<(Draft, Vec<Explanation>), Error> {
+    ) -> Result<(Draft, super::planning::Explained), Error> {
         let meter = self.meter(Usage::default());
         let mut job = self.job(request, None, ready, model, &meter);
         planning.adjust.iter().for_each(|adjust| adjust(&mut job.options));
@@ -137,7 +137,7 @@ impl Service {
                     ..Explanation::default()
                 };
                 let explanations = draft.steps.iter().map(explain).collect();
-                return Ok((draft, explanations));
+                return Ok((draft, (explanations, Vec::new())));
             }
             Err(failure) => failure,
         };

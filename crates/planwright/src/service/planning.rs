@@ -11,7 +11,8 @@ use planwright_core::tool::Tool;
 use planwright_models::embed::{self, Embedder};
 use planwright_planner::meaning::Meanings;
 use planwright_planner::memory::Memory;
-use planwright_planner::{Declined, Explanation, MOST_CLAUSES, Planner, Setting};
+use planwright_planner::{Declined, Explanation, MOST_CLAUSES, Mark, NO_TOOL, Planner, Setting};
+use planwright_runtime::sources::builtin::Project;
 use planwright_runtime::sources::{Freshness, definitions};
 use planwright_runtime::store::MemoryVersion;
 use planwright_runtime::system;
@@ -19,11 +20,14 @@ use serde_json::Value;
 use tokio::sync::{Mutex, OnceCell};
 
 use super::Service;
+use super::glance::Glance;
 use crate::error::{Error, Kind};
 
 pub struct Proposal {
     pub plan: Plan,
     pub explanations: Vec<Explanation>,
+    /// What each word of the request became. Only the built-in planner tells.
+    pub marks: Vec<Mark>,
 }
 
 impl Proposal {
@@ -32,10 +36,14 @@ impl Proposal {
         let mut plan = serde_json::json!(self.plan);
         if explains {
             plan["planner"]["explanation"] = serde_json::json!(self.explanations);
+            plan["planner"]["words"] = serde_json::json!(self.marks);
         }
         plan
     }
 }
+
+/// Where each step came from, and what each word became.
+pub(super) type Explained = (Vec<Explanation>, Vec<Mark>);
 
 type Catalogs = HashMap<String, Arc<Catalog>>;
 
@@ -71,11 +79,12 @@ pub struct Planning {
 pub(super) struct Ready {
     pub planner: Arc<Planner>,
     pub memory: Arc<Memory>,
+    project: Glance,
 }
 
 impl Ready {
     pub fn setting(&self) -> Setting<'_> {
-        Setting { today: system::today(), memory: &self.memory }
+        Setting { today: system::today(), memory: &self.memory, project: &self.project }
     }
 }
 
@@ -155,7 +164,7 @@ impl Service {
         // A catalog that only its planner holds can never be asked for again.
         warm.retain(|other| !Arc::ptr_eq(other, &planner) && Arc::strong_count(other.catalog()) > 1);
         warm.push(planner.clone());
-        Ok(Ready { planner, memory })
+        Ok(Ready { planner, memory, project: Glance::new(Project::new(self.project(), &self.state_folder())) })
     }
 
     /// A catalog that is made from the sources' once, so that its index is kept too.
@@ -190,9 +199,9 @@ impl Service {
     }
 
     pub async fn plan_with(&self, request: &str, planning: Planning) -> Result<Proposal, Error> {
-        let (draft, explanations, catalog) = self.draft(request, &planning).await?;
+        let (draft, (explanations, marks), catalog) = self.draft(request, &planning).await?;
         let plan = check(draft, &catalog, &self.settings.policy)?.with_id(system::new_id("p", 8));
-        Ok(Proposal { plan, explanations })
+        Ok(Proposal { plan, explanations, marks })
     }
 
     /// What a planner proposes, with the catalog that it chose from.
@@ -200,7 +209,7 @@ impl Service {
         &self,
         request: &str,
         planning: &Planning,
-    ) -> Result<(Draft, Vec<Explanation>, Arc<Catalog>), Error> {
+    ) -> Result<(Draft, Explained, Arc<Catalog>), Error> {
         admit(request)?;
         self.refuse_secrets(request, "the request")?;
         let model = self.planning_model(planning.model.as_deref())?;
@@ -218,23 +227,24 @@ impl Service {
         self.shortlist("list the files", None, 1).await.map(drop)
     }
 
-    pub(super) fn plan_unaided(&self, request: &str, ready: &Ready) -> Result<(Draft, Vec<Explanation>), Error> {
+    pub(super) fn plan_unaided(&self, request: &str, ready: &Ready) -> Result<(Draft, Explained), Error> {
         let proposed = ready.planner.plan(request, ready.setting());
         let fallback = self.keywords_only();
-        let planwright_planner::Proposal { mut draft, explanations } = proposed.map_err(|declined| match declined {
-            Declined::NoMatch(gaps) => {
-                let letters = || request.chars().filter(|c| c.is_alphabetic());
-                let is_foreign = letters().filter(|c| !c.is_ascii()).count() * 4 > letters().count();
-                no_match(request, &gaps, ready).noting(
-                    is_foreign.then(|| "the built-in planner reads English only; `--model` may help".to_owned()),
-                )
-            }
-            Declined::TooManyClauses(count) => Error::bad_input(format!(
-                "the request has {count} clauses, and the limit is {MOST_CLAUSES}; split it, or write a plan file"
-            )),
-        })?;
+        let planwright_planner::Proposal { mut draft, explanations, marks } =
+            proposed.map_err(|declined| match declined {
+                Declined::NoMatch(gaps) => {
+                    let letters = || request.chars().filter(|c| c.is_alphabetic());
+                    let is_foreign = letters().filter(|c| !c.is_ascii()).count() * 4 > letters().count();
+                    no_match(request, &gaps, ready).noting(
+                        is_foreign.then(|| "the built-in planner reads English only; `--model` may help".to_owned()),
+                    )
+                }
+                Declined::TooManyClauses(count) => Error::bad_input(format!(
+                    "the request has {count} clauses, and the limit is {MOST_CLAUSES}; split it, or write a plan file"
+                )),
+            })?;
         draft.planner.iter_mut().for_each(|planner| planner.fallback.clone_from(&fallback));
-        Ok((draft, explanations))
+        Ok((draft, (explanations, marks)))
     }
 
     pub async fn shortlist(
@@ -254,6 +264,18 @@ impl Service {
 pub(super) fn no_match(request: &str, gaps: &[Gap], ready: &Ready) -> Error {
     let closest: Vec<String> =
         ready.planner.shortlist(request, 3, ready.setting()).iter().map(|tool| tool.name.clone()).collect();
+    // Where the planner knows just what stopped it, that says more than a list of tools.
+    let reasons: Vec<String> = gaps
+        .iter()
+        .filter(|gap| gap.reason != NO_TOOL)
+        .map(|gap| format!("\"{}\": {}", gap.text, gap.reason))
+        .collect();
+    if !reasons.is_empty() {
+        return Error::new(Kind::NoMatch, "the request cannot be planned as it stands")
+            .with("closest", &closest)
+            .with("gaps", gaps)
+            .noting(reasons);
+    }
     let notes = [
         (!closest.is_empty()).then(|| format!("the closest tools are {}", closest.join(", "))),
         Some("`planwright tools` lists what there is, and `--tools` adds to it".to_owned()),

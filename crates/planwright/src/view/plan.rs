@@ -6,7 +6,7 @@ use planwright_core::plan::{Draft, Gap, Provenance, Step};
 use planwright_core::tool::{Effect, Tool};
 
 use planwright_models::chat::Usage;
-use planwright_planner::Explanation;
+use planwright_planner::{Explanation, Mark, Role};
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -96,6 +96,16 @@ pub fn making(planner: &Provenance, draft: &Draft) -> String {
             &format!("  {}\n", style(safe::line(&format!("by {model}: {usage}{}", unseen.unwrap_or_default()))).dim());
     }
     text
+}
+
+/// Each stretch of the request on a line, after what it became.
+pub fn marks(all: &[Mark]) -> String {
+    let line = |mark: &Mark| {
+        let role = format!("{:<9}", format!("{:?}", mark.role).to_lowercase());
+        let role = if mark.role == Role::Unused { style(role).red() } else { style(role).dim() };
+        format!("  {role}  {}\n", safe::line(&mark.words))
+    };
+    all.first().map_or_else(String::new, |_| format!("\n{}", all.iter().map(line).collect::<String>()))
 }
 
 pub fn explanations(all: &[Explanation]) -> String {

@@ -92,7 +92,7 @@ fn print(context: &Context, args: &PlanArgs, proposal: &Proposal) -> Result<Exit
         other => terminal.print_data(&render(plan, other, terminal.width())),
     }
     if args.explain && !terminal.json {
-        let text = view::plan::explanations(&proposal.explanations);
+        let text = view::plan::marks(&proposal.marks) + &view::plan::explanations(&proposal.explanations);
         if args.format.is_none_or(|format| format == Format::Text) {
             terminal.print(&text)
         } else {

@@ -6,6 +6,7 @@ mod diff;
 mod edit;
 mod everywhere;
 mod finding;
+mod glance;
 mod glue;
 mod info;
 mod lines;

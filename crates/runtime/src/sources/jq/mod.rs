@@ -18,6 +18,8 @@ pub(super) use pool::Pool;
 
 use super::definitions;
 
+pub(super) use functions::csv::first_records;
+
 /// The name that the tool's calls are routed and queued by.
 pub const SOURCE: &str = BINDING;
 pub(super) const TIMEOUT: Duration = Duration::from_secs(10);

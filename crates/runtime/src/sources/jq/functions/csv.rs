@@ -36,6 +36,30 @@ fn find_separator(text: &[u8]) -> u8 {
     SEPARATORS.into_iter().filter(|one| merit(one).is_some()).max_by_key(merit).unwrap_or(b',')
 }
 
+/// Excel's own way to name the separator, in a line of five bytes.
+fn named_separator(text: &[u8]) -> Option<u8> {
+    match text {
+        [b's', b'e', b'p', b'=', named, b'\r' | b'\n', ..] => Some(*named),
+        _ => None,
+    }
+}
+
+/// The records of the start of a text, with the columns that `fromcsv` gives them.
+pub fn first_records(text: &str) -> serde_json::Value {
+    let named = named_separator(text.as_bytes());
+    let text = &text.as_bytes()[if named.is_some() { 5 } else { 0 }..];
+    let rows = reader(text, named.unwrap_or_else(|| find_separator(text))).into_byte_records().flatten();
+    let mut rows = rows.filter(|row| !row.as_slice().trim_ascii().is_empty());
+    let names = column_names(&rows.next().unwrap_or_default());
+    let record = |row: ByteRecord| {
+        let field = |(at, name): (usize, &Val)| {
+            (json::text(name).into_owned(), String::from_utf8_lossy(row.get(at).unwrap_or_default()).into_owned())
+        };
+        names.iter().enumerate().map(field).collect::<serde_json::Value>()
+    };
+    rows.map(record).collect()
+}
+
 /// The rows that are not blank.
 fn read(
     function: &str,
@@ -43,11 +67,7 @@ fn read(
     separator: Option<&Val>,
 ) -> Result<impl Iterator<Item = Result<ByteRecord, String>> + use<>, String> {
     let mut text = texts::reader(function, call)?;
-    // Excel's own way to name the separator.
-    let named = match text.get_ref()[..] {
-        [b's', b'e', b'p', b'=', named, b'\r' | b'\n', ..] => Some(named),
-        _ => None,
-    };
+    let named = named_separator(text.get_ref());
     text.set_position(if named.is_some() { 5 } else { 0 });
     let separator =
         separator.map(separator_of).transpose()?.or(named).unwrap_or_else(|| find_separator(text.get_ref()));

@@ -1,6 +1,6 @@
 //! What a filter may call: jaq's library without its ways out of the process, and our own functions.
 
-mod csv;
+pub(super) mod csv;
 mod dates;
 mod numbers;
 mod paths;
