@@ -31,7 +31,7 @@ pub mod route;
 pub mod weights;
 
 use std::cell::RefCell;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, VecDeque};
 use std::sync::{Arc, OnceLock};
 
 use jiff::civil::Date;
@@ -55,6 +55,7 @@ use weights::{Answer, Asked, Features, Model, Question, Weights};
 
 /// Each clause is ranked against the whole catalog, so their number bounds the time that a request takes.
 pub const MOST_CLAUSES: usize = 60;
+const MOST_REPHRASINGS: usize = 12;
 
 pub struct Planner {
     catalog: Arc<Catalog>,
@@ -110,11 +111,27 @@ struct Work<'a> {
     recall: Recall,
     today: Date,
     project: &'a dyn Project,
+    abilities: parse::Abilities,
     model: &'a Model,
     asked: Option<RefCell<Vec<Asked>>>,
 }
 
 impl Work<'_> {
+    fn context(&self) -> parse::Context<'_> {
+        parse::Context::new(&self.request, self.project, self.today, self.abilities)
+    }
+
+    fn rephrasings(&self) -> Vec<String> {
+        let is_worth_it = self.abilities != parse::Abilities::default() && self.request.clauses.len() <= MOST_CLAUSES;
+        if is_worth_it { parse::rephrasings(&self.context(), &parse::parse(self.context())) } else { Vec::new() }
+    }
+
+    /// Whether the grammar has its own way to the tool, so that words which it could not read hardly ask for it.
+    fn is_in_kit(&self, tool: usize) -> bool {
+        self.index.profiles[tool].is_built_in()
+            || self.planner.kit().covers(&self.index.profiles[tool], tool, self.abilities)
+    }
+
     /// Keeps a question for fitting, if anyone is listening.
     fn note(
         &self,
@@ -160,23 +177,62 @@ impl Planner {
         let mut mentions = fill::mentions(&request);
         // "Use `sort_list`" names a tool, and gives it no value.
         mentions.retain(|mention| mention.class == fill::Class::Phrase || self.index.position(&mention.text).is_none());
-        let Setting { today, project, .. } = setting;
-        Work { planner: self, index: &self.index, mentions, request, recall, today, project, model, asked: None }
+        let (Setting { today, project, .. }, abilities) = (setting, self.kit().abilities(&self.index, &request));
+        Work {
+            planner: self,
+            index: &self.index,
+            mentions,
+            request,
+            recall,
+            today,
+            project,
+            abilities,
+            model,
+            asked: None,
+        }
     }
 
     pub fn plan(&self, request: &str, setting: Setting<'_>) -> Result<Proposal, Declined> {
         if let Some(taught) = setting.memory.taught(request, &self.index, &self.catalog) {
             return Ok(taught);
         }
-        let meant = corrections::apply(request);
-        match meant.unclear {
-            Some(text) => Err(Declined::NoMatch(vec![Gap {
+        let unclear = |text: String| {
+            Declined::NoMatch(vec![Gap {
                 text,
                 reason: "it is not clear what this takes back".to_owned(),
                 closest: Vec::new(),
-            }])),
-            None => plan(&self.work(&meant.text, setting), request),
+            }])
+        };
+        let corrections::Corrected { texts, words } = corrections::apply(request);
+        let mut plans: Vec<_> = texts.iter().map(|text| self.plan_meant(text, request, setting)).collect();
+        if plans.len() > 1 {
+            plans.retain(is_whole);
         }
+        project::table::only(plans).unwrap_or_else(|| Err(unclear(words)))
+    }
+
+    /// Plans a text as it stands, and where that leaves a gap, in the first other wording that leaves none.
+    fn plan_meant(&self, text: &str, request: &str, setting: Setting<'_>) -> Result<Proposal, Declined> {
+        let work = self.work(text, setting);
+        let planned = plan(&work, request);
+        let mut pending = VecDeque::from(if is_whole(&planned) { Vec::new() } else { work.rephrasings() });
+        let first_round = pending.len();
+        for nth in 0..MOST_REPHRASINGS {
+            let Some(text) = pending.pop_front() else { break };
+            let work = self.work(&text, setting);
+            let readings = parse::parse(work.context());
+            // Only the grammar vouches for words that the user did not write.
+            let unread =
+                readings.iter().filter(|reading| !reading.is_understood()).flat_map(|reading| reading.clauses.clone());
+            if !unread.into_iter().any(|clause| work.request.clauses[clause].asks()) {
+                let other = finish(&work, &readings, choose::Choice::default(), request);
+                if is_whole(&other) {
+                    return other;
+                }
+            }
+            pending.extend((nth < first_round).then(|| work.rephrasings()).into_iter().flatten());
+        }
+        planned
     }
 
     /// As [`Self::plan`], with every question that was asked on the way.
@@ -227,7 +283,7 @@ fn decide(work: &Work<'_>, mut readings: Vec<Reading>) -> (Vec<Reading>, choose:
         let fits = |pick: &choose::Pick| {
             let is_like =
                 !audit::resembles_only(work, &work.request.clauses[pick.clause], &[pick.tool], &|_| false).is_empty();
-            reading.clauses.contains(&pick.clause) && !is_like
+            reading.clauses.contains(&pick.clause) && !is_like && !work.is_in_kit(pick.tool)
         };
         if first.picks.iter().any(fits) { reading.actions.clear() } else { has_stayed = true }
     }
@@ -236,22 +292,25 @@ fn decide(work: &Work<'_>, mut readings: Vec<Reading>) -> (Vec<Reading>, choose:
     (readings, choice)
 }
 
+fn is_whole(planned: &Result<Proposal, Declined>) -> bool {
+    planned.as_ref().is_ok_and(|proposal| proposal.draft.gaps.is_empty())
+}
+
 /// `request` is the text as it was typed.
 fn plan(work: &Work<'_>, request: &str) -> Result<Proposal, Declined> {
     if work.request.clauses.len() > MOST_CLAUSES {
         return Err(Declined::TooManyClauses(work.request.clauses.len()));
     }
-    let abilities = work.planner.kit().abilities(work.index, &work.request);
-    let (readings, choice) =
-        decide(work, parse::parse(parse::Context::new(&work.request, work.project, work.today, abilities)));
-    let graph = ground::ground(work, &readings, choice);
-    let audit::Audit { gaps, marks } = audit::audit(&graph, &readings);
+    let (readings, choice) = decide(work, parse::parse(work.context()));
+    finish(work, &readings, choice, request)
+}
+
+fn finish(work: &Work<'_>, readings: &[Reading], choice: choose::Choice, request: &str) -> Result<Proposal, Declined> {
+    let graph = ground::ground(work, readings, choice);
+    let audit::Audit { gaps, marks } = audit::audit(&graph, readings);
     if graph.calls.is_empty() {
         return Err(Declined::NoMatch(gaps));
     }
-    Ok(Proposal {
-        draft: graph.draft(request::tokens::unwrapped(request), gaps),
-        explanations: graph.explanations(),
-        marks,
-    })
+    let draft = graph.draft(request::tokens::unwrapped(request), gaps);
+    Ok(Proposal { draft, explanations: graph.explanations(), marks })
 }

@@ -134,7 +134,10 @@ impl Auditor<'_> {
             return reading.clauses.clone().for_each(|at| self.examine_ranked(at));
         }
         match clause.mood {
-            _ if unmet.is_some() || reading.objection.is_some() => {
+            _ if unmet.is_some()
+                || reading.objection.is_some() && clause.mood != Mood::Prohibition
+                || clause.asks() && reading.clauses.len() == 1 && graph.calls.is_empty() =>
+            {
                 self.refuse(reading, self.reason(reading), unmet.map_or(&[], |unmet| &unmet.closest))
             }
             Mood::Prohibition if self.is_broken(clause) => {
@@ -201,13 +204,18 @@ impl Auditor<'_> {
         });
         let starts =
             |class: &str, at: usize| lexicon::phrases_at(class, &request.tokens[at..span.end]).next().is_some();
-        let has_subject = span
-            .clone()
-            .any(|at| crate::english::among(request.word(at), "i i'm we we're it's it they is are was need needs"));
+        let has_subject = span.clone().any(|at| {
+            crate::english::among(
+                request.word(at),
+                "i i'm we we're it's its it they they're is are was need needs because since",
+            )
+        });
         span.clone().any(|at| {
             let token = &request.tokens[at];
             let is_courtesy = starts("COURTESY", span.start) && span.len() <= 3;
+            let is_denied = span.clone().any(|at| starts("NOT", at));
             starts("SCHEDULE", at)
+                || (starts("RESERVATION", at) && !is_denied)
                 || (token.is_value() || matches!(token.kind, Kind::Date | Kind::Time)) && !is_pointed_at
                 || (!has_subject && !is_courtesy && !is_pointed_at && token.is_word() && !token.is_function_word())
         })

@@ -140,7 +140,7 @@ impl Auditor<'_> {
             has_set(&|slot| slot.sort == Sort::Flag),
             has_set(&|slot| slot.mentions("sort order") || slot.sort == Sort::Count),
         );
-        let is_strict = profiles().any(Profile::is_built_in);
+        let is_strict = own.iter().any(|call| work.is_in_kit(call.tool));
         let is_question = |call: &&Call| {
             work.index.profiles[call.tool]
                 .slots()
@@ -174,8 +174,12 @@ impl Auditor<'_> {
                 && !words::ANAPHORS.has(&token.lower)
                 && !work.recall.has_seen(&token.stem);
             let is_name = token.is_name && clause.asks() && !own.iter().any(is_question);
+            let is_unmarked = is_stray
+                && !token.is_name
+                && !work.recall.has_seen(work.request.word(at.wrapping_sub(1)))
+                && !among(work.request.word(at.wrapping_sub(1)), "called named branch to for in");
             let is_lost = (token.is_value() || is_name || is_stray)
-                && !is_value(at)
+                && (!is_value(at) || is_unmarked && work.recall.mass < 0.3)
                 && !is_known(at)
                 && !is_part_of_value
                 && work.index.position(&token.text).is_none();

@@ -67,7 +67,7 @@ pub(super) fn add(work: &Work<'_>, rankings: &[Ranked<'_>], whole: &Query<'_>, p
 fn suggestions(work: &Work<'_>, rankings: &[Ranked<'_>], whole: &Query<'_>, picks: &[Pick]) -> Vec<Suggestion> {
     let (mut all, mut pieces_left) = (Vec::new(), MOST_PIECES);
     let mut suggest = |origin, clause, query: &Query<'_>, candidate: &Candidate, own: Option<&Candidate>| {
-        if !may_pick(work, query, candidate.tool) {
+        if !may_pick(work, query, candidate.tool) || (origin != Origin::Memory && work.is_in_kit(candidate.tool)) {
             return;
         }
         let held = work.index.profiles[candidate.tool].name.iter().map(|stem| query.holds(stem)).collect();

@@ -52,6 +52,10 @@ pub(super) fn convert(
         (Sort::Glob, _) | (_, Class::FileKind) => return None,
         (sort, Class::Typed(Kind::Glob)) if sort.is_path() && text.contains('*') => return None,
         (sort, Class::Phrase | Class::Rest) if sort.is_path() && mention.span.len() > 1 => return None,
+        // A plain word is a path only where the words around it say so.
+        (sort, Class::Phrase | Class::Name) if sort.is_path() && !is_called_a_path(request, mention, slot) => {
+            return None;
+        }
         (sort, Class::Here) => (sort.is_path() && sort != Sort::File).then(|| text.to_owned())?,
         (Sort::Date, Class::Typed(Kind::Date)) => date(request, mention, slot, today)?,
         (_, Class::Typed(Kind::Time)) if slot.mentions("hh:mm 24-hour") || slot.format == "time" => {
@@ -68,6 +72,14 @@ pub(super) fn convert(
         _ => text.to_owned(),
     };
     Some(converted.into())
+}
+
+fn is_called_a_path(request: &Request, mention: &Mention, slot: &Slot) -> bool {
+    let beside = [mention.span.start.wrapping_sub(1), mention.span.end].map(|at| request.word(at));
+    let is_repository = slot.label.contains("repo");
+    beside.iter().any(|word| among(word, "folder directory dir file repo repository"))
+        || among(mention.cue, "in of") && !mention.has_article
+        || !is_repository && (among(mention.cue, "naming to from and verb") || mention.class == Class::Name)
 }
 
 /// 90 for either part of "1 hour 30 minutes" where the slot is named for minutes.

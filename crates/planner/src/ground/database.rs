@@ -152,7 +152,15 @@ impl Graph<'_> {
         let flow = self.statement(match change {
             DatabaseChange::Statement(text) => text.clone(),
             DatabaseChange::Create { table, columns } => {
-                format!("CREATE TABLE {} ({})", name(table), list(&mut columns.iter().map(|column| name(column))))
+                format!(
+                    "CREATE TABLE {} ({})",
+                    name(table),
+                    list(
+                        &mut columns
+                            .iter()
+                            .map(|(column, kind)| format!("{} {kind}", name(column)).trim_end().to_owned())
+                    )
+                )
             }
             DatabaseChange::Insert { table, values } => {
                 let (columns, cells) = (

@@ -65,6 +65,15 @@ impl Kit {
         only(self.named.get(words)?).copied()
     }
 
+    /// Whether the tool is one of a server's that the grammar speaks for.
+    pub fn covers(&self, profile: &Profile, tool: usize, can: Abilities) -> bool {
+        let has = |words: &str| profile.name_words.iter().any(|word| among(word, words));
+        (can.repository && has("git"))
+            || (can.database && has("query table tables insight"))
+            || (can.notes && has("nodes entities observations relations graph"))
+            || [self.now, self.conversion].contains(&Some(tool))
+    }
+
     pub fn abilities(&self, index: &Index, request: &Request) -> Abilities {
         let has = |name: &str| Self::built_in(index, name).is_some();
         // The grammar knows of one repository: the project's.

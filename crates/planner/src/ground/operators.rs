@@ -62,7 +62,7 @@ fn test(flow: &mut Flow, test: &Test) -> (String, String) {
         }
         Test::Matches(pattern, words) => (format!("test({})", flow.var("pattern", pattern.as_str())), words.clone()),
         Test::Blank => (IS_BLANK.to_owned(), "blank".to_owned()),
-        Test::True => (r#"(tostring | test("^(true|yes|y)$"; "i"))"#.to_owned(), "true".to_owned()),
+        Test::True => (r#"(tostring | test("^(true|yes|y|1)$"; "i"))"#.to_owned(), "true".to_owned()),
     }
 }
 

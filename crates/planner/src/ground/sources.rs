@@ -290,6 +290,10 @@ impl Graph<'_> {
                 .into_iter()
                 .filter_map(|(name, text)| Some((name, literal(text?.as_str()))))
                 .collect(),
+            // `diff` ends with 1 when there are differences.
+            Command::Comparison(first, second) => {
+                vec![("argv", literal(vec!["diff", "-u", first, second])), ("ok_codes", literal(vec![0, 1]))]
+            }
             Command::Words(words) => vec![("argv", literal(words.clone()))],
         };
         self.call("shell_command", args)

@@ -4,6 +4,9 @@ use super::intent::{Action, Holds, Selection, Source};
 use super::words::Words;
 use super::{Topic, clock, commands, database, notes, repository, selection};
 use crate::audit::Role;
+use crate::english::among;
+use crate::english::verbs::{ALSO_NOUNS, act_of};
+use crate::request::Mood;
 
 /// Anything that can be shown, or put into a file.
 pub fn thing(words: &mut Words<'_>, verb: &str) -> Option<Selection> {
@@ -11,9 +14,10 @@ pub fn thing(words: &mut Words<'_>, verb: &str) -> Option<Selection> {
     // A database that the words name comes before a file of the same name.
     let names_database = words.has("DATABASE|TABLE");
     words.first_of(&[
+        &|words| (can.notes && words.has("RECALL|MEMORY") && !words.has("FILE")).then(|| notes::query(words)).flatten(),
         &|words| (can.database && names_database).then(|| database::query(words)).flatten(),
         &|words| {
-            (can.repository && words.has("GIT|COMMIT|BRANCH|STAGED|UNSTAGED|UNCOMMITTED|diff"))
+            (can.repository && words.has("git|repo|commit|commits|committed|BRANCH|STAGED|UNSTAGED|UNCOMMITTED|diff"))
                 .then(|| repository::query(words))
                 .flatten()
         },
@@ -45,6 +49,42 @@ pub fn pointed_at(words: &mut Words<'_>) -> Option<Selection> {
     })
 }
 
+/// Whether the clause tells us to do something that is no kind of showing, though its words could name things too.
+fn opens_with_other_verb(words: &Words<'_>) -> bool {
+    let first = words.span.start;
+    let has_object = ["ARTICLE", "IT", "THEM"].iter().any(|class| words.phrase_at(class, first + 1).is_some())
+        || among(words.word(first + 1), "me out up off");
+    let is_verb = act_of(words.word(first))
+        .is_some_and(|act| !act.only_reads() && (has_object || !ALSO_NOUNS.has(words.word(first))))
+        || (has_object
+            && words.token(first).is_word()
+            && !words.token(first).is_function_word()
+            && words.phrase_at("FILLER", first).is_none());
+    is_verb
+        && !among(words.word(first + 1), "is are was starts")
+        && ![
+            "COUNT",
+            "SUMMARY",
+            "SORT",
+            "COLUMNS",
+            "CLOCK",
+            "CHANGES",
+            "EDGE",
+            "RECALL",
+            "WHERE",
+            "CLOCK_FILLER",
+            "EVERYTHING",
+        ]
+        .iter()
+        .any(|class| words.phrase_at(class, first).is_some())
+}
+
+fn is_statement(words: &Words<'_>) -> bool {
+    let clauses = &words.context.request.clauses;
+    clauses.iter().any(|clause| clause.span == words.span && clause.mood == Mood::Statement)
+        && words.span.clone().any(|at| among(words.word(at), "is are was were"))
+}
+
 pub fn show(words: &mut Words<'_>) -> Option<Action> {
     // What a program does or a text means is beyond any tool here.
     if words.has("does|do|did <place> do|mean|work")
@@ -52,12 +92,31 @@ pub fn show(words: &mut Words<'_>) -> Option<Action> {
     {
         return None;
     }
+    // What should be so is a wish for a change.
+    if words.has("should|must|needs|ought|instead") {
+        return None;
+    }
     let shown = |words: &mut Words<'_>, verb: &str| thing(words, verb).map(Action::Show);
     let after_verb = |words: &mut Words<'_>| {
         let verb = words.take("^ (SHOW)", Role::Action)?[0].meaning;
         let is_list = words.strike("^ list|listing of", Role::Action);
         words.strike("^ text|contents|content of !FILE|FOLDER|every|each|all", Role::Action);
+        // A run shows what its last steps give.
+        if words.is_spent()
+            && words.has("me|us")
+            && !words.has("IT|THEM")
+            && let Some(last) = super::conditions::last_output(words)
+        {
+            words.is_anchored = true;
+            return Some(Action::Show(last));
+        }
         shown(words, if is_list { "list" } else { verb })
     };
-    words.first_of(&[&after_verb, &|words| shown(words, "any")])
+    let without_verb = |words: &mut Words<'_>| {
+        (!opens_with_other_verb(words))
+            .then(|| shown(words, "any"))
+            .flatten()
+            .filter(|_| words.is_anchored || !is_statement(words))
+    };
+    words.first_of(&[&after_verb, &without_verb])
 }

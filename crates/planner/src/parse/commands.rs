@@ -1,6 +1,6 @@
 //! Commands for the shell: given word for word, or named as one of the project's tasks.
 
-use super::intent::{Action, Command, Holds, Selection, Source};
+use super::intent::{Action, Command, Holds, Place, Selection, Source};
 use super::words::Words;
 use crate::audit::Role;
 use crate::english::among;
@@ -102,6 +102,7 @@ fn command(words: &mut Words<'_>, is_told: bool) -> Option<Command> {
             .find('.')
             .is_none()
             .then_some(""))?;
+        words.strike("with|using|through PROGRAM $", Role::Filler);
         let arguments =
             words.take("^ with|on? <rest> $", Role::Value).map(|found| found[0].span.clone()).unwrap_or_default();
         let is_plain = arguments.clone().all(|at| words.token(at).is_value() && words.token(at).kind != Kind::Time);
@@ -113,6 +114,39 @@ fn command(words: &mut Words<'_>, is_told: bool) -> Option<Command> {
         .iter()
         .any(|found| super::database::kind_of_statement(&words.text(&found[0].span)).is_some());
     (!is_sql).then(|| words.first_of(&[&line, &|words| take_task(words, is_told), &script])).flatten()
+}
+
+/// "Diff a.txt against b.txt", "zip docs into docs.zip": what a usual program does to some files.
+pub fn on_files(words: &mut Words<'_>) -> Option<Action> {
+    let spelt =
+        |place: &Place| if place.path.starts_with('-') { format!("./{}", place.path) } else { place.path.clone() };
+    let is_there = |place: &Place| place.exists;
+    let command = if words.take("^ zip|tar|compress|archive|pack|bundle up?", Role::Action).is_some() {
+        let archive = words
+            .take("into|to|as|in <word> $", Role::Place)
+            .map(|found| words.text(&found[0].span))
+            .filter(|name| !name.starts_with('-'))?;
+        let programs =
+            [(".zip", "python3 -m zipfile -c"), (".tar.gz", "tar -czf"), (".tgz", "tar -czf"), (".tar", "tar -cf")];
+        let (_, program) = programs.into_iter().find(|(ending, _)| archive.ends_with(ending))?;
+        let places = words.take_places("^ <place>", &is_there);
+        (!places.is_empty() && !words.context.place(&archive, None).exists).then_some(())?;
+        Command::Words(program.split(' ').map(str::to_owned).chain([archive]).chain(places.iter().map(spelt)).collect())
+    } else {
+        words.take("^ SHOW", Role::Action);
+        words.take("diff|compare|difference|differences|different|differ|differs", Role::Action)?;
+        words.strike("AGAINST|how|of", Role::Filler);
+        let mut files = Vec::new();
+        while files.len() < 2 {
+            files.extend(
+                Some(words.take_places("<place>", &|place| is_there(place) && !place.is_folder))
+                    .filter(|more| !more.is_empty())?,
+            );
+        }
+        let [first, second] = &files[..] else { return None };
+        Command::Comparison(spelt(first), spelt(second))
+    };
+    Some(Action::Show(output_of(command)))
 }
 
 /// "Run the tests", "run `ls -la` in docs", "git status", "do the tests pass?".

@@ -9,7 +9,7 @@ use super::{Topic, commands, operators, search, selection};
 use crate::audit::Role;
 use crate::english::{among, stem};
 
-fn last_output(words: &Words<'_>) -> Option<Selection> {
+pub fn last_output(words: &Words<'_>) -> Option<Selection> {
     words.context.topics.iter().rev().find_map(|topic| match topic {
         Topic::Output { clause, holds } => Some(Selection::new(Source::Earlier(*clause, holds.clone()), holds.clone())),
         _ => None,
@@ -56,7 +56,7 @@ fn places_of(action: &Action) -> (Option<Place>, Option<Place>) {
 /// "If a.txt exists", "if there isn't one yet", "if it's not already in there".
 fn existence(words: &mut Words<'_>, action: Option<&Action>) -> Option<Condition> {
     let is_denied = take_denial(words) != words.strike("ABSENT", Role::Condition);
-    let is_pronoun = words.has("^ IT|it's|one") || words.has("one");
+    let is_pronoun = words.has("^ IT|it's|its|one") || words.has("one");
     let is_asked = words.strike("EXIST", Role::Condition)
         || words.span.clone().any(|at| among(words.word(at), "missing absent there's have"));
     let (made, used) = action.map(places_of).unwrap_or_default();

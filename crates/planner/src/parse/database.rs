@@ -159,8 +159,18 @@ fn take_values(words: &mut Words<'_>, table: &Table) -> Vec<(String, Value)> {
             }
             _ => None,
         };
+        // A value that only one of the open columns could hold is that column's.
+        let is_number = numbers::of(words.token(at)).is_some();
+        let could_hold = |column: &&Column| {
+            is_open(column)
+                && column.name != "id"
+                && column.cells == if is_number { Cells::Numbers } else { Cells::Texts }
+        };
+        let sole = crate::project::table::only(table.columns.iter().filter(could_hold))
+            .filter(|_| !words.token(at).is_function_word());
+        let by_kind = by_kind.or(sole);
         if let Some(column) = holder.or(by_kind).filter(is_open).filter(|_| words.is_free(at)) {
-            values.push((column.name.clone(), words.text(&span).into()));
+            values.extend(cell(words, column, &span).map(|cell| (column.name.clone(), cell)));
             words.claim(&span, Role::Value);
         }
     }
@@ -175,7 +185,7 @@ fn insert(words: &mut Words<'_>, name: &str) -> Option<DatabaseChange> {
             .then_some(())
     });
     let values = take_values(words, &table);
-    words.strike("to|into|=", Role::Filler);
+    words.strike("to|into|=|as", Role::Filler);
     (!values.is_empty()).then(|| DatabaseChange::Insert { table: name.to_owned(), values })
 }
 
@@ -183,16 +193,27 @@ fn update(words: &mut Words<'_>, name: &str) -> Option<DatabaseChange> {
     words.take("^ SET|mark", Role::Action)?;
     let table = words.table.clone()?;
     let found = words
-        .all("to|as|= <word>")
+        .all("to|as|= <column>? <word>")
         .into_iter()
         .find(|found| words.word(found.span.start) != "=" || !words.has("to <word>"))?;
-    let (span, before) = (found[0].span.clone(), found.span.start);
+    let (span, before) = (found[1].span.clone(), found.span.start);
+    let beside = table.column(&words.text(&found[0].span));
+    let flag = table.column(&words.text(&span)).filter(|column| column.cells == Cells::Truths);
     words.accept(&found, Role::Value);
     let labels: Vec<Found> = words.all("<column>").into_iter().filter(|label| label.span.start < before).collect();
     let label = labels.iter().find(|label| label.span.end == before).or(labels.first());
     let holder = || crate::project::table::only(table.holding(&words.text(&span))).map(|(column, _)| column);
-    let column = label.and_then(|label| table.column(&words.text(&label[0].span))).or_else(holder)?;
-    let values = vec![(column.name.clone(), cell(words, column, &span)?)];
+    let label = label.filter(|_| beside.or(flag).is_none());
+    let column =
+        beside.or(flag).or(label.and_then(|label| table.column(&words.text(&label[0].span)))).or_else(holder)?;
+    let truth = || {
+        column
+            .values
+            .iter()
+            .find(|value| crate::project::table::is_true(value))
+            .map(|value| value.parse::<i64>().map_or(value.as_str().into(), Value::from))
+    };
+    let values = vec![(column.name.clone(), if flag.is_some() { truth() } else { cell(words, column, &span) }?)];
     label.iter().for_each(|label| words.accept(label, Role::Operator));
     let filters = records::take_filters(words).filter(|filters| !filters.is_empty())?;
     Some(DatabaseChange::Update { table: name.to_owned(), values, filters })
@@ -210,15 +231,19 @@ fn create(words: &mut Words<'_>) -> Option<DatabaseChange> {
         .take_any(&["^ CREATE new? TABLE NAMED? <word>", "^ CREATE new? <word> TABLE"], Role::Action)
         .map(|found| words.text(&found[0].span))?;
     words.strike("COLUMN", Role::Filler);
-    let names = words.unused();
-    let is_list = names.windows(2).all(|pair| pair[1] > pair[0] + 1)
-        && names.iter().all(|at| !words.token(*at).is_function_word());
-    names.iter().for_each(|at| words.claim(&(*at..at + 1), Role::Value));
+    let of_all = words.take("both|all as? (COLUMN_TYPE) $", Role::Value).map_or("", |found| found[0].meaning);
+    let mut columns: Vec<(String, &'static str)> = Vec::new();
+    while let Some(found) = words.take("^ <word> as? (COLUMN_TYPE)?", Role::Value) {
+        let is_listed = columns.is_empty()
+            || words.token(found.span.start - 1).kind == Kind::Punctuation
+            || among(words.word(found.span.start - 1), "and a an");
+        columns.push((
+            is_listed.then(|| words.text(&found[0].span))?,
+            if found[1].is_there() { found[1].meaning } else { of_all },
+        ));
+    }
     words.is_anchored = true;
-    (is_list && !names.is_empty()).then(|| DatabaseChange::Create {
-        table: name,
-        columns: names.iter().map(|at| words.token(*at).text.clone()).collect(),
-    })
+    (!columns.is_empty()).then_some(DatabaseChange::Create { table: name, columns })
 }
 
 pub fn change(words: &mut Words<'_>) -> Option<Action> {

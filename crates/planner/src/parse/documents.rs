@@ -25,6 +25,12 @@ pub fn holds_settings(path: &str) -> bool {
     !matches!(extension_of(path).as_str(), "md" | "rst" | "log" | "csv" | "tsv" | "html")
 }
 
+/// The one list of records that an object holds, with the keys that lead to it.
+pub fn only_list(document: &Value) -> Option<(Vec<String>, &Value)> {
+    let is_records = |value: &Value| value.as_array().is_some_and(|rows| rows.first().is_some_and(Value::is_object));
+    crate::project::table::only(settings::keys(document).into_iter().filter(|(_, value)| is_records(value)))
+}
+
 /// Takes the words that name one of the keys, and gives its position. Two that fit equally are an objection.
 pub fn take_key(words: &mut Words<'_>, keys: &[&[String]]) -> Option<usize> {
     let free: Vec<usize> =
@@ -192,7 +198,13 @@ pub fn take(words: &mut Words<'_>) -> Option<Selection> {
     if words.has("line|lines|OCCURRENCE|ANY_CASE|mention|mentions|contain|contains|containing") {
         return None;
     }
-    first_file(words, named_files(words, &holds_settings), &part_of)
+    first_file(words, named_files(words, &holds_settings), &|words, file| {
+        // In "the version of prettier", the key may be `prettier`, though there is a `version` too.
+        let of_other = |words: &mut Words<'_>| {
+            words.strike("version|versions", Role::Filler).then(|| part_of(words, file)).flatten()
+        };
+        words.first_of(&[&|words| part_of(words, file), &of_other])
+    })
 }
 
 /// As [`take`], where no file is named.

@@ -1,6 +1,10 @@
-//! Changes inside files: replacing text, setting a key, and removing, changing or sorting lines.
+//! Changes inside files: replacing text, and removing, changing or sorting lines.
 
-use super::intent::{Action, Holds, Lines, Place, Scope, Search, Selection, Source, Term, Window};
+use std::sync::Arc;
+
+use planwright_core::compare::Op;
+
+use super::intent::{Action, Filter, Holds, Lines, Place, Scope, Search, Selection, Source, Term, Test, Window};
 use super::search::{self, Manner, is_evident, occurs};
 use super::storing::{file_has, is_literal};
 use super::words::Words;
@@ -8,7 +12,8 @@ use super::{documents, operators, records, scope, selection};
 use crate::audit::Role;
 use crate::english::among;
 use crate::lexicon;
-use crate::project::names::extension_of;
+use crate::project::names::{extension_of, title_of};
+use crate::project::table::Table;
 use crate::request::Span;
 
 fn is_file(place: &Place) -> bool {
@@ -18,6 +23,9 @@ fn is_file(place: &Place) -> bool {
 /// Where an edit is made: the places at the start or the end of the clause, or the file that was last spoken of.
 fn take_scope(words: &mut Words<'_>) -> (Scope, bool) {
     let opened = words.take_places("^ edit|open|update <place> and|,|to", &is_file);
+    for found in words.all("but? only|just (in|under|inside)") {
+        words.claim(&(found.span.start..found[0].span.start), Role::Filler);
+    }
     let (mut scope, is_everywhere) = scope::take(words);
     words.strike("FILE $", Role::Place);
     scope.places.extend(opened);
@@ -77,7 +85,13 @@ pub fn replace(words: &mut Words<'_>) -> Option<Action> {
         span.len() > 1
             && span.clone().any(|at| words.token(at).is_quoted || among(words.word(at), "and or , in everywhere"))
     };
-    if !is_given || !is_literal(words, &new) || names_file || (has_parts(&old) && !is_there) || has_parts(&new) {
+    if !is_given
+        || !is_literal(words, &new)
+        || names_file
+        || (has_parts(&old) && !is_there)
+        || has_parts(&new)
+        || (new.len() > 1 && words.token(new.end - 1).is_function_word())
+    {
         return None;
     }
     // With no place named, only what is plainly a piece of the project's text is replaced throughout it.
@@ -100,46 +114,6 @@ pub fn replace(words: &mut Words<'_>) -> Option<Action> {
         whole_word,
         ignores_case: manner.ignores_case == Some(true),
     })
-}
-
-/// "Set the port to 8080 in config.json", "turn debug off", "TTL should be 900".
-pub fn set(words: &mut Words<'_>) -> Option<Action> {
-    let named = words.take_places("in|of|inside <place>", &|place| is_file(place) && place.exists);
-    let switch =
-        words.take("^ (SWITCH) !to", Role::Value).filter(|found| !among(words.word(found.span.start), "on off"));
-    let has_verb = switch.is_some() || words.take("^ SET", Role::Action).is_some();
-    let switch = switch.or_else(|| has_verb.then(|| words.take("!to (SWITCH) $", Role::Value)).flatten());
-    let given = words
-        .all(if has_verb { "to|=|SHOULD_BE <rest> $" } else { "SHOULD_BE <rest> $" })
-        .pop()
-        .filter(|_| switch.is_none());
-    if (!has_verb && given.is_none())
-        || given.as_ref().is_some_and(|found| {
-            !is_literal(words, &found[0].span)
-                || (found[0].span.len() > 1 && found[0].span.clone().any(|at| among(words.word(at), "and ,")))
-        })
-    {
-        return None;
-    }
-    given.iter().for_each(|found| words.accept(found, Role::Action));
-    let value = given.map(|found| words.text(&found[0].span)).or(switch.map(|found| found[0].meaning.to_owned()));
-    let old = words.take("from <word> $", Role::Value).map(|found| words.text(&found[0].span));
-    let in_file = |words: &mut Words<'_>, file: &Place| {
-        let assignment = documents::take_assignment(words, file)?;
-        words.strike("SETTING|mode", Role::Filler);
-        if old.as_ref().is_some_and(|old| assignment.written().trim_matches(['"', '\'']) != old) {
-            return words.object(format!("`{}` is not set to that now", assignment.path.join(".")));
-        }
-        Some(Action::Set { file: file.clone(), assignment, value: value.clone() })
-    };
-    match &named[..] {
-        [file] => in_file(words, file),
-        [] => words.first_of(&[
-            &|words| documents::first_file(words, documents::named_files(words, &documents::holds_settings), &in_file),
-            &|words| documents::only_file(words, &in_file),
-        ]),
-        _ => None,
-    }
 }
 
 fn numbered(window: Window) -> Option<Lines> {
@@ -244,16 +218,54 @@ fn remove_named(words: &mut Words<'_>, file: &Place) -> Option<Action> {
     words.first_of(&[&key, &entry])
 }
 
+/// "Remove the refunded orders from orders.csv". Every other row stays just as it is written.
+fn remove_records(words: &mut Words<'_>, file: &Place) -> Option<Action> {
+    let project = words.context.project;
+    let table = Arc::new(Table::of(
+        title_of(&file.path),
+        &*project.data(file.original()).filter(|_| records::is_table(&file.path))?,
+    )?);
+    let all = !words.has("row|line|entry|record");
+    words.table = Some(table.clone());
+    let [Filter { field, any_of, is_negated: false }] = &records::take_filters(words)?[..] else { return None };
+    let spelt = |test: &Test| match test {
+        Test::Text(Op::Equal, text) => Some(regex::escape(&text.replace('"', "\"\""))),
+        Test::Number(Op::Equal, number) => Some(regex::escape(&number.to_string())),
+        _ => None,
+    };
+    let (values, text) = (any_of.iter().map(spelt).collect::<Option<Vec<_>>>()?, project.text(file.original())?);
+    let before = table.columns.iter().position(|column| column.name == *field)?;
+    // A cell with a line break would be cut in two.
+    let is_plain = text.lines().all(|line| line.matches('"').count() % 2 == 0) && text.lines().next()?.contains(',');
+    let pattern = format!(r#"^(("([^"]|"")*"|[^,"]*),){{{before}}}"?({})"?(,|$)"#, values.join("|"));
+    let search = Search::of(Term { text: field.clone(), pattern: Some(pattern) });
+    is_plain.then(|| Action::EditLines {
+        scope: Scope::of(file.clone()),
+        lines: Lines::Matching { search, all },
+        replacement: None,
+    })
+}
+
 pub fn remove_lines(words: &mut Words<'_>) -> Option<Action> {
+    let is_first = words.take("^ DELETE", Role::Action).is_some();
     let (scope, is_everywhere) = take_scope(words);
-    words.take("^ DELETE", Role::Action)?;
+    if !is_first {
+        words.take("^ DELETE", Role::Action)?;
+    }
     if scope.places.is_empty() && scope.include.is_empty() && !is_everywhere {
         return None;
     }
     let lines = |words: &mut Words<'_>| {
         Some(Action::EditLines { lines: take_lines(words, &scope)?, scope: scope.clone(), replacement: None })
     };
-    let action = words.first_of(&[&lines, &|words| remove_named(words, scope.file()?)])?;
+    let named = |words: &mut Words<'_>| remove_named(words, scope.file()?);
+    let is_json = scope.file().is_some_and(|file| extension_of(&file.path) == "json");
+    let action = words.first_of(&[
+        &|words| is_json.then(|| named(words)).flatten(),
+        &|words| remove_records(words, scope.file()?),
+        &lines,
+        &named,
+    ])?;
     let breaks_json = matches!(&action, Action::EditLines { scope, .. } if scope.file().is_some_and(|file| extension_of(&file.path) == "json"));
     if breaks_json { words.object("removing a line could break the JSON; name the key instead") } else { Some(action) }
 }
@@ -264,7 +276,7 @@ pub fn change_lines(words: &mut Words<'_>) -> Option<Action> {
         Scope::of(words.take_places("in|of <place>", &is_file).pop().or_else(|| words.context.nearest_place(is_file))?);
     words.take("^ REPLACE|make|rewrite", Role::Action)?;
     let found = words
-        .all("to|with|say|read say|read? :? <rest> $")
+        .all("to|with|for|say|read say|read? :? <rest> $")
         .into_iter()
         .find(|found| words.is_quoted(&found[0].span) || words.number(&found[0]).is_none())?;
     let replacement = is_literal(words, &found[0].span).then(|| words.text(&found[0].span))?;
@@ -277,8 +289,17 @@ pub fn change_lines(words: &mut Words<'_>) -> Option<Action> {
 pub fn rewrite(words: &mut Words<'_>) -> Option<Action> {
     let in_place = words.strike("IN_PLACE", Role::Action);
     let dedupes = words.strike("DEDUPE", Role::Action) | words.strike("DELETE|removing DUPLICATES LINE?", Role::Action);
-    let keeps = words.take("^ keep|trim|truncate|cut|shorten only|just?", Role::Action).is_some();
+    let keeps = words.take("^ keep only|just?", Role::Action).is_some()
+        || words.has("to EDGE") && words.take("^ trim|truncate|cut|shorten", Role::Action).is_some();
     if !(in_place && words.has("SORT|DIRECTION") || dedupes || keeps) {
+        return None;
+    }
+    // After "sort a.txt", "it" may be the sorted lines, which the file itself does not hold.
+    let follows_view = matches!(
+        words.context.topics.last(),
+        Some(super::Topic::Output { holds: Holds::Lines | Holds::Hits | Holds::Records(_) | Holds::Paths, .. })
+    );
+    if follows_view && !words.span.clone().any(|at| words.token(at).kind == crate::request::Kind::Path) {
         return None;
     }
     let file = words.take_places("<place>", &is_file).pop().or_else(|| words.context.nearest_place(is_file))?;

@@ -391,6 +391,8 @@ pub enum Command {
     /// A line for the shell, and the folder to run it in.
     Line(String, Option<String>),
     Words(Vec<String>),
+    /// The differences between two files.
+    Comparison(String, String),
 }
 
 /// Days from one to another. The end is the first day that is left out.
@@ -469,7 +471,7 @@ pub enum DatabaseQuery {
 #[derive(Clone, Debug, PartialEq)]
 pub enum DatabaseChange {
     Statement(String),
-    Create { table: String, columns: Vec<String> },
+    Create { table: String, columns: Vec<(String, &'static str)> },
     Insert { table: String, values: Vec<(String, Value)> },
     Update { table: String, values: Vec<(String, Value)>, filters: Vec<Filter> },
     Delete { table: String, filters: Vec<Filter> },

@@ -16,10 +16,12 @@ mod operators;
 mod periods;
 mod places;
 mod records;
+mod rephrasing;
 mod repository;
 mod scope;
 mod search;
 mod selection;
+mod settings;
 mod storing;
 mod topics;
 mod transfers;
@@ -31,6 +33,7 @@ use std::collections::HashMap;
 use jiff::civil::Date;
 
 pub use database::kind_of_statement;
+pub use rephrasing::rephrasings;
 pub use scope::pattern_for;
 
 use crate::audit::Role;
@@ -46,7 +49,7 @@ const LONGEST_CLAUSE: usize = 80;
 const MOST_JOINED: usize = 3;
 
 /// What the catalog has tools for.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Abilities {
     pub files: bool,
     pub repository: bool,
@@ -112,7 +115,6 @@ fn action(words: &mut Words<'_>) -> Option<Action> {
                 .then(|| (words.strike("^ RUN", Role::Action), repository::query(words)).1.map(Action::Show))
                 .flatten()
         },
-        &with_files(transfers::make_executable),
         &with_files(transfers::make_folders),
         &with_files(commands::run),
         &with_files(transfers::clear),
@@ -122,9 +124,11 @@ fn action(words: &mut Words<'_>) -> Option<Action> {
         &with_files(edits::remove_lines),
         &with_files(transfers::delete),
         &with_files(edits::change_lines),
-        &with_files(edits::set),
+        &with_files(settings::tick),
+        &with_files(settings::set),
         &with_files(edits::replace),
         &with_files(storing::combine),
+        &with_files(commands::on_files),
         &asking::show,
         &with_files(storing::store),
         &elsewhere,
@@ -205,7 +209,7 @@ impl<'a> Context<'a> {
         };
         // "Delete a.txt if it exists" needs the action to say what "it" is.
         let speaks_of_action =
-            guard.is_some_and(|(words, _)| words.clone().any(|at| among(self.request.word(at), "it it's one")));
+            guard.is_some_and(|(words, _)| words.clone().any(|at| among(self.request.word(at), "it it's its one")));
         let again = guard
             .zip(reading.actions.first())
             .filter(|_| speaks_of_action)
@@ -251,10 +255,14 @@ pub fn parse(mut context: Context<'_>) -> Vec<Reading> {
         // "Newest first" could stand alone, but hardly does.
         let is_fragment = clause.verb.is_none() && clause.mood != Mood::Question;
         let is_one = |(joined, _, was_understood): &(Reading, _, bool)| {
+            let goes_on = is_fragment
+                || opens_with_exception(request, clause)
+                || matches!(joined.actions[..], [Action::Rewrite { .. }]);
             (joined.is_understood() || joined.objection.is_some() && !alone.is_understood() && !was_understood)
                 && (!alone.is_understood()
                     || !was_understood && !is_only_context(request, &readings, &alone)
-                    || is_fragment)
+                    || goes_on)
+                && !swallows(request, joined, clause)
         };
         match joined.filter(is_one) {
             Some((joined, after, _)) => {
@@ -269,6 +277,21 @@ pub fn parse(mut context: Context<'_>) -> Vec<Reading> {
         }
     }
     readings
+}
+
+fn opens_with_exception(request: &Request, clause: &Clause) -> bool {
+    crate::lexicon::phrases_at("EXCEPT", &request.tokens[clause.span.clone()]).next().is_some()
+}
+
+/// Whether a joined reading takes a further command for a part of some text, as it would "and email it to Bob" after
+/// "create a.txt saying hi". Text that has its file after it cannot be such a command.
+fn swallows(request: &Request, joined: &Reading, clause: &Clause) -> bool {
+    let has_role = |at: usize, role: Role| joined.roles.contains(&(at, role));
+    let points_back = clause.span.clone().any(|at| among(request.word(at), "it them me that"));
+    let is_text = has_role(clause.span.start, Role::Value)
+        && has_role(clause.span.start - 1, Role::Value)
+        && request.word(clause.span.start - 1) != ":";
+    clause.mood != Mood::Wish && is_text && (points_back || !has_role(clause.span.end - 1, Role::Place))
 }
 
 /// Whether the last reading is a statement that the next one only points back to.

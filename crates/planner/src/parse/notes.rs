@@ -47,7 +47,8 @@ fn take_name(words: &mut Words<'_>, pattern: &str) -> Option<String> {
 }
 
 pub fn query(words: &mut Words<'_>) -> Option<Selection> {
-    let is_named = take_graph(words);
+    let is_named =
+        take_graph(words) | words.strike("everything|all|what you|we? remember|know|remembered $", Role::Place);
     let asks = words.strike("RECALL", Role::Action);
     let asks_who = words.strike("^ who is?", Role::Action) | words.strike("^ who's", Role::Action);
     words.is_anchored |= asks;
@@ -150,12 +151,13 @@ fn link(words: &mut Words<'_>) -> Option<NoteChange> {
         words.take_any(&["<quote> LINK_NOUN", "as|with <rest> $"], Role::Value).map(|found| words.text(&found[0].span))
     });
     let removes = removes || words.has("^ unlink|disconnect");
+    words.strike("them|these up? :", Role::Filler);
     let from = take_name(words, "^ LINK|unlink|disconnect")
         .or_else(|| take_name(words, "^ INSERT|make|REMEMBER? LINK_NOUN from|between|that|:?"))?;
     words.is_anchored = true;
     // "Ana works at Acme" has its relation between the two.
-    let second =
-        words.span.clone().find(|at| words.is_free(*at) && (words.token(*at).is_name || words.token(*at).is_quoted))?;
+    let is_second = |at: &usize| words.token(*at).is_name || words.token(*at).is_quoted;
+    let second = words.span.clone().filter(|at| words.is_free(*at)).find(is_second).or_else(|| words.unused().pop())?;
     let between = words
         .span
         .clone()

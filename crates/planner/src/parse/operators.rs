@@ -102,7 +102,7 @@ impl Bound {
     }
 }
 
-/// Whether no number could pass all the filters of some field.
+/// Whether no value could pass all the filters of some field.
 pub fn contradict(filters: &[Filter]) -> bool {
     let plain = || filters.iter().filter(|filter| !filter.is_negated && filter.any_of.len() == 1);
     let clash = |low: &Filter, high: &Filter| match (&low.any_of[0], &high.any_of[0]) {
@@ -110,6 +110,7 @@ pub fn contradict(filters: &[Filter]) -> bool {
             Test::Number(above @ (Op::Greater | Op::AtLeast), low),
             Test::Number(below @ (Op::Less | Op::AtMost), high),
         ) => low > high || (low == high && (*above == Op::Greater || *below == Op::Less)),
+        (Test::Text(Op::Equal, one), Test::Text(Op::Equal, other)) => one != other,
         _ => false,
     };
     plain().any(|low| plain().any(|high| low.field == high.field && clash(low, high)))

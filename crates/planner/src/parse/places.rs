@@ -91,7 +91,9 @@ impl Words<'_> {
         let is_singular = |(end, _): &(usize, &str)| !self.word(end - 1).ends_with('s');
         let of_class =
             |class: &str| self.phrase_at(class, at).filter(is_singular).map(|(end, _)| (end, class == "FOLDER"));
-        of_class("FOLDER").or_else(|| of_class("FILE"))
+        of_class("FOLDER")
+            .or_else(|| of_class("FILE"))
+            .or((self.word(at) == "list" && at > 1).then_some((at + 1, false)))
     }
 
     fn read_places(&self, at: usize) -> Readings {
@@ -141,7 +143,9 @@ impl Words<'_> {
             Some((end, is_folder)) if adjective || before == "the" => {
                 (end, context.nearest_place(|place| place.is_folder == is_folder))
             }
-            _ if word == "it" => (at + 1, context.nearest_place(|_| true)),
+            _ if among(word, "it it's") || word == "its" && self.phrase_at("EMPTY", at + 1).is_some() => {
+                (at + 1, context.nearest_place(|_| true))
+            }
             _ if word == "there" && !is_verb(before) && !is_verb(self.word(at + 1)) => {
                 (at + 1, context.nearest_place(|place| place.is_folder).or_else(|| context.nearest_place(|_| true)))
             }

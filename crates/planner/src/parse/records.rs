@@ -33,11 +33,12 @@ pub fn take(words: &mut Words<'_>) -> Option<Selection> {
 }
 
 fn of_file(words: &mut Words<'_>, file: &Place) -> Option<Selection> {
-    let table = Arc::new(Table::of(title_of(&file.path), &*words.context.project.data(file.original())?)?);
+    let data = words.context.project.data(file.original())?;
+    let (keys, rows) = documents::only_list(&data).unwrap_or((Vec::new(), &data));
+    let table = Arc::new(Table::of(&format!("{} {}", title_of(&file.path), keys.join(" ")), rows)?);
     words.table = Some(table.clone());
     let has_noun = !words.is_spent();
-    let selection =
-        narrowed(words, Selection::new(Source::Data(file.clone(), Vec::new()), Holds::Records(Some(table))))?;
+    let selection = narrowed(words, Selection::new(Source::Data(file.clone(), keys), Holds::Records(Some(table))))?;
     (has_noun || !selection.is_plain()).then_some(selection)
 }
 
@@ -46,12 +47,14 @@ struct Reader<'r, 'a> {
     table: &'r Table,
     /// The names of the measures that the clause's verbs speak of.
     hint: String,
+    /// It asks "how much".
+    is_priced: bool,
 }
 
 /// Reads the rest of the words as what is wanted of the records of `words.table`.
 pub fn narrowed(words: &mut Words<'_>, mut selection: Selection) -> Option<Selection> {
     let table = words.table.clone()?;
-    let mut reader = Reader { words, table: &table, hint: String::new() };
+    let mut reader = Reader { words, table: &table, hint: String::new(), is_priced: false };
     if reader.words.take("^ COLUMNS $", Role::Operator).is_some() {
         return Some(Selection { summary: Some(Summary::Keys), ..selection });
     }
@@ -69,13 +72,22 @@ pub fn narrowed(words: &mut Words<'_>, mut selection: Selection) -> Option<Selec
     selection.window = window;
     reader.summarise(&mut selection, asks_which)?;
     reader.strike_nouns();
+    // In "which team owns the travel page", a verb only joins the column that is asked for to the value.
+    if let [verb] = reader.words.unused()[..]
+        && asks_which
+        && !selection.columns.is_empty()
+        && !selection.filters.is_empty()
+        && reader.is_joining(verb)
+    {
+        reader.words.claim(&(verb..verb + 1), Role::Filler);
+    }
     Some(selection)
 }
 
 /// Only the filters, for a change to the records.
 pub fn take_filters(words: &mut Words<'_>) -> Option<Vec<Filter>> {
     let table = words.table.clone()?;
-    let mut reader = Reader { words, table: &table, hint: String::new() };
+    let mut reader = Reader { words, table: &table, hint: String::new(), is_priced: false };
     let filters = reader.filters()?;
     reader.strike_nouns();
     Some(filters)
@@ -88,6 +100,15 @@ impl<'r> Reader<'r, '_> {
 
     fn is_noun(&self, at: usize) -> bool {
         self.words.is_free(at) && stems(self.words.word(at)).first().is_some_and(|stem| self.table.nouns.contains(stem))
+    }
+
+    fn is_joining(&self, at: usize) -> bool {
+        let (word, after) = (self.words.word(at), at + 1 + usize::from(self.words.word(at + 1) == "the"));
+        let follows_column = self.table.column(self.words.word(at.wrapping_sub(1))).is_some();
+        word.ends_with('s')
+            && follows_column
+            && self.words.span.contains(&after)
+            && !self.table.holding(&self.words.token(after).text).is_empty()
     }
 
     fn strike_nouns(&mut self) {
@@ -109,17 +130,23 @@ impl<'r> Reader<'r, '_> {
         let hinted =
             |names: &str| table.named_among(names, |column| matches!(column.cells, Cells::Numbers | Cells::Dates));
         let dated = || hint.contains("date").then(|| only(table.dates())).flatten();
-        let sole = || only(table.measures()).filter(|_| !hint.contains("date") && !hint.contains("age"));
-        hinted(hint).or_else(dated).or_else(|| hinted(&self.hint).filter(|_| hint.is_empty())).or_else(sole).or_else(
-            || {
+        // The only numbers that there are need not be a price or a revenue.
+        let is_any = self.hint.trim().is_empty() && (hint.is_empty() || hint.contains("bytes"));
+        let sole = || only(table.measures()).filter(|_| is_any);
+        let priced = || hinted("price cost").filter(|_| self.is_priced && hint.is_empty());
+        hinted(hint)
+            .or_else(dated)
+            .or_else(|| hinted(&self.hint).filter(|_| hint.is_empty()))
+            .or_else(sole)
+            .or_else(priced)
+            .or_else(|| {
                 let names = quoted_list(table.measures().map(|column| column.name.as_str()));
                 self.words.object(if names.is_empty() {
                     "the records have no numbers".to_owned()
                 } else {
                     format!("say which column is meant: {names}")
                 })
-            },
-        )
+            })
     }
 
     /// The column of numbers that ends just before a position, apart from linking words.
@@ -154,6 +181,8 @@ impl<'r> Reader<'r, '_> {
     fn filters(&mut self) -> Option<Vec<Filter>> {
         let mut filters = Vec::new();
         self.dates(&mut filters)?;
+        self.years(&mut filters);
+        self.truths(&mut filters);
         while let Some(bound) = operators::bound(self.words) {
             let named = self.numbers_before(bound.span.start).or_else(|| self.numbers_after(bound.span.end));
             named.iter().for_each(|(_, span)| self.words.claim(span, Role::Operator));
@@ -212,6 +241,49 @@ impl<'r> Reader<'r, '_> {
             .for_each(|(_, found)| self.words.claim(&found.span, Role::Operator));
         filters.extend(period.filters(&column.name));
         Some(())
+    }
+
+    /// "Before 2015", where a column holds years.
+    fn years(&mut self, filters: &mut Vec<Filter>) {
+        let Some(column) = self.table.named_among("year", |column| column.cells == Cells::Numbers) else { return };
+        let read = |words: &Words<'_>, found: &Found| {
+            let op = match words.word(found[0].span.start) {
+                "before" => Op::Less,
+                "after" => Op::Greater,
+                "since" => Op::AtLeast,
+                _ => Op::Equal,
+            };
+            words
+                .number(&found[1])
+                .filter(|year| (1000.0..2200.0).contains(year))
+                .map(|year| Filter::new(&column.name, Test::Number(op, year)))
+        };
+        filters.extend(std::iter::from_fn(|| {
+            self.words.take_with(
+                "published|released|written? (before|after|since|in|from) <n> !OR_BEYOND",
+                Role::Operator,
+                read,
+            )
+        }));
+    }
+
+    /// "With consent no", "where paid is yes", "have auth off".
+    fn truths(&mut self, filters: &mut Vec<Filter>) {
+        let table = self.table;
+        let read = |words: &Words<'_>, found: &Found| {
+            let column = table.column(&words.text(&found[0].span)).filter(|column| column.cells == Cells::Truths)?;
+            Some(Filter::new(&column.name, Test::True).negated_if(found[1].meaning == "false"))
+        };
+        filters.extend(std::iter::from_fn(|| {
+            self.words.take_with("<column> is|=|:|set|turned? to? (TRUTH) !<word>", Role::Operator, read)
+        }));
+        let opposite = |words: &Words<'_>, found: &Found| {
+            let column = table.column(found[0].meaning).filter(|column| {
+                column.cells == Cells::Truths && table.column(words.word(found.span.start)).is_none()
+            })?;
+            Some(Filter::new(&column.name, Test::True).negated_if(true))
+        };
+        filters.extend(self.words.take_with("(OPPOSITE)", Role::Operator, opposite));
     }
 
     /// Takes a "not" or an "except" that comes before a position, with only linking words between.
@@ -402,6 +474,7 @@ impl<'r> Reader<'r, '_> {
             && self.words.has("total|totals")
             && !self.words.has("EXTREME|SORT|by|DIRECTION");
         let asks_amount = self.words.strike("how much", Role::Operator) && !self.words.has("EXTREME");
+        self.is_priced = asks_amount;
         named.or((is_column && !self.words.has("COUNT") || asks_amount).then_some("sum"))
     }
 
@@ -427,7 +500,12 @@ impl<'r> Reader<'r, '_> {
         }) && self.words.all("EXTREME").len() == 1
             && (kind.is_some() || sorted.is_some());
         let best = (!names_column).then(|| operators::take_superlative(self.words)).flatten();
-        let is_frequency = best.is_some() && self.words.strike("FREQUENT", Role::Operator);
+        let is_frequency = best.is_some()
+            && (self.words.strike("FREQUENT", Role::Operator)
+                | self
+                    .words
+                    .take_with("(OCCUR)", Role::Operator, |_, found| (found[0].meaning == "text").then_some(()))
+                    .is_some());
         let after_best = best.as_ref().and_then(|best| {
             let found = self.words.all("<column>").into_iter().find(|found| {
                 found.span.start >= best.end && (best.end..found.span.start).all(|at| !self.words.is_free(at))

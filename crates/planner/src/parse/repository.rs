@@ -44,6 +44,7 @@ fn revision(words: &Words<'_>, found: &Found) -> Option<String> {
         .any(|class| lexicon::has(class, &token.lower))
         && !text.starts_with("HEAD")
         || among(&token.lower, "other new previous right");
+    let is_word = is_word && branch(words, &text).as_ref() != Some(&text);
     let known = branch(words, &text).filter(|name| {
         name.eq_ignore_ascii_case(&text) || is_labelled || words.places_at(found[0].span.start).is_empty()
     });
@@ -64,7 +65,7 @@ fn take_revision(words: &mut Words<'_>, cue: &str) -> Option<String> {
 }
 
 fn take_paths(words: &mut Words<'_>, pattern: &str) -> Vec<String> {
-    let is_sure = |place: &Place| place.sureness > Sureness::Partial;
+    let is_sure = |place: &Place| place.sureness > Sureness::Partial || place.written.contains(' ');
     words.take_places(pattern, &is_sure).into_iter().map(|place| place.path).collect()
 }
 
@@ -106,7 +107,7 @@ fn history(words: &mut Words<'_>) -> Option<RepositoryQuery> {
     let is_about_file = !history.paths.is_empty() && words.has("who") && history.count.is_none() && end.is_some();
     history.count = history.count.or(is_about_file.then_some(1));
     history.with_changes = words.strike("CHANGES|FILE", Role::Action);
-    words.strike("COMMIT_DETAIL|this branch|BRANCH|COMMIT", Role::Filler);
+    words.strike("COMMIT_DETAIL|COMMIT", Role::Filler);
     words.strike("this|current? BRANCH", Role::Filler);
     let is_last = history == History { count: Some(1), with_changes: true, ..History::default() };
     (is_named || is_about_file)
@@ -115,6 +116,12 @@ fn history(words: &mut Words<'_>) -> Option<RepositoryQuery> {
 
 fn one_commit(words: &mut Words<'_>) -> Option<RepositoryQuery> {
     let is_named = words.strike("commit", Role::Action);
+    if words.strike("BEFORE_LAST", Role::Operator) {
+        words.strike("CHANGES|COMMIT_DETAIL|FILE", Role::Filler);
+        return is_named.then(|| RepositoryQuery::Commit("HEAD~1".to_owned()));
+    }
+    words.strike("tip|to $", Role::Filler);
+    words.strike("^ tip|point|points", Role::Filler);
     let name = take_revision(words, "^")?;
     words.strike("CHANGES|COMMIT_DETAIL", Role::Filler);
     (is_named || branch(words, &name).is_none()).then_some(RepositoryQuery::Commit(name))
@@ -189,14 +196,8 @@ fn new_name(words: &Words<'_>, found: &Found) -> Option<String> {
 }
 
 fn new_branch(words: &mut Words<'_>) -> Option<RepositoryChange> {
-    let stays = words.strike("STAY to? it? here|i|we? am|are?", Role::Operator);
-    stays.then(|| {
-        (
-            take_revision(words, "^").is_some(),
-            words.take_with("<word> $", Role::Filler, revision),
-            words.strike("this|current BRANCH $", Role::Filler),
-        )
-    });
+    // All that follows "stay on" only says where we are.
+    words.take("STAY <rest>?", Role::Operator);
     let switches = words.strike("SWITCH_BRANCH over? to|onto|into|on|out? it? out?", Role::Action);
     let is_new = words.strike("^ NEW_BRANCH", Role::Action) | words.strike("new|fresh|-b", Role::Action)
         || words.has("^ branch") && !switches;
@@ -243,7 +244,7 @@ fn take_staging(words: &mut Words<'_>) -> Option<Staging> {
     let is_all = words.strike("ALL_CHANGES|CHANGES", Role::Operator)
         | words.strike("FILE", Role::Filler)
         | words.strike("IT", Role::Reference);
-    let takes_new = words.strike("including|incl|even|and|with .? UNTRACKED FILE|ones?", Role::Filler);
+    let takes_new = words.strike("including|incl|even|and|with|, .? UNTRACKED FILE|ones? too|included?", Role::Filler);
     if !within.include.is_empty() {
         let folders = if paths.is_empty() { vec![".".to_owned()] } else { paths };
         paths = folders
@@ -268,7 +269,7 @@ fn take_staging(words: &mut Words<'_>) -> Option<Staging> {
 }
 
 fn stage(words: &mut Words<'_>) -> Option<RepositoryChange> {
-    let is_plain = words.has("^ stage|git")
+    let is_plain = words.has("^ stage|git|track|start")
         || words.strike("to|into git|index|staging area?", Role::Action)
         || words.context.goes_on_to_commit;
     words.take("^ STAGE", Role::Action).filter(|_| is_plain)?;

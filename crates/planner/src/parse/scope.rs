@@ -23,7 +23,17 @@ fn kind_at(words: &Words<'_>, at: usize) -> Option<(Vec<String>, usize)> {
         token.text.strip_prefix('.').is_some_and(|rest| rest.len() <= 5 && rest.chars().all(char::is_alphanumeric));
     let has_noun = |end: usize| {
         let listed = among(words.word(end), "and or ,") && kind_at(words, end + 1).is_some();
-        words.phrase_at("FILE", end).is_some() || among(words.word(end), "ones one code") || listed
+        let before = words.word(at.wrapping_sub(1));
+        let stands_alone = end == at + 1
+            && (is_extension || EXTENSIONS.has(&token.lower))
+            && (lexicon::has("EXTREME", before) && !among(before, "latest most top")
+                || among(before, "every each")
+                || token.text.starts_with('.') && among(before, "a any not except"));
+        let is_of_line = words.phrase_at("LINE", end).is_some();
+        words.phrase_at("FILE", end).is_some()
+            || among(words.word(end), "ones one code configs sources")
+            || listed
+            || stands_alone && !is_of_line
     };
     let is_present = |word: &str| {
         words.context.project.entries().iter().any(|entry| {
@@ -61,10 +71,18 @@ fn take_kinds(words: &mut Words<'_>, mut at: usize) -> Option<(Vec<String>, usiz
     (!patterns.is_empty()).then_some((patterns, end))
 }
 
+/// Of several that a word could name, "in" means the folder.
+fn folder_after_in(words: &Words<'_>, at: usize, place: Place) -> Place {
+    let follows_in = (at.saturating_sub(2)..at).any(|before| among(words.word(before), "in under inside"));
+    let folders =
+        place.rivals.iter().map(|path| words.context.place(path, None)).filter(|rival| rival.is_folder && follows_in);
+    crate::project::table::only(folders).unwrap_or(place)
+}
+
 /// One thing that is left out, from here: a kind of file, a file or a folder.
 fn excluded_at(words: &mut Words<'_>, at: usize) -> Option<(Vec<String>, usize)> {
     let start = (at..words.span.end).find(|next| {
-        let is_lead = among(words.word(*next), "the any all my our ones those files anything everything stuff what's whatever that is are in inside under from for");
+        let is_lead = among(words.word(*next), "the any all my our a an one ones those files anything everything stuff what's whatever that is are in inside under from for");
         !is_lead || !words.places_at(*next).is_empty()
     })?;
     let is_test = lexicon::meaning("ALIAS", words.word(start)).is_some_and(|names| names.starts_with("test "));
@@ -81,6 +99,7 @@ fn excluded_at(words: &mut Words<'_>, at: usize) -> Option<(Vec<String>, usize)>
         // "Without the DEBUG lines" leaves out no place.
         Some((end, _)) if words.phrase_at("LINE", end).is_some() => return None,
         Some((end, place)) if place.exists => {
+            let place = folder_after_in(words, start, place);
             words.rely_on(&place);
             (vec![pattern_for(&place.path)], end)
         }
@@ -178,6 +197,9 @@ pub fn take_project(words: &mut Words<'_>) -> bool {
 /// Takes all that says where to look, and says whether that was the whole project in so many words.
 pub fn take(words: &mut Words<'_>) -> (Scope, bool) {
     let mut scope = Scope { exclude: take_exclusions(words), ..Scope::default() };
+    for found in words.all("in|from|across|on everything|anything|FILE|all (under|in|inside)") {
+        words.claim(&(found.span.start..found[0].span.start), Role::Place);
+    }
     if words.strike("in|at? PROJECT? SHALLOW of? PROJECT?", Role::Place) {
         (scope.depth, words.is_anchored) = (Some(1), true);
     }
@@ -190,9 +212,11 @@ pub fn take(words: &mut Words<'_>) -> (Scope, bool) {
         // After "in", the files are where to look, and not what is asked for.
         let lead =
             (words.span.start..at).rfind(|before| !among(words.word(*before), "the all any my our every each of"));
-        if let Some(lead) = lead.filter(|lead| among(words.word(*lead), "in across from throughout through within")) {
+        if let Some(lead) = lead.filter(|lead| among(words.word(*lead), "in across from throughout through within on"))
+        {
             words.claim(&(lead..words.phrase_at("FILE", end).map_or(end, |(end, _)| end)), Role::Place);
         } else if words.phrase_at("FILE", end).is_none() {
+            words.claim(&(end..end + usize::from(among(words.word(end), "configs sources code"))), Role::Place);
             words.names_files = true;
         }
     }
@@ -211,8 +235,11 @@ pub fn take(words: &mut Words<'_>) -> (Scope, bool) {
 }
 
 /// Has the scope take in ignored files where the request can only mean those.
-pub fn settle(words: &Words<'_>, mut scope: Scope) -> Scope {
+pub fn settle(words: &mut Words<'_>, mut scope: Scope) -> Scope {
     let entries = words.context.project.entries();
+    if let Some(both) = scope.places.iter().find(|place| scope.exclude.contains(&pattern_for(&place.path))) {
+        words.object::<()>(format!("`{}` is both meant and left out", both.path));
+    }
     let is_wanted = |path: &str| {
         let is_inside = scope.places.is_empty() || scope.places.iter().any(|place| names::lies_in(path, &place.path));
         is_inside

@@ -111,8 +111,10 @@ fn term(words: &Words<'_>, scope: &Scope, span: &Span, is_literal: bool) -> Opti
     }
     let has_capital = text.contains(char::is_uppercase);
     if span.len() > 1 {
-        let is_code = span.clone().any(|at| !words.token(at).is_word());
-        let is_plain = is_literal && !span.clone().any(|at| lexicon::has("VAGUE", words.word(at)));
+        let is_code = span.clone().any(|at| !words.token(at).is_word())
+            && !span.clone().any(|at| words.token(at).is_function_word());
+        let is_plain = is_literal
+            && !span.clone().any(|at| lexicon::has("VAGUE", words.word(at)) || words.token(at).is_function_word());
         return (occurs(words, scope, &text, true) || is_code || is_plain)
             .then(|| (text.clone(), !occurs(words, scope, &text, false) || !has_capital && !is_code));
     }
@@ -225,7 +227,14 @@ pub fn take_introduced(words: &mut Words<'_>, scope: &Scope, verb: &str) -> Opti
     if is_described.iter().any(|pattern| words.has(pattern)) || (verb == "any" && !words.is_anchored) {
         return None;
     }
-    take_terms(words, scope, start, "text", verb == "grep").map(plain)
+    let search = take_terms(words, scope, start, "text", verb == "grep")?;
+    // "Check it for plagiarism" asks for a judgement, unless the files have the very word.
+    let is_text = |term: &Term| {
+        !term.text.chars().all(char::is_lowercase)
+            || words.token(start).is_quoted
+            || occurs(words, scope, &term.text, true)
+    };
+    (verb != "any" || search.terms.iter().all(is_text)).then(|| plain(search))
 }
 
 /// Terms that some other words mark as such: "lines with x", "uses of x", "where x is defined".
@@ -255,15 +264,32 @@ pub fn take_cued(words: &mut Words<'_>, scope: &Scope) -> Option<Sought> {
         .map(|sought| Sought { search: plain(sought.search).search, ..sought });
     let found = listed.or_else(|| after(words, scope, "(NOT)? still? (CONTAIN)", true))?;
     words.strike("in|on it|them", Role::Filler);
+    words.strike("^ WHERE", Role::Operator);
     Some(found)
 }
 
 /// Terms that nothing introduces, as in "the TODO comments" and "find parse_config".
 pub fn take_bare(words: &mut Words<'_>, scope: &Scope, verb: &str) -> Option<Sought> {
     let is_noun = |at: usize| {
-        ["FILE", "FOLDER", "LINE", "HIT", "WHERE", "EXCEPT", "MEASURE", "EDGE"]
-            .iter()
-            .any(|class| words.phrase_at(class, at).is_some())
+        [
+            "FILE",
+            "FOLDER",
+            "LINE",
+            "HIT",
+            "WHERE",
+            "EXCEPT",
+            "MEASURE",
+            "EDGE",
+            "COUNT",
+            "SORT",
+            "DIRECTION",
+            "DISTINCT",
+            "EVERYTHING",
+            "HIDDEN",
+            "SUMMARY",
+        ]
+        .iter()
+        .any(|class| words.phrase_at(class, at).is_some())
     };
     let start = words.unused().into_iter().find(|at| !is_noun(*at))?;
     let (spans, _, end) = listed(words, start);
@@ -308,7 +334,7 @@ pub fn take_unwanted(words: &mut Words<'_>, scope: &Scope) -> Option<Search> {
         let (spans, ..) = listed(words, found.span.end);
         let is_sought = |span: &Span| {
             let token = words.token(span.start);
-            is_evident(token)
+            is_evident(token) && !token.text.starts_with('.')
                 || is_conventional(&token.lower)
                 || found[0].is_there()
                 || occurs(words, scope, &words.text(span), true)

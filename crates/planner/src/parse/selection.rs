@@ -6,11 +6,12 @@ use super::intent::{
     Entries, Filter, Findings, Holds, Order, Place, Scope, Selection, Source, Summary, Sureness, Test, Window,
 };
 use super::search::{self, Manner, Sought};
-use super::words::Words;
+use super::words::{Found, Words};
 use super::{Topic, documents, operators, periods, records, scope};
 use crate::audit::Role;
-use crate::english::among;
-use crate::project::names::name_of;
+use crate::english::{among, split_words, stem};
+use crate::project::names::{lies_in, name_of, title_of};
+use crate::project::table::stems;
 
 /// The verb of a change to files, which wants paths where others want text.
 pub const PATHS: &str = "paths";
@@ -66,7 +67,12 @@ fn earlier(words: &mut Words<'_>, verb: &str) -> Option<Selection> {
         let asked = Measuring::take(words, counts);
         words.strike("FILE", Role::Reference);
         selection = asked.applied_to(words, selection)?;
-        selection.opens = verb == "read" || (verb == "any" && words.strike("contents|content|text", Role::Operator));
+        let asks_inside = is_singular
+            && words.span.clone().any(|at| among(words.word(at), "in inside"))
+                | words.strike("say|says $", Role::Action);
+        selection.opens = verb == "read"
+            || asks_inside && verb != PATHS
+            || (verb == "any" && words.strike("contents|content|text", Role::Operator));
     } else {
         selection.window = operators::take_window(words, "LINE").or_else(|| operators::take_edge(words));
         take_line_order(words, &mut selection);
@@ -74,6 +80,14 @@ fn earlier(words: &mut Words<'_>, verb: &str) -> Option<Selection> {
         selection.summary = counts.then_some(Summary::Count);
     }
     (is_referred_to || !selection.is_plain()).then_some(selection)
+}
+
+/// "How many" or "count", but not the "count" of "word count".
+fn take_count(words: &mut Words<'_>) -> bool {
+    let is_own = |words: &Words<'_>, found: &Found| {
+        (!among(words.word(found.span.start.wrapping_sub(1)), "word line by")).then_some(())
+    };
+    words.take_with("COUNT", Role::Operator, is_own).is_some()
 }
 
 pub fn take_line_order(words: &mut Words<'_>, selection: &mut Selection) {
@@ -137,7 +151,10 @@ impl Measuring {
                 .clone()
                 .any(|at| crate::lexicon::has("MODIFIED", words.word(at)))
                 .then_some("modified"));
-        } else if words.has("FILE|one") && words.take_any(&["last MODIFIED", "MODIFIED last"], Role::Operator).is_some()
+        } else if words.has("FILE|one")
+            && words
+                .take_any(&["last MODIFIED", "MODIFIED|touch|edit|change|modify|update|save last"], Role::Operator)
+                .is_some()
         {
             (own.order, own.window) = (by("modified", true), Some(Window::Best));
         }
@@ -155,7 +172,7 @@ impl Measuring {
                 None if best.hint.is_empty() => own.most = Some((best.descends, best.window)),
                 None => drop(words.object::<()>("files have a size, a length and a time, and no other measure")),
             }
-            words.strike("MODIFIED", Role::Operator);
+            words.strike("MODIFIED|touch|edit|change|modify|update", Role::Operator);
         } else if let Some(field) = sorted {
             own.order = by(field, operators::take_direction(words).unwrap_or(field != "path"));
         }
@@ -240,6 +257,24 @@ fn take_name_test(words: &mut Words<'_>) -> Option<Filter> {
     })
 }
 
+/// "The 2025 files": a word that is a part of some files' names.
+fn take_name_part(words: &mut Words<'_>, scope: &Scope) -> Option<Filter> {
+    let found = words
+        .all("<word> FILE")
+        .into_iter()
+        .find(|found| words.word(found.span.end - 1).ends_with('s') && words.unused().contains(&found.span.start))?;
+    let said = stems(&words.text(&found[0].span));
+    let is_inside = |path: &str| scope.places.is_empty() || scope.places.iter().any(|place| lies_in(path, &place.path));
+    let mut files = words.context.project.entries().iter().filter(|entry| !entry.is_folder && is_inside(&entry.path));
+    let word =
+        files.find_map(|entry| split_words(title_of(&entry.path)).into_iter().find(|word| said == [stem(word)]))?;
+    words.claim(&found[0].span, Role::Value);
+    Some(Filter::new(
+        "path",
+        Test::Matches(format!("(?i){}[^/]*$", regex::escape(&word)), format!("{word} in its name")),
+    ))
+}
+
 fn of_files(words: &mut Words<'_>, verb: &str) -> Option<Selection> {
     let manner = Manner::take(words);
     let name_test = take_name_test(words);
@@ -269,8 +304,8 @@ fn of_files(words: &mut Words<'_>, verb: &str) -> Option<Selection> {
         );
     }
     words.is_anchored |= verb == "grep";
-    let mut sought = search::take_introduced(words, &scope, verb);
-    let counts = words.strike("COUNT", Role::Operator);
+    let mut sought = words.attempt(|words| search::take_introduced(words, &scope, verb));
+    let counts = take_count(words);
     let is_of_lines = words.has("latest|newest|recent|earliest") && !words.has("FILE") && scope.file().is_some();
     let recent = is_of_lines.then(|| operators::take_superlative(words)).flatten().map(|best| {
         let count = if let Some(Window::First(count)) = best.window { count } else { 1 };
@@ -320,7 +355,15 @@ fn of_files(words: &mut Words<'_>, verb: &str) -> Option<Selection> {
     {
         scope.places.extend(words.context.nearest_place(|_| true).filter(|_| verb != PATHS));
     }
+    let name_test = name_test.or_else(|| sought.is_none().then(|| take_name_part(words, &scope)).flatten());
+    // A file of the folder "chapters" is a chapter.
+    let folder_names: Vec<String> =
+        scope.places.iter().filter(|place| place.is_folder).flat_map(|place| stems(&place.path)).collect();
+    let is_own_noun = |words: &Words<'_>, found: &Found| {
+        folder_names.contains(&words.token(found.span.start).stem).then_some(found.span.start)
+    };
     let noun = words.take("(FILE) name|names?", Role::Place).map(|found| found[0].span.end - 1);
+    let noun = words.take_with("<word>", Role::Place, is_own_noun).or(noun);
     let folders = words.take("(FOLDER) name|names?", Role::Place).map(|found| found[0].span.end - 1);
     let hidden = words.strike("with|including|include? HIDDEN FILE|ones?", Role::Operator);
     let has_noun = noun.is_some() || words.names_files || (hidden && scope.places.is_empty());
@@ -356,6 +399,7 @@ fn of_files(words: &mut Words<'_>, verb: &str) -> Option<Selection> {
     for filter in name_test.into_iter().chain(only_hidden) {
         matches!(selection.holds, Holds::Paths | Holds::Hits).then(|| selection.filters.push(filter))?;
     }
+    words.strike("after $$", Role::Filler);
     selection.is_single = is_single && !matches!(selection.source, Source::Named(_));
     Some(selection)
 }
@@ -382,6 +426,9 @@ fn matches(
     let (scope, has_lines) = (scope::settle(words, scope), words.has("LINE"));
     words.is_anchored |= words.has("line|lines");
     let per_file = measuring.is_each || measuring.most.is_some();
+    if per_file && scope.file().is_some() {
+        return None;
+    }
     if asked.has_folders {
         return words.object("a search finds files and lines, and no folders");
     }
@@ -444,10 +491,9 @@ fn unsearched(words: &mut Words<'_>, mut scope: Scope, measuring: Measuring, ask
             Holds::Paths,
         ));
     }
-    let has_measure = words
-        .all("(MEASURE)")
-        .iter()
-        .any(|found| found[0].meaning != "path" && (measuring.counts || !words.has("LINE|word|words")));
+    let has_measure = words.all("(MEASURE)").iter().any(|found| {
+        found[0].meaning != "path" && (measuring.counts || words.has("count|counts") || !words.has("LINE|word|words"))
+    });
     let is_measured = measuring.is_about_files() || has_measure;
     let counts_some_lines = measuring.counts
         && (words.has("SORT|DISTINCT")
@@ -471,8 +517,12 @@ fn unsearched(words: &mut Words<'_>, mut scope: Scope, measuring: Measuring, ask
     if asked.window.is_some() && (asked.verb == PATHS || measuring.order.is_none()) {
         return None;
     }
-    let is_whole_folder =
-        asked.is_bare && !asked.has_noun && !asked.has_folders && !asked.wants_everything && !is_narrowed;
+    let is_whole_folder = asked.is_bare
+        && !asked.has_noun
+        && !asked.has_folders
+        && !asked.wants_everything
+        && !is_narrowed
+        && !is_measured;
     let is_size_of_folder =
         measuring.asked == Some("bytes") && !asked.has_noun && !is_narrowed && !scope.places.is_empty();
     let source = if (are_files && !is_narrowed) || (asked.verb == PATHS && is_whole_folder) || is_size_of_folder {
@@ -503,8 +553,10 @@ fn unsearched(words: &mut Words<'_>, mut scope: Scope, measuring: Measuring, ask
         return None;
     };
     words.strike("contain|contains|list", Role::Action);
-    let opens = asked.has_noun
-        && (asked.verb == "read" || (asked.wants_everything && asked.verb != PATHS && asked.verb != "list"));
+    let opens = (asked.has_noun || measuring.window.is_some())
+        && (words.strike("say|says $", Role::Action)
+            || asked.verb == "read"
+            || (asked.wants_everything && asked.verb != PATHS && asked.verb != "list"));
     let selection = measuring.applied_to(words, Selection { opens, ..Selection::new(source, Holds::Paths) })?;
     (asked.window.is_none()).then_some(selection)
 }

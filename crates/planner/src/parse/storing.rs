@@ -6,7 +6,7 @@ use super::search::{is_evident, occurs};
 use super::words::{Found, Words};
 use super::{Topic, asking, selection};
 use crate::audit::Role;
-use crate::english::among;
+use crate::english::{among, terms};
 use crate::lexicon;
 use crate::project::names::{extension_of, title_of};
 use crate::request::{Kind, Span};
@@ -37,7 +37,11 @@ fn anchor(words: &Words<'_>, file: &Place, span: &Span, is_heading: bool) -> Opt
     let (text, own) = (words.text(&span), words.context.project.text(file.original()).unwrap_or_default());
     let lines = || {
         own.lines().filter(|line| {
-            line.to_lowercase().contains(&text.to_lowercase()) && (!is_heading || line.starts_with(['#', '[']))
+            (line.to_lowercase().contains(&text.to_lowercase())
+                || !words.is_quoted(&span)
+                    && span.len() > 1
+                    && terms(&text).iter().all(|stem| terms(line).contains(stem)))
+                && (!is_heading || line.starts_with(['#', '[']))
         })
     };
     match crate::project::table::only(lines()) {
@@ -59,7 +63,9 @@ fn take_beside(words: &mut Words<'_>, file: &Place) -> Option<Position> {
     };
     let evident = |words: &Words<'_>, found: &Found| {
         let is_given = words.span.clone().any(|at| at < found.span.start && words.token(at).is_quoted);
-        (is_given || is_evident(words.token(found[1].span.start))).then(|| beside(words, found)).flatten()
+        (is_given || is_evident(words.token(found[1].span.start)) || words.token(found[1].span.start).is_name)
+            .then(|| beside(words, found))
+            .flatten()
     };
     let role = Role::Operator;
     words
@@ -139,10 +145,14 @@ fn bare(words: &mut Words<'_>, file: Option<&Place>, verb: &str) -> Option<Conte
     let found = words.all("<rest> $").into_iter().find(|found| found.span.start == start)?;
     let span = found[0].span.clone();
     let is_list = file.is_some_and(is_list_file);
-    let is_code = span.clone().any(|at| words.token(at).is_value() || words.word(at) == "=");
+    let is_code = span.clone().any(|at| {
+        words.token(at).is_value() || is_evident(words.token(at)) && span.len() == 1 || words.word(at) == "="
+    });
     let is_plain = (is_list && verb != "create" || span.len() == 1 && !words.word(start).ends_with('s') && is_list)
         && !span.clone().any(|at| among(words.word(at), "about of"));
-    let is_short = span.len() <= 3 && is_code && !span.clone().any(|at| words.token(at).is_function_word());
+    let is_short = (span.len() <= 3 || !words.text(&span).contains(' '))
+        && is_code
+        && !span.clone().any(|at| words.token(at).is_function_word());
     let is_text = is_literal(words, &span)
         && (is_plain || is_short || (verb == "create" && span.len() <= 3 && is_list) || is_row(words, &span, file));
     words.accept(&found, if is_text { Role::Value } else { Role::Action });
@@ -183,7 +193,15 @@ fn take_content(words: &mut Words<'_>, file: Option<&Place>, verb: &str) -> Opti
         words.strike("^ SAYING|with", Role::Filler);
         words.strike("^ copy|list|listing|contents|content|text|output|result|results|names of", Role::Action);
         words.strike("as|in|to|into FORMAT format?", Role::Operator);
-        asking::thing(words, "any").map(Content::Of).filter(|_| words.is_anchored)
+        // A word that merely resembles a file's name may be the text itself.
+        let is_sure = |words: &Words<'_>, found: &Selection| {
+            words.is_anchored
+                || !matches!(
+                    found.source,
+                    Source::Text(_) | Source::Matches(..) | Source::Listing(..) | Source::Notes(_)
+                ) && !found.is_plain()
+        };
+        asking::thing(words, "any").filter(|found| is_sure(words, found)).map(Content::Of)
     };
     let implied = |words: &mut Words<'_>| {
         let earlier = words.context.topics.iter().rev().find_map(|topic| match topic {
@@ -222,15 +240,20 @@ pub fn store(words: &mut Words<'_>) -> Option<Action> {
     let overwrites = words.strike("OVERWRITING $$", Role::Operator);
     words.strike("on new|own line $", Role::Filler);
     words.strike("as new? line $", Role::Filler);
+    words.strike("keep|keeping|with|including header|headers row|line? $", Role::Filler);
     let edge = take_edge(words);
     let cues = if edge.is_some() { "of|in|to|into" } else { "to|into|in|as|onto|inside|>" };
     let mut files = before.map_or_else(|| take_files(words, cues), |file| vec![file]);
     let is_open = files.is_empty() && words.strike("to|into|in new? text? file $$", Role::Place);
     if files.is_empty() && !is_open {
         // "Add x at the top" goes on with the file that was last spoken of.
-        files.extend(
-            words.context.nearest_place(is_file).filter(|_| edge.is_some() || verb == "add" && words.has("<quote>")),
-        );
+        files.extend(words.context.nearest_place(is_file).filter(|_| {
+            edge.is_some()
+                || verb == "add"
+                    && words
+                        .find("^ <rest> $")
+                        .is_some_and(|found| words.is_quoted(&found.span) || !words.text(&found.span).contains(' '))
+        }));
         files.first()?;
     }
     words.is_anchored |= is_open || files.iter().any(|file| file.sureness == Sureness::Spelt);
@@ -311,7 +334,11 @@ pub fn create(words: &mut Words<'_>) -> Option<Action> {
     let files: Vec<Place> =
         files.into_iter().map(|file| if overwrites { file } else { as_target(words.context, file) }).collect();
     let first = files.first().filter(|_| {
-        has_noun || overwrites || is_empty || !among(said, "add write need want give i start build generate")
+        has_noun
+            || overwrites
+            || is_empty
+            || (words.has("^ SAYING|with") && files.iter().all(|file| !file.exists))
+            || !among(said, "add write need want give i start build generate")
     })?;
     let overwrites = overwrites | words.strike("OVERWRITING $$", Role::Operator);
     let content = if words.is_spent() && overwrites && !is_empty {
@@ -319,10 +346,16 @@ pub fn create(words: &mut Words<'_>) -> Option<Action> {
     } else {
         take_content(words, Some(first), "create")?
     };
-    if let Some(there) = files.iter().find(|file| file.exists && !overwrites && !words.context.is_guarded) {
+    if let Some(there) = files.iter().find(|file| {
+        file.exists && !overwrites && !words.context.is_guarded && words.is_spent() && content != Content::Open
+    }) {
         return words.object(format!("`{}` is there already; say \"overwrite\" to replace it", there.path));
     }
-    Some(Action::Store { content, files, position: Position::Whole })
+    (content != Content::Open || overwrites || !first.exists).then_some(Action::Store {
+        content,
+        files,
+        position: Position::Whole,
+    })
 }
 
 /// "Combine a.md and b.md into all.md".

@@ -1,7 +1,7 @@
 //! Changes to files as wholes: copying, moving, renaming, deleting, emptying, and making folders.
 
 use super::intent::{
-    Action, Command, Content, Destination, Entries, Holds, Place, Position, Scope, Selection, Source, Sureness,
+    Action, Content, Destination, Entries, Holds, Place, Position, Scope, Selection, Source, Sureness,
 };
 use super::places::as_target;
 use super::scope;
@@ -67,6 +67,9 @@ pub fn transfer(words: &mut Words<'_>) -> Option<Action> {
     let overwrites = words.strike("OVERWRITING $$", Role::Operator) | words.strike("over !to", Role::Operator);
     let keeps = matches!(verb, "copy" | "backup");
     keeps.then(|| words.strike("keep|keeping|leave|leaving original|originals", Role::Filler));
+    for found in words.all("over|back|across (to|into)") {
+        words.claim(&(found.span.start..found[0].span.start), Role::Filler);
+    }
     let extension = words.take_with("to|into <word> FILE|extension? $", Role::Value, |words, found| {
         let token = words.token(found[0].span.start);
         (verb == "rename" && token.kind == Kind::Glob)
@@ -125,7 +128,11 @@ pub fn delete(words: &mut Words<'_>) -> Option<Action> {
         || said.starts_with("clean")
         || said.starts_with("clear");
     words.strike("and|with everything|contents|whatever's in|inside? it? $$", Role::Filler);
+    let is_total = words.has("completely|entirely");
     let files = take_files(words)?;
+    if is_total && matches!(&files.source, Source::Listing(scope, _) if !scope.exclude.is_empty() && !scope.ignored) {
+        return words.object("it cannot go completely while a part of it stays");
+    }
     let is_outside = |place: &Place| {
         !place.is_folder
             && words.span.clone().any(|at| {
@@ -146,6 +153,7 @@ pub fn clear(words: &mut Words<'_>) -> Option<Action> {
     let is_meant = is_said || words.take("^ DELETE EVERYTHING|LINE in|from|of", Role::Action).is_some();
     words.strike("STILL_THERE", Role::Operator);
     words.strike("^ EVERYTHING in|from|of", Role::Action);
+    let exclude = scope::take_exclusions(words);
     let places = words.take_places("^ <place>", &|place| place.sureness > Sureness::Partial || !place.is_folder);
     if !is_meant || places.is_empty() {
         return None;
@@ -153,17 +161,20 @@ pub fn clear(words: &mut Words<'_>) -> Option<Action> {
     if let Some(missing) = places.iter().find(|place| !place.exists) {
         return words.object(format!("the project has no `{}`", missing.path));
     }
-    if places.iter().all(|place| !place.is_folder) {
+    if places.iter().all(|place| !place.is_folder) && exclude.is_empty() {
         return Some(Action::Store {
             content: Content::Given(String::new()),
             files: places,
             position: Position::Whole,
         });
     }
-    let inside = scope::settle(words, Scope { places, depth: Some(1), ..Scope::default() });
+    let inside =
+        scope::settle(words, Scope { places, depth: exclude.is_empty().then_some(1), exclude, ..Scope::default() });
+    // A folder that holds something to be spared must stay.
+    let entries = if inside.depth.is_some() { Entries::Both } else { Entries::Files };
     let are_folders = inside.places.iter().all(|place| place.is_folder && place.path != ".");
     are_folders.then(|| {
-        Action::Delete(Selection::new(Source::Listing(Scope { ignored: true, ..inside }, Entries::Both), Holds::Paths))
+        Action::Delete(Selection::new(Source::Listing(Scope { ignored: true, ..inside }, entries), Holds::Paths))
     })
 }
 
@@ -192,16 +203,4 @@ pub fn make_folders(words: &mut Words<'_>) -> Option<Action> {
     words.is_anchored = true;
     let path = |at: &usize| joined(parent.as_ref().map_or(".", |parent| &parent.path), &words.token(*at).text);
     Some(Action::MakeFolders(names.iter().map(|at| words.context.place(&path(at), Some(true))).collect()))
-}
-
-pub fn make_executable(words: &mut Words<'_>) -> Option<Action> {
-    words.take("^ make|mark|set", Role::Action)?;
-    words.take("as? EXECUTABLE", Role::Action)?;
-    let files = words.take_places("^ <place>", &|place| !place.is_folder);
-    let argv = ["chmod", "+x", "--"]
-        .map(str::to_owned)
-        .into_iter()
-        .chain(files.iter().map(|file| file.path.clone()))
-        .collect();
-    (!files.is_empty()).then(|| Action::Show(Selection::new(Source::Command(Command::Words(argv)), Holds::Text)))
 }

@@ -217,6 +217,12 @@ impl<'a> Words<'a> {
         std::iter::from_fn(|| self.take(pattern, role)).count() > 0
     }
 
+    /// What `read` makes of the words. If that is nothing, it has taken none of them.
+    pub fn attempt<T>(&mut self, read: impl FnOnce(&mut Self) -> Option<T>) -> Option<T> {
+        let mut words = self.clone();
+        read(&mut words).inspect(|_| *self = words)
+    }
+
     /// The first reading that uses every word. Failing that, the words are left as the nearest reading left them.
     pub fn first_of<T>(&mut self, rules: &[Rule<'_, T>]) -> Option<T> {
         let mut nearest: Option<(usize, Self)> = None;

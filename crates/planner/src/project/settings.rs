@@ -39,8 +39,8 @@ pub struct Assignment {
 
 static ASSIGNMENT: LazyLock<Regex> = LazyLock::new(|| {
     pattern(concat!(
-        r#"(?:^\s*(?:(?:export|const|let|var|pub|static|final)\s+)*|[{,]\s*)(["']?([A-Za-z_][\w.-]*)["']?)"#,
-        r#"(?::\s*&?\w+\s*=|\s*(?:==|[:?]?=|:))[ \t]*("(?:[^"\\]|\\.)*"|'[^']*'|[^\s,;#{}\[\]()](?:[^,;#{}\[\]()]*[^\s,;#{}\[\]()])?)?"#
+        r#"(?:^\s*(?:(?:export|const|let|var|pub|static|final|-)\s+)*|[{,]\s*)("[^"]+"|'[^']+'|[A-Za-z_][\w.-]*)"#,
+        r#"(?::\s*&?\w+\s*=|\s*(?:[=>~]=|[:?]?=|:))[ \t]*("(?:[^"\\]|\\.)*"|'[^']*'|[^\s,;#{}\[\]()](?:[^,;#{}\[\]()]*[^\s,;#{}\[\]()])?)?"#
     ))
 });
 
@@ -56,8 +56,8 @@ pub fn assignments(text: &str) -> Vec<Assignment> {
         owners.retain(|(own, _)| *own < indent);
         let found: Vec<_> = ASSIGNMENT.captures_iter(line).collect();
         for parts in &found {
-            let (Some(start), key) = (parts.get(1), parts[2].to_owned()) else { continue };
-            let Some(value) = parts.get(3) else {
+            let (Some(start), key) = (parts.get(1), parts[1].trim_matches(['"', '\'']).to_owned()) else { continue };
+            let Some(value) = parts.get(2) else {
                 owners.push((indent, key));
                 continue;
             };

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use planwright_core::output::text_of;
 use serde_json::Value;
 
-use crate::english::{split_words, stem};
+use crate::english::{among, split_words, stem};
 use crate::lexicon;
 
 const MOST_COLUMNS: usize = 80;
@@ -41,10 +41,10 @@ pub fn stems(text: &str) -> Vec<String> {
 }
 
 pub fn is_true(cell: &str) -> bool {
-    ["true", "yes", "y"].iter().any(|word| cell.eq_ignore_ascii_case(word))
+    ["true", "yes", "y", "1"].iter().any(|word| cell.eq_ignore_ascii_case(word))
 }
 
-fn cells_of(values: &BTreeSet<String>) -> Cells {
+fn cells_of(name: &str, values: &BTreeSet<String>) -> Cells {
     let is_number = |cell: &str| cell.trim_matches([' ', '$', '€', '£', '%']).replace(',', "").parse::<f64>().is_ok();
     let is_date = |cell: &str| {
         cell.split_once('-').is_some_and(|(year, rest)| {
@@ -53,12 +53,19 @@ fn cells_of(values: &BTreeSet<String>) -> Cells {
                 && rest.get(..2).is_some_and(|month| month.parse::<u8>().is_ok_and(|month| month <= 12))
         })
     };
-    let is_truth =
-        |cell: &str| is_true(cell) || ["false", "no", "n"].iter().any(|word| cell.eq_ignore_ascii_case(word));
+    let is_truth = |cell: &str| {
+        cell != "1" && is_true(cell) || ["false", "no", "n"].iter().any(|word| cell.eq_ignore_ascii_case(word))
+    };
     match () {
         () if values.is_empty() => Cells::Texts,
         () if values.iter().all(|cell| is_date(cell)) => Cells::Dates,
         () if values.iter().all(|cell| is_truth(cell)) => Cells::Truths,
+        // Databases keep a truth as 0 or 1, under a name such as `returned`.
+        () if (name.ends_with("ed") || name.starts_with("is_") || among(name, "paid active done open"))
+            && values.iter().all(|cell| among(cell, "0 1")) =>
+        {
+            Cells::Truths
+        }
         // A stray "n/a" does not make a column one of texts. The step that meets it says so.
         () if 4 * values.iter().filter(|cell| is_number(cell)).count() >= 3 * values.len() => Cells::Numbers,
         () => Cells::Texts,
@@ -89,7 +96,7 @@ impl Table {
                 .collect();
             let values: BTreeSet<String> = texts.iter().cloned().collect();
             let has_repeats = values.len() < texts.len();
-            Column { name: name.clone(), stems: stems(name), cells: cells_of(&values), values, has_repeats }
+            Column { name: name.clone(), stems: stems(name), cells: cells_of(name, &values), values, has_repeats }
         };
         Self { nouns: stems(name), columns: columns.iter().map(column).collect() }
     }

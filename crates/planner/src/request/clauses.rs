@@ -256,7 +256,12 @@ impl Reader<'_> {
                 && !among(&before.lower, "to i you we they can not")
                 && !words::HOLDING.has(&before.lower)
                 && !self.ends_condition_later(condition, at);
+            let follows_outcome = self.condition_at(condition).is_some()
+                && lexicon::has("PASS", &before.lower)
+                && lexicon::has("PROGRAM", word);
             return is_consequence
+                || follows_outcome
+                || word == "because"
                 || self.subordinate_verb(at).is_some()
                 || (word == "without" && self.is_prohibition(at));
         }
@@ -280,7 +285,8 @@ impl Reader<'_> {
         let asks_anew = self.is_question(body)
             && !(word == "," && among(self.word(body), "which where who whose when"))
             && word != ":";
-        let is_own_sentence = among(self.word(body), "i i'm i'd") && word != ":";
+        let is_own_sentence = among(self.word(body), "i i'm i'd") && word != ":"
+            || word == "," && among(self.word(body), "we we're it's its they're because cause") && !ends_condition;
         self.is_verb(body, ends_condition || skipped(&words::SEQUENCE) || has_courtesy)
             || self.is_prohibition(body)
             || self.subordinate_verb(body).is_some()
@@ -349,6 +355,7 @@ impl Reader<'_> {
                 (Mood::Command, Some(start))
             }
             _ if self.word(end) == "?" => (Mood::Question, None),
+            "because" | "cause" => (Mood::Statement, None),
             // "Then git status" has no verb that we know, but it does not merely state something either.
             _ if !opens_sentence && self.0[start].is_word() && !self.0[start].is_function_word() => (Mood::Wish, None),
             _ => (Mood::Statement, None),

@@ -5,14 +5,16 @@ use crate::english::verbs::act_of;
 use crate::english::{among, words};
 use crate::lexicon;
 
-const MOST_CORRECTIONS: usize = 4;
+const MOST_CORRECTIONS: usize = 3;
+const MOST_GUESSES: usize = 3;
 /// Words of one of these classes stand in for each other.
 const CLASSES: [&str; 8] = ["EDGE", "EXTREME", "KIND", "POSITION", "SUMMARY", "MARKER", "LEVEL", "MONTH"];
 
 pub struct Corrected {
-    pub text: String,
-    /// The words that take something back, if it is not clear what.
-    pub unclear: Option<String>,
+    /// Each thing that may have been meant. There is none if words take something back and give nothing for it.
+    pub texts: Vec<String>,
+    /// The words from the first correction on.
+    pub words: String,
 }
 
 /// The first words that introduce a correction, with the marks around them.
@@ -54,8 +56,9 @@ fn are_alike(old: &Token, new: &Token) -> bool {
     }
 }
 
-/// The clause `old` with what `new` says in place of what it takes back.
-fn repaired(request: &Request, old: &Span, new: &Span) -> Option<String> {
+/// The clause `old` with what `new` says in place of what it takes back. A plain word may stand for any plain word, and
+/// `guess` says which, from the last.
+fn repaired(request: &Request, old: &Span, new: &Span, guess: usize) -> Option<String> {
     let (tokens, word) = (&request.tokens, |at: usize| request.word(at));
     let filler =
         |at: usize| lexicon::phrases_at("CORRECTION_FILLER", &tokens[at..new.end]).next().map(|(length, _)| length);
@@ -97,14 +100,18 @@ fn repaired(request: &Request, old: &Span, new: &Span) -> Option<String> {
         let is_alone =
             new.clone().filter(is_content).filter(|own| filler(*own).is_none() && *own > first || *own == at).count()
                 <= length + 1;
-        let last = || {
-            open().find(is_content).filter(|earlier| {
-                is_alone
-                    && *earlier > old.start
-                    && !is_number(token)
-                    && !["FILE", "FOLDER", "LINE"].iter().any(|class| lexicon::has(class, word(*earlier)))
-            })
+        let is_plain = |earlier: &usize| {
+            let is_noun = ["FILE", "FOLDER", "LINE", "RECORD", "BRANCH", "CLOCK"]
+                .iter()
+                .any(|class| lexicon::has(class, word(*earlier)));
+            let is_file = tokens[*earlier].kind == Kind::Path && tokens[*earlier].has_extension();
+            is_content(earlier)
+                && *earlier > old.start
+                && !is_noun
+                && !is_number(&tokens[*earlier])
+                && (!is_file || token.is_value())
         };
+        let last = || open().filter(is_plain).nth(guess).filter(|_| is_alone && !is_number(token));
         let earlier = alike()
             .find(has_same_cue)
             .or_else(|| open().filter(is_content).find(has_same_cue))
@@ -128,7 +135,7 @@ fn repaired(request: &Request, old: &Span, new: &Span) -> Option<String> {
     (!replaced.is_empty()).then(|| text + &request.text[from..tokens[old.end - 1].bytes.end])
 }
 
-fn once(request: &Request, marker: &Span) -> Option<String> {
+fn once(request: &Request, marker: &Span, guess: usize) -> Option<String> {
     let (tokens, text) = (&request.tokens, &request.text);
     let before = Request::read(&text[..tokens[marker.start].bytes.start]);
     let old =
@@ -137,23 +144,24 @@ fn once(request: &Request, marker: &Span) -> Option<String> {
     let length = after.clauses.iter().min_by_key(|clause| clause.span.start)?.span.end;
     let new = marker.end..(marker.end + length).min(tokens.len());
     let (start, end) = (tokens.get(old.start).filter(|_| !old.is_empty())?.bytes.start, tokens[new.end - 1].bytes.end);
-    Some(format!("{}{}{}", &text[..start], repaired(request, &old, &new)?, &text[end..]))
+    Some(format!("{}{}{}", &text[..start], repaired(request, &old, &new, guess)?, &text[end..]))
 }
 
 pub fn apply(text: &str) -> Corrected {
-    let mut request = Request::read(text);
-    for round in 0..=MOST_CORRECTIONS {
-        let Some(marker) = marker(&request) else { break };
-        match once(&request, &marker).filter(|_| round < MOST_CORRECTIONS) {
-            Some(text) => request = Request::read(&text),
-            None => {
-                let rest =
-                    request.slice(&(marker.start..request.tokens.len())).trim_start_matches([',', '.', ' ']).to_owned();
-                return Corrected { unclear: Some(rest), text: request.text };
-            }
-        }
+    let request = Request::read(text);
+    let words = marker(&request).map(|marker| request.slice(&(marker.start..request.tokens.len()))).unwrap_or_default();
+    Corrected {
+        texts: readings(&request, MOST_CORRECTIONS),
+        words: words.trim_start_matches([',', '.', ' ']).to_owned(),
     }
-    Corrected { text: request.text, unclear: None }
+}
+
+fn readings(request: &Request, rounds_left: usize) -> Vec<String> {
+    let Some(marker) = marker(request) else { return vec![request.text.clone()] };
+    let mut texts: Vec<String> =
+        (0..MOST_GUESSES).filter(|_| rounds_left > 0).filter_map(|guess| once(request, &marker, guess)).collect();
+    texts.dedup();
+    texts.iter().flat_map(|text| readings(&Request::read(text), rounds_left - 1)).take(MOST_GUESSES).collect()
 }
 
 #[cfg(test)]
@@ -176,14 +184,14 @@ mod tests {
             ("list the names, no repeats", "list the names, no repeats"),
             ("write 'no wait, sorry' to a.txt", "write 'no wait, sorry' to a.txt"),
         ] {
-            let corrected = apply(said);
-            assert_eq!((corrected.text.as_str(), corrected.unclear), (meant, None));
+            assert_eq!(apply(said).texts, [meant]);
         }
     }
 
     #[test]
     fn what_is_only_taken_back_is_unclear() {
-        assert_eq!(apply("delete a.txt, no wait, never mind").unclear.as_deref(), Some("no wait, never mind"));
-        assert!(apply("delete a.txt, actually don't").unclear.is_some());
+        for said in ["delete a.txt, no wait, never mind", "delete a.txt, actually don't"] {
+            assert_eq!((apply(said).texts.len(), apply(said).words.as_str()), (0, &said[14..]));
+        }
     }
 }

@@ -1,0 +1,93 @@
+//! Puts words that could not be read as they are into a form that can: "a.txt can go" is "delete a.txt".
+
+use super::search::is_evident;
+use super::words::Words;
+use super::{Context, MOST_JOINED, Reading};
+use crate::english::among;
+use crate::lexicon;
+use crate::request::{Mood, Request, Span};
+
+const RULES: &str = include_str!("../lexicon/rephrasings.txt");
+const LONGEST: usize = 30;
+
+fn with(request: &Request, span: &Span, text: &str) -> String {
+    let (start, end) = (request.tokens[span.start].bytes.start, request.tokens[span.end - 1].bytes.end);
+    format!("{}{text}{}", &request.text[..start], &request.text[end..])
+}
+
+fn by_rules(context: &Context<'_>, span: &Span) -> Vec<String> {
+    context.places.borrow_mut().clear();
+    let words = Words::new(context, span.clone());
+    let first = span.clone().find(|at| words.is_free(*at));
+    let rules = RULES.lines().filter(|line| !line.starts_with('#')).filter_map(|line| line.split_once(" => "));
+    let apply = |(pattern, template): (&str, &str)| {
+        let is_opening = |found: &super::words::Found| {
+            first.is_some_and(|first| (first..found.span.start).all(|at| lexicon::has("ARTICLE", words.word(at))))
+        };
+        let found = words.all(&format!("^ {pattern} $$")).into_iter().find(is_opening)?;
+        let filled = template.split('$').enumerate().map(|(nth, piece)| match piece.strip_prefix("verb") {
+            _ if nth == 0 => piece.to_owned(),
+            Some(rest) => format!("{}{rest}", words.word(found.span.start)),
+            None => format!(
+                "{}{}",
+                context.request.slice(&found[usize::from(piece.as_bytes()[0] - b'1')].span),
+                &piece[1..]
+            ),
+        });
+        Some(with(context.request, span, filled.collect::<String>().trim()))
+    };
+    rules.filter_map(apply).collect()
+}
+
+/// In "we don't use six anymore, take it out of requirements.txt", "it" is what the statement is about.
+fn by_subject(request: &Request, statement: &Span, command: &Span) -> Option<String> {
+    let pronoun = command
+        .clone()
+        .find(|at| among(request.word(*at), "it that them him her their his") && !request.tokens[*at].is_quoted)?;
+    let first = &request.tokens[statement.start];
+    let has_subject = first.is_function_word()
+        || is_evident(first)
+        || first.text.starts_with(char::is_uppercase) && statement.len() <= 4;
+    if !has_subject || (statement.end..command.start).any(|at| request.word(at) == "and") {
+        return None;
+    }
+    let is_content = |at: &usize| {
+        let token = &request.tokens[*at];
+        token.is_word()
+            && !token.is_function_word()
+            && !lexicon::has("FILLER", &token.lower)
+            && !lexicon::has("NOT", &token.lower)
+    };
+    let is_marked = |at: &usize| {
+        is_evident(&request.tokens[*at]) || is_content(at) && request.tokens[*at].text.starts_with(char::is_uppercase)
+    };
+    let subject = statement.clone().rfind(is_marked).or_else(|| statement.clone().rfind(is_content))?;
+    let parts = [command.start..pronoun, subject..subject + 1, pronoun + 1..command.end];
+    Some(with(request, &(statement.start..command.end), parts.map(|part| request.slice(&part)).join(" ").trim()))
+}
+
+/// The request in other words, for each way to put some clauses that no reading has understood.
+pub fn rephrasings(context: &Context<'_>, readings: &[Reading]) -> Vec<String> {
+    let (request, mut all) = (context.request, Vec::new());
+    let is_unread =
+        |clause: usize| readings.iter().any(|reading| reading.clauses.contains(&clause) && !reading.is_understood());
+    for length in (1..=MOST_JOINED).rev() {
+        for (first, run) in
+            request.clauses.windows(length).enumerate().filter(|(first, _)| (*first..first + length).any(is_unread))
+        {
+            let span = run[0].span.start..run[length - 1].span.end;
+            if span.is_empty() || span.len() > LONGEST || run.iter().any(|clause| clause.mood == Mood::Prohibition) {
+                continue;
+            }
+            all.extend(by_rules(context, &span));
+            if let [statement, command] = run
+                && statement.verb.is_none()
+                && is_unread(first)
+                && statement.span.end <= command.span.start
+            {
+                all.extend(by_subject(request, &statement.span, &command.span));
+            }
+        }
+    }
+    all
+}
