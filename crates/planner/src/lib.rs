@@ -121,7 +121,7 @@ impl Work<'_> {
         parse::Context::new(&self.request, self.project, self.today, self.abilities)
     }
 
-    fn rephrasings(&self) -> Vec<String> {
+    fn rephrasings(&self) -> Vec<parse::Rephrasing> {
         let is_worth_it = self.abilities != parse::Abilities::default() && self.request.clauses.len() <= MOST_CLAUSES;
         if is_worth_it { parse::rephrasings(&self.context(), &parse::parse(self.context())) } else { Vec::new() }
     }
@@ -218,9 +218,12 @@ impl Planner {
         let mut pending = VecDeque::from(if is_whole(&planned) { Vec::new() } else { work.rephrasings() });
         let first_round = pending.len();
         for nth in 0..MOST_REPHRASINGS {
-            let Some(text) = pending.pop_front() else { break };
-            let work = self.work(&text, setting);
+            let Some(rephrasing) = pending.pop_front() else { break };
+            let work = self.work(&rephrasing.text, setting);
             let readings = parse::parse(work.context());
+            if !rephrasing.is_heeded(&work.request, &readings) {
+                continue;
+            }
             // Only the grammar vouches for words that the user did not write.
             let unread =
                 readings.iter().filter(|reading| !reading.is_understood()).flat_map(|reading| reading.clauses.clone());

@@ -212,7 +212,7 @@ impl Auditor<'_> {
         });
         span.clone().any(|at| {
             let token = &request.tokens[at];
-            let is_courtesy = starts("COURTESY", span.start) && span.len() <= 3;
+            let is_courtesy = (starts("COURTESY", span.start) || starts("GREETING", span.start)) && span.len() <= 3;
             let is_denied = span.clone().any(|at| starts("NOT", at));
             starts("SCHEDULE", at)
                 || (starts("RESERVATION", at) && !is_denied)

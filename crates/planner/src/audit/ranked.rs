@@ -8,7 +8,7 @@ use crate::english::{self, among, match_in, words};
 use crate::fill::{Call, Source};
 use crate::index::{Profile, Sort};
 use crate::lexicon;
-use crate::request::{Clause, Kind, Mood, Token};
+use crate::request::{Clause, Kind, Mood, Token, numbers};
 
 /// From this likeness on, a word means much the same as a word of a tool's name.
 const ALIKE: f32 = 0.55;
@@ -60,19 +60,24 @@ pub fn resembles_only(
         let is_alike = profiles().any(|profile| {
             profile.act == clause.act && !profile.is_built_in() || !changes && profile.reads && clause.act.is_some()
         });
-        let is_general = among(work.request.word(*verb), "make do perform use go take help set");
+        let is_general = among(work.request.word(*verb), "make do perform use go take help set start");
         !is_alike && !is_general && !is_known(*verb) && (clause.act != Some(Act::Look))
     });
     // The object is the run of plain words that follows the verb.
     let is_plain = |at: &usize| {
-        tokens[*at].is_word()
-            && !tokens[*at].is_function_word()
-            && !tokens[*at].is_name
-            && !lexicon::has("FILLER", &tokens[*at].lower)
+        let token = &tokens[*at];
+        let is_grammar = ["FILLER", "EDGE", "EXTREME", "EVERYTHING", "RECORD", "NEWEST"]
+            .iter()
+            .any(|class| lexicon::has(class, &token.lower));
+        token.is_word() && !token.is_function_word() && !token.is_name && !is_grammar && numbers::of(token).is_none()
     };
     let start = clause.verb.map_or(clause.span.start, |verb| verb + 1);
     let lead = (start..clause.span.end)
-        .take_while(|at| !is_plain(at) && !words::PREPOSITIONS.has(&tokens[*at].lower) && !tokens[*at].is_value())
+        .take_while(|at| {
+            !is_plain(at)
+                && !words::PREPOSITIONS.has(&tokens[*at].lower)
+                && (!tokens[*at].is_value() || tokens[*at].kind == Kind::Number)
+        })
         .count();
     let object: Vec<usize> = (start + lead..clause.span.end)
         .take_while(is_plain)

@@ -62,6 +62,11 @@ pub fn act_of_stem(wanted: &str) -> Option<Act> {
     BY_STEM.get(wanted).copied()
 }
 
+/// The plain form of a verb that ends in "ing".
+pub fn plain_form(wanted: &str) -> Option<&'static str> {
+    ACTS.iter().flat_map(|(_, verbs)| verbs.split(' ')).find(|verb| stem(verb) == wanted)
+}
+
 impl Act {
     pub fn only_reads(self) -> bool {
         matches!(self, Self::Look | Self::Compute)

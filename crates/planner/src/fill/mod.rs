@@ -4,6 +4,7 @@ mod choices;
 mod convert;
 mod literals;
 mod mention;
+mod naming;
 mod repeat;
 mod wiring;
 
@@ -368,6 +369,7 @@ impl<'a> Filler<'a> {
             offers.iter_mut().for_each(|offer| {
                 offer.margin = self.model().score(Question::Value, &offer.features) - baseline + boldness
             });
+            self.heed_names(slot, &mut offers);
             if self.scope.is_implied && slot.required {
                 self.aim_at_subject(slot, &mut offers);
             }
@@ -416,7 +418,8 @@ fn assign(offers: &[Vec<Offer>]) -> Vec<Option<Offer>> {
 pub fn fill(work: &Work<'_>, tool: usize, scope: &Scope<'_>, earlier: &[Call]) -> Vec<Call> {
     let filler = Filler::new(work, tool, scope, earlier, false);
     let offers = filler.offers();
-    let calls = filler.repeat(&offers, assign(&offers));
+    let mut calls = filler.repeat(&offers, assign(&offers));
+    calls.iter_mut().for_each(|values| filler.split_owned_name(values));
     calls.into_iter().map(|values| Call::new(tool, scope.clause_at, values)).collect()
 }
 
@@ -439,7 +442,8 @@ pub struct Trial {
 pub fn trial(work: &Work<'_>, tool: usize, scope: &Scope<'_>) -> Trial {
     let filler = Filler::new(work, tool, scope, &[], true);
     let (slots, offers) = (filler.profile.slots(), filler.offers());
-    let assigned = assign(&offers);
+    let mut assigned = assign(&offers);
+    filler.split_owned_name(&mut assigned);
     // In "in Oslo and Lima" the second is one more of a kind, and no target, unless "between" makes it one.
     let has_between = scope.region.iter().flat_map(Clone::clone).any(|at| work.request.word(at) == "between");
     let is_only_listed = |slot: &Slot, offer: &Offer| {

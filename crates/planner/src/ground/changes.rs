@@ -154,7 +154,8 @@ impl Graph<'_> {
         if scope.depth.is_some() {
             return Err("a replacement cannot be kept to one level of a folder".to_owned());
         }
-        let within = scopes(&Scope { ignored: false, ..as_one }).remove(0);
+        let mut within = scopes(&Scope { include: Vec::new(), ignored: false, ..as_one.clone() }).remove(0);
+        within.extend((!as_one.include.is_empty()).then(|| ("include", literal(as_one.include))));
         self.call(
             "replace_in_files",
             [("old", literal(old)), ("new", literal(new))].into_iter().chain(within).chain(manner).collect(),

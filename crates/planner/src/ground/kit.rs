@@ -4,7 +4,7 @@ use crate::english::{among, split_words};
 use crate::index::{Index, Profile, Role, Slot, Sort};
 use crate::parse::Abilities;
 use crate::project::table::only;
-use crate::request::{Kind, Request};
+use crate::request::Request;
 
 /// Where two servers have a tool for one job, ranking has to tell which is meant, so the kit has neither.
 #[derive(Default)]
@@ -76,17 +76,10 @@ impl Kit {
 
     pub fn abilities(&self, index: &Index, request: &Request) -> Abilities {
         let has = |name: &str| Self::built_in(index, name).is_some();
-        // The grammar knows of one repository: the project's.
-        let names_another = request.tokens.iter().enumerate().any(|(at, token)| {
-            let is_labelled = among(request.word(at.wrapping_sub(1)), "repo repository")
-                || among(request.word(at + 1), "repo repository");
-            token.kind == Kind::Path
-                && token.text != "."
-                && (token.text.starts_with(['/', '~']) || token.text.starts_with("..") || is_labelled)
-        });
         Abilities {
             files: has("read_file") || has("list_files") || has("shell_command"),
-            repository: (has("shell_command") || self.named("git status").is_some()) && !names_another,
+            repository: (has("shell_command") || self.named("git status").is_some())
+                && request.repositories().count() < 2,
             database: self.select.is_some(),
             notes: ["search nodes", "create entities", "add observations"]
                 .iter()

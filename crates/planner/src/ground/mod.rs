@@ -118,7 +118,7 @@ impl Graph<'_> {
         let mut args: indexmap::IndexMap<String, Expr> =
             args.into_iter().map(|(name, value)| (name.to_owned(), value)).collect();
         for slot in profile.slots().iter().filter(|slot| local_folder(profile, slot)) {
-            args.entry(slot.pointer[1..].to_owned()).or_insert(literal("."));
+            args.entry(slot.pointer[1..].to_owned()).or_insert(literal(self.repository()));
         }
         let value_of = |pointer: &str| {
             let source = match args.get(&pointer[1..])? {
@@ -141,6 +141,11 @@ impl Graph<'_> {
             runners_up: Vec::new(),
         });
         Expr::output(step_id(self.calls.len() - 1), "")
+    }
+
+    /// The one that the request names, or else the project.
+    fn repository(&self) -> &str {
+        self.work.request.repositories().next().map_or(".", |at| &self.work.request.tokens[at].text)
     }
 
     fn built_in(&self, name: &str) -> Grounded<usize> {

@@ -40,7 +40,8 @@ impl Graph<'_> {
     }
 
     fn through_program(&mut self, arguments: Vec<Expr>) -> Grounded<Expr> {
-        let argv = [vec![literal("git")], arguments].concat();
+        let folder = Some(self.repository()).filter(|folder| *folder != ".").map(|folder| words(["-C", folder]));
+        let argv = [vec![literal("git")], folder.unwrap_or_default(), arguments].concat();
         let literals = argv
             .iter()
             .map(|word| if let Expr::Literal(word) = word { Some(word.clone()) } else { None })

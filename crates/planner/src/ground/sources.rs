@@ -34,7 +34,11 @@ pub(super) fn paths_of(places: &[Place]) -> Expr {
 pub(super) fn scopes(scope: &Scope) -> Vec<Vec<(&'static str, Expr)>> {
     let for_path = |path: &str| {
         let mut args = vec![("path", literal(path))];
-        args.extend((!scope.include.is_empty()).then(|| ("include", literal(scope.include.clone()))));
+        args.extend(match &scope.include[..] {
+            [] => None,
+            [only] if only.starts_with("*.") && !only.contains('/') => Some(("glob", literal(only.as_str()))),
+            several => Some(("include", literal(several))),
+        });
         args.extend((!scope.exclude.is_empty()).then(|| ("exclude", literal(scope.exclude.clone()))));
         args.extend(scope.depth.map(|depth| ("depth", literal(depth))));
         args.extend(scope.ignored.then(|| ("ignored", literal(true))));

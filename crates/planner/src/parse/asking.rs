@@ -61,28 +61,27 @@ fn opens_with_other_verb(words: &Words<'_>) -> bool {
             && !words.token(first).is_function_word()
             && words.phrase_at("FILLER", first).is_none());
     is_verb
+        && !among(words.word(first), "diff compare")
         && !among(words.word(first + 1), "is are was starts")
-        && ![
-            "COUNT",
-            "SUMMARY",
-            "SORT",
-            "COLUMNS",
-            "CLOCK",
-            "CHANGES",
-            "EDGE",
-            "RECALL",
-            "WHERE",
-            "CLOCK_FILLER",
-            "EVERYTHING",
-        ]
-        .iter()
-        .any(|class| words.phrase_at(class, first).is_some())
+        && !["COUNT", "SUMMARY", "SORT", "COLUMNS", "CLOCK", "EDGE", "RECALL", "WHERE", "CLOCK_FILLER", "EVERYTHING"]
+            .iter()
+            .any(|class| words.phrase_at(class, first).is_some())
 }
 
 fn is_statement(words: &Words<'_>) -> bool {
     let clauses = &words.context.request.clauses;
     clauses.iter().any(|clause| clause.span == words.span && clause.mood == Mood::Statement)
         && words.span.clone().any(|at| among(words.word(at), "is are was were"))
+}
+
+/// "Convert a.csv to JSON". The file that it is then saved as decides how it is written.
+fn as_data(words: &mut Words<'_>) -> Option<Action> {
+    words.take("^ convert|turn|export|SHOW", Role::Action)?;
+    words.take("to|into|as FORMAT $", Role::Operator)?;
+    let file = words.take_places("^ <place>", &|place| place.exists && !place.is_folder).pop()?;
+    let holds =
+        if words.context.project.data(file.original())?.is_array() { Holds::Records(None) } else { Holds::Value };
+    Some(Action::Show(Selection::new(Source::Data(file, Vec::new()), holds)))
 }
 
 pub fn show(words: &mut Words<'_>) -> Option<Action> {
@@ -118,5 +117,5 @@ pub fn show(words: &mut Words<'_>) -> Option<Action> {
             .flatten()
             .filter(|_| words.is_anchored || !is_statement(words))
     };
-    words.first_of(&[&after_verb, &without_verb])
+    words.first_of(&[&after_verb, &without_verb, &as_data])
 }

@@ -25,6 +25,18 @@ fn is_command_line(words: &Words<'_>, span: &Span, is_told: bool) -> bool {
         is_sentence && !is_value || words.phrase_at("SCHEDULE", at).is_some() || words.token(at).kind == Kind::Time
     };
     let is_known = match program {
+        // The built-in search knows these flags, and goes into folders unasked.
+        "grep"
+            if !is_told
+                && arguments.clone().all(|at| {
+                    !words.word(at).starts_with('-')
+                        || ["ANY_CASE", "WHOLE_WORD", "LINE_NUMBERS"]
+                            .iter()
+                            .any(|class| lexicon::has(class, words.word(at)))
+                }) =>
+        {
+            false
+        }
         "make" if !is_told => {
             !arguments.is_empty()
                 && arguments.clone().all(|at| tasks::is_make_target(words.context.project, words.word(at)))

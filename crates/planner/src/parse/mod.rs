@@ -33,7 +33,7 @@ use std::collections::HashMap;
 use jiff::civil::Date;
 
 pub use database::kind_of_statement;
-pub use rephrasing::rephrasings;
+pub use rephrasing::{Rephrasing, rephrasings};
 pub use scope::pattern_for;
 
 use crate::audit::Role;

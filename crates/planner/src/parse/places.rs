@@ -190,7 +190,11 @@ impl Words<'_> {
             let is_exact = place.exists
                 && place.path == names::joined(folder, &text)
                 && is_folder.is_none_or(|kind| kind == place.is_folder);
-            if token.kind == Kind::Path || is_dotted || (is_exact && (is_folder.is_some() || token.is_value())) {
+            if token.kind == Kind::Path
+                || is_dotted
+                || (token.is_name && text.ends_with("file"))
+                || (is_exact && (is_folder.is_some() || token.is_value()))
+            {
                 return Some(place);
             }
             if is_exact && !token.is_function_word() && !among(&token.lower, "file files folder folders") {

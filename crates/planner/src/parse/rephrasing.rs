@@ -3,6 +3,7 @@
 use super::search::is_evident;
 use super::words::Words;
 use super::{Context, MOST_JOINED, Reading};
+use crate::audit::Role;
 use crate::english::among;
 use crate::lexicon;
 use crate::request::{Mood, Request, Span};
@@ -10,12 +11,31 @@ use crate::request::{Mood, Request, Span};
 const RULES: &str = include_str!("../lexicon/rephrasings.txt");
 const LONGEST: usize = 30;
 
-fn with(request: &Request, span: &Span, text: &str) -> String {
-    let (start, end) = (request.tokens[span.start].bytes.start, request.tokens[span.end - 1].bytes.end);
-    format!("{}{text}{}", &request.text[..start], &request.text[end..])
+pub struct Rephrasing {
+    pub text: String,
+    /// The byte at which the new words begin.
+    start: usize,
 }
 
-fn by_rules(context: &Context<'_>, span: &Span) -> Vec<String> {
+impl Rephrasing {
+    /// Whether the new words were read as a command, and not taken into some text as if the user had written them.
+    pub fn is_heeded(&self, request: &Request, readings: &[Reading]) -> bool {
+        let first = request.tokens.iter().position(|token| token.bytes.start == self.start);
+        let is_verb = first.is_some_and(|at| crate::english::verbs::act_of(request.word(at)).is_some());
+        !is_verb
+            || !readings
+                .iter()
+                .flat_map(|reading| &reading.roles)
+                .any(|(at, role)| Some(*at) == first && *role == Role::Value)
+    }
+}
+
+fn with(request: &Request, span: &Span, text: &str) -> Rephrasing {
+    let (start, end) = (request.tokens[span.start].bytes.start, request.tokens[span.end - 1].bytes.end);
+    Rephrasing { text: format!("{}{text}{}", &request.text[..start], &request.text[end..]), start }
+}
+
+fn by_rules(context: &Context<'_>, span: &Span) -> Vec<Rephrasing> {
     context.places.borrow_mut().clear();
     let words = Words::new(context, span.clone());
     let first = span.clone().find(|at| words.is_free(*at));
@@ -40,7 +60,7 @@ fn by_rules(context: &Context<'_>, span: &Span) -> Vec<String> {
 }
 
 /// In "we don't use six anymore, take it out of requirements.txt", "it" is what the statement is about.
-fn by_subject(request: &Request, statement: &Span, command: &Span) -> Option<String> {
+fn by_subject(request: &Request, statement: &Span, command: &Span) -> Option<Rephrasing> {
     let pronoun = command
         .clone()
         .find(|at| among(request.word(*at), "it that them him her their his") && !request.tokens[*at].is_quoted)?;
@@ -67,7 +87,7 @@ fn by_subject(request: &Request, statement: &Span, command: &Span) -> Option<Str
 }
 
 /// The request in other words, for each way to put some clauses that no reading has understood.
-pub fn rephrasings(context: &Context<'_>, readings: &[Reading]) -> Vec<String> {
+pub fn rephrasings(context: &Context<'_>, readings: &[Reading]) -> Vec<Rephrasing> {
     let (request, mut all) = (context.request, Vec::new());
     let is_unread =
         |clause: usize| readings.iter().any(|reading| reading.clauses.contains(&clause) && !reading.is_understood());

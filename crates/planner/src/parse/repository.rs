@@ -175,9 +175,15 @@ fn state(words: &mut Words<'_>) -> Option<RepositoryQuery> {
     is_named.then_some(RepositoryQuery::Status)
 }
 
+fn take_repository(words: &mut Words<'_>) {
+    words.context.request.repositories().for_each(|at| words.claim(&(at..at + 1), Role::Place));
+    words.strike("in|to|of this|current? git? repo|repository", Role::Place);
+}
+
 pub fn query(words: &mut Words<'_>) -> Option<Selection> {
     let is_named = words.has("git|repo|repository|COMMIT|BRANCH|STAGED|UNSTAGED|UNCOMMITTED|diff|untracked")
         && !words.has("^ log|history $");
+    take_repository(words);
     words.strike("GIT", Role::Place);
     let query = words.first_of(&[&state, &one_commit, &diff, &history])?;
     words.is_anchored = is_named;
@@ -321,7 +327,7 @@ fn commit(words: &mut Words<'_>) -> Option<RepositoryChange> {
 pub fn change(words: &mut Words<'_>) -> Option<Action> {
     let is_git = words.has("^ git add|reset");
     (!is_git).then(|| words.strike("^ git", Role::Place));
-    words.strike("in|to repo|repository $$", Role::Place);
+    take_repository(words);
     let change = words.first_of(&[&commit, &stage, &unstage, &switch, &new_branch])?;
     words.is_anchored = true;
     Some(Action::Repository(change))

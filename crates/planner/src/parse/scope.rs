@@ -136,7 +136,6 @@ fn assumed_folder(words: &Words<'_>, found: &Found) -> Option<Place> {
     let (at, token) = (found[0].span.start, words.token(found[0].span.start));
     let is_known = [
         "PROJECT",
-        "FILE",
         "FOLDER",
         "LINE",
         "MEASURE",
@@ -151,6 +150,7 @@ fn assumed_folder(words: &Words<'_>, found: &Found) -> Option<Place> {
     ]
     .iter()
     .any(|class| lexicon::has(class, &token.lower));
+    let is_known = is_known || among(&token.lower, "file files");
     let is_bare = found.span.start + 1 == at && token.kind != Kind::Number && !token.is_name && !token.is_quoted;
     // In a project that can be looked at, the name would have been found.
     (is_bare && !is_known && words.context.project.entries().iter().all(|entry| !entry.is_folder))
@@ -185,7 +185,7 @@ pub fn take_within(words: &mut Words<'_>) -> Vec<Place> {
 /// Takes the words for the whole project, and says whether there were any.
 pub fn take_project(words: &mut Words<'_>) -> bool {
     let is_named = words.strike("WITHIN this|whole|entire? whole|entire? PROJECT", Role::Place)
-        | words.strike("in|across|throughout every|each? single? FILE $", Role::Place);
+        | words.strike("in|across|throughout every|each? single? file|files $", Role::Place);
     // "Search the code for x" still needs its "for".
     let object = words.find("^ whole|entire? (PROJECT) for").map(|found| found[0].span.clone());
     object.iter().for_each(|span| words.claim(span, Role::Place));
@@ -197,7 +197,7 @@ pub fn take_project(words: &mut Words<'_>) -> bool {
 /// Takes all that says where to look, and says whether that was the whole project in so many words.
 pub fn take(words: &mut Words<'_>) -> (Scope, bool) {
     let mut scope = Scope { exclude: take_exclusions(words), ..Scope::default() };
-    for found in words.all("in|from|across|on everything|anything|FILE|all (under|in|inside)") {
+    for found in words.all("in|from|across|on everything|anything|file|files|all (under|in|inside)") {
         words.claim(&(found.span.start..found[0].span.start), Role::Place);
     }
     if words.strike("in|at? PROJECT? SHALLOW of? PROJECT?", Role::Place) {
@@ -207,7 +207,12 @@ pub fn take(words: &mut Words<'_>) -> (Scope, bool) {
         // "The log file" may be one that the project has.
         let is_one_file = words.word(at.wrapping_sub(1)) == "the"
             && words.places_at(at).iter().any(|(end, place)| *end > at + 1 && place.exists && !place.is_folder);
-        let Some((patterns, end)) = (!is_one_file).then(|| take_kinds(words, at)).flatten() else { continue };
+        let is_folder = words.phrase_at("KINDS", at).is_some()
+            && (words.word(at.wrapping_sub(1)) == "in"
+                || words.places_at(at).iter().any(|(_, place)| place.exists && place.is_folder));
+        let Some((patterns, end)) = (!is_one_file && !is_folder).then(|| take_kinds(words, at)).flatten() else {
+            continue;
+        };
         scope.include.extend(patterns);
         // After "in", the files are where to look, and not what is asked for.
         let lead =

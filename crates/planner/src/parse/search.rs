@@ -11,6 +11,8 @@ use crate::project::names::lies_in;
 use crate::request::{Kind, Span, Token};
 
 const MOST_FILES_SEEN: usize = 400;
+/// A text of this length may be only the start of its file.
+const WHOLE_TEXT: usize = 1 << 19;
 
 /// A search, and what its words say of how the findings are wanted.
 pub struct Sought {
@@ -43,6 +45,17 @@ pub fn texts<'s>(words: &'s Words<'_>, scope: &'s Scope) -> impl Iterator<Item =
 pub fn occurs(words: &Words<'_>, scope: &Scope, text: &str, ignores_case: bool) -> bool {
     let lower = text.to_lowercase();
     texts(words, scope).any(|own| if ignores_case { own.to_lowercase().contains(&lower) } else { own.contains(text) })
+}
+
+/// Whether ignoring case could find more than heeding it. Where it could not, the plan is simpler without it.
+fn varies_in_case(words: &Words<'_>, scope: &Scope, text: &str) -> bool {
+    let lower = text.to_lowercase();
+    let may_vary = |own: Arc<str>| {
+        own.len() >= WHOLE_TEXT || own.to_lowercase().matches(&lower).count() != own.matches(text).count()
+    };
+    words.context.project.entries().len() >= MOST_FILES_SEEN
+        || !words.context.made.is_empty()
+        || texts(words, scope).any(may_vary)
 }
 
 /// Whether a token can hardly be meant as a word of the sentence.
@@ -182,7 +195,8 @@ pub fn take_terms(words: &mut Words<'_>, scope: &Scope, at: usize, how: &str, is
         *is_free || (how == "topic" && text.chars().all(|c| c.is_lowercase() || c == ' '))
     };
     Some(Search {
-        ignores_case: terms.iter().any(is_loose) && !matches!(how, "definition" | "import" | "use"),
+        ignores_case: terms.iter().any(|term| is_loose(term) && varies_in_case(words, scope, &term.0))
+            && !matches!(how, "definition" | "import" | "use"),
         whole_word: terms.iter().all(|(text, _)| {
             text.chars().all(|c| c.is_ascii_digit())
                 || (how == "use" && text.chars().all(|c| c.is_alphanumeric() || c == '_'))
@@ -234,6 +248,7 @@ pub fn take_introduced(words: &mut Words<'_>, scope: &Scope, verb: &str) -> Opti
             || words.token(start).is_quoted
             || occurs(words, scope, &term.text, true)
     };
+    let search = Search { ignores_case: search.ignores_case && verb != "grep", ..search };
     (verb != "any" || search.terms.iter().all(is_text)).then(|| plain(search))
 }
 
@@ -253,6 +268,11 @@ pub fn take_cued(words: &mut Words<'_>, scope: &Scope) -> Option<Sought> {
         else {
             continue;
         };
+        // "Unused imports" are no imports of `unused`.
+        let is_noun = !words.word(found[0].span.start).ends_with("ed") && found[0].meaning != "text";
+        if is_noun && !is_evident(trial.token(start)) && !occurs(&trial, scope, &trial.token(start).text, false) {
+            continue;
+        }
         if let Some(search) = take_terms(&mut trial, scope, start, found[0].meaning, true) {
             trial.is_anchored |=
                 matches!(found[0].meaning, "definition" | "import" | "use") && is_evident(trial.token(start));
@@ -291,7 +311,7 @@ pub fn take_bare(words: &mut Words<'_>, scope: &Scope, verb: &str) -> Option<Sou
         .iter()
         .any(|class| words.phrase_at(class, at).is_some())
     };
-    let start = words.unused().into_iter().find(|at| !is_noun(*at))?;
+    let start = words.unused().into_iter().find(|at| !is_noun(*at) || is_evident(words.token(*at)))?;
     let (spans, _, end) = listed(words, start);
     if words.all("EXCEPT").iter().any(|found| found.span.start < start && words.word(found.span.start) != "but") {
         return None;
@@ -303,12 +323,19 @@ pub fn take_bare(words: &mut Words<'_>, scope: &Scope, verb: &str) -> Option<Sou
             .places_at(span.start)
             .iter()
             .any(|(_, place)| place.exists || token.kind == Kind::Path && scope.places.is_empty());
-        let is_there = || occurs(words, scope, words.text(span).trim_end_matches('s'), true);
+        // Plain words after "a" or with small words among them describe a thing, whatever some file happens to say.
+        let is_phrase = among(words.word(span.start.wrapping_sub(1)), "a an my")
+            || span.clone().any(|at| words.token(at).is_function_word())
+            || span.len() > 1 && scope.places.is_empty();
+        let is_there = || !is_phrase && occurs(words, scope, words.text(span).trim_end_matches('s'), true);
         let names_file = words.phrase_at("FILE", end).is_some() || verb == "read" || token.kind == Kind::Path;
         let is_asked_for = matches!(verb, "find" | "search" | "grep") || words.has("WHERE") || !scope.places.is_empty();
         (span.len() == 1 && is_conventional(&token.lower) && !(is_place && names_file))
-            || (has_noun && (is_evident(token) || is_there()))
-            || (!is_place && is_asked_for && (span.len() == 1 && is_evident(token) || is_there()))
+            || (has_noun && (is_evident(token) || is_there() && !scope.places.is_empty()))
+            || (!is_place
+                && is_asked_for
+                && (verb != "read" || token.kind != Kind::Path)
+                && (span.len() == 1 && is_evident(token) || is_there()))
     };
     if !spans.iter().all(is_sought) {
         return None;

@@ -32,7 +32,8 @@ pub fn take(words: &mut Words<'_>, verb: &str) -> Option<Selection> {
 fn earlier(words: &mut Words<'_>, verb: &str) -> Option<Selection> {
     let is_plural = words.strike("of? THEM", Role::Reference);
     let is_singular = words.strike("IT !FILE|FOLDER", Role::Reference);
-    let is_named = words.strike("^ resulting|matching|full|whole|same? OUTPUT $", Role::Reference);
+    let is_named =
+        !is_plural && !is_singular && words.strike("^ resulting|matching|full|whole|same? OUTPUT $", Role::Reference);
     let fits = |topic: &&Topic| match topic {
         Topic::Output { holds, .. } => verb != PATHS || matches!(holds, Holds::Paths | Holds::Hits | Holds::Unknown),
         Topic::Places(places) => !is_named && (places.len() > 1 || !is_plural),
@@ -291,11 +292,18 @@ fn of_files(words: &mut Words<'_>, verb: &str) -> Option<Selection> {
     if scope.places.is_empty() && verb == "grep" && !words.has("^ for? <place> $") {
         scope.places = words.take_places("<place> $$", &|place| place.exists || place.sureness == Sureness::Spelt);
     }
+    if scope.places.is_empty() && verb == "list" && words.context.project.entries().iter().all(|entry| !entry.is_folder)
+    {
+        let folder = words.take_with("<word> $$", Role::Place, |words, found| {
+            (words.word(found.span.start.wrapping_sub(1)) == "ls").then(|| words.text(&found.span))
+        });
+        scope.places.extend(folder.map(|name| words.context.place(&name, Some(true))));
+    }
     if scope.places.is_empty() && verb == "search" {
         let folder =
             words.find("^ <word> for").filter(|_| words.context.project.entries().iter().all(|entry| !entry.is_folder));
         let folder = folder.filter(|found| {
-            found.span.start == found[0].span.start && words.word(found.span.start.wrapping_sub(1)) != "the"
+            found.span.start == found[0].span.start && !among(words.word(found.span.start.wrapping_sub(1)), "the a my")
         });
         scope.places.extend(
             folder
@@ -484,7 +492,10 @@ fn unsearched(words: &mut Words<'_>, mut scope: Scope, measuring: Measuring, ask
         let include = scope
             .places
             .drain(..)
-            .map(|place| name_of(if place.exists { &place.path } else { &place.written }).to_owned())
+            .map(|place| match place.written.contains('/') {
+                true => scope::pattern_for(&place.path),
+                false => name_of(&place.path).to_owned(),
+            })
             .collect();
         return Some(Selection::new(
             Source::Listing(scope::settle(words, Scope { include, ..scope }), Entries::Both),
@@ -534,6 +545,7 @@ fn unsearched(words: &mut Words<'_>, mut scope: Scope, measuring: Measuring, ask
         || is_narrowed
         || asked.is_everywhere
         || asked.verb == "list"
+        || !measuring.filters.is_empty()
     {
         let entries = match (asked.has_noun, asked.has_folders) {
             (true, true) => Entries::Both,

@@ -21,8 +21,7 @@ fn is_file(place: &Place) -> bool {
 
 /// Whether unquoted words are the text itself, and no description of one such as "a licence header".
 pub fn is_literal(words: &Words<'_>, span: &Span) -> bool {
-    let describes =
-        |at: usize| lexicon::has("VAGUE", words.word(at)) || lexicon::has("OUTPUT", words.word(at)) && span.len() == 1;
+    let describes = |at: usize| lexicon::has("VAGUE", words.word(at));
     let first = words.word(span.start);
     words.is_quoted(span)
         || !(span.clone().any(describes)
@@ -123,7 +122,11 @@ fn given(words: &mut Words<'_>) -> Option<Content> {
         return quoted;
     }
     let cued = |words: &Words<'_>, found: &Found| {
-        let is_described = among(words.word(found[0].span.start), "of from in that which where")
+        let is_described = words
+            .span
+            .clone()
+            .any(|at| at < found[0].span.start && among(words.word(at), "lines rows entries records comments"))
+            || among(words.word(found[0].span.start), "of from in that which where")
             || words.word(found[0].span.start - 1) == "containing" && !is_literal(words, &found[0].span);
         (!is_described).then(|| text(words, found)).flatten()
     };
@@ -144,7 +147,13 @@ fn bare(words: &mut Words<'_>, file: Option<&Place>, verb: &str) -> Option<Conte
     words.strike("in|inside it $$", Role::Filler);
     let found = words.all("<rest> $").into_iter().find(|found| found.span.start == start)?;
     let span = found[0].span.clone();
-    let is_list = file.is_some_and(is_list_file);
+    if span.clone().any(|at| {
+        words.token(at).is_quoted
+            || span.len() > 1 && words.token(at).kind == Kind::Path && among(words.word(at - 1), "to in into")
+    }) {
+        return None;
+    }
+    let is_list = file.is_some_and(is_list_file) && !lexicon::has("GENRE", words.word(span.end - 1));
     let is_code = span.clone().any(|at| {
         words.token(at).is_value() || is_evident(words.token(at)) && span.len() == 1 || words.word(at) == "="
     });
@@ -154,6 +163,7 @@ fn bare(words: &mut Words<'_>, file: Option<&Place>, verb: &str) -> Option<Conte
         && is_code
         && !span.clone().any(|at| words.token(at).is_function_word());
     let is_text = is_literal(words, &span)
+        && !lexicon::has("OUTPUT", &words.text(&span))
         && (is_plain || is_short || (verb == "create" && span.len() <= 3 && is_list) || is_row(words, &span, file));
     words.accept(&found, if is_text { Role::Value } else { Role::Action });
     match is_text {
@@ -201,7 +211,12 @@ fn take_content(words: &mut Words<'_>, file: Option<&Place>, verb: &str) -> Opti
                     Source::Text(_) | Source::Matches(..) | Source::Listing(..) | Source::Notes(_)
                 ) && !found.is_plain()
         };
-        asking::thing(words, "any").filter(|found| is_sure(words, found)).map(Content::Of)
+        // "Add tests to app.py" is not about the folder `tests`.
+        let lists_files = words.has("FILE|FOLDER|EVERYTHING|KINDS|what|what's|whats")
+            || words.span.clone().any(|at| among(words.word(at), "list listing names"));
+        asking::thing(words, "any")
+            .filter(|found| is_sure(words, found) && (lists_files || !matches!(found.source, Source::Listing(..))))
+            .map(Content::Of)
     };
     let implied = |words: &mut Words<'_>| {
         let earlier = words.context.topics.iter().rev().find_map(|topic| match topic {

@@ -195,6 +195,7 @@ pub fn make_folders(words: &mut Words<'_>) -> Option<Action> {
         words.token(*at).kind != Kind::Punctuation
             && !words.token(*at).is_function_word()
             && words.word(at - 1) != "for"
+            && !among(words.word(at + 1), "of per for")
     };
     if names.is_empty() || !is_listed || !are_folders || !names.iter().all(is_name) {
         return None;

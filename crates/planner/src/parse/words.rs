@@ -80,7 +80,10 @@ impl<'a> Words<'a> {
             table: None,
         };
         // A courtesy in the middle may be a part of some text.
-        while words.take("^ COURTESY", Role::Filler).or_else(|| words.take("COURTESY ,? $$", Role::Filler)).is_some() {}
+        while words
+            .take_any(&["^ COURTESY", "^ GREETING ,|:|-", "COURTESY ,? $$", ", GREETING $$"], Role::Filler)
+            .is_some()
+        {}
         words
     }
 

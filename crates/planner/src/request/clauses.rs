@@ -279,7 +279,13 @@ impl Reader<'_> {
         // "Create and switch to a branch" has two verbs for one object, and each gets a clause.
         let opens_condition = self.condition_at(body).is_some()
             && !self.is_courtesy(body)
-            && (word != "," || self.0[body..].iter().any(|token| token.text == ","));
+            && (word != ","
+                || self.0[body..].iter().any(|token| token.text == ",")
+                || (body + 2..self.0.len()).any(|later| {
+                    act_of(self.word(later)).is_some()
+                        && self.is_verb(later, false)
+                        && !among(self.word(later - 1), "to i you we they can not")
+                }));
         let ends_condition = self.condition_at(opening).is_some() && word == ",";
         let continues_gerund = body < self.0.len() && self.is_gerund(body) && self.is_gerund(opening) && word == "and";
         let asks_anew = self.is_question(body)

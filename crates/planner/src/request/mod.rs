@@ -27,8 +27,15 @@ pub struct Request {
 impl Request {
     pub fn read(text: &str) -> Self {
         let text = tokens::unwrapped(text).replace('’', "'");
-        let tokens = tokens::tokenize(&text);
-        Self { clauses: clauses::split(&tokens), tokens, text }
+        let mut tokens = tokens::tokenize(&text);
+        let clauses = clauses::split(&tokens);
+        // The verb of "after reading it" is "read".
+        for verb in clauses.iter().filter_map(|clause| clause.verb) {
+            let plain =
+                tokens[verb].lower.ends_with("ing").then(|| english::verbs::plain_form(&tokens[verb].stem)).flatten();
+            plain.into_iter().for_each(|plain| plain.clone_into(&mut tokens[verb].lower));
+        }
+        Self { clauses, tokens, text }
     }
 
     /// The words of a span, as they were written.
@@ -55,6 +62,21 @@ impl Request {
             _ => token.kind_word(),
         });
         words.collect::<Vec<_>>().join(" ")
+    }
+
+    /// The folders that it names as repositories: by that word, or by lying outside the project.
+    pub fn repositories(&self) -> impl Iterator<Item = usize> + '_ {
+        (0..self.tokens.len()).filter(|at| {
+            let token = &self.tokens[*at];
+            let is_labelled =
+                [at.wrapping_sub(1), at + 1].iter().any(|beside| english::among(self.word(*beside), "repo repository"));
+            let is_outside = token.text.starts_with(['/', '~']) || token.text.starts_with("..");
+            token.kind == Kind::Path
+                && !token.has_extension()
+                && (is_outside
+                    || is_labelled
+                    || token.text == "." && english::among(self.word(at.wrapping_sub(1)), "in of"))
+        })
     }
 
     /// The stems to search for, each with a weight.

@@ -1,0 +1,99 @@
+//! Values whose argument the request itself names. No weight may overrule that.
+
+use super::{Class, Filler, Mention, Offer, Source};
+use crate::english::{among, match_in, words};
+use crate::index::{Slot, Sort};
+use crate::request::Kind;
+
+/// The least odds of a named value, which are above those of any guess.
+const NAMED: f32 = 6.0;
+
+impl Filler<'_> {
+    /// "In namespace billing", "the volume to 25", `called "Weekend"`, "the job backup".
+    fn is_named_for(&self, mention: &Mention, slot: &Slot) -> bool {
+        let (request, slots) = (&self.work.request, self.profile.slots());
+        let (start, is_word) = (mention.span.start, mention.class == Class::Phrase);
+        let is_link = |at: usize| among(request.word(at), "is to of : = as");
+        let Some(last) = (start.saturating_sub(2)..start).rfind(|at| !is_link(*at)) else { return false };
+        let (label, is_adjacent) = (&request.tokens[last], last + 1 == start);
+        let is_only =
+            |fits: &dyn Fn(&Slot) -> bool| fits(slot) && slots.iter().filter(|other| fits(other)).count() == 1;
+        let is_new = |stem: &String| {
+            [&self.profile.name, &self.profile.about].iter().all(|known| match_in(stem, known) == 0.0)
+                && slots.iter().all(|other| !other.name.contains(stem))
+        };
+        let is_whole = mention.is_strong()
+            || is_word && mention.span.len() == 1 && !mention.is_cut.1 && mention.stems.iter().all(is_new);
+        let is_called =
+            among(&label.lower, "called named titled") && is_only(&|other| among(&other.label, "name title"));
+        let follows_label = match mention.class {
+            Class::Phrase => {
+                slot.name == [label.stem.clone()]
+                    && is_adjacent
+                    && words::PREPOSITIONS.has(request.word(last.wrapping_sub(1)))
+            }
+            Class::Typed(Kind::Number) => {
+                slot.sort.is_numeric()
+                    && request.word(start - 1) == "to"
+                    && is_only(&|other| other.name.contains(&label.stem))
+            }
+            _ => false,
+        };
+        let follows_kind = is_word
+            && is_adjacent
+            && slot.required
+            && slot.label == "name"
+            && self.profile.name.last() == Some(&label.stem);
+        is_whole && self.scope.holds(&mention.span) && (is_called || follows_label || follows_kind)
+    }
+
+    pub(super) fn heed_names(&self, slot: &Slot, offers: &mut [Offer]) {
+        for offer in offers.iter_mut().filter(|_| slot.choices.is_empty()) {
+            let is_its =
+                |mention: &&&Mention| Some(&mention.span) == offer.span.as_ref() && Some(mention.class) == offer.class;
+            if self.mentions.iter().find(is_its).is_some_and(|mention| self.is_named_for(mention, slot)) {
+                offer.margin = offer.margin.max(NAMED);
+            }
+        }
+    }
+
+    /// `fern/docs` is two values for a tool that takes an owner and the name of what is owned.
+    pub(super) fn split_owned_name(&self, values: &mut [Option<Offer>]) {
+        let position = |labels: &str| {
+            self.profile
+                .slots()
+                .iter()
+                .position(|slot| among(&slot.label.replace(' ', "_"), labels) && slot.sort != Sort::Path)
+        };
+        let slots =
+            position("owner org organization workspace").zip(position("repo repository repo_name repo_slug project"));
+        let halves = |mention: &&Mention| {
+            let (owner, name) = mention
+                .text
+                .split_once('/')
+                .filter(|_| mention.span.len() == 1 && self.scope.is_near(mention.span.start))?;
+            let is_name =
+                |text: &str| !text.is_empty() && text.chars().all(|c| c.is_alphanumeric() || "-_.".contains(c));
+            let is_labelled = among(self.work.request.word(mention.span.start.wrapping_sub(1)), "repo repository");
+            let is_other_value = values.iter().zip(self.profile.slots()).any(|(value, slot)| {
+                value.as_ref().is_some_and(|offer| offer.span.as_ref() == Some(&mention.span))
+                    && slot.mentions("path branch head base ref")
+                    && !is_labelled
+                    && mention.cue != "in"
+            });
+            (is_name(owner) && is_name(name) && !is_other_value)
+                .then(|| (mention.span.clone(), [owner.to_owned(), name.to_owned()], is_labelled))
+        };
+        let found = self
+            .mentions
+            .iter()
+            .filter_map(halves)
+            .rev()
+            .max_by_key(|(span, _, is_labelled)| (*is_labelled, self.scope.holds(span)));
+        let Some(((owner, name), (span, texts, _))) = slots.zip(found) else { return };
+        values.iter_mut().for_each(|value| drop(value.take_if(|offer| offer.span.as_ref() == Some(&span))));
+        for (at, text) in [owner, name].into_iter().zip(texts) {
+            values[at] = Some(Offer::new(Source::Literal(text.into()), Some(span.clone()), None, Default::default()));
+        }
+    }
+}
