@@ -6,6 +6,7 @@ pub mod basis;
 pub mod catalog;
 pub mod check;
 pub mod compare;
+pub mod data;
 pub mod diagnostic;
 pub mod document;
 pub mod jq;

@@ -4,9 +4,11 @@ use std::borrow::Cow;
 
 use serde_json::Value;
 
+use crate::data::Data;
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct Output {
-    pub value: Value,
+    pub value: Data,
     /// The tool's own text, where it is not simply the text of `value`.
     pub text: Option<String>,
     /// For a `for_each`, each element's own text, so that `3.10` is not passed on as `3.1`.
@@ -15,11 +17,15 @@ pub struct Output {
 
 impl Output {
     pub fn structured(value: Value) -> Self {
-        Self { value, text: None, element_texts: Vec::new() }
+        Self::of(value.into(), None)
     }
 
     pub fn with_text(value: Value, text: Option<String>) -> Self {
-        Self { text, ..Self::structured(value) }
+        Self::of(value.into(), text)
+    }
+
+    pub fn of(value: Data, text: Option<String>) -> Self {
+        Self { value, text, element_texts: Vec::new() }
     }
 
     /// The output of a `for_each`. As text, it is a line for each element that has a text of its own.
@@ -31,8 +37,8 @@ impl Output {
         let needs_text = are_texts && elements.iter().any(|element| element.text.is_some());
         let text = needs_text.then(|| elements.iter().map(Self::as_text).collect::<Vec<_>>().join("\n"));
         let (values, element_texts): (Vec<Value>, _) =
-            elements.into_iter().map(|element| (element.value, element.text)).unzip();
-        Self { value: values.into(), text, element_texts }
+            elements.into_iter().map(|element| (element.value.into_value(), element.text)).unzip();
+        Self { value: Value::from(values).into(), text, element_texts }
     }
 
     /// The own text of the element at `/N`.
@@ -42,10 +48,12 @@ impl Output {
 
     /// Text, parsed if it is JSON.
     pub fn from_text(text: String) -> Self {
-        match serde_json::from_str(&text) {
+        match Data::parse(&text) {
             // An id of many digits would come back as a different number.
-            Ok(Value::Number(number)) if number.is_f64() && !text.contains('.') => Self::structured(text.into()),
-            Ok(value) => Self::with_text(value, Some(text)),
+            Ok(value) if value.large_json().is_none() && value.is_f64() && !text.contains('.') => {
+                Self::structured(text.into())
+            }
+            Ok(value) => Self::of(value, Some(text)),
             Err(_) => Self::structured(text.into()),
         }
     }

@@ -147,14 +147,19 @@ impl<'a, 'l> Resolver<'a, 'l> {
     }
 
     fn arguments(&mut self, step: &Step, tool: &Tool) -> Result<Value, String> {
-        let mut args = self.value(&step.args, &tool.input())?;
+        let large_input = if jq::is_jq(tool) { self.large_input(&step.args) } else { None };
+        let mut args = self.value(large_input.as_ref().map_or(&step.args, |(_, others)| others), &tool.input())?;
         validate(tool.validator()?, &args)
             .map_err(|cause| format!("the arguments do not fit `{}`: {cause}", tool.name))?;
         if jq::is_jq(tool) {
             if let Some(now) = self.inputs.get(jq::NOW).filter(|_| jq::may_use_now(&step.args)) {
                 args[jq::NOW] = now.clone();
             }
-            let texts = if jq::may_use_texts(&step.args) { self.own_texts(&step.args) } else { Map::new() };
+            if let Some((output, _)) = large_input {
+                args[jq::INPUT_JSON] = output.value.large_json().into();
+                self.spend(&args[jq::INPUT_JSON])?;
+            }
+            let texts = self.own_texts(&step.args);
             if !texts.is_empty() {
                 args[jq::TEXTS] = texts.into();
                 self.spend(&args[jq::TEXTS])?;
@@ -163,11 +168,24 @@ impl<'a, 'l> Resolver<'a, 'l> {
         Ok(args)
     }
 
+    /// A filter's `input` if it is the whole of a large output, and the arguments without it.
+    fn large_input(&mut self, args: &Expr) -> Option<(Arc<Output>, Expr)> {
+        let (Expr::Object(fields), Expr::From(reference)) = (args, args.field("input")?) else { return None };
+        let (output, _) = self.output(reference).ok().filter(|(_, path)| path.is_empty())?;
+        output.value.large_json()?;
+        let others = fields.iter().filter(|(name, _)| *name != "input");
+        Some((output, Expr::Object(others.map(|(name, value)| (name.clone(), value.clone())).collect())))
+    }
+
     /// The texts that outputs among the arguments were parsed from, by their places.
     fn own_texts(&mut self, args: &Expr) -> Map<String, Value> {
-        let mut texts = Map::new();
+        let (mut texts, reads_texts) = (Map::new(), jq::may_use_texts(args));
+        // `fromjson` must know of a string that it has been parsed already.
+        let is_needed = |text: &&str| reads_texts || text.trim_start().starts_with('"');
         args.visit("", &mut |place, value| {
-            let mut keep = |place: String, text: Option<&str>| texts.extend(text.map(|text| (place, text.into())));
+            let mut keep = |place: String, text: Option<&str>| {
+                texts.extend(text.filter(is_needed).map(|text| (place, text.into())))
+            };
             match value {
                 // These forms give a value of their own, so nothing inside them has a place in the arguments.
                 _ if ["/$text/", "/$test/"].iter().any(|form| place.contains(form)) => {}
@@ -231,10 +249,14 @@ impl<'a, 'l> Resolver<'a, 'l> {
     }
 
     fn reference(&mut self, reference: &Reference, wanted: &Shape<'_>) -> Result<Value, String> {
-        let found = self.output(reference).and_then(|(output, path)| match pointer::follow(&output.value, &path) {
-            Ok(whole) if path.is_empty() => Ok(fit_own(whole, output.text.as_deref(), wanted)),
-            Ok(inner) => Ok(fit_own(inner, output.element_text(&path), wanted)),
-            Err(cause) => Err(format!("in the output of `{}`, {cause}", reference.step)),
+        let found = self.output(reference).and_then(|(output, path)| match output.text.as_deref() {
+            // Copying a large file of JSON does not parse it.
+            Some(text) if path.is_empty() && wanted.types.is_only(Types::STRING) => Ok(text.into()),
+            text if path.is_empty() => Ok(fit_own(&output.value, text, wanted)),
+            _ => match pointer::follow(&output.value, &path) {
+                Ok(inner) => Ok(fit_own(inner, output.element_text(&path), wanted)),
+                Err(cause) => Err(format!("in the output of `{}`, {cause}", reference.step)),
+            },
         });
         match (found, &reference.default) {
             (Err(_), Some(default)) => Ok(fit(&self.value(default, wanted)?, wanted)),

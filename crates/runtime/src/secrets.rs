@@ -56,7 +56,7 @@ impl Secrets {
         let hide = |args: &serde_json::Value| {
             let mut shown = Output::structured(args.clone());
             self.hide_in(&mut shown);
-            shown.value
+            shown.value.into_value()
         };
         calls.iter().map(hide).collect()
     }
@@ -182,7 +182,7 @@ fn replace_in(output: &mut Output, from: &str, to: &str) -> bool {
         }
     };
     output.text.iter_mut().for_each(&mut replace);
-    let mut pending = vec![&mut output.value];
+    let mut pending = if output.value.may_contain(from) { vec![&mut *output.value] } else { Vec::new() };
     while let Some(value) = pending.pop() {
         match value {
             Value::String(text) => replace(text),

@@ -97,7 +97,7 @@ impl Service {
                 let mut told = json!({"step": step.id, "element": progress.each.then_some(element), "tool": step.tool, "args": args.as_ref().and_then(|all| all.get(element)),
                     "status": call.state.status(), "started_at": call.started_at.map(time), "attempts": attempts.remove(&(&step.id, element)).unwrap_or_default()});
                 match &call.state {
-                    CallState::Succeeded { output } => told["output"] = store.output(output, None)?.value,
+                    CallState::Succeeded { output } => told["output"] = store.output(output, None)?.value.into_value(),
                     CallState::Failed { error } => told["error"] = json!(error),
                     _ => {}
                 }

@@ -70,7 +70,7 @@ impl Service {
                 line.map_err(|error: planwright_core::document::SyntaxError| Error::bad_input(error.in_file(name)))?,
             );
             self.secrets.hide_in(&mut line);
-            let past = PastPlan::deserialize(line.value)
+            let past = PastPlan::deserialize(line.value.into_value())
                 .map_err(|error| bad(format!("expected `request`, and `steps` each with `tool`: {error}")))?;
             if past.request.trim().is_empty() || past.steps.is_empty() || past.request.chars().count() > REQUEST_CHARS {
                 return Err(bad(format!("a past plan needs a step, and a request of 1 to {REQUEST_CHARS} characters")));

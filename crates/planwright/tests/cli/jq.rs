@@ -218,3 +218,34 @@ fn the_tool_is_in_every_catalog_unless_the_user_has_one_of_its_name() {
     project.write("own.json", json!([{"name": "jq", "parameters": {"required": ["program"]}}]).to_string());
     project.run("check plan.json --tools own.json").exits(2).says("requires the argument `program`");
 }
+
+#[test]
+fn a_large_json_output_means_what_a_small_one_does() {
+    let project = Project::new().env("OPENAI_API_KEY", "sk-never/to-be-stored-0123456789");
+    let rows: Value =
+        (0..1100).map(|n| json!({"n": n, "pad": "],\"é".repeat(250)})).chain([json!(7), json!([])]).collect();
+    project.write("list", format!("{rows:#}\n")).write("object", json!({"rows": rows}).to_string());
+    project.write("keyed", format!(r#"[{rows}, "sk-never\/to-be-stored-0123456789"]"#));
+    let cases = json!([
+        ["list", "length", 1102],
+        ["list", "fromjson | map(objects | select(.n > 1097).n)", [1098, 1099]],
+        ["list", "[.[] | numbers], .[-1], (.[0].pad | length)", [[7], [], 1000]],
+        ["list", "[.[] | arrays] | length", 1],
+        ["list", ".[] | numbers", 7],
+        ["list", "def f: .[5].n; f", 5],
+        ["list", "lines | length", 4404],
+        ["object", ".rows | length", 1102],
+        ["keyed", ".[1] | length", 32],
+    ]);
+    let cases = cases.as_array().unwrap();
+    let mut steps: Vec<Value> =
+        ["list", "object", "keyed"].map(|name| json!({"id": name, "tool": "read_file", "args": {"path": name}})).into();
+    steps.push(json!({"id": "copy", "tool": "write_file", "args": {"path": "copy", "content": {"$from": "list"}}}));
+    steps.push(json!({"id": "part", "tool": "pick", "args": {"value": {"$from": "list", "path": "/3/n"}}}));
+    let ran =
+        run_each(&project, steps, cases.iter().map(|case| json!({"input": {"$from": case[0]}, "filter": case[1]})));
+    compare(&ran, cases);
+    assert!(ran.step("list")["output"] == rows && project.read("copy") == project.read("list"));
+    assert_eq!(ran.step("part")["output"], 3);
+    assert!(!project.stored_text().contains("sk-never/to-be-stored"));
+}

@@ -7,7 +7,7 @@ use std::time::Duration;
 use futures::FutureExt;
 use futures::future::BoxFuture;
 use planwright_core::limits::{OUTPUT_BYTES, OUTPUT_NESTING};
-use planwright_core::output::{Output, nesting_of, size_of};
+use planwright_core::output::Output;
 use planwright_core::plan::duration;
 use planwright_core::run::{CallId, Hold, Outcome};
 use planwright_core::text::clip;
@@ -78,10 +78,10 @@ pub async fn perform(
 pub fn sort_result(result: CallResult, secrets: &Secrets) -> Result<Output, Outcome> {
     let safe = |text: &str| clip(&secrets.hide(text), 4000).into_owned();
     Err(match result {
-        Ok(output) if size_of(&output.value) > OUTPUT_BYTES + 2 => {
+        Ok(output) if output.value.size() > OUTPUT_BYTES + 2 => {
             Outcome::Unknown { reason: format!("the output is over the limit of {} MiB", OUTPUT_BYTES >> 20) }
         }
-        Ok(output) if nesting_of(&output.value) > OUTPUT_NESTING => {
+        Ok(output) if output.value.nests_past(OUTPUT_NESTING) => {
             Outcome::Unknown { reason: format!("the output nests more than {OUTPUT_NESTING} levels deep") }
         }
         Ok(output) => return Ok(output),

@@ -86,6 +86,13 @@ impl<'a> Values<'a> {
                 Err(Obstacle::Unanswered) => {}
             }
         }
+        let is_large =
+            |prepared: &Prepared| matches!(&prepared.resolved, Resolved::Once(args) if size_of(args) > KEPT_BYTES);
+        if self.prepared.get(&call.step).is_some_and(|prepared| is_large(prepared) && prepared.doubt.is_none())
+            && let Some(Prepared { resolved: Resolved::Once(args), .. }) = self.prepared.remove(&call.step)
+        {
+            return Ok(Ok(args));
+        }
         let args = self.prepared.get(&call.step).and_then(|prepared| prepared.resolved.calls().get(call.element));
         Ok(args.cloned().ok_or_else(|| "the step's values are no longer what they were".to_owned()))
     }

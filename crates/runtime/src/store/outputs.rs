@@ -1,8 +1,11 @@
 //! Outputs, which the machine knows only by reference.
 
+use planwright_core::data::Data;
 use planwright_core::output::Output;
 use planwright_core::run::{OutputRef, Progress, StepState};
+use rusqlite::Error::FromSqlConversionFailure;
 use rusqlite::params;
+use rusqlite::types::Type;
 
 use super::{Json, Result, RunKey, Store, StoreError, json};
 use crate::secrets::Secrets;
@@ -18,8 +21,11 @@ impl Store {
 
     /// With `secrets`, the output as its tool gave it; without, as it may be shown.
     pub fn output(&self, reference: &OutputRef, secrets: Option<&Secrets>) -> Result<Output> {
-        let read =
-            |row: &rusqlite::Row<'_>| Ok((json::<Vec<String>>(row, 0)?, Output::with_text(json(row, 1)?, row.get(2)?)));
+        let read = |row: &rusqlite::Row<'_>| {
+            let damaged = |error| FromSqlConversionFailure(1, Type::Text, Box::new(error));
+            let value = Data::parse(row.get_ref(1)?.as_str()?).map_err(damaged)?;
+            Ok((json::<Vec<String>>(row, 0)?, Output::of(value, row.get(2)?)))
+        };
         let (hidden, mut output) =
             self.row("SELECT secrets, value, text FROM outputs WHERE key = ?1", [&reference.0], read)?;
         secrets.map_or(Ok(()), |secrets| secrets.restore(&mut output, &hidden)).map_err(StoreError)?;

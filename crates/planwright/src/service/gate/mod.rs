@@ -246,8 +246,9 @@ impl Gate {
             (passage.tool.clone(), self.service.secrets.hide(passage.doubt.as_deref().unwrap_or_default()));
         let expires_at =
             now() + self.service.settings.gate.confirm_timeout.unwrap_or(CONFIRM_TIMEOUT).as_millis() as Millis;
-        let id = store
-            .transaction(|| store.ask_consent(None, &Subject::Call { tool, reason, args: shown.value, expires_at }))?;
+        let id = store.transaction(|| {
+            store.ask_consent(None, &Subject::Call { tool, reason, args: shown.value.into_value(), expires_at })
+        })?;
         self.service.front.warn(&format!("a call of {} waits for `planwright approve {id}`", passage.tool));
         Ok(id)
     }

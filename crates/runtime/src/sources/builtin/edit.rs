@@ -83,7 +83,7 @@ impl Handle {
         let digests = |file: &FileChange| {
             (file.name.clone(), file.old.as_deref().map(sha256), sha256(file.new.as_deref().unwrap_or_default()))
         };
-        let output = changes.output.clone().map(|output| (output.value, output.text));
+        let output = changes.output.clone().map(|output| (output.value.into_value(), output.text));
         Self { files: changes.files.iter().map(digests).collect(), replacements: changes.replacements, output }
     }
 

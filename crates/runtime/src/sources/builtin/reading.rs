@@ -47,7 +47,7 @@ fn text_of(bytes: Vec<u8>) -> Result<String, Vec<u8>> {
 /// A byte-order mark stays in the text, and does not keep JSON from being read as such.
 fn whole(text: String) -> Output {
     match text.strip_prefix('\u{feff}').map(|rest| Output::from_text(rest.to_owned())) {
-        Some(parsed) if parsed.text.is_some() => Output::with_text(parsed.value, Some(text)),
+        Some(parsed) if parsed.text.is_some() => Output::of(parsed.value, Some(text)),
         _ => Output::from_text(text),
     }
 }

@@ -74,6 +74,22 @@ pub(super) fn from_json(value: Value) -> Result<Val, String> {
     serde_json::from_value(value).map_err(|error| error.to_string())
 }
 
+pub(super) fn parse(json: &[u8]) -> Result<Val, String> {
+    serde_json::from_slice(json).map_err(|error| error.to_string())
+}
+
+/// The elements of a list that is written without spaces, each parsed when it is asked for.
+pub(super) fn elements(list: &Val) -> Result<impl Iterator<Item = Result<Val, String>> + use<>, String> {
+    let (json, mut at) = (list.try_as_bytes_owned().map_err(|error| error.to_string())?, 1);
+    Ok(std::iter::from_fn(move || {
+        let rest = json.get(at..).filter(|rest| !rest.starts_with(b"]"))?;
+        let mut values = serde_json::Deserializer::from_slice(rest).into_iter::<Val>();
+        let element = values.next()?;
+        at = if element.is_ok() { at + values.byte_offset() + 1 } else { json.len() };
+        Some(element.map_err(|error| error.to_string()))
+    }))
+}
+
 pub(super) fn string(text: &str) -> Val {
     Val::utf8_str(text.to_owned())
 }

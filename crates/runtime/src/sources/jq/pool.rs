@@ -5,6 +5,7 @@ use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
 use futures::future::BoxFuture;
+use planwright_core::data::Data;
 use planwright_core::limits::{FILTER_MEMORY, OUTPUT_BYTES};
 use planwright_core::output::Output;
 use serde_json::Value;
@@ -44,7 +45,7 @@ impl Worker {
         Ok(Self { complaints: Tail::of(group.child.stderr.take()), group, requests, replies: BufReader::new(replies) })
     }
 
-    async fn ask(&mut self, request: Vec<u8>) -> io::Result<Result<Value, String>> {
+    async fn ask(&mut self, request: Vec<u8>) -> io::Result<Result<Data, String>> {
         self.requests.write_all(&request).await?;
         drop(request);
         let (kind, length) = (self.replies.read_u8().await?, self.replies.read_u64().await?);
@@ -54,7 +55,7 @@ impl Worker {
         let mut reply = vec![0; length as usize];
         self.replies.read_exact(&mut reply).await?;
         Ok(match kind {
-            child::RESULT => Ok(serde_json::from_slice(&reply)?),
+            child::RESULT => Ok(Data::parse(str::from_utf8(&reply).map_err(io::Error::other)?)?),
             _ => Err(String::from_utf8_lossy(&reply).into_owned()),
         })
     }
@@ -110,7 +111,7 @@ impl Caller for Pool {
             if idle.len() < AT_ONCE && started.elapsed() < LIGHT_WORK {
                 idle.push(worker);
             }
-            Ok(Output::structured(result?))
+            Ok(Output::of(result?, None))
         })
     }
 }

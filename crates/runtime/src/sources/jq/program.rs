@@ -7,7 +7,7 @@ use jaq_core::data::HasLut;
 use jaq_core::load::{self, Arena, File, Loader, parse::Def};
 use jaq_core::{Compiler, Ctx, DataT, Filter, Lut, ValT, Vars};
 use jaq_json::{Rc, Val};
-use planwright_core::jq::{NOW, TEXTS};
+use planwright_core::jq::{INPUT_JSON, NOW, TEXTS};
 use planwright_core::pointer;
 use planwright_core::text::clip;
 
@@ -49,19 +49,27 @@ impl<'a> HasLut<'a, Step> for &'a Given<'a> {
     }
 }
 
-/// Compiled filters, by their text and the names of their variables.
+/// Compiled filters, by their text, the names of their variables, and whether they get a list as its JSON.
 #[derive(Default)]
-pub(super) struct Programs(HashMap<(String, Vec<String>), Filter<Step>>);
+pub(super) struct Programs(HashMap<(String, Vec<String>, bool), Filter<Step>>);
 
 impl Programs {
     /// From a call's arguments to its output, both as JSON.
     pub fn answer(&mut self, request: Vec<u8>) -> Result<Vec<u8>, String> {
-        let args = jaq_json::read::parse_single(&request).map_err(|error| error.to_string())?;
+        let mut args = jaq_json::read::parse_single(&request).map_err(|error| error.to_string())?;
         drop(request);
         let (vars, texts) = (field(&args, "vars"), field(&args, TEXTS));
+        let large = field(&args, INPUT_JSON);
+        let is_unparsed = json::text(&large).starts_with('[') && field(&texts, "/input") == Val::Null;
+        if let (Val::Obj(fields), Val::TStr(json)) = (&mut args, large) {
+            let input = if is_unparsed { Val::TStr(json) } else { json::parse(&json)? };
+            let fields = Rc::make_mut(fields);
+            fields.swap_remove(&json::string(INPUT_JSON));
+            fields.insert(json::string("input"), input);
+        }
         let (names, values): (_, Vec<_>) =
             entries(&vars).map(|(name, value)| (json::text(name).into_owned(), value.clone())).unzip();
-        let filter = self.compiled(json::text(&field(&args, "filter")).into_owned(), names)?;
+        let filter = self.compiled(json::text(&field(&args, "filter")).into_owned(), names, is_unparsed)?;
         let output_at =
             |place: &Val| pointer::tokens(&json::text(place)).fold(args.clone(), |at, key| field(&at, &key));
         let texts = entries(&texts).map(|(place, text)| (output_at(place), text.clone())).collect();
@@ -80,21 +88,21 @@ impl Programs {
         Ok(results.into_json())
     }
 
-    fn compiled(&mut self, filter: String, names: Vec<String>) -> Result<&Filter<Step>, String> {
+    fn compiled(&mut self, filter: String, names: Vec<String>, is_unparsed: bool) -> Result<&Filter<Step>, String> {
         if self.0.len() > KEPT_PROGRAMS {
             self.0.clear();
         }
-        Ok(match self.0.entry((filter, names)) {
+        Ok(match self.0.entry((filter, names, is_unparsed)) {
             Entry::Occupied(known) => known.into_mut(),
             Entry::Vacant(new) => {
-                let compiled = compile(&new.key().0, &new.key().1)?;
+                let compiled = compile(&new.key().0, &new.key().1, is_unparsed)?;
                 new.insert(compiled)
             }
         })
     }
 }
 
-fn compile(filter: &str, names: &[String]) -> Result<Filter<Step>, String> {
+fn compile(filter: &str, names: &[String], is_unparsed: bool) -> Result<Filter<Step>, String> {
     let names: Vec<&str> = names.iter().map(String::as_str).collect();
     if let Some(fault) = check::faults_of(filter, Some(&names)).first() {
         return Err(format!("{} ({})", fault.message, fault.help));
@@ -103,6 +111,9 @@ fn compile(filter: &str, names: &[String]) -> Result<Filter<Step>, String> {
     let compiled = || {
         // jaq takes a filter as text alone, but definitions as trees.
         let mut body = load::parse(filter, |parser| parser.term())?;
+        if is_unparsed {
+            body = rewrite::after_parsing(body);
+        }
         rewrite::improve(&mut body);
         let definitions = functions::DEFINITIONS.iter().cloned().chain([Def { name: MAIN, args: Vec::new(), body }]);
         let arena = Arena::default();

@@ -2,12 +2,20 @@
 
 use jaq_core::load::lex::StrPart;
 use jaq_core::load::parse::{BinaryOp, Term};
-use jaq_core::path::Part;
+use jaq_core::path::{Opt, Part};
 
 type Filter<'s> = Term<&'s str>;
 
+/// Gives the list of which its input is the JSON.
+const PARSED: &str = "_elements";
 /// The functions that give a list, and those that give the same elements one by one.
-const STREAMS: [(&str, &str); 3] = [("lines", "_each_line"), ("fromcsv", "_each_record"), ("csvrows", "_each_row")];
+const STREAMS: [(&str, &str); 4] =
+    [("lines", "_each_line"), ("fromcsv", "_each_record"), ("csvrows", "_each_row"), (PARSED, "_each_element")];
+
+/// The same filter, for a list that is given as its JSON.
+pub(super) fn after_parsing(filter: Filter<'_>) -> Filter<'_> {
+    pipe(Term::Call(PARSED, Vec::new()), filter)
+}
 
 pub(super) fn improve(term: &mut Filter<'_>) {
     match term {
@@ -48,6 +56,9 @@ fn fuse(term: &mut Filter<'_>) -> Option<()> {
     let fused = match next {
         _ if matches!(&**list, Term::Call(_, args) if !args.iter().all(is_single)) => return None,
         Term::Call("map", args) if args.len() == 1 => Term::Arr(Some(pipe(elements()?, args[0].clone()).into())),
+        Term::Call("fromjson", args) if args.is_empty() && matches!(**list, Term::Call(PARSED, _)) => (**list).clone(),
+        Term::Arr(Some(inner)) => Term::Arr(Some(with_elements(inner, elements()?)?.into())),
+        Term::Path(..) => with_elements(next, elements()?)?,
         Term::Call("length", args) if args.is_empty() => Term::Call("_count", vec![elements()?]),
         _ => return None,
     };
@@ -56,6 +67,17 @@ fn fuse(term: &mut Filter<'_>) -> Option<()> {
         None => fused,
     };
     Some(())
+}
+
+/// `filter` with `elements` in the place of the `.[]` that it begins with, if it does.
+fn with_elements<'s>(filter: &Filter<'s>, elements: Filter<'s>) -> Option<Filter<'s>> {
+    match filter {
+        Term::BinOp(first, BinaryOp::Pipe(None), rest) => Some(pipe(with_elements(first, elements)?, (**rest).clone())),
+        Term::Path(start, path) if matches!(**start, Term::Id) => {
+            matches!(path.0[..], [(Part::Range(None, None), Opt::Essential)]).then_some(elements)
+        }
+        _ => None,
+    }
 }
 
 fn parts<'t, 's>(term: &'t mut Filter<'s>) -> Vec<&'t mut Filter<'s>> {

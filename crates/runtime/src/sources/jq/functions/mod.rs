@@ -71,6 +71,8 @@ fn own() -> Vec<Filter<RunPtr<Step>>> {
             let separator = cv.0.pop_var();
             all(csv::rows(&cv, Some(&separator)))
         }),
+        ("_elements", v(0), |cv| all(json::elements(&cv.1))),
+        ("_each_element", v(0), |cv| each(json::elements(&cv.1))),
         ("_each_line", v(0), |cv| each(texts::lines(&cv))),
         ("_each_record", v(0), |cv| each(csv::records(&cv, None))),
         ("_each_record", v(1), |mut cv| {
