@@ -22,26 +22,37 @@ def chain(count: int) -> str:
     return write("chain.json", {"steps": [step(at) for at in range(count)]})
 
 
+def megabytes_now(pid: int) -> float:
+    """The most that the process alone has held, or what it holds beside the most that its children have."""
+
+    def kilobytes(process: int | str, field: str) -> int:
+        return int(Path(f"/proc/{process}/status").read_text().split(f"{field}:")[1].split()[0])
+
+    def command(process: int | str) -> bytes:
+        return Path(f"/proc/{process}/cmdline").read_bytes()
+
+    try:
+        children = [child for task in Path(f"/proc/{pid}/task").glob("*/children") for child in task.read_text().split()]
+        # Until it has started its own program, a child reports its parent's memory.
+        theirs = sum(kilobytes(child, "VmHWM") for child in children if command(child) != command(pid))
+        return max(kilobytes(pid, "VmHWM"), kilobytes(pid, "VmRSS") + theirs) / 1024
+    except (OSError, IndexError):
+        return 0  # One of them has just ended.
+
+
 def peak_of_family(plan: str, expected: int) -> tuple[float, float]:
-    """The seconds, and the megabytes at the peak of the process plus those at the peak of each child."""
-    peaks: dict[str, int] = {}
-    start = time.perf_counter()
+    """The seconds and the most megabytes."""
+    peak, start = 0.0, time.perf_counter()
     with subprocess.Popen(
         [BINARY, "run", "--plan", plan, "--yes"], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True
     ) as run:
         while run.poll() is None:
-            try:
-                lists = Path(f"/proc/{run.pid}/task").glob("*/children")
-                for pid in [str(run.pid), *(pid for children in lists for pid in children.read_text().split())]:
-                    status = Path(f"/proc/{pid}/status").read_text()
-                    peaks[pid] = max(peaks.get(pid, 0), int(status.split("VmHWM:")[1].split()[0]))
-            except (OSError, IndexError):
-                pass  # It has just ended.
+            peak = max(peak, megabytes_now(run.pid))
             time.sleep(0.005)
         printed = run.communicate()[0]
     if printed.split()[-1] != str(expected):
         sys.exit(f"{plan} did not give {expected}: {printed[-500:]}")
-    return time.perf_counter() - start, sum(peaks.values()) / 1024
+    return time.perf_counter() - start, peak
 
 
 def computing() -> None:

@@ -31,7 +31,16 @@ impl Data {
         let (mut reader, mut compact) = (serde_json::Deserializer::from_str(json), Vec::new());
         serde_transcode::transcode(&mut reader, &mut serde_json::Serializer::new(&mut compact))?;
         reader.end()?;
-        let json = RawValue::from_string(String::from_utf8(compact).map_err(serde::de::Error::custom)?)?;
+        Self::keep(String::from_utf8(compact).map_err(serde::de::Error::custom)?)
+    }
+
+    /// As [`Self::parse`] but quicker, for what `serde_json` has written of a value within the limit on nesting.
+    pub fn parse_own(json: &str) -> serde_json::Result<Self> {
+        if is_large(json) { Self::keep(json.trim_start().to_owned()) } else { Self::parse(json) }
+    }
+
+    fn keep(json: String) -> serde_json::Result<Self> {
+        let json = RawValue::from_string(json)?;
         // To `serde_json` such a key is an order, which could fail only later.
         if json.get().contains("$serde_json::private") {
             return serde_json::from_str::<Value>(json.get()).map(Self::from);
@@ -73,7 +82,7 @@ impl From<Value> for Data {
 impl Deref for Data {
     type Target = Value;
 
-    #[expect(clippy::expect_used, reason = "`parse` has read all of it with the same parser")]
+    #[expect(clippy::expect_used, reason = "`serde_json` wrote it, within the nesting that it reads")]
     fn deref(&self) -> &Value {
         self.tree.get_or_init(|| serde_json::from_str(self.large_json().unwrap_or("null")).expect("it is JSON"))
     }

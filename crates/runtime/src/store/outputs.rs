@@ -23,7 +23,7 @@ impl Store {
     pub fn output(&self, reference: &OutputRef, secrets: Option<&Secrets>) -> Result<Output> {
         let read = |row: &rusqlite::Row<'_>| {
             let damaged = |error| FromSqlConversionFailure(1, Type::Text, Box::new(error));
-            let value = Data::parse(row.get_ref(1)?.as_str()?).map_err(damaged)?;
+            let value = Data::parse_own(row.get_ref(1)?.as_str()?).map_err(damaged)?;
             Ok((json::<Vec<String>>(row, 0)?, Output::of(value, row.get(2)?)))
         };
         let (hidden, mut output) =

@@ -55,7 +55,7 @@ impl Worker {
         let mut reply = vec![0; length as usize];
         self.replies.read_exact(&mut reply).await?;
         Ok(match kind {
-            child::RESULT => Ok(Data::parse(str::from_utf8(&reply).map_err(io::Error::other)?)?),
+            child::RESULT => Ok(Data::parse_own(str::from_utf8(&reply).map_err(io::Error::other)?)?),
             _ => Err(String::from_utf8_lossy(&reply).into_owned()),
         })
     }
