@@ -32,7 +32,7 @@ def megabytes_now(pid: int) -> float:
         return Path(f"/proc/{process}/cmdline").read_bytes()
 
     try:
-        children = [child for task in Path(f"/proc/{pid}/task").glob("*/children") for child in task.read_text().split()]
+        children = " ".join(task.read_text() for task in Path(f"/proc/{pid}/task").glob("*/children")).split()
         # Until it has started its own program, a child reports its parent's memory.
         theirs = sum(kilobytes(child, "VmHWM") for child in children if command(child) != command(pid))
         return max(kilobytes(pid, "VmHWM"), kilobytes(pid, "VmRSS") + theirs) / 1024
