@@ -36,7 +36,7 @@ enum Kind {
 
 impl Kind {
     fn of(tool: &Tool) -> Self {
-        match (tool.source.as_str(), tool.name.as_str(), tool.effect()) {
+        match (tool.binding.as_str(), tool.name.as_str(), tool.effect()) {
             (BUILTIN, "read_file", _) => Self::File,
             (BUILTIN, SHELL_TOOL, _) => Self::Printout,
             (_, _, Effect::Reads) => Self::Data,

@@ -34,6 +34,7 @@ fn a_run_ends_with_what_was_asked_for() {
             "how many: 2\n\nwhich:\n  TODO one\n  secret middle",
         ),
         (json!([search("TODO"), jq("", ".[:1]")]), "a.txt:1:TODO one"),
+        (json!([{"id": "s", "tool": "shell_command", "args": {"exec": "echo '[1, 2]'"}}]), "[1, 2]"),
         (json!([search("absent")]), "Nothing matched."),
         (json!([search("absent"), write]), "\"save them\" was not done, because its condition does not hold: from r."),
         (json!([read("a.txt"), jq("", "error(\"no\")")]), ""),

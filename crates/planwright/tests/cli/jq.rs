@@ -21,7 +21,8 @@ fn compare(ran: &Ran, cases: &[Value]) {
         let step = ran.step(&format!("f{at}"));
         let holds = match case[2]["error"].as_str() {
             Some(part) => step["error"].as_str().is_some_and(|error| error.contains(part)),
-            None => step["status"] == "succeeded" && step["output"].to_string() == case[2].to_string(),
+            // As text, since the order of fields counts.
+            None => step["status"] == "succeeded" && step["output"].to_string().eq(&case[2].to_string()),
         };
         (!holds).then(|| format!("{case} gave {} {}", step["output"], step["error"]))
     };
@@ -94,6 +95,8 @@ fn tables_and_documents_are_read_and_written() {
     check(json!([
         ["\u{feff}a,b\r\n\"1,5\",x\r\n\r\n", "fromcsv", record],
         [["a;b\n1,5;x", "a\tb\n1,5\tx\n", "a|b\r1,5|x\r", "sep=;\na;b\n1,5;x"], "map(fromcsv) | unique[]", record],
+        ["a; b\n1,5; x ", "fromcsv", record],
+        ["Report,,\na,b,c\n1,2,3", "fromcsv", {"error": "begins with a title"}],
         ["a:b\n1,5:x", "fromcsv(\":\")", record],
         ["a,a,\n\"x\n\"\"y\"\"\"", "fromcsv", [{"a": "x\n\"y\"", "a_2": "", "column_3": ""}]],
         ["a,b\n1,2", "csvrows", [["a", "b"], ["1", "2"]]],

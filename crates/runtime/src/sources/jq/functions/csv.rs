@@ -99,14 +99,18 @@ pub(super) fn records(
     separator: Option<&Val>,
 ) -> Result<impl Iterator<Item = Outcome> + use<>, String> {
     let mut rows = read("fromcsv", call, separator)?;
-    let names = column_names(&rows.next().transpose()?.unwrap_or_default());
+    let header = rows.next().transpose()?.unwrap_or_default();
+    if header.len() > 2 && header.iter().filter(|name| !name.trim_ascii().is_empty()).count() == 1 {
+        return Err("the CSV begins with a title rather than the names of its columns; `csvrows` reads it".to_owned());
+    }
+    let names = column_names(&header);
     Ok(rows.map(move |row| {
         let row = row?;
         if row.iter().skip(names.len()).any(|extra| !extra.trim_ascii().is_empty()) {
             let (line, cells, columns) = (line_of(&row), row.len(), names.len());
             return Err(format!("the row at line {line} of the CSV has {cells} cells, but the header has {columns}"));
         }
-        let field = |(at, name): (usize, &Val)| (name.clone(), cell(row.get(at).unwrap_or_default()));
+        let field = |(at, name): (usize, &Val)| (name.clone(), cell(row.get(at).unwrap_or_default().trim_ascii()));
         Ok(Val::obj(names.iter().enumerate().map(field).collect()))
     }))
 }
