@@ -21,7 +21,8 @@ fn compare(ran: &Ran, cases: &[Value]) {
         let step = ran.step(&format!("f{at}"));
         let holds = match case[2]["error"].as_str() {
             Some(part) => step["error"].as_str().is_some_and(|error| error.contains(part)),
-            None => step["status"] == "succeeded" && step["output"].to_string() == case[2].to_string(),
+            // As text, since the order of fields counts.
+            None => step["status"] == "succeeded" && step["output"].to_string().eq(&case[2].to_string()),
         };
         (!holds).then(|| format!("{case} gave {} {}", step["output"], step["error"]))
     };
@@ -94,6 +95,8 @@ fn tables_and_documents_are_read_and_written() {
     check(json!([
         ["\u{feff}a,b\r\n\"1,5\",x\r\n\r\n", "fromcsv", record],
         [["a;b\n1,5;x", "a\tb\n1,5\tx\n", "a|b\r1,5|x\r", "sep=;\na;b\n1,5;x"], "map(fromcsv) | unique[]", record],
+        ["a; b\n1,5; x ", "fromcsv", record],
+        ["Report,,\na,b,c\n1,2,3", "fromcsv", {"error": "begins with a title"}],
         ["a:b\n1,5:x", "fromcsv(\":\")", record],
         ["a,a,\n\"x\n\"\"y\"\"\"", "fromcsv", [{"a": "x\n\"y\"", "a_2": "", "column_3": ""}]],
         ["a,b\n1,2", "csvrows", [["a", "b"], ["1", "2"]]],
@@ -217,4 +220,35 @@ fn the_tool_is_in_every_catalog_unless_the_user_has_one_of_its_name() {
     assert!(project.run("tools --json").column("tools", "name").ends_with(" jq"));
     project.write("own.json", json!([{"name": "jq", "parameters": {"required": ["program"]}}]).to_string());
     project.run("check plan.json --tools own.json").exits(2).says("requires the argument `program`");
+}
+
+#[test]
+fn a_large_json_output_means_what_a_small_one_does() {
+    let project = Project::new().env("OPENAI_API_KEY", "sk-never/to-be-stored-0123456789");
+    let rows: Value =
+        (0..1100).map(|n| json!({"n": n, "pad": "],\"é".repeat(250)})).chain([json!(7), json!([])]).collect();
+    project.write("list", format!("{rows:#}\n")).write("object", json!({"rows": rows}).to_string());
+    project.write("keyed", format!(r#"[{rows}, "sk-never\/to-be-stored-0123456789"]"#));
+    let cases = json!([
+        ["list", "length", 1102],
+        ["list", "fromjson | map(objects | select(.n > 1097).n)", [1098, 1099]],
+        ["list", "[.[] | numbers], .[-1], (.[0].pad | length)", [[7], [], 1000]],
+        ["list", "[.[] | arrays] | length", 1],
+        ["list", ".[] | numbers", 7],
+        ["list", "def f: .[5].n; f", 5],
+        ["list", "lines | length", 4404],
+        ["object", ".rows | length", 1102],
+        ["keyed", ".[1] | length", 32],
+    ]);
+    let cases = cases.as_array().unwrap();
+    let mut steps: Vec<Value> =
+        ["list", "object", "keyed"].map(|name| json!({"id": name, "tool": "read_file", "args": {"path": name}})).into();
+    steps.push(json!({"id": "copy", "tool": "write_file", "args": {"path": "copy", "content": {"$from": "list"}}}));
+    steps.push(json!({"id": "part", "tool": "pick", "args": {"value": {"$from": "list", "path": "/3/n"}}}));
+    let ran =
+        run_each(&project, steps, cases.iter().map(|case| json!({"input": {"$from": case[0]}, "filter": case[1]})));
+    compare(&ran, cases);
+    assert!(ran.step("list")["output"] == rows && project.read("copy") == project.read("list"));
+    assert_eq!(ran.step("part")["output"], 3);
+    assert!(!project.stored_text().contains("sk-never/to-be-stored"));
 }
