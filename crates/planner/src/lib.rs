@@ -55,7 +55,7 @@ use weights::{Answer, Asked, Features, Model, Question, Weights};
 
 /// Each clause is ranked against the whole catalog, so their number bounds the time that a request takes.
 pub const MOST_CLAUSES: usize = 60;
-const MOST_REPHRASINGS: usize = 12;
+const MOST_REPHRASINGS: usize = 24;
 
 pub struct Planner {
     catalog: Arc<Catalog>,

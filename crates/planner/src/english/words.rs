@@ -45,7 +45,9 @@ pub static HOLDING: WordSet = word_set!("contains contain mentions mention inclu
 pub static ADDITION: WordSet = word_set!("also additionally furthermore moreover meanwhile plus besides");
 
 /// Openings that are only polite or only lead up to the request. Longer ones come first.
-pub const LEAD_INS: [&str; 54] = [
+pub const LEAD_INS: [&str; 56] = [
+    "would you mind",
+    "do you mind",
     "i was wondering if you could",
     "i would like you to",
     "i need your assistance to",

@@ -177,6 +177,17 @@ impl Graph<'_> {
                 if *switches { made.and_then(|_| self.switch(name)) } else { made }
             }
             RepositoryChange::Switch(name) => self.switch(literal(name.as_str())),
+            RepositoryChange::DeleteBranch(name) => self.through_program(words(["branch", "--delete", name])),
+            RepositoryChange::RenameBranch(old, new) => self.through_program(words(["branch", "--move", old, new])),
+            RepositoryChange::Merge(name, target) => {
+                target.iter().try_for_each(|target| self.switch(literal(target.as_str())).map(drop))?;
+                self.through_program(words(["merge", "--no-edit", name]))
+            }
+            RepositoryChange::Tag(name) => self.through_program(words(["tag", name])),
+            RepositoryChange::Stash => self.through_program(words(["stash"])),
+            RepositoryChange::Restore(paths) => {
+                self.through_program([words(["checkout", "HEAD"]), after_dashes(paths)].concat())
+            }
             RepositoryChange::Stage(staging) => self.stage(staging),
             RepositoryChange::Unstage(paths) => self.git(
                 paths.is_empty().then(|| ("git reset", Vec::new())),

@@ -6,7 +6,8 @@ use super::{Topic, clock, commands, database, notes, repository, selection};
 use crate::audit::Role;
 use crate::english::among;
 use crate::english::verbs::{ALSO_NOUNS, act_of};
-use crate::request::Mood;
+use crate::english::words::QUESTION;
+use crate::request::Kind;
 
 /// Anything that can be shown, or put into a file.
 pub fn thing(words: &mut Words<'_>, verb: &str) -> Option<Selection> {
@@ -68,10 +69,14 @@ fn opens_with_other_verb(words: &Words<'_>) -> bool {
             .any(|class| words.phrase_at(class, first).is_some())
 }
 
+/// Whether the words say that something is so: "the socks are back".
 fn is_statement(words: &Words<'_>) -> bool {
-    let clauses = &words.context.request.clauses;
-    clauses.iter().any(|clause| clause.span == words.span && clause.mood == Mood::Statement)
-        && words.span.clone().any(|at| among(words.word(at), "is are was were"))
+    let Some(verb) = words.span.clone().find(|at| among(words.word(*at), "is are was were got")) else { return false };
+    let is_asking = |at: usize| {
+        QUESTION.has(words.word(at)) || among(words.word(at), "that whats whos wheres whichever whatever if")
+    };
+    let has_question = words.span.clone().any(is_asking) || words.context.request.word(words.span.end) == "?";
+    verb > words.span.start && !has_question && words.span.clone().all(|at| words.token(at).kind != Kind::Time)
 }
 
 /// "Convert a.csv to JSON". The file that it is then saved as decides how it is written.
@@ -112,10 +117,17 @@ pub fn show(words: &mut Words<'_>) -> Option<Action> {
         shown(words, if is_list { "list" } else { verb })
     };
     let without_verb = |words: &mut Words<'_>| {
-        (!opens_with_other_verb(words))
+        (!opens_with_other_verb(words) && !is_statement(words) && words.word(words.span.start) != "keep")
             .then(|| shown(words, "any"))
             .flatten()
-            .filter(|_| words.is_anchored || !is_statement(words))
     };
-    words.first_of(&[&after_verb, &without_verb, &as_data])
+    // In "open issues", the first word is a value.
+    let of_records = |words: &mut Words<'_>| {
+        words
+            .has("^ open <word>")
+            .then(|| shown(words, "any"))
+            .flatten()
+            .filter(|action| matches!(action, Action::Show(found) if !found.filters.is_empty()))
+    };
+    words.first_of(&[&of_records, &after_verb, &without_verb, &as_data])
 }

@@ -35,15 +35,10 @@ pub fn query(words: &mut Words<'_>) -> Option<Selection> {
     words.claim(&(at..at + 1), Role::Value);
     // "The standup is at 9am in Dubai" only says what the time is of.
     let first = words.span.start;
-    let subject = (first..at)
-        .find(|verb| among(words.word(*verb), "is starts begins at's") || words.word(*verb) == "at" && *verb > first);
-    let is_statement = !among(words.word(first), "set schedule book remind wake create add put move")
-        && !crate::english::verbs::act_of(words.word(first))
-            .is_some_and(|act| !act.only_reads() && !among(words.word(first + 1), "is at"));
-    subject
-        .filter(|verb| verb - first <= 4 && is_statement)
-        .into_iter()
-        .for_each(|verb| words.claim(&(first..verb + 1), Role::Filler));
+    let asks_later = (at..words.span.end).any(|later| among(words.word(later), "what what's whats when that that's"));
+    if at - first <= 5 && asks_later && !among(words.word(first), "set schedule book remind wake create add put move") {
+        words.claim(&(first..at), Role::Filler);
+    }
     // The time's own zone is the one that follows it directly, or else the one after "from", or else the one before it.
     let follows = zones.iter().position(|(span, _)| {
         span.start > at && (at + 1..span.start).all(|between| among(words.word(between), "in from over the here"))

@@ -209,7 +209,10 @@ pub fn take(words: &mut Words<'_>) -> Option<Selection> {
 
 /// As [`take`], where no file is named.
 pub fn take_from_any(words: &mut Words<'_>) -> Option<Selection> {
-    let is_question =
-        words.span.clone().any(|at| matches!(words.word(at), "what" | "what's" | "whats" | "which" | "the"));
+    let is_question = words
+        .span
+        .clone()
+        .any(|at| matches!(words.word(at), "what" | "what's" | "whats" | "which" | "the" | "version"))
+        || words.context.request.word(words.span.end) == "?";
     is_question.then(|| only_file(words, &part_of)).flatten()
 }

@@ -7,7 +7,7 @@ use planwright_core::compare::Op;
 use super::intent::{Action, Filter, Holds, Lines, Place, Scope, Search, Selection, Source, Term, Test, Window};
 use super::search::{self, Manner, is_evident, occurs};
 use super::storing::{file_has, is_literal};
-use super::words::Words;
+use super::words::{Found, Words};
 use super::{documents, operators, records, scope, selection};
 use crate::audit::Role;
 use crate::english::among;
@@ -65,6 +65,16 @@ pub fn replace(words: &mut Words<'_>) -> Option<Action> {
     let (scope, is_everywhere) = take_scope(words);
     words.strike("^ TYPO :", Role::Filler);
     words.strike(", TYPO $$", Role::Filler);
+    let as_in_sed = |words: &Words<'_>, found: &Found| match words.text(&found.span).split('/').collect::<Vec<_>>()[..]
+    {
+        ["s", old, new, "" | "g"] if regex::escape(old) == old && !old.is_empty() && !new.contains(['&', '\\']) => {
+            Some((old.to_owned(), new.to_owned()))
+        }
+        _ => None,
+    };
+    if let Some((old, new)) = words.take_with("^ <word> $", Role::Value, as_in_sed) {
+        return Some(Action::Replace { old, new, scope, whole_word: false, ignores_case: false });
+    }
     let verb = words.take("^ (REPLACE)", Role::Action).map(|found| found[0].meaning);
     words.strike("^ TYPO :?", Role::Filler);
     let joints = match verb {
@@ -129,7 +139,8 @@ fn numbered(window: Window) -> Option<Lines> {
 fn take_lines(words: &mut Words<'_>, scope: &Scope) -> Option<Lines> {
     let manner = Manner::take(words);
     let is_plural = |words: &Words<'_>, at: usize| words.word(at).ends_with('s') || words.has("all|every|any|each");
-    let noun = words.all("LINE|call|calls|comment|comments|import|imports").pop().map(|found| found.span.end - 1);
+    let noun =
+        words.all("LINE|call|calls|comment|comments|import|imports|prints").pop().map(|found| found.span.end - 1);
     let all = noun.is_none_or(|at| is_plural(words, at));
     let by_number = |words: &mut Words<'_>| {
         let window = operators::take_window(words, "line|lines|row|rows")
@@ -148,7 +159,7 @@ fn take_lines(words: &mut Words<'_>, scope: &Scope) -> Option<Lines> {
         let sought = sought.filter(|sought| {
             !sought.is_negated && noun.is_some() && (!sought.search.needs_all || sought.search.terms.len() == 1)
         })?;
-        words.strike("LINE|HIT|call|calls|import|imports", Role::Operator);
+        words.strike("LINE|HIT|call|calls|import|imports|prints", Role::Operator);
         Some(Lines::Matching { search: manner.applied_to(sought.search), all })
     };
     let labelled = |words: &mut Words<'_>| {
@@ -202,7 +213,11 @@ fn remove_named(words: &mut Words<'_>, file: &Place) -> Option<Action> {
             Some(_) => {
                 let pattern = format!(r"^[\s*\[\]-]*{}(\s*$|[=><~,/])", regex::escape(&text));
                 let search = Search { ignores_case: true, ..Search::of(Term { text, pattern: Some(pattern) }) };
-                Some(Action::EditLines { scope, lines: Lines::Matching { search, all: false }, replacement: None })
+                Some(Action::EditLines {
+                    scope,
+                    lines: Lines::Matching { search, all: words.has("every|all") },
+                    replacement: None,
+                })
             }
             None => {
                 ((is_labelled || words.is_quoted(&span)) && file_has(words, file, &text)).then(|| Action::Replace {
@@ -253,7 +268,11 @@ pub fn remove_lines(words: &mut Words<'_>) -> Option<Action> {
         words.take("^ DELETE", Role::Action)?;
     }
     if scope.places.is_empty() && scope.include.is_empty() && !is_everywhere {
-        return None;
+        let key = |words: &mut Words<'_>, file: &Place| {
+            let assignment = documents::take_assignment(words, file).filter(|found| found.path.len() > 1)?;
+            Some(Action::RemoveKey { file: file.clone(), assignment })
+        };
+        return words.has("from <word>").then(|| documents::only_file(words, &key)).flatten();
     }
     let lines = |words: &mut Words<'_>| {
         Some(Action::EditLines { lines: take_lines(words, &scope)?, scope: scope.clone(), replacement: None })
@@ -291,7 +310,16 @@ pub fn rewrite(words: &mut Words<'_>) -> Option<Action> {
     let dedupes = words.strike("DEDUPE", Role::Action) | words.strike("DELETE|removing DUPLICATES LINE?", Role::Action);
     let keeps = words.take("^ keep only|just?", Role::Action).is_some()
         || words.has("to EDGE") && words.take("^ trim|truncate|cut|shorten", Role::Action).is_some();
-    if !(in_place && words.has("SORT|DIRECTION") || dedupes || keeps) {
+    // A plain "sort a.txt" is about the file, unless a later clause takes the lines.
+    let is_last = words.context.request.clauses.last().is_some_and(|last| last.span.end == words.span.end);
+    let only_sorts = is_last
+        && words.has("^ sort|alphabetize|alphabetise")
+        && words
+            .all("<place>")
+            .iter()
+            .filter_map(|found| words.place(&found[0]))
+            .any(|file| among(&extension_of(&file.path), "txt list gitignore"));
+    if !(in_place && words.has("SORT|DIRECTION") || dedupes || keeps || only_sorts) {
         return None;
     }
     // After "sort a.txt", "it" may be the sorted lines, which the file itself does not hold.
@@ -317,7 +345,8 @@ pub fn rewrite(words: &mut Words<'_>) -> Option<Action> {
             .flatten();
         kept.filters.extend(sought.map(|sought| sought.filter("")));
     }
-    selection::take_line_order(words, &mut kept);
+    words.strike("keep|keeping|same order", Role::Filler);
+    (!keeps).then(|| selection::take_line_order(words, &mut kept));
     words.strike("LINE|it", Role::Operator);
     kept.is_distinct |= dedupes;
     if (records::is_table(&file.path) || documents::is_document(&file.path)) && (kept.order.is_some() || keeps) {

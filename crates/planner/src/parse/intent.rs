@@ -444,6 +444,15 @@ pub enum RepositoryChange {
         switches: bool,
     },
     Switch(String),
+    /// Git refuses one that has not been merged.
+    DeleteBranch(String),
+    RenameBranch(String, String),
+    /// A branch, and the one to switch to first, if any.
+    Merge(String, Option<String>),
+    Tag(String),
+    Stash,
+    /// Throws away the uncommitted changes to these paths.
+    Restore(Vec<String>),
     Stage(Staging),
     /// With no paths, everything.
     Unstage(Vec<String>),

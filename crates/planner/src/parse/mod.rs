@@ -10,6 +10,7 @@ mod conditions;
 mod database;
 mod documents;
 mod edits;
+mod fragments;
 pub mod intent;
 mod notes;
 mod operators;
@@ -88,11 +89,13 @@ pub struct Reading {
     /// Some words show that it is about what the grammar took it for, and no outside tool need be considered.
     pub is_anchored: bool,
     pub objection: Option<String>,
+    /// It only says again where the clause before it looks, and needs no step.
+    pub is_aside: bool,
 }
 
 impl Reading {
     pub fn is_understood(&self) -> bool {
-        !self.actions.is_empty()
+        !self.actions.is_empty() || self.is_aside
     }
 }
 
@@ -125,6 +128,7 @@ fn action(words: &mut Words<'_>) -> Option<Action> {
         &with_files(transfers::delete),
         &with_files(edits::change_lines),
         &with_files(settings::tick),
+        &with_files(settings::add_key),
         &with_files(settings::set),
         &with_files(edits::replace),
         &with_files(storing::combine),
@@ -144,18 +148,27 @@ impl<'a> Context<'a> {
     /// The action of a span, with the words in `hidden` left out.
     fn action_of(&self, span: Span, hidden: &[Span]) -> (Option<Action>, Reading) {
         self.places.borrow_mut().clear();
-        let mut words = Words::new(self, span.clone());
+        let mut words = if span.len() <= LONGEST_CLAUSE {
+            Words::new(self, span.clone())
+        } else {
+            Words::whole(self, span.clone())
+        };
         hidden.iter().for_each(|span| words.claim(span, Role::Filler));
-        let found = (span.len() <= LONGEST_CLAUSE).then(|| action(&mut words)).flatten();
+        let found = (span.len() <= LONGEST_CLAUSE && self.abilities != Abilities::default())
+            .then(|| action(&mut words))
+            .flatten();
         let roles = words.roles().into_iter().filter(|(at, _)| !hidden.iter().any(|span| span.contains(at))).collect();
         (found, Reading { roles, is_anchored: words.is_anchored, objection: words.objection, ..Reading::default() })
     }
 
     /// "Write 'a' to x and 'b' to y" is two actions with one verb, and with one place if only its end names any.
     fn actions_of_parts(&self, clause: &Clause, span: &Span) -> Option<Reading> {
+        if span.len() > LONGEST_CLAUSE || self.abilities == Abilities::default() {
+            return None;
+        }
         let verb = clause.verb.map_or(span.start, |verb| verb + 1);
         let joints = (verb + 1..span.end - 1)
-            .filter(|at| among(self.request.word(*at), "and ,") && !self.request.tokens[*at].is_quoted);
+            .filter(|at| self.request.word(*at) == "and" && !self.request.tokens[*at].is_quoted);
         joints.take(MOST_JOINED).find_map(|joint| {
             let has_place = (verb..joint).any(|at| self.request.tokens[at].kind == crate::request::Kind::Path);
             let shared = (joint + 2..span.end)
@@ -163,9 +176,20 @@ impl<'a> Context<'a> {
                 .filter(|_| !has_place);
             let (first, one) = self.action_of(span.clone(), &[joint..shared.unwrap_or(span.end)]);
             let (second, other) = self.action_of(span.clone(), &[verb..joint + 1]);
+            let (first, second) = (first?, second?);
+            let is_open = |action: &Action| {
+                matches!(
+                    action,
+                    Action::Transfer { to: None, .. } | Action::Store { content: intent::Content::Open, .. }
+                )
+            };
+            if std::mem::discriminant(&first) != std::mem::discriminant(&second) || is_open(&first) || is_open(&second)
+            {
+                return None;
+            }
             let roles = [one.roles, other.roles, vec![(joint, Role::Filler)]].concat();
             Some(Reading {
-                actions: vec![first?, second?],
+                actions: vec![first, second],
                 roles,
                 is_anchored: one.is_anchored && other.is_anchored,
                 ..Reading::default()
@@ -204,7 +228,7 @@ impl<'a> Context<'a> {
             Some(action) => Reading { actions: vec![action], ..whole },
             None => self
                 .actions_of_parts(clause, &span)
-                .filter(|_| whole.objection.is_none() && hidden.iter().all(|words| !span.contains(&words.start)))
+                .filter(|_| hidden.iter().all(|words| !span.contains(&words.start)))
                 .unwrap_or(whole),
         };
         // "Delete a.txt if it exists" needs the action to say what "it" is.
@@ -276,6 +300,7 @@ pub fn parse(mut context: Context<'_>) -> Vec<Reading> {
             }
         }
     }
+    fragments::settle(request, &mut readings);
     readings
 }
 

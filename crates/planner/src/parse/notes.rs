@@ -23,7 +23,8 @@ fn name_at(words: &Words<'_>, at: usize) -> Option<Span> {
     let is_name = !first.is_function_word()
         && first.kind != crate::request::Kind::Punctuation
         && !lexicon::has("VAGUE", &first.lower)
-        && !lexicon::has("RECORD", &first.lower);
+        && !lexicon::has("RECORD", &first.lower)
+        && !lexicon::has("FACT", &first.lower);
     is_name.then(|| start..start + 1 + (start + 1..words.span.end).take_while(goes_on).count())
 }
 
@@ -56,13 +57,27 @@ pub fn query(words: &mut Words<'_>) -> Option<Selection> {
         "ENTITY|FACT|everything|anything|about|mentioning|mention|mentions|matching|remember|remembered|know",
         Role::Filler,
     );
-    let rest = words.unused();
+    words.strike("^ remind me", Role::Action);
+    // A question about something is answered by all that is noted of it.
+    let is_question = words.strike("^ WHERE|when|when's|how|who|who's", Role::Action) || asks_who;
+    let mut rest = words.unused();
+    let subject = rest
+        .iter()
+        .copied()
+        .find(|at| words.token(*at).is_name)
+        .or(rest.first().copied())
+        .and_then(|at| name_at(words, at));
+    if let Some(subject) = subject.filter(|_| is_named && is_question && !words.has("COUNT|NOT|EXTREME")) {
+        rest.iter().filter(|at| !subject.contains(at)).for_each(|at| words.claim(&(*at..at + 1), Role::Filler));
+        rest = subject.collect();
+    }
     let span = rest.first().zip(rest.last()).map(|(first, last)| *first..last + 1);
     // Only a name, or what a search is told to look for, is looked for as it stands.
     let is_name =
         span.as_ref().is_some_and(|span| span.clone().all(|at| words.token(at).is_name || words.token(at).is_quoted));
-    let is_sought =
-        span.as_ref().is_none_or(|span| span.len() == rest.len() && span.len() <= 3 && !words.has("COUNT|NOT|EXTREME"));
+    let is_sought = span
+        .as_ref()
+        .is_none_or(|span| span.len() == rest.len() && (span.len() == 1 || is_name) && !words.has("COUNT|NOT|EXTREME"));
     if !(is_sought && (is_named || asks && span.is_some()) || is_name && (asks_who || words.span.start < rest[0])) {
         return None;
     }
@@ -152,8 +167,11 @@ fn link(words: &mut Words<'_>) -> Option<NoteChange> {
     });
     let removes = removes || words.has("^ unlink|disconnect");
     words.strike("them|these up? :", Role::Filler);
+    let ends_in_name =
+        words.token(words.span.end - 1).is_name && words.span.clone().any(|at| words.word(at) == "graph");
     let from = take_name(words, "^ LINK|unlink|disconnect")
-        .or_else(|| take_name(words, "^ INSERT|make|REMEMBER? LINK_NOUN from|between|that|:?"))?;
+        .or_else(|| take_name(words, "^ INSERT|make|REMEMBER? LINK_NOUN from|between|that|:?"))
+        .or_else(|| ends_in_name.then(|| take_name(words, "^ REMEMBER that")).flatten())?;
     words.is_anchored = true;
     // "Ana works at Acme" has its relation between the two.
     let is_second = |at: &usize| words.token(*at).is_name || words.token(*at).is_quoted;
@@ -183,6 +201,7 @@ fn forget(words: &mut Words<'_>) -> Option<NoteChange> {
     let of_fact = |words: &mut Words<'_>| {
         words.take("^ FORGET|DELETE", Role::Action)?;
         let name = take_name(words, "from|on|off|for").filter(|_| is_plain)?;
+        words.strike("ENTITY $", Role::Filler);
         words.strike("FACT about|saying|that?", Role::Filler);
         Some(NoteChange::Forget { name, fact: Some(take_rest(words)?) })
     };

@@ -183,6 +183,10 @@ pub fn take_superlative(words: &mut Words<'_>) -> Option<Superlative> {
         .or(words.count(&found[2]))
         .map(Window::First)
         .or((!found[3].is_there()).then_some(Window::Best));
+    let nth = words.take_with("<nth>", Role::Operator, |words, own| {
+        words.count(&own[0]).filter(|_| own.span.end == found.span.start)
+    });
+    let window = nth.map(|nth| Window::Range(nth, nth)).or(window);
     Some(Superlative { descends: direction == "down", hint, window, end: found.span.end })
 }
 

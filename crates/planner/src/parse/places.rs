@@ -54,7 +54,11 @@ impl Context<'_> {
         let made = || self.made.iter().rfind(|made| folder == "." && names::name_of(&made.path) == name).cloned();
         let elsewhere =
             || found(&names::ending_in(self.project, name.trim_end_matches('/'), folder), &written, Sureness::Spelt);
-        if place.exists { place } else { made().or_else(elsewhere).unwrap_or(place) }
+        if place.exists || self.made.iter().any(|made| made.path == place.path) {
+            place
+        } else {
+            made().or_else(elsewhere).unwrap_or(place)
+        }
     }
 
     pub fn nearest_place(&self, fits: impl Fn(&Place) -> bool) -> Option<Place> {
@@ -71,7 +75,7 @@ impl Words<'_> {
     pub(super) fn places_at(&self, at: usize) -> Readings {
         let known = self.context.places.borrow().get(&at).cloned();
         let mut readings = known.unwrap_or_else(|| {
-            let untouched = Words::new(self.context, 0..self.context.request.tokens.len());
+            let untouched = Words::whole(self.context, 0..self.context.request.tokens.len());
             let readings = untouched.read_places(at);
             self.context.places.borrow_mut().insert(at, readings.clone());
             readings
@@ -145,6 +149,9 @@ impl Words<'_> {
             }
             _ if among(word, "it it's") || word == "its" && self.phrase_at("EMPTY", at + 1).is_some() => {
                 (at + 1, context.nearest_place(|_| true))
+            }
+            _ if word == "one" && lexicon::has("CREATE", before) => {
+                (at + 1, context.nearest_place(|place| !place.exists))
             }
             _ if word == "there" && !is_verb(before) && !is_verb(self.word(at + 1)) => {
                 (at + 1, context.nearest_place(|place| place.is_folder).or_else(|| context.nearest_place(|_| true)))

@@ -491,8 +491,18 @@ impl<'r> Reader<'r, '_> {
         let sorted = self.take_column("SORT by|on <column>", |_| true).or_else(|| {
             self.words.strike("SORT", Role::Operator).then(|| self.take_column("by|on <column>", |_| true)).flatten()
         });
-        let ranked = self.take_column("by <column>", |column| is_number(column) || (kind.is_none() && !counts));
+        // "Views by section" sums them, where "orders by date" only sorts.
+        let names_measure = !self.words.has("EXTREME|DIRECTION")
+            && self.words.all("<column> by").iter().any(|found| self.column(&found[0]).is_some_and(is_number));
+        let ranked = self
+            .take_column("by <column>", |column| is_number(column) || (kind.is_none() && !counts && !names_measure));
         let mut group = self.take_column("PER <column>", |_| true);
+        kind = kind.or((group.is_some()
+            && !counts
+            && self.words.all("<column>").iter().any(|found| self.column(&found[0]).is_some_and(is_number))
+            && !self.words.has("EXTREME"))
+        .then_some("sum"));
+        self.words.strike("across|over all <column> $", Role::Filler);
         let direction = operators::take_direction(self.words);
         // A column may be called "max" or "high".
         let names_column = self.words.all("<column>").iter().any(|column| {

@@ -35,7 +35,7 @@ fn with(request: &Request, span: &Span, text: &str) -> Rephrasing {
     Rephrasing { text: format!("{}{text}{}", &request.text[..start], &request.text[end..]), start }
 }
 
-fn by_rules(context: &Context<'_>, span: &Span) -> Vec<Rephrasing> {
+fn by_rules(context: &Context<'_>, span: &Span, is_question: bool) -> Vec<Rephrasing> {
     context.places.borrow_mut().clear();
     let words = Words::new(context, span.clone());
     let first = span.clone().find(|at| words.is_free(*at));
@@ -56,7 +56,7 @@ fn by_rules(context: &Context<'_>, span: &Span) -> Vec<Rephrasing> {
         });
         Some(with(context.request, span, filled.collect::<String>().trim()))
     };
-    rules.filter_map(apply).collect()
+    rules.filter(|(_, template)| !is_question || template.starts_with('$')).filter_map(apply).collect()
 }
 
 /// In "we don't use six anymore, take it out of requirements.txt", "it" is what the statement is about.
@@ -81,9 +81,20 @@ fn by_subject(request: &Request, statement: &Span, command: &Span) -> Option<Rep
     let is_marked = |at: &usize| {
         is_evident(&request.tokens[*at]) || is_content(at) && request.tokens[*at].text.starts_with(char::is_uppercase)
     };
-    let subject = statement.clone().rfind(is_marked).or_else(|| statement.clone().rfind(is_content))?;
+    let subject = statement.clone().find(is_marked).or_else(|| statement.clone().rfind(is_content))?;
     let parts = [command.start..pronoun, subject..subject + 1, pronoun + 1..command.end];
     Some(with(request, &(statement.start..command.end), parts.map(|part| request.slice(&part)).join(" ").trim()))
+}
+
+/// In "a.txt and the build folder, delete both", the pronoun stands for all that comes before it.
+fn by_topic(request: &Request, topic: &Span, command: &Span) -> Option<Rephrasing> {
+    let pronoun =
+        command.clone().find(|at| among(request.word(*at), "it them both") && !request.tokens[*at].is_quoted)?;
+    let is_phrase =
+        !topic.clone().any(|at| among(request.word(at), "is are was were i we")) && request.word(topic.end) != "and";
+    let parts = [command.start..pronoun, topic.clone(), pronoun + 1..command.end];
+    is_phrase
+        .then(|| with(request, &(topic.start..command.end), parts.map(|part| request.slice(&part)).join(" ").trim()))
 }
 
 /// The request in other words, for each way to put some clauses that no reading has understood.
@@ -99,12 +110,15 @@ pub fn rephrasings(context: &Context<'_>, readings: &[Reading]) -> Vec<Rephrasin
             if span.is_empty() || span.len() > LONGEST || run.iter().any(|clause| clause.mood == Mood::Prohibition) {
                 continue;
             }
-            all.extend(by_rules(context, &span));
+            // A question changes nothing, however it is put.
+            let is_question = request.word(span.end) == "?" && run[0].verb.is_none() || run[0].mood == Mood::Question;
+            all.extend(by_rules(context, &span, is_question));
             if let [statement, command] = run
                 && statement.verb.is_none()
                 && is_unread(first)
                 && statement.span.end <= command.span.start
             {
+                all.extend(by_topic(request, &statement.span, &command.span));
                 all.extend(by_subject(request, &statement.span, &command.span));
             }
         }

@@ -82,7 +82,7 @@ fn history(words: &mut Words<'_>) -> Option<RepositoryQuery> {
     if let Some(found) = &end {
         let few = words.span.clone().find_map(|at| lexicon::meaning("FEW", words.word(at))?.parse().ok());
         history.count = words.count(&found[1]).or(few).or(is_one.then_some(1));
-        history.is_oldest = lexicon::has("OLDEST", words.word(found[0].span.start));
+        history.is_oldest = lexicon::has("OLDEST", &words.text(&found[0].span).to_lowercase());
     }
     let text = |words: &Words<'_>, found: &Found| Some(words.text(&found[0].span));
     history.text = words.take_with("whose? message|messages? that? mention|mentions|mentioning|about|containing|contain|contains|matching|with <word> in? message?", Role::Value, |words, found| {
@@ -205,7 +205,7 @@ fn new_branch(words: &mut Words<'_>) -> Option<RepositoryChange> {
     // All that follows "stay on" only says where we are.
     words.take("STAY <rest>?", Role::Operator);
     let switches = words.strike("SWITCH_BRANCH over? to|onto|into|on|out? it? out?", Role::Action);
-    let is_new = words.strike("^ NEW_BRANCH", Role::Action) | words.strike("new|fresh|-b", Role::Action)
+    let is_new = words.take("^ NEW_BRANCH", Role::Action).is_some() | words.strike("new|fresh|-b", Role::Action)
         || words.has("^ branch") && !switches;
     words.strike("off|from here|current|this BRANCH?", Role::Filler);
     let base = words
@@ -324,11 +324,55 @@ fn commit(words: &mut Words<'_>) -> Option<RepositoryChange> {
     Some(RepositoryChange::Commit { staging, message })
 }
 
+/// A branch that the words name in full, or call a branch.
+fn take_branch(words: &mut Words<'_>, cue: &str) -> Option<String> {
+    words.take_with(&format!("{cue} branch? <word> branch?"), Role::Value, |words, found| {
+        let (text, is_labelled) = (words.text(&found[0].span), found.span.clone().any(|at| words.word(at) == "branch"));
+        let is_path = words
+            .places_at(found[0].span.start)
+            .iter()
+            .any(|(_, place)| place.exists && place.sureness >= Sureness::Exact);
+        branch(words, &text).filter(|name| is_labelled || *name == text && !is_path)
+    })
+}
+
+fn tidy(words: &mut Words<'_>) -> Option<RepositoryChange> {
+    let delete = |words: &mut Words<'_>| take_branch(words, "^ DELETE").map(RepositoryChange::DeleteBranch);
+    let rename = |words: &mut Words<'_>| {
+        Some(RepositoryChange::RenameBranch(
+            take_branch(words, "^ rename")?,
+            words.take_with("to <word> $", Role::Value, new_name)?,
+        ))
+    };
+    let merge = |words: &mut Words<'_>| {
+        let name = take_branch(words, "^ merge in?")?;
+        words.strike("into this|current BRANCH|one?", Role::Filler);
+        Some(RepositoryChange::Merge(name, take_branch(words, "into")))
+    };
+    let tag = |words: &mut Words<'_>| {
+        words.take_any(&["^ tag", "^ NEW_BRANCH new? git? tag"], Role::Action)?;
+        words.strike("on|at? it|this|head|current|latest|last commit?", Role::Filler);
+        words.take_with("^ as|with|NAMED? <word> $", Role::Value, new_name).map(RepositoryChange::Tag)
+    };
+    let stash = |words: &mut Words<'_>| {
+        words.take("^ stash uncommitted|current|local? ALL_CHANGES? $", Role::Action).map(|_| RepositoryChange::Stash)
+    };
+    let restore = |words: &mut Words<'_>| {
+        words.take_any(
+            &["^ discard|revert|undo|DELETE uncommitted|local? change|changes|edit|edits", "^ revert"],
+            Role::Action,
+        )?;
+        let paths = take_paths(words, "^ to|in|on|from? <place>");
+        (!paths.is_empty()).then_some(RepositoryChange::Restore(paths))
+    };
+    words.first_of(&[&delete, &rename, &merge, &tag, &stash, &restore])
+}
+
 pub fn change(words: &mut Words<'_>) -> Option<Action> {
     let is_git = words.has("^ git add|reset");
     (!is_git).then(|| words.strike("^ git", Role::Place));
     take_repository(words);
-    let change = words.first_of(&[&commit, &stage, &unstage, &switch, &new_branch])?;
+    let change = words.first_of(&[&commit, &stage, &unstage, &switch, &new_branch, &tidy])?;
     words.is_anchored = true;
     Some(Action::Repository(change))
 }

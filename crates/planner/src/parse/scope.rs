@@ -28,11 +28,14 @@ fn kind_at(words: &Words<'_>, at: usize) -> Option<(Vec<String>, usize)> {
             && (is_extension || EXTENSIONS.has(&token.lower))
             && (lexicon::has("EXTREME", before) && !among(before, "latest most top")
                 || among(before, "every each")
-                || token.text.starts_with('.') && among(before, "a any not except"));
+                || token.text.starts_with('.')
+                    && !words.context.place(&token.text, None).exists
+                    && (among(before, "a any the") || lexicon::has("EXCEPT", before)));
         let is_of_line = words.phrase_at("LINE", end).is_some();
         words.phrase_at("FILE", end).is_some()
             || among(words.word(end), "ones one code configs sources")
             || listed
+            || among(before, "all") && among(words.word(at.wrapping_sub(2)), "in across") && end == words.span.end
             || stands_alone && !is_of_line
     };
     let is_present = |word: &str| {
@@ -96,6 +99,9 @@ fn excluded_at(words: &mut Words<'_>, at: usize) -> Option<(Vec<String>, usize)>
     let (patterns, end) = match words.places_at(start).into_iter().next() {
         _ if is_test && words.phrase_at("FOLDER", start + 1).is_none() => (of_tests(), start + 1),
         _ if kind_at(words, start).is_some() => take_kinds(words, start)?,
+        Some((_, place)) if place.sureness < Sureness::Exact && lexicon::has("MARKER", words.word(start)) => {
+            return None;
+        }
         // "Without the DEBUG lines" leaves out no place.
         Some((end, _)) if words.phrase_at("LINE", end).is_some() => return None,
         Some((end, place)) if place.exists => {
@@ -185,7 +191,7 @@ pub fn take_within(words: &mut Words<'_>) -> Vec<Place> {
 /// Takes the words for the whole project, and says whether there were any.
 pub fn take_project(words: &mut Words<'_>) -> bool {
     let is_named = words.strike("WITHIN this|whole|entire? whole|entire? PROJECT", Role::Place)
-        | words.strike("in|across|throughout every|each? single? file|files $", Role::Place);
+        | words.strike("in|across|throughout|on every|each? single? file|files|page|pages $", Role::Place);
     // "Search the code for x" still needs its "for".
     let object = words.find("^ whole|entire? (PROJECT) for").map(|found| found[0].span.clone());
     object.iter().for_each(|span| words.claim(span, Role::Place));

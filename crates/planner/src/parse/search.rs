@@ -7,7 +7,7 @@ use super::words::Words;
 use crate::audit::Role;
 use crate::english::among;
 use crate::lexicon;
-use crate::project::names::lies_in;
+use crate::project::names::{extension_of, lies_in};
 use crate::request::{Kind, Span, Token};
 
 const MOST_FILES_SEEN: usize = 400;
@@ -167,7 +167,7 @@ fn shaped(text: String, how: &str) -> Term {
     let name = regex::escape(&text);
     let pattern = match how {
         "definition" => format!(
-            r"\b(def|fn|func|function|class|struct|enum|trait|interface|type|const|static|let|var)\s+(\([^)]*\)\s*)?{name}\b|^\s*(export\s+)?([\w.]+\.)?{name}\s*(:[^=]+)?=[^=]|^\s*{name}\s*\(\)\s*\{{"
+            r"\b(def|define|fn|func|function|class|struct|enum|trait|interface|type|const|static|let|var)\s+(\([^)]*\)\s*)?{name}\b|^\s*(export\s+)?([\w.]+\.)?{name}\s*(:[^=]+)?=[^=]|^\s*{name}\s*\(\)\s*\{{"
         ),
         "import" => format!(r"^\s*(import|from|use|#include)\b.*\b{name}\b|\brequire\b.*\b{name}\b"),
         "start" => format!(r"^\s*{name}"),
@@ -176,6 +176,15 @@ fn shaped(text: String, how: &str) -> Term {
         _ => return Term::text(text),
     };
     Term { text, pattern: Some(pattern) }
+}
+
+/// Languages define things in more ways than one pattern knows. Where it would find nothing, each mention is shown.
+fn findable(words: &Words<'_>, scope: &Scope, term: Term, how: &str) -> Term {
+    let pattern = regex::Regex::new(&format!("(?m){}", term.regex())).ok().filter(|_| how == "definition");
+    let is_missed = pattern.is_some_and(|pattern| {
+        occurs(words, scope, &term.text, false) && !texts(words, scope).any(|text| pattern.is_match(&text))
+    });
+    if is_missed { Term::text(term.text) } else { term }
 }
 
 /// Takes the list of terms that starts here. `how` is the meaning of the words that introduced it.
@@ -201,7 +210,7 @@ pub fn take_terms(words: &mut Words<'_>, scope: &Scope, at: usize, how: &str, is
             text.chars().all(|c| c.is_ascii_digit())
                 || (how == "use" && text.chars().all(|c| c.is_alphanumeric() || c == '_'))
         }),
-        terms: terms.into_iter().map(|(text, _)| shaped(text, how)).collect(),
+        terms: terms.into_iter().map(|(text, _)| findable(words, scope, shaped(text, how), how)).collect(),
         needs_all: has_and && spans.len() > 1,
     })
 }
@@ -343,6 +352,45 @@ pub fn take_bare(words: &mut Words<'_>, scope: &Scope, verb: &str) -> Option<Sou
     let search = take_terms(words, scope, start, "text", false)?;
     words.strike("WHERE", Role::Operator);
     Some(plain(search))
+}
+
+/// "The failed uploads in deploy.log": the lines of one file that have all those words, if it has such a line.
+pub fn take_gist(words: &mut Words<'_>, scope: &Scope) -> Option<Sought> {
+    let file = scope.file().filter(|file| among(&extension_of(&file.path), "log txt md rst"))?;
+    let is_noun = |at: &usize| {
+        ["LINE", "HIT", "WHERE", "OCCUR"].iter().any(|class| words.phrase_at(class, *at).is_some())
+            || among(words.word(*at), "when who how much long times")
+    };
+    let (nouns, said): (Vec<usize>, Vec<usize>) = words.unused().into_iter().partition(is_noun);
+    let is_plain = |at: &usize| {
+        !words.token(*at).is_function_word()
+            && !["FILE", "MEASURE", "EXCEPT", "SORT", "DISTINCT", "DIRECTION", "EVERYTHING", "GENRE"]
+                .iter()
+                .any(|class| words.phrase_at(class, *at).is_some())
+    };
+    // A stem may end in a letter that the word lacks, as that of "policy" does.
+    let beginning = |at: &usize| match words.token(*at) {
+        token if token.is_word() => token.stem.trim_end_matches('i').to_owned(),
+        token => token.lower.clone(),
+    };
+    let beginnings: Vec<String> = said.iter().map(beginning).collect();
+    let text = words.context.project.text(file.original())?.to_lowercase();
+    if said.is_empty()
+        || said.len() > 3
+        || !said.iter().all(is_plain)
+        || !text.lines().any(|line| beginnings.iter().all(|one| line.contains(one)))
+    {
+        return None;
+    }
+    said.iter().for_each(|at| words.claim(&(*at..at + 1), Role::Value));
+    nouns.iter().for_each(|at| words.claim(&(*at..at + 1), Role::Filler));
+    let search = Search {
+        needs_all: said.len() > 1,
+        ignores_case: true,
+        terms: beginnings.into_iter().map(Term::text).collect(),
+        whole_word: false,
+    };
+    Some(Sought { search, is_negated: false, counts_occurrences: false })
 }
 
 /// A kind of line, such as "the headings".

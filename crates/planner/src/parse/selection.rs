@@ -200,6 +200,7 @@ impl Measuring {
             (is_counted || words.has("total")).then_some(found[0].meaning)
         });
         self.asked = measure.or(self.asked).filter(|field| *field != "path");
+        words.take_with("in (MEASURE)", Role::Filler, |_, found| (Some(found[0].meaning) == self.asked).then_some(()));
         if self.most.is_some() {
             return words.object("the most of what? Files have a size, a length and a time");
         }
@@ -281,7 +282,7 @@ fn of_files(words: &mut Words<'_>, verb: &str) -> Option<Selection> {
     let name_test = take_name_test(words);
     let (mut scope, is_everywhere) = scope::take(words);
     // "Search src for x", "does a.txt mention x".
-    for pattern in ["^ through? <place> for", "^ <place> still? NOT? CONTAIN"] {
+    for pattern in ["<place> ' s", "^ through? <place> for", "^ <place> still? NOT? CONTAIN"] {
         let found = words.find(pattern).filter(|_| scope.places.is_empty() && verb != PATHS);
         if let Some((place, found)) = found.and_then(|found| Some((words.place(&found[0])?, found))) {
             words.claim(&(found.span.start..found[0].span.end), Role::Place);
@@ -326,7 +327,9 @@ fn of_files(words: &mut Words<'_>, verb: &str) -> Option<Selection> {
         recent.or_else(|| (!words.has("FILE")).then(|| operators::take_window(words, "line|lines|row|rows")).flatten());
     let is_sorted = words.find("SORT|DIRECTION|DISTINCT").filter(|found| found.span.start == words.unused()[0]);
     is_sorted.iter().for_each(|found| words.claim(&found.span, Role::Operator));
-    sought = sought.or_else(|| search::take_cued(words, &scope)).or_else(|| search::take_construct(words));
+    sought = sought
+        .or_else(|| search::take_cued(words, &scope))
+        .or_else(|| (verb != PATHS && !words.names_files).then(|| search::take_construct(words)).flatten());
     let unwanted = search::take_unwanted(words, &scope);
     let window = window.or_else(|| {
         (!words.has("FILE")
@@ -334,7 +337,19 @@ fn of_files(words: &mut Words<'_>, verb: &str) -> Option<Selection> {
         .then(|| operators::take_edge(words))
         .flatten()
     });
-    sought = sought.or_else(|| search::take_bare(words, &scope, verb));
+    sought = sought
+        .or_else(|| search::take_bare(words, &scope, verb))
+        .or_else(|| (verb != PATHS).then(|| search::take_gist(words, &scope)).flatten());
+    // "Tail a.log, just 2 lines".
+    let count = window.and_then(|_| {
+        words.take_with("<n> LINE is|are? enough|plenty?", Role::Operator, |words, found| words.count(&found[0]))
+    });
+    let window = match (window, count) {
+        (Some(Window::First(_)), Some(count)) => Some(Window::First(count)),
+        (Some(Window::Last(_)), Some(count)) => Some(Window::Last(count)),
+        _ => window,
+    };
+    window.is_some().then(|| words.strike("^ who|who's|whos", Role::Filler));
     is_sorted.iter().for_each(|found| words.release(&found.span));
     if sought.is_some() && window.is_some() && was_placed {
         return words.object("a search cannot be kept to some lines of a file");

@@ -171,6 +171,12 @@ pub fn set(words: &mut Words<'_>) -> Option<Action> {
     if (!has_verb && given.is_none()) || given.as_ref().is_some_and(|found| is_unclear(&found[0].span)) {
         return None;
     }
+    if given.is_none()
+        && switch.is_none()
+        && words.span.clone().any(|at| among(words.word(at), "drop put make up edit"))
+    {
+        return None;
+    }
     given.iter().for_each(|found| words.accept(found, Role::Action));
     let new = given.map(|found| words.text(&found[0].span)).or(switch.map(|found| found[0].meaning.to_owned()));
     let change = Change { new, old: words.take("from <word> $", Role::Value).map(|found| words.text(&found[0].span)) };
@@ -190,6 +196,28 @@ pub fn set(words: &mut Words<'_>) -> Option<Action> {
         ]),
         _ => None,
     }
+}
+
+/// "Add NOK 11.9 to rates.json", where the file is an object with a line for each key.
+pub fn add_key(words: &mut Words<'_>) -> Option<Action> {
+    let file = words.take_places("to|in <place> $", &|place| place.path.ends_with(".json")).pop()?;
+    words.take("^ add|insert new? SETTING?", Role::Action)?;
+    let found = words.take("^ <word> SETTING? :|=|as|at|with|set? value|to? <value> $", Role::Value)?;
+    let (key, text) = (words.text(&found[0].span), words.context.project.text(file.original())?);
+    let first = settings::assignments(&text)
+        .into_iter()
+        .next()
+        .filter(|first| first.number == 2 && text.lines().next().is_some_and(|line| line.trim() == "{"))?;
+    if words.context.project.data(file.original())?.get(&key).is_some() {
+        return words.object(format!("`{key}` is there already; say \"set\" to change it"));
+    }
+    let given = words.text(&found[1].span);
+    let value = serde_json::from_str(&given)
+        .ok()
+        .filter(|_| !words.is_quoted(&found[1].span))
+        .unwrap_or(serde_json::Value::from(given));
+    let line = format!("{}{}: {value},", &first.line[..first.start], serde_json::Value::from(key));
+    Some(Action::Store { content: Content::Given(line), files: vec![file], position: Position::Line(2) })
 }
 
 /// "Tick off the milk in todo.md".

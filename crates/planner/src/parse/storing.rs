@@ -155,7 +155,9 @@ fn bare(words: &mut Words<'_>, file: Option<&Place>, verb: &str) -> Option<Conte
     }
     let is_list = file.is_some_and(is_list_file) && !lexicon::has("GENRE", words.word(span.end - 1));
     let is_code = span.clone().any(|at| {
-        words.token(at).is_value() || is_evident(words.token(at)) && span.len() == 1 || words.word(at) == "="
+        words.token(at).is_value()
+            || (is_evident(words.token(at)) || words.token(at).is_name) && span.len() == 1
+            || words.word(at) == "="
     });
     let is_plain = (is_list && verb != "create" || span.len() == 1 && !words.word(start).ends_with('s') && is_list)
         && !span.clone().any(|at| among(words.word(at), "about of"));
@@ -170,6 +172,8 @@ fn bare(words: &mut Words<'_>, file: Option<&Place>, verb: &str) -> Option<Conte
         true => Some(Content::Given(words.text(&span))),
         // What must first be thought out is beyond any tool here, but a short text can be asked for.
         false => (span.len() <= 4
+            && (among(words.word(start), "a an some something text")
+                || lexicon::has("GENRE", words.word(span.end - 1)))
             && !span
                 .clone()
                 .any(|at| among(words.word(at), "of about from for what") || !words.places_at(at).is_empty()))
@@ -255,6 +259,9 @@ pub fn store(words: &mut Words<'_>) -> Option<Action> {
     let overwrites = words.strike("OVERWRITING $$", Role::Operator);
     words.strike("on new|own line $", Role::Filler);
     words.strike("as new? line $", Role::Filler);
+    for found in words.all("to|onto list (in|of)") {
+        words.claim(&(found.span.start..found[0].span.start), Role::Filler);
+    }
     words.strike("keep|keeping|with|including header|headers row|line? $", Role::Filler);
     let edge = take_edge(words);
     let cues = if edge.is_some() { "of|in|to|into" } else { "to|into|in|as|onto|inside|>" };

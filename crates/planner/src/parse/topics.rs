@@ -25,7 +25,7 @@ pub enum Topic {
     Ran,
 }
 
-fn places_in(selection: &Selection) -> &[Place] {
+pub fn places_in(selection: &Selection) -> &[Place] {
     match &selection.source {
         Source::Named(places) | Source::Text(places) => places,
         Source::Listing(scope, _) | Source::Matches(scope, ..) => &scope.places,
@@ -46,6 +46,18 @@ impl Context<'_> {
             .collect();
         self.name(&made);
         self.made.extend(made);
+    }
+
+    fn remove(&mut self, files: &Selection) {
+        if let Source::Named(places) = &files.source
+            && files.is_plain()
+        {
+            self.made.extend(places.iter().map(|place| Place {
+                exists: false,
+                written: place.path.clone(),
+                ..place.clone()
+            }));
+        }
     }
 
     fn give(&mut self, selection: &Selection, clause: usize) {
@@ -105,8 +117,14 @@ impl Context<'_> {
                     self.make(files.iter().map(|file| Place { copy_of: copy_of.clone(), ..file.clone() }).collect());
                 }
                 Action::MakeFolders(folders) => self.make(folders.clone()),
-                Action::Transfer { files, to, .. } => self.note_transfer(files, to.as_ref()),
-                Action::Delete(files) => self.name(places_in(files)),
+                Action::Transfer { files, to, keeps, .. } => {
+                    (!keeps).then(|| self.remove(files));
+                    self.note_transfer(files, to.as_ref());
+                }
+                Action::Delete(files) => {
+                    self.name(places_in(files));
+                    self.remove(files);
+                }
                 Action::Replace { scope, .. } | Action::EditLines { scope, .. } => self.name(&scope.places),
                 Action::Set { file, .. } | Action::Rewrite { file, .. } | Action::RemoveKey { file, .. } => {
                     self.name(std::slice::from_ref(file))

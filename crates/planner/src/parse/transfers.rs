@@ -38,9 +38,16 @@ fn take_destination(words: &mut Words<'_>, verb: &str) -> Option<(Place, bool)> 
     }
     let cues = if verb == "rename" { "to|as|into|>" } else { "over|back? to|into|as|onto|NAMED|>" };
     let last = |words: &Words<'_>, pattern: &str| {
-        words.all(pattern).into_iter().rev().min_by_key(|found| std::cmp::Reverse(found.span.end))
+        words.all(pattern).into_iter().min_by_key(|found| std::cmp::Reverse(found.span.end))
     };
     let place = last(words, &format!("{cues} <place> $")).or_else(|| last(words, &format!("{cues} <place>")));
+    let place = last(words, "in <place> $")
+        .filter(|found| {
+            place
+                .as_ref()
+                .is_some_and(|own| own.span.end == found.span.end && among(words.word(own.span.start), "called named"))
+        })
+        .or(place);
     let word = || last(words, &format!("{cues} <word> $")).map(|found| (found, true));
     let within = || {
         last(words, "in|under|inside <place> $").or_else(|| {
@@ -72,8 +79,10 @@ pub fn transfer(words: &mut Words<'_>) -> Option<Action> {
     }
     let extension = words.take_with("to|into <word> FILE|extension? $", Role::Value, |words, found| {
         let token = words.token(found[0].span.start);
-        (verb == "rename" && token.kind == Kind::Glob)
-            .then(|| Destination::Extension(token.text.trim_start_matches(['*', '.']).to_owned()))
+        (verb == "rename"
+            && (token.kind == Kind::Glob
+                || token.text.starts_with('.') && token.text.len() <= 5 && words.has("files|extension|extensions")))
+        .then(|| Destination::Extension(token.text.trim_start_matches(['*', '.']).to_owned()))
     });
     let destination = extension.is_none().then(|| take_destination(words, verb)).flatten();
     let mut files = take_files(words)?;
@@ -127,7 +136,7 @@ pub fn delete(words: &mut Words<'_>) -> Option<Action> {
     let is_partial = among(&said, "strip take cut chop trim yank prune clear")
         || said.starts_with("clean")
         || said.starts_with("clear");
-    words.strike("and|with everything|contents|whatever's in|inside? it? $$", Role::Filler);
+    words.strike("and|with everything|contents|whatever|what's '? s|is? in|inside? it? $$", Role::Filler);
     let is_total = words.has("completely|entirely");
     let files = take_files(words)?;
     if is_total && matches!(&files.source, Source::Listing(scope, _) if !scope.exclude.is_empty() && !scope.ignored) {

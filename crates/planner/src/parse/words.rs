@@ -7,6 +7,7 @@
 //! | `word`, `CLASS`, `one\|OTHER` | That word, or a phrase of that class of the lexicon |
 //! | `(CLASS)` | The same, kept as a part |
 //! | `<n>`, `<nth>`, `<quote>`, `<word>` | A number, an ordinal, a quotation, any one token that is no function word |
+//! | `<value>` | A token that is plainly a value, and no path |
 //! | `<text>`, `<rest>` | As few free tokens as will do, and all up to the next taken one |
 //! | `<place>`, `<column>`, `<cell>` | A file or folder, and a column or a value of the table at hand |
 //! | `^`, `$`, `$$` | Only filler lies before; only filler lies after; only punctuation lies after |
@@ -23,6 +24,7 @@ use crate::project::table::Table;
 use crate::request::{Kind, Span, Token, numbers};
 
 const LONGEST_NAME: usize = 4;
+const LONGEST_PHRASE: usize = 7;
 
 #[derive(Clone)]
 pub struct Words<'a> {
@@ -69,16 +71,14 @@ impl std::ops::Index<usize> for Found {
 pub type Rule<'r, T> = &'r dyn Fn(&mut Words<'_>) -> Option<T>;
 
 impl<'a> Words<'a> {
+    /// With nothing taken.
+    pub(super) fn whole(context: &'a Context<'a>, span: Span) -> Self {
+        let roles = vec![None; span.len()];
+        Self { context, roles, span, objection: None, is_anchored: false, names_files: false, table: None }
+    }
+
     pub fn new(context: &'a Context<'a>, span: Span) -> Self {
-        let mut words = Self {
-            context,
-            roles: vec![None; span.len()],
-            span,
-            objection: None,
-            is_anchored: false,
-            names_files: false,
-            table: None,
-        };
+        let mut words = Self::whole(context, span);
         // A courtesy in the middle may be a part of some text.
         while words
             .take_any(&["^ COURTESY", "^ GREETING ,|:|-", "COURTESY ,? $$", ", GREETING $$"], Role::Filler)
@@ -140,21 +140,29 @@ impl<'a> Words<'a> {
     }
 
     fn phrases_at(&self, class: &str, at: usize) -> impl Iterator<Item = (usize, &'static str)> + use<'a> {
-        let end = (at..self.span.end).find(|next| !self.is_free(*next)).unwrap_or(self.span.end).max(at);
+        let end = (at..at + LONGEST_PHRASE).find(|next| !self.is_free(*next)).unwrap_or(at + LONGEST_PHRASE);
         let tokens = self.context.request.tokens.get(at..end).unwrap_or_default();
         lexicon::phrases_at(class, tokens).map(move |(length, meaning)| (at + length, meaning))
     }
 
     /// The free tokens of a span that are no filler.
+    fn unused_from(&self, mut span: Span) -> impl Iterator<Item = usize> {
+        std::iter::from_fn(move || {
+            while let Some(at) = span.next() {
+                let is_mark =
+                    self.token(at).kind == Kind::Punctuation && ",.?!;:-—–()'\n&".contains(&self.token(at).text);
+                match self.phrase_at("COURTESY", at).or_else(|| self.phrase_at("FILLER", at)) {
+                    Some((end, _)) => span.start = end,
+                    None if self.is_free(at) && !is_mark => return Some(at),
+                    None => {}
+                }
+            }
+            None
+        })
+    }
+
     pub fn unused_in(&self, span: Span) -> Vec<usize> {
-        let (mut unused, mut at) = (Vec::new(), span.start);
-        while at < span.end {
-            let filler = self.phrase_at("COURTESY", at).or_else(|| self.phrase_at("FILLER", at));
-            let is_mark = self.token(at).kind == Kind::Punctuation && ",.?!;:-—–()'\n&".contains(&self.token(at).text);
-            unused.extend((self.is_free(at) && filler.is_none() && !is_mark).then_some(at));
-            at = filler.map_or(at + 1, |(end, _)| end);
-        }
-        unused
+        self.unused_from(span).collect()
     }
 
     pub fn unused(&self) -> Vec<usize> {
@@ -186,12 +194,15 @@ impl<'a> Words<'a> {
     }
 
     fn matches(&self, pattern: &str) -> impl Iterator<Item = Found> {
-        let elements: Vec<&str> = pattern.split(' ').collect();
-        self.span.clone().filter(|at| self.is_free(*at)).filter_map(move |start| {
-            let mut parts = Vec::new();
-            let end = self.matched(&elements, start, start, &mut parts)?;
-            (end > start).then_some(Found { span: start..end, parts })
-        })
+        let elements: Vec<&str> = pattern.trim_start_matches("^ ").split(' ').collect();
+        let first_unused = pattern.starts_with("^ ").then(|| self.unused_from(self.span.clone()).next()).flatten();
+        (self.span.start..first_unused.map_or(self.span.end, |at| at + 1)).filter(|at| self.is_free(*at)).filter_map(
+            move |start| {
+                let mut parts = Vec::new();
+                let end = self.matched(&elements, start, start, &mut parts)?;
+                (end > start).then_some(Found { span: start..end, parts })
+            },
+        )
     }
 
     pub fn accept(&mut self, found: &Found, role: Role) {
@@ -200,7 +211,11 @@ impl<'a> Words<'a> {
     }
 
     pub fn take(&mut self, pattern: &str, role: Role) -> Option<Found> {
-        self.find(pattern).inspect(|found| self.accept(found, role))
+        // "The copy" and "my list" are no verbs.
+        let is_verb = role == Role::Action && pattern.starts_with('^') && !self.roles.contains(&Some(Role::Action));
+        let is_noun =
+            |found: &Found| is_verb && matches!(self.word(found.span.start.wrapping_sub(1)), "the" | "my" | "our");
+        self.find(pattern).filter(|found| !is_noun(found)).inspect(|found| self.accept(found, role))
     }
 
     /// The first match of the first pattern that has one.
@@ -253,8 +268,7 @@ impl<'a> Words<'a> {
     fn matched(&self, elements: &[&str], first: usize, at: usize, parts: &mut Vec<Part>) -> Option<usize> {
         let Some((element, rest)) = elements.split_first() else { return Some(at) };
         let holds = match *element {
-            "^" => Some(self.unused_in(self.span.start..at).is_empty()),
-            "$" => Some(self.unused_in(at..self.span.end).is_empty()),
+            "$" => Some(self.unused_from(at..self.span.end).next().is_none()),
             "$$" => {
                 Some((at..self.span.end).all(|next| !self.is_free(next) || self.token(next).kind == Kind::Punctuation))
             }
@@ -263,7 +277,10 @@ impl<'a> Words<'a> {
         if let Some(holds) = holds {
             return holds.then(|| self.matched(rest, first, at, parts)).flatten();
         }
-        let (element, is_optional) = element.strip_suffix('?').map_or((*element, false), |element| (element, true));
+        let (element, is_optional) = element
+            .strip_suffix('?')
+            .filter(|rest| !rest.is_empty() && !rest.ends_with('|'))
+            .map_or((*element, false), |element| (element, true));
         let is_kept = element.len() > 2 && element.starts_with(['(', '<']);
         let role = match element {
             "<place>" => Some(Role::Place),
@@ -272,7 +289,7 @@ impl<'a> Words<'a> {
         };
         let mut start = self.next_free(at);
         loop {
-            for (end, meaning) in self.ends(element.trim_matches(['(', ')']), start) {
+            for (end, meaning) in self.ends(if is_kept { element.trim_matches(['(', ')']) } else { element }, start) {
                 parts.extend(is_kept.then_some(Part { span: start..end, meaning, role }));
                 if let Some(end) = self.matched(rest, first, end, parts) {
                     return Some(end);
@@ -322,6 +339,7 @@ impl<'a> Words<'a> {
             "<n>" => one(numbers::of(token)
                 .is_some_and(|number| !number.is_ordinal && number.unit.is_empty() && token.lower != "single")),
             "<nth>" => one(numbers::of(token).is_some_and(|number| number.is_ordinal)),
+            "<value>" => one(token.is_value() && token.kind != Kind::Path || lexicon::has("TRUTH", &token.lower)),
             "<quote>" => one(token.is_quoted),
             "<word>" => one(token.kind != Kind::Punctuation && !token.is_function_word()),
             "<text>" => (at + 1..=self.end_of_run(at)).map(|end| (end, "")).collect(),

@@ -1,6 +1,6 @@
 //! Finds the separate things that a request says, and the order in which they are meant.
 
-use super::{Kind, Span, Token, numbers};
+use super::{Kind, Span, Token};
 use crate::english::verbs::{ALSO_NOUNS, Act, act_of, act_of_stem};
 use crate::english::{among, words};
 use crate::lexicon;
@@ -142,11 +142,14 @@ impl Reader<'_> {
             // In "first five lines" and "next week's" the word is a part of what is asked for.
             let is_counting = among(word, "first next")
                 && self.0.get(at + 1).is_some_and(|next| {
-                    numbers::of(next).is_some()
-                        || ["LINE", "COMMIT", "FEW"].iter().any(|class| lexicon::has(class, &next.lower))
-                            && !self.is_verb(at + 1, false)
+                    let is_command =
+                        act_of(&next.lower).is_some() && self.is_verb(at + 1, !lexicon::has("COMMIT", &next.lower));
+                    next.kind != Kind::Punctuation
+                        && (!next.is_function_word() || next.lower == "on")
+                        && !is_command
+                        && !self.is_verb(at + 1, false)
                 });
-            if is_counting || (word == "else" && self.word(at + 1) == "where") {
+            if is_counting {
                 break;
             }
             let is_filler = words::LEAD_WORDS.has(word)
@@ -184,7 +187,9 @@ impl Reader<'_> {
             }
             None if lexicon::has("PLAIN_VERB", &token.lower) => true,
             None => {
-                let is_inflected = ["ed", "ing", "ly"].iter().any(|ending| token.lower.ends_with(ending))
+                let is_inflected = ["ed", "ing", "ly"]
+                    .iter()
+                    .any(|ending| token.lower.ends_with(ending) && token.lower.len() > ending.len() + 2)
                     || (token.lower.ends_with('s') && !token.lower.ends_with("ss"));
                 // Later in a request, "remember that" only adds a detail to what has been asked.
                 (has_object && !is_inflected && next != "that")
@@ -338,7 +343,7 @@ impl Reader<'_> {
         }
         let wishes =
             |at: usize| among(self.word(at), "need want like looking interested curious wondering require know");
-        let is_gerund = start < end && self.is_gerund(start) && !opens_sentence;
+        let is_gerund = start < end && self.is_gerund(start) && (!opens_sentence || opening.contains(&"mind"));
         let after_place = (start + 2..end.min(start + 6)).find(|at| {
             words::PREPOSITIONS.has(self.word(start))
                 && act_of(self.word(*at)).is_some()

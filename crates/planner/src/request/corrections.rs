@@ -137,6 +137,11 @@ fn repaired(request: &Request, old: &Span, new: &Span, guess: usize) -> Option<S
 
 fn once(request: &Request, marker: &Span, guess: usize) -> Option<String> {
     let (tokens, text) = (&request.tokens, &request.text);
+    // "B.txt, I mean" has the new words before it.
+    if marker.end == tokens.len() && marker.clone().any(|at| among(request.word(at), "mean meant rather")) {
+        let start = (0..marker.start).rfind(|at| tokens[*at].kind == Kind::Punctuation)? + 1;
+        return Some(format!("{}, I mean {}", request.slice(&(0..start - 1)), request.slice(&(start..marker.start))));
+    }
     let before = Request::read(&text[..tokens[marker.start].bytes.start]);
     let old =
         before.clauses.iter().max_by_key(|clause| clause.span.start).map(|clause| clause.span.start..marker.start)?;

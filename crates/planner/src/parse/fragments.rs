@@ -1,0 +1,60 @@
+//! Words with no verb beside a clause that has its own point. Alone, "a.txt" asks for the file; here it does not.
+
+use super::Reading;
+use super::intent::{Action, DatabaseQuery, Selection, Source};
+use super::topics::places_in;
+use crate::audit::Role;
+use crate::english::among;
+use crate::request::{Mood, Request};
+
+/// The file, folder or table that a selection draws on.
+fn origin(selection: &Selection) -> Option<&str> {
+    match &selection.source {
+        Source::Database(DatabaseQuery::Rows(table) | DatabaseQuery::Columns(table)) => Some(table),
+        _ => places_in(selection).first().map(|place| place.path.as_str()),
+    }
+}
+
+fn is_about(reading: &Reading, place: &str) -> bool {
+    reading.actions.iter().any(|action| match action {
+        Action::Show(own) | Action::Delete(own) | Action::Transfer { files: own, .. } => {
+            origin(own).is_some_and(|own| crate::project::names::lies_in(own, place))
+        }
+        Action::Set { file, .. } | Action::RemoveKey { file, .. } => file.path == place,
+        _ => false,
+    })
+}
+
+pub fn settle(request: &Request, readings: &mut [Reading]) {
+    for nth in 0..readings.len() {
+        let clause = &request.clauses[readings[nth].clauses.start];
+        let [Action::Show(shown)] = &readings[nth].actions[..] else { continue };
+        let is_set_off = |first: usize| {
+            let between = request.clauses[first].span.end..request.clauses[first + 1].span.start;
+            !between.into_iter().any(|at| among(request.word(at), "and then also plus"))
+        };
+        let is_verbless = clause.verb.is_none() && clause.mood != Mood::Question;
+        let is_whole = shown.is_plain()
+            && !matches!(
+                shown.source,
+                Source::Earlier(..)
+                    | Source::Command(_)
+                    | Source::Matches(..)
+                    | Source::Repository(_)
+                    | Source::Clock(_)
+            );
+        let points_at = (is_verbless || request.word(clause.span.start) == "see") && is_whole;
+        let is_pointed_at = |next: &Reading| {
+            let words = request.clauses[next.clauses.start].span.clone();
+            is_set_off(next.clauses.start - 1) && words.into_iter().any(|at| among(request.word(at), "it them both"))
+        };
+        if nth > 0 && points_at && is_set_off(readings[nth].clauses.start - 1) {
+            readings[nth].is_aside = origin(shown).is_some_and(|place| is_about(&readings[nth - 1], place));
+            readings[nth].objection = (!readings[nth].is_aside).then(|| "it is not clear what this is for".to_owned());
+        } else if !(is_verbless && is_whole && readings.get(nth + 1).is_some_and(is_pointed_at)) {
+            continue;
+        }
+        readings[nth].actions.clear();
+        readings[nth].roles.iter_mut().for_each(|(_, role)| *role = Role::Filler);
+    }
+}
