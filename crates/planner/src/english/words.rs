@@ -105,7 +105,7 @@ pub const LEAD_INS: [&str; 56] = [
 ];
 
 pub static LEAD_WORDS: WordSet = word_set!(
-    "and but so please kindly hi hello hey ok okay now just first firstly quickly let's thanks only immediately"
+    "and but so oops oh please kindly hi hello hey ok okay now just first firstly quickly let's thanks only immediately"
 );
 
 pub const SYNONYMS: [&str; 44] = [

@@ -81,8 +81,8 @@ impl Graph<'_> {
             }
             NoteChange::Forget { name, fact: Some(fact) } => {
                 let (mut flow, own) = self.entities(name)?;
-                let stems = flow.var("words", crate::english::terms(fact));
-                let has_each = format!("ascii_downcase as $note | {stems} | all(. as $word | $note | contains($word | rtrimstr(\"i\")))");
+                let stems = flow.var("words", crate::english::terms(fact).into_iter().filter(|stem| !["NOT", "FILLER"].iter().any(|class| crate::lexicon::has(class, stem)) && !crate::english::among(stem, "longer more anymor doesn")).collect::<Vec<_>>());
+                let has_each = format!("ascii_downcase as $note | {stems} | length > 0 and all(. as $word | $note | contains($word | rtrimstr(\"i\")))");
                 let filter = format!(r#"only({own}) | [{{entityName: .name, observations: [.observations | map(select({has_each})) | only("note")]}}]"#);
                 let deletions = self.finish(flow.then(filter, format!("its one note about \"{fact}\"")))?;
                 self.graph_call("delete observations", vec![("deletions", deletions)])

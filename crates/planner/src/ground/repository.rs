@@ -141,13 +141,13 @@ impl Graph<'_> {
         Ok(flow)
     }
 
-    fn stage(&mut self, Staging { paths, except }: &Staging) -> Grounded<Expr> {
-        let is_plain = except.is_empty() && paths.iter().all(|path| !path.contains('*'));
+    fn stage(&mut self, Staging { paths, except, only_tracked }: &Staging) -> Grounded<Expr> {
+        let is_plain = except.is_empty() && !only_tracked && paths.iter().all(|path| !path.contains('*'));
         let all: Vec<String> =
             paths.iter().cloned().chain(except.iter().map(|path| format!(":(exclude){path}"))).collect();
         self.git(
             is_plain.then(|| ("git add", vec![("files paths", literal(paths.clone()))])),
-            [words(["add"]), after_dashes(&all)].concat(),
+            [words(["add"].into_iter().chain(only_tracked.then_some("--update"))), after_dashes(&all)].concat(),
         )
     }
 

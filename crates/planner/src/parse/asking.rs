@@ -55,12 +55,15 @@ fn opens_with_other_verb(words: &Words<'_>) -> bool {
     let first = words.span.start;
     let has_object = ["ARTICLE", "IT", "THEM"].iter().any(|class| words.phrase_at(class, first + 1).is_some())
         || among(words.word(first + 1), "me out up off");
-    let is_verb = act_of(words.word(first))
-        .is_some_and(|act| !act.only_reads() && (has_object || !ALSO_NOUNS.has(words.word(first))))
-        || (has_object
-            && words.token(first).is_word()
-            && !words.token(first).is_function_word()
-            && words.phrase_at("FILLER", first).is_none());
+    let is_verb = act_of(words.word(first)).is_some_and(|act| {
+        !act.only_reads()
+            && (has_object
+                || !ALSO_NOUNS.has(words.word(first))
+                || among(words.word(first), "close mark update change set clear drop"))
+    }) || (has_object
+        && words.token(first).is_word()
+        && !words.token(first).is_function_word()
+        && words.phrase_at("FILLER", first).is_none());
     is_verb
         && !among(words.word(first), "diff compare")
         && !among(words.word(first + 1), "is are was starts")
@@ -76,7 +79,10 @@ fn is_statement(words: &Words<'_>) -> bool {
         QUESTION.has(words.word(at)) || among(words.word(at), "that whats whos wheres whichever whatever if")
     };
     let has_question = words.span.clone().any(is_asking) || words.context.request.word(words.span.end) == "?";
-    verb > words.span.start && !has_question && words.span.clone().all(|at| words.token(at).kind != Kind::Time)
+    verb > words.span.start
+        && !words.has("is|are enough|plenty|fine")
+        && !has_question
+        && words.span.clone().all(|at| words.token(at).kind != Kind::Time)
 }
 
 /// "Convert a.csv to JSON". The file that it is then saved as decides how it is written.
@@ -101,6 +107,11 @@ pub fn show(words: &mut Words<'_>) -> Option<Action> {
         return None;
     }
     let shown = |words: &mut Words<'_>, verb: &str| thing(words, verb).map(Action::Show);
+    // A run shows what its last steps give.
+    if words.attempt(|words| words.take("^ IT|THEM say|says|print|prints|give|gives $", Role::Reference)).is_some() {
+        words.is_anchored = true;
+        return super::conditions::last_output(words).map(Action::Show);
+    }
     let after_verb = |words: &mut Words<'_>| {
         let verb = words.take("^ (SHOW)", Role::Action)?[0].meaning;
         let is_list = words.strike("^ list|listing of", Role::Action);

@@ -41,6 +41,7 @@ fn is_command_line(words: &Words<'_>, span: &Span, is_told: bool) -> bool {
             !arguments.is_empty()
                 && arguments.clone().all(|at| tasks::is_make_target(words.context.project, words.word(at)))
         }
+        "git" if !is_told => lexicon::has("GIT_COMMAND", words.word(span.start + 1)),
         "go" => among(words.word(span.start + 1), "test build vet run fmt mod"),
         _ => {
             lexicon::has("PROGRAM", program)

@@ -28,9 +28,11 @@ fn holding(check: Check, must_hold: bool) -> Option<Condition> {
 
 /// "If that passes", "if the tests pass".
 fn success(words: &mut Words<'_>) -> Option<Condition> {
-    words.take("PASS $", Role::Condition)?;
-    words.strike("IT|THEM|everything", Role::Reference);
     let has_run = words.context.topics.contains(&Topic::Ran);
+    words
+        .take("PASS $", Role::Condition)
+        .or_else(|| words.take("^ clean|ok|fine|good $", Role::Condition).filter(|_| has_run))?;
+    words.strike("IT|THEM|everything", Role::Reference);
     let command = if words.is_spent() { None } else { Some(commands::take_task(words, true)?) };
     (command.is_some() || !words.context.topics.is_empty())
         .then(|| holding(Check::Succeeds(command.filter(|_| !has_run)), true))

@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::intent::{Holds, Place, Selection, Source, Summary, Window};
 use super::records;
-use super::words::Words;
+use super::words::{Found, Words};
 use crate::audit::Role;
 use crate::english::{match_in, split_words};
 use crate::lexicon;
@@ -33,6 +33,12 @@ pub fn only_list(document: &Value) -> Option<(Vec<String>, &Value)> {
 
 /// Takes the words that name one of the keys, and gives its position. Two that fit equally are an objection.
 pub fn take_key(words: &mut Words<'_>, keys: &[&[String]]) -> Option<usize> {
+    // "Not the smtp one" and "leave the theme" rule keys out.
+    let is_key = |words: &Words<'_>, found: &Found| {
+        let said = stems(&words.text(&found[0].span));
+        keys.iter().any(|key| key.iter().any(|part| stems(part) == said)).then_some(said)
+    };
+    let spared = words.take_with("EXCEPT|NOT touch? <word> one? UNTOUCHED? $", Role::Operator, is_key);
     let free: Vec<usize> =
         words.span.clone().filter(|at| words.is_free(*at) && !words.token(*at).is_function_word()).collect();
     let says = |at: usize, own: &[String]| {
@@ -53,7 +59,8 @@ pub fn take_key(words: &mut Words<'_>, keys: &[&[String]]) -> Option<usize> {
             |part: &[String]| used.iter().any(|at| says(*at, part)) || part.iter().any(|stem| said.contains(stem));
         let is_whole = last.iter().all(|stem| said.contains(stem));
         let unsaid = parts.iter().filter(|part| !is_said(part)).count();
-        is_said(last).then_some(((used.len(), is_whole, std::cmp::Reverse(unsaid), std::cmp::Reverse(key.len())), used))
+        (is_said(last) && spared.as_ref().is_none_or(|spared| !parts.contains(spared)))
+            .then_some(((used.len(), is_whole, std::cmp::Reverse(unsaid), std::cmp::Reverse(key.len())), used))
     };
     let scored: Vec<_> = keys.iter().enumerate().filter_map(|(nth, key)| Some((nth, score(key)?))).collect();
     let best = scored.iter().map(|(_, (score, _))| *score).max()?;
@@ -186,6 +193,7 @@ fn part_of(words: &mut Words<'_>, file: &Place) -> Option<Selection> {
         });
     }
     // "The version of express" is what `dependencies.express` holds.
+    words.strike("' s", Role::Filler);
     words.strike("SETTING|CONFIGURED|version|versions|name|names", Role::Filler);
     let is_list = matches!(value, Value::Array(_) | Value::Object(_));
     let summary =

@@ -22,6 +22,11 @@ fn is_file(place: &Place) -> bool {
 
 /// Where an edit is made: the places at the start or the end of the clause, or the file that was last spoken of.
 fn take_scope(words: &mut Words<'_>) -> (Scope, bool) {
+    words.strike("including|incl test|tests|docs|comments", Role::Filler);
+    // "Everywhere, tests too" says nothing more than "everywhere".
+    for found in words.all("(everywhere) , <place> $") {
+        words.claim(&(found[0].span.end..found.span.end), Role::Filler);
+    }
     let opened = words.take_places("^ edit|open|update <place> and|,|to", &is_file);
     for found in words.all("but? only|just (in|under|inside)") {
         words.claim(&(found.span.start..found[0].span.start), Role::Filler);
@@ -95,6 +100,16 @@ pub fn replace(words: &mut Words<'_>) -> Option<Action> {
         span.len() > 1
             && span.clone().any(|at| words.token(at).is_quoted || among(words.word(at), "and or , in everywhere"))
     };
+    // "Change MAX to 6" gives MAX a value, and does not put a 6 in place of its name.
+    let is_value = |text: &str| text.parse::<f64>().is_ok() || lexicon::has("TRUTH", &text.to_lowercase());
+    if verb != Some("text")
+        && is_value(&new_text)
+        && !is_value(&old_text)
+        && !words.is_quoted(&old)
+        && !old_text.contains(char::is_numeric)
+    {
+        return None;
+    }
     if !is_given
         || !is_literal(words, &new)
         || names_file

@@ -1,7 +1,8 @@
 //! Words with no verb beside a clause that has its own point. Alone, "a.txt" asks for the file; here it does not.
 
 use super::Reading;
-use super::intent::{Action, DatabaseQuery, Selection, Source};
+use super::intent::RepositoryQuery::Diff;
+use super::intent::{Action, Changes, DatabaseQuery, Selection, Source};
 use super::topics::places_in;
 use crate::audit::Role;
 use crate::english::among;
@@ -25,6 +26,30 @@ fn is_about(reading: &Reading, place: &str) -> bool {
     })
 }
 
+/// Whether a clause, such as "which files" after a search, only says more of what the one before is to show. Read alone,
+/// it would be about the whole project or the whole file, and lose what has narrowed that down.
+pub fn is_elliptical(before: &Reading, reading: &Reading, request: &Request) -> bool {
+    let ([Action::Show(first)], [Action::Show(second)]) = (&before.actions[..], &reading.actions[..]) else {
+        return false;
+    };
+    // "Anything staged? Show me the diff" means that diff.
+    if let (Source::Repository(Diff { .. }), Source::Repository(Diff { changes: Changes::Since(_), paths, .. })) =
+        (&first.source, &second.source)
+    {
+        return paths.is_empty() && reading.roles.iter().all(|(_, role)| matches!(role, Role::Action | Role::Filler));
+    }
+    let is_narrow = !first.is_plain() || matches!(first.source, Source::Matches(..));
+    let is_own = |(at, role): &(usize, Role)| {
+        *role == Role::Place && !["FILE", "FOLDER"].iter().any(|class| crate::lexicon::has(class, request.word(*at)))
+    };
+    let has_verb =
+        request.clauses[reading.clauses.start].verb.is_some() && matches!(second.source, Source::Listing(..));
+    is_narrow
+        && !has_verb
+        && matches!(second.source, Source::Listing(..) | Source::Data(..) | Source::Text(_))
+        && !reading.roles.iter().any(is_own)
+}
+
 pub fn settle(request: &Request, readings: &mut [Reading]) {
     for nth in 0..readings.len() {
         let clause = &request.clauses[readings[nth].clauses.start];
@@ -43,12 +68,14 @@ pub fn settle(request: &Request, readings: &mut [Reading]) {
                     | Source::Repository(_)
                     | Source::Clock(_)
             );
-        let points_at = (is_verbless || request.word(clause.span.start) == "see") && is_whole;
+        let points_at = (is_verbless || among(request.word(clause.span.start), "see check look use")) && is_whole;
         let is_pointed_at = |next: &Reading| {
             let words = request.clauses[next.clauses.start].span.clone();
             is_set_off(next.clauses.start - 1) && words.into_iter().any(|at| among(request.word(at), "it them both"))
         };
-        if nth > 0 && points_at && is_set_off(readings[nth].clauses.start - 1) {
+        if nth > 0 && is_elliptical(&readings[nth - 1], &readings[nth], request) {
+            readings[nth].objection = Some("it is not clear what this is about".to_owned());
+        } else if nth > 0 && points_at && is_set_off(readings[nth].clauses.start - 1) {
             readings[nth].is_aside = origin(shown).is_some_and(|place| is_about(&readings[nth - 1], place));
             readings[nth].objection = (!readings[nth].is_aside).then(|| "it is not clear what this is for".to_owned());
         } else if !(is_verbless && is_whole && readings.get(nth + 1).is_some_and(is_pointed_at)) {

@@ -467,6 +467,8 @@ pub enum RepositoryChange {
 pub struct Staging {
     pub paths: Vec<String>,
     pub except: Vec<String>,
+    /// New files stay out.
+    pub only_tracked: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -167,8 +167,11 @@ impl<'a> Context<'a> {
             return None;
         }
         let verb = clause.verb.map_or(span.start, |verb| verb + 1);
-        let joints = (verb + 1..span.end - 1)
-            .filter(|at| self.request.word(*at) == "and" && !self.request.tokens[*at].is_quoted);
+        let joints = (verb + 1..span.end - 1).filter(|at| {
+            self.request.word(*at) == "and"
+                && !self.request.tokens[*at].is_quoted
+                && crate::english::verbs::act_of(self.request.word(at + 1)).is_none()
+        });
         joints.take(MOST_JOINED).find_map(|joint| {
             let has_place = (verb..joint).any(|at| self.request.tokens[at].kind == crate::request::Kind::Path);
             let shared = (joint + 2..span.end)
@@ -280,6 +283,7 @@ pub fn parse(mut context: Context<'_>) -> Vec<Reading> {
         let is_fragment = clause.verb.is_none() && clause.mood != Mood::Question;
         let is_one = |(joined, _, was_understood): &(Reading, _, bool)| {
             let goes_on = is_fragment
+                || readings.last().is_some_and(|last| fragments::is_elliptical(last, &alone, request))
                 || opens_with_exception(request, clause)
                 || matches!(joined.actions[..], [Action::Rewrite { .. }]);
             (joined.is_understood() || joined.objection.is_some() && !alone.is_understood() && !was_understood)

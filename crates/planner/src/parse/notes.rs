@@ -57,7 +57,8 @@ pub fn query(words: &mut Words<'_>) -> Option<Selection> {
         "ENTITY|FACT|everything|anything|about|mentioning|mention|mentions|matching|remember|remembered|know",
         Role::Filler,
     );
-    words.strike("^ remind me", Role::Action);
+    let is_named = is_named | words.strike("^ remind me !to|at|in|about|tomorrow|on|later", Role::Action)
+        && !words.has("SCHEDULE");
     // A question about something is answered by all that is noted of it.
     let is_question = words.strike("^ WHERE|when|when's|how|who|who's", Role::Action) || asks_who;
     let mut rest = words.unused();
@@ -97,6 +98,7 @@ fn take_rest(words: &mut Words<'_>) -> Option<String> {
 
 /// "Remember that Ana prefers tea".
 fn remember(words: &mut Words<'_>) -> Option<NoteChange> {
+    words.strike("for later|future reference?", Role::Filler);
     let is_plain = words.has("^ remember|memorize|memorise|note") || words.is_anchored || words.has("FACT");
     let attached = |words: &mut Words<'_>| {
         words.take("^ add|attach|REMEMBER new? FACT?", Role::Action)?;
@@ -154,21 +156,26 @@ fn introduce(words: &mut Words<'_>) -> Option<NoteChange> {
 
 fn link(words: &mut Words<'_>) -> Option<NoteChange> {
     let removes = words.take("^ DELETE|FORGET", Role::Action).is_some();
+    let is_stated = words.has("as LINK_NOUN $$");
     let relation =
         words.take_with("as|with|via? LINK_NOUN type|is|:|of|NAMED? <rest> $", Role::Value, |words, found| {
             Some(words.text(&found[0].span)).filter(|_| {
-                found.span.start > words.span.start + 2
+                !is_stated
+                    && found.span.start > words.span.start + 2
                     && !words.token(found[0].span.start).is_name
                     && !among(words.word(found[0].span.start), "between from")
             })
         });
     let relation = relation.or_else(|| {
-        words.take_any(&["<quote> LINK_NOUN", "as|with <rest> $"], Role::Value).map(|found| words.text(&found[0].span))
+        (!is_stated)
+            .then(|| words.take_any(&["<quote> LINK_NOUN", "as|with <rest> $"], Role::Value))
+            .flatten()
+            .map(|found| words.text(&found[0].span))
     });
     let removes = removes || words.has("^ unlink|disconnect");
     words.strike("them|these up? :", Role::Filler);
-    let ends_in_name =
-        words.token(words.span.end - 1).is_name && words.span.clone().any(|at| words.word(at) == "graph");
+    let ends_in_name = words.strike("as LINK_NOUN $$", Role::Action)
+        || words.token(words.span.end - 1).is_name && words.span.clone().any(|at| words.word(at) == "graph");
     let from = take_name(words, "^ LINK|unlink|disconnect")
         .or_else(|| take_name(words, "^ INSERT|make|REMEMBER? LINK_NOUN from|between|that|:?"))
         .or_else(|| ends_in_name.then(|| take_name(words, "^ REMEMBER that")).flatten())?;

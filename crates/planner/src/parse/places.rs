@@ -248,7 +248,7 @@ impl Words<'_> {
         let mut places = vec![first];
         let follows = |words: &Self, end: usize| {
             let at_end = |found: &Found| found.span.start == end;
-            let patterns = [", JOIN|or <place>", ",|JOIN|or|nor WITHIN? <place>"];
+            let patterns = [", JOIN|or <place>", ",|JOIN|or|nor WITHIN|that|this? <place>"];
             let all = patterns.iter().flat_map(|pattern| words.all(pattern)).filter(at_end);
             all.filter_map(|found| Some((words.place(&found[0]).filter(fits)?, found))).next()
         };

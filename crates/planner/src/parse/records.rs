@@ -61,6 +61,7 @@ pub fn narrowed(words: &mut Words<'_>, mut selection: Selection) -> Option<Selec
     if reader.words.take("^ COUNT COLUMNS $", Role::Operator).is_some() {
         return reader.words.object("ask for the columns themselves");
     }
+    reader.words.strike("is|are enough|plenty|fine $", Role::Filler);
     let asks_which = reader.words.has("^ which|what|who|who's|whos");
     let window = (!reader.words.has("top <n>")
         || !reader.words.has("by|EXTREME <column>")

@@ -5,6 +5,7 @@ use super::words::Words;
 use super::{Context, MOST_JOINED, Reading};
 use crate::audit::Role;
 use crate::english::among;
+use crate::english::verbs::{ALSO_NOUNS, act_of};
 use crate::lexicon;
 use crate::request::{Mood, Request, Span};
 
@@ -21,7 +22,7 @@ impl Rephrasing {
     /// Whether the new words were read as a command, and not taken into some text as if the user had written them.
     pub fn is_heeded(&self, request: &Request, readings: &[Reading]) -> bool {
         let first = request.tokens.iter().position(|token| token.bytes.start == self.start);
-        let is_verb = first.is_some_and(|at| crate::english::verbs::act_of(request.word(at)).is_some());
+        let is_verb = first.is_some_and(|at| act_of(request.word(at)).is_some());
         !is_verb
             || !readings
                 .iter()
@@ -38,6 +39,10 @@ fn with(request: &Request, span: &Span, text: &str) -> Rephrasing {
 fn by_rules(context: &Context<'_>, span: &Span, is_question: bool) -> Vec<Rephrasing> {
     context.places.borrow_mut().clear();
     let words = Words::new(context, span.clone());
+    // "The tests too" adds to what was said, and no rule may take it for a limit.
+    if span.clone().chain([span.end]).any(|at| among(context.request.word(at), "too also")) {
+        return Vec::new();
+    }
     let first = span.clone().find(|at| words.is_free(*at));
     let rules = RULES.lines().filter(|line| !line.starts_with('#')).filter_map(|line| line.split_once(" => "));
     let apply = |(pattern, template): (&str, &str)| {
@@ -56,34 +61,62 @@ fn by_rules(context: &Context<'_>, span: &Span, is_question: bool) -> Vec<Rephra
         });
         Some(with(context.request, span, filled.collect::<String>().trim()))
     };
-    rules.filter(|(_, template)| !is_question || template.starts_with('$')).filter_map(apply).collect()
+    // Words that begin with a verb of their own are no bare "a to b" for a rule to supply a verb for.
+    let has_verb = first.is_some_and(|at| act_of(words.word(at)).is_some() && !ALSO_NOUNS.has(words.word(at)));
+    let fits = |(pattern, template): &(&str, &str)| {
+        template.starts_with('$') || !(is_question || has_verb && pattern.starts_with('!'))
+    };
+    rules.filter(fits).filter_map(apply).collect()
 }
 
-/// In "we don't use six anymore, take it out of requirements.txt", "it" is what the statement is about.
-fn by_subject(request: &Request, statement: &Span, command: &Span) -> Option<Rephrasing> {
-    let pronoun = command
-        .clone()
-        .find(|at| among(request.word(*at), "it that them him her their his") && !request.tokens[*at].is_quoted)?;
-    let first = &request.tokens[statement.start];
-    let has_subject = first.is_function_word()
-        || is_evident(first)
-        || first.text.starts_with(char::is_uppercase) && statement.len() <= 4;
-    if !has_subject || (statement.end..command.start).any(|at| request.word(at) == "and") {
-        return None;
-    }
+/// What a statement may be about: the words before its verb, or one that stands out, or its last.
+fn subjects(request: &Request, statement: &Span) -> Vec<Span> {
     let is_content = |at: &usize| {
         let token = &request.tokens[*at];
         token.is_word()
             && !token.is_function_word()
-            && !lexicon::has("FILLER", &token.lower)
-            && !lexicon::has("NOT", &token.lower)
+            && !["FILLER", "NOT", "GREETING"].iter().any(|class| lexicon::has(class, &token.lower))
+    };
+    let is_verb = |at: &usize| {
+        let word = request.word(*at);
+        among(word, "is are was were has have got gave left ' no went came")
+            || lexicon::has("NOT", word)
+            || word.ends_with("ed") && word.len() > 4
     };
     let is_marked = |at: &usize| {
         is_evident(&request.tokens[*at]) || is_content(at) && request.tokens[*at].text.starts_with(char::is_uppercase)
     };
-    let subject = statement.clone().find(is_marked).or_else(|| statement.clone().rfind(is_content))?;
-    let parts = [command.start..pronoun, subject..subject + 1, pronoun + 1..command.end];
-    Some(with(request, &(statement.start..command.end), parts.map(|part| request.slice(&part)).join(" ").trim()))
+    let start = statement.start + usize::from(lexicon::has("GREETING", request.word(statement.start)));
+    let is_own = request.tokens.get(start).is_some_and(|first| first.is_function_word() && first.lower != "the");
+    let leading = (start + 1..statement.end).take(3).find(is_verb).filter(|_| !is_own).map(|verb| start..verb);
+    let is_own = is_own && among(request.word(start), "i we i'm i've we're");
+    let object = statement
+        .clone()
+        .find(is_marked)
+        .or_else(|| statement.clone().rfind(is_content))
+        .filter(|_| is_own)
+        .map(|at| at..at + 1);
+    leading.into_iter().chain(object).collect()
+}
+
+/// In "we don't use six anymore, take it out of requirements.txt", "it" is what the statement is about.
+fn by_subject(request: &Request, statement: &Span, command: &Span) -> Vec<Rephrasing> {
+    let pronoun = command
+        .clone()
+        .find(|at| among(request.word(*at), "it its that them him her their his") && !request.tokens[*at].is_quoted);
+    let Some(pronoun) = pronoun.filter(|_| !(statement.end..command.start).any(|at| request.word(at) == "and")) else {
+        return Vec::new();
+    };
+    let is_possessive = among(request.word(pronoun), "its their his");
+    let with_subject = |subject: Span| {
+        let parts = [command.start..pronoun, subject, pronoun + 1..command.end].map(|part| request.slice(&part));
+        with(
+            request,
+            &(statement.start..command.end),
+            format!("{} {}{} {}", parts[0], parts[1], if is_possessive { "'s" } else { "" }, parts[2]).trim(),
+        )
+    };
+    subjects(request, statement).into_iter().map(with_subject).collect()
 }
 
 /// In "a.txt and the build folder, delete both", the pronoun stands for all that comes before it.

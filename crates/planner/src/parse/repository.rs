@@ -133,6 +133,7 @@ fn diff(words: &mut Words<'_>) -> Option<RepositoryQuery> {
     let is_staged = words.strike("STAGED", Role::Operator);
     let asks_diff = words.has("diff|diffs|patch|change|changes|edits|compare");
     let is_named = words.strike("CHANGES", Role::Action);
+    words.strike("^ how|anything", Role::Filler);
     let only_names = words.strike("FILE name|names?", Role::Operator);
     words.strike("this|current|my BRANCH", Role::Filler);
     let first = take_revision(words, "AGAINST?");
@@ -163,6 +164,10 @@ fn state(words: &mut Words<'_>) -> Option<RepositoryQuery> {
         return Some(RepositoryQuery::Tags);
     }
     if words.strike("BRANCH name|names?", Role::Action) {
+        // Whether there is some branch is seen from the list of all.
+        words.span.clone().any(|at| among(words.word(at), "have there")).then(|| {
+            words.take_with("NAMED? <word>", Role::Value, |words, found| branch(words, &words.text(&found[0].span)))
+        });
         let only_counts = words.strike("COUNT", Role::Operator);
         return Some(if words.strike("CURRENT", Role::Operator) {
             RepositoryQuery::CurrentBranch
@@ -245,6 +250,7 @@ fn take_staging(words: &mut Words<'_>) -> Option<Staging> {
         )
     };
     let mut paths: Vec<String> = within.places.iter().map(|place| place.path.clone()).collect();
+    words.strike(", <place> included|too $", Role::Filler);
     let is_plural = words.strike("THEM", Role::Reference);
     paths.extend(take_paths(words, "to? <place>"));
     let is_all = words.strike("ALL_CHANGES|CHANGES", Role::Operator)
@@ -271,7 +277,11 @@ fn take_staging(words: &mut Words<'_>) -> Option<Staging> {
     } else {
         paths
     };
-    (!paths.is_empty()).then(|| Staging { paths, except: within.exclude.iter().map(as_path).collect() })
+    (!paths.is_empty()).then(|| Staging {
+        paths,
+        except: within.exclude.iter().map(as_path).collect(),
+        only_tracked: false,
+    })
 }
 
 fn stage(words: &mut Words<'_>) -> Option<RepositoryChange> {
@@ -280,6 +290,12 @@ fn stage(words: &mut Words<'_>) -> Option<RepositoryChange> {
         || words.context.goes_on_to_commit;
     words.take("^ STAGE", Role::Action).filter(|_| is_plain)?;
     words.strike("for commit", Role::Filler);
+    if words.take("^ <n>? modified|tracked|edited FILE|ones", Role::Operator).is_some() {
+        words.strike("EXCEPT UNTRACKED FILE|ones? UNTOUCHED?", Role::Filler);
+        let except =
+            scope::take_exclusions(words).iter().map(|pattern| pattern.trim_start_matches('/').to_owned()).collect();
+        return Some(RepositoryChange::Stage(Staging { paths: vec![".".to_owned()], except, only_tracked: true }));
+    }
     take_staging(words).map(RepositoryChange::Stage)
 }
 

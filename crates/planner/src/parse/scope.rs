@@ -51,6 +51,12 @@ fn kind_at(words: &Words<'_>, at: usize) -> Option<(Vec<String>, usize)> {
         {
             Some((vec![format!("*{}", token.text)], at + 1))
         }
+        None if let Some(one) = token.lower.strip_suffix('s').filter(|one| {
+            token.is_word() && lexicon::has("LITTER", one) && one.len() > 1 && *one != "log" && is_present(one)
+        }) =>
+        {
+            Some((vec![format!("*.{one}")], at + 1))
+        }
         None if token.is_word() && has_noun(at + 1) && (EXTENSIONS.has(&token.lower) || is_present(&token.lower)) => {
             Some((vec![format!("*.{}", token.lower)], at + 1))
         }

@@ -279,6 +279,12 @@ fn take_name_part(words: &mut Words<'_>, scope: &Scope) -> Option<Filter> {
 
 fn of_files(words: &mut Words<'_>, verb: &str) -> Option<Selection> {
     let manner = Manner::take(words);
+    // "The two posts" says no more than "the posts".
+    for found in words.all("the <n> !EXTREME|EDGE|LINE").into_iter().filter(|_| verb == PATHS) {
+        words.take_with("<n>", Role::Filler, |words, own| {
+            (own.span == found[0].span && words.token(own.span.start).is_word()).then_some(())
+        });
+    }
     let name_test = take_name_test(words);
     let (mut scope, is_everywhere) = scope::take(words);
     // "Search src for x", "does a.txt mention x".
@@ -385,6 +391,7 @@ fn of_files(words: &mut Words<'_>, verb: &str) -> Option<Selection> {
     let is_own_noun = |words: &Words<'_>, found: &Found| {
         folder_names.contains(&words.token(found.span.start).stem).then_some(found.span.start)
     };
+    measuring.order.is_some().then(|| words.strike("take|takes|taking|using|uses|hogging|eating up?", Role::Filler));
     let noun = words.take("(FILE) name|names?", Role::Place).map(|found| found[0].span.end - 1);
     let noun = words.take_with("<word>", Role::Place, is_own_noun).or(noun);
     let folders = words.take("(FOLDER) name|names?", Role::Place).map(|found| found[0].span.end - 1);

@@ -157,8 +157,9 @@ pub fn set(words: &mut Words<'_>) -> Option<Action> {
     } else {
         "SHOULD_BE"
     };
+    let end = if words.has(", EXCEPT|NOT") { "<text> ," } else { "<rest> $" };
     let given = words
-        .all(&format!("{cues} <rest> $"))
+        .all(&format!("{cues} {end}"))
         .into_iter()
         .rev()
         .max_by_key(|found| found[0].span.start)

@@ -14,6 +14,10 @@ use crate::request::Kind;
 
 /// The files that a change is made to. A change to whatever there is must say so with some limit.
 pub fn take_files(words: &mut Words<'_>) -> Option<Selection> {
+    let mut earlier = 0..words.span.start;
+    if words.context.is_guarded && words.has("^ it $") && earlier.any(|at| words.context.request.word(at) == "line") {
+        return words.object("\"it\" could be the line or the file");
+    }
     let files = selection::take(words, PATHS)?;
     let is_boundless = matches!(&files.source, Source::Listing(scope, _) if scope.places.iter().all(|place| place.path == ".") && scope.include.is_empty());
     if is_boundless && files.filters.is_empty() && files.window.is_none() {
@@ -198,8 +202,15 @@ pub fn make_folders(words: &mut Words<'_>) -> Option<Action> {
         | words.strike("new|empty|NAMED", Role::Filler);
     let has_noun = has_noun && words.span.clone().any(|at| crate::lexicon::has("FOLDER", words.word(at)));
     let names = words.unused();
+    // "The build folder, trash it" makes no folder called trash.
+    let has_noun = has_noun && names.first().is_some_and(|first| words.word(first - 1) != ",");
     let is_listed = names.windows(2).all(|pair| pair[1] > pair[0] + 1 || is_mkdir);
-    let are_folders = has_noun || is_mkdir || names.iter().all(|at| words.token(*at).text.ends_with('/'));
+    let are_folders = has_noun
+        || is_mkdir
+        || names.iter().all(|at| {
+            words.token(*at).text.ends_with('/')
+                || words.token(*at).text.contains('/') && !words.token(*at).has_extension()
+        });
     let is_name = |at: &usize| {
         words.token(*at).kind != Kind::Punctuation
             && !words.token(*at).is_function_word()

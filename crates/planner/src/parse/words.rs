@@ -81,7 +81,16 @@ impl<'a> Words<'a> {
         let mut words = Self::whole(context, span);
         // A courtesy in the middle may be a part of some text.
         while words
-            .take_any(&["^ COURTESY", "^ GREETING ,|:|-", "COURTESY ,? $$", ", GREETING $$"], Role::Filler)
+            .take_any(
+                &[
+                    "^ COURTESY",
+                    "^ GREETING ,|:|-",
+                    "^ oops|hey|ok|okay|oh|alright|um|uh",
+                    "COURTESY ,? $$",
+                    ", GREETING $$",
+                ],
+                Role::Filler,
+            )
             .is_some()
         {}
         words

@@ -52,6 +52,12 @@ pub fn assignments(text: &str) -> Vec<Assignment> {
             section = name.trim_matches(['[', ']']).split('.').map(str::to_owned).collect();
             continue;
         }
+        if let Some((key, value)) = line.strip_prefix("#define ").and_then(|rest| rest.trim().split_once([' ', '\t'])) {
+            let (end, path) = (line.trim_end().len(), vec![key.to_owned()]);
+            let value = end - value.trim().len()..end;
+            all.push(Assignment { path, number: at + 1, line: line.to_owned(), start: 0, value, is_shared: false });
+            continue;
+        }
         let indent = line.len() - line.trim_start().len();
         owners.retain(|(own, _)| *own < indent);
         let found: Vec<_> = ASSIGNMENT.captures_iter(line).collect();
