@@ -14,6 +14,7 @@
 
 mod audit;
 mod choose;
+mod compile;
 mod english;
 pub mod evaluate;
 mod fill;
@@ -31,7 +32,6 @@ pub mod route;
 pub mod weights;
 
 use std::cell::RefCell;
-use std::collections::{BTreeMap, VecDeque};
 use std::sync::{Arc, OnceLock};
 
 use jiff::civil::Date;
@@ -48,14 +48,12 @@ use ground::Kit;
 use index::Index;
 use meaning::Meanings;
 use memory::{Memory, Recall};
-use parse::Reading;
 use project::Project;
-use request::{Request, corrections};
+use request::Request;
 use weights::{Answer, Asked, Features, Model, Question, Weights};
 
 /// Each clause is ranked against the whole catalog, so their number bounds the time that a request takes.
 pub const MOST_CLAUSES: usize = 60;
-const MOST_REPHRASINGS: usize = 24;
 
 pub struct Planner {
     catalog: Arc<Catalog>,
@@ -117,15 +115,6 @@ struct Work<'a> {
 }
 
 impl Work<'_> {
-    fn context(&self) -> parse::Context<'_> {
-        parse::Context::new(&self.request, self.project, self.today, self.abilities)
-    }
-
-    fn rephrasings(&self) -> Vec<parse::Rephrasing> {
-        let is_worth_it = self.abilities != parse::Abilities::default() && self.request.clauses.len() <= MOST_CLAUSES;
-        if is_worth_it { parse::rephrasings(&self.context(), &parse::parse(self.context())) } else { Vec::new() }
-    }
-
     /// Whether the grammar has its own way to the tool, so that words which it could not read hardly ask for it.
     fn is_in_kit(&self, tool: usize) -> bool {
         self.index.profiles[tool].is_built_in()
@@ -192,56 +181,10 @@ impl Planner {
         }
     }
 
-    pub fn plan(&self, request: &str, setting: Setting<'_>) -> Result<Proposal, Declined> {
-        if let Some(taught) = setting.memory.taught(request, &self.index, &self.catalog) {
-            return Ok(taught);
-        }
-        let unclear = |text: String| {
-            Declined::NoMatch(vec![Gap {
-                text,
-                reason: "it is not clear what this takes back".to_owned(),
-                closest: Vec::new(),
-            }])
-        };
-        let corrections::Corrected { texts, words } = corrections::apply(request);
-        let mut plans: Vec<_> = texts.iter().map(|text| self.plan_meant(text, request, setting)).collect();
-        if plans.len() > 1 {
-            plans.retain(is_whole);
-        }
-        project::table::only(plans).unwrap_or_else(|| Err(unclear(words)))
-    }
-
-    /// Plans a text as it stands, and where that leaves a gap, in the first other wording that leaves none.
-    fn plan_meant(&self, text: &str, request: &str, setting: Setting<'_>) -> Result<Proposal, Declined> {
-        let work = self.work(text, setting);
-        let planned = plan(&work, request);
-        let mut pending = VecDeque::from(if is_whole(&planned) { Vec::new() } else { work.rephrasings() });
-        let first_round = pending.len();
-        for nth in 0..MOST_REPHRASINGS {
-            let Some(rephrasing) = pending.pop_front() else { break };
-            let work = self.work(&rephrasing.text, setting);
-            let readings = parse::parse(work.context());
-            if !rephrasing.is_heeded(&work.request, &readings) {
-                continue;
-            }
-            // Only the grammar vouches for words that the user did not write.
-            let unread =
-                readings.iter().filter(|reading| !reading.is_understood()).flat_map(|reading| reading.clauses.clone());
-            if !unread.into_iter().any(|clause| work.request.clauses[clause].asks()) {
-                let other = finish(&work, &readings, choose::Choice::default(), request);
-                if is_whole(&other) {
-                    return other;
-                }
-            }
-            pending.extend((nth < first_round).then(|| work.rephrasings()).into_iter().flatten());
-        }
-        planned
-    }
-
     /// As [`Self::plan`], with every question that was asked on the way.
     pub fn plan_aloud(&self, request: &str, setting: Setting<'_>) -> (Result<Proposal, Declined>, Vec<Asked>) {
         let work = Work { asked: Some(RefCell::default()), ..self.work(request, setting) };
-        (plan(&work, request), work.asked.unwrap_or_default().into_inner())
+        (compile::plan(&work, request), work.asked.unwrap_or_default().into_inner())
     }
 
     /// The tools that the request most likely needs, best first.
@@ -260,60 +203,4 @@ impl Planner {
     ) -> Option<planwright_core::plan::Expr> {
         Some(lower::arguments_alone(&self.work(request, setting), self.index.position(tool)?, words))
     }
-}
-
-/// The clauses that the grammar has settled, each with a tool that stands for its steps.
-fn settled(
-    work: &Work<'_>,
-    readings: &[Reading],
-    is_settled: impl Fn(&Reading) -> bool,
-) -> BTreeMap<usize, Option<usize>> {
-    let stand_in = Kit::built_in(work.index, "read_file");
-    let clauses = readings.iter().filter(|reading| is_settled(reading)).flat_map(|reading| reading.clauses.clone());
-    clauses.map(|clause| (clause, stand_in)).collect()
-}
-
-/// The readings to go by, and the tools for the other clauses. A reading that nothing anchors, such as a search of the
-/// files for "Oslo", gives way to an outside tool that plainly does what the words ask.
-fn decide(work: &Work<'_>, mut readings: Vec<Reading>) -> (Vec<Reading>, choose::Choice) {
-    let is_sure = |reading: &Reading| reading.is_understood() && reading.is_anchored;
-    if readings.iter().all(is_sure) {
-        return (readings, choose::Choice::default());
-    }
-    let first = choose::choose(work, &settled(work, &readings, is_sure));
-    let mut has_stayed = false;
-    for reading in readings.iter_mut().filter(|reading| reading.is_understood() && !reading.is_anchored) {
-        let fits = |pick: &choose::Pick| {
-            let is_like =
-                !audit::resembles_only(work, &work.request.clauses[pick.clause], &[pick.tool], &|_| false).is_empty();
-            reading.clauses.contains(&pick.clause) && !is_like && !work.is_in_kit(pick.tool)
-        };
-        if first.picks.iter().any(fits) { reading.actions.clear() } else { has_stayed = true }
-    }
-    let choice =
-        if has_stayed { choose::choose(work, &settled(work, &readings, Reading::is_understood)) } else { first };
-    (readings, choice)
-}
-
-fn is_whole(planned: &Result<Proposal, Declined>) -> bool {
-    planned.as_ref().is_ok_and(|proposal| proposal.draft.gaps.is_empty())
-}
-
-/// `request` is the text as it was typed.
-fn plan(work: &Work<'_>, request: &str) -> Result<Proposal, Declined> {
-    if work.request.clauses.len() > MOST_CLAUSES {
-        return Err(Declined::TooManyClauses(work.request.clauses.len()));
-    }
-    let (readings, choice) = decide(work, parse::parse(work.context()));
-    finish(work, &readings, choice, request)
-}
-
-fn finish(work: &Work<'_>, readings: &[Reading], choice: choose::Choice, request: &str) -> Result<Proposal, Declined> {
-    let graph = ground::ground(work, readings, choice);
-    let audit::Audit { gaps, marks } = audit::audit(&graph, readings);
-    if graph.calls.is_empty() {
-        return Err(Declined::NoMatch(gaps));
-    }
-    let draft = graph.draft(request::tokens::unwrapped(request), gaps);
-    Ok(Proposal { draft, explanations: graph.explanations(), marks })
 }

@@ -8,15 +8,8 @@ use std::sync::LazyLock;
 
 use rust_stemmers::{Algorithm, Stemmer};
 
-/// Words separated by spaces, made into a set on first use.
+/// A class of single words from the lexicon.
 pub struct WordSet(LazyLock<HashSet<&'static str>>);
-
-macro_rules! word_set {
-    ($words:literal) => {
-        $crate::english::WordSet::new(|| $words.split_whitespace().collect())
-    };
-}
-pub(crate) use word_set;
 
 impl WordSet {
     pub const fn new(make: fn() -> HashSet<&'static str>) -> Self {

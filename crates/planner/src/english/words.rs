@@ -1,48 +1,33 @@
 //! Closed classes of words, and everyday synonyms.
 
-use super::{WordSet, word_set};
+use super::WordSet;
+use crate::lexicon;
 
 /// Words that say nothing of which tool or value is meant.
-pub static FUNCTION: WordSet = word_set!(
-    "a an the this that these those my your our his her its their me you us him them it i we he she they myself
-     some any each every both either all another other such same one ones
-     and or but nor so if then than also too as well plus while whether because although though
-     of in on at to for from by with without into onto under over about around between within inside through via per
-     near after before during until till since up out off down upon along across against
-     is are was were be been being am do does did done doing have has had having can could will would shall should may
-     might must not no don't doesn't didn't isn't aren't can't won't i'm i'd i'll i've it's that's what's there's let's s t
-     what which who whom whose when where why how there here
-     please kindly just only very really now again finally lastly next additionally afterwards thanks thank
-     want wants need needs like help let using use given based following called named titled specific specified respectively"
-);
+pub static FUNCTION: WordSet = WordSet::new(|| lexicon::words("FUNCTION"));
 
-pub static DETERMINERS: WordSet =
-    word_set!("a an the this that these those my your our his her its their some any each every all both another");
+pub static DETERMINERS: WordSet = WordSet::new(|| lexicon::words("DETERMINERS"));
 
-pub static PRONOUNS: WordSet = word_set!("it them me us him her everything something");
+pub static PRONOUNS: WordSet = WordSet::new(|| lexicon::words("PRONOUNS"));
 
-pub static PREPOSITIONS: WordSet = word_set!(
-    "of in on at to for from by with without into onto under over about around between within inside through via near as until till since"
-);
+pub static PREPOSITIONS: WordSet = WordSet::new(|| lexicon::words("PREPOSITIONS"));
 
-pub static QUESTION: WordSet =
-    word_set!("what what's whats which who who's whom whose when where where's why how how's");
+pub static QUESTION: WordSet = WordSet::new(|| lexicon::words("QUESTION"));
 
-pub static AUXILIARIES: WordSet = word_set!("is are was were do does did has have can could will would should");
+pub static AUXILIARIES: WordSet = WordSet::new(|| lexicon::words("AUXILIARIES"));
 
 /// Words that can only stand for what an earlier step gave.
-pub static ANAPHORS: WordSet =
-    word_set!("it them result results output outputs those these answer outcome findings matches resulting");
+pub static ANAPHORS: WordSet = WordSet::new(|| lexicon::words("ANAPHORS"));
 
 /// Words that say that the next part comes after the last.
-pub static SEQUENCE: WordSet = word_set!("then afterwards afterward next finally lastly subsequently secondly thirdly");
+pub static SEQUENCE: WordSet = WordSet::new(|| lexicon::words("SEQUENCE"));
 
 /// Verbs that can take a whole statement as their object.
-pub static NOTING: WordSet = word_set!("remember memorize memorise");
+pub static NOTING: WordSet = WordSet::new(|| lexicon::words("NOTING"));
 /// Verbs after which a condition gives the text that it looks for.
-pub static HOLDING: WordSet = word_set!("contains contain mentions mention includes include says");
+pub static HOLDING: WordSet = WordSet::new(|| lexicon::words("HOLDING"));
 /// Words that open a further part, in no particular order.
-pub static ADDITION: WordSet = word_set!("also additionally furthermore moreover meanwhile plus besides");
+pub static ADDITION: WordSet = WordSet::new(|| lexicon::words("ADDITION"));
 
 /// Openings that are only polite or only lead up to the request. Longer ones come first.
 pub const LEAD_INS: [&str; 56] = [
@@ -104,9 +89,7 @@ pub const LEAD_INS: [&str; 56] = [
     "try to",
 ];
 
-pub static LEAD_WORDS: WordSet = word_set!(
-    "and but so oops oh please kindly hi hello hey ok okay now just first firstly quickly let's thanks only immediately"
-);
+pub static LEAD_WORDS: WordSet = WordSet::new(|| lexicon::words("LEAD_WORDS"));
 
 pub const SYNONYMS: [&str; 44] = [
     "find search look lookup locate query grep",
@@ -192,22 +175,6 @@ pub const CURRENCIES: [(&str, &str); 12] = [
     ("ethereum", "ETH"),
 ];
 
-/// What people call a kind of file, and its extension.
-pub const FILE_KINDS: [(&str, &str); 10] = [
-    ("markdown", "md"),
-    ("text", "txt"),
-    ("python", "py"),
-    ("rust", "rs"),
-    ("javascript", "js"),
-    ("typescript", "ts"),
-    ("ruby", "rb"),
-    ("shell", "sh"),
-    ("word", "docx"),
-    ("excel", "xlsx"),
-];
+pub static EXTENSIONS: WordSet = WordSet::new(|| lexicon::words("EXTENSIONS"));
 
-pub static EXTENSIONS: WordSet = word_set!(
-    "md txt py rs js ts rb sh json yaml yml toml csv tsv xml html css pdf png jpg jpeg gif svg log go java c h cpp sql zip docx xlsx pptx mp3 mp4 wav"
-);
-
-pub static TOP_LEVEL_DOMAINS: WordSet = word_set!("com org net io dev edu gov ai app co uk de cn");
+pub static TOP_LEVEL_DOMAINS: WordSet = WordSet::new(|| lexicon::words("TOP_LEVEL_DOMAINS"));

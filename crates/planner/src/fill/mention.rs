@@ -1,6 +1,7 @@
 //! Every stretch of the request that could be a value, with the words around it.
 
 use crate::english::{self, among, words};
+use crate::lexicon;
 use crate::request::numbers::{self, Number};
 use crate::request::{Clause, Kind, Mood, Request, Span, Token};
 
@@ -134,10 +135,12 @@ impl Finder<'_> {
         let formulas: Vec<Span> = self.runs(|_, token| is_term(token)).into_iter().filter(is_formula).collect();
         for at in self.bounds.clone().filter(|at| !formulas.iter().any(|formula| formula.contains(at))) {
             let (token, next) = (&self.request.tokens[at], self.word(at + 1));
-            let extension =
-                words::FILE_KINDS.iter().find(|(kind, _)| *kind == token.lower).map(|(_, extension)| *extension);
-            let extension = extension
-                .or(words::EXTENSIONS.has(&token.lower).then_some(&token.lower))
+            let extension = lexicon::meaning("KIND", &token.lower)
+                .and_then(|patterns| patterns.split(' ').next()?.strip_prefix("*."));
+            let extension = words::EXTENSIONS
+                .has(&token.lower)
+                .then_some(token.lower.as_str())
+                .or(extension)
                 .filter(|_| among(next, "files scripts documents"));
             if let Some(extension) = extension {
                 self.add(at..at + 2, Class::FileKind, (false, false)).text = format!("*.{extension}");

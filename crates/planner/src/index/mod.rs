@@ -4,7 +4,7 @@ mod outputs;
 mod slots;
 
 use std::collections::{HashMap, HashSet};
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, LazyLock, OnceLock};
 
 use planwright_core::basis::digest_of;
 use planwright_core::text::clip;
@@ -22,6 +22,9 @@ const DESCRIPTION_CHARS: usize = 320;
 const SATURATION: f32 = 1.2;
 const LENGTH_NORMALISATION: f32 = 0.6;
 const SYNONYM_WEIGHT: f32 = 0.6;
+
+static LIGHT_VERBS: LazyLock<Vec<String>> =
+    LazyLock::new(|| crate::lexicon::words::<Vec<_>>("LIGHT_VERB").into_iter().map(english::stem).collect());
 
 /// What is known of one tool.
 pub struct Profile {
@@ -191,7 +194,7 @@ impl Index {
     /// How telling a stem is, from 0 to 1. A small catalog counts as part of a larger one, or no word would tell.
     pub fn rarity(&self, stem: &str) -> f32 {
         let (all, holders) = (self.profiles.len() as f32 + 8.0, self.postings.get(stem).map_or(1, Vec::len) as f32);
-        let is_empty_verb = act_of_stem(stem) == Some(Act::Look) || stem == "calcul";
+        let is_empty_verb = act_of_stem(stem) == Some(Act::Look) || LIGHT_VERBS.iter().any(|light| light == stem);
         (all / holders).ln() / all.ln() * if is_empty_verb { 0.3 } else { 1.0 }
     }
 

@@ -8,7 +8,8 @@ use std::sync::LazyLock;
 
 use crate::request::Token;
 
-const TEXTS: [&str; 5] = [
+const TEXTS: [&str; 6] = [
+    include_str!("english.txt"),
     include_str!("grammar.txt"),
     include_str!("files.txt"),
     include_str!("records.txt"),
@@ -76,6 +77,11 @@ pub fn phrases_at<'a>(class: &str, tokens: &'a [Token]) -> impl Iterator<Item = 
 pub fn meaning(class: &str, phrase: &str) -> Option<&'static str> {
     let candidates = starting_with(class, phrase.split(' ').next().unwrap_or_default());
     candidates.iter().find(|known| known.words.iter().eq(phrase.split(' '))).map(|known| known.meaning)
+}
+
+/// The words of a class whose phrases are single words.
+pub fn words<T: FromIterator<&'static str>>(class: &str) -> T {
+    CLASSES.get(class).into_iter().flat_map(|phrases| phrases.keys()).map(String::as_str).collect()
 }
 
 pub fn has(class: &str, phrase: &str) -> bool {

@@ -359,9 +359,15 @@ impl Selection {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Content {
     Given(String),
-    Of(Selection),
+    Of(Box<Selection>),
     /// The request does not say.
     Open,
+}
+
+impl Content {
+    pub fn of(selection: Selection) -> Self {
+        Self::Of(Box::new(selection))
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -10,15 +10,21 @@ mod conditions;
 mod database;
 mod documents;
 mod edits;
+mod file_names;
 mod fragments;
 pub mod intent;
+mod line_edits;
+mod measures;
 mod notes;
 mod operators;
 mod periods;
 mod places;
+mod record_filters;
+mod record_summaries;
 mod records;
 mod rephrasing;
 mod repository;
+mod repository_changes;
 mod scope;
 mod search;
 mod selection;
@@ -111,7 +117,7 @@ fn action(words: &mut Words<'_>) -> Option<Action> {
         }])
     };
     words.first_of(&[
-        &|words| can.repository.then(|| repository::change(words)).flatten(),
+        &|words| can.repository.then(|| repository_changes::change(words)).flatten(),
         &|words| names_other.then(|| elsewhere(words)).flatten(),
         &|words| {
             (can.repository && words.has("^ RUN? git"))
@@ -123,10 +129,10 @@ fn action(words: &mut Words<'_>) -> Option<Action> {
         &with_files(transfers::clear),
         &with_files(transfers::transfer),
         &with_files(storing::create),
-        &with_files(edits::rewrite),
-        &with_files(edits::remove_lines),
+        &with_files(line_edits::rewrite),
+        &with_files(line_edits::remove_lines),
         &with_files(transfers::delete),
-        &with_files(edits::change_lines),
+        &with_files(line_edits::change_lines),
         &with_files(settings::tick),
         &with_files(settings::add_key),
         &with_files(settings::set),
@@ -146,7 +152,7 @@ impl<'a> Context<'a> {
     }
 
     /// The action of a span, with the words in `hidden` left out.
-    fn action_of(&self, span: Span, hidden: &[Span]) -> (Option<Action>, Reading) {
+    fn action_of(&self, span: Span, hidden: Option<Span>) -> (Option<Action>, Reading) {
         self.places.borrow_mut().clear();
         let mut words = if span.len() <= LONGEST_CLAUSE {
             Words::new(self, span.clone())
@@ -177,8 +183,8 @@ impl<'a> Context<'a> {
             let shared = (joint + 2..span.end)
                 .rfind(|at| among(self.request.word(*at), "in from everywhere"))
                 .filter(|_| !has_place);
-            let (first, one) = self.action_of(span.clone(), &[joint..shared.unwrap_or(span.end)]);
-            let (second, other) = self.action_of(span.clone(), &[verb..joint + 1]);
+            let (first, one) = self.action_of(span.clone(), Some(joint..shared.unwrap_or(span.end)));
+            let (second, other) = self.action_of(span.clone(), Some(verb..joint + 1));
             let (first, second) = (first?, second?);
             let is_open = |action: &Action| {
                 matches!(
@@ -225,8 +231,8 @@ impl<'a> Context<'a> {
             all[positions.end..].iter().any(|later| self.request.word(later.span.start) == "commit");
         let leading = guard.map(|guard| self.condition_of(guard, None));
         leading.iter().for_each(|(condition, ..)| self.note_condition(condition, positions.start));
-        let hidden: Vec<Span> = guard.map(|(words, _)| words.start - 1..words.end).into_iter().collect();
-        let (found, whole) = self.action_of(span.clone(), &hidden);
+        let hidden = guard.map(|(words, _)| words.start - 1..words.end);
+        let (found, whole) = self.action_of(span.clone(), hidden.clone());
         let mut reading = match found {
             Some(action) => Reading { actions: vec![action], ..whole },
             None => self
@@ -328,3 +334,6 @@ fn is_only_context(request: &Request, readings: &[Reading], next: &Reading) -> b
     let is_statement = readings.last().is_some_and(|last| request.clauses[last.clauses.start].mood == Mood::Statement);
     is_statement && request.clauses[next.clauses.start].span.clone().any(|at| among(request.word(at), "it there them"))
 }
+
+#[cfg(test)]
+mod tests;

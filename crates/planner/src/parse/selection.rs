@@ -2,15 +2,17 @@
 
 use planwright_core::compare::Op;
 
+use super::file_names::{take_name_part, take_name_test};
 use super::intent::{
     Entries, Filter, Findings, Holds, Order, Place, Scope, Selection, Source, Summary, Sureness, Test, Window,
 };
+use super::measures::Measuring;
 use super::search::{self, Manner, Sought};
 use super::words::{Found, Words};
-use super::{Topic, documents, operators, periods, records, scope};
+use super::{Topic, documents, operators, records, scope};
 use crate::audit::Role;
-use crate::english::{among, split_words, stem};
-use crate::project::names::{lies_in, name_of, title_of};
+use crate::english::among;
+use crate::project::names::name_of;
 use crate::project::table::stems;
 
 /// The verb of a change to files, which wants paths where others want text.
@@ -101,180 +103,6 @@ pub fn take_line_order(words: &mut Words<'_>, selection: &mut Selection) {
     }
     selection.is_distinct =
         words.strike("DISTINCT", Role::Operator) | words.strike("DELETE|removing|dropping DUPLICATES", Role::Operator);
-}
-
-/// What a clause says about the size, length and age of files.
-#[derive(Default)]
-struct Measuring {
-    filters: Vec<Filter>,
-    order: Option<Order>,
-    window: Option<Window>,
-    /// The measure that is asked for.
-    asked: Option<&'static str>,
-    counts: bool,
-    /// "For each file", "with their sizes".
-    is_each: bool,
-    /// "The most", of something that is no measure.
-    most: Option<(bool, Option<Window>)>,
-}
-
-impl Measuring {
-    fn take(words: &mut Words<'_>, counts: bool) -> Self {
-        let mut own = Self { counts, ..Self::default() };
-        let by = |field: &str, descends: bool| Some(Order { field: field.to_owned(), is_numeric: false, descends });
-        if words.has("MODIFIED|older|newer")
-            && let Some(period) = periods::take(words, words.context.today)
-        {
-            words.strike("last? MODIFIED", Role::Operator);
-            own.filters = period.filters("modified");
-        }
-        while let Some(bound) = operators::bound(words) {
-            let after = words.phrase_at("MEASURE", bound.span.end);
-            let known = bound.hint.split(' ').next().filter(|first| among(first, "bytes lines"));
-            let Some(field) = after.map(|(_, field)| field).or(known) else { break };
-            words.claim(
-                &(bound.span.end..after.map_or(0, |(end, _)| end + usize::from(words.word(end) == "long"))),
-                Role::Operator,
-            );
-            bound.add_to(words, field, &mut own.filters);
-        }
-        if let Some(found) = words
-            .take("(NOT)? EMPTY !LINE", Role::Operator)
-            .or_else(|| words.take("(non-empty|nonempty) !LINE", Role::Operator))
-        {
-            own.filters.push(Filter::new("bytes", Test::Number(Op::Equal, 0.0)).negated_if(found[0].is_there()));
-        }
-        if words.take("when was|were|did? i|we? last? MODIFIED? last?", Role::Operator).is_some() {
-            own.asked =
-                words.take("last? MODIFIED|change|edit last?", Role::Operator).map(|_| "modified").or(own.asked);
-            own.asked = own.asked.or(words
-                .span
-                .clone()
-                .any(|at| crate::lexicon::has("MODIFIED", words.word(at)))
-                .then_some("modified"));
-        } else if words.has("FILE|one")
-            && words
-                .take_any(&["last MODIFIED", "MODIFIED|touch|edit|change|modify|update|save last"], Role::Operator)
-                .is_some()
-        {
-            (own.order, own.window) = (by("modified", true), Some(Window::Best));
-        }
-        let sorted = words
-            .take_any(&["SORT? by (MEASURE)", "SORT? by number|count of (MEASURE)"], Role::Operator)
-            .map(|found| found[0].meaning);
-        if let Some(best) =
-            (!words.has("top <n>? LINE") && !words.has("top of")).then(|| operators::take_superlative(words)).flatten()
-        {
-            let measure = words.phrase_at("MEASURE", best.end).filter(|(_, field)| *field != "path");
-            words.claim(&(best.end..measure.map_or(0, |(end, _)| end)), Role::Operator);
-            let known = best.hint.split(' ').next().filter(|first| among(first, "bytes lines modified"));
-            match measure.map(|(_, field)| field).or(sorted).or(known) {
-                Some(field) => (own.order, own.window) = (by(field, best.descends), best.window),
-                None if best.hint.is_empty() => own.most = Some((best.descends, best.window)),
-                None => drop(words.object::<()>("files have a size, a length and a time, and no other measure")),
-            }
-            words.strike("MODIFIED|touch|edit|change|modify|update", Role::Operator);
-        } else if let Some(field) = sorted {
-            own.order = by(field, operators::take_direction(words).unwrap_or(field != "path"));
-        }
-        let asked = words.take("(ASKED_MEASURE) take|takes|taking? up?", Role::Operator).map(|found| found[0].meaning);
-        let listed = words.take("with|and their? (MEASURE) $", Role::Operator).map(|found| found[0].meaning);
-        own.is_each = listed.is_some() | words.strike("PER FILE", Role::Operator);
-        own.asked = own.asked.or(asked).or(listed);
-        own
-    }
-
-    /// Whether the words asked anything that only files can answer.
-    fn is_about_files(&self) -> bool {
-        !self.filters.is_empty() || self.order.is_some() || self.asked.is_some()
-    }
-
-    fn applied_to(mut self, words: &mut Words<'_>, mut selection: Selection) -> Option<Selection> {
-        let averages = words.strike("average|avg|mean", Role::Operator);
-        // "The lines of x" are its text. Only "how many lines" or "its line count" is a number.
-        let measure = words.take_with("(MEASURE)", Role::Operator, |words, found| {
-            let is_counted = self.counts
-                || self.asked.is_some()
-                || averages
-                || !among(words.word(found[0].span.end - 1), "line lines word words");
-            (is_counted || words.has("total")).then_some(found[0].meaning)
-        });
-        self.asked = measure.or(self.asked).filter(|field| *field != "path");
-        words.take_with("in (MEASURE)", Role::Filler, |_, found| (Some(found[0].meaning) == self.asked).then_some(()));
-        if self.most.is_some() {
-            return words.object("the most of what? Files have a size, a length and a time");
-        }
-        let sorts = words.strike("SORT", Role::Operator);
-        let by_name = operators::take_direction(words).or(sorts.then_some(false));
-        let by_name = by_name.map(|descends| Order { field: "path".to_owned(), is_numeric: false, descends });
-        selection.window = self.window.or_else(|| operators::take_window(words, "FILE"));
-        (selection.filters, selection.order) = ([selection.filters, self.filters].concat(), self.order.or(by_name));
-        let is_one = matches!(&selection.source, Source::Named(places) if places.len() == 1);
-        let totals = words.has("total|altogether|together|overall") | words.strike("combined|sum", Role::Operator);
-        let is_listed = self.is_each
-            || words.has("each|every|sizes")
-            || selection.window.is_some()
-            || (matches!(selection.source, Source::Named(_)) && !totals);
-        match self.asked {
-            Some(field) if averages => selection.summary = Some(Summary::Mean(field.to_owned())),
-            Some(field) if field == "modified" && is_one => selection.columns = vec![field.to_owned()],
-            Some(field) if field != "modified" && (is_one || !is_listed) => {
-                selection.summary = Some(Summary::Sum(field.to_owned()))
-            }
-            Some(field) => selection.columns = vec!["path".to_owned(), field.to_owned()],
-            None => selection.summary = self.counts.then_some(Summary::Count),
-        }
-        if operators::contradict(&selection.filters) {
-            return words.object("nothing can meet both of its limits");
-        }
-        Some(selection)
-    }
-}
-
-/// "Named x", "starting with x", "with x in the name", as a pattern for a path.
-fn take_name_test(words: &mut Words<'_>) -> Option<Filter> {
-    let forms = [
-        ("with|containing|has|have|having <word> in their|its? name|names|filename|filenames|title", "[^/]*{}[^/]*"),
-        (
-            "whose|with? name|names|filename|filenames contain|contains|containing|has|have|include|includes <word>",
-            "[^/]*{}[^/]*",
-        ),
-        (
-            "FILE|FOLDER|ones whose? name|names? that|which? start|starts|starting|begin|begins|beginning with <word>",
-            "{}[^/]*",
-        ),
-        ("FILE|FOLDER|ones whose? name|names? that|which? end|ends|ending with|in <word>", r"[^/]*{}(\.\w+)?"),
-        ("FILE|FOLDER|anything|everything NAMED <word>", r"{}(\.[^/]*)?"),
-    ];
-    forms.into_iter().find_map(|(pattern, form)| {
-        let found = words
-            .find(pattern)
-            .filter(|found| !words.places_at(found.span.start).iter().any(|(end, _)| *end == found.span.end))?;
-        let has_noun = pattern.starts_with("FILE");
-        words.claim(&found[0].span, Role::Value);
-        words.claim(&(found.span.start + usize::from(has_noun)..found.span.end), Role::Operator);
-        let text = words.text(&found[0].span);
-        let regex = format!("(?i)(^|/){}$", form.replace("{}", &regex::escape(&text)));
-        Some(Filter::new("path", Test::Matches(regex, format!("{text} in its name"))))
-    })
-}
-
-/// "The 2025 files": a word that is a part of some files' names.
-fn take_name_part(words: &mut Words<'_>, scope: &Scope) -> Option<Filter> {
-    let found = words
-        .all("<word> FILE")
-        .into_iter()
-        .find(|found| words.word(found.span.end - 1).ends_with('s') && words.unused().contains(&found.span.start))?;
-    let said = stems(&words.text(&found[0].span));
-    let is_inside = |path: &str| scope.places.is_empty() || scope.places.iter().any(|place| lies_in(path, &place.path));
-    let mut files = words.context.project.entries().iter().filter(|entry| !entry.is_folder && is_inside(&entry.path));
-    let word =
-        files.find_map(|entry| split_words(title_of(&entry.path)).into_iter().find(|word| said == [stem(word)]))?;
-    words.claim(&found[0].span, Role::Value);
-    Some(Filter::new(
-        "path",
-        Test::Matches(format!("(?i){}[^/]*$", regex::escape(&word)), format!("{word} in its name")),
-    ))
 }
 
 fn of_files(words: &mut Words<'_>, verb: &str) -> Option<Selection> {

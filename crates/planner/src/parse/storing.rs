@@ -220,7 +220,7 @@ fn take_content(words: &mut Words<'_>, file: Option<&Place>, verb: &str) -> Opti
             || words.span.clone().any(|at| among(words.word(at), "list listing names"));
         asking::thing(words, "any")
             .filter(|found| is_sure(words, found) && (lists_files || !matches!(found.source, Source::Listing(..))))
-            .map(Content::Of)
+            .map(Content::of)
     };
     let implied = |words: &mut Words<'_>| {
         let earlier = words.context.topics.iter().rev().find_map(|topic| match topic {
@@ -232,7 +232,7 @@ fn take_content(words: &mut Words<'_>, file: Option<&Place>, verb: &str) -> Opti
         let is_empty = verb == "create";
         words
             .is_spent()
-            .then(|| if is_empty { Content::Given(String::new()) } else { earlier.map_or(Content::Open, Content::Of) })
+            .then(|| if is_empty { Content::Given(String::new()) } else { earlier.map_or(Content::Open, Content::of) })
     };
     let was_anchored = std::mem::take(&mut words.is_anchored);
     let is_pronoun = words.has("^ IT|THEM $");
@@ -240,7 +240,7 @@ fn take_content(words: &mut Words<'_>, file: Option<&Place>, verb: &str) -> Opti
         &|words| (!is_pronoun && !words.has("<word>")).then(|| implied(words)).flatten(),
         &given,
         &as_line,
-        &|words| asking::pointed_at(words).map(Content::Of),
+        &|words| asking::pointed_at(words).map(Content::of),
         &computed,
         &|words| (!is_pronoun).then(|| bare(words, file, verb)).flatten(),
     ]);
@@ -334,7 +334,7 @@ fn as_data(words: &Words<'_>, content: Content, file: Option<&Place>) -> Content
         return content;
     }
     let is_list = words.context.project.data(whole.original()).is_some_and(|data| data.is_array());
-    Content::Of(Selection::new(
+    Content::of(Selection::new(
         Source::Data(whole.clone(), Vec::new()),
         if is_list { Holds::Records(None) } else { Holds::Value },
     ))
@@ -400,7 +400,7 @@ pub fn combine(words: &mut Words<'_>) -> Option<Action> {
         }
         _ => parts.opens = true,
     }
-    Some(Action::Store { content: Content::Of(parts), files: vec![file], position: Position::Whole })
+    Some(Action::Store { content: Content::of(parts), files: vec![file], position: Position::Whole })
 }
 
 /// Whether the file has the text, for words that would otherwise be taken for a description.

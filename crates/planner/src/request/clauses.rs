@@ -183,7 +183,7 @@ impl Reader<'_> {
                     || has_value
                     || among(next, "for with to up out")
                     || (act == Act::Look && !among(next, "of is"))
-                    || (token.lower == "commit" && next != "of")
+                    || (lexicon::has("INTRANSITIVE", &token.lower) && next != "of")
             }
             None if lexicon::has("PLAIN_VERB", &token.lower) => true,
             None => {

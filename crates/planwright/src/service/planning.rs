@@ -235,7 +235,19 @@ impl Service {
                 Declined::NoMatch(gaps) => {
                     let letters = || request.chars().filter(|c| c.is_alphabetic());
                     let is_foreign = letters().filter(|c| !c.is_ascii()).count() * 4 > letters().count();
-                    no_match(request, &gaps, ready).noting(
+                    // Where the planner knows just what stopped it, that says more than a list of tools.
+                    let reasons = gaps
+                        .iter()
+                        .filter(|gap| gap.reason != NO_TOOL)
+                        .map(|gap| format!("\"{}\": {}", gap.text, gap.reason));
+                    let error = match reasons.collect::<Vec<_>>() {
+                        reasons if reasons.is_empty() => no_match(request, &gaps, ready),
+                        reasons => Error::new(Kind::NoMatch, "the request cannot be planned as it stands")
+                            .with("closest", closest(request, ready))
+                            .with("gaps", &gaps)
+                            .noting(reasons),
+                    };
+                    error.noting(
                         is_foreign.then(|| "the built-in planner reads English only; `--model` may help".to_owned()),
                     )
                 }
@@ -261,21 +273,12 @@ impl Service {
     }
 }
 
+fn closest(request: &str, ready: &Ready) -> Vec<String> {
+    ready.planner.shortlist(request, 3, ready.setting()).iter().map(|tool| tool.name.clone()).collect()
+}
+
 pub(super) fn no_match(request: &str, gaps: &[Gap], ready: &Ready) -> Error {
-    let closest: Vec<String> =
-        ready.planner.shortlist(request, 3, ready.setting()).iter().map(|tool| tool.name.clone()).collect();
-    // Where the planner knows just what stopped it, that says more than a list of tools.
-    let reasons: Vec<String> = gaps
-        .iter()
-        .filter(|gap| gap.reason != NO_TOOL)
-        .map(|gap| format!("\"{}\": {}", gap.text, gap.reason))
-        .collect();
-    if !reasons.is_empty() {
-        return Error::new(Kind::NoMatch, "the request cannot be planned as it stands")
-            .with("closest", &closest)
-            .with("gaps", gaps)
-            .noting(reasons);
-    }
+    let closest = closest(request, ready);
     let notes = [
         (!closest.is_empty()).then(|| format!("the closest tools are {}", closest.join(", "))),
         Some("`planwright tools` lists what there is, and `--tools` adds to it".to_owned()),

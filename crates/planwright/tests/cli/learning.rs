@@ -121,3 +121,28 @@ fn memory_holds_no_secret() {
             && !["hunter2", "in-an-argument", "from-the-environment"].iter().any(|secret| stored.contains(secret))
     );
 }
+
+#[test]
+fn a_correction_holds_for_its_request_and_moves_no_other() {
+    let project = Project::new();
+    project.write("notes.txt", "a\n").write("docs/notes.md", "b\n").write("todo.txt", "c\n");
+    let others = ["'show todo.txt'", "'list the files in docs'", "'show the plans'"];
+    let before = others.map(|request| planned(&project, request));
+    let terminal = project.on_terminal("run 'show the notes'").answer("[y/N]", "set s1 path=docs/notes.md");
+    terminal.answer("[y/N]", "y").exits(0);
+    for _ in 0..2 {
+        assert_eq!(planned(&project, "'Show the notes!'"), "read_file path=docs/notes.md");
+        project.run("run 'show the notes'").exits(3);
+        project.on_run("approve RUN").exits(0);
+    }
+    assert_eq!(others.map(|request| planned(&project, request)), before);
+}
+
+#[test]
+fn approved_plans_do_not_make_an_impossible_request_possible() {
+    let project = Project::new();
+    project.write("src/a.py", "# TODO\n").run("run 'find the TODOs in src and save them to a.txt'").exits(3);
+    project.on_run("approve RUN").exits(0);
+    let plan = project.run("plan --json 'find the TODOs in src and fax them to a.txt'").exits(0);
+    assert_eq!([plan.column("steps", "tool"), plan.column("gaps", "text")], ["search_files", "fax them to a.txt"]);
+}

@@ -14,6 +14,7 @@ mod coding_runs;
 mod crashes;
 mod docs;
 mod elements;
+mod everyday;
 mod file_tools;
 mod fixed_args;
 mod gate;

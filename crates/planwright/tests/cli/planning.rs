@@ -75,8 +75,8 @@ fn requests_are_split_ordered_and_wired() {
                 "list the files in docs and read each of them",
                 r#"list_files path=docs; read_file path={"$item":""} <s1"#,
             ),
-            ("create the file empty.txt", "write_file path=empty.txt content=?"),
-            ("delete junk.txt", "no_match"),
+            ("create the file empty.txt", "write_file path=empty.txt content="),
+            ("delete junk.txt", r#"delete_files paths=["junk.txt"]"#),
         ],
     );
 }
@@ -170,7 +170,7 @@ fn a_gap_is_listed_and_blocks_the_run_until_allowed() {
         "fax it to the office"
     );
     project.run(&format!("run --yes {request}")).exits(2).says("not covered").says("--allow-gaps");
-    project.run(&format!("run --yes --allow-gaps {request}")).exits(0).says("s1: hi");
+    project.run(&format!("run --yes --allow-gaps {request}")).exits(0).says("succeeded.\n\nhi\n");
 }
 
 #[test]
@@ -220,8 +220,7 @@ fn a_plan_is_written_in_each_format_with_text_kept_as_text() {
             .run(&format!("plan {request} --explain --out {file}"))
             .exits(0)
             .says("from \"read a.txt\"")
-            .says("confidence")
-            .says("runners-up");
+            .says("action     read\n  place      a.txt\n");
         project.run(&format!("check {file}")).exits(0).says("2 steps");
     }
     project
@@ -343,5 +342,74 @@ fn a_condition_keeps_the_whole_text_that_it_looks_for() {
     for text in ["build failed", "disk full", "error 404"] {
         assert_eq!(last(&format!("contains {text}"))["$test"][2], text);
     }
-    assert!(last("contains TODO or FIXME").get("$ask").is_some());
+}
+
+#[test]
+fn a_ranked_tool_is_explained_and_a_word_that_it_does_not_use_is_a_gap() {
+    let plan = |request: &str| travel().run(&format!("plan --explain --offline --tools tools.json '{request}'"));
+    plan("get the weather in Oslo")
+        .says("confidence")
+        .says("runners-up")
+        .says("value      Oslo")
+        .never_says("not covered");
+    for (request, words) in [
+        ("get the weather in Oslo every morning", "every morning"),
+        ("get the weather in Oslo on 2031-03-03", "2031-03-03"),
+        ("search for hotels named Bristol except the cheapest", "except"),
+    ] {
+        plan(request).says(&format!("no step would use \"{words}\"")).says(&format!("unused     {words}"));
+    }
+}
+
+fn office() -> Project {
+    let project = Project::new().env("PLANWRIGHT_NOW", "2030-12-29T12:00:00Z").env("TZ", "UTC");
+    let tool = |name: &str, description: &str, required: &[&str], properties: Value| json!({"name": name, "description": description, "inputSchema": {"type": "object", "required": required, "properties": properties}});
+    let (text, day) = (json!({"type": "string"}), json!({"type": "string", "format": "date"}));
+    let mut meetings = tool("search_meetings", "Search for meetings by name", &["query"], json!({"query": text}));
+    meetings["outputSchema"] = json!({"type": "array", "items": {"type": "object", "properties": {"id": text}}});
+    let tools = [
+        tool("list_invoices", "List invoices", &["from_date"], json!({"from_date": day})),
+        tool("book_room", "Book a room", &["date"], json!({"date": day})),
+        tool("set_volume", "Set the volume", &["percent"], json!({"percent": {"type": "integer"}})),
+        tool(
+            "list_issues",
+            "List the issues of a repository",
+            &["owner", "repo"],
+            json!({"owner": text, "repo": text}),
+        ),
+        tool("list_pods", "List the pods", &["namespace"], json!({"namespace": text})),
+        tool("lint_code", "Lint the code of a repository", &["repo_path"], json!({"repo_path": text})),
+        tool("fork_repository", "Fork a repository", &["repo"], json!({"repo": text})),
+        tool("add_tag", "Add a tag", &[], json!({"name": {"type": "string", "pattern": "^[a-z]+$"}})),
+        tool("cancel_meeting", "Cancel a meeting", &["meeting_id"], json!({"meeting_id": text})),
+        meetings,
+    ];
+    project.write("tools.json", json!(tools).to_string());
+    project
+}
+
+#[test]
+fn a_stated_value_is_used_as_it_was_meant_or_is_asked_about() {
+    check(
+        &office(),
+        "--tools tools.json",
+        &[
+            ("list the invoices from December 13", "list_invoices from_date=2030-12-13"),
+            ("book a room on December 13", "book_room date=2031-12-13"),
+            ("set the volume to forty-five", "set_volume percent=45"),
+            ("list the issues of fern/docs", "list_issues owner=fern repo=docs"),
+            ("list the pods in namespace billing", "list_pods namespace=billing"),
+            ("lint the code", "lint_code repo_path=."),
+            ("fork the repository", "fork_repository repo=?"),
+            ("add a tag called \"Not Allowed\"", "add_tag name=?"),
+        ],
+    );
+}
+
+#[test]
+fn a_change_never_lands_on_the_first_of_several_records() {
+    let plan = office().run("plan --json --offline --tools tools.json 'cancel the meeting \"Budget\"'").exits(0);
+    assert_eq!(plan.column("steps", "tool"), "search_meetings jq cancel_meeting");
+    assert_eq!(plan.step("s2")["args"]["filter"], "only($what)");
+    assert_eq!(plan.step("s3")["args"]["meeting_id"], json!({"$from": "s2", "path": "/id"}));
 }

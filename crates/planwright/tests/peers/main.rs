@@ -87,6 +87,21 @@ fn everyday_wordings_are_planned_right() {
 }
 
 #[test]
+fn everyday_requests_come_out_right_or_stop() {
+    let path = format!(
+        "{}:{}:{}",
+        installed("bin").display(),
+        installed("conda/bin").display(),
+        std::env::var("PATH").unwrap()
+    );
+    let part = |name: &str| format!("'{}'", repository().join(format!("suites/everyday/{name}.jsonl")).display());
+    for (parts, done, wrong) in [(part("tuning-a"), 95, 1), (part("unseen-a") + " " + &part("unseen-b"), 80, 3)] {
+        let limits = format!("--misses 0 --fail-below done={done} --fail-above wrong={wrong}");
+        equipped().env("PATH", &path).run(&format!("eval {parts} {limits}")).exits(0);
+    }
+}
+
+#[test]
 fn a_first_indexing_is_announced_and_never_repeated() {
     let project = equipped();
     let tools: Vec<_> =

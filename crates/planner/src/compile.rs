@@ -1,0 +1,143 @@
+//! Takes a request through the stages, and decides between the grammar's reading of a clause and a ranked tool.
+
+use std::collections::{BTreeMap, VecDeque};
+
+use planwright_core::plan::Gap;
+
+use crate::ground::{self, Kit};
+use crate::parse::{self, Reading};
+use crate::request::{self, corrections};
+use crate::{Declined, MOST_CLAUSES, Planner, Proposal, Setting, Work, audit, choose, english, lexicon, project};
+
+const MOST_REPHRASINGS: usize = 24;
+
+impl Work<'_> {
+    fn context(&self) -> parse::Context<'_> {
+        parse::Context::new(&self.request, self.project, self.today, self.abilities)
+    }
+
+    fn rephrasings(&self) -> Vec<parse::Rephrasing> {
+        let is_worth_it = self.abilities != parse::Abilities::default() && self.request.clauses.len() <= MOST_CLAUSES;
+        if is_worth_it { parse::rephrasings(&self.context(), &parse::parse(self.context())) } else { Vec::new() }
+    }
+}
+
+impl Planner {
+    pub fn plan(&self, request: &str, setting: Setting<'_>) -> Result<Proposal, Declined> {
+        if let Some(taught) = setting.memory.taught(request, &self.index, &self.catalog) {
+            return Ok(taught);
+        }
+        let unclear = |text: String| {
+            Declined::NoMatch(vec![Gap {
+                text,
+                reason: "it is not clear what this takes back".to_owned(),
+                closest: Vec::new(),
+            }])
+        };
+        let corrections::Corrected { texts, words } = corrections::apply(request);
+        let mut plans: Vec<_> = texts.iter().map(|text| self.plan_meant(text, request, setting)).collect();
+        if plans.len() > 1 {
+            plans.retain(is_whole);
+        }
+        project::table::only(plans).unwrap_or_else(|| Err(unclear(words)))
+    }
+
+    /// Plans a text as it stands, and where that leaves a gap, in the first other wording that leaves none.
+    fn plan_meant(&self, text: &str, request: &str, setting: Setting<'_>) -> Result<Proposal, Declined> {
+        let work = self.work(text, setting);
+        let planned = plan(&work, request);
+        let mut pending = VecDeque::from(if is_whole(&planned) { Vec::new() } else { work.rephrasings() });
+        let first_round = pending.len();
+        for nth in 0..MOST_REPHRASINGS {
+            let Some(rephrasing) = pending.pop_front() else { break };
+            let work = self.work(&rephrasing.text, setting);
+            let readings = parse::parse(work.context());
+            if !rephrasing.is_heeded(&work.request, &readings) {
+                continue;
+            }
+            // Only the grammar vouches for words that the user did not write.
+            let unread =
+                readings.iter().filter(|reading| !reading.is_understood()).flat_map(|reading| reading.clauses.clone());
+            if !unread.into_iter().any(|clause| work.request.clauses[clause].asks()) {
+                let other = finish(&work, &readings, choose::Choice::default(), request);
+                if is_whole(&other) {
+                    return other;
+                }
+            }
+            pending.extend((nth < first_round).then(|| work.rephrasings()).into_iter().flatten());
+        }
+        planned
+    }
+}
+
+/// The clauses that the grammar has settled, each with a tool that stands for its steps.
+fn settled(
+    work: &Work<'_>,
+    readings: &[Reading],
+    is_settled: impl Fn(&Reading) -> bool,
+) -> BTreeMap<usize, Option<usize>> {
+    let stand_in = Kit::built_in(work.index, "read_file");
+    let clauses = readings.iter().filter(|reading| is_settled(reading)).flat_map(|reading| reading.clauses.clone());
+    clauses.map(|clause| (clause, stand_in)).collect()
+}
+
+/// Whether the words say the whole name of a tool of the user's own, such as a saved plan called `sort-downloads`.
+fn names_own_tool(work: &Work<'_>, reading: &Reading) -> bool {
+    let said: Vec<&String> = reading.roles.iter().map(|(at, _)| &work.request.tokens[*at].stem).collect();
+    let is_particular = |word: &String| {
+        english::verbs::act_of(word).is_none()
+            && !["FILE", "FOLDER", "LINE"].iter().any(|class| lexicon::has(class, word))
+    };
+    work.index.profiles.iter().enumerate().any(|(tool, profile)| {
+        profile.name.len() > 1
+            && profile.name.iter().all(|stem| said.contains(&stem))
+            && profile.name_words.iter().any(is_particular)
+            && !work.is_in_kit(tool)
+    })
+}
+
+/// The readings to go by, and the tools for the other clauses. A reading that nothing anchors, such as a search of the
+/// files for "Oslo", gives way to an outside tool that plainly does what the words ask.
+fn decide(work: &Work<'_>, mut readings: Vec<Reading>) -> (Vec<Reading>, choose::Choice) {
+    readings.iter_mut().for_each(|reading| reading.is_anchored &= !names_own_tool(work, reading));
+    let is_sure = |reading: &Reading| reading.is_understood() && reading.is_anchored;
+    if readings.iter().all(is_sure) {
+        return (readings, choose::Choice::default());
+    }
+    let first = choose::choose(work, &settled(work, &readings, is_sure));
+    let mut has_stayed = false;
+    for reading in readings.iter_mut().filter(|reading| reading.is_understood() && !reading.is_anchored) {
+        let fits = |pick: &choose::Pick| {
+            let is_like =
+                !audit::resembles_only(work, &work.request.clauses[pick.clause], &[pick.tool], &|_| false).is_empty();
+            reading.clauses.contains(&pick.clause) && !is_like && !work.is_in_kit(pick.tool)
+        };
+        if first.picks.iter().any(fits) { reading.actions.clear() } else { has_stayed = true }
+    }
+    let choice =
+        if has_stayed { choose::choose(work, &settled(work, &readings, Reading::is_understood)) } else { first };
+    (readings, choice)
+}
+
+fn is_whole(planned: &Result<Proposal, Declined>) -> bool {
+    planned.as_ref().is_ok_and(|proposal| proposal.draft.gaps.is_empty())
+}
+
+/// `request` is the text as it was typed.
+pub fn plan(work: &Work<'_>, request: &str) -> Result<Proposal, Declined> {
+    if work.request.clauses.len() > MOST_CLAUSES {
+        return Err(Declined::TooManyClauses(work.request.clauses.len()));
+    }
+    let (readings, choice) = decide(work, parse::parse(work.context()));
+    finish(work, &readings, choice, request)
+}
+
+fn finish(work: &Work<'_>, readings: &[Reading], choice: choose::Choice, request: &str) -> Result<Proposal, Declined> {
+    let graph = ground::ground(work, readings, choice);
+    let audit::Audit { gaps, marks } = audit::audit(&graph, readings);
+    if graph.calls.is_empty() {
+        return Err(Declined::NoMatch(gaps));
+    }
+    let draft = graph.draft(request::tokens::unwrapped(request), gaps);
+    Ok(Proposal { draft, explanations: graph.explanations(), marks })
+}

@@ -1,0 +1,159 @@
+//! Everyday requests, run for real in a small repository and judged by what they print and change.
+
+use serde_json::{Value, json};
+
+use crate::support::{Project, Ran};
+
+const ORDERS: &str = "customer,status,amount\nAcme,paid,10.5\n\"Bolt, Inc\",open,20\nAcme,paid,14.5\nCog,void,\n";
+
+fn shop() -> Project {
+    let project = Project::new();
+    project
+        .write("README.md", "# Shop\n")
+        .write("Makefile", "test:\n\t@echo 3 passed\n")
+        .write("Cargo.toml", "[package]\nname = \"shop\"\nversion = \"0.3.1\"\n")
+        .write("config.json", "{\n  \"port\": 80,\n  \"db\": {\n    \"port\": 5432\n  }\n}\n")
+        .write("src/app.py", "import os\n# TODO: cache\ndef get_user():\n    pass  # FIXME\n")
+        .write("src/db.py", "get_user()\nget_users()\n")
+        .write("tests/test_app.py", "# TODO: more\n")
+        .write("logs/app.log", "INFO up\nERROR one\nWARN slow\nERROR two\n")
+        .write("names.txt", "b\r\na\r\nb\r\n")
+        .write("data/orders.csv", ORDERS);
+    project.shell("git init -q -b main && git config user.name Dev && git config user.email dev@example.com");
+    project.shell("git add -A && git commit -qm first");
+    project
+}
+
+fn run(project: &Project, request: &str) -> Ran {
+    project.run(&format!("run --yes --offline --json {}", shlex::try_quote(request).unwrap()))
+}
+
+#[test]
+fn a_question_gets_its_answer() {
+    let project = shop();
+    for (request, expected) in [
+        ("show me the README", json!("# Shop\n")),
+        ("show the last 2 lines of app.log", json!("WARN slow\nERROR two\n")),
+        ("how many TODOs are there except in tests?", json!(1)),
+        ("how many errors in the log", json!(2)),
+        ("which files mention get_user", json!(["src/app.py", "src/db.py"])),
+        ("which python files don't mention TODO", json!(["src/db.py"])),
+        ("what's the biggest file in src?", json!([{"path": "src/app.py", "bytes": 58}])),
+        ("how many lines is app.py", json!(4)),
+        ("what's the version in Cargo.toml", json!("0.3.1")),
+        ("database port in config.json?", json!(5432)),
+        ("total amount of the paid orders", json!(25)),
+        ("which customer spent the most in orders.csv", json!([{"customer": "Acme", "total amount": 25}])),
+        ("customers in orders.csv with amount below 11 or above 15", json!(["Acme", "Bolt, Inc"])),
+        ("how many orders aren't paid", json!(2)),
+        ("list the files in src, no wait, tests", json!(["tests/test_app.py"])),
+        ("find the TODOs and count them", json!(2)),
+        ("run the tests", json!("3 passed\n")),
+        ("which branch am I on", json!("main\n")),
+    ] {
+        let steps = run(&project, request).exits(0).json()["steps"].take();
+        assert_eq!(
+            steps.as_array().and_then(|steps| steps.last()).map(|step| &step["output"]),
+            Some(&expected),
+            "{request}"
+        );
+    }
+    assert_eq!(project.shell("git status --porcelain"), "");
+    project.run("run --yes --offline 'grep for nowhere_to_be_found'").exits(0).says("Nothing matched");
+}
+
+#[test]
+fn a_change_does_what_was_asked_and_no_more() {
+    for (request, status, file, text) in [
+        ("find the TODOs except in tests and save them to t.txt", "?? t.txt", "t.txt", "src/app.py:2:# TODO: cache\n"),
+        ("put '# Licence' at the top of db.py", "M src/db.py", "src/db.py", "# Licence\nget_user()\nget_users()\n"),
+        ("rename get_user to user_of in db.py", "M src/db.py", "src/db.py", "user_of()\nget_users()\n"),
+        ("read the version from Cargo.toml and append it to v.txt", "?? v.txt", "v.txt", "0.3.1\n"),
+        (
+            "the db port in config.json should be 1",
+            "M config.json",
+            "config.json",
+            "{\n  \"port\": 80,\n  \"db\": {\n    \"port\": 1\n  }\n}\n",
+        ),
+        ("remove the ERROR lines from app.log", "M logs/app.log", "logs/app.log", "INFO up\nWARN slow\n"),
+        ("sort names.txt and remove the duplicates", "M names.txt", "names.txt", "a\r\nb\r\n"),
+        ("mark Cog as paid in orders.csv", "M data/orders.csv", "data/orders.csv", &ORDERS.replace("void", "paid")),
+        ("write 'x' to a.txt, no wait, to b.txt", "?? b.txt", "b.txt", "x"),
+        ("write 'x' to a.txt and 'y' to b.txt", "?? a.txt\n?? b.txt", "b.txt", "y"),
+        ("make a folder called old and copy the README there", "?? old/", "old/README.md", "# Shop\n"),
+        (
+            "delete the python files but not the tests",
+            "D src/app.py\n D src/db.py",
+            "tests/test_app.py",
+            "# TODO: more\n",
+        ),
+    ] {
+        let project = shop();
+        run(&project, request).exits(0);
+        assert_eq!(project.shell("git status --porcelain").trim(), status, "{request}");
+        assert_eq!(project.read(file).trim_end_matches('\n'), text.trim_end_matches('\n'), "{request}");
+    }
+}
+
+#[test]
+fn a_condition_is_tested_whole() {
+    let project = shop();
+    for (request, writes) in [
+        ("find FIXME in src and write 'x' to out.txt if any are found", true),
+        ("find FIXME in tests and write 'x' to out.txt if any are found", false),
+        ("when there are TODOs in logs, write 'x' to out.txt", false),
+        ("unless there are TODOs in logs, write 'x' to out.txt", true),
+        ("count the lines of app.log and if it is below 3 or above 5, write 'x' to out.txt", false),
+        ("count the lines of app.log and if it is above 3 and below 5, write 'x' to out.txt", true),
+        ("count the lines of app.log and if it is above 1 and below 4, write 'x' to out.txt", false),
+        ("read app.log and if it contains FATAL or WARN, write 'x' to out.txt", true),
+        ("read app.log and if it contains FATAL and WARN, write 'x' to out.txt", false),
+        ("if gone.txt exists, write 'x' to out.txt", false),
+        ("if the tests pass, write 'x' to out.txt", true),
+        ("if there are uncommitted changes, write 'x' to out.txt", false),
+    ] {
+        run(&project, request).exits(0);
+        assert_eq!(project.has("out.txt"), writes, "{request}");
+        project.shell("rm -f out.txt");
+    }
+    run(&project, "read app.log if my boss agrees").exits(3).says("my boss agrees");
+}
+
+#[test]
+fn git_is_used_through_the_shell_where_no_server_has_it() {
+    let project = shop();
+    project.write("README.md", "# Store\n");
+    run(&project, "create a branch called fix/name and switch to it").exits(0);
+    run(&project, "run git status, and if there are changes commit them as \"wip\"").exits(0);
+    assert_eq!(project.shell("git log -1 --format='%s %D'; git status --porcelain").trim(), "wip HEAD -> fix/name");
+    run(&project, "what changed in the last commit?").exits(0).says("+# Store");
+}
+
+#[test]
+fn what_cannot_be_done_whole_stops_and_names_the_words() {
+    let project = shop();
+    for (request, words) in [
+        ("copy the README to r.md and email it to Ana", "email it to Ana"),
+        ("create r.md saying hi and email it to Ana", "email it to Ana"),
+        ("translate the README and save it as r.md", "translate the README"),
+        ("every morning, list the files in src and save them to r.md", "every morning"),
+        ("remove the unused imports from app.py", "unused"),
+        ("add tests to app.py", "Which text?"),
+        ("find the bugs in src", "bugs"),
+        ("what does app.py do?", "what does app.py do"),
+        ("sum the revenue in orders.csv", "say which column"),
+        ("move the README to the cloud", "cloud"),
+        ("delete everything", "say which files"),
+        ("delete the app", "src/app.py"),
+        ("create README.md saying 'hi'", "is there already"),
+        ("delete names.txt but don't delete names.txt", "don't delete names.txt"),
+        ("delete names.txt, no wait, never mind", "never mind"),
+        ("list the orders with amount over 20 and under 10", "both of its limits"),
+        ("lösche die Datei names.txt", "lösche"),
+    ] {
+        let ran = run(&project, request);
+        let report: Value = ran.json();
+        assert!(report["status"] != "succeeded" && ran.stdout.contains(words), "{request}: {report}");
+        assert_eq!(project.shell("git status --porcelain"), "", "{request}");
+    }
+}
