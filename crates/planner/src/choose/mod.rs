@@ -139,7 +139,7 @@ fn only_shows_output(work: &Work<'_>, clause: &Clause, earlier: &[Pick]) -> bool
 
 /// The built-in tools take almost any words, so where the grammar has not led to one, only a person's example may.
 fn may_pick(work: &Work<'_>, query: &Query<'_>, tool: usize) -> bool {
-    (!work.index.profiles[tool].is_built_in() || work.recall.vouches_for(tool)) && is_admissible(work, query, tool)
+    (!work.index.profiles[tool].is_built_in() || work.recall.has_example_of(tool)) && is_admissible(work, query, tool)
 }
 
 /// What no score may overrule: nothing is removed unasked, a look never writes, and a change is never just a look.

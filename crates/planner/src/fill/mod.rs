@@ -352,6 +352,10 @@ impl<'a> Filler<'a> {
     fn offers(&self) -> Vec<Vec<Offer>> {
         let for_slot = |(at, slot): (usize, &Slot)| {
             let mut offers = self.literal_offers(at);
+            // A name is no id, where a change could look the id up by it.
+            if slot.sort == Sort::Id && !self.profile.reads && self.is_producible(slot) {
+                offers.retain(|offer| !matches!(&offer.source, Source::Literal(Value::String(text)) if text.chars().all(|c| c.is_alphabetic() || c == ' ')));
+            }
             offers.extend(self.output_offers(at));
             let mut open = Features::default();
             open.pair("open", if slot.required { "required" } else { "optional" });

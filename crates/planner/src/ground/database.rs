@@ -65,7 +65,7 @@ fn select(table: &str, selection: &Selection) -> Grounded<String> {
         Some(Summary::Count) => Some((format!("COUNT({distinct}{columns})"), "count")),
         Some(Summary::Sum(column)) => Some((format!("COALESCE(SUM({}), 0)", name(column)), "total")),
         Some(Summary::Mean(column)) => Some((format!("AVG({})", name(column)), "average")),
-        Some(_) => return Err("SQL has no median".to_owned()),
+        Some(_) => return Err("one query cannot tell that".to_owned()),
     };
     let (shown, from, key) = match (&selection.group, summary) {
         (Some(group), Some((summary, label))) => {
@@ -95,6 +95,7 @@ fn select(table: &str, selection: &Selection) -> Grounded<String> {
         Some(Window::Best) => format!(" {joint} {key} = (SELECT {key} {from}{order} LIMIT 1)"),
         Some(Window::First(count) | Window::Last(count)) => format!("{order} LIMIT {count}"),
         Some(Window::Range(first, last)) => format!("{order} LIMIT {} OFFSET {}", last + 1 - first, first - 1),
+        Some(_) => return Err("one query cannot tell that".to_owned()),
         None if selection.order.is_some() => order,
         None => String::new(),
     };

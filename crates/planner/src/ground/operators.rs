@@ -89,6 +89,7 @@ fn summary(flow: &mut Flow, summary: &Summary) -> (String, String) {
             let middle = "if . == [] then [] else (.[(length - 1) / 2 | floor] + .[length / 2 | floor]) / 2 end";
             (format!("{} | sort | {middle}", numbers(name)), format!("median {name}"))
         }
+        Summary::KeyCount => (".[0] // {} | length".to_owned(), "number of columns".to_owned()),
         Summary::Keys => {
             (r#"if type == "array" then .[0] // {} else . end | keys_unsorted"#.to_owned(), "names".to_owned())
         }
@@ -107,10 +108,13 @@ fn sort(flow: &mut Flow, order: &Order, window: Option<Window>) {
         flow.add(format!("map(select({own} | {IS_BLANK} | not))"), "");
     }
     let by = if order.field.is_empty() { String::new() } else { format!(" by {}", order.field) };
-    if window == Some(Window::Best) {
+    if let Some(Window::Best | Window::AllButBest) = window {
         let (end, words) = if order.descends { ("max", "the highest") } else { ("min", "the lowest") };
-        return flow
-            .add(format!("(map({key}) | {end}) as $best | map(select(({key}) == $best))"), format!("{words}{by}"));
+        let (sign, lead) = if window == Some(Window::Best) { ("==", "") } else { ("!=", "all but ") };
+        return flow.add(
+            format!("(map({key}) | {end}) as $best | map(select(({key}) {sign} $best))"),
+            format!("{lead}{words}{by}"),
+        );
     }
     // Reversing twice keeps ties in their order.
     match order.descends {
@@ -124,7 +128,9 @@ pub fn window(flow: &mut Flow, window: Window) {
         Window::First(count) => flow.add(format!(".[:{count}]"), format!("the first {count}")),
         Window::Last(count) => flow.add(format!(".[-{count}:]"), format!("the last {count}")),
         Window::Range(first, last) => flow.add(format!(".[{}:{last}]", first - 1), format!("from {first} to {last}")),
-        Window::Best => {}
+        Window::From(first) => flow.add(format!(".[{}:]", first - 1), format!("from {first} on")),
+        Window::AllButLast(count) => flow.add(format!(".[:-{count}]"), format!("all but the last {count}")),
+        Window::Best | Window::AllButBest => {}
     }
 }
 
@@ -163,6 +169,13 @@ pub fn narrow(flow: &mut Flow, selection: &Selection) {
         }
     }
     if selection.is_distinct {
+        // A blank cell is no value.
+        selection
+            .columns
+            .first()
+            .filter(|_| selection.columns.len() == 1)
+            .iter()
+            .for_each(|_| flow.add(format!("map(select({IS_BLANK} | not))"), ""));
         flow.add("to_entries | unique_by(.value) | sort_by(.key) | map(.value)", "each once");
     }
     selection.window.into_iter().for_each(|own| window(flow, own));

@@ -191,11 +191,14 @@ impl Graph<'_> {
     }
 
     fn text(&mut self, places: &[Place], selection: &Selection) -> Grounded<Flow> {
-        let only_cuts = Selection { window: None, ..selection.clone() }.is_plain() && places.len() == 1;
+        let only_cuts = Selection { window: None, ..selection.clone() }.is_plain()
+            && places.len() == 1
+            && !matches!(selection.window, Some(Window::AllButLast(_)));
         let cut = match selection.window.filter(|_| only_cuts) {
             Some(Window::First(count)) => vec![("head", literal(count))],
             Some(Window::Last(count)) => vec![("tail", literal(count))],
             Some(Window::Range(first, last)) => vec![("start_line", literal(first)), ("end_line", literal(last))],
+            Some(Window::From(first)) => vec![("start_line", literal(first))],
             _ => Vec::new(),
         };
         let read = |place: &Place| {

@@ -192,6 +192,11 @@ impl Recall {
         self.support(tool).lessons == 1 && self.support(tool).nearest < SAME
     }
 
+    /// Whether the tool was approved for this request with other values.
+    pub fn has_example_of(&self, tool: usize) -> bool {
+        self.vouches_for(tool) && self.support(tool).nearest >= SAME
+    }
+
     pub fn vouches_for(&self, tool: usize) -> bool {
         self.support(tool).estimate > 0.4
     }

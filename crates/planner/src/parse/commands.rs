@@ -60,8 +60,10 @@ pub fn take_task(words: &mut Words<'_>, is_told: bool) -> Option<Command> {
         tasks::defined(project, &name).filter(|_| is_told)
     });
     let line = named.or_else(|| {
-        let found =
-            words.take("^ PROJECT? whole|full? (TASK) TASK_LABEL? PROJECT|it|everything|app|site? $", Role::Value)?;
+        let found = words.take(
+            "^ PROJECT|python|rust|node? whole|full? (TASK) TASK_LABEL? PROJECT|it|everything|app|site? $",
+            Role::Value,
+        )?;
         let is_verb = !words.word(found[0].span.start).ends_with('s')
             && !among(words.word(found.span.start.wrapping_sub(1)), "the a my our");
         (is_told || is_verb).then_some(())?;
@@ -99,7 +101,7 @@ fn command(words: &mut Words<'_>, is_told: bool) -> Option<Command> {
         let span = found[0].span.clone();
         let is_code = words.is_quoted(&span) && (is_told || words.context.request.slice(&span).starts_with('`'));
         let text = if is_code { words.text(&span) } else { words.context.request.slice(&span).to_owned() };
-        (is_code || is_command_line(words, &span, is_told)).then(|| {
+        (is_code || is_command_line(words, &span, is_told) && words.word(start.wrapping_sub(1)) != "the").then(|| {
             words.accept(&found, Role::Value);
             words.is_anchored = true;
             Command::Line(text, folder)

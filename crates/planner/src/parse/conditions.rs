@@ -1,13 +1,16 @@
 //! The words after "if", "when" or "unless".
 
+use planwright_core::compare::Op;
+
 use super::intent::{
-    Action, Check, Condition, Content, Findings, Holds, Place, RepositoryQuery, Scope, Search, Selection, Source,
-    Summary, Sureness, Term,
+    Action, Check, Condition, Content, Destination, Entries, Filter, Findings, Holds, Place, RepositoryQuery, Scope,
+    Search, Selection, Source, Summary, Sureness, Term, Test,
 };
 use super::words::Words;
 use super::{Topic, commands, operators, search, selection};
 use crate::audit::Role;
 use crate::english::{among, stem};
+use crate::project::names::{joined, name_of};
 
 pub fn last_output(words: &Words<'_>) -> Option<Selection> {
     words.context.topics.iter().rev().find_map(|topic| match topic {
@@ -47,8 +50,12 @@ fn places_of(action: &Action) -> (Option<Place>, Option<Place>) {
     };
     match action {
         Action::Store { files, .. } | Action::MakeFolders(files) => (files.first().cloned(), files.first().cloned()),
-        Action::Transfer { files, to: Some(super::intent::Destination::Path(path)), .. } => {
+        Action::Transfer { files, to: Some(Destination::Path(path)), .. } => {
             (Some(Place { path: path.clone(), ..Place::default() }), named(files))
+        }
+        Action::Transfer { files, to: Some(Destination::Folder(folder)), .. } => {
+            let there = |file: Place| Place { path: joined(folder, name_of(&file.path)), ..Place::default() };
+            (named(files).map(there), named(files))
         }
         Action::Transfer { files, .. } | Action::Delete(files) | Action::Show(files) => (None, named(files)),
         _ => (None, None),
@@ -80,6 +87,26 @@ fn existence(words: &mut Words<'_>, action: Option<&Action>) -> Option<Condition
     is_asked.then(|| holding(Check::Exists(place), !is_denied)).flatten()
 }
 
+/// "If a.txt is empty". A folder is empty if it holds nothing at all.
+fn emptiness(words: &mut Words<'_>) -> Option<Condition> {
+    let is_denied = take_denial(words);
+    words.take("EMPTY $", Role::Condition)?;
+    let means_output = words.has("^ IT|it's|its") && matches!(words.context.topics.last(), Some(Topic::Output { .. }));
+    let place =
+        words.take_places("^ <place>", &|place| place.sureness > Sureness::Partial).pop().filter(|_| !means_output)?;
+    let of = match place.is_folder {
+        true => Selection::new(
+            Source::Listing(Scope { depth: Some(1), ignored: true, ..Scope::of(place) }, Entries::Both),
+            Holds::Paths,
+        ),
+        false => Selection {
+            filters: vec![Filter::new("bytes", Test::Number(Op::Greater, 0.0))],
+            ..Selection::new(Source::Named(vec![place]), Holds::Paths)
+        },
+    };
+    holding(Check::Any(of), is_denied)
+}
+
 /// "If there are uncommitted changes", "if the tree is clean".
 fn changes(words: &mut Words<'_>) -> Option<Condition> {
     let is_denied = take_denial(words) != words.strike("clean", Role::Condition);
@@ -100,10 +127,9 @@ fn comparison(words: &mut Words<'_>) -> Option<Condition> {
     let equal = words.take_with("is|=|equals|are (NOT)? <n> $", Role::Condition, |words, found| {
         Some((words.number(&found[1])?, found[0].is_there()))
     });
-    filters.extend(equal.map(|(value, is_negated)| {
-        super::intent::Filter::new("", super::intent::Test::Number(planwright_core::compare::Op::Equal, value))
-            .negated_if(is_negated)
-    }));
+    filters.extend(
+        equal.map(|(value, is_negated)| Filter::new("", Test::Number(Op::Equal, value)).negated_if(is_negated)),
+    );
     if filters.is_empty() || operators::contradict(&filters) {
         return (!filters.is_empty()).then(|| words.object("no number can meet both of its limits")).flatten();
     }
@@ -197,6 +223,7 @@ pub fn take(words: &mut Words<'_>, action: Option<&Action>) -> Option<Condition>
     words.first_of(&[
         &success,
         &|words| has_files.then(|| existence(words, action)).flatten(),
+        &|words| has_files.then(|| emptiness(words)).flatten(),
         &changes,
         &comparison,
         &containing,

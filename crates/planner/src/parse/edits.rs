@@ -104,12 +104,20 @@ pub fn replace(words: &mut Words<'_>) -> Option<Action> {
     {
         return None;
     }
+    // "Kiwi on line 2" and "kiwi once" say where and how often, which a replacement cannot heed.
+    let is_qualified = |span: &Span| {
+        span.clone().skip(1).any(|at| words.token(at).is_function_word() || lexicon::has("QUALIFIER", words.word(at)))
+    };
+    let names_character = |span: &Span| span.clone().any(|at| lexicon::has("CHARACTER", words.word(at)));
+    let new_text = if words.word(new.start) == "nothing" && new.len() == 1 { String::new() } else { new_text };
     if !is_given
         || !is_literal(words, &new)
         || names_file
         || (has_parts(&old) && !is_there)
         || has_parts(&new)
-        || (new.len() > 1 && words.token(new.end - 1).is_function_word())
+        || is_qualified(&new)
+        || names_character(&old)
+        || names_character(&new)
     {
         return None;
     }
@@ -125,7 +133,13 @@ pub fn replace(words: &mut Words<'_>) -> Option<Action> {
     words.is_anchored |= is_there;
     let is_number = old_text.chars().all(|c| c.is_ascii_digit());
     let is_word = old_text.chars().all(|c| c.is_alphanumeric() || c == '_');
-    let whole_word = manner.whole_word || is_number || (verb == Some("name") && is_word);
+    let whole_word = manner.whole_word
+        || is_number
+        || (is_word
+            && (verb == Some("name")
+                || is_labelled
+                    && words.word(old.start - 1) != "of"
+                    && !among(words.word(old.start - 1), "text string")));
     Some(Action::Replace {
         old: old_text,
         new: new_text,

@@ -26,6 +26,7 @@ pub fn take_name_test(words: &mut Words<'_>) -> Option<Filter> {
         let found = words
             .find(pattern)
             .filter(|found| !words.places_at(found.span.start).iter().any(|(end, _)| *end == found.span.end))?;
+        (!crate::lexicon::has("CHARACTER", words.word(found[0].span.start))).then_some(())?;
         let has_noun = pattern.starts_with("FILE");
         words.claim(&found[0].span, Role::Value);
         words.claim(&(found.span.start + usize::from(has_noun)..found.span.end), Role::Operator);

@@ -73,7 +73,19 @@ pub fn settle(request: &Request, readings: &mut [Reading]) {
             let words = request.clauses[next.clauses.start].span.clone();
             is_set_off(next.clauses.start - 1) && words.into_iter().any(|at| among(request.word(at), "it them both"))
         };
-        if nth > 0 && is_elliptical(&readings[nth - 1], &readings[nth], request) {
+        let follows_deed = nth > 0
+            && readings[nth - 1]
+                .actions
+                .iter()
+                .any(|action| !matches!(action, Action::Show(own) if !matches!(own.source, Source::Command(_))));
+        let is_object = follows_deed
+            && is_verbless
+            && !is_set_off(readings[nth].clauses.start - 1)
+            && !matches!(shown.source, Source::Command(_) | Source::Repository(_) | Source::Earlier(..));
+        if is_object && !clause.span.clone().any(|at| among(request.word(at), "what whats how which")) {
+            // In "delete a.txt and then b.txt", b.txt is not to be shown.
+            readings[nth].objection = Some("it is not clear what is to be done with this".to_owned());
+        } else if nth > 0 && is_elliptical(&readings[nth - 1], &readings[nth], request) {
             readings[nth].objection = Some("it is not clear what this is about".to_owned());
         } else if nth > 0 && points_at && is_set_off(readings[nth].clauses.start - 1) {
             readings[nth].is_aside = origin(shown).is_some_and(|place| is_about(&readings[nth - 1], place));

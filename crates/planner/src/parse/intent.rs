@@ -284,6 +284,22 @@ pub enum Window {
     Range(usize, usize),
     /// The first in the order, and all that tie with it.
     Best,
+    /// From 1, to the end.
+    From(usize),
+    AllButLast(usize),
+    AllButBest,
+}
+
+impl Window {
+    /// All that it leaves out, if that is in one piece.
+    pub fn rest(self) -> Option<Self> {
+        match self {
+            Self::First(count) | Self::Range(1, count) => Some(Self::From(count + 1)),
+            Self::Last(count) => Some(Self::AllButLast(count)),
+            Self::Best => Some(Self::AllButBest),
+            _ => None,
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -294,6 +310,18 @@ pub enum Summary {
     Median(String),
     /// The names of the fields.
     Keys,
+    KeyCount,
+}
+
+impl Summary {
+    /// By its meaning in the lexicon.
+    pub fn named(kind: &str, field: String) -> Self {
+        match kind {
+            "sum" => Self::Sum(field),
+            "mean" => Self::Mean(field),
+            _ => Self::Median(field),
+        }
+    }
 }
 
 /// Some things, and what is done to narrow them down, in the order of the fields.

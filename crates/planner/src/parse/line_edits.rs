@@ -5,7 +5,7 @@ use super::intent::{Action, Filter, Holds, Lines, Place, Scope, Search, Selectio
 use super::search::{self, Manner, occurs};
 use super::storing::{file_has, is_literal};
 use super::words::Words;
-use super::{documents, operators, records, selection};
+use super::{documents, operators, records};
 use crate::audit::Role;
 use crate::english::among;
 use crate::project::names::{extension_of, title_of};
@@ -18,8 +18,15 @@ fn numbered(window: Window) -> Option<Lines> {
         Window::First(count) => Lines::Numbered(1, count as i64),
         Window::Last(count) => Lines::Numbered(-(count as i64), -1),
         Window::Range(first, last) => Lines::Numbered(first as i64, last as i64),
-        Window::Best => return None,
+        Window::From(first) => Lines::Numbered(first as i64, -1),
+        Window::AllButLast(count) => Lines::Numbered(1, -(count as i64) - 1),
+        Window::Best | Window::AllButBest => return None,
     })
+}
+
+fn ends_in_comment(line: &str) -> bool {
+    [" # ", " // ", "/*"].iter().any(|mark| line.trim_start().contains(mark))
+        && !line.trim_start().starts_with(['#', '/'])
 }
 
 /// "Line 3", "the last two lines", "the DEBUG line", "lines containing x", "the blank lines".
@@ -72,6 +79,13 @@ fn take_lines(words: &mut Words<'_>, scope: &Scope) -> Option<Lines> {
                 return words.object("some of those comments share their line with code");
             }
             Lines::Matching { search, all }
+        }
+        Lines::Matching { search, .. }
+            if is_of_comments
+                && search::texts(words, scope).any(|text| text.lines().any(ends_in_comment))
+                && search.terms.iter().any(|term| term.text.starts_with("comments")) =>
+        {
+            return words.object("some of those comments share their line with code");
         }
         lines => lines,
     })
@@ -233,7 +247,7 @@ pub fn rewrite(words: &mut Words<'_>) -> Option<Action> {
         kept.filters.extend(sought.map(|sought| sought.filter("")));
     }
     words.strike("keep|keeping|same order", Role::Filler);
-    (!keeps).then(|| selection::take_line_order(words, &mut kept));
+    (!keeps).then(|| super::lines::take_line_order(words, &mut kept));
     words.strike("LINE|it", Role::Operator);
     kept.is_distinct |= dedupes;
     if (records::is_table(&file.path) || documents::is_document(&file.path)) && (kept.order.is_some() || keeps) {

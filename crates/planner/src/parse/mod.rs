@@ -14,6 +14,7 @@ mod file_names;
 mod fragments;
 pub mod intent;
 mod line_edits;
+mod lines;
 mod measures;
 mod notes;
 mod operators;
@@ -249,7 +250,7 @@ impl<'a> Context<'a> {
             .map(|(guard, action)| self.with_subject(action).condition_of(guard, Some(action)));
         let is_better = |(new, ..): &(Condition, _, _)| {
             let is_own = matches!(&new.check, Check::Exists(_))
-                || matches!(&new.check, Check::Any(of) if matches!(of.source, intent::Source::Matches(..)));
+                || matches!(&new.check, Check::Any(of) if !matches!(of.source, intent::Source::Earlier(..)));
             new.check != Check::Unknown
                 && (is_own || leading.as_ref().is_some_and(|(old, ..)| old.check == Check::Unknown))
         };

@@ -65,8 +65,9 @@ pub fn bound(words: &Words<'_>) -> Option<Bound> {
         })
     };
     let open_ended = |found: &Found| {
-        let tests = vec![(Op::parse(found[1].meaning)?, words.number(&found[0])?)];
-        Some(Bound { tests, hint: "", span: found.span.clone(), is_negated: false })
+        let (op, hint) = halves(found[1].meaning);
+        let tests = vec![(Op::parse(op)?, words.number(&found[0])?)];
+        Some(Bound { tests, hint, span: found.span.clone(), is_negated: false })
     };
     let all = [
         words.all("(NOT)? between").iter().find_map(between),
@@ -122,6 +123,35 @@ fn how_many(words: &Words<'_>, number: &Part, few: &Part) -> Option<usize> {
 
 /// "Lines 3 to 7", "the second line", "the last five". `noun` is the pattern for what is counted.
 pub fn take_window(words: &mut Words<'_>, noun: &str) -> Option<Window> {
+    or_rest(words, |words| take_plain_window(words, noun))
+}
+
+/// The window that `read` takes, or after "all but" or "except" all that it leaves out.
+fn or_rest(words: &mut Words<'_>, read: impl FnOnce(&mut Words<'_>) -> Option<Window>) -> Option<Window> {
+    words.attempt(|words| {
+        let free: Vec<usize> = words.span.clone().filter(|at| words.is_free(*at)).collect();
+        let window = read(words)?;
+        let start = free.into_iter().find(|at| !words.is_free(*at))?;
+        if take_exception_before(words, start) { window.rest() } else { Some(window) }
+    })
+}
+
+fn take_exception_before(words: &mut Words<'_>, start: usize) -> bool {
+    let leads_to_it =
+        |_: &Words<'_>, found: &Found| (found.span.end <= start && start - found.span.end <= 1).then_some(());
+    words.take_with("all|everything|anything? EXCEPT", Role::Operator, leads_to_it).is_some()
+}
+
+fn take_plain_window(words: &mut Words<'_>, noun: &str) -> Option<Window> {
+    let open_ended = |words: &Words<'_>, found: &Found| {
+        let nth = words.count(&found[1])?;
+        match words.word(found[0].span.start) {
+            "after" => Some(Window::From(nth + 1)),
+            "from" | "starting" => Some(Window::From(nth)),
+            "before" => (nth > 1).then(|| Window::First(nth - 1)),
+            _ => Some(Window::First(nth)),
+        }
+    };
     let edge =
         |meaning: &str, count: usize| if meaning == "first" { Window::First(count) } else { Window::Last(count) };
     let range = |words: &Words<'_>, found: &Found| {
@@ -147,6 +177,13 @@ pub fn take_window(words: &mut Words<'_>, noun: &str) -> Option<Window> {
             range,
         )
         .or_else(|| words.take_with(&format!("{noun} <word>"), role, dashed))
+        .or_else(|| {
+            words.take_with(
+                "everything|LINE? (after|from|starting|before|until|up) at|from|to? line|row <n> on|onwards|onward?",
+                role,
+                open_ended,
+            )
+        })
         .or_else(|| words.take_with("(EDGE) <n>? (FEW)?", role, counted))
         .or_else(|| {
             words.take_with("<n> (EDGE)", role, |words, found| Some(edge(found[1].meaning, words.count(&found[0])?)))
@@ -157,6 +194,10 @@ pub fn take_window(words: &mut Words<'_>, noun: &str) -> Option<Window> {
 
 /// "The first" or "the last" with no number: one, or ten of "the top of the file".
 pub fn take_edge(words: &mut Words<'_>) -> Option<Window> {
+    or_rest(words, take_plain_edge)
+}
+
+fn take_plain_edge(words: &mut Words<'_>) -> Option<Window> {
     const GLANCE: usize = 10;
     let found = words.take("very? (EDGE|POSITION) !MODIFIED", Role::Operator)?;
     let is_glance = among(words.word(found[0].span.start), "head tail top bottom start end beginning")
@@ -187,10 +228,12 @@ pub fn take_superlative(words: &mut Words<'_>) -> Option<Superlative> {
         words.count(&own[0]).filter(|_| own.span.end == found.span.start)
     });
     let window = nth.map(|nth| Window::Range(nth, nth)).or(window);
+    let rest = window.and_then(Window::rest).filter(|_| take_exception_before(words, found.span.start));
+    let window = rest.or(window);
     Some(Superlative { descends: direction == "down", hint, window, end: found.span.end })
 }
 
 /// Whether "descending" or the like was said, and which way.
 pub fn take_direction(words: &mut Words<'_>) -> Option<bool> {
-    words.take("in? (DIRECTION)", Role::Operator).map(|found| found[0].meaning == "down")
+    words.take("in|from? (DIRECTION)", Role::Operator).map(|found| found[0].meaning == "down")
 }

@@ -213,6 +213,12 @@ impl Words<'_> {
                 return Some(described.map_or(place, |described| Place { sureness: Sureness::Spelt, ..described }));
             }
         }
+        // A name with spaces needs no quotation marks if the project has it.
+        let spaced = (span.len() > 1 && self.token(span.end - 1).kind == Kind::Path && !token.is_function_word())
+            .then(|| context.spelt(&text, folder, is_folder));
+        if let Some(place) = spaced.filter(|place| place.exists) {
+            return Some(place);
+        }
         span.clone().all(is_plain).then(|| self.described(&span, folder, is_folder)).flatten()
     }
 

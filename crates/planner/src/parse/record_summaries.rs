@@ -124,11 +124,7 @@ impl<'r> Reader<'r, '_> {
             let named = columns.iter().position(|column| is_number(column)).map(|nth| columns.remove(nth));
             let hint = best.as_ref().map_or("", |best| best.hint);
             let field = named.or(by.filter(|column| is_number(column))).or_else(|| self.measure(hint))?.name.clone();
-            selection.summary = Some(match kind {
-                "sum" => Summary::Sum(field),
-                "mean" => Summary::Mean(field),
-                _ => Summary::Median(field),
-            });
+            selection.summary = Some(Summary::named(kind, field));
         } else if counts {
             selection.summary = Some(Summary::Count);
             // "How many customers" in a table of orders counts each once.

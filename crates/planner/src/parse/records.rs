@@ -8,6 +8,7 @@ use super::intent::{Filter, Holds, Place, Selection, Source, Summary};
 use super::words::{Part, Words};
 use super::{documents, operators};
 use crate::audit::Role;
+use crate::english::among;
 use crate::project::names::{extension_of, title_of};
 use crate::project::table::{Cells, Column, Table, only, stems};
 
@@ -55,10 +56,11 @@ pub fn narrowed(words: &mut Words<'_>, mut selection: Selection) -> Option<Selec
         return Some(Selection { summary: Some(Summary::Keys), ..selection });
     }
     if reader.words.take("^ COUNT COLUMNS $", Role::Operator).is_some() {
-        return reader.words.object("ask for the columns themselves");
+        return Some(Selection { summary: Some(Summary::KeyCount), ..selection });
     }
     reader.words.strike("is|are enough|plenty|fine $", Role::Filler);
     let asks_which = reader.words.has("^ which|what|who|who's|whos");
+    reader.words.strike("without|no header|headers row|line?", Role::Filler);
     let window = (!reader.words.has("top <n>")
         || !reader.words.has("by|EXTREME <column>")
             && !reader.words.has("top <n> EXTREME|<column>")
@@ -69,6 +71,13 @@ pub fn narrowed(words: &mut Words<'_>, mut selection: Selection) -> Option<Selec
     selection.window = window;
     reader.summarise(&mut selection, asks_which)?;
     reader.strike_nouns();
+    (selection.summary != Some(Summary::Count)
+        || table
+            .columns
+            .iter()
+            .find(|column| column.cells == Cells::Texts)
+            .is_some_and(|first| !first.has_repeats && among(&first.name, "name nickname")))
+    .then(|| reader.words.strike("SUBJECT", Role::Filler));
     // In "which team owns the travel page", a verb only joins the column that is asked for to the value.
     if let [verb] = reader.words.unused()[..]
         && asks_which

@@ -146,6 +146,19 @@ pub fn rephrasings(context: &Context<'_>, readings: &[Reading]) -> Vec<Rephrasin
             // A question changes nothing, however it is put.
             let is_question = request.word(span.end) == "?" && run[0].verb.is_none() || run[0].mood == Mood::Question;
             all.extend(by_rules(context, &span, is_question));
+            if let [first_clause, object] = run
+                && let Some(verb) = first_clause.verb
+                && object.verb.is_none()
+                && object.mood != Mood::Question
+                && is_unread(first + 1)
+                && among(request.word(object.span.start.wrapping_sub(1)), "and then")
+            {
+                all.push(with(
+                    request,
+                    &object.span,
+                    &format!("{} {}", request.word(verb), request.slice(&object.span)),
+                ));
+            }
             if let [statement, command] = run
                 && statement.verb.is_none()
                 && is_unread(first)

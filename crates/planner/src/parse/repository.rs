@@ -85,7 +85,9 @@ fn history(words: &mut Words<'_>) -> Option<RepositoryQuery> {
     history.text = words.take_with("whose? message|messages? that? mention|mentions|mentioning|about|containing|contain|contains|matching|with <word> in? message?", Role::Value, |words, found| {
         text(words, found).filter(|_| !lexicon::has("COMMIT_DETAIL", words.word(found[0].span.start)) && !lexicon::has("CHANGES", words.word(found[0].span.start)))
     });
-    history.revision = take_revision(words, "on|in|of|from|for");
+    history.revision = take_revision(words, "since|after")
+        .map(|old| format!("{old}..HEAD"))
+        .or_else(|| take_revision(words, "on|in|of|from|for"));
     history.author =
         ["by <word>", "did|has <word> make|made|commit|committed|write|written|done?", "from <word>", "<word> ' s"]
             .into_iter()
@@ -99,13 +101,18 @@ fn history(words: &mut Words<'_>) -> Option<RepositoryQuery> {
                     })
                 })
             });
-    history.paths =
-        take_paths(words, "for|of|on|to|in|touching|touched|touch|changed|changing|modified|edited <place>");
-    let is_about_file = !history.paths.is_empty() && words.has("who") && history.count.is_none() && end.is_some();
-    history.count = history.count.or(is_about_file.then_some(1));
+    history.paths = take_paths(
+        words,
+        "for|of|on|to|in|touching|touched|touch|changed|changing|modified|edited|wrote|committed <place>",
+    );
+    let is_about_file = !history.paths.is_empty() && words.has("who") && history.count.is_none();
+    history.count = history.count.or((is_about_file && end.is_some()).then_some(1));
     history.with_changes = words.strike("CHANGES|FILE", Role::Action);
     words.strike("COMMIT_DETAIL|COMMIT", Role::Filler);
     words.strike("this|current? BRANCH", Role::Filler);
+    if history.only_counts && history.with_changes {
+        return None;
+    }
     let is_last = history == History { count: Some(1), with_changes: true, ..History::default() };
     (is_named || is_about_file)
         .then(|| if is_last { RepositoryQuery::Commit("HEAD".to_owned()) } else { RepositoryQuery::Log(history) })

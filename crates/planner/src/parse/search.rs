@@ -145,6 +145,7 @@ fn term(words: &Words<'_>, scope: &Scope, span: &Span, is_literal: bool) -> Opti
         return (is_log || is_literal || (is_logged && scope.file().is_some()))
             .then(|| if is_logged { (level.to_owned(), false) } else { (level.to_lowercase(), true) });
     }
+    let is_labelled = lexicon::has("TEXT_LABEL", words.word(span.start.wrapping_sub(1)));
     let singular = text.strip_suffix('s').filter(|rest| rest.len() > 1 && !rest.ends_with('s'));
     match singular {
         Some(rest) if !rest.contains(char::is_lowercase) => Some((rest.to_owned(), false)),
@@ -158,6 +159,7 @@ fn term(words: &Words<'_>, scope: &Scope, span: &Span, is_literal: bool) -> Opti
             (scope.file().is_some_and(|file| file.path.contains("log")) && occurs(words, scope, rest, true))
                 .then(|| (rest.to_owned(), true))
         }
+        _ if lexicon::has("CHARACTER", &token.lower) && !is_labelled => None,
         _ if lexicon::has("VAGUE", &token.lower) || token.is_function_word() => None,
         _ => Some((text, token.is_word() && !has_capital)),
     }
@@ -236,6 +238,15 @@ fn plain(search: Search) -> Sought {
 pub fn take_introduced(words: &mut Words<'_>, scope: &Scope, verb: &str) -> Option<Sought> {
     if let Some(found) = words.take("for|matching? REGEX <rest>", Role::Operator) {
         return Some(plain(Search::of(shaped(words.text(&found[0].span), "regex"))));
+    }
+    if let Some(found) = words
+        .find("the word|string|phrase !count|counts|OCCUR")
+        .filter(|found| !words.has("CONTAIN|OCCUR|EXTREME") && words.is_free(found.span.end))
+    {
+        let counts_occurrences = words.has("COUNT") && !words.has("LINE|FILE");
+        words.strike("OCCURRENCE", Role::Operator);
+        return take_terms(words, scope, found.span.start, "text", true)
+            .map(|search| Sought { counts_occurrences, ..plain(search) });
     }
     let start = match words.find("^ (for)").filter(|_| matches!(verb, "search" | "grep" | "any")) {
         Some(found) => found.span.end,
@@ -436,7 +447,7 @@ impl Manner {
         let ignores_case =
             if is_any { Some(true) } else { words.strike("EXACT_CASE", Role::Operator).then_some(false) };
         words.strike("with|including? LINE_NUMBERS", Role::Filler);
-        Self { ignores_case, whole_word: words.strike("as? WHOLE_WORD", Role::Operator) }
+        Self { ignores_case, whole_word: words.strike("as? WHOLE_WORD only?", Role::Operator) }
     }
 
     pub fn applied_to(&self, search: Search) -> Search {

@@ -6,6 +6,7 @@ use super::file_names::{take_name_part, take_name_test};
 use super::intent::{
     Entries, Filter, Findings, Holds, Order, Place, Scope, Selection, Source, Summary, Sureness, Test, Window,
 };
+use super::lines::{of_numbers, section, take_line_order};
 use super::measures::Measuring;
 use super::search::{self, Manner, Sought};
 use super::words::{Found, Words};
@@ -25,6 +26,8 @@ pub fn take(words: &mut Words<'_>, verb: &str) -> Option<Selection> {
         &|words| earlier(words, verb),
         &|words| wants_data.then(|| records::take(words)).flatten(),
         &|words| wants_data.then(|| documents::take(words)).flatten(),
+        &|words| wants_data.then(|| of_numbers(words)).flatten(),
+        &|words| wants_data.then(|| section(words)).flatten(),
         &|words| of_files(words, verb),
         &|words| wants_data.then(|| documents::take_from_any(words)).flatten(),
     ])
@@ -91,18 +94,6 @@ fn take_count(words: &mut Words<'_>) -> bool {
         (!among(words.word(found.span.start.wrapping_sub(1)), "word line by")).then_some(())
     };
     words.take_with("COUNT", Role::Operator, is_own).is_some()
-}
-
-pub fn take_line_order(words: &mut Words<'_>, selection: &mut Selection) {
-    let direction =
-        operators::take_direction(words).or_else(|| words.strike("in? reverse order?", Role::Operator).then_some(true));
-    let is_numeric = words.strike("numerically", Role::Operator);
-    if words.strike("SORT", Role::Operator) || direction.is_some() {
-        let field = if selection.holds == Holds::Hits { "text" } else { "" };
-        selection.order = Some(Order { field: field.to_owned(), is_numeric, descends: direction == Some(true) });
-    }
-    selection.is_distinct =
-        words.strike("DISTINCT", Role::Operator) | words.strike("DELETE|removing|dropping DUPLICATES", Role::Operator);
 }
 
 fn of_files(words: &mut Words<'_>, verb: &str) -> Option<Selection> {
@@ -195,6 +186,10 @@ fn of_files(words: &mut Words<'_>, verb: &str) -> Option<Selection> {
         let is_whole = |place: &Place| verb != PATHS || place.sureness > Sureness::Partial || !place.rivals.is_empty();
         scope.places = words.take_places("<place>", &is_whole);
         is_bare = !scope.places.is_empty();
+        // "The build folder and the tmp files" are two things, and not the tmp files in build.
+        if is_bare && (!scope.include.is_empty() || words.has("files|folders")) && words.has("and|,|plus") {
+            return None;
+        }
     } else if let Some(found) =
         words.find("^ <place> $").filter(|_| sought.is_none() && scope.places.len() == 1 && scope.places[0].is_folder)
     {
@@ -257,7 +252,7 @@ fn of_files(words: &mut Words<'_>, verb: &str) -> Option<Selection> {
     for filter in name_test.into_iter().chain(only_hidden) {
         matches!(selection.holds, Holds::Paths | Holds::Hits).then(|| selection.filters.push(filter))?;
     }
-    words.strike("after $$", Role::Filler);
+    words.take_with("after", Role::Filler, |words, found| (found.span.end == words.span.end).then_some(()));
     selection.is_single = is_single && !matches!(selection.source, Source::Named(_));
     Some(selection)
 }
@@ -338,7 +333,7 @@ fn unsearched(words: &mut Words<'_>, mut scope: Scope, measuring: Measuring, ask
             | words.has("exist|exists")
             | words.has("do we|i have")
             || asked.verb == "find");
-    if locates && measuring.order.is_none() && asked.window.is_none() && !measuring.counts {
+    if locates && !measuring.is_about_files() && asked.window.is_none() && !measuring.counts {
         let include = scope
             .places
             .drain(..)
@@ -378,6 +373,14 @@ fn unsearched(words: &mut Words<'_>, mut scope: Scope, measuring: Measuring, ask
     if asked.window.is_some() && (asked.verb == PATHS || measuring.order.is_none()) {
         return None;
     }
+    let counts_tests = measuring.counts
+        && asked.is_bare
+        && !asked.has_noun
+        && scope.places.iter().any(|place| place.is_folder && name_of(&place.path).starts_with("test"));
+    // One file has no longest among several.
+    if counts_tests || (scope.file().is_some() && measuring.order.is_some()) {
+        return None;
+    }
     let is_whole_folder = asked.is_bare
         && !asked.has_noun
         && !asked.has_folders
@@ -403,7 +406,9 @@ fn unsearched(words: &mut Words<'_>, mut scope: Scope, measuring: Measuring, ask
             (false, false) if asked.verb == PATHS && !is_narrowed && !is_measured => Entries::Both,
             _ => Entries::Files,
         };
-        let is_deep = asked.is_everywhere || words.has("all|every") && asked.verb != PATHS;
+        let is_deep = asked.is_everywhere
+            || measuring.counts && scope.places.is_empty()
+            || words.has("all|every") && asked.verb != PATHS;
         scope.depth = scope.depth.or((entries != Entries::Files && !is_deep).then_some(1));
         if entries != Entries::Files
             && measuring.filters.iter().any(|filter| filter.any_of == [Test::Number(Op::Equal, 0.0)])

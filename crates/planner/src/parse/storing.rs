@@ -25,7 +25,8 @@ pub fn is_literal(words: &Words<'_>, span: &Span) -> bool {
     let first = words.word(span.start);
     words.is_quoted(span)
         || !(span.clone().any(describes)
-            || ["ARTICLE", "IT", "THEM"].iter().any(|class| lexicon::has(class, first))
+            || !words.token(span.start).is_name
+                && ["ARTICLE", "IT", "THEM"].iter().any(|class| lexicon::has(class, first))
             || span.clone().any(|at| words.word(at) == "s"))
 }
 
@@ -297,6 +298,10 @@ pub fn store(words: &mut Words<'_>) -> Option<Action> {
     }
     if !adds && !overwrites && files.iter().any(|file| file.exists && file.sureness < Sureness::Exact) {
         return words.object(format!("that would replace all of `{}`; give its path to do so", files[0].path));
+    }
+    let there = files.iter().map(|file| as_target(words.context, file.clone())).find(|file| file.exists);
+    if let Some(there) = there.filter(|_| only_carries && !adds && !overwrites && !among(said, "list print")) {
+        return words.object(format!("`{}` is there already; say \"append\" or \"overwrite\"", there.path));
     }
     let keeps_old = verb == "put" && !overwrites && files.iter().any(|file| file.exists);
     if !adds && !keeps_old {

@@ -2,7 +2,7 @@
 
 use super::Context;
 use super::intent::{
-    Action, Check, Condition, Content, Destination, Holds, NoteChange, Place, Position, RepositoryChange,
+    Action, Check, Condition, Content, Destination, Entries, Holds, NoteChange, Place, Position, RepositoryChange,
     RepositoryQuery, Selection, Source, Sureness,
 };
 use super::words::Words;
@@ -89,7 +89,12 @@ impl Context<'_> {
     pub(super) fn note_condition(&mut self, condition: &Condition, clause: usize) {
         match &condition.check {
             Check::Any(of) if matches!(of.source, Source::Repository(_)) => self.topics.push(Topic::Changes),
-            Check::Any(of) if matches!(of.source, Source::Named(_)) => self.name(places_in(of)),
+            Check::Any(of)
+                if matches!(of.source, Source::Named(_) | Source::Listing(_, Entries::Both))
+                    && !places_in(of).is_empty() =>
+            {
+                self.name(places_in(of))
+            }
             Check::Any(of) if !matches!(of.source, Source::Earlier(..)) => self.give(of, clause),
             Check::Number { of, .. } if matches!(of.source, Source::Named(_)) => self.name(places_in(of)),
             Check::Number { of, .. } if !matches!(of.source, Source::Earlier(..)) => {

@@ -9,6 +9,7 @@ use super::selection::{self, PATHS};
 use super::words::{Found, Words};
 use crate::audit::Role;
 use crate::english::among;
+use crate::lexicon;
 use crate::project::names::{folder_of, joined, lies_in};
 use crate::request::Kind;
 
@@ -200,8 +201,14 @@ pub fn make_folders(words: &mut Words<'_>) -> Option<Action> {
     parent.iter().for_each(|parent| words.rely_on(parent));
     let has_noun = words.strike("new|empty? <n>? FOLDER NAMED|:|for?", Role::Action)
         | words.strike("new|empty|NAMED", Role::Filler);
-    let has_noun = has_noun && words.span.clone().any(|at| crate::lexicon::has("FOLDER", words.word(at)));
-    let names = words.unused();
+    let has_noun = has_noun && words.span.clone().any(|at| lexicon::has("FOLDER", words.word(at)));
+    let mut names = words.unused();
+    names.extend(
+        words
+            .span
+            .clone()
+            .find(|at| names.is_empty() && words.is_free(*at) && lexicon::has("NAMED", words.word(at.wrapping_sub(1)))),
+    );
     // "The build folder, trash it" makes no folder called trash.
     let has_noun = has_noun && names.first().is_some_and(|first| words.word(first - 1) != ",");
     let is_listed = names.windows(2).all(|pair| pair[1] > pair[0] + 1 || is_mkdir);
@@ -213,7 +220,7 @@ pub fn make_folders(words: &mut Words<'_>) -> Option<Action> {
         });
     let is_name = |at: &usize| {
         words.token(*at).kind != Kind::Punctuation
-            && !words.token(*at).is_function_word()
+            && (!words.token(*at).is_function_word() || lexicon::has("NAMED", words.word(at - 1)))
             && words.word(at - 1) != "for"
             && !among(words.word(at + 1), "of per for")
     };

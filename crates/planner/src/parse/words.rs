@@ -160,6 +160,16 @@ impl<'a> Words<'a> {
             while let Some(at) = span.next() {
                 let is_mark =
                     self.token(at).kind == Kind::Punctuation && ",.?!;:-—–()'\n&".contains(&self.token(at).text);
+                // "All but" turns what follows into its opposite.
+                if self.is_free(at)
+                    && self.word(at) == "but"
+                    && matches!(
+                        self.word(at.wrapping_sub(1)),
+                        "all" | "everything" | "anything" | "lines" | "files" | "rows"
+                    )
+                {
+                    return Some(at);
+                }
                 match self.phrase_at("COURTESY", at).or_else(|| self.phrase_at("FILLER", at)) {
                     Some((end, _)) => span.start = end,
                     None if self.is_free(at) && !is_mark => return Some(at),

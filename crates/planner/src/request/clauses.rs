@@ -395,7 +395,8 @@ impl Reader<'_> {
         // "List the errors, if any" asks for no less without it.
         let is_idle =
             |at: usize| self.word(at + 1) == "any" && at + 2 == end && act_of(self.word(start)) == Some(Act::Look);
-        let mut all = (start + 2..end).filter(|at| !asks_whether(*at) && !self.is_courtesy(*at) && !is_idle(*at));
+        let mut all = (start + 2 - usize::from(lexicon::has("INTRANSITIVE", self.word(start)))..end)
+            .filter(|at| !asks_whether(*at) && !self.is_courtesy(*at) && !is_idle(*at));
         let (at, (words, holds)) =
             all.find_map(|at| Some((at, self.condition_at(at).filter(|(words, _)| *words < end)?)))?;
         (!self.is_question(start)).then_some((at, words..end, holds))
