@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
+use planwright_core::compare::Op;
 use serde_json::Value;
 
-use super::intent::{Action, DatabaseChange, DatabaseQuery, Holds, Selection, Source, Summary};
+use super::intent::{Action, DatabaseChange, DatabaseQuery, Filter, Holds, Selection, Source, Summary, Test};
 use super::records;
 use super::words::{Found, Words};
 use crate::audit::Role;
@@ -215,7 +216,10 @@ fn update(words: &mut Words<'_>, name: &str) -> Option<DatabaseChange> {
     };
     let values = vec![(column.name.clone(), if flag.is_some() { truth() } else { cell(words, column, &span) }?)];
     label.iter().for_each(|label| words.accept(label, Role::Operator));
-    let filters = records::take_filters(words).filter(|filters| !filters.is_empty())?;
+    let mut filters = records::take_filters(words)?;
+    // The new value, said a second time, is no test of the old one.
+    filters.retain(|filter| *filter != Filter::new(&column.name, Test::Text(Op::Equal, words.text(&span))));
+    (!filters.is_empty()).then_some(())?;
     Some(DatabaseChange::Update { table: name.to_owned(), values, filters })
 }
 

@@ -99,7 +99,7 @@ fn take_count(words: &mut Words<'_>) -> bool {
 fn of_files(words: &mut Words<'_>, verb: &str) -> Option<Selection> {
     let manner = Manner::take(words);
     // "The two posts" says no more than "the posts".
-    for found in words.all("the <n> !EXTREME|EDGE|LINE").into_iter().filter(|_| verb == PATHS) {
+    for found in words.all("the <n> <word>? FILE|KINDS").into_iter().filter(|_| verb == PATHS) {
         words.take_with("<n>", Role::Filler, |words, own| {
             (own.span == found[0].span && words.token(own.span.start).is_word()).then_some(())
         });
