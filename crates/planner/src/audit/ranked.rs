@@ -1,5 +1,7 @@
 //! The words of a clause whose tool was picked by its rank. No grammar vouches for those, so each is looked at here.
 
+use planwright_core::schema::Types;
+
 use super::{Auditor, Role};
 use crate::Work;
 use crate::choose::Reason;
@@ -36,6 +38,13 @@ fn knows(profile: &Profile, token: &Token) -> bool {
     is_choice || (!stems.is_empty() && stems.iter().all(is_known))
 }
 
+fn gives_many(profile: &Profile) -> bool {
+    let is_plural = profile.name_words.last().is_some_and(|word| word.ends_with('s') && !word.ends_with("ss"));
+    is_plural
+        || profile.name_words.iter().any(|word| among(word, "list search find query all"))
+        || profile.outputs().iter().any(|field| field.depth < 2 && field.types.is_only(Types::ARRAY))
+}
+
 fn is_near(work: &Work<'_>, profile: &Profile, token: &Token) -> bool {
     let meanings = &work.planner.meanings;
     let (own, names) = (meanings.passing(&[&token.lower]), meanings.lasting(&profile.name_words, &|_, _| {}));
@@ -57,9 +66,13 @@ pub fn resembles_only(
     };
     let changes = clause.act.is_some_and(|act| !act.only_reads());
     let verb = clause.verb.filter(|verb| {
-        let is_alike = profiles().any(|profile| {
-            profile.act == clause.act && !profile.is_built_in() || !changes && profile.reads && clause.act.is_some()
-        });
+        // A tool that only reads does no harm under a verb such as "figure out", unless that asks for work on a text.
+        let is_work = lexicon::has("TRANSFORMING", work.request.word(*verb))
+            || words::PRONOUNS.has(work.request.word(verb + 1)) && clause.act.is_none();
+        let is_alike = !is_work
+            && profiles().any(|profile| {
+                profile.act == clause.act && changes && !profile.is_built_in() || !changes && profile.reads
+            });
         let is_general = among(work.request.word(*verb), "make do perform use go take help set start");
         !is_alike && !is_general && !is_known(*verb) && (clause.act != Some(Act::Look))
     });
@@ -153,6 +166,9 @@ impl Auditor<'_> {
                 .zip(&call.values)
                 .any(|(slot, value)| slot.required && value.is_none())
         };
+        // A word that narrows something down matters where there are many to choose from, or where something is changed.
+        let narrows =
+            is_strict || profiles().any(|profile| !profile.reads && profile.act.is_some() || gives_many(profile));
         let mut unused = Vec::new();
         for at in clause.span.clone() {
             let token = &tokens[at];
@@ -169,16 +185,20 @@ impl Auditor<'_> {
                 && token.kind == Kind::Number
                 && lexicon::has("PERIOD", work.request.word(at + 1));
             let denial = unknown("NOT").or_else(|| unknown("EXCLUDING")).filter(|_| !has_flag);
-            let operator = unknown("EXTREME")
-                .or_else(|| unknown("SELECTING"))
-                .filter(|_| !has_order && !among(&token.lower, "best top peak latest most"));
+            let operator = unknown("EXTREME").or_else(|| unknown("SELECTING")).filter(|_| {
+                narrows && !has_order && !is_taken(at + 1) && !among(&token.lower, "best top peak latest most")
+            });
             let is_stray = is_strict
                 && token.is_word()
                 && !token.is_function_word()
                 && !lexicon::has("FILLER", &token.lower)
                 && !words::ANAPHORS.has(&token.lower)
                 && !work.recall.has_seen(&token.stem);
-            let is_name = token.is_name && clause.asks() && !own.iter().any(is_question);
+            let is_name = narrows
+                && token.is_name
+                && !words::FUNCTION.has(&token.lower)
+                && clause.asks()
+                && !own.iter().any(is_question);
             let is_unmarked = is_stray
                 && !token.is_name
                 && !work.recall.has_seen(work.request.word(at.wrapping_sub(1)))
