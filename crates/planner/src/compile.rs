@@ -9,7 +9,9 @@ use crate::parse::{self, Reading};
 use crate::request::{self, corrections};
 use crate::{Declined, MOST_CLAUSES, Planner, Proposal, Setting, Work, audit, choose, english, lexicon, project};
 
+/// Each other wording is parsed whole, so both of these bound the time that a request takes.
 const MOST_REPHRASINGS: usize = 24;
+const MOST_REPHRASED_CLAUSES: usize = 6;
 
 impl Work<'_> {
     fn context(&self) -> parse::Context<'_> {
@@ -17,7 +19,8 @@ impl Work<'_> {
     }
 
     fn rephrasings(&self) -> Vec<parse::Rephrasing> {
-        let is_worth_it = self.abilities != parse::Abilities::default() && self.request.clauses.len() <= MOST_CLAUSES;
+        let is_worth_it =
+            self.abilities != parse::Abilities::default() && self.request.clauses.len() <= MOST_REPHRASED_CLAUSES;
         if is_worth_it { parse::rephrasings(&self.context(), &parse::parse(self.context())) } else { Vec::new() }
     }
 }

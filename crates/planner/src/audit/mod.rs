@@ -116,7 +116,8 @@ impl Auditor<'_> {
     fn reason(&self, reading: &Reading) -> String {
         let unused: Vec<usize> =
             reading.roles.iter().filter(|(_, role)| *role == Role::Unused).map(|(at, _)| *at).collect();
-        let is_partly_read = reading.roles.iter().any(|(_, role)| *role == Role::Action) && !unused.is_empty();
+        let is_partly_read =
+            reading.roles.iter().any(|(_, role)| matches!(role, Role::Action | Role::Operator)) && !unused.is_empty();
         match &reading.objection {
             Some(objection) => objection.clone(),
             None if is_partly_read && reading.is_anchored => format!("no step would use {}", self.quoted(&unused)),

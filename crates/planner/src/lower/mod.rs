@@ -65,14 +65,19 @@ impl Graph<'_> {
                 let link = if gives_data { Some(Link::Needs) } else { self.link(earlier, at) };
                 // A step that a condition may skip must not take the later ones with it.
                 match link.map(|link| {
-                    let is_its_sequel = call.follows && self.calls[earlier].clause == call.clause;
+                    // Steps under one condition are skipped together or not at all.
+                    let is_its_sequel = call.follows && self.calls[earlier].clause == call.clause
+                        || !call.when.is_empty() && self.calls[earlier].when == call.when;
                     if !gives_data && !is_its_sequel && may_be_skipped[earlier] { Link::After } else { link }
                 }) {
                     Some(Link::Needs) if gives_data || !succeeded.contains(&earlier) => {
                         step.needs.insert(0, step_id(earlier));
                         succeeded.extend(ancestors[earlier].1.iter().copied().chain([earlier]));
                     }
-                    Some(Link::After) if !ended.contains(&earlier) => step.after.insert(0, step_id(earlier)),
+                    Some(Link::After) if !ended.contains(&earlier) => {
+                        step.after.insert(0, step_id(earlier));
+                        step.unless_failed.extend((link == Some(Link::Needs)).then(|| step_id(earlier)));
+                    }
                     _ => continue,
                 }
                 ended.extend(ancestors[earlier].0.iter().copied().chain([earlier]));

@@ -184,7 +184,9 @@ fn part_of(words: &mut Words<'_>, file: &Place) -> Option<Selection> {
         None => return None,
     };
     let source = Source::Data(file.clone(), path.clone());
-    if let Some(table) = Table::of(&path.join(" "), value).map(Arc::new).filter(|_| !wants_keys) {
+    if let Some(table) =
+        value.as_array().and_then(|rows| Table::of(&path.join(" "), rows)).map(Arc::new).filter(|_| !wants_keys)
+    {
         words.table = Some(table.clone());
         let selection = records::narrowed(words, Selection::new(source, Holds::Records(Some(table))))?;
         return Some(Selection {

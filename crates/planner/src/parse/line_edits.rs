@@ -139,7 +139,7 @@ fn remove_records(words: &mut Words<'_>, file: &Place) -> Option<Action> {
     let project = words.context.project;
     let table = Arc::new(Table::of(
         title_of(&file.path),
-        &*project.data(file.original()).filter(|_| records::is_table(&file.path))?,
+        project.data(file.original()).filter(|_| records::is_table(&file.path))?.as_array()?,
     )?);
     let all = !words.has("row|line|entry|record");
     words.table = Some(table.clone());

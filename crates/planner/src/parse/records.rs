@@ -2,13 +2,16 @@
 
 use std::sync::Arc;
 
+use planwright_core::compare::Op;
 use planwright_core::text::quoted_list;
+use serde_json::Value;
 
-use super::intent::{Filter, Holds, Place, Selection, Source, Summary};
+use super::intent::{Filter, Holds, Place, Selection, Source, Summary, Test};
 use super::words::{Part, Words};
 use super::{documents, operators};
 use crate::audit::Role;
 use crate::english::among;
+use crate::lexicon;
 use crate::project::names::{extension_of, title_of};
 use crate::project::table::{Cells, Column, Table, only, stems};
 
@@ -29,14 +32,33 @@ pub fn take(words: &mut Words<'_>) -> Option<Selection> {
     documents::first_file(words, files, &of_file)
 }
 
+/// A spreadsheet's last row may be its totals, which would count everything twice. Gives the other rows, and the filter
+/// that leaves that one out.
+fn split_off_totals(rows: &[Value]) -> (&[Value], Option<Filter>) {
+    let label = |(name, cell): (&String, &Value)| {
+        let text = cell
+            .as_str()
+            .filter(|text| lexicon::meaning("SUMMARY", text.to_lowercase().trim_end_matches(':')) == Some("sum"))?;
+        let is_alone = rows.iter().filter(|row| row[name] == *cell).count() == 1;
+        is_alone.then(|| Filter::new(name, Test::Text(Op::Equal, text.to_owned())).negated_if(true))
+    };
+    let filter = rows.last().and_then(Value::as_object).and_then(|last| last.iter().find_map(label));
+    (&rows[..rows.len() - usize::from(filter.is_some())], filter)
+}
+
 fn of_file(words: &mut Words<'_>, file: &Place) -> Option<Selection> {
     let data = words.context.project.data(file.original())?;
     let (keys, rows) = documents::only_list(&data).unwrap_or((Vec::new(), &data));
+    let (rows, without_totals) = split_off_totals(rows.as_array()?);
     let table = Arc::new(Table::of(&format!("{} {}", title_of(&file.path), keys.join(" ")), rows)?);
     words.table = Some(table.clone());
     let has_noun = !words.is_spent();
     let selection = narrowed(words, Selection::new(Source::Data(file.clone(), keys), Holds::Records(Some(table))))?;
-    (has_noun || !selection.is_plain()).then_some(selection)
+    let is_asked = has_noun || !selection.is_plain();
+    is_asked.then(|| Selection {
+        filters: without_totals.into_iter().chain(selection.filters.clone()).collect(),
+        ..selection
+    })
 }
 
 pub struct Reader<'r, 'a> {

@@ -71,7 +71,7 @@ fn field(words: &mut Words<'_>, file: &Place, change: &Change) -> Option<Action>
     let (project, new) = (words.context.project, change.new.clone()?);
     let data = project.data(file.original())?;
     let rows = documents::only_list(&data).map_or(&*data, |(_, rows)| rows);
-    let table = std::sync::Arc::new(Table::of(title_of(&file.path), rows)?);
+    let table = std::sync::Arc::new(Table::of(title_of(&file.path), rows.as_array()?)?);
     words.table = Some(table.clone());
     let named = words.take_with("<column>", Role::Operator, |words, found| {
         let labels_value =

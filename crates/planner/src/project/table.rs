@@ -73,9 +73,9 @@ fn cells_of(name: &str, values: &BTreeSet<String>) -> Cells {
 }
 
 impl Table {
-    /// `None` unless the value is a list of objects.
-    pub fn of(name: &str, records: &Value) -> Option<Self> {
-        let rows = records.as_array().filter(|rows| !rows.is_empty() && rows.iter().all(Value::is_object))?;
+    /// `None` unless there are records, and each is an object.
+    pub fn of(name: &str, records: &[Value]) -> Option<Self> {
+        let rows = Some(records).filter(|rows| !rows.is_empty() && rows.iter().all(Value::is_object))?;
         let mut names: Vec<String> = Vec::new();
         for key in rows.iter().take(50).filter_map(Value::as_object).flat_map(|row| row.keys()) {
             names.extend((!names.contains(key) && names.len() < MOST_COLUMNS).then(|| key.clone()));
@@ -146,7 +146,9 @@ impl Table {
             value.to_lowercase().contains(&beginning)
                 && stems(value).windows(said.len().max(1)).any(|part| part == said)
         };
-        let tests: [&dyn Fn(&str) -> bool; 3] = [&is_same, &is_form, &is_part];
+        // "Paid" and "paid." are one value, but "Al" is not "Als".
+        let is_spelling = |value: &str| is_same(value) || is_same(value.trim_end_matches('.'));
+        let tests: [&dyn Fn(&str) -> bool; 3] = [&is_spelling, &is_form, &is_part];
         let found = tests.into_iter().map(|test| {
             let texts = self.columns.iter().filter(|column| column.cells == Cells::Texts);
             let all = texts

@@ -65,6 +65,22 @@ fn a_question_gets_its_answer() {
 }
 
 #[test]
+fn a_spreadsheet_as_people_save_it_gives_the_same_total() {
+    let project = Project::new();
+    for text in [
+        "status,amount\npaid,1.5\nopen,4\npaid,2\n",
+        "\u{feff}status;amount\r\nPaid;1.5\r\nopen;4\r\npaid.;2",
+        "status, amount\npaid, 1.5\nopen, 4\npaid, 2\n",
+        "status,amount\npaid,1.5\nopen,4\npaid,2\nTotal,7.5\n",
+    ] {
+        project.write("bills.csv", text);
+        for (request, total) in [("total amount of the paid bills", 3.5), ("total amount in bills.csv", 7.5)] {
+            assert_eq!(run(&project, request).exits(0).step("s2")["output"], total, "{request} in {text:?}");
+        }
+    }
+}
+
+#[test]
 fn a_change_does_what_was_asked_and_no_more() {
     for (request, status, file, text) in [
         ("find the TODOs except in tests and save them to t.txt", "?? t.txt", "t.txt", "src/app.py:2:# TODO: cache\n"),
@@ -125,6 +141,18 @@ fn a_condition_is_tested_whole() {
         project.shell("rm -f out.txt");
     }
     run(&project, "read app.log if my boss agrees").exits(3).says("my boss agrees");
+}
+
+#[test]
+fn a_step_that_builds_on_a_guarded_one_does_not_run_when_that_fails() {
+    for request in [
+        "if names.txt exists, copy gone.txt to old.txt and delete old.txt",
+        "if names.txt exists, copy gone.txt to old.txt. Then delete old.txt",
+    ] {
+        let project = shop();
+        run(project.write("old.txt", "kept"), request).exits(1);
+        assert_eq!(project.read("old.txt"), "kept", "{request}");
+    }
 }
 
 #[test]

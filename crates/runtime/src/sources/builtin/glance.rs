@@ -122,7 +122,7 @@ fn read_tables(path: &Path) -> rusqlite::Result<Vec<Table>> {
     let table = |name: String| {
         let mut query =
             database.prepare(&format!("SELECT * FROM \"{}\" LIMIT {MOST_ROWS}", name.replace('"', "\"\"")))?;
-        let columns: Vec<String> = query.column_names().into_iter().map(str::to_owned).collect();
+        let columns: Vec<String> = query.column_names().map(str::to_owned).collect();
         let record = |row: &rusqlite::Row<'_>| {
             let cell = |at: usize| match row.get_ref(at) {
                 Ok(ValueRef::Integer(number)) => number.into(),

@@ -53,7 +53,7 @@ pub fn first_records(text: &str) -> serde_json::Value {
     let names = column_names(&rows.next().unwrap_or_default());
     let record = |row: ByteRecord| {
         let field = |(at, name): (usize, &Val)| {
-            (json::text(name).into_owned(), String::from_utf8_lossy(row.get(at).unwrap_or_default()).into_owned())
+            (json::text(name).into_owned(), String::from_utf8_lossy(row.get(at).unwrap_or_default()).trim().to_owned())
         };
         names.iter().enumerate().map(field).collect::<serde_json::Value>()
     };
