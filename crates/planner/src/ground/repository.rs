@@ -100,7 +100,8 @@ impl Graph<'_> {
     }
 
     fn history(&mut self, history: &History) -> Grounded<Flow> {
-        let History { count, is_oldest, period, author, text, revision, paths, with_changes, only_counts } = history;
+        let History { count, is_oldest, period, author, is_mine, text, revision, paths, with_changes, only_counts } =
+            history;
         let mut arguments: Vec<String> = match (only_counts, with_changes) {
             (true, _) => vec!["rev-list".into(), "--count".into()],
             (false, true) => vec!["log".into(), "--patch".into()],
@@ -126,14 +127,18 @@ impl Graph<'_> {
             ["--fixed-strings", "--regexp-ignore-case"]
                 .map(str::to_owned)
                 .into_iter()
-                .filter(|_| author.is_some() || text.is_some()),
+                .filter(|_| author.is_some() || text.is_some() || *is_mine),
         );
         arguments.push(revision.clone().unwrap_or_else(|| "HEAD".to_owned()));
         let is_plain = *history == History { count: *count, ..History::default() };
         let tool =
             is_plain.then(|| ("git log", count.map(|count| ("count limit", literal(count))).into_iter().collect()));
-        let mut flow =
-            Flow::of(self.git(tool, [words(arguments.iter().map(String::as_str)), after_dashes(paths)].concat())?);
+        let mut arguments = words(arguments.iter().map(String::as_str));
+        if *is_mine {
+            let address = Flow::of(self.through_program(words(["config", "user.email"]))?);
+            arguments.push(self.finish(address.then(r#""--author=" + (lines | .[0])"#, "you as the author"))?);
+        }
+        let mut flow = Flow::of(self.git(tool, [arguments, after_dashes(paths)].concat())?);
         if *is_oldest {
             flow.add("lines", "");
             operators::window(&mut flow, Window::First(count.unwrap_or(1)));

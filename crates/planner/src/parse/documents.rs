@@ -197,6 +197,8 @@ fn part_of(words: &mut Words<'_>, file: &Place) -> Option<Selection> {
     // "The version of express" is what `dependencies.express` holds.
     words.strike("' s", Role::Filler);
     words.strike("SETTING|CONFIGURED|version|versions|name|names", Role::Filler);
+    words.strike("npm", Role::Filler);
+    (!counts || !value.is_string()).then_some(())?;
     let is_list = matches!(value, Value::Array(_) | Value::Object(_));
     let summary =
         if counts && is_list { Some(Summary::Count) } else { (wants_keys && is_list).then_some(Summary::Keys) };
@@ -208,13 +210,14 @@ pub fn take(words: &mut Words<'_>) -> Option<Selection> {
     if words.has("line|lines|OCCURRENCE|ANY_CASE|mention|mentions|contain|contains|containing") {
         return None;
     }
-    first_file(words, named_files(words, &holds_settings), &|words, file| {
-        // In "the version of prettier", the key may be `prettier`, though there is a `version` too.
-        let of_other = |words: &mut Words<'_>| {
-            words.strike("version|versions", Role::Filler).then(|| part_of(words, file)).flatten()
-        };
-        words.first_of(&[&|words| part_of(words, file), &of_other])
-    })
+    first_file(words, named_files(words, &holds_settings), &part_or_version)
+}
+
+/// In "the version of prettier", the key may be `prettier`, though there is a `version` too.
+fn part_or_version(words: &mut Words<'_>, file: &Place) -> Option<Selection> {
+    let of_other =
+        |words: &mut Words<'_>| words.strike("version|versions", Role::Filler).then(|| part_of(words, file)).flatten();
+    words.first_of(&[&|words| part_of(words, file), &of_other])
 }
 
 /// As [`take`], where no file is named.
@@ -224,5 +227,5 @@ pub fn take_from_any(words: &mut Words<'_>) -> Option<Selection> {
         .clone()
         .any(|at| matches!(words.word(at), "what" | "what's" | "whats" | "which" | "the" | "version"))
         || words.context.request.word(words.span.end) == "?";
-    is_question.then(|| only_file(words, &part_of)).flatten()
+    (is_question && !words.has("WHERE")).then(|| only_file(words, &part_or_version)).flatten()
 }

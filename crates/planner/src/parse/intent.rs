@@ -451,6 +451,8 @@ pub struct History {
     pub is_oldest: bool,
     pub period: Period,
     pub author: Option<String>,
+    /// The author is whoever git is set up for.
+    pub is_mine: bool,
     pub text: Option<String>,
     pub revision: Option<String>,
     pub paths: Vec<String>,

@@ -8,6 +8,7 @@ use super::words::Words;
 use super::{documents, operators, records};
 use crate::audit::Role;
 use crate::english::among;
+use crate::lexicon;
 use crate::project::names::{extension_of, title_of};
 use crate::project::table::Table;
 use planwright_core::compare::Op;
@@ -33,8 +34,10 @@ fn ends_in_comment(line: &str) -> bool {
 fn take_lines(words: &mut Words<'_>, scope: &Scope) -> Option<Lines> {
     let manner = Manner::take(words);
     let is_plural = |words: &Words<'_>, at: usize| words.word(at).ends_with('s') || words.has("all|every|any|each");
-    let noun =
-        words.all("LINE|call|calls|comment|comments|import|imports|prints").pop().map(|found| found.span.end - 1);
+    let noun = words
+        .all("LINE|call|calls|comment|comments|import|imports|prints|todos|fixmes")
+        .pop()
+        .map(|found| found.span.end - 1);
     let all = noun.is_none_or(|at| is_plural(words, at));
     let by_number = |words: &mut Words<'_>| {
         let window = operators::take_window(words, "line|lines|row|rows")
@@ -65,7 +68,8 @@ fn take_lines(words: &mut Words<'_>, scope: &Scope) -> Option<Lines> {
     };
     let lines = words.first_of(&[&by_number, &labelled, &matching])?;
     // Taking a line of code away for the sake of a comment at its end would break the program.
-    let is_of_comments = noun.is_some_and(|at| words.word(at).starts_with("comment"));
+    let is_of_comments =
+        noun.is_some_and(|at| words.word(at).starts_with("comment") || lexicon::has("MARKER", words.word(at)));
     Some(match lines {
         Lines::Matching { search, all } if is_of_comments && search.terms.iter().all(|term| term.pattern.is_none()) => {
             let is_code = |line: &str| {

@@ -178,7 +178,7 @@ impl Words<'_> {
         let (context, token, text) = (self.context, self.token(span.start), self.text(&span));
         let is_plain = |at: usize| {
             let token = self.token(at);
-            let is_grammar = ["FILE", "FOLDER", "FILLER", "NAMED", "EXCEPT", "EVERYTHING"]
+            let is_grammar = ["FILE", "FOLDER", "FILLER", "NAMED", "EXCEPT", "EVERYTHING", "SET"]
                 .iter()
                 .any(|class| lexicon::has(class, &token.lower));
             !token.is_quoted
@@ -224,8 +224,16 @@ impl Words<'_> {
 
     fn described(&self, span: &std::ops::Range<usize>, folder: &str, is_folder: Option<bool>) -> Option<Place> {
         let text = self.text(span);
-        let (fit, entries) = names::described(self.context.project, &text, folder, is_folder)?;
         let is_definite = among(self.word(span.start.wrapping_sub(1)), "the my our");
+        let (mut fit, mut entries) = names::described(self.context.project, &text, folder, is_folder)?;
+        // "The log" is a file, and never the folder `logs`.
+        if is_definite
+            && is_folder.is_none()
+            && !text.ends_with('s')
+            && entries.iter().any(|entry| entry.is_folder && entry.path.ends_with(&format!("{}s", text.to_lowercase())))
+        {
+            (fit, entries) = names::described(self.context.project, &text, folder, Some(false))?;
+        }
         let sureness = match fit {
             Fit::Whole | Fit::Variant if is_folder.is_some() => Sureness::Spelt,
             Fit::Whole | Fit::Variant => Sureness::Guessed,

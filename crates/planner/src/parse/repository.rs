@@ -113,6 +113,8 @@ fn history(words: &mut Words<'_>) -> Option<RepositoryQuery> {
     if history.only_counts && history.with_changes {
         return None;
     }
+    let is_summed_up = history.only_counts || history.period != Default::default();
+    history.is_mine = is_summed_up && history.author.is_none() && words.has("i|i've|my");
     let is_last = history == History { count: Some(1), with_changes: true, ..History::default() };
     (is_named || is_about_file)
         .then(|| if is_last { RepositoryQuery::Commit("HEAD".to_owned()) } else { RepositoryQuery::Log(history) })

@@ -423,7 +423,7 @@ pub fn take_unwanted(words: &mut Words<'_>, scope: &Scope) -> Option<Search> {
             is_evident(token) && !token.text.starts_with('.')
                 || is_conventional(&token.lower)
                 || found[0].is_there()
-                || occurs(words, scope, &words.text(span), true)
+                || occurs(words, scope, words.text(span).trim_end_matches('s'), true)
         };
         if is_mere_but || !spans.iter().all(is_sought) {
             return None;
@@ -439,6 +439,7 @@ pub fn take_unwanted(words: &mut Words<'_>, scope: &Scope) -> Option<Search> {
 pub struct Manner {
     pub ignores_case: Option<bool>,
     pub whole_word: bool,
+    pub numbers_lines: bool,
 }
 
 impl Manner {
@@ -446,8 +447,8 @@ impl Manner {
         let is_any = words.strike("in? ANY_CASE", Role::Operator);
         let ignores_case =
             if is_any { Some(true) } else { words.strike("EXACT_CASE", Role::Operator).then_some(false) };
-        words.strike("with|including? LINE_NUMBERS", Role::Filler);
-        Self { ignores_case, whole_word: words.strike("as? WHOLE_WORD only?", Role::Operator) }
+        let numbers_lines = words.strike("with|including? LINE_NUMBERS", Role::Operator);
+        Self { ignores_case, numbers_lines, whole_word: words.strike("as? WHOLE_WORD only?", Role::Operator) }
     }
 
     pub fn applied_to(&self, search: Search) -> Search {

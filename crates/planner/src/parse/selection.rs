@@ -4,7 +4,8 @@ use planwright_core::compare::Op;
 
 use super::file_names::{take_name_part, take_name_test};
 use super::intent::{
-    Entries, Filter, Findings, Holds, Order, Place, Scope, Selection, Source, Summary, Sureness, Test, Window,
+    Entries, Filter, Findings, Holds, Order, Place, Scope, Search, Selection, Source, Summary, Sureness, Term, Test,
+    Window,
 };
 use super::lines::{of_numbers, section, take_line_order};
 use super::measures::Measuring;
@@ -229,6 +230,17 @@ fn of_files(words: &mut Words<'_>, verb: &str) -> Option<Selection> {
         Some(sought) => {
             matches(words, scope, Sought { search: manner.applied_to(sought.search), ..sought }, measuring, &asked)?
         }
+        // A search gives each line with its number.
+        None if manner.numbers_lines && scope.file().is_some() => {
+            let search = Search::of(Term { text: "every line".to_owned(), pattern: Some("^".to_owned()) });
+            matches(
+                words,
+                scope,
+                Sought { search, is_negated: false, counts_occurrences: false },
+                measuring,
+                &Asked { has_noun: false, ..asked },
+            )?
+        }
         None if manner.whole_word || (manner.ignores_case.is_some() && unwanted.is_none()) => return None,
         None => unsearched(words, scope, measuring, &asked)?,
     };
@@ -386,7 +398,8 @@ fn unsearched(words: &mut Words<'_>, mut scope: Scope, measuring: Measuring, ask
         && !asked.has_folders
         && !asked.wants_everything
         && !is_narrowed
-        && !is_measured;
+        && !is_measured
+        && !words.has("all|every");
     let is_size_of_folder =
         measuring.asked == Some("bytes") && !asked.has_noun && !is_narrowed && !scope.places.is_empty();
     let source = if (are_files && !is_narrowed) || (asked.verb == PATHS && is_whole_folder) || is_size_of_folder {

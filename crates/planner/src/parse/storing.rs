@@ -1,6 +1,6 @@
 //! Putting text into a file: writing, appending, inserting, creating and combining.
 
-use super::intent::{Action, Content, Holds, Place, Position, Scope, Selection, Source, Sureness};
+use super::intent::{Action, Content, Entries, Holds, Place, Position, Scope, Selection, Source, Sureness};
 use super::places::as_target;
 use super::search::{is_evident, occurs};
 use super::words::{Found, Words};
@@ -170,7 +170,7 @@ fn bare(words: &mut Words<'_>, file: Option<&Place>, verb: &str) -> Option<Conte
         && (is_plain || is_short || (verb == "create" && span.len() <= 3 && is_list) || is_row(words, &span, file));
     words.accept(&found, if is_text { Role::Value } else { Role::Action });
     match is_text {
-        true => Some(Content::Given(words.text(&span))),
+        true => Some(Content::Given(entries(words, &span).filter(|_| is_list).unwrap_or_else(|| words.text(&span)))),
         // What must first be thought out is beyond any tool here, but a short text can be asked for.
         false => (span.len() <= 4
             && (among(words.word(start), "a an some something text")
@@ -183,6 +183,34 @@ fn bare(words: &mut Words<'_>, file: Option<&Place>, verb: &str) -> Option<Conte
             words.release(&span);
             None
         }),
+    }
+}
+
+/// "Dist, build and coverage" are a line each.
+fn entries(words: &Words<'_>, span: &Span) -> Option<String> {
+    let names: Vec<usize> = span.clone().filter(|at| !among(words.word(*at), ", and")).collect();
+    let is_listed =
+        names.len() > 1 && names.windows(2).all(|pair| pair[1] > pair[0] + 1) && words.text(span).contains(' ');
+    let is_addition = words.span.clone().any(|at| among(words.word(at), "add append"));
+    (is_listed && is_addition)
+        .then(|| names.iter().map(|at| words.token(*at).text.as_str()).collect::<Vec<_>>().join("\n"))
+}
+
+/// A text that is called a comment or a heading gets the marks of one, unless it has them.
+fn marked(words: &Words<'_>, file: Option<&Place>, text: String) -> String {
+    let is_said = |noun: &str| {
+        words
+            .roles()
+            .iter()
+            .any(|(at, _)| among(words.word(*at), noun) && !text.to_lowercase().contains(words.word(*at)))
+    };
+    let extension = file.map(|file| extension_of(&file.path)).unwrap_or_default();
+    let is_placed = words.span.clone().any(|at| lexicon::has("BESIDE", words.word(at)));
+    match lexicon::meaning("COMMENT_MARK", &extension) {
+        _ if text.is_empty() || !text.starts_with(char::is_alphanumeric) => text,
+        Some(mark) if is_said("comment") => format!("{mark} {text}"),
+        _ if extension == "md" && is_said("heading title") && !is_placed => format!("# {text}"),
+        _ => text,
     }
 }
 
@@ -205,6 +233,8 @@ fn take_content(words: &mut Words<'_>, file: Option<&Place>, verb: &str) -> Opti
             .then(|| Content::Given(format!("{}{}", if is_kind { "*" } else { "" }, token.text)))
     };
     let computed = |words: &mut Words<'_>| {
+        // "A TODO" is one that is still to be written.
+        (!words.has("^ a|an !list|listing|copy|count|diff|sorted|total")).then_some(())?;
         words.strike("^ SAYING|with", Role::Filler);
         words.strike("^ copy|list|listing|contents|content|text|output|result|results|names of", Role::Action);
         words.strike("as|in|to|into FORMAT format?", Role::Operator);
@@ -246,7 +276,9 @@ fn take_content(words: &mut Words<'_>, file: Option<&Place>, verb: &str) -> Opti
         &|words| (!is_pronoun).then(|| bare(words, file, verb)).flatten(),
     ]);
     words.is_anchored |= was_anchored;
-    content
+    content.map(
+        |content| if let Content::Given(text) = content { Content::Given(marked(words, file, text)) } else { content },
+    )
 }
 
 /// "Write x to a.txt", "add a line saying x to the end of a.txt", "save them".
@@ -265,7 +297,8 @@ pub fn store(words: &mut Words<'_>) -> Option<Action> {
     }
     words.strike("keep|keeping|with|including header|headers row|line? $", Role::Filler);
     let edge = take_edge(words);
-    let cues = if edge.is_some() { "of|in|to|into" } else { "to|into|in|as|onto|inside|>" };
+    let cues =
+        if edge.is_some() || words.has("BESIDE line <n> of") { "of|in|to|into" } else { "to|into|in|as|onto|inside|>" };
     let mut files = before.map_or_else(|| take_files(words, cues), |file| vec![file]);
     let is_open = files.is_empty() && words.strike("to|into|in new? text? file $$", Role::Place);
     if files.is_empty() && !is_open {
@@ -280,6 +313,10 @@ pub fn store(words: &mut Words<'_>) -> Option<Action> {
         files.first()?;
     }
     words.is_anchored |= is_open || files.iter().any(|file| file.sureness == Sureness::Spelt);
+    // To write in a file is to add to it.
+    let is_within =
+        said == "write" && words.roles().iter().any(|(at, role)| *role == Role::Place && words.word(*at) == "in");
+    let verb = if is_within { "put" } else { verb };
     let position = edge.or_else(|| take_beside(words, files.first()?));
     let content = take_content(words, files.first(), verb)?;
     let adds = matches!(verb, "add" | "prepend")
@@ -398,6 +435,11 @@ pub fn combine(words: &mut Words<'_>) -> Option<Action> {
         }
         Source::Named(places) if places.iter().all(is_file) => {
             parts = Selection::new(Source::Text(places), Holds::Text)
+        }
+        Source::Named(folders) if folders.iter().all(|place| place.is_folder) => {
+            let scope =
+                Scope { places: folders, exclude: vec![super::scope::pattern_for(&file.path)], ..Scope::default() };
+            (parts.source, parts.opens) = (Source::Listing(super::scope::settle(words, scope), Entries::Files), true);
         }
         Source::Listing(scope, entries) => {
             let exclude = [scope.exclude, vec![super::scope::pattern_for(&file.path)]].concat();

@@ -161,8 +161,7 @@ impl Context<'_> {
     /// A statement may name what the next clause is about. Any other clause may turn out to give something.
     fn note_unread(&mut self, clause: &Clause, at: usize) {
         match clause.mood {
-            Mood::Prohibition => {}
-            Mood::Statement => {
+            Mood::Statement | Mood::Prohibition => {
                 let words = Words::new(self, clause.span.clone());
                 let mut places: Vec<Place> =
                     words.all("<place>").iter().filter_map(|found| words.place(&found[0])).collect();

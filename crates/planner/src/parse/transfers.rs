@@ -53,7 +53,11 @@ fn take_destination(words: &mut Words<'_>, verb: &str) -> Option<(Place, bool)> 
                 .is_some_and(|own| own.span.end == found.span.end && among(words.word(own.span.start), "called named"))
         })
         .or(place);
-    let word = || last(words, &format!("{cues} <word> $")).map(|found| (found, true));
+    let word = || {
+        last(words, &format!("{cues} <word> $"))
+            .or_else(|| last(words, "to|into <word> ,? EXCEPT").map(|found| found.up_to(0)))
+            .map(|found| (found, true))
+    };
     let within = || {
         last(words, "in|under|inside <place> $").or_else(|| {
             last(words, "<place> $")
@@ -66,7 +70,13 @@ fn take_destination(words: &mut Words<'_>, verb: &str) -> Option<(Place, bool)> 
         .or_else(|| within().filter(|_| verb != "rename").map(|found| (found, false)))?;
     let place =
         if is_word { words.context.place(&words.text(&found[0].span), None) } else { words.place(&found[0])? };
-    let has_cue = !among(words.word(found[0].span.start - 1), "to the my our")
+    let name = words.token(found[0].span.start);
+    let is_plain = words.word(found[0].span.start - 1) == "to"
+        && !name.is_name
+        && !lexicon::has("ELSEWHERE", &name.lower)
+        && !lexicon::has("VAGUE", &name.lower);
+    let has_cue = is_plain
+        || !among(words.word(found[0].span.start - 1), "to the my our")
         || words.token(found[0].span.start).kind != Kind::Word;
     words.accept(&found, Role::Place);
     Some((place, !is_word || has_cue || verb == "rename"))

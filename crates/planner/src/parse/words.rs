@@ -60,6 +60,13 @@ pub struct Found {
     parts: Vec<Part>,
 }
 
+impl Found {
+    /// Without what follows one of its parts.
+    pub fn up_to(self, nth: usize) -> Self {
+        Self { span: self.span.start..self.parts[nth].span.end, ..self }
+    }
+}
+
 impl std::ops::Index<usize> for Found {
     type Output = Part;
 
