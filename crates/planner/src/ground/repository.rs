@@ -135,8 +135,8 @@ impl Graph<'_> {
             is_plain.then(|| ("git log", count.map(|count| ("count limit", literal(count))).into_iter().collect()));
         let mut arguments = words(arguments.iter().map(String::as_str));
         if *is_mine {
-            let address = Flow::of(self.through_program(words(["config", "user.email"]))?);
-            arguments.push(self.finish(address.then(r#""--author=" + (lines | .[0])"#, "you as the author"))?);
+            let address = Flow::of(self.through_program(words(["var", "GIT_AUTHOR_IDENT"]))?);
+            arguments.push(self.finish(address.then(r#""--author=" + match("<.*>").string"#, "you as the author"))?);
         }
         let mut flow = Flow::of(self.git(tool, [arguments, after_dashes(paths)].concat())?);
         if *is_oldest {
