@@ -50,7 +50,7 @@ fn a_question_gets_its_answer() {
         ("how many orders aren't paid", json!(2)),
         ("list the files in src, no wait, tests", json!(["tests/test_app.py"])),
         ("find the TODOs and count them", json!(2)),
-        ("how many commits did I make since 2020", json!(1)),
+        ("how many commits since 2020", json!(1)),
         ("run the tests", json!("3 passed\n")),
         ("which branch am I on", json!("main\n")),
     ] {
@@ -167,6 +167,8 @@ fn git_is_used_through_the_shell_where_no_server_has_it() {
     run(&project, "create a branch called fix/name and switch to it").exits(0);
     run(&project, "run git status, and if there are changes commit them as \"wip\"").exits(0);
     assert_eq!(project.shell("git log -1 --format='%s %D'; git status --porcelain").trim(), "wip HEAD -> fix/name");
+    // The first of the two commits is someone else's.
+    assert_eq!(run(&project, "how many commits did I make").exits(0).step("s3")["output"], 1);
     run(&project, "what changed in the last commit?").exits(0).says("+# Store");
 }
 
