@@ -109,7 +109,7 @@ test("200 steps fit a phone", async () => {
 test("the catalog is searched, and a gate's checklist and confirmation appear live", async () => {
   await page.getByRole("link", { name: "Tools" }).click();
   await page.getByLabel("Search the tools").fill("replace text in a file");
-  await page.locator(".list li:first-child", { hasText: "multi_edit_file" }).waitFor();
+  await page.locator(".list li:first-child", { hasText: "replace_in_files" }).waitFor();
   const call = async (name, given) => {
     const rpc = async (args) =>
       (await send("/mcp/gate", { jsonrpc: "2.0", id: 1, method: "tools/call", params: { name, arguments: args } }))
