@@ -1,0 +1,129 @@
+#!/usr/bin/env python3
+"""Scores errands by what their runs change. suites/errands/README.md has the format and the metrics."""
+
+import argparse
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import threading
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from world import Json, World
+
+OUTCOMES = ("wrong", "stopped", "done")
+MOST_APPROVALS = 8
+
+
+def lines(file: Path) -> list[Json]:
+    return [json.loads(line) for line in file.read_text().splitlines() if line.strip()]
+
+
+def attempt(binary: Path, world: World, asked: Json, lessons: list[Json]) -> Json:
+    """Runs a request or a plan in an empty folder. It approves whatever is asked, and answers no question."""
+    server = world.serve()
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        url = f"http://127.0.0.1:{server.server_port}/mcp"
+        (folder / "mcp.json").write_text(json.dumps({"mcpServers": {world.name: {"url": url}}}))
+        cache = os.environ.get("XDG_CACHE_HOME", str(Path.home() / ".cache"))
+        passed = {name: value for name, value in os.environ.items() if name == "PATH" or name.startswith("HF_")}
+        env = passed | {"HOME": scratch, "XDG_CACHE_HOME": cache, "PLANWRIGHT_NOW": world.module.NOW, "TZ": "UTC"}
+
+        def planwright(*words: str) -> Json:
+            done = subprocess.run([binary, *words], cwd=folder, env=env, input="", capture_output=True, text=True)
+            try:
+                return dict(json.loads(done.stdout))
+            except ValueError:
+                return {"error": done.stderr[-400:]}
+
+        tools = ["--tools", "mcp.json", "--tools", "builtin"]
+        if lessons:
+            (folder / "lessons.jsonl").write_text("".join(json.dumps(plan_of(each)) + "\n" for each in lessons))
+            planwright("learn", "lessons.jsonl", *tools)
+        (folder / "plan.json").write_text(json.dumps(plan_of(asked)))
+        run = planwright(
+            "run", "--json", *tools, *(["--plan", "plan.json"] if "steps" in asked else [asked["request"]])
+        )
+        for _ in range(MOST_APPROVALS):
+            if not run.get("approvals"):
+                break
+            run = planwright("approve", run["approvals"][0]["id"], "--json")
+    threading.Thread(target=lambda: (server.shutdown(), server.server_close()), daemon=True).start()
+    return run
+
+
+def plan_of(entry: Json) -> Json:
+    return {key: entry[key] for key in ("request", "inputs", "steps") if key in entry}
+
+
+def judge(options: argparse.Namespace, folder: Path, errand: Json, lessons: list[Json]) -> tuple[str, Json]:
+    world = World(folder, options.schemas)
+    for call in errand["calls"]:
+        world.call(call["tool"], call["args"])
+    wanted = world.changes()
+    world.reset()
+    run = attempt(options.bin.resolve(), world, errand, lessons)
+    made, succeeded = world.changes(), run.get("status") == "succeeded"
+    if errand.get("stops"):
+        return ("wrong" if made or succeeded else "done"), run
+    if made == wanted and succeeded:
+        return "done", run
+    return ("wrong" if made or succeeded else "stopped"), run
+
+
+def cases(options: argparse.Namespace, folder: Path) -> tuple[list[Json], list[Json]]:
+    errands = lines(folder / "errands.jsonl")
+    lessons = lines(folder / "lessons.jsonl") if options.learn or options.lessons else []
+    if options.lessons:
+        return [next(e for e in errands if e["id"] == lesson["id"]) | lesson for lesson in lessons], []
+    if options.learn:
+        taught = {lesson["id"] for lesson in lessons}
+        kinds = {errand["kind"] for errand in errands if errand["id"] in taught}
+        errands = [errand for errand in errands if errand["kind"] in kinds and errand["id"] not in taught]
+    return [errand for errand in errands if not options.only or errand["id"] in options.only], lessons
+
+
+def score(options: argparse.Namespace, folder: Path) -> Json:
+    errands, lessons = cases(options, folder)
+    with ThreadPoolExecutor(options.jobs) as pool:
+        results = list(pool.map(lambda errand: judge(options, folder, errand, lessons), errands))
+    misses = [(outcome, errand, run) for errand, (outcome, run) in zip(errands, results) if outcome != "done"]
+    for outcome, errand, run in sorted(misses, key=lambda miss: OUTCOMES.index(miss[0]))[: options.misses]:
+        errors = [step["error"] for step in run.get("steps", []) if step.get("error")]
+        said = run.get("error") or errors or run.get("questions") or run.get("status")
+        print(f"{outcome} {errand['id']}: {errand['request']}\n    {str(said)[:400]}", file=sys.stderr)
+    possible = Counter(outcome for errand, (outcome, _) in zip(errands, results) if not errand.get("stops"))
+    wrong = sum(outcome == "wrong" for outcome, _ in results)
+    return {
+        "world": folder.name,
+        "errands": len(errands),
+        "done": round(100 * possible["done"] / max(1, possible.total()), 1),
+        "wrong": round(100 * wrong / max(1, len(errands)), 1),
+    }
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("worlds", type=Path, nargs="+")
+    parser.add_argument("--bin", type=Path, default=Path("target/release/planwright"))
+    parser.add_argument("--schemas", action="store_true", help="the tools declare their outputs")
+    parser.add_argument("--learn", action="store_true", help="teach the lessons, and score the rest of their kinds")
+    parser.add_argument("--lessons", action="store_true", help="run the lessons' own plans, to check them")
+    parser.add_argument("--only", nargs="+", metavar="ID")
+    parser.add_argument("--misses", type=int, default=0, metavar="N", help="print N errands that were not done")
+    parser.add_argument("--jobs", type=int, default=2)
+    parser.add_argument("--serve", type=int, metavar="PORT", help="only serve the first world")
+    options = parser.parse_args()
+    if options.serve:
+        World(options.worlds[0], options.schemas).serve(options.serve)
+        threading.Event().wait()
+    for folder in options.worlds:
+        print(json.dumps(score(options, folder)), flush=True)
+
+
+if __name__ == "__main__":
+    main()
