@@ -31,6 +31,8 @@ fn definition(tool: &Tool) -> Value {
 /// What an approval covers of a definition.
 fn covered(definition: &Value) -> Value {
     let mut covered = definition.clone();
+    // The binding already says whose the tool is.
+    covered.as_object_mut().map(|fields| fields.shift_remove("isOwn"));
     if let Some(fields) = covered.as_object_mut()
         && let Some(Value::Object(identity)) = fields.shift_remove("identity")
     {

@@ -2,6 +2,7 @@
 //!
 //! Invariant: no I/O, async, clock or randomness, so the same input always gives the same decision.
 
+pub mod approval;
 pub mod basis;
 pub mod catalog;
 pub mod check;

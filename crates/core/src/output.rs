@@ -13,6 +13,8 @@ pub struct Output {
     pub text: Option<String>,
     /// For a `for_each`, each element's own text, so that `3.10` is not passed on as `3.1`.
     pub element_texts: Vec<Option<String>>,
+    /// For a `for_each`, the calls that a person left out, in order. The list has nothing for them.
+    pub left_out: Vec<usize>,
 }
 
 impl Output {
@@ -25,7 +27,7 @@ impl Output {
     }
 
     pub fn of(value: Data, text: Option<String>) -> Self {
-        Self { value, text, element_texts: Vec::new() }
+        Self { value, text, element_texts: Vec::new(), left_out: Vec::new() }
     }
 
     /// The output of a `for_each`. As text, it is a line for each element that has a text of its own.
@@ -38,7 +40,12 @@ impl Output {
         let text = needs_text.then(|| elements.iter().map(Self::as_text).collect::<Vec<_>>().join("\n"));
         let (values, element_texts): (Vec<Value>, _) =
             elements.into_iter().map(|element| (element.value.into_value(), element.text)).unzip();
-        Self { value: Value::from(values).into(), text, element_texts }
+        Self { value: Value::from(values).into(), text, element_texts, left_out: Vec::new() }
+    }
+
+    /// Where in the list the output of a call is, unless the call was left out.
+    pub fn place_of(&self, call: usize) -> Option<usize> {
+        self.left_out.binary_search(&call).err().map(|earlier| call - earlier)
     }
 
     /// The own text of the element at `/N`.

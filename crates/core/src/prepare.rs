@@ -7,7 +7,7 @@ use serde_json::Value;
 use crate::check::Inputs;
 use crate::plan::{Answers, Expr, Step};
 use crate::policy::{Policy, Verdict};
-use crate::resolve::{self, Lookup, Resolved};
+use crate::resolve::{self, Lookup, Omission, Resolved};
 use crate::run::Resolution;
 use crate::tool::{Effect, Tool};
 
@@ -16,6 +16,8 @@ pub struct Terms<'a> {
     pub policy: &'a Policy,
     /// The approval already covers values that come from other steps.
     pub unattended: bool,
+    /// The approval does not cover an outside tool's writes with values from other steps.
+    pub reviews_writes: bool,
     /// The arguments with their paths spelt from the project's root, since a rule about `keys/*` means that file by any path.
     pub respell: Option<&'a dyn Fn(&Value) -> Value>,
 }
@@ -54,8 +56,11 @@ impl Prepared {
         let consent = self.doubt.is_some();
         match &self.resolved {
             Resolved::Skip => Resolution::Skip,
-            Resolved::Once(_) => Resolution::Ready { elements: None, consent },
-            Resolved::Each(all) => Resolution::Ready { elements: Some(all.len()), consent },
+            Resolved::Once(_) => Resolution::Ready { elements: None, consent, left_out: Vec::new() },
+            Resolved::Each(all) => {
+                let left_out = (0..all.len()).filter(|at| all[*at].is_null()).collect();
+                Resolution::Ready { elements: Some(all.len()), consent, left_out }
+            }
         }
     }
 }
@@ -64,6 +69,7 @@ pub fn values(
     written: &Step,
     tool: &Tool,
     answers: &Answers,
+    omissions: &[Omission],
     inputs: &Inputs,
     lookup: Lookup<'_>,
 ) -> Result<Resolved, Obstacle> {
@@ -72,21 +78,29 @@ pub fn values(
         step.to_mut().answer(answers);
     }
     if step.questions().is_empty() {
-        return resolve::resolve(&step, tool, inputs, lookup).map_err(Obstacle::Failed);
+        return resolve::resolve_without(&step, tool, inputs, omissions, lookup).map_err(Obstacle::Failed);
     }
     // No one should be asked about a step that will not run.
     if resolve::is_wanted(&step, inputs, lookup) == Ok(false) { Ok(Resolved::Skip) } else { Err(Obstacle::Unanswered) }
 }
 
 /// What the person who approved the plan could not see of a step that may do harm.
-fn unseen(step: &Step, tool: &Tool) -> Option<&'static str> {
+fn unseen(step: &Step, tool: &Tool, reviews_writes: bool) -> Option<&'static str> {
     match tool.effect() {
         Effect::Destructive if step.takes_outputs() => Some("it is destructive, and its values come from other steps"),
         Effect::Writes if tool.identity.is_some() && takes_places(step) => {
             Some("it writes to files whose paths come from other steps")
         }
+        Effect::Writes if reviews_writes && !tool.is_own && step.takes_outputs() => {
+            Some("it writes, and its values come from other steps")
+        }
         _ => None,
     }
+}
+
+/// Whether the step will ask for consent, unless the policy or the way of approving says otherwise.
+pub fn may_ask(step: &Step, tool: &Tool) -> bool {
+    step.confirm.is_some() || unseen(step, tool, true).is_some()
 }
 
 /// Whether an output says where a built-in tool writes, and not merely what.
@@ -109,17 +123,19 @@ pub fn prepare(
     step: &Step,
     tool: &Tool,
     answers: &Answers,
+    omissions: &[Omission],
     terms: &Terms<'_>,
     lookup: Lookup<'_>,
 ) -> Result<Prepared, Obstacle> {
-    let (resolved, policy) = (values(step, tool, answers, terms.inputs, lookup)?, terms.policy);
+    let (resolved, policy) = (values(step, tool, answers, omissions, terms.inputs, lookup)?, terms.policy);
     let judge = |args: &Value| policy.judge_spellings(&step.tool, args, |args| Some(terms.respell?(args)));
-    let verdict = resolved.calls().iter().map(judge).chain(step.confirm.clone().map(Verdict::Confirm)).max();
+    let calls = resolved.calls().iter().filter(|args| !args.is_null());
+    let verdict = calls.map(judge).chain(step.confirm.clone().map(Verdict::Confirm)).max();
     let must_confirm = matches!(verdict, Some(Verdict::Confirm(_)));
     let doubt = match verdict {
         Some(Verdict::Deny(reason)) => return Err(Obstacle::Failed(format!("the policy denies this call: {reason}"))),
         Some(Verdict::Confirm(reason)) => Some(reason),
-        Some(Verdict::Unruled) if !terms.unattended => unseen(step, tool).map(str::to_owned),
+        Some(Verdict::Unruled) if !terms.unattended => unseen(step, tool, terms.reviews_writes).map(str::to_owned),
         _ => None,
     };
     Ok(Prepared { resolved, doubt, must_confirm })

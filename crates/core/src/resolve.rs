@@ -1,8 +1,10 @@
 //! Turns a step's values into the real arguments of its calls, once its inputs exist.
 
 use std::borrow::Cow;
+use std::collections::HashSet;
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use crate::check::Inputs;
@@ -12,6 +14,7 @@ use crate::limits;
 use crate::output::{Output, size_of, text_of};
 use crate::plan::{Expr, Reference, Step};
 use crate::pointer;
+use crate::run::Run;
 use crate::schema::{Shape, Types, validate};
 use crate::tool::Tool;
 
@@ -20,6 +23,7 @@ pub enum Resolved {
     /// A `when` does not hold.
     Skip,
     Once(Value),
+    /// Null for an element that is left out, so that the others keep their places.
     Each(Vec<Value>),
 }
 
@@ -33,6 +37,25 @@ impl Resolved {
     }
 }
 
+/// Calls that were left out of a step which this one needs, and which goes through the same list.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Omission {
+    /// How many of this step's conditions on elements that step has too.
+    conditions: usize,
+    calls: Vec<usize>,
+}
+
+/// What needs a call that was left out is left out with it.
+pub fn omissions<'a>(step: &Step, step_of: impl Fn(&str) -> Option<&'a Step>, run: &Run) -> Vec<Omission> {
+    let of_need = |id: &String| {
+        let needed = step_of(id).filter(|needed| needed.for_each == step.for_each)?;
+        let (calls, conditions) = (run.progress(id)?.left_out(), needed.element_conditions().count());
+        let chooses_alike = step.element_conditions().take(conditions).eq(needed.element_conditions());
+        (chooses_alike && !calls.is_empty()).then_some(Omission { conditions, calls })
+    };
+    step.needs.iter().filter(|_| step.for_each.is_some()).filter_map(of_need).collect()
+}
+
 /// Gives the output that a reference names, or `None` if its step did not succeed.
 pub type Lookup<'a> = &'a mut dyn FnMut(&Reference) -> Option<Arc<Output>>;
 
@@ -43,6 +66,17 @@ pub fn is_wanted(step: &Step, inputs: &Inputs, lookup: Lookup<'_>) -> Result<boo
 
 /// Every call's arguments have passed the tool's schema. An error means that nothing may be called.
 pub fn resolve(step: &Step, tool: &Tool, inputs: &Inputs, lookup: Lookup<'_>) -> Result<Resolved, String> {
+    resolve_without(step, tool, inputs, &[], lookup)
+}
+
+/// As [`resolve`], for a step that may follow calls which were left out.
+pub fn resolve_without(
+    step: &Step,
+    tool: &Tool,
+    inputs: &Inputs,
+    omissions: &[Omission],
+    lookup: Lookup<'_>,
+) -> Result<Resolved, String> {
     let mut resolver = Resolver::new(inputs, lookup);
     if !resolver.is_wanted(step)? {
         return Ok(Resolved::Skip);
@@ -64,12 +98,20 @@ pub fn resolve(step: &Step, tool: &Tool, inputs: &Inputs, lookup: Lookup<'_>) ->
     let mut chosen: Vec<usize> = (0..items.len()).collect();
     resolver.items = items;
     for condition in step.element_conditions() {
-        resolver.selections.push(chosen.clone());
-        let verdicts = resolver.with_each(&chosen, |resolver| resolver.holds(condition))?;
+        resolver.select(&chosen, omissions);
+        // A condition on the output of a call that was left out cannot be judged, and need not be.
+        let judge = |resolver: &mut Resolver<'_, '_>| match resolver.holds(condition) {
+            Err(_) if resolver.is_left_out() => Ok(true),
+            verdict => verdict,
+        };
+        let verdicts = resolver.with_each(&chosen, judge)?;
         chosen = chosen.into_iter().zip(verdicts).filter_map(|(at, holds)| holds.then_some(at)).collect();
     }
-    resolver.selections.push(chosen.clone());
-    resolver.with_each(&chosen, |resolver| resolver.arguments(step, tool)).map(Resolved::Each)
+    resolver.select(&chosen, omissions);
+    let arguments = |resolver: &mut Resolver<'_, '_>| {
+        if resolver.is_left_out() { Ok(Value::Null) } else { resolver.arguments(step, tool) }
+    };
+    resolver.with_each(&chosen, arguments).map(Resolved::Each)
 }
 
 struct Resolver<'a, 'l> {
@@ -81,14 +123,25 @@ struct Resolver<'a, 'l> {
     at: usize,
     /// The positions of all elements, and then of those that are left after each condition.
     selections: Vec<Vec<usize>>,
+    left_out: HashSet<usize>,
     /// A large output copied into each of many elements could otherwise exhaust the memory.
     bytes_left: usize,
 }
 
 impl<'a, 'l> Resolver<'a, 'l> {
     fn new(inputs: &'a Inputs, lookup: Lookup<'l>) -> Self {
-        let (items, selections) = (Vec::new(), Vec::new());
-        Self { inputs, lookup, items, source: None, at: 0, selections, bytes_left: limits::ARGUMENT_BYTES }
+        let (items, selections, left_out) = Default::default();
+        Self { inputs, lookup, items, source: None, at: 0, selections, left_out, bytes_left: limits::ARGUMENT_BYTES }
+    }
+
+    fn select(&mut self, chosen: &[usize], omissions: &[Omission]) {
+        let here = omissions.iter().filter(|omission| omission.conditions == self.selections.len());
+        self.left_out.extend(here.flat_map(|omission| &omission.calls).filter_map(|call| chosen.get(*call)));
+        self.selections.push(chosen.to_vec());
+    }
+
+    fn is_left_out(&self) -> bool {
+        self.left_out.contains(&self.at)
     }
 
     fn is_wanted(&mut self, step: &Step) -> Result<bool, String> {
@@ -134,16 +187,25 @@ impl<'a, 'l> Resolver<'a, 'l> {
         let step = &reference.step;
         let output =
             (self.lookup)(reference).ok_or_else(|| format!("`{step}` has no output, because it did not succeed"))?;
+        let at_call = |call: usize, rest: &str| {
+            let place = output.place_of(call).ok_or_else(|| format!("a person left out element {call} of `{step}`"))?;
+            Ok((output.clone(), format!("/{place}{rest}").into()))
+        };
         if !reference.each {
-            return Ok((output, reference.path.as_str().into()));
+            // A position that the plan names counts the calls that were left out too.
+            let first = reference.path.split('/').nth(1).unwrap_or_default();
+            return match first.parse() {
+                Ok(call) if !output.left_out.is_empty() => at_call(call, &reference.path[first.len() + 1..]),
+                _ => Ok((output.clone(), reference.path.as_str().into())),
+            };
         }
         // The checker has seen that the step's conditions are the first of ours. Each selection lies within the one
         // before, so any that has as many elements as the step made calls is the step's own.
-        let calls = output.value.as_array().map(Vec::len);
+        let calls = output.value.as_array().map(|made| made.len() + output.left_out.len());
         let selection = self.selections.iter().find(|selection| Some(selection.len()) == calls);
         let call = selection.and_then(|selection| selection.binary_search(&self.at).ok());
         let call = call.ok_or_else(|| format!("`{step}` was not done for this element"))?;
-        Ok((output, format!("/{call}{}", reference.path).into()))
+        at_call(call, &reference.path)
     }
 
     fn arguments(&mut self, step: &Step, tool: &Tool) -> Result<Value, String> {

@@ -49,6 +49,9 @@ pub struct Tool {
     /// Nothing calls the tool: its step waits until it is completed from outside.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub outside: bool,
+    /// Planwright itself provides the tool, and not a server, an API or a catalog of the user's.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_own: bool,
     /// For a built-in tool: what stands for its description and schemas in approvals and in the memory. It never
     /// changes, so that neither is lost when a release rewords the tool or gives it an optional argument.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -93,6 +96,7 @@ impl Tool {
             source: String::new(),
             binding: String::new(),
             outside: false,
+            is_own: false,
             identity: None,
             fixed_args: Map::new(),
             phrases: Vec::new(),
@@ -130,6 +134,11 @@ impl Tool {
     /// Whether a call whose outcome is unknown may be made again.
     pub fn is_repeatable(&self) -> bool {
         self.idempotent || self.effect() == Effect::Reads
+    }
+
+    /// Whether records in its output are worked out here, rather than reported by the service that keeps them.
+    pub fn computes(&self) -> bool {
+        self.is_own && self.effect() == Effect::Reads
     }
 
     pub fn input(&self) -> Shape<'_> {

@@ -3,6 +3,7 @@
 import { fileAddress, get, post } from "./api.js";
 import { button, coalesced, cost, count, duration, fill, h, moment, problem, redraw, status } from "./dom.js";
 import { direction } from "./graph.js";
+import { review } from "./review.js";
 import { drawPlan, summary } from "./steps.js";
 import { drawTimeline } from "./timeline.js";
 import { parsed, typing } from "./typing.js";
@@ -70,27 +71,12 @@ function doubt(run, { id, elements }) {
   );
 }
 
-/** @param {PlanRequest | StepRequest} request @param {string} approval @param {() => Promise<unknown>} [first] */
-function verdicts({ id }, approval, first = async () => {}) {
+/** @param {PlanRequest} request @param {() => Promise<unknown>} first */
+function verdicts({ id }, first) {
   return [
-    button(approval, () => first().then(() => post(`runs/${id}/approve`)), { class: "primary" }),
+    button("Approve and run", () => first().then(() => post(`runs/${id}/approve`)), { class: "primary" }),
     button("Reject", () => post(`runs/${id}/reject`)),
   ];
-}
-
-/** @param {StepRequest} request @param {boolean} mayDecide */
-function consent(request, mayDecide) {
-  return h(
-    "div",
-    { class: "notice warn" },
-    h("p", {}, h("strong", {}, `${request.step} needs your consent: `), request.reason),
-    h(
-      "pre",
-      { tabindex: 0 },
-      request.calls.map((call) => `${request.tool} ${JSON.stringify(call, null, 2)}`).join("\n"),
-    ),
-    mayDecide && h("div", { class: "actions" }, verdicts(request, "Allow")),
-  );
 }
 
 /** What the steps that write would do. @param {PlanRequest} request */
@@ -126,7 +112,7 @@ function planDecision(caller, brief, request, view, sendAnswers) {
       "div",
       { class: "actions" },
       h("span", { class: "muted" }, caller.may_decide ? summary(view) : "Only the approver's token can decide."),
-      caller.may_decide && [verdicts(request, "Approve and run", sendAnswers), edit],
+      caller.may_decide && [verdicts(request, sendAnswers), edit],
     ),
   ];
 }
@@ -196,7 +182,7 @@ export async function run(caller, named) {
               step.media.map((media) => picture(brief.run, step.id, media)),
             ),
           step.preview !== undefined && output(brief.run, step, !used.has(step.id) && brief.steps.length <= 20),
-          request?.kind === "step" && consent(request, caller.may_decide),
+          request?.kind === "step" && review(request, caller.may_decide),
           mayAct && step.status === "in_doubt" && doubt(brief.run, step),
           mayAct &&
             step.questions?.map((question) => {

@@ -105,6 +105,23 @@ interface StepRequest {
   tool: string;
   reason: string;
   calls: Json[];
+  rows: CallRow[];
+}
+
+interface FieldChange {
+  field: string;
+  old?: Json;
+  new: Json;
+  name?: string;
+}
+
+interface CallRow {
+  row: number;
+  step: string;
+  tool: string;
+  reason: string;
+  record?: { argument: string; id: Json; title?: string; date?: string };
+  changes: FieldChange[];
 }
 
 interface RunLine {

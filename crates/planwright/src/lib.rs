@@ -89,6 +89,11 @@ impl Planwright {
         self.0.decide(id, true, "api").map(drop)
     }
 
+    /// Approves a request that shows real calls, but for the rows with these numbers.
+    pub fn approve_except(&self, id: &str, rows: &[usize]) -> Result<(), Error> {
+        self.0.choose(id, &planwright_core::approval::Choice::Approve { left_out: rows.to_vec() }, "api").map(drop)
+    }
+
     pub fn reject(&self, id: &str) -> Result<(), Error> {
         self.0.decide(id, false, "api").map(drop)
     }

@@ -5,9 +5,10 @@ use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use futures::future::BoxFuture;
+use planwright_core::approval::{Upstream, name_records};
 use planwright_core::basis::tool_digest;
 use planwright_core::output::Output;
-use planwright_core::plan::{self, Step};
+use planwright_core::plan::Step;
 use planwright_core::policy::{Policy, Verdict};
 use planwright_core::prepare::{self, Obstacle, Terms};
 use planwright_core::resolve::Resolved;
@@ -20,14 +21,14 @@ use planwright_runtime::runner::{Work, perform, sort_result};
 use planwright_runtime::secrets::Secrets;
 use planwright_runtime::sources::{Freshness, Listed, Toolbox, Wanted};
 use planwright_runtime::system::locked;
-use serde_json::{Value, json};
+use serde_json::Value;
 use temporalio_client::Client;
 use temporalio_macros::activities;
 use temporalio_sdk::activities::{ActivityContext, ActivityError};
 use tokio_util::sync::CancellationToken;
 
 use crate::outputs::Outputs;
-use crate::tasks::{CallTask, Ended, Handle, Job, Judged, Material, ResolveTask};
+use crate::tasks::{CallTask, Earlier, Ended, Handle, Job, Judged, Material, ResolveTask, read_step};
 use crate::wire::Packed;
 use crate::workflow::{PlanRun, RESOLVE_ATTEMPTS};
 
@@ -112,21 +113,37 @@ impl Calls {
             }
             seen.insert(step.clone(), given.join(outputs));
         }
-        let (mut draft, faults) = plan::read(&json!({"steps": [material.step]}));
-        let step = draft.steps.pop().filter(|_| faults.errors.is_empty());
-        Ok((step.ok_or("this worker cannot read the step")?, seen))
+        Ok((read_step(&material.step).ok_or("this worker cannot read the step")?, seen))
     }
 
-    async fn judge(&self, ResolveTask { material, policy, unattended }: ResolveTask) -> Result<Judged, String> {
-        let (step, seen) = self.unfold(&material).await?;
-        let respell = |args: &Value| self.toolbox.with_project_paths(args);
-        let terms = Terms { inputs: &material.inputs, policy: &policy, unattended, respell: Some(&respell) };
-        match prepare::prepare(&step, &material.tool, &material.answers, &terms, &mut |from| {
-            seen.get(&from.step)?.clone()
-        }) {
-            Err(Obstacle::Failed(cause)) => Ok(Judged::failed(self.toolbox.secrets().hide(&cause))),
-            prepared => Ok(Judged::of(prepared, |calls| self.toolbox.secrets().hidden_calls(calls))),
+    /// With its secrets still hidden. A request can do without an output that cannot be read.
+    async fn shown(&self, earlier: &Earlier) -> Option<Upstream> {
+        let mut outputs = Vec::new();
+        for kept in &earlier.given.outputs {
+            outputs.push(self.outputs.read(kept).await.ok()?);
         }
+        earlier.with(outputs)
+    }
+
+    async fn judge(&self, task: ResolveTask) -> Result<Judged, String> {
+        let ResolveTask { material, policy, unattended, reviews_writes, upstream } = task;
+        let (step, seen) = self.unfold(&material).await?;
+        let Material { tool, answers, omissions, inputs, .. } = &material;
+        let judged = {
+            let respell = |args: &Value| self.toolbox.with_project_paths(args);
+            let terms = Terms { inputs, policy: &policy, unattended, reviews_writes, respell: Some(&respell) };
+            match prepare::prepare(&step, tool, answers, omissions, &terms, &mut |from| seen.get(&from.step)?.clone()) {
+                Err(Obstacle::Failed(cause)) => Judged::failed(self.toolbox.secrets().hide(&cause)),
+                prepared => Judged::of(prepared, |calls| self.toolbox.secrets().hidden_calls(calls)),
+            }
+        };
+        let mut shown = Vec::new();
+        if judged.doubt.is_some() {
+            for earlier in &upstream {
+                shown.extend(self.shown(earlier).await);
+            }
+        }
+        Ok(judged.named(|calls| name_records(&step, tool, calls, &shown)))
     }
 
     async fn listing(&self, tool: &str) -> Arc<Listed> {
@@ -146,9 +163,9 @@ impl Calls {
             return Ok(known.clone());
         }
         let (step, seen) = self.unfold(material).await.map_err(obstacle)?;
-        let values = prepare::values(&step, &material.tool, &material.answers, &material.inputs, &mut |from| {
-            seen.get(&from.step)?.clone()
-        });
+        let Material { tool, answers, omissions, inputs, .. } = material;
+        let values =
+            prepare::values(&step, tool, answers, omissions, inputs, &mut |from| seen.get(&from.step)?.clone());
         let (values, mut derived) = (Arc::new(values.map_err(Obstacle::into_message)?), locked(&self.derived));
         if values.calls().len() > 1 {
             derived.truncate(MOST_DERIVED - 1);

@@ -3,18 +3,20 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use planwright_core::approval::{Facts, Upstream};
 use planwright_core::check::Inputs;
-use planwright_core::output::Output;
-use planwright_core::plan::Answers;
+use planwright_core::output::{Output, size_of};
+use planwright_core::plan::{self, Answers, Step};
 use planwright_core::policy::Policy;
 use planwright_core::prepare::{Obstacle, Prepared};
+use planwright_core::resolve::Omission;
 use planwright_core::run::{CallId, Outcome, Resolution};
 use planwright_core::tool::Tool;
 use planwright_models::chat::Usage;
 use planwright_runtime::call::Occasion;
 use planwright_runtime::remote::Kept;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 /// The most that a request for consent may show, since the run keeps it.
 const SHOWN_BYTES: usize = 256 << 10;
@@ -24,11 +26,35 @@ const SHOWN_BYTES: usize = 256 << 10;
 pub struct Given {
     pub each: bool,
     pub outputs: Vec<Kept>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub left_out: Vec<usize>,
 }
 
 impl Given {
     pub fn join(&self, mut outputs: Vec<Output>) -> Option<Arc<Output>> {
-        if self.each { Some(Output::list_of(outputs)) } else { outputs.pop() }.map(Arc::new)
+        if !self.each {
+            return outputs.pop().map(Arc::new);
+        }
+        Some(Arc::new(Output { left_out: self.left_out.clone(), ..Output::list_of(outputs) }))
+    }
+}
+
+pub fn read_step(step: &Value) -> Option<Step> {
+    let (mut draft, faults) = plan::read(&json!({"steps": [step]}));
+    draft.steps.pop().filter(|_| faults.errors.is_empty())
+}
+
+/// A step upstream of one that may ask for consent, whose output may name the records.
+#[derive(Serialize, Deserialize)]
+pub struct Earlier {
+    pub step: Value,
+    pub computes: bool,
+    pub given: Given,
+}
+
+impl Earlier {
+    pub fn with(&self, outputs: Vec<Output>) -> Option<Upstream> {
+        Some(Upstream { step: read_step(&self.step)?, computes: self.computes, output: self.given.join(outputs)? })
     }
 }
 
@@ -40,6 +66,8 @@ pub struct Material {
     pub answers: Answers,
     pub inputs: Inputs,
     pub given: BTreeMap<String, Given>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub omissions: Vec<Omission>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -47,6 +75,10 @@ pub struct ResolveTask {
     pub material: Material,
     pub policy: Policy,
     pub unattended: bool,
+    #[serde(default)]
+    pub reviews_writes: bool,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub upstream: Vec<Earlier>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -54,27 +86,43 @@ pub struct Judged {
     pub resolution: Resolution,
     /// Why a person must be asked, and the calls to show.
     pub doubt: Option<(String, Vec<Value>)>,
+    /// What is known about each of those calls.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub facts: Vec<Facts>,
 }
 
 impl Judged {
     pub fn failed(error: String) -> Self {
-        Self { resolution: Resolution::Failed { error }, doubt: None }
+        Self { resolution: Resolution::Failed { error }, doubt: None, facts: Vec::new() }
     }
 
     pub fn of(prepared: Result<Prepared, Obstacle>, show: impl FnOnce(&[Value]) -> Vec<Value>) -> Self {
         let prepared = match prepared {
             Ok(prepared) => prepared,
-            Err(obstacle) => return Self { resolution: obstacle.into_resolution(), doubt: None },
+            Err(obstacle) => return Self { resolution: obstacle.into_resolution(), doubt: None, facts: Vec::new() },
         };
         let doubt = prepared.doubt.clone().map(|reason| (reason, show(prepared.resolved.calls())));
-        let shown = doubt.iter().flat_map(|(_, calls)| calls).map(planwright_core::output::size_of).sum::<usize>();
+        let shown = doubt.iter().flat_map(|(_, calls)| calls).map(size_of).sum::<usize>();
         if shown > SHOWN_BYTES {
             return Self::failed(format!(
                 "the step needs consent, and on Temporal a request shows at most {} KiB of values",
                 SHOWN_BYTES >> 10
             ));
         }
-        Self { resolution: prepared.resolution(), doubt }
+        Self { resolution: prepared.resolution(), doubt, facts: Vec::new() }
+    }
+
+    /// Adds what `name` knows of the calls that are shown. Old values give way if there is no room for them.
+    pub fn named(mut self, name: impl FnOnce(&[Value]) -> Vec<Facts>) -> Self {
+        let fits = |facts: &[Facts]| size_of(&json!(facts)) <= SHOWN_BYTES;
+        let mut facts = self.doubt.as_ref().map(|(_, calls)| name(calls)).unwrap_or_default();
+        if !fits(&facts) {
+            facts.iter_mut().for_each(|facts| facts.old.clear());
+        }
+        if fits(&facts) {
+            self.facts = facts;
+        }
+        self
     }
 }
 

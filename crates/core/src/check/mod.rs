@@ -7,7 +7,7 @@ mod inputs;
 mod saved;
 mod values;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use serde::Serialize;
@@ -20,6 +20,7 @@ use crate::catalog::Catalog;
 use crate::diagnostic::{Code, Diagnostic, Diagnostics};
 use crate::plan::{self, Draft, Expr, Step};
 use crate::policy::{self, Policy, Verdict};
+use crate::prepare;
 use crate::run::StepSpec;
 use crate::text::closest;
 use crate::tool::Tool;
@@ -35,6 +36,9 @@ pub struct Plan {
     tools: BTreeMap<String, Arc<Tool>>,
     #[serde(skip)]
     warnings: Vec<Diagnostic>,
+    /// The tools that a `confirm` rule is about.
+    #[serde(skip)]
+    confirmed: BTreeSet<String>,
 }
 
 impl Plan {
@@ -83,6 +87,7 @@ impl Plan {
             priority: step.priority,
             queue: self.tool(step).source.clone(),
             outside: self.tool(step).outside,
+            may_ask: self.confirmed.contains(&step.tool) || prepare::may_ask(step, self.tool(step)),
         };
         self.steps().iter().map(spec).collect()
     }
@@ -143,7 +148,8 @@ fn check_as_written(
         ordered.push(Step { needs: named(&edges[at].needs), after: named(&edges[at].after), ..step });
     }
     draft.steps = ordered;
-    Ok(Plan { draft, tools, warnings: faults.warnings })
+    let confirmed = tools.values().filter(|tool| policy.may_confirm(tool)).map(|tool| tool.name.clone()).collect();
+    Ok(Plan { draft, tools, warnings: faults.warnings, confirmed })
 }
 
 fn step_position(path: &str) -> Option<usize> {

@@ -93,6 +93,11 @@ impl Policy {
         self.allow.iter().chain(&self.confirm).chain(&self.deny)
     }
 
+    /// Whether a `confirm` rule holds for some calls of the tool.
+    pub fn may_confirm(&self, tool: &crate::tool::Tool) -> bool {
+        self.confirm.iter().any(|rule| rule.concerns(tool))
+    }
+
     pub fn has_rules_on_arguments(&self) -> bool {
         self.rules().any(|rule| !rule.args.is_empty())
     }

@@ -49,6 +49,7 @@ impl Run {
         let queue = views.queues.entry(spec.queue.clone()).or_default();
         tally(&mut views.links[slot.0].open_calls, !state.has_ended(), adding);
         tally(&mut views.busy, state.is_busy(), adding);
+        tally(&mut views.nearing_consent, state.is_busy() && views.links[slot.0].precedes_consent, adding);
         tally(&mut views.obstacles, matches!(state, CallState::Held(Hold::Obstacle(_))), adding);
         tally(&mut views.running, *state == CallState::Running, adding);
         tally(&mut queue.running, *state == CallState::Running, adding);

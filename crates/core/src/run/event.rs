@@ -37,6 +37,11 @@ pub enum Event {
         step: String,
         granted: bool,
     },
+    /// Consent for all the step's calls but these.
+    ConsentLimited {
+        step: String,
+        left_out: Vec<usize>,
+    },
     /// No one has decided in time, which counts as a refusal.
     ConsentExpired {
         step: String,
@@ -70,6 +75,9 @@ pub enum Resolution {
     Ready {
         elements: Option<usize>,
         consent: bool,
+        /// The elements that follow calls which a person left out.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        left_out: Vec<usize>,
     },
     Skip,
     Unanswered,
@@ -125,8 +133,8 @@ pub enum Settlement {
 pub enum Effect {
     /// Work out the step's values, and reply with [`Event::Resolved`].
     Resolve { step: String },
-    /// Show a person the step's real values, and reply with [`Event::ConsentDecided`].
-    AskConsent { step: String },
+    /// Show a person the real values of these steps in one request, and reply for each with [`Event::ConsentDecided`].
+    AskConsent { steps: Vec<String> },
     /// Reply with [`Event::CallEnded`].
     Call { call: CallId, attempt: u32, timeout_ms: Option<u64> },
     /// Find out from the handle what became of the attempt, and reply with [`Event::CallEnded`].

@@ -35,6 +35,8 @@ pub(super) struct Links {
     /// The steps before this one that have not ended.
     pub blockers: usize,
     pub open_calls: usize,
+    /// A step that may ask for consent waits for this one, directly or through others.
+    pub precedes_consent: bool,
 }
 
 /// Derived from the snapshot, and kept up by `set_step` and `set_call` alone.
@@ -55,6 +57,10 @@ pub(super) struct Views {
     pub fatal_failures: usize,
     /// Steps and calls that move on without a person.
     pub busy: usize,
+    /// Those of them after which a step may come to need consent.
+    pub nearing_consent: usize,
+    /// The steps that need consent, and have not asked yet.
+    pub gathering: BTreeSet<usize>,
     /// Calls that are tried again when the run is resumed.
     pub obstacles: usize,
 }
@@ -95,6 +101,10 @@ impl TryFrom<Snapshot> for Run {
                 links[at].blockers += usize::from(!state.progress[earlier].state.has_ended());
                 links[at].needs.extend((nth < spec.needs.len()).then_some(earlier));
             }
+        }
+        for at in (0..links.len()).rev() {
+            let leads_there = |later: &usize| state.specs[*later].may_ask || links[*later].precedes_consent;
+            links[at].precedes_consent = links[at].dependents.iter().any(leads_there);
         }
         let views = Views { positions, links, ..Views::default() };
         let mut run = Self { state, views, changes: BTreeSet::new(), effects: Vec::new(), now: 0 };
@@ -181,14 +191,17 @@ impl Run {
             (Event::Tick, _) => self.end_back_offs(),
             (Event::Resolved { step, resolution }, _) => self.resolved(step, resolution)?,
             (Event::Answered { step }, _) => self.answered(step)?,
-            (Event::ConsentDecided { step, granted }, _) => {
-                self.consent_decided(step, (!granted).then_some("consent was refused"))?
-            }
-            (Event::ConsentExpired { step }, _) => self.consent_decided(step, Some("no one gave consent in time"))?,
+            (Event::ConsentDecided { step, granted: true }, _) => self.consent_given(step, &[])?,
+            (Event::ConsentLimited { step, left_out }, _) => self.consent_given(step, left_out)?,
+            (Event::ConsentDecided { step, .. }, _) => self.consent_refused(step, "consent was refused")?,
+            (Event::ConsentExpired { step }, _) => self.consent_refused(step, "no one gave consent in time")?,
             (Event::HandleStored { call, attempt, handle }, _) => self.handle_stored(call, *attempt, handle)?,
             (Event::CallEnded { call, attempt, outcome }, _) => self.call_ended(call, *attempt, outcome)?,
             (Event::Settled { call, settlement }, _) => self.settled(call, settlement)?,
             (Event::Revised { specs, replaced }, _) => self.revise(specs, replaced)?,
+        }
+        if self.state.phase != Phase::Driven {
+            self.stop_gathering();
         }
         if matches!(self.state.phase, Phase::Paused | Phase::Driven) {
             self.sort_unblocked();
@@ -196,6 +209,7 @@ impl Run {
         if self.state.phase == Phase::Driven {
             self.resolve_ready();
             self.start_calls();
+            self.ask_when_gathered();
         }
         Ok(std::mem::take(&mut self.effects))
     }
@@ -233,7 +247,7 @@ impl Run {
             }
         }
         self.state.phase = Phase::Unapproved;
-        self.reset_steps(|state| matches!(state, StepState::Resolving | StepState::NeedsConsent { .. }));
+        self.reset_steps(|state| matches!(state, StepState::Resolving | StepState::NeedsConsent(_)));
     }
 
     fn reset_steps(&mut self, chosen: impl Fn(&StepState) -> bool) {
@@ -249,7 +263,10 @@ impl Run {
         for at in 0..self.state.specs.len() {
             let progress = &self.state.progress[at];
             if !progress.state.has_ended()
-                && progress.calls.iter().all(|call| call.attempt == 0 && !call.state.has_ended())
+                && progress
+                    .calls
+                    .iter()
+                    .all(|call| call.attempt == 0 && (!call.state.has_ended() || call.state == CallState::LeftOut))
             {
                 self.set_step(at, StepState::Skipped(cause.clone()));
             }

@@ -4,6 +4,7 @@
 //! then acts on them. The machine holds references to outputs, never the outputs.
 
 mod calls;
+mod consent;
 mod event;
 mod machine;
 mod revise;
@@ -13,6 +14,6 @@ mod steps;
 pub use event::{Effect, Event, Outcome, Refusal, Resolution, Settlement};
 pub use machine::{Change, Run};
 pub use state::{
-    Call, CallId, CallState, Hold, Limits, Millis, OutputRef, Phase, Progress, RunStatus, SkipCause, Snapshot,
+    Call, CallId, CallState, Hold, Limits, Millis, OutputRef, Phase, Planned, Progress, RunStatus, SkipCause, Snapshot,
     StepSpec, StepState, StepStatus,
 };

@@ -10,7 +10,7 @@ impl Progress {
     pub fn is_replaceable(&self) -> bool {
         match self.state {
             StepState::Resolving | StepState::Calling | StepState::Succeeded => false,
-            StepState::Pending | StepState::NeedsAnswer | StepState::NeedsConsent { .. } => true,
+            StepState::Pending | StepState::NeedsAnswer | StepState::Gathering(_) | StepState::NeedsConsent(_) => true,
             // Some elements of a failed `for_each` may have had their effect.
             StepState::Failed { .. } | StepState::Skipped(_) => self.outputs().next().is_none(),
         }

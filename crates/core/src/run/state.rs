@@ -29,6 +29,9 @@ pub struct StepSpec {
     pub queue: String,
     /// A person or an agent completes the step, and no tool is called.
     pub outside: bool,
+    /// The step is expected to ask for consent, and does so together with the others that are.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub may_ask: bool,
 }
 
 /// The most calls at once, in all and for each queue.
@@ -57,16 +60,24 @@ pub enum StepState {
     /// The driver is working out the step's values.
     Resolving,
     NeedsAnswer,
-    /// `elements` is the length of a `for_each`.
-    NeedsConsent {
-        elements: Option<usize>,
-    },
+    /// It needs consent, which is asked for once the other steps that will need it are ready too.
+    Gathering(Planned),
+    NeedsConsent(Planned),
     Calling,
     Succeeded,
     Failed {
         error: String,
     },
     Skipped(SkipCause),
+}
+
+/// The calls that a step is about to make.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Planned {
+    /// The length of a `for_each`.
+    pub elements: Option<usize>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub left_out: Vec<usize>,
 }
 
 impl StepState {
@@ -79,9 +90,11 @@ impl StepState {
 #[serde(rename_all = "snake_case")]
 pub enum SkipCause {
     Condition,
+    /// A person left out all its calls.
+    LeftOut,
     /// The step at the root of the trouble failed.
     Failed(String),
-    /// The step at the root was skipped by its own condition.
+    /// The step at the root was skipped by its own condition, or left out.
     Skipped(String),
     Rejected,
     Cancelled,
@@ -91,6 +104,7 @@ impl fmt::Display for SkipCause {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Condition => out.write_str("its condition does not hold"),
+            Self::LeftOut => out.write_str("a person left it out"),
             Self::Failed(step) => write!(out, "`{step}` failed"),
             Self::Skipped(step) => write!(out, "`{step}` was skipped"),
             Self::Rejected => out.write_str("the plan was rejected"),
@@ -151,6 +165,8 @@ pub enum CallState {
     Failed {
         error: String,
     },
+    /// A person gave consent for other calls and not for this one, which is never made.
+    LeftOut,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -164,7 +180,7 @@ pub enum Hold {
 
 impl CallState {
     pub fn has_ended(&self) -> bool {
-        matches!(self, Self::Succeeded { .. } | Self::Failed { .. })
+        matches!(self, Self::Succeeded { .. } | Self::Failed { .. } | Self::LeftOut)
     }
 
     /// Whether it moves on without a person.
@@ -180,6 +196,7 @@ impl CallState {
             Self::InDoubt { .. } => StepStatus::InDoubt,
             Self::Succeeded { .. } => StepStatus::Succeeded,
             Self::Failed { .. } => StepStatus::Failed,
+            Self::LeftOut => StepStatus::Skipped,
         }
     }
 }
@@ -196,8 +213,8 @@ pub struct Progress {
 impl Progress {
     pub fn status(&self) -> StepStatus {
         match self.state {
-            StepState::Pending | StepState::Resolving => StepStatus::Pending,
-            StepState::NeedsAnswer | StepState::NeedsConsent { .. } => StepStatus::Waiting,
+            StepState::Pending | StepState::Resolving | StepState::Gathering(_) => StepStatus::Pending,
+            StepState::NeedsAnswer | StepState::NeedsConsent(_) => StepStatus::Waiting,
             StepState::Succeeded => StepStatus::Succeeded,
             StepState::Failed { .. } => StepStatus::Failed,
             StepState::Skipped(_) => StepStatus::Skipped,
@@ -206,6 +223,11 @@ impl Progress {
                 .find(|status| self.calls.iter().any(|call| call.state.status() == *status))
                 .unwrap_or(StepStatus::Pending),
         }
+    }
+
+    /// The elements whose calls a person left out.
+    pub fn left_out(&self) -> Vec<usize> {
+        (0..self.calls.len()).filter(|at| self.calls[*at].state == CallState::LeftOut).collect()
     }
 
     /// The outputs of the calls that succeeded, in the elements' order.

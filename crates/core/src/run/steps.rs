@@ -1,7 +1,7 @@
 //! A step's way from pending to its calls. Readiness is decided here and nowhere else.
 
 use super::machine::Change;
-use super::{Call, CallState, Effect, Refusal, Resolution, Run, SkipCause, StepState};
+use super::{Call, CallState, Effect, Planned, Refusal, Resolution, Run, SkipCause, StepState};
 
 pub(super) fn tally(counter: &mut usize, counts: bool, adding: bool) {
     match (counts, adding) {
@@ -36,6 +36,8 @@ impl Run {
         let (state, views) = (&self.state.progress[at].state, &mut self.views);
         tally(&mut views.open_steps, !state.has_ended(), adding);
         tally(&mut views.busy, *state == StepState::Resolving, adding);
+        let nears_consent = self.state.specs[at].may_ask || views.links[at].precedes_consent;
+        tally(&mut views.nearing_consent, *state == StepState::Resolving && nears_consent, adding);
         tally(
             &mut views.fatal_failures,
             matches!(state, StepState::Failed { .. }) && !self.state.specs[at].optional,
@@ -52,6 +54,9 @@ impl Run {
         if !adding {
             views.unblocked.remove(&at);
             views.ready.remove(&at);
+            views.gathering.remove(&at);
+        } else if matches!(state, StepState::Gathering(_)) {
+            views.gathering.insert(at);
         } else if *state == StepState::Pending && views.links[at].blockers == 0 {
             views.unblocked.insert(at);
         }
@@ -62,7 +67,7 @@ impl Run {
         while let Some(at) = self.views.unblocked.pop_first() {
             let cause_of = |need: &usize| match &self.state.progress[*need].state {
                 StepState::Failed { .. } => Some(SkipCause::Failed(self.state.specs[*need].id.clone())),
-                StepState::Skipped(SkipCause::Condition) => {
+                StepState::Skipped(SkipCause::Condition | SkipCause::LeftOut) => {
                     Some(SkipCause::Skipped(self.state.specs[*need].id.clone()))
                 }
                 StepState::Skipped(root) => Some(root.clone()),
@@ -88,7 +93,7 @@ impl Run {
         self.position(step).ok_or_else(|| Refusal(format!("the run has no step `{step}`")))
     }
 
-    fn unexpected(&self, at: usize, wanted: &str) -> Refusal {
+    pub(super) fn unexpected(&self, at: usize, wanted: &str) -> Refusal {
         Refusal(format!(
             "the step `{}` does not wait for {wanted}: it is {}",
             self.state.specs[at].id,
@@ -102,11 +107,14 @@ impl Run {
             return Err(self.unexpected(at, "its values"));
         }
         match *resolution {
-            Resolution::Ready { elements, consent: true } if elements != Some(0) => {
-                self.set_step(at, StepState::NeedsConsent { elements });
-                self.effects.push(Effect::AskConsent { step: step.to_owned() });
+            Resolution::Ready { elements, consent, ref left_out } => {
+                let planned = Planned { elements, left_out: left_out.clone() };
+                if consent && elements != Some(left_out.len()) {
+                    self.need_consent(at, planned);
+                } else {
+                    self.begin_calls(at, &planned);
+                }
             }
-            Resolution::Ready { elements, .. } => self.begin_calls(at, elements),
             Resolution::Skip => self.set_step(at, StepState::Skipped(SkipCause::Condition)),
             Resolution::Unanswered => self.set_step(at, StepState::NeedsAnswer),
             Resolution::Failed { ref error } => self.set_step(at, StepState::Failed { error: error.clone() }),
@@ -125,24 +133,23 @@ impl Run {
         Ok(())
     }
 
-    pub(super) fn consent_decided(&mut self, step: &str, refusal: Option<&str>) -> Result<(), Refusal> {
-        let at = self.find_step(step)?;
-        match (&self.state.progress[at].state, refusal) {
-            (StepState::NeedsConsent { elements }, None) => self.begin_calls(at, *elements),
-            (StepState::NeedsConsent { .. }, Some(cause)) => {
-                self.set_step(at, StepState::Failed { error: format!("{cause}, so the tool was not called") })
-            }
-            _ => return Err(self.unexpected(at, "consent")),
-        }
-        Ok(())
-    }
-
-    fn begin_calls(&mut self, at: usize, elements: Option<usize>) {
+    pub(super) fn begin_calls(&mut self, at: usize, planned: &Planned) {
         let state = if self.state.specs[at].outside { CallState::Outside } else { CallState::Queued };
-        let count = elements.unwrap_or(1);
-        self.state.progress[at].each = elements.is_some();
-        self.state.progress[at].calls = vec![Call { state, ..Call::default() }; count];
-        self.set_step(at, if count == 0 { StepState::Succeeded } else { StepState::Calling });
+        let count = planned.elements.unwrap_or(1);
+        let mut calls = vec![Call { state, ..Call::default() }; count];
+        for element in planned.left_out.iter().filter(|element| **element < count) {
+            calls[*element].state = CallState::LeftOut;
+        }
+        let next = if count == 0 {
+            StepState::Succeeded
+        } else if calls.iter().all(|call| call.state == CallState::LeftOut) {
+            StepState::Skipped(SkipCause::LeftOut)
+        } else {
+            StepState::Calling
+        };
+        self.state.progress[at].each = planned.elements.is_some();
+        self.state.progress[at].calls = calls;
+        self.set_step(at, next);
         for element in 0..count {
             self.count_call((at, element), true);
             self.changes.insert(Change::Call(at, element));

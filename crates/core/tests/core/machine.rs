@@ -25,7 +25,9 @@ fn feed(run: &mut Run, now: Millis, event: Event) -> Vec<Effect> {
     let effects = run.apply(now, &event).unwrap();
     let follow = |effect| match effect {
         Effect::Resolve { step } => {
-            feed(run, now, Event::Resolved { step, resolution: Resolution::Ready { elements: None, consent: false } })
+            let consent = run.snapshot().specs[run.position(&step).unwrap()].may_ask;
+            let resolution = Resolution::Ready { elements: None, consent, left_out: Vec::new() };
+            feed(run, now, Event::Resolved { step, resolution })
         }
         other => vec![other],
     };
@@ -95,4 +97,34 @@ fn a_revision_adds_steps_and_replaces_only_unstarted_ones() {
     assert_eq!(run.status(), RunStatus::Failed);
     feed(&mut run, 4, revised(vec![spec("a", &[]), spec("b", &["a"])], "b"));
     assert_eq!(statuses(&run), "succeeded running");
+}
+
+fn asking(id: &str, needs: &[&str]) -> StepSpec {
+    StepSpec { may_ask: true, ..spec(id, needs) }
+}
+
+fn asks(steps: &[&str]) -> [Effect; 1] {
+    [Effect::AskConsent { steps: steps.iter().map(|step| (*step).to_owned()).collect() }]
+}
+
+#[test]
+fn a_request_waits_for_work_that_leads_to_more_of_it_and_for_no_other() {
+    let reads = ["quick", "slow", "unrelated"].map(|id| StepSpec { repeatable: true, ..spec(id, &[]) });
+    let writes = [asking("a", &["quick"]), asking("b", &["slow"]), asking("later", &["a"])];
+    let mut run = started([reads, writes].concat());
+    assert_eq!(feed(&mut run, 1, ended("quick", 1, success())), []);
+    feed(&mut run, 2, Event::Interrupted);
+    assert_eq!(feed(&mut run, 3, Event::Resumed { limits: limits(8) }).len(), 2, "only the two reads start again");
+    assert_eq!(feed(&mut run, 4, ended("slow", 2, success())), asks(&["a", "b"]));
+    assert_eq!(statuses(&run), "succeeded succeeded running waiting waiting pending");
+    assert!(run.apply(5, &Event::ConsentLimited { step: "a".to_owned(), left_out: vec![1] }).is_err());
+    assert_eq!(feed(&mut run, 5, Event::ConsentLimited { step: "a".to_owned(), left_out: vec![0] }), []);
+    assert_eq!(statuses(&run), "succeeded succeeded running skipped waiting skipped");
+}
+
+#[test]
+fn a_request_does_not_wait_for_a_call_that_waits_for_a_person() {
+    let mut run = started(vec![spec("doubtful", &[]), asking("a", &[]), asking("b", &["doubtful"])]);
+    let unknown = Outcome::Unknown { reason: "timed out".to_owned() };
+    assert_eq!(feed(&mut run, 1, ended("doubtful", 1, unknown)), asks(&["a"]));
 }

@@ -4,6 +4,7 @@ mod checker;
 mod fuzzing;
 mod machine;
 mod policy;
+mod review;
 mod schemas;
 mod simulation;
 

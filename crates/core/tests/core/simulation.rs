@@ -11,10 +11,10 @@ use proptest::prelude::*;
 const JOBS: usize = 3;
 
 fn graphs() -> impl Strategy<Value = Vec<StepSpec>> {
-    prop::collection::vec((any::<u8>(), any::<u8>(), any::<[bool; 4]>(), 0..3_u32), 1..9).prop_map(|steps| {
-        let spec = |(at, (needs, after, [optional, repeatable, narrow, urgent], retries)): (
+    prop::collection::vec((any::<u8>(), any::<u8>(), any::<[bool; 5]>(), 0..3_u32), 1..9).prop_map(|steps| {
+        let spec = |(at, (needs, after, [optional, repeatable, narrow, urgent, may_ask], retries)): (
             usize,
-            (u8, u8, [bool; 4], u32),
+            (u8, u8, [bool; 5], u32),
         )| {
             let earlier =
                 |bits: u8| (0..at).filter(|other| bits >> other & 1 == 1).map(|other| format!("s{other}")).collect();
@@ -26,6 +26,7 @@ fn graphs() -> impl Strategy<Value = Vec<StepSpec>> {
                 optional,
                 repeatable,
                 retries,
+                may_ask,
                 queue,
                 priority: urgent.into(),
                 ..StepSpec::default()
@@ -47,6 +48,7 @@ struct World {
     acted: HashSet<CallId>,
     /// Steps that asked for consent, and whether they have it.
     consent: HashMap<String, bool>,
+    left_out: HashSet<CallId>,
 }
 
 fn limits() -> Limits {
@@ -60,8 +62,18 @@ fn succeeded() -> Outcome {
 impl World {
     fn new(specs: Vec<StepSpec>) -> Self {
         let run = Run::new(specs, limits()).unwrap();
-        let (outstanding, late, acted, consent) = Default::default();
-        Self { stored: run.snapshot().clone(), run, now: 0, is_approved: false, outstanding, late, acted, consent }
+        let (outstanding, late, acted, consent, left_out) = Default::default();
+        Self {
+            stored: run.snapshot().clone(),
+            run,
+            now: 0,
+            is_approved: false,
+            outstanding,
+            late,
+            acted,
+            consent,
+            left_out,
+        }
     }
 
     fn spec(&self, step: &str) -> &StepSpec {
@@ -82,10 +94,18 @@ impl World {
                 assert!(spec.needs.iter().all(|id| self.run.progress(id).unwrap().state == StepState::Succeeded));
                 assert!(spec.after.iter().all(|id| self.run.progress(id).unwrap().state.has_ended()));
                 assert_ne!(self.consent.get(&call.step), Some(&false), "called without consent");
+                assert!(!self.left_out.contains(call), "a call that was left out was made");
                 assert!(spec.repeatable || self.acted.insert(call.clone()), "an unsafe call was repeated");
             }
         }
-        self.outstanding.extend(effects);
+        for effect in effects {
+            match effect {
+                Effect::AskConsent { steps } => {
+                    self.outstanding.extend(steps.into_iter().map(|step| Effect::AskConsent { steps: vec![step] }))
+                }
+                other => self.outstanding.push(other),
+            }
+        }
         let calls = || {
             self.outstanding.iter().filter_map(|effect| match effect {
                 Effect::Call { call, .. } | Effect::LookUp { call, .. } => Some(call),
@@ -168,12 +188,19 @@ impl World {
             Effect::Resolve { step } => {
                 let consent = dice % 5 == 1 && dice % 11 != 10;
                 self.consent.insert(step.clone(), !consent);
-                let ready =
-                    Resolution::Ready { elements: dice.is_multiple_of(3).then_some(usize::from(dice % 4)), consent };
+                let elements = dice.is_multiple_of(3).then_some(usize::from(dice % 4));
+                let ready = Resolution::Ready { elements, consent, left_out: Vec::new() };
                 Event::Resolved { step, resolution: if dice % 11 == 10 { Resolution::Skip } else { ready } }
             }
-            Effect::AskConsent { step } if dice % 8 == 7 => Event::ConsentExpired { step },
-            Effect::AskConsent { step } => {
+            Effect::AskConsent { mut steps } if dice % 8 == 7 => Event::ConsentExpired { step: steps.remove(0) },
+            Effect::AskConsent { mut steps } if dice % 4 == 1 => {
+                let step = steps.remove(0);
+                self.consent.insert(step.clone(), true);
+                self.left_out.insert(CallId { step: step.clone(), element: 0 });
+                Event::ConsentLimited { step, left_out: vec![0] }
+            }
+            Effect::AskConsent { mut steps } => {
+                let step = steps.remove(0);
                 self.consent.insert(step.clone(), dice % 4 != 3);
                 Event::ConsentDecided { step, granted: dice % 4 != 3 }
             }

@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 use std::sync::Mutex;
 
+use planwright_core::approval::{Choice, read_row_numbers};
 use planwright_core::basis::digest_of;
 use planwright_runtime::system::{locked, new_id};
 use rmcp::ErrorData;
@@ -18,6 +19,7 @@ use crate::service::Service;
 const MOST_OPEN: usize = 1000;
 const DECIDER: &str = "elicitation";
 const QUESTION: &str = "approval";
+const LEAVE_OUT: &str = "leave_out";
 
 pub(super) enum Way {
     /// The client cannot ask, or must not be believed.
@@ -51,26 +53,35 @@ pub(super) fn way(service: &Service, context: &Context) -> Way {
     }
 }
 
-fn request(text: &str) -> Result<ElicitRequest, ErrorData> {
-    let schema = json!({"type": "object", "properties": {"approve": {"type": "boolean", "title": "Approve"}}, "required": ["approve"]});
+fn request(text: &str, rows: usize) -> Result<ElicitRequest, ErrorData> {
+    let mut schema = json!({"type": "object", "properties": {"approve": {"type": "boolean", "title": "Approve"}}, "required": ["approve"]});
+    if rows > 1 {
+        schema["properties"][LEAVE_OUT] =
+            json!({"type": "string", "title": "Rows to leave out", "description": "Their numbers, such as 1,3-5"});
+    }
     typed(
         json!({"method": "elicitation/create", "params": {"mode": "form", "message": console::strip_ansi_codes(text), "requestedSchema": schema}}),
     )
 }
 
-/// Records an answer. Anything but a plain yes or no, such as a dismissed form, leaves the request open.
+/// Records an answer. Anything but a plain yes or no, such as a dismissed form or unreadable rows, leaves the request open.
 fn record(service: &Service, consent: &str, answer: &Value) {
     let approves = match answer["action"].as_str() {
         Some("accept") => answer["content"]["approve"].as_bool(),
         Some("decline") => Some(false),
         _ => None,
     };
+    let rows = Some(&answer["content"][LEAVE_OUT]).filter(|rows| !rows.is_null()).map(crate::describe::typed);
+    let choice = match rows.filter(|rows| !rows.trim().is_empty() && approves == Some(true)) {
+        Some(rows) => read_row_numbers(&rows).ok().map(|left_out| Choice::Approve { left_out }),
+        None => approves.map(Choice::of),
+    };
     // Someone may have decided elsewhere meanwhile, and the caller looks at the request again in any case.
-    let _ = approves.map(|approves| service.decide(consent, approves, DECIDER));
+    let _ = choice.map(|choice| service.choose(consent, &choice, DECIDER));
 }
 
 pub(super) async fn ask_directly(service: &Service, context: &Context, consent: &str, text: &str) {
-    let Ok(request) = request(text) else { return };
+    let Ok(request) = request(text, service.rows_of(consent)) else { return };
     if let Ok(answer) = context.peer.send_request(ServerRequest::ElicitRequest(request)).await {
         record(service, consent, &json!(answer));
     }
@@ -83,6 +94,7 @@ fn digest(call: &CallToolRequestParams) -> String {
 impl Asker {
     pub fn ask_by_repeating(
         &self,
+        service: &Service,
         call: &CallToolRequestParams,
         consent: &str,
         text: &str,
@@ -93,7 +105,7 @@ impl Asker {
         }
         open.push_back(Open { state: state.clone(), call: digest(call), consent: consent.to_owned() });
         Ok(InputRequiredResult::new(
-            Some([(QUESTION.to_owned(), InputRequest::Elicitation(request(text)?))].into()),
+            Some([(QUESTION.to_owned(), InputRequest::Elicitation(request(text, service.rows_of(consent))?))].into()),
             Some(state),
         )
         .into())

@@ -38,16 +38,14 @@ impl GateServer {
         call: &CallToolRequestParams,
         context: &Context,
     ) -> Result<Option<CallToolResponse>, ErrorData> {
-        let (service, text) = (
-            &self.gate.service,
-            view::run::calls_to_approve("This call", &passage.tool, doubt, std::slice::from_ref(&passage.args)),
-        );
+        let (service, text) =
+            (&self.gate.service, view::run::call_to_approve("This call", &passage.tool, doubt, &passage.args));
         let (id, way) = match self.asker.take_answer(service, context, call)? {
             Some(asked) => (asked, Way::None),
             None => (self.gate.ask(passage).map_err(internal)?, way(service, context)),
         };
         if matches!(way, Way::ByRepeating) {
-            return self.asker.ask_by_repeating(call, &id, &text).map(Some);
+            return self.asker.ask_by_repeating(service, call, &id, &text).map(Some);
         }
         let asking = async {
             if matches!(way, Way::Directly) {

@@ -385,7 +385,9 @@ impl ServerHandler for PlannerServer {
             move || runtime.block_on(context.ct.run_until_cancelled(server.answer_call(&own_call, answered, &context)));
         match tokio::task::spawn_blocking(working).await {
             Ok(Some(Ok(Following::Shows(value)))) => result(value, false),
-            Ok(Some(Ok(Following::Asks(consent, text)))) => self.asker.ask_by_repeating(&call, &consent, &text),
+            Ok(Some(Ok(Following::Asks(consent, text)))) => {
+                self.asker.ask_by_repeating(&self.keeper.service, &call, &consent, &text)
+            }
             Ok(Some(Err(error))) => failure(&error),
             Ok(None) | Err(_) => Err(ErrorData::internal_error("the call was stopped", None)),
         }

@@ -20,9 +20,7 @@ pub(super) fn question(report: &RunReport) -> Option<(String, String)> {
             let title = view::safe::line(&report.line.title);
             (id.clone(), format!("Run this plan?\n{title}\n{}", view::run::plan_to_approve(report, 100)))
         }
-        Request::Step { id, step, tool, reason, calls } => {
-            (id.clone(), view::run::calls_to_approve(step, tool, reason, calls))
-        }
+        Request::Step { id, rows, .. } => (id.clone(), view::review::rows(rows)),
     })
 }
 
@@ -81,6 +79,9 @@ fn next(brief: &RunBrief, page: Option<&str>) -> String {
     };
     let stuck = |status| brief.steps.iter().find(|step| step.result.status == status);
     match (brief.line.status, brief.approvals.first()) {
+        (RunStatus::Succeeded, _) if brief.steps.iter().any(|step| step.result.left_out.is_some()) => {
+            "Done, but for calls that a person left out. Those were not made; do not submit them again.".to_owned()
+        }
         (RunStatus::Succeeded, _)
             if brief.steps.iter().any(|step| step.output_chars.is_some() && step.preview.is_some()) =>
         {

@@ -21,6 +21,7 @@ const FILES: &[(&str, &str)] = &files![
     "compose.js",
     "graph.js",
     "steps.js",
+    "review.js",
     "run.js",
     "timeline.js",
     "typing.js",

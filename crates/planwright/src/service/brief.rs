@@ -201,7 +201,7 @@ impl Service {
         let steps = machine.snapshot().specs.iter().zip(&machine.snapshot().progress);
         let needs = steps.filter_map(|(spec, progress)| match (&progress.state, progress.status()) {
             (StepState::NeedsAnswer, _) => Some(format!("Answer {}", spec.id)),
-            (StepState::NeedsConsent { .. }, _) => Some(format!("Allow {}", spec.id)),
+            (StepState::NeedsConsent(_), _) => Some(format!("Allow {}", spec.id)),
             (_, StepStatus::InDoubt) => Some(format!("Settle {}, which is in doubt", spec.id)),
             _ => progress.calls.iter().find_map(|call| match &call.state {
                 CallState::Held(Hold::Question(_)) => Some(format!("Answer {}", spec.id)),

@@ -37,8 +37,10 @@ pub struct Submission {
     pub changes: Vec<String>,
     /// Whether a person's verdict says anything about the plan, which it does not if no one looked.
     pub teaches: bool,
-    /// The plan's approval will also cover destructive steps whose values are not known yet.
+    /// The plan's approval will also cover steps whose values are not known yet.
     pub unattended: bool,
+    /// Outside tools' writes ask with their real values. A dialect that has gates of its own turns it off.
+    pub reviews_writes: bool,
     pub by_agent: bool,
     pub key: Option<SubmissionKey>,
     /// A dialect's own news of the run with this id, which come before the request for approval.
@@ -196,6 +198,7 @@ impl Service {
             changes: Vec::new(),
             teaches: self.uses_memory(),
             unattended: false,
+            reviews_writes: true,
             by_agent: false,
             key: None,
             herald: None,
@@ -251,6 +254,7 @@ impl Service {
             changes,
             teaches,
             unattended,
+            reviews_writes,
             by_agent,
             key,
             herald,
@@ -275,6 +279,7 @@ impl Service {
             tools: self.locations.clone(),
             config: self.options.config.clone(),
             unattended,
+            reviews_writes,
             teaches,
             model: self.options.model.clone(),
             max_tokens: self.options.max_tokens,

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use planwright_core::approval::Choice;
 use planwright_core::run::{Event, Run, RunStatus};
 
 use planwright_core::text::quoted_list;
@@ -50,13 +51,25 @@ impl Service {
 
     /// Approves or rejects one request for consent, or the one that a run waits for. A gate's request has no run.
     pub fn decide(&self, id: &str, approves: bool, by: &str) -> Result<Option<RunSummary>, Error> {
+        self.choose(id, &Choice::of(approves), by)
+    }
+
+    /// As [`Self::decide`], with rows that may be left out.
+    pub fn choose(&self, id: &str, choice: &Choice, by: &str) -> Result<Option<RunSummary>, Error> {
         self.refuse_overdue()?;
+        let approves = choice.approves();
+        let events_of = |consent: &Consent| {
+            consent
+                .subject
+                .events(choice)
+                .map_err(|refusal| Error::bad_input(format!("{refusal}; nothing was decided")))
+        };
         let decision = if approves { Decision::Approved } else { Decision::Rejected };
         self.fetch_request(id)?;
         let named = self.existing_store()?.map(|store| store.consent(id)).transpose()?.flatten();
-        let run = match named.as_ref().map(|consent| consent.run) {
-            Some(Some(run)) => run,
-            Some(None) => return self.decide_call(id, decision, by).map(|()| None),
+        let run = match &named {
+            Some(Consent { run: Some(run), .. }) => *run,
+            Some(call) => return events_of(call).and_then(|_| self.decide_call(id, decision, by)).map(|()| None),
             None => self.find_run(id)?.key,
         };
         let (store, mut is_about_plan) = (self.store()?, false);
@@ -75,22 +88,23 @@ impl Service {
                     )));
                 }
                 is_about_plan |= matches!(consent.subject, Subject::Plan { .. });
-                Ok(match consent.subject {
-                    Subject::Plan { .. } if approves => Event::Approved,
-                    Subject::Plan { .. } => Event::Rejected,
-                    Subject::Step { step, .. } => Event::ConsentDecided { step, granted: approves },
-                    Subject::Call { .. } => {
-                        return Err(conflict(format!("the request `{}` is about no step", consent.id)));
-                    }
-                })
+                events_of(&consent)
             };
-            consents.into_iter().map(decide).collect::<Result<_, Error>>()
+            Ok(consents.into_iter().map(decide).collect::<Result<Vec<_>, Error>>()?.concat())
         })?;
         if is_about_plan && by != super::PREVIEW {
             self.learn_from(run, approves)
                 .unwrap_or_else(|error| self.front.warn(&format!("the plan was not remembered: {error}")));
         }
         Ok(Some(self.store()?.summary(run)?).inspect(|run| self.touch(run)))
+    }
+
+    /// How many rows a request has that could be left out.
+    pub fn rows_of(&self, request: &str) -> usize {
+        match self.store().ok().and_then(|store| store.consent(request).ok()?) {
+            Some(Consent { subject: Subject::Step(review), .. }) => review.rows().len(),
+            _ => 0,
+        }
     }
 
     fn fetch_request(&self, id: &str) -> Result<(), Error> {

@@ -90,7 +90,7 @@ impl Service {
             let args = report
                 .tools
                 .get(&step.tool)
-                .map(|tool| shown_calls(store, run.key, &machine, step, tool, &record.inputs))
+                .map(|tool| shown_calls(store, run.key, &machine, &record.draft, step, tool, &record.inputs))
                 .transpose()?
                 .flatten();
             for (element, call) in progress.calls.iter().enumerate() {
@@ -99,6 +99,7 @@ impl Service {
                 match &call.state {
                     CallState::Succeeded { output } => told["output"] = store.output(output, None)?.value.into_value(),
                     CallState::Failed { error } => told["error"] = json!(error),
+                    CallState::LeftOut => told["left_out"] = true.into(),
                     _ => {}
                 }
                 calls.push(told);

@@ -26,7 +26,8 @@ impl Service {
                 .progress(&step.id)
                 .is_some_and(|progress| !progress.state.has_ended() && progress.state != StepState::Calling)
             {
-                let calls = shown_calls(store, run.key, &machine, step, plan.tool(step), inputs)?;
+                let calls = shown_calls(store, run.key, &machine, plan.draft(), step, plan.tool(step), inputs)?;
+                let calls = calls.map(|all| all.into_iter().filter(|args| !args.is_null()).collect::<Vec<_>>());
                 let diff = calls.iter().flatten().filter_map(|args| diff_of(plan.tool(step), args)).collect();
                 all.push(Previewed { step: step.id.clone(), tool: step.tool.clone(), calls, diff });
             }

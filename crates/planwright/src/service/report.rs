@@ -2,11 +2,12 @@
 
 use std::collections::{BTreeMap, HashSet};
 
+use planwright_core::approval::{Review, Row, StepCalls};
 use planwright_core::check::Inputs;
 use planwright_core::output::Output;
 use planwright_core::plan::{Draft, Provenance, Question, Step};
-use planwright_core::run::{Call, CallState, Hold, Millis, Progress, RunStatus, StepState, StepStatus};
-use planwright_core::text::suggest;
+use planwright_core::run::{Call, CallState, Hold, Millis, Progress, RunStatus, SkipCause, StepState, StepStatus};
+use planwright_core::text::{count, suggest};
 use planwright_core::tool::Tool;
 use planwright_models::chat::Usage;
 use planwright_runtime::remote::Heading;
@@ -71,6 +72,11 @@ pub struct RunReport {
 }
 
 impl RunReport {
+    /// How many calls were not made because a person left them out.
+    pub fn left_out(&self) -> usize {
+        self.steps.iter().filter_map(|step| step.result.left_out).sum()
+    }
+
     /// The steps whose outputs a later step has taken further. The others' are what the user asked for.
     pub fn consumed_steps(&self) -> HashSet<String> {
         let takers =
@@ -108,9 +114,12 @@ pub struct Outcome {
     pub output: Option<Output>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub error: Option<String>,
-    /// Why it was skipped, is in doubt, or is being retried.
+    /// Why it was skipped, is in doubt or is being retried, or that calls were left out.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
+    /// How many calls a person left out.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub left_out: Option<usize>,
     pub attempts: u32,
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schema(value_type = Option<u64>)]
@@ -138,13 +147,26 @@ pub enum Request {
         #[schema(value_type = Vec<Object>)]
         preview: Vec<Previewed>,
     },
+    /// The real calls of all the steps that were ready together. `step`, `tool` and `reason` are the first one's.
     Step {
         id: String,
         step: String,
         tool: String,
         reason: String,
+        /// The arguments of each row's call.
         calls: Vec<Value>,
+        /// Each has `row`, `step`, `element`, `tool`, `reason`, `changes`, and `record` if one is known.
+        #[schema(value_type = Vec<Object>)]
+        rows: Vec<Row>,
     },
+}
+
+impl Request {
+    fn of_review(id: String, review: Review) -> Self {
+        let calls = review.steps().flat_map(|step| &step.calls).filter(|args| !args.is_null()).cloned().collect();
+        let (rows, StepCalls { step, tool, reason, .. }) = (review.rows(), review.first);
+        Self::Step { id, step, tool, reason, calls, rows }
+    }
 }
 
 fn timestamp<S: Serializer>(at: &Millis, serializer: S) -> Result<S::Ok, S::Error> {
@@ -177,8 +199,18 @@ impl Outcome {
         let (error, reason) = match &progress.state {
             StepState::Failed { error } => (Some(error.clone()), None),
             StepState::Skipped(cause) => (None, Some(cause.to_string())),
-            _ => (None, progress.calls.iter().find_map(|call| Self::of_call(call).reason)),
+            _ => (
+                None,
+                progress
+                    .calls
+                    .iter()
+                    .filter(|call| !call.state.has_ended())
+                    .find_map(|call| Self::of_call(call).reason),
+            ),
         };
+        let left_out = Some(progress.left_out().len()).filter(|calls| *calls > 0);
+        let of_all = |calls| format!("a person left out {calls} of its {}", count(progress.calls.len(), "call"));
+        let reason = reason.or(left_out.map(of_all));
         let started = progress.calls.iter().filter_map(|call| call.started_at).min();
         let ended = progress.calls.iter().filter_map(|call| call.ended_at).max().filter(|_| progress.state.has_ended());
         let attempts = progress.calls.iter().map(|call| call.attempt).max().unwrap_or(0);
@@ -187,6 +219,7 @@ impl Outcome {
             output: None,
             error,
             reason,
+            left_out,
             attempts,
             duration_ms: elapsed(started, ended),
             started_at: started.map(time),
@@ -198,6 +231,7 @@ impl Outcome {
             CallState::Failed { error } => (Some(error.clone()), None),
             CallState::InDoubt { reason } | CallState::Held(Hold::Obstacle(reason)) => (None, Some(reason.clone())),
             CallState::BackingOff { error, .. } => (None, Some(format!("retrying after: {error}"))),
+            CallState::LeftOut => (None, Some(SkipCause::LeftOut.to_string())),
             _ => (None, None),
         };
         Self {
@@ -205,6 +239,7 @@ impl Outcome {
             output: None,
             error,
             reason,
+            left_out: (call.state == CallState::LeftOut).then_some(1),
             attempts: call.attempt,
             duration_ms: elapsed(call.started_at, call.ended_at),
             started_at: call.started_at.map(time),
@@ -294,9 +329,10 @@ impl Service {
                     revision,
                     preview,
                 },
-                Subject::Step { step, tool, reason, calls } => Request::Step { id, step, tool, reason, calls },
+                Subject::Step(review) => Request::of_review(id, review),
                 Subject::Call { tool, reason, args, .. } => {
-                    Request::Step { id, step: String::new(), tool, reason, calls: vec![args] }
+                    let first = StepCalls { tool, reason, calls: vec![args], ..StepCalls::default() };
+                    Request::of_review(id, Review { first, others: Vec::new() })
                 }
             };
             let approvals = store.pending_consents(run.key)?.into_iter().map(request).collect();

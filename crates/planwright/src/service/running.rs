@@ -17,7 +17,7 @@ use crate::error::{Error, Kind};
 
 pub struct Driving<'a> {
     pub jobs: Option<usize>,
-    /// As `--yes`: destructive steps do not ask again with their real values.
+    /// As `--yes`: steps do not ask again with their real values.
     pub unattended: bool,
     pub observer: &'a dyn Observer,
     pub interrupt: Interrupt,
@@ -126,6 +126,7 @@ impl Service {
             meter: &meter,
             limits,
             unattended: setup.unattended || driving.unattended,
+            reviews_writes: setup.reviews_writes,
             only_reads: is_preview,
             previewed: seen.into_iter().filter(|shown| shown.calls.is_some()).map(|shown| shown.step).collect(),
             observer: driving.observer,

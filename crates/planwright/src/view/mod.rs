@@ -5,7 +5,7 @@ pub mod coding;
 pub mod diagnostics;
 pub mod diagram;
 pub mod plan;
-
+pub mod review;
 pub mod roster;
 pub mod run;
 pub mod safe;

@@ -3,11 +3,11 @@
 use console::style;
 use planwright_core::plan::Draft;
 use planwright_core::run::{Millis, RunStatus, StepStatus};
-use planwright_core::text::clip;
+use planwright_core::text::{clip, count};
 use planwright_runtime::store::Previewed;
 use serde_json::Value;
 
-use super::{answer, column_width, pad, plan, safe, table, value};
+use super::{answer, column_width, pad, plan, review, safe, table, value};
 use crate::service::{Confirmation, Outcome, Request, RunLine, RunReport, StepReport};
 
 pub struct Columns {
@@ -142,23 +142,16 @@ fn previewed(report: &RunReport, preview: &[Previewed]) -> String {
     text
 }
 
-/// The real values of a step that asks for consent.
-pub fn calls_to_approve(step: &str, tool: &str, reason: &str, calls: &[Value]) -> String {
-    let mut text = format!("{} needs your consent: {}\n", style(safe::line(step)).bold(), safe::line(reason));
-    for args in calls {
-        let arguments: String = args
-            .as_object()
-            .into_iter()
-            .flatten()
-            .map(|(name, given)| format!("  {name}: {}", value::data(given)))
-            .collect();
-        text += &format!("  {}{}\n", style(safe::line(tool)).bold(), safe::line(&arguments));
-    }
-    text
+/// An agent's call through the gate, which belongs to no run.
+pub fn call_to_approve(which: &str, tool: &str, reason: &str, args: &Value) -> String {
+    let fields = args.as_object().into_iter().flatten();
+    let arguments: String = fields.map(|(name, given)| format!("  {name}: {}", value::data(given))).collect();
+    let asking = format!("{} needs your consent: {}", style(which).bold(), safe::line(reason));
+    format!("{asking}\n  {}{}\n", style(safe::line(tool)).bold(), safe::line(&arguments))
 }
 
 pub fn confirmation(call: &Confirmation) -> String {
-    let asking = calls_to_approve("An agent's call", &call.tool, &call.reason, std::slice::from_ref(&call.args));
+    let asking = call_to_approve("An agent's call", &call.tool, &call.reason, &call.args);
     format!("{asking}  planwright approve {id}    or    planwright reject {id}\n", id = call.id)
 }
 
@@ -169,8 +162,12 @@ pub fn report(report: &RunReport, is_shown: impl Fn(&StepReport) -> bool) -> Str
         || report.steps.iter().any(|step| step.result.attempts > 0);
     let unseen = report.steps.iter().filter(|step| has_started && !is_shown(step));
     let mut text: String = unseen.map(|step| columns.line(&step.id, &step.tool, &step.result)).collect();
+    let left_out = match report.left_out() {
+        0 => String::new(),
+        calls => format!(", with {} left out", count(calls, "call")),
+    };
     text += &format!(
-        "\nRun {} {}{}.\n",
+        "\nRun {} {}{}{left_out}.\n",
         report.line.run,
         if report.line.status.has_ended() { "" } else { "is " },
         status(&report.line)
@@ -200,11 +197,10 @@ fn next_moves(report: &RunReport) -> String {
                 let id = if report.steps.iter().any(|step| !step.questions.is_empty()) { id } else { run };
                 format!("  {program} approve {id}    or    {program} reject {id}\n")
             }
-            Request::Step { id, step, tool, reason, calls } => {
-                format!(
-                    "{}  {program} approve {id}    or    {program} reject {id}\n",
-                    calls_to_approve(step, tool, reason, calls)
-                )
+            Request::Step { id, rows, .. } => {
+                let some = format!("  {program} approve {id} --leave-out ROWS    calls all but those, such as 1,3-5\n");
+                let some = if rows.len() > 1 { some.as_str() } else { "" };
+                format!("{}  {program} approve {id}    or    {program} reject {id}\n{some}", review::rows(rows))
             }
         };
     }

@@ -76,7 +76,7 @@ fn a_changed_tool_or_policy_runs_nothing_and_shows_the_difference() {
 }
 
 #[test]
-fn confirm_rules_ask_about_each_step_with_its_real_values_even_with_yes() {
+fn confirm_rules_ask_with_the_real_values_even_with_yes() {
     let project = Project::new();
     let send = |id| json!({"id": id, "tool": "m__send", "args": {"text": {"$from": "to", "path": format!("/{id}")}}});
     project.settings("policy.confirm = ['*__send']").fakes(json!({"m": {}}));
@@ -84,14 +84,27 @@ fn confirm_rules_ask_about_each_step_with_its_real_values_even_with_yes() {
         json!([{"id": "to", "tool": "pick", "args": {"value": {"a": "ann", "b": "bob"}}}, send("a"), send("b")]),
     );
     let ran = project.run_plan().exits(3).statuses("succeeded waiting waiting");
-    let (listed, asked) = (ran.column("approvals", "id"), ran.json()["approvals"].clone());
-    let (first, second) = listed.split_once(' ').unwrap();
-    assert!(first != second && first.len() <= 10);
-    assert_eq!(asked[1]["calls"], json!([{"text": "bob"}]));
-    project.on_run("approve RUN").exits(2).says(first);
-    project.run(&format!("approve {first} --json")).exits(3).statuses("succeeded succeeded waiting");
-    project.run(&format!("reject {second} --json")).exits(0).statuses("succeeded succeeded failed");
+    let (id, asked) = (ran.column("approvals", "id"), ran.json()["approvals"].clone());
+    assert!(id.len() <= 10, "{asked}");
+    assert_eq!(asked[0]["calls"], json!([{"text": "ann"}, {"text": "bob"}]));
+    project.run(&format!("approve {id} --leave-out 2 --json")).exits(0).statuses("succeeded succeeded skipped");
     assert_eq!(project.calls("m"), ["send ann"]);
+}
+
+#[test]
+fn one_word_does_not_approve_two_requests() {
+    let project = Project::new();
+    project.settings("policy.confirm = ['*__send']").fakes(json!({"m": {}})).steps(json!([
+        {"id": "a", "tool": "m__send", "args": {"text": "ann"}},
+        {"id": "b", "tool": "m__send", "args": {"text": {"$ask": "Who?"}}}
+    ]));
+    project.run_plan().exits(3);
+    let listed = project.on_run("answer RUN b bob --json").exits(3).column("approvals", "id");
+    let (first, second) = listed.split_once(' ').unwrap();
+    project.on_run("approve RUN").exits(2).says(first);
+    project.run(&format!("approve {second} --json")).exits(3).statuses("waiting succeeded");
+    project.run(&format!("reject {first} --json")).exits(0).statuses("failed succeeded");
+    assert_eq!(project.calls("m"), ["send bob"]);
 }
 
 #[test]

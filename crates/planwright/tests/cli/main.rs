@@ -35,6 +35,7 @@ mod pack;
 mod planning;
 mod providers;
 mod registering;
+mod reviewing;
 mod revisions;
 mod roster;
 mod running;

@@ -96,6 +96,24 @@ test("what is typed counts whichever button is pressed, and an edit keeps the in
   assert.equal(readFileSync("new.txt", "utf8"), "given");
 });
 
+test("real calls are a table in which a row can be unticked", async () => {
+  const records = [1, 2, 3].map((id) => ({ id, title: `<b>Task</b> ${id}`, due: `2026-03-0${id}`, text: "open" }));
+  const args = { id: { $item: "/id" }, text: { $text: ["done ", { $item: "/id" }] } };
+  const steps = [
+    { id: "find", tool: "m__peek", args: { text: JSON.stringify(records) } },
+    { id: "set", tool: "m__plain", for_each: { $from: "find" }, args },
+  ];
+  await page.goto(`${url}/#/runs/${await submit(steps)}`);
+  await press("Approve and run");
+  const second = await page.locator(".review tbody tr").nth(1).textContent();
+  assert.match(second, /<b>Task<\/b> 2id: 2 · 2026-03-02text: "open" → "done 2"/);
+  await page.getByLabel("Row 2").uncheck();
+  await press("Allow 2 of 3 calls");
+  await runIs("succeeded");
+  await page.getByText("a person left out 1 of its 3 calls").waitFor();
+  assert.deepEqual(readFileSync("m.log", "utf8").match(/done \d/g).sort(), ["done 1", "done 3"]);
+});
+
 test("200 steps fit a phone", async () => {
   const step = (_, at) => ({ id: `s${at}`, tool: "pick", args: { value: at < 10 ? at : { $from: `s${at - 10}` } } });
   await page.setViewportSize({ width: 375, height: 700 });

@@ -7,6 +7,7 @@ pub mod comfy;
 pub mod http;
 pub mod jarvis;
 pub mod provider;
+pub mod records;
 pub mod rpc;
 pub mod served;
 pub mod terminal;

@@ -19,7 +19,7 @@ use super::values::Values;
 use super::{Observer, RunError};
 use crate::call::{CallResult, Occasion};
 use crate::sources::{Listed, Toolbox};
-use crate::store::{Result, RunKey, RunLock, Store};
+use crate::store::{Result, RunKey, RunLock, Store, Subject};
 use crate::system::now;
 
 const INBOX_INTERVAL: Duration = Duration::from_millis(50);
@@ -60,8 +60,9 @@ pub struct Assignment<'a> {
     pub listed: &'a Listed,
     pub meter: &'a Arc<Meter>,
     pub limits: Limits,
-    /// Destructive steps do not ask again with their real values.
+    /// Steps do not ask again with their real values.
     pub unattended: bool,
+    pub reviews_writes: bool,
     /// For a preview: every other step stops before its call.
     pub only_reads: bool,
     /// The steps whose real values a person has approved in a preview.
@@ -209,11 +210,12 @@ impl<'a> Driver<'a> {
                     let resolution = self.values.resolution(store, &self.journal.machine, &step)?;
                     effects.extend(self.journal.offer(store, &Event::Resolved { step, resolution })?);
                 }
-                Effect::AskConsent { step } => {
-                    self.values
-                        .subject(&step)
-                        .map(|subject| store.ask_consent(self.journal.run, &subject))
-                        .transpose()?;
+                // A preview is put to a person as a whole.
+                Effect::AskConsent { .. } if self.assignment.only_reads => {}
+                Effect::AskConsent { steps } => {
+                    if let Some(review) = self.values.review(store, &self.journal.machine, &steps)? {
+                        store.ask_consent(self.journal.run, &Subject::Step(review))?;
+                    }
                 }
                 Effect::Call { call, attempt, timeout_ms } => {
                     let work = self.values.arguments(store, &self.journal.machine, &call)?.map(Work::Call);

@@ -1,10 +1,11 @@
 //! A machine together with its record in the store. It is used only inside a transaction, under the run's lock.
 
+use planwright_core::approval::Choice;
 use planwright_core::run::{Change, Effect, Event, Phase, Run, RunStatus};
 
 use super::RunError;
 use crate::store::news::{Item, StepNews};
-use crate::store::{Decision, EXPIRY, Result, RunKey, Store, Subject};
+use crate::store::{Decision, EXPIRY, Result, RunKey, Store};
 use crate::system::now;
 
 pub(super) struct Journal {
@@ -19,10 +20,7 @@ pub(super) fn refuse_overdue(store: &Store, run: RunKey) -> Result<Vec<Event>> {
     let mut events = Vec::new();
     for consent in store.overdue_consents()?.into_iter().filter(|consent| consent.run == Some(run)) {
         store.decide_consent(&consent.id, Decision::Rejected, EXPIRY)?;
-        events.push(match consent.subject {
-            Subject::Step { step, .. } => Event::ConsentExpired { step },
-            _ => Event::Rejected,
-        });
+        events.extend(consent.subject.events(&Choice::Expire).unwrap_or_default());
     }
     Ok(events)
 }

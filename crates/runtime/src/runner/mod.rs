@@ -47,7 +47,9 @@ pub fn submit(
     setup: &Setup,
     limits: Limits,
 ) -> Result<RunSummary, RunError> {
-    let machine = Run::new(plan.specs(), limits)?;
+    let mut specs = plan.specs();
+    specs.iter_mut().for_each(|spec| spec.may_ask &= setup.reviews_writes);
+    let machine = Run::new(specs, limits)?;
     Ok(store.insert_run(id, title, plan, inputs, setup, &machine)?)
 }
 

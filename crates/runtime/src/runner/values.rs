@@ -4,18 +4,19 @@ use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 use std::sync::Arc;
 
+use planwright_core::approval::{Review, StepCalls, Upstream, name_records, upstream_of};
 use planwright_core::check::Inputs;
 use planwright_core::output::{Output, size_of};
-use planwright_core::plan::{Answers, Reference, Step};
+use planwright_core::plan::{Answers, Draft, Reference, Step};
 use planwright_core::prepare::{self, Obstacle, Prepared, Terms};
-use planwright_core::resolve::Resolved;
+use planwright_core::resolve::{Resolved, omissions};
 use planwright_core::run::{CallId, Resolution, Run};
 use planwright_core::tool::{Effect, Tool};
 use serde_json::Value;
 
 use super::driver::Assignment;
 use crate::secrets::Secrets;
-use crate::store::{Result, RunKey, Store, Subject};
+use crate::store::{Result, RunKey, Store};
 
 /// Larger arguments are worked out again when their call starts, so that many waiting steps hold little memory.
 const KEPT_BYTES: usize = 4 << 10;
@@ -44,9 +45,8 @@ impl<'a> Values<'a> {
         };
         let writes = self.step(id).is_some_and(|step| self.assignment.plan.tool(step).effect() != Effect::Reads);
         Ok(match prepared.resolution() {
-            // No request follows this one, since the preview as a whole is put to a person.
-            Resolution::Ready { elements, .. } if self.assignment.only_reads && writes => {
-                Resolution::Ready { elements, consent: true }
+            Resolution::Ready { elements, left_out, .. } if self.assignment.only_reads && writes => {
+                Resolution::Ready { elements, consent: true, left_out }
             }
             resolution => {
                 if !matches!(&prepared.resolved, Resolved::Once(args) if size_of(args) > KEPT_BYTES)
@@ -59,16 +59,27 @@ impl<'a> Values<'a> {
         })
     }
 
-    /// The request for consent that follows a resolution which asked for one.
-    pub fn subject(&self, id: &str) -> Option<Subject> {
-        let prepared = self.prepared.get(id)?;
-        let calls = self.assignment.toolbox.secrets().hidden_calls(prepared.resolved.calls());
-        Some(Subject::Step {
-            step: id.to_owned(),
-            tool: self.step(id)?.tool.clone(),
-            reason: prepared.doubt.clone()?,
-            calls,
-        })
+    /// The request for consent that follows resolutions which asked for one. It holds no secret.
+    pub fn review(&self, store: &Store, machine: &Run, ids: &[String]) -> Result<Option<Review>> {
+        let (plan, mut shown, mut asking) = (self.assignment.plan, Loaded::default(), Vec::new());
+        for (step, prepared) in ids.iter().filter_map(|id| self.step(id).zip(self.prepared.get(id))) {
+            let mut upstream = Vec::new();
+            for earlier in upstream_of(step, |id| self.step(id)) {
+                let whole = Reference { step: earlier.id.clone(), ..Reference::default() };
+                if let Ok(Some(output)) = shown.output(store, machine, &whole, None)? {
+                    upstream.push(Upstream { step: earlier.clone(), computes: plan.tool(earlier).computes(), output });
+                }
+            }
+            let calls = self.assignment.toolbox.secrets().hidden_calls(prepared.resolved.calls());
+            asking.push(StepCalls {
+                step: step.id.clone(),
+                tool: step.tool.clone(),
+                reason: prepared.doubt.clone().unwrap_or_default(),
+                facts: name_records(step, plan.tool(step), &calls, &upstream),
+                calls,
+            });
+        }
+        Ok(Review::of(asking))
     }
 
     /// Outputs and answers never change, so these are the values that any consent was given to.
@@ -94,7 +105,10 @@ impl<'a> Values<'a> {
             return Ok(Ok(args));
         }
         let args = self.prepared.get(&call.step).and_then(|prepared| prepared.resolved.calls().get(call.element));
-        Ok(args.cloned().ok_or_else(|| "the step's values are no longer what they were".to_owned()))
+        Ok(args
+            .filter(|args| !args.is_null())
+            .cloned()
+            .ok_or_else(|| "the step's values are no longer what they were".to_owned()))
     }
 
     pub fn end_transaction(&mut self) {
@@ -106,12 +120,13 @@ impl<'a> Values<'a> {
     }
 
     fn prepare(&mut self, store: &Store, machine: &Run, id: &str) -> Result<Result<Prepared, Obstacle>> {
-        let Assignment { run, plan, inputs, toolbox, policy, unattended, previewed, .. } = self.assignment;
+        let Assignment { run, plan, inputs, toolbox, policy, unattended, reviews_writes, previewed, .. } =
+            self.assignment;
         let Some(step) = self.step(id) else {
             return Ok(Err(Obstacle::Failed(format!("the plan has no step `{id}`"))));
         };
         let answers = if step.questions().is_empty() { Answers::new() } else { store.answers(*run, id)? };
-        let mut fault = None;
+        let (omissions, mut fault) = (omissions(step, |id| self.step(id), machine), None);
         let mut lookup =
             |reference: &Reference| match self.loaded.output(store, machine, reference, Some(toolbox.secrets())) {
                 Ok(Ok(output)) => output,
@@ -121,9 +136,10 @@ impl<'a> Values<'a> {
             inputs,
             policy,
             unattended: *unattended || previewed.contains(id),
+            reviews_writes: *reviews_writes,
             respell: Some(&|args| toolbox.with_project_paths(args)),
         };
-        Ok(match (prepare::prepare(step, plan.tool(step), &answers, &terms, &mut lookup), fault) {
+        Ok(match (prepare::prepare(step, plan.tool(step), &answers, &omissions, &terms, &mut lookup), fault) {
             (_, Some(cause)) => Err(Obstacle::Failed(cause?)),
             (Err(Obstacle::Failed(error)), _) => Err(Obstacle::Failed(toolbox.secrets().hide(&error))),
             (prepared, _) => prepared,
@@ -136,6 +152,7 @@ pub fn shown_calls(
     store: &Store,
     run: RunKey,
     machine: &Run,
+    draft: &Draft,
     step: &Step,
     tool: &Tool,
     inputs: &Inputs,
@@ -148,7 +165,9 @@ pub fn shown_calls(
     }
     let (mut loaded, answers) = (Loaded::default(), store.answers(run, &step.id)?);
     let mut lookup = |reference: &Reference| loaded.output(store, machine, reference, None).ok()?.ok()?;
-    Ok(prepare::values(step, tool, &answers, inputs, &mut lookup).ok().map(|resolved| resolved.calls().to_vec()))
+    let omissions = omissions(step, |id| draft.step(id), machine);
+    let resolved = prepare::values(step, tool, &answers, &omissions, inputs, &mut lookup);
+    Ok(resolved.ok().map(|resolved| resolved.calls().to_vec()))
 }
 
 /// The outputs that one transaction has read, since many steps may take from the same one.

@@ -69,6 +69,7 @@ pub(super) fn bundled(json: &str) -> Vec<Tool> {
     let with_phrases = |entry: &Value| {
         let mut tool = read_one(entry).ok()?;
         tool.phrases = serde_json::from_value(entry["phrases"].clone()).unwrap_or_default();
+        tool.is_own = true;
         Some(tool)
     };
     described.iter().filter_map(with_phrases).collect()

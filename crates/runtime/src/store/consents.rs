@@ -1,8 +1,9 @@
 //! Requests for consent. Every front end decides through these records.
 
+use planwright_core::approval::{Choice, Review};
 use planwright_core::basis::Basis;
 use planwright_core::check::Inputs;
-use planwright_core::run::Millis;
+use planwright_core::run::{Event, Millis, Refusal};
 use rusqlite::{Row, params};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -24,10 +25,28 @@ pub enum Subject {
         #[serde(default, skip_serializing_if = "Vec::is_empty")]
         preview: Vec<Previewed>,
     },
-    /// `calls` holds the real arguments: one set, or one for each element of a `for_each`.
-    Step { step: String, tool: String, reason: String, calls: Vec<Value> },
+    Step(Review),
     /// One call that an agent makes through the gate, outside any run. Its caller waits only until `expires_at`.
-    Call { tool: String, reason: String, args: Value, expires_at: Millis },
+    Call {
+        tool: String,
+        reason: String,
+        args: Value,
+        expires_at: Millis,
+    },
+}
+
+impl Subject {
+    /// What a choice about it means for its run, on any driver.
+    pub fn events(&self, choice: &Choice) -> Result<Vec<Event>, Refusal> {
+        match self {
+            Self::Step(review) => review.events(choice),
+            _ if !choice.left_out().is_empty() => {
+                Err(Refusal("this request has no rows to leave out; only one that shows real calls has".to_owned()))
+            }
+            Self::Plan { .. } => Ok(vec![if choice.approves() { Event::Approved } else { Event::Rejected }]),
+            Self::Call { .. } => Ok(Vec::new()),
+        }
+    }
 }
 
 /// A step that writes, as a preview shows it.
@@ -170,7 +189,8 @@ impl Store {
     }
 
     pub fn has_consent(&self, run: RunKey, step: &str) -> Result<bool> {
-        let sql = "SELECT count(*) FROM consents WHERE run = ?1 AND decision = ?2 AND subject ->> 'step' = ?3";
+        let sql = "SELECT count(*) FROM consents WHERE run = ?1 AND decision = ?2 AND (subject ->> 'step' = ?3
+            OR EXISTS (SELECT 1 FROM json_each(subject, '$.others') WHERE value ->> 'step' = ?3))";
         self.row(sql, params![run.0, Json(Decision::Approved), step], |row| row.get::<_, i64>(0)).map(|count| count > 0)
     }
 

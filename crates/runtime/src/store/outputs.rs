@@ -41,7 +41,7 @@ impl Store {
         if !progress.each {
             return outputs.next().transpose();
         }
-        Ok(Some(Output::list_of(outputs.collect::<Result<_>>()?)))
+        Ok(Some(Output { left_out: progress.left_out(), ..Output::list_of(outputs.collect::<Result<_>>()?) }))
     }
 
     pub fn name_output(&self, task: &str, name: &str, run: RunKey, step: &str) -> Result<()> {

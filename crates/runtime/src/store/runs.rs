@@ -25,8 +25,11 @@ pub struct Setup {
     pub tools: Vec<Location>,
     /// A settings file that was passed rather than found.
     pub config: Option<PathBuf>,
-    /// The approval also covers destructive steps whose values were not known yet.
+    /// The approval also covers steps whose values were not known yet.
     pub unattended: bool,
+    /// Outside tools' writes ask with their real values, and steps that are ready together ask together.
+    #[serde(default)]
+    pub reviews_writes: bool,
     /// Whether the verdict on the plan may be added to the planner's memory.
     pub teaches: bool,
     /// The language model and the cap on its tokens, where flags named them.

@@ -5,6 +5,7 @@ mod values;
 
 use std::collections::{BTreeMap, HashMap, VecDeque};
 
+use planwright_core::approval::StepCalls;
 use planwright_core::basis::tool_digest;
 use planwright_core::plan;
 use planwright_core::run::{
@@ -225,7 +226,7 @@ impl Driver {
         OutputRef((self.image.outputs.len() - 1).to_string())
     }
 
-    fn resolved(&mut self, step: String, Judged { resolution, doubt }: Judged) -> Event {
+    fn resolved(&mut self, step: String, Judged { resolution, doubt, facts }: Judged) -> Event {
         if let Resolution::Ready { elements, .. } = resolution {
             if self.calls + elements.unwrap_or(1) > MOST_CALLS {
                 return Event::Resolved {
@@ -237,7 +238,10 @@ impl Driver {
             }
             self.calls += elements.unwrap_or(1);
         }
-        self.approved.doubts.extend(doubt.map(|doubt| (step.clone(), doubt)));
+        if let Some((reason, calls)) = doubt {
+            let tool = self.approved.tool(&step).1.name.clone();
+            self.approved.doubts.insert(step.clone(), StepCalls { step: step.clone(), tool, reason, calls, facts });
+        }
         Event::Resolved { step, resolution }
     }
 
@@ -257,8 +261,8 @@ impl Driver {
                 Effect::LookUp { call, attempt, handle, timeout_ms } => {
                     self.order_call(call, attempt, timeout_ms, Job::LookUp(handle))
                 }
-                Effect::AskConsent { step } => {
-                    self.ask_consent(now, step);
+                Effect::AskConsent { steps } => {
+                    self.ask_consent(now, &steps);
                     None
                 }
                 Effect::Wake { at } => {

@@ -1,35 +1,33 @@
 //! Requests for consent, and people's decisions. A client may have seen an older state, so each is checked here.
 
+use planwright_core::approval::{Choice, Review};
 use planwright_core::run::{Event, Millis, Settlement};
 use planwright_runtime::remote::{Ruling, request_id};
 use planwright_runtime::store::{Consent, Decision, EXPIRY, Subject};
 
 use super::Driver;
 
-/// The event that a closed request stands for.
-fn event_of(consent: &Consent) -> Option<Event> {
-    let granted = consent.decision == Decision::Approved;
-    match &consent.subject {
-        _ if matches!(consent.decision, Decision::Pending | Decision::Void) => None,
-        Subject::Plan { .. } => Some(if granted { Event::Approved } else { Event::Rejected }),
-        Subject::Step { step, .. } => Some(Event::ConsentDecided { step: step.clone(), granted }),
-        Subject::Call { .. } => None,
+/// An event without the rows that it leaves out, which the machine checks.
+fn in_full(event: &Event) -> Event {
+    match event {
+        Event::ConsentLimited { step, .. } => Event::ConsentDecided { step: step.clone(), granted: true },
+        other => other.clone(),
     }
 }
 
 /// The history keeps the values that were shown, and the image must stay small.
 fn close(consent: &mut Consent, decision: Decision, by: Option<String>, now: Millis) {
     (consent.decision, consent.decided_by, consent.decided_at) = (decision, by, Some(now));
-    if let Subject::Step { calls, .. } = &mut consent.subject {
-        calls.clear();
+    if let Subject::Step(review) = &mut consent.subject {
+        review.forget_values();
     }
 }
 
 impl Driver {
-    pub(super) fn ask_consent(&mut self, now: Millis, step: String) {
-        let (reason, calls) = self.approved.doubts.remove(&step).unwrap_or_default();
-        let subject = Subject::Step { tool: self.approved.tool(&step).1.name.clone(), step, reason, calls };
-        self.ask(now, subject, self.image.setup.step_expiry_ms);
+    pub(super) fn ask_consent(&mut self, now: Millis, steps: &[String]) {
+        if let Some(review) = Review::of(steps.iter().filter_map(|step| self.approved.doubts.remove(step))) {
+            self.ask(now, Subject::Step(review), self.image.setup.step_expiry_ms);
+        }
     }
 
     fn ask(&mut self, now: Millis, subject: Subject, expiry_ms: Option<u64>) {
@@ -65,13 +63,13 @@ impl Driver {
     fn refuse_overdue(&mut self, now: Millis) {
         let refuse = |consent: &mut Consent| {
             close(consent, Decision::Rejected, Some(EXPIRY.to_owned()), now);
-            match &consent.subject {
-                Subject::Step { step, .. } => Event::ConsentExpired { step: step.clone() },
-                _ => Event::Rejected,
-            }
+            consent.subject.events(&Choice::Expire).unwrap_or_default()
         };
-        let events: Vec<Event> =
-            self.pending().filter(|consent| consent.expires_at.is_some_and(|end| end <= now)).map(refuse).collect();
+        let events: Vec<Event> = self
+            .pending()
+            .filter(|consent| consent.expires_at.is_some_and(|end| end <= now))
+            .flat_map(refuse)
+            .collect();
         events.into_iter().for_each(|event| drop(self.offer(now, event)));
     }
 
@@ -108,7 +106,14 @@ impl Driver {
             let open = self.pending().find(|consent| consent.id == told.id);
             let open = open
                 .ok_or_else(|| format!("the request `{}` is closed: it has been decided, or has expired", told.id))?;
-            decided.extend(event_of(&Consent { decision: told.decision, ..open.clone() }));
+            if told.decision != Decision::Void {
+                let choice = Choice::of(told.decision == Decision::Approved);
+                decided.extend(open.subject.events(&choice).map_err(|refusal| refusal.0)?);
+            }
+        }
+        let events: Vec<Event> = ruling.events.iter().map(in_full).collect();
+        if !decided.iter().all(|event| events.contains(event)) {
+            return Err("the decision covers only a part of its request; upgrade this client".to_owned());
         }
         for (step, answers) in &ruling.answers {
             let mut known = self.image.answers.get(step).into_iter().flatten();
@@ -121,7 +126,7 @@ impl Driver {
             let is_backed = match event {
                 Event::Settled { settlement: Settlement::Done { .. }, .. } => ruling.output.is_some(),
                 Event::Cancelled | Event::Answered { .. } | Event::Settled { .. } => true,
-                _ => decided.contains(event),
+                _ => decided.contains(&in_full(event)),
             };
             if !is_backed {
                 return Err("the decision names no open request".to_owned());

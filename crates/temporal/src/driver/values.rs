@@ -3,18 +3,19 @@
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
+use planwright_core::approval::{StepCalls, Upstream, name_records, upstream_of};
 use planwright_core::output::{Output, size_of};
-use planwright_core::plan::{Answers, Draft, Reference, Step};
+use planwright_core::plan::{Answers, Draft, Step};
 use planwright_core::policy::Policy;
 use planwright_core::prepare::{self, Obstacle, Terms};
-use planwright_core::resolve::Resolved;
+use planwright_core::resolve::{Omission, Resolved, omissions};
 use planwright_core::run::{CallId, Change, StepState};
 use planwright_core::tool::Tool;
 use planwright_runtime::remote::Kept;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::{Driver, Errand};
-use crate::tasks::{Given, Job, Judged, Material, ResolveTask};
+use crate::tasks::{Earlier, Given, Job, Judged, Material, ResolveTask};
 use crate::wire::Packed;
 
 /// Larger arguments travel as what they are made from, which is never more than the run holds.
@@ -28,8 +29,8 @@ pub(super) struct Approved {
     policy: Policy,
     /// The calls of the steps that have begun, so that a `for_each` is worked out once.
     calls: HashMap<String, Resolved>,
-    /// For each step that is about to ask for consent, the reason and the calls to show.
-    pub doubts: HashMap<String, (String, Vec<Value>)>,
+    /// What to show of each step that is about to ask for consent.
+    pub doubts: HashMap<String, StepCalls>,
 }
 
 impl Approved {
@@ -54,15 +55,38 @@ fn seen(given: &BTreeMap<String, Given>) -> Option<Seen> {
     given.iter().map(whole).collect()
 }
 
+/// With placeholders for its secrets. `None` if any of it is in the output store.
+fn shown(earlier: &Earlier) -> Option<Upstream> {
+    earlier.with(earlier.given.outputs.iter().map(|kept| Kept::read(kept.inline_text()?)).collect::<Option<_>>()?)
+}
+
 impl Driver {
+    fn given_by(&self, step: &str) -> Option<Given> {
+        let progress = self.machine.progress(step).filter(|progress| progress.state == StepState::Succeeded)?;
+        let outputs = progress.outputs().map(|at| self.image.outputs.get(at.0.parse::<usize>().ok()?).cloned());
+        Some(Given { each: progress.each, outputs: outputs.collect::<Option<_>>()?, left_out: progress.left_out() })
+    }
+
     fn given(&self, step: &str) -> BTreeMap<String, Given> {
-        let of_step = |from: &Reference| {
-            let progress =
-                self.machine.progress(&from.step).filter(|progress| progress.state == StepState::Succeeded)?;
-            let outputs = progress.outputs().map(|at| self.image.outputs.get(at.0.parse::<usize>().ok()?).cloned());
-            Some((from.step.clone(), Given { each: progress.each, outputs: outputs.collect::<Option<_>>()? }))
+        let taken = self.approved.steps[step].references().into_iter().map(|(_, from)| &from.step);
+        taken.filter_map(|id| Some((id.clone(), self.given_by(id)?))).collect()
+    }
+
+    /// Nothing for a step that is not expected to ask.
+    fn upstream(&self, step: &str) -> Vec<Earlier> {
+        if self.machine.position(step).is_none_or(|at| !self.machine.snapshot().specs[at].may_ask) {
+            return Vec::new();
+        }
+        let earlier = |step: &Step| {
+            let computes = self.approved.tool(&step.id).1.computes();
+            Some(Earlier { step: json!(step), computes, given: self.given_by(&step.id)? })
         };
-        self.approved.steps[step].references().into_iter().filter_map(|(_, from)| of_step(from)).collect()
+        let steps = &self.approved.steps;
+        upstream_of(&steps[step], |id| steps.get(id)).into_iter().filter_map(earlier).collect()
+    }
+
+    fn omissions(&self, step: &str) -> Vec<Omission> {
+        omissions(&self.approved.steps[step], |id| self.approved.steps.get(id), &self.machine)
     }
 
     fn answers(&self, step: &str) -> Answers {
@@ -76,25 +100,42 @@ impl Driver {
             answers: self.answers(step),
             inputs: self.image.inputs.clone(),
             given: self.given(step),
+            omissions: self.omissions(step),
         }
     }
 
     /// `None` if a worker has been asked.
     pub(super) fn resolve(&mut self, step: &str) -> Option<Judged> {
-        let (policy, unattended) = (&self.approved.policy, self.image.setup.unattended || self.image.is_unattended);
+        let unattended = self.image.setup.unattended || self.image.is_unattended;
+        if let Some(judged) = self.judge(step, unattended) {
+            return Some(judged);
+        }
+        let task = Packed::of(&ResolveTask {
+            material: self.material(step),
+            policy: self.approved.policy.clone(),
+            unattended,
+            reviews_writes: self.image.setup.reviews_writes,
+            upstream: self.upstream(step),
+        });
+        self.order(step, Errand::Resolve(step.to_owned(), self.resolutions[step]), task).err().map(Judged::failed)
+    }
+
+    /// `None` if it takes a worker.
+    fn judge(&self, step: &str, unattended: bool) -> Option<Judged> {
+        let (policy, reviews_writes) = (&self.approved.policy, self.image.setup.reviews_writes);
         // A rule about a path holds for every spelling of it, which only the worker's disk can tell.
-        let Some(seen) = seen(&self.given(step)).filter(|_| !policy.has_rules_on_arguments()) else {
-            let task = Packed::of(&ResolveTask { material: self.material(step), policy: policy.clone(), unattended });
-            return self
-                .order(step, Errand::Resolve(step.to_owned(), self.resolutions[step]), task)
-                .err()
-                .map(Judged::failed);
-        };
-        let terms = Terms { inputs: &self.image.inputs, policy, unattended, respell: None };
+        let seen = seen(&self.given(step)).filter(|_| !policy.has_rules_on_arguments())?;
+        let terms = Terms { inputs: &self.image.inputs, policy, unattended, reviews_writes, respell: None };
         let (written, tool) = (&self.approved.steps[step], &self.approved.tool(step).1);
+        let (answers, omissions) = (self.answers(step), self.omissions(step));
         let prepared =
-            prepare::prepare(written, tool, &self.answers(step), &terms, &mut |from| seen.get(&from.step)?.clone());
-        Some(Judged::of(prepared, <[Value]>::to_vec))
+            prepare::prepare(written, tool, &answers, &omissions, &terms, &mut |from| seen.get(&from.step)?.clone());
+        let judged = Judged::of(prepared, <[_]>::to_vec);
+        if judged.doubt.is_none() {
+            return Some(judged);
+        }
+        let upstream: Vec<Upstream> = self.upstream(step).iter().map(shown).collect::<Option<_>>()?;
+        Some(judged.named(|calls| name_records(written, tool, calls, &upstream)))
     }
 
     pub(super) fn job(&mut self, call: &CallId) -> Result<Job, String> {
@@ -103,7 +144,8 @@ impl Driver {
             && let Some(seen) = seen(&self.given(step))
         {
             let (written, tool) = (&self.approved.steps[step], &self.approved.tool(step).1);
-            let values = prepare::values(written, tool, &self.answers(step), &self.image.inputs, &mut |from| {
+            let (answers, omissions) = (self.answers(step), self.omissions(step));
+            let values = prepare::values(written, tool, &answers, &omissions, &self.image.inputs, &mut |from| {
                 seen.get(&from.step)?.clone()
             });
             self.approved.calls.insert(step.clone(), values.map_err(Obstacle::into_message)?);

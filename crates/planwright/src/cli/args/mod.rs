@@ -14,7 +14,7 @@ use clap::{Args, Parser, Subcommand, ValueEnum};
 pub use code::{CodeCommand, FeatureArgs};
 pub use keeping::{LoginArgs, PruneArgs, RunsArgs, SaveArgs};
 pub use planning::{CheckArgs, Dialect, EvalArgs, Format, LearnArgs, MemoryCommand, PlanArgs, ToolsArgs};
-pub use running::{AnswerArgs, DecideArgs, DriveArgs, OneRun, ResumeArgs, RunArgs, ShowArgs};
+pub use running::{AnswerArgs, ApproveArgs, DecideArgs, DriveArgs, OneRun, ResumeArgs, RunArgs, ShowArgs};
 pub use visual::{VisualCommand, VisualRunArgs};
 
 /// Turns a request in plain words into a checked plan over your own tools, and runs it once you approve.
@@ -104,7 +104,7 @@ Examples:
     /// Go on with a run that was interrupted; finished steps are not repeated
     Resume(ResumeArgs),
     /// Approve a run or one request for consent, and go on with the run
-    Approve(DecideArgs),
+    Approve(ApproveArgs),
     /// Reject a run or one request for consent
     Reject(DecideArgs),
     /// Stop a run, and the calls that it has in flight

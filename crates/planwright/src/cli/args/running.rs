@@ -76,6 +76,15 @@ pub struct DecideArgs {
 }
 
 #[derive(Args)]
+pub struct ApproveArgs {
+    #[command(flatten)]
+    pub decide: DecideArgs,
+    /// Make all the calls that the request shows but these, such as 1,3-5 (repeatable)
+    #[arg(long, value_name = "ROWS")]
+    pub leave_out: Vec<String>,
+}
+
+#[derive(Args)]
 pub struct OneRun {
     /// A run's id, or the start of it
     pub run: String,

@@ -1,16 +1,26 @@
 //! `approve`, `reject`, `answer` and `cancel`.
 
+use planwright_core::approval::{Choice, read_row_numbers};
 use planwright_runtime::store::RunSummary;
 
 use super::driving::{WhenBusy, finish, go_on};
-use crate::cli::args::{AnswerArgs, DecideArgs, DriveArgs};
+use crate::cli::args::{AnswerArgs, ApproveArgs, DecideArgs, DriveArgs};
 use crate::cli::{Context, Exit};
 use crate::error::Error;
 use crate::service::{COMMAND_LINE, Reply, Service};
 
-pub async fn decide(context: &Context, args: &DecideArgs, approves: bool) -> Result<Exit, Error> {
-    let service = context.service_without_settings()?;
-    let Some(run) = service.decide(&args.id, approves, COMMAND_LINE)? else {
+pub async fn approve(context: &Context, args: &ApproveArgs) -> Result<Exit, Error> {
+    let rows: Result<Vec<_>, _> = args.leave_out.iter().map(|rows| read_row_numbers(rows)).collect();
+    decide(context, &args.decide, &Choice::Approve { left_out: rows.map_err(Error::bad_input)?.concat() }).await
+}
+
+pub async fn reject(context: &Context, args: &DecideArgs) -> Result<Exit, Error> {
+    decide(context, args, &Choice::Reject).await
+}
+
+async fn decide(context: &Context, args: &DecideArgs, choice: &Choice) -> Result<Exit, Error> {
+    let (service, approves) = (context.service_without_settings()?, choice.approves());
+    let Some(run) = service.choose(&args.id, choice, COMMAND_LINE)? else {
         let decision = if approves { "approved" } else { "rejected" };
         context.terminal.result(&serde_json::json!({"request": args.id, "decision": decision}), || {
             format!("The call is {decision}.\n")

@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
+use planwright_core::approval::{Choice, read_row_numbers};
 use planwright_core::run::{RunStatus, StepStatus};
 use planwright_runtime::process;
 use planwright_runtime::runner::Interrupt;
@@ -13,10 +14,13 @@ use super::review::ask_question;
 use super::run::PROMPT;
 use crate::cli::args::DriveArgs;
 use crate::cli::progress::Progress;
+use crate::cli::terminal::{Terminal, is_yes};
 use crate::cli::{Context, Exit};
 use crate::error::{Error, Kind};
 use crate::service::{Driven, Driving, Reply, Request, RunReport, Service};
 use crate::view::{self, safe};
+
+const GO_AHEAD: &str = "Go ahead?";
 
 /// What to do if another process drives the run.
 #[derive(Clone, Copy, PartialEq)]
@@ -96,19 +100,17 @@ fn ask_what_waits(context: &Context, service: &Service, run: &RunSummary, report
         _ => Ok(true),
     };
     if let Some(request) = report.approvals.first() {
-        let id = match request {
-            Request::Step { id, step, tool, reason, calls } => {
-                terminal.note(&view::run::calls_to_approve(step, tool, reason, calls));
-                id
+        let (id, choice) = match request {
+            Request::Step { id, rows, .. } => {
+                terminal.note(&view::review::rows(rows));
+                (id, ask_about_rows(terminal, rows.len()))
             }
             Request::Plan { id, .. } => {
                 terminal.note(&view::run::plan_to_approve(report, terminal.width()));
-                id
+                (id, terminal.confirm(GO_AHEAD).map(Choice::of))
             }
         };
-        return terminal
-            .confirm("Go ahead?")
-            .map_or(Ok(false), |approves| decided(service.decide(id, approves, PROMPT).map(drop)));
+        return choice.map_or(Ok(false), |choice| decided(service.choose(id, &choice, PROMPT).map(drop)));
     }
     for step in &report.steps {
         let answer = match (step.result.status, step.questions.first()) {
@@ -138,6 +140,28 @@ fn ask_what_waits(context: &Context, service: &Service, run: &RunSummary, report
         }
     }
     Ok(false)
+}
+
+/// A reply that is about rows but cannot be read is asked for again, since neither a yes nor a no was meant.
+fn ask_about_rows(terminal: &Terminal, rows: usize) -> Option<Choice> {
+    let hint = "To leave rows out, answer with their numbers, as in `except 1,3-5`.\n";
+    if rows > 1 {
+        terminal.note(hint);
+    }
+    loop {
+        let reply = terminal.ask(&format!("{GO_AHEAD} [y/N]"))?.to_lowercase();
+        let listed =
+            reply.split_once("except").filter(|(lead, _)| lead.is_empty() || is_yes(lead.trim_end_matches([' ', ','])));
+        match listed.map(|(_, list)| read_row_numbers(list)) {
+            Some(Ok(left_out)) => match left_out.iter().find(|row| !(1..=rows).contains(row)) {
+                Some(row) => terminal.note(&format!("There is no row {row}.\n")),
+                None => return Some(Choice::Approve { left_out }),
+            },
+            Some(Err(cause)) => terminal.note(&format!("{}.\n", safe::line(&cause))),
+            None if reply.contains(|c: char| c.is_ascii_digit()) => terminal.note(hint),
+            None => return Some(Choice::of(is_yes(&reply))),
+        }
+    }
 }
 
 pub fn finish(context: &Context, report: &RunReport, progress: Option<&Progress<'_>>) -> Exit {

@@ -3,6 +3,7 @@
 use axum::extract::{Path, Query, State};
 use axum::http::{HeaderMap, StatusCode};
 use axum::{Extension, Json};
+use planwright_core::approval::Choice;
 use planwright_core::basis::digest_of;
 use planwright_core::check::Inputs;
 use planwright_core::plan;
@@ -189,7 +190,7 @@ async fn output(
     app.blocking(move |keeper| keeper.service.excerpt(&keeper.service.find_run(&id)?, &part).map(Json)).await
 }
 
-async fn decide(app: App, role: Role, id: String, approves: bool) -> Result<Json<RunReport>, Error> {
+async fn decide(app: App, role: Role, id: String, choice: Choice) -> Result<Json<RunReport>, Error> {
     if role != Role::Approver {
         return Err(Error::new(
             Kind::Forbidden,
@@ -198,23 +199,35 @@ async fn decide(app: App, role: Role, id: String, approves: bool) -> Result<Json
     }
     app.blocking(move |keeper| {
         let run = keeper.service.run_of(&id)?;
-        keeper.service.decide(&id, approves, APPROVER)?;
+        keeper.service.choose(&id, &choice, APPROVER)?;
         keeper.drive(run.clone());
         keeper.service.report(&run).map(Json)
     })
     .await
 }
 
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+struct Approving {
+    /// The numbers of the request's rows whose calls are not to be made.
+    #[serde(default)]
+    leave_out: Vec<usize>,
+    /// Has no effect: it is the request's id that binds the decision to what was shown.
+    #[serde(default, rename = "digest")]
+    _digest: Option<String>,
+}
+
 /// Approve a run or one request for consent
 ///
 /// The id of a request binds the decision to what was shown. It needs the approver's token.
-#[utoipa::path(post, path = "/api/v1/runs/{id}/approve", responses((status = 200, description = "The run", body = RunReport)))]
+#[utoipa::path(post, path = "/api/v1/runs/{id}/approve", request_body = Option<Approving>, responses((status = 200, description = "The run", body = RunReport)))]
 async fn approve(
     State(app): State<App>,
     Extension(role): Extension<Role>,
     Path(id): Path<String>,
+    Body(body): Body<Approving>,
 ) -> Result<Json<RunReport>, Error> {
-    decide(app, role, id, true).await
+    decide(app, role, id, Choice::Approve { left_out: body.leave_out }).await
 }
 
 /// Reject a run or one request for consent
@@ -224,7 +237,7 @@ async fn reject(
     Extension(role): Extension<Role>,
     Path(id): Path<String>,
 ) -> Result<Json<RunReport>, Error> {
-    decide(app, role, id, false).await
+    decide(app, role, id, Choice::Reject).await
 }
 
 #[derive(Deserialize, ToSchema)]

@@ -195,7 +195,7 @@ impl<'a> Following<'a> {
     async fn show_toasts(&mut self, requests: &[Request]) {
         let (session, mut open) = (&self.speaker.session, Vec::new());
         for request in requests {
-            let Request::Step { id, step, tool, reason, calls } = request else { continue };
+            let Request::Step { id, step, reason, calls, rows, .. } = request else { continue };
             open.push(id.clone());
             if !self.toasts.contains(id) {
                 let asked = self
@@ -203,10 +203,9 @@ impl<'a> Following<'a> {
                     .iter()
                     .position(|steps| steps.contains(step))
                     .map_or("", |at| &self.team.subtasks[at].text);
-                let body = format!(
-                    "This needs your consent: {reason}. {tool} {}",
-                    calls.iter().map(crate::describe::data).collect::<Vec<_>>().join(" ")
-                );
+                let shown =
+                    rows.iter().zip(calls).map(|(row, args)| format!(" {} {}", row.tool, crate::describe::data(args)));
+                let body = format!("This needs your consent: {reason}.{}", shown.collect::<String>());
                 locked(&session.toasts).insert(id.clone(), wire::confirming(reason));
                 self.speaker.send(wire::toast(id, asked, &body, Some(reason))).await;
             }

@@ -105,8 +105,12 @@ impl Speaker {
                 let service = &keeper.service;
                 let (submission, staffing) = service.prepare_team(&team).await?;
                 let step_expiry = service.settings().roster.consent_timeout.or(is_person.then_some(CONSENT_TIME));
+                // A person's utterance approves its writes, and the roster has gates of its own for the others.
+                let (by_agent, reviews_writes) = (!is_person, !is_person);
                 let run = submission
-                    .map(|submission| service.submit(Submission { by_agent: !is_person, step_expiry, ..submission }))
+                    .map(|submission| {
+                        service.submit(Submission { by_agent, reviews_writes, step_expiry, ..submission })
+                    })
                     .transpose()?;
                 if let Some(run) = run.as_ref().filter(|_| is_person) {
                     service.decide(&run.id, true, "the approver's utterance")?;

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{Server, TOOLS, id, machine_like, record, worker};
-use crate::support::Project;
+use crate::support::{Project, records};
 
 /// A name, settings, steps, and commands, each with the steps' statuses after it. The first gives flags of `run`.
 type Scenario = (&'static str, &'static str, Value, &'static [(&'static str, &'static str)]);
@@ -61,6 +61,36 @@ fn scenarios() -> Vec<Scenario> {
             blind.clone(),
             &[("", "pending pending"), ("approve RUN", "succeeded waiting"), ("reject RUN", "succeeded failed")],
         ),
+        (
+            "rows",
+            "",
+            records::two_writes(),
+            &[
+                ("", "pending pending pending pending pending"),
+                ("approve RUN", "succeeded succeeded waiting waiting pending"),
+                ("approve REQUEST --leave-out 2,4", "succeeded succeeded succeeded skipped succeeded"),
+            ],
+        ),
+        (
+            "rows-by-a-worker",
+            "[policy]\ndeny = [{ tool = 'm__plain', args = { text = 'never' } }]",
+            records::two_writes(),
+            &[
+                ("", "pending pending pending pending pending"),
+                ("approve RUN", "succeeded succeeded waiting waiting pending"),
+                ("approve REQUEST --leave-out 1", "succeeded succeeded succeeded succeeded succeeded"),
+            ],
+        ),
+        (
+            "rows-refused",
+            "",
+            records::two_writes(),
+            &[
+                ("", "pending pending pending pending pending"),
+                ("approve RUN", "succeeded succeeded waiting waiting pending"),
+                ("reject REQUEST", "succeeded succeeded failed failed skipped"),
+            ],
+        ),
         ("unattended", "", blind.clone(), &[("", "pending pending"), ("approve RUN --yes", "succeeded succeeded")]),
         ("rejected", "", blind.clone(), &[("", "pending pending"), ("reject RUN", "skipped skipped")]),
         (
@@ -115,7 +145,9 @@ fn play(project: &Project, (name, _, steps, commands): &Scenario) -> (String, Ve
             report["status"],
             report["steps"],
             report["approvals"][0]["reason"],
-            report["approvals"][0]["calls"]
+            report["approvals"][0]["calls"],
+            report["approvals"][0]["rows"],
+            report["approvals"].as_array().map(Vec::len)
         ]));
     }
     let mut calls = project.calls("m");

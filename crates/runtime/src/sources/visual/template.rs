@@ -201,6 +201,7 @@ impl Template {
             json!({"type": "object", "properties": properties, "required": required, "additionalProperties": false}),
         );
         tool.declared_effect = Some(Effect::Writes);
+        tool.is_own = true;
         tool.output_schema = Some(
             json!({"type": "object", "properties": {"file": {"type": "string"}, "image": {"type": "string"}, "files": {"type": "array"}}}),
         );

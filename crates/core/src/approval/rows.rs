@@ -1,0 +1,68 @@
+//! One call as a row of the table that a person approves, and the numbers by which rows are left out.
+
+use serde::Serialize;
+use serde_json::Value;
+
+use super::arguments::{Argument, flatten};
+use super::{Facts, Record, StepCalls};
+
+const MOST_NUMBERS: usize = 1_000_000;
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Row {
+    /// Counted from 1 over the whole request.
+    pub row: usize,
+    pub step: String,
+    pub element: usize,
+    pub tool: String,
+    pub reason: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub record: Option<Record>,
+    /// Every argument but the record's id.
+    pub changes: Vec<Change>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Change {
+    pub field: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub old: Option<Value>,
+    pub new: Value,
+    /// The title of the record that `new` is the id of.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub name: Option<String>,
+}
+
+impl Row {
+    pub(super) fn of(number: usize, step: &StepCalls, element: usize) -> Self {
+        let Facts { record, mut old, mut names } = step.facts.get(element).cloned().unwrap_or_default();
+        let change = |argument: Argument<'_>| Change {
+            field: argument.path.join("."),
+            old: old.remove(&argument.pointer),
+            new: argument.value.clone(),
+            name: names.remove(&argument.pointer),
+        };
+        let is_id = |change: &Change| {
+            record.as_ref().is_some_and(|record| record.argument == change.field && record.id == change.new)
+        };
+        let changes = flatten(&step.calls[element]).into_iter().map(change).filter(|change| !is_id(change)).collect();
+        let (step, tool, reason) = (step.step.clone(), step.tool.clone(), step.reason.clone());
+        Self { row: number, step, element, tool, reason, record, changes }
+    }
+}
+
+/// Reads a list such as `2, 5-7`, which names at least one row.
+pub fn read_row_numbers(typed: &str) -> Result<Vec<usize>, String> {
+    let unreadable = || format!("`{}` is not a list of rows, such as `2,5-7`", typed.trim());
+    let mut numbers = Vec::new();
+    for part in typed.split([',', ' ']).filter(|part| !part.is_empty()) {
+        let (first, last) = part.split_once('-').unwrap_or((part, part));
+        match (first.parse::<usize>(), last.parse::<usize>()) {
+            (Ok(first), Ok(last)) if first <= last && last - first < MOST_NUMBERS - numbers.len() => {
+                numbers.extend(first..=last)
+            }
+            _ => return Err(unreadable()),
+        }
+    }
+    if numbers.is_empty() { Err(unreadable()) } else { Ok(numbers) }
+}
