@@ -13,10 +13,14 @@ use super::record::{self, Facts, Fields, Record};
 use super::words::Words;
 use crate::output::Output;
 use crate::plan::{Expr, Reference, Step};
-use crate::pointer::tokens;
+use crate::pointer::{join, tokens};
 use crate::tool::Tool;
 
 const MOST_UPSTREAM: usize = 32;
+/// A value that more objects hold identifies none of them, and comparing them all would take long.
+const MOST_HOLDERS: usize = 64;
+/// Under these names a filter puts a call's arguments, which look like a record with the new values.
+const ARGUMENTS: [&str; 4] = ["arg", "argument", "param", "parameter"];
 
 /// A step that the asking step's values come from, with its output as it may be shown.
 pub struct Upstream {
@@ -36,8 +40,7 @@ fn reach<'a>(
     first: impl Iterator<Item = &'a str>,
     step_of: impl Fn(&str) -> Option<&'a Step>,
 ) -> Vec<(&'a Step, usize)> {
-    let (mut queue, mut seen, mut found) =
-        (VecDeque::from_iter(first.zip([0].into_iter().cycle())), HashSet::new(), vec![]);
+    let (mut queue, mut seen, mut found) = (VecDeque::from_iter(first.map(|id| (id, 0))), HashSet::new(), vec![]);
     while found.len() < MOST_UPSTREAM
         && let Some((id, distance)) = queue.pop_front()
     {
@@ -80,6 +83,8 @@ struct Origin<'a> {
     /// The objects around the value, from the innermost out to an element of a list.
     around: Vec<&'a Value>,
     key: String,
+    /// It lies among arguments that a filter has made ready.
+    is_prepared: bool,
 }
 
 struct Namer<'a> {
@@ -143,12 +148,20 @@ impl<'a> Namer<'a> {
     fn index(&mut self, value: &'a Value, outer_key: &str, source: usize, depth: usize, names: &[Words]) {
         match value {
             Value::Array(items) => items.iter().for_each(|item| self.index(item, outer_key, source, depth, names)),
+            Value::Object(_) if self.is_prepared(outer_key, source) => {}
             Value::Object(fields) => {
                 for (key, inner) in fields {
                     self.index(inner, key, source, depth + 1, names);
-                    let Some(id) = id_text(inner).filter(|id| self.holders.contains_key(id)) else { continue };
+                    let Some(id) =
+                        id_text(inner).filter(|id| self.holders.get(id).is_some_and(|all| all.len() < MOST_HOLDERS))
+                    else {
+                        continue;
+                    };
                     let (name, context) = (Words::of(key), self.context(outer_key, source, depth));
-                    let is_natural_key = !name.is_identifier() && names.contains(&name);
+                    let has_id = || fields.keys().any(|key| Words::of(key).is_identifier());
+                    let is_natural_key = !name.is_identifier()
+                        && names.contains(&name)
+                        && (!has_id() || context.meets(&Words::of_tool(&self.tool.name)));
                     if is_natural_key || is_own_id(fields, key, &context) {
                         self.holders.entry(id).or_default().push(Holder { fields, key, context, source, depth });
                     }
@@ -156,6 +169,10 @@ impl<'a> Namer<'a> {
             }
             _ => {}
         }
+    }
+
+    fn is_prepared(&self, key: &str, source: usize) -> bool {
+        self.upstream[source].computes && Words::of(key).is_one_of(&ARGUMENTS)
     }
 
     /// A tool's name tells what its records are, but not what those nested in them are.
@@ -167,6 +184,9 @@ impl<'a> Namer<'a> {
     }
 
     fn facts(&mut self, call: &Value) -> Facts {
+        if call.is_null() {
+            return Facts::default();
+        }
         let arguments = flatten(call);
         let (element, mut facts) = (self.element(&arguments), Facts::default());
         let subject = subject(&arguments, self.tool);
@@ -220,18 +240,19 @@ impl<'a> Namer<'a> {
         let Some(Expr::From(list)) = &self.step.for_each else { return None };
         let (source, output) = self.output_of(list)?;
         let items = output.pointer(&list.path)?.as_array()?;
-        let taken = arguments.iter().filter_map(|argument| match self.written(argument) {
-            (Expr::Item(path), rest) => {
-                Some((rest.iter().fold(path.clone(), |to, token| crate::pointer::join(&to, token)), argument.value))
+        let mut taken = Vec::new();
+        for argument in arguments {
+            if let (Expr::Item(path), rest) = self.written(argument) {
+                taken.push((rest.iter().fold(path.clone(), |outer, token| join(&outer, token)), argument.value));
             }
-            _ => None,
-        });
-        let taken: Vec<_> = taken.filter(|(_, value)| id_text(value).is_some()).collect();
+        }
+        // A list or an object may have been turned into text on its way.
+        let fits = |own: &Value, value: &Value| is_same(own, value) || (id_text(own).is_none() && value.is_string());
         let gave =
-            |item: &Value| taken.iter().all(|(path, value)| item.pointer(path).is_some_and(|own| is_same(own, value)));
-        let at = (self.next_element..items.len()).filter(|_| !taken.is_empty()).find(|at| gave(&items[*at]))?;
-        self.next_element = at + 1;
-        Some((source, &items[at]))
+            |item: &Value| taken.iter().all(|(path, value)| item.pointer(path).is_some_and(|own| fits(own, value)));
+        let at = (self.next_element..items.len()).find(|at| gave(&items[*at]));
+        self.next_element = at.map_or(items.len(), |at| at + 1);
+        Some((source, &items[at?]))
     }
 
     fn origin(&self, argument: &Argument<'_>, element: Option<(usize, &'a Value)>) -> Option<Origin<'a>> {
@@ -241,7 +262,7 @@ impl<'a> Namer<'a> {
             Expr::From(from) if !from.each => (self.output_of(from)?, &from.path),
             _ => return None,
         };
-        let (mut around, mut key) = (Vec::new(), String::new());
+        let (mut around, mut key, mut is_prepared) = (Vec::new(), String::new(), false);
         for token in tokens(path).chain(rest) {
             if let Value::Array(items) = here {
                 around.clear();
@@ -250,14 +271,16 @@ impl<'a> Namer<'a> {
                 around.insert(0, here);
                 here = here.get(&token)?;
             }
+            is_prepared |= self.is_prepared(&token, source);
             key = token;
         }
-        is_same(here, argument.value).then_some(Origin { source, around, key })
+        is_same(here, argument.value).then_some(Origin { source, around, key, is_prepared })
     }
 
     /// The title of the record whose own id was taken.
     fn title_at(&self, origin: &Origin<'a>, arguments: &[Argument<'_>]) -> Option<String> {
-        let fields = origin.around.first()?.as_object().filter(|fields| !is_echo(fields, arguments))?;
+        let fields =
+            origin.around.first()?.as_object().filter(|fields| !origin.is_prepared && !is_echo(fields, arguments))?;
         let context = Words::of_tool(&self.upstream[origin.source].step.tool);
         is_own_id(fields, &origin.key, &context).then(|| record::title(fields, &Words::of(&origin.key).kind()))?
     }
@@ -307,11 +330,13 @@ impl<'a> Namer<'a> {
             }
             let shared = arguments.iter().filter(|other| record::old_value(holder.fields, &other.path).is_some());
             let place = (closeness.unwrap_or(usize::MAX), !is_of_kind, distance.copied().unwrap_or(usize::MAX));
-            Some((place, key.last() != name.last(), Reverse(shared.count()), holder.depth))
+            Some((place, key.last() != name.last(), Reverse(shared.count())))
         };
         let ranked: Vec<_> = holders.iter().filter_map(|holder| Some((rank(holder)?, *holder))).collect();
-        let (best_rank, best) = ranked.iter().min_by_key(|(rank, _)| *rank)?;
-        if ranked.iter().any(|(rank, other)| rank == best_rank && !agree(best, other, &[])) {
+        let (best_rank, best) = ranked.iter().min_by_key(|(rank, holder)| (*rank, holder.depth))?;
+        // Within one output a record comes before those nested in records, but two outputs may be wrapped differently.
+        let is_rival = |other: &Holder<'_>| other.source != best.source || other.depth == best.depth;
+        if ranked.iter().any(|(rank, other)| rank == best_rank && is_rival(other) && !agree(best, other, &[])) {
             return None;
         }
         // A filter may have dropped fields or changed them, so the record as a tool gave it is the better witness.
@@ -350,7 +375,7 @@ impl Origin<'_> {
     /// Whether the value was taken from a record's reference to another, such as its `owner_id`.
     fn is_reference(&self, arguments: &[Argument<'_>]) -> bool {
         let has_own_id = |fields: &Fields| fields.keys().any(|key| *key != self.key && Words::of(key).is_identifier());
-        self.innermost().is_some_and(|fields| has_own_id(fields) && !is_echo(fields, arguments))
+        !self.is_prepared && self.innermost().is_some_and(|fields| has_own_id(fields) && !is_echo(fields, arguments))
     }
 
     /// 0 for the record that the value was taken from, and more for one that lies beside it in the same element.
