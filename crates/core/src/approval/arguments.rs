@@ -9,8 +9,21 @@ use crate::tool::Tool;
 const FIELD_NAMES: [&str; 6] = ["field", "field name", "property", "attribute", "column", "column name"];
 const VALUE_NAMES: [&str; 3] = ["value", "new value", "field value"];
 const CHANGING_VERBS: [&str; 9] = ["update", "edit", "set", "change", "modify", "patch", "put", "rename", "move"];
-const ADDING_VERBS: [&str; 12] =
-    ["create", "add", "new", "insert", "append", "post", "send", "reply", "forward", "comment", "copy", "duplicate"];
+const ADDING_VERBS: [&str; 13] = [
+    "create",
+    "add",
+    "new",
+    "insert",
+    "append",
+    "log",
+    "post",
+    "send",
+    "reply",
+    "forward",
+    "comment",
+    "copy",
+    "duplicate",
+];
 
 pub(super) struct Argument<'a> {
     /// Where the value is in the call's arguments.

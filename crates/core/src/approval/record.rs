@@ -71,8 +71,16 @@ pub(super) fn title(record: &Fields, kind: &Words) -> Option<String> {
         let part = |names: &[&str]| texts().find(|(name, _)| name.is_one_of(names)).map(|(_, text)| text);
         Some(format!("{} {}", part(&["first name", "given name"])?, part(&["last name", "family name", "surname"])?))
     };
-    let any = || texts().find(|(name, _)| TITLES.contains(&name.last())).map(|(_, text)| text.to_owned());
-    let title = own(&TITLES).or_else(of_person).or_else(|| own(&PROSE)).or_else(any)?;
+    // With no title, a person knows a record by the first names in it, or by a code of its own.
+    let is_name = |(name, text): &(&Words, &str)| {
+        let is_capitalised = text.starts_with(char::is_uppercase) && text.contains(char::is_lowercase);
+        !name.is_identifier() && (is_capitalised || TITLES.contains(&name.last()))
+    };
+    let names = || {
+        let first: Vec<&str> = texts().filter(is_name).map(|(_, text)| text).take(2).collect();
+        (!first.is_empty()).then(|| first.join(", "))
+    };
+    let title = own(&TITLES).or_else(of_person).or_else(|| own(&PROSE)).or_else(names).or_else(|| own(&["code"]))?;
     Some(clip(title.lines().next().unwrap_or_default(), TITLE_CHARS).into_owned())
 }
 

@@ -181,6 +181,13 @@ fn a_list_of_ids_and_a_natural_key_are_named_too() {
 }
 
 #[test]
+fn a_record_with_no_title_is_known_by_the_names_in_it() {
+    let found = json!({"id": "X-1", "state": "NEW", "firm": "Acme Mills", "contact_name": "Ana Li", "town": "Oslo"});
+    let write = json!({"tool": "drop", "args": {"id": from("get", "/id")}});
+    assert_eq!(rows(&[("get", "get", &[], found)], write), ["[X-1 Acme Mills, Ana Li]"]);
+}
+
+#[test]
 fn row_numbers_are_read_strictly() {
     assert_eq!(read_row_numbers(" 2, 5-7 9"), Ok(vec![2, 5, 6, 7, 9]));
     for typed in ["", ",", "a", "3-1", "-2", "1-", "1 - 3", "1.5", "0-18446744073709551615"] {

@@ -217,6 +217,19 @@ fn a_missing_argument_is_asked_for_aloud() {
 }
 
 #[test]
+fn an_utterance_covers_an_outside_write_that_takes_a_result() {
+    let project = Project::new();
+    project.write("news.txt", "Otters return.").fakes(json!({"m": {}})).settings(
+        r#"[roster.bind]
+        news-digest = { tool = "read_file", args = { path = "news.txt" } }
+        capture-note = { tool = "m__send", args = { text = "$words" } }"#,
+    );
+    let served = project.serve("--tools builtin --tools mcp.json");
+    let said = served.headset(PERSON).say("read the headlines and write that down").closing();
+    assert_eq!(project.calls("m"), ["send Otters return."], "{said}");
+}
+
+#[test]
 fn on_an_agents_token_the_whole_plan_waits() {
     let project = home("");
     let served = project.serve("");

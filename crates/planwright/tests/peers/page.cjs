@@ -111,7 +111,12 @@ test("real calls are a table in which a row can be unticked", async () => {
   await press("Allow 2 of 3 calls");
   await runIs("succeeded");
   await page.getByText("a person left out 1 of its 3 calls").waitFor();
-  assert.deepEqual(readFileSync("m.log", "utf8").match(/done \d/g).sort(), ["done 1", "done 3"]);
+  assert.deepEqual(
+    readFileSync("m.log", "utf8")
+      .match(/done \d/g)
+      .sort(),
+    ["done 1", "done 3"],
+  );
 });
 
 test("200 steps fit a phone", async () => {

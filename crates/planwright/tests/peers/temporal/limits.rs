@@ -10,6 +10,29 @@ use crate::support::http::free_address;
 use crate::support::{Project, Running, eventually};
 
 #[test]
+fn records_are_named_from_an_output_that_only_the_store_has() {
+    let (server, shared) = (Server::start(), Project::new());
+    let sharing = |project: Project| project.env("PLANWRIGHT_OUTPUTS", shared.path("outputs").to_str().unwrap());
+    let client = sharing(server.client(""));
+    let machine = sharing(machine_like(&client));
+    let tasks: Vec<_> = (0..5000).map(|id| json!({"id": id, "title": format!("Task {id}"), "text": "open"})).collect();
+    let _worker = worker(machine.write("tasks.json", json!(tasks).to_string()));
+    client.steps(json!([
+        {"id": "all", "tool": "read_file", "args": {"path": "tasks.json"}},
+        {"id": "ids", "tool": "jq", "args": {"filter": ".[-2:] | map(.id)", "input": {"$from": "all"}}},
+        {"id": "set", "tool": "m__plain", "for_each": {"$from": "ids"}, "args": {"id": {"$item": ""}, "text": "done"}}
+    ]));
+    let run = id(&client.run(&client.plan_line("")).exits(3));
+    client
+        .run(&format!("approve {run}"))
+        .exits(3)
+        .says(r#"2  m__plain  id: 4999  "Task 4999"  text: "open" -> "done""#);
+    client.run(&format!("approve {run} --leave-out 3")).exits(2).says("no row 3");
+    client.run(&format!("approve {run} --leave-out 1")).exits(0).says("with 1 call left out");
+    assert!(shared.has("outputs") && client.calls("m") == ["plain done"]);
+}
+
+#[test]
 fn a_large_output_needs_a_store_and_then_passes_between_workers() {
     let (server, shared) = (Server::start(), Project::new());
     let steps = json!([{"id": "a", "tool": "m__big", "args": {}}, {"id": "b", "tool": "write_file", "args": {"path": "copy", "content": {"$from": "a"}}}]);
