@@ -19,6 +19,7 @@ pub mod prepare;
 pub mod resolve;
 pub mod run;
 pub mod schema;
+pub mod seen;
 pub mod text;
 pub mod todo;
 pub mod tool;

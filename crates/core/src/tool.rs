@@ -38,6 +38,10 @@ pub struct Tool {
     pub input_schema: Value,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub output_schema: Option<Value>,
+    /// Where no output is declared, the shape of those that were seen (see [`crate::seen`]). It is a hint that may be
+    /// wrong, and no part of an approval.
+    #[serde(skip)]
+    pub seen_output: Option<Value>,
     /// What the source or the user's settings declare. `None` counts as writing.
     pub declared_effect: Option<Effect>,
     pub idempotent: bool,
@@ -88,6 +92,7 @@ impl Tool {
             description: description.into(),
             input_schema,
             output_schema: None,
+            seen_output: None,
             declared_effect: None,
             idempotent: false,
             source: String::new(),

@@ -5,6 +5,7 @@ mod fuzzing;
 mod machine;
 mod policy;
 mod schemas;
+mod seen;
 mod simulation;
 
 use proptest::test_runner::{Config, RngSeed};

@@ -57,6 +57,7 @@ fn own() -> Vec<Filter<RunPtr<Step>>> {
         ("only", v(1), |mut cv| one(only(&cv.1, &cv.0.pop_var()))),
         ("text", v(0), |cv| one(texts::whole("text", &cv))),
         ("lines", v(0), |cv| all(texts::lines(&cv))),
+        ("data", v(0), |cv| one(texts::data(&cv.1))),
         ("fromjson", v(0), |cv| one(texts::from_json(&cv))),
         ("fromyaml", v(0), |cv| one(texts::from_yaml(&cv))),
         ("fromtoml", v(0), |cv| one(texts::from_toml(&cv))),

@@ -2,6 +2,7 @@
 
 use jaq_json::Val;
 use planwright_core::document::{parse_json, parse_yaml, position_of};
+use planwright_core::seen::data_in;
 
 use super::{Call, Outcome, json, python, quoted, string, text};
 
@@ -46,6 +47,19 @@ pub(super) fn from_json(call: &Call<'_>) -> Outcome {
         let with_comments = |_| json::from_json(parse_json(text).map_err(|error| error.to_string())?);
         jaq_json::read::parse_single(text.as_bytes()).or_else(with_comments)
     })
+}
+
+pub(super) fn data(input: &Val) -> Outcome {
+    if !matches!(input, Val::TStr(_)) {
+        return Ok(input.clone());
+    }
+    let text = text("data", input)?;
+    let as_python = || python::parse(text).ok().filter(|value| matches!(value, Val::Arr(_) | Val::Obj(_)));
+    match data_in(text) {
+        Some(data) => json::from_json(data),
+        None if text.trim().is_empty() => Err("wanted JSON or a table, but the text is empty".to_owned()),
+        None => as_python().ok_or_else(|| format!("wanted JSON or a table, but got the text {}", quoted(input))),
+    }
 }
 
 pub(super) fn from_yaml(call: &Call<'_>) -> Outcome {
