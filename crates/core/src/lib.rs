@@ -11,6 +11,7 @@ pub mod diagnostic;
 pub mod document;
 pub mod jq;
 pub mod limits;
+pub mod look;
 pub mod output;
 pub mod plan;
 pub mod pointer;

@@ -42,7 +42,10 @@ impl Planner {
         if plans.len() > 1 {
             plans.retain(is_whole);
         }
-        project::table::only(plans).unwrap_or_else(|| Err(unclear(words)))
+        let planned = project::table::only(plans).unwrap_or_else(|| Err(unclear(words)));
+        let whole = planned.as_ref().ok().filter(|_| is_whole(&planned)).map(|proposal| &proposal.draft);
+        let meant = if let [only] = &texts[..] { only } else { request };
+        self.errand(request, meant, setting, whole).map_or(planned, Ok)
     }
 
     /// Plans a text as it stands, and where that leaves a gap, in the first other wording that leaves none.

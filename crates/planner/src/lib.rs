@@ -16,6 +16,7 @@ mod audit;
 mod choose;
 mod compile;
 mod english;
+mod errand;
 pub mod evaluate;
 mod fill;
 mod ground;
@@ -34,6 +35,7 @@ pub mod weights;
 use std::cell::RefCell;
 use std::sync::{Arc, OnceLock};
 
+use jiff::ZonedDateTime;
 use jiff::civil::Date;
 use planwright_core::catalog::Catalog;
 use planwright_core::plan::{Draft, Gap};
@@ -62,12 +64,13 @@ pub struct Planner {
     weights: Arc<Weights>,
     examples: OnceLock<route::Examples>,
     kit: OnceLock<Kit>,
+    services: OnceLock<Vec<errand::Service>>,
 }
 
 /// What a request is planned with, apart from the catalog.
 #[derive(Clone, Copy)]
 pub struct Setting<'a> {
-    pub today: Date,
+    pub now: &'a ZonedDateTime,
     pub memory: &'a Memory,
     pub project: &'a dyn Project,
 }
@@ -143,7 +146,7 @@ impl Planner {
     /// Indexes the catalog. `progress` hears of the texts that have to be embedded because no cache has them.
     pub fn new(catalog: Arc<Catalog>, policy: &Policy, meanings: Meanings, progress: &dyn Fn(usize, usize)) -> Self {
         let index = Index::new(catalog.tools().filter(|tool| !policy.forbids(&tool.name)), &meanings, progress);
-        Self { catalog, index, meanings, weights: Weights::shipped(), examples: OnceLock::new(), kit: OnceLock::new() }
+        Self { catalog, index, meanings, weights: Weights::shipped(), examples: OnceLock::new(), kit: OnceLock::new(), services: OnceLock::new() }
     }
 
     pub fn catalog(&self) -> &Arc<Catalog> {
@@ -158,6 +161,13 @@ impl Planner {
         self.kit.get_or_init(|| Kit::new(&self.index))
     }
 
+    fn services(&self) -> &[errand::Service] {
+        self.services.get_or_init(|| {
+            let can = self.kit().abilities(&self.index, &Request::read(""));
+            errand::services(&self.index, |tool| self.kit().covers(&self.index.profiles[tool], tool, can))
+        })
+    }
+
     fn work<'a>(&'a self, text: &str, setting: Setting<'a>) -> Work<'a> {
         let request = Request::read(text);
         let recall = setting.memory.recall(&request, &self.index, &self.meanings);
@@ -166,14 +176,14 @@ impl Planner {
         let mut mentions = fill::mentions(&request);
         // "Use `sort_list`" names a tool, and gives it no value.
         mentions.retain(|mention| mention.class == fill::Class::Phrase || self.index.position(&mention.text).is_none());
-        let (Setting { today, project, .. }, abilities) = (setting, self.kit().abilities(&self.index, &request));
+        let (Setting { now, project, .. }, abilities) = (setting, self.kit().abilities(&self.index, &request));
         Work {
             planner: self,
             index: &self.index,
             mentions,
             request,
             recall,
-            today,
+            today: now.date(),
             project,
             abilities,
             model,

@@ -47,6 +47,11 @@ struct Details {
 }
 
 impl Error {
+    /// The message and its notes, on one line.
+    pub(crate) fn with_notes(&self) -> String {
+        std::iter::once(self.to_string()).chain(self.notes().iter().cloned()).collect::<Vec<_>>().join("; ")
+    }
+
     pub(crate) fn new(kind: Kind, message: impl Into<String>) -> Self {
         Self(Box::new(Details {
             kind,

@@ -4,9 +4,8 @@ use std::path::PathBuf;
 
 use std::time::{SystemTime, UNIX_EPOCH};
 
-use jiff::Timestamp;
-use jiff::civil::Date;
 use jiff::tz::TimeZone;
+use jiff::{Timestamp, ZonedDateTime};
 use planwright_core::run::Millis;
 pub use planwright_models::locked;
 
@@ -30,9 +29,9 @@ pub fn planning_time() -> Timestamp {
     given_time().ok().flatten().unwrap_or_else(Timestamp::now)
 }
 
-/// The day of [`planning_time`] in this machine's time zone.
-pub fn today() -> Date {
-    planning_time().to_zoned_datetime(TimeZone::system()).date()
+/// [`planning_time`] in this machine's time zone.
+pub fn local_time() -> ZonedDateTime {
+    planning_time().to_zoned_datetime(TimeZone::system())
 }
 
 /// `PREFIX-` and `length` letters and digits, without those that are easily mistaken for each other.

@@ -44,7 +44,7 @@ impl Episode {
         self.planners.iter_mut().for_each(|planner| planner.set_weights(weights.clone()));
         let play = |(at, (case, is_held_out)): (usize, &(Case, bool))| {
             let setting = Setting {
-                today: jiff::civil::date(2024, 1, 1),
+                now: &jiff::Timestamp::constant(1_704_067_200, 0).to_zoned_datetime(jiff::tz::TimeZone::UTC),
                 memory: &self.memories[at % self.memories.len()],
                 project: &planwright_planner::project::Nowhere,
             };

@@ -8,13 +8,14 @@ use std::sync::LazyLock;
 
 use crate::request::Token;
 
-const TEXTS: [&str; 6] = [
+const TEXTS: [&str; 7] = [
     include_str!("english.txt"),
     include_str!("grammar.txt"),
     include_str!("files.txt"),
     include_str!("records.txt"),
     include_str!("repository.txt"),
     include_str!("services.txt"),
+    include_str!("errands.txt"),
 ];
 
 struct Phrase {
@@ -82,6 +83,12 @@ pub fn meaning(class: &str, phrase: &str) -> Option<&'static str> {
 /// The words of a class whose phrases are single words.
 pub fn words<T: FromIterator<&'static str>>(class: &str) -> T {
     CLASSES.get(class).into_iter().flat_map(|phrases| phrases.keys()).map(String::as_str).collect()
+}
+
+/// Each phrase of a class, with its meaning.
+pub fn entries(class: &str) -> impl Iterator<Item = (&'static [String], &'static str)> + use<> {
+    let phrases = CLASSES.get(class).into_iter().flat_map(|phrases| phrases.values().flatten());
+    phrases.map(|phrase| (phrase.words.as_slice(), phrase.meaning))
 }
 
 pub fn has(class: &str, phrase: &str) -> bool {

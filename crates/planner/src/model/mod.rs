@@ -213,7 +213,7 @@ impl Job<'_> {
     /// The request, after whatever the run has come to so far.
     fn task(&self, in_full: bool) -> String {
         let today = if in_full {
-            format!("Today is {}.\n", self.setting.today.strftime("%A, %Y-%m-%d"))
+            format!("Today is {}.\n", self.setting.now.strftime("%A, %Y-%m-%d"))
         } else {
             String::new()
         };

@@ -141,7 +141,15 @@ fn quotation(text: &str) -> Option<(usize, &str)> {
     let closes = |at: &usize| {
         close != '\'' || (!body[at + 1..].starts_with(char::is_alphanumeric) && !body[..*at].ends_with(' '))
     };
-    let end = body.match_indices(close).map(|(at, _)| at).find(closes)?;
+    // In 'about 'this' and that', the inner marks are a pair of their own.
+    let mut depth = 0;
+    let closes_outermost = |at: &usize| {
+        let opens = close == '\'' && body[..*at].ends_with(' ') && body[at + 1..].starts_with(char::is_alphanumeric);
+        depth += i32::from(opens) - i32::from(closes(at));
+        depth < 0
+    };
+    let marks = || body.match_indices(close).map(|(at, _)| at);
+    let end = marks().find(closes_outermost).or_else(|| marks().find(closes))?;
     Some((open.len_utf8() + end + close.len_utf8(), &body[..end]))
 }
 

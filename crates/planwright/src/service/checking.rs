@@ -138,7 +138,7 @@ impl Service {
         let values = [
             Some(seconds(system::planning_time().as_millisecond() as u64).into()),
             // Finding the time zone reads a whole folder of them.
-            declared.contains_key(TIMES[1]).then(|| system::today().to_string().into()),
+            declared.contains_key(TIMES[1]).then(|| system::local_time().date().to_string().into()),
             last.transpose()?,
         ];
         Ok(TIMES

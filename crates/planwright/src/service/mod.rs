@@ -15,6 +15,7 @@ mod health;
 mod housekeeping;
 mod keeper;
 mod learning;
+mod looking;
 mod modelling;
 mod news;
 mod notifying;

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use jiff::ZonedDateTime;
 use planwright_core::catalog::Catalog;
 use planwright_core::check::{Plan, check};
 use planwright_core::limits::REQUEST_CHARS;
@@ -80,11 +81,12 @@ pub(super) struct Ready {
     pub planner: Arc<Planner>,
     pub memory: Arc<Memory>,
     project: Glance,
+    now: ZonedDateTime,
 }
 
 impl Ready {
     pub fn setting(&self) -> Setting<'_> {
-        Setting { today: system::today(), memory: &self.memory, project: &self.project }
+        Setting { now: &self.now, memory: &self.memory, project: &self.project }
     }
 }
 
@@ -142,13 +144,19 @@ impl Service {
         }
     }
 
-    /// With `own`, a planner over that catalog instead of the sources'.
     pub(super) async fn ready(&self, own: Option<Arc<Catalog>>) -> Result<Ready, Error> {
+        let (planner, memory) = (self.planner(own).await?, self.memory().await);
+        let project = Glance::new(Project::new(self.project(), &self.state_folder()));
+        Ok(Ready { planner, memory, project, now: system::local_time() })
+    }
+
+    /// With `own`, a planner over that catalog instead of the sources'.
+    pub(super) async fn planner(&self, own: Option<Arc<Catalog>>) -> Result<Arc<Planner>, Error> {
         let (kept, catalog) = match own {
             Some(own) => (&self.planning.other_planners, own),
             None => (&self.planning.planner, self.catalog(Freshness::Cached).await?),
         };
-        let (meanings, memory) = (self.meanings().await, self.memory().await);
+        let meanings = self.meanings().await;
         let index = || {
             Arc::new(Planner::new(
                 catalog.clone(),
@@ -164,7 +172,7 @@ impl Service {
         // A catalog that only its planner holds can never be asked for again.
         warm.retain(|other| !Arc::ptr_eq(other, &planner) && Arc::strong_count(other.catalog()) > 1);
         warm.push(planner.clone());
-        Ok(Ready { planner, memory, project: Glance::new(Project::new(self.project(), &self.state_folder())) })
+        Ok(planner)
     }
 
     /// A catalog that is made from the sources' once, so that its index is kept too.

@@ -64,12 +64,7 @@ impl Service {
         match proposed {
             Ok(revised) => self.put_to_person(run.key, lock, plan.draft(), &revised, Some(call), driving)?,
             Err(error) => {
-                let settlement = Settlement::Failed {
-                    error: std::iter::once(error.to_string())
-                        .chain(error.notes().iter().cloned())
-                        .collect::<Vec<_>>()
-                        .join("; "),
-                };
+                let settlement = Settlement::Failed { error: error.with_notes() };
                 runner::record_locked::<Error>(store, run.key, lock, |_| {
                     Ok(vec![Event::Settled { call, settlement }])
                 })?;

@@ -138,7 +138,11 @@ impl Service {
                 .ask_again(run, lock, &plan, Subject::Plan { basis, inputs, changes, revision: None, preview })
                 .map(|()| false);
         }
-        Ok(waits && !driving.interrupt.is_requested() && self.revise_on_request(run, lock, &plan, driving).await?)
+        if !waits || driving.interrupt.is_requested() {
+            return Ok(false);
+        }
+        Ok(self.complete_after_look(run.key, lock, &plan).await?
+            || self.revise_on_request(run, lock, &plan, driving).await?)
     }
 
     pub fn changed(run: &RunSummary, changes: Vec<String>) -> Error {

@@ -153,6 +153,7 @@ impl Toolbox {
         jq::add_to(&mut catalog);
         let filters = Route { caller: Ok(self.filters.clone()), timeout: Some(jq::TIMEOUT) };
         listed.routes.insert(jq::SOURCE.to_owned(), filters);
+        catalog.add_unlisted(planwright_core::look::tool());
         catalog.add_unlisted(refusal::tool());
         listed.routes.insert(refusal::TOOL.to_owned(), Route { caller: Ok(Arc::new(refusal::Refusal)), timeout: None });
         Listed { catalog: Arc::new(catalog), servers, ..listed }

@@ -16,6 +16,31 @@ def scan(pattern; flags):
   match(pattern; "g" + flags) | if .captures == [] then .string else .captures | map(.string) end;
 def scan(pattern): scan(pattern; "");
 def _count(elements): reduce elements as $element (0; . + 1);
+def records(list; $fields):
+  [.[] | data | (try list catch null) | if type == "array" then .[] else error("an output no longer has its list of records") end]
+  | . as $all
+  | ($fields | map(. as $field | select($all != [] and all($all[]; type != "object" or (has($field) | not))))) as $gone
+  | if $gone != [] then error("the records no longer have \($gone | join(", "))") end
+  | to_entries | unique_by(.value) | sort_by(.key) | map(.value);
+def least($count; key):
+  map({key: key, value: .}) | sort_by(.key) | (.[$count - 1] // last).key as $bar | map(select(.key <= $bar).value);
+def months_later($count):
+  gmtime as [$year, $month, $day] | ($year * 12 + $month + $count) as $months
+  | def first_of($months): [($months / 12 | floor), $months % 12, 1, 0, 0, 0] | mktime;
+  ([first_of($months) + ($day - 1) * 86400, first_of($months + 1) - 86400] | min) + . % 86400;
+def first_gap($from; $until; $length):
+  def day: . / 86400 | floor;
+  . as $busy
+  | if . == [] then error("there are no records to tell the usual hours from") end
+  | (map(.start % 86400) | min) as $opens
+  | (map(.end - (.start | day) * 86400) | max) as $closes
+  | (if length < 20 then [range(7)] else map(.start | day % 7) end) as $weekdays
+  | [$from, .[].end, (range(366) + ($from | day)) * 86400 + $opens] | sort
+  | first(.[] | . as $start | select(
+      . >= $from and ($until == null or . + $length <= $until) and IN(day % 7; $weekdays[])
+      and . % 86400 >= $opens and . % 86400 + $length <= $closes
+      and all($busy[]; .end <= $start or .start >= $start + $length)))
+    // error("no gap is long enough");
 def @text: tostring;
 def @csv: _csv_row;
 def @tsv: _tsv_row;

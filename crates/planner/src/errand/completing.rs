@@ -1,0 +1,139 @@
+//! Completes a plan that looks first, from the records that it has read.
+
+use std::collections::HashMap;
+
+use jiff::ZonedDateTime;
+use planwright_core::look;
+use planwright_core::plan::{Draft, Expr, Step};
+use serde_json::Value;
+
+use super::ground::Grounder;
+use super::intent::Deed;
+use super::lower::{self, Source};
+use super::opening::look_step;
+use super::read::phrases::Meaning;
+use super::reads::{Next, Pages};
+use super::service::Action;
+use super::table::Table;
+use super::Errand;
+use crate::Planner;
+
+type Outputs<'a> = &'a dyn Fn(&str) -> Option<Value>;
+
+impl Planner {
+    /// The plan with other steps after `look`: more reads and another look, or the writes with their values.
+    ///
+    /// It writes with no tool that the plan did not name. An error says why nothing can be written.
+    pub fn complete(&self, draft: &Draft, look: &str, outputs: Outputs<'_>, now: &ZonedDateTime) -> Result<Draft, String> {
+        let at = draft.steps.iter().position(|step| step.id == look).ok_or("the plan has no such step")?;
+        let Some(Expr::Literal(Value::String(request))) = draft.steps[at].args.field("request") else { return Err("`request` must be text".to_owned()) };
+        let (done, open) = draft.steps.split_at(at + 1);
+        let is_open = |step: &Step| matches!(&step.for_each, Some(Expr::From(from)) if from.step == look);
+        if !open.iter().all(is_open) || done.iter().enumerate().any(|(nth, step)| step.id != format!("s{}", nth + 1)) {
+            return Err("the plan's steps were rearranged, so it cannot be completed; ask again".to_owned());
+        }
+        let source = done.first().and_then(|step| self.catalog.get(&step.tool)).map(|tool| &tool.source);
+        let service = self.services().iter().find(|service| Some(&service.source) == source).ok_or("the tools that it reads with are gone")?;
+        let errand = Errand::new(service, request, now);
+        let mut steps = errand.next_steps(done, open, outputs)?;
+        // What a person has set on a write holds.
+        for step in steps.iter_mut().skip(done.len()) {
+            let edited = open.iter().find(|shown| shown.tool == step.tool).and_then(|shown| if let Expr::Object(args) = &shown.args { Some(args) } else { None });
+            if let Expr::Object(args) = &mut step.args {
+                args.extend(edited.into_iter().flatten().filter(|(_, value)| !value.is_per_element()).map(|(name, value)| (name.clone(), value.clone())));
+            }
+        }
+        let mut completed = draft.clone();
+        completed.steps = steps;
+        Ok(completed)
+    }
+}
+
+impl Errand<'_> {
+    fn next_steps(&self, done: &[Step], open: &[Step], outputs: Outputs<'_>) -> Result<Vec<Step>, String> {
+        let (mut steps, mut sources, mut tables) = (done.to_vec(), HashMap::new(), Vec::new());
+        for (at, kind) in self.service.kinds.iter().enumerate() {
+            let lister = kind.lister(&self.scope);
+            let calls: Vec<&Step> = done.iter().filter(|step| lister.is_some_and(|lister| lister.tool.name == step.tool)).collect();
+            let Some((lister, last)) = lister.zip(calls.last()) else {
+                tables.push(None);
+                continue;
+            };
+            let output = |step: &&Step| match (outputs(&step.id).unwrap_or_default(), step.for_each.is_some()) {
+                (Value::Array(each), true) => each,
+                (one, _) => vec![one],
+            };
+            let pages = Pages::new(lister, kind, last.id.clone(), calls.iter().flat_map(output).collect())?;
+            let mut source = Source { steps: calls.iter().map(|step| step.id.clone()).collect(), is_each: last.for_each.is_some(), growth: None };
+            match (if source.is_each { Next::Nothing(None) } else { pages.next()? }, &last.args) {
+                (Next::Page(name, value), Expr::Object(args)) => {
+                    let mut args = args.clone();
+                    args.insert(name, value);
+                    steps.push(lower::step(&steps, &last.tool, format!("list the {}s, page {}", kind.label, pages.count() + 1), args));
+                }
+                (Next::Nothing(growth), _) => source.growth = growth,
+                (Next::Page(..), _) => return Err(format!("`{}` cannot be asked for its next page", last.tool)),
+            }
+            sources.insert(at, source);
+            tables.push(Some(pages.table(kind)));
+        }
+        let actions: Vec<Action> = self.service.actions.iter().filter(|action| open.iter().any(|step| step.tool == action.tool.name)).cloned().collect();
+        if steps.len() == done.len() {
+            self.read_linked(&tables, &mut steps);
+        }
+        if steps.len() > done.len() {
+            return Ok(look_again(steps, done, open));
+        }
+        let (world, text) = self.world(actions, tables);
+        let grounder = Grounder { world: &world, text: &text };
+        let acted_on = || world.actions.iter().filter(|action| action.subject.is_some()).filter_map(|action| action.kind);
+        let is_empty = |kind: &usize| world.table(*kind).is_some_and(|table| table.count == Some(0));
+        let all = match (grounder.read(), acted_on().next()) {
+            (Ok(all), _) => all,
+            (Err(_), Some(kind)) if acted_on().all(|kind| is_empty(&kind)) => return self.of_nothing(&grounder, kind, steps),
+            (Err(refusal), _) => return Err(refusal.reason),
+        };
+        for intent in all.iter().flatten().map(|reading| &reading.intent) {
+            if let (Deed::Act(action, _), Some(target)) = (&intent.deed, &intent.target) {
+                let (action, table) = (&world.actions[*action], world.table(target.kind));
+                let arg = &action.args[action.subject.unwrap_or_default()];
+                table.and_then(|table| table.identifier_for(arg)).ok_or_else(|| format!("no field of the records is the `{}` that `{}` wants", arg.slot.label, action.tool.name))?;
+            }
+        }
+        Ok(lower::lower(&world, &self.scope, steps, sources, &all))
+    }
+
+    /// Reads the kinds that the records turn out to point to.
+    fn read_linked(&self, tables: &[Option<Table>], steps: &mut Vec<Step>) {
+        let keys = || tables.iter().flatten().flat_map(|table| table.top()).filter(|(_, field)| field.holds == super::table::Holds::Key);
+        for (kind, _) in self.service.kinds.iter().zip(tables).filter(|(_, table)| table.is_none()) {
+            let is_linked = keys().any(|(_, field)| kind.noun.iter().all(|noun| field.naming.name.contains(noun)));
+            let is_safe = |lister: &&super::service::Lister| lister.required_words().is_none() && self.service.kinds.len() <= super::opening::FEW_KINDS;
+            if let Some(lister) = kind.lister(&self.scope).filter(is_safe).filter(|_| is_linked) {
+                steps.push(lower::step(steps, &lister.tool.name, format!("list the {}s", kind.label), lister.widest(&self.scope)));
+            }
+        }
+    }
+
+    /// With no records at all, "all" of them is nothing to do, and "the" one is missing.
+    fn of_nothing(&self, grounder: &Grounder<'_>, kind: usize, mut steps: Vec<Step>) -> Result<Vec<Step>, String> {
+        let (commands, about) = (grounder.commands(), &self.service.kinds[kind]);
+        let is_many = |command: &super::read::clauses::Command| grounder.phrases(&command.parts, command.verb.as_ref()).iter().any(|phrase| phrase.meaning == Meaning::Every || phrase.head == Some(kind) && phrase.is_plural());
+        let is_unasked = about.lister(&self.scope).is_some_and(|lister| lister.required_words().is_none());
+        if !matches!(&commands[..], [only] if is_many(only)) || !is_unasked {
+            return Err(format!("the list of {}s is empty", about.label));
+        }
+        let args = [("filter".to_owned(), Expr::Literal("[]".into()))];
+        steps.push(lower::step(&steps, planwright_core::jq::TOOL, format!("there are no {}s", about.label), args.into()));
+        Ok(steps)
+    }
+}
+
+fn look_again(mut steps: Vec<Step>, done: &[Step], open: &[Step]) -> Vec<Step> {
+    let earlier = done.iter().rfind(|step| step.tool == look::TOOL).cloned().unwrap_or_default();
+    let look = Step { args: earlier.args, ..look_step(&steps, "") };
+    let list = Some(Expr::output(&look.id, ""));
+    steps.push(look);
+    open.iter().for_each(|write| steps.push(Step { id: format!("s{}", steps.len() + 1), for_each: list.clone(), needs: Vec::new(), ..write.clone() }));
+    steps
+}

@@ -1,0 +1,179 @@
+//! The phrases of one command or condition, and the ways in which each may be used.
+
+use planwright_core::compare::Op;
+
+use crate::english::{among, stem};
+use crate::errand::intent::{NewValue, Order, Test};
+use crate::errand::naming::{Naming, closeness, is_akin};
+use crate::errand::read::Text;
+use crate::errand::read::phrases::{Meaning, Phrase};
+use crate::errand::world::World;
+use crate::lexicon;
+use crate::request::Span;
+
+/// A set of phrases, by their positions.
+pub type Mask = u128;
+pub const MOST_PHRASES: usize = Mask::BITS as usize;
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Use {
+    /// It says which tool, field or argument is meant, so something else has to account for it.
+    Label,
+    Filter(Test),
+    Order(Order),
+    Set(usize, NewValue),
+    Count(Op, f64),
+}
+
+#[derive(Clone, Debug)]
+pub struct Choice {
+    pub usage: Use,
+    pub score: f32,
+    /// The labels that it accounts for.
+    pub explains: Mask,
+    /// Which records pass, where that is known.
+    pub rows: Option<Vec<bool>>,
+    /// It names records, and does not describe them.
+    pub identifies: bool,
+    /// Why it cannot be acted on, should it turn out to be what is meant.
+    pub doubt: Option<String>,
+    /// No record has its words.
+    pub is_unfound: bool,
+}
+
+impl Choice {
+    pub fn new(usage: Use, score: f32, explains: Mask) -> Self {
+        Self { usage, score, explains, rows: None, identifies: false, doubt: None, is_unfound: false }
+    }
+}
+
+pub struct Clause<'a> {
+    pub world: &'a World<'a>,
+    pub text: &'a Text,
+    pub phrases: Vec<Phrase>,
+    /// The words that must all be used.
+    pub parts: Vec<Span>,
+}
+
+impl<'a> Clause<'a> {
+    pub fn new(world: &'a World<'a>, text: &'a Text, mut phrases: Vec<Phrase>, parts: Vec<Span>) -> Self {
+        for at in 0..phrases.len() {
+            let (own, next) = (&phrases[at], phrases.get(at + 1));
+            let is_time = |next: &Phrase| matches!(next.meaning, Meaning::Time(_) | Meaning::Order(_)) || matches!(next.meaning, Meaning::Amount(amount) if amount.seconds().is_some());
+            let names_time = || world.tables().flat_map(|(_, table)| &table.fields).any(|field| field.form().is_some() && closeness(&own.stems[0], &field.naming.name) > 0.0);
+            let ends_pair = at > 0 && phrases[at - 1].span.end == own.span.start && phrases[at - 1].stems.last().is_some_and(|first| world.is_pair(first, &own.stems[0]));
+            // In "closed before May", "closed" says which time is meant.
+            let is_label = own.span.len() == 1 && own.lean > -1.0 && own.written.ends_with("ed") && next.is_some_and(|next| is_time(next) && !next.follows("to and") && next.span.start <= own.span.end + 4) && names_time();
+            let is_in_title = next.is_some_and(|next| next.follows("in") && is_akin(&next.stems[0], "title") && !next.is_value());
+            if !own.is_verb && (is_label || ends_pair && own.span.len() == 1) && matches!(own.meaning, Meaning::Word | Meaning::State(_)) {
+                let is_negated = std::mem::take(&mut phrases[at].is_negated);
+                (phrases[at].meaning, phrases[at].hits) = (Meaning::Word, Vec::new());
+                phrases[at + usize::from(is_label)].is_negated |= is_negated;
+            } else if is_in_title && matches!(own.meaning, Meaning::Word | Meaning::Text) && own.head.is_none() {
+                (phrases[at].holds, phrases[at].lean) = (Some("within"), -1.0);
+            }
+        }
+        let mut clause = Self { world, text, phrases, parts };
+        clause.read_switch();
+        clause
+    }
+
+    /// "Turn it off" is "disable it".
+    fn read_switch(&mut self) {
+        let Some(verb) = self.phrases.iter().position(|phrase| phrase.is_verb && among(&phrase.written.to_lowercase(), "turn switch")) else { return };
+        let places = [self.phrases[verb].span.end, self.parts[0].end - 1];
+        if let Some(word) = places.iter().map(|at| self.text.word(*at)).find(|word| among(word, "on off")) {
+            let meant = if word == "on" { "enable" } else { "disable" };
+            (self.phrases[verb].written, self.phrases[verb].stems) = (meant.to_owned(), vec![stem(meant)]);
+        }
+    }
+
+    pub fn verb(&self) -> Option<&Phrase> {
+        self.phrases.iter().find(|phrase| phrase.is_verb)
+    }
+
+    pub fn verb_is(&self, words: &str) -> bool {
+        self.verb().is_some_and(|verb| among(&verb.written.to_lowercase(), words))
+    }
+
+    pub fn mask(&self, test: impl Fn(&Phrase) -> bool) -> Mask {
+        self.phrases.iter().enumerate().filter(|(_, phrase)| test(phrase)).fold(0, |mask, (at, _)| mask | 1 << at)
+    }
+
+    /// The positions of the words that are no part of a name or a quotation.
+    pub fn plain_words(&self) -> impl Iterator<Item = usize> {
+        let is_name = |at: &usize| self.phrases.iter().any(|phrase| phrase.span.contains(at) && (phrase.meaning == Meaning::Text || phrase.meaning == Meaning::Word && phrase.is_value()));
+        self.parts.iter().flat_map(Span::clone).filter(move |at| !is_name(at))
+    }
+
+    pub fn says(&self, words: &str) -> bool {
+        self.plain_words().any(|at| among(self.text.word(at), words))
+    }
+
+    /// How near a label stands to a value, from 0 to 1.
+    fn nearness(&self, label: usize, value: usize) -> f32 {
+        let (word, own) = (&self.phrases[label], &self.phrases[value]);
+        let between = &self.phrases[label.min(value) + 1..label.max(value)];
+        let gap = if label < value { own.span.start.saturating_sub(word.span.end) } else { word.span.start.saturating_sub(own.span.end) };
+        let is_parted = between.iter().any(|other| other.is_value() || other.head.is_some()) || word.is_optional != own.is_optional;
+        let is_ahead = label > value && (word.follows("to and , with") || gap > 3);
+        match () {
+            () if word.is_verb => 0.6,
+            () if is_parted || is_ahead || gap > 6 || label < value && own.follows(",") && !word.follows(",") => 0.4,
+            () => 1.0,
+        }
+    }
+
+    /// How well the words around a phrase name a field or an argument, and which words those are.
+    pub fn label(&self, at: usize, naming: &Naming) -> (f32, Mask) {
+        let (mut best, mut rest, mut mask) = (0.0_f32, 0.0, 0);
+        for (other, word) in self.phrases.iter().enumerate().filter(|(other, word)| *other != at && word.meaning == Meaning::Word) {
+            let (fit, nearness) = (word.stems.iter().map(|stem| naming.fit(stem)).fold(1.0, f32::min), self.nearness(other, at));
+            // A word that narrows the selection must not pass for a label, nor must a value.
+            let narrows = word.lean <= -1.0 && word.head.is_none() && (word.is_exact() || nearness < 1.0 && fit < 0.7);
+            if fit == 0.0 || word.is_negated || narrows || fit < 0.7 && word.is_exact() && !word.is_verb {
+                continue;
+            }
+            let weight = fit * nearness * if word.is_optional { 0.8 } else { 1.0 };
+            (rest, best, mask) = (rest + weight.min(best), best.max(weight), mask | 1 << other);
+        }
+        (best + 0.3 * rest, mask)
+    }
+
+    /// The nouns of a kind, and whether one stands right beside a phrase.
+    pub fn nouns(&self, at: usize, kind: usize) -> (bool, Mask) {
+        let mask = self.mask(|phrase| phrase.meaning == Meaning::Word && !phrase.is_verb && phrase.stems.iter().all(|word| self.world.service.kinds[kind].is_called(word)));
+        let own = &self.phrases[at].span;
+        let touches = |other: &Phrase| other.span.end == own.start || other.span.start == own.end;
+        (mask & self.mask(touches) != 0, mask)
+    }
+
+    /// Which way a change goes, as 1 or -1, and the words that say so.
+    pub fn way(&self, is_time: bool) -> Option<(f64, Mask)> {
+        let sign = |meaning: &str| if meaning == "up" { 1.0 } else { -1.0 };
+        let is_free = |at: &usize| !self.phrases.iter().any(|phrase| phrase.span.contains(at) && matches!(phrase.meaning, Meaning::Time(_) | Meaning::State(_)));
+        let particle = |at: usize| {
+            let (word, meaning) = (self.text.word(at), self.text.phrase("WAY", at)?.1);
+            match word {
+                _ if self.text.word(at + 1) == "than" => None,
+                "up" if is_time => self.verb_is("move bring pull").then_some(-1.0),
+                "back" if is_time => (!self.verb_is("bring pull")).then_some(1.0),
+                "back" | "next" | "out" if !is_time && meaning == "up" => None,
+                _ => Some(sign(meaning)),
+            }
+        };
+        let of_verb = |at: usize| Some(sign(self.text.phrase("WAY_OF_VERB", at)?.1));
+        let words = || self.plain_words().filter(is_free);
+        let sign = words().find_map(particle).or_else(|| words().find_map(of_verb))?;
+        let says_it = |phrase: &Phrase| {
+            let word = phrase.written.to_lowercase();
+            phrase.meaning == Meaning::Word && (lexicon::has("WAY", &word) || lexicon::has("WAY_OF_VERB", &word) || word == "forward" && self.verb_is("bring pull"))
+        };
+        Some((sign, self.mask(says_it)))
+    }
+}
+
+/// "Unassigned" is "assigned", denied.
+pub fn without_un(word: &str) -> Option<&str> {
+    word.strip_prefix("un").filter(|rest| rest.len() >= 3)
+}

@@ -1,0 +1,216 @@
+//! The ways in which a name or a word can select records.
+
+use planwright_core::output::text_of;
+use planwright_core::text::quoted_list;
+
+use super::clause::{Choice, Clause, Use, without_un};
+use crate::errand::intent::{Lookup, Test};
+use crate::errand::naming::closeness;
+use crate::errand::read::mentions::{Hit, Likeness};
+use crate::errand::read::phrases::Meaning;
+use crate::errand::table::{Field, Holds};
+use crate::errand::world::World;
+
+/// Which records pass a test of values. `None` for other tests, and where no records were read.
+pub fn rows(world: &World<'_>, kind: usize, test: &Test) -> Option<Vec<bool>> {
+    world.table(kind)?.count?;
+    let each = |field: usize, passes: &dyn Fn(&serde_json::Value) -> bool| Some(world.field(kind, field).cells.iter().map(|cell| cell.iter().any(passes)).collect());
+    match test {
+        Test::OneOf(field, values) => each(*field, &|value| values.contains(value)),
+        Test::Holds(field, place, text) => each(*field, &|value| {
+            let (own, text) = (text_of(value).to_lowercase(), text.to_lowercase());
+            match *place {
+                "start" => own.starts_with(&text),
+                "end" => own.ends_with(&text),
+                _ => own.contains(&text),
+            }
+        }),
+        Test::Linked(field, lookup) => {
+            let theirs = world.field(lookup.kind, lookup.field).cells.iter().zip(rows(world, lookup.kind, &lookup.test)?);
+            let keys: Vec<_> = theirs.filter(|(_, passes)| *passes).flat_map(|(cell, _)| cell).map(text_of).collect();
+            each(*field, &|value| keys.contains(&text_of(value)))
+        }
+        _ => None,
+    }
+}
+
+pub fn worth(likeness: Likeness) -> f32 {
+    match likeness {
+        Likeness::Whole => 2.0,
+        Likeness::Part => 1.4,
+        Likeness::Loose => 0.8,
+    }
+}
+
+/// Whether a field tells a record of its own kind from the others.
+pub fn identifies(world: &World<'_>, kind: usize, at: usize) -> bool {
+    let (field, table) = (world.field(kind, at), world.table(kind));
+    let is_own = field.path.len() == 1 && field.link.is_none();
+    is_own && (matches!(field.holds, Holds::Name | Holds::Key | Holds::Number) || table.is_some_and(|table| table.address() == Some(at) && world.service.kinds[kind].is_people()))
+}
+
+impl Clause<'_> {
+    /// All the ways in which a phrase can select records of a kind.
+    pub fn filters(&self, at: usize, kind: usize) -> Vec<Choice> {
+        let phrase = &self.phrases[at];
+        let is_named = !phrase.is_verb && phrase.op.is_none() && phrase.head.is_none_or(|head| head != kind);
+        let mut found: Vec<Choice> = phrase.hits.iter().filter(|_| is_named).flat_map(|hit| self.by_hit(at, kind, hit)).collect();
+        found.extend(match &phrase.meaning {
+            _ if phrase.is_verb => Vec::new(),
+            Meaning::Word | Meaning::Text => [self.by_text(at, kind), self.by_word(at, kind), self.unseen(at, kind)].concat(),
+            Meaning::Amount(amount) => self.by_amount(at, kind, *amount),
+            Meaning::Time(when) => self.by_time(at, kind, when),
+            Meaning::Order(order) => self.by_order(at, kind, order),
+            Meaning::State(state) if !phrase.hits.iter().any(|hit| hit.kind == kind && hit.likeness == Likeness::Whole) || *state == "zero" => self.by_state(at, kind, state),
+            _ => Vec::new(),
+        });
+        found.sort_by(|left, right| right.score.total_cmp(&left.score));
+        let mut kept: Vec<Choice> = Vec::new();
+        for mut choice in found {
+            choice.score -= 1.5 * phrase.lean;
+            // Two ways to the same records are one.
+            match kept.iter_mut().find(|other| other.rows.is_some() && other.rows == choice.rows) {
+                Some(same) => same.explains |= choice.explains,
+                None => kept.push(choice),
+            }
+        }
+        kept
+    }
+
+    fn of_values(&self, at: usize, kind: usize, test: Test, score: f32, explains: u128) -> Choice {
+        let (rows, is_negated) = (rows(self.world, kind, &test), self.phrases[at].is_negated);
+        let is_void = rows.as_ref().is_some_and(|rows| !rows.contains(&true));
+        let rows = rows.map(|rows| rows.into_iter().map(|passes| passes != is_negated).collect());
+        Choice { rows, ..Choice::new(Use::Filter(test.negated_if(is_negated)), score - if is_void { 0.6 } else { 0.0 }, explains) }
+    }
+
+    /// How well a field fits a person, by the words that bring the person in.
+    fn role(&self, at: usize, field: &Field) -> f32 {
+        let phrase = &self.phrases[at];
+        let is_source = phrase.lead.last().is_some_and(|word| word == "from" || word == "by");
+        match (field.naming.is("owner"), field.naming.is("author")) {
+            (true, _) if !is_source => 0.7,
+            (_, true) if is_source => 0.7,
+            _ => 0.0,
+        }
+    }
+
+    fn by_hit(&self, at: usize, kind: usize, hit: &Hit) -> Vec<Choice> {
+        let (world, phrase, theirs) = (self.world, &self.phrases[at], self.world.field(hit.kind, hit.field));
+        let (label, labels) = self.label(at, &theirs.naming);
+        let ((is_beside, nouns), is_one) = (self.nouns(at, hit.kind), identifies(world, hit.kind, hit.field));
+        let is_number = matches!(phrase.meaning, Meaning::Amount(_)) && !is_beside && label < 0.5;
+        let is_title = world.table(hit.kind).and_then(|table| table.title()) == Some(hit.field);
+        let is_held = phrase.holds.is_some() && !theirs.is_in_list();
+        let score = worth(hit.likeness) + 1.5 * label + f32::from(is_beside && is_one) + 0.3 * f32::from(is_title) - 2.0 * f32::from(is_number) - f32::from(is_held);
+        let test = Test::OneOf(hit.field, hit.values.clone());
+        if hit.kind == kind {
+            let outer = &theirs.path[..theirs.path.len() - 1];
+            let is_copy = theirs.link.is_some() || !outer.is_empty() && world.fields(kind).iter().any(|other| other.link.is_some() && other.path.starts_with(outer));
+            let is_someone = !is_one && hit.values.len() > 1 && matches!(theirs.holds, Holds::Name | Holds::Address) && !theirs.is_in_list();
+            let names: Vec<_> = hit.values.iter().map(text_of).collect();
+            let doubt = is_someone.then(|| format!("\"{}\" could be {}", phrase.written, quoted_list(names.iter().map(AsRef::as_ref))));
+            let score = score + self.role(at, theirs) - 0.6 * f32::from(is_copy && hit.likeness != Likeness::Whole) - 0.3 * f32::from(theirs.is_in_list());
+            return vec![Choice { identifies: is_one && !phrase.is_negated, doubt, ..self.of_values(at, kind, test, score, labels) }];
+        }
+        let is_person = is_one && world.service.kinds[hit.kind].is_people() && (phrase.is_owner || phrase.follows("with from for by to of"));
+        let lookup = |field: usize, is_one: bool| Box::new(Lookup { kind: hit.kind, test: test.clone(), field, words: phrase.written.clone(), is_one });
+        let mut found = Vec::new();
+        for (place, field) in world.fields(kind).iter().enumerate() {
+            let Some((_, key)) = field.link.filter(|(other, _)| *other == hit.kind) else { continue };
+            let (own_label, own_labels) = self.label(at, &field.naming);
+            let score = score + 1.5 * (own_label - label).max(0.0) + self.role(at, field) + 0.6 * f32::from(is_person) - if is_one { 0.2 } else { 1.2 };
+            let is_single = is_one && !phrase.is_plural() && phrase.holds.is_none() || is_one && hit.values.len() == 1;
+            found.push(self.of_values(at, kind, Test::Linked(place, lookup(key, is_single)), score, labels | own_labels | nouns));
+        }
+        for (place, field) in world.fields(hit.kind).iter().enumerate().filter(|_| is_one || nouns != 0) {
+            let Some((_, key)) = field.link.filter(|(other, _)| *other == kind) else { continue };
+            let (own_label, own_labels) = self.label(at, &field.naming);
+            let is_asked_for = own_labels | nouns != 0 || phrase.follows("of on for with");
+            found.extend(is_asked_for.then(|| self.of_values(at, kind, Test::Linked(key, lookup(place, false)), score + own_label - 1.8, labels | own_labels | nouns)));
+        }
+        found
+    }
+
+    /// Words that are looked for in a text, and names that no record has.
+    fn by_text(&self, at: usize, kind: usize) -> Vec<Choice> {
+        let (phrase, title) = (&self.phrases[at], self.world.table(kind).and_then(|table| table.title()));
+        let is_quoted = self.text.tokens[phrase.span.start].is_quoted;
+        let is_unfound = phrase.holds.is_none() && phrase.meaning == Meaning::Text && phrase.hits.is_empty() && self.world.table(kind).is_some_and(|table| table.count.is_some());
+        let is_text = |(place, field): &(usize, &Field)| title == Some(*place) || phrase.holds.is_some() && field.path.len() == 1 && matches!(field.holds, Holds::Name | Holds::Prose) && field.link.is_none();
+        let choice = |(place, field): (usize, &Field)| {
+            let (label, labels) = self.label(at, &field.naming);
+            let test = Test::Holds(place, phrase.holds.unwrap_or("within"), phrase.written.clone());
+            let choice = self.of_values(at, kind, test, if is_unfound { 0.0 } else { 2.0 } + 1.5 * label + 0.55 * f32::from(title == Some(place)), labels);
+            let is_void = choice.rows.as_ref().is_some_and(|rows| rows.iter().all(|passes| *passes == phrase.is_negated));
+            Choice { is_unfound: is_void && !is_quoted, rows: choice.rows.clone().filter(|_| !is_void || title != Some(place)), ..choice }
+        };
+        let is_sought = phrase.holds.is_some() || is_unfound && !phrase.is_negated && !phrase.is_excepted && !phrase.is_owner;
+        self.world.fields(kind).iter().enumerate().filter(|_| is_sought).filter(is_text).map(choice).collect()
+    }
+
+    /// A word that names a field: "on hold", "unassigned", "with no phone", "below its limit".
+    fn by_word(&self, at: usize, kind: usize) -> Vec<Choice> {
+        let (phrase, fields) = (&self.phrases[at], self.world.fields(kind));
+        let (mut found, last) = (Vec::new(), &phrase.stems[phrase.stems.len() - 1]);
+        for (place, field) in fields.iter().enumerate().filter(|_| phrase.meaning == Meaning::Word) {
+            let denied = without_un(last).filter(|_| closeness(last, &field.naming.name) == 0.0);
+            let word = denied.unwrap_or(last);
+            let fit = if field.holds == Holds::Flag { field.naming.fit(word) } else { closeness(word, &field.naming.telling().cloned().collect::<Vec<_>>()) };
+            let (is_denied, (label, labels)) = (denied.is_some() != phrase.is_negated, self.label(at, &field.naming));
+            let unsaid = 0.3 * (field.naming.telling().count() as f32 - 1.0) + 0.6 * f32::from(field.holds == Holds::Category && field.link.is_none());
+            let filter = |test: Test, score: f32| Choice::new(Use::Filter(test), score + fit + 0.5 * label, labels);
+            match phrase.op {
+                _ if denied.is_some() && field.values.len() == 2 && let Some((value, _)) = field.values.iter().find(|(_, stems)| *stems == [word]) => {
+                    found.push(filter(Test::OneOf(place, vec![value.clone()]).negated_if(is_denied), 1.5));
+                }
+                _ if fit == 0.0 || phrase.stems.len() > 1 => {}
+                Some(op) if field.holds == Holds::Number => {
+                    for (other, left) in fields.iter().enumerate().filter(|(other, left)| *other != place && left.holds == Holds::Number) {
+                        let (named, more) = self.label(at, &left.naming);
+                        let is_sibling = left.path.len() > 1 && left.path[0] == field.path[0];
+                        let choice = filter(Test::Fields(other, op, place), named + f32::from(is_sibling));
+                        found.extend((named > 0.0 || is_sibling).then_some(Choice { explains: labels | more, ..choice }));
+                    }
+                }
+                Some(_) => {}
+                None if field.holds == Holds::Flag => found.push(filter(Test::Empty(place).negated_if(!is_denied), 0.6)),
+                None if is_denied && (field.has_blanks() || field.cells.is_empty() || field.holds == Holds::Number || field.link.is_some()) => found.push(filter(Test::Empty(place), 1.0 - unsaid)),
+                None if !is_denied && field.has_blanks() && (phrase.written.ends_with("ed") || phrase.follows("with has have") && phrase.follows("a an")) => {
+                    found.push(filter(Test::Empty(place).negated_if(true), -1.5 - unsaid));
+                }
+                None => {}
+            }
+        }
+        found
+    }
+
+    /// Where only the shape is known, an unknown name can still be placed if just one field could hold it.
+    fn unseen(&self, at: usize, kind: usize) -> Vec<Choice> {
+        let (world, phrase) = (self.world, &self.phrases[at]);
+        let Some(table) = world.table(kind).filter(|table| table.count.is_none() && self.is_strange(at) && phrase.holds.is_none()) else { return Vec::new() };
+        let is_open = |(place, field): (usize, &Field)| table.title() != Some(place) && field.link.is_none() && field.values.is_empty() && matches!(field.holds, Holds::Category | Holds::Name | Holds::Address);
+        let links: Vec<_> = table.fields.iter().enumerate().filter_map(|(place, field)| Some((place, field.link?))).collect();
+        let is_someone = phrase.is_owner || phrase.lead.last().is_some_and(|word| word == "with" || word == "from");
+        let test = match links[..] {
+            _ if table.fields.iter().enumerate().any(is_open) => None,
+            [(place, (other, key))] if is_someone => self.unseen_person(at, other, key).map(|lookup| Test::Linked(place, Box::new(lookup))),
+            _ => None,
+        };
+        test.map(|test| self.of_values(at, kind, test, 1.5, 0)).into_iter().collect()
+    }
+
+    /// Whether nothing is known of a phrase's words.
+    pub fn is_strange(&self, at: usize) -> bool {
+        let phrase = &self.phrases[at];
+        let is_unknown = phrase.meaning == Meaning::Word && !phrase.is_verb && phrase.stems.iter().all(|word| !self.world.is_known(word));
+        phrase.hits.is_empty() && (is_unknown || phrase.meaning == Meaning::Text)
+    }
+
+    pub fn unseen_person(&self, at: usize, kind: usize, field: usize) -> Option<Lookup> {
+        let (phrase, table) = (&self.phrases[at], self.world.table(kind).filter(|table| table.count.is_none())?);
+        let is_name = self.is_strange(at) && phrase.span.len() <= 3 && self.text.tokens[phrase.span.start].is_word() && phrase.names.is_none();
+        let test = Test::Holds(table.title()?, "words", phrase.written.clone());
+        (is_name && self.world.service.kinds[kind].is_people()).then(|| Lookup { kind, test, field, words: phrase.written.clone(), is_one: true })
+    }
+}

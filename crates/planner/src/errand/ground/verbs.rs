@@ -1,0 +1,89 @@
+//! Whether a command's verb asks for what a tool does.
+
+use super::clause::{Clause, Mask};
+use super::filters::identifies;
+use crate::english::{among, stem};
+use crate::errand::naming::{closeness, is_akin, is_same_word};
+use crate::errand::read::phrases::{Meaning, Phrase};
+use crate::errand::service::{Action, Deed};
+use crate::lexicon;
+
+fn has_sense(phrase: &Phrase, wanted: &str) -> bool {
+    let written = phrase.written.to_lowercase();
+    lexicon::entries("DEED").any(|(words, sense)| sense == wanted && words.join(" ") == written)
+}
+
+impl Clause<'_> {
+    /// How well the words ask for the tool, and which words do. `None` if they do not.
+    pub fn asks_for(&self, action: &Action) -> Option<(f32, Mask)> {
+        let is_label = |word: &Phrase| matches!(word.meaning, Meaning::Word | Meaning::State(_)) && !word.is_negated && (word.lean > -1.0 || !word.is_value());
+        let fit = |word: &Phrase, names: &[String]| if is_label(word) { word.stems.iter().map(|stem| closeness(stem, names)).fold(1.0, f32::min) } else { 0.0 };
+        let own = std::slice::from_ref(&action.verb);
+        let objects = self.mask(|word| fit(word, &action.object) > 0.0);
+        let is_object_said = action.object.iter().all(|part| self.phrases.iter().any(|word| fit(word, std::slice::from_ref(part)) > 0.0));
+        let kind = action.kind.map(|kind| &self.world.service.kinds[kind]);
+        let is_noun = |word: &Phrase| word.meaning == Meaning::Word && kind.is_some_and(|kind| word.stems.iter().all(|stem| kind.is_called(stem)));
+        let is_new = |word: &Phrase| is_noun(word) && !word.is_verb && !word.is_owner && (word.follows("a an another") || self.phrases.iter().any(|other| other.written.eq_ignore_ascii_case("new") && other.span.end <= word.span.start && other.span.end + 2 > word.span.start));
+        let is_tool_plain = lexicon::has("DEED", &action.label().split(' ').find(|word| stem(word) == action.verb).unwrap_or_default().to_owned());
+        // "Mark it as shipped" and "they need to be deleted" name a tool by another word than their verb.
+        let is_outcome = |word: &Phrase| !word.is_verb && word.head.is_none() && fit(word, own) > 0.0 && (word.lean > 0.0 || word.follows("be") || !word.is_value() && !word.written.ends_with("ed"));
+        let outcomes = self.mask(is_outcome);
+        let verb = self.verb();
+        let sense = |wanted: &str| verb.map_or(wanted == "change", |verb| has_sense(verb, wanted));
+        let by_name = verb.map_or(0.0, |verb| fit(verb, own));
+        let is_described = verb.is_some_and(|verb| !lexicon::has("DEED", &verb.written.to_lowercase()) && action.about.iter().take(3).any(|word| closeness(&verb.stems[0], std::slice::from_ref(word)) > 0.0));
+        let (score, is_verb_used) = match action.deed {
+            Deed::Remove if !self.may_remove(action) || !is_object_said => return None,
+            Deed::Remove if by_name > 0.0 || sense("remove") || verb.is_none() && self.phrases.iter().any(|word| word.follows("be") && has_sense(word, "remove")) => (2.0, true),
+            Deed::Remove if sense("cancel") && !self.can_cancel(action) => (1.0, true),
+            Deed::Remove => return None,
+            _ if by_name > 0.0 && !is_tool_plain => (2.0 + by_name, true),
+            _ if is_described => (2.2, true),
+            Deed::Other if outcomes != 0 && (sense("change") || sense("create")) => (3.0 + 2.5 * f32::from(self.phrases.iter().any(|word| is_outcome(word) && word.is_value() && word.lean > 0.0)), true),
+            Deed::Other if objects != 0 && (verb.is_some_and(|verb| fit(verb, &action.object) > 0.0) || is_tool_plain && (sense("create") || sense("change") && !sense("remove"))) => (1.5, true),
+            Deed::Other if by_name > 0.0 => (1.5, true),
+            Deed::Other => return None,
+            Deed::Create if verb.is_some_and(|verb| is_noun(verb) || kind.is_some_and(|kind| kind.noun.iter().any(|noun| is_same_word(&verb.stems[0], noun)))) => (2.0, true),
+            Deed::Create if sense("create") || verb.is_none() && self.phrases.iter().any(is_new) => {
+                let is_said = self.phrases.iter().any(is_noun) || objects != 0;
+                (if self.phrases.iter().any(is_new) { 2.5 } else if is_said && !sense("change") { 1.5 } else if is_said { 0.0 } else { -1.5 }, true)
+            }
+            Deed::Create => return None,
+            Deed::Update if self.phrases.iter().any(|word| is_new(word) && word.lean <= 0.0 && !word.follows("with in of on for")) && sense("create") => return None,
+            Deed::Update if sense("change") => (1.5 + 0.6 * by_name * f32::from(!self.verb_is("update change set edit modify")), true),
+            // Any other verb has to be the name of an argument or of a value.
+            Deed::Update => (0.5, false),
+        };
+        let object_score = match action.object.is_empty() {
+            true => 0.0,
+            false if is_object_said => 0.8,
+            false if action.deed == Deed::Create && by_name == 0.0 => return None,
+            false => -1.5,
+        };
+        let is_described = |word: &Phrase| word.meaning == Meaning::Word && word.lean > -1.0 && !word.is_value() && !word.is_negated && word.head.is_none() && action.deed != Deed::Update && action.deed != Deed::Remove && word.stems.iter().all(|stem| action.about.contains(stem));
+        let is_further_verb = |word: &Phrase| !word.is_verb && !word.is_value() && word.meaning == Meaning::Word && self.parts.iter().any(|part| part.start == word.span.start) && (has_sense(word, "change") || has_sense(word, "create") || lexicon::has("FETCHING", &word.written.to_lowercase()));
+        let words = self.mask(|word| is_noun(word) && !word.is_verb || word.is_verb && is_verb_used || is_described(word) || is_further_verb(word) || action.deed == Deed::Remove && word.follows("be") && has_sense(word, "remove") || action.deed == Deed::Create && word.written.eq_ignore_ascii_case("new"));
+        Some((score + object_score, words | objects | if action.deed == Deed::Other { outcomes } else { 0 }))
+    }
+
+    /// Whether a record can be cancelled without being deleted.
+    fn can_cancel(&self, action: &Action) -> bool {
+        let cancels = |other: &Action| {
+            let is_state = |choice: &serde_json::Value| choice.as_str().is_some_and(|choice| is_akin(&stem(&choice.to_lowercase()), "cancelled"));
+            is_akin(&other.verb, "cancelled") || other.args.iter().flat_map(|arg| &arg.choices).any(is_state)
+        };
+        let is_held = action.kind.into_iter().flat_map(|kind| self.world.fields(kind)).filter(|field| field.naming.is("state")).flat_map(|field| &field.values).any(|(_, stems)| is_akin(&stems.concat(), "cancelled"));
+        is_held || self.world.service.actions.iter().filter(|other| other.kind == action.kind).any(cancels)
+    }
+
+    /// "Remove the tag from the order" must not remove the order, nor "drop its price" the product.
+    fn may_remove(&self, action: &Action) -> bool {
+        let Some(kind) = action.kind.filter(|_| action.object.is_empty()) else { return true };
+        let names_it = |word: &&Phrase| word.head == Some(kind) || word.hits.iter().any(|hit| hit.kind == kind && identifies(self.world, kind, hit.field));
+        let Some(target) = self.phrases.iter().filter(|word| !word.is_verb && !word.is_optional).find(names_it) else { return true };
+        let earlier = |word: &&Phrase| word.span.start < target.span.start && !word.is_optional && self.verb().is_some_and(|verb| verb.span.start < word.span.start);
+        let is_inner = self.phrases.iter().filter(earlier).chain([target]).any(|word| word.follows("from off on in"));
+        let is_owner = target.is_owner && self.phrases.iter().all(|word| word.head != Some(kind) || word.is_owner);
+        !is_inner && !is_owner && !self.plain_words().any(|at| among(self.text.word(at), "down") || self.verb_is("drop") && self.text.word(at) == "to")
+    }
+}

@@ -1,0 +1,102 @@
+//! From the text of an errand to its commands, and from those to phrases that know their place in the sentence.
+
+mod amounts;
+pub mod clauses;
+mod leaning;
+pub mod mentions;
+pub mod phrases;
+pub mod times;
+
+pub use amounts::{Amount, Unit};
+
+use crate::english::{among, stem};
+use crate::lexicon;
+use crate::request::{Kind, Span, Token, numbers, tokens};
+
+/// A request's tokens, with "'s" folded into the word before it, and a dictated text as one quotation.
+pub struct Text {
+    pub text: String,
+    pub tokens: Vec<Token>,
+    pub owns: Vec<bool>,
+}
+
+impl Text {
+    /// `is_label` tells the words that may end a compound, as in "high-priority".
+    pub fn read(request: &str, is_label: impl Fn(&str) -> bool) -> Self {
+        let text = tokens::unwrapped(request).replace('’', "'");
+        let (all, mut read) = (tokens::tokenize(&text), Self { text: text.clone(), tokens: Vec::new(), owns: Vec::new() });
+        let mut at = 0;
+        while let Some(token) = all.get(at) {
+            let is_attached = read.tokens.last().is_some_and(|last| last.bytes.end == token.bytes.start);
+            let is_mark = token.kind == Kind::Punctuation && among(&token.text, "' \"");
+            let is_dictated = !token.is_quoted && token.kind != Kind::Punctuation && at > 0 && {
+                let ends_here = |start: usize| lexicon::phrases_at("NAMING", &all[start..]).any(|(length, sort)| sort == "text" && start + length == at);
+                (at.saturating_sub(2)..at).any(ends_here) || all[at - 1].text == ":" && at > 1 && super::naming::is_akin(&all[at - 2].stem, "text")
+            };
+            if is_mark && is_attached && token.text == "'" {
+                read.owns.last_mut().into_iter().for_each(|owns| *owns = true);
+                at += 1 + usize::from(all.get(at + 1).is_some_and(|next| next.lower == "s"));
+            } else if is_dictated || is_mark && at + 1 < all.len() {
+                let (start, end) = (at + usize::from(is_mark), end_of_dictation(&all, at));
+                read.push(part(&text, all[start].bytes.start..all[end.max(start + 1) - 1].bytes.end, Kind::Text, true));
+                at = all.len();
+            } else {
+                split(&text, token, &is_label).into_iter().for_each(|part| read.push(part));
+                at += 1;
+            }
+        }
+        read
+    }
+
+    fn push(&mut self, token: Token) {
+        self.tokens.push(token);
+        self.owns.push(false);
+    }
+
+    pub fn word(&self, at: usize) -> &str {
+        self.tokens.get(at).filter(|token| !token.is_quoted).map_or("", |token| &token.lower)
+    }
+
+    pub fn slice(&self, span: &Span) -> &str {
+        match &self.tokens[span.clone()] {
+            [] => "",
+            [only] => &only.text,
+            [first, .., last] => &self.text[first.bytes.start..last.bytes.end],
+        }
+    }
+
+    /// The length and the meaning of the longest phrase of the class at `at`.
+    pub fn phrase(&self, class: &str, at: usize) -> Option<(usize, &'static str)> {
+        lexicon::phrases_at(class, self.tokens.get(at..)?).next()
+    }
+
+    pub fn says(&self, class: &str, span: &Span) -> bool {
+        span.clone().any(|at| self.phrase(class, at).is_some())
+    }
+}
+
+/// A text without a closing mark runs to the end, less a last "Can you ...?", which is said to us.
+fn end_of_dictation(all: &[Token], start: usize) -> usize {
+    let last_sentence = (start..all.len() - 1).rfind(|at| all[*at].ends_sentence()).map(|at| at + 1);
+    let is_for_us = |at: &usize| lexicon::phrases_at("ASKING", &all[*at..]).any(|(length, _)| length > 1) && all[all.len() - 1].text == "?";
+    last_sentence.filter(|at| all[start].kind == Kind::Punctuation && is_for_us(at)).unwrap_or(all.len())
+}
+
+fn part(text: &str, bytes: Span, kind: Kind, is_quoted: bool) -> Token {
+    let (text, lower) = (text[bytes.clone()].to_owned(), text[bytes.clone()].to_lowercase());
+    Token { bytes, text, stem: stem(&lower), lower, kind, is_quoted, is_name: false }
+}
+
+/// "30-minute" and "high-priority" are two words each, and "follow-up" is one.
+fn split(text: &str, token: &Token, is_label: &impl Fn(&str) -> bool) -> Vec<Token> {
+    let halves = token.text.split_once('-').filter(|_| !token.is_quoted && !token.is_name && matches!(token.kind, Kind::Word | Kind::Symbol));
+    let Some((left, right)) = halves.filter(|(left, right)| !left.is_empty() && right.starts_with(char::is_lowercase)) else {
+        let is_dash = token.kind == Kind::Punctuation && token.text == "-" && text[token.bytes.end..].starts_with(char::is_alphabetic);
+        return if is_dash { Vec::new() } else { vec![token.clone()] };
+    };
+    let middle = token.bytes.start + left.len();
+    let kind = if left.parse::<f64>().is_ok() { Kind::Number } else { Kind::Word };
+    let parts = [part(text, token.bytes.start..middle, kind, false), part(text, middle + 1..token.bytes.end, Kind::Word, false)];
+    let is_compound = is_label(&parts[1].stem) && !among(right, "up in out on off") || numbers::of(&parts[0]).is_some() && lexicon::has("PERIOD", right) || left == "non";
+    if is_compound { parts.into() } else { vec![token.clone()] }
+}

@@ -1,0 +1,298 @@
+//! A clause as phrases: values, and the words that may label them, each with the small words before it.
+
+use planwright_core::compare::Op;
+
+use super::mentions::{self, Hit, Likeness};
+use super::times::{self, When};
+use super::{Amount, Text, Unit, amounts, leaning};
+use crate::english::{among, stem, terms};
+use crate::errand::naming::is_akin;
+use crate::errand::world::World;
+use crate::lexicon;
+use crate::request::{Kind, Span};
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Meaning {
+    /// A verb, a label or a value: only the tools and the records can tell.
+    Word,
+    /// A quotation, a name or a code.
+    Text,
+    Amount(Amount),
+    Time(When),
+    /// One of the lexicon's `ORDER`, or of its `EXTREME`.
+    Order(&'static str),
+    State(&'static str),
+    FreeTime,
+    Every,
+    Pronoun,
+}
+
+#[derive(Clone, Debug)]
+pub struct Phrase {
+    pub span: Span,
+    pub written: String,
+    pub stems: Vec<String>,
+    pub meaning: Meaning,
+    pub hits: Vec<Hit>,
+    /// The small words since the last value.
+    pub lead: Vec<String>,
+    /// From -1, where its place says that it selects records, to 1, where it says that it is a new value.
+    pub lean: f32,
+    pub op: Option<Op>,
+    /// The measures that its comparison speaks of, as "cheaper" does of a price.
+    pub measures: Vec<String>,
+    /// One of the lexicon's `HOLDS`.
+    pub holds: Option<&'static str>,
+    /// One of the lexicon's `NAMING`.
+    pub names: Option<&'static str>,
+    /// The kind of record that it is the noun of.
+    pub head: Option<usize>,
+    /// "And" or "or", if that joins it to the value before.
+    pub joiner: Option<&'static str>,
+    pub is_verb: bool,
+    pub is_negated: bool,
+    pub is_excepted: bool,
+    /// It names a record to copy from.
+    pub is_model: bool,
+    pub is_owner: bool,
+    /// It comes from a remark, so it need not be used.
+    pub is_optional: bool,
+}
+
+impl Phrase {
+    pub fn is_value(&self) -> bool {
+        match self.meaning {
+            Meaning::Word => !self.is_verb && self.head.is_none() && !self.hits.is_empty(),
+            Meaning::Every => false,
+            _ => true,
+        }
+    }
+
+    pub fn is_exact(&self) -> bool {
+        self.hits.iter().any(|hit| hit.likeness == Likeness::Whole)
+    }
+
+    pub fn follows(&self, words: &str) -> bool {
+        self.lead.iter().any(|word| among(word, words))
+    }
+
+    pub fn is_plural(&self) -> bool {
+        let last = self.written.to_lowercase();
+        matches!(self.meaning, Meaning::Word) && !self.is_verb && (last.ends_with('s') && !last.ends_with("ss") && !last.ends_with("us") || last == "people")
+    }
+}
+
+/// What the words so far say of the next phrase.
+#[derive(Default)]
+struct Pending {
+    lead: Vec<String>,
+    op: Option<(Op, Vec<String>)>,
+    holds: Option<&'static str>,
+    is_negated: bool,
+    is_excepted: bool,
+    is_model: bool,
+    renames: bool,
+}
+
+pub struct Reader<'a> {
+    pub world: &'a World<'a>,
+    pub text: &'a Text,
+    /// The verb of the command that the words belong to.
+    pub verb: Option<Span>,
+}
+
+impl Reader<'_> {
+    pub fn read(&self, span: &Span) -> Vec<Phrase> {
+        let (text, mut found, mut pending, mut at) = (self.text, Vec::new(), Pending::default(), span.start);
+        while at < span.end {
+            let named = mentions::longest(self.world, text, at..span.end);
+            let is_verb = self.verb.as_ref().is_some_and(|verb| verb.start == at);
+            let value = self.value_at(at, span.end, &found).filter(|_| !is_verb);
+            let reach = named.as_ref().map_or(0, |(length, _)| *length).max(value.as_ref().map_or(0, |(length, _)| *length));
+            if !is_verb && let Some(length) = self.mark(at, span.end, reach, &mut pending, &mut found) {
+                at += length;
+                continue;
+            }
+            let (length, meaning, hits) = match (value, named) {
+                _ if let Some(verb) = self.verb.clone().filter(|_| is_verb) => (verb.len(), Meaning::Word, mentions::hits(self.world, text.slice(&verb))),
+                (Some((length, meaning)), _) if length == reach => (length, meaning, mentions::hits(self.world, text.slice(&(at..at + length)))),
+                (_, Some((length, hits))) => (length, Meaning::Word, hits),
+                _ => (self.unknown_run(at, span.end), Meaning::Word, Vec::new()),
+            };
+            let phrase = self.phrase(at..at + length, meaning, hits, &mut pending);
+            let is_title = phrase.stems.iter().any(|word| is_akin(word, "title"));
+            pending.renames |= if is_verb { lexicon::has("RENAMING", text.word(at)) } else { is_title && !phrase.follows("in with whose") && !phrase.is_value() };
+            found.push(Phrase { is_verb, head: phrase.head.filter(|_| !is_verb), ..phrase });
+            at += length;
+        }
+        leaning::settle(&mut found, text, self.verb.as_ref());
+        found
+    }
+
+    fn phrase(&self, span: Span, meaning: Meaning, mut hits: Vec<Hit>, pending: &mut Pending) -> Phrase {
+        let (text, written) = (self.text, self.text.slice(&span).to_owned());
+        let stems = Some(terms(&written)).filter(|stems| !stems.is_empty()).unwrap_or_else(|| vec![stem(&written.to_lowercase())]);
+        let stems = lexicon::meaning("PAST_OF", &written).map_or(stems, |verb| vec![stem(verb)]);
+        let is_plain = meaning == Meaning::Word && span.len() == 1;
+        if !matches!(meaning, Meaning::Word | Meaning::Text | Meaning::Amount(_)) {
+            hits.retain(|hit| hit.likeness == Likeness::Whole || matches!(meaning, Meaning::State(_)) && self.world.field(hit.kind, hit.field).naming.is("state"));
+        }
+        let mut phrase = Phrase {
+            head: stems.last().filter(|_| is_plain).and_then(|noun| self.world.kind_called(noun)),
+            is_owner: text.owns[span.end - 1],
+            lead: pending.lead.clone(),
+            is_negated: std::mem::take(&mut pending.is_negated),
+            is_excepted: pending.is_excepted,
+            is_model: pending.is_model,
+            span, written, stems, meaning, hits,
+            lean: 0.0, op: None, measures: Vec::new(), holds: None, names: None, joiner: None, is_verb: false, is_optional: false,
+        };
+        if phrase.is_value() || phrase.head.is_some() {
+            pending.lead.clear();
+        }
+        if phrase.is_value() || pending.holds.is_some() && !self.world.is_label(&phrase.stems[0]) {
+            phrase.holds = pending.holds.take();
+        }
+        if phrase.is_value() || phrase.follows("its their") {
+            (phrase.op, phrase.measures) = pending.op.take().map_or((None, Vec::new()), |(op, measures)| (Some(op), measures));
+        }
+        phrase
+    }
+
+    /// Takes in a word that only says something of another, and gives its length. `reach` is that of a value there.
+    fn mark(&self, at: usize, end: usize, reach: usize, pending: &mut Pending, found: &mut Vec<Phrase>) -> Option<usize> {
+        let (text, token) = (self.text, &self.text.tokens[at]);
+        let word = text.word(at);
+        let class = |class: &str| text.phrase(class, at).filter(|(length, _)| at + length <= end && (*length > reach || *length == reach && !token.is_name));
+        if let Some((length, sort)) = class("NAMING").or((pending.renames && among(word, "to as") && reach == 0).then_some((1, "title"))) {
+            let start = at + length + usize::from(text.word(at + length) == "as");
+            let stop = if among(word, "to as") { end } else { self.end_of_name(start, end) };
+            let stop = (start + 1..stop).find(|at| text.tokens[start].is_quoted || text.phrase("POLITE", *at).is_some_and(|(length, _)| at + length == end)).unwrap_or(stop);
+            pending.lead.extend(among(word, "to as").then(|| word.to_owned()));
+            if start < stop {
+                let hits = mentions::hits(self.world, text.slice(&(start..stop)));
+                found.push(Phrase { names: Some(sort), ..self.phrase(start..stop, Meaning::Text, hits, pending) });
+            }
+            return Some(stop.max(start) - at);
+        }
+        if let Some((length, meaning)) = class("COMPARE").filter(|(length, _)| self.is_compared(at, at + length)) {
+            let (op, measures) = meaning.split_once(' ').unwrap_or((meaning, ""));
+            pending.op = Op::parse(op).map(|op| (op, terms(measures)));
+            return Some(length);
+        }
+        if let Some((length, meaning)) = class("OR_BEYOND") && let Some(last) = found.iter_mut().rfind(|last| last.is_value()) {
+            last.op = Op::parse(&meaning[..2]);
+            return Some(length);
+        }
+        let classes = ["EXCEPTING", "POLITE", "NEGATION", "HOLDS", "SAME", "LEFT_ALONE"];
+        let longest = classes.iter().rev().filter_map(|name| Some((class(name)?, *name))).max_by_key(|((length, _), _)| *length);
+        match longest {
+            Some((_, "LEFT_ALONE")) if !pending.is_excepted => {}
+            Some(((length, meaning), name)) => {
+                match name {
+                    "EXCEPTING" => (pending.is_excepted, pending.lead) = (true, Vec::new()),
+                    "NEGATION" => pending.is_negated = true,
+                    "HOLDS" => pending.holds = Some(meaning),
+                    "SAME" => pending.is_model = true,
+                    _ => {}
+                }
+                return Some(length);
+            }
+            None => {}
+        }
+        let is_light = token.kind == Kind::Punctuation || lexicon::has("LIGHT", word) && !self.world.is_label(&token.stem) || among(word, "to on at of in is has by for from a an the up down off out back");
+        if reach > 0 || !is_light {
+            return None;
+        }
+        let is_goal = among(word, "> → = to into should must need needs go goes");
+        pending.is_excepted &= !is_goal || text.word(at - 1).ends_with("ed") || text.word(at - 1).ends_with("ing");
+        pending.is_model &= word != "should";
+        pending.lead.push(if among(word, "> → =") { "to".to_owned() } else { word.to_owned() });
+        Some(1)
+    }
+
+    fn is_compared(&self, at: usize, next: usize) -> bool {
+        let text = self.text;
+        let is_last = !(next + 1..text.tokens.len()).any(|later| among(text.word(later), "to as"));
+        let is_goal = text.word(at) == "up" && is_last || text.word(at.wrapping_sub(1)) == "-";
+        let is_ago = text.tokens.get(next).is_some_and(|token| token.lower.ends_with(" ago"));
+        !is_goal && (is_ago || amounts::at(text, next).is_some() || among(text.word(next), "its their"))
+    }
+
+    fn value_at(&self, at: usize, end: usize, before: &[Phrase]) -> Option<(usize, Meaning)> {
+        let (text, token) = (self.text, &self.text.tokens[at]);
+        let of = |class: &str, make: fn(&'static str) -> Meaning| text.phrase(class, at).filter(|_| !token.is_name).map(|(length, meaning)| (length, make(meaning)));
+        // "The last contact" may be a field's name.
+        let is_in_label = self.world.is_pair(&token.stem, text.tokens.get(at + 1).map_or("", |next| &next.stem));
+        let is_pronoun = lexicon::has("PERSON", text.word(at)) && !(among(text.word(at), "its their") && before.iter().any(|earlier| earlier.head.is_some() || earlier.meaning == Meaning::Every)) || lexicon::has("THING", text.word(at)) && self.stands_alone(at, end, before);
+        let is_code = !matches!(token.kind, Kind::Word | Kind::Number | Kind::Punctuation | Kind::Date | Kind::Time);
+        let candidates = [
+            (token.is_quoted || is_code).then_some((1, Meaning::Text)),
+            self.name_at(at, end).map(|length| (length, Meaning::Text)),
+            is_pronoun.then_some((1, Meaning::Pronoun)),
+            amounts::at(text, at).map(|(length, amount)| (length, Meaning::Amount(amount))).filter(|_| !token.is_name),
+            of("EVERY", |_| Meaning::Every).filter(|_| !is_pronoun),
+            of("EXTREME", Meaning::Order).filter(|_| !is_in_label && amounts::at(text, at + 1).is_none_or(|(_, amount)| amount.unit == Unit::None) && !is_akin(&token.stem, "limit")),
+            of("ORDER", Meaning::Order).filter(|_| !is_in_label),
+            of("STATE", Meaning::State),
+            of("FREE_TIME", |_| Meaning::FreeTime),
+            times::at(text, at, self.world.now.datetime()).map(|(length, when)| (length, Meaning::Time(when))),
+        ];
+        candidates.into_iter().flatten().filter(|(length, _)| at + length <= end).max_by_key(|(length, _)| *length)
+    }
+
+    /// Whether "that" or "those" is a pronoun here, and neither points at a noun nor opens a clause.
+    fn stands_alone(&self, at: usize, end: usize, before: &[Phrase]) -> bool {
+        let has_noun = before.iter().any(|earlier| earlier.head.is_some() || earlier.is_value() && !matches!(earlier.meaning, Meaning::Order(_) | Meaning::State(_)));
+        match self.text.word(at) {
+            "it" | "them" | "they" | "it's" | "they're" => true,
+            "that" | "this" => !has_noun && before.iter().all(|earlier| earlier.is_verb) || at + 1 == end,
+            _ => !has_noun && !self.text.tokens[..at].iter().any(|token| lexicon::has("EXCEPTING", &token.lower) || token.lower == "apart"),
+        }
+    }
+
+    /// A run of capitalised words that the records and the tools do not account for.
+    fn name_at(&self, at: usize, end: usize) -> Option<usize> {
+        let text = self.text;
+        let is_in_name = |at: usize| text.tokens[at].is_name || text.word(at) == "&";
+        let stop = (at..end).find(|other| !is_in_name(*other) || *other > at && text.owns[other - 1]).unwrap_or(end);
+        let mut known = at;
+        while known < stop {
+            let is_label = self.world.is_label(&text.tokens[known].stem) || text.phrase("MONTH", known).is_some();
+            let is_telling = |(length, hits): &(usize, Vec<Hit>)| known + length >= stop && known == at || hits.is_empty() || hits.iter().any(|hit| hit.likeness == Likeness::Whole) || (known + length..stop).all(|rest| self.world.kind_called(&text.tokens[rest].stem).is_some());
+            match mentions::longest(self.world, text, known..end).filter(is_telling) {
+                Some((length, _)) => known += length,
+                None if is_label => known += 1,
+                None => return Some(stop - at),
+            }
+        }
+        None
+    }
+
+    /// A title that has no quotation marks ends where another value is brought in.
+    fn end_of_name(&self, start: usize, end: usize) -> usize {
+        let text = self.text;
+        let whole = mentions::longest(self.world, text, start..end).filter(|(_, hits)| hits.iter().any(|hit| hit.likeness == Likeness::Whole));
+        let brings_value = |at: &usize| {
+            let next = at + 1 + usize::from(among(text.word(at + 1), "the a an my"));
+            let is_named = |(_, hits): (usize, Vec<Hit>)| hits.iter().any(|hit| hit.likeness == Likeness::Whole || self.world.service.kinds[hit.kind].is_people());
+            let is_value = next < end && (self.value_at(next, end, &[]).is_some_and(|(_, meaning)| meaning != Meaning::Text || text.tokens[next].kind != Kind::Word) || mentions::longest(self.world, text, next..end).is_some_and(is_named) || (next..end).any(|at| self.world.kind_called(&text.tokens[at].stem).is_some()) && text.word(at + 1) == "the");
+            let is_cue = among(text.word(*at), "on at with for to from in by under as and") || !text.tokens[*at].is_name && self.world.is_label(&text.tokens[*at].stem) && self.world.kind_called(&text.tokens[*at].stem).is_none();
+            is_cue && (is_value || among(text.word(at + 1), "to on by")) || times::at(text, *at, self.world.now.datetime()).is_some()
+        };
+        (start + whole.map_or(1, |(length, _)| length)..end).find(brings_value).unwrap_or(end)
+    }
+
+    /// Words that nothing is known of stay together, since they may be one name.
+    fn unknown_run(&self, at: usize, end: usize) -> usize {
+        let text = self.text;
+        let is_unknown = |at: usize| {
+            let (token, mut scratch) = (&text.tokens[at], Pending::default());
+            token.is_word() && !self.world.is_known(&token.stem) && !lexicon::has("PAST_OF", &token.lower) && !lexicon::has("WAY", &token.lower) && !lexicon::has("DEED", &token.lower)
+                && mentions::longest(self.world, text, at..end).is_none()
+                && self.value_at(at, end, &[]).is_none()
+                && self.mark(at, end, 0, &mut scratch, &mut Vec::new()).is_none()
+        };
+        if is_unknown(at) { (at + 1..end).find(|next| text.owns[next - 1] || !is_unknown(*next)).unwrap_or(end) - at } else { 1 }
+    }
+}

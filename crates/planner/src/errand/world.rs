@@ -1,0 +1,105 @@
+//! A service with all that is known of its records at one moment, and the words that it has for things.
+
+use std::collections::HashSet;
+
+use jiff::ZonedDateTime;
+
+use super::naming::{closeness, is_same_word};
+use super::service::{Action, Argument, Service};
+use super::table::{self, Field, Table, stems_of};
+use crate::english::terms;
+
+pub struct World<'a> {
+    pub service: &'a Service,
+    /// The actions that may be used, with an argument for each field where a tool takes a field's name.
+    pub actions: Vec<Action>,
+    pub now: &'a ZonedDateTime,
+    tables: Vec<Option<Table>>,
+    labels: Vec<String>,
+    pairs: HashSet<(String, String)>,
+    described: HashSet<String>,
+    choices: HashSet<Vec<String>>,
+}
+
+impl<'a> World<'a> {
+    /// `tables` has one entry for each of the service's kinds.
+    pub fn new(service: &'a Service, mut actions: Vec<Action>, mut tables: Vec<Option<Table>>, now: &'a ZonedDateTime) -> Self {
+        actions.iter_mut().for_each(|action| spell_out(action, service, &tables));
+        table::connect(service, &actions, &mut tables);
+        let args = || actions.iter().flat_map(|action| &action.args);
+        let fields = || tables.iter().flatten().flat_map(|table| &table.fields);
+        let names = || args().map(|arg| &arg.naming.name).chain(fields().map(|field| &field.naming.name));
+        let of_tools = actions.iter().flat_map(|action| action.object.iter().chain([&action.verb]));
+        let of_kinds = service.kinds.iter().flat_map(|kind| kind.noun.iter().chain(&kind.other_nouns));
+        let labels: HashSet<String> = names().flatten().chain(of_tools).chain(of_kinds).cloned().collect();
+        let nouns = service.kinds.iter().map(|kind| &kind.noun);
+        let pairs = names().chain(nouns).flat_map(|name| name.windows(2)).map(|pair| (pair[0].clone(), pair[1].clone())).collect();
+        let described = args().flat_map(|arg| &arg.naming.about).chain(actions.iter().flat_map(|action| &action.about)).cloned().collect();
+        let choices = args().flat_map(|arg| &arg.choices).filter(|choice| choice.is_string()).map(stems_of).collect();
+        Self { service, now, labels: labels.into_iter().collect(), pairs, described, choices, actions, tables }
+    }
+
+    pub fn table(&self, kind: usize) -> Option<&Table> {
+        self.tables[kind].as_ref()
+    }
+
+    pub fn tables(&self) -> impl Iterator<Item = (usize, &Table)> {
+        self.tables.iter().enumerate().filter_map(|(kind, table)| Some((kind, table.as_ref()?)))
+    }
+
+    /// A kind's fields, or none if nothing is known of them.
+    pub fn fields(&self, kind: usize) -> &[Field] {
+        self.table(kind).map_or(&[], |table| &table.fields)
+    }
+
+    pub fn field(&self, kind: usize, at: usize) -> &Field {
+        &self.fields(kind)[at]
+    }
+
+    /// Whether a stem is in the name of a kind, a field, a tool or an argument.
+    pub fn is_label(&self, word: &str) -> bool {
+        self.labels.iter().any(|label| is_same_word(word, label))
+    }
+
+    pub fn is_known(&self, word: &str) -> bool {
+        self.described.contains(word) || closeness(word, &self.labels) > 0.0
+    }
+
+    pub fn is_pair(&self, first: &str, second: &str) -> bool {
+        self.pairs.contains(&(first.to_owned(), second.to_owned()))
+    }
+
+    pub fn is_choice(&self, stems: &[String]) -> bool {
+        self.choices.contains(stems)
+    }
+
+    pub fn kind_called(&self, word: &str) -> Option<usize> {
+        let is_noun = |kind: &usize| self.service.kinds[*kind].noun.last().is_some_and(|noun| noun == word);
+        let all = || 0..self.service.kinds.len();
+        let plainest = |kind: &usize| (self.tables[*kind].is_none(), self.service.kinds[*kind].noun.len());
+        all().filter(is_noun).min_by_key(plainest).or_else(|| all().find(|kind| self.service.kinds[*kind].other_nouns.iter().any(|noun| noun == word)))
+    }
+}
+
+/// Replaces the arguments for a field's name and its value by one argument for each field.
+fn spell_out(action: &mut Action, service: &Service, tables: &[Option<Table>]) {
+    let (Some((field, value)), Some(kind)) = (action.field_and_value(), action.kind) else { return };
+    let (field, value) = (field.clone(), value.clone());
+    let seen = tables[kind].iter().flat_map(|table| table.top().filter(|(at, _)| table.key() != Some(*at))).map(|(_, field)| field.path[0].clone());
+    let listed: Vec<String> = field.choices.iter().filter_map(|name| name.as_str().map(str::to_owned)).collect();
+    let subject = action.subject.map(|at| action.args[at].slot.pointer.clone());
+    action.args.retain(|arg| arg.slot.pointer != field.slot.pointer && arg.slot.pointer != value.slot.pointer);
+    action.subject = action.args.iter().position(|arg| Some(&arg.slot.pointer) == subject.as_ref());
+    for name in if listed.is_empty() { seen.collect() } else { listed } {
+        let siblings = service.actions.iter().filter(|other| other.kind == Some(kind)).flat_map(|other| &other.args);
+        let sibling = siblings.into_iter().find(|arg| arg.slot.pointer[1..] == name);
+        let mut arg = sibling.cloned().unwrap_or_else(|| {
+            let mut slot = value.slot.clone();
+            (slot.label, slot.description) = (crate::english::split_words(&name).join(" "), String::new());
+            let naming = super::naming::Naming::new(&name, "", &service.kinds[kind].noun);
+            Argument { slot, naming, choices: Vec::new(), refers_to: service.kind_in(&terms(&name)).filter(|other| *other != kind && name.ends_with("id")), selector: None, is_given: false }
+        });
+        (arg.slot.pointer, arg.slot.required) = (value.slot.pointer.clone(), false);
+        action.args.push(Argument { selector: Some((field.slot.pointer.clone(), name)), ..arg });
+    }
+}
