@@ -27,7 +27,8 @@ def attempt(binary: Path, world: World, asked: Json, lessons: list[Json]) -> Jso
     server = world.serve()
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
-        url = f"http://127.0.0.1:{server.server_port}/mcp"
+        # Lists of tools are cached by address, and ports are used again.
+        url = f"http://127.0.0.1:{server.server_port}/{world.name}/{world.schemas}"
         (folder / "mcp.json").write_text(json.dumps({"mcpServers": {world.name: {"url": url}}}))
         cache = os.environ.get("XDG_CACHE_HOME", str(Path.home() / ".cache"))
         passed = {name: value for name, value in os.environ.items() if name == "PATH" or name.startswith("HF_")}
