@@ -117,6 +117,7 @@ pub fn tool(tool: &Tool) -> Value {
         "inputSchema": tool.input_schema,
     });
     tool.output_schema.iter().for_each(|schema| described["outputSchema"] = schema.clone());
+    tool.seen_output.iter().for_each(|shape| described["seenOutput"] = shape.clone());
     described
 }
 

@@ -5,6 +5,7 @@ mod fixed;
 mod graph;
 mod inputs;
 mod saved;
+mod seen;
 mod values;
 
 use std::collections::BTreeMap;

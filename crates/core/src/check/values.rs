@@ -1,6 +1,7 @@
 //! Checks the values that are not known before the run: where they point, and whether their types can fit.
 
 use super::graph::Graph;
+use super::seen;
 use crate::catalog::Catalog;
 use crate::compare::{self, Op};
 use crate::diagnostic::{Code, Diagnostics};
@@ -19,7 +20,7 @@ pub(super) fn check(
     catalog: &Catalog,
     faults: &mut Diagnostics,
 ) {
-    let mut checker = Checker { draft, step, graph, catalog, faults, item: None };
+    let mut checker = Checker { draft, step, graph, catalog, faults, item: None, seen: None, seen_item: None };
     if let Some(list) = &step.for_each {
         let path = format!("{path}/for_each");
         let found = checker.shape_of(list, &Shape::any(), &path);
@@ -29,6 +30,7 @@ pub(super) fn check(
             checker.faults.error(code, &path, message, "point `path` at a list, or make one with `split`");
         }
         checker.item = Some(found.element());
+        checker.seen_item = checker.seen.take().filter(|_| matches!(list, Expr::From(_))).map(|list| list.element());
     }
     if let Some(when) = &step.when {
         checker.shape_of(when, &Shape::any(), &format!("{path}/when"));
@@ -84,6 +86,9 @@ struct Checker<'a, 'f> {
     faults: &'f mut Diagnostics,
     /// Set while reading the conditions and arguments of a `for_each`.
     item: Option<Shape<'a>>,
+    /// What earlier calls have shown of the value that the last `$from` takes, and of the current element.
+    seen: Option<Shape<'a>>,
+    seen_item: Option<Shape<'a>>,
 }
 
 impl<'a> Checker<'a, '_> {
@@ -194,6 +199,7 @@ impl<'a> Checker<'a, '_> {
             }
             inner = &inner[1 + index.len()..];
         }
+        self.seen = seen::follow_reference(reference, producer, tool, inner, &at, self.faults);
         Found::One(self.follow(
             &tool.output(),
             inner,
@@ -231,6 +237,9 @@ impl<'a> Checker<'a, '_> {
             self.faults.error(Code::BadReference, path, "there is no current element for `$item` here", help);
             return Found::typed(Types::ANY);
         };
+        if let Some(element) = &self.seen_item {
+            seen::follow(element, inner, "each element", &join(path, "$item"), self.faults);
+        }
         Found::One(self.follow(&item, inner, "each element", &join(path, "$item"), false))
     }
 

@@ -1,6 +1,7 @@
 //! What is learnt from outputs that no schema describes.
 
-use planwright_core::seen::{data_in, shape_of, shape_with, time_form};
+use planwright_core::output::Output;
+use planwright_core::seen::{data_in, shape_after, shape_of, shape_with, time_form};
 use serde_json::{Value, json};
 
 #[test]
@@ -113,4 +114,14 @@ fn a_shape_is_bounded() {
     let large: Value = wide(0, &|at| wide(at, &|_| json!(1)));
     assert!(shape_of(&large).to_string().len() < 40_000);
     assert!(shape_of(&(0..100).fold(json!(1), |inner, _| json!([inner]))).to_string().len() < 300);
+}
+
+#[test]
+fn the_start_of_a_large_output_gives_its_shape() {
+    let row = json!({"id": 1, "note": "a \"quoted\", [open"});
+    let large = Output::from_text(json!({"rows": vec![&row; 50_000]}).to_string());
+    assert!(large.value.large_json().is_some());
+    assert_eq!(shape_after(&Value::Null, &large.value), Some(shape_of(&json!({"rows": [row]}))));
+    let lines = shape_after(&Value::Null, &Output::from_text(format!("{row}\n").repeat(50_000)).value).unwrap();
+    assert_eq!([&lines["in_text"], &lines["items"]], [&json!(true), &shape_of(&row)]);
 }

@@ -276,6 +276,7 @@ impl Service {
             config: self.options.config.clone(),
             unattended,
             teaches,
+            without_memory: !self.uses_memory(),
             model: self.options.model.clone(),
             max_tokens: self.options.max_tokens,
             by_agent,

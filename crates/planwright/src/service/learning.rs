@@ -7,7 +7,7 @@ use planwright_core::document::json_lines;
 use planwright_core::limits::REQUEST_CHARS;
 use planwright_core::output::Output;
 use planwright_planner::memory::{Lesson, LessonStep, Memory, Origin, TAUGHT};
-use planwright_runtime::sources::Freshness;
+use planwright_runtime::sources::{Freshness, Toolbox};
 use planwright_runtime::store::{Remembered, RunKey, Subject};
 use serde::Deserialize;
 use serde_json::Value;
@@ -44,6 +44,16 @@ impl Service {
         let stored = store.and_then(|_| self.lessons().inspect_err(warn).ok()).unwrap_or_default();
         let memory = self.index_lessons(stored.into_iter().map(|remembered| remembered.entry).collect()).await;
         warm.insert((Some(version), memory)).1.clone()
+    }
+
+    /// Shapes are only hints, so a store that cannot be read costs nothing but them.
+    pub(super) fn recall_shapes(&self, toolbox: &Toolbox) {
+        if self.uses_memory() && self.lacks_shapes.get().is_none() {
+            match self.existing_own_store() {
+                Ok(store) => drop(store.map(|store| toolbox.recall_shapes(store))),
+                Err(_) => drop(self.lacks_shapes.set(())),
+            }
+        }
     }
 
     /// Plans with these lessons from now on, whatever the store holds.
@@ -134,8 +144,9 @@ impl Service {
         self.remember(&[Lesson::new(&record.draft.request, steps, !is_approved, origin, &catalog)])
     }
 
-    /// Removes one entry, or with `None` all, and returns how many there were.
+    /// Removes one entry, or with `None` all and the shapes of outputs too. Returns how many entries there were.
     pub fn forget(&self, key: Option<i64>) -> Result<usize, Error> {
+        self.existing_own_store()?.filter(|_| key.is_none()).map(|store| store.forget_shapes()).transpose()?;
         match (self.existing_own_store()?.map(|store| store.forget(key)).transpose()?.unwrap_or(0), key) {
             (0, Some(key)) => Err(Error::new(
                 Kind::NotFound,

@@ -152,6 +152,8 @@ pub struct Service {
     reader: OnceLock<Store>,
     model: OnceLock<Result<Option<Arc<Model>>, String>>,
     planning: planning::Warm,
+    /// The store could not be opened for its shapes, so no one is asked again whether to trust it.
+    lacks_shapes: OnceLock<()>,
 }
 
 fn canonical(project: &Path) -> Result<PathBuf, Error> {
@@ -201,6 +203,7 @@ impl Service {
             reader,
             model,
             planning,
+            lacks_shapes: OnceLock::new(),
         })
     }
 
@@ -341,6 +344,7 @@ impl Service {
     /// Lists the wanted servers' tools, and warns once about each thing that is wrong.
     async fn list(&self, wanted: Wanted<'_>, freshness: Freshness) -> Result<Arc<Listed>, Error> {
         let toolbox = self.toolbox().await?;
+        self.recall_shapes(toolbox);
         let listed = toolbox.list(wanted, freshness).await;
         let problems = toolbox.problems(&listed);
         let has_own_tools = || {

@@ -128,6 +128,7 @@ impl Service {
             unattended: setup.unattended || driving.unattended,
             only_reads: is_preview,
             previewed: seen.into_iter().filter(|shown| shown.calls.is_some()).map(|shown| shown.step).collect(),
+            keeps_shapes: self.uses_memory() && !setup.without_memory,
             observer: driving.observer,
             interrupt: &driving.interrupt,
         };

@@ -9,6 +9,7 @@ pub mod plan;
 pub mod roster;
 pub mod run;
 pub mod safe;
+pub mod shape;
 pub mod visual;
 
 use crate::describe as value;

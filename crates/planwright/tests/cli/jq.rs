@@ -85,7 +85,7 @@ fn numbers_dates_and_choices_are_read_as_people_write_them() {
         ["P1M", "duration", {"error": "no fixed length"}],
         [["Ana"], "only(\"contact\")", "Ana"],
         [[], "only(\"contact\")", {"error": "wanted one contact, but found none"}],
-        [["Ana", "Anna"], "only(\"contact\")", {"error": "wanted one contact, but found 2: \"Ana\", \"Anna\""}],
+        [["Ana", "Anna"], "try only(\"contact\") catch \"several\"", "several"],
     ]));
 }
 
@@ -114,6 +114,8 @@ fn tables_and_documents_are_read_and_written() {
         [["\u{feff}{\"a\": 1}", {"a": 1}, "{\"a\": 1, /* x */}"], "map(fromjson) | unique", [{"a": 1}]],
         [r#"[{'n': -1.5e2, "it's": 'a\'\n\xe9', 2: (None, True,)}]"#, "frompython",
             [{"n": -150, "it's": "a'\né", "2": [null, true]}]],
+        [[record, "a,b\n\"1,5\",x", "[{'a': '1,5', 'b': 'x'}]"], "map(data) | unique[]", record],
+        ["No rows, sorry.", "data", {"error": "wanted JSON or a table, but got the text \"No rows, sorry.\""}],
         ["Error: no such table", "frompython", {"error": "cannot read \"Error: no such table\""}],
     ]));
 }

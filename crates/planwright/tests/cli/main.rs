@@ -38,6 +38,7 @@ mod registering;
 mod revisions;
 mod roster;
 mod running;
+mod seen;
 mod serving;
 mod settings;
 mod sources;

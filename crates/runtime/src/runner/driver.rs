@@ -15,6 +15,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::attempt::{Message, Report, Reporter, STOPPING_TIME, Work, sort_result};
 use super::journal::{Journal, refuse_overdue};
+use super::shapes::Watcher;
 use super::values::Values;
 use super::{Observer, RunError};
 use crate::call::{CallResult, Occasion};
@@ -66,6 +67,8 @@ pub struct Assignment<'a> {
     pub only_reads: bool,
     /// The steps whose real values a person has approved in a preview.
     pub previewed: HashSet<String>,
+    /// Whether the shapes of outputs that no schema describes are remembered.
+    pub keeps_shapes: bool,
     pub observer: &'a dyn Observer,
     pub interrupt: &'a Interrupt,
 }
@@ -143,6 +146,7 @@ struct Driver<'a> {
     assignment: &'a Assignment<'a>,
     journal: Journal,
     values: Values<'a>,
+    shapes: Watcher,
     stored_usage: Usage,
     sender: mpsc::UnboundedSender<Message>,
     tasks: JoinSet<()>,
@@ -157,6 +161,7 @@ impl<'a> Driver<'a> {
             assignment,
             journal,
             values: Values::new(assignment),
+            shapes: Watcher::default(),
             stored_usage: assignment.meter.usage(),
             sender,
             tasks: JoinSet::new(),
@@ -233,13 +238,18 @@ impl<'a> Driver<'a> {
         self.values.step(&call.step).is_some_and(|step| self.assignment.plan.tool(step).is_repeatable())
     }
 
-    fn outcome(&self, store: &Store, call: &CallId, result: CallResult, was_stopped: bool) -> Result<Outcome> {
+    fn outcome(&mut self, store: &Store, call: &CallId, result: CallResult, was_stopped: bool) -> Result<Outcome> {
         let secrets = self.assignment.toolbox.secrets();
         if result.is_err() && was_stopped && self.assignment.interrupt.is_requested() && self.is_repeatable(call) {
             return Ok(Outcome::NotStarted);
         }
         Ok(match sort_result(result, secrets) {
-            Ok(output) => Outcome::Succeeded { output: store.put_output(self.journal.run, output, secrets)? },
+            Ok(output) => {
+                if let Some(step) = self.values.step(&call.step).filter(|_| self.assignment.keeps_shapes) {
+                    self.shapes.see(store, self.assignment.plan.tool(step), &output, secrets)?;
+                }
+                Outcome::Succeeded { output: store.put_output(self.journal.run, output, secrets)? }
+            }
             Err(outcome) => outcome,
         })
     }

@@ -3,6 +3,7 @@
 mod attempt;
 mod driver;
 mod journal;
+mod shapes;
 mod values;
 
 use planwright_core::check::{Inputs, Plan};

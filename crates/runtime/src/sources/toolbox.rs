@@ -5,6 +5,7 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use futures::future::join_all;
+use planwright_core::basis::tool_digest;
 use planwright_core::catalog::Catalog;
 use planwright_core::tool::Tool;
 use serde_json::Value;
@@ -12,6 +13,7 @@ use serde_json::Value;
 use super::{Freshness, Location, Reach, Source, Surroundings, Wanted, builtin, detect, jq, mcp, model, refusal};
 use crate::call::Caller;
 use crate::secrets::Secrets;
+use crate::store::{MemoryVersion, Shapes, Store, StoreError};
 use crate::system::locked;
 
 pub struct Toolbox {
@@ -19,6 +21,8 @@ pub struct Toolbox {
     surroundings: Surroundings,
     left_out: Vec<String>,
     listed: Mutex<Arc<Listed>>,
+    /// As last read from the store. Where both are held, `listed` is locked first.
+    shapes: Mutex<(MemoryVersion, Shapes)>,
     filters: Arc<jq::Pool>,
 }
 
@@ -82,7 +86,14 @@ impl Toolbox {
             }
             sources.push(source);
         }
-        let toolbox = Self { sources, surroundings, left_out, listed: Mutex::default(), filters: Arc::default() };
+        let toolbox = Self {
+            sources,
+            surroundings,
+            left_out,
+            listed: Mutex::default(),
+            shapes: Mutex::default(),
+            filters: Arc::default(),
+        };
         *locked(&toolbox.listed) = Arc::new(toolbox.join(HashMap::new()));
         Ok(toolbox)
     }
@@ -115,6 +126,22 @@ impl Toolbox {
         listed.clone()
     }
 
+    /// Gives the tools the shapes that were seen of their outputs. The catalog is made anew only if one has changed.
+    pub fn recall_shapes(&self, store: &Store) -> Result<(), StoreError> {
+        let version = store.shapes_version()?;
+        if locked(&self.shapes).0 != version {
+            let (shapes, mut listed) = (store.shapes()?, locked(&self.listed));
+            *locked(&self.shapes) = (version, shapes);
+            *listed = Arc::new(self.join(listed.servers.clone()));
+        }
+        Ok(())
+    }
+
+    fn seen_output(&self, tool: &Tool) -> Option<Value> {
+        let shapes = locked(&self.shapes);
+        shapes.1.get(&tool.name).filter(|(digest, _)| *digest == tool_digest(tool)).map(|(_, shape)| shape.clone())
+    }
+
     fn join(&self, servers: HashMap<String, Result<Arc<mcp::Listing>, String>>) -> Listed {
         let (mut listed, mut catalog, overrides) =
             (Listed::default(), Catalog::default(), &self.surroundings.overrides);
@@ -143,6 +170,7 @@ impl Toolbox {
             for mut tool in tools {
                 tool.source.clone_from(&source.name);
                 overrides.apply(&mut tool);
+                tool.seen_output = self.seen_output(&tool);
                 warnings.extend(catalog.add(tool).err());
             }
             listed

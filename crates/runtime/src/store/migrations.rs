@@ -6,7 +6,7 @@ use rusqlite::ErrorCode;
 
 use super::{Result, Store, StoreError};
 
-const MIGRATIONS: [&str; 2] = [
+const MIGRATIONS: [&str; 3] = [
     r"
     -- Small and often rewritten, so kept apart from the plan.
     CREATE TABLE runs (
@@ -63,7 +63,14 @@ CREATE TABLE submissions (name TEXT PRIMARY KEY, fingerprint TEXT NOT NULL, run 
         id TEXT PRIMARY KEY, text TEXT NOT NULL, source TEXT NOT NULL, said_at INTEGER NOT NULL,
         is_forgotten INTEGER NOT NULL DEFAULT 0) WITHOUT ROWID;
 ",
+    r"
+    -- What was seen of the outputs of a tool that declares none. A changed shape gets a new key.
+    CREATE TABLE shapes (
+        key INTEGER PRIMARY KEY AUTOINCREMENT, tool TEXT NOT NULL UNIQUE, digest TEXT NOT NULL, shape TEXT NOT NULL);
+",
 ];
+/// The oldest format that lacks nothing which looking at runs needs.
+const OLDEST_READABLE: usize = 2;
 
 impl Store {
     fn version(&self) -> Result<usize> {
@@ -75,6 +82,10 @@ impl Store {
             )));
         }
         Ok(version)
+    }
+
+    pub(super) fn is_readable_as_it_is(&self) -> bool {
+        self.version().is_ok_and(|version| version >= OLDEST_READABLE)
     }
 
     pub(super) fn migrate(&self) -> Result<()> {

@@ -11,6 +11,7 @@ mod mirror;
 pub mod news;
 mod outputs;
 mod runs;
+mod shapes;
 mod tasks;
 
 use std::path::{Path, PathBuf};
@@ -28,6 +29,7 @@ pub use conventions::Convention;
 pub use lock::RunLock;
 pub use memory::{MemoryVersion, Remembered};
 pub use runs::{RunFilter, RunKey, RunRecord, RunSummary, Setup, SubmissionKey};
+pub use shapes::Shapes;
 pub use tasks::Task;
 
 use crate::process::crash_point;
@@ -101,7 +103,8 @@ impl Store {
         let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_URI;
         let connection =
             Arc::new(ReentrantMutex::new(Connection::open_with_flags(format!("{place}?immutable=1"), flags).ok()?));
-        Some(Self { connection, folder: folder.to_owned(), is_mirror: false }).filter(|store| store.migrate().is_ok())
+        Some(Self { connection, folder: folder.to_owned(), is_mirror: false })
+            .filter(|store| store.is_readable_as_it_is())
     }
 
     /// Another connection, whose reads wait for no commit of this one.

@@ -29,6 +29,9 @@ pub struct Setup {
     pub unattended: bool,
     /// Whether the verdict on the plan may be added to the planner's memory.
     pub teaches: bool,
+    /// Memory was turned off when the run was made, so the shapes of its outputs are not kept.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub without_memory: bool,
     /// The language model and the cap on its tokens, where flags named them.
     pub model: Option<String>,
     pub max_tokens: Option<u64>,

@@ -51,11 +51,23 @@ fn to_text(tools: &[Arc<Tool>], width: usize) -> String {
     let room = width.saturating_sub(view::column_width(tools.iter().map(|tool| tool.name.as_str())) + 22).max(30);
     let row = |tool: &Arc<Tool>| {
         let summary = tool.description.split_whitespace().collect::<Vec<_>>().join(" ");
-        vec![
+        let own = vec![
             style(safe::line(&tool.name)).bold().to_string(),
             view::plan::effect(tool),
             safe::line(&clip(&summary, room)).into_owned(),
-        ]
+        ];
+        let seen = tool.seen_output.as_ref().map(|shape| {
+            vec![
+                String::new(),
+                String::new(),
+                style(safe::line(&clip(&view::shape::seen(shape), room))).dim().to_string(),
+            ]
+        });
+        std::iter::once(own).chain(seen)
     };
-    if tools.is_empty() { "No tools.\n".to_owned() } else { view::table(&tools.iter().map(row).collect::<Vec<_>>()) }
+    if tools.is_empty() {
+        "No tools.\n".to_owned()
+    } else {
+        view::table(&tools.iter().flat_map(row).collect::<Vec<_>>())
+    }
 }

@@ -6,13 +6,14 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use planwright_core::limits::FILTER_MEMORY;
 
-use super::program::Programs;
+use super::program::{Programs, Stop};
 use crate::process;
 
 /// The number changes with the form of the messages, so that a binary of another release refuses to take part.
-pub(super) const ARGUMENT: &str = "--jq-child-1";
+pub(super) const ARGUMENT: &str = "--jq-child-2";
 /// A reply is one of these bytes, a length, and then JSON or a message.
 pub(super) const RESULT: u8 = b'=';
+pub(super) const QUESTION: u8 = b'?';
 const FAILURE: u8 = b'!';
 const STACK_BYTES: usize = 256 << 20;
 
@@ -46,7 +47,8 @@ fn serve() -> io::Result<()> {
         requests.read_exact(&mut request)?;
         let (kind, reply) = match programs.answer(request) {
             Ok(json) => (RESULT, json),
-            Err(cause) => (FAILURE, cause.into_bytes()),
+            Err(Stop::Asks(question)) => (QUESTION, question.into_bytes()),
+            Err(Stop::Failed(cause)) => (FAILURE, cause.into_bytes()),
         };
         replies.write_all(&[kind])?;
         replies.write_all(&(reply.len() as u64).to_be_bytes())?;

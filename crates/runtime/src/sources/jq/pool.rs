@@ -12,8 +12,9 @@ use serde_json::Value;
 use tokio::io::{AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::process::{ChildStdin, ChildStdout};
 
+use super::program::ANSWER;
 use super::{AT_ONCE, child};
-use crate::call::{CallContext, CallResult, Caller};
+use crate::call::{CallContext, CallError, CallResult, Caller};
 use crate::process::{self, Group, Tail};
 use crate::system::locked;
 
@@ -45,7 +46,7 @@ impl Worker {
         Ok(Self { complaints: Tail::of(group.child.stderr.take()), group, requests, replies: BufReader::new(replies) })
     }
 
-    async fn ask(&mut self, request: Vec<u8>) -> io::Result<Result<Data, String>> {
+    async fn ask(&mut self, request: Vec<u8>) -> io::Result<Result<Data, CallError>> {
         self.requests.write_all(&request).await?;
         drop(request);
         let (kind, length) = (self.replies.read_u8().await?, self.replies.read_u64().await?);
@@ -56,7 +57,8 @@ impl Worker {
         self.replies.read_exact(&mut reply).await?;
         Ok(match kind {
             child::RESULT => Ok(Data::parse_own(str::from_utf8(&reply).map_err(io::Error::other)?)?),
-            _ => Err(String::from_utf8_lossy(&reply).into_owned()),
+            child::QUESTION => Err(CallError::asks(String::from_utf8_lossy(&reply))),
+            _ => Err(String::from_utf8_lossy(&reply).into_owned().into()),
         })
     }
 
@@ -100,8 +102,11 @@ fn request(args: Value) -> Result<Vec<u8>, String> {
 }
 
 impl Caller for Pool {
-    fn call<'a>(&'a self, _tool: &'a str, args: Value, context: CallContext) -> BoxFuture<'a, CallResult> {
+    fn call<'a>(&'a self, _tool: &'a str, mut args: Value, context: CallContext) -> BoxFuture<'a, CallResult> {
         Box::pin(async move {
+            if let Some((fields, answer)) = args.as_object_mut().zip(context.occasion.answer) {
+                fields.insert(ANSWER.to_owned(), answer.into());
+            }
             let (mut worker, request, started) = (self.worker()?, request(args)?, Instant::now());
             let Some(reply) = context.stop.run_until_cancelled(worker.ask(request)).await else {
                 return Err("the filter had not ended, and was stopped".to_owned().into());

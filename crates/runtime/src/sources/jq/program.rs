@@ -11,9 +11,12 @@ use planwright_core::jq::{INPUT_JSON, NOW, TEXTS};
 use planwright_core::pointer;
 use planwright_core::text::clip;
 
+use super::functions::only::Choice;
 use super::json::{self, Results};
 use super::{check, functions, rewrite};
 
+/// Added to a call's arguments: what a person answered to its question.
+pub(super) const ANSWER: &str = "run.answer";
 const MAIN: &str = "_main";
 const KEPT_PROGRAMS: usize = 64;
 
@@ -21,6 +24,7 @@ const KEPT_PROGRAMS: usize = 64;
 pub(super) struct Given<'a> {
     lut: &'a Lut<Step>,
     pub now: Val,
+    pub choice: Choice,
     /// Outputs that were parsed on their way here, each with its tool's own text.
     texts: Vec<(Val, Val)>,
 }
@@ -33,6 +37,18 @@ impl Given<'_> {
             _ => output == value,
         };
         self.texts.iter().find(|(output, _)| is_same(output)).map(|(_, text)| text)
+    }
+}
+
+/// Why a filter gave no output.
+pub(super) enum Stop {
+    Failed(String),
+    Asks(String),
+}
+
+impl From<String> for Stop {
+    fn from(cause: String) -> Self {
+        Self::Failed(cause)
     }
 }
 
@@ -55,7 +71,7 @@ pub(super) struct Programs(HashMap<(String, Vec<String>, bool), Filter<Step>>);
 
 impl Programs {
     /// From a call's arguments to its output, both as JSON.
-    pub fn answer(&mut self, request: Vec<u8>) -> Result<Vec<u8>, String> {
+    pub fn answer(&mut self, request: Vec<u8>) -> Result<Vec<u8>, Stop> {
         let mut args = jaq_json::read::parse_single(&request).map_err(|error| error.to_string())?;
         drop(request);
         let (vars, texts) = (field(&args, "vars"), field(&args, TEXTS));
@@ -73,15 +89,19 @@ impl Programs {
         let output_at =
             |place: &Val| pointer::tokens(&json::text(place)).fold(args.clone(), |at, key| field(&at, &key));
         let texts = entries(&texts).map(|(place, text)| (output_at(place), text.clone())).collect();
-        let given = Given { lut: &filter.lut, now: field(&args, NOW), texts };
+        let given =
+            Given { lut: &filter.lut, now: field(&args, NOW), choice: Choice::new(&field(&args, ANSWER)), texts };
         let input = field(&args, "input");
         // A list that nothing else holds is let go of element by element.
         drop(args);
         let mut results = Results::default();
         for result in filter.id.run((Ctx::<Step>::new(&given, Vars::new(values)), input)) {
             let cause = |stop: jaq_core::Exn<'_, Val>| match stop.get_err() {
-                Ok(error) => shortened(&json::text(&error.into_val())),
-                Err(_) => "the filter halted".to_owned(),
+                Ok(error) => match json::text(&error.into_val()) {
+                    question if given.choice.is_question(&question) => Stop::Asks(question.into_owned()),
+                    cause => Stop::Failed(shortened(&cause)),
+                },
+                Err(_) => Stop::Failed("the filter halted".to_owned()),
             };
             results.push(&result.map_err(cause)?)?;
         }

@@ -3,6 +3,7 @@
 pub(super) mod csv;
 mod dates;
 mod numbers;
+pub(super) mod only;
 mod paths;
 mod patterns;
 mod python;
@@ -54,7 +55,14 @@ fn own() -> Vec<Filter<RunPtr<Step>>> {
         ("number", v(0), |cv| one(numbers::number(&cv.1))),
         ("tonumber", v(0), |cv| one(numbers::plain_number(&cv.1))),
         ("total", v(0), |cv| one(list("total", &cv.1).and_then(numbers::total))),
-        ("only", v(1), |mut cv| one(only(&cv.1, &cv.0.pop_var()))),
+        ("only", v(1), |mut cv| {
+            let what = cv.0.pop_var();
+            one(only::only(&cv, &what, &Val::Null))
+        }),
+        ("only", v(2), |mut cv| {
+            let (near, what) = (cv.0.pop_var(), cv.0.pop_var());
+            one(only::only(&cv, &what, &near))
+        }),
         ("text", v(0), |cv| one(texts::whole("text", &cv))),
         ("lines", v(0), |cv| all(texts::lines(&cv))),
         ("data", v(0), |cv| one(texts::data(&cv.1))),
@@ -134,21 +142,6 @@ fn list<'v>(function: &str, value: &'v Val) -> Result<&'v [Val], String> {
 fn text<'v>(function: &str, value: &'v Val) -> Result<&'v str, String> {
     let text = if let Val::TStr(bytes) = value { str::from_utf8(bytes).ok() } else { None };
     text.ok_or_else(|| format!("`{function}` takes text, but got {}", quoted(value)))
-}
-
-fn only(input: &Val, what: &Val) -> Outcome {
-    const SHOWN: usize = 10;
-    let what = json::text(what);
-    match if *input == Val::Null { &[] } else { list("only", input)? } {
-        [] => Err(format!("wanted one {what}, but found none")),
-        [single] => Ok(single.clone()),
-        several => {
-            let shown: Vec<String> = several.iter().take(SHOWN).map(quoted).collect();
-            let rest =
-                if several.len() > SHOWN { format!(" and {} more", several.len() - SHOWN) } else { String::new() };
-            Err(format!("wanted one {what}, but found {}: {}{rest}", several.len(), shown.join(", ")))
-        }
-    }
 }
 
 fn join(input: &Val, separator: &Val) -> Outcome {
