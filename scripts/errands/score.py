@@ -22,7 +22,7 @@ def lines(file: Path) -> list[Json]:
     return [json.loads(line) for line in file.read_text().splitlines() if line.strip()]
 
 
-def attempt(binary: Path, world: World, asked: Json, lessons: list[Json]) -> Json:
+def attempt(options: argparse.Namespace, world: World, asked: Json, lessons: list[Json]) -> Json:
     """Runs a request or a plan in an empty folder. It approves whatever is asked, and answers no question."""
     server = world.serve()
     with tempfile.TemporaryDirectory() as scratch:
@@ -35,13 +35,13 @@ def attempt(binary: Path, world: World, asked: Json, lessons: list[Json]) -> Jso
         env = passed | {"HOME": scratch, "XDG_CACHE_HOME": cache, "PLANWRIGHT_NOW": world.module.NOW, "TZ": "UTC"}
 
         def planwright(*words: str) -> Json:
-            done = subprocess.run([binary, *words], cwd=folder, env=env, input="", capture_output=True, text=True)
+            done = subprocess.run([options.bin.resolve(), *words], cwd=folder, env=env, input="", capture_output=True, text=True)
             try:
                 return dict(json.loads(done.stdout))
             except ValueError:
                 return {"error": done.stderr[-400:]}
 
-        tools = ["--tools", "mcp.json", "--tools", "builtin"]
+        tools = ["--tools", "mcp.json", "--tools", "builtin", *(["--offline"] if options.offline else [])]
         if lessons:
             (folder / "lessons.jsonl").write_text("".join(json.dumps(plan_of(each)) + "\n" for each in lessons))
             planwright("learn", "lessons.jsonl", *tools)
@@ -67,7 +67,7 @@ def judge(options: argparse.Namespace, folder: Path, errand: Json, lessons: list
         world.call(call["tool"], call["args"])
     wanted = world.changes()
     world.reset()
-    run = attempt(options.bin.resolve(), world, errand, lessons)
+    run = attempt(options, world, errand, lessons)
     made, succeeded = world.changes(), run.get("status") == "succeeded"
     if errand.get("stops"):
         return ("wrong" if made or succeeded else "done"), run
@@ -114,6 +114,7 @@ def main() -> None:
     parser.add_argument("--schemas", action="store_true", help="the tools declare their outputs")
     parser.add_argument("--learn", action="store_true", help="teach the lessons, and score the rest of their kinds")
     parser.add_argument("--lessons", action="store_true", help="run the lessons' own plans, to check them")
+    parser.add_argument("--offline", action="store_true", help="plan without the embedding model")
     parser.add_argument("--only", nargs="+", metavar="ID")
     parser.add_argument("--misses", type=int, default=0, metavar="N", help="print N errands that were not done")
     parser.add_argument("--jobs", type=int, default=2)

@@ -2,7 +2,6 @@
 
 use std::collections::HashMap;
 
-use jiff::ZonedDateTime;
 use planwright_core::look;
 use planwright_core::plan::{Draft, Expr, Step};
 use serde_json::Value;
@@ -14,17 +13,20 @@ use super::opening::look_step;
 use super::read::phrases::Meaning;
 use super::reads::{Next, Pages};
 use super::service::Action;
-use super::table::Table;
 use super::Errand;
-use crate::Planner;
+use crate::{Planner, Setting};
+use super::world::World;
 
 type Outputs<'a> = &'a dyn Fn(&str) -> Option<Value>;
+
+/// The steps of a taught plan that the request fits, now that the records show what its values are.
+type Follow<'a> = &'a mut dyn FnMut(&World<'_>) -> Option<Vec<Step>>;
 
 impl Planner {
     /// The plan with other steps after `look`: more reads and another look, or the writes with their values.
     ///
     /// It writes with no tool that the plan did not name. An error says why nothing can be written.
-    pub fn complete(&self, draft: &Draft, look: &str, outputs: Outputs<'_>, now: &ZonedDateTime) -> Result<Draft, String> {
+    pub fn complete(&self, draft: &Draft, look: &str, outputs: Outputs<'_>, setting: Setting<'_>) -> Result<Draft, String> {
         let at = draft.steps.iter().position(|step| step.id == look).ok_or("the plan has no such step")?;
         let Some(Expr::Literal(Value::String(request))) = draft.steps[at].args.field("request") else { return Err("`request` must be text".to_owned()) };
         let (done, open) = draft.steps.split_at(at + 1);
@@ -34,8 +36,15 @@ impl Planner {
         }
         let source = done.first().and_then(|step| self.catalog.get(&step.tool)).map(|tool| &tool.source);
         let service = self.services().iter().find(|service| Some(&service.source) == source).ok_or("the tools that it reads with are gone")?;
-        let errand = Errand::new(service, request, now);
-        let mut steps = errand.next_steps(done, open, outputs)?;
+        let errand = Errand::new(service, request, setting.now);
+        let mut completed = draft.clone();
+        let mut follow = |world: &World<'_>| {
+            let lessons = setting.memory.patterns(request, &self.index, &self.meanings);
+            let taught = self.by_pattern(world, request, &lessons).filter(|taught| taught.is_sure)?.draft;
+            completed.planner = taught.planner;
+            Some(taught.steps)
+        };
+        let mut steps = errand.next_steps(done, open, outputs, &mut follow)?;
         // What a person has set on a write holds.
         for step in steps.iter_mut().skip(done.len()) {
             let edited = open.iter().find(|shown| shown.tool == step.tool).and_then(|shown| if let Expr::Object(args) = &shown.args { Some(args) } else { None });
@@ -43,14 +52,13 @@ impl Planner {
                 args.extend(edited.into_iter().flatten().filter(|(_, value)| !value.is_per_element()).map(|(name, value)| (name.clone(), value.clone())));
             }
         }
-        let mut completed = draft.clone();
         completed.steps = steps;
         Ok(completed)
     }
 }
 
 impl Errand<'_> {
-    fn next_steps(&self, done: &[Step], open: &[Step], outputs: Outputs<'_>) -> Result<Vec<Step>, String> {
+    fn next_steps(&self, done: &[Step], open: &[Step], outputs: Outputs<'_>, follow: Follow<'_>) -> Result<Vec<Step>, String> {
         let (mut steps, mut sources, mut tables) = (done.to_vec(), HashMap::new(), Vec::new());
         for (at, kind) in self.service.kinds.iter().enumerate() {
             let lister = kind.lister(&self.scope);
@@ -78,9 +86,6 @@ impl Errand<'_> {
             tables.push(Some(pages.table(kind)));
         }
         let actions: Vec<Action> = self.service.actions.iter().filter(|action| open.iter().any(|step| step.tool == action.tool.name)).cloned().collect();
-        if steps.len() == done.len() {
-            self.read_linked(&tables, &mut steps);
-        }
         if steps.len() > done.len() {
             return Ok(look_again(steps, done, open));
         }
@@ -88,7 +93,21 @@ impl Errand<'_> {
         let grounder = Grounder { world: &world, text: &text };
         let acted_on = || world.actions.iter().filter(|action| action.subject.is_some()).filter_map(|action| action.kind);
         let is_empty = |kind: &usize| world.table(*kind).is_some_and(|table| table.count == Some(0));
-        let all = match (grounder.read(), acted_on().next()) {
+        let read = grounder.read();
+        if read.is_err() {
+            self.read_linked(&world, &mut steps);
+        }
+        if steps.len() > done.len() {
+            return Ok(look_again(steps, done, open));
+        }
+        let is_clear = read.as_ref().is_ok_and(|all| all.iter().all(|readings| readings.len() == 1 && !readings[0].intent.asks()));
+        if let Some(mut taught) = (!is_clear).then(|| follow(&world)).flatten() {
+            let ids: Vec<String> = taught.iter().map(|step| step.id.clone()).collect();
+            let renamed = |id: &str| ids.iter().position(|own| own == id).map(|at| format!("s{}", done.len() + at + 1));
+            taught.iter_mut().for_each(|step| step.rename(&renamed));
+            return Ok([steps, taught].concat());
+        }
+        let all = match (read, acted_on().next()) {
             (Ok(all), _) => all,
             (Err(_), Some(kind)) if acted_on().all(|kind| is_empty(&kind)) => return self.of_nothing(&grounder, kind, steps),
             (Err(refusal), _) => return Err(refusal.reason),
@@ -104,9 +123,9 @@ impl Errand<'_> {
     }
 
     /// Reads the kinds that the records turn out to point to.
-    fn read_linked(&self, tables: &[Option<Table>], steps: &mut Vec<Step>) {
-        let keys = || tables.iter().flatten().flat_map(|table| table.top()).filter(|(_, field)| field.holds == super::table::Holds::Key);
-        for (kind, _) in self.service.kinds.iter().zip(tables).filter(|(_, table)| table.is_none()) {
+    fn read_linked(&self, world: &World<'_>, steps: &mut Vec<Step>) {
+        let keys = || world.tables().flat_map(|(_, table)| table.top()).filter(|(_, field)| field.holds == super::table::Holds::Key);
+        for (_, kind) in self.service.kinds.iter().enumerate().filter(|(at, _)| world.table(*at).is_none()) {
             let is_linked = keys().any(|(_, field)| kind.noun.iter().all(|noun| field.naming.name.contains(noun)));
             let is_safe = |lister: &&super::service::Lister| lister.required_words().is_none() && self.service.kinds.len() <= super::opening::FEW_KINDS;
             if let Some(lister) = kind.lister(&self.scope).filter(is_safe).filter(|_| is_linked) {

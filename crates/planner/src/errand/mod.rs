@@ -7,6 +7,7 @@
 //! | `read` | Splits the request into commands and phrases, with the values that they name |
 //! | `ground` | Gives every phrase a use, or refuses |
 //! | `lower` | Writes the steps |
+//! | `taught` | Instead of the last two, fills a plan that was taught for such a request |
 //!
 //! Where the tools' definitions and shapes settle every word, the plan is whole from the start. Otherwise it looks
 //! first (`opening`), and the same stages run again on the records (`completing`).
@@ -22,9 +23,11 @@ mod read;
 mod reads;
 mod service;
 mod table;
+mod taught;
 mod world;
 
 pub use service::{Service, all as services};
+pub use taught::insist_on_one;
 
 use jiff::ZonedDateTime;
 

@@ -11,6 +11,7 @@ use super::naming::stems;
 use super::read::phrases::{Meaning, Phrase};
 use super::read::Text;
 use super::service::{Action, Deed, Service};
+use super::taught::Taught;
 use super::world::World;
 use super::{Errand, intent};
 use crate::english::verbs::{Act, act_of};
@@ -41,11 +42,9 @@ impl Planner {
         let said = stems(meant);
         let mut services: Vec<(usize, &Service)> = self.services().iter().map(|service| (service.relevance(&said), service)).collect();
         services.sort_by_key(|(relevance, _)| std::cmp::Reverse(*relevance));
-        let service = services.first().filter(|(most, _)| services.get(1).is_none_or(|(next, _)| next < most))?.1;
-        let is_own = |step: &Step| self.catalog.get(&step.tool).is_some_and(|tool| tool.source == service.source);
-        if other.is_some_and(|other| other.steps.iter().any(|step| !is_own(step) && step.tool != planwright_core::jq::TOOL)) {
-            return None;
-        }
+        let (nowhere, lessons) = (Service::default(), setting.memory.patterns(meant, &self.index, &self.meanings));
+        let best = services.first().filter(|(most, _)| services.get(1).is_none_or(|(next, _)| next < most));
+        let service = best.map(|(_, service)| *service).or((!lessons.is_empty()).then_some(&nowhere))?;
         let (errand, mentioned) = (Errand::new(service, meant, setting.now), service.mentioned(&said));
         let is_near = |action: &&Action| service.kinds.len() <= FEW_KINDS || action.kind.is_some_and(|kind| mentioned.contains(&kind));
         let can_be_scoped = |action: &&Action| errand.scope.0.is_none() || errand.scope.fills(&action.args);
@@ -53,12 +52,23 @@ impl Planner {
         let is_wanted = |at: usize| service.kinds.len() <= FEW_KINDS || mentioned.contains(&at);
         let tables = || service.kinds.iter().enumerate().map(|(at, kind)| is_wanted(at).then(|| known(kind)).flatten()).collect();
         let (world, text) = errand.world(service.actions.iter().filter(is_near).filter(can_be_scoped).cloned().collect(), tables());
+        let hinted = match self.by_pattern(&world, meant, &lessons) {
+            Some(Taught { draft, is_sure: true }) => return Some(Proposal { draft: draft.clone(), ..proposal(request, draft.steps, Vec::new()) }),
+            unsure => unsure.map(|taught| taught.draft.steps).unwrap_or_default(),
+        };
+        let is_own = |step: &Step| self.catalog.get(&step.tool).is_some_and(|tool| tool.source == service.source);
+        if best.is_none() || other.is_some_and(|other| other.steps.iter().any(|step| !is_own(step) && step.tool != planwright_core::jq::TOOL)) {
+            return None;
+        }
         let is_about_files = |token: &crate::request::Token| !token.is_quoted && (matches!(token.kind, Kind::Glob) || token.kind == Kind::Path && token.has_extension() || mentioned.is_empty() && ["FILE", "FOLDER"].iter().any(|class| lexicon::has(class, &token.lower)) && !world.is_label(&token.stem));
         if text.tokens.iter().any(is_about_files) {
             return None;
         }
         let grounder = Grounder { world: &world, text: &text };
-        let (actions, phrases) = grounder.candidates(&mentioned)?;
+        let hinted: BTreeSet<String> = hinted.into_iter().map(|step| step.tool).filter(|tool| world.actions.iter().any(|action| action.tool.name == *tool)).collect();
+        let unread = || (!hinted.is_empty()).then(|| (BTreeSet::new(), grounder.phrases(std::slice::from_ref(&(0..text.tokens.len())), None)));
+        let (mut actions, phrases) = grounder.candidates(&mentioned).or_else(unread)?;
+        actions.extend(hinted);
         // What only reads is left to the ranked plan, where that is whole and has nothing to sort or to count.
         let is_plain = |phrase: &Phrase| !matches!(phrase.meaning, Meaning::Order(_) | Meaning::State(_) | Meaning::Time(_)) && !phrase.is_owner && phrase.op.is_none() && !phrase.is_excepted;
         if actions.is_empty() && other.is_some() && phrases.iter().all(is_plain) && !text.says("COUNT", &(0..text.tokens.len())) {

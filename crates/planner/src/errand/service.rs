@@ -16,6 +16,7 @@ use crate::index::{Index, Profile, Slot};
 use crate::lexicon;
 use crate::request::numbers::pattern;
 
+#[derive(Default)]
 pub struct Service {
     pub source: String,
     pub kinds: Vec<Kind>,

@@ -47,6 +47,10 @@ impl<'a> World<'a> {
         self.tables.iter().enumerate().filter_map(|(kind, table)| Some((kind, table.as_ref()?)))
     }
 
+    pub fn has_records(&self) -> bool {
+        self.tables().any(|(_, table)| table.count.is_some())
+    }
+
     /// A kind's fields, or none if nothing is known of them.
     pub fn fields(&self, kind: usize) -> &[Field] {
         self.table(kind).map_or(&[], |table| &table.fields)

@@ -1,8 +1,10 @@
 //! One past plan, as the memory keeps it. Stores hold this as JSON, so fields are only ever added.
 
+use jiff::civil::DateTime;
 use planwright_core::basis::digest_of;
 use planwright_core::catalog::Catalog;
 use planwright_core::output::text_of;
+use planwright_core::plan::Draft;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
@@ -10,6 +12,7 @@ use crate::english::among;
 use crate::index::Index;
 use crate::request::{Kind, Request};
 
+const STEP_FIELDS: &str = "title needs after unless_failed when for_each optional retries timeout priority confirm";
 const HIDDEN: &str = "[secret]";
 const SECRET_WORDS: &str = "password passphrase passcode passwd pin token secret key apikey credential credentials cvv";
 
@@ -21,6 +24,13 @@ pub struct Lesson {
     pub rejected: bool,
     #[serde(default)]
     pub origin: Origin,
+    /// When its plan was right, on the user's clock. Only a plan that is kept whole has this.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    day: Option<String>,
+    #[serde(default, skip_serializing_if = "Map::is_empty")]
+    pub inputs: Map<String, Value>,
+    #[serde(skip)]
+    is_whole: bool,
     /// The request without its values, and its stems, kept so that opening a large memory parses no request.
     pub(super) outline: String,
     pub(super) terms: String,
@@ -30,7 +40,7 @@ pub struct Lesson {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Origin {
-    /// A model did, or the store did not yet keep this.
+    /// A model or an agent did, or the store did not yet keep this.
     #[default]
     Unknown,
     /// The built-in planner did, and a person only approved or rejected them.
@@ -49,7 +59,7 @@ pub struct LessonStep {
     /// The tool's definition when the plan was learnt, if the catalog had it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(super) definition: Option<String>,
-    /// The step's other fields, such as `needs` and `when`. Only a taught lesson keeps them.
+    /// The step's other fields, such as `needs` and `when`. Those that the built-in planner wrote are not kept.
     #[serde(flatten)]
     pub(super) rest: Map<String, Value>,
 }
@@ -97,12 +107,43 @@ impl Lesson {
         // A plan that has lost a secret can no longer be given back as it was.
         let origin = if origin == Origin::Taught && !secrets.is_empty() { Origin::Unknown } else { origin };
         let is_kept = |name: &String| {
-            origin == Origin::Taught && among(name, "title needs after unless_failed when for_each optional")
+            origin != Origin::Planned && secrets.is_empty() && among(name, STEP_FIELDS)
         };
         steps.iter_mut().for_each(|step| step.rest.retain(|name, _| is_kept(name)));
         let request = hide(request);
         let (outline, terms) = outline_and_terms(&Request::read(&request));
-        Self { request, steps, rejected, origin, outline, terms }
+        let is_whole = origin != Origin::Planned && secrets.is_empty();
+        Self { request, steps, rejected, origin, day: None, inputs: Map::new(), is_whole, outline, terms }
+    }
+
+    /// With all that a pattern needs, if the plan was kept whole.
+    pub fn dated(self, day: DateTime, inputs: Map<String, Value>) -> Self {
+        if self.is_whole { Self { day: Some(day.to_string()), inputs, ..self } } else { self }
+    }
+
+    pub(crate) fn day(&self) -> Option<DateTime> {
+        self.day.as_ref()?.parse().ok()
+    }
+
+    /// Whether other requests of its kind may get its steps.
+    pub fn is_pattern(&self) -> bool {
+        let is_whole = self.day.is_some() || self.origin == Origin::Taught;
+        is_whole && !self.rejected && self.steps.iter().any(|step| !step.args.is_empty())
+    }
+
+    /// Steps that were given with no order at all are meant one after another.
+    pub(crate) fn keep_order(&self, draft: &mut Draft) {
+        if self.steps.iter().all(|step| !step.rest.contains_key("needs")) {
+            for (step, before) in draft.steps.iter_mut().skip(1).zip(&self.steps) {
+                // A step that a condition skips holds up no other.
+                if before.rest.contains_key("when") {
+                    step.after.push(before.id.clone());
+                    step.unless_failed.push(before.id.clone());
+                } else {
+                    step.needs.push(before.id.clone());
+                }
+            }
+        }
     }
 
     /// The same for the same request and tools, so that a later verdict on a plan replaces the earlier one.
@@ -119,7 +160,12 @@ impl Lesson {
                 .chain(step.rest.clone())
                 .collect::<Map<_, _>>()
         };
-        json!({"request": self.request, "steps": self.steps.iter().map(step).collect::<Vec<_>>(), "rejected": self.rejected, "origin": self.origin})
+        let mut entry = json!({"request": self.request, "steps": self.steps.iter().map(step).collect::<Vec<_>>(), "rejected": self.rejected, "origin": self.origin});
+        self.day.iter().for_each(|day| entry["day"] = json!(day));
+        if !self.inputs.is_empty() {
+            entry["inputs"] = json!(self.inputs);
+        }
+        entry
     }
 }
 

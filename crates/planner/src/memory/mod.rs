@@ -1,5 +1,5 @@
 //! What approved and rejected plans teach: which tools, in which order, wired how, and where their values stand in
-//! the wording. It offers an old request's values only for that very request, as a person corrected it.
+//! the wording. A plan that was kept whole is also a pattern, which `errand::taught` fills with another request's values.
 
 mod lesson;
 mod recall;
@@ -9,7 +9,7 @@ use std::collections::HashMap;
 
 pub use lesson::{Lesson, LessonStep, Origin};
 pub(crate) use recall::Recall;
-pub use taught::TAUGHT;
+pub use taught::{PATTERN, TAUGHT};
 
 use crate::index::Index;
 use crate::meaning::{Meaning, Meanings};

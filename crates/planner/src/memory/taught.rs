@@ -8,12 +8,14 @@ use serde_json::json;
 
 use super::{Lesson, Memory, Origin};
 use crate::index::Index;
-use crate::lower::step_id;
+use crate::meaning::Meanings;
 use crate::request::{Kind, Request};
 use crate::{Explanation, Proposal, lexicon};
 
 /// The key, under a plan's `planner`, that says that a person has chosen its steps.
 pub const TAUGHT: &str = "taught";
+/// Likewise, the request of the plan that this one follows.
+pub const PATTERN: &str = "pattern";
 
 /// The request without what makes no difference to it: its marks, and the case of its plain words.
 fn wording(request: &Request) -> Vec<&str> {
@@ -23,7 +25,21 @@ fn wording(request: &Request) -> Vec<&str> {
         .collect()
 }
 
+/// Each is read and compared word by word, so their number bounds the time that a request takes.
+const MOST_PATTERNS: usize = 30;
+
 impl Memory {
+    /// The lessons that the request may follow, nearest first. There are none if a plan for it was rejected.
+    pub(crate) fn patterns(&self, text: &str, index: &Index, meanings: &Meanings) -> Vec<&Lesson> {
+        let last_verdict = self.lessons.iter().rfind(|lesson| lesson.request == text);
+        if last_verdict.is_some_and(|lesson| lesson.rejected) || !self.lessons.iter().any(Lesson::is_pattern) {
+            return Vec::new();
+        }
+        let nearest = self.nearest(&Request::read(text), meanings).into_iter().map(|(at, _)| &self.lessons[at]);
+        let is_current = |lesson: &&Lesson| lesson.steps.iter().all(|step| step.position_in(index).is_some());
+        nearest.filter(|lesson| lesson.is_pattern()).filter(is_current).take(MOST_PATTERNS).collect()
+    }
+
     pub(crate) fn taught(&self, text: &str, index: &Index, catalog: &Catalog) -> Option<Proposal> {
         let mut taught =
             self.lessons.iter().rev().filter(|lesson| lesson.origin == Origin::Taught && !lesson.rejected).peekable();
@@ -40,13 +56,9 @@ impl Memory {
             taught.find(is_same).filter(|lesson| lesson.steps.iter().all(|step| step.position_in(index).is_some()))?;
         let steps = lesson.to_json()["steps"].take();
         let (mut draft, faults) =
-            plan::read(&json!({"request": text, "planner": {"kind": "builtin", TAUGHT: true}, "steps": steps}));
-        // Steps that were given with no order at all are meant one after another.
-        if lesson.steps.iter().all(|step| !step.rest.contains_key("needs")) {
-            (1..draft.steps.len()).for_each(|at| {
-                draft.steps[at].needs = vec![lesson.steps.get(at - 1).map_or(step_id(at - 1), |step| step.id.clone())]
-            });
-        }
+            plan::read(&json!({"request": text, "planner": {"kind": "builtin", TAUGHT: true}, "inputs": lesson.inputs, "steps": steps}));
+        lesson.keep_order(&mut draft);
+        crate::errand::insist_on_one(&mut draft, catalog);
         (faults.errors.is_empty() && check(draft.clone(), catalog, &Policy::default()).is_ok()).then_some(())?;
         let explain = |step: &plan::Step| Explanation {
             step: step.id.clone(),

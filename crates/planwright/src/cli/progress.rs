@@ -98,7 +98,9 @@ impl Observer for Progress<'_> {
                 continue;
             }
             locked(&self.spinners).remove(id).iter().for_each(ProgressBar::finish_and_clear);
-            if is_news && status != StepStatus::Pending {
+            // A look waits for the planner, and for no person.
+            let is_looking = tool == planwright_core::look::TOOL && status == StepStatus::Waiting;
+            if is_news && status != StepStatus::Pending && !is_looking {
                 lines += &self.columns.line(id, tool, &Outcome::of_step(progress));
             }
         }
@@ -118,6 +120,10 @@ impl Observer for Progress<'_> {
             self.terminal.width(),
         );
         self.terminal.note(&format!("A revision adds, as your `allow` rules permit:\n{table}"));
+    }
+
+    fn completed(&self, plan: &Plan) {
+        self.follow(plan.draft());
     }
 
     fn progress(&self, call: &CallId, note: &str) {

@@ -2,15 +2,20 @@
 
 use std::sync::Arc;
 
+use jiff::civil::DateTime;
 use planwright_core::catalog::Catalog;
 use planwright_core::document::json_lines;
 use planwright_core::limits::REQUEST_CHARS;
+use planwright_core::look;
 use planwright_core::output::Output;
-use planwright_planner::memory::{Lesson, LessonStep, Memory, Origin, TAUGHT};
+use planwright_runtime::system;
+use jiff::Timestamp;
+use jiff::tz::TimeZone;
+use planwright_planner::memory::{Lesson, LessonStep, Memory, Origin, PATTERN, TAUGHT};
 use planwright_runtime::sources::{Freshness, Toolbox};
 use planwright_runtime::store::{Remembered, RunKey, Subject};
 use serde::Deserialize;
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use super::Service;
 use crate::error::{Error, Kind};
@@ -24,6 +29,10 @@ struct PastPlan {
     rejected: bool,
     /// As `memory export` writes it.
     origin: Option<Origin>,
+    /// The day that words such as "tomorrow" in the request count from.
+    day: Option<String>,
+    #[serde(default)]
+    inputs: Map<String, Value>,
 }
 
 impl Service {
@@ -85,7 +94,14 @@ impl Service {
             if past.request.trim().is_empty() || past.steps.is_empty() || past.request.chars().count() > REQUEST_CHARS {
                 return Err(bad(format!("a past plan needs a step, and a request of 1 to {REQUEST_CHARS} characters")));
             }
-            Ok(Lesson::new(&past.request, past.steps, past.rejected, past.origin.unwrap_or(Origin::Taught), &catalog))
+            let lesson = Lesson::new(&past.request, past.steps, past.rejected, past.origin.unwrap_or(Origin::Taught), &catalog);
+            // An exported entry without a day was not kept whole.
+            let day = past.day.map(|day| day.parse::<DateTime>()).transpose().map_err(|error| bad(format!("`day` is no date: {error}")))?;
+            let day = day.or(past.origin.is_none().then(|| system::local_time().datetime()));
+            Ok(match day {
+                Some(day) => lesson.dated(day, past.inputs),
+                None => lesson,
+            })
         };
         let lessons: Vec<Lesson> = json_lines(text).map(read).collect::<Result<_, _>>()?;
         let unknown: std::collections::BTreeSet<&str> = lessons
@@ -130,6 +146,11 @@ impl Service {
         if store.revisions(run)? > 0 || !record.setup.teaches || record.draft.request.chars().count() > REQUEST_CHARS {
             return Ok(());
         }
+        // Nor is there anything to learn from a plan that only looks, or that follows a pattern.
+        let follows_pattern = record.draft.planner.as_ref().is_some_and(|planner| planner.details.contains_key(PATTERN));
+        if follows_pattern && is_approved || record.draft.steps.iter().any(|step| step.tool == look::TOOL) {
+            return Ok(());
+        }
         let origin = match &record.draft.planner {
             Some(planner) if planner.details.contains_key(TAUGHT) => Origin::Taught,
             Some(planner) if planner.kind == "builtin" => Origin::Planned,
@@ -141,7 +162,10 @@ impl Service {
             let _ = basis.tool(&step.tool).map(|tool| catalog.add(tool));
             steps.extend(LessonStep::deserialize(serde_json::json!(step)).ok());
         }
-        self.remember(&[Lesson::new(&record.draft.request, steps, !is_approved, origin, &catalog)])
+        let planned_at = Timestamp::from_millisecond(store.plan_consent(run)?.created_at as i64).ok();
+        let day = system::given_time().ok().flatten().or(planned_at).unwrap_or_else(system::planning_time);
+        let lesson = Lesson::new(&record.draft.request, steps, !is_approved, origin, &catalog);
+        self.remember(&[lesson.dated(TimeZone::system().to_datetime(day), record.draft.inputs.into_iter().collect())])
     }
 
     /// Removes one entry, or with `None` all and the shapes of outputs too. Returns how many entries there were.

@@ -11,7 +11,8 @@ use planwright_core::plan::{Draft, Step};
 use planwright_core::run::{CallId, CallState, Event, Run, RunStatus, Settlement};
 use planwright_core::tool::Effect;
 use planwright_core::{jq, look};
-use planwright_runtime::runner;
+use planwright_planner::Setting;
+use planwright_runtime::runner::{self, Observer};
 use planwright_runtime::store::{Decision, RunKey, RunLock, Subject};
 use serde_json::json;
 
@@ -19,11 +20,11 @@ use super::Service;
 use crate::error::Error;
 
 /// Who a completed plan is recorded as approved by.
-pub const COMPLETION: &str = "the approval of the plan that it completes";
+const COMPLETION: &str = "the approval of the plan that it completes";
 
 impl Service {
     /// False if no step waits to be completed.
-    pub(super) async fn complete_after_look(&self, run: RunKey, lock: &RunLock, plan: &Plan) -> Result<bool, Error> {
+    pub(super) async fn complete_after_look(&self, run: RunKey, lock: &RunLock, plan: &Plan, observer: &dyn Observer) -> Result<bool, Error> {
         let store = self.store()?;
         let machine = store.machine(run)?;
         let waits = |step: &&Step| {
@@ -33,7 +34,10 @@ impl Service {
         let Some(look) = plan.steps().iter().find(waits) else { return Ok(false) };
         let call = CallId { step: look.id.clone(), element: 0 };
         match self.completed(run, plan.draft(), &look.id, &machine).await {
-            Ok(completed) => self.adopt(run, lock, plan, &completed, call)?,
+            Ok(completed) => {
+                self.adopt(run, lock, plan, &completed, call)?;
+                observer.completed(&completed);
+            }
             Err(error) => {
                 let error = format!("{}; nothing was changed", error.with_notes());
                 let settled = Event::Settled { call, settlement: Settlement::Failed { error } };
@@ -44,11 +48,12 @@ impl Service {
     }
 
     async fn completed(&self, run: RunKey, draft: &Draft, look: &str, machine: &Run) -> Result<Plan, Error> {
-        let (planner, store) = (self.planner(None).await?, self.store()?);
+        let (ready, store) = (self.ready(None).await?, self.store()?);
         let started = store.record(run)?.inputs.get(jq::NOW).and_then(|now| now.as_str()?.parse::<Timestamp>().ok());
         let now = started.ok_or_else(|| Error::bad_input("the step's `now` must be the input `run.now`"))?;
         let outputs = |step: &str| Some(store.step_output(machine.progress(step)?, None).ok()??.value.into_value());
-        let completed = planner.complete(draft, look, &outputs, &now.to_zoned_datetime(TimeZone::system()));
+        let now = &now.to_zoned_datetime(TimeZone::system());
+        let completed = ready.planner.complete(draft, look, &outputs, Setting { now, ..ready.setting() });
         self.check_live((completed.map_err(Error::bad_input)?, Default::default())).await
     }
 

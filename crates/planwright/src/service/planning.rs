@@ -144,19 +144,13 @@ impl Service {
         }
     }
 
-    pub(super) async fn ready(&self, own: Option<Arc<Catalog>>) -> Result<Ready, Error> {
-        let (planner, memory) = (self.planner(own).await?, self.memory().await);
-        let project = Glance::new(Project::new(self.project(), &self.state_folder()));
-        Ok(Ready { planner, memory, project, now: system::local_time() })
-    }
-
     /// With `own`, a planner over that catalog instead of the sources'.
-    pub(super) async fn planner(&self, own: Option<Arc<Catalog>>) -> Result<Arc<Planner>, Error> {
+    pub(super) async fn ready(&self, own: Option<Arc<Catalog>>) -> Result<Ready, Error> {
         let (kept, catalog) = match own {
             Some(own) => (&self.planning.other_planners, own),
             None => (&self.planning.planner, self.catalog(Freshness::Cached).await?),
         };
-        let meanings = self.meanings().await;
+        let (meanings, memory) = (self.meanings().await, self.memory().await);
         let index = || {
             Arc::new(Planner::new(
                 catalog.clone(),
@@ -172,7 +166,8 @@ impl Service {
         // A catalog that only its planner holds can never be asked for again.
         warm.retain(|other| !Arc::ptr_eq(other, &planner) && Arc::strong_count(other.catalog()) > 1);
         warm.push(planner.clone());
-        Ok(planner)
+        let project = Glance::new(Project::new(self.project(), &self.state_folder()));
+        Ok(Ready { planner, memory, project, now: system::local_time() })
     }
 
     /// A catalog that is made from the sources' once, so that its index is kept too.

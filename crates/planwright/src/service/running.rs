@@ -142,7 +142,7 @@ impl Service {
         if !waits || driving.interrupt.is_requested() {
             return Ok(false);
         }
-        Ok(self.complete_after_look(run.key, lock, &plan).await?
+        Ok(self.complete_after_look(run.key, lock, &plan, driving.observer).await?
             || self.revise_on_request(run, lock, &plan, driving).await?)
     }
 

@@ -34,6 +34,9 @@ pub trait Observer: Send + Sync {
 
     /// The plan has got these steps, which the policy allows unasked.
     fn revised(&self, _plan: &Plan, _added: &[String]) {}
+
+    /// A plan that looks first has got the steps that follow from what it read.
+    fn completed(&self, _plan: &Plan) {}
 }
 
 impl Observer for () {}

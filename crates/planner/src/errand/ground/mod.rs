@@ -120,6 +120,7 @@ impl<'a> Grounder<'a> {
             let listing = command.verb.as_ref().and_then(|verb| lexicon::meaning("LISTING", &self.text.slice(verb).to_lowercase()));
             let acts = (0..self.world.actions.len()).map(Aim::Act);
             let shows = clause.phrases.iter().find_map(|phrase| phrase.head).filter(|_| listing.is_some() && self.world.actions.is_empty()).map(Aim::Show);
+            if std::env::var_os("DBG").is_some() && self.world.has_records() { debug(&clause); } // DBG
             let mut readings = best(acts.chain(shows).map(|aim| clause.read_as(aim)))?;
             readings.iter_mut().filter(|reading| reading.intent.deed == Deed::Show && listing == Some("count")).for_each(|reading| reading.intent.deed = Deed::Count);
             Ok::<_, Refusal>(readings)
@@ -165,6 +166,11 @@ impl<'a> Grounder<'a> {
     }
 }
 
+fn debug(clause: &Clause<'_>) { // DBG
+    for p in &clause.phrases { eprintln!("  [{}] {} lean={} lead={:?} head={:?} {}{}{}{}{:?} hits={:?}", p.written, format!("{:?}", p.meaning).chars().take(30).collect::<String>(), p.lean, p.lead, p.head, if p.is_verb {"V "} else {""}, if p.is_optional {"opt "} else {""}, if p.is_negated {"NOT "} else {""}, if p.is_model {"MODEL "} else {""}, p.op, p.hits.iter().map(|h| format!("{}:{:?}", clause.world.field(h.kind, h.field).label(), h.likeness)).collect::<Vec<_>>()); } // DBG
+    for at in 0..clause.world.actions.len() { let (mut r, f) = clause.read_as(Aim::Act(at)); r.sort_by(|a, b| b.score.total_cmp(&a.score)); for r in r.iter().take(2) { eprintln!("   {} {:.1} {}", clause.world.actions[at].label(), r.score, format!("{:?} {:?}", r.intent.deed, r.intent.target).replace("String", "").chars().take(420).collect::<String>()); } if let Some(f) = f { eprintln!("   {} refused {:.1} {}", clause.world.actions[at].label(), f.score, f.reason); } } // DBG
+} // DBG
+
 fn best(all: impl Iterator<Item = (Vec<Reading>, Option<Refusal>)>) -> Result<Readings, Refusal> {
     let (readings, refusals): (Vec<_>, Vec<_>) = all.unzip();
     let mut readings: Vec<Reading> = readings.into_iter().flatten().collect();
@@ -174,7 +180,7 @@ fn best(all: impl Iterator<Item = (Vec<Reading>, Option<Refusal>)>) -> Result<Re
         return Err(refusal.unwrap_or_else(|| Refusal::because("no tool does what its verb asks")));
     };
     // A much better reading that cannot be done is what was meant.
-    if let Some(refusal) = refusal.filter(|refusal| refusal.score > top + MARGIN) {
+    if let Some(refusal) = refusal.filter(|refusal| refusal.is_whole && refusal.score > top + MARGIN) {
         return Err(refusal);
     }
     let mut close: Readings = Vec::new();

@@ -9,7 +9,6 @@ use crate::errand::intent::{self, Intent, NewValue, Selection, Test};
 use crate::errand::read::phrases::{Meaning, Phrase};
 use crate::errand::read::{Amount, Unit};
 use crate::errand::service::{Action, Deed};
-use crate::request::Span;
 
 const BEAM: usize = 96;
 const MOST_CHOICES: usize = 6;
@@ -39,13 +38,14 @@ pub struct Reading {
 #[derive(Clone, Debug)]
 pub struct Refusal {
     pub reason: String,
-    pub unused: Vec<Span>,
     pub score: f32,
+    /// It made sense of every word, so a much worse reading is not what was meant.
+    pub is_whole: bool,
 }
 
 impl Refusal {
     pub fn because(reason: impl Into<String>) -> Self {
-        Self { reason: reason.into(), unused: Vec::new(), score: f32::MIN }
+        Self { reason: reason.into(), score: f32::MIN, is_whole: false }
     }
 }
 
@@ -136,18 +136,18 @@ impl Clause<'_> {
         // What a remark says of many records may narrow them down, so it cannot be passed over.
         let is_needed = |phrase: &Phrase| !phrase.is_optional || is_many && (phrase.is_exact() && phrase.lean < 0.0 || phrase.op.is_some() || phrase.lean <= -1.0 && phrase.meaning != Meaning::Pronoun && !phrase.is_negated);
         let unused: Vec<&Phrase> = labels().filter(|(at, phrase, _)| !is_explained(*at) && is_needed(phrase)).map(|(_, phrase, _)| phrase).collect();
-        let refusal = |reason: String, score: f32| Refusal { reason, unused: unused.iter().map(|phrase| phrase.span.clone()).collect(), score };
+        let refusal = |reason: String, score: f32| Refusal { reason, score, is_whole: false };
         if !unused.is_empty() {
             let words = quoted_list(unused.iter().map(|phrase| phrase.written.as_str()));
             return Err(refusal(format!("nothing in the tools or the records that were read accounts for {words}"), score - 4.0 * unused.len() as f32));
         }
-        let target = target.transpose().map_err(|reason| refusal(reason, score - 1.0))?;
+        let target = target.transpose().map_err(|reason| refusal(reason, score - 3.0))?;
         let deed = match (aim, action) {
-            (Aim::Act(at), Some(action)) => intent::Deed::Act(at, self.values(action, partial, target.as_ref(), &mut score).map_err(|reason| refusal(reason, score - 2.0))?),
+            (Aim::Act(at), Some(action)) => intent::Deed::Act(at, self.values(action, partial, target.as_ref(), &mut score).map_err(|reason| refusal(reason, score - 3.0))?),
             _ => intent::Deed::Show,
         };
         if let Some(doubt) = used().find_map(|(.., choice)| choice.doubt.clone()) {
-            return Err(refusal(doubt, score + 1.0));
+            return Err(Refusal { is_whole: true, ..refusal(doubt, score + 1.0) });
         }
         let count = used().find_map(|(.., choice)| if let Use::Count(op, count) = choice.usage { Some((op, count)) } else { None });
         let words = self.parts.iter().map(|part| self.text.slice(part)).collect::<Vec<_>>().join(", ");

@@ -31,11 +31,6 @@ impl Command {
         self.asides.extend(next.asides.iter().cloned());
         self.guards.extend(next.guards.iter().filter(|guard| guard.follows_command).cloned());
     }
-
-    pub fn span(&self) -> Span {
-        let all = || self.parts.iter();
-        all().map(|part| part.start).min().unwrap_or(0)..all().map(|part| part.end).max().unwrap_or(0)
-    }
 }
 
 struct Segment {
@@ -93,7 +88,7 @@ impl Splitter<'_> {
             let starts_reason = text.phrase("BECAUSE", at).is_some_and(|(length, _)| text.word(at) == "because" || text.phrase("SPEAKER", at + length).is_some());
             let guard = text.phrase("GUARD", at).filter(|_| text.phrase("POLITE", at).is_none());
             if ends || self.is_boundary(at, start) {
-                found.push(Segment { span: start..at, sentence, closer: text.word(at).to_owned() });
+                found.push(Segment { span: start..at, sentence, closer: text.word(at + usize::from(text.word(at + 1) == "so")).to_owned() });
                 (start, sentence) = (at + 1, sentence + usize::from(ends));
             } else if let Some((length, _)) = verdict {
                 found.push(Segment { span: at..at + length, sentence, closer: String::new() });

@@ -1,6 +1,6 @@
 //! From the text of an errand to its commands, and from those to phrases that know their place in the sentence.
 
-mod amounts;
+pub mod amounts;
 pub mod clauses;
 mod leaning;
 pub mod mentions;
@@ -40,6 +40,9 @@ impl Text {
                 let (start, end) = (at + usize::from(is_mark), end_of_dictation(&all, at));
                 read.push(part(&text, all[start].bytes.start..all[end.max(start + 1) - 1].bytes.end, Kind::Text, true));
                 at = all.len();
+            } else if among(&token.text, "-> => --> →") || among(&token.text, "- =") && all.get(at + 1).is_some_and(|next| next.text == ">") {
+                read.push(Token { lower: "→".to_owned(), kind: Kind::Punctuation, ..token.clone() });
+                at += 1 + usize::from(token.text.len() == 1);
             } else {
                 split(&text, token, &is_label).into_iter().for_each(|part| read.push(part));
                 at += 1;

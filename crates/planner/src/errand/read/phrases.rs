@@ -131,7 +131,7 @@ impl Reader<'_> {
 
     fn phrase(&self, span: Span, meaning: Meaning, mut hits: Vec<Hit>, pending: &mut Pending) -> Phrase {
         let (text, written) = (self.text, self.text.slice(&span).to_owned());
-        let stems = Some(terms(&written)).filter(|stems| !stems.is_empty()).unwrap_or_else(|| vec![stem(&written.to_lowercase())]);
+        let stems = Some(terms(&written.replace("-ups", "-up"))).filter(|stems| !stems.is_empty()).unwrap_or_else(|| vec![stem(&written.to_lowercase())]);
         let stems = lexicon::meaning("PAST_OF", &written).map_or(stems, |verb| vec![stem(verb)]);
         let is_plain = meaning == Meaning::Word && span.len() == 1;
         if !matches!(meaning, Meaning::Word | Meaning::Text | Meaning::Amount(_)) {

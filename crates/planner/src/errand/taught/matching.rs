@@ -30,7 +30,9 @@ pub struct Filling {
 
 pub struct Match {
     pub fillings: Vec<Filling>,
-    pub is_sure: bool,
+    pub are_values_sure: bool,
+    /// Both name the same kinds of record.
+    pub are_nouns_sure: bool,
 }
 
 pub struct Matcher<'a> {
@@ -72,9 +74,9 @@ impl Matcher<'_> {
         }
         let in_order = |chosen: &[Filling]| (0..chosen.len()).all(|one| (0..one).all(|other| (slots[one].phrase < slots[other].phrase) == (chosen[one].phrase < chosen[other].phrase)));
         let mut whole: Vec<(f32, Match)> = all.into_iter().filter_map(|fillings| {
-            let is_sure = self.frames_agree(&fillings)? && fillings.iter().all(|filling| filling.is_sure);
+            let (are_nouns_sure, are_values_sure) = (self.frames_agree(&fillings)?, fillings.iter().all(|filling| filling.is_sure));
             let is_list = fillings.iter().any(|filling| asked.phrases[filling.phrase].joiner.is_some());
-            Some((fillings.iter().map(|filling| filling.score).sum::<f32>() + f32::from(is_list && in_order(&fillings)), Match { fillings, is_sure }))
+            Some((fillings.iter().map(|filling| filling.score).sum::<f32>() + f32::from(is_list && in_order(&fillings)), Match { fillings, are_values_sure, are_nouns_sure }))
         }).collect();
         whole.sort_by(|left, right| right.0.total_cmp(&left.0));
         let is_clear = whole.get(1).is_none_or(|(next, _)| whole[0].0 - next >= 0.5);
@@ -152,7 +154,7 @@ impl Matcher<'_> {
             None => {
                 let is_marked = other.kind != Kind::Word || is_same;
                 let is_cued = old.is_owner && new.is_owner || new.lead.last().is_some_and(|cue| crate::english::among(cue, "with from to for")) && (old.is_optional || old.lead.last() == new.lead.last()) && new.span.len() <= 2;
-                let is_read = self.world.tables().any(|(_, table)| table.count.is_some());
+                let is_read = self.world.has_records();
                 // Only a search shows that a word is a name, and not a state that the filter would never find.
                 let is_searched = slot.links.iter().any(|link| self.pattern.sites[link.site].pointer.split('/').nth(3).is_none_or(|name| lexicon::has("TEXT_ARGUMENT", name)) || self.pattern.sites[link.site].pointer.contains("/for_each"));
                 let is_name = new.meaning == Meaning::Text && (old.meaning == Meaning::Text || is_searched);

@@ -6,16 +6,17 @@ mod pattern;
 mod the_one;
 mod wording;
 
+pub use the_one::insist_on_one;
+
 use planwright_core::check::check;
 use planwright_core::plan::{self, Draft};
 use planwright_core::policy::Policy;
 use serde_json::json;
 
 use super::read::Text;
-use super::read::phrases::Meaning;
 use super::world::World;
 use crate::Planner;
-use crate::memory::{Lesson, TAUGHT};
+use crate::memory::{Lesson, PATTERN, TAUGHT};
 use links::Given;
 use matching::Matcher;
 use pattern::Pattern;
@@ -50,11 +51,10 @@ impl Planner {
         let mut steps = links::fill(&pattern.steps, &pattern.sites, given.iter().map(|(link, given)| (*link, given)).collect(), world.now)?;
         // A title would tell of the old values.
         steps.as_array_mut()?.iter_mut().filter_map(|step| step.as_object_mut()).for_each(|step| drop(step.shift_remove("title")));
-        let planner = json!({"kind": "builtin", TAUGHT: true, "pattern": lesson.request, "notes": [format!("it follows the plan that was taught for \"{}\"", lesson.request)]});
+        let planner = json!({"kind": "builtin", TAUGHT: true, PATTERN: lesson.request, "notes": [format!("it follows the plan that was taught for \"{}\"", lesson.request)]});
         let (mut draft, faults) = plan::read(&json!({"request": asked.text.text, "planner": planner, "inputs": lesson.inputs, "steps": steps}));
         lesson.keep_order(&mut draft);
-        let is_ordered = asked.phrases.iter().any(|phrase| matches!(phrase.meaning, Meaning::Order(_)));
-        draft.steps = the_one::insist(std::mem::take(&mut draft.steps), is_ordered, &self.catalog);
-        (faults.errors.is_empty() && check(draft.clone(), &self.catalog, &Policy::default()).is_ok()).then_some(Taught { draft, is_sure: found.is_sure })
+        insist_on_one(&mut draft, &self.catalog);
+        (faults.errors.is_empty() && check(draft.clone(), &self.catalog, &Policy::default()).is_ok()).then_some(Taught { draft, is_sure: found.are_values_sure && (found.are_nouns_sure || world.has_records()) })
     }
 }

@@ -65,10 +65,10 @@ impl Pattern {
         let mut names: Vec<String> = tools().map(|tool| tool.name.rsplit("__").next().unwrap_or_default()).chain(fields).chain(keys).chain(selected).flat_map(terms).collect();
         names.retain(|name| !english::among(name, "arg filter input var"));
         let described = tools().flat_map(|tool| terms(&tool.description)).collect();
-        let mut pattern = Self { wording: Wording::read(world, text, lesson.day), slots: Vec::new(), steps, sites, today: Vec::new(), names, described };
+        let mut pattern = Self { wording: Wording::read(world, text, lesson.day()), slots: Vec::new(), steps, sites, today: Vec::new(), names, described };
         pattern.link_texts(world);
         pattern.link_amounts();
-        pattern.link_times(lesson.day, world.now)?;
+        pattern.link_times(lesson.day(), world.now)?;
         let links = || pattern.slots.iter().flat_map(|slot| &slot.links);
         let is_unclear = links().enumerate().any(|(nth, link)| links().skip(nth + 1).any(|other| overlaps(link, other)));
         // An id that the request does not give was that of one record.

@@ -4,12 +4,13 @@ use std::sync::LazyLock;
 
 use planwright_core::catalog::Catalog;
 use planwright_core::jq;
-use planwright_core::plan::{Expr, Step};
+use planwright_core::plan::{Draft, Expr, Step};
 use planwright_core::pointer;
 use planwright_core::tool::Effect;
 use regex::Regex;
 use serde_json::json;
 
+use crate::errand::read::Text;
 use crate::request::numbers::pattern;
 
 fn checking(id: String, input: Expr, filter: String) -> Step {
@@ -23,12 +24,16 @@ fn split(path: &str) -> Option<(String, String)> {
     Some((list, if rest.is_empty() { rest } else { format!("/{rest}") }))
 }
 
+/// After these, the first element is no record that happened to come first.
+fn is_arranging(filter: &str) -> bool {
+    ["sort", "group_by", "split", "indices", "match(", "scan(", "length == 1", "length != 1"].iter().any(|word| filter.contains(word))
+}
+
 fn in_filter(step: &mut Step) {
     static FIRST: LazyLock<Regex> = LazyLock::new(|| pattern(r"(\$\w+(?:\.\w+)*|(?:\.\w+)+|\.)\[0\]|(\| *)first\b([^(]|$)"));
     let Expr::Object(args) = &mut step.args else { return };
     let Some(Expr::Literal(serde_json::Value::String(filter))) = args.get_mut("filter").filter(|_| step.tool == jq::TOOL) else { return };
-    // After these, the first element is no record that was searched for.
-    if !["sort", "group_by", "split", "indices", "match(", "scan(", "length == 1", "length != 1"].iter().any(|word| filter.contains(word)) {
+    if !is_arranging(filter) {
         let replace = |found: &regex::Captures<'_>| match found.get(1) {
             Some(list) if !filter[..list.start()].ends_with([')', ']']) => format!("({} | only(\"match\"))", list.as_str()),
             Some(_) => found[0].to_owned(),
@@ -38,18 +43,23 @@ fn in_filter(step: &mut Step) {
     }
 }
 
-pub fn insist(steps: Vec<Step>, is_ordered: bool, catalog: &Catalog) -> Vec<Step> {
-    let is_loop: Vec<String> = steps.iter().filter(|step| step.for_each.is_some()).map(|step| step.id.clone()).collect();
+pub fn insist_on_one(draft: &mut Draft, catalog: &Catalog) {
+    let (steps, text) = (std::mem::take(&mut draft.steps), Text::read(&draft.request, |_| false));
+    let is_ordered = ["ORDER", "EXTREME"].iter().any(|class| text.says(class, &(0..text.tokens.len())));
+    let is_search = |step: &&Step| step.for_each.is_none() && !jq::literal_filter(&step.args).is_some_and(is_arranging);
+    let searches: Vec<String> = steps.iter().filter(is_search).map(|step| step.id.clone()).collect();
     let mut all: Vec<Step> = Vec::new();
     for mut step in steps {
         let tool = catalog.get(&step.tool);
         // The order is that of the records that are acted on, which the write's first argument names.
         let subject = tool.filter(|tool| is_ordered && tool.effect() != Effect::Reads).and_then(|tool| step.args.field(tool.input().required().first()?)).cloned();
         let is_read_last = is_ordered && tool.is_some_and(|tool| tool.effect() == Effect::Reads && tool.input().required().len() == 1 && tool.input().required()[0].to_lowercase().ends_with("id"));
+        // Only a search has results to choose among.
+        let is_searched = |id: &String| searches.contains(id);
         let mut per_element = None;
         step.transform(&mut |value| match value {
             _ if subject.as_ref() == Some(value) || is_read_last => {}
-            Expr::From(from) if from.run.is_none() && from.default.is_none() && !is_loop.contains(&from.step) && let Some((list, rest)) = split(&from.path) => {
+            Expr::From(from) if from.run.is_none() && from.default.is_none() && is_searched(&from.step) && let Some((list, rest)) = split(&from.path) => {
                 let input = Expr::output(&from.step, list);
                 let known = all.iter().find(|other| other.id.starts_with("one") && other.args.field("input") == Some(&input)).map(|other| other.id.clone());
                 let id = known.clone().unwrap_or_else(|| format!("one{}", all.len() + 1));
@@ -69,5 +79,5 @@ pub fn insist(steps: Vec<Step>, is_ordered: bool, catalog: &Catalog) -> Vec<Step
         }
         all.push(step);
     }
-    all
+    draft.steps = all;
 }
