@@ -6,6 +6,7 @@ mod machine;
 mod policy;
 mod review;
 mod schemas;
+mod seen;
 mod simulation;
 
 use proptest::test_runner::{Config, RngSeed};

@@ -140,7 +140,7 @@ impl Service {
         let values = [
             Some(seconds(system::planning_time().as_millisecond() as u64).into()),
             // Finding the time zone reads a whole folder of them.
-            declared.contains_key(TIMES[1]).then(|| system::today().to_string().into()),
+            declared.contains_key(TIMES[1]).then(|| system::local_time().date().to_string().into()),
             last.transpose()?,
         ];
         Ok(TIMES
@@ -281,6 +281,7 @@ impl Service {
             unattended,
             reviews_writes,
             teaches,
+            without_memory: !self.uses_memory(),
             model: self.options.model.clone(),
             max_tokens: self.options.max_tokens,
             by_agent,

@@ -39,6 +39,7 @@ mod reviewing;
 mod revisions;
 mod roster;
 mod running;
+mod seen;
 mod serving;
 mod settings;
 mod sources;
