@@ -6,10 +6,11 @@ use planwright_core::look;
 use planwright_core::plan::{Draft, Expr, Step};
 use serde_json::Value;
 
-use super::ground::Grounder;
+use super::ground::{Grounder, Readings};
 use super::intent::Deed;
 use super::lower::{self, Source};
-use super::opening::look_step;
+use super::opening::{FEW_KINDS, look_step};
+use super::table::Holds;
 use super::read::phrases::Meaning;
 use super::reads::{Next, Pages};
 use super::service::Action;
@@ -94,7 +95,8 @@ impl Errand<'_> {
         let acted_on = || world.actions.iter().filter(|action| action.subject.is_some()).filter_map(|action| action.kind);
         let is_empty = |kind: &usize| world.table(*kind).is_some_and(|table| table.count == Some(0));
         let read = grounder.read();
-        if read.is_err() {
+        let is_lacking = |readings: &Readings| readings[0].intent.asks() || readings[0].has_unfound;
+        if read.as_ref().map_or(true, |all| all.iter().any(is_lacking)) {
             self.read_linked(&world, &mut steps);
         }
         if steps.len() > done.len() {
@@ -122,15 +124,14 @@ impl Errand<'_> {
         Ok(lower::lower(&world, &self.scope, steps, sources, &all))
     }
 
-    /// Reads the kinds that the records turn out to point to.
+    /// Reads the kinds that the records turn out to point to, or else, in a small service, the rest.
     fn read_linked(&self, world: &World<'_>, steps: &mut Vec<Step>) {
-        let keys = || world.tables().flat_map(|(_, table)| table.top()).filter(|(_, field)| field.holds == super::table::Holds::Key);
-        for (_, kind) in self.service.kinds.iter().enumerate().filter(|(at, _)| world.table(*at).is_none()) {
-            let is_linked = keys().any(|(_, field)| kind.noun.iter().all(|noun| field.naming.name.contains(noun)));
-            let is_safe = |lister: &&super::service::Lister| lister.required_words().is_none() && self.service.kinds.len() <= super::opening::FEW_KINDS;
-            if let Some(lister) = kind.lister(&self.scope).filter(is_safe).filter(|_| is_linked) {
-                steps.push(lower::step(steps, &lister.tool.name, format!("list the {}s", kind.label), lister.widest(&self.scope)));
-            }
+        let keys = || world.tables().flat_map(|(_, table)| table.top()).filter(|(_, field)| field.holds == Holds::Key);
+        let unread = self.service.kinds.iter().enumerate().filter(|(at, _)| world.table(*at).is_none() && self.service.kinds.len() <= FEW_KINDS);
+        let unread = unread.filter_map(|(_, kind)| Some((kind, kind.lister(&self.scope).filter(|lister| lister.required_words().is_none())?)));
+        let (linked, rest): (Vec<_>, Vec<_>) = unread.partition(|(kind, _)| keys().any(|(_, field)| kind.noun.iter().all(|noun| field.naming.name.contains(noun))));
+        for (kind, lister) in if linked.is_empty() { rest } else { linked } {
+            steps.push(lower::step(steps, &lister.tool.name, format!("list the {}s", kind.label), lister.widest(&self.scope)));
         }
     }
 

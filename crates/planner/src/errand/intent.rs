@@ -39,6 +39,14 @@ impl Test {
             Self::Given(_) | Self::Not(_) | Self::All(_) => None,
         }
     }
+
+    pub fn fields(&self) -> Vec<usize> {
+        match self {
+            Self::Not(inner) => inner.fields(),
+            Self::All(tests) | Self::Any(tests) => tests.iter().flat_map(Self::fields).collect(),
+            other => other.field().into_iter().collect(),
+        }
+    }
 }
 
 /// A field of the records that pass a test.

@@ -4,6 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 
 use planwright_core::look;
 use planwright_core::plan::{Draft, Expr, Provenance, Step};
+use planwright_core::schema::Types;
 
 use super::ground::{Grounder, Readings, Use};
 use super::lower::{self, open_call};
@@ -126,16 +127,19 @@ impl Grounder<'_> {
             let others: Vec<Span> = command.remarks.iter().chain(&command.asides).cloned().chain(command.guards.iter().map(|guard| guard.words.clone())).collect();
             let others: Vec<Phrase> = self.phrases(&others, None).into_iter().map(|phrase| Phrase { is_optional: true, ..phrase }).collect();
             let nouns: Vec<usize> = own.iter().filter_map(|phrase| phrase.head).collect();
-            let has_subject = own.iter().any(|phrase| phrase.head.is_some() && phrase.lean <= 0.0 && (phrase.lead.is_empty() || phrase.follows("the my") && phrase.lead.len() == 1));
             all.extend(own.iter().chain(&others).cloned());
             let clause = self.clause([own, others].concat(), command.parts.clone()).ok()?;
+            let (kinds, object) = (&self.world.service.kinds, clause.object().and_then(|at| clause.phrases[at].head));
             let is_about = |action: &Action| {
-                let named = |kind: &usize| action.kind == Some(*kind) || !has_subject && action.args.iter().any(|arg| arg.refers_to == Some(*kind) || self.world.service.kinds[*kind].is_people());
-                nouns.iter().any(named) || !has_subject && (nouns.is_empty() || self.world.service.kinds.len() <= FEW_KINDS) || action.args.iter().any(|arg| arg.slot.required && arg.refers_to.is_some_and(|kind| nouns.contains(&kind)))
+                let takes = |kind: usize| action.args.iter().any(|arg| arg.refers_to == Some(kind) || arg.naming.name.iter().any(|word| kinds[kind].is_called(word)) || kinds[kind].is_people() && (arg.takes_address() || arg.naming.is("owner")));
+                let is_near = |kind: usize| takes(kind) || action.object.iter().any(|word| kinds[kind].is_called(word)) || action.deed == Deed::Other && kinds.len() <= FEW_KINDS;
+                action.kind.is_some_and(|kind| nouns.contains(&kind)) || object.map_or(nouns.is_empty() || kinds.len() <= FEW_KINDS || nouns.iter().any(|kind| takes(*kind)), is_near)
             };
+            // A verb that names no tool may be a state that the records turn out to have.
+            let may_be_state = |action: &Action| action.args.iter().any(|arg| arg.naming.fit(&crate::english::stem(&verb)) > 0.0 || arg.naming.is("state") || arg.takes(Types::BOOLEAN) || !arg.choices.is_empty()) || action.field_and_value().is_some();
             let only_reads = lexicon::has("LISTING", &verb) && !lexicon::has("DEED", &verb) || act_of(&verb).is_some_and(Act::only_reads) && !lexicon::has("DEED", &verb) || verb == "list" && !nouns.is_empty() && nth == 0;
             let is_telling = command.verb.is_none() || !mentioned.is_empty() || lexicon::has("DEED", &verb) || self.world.is_known(&crate::english::stem(&verb)) || act_of(&verb).is_none();
-            let fits = |action: &&Action| is_about(action) && clause.asks_for(action).is_some_and(|(score, _)| score > 1.0 || is_telling && !only_reads && (score > -2.0 || action.deed == Deed::Update)) && (!only_reads || action.verb == crate::english::stem(&verb));
+            let fits = |action: &&Action| is_about(action) && clause.asks_for(action).is_some_and(|(score, _)| score > 1.0 || is_telling && !only_reads && if action.deed == Deed::Update { score > -1.0 && score != 0.5 || may_be_state(action) } else { score > -1.0 || object.is_none() }) && (!only_reads || action.verb == crate::english::stem(&verb));
             let fitting: Vec<&Action> = self.world.actions.iter().filter(fits).collect();
             let leads_on = nth + 1 < commands.len() && lexicon::has("FETCHING", &verb);
             let lists = commands.len() == 1 && lexicon::has("LISTING", &verb) && !nouns.is_empty();

@@ -29,6 +29,10 @@ pub struct Kind {
     pub noun: Vec<String>,
     /// What its tools' descriptions call it besides.
     pub other_nouns: Vec<String>,
+    /// The stems of what its searches say that they do.
+    pub about: Vec<String>,
+    /// Its tools speak of a name and an address, as they do of people.
+    has_addresses: bool,
     /// The plainest first.
     pub listers: Vec<Lister>,
 }
@@ -52,6 +56,8 @@ pub struct Action {
     pub tool: Arc<Tool>,
     pub deed: Deed,
     pub verb: String,
+    /// The small word that belongs to its verb, as in `check_out`.
+    pub particle: Option<String>,
     /// The other words of its name, without the noun of its kind.
     pub object: Vec<String>,
     pub about: Vec<String>,
@@ -194,6 +200,12 @@ impl Service {
         service.actions = tools.iter().filter(is_write).filter_map(|profile| service.action(profile)).collect();
         service.share_choices();
         service.gather_nouns();
+        for (at, kind) in service.kinds.iter_mut().enumerate() {
+            let own = || service.actions.iter().filter(|action| action.kind == Some(at) && action.object.is_empty()).flat_map(|action| &action.args);
+            let is_set = own().any(|arg| among(&arg.slot.label.replace(' ', "_"), "email email_address phone phone_number first_name last_name full_name"));
+            let is_searched = |words: &[String]| ["name", "email"].iter().all(|word| words.iter().any(|own| own == word));
+            kind.has_addresses = is_set || is_searched(&kind.about) || kind.listers.iter().flat_map(|lister| &lister.args).any(|arg| is_searched(&arg.naming.about));
+        }
         service
     }
 
@@ -206,7 +218,7 @@ impl Service {
             Some(kind) => kind.listers.push(lister),
             None => {
                 let label = singular(&words.join(" "));
-                self.kinds.push(Kind { label, noun, other_nouns: Vec::new(), listers: vec![lister] });
+                self.kinds.push(Kind { label, noun, other_nouns: Vec::new(), has_addresses: false, about: english::terms(first_sentence(&profile.tool.description)), listers: vec![lister] });
             }
         }
     }
@@ -265,7 +277,11 @@ impl Service {
             return None;
         }
         let about = english::terms(&profile.tool.description);
-        Some(Action { tool: profile.tool.clone(), deed, verb: stem(&verb), object, about, kind, subject, args })
+        let name = split_words(&profile.tool.name);
+        let particle = name.windows(2).find(|pair| pair[0] == verb && among(&pair[1], "in out on off up down")).map(|pair| pair[1].clone());
+        // A new record's own code names no other.
+        args.iter_mut().filter(|arg| subject.is_none() && arg.refers_to == kind && !arg.slot.label.ends_with("id")).for_each(|arg| arg.refers_to = None);
+        Some(Action { tool: profile.tool.clone(), deed, verb: stem(&verb), particle, object, about, kind, subject, args })
     }
 
     fn referent(&self, arg: &Argument, own: Option<usize>) -> Option<usize> {
@@ -307,6 +323,12 @@ impl Service {
                     found.extend(other.map(|(_, other)| other).filter(|other| act_of(other).is_none()).map(|other| stem(&singular(other))));
                 }
             }
+            for lister in &self.kinds[at].listers {
+                // In "List the discount codes", the plural is the noun that people use.
+                let words = split_words(first_sentence(&lister.tool.description));
+                let compounds = words.windows(2).filter(|two| self.kinds[at].noun.last() == Some(&stem(&two[0])) && singular(&two[0]) == two[0] && singular(&two[1]) != two[1] && !words::FUNCTION.has(&two[1]));
+                found.extend(compounds.map(|two| stem(&singular(&two[1]))));
+            }
             found.retain(|word| self.kind_in(std::slice::from_ref(word)).is_none());
             self.kinds[at].other_nouns = found;
         }
@@ -319,7 +341,7 @@ impl Kind {
     }
 
     pub fn is_people(&self) -> bool {
-        self.noun.iter().any(|word| naming::is_in("PEOPLE", word))
+        self.has_addresses || self.noun.iter().any(|word| naming::is_in("PEOPLE", word))
     }
 }
 

@@ -81,6 +81,8 @@ pub struct Field {
     pub holds: Holds,
     /// For each record, its values. Blanks are left out.
     pub cells: Vec<Vec<Value>>,
+    /// For each record, its time as it is written, if the field holds times.
+    pub times: Vec<Option<DateTime>>,
     /// Each value that it holds or may hold, with its stems.
     pub values: Vec<(Value, Vec<String>)>,
     /// The kind and the field that its values are found in.
@@ -212,7 +214,8 @@ impl Table {
             let holds = holds(&naming, &last, &shape, &all, distinct.len());
             let is_sayable = matches!(holds, Holds::Key | Holds::Name | Holds::Category | Holds::Address) || naming.is("number");
             let values = distinct.into_iter().filter(|value| is_sayable && !value.is_null()).map(|value| (value.clone(), stems_of(value))).collect();
-            Field { path, naming, holds, cells, values, link: None }
+            let times = if let Holds::Time(form) = &holds { cells.iter().map(|cell| form.read(cell.first()?)).collect() } else { Vec::new() };
+            Field { path, naming, holds, cells, times, values, link: None }
         };
         let fields = found.into_iter().filter(|(path, _)| !path.is_empty()).map(field).collect();
         Self { fields, count: records.map(<[Value]>::len), list }
@@ -313,6 +316,8 @@ fn link_of(service: &Service, tables: &[Option<Table>], kind: usize, at: usize) 
         let about = &service.kinds[other];
         let is_named = about.noun.last().is_some_and(|noun| field.naming.name.contains(noun));
         let is_described = about.noun.last().is_some_and(|noun| field.naming.about.contains(noun));
+        // Of a directory that has to be given a name, only a part was read.
+        let is_sought = about.listers.iter().all(|lister| lister.required_words().is_some());
         let is_worker = about.noun.iter().any(|word| naming::is_in("WORKERS", word));
         let is_role = about.is_people() && (field.naming.is("owner") || field.naming.is("author") || field.naming.is("manager"));
         let by_name = 3.0 * f32::from(is_named) + 2.0 * f32::from(is_described) + f32::from(is_role) * if is_worker == field.naming.is("author") { 0.5 } else { 1.0 };
@@ -321,7 +326,7 @@ fn link_of(service: &Service, tables: &[Option<Table>], kind: usize, at: usize) 
             let share = found as f32 / own.len().max(1) as f32;
             let is_unseen = own.is_empty() || theirs.count.is_none_or(|count| count < own.len());
             let is_alike = field.holds == target.holds && match field.holds {
-                Holds::Address => about.is_people() && (found > 0 || is_unseen) && table.address().is_none_or(|own| own != at || !service.kinds[kind].is_people()),
+                Holds::Address => about.is_people() && (found > 0 || own.is_empty() || theirs.count.is_none() || is_sought) && table.address().is_none_or(|own| own != at || !service.kinds[kind].is_people()),
                 Holds::Key => is_unseen && by_name > 0.0,
                 _ => false,
             };

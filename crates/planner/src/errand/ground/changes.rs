@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 
 use super::clause::{Choice, Clause, Mask, Use, without_un};
 use super::filters::{identifies, worth};
+use super::links::Known;
 use super::measures::{in_unit, scale};
 use crate::english::{among, stem};
 use crate::errand::intent::{Lookup, Moment, NewValue, Test};
@@ -47,20 +48,49 @@ impl Clause<'_> {
         if phrase.op.is_some() && !is_new || phrase.is_excepted || phrase.holds.is_some() && !is_new || phrase.lean <= -1.0 && !is_new && !phrase.is_model && !(phrase.is_negated && phrase.follows("as to")) {
             return found;
         }
+        let has_own = self.phrases.iter().any(|other| !other.is_optional && (other.is_value() && other.lean > -1.0 || other.is_verb && !lexicon::has("DEED", &other.written.to_lowercase())));
         for (nth, arg) in action.args.iter().enumerate().filter(|(nth, arg)| action.subject != Some(*nth) && !arg.is_given) {
             let table = action.kind.and_then(|kind| self.world.table(kind)).filter(|_| action.object.is_empty() || action.deed == Deed::Update || is_new);
             let field = table.and_then(|table| table.field_for(arg).map(|at| (at, &table.fields[at])));
             let (label, labels) = self.label(at, &arg.naming);
             let place = Place { action, arg, field, label };
-            for (value, fit, more) in self.offers(at, &place) {
+            for (value, fit, more) in self.offers(at, &place).into_iter().filter(|(value, ..)| self.is_offered(at, value, &place)) {
                 let lean = if is_new { 0.5 } else if arg.slot.required && action.deed != Deed::Update { phrase.lean.max(0.0) } else { phrase.lean };
                 let score = fit + 1.5 * label + 1.5 * lean + 0.3 * f32::from(arg.slot.required);
                 // A remark's value is taken only if the command has none of its own.
-                let score = if phrase.is_optional && !is_new && !arg.slot.required || fit < 0.0 { score / 10.0 - 1.5 } else { score };
+                let score = if phrase.is_optional && !is_new && !arg.slot.required && has_own || fit < 0.0 { score / 10.0 - 1.5 } else { score };
                 found.extend(self.for_list(value, &place).map(|value| Choice::new(Use::Set(nth, value), score, labels | more)));
             }
         }
         found
+    }
+
+    /// Whether something in the sentence says that the phrase is a new value. That it could be one is not enough.
+    fn is_offered(&self, at: usize, value: &NewValue, place: &Place<'_>) -> bool {
+        let phrase = &self.phrases[at];
+        let is_needed = place.action.deed != Deed::Update || place.arg.slot.required;
+        let is_marked = phrase.lean > 0.0 || phrase.is_verb || phrase.is_model || place.label > 0.5 || phrase.names.is_some();
+        let is_last = phrase.lean > -0.3;
+        match value {
+            _ if is_needed || is_marked => true,
+            NewValue::Linear { .. } | NewValue::Step { .. } | NewValue::Time(Moment::Plus(..) | Moment::PlusMonths(..) | Moment::Free(_), _) | NewValue::Literal(Value::Bool(_) | Value::Null) => true,
+            NewValue::Time(..) => is_last && self.verb_is("reschedule schedule book rebook set make put"),
+            _ => is_last && (phrase.is_value() && !phrase.hits.is_empty() || self.world.is_choice(&phrase.stems)) && phrase.follows("in on under at with"),
+        }
+    }
+
+    /// "Clear the due date" and "unassign it", where the tool takes a blank.
+    fn blank(&self, at: usize, place: &Place<'_>) -> Option<Offer> {
+        let (phrase, arg) = (&self.phrases[at], place.arg);
+        let word = if phrase.is_verb { without_un(&phrase.stems[0])? } else { &phrase.stems[0] };
+        let is_asked = phrase.meaning == Meaning::Word && !phrase.is_value() && self.takes_away() && closeness(word, &arg.naming.telling().cloned().collect::<Vec<_>>()) > 0.0;
+        let value = match () {
+            () if !is_asked || place.action.deed != Deed::Update || arg.slot.is_list => return None,
+            () if arg.takes(Types::NULL) && arg.slot.types != Types::ANY => Value::Null,
+            () if arg.takes(Types::STRING) && arg.naming.says("empty blank") => "".into(),
+            () => return None,
+        };
+        Some((NewValue::Literal(value), 1.5, 0))
     }
 
     fn offers(&self, at: usize, place: &Place<'_>) -> Vec<Offer> {
@@ -73,6 +103,9 @@ impl Clause<'_> {
         }
         if phrase.is_negated {
             return Vec::new();
+        }
+        if let Some(blank) = self.blank(at, place) {
+            return vec![blank];
         }
         if let Some(form) = self.form_of(place) {
             return self.moments(at, place, &form);
@@ -149,6 +182,12 @@ impl Clause<'_> {
                 let is_title = world.table(*kind).and_then(|table| table.title()) == Some(hit.field);
                 found.extend(lookup.map(|lookup| (NewValue::Looked(lookup), worth(hit.likeness) + 0.3 + 0.3 * f32::from(is_title) + f32::from(is_beside) + preference, nouns)));
             }
+            for hit in phrase.hits.iter().filter(|hit| is_stranger && !is_number && identifies(world, hit.kind, hit.field) && !world.service.kinds[hit.kind].is_people()) {
+                let known = Known { kind: hit.kind, test: Test::OneOf(hit.field, hit.values.clone()), score: worth(hit.likeness), explains: nouns, is_name: true, is_one: true };
+                let inner = self.across(at, *kind, &known).into_iter().filter(|_| self.links(*kind).any(|(_, other, _)| other == hit.kind));
+                let lookup = |known: Known| Some((NewValue::Looked(Lookup { kind: *kind, test: known.test, field: (*field)?, words: phrase.written.clone(), is_one: true }), known.score - 0.5, known.explains));
+                found.extend(inner.filter_map(lookup));
+            }
             let unseen = field.filter(|_| phrase.follows("to with for")).and_then(|field| self.unseen_person(at, *kind, field));
             found.extend(unseen.map(|lookup| (NewValue::Looked(lookup), 1.4 + preference, nouns)));
             found.extend(self.given_key(at, arg, *kind).map(|key| (NewValue::Literal(key), 2.5, nouns)));
@@ -205,7 +244,12 @@ impl Clause<'_> {
         let (is_prose, is_new) = (arg.naming.is("text") || arg.naming.says("reason"), place.action.deed != Deed::Update);
         let is_bare = matches!(phrase.meaning, Meaning::Word) && !phrase.is_verb && phrase.head.is_none() && (!self.world.is_known(&phrase.stems[0]) || phrase.is_value() && phrase.stems.len() > 1);
         let is_numeral = matches!(phrase.meaning, Meaning::Amount(Amount { unit: Unit::None, .. })) && token.kind == Kind::Number && !is_title && !is_prose;
-        let is_labelled = place.label >= if is_new { 0.55 } else { 0.35 };
+        let is_marked = token.is_quoted || phrase.names.is_some();
+        let is_labelled = place.label >= if is_new || !is_marked && phrase.lean <= 0.0 { 0.55 } else { 0.35 };
+        let is_record = phrase.hits.iter().any(|hit| hit.likeness == Likeness::Whole && identifies(self.world, hit.kind, hit.field));
+        if is_record && !is_marked && (place.label < 0.7 || phrase.lean < 0.0) {
+            return None;
+        }
         let fit = match phrase.names {
             _ if phrase.meaning != Meaning::Text && !(is_bare && (is_labelled || is_title && place.action.subject.is_none() && token.is_name)) && !(is_numeral && place.label >= 0.7) => return None,
             Some("title") if is_title => 2.5 + 0.6 * f32::from(arg.naming.is("title")),
@@ -249,6 +293,13 @@ impl Clause<'_> {
         let alone = f32::from(place.action.args.iter().filter(|other| other.takes(Types::NUMBER) && !other.is_key() && other.selector.is_none()).count() == 1) * 0.4;
         // An amount that is given or taken is no goal, so its place says nothing against it.
         let offer = |value: NewValue, fit: f32| Some((value, 1.0 + fit + alone + if phrase.lean < 0.0 && (is_relative || is_delta) { 0.75 } else { 0.0 }, ways));
+        // "By two days" moves a time, unless the words are about a length.
+        let has_times = place.field.and(place.action.kind).into_iter().flat_map(|kind| self.world.fields(kind)).any(|field| field.form().is_some());
+        if amount.seconds().is_some() && is_relative && place.label < 0.5 && has_times && !(self.is_lengthened() && arg.naming.is("length")) {
+            return None;
+        }
+        let is_unlikely = amount.unit == Unit::None && is_relative && place.label == 0.0 && arg.naming.is("money");
+        let offer = |value: NewValue, fit: f32| offer(value, fit).map(|(value, fit, ways)| (value, if is_unlikely { fit.min(0.0) } else { fit }, ways));
         let linear = |factor: f64, plus: f64| Some(NewValue::Linear { field: place.own()?, factor, plus });
         match (in_unit(amount, &arg.naming), amount.unit) {
             (Some((value, fit)), _) if is_delta && is_goal => {
@@ -264,6 +315,12 @@ impl Clause<'_> {
             (Some((value, _)), _) if value.fract() != 0.0 && arg.slot.types.is_only(Types::INTEGER) => None,
             (Some((value, fit)), _) => offer(NewValue::Literal(number(value)), fit),
             (None, Unit::Percent) if is_relative && way.is_some() => offer(linear(1.0 + sign * amount.value / 100.0, 0.0)?, 0.6 * f32::from(arg.naming.is("money"))),
+            (None, Unit::Percent | Unit::Factor) if place.action.deed == Deed::Other && arg.naming.is("money") => {
+                let sums = self.world.fields(place.action.kind?).iter().enumerate().filter(|(_, field)| field.holds == Holds::Number && !field.is_in_list() && field.naming.is("money"));
+                let whole: Vec<usize> = sums.filter(|(_, field)| field.naming.telling().all(|word| naming::is_akin(word, "money"))).map(|(at, _)| at).collect();
+                let factor = if amount.unit == Unit::Percent { amount.value / 100.0 } else { amount.value };
+                offer(NewValue::Linear { field: *whole.first().filter(|_| whole.len() == 1)?, factor, plus: 0.0 }, 0.5)
+            }
             (None, Unit::Factor) if is_relative => offer(linear(amount.value, 0.0)?, 0.0),
             _ => None,
         }

@@ -2,10 +2,10 @@
 
 use planwright_core::compare::Op;
 
-use crate::english::{among, stem};
-use crate::errand::intent::{NewValue, Order, Test};
+use crate::english::{among, stem, words};
+use crate::errand::intent::{NewValue, Order, Selection, Test};
 use crate::errand::naming::{Naming, closeness, is_akin};
-use crate::errand::read::Text;
+use crate::errand::read::{Amount, Text, Unit, leaning};
 use crate::errand::read::phrases::{Meaning, Phrase};
 use crate::errand::world::World;
 use crate::lexicon;
@@ -23,6 +23,8 @@ pub enum Use {
     Order(Order),
     Set(usize, NewValue),
     Count(Op, f64),
+    /// The records of the command before.
+    Earlier,
 }
 
 #[derive(Clone, Debug)]
@@ -53,6 +55,8 @@ pub struct Clause<'a> {
     pub phrases: Vec<Phrase>,
     /// The words that must all be used.
     pub parts: Vec<Span>,
+    /// What "it" and "them" stand for.
+    pub earlier: Option<Selection>,
 }
 
 impl<'a> Clause<'a> {
@@ -73,7 +77,15 @@ impl<'a> Clause<'a> {
                 (phrases[at].holds, phrases[at].lean) = (Some("within"), -1.0);
             }
         }
-        let mut clause = Self { world, text, phrases, parts };
+        // "A month" after a price only repeats its field, unless some field goes by another period.
+        for at in 1..phrases.len() {
+            let is_rate = matches!(phrases[at - 1].meaning, Meaning::Amount(Amount { unit: Unit::Money | Unit::None, .. })) && phrases[at - 1].span.end + phrases[at].lead.len() == phrases[at].span.start;
+            let period = lexicon::meaning("RATE", &[&phrases[at].lead[..], &[phrases[at].written.to_lowercase()]].concat().join(" ")).filter(|_| is_rate);
+            if period.is_some_and(|own| lexicon::entries("RATE").all(|(_, other)| other == own || !world.is_label(&stem(other)))) {
+                (phrases[at].meaning, phrases[at].is_optional, phrases[at].lean) = (Meaning::Word, true, 0.0);
+            }
+        }
+        let mut clause = Self { world, text, phrases, parts, earlier: None };
         clause.read_switch();
         clause
     }
@@ -94,6 +106,26 @@ impl<'a> Clause<'a> {
 
     pub fn verb_is(&self, words: &str) -> bool {
         self.verb().is_some_and(|verb| among(&verb.written.to_lowercase(), words))
+    }
+
+    pub fn is_subject(&self, at: usize) -> bool {
+        leaning::is_subject(&self.phrases, at, self.text)
+    }
+
+    /// The position of the noun for records that the verb governs, as in "close Ana's newest ticket".
+    pub fn object(&self) -> Option<usize> {
+        let start = self.verb().map_or(self.parts.first()?.start, |verb| verb.span.end);
+        let own = |phrase: &Phrase| !phrase.is_optional && phrase.span.start >= start && self.parts[0].contains(&phrase.span.start);
+        let is_last = |at: usize| self.phrases.get(at + 1).is_none_or(|next| next.head.is_none() || next.span.start != self.phrases[at].span.end);
+        let at = (0..self.phrases.len()).find(|at| own(&self.phrases[*at]) && self.phrases[*at].head.is_some() && !self.phrases[*at].is_owner && is_last(*at))?;
+        let is_cut = |phrase: &Phrase| {
+            let lead = phrase.lead.iter().filter(|word| !among(word, "up down out off back over"));
+            let follows_every = self.phrases.iter().any(|every| every.meaning == Meaning::Every && self.text.word(every.span.end) == "of");
+            lead.into_iter().any(|word| words::PREPOSITIONS.has(word) && !(word == "of" && follows_every) || among(word, "that which who"))
+                || phrase.meaning == Meaning::Pronoun
+                || phrase.meaning == Meaning::Every && phrase.written.len() > 5
+        };
+        (!self.phrases[..=at].iter().filter(|phrase| own(phrase)).any(is_cut)).then_some(at)
     }
 
     pub fn mask(&self, test: impl Fn(&Phrase) -> bool) -> Mask {
@@ -119,6 +151,7 @@ impl<'a> Clause<'a> {
         let is_ahead = label > value && (word.follows("to and , with") || gap > 3);
         match () {
             () if word.is_verb => 0.6,
+            () if self.parts.iter().any(|part| part.contains(&word.span.start) != part.contains(&own.span.start)) && label > value && self.phrases.get(label + 1).is_some_and(Phrase::is_value) => 0.2,
             () if is_parted || is_ahead || gap > 6 || label < value && own.follows(",") && !word.follows(",") => 0.4,
             () => 1.0,
         }
@@ -131,7 +164,7 @@ impl<'a> Clause<'a> {
             let (fit, nearness) = (word.stems.iter().map(|stem| naming.fit(stem)).fold(1.0, f32::min), self.nearness(other, at));
             // A word that narrows the selection must not pass for a label, nor must a value.
             let narrows = word.lean <= -1.0 && word.head.is_none() && (word.is_exact() || nearness < 1.0 && fit < 0.7);
-            if fit == 0.0 || word.is_negated || narrows || fit < 0.7 && word.is_exact() && !word.is_verb {
+            if fit == 0.0 || word.head.is_some() && fit < 0.7 || word.is_negated || narrows || fit < 0.7 && word.is_exact() && !word.is_verb {
                 continue;
             }
             let weight = fit * nearness * if word.is_optional { 0.8 } else { 1.0 };

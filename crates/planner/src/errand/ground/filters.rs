@@ -4,35 +4,14 @@ use planwright_core::output::text_of;
 use planwright_core::text::quoted_list;
 
 use super::clause::{Choice, Clause, Use, without_un};
+use super::links::Known;
+use super::rows::rows;
 use crate::errand::intent::{Lookup, Test};
-use crate::errand::naming::closeness;
+use crate::errand::naming::{closeness, is_akin, is_in};
 use crate::errand::read::mentions::{Hit, Likeness};
-use crate::errand::read::phrases::Meaning;
+use crate::errand::read::phrases::{Meaning, Phrase};
 use crate::errand::table::{Field, Holds};
 use crate::errand::world::World;
-
-/// Which records pass a test of values. `None` for other tests, and where no records were read.
-pub fn rows(world: &World<'_>, kind: usize, test: &Test) -> Option<Vec<bool>> {
-    world.table(kind)?.count?;
-    let each = |field: usize, passes: &dyn Fn(&serde_json::Value) -> bool| Some(world.field(kind, field).cells.iter().map(|cell| cell.iter().any(passes)).collect());
-    match test {
-        Test::OneOf(field, values) => each(*field, &|value| values.contains(value)),
-        Test::Holds(field, place, text) => each(*field, &|value| {
-            let (own, text) = (text_of(value).to_lowercase(), text.to_lowercase());
-            match *place {
-                "start" => own.starts_with(&text),
-                "end" => own.ends_with(&text),
-                _ => own.contains(&text),
-            }
-        }),
-        Test::Linked(field, lookup) => {
-            let theirs = world.field(lookup.kind, lookup.field).cells.iter().zip(rows(world, lookup.kind, &lookup.test)?);
-            let keys: Vec<_> = theirs.filter(|(_, passes)| *passes).flat_map(|(cell, _)| cell).map(text_of).collect();
-            each(*field, &|value| keys.contains(&text_of(value)))
-        }
-        _ => None,
-    }
-}
 
 pub fn worth(likeness: Likeness) -> f32 {
     match likeness {
@@ -55,15 +34,10 @@ impl Clause<'_> {
         let phrase = &self.phrases[at];
         let is_named = !phrase.is_verb && phrase.op.is_none() && phrase.head.is_none_or(|head| head != kind);
         let mut found: Vec<Choice> = phrase.hits.iter().filter(|_| is_named).flat_map(|hit| self.by_hit(at, kind, hit)).collect();
-        found.extend(match &phrase.meaning {
-            _ if phrase.is_verb => Vec::new(),
-            Meaning::Word | Meaning::Text => [self.by_text(at, kind), self.by_word(at, kind), self.unseen(at, kind)].concat(),
-            Meaning::Amount(amount) => self.by_amount(at, kind, *amount),
-            Meaning::Time(when) => self.by_time(at, kind, when),
-            Meaning::Order(order) => self.by_order(at, kind, order),
-            Meaning::State(state) if !phrase.hits.iter().any(|hit| hit.kind == kind && hit.likeness == Likeness::Whole) || *state == "zero" => self.by_state(at, kind, state),
-            _ => Vec::new(),
-        });
+        if !phrase.is_verb {
+            found.extend(self.descriptions(at, kind));
+            found.extend(self.of_linked(at, kind));
+        }
         found.sort_by(|left, right| right.score.total_cmp(&left.score));
         let mut kept: Vec<Choice> = Vec::new();
         for mut choice in found {
@@ -74,7 +48,52 @@ impl Clause<'_> {
                 None => kept.push(choice),
             }
         }
+        for choice in kept.iter_mut().filter(|choice| choice.rows.is_none()) {
+            if let Use::Filter(test) = &choice.usage {
+                choice.rows = rows(self.world, kind, test);
+            }
+        }
+        self.bridge(at, kind, &mut kept);
         kept
+    }
+
+    /// The ways in which a phrase can select records other than by being one of their values.
+    pub(super) fn descriptions(&self, at: usize, kind: usize) -> Vec<Choice> {
+        let phrase = &self.phrases[at];
+        match &phrase.meaning {
+            Meaning::Word | Meaning::Text => [self.by_text(at, kind), self.by_word(at, kind), self.unseen(at, kind)].concat(),
+            Meaning::Amount(amount) => self.by_amount(at, kind, *amount),
+            Meaning::Time(when) => self.by_time(at, kind, when),
+            Meaning::Order(order) => self.by_order(at, kind, order),
+            Meaning::State(state) if !phrase.hits.iter().any(|hit| hit.kind == kind && hit.likeness == Likeness::Whole) || *state == "zero" => self.by_state(at, kind, state),
+            _ => Vec::new(),
+        }
+    }
+
+    /// In "held by Ana" the verb only ties the value to the records, and says nothing new if one field can hold that.
+    fn bridge(&self, at: usize, kind: usize, choices: &mut [Choice]) {
+        let Some((best, rest)) = choices.split_first_mut().filter(|_| self.phrases[at].is_value()) else { return };
+        let beside = [at.checked_sub(1), Some(at + 1).filter(|_| self.is_subject(at))];
+        let is_tie = |word: &&Phrase| word.meaning == Meaning::Word && !word.is_verb && !word.is_value() && !word.is_negated && !word.is_modifier && word.head.is_none();
+        let Use::Filter(test) = &best.usage else { return };
+        let is_clear = rest.iter().all(|other| other.score < best.score - 1.0);
+        for place in beside.into_iter().flatten().filter(|_| is_clear) {
+            let Some(word) = self.phrases.get(place).filter(is_tie).map(|word| &word.stems[0]) else { continue };
+            let names_other = self.world.fields(kind).iter().any(|field| closeness(word, &field.naming.name) > 0.0);
+            let is_making = self.world.service.actions.iter().any(|action| action.kind == Some(kind) && action.subject.is_none() && closeness(word, std::slice::from_ref(&action.verb)) > 0.0);
+            let is_noun = closeness(word, &self.world.service.kinds[kind].noun) > 0.0;
+            let fits = match test {
+                Test::Linked(field, _) | Test::OneOf(field, _) => {
+                    let naming = &self.world.field(kind, *field).naming;
+                    let is_clash = is_akin(word, "author") && naming.is("owner") || is_akin(word, "owner") && naming.is("author");
+                    !is_clash && (is_in("TYING", word) || is_making || is_noun || ["author", "owner", "made"].iter().any(|group| is_akin(word, group)))
+                }
+                Test::Number(..) => is_in("TYING", word),
+                Test::Within(field, ..) => (is_making || is_noun) && self.is_past(self.world.field(kind, *field)),
+                _ => false,
+            };
+            best.explains |= u128::from(fits && !names_other) << place;
+        }
     }
 
     fn of_values(&self, at: usize, kind: usize, test: Test, score: f32, explains: u128) -> Choice {
@@ -85,9 +104,9 @@ impl Clause<'_> {
     }
 
     /// How well a field fits a person, by the words that bring the person in.
-    fn role(&self, at: usize, field: &Field) -> f32 {
+    pub(super) fn role(&self, at: usize, field: &Field) -> f32 {
         let phrase = &self.phrases[at];
-        let is_source = phrase.lead.last().is_some_and(|word| word == "from" || word == "by");
+        let is_source = phrase.lead.last().is_some_and(|word| word == "from" || word == "by") && !self.verb_is("reassign transfer move take");
         match (field.naming.is("owner"), field.naming.is("author")) {
             (true, _) if !is_source => 0.7,
             (_, true) if is_source => 0.7,
@@ -98,10 +117,10 @@ impl Clause<'_> {
     fn by_hit(&self, at: usize, kind: usize, hit: &Hit) -> Vec<Choice> {
         let (world, phrase, theirs) = (self.world, &self.phrases[at], self.world.field(hit.kind, hit.field));
         let (label, labels) = self.label(at, &theirs.naming);
-        let ((is_beside, nouns), is_one) = (self.nouns(at, hit.kind), identifies(world, hit.kind, hit.field));
+        let ((is_beside, _), is_one) = (self.nouns(at, hit.kind), identifies(world, hit.kind, hit.field));
         let is_number = matches!(phrase.meaning, Meaning::Amount(_)) && !is_beside && label < 0.5;
         let is_title = world.table(hit.kind).and_then(|table| table.title()) == Some(hit.field);
-        let is_held = phrase.holds.is_some() && !theirs.is_in_list();
+        let is_held = phrase.holds.is_some() && !theirs.is_in_list() && hit.kind == kind;
         let score = worth(hit.likeness) + 1.5 * label + f32::from(is_beside && is_one) + 0.3 * f32::from(is_title) - 2.0 * f32::from(is_number) - f32::from(is_held);
         let test = Test::OneOf(hit.field, hit.values.clone());
         if hit.kind == kind {
@@ -113,23 +132,9 @@ impl Clause<'_> {
             let score = score + self.role(at, theirs) - 0.6 * f32::from(is_copy && hit.likeness != Likeness::Whole) - 0.3 * f32::from(theirs.is_in_list());
             return vec![Choice { identifies: is_one && !phrase.is_negated, doubt, ..self.of_values(at, kind, test, score, labels) }];
         }
-        let is_person = is_one && world.service.kinds[hit.kind].is_people() && (phrase.is_owner || phrase.follows("with from for by to of"));
-        let lookup = |field: usize, is_one: bool| Box::new(Lookup { kind: hit.kind, test: test.clone(), field, words: phrase.written.clone(), is_one });
-        let mut found = Vec::new();
-        for (place, field) in world.fields(kind).iter().enumerate() {
-            let Some((_, key)) = field.link.filter(|(other, _)| *other == hit.kind) else { continue };
-            let (own_label, own_labels) = self.label(at, &field.naming);
-            let score = score + 1.5 * (own_label - label).max(0.0) + self.role(at, field) + 0.6 * f32::from(is_person) - if is_one { 0.2 } else { 1.2 };
-            let is_single = is_one && !phrase.is_plural() && phrase.holds.is_none() || is_one && hit.values.len() == 1;
-            found.push(self.of_values(at, kind, Test::Linked(place, lookup(key, is_single)), score, labels | own_labels | nouns));
-        }
-        for (place, field) in world.fields(hit.kind).iter().enumerate().filter(|_| is_one || nouns != 0) {
-            let Some((_, key)) = field.link.filter(|(other, _)| *other == kind) else { continue };
-            let (own_label, own_labels) = self.label(at, &field.naming);
-            let is_asked_for = own_labels | nouns != 0 || phrase.follows("of on for with");
-            found.extend(is_asked_for.then(|| self.of_values(at, kind, Test::Linked(key, lookup(place, false)), score + own_label - 1.8, labels | own_labels | nouns)));
-        }
-        found
+        let is_single = is_one && (!phrase.is_plural() && phrase.holds.is_none() || hit.values.len() == 1);
+        let known = Known { kind: hit.kind, test, score, explains: labels, is_name: is_one, is_one: is_single };
+        self.reach(at, kind, &known).into_iter().map(|known| self.of_values(at, kind, known.test, known.score, known.explains)).collect()
     }
 
     /// Words that are looked for in a text, and names that no record has.
@@ -158,7 +163,8 @@ impl Clause<'_> {
             let word = denied.unwrap_or(last);
             let fit = if field.holds == Holds::Flag { field.naming.fit(word) } else { closeness(word, &field.naming.telling().cloned().collect::<Vec<_>>()) };
             let (is_denied, (label, labels)) = (denied.is_some() != phrase.is_negated, self.label(at, &field.naming));
-            let unsaid = 0.3 * (field.naming.telling().count() as f32 - 1.0) + 0.6 * f32::from(field.holds == Holds::Category && field.link.is_none());
+            let unsaid = 0.3 * (field.naming.telling().count() as f32 - 1.0) + 0.6 * f32::from(field.holds == Holds::Category && field.link.is_none() || field.naming.is("limit") && !is_akin(word, "limit"))
+                - 0.7 * f32::from(field.form().is_some() && is_denied && phrase.written.ends_with("ed"));
             let filter = |test: Test, score: f32| Choice::new(Use::Filter(test), score + fit + 0.5 * label, labels);
             match phrase.op {
                 _ if denied.is_some() && field.values.len() == 2 && let Some((value, _)) = field.values.iter().find(|(_, stems)| *stems == [word]) => {

@@ -32,6 +32,12 @@ pub fn in_unit(amount: Amount, naming: &Naming) -> Option<(f64, f32)> {
         (Unit::Time(_), Some(unit)) => Some((amount.seconds()? as f64 / unit as f64, 1.0)),
         (Unit::Percent, _) if is_percent => Some((amount.value, 1.0)),
         (Unit::Money, None) if !is_percent => Some((amount.value * in_cents, if is_money { 1.0 } else { -1.0 })),
+        (Unit::Measure(own), None) if !is_money && !is_percent => {
+            let words = || naming.name.iter().chain(&naming.about);
+            let stated = words().find_map(|word| lexicon::entries("UNIT").find(|(unit, _)| unit[0].len() > 1 && crate::english::stem(&unit[0]) == *word));
+            let is_measured = terms(own).iter().any(|measure| closeness(measure, &naming.name) > 0.0);
+            stated.map_or(Some(if is_measured { 1.0 } else { -0.6 }), |(_, unit)| (unit == own).then_some(1.5)).map(|fit| (amount.value, fit))
+        }
         (Unit::None, _) => Some((amount.value * in_cents, if is_money { 0.1 } else { 0.0 })),
         _ => None,
     }
@@ -66,16 +72,18 @@ impl Clause<'_> {
 
     /// Whether every record's time has passed, as far as is known.
     pub fn is_past(&self, field: &Field) -> bool {
-        let (Some(form), tomorrow) = (field.form(), self.world.now.datetime().saturating_add(1.day())) else { return false };
+        let tomorrow = self.world.now.datetime().saturating_add(1.day());
         match field.cells.is_empty() {
             true => field.naming.is("made") || field.naming.is("changed"),
-            false => field.cells.iter().flatten().all(|value| form.read(value).is_some_and(|time| time < tomorrow)),
+            false => field.form().is_some() && field.times.iter().flatten().all(|time| *time < tomorrow),
         }
     }
 
     fn time_score(&self, at: usize, kind: usize, field: &Field, sought: Sought) -> (f32, Mask) {
         let ((label, labels), naming, is_past) = (self.label(at, &field.naming), &field.naming, self.is_past(field));
         let is_occasion = naming.is("start") || naming.telling().next().is_none();
+        // Only a word for it selects by a time that most records lack, such as that of an ending.
+        let is_aside = labels == 0 && field.has_blanks() && is_past && self.times(kind).count() > 1;
         let prior = match sought {
             Sought::Origin if naming.is("made") => 1.4,
             Sought::Origin if is_occasion => 0.85,
@@ -89,7 +97,7 @@ impl Clause<'_> {
             Sought::Deadline => -2.0,
             _ => -0.35,
         };
-        (0.5 + prior * if labels == 0 { 1.0 } else { 0.5 } + 2.5 * label + 0.5 * f32::from(self.times(kind).count() == 1), labels)
+        (0.5 - 0.6 * f32::from(is_aside) + prior * if labels == 0 { 1.0 } else { 0.5 } + 2.5 * label + 0.5 * f32::from(self.times(kind).count() == 1), labels)
     }
 
     pub(super) fn by_time(&self, at: usize, kind: usize, when: &When) -> Vec<Choice> {
@@ -120,7 +128,7 @@ impl Clause<'_> {
     fn number_score(&self, at: usize, field: &Field, measures: &[String]) -> (f32, Mask) {
         let (label, labels) = self.label(at, &field.naming);
         let is_said = |word: &String| is_akin(word, "money") || self.phrases.iter().flat_map(|phrase| &phrase.stems).any(|said| closeness(said, std::slice::from_ref(word)) > 0.0);
-        let unsaid = field.naming.telling().filter(|word| !is_said(word)).count().min(2);
+        let unsaid = field.naming.telling().filter(|word| !is_said(word)).count().min(2) + usize::from(field.naming.is("limit") && !self.says("limit max maximum cap"));
         let measured = measures.iter().map(|measure| closeness(measure, &field.naming.name)).fold(0.0, f32::max);
         (0.8 + 2.0 * label + measured - 0.55 * unsaid as f32 - f32::from(field.is_in_list()), labels)
     }
@@ -197,19 +205,6 @@ impl Clause<'_> {
             }
         }
         found
-    }
-
-    /// That nothing more will happen to a record: by its state, by a flag, or by the time at which it ended.
-    fn has_ended(&self, kind: usize) -> Option<Test> {
-        let is_ending = |word: &str| lexicon::entries("ENDED").any(|(words, _)| crate::english::stem(&words[0]) == word);
-        let fields = || self.world.fields(kind).iter().enumerate().filter(|(_, field)| field.path.len() == 1);
-        let by_state = fields().filter(|(_, field)| field.holds == Holds::Category).find_map(|(place, field)| {
-            let ended = field.values.iter().filter(|(_, stems)| stems.len() == 1 && is_ending(&stems[0]));
-            let ended: Vec<Value> = ended.map(|(value, _)| value.clone()).collect();
-            (!ended.is_empty() && field.naming.is("state")).then_some(Test::OneOf(place, ended))
-        });
-        let marks_end = |field: &Field| (field.holds == Holds::Flag || field.form().is_some() && field.has_blanks()) && field.naming.name.iter().any(|word| is_ending(word)) && !field.naming.is("due");
-        by_state.or_else(|| fields().find(|(_, field)| marks_end(field)).map(|(place, _)| Test::Empty(place).negated_if(true)))
     }
 
     pub(super) fn by_state(&self, at: usize, kind: usize, state: &str) -> Vec<Choice> {

@@ -6,9 +6,12 @@
 mod changes;
 mod clause;
 mod filters;
+mod implied;
+mod links;
 mod measures;
 pub mod moments;
 mod pronouns;
+mod rows;
 pub mod search;
 mod verbs;
 
@@ -49,17 +52,22 @@ impl<'a> Grounder<'a> {
         let (world, text) = (self.world, self.text);
         let verb_at = |at: usize| {
             let token = text.tokens.get(at).filter(|token| token.is_word())?;
-            let listed = ["DEED", "ADDING", "FETCHING", "LISTING", "WAY_OF_VERB"].iter().filter_map(|class| text.phrase(class, at)).map(|(length, _)| length).max();
+            let phrasal = text.phrase("SAID_FOR", at).filter(|(length, _)| *length > 1);
+            let listed = ["DEED", "ADDING", "FETCHING", "LISTING", "WAY_OF_VERB"].iter().filter_map(|class| text.phrase(class, at)).chain(phrasal).map(|(length, _)| length).max();
             let forms = [Some(token.stem.as_str()), without_un(&token.stem)];
             let is_verb = |word: &str| {
                 world.actions.iter().any(|action| {
                     let is_state = |choice: &serde_json::Value| closeness(word, &stems_of(choice)) > 0.0 && stems_of(choice).len() == 1;
                     let is_argument = |arg: &super::service::Argument| arg.naming.is("state") && arg.choices.iter().any(is_state) || (arg.slot.is_list || arg.takes(planwright_core::schema::Types::BOOLEAN) || word.starts_with("re")) && arg.naming.fit(word) > 0.0;
-                    closeness(word, std::slice::from_ref(&action.verb)) > 0.0 || closeness(word, &action.object) > 0.0 && action.subject.is_some() || action.about.first().is_some_and(|first| first == word) || action.args.iter().any(is_argument)
+                    closeness(word, std::slice::from_ref(&action.verb)) > 0.0 || closeness(word, &action.object) > 0.0 && action.subject.is_some() || action.particle.as_ref().is_some_and(|particle| word == format!("{}{particle}", action.verb)) || action.about.first().is_some_and(|first| first == word) || action.args.iter().any(is_argument)
                 })
             };
             let is_plain = !token.lower.ends_with("ed") && !token.lower.ends_with("ing") && (!token.lower.ends_with('s') || token.lower.ends_with("ss"));
             let is_switch = ["enabled", "disabled", "closed", "solved", "opened", "done", "tag", "held"].iter().any(|group| naming::is_akin(&token.stem, group)) && !crate::english::among(&token.lower, "active inactive live done held");
+            // After a comma, the name of an argument leads to its value.
+            let takes_value = |arg: &super::service::Argument| arg.naming.name.contains(&token.stem) && !arg.slot.is_list && !arg.takes(planwright_core::schema::Types::BOOLEAN);
+            let is_label = crate::english::among(text.word(at.wrapping_sub(1)), ", : (") && world.actions.iter().all(|action| action.verb != token.stem) && world.actions.iter().flat_map(|action| &action.args).any(takes_value);
+            let is_plain = is_plain && !is_label;
             listed.or((is_plain && (act_of(&token.lower).is_some() || is_switch || forms.into_iter().flatten().any(is_verb))).then_some(1))
         };
         Splitter { text, verb_at: &verb_at }.commands()
@@ -116,12 +124,13 @@ impl<'a> Grounder<'a> {
         phrases.extend(self.phrases(&command.asides, None).into_iter().filter(|phrase| phrase.meaning != Meaning::Pronoun).map(|phrase| Phrase { is_optional: true, ..phrase }));
         let attempt = |borrows: bool| {
             let phrases = self.resolve(phrases.clone(), command, previous, borrows)?;
-            let clause = self.clause(phrases, command.parts.clone())?;
+            let earlier = previous.and_then(|reading| reading.intent.target.clone());
+            let clause = Clause { earlier, ..self.clause(phrases, command.parts.clone())? };
             let listing = command.verb.as_ref().and_then(|verb| lexicon::meaning("LISTING", &self.text.slice(verb).to_lowercase()));
             let acts = (0..self.world.actions.len()).map(Aim::Act);
             let shows = clause.phrases.iter().find_map(|phrase| phrase.head).filter(|_| listing.is_some() && self.world.actions.is_empty()).map(Aim::Show);
             if std::env::var_os("DBG").is_some() && self.world.has_records() { debug(&clause); } // DBG
-            let mut readings = best(acts.chain(shows).map(|aim| clause.read_as(aim)))?;
+            let mut readings = best(self.world, acts.chain(shows).map(|aim| clause.read_as(aim)))?;
             readings.iter_mut().filter(|reading| reading.intent.deed == Deed::Show && listing == Some("count")).for_each(|reading| reading.intent.deed = Deed::Count);
             Ok::<_, Refusal>(readings)
         };
@@ -157,7 +166,7 @@ impl<'a> Grounder<'a> {
             (readings, refusal)
         };
         let words = self.text.slice(&guard.words).to_owned();
-        let mut readings = best(self.world.tables().map(|(kind, _)| prefer(kind))).map_err(|refusal| Refusal { reason: format!("the condition \"{words}\" cannot be tested: {}", refusal.reason), ..refusal })?;
+        let mut readings = best(self.world, self.world.tables().map(|(kind, _)| prefer(kind))).map_err(|refusal| Refusal { reason: format!("the condition \"{words}\" cannot be tested: {}", refusal.reason), ..refusal })?;
         let Reading { intent, count, .. } = readings.remove(0);
         match intent.target.filter(|_| readings.is_empty()) {
             Some(target) => Ok(Guard { selection: super::intent::Selection { words, ..target }, count: count.unwrap_or((Op::Greater, 0.0)), holds: guard.holds == denial.is_none() }),
@@ -171,7 +180,7 @@ fn debug(clause: &Clause<'_>) { // DBG
     for at in 0..clause.world.actions.len() { let (mut r, f) = clause.read_as(Aim::Act(at)); r.sort_by(|a, b| b.score.total_cmp(&a.score)); for r in r.iter().take(2) { eprintln!("   {} {:.1} {}", clause.world.actions[at].label(), r.score, format!("{:?} {:?}", r.intent.deed, r.intent.target).replace("String", "").chars().take(420).collect::<String>()); } if let Some(f) = f { eprintln!("   {} refused {:.1} {}", clause.world.actions[at].label(), f.score, f.reason); } } // DBG
 } // DBG
 
-fn best(all: impl Iterator<Item = (Vec<Reading>, Option<Refusal>)>) -> Result<Readings, Refusal> {
+fn best(world: &World<'_>, all: impl Iterator<Item = (Vec<Reading>, Option<Refusal>)>) -> Result<Readings, Refusal> {
     let (readings, refusals): (Vec<_>, Vec<_>) = all.unzip();
     let mut readings: Vec<Reading> = readings.into_iter().flatten().collect();
     readings.sort_by(|left, right| right.score.total_cmp(&left.score));
@@ -184,9 +193,17 @@ fn best(all: impl Iterator<Item = (Vec<Reading>, Option<Refusal>)>) -> Result<Re
         return Err(refusal);
     }
     let mut close: Readings = Vec::new();
-    for reading in readings.into_iter().take_while(|reading| reading.score > top - MARGIN) {
-        let key = |reading: &Reading| (reading.intent.deed.clone(), reading.intent.target.as_ref().map(|target| (target.kind, target.tests.clone(), target.order.clone())));
-        if close.iter().all(|known| key(known) != key(&reading)) {
+    let selected = |reading: &Reading| rows::selected(world, reading.intent.target.as_ref()?);
+    // To say that nothing matched is an answer too, so it must be as sure as a write.
+    let is_void = readings[0].count.is_none() && selected(&readings[0]).is_some_and(|rows| rows.is_empty());
+    let margin = if is_void { 2.0 * MARGIN } else { MARGIN };
+    let mut known = Vec::new();
+    for reading in readings.into_iter().take_while(|reading| reading.score > top - margin) {
+        let target = reading.intent.target.as_ref().map(|target| (target.kind, selected(&reading).ok_or_else(|| (target.tests.clone(), target.order.clone()))));
+        // Two ways to do the same to the same records are one.
+        let key = (reading.intent.deed.clone(), target);
+        if !known.contains(&key) && (close.is_empty() || !reading.intent.asks() || close[0].intent.asks()) {
+            known.push(key);
             close.push(reading);
         }
     }

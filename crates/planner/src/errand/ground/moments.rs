@@ -45,9 +45,13 @@ impl Clause<'_> {
         stated_form(place.arg).or_else(|| own.cloned()).or(standard)
     }
 
+    pub(super) fn is_lengthened(&self) -> bool {
+        self.verb_is("extend lengthen shorten prolong renew cut") || self.says("longer shorter more another extra until through till")
+    }
+
     pub(super) fn moments(&self, at: usize, place: &Place<'_>, form: &Form) -> Vec<Offer> {
         let (phrase, naming) = (&self.phrases[at], &place.arg.naming);
-        let is_lengthened = self.verb_is("extend lengthen shorten prolong renew") || self.says("longer shorter more another until through till");
+        let is_lengthened = self.is_lengthened();
         let is_end = naming.is("end") || naming.is("due");
         let preference = match () {
             () if naming.is("start") => if is_lengthened { -0.6 } else { 0.6 },
@@ -65,7 +69,7 @@ impl Clause<'_> {
             }
             Meaning::Amount(amount) if let Some(seconds) = amount.seconds() && phrase.op.is_none() => {
                 let by_verb = (phrase.follows("by") && self.verb_is("move shift reschedule")).then_some((1.0, 0));
-                let shift = self.way(true).or(by_verb).zip(place.own()).filter(|_| !phrase.follows("to")).map(|((sign, words), own)| {
+                let shift = self.way(true).or(by_verb).zip(place.own()).filter(|_| !phrase.follows("to") && !(is_lengthened && naming.is("start") && place.label < 0.5)).map(|((sign, words), own)| {
                     let moment = match amount.unit {
                         Unit::Time(unit @ 2_592_000..) if amount.value.fract() == 0.0 => Moment::PlusMonths(own, (sign * amount.value) as i64 * (unit / 2_592_000)),
                         _ => Moment::Plus(Box::new(Moment::Own(own)), sign as i64 * seconds),
@@ -84,7 +88,7 @@ impl Clause<'_> {
         let own = place.own().filter(|_| place.field.is_some_and(|(_, field)| field.form().is_some_and(Form::has_clock)));
         // Some services end every period at the same hour.
         let usual = place.field.and_then(|(_, field)| {
-            let mut clocks = field.cells.iter().flatten().filter_map(|value| Some(field.form()?.read(value)?.time()));
+            let mut clocks = field.times.iter().flatten().map(|time| time.time());
             let first = clocks.next()?;
             (clocks.clone().count() >= 2 && clocks.all(|clock| clock == first)).then_some(first)
         });

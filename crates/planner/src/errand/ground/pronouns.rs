@@ -31,6 +31,7 @@ impl Grounder<'_> {
         let guards: Vec<_> = command.guards.iter().map(|guard| guard.words.clone()).collect();
         let (remarks, guards) = (self.phrases(&command.remarks, None), self.phrases(&guards, None));
         let earlier = || previous.into_iter().flat_map(|reading| &reading.uses).map(|(phrase, _)| phrase).chain(&guards).chain(&remarks);
+        let things: Vec<&Phrase> = remarks.iter().filter(|phrase| phrase.is_exact() && !phrase.is_verb).collect();
         let has_noun = phrases.iter().any(|phrase| phrase.head.is_some() && phrase.lean <= 0.0 && !phrase.follows("a an"));
         let has_own = |before: &[Phrase]| has_noun || before.iter().any(|phrase| self.is_name(phrase) && phrase.lean <= 0.0 || phrase.meaning == Meaning::Every && phrase.written.len() > 5);
         let (mut resolved, mut imports): (Vec<Phrase>, bool) = (Vec::new(), false);
@@ -43,16 +44,20 @@ impl Grounder<'_> {
             let is_brought_in = phrase.lead.last().is_some_and(|cue| among(cue, "with for from by")) || phrase.lean > 0.0 && phrase.follows("to");
             let is_person = lexicon::has("PERSON", &word) && !among(&word, "its them they") || word == "they" || word == "them" && is_brought_in;
             let is_owner = among(&word, "his their") || word == "her" && phrases.iter().any(|next| next.span.start == phrase.span.end && next.lead == phrase.lead[..0]) && !self.text.tokens[phrase.span.end].is_function_word();
+            let is_value = phrase.holds.is_some() || phrase.lead.last().is_some_and(|cue| among(cue, "with from by")) && word != "its";
             let people: Vec<&Phrase> = earlier().filter(|other| self.is_person(other)).collect();
             let named = people.first().copied().or_else(|| resolved.iter().find(|other| self.is_person(other))).or_else(|| earlier().find(|other| self.is_name(other))).cloned();
             match named.filter(|_| is_person) {
                 Some(_) if people.iter().any(|other| other.stems[0] != people[0].stems[0]) => return Err(Refusal::because(format!("it is not clear who \"{word}\" is"))),
                 Some(named) if resolved.iter().any(|other| other.span == named.span && other.lean <= 0.0) => {}
                 Some(named) => {
-                    let lean = if is_owner { -1.0 } else if word == "they" { -0.5 } else { phrase.lean };
+                    let lean = if is_owner { -1.0 } else if among(&word, "he she they") && phrase.lean != 0.3 { -0.8 } else { phrase.lean };
                     resolved.push(Phrase { written: named.written, stems: named.stems, meaning: named.meaning, hits: named.hits, is_owner, lean, ..phrase });
                 }
-                None if is_person && !among(&word, "their they") => resolved.push(phrase),
+                None if is_person && !among(&word, "their they them") => resolved.push(phrase),
+                None if is_value && let [thing] = &things[..] => resolved.push(Phrase { written: thing.written.clone(), stems: thing.stems.clone(), meaning: thing.meaning.clone(), hits: thing.hits.clone(), ..phrase }),
+                None if is_value && (phrase.holds.is_some() || has_own(&resolved)) => resolved.push(phrase),
+                None if !has_own(&resolved) && previous.is_some_and(|reading| reading.intent.target.is_some()) && !borrows => resolved.push(phrase),
                 None if has_own(&resolved) && (earlier().next().is_none() || word != "ones") => {}
                 None => imports = true,
             }
@@ -64,7 +69,7 @@ impl Grounder<'_> {
         let borrowed: Vec<Phrase> = match previous {
             Some(reading) if imports && reading.intent.target.is_none() => return Err(Refusal::because("a record that the errand makes cannot be changed by it as well")),
             Some(reading) if imports || borrows && !has_noun => selectors(reading),
-            _ if imports && remarks.is_empty() && guards.is_empty() => return Err(Refusal::because("it does not say what its pronoun stands for")),
+            _ if imports && remarks.is_empty() && guards.is_empty() && resolved.iter().any(|phrase| phrase.meaning == Meaning::Every) => return Err(Refusal::because("it does not say what its pronoun stands for")),
             _ if imports || borrows => said().chain(from_guards(is_plural && imports)).collect(),
             _ => Vec::new(),
         };

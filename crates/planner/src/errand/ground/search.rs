@@ -4,8 +4,10 @@ use planwright_core::compare::Op;
 use planwright_core::text::quoted_list;
 
 use super::clause::{Choice, Clause, Mask, Use};
+use super::rows;
 use crate::english::among;
 use crate::errand::intent::{self, Intent, NewValue, Selection, Test};
+use crate::errand::naming::closeness;
 use crate::errand::read::phrases::{Meaning, Phrase};
 use crate::errand::read::{Amount, Unit};
 use crate::errand::service::{Action, Deed};
@@ -30,6 +32,8 @@ pub struct Reading {
     pub intent: Intent,
     pub score: f32,
     pub count: Option<(Op, f64)>,
+    /// It looks for words that no record that was read has.
+    pub has_unfound: bool,
     /// Each phrase with its use.
     pub uses: Vec<(Phrase, Use)>,
 }
@@ -59,15 +63,22 @@ struct Partial<'c> {
 impl Clause<'_> {
     fn choices(&self, at: usize, aim: Aim, action: Option<&Action>, kind: Option<usize>) -> Vec<Choice> {
         let phrase = &self.phrases[at];
-        let mut found: Vec<Choice> = kind.filter(|_| !phrase.is_model).map(|kind| self.filters(at, kind)).unwrap_or_default();
+        // "To Ben" and "as done" say what is to be, and never select.
+        let is_goal = phrase.lean >= 1.0 && action.is_some_and(|action| action.deed != Deed::Other || !phrase.follows("to"));
+        let mut found: Vec<Choice> = kind.filter(|_| !phrase.is_model && !is_goal).map(|kind| self.filters(at, kind)).unwrap_or_default();
+        if let Some(action) = action.filter(|action| action.deed == Deed::Other && phrase.lean > 0.0) {
+            found.retain(|_| closeness(&phrase.stems[0], std::slice::from_ref(&action.verb)) == 0.0);
+        }
+        let is_earlier = phrase.meaning == Meaning::Pronoun && self.earlier.as_ref().is_some_and(|earlier| Some(earlier.kind) == kind);
+        found.extend(is_earlier.then(|| Choice::new(Use::Earlier, 4.0, 0)));
         if let Some((arg, kind)) = action.and_then(|action| Some((&action.args[action.subject?], action.kind?))) {
             let given = self.given_key(at, arg, kind).filter(|_| !phrase.is_model);
             found.extend(given.map(|key| Choice { identifies: true, ..Choice::new(Use::Filter(Test::Given(key)), 3.0, 0) }));
         }
         found.extend(action.map(|action| self.changes(at, action)).unwrap_or_default());
         if let (Aim::Test(kind), Meaning::Amount(Amount { value, unit: Unit::None })) = (aim, &phrase.meaning) {
-            let noun = self.phrases[at + 1..].iter().take_while(|next| next.lead.is_empty() || next.follows("of")).any(|next| next.head == Some(kind));
-            found.extend(noun.then(|| Choice::new(Use::Count(phrase.op.unwrap_or(Op::Equal), *value), 5.0, 0)));
+            let noun = self.phrases[at + 1..].iter().take_while(|next| next.lead.is_empty() || next.follows("of")).any(|next| next.head == Some(kind) || next.head.is_some() && self.stand_ins(kind) != 0);
+            found.extend(noun.then(|| Choice::new(Use::Count(phrase.op.unwrap_or(Op::Equal), *value), 6.0, 0)));
         }
         found.sort_by(|left, right| right.score.total_cmp(&left.score));
         found.truncate(MOST_CHOICES);
@@ -77,8 +88,14 @@ impl Clause<'_> {
 
     fn can_join(&self, at: usize, choice: &Choice, partial: &Partial<'_>, action: Option<&Action>) -> bool {
         let is_joined = self.phrases[at].joiner.is_some();
-        partial.chosen.iter().all(|other| match (&choice.usage, &other.usage) {
-            (Use::Set(arg, _), Use::Set(taken, _)) if arg == taken => is_joined && action.is_some_and(|action| action.args[*arg].slot.is_list || action.deed != Deed::Update),
+        // "Ana and Ben" have one role.
+        let partner = partial.chosen.last().filter(|_| is_joined && self.phrases[at - 1].meaning == self.phrases[at].meaning);
+        let is_split = partner.is_some_and(|other| matches!((&choice.usage, &other.usage), (Use::Set(..), Use::Filter(_)) | (Use::Filter(_), Use::Set(..))));
+        !is_split && partial.chosen.iter().all(|other| match (&choice.usage, &other.usage) {
+            (Use::Set(arg, _), Use::Set(taken, _)) if arg == taken => {
+                let can_repeat = |action: &Action| (action.args[*arg].slot.is_list || action.deed != Deed::Update) && !action.args[*arg].slot.pointer.contains("/0/");
+                is_joined && action.is_some_and(can_repeat)
+            }
             (Use::Order(_), Use::Order(_)) | (Use::Count(..), Use::Count(..)) => false,
             _ => true,
         })
@@ -95,6 +112,8 @@ impl Clause<'_> {
             (Aim::Show(kind) | Aim::Test(kind), _) => (Some(kind), (0.0, self.mask(|word| word.is_verb || word.head == Some(kind) || word.meaning == Meaning::Word && word.stems.iter().all(|stem| self.world.service.kinds[kind].is_called(stem))))),
             (Aim::Act(_), None) => return (Vec::new(), None),
         };
+        let stand_ins = kind.filter(|_| action.is_none_or(|action| action.deed == Deed::Other) && !matches!(aim, Aim::Show(_))).map_or(0, |kind| self.stand_ins(kind));
+        let (score, explained) = (score - 0.8 * f32::from(stand_ins != 0), explained | stand_ins | kind.map_or(0, |kind| self.places(kind)));
         let choices: Vec<Vec<Choice>> = (0..self.phrases.len()).map(|at| self.choices(at, aim, action, kind)).collect();
         let explained = explained | self.mask(|word| word.meaning == Meaning::Every || crate::lexicon::has("LIGHT", &word.written) && !word.is_negated);
         let possible = choices.iter().flatten().fold(explained, |mask, choice| mask | choice.explains);
@@ -131,6 +150,10 @@ impl Clause<'_> {
         let is_explained = |at: usize| partial.explained & 1 << at != 0;
         let mut score = fit + used().map(|(.., choice)| choice.score).sum::<f32>();
         score += labels().filter(|(at, ..)| is_explained(*at)).map(|(_, phrase, _)| if phrase.is_optional { 0.3 } else { LABEL }).sum::<f32>();
+        score -= self.strain(partial);
+        if let Some(noun) = action.and_then(|action| self.other_object(action, partial)) {
+            return Err(Refusal { score: score - 6.0, ..Refusal::because(format!("no tool does that to a {noun}")) });
+        }
         let target = kind.map(|kind| self.selection(kind, partial, &mut score));
         let is_many = target.as_ref().is_some_and(|target| target.as_ref().is_ok_and(|target| !target.is_one));
         // What a remark says of many records may narrow them down, so it cannot be passed over.
@@ -141,18 +164,66 @@ impl Clause<'_> {
             let words = quoted_list(unused.iter().map(|phrase| phrase.written.as_str()));
             return Err(refusal(format!("nothing in the tools or the records that were read accounts for {words}"), score - 4.0 * unused.len() as f32));
         }
-        let target = target.transpose().map_err(|reason| refusal(reason, score - 3.0))?;
+        let mut target = target.transpose().map_err(|reason| refusal(reason, score - 3.0))?;
         let deed = match (aim, action) {
             (Aim::Act(at), Some(action)) => intent::Deed::Act(at, self.values(action, partial, target.as_ref(), &mut score).map_err(|reason| refusal(reason, score - 3.0))?),
             _ => intent::Deed::Show,
         };
+        if let Some(target) = &mut target {
+            target.tests.extend(self.unsaid(target, partial, action, &deed));
+        }
         if let Some(doubt) = used().find_map(|(.., choice)| choice.doubt.clone()) {
             return Err(Refusal { is_whole: true, ..refusal(doubt, score + 1.0) });
         }
         let count = used().find_map(|(.., choice)| if let Use::Count(op, count) = choice.usage { Some((op, count)) } else { None });
         let words = self.parts.iter().map(|part| self.text.slice(part)).collect::<Vec<_>>().join(", ");
         let uses = used().map(|(_, phrase, choice)| (phrase.clone(), choice.usage.clone())).collect();
-        Ok(Reading { intent: Intent { deed, target, guards: Vec::new(), words }, score, count, uses })
+        Ok(Reading { intent: Intent { deed, target, guards: Vec::new(), words }, score, count, has_unfound: partial.chosen.iter().any(|choice| choice.is_unfound), uses })
+    }
+
+    /// The words for where a kind's records are kept, as its search's description has them.
+    fn places(&self, kind: usize) -> Mask {
+        let about = &self.world.service.kinds[kind].about;
+        self.mask(|word| word.meaning == Meaning::Word && !word.is_value() && !word.is_modifier && word.head.is_none() && word.follows("in on from off") && word.follows("the my our") && word.stems.iter().all(|stem| about.contains(stem)))
+    }
+
+    /// What a reading has gained by using a word twice, or by narrowing down a record that is already named.
+    fn strain(&self, partial: &Partial<'_>) -> f32 {
+        let is_named = partial.chosen.iter().zip(&self.phrases).any(|(choice, phrase)| choice.identifies && !phrase.is_excepted && choice.rows.as_ref().is_some_and(|rows| rows::count(rows) == 1));
+        let of = |(at, choice): (usize, &&Choice)| {
+            let (phrase, is_filter) = (&self.phrases[at], matches!(choice.usage, Use::Filter(_)));
+            let is_label = partial.chosen.iter().enumerate().any(|(other, choice)| other != at && choice.explains & 1 << at != 0);
+            match () {
+                () if is_filter && is_label => if phrase.is_exact() { 1.0 } else { 2.5 },
+                () if is_filter && is_named && !choice.identifies && phrase.lean > -1.0 => (choice.score - if phrase.is_optional { -0.6 } else { 1.2 }).max(0.0),
+                () => 0.0,
+            }
+        };
+        partial.chosen.iter().enumerate().map(of).sum()
+    }
+
+    /// The noun that the verb governs, if the action is about something else: no ticket is deleted for "delete the user".
+    fn other_object(&self, action: &Action, partial: &Partial<'_>) -> Option<&str> {
+        let at = self.object()?;
+        let (head, own) = (self.phrases[at].head?, action.kind?);
+        let about = &self.world.service.kinds[head];
+        let is_said = self.phrases.iter().any(|phrase| phrase.head == Some(own)) || self.phrases[at].stems.iter().all(|word| self.world.service.kinds[own].is_called(word));
+        let is_set = partial.chosen.iter().any(|choice| matches!(choice.usage, Use::Set(..)) && choice.explains & 1 << at != 0);
+        let is_in_name = action.object.iter().any(|word| about.is_called(word));
+        let stands_in = action.deed == Deed::Other && self.stand_ins(own) & 1 << at != 0;
+        (!is_said && !is_set && !is_in_name && !stands_in).then_some(&about.label)
+    }
+
+    fn unsaid(&self, target: &Selection, partial: &Partial<'_>, action: Option<&Action>, deed: &intent::Deed) -> Vec<Test> {
+        let filters = || self.phrases.iter().zip(&partial.chosen).filter_map(|(phrase, choice)| if let Use::Filter(test) = &choice.usage { Some((phrase, test)) } else { None });
+        let is_named = partial.chosen.iter().any(|choice| choice.usage == Use::Earlier || choice.identifies && choice.rows.as_ref().is_none_or(|rows| rows::count(rows) == 1)) && target.is_one;
+        let eligible = match (action, deed) {
+            (Some(action), intent::Deed::Act(_, values)) if !is_named && !target.tests.iter().any(is_given) => self.eligible(action, target.kind, values, target.is_one),
+            _ => None,
+        };
+        let direction = filters().find_map(|(phrase, test)| self.direction(target.kind, test.field()?, phrase));
+        let said: Vec<usize> = filters().filter(|(phrase, _)| !phrase.is_excepted).flat_map(|(_, test)| test.fields()).collect();
+        [eligible, direction].into_iter().flatten().filter(|test| test.fields().iter().all(|field| !said.contains(field))).collect()
     }
 
     fn selection(&self, kind: usize, partial: &Partial<'_>, score: &mut f32) -> Result<Selection, String> {
@@ -167,12 +238,17 @@ impl Clause<'_> {
                     order = Some(own.clone());
                     continue;
                 }
+                Use::Earlier => {
+                    tests.extend(self.earlier.iter().flat_map(|earlier| earlier.tests.clone()));
+                    order = self.earlier.as_ref().and_then(|earlier| earlier.order.clone());
+                    continue;
+                }
                 Use::Order(_) => return Err(format!("\"{}\" cannot be excepted", phrase.written)),
                 _ => continue,
             };
             let group = if phrase.is_excepted { &mut excepted } else { &mut tests };
             let earlier = partial.chosen[..at].iter().rfind(|other| other.usage != Use::Label);
-            let is_single = |choice: &Choice| choice.rows.as_ref().is_none_or(|rows| rows.iter().filter(|passes| **passes).count() == 1);
+            let is_single = |choice: &Choice| choice.rows.as_ref().is_none_or(|rows| rows::count(rows) == 1);
             let is_alike = |last: &Test| matches!((last, &test), (Test::Given(_) | Test::Any(_), Test::Given(_))) || last.field().is_some() && last.field() == test.field() && !matches!(test, Test::Number(..) | Test::Within(..)) || choice.identifies && earlier.is_some_and(|earlier| earlier.identifies);
             let is_listed = phrase.joiner.is_some() || phrase.follows(",") || self.text.word(phrase.span.start.wrapping_sub(1)) == ",";
             let is_rival = |other: &Test| other.field() == test.field() && *other != test && matches!((other, &test), (Test::OneOf(..), Test::OneOf(..)) | (Test::Linked(..), Test::Linked(..)));
@@ -201,12 +277,17 @@ impl Clause<'_> {
         let chosen = || self.phrases.iter().zip(&partial.chosen);
         let is_named = chosen().any(|(phrase, choice)| choice.identifies && !phrase.is_excepted);
         let is_every = chosen().any(|(phrase, _)| phrase.meaning == Meaning::Every && !phrase.is_excepted && !(is_named && phrase.is_optional));
-        let is_noun = |phrase: &Phrase| phrase.stems.last().is_some_and(|noun| self.world.service.kinds[kind].is_called(noun)) && !phrase.is_verb && !phrase.is_excepted;
+        let stand_ins = self.stand_ins(kind);
+        let stands_in = |phrase: &Phrase| self.object().is_some_and(|at| stand_ins & 1 << at != 0 && self.phrases[at].span == phrase.span);
+        let is_noun = |phrase: &Phrase| (phrase.stems.last().is_some_and(|noun| self.world.service.kinds[kind].is_called(noun)) || stands_in(phrase)) && !phrase.is_verb && !phrase.is_excepted;
         let is_plural = match chosen().any(|(phrase, _)| is_noun(phrase)) {
             true => chosen().any(|(phrase, _)| is_noun(phrase) && phrase.is_plural()),
             false => !is_named && chosen().any(|(phrase, choice)| phrase.is_plural() && phrase.head.is_none() && !phrase.is_excepted && !matches!(choice.usage, Use::Set(..))),
         };
         let is_one = order.as_ref().map_or(!is_every && !is_plural && !is_list, |order| order.count == 1);
+        if let Some(earlier) = self.earlier.as_ref().filter(|_| chosen().any(|(_, choice)| choice.usage == Use::Earlier)) {
+            return Ok(Selection { tests, order, ..earlier.clone() });
+        }
         let has_owners = self.world.fields(kind).iter().any(|field| field.naming.is("owner") && field.values.len() != 1);
         match () {
             () if tests.is_empty() && order.is_none() && !is_every => Err(format!("it does not say which {label} is meant")),

@@ -19,19 +19,21 @@ impl Clause<'_> {
         let is_label = |word: &Phrase| matches!(word.meaning, Meaning::Word | Meaning::State(_)) && !word.is_negated && (word.lean > -1.0 || !word.is_value());
         let fit = |word: &Phrase, names: &[String]| if is_label(word) { word.stems.iter().map(|stem| closeness(stem, names)).fold(1.0, f32::min) } else { 0.0 };
         let own = std::slice::from_ref(&action.verb);
-        let objects = self.mask(|word| fit(word, &action.object) > 0.0);
+        let objects = self.mask(|word| fit(word, &action.object) > 0.0 && !(word.is_exact() && word.lean < 0.0));
         let is_object_said = action.object.iter().all(|part| self.phrases.iter().any(|word| fit(word, std::slice::from_ref(part)) > 0.0));
         let kind = action.kind.map(|kind| &self.world.service.kinds[kind]);
         let is_noun = |word: &Phrase| word.meaning == Meaning::Word && kind.is_some_and(|kind| word.stems.iter().all(|stem| kind.is_called(stem)));
         let is_new = |word: &Phrase| is_noun(word) && !word.is_verb && !word.is_owner && (word.follows("a an another") || self.phrases.iter().any(|other| other.written.eq_ignore_ascii_case("new") && other.span.end <= word.span.start && other.span.end + 2 > word.span.start));
-        let is_tool_plain = lexicon::has("DEED", &action.label().split(' ').find(|word| stem(word) == action.verb).unwrap_or_default().to_owned());
+        let has_own_sense = |wanted: &str| lexicon::entries("DEED").any(|(words, sense)| sense == wanted && words.len() == 1 && stem(&words[0]) == action.verb);
+        let is_tool_plain = if action.deed == Deed::Other { among(&action.verb, "add creat make new put post get mark") } else { ["create", "change", "remove"].into_iter().any(has_own_sense) };
         // "Mark it as shipped" and "they need to be deleted" name a tool by another word than their verb.
         let is_outcome = |word: &Phrase| !word.is_verb && word.head.is_none() && fit(word, own) > 0.0 && (word.lean > 0.0 || word.follows("be") || !word.is_value() && !word.written.ends_with("ed"));
         let outcomes = self.mask(is_outcome);
         let verb = self.verb();
         let sense = |wanted: &str| verb.map_or(wanted == "change", |verb| has_sense(verb, wanted));
-        let by_name = verb.map_or(0.0, |verb| fit(verb, own));
-        let is_described = verb.is_some_and(|verb| !lexicon::has("DEED", &verb.written.to_lowercase()) && action.about.iter().take(3).any(|word| closeness(&verb.stems[0], std::slice::from_ref(word)) > 0.0));
+        let by_name = verb.map_or(0.0, |verb| self.names_verb(verb, action));
+        let outcomes = if self.has_particle(action) { outcomes } else { 0 };
+        let is_described = verb.is_some_and(|verb| !lexicon::has("DEED", &verb.written.to_lowercase()) && action.about.iter().take(3).any(|word| closeness(&verb.stems[0], std::slice::from_ref(word)) > 0.0 && (*word != action.verb || self.has_particle(action))));
         let (score, is_verb_used) = match action.deed {
             Deed::Remove if !self.may_remove(action) || !is_object_said => return None,
             Deed::Remove if by_name > 0.0 || sense("remove") || verb.is_none() && self.phrases.iter().any(|word| word.follows("be") && has_sense(word, "remove")) => (2.0, true),
@@ -40,7 +42,7 @@ impl Clause<'_> {
             _ if by_name > 0.0 && !is_tool_plain => (2.0 + by_name, true),
             _ if is_described => (2.2, true),
             Deed::Other if outcomes != 0 && (sense("change") || sense("create")) => (3.0 + 2.5 * f32::from(self.phrases.iter().any(|word| is_outcome(word) && word.is_value() && word.lean > 0.0)), true),
-            Deed::Other if objects != 0 && (verb.is_some_and(|verb| fit(verb, &action.object) > 0.0) || is_tool_plain && (sense("create") || sense("change") && !sense("remove"))) => (1.5, true),
+            Deed::Other if objects != 0 && (verb.is_some_and(|verb| fit(verb, &action.object) > 0.0) || is_object_said && has_own_sense("create") && sense("create") && !self.phrases.iter().any(is_new) || is_tool_plain && sense("change") && !sense("remove")) => (1.5, true),
             Deed::Other if by_name > 0.0 => (1.5, true),
             Deed::Other => return None,
             Deed::Create if verb.is_some_and(|verb| is_noun(verb) || kind.is_some_and(|kind| kind.noun.iter().any(|noun| is_same_word(&verb.stems[0], noun)))) => (2.0, true),
@@ -58,12 +60,30 @@ impl Clause<'_> {
             true => 0.0,
             false if is_object_said => 0.8,
             false if action.deed == Deed::Create && by_name == 0.0 => return None,
+            false if by_name > 0.0 && !is_tool_plain => -0.7,
             false => -1.5,
         };
         let is_described = |word: &Phrase| word.meaning == Meaning::Word && word.lean > -1.0 && !word.is_value() && !word.is_negated && word.head.is_none() && action.deed != Deed::Update && action.deed != Deed::Remove && word.stems.iter().all(|stem| action.about.contains(stem));
-        let is_further_verb = |word: &Phrase| !word.is_verb && !word.is_value() && word.meaning == Meaning::Word && self.parts.iter().any(|part| part.start == word.span.start) && (has_sense(word, "change") || has_sense(word, "create") || lexicon::has("FETCHING", &word.written.to_lowercase()));
+        let is_further_verb = |word: &Phrase| !word.is_verb && !word.is_value() && word.meaning == Meaning::Word && (self.parts.iter().any(|part| part.start == word.span.start) || word.lead.last().is_some_and(|cue| among(cue, "to can should must")) && !word.is_negated) && (has_sense(word, "change") || has_sense(word, "create") || lexicon::has("FETCHING", &word.written.to_lowercase()));
         let words = self.mask(|word| is_noun(word) && !word.is_verb || word.is_verb && is_verb_used || is_described(word) || is_further_verb(word) || action.deed == Deed::Remove && word.follows("be") && has_sense(word, "remove") || action.deed == Deed::Create && word.written.eq_ignore_ascii_case("new"));
         Some((score + object_score, words | objects | if action.deed == Deed::Other { outcomes } else { 0 }))
+    }
+
+    /// "Check in" is not "check out".
+    fn has_particle(&self, action: &Action) -> bool {
+        action.particle.as_ref().is_none_or(|particle| self.says(particle))
+    }
+
+    /// How well the command's verb is the tool's own, from 0 to 1.
+    fn names_verb(&self, verb: &Phrase, action: &Action) -> f32 {
+        let (said, own) = (&verb.stems[0], [action.verb.clone()]);
+        let whole = [stem(&format!("{}{}", action.verb, action.particle.as_deref().unwrap_or_default()))];
+        let is_split = |particle: &str| self.says(particle) && stem(&format!("{}{particle}", verb.written.to_lowercase())) == action.verb;
+        match &action.particle {
+            _ if ["in", "out", "up", "off"].into_iter().any(is_split) => 1.0,
+            Some(_) if self.has_particle(action) && closeness(said, &own) >= 1.0 => 1.0,
+            _ => verb.stems.iter().map(|word| closeness(word, &whole)).fold(1.0, f32::min),
+        }
     }
 
     /// Whether a record can be cancelled without being deleted.

@@ -38,7 +38,9 @@ fn scoped(action: &Action, scope: &Scope) -> Args {
 pub fn open_call(action: &Action, scope: &Scope, look: &str, is_open: impl Fn(&Argument) -> bool) -> Step {
     let mut args = scoped(action, scope);
     for arg in action.args.iter().filter(|arg| scope.value(&action.args, arg).is_none() && (arg.slot.required || is_open(arg))) {
-        nested(&mut args, &arg.slot.pointer, Expr::Item(format!("/{}", item_key(arg))));
+        // Which parts of an object are set is open too.
+        let outermost = pointer::tokens(&arg.slot.pointer).next().unwrap_or_default();
+        args.insert(outermost.clone(), Expr::Item(pointer::join("", outermost)));
     }
     let title = format!("{}, as the records turn out to need", action.label());
     Step { title, tool: action.tool.name.clone(), args: Expr::Object(args), for_each: Some(Expr::output(look, "")), ..Step::default() }

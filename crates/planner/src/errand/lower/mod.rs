@@ -180,15 +180,8 @@ impl<'w> Lowering<'w> {
     }
 
     fn selected_by(&self, intent: &Intent) -> String {
-        fn fields(test: &Test) -> Vec<usize> {
-            match test {
-                Test::Not(inner) => fields(inner),
-                Test::All(tests) | Test::Any(tests) => tests.iter().flat_map(fields).collect(),
-                other => other.field().into_iter().collect(),
-            }
-        }
         let Some(target) = &intent.target else { return String::new() };
-        let all = target.tests.iter().flat_map(fields).chain(target.order.iter().map(|order| order.field));
+        let all = target.tests.iter().flat_map(Test::fields).chain(target.order.iter().map(|order| order.field));
         format!(", going by {}", all.map(|at| self.world.field(target.kind, at).label()).collect::<Vec<_>>().join(" and "))
     }
 }

@@ -12,6 +12,8 @@ pub enum Unit {
     Percent,
     /// A length of time, in so many seconds.
     Time(i64),
+    /// One of the lexicon's `UNIT`.
+    Measure(&'static str),
     /// A place on a scale such as low, medium, high.
     Step,
     /// "Double" or "half".
@@ -38,6 +40,7 @@ fn unit_of(word: &str) -> Option<Unit> {
         "fortnight" => Unit::Time(14 * 86_400),
         "percent" | "%" => Unit::Percent,
         _ if lexicon::has("MONEY", word) => Unit::Money,
+        _ if let Some(unit) = lexicon::meaning("UNIT", word) => Unit::Measure(unit),
         _ if lexicon::has("STEP", word) => Unit::Step,
         _ if lexicon::has("COUNTED", word) => Unit::None,
         _ => return None,
@@ -64,7 +67,7 @@ pub fn at(text: &Text, start: usize) -> Option<(usize, Amount)> {
     let mut amount = match number {
         Some(number) if number.is_money => return Some((1, Amount { value: number.value, unit: Unit::Money })),
         Some(number) if number.is_percent => return Some((1, Amount { value: number.value, unit: Unit::Percent })),
-        Some(number) if !number.unit.is_empty() => return Some((1, Amount { value: number.value, unit: unit_of(&number.unit).unwrap_or(Unit::None) })),
+        Some(number) if !number.unit.is_empty() => return Some((1, Amount { value: number.value, unit: unit_of(&number.unit)? })),
         Some(number) => Amount { value: number.value, unit: Unit::None },
         None if is_article => Amount { value: 1.0, unit: Unit::None },
         None => return None,

@@ -61,6 +61,9 @@ impl Splitter<'_> {
         // "Order 5 is late" and "have I met her" are no commands.
         let next = self.text.word(at + length);
         let is_noun = self.text.phrase("FINITE", at + length).is_some() || self.text.phrase("FINITE", at + length + 1).is_some() && self.text.tokens[at + length].is_value() && at == start;
+        // "Open ones should go to Ana" starts with a state.
+        let rest = (at + length..end).take_while(|word| !among(self.text.word(*word), "that which who"));
+        let is_noun = is_noun || at == start && self.text.phrase("STATE", at).is_some() && rest.into_iter().any(|word| among(self.text.word(word), "should need needs must go goes"));
         (!is_noun && !among(next, "i we")).then_some(at..at + length)
     }
 
@@ -197,6 +200,8 @@ impl Splitter<'_> {
     fn wish(&self, segments: &[&Segment], mut command: Command) -> Option<Command> {
         let last = segments.last()?;
         let start = segments.iter().rposition(|segment| segment.sentence != last.sentence || segment.closer == "so" && segment.span != last.span).map_or(0, |at| at + 1);
+        let is_preamble = segments[start].closer == ":" && segments.get(start + 1).is_some_and(|next| self.text.says("FINITE", &next.span));
+        let start = start + usize::from(is_preamble);
         command.remarks = segments[..start].iter().map(|segment| segment.span.clone()).collect();
         command.parts = segments[start..].iter().map(|segment| self.past_asking(segment.span.start, segment.span.end)..segment.span.end).collect();
         let (whole, text) = (segments[start].span.start..self.text.tokens.len(), self.text);

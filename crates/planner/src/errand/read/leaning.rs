@@ -10,6 +10,7 @@ pub fn settle(phrases: &mut Vec<Phrase>, text: &Text, verb: Option<&Span>) {
     join_times(phrases);
     let adds = verb.is_some_and(|verb| text.phrase("ADDING", verb.start).is_some());
     for at in 0..phrases.len() {
+        phrases[at].is_modifier = is_modifier(phrases, at);
         let joiner = ["or", "and"].into_iter().find(|word| phrases[at].lead.first().is_some_and(|first| first == word));
         let earlier = phrases[..at].iter().rposition(Phrase::is_value).filter(|earlier| phrases[at].is_value() && phrases[*earlier + 1..at].iter().all(|between| between.head.is_some()));
         let is_alike = |earlier: &usize| phrases[at].lead.iter().skip(1).all(|word| among(word, "the a an") || phrases[*earlier].lead.contains(word));
@@ -73,6 +74,15 @@ fn is_modifier(phrases: &[Phrase], at: usize) -> bool {
     false
 }
 
+/// Whether a value opens a clause about the noun before it: "the ones Ana has", "the orders she placed".
+pub fn is_subject(phrases: &[Phrase], at: usize, text: &Text) -> bool {
+    let (own, next) = (&phrases[at], text.word(phrases[at].span.end));
+    let has_noun = phrases[..at].iter().any(|earlier| earlier.head.is_some() || earlier.meaning == Meaning::Every);
+    let is_word = phrases.get(at + 1).is_some_and(|word| word.span.start == own.span.end && !word.is_value() && word.head.is_none());
+    let is_verb = among(next, "has have had is was hasn't didn't") || is_word && (next.ends_with("ed") || next.ends_with('s') || next == "sent" || lexicon::has("SAID_FOR", next));
+    has_noun && is_verb && own.lead.iter().all(|word| among(word, "that which who")) && matches!(own.meaning, Meaning::Word | Meaning::Text | Meaning::Pronoun)
+}
+
 fn lean(phrases: &[Phrase], at: usize, text: &Text, adds: bool) -> f32 {
     let (own, before, after) = (&phrases[at], &phrases[..at], &phrases[at + 1..]);
     let to = (0..own.span.start).rev().take_while(|word| before.iter().all(|other| !other.span.contains(word) || !other.is_value() && other.head.is_none()));
@@ -94,6 +104,8 @@ fn lean(phrases: &[Phrase], at: usize, text: &Text, adds: bool) -> f32 {
     let is_in_fragment = !before.iter().any(|other| other.is_verb || other.head.is_some()) && phrases.iter().all(|other| other.head.is_none() && other.meaning != Meaning::Every) && phrases[0].span.start > 0;
     match () {
         () if own.is_verb => 1.0,
+        () if own.is_owner && own.follows("to under in into") && among(next_word, "account name") => 0.8,
+        () if is_first && next_word == "in" && text.word(own.span.end + 1) == "charge" => 0.8,
         () if own.is_owner || own.is_excepted || own.holds.is_some() || own.is_negated => -1.0,
         () if is_goal && adds && own.names.is_none() => if is_modifier(phrases, at) { -0.7 } else { -0.4 },
         () if is_goal => 1.0,
@@ -101,6 +113,7 @@ fn lean(phrases: &[Phrase], at: usize, text: &Text, adds: bool) -> f32 {
         () if is_first && among(next_word, "needs need wants takes gets should can will") && !own.follows("the") => 0.3,
         () if is_first && last_cue.is_empty() && (words::DETERMINERS.has(next_word) || lexicon::has("EVERY", next_word) || next_word == "take") => 0.5,
         () if is_in_fragment && !among(last_cue, "from of") => 0.4,
+        () if is_subject(phrases, at, text) && !is_first => -0.8,
         () if describes || own.follows("that which who whose where") && !is_last => -0.6,
         () if last_cue == "under" => 0.4,
         () if !last_cue.is_empty() => if is_last && !has_goal && !among(last_cue, "from of") { -0.2 } else { -0.5 },

@@ -1,8 +1,10 @@
 //! Finds the words of a request among the values that records hold and that tools allow.
 
+use planwright_core::output::text_of;
 use serde_json::Value;
 
 use super::Text;
+use crate::english::{split_words, stem};
 use crate::errand::naming::{self, closeness, is_same_word};
 use crate::errand::table::{Field, Holds, stems_of};
 use crate::errand::world::World;
@@ -41,7 +43,17 @@ pub fn likeness(said: &[String], value: &[String], is_name: bool) -> Option<Like
     }
 }
 
-fn in_field(said: &[String], written: &str, field: &Field) -> Option<(Likeness, Vec<Value>)> {
+/// The stemmer makes one word of "stock" and "stocking", and of "contact" and "contacted".
+fn has_same_endings(written: &str, value: &Value) -> bool {
+    let ending = |word: &str| ["ed", "ing", "er", "ion", "ment"].into_iter().find(|ending| word.trim_end_matches('s').ends_with(ending));
+    let own = split_words(&text_of(value));
+    split_words(written).iter().all(|word| {
+        let mut alike = own.iter().filter(|other| is_same_word(&stem(other), &stem(word))).peekable();
+        alike.peek().is_none() || alike.any(|other| ending(other) == ending(word))
+    })
+}
+
+fn in_field(said: &[String], written: &str, is_label: bool, field: &Field) -> Option<(Likeness, Vec<Value>)> {
     let is_number = matches!(said, [digits] if digits.starts_with(|c: char| c.is_ascii_digit()));
     let of = |(value, stems): &(Value, Vec<String>)| match field.holds {
         // "US" is a country, and "us" is not.
@@ -53,7 +65,10 @@ fn in_field(said: &[String], written: &str, field: &Field) -> Option<(Likeness, 
             let mailbox = naming::stems(value.as_str()?.split('@').next()?);
             likeness(said, &mailbox, true).filter(|_| !is_number).map(|_| Likeness::Loose)
         }
-        _ => likeness(said, stems, field.holds == Holds::Name).filter(|likeness| !is_number || *likeness == Likeness::Whole),
+        _ => match likeness(said, stems, field.holds == Holds::Name).filter(|likeness| !is_number || *likeness == Likeness::Whole)? {
+            found if has_same_endings(written, value) => Some(found),
+            _ => (field.holds == Holds::Category && stems.len() == said.len() && !is_label).then_some(Likeness::Part),
+        },
     };
     let found: Vec<(Likeness, &Value)> = field.values.iter().filter_map(|entry| Some((of(entry)?, &entry.0))).collect();
     let best = found.iter().map(|(likeness, _)| *likeness).reduce(|left, right| if left > right { left } else { right })?;
@@ -63,7 +78,8 @@ fn in_field(said: &[String], written: &str, field: &Field) -> Option<(Likeness, 
 pub fn hits(world: &World<'_>, written: &str) -> Vec<Hit> {
     let said = stems_of(&written.into());
     let fields = world.tables().flat_map(|(kind, table)| table.fields.iter().enumerate().map(move |(at, field)| (kind, at, field)));
-    let hit = |(kind, at, field)| in_field(&said, written, field).map(|(likeness, values)| Hit { kind, field: at, values, likeness });
+    let is_label = matches!(&said[..], [word] if world.is_label(word));
+    let hit = |(kind, at, field)| in_field(&said, written, is_label, field).map(|(likeness, values)| Hit { kind, field: at, values, likeness });
     fields.filter_map(hit).collect()
 }
 

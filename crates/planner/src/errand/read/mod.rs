@@ -2,7 +2,7 @@
 
 pub mod amounts;
 pub mod clauses;
-mod leaning;
+pub mod leaning;
 pub mod mentions;
 pub mod phrases;
 pub mod times;
@@ -94,8 +94,12 @@ fn part(text: &str, bytes: Span, kind: Kind, is_quoted: bool) -> Token {
 fn split(text: &str, token: &Token, is_label: &impl Fn(&str) -> bool) -> Vec<Token> {
     let halves = token.text.split_once('-').filter(|_| !token.is_quoted && !token.is_name && matches!(token.kind, Kind::Word | Kind::Symbol));
     let Some((left, right)) = halves.filter(|(left, right)| !left.is_empty() && right.starts_with(char::is_lowercase)) else {
-        let is_dash = token.kind == Kind::Punctuation && token.text == "-" && text[token.bytes.end..].starts_with(char::is_alphabetic);
-        return if is_dash { Vec::new() } else { vec![token.clone()] };
+        let follows_digit = text[..token.bytes.start].ends_with(|c: char| c.is_ascii_digit());
+        return match token.text.strip_prefix('-').filter(|_| !token.is_quoted) {
+            Some("") if text[token.bytes.end..].starts_with(char::is_alphabetic) => Vec::new(),
+            Some(_) if follows_digit && token.text.len() > 1 => vec![part(text, token.bytes.start + 1..token.bytes.end, Kind::Word, false)],
+            _ => vec![token.clone()],
+        };
     };
     let middle = token.bytes.start + left.len();
     let kind = if left.parse::<f64>().is_ok() { Kind::Number } else { Kind::Word };

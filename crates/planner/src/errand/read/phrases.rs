@@ -5,7 +5,7 @@ use planwright_core::compare::Op;
 use super::mentions::{self, Hit, Likeness};
 use super::times::{self, When};
 use super::{Amount, Text, Unit, amounts, leaning};
-use crate::english::{among, stem, terms};
+use crate::english::{among, stem, terms, words};
 use crate::errand::naming::is_akin;
 use crate::errand::world::World;
 use crate::lexicon;
@@ -50,6 +50,8 @@ pub struct Phrase {
     /// "And" or "or", if that joins it to the value before.
     pub joiner: Option<&'static str>,
     pub is_verb: bool,
+    /// A noun for records follows it, with no small word between.
+    pub is_modifier: bool,
     pub is_negated: bool,
     pub is_excepted: bool,
     /// It names a record to copy from.
@@ -122,7 +124,10 @@ impl Reader<'_> {
             let phrase = self.phrase(at..at + length, meaning, hits, &mut pending);
             let is_title = phrase.stems.iter().any(|word| is_akin(word, "title"));
             pending.renames |= if is_verb { lexicon::has("RENAMING", text.word(at)) } else { is_title && !phrase.follows("in with whose") && !phrase.is_value() };
-            found.push(Phrase { is_verb, head: phrase.head.filter(|_| !is_verb), ..phrase });
+            found.push(Phrase { is_verb, head: phrase.head.filter(|_| !is_verb), ..phrase.clone() });
+            // "Double" is both the verb and the amount.
+            let factor = amounts::at(text, at).filter(|(_, amount)| is_verb && amount.unit == Unit::Factor);
+            found.extend(factor.map(|(_, amount)| Phrase { meaning: Meaning::Amount(amount), ..phrase }));
             at += length;
         }
         leaning::settle(&mut found, text, self.verb.as_ref());
@@ -132,7 +137,7 @@ impl Reader<'_> {
     fn phrase(&self, span: Span, meaning: Meaning, mut hits: Vec<Hit>, pending: &mut Pending) -> Phrase {
         let (text, written) = (self.text, self.text.slice(&span).to_owned());
         let stems = Some(terms(&written.replace("-ups", "-up"))).filter(|stems| !stems.is_empty()).unwrap_or_else(|| vec![stem(&written.to_lowercase())]);
-        let stems = lexicon::meaning("PAST_OF", &written).map_or(stems, |verb| vec![stem(verb)]);
+        let stems = lexicon::meaning("SAID_FOR", &written.to_lowercase()).filter(|_| stems.iter().any(|word| !self.world.is_label(word)) || span.len() > 1).map_or(stems, |verb| vec![stem(verb)]);
         let is_plain = meaning == Meaning::Word && span.len() == 1;
         if !matches!(meaning, Meaning::Word | Meaning::Text | Meaning::Amount(_)) {
             hits.retain(|hit| hit.likeness == Likeness::Whole || matches!(meaning, Meaning::State(_)) && self.world.field(hit.kind, hit.field).naming.is("state"));
@@ -145,7 +150,7 @@ impl Reader<'_> {
             is_excepted: pending.is_excepted,
             is_model: pending.is_model,
             span, written, stems, meaning, hits,
-            lean: 0.0, op: None, measures: Vec::new(), holds: None, names: None, joiner: None, is_verb: false, is_optional: false,
+            lean: 0.0, op: None, measures: Vec::new(), holds: None, names: None, joiner: None, is_verb: false, is_modifier: false, is_optional: false,
         };
         if phrase.is_value() || phrase.head.is_some() {
             pending.lead.clear();
@@ -201,7 +206,11 @@ impl Reader<'_> {
             None => {}
         }
         let is_light = token.kind == Kind::Punctuation || lexicon::has("LIGHT", word) && !self.world.is_label(&token.stem) || among(word, "to on at of in is has by for from a an the up down off out back");
-        if reach > 0 || !is_light {
+        // "Sent me" and "after more than a week" say no more without these.
+        let is_idle = word == "me" && text.word(at.wrapping_sub(1)).ends_with(['t', 'd', 'e']) && !words::PREPOSITIONS.has(text.word(at - 1))
+            || word == "after" && text.phrase("COMPARE", at + 1).is_some()
+            || among(word, "account name") && at > 0 && text.owns[at - 1] && found.last().is_some_and(|owner| owner.follows("to under in into"));
+        if !is_idle && (reach > 0 || !is_light) {
             return None;
         }
         let is_goal = among(word, "> → = to into should must need needs go goes");
@@ -235,6 +244,7 @@ impl Reader<'_> {
             of("EXTREME", Meaning::Order).filter(|_| !is_in_label && amounts::at(text, at + 1).is_none_or(|(_, amount)| amount.unit == Unit::None) && !is_akin(&token.stem, "limit")),
             of("ORDER", Meaning::Order).filter(|_| !is_in_label),
             of("STATE", Meaning::State),
+            (text.word(at) == "out" && text.word(at + 1) != "of" && (0..at).any(|at| among(text.word(at), "has have")) && before.last().is_some_and(|last| last.head.is_some() || last.is_value())).then_some((1, Meaning::State("open"))),
             of("FREE_TIME", |_| Meaning::FreeTime),
             times::at(text, at, self.world.now.datetime()).map(|(length, when)| (length, Meaning::Time(when))),
         ];
@@ -288,7 +298,7 @@ impl Reader<'_> {
         let text = self.text;
         let is_unknown = |at: usize| {
             let (token, mut scratch) = (&text.tokens[at], Pending::default());
-            token.is_word() && !self.world.is_known(&token.stem) && !lexicon::has("PAST_OF", &token.lower) && !lexicon::has("WAY", &token.lower) && !lexicon::has("DEED", &token.lower)
+            token.is_word() && !self.world.is_known(&token.stem) && !lexicon::has("SAID_FOR", &token.lower) && !crate::errand::naming::is_in("TYING", &token.stem) && !lexicon::has("WAY", &token.lower) && !lexicon::has("DEED", &token.lower)
                 && mentions::longest(self.world, text, at..end).is_none()
                 && self.value_at(at, end, &[]).is_none()
                 && self.mark(at, end, 0, &mut scratch, &mut Vec::new()).is_none()
