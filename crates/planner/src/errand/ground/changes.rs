@@ -69,7 +69,7 @@ impl Clause<'_> {
     fn is_offered(&self, at: usize, value: &NewValue, place: &Place<'_>) -> bool {
         let phrase = &self.phrases[at];
         let is_needed = place.action.deed != Deed::Update || place.arg.slot.required;
-        let is_marked = phrase.lean > 0.0 || phrase.is_verb || phrase.is_model || place.label > 0.5 || phrase.names.is_some();
+        let is_marked = phrase.lean > 0.0 || phrase.is_verb || phrase.is_model || place.label > if phrase.is_optional { 0.3 } else { 0.5 } || phrase.names.is_some();
         let is_last = phrase.lean > -0.3;
         match value {
             _ if is_needed || is_marked => true,
@@ -115,7 +115,7 @@ impl Clause<'_> {
         }
         let amount = match phrase.meaning {
             Meaning::Amount(amount) => Some(amount),
-            Meaning::State("zero") => Some(Amount { value: 0.0, unit: Unit::None }),
+            Meaning::State("zero") if phrase.follows("to as") || phrase.written.contains("zero") => Some(Amount { value: 0.0, unit: Unit::None }),
             _ => None,
         };
         let known = self.known_value(at, place);
@@ -238,6 +238,9 @@ impl Clause<'_> {
         let is_unread = place.field.is_none_or(|(_, field)| field.cells.is_empty());
         let is_closed = !arg.choices.is_empty() || ["state", "rank"].iter().any(|group| arg.naming.is(group)) || arg.naming.is("owner");
         if !arg.takes(Types::STRING) || is_closed || place.field.is_some_and(|(_, field)| field.holds == Holds::Number) || arg.is_key() && arg.slot.label.ends_with("id") {
+            return None;
+        }
+        if token.kind == Kind::Email && !token.is_quoted && !arg.naming.says("email") {
             return None;
         }
         let is_title = arg.naming.telling().all(|word| naming::is_in("TITLE_FIELD", word)) && arg.naming.has("TITLE_FIELD");

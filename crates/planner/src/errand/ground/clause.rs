@@ -108,6 +108,13 @@ impl<'a> Clause<'a> {
         self.verb().is_some_and(|verb| among(&verb.written.to_lowercase(), words))
     }
 
+    /// Whether "a" or "another" brings in a noun, whatever stands between them.
+    pub fn is_indefinite(&self, noun: &Phrase) -> bool {
+        let before = self.phrases.iter().rev().skip_while(|other| other.span != noun.span).skip(1);
+        let modifiers = before.take_while(|other| other.is_modifier && !other.is_verb && noun.lead.is_empty());
+        modifiers.chain([noun]).any(|word| word.lead.last().is_some_and(|cue| among(cue, "a an another")))
+    }
+
     pub fn is_subject(&self, at: usize) -> bool {
         leaning::is_subject(&self.phrases, at, self.text)
     }
@@ -147,7 +154,7 @@ impl<'a> Clause<'a> {
         let (word, own) = (&self.phrases[label], &self.phrases[value]);
         let between = &self.phrases[label.min(value) + 1..label.max(value)];
         let gap = if label < value { own.span.start.saturating_sub(word.span.end) } else { word.span.start.saturating_sub(own.span.end) };
-        let is_parted = between.iter().any(|other| other.is_value() || other.head.is_some()) || word.is_optional != own.is_optional;
+        let is_parted = between.iter().any(|other| other.is_value() || other.head.is_some() || other.meaning == Meaning::Every) || word.is_optional != own.is_optional;
         let is_ahead = label > value && (word.follows("to and , with") || gap > 3);
         match () {
             () if word.is_verb => 0.6,
@@ -163,7 +170,7 @@ impl<'a> Clause<'a> {
         for (other, word) in self.phrases.iter().enumerate().filter(|(other, word)| *other != at && word.meaning == Meaning::Word) {
             let (fit, nearness) = (word.stems.iter().map(|stem| naming.fit(stem)).fold(1.0, f32::min), self.nearness(other, at));
             // A word that narrows the selection must not pass for a label, nor must a value.
-            let narrows = word.lean <= -1.0 && word.head.is_none() && (word.is_exact() || nearness < 1.0 && fit < 0.7);
+            let narrows = word.head.is_none() && (word.lean <= -1.0 && word.is_exact() || word.is_modifier && !word.is_verb && nearness < 1.0 && (fit < 0.7 || !self.phrases[at].is_modifier));
             if fit == 0.0 || word.head.is_some() && fit < 0.7 || word.is_negated || narrows || fit < 0.7 && word.is_exact() && !word.is_verb {
                 continue;
             }

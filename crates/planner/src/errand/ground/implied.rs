@@ -77,8 +77,8 @@ impl Clause<'_> {
         };
         let as_set = || {
             let ([(at, NewValue::Literal(value))], table) = (values, self.world.table(kind)?) else { return None };
-            let field = table.field_for(&action.args[*at]).filter(|field| !is_one && self.state(kind).is_some_and(|(state, _)| state == *field))?;
-            Some(Test::OneOf(field, vec![value.clone()]))
+            let field = table.field_for(&action.args[*at]).filter(|_| !is_one)?;
+            (table.fields[field].holds == Holds::Flag || table.fields[field].naming.is("state")).then(|| Test::OneOf(field, vec![value.clone()]))
         };
         let excluded = match action.deed {
             Deed::Other if is_for_open => self.has_ended(kind).or_else(done),

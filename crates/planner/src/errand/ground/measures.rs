@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::clause::{Choice, Clause, Mask, Use};
 use crate::english::{among, terms};
 use crate::errand::intent::{Order, Test};
-use crate::errand::naming::{Naming, closeness, is_akin};
+use crate::errand::naming::{Naming, closeness, is_akin, is_in};
 use crate::errand::read::phrases::Meaning;
 use crate::errand::read::times::{self, Bound, Side, When};
 use crate::errand::read::{Amount, Unit};
@@ -26,12 +26,12 @@ pub fn time_unit(naming: &Naming) -> Option<i64> {
 /// An amount in the unit of a field or an argument, and how well the two units agree.
 pub fn in_unit(amount: Amount, naming: &Naming) -> Option<(f64, f32)> {
     let is_percent = naming.says("percent percentage pct");
-    let is_money = naming.says("usd eur gbp dollars euros pounds cents pence") || naming.telling().any(|word| is_akin(word, "money")) || naming.name.iter().any(|word| among(word, "amount valu"));
+    let is_money = naming.says("usd eur gbp dollars euros pounds cents pence") || naming.telling().any(|word| is_akin(word, "money") || is_in("SUMS", word)) || naming.name.iter().any(|word| among(word, "amount valu"));
     let in_cents = if naming.says("cents pence") { 100.0 } else { 1.0 };
     match (amount.unit, time_unit(naming).filter(|_| !is_money)) {
         (Unit::Time(_), Some(unit)) => Some((amount.seconds()? as f64 / unit as f64, 1.0)),
         (Unit::Percent, _) if is_percent => Some((amount.value, 1.0)),
-        (Unit::Money, None) if !is_percent => Some((amount.value * in_cents, if is_money { 1.0 } else { -1.0 })),
+        (Unit::Money, None) if !is_percent && (is_money || !naming.is("stock") && !naming.says("units quantity times")) => Some((amount.value * in_cents, if is_money { 1.0 } else { -1.0 })),
         (Unit::Measure(own), None) if !is_money && !is_percent => {
             let words = || naming.name.iter().chain(&naming.about);
             let stated = words().find_map(|word| lexicon::entries("UNIT").find(|(unit, _)| unit[0].len() > 1 && crate::english::stem(&unit[0]) == *word));
@@ -113,7 +113,8 @@ impl Clause<'_> {
                 Some(Op::AtLeast) => (None, period.until),
                 Some(Op::Less) => (period.until, None),
                 Some(_) => (period.from, None),
-                None => (period.from, period.until),
+                // A record may be stamped a little after our clock's now.
+                None => (period.from, period.until.filter(|until| *until != Bound::Now || !self.is_past(field))),
             };
             let is_over = |bound: Option<Bound>| matches!(bound, Some(Bound::Now)) || matches!(bound, Some(Bound::At(end)) if end <= now.saturating_add(1.day()));
             let meant = when.on(Side::Nearest);

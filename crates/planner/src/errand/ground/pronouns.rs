@@ -33,6 +33,7 @@ impl Grounder<'_> {
         let earlier = || previous.into_iter().flat_map(|reading| &reading.uses).map(|(phrase, _)| phrase).chain(&guards).chain(&remarks);
         let things: Vec<&Phrase> = remarks.iter().filter(|phrase| phrase.is_exact() && !phrase.is_verb).collect();
         let has_noun = phrases.iter().any(|phrase| phrase.head.is_some() && phrase.lean <= 0.0 && !phrase.follows("a an"));
+        let has_own_name = phrases.iter().any(|phrase| self.is_name(phrase) && phrase.lean <= 0.0);
         let has_own = |before: &[Phrase]| has_noun || before.iter().any(|phrase| self.is_name(phrase) && phrase.lean <= 0.0 || phrase.meaning == Meaning::Every && phrase.written.len() > 5);
         let (mut resolved, mut imports): (Vec<Phrase>, bool) = (Vec::new(), false);
         for phrase in phrases.iter().cloned() {
@@ -44,7 +45,7 @@ impl Grounder<'_> {
             let is_brought_in = phrase.lead.last().is_some_and(|cue| among(cue, "with for from by")) || phrase.lean > 0.0 && phrase.follows("to");
             let is_person = lexicon::has("PERSON", &word) && !among(&word, "its them they") || word == "they" || word == "them" && is_brought_in;
             let is_owner = among(&word, "his their") || word == "her" && phrases.iter().any(|next| next.span.start == phrase.span.end && next.lead == phrase.lead[..0]) && !self.text.tokens[phrase.span.end].is_function_word();
-            let is_value = phrase.holds.is_some() || phrase.lead.last().is_some_and(|cue| among(cue, "with from by")) && word != "its";
+            let is_value = phrase.holds.is_some() || phrase.lead.last().is_some_and(|cue| among(cue, "with from by")) && word != "its" || among(&word, "their its") && has_noun && !things.is_empty() && !has_own_name;
             let people: Vec<&Phrase> = earlier().filter(|other| self.is_person(other)).collect();
             let named = people.first().copied().or_else(|| resolved.iter().find(|other| self.is_person(other))).or_else(|| earlier().find(|other| self.is_name(other))).cloned();
             match named.filter(|_| is_person) {

@@ -1,6 +1,7 @@
 //! Finds the uses of a clause's phrases that fit together best, and refuses any that leave a word unused.
 
 use planwright_core::compare::Op;
+use planwright_core::pointer;
 use planwright_core::text::quoted_list;
 
 use super::clause::{Choice, Clause, Mask, Use};
@@ -64,7 +65,7 @@ impl Clause<'_> {
     fn choices(&self, at: usize, aim: Aim, action: Option<&Action>, kind: Option<usize>) -> Vec<Choice> {
         let phrase = &self.phrases[at];
         // "To Ben" and "as done" say what is to be, and never select.
-        let is_goal = phrase.lean >= 1.0 && action.is_some_and(|action| action.deed != Deed::Other || !phrase.follows("to"));
+        let is_goal = phrase.lean >= 1.0 && !phrase.is_optional && !phrase.follows("get gets take takes have") && action.is_some_and(|action| action.deed != Deed::Other || !phrase.follows("to"));
         let mut found: Vec<Choice> = kind.filter(|_| !phrase.is_model && !is_goal).map(|kind| self.filters(at, kind)).unwrap_or_default();
         if let Some(action) = action.filter(|action| action.deed == Deed::Other && phrase.lean > 0.0) {
             found.retain(|_| closeness(&phrase.stems[0], std::slice::from_ref(&action.verb)) == 0.0);
@@ -151,6 +152,10 @@ impl Clause<'_> {
         let mut score = fit + used().map(|(.., choice)| choice.score).sum::<f32>();
         score += labels().filter(|(at, ..)| is_explained(*at)).map(|(_, phrase, _)| if phrase.is_optional { 0.3 } else { LABEL }).sum::<f32>();
         score -= self.strain(partial);
+        // Records that are reached only through others, and never called by their noun, are seldom the ones meant.
+        let is_direct = |choice: &&Choice| matches!(&choice.usage, Use::Filter(test) if !matches!(test, Test::Linked(..))) || matches!(choice.usage, Use::Earlier | Use::Order(_));
+        let is_far = action.is_some_and(|action| action.deed != Deed::Other) && kind.is_some_and(|kind| self.nouns(0, kind).1 == 0) && !partial.chosen.iter().any(is_direct);
+        score -= 1.5 * f32::from(is_far);
         if let Some(noun) = action.and_then(|action| self.other_object(action, partial)) {
             return Err(Refusal { score: score - 6.0, ..Refusal::because(format!("no tool does that to a {noun}")) });
         }
@@ -162,6 +167,7 @@ impl Clause<'_> {
         let refusal = |reason: String, score: f32| Refusal { reason, score, is_whole: false };
         if !unused.is_empty() {
             let words = quoted_list(unused.iter().map(|phrase| phrase.written.as_str()));
+            let words = if std::env::var_os("HF_DBG").is_some() { unused.iter().map(|p| format!("<{}>", match &p.meaning { _ if p.is_verb => format!("verb known={} deed={}", self.world.is_known(&p.stems[0]), crate::lexicon::has("DEED", &p.written.to_lowercase())), _ if p.head.is_some() => "head".into(), Meaning::Word if p.is_value() => format!("value goal={}", p.lean > 0.0), Meaning::Word => format!("word {} mod={} form={}", if self.world.is_label(&p.stems[0]) {"label"} else if self.world.is_known(&p.stems[0]) {"known"} else {"unknown"}, p.is_modifier, if p.written.ends_with("ed") || p.written.ends_with("ing") {"participle"} else {"plain"}), m => format!("{} goal={} hits={}", format!("{m:?}").split('(').next().unwrap_or_default(), p.lean > 0.0, !p.hits.is_empty()) })).collect::<String>() } else { words }; // DBG
             return Err(refusal(format!("nothing in the tools or the records that were read accounts for {words}"), score - 4.0 * unused.len() as f32));
         }
         let mut target = target.transpose().map_err(|reason| refusal(reason, score - 3.0))?;
@@ -333,6 +339,14 @@ impl Clause<'_> {
         }
         if !self.settle_ends(action, &mut values) {
             return Err("it gives a length, but no start".to_owned());
+        }
+        for (at, _) in &values {
+            let (outer, _) = action.args[*at].slot.pointer.rsplit_once('/').unwrap_or_default();
+            let is_set = |name: &&str| values.iter().any(|(other, _)| action.args[*other].slot.pointer.starts_with(&pointer::join(outer, name)));
+            let is_part = !action.args[*at].slot.required && !outer.is_empty() && action.tool.input().at(outer).is_ok_and(|whole| !whole.required().iter().all(is_set));
+            if is_part && action.args.iter().all(|arg| !arg.slot.required || !arg.slot.pointer.starts_with(outer)) {
+                return Err(format!("it gives only a part of `{}`", &outer[1..]));
+            }
         }
         let table = action.kind.and_then(|kind| self.world.table(kind)).filter(|_| action.deed == Deed::Update);
         for (at, arg) in action.args.iter().enumerate().filter(|(at, arg)| arg.slot.required && !arg.is_given && action.subject != Some(*at)) {

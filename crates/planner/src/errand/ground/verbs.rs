@@ -23,7 +23,7 @@ impl Clause<'_> {
         let is_object_said = action.object.iter().all(|part| self.phrases.iter().any(|word| fit(word, std::slice::from_ref(part)) > 0.0));
         let kind = action.kind.map(|kind| &self.world.service.kinds[kind]);
         let is_noun = |word: &Phrase| word.meaning == Meaning::Word && kind.is_some_and(|kind| word.stems.iter().all(|stem| kind.is_called(stem)));
-        let is_new = |word: &Phrase| is_noun(word) && !word.is_verb && !word.is_owner && (word.follows("a an another") || self.phrases.iter().any(|other| other.written.eq_ignore_ascii_case("new") && other.span.end <= word.span.start && other.span.end + 2 > word.span.start));
+        let is_new = |word: &Phrase| is_noun(word) && !word.is_verb && !word.is_owner && (word.follows("a an another") || self.is_indefinite(word) || self.phrases.iter().any(|other| other.written.eq_ignore_ascii_case("new") && other.span.end <= word.span.start && other.span.end + 2 > word.span.start));
         let has_own_sense = |wanted: &str| lexicon::entries("DEED").any(|(words, sense)| sense == wanted && words.len() == 1 && stem(&words[0]) == action.verb);
         let is_tool_plain = if action.deed == Deed::Other { among(&action.verb, "add creat make new put post get mark") } else { ["create", "change", "remove"].into_iter().any(has_own_sense) };
         // "Mark it as shipped" and "they need to be deleted" name a tool by another word than their verb.

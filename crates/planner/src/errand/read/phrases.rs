@@ -233,7 +233,7 @@ impl Reader<'_> {
         let of = |class: &str, make: fn(&'static str) -> Meaning| text.phrase(class, at).filter(|_| !token.is_name).map(|(length, meaning)| (length, make(meaning)));
         // "The last contact" may be a field's name.
         let is_in_label = self.world.is_pair(&token.stem, text.tokens.get(at + 1).map_or("", |next| &next.stem));
-        let is_pronoun = lexicon::has("PERSON", text.word(at)) && !(among(text.word(at), "its their") && before.iter().any(|earlier| earlier.head.is_some() || earlier.meaning == Meaning::Every)) || lexicon::has("THING", text.word(at)) && self.stands_alone(at, end, before);
+        let is_pronoun = lexicon::has("PERSON", text.word(at)) && !(among(text.word(at), "its their") && before.iter().any(|earlier| earlier.head.is_some() || earlier.meaning == Meaning::Every && text.word(earlier.span.end) != "of")) || lexicon::has("THING", text.word(at)) && self.stands_alone(at, end, before);
         let is_code = !matches!(token.kind, Kind::Word | Kind::Number | Kind::Punctuation | Kind::Date | Kind::Time);
         let candidates = [
             (token.is_quoted || is_code).then_some((1, Meaning::Text)),
