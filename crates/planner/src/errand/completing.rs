@@ -15,7 +15,9 @@ use super::read::phrases::Meaning;
 use super::reads::{Next, Pages};
 use super::service::Action;
 use super::Errand;
-use crate::{Planner, Setting};
+use crate::meaning::Meanings;
+use crate::request::Token;
+use crate::{Planner, Setting, lexicon};
 use super::world::World;
 
 type Outputs<'a> = &'a dyn Fn(&str) -> Option<Value>;
@@ -45,7 +47,7 @@ impl Planner {
             completed.planner = taught.planner;
             Some(taught.steps)
         };
-        let mut steps = errand.next_steps(done, open, outputs, &mut follow)?;
+        let mut steps = errand.next_steps(done, open, outputs, &mut follow, &self.meanings)?;
         // What a person has set on a write holds.
         for step in steps.iter_mut().skip(done.len()) {
             let edited = open.iter().find(|shown| shown.tool == step.tool).and_then(|shown| if let Expr::Object(args) = &shown.args { Some(args) } else { None });
@@ -59,7 +61,7 @@ impl Planner {
 }
 
 impl Errand<'_> {
-    fn next_steps(&self, done: &[Step], open: &[Step], outputs: Outputs<'_>, follow: Follow<'_>) -> Result<Vec<Step>, String> {
+    fn next_steps(&self, done: &[Step], open: &[Step], outputs: Outputs<'_>, follow: Follow<'_>, meanings: &Meanings) -> Result<Vec<Step>, String> {
         let (mut steps, mut sources, mut tables) = (done.to_vec(), HashMap::new(), Vec::new());
         for (at, kind) in self.service.kinds.iter().enumerate() {
             let lister = kind.lister(&self.scope);
@@ -90,11 +92,8 @@ impl Errand<'_> {
         if steps.len() > done.len() {
             return Ok(look_again(steps, done, open));
         }
-        let (world, text) = self.world(actions, tables);
-        let grounder = Grounder { world: &world, text: &text };
-        let acted_on = || world.actions.iter().filter(|action| action.subject.is_some()).filter_map(|action| action.kind);
-        let is_empty = |kind: &usize| world.table(*kind).is_some_and(|table| table.count == Some(0));
-        let read = grounder.read();
+        let (mut world, text) = self.world(actions, tables);
+        let mut read = Grounder { world: &world, text: &text }.read();
         let is_lacking = |readings: &Readings| readings[0].intent.asks() || readings[0].has_unfound;
         if read.as_ref().map_or(true, |all| all.iter().any(is_lacking)) {
             self.read_linked(&world, &mut steps);
@@ -102,6 +101,7 @@ impl Errand<'_> {
         if steps.len() > done.len() {
             return Ok(look_again(steps, done, open));
         }
+        if std::env::var_os("HF_ONLY").is_some() { read = Err(super::ground::Refusal::because("NO PATTERN")); } // DBG
         let is_clear = read.as_ref().is_ok_and(|all| all.iter().all(|readings| readings.len() == 1 && !readings[0].intent.asks()));
         if let Some(mut taught) = (!is_clear).then(|| follow(&world)).flatten() {
             let ids: Vec<String> = taught.iter().map(|step| step.id.clone()).collect();
@@ -109,6 +109,18 @@ impl Errand<'_> {
             taught.iter_mut().for_each(|step| step.rename(&renamed));
             return Ok([steps, taught].concat());
         }
+        if std::env::var_os("HF_ONLY").is_some() { return Err("NO PATTERN".into()); } // DBG
+        if read.is_err() {
+            // A word with "un" is nearest to its opposite.
+            let is_strange = |token: &&Token| token.is_word() && !token.is_name && !token.is_function_word() && !token.lower.starts_with("un") && !world.is_known(&token.stem) && !lexicon::has("LIGHT", &token.lower) && !lexicon::has("DEED", &token.lower);
+            let strange: Vec<&str> = text.tokens.iter().filter(is_strange).map(|token| token.lower.as_str()).collect();
+            if world.guess(&strange, meanings) {
+                read = Grounder { world: &world, text: &text }.read().or(read);
+            }
+        }
+        let grounder = Grounder { world: &world, text: &text };
+        let acted_on = || world.actions.iter().filter(|action| action.subject.is_some()).filter_map(|action| action.kind);
+        let is_empty = |kind: &usize| world.table(*kind).is_some_and(|table| table.count == Some(0));
         let all = match (read, acted_on().next()) {
             (Ok(all), _) => all,
             (Err(_), Some(kind)) if acted_on().all(|kind| is_empty(&kind)) => return self.of_nothing(&grounder, kind, steps),

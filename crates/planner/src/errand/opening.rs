@@ -5,6 +5,7 @@ use std::collections::{BTreeSet, HashMap};
 use planwright_core::look;
 use planwright_core::plan::{Draft, Expr, Provenance, Step};
 use planwright_core::schema::Types;
+use planwright_core::tool::Effect;
 
 use super::ground::{Grounder, Readings, Use};
 use super::lower::{self, open_call};
@@ -58,10 +59,12 @@ impl Planner {
             unsure => unsure.map(|taught| taught.draft.steps).unwrap_or_default(),
         };
         let is_own = |step: &Step| self.catalog.get(&step.tool).is_some_and(|tool| tool.source == service.source);
-        if best.is_none() || other.is_some_and(|other| other.steps.iter().any(|step| !is_own(step) && step.tool != planwright_core::jq::TOOL)) {
+        let mut foreign = other.iter().flat_map(|other| &other.steps).filter(|step| !is_own(step) && step.tool != planwright_core::jq::TOOL).peekable();
+        let is_foreign = foreign.peek().is_some();
+        if best.is_none() || foreign.any(|step| self.catalog.get(&step.tool).is_none_or(|tool| tool.effect() != Effect::Reads)) {
             return None;
         }
-        let is_about_files = |token: &crate::request::Token| !token.is_quoted && (matches!(token.kind, Kind::Glob) || token.kind == Kind::Path && token.has_extension() || mentioned.is_empty() && ["FILE", "FOLDER"].iter().any(|class| lexicon::has(class, &token.lower)) && !world.is_label(&token.stem));
+        let is_about_files = |token: &crate::request::Token| !token.is_quoted && (matches!(token.kind, Kind::Glob) || token.kind == Kind::Path && token.has_extension() || mentioned.is_empty() && ["FILE", "FOLDER"].iter().any(|class| lexicon::has(class, &token.lower)) && !token.is_name && !world.is_label(&token.stem));
         if text.tokens.iter().any(is_about_files) {
             return None;
         }
@@ -72,12 +75,20 @@ impl Planner {
         actions.extend(hinted);
         // What only reads is left to the ranked plan, where that is whole and has nothing to sort or to count.
         let is_plain = |phrase: &Phrase| !matches!(phrase.meaning, Meaning::Order(_) | Meaning::State(_) | Meaning::Time(_)) && !phrase.is_owner && phrase.op.is_none() && !phrase.is_excepted;
-        if actions.is_empty() && other.is_some() && phrases.iter().all(is_plain) && !text.says("COUNT", &(0..text.tokens.len())) {
+        // A few words without a verb may be a search, so they ask for a change only with a sign of one.
+        let whole = 0..text.tokens.len();
+        let is_bare = grounder.commands().iter().all(|command| command.verb.is_none()) && !["WISHING", "POLITE", "FINITE", "SPEAKER"].iter().any(|class| text.says(class, &whole));
+        // Another source's plan that only reads is no answer to a verb of change.
+        let changes = |verb: &Phrase| verb.is_verb && lexicon::has("DEED", &verb.written.to_lowercase()) && !lexicon::has("LISTING", &verb.written.to_lowercase());
+        let is_change = !actions.is_empty() && phrases.iter().find(|phrase| phrase.is_verb).is_some_and(changes);
+        if is_foreign && !is_change || is_bare && other.is_some() || actions.is_empty() && other.is_some() && phrases.iter().all(is_plain) && !text.says("COUNT", &(0..text.tokens.len())) {
             return None;
         }
+        let no_whole = std::env::var_os("HF_ONLY").is_some(); // DBG
         let (narrow, _) = errand.world(actions.iter().filter_map(|tool| service.actions.iter().find(|action| action.tool.name == *tool)).cloned().collect(), tables());
         let whole = Grounder { world: &narrow, text: &text }.read().ok();
         let whole = whole.filter(|all| all.iter().all(|readings| readings.len() == 1 && !readings[0].intent.asks() && readings[0].intent.deed != intent::Deed::Show || narrow.actions.is_empty() && readings.len() == 1));
+        let whole = whole.filter(|_| !no_whole); // DBG
         let (steps, marks) = match whole {
             Some(all) => (lower::lower(&narrow, &errand.scope, Vec::new(), HashMap::new(), &all), marks(&text, &uses(&all))),
             None if other.is_some() && narrow.actions.iter().all(needs_no_records) && !narrow.actions.is_empty() => return None,
@@ -138,7 +149,7 @@ impl Grounder<'_> {
             // A verb that names no tool may be a state that the records turn out to have.
             let may_be_state = |action: &Action| action.args.iter().any(|arg| arg.naming.fit(&crate::english::stem(&verb)) > 0.0 || arg.naming.is("state") || arg.takes(Types::BOOLEAN) || !arg.choices.is_empty()) || action.field_and_value().is_some();
             let only_reads = lexicon::has("LISTING", &verb) && !lexicon::has("DEED", &verb) || act_of(&verb).is_some_and(Act::only_reads) && !lexicon::has("DEED", &verb) || verb == "list" && !nouns.is_empty() && nth == 0;
-            let is_telling = command.verb.is_none() || !mentioned.is_empty() || lexicon::has("DEED", &verb) || self.world.is_known(&crate::english::stem(&verb)) || act_of(&verb).is_none();
+            let is_telling = command.verb.is_none() || !mentioned.is_empty() || lexicon::has("DEED", &verb) || self.world.is_known(&crate::english::stem(&verb)) || self.world.is_choice(&[crate::english::stem(&verb)]) || act_of(&verb).is_none();
             let fits = |action: &&Action| is_about(action) && clause.asks_for(action).is_some_and(|(score, _)| score > 1.0 || is_telling && !only_reads && if action.deed == Deed::Update { score > -1.0 && score != 0.5 || may_be_state(action) } else { score > -1.0 || object.is_none() }) && (!only_reads || action.verb == crate::english::stem(&verb));
             let fitting: Vec<&Action> = self.world.actions.iter().filter(fits).collect();
             let leads_on = nth + 1 < commands.len() && lexicon::has("FETCHING", &verb);

@@ -61,6 +61,8 @@ pub struct Action {
     /// The other words of its name, without the noun of its kind.
     pub object: Vec<String>,
     pub about: Vec<String>,
+    /// The verbs that its description begins with.
+    pub described: Vec<String>,
     /// The kind that it acts on or makes.
     pub kind: Option<usize>,
     /// The argument that says which record it acts on.
@@ -277,11 +279,14 @@ impl Service {
             return None;
         }
         let about = english::terms(&profile.tool.description);
+        let opening = split_words(first_sentence(&profile.tool.description));
+        let count = opening.iter().take(4).position(|word| among(word, "or and")).filter(|or| opening[..*or].iter().all(|word| !words::FUNCTION.has(word)));
+        let described = opening.iter().take(count.map_or(1, |or| or + 2)).filter(|word| !words::FUNCTION.has(word)).map(|word| stem(word)).collect();
         let name = split_words(&profile.tool.name);
         let particle = name.windows(2).find(|pair| pair[0] == verb && among(&pair[1], "in out on off up down")).map(|pair| pair[1].clone());
         // A new record's own code names no other.
         args.iter_mut().filter(|arg| subject.is_none() && arg.refers_to == kind && !arg.slot.label.ends_with("id")).for_each(|arg| arg.refers_to = None);
-        Some(Action { tool: profile.tool.clone(), deed, verb: stem(&verb), particle, object, about, kind, subject, args })
+        Some(Action { tool: profile.tool.clone(), deed, verb: stem(&verb), particle, object, about, described, kind, subject, args })
     }
 
     fn referent(&self, arg: &Argument, own: Option<usize>) -> Option<usize> {

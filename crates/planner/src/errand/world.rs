@@ -1,13 +1,17 @@
 //! A service with all that is known of its records at one moment, and the words that it has for things.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use jiff::ZonedDateTime;
 
-use super::naming::{closeness, is_same_word};
+use super::naming::{closeness, is_in, is_same_word};
 use super::service::{Action, Argument, Service};
 use super::table::{self, Field, Table, stems_of};
-use crate::english::terms;
+use crate::english::{split_words, stem, terms, words};
+use crate::meaning::Meanings;
+
+/// Below this, words that only go together ("invoice", "order") are as near as two words for one thing.
+const LEAST_LIKENESS: f32 = 0.5;
 
 pub struct World<'a> {
     pub service: &'a Service,
@@ -19,6 +23,8 @@ pub struct World<'a> {
     pairs: HashSet<(String, String)>,
     described: HashSet<String>,
     choices: HashSet<Vec<String>>,
+    /// For words that the tools do not have, the stem of the label that is nearest in meaning.
+    aliases: HashMap<String, String>,
 }
 
 impl<'a> World<'a> {
@@ -36,7 +42,7 @@ impl<'a> World<'a> {
         let pairs = names().chain(nouns).flat_map(|name| name.windows(2)).map(|pair| (pair[0].clone(), pair[1].clone())).collect();
         let described = args().flat_map(|arg| &arg.naming.about).chain(actions.iter().flat_map(|action| &action.about)).cloned().collect();
         let choices = args().flat_map(|arg| &arg.choices).filter(|choice| choice.is_string()).map(stems_of).collect();
-        Self { service, now, labels: labels.into_iter().collect(), pairs, described, choices, actions, tables }
+        Self { service, now, labels: labels.into_iter().collect(), pairs, described, choices, aliases: HashMap::new(), actions, tables }
     }
 
     pub fn table(&self, kind: usize) -> Option<&Table> {
@@ -67,6 +73,28 @@ impl<'a> World<'a> {
 
     pub fn is_known(&self, word: &str) -> bool {
         self.described.contains(word) || closeness(word, &self.labels) > 0.0
+    }
+
+    pub fn alias(&self, word: &str) -> Option<&str> {
+        self.aliases.get(&word.to_lowercase()).map(String::as_str)
+    }
+
+    /// Finds the labels that strange words may stand for. False if none has one.
+    pub fn guess(&mut self, strange: &[&str], meanings: &Meanings) -> bool {
+        let fields = self.tables().flat_map(|(_, table)| &table.fields).map(Field::label);
+        let args = self.actions.iter().flat_map(|action| &action.args).map(|arg| arg.slot.label.clone());
+        let names = self.service.kinds.iter().map(|kind| kind.label.clone()).chain(fields).chain(args);
+        let labels: BTreeSet<String> = names.flat_map(|name| split_words(&name)).filter(|word| !words::FUNCTION.has(word) && !is_in("BLAND", &stem(word))).collect();
+        let labels: Vec<String> = labels.into_iter().filter(|_| !strange.is_empty()).collect();
+        let known = meanings.lasting(&labels, &|_, _| {});
+        for (word, meaning) in strange.iter().zip(meanings.passing(strange)) {
+            let mut near: Vec<(f32, String)> = known.iter().zip(&labels).map(|(other, label)| (meaning.similarity(other), stem(label))).collect();
+            near.sort_by(|left, right| right.0.total_cmp(&left.0));
+            let rival = near.iter().find(|(_, label)| *label != near[0].1).map_or(0.0, |(likeness, _)| *likeness);
+            let best = near.into_iter().next().filter(|(likeness, _)| *likeness >= LEAST_LIKENESS && *likeness > rival + 0.03);
+            self.aliases.extend(best.map(|(_, label)| ((*word).to_owned(), label)));
+        }
+        !self.aliases.is_empty()
     }
 
     pub fn is_pair(&self, first: &str, second: &str) -> bool {

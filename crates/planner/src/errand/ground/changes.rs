@@ -10,7 +10,7 @@ use super::measures::{in_unit, scale};
 use crate::english::{among, stem};
 use crate::errand::intent::{Lookup, Moment, NewValue, Test};
 use crate::errand::naming::{self, closeness};
-use crate::errand::read::mentions::{Likeness, likeness};
+use crate::errand::read::mentions::{Hit, Likeness, likeness};
 use crate::errand::read::phrases::Meaning;
 use crate::errand::read::{Amount, Unit};
 use crate::errand::service::{Action, Argument, Deed};
@@ -48,7 +48,7 @@ impl Clause<'_> {
         if phrase.op.is_some() && !is_new || phrase.is_excepted || phrase.holds.is_some() && !is_new || phrase.lean <= -1.0 && !is_new && !phrase.is_model && !(phrase.is_negated && phrase.follows("as to")) {
             return found;
         }
-        let has_own = self.phrases.iter().any(|other| !other.is_optional && (other.is_value() && other.lean > -1.0 || other.is_verb && !lexicon::has("DEED", &other.written.to_lowercase())));
+        let has_own = self.has_own_value();
         for (nth, arg) in action.args.iter().enumerate().filter(|(nth, arg)| action.subject != Some(*nth) && !arg.is_given) {
             let table = action.kind.and_then(|kind| self.world.table(kind)).filter(|_| action.object.is_empty() || action.deed == Deed::Update || is_new);
             let field = table.and_then(|table| table.field_for(arg).map(|at| (at, &table.fields[at])));
@@ -69,8 +69,10 @@ impl Clause<'_> {
     fn is_offered(&self, at: usize, value: &NewValue, place: &Place<'_>) -> bool {
         let phrase = &self.phrases[at];
         let is_needed = place.action.deed != Deed::Update || place.arg.slot.required;
-        let is_marked = phrase.lean > 0.0 || phrase.is_verb || phrase.is_model || place.label > if phrase.is_optional { 0.3 } else { 0.5 } || phrase.names.is_some();
-        let is_last = phrase.lean > -0.3;
+        // A remark's values stand in any order, and "called X" more often selects than renames.
+        let is_loose = phrase.is_optional && !self.world.is_choice(&phrase.stems) || phrase.names == Some("title");
+        let is_marked = phrase.lean > if is_loose { 0.9 } else { 0.0 } || phrase.is_verb || phrase.is_model || place.label > 0.5 || phrase.names == Some("text");
+        let is_last = phrase.lean > -0.3 && !is_loose;
         match value {
             _ if is_needed || is_marked => true,
             NewValue::Linear { .. } | NewValue::Step { .. } | NewValue::Time(Moment::Plus(..) | Moment::PlusMonths(..) | Moment::Free(_), _) | NewValue::Literal(Value::Bool(_) | Value::Null) => true,
@@ -177,7 +179,9 @@ impl Clause<'_> {
         for (kind, field) in targets.iter().filter(|_| !is_free && !phrase.is_verb) {
             let (is_beside, nouns) = self.nouns(at, *kind);
             let is_number = matches!(phrase.meaning, Meaning::Amount(_));
-            for hit in phrase.hits.iter().filter(|hit| hit.kind == *kind && identifies(world, *kind, hit.field) && (!is_number || is_beside || place.label > 0.5)) {
+            // "Our designer" is a person too, if there is just one.
+            let is_role = |hit: &Hit| hit.likeness == Likeness::Whole && hit.kind == *kind && world.service.kinds[*kind].is_people() && phrase.follows("the our") && !phrase.is_modifier && !is_number && self.text.word(phrase.span.end) != "team";
+            for hit in phrase.hits.iter().filter(|hit| hit.kind == *kind && (identifies(world, *kind, hit.field) || is_role(hit)) && (!is_number || is_beside || place.label > 0.5)) {
                 let lookup = field.map(|field| Lookup { kind: *kind, test: Test::OneOf(hit.field, hit.values.clone()), field, words: phrase.written.clone(), is_one: true });
                 let is_title = world.table(*kind).and_then(|table| table.title()) == Some(hit.field);
                 found.extend(lookup.map(|lookup| (NewValue::Looked(lookup), worth(hit.likeness) + 0.3 + 0.3 * f32::from(is_title) + f32::from(is_beside) + preference, nouns)));
@@ -245,7 +249,7 @@ impl Clause<'_> {
         }
         let is_title = arg.naming.telling().all(|word| naming::is_in("TITLE_FIELD", word)) && arg.naming.has("TITLE_FIELD");
         let (is_prose, is_new) = (arg.naming.is("text") || arg.naming.says("reason"), place.action.deed != Deed::Update);
-        let is_bare = matches!(phrase.meaning, Meaning::Word) && !phrase.is_verb && phrase.head.is_none() && (!self.world.is_known(&phrase.stems[0]) || phrase.is_value() && phrase.stems.len() > 1);
+        let is_bare = matches!(phrase.meaning, Meaning::Word) && !phrase.is_verb && !phrase.is_guessed && phrase.head.is_none() && (!self.world.is_known(&phrase.stems[0]) || phrase.is_value() && phrase.stems.len() > 1);
         let is_numeral = matches!(phrase.meaning, Meaning::Amount(Amount { unit: Unit::None, .. })) && token.kind == Kind::Number && !is_title && !is_prose;
         let is_marked = token.is_quoted || phrase.names.is_some();
         let is_labelled = place.label >= if is_new || !is_marked && phrase.lean <= 0.0 { 0.55 } else { 0.35 };
@@ -333,13 +337,13 @@ impl Clause<'_> {
     fn copies(&self, at: usize, place: &Place<'_>) -> Vec<Offer> {
         let (world, phrase) = (self.world, &self.phrases[at]);
         let is_whoever = self.says("whoever") && place.arg.naming.is("owner");
-        let hits = phrase.hits.iter().filter(|hit| identifies(world, hit.kind, hit.field) && (place.label > 0.0 || is_whoever));
-        let copy = |hit: &crate::errand::read::mentions::Hit| {
+        let hits = phrase.hits.iter().filter(|hit| identifies(world, hit.kind, hit.field) && (place.label >= 0.5 || is_whoever));
+        let copy = |hit: &Hit| {
             let (table, (is_beside, nouns)) = (world.table(hit.kind)?, self.nouns(at, hit.kind));
             let field = table.field_for(place.arg)?;
             let lookup = Lookup { kind: hit.kind, test: Test::OneOf(hit.field, hit.values.clone()), field, words: phrase.written.clone(), is_one: true };
             let value = self.form_of(place).map_or(NewValue::Looked(lookup.clone()), |form| NewValue::Time(Moment::Of(lookup), form));
-            Some((value, worth(hit.likeness) + 2.0 + f32::from(is_beside) - 1.5 * phrase.lean, nouns | self.mask(|word| among(&word.written, "day time date"))))
+            Some((value, worth(hit.likeness) + 2.0 + f32::from(is_beside) - 1.5 * phrase.lean, nouns | self.mask(|word| among(&word.written, "day time date") || is_whoever && word.is_model && !word.is_value() && !word.is_negated && word.span.end <= phrase.span.start && !world.is_label(&word.stems[0]))))
         };
         hits.filter_map(copy).collect()
     }

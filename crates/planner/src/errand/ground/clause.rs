@@ -77,6 +77,13 @@ impl<'a> Clause<'a> {
                 (phrases[at].holds, phrases[at].lean) = (Some("within"), -1.0);
             }
         }
+        // "Most urgent" goes by the scale that "urgent" is on.
+        for at in 1..phrases.len() {
+            let is_degree = among(&phrases[at - 1].written, "most least") && phrases[at - 1].span.end == phrases[at].span.start;
+            if is_degree && (lexicon::has("SCALE", &phrases[at].written) || phrases[at].written == "important") {
+                (phrases[at].stems, phrases[at].hits) = (vec![stem("priority")], Vec::new());
+            }
+        }
         // "A month" after a price only repeats its field, unless some field goes by another period.
         for at in 1..phrases.len() {
             let is_rate = matches!(phrases[at - 1].meaning, Meaning::Amount(Amount { unit: Unit::Money | Unit::None, .. })) && phrases[at - 1].span.end + phrases[at].lead.len() == phrases[at].span.start;
@@ -115,6 +122,12 @@ impl<'a> Clause<'a> {
         modifiers.chain([noun]).any(|word| word.lead.last().is_some_and(|cue| among(cue, "a an another")))
     }
 
+    /// Whether the command gives a value itself, and need not take one from a remark.
+    pub fn has_own_value(&self) -> bool {
+        let gives = |phrase: &Phrase| phrase.is_value() && phrase.lean > -1.0 && phrase.meaning != Meaning::Pronoun || phrase.is_verb && !lexicon::has("DEED", &phrase.written.to_lowercase());
+        self.phrases.iter().any(|phrase| !phrase.is_optional && gives(phrase))
+    }
+
     pub fn is_subject(&self, at: usize) -> bool {
         leaning::is_subject(&self.phrases, at, self.text)
     }
@@ -125,10 +138,13 @@ impl<'a> Clause<'a> {
         let own = |phrase: &Phrase| !phrase.is_optional && phrase.span.start >= start && self.parts[0].contains(&phrase.span.start);
         let is_last = |at: usize| self.phrases.get(at + 1).is_none_or(|next| next.head.is_none() || next.span.start != self.phrases[at].span.end);
         let at = (0..self.phrases.len()).find(|at| own(&self.phrases[*at]) && self.phrases[*at].head.is_some() && !self.phrases[*at].is_owner && is_last(*at))?;
+        // "The name of the Alpha board" is about the board.
+        let first = self.phrases.iter().find(|phrase| own(phrase)).filter(|first| first.meaning == Meaning::Word && !first.is_value() && first.head.is_none() && !first.is_modifier);
+        let is_part = first.is_some_and(|first| self.text.word(first.span.end) == "of");
         let is_cut = |phrase: &Phrase| {
             let lead = phrase.lead.iter().filter(|word| !among(word, "up down out off back over"));
             let follows_every = self.phrases.iter().any(|every| every.meaning == Meaning::Every && self.text.word(every.span.end) == "of");
-            lead.into_iter().any(|word| words::PREPOSITIONS.has(word) && !(word == "of" && follows_every) || among(word, "that which who"))
+            lead.into_iter().any(|word| words::PREPOSITIONS.has(word) && !(word == "of" && (follows_every || is_part)) || among(word, "that which who"))
                 || phrase.meaning == Meaning::Pronoun
                 || phrase.meaning == Meaning::Every && phrase.written.len() > 5
         };
@@ -155,9 +171,12 @@ impl<'a> Clause<'a> {
         let between = &self.phrases[label.min(value) + 1..label.max(value)];
         let gap = if label < value { own.span.start.saturating_sub(word.span.end) } else { word.span.start.saturating_sub(own.span.end) };
         let is_parted = between.iter().any(|other| other.is_value() || other.head.is_some() || other.meaning == Meaning::Every) || word.is_optional != own.is_optional;
-        let is_ahead = label > value && (word.follows("to and , with") || gap > 3);
+        let adds = self.verb().is_some_and(|verb| self.text.phrase("ADDING", verb.span.start).is_some());
+        let is_ahead = label > value && (word.follows("and , with") || word.follows("to") && !adds || gap > 3);
         match () {
             () if word.is_verb => 0.6,
+            // "It is Ana's now, so change the owner."
+            () if own.is_optional && !word.is_optional && !self.has_own_value() => 0.8,
             () if self.parts.iter().any(|part| part.contains(&word.span.start) != part.contains(&own.span.start)) && label > value && self.phrases.get(label + 1).is_some_and(Phrase::is_value) => 0.2,
             () if is_parted || is_ahead || gap > 6 || label < value && own.follows(",") && !word.follows(",") => 0.4,
             () => 1.0,
@@ -197,6 +216,7 @@ impl<'a> Clause<'a> {
             match word {
                 _ if self.text.word(at + 1) == "than" => None,
                 "up" if is_time => self.verb_is("move bring pull").then_some(-1.0),
+                "off" if is_time && self.verb_is("put hold push") => Some(1.0),
                 "back" if is_time => (!self.verb_is("bring pull")).then_some(1.0),
                 "back" | "next" | "out" if !is_time && meaning == "up" => None,
                 _ => Some(sign(meaning)),

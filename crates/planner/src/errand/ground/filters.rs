@@ -118,7 +118,7 @@ impl Clause<'_> {
         let (world, phrase, theirs) = (self.world, &self.phrases[at], self.world.field(hit.kind, hit.field));
         let (label, labels) = self.label(at, &theirs.naming);
         let ((is_beside, _), is_one) = (self.nouns(at, hit.kind), identifies(world, hit.kind, hit.field));
-        let is_number = matches!(phrase.meaning, Meaning::Amount(_)) && !is_beside && label < 0.5;
+        let is_number = matches!(phrase.meaning, Meaning::Amount(_)) && !is_beside && label < 0.5 && !(theirs.holds == Holds::Key && phrase.written.len() > 2 && phrase.written.chars().all(|c| c.is_ascii_digit() || c == '#'));
         let is_title = world.table(hit.kind).and_then(|table| table.title()) == Some(hit.field);
         let is_held = phrase.holds.is_some() && !theirs.is_in_list() && hit.kind == kind;
         let score = worth(hit.likeness) + 1.5 * label + f32::from(is_beside && is_one) + 0.3 * f32::from(is_title) - 2.0 * f32::from(is_number) - f32::from(is_held);
@@ -170,7 +170,8 @@ impl Clause<'_> {
                 _ if denied.is_some() && field.values.len() == 2 && let Some((value, _)) = field.values.iter().find(|(_, stems)| *stems == [word]) => {
                     found.push(filter(Test::OneOf(place, vec![value.clone()]).negated_if(is_denied), 1.5));
                 }
-                _ if fit == 0.0 || phrase.stems.len() > 1 => {}
+                _ if let Some(earlier) = denied.and_then(|_| self.not_yet(kind, place, word)) => found.push(filter(earlier.negated_if(phrase.is_negated), 1.5)),
+                _ if fit == 0.0 || phrase.stems.len() > 1 || phrase.is_guessed => {}
                 Some(op) if field.holds == Holds::Number => {
                     for (other, left) in fields.iter().enumerate().filter(|(other, left)| *other != place && left.holds == Holds::Number) {
                         let (named, more) = self.label(at, &left.naming);

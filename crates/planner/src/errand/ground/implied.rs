@@ -9,7 +9,7 @@ use crate::errand::intent::{NewValue, Test};
 use crate::errand::naming::{closeness, is_akin, is_in};
 use crate::errand::read::phrases::Phrase;
 use crate::errand::service::{Action, Deed};
-use crate::errand::table::{Field, Holds};
+use crate::errand::table::{Field, Holds, stems_of};
 use crate::lexicon;
 
 impl Clause<'_> {
@@ -38,6 +38,18 @@ impl Clause<'_> {
         let is_switch = |(_, field): &(usize, &Field)| field.holds == Holds::Flag && field.naming.name.iter().all(|word| among(word, "is open activ"));
         let is_off = || self.world.table(kind)?.top().find(is_switch).map(|(at, _)| Test::Empty(at));
         self.in_state(kind, |stems| is_ending(&stems.concat())).or_else(|| self.mark(kind, is_ending)).or_else(is_off)
+    }
+
+    /// "Unpaid" is any state before "paid", where a tool lists the states in the order that a record goes through them.
+    pub(super) fn not_yet(&self, kind: usize, field: usize, word: &str) -> Option<Test> {
+        let (table, _) = self.world.table(kind).zip(self.state(kind).filter(|(state, _)| *state == field))?;
+        let (service, is_word) = (self.world.service, |value: &Value| stems_of(value) == [word]);
+        let actions = service.actions.iter().filter(|action| action.kind == Some(kind)).flat_map(|action| &action.args);
+        let mut args = actions.chain(service.kinds[kind].listers.iter().flat_map(|lister| &lister.args));
+        let listed = &args.find(|arg| table.field_for(arg) == Some(field) && arg.choices.iter().any(is_word))?.choices;
+        let is_alphabetical = listed.is_sorted_by_key(|value| text_of(value).to_lowercase());
+        let earlier: Vec<_> = listed.iter().take_while(|value| !is_word(value)).map(stems_of).filter(|stems| !is_in("ENDED", &stems.concat())).collect();
+        self.in_state(kind, |stems| !is_alphabetical && earlier.iter().any(|other| other == stems))
     }
 
     /// The states that a tool's description wants or rules out: "Cancel a new or held X", "A closed X cannot be moved".

@@ -102,6 +102,10 @@ impl Clause<'_> {
 
     pub(super) fn by_time(&self, at: usize, kind: usize, when: &When) -> Vec<Choice> {
         let (phrase, now) = (&self.phrases[at], self.world.now.datetime());
+        // It is the rest of a date that was not understood as one.
+        if self.phrases[..at].last().is_some_and(|last| matches!(last.meaning, Meaning::Time(_)) && last.span.end == phrase.span.start) {
+            return Vec::new();
+        }
         let choice = |(place, field): (usize, &Field)| {
             let period = when.on(if self.is_past(field) { Side::Past } else { Side::Nearest });
             if period.clock.is_some() && (period.day.is_none() || !field.form()?.has_clock()) {
@@ -141,7 +145,7 @@ impl Clause<'_> {
             let Some((value, agreement)) = in_unit(amount, &field.naming) else { continue };
             let (score, labels) = self.number_score(at, field, &phrase.measures);
             let test = Test::Number(place, phrase.op.unwrap_or(Op::Equal), value).negated_if(phrase.is_negated);
-            let is_told = phrase.op.is_some() || labels != 0 || agreement > 0.5 && phrase.lean <= -1.0;
+            let is_told = phrase.op.is_some() || self.label(at, &field.naming).0 > 0.5 && !field.is_in_list() || agreement > 0.5 && phrase.lean <= -1.0;
             found.extend(is_told.then(|| Choice::new(Use::Filter(test), score + agreement - f32::from(phrase.op.is_none()), labels)));
         }
         let [Some(then), Some(ahead)] = [-1, 1].map(|sign| times::away(self.world.now.datetime(), amount, sign)) else { return found };

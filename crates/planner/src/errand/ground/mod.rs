@@ -66,7 +66,7 @@ impl<'a> Grounder<'a> {
             let is_switch = ["enabled", "disabled", "closed", "solved", "opened", "done", "tag", "held"].iter().any(|group| naming::is_akin(&token.stem, group)) && !crate::english::among(&token.lower, "active inactive live done held");
             // After a comma, the name of an argument leads to its value.
             let takes_value = |arg: &super::service::Argument| arg.naming.name.contains(&token.stem) && !arg.slot.is_list && !arg.takes(planwright_core::schema::Types::BOOLEAN);
-            let is_label = crate::english::among(text.word(at.wrapping_sub(1)), ", : (") && world.actions.iter().all(|action| action.verb != token.stem) && world.actions.iter().flat_map(|action| &action.args).any(takes_value);
+            let is_label = crate::english::among(text.before(at), ", : (") && world.actions.iter().all(|action| action.verb != token.stem) && world.actions.iter().flat_map(|action| &action.args).any(takes_value);
             let is_plain = is_plain && !is_label;
             listed.or((is_plain && (act_of(&token.lower).is_some() || is_switch || forms.into_iter().flatten().any(is_verb))).then_some(1))
         };
@@ -167,6 +167,12 @@ impl<'a> Grounder<'a> {
         };
         let words = self.text.slice(&guard.words).to_owned();
         let mut readings = best(self.world, self.world.tables().map(|(kind, _)| prefer(kind))).map_err(|refusal| Refusal { reason: format!("the condition \"{words}\" cannot be tested: {}", refusal.reason), ..refusal })?;
+        let outcome = |reading: &Reading| {
+            let (op, bound) = reading.count.unwrap_or((Op::Greater, 0.0));
+            Some(rows::compare(rows::selected(self.world, reading.intent.target.as_ref()?)?.len() as f64, op, bound))
+        };
+        // Readings that come to the same need no choosing between.
+        readings.dedup_by(|later, first| outcome(first).is_some() && outcome(later) == outcome(first));
         let Reading { intent, count, .. } = readings.remove(0);
         match intent.target.filter(|_| readings.is_empty()) {
             Some(target) => Ok(Guard { selection: super::intent::Selection { words, ..target }, count: count.unwrap_or((Op::Greater, 0.0)), holds: guard.holds == denial.is_none() }),

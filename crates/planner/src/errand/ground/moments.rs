@@ -69,7 +69,7 @@ impl Clause<'_> {
             }
             Meaning::Amount(amount) if let Some(seconds) = amount.seconds() && phrase.op.is_none() => {
                 let by_verb = (phrase.follows("by") && self.verb_is("move shift reschedule")).then_some((1.0, 0));
-                let shift = self.way(true).or(by_verb).zip(place.own()).filter(|_| !phrase.follows("to") && !(is_lengthened && naming.is("start") && place.label < 0.5)).map(|((sign, words), own)| {
+                let shift = self.way(true).or(by_verb).filter(|_| form.has_clock() || seconds % 86_400 == 0).zip(place.own()).filter(|_| !phrase.follows("to") && !(is_lengthened && naming.is("start") && place.label < 0.5)).map(|((sign, words), own)| {
                     let moment = match amount.unit {
                         Unit::Time(unit @ 2_592_000..) if amount.value.fract() == 0.0 => Moment::PlusMonths(own, (sign * amount.value) as i64 * (unit / 2_592_000)),
                         _ => Moment::Plus(Box::new(Moment::Own(own)), sign as i64 * seconds),

@@ -45,9 +45,9 @@ impl Grounder<'_> {
             let is_brought_in = phrase.lead.last().is_some_and(|cue| among(cue, "with for from by")) || phrase.lean > 0.0 && phrase.follows("to");
             let is_person = lexicon::has("PERSON", &word) && !among(&word, "its them they") || word == "they" || word == "them" && is_brought_in;
             let is_owner = among(&word, "his their") || word == "her" && phrases.iter().any(|next| next.span.start == phrase.span.end && next.lead == phrase.lead[..0]) && !self.text.tokens[phrase.span.end].is_function_word();
-            let is_value = phrase.holds.is_some() || phrase.lead.last().is_some_and(|cue| among(cue, "with from by")) && word != "its" || among(&word, "their its") && has_noun && !things.is_empty() && !has_own_name;
+            let is_value = phrase.holds.is_some() || phrase.lead.last().is_some_and(|cue| among(cue, "with from by")) && word != "its" || among(&word, "their its") && phrases.iter().any(|other| other.head.is_some()) && !things.is_empty() && !has_own_name;
             let people: Vec<&Phrase> = earlier().filter(|other| self.is_person(other)).collect();
-            let named = people.first().copied().or_else(|| resolved.iter().find(|other| self.is_person(other))).or_else(|| earlier().find(|other| self.is_name(other))).cloned();
+            let named = people.first().copied().or_else(|| resolved.iter().find(|other| self.is_person(other))).or_else(|| earlier().find(|other| self.is_name(other) && (word.starts_with("th") || other.hits.iter().all(|hit| self.world.table(hit.kind).and_then(|table| table.title()) != Some(hit.field))))).cloned();
             match named.filter(|_| is_person) {
                 Some(_) if people.iter().any(|other| other.stems[0] != people[0].stems[0]) => return Err(Refusal::because(format!("it is not clear who \"{word}\" is"))),
                 Some(named) if resolved.iter().any(|other| other.span == named.span && other.lean <= 0.0) => {}

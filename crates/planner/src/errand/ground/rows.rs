@@ -13,7 +13,7 @@ fn number(value: &Value) -> Option<f64> {
     value.as_f64().or_else(|| value.as_str()?.parse().ok())
 }
 
-fn compare(left: f64, op: Op, right: f64) -> bool {
+pub fn compare(left: f64, op: Op, right: f64) -> bool {
     match op {
         Op::Less => left < right,
         Op::AtMost => left <= right,

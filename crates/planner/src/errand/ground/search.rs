@@ -6,7 +6,7 @@ use planwright_core::text::quoted_list;
 
 use super::clause::{Choice, Clause, Mask, Use};
 use super::rows;
-use crate::english::among;
+use crate::english::{among, terms};
 use crate::errand::intent::{self, Intent, NewValue, Selection, Test};
 use crate::errand::naming::closeness;
 use crate::errand::read::phrases::{Meaning, Phrase};
@@ -187,10 +187,13 @@ impl Clause<'_> {
         Ok(Reading { intent: Intent { deed, target, guards: Vec::new(), words }, score, count, has_unfound: partial.chosen.iter().any(|choice| choice.is_unfound), uses })
     }
 
-    /// The words for where a kind's records are kept, as its search's description has them.
+    /// The words for where a kind's records are kept, as its tools' names and descriptions have them.
     fn places(&self, kind: usize) -> Mask {
-        let about = &self.world.service.kinds[kind].about;
-        self.mask(|word| word.meaning == Meaning::Word && !word.is_value() && !word.is_modifier && word.head.is_none() && word.follows("in on from off") && word.follows("the my our") && word.stems.iter().all(|stem| about.contains(stem)))
+        let service = self.world.service;
+        let making = service.actions.iter().filter(|action| action.kind == Some(kind) && action.subject.is_none()).flat_map(|action| action.about.iter().take(3));
+        let names = service.kinds[kind].listers.iter().flat_map(|lister| terms(&lister.tool.name));
+        let about: Vec<String> = service.kinds[kind].about.iter().chain(making).cloned().chain(names).chain(terms("system database app")).collect();
+        self.mask(|word| matches!(word.meaning, Meaning::Word | Meaning::Text) && word.hits.is_empty() && !word.is_modifier && word.head.is_none() && word.follows("in on from off") && word.follows("the my our") && word.stems.iter().all(|stem| about.contains(stem)))
     }
 
     /// What a reading has gained by using a word twice, or by narrowing down a record that is already named.
@@ -213,7 +216,7 @@ impl Clause<'_> {
         let at = self.object()?;
         let (head, own) = (self.phrases[at].head?, action.kind?);
         let about = &self.world.service.kinds[head];
-        let is_said = self.phrases.iter().any(|phrase| phrase.head == Some(own)) || self.phrases[at].stems.iter().all(|word| self.world.service.kinds[own].is_called(word));
+        let is_said = action.subject.is_none() && self.phrases.iter().any(|phrase| phrase.head == Some(own)) || self.phrases[at].stems.iter().all(|word| self.world.service.kinds[own].is_called(word));
         let is_set = partial.chosen.iter().any(|choice| matches!(choice.usage, Use::Set(..)) && choice.explains & 1 << at != 0);
         let is_in_name = action.object.iter().any(|word| about.is_called(word));
         let stands_in = action.deed == Deed::Other && self.stand_ins(own) & 1 << at != 0;
@@ -288,7 +291,7 @@ impl Clause<'_> {
         let is_noun = |phrase: &Phrase| (phrase.stems.last().is_some_and(|noun| self.world.service.kinds[kind].is_called(noun)) || stands_in(phrase)) && !phrase.is_verb && !phrase.is_excepted;
         let is_plural = match chosen().any(|(phrase, _)| is_noun(phrase)) {
             true => chosen().any(|(phrase, _)| is_noun(phrase) && phrase.is_plural()),
-            false => !is_named && chosen().any(|(phrase, choice)| phrase.is_plural() && phrase.head.is_none() && !phrase.is_excepted && !matches!(choice.usage, Use::Set(..))),
+            false => !is_named && chosen().any(|(phrase, choice)| phrase.is_plural() && phrase.head.is_none() && !phrase.is_excepted && !matches!(choice.usage, Use::Set(..) | Use::Filter(Test::Linked(..)))),
         };
         let is_one = order.as_ref().map_or(!is_every && !is_plural && !is_list, |order| order.count == 1);
         if let Some(earlier) = self.earlier.as_ref().filter(|_| chosen().any(|(_, choice)| choice.usage == Use::Earlier)) {
@@ -300,6 +303,10 @@ impl Clause<'_> {
             () if tests.len() > 1 && tests.iter().any(is_given) || order.is_some() && tests.iter().any(is_given) => Err("the records have to be read".to_owned()),
             () if order.as_ref().is_some_and(|order| order.count == 1) && (is_plural && !is_named && self.is_ordered_plural(kind) || self.says("each per")) => Err(format!("it does not say how many of the {label}s are meant")),
             () if !is_one && let Some((phrase, _)) = chosen().find(|(_, choice)| choice.is_unfound) => Err(format!("no {label} that was read has \"{}\"", phrase.written)),
+            // It may be the word for only some of them.
+            () if !is_one && !is_list && let Some((phrase, _)) = chosen().find(|(phrase, _)| phrase.is_guessed && phrase.head == Some(kind) && !phrase.is_optional) => {
+                Err(format!("it is not known whether \"{}\" means any {label}; say \"{label}s\" if it does", phrase.written))
+            }
             () if !is_named && has_owners && self.says("my mine") => Err(format!("it is not known whose {label}s \"my\" means; name the person")),
             () => {
                 let span = said.iter().filter(|phrase| !phrase.is_optional).map(|phrase| phrase.span.clone()).reduce(|all, next| all.start.min(next.start)..all.end.max(next.end));

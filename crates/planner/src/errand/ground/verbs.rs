@@ -13,6 +13,12 @@ fn has_sense(phrase: &Phrase, wanted: &str) -> bool {
     lexicon::entries("DEED").any(|(words, sense)| sense == wanted && words.join(" ") == written)
 }
 
+/// A verb that could be said of any tool.
+fn is_generic(verb: &Phrase) -> bool {
+    let written = verb.written.to_lowercase();
+    lexicon::has("DEED", &written) && (has_sense(verb, "change") || has_sense(verb, "remove") || among(&written, "create new")) && verb.stems[0] == stem(&written) || has_sense(verb, "create") && has_sense(verb, "change")
+}
+
 impl Clause<'_> {
     /// How well the words ask for the tool, and which words do. `None` if they do not.
     pub fn asks_for(&self, action: &Action) -> Option<(f32, Mask)> {
@@ -33,7 +39,7 @@ impl Clause<'_> {
         let sense = |wanted: &str| verb.map_or(wanted == "change", |verb| has_sense(verb, wanted));
         let by_name = verb.map_or(0.0, |verb| self.names_verb(verb, action));
         let outcomes = if self.has_particle(action) { outcomes } else { 0 };
-        let is_described = verb.is_some_and(|verb| !lexicon::has("DEED", &verb.written.to_lowercase()) && action.about.iter().take(3).any(|word| closeness(&verb.stems[0], std::slice::from_ref(word)) > 0.0 && (*word != action.verb || self.has_particle(action))));
+        let is_described = verb.is_some_and(|verb| !is_generic(verb) && action.described.iter().any(|word| closeness(&verb.stems[0], std::slice::from_ref(word)) > 0.0 && (*word != action.verb || self.has_particle(action))));
         let (score, is_verb_used) = match action.deed {
             Deed::Remove if !self.may_remove(action) || !is_object_said => return None,
             Deed::Remove if by_name > 0.0 || sense("remove") || verb.is_none() && self.phrases.iter().any(|word| word.follows("be") && has_sense(word, "remove")) => (2.0, true),

@@ -49,7 +49,7 @@ pub struct Splitter<'a> {
 impl Splitter<'_> {
     /// Where the words go on after "please", "can you" and the like.
     fn past_asking(&self, mut at: usize, end: usize) -> usize {
-        while let Some((length, _)) = self.text.phrase("ASKING", at).filter(|(length, _)| at + length <= end && self.text.tokens[at].kind == Kind::Word) {
+        while let Some((length, _)) = self.text.phrase("ASKING", at).or_else(|| self.text.phrase("POLITE", at).filter(|_| self.text.word(at).ends_with("ly"))).filter(|(length, _)| at + length <= end && self.text.tokens[at].kind == Kind::Word) {
             at += length;
         }
         at
@@ -75,7 +75,7 @@ impl Splitter<'_> {
         match word {
             "," | ":" | "(" | ")" | "—" | "–" => true,
             "-" => is_spaced(at),
-            "so" => at > start && text.phrase("GUARD", at).is_none() && !among(text.word(at - 1), "if do"),
+            "so" => at > start && text.phrase("GUARD", at).is_none() && !among(text.before(at), "if do"),
             "and" | "then" | "but" if at > start => starts_command() || text.phrase("VERDICT", at + 1).is_some(),
             _ => false,
         }
@@ -118,7 +118,9 @@ impl Splitter<'_> {
     }
 
     fn is_statement(&self, span: &Span) -> bool {
-        self.text.says("FINITE", span) || self.text.phrase("SPEAKER", span.start).is_some()
+        // In "client dropped it" the past tense has a subject, and in "dropped ones" it has none.
+        let is_past = |at: usize| self.text.word(at).ends_with("ed") && !words::FUNCTION.has(self.text.before(at)) && (at + 1 == span.end || among(self.text.word(at + 1), "it them us me"));
+        self.text.says("FINITE", span) || self.text.phrase("SPEAKER", span.start).is_some() || (span.start + 1..span.end).any(is_past) && span.len() > 2
     }
 
     pub fn commands(&self) -> Vec<Command> {
@@ -130,6 +132,12 @@ impl Splitter<'_> {
             let opening = self.past_asking(span.start, span.end);
             let follows = commands.last().is_some_and(|last| segments[..nth].iter().any(|other| other.sentence == segment.sentence && last.parts.iter().any(|part| part.end == other.span.end)));
             if let Some((_, verdict)) = text.phrase("VERDICT", span.start).filter(|(length, _)| *length == span.len()) {
+                // "Otherwise" takes up the condition of the command before.
+                let earlier = commands.last().and_then(|last| last.guards.last()).filter(|_| text.word(span.start) != "if").cloned();
+                if let Some(guard) = earlier {
+                    next.guards = vec![Guard { holds: !guard.holds, follows_command: false, ..guard }];
+                    continue;
+                }
                 let asked = next.guards.pop().map(|guard| guard.words).or_else(|| pending.pop().map(|question| question.span.clone()));
                 let words = asked.unwrap_or(span);
                 next.guards.push(Guard { words, holds: verdict == "holds", follows_command: false });
@@ -187,7 +195,8 @@ impl Splitter<'_> {
     fn trail(&self, pending: &mut Vec<&Segment>, commands: &mut [Command]) {
         let Some(last) = commands.last_mut() else { return };
         for Segment { span, .. } in pending.drain(..) {
-            let has_proviso = self.text.says("PROVISO", span) || self.text.says("WISHING", span) && self.is_statement(span);
+            let is_about_people = self.text.phrase("SPEAKER", span.start).is_some() && !self.text.says("EVERY", span) && !self.text.says("THING", span) && !self.text.says("WISHING", span);
+            let has_proviso = self.text.says("PROVISO", span) && !is_about_people || self.text.says("WISHING", span) && self.is_statement(span);
             match () {
                 () if self.text.phrase("BECAUSE", span.start).is_some() && self.is_statement(span) => last.remarks.push(span.clone()),
                 () if self.is_statement(span) && !has_proviso => last.asides.push(span.clone()),
@@ -207,6 +216,7 @@ impl Splitter<'_> {
         let (whole, text) = (segments[start].span.start..self.text.tokens.len(), self.text);
         let opening = text.word(whole.start);
         let is_question = words::QUESTION.has(opening) || among(opening, "is are was were do does did has have");
-        (!is_question && (start > 0 || text.says("WISHING", &whole) || text.says("POLITE", &whole))).then_some(command)
+        let is_asked = text.tokens.last().is_some_and(|last| last.text == "?") && !text.says("POLITE", &whole) && start == 0;
+        (!is_question && !is_asked).then_some(command)
     }
 }

@@ -29,9 +29,10 @@ impl Text {
         while let Some(token) = all.get(at) {
             let is_attached = read.tokens.last().is_some_and(|last| last.bytes.end == token.bytes.start);
             let is_mark = token.kind == Kind::Punctuation && among(&token.text, "' \"");
+            let is_text = |token: &Token| super::naming::is_akin(&token.stem, "text") || super::naming::is_akin(&token.stem, "answer");
             let is_dictated = !token.is_quoted && token.kind != Kind::Punctuation && at > 0 && {
                 let ends_here = |start: usize| lexicon::phrases_at("NAMING", &all[start..]).any(|(length, sort)| sort == "text" && start + length == at);
-                (at.saturating_sub(2)..at).any(ends_here) || all[at - 1].text == ":" && at > 1 && super::naming::is_akin(&all[at - 2].stem, "text")
+                (at.saturating_sub(2)..at).any(ends_here) || all[at - 1].text == ":" && at > 1 && (is_text(&all[at - 2]) || all[..at.min(5)].iter().any(is_text) && !all[..at - 1].iter().any(|token| token.is_quoted || token.text == ":") && all[at..].iter().all(|token| !token.is_quoted) && at > 3)
             };
             if is_mark && is_attached && token.text == "'" {
                 read.owns.last_mut().into_iter().for_each(|owns| *owns = true);
@@ -58,6 +59,10 @@ impl Text {
 
     pub fn word(&self, at: usize) -> &str {
         self.tokens.get(at).filter(|token| !token.is_quoted).map_or("", |token| &token.lower)
+    }
+
+    pub fn before(&self, at: usize) -> &str {
+        self.word(at.wrapping_sub(1))
     }
 
     pub fn slice(&self, span: &Span) -> &str {

@@ -57,6 +57,8 @@ pub struct Phrase {
     /// It names a record to copy from.
     pub is_model: bool,
     pub is_owner: bool,
+    /// The tools have no such word, and its stem is that of the nearest in meaning.
+    pub is_guessed: bool,
     /// It comes from a remark, so it need not be used.
     pub is_optional: bool,
 }
@@ -94,6 +96,8 @@ struct Pending {
     is_excepted: bool,
     is_model: bool,
     renames: bool,
+    /// It is what a new value takes the place of.
+    is_former: bool,
 }
 
 pub struct Reader<'a> {
@@ -121,7 +125,10 @@ impl Reader<'_> {
                 (_, Some((length, hits))) => (length, Meaning::Word, hits),
                 _ => (self.unknown_run(at, span.end), Meaning::Word, Vec::new()),
             };
-            let phrase = self.phrase(at..at + length, meaning, hits, &mut pending);
+            let mut phrase = self.phrase(at..at + length, meaning, hits, &mut pending);
+            // "Put it off" is "put off".
+            let split = (at + length..span.end).find_map(|later| lexicon::meaning("SAID_FOR", &format!("{} {}", text.word(at), text.word(later))).filter(|_| is_verb));
+            split.into_iter().for_each(|verb| phrase.stems = vec![stem(verb)]);
             let is_title = phrase.stems.iter().any(|word| is_akin(word, "title"));
             pending.renames |= if is_verb { lexicon::has("RENAMING", text.word(at)) } else { is_title && !phrase.follows("in with whose") && !phrase.is_value() };
             found.push(Phrase { is_verb, head: phrase.head.filter(|_| !is_verb), ..phrase.clone() });
@@ -139,6 +146,8 @@ impl Reader<'_> {
         let stems = Some(terms(&written.replace("-ups", "-up"))).filter(|stems| !stems.is_empty()).unwrap_or_else(|| vec![stem(&written.to_lowercase())]);
         let stems = lexicon::meaning("SAID_FOR", &written.to_lowercase()).filter(|_| stems.iter().any(|word| !self.world.is_label(word)) || span.len() > 1).map_or(stems, |verb| vec![stem(verb)]);
         let is_plain = meaning == Meaning::Word && span.len() == 1;
+        let alias = self.world.alias(&written).filter(|_| is_plain && hits.is_empty());
+        let stems = alias.map_or(stems, |label| vec![label.to_owned()]);
         if !matches!(meaning, Meaning::Word | Meaning::Text | Meaning::Amount(_)) {
             hits.retain(|hit| hit.likeness == Likeness::Whole || matches!(meaning, Meaning::State(_)) && self.world.field(hit.kind, hit.field).naming.is("state"));
         }
@@ -149,10 +158,12 @@ impl Reader<'_> {
             is_negated: std::mem::take(&mut pending.is_negated),
             is_excepted: pending.is_excepted,
             is_model: pending.is_model,
+            is_guessed: alias.is_some(),
             span, written, stems, meaning, hits,
-            lean: 0.0, op: None, measures: Vec::new(), holds: None, names: None, joiner: None, is_verb: false, is_modifier: false, is_optional: false,
+            lean: 0.0, op: None, measures: Vec::new(), holds: None, names: None, joiner: None, is_verb: false, is_modifier: false, is_optional: pending.is_former,
         };
         if phrase.is_value() || phrase.head.is_some() {
+            pending.is_former = false;
             pending.lead.clear();
         }
         if phrase.is_value() || pending.holds.is_some() && !self.world.is_label(&phrase.stems[0]) {
@@ -169,7 +180,9 @@ impl Reader<'_> {
         let (text, token) = (self.text, &self.text.tokens[at]);
         let word = text.word(at);
         let class = |class: &str| text.phrase(class, at).filter(|(length, _)| at + length <= end && (*length > reach || *length == reach && !token.is_name));
-        if let Some((length, sort)) = class("NAMING").or((pending.renames && among(word, "to as") && reach == 0).then_some((1, "title"))) {
+        // In "Ana called and ...", nothing is named.
+        let is_naming = |(length, _): &(usize, &str)| !word.ends_with("ed") || !among(text.word(at + length), "and to about from me us back , .") && at + length < end;
+        if let Some((length, sort)) = class("NAMING").filter(is_naming).or((pending.renames && among(word, "to as") && reach == 0).then_some((1, "title"))) {
             let start = at + length + usize::from(text.word(at + length) == "as");
             let stop = if among(word, "to as") { end } else { self.end_of_name(start, end) };
             let stop = (start + 1..stop).find(|at| text.tokens[start].is_quoted || text.phrase("POLITE", *at).is_some_and(|(length, _)| at + length == end)).unwrap_or(stop);
@@ -187,6 +200,10 @@ impl Reader<'_> {
         }
         if let Some((length, meaning)) = class("OR_BEYOND") && let Some(last) = found.iter_mut().rfind(|last| last.is_value()) {
             last.op = Op::parse(&meaning[..2]);
+            return Some(length);
+        }
+        if let Some((length, _)) = class("INSTEAD") {
+            (pending.is_former, pending.lead) = (true, Vec::new());
             return Some(length);
         }
         let classes = ["EXCEPTING", "POLITE", "NEGATION", "HOLDS", "SAME", "LEFT_ALONE"];
@@ -207,14 +224,14 @@ impl Reader<'_> {
         }
         let is_light = token.kind == Kind::Punctuation || lexicon::has("LIGHT", word) && !self.world.is_label(&token.stem) || among(word, "to on at of in is has by for from a an the up down off out back");
         // "Sent me" and "after more than a week" say no more without these.
-        let is_idle = word == "me" && text.word(at.wrapping_sub(1)).ends_with(['t', 'd', 'e']) && !words::PREPOSITIONS.has(text.word(at - 1))
+        let is_idle = word == "me" && text.before(at).ends_with(['t', 'd', 'e']) && !words::PREPOSITIONS.has(text.before(at))
             || word == "after" && text.phrase("COMPARE", at + 1).is_some()
             || among(word, "account name") && at > 0 && text.owns[at - 1] && found.last().is_some_and(|owner| owner.follows("to under in into"));
         if !is_idle && (reach > 0 || !is_light) {
             return None;
         }
         let is_goal = among(word, "> → = to into should must need needs go goes");
-        pending.is_excepted &= !is_goal || text.word(at - 1).ends_with("ed") || text.word(at - 1).ends_with("ing");
+        pending.is_excepted &= !is_goal || text.before(at).ends_with("ed") || text.before(at).ends_with("ing");
         pending.is_model &= word != "should";
         pending.lead.push(if among(word, "> → =") { "to".to_owned() } else { word.to_owned() });
         Some(1)
@@ -223,7 +240,7 @@ impl Reader<'_> {
     fn is_compared(&self, at: usize, next: usize) -> bool {
         let text = self.text;
         let is_last = !(next + 1..text.tokens.len()).any(|later| among(text.word(later), "to as"));
-        let is_goal = text.word(at) == "up" && is_last || text.word(at.wrapping_sub(1)) == "-";
+        let is_goal = text.word(at) == "up" && is_last || text.before(at) == "-";
         let is_ago = text.tokens.get(next).is_some_and(|token| token.lower.ends_with(" ago"));
         !is_goal && (is_ago || amounts::at(text, next).is_some() || among(text.word(next), "its their"))
     }
@@ -233,7 +250,7 @@ impl Reader<'_> {
         let of = |class: &str, make: fn(&'static str) -> Meaning| text.phrase(class, at).filter(|_| !token.is_name).map(|(length, meaning)| (length, make(meaning)));
         // "The last contact" may be a field's name.
         let is_in_label = self.world.is_pair(&token.stem, text.tokens.get(at + 1).map_or("", |next| &next.stem));
-        let is_pronoun = lexicon::has("PERSON", text.word(at)) && !(among(text.word(at), "its their") && before.iter().any(|earlier| earlier.head.is_some() || earlier.meaning == Meaning::Every && text.word(earlier.span.end) != "of")) || lexicon::has("THING", text.word(at)) && self.stands_alone(at, end, before);
+        let is_pronoun = lexicon::has("PERSON", text.word(at)) && !(among(text.word(at), "its their") && before.iter().any(|earlier| earlier.head.is_some() || earlier.meaning == Meaning::Every && earlier.written.len() > 5)) || lexicon::has("THING", text.word(at)) && self.stands_alone(at, end, before);
         let is_code = !matches!(token.kind, Kind::Word | Kind::Number | Kind::Punctuation | Kind::Date | Kind::Time);
         let candidates = [
             (token.is_quoted || is_code).then_some((1, Meaning::Text)),
@@ -244,7 +261,7 @@ impl Reader<'_> {
             of("EXTREME", Meaning::Order).filter(|_| !is_in_label && amounts::at(text, at + 1).is_none_or(|(_, amount)| amount.unit == Unit::None) && !is_akin(&token.stem, "limit")),
             of("ORDER", Meaning::Order).filter(|_| !is_in_label),
             of("STATE", Meaning::State),
-            (text.word(at) == "out" && text.word(at + 1) != "of" && (0..at).any(|at| among(text.word(at), "has have")) && before.last().is_some_and(|last| last.head.is_some() || last.is_value())).then_some((1, Meaning::State("open"))),
+            (text.word(at) == "out" && text.word(at + 1) != "of" && before.iter().any(|earlier| earlier.follows("has have")) && before.last().is_some_and(|last| last.head.is_some())).then_some((1, Meaning::State("open"))),
             of("FREE_TIME", |_| Meaning::FreeTime),
             times::at(text, at, self.world.now.datetime()).map(|(length, when)| (length, Meaning::Time(when))),
         ];
@@ -298,7 +315,7 @@ impl Reader<'_> {
         let text = self.text;
         let is_unknown = |at: usize| {
             let (token, mut scratch) = (&text.tokens[at], Pending::default());
-            token.is_word() && !self.world.is_known(&token.stem) && !lexicon::has("SAID_FOR", &token.lower) && !crate::errand::naming::is_in("TYING", &token.stem) && !lexicon::has("WAY", &token.lower) && !lexicon::has("DEED", &token.lower)
+            token.is_word() && !self.world.is_known(&token.stem) && self.world.alias(&token.text).is_none() && !lexicon::has("SAID_FOR", &token.lower) && !crate::errand::naming::is_in("TYING", &token.stem) && !lexicon::has("WAY", &token.lower) && !lexicon::has("DEED", &token.lower)
                 && mentions::longest(self.world, text, at..end).is_none()
                 && self.value_at(at, end, &[]).is_none()
                 && self.mark(at, end, 0, &mut scratch, &mut Vec::new()).is_none()

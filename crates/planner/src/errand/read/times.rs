@@ -154,13 +154,14 @@ impl Reader<'_> {
             let in_week = |first: Date| first.checked_add(future.date.weekday().to_monday_zero_offset().days()).ok();
             return match (text.word(at + 1), text.word(at + 2)) {
                 _ if is_weekday && text.tokens.get(at + 1).is_some_and(|next| next.kind == Kind::Date) => self.date(at + 1),
+                _ if is_weekday && let Some(day) = self.date(at + 1).filter(|_| number(at + 2).is_some_and(|day| day.is_ordinal)) => Some(day),
                 ("next", "week") if is_weekday => Some((at + 3, one_day(in_week(week + 1.week())?)?)),
                 ("this", "week") if is_weekday => Some((at + 3, one_day(in_week(week)?)?)),
                 _ if is_weekday && self.side != Side::Past => Some((at + 1, one_day(future.date)?)),
                 _ => Some((at + 1, one_day(self.choose(past.date, future.date))?)),
             };
         }
-        let is_plain_month = !among(&token.lower, "may mar march") || token.is_name || among(text.word(at.wrapping_sub(1)), "in during since before after until of");
+        let is_plain_month = !among(&token.lower, "may mar march") || token.is_name || among(text.before(at), "in during since before after until of");
         if let Some((_, month)) = text.phrase("MONTH", at).filter(|_| is_plain_month && !text.owns[at]) {
             let first = Date::new(year_at(at + 1).unwrap_or(today.year()), month.parse().ok()?, 1).ok()?;
             let (past, future) = match first.month().cmp(&today.month()) {
@@ -169,29 +170,33 @@ impl Reader<'_> {
                 std::cmp::Ordering::Equal => (first, first),
                 std::cmp::Ordering::Greater => (first - 1.year(), first),
             };
-            let is_cued = among(text.word(at.wrapping_sub(1)), "in during since before after until of from through and for") || token.lower.len() > 5;
+            let is_cued = among(text.before(at), "in during since before after until of from through and for") || token.lower.len() > 5;
             return is_cued.then_some((at + 1, days(self.choose(past, future), 1.month())?));
         }
         match (text.word(at), text.word(at + 1)) {
-            ("the", _) => self.date(at + 1).filter(|_| !among(text.word(at + 1), "last next")),
+            ("the", _) => self.date(at + 1).filter(|_| !among(text.word(at + 1), "last next") || among(text.word(at + 2), "day of")),
             (which @ ("this" | "last" | "next"), unit) if let Some((first, length)) = calendar(unit) => {
                 let moved = length.checked_mul(i64::from(which == "next") - i64::from(which == "last")).ok()?;
                 Some((at + 2, days(first.checked_add(moved).ok()?, length)?))
             }
             ("this", "morning" | "afternoon" | "evening") => Some((at + 1, one_day(today)?)),
+            ("day", "after" | "before") if among(text.word(at + 2), "tomorrow yesterday") => {
+                Some((at + 3, one_day(today + if text.word(at + 1) == "after" { 2.days() } else { (-2).days() })?))
+            }
+            (edge @ ("first" | "last"), "of" | "day") if let Some(month) = (at + 1..at + 3).find(|of| text.word(*of) == "of").and_then(|of| self.stretch(of + 1)) => {
+                Some((month.0, one_day(if edge == "last" { month.2 } else { month.1 })?))
+            }
             ("this", "weekend") => Some((at + 2, days(week + 5.days(), 2.days())?)),
             (edge @ ("end" | "start" | "beginning"), "of") => {
-                let unit = at + 2 + usize::from(text.word(at + 2) == "the");
-                let own = calendar(text.word(unit)).filter(|_| text.word(unit) != "week").and_then(|(first, length)| Some((unit + 1, days(first, length)?)));
-                let (end, Period { from: Some(Bound::At(from)), until: Some(Bound::At(until)), .. }) = own.or_else(|| self.date(at + 2))? else { return None };
-                Some((end, one_day(if edge == "end" { until.date().yesterday().ok()? } else { from.date() })?))
+                let (end, first, last) = self.stretch(at + 2)?;
+                Some((end, one_day(if edge == "end" { last } else { first })?))
             }
-            _ if let Some(day) = number(at).filter(|day| day.is_ordinal && text.word(at.wrapping_sub(1)) == "the") => {
+            _ if let Some(day) = number(at).filter(|day| day.is_ordinal && text.before(at) == "the") => {
                 let this = Date::new(today.year(), today.month(), day.value as i8).ok()?;
                 let (past, future) = if this < today { (this, this + 1.month()) } else { (this - i64::from(this > today).months(), this) };
                 Some((at + 1, one_day(self.choose(past, future))?))
             }
-            _ if let Some(year) = year_at(at).filter(|_| among(text.word(at.wrapping_sub(1)), "in during since before after")) => Some((at + 1, days(Date::new(year, 1, 1).ok()?, 1.year())?)),
+            _ if let Some(year) = year_at(at).filter(|_| among(text.before(at), "in during since before after")) => Some((at + 1, days(Date::new(year, 1, 1).ok()?, 1.year())?)),
             ("in", _) => {
                 let (end, amount) = self.length(at + 1).filter(|(end, _)| *end > at + 2)?;
                 let then = away(self.now, amount, 1)?;
@@ -206,6 +211,17 @@ impl Reader<'_> {
                 };
                 Some((end, one_day(away(self.now, amount, sign)?.date())?))
             }
+        }
+    }
+
+    /// Where the words for a month or a year end, with its first day and its last.
+    fn stretch(&self, at: usize) -> Option<(usize, Date, Date)> {
+        let (unit, today) = (at + usize::from(self.text.word(at) == "the"), self.now.date());
+        match (self.text.word(unit), self.date(at)) {
+            ("month", _) => Some((unit + 1, today.first_of_month(), today.last_of_month())),
+            ("year", _) => Some((unit + 1, today.first_of_year(), today.last_of_year())),
+            (_, Some((end, Period { from: Some(Bound::At(from)), until: Some(Bound::At(until)), .. }))) => Some((end, from.date(), until.date().yesterday().ok()?)),
+            _ => None,
         }
     }
 
@@ -267,7 +283,7 @@ impl Reader<'_> {
             };
             return Some((end, Period { from, until, is_open: true, ..point }));
         }
-        let (end, point) = self.point(at, text.word(at.wrapping_sub(1)) == "at" && self.names_a_day())?;
+        let (end, point) = self.point(at, text.before(at) == "at" && self.names_a_day())?;
         match (text.word(end), text.word(end + 1)) {
             ("onwards" | "onward", _) => Some((end + 1, Period { until: None, is_open: true, ..point })),
             ("or" | "and", "later" | "after") => Some((end + 2, Period { until: None, is_open: true, ..point })),
