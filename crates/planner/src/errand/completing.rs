@@ -101,15 +101,6 @@ impl Errand<'_> {
         if steps.len() > done.len() {
             return Ok(look_again(steps, done, open));
         }
-        if std::env::var_os("HF_ONLY").is_some() { read = Err(super::ground::Refusal::because("NO PATTERN")); } // DBG
-        let is_clear = read.as_ref().is_ok_and(|all| all.iter().all(|readings| readings.len() == 1 && !readings[0].intent.asks()));
-        if let Some(mut taught) = (!is_clear).then(|| follow(&world)).flatten() {
-            let ids: Vec<String> = taught.iter().map(|step| step.id.clone()).collect();
-            let renamed = |id: &str| ids.iter().position(|own| own == id).map(|at| format!("s{}", done.len() + at + 1));
-            taught.iter_mut().for_each(|step| step.rename(&renamed));
-            return Ok([steps, taught].concat());
-        }
-        if std::env::var_os("HF_ONLY").is_some() { return Err("NO PATTERN".into()); } // DBG
         if read.is_err() {
             // A word with "un" is nearest to its opposite.
             let is_strange = |token: &&Token| token.is_word() && !token.is_name && !token.is_function_word() && !token.lower.starts_with("un") && !world.is_known(&token.stem) && !lexicon::has("LIGHT", &token.lower) && !lexicon::has("DEED", &token.lower);
@@ -117,6 +108,14 @@ impl Errand<'_> {
             if world.guess(&strange, meanings) {
                 read = Grounder { world: &world, text: &text }.read().or(read);
             }
+        }
+        if std::env::var_os("HF_ONLY").is_some() { read = Err(super::ground::Refusal::because("NO PATTERN")); } // DBG
+        let is_clear = read.as_ref().is_ok_and(|all| all.iter().all(|readings| readings.len() == 1 && !readings[0].intent.asks()));
+        if let Some(mut taught) = (!is_clear).then(|| follow(&world)).flatten() {
+            let ids: Vec<String> = taught.iter().map(|step| step.id.clone()).collect();
+            let renamed = |id: &str| ids.iter().position(|own| own == id).map(|at| format!("s{}", done.len() + at + 1));
+            taught.iter_mut().for_each(|step| step.rename(&renamed));
+            return Ok([steps, taught].concat());
         }
         let grounder = Grounder { world: &world, text: &text };
         let acted_on = || world.actions.iter().filter(|action| action.subject.is_some()).filter_map(|action| action.kind);

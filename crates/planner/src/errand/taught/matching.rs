@@ -88,11 +88,14 @@ impl Matcher<'_> {
         let (old, new) = (&taught.phrases[slot.phrase], &asked.phrases[at]);
         let is_placed = !old.is_optional && !new.is_optional;
         let is_opposed = is_placed && (old.lean >= 0.9 && new.lean <= -0.9 || old.lean <= -0.9 && new.lean >= 0.9);
-        if new.is_verb || is_opposed || !have_same_marks(old, new) || taught.guard_of(old) != asked.guard_of(new) && is_placed {
+        // A remark's name stands for a pronoun, and no pronoun describes a noun.
+        let is_misplaced = old.is_optional != new.is_optional && [old, new].iter().any(|one| !one.is_optional && one.is_modifier && !one.is_owner);
+        let is_frame = !old.written.eq_ignore_ascii_case(&new.written) && !new.is_value() && taught.phrases.iter().any(|own| own.written.eq_ignore_ascii_case(&new.written) && own.is_optional);
+        if new.is_verb || is_opposed || is_misplaced || is_frame || !have_same_marks(old, new) || taught.guard_of(old) != asked.guard_of(new) && is_placed {
             return None;
         }
         let has_same_cue = old.lead.last() == new.lead.last() && old.is_owner == new.is_owner;
-        let score = 2.0 * old.lean * new.lean + 0.6 * f32::from(has_same_cue && is_placed) - f32::from(new.is_optional) + self.shared_labels(slot.phrase, at);
+        let score = 2.0 * old.lean * new.lean + 0.6 * f32::from(has_same_cue && is_placed) - f32::from(new.is_optional) + self.shared_labels(slot.phrase, at) + f32::from(self.have_same_neighbours(old, new));
         let filling = |text: String, is_sure: bool, more: f32| Some(Filling { phrase: at, text, score: score + more, is_sure });
         match (&old.meaning, &new.meaning) {
             _ if matches!(slot.links[0].rule, Rule::Text(_)) => self.text(slot, old, new).and_then(|(text, is_sure, more)| filling(text, is_sure, more)),
@@ -115,6 +118,11 @@ impl Matcher<'_> {
         }
     }
 
+    fn have_same_neighbours(&self, old: &Phrase, new: &Phrase) -> bool {
+        let (taught, asked) = (&self.pattern.wording.text, &self.asked.text);
+        taught.before(old.span.start) == asked.before(new.span.start) && taught.word(old.span.end) == asked.word(new.span.end) && old.is_owner == new.is_owner
+    }
+
     /// Values of one sort are told apart by the word before them.
     fn shared_labels(&self, old: usize, new: usize) -> f32 {
         let before = |wording: &Wording, at: usize| at.checked_sub(1).map(|at| wording.phrases[at].clone()).filter(|word| word.meaning == Meaning::Word && !word.is_value() && !word.is_verb);
@@ -125,7 +133,7 @@ impl Matcher<'_> {
     fn text(&self, slot: &Slot, old: &Phrase, new: &Phrase) -> Option<(String, bool, f32)> {
         let (one, other) = (&self.pattern.wording.text.tokens[old.span.start], &self.asked.text.tokens[new.span.start]);
         let is_same = old.written.eq_ignore_ascii_case(&new.written);
-        let is_name = new.meaning == Meaning::Text || new.meaning == Meaning::Word && new.head.is_none() && (new.is_value() || !self.world.is_known(&new.stems[0])) || matches!(new.meaning, Meaning::State(_)) && new.is_exact();
+        let is_name = new.meaning == Meaning::Text || new.meaning == Meaning::Word && new.head.is_none() && (new.is_value() || !self.world.is_known(&new.stems[0])) || matches!(new.meaning, Meaning::State(_)) && new.is_exact() || self.world.is_choice(&new.stems);
         if !is_name && !is_same || old.holds != new.holds || old.joiner == Some("or") && new.joiner != Some("or") || new.joiner == Some("or") && old.joiner != Some("or") {
             return None;
         }
@@ -153,12 +161,13 @@ impl Matcher<'_> {
             None if !old.hits.is_empty() && old.holds.is_none() || !has_same_form || new.is_exact() && old.holds.is_none() => None,
             None => {
                 let is_marked = other.kind != Kind::Word || is_same;
-                let is_cued = old.is_owner && new.is_owner || new.lead.last().is_some_and(|cue| crate::english::among(cue, "with from to for")) && (old.is_optional || old.lead.last() == new.lead.last()) && new.span.len() <= 2;
+                let is_cued = old.is_owner && new.is_owner || self.have_same_neighbours(old, new) && (old.span.len() > 1 || new.span.len() == 1) || new.lead.last().is_some_and(|cue| crate::english::among(cue, "with from to for")) && (old.is_optional || old.lead.last() == new.lead.last()) && new.span.len() <= 2;
                 let is_read = self.world.has_records();
                 // Only a search shows that a word is a name, and not a state that the filter would never find.
                 let is_searched = slot.links.iter().any(|link| self.pattern.sites[link.site].pointer.split('/').nth(3).is_none_or(|name| lexicon::has("TEXT_ARGUMENT", name)) || self.pattern.sites[link.site].pointer.contains("/for_each"));
                 let is_name = new.meaning == Meaning::Text && (old.meaning == Meaning::Text || is_searched);
-                Some((new.written.clone(), is_marked || is_cued && is_searched || is_name && (old.is_owner == new.is_owner) && (!is_read || old.hits.is_empty()), 0.0))
+                let text = new.written.strip_suffix('s').filter(|_| slot.is_singular).unwrap_or(&new.written);
+                Some((text.to_owned(), is_marked || is_cued && is_searched || is_name && (old.is_owner == new.is_owner) && (!is_read || old.hits.is_empty()), 0.0))
             }
         }
     }
@@ -186,7 +195,7 @@ impl Matcher<'_> {
         };
         // A word that only names what the plan uses anyway may be said or not.
         let is_spare = |phrase: &Phrase| {
-            let is_word = phrase.meaning == Meaning::Word && !phrase.is_negated && phrase.op.is_none() && !phrase.is_excepted;
+            let is_word = phrase.meaning == Meaning::Word && (phrase.is_verb || self.world.is_label(&phrase.stems[0]) || !self.world.is_choice(&phrase.stems)) && !phrase.is_negated && phrase.op.is_none() && !phrase.is_excepted;
             let is_named = phrase.stems.iter().all(|word| closeness(word, &pattern.names) > 0.0) || phrase.head.is_some_and(|kind| self.world.service.kinds[kind].noun.iter().all(|noun| pattern.names.contains(noun)));
             let is_described = phrase.stems.iter().all(|word| pattern.described.contains(word)) && !phrase.is_value() && phrase.head.is_none();
             let narrows = phrase.lean <= -1.0 && phrase.head.is_none() && (phrase.is_exact() || phrase.written.ends_with("ed"));
@@ -198,8 +207,14 @@ impl Matcher<'_> {
         let names_tool = |verb: &Phrase| verb.is_verb && !is_plain_verb(verb) && closeness(&verb.stems[0], &pattern.names) > 0.0;
         let has_tool_verb = new.iter().any(names_tool);
         let is_answered = |phrase: &Phrase, others: &[Phrase]| others.iter().any(|other| is_alike(phrase, other));
-        let is_whole = old.iter().all(|phrase| is_answered(phrase, &new) || is_spare(phrase) || phrase.is_optional || phrase.is_verb && has_tool_verb && is_plain_verb(phrase))
-            && new.iter().all(|phrase| is_answered(phrase, &old) || is_spare(phrase) || names_tool(phrase));
+        // A bare number or text could go anywhere, so the word that said where has to be said again.
+        let has_bare_value = pattern.slots.iter().any(|slot| matches!(taught.phrases[slot.phrase].meaning, Meaning::Amount(Amount { unit: Unit::None, .. })));
+        let is_needed = |phrase: &Phrase| has_bare_value && !phrase.is_verb && phrase.head.is_none() && self.world.is_known(&phrase.stems[0]) && !lexicon::has("WAY", &phrase.written);
+        // A remark that gives one value of the plan may give others.
+        let is_told = fillings.iter().any(|filling| self.asked.phrases[filling.phrase].is_optional);
+        let is_more = |phrase: &Phrase| is_told && phrase.is_optional && (self.world.is_choice(&phrase.stems) || matches!(phrase.meaning, Meaning::Amount(_)) || matches!(phrase.meaning, Meaning::Time(_)) && !phrase.follows("is are"));
+        let is_whole = old.iter().all(|phrase| is_answered(phrase, &new) || is_spare(phrase) && !is_needed(phrase) || phrase.is_optional || phrase.is_verb && has_tool_verb && is_plain_verb(phrase))
+            && new.iter().all(|phrase| is_answered(phrase, &old) || is_spare(phrase) && !is_more(phrase) || names_tool(phrase));
         let nouns = |phrases: &[Phrase], others: &[Phrase]| phrases.iter().filter(|phrase| phrase.head.is_some() && !phrase.is_optional).all(|phrase| is_answered(phrase, others));
         let has_noun = old.iter().any(|phrase| phrase.head.is_some()) || self.world.service.kinds.len() < 2;
         is_whole.then(|| has_noun && nouns(&old, &new) && nouns(&new, &old))

@@ -15,7 +15,8 @@ use serde_json::json;
 
 use super::read::Text;
 use super::world::World;
-use crate::Planner;
+use crate::english::terms;
+use crate::{Planner, lexicon};
 use crate::memory::{Lesson, PATTERN, TAUGHT};
 use links::Given;
 use matching::Matcher;
@@ -49,8 +50,12 @@ impl Planner {
         let places = pattern.slots.iter().zip(&found.fillings).flat_map(|(slot, filling)| slot.links.iter().map(move |link| (slot, filling, link)));
         let given: Vec<_> = places.map(|(slot, filling, link)| (link, matcher.given(slot, filling, &link.rule))).chain(pattern.today.iter().map(|link| (link, Given::Nothing))).collect();
         let mut steps = links::fill(&pattern.steps, &pattern.sites, given.iter().map(|(link, given)| (*link, given)).collect(), world.now)?;
-        // A title would tell of the old values.
-        steps.as_array_mut()?.iter_mut().filter_map(|step| step.as_object_mut()).for_each(|step| drop(step.shift_remove("title")));
+        // A title may tell of the old values.
+        let old: Vec<String> = pattern.slots.iter().flat_map(|slot| terms(&pattern.wording.phrases[slot.phrase].written)).collect();
+        let is_stale = |title: &str| title.contains(char::is_numeric) || terms(title).iter().any(|word| old.contains(word) || lexicon::has("PERIOD", word));
+        for step in steps.as_array_mut()?.iter_mut().filter_map(|step| step.as_object_mut()) {
+            step.retain(|key, value| key != "title" || !value.as_str().is_some_and(is_stale));
+        }
         let planner = json!({"kind": "builtin", TAUGHT: true, PATTERN: lesson.request, "notes": [format!("it follows the plan that was taught for \"{}\"", lesson.request)]});
         let (mut draft, faults) = plan::read(&json!({"request": asked.text.text, "planner": planner, "inputs": lesson.inputs, "steps": steps}));
         lesson.keep_order(&mut draft);

@@ -24,6 +24,14 @@ pub struct Slot {
     pub phrase: usize,
     pub links: Vec<Link>,
     pub side: Side,
+    /// The plan has the singular of the request's plural.
+    pub is_singular: bool,
+}
+
+impl Slot {
+    fn new(phrase: usize, links: Vec<Link>) -> Self {
+        Self { phrase, links, side: Side::Nearest, is_singular: false }
+    }
 }
 
 pub struct Pattern {
@@ -86,29 +94,33 @@ impl Pattern {
     /// The longest runs of words first, since the plan shows where a name ends better than the sentence does.
     fn link_texts(&mut self, world: &World<'_>) {
         let count = self.wording.text.tokens.len();
-        let mut found: Vec<(Range<usize>, Vec<Link>)> = Vec::new();
+        let mut found: Vec<(Range<usize>, Vec<Link>, bool)> = Vec::new();
         for span in (1..=LONGEST_VALUE.min(count)).rev().flat_map(|length| (0..=count - length).map(move |start| start..start + length)) {
             let text = &self.wording.text;
             let own: Vec<&Phrase> = self.wording.phrases.iter().filter(|phrase| phrase.span.start < span.end && span.start < phrase.span.end).collect();
             let is_measure = |phrase: &&Phrase| matches!(phrase.meaning, Meaning::Amount(_) | Meaning::Time(_) | Meaning::Order(_) | Meaning::Every | Meaning::Pronoun);
             let is_plain = |phrase: &&Phrase| phrase.is_verb || phrase.head.is_some() || is_measure(phrase);
             let is_small = |at: usize| text.tokens[at].is_function_word() || lexicon::has("LIGHT", text.word(at));
-            if own.iter().all(is_plain) || span.clone().all(is_small) || found.iter().any(|(other, _)| other.start < span.end && span.start < other.end) {
+            if own.iter().all(is_plain) || span.clone().all(is_small) || found.iter().any(|(other, ..)| other.start < span.end && span.start < other.end) {
                 continue;
             }
             let written = text.slice(&span);
             let singular = written.strip_suffix('s').filter(|_| span.len() > 1).map(|one| links::of_text(&self.sites, one));
-            let mut links = Some(links::of_text(&self.sites, written)).filter(|links| !links.is_empty()).or(singular).unwrap_or_default();
+            let own_form = Some(links::of_text(&self.sites, written)).filter(|links| !links.is_empty());
+            let (is_singular, mut links) = (own_form.is_none(), own_form.or(singular).unwrap_or_default());
             let is_label = span.len() == 1 && own[0].meaning == Meaning::Word && !own[0].is_value() && world.is_label(&own[0].stems[0]);
             let is_in_prose = |link: &Link| link.bytes.is_some() && !self.sites[link.site].is_code && own[0].meaning != Meaning::Text && !text.tokens[span.start].is_name;
-            links.retain(|link| !is_label && !is_in_prose(link) && !self.sites[link.site].pointer.ends_with("/field") && found.iter().flat_map(|(_, links)| links).all(|other| !overlaps(link, other)));
-            found.extend((!links.is_empty()).then_some((span, links)));
+            links.retain(|link| !(is_label && link.bytes.is_some() && !self.sites[link.site].is_code) && !is_in_prose(link) && !self.sites[link.site].pointer.ends_with("/field") && found.iter().flat_map(|(_, links, _)| links).all(|other| !overlaps(link, other)));
+            found.extend((!links.is_empty()).then_some((span, links, is_singular)));
         }
-        for (span, _) in &found {
+        for (span, ..) in &found {
             let hits = mentions::hits(world, self.wording.text.slice(span));
             self.wording.join(span, hits);
         }
-        let slot = |(span, links): (Range<usize>, Vec<Link>)| Some(Slot { phrase: self.wording.phrases.iter().position(|phrase| phrase.span.contains(&(span.end - 1)))?, links, side: Side::Nearest });
+        let slot = |(span, links, is_singular): (Range<usize>, Vec<Link>, bool)| {
+            let phrase = self.wording.phrases.iter().position(|phrase| phrase.span.contains(&(span.end - 1)))?;
+            Some(Slot { is_singular, ..Slot::new(phrase, links) })
+        };
         self.slots = found.into_iter().filter_map(slot).collect();
     }
 
@@ -117,7 +129,7 @@ impl Pattern {
             let mut links = length_in(&self.wording.text, phrase).map(|amount| links::of_amount(&self.sites, amount)).unwrap_or_default();
             let is_text = |link: &Link| self.slots.iter().flat_map(|slot| &slot.links).any(|other| matches!(other.rule, Rule::Text(_)) && overlaps(link, other));
             links.retain(|link| !is_text(link));
-            self.slots.extend((!links.is_empty()).then_some(Slot { phrase: at, links, side: Side::Nearest }));
+            self.slots.extend((!links.is_empty()).then_some(Slot::new(at, links)));
         }
     }
 
@@ -140,7 +152,7 @@ impl Pattern {
             match (&found[..], &readings[..]) {
                 ([(phrase, rule, side)], _) => match self.slots.iter_mut().find(|slot| slot.phrase == *phrase) {
                     Some(slot) => slot.links.push(link(rule.clone())),
-                    None => self.slots.push(Slot { phrase: *phrase, links: vec![link(rule.clone())], side: *side }),
+                    None => self.slots.push(Slot { side: *side, ..Slot::new(*phrase, vec![link(rule.clone())]) }),
                 },
                 ([], [(form, time), ..]) if *time == midnight => self.today.push(link(Rule::Today { seconds: 0, lengths: 0, form: form.clone() })),
                 _ => return None,
