@@ -10,7 +10,7 @@ use super::ground::{Grounder, Readings};
 use super::intent::Deed;
 use super::lower::{self, Source};
 use super::opening::{FEW_KINDS, look_step};
-use super::table::Holds;
+use super::table::{Holds, Table};
 use super::read::phrases::Meaning;
 use super::reads::{Next, Pages};
 use super::service::Action;
@@ -76,17 +76,19 @@ impl Errand<'_> {
             };
             let pages = Pages::new(lister, kind, last.id.clone(), calls.iter().flat_map(output).collect())?;
             let mut source = Source { steps: calls.iter().map(|step| step.id.clone()).collect(), is_each: last.for_each.is_some(), growth: None };
-            match (if source.is_each { Next::Nothing(None) } else { pages.next()? }, &last.args) {
+            match (if source.is_each { Next::Nothing(None) } else { pages.next() }, &last.args) {
                 (Next::Page(name, value), Expr::Object(args)) => {
                     let mut args = args.clone();
                     args.insert(name, value);
                     steps.push(lower::step(&steps, &last.tool, format!("list the {}s, page {}", kind.label, pages.count() + 1), args));
                 }
                 (Next::Nothing(growth), _) => source.growth = growth,
+                // What was read still shows the fields and their values.
+                (Next::Cut(growth), _) => source = Source { growth, ..Source::default() },
                 (Next::Page(..), _) => return Err(format!("`{}` cannot be asked for its next page", last.tool)),
             }
+            tables.push(Some(Table { is_cut: source.steps.is_empty(), ..pages.table(kind) }));
             sources.insert(at, source);
-            tables.push(Some(pages.table(kind)));
         }
         let actions: Vec<Action> = self.service.actions.iter().filter(|action| open.iter().any(|step| step.tool == action.tool.name)).cloned().collect();
         if steps.len() > done.len() {
@@ -142,7 +144,7 @@ impl Errand<'_> {
         let unread = unread.filter_map(|(_, kind)| Some((kind, kind.lister(&self.scope).filter(|lister| lister.required_words().is_none())?)));
         let (linked, rest): (Vec<_>, Vec<_>) = unread.partition(|(kind, _)| keys().any(|(_, field)| kind.noun.iter().all(|noun| field.naming.name.contains(noun))));
         for (kind, lister) in if linked.is_empty() { rest } else { linked } {
-            steps.push(lower::step(steps, &lister.tool.name, format!("list the {}s", kind.label), lister.widest(&self.scope)));
+            steps.push(lower::step(steps, &lister.tool.name, format!("list the {}s", kind.label), lister.widest(kind, &self.scope)));
         }
     }
 
@@ -152,10 +154,10 @@ impl Errand<'_> {
         let is_many = |command: &super::read::clauses::Command| grounder.phrases(&command.parts, command.verb.as_ref()).iter().any(|phrase| phrase.meaning == Meaning::Every || phrase.head == Some(kind) && phrase.is_plural());
         let is_unasked = about.lister(&self.scope).is_some_and(|lister| lister.required_words().is_none());
         if !matches!(&commands[..], [only] if is_many(only)) || !is_unasked {
-            return Err(format!("the list of {}s is empty", about.label));
+            return Err(format!("the search found no {}", about.label));
         }
         let args = [("filter".to_owned(), Expr::Literal("[]".into()))];
-        steps.push(lower::step(&steps, planwright_core::jq::TOOL, format!("there are no {}s", about.label), args.into()));
+        steps.push(lower::step(&steps, planwright_core::jq::TOOL, format!("the search found no {}s", about.label), args.into()));
         Ok(steps)
     }
 }

@@ -56,7 +56,7 @@ impl<'a> Errand<'a> {
             if service.actions.iter().any(|action| scope.fills(&action.args)) {
                 let lead = all[..at].iter().rev().take_while(|word| crate::english::among(&word.lower, "in on of from the repo repository project")).last();
                 let rest = all.get(at + 1).filter(|word| crate::english::among(&word.lower, "repo repository project")).unwrap_or(token);
-                (errand.words, errand.scope) = (format!("{} {number}{}", &request[..lead.unwrap_or(token).bytes.start], &request[rest.bytes.end..]), scope);
+                (errand.words, errand.scope) = (format!("{}{}{number}{}", request[..lead.unwrap_or(token).bytes.start].trim_end(), if number.is_empty() { "" } else { " " }, &request[rest.bytes.end..]), scope);
                 break;
             }
         }

@@ -1,12 +1,14 @@
 //! Puts a selection's tests into a search's own arguments. They are tested again on the records.
 
 use jiff::{ToSpan, ZonedDateTime};
+use planwright_core::output::text_of;
 use planwright_core::plan::Expr;
 use serde_json::Value;
 
 use super::ground::moments::stated_form;
 use super::intent::{Selection, Test};
 use super::naming::closeness;
+use super::read::phrases::Phrase;
 use super::read::times::Bound;
 use super::reads::Args;
 use super::service::{Argument, Lister};
@@ -45,6 +47,21 @@ pub fn bound(arg: &Argument, from: Option<Bound>, until: Option<Bound>, now: &Zo
 
 fn all_tests(tests: &[Test]) -> Vec<&Test> {
     tests.iter().flat_map(|test| if let Test::All(inner) = test { all_tests(inner) } else { vec![test] }).collect()
+}
+
+/// The choices of a search that the words before its noun name, as in "the open issues", before any record is read.
+pub fn by_choices(phrases: &[Phrase], kind: usize, lister: &Lister) -> Args {
+    let is_plain = |phrase: &Phrase| !phrase.is_negated && !phrase.is_excepted && !phrase.is_model && !phrase.follows("or") && phrase.joiner.is_none();
+    let nouns: Vec<usize> = (0..phrases.len()).filter(|at| phrases[*at].head == Some(kind)).collect();
+    let ([noun], true) = (&nouns[..], phrases.iter().all(is_plain)) else { return Args::new() };
+    let choice = |phrase: &Phrase| {
+        let is_it = |choice: &&Value| text_of(choice).replace('_', " ").to_lowercase() == phrase.written;
+        let found: Vec<_> = lister.args.iter().filter(|arg| !arg.slot.is_list).filter_map(|arg| Some((arg.name()?, arg.slot.choices.iter().find(is_it)?))).collect();
+        let [(name, value)] = found[..] else { return None };
+        (phrase.is_modifier && !phrase.is_verb && !phrase.follows("and ,")).then(|| (name.to_owned(), Expr::Literal(value.clone())))
+    };
+    let is_listed = phrases[..*noun].iter().any(|phrase| phrase.follows("and ,"));
+    phrases[..*noun].iter().rev().map_while(choice).filter(|_| !is_listed).collect()
 }
 
 /// `looked_up` gives the value of a test that goes through another kind.

@@ -15,7 +15,7 @@ use super::read::Text;
 use super::service::{Action, Deed, Service};
 use super::taught::Taught;
 use super::world::World;
-use super::{Errand, intent};
+use super::{Errand, narrowing};
 use crate::english::verbs::{Act, act_of};
 use crate::request::{Kind, Span};
 use crate::{Explanation, Mark, Planner, Proposal, Role, Setting, lexicon};
@@ -85,14 +85,17 @@ impl Planner {
             return None;
         }
         let no_whole = std::env::var_os("HF_ONLY").is_some(); // DBG
-        let (narrow, _) = errand.world(actions.iter().filter_map(|tool| service.actions.iter().find(|action| action.tool.name == *tool)).cloned().collect(), tables());
+        let (narrow, _) = errand.world(service.actions.iter().filter(|action| actions.contains(&action.tool.name)).cloned().collect(), tables());
         let whole = Grounder { world: &narrow, text: &text }.read().ok();
-        let whole = whole.filter(|all| all.iter().all(|readings| readings.len() == 1 && !readings[0].intent.asks() && readings[0].intent.deed != intent::Deed::Show || narrow.actions.is_empty() && readings.len() == 1));
+        let whole = whole.filter(|all| all.iter().all(|readings| readings.len() == 1));
+        let looking = errand.looking(&narrow, &text, &phrases, &mentioned, meant);
+        // The records may hold what would otherwise have to be asked.
+        let whole = whole.filter(|all| looking.is_none() || all.iter().all(|readings| !readings[0].intent.asks()));
         let whole = whole.filter(|_| !no_whole); // DBG
         let (steps, marks) = match whole {
             Some(all) => (lower::lower(&narrow, &errand.scope, Vec::new(), HashMap::new(), &all), marks(&text, &uses(&all))),
             None if other.is_some() && narrow.actions.iter().all(needs_no_records) && !narrow.actions.is_empty() => return None,
-            None => (errand.looking(&narrow, &text, &phrases, &mentioned, meant)?, marks(&text, &phrases.iter().map(|phrase| (phrase, None)).collect::<Vec<_>>())),
+            None => (looking?, marks(&text, &phrases.iter().map(|phrase| (phrase, None)).collect::<Vec<_>>())),
         };
         Some(proposal(request, steps, marks))
     }
@@ -144,13 +147,18 @@ impl Grounder<'_> {
             let is_about = |action: &Action| {
                 let takes = |kind: usize| action.args.iter().any(|arg| arg.refers_to == Some(kind) || arg.naming.name.iter().any(|word| kinds[kind].is_called(word)) || kinds[kind].is_people() && (arg.takes_address() || arg.naming.is("owner")));
                 let is_near = |kind: usize| takes(kind) || action.object.iter().any(|word| kinds[kind].is_called(word)) || action.deed == Deed::Other && kinds.len() <= FEW_KINDS;
+                // Another word of its name has to be said: "move the issue" does not ask for the tool for its deadline.
+                let is_said = |part: &String| clause.phrases.iter().any(|word| word.stems.iter().any(|stem| super::naming::closeness(stem, std::slice::from_ref(part)) > 0.0));
+                if kinds.len() > FEW_KINDS && !action.object.iter().all(is_said) {
+                    return false;
+                }
                 action.kind.is_some_and(|kind| nouns.contains(&kind)) || object.map_or(nouns.is_empty() || kinds.len() <= FEW_KINDS || nouns.iter().any(|kind| takes(*kind)), is_near)
             };
             // A verb that names no tool may be a state that the records turn out to have.
             let may_be_state = |action: &Action| action.args.iter().any(|arg| arg.naming.fit(&crate::english::stem(&verb)) > 0.0 || arg.naming.is("state") || arg.takes(Types::BOOLEAN) || !arg.choices.is_empty()) || action.field_and_value().is_some();
             let only_reads = lexicon::has("LISTING", &verb) && !lexicon::has("DEED", &verb) || act_of(&verb).is_some_and(Act::only_reads) && !lexicon::has("DEED", &verb) || verb == "list" && !nouns.is_empty() && nth == 0;
             let is_telling = command.verb.is_none() || !mentioned.is_empty() || lexicon::has("DEED", &verb) || self.world.is_known(&crate::english::stem(&verb)) || self.world.is_choice(&[crate::english::stem(&verb)]) || act_of(&verb).is_none();
-            let fits = |action: &&Action| is_about(action) && clause.asks_for(action).is_some_and(|(score, _)| score > 1.0 || is_telling && !only_reads && if action.deed == Deed::Update { score > -1.0 && score != 0.5 || may_be_state(action) } else { score > -1.0 || object.is_none() }) && (!only_reads || action.verb == crate::english::stem(&verb));
+            let fits = |action: &&Action| is_about(action) && clause.asks_for(action).map(|(score, words)| (score + if action.makes.is_some() { 2.5 } else { 0.0 }, words)).is_some_and(|(score, _)| score > 1.0 || is_telling && !only_reads && if action.deed == Deed::Update { score > -1.0 && score != 0.5 || may_be_state(action) } else { score > -1.0 || object.is_none() }) && (!only_reads || action.verb == crate::english::stem(&verb));
             let fitting: Vec<&Action> = self.world.actions.iter().filter(fits).collect();
             let leads_on = nth + 1 < commands.len() && lexicon::has("FETCHING", &verb);
             let lists = commands.len() == 1 && lexicon::has("LISTING", &verb) && !nouns.is_empty();
@@ -169,19 +177,25 @@ impl Errand<'_> {
         let kinds = &self.service.kinds;
         let is_strange = |phrase: &&Phrase| !phrase.is_verb && phrase.names.is_none() && phrase.head.is_none() && matches!(phrase.meaning, Meaning::Word | Meaning::Text) && !text.tokens[phrase.span.start].is_quoted;
         let strange: Vec<&Phrase> = phrases.iter().filter(is_strange).filter(|phrase| !world.is_known(&phrase.stems[0]) || text.tokens[phrase.span.start].is_name).collect();
-        let acted_on: BTreeSet<usize> = world.actions.iter().filter_map(|action| action.kind).chain(mentioned.iter().copied().filter(|_| world.actions.is_empty())).collect();
+        let acted_on: BTreeSet<usize> = world.actions.iter().filter(|action| action.makes.is_none()).filter_map(|action| action.kind).chain(mentioned.iter().copied().filter(|_| world.actions.is_empty())).collect();
         let siblings = self.service.actions.iter().filter(|action| action.kind.is_some_and(|kind| acted_on.contains(&kind)));
         let searches = acted_on.iter().filter_map(|kind| kinds[*kind].lister(&self.scope)).flat_map(|lister| &lister.args);
         let searched = searches.filter(|arg| arg.is_key()).filter_map(|arg| self.service.kind_in(&stems(&arg.slot.label)));
         let is_small = kinds.len() <= FEW_KINDS && !strange.is_empty();
         let related = siblings.chain(&world.actions).flat_map(|action| &action.args).filter_map(|arg| arg.refers_to).chain(searched).chain((0..kinds.len()).filter(|kind| kinds[*kind].is_people()));
+        let open = world.actions.iter().flat_map(|action| &action.args).filter(|arg| !arg.is_given && arg.naming.is("owner") && !strange.is_empty());
+        let owners = open.filter_map(|arg| arg.refers_to);
         // A new record needs its own kind's only for their forms, which a long list is not worth.
-        let wanted: BTreeSet<usize> = acted_on.iter().chain(mentioned).copied().chain(related.filter(|_| is_small)).collect();
+        let wanted: BTreeSet<usize> = acted_on.iter().chain(mentioned).copied().chain(related.filter(|_| is_small)).chain(owners).collect();
 
         let mut steps: Vec<Step> = Vec::new();
-        for kind in wanted.iter().map(|kind| &kinds[*kind]) {
+        let commands = Grounder { world, text }.commands();
+        // A condition or another command may need the records that this one leaves out.
+        let is_alone = matches!(&commands[..], [only] if only.guards.is_empty());
+        for (at, kind) in wanted.iter().map(|at| (*at, &kinds[*at])) {
             let Some(lister) = kind.lister(&self.scope) else { continue };
-            let (mut args, mut for_each) = (lister.widest(&self.scope), None);
+            let (mut args, mut for_each) = (lister.widest(kind, &self.scope), None);
+            args.extend(is_alone.then(|| narrowing::by_choices(phrases, at, lister)).into_iter().flatten());
             if let Some(name) = lister.required_words().filter(|_| kind.is_people()).and_then(|arg| arg.name()) {
                 let words = strange.iter().filter(|phrase| phrase.span.len() <= 3).flat_map(|phrase| phrase.span.clone()).map(|at| text.tokens[at].text.as_str());
                 let words: Vec<&str> = words.collect::<indexmap::IndexSet<_>>().into_iter().take(MOST_NAMES).collect();
@@ -200,7 +214,8 @@ impl Errand<'_> {
         }
         let look = look_step(&steps, request);
         let is_named = |arg: &super::service::Argument| phrases.iter().any(|phrase| phrase.meaning == Meaning::Word && super::naming::closeness(&phrase.stems[0], &arg.naming.name) > 0.0);
-        let writes: Vec<Step> = actions.iter().map(|action| open_call(action, &self.scope, &look.id, is_named)).collect();
+        let plain = actions.iter().filter(|action| action.makes.is_none());
+        let writes: Vec<Step> = plain.map(|action| open_call(action, &self.scope, &look.id, is_named)).collect();
         steps.push(look);
         writes.into_iter().for_each(|write| steps.push(Step { id: format!("s{}", steps.len() + 1), ..write }));
         Some(steps)

@@ -13,8 +13,8 @@ use super::table::{Table, list_in};
 use crate::english::{among, split_words};
 use crate::lexicon;
 
-/// A longer list is not read to its end, and nothing is done with a part of it.
-const MOST_PAGES: usize = 50;
+/// Past this, the request's filters have to bring the list down to one page.
+const MOST_PAGES: usize = 30;
 /// For a list that has a limit but no further pages.
 const LARGE_LIMIT: f64 = 1000.0;
 
@@ -74,8 +74,16 @@ impl Lister {
         size.slot.bounds.1.or(stated).or((!has_next || size.slot.required).then_some(LARGE_LIMIT)).map(|most: f64| most.min(LARGE_LIMIT))
     }
 
-    /// The arguments that ask for all records, in pages as large as can be.
-    pub fn widest(&self, scope: &Scope) -> Args {
+    /// The 20 in "Returns at most 20 results".
+    fn stated_cap(&self) -> Option<f64> {
+        let words = split_words(&self.tool.description);
+        words.windows(2).filter(|pair| among(&pair[0], "most max maximum first top to")).find_map(|pair| pair[1].parse().ok()).filter(|cap| *cap > 1.0)
+    }
+
+    /// The arguments that ask for all records of a kind, in pages as large as can be.
+    pub fn widest(&self, kind: &Kind, scope: &Scope) -> Args {
+        // One search may list several kinds, and take the name of one.
+        let is_kind = |choice: &&Value| choice.as_str().is_some_and(|choice| super::naming::stems(choice) == kind.noun);
         let value = |arg: &Argument| -> Option<Value> {
             match arg.paging() {
                 Some("size") => self.page_size().map(|size| (size as i64).into()),
@@ -84,6 +92,7 @@ impl Lister {
                 _ if let Some(value) = scope.value(&self.args, arg) => Some(value.into()),
                 _ if arg.slot.required => Some("".into()),
                 _ if arg.slot.types.is_only(Types::BOOLEAN) && arg.slot.label.starts_with("include ") => Some(true.into()),
+                _ if let Some(own) = arg.choices.iter().find(is_kind).filter(|_| arg.naming.is("sort")) => Some(own.clone()),
                 _ => arg.choices.iter().find(|choice| choice.as_str().is_some_and(|choice| among(&choice.to_lowercase(), "all any"))).cloned(),
             }
         };
@@ -117,6 +126,8 @@ pub enum Next {
     /// With a `jq` test of the pages that is true once they no longer hold the whole list.
     Nothing(Option<Growth>),
     Page(String, Expr),
+    /// The rest cannot be had, or would take too long.
+    Cut(Option<Growth>),
 }
 
 /// How the last page shows that there are more records.
@@ -179,8 +190,8 @@ impl<'a> Pages<'a> {
         }
     }
 
-    pub fn next(&self) -> Result<Next, String> {
-        let (Some(first), Some(last)) = (self.outputs.first(), self.outputs.last()) else { return Ok(Next::Nothing(None)) };
+    pub fn next(&self) -> Next {
+        let (Some(first), Some(last)) = (self.outputs.first(), self.outputs.last()) else { return Next::Nothing(None) };
         let (lister, count, length) = (self.lister, self.records().len(), self.of(last).len());
         let is_set = |path: &[String]| !matches!(at(last, path), Value::Null | Value::Bool(false)) && at(last, path) != "";
         let mark = find(last, "PAGE_MORE", 2).or_else(|| find(last, "PAGE_NEXT", 2));
@@ -192,23 +203,19 @@ impl<'a> Pages<'a> {
             (Some(mark), _) => (is_set(&mark), Some(Growth::Mark(mark))),
             (_, Some(total)) => (at(last, &total).as_u64() > Some(count as u64), Some(Growth::Total(total))),
             _ if can_go_on => (length >= full.max(1), Some(Growth::Length(full.max(1)))),
-            _ => lister.page_size().map_or((false, None), |size| (length >= size as usize, Some(Growth::Length(size as usize)))),
+            _ => lister.page_size().or_else(|| lister.stated_cap()).map_or((false, None), |size| (length >= size as usize, Some(Growth::Length(size as usize)))),
         };
         if !has_more {
-            return Ok(Next::Nothing(growth));
-        }
-        let name = &lister.tool.name;
-        if self.outputs.len() >= MOST_PAGES {
-            return Err(format!("`{name}` lists more than {MOST_PAGES} pages, and nothing is done with a part of a list; narrow the request by a date or a state"));
+            return Next::Nothing(growth);
         }
         let cursor = lister.paging("cursor").zip(find(last, "PAGE_NEXT", 2).filter(|path| is_set(path)));
         let by_cursor = cursor.map(|(arg, path)| (arg, Expr::output(&self.step, path.iter().fold(String::new(), |base, key| pointer::join(&base, key)))));
         let by_page = || lister.paging("page").map(|arg| (arg, Expr::Literal((first_page(arg) + self.outputs.len() as i64).into())));
         let by_offset = || lister.paging("offset").map(|arg| (arg, Expr::Literal(count.into())));
         let is_moving = self.outputs.iter().filter(|output| self.of(output) == self.of(last)).count() == 1;
-        match by_cursor.or_else(by_page).or_else(by_offset).filter(|_| is_moving) {
-            Some((arg, value)) => Ok(Next::Page(arg.name().unwrap_or_default().to_owned(), value)),
-            None => Err(format!("`{name}` gave only a part of its list, and no way to get the rest")),
+        match by_cursor.or_else(by_page).or_else(by_offset).filter(|_| is_moving && self.outputs.len() < MOST_PAGES) {
+            Some((arg, value)) => Next::Page(arg.name().unwrap_or_default().to_owned(), value),
+            None => Next::Cut(growth),
         }
     }
 }

@@ -67,6 +67,8 @@ pub struct Action {
     pub kind: Option<usize>,
     /// The argument that says which record it acts on.
     pub subject: Option<usize>,
+    /// The kind that it makes one of for each record that it acts on, as a comment is made on a ticket.
+    pub makes: Option<usize>,
     pub args: Vec<Argument>,
 }
 
@@ -133,10 +135,10 @@ impl Argument {
 /// The values in "One of: red, green or blue".
 fn listed_in(description: &str) -> Vec<Value> {
     static LIST: LazyLock<Regex> = LazyLock::new(|| {
-        let value = r#"['"`]?[\w-]+(?: [\w-]+)?['"`]?"#;
-        pattern(&format!(r"(?i)(?:^|: |\(|one of |either )({value}(?:(?:, or |, | or | ?\| ?| ?/ ?){value})+)\)?(?:\.|;|$)"))
+        let value = r#"['"`]?[\w-]+(?: [\w-]+)??['"`]?"#;
+        pattern(&format!(r"(?i)(?:^|: |\(|one of |either |values are )({value}(?:(?:,? (?:or|and) |, | ?\| ?| ?/ ?){value})+)\)?(?:\.|;|$)"))
     });
-    static BETWEEN: LazyLock<Regex> = LazyLock::new(|| pattern(r", or |, | or |\||/"));
+    static BETWEEN: LazyLock<Regex> = LazyLock::new(|| pattern(r",? (?:or|and) |, |\||/"));
     let Some(list) = LIST.captures(description).and_then(|found| found.get(1)) else { return Vec::new() };
     let values: Vec<&str> = BETWEEN.split(list.as_str()).map(|value| value.trim_matches([' ', '\'', '"', '`'])).collect();
     // "Street and number, optional" is prose, and so is "DD/MM/YYYY".
@@ -201,6 +203,8 @@ impl Service {
         };
         service.actions = tools.iter().filter(is_write).filter_map(|profile| service.action(profile)).collect();
         service.share_choices();
+        let for_each: Vec<Action> = service.actions.iter().flat_map(|action| service.for_each_parent(action)).collect();
+        service.actions.extend(for_each);
         service.gather_nouns();
         for (at, kind) in service.kinds.iter_mut().enumerate() {
             let own = || service.actions.iter().filter(|action| action.kind == Some(at) && action.object.is_empty()).flat_map(|action| &action.args);
@@ -245,9 +249,10 @@ impl Service {
         let mut object: Vec<String> = words.iter().map(|word| stem(&singular(word))).collect();
         let whole_name: Vec<String> = profile.name_words.iter().map(|word| stem(&singular(word))).collect();
         let named = self.kind_in(&object).or_else(|| self.kind_in(&whole_name));
-        let mut args: Vec<Argument> = profile.slots().iter().map(|slot| Argument::of(slot, &[])).collect();
+        let current = profile.slots().iter().filter(|slot| slot.required || !slot.description.to_lowercase().starts_with("deprecated"));
+        let mut args: Vec<Argument> = current.map(|slot| Argument::of(slot, &[])).collect();
         for arg in &mut args {
-            arg.refers_to = self.referent(arg, named);
+            arg.refers_to = self.by_path(&profile.tool, arg).or_else(|| self.referent(arg, named));
         }
         let makes_named = named.is_some_and(|kind| self.kinds[kind].noun.last() == object.last())
             && lexicon::entries("DEED").any(|(words, deed)| deed == "create" && words == [verb.clone()]);
@@ -260,6 +265,8 @@ impl Service {
         let is_changing = among(&verb, "update edit modify patch change set") || lexicon::meaning("DEED", &verb) == Some("remove");
         let subject = match () {
             () if makes_named => None,
+            // What is taken off a record is not deleted.
+            () if is_changing && among(&verb, "remove clear") && let Some(parent) = names(None) => Some(parent),
             () => names(named).or_else(|| names(None)).or_else(|| by_own_field().filter(|_| named.is_some() && is_changing)),
         };
         let kind = subject.and_then(|at| args[at].refers_to).or(named);
@@ -268,14 +275,16 @@ impl Service {
         for arg in &mut args {
             *arg = Argument { refers_to: arg.refers_to, ..Argument::of(&arg.slot, noun) };
         }
-        let deletes = profile.tool.binding.starts_with("DELETE") || among(&verb, "delete remove erase purge destroy drop");
+        // To unpin is no removal, though its method is DELETE.
+        let removes = lexicon::entries("DEED").any(|(words, deed)| deed == "remove" && words == [verb.clone()]);
+        let deletes = profile.tool.binding.starts_with("DELETE") && removes || among(&verb, "delete remove erase purge destroy drop");
         let deed = match subject {
             None => Deed::Create,
             Some(_) if deletes => Deed::Remove,
             Some(_) if among(&verb, "update edit modify patch change set adjust assign reassign move transfer rename reschedule") => Deed::Update,
             Some(_) => Deed::Other,
         };
-        if subject.is_none() && (deletes || is_changing) {
+        if subject.is_none() && (deletes || is_changing || profile.tool.binding.starts_with("DELETE")) {
             return None;
         }
         let about = english::terms(&profile.tool.description);
@@ -285,8 +294,30 @@ impl Service {
         let name = split_words(&profile.tool.name);
         let particle = name.windows(2).find(|pair| pair[0] == verb && among(&pair[1], "in out on off up down")).map(|pair| pair[1].clone());
         // A new record's own code names no other.
-        args.iter_mut().filter(|arg| subject.is_none() && arg.refers_to == kind && !arg.slot.label.ends_with("id")).for_each(|arg| arg.refers_to = None);
-        Some(Action { tool: profile.tool.clone(), deed, verb: stem(&verb), particle, object, about, described, kind, subject, args })
+        args.iter_mut().filter(|arg| subject.is_none() && arg.refers_to == kind && arg.is_key() && !arg.slot.label.ends_with("id")).for_each(|arg| arg.refers_to = None);
+        Some(Action { tool: profile.tool.clone(), deed, verb: stem(&verb), particle, object, about, described, kind, subject, makes: None, args })
+    }
+
+    /// A tool that makes a record for another one also acts on that other: "add a note to each open ticket".
+    fn for_each_parent(&self, action: &Action) -> Vec<Action> {
+        let Some(made) = action.kind.filter(|_| action.subject.is_none()) else { return Vec::new() };
+        let is_parent = |(_, arg): &(usize, &Argument)| arg.slot.required && arg.is_key() && arg.name().is_some() && arg.refers_to.is_some_and(|kind| kind != made);
+        let variant = |(at, arg): (usize, &Argument)| Action {
+            deed: Deed::Other,
+            kind: arg.refers_to,
+            subject: Some(at),
+            makes: Some(made),
+            object: [&action.object[..], &self.kinds[made].noun].concat(),
+            ..action.clone()
+        };
+        action.args.iter().enumerate().filter(is_parent).map(variant).collect()
+    }
+
+    /// In `/tickets/{number}/labels/{id}`, each id is one of the kind before it.
+    fn by_path(&self, tool: &Tool, arg: &Argument) -> Option<usize> {
+        let (before, _) = tool.binding.split_once(&format!("/{{{}}}", arg.name()?))?;
+        let stems = naming::stems(before.rsplit('/').next()?);
+        self.kinds.iter().position(|kind| kind.noun == stems).filter(|_| arg.is_key())
     }
 
     fn referent(&self, arg: &Argument, own: Option<usize>) -> Option<usize> {
@@ -351,6 +382,10 @@ impl Kind {
 }
 
 impl Action {
+    pub fn creates(&self) -> bool {
+        self.subject.is_none() || self.makes.is_some()
+    }
+
     /// For a tool that takes a field's name and its new value: those two arguments.
     pub fn field_and_value(&self) -> Option<(&Argument, &Argument)> {
         let find = |labels: &str| self.args.iter().find(|arg| labels.split(',').any(|label| label == arg.slot.label));

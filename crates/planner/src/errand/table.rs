@@ -85,6 +85,8 @@ pub struct Field {
     pub times: Vec<Option<DateTime>>,
     /// Each value that it holds or may hold, with its stems.
     pub values: Vec<(Value, Vec<String>)>,
+    /// It belongs to a whole other record that this one has inside it.
+    pub is_embedded: bool,
     /// The kind and the field that its values are found in.
     pub link: Option<(usize, usize)>,
 }
@@ -118,6 +120,8 @@ pub struct Table {
     pub count: Option<usize>,
     /// The keys that lead from the tool's output to the list. `None` if the output is itself one record.
     pub list: Option<Vec<String>>,
+    /// There are more records than were read.
+    pub is_cut: bool,
 }
 
 /// Where an output has its records: its one list of objects, or the one that is named after the kind.
@@ -205,6 +209,7 @@ impl Table {
     pub fn new(kind: &Kind, list: Option<Vec<String>>, shape: &Shape<'_>, records: Option<&[Value]>) -> Self {
         let mut found = Vec::new();
         leaves(shape, &[], &mut found);
+        let with_ids: HashSet<Vec<String>> = found.iter().filter_map(|(path, _)| path.split_last().filter(|(last, _)| *last == "id").map(|(_, outer)| outer.to_vec())).collect();
         let field = |(path, shape): (Vec<String>, Shape<'_>)| {
             let cells: Vec<Vec<Value>> = records.into_iter().flatten().map(|record| cell(record, &path)).collect();
             let naming = Naming::new(&path.join(" "), shape.text("description"), &kind.noun);
@@ -215,10 +220,10 @@ impl Table {
             let is_sayable = matches!(holds, Holds::Key | Holds::Name | Holds::Category | Holds::Address) || naming.is("number");
             let values = distinct.into_iter().filter(|value| is_sayable && !value.is_null()).map(|value| (value.clone(), stems_of(value))).collect();
             let times = if let Holds::Time(form) = &holds { cells.iter().map(|cell| form.read(cell.first()?)).collect() } else { Vec::new() };
-            Field { path, naming, holds, cells, times, values, link: None }
+            Field { naming, holds, cells, times, values, is_embedded: path.len() > 1 && with_ids.contains(&path[..path.len() - 1]), path, link: None }
         };
         let fields = found.into_iter().filter(|(path, _)| !path.is_empty()).map(field).collect();
-        Self { fields, count: records.map(<[Value]>::len), list }
+        Self { fields, count: records.map(<[Value]>::len), list, is_cut: false }
     }
 
     pub fn top(&self) -> impl Iterator<Item = (usize, &Field)> + Clone {
@@ -258,8 +263,11 @@ impl Table {
             let is_kept_inside = field.path.len() > 1 && field.last_key().iter().all(|word| wanted.contains(&word)) && !is_only_bland;
             (shares && (telling.is_empty() || is_kept_inside) && (bland.is_empty() || !is_only_bland)).then_some(4 * telling.len() + 2 * lacking + bland.len())
         };
-        let by_name = self.fields.iter().enumerate().filter_map(|(at, field)| Some((fit(field)?, at))).min();
-        by_name.map(|(_, at)| at)
+        let by_name = self.fields.iter().enumerate().filter_map(|(at, field)| Some((fit(field)?, field.is_in_list() != arg.slot.is_list, at))).min();
+        // An argument that takes text for a record inside this one takes its name.
+        let is_name = |field: &Field| field.is_embedded && field.is_in_list() == arg.slot.is_list && field.naming.name.split_last().is_some_and(|(last, outer)| crate::english::among(last, "login usernam") && outer.iter().eq(wanted.iter().copied()));
+        let login = self.fields.iter().position(is_name).filter(|_| arg.slot.types.is_only(Types::STRING) && !arg.takes_address());
+        login.or(by_name.map(|(.., at)| at))
     }
 
     /// The field whose value an argument wants, where the argument names one of these records.

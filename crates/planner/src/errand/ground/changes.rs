@@ -30,7 +30,7 @@ pub struct Place<'a> {
 impl Place<'_> {
     /// The field's value on the record that is acted on.
     pub fn own(&self) -> Option<usize> {
-        self.field.filter(|_| self.action.subject.is_some()).map(|(at, _)| at)
+        self.field.filter(|_| !self.action.creates()).map(|(at, _)| at)
     }
 }
 
@@ -44,15 +44,15 @@ pub fn number(value: f64) -> Value {
 impl Clause<'_> {
     pub fn changes(&self, at: usize, action: &Action) -> Vec<Choice> {
         let (phrase, mut found) = (&self.phrases[at], Vec::new());
-        let is_new = action.subject.is_none();
+        let is_new = action.creates();
         if phrase.op.is_some() && !is_new || phrase.is_excepted || phrase.holds.is_some() && !is_new || phrase.lean <= -1.0 && !is_new && !phrase.is_model && !(phrase.is_negated && phrase.follows("as to")) {
             return found;
         }
         let has_own = self.has_own_value();
         for (nth, arg) in action.args.iter().enumerate().filter(|(nth, arg)| action.subject != Some(*nth) && !arg.is_given) {
-            let table = action.kind.and_then(|kind| self.world.table(kind)).filter(|_| action.object.is_empty() || action.deed == Deed::Update || is_new);
+            let table = action.makes.or(action.kind).and_then(|kind| self.world.table(kind)).filter(|_| action.object.is_empty() || action.deed == Deed::Update || is_new);
             let field = table.and_then(|table| table.field_for(arg).map(|at| (at, &table.fields[at])));
-            let (label, labels) = self.label(at, &arg.naming);
+            let (label, labels) = self.label_of_value(at, &arg.naming);
             let place = Place { action, arg, field, label };
             for (value, fit, more) in self.offers(at, &place).into_iter().filter(|(value, ..)| self.is_offered(at, value, &place)) {
                 let lean = if is_new { 0.5 } else if arg.slot.required && action.deed != Deed::Update { phrase.lean.max(0.0) } else { phrase.lean };
@@ -121,7 +121,7 @@ impl Clause<'_> {
             _ => None,
         };
         let known = self.known_value(at, place);
-        let text = known.is_none().then(|| self.free_text(at, place)).flatten();
+        let text = known.is_none().then(|| self.login(at, place).or_else(|| self.free_text(at, place))).flatten();
         [known, self.step(at, place, amount), amount.and_then(|amount| self.amount(at, place, amount)), text].into_iter().flatten().collect()
     }
 
@@ -135,9 +135,9 @@ impl Clause<'_> {
         let (adds, removes) = (says("add"), says("remove") || says("delete") || without_un(&place.action.verb).is_some());
         let is_many = place.arg.slot.is_list || place.field.is_some_and(|(_, field)| field.is_in_list() && field.path.len() == 2);
         match place.own() {
-            _ if !is_many || place.action.subject.is_none() => Some(value),
+            _ if !is_many || place.action.creates() => Some(value),
             _ if adds || removes => (removes == self.takes_away()).then_some(value),
-            _ if self.verb_is("set replace") => Some(value),
+            _ if self.verb_is("set replace") || place.arg.naming.is("owner") && self.verb_is("reassign give hand pass transfer move") => Some(value),
             Some(field) if place.arg.slot.is_list => Some(NewValue::Edited { field, value: Box::new(value), adds: !self.takes_away() }),
             _ => (place.action.deed != Deed::Update).then_some(value),
         }
@@ -174,8 +174,8 @@ impl Clause<'_> {
         let is_free = arg.takes_address() && token.kind == Kind::Email;
         let is_stranger = phrase.hits.iter().all(|hit| targets.iter().all(|(kind, _)| *kind != hit.kind));
         found.extend(is_free.then(|| (NewValue::Literal(token.text.clone().into()), if is_stranger && linked.is_some() { 0.5 } else { 2.2 }, 0)));
-        let preference = 0.6 * f32::from(arg.naming.is("owner")) - 0.6 * f32::from(arg.naming.is("author") && place.action.subject.is_some());
-        let preference = if place.action.subject.is_none() && phrase.follows("for from") { -preference } else { preference };
+        let preference = 0.6 * f32::from(arg.naming.is("owner")) - 0.6 * f32::from(arg.naming.is("author") && !place.action.creates());
+        let preference = if place.action.creates() && phrase.follows("for from") { -preference } else { preference };
         for (kind, field) in targets.iter().filter(|_| !is_free && !phrase.is_verb) {
             let (is_beside, nouns) = self.nouns(at, *kind);
             let is_number = matches!(phrase.meaning, Meaning::Amount(_));
@@ -236,6 +236,17 @@ impl Clause<'_> {
         is_clear.then(|| (NewValue::Literal(value.clone()), worth(best) + 0.2 * f32::from(place.arg.naming.is("state")), 0))
     }
 
+    /// A person's name on the service, spelt as any record has it. The service refuses one that it does not know.
+    fn login(&self, at: usize, place: &Place<'_>) -> Option<Offer> {
+        let is_login = |field: &Field| field.naming.name.last().is_some_and(|word| among(word, "login usernam handl"));
+        let (phrase, arg) = (&self.phrases[at], place.arg);
+        let is_wanted = arg.takes(Types::STRING) && arg.naming.is("owner") && place.field.is_some_and(|(_, field)| is_login(field) || field.cells.iter().all(Vec::is_empty) && !field.cells.is_empty());
+        let seen = phrase.hits.iter().find(|hit| hit.likeness == Likeness::Whole && is_login(self.world.field(hit.kind, hit.field)));
+        let is_said = self.is_strange(at) && phrase.span.len() == 1 && phrase.lean >= 1.0 && place.field.is_some_and(|(_, field)| is_login(field));
+        let value = seen.map(|hit| hit.values[0].clone()).or_else(|| is_said.then(|| phrase.written.trim_start_matches('@').into()))?;
+        is_wanted.then_some((NewValue::Literal(value), 2.0, 0))
+    }
+
     fn free_text(&self, at: usize, place: &Place<'_>) -> Option<Offer> {
         let (phrase, arg) = (&self.phrases[at], place.arg);
         let token = &self.text.tokens[phrase.span.start];
@@ -265,7 +276,7 @@ impl Clause<'_> {
             _ if token.kind == Kind::Phone && arg.naming.is("phone") => 2.5,
             _ if is_unread && !is_title && !is_prose && !token.is_quoted && token.kind == Kind::Word => return None,
             _ if is_labelled => if is_bare { 0.2 } else { 0.9 },
-            _ if token.is_quoted && is_new && (is_title || is_prose) => 1.0 + 0.6 * f32::from(is_title == place.action.subject.is_none()),
+            _ if token.is_quoted && is_new && (is_title || is_prose) => 1.0 + 0.6 * f32::from(is_title == place.action.creates()),
             _ if is_title && place.action.subject.is_none() && token.kind != Kind::Email => 0.6,
             _ => return None,
         };

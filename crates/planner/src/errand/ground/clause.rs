@@ -183,10 +183,19 @@ impl<'a> Clause<'a> {
         }
     }
 
-    /// How well the words around a phrase name a field or an argument, and which words those are.
+    /// How well the words around a phrase name a field, and which words those are.
     pub fn label(&self, at: usize, naming: &Naming) -> (f32, Mask) {
+        self.label_among(at, naming, |word| !word.is_verb)
+    }
+
+    /// The same for an argument, which the verb may name too.
+    pub fn label_of_value(&self, at: usize, naming: &Naming) -> (f32, Mask) {
+        self.label_among(at, naming, |_| true)
+    }
+
+    fn label_among(&self, at: usize, naming: &Naming, counts: impl Fn(&Phrase) -> bool) -> (f32, Mask) {
         let (mut best, mut rest, mut mask) = (0.0_f32, 0.0, 0);
-        for (other, word) in self.phrases.iter().enumerate().filter(|(other, word)| *other != at && word.meaning == Meaning::Word) {
+        for (other, word) in self.phrases.iter().enumerate().filter(|(other, word)| *other != at && word.meaning == Meaning::Word && counts(word)) {
             let (fit, nearness) = (word.stems.iter().map(|stem| naming.fit(stem)).fold(1.0, f32::min), self.nearness(other, at));
             // A word that narrows the selection must not pass for a label, nor must a value.
             let narrows = word.head.is_none() && (word.lean <= -1.0 && word.is_exact() || word.is_modifier && !word.is_verb && nearness < 1.0 && (fit < 0.7 || !self.phrases[at].is_modifier));

@@ -41,7 +41,7 @@ impl Clause<'_> {
         found.sort_by(|left, right| right.score.total_cmp(&left.score));
         let mut kept: Vec<Choice> = Vec::new();
         for mut choice in found {
-            choice.score -= 1.5 * phrase.lean;
+            choice.score -= 1.5 * phrase.lean + self.remoteness(kind, &choice);
             // Two ways to the same records are one.
             match kept.iter_mut().find(|other| other.rows.is_some() && other.rows == choice.rows) {
                 Some(same) => same.explains |= choice.explains,
@@ -55,6 +55,21 @@ impl Clause<'_> {
         }
         self.bridge(at, kind, &mut kept);
         kept
+    }
+
+    /// A record inside this one has a state and times of its own, which count only where it is named.
+    fn remoteness(&self, kind: usize, choice: &Choice) -> f32 {
+        let place = match &choice.usage {
+            Use::Filter(test) => test.fields().first().copied(),
+            Use::Order(order) => Some(order.field),
+            _ => None,
+        };
+        let Some(field) = place.map(|at| self.world.field(kind, at)).filter(|field| field.is_embedded) else { return 0.0 };
+        let is_name = field.holds == Holds::Key || field.holds == Holds::Address || field.naming.name.last().is_some_and(|word| is_in("TITLE_FIELD", word));
+        let is_named = self.mask(|word| closeness(&word.stems[0], &field.naming.name[..1]) > 0.0 && !word.is_verb) & choice.explains != 0;
+        // Of two records inside each other, the outer is the nearer.
+        let depth = field.path.iter().filter(|key| !key.is_empty()).count() as f32 - 2.0;
+        depth + if is_name || is_named { 0.0 } else { 3.0 }
     }
 
     /// The ways in which a phrase can select records other than by being one of their values.
@@ -108,7 +123,7 @@ impl Clause<'_> {
         let phrase = &self.phrases[at];
         let is_source = phrase.lead.last().is_some_and(|word| word == "from" || word == "by") && !self.verb_is("reassign transfer move take");
         match (field.naming.is("owner"), field.naming.is("author")) {
-            (true, _) if !is_source => 0.7,
+            (true, _) if !is_source => 0.7 + 0.4 * f32::from(field.is_in_list()),
             (_, true) if is_source => 0.7,
             _ => 0.0,
         }
@@ -122,7 +137,16 @@ impl Clause<'_> {
         let is_title = world.table(hit.kind).and_then(|table| table.title()) == Some(hit.field);
         let is_held = phrase.holds.is_some() && !theirs.is_in_list() && hit.kind == kind;
         let score = worth(hit.likeness) + 1.5 * label + f32::from(is_beside && is_one) + 0.3 * f32::from(is_title) - 2.0 * f32::from(is_number) - f32::from(is_held);
-        let test = Test::OneOf(hit.field, hit.values.clone());
+        // A record may have both an id and a number, and people mean the one that the tools take.
+        let subjects = world.service.actions.iter().filter(|action| action.kind == Some(hit.kind)).filter_map(|action| action.args.get(action.subject?));
+        let taken: Vec<usize> = subjects.filter_map(|arg| world.table(hit.kind)?.identifier_for(arg)).collect();
+        let is_other_key = theirs.holds == Holds::Key && !taken.contains(&hit.field) && (theirs.is_embedded && !is_beside && label < 0.7 || taken.iter().any(|at| world.field(hit.kind, *at).holds == Holds::Number));
+        if is_other_key && matches!(phrase.meaning, Meaning::Amount(_) | Meaning::Text) && !self.says("id") {
+            return Vec::new();
+        }
+        // Among the records that were not read, others may have the same words.
+        let is_open = world.table(hit.kind).is_some_and(|table| table.is_cut) && theirs.holds == Holds::Name && hit.likeness != Likeness::Whole;
+        let test = if is_open { Test::Holds(hit.field, "within", phrase.written.clone()) } else { Test::OneOf(hit.field, hit.values.clone()) };
         if hit.kind == kind {
             let outer = &theirs.path[..theirs.path.len() - 1];
             let is_copy = theirs.link.is_some() || !outer.is_empty() && world.fields(kind).iter().any(|other| other.link.is_some() && other.path.starts_with(outer));

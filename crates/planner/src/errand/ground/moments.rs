@@ -76,7 +76,7 @@ impl Clause<'_> {
                     };
                     offer(moment, if phrase.lean < 0.0 { 2.5 } else { 1.8 }, words)
                 });
-                let lasting = (is_end && place.action.subject.is_none()).then(|| (NewValue::Lasting(seconds, form.clone()), 1.0, 0));
+                let lasting = (is_end && place.action.creates()).then(|| (NewValue::Lasting(seconds, form.clone()), 1.0, 0));
                 shift.into_iter().chain(lasting).collect()
             }
             Meaning::FreeTime => self.free_time(at, place).map(|(free, words)| offer(Moment::Free(free), 3.0, words)).into_iter().collect(),
@@ -105,7 +105,7 @@ impl Clause<'_> {
     }
 
     fn free_time(&self, at: usize, place: &Place<'_>) -> Option<(FreeTime, u128)> {
-        let (kind, (start, _)) = (place.action.kind?, place.field?);
+        let (kind, (start, _)) = (place.action.makes.or(place.action.kind)?, place.field?);
         let fields = || self.world.fields(kind).iter().enumerate();
         let length = fields().find_map(|(at, field)| Some((at, Some(time_unit(&field.naming).filter(|_| field.holds == Holds::Number)?))));
         let end = length.or_else(|| fields().find(|(_, field)| field.form().is_some() && field.naming.is("end")).map(|(at, _)| (at, None)))?;
@@ -127,7 +127,7 @@ impl Clause<'_> {
                 *value = NewValue::Time(Moment::Plus(Box::new(start.clone()), *seconds), form.clone());
             }
         }
-        let table = action.kind.and_then(|kind| self.world.table(kind)).filter(|_| action.subject.is_some() && !self.says("start starts begin begins"));
+        let table = action.kind.and_then(|kind| self.world.table(kind)).filter(|_| !action.creates() && !self.says("start starts begin begins"));
         let end = (0..action.args.len()).find(|at| action.args[*at].naming.is("end") && values.iter().all(|(set, _)| set != at));
         let kept = || {
             let ((first, moment), (last, table)) = (start.clone()?, end.zip(table)?);

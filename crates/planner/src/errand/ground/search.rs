@@ -217,7 +217,8 @@ impl Clause<'_> {
         let (head, own) = (self.phrases[at].head?, action.kind?);
         let about = &self.world.service.kinds[head];
         let is_said = action.subject.is_none() && self.phrases.iter().any(|phrase| phrase.head == Some(own)) || self.phrases[at].stems.iter().all(|word| self.world.service.kinds[own].is_called(word));
-        let is_set = partial.chosen.iter().any(|choice| matches!(choice.usage, Use::Set(..)) && choice.explains & 1 << at != 0);
+        let is_for_it = |arg: usize, value: &NewValue| matches!(value, NewValue::Looked(_)) || action.args[arg].naming.name.iter().any(|word| about.is_called(word));
+        let is_set = partial.chosen.iter().any(|choice| matches!(&choice.usage, Use::Set(arg, value) if is_for_it(*arg, value)) && choice.explains & 1 << at != 0);
         let is_in_name = action.object.iter().any(|word| about.is_called(word));
         let stands_in = action.deed == Deed::Other && self.stand_ins(own) & 1 << at != 0;
         (!is_said && !is_set && !is_in_name && !stands_in).then_some(&about.label)
@@ -341,7 +342,8 @@ impl Clause<'_> {
                 None => values.push((*arg, value.clone())),
             }
         }
-        if values.is_empty() && action.deed == Deed::Update {
+        let takes_object = action.args.iter().any(|arg| !arg.slot.required && arg.naming.name.iter().any(|word| action.object.contains(word)) && arg.slot.is_list);
+        if values.is_empty() && (action.deed == Deed::Update || takes_object) {
             return Err("it does not say what the new value is".to_owned());
         }
         if !self.settle_ends(action, &mut values) {

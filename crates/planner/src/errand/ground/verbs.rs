@@ -5,7 +5,7 @@ use super::filters::identifies;
 use crate::english::{among, stem};
 use crate::errand::naming::{closeness, is_akin, is_same_word};
 use crate::errand::read::phrases::{Meaning, Phrase};
-use crate::errand::service::{Action, Deed};
+use crate::errand::service::{Action, Argument, Deed};
 use crate::lexicon;
 
 fn has_sense(phrase: &Phrase, wanted: &str) -> bool {
@@ -41,14 +41,14 @@ impl Clause<'_> {
         let outcomes = if self.has_particle(action) { outcomes } else { 0 };
         let is_described = verb.is_some_and(|verb| !is_generic(verb) && action.described.iter().any(|word| closeness(&verb.stems[0], std::slice::from_ref(word)) > 0.0 && (*word != action.verb || self.has_particle(action))));
         let (score, is_verb_used) = match action.deed {
-            Deed::Remove if !self.may_remove(action) || !is_object_said => return None,
+            Deed::Remove if !self.may_remove(action) || !is_object_said || !self.may_take_off(action, objects) => return None,
             Deed::Remove if by_name > 0.0 || sense("remove") || verb.is_none() && self.phrases.iter().any(|word| word.follows("be") && has_sense(word, "remove")) => (2.0, true),
             Deed::Remove if sense("cancel") && !self.can_cancel(action) => (1.0, true),
             Deed::Remove => return None,
             _ if by_name > 0.0 && !is_tool_plain => (2.0 + by_name, true),
             _ if is_described => (2.2, true),
             Deed::Other if outcomes != 0 && (sense("change") || sense("create")) => (3.0 + 2.5 * f32::from(self.phrases.iter().any(|word| is_outcome(word) && word.is_value() && word.lean > 0.0)), true),
-            Deed::Other if objects != 0 && (verb.is_some_and(|verb| fit(verb, &action.object) > 0.0) || is_object_said && has_own_sense("create") && sense("create") && !self.phrases.iter().any(is_new) || is_tool_plain && sense("change") && !sense("remove")) => (1.5, true),
+            Deed::Other if objects != 0 && (verb.is_some_and(|verb| fit(verb, &action.object) > 0.0) && has_own_sense("create") || is_object_said && has_own_sense("create") && sense("create") && !self.phrases.iter().any(is_new) || is_tool_plain && sense("change") && !sense("remove")) => (1.5, true),
             Deed::Other if by_name > 0.0 => (1.5, true),
             Deed::Other => return None,
             Deed::Create if verb.is_some_and(|verb| is_noun(verb) || kind.is_some_and(|kind| kind.noun.iter().any(|noun| is_same_word(&verb.stems[0], noun)))) => (2.0, true),
@@ -72,6 +72,8 @@ impl Clause<'_> {
         let is_described = |word: &Phrase| word.meaning == Meaning::Word && word.lean > -1.0 && !word.is_value() && !word.is_negated && word.head.is_none() && action.deed != Deed::Update && action.deed != Deed::Remove && word.stems.iter().all(|stem| action.about.contains(stem));
         let is_further_verb = |word: &Phrase| !word.is_verb && !word.is_value() && word.meaning == Meaning::Word && (self.parts.iter().any(|part| part.start == word.span.start) || word.lead.last().is_some_and(|cue| among(cue, "to can should must")) && !word.is_negated) && (has_sense(word, "change") || has_sense(word, "create") || lexicon::has("FETCHING", &word.written.to_lowercase()));
         let words = self.mask(|word| is_noun(word) && !word.is_verb || word.is_verb && is_verb_used || is_described(word) || is_further_verb(word) || action.deed == Deed::Remove && word.follows("be") && has_sense(word, "remove") || action.deed == Deed::Create && word.written.eq_ignore_ascii_case("new"));
+        // For one record that is named, the tool's plain use comes to the same.
+        let object_score = object_score - if action.makes.is_some() { 2.5 } else { 0.0 };
         Some((score + object_score, words | objects | if action.deed == Deed::Other { outcomes } else { 0 }))
     }
 
@@ -100,6 +102,14 @@ impl Clause<'_> {
         };
         let is_held = action.kind.into_iter().flat_map(|kind| self.world.fields(kind)).filter(|field| field.naming.is("state")).flat_map(|field| &field.values).any(|(_, stems)| is_akin(&stems.concat(), "cancelled"));
         is_held || self.world.service.actions.iter().filter(|other| other.kind == action.kind).any(cancels)
+    }
+
+    /// "Delete the label" takes no label off a ticket, and a tool that takes all off is not asked for by one.
+    fn may_take_off(&self, action: &Action, objects: Mask) -> bool {
+        let names_part = |arg: &Argument| !arg.is_given && arg.is_key() && arg.refers_to.is_some_and(|kind| action.kind != Some(kind)) || arg.naming.name.iter().any(|word| action.object.contains(word));
+        let is_all = self.mask(Phrase::is_plural) & objects != 0;
+        let takes_all = action.label().ends_with('s') && !action.args.iter().any(names_part);
+        action.object.is_empty() || self.says("from off on of") && (is_all || !takes_all)
     }
 
     /// "Remove the tag from the order" must not remove the order, nor "drop its price" the product.

@@ -21,7 +21,7 @@ use super::reads::{Args, Growth, Scope};
 use super::world::World;
 use filter::{Filter, path};
 
-/// The steps that have listed a kind.
+/// The steps that have listed a kind. There are none if they could not list all of it.
 #[derive(Clone, Debug, Default)]
 pub struct Source {
     pub steps: Vec<String>,
@@ -101,18 +101,18 @@ impl<'w> Lowering<'w> {
     /// The pages that hold a selection's records.
     fn pages(&mut self, selection: &Selection) -> (Expr, Source) {
         let (world, kind) = (self.world, &self.world.service.kinds[selection.kind]);
-        if let Some(source) = self.sources.get(&selection.kind).cloned() {
+        if let Some(source) = self.sources.get(&selection.kind).filter(|source| !source.steps.is_empty()).cloned() {
             let pages: Vec<Expr> = source.steps.iter().map(|id| Expr::output(id, "")).collect();
             return (if source.is_each { pages[0].clone() } else { Expr::List(pages) }, source);
         }
         let Some((lister, table)) = kind.lister(self.scope).zip(world.table(selection.kind)) else { return (Expr::List(Vec::new()), Source::default()) };
-        let mut args = lister.widest(self.scope);
+        let mut args = lister.widest(kind, self.scope);
         let mut looked_up = |test: &Test| if let Test::Linked(_, lookup) = test { lookup.is_one.then(|| self.look_up(lookup)) } else { None };
         args.extend(narrowing::arguments(selection, lister, table, world.now, &mut looked_up));
         if let (Some(name), [Test::Holds(_, _, words)]) = (lister.required_words().and_then(|arg| arg.name()), &selection.tests[..]) {
             args.insert(name.to_owned(), Expr::Literal(words.clone().into()));
         }
-        (Expr::List(vec![self.add(&lister.tool.name, format!("list the {}s", kind.label), args)]), Source::default())
+        (Expr::List(vec![self.add(&lister.tool.name, format!("list the {}s", kind.label), args)]), self.sources.get(&selection.kind).cloned().unwrap_or_default())
     }
 
     fn look_up(&mut self, lookup: &Lookup) -> Expr {
@@ -168,7 +168,7 @@ impl<'w> Lowering<'w> {
 
     /// What tells one reading from another, for a person to choose by.
     fn describe(&self, intent: &Intent) -> String {
-        let Deed::Act(action, values) = &intent.deed else { return self.selected_by(intent) };
+        let Deed::Act(action, values) = &intent.deed else { return format!("the records{}", self.selected_by(intent)) };
         let action = &self.world.actions[*action];
         let set = |(at, value): &(usize, super::intent::NewValue)| match value {
             super::intent::NewValue::Literal(value) => format!("{} {value}", action.args[*at].slot.label),
@@ -220,7 +220,7 @@ impl Filter<'_, '_> {
                     Growth::Total(total) => format!("(last | data | {}) > (map(data | {list} | length) | add)", path(&total)),
                     Growth::Length(full) => format!("last | data | {list} | length >= {full}"),
                 });
-                let whole = grown.map_or(String::new(), |grown| format!("if ({grown}) then error(\"the list has more pages now; ask again\") end\n| "));
+                let whole = grown.map_or(String::new(), |grown| format!("if ({grown}) then error(\"the search gave only a part of its list; ask again, or narrow the request\") end\n| "));
                 format!("{whole}records({list}; {})\n| {text}", json!(used))
             }
             None => text,

@@ -152,7 +152,7 @@ impl Reader<'_> {
             hits.retain(|hit| hit.likeness == Likeness::Whole || matches!(meaning, Meaning::State(_)) && self.world.field(hit.kind, hit.field).naming.is("state"));
         }
         let mut phrase = Phrase {
-            head: stems.last().filter(|_| is_plain).and_then(|noun| self.world.kind_called(noun)),
+            head: stems.last().filter(|_| is_plain && !written.ends_with("ed")).and_then(|noun| self.world.kind_called(noun)),
             is_owner: text.owns[span.end - 1],
             lead: pending.lead.clone(),
             is_negated: std::mem::take(&mut pending.is_negated),
@@ -307,7 +307,8 @@ impl Reader<'_> {
             let is_cue = among(text.word(*at), "on at with for to from in by under as and") || !text.tokens[*at].is_name && self.world.is_label(&text.tokens[*at].stem) && self.world.kind_called(&text.tokens[*at].stem).is_none();
             is_cue && (is_value || among(text.word(at + 1), "to on by")) || times::at(text, *at, self.world.now.datetime()).is_some()
         };
-        (start + whole.map_or(1, |(length, _)| length)..end).find(brings_value).unwrap_or(end)
+        let stop = (start + whole.map_or(1, |(length, _)| length)..end).find(brings_value);
+        stop.map_or(end, |stop| stop - usize::from(stop > start + 1 && among(text.before(stop), "with and")))
     }
 
     /// Words that nothing is known of stay together, since they may be one name.
