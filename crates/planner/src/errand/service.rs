@@ -239,7 +239,7 @@ impl Service {
     }
 
     fn action(&self, profile: &Profile) -> Option<Action> {
-        let is_noun = |word: &str| self.kinds.iter().any(|kind| kind.noun.contains(&stem(&singular(word))));
+        let is_noun = |word: &str| self.kinds.iter().any(|kind| kind.noun.last() == Some(&stem(&singular(word))) || kind.label.starts_with(&format!("{word} ")));
         let is_verb = |word: &str| lexicon::has("DEED", word) || act_of(word).is_some();
         let described = english::terms(first_sentence(&profile.tool.description));
         let (verb, words) = parts(profile, |word| described.first() == Some(&stem(word)) && !is_noun(word))
@@ -329,7 +329,7 @@ impl Service {
             () if !arg.choices.is_empty() || arg.takes(Types::BOOLEAN) && !arg.takes(Types::STRING) => None,
             () if is_bare => own.or_else(described),
             () if arg.is_key() => self.kind_in(&words).or_else(shortened).or_else(|| described().filter(|kind| Some(*kind) != own || arg.slot.label.ends_with("id"))),
-            () => self.kind_in(&words).filter(|kind| Some(*kind) != own && self.kinds[*kind].noun == words),
+            () => self.kind_in(&words).filter(|kind| (Some(*kind) != own || arg.slot.is_list) && self.kinds[*kind].noun == words),
         }
     }
 

@@ -45,7 +45,9 @@ impl Clause<'_> {
     pub fn changes(&self, at: usize, action: &Action) -> Vec<Choice> {
         let (phrase, mut found) = (&self.phrases[at], Vec::new());
         let is_new = action.creates();
-        if phrase.op.is_some() && !is_new || phrase.is_excepted || phrase.holds.is_some() && !is_new || phrase.lean <= -1.0 && !is_new && !phrase.is_model && !(phrase.is_negated && phrase.follows("as to")) {
+        // "The bug label" is a value for the tool that takes a label off.
+        let is_part = phrase.is_modifier && self.phrases.get(at + 1).is_some_and(|next| next.head.is_some() && action.object.contains(&next.stems[0]));
+        if phrase.op.is_some() && !is_new || phrase.is_excepted || phrase.holds.is_some() && !is_new || phrase.lean <= -1.0 && !is_new && !phrase.is_model && !is_part && !(phrase.is_negated && phrase.follows("as to")) {
             return found;
         }
         let has_own = self.has_own_value();

@@ -372,6 +372,12 @@ impl Clause<'_> {
         }
         let is_doubled = values.len() > 1 && action.deed == Deed::Update && self.phrases.iter().zip(&partial.chosen).any(|(phrase, choice)| matches!(choice.usage, Use::Set(..)) && phrase.lean < 0.0 && !among(&phrase.lead.concat(), "by"));
         *score -= f32::from(is_doubled);
+        // In "close the ones in the first batch", one change is asked for, and the rest selects.
+        let is_place = |phrase: &Phrase| phrase.lean < 0.0 && !phrase.is_model && phrase.follows("in on of from under") && !phrase.follows("by and");
+        let sets: Vec<&Phrase> = self.phrases.iter().zip(&partial.chosen).filter(|(_, choice)| matches!(choice.usage, Use::Set(..))).map(|(phrase, _)| phrase).collect();
+        if let Some(phrase) = sets.iter().find(|phrase| is_place(phrase) && sets.len() > 1 && action.deed == Deed::Update) {
+            return Err(format!("\"{}\" selects no record, and is no new value", phrase.written));
+        }
         values.sort_by_key(|(at, _)| *at);
         Ok(values)
     }
