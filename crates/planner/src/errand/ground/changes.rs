@@ -55,6 +55,9 @@ impl Clause<'_> {
             let table = action.makes.or(action.kind).and_then(|kind| self.world.table(kind)).filter(|_| action.object.is_empty() || action.deed == Deed::Update || is_new);
             let field = table.and_then(|table| table.field_for(arg).map(|at| (at, &table.fields[at])));
             let (label, labels) = self.label_of_value(at, &arg.naming);
+            // The records may have another name for it, and for what it points to.
+            let (other, more) = field.map_or((0.0, 0), |(_, field)| self.label(at, &field.naming));
+            let (label, labels) = (label.max(other), labels | more);
             let place = Place { action, arg, field, label };
             for (value, fit, more) in self.offers(at, &place).into_iter().filter(|(value, ..)| self.is_offered(at, value, &place)) {
                 let lean = if is_new { 0.5 } else if arg.slot.required && action.deed != Deed::Update { phrase.lean.max(0.0) } else { phrase.lean };
@@ -72,7 +75,7 @@ impl Clause<'_> {
         let phrase = &self.phrases[at];
         let is_needed = place.action.deed != Deed::Update || place.arg.slot.required;
         // A remark's values stand in any order, and "called X" more often selects than renames.
-        let is_loose = phrase.is_optional && !self.world.is_choice(&phrase.stems) || phrase.names == Some("title");
+        let is_loose = phrase.is_optional && !self.world.is_choice(&phrase.stems) && (phrase.hits.is_empty() || self.has_own_value() || matches!(value, NewValue::Literal(_)) && !phrase.is_exact()) || phrase.names == Some("title");
         let is_marked = phrase.lean > if is_loose { 0.9 } else { 0.0 } || phrase.is_verb || phrase.is_model || place.label > 0.5 || phrase.names == Some("text");
         let is_last = phrase.lean > -0.3 && !is_loose;
         match value {

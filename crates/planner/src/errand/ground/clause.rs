@@ -41,11 +41,13 @@ pub struct Choice {
     pub doubt: Option<String>,
     /// No record has its words.
     pub is_unfound: bool,
+    /// Its words could nearly as well select other records.
+    pub is_guess: bool,
 }
 
 impl Choice {
     pub fn new(usage: Use, score: f32, explains: Mask) -> Self {
-        Self { usage, score, explains, rows: None, identifies: false, doubt: None, is_unfound: false }
+        Self { usage, score, explains, rows: None, identifies: false, doubt: None, is_unfound: false, is_guess: false }
     }
 }
 

@@ -13,6 +13,9 @@ use crate::errand::read::phrases::{Meaning, Phrase};
 use crate::errand::table::{Field, Holds};
 use crate::errand::world::World;
 
+/// How far one use of a phrase has to be ahead of the next to be taken for granted.
+const CLEAR_LEAD: f32 = 1.0;
+
 pub fn worth(likeness: Likeness) -> f32 {
     match likeness {
         Likeness::Whole => 2.0,
@@ -53,6 +56,11 @@ impl Clause<'_> {
                 choice.rows = rows(self.world, kind, test);
             }
         }
+        let scores: Vec<f32> = kept.iter().map(|choice| choice.score).collect();
+        let is_loose = phrase.is_guessed || phrase.meaning == Meaning::Word && !phrase.hits.is_empty() && !phrase.is_exact() && phrase.holds.is_none() && !phrase.hits.iter().any(|hit| self.world.service.kinds[hit.kind].is_people());
+        for (nth, choice) in kept.iter_mut().enumerate() {
+            choice.is_guess = is_loose || scores.iter().enumerate().any(|(other, score)| other != nth && *score > choice.score - CLEAR_LEAD);
+        }
         self.bridge(at, kind, &mut kept);
         kept
     }
@@ -91,7 +99,7 @@ impl Clause<'_> {
         let beside = [at.checked_sub(1), Some(at + 1).filter(|_| self.is_subject(at))];
         let is_tie = |word: &&Phrase| word.meaning == Meaning::Word && !word.is_verb && !word.is_value() && !word.is_negated && !word.is_modifier && word.head.is_none();
         let Use::Filter(test) = &best.usage else { return };
-        let is_clear = rest.iter().all(|other| other.score < best.score - 1.0);
+        let is_clear = rest.iter().all(|other| other.score < best.score - CLEAR_LEAD);
         for place in beside.into_iter().flatten().filter(|_| is_clear) {
             let Some(word) = self.phrases.get(place).filter(is_tie).map(|word| &word.stems[0]) else { continue };
             let names_other = self.world.fields(kind).iter().any(|field| closeness(word, &field.naming.name) > 0.0);

@@ -65,7 +65,9 @@ impl Clause<'_> {
         let (before, after) = self.phrases.split_at(at);
         let modified = after.iter().take_while(|next| next.span == after[0].span || next.lead.is_empty() || next.lead == after[0].lead).find_map(|next| next.head).filter(|_| after[0].is_modifier);
         let nearest = modified.or_else(|| before.iter().rev().find_map(|earlier| earlier.head).filter(|_| !after[0].is_modifier));
-        let Some(other) = nearest.filter(|other| *other != kind && self.nouns(at, kind).1 != 0 && !matches!(after[0].meaning, Meaning::Order(_))) else { return Vec::new() };
+        let is_anyone = self.world.service.kinds[kind].is_people() && self.says("everyone anyone everybody anybody");
+        let is_named = self.nouns(at, kind).1 != 0 || is_anyone;
+        let Some(other) = nearest.filter(|other| *other != kind && is_named && !matches!(after[0].meaning, Meaning::Order(_))) else { return Vec::new() };
         let known = |choice: Choice| match choice.usage {
             Use::Filter(test) => Some(Known { kind: other, test, score: choice.score + 0.6, explains: choice.explains, is_name: false, is_one: false }),
             _ => None,

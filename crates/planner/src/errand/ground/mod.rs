@@ -26,6 +26,7 @@ use super::naming::{self, closeness};
 use super::read::Text;
 use super::read::clauses::{self, Command, Splitter};
 use super::read::phrases::{Meaning, Phrase, Reader};
+use super::service::Deed as Sort;
 use super::table::stems_of;
 use super::world::World;
 use crate::english::verbs::act_of;
@@ -70,7 +71,31 @@ impl<'a> Grounder<'a> {
             let is_plain = is_plain && !is_label;
             listed.or((is_plain && (act_of(&token.lower).is_some() || is_switch || forms.into_iter().flatten().any(is_verb))).then_some(1))
         };
-        Splitter { text, verb_at: &verb_at }.commands()
+        let mut commands = Splitter { text, verb_at: &verb_at }.commands();
+        commands.iter_mut().filter(|command| command.verb.is_none()).for_each(|command| command.verb = self.told_verb(command));
+        commands
+    }
+
+    /// In "Ana has returned it" and "Ana wants to borrow it", the verb of a tool stands inside a statement.
+    fn told_verb(&self, command: &Command) -> Option<Span> {
+        let (phrases, text) = (self.phrases(&command.parts, None), self.text);
+        let names_tool = |stem: &str| {
+            let own = self.world.actions.iter().filter(|action| matches!(action.deed, Sort::Other | Sort::Create));
+            own.flat_map(|action| action.described.iter().chain([&action.verb])).any(|verb| closeness(stem, std::slice::from_ref(verb)) > 0.0)
+        };
+        let is_told = |(at, word): &(usize, &Phrase)| {
+            let is_past = word.written.ends_with("ed") || lexicon::has("SAID_FOR", &word.written) || self.split_verb(word).is_some();
+            let is_wished = text.before(word.span.start) == "to" && word.follows("wants want like needs");
+            let is_inner = word.follows("that which who not") || phrases[..*at].iter().any(|earlier| earlier.head.is_some() && earlier.is_plural() || earlier.meaning == Meaning::Every);
+            let stem = self.split_verb(word).map_or(word.stems[0].clone(), |(_, verb)| crate::english::stem(verb));
+            *at > 0 && word.meaning == Meaning::Word && (is_past || is_wished) && !is_inner && !word.is_modifier && !word.is_negated && (word.lean < 1.0 || is_wished) && names_tool(&stem)
+        };
+        let (_, verb) = phrases.iter().enumerate().find(is_told)?;
+        Some(verb.span.start..verb.span.start + self.split_verb(verb).map_or(1, |(length, _)| length))
+    }
+
+    fn split_verb(&self, word: &Phrase) -> Option<(usize, &'static str)> {
+        self.text.phrase("SAID_FOR", word.span.start).filter(|(length, _)| *length > 1)
     }
 
     pub fn phrases(&self, spans: &[Span], verb: Option<&Span>) -> Vec<Phrase> {
@@ -195,7 +220,7 @@ fn best(world: &World<'_>, all: impl Iterator<Item = (Vec<Reading>, Option<Refus
         return Err(refusal.unwrap_or_else(|| Refusal::because("no tool does what its verb asks")));
     };
     // A much better reading that cannot be done is what was meant.
-    if let Some(refusal) = refusal.filter(|refusal| refusal.is_whole && refusal.score > top + MARGIN) {
+    if let Some(refusal) = refusal.filter(|refusal| refusal.is_whole && refusal.score > top) {
         return Err(refusal);
     }
     let mut close: Readings = Vec::new();

@@ -178,6 +178,13 @@ impl Clause<'_> {
         if let Some(target) = &mut target {
             target.tests.extend(self.unsaid(target, partial, action, &deed));
         }
+        // "Nothing matched" is not said on the strength of a guess.
+        let guess = used().find(|(.., choice)| choice.is_guess).zip(target.as_ref().filter(|target| action.is_some() && !target.is_one));
+        let void = guess.filter(|(_, target)| rows::selected(self.world, target).is_some_and(|rows| rows.is_empty()));
+        let void = void.map(|((_, phrase, _), target)| format!("no record matches \"{}\", but it is not clear what \"{}\" goes by; name the field", target.words, phrase.written));
+        if let Some(doubt) = void {
+            return Err(Refusal { is_whole: true, ..refusal(doubt, score) });
+        }
         if let Some(doubt) = used().find_map(|(.., choice)| choice.doubt.clone()) {
             return Err(Refusal { is_whole: true, ..refusal(doubt, score + 1.0) });
         }
@@ -301,6 +308,7 @@ impl Clause<'_> {
         let has_owners = self.world.fields(kind).iter().any(|field| field.naming.is("owner") && field.values.len() != 1);
         match () {
             () if tests.is_empty() && order.is_none() && !is_every => Err(format!("it does not say which {label} is meant")),
+            () if self.world.table(kind).is_none() && !tests.iter().any(is_given) => Err("the records have to be read".to_owned()),
             () if tests.len() > 1 && tests.iter().any(is_given) || order.is_some() && tests.iter().any(is_given) => Err("the records have to be read".to_owned()),
             () if order.as_ref().is_some_and(|order| order.count == 1) && (is_plural && !is_named && self.is_ordered_plural(kind) || self.says("each per")) => Err(format!("it does not say how many of the {label}s are meant")),
             () if !is_one && let Some((phrase, _)) = chosen().find(|(_, choice)| choice.is_unfound) => Err(format!("no {label} that was read has \"{}\"", phrase.written)),

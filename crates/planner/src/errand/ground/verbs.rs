@@ -48,8 +48,10 @@ impl Clause<'_> {
             _ if by_name > 0.0 && !is_tool_plain => (2.0 + by_name, true),
             _ if is_described => (2.2, true),
             Deed::Other if outcomes != 0 && (sense("change") || sense("create")) => (3.0 + 2.5 * f32::from(self.phrases.iter().any(|word| is_outcome(word) && word.is_value() && word.lean > 0.0)), true),
-            Deed::Other if objects != 0 && (verb.is_some_and(|verb| fit(verb, &action.object) > 0.0) && has_own_sense("create") || is_object_said && has_own_sense("create") && sense("create") && !self.phrases.iter().any(is_new) || is_tool_plain && sense("change") && !sense("remove")) => (1.5, true),
+            Deed::Other if objects != 0 && (verb.is_some_and(|verb| fit(verb, &action.object) > 0.0) && has_own_sense("create") || is_object_said && has_own_sense("create") && sense("create") && !self.phrases.iter().any(is_new) || is_tool_plain && action.makes.is_none() && sense("change") && !sense("remove")) => (1.5, true),
             Deed::Other if by_name > 0.0 => (1.5, true),
+            // "Give her five more days."
+            Deed::Other if is_akin(&action.verb, "extend") && sense("change") && self.way(true).is_some_and(|(sign, _)| sign > 0.0) => (1.0, true),
             Deed::Other => return None,
             Deed::Create if verb.is_some_and(|verb| is_noun(verb) || kind.is_some_and(|kind| kind.noun.iter().any(|noun| is_same_word(&verb.stems[0], noun)))) => (2.0, true),
             Deed::Create if sense("create") || verb.is_none() && self.phrases.iter().any(is_new) => {

@@ -11,6 +11,10 @@ pub fn settle(phrases: &mut Vec<Phrase>, text: &Text, verb: Option<&Span>) {
     let adds = verb.is_some_and(|verb| text.phrase("ADDING", verb.start).is_some());
     for at in 0..phrases.len() {
         phrases[at].is_modifier = is_modifier(phrases, at);
+        // In "in batch 7", the small word is about the value.
+        if let [.., noun, own] = &mut phrases[..=at] && noun.head.is_some() && !noun.is_plural() && noun.span.end == own.span.start && own.is_value() && noun.lead.last().is_some_and(|cue| words::PREPOSITIONS.has(cue)) {
+            own.lead.clone_from(&noun.lead);
+        }
         let joiner = ["or", "and"].into_iter().find(|word| phrases[at].lead.first().is_some_and(|first| first == word));
         let earlier = phrases[..at].iter().rposition(Phrase::is_value).filter(|earlier| phrases[at].is_value() && phrases[*earlier + 1..at].iter().all(|between| between.head.is_some()));
         let is_alike = |earlier: &usize| phrases[at].lead.iter().skip(1).all(|word| among(word, "the a an") || phrases[*earlier].lead.contains(word));
@@ -93,7 +97,8 @@ fn lean(phrases: &[Phrase], at: usize, text: &Text, adds: bool) -> f32 {
         let is_participle = word.ends_with("ed") || word.ends_with("ing") || among(word, "belong belongs sent out");
         let is_own = before.iter().any(|other| other.span.contains(&to.wrapping_sub(1)) && (other.is_verb || other.is_value() || other.head.is_some()));
         let is_all_there_is = !after.iter().any(Phrase::is_value) && before.iter().all(|other| other.lean <= 0.0) && word.ends_with("ing") && text.word(to.wrapping_sub(2)) != "are";
-        is_participle && !is_own && !is_all_there_is && !among(text.word(to.wrapping_sub(2)), "be get") && word != "out"
+        let labels_value = word.ends_with("ing") && before.iter().any(|other| other.is_value() && other.span.end + 1 == to) && !after.iter().any(Phrase::is_value);
+        is_participle && !labels_value && !is_own && !is_all_there_is && !among(text.word(to.wrapping_sub(2)), "be get") && word != "out"
     });
     let last_cue = own.lead.iter().rev().find(|word| words::PREPOSITIONS.has(word)).map_or("", String::as_str);
     let is_goal = own.follows("to as into onto") && !describes && !among(last_cue, "of from with") || own.follows("should must need needs now") && !before.is_empty() && before.iter().any(|other| other.head.is_some() || other.is_value()) && !is_modifier(phrases, at);
