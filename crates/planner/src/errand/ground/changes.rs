@@ -229,7 +229,7 @@ impl Clause<'_> {
     fn known_value(&self, at: usize, place: &Place<'_>) -> Option<Offer> {
         let phrase = &self.phrases[at];
         let is_plain_verb = phrase.is_verb && (place.action.deed != Deed::Update || lexicon::entries("DEED").any(|(words, deed)| deed == "change" && words.join(" ") == phrase.written.to_lowercase()));
-        if is_plain_verb || phrase.head.is_some() && !phrase.is_exact() || matches!(phrase.meaning, Meaning::Time(_) | Meaning::Every) {
+        if is_plain_verb || self.text.tokens[phrase.span.start].is_function_word() && phrase.span.len() == 1 && !phrase.is_exact() || phrase.head.is_some() && !phrase.is_exact() || matches!(phrase.meaning, Meaning::Time(_) | Meaning::Every) {
             return None;
         }
         let held = place.field.iter().filter(|(_, field)| field.holds == Holds::Category && place.arg.slot.choices.is_empty()).flat_map(|(_, field)| &field.values);
@@ -265,7 +265,7 @@ impl Clause<'_> {
         }
         let is_title = arg.naming.telling().all(|word| naming::is_in("TITLE_FIELD", word)) && arg.naming.has("TITLE_FIELD");
         let (is_prose, is_new) = (arg.naming.is("text") || arg.naming.says("reason"), place.action.deed != Deed::Update);
-        let is_bare = matches!(phrase.meaning, Meaning::Word) && !phrase.is_verb && !phrase.is_guessed && phrase.head.is_none() && (!self.world.is_known(&phrase.stems[0]) || phrase.is_value() && phrase.stems.len() > 1);
+        let is_bare = matches!(phrase.meaning, Meaning::Word) && !phrase.is_verb && (!phrase.is_optional || token.is_name || place.label > 0.7) && !phrase.is_guessed && phrase.head.is_none() && (!self.world.is_known(&phrase.stems[0]) || phrase.is_value() && phrase.stems.len() > 1);
         let is_numeral = matches!(phrase.meaning, Meaning::Amount(Amount { unit: Unit::None, .. })) && token.kind == Kind::Number && !is_title && !is_prose;
         let is_marked = token.is_quoted || phrase.names.is_some();
         let is_labelled = place.label >= if is_new || !is_marked && phrase.lean <= 0.0 { 0.55 } else { 0.35 };
@@ -353,7 +353,7 @@ impl Clause<'_> {
     fn copies(&self, at: usize, place: &Place<'_>) -> Vec<Offer> {
         let (world, phrase) = (self.world, &self.phrases[at]);
         let is_whoever = self.says("whoever") && place.arg.naming.is("owner");
-        let hits = phrase.hits.iter().filter(|hit| identifies(world, hit.kind, hit.field) && (place.label >= 0.5 || is_whoever));
+        let hits = phrase.hits.iter().filter(|hit| identifies(world, hit.kind, hit.field) && (place.label >= 0.7 || is_whoever));
         let copy = |hit: &Hit| {
             let (table, (is_beside, nouns)) = (world.table(hit.kind)?, self.nouns(at, hit.kind));
             let field = table.field_for(place.arg)?;

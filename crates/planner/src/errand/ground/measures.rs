@@ -151,7 +151,10 @@ impl Clause<'_> {
         let [Some(then), Some(ahead)] = [-1, 1].map(|sign| times::away(self.world.now.datetime(), amount, sign)) else { return found };
         let is_late = self.phrases.iter().any(|other| matches!(other.meaning, Meaning::State("overdue")));
         let day_after = |time: jiff::civil::DateTime| Some(Bound::At(time.saturating_add(i64::from(matches!(amount.unit, Unit::Time(86_400..))).days())));
-        for (place, field) in self.times(kind) {
+        // "More than 15 hours" is an age only where some word says so.
+        let is_age = phrase.measures.iter().any(|measure| measure == "age");
+        let is_span = is_age || is_late || phrase.is_negated || phrase.follows("for after within in by") || among(self.text.word(phrase.span.end), "old ago");
+        for (place, field) in self.times(kind).filter(|_| is_span) {
             let is_ahead = phrase.follows("in within") && !phrase.is_negated && !self.is_past(field);
             let (from, until) = match phrase.op {
                 Some(Op::Less | Op::AtMost) | None if is_ahead && (phrase.op.is_some() || phrase.follows("within")) => (Some(Bound::Now), day_after(ahead)),
@@ -164,7 +167,6 @@ impl Clause<'_> {
                 _ => continue,
             };
             let (score, labels) = self.time_score(at, kind, field, if is_late || is_ahead { Sought::Deadline } else { Sought::Origin });
-            let is_age = phrase.measures.iter().any(|measure| measure == "age");
             found.push(Choice::new(Use::Filter(Test::Within(place, from, until)), score - 0.5 + f32::from(is_age), labels | self.mask(|word| among(&word.written, "old ago"))));
         }
         found
@@ -236,7 +238,7 @@ impl Clause<'_> {
             "ended" if phrase.hits.iter().any(|hit| hit.kind == kind) && !phrase.is_negated => Vec::new(),
             "open" | "ended" => self.has_ended(kind).map(|ended| filter(ended.negated_if(state == "open"), (2.2, 0))).into_iter().collect(),
             "zero" => {
-                let naming = |field: &Field| phrase.stems.iter().map(|word| closeness(word, &field.naming.name)).fold(0.0, f32::max);
+                let naming = |field: &Field| f32::from(phrase.written == "sold out" && field.naming.name.last().is_some_and(|word| is_akin(word, "stock")));
                 let numbers = fields.iter().enumerate().filter(|(_, field)| field.holds == Holds::Number);
                 let scored = numbers.map(|(place, field)| (place, self.number_score(at, field, &[]), naming(field)));
                 scored.filter(|(_, (_, labels), own)| *labels != 0 || *own > 0.0).map(|(place, score, _)| filter(Test::Number(place, Op::AtMost, 0.0), score)).collect()

@@ -162,8 +162,10 @@ impl Clause<'_> {
         let target = kind.map(|kind| self.selection(kind, partial, &mut score));
         let is_many = target.as_ref().is_some_and(|target| target.as_ref().is_ok_and(|target| !target.is_one));
         // What a remark says of many records may narrow them down, so it cannot be passed over.
-        let is_needed = |phrase: &Phrase| !phrase.is_optional || is_many && (phrase.is_exact() && phrase.lean < 0.0 || phrase.op.is_some() || phrase.lean <= -1.0 && phrase.meaning != Meaning::Pronoun && !phrase.is_negated);
-        let unused: Vec<&Phrase> = labels().filter(|(at, phrase, _)| !is_explained(*at) && is_needed(phrase)).map(|(_, phrase, _)| phrase).collect();
+        let is_borrowed = used().all(|(_, phrase, choice)| phrase.is_optional || !matches!(choice.usage, Use::Filter(_) | Use::Earlier));
+        let is_paired = |at: usize| [at, at + 1].into_iter().any(|later| self.phrases.get(later).is_some_and(|own| own.joiner.is_some()) && partial.chosen[later.saturating_sub(1)..=later].iter().any(|choice| choice.usage != Use::Label));
+        let is_needed = |at: usize, phrase: &Phrase| !phrase.is_optional || is_paired(at) && phrase.is_value() || is_many && (phrase.is_exact() && (phrase.lean < 0.0 || is_borrowed) || phrase.op.is_some() || phrase.lean <= -1.0 && phrase.meaning != Meaning::Pronoun && !phrase.is_negated);
+        let unused: Vec<&Phrase> = labels().filter(|(at, phrase, _)| !is_explained(*at) && is_needed(*at, phrase)).map(|(_, phrase, _)| phrase).collect();
         let refusal = |reason: String, score: f32| Refusal { reason, score, is_whole: false };
         if !unused.is_empty() {
             let words = quoted_list(unused.iter().map(|phrase| phrase.written.as_str()));
@@ -177,6 +179,10 @@ impl Clause<'_> {
         };
         if let Some(target) = &mut target {
             target.tests.extend(self.unsaid(target, partial, action, &deed));
+        }
+        let is_both = used().any(|(_, phrase, _)| phrase.written.eq_ignore_ascii_case("both") && !phrase.is_optional);
+        if let Some(rows) = target.as_ref().filter(|_| is_both).and_then(|target| rows::selected(self.world, target)).filter(|rows| rows.len() != 2) {
+            return Err(refusal(format!("it says \"both\", and {} records match", rows.len()), score - 3.0));
         }
         // "Nothing matched" is not said on the strength of a guess.
         let guess = used().find(|(.., choice)| choice.is_guess).zip(target.as_ref().filter(|target| action.is_some() && !target.is_one));
@@ -307,7 +313,7 @@ impl Clause<'_> {
         }
         let has_owners = self.world.fields(kind).iter().any(|field| field.naming.is("owner") && field.values.len() != 1);
         match () {
-            () if tests.is_empty() && order.is_none() && !is_every => Err(format!("it does not say which {label} is meant")),
+            () if tests.is_empty() && order.is_none() && !(is_every && chosen().any(|(phrase, _)| is_noun(phrase) && !phrase.is_optional)) => Err(format!("it does not say which {label} is meant")),
             () if self.world.table(kind).is_none() && !tests.iter().any(is_given) => Err("the records have to be read".to_owned()),
             () if tests.len() > 1 && tests.iter().any(is_given) || order.is_some() && tests.iter().any(is_given) => Err("the records have to be read".to_owned()),
             () if order.as_ref().is_some_and(|order| order.count == 1) && (is_plural && !is_named && self.is_ordered_plural(kind) || self.says("each per")) => Err(format!("it does not say how many of the {label}s are meant")),
@@ -381,7 +387,7 @@ impl Clause<'_> {
         let is_doubled = values.len() > 1 && action.deed == Deed::Update && self.phrases.iter().zip(&partial.chosen).any(|(phrase, choice)| matches!(choice.usage, Use::Set(..)) && phrase.lean < 0.0 && !among(&phrase.lead.concat(), "by"));
         *score -= f32::from(is_doubled);
         // In "close the ones in the first batch", one change is asked for, and the rest selects.
-        let is_place = |phrase: &Phrase| phrase.lean < 0.0 && !phrase.is_model && phrase.follows("in on of from under") && !phrase.follows("by and");
+        let is_place = |phrase: &Phrase| phrase.lean < 0.0 && !phrase.is_model && phrase.follows("in on of from under") && !phrase.follows("by and with");
         let sets: Vec<&Phrase> = self.phrases.iter().zip(&partial.chosen).filter(|(_, choice)| matches!(choice.usage, Use::Set(..))).map(|(phrase, _)| phrase).collect();
         if let Some(phrase) = sets.iter().find(|phrase| is_place(phrase) && sets.len() > 1 && action.deed == Deed::Update) {
             return Err(format!("\"{}\" selects no record, and is no new value", phrase.written));

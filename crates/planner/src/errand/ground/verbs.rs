@@ -33,7 +33,7 @@ impl Clause<'_> {
         let has_own_sense = |wanted: &str| lexicon::entries("DEED").any(|(words, sense)| sense == wanted && words.len() == 1 && stem(&words[0]) == action.verb);
         let is_tool_plain = if action.deed == Deed::Other { among(&action.verb, "add creat make new put post get mark") } else { ["create", "change", "remove"].into_iter().any(has_own_sense) };
         // "Mark it as shipped" and "they need to be deleted" name a tool by another word than their verb.
-        let is_outcome = |word: &Phrase| !word.is_verb && word.head.is_none() && fit(word, own) > 0.0 && (word.lean > 0.0 || word.follows("be") || !word.is_value() && !word.written.ends_with("ed"));
+        let is_outcome = |word: &Phrase| !word.is_verb && word.head.is_none() && fit(word, own) > 0.0 && (!word.is_optional || !self.has_own_value()) && (word.lean > 0.0 || word.follows("be a an"));
         let outcomes = self.mask(is_outcome);
         let verb = self.verb();
         let sense = |wanted: &str| verb.map_or(wanted == "change", |verb| has_sense(verb, wanted));

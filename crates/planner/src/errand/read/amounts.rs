@@ -76,10 +76,16 @@ pub fn at(text: &Text, start: usize) -> Option<(usize, Amount)> {
     if (word(1), word(2), word(3)) == ("and", "a", "half") {
         (amount.value, length) = (amount.value + 0.5, 4);
     }
+    if word(length) == "dozen" {
+        (amount.value, length) = (amount.value * 12.0, length + 1);
+    }
+    if among(word(length), "cent cents pence") {
+        return Some((length + 1, Amount { value: amount.value / 100.0, unit: Unit::Money }));
+    }
     let between = usize::from(among(word(length), "more extra additional further whole full"));
     match unit_of(word(length + between)).filter(|unit| !is_article || *unit != Unit::None) {
         Some(unit) => (amount.unit, length) = (unit, length + between + 1),
-        None if is_article => return None,
+        None if is_article && length == 1 => return None,
         // In "the one that is late", "one" counts nothing.
         None if word(0) == "one" && (among(text.word(start.wrapping_sub(1)), "the that this which each every") || start + 1 >= text.tokens.len() && !among(text.word(start.wrapping_sub(1)), "by to up down")) => return None,
         None => {}

@@ -260,7 +260,7 @@ impl Reader<'_> {
             of("EVERY", |_| Meaning::Every).filter(|_| !is_pronoun),
             of("EXTREME", Meaning::Order).filter(|_| !is_in_label && amounts::at(text, at + 1).is_none_or(|(_, amount)| amount.unit == Unit::None) && !is_akin(&token.stem, "limit")),
             of("ORDER", Meaning::Order).filter(|_| !is_in_label),
-            of("STATE", Meaning::State),
+            of("STATE", Meaning::State).filter(|_| text.word(at) != "out" || !words::DETERMINERS.has(text.word(at + 2))),
             (text.word(at) == "out" && text.word(at + 1) != "of" && before.iter().any(|earlier| earlier.follows("has have")) && before.last().is_some_and(|last| last.head.is_some())).then_some((1, Meaning::State("open"))),
             of("FREE_TIME", |_| Meaning::FreeTime),
             times::at(text, at, self.world.now.datetime()).map(|(length, when)| (length, Meaning::Time(when))),
@@ -316,7 +316,7 @@ impl Reader<'_> {
         let text = self.text;
         let is_unknown = |at: usize| {
             let (token, mut scratch) = (&text.tokens[at], Pending::default());
-            token.is_word() && !self.world.is_known(&token.stem) && self.world.alias(&token.text).is_none() && !lexicon::has("SAID_FOR", &token.lower) && !crate::errand::naming::is_in("TYING", &token.stem) && !lexicon::has("WAY", &token.lower) && !lexicon::has("DEED", &token.lower)
+            token.is_word() && !self.world.is_known(&token.stem) && self.world.alias(&token.text).is_none() && text.phrase("SAID_FOR", at).is_none() && !crate::errand::naming::is_in("TYING", &token.stem) && !lexicon::has("WAY", &token.lower) && !lexicon::has("DEED", &token.lower)
                 && mentions::longest(self.world, text, at..end).is_none()
                 && self.value_at(at, end, &[]).is_none()
                 && self.mark(at, end, 0, &mut scratch, &mut Vec::new()).is_none()
