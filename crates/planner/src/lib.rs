@@ -146,7 +146,15 @@ impl Planner {
     /// Indexes the catalog. `progress` hears of the texts that have to be embedded because no cache has them.
     pub fn new(catalog: Arc<Catalog>, policy: &Policy, meanings: Meanings, progress: &dyn Fn(usize, usize)) -> Self {
         let index = Index::new(catalog.tools().filter(|tool| !policy.forbids(&tool.name)), &meanings, progress);
-        Self { catalog, index, meanings, weights: Weights::shipped(), examples: OnceLock::new(), kit: OnceLock::new(), services: OnceLock::new() }
+        Self {
+            catalog,
+            index,
+            meanings,
+            weights: Weights::shipped(),
+            examples: OnceLock::new(),
+            kit: OnceLock::new(),
+            services: OnceLock::new(),
+        }
     }
 
     pub fn catalog(&self) -> &Arc<Catalog> {

@@ -6,19 +6,20 @@ use planwright_core::look;
 use planwright_core::plan::{Draft, Expr, Step};
 use serde_json::Value;
 
+use super::Errand;
 use super::ground::{Grounder, Readings};
 use super::intent::Deed;
+use super::looking::look_step;
 use super::lower::{self, Source};
-use super::opening::{FEW_KINDS, look_step};
-use super::table::{Holds, Table};
+use super::opening::FEW_KINDS;
 use super::read::phrases::Meaning;
 use super::reads::{Next, Pages};
 use super::service::Action;
-use super::Errand;
+use super::table::{Holds, Table};
+use super::world::World;
 use crate::meaning::Meanings;
 use crate::request::Token;
 use crate::{Planner, Setting, lexicon};
-use super::world::World;
 
 type Outputs<'a> = &'a dyn Fn(&str) -> Option<Value>;
 
@@ -29,16 +30,28 @@ impl Planner {
     /// The plan with other steps after `look`: more reads and another look, or the writes with their values.
     ///
     /// It writes with no tool that the plan did not name. An error says why nothing can be written.
-    pub fn complete(&self, draft: &Draft, look: &str, outputs: Outputs<'_>, setting: Setting<'_>) -> Result<Draft, String> {
+    pub fn complete(
+        &self,
+        draft: &Draft,
+        look: &str,
+        outputs: Outputs<'_>,
+        setting: Setting<'_>,
+    ) -> Result<Draft, String> {
         let at = draft.steps.iter().position(|step| step.id == look).ok_or("the plan has no such step")?;
-        let Some(Expr::Literal(Value::String(request))) = draft.steps[at].args.field("request") else { return Err("`request` must be text".to_owned()) };
+        let Some(Expr::Literal(Value::String(request))) = draft.steps[at].args.field("request") else {
+            return Err("`request` must be text".to_owned());
+        };
         let (done, open) = draft.steps.split_at(at + 1);
         let is_open = |step: &Step| matches!(&step.for_each, Some(Expr::From(from)) if from.step == look);
         if !open.iter().all(is_open) || done.iter().enumerate().any(|(nth, step)| step.id != format!("s{}", nth + 1)) {
             return Err("the plan's steps were rearranged, so it cannot be completed; ask again".to_owned());
         }
         let source = done.first().and_then(|step| self.catalog.get(&step.tool)).map(|tool| &tool.source);
-        let service = self.services().iter().find(|service| Some(&service.source) == source).ok_or("the tools that it reads with are gone")?;
+        let service = self
+            .services()
+            .iter()
+            .find(|service| Some(&service.source) == source)
+            .ok_or("the tools that it reads with are gone")?;
         let errand = Errand::new(service, request, setting.now);
         let mut completed = draft.clone();
         let mut follow = |world: &World<'_>| {
@@ -50,9 +63,18 @@ impl Planner {
         let mut steps = errand.next_steps(done, open, outputs, &mut follow, &self.meanings)?;
         // What a person has set on a write holds.
         for step in steps.iter_mut().skip(done.len()) {
-            let edited = open.iter().find(|shown| shown.tool == step.tool).and_then(|shown| if let Expr::Object(args) = &shown.args { Some(args) } else { None });
+            let edited = open
+                .iter()
+                .find(|shown| shown.tool == step.tool)
+                .and_then(|shown| if let Expr::Object(args) = &shown.args { Some(args) } else { None });
             if let Expr::Object(args) = &mut step.args {
-                args.extend(edited.into_iter().flatten().filter(|(_, value)| !value.is_per_element()).map(|(name, value)| (name.clone(), value.clone())));
+                args.extend(
+                    edited
+                        .into_iter()
+                        .flatten()
+                        .filter(|(_, value)| !value.is_per_element())
+                        .map(|(name, value)| (name.clone(), value.clone())),
+                );
             }
         }
         completed.steps = steps;
@@ -61,11 +83,19 @@ impl Planner {
 }
 
 impl Errand<'_> {
-    fn next_steps(&self, done: &[Step], open: &[Step], outputs: Outputs<'_>, follow: Follow<'_>, meanings: &Meanings) -> Result<Vec<Step>, String> {
+    fn next_steps(
+        &self,
+        done: &[Step],
+        open: &[Step],
+        outputs: Outputs<'_>,
+        follow: Follow<'_>,
+        meanings: &Meanings,
+    ) -> Result<Vec<Step>, String> {
         let (mut steps, mut sources, mut tables) = (done.to_vec(), HashMap::new(), Vec::new());
         for (at, kind) in self.service.kinds.iter().enumerate() {
             let lister = kind.lister(&self.scope);
-            let calls: Vec<&Step> = done.iter().filter(|step| lister.is_some_and(|lister| lister.tool.name == step.tool)).collect();
+            let calls: Vec<&Step> =
+                done.iter().filter(|step| lister.is_some_and(|lister| lister.tool.name == step.tool)).collect();
             let Some((lister, last)) = lister.zip(calls.last()) else {
                 tables.push(None);
                 continue;
@@ -75,12 +105,21 @@ impl Errand<'_> {
                 (one, _) => vec![one],
             };
             let pages = Pages::new(lister, kind, last.id.clone(), calls.iter().flat_map(output).collect())?;
-            let mut source = Source { steps: calls.iter().map(|step| step.id.clone()).collect(), is_each: last.for_each.is_some(), growth: None };
+            let mut source = Source {
+                steps: calls.iter().map(|step| step.id.clone()).collect(),
+                is_each: last.for_each.is_some(),
+                growth: None,
+            };
             match (if source.is_each { Next::Nothing(None) } else { pages.next() }, &last.args) {
                 (Next::Page(name, value), Expr::Object(args)) => {
                     let mut args = args.clone();
                     args.insert(name, value);
-                    steps.push(lower::step(&steps, &last.tool, format!("list the {}s, page {}", kind.label, pages.count() + 1), args));
+                    steps.push(lower::step(
+                        &steps,
+                        &last.tool,
+                        format!("list the {}s, page {}", kind.label, pages.count() + 1),
+                        args,
+                    ));
                 }
                 (Next::Nothing(growth), _) => source.growth = growth,
                 // What was read still shows the fields and their values.
@@ -90,7 +129,13 @@ impl Errand<'_> {
             tables.push(Some(Table { is_cut: source.steps.is_empty(), ..pages.table(kind) }));
             sources.insert(at, source);
         }
-        let actions: Vec<Action> = self.service.actions.iter().filter(|action| open.iter().any(|step| step.tool == action.tool.name)).cloned().collect();
+        let actions: Vec<Action> = self
+            .service
+            .actions
+            .iter()
+            .filter(|action| open.iter().any(|step| step.tool == action.tool.name))
+            .cloned()
+            .collect();
         if steps.len() > done.len() {
             return Ok(look_again(steps, done, open));
         }
@@ -105,14 +150,22 @@ impl Errand<'_> {
         }
         if read.is_err() {
             // A word with "un" is nearest to its opposite.
-            let is_strange = |token: &&Token| token.is_word() && !token.is_name && !token.is_function_word() && !token.lower.starts_with("un") && !world.is_known(&token.stem) && !lexicon::has("LIGHT", &token.lower) && !lexicon::has("DEED", &token.lower);
+            let is_strange = |token: &&Token| {
+                token.is_word()
+                    && !token.is_name
+                    && !token.is_function_word()
+                    && !token.lower.starts_with("un")
+                    && !world.is_known(&token.stem)
+                    && !lexicon::has("LIGHT", &token.lower)
+                    && !lexicon::has("DEED", &token.lower)
+            };
             let strange: Vec<&str> = text.tokens.iter().filter(is_strange).map(|token| token.lower.as_str()).collect();
             if world.guess(&strange, meanings) {
                 read = Grounder { world: &world, text: &text }.read().or(read);
             }
         }
-        if std::env::var_os("HF_ONLY").is_some() { read = Err(super::ground::Refusal::because("NO PATTERN")); } // DBG
-        let is_clear = read.as_ref().is_ok_and(|all| all.iter().all(|readings| readings.len() == 1 && !readings[0].intent.asks()));
+        let is_clear =
+            read.as_ref().is_ok_and(|all| all.iter().all(|readings| readings.len() == 1 && !readings[0].intent.asks()));
         if let Some(mut taught) = (!is_clear).then(|| follow(&world)).flatten() {
             let ids: Vec<String> = taught.iter().map(|step| step.id.clone()).collect();
             let renamed = |id: &str| ids.iter().position(|own| own == id).map(|at| format!("s{}", done.len() + at + 1));
@@ -120,18 +173,23 @@ impl Errand<'_> {
             return Ok([steps, taught].concat());
         }
         let grounder = Grounder { world: &world, text: &text };
-        let acted_on = || world.actions.iter().filter(|action| action.subject.is_some()).filter_map(|action| action.kind);
+        let acted_on =
+            || world.actions.iter().filter(|action| action.subject.is_some()).filter_map(|action| action.kind);
         let is_empty = |kind: &usize| world.table(*kind).is_some_and(|table| table.count == Some(0));
         let all = match (read, acted_on().next()) {
             (Ok(all), _) => all,
-            (Err(_), Some(kind)) if acted_on().all(|kind| is_empty(&kind)) => return self.of_nothing(&grounder, kind, steps),
+            (Err(_), Some(kind)) if acted_on().all(|kind| is_empty(&kind)) => {
+                return self.of_nothing(&grounder, kind, steps);
+            }
             (Err(refusal), _) => return Err(refusal.reason),
         };
         for intent in all.iter().flatten().map(|reading| &reading.intent) {
             if let (Deed::Act(action, _), Some(target)) = (&intent.deed, &intent.target) {
                 let (action, table) = (&world.actions[*action], world.table(target.kind));
                 let arg = &action.args[action.subject.unwrap_or_default()];
-                table.and_then(|table| table.identifier_for(arg)).ok_or_else(|| format!("no field of the records is the `{}` that `{}` wants", arg.slot.label, action.tool.name))?;
+                table.and_then(|table| table.identifier_for(arg)).ok_or_else(|| {
+                    format!("no field of the records is the `{}` that `{}` wants", arg.slot.label, action.tool.name)
+                })?;
             }
         }
         Ok(lower::lower(&world, &self.scope, steps, sources, &all))
@@ -140,24 +198,48 @@ impl Errand<'_> {
     /// Reads the kinds that the records turn out to point to, or else, in a small service, the rest.
     fn read_linked(&self, world: &World<'_>, steps: &mut Vec<Step>) {
         let keys = || world.tables().flat_map(|(_, table)| table.top()).filter(|(_, field)| field.holds == Holds::Key);
-        let unread = self.service.kinds.iter().enumerate().filter(|(at, _)| world.table(*at).is_none() && self.service.kinds.len() <= FEW_KINDS);
-        let unread = unread.filter_map(|(_, kind)| Some((kind, kind.lister(&self.scope).filter(|lister| lister.required_words().is_none())?)));
-        let (linked, rest): (Vec<_>, Vec<_>) = unread.partition(|(kind, _)| keys().any(|(_, field)| kind.noun.iter().all(|noun| field.naming.name.contains(noun))));
+        let unread = self
+            .service
+            .kinds
+            .iter()
+            .enumerate()
+            .filter(|(at, _)| world.table(*at).is_none() && self.service.kinds.len() <= FEW_KINDS);
+        let unread = unread.filter_map(|(_, kind)| {
+            Some((kind, kind.lister(&self.scope).filter(|lister| lister.required_words().is_none())?))
+        });
+        let (linked, rest): (Vec<_>, Vec<_>) = unread.partition(|(kind, _)| {
+            keys().any(|(_, field)| kind.noun.iter().all(|noun| field.naming.name.contains(noun)))
+        });
         for (kind, lister) in if linked.is_empty() { rest } else { linked } {
-            steps.push(lower::step(steps, &lister.tool.name, format!("list the {}s", kind.label), lister.widest(kind, &self.scope)));
+            steps.push(lower::step(
+                steps,
+                &lister.tool.name,
+                format!("list the {}s", kind.label),
+                lister.widest(kind, &self.scope),
+            ));
         }
     }
 
     /// With no records at all, "all" of them is nothing to do, and "the" one is missing.
     fn of_nothing(&self, grounder: &Grounder<'_>, kind: usize, mut steps: Vec<Step>) -> Result<Vec<Step>, String> {
         let (commands, about) = (grounder.commands(), &self.service.kinds[kind]);
-        let is_many = |command: &super::read::clauses::Command| grounder.phrases(&command.parts, command.verb.as_ref()).iter().any(|phrase| phrase.meaning == Meaning::Every || phrase.head == Some(kind) && phrase.is_plural());
+        let is_many = |command: &super::read::clauses::Command| {
+            grounder
+                .phrases(&command.parts, command.verb.as_ref())
+                .iter()
+                .any(|phrase| phrase.meaning == Meaning::Every || phrase.head == Some(kind) && phrase.is_plural())
+        };
         let is_unasked = about.lister(&self.scope).is_some_and(|lister| lister.required_words().is_none());
         if !matches!(&commands[..], [only] if is_many(only)) || !is_unasked {
             return Err(format!("the search found no {}", about.label));
         }
         let args = [("filter".to_owned(), Expr::Literal("[]".into()))];
-        steps.push(lower::step(&steps, planwright_core::jq::TOOL, format!("the search found no {}s", about.label), args.into()));
+        steps.push(lower::step(
+            &steps,
+            planwright_core::jq::TOOL,
+            format!("the search found no {}s", about.label),
+            args.into(),
+        ));
         Ok(steps)
     }
 }
@@ -167,6 +249,13 @@ fn look_again(mut steps: Vec<Step>, done: &[Step], open: &[Step]) -> Vec<Step> {
     let look = Step { args: earlier.args, ..look_step(&steps, "") };
     let list = Some(Expr::output(&look.id, ""));
     steps.push(look);
-    open.iter().for_each(|write| steps.push(Step { id: format!("s{}", steps.len() + 1), for_each: list.clone(), needs: Vec::new(), ..write.clone() }));
+    open.iter().for_each(|write| {
+        steps.push(Step {
+            id: format!("s{}", steps.len() + 1),
+            for_each: list.clone(),
+            needs: Vec::new(),
+            ..write.clone()
+        })
+    });
     steps
 }

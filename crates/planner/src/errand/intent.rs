@@ -33,11 +33,17 @@ impl Test {
 
     pub fn field(&self) -> Option<usize> {
         match self {
-            Self::OneOf(field, _) | Self::Holds(field, ..) | Self::Number(field, ..) | Self::Fields(field, ..) => Some(*field),
+            Self::OneOf(field, _) | Self::Holds(field, ..) | Self::Number(field, ..) | Self::Fields(field, ..) => {
+                Some(*field)
+            }
             Self::Within(field, ..) | Self::Empty(field) | Self::Linked(field, _) => Some(*field),
             Self::Any(tests) => tests.first()?.field(),
             Self::Given(_) | Self::Not(_) | Self::All(_) => None,
         }
+    }
+
+    pub fn is_given(&self) -> bool {
+        matches!(self, Self::Given(_)) || matches!(self, Self::Any(tests) if tests.iter().any(Self::is_given))
     }
 
     pub fn fields(&self) -> Vec<usize> {
@@ -114,10 +120,22 @@ pub enum NewValue {
     Looked(Lookup),
     Own(usize),
     /// The field times a factor, plus a number.
-    Linear { field: usize, factor: f64, plus: f64 },
-    Step { field: usize, scale: Vec<Value>, by: i64 },
+    Linear {
+        field: usize,
+        factor: f64,
+        plus: f64,
+    },
+    Step {
+        field: usize,
+        scale: Vec<Value>,
+        by: i64,
+    },
     /// The record's own list, with a value added or taken out.
-    Edited { field: usize, value: Box<NewValue>, adds: bool },
+    Edited {
+        field: usize,
+        value: Box<NewValue>,
+        adds: bool,
+    },
     Time(Moment, Form),
     /// A length of time, for an argument that says when something ends.
     Lasting(i64, Form),

@@ -15,6 +15,7 @@
 mod completing;
 mod ground;
 mod intent;
+mod looking;
 mod lower;
 mod naming;
 mod narrowing;
@@ -49,14 +50,35 @@ struct Errand<'a> {
 
 impl<'a> Errand<'a> {
     fn new(service: &'a Service, request: &str, now: &'a ZonedDateTime) -> Self {
-        let (all, mut errand) = (tokens::tokenize(request), Self { service, words: request.to_owned(), scope: Scope::default(), now });
+        let (all, mut errand) =
+            (tokens::tokenize(request), Self { service, words: request.to_owned(), scope: Scope::default(), now });
         for (at, token) in all.iter().enumerate().filter(|(_, token)| matches!(token.kind, Kind::Path | Kind::Symbol)) {
             let (place, number) = token.text.split_at(token.text.find('#').unwrap_or(token.text.len()));
-            let scope = Scope(place.split_once('/').filter(|(_, name)| !name.contains('/')).map(|(owner, name)| (owner.to_owned(), name.to_owned())));
+            let scope = Scope(
+                place
+                    .split_once('/')
+                    .filter(|(_, name)| !name.contains('/'))
+                    .map(|(owner, name)| (owner.to_owned(), name.to_owned())),
+            );
             if service.actions.iter().any(|action| scope.fills(&action.args)) {
-                let lead = all[..at].iter().rev().take_while(|word| crate::english::among(&word.lower, "in on of from the repo repository project")).last();
-                let rest = all.get(at + 1).filter(|word| crate::english::among(&word.lower, "repo repository project")).unwrap_or(token);
-                (errand.words, errand.scope) = (format!("{}{}{number}{}", request[..lead.unwrap_or(token).bytes.start].trim_end(), if number.is_empty() { "" } else { " " }, &request[rest.bytes.end..]), scope);
+                let lead = all[..at]
+                    .iter()
+                    .rev()
+                    .take_while(|word| crate::english::among(&word.lower, "in on of from the repo repository project"))
+                    .last();
+                let rest = all
+                    .get(at + 1)
+                    .filter(|word| crate::english::among(&word.lower, "repo repository project"))
+                    .unwrap_or(token);
+                (errand.words, errand.scope) = (
+                    format!(
+                        "{}{}{number}{}",
+                        request[..lead.unwrap_or(token).bytes.start].trim_end(),
+                        if number.is_empty() { "" } else { " " },
+                        &request[rest.bytes.end..]
+                    ),
+                    scope,
+                );
                 break;
             }
         }

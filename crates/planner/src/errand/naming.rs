@@ -24,8 +24,12 @@ pub fn stems(text: &str) -> Vec<String> {
 
 pub fn is_in(class: &str, wanted: &str) -> bool {
     static STEMS: LazyLock<HashMap<&str, Vec<String>>> = LazyLock::new(|| {
-        let of = |class| (class, lexicon::entries(class).map(|(words, _)| words.iter().map(|word| stem(word)).collect()).collect());
-        ["BLAND", "PEOPLE", "WORKERS", "TITLE_FIELD", "KEY_ARGUMENT", "ENDED", "UNDER_WAY", "TYING", "SUMS"].map(of).into()
+        let of = |class| {
+            (class, lexicon::entries(class).map(|(words, _)| words.iter().map(|word| stem(word)).collect()).collect())
+        };
+        ["BLAND", "PEOPLE", "WORKERS", "TITLE_FIELD", "KEY_ARGUMENT", "ENDED", "UNDER_WAY", "TYING", "SUMS"]
+            .map(of)
+            .into()
     });
     STEMS[class].iter().any(|known| known == wanted)
 }
@@ -35,7 +39,8 @@ pub fn is_same_word(left: &str, right: &str) -> bool {
     let grows = |short: &str, long: &str| {
         let ending = long.strip_prefix(short).filter(|_| short.len() >= 4);
         ending.is_some_and(|ending| english::among(ending, "e ee er or l al ment at ed d ler ag"))
-            || short.len() >= 4 && long.strip_prefix("re").is_some_and(|rest| rest == short || Some(rest) == short.strip_suffix('e'))
+            || short.len() >= 4
+                && long.strip_prefix("re").is_some_and(|rest| rest == short || Some(rest) == short.strip_suffix('e'))
     };
     left == right || grows(left, right) || grows(right, left)
 }

@@ -61,7 +61,9 @@ impl Form {
     pub fn write(&self, time: DateTime, zone: &TimeZone) -> Option<Value> {
         let zoned = time.to_zoned_datetime(zone.clone()).ok()?;
         Some(match self {
-            Self::Text(form) if form.ends_with(['Z', 'T']) => strtime::format(form, &zoned.with_time_zone(TimeZone::UTC)).ok()?.into(),
+            Self::Text(form) if form.ends_with(['Z', 'T']) => {
+                strtime::format(form, &zoned.with_time_zone(TimeZone::UTC)).ok()?.into()
+            }
             Self::Text(form) => strtime::format(form, &zoned).ok()?.into(),
             Self::Count(scale) => (zoned.timestamp().as_second() * scale).into(),
         })
@@ -128,7 +130,11 @@ pub struct Table {
 pub fn list_in<'a>(shape: &Shape<'a>, kind: &Kind) -> Option<(Vec<String>, Shape<'a>)> {
     let mut level = vec![(Vec::new(), shape.clone())];
     for _ in 0..DEEPEST {
-        let is_records = |shape: &Shape<'_>| shape.types.overlaps(Types::ARRAY) && shape.types != Types::ANY && shape.element().types.overlaps(Types::OBJECT);
+        let is_records = |shape: &Shape<'_>| {
+            shape.types.overlaps(Types::ARRAY)
+                && shape.types != Types::ANY
+                && shape.element().types.overlaps(Types::OBJECT)
+        };
         let lists: Vec<_> = level.iter().filter(|(_, shape)| is_records(shape)).collect();
         let is_named = |path: &[String]| path.last().is_some_and(|key| naming::stems(key).last() == kind.noun.last());
         let filled = || lists.iter().find(|(_, shape)| !shape.element().field_names().is_empty());
@@ -159,7 +165,9 @@ fn cell(record: &Value, path: &[String]) -> Vec<Value> {
     match path.split_first() {
         None if record.is_null() || record == "" || record.is_object() => Vec::new(),
         None => vec![record.clone()],
-        Some((key, rest)) if key.is_empty() => record.as_array().into_iter().flatten().flat_map(|item| cell(item, rest)).collect(),
+        Some((key, rest)) if key.is_empty() => {
+            record.as_array().into_iter().flatten().flat_map(|item| cell(item, rest)).collect()
+        }
         Some((key, rest)) => cell(&record[key], rest),
     }
 }
@@ -179,19 +187,52 @@ fn holds(naming: &Naming, last: &[String], shape: &Shape<'_>, values: &[&Value],
     // Some services mix `Z` with offsets.
     let mixed = all(&|value| value.as_str().is_some_and(|text| text.parse::<Timestamp>().is_ok()));
     let form = seen::time_form(texts()).filter(|_| all(&Value::is_string)).or(mixed.then_some("%Y-%m-%dT%H:%M:%S%:z"));
-    let counts_from_1970 = |scale: i64| all(&|value| value.as_i64().is_some_and(|count| (500_000_000..5_000_000_000).contains(&(count / scale))));
-    let is_numeral = |value: &Value| value.as_str().is_some_and(|text| text.parse::<f64>().is_ok() && !text.starts_with('+') && (!text.starts_with('0') || text == "0" || text.contains('.')));
+    let counts_from_1970 = |scale: i64| {
+        all(&|value| value.as_i64().is_some_and(|count| (500_000_000..5_000_000_000).contains(&(count / scale))))
+    };
+    let is_numeral = |value: &Value| {
+        value.as_str().is_some_and(|text| {
+            text.parse::<f64>().is_ok()
+                && !text.starts_with('+')
+                && (!text.starts_with('0') || text == "0" || text.contains('.'))
+        })
+    };
     match () {
-        () if let Some(form) = form.or(seen_form.or(declared_form).filter(|_| values.is_empty())) => Holds::Time(Form::Text(form.to_owned())),
+        () if let Some(form) = form.or(seen_form.or(declared_form).filter(|_| values.is_empty())) => {
+            Holds::Time(Form::Text(form.to_owned()))
+        }
         () if last.last().is_some_and(|word| crate::english::among(word, "id uuid")) => Holds::Key,
-        () if let Some(scale) = [1, 1000].into_iter().find(|scale| speaks_of_time && counts_from_1970(*scale)) => Holds::Time(Form::Count(scale)),
+        () if let Some(scale) = [1, 1000].into_iter().find(|scale| speaks_of_time && counts_from_1970(*scale)) => {
+            Holds::Time(Form::Count(scale))
+        }
         () if is_only(Types::BOOLEAN) => Holds::Flag,
-        () if is_only(Types::NUMBER) || all(&is_numeral) && !naming.is("phone") && !naming.has("TITLE_FIELD") && texts().all(|text| text.len() < 10) => Holds::Number,
-        () if shape.text("format") == "email" || all(&|value| value.as_str().is_some_and(|text| text.contains('@') && !text.contains(' '))) => Holds::Address,
-        () if texts().any(|text| text.len() > NAME_CHARS || text.contains('\n') || text.contains("://")) && !naming.is("title") => Holds::Prose,
+        () if is_only(Types::NUMBER)
+            || all(&is_numeral)
+                && !naming.is("phone")
+                && !naming.has("TITLE_FIELD")
+                && texts().all(|text| text.len() < 10) =>
+        {
+            Holds::Number
+        }
+        () if shape.text("format") == "email"
+            || all(&|value| value.as_str().is_some_and(|text| text.contains('@') && !text.contains(' '))) =>
+        {
+            Holds::Address
+        }
+        () if texts().any(|text| text.len() > NAME_CHARS || text.contains('\n') || text.contains("://"))
+            && !naming.is("title") =>
+        {
+            Holds::Prose
+        }
         () if naming.is("text") && !naming.is("title") => Holds::Prose,
-        () if naming.is("state") || naming.is("sort") || naming.is("tag") || !shape.choices().is_empty() => Holds::Category,
-        () if last.iter().any(|word| naming::is_in("TITLE_FIELD", word)) || distinct * 10 >= values.len() * 8 && distinct > 3 => Holds::Name,
+        () if naming.is("state") || naming.is("sort") || naming.is("tag") || !shape.choices().is_empty() => {
+            Holds::Category
+        }
+        () if last.iter().any(|word| naming::is_in("TITLE_FIELD", word))
+            || distinct * 10 >= values.len() * 8 && distinct > 3 =>
+        {
+            Holds::Name
+        }
         () => Holds::Category,
     }
 }
@@ -209,18 +250,42 @@ impl Table {
     pub fn new(kind: &Kind, list: Option<Vec<String>>, shape: &Shape<'_>, records: Option<&[Value]>) -> Self {
         let mut found = Vec::new();
         leaves(shape, &[], &mut found);
-        let with_ids: HashSet<Vec<String>> = found.iter().filter_map(|(path, _)| path.split_last().filter(|(last, _)| *last == "id").map(|(_, outer)| outer.to_vec())).collect();
+        let with_ids: HashSet<Vec<String>> = found
+            .iter()
+            .filter_map(|(path, _)| {
+                path.split_last().filter(|(last, _)| *last == "id").map(|(_, outer)| outer.to_vec())
+            })
+            .collect();
         let field = |(path, shape): (Vec<String>, Shape<'_>)| {
             let cells: Vec<Vec<Value>> = records.into_iter().flatten().map(|record| cell(record, &path)).collect();
             let naming = Naming::new(&path.join(" "), shape.text("description"), &kind.noun);
             let (all, mut known) = (cells.iter().flatten().collect::<Vec<_>>(), HashSet::new());
-            let distinct: Vec<&Value> = all.iter().copied().chain(shape.choices()).filter(|value| known.insert(*value)).collect();
+            let distinct: Vec<&Value> =
+                all.iter().copied().chain(shape.choices()).filter(|value| known.insert(*value)).collect();
             let last = naming::stems(path.iter().rfind(|key| !key.is_empty()).map_or("", String::as_str));
             let holds = holds(&naming, &last, &shape, &all, distinct.len());
-            let is_sayable = matches!(holds, Holds::Key | Holds::Name | Holds::Category | Holds::Address) || naming.is("number");
-            let values = distinct.into_iter().filter(|value| is_sayable && !value.is_null()).map(|value| (value.clone(), stems_of(value))).collect();
-            let times = if let Holds::Time(form) = &holds { cells.iter().map(|cell| form.read(cell.first()?)).collect() } else { Vec::new() };
-            Field { naming, holds, cells, times, values, is_embedded: path.len() > 1 && with_ids.contains(&path[..path.len() - 1]), path, link: None }
+            let is_sayable =
+                matches!(holds, Holds::Key | Holds::Name | Holds::Category | Holds::Address) || naming.is("number");
+            let values = distinct
+                .into_iter()
+                .filter(|value| is_sayable && !value.is_null())
+                .map(|value| (value.clone(), stems_of(value)))
+                .collect();
+            let times = if let Holds::Time(form) = &holds {
+                cells.iter().map(|cell| form.read(cell.first()?)).collect()
+            } else {
+                Vec::new()
+            };
+            Field {
+                naming,
+                holds,
+                cells,
+                times,
+                values,
+                is_embedded: path.len() > 1 && with_ids.contains(&path[..path.len() - 1]),
+                path,
+                link: None,
+            }
         };
         let fields = found.into_iter().filter(|(path, _)| !path.is_empty()).map(field).collect();
         Self { fields, count: records.map(<[Value]>::len), list, is_cut: false }
@@ -234,24 +299,32 @@ impl Table {
         let is_own = |field: &Field| field.naming.name.iter().all(|word| naming::is_in("KEY_ARGUMENT", word));
         let keys = || self.top().filter(|(_, field)| field.holds == Holds::Key);
         let is_unique = |field: &Field| field.values.len() == field.cells.len();
-        keys().find(|(_, field)| is_own(field)).or_else(|| keys().find(|(at, field)| *at == 0 && is_unique(field))).map(|(at, _)| at)
+        keys()
+            .find(|(_, field)| is_own(field))
+            .or_else(|| keys().find(|(at, field)| *at == 0 && is_unique(field)))
+            .map(|(at, _)| at)
     }
 
     pub fn title(&self) -> Option<usize> {
         let names = || self.top().filter(|(_, field)| field.holds == Holds::Name && field.link.is_none());
         let is_plain = |field: &Field| field.naming.name.iter().all(|word| naming::is_in("TITLE_FIELD", word));
-        let best = names().find(|(_, field)| is_plain(field) && field.naming.is("title")).or_else(|| names().find(|(_, field)| is_plain(field)));
+        let best = names()
+            .find(|(_, field)| is_plain(field) && field.naming.is("title"))
+            .or_else(|| names().find(|(_, field)| is_plain(field)));
         best.or_else(|| names().next()).map(|(at, _)| at)
     }
 
     pub fn address(&self) -> Option<usize> {
         let addresses = || self.top().filter(|(_, field)| field.holds == Holds::Address);
-        addresses().find(|(_, field)| field.naming.telling().all(|word| naming::is_akin(word, "mail"))).map(|(at, _)| at)
+        addresses()
+            .find(|(_, field)| field.naming.telling().all(|word| naming::is_akin(word, "mail")))
+            .map(|(at, _)| at)
     }
 
     /// The field that an argument sets, or searches by.
     pub fn field_for(&self, arg: &Argument) -> Option<usize> {
-        let wanted: Vec<&String> = arg.naming.name.iter().filter(|word| !crate::english::among(word, "add remov new")).collect();
+        let wanted: Vec<&String> =
+            arg.naming.name.iter().filter(|word| !crate::english::among(word, "add remov new")).collect();
         let fit = |field: &Field| {
             let own = &field.naming.name;
             let lacking = wanted.iter().filter(|word| !own.contains(word)).count();
@@ -260,27 +333,52 @@ impl Table {
             let lacks_telling = wanted.iter().any(|word| !own.contains(word) && !naming::is_in("BLAND", word));
             let shares = lacking < wanted.len() && !lacks_telling;
             let is_only_bland = wanted.iter().all(|word| naming::is_in("BLAND", word));
-            let is_kept_inside = field.path.len() > 1 && field.last_key().iter().all(|word| wanted.contains(&word)) && !is_only_bland;
-            (shares && (telling.is_empty() || is_kept_inside) && (bland.is_empty() || !is_only_bland)).then_some(4 * telling.len() + 2 * lacking + bland.len())
+            let is_kept_inside =
+                field.path.len() > 1 && field.last_key().iter().all(|word| wanted.contains(&word)) && !is_only_bland;
+            (shares && (telling.is_empty() || is_kept_inside) && (bland.is_empty() || !is_only_bland))
+                .then_some(4 * telling.len() + 2 * lacking + bland.len())
         };
-        let by_name = self.fields.iter().enumerate().filter_map(|(at, field)| Some((fit(field)?, field.is_in_list() != arg.slot.is_list, at))).min();
+        let by_name = self
+            .fields
+            .iter()
+            .enumerate()
+            .filter_map(|(at, field)| Some((fit(field)?, field.is_in_list() != arg.slot.is_list, at)))
+            .min();
         // An argument that takes text for a record inside this one takes its name.
-        let is_name = |field: &Field| field.is_embedded && field.is_in_list() == arg.slot.is_list && field.naming.name.split_last().is_some_and(|(last, outer)| crate::english::among(last, "login usernam") && outer.iter().eq(wanted.iter().copied()));
-        let login = self.fields.iter().position(is_name).filter(|_| arg.slot.types.is_only(Types::STRING) && !arg.takes_address());
+        let is_name = |field: &Field| {
+            field.is_embedded
+                && field.is_in_list() == arg.slot.is_list
+                && field.naming.name.split_last().is_some_and(|(last, outer)| {
+                    crate::english::among(last, "login usernam") && outer.iter().eq(wanted.iter().copied())
+                })
+        };
+        let login = self
+            .fields
+            .iter()
+            .position(is_name)
+            .filter(|_| arg.slot.types.is_only(Types::STRING) && !arg.takes_address());
         login.or(by_name.map(|(.., at)| at))
     }
 
     /// The field whose value an argument wants, where the argument names one of these records.
     pub fn identifier_for(&self, arg: &Argument) -> Option<usize> {
         let last = naming::stems(&arg.slot.label).pop()?;
-        let named = |words: &str| self.top().find(|(_, field)| field.naming.name.len() == 1 && crate::english::among(&field.naming.name[0], words)).map(|(at, _)| at);
+        let named = |words: &str| {
+            self.top()
+                .find(|(_, field)| field.naming.name.len() == 1 && crate::english::among(&field.naming.name[0], words))
+                .map(|(at, _)| at)
+        };
         match last.as_str() {
             _ if arg.takes_address() => self.address(),
             "id" | "uuid" => self.key(),
             // A record's number and its id are often two things.
             "index" | "number" => named("index number"),
             _ => named(&last).or_else(|| {
-                let said = self.top().find(|(_, field)| field.naming.name.len() == 1 && arg.naming.about.contains(&field.naming.name[0]) && matches!(field.holds, Holds::Key | Holds::Name));
+                let said = self.top().find(|(_, field)| {
+                    field.naming.name.len() == 1
+                        && arg.naming.about.contains(&field.naming.name[0])
+                        && matches!(field.holds, Holds::Key | Holds::Name)
+                });
                 said.map(|(at, _)| at).or_else(|| named("login usernam handl"))
             }),
         }
@@ -297,7 +395,9 @@ pub fn connect(service: &Service, actions: &[Action], tables: &mut [Option<Table
             field.naming.about.extend(arg.naming.about.iter().cloned());
             for choice in arg.choices.iter().filter(|choice| choice.is_string() && **choice != "all") {
                 let stems = stems_of(choice);
-                if matches!(field.holds, Holds::Category | Holds::Name) && field.values.iter().all(|(_, known)| *known != stems) {
+                if matches!(field.holds, Holds::Category | Holds::Name)
+                    && field.values.iter().all(|(_, known)| *known != stems)
+                {
                     field.holds = Holds::Category;
                     field.values.push((choice.clone(), stems));
                 }
@@ -305,8 +405,14 @@ pub fn connect(service: &Service, actions: &[Action], tables: &mut [Option<Table
         }
     }
     for kind in 0..tables.len() {
-        let links: Vec<_> = (0..tables[kind].as_ref().map_or(0, |table| table.fields.len())).map(|at| link_of(service, tables, kind, at)).collect();
-        tables[kind].iter_mut().flat_map(|table| &mut table.fields).zip(links).for_each(|(field, link)| field.link = link);
+        let links: Vec<_> = (0..tables[kind].as_ref().map_or(0, |table| table.fields.len()))
+            .map(|at| link_of(service, tables, kind, at))
+            .collect();
+        tables[kind]
+            .iter_mut()
+            .flat_map(|table| &mut table.fields)
+            .zip(links)
+            .for_each(|(field, link)| field.link = link);
     }
 }
 
@@ -320,26 +426,55 @@ fn link_of(service: &Service, tables: &[Option<Table>], kind: usize, at: usize) 
     let own: HashSet<String> = field.cells.iter().flatten().map(|value| text_of(value).into_owned()).collect();
     let is_numeric = own.iter().all(|value| value.parse::<i64>().is_ok());
     let mut best: Option<(f32, (usize, usize))> = None;
-    for (other, theirs) in tables.iter().enumerate().filter_map(|(other, table)| Some((other, table.as_ref()?))).filter(|(other, _)| *other != kind) {
+    for (other, theirs) in tables
+        .iter()
+        .enumerate()
+        .filter_map(|(other, table)| Some((other, table.as_ref()?)))
+        .filter(|(other, _)| *other != kind)
+    {
         let about = &service.kinds[other];
         let is_named = about.noun.last().is_some_and(|noun| field.naming.name.contains(noun));
         let is_described = about.noun.last().is_some_and(|noun| field.naming.about.contains(noun));
         // Of a directory that has to be given a name, only a part was read.
         let is_sought = about.listers.iter().all(|lister| lister.required_words().is_some());
         let is_worker = about.noun.iter().any(|word| naming::is_in("WORKERS", word));
-        let is_role = about.is_people() && (field.naming.is("owner") || field.naming.is("author") || field.naming.is("manager"));
-        let by_name = 3.0 * f32::from(is_named) + 2.0 * f32::from(is_described) + f32::from(is_role) * if is_worker == field.naming.is("author") { 0.5 } else { 1.0 };
-        for (place, target) in theirs.top().filter(|(place, target)| theirs.key() == Some(*place) || theirs.address() == Some(*place) || target.holds == Holds::Name && !is_numeric) {
-            let found = target.cells.iter().flatten().map(text_of).filter(|value| own.contains(value.as_ref())).collect::<HashSet<_>>().len();
+        let is_role =
+            about.is_people() && (field.naming.is("owner") || field.naming.is("author") || field.naming.is("manager"));
+        let by_name = 3.0 * f32::from(is_named)
+            + 2.0 * f32::from(is_described)
+            + f32::from(is_role) * if is_worker == field.naming.is("author") { 0.5 } else { 1.0 };
+        for (place, target) in theirs.top().filter(|(place, target)| {
+            theirs.key() == Some(*place)
+                || theirs.address() == Some(*place)
+                || target.holds == Holds::Name && !is_numeric
+        }) {
+            let found = target
+                .cells
+                .iter()
+                .flatten()
+                .map(text_of)
+                .filter(|value| own.contains(value.as_ref()))
+                .collect::<HashSet<_>>()
+                .len();
             let share = found as f32 / own.len().max(1) as f32;
             let is_unseen = own.is_empty() || theirs.count.is_none_or(|count| count < own.len());
-            let is_alike = field.holds == target.holds && match field.holds {
-                Holds::Address => about.is_people() && (found > 0 || own.is_empty() || theirs.count.is_none() || is_sought) && table.address().is_none_or(|own| own != at || !service.kinds[kind].is_people()),
-                Holds::Key => is_unseen && by_name > 0.0,
-                _ => false,
-            };
+            let is_alike = field.holds == target.holds
+                && match field.holds {
+                    Holds::Address => {
+                        about.is_people()
+                            && (found > 0 || own.is_empty() || theirs.count.is_none() || is_sought)
+                            && table.address().is_none_or(|own| own != at || !service.kinds[kind].is_people())
+                    }
+                    Holds::Key => is_unseen && by_name > 0.0,
+                    _ => false,
+                };
             // Small whole numbers are found in any table, so they point nowhere unless the name says so.
-            let is_telling = !is_numeric || by_name > 0.0 && (field.holds == Holds::Key || closeness("id", &field.naming.name) > 0.0 || is_role || is_named && field.naming.name.len() == 1);
+            let is_telling = !is_numeric
+                || by_name > 0.0
+                    && (field.holds == Holds::Key
+                        || closeness("id", &field.naming.name) > 0.0
+                        || is_role
+                        || is_named && field.naming.name.len() == 1);
             let score = share + by_name;
             if (is_alike || share >= 0.7 && is_telling) && best.is_none_or(|(most, _)| score > most) {
                 best = Some((score, (other, place)));

@@ -29,7 +29,12 @@ pub struct World<'a> {
 
 impl<'a> World<'a> {
     /// `tables` has one entry for each of the service's kinds.
-    pub fn new(service: &'a Service, mut actions: Vec<Action>, mut tables: Vec<Option<Table>>, now: &'a ZonedDateTime) -> Self {
+    pub fn new(
+        service: &'a Service,
+        mut actions: Vec<Action>,
+        mut tables: Vec<Option<Table>>,
+        now: &'a ZonedDateTime,
+    ) -> Self {
         actions.iter_mut().for_each(|action| spell_out(action, service, &tables));
         table::connect(service, &actions, &mut tables);
         let args = || actions.iter().flat_map(|action| &action.args);
@@ -39,10 +44,28 @@ impl<'a> World<'a> {
         let of_kinds = service.kinds.iter().flat_map(|kind| kind.noun.iter().chain(&kind.other_nouns));
         let labels: HashSet<String> = names().flatten().chain(of_tools).chain(of_kinds).cloned().collect();
         let nouns = service.kinds.iter().map(|kind| &kind.noun);
-        let pairs = names().chain(nouns).flat_map(|name| name.windows(2)).map(|pair| (pair[0].clone(), pair[1].clone())).collect();
-        let described = args().flat_map(|arg| &arg.naming.about).chain(actions.iter().flat_map(|action| &action.about)).cloned().collect();
+        let pairs = names()
+            .chain(nouns)
+            .flat_map(|name| name.windows(2))
+            .map(|pair| (pair[0].clone(), pair[1].clone()))
+            .collect();
+        let described = args()
+            .flat_map(|arg| &arg.naming.about)
+            .chain(actions.iter().flat_map(|action| &action.about))
+            .cloned()
+            .collect();
         let choices = args().flat_map(|arg| &arg.choices).filter(|choice| choice.is_string()).map(stems_of).collect();
-        Self { service, now, labels: labels.into_iter().collect(), pairs, described, choices, aliases: HashMap::new(), actions, tables }
+        Self {
+            service,
+            now,
+            labels: labels.into_iter().collect(),
+            pairs,
+            described,
+            choices,
+            aliases: HashMap::new(),
+            actions,
+            tables,
+        }
     }
 
     pub fn table(&self, kind: usize) -> Option<&Table> {
@@ -84,14 +107,19 @@ impl<'a> World<'a> {
         let fields = self.tables().flat_map(|(_, table)| &table.fields).map(Field::label);
         let args = self.actions.iter().flat_map(|action| &action.args).map(|arg| arg.slot.label.clone());
         let names = self.service.kinds.iter().map(|kind| kind.label.clone()).chain(fields).chain(args);
-        let labels: BTreeSet<String> = names.flat_map(|name| split_words(&name)).filter(|word| !words::FUNCTION.has(word) && !is_in("BLAND", &stem(word))).collect();
+        let labels: BTreeSet<String> = names
+            .flat_map(|name| split_words(&name))
+            .filter(|word| !words::FUNCTION.has(word) && !is_in("BLAND", &stem(word)))
+            .collect();
         let labels: Vec<String> = labels.into_iter().filter(|_| !strange.is_empty()).collect();
         let known = meanings.lasting(&labels, &|_, _| {});
         for (word, meaning) in strange.iter().zip(meanings.passing(strange)) {
-            let mut near: Vec<(f32, String)> = known.iter().zip(&labels).map(|(other, label)| (meaning.similarity(other), stem(label))).collect();
+            let mut near: Vec<(f32, String)> =
+                known.iter().zip(&labels).map(|(other, label)| (meaning.similarity(other), stem(label))).collect();
             near.sort_by(|left, right| right.0.total_cmp(&left.0));
             let rival = near.iter().find(|(_, label)| *label != near[0].1).map_or(0.0, |(likeness, _)| *likeness);
-            let best = near.into_iter().next().filter(|(likeness, _)| *likeness >= LEAST_LIKENESS && *likeness > rival + 0.03);
+            let best =
+                near.into_iter().next().filter(|(likeness, _)| *likeness >= LEAST_LIKENESS && *likeness > rival + 0.03);
             self.aliases.extend(best.map(|(_, label)| ((*word).to_owned(), label)));
         }
         !self.aliases.is_empty()
@@ -109,7 +137,10 @@ impl<'a> World<'a> {
         let is_noun = |kind: &usize| self.service.kinds[*kind].noun.last().is_some_and(|noun| noun == word);
         let all = || 0..self.service.kinds.len();
         let plainest = |kind: &usize| (self.tables[*kind].is_none(), self.service.kinds[*kind].noun.len());
-        all().filter(is_noun).min_by_key(plainest).or_else(|| all().find(|kind| self.service.kinds[*kind].other_nouns.iter().any(|noun| noun == word)))
+        all()
+            .filter(is_noun)
+            .min_by_key(plainest)
+            .or_else(|| all().find(|kind| self.service.kinds[*kind].other_nouns.iter().any(|noun| noun == word)))
     }
 }
 
@@ -117,7 +148,10 @@ impl<'a> World<'a> {
 fn spell_out(action: &mut Action, service: &Service, tables: &[Option<Table>]) {
     let (Some((field, value)), Some(kind)) = (action.field_and_value(), action.kind) else { return };
     let (field, value) = (field.clone(), value.clone());
-    let seen = tables[kind].iter().flat_map(|table| table.top().filter(|(at, _)| table.key() != Some(*at))).map(|(_, field)| field.path[0].clone());
+    let seen = tables[kind]
+        .iter()
+        .flat_map(|table| table.top().filter(|(at, _)| table.key() != Some(*at)))
+        .map(|(_, field)| field.path[0].clone());
     let listed: Vec<String> = field.choices.iter().filter_map(|name| name.as_str().map(str::to_owned)).collect();
     let subject = action.subject.map(|at| action.args[at].slot.pointer.clone());
     action.args.retain(|arg| arg.slot.pointer != field.slot.pointer && arg.slot.pointer != value.slot.pointer);
@@ -129,7 +163,14 @@ fn spell_out(action: &mut Action, service: &Service, tables: &[Option<Table>]) {
             let mut slot = value.slot.clone();
             (slot.label, slot.description) = (crate::english::split_words(&name).join(" "), String::new());
             let naming = super::naming::Naming::new(&name, "", &service.kinds[kind].noun);
-            Argument { slot, naming, choices: Vec::new(), refers_to: service.kind_in(&terms(&name)).filter(|other| *other != kind && name.ends_with("id")), selector: None, is_given: false }
+            Argument {
+                slot,
+                naming,
+                choices: Vec::new(),
+                refers_to: service.kind_in(&terms(&name)).filter(|other| *other != kind && name.ends_with("id")),
+                selector: None,
+                is_given: false,
+            }
         });
         (arg.slot.pointer, arg.slot.required) = (value.slot.pointer.clone(), false);
         action.args.push(Argument { selector: Some((field.slot.pointer.clone(), name)), ..arg });

@@ -106,9 +106,7 @@ impl Lesson {
         steps.iter_mut().for_each(|step| step.args.retain(|_, value| !holds_secret(value)));
         // A plan that has lost a secret can no longer be given back as it was.
         let origin = if origin == Origin::Taught && !secrets.is_empty() { Origin::Unknown } else { origin };
-        let is_kept = |name: &String| {
-            origin != Origin::Planned && secrets.is_empty() && among(name, STEP_FIELDS)
-        };
+        let is_kept = |name: &String| origin != Origin::Planned && secrets.is_empty() && among(name, STEP_FIELDS);
         steps.iter_mut().for_each(|step| step.rest.retain(|name, _| is_kept(name)));
         let request = hide(request);
         let (outline, terms) = outline_and_terms(&Request::read(&request));

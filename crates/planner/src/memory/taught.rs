@@ -55,8 +55,9 @@ impl Memory {
         let lesson =
             taught.find(is_same).filter(|lesson| lesson.steps.iter().all(|step| step.position_in(index).is_some()))?;
         let steps = lesson.to_json()["steps"].take();
-        let (mut draft, faults) =
-            plan::read(&json!({"request": text, "planner": {"kind": "builtin", TAUGHT: true}, "inputs": lesson.inputs, "steps": steps}));
+        let (mut draft, faults) = plan::read(
+            &json!({"request": text, "planner": {"kind": "builtin", TAUGHT: true}, "inputs": lesson.inputs, "steps": steps}),
+        );
         lesson.keep_order(&mut draft);
         crate::errand::insist_on_one(&mut draft, catalog);
         (faults.errors.is_empty() && check(draft.clone(), catalog, &Policy::default()).is_ok()).then_some(())?;

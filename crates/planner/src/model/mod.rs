@@ -212,11 +212,8 @@ impl Job<'_> {
 
     /// The request, after whatever the run has come to so far.
     fn task(&self, in_full: bool) -> String {
-        let today = if in_full {
-            format!("Today is {}.\n", self.setting.now.strftime("%A, %Y-%m-%d"))
-        } else {
-            String::new()
-        };
+        let today =
+            if in_full { format!("Today is {}.\n", self.setting.now.strftime("%A, %Y-%m-%d")) } else { String::new() };
         let Some(situation) = self.situation else {
             let hints = self.options.hints.as_ref().map(|hints| format!("\nContext: {hints}")).unwrap_or_default();
             return format!("{today}{}{}{hints}", if in_full { "Request: " } else { "" }, self.request);

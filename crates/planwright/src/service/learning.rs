@@ -2,18 +2,18 @@
 
 use std::sync::Arc;
 
+use jiff::Timestamp;
 use jiff::civil::DateTime;
+use jiff::tz::TimeZone;
 use planwright_core::catalog::Catalog;
 use planwright_core::document::json_lines;
 use planwright_core::limits::REQUEST_CHARS;
 use planwright_core::look;
 use planwright_core::output::Output;
-use planwright_runtime::system;
-use jiff::Timestamp;
-use jiff::tz::TimeZone;
 use planwright_planner::memory::{Lesson, LessonStep, Memory, Origin, PATTERN, TAUGHT};
 use planwright_runtime::sources::{Freshness, Toolbox};
 use planwright_runtime::store::{Remembered, RunKey, Subject};
+use planwright_runtime::system;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
@@ -94,9 +94,14 @@ impl Service {
             if past.request.trim().is_empty() || past.steps.is_empty() || past.request.chars().count() > REQUEST_CHARS {
                 return Err(bad(format!("a past plan needs a step, and a request of 1 to {REQUEST_CHARS} characters")));
             }
-            let lesson = Lesson::new(&past.request, past.steps, past.rejected, past.origin.unwrap_or(Origin::Taught), &catalog);
+            let lesson =
+                Lesson::new(&past.request, past.steps, past.rejected, past.origin.unwrap_or(Origin::Taught), &catalog);
             // An exported entry without a day was not kept whole.
-            let day = past.day.map(|day| day.parse::<DateTime>()).transpose().map_err(|error| bad(format!("`day` is no date: {error}")))?;
+            let day = past
+                .day
+                .map(|day| day.parse::<DateTime>())
+                .transpose()
+                .map_err(|error| bad(format!("`day` is no date: {error}")))?;
             let day = day.or(past.origin.is_none().then(|| system::local_time().datetime()));
             Ok(match day {
                 Some(day) => lesson.dated(day, past.inputs),
@@ -147,7 +152,8 @@ impl Service {
             return Ok(());
         }
         // Nor is there anything to learn from a plan that only looks, or that follows a pattern.
-        let follows_pattern = record.draft.planner.as_ref().is_some_and(|planner| planner.details.contains_key(PATTERN));
+        let follows_pattern =
+            record.draft.planner.as_ref().is_some_and(|planner| planner.details.contains_key(PATTERN));
         if follows_pattern && is_approved || record.draft.steps.iter().any(|step| step.tool == look::TOOL) {
             return Ok(());
         }

@@ -24,7 +24,13 @@ const COMPLETION: &str = "the approval of the plan that it completes";
 
 impl Service {
     /// False if no step waits to be completed.
-    pub(super) async fn complete_after_look(&self, run: RunKey, lock: &RunLock, plan: &Plan, observer: &dyn Observer) -> Result<bool, Error> {
+    pub(super) async fn complete_after_look(
+        &self,
+        run: RunKey,
+        lock: &RunLock,
+        plan: &Plan,
+        observer: &dyn Observer,
+    ) -> Result<bool, Error> {
         let store = self.store()?;
         let machine = store.machine(run)?;
         let waits = |step: &&Step| {

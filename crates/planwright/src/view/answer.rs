@@ -57,7 +57,10 @@ pub fn of_run(report: &RunReport) -> String {
     let takers = report.draft.steps.iter().filter(|step| step.tool != visual::EVALUATE);
     let references = takers.flat_map(Step::references).filter(|(_, from)| from.run.is_none());
     let looks = report.draft.steps.iter().filter(|step| step.tool == planwright_core::look::TOOL);
-    let taken: HashSet<&String> = references.map(|(_, from)| &from.step).chain(looks.flat_map(|step| step.needs.iter().chain([&step.id]))).collect();
+    let taken: HashSet<&String> = references
+        .map(|(_, from)| &from.step)
+        .chain(looks.flat_map(|step| step.needs.iter().chain([&step.id])))
+        .collect();
     let steps = || report.draft.steps.iter().zip(report.steps.iter().map(|step| &step.result));
     let unmet = SkipCause::Condition.to_string();
     let skipped: Vec<&Step> =

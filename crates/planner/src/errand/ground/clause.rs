@@ -5,8 +5,8 @@ use planwright_core::compare::Op;
 use crate::english::{among, stem, words};
 use crate::errand::intent::{NewValue, Order, Selection, Test};
 use crate::errand::naming::{Naming, closeness, is_akin};
-use crate::errand::read::{Amount, Text, Unit, leaning};
 use crate::errand::read::phrases::{Meaning, Phrase};
+use crate::errand::read::{Amount, Text, Unit, leaning};
 use crate::errand::world::World;
 use crate::lexicon;
 use crate::request::Span;
@@ -65,13 +65,33 @@ impl<'a> Clause<'a> {
     pub fn new(world: &'a World<'a>, text: &'a Text, mut phrases: Vec<Phrase>, parts: Vec<Span>) -> Self {
         for at in 0..phrases.len() {
             let (own, next) = (&phrases[at], phrases.get(at + 1));
-            let is_time = |next: &Phrase| matches!(next.meaning, Meaning::Time(_) | Meaning::Order(_)) || matches!(next.meaning, Meaning::Amount(amount) if amount.seconds().is_some());
-            let names_time = || world.tables().flat_map(|(_, table)| &table.fields).any(|field| field.form().is_some() && closeness(&own.stems[0], &field.naming.name) > 0.0);
-            let ends_pair = at > 0 && phrases[at - 1].span.end == own.span.start && phrases[at - 1].stems.last().is_some_and(|first| world.is_pair(first, &own.stems[0]));
+            let is_time = |next: &Phrase| {
+                matches!(next.meaning, Meaning::Time(_) | Meaning::Order(_))
+                    || matches!(next.meaning, Meaning::Amount(amount) if amount.seconds().is_some())
+            };
+            let names_time = || {
+                world
+                    .tables()
+                    .flat_map(|(_, table)| &table.fields)
+                    .any(|field| field.form().is_some() && closeness(&own.stems[0], &field.naming.name) > 0.0)
+            };
+            let ends_pair = at > 0
+                && phrases[at - 1].span.end == own.span.start
+                && phrases[at - 1].stems.last().is_some_and(|first| world.is_pair(first, &own.stems[0]));
             // In "closed before May", "closed" says which time is meant.
-            let is_label = own.span.len() == 1 && own.lean > -1.0 && own.written.ends_with("ed") && next.is_some_and(|next| is_time(next) && !next.follows("to and") && next.span.start <= own.span.end + 4) && names_time();
-            let is_in_title = next.is_some_and(|next| next.follows("in") && is_akin(&next.stems[0], "title") && !next.is_value());
-            if !own.is_verb && (is_label || ends_pair && own.span.len() == 1) && matches!(own.meaning, Meaning::Word | Meaning::State(_)) {
+            let is_label = own.span.len() == 1
+                && own.lean > -1.0
+                && own.written.ends_with("ed")
+                && next.is_some_and(|next| {
+                    is_time(next) && !next.follows("to and") && next.span.start <= own.span.end + 4
+                })
+                && names_time();
+            let is_in_title =
+                next.is_some_and(|next| next.follows("in") && is_akin(&next.stems[0], "title") && !next.is_value());
+            if !own.is_verb
+                && (is_label || ends_pair && own.span.len() == 1)
+                && matches!(own.meaning, Meaning::Word | Meaning::State(_))
+            {
                 let is_negated = std::mem::take(&mut phrases[at].is_negated);
                 (phrases[at].meaning, phrases[at].hits) = (Meaning::Word, Vec::new());
                 phrases[at + usize::from(is_label)].is_negated |= is_negated;
@@ -81,16 +101,25 @@ impl<'a> Clause<'a> {
         }
         // "Most urgent" goes by the scale that "urgent" is on.
         for at in 1..phrases.len() {
-            let is_degree = among(&phrases[at - 1].written, "most least") && phrases[at - 1].span.end == phrases[at].span.start;
+            let is_degree =
+                among(&phrases[at - 1].written, "most least") && phrases[at - 1].span.end == phrases[at].span.start;
             if is_degree && (lexicon::has("SCALE", &phrases[at].written) || phrases[at].written == "important") {
                 (phrases[at].stems, phrases[at].hits) = (vec![stem("priority")], Vec::new());
             }
         }
         // "A month" after a price only repeats its field, unless some field goes by another period.
         for at in 1..phrases.len() {
-            let is_rate = matches!(phrases[at - 1].meaning, Meaning::Amount(Amount { unit: Unit::Money | Unit::None, .. })) && phrases[at - 1].span.end + phrases[at].lead.len() == phrases[at].span.start;
-            let period = lexicon::meaning("RATE", &[&phrases[at].lead[..], &[phrases[at].written.to_lowercase()]].concat().join(" ")).filter(|_| is_rate);
-            if period.is_some_and(|own| lexicon::entries("RATE").all(|(_, other)| other == own || !world.is_label(&stem(other)))) {
+            let is_rate =
+                matches!(phrases[at - 1].meaning, Meaning::Amount(Amount { unit: Unit::Money | Unit::None, .. }))
+                    && phrases[at - 1].span.end + phrases[at].lead.len() == phrases[at].span.start;
+            let period = lexicon::meaning(
+                "RATE",
+                &[&phrases[at].lead[..], &[phrases[at].written.to_lowercase()]].concat().join(" "),
+            )
+            .filter(|_| is_rate);
+            if period.is_some_and(|own| {
+                lexicon::entries("RATE").all(|(_, other)| other == own || !world.is_label(&stem(other)))
+            }) {
                 (phrases[at].meaning, phrases[at].is_optional, phrases[at].lean) = (Meaning::Word, true, 0.0);
             }
         }
@@ -101,7 +130,13 @@ impl<'a> Clause<'a> {
 
     /// "Turn it off" is "disable it".
     fn read_switch(&mut self) {
-        let Some(verb) = self.phrases.iter().position(|phrase| phrase.is_verb && among(&phrase.written.to_lowercase(), "turn switch")) else { return };
+        let Some(verb) = self
+            .phrases
+            .iter()
+            .position(|phrase| phrase.is_verb && among(&phrase.written.to_lowercase(), "turn switch"))
+        else {
+            return;
+        };
         let places = [self.phrases[verb].span.end, self.parts[0].end - 1];
         if let Some(word) = places.iter().map(|at| self.text.word(*at)).find(|word| among(word, "on off")) {
             let meant = if word == "on" { "enable" } else { "disable" };
@@ -126,7 +161,10 @@ impl<'a> Clause<'a> {
 
     /// Whether the command gives a value itself, and need not take one from a remark.
     pub fn has_own_value(&self) -> bool {
-        let gives = |phrase: &Phrase| phrase.is_value() && phrase.lean > -1.0 && phrase.meaning != Meaning::Pronoun || phrase.is_verb && !lexicon::has("DEED", &phrase.written.to_lowercase());
+        let gives = |phrase: &Phrase| {
+            phrase.is_value() && phrase.lean > -1.0 && phrase.meaning != Meaning::Pronoun
+                || phrase.is_verb && !lexicon::has("DEED", &phrase.written.to_lowercase())
+        };
         self.phrases.iter().any(|phrase| !phrase.is_optional && gives(phrase))
     }
 
@@ -137,17 +175,32 @@ impl<'a> Clause<'a> {
     /// The position of the noun for records that the verb governs, as in "close Ana's newest ticket".
     pub fn object(&self) -> Option<usize> {
         let start = self.verb().map_or(self.parts.first()?.start, |verb| verb.span.end);
-        let own = |phrase: &Phrase| !phrase.is_optional && phrase.span.start >= start && self.parts[0].contains(&phrase.span.start);
-        let is_last = |at: usize| self.phrases.get(at + 1).is_none_or(|next| next.head.is_none() || next.span.start != self.phrases[at].span.end);
-        let at = (0..self.phrases.len()).find(|at| own(&self.phrases[*at]) && self.phrases[*at].head.is_some() && !self.phrases[*at].is_owner && is_last(*at))?;
+        let own = |phrase: &Phrase| {
+            !phrase.is_optional && phrase.span.start >= start && self.parts[0].contains(&phrase.span.start)
+        };
+        let is_last = |at: usize| {
+            self.phrases
+                .get(at + 1)
+                .is_none_or(|next| next.head.is_none() || next.span.start != self.phrases[at].span.end)
+        };
+        let at = (0..self.phrases.len()).find(|at| {
+            own(&self.phrases[*at]) && self.phrases[*at].head.is_some() && !self.phrases[*at].is_owner && is_last(*at)
+        })?;
         // "The name of the Alpha board" is about the board.
-        let first = self.phrases.iter().find(|phrase| own(phrase)).filter(|first| first.meaning == Meaning::Word && !first.is_value() && first.head.is_none() && !first.is_modifier);
+        let first = self.phrases.iter().find(|phrase| own(phrase)).filter(|first| {
+            first.meaning == Meaning::Word && !first.is_value() && first.head.is_none() && !first.is_modifier
+        });
         let is_part = first.is_some_and(|first| self.text.word(first.span.end) == "of");
         let is_cut = |phrase: &Phrase| {
             let lead = phrase.lead.iter().filter(|word| !among(word, "up down out off back over"));
-            let follows_every = self.phrases.iter().any(|every| every.meaning == Meaning::Every && self.text.word(every.span.end) == "of");
-            lead.into_iter().any(|word| words::PREPOSITIONS.has(word) && !(word == "of" && (follows_every || is_part)) || among(word, "that which who"))
-                || phrase.meaning == Meaning::Pronoun
+            let follows_every = self
+                .phrases
+                .iter()
+                .any(|every| every.meaning == Meaning::Every && self.text.word(every.span.end) == "of");
+            lead.into_iter().any(|word| {
+                words::PREPOSITIONS.has(word) && !(word == "of" && (follows_every || is_part))
+                    || among(word, "that which who")
+            }) || phrase.meaning == Meaning::Pronoun
                 || phrase.meaning == Meaning::Every && phrase.written.len() > 5
         };
         (!self.phrases[..=at].iter().filter(|phrase| own(phrase)).any(is_cut)).then_some(at)
@@ -159,7 +212,12 @@ impl<'a> Clause<'a> {
 
     /// The positions of the words that are no part of a name or a quotation.
     pub fn plain_words(&self) -> impl Iterator<Item = usize> {
-        let is_name = |at: &usize| self.phrases.iter().any(|phrase| phrase.span.contains(at) && (phrase.meaning == Meaning::Text || phrase.meaning == Meaning::Word && phrase.is_value()));
+        let is_name = |at: &usize| {
+            self.phrases.iter().any(|phrase| {
+                phrase.span.contains(at)
+                    && (phrase.meaning == Meaning::Text || phrase.meaning == Meaning::Word && phrase.is_value())
+            })
+        };
         self.parts.iter().flat_map(Span::clone).filter(move |at| !is_name(at))
     }
 
@@ -171,15 +229,26 @@ impl<'a> Clause<'a> {
     fn nearness(&self, label: usize, value: usize) -> f32 {
         let (word, own) = (&self.phrases[label], &self.phrases[value]);
         let between = &self.phrases[label.min(value) + 1..label.max(value)];
-        let gap = if label < value { own.span.start.saturating_sub(word.span.end) } else { word.span.start.saturating_sub(own.span.end) };
-        let is_parted = between.iter().any(|other| other.is_value() || other.head.is_some() || other.meaning == Meaning::Every) || word.is_optional != own.is_optional;
+        let gap = if label < value {
+            own.span.start.saturating_sub(word.span.end)
+        } else {
+            word.span.start.saturating_sub(own.span.end)
+        };
+        let is_parted =
+            between.iter().any(|other| other.is_value() || other.head.is_some() || other.meaning == Meaning::Every)
+                || word.is_optional != own.is_optional;
         let adds = self.verb().is_some_and(|verb| self.text.phrase("ADDING", verb.span.start).is_some());
         let is_ahead = label > value && (word.follows("and , with") || word.follows("to") && !adds || gap > 3);
         match () {
             () if word.is_verb => 0.6,
             // "It is Ana's now, so change the owner."
             () if own.is_optional && !word.is_optional && !self.has_own_value() => 0.8,
-            () if self.parts.iter().any(|part| part.contains(&word.span.start) != part.contains(&own.span.start)) && label > value && self.phrases.get(label + 1).is_some_and(Phrase::is_value) => 0.2,
+            () if self.parts.iter().any(|part| part.contains(&word.span.start) != part.contains(&own.span.start))
+                && label > value
+                && self.phrases.get(label + 1).is_some_and(Phrase::is_value) =>
+            {
+                0.2
+            }
             () if is_parted || is_ahead || gap > 6 || label < value && own.follows(",") && !word.follows(",") => 0.4,
             () => 1.0,
         }
@@ -197,11 +266,27 @@ impl<'a> Clause<'a> {
 
     fn label_among(&self, at: usize, naming: &Naming, counts: impl Fn(&Phrase) -> bool) -> (f32, Mask) {
         let (mut best, mut rest, mut mask) = (0.0_f32, 0.0, 0);
-        for (other, word) in self.phrases.iter().enumerate().filter(|(other, word)| *other != at && word.meaning == Meaning::Word && counts(word)) {
-            let (fit, nearness) = (word.stems.iter().map(|stem| naming.fit(stem)).fold(1.0, f32::min), self.nearness(other, at));
+        for (other, word) in self
+            .phrases
+            .iter()
+            .enumerate()
+            .filter(|(other, word)| *other != at && word.meaning == Meaning::Word && counts(word))
+        {
+            let (fit, nearness) =
+                (word.stems.iter().map(|stem| naming.fit(stem)).fold(1.0, f32::min), self.nearness(other, at));
             // A word that narrows the selection must not pass for a label, nor must a value.
-            let narrows = word.head.is_none() && (word.lean <= -1.0 && word.is_exact() || word.is_modifier && !word.is_verb && nearness < 1.0 && (fit < 0.7 || !self.phrases[at].is_modifier));
-            if fit == 0.0 || word.head.is_some() && fit < 0.7 || word.is_negated || narrows || fit < 0.7 && word.is_exact() && !word.is_verb {
+            let narrows = word.head.is_none()
+                && (word.lean <= -1.0 && word.is_exact()
+                    || word.is_modifier
+                        && !word.is_verb
+                        && nearness < 1.0
+                        && (fit < 0.7 || !self.phrases[at].is_modifier));
+            if fit == 0.0
+                || word.head.is_some() && fit < 0.7
+                || word.is_negated
+                || narrows
+                || fit < 0.7 && word.is_exact() && !word.is_verb
+            {
                 continue;
             }
             let weight = fit * nearness * if word.is_optional { 0.8 } else { 1.0 };
@@ -212,7 +297,11 @@ impl<'a> Clause<'a> {
 
     /// The nouns of a kind, and whether one stands right beside a phrase.
     pub fn nouns(&self, at: usize, kind: usize) -> (bool, Mask) {
-        let mask = self.mask(|phrase| phrase.meaning == Meaning::Word && !phrase.is_verb && phrase.stems.iter().all(|word| self.world.service.kinds[kind].is_called(word)));
+        let mask = self.mask(|phrase| {
+            phrase.meaning == Meaning::Word
+                && !phrase.is_verb
+                && phrase.stems.iter().all(|word| self.world.service.kinds[kind].is_called(word))
+        });
         let own = &self.phrases[at].span;
         let touches = |other: &Phrase| other.span.end == own.start || other.span.start == own.end;
         (mask & self.mask(touches) != 0, mask)
@@ -221,7 +310,11 @@ impl<'a> Clause<'a> {
     /// Which way a change goes, as 1 or -1, and the words that say so.
     pub fn way(&self, is_time: bool) -> Option<(f64, Mask)> {
         let sign = |meaning: &str| if meaning == "up" { 1.0 } else { -1.0 };
-        let is_free = |at: &usize| !self.phrases.iter().any(|phrase| phrase.span.contains(at) && matches!(phrase.meaning, Meaning::Time(_) | Meaning::State(_)));
+        let is_free = |at: &usize| {
+            !self.phrases.iter().any(|phrase| {
+                phrase.span.contains(at) && matches!(phrase.meaning, Meaning::Time(_) | Meaning::State(_))
+            })
+        };
         let particle = |at: usize| {
             let (word, meaning) = (self.text.word(at), self.text.phrase("WAY", at)?.1);
             match word {
@@ -238,7 +331,10 @@ impl<'a> Clause<'a> {
         let sign = words().find_map(particle).or_else(|| words().find_map(of_verb))?;
         let says_it = |phrase: &Phrase| {
             let word = phrase.written.to_lowercase();
-            phrase.meaning == Meaning::Word && (lexicon::has("WAY", &word) || lexicon::has("WAY_OF_VERB", &word) || word == "forward" && self.verb_is("bring pull"))
+            phrase.meaning == Meaning::Word
+                && (lexicon::has("WAY", &word)
+                    || lexicon::has("WAY_OF_VERB", &word)
+                    || word == "forward" && self.verb_is("bring pull"))
         };
         Some((sign, self.mask(says_it)))
     }

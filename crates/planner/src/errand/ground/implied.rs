@@ -19,23 +19,32 @@ impl Clause<'_> {
 
     /// The flag, or the time with blanks, whose name says that something has happened.
     fn mark(&self, kind: usize, is_named: impl Fn(&str) -> bool) -> Option<Test> {
-        let is_mark = |field: &Field| field.holds == Holds::Flag || field.form().is_some() && field.has_blanks() && self.is_past(field);
-        let (at, _) = self.world.table(kind)?.top().find(|(_, field)| is_mark(field) && !field.naming.is("due") && field.naming.name.iter().any(|word| is_named(word)))?;
+        let is_mark = |field: &Field| {
+            field.holds == Holds::Flag || field.form().is_some() && field.has_blanks() && self.is_past(field)
+        };
+        let (at, _) = self.world.table(kind)?.top().find(|(_, field)| {
+            is_mark(field) && !field.naming.is("due") && field.naming.name.iter().any(|word| is_named(word))
+        })?;
         Some(Test::Empty(at).negated_if(true))
     }
 
     fn in_state(&self, kind: usize, is_named: impl Fn(&[String]) -> bool) -> Option<Test> {
         let (at, field) = self.state(kind)?;
-        let values: Vec<Value> = field.values.iter().filter(|(_, stems)| is_named(stems)).map(|(value, _)| value.clone()).collect();
+        let values: Vec<Value> =
+            field.values.iter().filter(|(_, stems)| is_named(stems)).map(|(value, _)| value.clone()).collect();
         (!values.is_empty()).then_some(Test::OneOf(at, values))
     }
 
     /// That nothing more will happen to a record: by its state, by a flag, or by the time at which it ended.
     pub(super) fn has_ended(&self, kind: usize) -> Option<Test> {
         // What is paid for may still have to be done.
-        let goes_on = self.in_state(kind, |stems| stems.iter().any(|word| is_akin(word, "done") || is_akin(word, "sent"))).is_some();
+        let goes_on = self
+            .in_state(kind, |stems| stems.iter().any(|word| is_akin(word, "done") || is_akin(word, "sent")))
+            .is_some();
         let is_ending = |word: &str| is_in("ENDED", word) && !(goes_on && word == "paid");
-        let is_switch = |(_, field): &(usize, &Field)| field.holds == Holds::Flag && field.naming.name.iter().all(|word| among(word, "is open activ"));
+        let is_switch = |(_, field): &(usize, &Field)| {
+            field.holds == Holds::Flag && field.naming.name.iter().all(|word| among(word, "is open activ"))
+        };
         let is_off = || self.world.table(kind)?.top().find(is_switch).map(|(at, _)| Test::Empty(at));
         self.in_state(kind, |stems| is_ending(&stems.concat())).or_else(|| self.mark(kind, is_ending)).or_else(is_off)
     }
@@ -48,7 +57,12 @@ impl Clause<'_> {
         let mut args = actions.chain(service.kinds[kind].listers.iter().flat_map(|lister| &lister.args));
         let listed = &args.find(|arg| table.field_for(arg) == Some(field) && arg.choices.iter().any(is_word))?.choices;
         let is_alphabetical = listed.is_sorted_by_key(|value| text_of(value).to_lowercase());
-        let earlier: Vec<_> = listed.iter().take_while(|value| !is_word(value)).map(stems_of).filter(|stems| !is_in("ENDED", &stems.concat())).collect();
+        let earlier: Vec<_> = listed
+            .iter()
+            .take_while(|value| !is_word(value))
+            .map(stems_of)
+            .filter(|stems| !is_in("ENDED", &stems.concat()))
+            .collect();
         self.in_state(kind, |stems| !is_alphabetical && earlier.iter().any(|other| other == stems))
     }
 
@@ -61,36 +75,60 @@ impl Clause<'_> {
             let is_denial = words.iter().any(|word| lexicon::has("REFUSING", word));
             let is_limit = words.iter().any(|word| among(word, "only must"));
             let said = match stems.iter().position(|word| about.is_called(word)) {
-                _ if is_denial && is_limit || is_denial && words.iter().any(|word| among(word, "not unless isn")) => return None,
-                _ if is_denial && (action.deed != Deed::Update || stems.iter().any(|word| about.is_called(word))) => &stems[..],
+                _ if is_denial && is_limit || is_denial && words.iter().any(|word| among(word, "not unless isn")) => {
+                    return None;
+                }
+                _ if is_denial && (action.deed != Deed::Update || stems.iter().any(|word| about.is_called(word))) => {
+                    &stems[..]
+                }
                 _ if action.deed == Deed::Update => return None,
                 _ if is_limit => &stems[..],
                 Some(noun) if nth == 0 && noun > 0 => &stems[1..noun],
                 _ => return None,
             };
             let is_result = |value: &[String]| !is_denial && closeness(&action.verb, value) > 0.0;
-            let by_value = self.in_state(kind, |value| !value.is_empty() && said.windows(value.len()).any(|run| run == value) && !is_result(value));
+            let by_value = self.in_state(kind, |value| {
+                !value.is_empty() && said.windows(value.len()).any(|run| run == value) && !is_result(value)
+            });
             let is_open = !is_denial && said.iter().any(|word| is_in("UNDER_WAY", word));
-            by_value.map(|test| test.negated_if(is_denial)).or_else(|| Some(self.has_ended(kind).filter(|_| is_open)?.negated_if(true)))
+            by_value
+                .map(|test| test.negated_if(is_denial))
+                .or_else(|| Some(self.has_ended(kind).filter(|_| is_open)?.negated_if(true)))
         };
-        let tests: Vec<Test> = action.tool.description.split(['.', ';', '\n']).enumerate().filter_map(of_sentence).collect();
+        let tests: Vec<Test> =
+            action.tool.description.split(['.', ';', '\n']).enumerate().filter_map(of_sentence).collect();
         (!tests.is_empty()).then_some(Test::All(tests))
     }
 
     /// The records that an action can still be meant for, where the request does not go by their state.
-    pub(super) fn eligible(&self, action: &Action, kind: usize, values: &[(usize, NewValue)], is_one: bool) -> Option<Test> {
+    pub(super) fn eligible(
+        &self,
+        action: &Action,
+        kind: usize,
+        values: &[(usize, NewValue)],
+        is_one: bool,
+    ) -> Option<Test> {
         let is_verb = |word: &str| closeness(word, std::slice::from_ref(&action.verb)) > 0.0;
-        let done = || self.in_state(kind, |stems| is_verb(&stems.concat())).or_else(|| self.mark(kind, |word| is_verb(word) && is_in("ENDED", word)));
+        let done = || {
+            self.in_state(kind, |stems| is_verb(&stems.concat()))
+                .or_else(|| self.mark(kind, |word| is_verb(word) && is_in("ENDED", word)))
+        };
         let is_for_open = ["cancelled", "done", "extend", "returned"].iter().any(|group| is_akin(&action.verb, group));
         let changes_course = |(at, value): &(usize, NewValue)| match value {
-            NewValue::Time(..) => ["start", "due", "end"].iter().any(|group| action.args[*at].naming.is(group)) || action.args[*at].naming.telling().next().is_none(),
-            NewValue::Literal(state) => action.args[*at].naming.is("state") && is_akin(&stem(&text_of(state).to_lowercase()), "cancelled"),
+            NewValue::Time(..) => {
+                ["start", "due", "end"].iter().any(|group| action.args[*at].naming.is(group))
+                    || action.args[*at].naming.telling().next().is_none()
+            }
+            NewValue::Literal(state) => {
+                action.args[*at].naming.is("state") && is_akin(&stem(&text_of(state).to_lowercase()), "cancelled")
+            }
             _ => false,
         };
         let as_set = || {
             let ([(at, NewValue::Literal(value))], table) = (values, self.world.table(kind)?) else { return None };
             let field = table.field_for(&action.args[*at]).filter(|_| !is_one)?;
-            (table.fields[field].holds == Holds::Flag || table.fields[field].naming.is("state")).then(|| Test::OneOf(field, vec![value.clone()]))
+            (table.fields[field].holds == Holds::Flag || table.fields[field].naming.is("state"))
+                .then(|| Test::OneOf(field, vec![value.clone()]))
         };
         let excluded = match action.deed {
             Deed::Other if is_for_open => self.has_ended(kind).or_else(done),
@@ -105,7 +143,8 @@ impl Clause<'_> {
     /// Where one field holds the other party either way, another says which way the record went.
     pub(super) fn direction(&self, kind: usize, party: usize, phrase: &Phrase) -> Option<Test> {
         let (table, field) = (self.world.table(kind)?, self.world.field(kind, party));
-        let is_party = field.holds == Holds::Address || field.link.is_some_and(|(other, _)| self.world.service.kinds[other].is_people());
+        let is_party = field.holds == Holds::Address
+            || field.link.is_some_and(|(other, _)| self.world.service.kinds[other].is_people());
         let way = match phrase.lead.last().map(String::as_str) {
             _ if !is_party || field.naming.is("owner") || phrase.is_negated || phrase.is_excepted => return None,
             Some("to") => ["out", "sent"],
@@ -113,10 +152,14 @@ impl Clause<'_> {
             _ if phrase.is_owner || self.text.word(phrase.span.end) == "sent" => ["in", "receiv"],
             _ => return None,
         };
-        table.top().filter(|(_, field)| field.holds == Holds::Category && field.values.len() == 2).find_map(|(at, field)| {
-            let going = |starts: [&str; 2]| field.values.iter().find(|(_, stems)| starts.iter().any(|start| stems.concat().starts_with(start)));
-            going(["in", "receiv"]).and(going(["out", "sent"])).filter(|_| !field.naming.is("state"))?;
-            Some(Test::OneOf(at, vec![going(way)?.0.clone()]))
-        })
+        table.top().filter(|(_, field)| field.holds == Holds::Category && field.values.len() == 2).find_map(
+            |(at, field)| {
+                let going = |starts: [&str; 2]| {
+                    field.values.iter().find(|(_, stems)| starts.iter().any(|start| stems.concat().starts_with(start)))
+                };
+                going(["in", "receiv"]).and(going(["out", "sent"])).filter(|_| !field.naming.is("state"))?;
+                Some(Test::OneOf(at, vec![going(way)?.0.clone()]))
+            },
+        )
     }
 }

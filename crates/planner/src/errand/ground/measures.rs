@@ -17,26 +17,49 @@ use crate::lexicon;
 
 /// The seconds in the unit that a length of time is counted in.
 pub fn time_unit(naming: &Naming) -> Option<i64> {
-    let units = [("second sec", 1), ("minute min", 60), ("hour hr", 3600), ("day", 86_400), ("week", 604_800), ("month", 2_592_000)];
-    let among = |words: &[String]| units.iter().find(|(names, _)| terms(names).iter().any(|name| words.contains(name))).map(|(_, seconds)| *seconds);
-    let named: Vec<String> = naming.name.iter().skip(usize::from(naming.name.len() > 1 && naming.name[0] == "min")).cloned().collect();
+    let units = [
+        ("second sec", 1),
+        ("minute min", 60),
+        ("hour hr", 3600),
+        ("day", 86_400),
+        ("week", 604_800),
+        ("month", 2_592_000),
+    ];
+    let among = |words: &[String]| {
+        units
+            .iter()
+            .find(|(names, _)| terms(names).iter().any(|name| words.contains(name)))
+            .map(|(_, seconds)| *seconds)
+    };
+    let named: Vec<String> =
+        naming.name.iter().skip(usize::from(naming.name.len() > 1 && naming.name[0] == "min")).cloned().collect();
     among(&named).or_else(|| among(&naming.about))
 }
 
 /// An amount in the unit of a field or an argument, and how well the two units agree.
 pub fn in_unit(amount: Amount, naming: &Naming) -> Option<(f64, f32)> {
     let is_percent = naming.says("percent percentage pct");
-    let is_money = naming.says("usd eur gbp dollars euros pounds cents pence") || naming.telling().any(|word| is_akin(word, "money") || is_in("SUMS", word)) || naming.name.iter().any(|word| among(word, "amount valu"));
+    let is_money = naming.says("usd eur gbp dollars euros pounds cents pence")
+        || naming.telling().any(|word| is_akin(word, "money") || is_in("SUMS", word))
+        || naming.name.iter().any(|word| among(word, "amount valu"));
     let in_cents = if naming.says("cents pence") { 100.0 } else { 1.0 };
     match (amount.unit, time_unit(naming).filter(|_| !is_money)) {
         (Unit::Time(_), Some(unit)) => Some((amount.seconds()? as f64 / unit as f64, 1.0)),
         (Unit::Percent, _) if is_percent => Some((amount.value, 1.0)),
-        (Unit::Money, None) if !is_percent && (is_money || !naming.is("stock") && !naming.says("units quantity times")) => Some((amount.value * in_cents, if is_money { 1.0 } else { -1.0 })),
+        (Unit::Money, None)
+            if !is_percent && (is_money || !naming.is("stock") && !naming.says("units quantity times")) =>
+        {
+            Some((amount.value * in_cents, if is_money { 1.0 } else { -1.0 }))
+        }
         (Unit::Measure(own), None) if !is_money && !is_percent => {
             let words = || naming.name.iter().chain(&naming.about);
-            let stated = words().find_map(|word| lexicon::entries("UNIT").find(|(unit, _)| unit[0].len() > 1 && crate::english::stem(&unit[0]) == *word));
+            let stated = words().find_map(|word| {
+                lexicon::entries("UNIT").find(|(unit, _)| unit[0].len() > 1 && crate::english::stem(&unit[0]) == *word)
+            });
             let is_measured = terms(own).iter().any(|measure| closeness(measure, &naming.name) > 0.0);
-            stated.map_or(Some(if is_measured { 1.0 } else { -0.6 }), |(_, unit)| (unit == own).then_some(1.5)).map(|fit| (amount.value, fit))
+            stated
+                .map_or(Some(if is_measured { 1.0 } else { -0.6 }), |(_, unit)| (unit == own).then_some(1.5))
+                .map(|fit| (amount.value, fit))
         }
         (Unit::None, _) => Some((amount.value * in_cents, if is_money { 0.1 } else { 0.0 })),
         _ => None,
@@ -50,8 +73,15 @@ pub fn scale(values: &[Value], description: &str) -> Option<Vec<Value>> {
     match () {
         () if values.len() < 2 => return None,
         () if values.iter().all(|value| rank(value).is_some()) => sorted.sort_by_key(rank),
-        () if ["lowest to", "low to", "slowest to", "smallest to", "ascending", "least to"].iter().any(|words| said.contains(words)) => {}
-        () if ["highest to", "high to", "fastest to", "largest to", "descending", "most to"].iter().any(|words| said.contains(words)) => sorted.reverse(),
+        () if ["lowest to", "low to", "slowest to", "smallest to", "ascending", "least to"]
+            .iter()
+            .any(|words| said.contains(words)) => {}
+        () if ["highest to", "high to", "fastest to", "largest to", "descending", "most to"]
+            .iter()
+            .any(|words| said.contains(words)) =>
+        {
+            sorted.reverse()
+        }
         () => return None,
     }
     Some(sorted)
@@ -97,13 +127,22 @@ impl Clause<'_> {
             Sought::Deadline => -2.0,
             _ => -0.35,
         };
-        (0.5 - 0.6 * f32::from(is_aside) + prior * if labels == 0 { 1.0 } else { 0.5 } + 2.5 * label + 0.5 * f32::from(self.times(kind).count() == 1), labels)
+        (
+            0.5 - 0.6 * f32::from(is_aside)
+                + prior * if labels == 0 { 1.0 } else { 0.5 }
+                + 2.5 * label
+                + 0.5 * f32::from(self.times(kind).count() == 1),
+            labels,
+        )
     }
 
     pub(super) fn by_time(&self, at: usize, kind: usize, when: &When) -> Vec<Choice> {
         let (phrase, now) = (&self.phrases[at], self.world.now.datetime());
         // It is the rest of a date that was not understood as one.
-        if self.phrases[..at].last().is_some_and(|last| matches!(last.meaning, Meaning::Time(_)) && last.span.end == phrase.span.start) {
+        if self.phrases[..at]
+            .last()
+            .is_some_and(|last| matches!(last.meaning, Meaning::Time(_)) && last.span.end == phrase.span.start)
+        {
             return Vec::new();
         }
         let choice = |(place, field): (usize, &Field)| {
@@ -120,20 +159,40 @@ impl Clause<'_> {
                 // A record may be stamped a little after our clock's now.
                 None => (period.from, period.until.filter(|until| *until != Bound::Now || !self.is_past(field))),
             };
-            let is_over = |bound: Option<Bound>| matches!(bound, Some(Bound::Now)) || matches!(bound, Some(Bound::At(end)) if end <= now.saturating_add(1.day()));
+            let is_over = |bound: Option<Bound>| {
+                matches!(bound, Some(Bound::Now))
+                    || matches!(bound, Some(Bound::At(end)) if end <= now.saturating_add(1.day()))
+            };
             let meant = when.on(Side::Nearest);
             let is_behind = is_over(meant.until) || meant.until.is_none() || phrase.op.is_some();
             let has_occasion = self.times(kind).any(|(_, other)| other.naming.is("start"));
-            let (score, labels) = self.time_score(at, kind, field, if is_behind && !has_occasion { Sought::Origin } else { Sought::Occasion });
-            Some(Choice::new(Use::Filter(Test::Within(place, from, until).negated_if(phrase.is_negated)), score, labels))
+            let (score, labels) = self.time_score(
+                at,
+                kind,
+                field,
+                if is_behind && !has_occasion { Sought::Origin } else { Sought::Occasion },
+            );
+            Some(Choice::new(
+                Use::Filter(Test::Within(place, from, until).negated_if(phrase.is_negated)),
+                score,
+                labels,
+            ))
         };
         self.times(kind).filter_map(choice).collect()
     }
 
     fn number_score(&self, at: usize, field: &Field, measures: &[String]) -> (f32, Mask) {
         let (label, labels) = self.label(at, &field.naming);
-        let is_said = |word: &String| is_akin(word, "money") || self.phrases.iter().flat_map(|phrase| &phrase.stems).any(|said| closeness(said, std::slice::from_ref(word)) > 0.0);
-        let unsaid = field.naming.telling().filter(|word| !is_said(word)).count().min(2) + usize::from(field.naming.is("limit") && !self.says("limit max maximum cap"));
+        let is_said = |word: &String| {
+            is_akin(word, "money")
+                || self
+                    .phrases
+                    .iter()
+                    .flat_map(|phrase| &phrase.stems)
+                    .any(|said| closeness(said, std::slice::from_ref(word)) > 0.0)
+        };
+        let unsaid = field.naming.telling().filter(|word| !is_said(word)).count().min(2)
+            + usize::from(field.naming.is("limit") && !self.says("limit max maximum cap"));
         let measured = measures.iter().map(|measure| closeness(measure, &field.naming.name)).fold(0.0, f32::max);
         (0.8 + 2.0 * label + measured - 0.55 * unsaid as f32 - f32::from(field.is_in_list()), labels)
     }
@@ -145,19 +204,35 @@ impl Clause<'_> {
             let Some((value, agreement)) = in_unit(amount, &field.naming) else { continue };
             let (score, labels) = self.number_score(at, field, &phrase.measures);
             let test = Test::Number(place, phrase.op.unwrap_or(Op::Equal), value).negated_if(phrase.is_negated);
-            let is_told = phrase.op.is_some() || self.label(at, &field.naming).0 > 0.5 && !field.is_in_list() || agreement > 0.5 && phrase.lean <= -1.0;
-            found.extend(is_told.then(|| Choice::new(Use::Filter(test), score + agreement - f32::from(phrase.op.is_none()), labels)));
+            let is_told = phrase.op.is_some()
+                || self.label(at, &field.naming).0 > 0.5 && !field.is_in_list()
+                || agreement > 0.5 && phrase.lean <= -1.0;
+            found.extend(
+                is_told.then(|| {
+                    Choice::new(Use::Filter(test), score + agreement - f32::from(phrase.op.is_none()), labels)
+                }),
+            );
         }
-        let [Some(then), Some(ahead)] = [-1, 1].map(|sign| times::away(self.world.now.datetime(), amount, sign)) else { return found };
+        let [Some(then), Some(ahead)] = [-1, 1].map(|sign| times::away(self.world.now.datetime(), amount, sign)) else {
+            return found;
+        };
         let is_late = self.phrases.iter().any(|other| matches!(other.meaning, Meaning::State("overdue")));
-        let day_after = |time: jiff::civil::DateTime| Some(Bound::At(time.saturating_add(i64::from(matches!(amount.unit, Unit::Time(86_400..))).days())));
+        let day_after = |time: jiff::civil::DateTime| {
+            Some(Bound::At(time.saturating_add(i64::from(matches!(amount.unit, Unit::Time(86_400..))).days())))
+        };
         // "More than 15 hours" is an age only where some word says so.
         let is_age = phrase.measures.iter().any(|measure| measure == "age");
-        let is_span = is_age || is_late || phrase.is_negated || phrase.follows("for after within in by") || among(self.text.word(phrase.span.end), "old ago");
+        let is_span = is_age
+            || is_late
+            || phrase.is_negated
+            || phrase.follows("for after within in by")
+            || among(self.text.word(phrase.span.end), "old ago");
         for (place, field) in self.times(kind).filter(|_| is_span) {
             let is_ahead = phrase.follows("in within") && !phrase.is_negated && !self.is_past(field);
             let (from, until) = match phrase.op {
-                Some(Op::Less | Op::AtMost) | None if is_ahead && (phrase.op.is_some() || phrase.follows("within")) => (Some(Bound::Now), day_after(ahead)),
+                Some(Op::Less | Op::AtMost) | None if is_ahead && (phrase.op.is_some() || phrase.follows("within")) => {
+                    (Some(Bound::Now), day_after(ahead))
+                }
                 _ if is_ahead => continue,
                 Some(Op::Greater) => (None, Some(Bound::At(then))),
                 Some(Op::AtLeast) => (None, day_after(then)),
@@ -166,35 +241,60 @@ impl Clause<'_> {
                 None if phrase.follows("within") => (Some(Bound::At(then)), Some(Bound::Now)),
                 _ => continue,
             };
-            let (score, labels) = self.time_score(at, kind, field, if is_late || is_ahead { Sought::Deadline } else { Sought::Origin });
-            found.push(Choice::new(Use::Filter(Test::Within(place, from, until)), score - 0.5 + f32::from(is_age), labels | self.mask(|word| among(&word.written, "old ago"))));
+            let (score, labels) =
+                self.time_score(at, kind, field, if is_late || is_ahead { Sought::Deadline } else { Sought::Origin });
+            found.push(Choice::new(
+                Use::Filter(Test::Within(place, from, until)),
+                score - 0.5 + f32::from(is_age),
+                labels | self.mask(|word| among(&word.written, "old ago")),
+            ));
         }
         found
     }
 
     pub(super) fn by_order(&self, at: usize, kind: usize, meaning: &str) -> Vec<Choice> {
         let (own, mut found) = (&self.phrases[at], Vec::new());
-        let is_count = |other: &crate::errand::read::phrases::Phrase| other.op.is_none() && (other.span.end == own.span.start || other.span.start == own.span.end);
+        let is_count = |other: &crate::errand::read::phrases::Phrase| {
+            other.op.is_none() && (other.span.end == own.span.start || other.span.start == own.span.end)
+        };
         let counted = self.phrases.iter().enumerate().find_map(|(place, other)| match other.meaning {
-            Meaning::Amount(Amount { value, unit: Unit::None }) if is_count(other) && value >= 1.0 => Some((value as usize, 1 << place)),
+            Meaning::Amount(Amount { value, unit: Unit::None }) if is_count(other) && value >= 1.0 => {
+                Some((value as usize, 1 << place))
+            }
             _ => None,
         });
         let (count, counter) = counted.unwrap_or((1, 0));
-        let mut add = |field: usize, is_descending: bool, scale: Vec<Value>, side: Option<Test>, (score, labels): (f32, Mask)| {
-            found.push(Choice::new(Use::Order(Order { field, is_descending, scale, count, side }), score + 2.0 * f32::from(counter != 0), labels | counter));
-        };
+        let mut add =
+            |field: usize, is_descending: bool, scale: Vec<Value>, side: Option<Test>, (score, labels): (f32, Mask)| {
+                found.push(Choice::new(
+                    Use::Order(Order { field, is_descending, scale, count, side }),
+                    score + 2.0 * f32::from(counter != 0),
+                    labels | counter,
+                ));
+            };
         let (way, measures) = meaning.split_once(' ').unwrap_or((meaning, ""));
         if !among(way, "up down") {
-            let has_period = self.phrases.iter().any(|other| matches!(other.meaning, Meaning::Time(_)) && other.lean <= 0.0);
+            let has_period =
+                self.phrases.iter().any(|other| matches!(other.meaning, Meaning::Time(_)) && other.lean <= 0.0);
             for (place, field) in self.times(kind) {
                 let side = match way {
                     "next" => Some(Test::Within(place, Some(Bound::Now), None)),
-                    "last" | "newest" if !has_period && !self.is_past(field) && (way == "last" || own.written.contains("recent")) => Some(Test::Within(place, None, Some(Bound::Now))),
+                    "last" | "newest"
+                        if !has_period && !self.is_past(field) && (way == "last" || own.written.contains("recent")) =>
+                    {
+                        Some(Test::Within(place, None, Some(Bound::Now)))
+                    }
                     _ => None,
                 };
                 let has_occasion = self.times(kind).any(|(_, other)| other.naming.is("start"));
                 let is_origin = among(way, "newest oldest") || !has_occasion && among(&own.written, "first last");
-                add(place, among(way, "last newest"), Vec::new(), side, self.time_score(at, kind, field, if is_origin { Sought::Origin } else { Sought::Occasion }));
+                add(
+                    place,
+                    among(way, "last newest"),
+                    Vec::new(),
+                    side,
+                    self.time_score(at, kind, field, if is_origin { Sought::Origin } else { Sought::Occasion }),
+                );
             }
             return found;
         }
@@ -203,9 +303,19 @@ impl Clause<'_> {
             let is_measured = terms(measures).iter().any(|measure| closeness(measure, &field.naming.name) > 0.0);
             let values: Vec<Value> = field.values.iter().map(|(value, _)| value.clone()).collect();
             match field.holds {
-                Holds::Number if labels != 0 || is_measured => add(place, way == "down", Vec::new(), None, (score, labels)),
-                Holds::Category if labels != 0 && let Some(scale) = scale(&values, "") => add(place, way == "down", scale, None, (score, labels)),
-                Holds::Time(_) if own.written == "most" && self.phrases.get(at + 1).is_some_and(|next| next.meaning == Meaning::State("overdue")) => {
+                Holds::Number if labels != 0 || is_measured => {
+                    add(place, way == "down", Vec::new(), None, (score, labels))
+                }
+                Holds::Category
+                    if labels != 0
+                        && let Some(scale) = scale(&values, "") =>
+                {
+                    add(place, way == "down", scale, None, (score, labels))
+                }
+                Holds::Time(_)
+                    if own.written == "most"
+                        && self.phrases.get(at + 1).is_some_and(|next| next.meaning == Meaning::State("overdue")) =>
+                {
                     add(place, false, Vec::new(), None, self.time_score(at, kind, field, Sought::Deadline));
                 }
                 _ => {}
@@ -216,10 +326,13 @@ impl Clause<'_> {
 
     pub(super) fn by_state(&self, at: usize, kind: usize, state: &str) -> Vec<Choice> {
         let (phrase, fields) = (&self.phrases[at], self.world.fields(kind));
-        let filter = |test: Test, (score, labels): (f32, Mask)| Choice::new(Use::Filter(test.negated_if(phrase.is_negated)), score, labels);
+        let filter = |test: Test, (score, labels): (f32, Mask)| {
+            Choice::new(Use::Filter(test.negated_if(phrase.is_negated)), score, labels)
+        };
         // What a state's values are is not known from a shape.
         let is_blind = fields.iter().any(|field| field.naming.is("state") && field.values.is_empty());
-        let is_named = |field: &Field| field.holds == Holds::Flag && closeness(&phrase.stems[0], &field.naming.name) > 0.0;
+        let is_named =
+            |field: &Field| field.holds == Holds::Flag && closeness(&phrase.stems[0], &field.naming.name) > 0.0;
         if let Some(flag) = fields.iter().position(is_named) {
             return vec![filter(Test::Empty(flag).negated_if(true), (2.0, self.label(at, &fields[flag].naming).1))];
         }
@@ -227,21 +340,38 @@ impl Clause<'_> {
             let now = if field.form()?.has_clock() { Bound::Now } else { Bound::At(self.world.now.date().into()) };
             let (test, sought) = match state {
                 "future" => (Test::Within(place, Some(now), None), Sought::Occasion),
-                "passed" if phrase.written.contains("past") || phrase.written == "previous" => (Test::Within(place, None, Some(now)), Sought::Occasion),
+                "passed" if phrase.written.contains("past") || phrase.written == "previous" => {
+                    (Test::Within(place, None, Some(now)), Sought::Occasion)
+                }
                 _ => (Test::Within(place, None, Some(now)), Sought::Deadline),
             };
             let open = self.has_ended(kind).filter(|_| state == "overdue").map(|ended| ended.negated_if(true));
-            Some(filter(Test::All(std::iter::once(test).chain(open).collect()), self.time_score(at, kind, field, sought)))
+            Some(filter(
+                Test::All(std::iter::once(test).chain(open).collect()),
+                self.time_score(at, kind, field, sought),
+            ))
         };
         match state {
             "open" | "ended" | "overdue" if is_blind => Vec::new(),
             "ended" if phrase.hits.iter().any(|hit| hit.kind == kind) && !phrase.is_negated => Vec::new(),
-            "open" | "ended" => self.has_ended(kind).map(|ended| filter(ended.negated_if(state == "open"), (2.2, 0))).into_iter().collect(),
+            "open" | "ended" => self
+                .has_ended(kind)
+                .map(|ended| filter(ended.negated_if(state == "open"), (2.2, 0)))
+                .into_iter()
+                .collect(),
             "zero" => {
-                let naming = |field: &Field| f32::from(phrase.written == "sold out" && field.naming.name.last().is_some_and(|word| is_akin(word, "stock")));
+                let naming = |field: &Field| {
+                    f32::from(
+                        phrase.written == "sold out"
+                            && field.naming.name.last().is_some_and(|word| is_akin(word, "stock")),
+                    )
+                };
                 let numbers = fields.iter().enumerate().filter(|(_, field)| field.holds == Holds::Number);
                 let scored = numbers.map(|(place, field)| (place, self.number_score(at, field, &[]), naming(field)));
-                scored.filter(|(_, (_, labels), own)| *labels != 0 || *own > 0.0).map(|(place, score, _)| filter(Test::Number(place, Op::AtMost, 0.0), score)).collect()
+                scored
+                    .filter(|(_, (_, labels), own)| *labels != 0 || *own > 0.0)
+                    .map(|(place, score, _)| filter(Test::Number(place, Op::AtMost, 0.0), score))
+                    .collect()
             }
             _ => self.times(kind).filter_map(of_time).collect(),
         }

@@ -3,6 +3,7 @@
 //! Each phrase has a few possible uses, each with a score. A reading gives every phrase one of them, and counts only
 //! if no word is left over. Two readings with close scores are both kept, for a person to choose between.
 
+mod arguments;
 mod changes;
 mod clause;
 mod filters;
@@ -10,9 +11,12 @@ mod implied;
 mod links;
 mod measures;
 pub mod moments;
+mod numbers;
 mod pronouns;
+mod references;
 mod rows;
 pub mod search;
+mod selecting;
 mod verbs;
 
 use planwright_core::compare::Op;
@@ -54,25 +58,58 @@ impl<'a> Grounder<'a> {
         let verb_at = |at: usize| {
             let token = text.tokens.get(at).filter(|token| token.is_word())?;
             let phrasal = text.phrase("SAID_FOR", at).filter(|(length, _)| *length > 1);
-            let listed = ["DEED", "ADDING", "FETCHING", "LISTING", "WAY_OF_VERB"].iter().filter_map(|class| text.phrase(class, at)).chain(phrasal).map(|(length, _)| length).max();
+            let listed = ["DEED", "ADDING", "FETCHING", "LISTING", "WAY_OF_VERB"]
+                .iter()
+                .filter_map(|class| text.phrase(class, at))
+                .chain(phrasal)
+                .map(|(length, _)| length)
+                .max();
             let forms = [Some(token.stem.as_str()), without_un(&token.stem)];
             let is_verb = |word: &str| {
                 world.actions.iter().any(|action| {
-                    let is_state = |choice: &serde_json::Value| closeness(word, &stems_of(choice)) > 0.0 && stems_of(choice).len() == 1;
-                    let is_argument = |arg: &super::service::Argument| arg.naming.is("state") && arg.choices.iter().any(is_state) || (arg.slot.is_list || arg.takes(planwright_core::schema::Types::BOOLEAN) || word.starts_with("re")) && arg.naming.fit(word) > 0.0;
-                    closeness(word, std::slice::from_ref(&action.verb)) > 0.0 || closeness(word, &action.object) > 0.0 && action.subject.is_some() || action.particle.as_ref().is_some_and(|particle| word == format!("{}{particle}", action.verb)) || action.about.first().is_some_and(|first| first == word) || action.args.iter().any(is_argument)
+                    let is_state = |choice: &serde_json::Value| {
+                        closeness(word, &stems_of(choice)) > 0.0 && stems_of(choice).len() == 1
+                    };
+                    let is_argument = |arg: &super::service::Argument| {
+                        arg.naming.is("state") && arg.choices.iter().any(is_state)
+                            || (arg.slot.is_list
+                                || arg.takes(planwright_core::schema::Types::BOOLEAN)
+                                || word.starts_with("re"))
+                                && arg.naming.fit(word) > 0.0
+                    };
+                    closeness(word, std::slice::from_ref(&action.verb)) > 0.0
+                        || closeness(word, &action.object) > 0.0 && action.subject.is_some()
+                        || action.particle.as_ref().is_some_and(|particle| word == format!("{}{particle}", action.verb))
+                        || action.about.first().is_some_and(|first| first == word)
+                        || action.args.iter().any(is_argument)
                 })
             };
-            let is_plain = !token.lower.ends_with("ed") && !token.lower.ends_with("ing") && (!token.lower.ends_with('s') || token.lower.ends_with("ss"));
-            let is_switch = ["enabled", "disabled", "closed", "solved", "opened", "done", "tag", "held"].iter().any(|group| naming::is_akin(&token.stem, group)) && !crate::english::among(&token.lower, "active inactive live done held");
+            let is_plain = !token.lower.ends_with("ed")
+                && !token.lower.ends_with("ing")
+                && (!token.lower.ends_with('s') || token.lower.ends_with("ss"));
+            let is_switch = ["enabled", "disabled", "closed", "solved", "opened", "done", "tag", "held"]
+                .iter()
+                .any(|group| naming::is_akin(&token.stem, group))
+                && !crate::english::among(&token.lower, "active inactive live done held");
             // After a comma, the name of an argument leads to its value.
-            let takes_value = |arg: &super::service::Argument| arg.naming.name.contains(&token.stem) && !arg.slot.is_list && !arg.takes(planwright_core::schema::Types::BOOLEAN);
-            let is_label = crate::english::among(text.before(at), ", : (") && world.actions.iter().all(|action| action.verb != token.stem) && world.actions.iter().flat_map(|action| &action.args).any(takes_value);
+            let takes_value = |arg: &super::service::Argument| {
+                arg.naming.name.contains(&token.stem)
+                    && !arg.slot.is_list
+                    && !arg.takes(planwright_core::schema::Types::BOOLEAN)
+            };
+            let is_label = crate::english::among(text.before(at), ", : (")
+                && world.actions.iter().all(|action| action.verb != token.stem)
+                && world.actions.iter().flat_map(|action| &action.args).any(takes_value);
             let is_plain = is_plain && !is_label;
-            listed.or((is_plain && (act_of(&token.lower).is_some() || is_switch || forms.into_iter().flatten().any(is_verb))).then_some(1))
+            listed.or((is_plain
+                && (act_of(&token.lower).is_some() || is_switch || forms.into_iter().flatten().any(is_verb)))
+            .then_some(1))
         };
         let mut commands = Splitter { text, verb_at: &verb_at }.commands();
-        commands.iter_mut().filter(|command| command.verb.is_none()).for_each(|command| command.verb = self.told_verb(command));
+        commands
+            .iter_mut()
+            .filter(|command| command.verb.is_none())
+            .for_each(|command| command.verb = self.told_verb(command));
         commands
     }
 
@@ -81,14 +118,27 @@ impl<'a> Grounder<'a> {
         let (phrases, text) = (self.phrases(&command.parts, None), self.text);
         let names_tool = |stem: &str| {
             let own = self.world.actions.iter().filter(|action| matches!(action.deed, Sort::Other | Sort::Create));
-            own.flat_map(|action| action.described.iter().chain([&action.verb])).any(|verb| closeness(stem, std::slice::from_ref(verb)) > 0.0)
+            own.flat_map(|action| action.described.iter().chain([&action.verb]))
+                .any(|verb| closeness(stem, std::slice::from_ref(verb)) > 0.0)
         };
         let is_told = |(at, word): &(usize, &Phrase)| {
-            let is_past = word.written.ends_with("ed") || lexicon::has("SAID_FOR", &word.written) || self.split_verb(word).is_some();
+            let is_past = word.written.ends_with("ed")
+                || lexicon::has("SAID_FOR", &word.written)
+                || self.split_verb(word).is_some();
             let is_wished = text.before(word.span.start) == "to" && word.follows("wants want like needs");
-            let is_inner = word.follows("that which who not") || phrases[..*at].iter().any(|earlier| earlier.head.is_some() && earlier.is_plural() || earlier.meaning == Meaning::Every);
+            let is_inner = word.follows("that which who not")
+                || phrases[..*at]
+                    .iter()
+                    .any(|earlier| earlier.head.is_some() && earlier.is_plural() || earlier.meaning == Meaning::Every);
             let stem = self.split_verb(word).map_or(word.stems[0].clone(), |(_, verb)| crate::english::stem(verb));
-            *at > 0 && word.meaning == Meaning::Word && (is_past || is_wished) && !is_inner && !word.is_modifier && !word.is_negated && (word.lean < 1.0 || is_wished) && names_tool(&stem)
+            *at > 0
+                && word.meaning == Meaning::Word
+                && (is_past || is_wished)
+                && !is_inner
+                && !word.is_modifier
+                && !word.is_negated
+                && (word.lean < 1.0 || is_wished)
+                && names_tool(&stem)
         };
         let (_, verb) = phrases.iter().enumerate().find(is_told)?;
         Some(verb.span.start..verb.span.start + self.split_verb(verb).map_or(1, |(length, _)| length))
@@ -106,22 +156,32 @@ impl<'a> Grounder<'a> {
     pub fn read(&self) -> Result<Vec<Readings>, Refusal> {
         let commands = self.commands();
         if commands.is_empty() || commands.len() > MOST_COMMANDS {
-            return Err(Refusal::because(format!("an errand has 1 to {MOST_COMMANDS} commands, and this has {}", commands.len())));
+            return Err(Refusal::because(format!(
+                "an errand has 1 to {MOST_COMMANDS} commands, and this has {}",
+                commands.len()
+            )));
         }
         let mut all = self.read_from(&commands, None)?;
         // "I need them deleted. Can you delete them?" asks once.
         all.dedup_by(|later, first| {
             let [one, other] = [&later[0].intent, &first[0].intent];
-            one.deed == other.deed && one.target.as_ref().map(|target| &target.tests) == other.target.as_ref().map(|target| &target.tests) && one.target.is_some()
+            one.deed == other.deed
+                && one.target.as_ref().map(|target| &target.tests) == other.target.as_ref().map(|target| &target.tests)
+                && one.target.is_some()
         });
         Ok(all)
     }
 
     fn read_from(&self, commands: &[Command], previous: Option<&Reading>) -> Result<Vec<Readings>, Refusal> {
         let Some((first, rest)) = commands.split_first() else { return Ok(Vec::new()) };
-        let is_whole = |all: &Result<Vec<Readings>, Refusal>| all.as_ref().is_ok_and(|all| all.iter().all(|readings| !readings[0].intent.asks()));
-        let fetches = !rest.is_empty() && first.verb.as_ref().is_some_and(|verb| lexicon::has("FETCHING", &self.text.slice(verb).to_lowercase()));
-        let apart = self.read_command(first, previous).and_then(|own| Ok([vec![own.clone()], self.read_from(rest, Some(&own[0]))?].concat()));
+        let is_whole = |all: &Result<Vec<Readings>, Refusal>| {
+            all.as_ref().is_ok_and(|all| all.iter().all(|readings| !readings[0].intent.asks()))
+        };
+        let fetches = !rest.is_empty()
+            && first.verb.as_ref().is_some_and(|verb| lexicon::has("FETCHING", &self.text.slice(verb).to_lowercase()));
+        let apart = self
+            .read_command(first, previous)
+            .and_then(|own| Ok([vec![own.clone()], self.read_from(rest, Some(&own[0]))?].concat()));
         let Some((second, rest)) = rest.split_first().filter(|_| !is_whole(&apart)) else { return apart };
         let mut joined = first.clone();
         joined.absorb(second);
@@ -134,29 +194,54 @@ impl<'a> Grounder<'a> {
 
     fn read_command(&self, command: &Command, previous: Option<&Reading>) -> Result<Readings, Refusal> {
         let own = self.phrases(&command.parts, command.verb.as_ref());
-        let is_many = own.iter().any(|phrase| phrase.meaning == Meaning::Every || phrase.head.is_some() && phrase.is_plural());
+        let is_many =
+            own.iter().any(|phrase| phrase.meaning == Meaning::Every || phrase.head.is_some() && phrase.is_plural());
         // In "close the tickets if they are solved", the condition is on each ticket.
         let is_per_record = |guard: &&clauses::Guard| {
             let words = self.phrases(std::slice::from_ref(&guard.words), None);
-            guard.follows_command && is_many && words.iter().all(|phrase| phrase.head.is_none() && !self.is_name(phrase))
+            guard.follows_command
+                && is_many
+                && words.iter().all(|phrase| phrase.head.is_none() && !self.is_name(phrase))
         };
         let (conditions, guards): (Vec<_>, Vec<_>) = command.guards.iter().partition(is_per_record);
         let mut phrases = own;
         for guard in &conditions {
-            let words = self.phrases(std::slice::from_ref(&guard.words), None).into_iter().filter(|phrase| phrase.meaning != Meaning::Pronoun);
-            phrases.extend(words.map(|phrase| Phrase { lean: if phrase.is_value() { -1.0 } else { -0.5 }, is_excepted: !guard.holds, ..phrase }));
+            let words = self
+                .phrases(std::slice::from_ref(&guard.words), None)
+                .into_iter()
+                .filter(|phrase| phrase.meaning != Meaning::Pronoun);
+            phrases.extend(words.map(|phrase| Phrase {
+                lean: if phrase.is_value() { -1.0 } else { -0.5 },
+                is_excepted: !guard.holds,
+                ..phrase
+            }));
         }
-        phrases.extend(self.phrases(&command.asides, None).into_iter().filter(|phrase| phrase.meaning != Meaning::Pronoun).map(|phrase| Phrase { is_optional: true, ..phrase }));
+        phrases.extend(
+            self.phrases(&command.asides, None)
+                .into_iter()
+                .filter(|phrase| phrase.meaning != Meaning::Pronoun)
+                .map(|phrase| Phrase { is_optional: true, ..phrase }),
+        );
         let attempt = |borrows: bool| {
             let phrases = self.resolve(phrases.clone(), command, previous, borrows)?;
             let earlier = previous.and_then(|reading| reading.intent.target.clone());
             let clause = Clause { earlier, ..self.clause(phrases, command.parts.clone())? };
-            let listing = command.verb.as_ref().and_then(|verb| lexicon::meaning("LISTING", &self.text.slice(verb).to_lowercase()));
+            let listing = command
+                .verb
+                .as_ref()
+                .and_then(|verb| lexicon::meaning("LISTING", &self.text.slice(verb).to_lowercase()));
             let acts = (0..self.world.actions.len()).map(Aim::Act);
-            let shows = clause.phrases.iter().find_map(|phrase| phrase.head).filter(|_| listing.is_some() && self.world.actions.is_empty()).map(Aim::Show);
-            if std::env::var_os("DBG").is_some() && self.world.has_records() { debug(&clause); } // DBG
+            let shows = clause
+                .phrases
+                .iter()
+                .find_map(|phrase| phrase.head)
+                .filter(|_| listing.is_some() && self.world.actions.is_empty())
+                .map(Aim::Show);
             let mut readings = best(self.world, acts.chain(shows).map(|aim| clause.read_as(aim)))?;
-            readings.iter_mut().filter(|reading| reading.intent.deed == Deed::Show && listing == Some("count")).for_each(|reading| reading.intent.deed = Deed::Count);
+            readings
+                .iter_mut()
+                .filter(|reading| reading.intent.deed == Deed::Show && listing == Some("count"))
+                .for_each(|reading| reading.intent.deed = Deed::Count);
             Ok::<_, Refusal>(readings)
         };
         let mut readings = match attempt(false) {
@@ -164,7 +249,8 @@ impl<'a> Grounder<'a> {
             first if command.remarks.is_empty() && command.guards.is_empty() && previous.is_none() => first?,
             first => attempt(true).or(first)?,
         };
-        let guards = guards.into_iter().map(|guard| self.guard(guard, &readings[0], command)).collect::<Result<Vec<_>, _>>()?;
+        let guards =
+            guards.into_iter().map(|guard| self.guard(guard, &readings[0], command)).collect::<Result<Vec<_>, _>>()?;
         readings.iter_mut().for_each(|reading| reading.intent.guards.clone_from(&guards));
         Ok(readings)
     }
@@ -179,10 +265,20 @@ impl<'a> Grounder<'a> {
     fn guard(&self, guard: &clauses::Guard, main: &Reading, command: &Command) -> Result<Guard, Refusal> {
         let mut phrases = self.in_guard(self.phrases(std::slice::from_ref(&guard.words), None), main, command)?;
         // "If she has no open tasks" denies the whole, and "if she has tasks that are not done" a part.
-        let noun = phrases.iter().position(|phrase| phrase.head.is_some() && phrase.is_plural()).unwrap_or(phrases.len());
-        let denial = phrases.iter_mut().take(noun + 1).find(|phrase| phrase.is_negated).map(|phrase| phrase.is_negated = false);
+        let noun =
+            phrases.iter().position(|phrase| phrase.head.is_some() && phrase.is_plural()).unwrap_or(phrases.len());
+        let denial =
+            phrases.iter_mut().take(noun + 1).find(|phrase| phrase.is_negated).map(|phrase| phrase.is_negated = false);
         phrases.iter_mut().for_each(|phrase| phrase.lean = phrase.lean.min(-0.5));
-        phrases.push(Phrase { meaning: Meaning::Every, head: None, hits: Vec::new(), stems: vec![String::new()], is_excepted: false, is_optional: false, ..phrases.last().cloned().ok_or_else(|| Refusal::because("the condition is empty"))? });
+        phrases.push(Phrase {
+            meaning: Meaning::Every,
+            head: None,
+            hits: Vec::new(),
+            stems: vec![String::new()],
+            is_excepted: false,
+            is_optional: false,
+            ..phrases.last().cloned().ok_or_else(|| Refusal::because("the condition is empty"))?
+        });
         let clause = self.clause(phrases, vec![guard.words.clone()])?;
         let own_kind = main.intent.target.as_ref().map(|target| target.kind);
         let prefer = |kind: usize| {
@@ -191,7 +287,9 @@ impl<'a> Grounder<'a> {
             (readings, refusal)
         };
         let words = self.text.slice(&guard.words).to_owned();
-        let mut readings = best(self.world, self.world.tables().map(|(kind, _)| prefer(kind))).map_err(|refusal| Refusal { reason: format!("the condition \"{words}\" cannot be tested: {}", refusal.reason), ..refusal })?;
+        let mut readings = best(self.world, self.world.tables().map(|(kind, _)| prefer(kind))).map_err(|refusal| {
+            Refusal { reason: format!("the condition \"{words}\" cannot be tested: {}", refusal.reason), ..refusal }
+        })?;
         let outcome = |reading: &Reading| {
             let (op, bound) = reading.count.unwrap_or((Op::Greater, 0.0));
             Some(rows::compare(rows::selected(self.world, reading.intent.target.as_ref()?)?.len() as f64, op, bound))
@@ -200,16 +298,17 @@ impl<'a> Grounder<'a> {
         readings.dedup_by(|later, first| outcome(first).is_some() && outcome(later) == outcome(first));
         let Reading { intent, count, .. } = readings.remove(0);
         match intent.target.filter(|_| readings.is_empty()) {
-            Some(target) => Ok(Guard { selection: super::intent::Selection { words, ..target }, count: count.unwrap_or((Op::Greater, 0.0)), holds: guard.holds == denial.is_none() }),
-            None => Err(Refusal::because(format!("the condition \"{words}\" could be about several fields; name the one that is meant"))),
+            Some(target) => Ok(Guard {
+                selection: super::intent::Selection { words, ..target },
+                count: count.unwrap_or((Op::Greater, 0.0)),
+                holds: guard.holds == denial.is_none(),
+            }),
+            None => Err(Refusal::because(format!(
+                "the condition \"{words}\" could be about several fields; name the one that is meant"
+            ))),
         }
     }
 }
-
-fn debug(clause: &Clause<'_>) { // DBG
-    for p in &clause.phrases { eprintln!("  [{}] {} lean={} lead={:?} head={:?} {}{}{}{}{:?} hits={:?}", p.written, format!("{:?}", p.meaning).chars().take(30).collect::<String>(), p.lean, p.lead, p.head, if p.is_verb {"V "} else {""}, if p.is_optional {"opt "} else {""}, if p.is_negated {"NOT "} else {""}, if p.is_model {"MODEL "} else {""}, p.op, p.hits.iter().map(|h| format!("{}:{:?}", clause.world.field(h.kind, h.field).label(), h.likeness)).collect::<Vec<_>>()); } // DBG
-    for at in 0..clause.world.actions.len() { let (mut r, f) = clause.read_as(Aim::Act(at)); r.sort_by(|a, b| b.score.total_cmp(&a.score)); for r in r.iter().take(2) { eprintln!("   {} {:.1} {}", clause.world.actions[at].label(), r.score, format!("{:?} {:?}", r.intent.deed, r.intent.target).replace("String", "").chars().take(420).collect::<String>()); } if let Some(f) = f { eprintln!("   {} refused {:.1} {}", clause.world.actions[at].label(), f.score, f.reason); } } // DBG
-} // DBG
 
 fn best(world: &World<'_>, all: impl Iterator<Item = (Vec<Reading>, Option<Refusal>)>) -> Result<Readings, Refusal> {
     let (readings, refusals): (Vec<_>, Vec<_>) = all.unzip();
@@ -230,7 +329,9 @@ fn best(world: &World<'_>, all: impl Iterator<Item = (Vec<Reading>, Option<Refus
     let margin = if is_void { 2.0 * MARGIN } else { MARGIN };
     let mut known = Vec::new();
     for reading in readings.into_iter().take_while(|reading| reading.score > top - margin) {
-        let target = reading.intent.target.as_ref().map(|target| (target.kind, selected(&reading).ok_or_else(|| (target.tests.clone(), target.order.clone()))));
+        let target = reading.intent.target.as_ref().map(|target| {
+            (target.kind, selected(&reading).ok_or_else(|| (target.tests.clone(), target.order.clone())))
+        });
         // Two ways to do the same to the same records are one.
         let key = (reading.intent.deed.clone(), target);
         if !known.contains(&key) && (close.is_empty() || !reading.intent.asks() || close[0].intent.asks()) {

@@ -19,14 +19,20 @@ pub fn stated_form(arg: &Argument) -> Option<Form> {
     let (said, text) = (arg.slot.description.to_uppercase(), |form: &str| Some(Form::Text(form.to_owned())));
     let is_picture = |c: char| "YMDHS-/.:TZ ".contains(c);
     let picture = said.find("YYYY").map(|at| {
-        let start = said[..at].rfind(|c: char| !is_picture(c) || c == ' ').map_or(0, |before| before + said[before..].chars().next().map_or(1, char::len_utf8));
+        let start = said[..at]
+            .rfind(|c: char| !is_picture(c) || c == ' ')
+            .map_or(0, |before| before + said[before..].chars().next().map_or(1, char::len_utf8));
         let words = said[start..].split(|c: char| !is_picture(c)).next().unwrap_or_default().split(' ');
         words.take_while(|word| word.contains("YYYY") || word.starts_with("HH")).collect::<Vec<_>>().join(" ")
     });
     let parts = [("YYYY", "%Y"), ("HH:MM", "%H:%i"), ("MM", "%m"), ("DD", "%d"), ("SS", "%S"), ("%i", "%M")];
-    let pictured = picture.map(|picture| parts.iter().fold(picture.trim_end_matches(['.', ':']).to_owned(), |form, (from, to)| form.replace(from, to)));
+    let pictured = picture.map(|picture| {
+        parts.iter().fold(picture.trim_end_matches(['.', ':']).to_owned(), |form, (from, to)| form.replace(from, to))
+    });
     match arg.slot.format.as_str() {
-        _ if said.contains("UNIX") || said.contains("EPOCH") => Some(Form::Count(if said.contains("MILLI") { 1000 } else { 1 })),
+        _ if said.contains("UNIX") || said.contains("EPOCH") => {
+            Some(Form::Count(if said.contains("MILLI") { 1000 } else { 1 }))
+        }
         _ if !arg.takes(Types::STRING) => None,
         _ if let Some(form) = pictured.filter(|form| form.contains("%d")) => text(&form),
         "date" => text("%Y-%m-%d"),
@@ -39,14 +45,25 @@ impl Clause<'_> {
     /// `None` if the argument takes no time.
     pub(super) fn form_of(&self, place: &Place<'_>) -> Option<Form> {
         let said = place.arg.slot.description.to_uppercase();
-        let is_iso = said.contains("ISO 8601") || said.contains("ISO-8601") || said.contains("RFC 3339") || said.contains("RFC3339");
-        let standard = is_iso.then(|| Form::Text(if said.contains("TIME") || !said.contains("DATE") { "%Y-%m-%dT%H:%M:%SZ" } else { "%Y-%m-%d" }.to_owned()));
-        let own = place.field.and_then(|(_, field)| field.form()).filter(|form| matches!(form, Form::Count(_)) == !place.arg.takes(Types::STRING) || place.arg.selector.is_some());
+        let is_iso = said.contains("ISO 8601")
+            || said.contains("ISO-8601")
+            || said.contains("RFC 3339")
+            || said.contains("RFC3339");
+        let standard = is_iso.then(|| {
+            Form::Text(
+                if said.contains("TIME") || !said.contains("DATE") { "%Y-%m-%dT%H:%M:%SZ" } else { "%Y-%m-%d" }
+                    .to_owned(),
+            )
+        });
+        let own = place.field.and_then(|(_, field)| field.form()).filter(|form| {
+            matches!(form, Form::Count(_)) == !place.arg.takes(Types::STRING) || place.arg.selector.is_some()
+        });
         stated_form(place.arg).or_else(|| own.cloned()).or(standard)
     }
 
     pub(super) fn is_lengthened(&self) -> bool {
-        self.verb_is("extend lengthen shorten prolong renew cut") || self.says("longer shorter more another extra until through till")
+        self.verb_is("extend lengthen shorten prolong renew cut")
+            || self.says("longer shorter more another extra until through till")
     }
 
     pub(super) fn moments(&self, at: usize, place: &Place<'_>, form: &Form) -> Vec<Offer> {
@@ -54,8 +71,20 @@ impl Clause<'_> {
         let is_lengthened = self.is_lengthened();
         let is_end = naming.is("end") || naming.is("due");
         let preference = match () {
-            () if naming.is("start") => if is_lengthened { -0.6 } else { 0.6 },
-            () if is_end => if is_lengthened { 0.6 } else { 0.0 },
+            () if naming.is("start") => {
+                if is_lengthened {
+                    -0.6
+                } else {
+                    0.6
+                }
+            }
+            () if is_end => {
+                if is_lengthened {
+                    0.6
+                } else {
+                    0.0
+                }
+            }
             () => -0.6 * f32::from(naming.is("made")),
         };
         let offer = |moment: Moment, fit: f32, words| (NewValue::Time(moment, form.clone()), fit + preference, words);
@@ -64,28 +93,52 @@ impl Clause<'_> {
                 let is_past = place.field.is_some_and(|(_, field)| self.is_past(field));
                 let period = when.on(if is_past { Side::Past } else { Side::Ahead });
                 // "Valid until May 3" and "due by Friday" name that day.
-                let is_point = !period.is_open || period.from.is_none() && is_end && !among(self.text.word(phrase.span.start), "before prior earlier older");
-                self.moment(period, place, form).filter(|_| is_point).map(|moment| offer(moment, 1.8, 0)).into_iter().collect()
+                let is_point = !period.is_open
+                    || period.from.is_none()
+                        && is_end
+                        && !among(self.text.word(phrase.span.start), "before prior earlier older");
+                self.moment(period, place, form)
+                    .filter(|_| is_point)
+                    .map(|moment| offer(moment, 1.8, 0))
+                    .into_iter()
+                    .collect()
             }
-            Meaning::Amount(amount) if let Some(seconds) = amount.seconds() && phrase.op.is_none() => {
+            Meaning::Amount(amount)
+                if let Some(seconds) = amount.seconds()
+                    && phrase.op.is_none() =>
+            {
                 let by_verb = (phrase.follows("by") && self.verb_is("move shift reschedule")).then_some((1.0, 0));
-                let shift = self.way(true).or(by_verb).filter(|_| form.has_clock() || seconds % 86_400 == 0).zip(place.own()).filter(|_| !phrase.follows("to") && !(is_lengthened && naming.is("start") && place.label < 0.5)).map(|((sign, words), own)| {
-                    let moment = match amount.unit {
-                        Unit::Time(unit @ 2_592_000..) if amount.value.fract() == 0.0 => Moment::PlusMonths(own, (sign * amount.value) as i64 * (unit / 2_592_000)),
-                        _ => Moment::Plus(Box::new(Moment::Own(own)), sign as i64 * seconds),
-                    };
-                    offer(moment, if phrase.lean < 0.0 { 2.5 } else { 1.8 }, words)
-                });
-                let lasting = (is_end && place.action.creates()).then(|| (NewValue::Lasting(seconds, form.clone()), 1.0, 0));
+                let shift = self
+                    .way(true)
+                    .or(by_verb)
+                    .filter(|_| form.has_clock() || seconds % 86_400 == 0)
+                    .zip(place.own())
+                    .filter(|_| !phrase.follows("to") && !(is_lengthened && naming.is("start") && place.label < 0.5))
+                    .map(|((sign, words), own)| {
+                        let moment = match amount.unit {
+                            Unit::Time(unit @ 2_592_000..) if amount.value.fract() == 0.0 => {
+                                Moment::PlusMonths(own, (sign * amount.value) as i64 * (unit / 2_592_000))
+                            }
+                            _ => Moment::Plus(Box::new(Moment::Own(own)), sign as i64 * seconds),
+                        };
+                        offer(moment, if phrase.lean < 0.0 { 2.5 } else { 1.8 }, words)
+                    });
+                let lasting =
+                    (is_end && place.action.creates()).then(|| (NewValue::Lasting(seconds, form.clone()), 1.0, 0));
                 shift.into_iter().chain(lasting).collect()
             }
-            Meaning::FreeTime => self.free_time(at, place).map(|(free, words)| offer(Moment::Free(free), 3.0, words)).into_iter().collect(),
+            Meaning::FreeTime => self
+                .free_time(at, place)
+                .map(|(free, words)| offer(Moment::Free(free), 3.0, words))
+                .into_iter()
+                .collect(),
             _ => Vec::new(),
         }
     }
 
     fn moment(&self, period: Period, place: &Place<'_>, form: &Form) -> Option<Moment> {
-        let own = place.own().filter(|_| place.field.is_some_and(|(_, field)| field.form().is_some_and(Form::has_clock)));
+        let own =
+            place.own().filter(|_| place.field.is_some_and(|(_, field)| field.form().is_some_and(Form::has_clock)));
         // Some services end every period at the same hour.
         let usual = place.field.and_then(|(_, field)| {
             let mut clocks = field.times.iter().flatten().map(|time| time.time());
@@ -95,10 +148,13 @@ impl Clause<'_> {
         match (period.day, period.clock) {
             (Some(day), Some(clock)) if form.has_clock() => Some(Moment::At(day.to_datetime(clock))),
             (Some(day), None) if !form.has_clock() => Some(Moment::At(day.into())),
-            (Some(day), None) => usual.map(|clock| Moment::At(day.to_datetime(clock))).or(own.map(|own| Moment::OnDay(own, day))).or_else(|| {
-                let is_deadline = place.arg.naming.is("due") && place.field.is_some();
-                is_deadline.then(|| Moment::At(day.to_datetime(Time::constant(23, 59, 59, 0))))
-            }),
+            (Some(day), None) => usual
+                .map(|clock| Moment::At(day.to_datetime(clock)))
+                .or(own.map(|own| Moment::OnDay(own, day)))
+                .or_else(|| {
+                    let is_deadline = place.arg.naming.is("due") && place.field.is_some();
+                    is_deadline.then(|| Moment::At(day.to_datetime(Time::constant(23, 59, 59, 0))))
+                }),
             (None, Some(clock)) if form.has_clock() => Some(Moment::AtClock(own?, clock)),
             _ => None,
         }
@@ -107,11 +163,21 @@ impl Clause<'_> {
     fn free_time(&self, at: usize, place: &Place<'_>) -> Option<(FreeTime, u128)> {
         let (kind, (start, _)) = (place.action.makes.or(place.action.kind)?, place.field?);
         let fields = || self.world.fields(kind).iter().enumerate();
-        let length = fields().find_map(|(at, field)| Some((at, Some(time_unit(&field.naming).filter(|_| field.holds == Holds::Number)?))));
-        let end = length.or_else(|| fields().find(|(_, field)| field.form().is_some() && field.naming.is("end")).map(|(at, _)| (at, None)))?;
-        let seconds = self.phrases.iter().find_map(|phrase| if let Meaning::Amount(amount) = phrase.meaning { amount.seconds() } else { None })?;
+        let length = fields().find_map(|(at, field)| {
+            Some((at, Some(time_unit(&field.naming).filter(|_| field.holds == Holds::Number)?)))
+        });
+        let end = length.or_else(|| {
+            fields().find(|(_, field)| field.form().is_some() && field.naming.is("end")).map(|(at, _)| (at, None))
+        })?;
+        let seconds = self
+            .phrases
+            .iter()
+            .find_map(|phrase| if let Meaning::Amount(amount) = phrase.meaning { amount.seconds() } else { None })?;
         let (within, words) = match self.phrases.get(at + 1).map(|next| (&next.meaning, next.follows("from"))) {
-            Some((Meaning::Time(when), is_start)) => (Period { until: when.on(Side::Ahead).until.filter(|_| !is_start), ..when.on(Side::Ahead) }, 1 << (at + 1)),
+            Some((Meaning::Time(when), is_start)) => (
+                Period { until: when.on(Side::Ahead).until.filter(|_| !is_start), ..when.on(Side::Ahead) },
+                1 << (at + 1),
+            ),
             _ => (Period::default(), 0),
         };
         Some((FreeTime { kind, start, end, within, seconds }, words))
@@ -120,19 +186,30 @@ impl Clause<'_> {
     /// Something that is moved keeps its length, and a length gives an end. False if a length has no start.
     pub(super) fn settle_ends(&self, action: &Action, values: &mut Vec<(usize, NewValue)>) -> bool {
         let is_start = |at: &usize| action.args[*at].naming.is("start");
-        let start = values.iter().find_map(|(at, value)| if let NewValue::Time(moment, _) = value { is_start(at).then(|| (*at, moment.clone())) } else { None });
+        let start = values.iter().find_map(|(at, value)| {
+            if let NewValue::Time(moment, _) = value { is_start(at).then(|| (*at, moment.clone())) } else { None }
+        });
         for (_, value) in values.iter_mut() {
             if let NewValue::Lasting(seconds, form) = value {
                 let Some((_, start)) = &start else { return false };
                 *value = NewValue::Time(Moment::Plus(Box::new(start.clone()), *seconds), form.clone());
             }
         }
-        let table = action.kind.and_then(|kind| self.world.table(kind)).filter(|_| !action.creates() && !self.says("start starts begin begins"));
-        let end = (0..action.args.len()).find(|at| action.args[*at].naming.is("end") && values.iter().all(|(set, _)| set != at));
+        let table = action
+            .kind
+            .and_then(|kind| self.world.table(kind))
+            .filter(|_| !action.creates() && !self.says("start starts begin begins"));
+        let end = (0..action.args.len())
+            .find(|at| action.args[*at].naming.is("end") && values.iter().all(|(set, _)| set != at));
         let kept = || {
             let ((first, moment), (last, table)) = (start.clone()?, end.zip(table)?);
             let (from, to) = (table.field_for(&action.args[first])?, table.field_for(&action.args[last])?);
-            let form = self.form_of(&Place { action, arg: &action.args[last], field: Some((to, &table.fields[to])), label: 0.0 })?;
+            let form = self.form_of(&Place {
+                action,
+                arg: &action.args[last],
+                field: Some((to, &table.fields[to])),
+                label: 0.0,
+            })?;
             Some((last, NewValue::Time(Moment::Keeping(Box::new(moment), from, to), form)))
         };
         let kept = kept();

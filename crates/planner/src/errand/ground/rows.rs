@@ -36,7 +36,9 @@ fn combine(world: &World<'_>, kind: usize, tests: &[Test], needs_all: bool) -> O
 pub fn rows(world: &World<'_>, kind: usize, test: &Test) -> Option<Vec<bool>> {
     world.table(kind)?.count?;
     let cells = |field: usize| world.field(kind, field).cells.iter();
-    let each = |field: usize, passes: &dyn Fn(&Value) -> bool| Some(cells(field).map(|cell| cell.iter().any(passes)).collect());
+    let each = |field: usize, passes: &dyn Fn(&Value) -> bool| {
+        Some(cells(field).map(|cell| cell.iter().any(passes)).collect())
+    };
     match test {
         Test::Given(_) => None,
         Test::OneOf(field, values) => each(*field, &|value| values.contains(value)),
@@ -48,20 +50,31 @@ pub fn rows(world: &World<'_>, kind: usize, test: &Test) -> Option<Vec<bool>> {
                 _ => own.contains(&text),
             }
         }),
-        Test::Number(field, op, bound) => each(*field, &|value| number(value).is_some_and(|own| compare(own, *op, *bound))),
+        Test::Number(field, op, bound) => {
+            each(*field, &|value| number(value).is_some_and(|own| compare(own, *op, *bound)))
+        }
         Test::Fields(left, op, right) => {
             let first = |cell: &[Value]| number(cell.first()?);
-            let passes = |(one, other): (&Vec<Value>, &Vec<Value>)| first(one).zip(first(other)).is_some_and(|(one, other)| compare(one, *op, other));
+            let passes = |(one, other): (&Vec<Value>, &Vec<Value>)| {
+                first(one).zip(first(other)).is_some_and(|(one, other)| compare(one, *op, other))
+            };
             Some(cells(*left).zip(cells(*right)).map(passes).collect())
         }
         Test::Within(field, from, until) => {
-            let [from, until] = [from, until].map(|bound| bound.map(|bound| if let Bound::At(time) = bound { time } else { world.now.datetime() }));
-            let passes = |time: DateTime| from.is_none_or(|from| time >= from) && until.is_none_or(|until| time < until);
+            let [from, until] = [from, until]
+                .map(|bound| bound.map(|bound| if let Bound::At(time) = bound { time } else { world.now.datetime() }));
+            let passes =
+                |time: DateTime| from.is_none_or(|from| time >= from) && until.is_none_or(|until| time < until);
             Some(world.field(kind, *field).times.iter().map(|time| time.is_some_and(passes)).collect())
         }
-        Test::Empty(field) => Some(cells(*field).map(|cell| cell.iter().all(|value| value == false || value == "false" || number(value) == Some(0.0))).collect()),
+        Test::Empty(field) => Some(
+            cells(*field)
+                .map(|cell| cell.iter().all(|value| value == false || value == "false" || number(value) == Some(0.0)))
+                .collect(),
+        ),
         Test::Linked(field, lookup) => {
-            let theirs = world.field(lookup.kind, lookup.field).cells.iter().zip(rows(world, lookup.kind, &lookup.test)?);
+            let theirs =
+                world.field(lookup.kind, lookup.field).cells.iter().zip(rows(world, lookup.kind, &lookup.test)?);
             let keys: Vec<_> = theirs.filter(|(_, passes)| *passes).flat_map(|(cell, _)| cell).map(text_of).collect();
             each(*field, &|value| keys.contains(&text_of(value)))
         }
@@ -92,7 +105,8 @@ pub fn selected(world: &World<'_>, selection: &Selection) -> Option<Vec<usize>> 
     let passing = combine(world, selection.kind, &tests, true)?;
     let passing = (0..passing.len()).filter(|row| passing[*row]);
     let Some(order) = &selection.order else { return Some(passing.collect()) };
-    let mut ranked: Vec<(f64, usize)> = passing.filter_map(|row| Some((rank(world, selection.kind, order, row)?, row))).collect();
+    let mut ranked: Vec<(f64, usize)> =
+        passing.filter_map(|row| Some((rank(world, selection.kind, order, row)?, row))).collect();
     ranked.sort_by(|left, right| left.0.total_cmp(&right.0));
     let last = ranked.get(order.count - 1).map_or(f64::MAX, |(rank, _)| *rank);
     Some(ranked.into_iter().take_while(|(rank, _)| *rank <= last).map(|(_, row)| row).collect())

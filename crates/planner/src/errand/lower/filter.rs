@@ -14,7 +14,10 @@ use crate::errand::table::{Field, Form};
 const DAY: i64 = 86_400;
 
 pub fn path(keys: &[String]) -> String {
-    let is_plain = |key: &str| key.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_') && key.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+    let is_plain = |key: &str| {
+        key.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
+            && key.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
+    };
     let part = |key: &String| match key.as_str() {
         "" => "[]?".to_owned(),
         plain if is_plain(plain) => format!(".{plain}"),
@@ -36,7 +39,10 @@ impl<'w> Filter<'_, 'w> {
     pub fn var(&mut self, hint: &str, value: Expr) -> String {
         let base: String = hint.chars().map(|c| if c.is_ascii_alphabetic() { c } else { '_' }).collect();
         let is_free = |name: &String| self.vars.get(name).is_none_or(|known| *known == value);
-        let name = std::iter::once(base.clone()).chain((2..).map(|nth| format!("{base}{nth}"))).find(is_free).unwrap_or_default();
+        let name = std::iter::once(base.clone())
+            .chain((2..).map(|nth| format!("{base}{nth}")))
+            .find(is_free)
+            .unwrap_or_default();
         self.vars.insert(name.clone(), value);
         format!("${name}")
     }
@@ -65,7 +71,9 @@ impl<'w> Filter<'_, 'w> {
         let read = match form {
             Form::Count(1) => "number".to_owned(),
             Form::Count(scale) => format!("number / {scale}"),
-            Form::Text(form) if form.starts_with("%Y") || form.contains("%b") || form.contains("%B") => "fromdate".to_owned(),
+            Form::Text(form) if form.starts_with("%Y") || form.contains("%b") || form.contains("%B") => {
+                "fromdate".to_owned()
+            }
             Form::Text(form) => format!("strptime({}) | mktime", json!(form)),
         };
         read + &self.offset(if form.has_zone() { 1 } else { 0 })
@@ -102,7 +110,12 @@ impl<'w> Filter<'_, 'w> {
         };
         match test {
             Test::Given(_) => "false".to_owned(),
-            Test::OneOf(at, values) if let [value] = &values[..] && !self.about(*at).is_in_list() => format!("{} == {}", self.field(*at), self.literal(&hint, value.clone())),
+            Test::OneOf(at, values)
+                if let [value] = &values[..]
+                    && !self.about(*at).is_in_list() =>
+            {
+                format!("{} == {}", self.field(*at), self.literal(&hint, value.clone()))
+            }
             Test::OneOf(at, values) => format!("IN({}; {}[])", self.field(*at), self.literal(&hint, values.clone())),
             Test::Holds(at, place, text) => {
                 let text = self.literal(&hint, text.to_lowercase());
@@ -114,16 +127,33 @@ impl<'w> Filter<'_, 'w> {
                 };
                 format!("any({}; tostring | downcase | {holds})", self.present(*at))
             }
-            Test::Number(at, op, value) => format!("any({}; number {} {})", self.present(*at), op.as_str(), self.literal(&hint, crate::errand::ground::number(*value))),
-            Test::Fields(left, op, right) => format!("any(({} | number) {} ({} | number); .)", self.present(*left), op.as_str(), self.present(*right)),
+            Test::Number(at, op, value) => format!(
+                "any({}; number {} {})",
+                self.present(*at),
+                op.as_str(),
+                self.literal(&hint, crate::errand::ground::number(*value))
+            ),
+            Test::Fields(left, op, right) => format!(
+                "any(({} | number) {} ({} | number); .)",
+                self.present(*left),
+                op.as_str(),
+                self.present(*right)
+            ),
             Test::Within(at, from, until) => {
                 let sides = [(">=", "from", from), ("<", "until", until)];
-                let sides: Vec<String> = sides.into_iter().filter_map(|(op, hint, bound)| Some(format!(". {op} {}", self.bound(hint, (*bound)?)))).collect();
+                let sides: Vec<String> = sides
+                    .into_iter()
+                    .filter_map(|(op, hint, bound)| Some(format!(". {op} {}", self.bound(hint, (*bound)?))))
+                    .collect();
                 format!("any({}; {})", self.time(*at), sides.join(" and "))
             }
             Test::Empty(at) => format!("all({}; IN(null, \"\", false, \"false\", 0))", self.field(*at)),
-            Test::Linked(at, lookup) if lookup.is_one => format!("IN({} | tostring; {} | tostring)", self.field(*at), self.looked_up(lookup)),
-            Test::Linked(at, lookup) => format!("IN({} | tostring; {}[] | tostring)", self.field(*at), self.looked_up(lookup)),
+            Test::Linked(at, lookup) if lookup.is_one => {
+                format!("IN({} | tostring; {} | tostring)", self.field(*at), self.looked_up(lookup))
+            }
+            Test::Linked(at, lookup) => {
+                format!("IN({} | tostring; {}[] | tostring)", self.field(*at), self.looked_up(lookup))
+            }
             Test::Not(inner) => format!("({} | not)", self.test(inner)),
             Test::Any(tests) => join(self, tests, " or "),
             Test::All(tests) => join(self, tests, " and "),
@@ -135,7 +165,11 @@ impl<'w> Filter<'_, 'w> {
         let key = match self.about(order.field).form() {
             Some(_) => self.time(order.field),
             None if order.scale.is_empty() => format!("({} | number)", self.present(order.field)),
-            None => format!("(({}) as $own | {} | index([$own]))", self.present(order.field), self.literal("scale", order.scale.clone())),
+            None => format!(
+                "(({}) as $own | {} | index([$own]))",
+                self.present(order.field),
+                self.literal("scale", order.scale.clone())
+            ),
         };
         format!("least({}; {}{key})", order.count, if order.is_descending { "-" } else { "" })
     }
@@ -153,15 +187,30 @@ impl<'w> Filter<'_, 'w> {
         match moment {
             Moment::At(time) => self.bound("time", Bound::At(*time)),
             Moment::Own(at) => own(self, *at),
-            Moment::OnDay(at, day) => format!("({} + {} % {DAY})", self.bound("day", Bound::At((*day).into())), own(self, *at)),
-            Moment::AtClock(at, clock) => format!("({} | . - . % {DAY} + {})", own(self, *at), clock.duration_since(jiff::civil::Time::midnight()).as_secs()),
+            Moment::OnDay(at, day) => {
+                format!("({} + {} % {DAY})", self.bound("day", Bound::At((*day).into())), own(self, *at))
+            }
+            Moment::AtClock(at, clock) => format!(
+                "({} | . - . % {DAY} + {})",
+                own(self, *at),
+                clock.duration_since(jiff::civil::Time::midnight()).as_secs()
+            ),
             Moment::Of(lookup) => {
-                let read = self.lowering.world.field(lookup.kind, lookup.field).form().map_or("fromdate".to_owned(), |form| self.seconds(form));
+                let read = self
+                    .lowering
+                    .world
+                    .field(lookup.kind, lookup.field)
+                    .form()
+                    .map_or("fromdate".to_owned(), |form| self.seconds(form));
                 format!("({} | {read})", self.looked_up(lookup))
             }
             Moment::Plus(start, seconds) => format!("({} + {})", self.moment(start), self.literal("seconds", *seconds)),
-            Moment::PlusMonths(at, months) => format!("({} | months_later({}))", own(self, *at), self.literal("months", *months)),
-            Moment::Keeping(start, from, to) => format!("({} + {} - {})", self.moment(start), own(self, *to), own(self, *from)),
+            Moment::PlusMonths(at, months) => {
+                format!("({} | months_later({}))", own(self, *at), self.literal("months", *months))
+            }
+            Moment::Keeping(start, from, to) => {
+                format!("({} + {} - {})", self.moment(start), own(self, *to), own(self, *from))
+            }
             Moment::Free(free) => {
                 let found = self.lowering.free_time(free);
                 self.var("free", found)
@@ -174,20 +223,36 @@ impl<'w> Filter<'_, 'w> {
         let hint = arg.slot.label.clone();
         match value {
             NewValue::Literal(value) => self.literal(&hint, value.clone()),
-            NewValue::Looked(lookup) if arg.slot.types.is_only(planwright_core::schema::Types::NUMBER) => format!("({} | number)", self.looked_up(lookup)),
+            NewValue::Looked(lookup) if arg.slot.types.is_only(planwright_core::schema::Types::NUMBER) => {
+                format!("({} | number)", self.looked_up(lookup))
+            }
             NewValue::Looked(lookup) => self.looked_up(lookup),
             NewValue::Own(at) => self.field(*at),
             NewValue::Linear { field, factor, plus } => {
                 let own = format!("({} | number)", self.present(*field));
                 let own = self.own(*field, own);
-                let places = if arg.slot.types.is_only(planwright_core::schema::Types::INTEGER) { "round" } else { ". * 100 + 1e-7 | round / 100" };
-                format!("({own} * {} + {} | {places})", self.literal("factor", crate::errand::ground::number(*factor)), self.literal("plus", crate::errand::ground::number(*plus)))
+                let places = if arg.slot.types.is_only(planwright_core::schema::Types::INTEGER) {
+                    "round"
+                } else {
+                    ". * 100 + 1e-7 | round / 100"
+                };
+                format!(
+                    "({own} * {} + {} | {places})",
+                    self.literal("factor", crate::errand::ground::number(*factor)),
+                    self.literal("plus", crate::errand::ground::number(*plus))
+                )
             }
             NewValue::Step { field, scale, by } => {
                 let lower: Vec<String> = scale.iter().map(|value| text_of(value).to_lowercase()).collect();
-                let place = format!("(({} | downcase) as $own | {} | index([$own]))", self.present(*field), json!(lower));
+                let place =
+                    format!("(({} | downcase) as $own | {} | index([$own]))", self.present(*field), json!(lower));
                 let place = self.own(*field, place);
-                format!("{}[[0, {place} + {}, {}] | sort[1]]", self.literal("scale", scale.clone()), self.literal("steps", *by), scale.len() - 1)
+                format!(
+                    "{}[[0, {place} + {}, {}] | sort[1]]",
+                    self.literal("scale", scale.clone()),
+                    self.literal("steps", *by),
+                    scale.len() - 1
+                )
             }
             NewValue::Edited { field, value, adds } => {
                 let (own, value) = (self.field(*field), self.value(value, arg));
@@ -197,10 +262,15 @@ impl<'w> Filter<'_, 'w> {
                 let time = self.moment(moment) + &self.offset(-i32::from(form.has_zone()));
                 match form {
                     Form::Count(scale) => format!("(({time}) * {scale} | round)"),
-                    Form::Text(form) => format!("({time} | floor | strftime({}))", json!(form.replace("%.f", "").replace("%:z", "+00:00").replace("%z", "+0000"))),
+                    Form::Text(form) => format!(
+                        "({time} | floor | strftime({}))",
+                        json!(form.replace("%.f", "").replace("%:z", "+00:00").replace("%z", "+0000"))
+                    ),
                 }
             }
-            NewValue::Several(all) => format!("({})", all.iter().map(|value| self.value(value, arg)).collect::<Vec<_>>().join(", ")),
+            NewValue::Several(all) => {
+                format!("({})", all.iter().map(|value| self.value(value, arg)).collect::<Vec<_>>().join(", "))
+            }
             NewValue::Lasting(..) | NewValue::Ask => "null".to_owned(),
         }
     }

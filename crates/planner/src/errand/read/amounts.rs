@@ -49,8 +49,12 @@ fn unit_of(word: &str) -> Option<Unit> {
 
 /// The amount at a position, and its length. A word such as "more" may stand between the number and its unit.
 pub fn at(text: &Text, start: usize) -> Option<(usize, Amount)> {
-    let (token, word) = (text.tokens.get(start).filter(|token| !token.is_quoted)?, |offset: usize| text.word(start + offset));
-    if word(0) == "half" && among(word(1), "a an") && let Some(unit @ Unit::Time(_)) = unit_of(word(2)) {
+    let (token, word) =
+        (text.tokens.get(start).filter(|token| !token.is_quoted)?, |offset: usize| text.word(start + offset));
+    if word(0) == "half"
+        && among(word(1), "a an")
+        && let Some(unit @ Unit::Time(_)) = unit_of(word(2))
+    {
         return Some((3, Amount { value: 0.5, unit }));
     }
     if let Some((length, factor)) = text.phrase("FACTOR", start) {
@@ -58,16 +62,20 @@ pub fn at(text: &Text, start: usize) -> Option<(usize, Amount)> {
     }
     let is_article = among(word(0), "a an another");
     // The tokens know only some units.
-    let glued = token.lower.find(char::is_alphabetic).filter(|_| token.kind == Kind::Symbol).map(|at| token.lower.split_at(at));
+    let glued =
+        token.lower.find(char::is_alphabetic).filter(|_| token.kind == Kind::Symbol).map(|at| token.lower.split_at(at));
     let glued = glued.and_then(|(digits, unit)| Some(Amount { value: digits.parse().ok()?, unit: unit_of(unit)? }));
     if let Some(amount) = glued {
         return Some((1, amount));
     }
-    let number = numbers::of(token).filter(|number| !number.is_ordinal && (token.kind == Kind::Number || number.unit.is_empty()));
+    let number = numbers::of(token)
+        .filter(|number| !number.is_ordinal && (token.kind == Kind::Number || number.unit.is_empty()));
     let mut amount = match number {
         Some(number) if number.is_money => return Some((1, Amount { value: number.value, unit: Unit::Money })),
         Some(number) if number.is_percent => return Some((1, Amount { value: number.value, unit: Unit::Percent })),
-        Some(number) if !number.unit.is_empty() => return Some((1, Amount { value: number.value, unit: unit_of(&number.unit)? })),
+        Some(number) if !number.unit.is_empty() => {
+            return Some((1, Amount { value: number.value, unit: unit_of(&number.unit)? }));
+        }
         Some(number) => Amount { value: number.value, unit: Unit::None },
         None if is_article => Amount { value: 1.0, unit: Unit::None },
         None => return None,
@@ -87,7 +95,12 @@ pub fn at(text: &Text, start: usize) -> Option<(usize, Amount)> {
         Some(unit) => (amount.unit, length) = (unit, length + between + 1),
         None if is_article && length == 1 => return None,
         // In "the one that is late", "one" counts nothing.
-        None if word(0) == "one" && (among(text.word(start.wrapping_sub(1)), "the that this which each every") || start + 1 >= text.tokens.len() && !among(text.word(start.wrapping_sub(1)), "by to up down")) => return None,
+        None if word(0) == "one"
+            && (among(text.word(start.wrapping_sub(1)), "the that this which each every")
+                || start + 1 >= text.tokens.len() && !among(text.word(start.wrapping_sub(1)), "by to up down")) =>
+        {
+            return None;
+        }
         None => {}
     }
     if (word(length), word(length + 1), word(length + 2)) == ("and", "a", "half") {

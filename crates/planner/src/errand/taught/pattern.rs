@@ -50,7 +50,12 @@ pub struct Pattern {
 pub fn length_in(text: &Text, phrase: &Phrase) -> Option<amounts::Amount> {
     match phrase.meaning {
         Meaning::Amount(amount) => Some(amount),
-        Meaning::Time(_) => phrase.span.clone().find_map(|at| amounts::at(text, at)).map(|(_, amount)| amount).filter(|amount| amount.seconds().is_some()),
+        Meaning::Time(_) => phrase
+            .span
+            .clone()
+            .find_map(|at| amounts::at(text, at))
+            .map(|(_, amount)| amount)
+            .filter(|amount| amount.seconds().is_some()),
         _ => None,
     }
 }
@@ -67,21 +72,48 @@ impl Pattern {
         let (sites, text) = (links::sites(&steps), Text::read(&lesson.request, |word| world.is_label(word)));
         let tools = || lesson.steps.iter().filter_map(|step| catalog.get(&step.tool)).filter(|tool| !tool.glue);
         let code = sites.iter().filter(|site| site.is_code).filter_map(|site| site.value.as_str());
-        let fields = code.flat_map(|code| code.split('.').skip(1)).map(|rest| rest.split(|c: char| !c.is_alphanumeric() && c != '_').next().unwrap_or_default());
-        let keys = sites.iter().filter(|site| !site.pointer.contains("/vars/")).map(|site| site.pointer.as_str()).chain(lesson.steps.iter().flat_map(|step| step.args.keys()).map(String::as_str));
-        let selected = sites.iter().filter(|site| site.pointer.ends_with("/field")).filter_map(|site| site.value.as_str());
-        let mut names: Vec<String> = tools().map(|tool| tool.name.rsplit("__").next().unwrap_or_default()).chain(fields).chain(keys).chain(selected).flat_map(terms).collect();
+        let fields = code
+            .flat_map(|code| code.split('.').skip(1))
+            .map(|rest| rest.split(|c: char| !c.is_alphanumeric() && c != '_').next().unwrap_or_default());
+        let keys = sites
+            .iter()
+            .filter(|site| !site.pointer.contains("/vars/"))
+            .map(|site| site.pointer.as_str())
+            .chain(lesson.steps.iter().flat_map(|step| step.args.keys()).map(String::as_str));
+        let selected =
+            sites.iter().filter(|site| site.pointer.ends_with("/field")).filter_map(|site| site.value.as_str());
+        let mut names: Vec<String> = tools()
+            .map(|tool| tool.name.rsplit("__").next().unwrap_or_default())
+            .chain(fields)
+            .chain(keys)
+            .chain(selected)
+            .flat_map(terms)
+            .collect();
         names.retain(|name| !english::among(name, "arg filter input var"));
         let described = tools().flat_map(|tool| terms(&tool.description)).collect();
-        let mut pattern = Self { wording: Wording::read(world, text, lesson.day()), slots: Vec::new(), steps, sites, today: Vec::new(), names, described };
+        let mut pattern = Self {
+            wording: Wording::read(world, text, lesson.day()),
+            slots: Vec::new(),
+            steps,
+            sites,
+            today: Vec::new(),
+            names,
+            described,
+        };
         pattern.link_texts(world);
         pattern.link_amounts();
         pattern.link_times(lesson.day(), world.now)?;
         let links = || pattern.slots.iter().flat_map(|slot| &slot.links);
-        let is_unclear = links().enumerate().any(|(nth, link)| links().skip(nth + 1).any(|other| overlaps(link, other)));
+        let is_unclear =
+            links().enumerate().any(|(nth, link)| links().skip(nth + 1).any(|other| overlaps(link, other)));
         // An id that the request does not give was that of one record.
         let is_stray_id = |(at, site): (usize, &Site)| {
-            let is_key = site.pointer.rsplit('/').next().and_then(|name| english::split_words(name).pop()).is_some_and(|last| last == "id");
+            let is_key = site
+                .pointer
+                .rsplit('/')
+                .next()
+                .and_then(|name| english::split_words(name).pop())
+                .is_some_and(|last| last == "id");
             is_key && links().all(|link| link.site != at)
         };
         (!is_unclear && !pattern.sites.iter().enumerate().any(is_stray_id)).then_some(pattern)
@@ -95,22 +127,52 @@ impl Pattern {
     fn link_texts(&mut self, world: &World<'_>) {
         let count = self.wording.text.tokens.len();
         let mut found: Vec<(Range<usize>, Vec<Link>, bool)> = Vec::new();
-        for span in (1..=LONGEST_VALUE.min(count)).rev().flat_map(|length| (0..=count - length).map(move |start| start..start + length)) {
+        for span in (1..=LONGEST_VALUE.min(count))
+            .rev()
+            .flat_map(|length| (0..=count - length).map(move |start| start..start + length))
+        {
             let text = &self.wording.text;
-            let own: Vec<&Phrase> = self.wording.phrases.iter().filter(|phrase| phrase.span.start < span.end && span.start < phrase.span.end).collect();
-            let is_measure = |phrase: &&Phrase| matches!(phrase.meaning, Meaning::Amount(_) | Meaning::Time(_) | Meaning::Order(_) | Meaning::Every | Meaning::Pronoun);
+            let own: Vec<&Phrase> = self
+                .wording
+                .phrases
+                .iter()
+                .filter(|phrase| phrase.span.start < span.end && span.start < phrase.span.end)
+                .collect();
+            let is_measure = |phrase: &&Phrase| {
+                matches!(
+                    phrase.meaning,
+                    Meaning::Amount(_) | Meaning::Time(_) | Meaning::Order(_) | Meaning::Every | Meaning::Pronoun
+                )
+            };
             let is_plain = |phrase: &&Phrase| phrase.is_verb || phrase.head.is_some() || is_measure(phrase);
             let is_small = |at: usize| text.tokens[at].is_function_word() || lexicon::has("LIGHT", text.word(at));
-            if own.iter().all(is_plain) || span.clone().all(is_small) || found.iter().any(|(other, ..)| other.start < span.end && span.start < other.end) {
+            if own.iter().all(is_plain)
+                || span.clone().all(is_small)
+                || found.iter().any(|(other, ..)| other.start < span.end && span.start < other.end)
+            {
                 continue;
             }
             let written = text.slice(&span);
-            let singular = written.strip_suffix('s').filter(|_| span.len() > 1).map(|one| links::of_text(&self.sites, one));
+            let singular =
+                written.strip_suffix('s').filter(|_| span.len() > 1).map(|one| links::of_text(&self.sites, one));
             let own_form = Some(links::of_text(&self.sites, written)).filter(|links| !links.is_empty());
             let (is_singular, mut links) = (own_form.is_none(), own_form.or(singular).unwrap_or_default());
-            let is_label = span.len() == 1 && own[0].meaning == Meaning::Word && !own[0].is_value() && world.is_label(&own[0].stems[0]);
-            let is_in_prose = |link: &Link| link.bytes.is_some() && !self.sites[link.site].is_code && own[0].meaning != Meaning::Text && !text.tokens[span.start].is_name;
-            links.retain(|link| !(is_label && link.bytes.is_some() && !self.sites[link.site].is_code) && !is_in_prose(link) && !self.sites[link.site].pointer.ends_with("/field") && found.iter().flat_map(|(_, links, _)| links).all(|other| !overlaps(link, other)));
+            let is_label = span.len() == 1
+                && own[0].meaning == Meaning::Word
+                && !own[0].is_value()
+                && world.is_label(&own[0].stems[0]);
+            let is_in_prose = |link: &Link| {
+                link.bytes.is_some()
+                    && !self.sites[link.site].is_code
+                    && own[0].meaning != Meaning::Text
+                    && !text.tokens[span.start].is_name
+            };
+            links.retain(|link| {
+                !(is_label && link.bytes.is_some() && !self.sites[link.site].is_code)
+                    && !is_in_prose(link)
+                    && !self.sites[link.site].pointer.ends_with("/field")
+                    && found.iter().flat_map(|(_, links, _)| links).all(|other| !overlaps(link, other))
+            });
             found.extend((!links.is_empty()).then_some((span, links, is_singular)));
         }
         for (span, ..) in &found {
@@ -125,9 +187,22 @@ impl Pattern {
     }
 
     fn link_amounts(&mut self) {
-        for (at, phrase) in self.wording.phrases.iter().enumerate().filter(|(_, phrase)| matches!(phrase.meaning, Meaning::Amount(_) | Meaning::Time(_))) {
-            let mut links = length_in(&self.wording.text, phrase).map(|amount| links::of_amount(&self.sites, amount)).unwrap_or_default();
-            let is_text = |link: &Link| self.slots.iter().flat_map(|slot| &slot.links).any(|other| matches!(other.rule, Rule::Text(_)) && overlaps(link, other));
+        for (at, phrase) in self
+            .wording
+            .phrases
+            .iter()
+            .enumerate()
+            .filter(|(_, phrase)| matches!(phrase.meaning, Meaning::Amount(_) | Meaning::Time(_)))
+        {
+            let mut links = length_in(&self.wording.text, phrase)
+                .map(|amount| links::of_amount(&self.sites, amount))
+                .unwrap_or_default();
+            let is_text = |link: &Link| {
+                self.slots
+                    .iter()
+                    .flat_map(|slot| &slot.links)
+                    .any(|other| matches!(other.rule, Rule::Text(_)) && overlaps(link, other))
+            };
             links.retain(|link| !is_text(link));
             self.slots.extend((!links.is_empty()).then_some(Slot::new(at, links)));
         }
@@ -141,12 +216,27 @@ impl Pattern {
             }
             let midnight = DateTime::from(day?.date());
             let mut found = Vec::new();
-            for ((at, phrase), (form, time)) in self.wording.phrases.iter().enumerate().flat_map(|phrase| readings.iter().map(move |reading| (phrase, reading))) {
-                let by_period = if let Meaning::Time(when) = phrase.meaning { [Side::Nearest, Side::Ahead, Side::Past].into_iter().find_map(|side| Some((links::of_period(when.on(side), form, *time)?, side))) } else { None };
-                let by_length = length_in(&self.wording.text, phrase).and_then(amounts::Amount::seconds).and_then(|length| {
-                    let lengths = [-1, 1].into_iter().find(|lengths| time.duration_since(midnight).as_secs() == lengths * length)?;
-                    Some((Rule::Today { seconds: 0, lengths, form: form.clone() }, Side::Nearest))
-                });
+            for ((at, phrase), (form, time)) in self
+                .wording
+                .phrases
+                .iter()
+                .enumerate()
+                .flat_map(|phrase| readings.iter().map(move |reading| (phrase, reading)))
+            {
+                let by_period = if let Meaning::Time(when) = phrase.meaning {
+                    [Side::Nearest, Side::Ahead, Side::Past]
+                        .into_iter()
+                        .find_map(|side| Some((links::of_period(when.on(side), form, *time)?, side)))
+                } else {
+                    None
+                };
+                let by_length =
+                    length_in(&self.wording.text, phrase).and_then(amounts::Amount::seconds).and_then(|length| {
+                        let lengths = [-1, 1]
+                            .into_iter()
+                            .find(|lengths| time.duration_since(midnight).as_secs() == lengths * length)?;
+                        Some((Rule::Today { seconds: 0, lengths, form: form.clone() }, Side::Nearest))
+                    });
                 found.extend(by_period.or(by_length).map(|(rule, side)| (at, rule, side)));
             }
             match (&found[..], &readings[..]) {
@@ -154,7 +244,9 @@ impl Pattern {
                     Some(slot) => slot.links.push(link(rule.clone())),
                     None => self.slots.push(Slot { side: *side, ..Slot::new(*phrase, vec![link(rule.clone())]) }),
                 },
-                ([], [(form, time), ..]) if *time == midnight => self.today.push(link(Rule::Today { seconds: 0, lengths: 0, form: form.clone() })),
+                ([], [(form, time), ..]) if *time == midnight => {
+                    self.today.push(link(Rule::Today { seconds: 0, lengths: 0, form: form.clone() }))
+                }
                 _ => return None,
             }
         }

@@ -24,7 +24,13 @@ impl Wording {
     /// `day` is when it was said, if that was not now.
     pub fn read(world: &World<'_>, text: Text, day: Option<DateTime>) -> Self {
         let grounder = Grounder { world, text: &text };
-        let whole = || vec![Command { verb: Some(0..1), parts: std::iter::once(0..text.tokens.len()).collect(), ..Command::default() }];
+        let whole = || {
+            vec![Command {
+                verb: Some(0..1),
+                parts: std::iter::once(0..text.tokens.len()).collect(),
+                ..Command::default()
+            }]
+        };
         let commands = Some(grounder.commands()).filter(|commands| !commands.is_empty()).unwrap_or_else(whole);
         let (mut phrases, mut guards, mut parts): (Vec<Phrase>, Vec<(Span, bool)>, Vec<Span>) = Default::default();
         for command in &commands {
@@ -57,11 +63,30 @@ impl Wording {
     pub fn join(&mut self, span: &Span, hits: Vec<Hit>) {
         let is_inside = |phrase: &Phrase| phrase.span.start < span.end && span.start < phrase.span.end;
         let Some(first) = self.phrases.iter().position(is_inside) else { return };
-        let Some(last) = self.phrases.iter().rfind(|phrase| is_inside(phrase)).cloned().filter(|last| last.span != *span) else { return };
+        let Some(last) =
+            self.phrases.iter().rfind(|phrase| is_inside(phrase)).cloned().filter(|last| last.span != *span)
+        else {
+            return;
+        };
         let own = self.phrases[first].clone();
         self.phrases.retain(|phrase| !is_inside(phrase));
-        let (written, meaning) = (self.text.slice(span).to_owned(), if own.meaning == Meaning::Text { Meaning::Text } else { Meaning::Word });
-        self.phrases.insert(first, Phrase { span: span.clone(), written, meaning, hits, head: None, is_verb: false, is_owner: last.is_owner, ..own });
+        let (written, meaning) = (
+            self.text.slice(span).to_owned(),
+            if own.meaning == Meaning::Text { Meaning::Text } else { Meaning::Word },
+        );
+        self.phrases.insert(
+            first,
+            Phrase {
+                span: span.clone(),
+                written,
+                meaning,
+                hits,
+                head: None,
+                is_verb: false,
+                is_owner: last.is_owner,
+                ..own
+            },
+        );
     }
 
     /// The position of the condition that a phrase is in.
@@ -73,6 +98,10 @@ impl Wording {
         let own = || self.phrases.iter().filter(|phrase| self.guard_of(phrase).is_none() && !phrase.is_excepted);
         let is_ordered = own().any(|phrase| matches!(phrase.meaning, Meaning::Order(_)) && !phrase.is_optional);
         let has_noun = own().any(|phrase| phrase.head.is_some() && !phrase.is_optional);
-        !is_ordered && own().any(|phrase| (!phrase.is_optional || !has_noun) && (phrase.meaning == Meaning::Every || phrase.head.is_some() && phrase.is_plural()))
+        !is_ordered
+            && own().any(|phrase| {
+                (!phrase.is_optional || !has_noun)
+                    && (phrase.meaning == Meaning::Every || phrase.head.is_some() && phrase.is_plural())
+            })
     }
 }

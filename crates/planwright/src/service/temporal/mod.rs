@@ -177,7 +177,9 @@ impl Link {
         for step in plan.steps() {
             let obstacle = match step.references().iter().any(|(_, from)| from.run.is_some()) {
                 true => "takes an output of another run",
-                false if step.tool == planwright_core::look::TOOL => "completes the plan from what its first steps read",
+                false if step.tool == planwright_core::look::TOOL => {
+                    "completes the plan from what its first steps read"
+                }
                 false if plan.tool(step).outside => "is completed from outside, by a claim or by planning again",
                 false => continue,
             };
