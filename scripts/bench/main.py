@@ -12,14 +12,14 @@ from growth import growth
 from limits import limits
 from modelling import modelling
 from peers import peers
-from planning import planning
+from planning import errands, planning
 from running import running
 from serving import serving
 from temporal import temporal
 
 PARTS = {
     part.__name__: part
-    for part in (running, computing, planning, modelling, serving, agents, dialects, growth, limits, peers, temporal)
+    for part in (running, computing, planning, errands, modelling, serving, agents, dialects, growth, limits, peers, temporal)
 }
 
 for name in sys.argv[1:] or PARTS:

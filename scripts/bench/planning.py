@@ -114,9 +114,29 @@ def planning() -> None:
     report("a request in a warm process, the same (median)", warm_request(tools))
 
 
-def warm_request(tools: str, *flags: str) -> tuple[float, float]:
+def errand(at: int) -> str:
+    """Each of 10,000 has a wording of its own, and values that a lesson does not have."""
+    return f"for the {AREAS[at % 40]} {THINGS[at // 40 % 25]}, {VERBS[at // 1000]} boat B{at % 4 + 1} at a fee of {at + 5}"
+
+
+def errands() -> None:
+    club = Path(__file__).resolve().parents[2] / "crates/planwright/tests/support/club.py"
+    tools = write("club.json", {"mcpServers": {"club": {"command": "python3", "args": [str(club)]}}})
+    new = [f"extend Ana's overdue hires by {at + 2} days" for at in range(60)]
+    report("an errand in a warm process (median)", warm_request(tools, requests=new))
+    lessons: list[Json] = [
+        {"request": errand(at), "steps": [{"tool": "club__update_boat", "args": {"code": f"B{at % 4 + 1}", "fee": at + 5}}]}
+        for at in range(10_000)
+    ]
+    measure("learn", write_lines("lessons.jsonl", lessons), "--tools", tools, times=1)
+    report("the same, 10,000 plans taught", warm_request(tools, requests=new))
+    taught = [errand(163 * at).replace("fee of ", "fee of 9") for at in range(60)]
+    report("an errand that follows one of them", warm_request(tools, requests=taught))
+
+
+def warm_request(tools: str, *flags: str, requests: list[str] | None = None) -> tuple[float, float]:
     """The median time between two lines of one batch."""
-    batch = write_lines("requests.jsonl", [{"request": request(7 * at)} for at in range(60)])
+    batch = write_lines("requests.jsonl", [{"request": each} for each in requests or map(request, range(0, 420, 7))])
     words = ["time", "-f", "%M", "-o", "peak", str(BINARY), "plan", "--batch", batch, "--tools", tools, *flags]
     with subprocess.Popen(words, stdout=subprocess.PIPE) as process:
         lines = [(time.perf_counter(), line) for line in process.stdout or []]

@@ -5,7 +5,8 @@ use std::collections::HashSet;
 use console::style;
 use indexmap::IndexSet;
 use planwright_core::output::Output;
-use planwright_core::plan::Step;
+use planwright_core::jq;
+use planwright_core::plan::{Expr, Reference, Step};
 use planwright_core::policy::SHELL_TOOL;
 use planwright_core::run::SkipCause;
 use planwright_core::text::{clip, count};
@@ -72,7 +73,7 @@ pub fn of_run(report: &RunReport) -> String {
     // Where words of ours follow, a tool's text is indented so that it cannot pass for them.
     let stands_alone = finals.len() == 1 && report.line.status == planwright_core::run::RunStatus::Succeeded;
 
-    let mut text: String = skipped.iter().take(MOST_ANSWERS).map(|step| format!("\n{}\n", skip(step))).collect();
+    let mut text: String = skipped.iter().take(MOST_ANSWERS).map(|step| format!("\n{}\n", skip(step, report))).collect();
     for (step, output) in finals.iter().take(MOST_ANSWERS) {
         let kind = report.tools.get(&step.tool).map_or(Kind::Data, Kind::of);
         let Answer { lines, is_cut } = Answer::of(output, kind, step.for_each.is_some());
@@ -93,12 +94,31 @@ pub fn of_run(report: &RunReport) -> String {
     }
 }
 
-fn skip(step: &Step) -> String {
+fn skip(step: &Step, report: &RunReport) -> String {
+    let is_glue = |step: &Step| report.tools.get(&step.tool).is_some_and(|tool| tool.effect() == Effect::Reads);
+    // A person asked for the write, and not for the steps that lead up to it.
+    let mut chain = vec![step];
+    for later in &report.draft.steps {
+        let follows = |earlier: &&Step| later.needs.contains(&earlier.id) || later.references().iter().any(|(_, from)| from.step == earlier.id);
+        chain.extend(chain.iter().any(follows).then_some(later));
+    }
+    let meant = chain.into_iter().find(|step| !is_glue(step)).filter(|_| step.tool == jq::TOOL).unwrap_or(step);
     let name =
-        if step.title.is_empty() { format!("{} ({})", step.id, step.tool) } else { format!("\"{}\"", step.title) };
+        if meant.title.is_empty() { format!("{} ({})", meant.id, meant.tool) } else { format!("\"{}\"", meant.title) };
     let conditions: Vec<String> = step.conditions().iter().map(value::describe).collect();
-    safe::line(&format!("{name} was not done, because its condition does not hold: {}.", conditions.join(" and ")))
-        .into_owned()
+    let tested = step.when.iter().flat_map(|when| {
+        let mut found = Vec::new();
+        when.visit("", &mut |_, part| found.extend(if let Expr::From(from) = part { Some(from) } else { None }));
+        found
+    });
+    let count = |from: &Reference| {
+        let (source, result) = report.draft.steps.iter().zip(&report.steps).find(|(source, _)| source.id == from.step)?;
+        let number = result.result.output.as_ref()?.value.as_number().filter(|_| !source.title.is_empty())?;
+        Some(format!(" The step to {} gave {number}.", source.title))
+    };
+    let counts: String = tested.filter(|from| from.run.is_none()).filter_map(count).collect();
+    let conditions = conditions.join(" and ");
+    safe::line(&format!("{name} was not done, because its condition does not hold: {conditions}.{counts}")).into_owned()
 }
 
 impl Answer {
