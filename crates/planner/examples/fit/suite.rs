@@ -1,89 +1,21 @@
-//! The suites, as episodes: cases with a catalog and a memory.
+//! The labelled suites, as episodes. Every fourth case is held out.
 
 use std::error::Error;
 use std::path::Path;
 use std::sync::Arc;
 
 use planwright_core::catalog::Catalog;
-use planwright_core::policy::Policy;
-use planwright_planner::evaluate::{Case, Links, Scores};
+use planwright_planner::evaluate::{Case, Links};
 use planwright_planner::meaning::Meanings;
 use planwright_planner::memory::{Lesson, LessonStep, Memory};
-use planwright_planner::weights::{Question, Weights};
-use planwright_planner::{Planner, Setting};
 use planwright_runtime::sources::{Freshness, Location, Surroundings, Toolbox, Wanted, definitions};
 use serde_json::{Value, json};
 
-use crate::labels::label;
-use crate::regression::Example;
+use crate::episode::{Entry, Episode};
 
 /// A suite's cases together count as at most this many, so that the largest does not decide for all.
 const SUITE_WEIGHT: f32 = 120.0;
 const SMALL_MEMORY: usize = 300;
-
-pub struct Episode {
-    pub name: String,
-    pub weight: f32,
-    pub is_reported: bool,
-    planners: Vec<Planner>,
-    memories: Vec<Memory>,
-    /// Each with whether it is held out.
-    cases: Vec<(Case, bool)>,
-    links: Links,
-}
-
-pub struct Played {
-    pub is_held_out: bool,
-    pub scores: Scores,
-    pub examples: Vec<(Question, Example)>,
-    pub miss: Option<String>,
-}
-
-impl Episode {
-    pub fn play(&mut self, weights: &Arc<Weights>, is_chosen: impl Fn(bool) -> bool) -> Vec<Played> {
-        self.planners.iter_mut().for_each(|planner| planner.set_weights(weights.clone()));
-        let play = |(at, (case, is_held_out)): (usize, &(Case, bool))| {
-            let setting = Setting {
-                today: jiff::civil::date(2024, 1, 1),
-                memory: &self.memories[at % self.memories.len()],
-                project: &planwright_planner::project::Nowhere,
-            };
-            let (proposed, asked) = self.planners[at % self.planners.len()].plan_aloud(&case.request, setting);
-            let answer = proposed.map_or(json!({"code": "no_match"}), |proposal| proposal.draft.to_json());
-            let scores = case.score(&answer, self.links);
-            let brief = |steps: Vec<Value>| {
-                steps
-                    .iter()
-                    .map(|step| format!("{} {}", step[0], step[1]))
-                    .collect::<Vec<_>>()
-                    .join("; ")
-                    .replace('"', "")
-            };
-            let miss = scores.values().any(|score| *score < 1.0).then(|| {
-                let wanted = brief(case.steps.iter().map(|step| json!([step.tool, step.args])).collect());
-                let got = brief(
-                    answer["steps"]
-                        .as_array()
-                        .into_iter()
-                        .flatten()
-                        .map(|step| json!([step["tool"], step["args"]]))
-                        .collect(),
-                );
-                format!("{}\n    want {wanted}\n    got  {got}", case.request.replace('\n', " "))
-            });
-            Played {
-                is_held_out: *is_held_out,
-                scores,
-                examples: asked
-                    .into_iter()
-                    .flat_map(|asked| std::iter::repeat(asked.question).zip(label(case, asked)))
-                    .collect(),
-                miss,
-            }
-        };
-        self.cases.iter().enumerate().filter(|(_, (_, is_held_out))| is_chosen(*is_held_out)).map(play).collect()
-    }
-}
 
 fn read_cases(path: &Path) -> Result<Vec<Case>, Box<dyn Error>> {
     Ok(std::fs::read_to_string(path)?.lines().map(serde_json::from_str).collect::<Result<_, _>>()?)
@@ -107,9 +39,9 @@ async fn catalog_from(source: &str) -> Result<Arc<Catalog>, Box<dyn Error>> {
     Ok(listed.catalog.clone())
 }
 
-fn own_catalog(case: &Case) -> Option<Arc<Catalog>> {
+pub fn catalog_of(tools: &Value) -> Option<Arc<Catalog>> {
     let mut catalog = Catalog::default();
-    definitions::read(case.tools.as_ref()?)?.tools.into_iter().for_each(|tool| drop(catalog.add(tool)));
+    definitions::read(tools)?.tools.into_iter().for_each(|tool| drop(catalog.add(tool)));
     Some(Arc::new(catalog))
 }
 
@@ -126,96 +58,60 @@ fn memory_of<'a>(cases: impl Iterator<Item = &'a Case>, catalog: &Catalog, meani
     Memory::new(cases.filter(|case| !case.steps.is_empty()).map(lesson).collect(), meanings, &|_, _| {})
 }
 
-pub async fn load(suites: &[String], meanings: &Meanings) -> Result<Vec<Episode>, Box<dyn Error>> {
-    let planner =
-        |catalog: &Arc<Catalog>| Planner::new(catalog.clone(), &Policy::default(), meanings.clone(), &|_, _| {});
+pub async fn load(suites: &[String], unseen: &[String], meanings: &Meanings) -> Result<Vec<Episode>, Box<dyn Error>> {
     let (mut episodes, mut everyday, mut foreign) = (Vec::new(), Vec::new(), Vec::new());
     for suite in suites {
-        let (folder, source) =
-            suite.split_once('=').map_or((Path::new(suite), format!("{suite}/tools.json")), |(folder, source)| {
-                (Path::new(folder), source.to_owned())
-            });
-        let cases: Vec<(Case, bool)> = read_cases(&folder.join("cases.jsonl"))?
-            .into_iter()
-            .zip(0..)
-            .map(|(case, at)| (case, at % 4 == 3))
-            .collect();
-        let mut catalogs: Vec<Arc<Catalog>> = cases.iter().filter_map(|(case, _)| own_catalog(case)).collect();
+        let (folder, source) = suite.split_once('=').map_or((suite.as_str(), None), |(folder, source)| (folder, Some(source)));
+        let folder = Path::new(folder);
+        let cases = read_cases(&folder.join("cases.jsonl"))?;
+        let mut catalogs: Vec<Arc<Catalog>> = cases.iter().filter_map(|case| catalog_of(case.tools.as_ref()?)).collect();
         let is_shared = catalogs.is_empty();
         if is_shared {
-            catalogs.push(catalog_from(&source).await?);
+            catalogs.push(catalog_from(source.unwrap_or(&format!("{suite}/tools.json"))).await?);
         }
+        let entry = |(at, case): (usize, Case)| Entry { case, catalog: at % catalogs.len(), is_held_out: at % 4 == 3 };
+        let entries: Vec<Entry> = cases.into_iter().enumerate().map(entry).collect();
         let links: Links = serde_json::from_value(
             serde_json::from_str::<Value>(&std::fs::read_to_string(folder.join("suite.json"))?)?["links"].take(),
         )?;
-        let mut add =
-            |variant: &str, share: f32, memories: Vec<Memory>, cases: Vec<(Case, bool)>, is_reported: bool| {
-                let (name, weight) = (
-                    format!("{}{variant}", folder.file_name().unwrap_or_default().display()),
-                    share * (SUITE_WEIGHT / cases.len() as f32).min(1.5),
-                );
-                episodes.push(Episode {
-                    name,
-                    weight,
-                    is_reported,
-                    planners: catalogs.iter().map(planner).collect(),
-                    memories,
-                    cases,
-                    links,
-                });
-            };
-        add(
-            "",
-            if suite.contains('=') {
-                2.0
-            } else if is_shared {
-                1.0
-            } else {
-                1.5
-            },
-            vec![Memory::default()],
-            cases.clone(),
-            true,
-        );
+        let mut add = |variant: &str, share: f32, memories: Vec<Memory>, entries: &[Entry], is_reported: bool| {
+            let name = format!("{}{variant}", folder.file_name().unwrap_or_default().display());
+            let weight = share * (SUITE_WEIGHT / entries.len() as f32).min(1.5);
+            let episode = Episode::new(&name, weight, &catalogs, entries.to_vec(), meanings);
+            episodes.push(Episode { is_reported, memories, links, ..episode });
+        };
+        let is_everyday = source.is_some();
+        let share = match (is_everyday, is_shared) {
+            (true, _) => 2.0,
+            (false, true) => 1.0,
+            (false, false) => 1.5,
+        };
+        add("", share, vec![Memory::default()], &entries, true);
         if let Ok(history) = read_cases(&folder.join("history.jsonl")) {
-            for (variant, size) in [(", 300 learnt", SMALL_MEMORY), (", all learnt", history.len())] {
-                add(
-                    variant,
-                    if size > SMALL_MEMORY { 1.5 } else { 1.0 },
-                    vec![memory_of(history.iter().take(size), &catalogs[0], meanings)],
-                    cases.clone(),
-                    true,
-                );
+            for (variant, size, share) in [(", 300 learnt", SMALL_MEMORY, 1.0), (", all learnt", history.len(), 1.5)] {
+                add(variant, share, vec![memory_of(history.iter().take(size), &catalogs[0], meanings)], &entries, true);
             }
         } else if is_shared {
             // Each half of the tuning cases is planned with the other as its memory, which teaches what a few plans are worth.
-            let tuning: Vec<(Case, bool)> = cases.into_iter().filter(|(_, is_held_out)| !is_held_out).collect();
+            let tuning: Vec<Entry> = entries.into_iter().filter(|entry| !entry.is_held_out).collect();
             let half = |parity: usize| {
-                memory_of(tuning.iter().skip(parity).step_by(2).map(|(case, _)| case), &catalogs[0], meanings)
+                memory_of(tuning.iter().skip(parity).step_by(2).map(|entry| &entry.case), &catalogs[0], meanings)
             };
-            add(", half learnt", 0.15, vec![half(1), half(0)], tuning.clone(), false);
+            add(", half learnt", 0.15, vec![half(1), half(0)], &tuning, false);
             // And with its own half, which teaches what the very same wording is worth.
-            add(", itself learnt", 0.15, vec![half(0), half(1)], tuning.clone(), false);
-            if suite.contains('=') {
+            add(", itself learnt", 0.15, vec![half(0), half(1)], &tuning, false);
+            if is_everyday {
                 everyday.push(catalogs[0].clone());
-            } else {
-                foreign
-                    .extend(tuning.into_iter().step_by(2).map(|(case, _)| (Case { steps: Vec::new(), ..case }, false)));
+            } else if !unseen.iter().any(|name| folder.ends_with(name)) {
+                foreign.extend(tuning.into_iter().step_by(2).map(|entry| Case { steps: Vec::new(), ..entry.case }));
             }
         }
     }
     if !everyday.is_empty() {
         // Requests for other services teach when to decline among everyday tools.
-        let (name, planners) = ("foreign requests".to_owned(), everyday.iter().map(planner).collect());
-        episodes.push(Episode {
-            name,
-            weight: 0.3,
-            is_reported: false,
-            planners,
-            memories: vec![Memory::default()],
-            cases: foreign,
-            links: Links::None,
-        });
+        let entry = |(at, case): (usize, Case)| Entry { case, catalog: at % everyday.len(), is_held_out: false };
+        let entries = foreign.into_iter().enumerate().map(entry).collect();
+        episodes.push(Episode { is_reported: false, ..Episode::new("foreign requests", 0.3, &everyday, entries, meanings) });
     }
     Ok(episodes)
 }

@@ -13,12 +13,16 @@ use crate::weights::{Features, Question, probability};
 
 const LEAST_CHANCE: f32 = 0.4;
 const MOST_PIECES: usize = 24;
+const MOST_SEQUELS: usize = 24;
+const LEAST_GAIN: f32 = 0.15;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Origin {
     Piece,
     Remark,
     RunnerUp,
+    /// It takes an id that the clause's own tool yields, and knows words of the clause that this does not.
+    Sequel,
     Memory,
 }
 
@@ -31,6 +35,10 @@ struct Suggestion {
     own: Option<Candidate>,
     /// The likeness of the tool to the words that the clause's own tool leaves over.
     rest_meaning: f32,
+    /// How much better it knows some word than the clause's own tool does.
+    word_gain: f32,
+    /// The clause's own tool has a use for every value of the clause.
+    is_own_enough: bool,
     /// Each stem of the tool's name, and how strongly the words hold it.
     held: Vec<f32>,
 }
@@ -66,7 +74,7 @@ pub(super) fn add(work: &Work<'_>, rankings: &[Ranked<'_>], whole: &Query<'_>, p
 
 fn suggestions(work: &Work<'_>, rankings: &[Ranked<'_>], whole: &Query<'_>, picks: &[Pick]) -> Vec<Suggestion> {
     let (mut all, mut pieces_left) = (Vec::new(), MOST_PIECES);
-    let mut suggest = |origin, clause, query: &Query<'_>, candidate: &Candidate, own: Option<&Candidate>| {
+    let mut suggest = |origin, clause: usize, query: &Query<'_>, candidate: &Candidate, own: Option<&Candidate>| {
         if !may_pick(work, query, candidate.tool) || (origin != Origin::Memory && work.is_in_kit(candidate.tool)) {
             return;
         }
@@ -89,7 +97,12 @@ fn suggestions(work: &Work<'_>, rankings: &[Ranked<'_>], whole: &Query<'_>, pick
         let meanings = work.planner.meanings.passing(&[rest.join(" ")]);
         let rest_meaning =
             if rest.is_empty() { 0.0 } else { meanings[0].similarity(&work.index.profiles[candidate.tool].meaning) };
+        let of_clause = picks.iter().find(|pick| pick.clause == clause).and_then(|pick| {
+            rankings[clause].candidates.iter().find(|candidate| candidate.tool == pick.tool)
+        });
         all.push(Suggestion {
+            word_gain: own.map_or(0.0, |own| word_gain(work, query, candidate.tool, own.tool)),
+            is_own_enough: of_clause.is_some_and(|own| own.trial.unused == 0),
             origin,
             clause,
             words: query.span.clone(),
@@ -113,11 +126,14 @@ fn suggestions(work: &Work<'_>, rankings: &[Ranked<'_>], whole: &Query<'_>, pick
             }
             None => {}
         }
+        if let Some((own, tool)) = candidates.iter().find(is_own).and_then(|own| Some((own, sequel(work, query, own.tool)?))) {
+            suggest(Origin::Sequel, at, query, &examine(work, query, Around { whole, previous: None }, tool), Some(own));
+        }
         for piece in query.clause.pieces.iter().filter(|_| query.clause.pieces.len() > 1 && !candidates.is_empty()) {
-            let has_topic = work.request.tokens[piece.clone()]
-                .iter()
-                .any(|token| token.is_word() && !token.is_function_word() && !token.is_name);
-            if has_topic && pieces_left > 0 {
+            let is_inside_name = work.mentions.iter().any(|mention| {
+                mention.is_strong() && mention.span.start < piece.start && piece.start < mention.span.end
+            });
+            if has_topic(work, piece) && !is_inside_name && pieces_left > 0 {
                 pieces_left -= 1;
                 let query = Query::new(work, query.clause, piece.clone());
                 let candidates = rank(work, &query, Around { whole, previous: own }, 6, own.as_slice());
@@ -138,6 +154,34 @@ fn suggestions(work: &Work<'_>, rankings: &[Ranked<'_>], whole: &Query<'_>, pick
         }
     }
     all
+}
+
+fn has_topic(work: &Work<'_>, piece: &Span) -> bool {
+    work.request.tokens[piece.clone()].iter().any(|token| token.is_word() && !token.is_function_word() && !token.is_name)
+}
+
+fn word_gain(work: &Work<'_>, query: &Query<'_>, tool: usize, own: usize) -> f32 {
+    let [new, old] = [tool, own].map(|tool| query.nearness(work, &work.index.profiles[tool]));
+    let gains = query.words.iter().zip(new.iter().zip(old)).filter(|(stem, _)| act_of_stem(stem) != Some(Act::Look));
+    gains.map(|(_, (new, old))| (new - old).max(0.0)).sum::<f32>().min(1.5)
+}
+
+/// In "the author of the newest book", the tool that tells an author, given the id of the book that `own` finds.
+fn sequel(work: &Work<'_>, query: &Query<'_>, own: usize) -> Option<usize> {
+    let (profiles, producer) = (&work.index.profiles, &work.index.profiles[own]);
+    if !producer.reads || producer.outputs().len() < 2 {
+        return None;
+    }
+    let follows = |tool: &usize| {
+        let profile = &profiles[*tool];
+        profile.reads
+            && kinship(work, profile, producer) > 0.0
+            && consumes(profile, producer)
+            && profile.slots().iter().filter(|slot| slot.required).count() == 1
+    };
+    let gains = (0..profiles.len()).filter(follows).take(MOST_SEQUELS).map(|tool| (tool, word_gain(work, query, tool, own)));
+    let promise = |(tool, gain): &(usize, f32)| gain + 0.3 * query.quick_score(work, *tool);
+    gains.filter(|(_, gain)| *gain > LEAST_GAIN).max_by(|left, right| promise(left).total_cmp(&promise(right))).map(|(tool, _)| tool)
 }
 
 /// How much of the tool's name the words hold that no picked tool accounts for.
@@ -193,22 +237,12 @@ fn unprepared_writers<'a>(
 fn is_eligible(work: &Work<'_>, suggestion: &Suggestion, picks: &[Pick]) -> bool {
     let tool = suggestion.candidate.tool;
     let profile = &work.index.profiles[tool];
-    let has_cause = || {
-        let follows_on = picks
-            .iter()
-            .any(|pick| pick.clause == suggestion.clause && consumes(profile, &work.index.profiles[pick.tool]));
-        new_name_words(work, suggestion, picks) > 0.1
-            || follows_on
-            || unprepared_writers(work, suggestion, picks).next().is_some()
-    };
+    let (is_named, trial) = (new_name_words(work, suggestion, picks) > 0.1, &suggestion.candidate.trial);
     let is_warranted = match suggestion.origin {
         // A tool that no one asked for may only read, unless the user's own past plans had it.
-        Origin::RunnerUp => profile.reads && has_cause(),
-        Origin::Piece => {
-            new_name_words(work, suggestion, picks) > 0.1
-                || suggestion.candidate.trial.used_share > 0.0
-                || profile.slots().is_empty()
-        }
+        Origin::RunnerUp => profile.reads && (is_named || unprepared_writers(work, suggestion, picks).next().is_some()),
+        Origin::Sequel => picks.iter().filter(|pick| pick.clause == suggestion.clause).count() == 1,
+        Origin::Piece => is_named || trial.used_share > 0.0 && !suggestion.is_own_enough || profile.slots().is_empty(),
         Origin::Remark | Origin::Memory => true,
     };
     let is_taken =
@@ -223,6 +257,7 @@ fn features(work: &Work<'_>, suggestion: &Suggestion, picks: &[Pick]) -> Feature
         Origin::Piece => "piece",
         Origin::Remark => "remark",
         Origin::RunnerUp => "runner_up",
+        Origin::Sequel => "sequel",
         Origin::Memory => "memory",
     };
     let others = || picks.iter().map(|pick| &work.index.profiles[pick.tool]);
@@ -258,6 +293,9 @@ fn features(work: &Work<'_>, suggestion: &Suggestion, picks: &[Pick]) -> Feature
         ("values_used", of("values_used")),
         ("head_in_name", of("head_in_name")),
         ("head_gain", of("head_known") - of_own("head_known")),
+        ("word_gain", suggestion.word_gain),
+        ("own_is_enough", flag(suggestion.is_own_enough)),
+        ("own_words_unknown", of_own("words_unknown")),
         ("rest_meaning", suggestion.rest_meaning),
         ("follows_on", flag(follows_on && !has_follower)),
         (
@@ -328,11 +366,13 @@ fn insert(
     };
     let mut region = vec![words.clone()];
     if origin == Origin::Piece {
-        // A piece takes along the pieces after it, which give its details; the first piece is only itself.
+        // A piece takes along the pieces after it, which give its details; the first takes only bare values.
         for own in picks.iter_mut().filter(|pick| pick.clause == clause && pick.region[0].contains(&words.start)) {
             let Span { start, end } = own.region[0];
             (own.region[0], region[0]) = if words.start == start {
-                (words.end.min(end)..end, words.clone())
+                let later = work.request.clauses[clause].pieces.iter().filter(|piece| piece.start >= words.end);
+                let cut = later.take_while(|piece| !has_topic(work, piece)).last().map_or(words.end, |piece| piece.end);
+                (cut.min(end)..end, start..cut)
             } else {
                 (start..words.start, words.start..end)
             };

@@ -1,8 +1,10 @@
 //! Picks the tools for a request: the best one for each clause, and then any further ones that it needs.
 
+mod admission;
 mod carried;
 mod extras;
 mod rank;
+mod restated;
 mod shortlist;
 
 pub use rank::{Around, Candidate, Query, examine, kinship, weighted_mean};
@@ -12,9 +14,10 @@ use std::collections::BTreeMap;
 
 use crate::Work;
 use crate::english::verbs::{Act, act_of_stem};
-use crate::english::{among, match_in, words};
+use crate::english::{among, words};
 use crate::request::{Clause, Mood, Span};
 use crate::weights::{Features, Question, probability};
+use admission::{is_admissible, may_pick};
 use rank::rank;
 
 const CANDIDATES: usize = 12;
@@ -110,6 +113,9 @@ pub fn choose(work: &Work<'_>, settled: &BTreeMap<usize, Option<usize>>) -> Choi
         if let Some(pair) = carried::picks(work, at, around, &candidates, &picks) {
             picks.extend(pair);
             candidates.clear();
+        } else if let Some(pick) = restated::ditto(work, at, &picks).filter(|_| settled.is_empty()) {
+            picks.push(pick);
+            candidates.clear();
         } else if only_shows_output(work, clause, &picks) {
             candidates.clear();
         } else if clause.asks() {
@@ -120,6 +126,7 @@ pub fn choose(work: &Work<'_>, settled: &BTreeMap<usize, Option<usize>>) -> Choi
     }
     extras::add(work, &rankings, &whole, &mut picks);
     let unmet = share_out_context(work, &rankings, &mut picks);
+    restated::join(work, &mut picks);
     Choice { picks, unmet }
 }
 
@@ -135,51 +142,6 @@ fn only_shows_output(work: &Work<'_>, clause: &Clause, earlier: &[Pick]) -> bool
         && earlier
             .last()
             .is_some_and(|last| work.index.profiles[last.tool].reads || work.index.profiles[last.tool].runs_code())
-}
-
-/// The built-in tools take almost any words, so where the grammar has not led to one, only a person's example may.
-fn may_pick(work: &Work<'_>, query: &Query<'_>, tool: usize) -> bool {
-    (!work.index.profiles[tool].is_built_in() || work.recall.has_example_of(tool)) && is_admissible(work, query, tool)
-}
-
-/// What no score may overrule: nothing is removed unasked, a look never writes, and a change is never just a look.
-fn is_admissible(work: &Work<'_>, query: &Query<'_>, tool: usize) -> bool {
-    let (clause, profile) = (query.clause, &work.index.profiles[tool]);
-    let removes = |stem: &String| act_of_stem(stem) == Some(Act::Remove);
-    let forbids = |other: &Clause| {
-        let stems: Vec<&String> = work.request.tokens[other.span.clone()]
-            .iter()
-            .filter(|token| token.is_word())
-            .map(|token| &token.stem)
-            .collect();
-        let names_its_verb = profile.name.iter().any(|stem| act_of_stem(stem).is_some() && stems.contains(&stem));
-        other.mood == Mood::Prohibition
-            && names_its_verb
-            && clause.verb.is_none_or(|verb| !profile.name.contains(&work.request.tokens[verb].stem))
-    };
-    let is_declared = profile.tool.declared_effect.is_some();
-    let has_its_verb = |stems: &[String]| query.verb.as_ref().is_some_and(|verb| match_in(verb, stems) >= 0.7);
-    let lacks_its_verb = !has_its_verb(&profile.name) && !has_its_verb(&profile.about);
-    let is_at_odds = match query.act {
-        Some(Act::Remove) => profile.act != Some(Act::Remove) && lacks_its_verb,
-        Some(Act::Look) if is_declared && !profile.reads && profile.act.is_some_and(|act| act != Act::Look) => {
-            !has_its_verb(&profile.name)
-        }
-        Some(Act::Change | Act::Send) if is_declared && profile.reads => lacks_its_verb,
-        Some(_) => {
-            profile.act == Some(Act::Remove)
-                && !profile.reads
-                && !work.request.tokens.iter().any(|token| removes(&token.stem))
-        }
-        None => false,
-    };
-    let says_its_verb =
-        |verb: &String| profile.name.contains(verb) || (profile.about.contains(verb) && query.act != Some(Act::Look));
-    !profile.tool.glue
-        && (!profile.tool.takes_any_words || query.verb.as_ref().is_some_and(says_its_verb))
-        && clause.mood != Mood::Prohibition
-        && !work.request.clauses.iter().any(forbids)
-        && (!is_at_odds || work.recall.vouches_for(tool))
 }
 
 fn best_fitting(
@@ -251,6 +213,10 @@ fn fit_features(work: &Work<'_>, query: &Query<'_>, candidate: &Candidate, earli
     features.flag("repeat_with_values", is_repeat && candidate.trial.used_share > 0.0);
     features.flag("repeat_without_values", is_repeat && candidate.trial.used_share == 0.0);
     features.add("memory_mass", work.recall.mass);
+    // A miss matters less where the name is looked up, since then the request's words are spread over two tools.
+    let (looks_up, known) = (features.get("can_look_up_a_name"), features.get("head_near_text"));
+    features.add("looks_up_what_is_asked", looks_up * known);
+    features.flag("lacks_everything", candidate.trial.missing > 0 && !candidate.trial.has_own_value);
     features
 }
 

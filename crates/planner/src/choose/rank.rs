@@ -91,6 +91,18 @@ impl<'a> Query<'a> {
         weighted_mean(profile.name.iter().map(|stem| (self.holds(stem), work.index.rarity(stem))))
     }
 
+    /// For each word, how nearly the tool's name, summary or output says it, from 0 to 1: "actor" is near "cast".
+    pub fn nearness(&self, work: &Work<'_>, profile: &Profile) -> Vec<f32> {
+        let (words, fields) = (profile.telling_words(), profile.outputs());
+        let meanings = work.planner.meanings.lasting(words, &|_, _| {});
+        let of_word = |(stem, meaning): (&String, &Meaning)| {
+            let said = fields.iter().filter(|field| field.depth == 1).map(|field| match_in(stem, &field.name));
+            let near = meanings.iter().map(|other| ((meaning.similarity(other) - 0.3) / 0.4).clamp(0.0, 1.0));
+            said.chain(near).fold(match_in(stem, &profile.name).max(match_in(stem, &profile.about)), f32::max)
+        };
+        self.words.iter().zip(&self.word_meanings).map(of_word).collect()
+    }
+
     pub fn quick_score(&self, work: &Work<'_>, tool: usize) -> f32 {
         let profile = &work.index.profiles[tool];
         let keywords = self.keyword_scores[tool];
@@ -137,7 +149,7 @@ pub fn rank(work: &Work<'_>, query: &Query<'_>, around: Around<'_>, count: usize
     // Embedding these together is quicker than one tool at a time.
     work.planner
         .meanings
-        .lasting(&tools.iter().flat_map(|tool| &profiles[*tool].name_words).collect::<Vec<_>>(), &|_, _| {});
+        .lasting(&tools.iter().flat_map(|tool| profiles[*tool].telling_words()).collect::<Vec<_>>(), &|_, _| {});
     let mut candidates: Vec<Candidate> = tools.into_iter().map(|tool| examine(work, query, around, tool)).collect();
     candidates.sort_by(|left, right| right.score.total_cmp(&left.score));
     let believed = shares(&candidates.iter().map(|candidate| candidate.score).collect::<Vec<_>>());
@@ -148,7 +160,8 @@ pub fn rank(work: &Work<'_>, query: &Query<'_>, around: Around<'_>, count: usize
 pub fn examine(work: &Work<'_>, query: &Query<'_>, around: Around<'_>, tool: usize) -> Candidate {
     let (profile, mut features) = (&work.index.profiles[tool], Features::default());
     wording(work, query, tool, &mut features);
-    acts(query, profile, &mut features);
+    objects(work, query, profile, &mut features);
+    acts(work, query, tool, &mut features);
     let trial = fill::trial(work, tool, &Scope::of(work, query.clause, vec![query.span.clone()]));
     let previous = around.previous.map(|previous| &work.index.profiles[previous]);
     // What the words say of the step before is not missing: its output will fill it.
@@ -165,6 +178,10 @@ pub fn examine(work: &Work<'_>, query: &Query<'_>, around: Around<'_>, tool: usi
     features.add("required_missing", (trial.missing - usize::from(is_fed)).min(3) as f32);
     features.flag("fed_by_previous", is_fed);
     features.flag("ignores_a_name", trial.ignores_a_name && trial.producible == 0 && !profile.slots().is_empty());
+    features.flag(
+        "ignores_a_name_needing_nothing",
+        trial.ignores_a_name && profile.slots().iter().all(|slot| !slot.required),
+    );
     features.flag("can_look_up_a_name", trial.ignores_a_name && trial.producible > 0);
     // A tool that turns a name into ids is seldom wanted for itself, if the words ask for more than it says.
     features.add("mere_look_up", if work.index.is_look_up(tool) { 1.0 - features.get("words_in_text") } else { 0.0 });
@@ -279,6 +296,13 @@ fn wording(work: &Work<'_>, query: &Query<'_>, tool: usize, features: &mut Featu
     features.add("head_in_name", over_heads(&|_, stem| match_in(stem, &profile.name)));
     features.add("head_known", over_heads(&|_, stem| in_text(stem).max(in_outputs(stem)).max(0.5 * in_slots(stem))));
     features.add("head_meaning", over_heads(&|at, _| query.word_meanings[at].similarity(&profile.meaning)));
+    features.add("head_in_outputs", over_heads(&|_, stem| in_outputs(stem) * (1.0 - in_text(stem))));
+    let nearness = query.nearness(work, profile);
+    features.add("words_near_text", over_words(&|at, _| nearness[at]));
+    features.add("head_near_text", over_heads(&|at, _| nearness[at]));
+    let unknown = |(at, stem): (usize, &String)| (1.0 - is_known(at, stem).max(nearness[at])) * rarity(stem);
+    features.add("head_worst_gap", heads.iter().copied().map(unknown).fold(0.0, f32::max));
+    features.add("words_unknown", query.words.iter().enumerate().map(unknown).sum::<f32>().min(4.0) / 2.0);
     let names_tool = |at: usize| {
         let token = &work.request.tokens[at];
         token.kind != Kind::Word
@@ -292,19 +316,51 @@ fn wording(work: &Work<'_>, query: &Query<'_>, tool: usize, features: &mut Featu
     features.flag(TRIGGERED, profile.tool.triggers.iter().any(opens_with));
 }
 
-fn acts(query: &Query<'_>, profile: &Profile, features: &mut Features) {
+/// What the verb acts on, against what the tool's name ends in: `issueDeleteLabel` deletes a label, and no issue.
+fn objects(work: &Work<'_>, query: &Query<'_>, profile: &Profile, features: &mut Features) {
+    let tokens = &work.request.tokens;
+    let is_plain = |at: &usize| tokens[*at].is_word() && !tokens[*at].is_function_word() && !tokens[*at].is_name;
+    let start = query.clause.verb.filter(|verb| query.span.contains(verb)).map_or(query.span.start, |verb| verb + 1);
+    let object: Vec<&Token> =
+        (start..query.span.end).skip_while(|at| !is_plain(at)).take_while(is_plain).map(|at| &tokens[at]).collect();
+    let mut nouns = english::split_words(&profile.tool.name);
+    nouns.retain(|word| english::verbs::act_of(word).is_none() && !english::words::FUNCTION.has(word) && word != "id");
+    let Some(noun) = nouns.last() else { return };
+    let stem = [english::stem(noun)];
+    let named = object.iter().rfind(|token| match_in(&token.stem, &stem) > 0.0);
+    features.flag("object_ends_name", named.is_some());
+    features.add("name_ending_said", query.holds(&stem[0]));
+    if let Some(token) = named.filter(|_| profile.reads) {
+        let is_plural = |word: &str| word.ends_with('s') && !word.ends_with("ss");
+        let gives_many = is_plural(noun) || profile.name_words.iter().any(|word| english::among(word, "list all search"));
+        features.add("same_number", if is_plural(&token.lower) == gives_many { 0.5 } else { -0.5 });
+    }
+    let unsaid = profile.name.iter().filter(|stem| act_of_stem(stem).is_none() && query.holds(stem) == 0.0);
+    features.add("nouns_unsaid", unsaid.map(|stem| work.index.rarity(stem)).sum::<f32>().min(2.0));
+    let summary = english::terms(profile.summary());
+    features.add(
+        "summary_coverage",
+        weighted_mean(summary.iter().map(|stem| (query.holds(stem), work.index.rarity(stem)))),
+    );
+}
+
+fn acts(work: &Work<'_>, query: &Query<'_>, tool: usize, features: &mut Features) {
+    let profile = &work.index.profiles[tool];
     let Some(verb) = &query.verb else {
         features.flag("no_verb_but_writes", !profile.reads);
         return;
     };
-    let (in_name, in_text) = (match_in(verb, &profile.name), match_in(verb, &profile.about));
-    let is_empty_verb = query.act.is_some_and(Act::only_reads);
+    // A tool that sets a state to `closed` is as good as one that is named for closing.
+    let sets_state = query.act != Some(Act::Look) && fill::sets_state(work, query.clause, tool);
+    let act = if sets_state { profile.act } else { query.act };
+    let (in_name, in_text) = (if sets_state { 1.0 } else { match_in(verb, &profile.name) }, match_in(verb, &profile.about));
+    let is_empty_verb = act.is_some_and(Act::only_reads);
     features.add(if is_empty_verb { "looking_verb_in_name" } else { "verb_in_name" }, in_name);
     features.add(if is_empty_verb { "looking_verb_in_text" } else { "verb_in_text" }, in_text.max(in_name));
     features.flag("verb_nowhere", !is_empty_verb && in_name + in_text == 0.0);
     features
         .flag("neither_verb_nor_name", !is_empty_verb && in_name + in_text == 0.0 && features.get("name_exact") == 0.0);
-    if let Some(act) = query.act {
+    if let Some(act) = act {
         features.flag("same_act", profile.act == Some(act));
         features.flag("looks_but_tool_writes", act.only_reads() && !profile.reads && profile.act.is_some());
         features.flag("changes_but_tool_reads", !act.only_reads() && profile.reads);

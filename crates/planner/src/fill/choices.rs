@@ -23,7 +23,8 @@ impl Filler<'_> {
             })
     }
 
-    pub(super) fn choice_offers(&self, at: usize) -> Vec<Offer> {
+    /// `choices` are the slot's enum, or else the values that are only suggested for it.
+    pub(super) fn choice_offers(&self, at: usize, choices: &[Value]) -> Vec<Offer> {
         let (slot, tokens, mut offers) = (&self.profile.slots()[at], &self.work.request.tokens, Vec::new());
         for (nth, mention) in self.mentions.iter().enumerate() {
             let is_it = |choice: &&Value| {
@@ -46,7 +47,7 @@ impl Filler<'_> {
             slot.choices.iter().take(40).map(|choice| english::split_words(&text_of(choice)).join(" ")).collect();
         let meanings = self.meanings().map(|meanings| meanings.lasting(&texts, &|_, _| {})).unwrap_or_default();
         for (nth, choice) in
-            slot.choices.iter().enumerate().filter(|(_, choice)| text_of(choice).parse::<f64>().is_err()).take(400)
+            choices.iter().enumerate().filter(|(_, choice)| text_of(choice).parse::<f64>().is_err()).take(400)
         {
             let (text, stems) = (text_of(choice).to_lowercase(), english::terms(&text_of(choice)));
             let holds = |at: usize| {
@@ -83,13 +84,19 @@ impl Filler<'_> {
             }
             while let Some(start) = found.next() {
                 let mut span = start..start + 1;
-                while let Some(next) = found.next_if(|next| *next <= span.end + 1 && stems.len() > 1) {
+                while let Some(next) = found.next_if(|next| {
+                    let is_beside = *next == span.end || *next == span.end + 1 && !among(&tokens[span.end].lower, ", and or");
+                    is_beside && stems.len() > 1
+                }) {
                     span.end = next + 1;
                 }
                 let (mut features, held) = (Features::default(), span.clone().map(holds).sum::<f32>().min(1.0));
-                features.add("choice", 1.0);
-                features.add("choice_held", held);
-                features.flag("choice_whole", held == 1.0);
+                let kind = if slot.choices.is_empty() { "suggested" } else { "choice" };
+                features.add(kind, 1.0);
+                features.0.push(((kind, "held"), held));
+                features.0.extend((held == 1.0).then_some(((kind, "whole"), 1.0)));
+                features.0.extend((span.len() > 1).then_some(((kind, "several_words"), 1.0)));
+                features.0.extend(slot.is_list.then_some(((kind, "list"), 1.0)));
                 features.flag("choice_in_tool_name", stems.iter().all(|stem| self.profile.name.contains(stem)));
                 features.flag("choice_denied", self.is_denied(start));
                 features.flag(

@@ -47,6 +47,10 @@ pub(super) fn convert(
         {
             text.trim_end_matches('s').to_owned()
         }
+        (sort, Class::Measure) => (slot.types.is_only(Types::STRING) && matches!(sort, Sort::Other | Sort::Time | Sort::Place))
+            .then(|| text.to_owned())?,
+        // "US" is only a part of "US dollars".
+        (Sort::Currency, Class::Name) if currency(request.word(mention.span.end)).is_some() => return None,
         (Sort::Zone, _) => zones::named(text)?,
         (Sort::Glob, Class::FileKind | Class::Typed(Kind::Glob | Kind::Path | Kind::Text)) => glob(text, profile),
         (Sort::Glob, _) | (_, Class::FileKind) => return None,
@@ -181,7 +185,7 @@ fn date(request: &Request, mention: &Mention, slot: &Slot, today: Date) -> Optio
     })
 }
 
-fn currency(text: &str) -> Option<&'static str> {
+pub(super) fn currency(text: &str) -> Option<&'static str> {
     let lower = text.to_lowercase();
     words::CURRENCIES.iter().find(|(name, _)| lower.trim_end_matches('s').ends_with(name)).map(|(_, code)| *code)
 }

@@ -2,9 +2,9 @@
 
 use planwright_core::output::text_of;
 
-use super::convert::convert;
+use super::convert::{convert, currency};
 use super::mention::{Class, Mention, overlap};
-use super::{Filler, Offer, Source};
+use super::{Filler, Offer, Source, suggested};
 use crate::choose::weighted_mean;
 use crate::english::verbs::act_of_stem;
 use crate::english::{among, match_in, words};
@@ -36,6 +36,7 @@ fn class_name(mention: &Mention) -> &'static str {
         Class::Typed(Kind::Symbol) => "symbol",
         Class::Typed(_) | Class::Formula | Class::Here | Class::FileKind => "special",
         Class::NumberWord => "number_word",
+        Class::Measure => "measure",
         Class::Name => "proper_name",
         Class::Phrase => "phrase",
         Class::Rest => "rest",
@@ -71,6 +72,7 @@ fn agreement(mention: &Mention, slot: &Slot, filler: &Filler<'_>) -> Option<bool
         (Class::Typed(Kind::Number), sort) if number.is_percent => sort == Sort::Percent,
         (Class::Typed(Kind::Number), Sort::Money) if number.is_money => true,
         (Class::Typed(Kind::Number), Sort::Percent | Sort::Count) if number.is_money || is_year => false,
+        (Class::Name | Class::Phrase, Sort::Currency) if currency(&mention.text).is_some() => true,
         (Class::Formula, Sort::Formula) | (_, Sort::Zone) => true,
         (Class::Typed(Kind::Number | Kind::Symbol), Sort::Id)
             if mention.before.first().is_some_and(|(stem, _)| slot.name.contains(stem)) =>
@@ -101,14 +103,55 @@ impl Filler<'_> {
             if !slot.choices.is_empty() && mention.class != Class::Typed(Kind::Structure) {
                 return None;
             }
+            if self.only_counts_things(nth, at) {
+                return None;
+            }
             let value = convert(&self.work.request, mention, slot, self.profile, self.work.today)?;
             let mut features = Features::default();
             self.describe_value(mention, slot, &mut features);
             self.describe_surroundings(nth, at, &mut features);
             Some(Offer::new(Source::Literal(value), Some(mention.span.clone()), Some(mention.class), features))
         };
-        let choices = if slot.choices.is_empty() { Vec::new() } else { self.choice_offers(at) };
+        let choices = match slot.choices.as_slice() {
+            [] => self.choice_offers(at, &suggested::values(self.work, self.tool, slot)),
+            choices => self.choice_offers(at, choices),
+        };
         self.mentions.iter().enumerate().filter_map(offer).chain(choices).collect()
+    }
+
+    /// As "two" does in "the area of two triangles", where numerals give all the numbers that the tool needs.
+    fn only_counts_things(&self, nth: usize, at: usize) -> bool {
+        let (mention, slots) = (self.mentions[nth], self.profile.slots());
+        let numerals = || self.mentions.iter().filter(|other| other.class == Class::Typed(Kind::Number)).count();
+        let is_labelled = self.clues[nth][at].name_after > 0.3 || self.clues[nth][at].name_before > 0.9;
+        mention.class == Class::NumberWord
+            && (mention.measures.is_empty() || mention.number.as_ref().is_some_and(|number| number.is_ordinal))
+            && slots[at].sort != Sort::Count
+            && !is_labelled
+            && numerals() >= slots.iter().filter(|slot| slot.required && slot.sort.is_numeric()).count().max(2)
+    }
+
+    /// What a phrase is in its sentence. A verb or an adverb is seldom a value.
+    fn describe_grammar(&self, mention: &Mention, slot: &Slot, features: &mut Features) {
+        let request = &self.work.request;
+        let [before, first, last, after] =
+            [mention.span.start.wrapping_sub(1), mention.span.start, mention.span.end - 1, mention.span.end]
+                .map(|at| request.word(at));
+        let is_unit = words::UNITS.iter().any(|(units, _)| among(last, units));
+        let flags = [
+            ("after_subject", among(before, "i we you he she they that which how not") || words::AUXILIARIES.has(before)),
+            ("after_be", among(before, "be been being")),
+            ("before_article", words::DETERMINERS.has(after)),
+            ("before_of", after == "of"),
+            ("holds_of", mention.span.clone().any(|at| request.word(at) == "of")),
+            ("ends_inflected", ["ed", "ly"].iter().any(|ending| last.ends_with(ending))),
+            ("starts_inflected", mention.span.len() > 1 && ["ed", "ing"].iter().any(|ending| first.ends_with(ending))),
+            ("is_vague", among(first, "many much more most least less long few several different various")),
+            ("in_a_list", among(before, ", and or") || after == ","),
+            ("unit_as_unit", is_unit && slot.mentions("unit")),
+            ("unit_as_other", is_unit && !slot.mentions("unit")),
+        ];
+        flags.into_iter().filter(|(_, holds)| *holds).for_each(|(name, _)| features.pair(class_name(mention), name));
     }
 
     /// Whether the words offer no more things than the tool must have, so that each of them is likely one.
@@ -125,6 +168,7 @@ impl Filler<'_> {
         let (class, group) = (class_name(mention), group_of(slot));
         let agrees = agreement(mention, slot, self);
         features.pair(class, group);
+        features.pair(class, if slot.required { "required" } else { "optional" });
         features.flag("sorts_agree", agrees == Some(true));
         features.flag("sorts_clash", agrees == Some(false));
         features.flag("quoted", mention.is_quoted);
@@ -132,6 +176,7 @@ impl Filler<'_> {
             features.pair(mention.cue, group);
         }
         if matches!(mention.class, Class::Phrase | Class::Name | Class::Rest) {
+            self.describe_grammar(mention, slot, features);
             let share_in =
                 |stems: &[String]| weighted_mean(mention.stems.iter().map(|stem| (match_in(stem, stems), 1.0)));
             let edge_in = |stems: &[String]| {
@@ -161,6 +206,7 @@ impl Filler<'_> {
                 ),
                 ("length", mention.span.len().min(6) as f32 / 3.0),
                 ("in_tool_name", share_in(&self.profile.name)),
+                ("in_slot_text", share_in(&slot.about)),
                 ("in_tool_text", share_in(&self.profile.about)),
                 ("edge_in_tool_text", edge_in(&self.profile.name).max(edge_in(&self.profile.about))),
                 ("edge_in_slot_name", self.profile.slots().iter().map(|slot| edge_in(&slot.name)).fold(0.0, f32::max)),
@@ -311,6 +357,9 @@ impl Filler<'_> {
             let is_in_order = peers.filter(|other| other.span.start < mention.span.start).count() % alike
                 == slots[..at].iter().filter(|other| is_alike(other)).count();
             features.add("in_order", if is_in_order { 0.5 } else { -0.5 });
+            // With just as many values as slots, the order is the best evidence there is.
+            let peers = self.mentions.iter().filter(|other| other.class == mention.class && other.is_strong() && self.scope.holds(&other.span));
+            features.add("in_order_and_even", if peers.count() % alike > 0 { 0.0 } else if is_in_order { 0.5 } else { -0.5 });
         }
     }
 
@@ -331,6 +380,7 @@ impl Filler<'_> {
         features.pair("elsewhere", if slot.required { "required" } else { "optional" });
         features.flag("elsewhere_in_clause", overlap(&self.scope.clause.span, span));
         features.flag("elsewhere_later", span.start > self.scope.region[0].start);
+        features.flag("elsewhere_later_optional", span.start > self.scope.region[0].start && !slot.required);
         features.flag("elsewhere_same_name", same_name);
         features.flag("elsewhere_same_sort", same_sort);
         features.flag("elsewhere_referred_to", self.scope.refers_back && same_sort);

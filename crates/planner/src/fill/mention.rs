@@ -13,6 +13,8 @@ pub enum Class {
     /// One token that is plainly a value.
     Typed(Kind),
     NumberWord,
+    /// A number with the word after it, for a slot that takes "2 weeks" as text.
+    Measure,
     /// Capitalised words.
     Name,
     /// Plain words.
@@ -146,6 +148,10 @@ impl Finder<'_> {
                 self.add(at..at + 2, Class::FileKind, (false, false)).text = format!("*.{extension}");
             } else if token.is_value() {
                 self.add(at..at + 1, Class::Typed(token.kind), (false, false));
+                let has_unit = self.token(at + 1).is_some_and(|unit| unit.is_word() && !unit.is_function_word());
+                if token.kind == Kind::Number && !token.is_quoted && has_unit {
+                    self.add(at..at + 2, Class::Measure, (false, false));
+                }
             } else if numbers::of(token).is_some() {
                 self.add(at..at + 1, Class::NumberWord, (false, false));
             } else if token.lower == "here"
@@ -229,7 +235,8 @@ impl Finder<'_> {
                 && matches!(token.kind, Kind::Word | Kind::Symbol)
         };
         let mut spans = Vec::new();
-        for run in self.runs(is_part) {
+        let runs = self.runs(is_part);
+        for run in &runs {
             for start in run.clone() {
                 let ends = start + 1..=run.end.min(start + LONGEST_PHRASE);
                 let is_plain = |span: &Span| {
@@ -245,6 +252,11 @@ impl Finder<'_> {
                         .map(|span| ((span.start > run.start, span.end < run.end), span)),
                 );
             }
+        }
+        // "The theory of relativity" may be one thing.
+        for pair in runs.windows(2).filter(|pair| pair[0].end + 1 == pair[1].start && self.word(pair[0].end) == "of") {
+            let is_short = pair[0].len() + pair[1].len() <= LONGEST_PHRASE;
+            spans.extend(is_short.then(|| ((false, false), pair[0].start..pair[1].end)));
         }
         for (is_cut, span) in spans.into_iter().take(MOST_PHRASES) {
             self.add(span, Class::Phrase, is_cut);

@@ -2,10 +2,12 @@
 
 mod choices;
 mod convert;
+mod frames;
 mod literals;
 mod mention;
 mod naming;
 mod repeat;
+mod suggested;
 mod wiring;
 
 use planwright_core::plan::Expr;
@@ -13,6 +15,7 @@ use serde_json::Value;
 
 pub use convert::number_value;
 pub use mention::{Class, Mention, mentions, overlap};
+pub use suggested::sets_state;
 pub use wiring::{can_carry, identity};
 
 use crate::Work;
@@ -229,7 +232,7 @@ impl<'a> Filler<'a> {
         if let Some(meanings) = self.meanings() {
             // A phrase goes by its last word, which has been embedded already.
             let value = |mention: &&'a Mention| {
-                if matches!(mention.class, Class::Phrase | Class::Rest) {
+                if matches!(mention.class, Class::Phrase | Class::Rest | Class::Measure) {
                     tokens[mention.span.end - 1].lower.as_str()
                 } else if mention.number.is_some() {
                     ""
@@ -365,6 +368,7 @@ impl<'a> Filler<'a> {
                     && self.profile.slots().iter().all(|slot| !slot.required)
                     && matches!(slot.sort, Sort::Query | Sort::Name | Sort::Id),
             );
+            open.flag("open_flag", slot.sort == Sort::Flag);
             open.flag("open_with_default", slot.default.is_some());
             open.flag("open_but_producible", slot.required && self.is_producible(slot));
             open.add("open_among_many", if slot.required { 0.0 } else { (self.profile.slots().len() as f32).ln() });
@@ -374,6 +378,7 @@ impl<'a> Filler<'a> {
                 offer.margin = self.model().score(Question::Value, &offer.features) - baseline + boldness
             });
             self.heed_names(slot, &mut offers);
+            self.heed_verb(slot, &mut offers);
             if self.scope.is_implied && slot.required {
                 self.aim_at_subject(slot, &mut offers);
             }
@@ -422,7 +427,8 @@ fn assign(offers: &[Vec<Offer>]) -> Vec<Option<Offer>> {
 pub fn fill(work: &Work<'_>, tool: usize, scope: &Scope<'_>, earlier: &[Call]) -> Vec<Call> {
     let filler = Filler::new(work, tool, scope, earlier, false);
     let offers = filler.offers();
-    let mut calls = filler.repeat(&offers, assign(&offers));
+    let assigned = assign(&offers);
+    let mut calls = filler.framed(&offers, &assigned).unwrap_or_else(|| filler.repeat(&offers, assigned));
     calls.iter_mut().for_each(|values| filler.split_owned_name(values));
     calls.into_iter().map(|values| Call::new(tool, scope.clause_at, values)).collect()
 }
@@ -434,6 +440,8 @@ pub struct Trial {
     /// Required slots that nothing fills, and those that another tool could.
     pub missing: usize,
     pub producible: usize,
+    /// The words themselves plainly give a value that the tool needs, or any value if it needs none.
+    pub has_own_value: bool,
     pub lacks_content: bool,
     /// It lacks a value that the words would show plainly, such as a time or a number.
     pub lacks_plain_value: bool,
@@ -481,7 +489,13 @@ pub fn trial(work: &Work<'_>, tool: usize, scope: &Scope<'_>) -> Trial {
     let is_used =
         |mention: &Mention| takers().any(|offer| offer.span.as_ref().is_some_and(|span| overlap(span, &mention.span)));
     let used = values.iter().filter(|mention| is_used(mention)).count();
+    let is_own = |offer: &Offer| {
+        let least = if matches!(offer.class, Some(Class::Phrase | Class::Rest | Class::NumberWord)) { 2.0 } else { 0.0 };
+        offer.margin > least && offer.span.as_ref().is_some_and(|span| scope.holds(span))
+    };
     Trial {
+        has_own_value: (slots.iter().zip(&assigned))
+            .any(|(slot, offer)| (slot.required || required == 0) && offer.as_ref().is_some_and(is_own)),
         found_share: if required == 0 { 0.0 } else { sureness / required as f32 },
         missing: open.len() - producible,
         producible,

@@ -1,7 +1,10 @@
 //! Values whose argument the request itself names. No weight may overrule that.
 
-use super::{Class, Filler, Mention, Offer, Source};
-use crate::english::{among, match_in, words};
+use planwright_core::output::text_of;
+
+use super::{Class, Filler, Mention, Offer, Source, suggested};
+use crate::english::verbs::Act;
+use crate::english::{among, match_in, terms, words};
 use crate::index::{Slot, Sort};
 use crate::request::Kind;
 
@@ -54,6 +57,25 @@ impl Filler<'_> {
             if self.mentions.iter().find(is_its).is_some_and(|mention| self.is_named_for(mention, slot)) {
                 offer.margin = offer.margin.max(NAMED);
             }
+        }
+    }
+
+    /// "Close" sets a state to `closed`, and "archive" sets the flag `archived`.
+    pub(super) fn heed_verb(&self, slot: &Slot, offers: &mut Vec<Offer>) {
+        let Some(at) = self.scope.clause.verb.filter(|_| !self.profile.reads && self.profile.act == Some(Act::Change)) else {
+            return;
+        };
+        let verb = &self.work.request.tokens[at].stem;
+        let value = if slot.sort == Sort::Flag {
+            (slot.name == std::slice::from_ref(verb)).then_some(true.into())
+        } else if suggested::is_state(slot) {
+            let states = if slot.choices.is_empty() { suggested::values(self.work, self.tool, slot) } else { slot.choices.clone() };
+            states.into_iter().find(|state| suggested::brings_about(verb, &terms(&text_of(state))))
+        } else {
+            None
+        };
+        if let Some(value) = value {
+            *offers = vec![Offer { margin: NAMED, ..Offer::new(Source::Literal(value), Some(at..at + 1), None, Default::default()) }];
         }
     }
 

@@ -38,17 +38,18 @@ impl Filler<'_> {
         let mut chosen: Vec<Vec<Offer>> = assigned.into_iter().map(|offer| offer.into_iter().collect()).collect();
         for at in (0..offers.len()).filter(|at| self.profile.slots()[*at].is_list) {
             if let Some(first) = chosen[at].pop() {
-                let list = self.list_around(first, &offers[at], &chosen);
+                let list = self.list_around(first, at, &offers[at], &chosen);
                 chosen[at].push(list);
             }
         }
         self.take_leftovers(offers, &mut chosen);
+        self.take_all_referred_to(offers, &mut chosen);
         self.even_out(offers, &mut chosen);
         chosen.iter_mut().for_each(|values| values.sort_by_key(start_of));
         self.deal(&chosen)
     }
 
-    fn list_around(&self, first: Offer, offers: &[Offer], taken: &[Vec<Offer>]) -> Offer {
+    fn list_around(&self, first: Offer, at: usize, offers: &[Offer], taken: &[Vec<Offer>]) -> Offer {
         if !matches!(&first.source, Source::Literal(value) if !value.is_array()) {
             return first;
         }
@@ -59,9 +60,14 @@ impl Filler<'_> {
             let is_free =
                 |offer: &Offer| !members.iter().chain(taken.iter().flatten()).any(|other| offer.excludes(other));
             let joins = |offer: &&Offer| {
+                // An enum's choices are known wherever they stand.
+                let is_choice = !self.profile.slots()[at].choices.is_empty()
+                    && offer.margin > 0.0
+                    && offer.span.as_ref().is_some_and(|span| self.scope.holds(span));
                 is_alike(offer)
                     && is_free(offer)
-                    && members.iter().any(|member| self.are_listed_together(member, offer))
+                    && (offer.class.is_some() || members.iter().all(|member| member.source != offer.source))
+                    && (is_choice || members.iter().any(|member| self.are_listed_together(member, offer)))
             };
             match offers.iter().filter(|offer| offer.margin > first.margin - 7.0).find(joins) {
                 Some(next) => members.push(next.clone()),
@@ -81,7 +87,7 @@ impl Filler<'_> {
     }
 
     /// A command that no tool fits gives no further calls, unless it is the same kind of act.
-    fn may_repeat_at(&self, span: &Span) -> bool {
+    pub(super) fn may_repeat_at(&self, span: &Span) -> bool {
         let clause = self.work.request.clauses.iter().find(|clause| clause.span.contains(&span.start));
         self.scope.holds(span)
             && clause.is_none_or(|clause| clause.mood != Mood::Command || clause.act == self.scope.clause.act)
@@ -97,7 +103,8 @@ impl Filler<'_> {
             let is_listed = || {
                 chosen[*at][0].class == offer.class
                     && offer.margin > chosen[*at][0].margin - 7.0
-                    && among(self.work.request.word(start_of(offer).wrapping_sub(1)), ", and")
+                    && (among(self.work.request.word(start_of(offer).wrapping_sub(1)), ", and")
+                        || offer.span.as_ref().is_some_and(|span| among(self.work.request.word(span.end), ", and")))
             };
             is_new
                 && (offer.margin > LEAST_MARGIN || is_listed())
@@ -121,11 +128,13 @@ impl Filler<'_> {
                 continue;
             }
             let (slot, first) = (&self.profile.slots()[at], &chosen[at][0]);
-            let offer = if slot.is_list { self.list_around(offer.clone(), &offers[at], chosen) } else { offer.clone() };
+            let offer = if slot.is_list { self.list_around(offer.clone(), at, &offers[at], chosen) } else { offer.clone() };
             let most = chosen.iter().map(Vec::len).max().unwrap_or(0);
             // A value that is said twice makes no new call, but may belong to one that other values have made.
-            if is_echo(at, &offer, chosen) {
-                if chosen[at].len() < most && offer.margin > 0.0 {
+            let is_said_for_another = offer.class != Some(Class::Typed(Kind::Number))
+                && chosen.iter().flatten().any(|other| other.source == offer.source);
+            if is_said_for_another || is_echo(at, &offer, chosen) {
+                if chosen[at].len() < most && offer.margin > 0.0 && is_echo(at, &offer, chosen) {
                     chosen[at].push(offer);
                 }
                 continue;
@@ -152,6 +161,15 @@ impl Filler<'_> {
             features.flag("is_phrase", matches!(offer.class, Some(Class::Phrase | Class::Rest)));
             features.flag("is_number", matches!(offer.class, Some(Class::Typed(Kind::Number))));
             features.flag("is_number_word", offer.class == Some(Class::NumberWord));
+            let is_in_list = |offer: &Offer| {
+                offer.span.as_ref().is_some_and(|span| [span.start.wrapping_sub(1), span.end].iter().any(|at| among(self.work.request.word(*at), ", and")))
+            };
+            let is_near = start_of(first).abs_diff(start_of(&offer)) <= 8;
+            features.flag("both_in_a_list", is_near && is_in_list(first) && is_in_list(&offer) && offer.class == first.class);
+            let is_apart = |left: usize, right: usize| self.work.request.tokens[left.min(right)..left.max(right)].iter().any(|token| token.ends_sentence());
+            features.flag("other_sentence", is_apart(start_of(first), start_of(&offer)));
+            features.flag("is_choice", offer.class.is_none());
+            features.flag("is_cut", self.mentions.iter().any(|mention| Some(&mention.span) == offer.span.as_ref() && Some(mention.class) == offer.class && mention.is_cut != (false, false)));
             features.flag("required", slot.required);
             features.flag("is_list", slot.is_list);
             features.flag("call_already_made", chosen[at].len() < most);
@@ -166,6 +184,24 @@ impl Filler<'_> {
             });
             if is_wanted {
                 chosen[at].push(offer);
+            }
+        }
+    }
+
+    /// "In these years" and "for each city" mean all that earlier calls had for such a slot.
+    fn take_all_referred_to(&self, offers: &[Vec<Offer>], chosen: &mut [Vec<Offer>]) {
+        let tokens = &self.work.request.tokens;
+        for (at, slot) in self.profile.slots().iter().enumerate().filter(|(_, slot)| !slot.is_list) {
+            let is_referred_to = self.scope.region[0].clone().skip(1).any(|noun| {
+                among(&tokens[noun - 1].lower, "these those both each") && slot.name.last() == Some(&tokens[noun].stem)
+            });
+            let uses = self.earlier.iter().flat_map(|call| call.uses(self.work)).filter(|(other, _)| is_referred_to && other.label == slot.label);
+            let mut meant: Vec<Offer> = Vec::new();
+            for offer in uses.filter_map(|(_, span)| offers[at].iter().find(|offer| offer.span.as_ref() == Some(span))) {
+                meant.extend(meant.iter().all(|other| other.source != offer.source).then(|| offer.clone()));
+            }
+            if meant.len() > 1 {
+                chosen[at] = meant;
             }
         }
     }

@@ -104,6 +104,16 @@ impl Filler<'_> {
                 if !each && ((is_target && takes_content) || !can_carry(field.types, slot)) {
                     continue;
                 }
+                // The id of a thing in a list of `labels` is no `project_id`.
+                let is_of_other_kind = slot.sort == Sort::Id
+                    && slot.name.len() > 1
+                    && field.name == ["id"]
+                    && field.owners.last().is_some_and(|kind| {
+                        self.work.index.is_in_a_name(kind) && match_in(kind, &slot.name) == 0.0 && !among(kind, "result item data list entri")
+                    });
+                if is_of_other_kind && remembered != Some(&field.pointer) {
+                    continue;
+                }
                 let (mut features, is_whole, refers) =
                     (Features::default(), field.pointer.is_empty(), self.scope.refers_back);
                 let takes_text = slot.sort == Sort::Content;

@@ -18,6 +18,7 @@ use crate::english::{self, split_words, words};
 use crate::meaning::{Meaning, Meanings};
 
 const DESCRIPTION_CHARS: usize = 320;
+const SUMMARY_WORDS: usize = 8;
 // The usual constants of BM25.
 const SATURATION: f32 = 1.2;
 const LENGTH_NORMALISATION: f32 = 0.6;
@@ -44,6 +45,7 @@ pub struct Profile {
     // Most tools of a large catalog are never looked at closely.
     slots: OnceLock<Vec<Slot>>,
     outputs: OnceLock<Vec<Field>>,
+    telling_words: OnceLock<Vec<String>>,
     fingerprint: OnceLock<String>,
 }
 
@@ -64,6 +66,8 @@ impl Profile {
         let last_word = name.last().and_then(|stem| act_of_stem(stem)).filter(|act| *act != Act::Create);
         let act =
             plain_verb.or(last_word).or_else(described).or_else(|| name.iter().find_map(|stem| act_of_stem(stem)));
+        // In `repoListPullRequests`, "pull" is no verb, as the tool's declared effect shows.
+        let act = act.map(|act| if tool.declared_effect == Some(Effect::Reads) && !act.only_reads() { Act::Look } else { act });
         about.extend(tool.phrases.iter().flat_map(|phrase| english::terms(phrase)));
         Self {
             reads: tool.declared_effect.map_or(
@@ -81,6 +85,7 @@ impl Profile {
             phrase_meanings: Vec::new(),
             slots: OnceLock::new(),
             outputs: OnceLock::new(),
+            telling_words: OnceLock::new(),
             fingerprint: OnceLock::new(),
         }
     }
@@ -91,6 +96,24 @@ impl Profile {
 
     pub fn outputs(&self) -> &[Field] {
         self.outputs.get_or_init(|| outputs::of(&self.tool))
+    }
+
+    /// The first sentence of the description that says more than a title does.
+    pub fn summary(&self) -> &str {
+        let mut sentences = self.tool.description.split('\n').flat_map(|line| line.split(". "));
+        let first = sentences.next().unwrap_or_default();
+        sentences.find(|next| first.split(' ').count() < 4 && !next.trim().is_empty()).unwrap_or(first)
+    }
+
+    /// The words of the name, and the first few of the summary.
+    pub fn telling_words(&self) -> &[String] {
+        self.telling_words.get_or_init(|| {
+            let mut said = split_words(self.summary());
+            said.retain(|word| {
+                !words::FUNCTION.has(word) && !word.starts_with(char::is_numeric) && !self.name_words.contains(word)
+            });
+            self.name_words.iter().cloned().chain(said.into_iter().take(SUMMARY_WORDS)).collect()
+        })
     }
 
     pub fn fingerprint(&self) -> &str {
