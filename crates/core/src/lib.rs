@@ -2,6 +2,7 @@
 //!
 //! Invariant: no I/O, async, clock or randomness, so the same input always gives the same decision.
 
+pub mod approval;
 pub mod basis;
 pub mod catalog;
 pub mod check;
@@ -11,6 +12,7 @@ pub mod diagnostic;
 pub mod document;
 pub mod jq;
 pub mod limits;
+pub mod look;
 pub mod output;
 pub mod plan;
 pub mod pointer;
@@ -19,6 +21,7 @@ pub mod prepare;
 pub mod resolve;
 pub mod run;
 pub mod schema;
+pub mod seen;
 pub mod text;
 pub mod todo;
 pub mod tool;

@@ -38,6 +38,10 @@ pub struct Tool {
     pub input_schema: Value,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub output_schema: Option<Value>,
+    /// Where no output is declared, the shape of those that were seen (see [`crate::seen`]). It is a hint that may be
+    /// wrong, and no part of an approval.
+    #[serde(skip)]
+    pub seen_output: Option<Value>,
     /// What the source or the user's settings declare. `None` counts as writing.
     pub declared_effect: Option<Effect>,
     pub idempotent: bool,
@@ -49,6 +53,9 @@ pub struct Tool {
     /// Nothing calls the tool: its step waits until it is completed from outside.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub outside: bool,
+    /// Planwright itself provides the tool, and not a server, an API or a catalog of the user's.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_own: bool,
     /// For a built-in tool: what stands for its description and schemas in approvals and in the memory. It never
     /// changes, so that neither is lost when a release rewords the tool or gives it an optional argument.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -88,11 +95,13 @@ impl Tool {
             description: description.into(),
             input_schema,
             output_schema: None,
+            seen_output: None,
             declared_effect: None,
             idempotent: false,
             source: String::new(),
             binding: String::new(),
             outside: false,
+            is_own: false,
             identity: None,
             fixed_args: Map::new(),
             phrases: Vec::new(),
@@ -130,6 +139,11 @@ impl Tool {
     /// Whether a call whose outcome is unknown may be made again.
     pub fn is_repeatable(&self) -> bool {
         self.idempotent || self.effect() == Effect::Reads
+    }
+
+    /// Whether records in its output are worked out here, rather than reported by the service that keeps them.
+    pub fn computes(&self) -> bool {
+        self.is_own && self.effect() == Effect::Reads
     }
 
     pub fn input(&self) -> Shape<'_> {

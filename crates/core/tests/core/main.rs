@@ -4,7 +4,9 @@ mod checker;
 mod fuzzing;
 mod machine;
 mod policy;
+mod review;
 mod schemas;
+mod seen;
 mod simulation;
 
 use proptest::test_runner::{Config, RngSeed};

@@ -70,7 +70,7 @@ impl Episode {
         self.planners.iter_mut().for_each(|planner| planner.set_weights(weights.clone()));
         let play = |(at, Entry { case, catalog, is_held_out }): (usize, &Entry)| {
             let setting = Setting {
-                today: jiff::civil::date(2024, 1, 1),
+                now: &jiff::Timestamp::constant(1_704_067_200, 0).to_zoned_datetime(jiff::tz::TimeZone::UTC),
                 memory: &self.memories[at % self.memories.len()],
                 project: &planwright_planner::project::Nowhere,
             };

@@ -17,7 +17,7 @@ use crate::error::{Error, Kind};
 
 pub struct Driving<'a> {
     pub jobs: Option<usize>,
-    /// As `--yes`: destructive steps do not ask again with their real values.
+    /// As `--yes`: steps do not ask again with their real values.
     pub unattended: bool,
     pub observer: &'a dyn Observer,
     pub interrupt: Interrupt,
@@ -126,8 +126,10 @@ impl Service {
             meter: &meter,
             limits,
             unattended: setup.unattended || driving.unattended,
+            reviews_writes: setup.reviews_writes,
             only_reads: is_preview,
             previewed: seen.into_iter().filter(|shown| shown.calls.is_some()).map(|shown| shown.step).collect(),
+            keeps_shapes: self.uses_memory() && !setup.without_memory,
             observer: driving.observer,
             interrupt: &driving.interrupt,
         };
@@ -138,7 +140,11 @@ impl Service {
                 .ask_again(run, lock, &plan, Subject::Plan { basis, inputs, changes, revision: None, preview })
                 .map(|()| false);
         }
-        Ok(waits && !driving.interrupt.is_requested() && self.revise_on_request(run, lock, &plan, driving).await?)
+        if !waits || driving.interrupt.is_requested() {
+            return Ok(false);
+        }
+        Ok(self.complete_after_look(run.key, lock, &plan, driving.observer).await?
+            || self.revise_on_request(run, lock, &plan, driving).await?)
     }
 
     pub fn changed(run: &RunSummary, changes: Vec<String>) -> Error {

@@ -5,10 +5,11 @@ pub mod coding;
 pub mod diagnostics;
 pub mod diagram;
 pub mod plan;
-
+pub mod review;
 pub mod roster;
 pub mod run;
 pub mod safe;
+pub mod shape;
 pub mod visual;
 
 use crate::describe as value;

@@ -15,11 +15,12 @@ use tokio_util::sync::CancellationToken;
 
 use super::attempt::{Message, Report, Reporter, STOPPING_TIME, Work, sort_result};
 use super::journal::{Journal, refuse_overdue};
+use super::shapes::Watcher;
 use super::values::Values;
 use super::{Observer, RunError};
 use crate::call::{CallResult, Occasion};
 use crate::sources::{Listed, Toolbox};
-use crate::store::{Result, RunKey, RunLock, Store};
+use crate::store::{Result, RunKey, RunLock, Store, Subject};
 use crate::system::now;
 
 const INBOX_INTERVAL: Duration = Duration::from_millis(50);
@@ -60,12 +61,15 @@ pub struct Assignment<'a> {
     pub listed: &'a Listed,
     pub meter: &'a Arc<Meter>,
     pub limits: Limits,
-    /// Destructive steps do not ask again with their real values.
+    /// Steps do not ask again with their real values.
     pub unattended: bool,
+    pub reviews_writes: bool,
     /// For a preview: every other step stops before its call.
     pub only_reads: bool,
     /// The steps whose real values a person has approved in a preview.
     pub previewed: HashSet<String>,
+    /// Whether the shapes of outputs that no schema describes are remembered.
+    pub keeps_shapes: bool,
     pub observer: &'a dyn Observer,
     pub interrupt: &'a Interrupt,
 }
@@ -143,6 +147,7 @@ struct Driver<'a> {
     assignment: &'a Assignment<'a>,
     journal: Journal,
     values: Values<'a>,
+    shapes: Watcher,
     stored_usage: Usage,
     sender: mpsc::UnboundedSender<Message>,
     tasks: JoinSet<()>,
@@ -157,6 +162,7 @@ impl<'a> Driver<'a> {
             assignment,
             journal,
             values: Values::new(assignment),
+            shapes: Watcher::default(),
             stored_usage: assignment.meter.usage(),
             sender,
             tasks: JoinSet::new(),
@@ -209,11 +215,12 @@ impl<'a> Driver<'a> {
                     let resolution = self.values.resolution(store, &self.journal.machine, &step)?;
                     effects.extend(self.journal.offer(store, &Event::Resolved { step, resolution })?);
                 }
-                Effect::AskConsent { step } => {
-                    self.values
-                        .subject(&step)
-                        .map(|subject| store.ask_consent(self.journal.run, &subject))
-                        .transpose()?;
+                // A preview is put to a person as a whole.
+                Effect::AskConsent { .. } if self.assignment.only_reads => {}
+                Effect::AskConsent { steps } => {
+                    if let Some(review) = self.values.review(store, &self.journal.machine, &steps)? {
+                        store.ask_consent(self.journal.run, &Subject::Step(review))?;
+                    }
                 }
                 Effect::Call { call, attempt, timeout_ms } => {
                     let work = self.values.arguments(store, &self.journal.machine, &call)?.map(Work::Call);
@@ -233,13 +240,18 @@ impl<'a> Driver<'a> {
         self.values.step(&call.step).is_some_and(|step| self.assignment.plan.tool(step).is_repeatable())
     }
 
-    fn outcome(&self, store: &Store, call: &CallId, result: CallResult, was_stopped: bool) -> Result<Outcome> {
+    fn outcome(&mut self, store: &Store, call: &CallId, result: CallResult, was_stopped: bool) -> Result<Outcome> {
         let secrets = self.assignment.toolbox.secrets();
         if result.is_err() && was_stopped && self.assignment.interrupt.is_requested() && self.is_repeatable(call) {
             return Ok(Outcome::NotStarted);
         }
         Ok(match sort_result(result, secrets) {
-            Ok(output) => Outcome::Succeeded { output: store.put_output(self.journal.run, output, secrets)? },
+            Ok(output) => {
+                if let Some(step) = self.values.step(&call.step).filter(|_| self.assignment.keeps_shapes) {
+                    self.shapes.see(store, self.assignment.plan.tool(step), &output, secrets)?;
+                }
+                Outcome::Succeeded { output: store.put_output(self.journal.run, output, secrets)? }
+            }
             Err(outcome) => outcome,
         })
     }

@@ -3,6 +3,7 @@
 mod attempt;
 mod driver;
 mod journal;
+mod shapes;
 mod values;
 
 use planwright_core::check::{Inputs, Plan};
@@ -33,6 +34,9 @@ pub trait Observer: Send + Sync {
 
     /// The plan has got these steps, which the policy allows unasked.
     fn revised(&self, _plan: &Plan, _added: &[String]) {}
+
+    /// A plan that looks first has got the steps that follow from what it read.
+    fn completed(&self, _plan: &Plan) {}
 }
 
 impl Observer for () {}
@@ -47,7 +51,9 @@ pub fn submit(
     setup: &Setup,
     limits: Limits,
 ) -> Result<RunSummary, RunError> {
-    let machine = Run::new(plan.specs(), limits)?;
+    let mut specs = plan.specs();
+    specs.iter_mut().for_each(|spec| spec.may_ask &= setup.reviews_writes);
+    let machine = Run::new(specs, limits)?;
     Ok(store.insert_run(id, title, plan, inputs, setup, &machine)?)
 }
 
