@@ -1,11 +1,13 @@
-//! The linear models behind the planner's decisions. `docs/planner.md` says how their weights are fitted.
+//! The linear models behind the planner's decisions. `docs/ranking.md` says how their weights are fitted.
 //!
 //! A feature is a general property, such as how much of a tool's name the words cover. None names a tool or a value.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::sync::{Arc, LazyLock};
 
 use serde::{Deserialize, Serialize};
+
+use crate::english::WordMap;
 
 /// A name, and for a feature that is a pairing of two classes, a second one.
 pub type Feature = (&'static str, &'static str);
@@ -59,7 +61,7 @@ pub const TRIGGERED: &str = "triggered";
 const TRIGGERED_WEIGHT: f32 = 6.0;
 
 #[derive(Default)]
-pub struct Model(HashMap<Question, HashMap<String, Vec<(String, f32)>>>);
+pub struct Model(BTreeMap<Question, WordMap<String, Vec<(String, f32)>>>);
 
 impl Model {
     pub fn new(table: &Table) -> Self {

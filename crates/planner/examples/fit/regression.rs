@@ -2,12 +2,35 @@
 
 use std::collections::BTreeMap;
 
-use planwright_planner::weights::{Feature, Features, shares};
+use planwright_planner::weights::{Feature, Features, Question, shares};
 
 const PASSES: usize = 200;
 const STEP: f32 = 0.35;
 /// Pulls every weight towards 0, so that a feature which few examples have stays small.
 const SHRINKAGE: f32 = 0.2;
+
+/// Evidence for a tool, and against it. These features overlap so much that a free fit plays one off against another,
+/// which suits the catalogs at hand and no others.
+const FOR: &str = "keywords keywords_share meaning outline_meaning name_meaning written_name_meaning name_coverage \
+    name_exact name_found name_coverage_soft words_in_text words_in_slots words_in_outputs words_near_name \
+    words_near_text head_in_name head_known head_meaning head_in_outputs head_near_text values_used required_found \
+    verb_in_name verb_in_text verb_opens_text same_act same_number object_ends_name name_ending_said summary_coverage";
+const AGAINST: &str = "name_worst_gap head_worst_gap words_unknown nouns_unsaid deprecated verb_nowhere \
+    neither_verb_nor_name nothing_but_verb_known ignores_a_name lacks_plain_value looks_but_tool_writes \
+    changes_but_tool_reads other_change";
+
+/// The least and the most that a weight may be.
+fn bounds(question: Question, feature: Feature) -> (f32, f32) {
+    if question == Question::Again { return (f32::MIN, f32::MAX); }
+    let is_in = |names: &str| feature.1.is_empty() && names.split(' ').any(|name| name == feature.0);
+    match question {
+        // Labels do not say which clause a tool is for, so they make light of a tool that does not suit its values.
+        Question::Rank if is_in("values_left required_missing") => (f32::MIN, -0.5),
+        Question::Rank if is_in(FOR) => (0.0, f32::MAX),
+        Question::Rank if is_in(AGAINST) => (f32::MIN, 0.0),
+        _ => (f32::MIN, f32::MAX),
+    }
+}
 
 pub struct Example {
     pub options: Vec<(Features, bool)>,
@@ -16,7 +39,7 @@ pub struct Example {
 
 type Row = (Vec<(usize, f32)>, bool);
 
-pub fn fit(examples: &[Example]) -> BTreeMap<String, f32> {
+pub fn fit(question: Question, examples: &[Example]) -> BTreeMap<String, f32> {
     let mut numbers: BTreeMap<Feature, usize> = BTreeMap::new();
     let mut row = |(features, is_right): &(Features, bool)| -> Row {
         let numbered = features.0.iter().map(|(feature, value)| {
@@ -34,6 +57,8 @@ pub fn fit(examples: &[Example]) -> BTreeMap<String, f32> {
     let scales: Vec<f32> =
         squares.iter().zip(counts).map(|(squares, count)| (squares / count).sqrt().clamp(0.25, 1.0)).collect();
     let [mut weights, mut mean, mut variance] = [(); 3].map(|()| vec![0.0_f32; numbers.len()]);
+    let mut limits = vec![(0.0, 0.0); numbers.len()];
+    numbers.iter().for_each(|(feature, at)| limits[*at] = bounds(question, *feature));
     // Adam, on the whole set at once.
     for pass in 1..=PASSES {
         let mut gradient: Vec<f32> =
@@ -62,7 +87,8 @@ pub fn fit(examples: &[Example]) -> BTreeMap<String, f32> {
             variance[at] = 0.98 * variance[at] + 0.02 * slope * slope;
             let [mean, variance] = [(mean[at], 0.9_f32), (variance[at], 0.98)]
                 .map(|(moment, decay)| moment / (1.0 - decay.powi(pass as i32)));
-            weights[at] -= step * mean / (variance.sqrt() + 1e-6) / scales[at];
+            let moved = weights[at] - step * mean / (variance.sqrt() + 1e-6) / scales[at];
+            weights[at] = moved.clamp(limits[at].0, limits[at].1);
         }
     }
     let name =

@@ -1,6 +1,6 @@
 //! What no score may overrule: nothing is deleted unasked, a look never writes, and a change is never just a look.
 
-use super::rank::Query;
+use super::rank::{Candidate, Query};
 use crate::english::verbs::{Act, act_of_stem};
 use crate::english::{among, match_in, split_words};
 use crate::index::Profile;
@@ -35,6 +35,9 @@ pub(super) fn is_admissible(work: &Work<'_>, query: &Query<'_>, tool: usize) -> 
             !has_its_verb(&profile.name)
         }
         Some(Act::Change | Act::Send) if is_declared && profile.reads => lacks_its_verb,
+        Some(Act::Create) if is_declared && profile.reads && query.verb.as_ref().is_some_and(|verb| among(verb, "creat add")) => {
+            !has_its_verb(&profile.name)
+        }
         Some(_) => {
             profile.act == Some(Act::Remove)
                 && !profile.reads
@@ -49,7 +52,24 @@ pub(super) fn is_admissible(work: &Work<'_>, query: &Query<'_>, tool: usize) -> 
         && clause.mood != Mood::Prohibition
         && !work.request.clauses.iter().any(forbids)
         && (!is_at_odds || work.recall.vouches_for(tool))
-        && (!deletes(profile) || asks_to_delete(work, clause, profile))
+        && (!deletes(profile) || asks_to_delete(work, query, profile))
+}
+
+/// "Follow ana" asks for the tool that follows, where there is one, and not for a list of followers.
+pub(super) fn keep_doers(work: &Work<'_>, query: &Query<'_>, candidates: &mut Vec<Candidate>) {
+    let Some(verb) = query.verb.as_ref().filter(|_| query.act.is_none_or(|act| !act.only_reads())) else { return };
+    let profile = |candidate: &Candidate| &work.index.profiles[candidate.tool];
+    let does_it = |candidate: &Candidate| {
+        let profile = profile(candidate);
+        let makes_one = query.act.is_none() && profile.act == Some(Act::Create) && profile.name.last() == Some(verb);
+        !profile.reads
+            && candidate.trial.missing == 0
+            && (profile.about.first() == Some(verb) || makes_one || fill::sets_state(work, query.clause, candidate.tool))
+    };
+    if candidates.iter().any(does_it) {
+        let only_looks = |profile: &Profile| profile.reads && profile.tool.declared_effect.is_some() && profile.about.first() != Some(verb);
+        candidates.retain(|candidate| !only_looks(profile(candidate)) || work.recall.vouches_for(candidate.tool));
+    }
 }
 
 /// By its HTTP method, its name, or the first word of its description.
@@ -60,7 +80,9 @@ fn deletes(profile: &Profile) -> bool {
 }
 
 /// Closing, archiving and stopping keep the thing, so they are no words of removal.
-fn asks_to_delete(work: &Work<'_>, clause: &Clause, profile: &Profile) -> bool {
+fn asks_to_delete(work: &Work<'_>, query: &Query<'_>, profile: &Profile) -> bool {
+    let clause = query.clause;
+    let undoes = query.verb.as_ref().is_some_and(|verb| verb.starts_with("un") && profile.about.first() == Some(verb));
     let tokens = &work.request.tokens[..clause.span.end];
     let removes_at = |at: usize| {
         tokens[at].text == profile.tool.name
@@ -69,13 +91,13 @@ fn asks_to_delete(work: &Work<'_>, clause: &Clause, profile: &Profile) -> bool {
     // A general verb leaves it to the other words: "process the cancellation".
     let Some(verb) = clause.verb.filter(|verb| !among(&tokens[*verb].lower, "make do perform process request use run call"))
     else {
-        return clause.span.clone().any(removes_at);
+        return undoes || clause.span.clone().any(removes_at);
     };
     // What follows the deleting word of a name is what is deleted, as in `delete_archive`.
     let before_deleting = profile.name_words.iter().take_while(|word| !lexicon::has("DELETING", word)).count();
     let is_its_own = profile.name[..before_deleting].contains(&tokens[verb].stem)
         && (act_of_stem(&tokens[verb].stem).is_some() || before_deleting == profile.name.len());
-    let undoes = tokens[verb].lower.starts_with("un") && profile.about.first() == Some(&tokens[verb].stem);
+    
     let takes_off = tokens[verb].lower == "take" && (verb..clause.span.end).any(|at| among(&tokens[at].lower, "off out"));
     removes_at(verb) || is_its_own || undoes || takes_off
 }

@@ -242,11 +242,14 @@ fn is_eligible(work: &Work<'_>, suggestion: &Suggestion, picks: &[Pick]) -> bool
         // A tool that no one asked for may only read, unless the user's own past plans had it.
         Origin::RunnerUp => profile.reads && (is_named || unprepared_writers(work, suggestion, picks).next().is_some()),
         Origin::Sequel => picks.iter().filter(|pick| pick.clause == suggestion.clause).count() == 1,
-        Origin::Piece => is_named || trial.used_share > 0.0 && !suggestion.is_own_enough || profile.slots().is_empty(),
+        // A piece that only holds a value, as "and a height of 5" does, says more about the step that is there.
+        Origin::Piece => {
+            is_named || profile.slots().is_empty() || trial.is_self_contained && !suggestion.is_own_enough
+        }
         Origin::Remark | Origin::Memory => true,
     };
-    let is_taken =
-        |pick: &Pick| pick.tool == tool && (suggestion.origin != Origin::Piece || pick.clause == suggestion.clause);
+    let may_repeat = suggestion.origin == Origin::Piece && suggestion.own.is_some();
+    let is_taken = |pick: &Pick| pick.tool == tool && (!may_repeat || pick.clause == suggestion.clause);
     !picks.iter().any(is_taken) && is_warranted && profile.tool.validator().is_ok()
 }
 
@@ -365,7 +368,9 @@ fn insert(
         _ => Reason::Asked,
     };
     let mut region = vec![words.clone()];
-    if origin == Origin::Piece {
+    if origin == Origin::Piece && picks.iter().all(|pick| pick.clause != clause) {
+        region[0] = work.request.clauses[clause].span.clone();
+    } else if origin == Origin::Piece {
         // A piece takes along the pieces after it, which give its details; the first takes only bare values.
         for own in picks.iter_mut().filter(|pick| pick.clause == clause && pick.region[0].contains(&words.start)) {
             let Span { start, end } = own.region[0];

@@ -110,6 +110,7 @@ pub fn choose(work: &Work<'_>, settled: &BTreeMap<usize, Option<usize>>) -> Choi
         let around = Around { whole: &whole, previous };
         let mut candidates = rank(work, &query, around, CANDIDATES, &[]);
         candidates.retain(|candidate| may_pick(work, &query, candidate.tool));
+        admission::keep_doers(work, &query, &mut candidates);
         if let Some(pair) = carried::picks(work, at, around, &candidates, &picks) {
             picks.extend(pair);
             candidates.clear();
@@ -209,7 +210,8 @@ fn fit_features(work: &Work<'_>, query: &Query<'_>, candidate: &Candidate, earli
     features.flag("has_no_topic", query.words.iter().all(|stem| act_of_stem(stem) == Some(Act::Look)));
     features.flag("follows_a_pick", !earlier.is_empty());
     let since_last_write = earlier.iter().rposition(|pick| !work.index.profiles[pick.tool].reads).unwrap_or(0);
-    let is_repeat = earlier[since_last_write..].iter().any(|pick| pick.tool == candidate.tool);
+    let is_repeat = !candidate.trial.is_self_contained
+        && earlier[since_last_write..].iter().any(|pick| pick.tool == candidate.tool);
     features.flag("repeat_with_values", is_repeat && candidate.trial.used_share > 0.0);
     features.flag("repeat_without_values", is_repeat && candidate.trial.used_share == 0.0);
     features.add("memory_mass", work.recall.mass);

@@ -3,13 +3,16 @@
 use crate::Work;
 use crate::english::verbs::{Act, act_of_stem};
 use crate::english::{self, match_in};
-use crate::fill::{self, Scope, Trial};
-use crate::index::Profile;
+use crate::fill::{self, Class, Scope, Trial};
+use crate::index::{Profile, Sort};
 use crate::meaning::Meaning;
-use crate::request::{Clause, Kind, Span, Token};
+use crate::request::{Clause, Kind, Mood, Span, Token};
 use crate::weights::{Features, Question, TRIGGERED, shares};
 
 const MOST_WORDS: usize = 24;
+/// How many tools may join the candidates for what their arguments or outputs hold, and how far down they are sought.
+const MOST_HIDDEN: usize = 4;
+const HIDDEN_DEPTH: usize = 80;
 
 /// A stretch of the request, prepared for comparing with tools.
 pub struct Query<'a> {
@@ -45,7 +48,15 @@ impl<'a> Query<'a> {
             Some(english::stem(&format!("{}{particle}", request.word(verb))))
                 .filter(|compound| work.index.is_in_a_name(compound))
         });
-        let verb = phrasal.or(clause.verb.map(|at| request.tokens[at].stem.clone()));
+        // No list holds every verb, and in "star fern/docs" the value after it shows one.
+        let bare = || match &request.tokens[span.clone()] {
+            [first, next, ..] if clause.mood == Mood::Wish && span == clause.span => {
+                let is_plain = first.is_word() && !first.is_function_word() && !first.lower.ends_with('s');
+                (is_plain && (next.is_quoted || next.kind == Kind::Path)).then(|| first.stem.clone())
+            }
+            _ => None,
+        };
+        let verb = phrasal.or(clause.verb.map(|at| request.tokens[at].stem.clone())).or_else(bare);
         let replaced = clause.verb.map(|at| &request.tokens[at].stem).filter(|plain| verb.as_ref() != Some(plain));
         terms.retain(|(term, _)| Some(term) != replaced);
         let act = clause.act.filter(|_| replaced.is_none());
@@ -80,6 +91,14 @@ impl<'a> Query<'a> {
         self
     }
 
+    /// "Close issue 3" as "update issue 3", for a tool that has the verb only as a value.
+    fn as_an_update(&self, work: &Work<'_>) -> Self {
+        let start = self.clause.verb.filter(|verb| self.span.contains(verb)).map_or(self.span.start, |verb| verb + 1);
+        let mut query = Self::new(work, self.clause, start..self.span.end).with_verb(work, "update");
+        query.as_written = query.outline.clone();
+        Self { span: self.span.clone(), verb: Some(english::stem("update")), act: Some(Act::Change), ..query }
+    }
+
     /// How strongly the words hold `stem` or a synonym of it.
     pub fn holds(&self, stem: &str) -> f32 {
         let wanted = [stem.to_owned()];
@@ -95,10 +114,12 @@ impl<'a> Query<'a> {
     pub fn nearness(&self, work: &Work<'_>, profile: &Profile) -> Vec<f32> {
         let (words, fields) = (profile.telling_words(), profile.outputs());
         let meanings = work.planner.meanings.lasting(words, &|_, _| {});
+        let of_fields = work.planner.meanings.lasting(&profile.detail_words(), &|_, _| {});
         let of_word = |(stem, meaning): (&String, &Meaning)| {
             let said = fields.iter().filter(|field| field.depth == 1).map(|field| match_in(stem, &field.name));
             let near = meanings.iter().map(|other| ((meaning.similarity(other) - 0.3) / 0.4).clamp(0.0, 1.0));
-            said.chain(near).fold(match_in(stem, &profile.name).max(match_in(stem, &profile.about)), f32::max)
+            let near_field = of_fields.iter().map(|other| ((meaning.similarity(other) - 0.4) / 0.4).clamp(0.0, 0.9));
+            said.chain(near).chain(near_field).fold(match_in(stem, &profile.name).max(match_in(stem, &profile.about)), f32::max)
         };
         self.words.iter().zip(&self.word_meanings).map(of_word).collect()
     }
@@ -143,14 +164,30 @@ pub fn rank(work: &Work<'_>, query: &Query<'_>, around: Around<'_>, count: usize
     let mut scored: Vec<(usize, f32)> = (0..profiles.len()).map(|tool| (tool, quick(tool))).collect();
     scored.sort_by(|left, right| right.1.total_cmp(&left.1));
     let mut tools: Vec<usize> = scored.iter().take(count).map(|(tool, _)| *tool).collect();
-    for tool in also.iter().copied().chain(work.recall.favourites()) {
+    let sets_state = |tool: &usize| query.act != Some(Act::Look) && fill::sets_state(work, query.clause, *tool);
+    let tells = |tool: &usize| {
+        let fields = || profiles[*tool].outputs().iter().filter(|field| field.depth == 1);
+        let is_told = |stem: &String| fields().any(|field| field.name.contains(stem));
+        query.act.is_none_or(Act::only_reads) && profiles[*tool].tells_details() && query.words.iter().any(is_told)
+    };
+    let further = scored.iter().skip(count).take(HIDDEN_DEPTH).map(|(tool, _)| *tool);
+    let hidden: Vec<usize> = further.filter(|tool| sets_state(tool) || tells(tool)).take(MOST_HIDDEN).collect();
+    for tool in also.iter().copied().chain(work.recall.favourites()).chain(hidden) {
         tools.extend((!tools.contains(&tool)).then_some(tool));
     }
     // Embedding these together is quicker than one tool at a time.
     work.planner
         .meanings
         .lasting(&tools.iter().flat_map(|tool| profiles[*tool].telling_words()).collect::<Vec<_>>(), &|_, _| {});
-    let mut candidates: Vec<Candidate> = tools.into_iter().map(|tool| examine(work, query, around, tool)).collect();
+    let update = tools.iter().any(sets_state).then(|| query.as_an_update(work));
+    let look_at = |tool: usize| match &update {
+        Some(update) if sets_state(&tool) => {
+            let whole = if around.whole.span.len() <= query.span.len() + 2 { update } else { around.whole };
+            examine(work, update, Around { whole, ..around }, tool)
+        }
+        _ => examine(work, query, around, tool),
+    };
+    let mut candidates: Vec<Candidate> = tools.into_iter().map(look_at).collect();
     candidates.sort_by(|left, right| right.score.total_cmp(&left.score));
     let believed = shares(&candidates.iter().map(|candidate| candidate.score).collect::<Vec<_>>());
     candidates.iter_mut().zip(believed).for_each(|(candidate, share)| candidate.share = share);
@@ -183,6 +220,7 @@ pub fn examine(work: &Work<'_>, query: &Query<'_>, around: Around<'_>, tool: usi
         trial.ignores_a_name && profile.slots().iter().all(|slot| !slot.required),
     );
     features.flag("can_look_up_a_name", trial.ignores_a_name && trial.producible > 0);
+    subjects(work, query, tool, &trial, &mut features);
     // A tool that turns a name into ids is seldom wanted for itself, if the words ask for more than it says.
     features.add("mere_look_up", if work.index.is_look_up(tool) { 1.0 - features.get("words_in_text") } else { 0.0 });
     features.flag("lacks_plain_value", trial.lacks_plain_value && !is_fed);
@@ -200,7 +238,7 @@ pub fn examine(work: &Work<'_>, query: &Query<'_>, around: Around<'_>, tool: usi
     if let Some(previous) = previous {
         // "Encrypt the invoice" speaks of the step before, while "read b.txt" asks for it again.
         let (is_again, has_its_verb) = (
-            previous.tool.name == profile.tool.name,
+            previous.tool.name == profile.tool.name && !trial.is_self_contained,
             features.get("verb_in_name") + features.get("looking_verb_in_text") > 0.0,
         );
         features.flag("again_by_its_verb", is_again && has_its_verb);
@@ -218,6 +256,53 @@ pub fn examine(work: &Work<'_>, query: &Query<'_>, around: Around<'_>, tool: usi
     }
     work.recall.describe(tool, &mut features);
     Candidate { tool, score: work.model.score(Question::Rank, &features), share: 0.0, features, trial }
+}
+
+/// Where things are found by name and read by id, the words name a thing and a detail of it, and seldom the tool.
+fn subjects(work: &Work<'_>, query: &Query<'_>, tool: usize, trial: &Trial, features: &mut Features) {
+    let (profile, kinds, tokens) = (&work.index.profiles[tool], work.index.kinds_found_by_name(), &work.request.tokens);
+    if kinds.is_empty() || !profile.reads {
+        return;
+    }
+    let is_look_up = work.index.is_look_up(tool);
+    let group = match (trial.producible > 0, trial.ignores_a_name) {
+        (true, true) => "by_name",
+        (true, false) => "by_id",
+        (false, true) => "without_its_name",
+        (false, false) if is_look_up => "look_up",
+        (false, false) => return,
+    };
+    let ids = profile.slots().iter().filter(|slot| slot.required && slot.sort == Sort::Id).flat_map(|slot| &slot.name);
+    let own: Vec<String> = ids.chain(profile.name.iter().filter(|_| is_look_up)).filter(|stem| kinds.contains(stem)).cloned().collect();
+    // "The film Alien" and "the Alien collection" say what kind of thing has the name.
+    let names = work.mentions.iter().filter(|mention| {
+        mention.is_strong() && (mention.class == Class::Name || mention.is_quoted) && fill::overlap(&mention.span, &query.span)
+    });
+    let beside = names.flat_map(|name| [name.span.start.wrapping_sub(1), name.span.end]).filter_map(|at| tokens.get(at));
+    let labels: Vec<&String> = beside.map(|token| &token.stem).filter(|stem| match_in(stem, kinds) >= 0.7).collect();
+    let is_its = |stem: &String| match_in(stem, &own) >= 0.7;
+    let said = || query.words.iter().filter(|stem| match_in(stem, kinds) >= 0.7);
+    let flag = |holds: bool| f32::from(u8::from(holds));
+    let nearness = query.nearness(work, profile);
+    let details = || query.words.iter().zip(&nearness).filter(|(stem, _)| match_in(stem, kinds) < 0.7 && act_of_stem(stem) != Some(Act::Look));
+    let others = profile.name.iter().filter(|stem| act_of_stem(stem).is_none() && *stem != "id" && !own.contains(stem));
+    let measures = [
+        ("bias", 1.0),
+        ("labelled_so", flag(labels.iter().any(|label| is_its(label)))),
+        ("labelled_otherwise", flag(!labels.is_empty() && !labels.iter().any(|label| is_its(label)))),
+        ("kind_said", flag(said().any(is_its))),
+        ("other_kind_said", flag(said().next().is_some() && !said().any(is_its))),
+        ("kind_has_no_search", flag(own.is_empty())),
+        ("detail_known", details().map(|(_, near)| *near).fold(0.0, f32::max)),
+        ("details_known", weighted_mean(details().map(|(_, near)| (*near, 1.0)))),
+        ("first_detail_known", details().next().map_or(0.0, |(_, near)| *near)),
+        ("is_the_thing_itself", flag(others.count() == 0)),
+        ("further_needs", (trial.missing + trial.producible).saturating_sub(1) as f32),
+        ("name_coverage", features.get("name_coverage")),
+        ("outline_meaning", features.get("outline_meaning")),
+        ("keywords", features.get("keywords")),
+    ];
+    features.0.extend(measures.into_iter().filter(|(_, value)| *value != 0.0).map(|(name, value)| ((group, name), value)));
 }
 
 /// How much of a tool's name, verbs apart, it shares with another's.
@@ -350,13 +435,11 @@ fn acts(work: &Work<'_>, query: &Query<'_>, tool: usize, features: &mut Features
         features.flag("no_verb_but_writes", !profile.reads);
         return;
     };
-    // A tool that sets a state to `closed` is as good as one that is named for closing.
-    let sets_state = query.act != Some(Act::Look) && fill::sets_state(work, query.clause, tool);
-    let act = if sets_state { profile.act } else { query.act };
-    let (in_name, in_text) = (if sets_state { 1.0 } else { match_in(verb, &profile.name) }, match_in(verb, &profile.about));
+    let (act, in_name, in_text) = (query.act, match_in(verb, &profile.name), match_in(verb, &profile.about));
     let is_empty_verb = act.is_some_and(Act::only_reads);
     features.add(if is_empty_verb { "looking_verb_in_name" } else { "verb_in_name" }, in_name);
     features.add(if is_empty_verb { "looking_verb_in_text" } else { "verb_in_text" }, in_text.max(in_name));
+    features.flag("verb_opens_text", !is_empty_verb && profile.about.first() == Some(verb));
     features.flag("verb_nowhere", !is_empty_verb && in_name + in_text == 0.0);
     features
         .flag("neither_verb_nor_name", !is_empty_verb && in_name + in_text == 0.0 && features.get("name_exact") == 0.0);

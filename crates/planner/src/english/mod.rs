@@ -4,15 +4,38 @@ pub mod verbs;
 pub mod words;
 
 use std::collections::{HashMap, HashSet};
+use std::hash::{BuildHasherDefault, Hasher};
 use std::sync::LazyLock;
 
 use rust_stemmers::{Algorithm, Stemmer};
 
+/// FNV-1a, for tables that ranking reads in its innermost loops. Their keys are our own, so no input can crowd them.
+pub struct WordHasher(u64);
+
+impl Default for WordHasher {
+    fn default() -> Self {
+        Self(0xcbf2_9ce4_8422_2325)
+    }
+}
+
+impl Hasher for WordHasher {
+    fn write(&mut self, bytes: &[u8]) {
+        self.0 = bytes.iter().fold(self.0, |hash, byte| (hash ^ u64::from(*byte)).wrapping_mul(0x100_0000_01b3));
+    }
+
+    fn finish(&self) -> u64 {
+        self.0
+    }
+}
+
+pub type WordMap<K, V> = HashMap<K, V, BuildHasherDefault<WordHasher>>;
+type Words = HashSet<&'static str, BuildHasherDefault<WordHasher>>;
+
 /// A class of single words from the lexicon.
-pub struct WordSet(LazyLock<HashSet<&'static str>>);
+pub struct WordSet(LazyLock<Words>);
 
 impl WordSet {
-    pub const fn new(make: fn() -> HashSet<&'static str>) -> Self {
+    pub const fn new(make: fn() -> Words) -> Self {
         Self(LazyLock::new(make))
     }
 
@@ -72,8 +95,8 @@ pub fn terms(text: &str) -> Vec<String> {
 
 /// The stems of the words that can stand for `stem`.
 pub fn synonyms(stem: &str) -> &'static [String] {
-    static BY_STEM: LazyLock<HashMap<String, Vec<String>>> = LazyLock::new(|| {
-        let mut by_stem: HashMap<String, Vec<String>> = HashMap::new();
+    static BY_STEM: LazyLock<WordMap<String, Vec<String>>> = LazyLock::new(|| {
+        let mut by_stem: WordMap<String, Vec<String>> = WordMap::default();
         for group in words::SYNONYMS.iter().map(|group| group.split(' ').map(self::stem).collect::<Vec<_>>()) {
             for member in &group {
                 let others = by_stem.entry(member.clone()).or_default();

@@ -1,9 +1,9 @@
 //! Verbs, and the kind of act that each asks for.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
-use super::{WordSet, stem};
+use super::{WordMap, WordSet, stem};
 use crate::lexicon;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -36,13 +36,13 @@ fn verbs() -> impl Iterator<Item = (&'static str, Act)> {
 pub static ALSO_NOUNS: WordSet = WordSet::new(|| lexicon::words("ALSO_NOUNS"));
 
 pub fn act_of(word: &str) -> Option<Act> {
-    static BY_WORD: LazyLock<HashMap<&str, Act>> = LazyLock::new(|| verbs().collect());
+    static BY_WORD: LazyLock<WordMap<&str, Act>> = LazyLock::new(|| verbs().collect());
     BY_WORD.get(word).copied()
 }
 
 /// The act of a verb in any form: "creates", "creating".
 pub fn act_of_stem(wanted: &str) -> Option<Act> {
-    static BY_STEM: LazyLock<HashMap<String, Act>> =
+    static BY_STEM: LazyLock<WordMap<String, Act>> =
         LazyLock::new(|| verbs().map(|(verb, act)| (stem(verb), act)).collect());
     BY_STEM.get(wanted).copied()
 }

@@ -314,6 +314,15 @@ impl Filler<'_> {
         features.add(if is_word { "phrase_name_before" } else { "name_before" }, clue.name_before);
         features.add(if is_word { "phrase_name_after" } else { "name_after" }, clue.name_after);
         features.add("description_nearby", clue.description_nearby);
+        if mention.is_strong() || mention.number.is_some() {
+            let (labelled, kind) = (self.labelled_slots(mention), if mention.number.is_some() { "number" } else { "text" });
+            match labelled.as_slice() {
+                [] => {}
+                [only] if *only == at => features.pair("labelled", kind),
+                several if several.contains(&at) => features.pair("labelled_with_others", kind),
+                _ => features.pair("labelled_for_another", kind),
+            }
+        }
         features
             .add("other_slot_named", (rivals().map(super::Clue::named).fold(0.0, f32::max) - clue.named()).max(0.0));
         features.add(if is_word { "phrase_meaning" } else { "value_meaning" }, clue.value_meaning);

@@ -29,6 +29,8 @@ use crate::weights::{Answer, Features, Model, Question};
 const REACH: usize = 80;
 /// Added to the odds of a value for a required slot: it is shown before it is used, and a question is no better.
 const BOLDNESS: f32 = 0.7;
+/// The same for a plain value and a tool that only reads, where a wrong guess changes nothing.
+const READING_BOLDNESS: f32 = 2.0;
 const BEAM: usize = 24;
 const OFFERS_TRIED: usize = 6;
 
@@ -310,6 +312,9 @@ impl<'a> Filler<'a> {
     }
 
     fn is_producible(&self, slot: &Slot) -> bool {
+        if self.profile.invents(slot) {
+            return false;
+        }
         let index = self.work.index;
         let producers =
             slot.name.last().filter(|_| slot.name.len() > 1).map_or(&[][..], |last| index.producers_of(last));
@@ -331,16 +336,15 @@ impl<'a> Filler<'a> {
         }
     }
 
+    fn mention_of(&self, offer: &Offer) -> Option<&'a Mention> {
+        let is_its = |mention: &&Mention| Some(&mention.span) == offer.span.as_ref() && Some(mention.class) == offer.class;
+        self.mentions.iter().copied().find(is_its)
+    }
+
     /// A step that was added to look something up is there for a name in the words, at the right end of "from A to B".
     fn aim_at_subject(&self, slot: &Slot, offers: &mut [Offer]) {
         for offer in offers.iter_mut().filter(|_| matches!(slot.sort, Sort::Query | Sort::Name)) {
-            let Some(mention) = self
-                .mentions
-                .iter()
-                .find(|mention| Some(&mention.span) == offer.span.as_ref() && Some(mention.class) == offer.class)
-            else {
-                continue;
-            };
+            let Some(mention) = self.mention_of(offer) else { continue };
             let is_name = mention.is_quoted || (mention.class == Class::Name && mention.is_strong());
             offer.margin += if is_name { 3.0 } else { 0.0 };
             offer.margin += match (self.scope.role, mention.cue) {
@@ -373,10 +377,14 @@ impl<'a> Filler<'a> {
             open.flag("open_but_producible", slot.required && self.is_producible(slot));
             open.add("open_among_many", if slot.required { 0.0 } else { (self.profile.slots().len() as f32).ln() });
             let baseline = self.model().score(Question::Value, &open);
-            let boldness = if slot.required && !self.is_trial { BOLDNESS } else { 0.0 };
-            offers.iter_mut().for_each(|offer| {
-                offer.margin = self.model().score(Question::Value, &offer.features) - baseline + boldness
-            });
+            let boldness = |offer: &Offer| match self.mention_of(offer) {
+                _ if !slot.required || self.is_trial => 0.0,
+                Some(mention) if self.profile.reads && slot.sort != Sort::Id && mention.is_strong() && self.scope.holds(&mention.span) => READING_BOLDNESS,
+                _ => BOLDNESS,
+            };
+            for offer in &mut offers {
+                offer.margin = self.model().score(Question::Value, &offer.features) - baseline + boldness(offer);
+            }
             self.heed_names(slot, &mut offers);
             self.heed_verb(slot, &mut offers);
             if self.scope.is_implied && slot.required {
@@ -442,6 +450,8 @@ pub struct Trial {
     pub producible: usize,
     /// The words themselves plainly give a value that the tool needs, or any value if it needs none.
     pub has_own_value: bool,
+    /// They give every value that it needs, so a call of it would not repeat an earlier one.
+    pub is_self_contained: bool,
     pub lacks_content: bool,
     /// It lacks a value that the words would show plainly, such as a time or a number.
     pub lacks_plain_value: bool,
@@ -496,6 +506,8 @@ pub fn trial(work: &Work<'_>, tool: usize, scope: &Scope<'_>) -> Trial {
     Trial {
         has_own_value: (slots.iter().zip(&assigned))
             .any(|(slot, offer)| (slot.required || required == 0) && offer.as_ref().is_some_and(is_own)),
+        is_self_contained: required > 0
+            && slots.iter().zip(&assigned).all(|(slot, offer)| !slot.required || offer.as_ref().is_some_and(is_own)),
         found_share: if required == 0 { 0.0 } else { sureness / required as f32 },
         missing: open.len() - producible,
         producible,

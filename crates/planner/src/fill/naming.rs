@@ -27,8 +27,10 @@ impl Filler<'_> {
         };
         let is_whole = mention.is_strong()
             || is_word && mention.span.len() == 1 && !mention.is_cut.1 && mention.stems.iter().all(is_new);
-        let is_called =
-            among(&label.lower, "called named titled") && is_only(&|other| among(&other.label, "name title"));
+        let is_name = |other: &Slot| among(&other.label, "name title");
+        let is_called = among(&label.lower, "called named titled")
+            && (is_only(&is_name)
+                || !slots.iter().any(is_name) && is_only(&|other| other.required && other.label.ends_with("name") && self.profile.invents(other)));
         let follows_label = match mention.class {
             Class::Phrase => {
                 slot.name == [label.stem.clone()]
@@ -50,11 +52,30 @@ impl Filler<'_> {
         is_whole && self.scope.holds(&mention.span) && (is_called || follows_label || follows_kind)
     }
 
+    /// The slots that the words right beside a value name: "a height of 5", "b = 2", "12 feet in length", "3 nights".
+    pub(super) fn labelled_slots(&self, mention: &Mention) -> Vec<usize> {
+        let (request, slots, span) = (&self.work.request, self.profile.slots(), &mention.span);
+        let before = (span.start.saturating_sub(3)..span.start).rfind(|at| !among(request.word(*at), "is was be to of : = as"));
+        let after = match () {
+            () if request.word(span.end + 1) == "in" && mention.number.is_some() => span.end + 2,
+            () if among(request.word(span.end), "as in") => span.end + 1 + usize::from(request.word(span.end + 1) == "the"),
+            () => span.end,
+        };
+        let named_by = |words: [Option<usize>; 2]| -> Vec<usize> {
+            let has = |slot: &Slot, at: Option<usize>| {
+                at.and_then(|at| request.tokens.get(at)).is_some_and(|token| !token.is_quoted && (slot.name.contains(&token.stem) || slot.name == terms(&token.text)))
+            };
+            let score = |slot: &Slot| if has(slot, words[0]) { 1 + usize::from(has(slot, words[1])) } else { 0 };
+            let best = slots.iter().map(score).max().filter(|best| *best > 0);
+            (0..slots.len()).filter(|at| Some(score(&slots[*at])) == best).collect()
+        };
+        let by_before = named_by([before, before.and_then(|at| at.checked_sub(1))]);
+        if by_before.is_empty() { named_by([Some(after), Some(after + 1)]) } else { by_before }
+    }
+
     pub(super) fn heed_names(&self, slot: &Slot, offers: &mut [Offer]) {
         for offer in offers.iter_mut().filter(|_| slot.choices.is_empty()) {
-            let is_its =
-                |mention: &&&Mention| Some(&mention.span) == offer.span.as_ref() && Some(mention.class) == offer.class;
-            if self.mentions.iter().find(is_its).is_some_and(|mention| self.is_named_for(mention, slot)) {
+            if self.mention_of(offer).is_some_and(|mention| self.is_named_for(mention, slot)) {
                 offer.margin = offer.margin.max(NAMED);
             }
         }

@@ -37,9 +37,17 @@ impl Filler<'_> {
     pub(super) fn repeat(&self, offers: &[Vec<Offer>], assigned: Vec<Option<Offer>>) -> Vec<Vec<Option<Offer>>> {
         let mut chosen: Vec<Vec<Offer>> = assigned.into_iter().map(|offer| offer.into_iter().collect()).collect();
         for at in (0..offers.len()).filter(|at| self.profile.slots()[*at].is_list) {
-            if let Some(first) = chosen[at].pop() {
-                let list = self.list_around(first, at, &offers[at], &chosen);
-                chosen[at].push(list);
+            let Some(first) = chosen[at].pop() else { continue };
+            // A later list's first value may be a member of this one, and that list then starts from its next best.
+            let is_later_list = |other: &usize| *other > at && self.profile.slots()[*other].is_list;
+            let later: Vec<(usize, Offer)> =
+                (0..offers.len()).filter(is_later_list).filter_map(|other| Some((other, chosen[other].pop()?))).collect();
+            let list = self.list_around(first, at, &offers[at], &chosen);
+            chosen[at].push(list);
+            for (other, first) in later {
+                let is_free = |offer: &&Offer| offer.margin > 0.0 && !chosen.iter().flatten().any(|taken| offer.excludes(taken));
+                let next = std::iter::once(&first).chain(&offers[other]).find(is_free).cloned();
+                chosen[other].extend(next);
             }
         }
         self.take_leftovers(offers, &mut chosen);
@@ -84,6 +92,21 @@ impl Filler<'_> {
             span: end.map(|end| start_of(&members[0])..end),
             ..first
         }
+    }
+
+    /// Where the members stand, if the value is one of three or more like ones: "gold, silver and tin".
+    fn long_list(&self, first: &Offer, offers: &[Offer]) -> Vec<Option<Span>> {
+        let mut members = vec![first];
+        let is_whole = |offer: &Offer| self.mention_of(offer).is_none_or(|mention| mention.is_cut == (false, false));
+        while let Some(next) = offers.iter().find(|offer| {
+            offer.class == first.class
+                && members.iter().all(|member| !offer.excludes(member))
+                && members.iter().any(|member| self.are_listed_together(member, offer))
+                && is_whole(offer)
+        }) {
+            members.push(next);
+        }
+        members.iter().filter(|_| members.len() > 2).map(|member| member.span.clone()).collect()
     }
 
     /// A command that no tool fits gives no further calls, unless it is the same kind of act.
@@ -169,7 +192,8 @@ impl Filler<'_> {
             let is_apart = |left: usize, right: usize| self.work.request.tokens[left.min(right)..left.max(right)].iter().any(|token| token.ends_sentence());
             features.flag("other_sentence", is_apart(start_of(first), start_of(&offer)));
             features.flag("is_choice", offer.class.is_none());
-            features.flag("is_cut", self.mentions.iter().any(|mention| Some(&mention.span) == offer.span.as_ref() && Some(mention.class) == offer.class && mention.is_cut != (false, false)));
+            features.flag("in_its_long_list", self.long_list(first, &offers[at]).contains(&offer.span));
+            features.flag("is_cut", self.mention_of(&offer).is_some_and(|mention| mention.is_cut != (false, false)));
             features.flag("required", slot.required);
             features.flag("is_list", slot.is_list);
             features.flag("call_already_made", chosen[at].len() < most);

@@ -3,6 +3,7 @@
 use super::Graph;
 use crate::choose::{Around, Pick, Query, Reason, examine, kinship};
 use crate::english::match_in;
+use crate::english::verbs::act_of_stem;
 use crate::fill::{self, Call, Class, Offer, Scope, Source, can_carry, identity};
 use crate::index::{Field, Slot, Sort};
 use crate::weights::{Answer, Features, Question, shares};
@@ -14,12 +15,13 @@ impl Graph<'_> {
     /// Fills what it can of the call's open slots, adding the steps that yield them. `chain` holds the tools that wait.
     pub(super) fn supply(&mut self, call: &mut Call, pick: &Pick, scope: &Scope<'_>, chain: &[usize]) {
         let work = self.work;
-        let (slots, chain) = (work.index.profiles[call.tool].slots(), [chain, &[call.tool]].concat());
+        let profile = &work.index.profiles[call.tool];
+        let (slots, chain) = (profile.slots(), [chain, &[call.tool]].concat());
         let takes_nothing_else = slots.iter().all(|slot| !slot.required);
         for (at, slot) in slots.iter().enumerate().filter(|_| chain.len() <= DEEPEST) {
             // Some schemas require nothing, though the tool is useless without the id of its subject.
             let is_needed = slot.required || (at == 0 && takes_nothing_else && slot.sort == Sort::Id);
-            if call.values[at].is_some() || !is_needed || slot.sort.is_path() {
+            if call.values[at].is_some() || !is_needed || slot.sort.is_path() || profile.invents(slot) {
                 continue;
             }
             let scope = scope.for_producer(slot.role);
@@ -82,6 +84,7 @@ impl Graph<'_> {
                 && is_unused(&mention.span)
                 && (mention.class == Class::Name || mention.is_quoted)
         });
+        let has_spare_value = work.mentions.iter().any(|mention| mention.is_strong() && scope.holds(&mention.span) && is_unused(&mention.span));
         let describe = |&(tool, sureness, field): &(usize, f32, &Field)| {
             let (producer, examined) =
                 (&work.index.profiles[tool], examine(work, &query, Around { whole: &query, previous: None }, tool));
@@ -106,14 +109,31 @@ impl Graph<'_> {
             features.flag("searches", searches);
             features.flag("searches_for_a_name", searches && names_something);
             features.flag("ignores_a_name", !searches && names_something && examined.trial.producible == 0);
-            features.flag("already_planned", self.calls.iter().any(|earlier| earlier.tool == tool));
+            let is_planned = self.calls.iter().any(|earlier| earlier.tool == tool);
+            features.flag("already_planned", is_planned);
+            let leads_to_a_name = names_something && examined.features.get("can_look_up_a_name") > 0.0;
+            features.flag("leads_to_a_name", leads_to_a_name);
+            features.flag("holder_said", field.owners.iter().any(|owner| query.holds(owner) > 0.0));
+            for name in ["labelled_so", "labelled_otherwise", "kind_said", "detail_known"] {
+                let of_groups = examined.features.0.iter().filter(|((_, second), _)| *second == name);
+                features.add(name, of_groups.map(|(_, value)| value).sum());
+            }
             ["required_missing", "required_producible", "required_found", "outline_meaning", "head_known"]
                 .into_iter()
                 .for_each(|name| features.add(name, examined.features.get(name)));
             work.recall.describe(tool, &mut features);
-            (features, work.answer_for(tool, &[]))
+            // Any tool may happen to give such a field. One is added only if the words lead to it, or it lists such things.
+            let kinds = slot.name.split_last().map_or(&[][..], |(_, kinds)| kinds);
+            let has_reason = searches
+                || is_planned
+                || leads_to_a_name
+                || has_spare_value && examined.trial.has_own_value
+                || news().any(|stem| act_of_stem(stem).is_none() && query.holds(stem) > 0.0)
+                || kinds.iter().any(|kind| match_in(kind, &producer.name).max(match_in(kind, &field.owners)) > 0.0)
+                || work.recall.vouches_for(tool);
+            has_reason.then(|| ((tool, field.clone()), (features, work.answer_for(tool, &[]))))
         };
-        let mut options: Vec<(Features, Answer)> = producers.iter().map(describe).collect();
+        let (producers, mut options): (Vec<(usize, Field)>, Vec<(Features, Answer)>) = producers.iter().filter_map(describe).unzip();
         let mut nothing = Features::default();
         nothing.pair("nothing", if slot.sort == Sort::Id { "id" } else { "other" });
         options.push((nothing, Answer::Nothing));
@@ -122,6 +142,6 @@ impl Graph<'_> {
         );
         work.note(Question::Producer, Some((&consumer.tool.name, &slot.pointer)), || options);
         let best = (0..believed.len()).rev().max_by(|left, right| believed[*left].total_cmp(&believed[*right]))?;
-        producers.get(best).map(|(tool, _, field)| (*tool, (*field).clone(), believed[best]))
+        producers.get(best).map(|(tool, field)| (*tool, field.clone(), believed[best]))
     }
 }

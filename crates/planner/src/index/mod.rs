@@ -19,6 +19,7 @@ use crate::meaning::{Meaning, Meanings};
 
 const DESCRIPTION_CHARS: usize = 320;
 const SUMMARY_WORDS: usize = 8;
+const DETAIL_WORDS: usize = 32;
 // The usual constants of BM25.
 const SATURATION: f32 = 1.2;
 const LENGTH_NORMALISATION: f32 = 0.6;
@@ -116,6 +117,24 @@ impl Profile {
         })
     }
 
+    /// Whether the slot names or describes what the tool creates, which no look-up can tell.
+    pub fn invents(&self, slot: &Slot) -> bool {
+        self.act == Some(Act::Create) && !self.reads && (matches!(slot.sort, Sort::Name | Sort::Content) || slot.label.ends_with("name"))
+    }
+
+    /// Whether it reads one thing, given its id.
+    pub fn tells_details(&self) -> bool {
+        let mut required = self.slots().iter().filter(|slot| slot.required);
+        self.reads && required.next().is_some_and(|slot| slot.sort == Sort::Id) && required.next().is_none()
+    }
+
+    /// The words of the fields that such a tool gives.
+    pub fn detail_words(&self) -> Vec<String> {
+        let fields = self.outputs().iter().filter(|field| field.depth == 1 && self.tells_details());
+        let words = fields.flat_map(|field| split_words(&field.pointer));
+        words.filter(|word| word.len() > 2 && !words::FUNCTION.has(word)).take(DETAIL_WORDS).collect()
+    }
+
     pub fn fingerprint(&self) -> &str {
         self.fingerprint.get_or_init(|| fingerprint(&self.tool))
     }
@@ -162,6 +181,7 @@ pub struct Index {
     postings: HashMap<String, Vec<(usize, f32)>>,
     name_stems: HashSet<String>,
     producers: OnceLock<HashMap<String, Vec<usize>>>,
+    kinds: OnceLock<Vec<String>>,
 }
 
 impl Index {
@@ -199,7 +219,7 @@ impl Index {
         }
         let positions = profiles.iter().enumerate().map(|(at, profile)| (profile.tool.name.clone(), at)).collect();
         let name_stems = profiles.iter().flat_map(|profile| english::terms(&profile.tool.name)).collect();
-        Self { profiles, positions, postings, name_stems, producers: OnceLock::new() }
+        Self { profiles, positions, postings, name_stems, producers: OnceLock::new(), kinds: OnceLock::new() }
     }
 
     pub fn position(&self, name: &str) -> Option<usize> {
@@ -248,6 +268,22 @@ impl Index {
         profile.reads
             && searches
             && profile.outputs().iter().any(|field| field.name.last().is_some_and(|stem| stem == "id"))
+    }
+
+    /// The stems of the kinds of thing that one tool finds by name and another reads by id.
+    pub fn kinds_found_by_name(&self) -> &[String] {
+        self.kinds.get_or_init(|| {
+            let look_ups = self.producers_of("id").iter().filter(|tool| self.is_look_up(**tool));
+            let mut kinds: Vec<String> = look_ups.flat_map(|tool| self.profiles[*tool].name.clone()).collect();
+            kinds.sort();
+            kinds.dedup();
+            kinds.retain(|kind| {
+                let holders = self.postings.get(kind).into_iter().flatten().map(|(tool, _)| &self.profiles[*tool]);
+                let mut slots = holders.filter(|profile| profile.reads).flat_map(Profile::slots);
+                kind != "id" && slots.any(|slot| slot.required && slot.sort == Sort::Id && slot.name.contains(kind))
+            });
+            kinds
+        })
     }
 
     /// The tools that only read and yield a field whose name ends in this stem.

@@ -126,12 +126,12 @@ fn gather(owner: &Shape<'_>, base: &str, owner_is_required: bool, depth: usize, 
         let (words, number) = (split_words(name), |keyword: &str| element.keyword(keyword).and_then(Value::as_f64));
         let has = |list: &str| words.iter().any(|word| among(word, list));
         let role = match () {
-            () if has("from source src origin start begin initial old pickup departure since min base original")
+            () if has("from source src origin start begin initial old pickup departure since min minimum lower base original")
                 || words.len() > 1 && words.ends_with(&["in".to_owned()]) =>
             {
                 Some(Role::Source)
             }
-            () if has("to target dest dst destination end final new dropoff return until arrival recipient output")
+            () if has("to target dest dst destination end final new dropoff return until max maximum upper arrival recipient output")
                 || words.len() > 1 && words.ends_with(&["out".to_owned()]) =>
             {
                 Some(Role::Target)
@@ -232,6 +232,8 @@ fn sort_of(slot: &Slot, tool_name: &[String], patterns_are_globs: bool) -> Sort 
         },
         Some(sort) => sort,
         None if words.iter().any(|word| among(word, "name title")) => Sort::Name,
+        // A number that is given as text tells things apart, and counts nothing.
+        None if slot.types.is_only(Types::STRING) && words.len() > 1 && words.last() == Some(&"number") => Sort::Id,
         None if slot.types == Types::ANY && words.first() == Some(&"number") => Sort::Count,
         None => described().unwrap_or(Sort::Other),
     }
