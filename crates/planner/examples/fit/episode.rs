@@ -83,10 +83,12 @@ impl Episode {
                 let got = brief(steps.map(|step| (step["tool"].clone(), step["args"].clone())));
                 format!("#{at} {}\n    want {wanted}\n    got  {got}", case.request.replace('\n', " "))
             });
+            let is_one_chain =
+                self.links == Links::Data && asked.iter().filter(|asked| asked.question == Question::Rank).count() == 1;
             let examples = asked
                 .into_iter()
                 .filter(|asked| self.teaches.contains(&asked.question))
-                .flat_map(|asked| std::iter::repeat(asked.question).zip(label(case, asked)));
+                .flat_map(|asked| std::iter::repeat(asked.question).zip(label(case, asked, is_one_chain)));
             Played { is_held_out: *is_held_out, scores, examples: examples.collect(), miss }
         };
         self.entries.iter().enumerate().filter(|(_, entry)| is_chosen(entry)).map(play).collect()

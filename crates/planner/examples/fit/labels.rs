@@ -79,7 +79,8 @@ fn value_examples(case: &Case, wanted: &[Value], options: Vec<(Features, Answer)
     if targets.is_empty() { vec![example(None)] } else { targets.iter().map(|target| example(Some(target))).collect() }
 }
 
-pub fn label(case: &Case, Asked { question, argument, mut options }: Asked) -> Vec<Example> {
+/// `is_one_chain` says that one clause asks for all of the case's steps, and that their links are known.
+pub fn label(case: &Case, Asked { question, argument, mut options }: Asked, is_one_chain: bool) -> Vec<Example> {
     let times_wanted = |tool: &str| case.steps.iter().filter(|step| step.tool == case.canonical(tool)).count();
     let mut right: Vec<bool> = match (question, &argument) {
         (Question::Value | Question::Again, Some((tool, pointer))) => {
@@ -102,6 +103,14 @@ pub fn label(case: &Case, Asked { question, argument, mut options }: Asked) -> V
             .map(|(_, answer)| matches!(answer, Answer::Tool(tool, times) if times_wanted(tool) > *times))
             .collect(),
     };
+    if question == Question::Rank && is_one_chain {
+        // The last step of a chain brings the others with it, as look-ups, while the first brings nothing.
+        let ends = case.steps.iter().filter(|step| case.steps.iter().all(|other| !other.needs.contains(&step.id)));
+        let is_end = |answer: &Answer| matches!(answer, Answer::Tool(tool, _) if ends.clone().any(|end| end.tool == case.canonical(tool)));
+        if options.iter().any(|(_, answer)| is_end(answer)) {
+            right = options.iter().map(|(_, answer)| is_end(answer)).collect();
+        }
+    }
     let mut weight = 1.0;
     if question == Question::Fit {
         // Where a rival was right, the words may well suit this tool too. Only a memory could have told.

@@ -14,20 +14,27 @@ const SHRINKAGE: f32 = 0.2;
 const FOR: &str = "keywords keywords_share meaning outline_meaning name_meaning written_name_meaning name_coverage \
     name_exact name_found name_coverage_soft words_in_text words_in_slots words_in_outputs words_near_name \
     words_near_text head_in_name head_known head_meaning head_in_outputs head_near_text values_used required_found \
-    verb_in_name verb_in_text verb_opens_text same_act same_number object_ends_name name_ending_said summary_coverage";
+    verb_in_name verb_in_text verb_opens_text same_act same_number object_ends_name name_ending_said summary_coverage \
+    whole_name_said";
 const AGAINST: &str = "name_worst_gap head_worst_gap words_unknown nouns_unsaid deprecated verb_nowhere \
     neither_verb_nor_name nothing_but_verb_known ignores_a_name lacks_plain_value looks_but_tool_writes \
     changes_but_tool_reads other_change";
 
+/// The same, of features that only a few catalogs have, and that every question could therefore learn by heart.
+const RARELY_FOR: &str = "kind_labelled detail_known details_known first_detail_known aspect_said leads_to_a_name holder_said";
+const RARELY_AGAINST: &str = "other_kind_labelled other_kind_said further_needs without_its_name searches_for_nothing";
+
 /// The least and the most that a weight may be.
 fn bounds(question: Question, feature: Feature) -> (f32, f32) {
-    if question == Question::Again { return (f32::MIN, f32::MAX); }
+    
     let is_in = |names: &str| feature.1.is_empty() && names.split(' ').any(|name| name == feature.0);
     match question {
         // Labels do not say which clause a tool is for, so they make light of a tool that does not suit its values.
         Question::Rank if is_in("values_left required_missing") => (f32::MIN, -0.5),
         Question::Rank if is_in(FOR) => (0.0, f32::MAX),
         Question::Rank if is_in(AGAINST) => (f32::MIN, 0.0),
+        _ if is_in(RARELY_FOR) => (0.0, f32::MAX),
+        _ if is_in(RARELY_AGAINST) => (f32::MIN, 0.0),
         _ => (f32::MIN, f32::MAX),
     }
 }

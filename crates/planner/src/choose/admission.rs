@@ -61,10 +61,9 @@ pub(super) fn keep_doers(work: &Work<'_>, query: &Query<'_>, candidates: &mut Ve
     let profile = |candidate: &Candidate| &work.index.profiles[candidate.tool];
     let does_it = |candidate: &Candidate| {
         let profile = profile(candidate);
-        let makes_one = query.act.is_none() && profile.act == Some(Act::Create) && profile.name.last() == Some(verb);
-        !profile.reads
-            && candidate.trial.missing == 0
-            && (profile.about.first() == Some(verb) || makes_one || fill::sets_state(work, query.clause, candidate.tool))
+        let makes_one = query.act.is_none() && profile.act == Some(Act::Create) && profile.name.last() == Some(verb) && candidate.trial.missing == 0;
+        let is_described_so = query.act.is_none() && profile.about.first() == Some(verb);
+        !profile.reads && (is_described_so || makes_one || fill::sets_state(work, query.clause, candidate.tool))
     };
     if candidates.iter().any(does_it) {
         let only_looks = |profile: &Profile| profile.reads && profile.tool.declared_effect.is_some() && profile.about.first() != Some(verb);

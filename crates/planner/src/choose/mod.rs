@@ -169,6 +169,17 @@ fn best_fitting(
             .iter()
             .filter(|candidate| has_ground(candidate) && work.index.profiles[candidate.tool].tool.validator().is_ok())
     };
+    // In "convert the interest" the noun recalls the step before, and the verb asks for another.
+    let has_its_verb = |candidate: &Candidate| {
+        ["verb_in_name", "looking_verb_in_name"].iter().any(|name| candidate.features.get(name) == 1.0)
+    };
+    let is_echo = |candidate: &Candidate| {
+        query.act != Some(Act::Look)
+            && earlier.iter().any(|pick| pick.tool == candidate.tool)
+            && candidate.features.get("verb_in_text") + candidate.features.get("looking_verb_in_text") == 0.0
+            && usable().take(4).any(has_its_verb)
+    };
+    let usable = || usable().filter(|candidate| !is_echo(candidate));
     let best = usable().next()?;
     let standing = |candidate: &Candidate| candidate.score - REJECTION_PENALTY * work.recall.rejections(candidate.tool);
     // A plan is often rejected for other reasons than its tool, so a rival must suit the words' values as well.

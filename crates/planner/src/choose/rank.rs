@@ -10,8 +10,8 @@ use crate::request::{Clause, Kind, Mood, Span, Token};
 use crate::weights::{Features, Question, TRIGGERED, shares};
 
 const MOST_WORDS: usize = 24;
-/// How many tools may join the candidates for what their arguments or outputs hold, and how far down they are sought.
-const MOST_HIDDEN: usize = 4;
+/// How many tools may join the candidates for what the quick pass does not see, and how far down they are sought.
+const MOST_HIDDEN: usize = 5;
 const HIDDEN_DEPTH: usize = 80;
 
 /// A stretch of the request, prepared for comparing with tools.
@@ -40,6 +40,11 @@ impl<'a> Query<'a> {
             None => Some((term, weight)),
         };
         let mut terms: Vec<(String, f32)> = request.query(&span).into_iter().filter_map(joined).collect();
+        // What is "mine" is, in an API's words, the authenticated user's.
+        let owner = english::stem("authenticated");
+        if span.clone().any(|at| request.word(at) == "my") && work.index.knows(&owner) {
+            terms.push((owner, 1.0));
+        }
         // In "check it out" the verb is the compound, and "check" alone would mislead.
         let phrasal = clause.verb.and_then(|verb| {
             let particle = (verb + 1..span.end.min(verb + 3))
@@ -110,6 +115,10 @@ impl<'a> Query<'a> {
         weighted_mean(profile.name.iter().map(|stem| (self.holds(stem), work.index.rarity(stem))))
     }
 
+    fn says_whole_name(&self, profile: &Profile) -> bool {
+        profile.name.len() > 1 && profile.name.iter().all(|stem| self.holds(stem) >= 0.7)
+    }
+
     /// For each word, how nearly the tool's name, summary or output says it, from 0 to 1: "actor" is near "cast".
     pub fn nearness(&self, work: &Work<'_>, profile: &Profile) -> Vec<f32> {
         let (words, fields) = (profile.telling_words(), profile.outputs());
@@ -170,8 +179,12 @@ pub fn rank(work: &Work<'_>, query: &Query<'_>, around: Around<'_>, count: usize
         let is_told = |stem: &String| fields().any(|field| field.name.contains(stem));
         query.act.is_none_or(Act::only_reads) && profiles[*tool].tells_details() && query.words.iter().any(is_told)
     };
+    let is_said = |tool: &usize| {
+        let opens_with_verb = query.act.is_none() && query.verb.is_some() && profiles[*tool].about.first() == query.verb.as_ref();
+        opens_with_verb || query.says_whole_name(&profiles[*tool])
+    };
     let further = scored.iter().skip(count).take(HIDDEN_DEPTH).map(|(tool, _)| *tool);
-    let hidden: Vec<usize> = further.filter(|tool| sets_state(tool) || tells(tool)).take(MOST_HIDDEN).collect();
+    let hidden: Vec<usize> = further.filter(|tool| is_said(tool) || sets_state(tool) || tells(tool)).take(MOST_HIDDEN).collect();
     for tool in also.iter().copied().chain(work.recall.favourites()).chain(hidden) {
         tools.extend((!tools.contains(&tool)).then_some(tool));
     }
@@ -238,10 +251,10 @@ pub fn examine(work: &Work<'_>, query: &Query<'_>, around: Around<'_>, tool: usi
     if let Some(previous) = previous {
         // "Encrypt the invoice" speaks of the step before, while "read b.txt" asks for it again.
         let (is_again, has_its_verb) = (
-            previous.tool.name == profile.tool.name && !trial.is_self_contained,
+            previous.tool.name == profile.tool.name,
             features.get("verb_in_name") + features.get("looking_verb_in_text") > 0.0,
         );
-        features.flag("again_by_its_verb", is_again && has_its_verb);
+        features.flag("again_by_its_verb", is_again && has_its_verb && !trial.is_self_contained);
         features.flag(
             "again_by_another_verb",
             is_again && !has_its_verb && query.act.is_none_or(|act| !act.only_reads()) && query.verb.is_some(),
@@ -265,7 +278,7 @@ fn subjects(work: &Work<'_>, query: &Query<'_>, tool: usize, trial: &Trial, feat
         return;
     }
     let is_look_up = work.index.is_look_up(tool);
-    let group = match (trial.producible > 0, trial.ignores_a_name) {
+    let way = match (trial.producible > 0, trial.ignores_a_name) {
         (true, true) => "by_name",
         (true, false) => "by_id",
         (false, true) => "without_its_name",
@@ -282,27 +295,23 @@ fn subjects(work: &Work<'_>, query: &Query<'_>, tool: usize, trial: &Trial, feat
     let labels: Vec<&String> = beside.map(|token| &token.stem).filter(|stem| match_in(stem, kinds) >= 0.7).collect();
     let is_its = |stem: &String| match_in(stem, &own) >= 0.7;
     let said = || query.words.iter().filter(|stem| match_in(stem, kinds) >= 0.7);
-    let flag = |holds: bool| f32::from(u8::from(holds));
-    let nearness = query.nearness(work, profile);
-    let details = || query.words.iter().zip(&nearness).filter(|(stem, _)| match_in(stem, kinds) < 0.7 && act_of_stem(stem) != Some(Act::Look));
-    let others = profile.name.iter().filter(|stem| act_of_stem(stem).is_none() && *stem != "id" && !own.contains(stem));
-    let measures = [
-        ("bias", 1.0),
-        ("labelled_so", flag(labels.iter().any(|label| is_its(label)))),
-        ("labelled_otherwise", flag(!labels.is_empty() && !labels.iter().any(|label| is_its(label)))),
-        ("kind_said", flag(said().any(is_its))),
-        ("other_kind_said", flag(said().next().is_some() && !said().any(is_its))),
-        ("kind_has_no_search", flag(own.is_empty())),
-        ("detail_known", details().map(|(_, near)| *near).fold(0.0, f32::max)),
-        ("details_known", weighted_mean(details().map(|(_, near)| (*near, 1.0)))),
-        ("first_detail_known", details().next().map_or(0.0, |(_, near)| *near)),
-        ("is_the_thing_itself", flag(others.count() == 0)),
-        ("further_needs", (trial.missing + trial.producible).saturating_sub(1) as f32),
-        ("name_coverage", features.get("name_coverage")),
-        ("outline_meaning", features.get("outline_meaning")),
-        ("keywords", features.get("keywords")),
-    ];
-    features.0.extend(measures.into_iter().filter(|(_, value)| *value != 0.0).map(|(name, value)| ((group, name), value)));
+    features.flag(way, true);
+    features.flag("kind_labelled", labels.iter().any(|label| is_its(label)));
+    features.flag("other_kind_labelled", !labels.is_empty() && !labels.iter().any(|label| is_its(label)));
+    features.flag("other_kind_said", said().next().is_some() && !said().any(is_its));
+    if trial.producible > 0 {
+        let is_detail = |(stem, _): &(&String, f32)| match_in(stem, kinds) < 0.7 && act_of_stem(stem) != Some(Act::Look);
+        let details: Vec<f32> =
+            query.words.iter().zip(query.nearness(work, profile)).filter(is_detail).map(|(_, near)| near).collect();
+        let is_aspect = |stem: &&String| act_of_stem(stem).is_none() && *stem != "id" && !own.contains(stem);
+        let aspects: Vec<f32> = profile.name.iter().filter(is_aspect).map(|stem| query.holds(stem)).collect();
+        features.add("detail_known", details.iter().copied().fold(0.0, f32::max));
+        features.add("details_known", weighted_mean(details.iter().map(|near| (*near, 1.0))));
+        features.add("first_detail_known", details.first().copied().unwrap_or(0.0));
+        features.flag("is_the_thing_itself", aspects.is_empty());
+        features.add("aspect_said", weighted_mean(aspects.into_iter().map(|held| (held, 1.0))));
+        features.add("further_needs", (trial.missing + trial.producible - 1) as f32);
+    }
 }
 
 /// How much of a tool's name, verbs apart, it shares with another's.
@@ -329,6 +338,7 @@ fn wording(work: &Work<'_>, query: &Query<'_>, tool: usize, features: &mut Featu
         "name_exact",
         weighted_mean(profile.name.iter().map(|stem| (f32::from(u8::from(query.words.contains(stem))), rarity(stem)))),
     );
+    features.flag("whole_name_said", query.says_whole_name(profile));
     features.add("name_found", profile.name.iter().map(|stem| query.holds(stem) * rarity(stem)).sum::<f32>().min(3.0));
 
     let name_meanings = work.planner.meanings.lasting(&profile.name_words, &|_, _| {});

@@ -9,12 +9,13 @@ use crate::english::{self, among};
 use crate::index::{Slot, Sort};
 use crate::request::Clause;
 
-const MOST_KIN: usize = 60;
+const MOST_KIN: usize = 300;
 const LONGEST_VALUE: usize = 3;
 
 /// Those that its description quotes or lists, and for a state, those that the enums of kindred tools have.
 pub(super) fn values(work: &Work<'_>, tool: usize, slot: &Slot) -> Vec<Value> {
-    if !slot.types.overlaps(Types::STRING) || !matches!(slot.sort, Sort::Other | Sort::Name | Sort::Query | Sort::Content) {
+    let is_free_text = matches!(slot.sort, Sort::Other | Sort::Name | Sort::Query | Sort::Content);
+    if !slot.types.overlaps(Types::STRING) || !(is_free_text || is_state(slot)) {
         return Vec::new();
     }
     let mut values: Vec<Value> = described(&slot.description).into_iter().map(Value::from).collect();

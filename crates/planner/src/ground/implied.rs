@@ -108,17 +108,15 @@ impl Graph<'_> {
             );
             features.flag("searches", searches);
             features.flag("searches_for_a_name", searches && names_something);
+            features.flag("searches_for_nothing", searches && !names_something && !examined.trial.has_own_value);
             features.flag("ignores_a_name", !searches && names_something && examined.trial.producible == 0);
             let is_planned = self.calls.iter().any(|earlier| earlier.tool == tool);
             features.flag("already_planned", is_planned);
             let leads_to_a_name = names_something && examined.features.get("can_look_up_a_name") > 0.0;
             features.flag("leads_to_a_name", leads_to_a_name);
             features.flag("holder_said", field.owners.iter().any(|owner| query.holds(owner) > 0.0));
-            for name in ["labelled_so", "labelled_otherwise", "kind_said", "detail_known"] {
-                let of_groups = examined.features.0.iter().filter(|((_, second), _)| *second == name);
-                features.add(name, of_groups.map(|(_, value)| value).sum());
-            }
-            ["required_missing", "required_producible", "required_found", "outline_meaning", "head_known"]
+            
+            ["required_missing", "required_producible", "required_found", "outline_meaning", "head_known", "kind_labelled", "other_kind_labelled"]
                 .into_iter()
                 .for_each(|name| features.add(name, examined.features.get(name)));
             work.recall.describe(tool, &mut features);
