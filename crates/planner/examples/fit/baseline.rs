@@ -29,7 +29,8 @@ impl Baseline {
                 *holders.entry(term.clone()).or_default() += 1.0;
             }
         }
-        let vectors = embedder.embed(&texts.iter().map(String::as_str).collect::<Vec<_>>(), Keep::OnDisk, &|_, _| {})?;
+        let vectors =
+            embedder.embed(&texts.iter().map(String::as_str).collect::<Vec<_>>(), Keep::OnDisk, &|_, _| {})?;
         Ok(Self { names: catalog.tools().map(|tool| tool.name.clone()).collect(), documents, holders, vectors })
     }
 
@@ -38,7 +39,8 @@ impl Baseline {
         let usual_length = self.documents.iter().map(Vec::len).sum::<usize>() as f32 / all;
         let bm25 = |document: &Vec<String>| -> f32 {
             let of_term = |term: &String| {
-                let (count, holders) = (document.iter().filter(|own| *own == term).count() as f32, self.holders.get(term)?);
+                let (count, holders) =
+                    (document.iter().filter(|own| *own == term).count() as f32, self.holders.get(term)?);
                 let damping = 1.2 * (0.25 + 0.75 * document.len() as f32 / usual_length);
                 Some((1.0 + (all - holders + 0.5) / (holders + 0.5)).ln() * count / (count + damping))
             };
@@ -47,7 +49,9 @@ impl Baseline {
         let keywords: Vec<f32> = self.documents.iter().map(bm25).collect();
         let top = keywords.iter().copied().fold(f32::EPSILON, f32::max);
         let score = |at: &usize| 0.5 * keywords[*at] / top + meaning.similarity(&self.vectors[*at]);
-        (0..self.names.len()).max_by(|left, right| score(left).total_cmp(&score(right))).map(|at| self.names[at].as_str())
+        (0..self.names.len())
+            .max_by(|left, right| score(left).total_cmp(&score(right)))
+            .map(|at| self.names[at].as_str())
     }
 
     /// It never declines, and it is told when a request needs just one step, which the planner is not.

@@ -126,11 +126,11 @@ fn report_baseline(episode: &Episode, embedder: &Embedder) -> Result<(), String>
 fn refit(episodes: &mut [Episode], weights: &Arc<Weights>, unseen: &[String]) -> Table {
     let mut examples: BTreeMap<Question, Vec<Example>> = BTreeMap::new();
     for episode in episodes.iter_mut().filter(|episode| !unseen.iter().any(|name| episode.name.starts_with(name))) {
-                for (question, example) in
+        for (question, example) in
             episode.play(weights, |entry| !entry.is_held_out).into_iter().flat_map(|result| result.examples)
         {
             examples.entry(question).or_default().push(Example { weight: example.weight * episode.weight, ..example });
         }
     }
-        examples.into_iter().map(|(question, examples)| (question, regression::fit(question, &examples))).collect()
+    examples.into_iter().map(|(question, examples)| (question, regression::fit(question, &examples))).collect()
 }

@@ -21,16 +21,18 @@ const AGAINST: &str = "name_worst_gap head_worst_gap words_unknown nouns_unsaid 
     changes_but_tool_reads other_change";
 
 /// The same, of features that only a few catalogs have, and that every question could therefore learn by heart.
-const RARELY_FOR: &str = "kind_labelled detail_known details_known first_detail_known aspect_said leads_to_a_name holder_said";
-const RARELY_AGAINST: &str = "other_kind_labelled other_kind_said further_needs without_its_name searches_for_nothing";
+const RARELY_FOR: &str = "kind_labelled detail_known details_known first_detail_known aspect_said \
+    detail_in_text detail_meaning leads_to_a_name holder_said";
+const RARELY_AGAINST: &str = "other_kind_labelled other_kind_said further_needs  without_its_name";
 
 /// The least and the most that a weight may be.
 fn bounds(question: Question, feature: Feature) -> (f32, f32) {
-    
     let is_in = |names: &str| feature.1.is_empty() && names.split(' ').any(|name| name == feature.0);
     match question {
         // Labels do not say which clause a tool is for, so they make light of a tool that does not suit its values.
         Question::Rank if is_in("values_left required_missing") => (f32::MIN, -0.5),
+        // The audit would stop the one, and the other could only ask what to search for.
+        Question::Rank | Question::Producer if is_in("without_its_name searches_for_nothing") => (f32::MIN, -3.0),
         Question::Rank if is_in(FOR) => (0.0, f32::MAX),
         Question::Rank if is_in(AGAINST) => (f32::MIN, 0.0),
         _ if is_in(RARELY_FOR) => (0.0, f32::MAX),

@@ -15,6 +15,7 @@ use crate::episode::{Entry, Episode};
 
 /// A suite's cases together count as at most this many, so that the largest does not decide for all.
 const SUITE_WEIGHT: f32 = 120.0;
+const MOST_CASE_WEIGHT: f32 = 3.0;
 const SMALL_MEMORY: usize = 300;
 
 fn read_cases(path: &Path) -> Result<Vec<Case>, Box<dyn Error>> {
@@ -61,10 +62,12 @@ fn memory_of<'a>(cases: impl Iterator<Item = &'a Case>, catalog: &Catalog, meani
 pub async fn load(suites: &[String], unseen: &[String], meanings: &Meanings) -> Result<Vec<Episode>, Box<dyn Error>> {
     let (mut episodes, mut everyday, mut foreign) = (Vec::new(), Vec::new(), Vec::new());
     for suite in suites {
-        let (folder, source) = suite.split_once('=').map_or((suite.as_str(), None), |(folder, source)| (folder, Some(source)));
+        let (folder, source) =
+            suite.split_once('=').map_or((suite.as_str(), None), |(folder, source)| (folder, Some(source)));
         let folder = Path::new(folder);
         let cases = read_cases(&folder.join("cases.jsonl"))?;
-        let mut catalogs: Vec<Arc<Catalog>> = cases.iter().filter_map(|case| catalog_of(case.tools.as_ref()?)).collect();
+        let mut catalogs: Vec<Arc<Catalog>> =
+            cases.iter().filter_map(|case| catalog_of(case.tools.as_ref()?)).collect();
         let is_shared = catalogs.is_empty();
         if is_shared {
             catalogs.push(catalog_from(source.unwrap_or(&format!("{suite}/tools.json"))).await?);
@@ -76,7 +79,7 @@ pub async fn load(suites: &[String], unseen: &[String], meanings: &Meanings) -> 
         )?;
         let mut add = |variant: &str, share: f32, memories: Vec<Memory>, entries: &[Entry], is_reported: bool| {
             let name = format!("{}{variant}", folder.file_name().unwrap_or_default().display());
-            let weight = share * (SUITE_WEIGHT / entries.len() as f32).min(1.5);
+            let weight = share * (SUITE_WEIGHT / entries.len() as f32).min(MOST_CASE_WEIGHT);
             let episode = Episode::new(&name, weight, &catalogs, entries.to_vec(), meanings);
             episodes.push(Episode { is_reported, memories, links, ..episode });
         };
@@ -111,7 +114,10 @@ pub async fn load(suites: &[String], unseen: &[String], meanings: &Meanings) -> 
         // Requests for other services teach when to decline among everyday tools.
         let entry = |(at, case): (usize, Case)| Entry { case, catalog: at % everyday.len(), is_held_out: false };
         let entries = foreign.into_iter().enumerate().map(entry).collect();
-        episodes.push(Episode { is_reported: false, ..Episode::new("foreign requests", 0.3, &everyday, entries, meanings) });
+        episodes.push(Episode {
+            is_reported: false,
+            ..Episode::new("foreign requests", 0.3, &everyday, entries, meanings)
+        });
     }
     Ok(episodes)
 }

@@ -18,7 +18,7 @@ use serde_json::{Value, json};
 use crate::episode::{EVERY_QUESTION, Entry, Episode};
 
 /// A source's cases together count as this many.
-const SOURCE_WEIGHT: f32 = 120.0;
+const SOURCE_WEIGHT: f32 = 80.0;
 const CASES_OF_A_CATALOG: usize = 25;
 const SMALLEST_API: usize = 20;
 

@@ -30,12 +30,16 @@ pub(super) fn is_admissible(work: &Work<'_>, query: &Query<'_>, tool: usize) -> 
     let has_its_verb = |stems: &[String]| query.verb.as_ref().is_some_and(|verb| match_in(verb, stems) >= 0.7);
     let lacks_its_verb = !has_its_verb(&profile.name) && !has_its_verb(&profile.about);
     let is_at_odds = match query.act {
-        Some(Act::Remove) => profile.act != Some(Act::Remove) && lacks_its_verb && !fill::sets_state(work, clause, tool),
+        Some(Act::Remove) => {
+            profile.act != Some(Act::Remove) && lacks_its_verb && !fill::sets_state(work, clause, tool)
+        }
         Some(Act::Look) if is_declared && !profile.reads && profile.act.is_some_and(|act| act != Act::Look) => {
             !has_its_verb(&profile.name)
         }
         Some(Act::Change | Act::Send) if is_declared && profile.reads => lacks_its_verb,
-        Some(Act::Create) if is_declared && profile.reads && query.verb.as_ref().is_some_and(|verb| among(verb, "creat add")) => {
+        Some(Act::Create)
+            if is_declared && profile.reads && query.verb.as_ref().is_some_and(|verb| among(verb, "creat add")) =>
+        {
             !has_its_verb(&profile.name)
         }
         Some(_) => {
@@ -61,12 +65,17 @@ pub(super) fn keep_doers(work: &Work<'_>, query: &Query<'_>, candidates: &mut Ve
     let profile = |candidate: &Candidate| &work.index.profiles[candidate.tool];
     let does_it = |candidate: &Candidate| {
         let profile = profile(candidate);
-        let makes_one = query.act.is_none() && profile.act == Some(Act::Create) && profile.name.last() == Some(verb) && candidate.trial.missing == 0;
+        let makes_one = query.act.is_none()
+            && profile.act == Some(Act::Create)
+            && profile.name.last() == Some(verb)
+            && candidate.trial.missing == 0;
         let is_described_so = query.act.is_none() && profile.about.first() == Some(verb);
         !profile.reads && (is_described_so || makes_one || fill::sets_state(work, query.clause, candidate.tool))
     };
     if candidates.iter().any(does_it) {
-        let only_looks = |profile: &Profile| profile.reads && profile.tool.declared_effect.is_some() && profile.about.first() != Some(verb);
+        let only_looks = |profile: &Profile| {
+            profile.reads && profile.tool.declared_effect.is_some() && profile.about.first() != Some(verb)
+        };
         candidates.retain(|candidate| !only_looks(profile(candidate)) || work.recall.vouches_for(candidate.tool));
     }
 }
@@ -88,7 +97,8 @@ fn asks_to_delete(work: &Work<'_>, query: &Query<'_>, profile: &Profile) -> bool
             || ["DELETING", "REMOVING"].iter().any(|class| lexicon::phrases_at(class, &tokens[at..]).next().is_some())
     };
     // A general verb leaves it to the other words: "process the cancellation".
-    let Some(verb) = clause.verb.filter(|verb| !among(&tokens[*verb].lower, "make do perform process request use run call"))
+    let Some(verb) =
+        clause.verb.filter(|verb| !among(&tokens[*verb].lower, "make do perform process request use run call"))
     else {
         return undoes || clause.span.clone().any(removes_at);
     };
@@ -96,7 +106,8 @@ fn asks_to_delete(work: &Work<'_>, query: &Query<'_>, profile: &Profile) -> bool
     let before_deleting = profile.name_words.iter().take_while(|word| !lexicon::has("DELETING", word)).count();
     let is_its_own = profile.name[..before_deleting].contains(&tokens[verb].stem)
         && (act_of_stem(&tokens[verb].stem).is_some() || before_deleting == profile.name.len());
-    
-    let takes_off = tokens[verb].lower == "take" && (verb..clause.span.end).any(|at| among(&tokens[at].lower, "off out"));
+
+    let takes_off =
+        tokens[verb].lower == "take" && (verb..clause.span.end).any(|at| among(&tokens[at].lower, "off out"));
     removes_at(verb) || is_its_own || undoes || takes_off
 }

@@ -1,11 +1,11 @@
 //! Further tools: for a part of a clause ("the details and the reviews"), for a remark that is a wish in disguise, to
 //! read what a step works on, or because like requests had them.
 
-use super::rank::{Around, Candidate, Query, examine, kinship, rank};
+use super::rank::{Around, Candidate, Query, WITHOUT_ITS_NAME, examine, kinship, rank};
 use super::{Pick, Ranked, Reason, may_pick};
 use crate::Work;
-use crate::english::match_in;
 use crate::english::verbs::{Act, act_of_stem};
+use crate::english::{match_in, terms};
 use crate::fill::identity;
 use crate::index::{Profile, Slot, Sort};
 use crate::request::{Mood, Span};
@@ -78,7 +78,15 @@ fn suggestions(work: &Work<'_>, rankings: &[Ranked<'_>], whole: &Query<'_>, pick
         if !may_pick(work, query, candidate.tool) || (origin != Origin::Memory && work.is_in_kit(candidate.tool)) {
             return;
         }
-        let held = work.index.profiles[candidate.tool].name.iter().map(|stem| query.holds(stem)).collect();
+        if origin != Origin::Memory && candidate.features.get(WITHOUT_ITS_NAME) > 0.0 {
+            return;
+        }
+        // A word inside a quotation is a part of a value, and names no tool.
+        let quoted = work.request.tokens[query.span.clone()].iter().filter(|token| token.is_quoted);
+        let quoted: Vec<String> = quoted.flat_map(|token| terms(&token.text)).collect();
+        let is_only_quoted = |stem: &str| match_in(stem, &quoted) > 0.0 && match_in(stem, &query.words) == 0.0;
+        let name = work.index.profiles[candidate.tool].name.iter();
+        let held = name.map(|stem| if is_only_quoted(stem) { 0.0 } else { query.holds(stem) }).collect();
         let is_unsaid = work.index.profiles[candidate.tool].name.iter().any(|stem| query.holds(stem) == 0.0);
         if work.recall.is_hearsay(candidate.tool)
             && is_unsaid
@@ -97,9 +105,10 @@ fn suggestions(work: &Work<'_>, rankings: &[Ranked<'_>], whole: &Query<'_>, pick
         let meanings = work.planner.meanings.passing(&[rest.join(" ")]);
         let rest_meaning =
             if rest.is_empty() { 0.0 } else { meanings[0].similarity(&work.index.profiles[candidate.tool].meaning) };
-        let of_clause = picks.iter().find(|pick| pick.clause == clause).and_then(|pick| {
-            rankings[clause].candidates.iter().find(|candidate| candidate.tool == pick.tool)
-        });
+        let of_clause = picks
+            .iter()
+            .find(|pick| pick.clause == clause)
+            .and_then(|pick| rankings[clause].candidates.iter().find(|candidate| candidate.tool == pick.tool));
         all.push(Suggestion {
             word_gain: own.map_or(0.0, |own| word_gain(work, query, candidate.tool, own.tool)),
             is_own_enough: of_clause.is_some_and(|own| own.trial.unused == 0),
@@ -126,8 +135,16 @@ fn suggestions(work: &Work<'_>, rankings: &[Ranked<'_>], whole: &Query<'_>, pick
             }
             None => {}
         }
-        if let Some((own, tool)) = candidates.iter().find(is_own).and_then(|own| Some((own, sequel(work, query, own.tool)?))) {
-            suggest(Origin::Sequel, at, query, &examine(work, query, Around { whole, previous: None }, tool), Some(own));
+        if let Some((own, tool)) =
+            candidates.iter().find(is_own).and_then(|own| Some((own, sequel(work, query, own.tool)?)))
+        {
+            suggest(
+                Origin::Sequel,
+                at,
+                query,
+                &examine(work, query, Around { whole, previous: None }, tool),
+                Some(own),
+            );
         }
         for piece in query.clause.pieces.iter().filter(|_| query.clause.pieces.len() > 1 && !candidates.is_empty()) {
             let is_inside_name = work.mentions.iter().any(|mention| {
@@ -157,7 +174,9 @@ fn suggestions(work: &Work<'_>, rankings: &[Ranked<'_>], whole: &Query<'_>, pick
 }
 
 fn has_topic(work: &Work<'_>, piece: &Span) -> bool {
-    work.request.tokens[piece.clone()].iter().any(|token| token.is_word() && !token.is_function_word() && !token.is_name)
+    work.request.tokens[piece.clone()]
+        .iter()
+        .any(|token| token.is_word() && !token.is_function_word() && !token.is_name)
 }
 
 fn word_gain(work: &Work<'_>, query: &Query<'_>, tool: usize, own: usize) -> f32 {
@@ -179,9 +198,13 @@ fn sequel(work: &Work<'_>, query: &Query<'_>, own: usize) -> Option<usize> {
             && consumes(profile, producer)
             && profile.slots().iter().filter(|slot| slot.required).count() == 1
     };
-    let gains = (0..profiles.len()).filter(follows).take(MOST_SEQUELS).map(|tool| (tool, word_gain(work, query, tool, own)));
+    let gains =
+        (0..profiles.len()).filter(follows).take(MOST_SEQUELS).map(|tool| (tool, word_gain(work, query, tool, own)));
     let promise = |(tool, gain): &(usize, f32)| gain + 0.3 * query.quick_score(work, *tool);
-    gains.filter(|(_, gain)| *gain > LEAST_GAIN).max_by(|left, right| promise(left).total_cmp(&promise(right))).map(|(tool, _)| tool)
+    gains
+        .filter(|(_, gain)| *gain > LEAST_GAIN)
+        .max_by(|left, right| promise(left).total_cmp(&promise(right)))
+        .map(|(tool, _)| tool)
 }
 
 /// How much of the tool's name the words hold that no picked tool accounts for.
@@ -243,9 +266,7 @@ fn is_eligible(work: &Work<'_>, suggestion: &Suggestion, picks: &[Pick]) -> bool
         Origin::RunnerUp => profile.reads && (is_named || unprepared_writers(work, suggestion, picks).next().is_some()),
         Origin::Sequel => picks.iter().filter(|pick| pick.clause == suggestion.clause).count() == 1,
         // A piece that only holds a value, as "and a height of 5" does, says more about the step that is there.
-        Origin::Piece => {
-            is_named || profile.slots().is_empty() || trial.is_self_contained && !suggestion.is_own_enough
-        }
+        Origin::Piece => is_named || profile.slots().is_empty() || trial.is_self_contained && !suggestion.is_own_enough,
         Origin::Remark | Origin::Memory => true,
     };
     let may_repeat = suggestion.origin == Origin::Piece && suggestion.own.is_some();

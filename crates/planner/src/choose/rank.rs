@@ -9,6 +9,8 @@ use crate::meaning::Meaning;
 use crate::request::{Clause, Kind, Mood, Span, Token};
 use crate::weights::{Features, Question, TRIGGERED, shares};
 
+/// The feature of a tool that has no use for a name in the words, though the catalog could look that name up.
+pub(super) const WITHOUT_ITS_NAME: &str = "without_its_name";
 const MOST_WORDS: usize = 24;
 /// How many tools may join the candidates for what the quick pass does not see, and how far down they are sought.
 const MOST_HIDDEN: usize = 5;
@@ -128,7 +130,9 @@ impl<'a> Query<'a> {
             let said = fields.iter().filter(|field| field.depth == 1).map(|field| match_in(stem, &field.name));
             let near = meanings.iter().map(|other| ((meaning.similarity(other) - 0.3) / 0.4).clamp(0.0, 1.0));
             let near_field = of_fields.iter().map(|other| ((meaning.similarity(other) - 0.4) / 0.4).clamp(0.0, 0.9));
-            said.chain(near).chain(near_field).fold(match_in(stem, &profile.name).max(match_in(stem, &profile.about)), f32::max)
+            said.chain(near)
+                .chain(near_field)
+                .fold(match_in(stem, &profile.name).max(match_in(stem, &profile.about)), f32::max)
         };
         self.words.iter().zip(&self.word_meanings).map(of_word).collect()
     }
@@ -180,11 +184,13 @@ pub fn rank(work: &Work<'_>, query: &Query<'_>, around: Around<'_>, count: usize
         query.act.is_none_or(Act::only_reads) && profiles[*tool].tells_details() && query.words.iter().any(is_told)
     };
     let is_said = |tool: &usize| {
-        let opens_with_verb = query.act.is_none() && query.verb.is_some() && profiles[*tool].about.first() == query.verb.as_ref();
+        let opens_with_verb =
+            query.act.is_none() && query.verb.is_some() && profiles[*tool].about.first() == query.verb.as_ref();
         opens_with_verb || query.says_whole_name(&profiles[*tool])
     };
     let further = scored.iter().skip(count).take(HIDDEN_DEPTH).map(|(tool, _)| *tool);
-    let hidden: Vec<usize> = further.filter(|tool| is_said(tool) || sets_state(tool) || tells(tool)).take(MOST_HIDDEN).collect();
+    let hidden: Vec<usize> =
+        further.filter(|tool| is_said(tool) || sets_state(tool) || tells(tool)).take(MOST_HIDDEN).collect();
     for tool in also.iter().copied().chain(work.recall.favourites()).chain(hidden) {
         tools.extend((!tools.contains(&tool)).then_some(tool));
     }
@@ -233,7 +239,7 @@ pub fn examine(work: &Work<'_>, query: &Query<'_>, around: Around<'_>, tool: usi
         trial.ignores_a_name && profile.slots().iter().all(|slot| !slot.required),
     );
     features.flag("can_look_up_a_name", trial.ignores_a_name && trial.producible > 0);
-    subjects(work, query, tool, &trial, &mut features);
+    subjects(work, query, tool, &trial, previous.is_some(), &mut features);
     // A tool that turns a name into ids is seldom wanted for itself, if the words ask for more than it says.
     features.add("mere_look_up", if work.index.is_look_up(tool) { 1.0 - features.get("words_in_text") } else { 0.0 });
     features.flag("lacks_plain_value", trial.lacks_plain_value && !is_fed);
@@ -272,7 +278,7 @@ pub fn examine(work: &Work<'_>, query: &Query<'_>, around: Around<'_>, tool: usi
 }
 
 /// Where things are found by name and read by id, the words name a thing and a detail of it, and seldom the tool.
-fn subjects(work: &Work<'_>, query: &Query<'_>, tool: usize, trial: &Trial, features: &mut Features) {
+fn subjects(work: &Work<'_>, query: &Query<'_>, tool: usize, trial: &Trial, follows: bool, features: &mut Features) {
     let (profile, kinds, tokens) = (&work.index.profiles[tool], work.index.kinds_found_by_name(), &work.request.tokens);
     if kinds.is_empty() || !profile.reads {
         return;
@@ -280,18 +286,23 @@ fn subjects(work: &Work<'_>, query: &Query<'_>, tool: usize, trial: &Trial, feat
     let is_look_up = work.index.is_look_up(tool);
     let way = match (trial.producible > 0, trial.ignores_a_name) {
         (true, true) => "by_name",
+        (true, false) if follows => "by_earlier_id",
         (true, false) => "by_id",
-        (false, true) => "without_its_name",
+        (false, true) if profile.slots().iter().all(|slot| !slot.required) => WITHOUT_ITS_NAME,
         (false, false) if is_look_up => "look_up",
-        (false, false) => return,
+        (false, _) => return,
     };
     let ids = profile.slots().iter().filter(|slot| slot.required && slot.sort == Sort::Id).flat_map(|slot| &slot.name);
-    let own: Vec<String> = ids.chain(profile.name.iter().filter(|_| is_look_up)).filter(|stem| kinds.contains(stem)).cloned().collect();
+    let own: Vec<String> =
+        ids.chain(profile.name.iter().filter(|_| is_look_up)).filter(|stem| kinds.contains(stem)).cloned().collect();
     // "The film Alien" and "the Alien collection" say what kind of thing has the name.
     let names = work.mentions.iter().filter(|mention| {
-        mention.is_strong() && (mention.class == Class::Name || mention.is_quoted) && fill::overlap(&mention.span, &query.span)
+        mention.is_strong()
+            && (mention.class == Class::Name || mention.is_quoted)
+            && fill::overlap(&mention.span, &query.span)
     });
-    let beside = names.flat_map(|name| [name.span.start.wrapping_sub(1), name.span.end]).filter_map(|at| tokens.get(at));
+    let beside =
+        names.flat_map(|name| [name.span.start.wrapping_sub(1), name.span.end]).filter_map(|at| tokens.get(at));
     let labels: Vec<&String> = beside.map(|token| &token.stem).filter(|stem| match_in(stem, kinds) >= 0.7).collect();
     let is_its = |stem: &String| match_in(stem, &own) >= 0.7;
     let said = || query.words.iter().filter(|stem| match_in(stem, kinds) >= 0.7);
@@ -300,14 +311,17 @@ fn subjects(work: &Work<'_>, query: &Query<'_>, tool: usize, trial: &Trial, feat
     features.flag("other_kind_labelled", !labels.is_empty() && !labels.iter().any(|label| is_its(label)));
     features.flag("other_kind_said", said().next().is_some() && !said().any(is_its));
     if trial.producible > 0 {
-        let is_detail = |(stem, _): &(&String, f32)| match_in(stem, kinds) < 0.7 && act_of_stem(stem) != Some(Act::Look);
+        let is_detail =
+            |(stem, _): &(&String, f32)| match_in(stem, kinds) < 0.7 && act_of_stem(stem) != Some(Act::Look);
         let details: Vec<f32> =
             query.words.iter().zip(query.nearness(work, profile)).filter(is_detail).map(|(_, near)| near).collect();
         let is_aspect = |stem: &&String| act_of_stem(stem).is_none() && *stem != "id" && !own.contains(stem);
         let aspects: Vec<f32> = profile.name.iter().filter(is_aspect).map(|stem| query.holds(stem)).collect();
         features.add("detail_known", details.iter().copied().fold(0.0, f32::max));
         features.add("details_known", weighted_mean(details.iter().map(|near| (*near, 1.0))));
-        features.add("first_detail_known", details.first().copied().unwrap_or(0.0));
+        features.add("first_detail_known", details.iter().copied().take(2).fold(0.0, f32::max));
+        features.add("detail_in_text", features.get("keywords"));
+        features.add("detail_meaning", features.get("outline_meaning"));
         features.flag("is_the_thing_itself", aspects.is_empty());
         features.add("aspect_said", weighted_mean(aspects.into_iter().map(|held| (held, 1.0))));
         features.add("further_needs", (trial.missing + trial.producible - 1) as f32);
@@ -427,7 +441,8 @@ fn objects(work: &Work<'_>, query: &Query<'_>, profile: &Profile, features: &mut
     features.add("name_ending_said", query.holds(&stem[0]));
     if let Some(token) = named.filter(|_| profile.reads) {
         let is_plural = |word: &str| word.ends_with('s') && !word.ends_with("ss");
-        let gives_many = is_plural(noun) || profile.name_words.iter().any(|word| english::among(word, "list all search"));
+        let gives_many =
+            is_plural(noun) || profile.name_words.iter().any(|word| english::among(word, "list all search"));
         features.add("same_number", if is_plural(&token.lower) == gives_many { 0.5 } else { -0.5 });
     }
     let unsaid = profile.name.iter().filter(|stem| act_of_stem(stem).is_none() && query.holds(stem) == 0.0);

@@ -123,7 +123,7 @@ pub const SYNONYMS: [&str; 44] = [
     "message msg",
     "difference diff",
     "history log",
-    "number num count amount quantity",
+    "number num count amount quantity many",
     "maximum max",
     "minimum min",
     "average avg mean",

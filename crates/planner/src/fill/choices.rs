@@ -85,7 +85,8 @@ impl Filler<'_> {
             while let Some(start) = found.next() {
                 let mut span = start..start + 1;
                 while let Some(next) = found.next_if(|next| {
-                    let is_beside = *next == span.end || *next == span.end + 1 && !among(&tokens[span.end].lower, ", and or");
+                    let is_beside =
+                        *next == span.end || *next == span.end + 1 && !among(&tokens[span.end].lower, ", and or");
                     is_beside && stems.len() > 1
                 }) {
                     span.end = next + 1;

@@ -47,8 +47,9 @@ pub(super) fn convert(
         {
             text.trim_end_matches('s').to_owned()
         }
-        (sort, Class::Measure) => (slot.types.is_only(Types::STRING) && matches!(sort, Sort::Other | Sort::Time | Sort::Place))
-            .then(|| text.to_owned())?,
+        (sort, Class::Measure) => (slot.types.is_only(Types::STRING)
+            && matches!(sort, Sort::Other | Sort::Time | Sort::Place))
+        .then(|| text.to_owned())?,
         // "US" is only a part of "US dollars".
         (Sort::Currency, Class::Name) if currency(request.word(mention.span.end)).is_some() => return None,
         (Sort::Zone, _) => zones::named(text)?,

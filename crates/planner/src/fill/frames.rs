@@ -52,7 +52,9 @@ impl Filler<'_> {
                 before.1.class == after.1.class && is_plain_list
             })
         };
-        let (first, last) = anchors.iter().fold((usize::MAX, 0), |(first, last), anchor| (first.min(anchor.2.end), last.max(anchor.2.start)));
+        let (first, last) = anchors
+            .iter()
+            .fold((usize::MAX, 0), |(first, last), anchor| (first.min(anchor.2.end), last.max(anchor.2.start)));
         let joints = (first..last).filter(|at| {
             (tokens[*at].ends_sentence() || among(&tokens[*at].lower, ", and then while whereas")) && !is_in_a_list(*at)
         });
@@ -64,7 +66,10 @@ impl Filler<'_> {
         let tokens = &self.work.request.tokens;
         let everywhere = placed(anchors, &(0..tokens.len()));
         let left_over = anchors.iter().filter(|anchor| !everywhere.iter().any(|other| overlap(other.2, anchor.2)));
-        let cuts = Some(left_over.count()).filter(|count| *count > 1).map(|_| self.cuts(anchors)).filter(|cuts| cuts.len() <= MOST_CUTS)?;
+        let cuts = Some(left_over.count())
+            .filter(|count| *count > 1)
+            .map(|_| self.cuts(anchors))
+            .filter(|cuts| cuts.len() <= MOST_CUTS)?;
         let worth = |stretch: &Span| {
             let placed = placed(anchors, stretch);
             let slots = self.profile.slots().iter().enumerate();
@@ -94,7 +99,8 @@ impl Filler<'_> {
         let anchors = self.anchors(offers);
         let frames = self.frames(&anchors)?;
         let of_frame = |frame: &Span| {
-            let is_its = |offer: &&Offer| offer.span.as_ref().is_none_or(|span| lies_in(span, frame) && self.scope.holds(span));
+            let is_its =
+                |offer: &&Offer| offer.span.as_ref().is_none_or(|span| lies_in(span, frame) && self.scope.holds(span));
             let own: Vec<Vec<Offer>> = offers.iter().map(|all| all.iter().filter(is_its).cloned().collect()).collect();
             self.repeat(&own, assign(&own))
         };
@@ -108,14 +114,17 @@ impl Filler<'_> {
         let is_shared = |offer: &&Offer| {
             offer.span.as_ref().is_none_or(|span| {
                 let is_apart = || self.work.request.tokens[last..span.start].iter().any(|token| token.ends_sentence());
-                span.start < first || span.start > last && (offer.class != Some(Class::Typed(Kind::Number)) || is_apart())
+                span.start < first
+                    || span.start > last && (offer.class != Some(Class::Typed(Kind::Number)) || is_apart())
             })
         };
         for (at, slot) in self.profile.slots().iter().enumerate() {
             let given: Vec<Option<Offer>> = calls.iter().map(|call| call[at].clone()).collect();
             for (nth, call) in calls.iter_mut().enumerate().filter(|(_, call)| call[at].is_none()) {
                 let mut nearest = given[..nth].iter().rev().chain(&given[nth..]).flatten();
-                let elsewhere = assigned[at].as_ref().filter(|offer| offer.span.as_ref().is_some_and(|span| !self.scope.holds(span)));
+                let elsewhere = assigned[at]
+                    .as_ref()
+                    .filter(|offer| offer.span.as_ref().is_some_and(|span| !self.scope.holds(span)));
                 call[at] = nearest.find(|offer| slot.required || is_shared(offer)).or(elsewhere).cloned();
             }
         }

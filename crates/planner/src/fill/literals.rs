@@ -139,7 +139,10 @@ impl Filler<'_> {
                 .map(|at| request.word(at));
         let is_unit = words::UNITS.iter().any(|(units, _)| among(last, units));
         let flags = [
-            ("after_subject", among(before, "i we you he she they that which how not") || words::AUXILIARIES.has(before)),
+            (
+                "after_subject",
+                among(before, "i we you he she they that which how not") || words::AUXILIARIES.has(before),
+            ),
             ("after_be", among(before, "be been being")),
             ("before_article", words::DETERMINERS.has(after)),
             ("before_of", after == "of"),
@@ -315,7 +318,8 @@ impl Filler<'_> {
         features.add(if is_word { "phrase_name_after" } else { "name_after" }, clue.name_after);
         features.add("description_nearby", clue.description_nearby);
         if mention.is_strong() || mention.number.is_some() {
-            let (labelled, kind) = (self.labelled_slots(mention), if mention.number.is_some() { "number" } else { "text" });
+            let (labelled, kind) =
+                (self.labelled_slots(mention), if mention.number.is_some() { "number" } else { "text" });
             match labelled.as_slice() {
                 [] => {}
                 [only] if *only == at => features.pair("labelled", kind),
@@ -367,8 +371,20 @@ impl Filler<'_> {
                 == slots[..at].iter().filter(|other| is_alike(other)).count();
             features.add("in_order", if is_in_order { 0.5 } else { -0.5 });
             // With just as many values as slots, the order is the best evidence there is.
-            let peers = self.mentions.iter().filter(|other| other.class == mention.class && other.is_strong() && self.scope.holds(&other.span));
-            features.add("in_order_and_even", if peers.count() % alike > 0 { 0.0 } else if is_in_order { 0.5 } else { -0.5 });
+            let peers = self
+                .mentions
+                .iter()
+                .filter(|other| other.class == mention.class && other.is_strong() && self.scope.holds(&other.span));
+            features.add(
+                "in_order_and_even",
+                if peers.count() % alike > 0 {
+                    0.0
+                } else if is_in_order {
+                    0.5
+                } else {
+                    -0.5
+                },
+            );
         }
     }
 

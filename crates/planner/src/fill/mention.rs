@@ -356,7 +356,9 @@ impl Finder<'_> {
             "of" => "of",
             "called" | "named" | "titled" | "saying" | "says" | "containing" | "contain" | "contains" | "mention"
             | "mentions" | "mentioning" | "matching" | "is" | ":" | "=" => "naming",
-            "and" if at.is_some_and(|at| (at.saturating_sub(4)..at).any(|before| self.word(before) == "between")) => "to",
+            "and" if at.is_some_and(|at| (at.saturating_sub(4)..at).any(|before| self.word(before) == "between")) => {
+                "to"
+            }
             "and" | "," | "or" => "and",
             _ => "none",
         };

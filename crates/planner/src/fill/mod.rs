@@ -337,7 +337,8 @@ impl<'a> Filler<'a> {
     }
 
     fn mention_of(&self, offer: &Offer) -> Option<&'a Mention> {
-        let is_its = |mention: &&Mention| Some(&mention.span) == offer.span.as_ref() && Some(mention.class) == offer.class;
+        let is_its =
+            |mention: &&Mention| Some(&mention.span) == offer.span.as_ref() && Some(mention.class) == offer.class;
         self.mentions.iter().copied().find(is_its)
     }
 
@@ -379,7 +380,14 @@ impl<'a> Filler<'a> {
             let baseline = self.model().score(Question::Value, &open);
             let boldness = |offer: &Offer| match self.mention_of(offer) {
                 _ if !slot.required || self.is_trial => 0.0,
-                Some(mention) if self.profile.reads && slot.sort != Sort::Id && mention.is_strong() && self.scope.holds(&mention.span) => READING_BOLDNESS,
+                Some(mention)
+                    if self.profile.reads
+                        && slot.sort != Sort::Id
+                        && mention.is_strong()
+                        && self.scope.holds(&mention.span) =>
+                {
+                    READING_BOLDNESS
+                }
                 _ => BOLDNESS,
             };
             for offer in &mut offers {
@@ -500,7 +508,8 @@ pub fn trial(work: &Work<'_>, tool: usize, scope: &Scope<'_>) -> Trial {
         |mention: &Mention| takers().any(|offer| offer.span.as_ref().is_some_and(|span| overlap(span, &mention.span)));
     let used = values.iter().filter(|mention| is_used(mention)).count();
     let is_own = |offer: &Offer| {
-        let least = if matches!(offer.class, Some(Class::Phrase | Class::Rest | Class::NumberWord)) { 2.0 } else { 0.0 };
+        let least =
+            if matches!(offer.class, Some(Class::Phrase | Class::Rest | Class::NumberWord)) { 2.0 } else { 0.0 };
         offer.margin > least && offer.span.as_ref().is_some_and(|span| scope.holds(span))
     };
     Trial {

@@ -30,7 +30,10 @@ impl Filler<'_> {
         let is_name = |other: &Slot| among(&other.label, "name title");
         let is_called = among(&label.lower, "called named titled")
             && (is_only(&is_name)
-                || !slots.iter().any(is_name) && is_only(&|other| other.required && other.label.ends_with("name") && self.profile.invents(other)));
+                || !slots.iter().any(is_name)
+                    && is_only(&|other| {
+                        other.required && other.label.ends_with("name") && self.profile.invents(other)
+                    }));
         let follows_label = match mention.class {
             Class::Phrase => {
                 slot.name == [label.stem.clone()]
@@ -52,18 +55,37 @@ impl Filler<'_> {
         is_whole && self.scope.holds(&mention.span) && (is_called || follows_label || follows_kind)
     }
 
+    /// "The second chapter" for a `chapter_number`, and "milestone 2" for the `id` of a tool that edits a milestone.
+    fn is_numbered_for(&self, mention: &Mention, slot: &Slot) -> bool {
+        let Some(number) = mention.number.as_ref().filter(|_| slot.required && self.scope.holds(&mention.span)) else {
+            return false;
+        };
+        let beside = if number.is_ordinal { mention.span.end } else { mention.span.start.wrapping_sub(1) };
+        let Some(kind) = self.work.request.tokens.get(beside).filter(|token| token.is_word()) else { return false };
+        match slot.name.as_slice() {
+            [own, last] => *own == kind.stem && last == "number",
+            [only] => only == "id" && !number.is_ordinal && self.profile.name.last() == Some(&kind.stem),
+            _ => false,
+        }
+    }
+
     /// The slots that the words right beside a value name: "a height of 5", "b = 2", "12 feet in length", "3 nights".
     pub(super) fn labelled_slots(&self, mention: &Mention) -> Vec<usize> {
         let (request, slots, span) = (&self.work.request, self.profile.slots(), &mention.span);
-        let before = (span.start.saturating_sub(3)..span.start).rfind(|at| !among(request.word(*at), "is was be to of : = as"));
+        let before =
+            (span.start.saturating_sub(3)..span.start).rfind(|at| !among(request.word(*at), "is was be to of : = as"));
         let after = match () {
             () if request.word(span.end + 1) == "in" && mention.number.is_some() => span.end + 2,
-            () if among(request.word(span.end), "as in") => span.end + 1 + usize::from(request.word(span.end + 1) == "the"),
+            () if among(request.word(span.end), "as in") => {
+                span.end + 1 + usize::from(request.word(span.end + 1) == "the")
+            }
             () => span.end,
         };
         let named_by = |words: [Option<usize>; 2]| -> Vec<usize> {
             let has = |slot: &Slot, at: Option<usize>| {
-                at.and_then(|at| request.tokens.get(at)).is_some_and(|token| !token.is_quoted && (slot.name.contains(&token.stem) || slot.name == terms(&token.text)))
+                at.and_then(|at| request.tokens.get(at)).is_some_and(|token| {
+                    !token.is_quoted && (slot.name.contains(&token.stem) || slot.name == terms(&token.text))
+                })
             };
             let score = |slot: &Slot| if has(slot, words[0]) { 1 + usize::from(has(slot, words[1])) } else { 0 };
             let best = slots.iter().map(score).max().filter(|best| *best > 0);
@@ -75,7 +97,10 @@ impl Filler<'_> {
 
     pub(super) fn heed_names(&self, slot: &Slot, offers: &mut [Offer]) {
         for offer in offers.iter_mut().filter(|_| slot.choices.is_empty()) {
-            if self.mention_of(offer).is_some_and(|mention| self.is_named_for(mention, slot)) {
+            if self
+                .mention_of(offer)
+                .is_some_and(|mention| self.is_named_for(mention, slot) || self.is_numbered_for(mention, slot))
+            {
                 offer.margin = offer.margin.max(NAMED);
             }
         }
@@ -83,20 +108,28 @@ impl Filler<'_> {
 
     /// "Close" sets a state to `closed`, and "archive" sets the flag `archived`.
     pub(super) fn heed_verb(&self, slot: &Slot, offers: &mut Vec<Offer>) {
-        let Some(at) = self.scope.clause.verb.filter(|_| !self.profile.reads && self.profile.act == Some(Act::Change)) else {
+        let Some(at) = self.scope.clause.verb.filter(|_| !self.profile.reads && self.profile.act == Some(Act::Change))
+        else {
             return;
         };
         let verb = &self.work.request.tokens[at].stem;
         let value = if slot.sort == Sort::Flag {
             (slot.name == std::slice::from_ref(verb)).then_some(true.into())
         } else if suggested::is_state(slot) {
-            let states = if slot.choices.is_empty() { suggested::values(self.work, self.tool, slot) } else { slot.choices.clone() };
+            let states = if slot.choices.is_empty() {
+                suggested::values(self.work, self.tool, slot)
+            } else {
+                slot.choices.clone()
+            };
             states.into_iter().find(|state| suggested::brings_about(verb, &terms(&text_of(state))))
         } else {
             None
         };
         if let Some(value) = value {
-            *offers = vec![Offer { margin: NAMED, ..Offer::new(Source::Literal(value), Some(at..at + 1), None, Default::default()) }];
+            *offers = vec![Offer {
+                margin: NAMED,
+                ..Offer::new(Source::Literal(value), Some(at..at + 1), None, Default::default())
+            }];
         }
     }
 

@@ -40,12 +40,15 @@ impl Filler<'_> {
             let Some(first) = chosen[at].pop() else { continue };
             // A later list's first value may be a member of this one, and that list then starts from its next best.
             let is_later_list = |other: &usize| *other > at && self.profile.slots()[*other].is_list;
-            let later: Vec<(usize, Offer)> =
-                (0..offers.len()).filter(is_later_list).filter_map(|other| Some((other, chosen[other].pop()?))).collect();
+            let later: Vec<(usize, Offer)> = (0..offers.len())
+                .filter(is_later_list)
+                .filter_map(|other| Some((other, chosen[other].pop()?)))
+                .collect();
             let list = self.list_around(first, at, &offers[at], &chosen);
             chosen[at].push(list);
             for (other, first) in later {
-                let is_free = |offer: &&Offer| offer.margin > 0.0 && !chosen.iter().flatten().any(|taken| offer.excludes(taken));
+                let is_free =
+                    |offer: &&Offer| offer.margin > 0.0 && !chosen.iter().flatten().any(|taken| offer.excludes(taken));
                 let next = std::iter::once(&first).chain(&offers[other]).find(is_free).cloned();
                 chosen[other].extend(next);
             }
@@ -151,7 +154,8 @@ impl Filler<'_> {
                 continue;
             }
             let (slot, first) = (&self.profile.slots()[at], &chosen[at][0]);
-            let offer = if slot.is_list { self.list_around(offer.clone(), at, &offers[at], chosen) } else { offer.clone() };
+            let offer =
+                if slot.is_list { self.list_around(offer.clone(), at, &offers[at], chosen) } else { offer.clone() };
             let most = chosen.iter().map(Vec::len).max().unwrap_or(0);
             // A value that is said twice makes no new call, but may belong to one that other values have made.
             let is_said_for_another = offer.class != Some(Class::Typed(Kind::Number))
@@ -185,11 +189,18 @@ impl Filler<'_> {
             features.flag("is_number", matches!(offer.class, Some(Class::Typed(Kind::Number))));
             features.flag("is_number_word", offer.class == Some(Class::NumberWord));
             let is_in_list = |offer: &Offer| {
-                offer.span.as_ref().is_some_and(|span| [span.start.wrapping_sub(1), span.end].iter().any(|at| among(self.work.request.word(*at), ", and")))
+                offer.span.as_ref().is_some_and(|span| {
+                    [span.start.wrapping_sub(1), span.end].iter().any(|at| among(self.work.request.word(*at), ", and"))
+                })
             };
             let is_near = start_of(first).abs_diff(start_of(&offer)) <= 8;
-            features.flag("both_in_a_list", is_near && is_in_list(first) && is_in_list(&offer) && offer.class == first.class);
-            let is_apart = |left: usize, right: usize| self.work.request.tokens[left.min(right)..left.max(right)].iter().any(|token| token.ends_sentence());
+            features.flag(
+                "both_in_a_list",
+                is_near && is_in_list(first) && is_in_list(&offer) && offer.class == first.class,
+            );
+            let is_apart = |left: usize, right: usize| {
+                self.work.request.tokens[left.min(right)..left.max(right)].iter().any(|token| token.ends_sentence())
+            };
             features.flag("other_sentence", is_apart(start_of(first), start_of(&offer)));
             features.flag("is_choice", offer.class.is_none());
             features.flag("in_its_long_list", self.long_list(first, &offers[at]).contains(&offer.span));
@@ -219,9 +230,14 @@ impl Filler<'_> {
             let is_referred_to = self.scope.region[0].clone().skip(1).any(|noun| {
                 among(&tokens[noun - 1].lower, "these those both each") && slot.name.last() == Some(&tokens[noun].stem)
             });
-            let uses = self.earlier.iter().flat_map(|call| call.uses(self.work)).filter(|(other, _)| is_referred_to && other.label == slot.label);
+            let uses = self
+                .earlier
+                .iter()
+                .flat_map(|call| call.uses(self.work))
+                .filter(|(other, _)| is_referred_to && other.label == slot.label);
             let mut meant: Vec<Offer> = Vec::new();
-            for offer in uses.filter_map(|(_, span)| offers[at].iter().find(|offer| offer.span.as_ref() == Some(span))) {
+            for offer in uses.filter_map(|(_, span)| offers[at].iter().find(|offer| offer.span.as_ref() == Some(span)))
+            {
                 meant.extend(meant.iter().all(|other| other.source != offer.source).then(|| offer.clone()));
             }
             if meant.len() > 1 {

@@ -21,9 +21,15 @@ pub(super) fn values(work: &Work<'_>, tool: usize, slot: &Slot) -> Vec<Value> {
     let mut values: Vec<Value> = described(&slot.description).into_iter().map(Value::from).collect();
     if values.is_empty() && is_state(slot) {
         let (profiles, own) = (&work.index.profiles, &work.index.profiles[tool]);
-        let is_kin = |name: &[String]| name.iter().any(|stem| english::verbs::act_of_stem(stem).is_none() && own.name.contains(stem));
+        let is_kin = |name: &[String]| {
+            name.iter().any(|stem| english::verbs::act_of_stem(stem).is_none() && own.name.contains(stem))
+        };
         let kin = profiles.iter().filter(|other| other.reads && is_kin(&other.name)).take(MOST_KIN);
-        for choice in kin.flat_map(|other| other.slots()).filter(|other| other.label == slot.label).flat_map(|other| &other.choices) {
+        for choice in kin
+            .flat_map(|other| other.slots())
+            .filter(|other| other.label == slot.label)
+            .flat_map(|other| &other.choices)
+        {
             values.extend((!values.contains(choice)).then(|| choice.clone()));
         }
     }
@@ -32,7 +38,9 @@ pub(super) fn values(work: &Work<'_>, tool: usize, slot: &Slot) -> Vec<Value> {
 
 fn described(description: &str) -> Vec<&str> {
     let is_value = |text: &&str| {
-        text.starts_with(char::is_alphabetic) && text.split(' ').count() <= LONGEST_VALUE && !among(text, "etc true false")
+        text.starts_with(char::is_alphabetic)
+            && text.split(' ').count() <= LONGEST_VALUE
+            && !among(text, "etc true false")
     };
     let quoted = |mark: char| -> Vec<&str> {
         let opens = |(at, _): &(usize, &str)| !description[..*at].ends_with(char::is_alphanumeric);
@@ -42,7 +50,8 @@ fn described(description: &str) -> Vec<&str> {
     let quoted: Vec<&str> = ['\'', '"', '`'].into_iter().flat_map(quoted).collect();
     let openings = ["e.g.", "E.g.", "such as ", "one of ", "can be ", "either ", "like ", ": ", "("];
     let listed = openings.iter().find_map(|opening| Some(description.split_once(opening)?.1)).unwrap_or_default();
-    let members = listed.split(['.', ')']).next().unwrap_or_default().split(',').flat_map(|member| member.split(" or "));
+    let members =
+        listed.split(['.', ')']).next().unwrap_or_default().split(',').flat_map(|member| member.split(" or "));
     let members: Vec<&str> = members.map(str::trim).filter(is_value).collect();
     if quoted.is_empty() && members.len() > 1 { members } else { quoted }
 }
@@ -59,10 +68,13 @@ pub(super) fn brings_about(verb: &str, state: &[String]) -> bool {
 /// Whether the clause's verb is a state or a flag that the tool can set on something that exists.
 pub fn sets_state(work: &Work<'_>, clause: &Clause, tool: usize) -> bool {
     let profile = &work.index.profiles[tool];
-    let Some(verb) = clause.verb.filter(|_| !profile.reads && profile.act == Some(english::verbs::Act::Change)) else { return false };
+    let Some(verb) = clause.verb.filter(|_| !profile.reads && profile.act == Some(english::verbs::Act::Change)) else {
+        return false;
+    };
     let verb = &work.request.tokens[verb].stem;
     profile.slots().iter().any(|slot| {
-        let has_it = |choices: &[Value]| choices.iter().any(|choice| brings_about(verb, &english::terms(&text_of(choice))));
+        let has_it =
+            |choices: &[Value]| choices.iter().any(|choice| brings_about(verb, &english::terms(&text_of(choice))));
         slot.sort == Sort::Flag && slot.name == std::slice::from_ref(verb)
             || is_state(slot) && (has_it(&slot.choices) || slot.choices.is_empty() && has_it(&values(work, tool, slot)))
     })

@@ -109,7 +109,9 @@ impl Filler<'_> {
                     && slot.name.len() > 1
                     && field.name == ["id"]
                     && field.owners.last().is_some_and(|kind| {
-                        self.work.index.is_in_a_name(kind) && match_in(kind, &slot.name) == 0.0 && !among(kind, "result item data list entri")
+                        self.work.index.is_in_a_name(kind)
+                            && match_in(kind, &slot.name) == 0.0
+                            && !among(kind, "result item data list entri")
                     });
                 if is_of_other_kind && remembered != Some(&field.pointer) {
                     continue;

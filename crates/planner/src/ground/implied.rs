@@ -84,7 +84,10 @@ impl Graph<'_> {
                 && is_unused(&mention.span)
                 && (mention.class == Class::Name || mention.is_quoted)
         });
-        let has_spare_value = work.mentions.iter().any(|mention| mention.is_strong() && scope.holds(&mention.span) && is_unused(&mention.span));
+        let has_spare_value = work
+            .mentions
+            .iter()
+            .any(|mention| mention.is_strong() && scope.holds(&mention.span) && is_unused(&mention.span));
         let describe = |&(tool, sureness, field): &(usize, f32, &Field)| {
             let (producer, examined) =
                 (&work.index.profiles[tool], examine(work, &query, Around { whole: &query, previous: None }, tool));
@@ -115,10 +118,18 @@ impl Graph<'_> {
             let leads_to_a_name = names_something && examined.features.get("can_look_up_a_name") > 0.0;
             features.flag("leads_to_a_name", leads_to_a_name);
             features.flag("holder_said", field.owners.iter().any(|owner| query.holds(owner) > 0.0));
-            
-            ["required_missing", "required_producible", "required_found", "outline_meaning", "head_known", "kind_labelled", "other_kind_labelled"]
-                .into_iter()
-                .for_each(|name| features.add(name, examined.features.get(name)));
+
+            [
+                "required_missing",
+                "required_producible",
+                "required_found",
+                "outline_meaning",
+                "head_known",
+                "kind_labelled",
+                "other_kind_labelled",
+            ]
+            .into_iter()
+            .for_each(|name| features.add(name, examined.features.get(name)));
             work.recall.describe(tool, &mut features);
             // Any tool may happen to give such a field. One is added only if the words lead to it, or it lists such things.
             let kinds = slot.name.split_last().map_or(&[][..], |(_, kinds)| kinds);
@@ -131,7 +142,8 @@ impl Graph<'_> {
                 || work.recall.vouches_for(tool);
             has_reason.then(|| ((tool, field.clone()), (features, work.answer_for(tool, &[]))))
         };
-        let (producers, mut options): (Vec<(usize, Field)>, Vec<(Features, Answer)>) = producers.iter().filter_map(describe).unzip();
+        let (producers, mut options): (Vec<(usize, Field)>, Vec<(Features, Answer)>) =
+            producers.iter().filter_map(describe).unzip();
         let mut nothing = Features::default();
         nothing.pair("nothing", if slot.sort == Sort::Id { "id" } else { "other" });
         options.push((nothing, Answer::Nothing));

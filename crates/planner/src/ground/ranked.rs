@@ -112,7 +112,9 @@ impl Graph<'_> {
         };
         let agrees = |at: &usize| {
             let is_same = |(old, new): (&Option<fill::Offer>, &Option<fill::Offer>)| {
-                old.as_ref().zip(new.as_ref()).is_none_or(|(old, new)| old.source == new.source || is_borrowed(new) && self.picks[*at].words != pick.words)
+                old.as_ref().zip(new.as_ref()).is_none_or(|(old, new)| {
+                    old.source == new.source || is_borrowed(new) && self.picks[*at].words != pick.words
+                })
             };
             let builds_on_it = call
                 .values

@@ -68,7 +68,8 @@ impl Profile {
         let act =
             plain_verb.or(last_word).or_else(described).or_else(|| name.iter().find_map(|stem| act_of_stem(stem)));
         // In `repoListPullRequests`, "pull" is no verb, as the tool's declared effect shows.
-        let act = act.map(|act| if tool.declared_effect == Some(Effect::Reads) && !act.only_reads() { Act::Look } else { act });
+        let act = act
+            .map(|act| if tool.declared_effect == Some(Effect::Reads) && !act.only_reads() { Act::Look } else { act });
         about.extend(tool.phrases.iter().flat_map(|phrase| english::terms(phrase)));
         Self {
             reads: tool.declared_effect.map_or(
@@ -119,7 +120,9 @@ impl Profile {
 
     /// Whether the slot names or describes what the tool creates, which no look-up can tell.
     pub fn invents(&self, slot: &Slot) -> bool {
-        self.act == Some(Act::Create) && !self.reads && (matches!(slot.sort, Sort::Name | Sort::Content) || slot.label.ends_with("name"))
+        self.act == Some(Act::Create)
+            && !self.reads
+            && (matches!(slot.sort, Sort::Name | Sort::Content) || slot.label.ends_with("name"))
     }
 
     /// Whether it reads one thing, given its id.

@@ -126,13 +126,15 @@ fn gather(owner: &Shape<'_>, base: &str, owner_is_required: bool, depth: usize, 
         let (words, number) = (split_words(name), |keyword: &str| element.keyword(keyword).and_then(Value::as_f64));
         let has = |list: &str| words.iter().any(|word| among(word, list));
         let role = match () {
-            () if has("from source src origin start begin initial old pickup departure since min minimum lower base original")
-                || words.len() > 1 && words.ends_with(&["in".to_owned()]) =>
+            () if has(
+                "from source src origin start begin initial old pickup departure since min minimum lower base original",
+            ) || words.len() > 1 && words.ends_with(&["in".to_owned()]) =>
             {
                 Some(Role::Source)
             }
-            () if has("to target dest dst destination end final new dropoff return until max maximum upper arrival recipient output")
-                || words.len() > 1 && words.ends_with(&["out".to_owned()]) =>
+            () if has(
+                "to target dest dst destination end final new dropoff return until max maximum upper arrival recipient output",
+            ) || words.len() > 1 && words.ends_with(&["out".to_owned()]) =>
             {
                 Some(Role::Target)
             }

@@ -34,6 +34,7 @@ mod outcomes;
 mod pack;
 mod planning;
 mod providers;
+mod ranking;
 mod registering;
 mod reviewing;
 mod revisions;

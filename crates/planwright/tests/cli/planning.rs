@@ -26,7 +26,7 @@ pub fn brief(plan: &Value) -> String {
 }
 
 #[track_caller]
-fn check(project: &Project, flags: &str, cases: &[(&str, &str)]) {
+pub fn check(project: &Project, flags: &str, cases: &[(&str, &str)]) {
     project.write(
         "requests.jsonl",
         cases.iter().map(|(request, _)| format!("{}\n", json!({"request": request}))).collect::<String>(),
