@@ -2,10 +2,10 @@
 
 use planwright_core::compare::Op;
 
-use crate::english::{among, stem};
-use crate::errand::intent::{NewValue, Order, Test};
+use crate::english::{among, stem, words};
+use crate::errand::intent::{NewValue, Order, Selection, Test};
 use crate::errand::naming::{Naming, closeness, is_akin};
-use crate::errand::read::Text;
+use crate::errand::read::{Amount, Text, Unit, leaning};
 use crate::errand::read::phrases::{Meaning, Phrase};
 use crate::errand::world::World;
 use crate::lexicon;
@@ -23,6 +23,8 @@ pub enum Use {
     Order(Order),
     Set(usize, NewValue),
     Count(Op, f64),
+    /// The records of the command before.
+    Earlier,
 }
 
 #[derive(Clone, Debug)]
@@ -53,6 +55,8 @@ pub struct Clause<'a> {
     pub phrases: Vec<Phrase>,
     /// The words that must all be used.
     pub parts: Vec<Span>,
+    /// What "it" and "them" stand for.
+    pub earlier: Option<Selection>,
 }
 
 impl<'a> Clause<'a> {
@@ -73,7 +77,22 @@ impl<'a> Clause<'a> {
                 (phrases[at].holds, phrases[at].lean) = (Some("within"), -1.0);
             }
         }
-        let mut clause = Self { world, text, phrases, parts };
+        // "Most urgent" goes by the scale that "urgent" is on.
+        for at in 1..phrases.len() {
+            let is_degree = among(&phrases[at - 1].written, "most least") && phrases[at - 1].span.end == phrases[at].span.start;
+            if is_degree && (lexicon::has("SCALE", &phrases[at].written) || phrases[at].written == "important") {
+                (phrases[at].stems, phrases[at].hits) = (vec![stem("priority")], Vec::new());
+            }
+        }
+        // "A month" after a price only repeats its field, unless some field goes by another period.
+        for at in 1..phrases.len() {
+            let is_rate = matches!(phrases[at - 1].meaning, Meaning::Amount(Amount { unit: Unit::Money | Unit::None, .. })) && phrases[at - 1].span.end + phrases[at].lead.len() == phrases[at].span.start;
+            let period = lexicon::meaning("RATE", &[&phrases[at].lead[..], &[phrases[at].written.to_lowercase()]].concat().join(" ")).filter(|_| is_rate);
+            if period.is_some_and(|own| lexicon::entries("RATE").all(|(_, other)| other == own || !world.is_label(&stem(other)))) {
+                (phrases[at].meaning, phrases[at].is_optional, phrases[at].lean) = (Meaning::Word, true, 0.0);
+            }
+        }
+        let mut clause = Self { world, text, phrases, parts, earlier: None };
         clause.read_switch();
         clause
     }
@@ -96,6 +115,42 @@ impl<'a> Clause<'a> {
         self.verb().is_some_and(|verb| among(&verb.written.to_lowercase(), words))
     }
 
+    /// Whether "a" or "another" brings in a noun, whatever stands between them.
+    pub fn is_indefinite(&self, noun: &Phrase) -> bool {
+        let before = self.phrases.iter().rev().skip_while(|other| other.span != noun.span).skip(1);
+        let modifiers = before.take_while(|other| other.is_modifier && !other.is_verb && noun.lead.is_empty());
+        modifiers.chain([noun]).any(|word| word.lead.last().is_some_and(|cue| among(cue, "a an another")))
+    }
+
+    /// Whether the command gives a value itself, and need not take one from a remark.
+    pub fn has_own_value(&self) -> bool {
+        let gives = |phrase: &Phrase| phrase.is_value() && phrase.lean > -1.0 && phrase.meaning != Meaning::Pronoun || phrase.is_verb && !lexicon::has("DEED", &phrase.written.to_lowercase());
+        self.phrases.iter().any(|phrase| !phrase.is_optional && gives(phrase))
+    }
+
+    pub fn is_subject(&self, at: usize) -> bool {
+        leaning::is_subject(&self.phrases, at, self.text)
+    }
+
+    /// The position of the noun for records that the verb governs, as in "close Ana's newest ticket".
+    pub fn object(&self) -> Option<usize> {
+        let start = self.verb().map_or(self.parts.first()?.start, |verb| verb.span.end);
+        let own = |phrase: &Phrase| !phrase.is_optional && phrase.span.start >= start && self.parts[0].contains(&phrase.span.start);
+        let is_last = |at: usize| self.phrases.get(at + 1).is_none_or(|next| next.head.is_none() || next.span.start != self.phrases[at].span.end);
+        let at = (0..self.phrases.len()).find(|at| own(&self.phrases[*at]) && self.phrases[*at].head.is_some() && !self.phrases[*at].is_owner && is_last(*at))?;
+        // "The name of the Alpha board" is about the board.
+        let first = self.phrases.iter().find(|phrase| own(phrase)).filter(|first| first.meaning == Meaning::Word && !first.is_value() && first.head.is_none() && !first.is_modifier);
+        let is_part = first.is_some_and(|first| self.text.word(first.span.end) == "of");
+        let is_cut = |phrase: &Phrase| {
+            let lead = phrase.lead.iter().filter(|word| !among(word, "up down out off back over"));
+            let follows_every = self.phrases.iter().any(|every| every.meaning == Meaning::Every && self.text.word(every.span.end) == "of");
+            lead.into_iter().any(|word| words::PREPOSITIONS.has(word) && !(word == "of" && (follows_every || is_part)) || among(word, "that which who"))
+                || phrase.meaning == Meaning::Pronoun
+                || phrase.meaning == Meaning::Every && phrase.written.len() > 5
+        };
+        (!self.phrases[..=at].iter().filter(|phrase| own(phrase)).any(is_cut)).then_some(at)
+    }
+
     pub fn mask(&self, test: impl Fn(&Phrase) -> bool) -> Mask {
         self.phrases.iter().enumerate().filter(|(_, phrase)| test(phrase)).fold(0, |mask, (at, _)| mask | 1 << at)
     }
@@ -115,10 +170,14 @@ impl<'a> Clause<'a> {
         let (word, own) = (&self.phrases[label], &self.phrases[value]);
         let between = &self.phrases[label.min(value) + 1..label.max(value)];
         let gap = if label < value { own.span.start.saturating_sub(word.span.end) } else { word.span.start.saturating_sub(own.span.end) };
-        let is_parted = between.iter().any(|other| other.is_value() || other.head.is_some()) || word.is_optional != own.is_optional;
-        let is_ahead = label > value && (word.follows("to and , with") || gap > 3);
+        let is_parted = between.iter().any(|other| other.is_value() || other.head.is_some() || other.meaning == Meaning::Every) || word.is_optional != own.is_optional;
+        let adds = self.verb().is_some_and(|verb| self.text.phrase("ADDING", verb.span.start).is_some());
+        let is_ahead = label > value && (word.follows("and , with") || word.follows("to") && !adds || gap > 3);
         match () {
             () if word.is_verb => 0.6,
+            // "It is Ana's now, so change the owner."
+            () if own.is_optional && !word.is_optional && !self.has_own_value() => 0.8,
+            () if self.parts.iter().any(|part| part.contains(&word.span.start) != part.contains(&own.span.start)) && label > value && self.phrases.get(label + 1).is_some_and(Phrase::is_value) => 0.2,
             () if is_parted || is_ahead || gap > 6 || label < value && own.follows(",") && !word.follows(",") => 0.4,
             () => 1.0,
         }
@@ -130,8 +189,8 @@ impl<'a> Clause<'a> {
         for (other, word) in self.phrases.iter().enumerate().filter(|(other, word)| *other != at && word.meaning == Meaning::Word) {
             let (fit, nearness) = (word.stems.iter().map(|stem| naming.fit(stem)).fold(1.0, f32::min), self.nearness(other, at));
             // A word that narrows the selection must not pass for a label, nor must a value.
-            let narrows = word.lean <= -1.0 && word.head.is_none() && (word.is_exact() || nearness < 1.0 && fit < 0.7);
-            if fit == 0.0 || word.is_negated || narrows || fit < 0.7 && word.is_exact() && !word.is_verb {
+            let narrows = word.head.is_none() && (word.lean <= -1.0 && word.is_exact() || word.is_modifier && !word.is_verb && nearness < 1.0 && (fit < 0.7 || !self.phrases[at].is_modifier));
+            if fit == 0.0 || word.head.is_some() && fit < 0.7 || word.is_negated || narrows || fit < 0.7 && word.is_exact() && !word.is_verb {
                 continue;
             }
             let weight = fit * nearness * if word.is_optional { 0.8 } else { 1.0 };
@@ -157,6 +216,7 @@ impl<'a> Clause<'a> {
             match word {
                 _ if self.text.word(at + 1) == "than" => None,
                 "up" if is_time => self.verb_is("move bring pull").then_some(-1.0),
+                "off" if is_time && self.verb_is("put hold push") => Some(1.0),
                 "back" if is_time => (!self.verb_is("bring pull")).then_some(1.0),
                 "back" | "next" | "out" if !is_time && meaning == "up" => None,
                 _ => Some(sign(meaning)),

@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::clause::{Choice, Clause, Mask, Use};
 use crate::english::{among, terms};
 use crate::errand::intent::{Order, Test};
-use crate::errand::naming::{Naming, closeness, is_akin};
+use crate::errand::naming::{Naming, closeness, is_akin, is_in};
 use crate::errand::read::phrases::Meaning;
 use crate::errand::read::times::{self, Bound, Side, When};
 use crate::errand::read::{Amount, Unit};
@@ -26,12 +26,18 @@ pub fn time_unit(naming: &Naming) -> Option<i64> {
 /// An amount in the unit of a field or an argument, and how well the two units agree.
 pub fn in_unit(amount: Amount, naming: &Naming) -> Option<(f64, f32)> {
     let is_percent = naming.says("percent percentage pct");
-    let is_money = naming.says("usd eur gbp dollars euros pounds cents pence") || naming.telling().any(|word| is_akin(word, "money")) || naming.name.iter().any(|word| among(word, "amount valu"));
+    let is_money = naming.says("usd eur gbp dollars euros pounds cents pence") || naming.telling().any(|word| is_akin(word, "money") || is_in("SUMS", word)) || naming.name.iter().any(|word| among(word, "amount valu"));
     let in_cents = if naming.says("cents pence") { 100.0 } else { 1.0 };
     match (amount.unit, time_unit(naming).filter(|_| !is_money)) {
         (Unit::Time(_), Some(unit)) => Some((amount.seconds()? as f64 / unit as f64, 1.0)),
         (Unit::Percent, _) if is_percent => Some((amount.value, 1.0)),
-        (Unit::Money, None) if !is_percent => Some((amount.value * in_cents, if is_money { 1.0 } else { -1.0 })),
+        (Unit::Money, None) if !is_percent && (is_money || !naming.is("stock") && !naming.says("units quantity times")) => Some((amount.value * in_cents, if is_money { 1.0 } else { -1.0 })),
+        (Unit::Measure(own), None) if !is_money && !is_percent => {
+            let words = || naming.name.iter().chain(&naming.about);
+            let stated = words().find_map(|word| lexicon::entries("UNIT").find(|(unit, _)| unit[0].len() > 1 && crate::english::stem(&unit[0]) == *word));
+            let is_measured = terms(own).iter().any(|measure| closeness(measure, &naming.name) > 0.0);
+            stated.map_or(Some(if is_measured { 1.0 } else { -0.6 }), |(_, unit)| (unit == own).then_some(1.5)).map(|fit| (amount.value, fit))
+        }
         (Unit::None, _) => Some((amount.value * in_cents, if is_money { 0.1 } else { 0.0 })),
         _ => None,
     }
@@ -66,16 +72,18 @@ impl Clause<'_> {
 
     /// Whether every record's time has passed, as far as is known.
     pub fn is_past(&self, field: &Field) -> bool {
-        let (Some(form), tomorrow) = (field.form(), self.world.now.datetime().saturating_add(1.day())) else { return false };
+        let tomorrow = self.world.now.datetime().saturating_add(1.day());
         match field.cells.is_empty() {
             true => field.naming.is("made") || field.naming.is("changed"),
-            false => field.cells.iter().flatten().all(|value| form.read(value).is_some_and(|time| time < tomorrow)),
+            false => field.form().is_some() && field.times.iter().flatten().all(|time| *time < tomorrow),
         }
     }
 
     fn time_score(&self, at: usize, kind: usize, field: &Field, sought: Sought) -> (f32, Mask) {
         let ((label, labels), naming, is_past) = (self.label(at, &field.naming), &field.naming, self.is_past(field));
         let is_occasion = naming.is("start") || naming.telling().next().is_none();
+        // Only a word for it selects by a time that most records lack, such as that of an ending.
+        let is_aside = labels == 0 && field.has_blanks() && is_past && self.times(kind).count() > 1;
         let prior = match sought {
             Sought::Origin if naming.is("made") => 1.4,
             Sought::Origin if is_occasion => 0.85,
@@ -89,11 +97,15 @@ impl Clause<'_> {
             Sought::Deadline => -2.0,
             _ => -0.35,
         };
-        (0.5 + prior * if labels == 0 { 1.0 } else { 0.5 } + 2.5 * label + 0.5 * f32::from(self.times(kind).count() == 1), labels)
+        (0.5 - 0.6 * f32::from(is_aside) + prior * if labels == 0 { 1.0 } else { 0.5 } + 2.5 * label + 0.5 * f32::from(self.times(kind).count() == 1), labels)
     }
 
     pub(super) fn by_time(&self, at: usize, kind: usize, when: &When) -> Vec<Choice> {
         let (phrase, now) = (&self.phrases[at], self.world.now.datetime());
+        // It is the rest of a date that was not understood as one.
+        if self.phrases[..at].last().is_some_and(|last| matches!(last.meaning, Meaning::Time(_)) && last.span.end == phrase.span.start) {
+            return Vec::new();
+        }
         let choice = |(place, field): (usize, &Field)| {
             let period = when.on(if self.is_past(field) { Side::Past } else { Side::Nearest });
             if period.clock.is_some() && (period.day.is_none() || !field.form()?.has_clock()) {
@@ -105,7 +117,8 @@ impl Clause<'_> {
                 Some(Op::AtLeast) => (None, period.until),
                 Some(Op::Less) => (period.until, None),
                 Some(_) => (period.from, None),
-                None => (period.from, period.until),
+                // A record may be stamped a little after our clock's now.
+                None => (period.from, period.until.filter(|until| *until != Bound::Now || !self.is_past(field))),
             };
             let is_over = |bound: Option<Bound>| matches!(bound, Some(Bound::Now)) || matches!(bound, Some(Bound::At(end)) if end <= now.saturating_add(1.day()));
             let meant = when.on(Side::Nearest);
@@ -120,7 +133,7 @@ impl Clause<'_> {
     fn number_score(&self, at: usize, field: &Field, measures: &[String]) -> (f32, Mask) {
         let (label, labels) = self.label(at, &field.naming);
         let is_said = |word: &String| is_akin(word, "money") || self.phrases.iter().flat_map(|phrase| &phrase.stems).any(|said| closeness(said, std::slice::from_ref(word)) > 0.0);
-        let unsaid = field.naming.telling().filter(|word| !is_said(word)).count().min(2);
+        let unsaid = field.naming.telling().filter(|word| !is_said(word)).count().min(2) + usize::from(field.naming.is("limit") && !self.says("limit max maximum cap"));
         let measured = measures.iter().map(|measure| closeness(measure, &field.naming.name)).fold(0.0, f32::max);
         (0.8 + 2.0 * label + measured - 0.55 * unsaid as f32 - f32::from(field.is_in_list()), labels)
     }
@@ -132,7 +145,7 @@ impl Clause<'_> {
             let Some((value, agreement)) = in_unit(amount, &field.naming) else { continue };
             let (score, labels) = self.number_score(at, field, &phrase.measures);
             let test = Test::Number(place, phrase.op.unwrap_or(Op::Equal), value).negated_if(phrase.is_negated);
-            let is_told = phrase.op.is_some() || labels != 0 || agreement > 0.5 && phrase.lean <= -1.0;
+            let is_told = phrase.op.is_some() || self.label(at, &field.naming).0 > 0.5 && !field.is_in_list() || agreement > 0.5 && phrase.lean <= -1.0;
             found.extend(is_told.then(|| Choice::new(Use::Filter(test), score + agreement - f32::from(phrase.op.is_none()), labels)));
         }
         let [Some(then), Some(ahead)] = [-1, 1].map(|sign| times::away(self.world.now.datetime(), amount, sign)) else { return found };
@@ -197,19 +210,6 @@ impl Clause<'_> {
             }
         }
         found
-    }
-
-    /// That nothing more will happen to a record: by its state, by a flag, or by the time at which it ended.
-    fn has_ended(&self, kind: usize) -> Option<Test> {
-        let is_ending = |word: &str| lexicon::entries("ENDED").any(|(words, _)| crate::english::stem(&words[0]) == word);
-        let fields = || self.world.fields(kind).iter().enumerate().filter(|(_, field)| field.path.len() == 1);
-        let by_state = fields().filter(|(_, field)| field.holds == Holds::Category).find_map(|(place, field)| {
-            let ended = field.values.iter().filter(|(_, stems)| stems.len() == 1 && is_ending(&stems[0]));
-            let ended: Vec<Value> = ended.map(|(value, _)| value.clone()).collect();
-            (!ended.is_empty() && field.naming.is("state")).then_some(Test::OneOf(place, ended))
-        });
-        let marks_end = |field: &Field| (field.holds == Holds::Flag || field.form().is_some() && field.has_blanks()) && field.naming.name.iter().any(|word| is_ending(word)) && !field.naming.is("due");
-        by_state.or_else(|| fields().find(|(_, field)| marks_end(field)).map(|(place, _)| Test::Empty(place).negated_if(true)))
     }
 
     pub(super) fn by_state(&self, at: usize, kind: usize, state: &str) -> Vec<Choice> {

@@ -2,7 +2,7 @@
 
 pub mod amounts;
 pub mod clauses;
-mod leaning;
+pub mod leaning;
 pub mod mentions;
 pub mod phrases;
 pub mod times;
@@ -29,9 +29,10 @@ impl Text {
         while let Some(token) = all.get(at) {
             let is_attached = read.tokens.last().is_some_and(|last| last.bytes.end == token.bytes.start);
             let is_mark = token.kind == Kind::Punctuation && among(&token.text, "' \"");
+            let is_text = |token: &Token| super::naming::is_akin(&token.stem, "text") || super::naming::is_akin(&token.stem, "answer");
             let is_dictated = !token.is_quoted && token.kind != Kind::Punctuation && at > 0 && {
                 let ends_here = |start: usize| lexicon::phrases_at("NAMING", &all[start..]).any(|(length, sort)| sort == "text" && start + length == at);
-                (at.saturating_sub(2)..at).any(ends_here) || all[at - 1].text == ":" && at > 1 && super::naming::is_akin(&all[at - 2].stem, "text")
+                (at.saturating_sub(2)..at).any(ends_here) || all[at - 1].text == ":" && at > 1 && (is_text(&all[at - 2]) || all[..at.min(5)].iter().any(is_text) && !all[..at - 1].iter().any(|token| token.is_quoted || token.text == ":") && all[at..].iter().all(|token| !token.is_quoted) && at > 3)
             };
             if is_mark && is_attached && token.text == "'" {
                 read.owns.last_mut().into_iter().for_each(|owns| *owns = true);
@@ -58,6 +59,10 @@ impl Text {
 
     pub fn word(&self, at: usize) -> &str {
         self.tokens.get(at).filter(|token| !token.is_quoted).map_or("", |token| &token.lower)
+    }
+
+    pub fn before(&self, at: usize) -> &str {
+        self.word(at.wrapping_sub(1))
     }
 
     pub fn slice(&self, span: &Span) -> &str {
@@ -94,8 +99,12 @@ fn part(text: &str, bytes: Span, kind: Kind, is_quoted: bool) -> Token {
 fn split(text: &str, token: &Token, is_label: &impl Fn(&str) -> bool) -> Vec<Token> {
     let halves = token.text.split_once('-').filter(|_| !token.is_quoted && !token.is_name && matches!(token.kind, Kind::Word | Kind::Symbol));
     let Some((left, right)) = halves.filter(|(left, right)| !left.is_empty() && right.starts_with(char::is_lowercase)) else {
-        let is_dash = token.kind == Kind::Punctuation && token.text == "-" && text[token.bytes.end..].starts_with(char::is_alphabetic);
-        return if is_dash { Vec::new() } else { vec![token.clone()] };
+        let follows_digit = text[..token.bytes.start].ends_with(|c: char| c.is_ascii_digit());
+        return match token.text.strip_prefix('-').filter(|_| !token.is_quoted) {
+            Some("") if text[token.bytes.end..].starts_with(char::is_alphabetic) => Vec::new(),
+            Some(_) if follows_digit && token.text.len() > 1 => vec![part(text, token.bytes.start + 1..token.bytes.end, Kind::Word, false)],
+            _ => vec![token.clone()],
+        };
     };
     let middle = token.bytes.start + left.len();
     let kind = if left.parse::<f64>().is_ok() { Kind::Number } else { Kind::Word };
