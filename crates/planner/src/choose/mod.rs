@@ -12,11 +12,11 @@ pub use shortlist::shortlist;
 
 use std::collections::BTreeMap;
 
-use crate::Work;
 use crate::english::verbs::{Act, act_of_stem};
 use crate::english::{among, words};
 use crate::request::{Clause, Mood, Span};
 use crate::weights::{Features, Question, probability};
+use crate::{Work, lexicon};
 use admission::{is_admissible, may_pick};
 use rank::rank;
 
@@ -173,9 +173,13 @@ fn best_fitting(
     let has_its_verb = |candidate: &Candidate| {
         ["verb_in_name", "looking_verb_in_name"].iter().any(|name| candidate.features.get(name) == 1.0)
     };
+    let is_telling = query.clause.verb.is_some_and(|verb| !lexicon::has("LIGHT_VERB", work.request.word(verb)));
+    let is_kin = |candidate: &Candidate, pick: &Pick| {
+        kinship(work, &work.index.profiles[candidate.tool], &work.index.profiles[pick.tool]) > 0.0
+    };
     let is_echo = |candidate: &Candidate| {
         query.act != Some(Act::Look)
-            && earlier.iter().any(|pick| pick.tool == candidate.tool)
+            && earlier.iter().any(|pick| pick.tool == candidate.tool || is_telling && is_kin(candidate, pick))
             && candidate.features.get("verb_in_text") + candidate.features.get("looking_verb_in_text") == 0.0
             && usable().take(4).any(has_its_verb)
     };

@@ -50,7 +50,7 @@ impl<'a> Query<'a> {
         // In "check it out" the verb is the compound, and "check" alone would mislead.
         let phrasal = clause.verb.and_then(|verb| {
             let particle = (verb + 1..span.end.min(verb + 3))
-                .map(|at| request.word(at))
+                .map(|at| request.word(at).trim_end_matches("to"))
                 .find(|word| english::among(word, "out in up off"))?;
             Some(english::stem(&format!("{}{particle}", request.word(verb))))
                 .filter(|compound| work.index.is_in_a_name(compound))
@@ -66,6 +66,8 @@ impl<'a> Query<'a> {
         let verb = phrasal.or(clause.verb.map(|at| request.tokens[at].stem.clone())).or_else(bare);
         let replaced = clause.verb.map(|at| &request.tokens[at].stem).filter(|plain| verb.as_ref() != Some(plain));
         terms.retain(|(term, _)| Some(term) != replaced);
+        let compound = verb.clone().filter(|verb| replaced.is_some() && terms.iter().all(|(term, _)| term != verb));
+        terms.extend(compound.map(|compound| (compound, 1.0)));
         let act = clause.act.filter(|_| replaced.is_none());
         let is_topic = |token: &Token| !token.is_name || work.index.is_in_a_name(&token.stem);
         let mut plain: Vec<_> = request.tokens[span.clone()]
