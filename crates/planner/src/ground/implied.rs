@@ -142,8 +142,7 @@ impl Graph<'_> {
                 || work.recall.vouches_for(tool);
             has_reason.then(|| ((tool, field.clone()), (features, work.answer_for(tool, &[]))))
         };
-        let (producers, mut options): (Vec<(usize, Field)>, Vec<(Features, Answer)>) =
-            producers.iter().filter_map(describe).unzip();
+        let (producers, mut options): (Vec<_>, Vec<_>) = producers.iter().filter_map(describe).unzip();
         let mut nothing = Features::default();
         nothing.pair("nothing", if slot.sort == Sort::Id { "id" } else { "other" });
         options.push((nothing, Answer::Nothing));
