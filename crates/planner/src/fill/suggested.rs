@@ -48,8 +48,10 @@ fn described(description: &str) -> Vec<&str> {
         description.match_indices(mark).filter(opens).filter_map(inner).filter(is_value).collect()
     };
     let quoted: Vec<&str> = ['\'', '"', '`'].into_iter().flat_map(quoted).collect();
-    let openings = ["e.g.", "E.g.", "such as ", "one of ", "can be ", "either ", "like ", ": ", "("];
-    let listed = openings.iter().find_map(|opening| Some(description.split_once(opening)?.1)).unwrap_or_default();
+    let openings = ["e.g.", "such as ", "one of ", "can be ", "either ", "like ", ": ", "("];
+    let lower = description.to_ascii_lowercase();
+    let listed =
+        openings.iter().find_map(|opening| description.get(lower.find(opening)? + opening.len()..)).unwrap_or_default();
     let members =
         listed.split(['.', ')']).next().unwrap_or_default().split(',').flat_map(|member| member.split(" or "));
     let members: Vec<&str> = members.map(str::trim).filter(is_value).collect();
