@@ -3,13 +3,18 @@
 use crate::Work;
 use crate::english::verbs::{Act, act_of_stem};
 use crate::english::{self, match_in};
-use crate::fill::{self, Scope, Trial};
-use crate::index::Profile;
+use crate::fill::{self, Class, Scope, Trial};
+use crate::index::{Profile, Sort};
 use crate::meaning::Meaning;
-use crate::request::{Clause, Kind, Span, Token};
+use crate::request::{Clause, Kind, Mood, Span, Token};
 use crate::weights::{Features, Question, TRIGGERED, shares};
 
+/// The feature of a tool that has no use for a name in the words, though the catalog could look that name up.
+pub(super) const WITHOUT_ITS_NAME: &str = "without_its_name";
 const MOST_WORDS: usize = 24;
+/// How many tools may join the candidates for what the quick pass does not see, and how far down they are sought.
+const MOST_HIDDEN: usize = 5;
+const HIDDEN_DEPTH: usize = 80;
 
 /// A stretch of the request, prepared for comparing with tools.
 pub struct Query<'a> {
@@ -37,17 +42,32 @@ impl<'a> Query<'a> {
             None => Some((term, weight)),
         };
         let mut terms: Vec<(String, f32)> = request.query(&span).into_iter().filter_map(joined).collect();
+        // What is "mine" is, in an API's words, the authenticated user's.
+        let owner = english::stem("authenticated");
+        if span.clone().any(|at| request.word(at) == "my") && work.index.knows(&owner) {
+            terms.push((owner, 1.0));
+        }
         // In "check it out" the verb is the compound, and "check" alone would mislead.
         let phrasal = clause.verb.and_then(|verb| {
             let particle = (verb + 1..span.end.min(verb + 3))
-                .map(|at| request.word(at))
+                .map(|at| request.word(at).trim_end_matches("to"))
                 .find(|word| english::among(word, "out in up off"))?;
             Some(english::stem(&format!("{}{particle}", request.word(verb))))
                 .filter(|compound| work.index.is_in_a_name(compound))
         });
-        let verb = phrasal.or(clause.verb.map(|at| request.tokens[at].stem.clone()));
+        // No list holds every verb, and in "star fern/docs" the value after it shows one.
+        let bare = || match &request.tokens[span.clone()] {
+            [first, next, ..] if clause.mood == Mood::Wish && span == clause.span => {
+                let is_plain = first.is_word() && !first.is_function_word() && !first.lower.ends_with('s');
+                (is_plain && (next.is_quoted || next.kind == Kind::Path)).then(|| first.stem.clone())
+            }
+            _ => None,
+        };
+        let verb = phrasal.or(clause.verb.map(|at| request.tokens[at].stem.clone())).or_else(bare);
         let replaced = clause.verb.map(|at| &request.tokens[at].stem).filter(|plain| verb.as_ref() != Some(plain));
         terms.retain(|(term, _)| Some(term) != replaced);
+        let compound = verb.clone().filter(|verb| replaced.is_some() && terms.iter().all(|(term, _)| term != verb));
+        terms.extend(compound.map(|compound| (compound, 1.0)));
         let act = clause.act.filter(|_| replaced.is_none());
         let is_topic = |token: &Token| !token.is_name || work.index.is_in_a_name(&token.stem);
         let mut plain: Vec<_> = request.tokens[span.clone()]
@@ -80,6 +100,14 @@ impl<'a> Query<'a> {
         self
     }
 
+    /// "Close issue 3" as "update issue 3", for a tool that has the verb only as a value.
+    fn as_an_update(&self, work: &Work<'_>) -> Self {
+        let start = self.clause.verb.filter(|verb| self.span.contains(verb)).map_or(self.span.start, |verb| verb + 1);
+        let mut query = Self::new(work, self.clause, start..self.span.end).with_verb(work, "update");
+        query.as_written = query.outline.clone();
+        Self { span: self.span.clone(), verb: Some(english::stem("update")), act: Some(Act::Change), ..query }
+    }
+
     /// How strongly the words hold `stem` or a synonym of it.
     pub fn holds(&self, stem: &str) -> f32 {
         let wanted = [stem.to_owned()];
@@ -89,6 +117,26 @@ impl<'a> Query<'a> {
     /// The share of a tool's name that the words hold, by how telling each part of it is.
     pub fn name_coverage(&self, work: &Work<'_>, profile: &Profile) -> f32 {
         weighted_mean(profile.name.iter().map(|stem| (self.holds(stem), work.index.rarity(stem))))
+    }
+
+    fn says_whole_name(&self, profile: &Profile) -> bool {
+        profile.name.len() > 1 && profile.name.iter().all(|stem| self.holds(stem) >= 0.7)
+    }
+
+    /// For each word, how nearly the tool's name, summary or output says it, from 0 to 1: "actor" is near "cast".
+    pub fn nearness(&self, work: &Work<'_>, profile: &Profile) -> Vec<f32> {
+        let (words, fields) = (profile.telling_words(), profile.outputs());
+        let meanings = work.planner.meanings.lasting(words, &|_, _| {});
+        let of_fields = work.planner.meanings.lasting(&profile.detail_words(), &|_, _| {});
+        let of_word = |(stem, meaning): (&String, &Meaning)| {
+            let said = fields.iter().filter(|field| field.depth == 1).map(|field| match_in(stem, &field.name));
+            let near = meanings.iter().map(|other| ((meaning.similarity(other) - 0.3) / 0.4).clamp(0.0, 1.0));
+            let near_field = of_fields.iter().map(|other| ((meaning.similarity(other) - 0.4) / 0.4).clamp(0.0, 0.9));
+            said.chain(near)
+                .chain(near_field)
+                .fold(match_in(stem, &profile.name).max(match_in(stem, &profile.about)), f32::max)
+        };
+        self.words.iter().zip(&self.word_meanings).map(of_word).collect()
     }
 
     pub fn quick_score(&self, work: &Work<'_>, tool: usize) -> f32 {
@@ -131,14 +179,36 @@ pub fn rank(work: &Work<'_>, query: &Query<'_>, around: Around<'_>, count: usize
     let mut scored: Vec<(usize, f32)> = (0..profiles.len()).map(|tool| (tool, quick(tool))).collect();
     scored.sort_by(|left, right| right.1.total_cmp(&left.1));
     let mut tools: Vec<usize> = scored.iter().take(count).map(|(tool, _)| *tool).collect();
-    for tool in also.iter().copied().chain(work.recall.favourites()) {
+    let sets_state = |tool: &usize| query.act != Some(Act::Look) && fill::sets_state(work, query.clause, *tool);
+    let tells = |tool: &usize| {
+        let fields = || profiles[*tool].outputs().iter().filter(|field| field.depth == 1);
+        let is_told = |stem: &String| fields().any(|field| field.name.contains(stem));
+        query.act.is_none_or(Act::only_reads) && profiles[*tool].tells_details() && query.words.iter().any(is_told)
+    };
+    let is_said = |tool: &usize| {
+        let opens_with_verb =
+            query.act.is_none() && query.verb.is_some() && profiles[*tool].about.first() == query.verb.as_ref();
+        opens_with_verb || query.says_whole_name(&profiles[*tool])
+    };
+    let further = scored.iter().skip(count).take(HIDDEN_DEPTH).map(|(tool, _)| *tool);
+    let hidden: Vec<usize> =
+        further.filter(|tool| is_said(tool) || sets_state(tool) || tells(tool)).take(MOST_HIDDEN).collect();
+    for tool in also.iter().copied().chain(work.recall.favourites()).chain(hidden) {
         tools.extend((!tools.contains(&tool)).then_some(tool));
     }
     // Embedding these together is quicker than one tool at a time.
     work.planner
         .meanings
-        .lasting(&tools.iter().flat_map(|tool| &profiles[*tool].name_words).collect::<Vec<_>>(), &|_, _| {});
-    let mut candidates: Vec<Candidate> = tools.into_iter().map(|tool| examine(work, query, around, tool)).collect();
+        .lasting(&tools.iter().flat_map(|tool| profiles[*tool].telling_words()).collect::<Vec<_>>(), &|_, _| {});
+    let update = tools.iter().any(sets_state).then(|| query.as_an_update(work));
+    let look_at = |tool: usize| match &update {
+        Some(update) if sets_state(&tool) => {
+            let whole = if around.whole.span.len() <= query.span.len() + 2 { update } else { around.whole };
+            examine(work, update, Around { whole, ..around }, tool)
+        }
+        _ => examine(work, query, around, tool),
+    };
+    let mut candidates: Vec<Candidate> = tools.into_iter().map(look_at).collect();
     candidates.sort_by(|left, right| right.score.total_cmp(&left.score));
     let believed = shares(&candidates.iter().map(|candidate| candidate.score).collect::<Vec<_>>());
     candidates.iter_mut().zip(believed).for_each(|(candidate, share)| candidate.share = share);
@@ -148,7 +218,8 @@ pub fn rank(work: &Work<'_>, query: &Query<'_>, around: Around<'_>, count: usize
 pub fn examine(work: &Work<'_>, query: &Query<'_>, around: Around<'_>, tool: usize) -> Candidate {
     let (profile, mut features) = (&work.index.profiles[tool], Features::default());
     wording(work, query, tool, &mut features);
-    acts(query, profile, &mut features);
+    objects(work, query, profile, &mut features);
+    acts(work, query, tool, &mut features);
     let trial = fill::trial(work, tool, &Scope::of(work, query.clause, vec![query.span.clone()]));
     let previous = around.previous.map(|previous| &work.index.profiles[previous]);
     // What the words say of the step before is not missing: its output will fill it.
@@ -165,7 +236,12 @@ pub fn examine(work: &Work<'_>, query: &Query<'_>, around: Around<'_>, tool: usi
     features.add("required_missing", (trial.missing - usize::from(is_fed)).min(3) as f32);
     features.flag("fed_by_previous", is_fed);
     features.flag("ignores_a_name", trial.ignores_a_name && trial.producible == 0 && !profile.slots().is_empty());
+    features.flag(
+        "ignores_a_name_needing_nothing",
+        trial.ignores_a_name && profile.slots().iter().all(|slot| !slot.required),
+    );
     features.flag("can_look_up_a_name", trial.ignores_a_name && trial.producible > 0);
+    subjects(work, query, tool, &trial, previous.is_some(), &mut features);
     // A tool that turns a name into ids is seldom wanted for itself, if the words ask for more than it says.
     features.add("mere_look_up", if work.index.is_look_up(tool) { 1.0 - features.get("words_in_text") } else { 0.0 });
     features.flag("lacks_plain_value", trial.lacks_plain_value && !is_fed);
@@ -186,7 +262,7 @@ pub fn examine(work: &Work<'_>, query: &Query<'_>, around: Around<'_>, tool: usi
             previous.tool.name == profile.tool.name,
             features.get("verb_in_name") + features.get("looking_verb_in_text") > 0.0,
         );
-        features.flag("again_by_its_verb", is_again && has_its_verb);
+        features.flag("again_by_its_verb", is_again && has_its_verb && !trial.is_self_contained);
         features.flag(
             "again_by_another_verb",
             is_again && !has_its_verb && query.act.is_none_or(|act| !act.only_reads()) && query.verb.is_some(),
@@ -201,6 +277,57 @@ pub fn examine(work: &Work<'_>, query: &Query<'_>, around: Around<'_>, tool: usi
     }
     work.recall.describe(tool, &mut features);
     Candidate { tool, score: work.model.score(Question::Rank, &features), share: 0.0, features, trial }
+}
+
+/// Where things are found by name and read by id, the words name a thing and a detail of it, and seldom the tool.
+fn subjects(work: &Work<'_>, query: &Query<'_>, tool: usize, trial: &Trial, follows: bool, features: &mut Features) {
+    let (profile, kinds, tokens) = (&work.index.profiles[tool], work.index.kinds_found_by_name(), &work.request.tokens);
+    if kinds.is_empty() || !profile.reads {
+        return;
+    }
+    let is_look_up = work.index.is_look_up(tool);
+    let way = match (trial.producible > 0, trial.ignores_a_name) {
+        (true, true) => "by_name",
+        (true, false) if follows => "by_earlier_id",
+        (true, false) => "by_id",
+        (false, true) if profile.slots().iter().all(|slot| !slot.required) => WITHOUT_ITS_NAME,
+        (false, false) if is_look_up => "look_up",
+        (false, _) => return,
+    };
+    let ids = profile.slots().iter().filter(|slot| slot.required && slot.sort == Sort::Id).flat_map(|slot| &slot.name);
+    let own: Vec<String> =
+        ids.chain(profile.name.iter().filter(|_| is_look_up)).filter(|stem| kinds.contains(stem)).cloned().collect();
+    // "The film Alien" and "the Alien collection" say what kind of thing has the name.
+    let names = work.mentions.iter().filter(|mention| {
+        mention.is_strong()
+            && (mention.class == Class::Name || mention.is_quoted)
+            && fill::overlap(&mention.span, &query.span)
+    });
+    let beside =
+        names.flat_map(|name| [name.span.start.wrapping_sub(1), name.span.end]).filter_map(|at| tokens.get(at));
+    let labels: Vec<&String> = beside.map(|token| &token.stem).filter(|stem| match_in(stem, kinds) >= 0.7).collect();
+    let is_its = |stem: &String| match_in(stem, &own) >= 0.7;
+    let said = || query.words.iter().filter(|stem| match_in(stem, kinds) >= 0.7);
+    features.flag(way, true);
+    features.flag("kind_labelled", labels.iter().any(|label| is_its(label)));
+    features.flag("other_kind_labelled", !labels.is_empty() && !labels.iter().any(|label| is_its(label)));
+    features.flag("other_kind_said", said().next().is_some() && !said().any(is_its));
+    if trial.producible > 0 {
+        let is_detail =
+            |(stem, _): &(&String, f32)| match_in(stem, kinds) < 0.7 && act_of_stem(stem) != Some(Act::Look);
+        let details: Vec<f32> =
+            query.words.iter().zip(query.nearness(work, profile)).filter(is_detail).map(|(_, near)| near).collect();
+        let is_aspect = |stem: &&String| act_of_stem(stem).is_none() && *stem != "id" && !own.contains(stem);
+        let aspects: Vec<f32> = profile.name.iter().filter(is_aspect).map(|stem| query.holds(stem)).collect();
+        features.add("detail_known", details.iter().copied().fold(0.0, f32::max));
+        features.add("details_known", weighted_mean(details.iter().map(|near| (*near, 1.0))));
+        features.add("first_detail_known", details.iter().copied().take(2).fold(0.0, f32::max));
+        features.add("detail_in_text", features.get("keywords"));
+        features.add("detail_meaning", features.get("outline_meaning"));
+        features.flag("is_the_thing_itself", aspects.is_empty());
+        features.add("aspect_said", weighted_mean(aspects.into_iter().map(|held| (held, 1.0))));
+        features.add("further_needs", (trial.missing + trial.producible - 1) as f32);
+    }
 }
 
 /// How much of a tool's name, verbs apart, it shares with another's.
@@ -227,6 +354,7 @@ fn wording(work: &Work<'_>, query: &Query<'_>, tool: usize, features: &mut Featu
         "name_exact",
         weighted_mean(profile.name.iter().map(|stem| (f32::from(u8::from(query.words.contains(stem))), rarity(stem)))),
     );
+    features.flag("whole_name_said", query.says_whole_name(profile));
     features.add("name_found", profile.name.iter().map(|stem| query.holds(stem) * rarity(stem)).sum::<f32>().min(3.0));
 
     let name_meanings = work.planner.meanings.lasting(&profile.name_words, &|_, _| {});
@@ -279,6 +407,13 @@ fn wording(work: &Work<'_>, query: &Query<'_>, tool: usize, features: &mut Featu
     features.add("head_in_name", over_heads(&|_, stem| match_in(stem, &profile.name)));
     features.add("head_known", over_heads(&|_, stem| in_text(stem).max(in_outputs(stem)).max(0.5 * in_slots(stem))));
     features.add("head_meaning", over_heads(&|at, _| query.word_meanings[at].similarity(&profile.meaning)));
+    features.add("head_in_outputs", over_heads(&|_, stem| in_outputs(stem) * (1.0 - in_text(stem))));
+    let nearness = query.nearness(work, profile);
+    features.add("words_near_text", over_words(&|at, _| nearness[at]));
+    features.add("head_near_text", over_heads(&|at, _| nearness[at]));
+    let unknown = |(at, stem): (usize, &String)| (1.0 - is_known(at, stem).max(nearness[at])) * rarity(stem);
+    features.add("head_worst_gap", heads.iter().copied().map(unknown).fold(0.0, f32::max));
+    features.add("words_unknown", query.words.iter().enumerate().map(unknown).sum::<f32>().min(4.0) / 2.0);
     let names_tool = |at: usize| {
         let token = &work.request.tokens[at];
         token.kind != Kind::Word
@@ -292,19 +427,50 @@ fn wording(work: &Work<'_>, query: &Query<'_>, tool: usize, features: &mut Featu
     features.flag(TRIGGERED, profile.tool.triggers.iter().any(opens_with));
 }
 
-fn acts(query: &Query<'_>, profile: &Profile, features: &mut Features) {
+/// What the verb acts on, against what the tool's name ends in: `issueDeleteLabel` deletes a label, and no issue.
+fn objects(work: &Work<'_>, query: &Query<'_>, profile: &Profile, features: &mut Features) {
+    let tokens = &work.request.tokens;
+    let is_plain = |at: &usize| tokens[*at].is_word() && !tokens[*at].is_function_word() && !tokens[*at].is_name;
+    let start = query.clause.verb.filter(|verb| query.span.contains(verb)).map_or(query.span.start, |verb| verb + 1);
+    let object: Vec<&Token> =
+        (start..query.span.end).skip_while(|at| !is_plain(at)).take_while(is_plain).map(|at| &tokens[at]).collect();
+    let mut nouns = english::split_words(&profile.tool.name);
+    nouns.retain(|word| english::verbs::act_of(word).is_none() && !english::words::FUNCTION.has(word) && word != "id");
+    let Some(noun) = nouns.last() else { return };
+    let stem = [english::stem(noun)];
+    let named = object.iter().rfind(|token| match_in(&token.stem, &stem) > 0.0);
+    features.flag("object_ends_name", named.is_some());
+    features.add("name_ending_said", query.holds(&stem[0]));
+    if let Some(token) = named.filter(|_| profile.reads) {
+        let is_plural = |word: &str| word.ends_with('s') && !word.ends_with("ss");
+        let gives_many =
+            is_plural(noun) || profile.name_words.iter().any(|word| english::among(word, "list all search"));
+        features.add("same_number", if is_plural(&token.lower) == gives_many { 0.5 } else { -0.5 });
+    }
+    let unsaid = profile.name.iter().filter(|stem| act_of_stem(stem).is_none() && query.holds(stem) == 0.0);
+    features.add("nouns_unsaid", unsaid.map(|stem| work.index.rarity(stem)).sum::<f32>().min(2.0));
+    let summary = english::terms(profile.summary());
+    features.add(
+        "summary_coverage",
+        weighted_mean(summary.iter().map(|stem| (query.holds(stem), work.index.rarity(stem)))),
+    );
+}
+
+fn acts(work: &Work<'_>, query: &Query<'_>, tool: usize, features: &mut Features) {
+    let profile = &work.index.profiles[tool];
     let Some(verb) = &query.verb else {
         features.flag("no_verb_but_writes", !profile.reads);
         return;
     };
-    let (in_name, in_text) = (match_in(verb, &profile.name), match_in(verb, &profile.about));
-    let is_empty_verb = query.act.is_some_and(Act::only_reads);
+    let (act, in_name, in_text) = (query.act, match_in(verb, &profile.name), match_in(verb, &profile.about));
+    let is_empty_verb = act.is_some_and(Act::only_reads);
     features.add(if is_empty_verb { "looking_verb_in_name" } else { "verb_in_name" }, in_name);
     features.add(if is_empty_verb { "looking_verb_in_text" } else { "verb_in_text" }, in_text.max(in_name));
+    features.flag("verb_opens_text", !is_empty_verb && profile.about.first() == Some(verb));
     features.flag("verb_nowhere", !is_empty_verb && in_name + in_text == 0.0);
     features
         .flag("neither_verb_nor_name", !is_empty_verb && in_name + in_text == 0.0 && features.get("name_exact") == 0.0);
-    if let Some(act) = query.act {
+    if let Some(act) = act {
         features.flag("same_act", profile.act == Some(act));
         features.flag("looks_but_tool_writes", act.only_reads() && !profile.reads && profile.act.is_some());
         features.flag("changes_but_tool_reads", !act.only_reads() && profile.reads);

@@ -4,7 +4,6 @@ use std::collections::BTreeSet;
 
 use planwright_core::look;
 use planwright_core::plan::{Expr, Step};
-use planwright_core::schema::Types;
 
 use super::ground::Grounder;
 use super::lower::{self, open_call};
@@ -12,110 +11,12 @@ use super::naming::stems;
 use super::opening::FEW_KINDS;
 use super::read::Text;
 use super::read::phrases::{Meaning, Phrase};
-use super::service::{Action, Deed};
+use super::service::Action;
 use super::world::World;
 use super::{Errand, narrowing};
-use crate::english::verbs::{Act, act_of};
-use crate::lexicon;
-use crate::request::Span;
 
 /// Each is one call of a search that wants words.
 const MOST_NAMES: usize = 8;
-
-impl Grounder<'_> {
-    /// The tools that the commands may ask for, by their verbs and nouns alone, and the request's phrases.
-    pub(super) fn candidates(&self, mentioned: &[usize]) -> Option<(BTreeSet<String>, Vec<Phrase>)> {
-        let (commands, mut found, mut all) = (self.commands(), BTreeSet::new(), Vec::new());
-        for (nth, command) in commands.iter().enumerate() {
-            let verb = command.verb.as_ref().map(|verb| self.text.slice(verb).to_lowercase()).unwrap_or_default();
-            let own = self.phrases(&command.parts, command.verb.as_ref());
-            let others: Vec<Span> = command
-                .remarks
-                .iter()
-                .chain(&command.asides)
-                .cloned()
-                .chain(command.guards.iter().map(|guard| guard.words.clone()))
-                .collect();
-            let others: Vec<Phrase> =
-                self.phrases(&others, None).into_iter().map(|phrase| Phrase { is_optional: true, ..phrase }).collect();
-            let nouns: Vec<usize> = own.iter().filter_map(|phrase| phrase.head).collect();
-            all.extend(own.iter().chain(&others).cloned());
-            let clause = self.clause([own, others].concat(), command.parts.clone()).ok()?;
-            let (kinds, object) = (&self.world.service.kinds, clause.object().and_then(|at| clause.phrases[at].head));
-            let is_about = |action: &Action| {
-                let takes = |kind: usize| {
-                    action.args.iter().any(|arg| {
-                        arg.refers_to == Some(kind)
-                            || arg.naming.name.iter().any(|word| kinds[kind].is_called(word))
-                            || kinds[kind].is_people() && (arg.takes_address() || arg.naming.is("owner"))
-                    })
-                };
-                let is_near = |kind: usize| {
-                    takes(kind)
-                        || action.object.iter().any(|word| kinds[kind].is_called(word))
-                        || action.deed == Deed::Other && kinds.len() <= FEW_KINDS
-                };
-                // Another word of its name has to be said: "move the issue" does not ask for the tool for its deadline.
-                let is_said = |part: &String| {
-                    clause.phrases.iter().any(|word| {
-                        word.stems.iter().any(|stem| super::naming::closeness(stem, std::slice::from_ref(part)) > 0.0)
-                    })
-                };
-                if kinds.len() > FEW_KINDS && !action.object.iter().all(is_said) {
-                    return false;
-                }
-                action.kind.is_some_and(|kind| nouns.contains(&kind))
-                    || object.map_or(
-                        nouns.is_empty() || kinds.len() <= FEW_KINDS || nouns.iter().any(|kind| takes(*kind)),
-                        is_near,
-                    )
-            };
-            // A verb that names no tool may be a state that the records turn out to have.
-            let may_be_state = |action: &Action| {
-                action.args.iter().any(|arg| {
-                    arg.naming.fit(&crate::english::stem(&verb)) > 0.0
-                        || arg.naming.is("state")
-                        || arg.takes(Types::BOOLEAN)
-                        || !arg.choices.is_empty()
-                }) || action.field_and_value().is_some()
-            };
-            let only_reads = lexicon::has("LISTING", &verb) && !lexicon::has("DEED", &verb)
-                || act_of(&verb).is_some_and(Act::only_reads) && !lexicon::has("DEED", &verb)
-                || verb == "list" && !nouns.is_empty() && nth == 0;
-            let is_telling = command.verb.is_none()
-                || !mentioned.is_empty()
-                || lexicon::has("DEED", &verb)
-                || self.world.is_known(&crate::english::stem(&verb))
-                || self.world.is_choice(&[crate::english::stem(&verb)])
-                || act_of(&verb).is_none();
-            let fits = |action: &&Action| {
-                is_about(action)
-                    && clause
-                        .asks_for(action)
-                        .map(|(score, words)| (score + if action.makes.is_some() { 2.5 } else { 0.0 }, words))
-                        .is_some_and(|(score, _)| {
-                            score > 1.0
-                                || is_telling
-                                    && !only_reads
-                                    && if action.deed == Deed::Update {
-                                        score > -1.0 && score != 0.5 || may_be_state(action)
-                                    } else {
-                                        score > -1.0 || object.is_none()
-                                    }
-                        })
-                    && (!only_reads || action.verb == crate::english::stem(&verb))
-            };
-            let fitting: Vec<&Action> = self.world.actions.iter().filter(fits).collect();
-            let leads_on = nth + 1 < commands.len() && lexicon::has("FETCHING", &verb);
-            let lists = commands.len() == 1 && lexicon::has("LISTING", &verb) && !nouns.is_empty();
-            if fitting.is_empty() && !leads_on && !lists && (nth == 0 || only_reads) {
-                return None;
-            }
-            found.extend(fitting.into_iter().map(|action| action.tool.name.clone()));
-        }
-        (!commands.is_empty()).then_some((found, all))
-    }
-}
 
 impl Errand<'_> {
     /// The reads, the step that completes the plan, and the writes that may follow.

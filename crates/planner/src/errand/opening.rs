@@ -13,6 +13,7 @@ use super::read::Text;
 use super::read::phrases::{Meaning, Phrase};
 use super::service::{Action, Deed, Service};
 use super::taught::Taught;
+use crate::english::verbs::act_of;
 use crate::request::Kind;
 use crate::{Explanation, Mark, Planner, Proposal, Role, Setting, lexicon};
 
@@ -111,33 +112,9 @@ impl Planner {
             (!hinted.is_empty())
                 .then(|| (BTreeSet::new(), grounder.phrases(std::slice::from_ref(&(0..text.tokens.len())), None)))
         };
-        let (mut actions, phrases) = grounder.candidates(&mentioned).or_else(unread)?;
+        let (mut actions, phrases) = grounder.candidates(!mentioned.is_empty()).or_else(unread)?;
         actions.extend(hinted);
-        // What only reads is left to the ranked plan, where that is whole and has nothing to sort or to count.
-        let is_plain = |phrase: &Phrase| {
-            !matches!(phrase.meaning, Meaning::Order(_) | Meaning::State(_) | Meaning::Time(_))
-                && !phrase.is_owner
-                && phrase.op.is_none()
-                && !phrase.is_excepted
-        };
-        // A few words without a verb may be a search, so they ask for a change only with a sign of one.
-        let whole = 0..text.tokens.len();
-        let is_bare = grounder.commands().iter().all(|command| command.verb.is_none())
-            && !["WISHING", "POLITE", "FINITE", "SPEAKER"].iter().any(|class| text.says(class, &whole));
-        // Another source's plan that only reads is no answer to a verb of change.
-        let changes = |verb: &Phrase| {
-            verb.is_verb
-                && lexicon::has("DEED", &verb.written.to_lowercase())
-                && !lexicon::has("LISTING", &verb.written.to_lowercase())
-        };
-        let is_change = !actions.is_empty() && phrases.iter().find(|phrase| phrase.is_verb).is_some_and(changes);
-        if is_foreign && !is_change
-            || is_bare && other.is_some()
-            || actions.is_empty()
-                && other.is_some()
-                && phrases.iter().all(is_plain)
-                && !text.says("COUNT", &(0..text.tokens.len()))
-        {
+        if other.is_some() && is_better_left(&grounder, &phrases, !actions.is_empty(), is_foreign) {
             return None;
         }
         let (narrow, _) = errand.world(
@@ -159,6 +136,28 @@ impl Planner {
             None => (looking?, marks(&text, &phrases.iter().map(|phrase| (phrase, None)).collect::<Vec<_>>())),
         };
         Some(proposal(request, steps, marks))
+    }
+}
+
+/// Whether a whole plan that the request has otherwise is to be preferred. `is_foreign` says that it reads elsewhere.
+fn is_better_left(grounder: &Grounder<'_>, phrases: &[Phrase], may_write: bool, is_foreign: bool) -> bool {
+    let says = |class: &&str| grounder.text.says(class, &(0..grounder.text.tokens.len()));
+    let verb = phrases.iter().find(|phrase| phrase.is_verb).map(|verb| verb.written.to_lowercase());
+    let selects = |phrase: &Phrase| {
+        matches!(phrase.meaning, Meaning::Order(_) | Meaning::State(_) | Meaning::Time(_))
+            || phrase.is_owner
+            || phrase.op.is_some()
+            || phrase.is_excepted
+    };
+    match verb {
+        _ if !may_write => is_foreign || !phrases.iter().any(selects) && !says(&"COUNT"),
+        // A plan that only reads is no answer to a verb of change.
+        Some(verb) => {
+            is_foreign
+                && (lexicon::has("LISTING", &verb) || act_of(&verb).is_some_and(|_| !lexicon::has("DEED", &verb)))
+        }
+        // A few words without a verb may be a search, so they ask for a change only with a sign of one.
+        None => !["WISHING", "POLITE", "FINITE", "SPEAKER"].iter().any(says) || is_foreign && !says(&"WISHING"),
     }
 }
 

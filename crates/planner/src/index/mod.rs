@@ -18,6 +18,8 @@ use crate::english::{self, split_words, words};
 use crate::meaning::{Meaning, Meanings};
 
 const DESCRIPTION_CHARS: usize = 320;
+const SUMMARY_WORDS: usize = 8;
+const DETAIL_WORDS: usize = 32;
 // The usual constants of BM25.
 const SATURATION: f32 = 1.2;
 const LENGTH_NORMALISATION: f32 = 0.6;
@@ -44,6 +46,7 @@ pub struct Profile {
     // Most tools of a large catalog are never looked at closely.
     slots: OnceLock<Vec<Slot>>,
     outputs: OnceLock<Vec<Field>>,
+    telling_words: OnceLock<Vec<String>>,
     fingerprint: OnceLock<String>,
 }
 
@@ -64,6 +67,9 @@ impl Profile {
         let last_word = name.last().and_then(|stem| act_of_stem(stem)).filter(|act| *act != Act::Create);
         let act =
             plain_verb.or(last_word).or_else(described).or_else(|| name.iter().find_map(|stem| act_of_stem(stem)));
+        // In `repoListPullRequests`, "pull" is no verb, as the tool's declared effect shows.
+        let act = act
+            .map(|act| if tool.declared_effect == Some(Effect::Reads) && !act.only_reads() { Act::Look } else { act });
         about.extend(tool.phrases.iter().flat_map(|phrase| english::terms(phrase)));
         Self {
             reads: tool.declared_effect.map_or(
@@ -81,6 +87,7 @@ impl Profile {
             phrase_meanings: Vec::new(),
             slots: OnceLock::new(),
             outputs: OnceLock::new(),
+            telling_words: OnceLock::new(),
             fingerprint: OnceLock::new(),
         }
     }
@@ -91,6 +98,44 @@ impl Profile {
 
     pub fn outputs(&self) -> &[Field] {
         self.outputs.get_or_init(|| outputs::of(&self.tool))
+    }
+
+    /// The first sentence of the description that says more than a title does.
+    pub fn summary(&self) -> &str {
+        let mut sentences = self.tool.description.split('\n').flat_map(|line| line.split(". "));
+        let first = sentences.next().unwrap_or_default();
+        sentences.find(|next| first.split(' ').count() < 4 && !next.trim().is_empty()).unwrap_or(first)
+    }
+
+    /// The words of the name, and the first few of the summary.
+    pub fn telling_words(&self) -> &[String] {
+        self.telling_words.get_or_init(|| {
+            let mut said = split_words(self.summary());
+            said.retain(|word| {
+                !words::FUNCTION.has(word) && !word.starts_with(char::is_numeric) && !self.name_words.contains(word)
+            });
+            self.name_words.iter().cloned().chain(said.into_iter().take(SUMMARY_WORDS)).collect()
+        })
+    }
+
+    /// Whether the slot names or describes what the tool creates, which no look-up can tell.
+    pub fn invents(&self, slot: &Slot) -> bool {
+        self.act == Some(Act::Create)
+            && !self.reads
+            && (matches!(slot.sort, Sort::Name | Sort::Content) || slot.label.ends_with("name"))
+    }
+
+    /// Whether it reads one thing, given its id.
+    pub fn tells_details(&self) -> bool {
+        let mut required = self.slots().iter().filter(|slot| slot.required);
+        self.reads && required.next().is_some_and(|slot| slot.sort == Sort::Id) && required.next().is_none()
+    }
+
+    /// The words of the fields that such a tool gives.
+    pub fn detail_words(&self) -> Vec<String> {
+        let fields = self.outputs().iter().filter(|field| field.depth == 1 && self.tells_details());
+        let words = fields.flat_map(|field| split_words(&field.pointer));
+        words.filter(|word| word.len() > 2 && !words::FUNCTION.has(word)).take(DETAIL_WORDS).collect()
     }
 
     pub fn fingerprint(&self) -> &str {
@@ -139,6 +184,7 @@ pub struct Index {
     postings: HashMap<String, Vec<(usize, f32)>>,
     name_stems: HashSet<String>,
     producers: OnceLock<HashMap<String, Vec<usize>>>,
+    kinds: OnceLock<Vec<String>>,
 }
 
 impl Index {
@@ -176,7 +222,7 @@ impl Index {
         }
         let positions = profiles.iter().enumerate().map(|(at, profile)| (profile.tool.name.clone(), at)).collect();
         let name_stems = profiles.iter().flat_map(|profile| english::terms(&profile.tool.name)).collect();
-        Self { profiles, positions, postings, name_stems, producers: OnceLock::new() }
+        Self { profiles, positions, postings, name_stems, producers: OnceLock::new(), kinds: OnceLock::new() }
     }
 
     pub fn position(&self, name: &str) -> Option<usize> {
@@ -225,6 +271,22 @@ impl Index {
         profile.reads
             && searches
             && profile.outputs().iter().any(|field| field.name.last().is_some_and(|stem| stem == "id"))
+    }
+
+    /// The stems of the kinds of thing that one tool finds by name and another reads by id.
+    pub fn kinds_found_by_name(&self) -> &[String] {
+        self.kinds.get_or_init(|| {
+            let look_ups = self.producers_of("id").iter().filter(|tool| self.is_look_up(**tool));
+            let mut kinds: Vec<String> = look_ups.flat_map(|tool| self.profiles[*tool].name.clone()).collect();
+            kinds.sort();
+            kinds.dedup();
+            kinds.retain(|kind| {
+                let holders = self.postings.get(kind).into_iter().flatten().map(|(tool, _)| &self.profiles[*tool]);
+                let mut slots = holders.filter(|profile| profile.reads).flat_map(Profile::slots);
+                kind != "id" && slots.any(|slot| slot.required && slot.sort == Sort::Id && slot.name.contains(kind))
+            });
+            kinds
+        })
     }
 
     /// The tools that only read and yield a field whose name ends in this stem.

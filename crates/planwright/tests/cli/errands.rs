@@ -2,9 +2,9 @@
 
 use serde_json::json;
 
+use crate::support::Project;
 use crate::support::club::{TOOLS, ask, club, writes};
 use crate::support::http::{Server, reply};
-use crate::support::Project;
 
 /// One project for all, so that the later requests are planned with the shapes that the earlier ones saw.
 fn each_does(cases: &[(&str, &[&str])]) {
@@ -29,10 +29,7 @@ fn records_are_selected_through_links_pages_and_tables() {
             "suspend everyone with an overdue hire",
             &["update_member {id: 1, suspended: true}", "update_member {id: 4, suspended: true}"],
         ),
-        (
-            "add a note 'pay the fee' to every novice member except Ana",
-            &["add_note {member_id: 3, text: pay the fee}"],
-        ),
+        ("add a note 'pay the fee' to every novice member except Ana", &["add_note {member_id: 3, text: pay the fee}"]),
     ]);
 }
 
@@ -40,14 +37,19 @@ fn records_are_selected_through_links_pages_and_tables() {
 fn new_values_follow_from_old_ones_and_keep_the_tools_forms() {
     each_does(&[
         ("move Ana up a level", &["update_member {id: 1, level: club}"]),
-        ("raise the fee of all doubles by 10%", &["update_boat {code: B2, fee: 22}", "update_boat {code: B3, fee: 19.8}"]),
+        (
+            "raise the fee of all doubles by 10%",
+            &["update_boat {code: B2, fee: 22}", "update_boat {code: B3, fee: 19.8}"],
+        ),
         ("give the Heron the same fee as the Otter", &["update_boat {code: B1, fee: 30}"]),
         ("mark the Otter as inspected today", &["update_boat {code: B4, inspected: 11/03/2026}"]),
         ("push the Steering session back by 2 hours", &["update_session {id: 74, starts: 2026-03-12T13:00:00Z}"]),
         ("make the Steering session 15 minutes longer", &["update_session {id: 74, minutes: 60}"]),
         (
             "book a 30-minute session called Rigging with Dev for the first free slot tomorrow",
-            &["create_session {coach_email: dev@example.com, minutes: 30, starts: 2026-03-12T10:30:00Z, title: Rigging}"],
+            &[
+                "create_session {coach_email: dev@example.com, minutes: 30, starts: 2026-03-12T10:30:00Z, title: Rigging}",
+            ],
         ),
     ]);
 }
@@ -56,7 +58,10 @@ fn new_values_follow_from_old_ones_and_keep_the_tools_forms() {
 fn what_has_ended_is_not_acted_on_again() {
     each_does(&[
         ("Ana brought back the Heron", &["return_hire {hire_id: H-12}"]),
-        ("extend Ana's hires by a week", &["extend_hire {days: 7, hire_id: H-12}", "extend_hire {days: 7, hire_id: H-13}"]),
+        (
+            "extend Ana's hires by a week",
+            &["extend_hire {days: 7, hire_id: H-12}", "extend_hire {days: 7, hire_id: H-13}"],
+        ),
         ("cancel Cleo's next session", &["update_session {id: 73, status: cancelled}"]),
     ]);
 }
@@ -107,7 +112,9 @@ fn a_request_that_is_not_wholly_understood_changes_nothing() {
 
 #[test]
 fn a_list_that_fails_or_holds_no_records_stops_before_any_write() {
-    for (fault, cause) in [("out of order", "out of order"), ("nothing", "returned nothing"), ("prose", "returned prose")] {
+    for (fault, cause) in
+        [("out of order", "out of order"), ("nothing", "returned nothing"), ("prose", "returned prose")]
+    {
         let project = club();
         ask(project.write("fault", fault), "--yes", "return all of Ana's hires").exits(1).says(cause);
         assert!(writes(&project).is_empty());
@@ -151,10 +158,13 @@ fn tracker() -> (Project, Server) {
         json!({"id": id, "number": number, "title": title, "state": "open", "milestone": milestone, "due_date": "2026-04-01T12:00:00Z"})
     };
     let issues = json!([issue(2, 1, "Slow search", Some("v1")), issue(3, 2, "Typo", None), issue(9, 3, "Crash", None)]);
-    let server = Server::start(move |seen, _| reply(200, if seen.method == "GET" { issues.clone() } else { json!({}) }));
-    let parameter = |name: &str, kind: &str| json!({"name": name, "in": "path", "required": true, "schema": {"type": kind}});
+    let server =
+        Server::start(move |seen, _| reply(200, if seen.method == "GET" { issues.clone() } else { json!({}) }));
+    let parameter =
+        |name: &str, kind: &str| json!({"name": name, "in": "path", "required": true, "schema": {"type": kind}});
     let (owner, repo) = (parameter("owner", "string"), parameter("repo", "string"));
-    let state = json!({"name": "state", "in": "query", "schema": {"type": "string", "enum": ["closed", "open", "all"]}});
+    let state =
+        json!({"name": "state", "in": "query", "schema": {"type": "string", "enum": ["closed", "open", "all"]}});
     let fields = json!({"state": {"type": "string"}, "milestone": {"type": "integer"}, "due_date": {"type": "string", "format": "date-time"}});
     let body = json!({"content": {"application/json": {"schema": {"type": "object", "properties": fields}}}});
     let document = json!({"openapi": "3.0.0", "servers": [{"url": server.url}], "paths": {
@@ -180,12 +190,16 @@ fn an_api_is_asked_for_the_state_that_is_meant_and_changed_by_the_number_that_it
         ),
         (
             "postpone issue 3 in ana/app by two days",
-            &["GET /repos/ana/app/issues?state=all ", r#"PATCH /repos/ana/app/issues/3 {"due_date":"2026-04-03T12:00:00Z"}"#],
+            &[
+                "GET /repos/ana/app/issues?state=all ",
+                r#"PATCH /repos/ana/app/issues/3 {"due_date":"2026-04-03T12:00:00Z"}"#,
+            ],
         ),
     ] {
         let (project, server) = tracker();
         project.run(&format!("run --yes --offline --tools tracker.json '{request}'")).exits(0);
-        let calls: Vec<String> = server.seen().iter().map(|seen| format!("{} {} {}", seen.method, seen.target, seen.body)).collect();
+        let calls: Vec<String> =
+            server.seen().iter().map(|seen| format!("{} {} {}", seen.method, seen.target, seen.body)).collect();
         assert_eq!(calls, expected, "{request}");
     }
 }

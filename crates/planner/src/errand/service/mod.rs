@@ -100,6 +100,9 @@ impl Service {
             !profile.reads && !only_gets || profile.tool.declared_effect.is_none() && !only_gets
         };
         service.actions = tools.iter().filter(is_write).filter_map(|profile| service.action(profile)).collect();
+        // What makes nothing that can be listed, and names no record, has no part in an errand.
+        let names_record = |arg: &Argument| arg.refers_to.is_some() || arg.takes_address();
+        service.actions.retain(|action| action.kind.is_some() || action.args.iter().any(names_record));
         service.share_choices();
         let for_each: Vec<Action> = service.actions.iter().flat_map(|action| service.for_each_parent(action)).collect();
         service.actions.extend(for_each);

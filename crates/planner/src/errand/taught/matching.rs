@@ -10,6 +10,7 @@ use crate::errand::naming::{closeness, is_akin};
 use crate::errand::read::mentions::{Likeness, likeness};
 use crate::errand::read::phrases::{Meaning, Phrase};
 use crate::errand::read::{Amount, Unit};
+use crate::errand::service::Action;
 use crate::errand::table::{Holds, stems_of};
 use crate::errand::world::World;
 use crate::lexicon;
@@ -188,6 +189,26 @@ impl Matcher<'_> {
             && old.is_owner == new.is_owner
     }
 
+    /// Whether two plain verbs ask for the same. To cancel is to delete only where nothing else cancels.
+    fn have_same_sense(&self, one: &Phrase, other: &Phrase) -> bool {
+        let (own, theirs, names) = (senses(one), senses(other), &self.pattern.names);
+        let is_removal = names.iter().any(|name| is_akin(name, "cancelled") || name == "delet");
+        let removes = |senses: &[&str]| {
+            senses.iter().all(|sense| *sense == "remove" || *sense == "cancel")
+                || senses.contains(&"remove") && is_removal
+        };
+        let cancels = |action: &Action| {
+            is_akin(&action.verb, "cancelled") || action.args.iter().any(|arg| arg.naming.is("state"))
+        };
+        match (removes(&own), removes(&theirs)) {
+            (true, true) => {
+                own.contains(&"cancel") == theirs.contains(&"cancel") || !self.world.service.actions.iter().any(cancels)
+            }
+            (false, false) => own.iter().any(|sense| theirs.contains(sense)),
+            _ => false,
+        }
+    }
+
     /// Values of one sort are told apart by the word before them.
     fn shared_labels(&self, old: usize, new: usize) -> f32 {
         let before = |wording: &Wording, at: usize| {
@@ -314,26 +335,11 @@ impl Matcher<'_> {
                     (Meaning::Word | Meaning::Text, Meaning::Word | Meaning::Text)
                         if one.is_verb && other.is_verb && is_plain_verb(one) && is_plain_verb(other) =>
                     {
-                        let (own, theirs) = (senses(one), senses(other));
-                        let removes = |senses: &[&str]| {
-                            senses.iter().all(|sense| *sense == "remove" || *sense == "cancel")
-                                || senses.contains(&"remove")
-                                    && pattern.names.iter().any(|name| is_akin(name, "cancelled") || name == "delet")
-                        };
-                        if removes(&own) || removes(&theirs) {
-                            removes(&own)
-                                && removes(&theirs)
-                                && (own == theirs
-                                    || pattern.names.iter().all(|name| !is_akin(name, "cancelled"))
-                                        && own.contains(&"cancel")
-                                    || !theirs.contains(&"cancel") && !own.contains(&"cancel")
-                                    || self.world.service.actions.iter().all(|action| {
-                                        !is_akin(&action.verb, "cancelled")
-                                            && action.args.iter().all(|arg| !arg.naming.is("state"))
-                                    }))
-                        } else {
-                            own.iter().any(|sense| theirs.contains(sense))
-                        }
+                        self.have_same_sense(one, other)
+                    }
+                    // A name that the plan did not use as it stands may have meant anything, so it must stand as it did.
+                    (Meaning::Text, Meaning::Text) => {
+                        one.written == other.written && one.lead.last() == other.lead.last()
                     }
                     (Meaning::Word | Meaning::Text, Meaning::Word | Meaning::Text) => {
                         one.head.is_some() && one.head == other.head
