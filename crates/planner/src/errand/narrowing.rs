@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::ground::moments::stated_form;
 use super::intent::{Selection, Test};
 use super::naming::closeness;
-use super::read::phrases::Phrase;
+use super::read::phrases::{Meaning, Phrase};
 use super::read::times::Bound;
 use super::reads::Args;
 use super::service::{Argument, Lister};
@@ -73,7 +73,7 @@ pub fn by_choices(phrases: &[Phrase], kind: usize, lister: &Lister) -> Args {
             .filter_map(|arg| Some((arg.name()?, arg.slot.choices.iter().find(is_it)?)))
             .collect();
         let [(name, value)] = found[..] else { return None };
-        (phrase.is_modifier && !phrase.is_verb && !phrase.follows("and ,"))
+        (phrase.is_modifier && !phrase.is_verb && phrase.meaning != Meaning::Every && !phrase.follows("and ,"))
             .then(|| (name.to_owned(), Expr::Literal(value.clone())))
     };
     let is_listed = phrases[..*noun].iter().any(|phrase| phrase.follows("and ,"));

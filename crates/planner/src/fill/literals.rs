@@ -103,7 +103,7 @@ impl Filler<'_> {
             if !slot.choices.is_empty() && mention.class != Class::Typed(Kind::Structure) {
                 return None;
             }
-            if self.only_counts_things(nth, at) {
+            if self.only_counts_things(nth, at) || self.is_no_place(mention, slot) {
                 return None;
             }
             let value = convert(&self.work.request, mention, slot, self.profile, self.work.today)?;
@@ -117,6 +117,18 @@ impl Filler<'_> {
             choices => self.choice_offers(at, choices),
         };
         self.mentions.iter().enumerate().filter_map(offer).chain(choices).collect()
+    }
+
+    /// Where a tool that acts has an optional folder, it is where the tool works, and "dim the lights" names none.
+    fn is_no_place(&self, mention: &Mention, slot: &Slot) -> bool {
+        let (request, span) = (&self.work.request, &mention.span);
+        let cue = (0..span.start).rev().map(|at| request.word(at)).find(|word| !words::DETERMINERS.has(word));
+        let is_folder = (span.start..=span.end).any(|at| crate::lexicon::has("FOLDER", request.word(at)));
+        let is_optional = slot.sort == Sort::Folder && !slot.required && !self.profile.reads;
+        is_optional
+            && mention.class == Class::Phrase
+            && !is_folder
+            && !cue.is_some_and(|cue| words::PREPOSITIONS.has(cue))
     }
 
     /// As "two" does in "the area of two triangles", where numerals give all the numbers that the tool needs.

@@ -124,6 +124,12 @@ impl Observer for Progress<'_> {
 
     fn completed(&self, plan: &Plan) {
         self.follow(plan.draft());
+        // A look's end is no news, and the pattern that it chose is.
+        let looks = plan.steps().iter().filter(|step| step.tool == planwright_core::look::TOOL);
+        locked(&self.shown).extend(looks.map(|step| (step.id.clone(), StepStatus::Succeeded)));
+        if let Some(planner) = &plan.draft().planner {
+            self.terminal.note(&plan::making(planner, plan.draft()));
+        }
     }
 
     fn progress(&self, call: &CallId, note: &str) {

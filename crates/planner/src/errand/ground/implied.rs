@@ -20,12 +20,20 @@ impl Clause<'_> {
     /// The flag, or the time with blanks, whose name says that something has happened.
     fn mark(&self, kind: usize, is_named: impl Fn(&str) -> bool) -> Option<Test> {
         let is_mark = |field: &Field| {
-            field.holds == Holds::Flag || field.form().is_some() && field.has_blanks() && self.is_past(field)
+            // From a shape, only the name is known.
+            field.holds == Holds::Flag
+                || field.cells.is_empty()
+                || field.form().is_some() && field.has_blanks() && self.is_past(field)
         };
         let (at, _) = self.world.table(kind)?.top().find(|(_, field)| {
             is_mark(field) && !field.naming.is("due") && field.naming.name.iter().any(|word| is_named(word))
         })?;
         Some(Test::Empty(at).negated_if(true))
+    }
+
+    /// Whether the records have a state whose values are not known, as they are not from a shape.
+    pub(super) fn is_blind(&self, kind: usize) -> bool {
+        self.state(kind).is_some_and(|(_, field)| field.values.is_empty())
     }
 
     fn in_state(&self, kind: usize, is_named: impl Fn(&[String]) -> bool) -> Option<Test> {

@@ -104,7 +104,11 @@ impl Clause<'_> {
     pub fn is_past(&self, field: &Field) -> bool {
         let tomorrow = self.world.now.datetime().saturating_add(1.day());
         match field.cells.is_empty() {
-            true => field.naming.is("made") || field.naming.is("changed"),
+            true => {
+                field.naming.is("made")
+                    || field.naming.is("changed")
+                    || field.naming.has("ENDED") && !field.naming.is("end")
+            }
             false => field.form().is_some() && field.times.iter().flatten().all(|time| *time < tomorrow),
         }
     }
@@ -329,8 +333,6 @@ impl Clause<'_> {
         let filter = |test: Test, (score, labels): (f32, Mask)| {
             Choice::new(Use::Filter(test.negated_if(phrase.is_negated)), score, labels)
         };
-        // What a state's values are is not known from a shape.
-        let is_blind = fields.iter().any(|field| field.naming.is("state") && field.values.is_empty());
         let is_named =
             |field: &Field| field.holds == Holds::Flag && closeness(&phrase.stems[0], &field.naming.name) > 0.0;
         if let Some(flag) = fields.iter().position(is_named) {
@@ -352,7 +354,7 @@ impl Clause<'_> {
             ))
         };
         match state {
-            "open" | "ended" | "overdue" if is_blind => Vec::new(),
+            "open" | "ended" | "overdue" if self.is_blind(kind) => Vec::new(),
             "ended" if phrase.hits.iter().any(|hit| hit.kind == kind) && !phrase.is_negated => Vec::new(),
             "open" | "ended" => self
                 .has_ended(kind)

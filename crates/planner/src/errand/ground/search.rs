@@ -6,7 +6,7 @@ use planwright_core::text::quoted_list;
 use super::clause::{Choice, Clause, Mask, Use};
 use super::rows;
 use crate::english::terms;
-use crate::errand::intent::{self, Intent, NewValue, Test};
+use crate::errand::intent::{self, Intent, NewValue, Selection, Test};
 use crate::errand::naming::closeness;
 use crate::errand::read::phrases::{Meaning, Phrase};
 use crate::errand::read::{Amount, Unit};
@@ -216,27 +216,7 @@ impl Clause<'_> {
         }
         let target = kind.map(|kind| self.selection(kind, partial, &mut score));
         let is_many = target.as_ref().is_some_and(|target| target.as_ref().is_ok_and(|target| !target.is_one));
-        // What a remark says of many records may narrow them down, so it cannot be passed over.
-        let is_borrowed = used()
-            .all(|(_, phrase, choice)| phrase.is_optional || !matches!(choice.usage, Use::Filter(_) | Use::Earlier));
-        let is_paired = |at: usize| {
-            [at, at + 1].into_iter().any(|later| {
-                self.phrases.get(later).is_some_and(|own| own.joiner.is_some())
-                    && partial.chosen[later.saturating_sub(1)..=later].iter().any(|choice| choice.usage != Use::Label)
-            })
-        };
-        let is_needed = |at: usize, phrase: &Phrase| {
-            !phrase.is_optional
-                || is_paired(at) && phrase.is_value()
-                || is_many
-                    && (phrase.is_exact() && (phrase.lean < 0.0 || is_borrowed)
-                        || phrase.op.is_some()
-                        || phrase.lean <= -1.0 && phrase.meaning != Meaning::Pronoun && !phrase.is_negated)
-        };
-        let unused: Vec<&Phrase> = labels()
-            .filter(|(at, phrase, _)| !is_explained(*at) && is_needed(*at, phrase))
-            .map(|(_, phrase, _)| phrase)
-            .collect();
+        let unused = self.unused(partial, is_many);
         let refusal = |reason: String, score: f32| Refusal { reason, score, is_whole: false };
         if !unused.is_empty() {
             let words = quoted_list(unused.iter().map(|phrase| phrase.written.as_str()));
@@ -257,31 +237,8 @@ impl Clause<'_> {
         if let Some(target) = &mut target {
             target.tests.extend(self.unsaid(target, partial, action, &deed));
         }
-        let is_both = used().any(|(_, phrase, _)| phrase.written.eq_ignore_ascii_case("both") && !phrase.is_optional);
-        if let Some(rows) = target
-            .as_ref()
-            .filter(|_| is_both)
-            .and_then(|target| rows::selected(self.world, target))
-            .filter(|rows| rows.len() != 2)
-        {
-            return Err(refusal(format!("it says \"both\", and {} records match", rows.len()), score - 3.0));
-        }
-        // "Nothing matched" is not said on the strength of a guess.
-        let guess = used()
-            .find(|(.., choice)| choice.is_guess)
-            .zip(target.as_ref().filter(|target| action.is_some() && !target.is_one));
-        let void = guess.filter(|(_, target)| rows::selected(self.world, target).is_some_and(|rows| rows.is_empty()));
-        let void = void.map(|((_, phrase, _), target)| {
-            format!(
-                "no record matches \"{}\", but it is not clear what \"{}\" goes by; name the field",
-                target.words, phrase.written
-            )
-        });
-        if let Some(doubt) = void {
-            return Err(Refusal { is_whole: true, ..refusal(doubt, score) });
-        }
-        if let Some(doubt) = used().find_map(|(.., choice)| choice.doubt.clone()) {
-            return Err(Refusal { is_whole: true, ..refusal(doubt, score + 1.0) });
+        if let Some((doubt, bonus)) = self.doubt(partial, target.as_ref().filter(|_| action.is_some())) {
+            return Err(Refusal { is_whole: true, ..refusal(doubt, score + bonus) });
         }
         let count = used()
             .find_map(|(.., choice)| if let Use::Count(op, count) = choice.usage { Some((op, count)) } else { None });
@@ -294,6 +251,57 @@ impl Clause<'_> {
             has_unfound: partial.chosen.iter().any(|choice| choice.is_unfound),
             uses,
         })
+    }
+
+    /// The phrases that matter, and that a reading neither uses nor accounts for.
+    fn unused(&self, partial: &Partial<'_>, is_many: bool) -> Vec<&Phrase> {
+        let used = || self.phrases.iter().zip(&partial.chosen);
+        let is_borrowed =
+            used().all(|(phrase, choice)| phrase.is_optional || !matches!(choice.usage, Use::Filter(_) | Use::Earlier));
+        let is_joined = |later: usize| {
+            self.phrases.get(later).is_some_and(|own| own.joiner.is_some())
+                && partial.chosen[later.saturating_sub(1)..=later].iter().any(|choice| choice.usage != Use::Label)
+        };
+        // What a remark says of many records may narrow them down, so it cannot be passed over.
+        let narrows = |phrase: &Phrase| {
+            phrase.is_exact() && (phrase.lean < 0.0 || is_borrowed)
+                || phrase.op.is_some()
+                || phrase.lean <= -1.0 && phrase.meaning != Meaning::Pronoun && !phrase.is_negated
+        };
+        let is_unused = |(at, (phrase, choice)): &(usize, (&Phrase, &&Choice))| {
+            let is_paired = phrase.is_value() && (is_joined(*at) || is_joined(at + 1));
+            let is_needed = !phrase.is_optional || is_paired || is_many && narrows(phrase);
+            choice.usage == Use::Label && partial.explained & 1 << at == 0 && is_needed
+        };
+        used().enumerate().filter(is_unused).map(|(_, (phrase, _))| phrase).collect()
+    }
+
+    /// Why a reading that uses every word is still not acted on, and how far that outweighs the next reading.
+    fn doubt(&self, partial: &Partial<'_>, target: Option<&Selection>) -> Option<(String, f32)> {
+        let used = || self.phrases.iter().zip(&partial.chosen);
+        let own = used().find_map(|(_, choice)| Some((choice.doubt.clone()?, 1.0)));
+        let Some(target) = target.filter(|target| own.is_none() && !target.tests.iter().any(Test::is_given)) else {
+            return own;
+        };
+        let is_both = used().any(|(phrase, _)| phrase.written.eq_ignore_ascii_case("both") && !phrase.is_optional);
+        let guess = used().find(|(_, choice)| choice.is_guess).map(|(phrase, _)| &phrase.written);
+        if !is_both && guess.is_none() && self.world.has_records() {
+            return None;
+        }
+        let doubt = match (rows::selected(self.world, target).map(|rows| rows.len()), guess) {
+            (None, _) if is_both || guess.is_some() || self.is_blind(target.kind) => {
+                "the records have to be read".to_owned()
+            }
+            (Some(count), _) if is_both && count != 2 => format!("it says \"both\", and {count} records match"),
+            (Some(0), Some(guess)) if !target.is_one => {
+                format!(
+                    "no record matches \"{}\", but it is not clear what \"{guess}\" goes by; name the field",
+                    target.words
+                )
+            }
+            _ => return None,
+        };
+        Some((doubt, 0.0))
     }
 
     /// The words for where a kind's records are kept, as its tools' names and descriptions have them.

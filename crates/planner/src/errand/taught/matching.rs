@@ -424,7 +424,15 @@ impl Matcher<'_> {
                 .filter(|phrase| phrase.head.is_some() && !phrase.is_optional)
                 .all(|phrase| is_answered(phrase, others))
         };
-        let has_noun = old.iter().any(|phrase| phrase.head.is_some()) || self.world.service.kinds.len() < 2;
+        // A word that only the lesson knows says as much of the kind as a noun does.
+        let is_own_word = |phrase: &Phrase| {
+            !phrase.is_optional
+                && !is_plain_verb(phrase)
+                && phrase.meaning == Meaning::Word
+                && !self.world.is_known(&phrase.stems[0])
+        };
+        let has_noun =
+            old.iter().any(|phrase| phrase.head.is_some() || is_own_word(phrase)) || self.world.service.kinds.len() < 2;
         is_whole.then(|| has_noun && nouns(&old, &new) && nouns(&new, &old))
     }
 
