@@ -19,7 +19,20 @@ from temporal import temporal
 
 PARTS = {
     part.__name__: part
-    for part in (running, computing, planning, errands, modelling, serving, agents, dialects, growth, limits, peers, temporal)
+    for part in (
+        running,
+        computing,
+        planning,
+        errands,
+        modelling,
+        serving,
+        agents,
+        dialects,
+        growth,
+        limits,
+        peers,
+        temporal,
+    )
 }
 
 for name in sys.argv[1:] or PARTS:

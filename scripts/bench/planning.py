@@ -116,7 +116,9 @@ def planning() -> None:
 
 def errand(at: int) -> str:
     """Each of 10,000 has a wording of its own, and values that a lesson does not have."""
-    return f"for the {AREAS[at % 40]} {THINGS[at // 40 % 25]}, {VERBS[at // 1000]} boat B{at % 4 + 1} at a fee of {at + 5}"
+    return (
+        f"for the {AREAS[at % 40]} {THINGS[at // 40 % 25]}, {VERBS[at // 1000]} boat B{at % 4 + 1} at a fee of {at + 5}"
+    )
 
 
 def errands() -> None:
@@ -125,7 +127,10 @@ def errands() -> None:
     new = [f"extend Ana's overdue hires by {at + 2} days" for at in range(60)]
     report("an errand in a warm process (median)", warm_request(tools, requests=new))
     lessons: list[Json] = [
-        {"request": errand(at), "steps": [{"tool": "club__update_boat", "args": {"code": f"B{at % 4 + 1}", "fee": at + 5}}]}
+        {
+            "request": errand(at),
+            "steps": [{"tool": "club__update_boat", "args": {"code": f"B{at % 4 + 1}", "fee": at + 5}}],
+        }
         for at in range(10_000)
     ]
     measure("learn", write_lines("lessons.jsonl", lessons), "--tools", tools, times=1)

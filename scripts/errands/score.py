@@ -35,7 +35,15 @@ def attempt(options: argparse.Namespace, world: World, asked: Json, lessons: lis
         env = passed | {"HOME": scratch, "XDG_CACHE_HOME": cache, "PLANWRIGHT_NOW": world.module.NOW, "TZ": "UTC"}
 
         def planwright(*words: str) -> Json:
-            done = subprocess.run([options.bin.resolve(), *words], cwd=folder, env=env, input="", capture_output=True, text=True)
+            done = subprocess.run(
+                [options.bin.resolve(), *words],
+                cwd=folder,
+                env=env,
+                input="",
+                check=False,
+                capture_output=True,
+                text=True,
+            )
             try:
                 return dict(json.loads(done.stdout))
             except ValueError:
@@ -53,7 +61,12 @@ def attempt(options: argparse.Namespace, world: World, asked: Json, lessons: lis
             if not run.get("approvals"):
                 break
             run = planwright("approve", run["approvals"][0]["id"], "--json")
-    threading.Thread(target=lambda: (server.shutdown(), server.server_close()), daemon=True).start()
+
+    def close() -> None:
+        server.shutdown()
+        server.server_close()
+
+    threading.Thread(target=close, daemon=True).start()
     return run
 
 

@@ -10,8 +10,7 @@
 //! | `taught` | Instead of the last two, fills a plan that was taught for such a request |
 //!
 //! Where the tools' definitions and shapes settle every word, the plan is whole from the start. Otherwise it looks
-//! first (`opening`, `candidates`, `looking`), and
-//! the same stages run again on the records (`completing`).
+//! first (`opening`, `candidates`, `looking`), and the same stages run again on the records (`completing`).
 
 mod candidates;
 mod completing;

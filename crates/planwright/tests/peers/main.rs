@@ -100,6 +100,15 @@ fn everyday_requests_come_out_right_or_stop() {
 }
 
 #[test]
+fn the_errands_of_a_whole_world_come_out_right_or_stop() {
+    let (binary, root) = (env!("CARGO_BIN_EXE_planwright"), repository());
+    let line = format!("python3 -B '{0}/scripts/errands/score.py' '{0}/suites/errands/agency'", root.display());
+    let scores: serde_json::Value =
+        Project::new().shell(&format!("{line} --offline --bin '{binary}'")).parse().unwrap();
+    assert!(scores["done"].as_f64() >= Some(85.0) && scores["wrong"].as_f64() <= Some(1.5), "{scores}");
+}
+
+#[test]
 fn a_first_indexing_is_announced_and_never_repeated() {
     let project = equipped();
     let tools: Vec<_> =

@@ -49,15 +49,10 @@ impl Clause<'_> {
                 .phrases
                 .get(at + 1)
                 .is_some_and(|next| next.head.is_some() && action.object.contains(&next.stems[0]));
-        if phrase.op.is_some() && !is_new
-            || phrase.is_excepted
-            || phrase.holds.is_some() && !is_new
-            || phrase.lean <= -1.0
-                && !is_new
-                && !phrase.is_model
-                && !is_part
-                && !(phrase.is_negated && phrase.follows("as to"))
-        {
+        let may_be_set =
+            phrase.lean > -1.0 || phrase.is_model || is_part || phrase.is_negated && phrase.follows("as to");
+        let only_selects = phrase.op.is_some() || phrase.holds.is_some() || !may_be_set;
+        if phrase.is_excepted || only_selects && !is_new {
             return found;
         }
         let has_own = self.has_own_value();

@@ -83,7 +83,7 @@ impl Clause<'_> {
             let is_denial = words.iter().any(|word| lexicon::has("REFUSING", word));
             let is_limit = words.iter().any(|word| among(word, "only must"));
             let said = match stems.iter().position(|word| about.is_called(word)) {
-                _ if is_denial && is_limit || is_denial && words.iter().any(|word| among(word, "not unless isn")) => {
+                _ if is_denial && (is_limit || words.iter().any(|word| among(word, "not unless isn"))) => {
                     return None;
                 }
                 _ if is_denial && (action.deed != Deed::Update || stems.iter().any(|word| about.is_called(word))) => {

@@ -108,12 +108,14 @@ impl Clause<'_> {
                     && phrase.op.is_none() =>
             {
                 let by_verb = (phrase.follows("by") && self.verb_is("move shift reschedule")).then_some((1.0, 0));
+                // What is made longer still starts when it did.
+                let stays = is_lengthened && naming.is("start") && place.label < 0.5;
                 let shift = self
                     .way(true)
                     .or(by_verb)
                     .filter(|_| form.has_clock() || seconds % 86_400 == 0)
                     .zip(place.own())
-                    .filter(|_| !phrase.follows("to") && !(is_lengthened && naming.is("start") && place.label < 0.5))
+                    .filter(|_| !phrase.follows("to") && !stays)
                     .map(|((sign, words), own)| {
                         let moment = match amount.unit {
                             Unit::Time(unit @ 2_592_000..) if amount.value.fract() == 0.0 => {

@@ -239,7 +239,8 @@ impl Splitter<'_> {
         next: &mut Command,
         commands: &mut Vec<Command>,
     ) {
-        let mut command = Command { parts: vec![verb.start..segment.span.end], verb: Some(verb), ..next.clone() };
+        let words = verb.start..segment.span.end;
+        let mut command = Command { parts: vec![words], verb: Some(verb), ..next.clone() };
         for earlier in pending.drain(..) {
             let is_fronted =
                 earlier.sentence == segment.sentence && earlier.closer != "so" && !self.is_statement(&earlier.span);

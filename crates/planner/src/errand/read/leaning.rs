@@ -70,10 +70,9 @@ fn pass_on_negations(phrases: &mut [Phrase]) {
             let between = &next.lead[own.lead.len().min(next.lead.len())..];
             let is_apart =
                 between.iter().any(|word| among(word, "should go goes and that which are is")) || next.lean > 0.0;
-            !is_apart
-                && (is_measure && !own.lead.is_empty()
-                    || !own.is_exact() && next.head.is_none() && between.iter().all(|word| !among(word, "on in"))
-                    || is_measure)
+            let is_its_value =
+                !own.is_exact() && next.head.is_none() && between.iter().all(|word| !among(word, "on in"));
+            !is_apart && (is_measure || is_its_value)
         };
         if let Some(next) = next.filter(|next| is_label && takes_it(next)) {
             (phrases[at].is_negated, phrases[next].is_negated) = (false, true);

@@ -97,7 +97,7 @@ impl Service {
         }
         let is_write = |profile: &&&Profile| {
             let only_gets = parts(profile, |word| lexicon::has("READING", word)).is_some();
-            !profile.reads && !only_gets || profile.tool.declared_effect.is_none() && !only_gets
+            !only_gets && (!profile.reads || profile.tool.declared_effect.is_none())
         };
         service.actions = tools.iter().filter(is_write).filter_map(|profile| service.action(profile)).collect();
         // What makes nothing that can be listed, and names no record, has no part in an errand.

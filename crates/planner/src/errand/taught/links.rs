@@ -236,8 +236,11 @@ pub fn of_amount(sites: &[Site], amount: Amount) -> Vec<Link> {
     [whole, if is_clear && is_needed { inner } else { Vec::new() }].concat()
 }
 
-/// The times that a plan spells out, each on the user's clock.
-pub fn times(sites: &[Site], zone: &TimeZone) -> Vec<(usize, Option<Range<usize>>, Vec<(Form, DateTime)>)> {
+/// A site, the bytes in it if it holds more, and the ways to read them on the user's clock.
+type WrittenTime = (usize, Option<Range<usize>>, Vec<(Form, DateTime)>);
+
+/// The times that a plan spells out.
+pub fn times(sites: &[Site], zone: &TimeZone) -> Vec<WrittenTime> {
     let mut found = Vec::new();
     for (at, site) in sites.iter().enumerate() {
         let text = planwright_core::output::text_of(&site.value);

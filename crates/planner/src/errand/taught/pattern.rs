@@ -161,15 +161,10 @@ impl Pattern {
                 && own[0].meaning == Meaning::Word
                 && !own[0].is_value()
                 && world.is_label(&own[0].stems[0]);
-            let is_in_prose = |link: &Link| {
-                link.bytes.is_some()
-                    && !self.sites[link.site].is_code
-                    && own[0].meaning != Meaning::Text
-                    && !text.tokens[span.start].is_name
-            };
+            let is_name = !is_label && (own[0].meaning == Meaning::Text || text.tokens[span.start].is_name);
             links.retain(|link| {
-                !(is_label && link.bytes.is_some() && !self.sites[link.site].is_code)
-                    && !is_in_prose(link)
+                // Inside prose, a plain word is only a word.
+                (link.bytes.is_none() || self.sites[link.site].is_code || is_name)
                     && !self.sites[link.site].pointer.ends_with("/field")
                     && found.iter().flat_map(|(_, links, _)| links).all(|other| !overlaps(link, other))
             });
