@@ -77,6 +77,19 @@ impl Planner {
                 );
             }
         }
+        // A call that takes no output would not be asked about, and no one has seen its values yet.
+        let taken: Vec<String> = steps.iter().flat_map(Step::references).map(|(_, from)| from.step.clone()).collect();
+        let is_unseen = |step: &&mut Step| {
+            open.iter().any(|shown| shown.tool == step.tool)
+                && !step.takes_outputs()
+                && step.for_each.is_none()
+                && !taken.contains(&step.id)
+        };
+        steps
+            .iter_mut()
+            .skip(done.len())
+            .filter(is_unseen)
+            .for_each(|step| step.for_each = Some(Expr::output(look, "")));
         completed.steps = steps;
         Ok(completed)
     }

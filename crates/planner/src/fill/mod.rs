@@ -395,7 +395,9 @@ impl<'a> Filler<'a> {
             }
             self.heed_names(slot, &mut offers);
             self.heed_verb(slot, &mut offers);
-            if self.scope.is_implied && slot.required {
+            // A search has to be for something, and a name beside its verb is the likeliest.
+            let is_unmet = slot.sort == Sort::Query && !self.is_trial && offers.iter().all(|offer| offer.margin <= 0.0);
+            if (self.scope.is_implied || is_unmet) && slot.required {
                 self.aim_at_subject(slot, &mut offers);
             }
             offers.sort_by(|left, right| right.margin.total_cmp(&left.margin));

@@ -16,7 +16,7 @@ use planwright_runtime::runner::{self, Observer};
 use planwright_runtime::store::{Decision, RunKey, RunLock, Subject};
 use serde_json::json;
 
-use super::Service;
+use super::{PREVIEW, Service};
 use crate::error::Error;
 
 /// Who a completed plan is recorded as approved by.
@@ -70,7 +70,10 @@ impl Service {
         let is_foreign = |step: &&Step| !named.contains(&step.tool) && completed.tool(step).effect() != Effect::Reads;
         let foreign = completed.steps().iter().filter(is_foreign);
         let mut changes: Vec<String> = foreign.map(|step| format!("it now also calls `{}`", step.tool)).collect();
-        if let Subject::Plan { basis: approved, .. } = store.plan_consent(run)?.subject {
+        let earlier = store.plan_consent(run)?;
+        // A preview stays one.
+        let approver = if earlier.decided_by.as_deref() == Some(PREVIEW) { PREVIEW } else { COMPLETION };
+        if let Subject::Plan { basis: approved, .. } = earlier.subject {
             changes.extend(approved.changes_around(&basis));
         }
         let open = before.steps().iter().skip_while(|step| step.id != call.step).skip(1);
@@ -83,13 +86,14 @@ impl Service {
             let subject = Subject::Plan { basis, inputs, changes, revision: None, preview: Vec::new() };
             let consent = store.ask_consent(run, &subject)?;
             store.replace_plan(run, completed, &specs)?;
-            let output = store.put_output(run, Output::structured(json!([])), &self.secrets)?;
+            // One element, so that a write that goes through it is called once.
+            let output = store.put_output(run, Output::structured(json!([{}])), &self.secrets)?;
             let mut events = vec![
                 Event::Revised { specs, replaced },
                 Event::Interrupted,
                 Event::ApprovalVoided { no_longer_repeatable: Vec::new() },
             ];
-            if is_covered && store.decide_consent(&consent, Decision::Approved, COMPLETION)? {
+            if is_covered && store.decide_consent(&consent, Decision::Approved, approver)? {
                 events.push(Event::Approved);
             }
             events.push(Event::Settled { call, settlement: Settlement::Done { output } });

@@ -134,17 +134,19 @@ impl Service {
             interrupt: &driving.interrupt,
         };
         let waits = runner::drive(store, lock, &assignment).await? == RunStatus::Waiting;
-        if is_preview && waits && !driving.interrupt.is_requested() {
+        if !waits || driving.interrupt.is_requested() {
+            return Ok(false);
+        }
+        if self.complete_after_look(run.key, lock, &plan, driving.observer).await? {
+            return Ok(true);
+        }
+        if is_preview {
             let preview = self.preview(run, &plan, &inputs).await?;
             return self
                 .ask_again(run, lock, &plan, Subject::Plan { basis, inputs, changes, revision: None, preview })
                 .map(|()| false);
         }
-        if !waits || driving.interrupt.is_requested() {
-            return Ok(false);
-        }
-        Ok(self.complete_after_look(run.key, lock, &plan, driving.observer).await?
-            || self.revise_on_request(run, lock, &plan, driving).await?)
+        self.revise_on_request(run, lock, &plan, driving).await
     }
 
     pub fn changed(run: &RunSummary, changes: Vec<String>) -> Error {

@@ -151,6 +151,25 @@ fn the_first_approval_shows_the_reads_and_the_second_the_real_changes() {
     assert_eq!(writes(&project), ["update_session {id: 75, status: cancelled}"]);
 }
 
+#[test]
+fn values_that_only_the_completed_plan_has_are_shown_before_they_are_written() {
+    let project = club();
+    ask(&project, "", "book a 20-minute session called Rigging with zoe@example.com on Friday at 10am").exits(3);
+    project.on_run("approve RUN").exits(3).says("2026-03-13T10:00:00Z");
+    assert!(writes(&project).is_empty());
+    project.on_run("approve RUN").exits(0);
+    assert_eq!(writes(&project).len(), 1);
+}
+
+#[test]
+fn a_preview_looks_and_shows_the_real_calls() {
+    let project = club();
+    ask(&project, "--preview", "cancel all of Cleo's sessions").exits(3).says(r#"id: 75  status: "cancelled""#);
+    assert!(writes(&project).is_empty());
+    project.on_run("approve RUN").exits(0);
+    assert_eq!(writes(&project).len(), 2);
+}
+
 /// A tracker whose issues have both an id and a number, and a milestone with a state of its own.
 fn tracker() -> (Project, Server) {
     let issue = |id: u32, number: u32, title: &str, milestone: Option<&str>| {

@@ -9,7 +9,7 @@ use super::clause::{Choice, Clause, Mask, Use};
 use crate::english::{among, terms};
 use crate::errand::intent::{Order, Test};
 use crate::errand::naming::{Naming, closeness, is_akin, is_in};
-use crate::errand::read::phrases::Meaning;
+use crate::errand::read::phrases::{Meaning, Phrase};
 use crate::errand::read::times::{self, Bound, Side, When};
 use crate::errand::read::{Amount, Unit};
 use crate::errand::table::{Field, Holds};
@@ -87,6 +87,12 @@ pub fn scale(values: &[Value], description: &str) -> Option<Vec<Value>> {
     Some(sorted)
 }
 
+/// How well a field fits the measures that a word such as "cheapest" speaks of, from 0 to 1.
+fn measuredness(measures: &[String], field: &Field) -> f32 {
+    let is_sum = field.naming.has("SUMS") && measures.iter().any(|measure| is_akin(measure, "money"));
+    measures.iter().map(|measure| closeness(measure, &field.naming.name)).fold(0.4 * f32::from(is_sum), f32::max)
+}
+
 /// What sort of time is meant where no word names the field.
 #[derive(Clone, Copy, PartialEq)]
 enum Sought {
@@ -111,6 +117,12 @@ impl Clause<'_> {
             }
             false => field.form().is_some() && field.times.iter().flatten().all(|time| *time < tomorrow),
         }
+    }
+
+    /// For a field that holds only days, today still lies ahead.
+    fn start_for(&self, field: &Field, from: Option<Bound>) -> Option<Bound> {
+        let is_today = from == Some(Bound::Now) && field.form().is_some_and(|form| !form.has_clock());
+        if is_today { Some(Bound::At(self.world.now.date().into())) } else { from }
     }
 
     fn time_score(&self, at: usize, kind: usize, field: &Field, sought: Sought) -> (f32, Mask) {
@@ -177,7 +189,7 @@ impl Clause<'_> {
                 if is_behind && !has_occasion { Sought::Origin } else { Sought::Occasion },
             );
             Some(Choice::new(
-                Use::Filter(Test::Within(place, from, until).negated_if(phrase.is_negated)),
+                Use::Filter(Test::Within(place, self.start_for(field, from), until).negated_if(phrase.is_negated)),
                 score,
                 labels,
             ))
@@ -197,7 +209,7 @@ impl Clause<'_> {
         };
         let unsaid = field.naming.telling().filter(|word| !is_said(word)).count().min(2)
             + usize::from(field.naming.is("limit") && !self.says("limit max maximum cap"));
-        let measured = measures.iter().map(|measure| closeness(measure, &field.naming.name)).fold(0.0, f32::max);
+        let measured = measuredness(measures, field);
         (0.8 + 2.0 * label + measured - 0.55 * unsaid as f32 - f32::from(field.is_in_list()), labels)
     }
 
@@ -248,7 +260,7 @@ impl Clause<'_> {
             let (score, labels) =
                 self.time_score(at, kind, field, if is_late || is_ahead { Sought::Deadline } else { Sought::Origin });
             found.push(Choice::new(
-                Use::Filter(Test::Within(place, from, until)),
+                Use::Filter(Test::Within(place, self.start_for(field, from), until)),
                 score - 0.5 + f32::from(is_age),
                 labels | self.mask(|word| among(&word.written, "old ago")),
             ));
@@ -258,7 +270,7 @@ impl Clause<'_> {
 
     pub(super) fn by_order(&self, at: usize, kind: usize, meaning: &str) -> Vec<Choice> {
         let (own, mut found) = (&self.phrases[at], Vec::new());
-        let is_count = |other: &crate::errand::read::phrases::Phrase| {
+        let is_count = |other: &Phrase| {
             other.op.is_none() && (other.span.end == own.span.start || other.span.start == own.span.end)
         };
         let counted = self.phrases.iter().enumerate().find_map(|(place, other)| match other.meaning {
@@ -282,7 +294,7 @@ impl Clause<'_> {
                 self.phrases.iter().any(|other| matches!(other.meaning, Meaning::Time(_)) && other.lean <= 0.0);
             for (place, field) in self.times(kind) {
                 let side = match way {
-                    "next" => Some(Test::Within(place, Some(Bound::Now), None)),
+                    "next" => Some(Test::Within(place, self.start_for(field, Some(Bound::Now)), None)),
                     "last" | "newest"
                         if !has_period && !self.is_past(field) && (way == "last" || own.written.contains("recent")) =>
                     {
@@ -304,7 +316,7 @@ impl Clause<'_> {
         }
         for (place, field) in self.world.fields(kind).iter().enumerate().filter(|(_, field)| !field.is_in_list()) {
             let (score, labels) = self.number_score(at, field, &terms(measures));
-            let is_measured = terms(measures).iter().any(|measure| closeness(measure, &field.naming.name) > 0.0);
+            let is_measured = measuredness(&terms(measures), field) > 0.0;
             let values: Vec<Value> = field.values.iter().map(|(value, _)| value.clone()).collect();
             match field.holds {
                 Holds::Number if labels != 0 || is_measured => {
@@ -317,7 +329,7 @@ impl Clause<'_> {
                     add(place, way == "down", scale, None, (score, labels))
                 }
                 Holds::Time(_)
-                    if own.written == "most"
+                    if among(&own.written, "most longest")
                         && self.phrases.get(at + 1).is_some_and(|next| next.meaning == Meaning::State("overdue")) =>
                 {
                     add(place, false, Vec::new(), None, self.time_score(at, kind, field, Sought::Deadline));

@@ -162,6 +162,8 @@ impl Clause<'_> {
             Deed::Update if sense("change") => {
                 (1.5 + 0.6 * by_name * f32::from(!self.verb_is("update change set edit modify")), true)
             }
+            // A tool that is named for the verb may do more than set a state.
+            Deed::Update if verb.is_some_and(|verb| self.has_own_tool(verb, action)) => (-2.0, false),
             // Any other verb has to be the name of an argument or of a value.
             Deed::Update => (0.5, false),
         };
@@ -203,6 +205,12 @@ impl Clause<'_> {
         // For one record that is named, the tool's plain use comes to the same.
         let object_score = object_score - if action.makes.is_some() { 2.5 } else { 0.0 };
         Some((score + object_score, words | objects | if action.deed == Deed::Other { outcomes } else { 0 }))
+    }
+
+    fn has_own_tool(&self, verb: &Phrase, action: &Action) -> bool {
+        let mut others =
+            self.world.actions.iter().filter(|other| other.kind == action.kind && other.deed == Deed::Other);
+        others.any(|other| other.object.is_empty() && self.names_verb(verb, other) >= 1.0)
     }
 
     /// "Check in" is not "check out".
