@@ -71,6 +71,14 @@ pub fn prefer(entries: &mut Vec<Entry>, intent: &str, catalog: &Catalog, policy:
     let is_plain = |value: &&Expr| !value.any(&|inner| matches!(inner, Expr::From(_) | Expr::Ask(_)));
     let given = |name: &str| entries.iter().find_map(|entry| entry.step.args.field(name).filter(is_plain)).cloned();
     let (input, required) = (pipeline.input(), pipeline.input().required());
+    // One run takes one value for each input, and another would be lost.
+    let differs = |name: &&str| {
+        let mut values = entries.iter().filter_map(|entry| entry.step.args.field(name).filter(is_plain));
+        values.any(|value| Some(value) != given(name).as_ref())
+    };
+    if input.field_names().iter().any(differs) {
+        return None;
+    }
     let value =
         |name: &str| given(name).or_else(|| required.contains(&name).then(|| Expr::Ask(format!("Which {name}?"))));
     let args = match (input.field_names(), &entries[0].step.args) {

@@ -114,7 +114,10 @@ pub fn choose(work: &Work<'_>, settled: &BTreeMap<usize, Option<usize>>) -> Choi
         if let Some(pair) = carried::picks(work, at, around, &candidates, &picks) {
             picks.extend(pair);
             candidates.clear();
-        } else if let Some(pick) = restated::ditto(work, at, &picks).filter(|_| settled.is_empty()) {
+        } else if let Some(pick) = restated::ditto(work, at, &picks)
+            .or_else(|| restated::parallel(work, at, &picks))
+            .filter(|_| settled.is_empty())
+        {
             picks.push(pick);
             candidates.clear();
         } else if only_shows_output(work, clause, &picks) {

@@ -19,6 +19,20 @@ pub(super) fn ditto(work: &Work<'_>, at: usize, earlier: &[Pick]) -> Option<Pick
     })
 }
 
+/// The tool of the clause before, for one that has the same verb and then only a name: "research X, then research Y".
+pub(super) fn parallel(work: &Work<'_>, at: usize, earlier: &[Pick]) -> Option<Pick> {
+    let (request, last) =
+        (&work.request, earlier.last().filter(|last| last.clause + 1 == at && last.reason == Reason::Asked)?);
+    let verb = |clause: usize| {
+        let (verb, span) = request.clauses[clause].verb.zip(Some(&request.clauses[clause].span))?;
+        let rest = &request.tokens[verb + 1..span.end];
+        (!rest.is_empty() && rest.iter().all(|token| token.is_name)).then(|| request.word(verb))
+    };
+    let span = &request.clauses[at].span;
+    let is_parallel = request.clauses[at].asks() && verb(at).is_some() && verb(at) == verb(last.clause);
+    is_parallel.then(|| Pick { clause: at, words: span.clone(), region: vec![span.clone()], ..last.clone() })
+}
+
 /// Gives the words of a pick that has no values of its own to the nearest pick of the same tool. A call made for them
 /// could only repeat that one, with borrowed values.
 pub(super) fn join(work: &Work<'_>, picks: &mut Vec<Pick>) {

@@ -154,7 +154,12 @@ fn the_first_approval_shows_the_reads_and_the_second_the_real_changes() {
 #[test]
 fn values_that_only_the_completed_plan_has_are_shown_before_they_are_written() {
     let project = club();
-    ask(&project, "", "book a 20-minute session called Rigging with zoe@example.com on Friday at 10am").exits(3);
+    ask(
+        &project,
+        "",
+        "if Ana has an overdue hire, book a 20-minute session called Rigging with zoe@example.com on Friday at 10am",
+    )
+    .exits(3);
     project.on_run("approve RUN").exits(3).says("2026-03-13T10:00:00Z");
     assert!(writes(&project).is_empty());
     project.on_run("approve RUN").exits(0);
