@@ -40,7 +40,7 @@ use clause::{MOST_PHRASES, without_un};
 use search::Aim;
 
 /// Two readings whose scores differ by less are a question.
-const MARGIN: f32 = 0.5;
+const MARGIN: f32 = 1.0;
 /// Neighbouring commands are also tried as one, so their number bounds the work.
 const MOST_COMMANDS: usize = 8;
 
@@ -326,7 +326,7 @@ fn best(world: &World<'_>, all: impl Iterator<Item = (Vec<Reading>, Option<Refus
     let selected = |reading: &Reading| rows::selected(world, reading.intent.target.as_ref()?);
     // To say that nothing matched is an answer too, so it must be as sure as a write.
     let is_void = readings[0].count.is_none() && selected(&readings[0]).is_some_and(|rows| rows.is_empty());
-    let margin = if is_void { 2.0 * MARGIN } else { MARGIN };
+    let margin = if is_void { 1.5 * MARGIN } else { MARGIN };
     let mut known = Vec::new();
     for reading in readings.into_iter().take_while(|reading| reading.score > top - margin) {
         let target = reading.intent.target.as_ref().map(|target| {
