@@ -90,7 +90,7 @@ def judge(options: argparse.Namespace, folder: Path, errand: Json, lessons: list
 
 
 def cases(options: argparse.Namespace, folder: Path) -> tuple[list[Json], list[Json]]:
-    errands = lines(folder / "errands.jsonl")
+    errands = lines(folder / ("loose.jsonl" if options.loose else "errands.jsonl"))
     lessons = lines(folder / "lessons.jsonl") if options.learn or options.lessons else []
     if options.lessons:
         return [next(e for e in errands if e["id"] == lesson["id"]) | lesson for lesson in lessons], []
@@ -127,6 +127,7 @@ def main() -> None:
     parser.add_argument("--schemas", action="store_true", help="the tools declare their outputs")
     parser.add_argument("--learn", action="store_true", help="teach the lessons, and score the rest of their kinds")
     parser.add_argument("--lessons", action="store_true", help="run the lessons' own plans, to check them")
+    parser.add_argument("--loose", action="store_true", help="score loose.jsonl, which only some worlds have")
     parser.add_argument("--offline", action="store_true", help="plan without the embedding model")
     parser.add_argument("--only", nargs="+", metavar="ID")
     parser.add_argument("--misses", type=int, default=0, metavar="N", help="print N errands that were not done")
