@@ -26,7 +26,7 @@ fn wording(request: &Request) -> Vec<&str> {
 }
 
 /// Each is read and compared word by word, so their number bounds the time that a request takes.
-const MOST_PATTERNS: usize = 30;
+const MOST_PATTERNS: usize = 12;
 
 impl Memory {
     /// The lessons that the request may follow, nearest first. There are none if a plan for it was rejected.
