@@ -11,7 +11,7 @@ use super::naming::stems;
 use super::opening::FEW_KINDS;
 use super::read::Text;
 use super::read::phrases::{Meaning, Phrase};
-use super::service::Action;
+use super::service::{Action, Argument};
 use super::world::World;
 use super::{Errand, narrowing};
 
@@ -98,7 +98,10 @@ impl Errand<'_> {
             });
         }
         let is_listed = |action: &&Action| {
-            action.subject.is_none() || action.kind.is_some_and(|kind| kinds[kind].lister(&self.scope).is_some())
+            let has_list = |kind: usize| kinds[kind].lister(&self.scope).is_some();
+            let names_record =
+                |arg: &Argument| arg.takes_address() || !arg.is_given && arg.refers_to.is_some_and(has_list);
+            action.kind.is_some_and(has_list) || action.subject.is_none() && action.args.iter().any(names_record)
         };
         let actions: Vec<&Action> = self
             .service
@@ -111,7 +114,7 @@ impl Errand<'_> {
             return None;
         }
         let look = look_step(&steps, request);
-        let is_named = |arg: &super::service::Argument| {
+        let is_named = |arg: &Argument| {
             phrases.iter().any(|phrase| {
                 phrase.meaning == Meaning::Word && super::naming::closeness(&phrase.stems[0], &arg.naming.name) > 0.0
             })

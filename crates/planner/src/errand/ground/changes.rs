@@ -248,7 +248,7 @@ impl Clause<'_> {
     fn known_value(&self, at: usize, place: &Place<'_>) -> Option<Offer> {
         let phrase = &self.phrases[at];
         let is_plain_verb = phrase.is_verb
-            && (place.action.deed != Deed::Update
+            && (place.action.deed != Deed::Update && !place.arg.slot.required
                 || lexicon::entries("DEED")
                     .any(|(words, deed)| deed == "change" && words.join(" ") == phrase.written.to_lowercase()));
         if is_plain_verb

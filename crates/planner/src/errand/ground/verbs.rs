@@ -99,6 +99,13 @@ impl Clause<'_> {
             Deed::Remove if sense("cancel") && !self.can_cancel(action) => (1.0, true),
             Deed::Remove => return None,
             _ if by_name > 0.0 && !is_tool_plain => (2.0 + by_name, true),
+            // A tool that is named for the verb is meant, and may do more than another that sets a state.
+            _ if by_name == 0.0
+                && verb.is_some_and(|verb| self.has_own_tool(verb, action))
+                && (is_described || action.deed == Deed::Update && !sense("change")) =>
+            {
+                (-2.0, false)
+            }
             _ if is_described => (2.2, true),
             Deed::Other if outcomes != 0 && (sense("change") || sense("create")) => (
                 3.0 + 2.5
@@ -162,8 +169,6 @@ impl Clause<'_> {
             Deed::Update if sense("change") => {
                 (1.5 + 0.6 * by_name * f32::from(!self.verb_is("update change set edit modify")), true)
             }
-            // A tool that is named for the verb may do more than set a state.
-            Deed::Update if verb.is_some_and(|verb| self.has_own_tool(verb, action)) => (-2.0, false),
             // Any other verb has to be the name of an argument or of a value.
             Deed::Update => (0.5, false),
         };
