@@ -209,6 +209,14 @@ impl Clause<'_> {
         if is_other_key && matches!(phrase.meaning, Meaning::Amount(_) | Meaning::Text) && !self.says("id") {
             return Vec::new();
         }
+        // A name is looked for in an address only where the records have no names.
+        let has_name = phrase
+            .hits
+            .iter()
+            .any(|other| other.kind == hit.kind && world.field(other.kind, other.field).holds == Holds::Name);
+        if is_one && theirs.holds == Holds::Address && hit.likeness == Likeness::Loose && has_name {
+            return Vec::new();
+        }
         // Among the records that were not read, others may have the same words.
         let is_open = world.table(hit.kind).is_some_and(|table| table.is_cut)
             && theirs.holds == Holds::Name
