@@ -62,6 +62,7 @@ fn what_has_ended_is_not_acted_on_again() {
             "extend Ana's hires by a week",
             &["extend_hire {days: 7, hire_id: H-12}", "extend_hire {days: 7, hire_id: H-13}"],
         ),
+        ("cancel Cleo's sessions tomorrow", &["update_session {id: 73, status: cancelled}"]),
         ("cancel Cleo's next session", &["update_session {id: 73, status: cancelled}"]),
     ]);
 }

@@ -6,7 +6,7 @@ use super::clause::{Clause, Use};
 use super::search::Partial;
 use crate::english::among;
 use crate::errand::intent::{self, NewValue, Selection, Test};
-use crate::errand::read::phrases::Phrase;
+use crate::errand::read::phrases::{Meaning, Phrase};
 use crate::errand::service::{Action, Deed};
 
 impl Clause<'_> {
@@ -97,8 +97,13 @@ impl Clause<'_> {
             .filter(|(_, choice)| matches!(choice.usage, Use::Set(..)))
             .map(|(phrase, _)| phrase)
             .collect();
-        if let Some(phrase) =
-            sets.iter().find(|phrase| is_place(phrase) && sets.len() > 1 && action.deed == Deed::Update)
+        // In "cancel hers tomorrow", the verb is the change, and the time says which.
+        let is_when = |phrase: &Phrase| {
+            matches!(phrase.meaning, Meaning::Time(_)) && phrase.lean < 1.0 && sets.iter().any(|other| other.is_verb)
+        };
+        if let Some(phrase) = sets
+            .iter()
+            .find(|phrase| (is_place(phrase) || is_when(phrase)) && sets.len() > 1 && action.deed == Deed::Update)
         {
             return Err(format!("\"{}\" selects no record, and is no new value", phrase.written));
         }
