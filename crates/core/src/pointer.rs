@@ -31,6 +31,25 @@ pub fn is_within(pointer: &str, ancestor: &str) -> bool {
     pointer.strip_prefix(ancestor).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
 }
 
+/// Puts `new` at `pointer`, making the objects on the way. Null removes a field.
+pub fn set(value: &mut Value, pointer: &str, new: &Value) -> Result<(), String> {
+    let (mut here, mut tokens) = (value, tokens(pointer).peekable());
+    while let Some(token) = tokens.next() {
+        if let (Value::Object(fields), true) = (&mut *here, new.is_null() && tokens.peek().is_none()) {
+            fields.shift_remove(&token);
+            return Ok(());
+        }
+        let next = match here {
+            Value::Object(_) | Value::Null => Some(&mut here[&token]),
+            Value::Array(items) => token.parse().ok().and_then(|index: usize| items.get_mut(index)),
+            _ => None,
+        };
+        here = next.ok_or_else(|| format!("the arguments have no place `{pointer}`"))?;
+    }
+    *here = new.clone();
+    Ok(())
+}
+
 /// Follows `pointer`, or says where it stopped and what is there instead.
 pub fn follow<'a>(value: &'a Value, pointer: &str) -> Result<&'a Value, String> {
     if !is_valid(pointer) {

@@ -82,7 +82,7 @@ pub fn resolve_without(
         return Ok(Resolved::Skip);
     }
     let Some(list) = &step.for_each else {
-        return resolver.arguments(step, tool).map(Resolved::Once);
+        return resolver.arguments(step, tool, 0).map(Resolved::Once);
     };
     let items = match resolver.value(list, &Shape::any())? {
         Value::Array(items) if items.len() <= limits::ELEMENTS => items,
@@ -109,7 +109,11 @@ pub fn resolve_without(
     }
     resolver.select(&chosen, omissions);
     let arguments = |resolver: &mut Resolver<'_, '_>| {
-        if resolver.is_left_out() { Ok(Value::Null) } else { resolver.arguments(step, tool) }
+        if resolver.is_left_out() {
+            Ok(Value::Null)
+        } else {
+            resolver.arguments(step, tool, chosen.partition_point(|at| *at < resolver.at))
+        }
     };
     resolver.with_each(&chosen, arguments).map(Resolved::Each)
 }
@@ -208,9 +212,12 @@ impl<'a, 'l> Resolver<'a, 'l> {
         at_call(call, &reference.path)
     }
 
-    fn arguments(&mut self, step: &Step, tool: &Tool) -> Result<Value, String> {
+    fn arguments(&mut self, step: &Step, tool: &Tool, call: usize) -> Result<Value, String> {
         let large_input = if jq::is_jq(tool) { self.large_input(&step.args) } else { None };
         let mut args = self.value(large_input.as_ref().map_or(&step.args, |(_, others)| others), &tool.input())?;
+        for (place, value) in step.corrections.get(&call).into_iter().flatten() {
+            pointer::set(&mut args, place, value)?;
+        }
         validate(tool.validator()?, &args)
             .map_err(|cause| format!("the arguments do not fit `{}`: {cause}", tool.name))?;
         if jq::is_jq(tool) {

@@ -53,6 +53,15 @@ pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 
+/// `12 bytes`, `2 kB`, `1.5 MB`.
+pub fn size(bytes: u64) -> String {
+    let units = [(1e9, "GB"), (1e6, "MB"), (1e3, "kB")];
+    match units.into_iter().find(|(unit, _)| bytes as f64 >= *unit) {
+        Some((unit, name)) => format!("{} {name}", (10.0 * bytes as f64 / unit).round() / 10.0),
+        None => count(bytes as usize, "byte"),
+    }
+}
+
 /// Resolves `.` and `..` by spelling alone, so that two spellings of one path compare equal.
 pub fn normal_path(path: &str) -> String {
     let mut parts: Vec<&str> = Vec::new();

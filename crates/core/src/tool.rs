@@ -69,6 +69,9 @@ pub struct Tool {
     /// Words that, by its author's word, ask for this tool when a clause opens with them.
     #[serde(skip)]
     pub triggers: Vec<String>,
+    /// A call stores a handle before it acts, so one that was cut off without a handle has done nothing.
+    #[serde(skip)]
+    pub stores_handle: bool,
     /// The tool only reshapes data between steps, so no request asks for it by its purpose.
     #[serde(skip)]
     pub glue: bool,
@@ -106,6 +109,7 @@ impl Tool {
             fixed_args: Map::new(),
             phrases: Vec::new(),
             triggers: Vec::new(),
+            stores_handle: false,
             glue: false,
             takes_any_words: false,
             entry: Value::Null,

@@ -49,6 +49,11 @@ pub trait Attempt: Send + Sync {
 
     /// Resolves once the handle is on disk. After an error the call must not act.
     fn store_handle(&self, handle: String) -> BoxFuture<'_, Result<(), CallError>>;
+
+    /// Whether the run is in this machine's store, which then keeps what the call replaces.
+    fn can_be_undone(&self) -> bool {
+        false
+    }
 }
 
 /// Which call of which run this is, and what has come of it so far.
@@ -60,6 +65,9 @@ pub struct Occasion {
     pub element: usize,
     pub failures: u32,
     pub retries: u32,
+    /// How often the run has been taken up again, each time with a new count of failures.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub retry: Option<u32>,
     pub last_error: Option<String>,
     /// A person's reply to the question that the attempt before ended with.
     pub answer: Option<String>,
@@ -81,6 +89,7 @@ impl Occasion {
             element: id.element,
             failures: call.failures,
             retries: state.specs[at].retries,
+            retry: None,
             last_error: call.last_error.clone(),
             answer: call.answer.clone(),
         })

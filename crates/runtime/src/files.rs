@@ -64,9 +64,51 @@ pub fn stage(path: &Path, content: &[u8]) -> io::Result<NamedTempFile> {
 
 pub fn put_in_place(staged: TempPath, path: &Path) -> io::Result<()> {
     staged.persist(path)?;
-    // Not every file system can sync a folder, and the file is in place either way.
-    let _ = File::open(folder_of(path)).and_then(|folder| folder.sync_all());
+    sync_folder_of(path);
     Ok(())
+}
+
+/// Not every file system can sync a folder, and its entries are in place either way.
+pub fn sync_folder_of(path: &Path) {
+    let _ = File::open(folder_of(path)).and_then(|folder| folder.sync_all());
+}
+
+/// The folders that must be made for there to be one at `folder`, from the outermost.
+pub fn missing_folders(folder: &Path) -> Vec<&Path> {
+    let mut missing: Vec<&Path> = folder.ancestors().take_while(|path| !path.is_dir()).collect();
+    missing.reverse();
+    missing
+}
+
+/// Removes whatever is there, and follows no link.
+pub fn remove(path: &Path) -> io::Result<()> {
+    match path.symlink_metadata() {
+        Ok(about) if about.is_dir() => fs::remove_dir_all(path),
+        Ok(_) => fs::remove_file(path),
+        Err(_) => Ok(()),
+    }
+}
+
+/// Links are copied as links, so that nothing outside a folder is read.
+pub fn copy_tree(from: &Path, to: &Path, is_stopped: &dyn Fn() -> bool) -> io::Result<()> {
+    if is_stopped() {
+        return Err(io::Error::other("the call was stopped"));
+    }
+    let about = from.symlink_metadata()?;
+    if about.is_symlink() {
+        crate::inode::make_link(&fs::read_link(from)?, to)
+    } else if about.is_dir() {
+        fs::create_dir(to)?;
+        for entry in fs::read_dir(from)? {
+            let name = entry?.file_name();
+            copy_tree(&from.join(&name), &to.join(&name), is_stopped)?;
+        }
+        fs::set_permissions(to, about.permissions())
+    } else if about.is_file() {
+        fs::copy(from, to).and_then(|_| File::open(to)?.sync_all())
+    } else {
+        Err(io::Error::other(format!("`{}` is not a regular file", from.file_name().unwrap_or_default().display())))
+    }
 }
 
 /// Readers see the old content or the new, never a part.
@@ -93,9 +135,13 @@ pub fn safe_name(text: &str) -> String {
 pub async fn lock(path: &Path) -> io::Result<File> {
     fs::create_dir_all(folder_of(path))?;
     let file = File::create(path)?;
+    wait_for(|| file.try_lock()).await.map(|()| file)
+}
+
+pub async fn wait_for(try_lock: impl Fn() -> Result<(), fs::TryLockError>) -> io::Result<()> {
     loop {
-        match file.try_lock() {
-            Ok(()) => return Ok(file),
+        match try_lock() {
+            Ok(()) => return Ok(()),
             Err(fs::TryLockError::WouldBlock) => tokio::time::sleep(std::time::Duration::from_millis(10)).await,
             Err(fs::TryLockError::Error(error)) => return Err(error),
         }

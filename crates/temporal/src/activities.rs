@@ -132,7 +132,9 @@ impl Calls {
         let judged = {
             let respell = |args: &Value| self.toolbox.with_project_paths(args);
             let terms = Terms { inputs, policy: &policy, unattended, reviews_writes, respell: Some(&respell) };
-            match prepare::prepare(&step, tool, answers, omissions, &terms, &mut |from| seen.get(&from.step)?.clone()) {
+            match prepare::prepare(&step, tool, answers, omissions, &terms, &mut |from| {
+                seen.get(&from.output_name())?.clone()
+            }) {
                 Err(Obstacle::Failed(cause)) => Judged::failed(self.toolbox.secrets().hide(&cause)),
                 prepared => Judged::of(prepared, |calls| self.toolbox.secrets().hidden_calls(calls)),
             }
@@ -164,8 +166,9 @@ impl Calls {
         }
         let (step, seen) = self.unfold(material).await.map_err(obstacle)?;
         let Material { tool, answers, omissions, inputs, .. } = material;
-        let values =
-            prepare::values(&step, tool, answers, omissions, inputs, &mut |from| seen.get(&from.step)?.clone());
+        let values = prepare::values(&step, tool, answers, omissions, inputs, &mut |from| {
+            seen.get(&from.output_name())?.clone()
+        });
         let (values, mut derived) = (Arc::new(values.map_err(Obstacle::into_message)?), locked(&self.derived));
         if values.calls().len() > 1 {
             derived.truncate(MOST_DERIVED - 1);

@@ -50,7 +50,7 @@ fn mentions(step: &Step) -> Vec<Mention<'_>> {
     all.extend(step.references().into_iter().filter(|(_, from)| from.run.is_none()).map(|(path, from)| Mention {
         target: &from.step,
         path: format!("{path}/$from"),
-        needed: from.default.is_none(),
+        needed: from.default.is_none() && !from.partial,
         verb: "takes a value from",
     }));
     all

@@ -85,6 +85,7 @@ impl Plan {
             retries: step.retries,
             timeout_ms: step.timeout.map(|timeout| timeout.as_millis() as u64),
             repeatable: self.tool(step).is_repeatable(),
+            stores_handle: self.tool(step).stores_handle,
             priority: step.priority,
             queue: self.tool(step).source.clone(),
             outside: self.tool(step).outside,

@@ -178,6 +178,10 @@ impl<'a> Checker<'a, '_> {
         }
         let producer =
             self.graph.position(&reference.step).filter(|_| reference.run.is_none()).map(|at| &self.draft.steps[at]);
+        if reference.partial && (reference.each || producer.is_some_and(|step| step.for_each.is_none())) {
+            let message = "`partial` takes the whole list of a step that has `for_each`";
+            self.faults.error(Code::BadReference, &join(path, "partial"), message, "use `default` for a single output");
+        }
         if reference.each {
             self.same_elements(producer, &join(path, "each"));
         }

@@ -32,6 +32,15 @@ pub struct Reference {
     pub run: Option<String>,
     /// Of a step that goes through the same `for_each`, the output for the current element.
     pub each: bool,
+    /// Of a `for_each`, the outputs of the elements that succeeded, however the step has ended.
+    pub partial: bool,
+}
+
+impl Reference {
+    /// Equal for references to the same output of one run. No step's id holds a line break.
+    pub fn output_name(&self) -> String {
+        if self.partial { format!("{}\npartial", self.step) } else { self.step.clone() }
+    }
 }
 
 impl Default for Expr {
@@ -164,6 +173,9 @@ impl Serialize for Expr {
                 }
                 if let Some(run) = &reference.run {
                     map.serialize_entry("run", run)?;
+                }
+                if reference.partial {
+                    map.serialize_entry("partial", &true)?;
                 }
                 if reference.each {
                     map.serialize_entry("each", &true)?;

@@ -123,6 +123,9 @@ pub struct Step {
     /// Why a person must agree to the step's real values when it is reached, whoever has approved the plan.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub confirm: Option<String>,
+    /// Values that a person has given to single calls: by the call's number, and a pointer into its arguments.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub corrections: BTreeMap<usize, Map<String, Value>>,
 }
 
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {

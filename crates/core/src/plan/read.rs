@@ -14,7 +14,7 @@ use crate::schema::Types;
 use crate::text::{clip, suggest};
 
 pub(crate) const PLAN_FIELDS: [&str; 8] = ["$schema", "format", "id", "request", "planner", "inputs", "steps", "gaps"];
-pub(crate) const STEP_FIELDS: [&str; 14] = [
+pub(crate) const STEP_FIELDS: [&str; 15] = [
     "id",
     "title",
     "tool",
@@ -29,6 +29,7 @@ pub(crate) const STEP_FIELDS: [&str; 14] = [
     "priority",
     "confirm",
     "unless_failed",
+    "corrections",
 ];
 
 /// Steps keep their positions, and one whose id or tool could not be read has an empty one.
@@ -97,6 +98,9 @@ fn read_step(value: &Value, path: String, faults: &mut Diagnostics) -> Option<St
             .unwrap_or_default(),
         timeout: step.read("timeout", r#"a time such as "30s" or "5m", or a number of seconds"#, duration::read),
         confirm: step.read("confirm", "the reason to give the person", |value| value.as_str().map(str::to_owned)),
+        corrections: step
+            .read("corrections", r#"values for calls, as in {"1": {"/name": "Ana"}}"#, typed)
+            .unwrap_or_default(),
         priority: step.read("priority", "a whole number", Value::as_i64).unwrap_or_default(),
     })
 }

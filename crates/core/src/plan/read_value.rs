@@ -58,7 +58,8 @@ fn read_form(fields: &Map<String, Value>, key: &str, form: &str, path: &str, fau
         faults.error(Code::UnknownField, &at, format!("`{key}` is no value form"), help);
         return None;
     }
-    let known: &[&str] = if form == "$from" { &["$from", "path", "default", "run", "each"] } else { &[form] };
+    let known: &[&str] =
+        if form == "$from" { &["$from", "path", "default", "run", "each", "partial"] } else { &[form] };
     refuse_unknown_fields(fields, known, &format!("`{form}`"), path, faults);
     let (read, wanted, example) = match (form, value) {
         ("$literal", _) => return Some(Expr::Literal(value.clone())),
@@ -99,11 +100,19 @@ fn read_reference(fields: &Map<String, Value>, path: &str, faults: &mut Diagnost
     let inner =
         fields.get("path").map_or(Some(String::new()), |inner| read_pointer(inner, &join(path, "path"), faults));
     let default = fields.get("default").map(|default| read_value(default, &join(path, "default"), faults));
-    let each = fields.get("each").map_or(Some(false), Value::as_bool);
-    if each.is_none() {
-        faults.error(Code::BadValue, &join(path, "each"), "`each` is true or false", "write it without quotes");
-    }
-    Some(Expr::From(Box::new(Reference { step: step?, path: inner?, default, run, each: each? })))
+    let [each, partial] = ["each", "partial"].map(|key| {
+        let flag = fields.get(key).map_or(Some(false), Value::as_bool);
+        if flag.is_none() {
+            faults.error(
+                Code::BadValue,
+                &join(path, key),
+                format!("`{key}` is true or false"),
+                "write it without quotes",
+            );
+        }
+        flag
+    });
+    Some(Expr::From(Box::new(Reference { step: step?, path: inner?, default, run, each: each?, partial: partial? })))
 }
 
 fn read_pointer(value: &Value, path: &str, faults: &mut Diagnostics) -> Option<String> {

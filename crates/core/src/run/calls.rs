@@ -14,7 +14,7 @@ impl Run {
         &self.state.progress[at].calls[element]
     }
 
-    fn call_mut(&mut self, (at, element): Slot) -> &mut Call {
+    pub(super) fn call_mut(&mut self, (at, element): Slot) -> &mut Call {
         self.changes.insert(Change::Call(at, element));
         &mut self.state.progress[at].calls[element]
     }
@@ -107,7 +107,7 @@ impl Run {
         if is_outside { CallState::Outside } else { CallState::Queued }
     }
 
-    fn find_call(&self, id: &CallId) -> Result<Slot, Refusal> {
+    pub(super) fn find_call(&self, id: &CallId) -> Result<Slot, Refusal> {
         let at = self.find_step(&id.step)?;
         let exists = id.element < self.state.progress[at].calls.len();
         exists
@@ -150,7 +150,7 @@ impl Run {
     pub(super) fn abandoned(&self, slot: Slot, reason: &str) -> CallState {
         if self.call(slot).handle.is_some() {
             CallState::Detached
-        } else if self.state.specs[slot.0].repeatable {
+        } else if self.state.specs[slot.0].repeatable || self.state.specs[slot.0].stores_handle {
             CallState::Queued
         } else {
             CallState::InDoubt { reason: reason.to_owned() }

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{CallId, Hold, Limits, Millis, OutputRef, StepSpec};
+use super::{Call, CallId, Hold, Limits, Millis, OutputRef, Retry, StepSpec};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "event", rename_all = "snake_case")]
@@ -65,6 +65,18 @@ pub enum Event {
     Revised {
         specs: Vec<StepSpec>,
         replaced: Vec<String>,
+    },
+    /// A run that has ended is to be taken up again. The driver has made these records of its calls.
+    RetryAsked {
+        records: Vec<(CallId, i64)>,
+    },
+    /// The retry is approved.
+    Retried(Retry),
+    /// Of the calls that a step is about to get, these were made before a retry, and are not made again.
+    Kept {
+        step: String,
+        elements: Option<usize>,
+        calls: Vec<(usize, Call)>,
     },
 }
 

@@ -6,8 +6,8 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use serde::{Deserialize, Serialize};
 
 use super::{
-    CallState, Effect, Event, Hold, Limits, Millis, Phase, Progress, Refusal, RunStatus, SkipCause, Snapshot, StepSpec,
-    StepState,
+    Call, CallState, Effect, Event, Hold, Limits, Millis, Phase, Progress, Refusal, RunStatus, SkipCause, Snapshot,
+    StepSpec, StepState,
 };
 
 /// A step's position, and an element's.
@@ -137,7 +137,7 @@ impl Run {
 
     pub fn status(&self) -> RunStatus {
         match self.state.phase {
-            Phase::Unapproved => RunStatus::AwaitingApproval,
+            Phase::Unapproved | Phase::RetryAsked { .. } => RunStatus::AwaitingApproval,
             Phase::Rejected => RunStatus::Rejected,
             Phase::Cancelled => RunStatus::Cancelled,
             _ if self.views.open_steps == 0 && self.views.fatal_failures == 0 => RunStatus::Succeeded,
@@ -165,14 +165,22 @@ impl Run {
     }
 
     pub fn apply(&mut self, now: Millis, event: &Event) -> Result<Vec<Effect>, Refusal> {
-        // Only a revision can take up a failed run again.
+        // Only a revision or a retry can take up a run again.
         let status = self.status();
-        let reopens = status == RunStatus::Failed && matches!(event, Event::Revised { .. });
+        let reopens = status == RunStatus::Failed && matches!(event, Event::Revised { .. })
+            || matches!(event, Event::RetryAsked { .. });
         if status.has_ended() && !reopens {
             return Err(Refusal(format!("the run has already ended: it {}", ending(status))));
         }
         self.now = now;
         match (event, self.state.phase) {
+            (Event::RetryAsked { records }, _) => self.ask_retry(records)?,
+            (Event::Retried(retry), Phase::RetryAsked { .. }) => self.retry(retry)?,
+            (Event::Rejected | Event::Cancelled, Phase::RetryAsked { was_cancelled }) => {
+                self.state.phase = if was_cancelled { Phase::Cancelled } else { Phase::Paused }
+            }
+            (_, Phase::RetryAsked { .. }) => return Err(Refusal("a retry of the run awaits approval".to_owned())),
+            (Event::Retried(_), _) => return Err(Refusal("no retry of the run awaits approval".to_owned())),
             (Event::Approved, Phase::Unapproved) => self.state.phase = Phase::Paused,
             (Event::Rejected, Phase::Unapproved) => self.stop(Phase::Rejected, SkipCause::Rejected),
             (Event::Approved | Event::Rejected, _) => {
@@ -190,6 +198,7 @@ impl Run {
             }
             (Event::Tick, _) => self.end_back_offs(),
             (Event::Resolved { step, resolution }, _) => self.resolved(step, resolution)?,
+            (Event::Kept { step, elements, calls }, _) => self.keep(step, *elements, calls)?,
             (Event::Answered { step }, _) => self.answered(step)?,
             (Event::ConsentDecided { step, granted: true }, _) => self.consent_given(step, &[])?,
             (Event::ConsentLimited { step, left_out }, _) => self.consent_given(step, left_out)?,
@@ -262,11 +271,10 @@ impl Run {
         self.state.phase = phase;
         for at in 0..self.state.specs.len() {
             let progress = &self.state.progress[at];
+            let is_untried =
+                |call: &Call| call.attempt == 0 && (!call.state.has_ended() || call.state == CallState::LeftOut);
             if !progress.state.has_ended()
-                && progress
-                    .calls
-                    .iter()
-                    .all(|call| call.attempt == 0 && (!call.state.has_ended() || call.state == CallState::LeftOut))
+                && (progress.state != StepState::Calling || progress.calls.iter().all(is_untried))
             {
                 self.set_step(at, StepState::Skipped(cause.clone()));
             }

@@ -7,12 +7,14 @@ mod calls;
 mod consent;
 mod event;
 mod machine;
+mod retry;
 mod revise;
 mod state;
 mod steps;
 
 pub use event::{Effect, Event, Outcome, Refusal, Resolution, Settlement};
 pub use machine::{Change, Run};
+pub use retry::Retry;
 pub use state::{
     Call, CallId, CallState, Hold, Limits, Millis, OutputRef, Phase, Planned, Progress, RunStatus, SkipCause, Snapshot,
     StepSpec, StepState, StepStatus,

@@ -8,12 +8,9 @@ use super::{Progress, Refusal, Run, Snapshot, StepSpec, StepState};
 impl Progress {
     /// Whether nothing that a revision must keep has come of the step.
     pub fn is_replaceable(&self) -> bool {
-        match self.state {
-            StepState::Resolving | StepState::Calling | StepState::Succeeded => false,
-            StepState::Pending | StepState::NeedsAnswer | StepState::Gathering(_) | StepState::NeedsConsent(_) => true,
-            // Some elements of a failed `for_each` may have had their effect.
-            StepState::Failed { .. } | StepState::Skipped(_) => self.outputs().next().is_none(),
-        }
+        // Some elements of a `for_each` that failed, or is being retried, may have had their effect.
+        !matches!(self.state, StepState::Resolving | StepState::Calling | StepState::Succeeded)
+            && self.outputs().next().is_none()
     }
 }
 

@@ -25,6 +25,9 @@ pub struct StepSpec {
     pub timeout_ms: Option<u64>,
     /// Whether a call with an unknown outcome may be made again.
     pub repeatable: bool,
+    /// A call stores a handle before it acts.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub stores_handle: bool,
     pub priority: i64,
     pub queue: String,
     /// A person or an agent completes the step, and no tool is called.
@@ -50,6 +53,10 @@ pub enum Phase {
     Driven,
     Rejected,
     Cancelled,
+    /// The run had ended, and is as it was then, but a retry awaits approval.
+    RetryAsked {
+        was_cancelled: bool,
+    },
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -137,6 +144,9 @@ pub struct Call {
     /// What a person has said to the call's own question.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub answer: Option<String>,
+    /// Names the driver's record of the call as it was made, since a retry may change what its arguments came from.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub record: Option<i64>,
     pub started_at: Option<Millis>,
     pub ended_at: Option<Millis>,
 }
@@ -167,6 +177,8 @@ pub enum CallState {
     },
     /// A person gave consent for other calls and not for this one, which is never made.
     LeftOut,
+    /// A retry makes it once its step has its values, and any consent, again.
+    Reopened,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -190,7 +202,7 @@ impl CallState {
 
     pub fn status(&self) -> StepStatus {
         match self {
-            Self::Queued => StepStatus::Pending,
+            Self::Queued | Self::Reopened => StepStatus::Pending,
             Self::Running | Self::Detached | Self::BackingOff { .. } => StepStatus::Running,
             Self::Outside | Self::Held(_) => StepStatus::Waiting,
             Self::InDoubt { .. } => StepStatus::InDoubt,

@@ -1,5 +1,7 @@
 //! A step's way from pending to its calls. Readiness is decided here and nowhere else.
 
+use std::collections::BTreeSet;
+
 use super::machine::Change;
 use super::{Call, CallState, Effect, Planned, Refusal, Resolution, Run, SkipCause, StepState};
 
@@ -21,6 +23,11 @@ impl Run {
         self.changes.insert(Change::Step(at));
         if !ends {
             return;
+        }
+        for element in self.reopened_calls(at, true) {
+            let error = "the retry did not come to this call".to_owned();
+            let error = self.call((at, element)).last_error.clone().unwrap_or(error);
+            self.set_call((at, element), CallState::Failed { error });
         }
         for nth in 0..self.views.links[at].dependents.len() {
             let dependent = self.views.links[at].dependents[nth];
@@ -107,9 +114,19 @@ impl Run {
             return Err(self.unexpected(at, "its values"));
         }
         match *resolution {
+            Resolution::Ready { elements, .. }
+                if ![0, elements.unwrap_or(1)].contains(&self.state.progress[at].calls.len()) =>
+            {
+                let error = "its list is no longer the one that its calls were made for".to_owned();
+                self.set_step(at, StepState::Failed { error });
+            }
             Resolution::Ready { elements, consent, ref left_out } => {
-                let planned = Planned { elements, left_out: left_out.clone() };
-                if consent && elements != Some(left_out.len()) {
+                // No one is asked about the calls that a retry keeps.
+                let left_out: BTreeSet<usize> =
+                    left_out.iter().copied().chain(self.reopened_calls(at, false)).collect();
+                let is_any_made = elements.unwrap_or(1) != left_out.len();
+                let planned = Planned { elements, left_out: left_out.into_iter().collect() };
+                if consent && is_any_made {
                     self.need_consent(at, planned);
                 } else {
                     self.begin_calls(at, &planned);
@@ -133,24 +150,29 @@ impl Run {
         Ok(())
     }
 
+    /// Calls that the step has from before a retry stay as they are, unless they were reopened.
     pub(super) fn begin_calls(&mut self, at: usize, planned: &Planned) {
         let state = if self.state.specs[at].outside { CallState::Outside } else { CallState::Queued };
-        let count = planned.elements.unwrap_or(1);
-        let mut calls = vec![Call { state, ..Call::default() }; count];
-        for element in planned.left_out.iter().filter(|element| **element < count) {
-            calls[*element].state = CallState::LeftOut;
+        let mut calls = self.state.progress[at].calls.clone();
+        calls.resize(planned.elements.unwrap_or(1), Call { state: CallState::Reopened, ..Call::default() });
+        let left_out: BTreeSet<&usize> = planned.left_out.iter().collect();
+        for (element, call) in calls.iter_mut().enumerate().filter(|(_, call)| call.state == CallState::Reopened) {
+            call.state = if left_out.contains(&element) { CallState::LeftOut } else { state.clone() };
         }
-        let next = if count == 0 {
-            StepState::Succeeded
-        } else if calls.iter().all(|call| call.state == CallState::LeftOut) {
-            StepState::Skipped(SkipCause::LeftOut)
-        } else {
-            StepState::Calling
-        };
-        self.state.progress[at].each = planned.elements.is_some();
-        self.state.progress[at].calls = calls;
-        self.set_step(at, next);
-        for element in 0..count {
+        let is_left_out = !calls.is_empty() && calls.iter().all(|call| call.state == CallState::LeftOut);
+        self.give_calls(at, planned.elements.is_some(), calls);
+        match self.views.links[at].open_calls {
+            _ if is_left_out => self.set_step(at, StepState::Skipped(SkipCause::LeftOut)),
+            0 => self.close_step(at),
+            _ => self.set_step(at, StepState::Calling),
+        }
+    }
+
+    pub(super) fn give_calls(&mut self, at: usize, each: bool, calls: Vec<Call>) {
+        (0..self.state.progress[at].calls.len()).for_each(|element| self.count_call((at, element), false));
+        (self.state.progress[at].each, self.state.progress[at].calls) = (each, calls);
+        self.changes.insert(Change::Step(at));
+        for element in 0..self.state.progress[at].calls.len() {
             self.count_call((at, element), true);
             self.changes.insert(Change::Call(at, element));
         }

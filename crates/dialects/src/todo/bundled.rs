@@ -126,13 +126,7 @@ impl Shell {
 }
 
 impl Read {
-    pub fn reply(&self, path: &str, bytes: &[u8]) -> Result<Reply, String> {
-        if bytes.iter().take(8192).any(|byte| *byte == 0) {
-            return Err(format!("`{}` is a binary file", self.path));
-        }
-        let text = str::from_utf8(bytes)
-            .map_err(|_| format!("`{}` is not UTF-8 text", self.path))?
-            .trim_start_matches('\u{feff}');
+    pub fn reply(&self, path: &str, text: &str) -> Result<Reply, String> {
         let (start, limit, total) = (
             self.offset.unwrap_or(1).max(1),
             self.limit.unwrap_or(MOST_LINES).clamp(1, MOST_LINES),

@@ -34,9 +34,9 @@ impl Graph<'_> {
             Action::Set { file, assignment, value } => self.set(file, assignment, value.as_deref()),
             Action::EditLines { scope, lines, replacement } => self.edit_lines(scope, lines, replacement.as_deref()),
             Action::Rewrite { file, kept } => self.rewrite(file, |flow| {
-                flow.add(r#"(if test("\r\n") then "\r\n" else "\n" end) as $ending | lines"#, "");
+                flow.add("lines", "");
                 operators::narrow(flow, kept);
-                flow.add(r#"map(. + $ending) | join("")"#, "");
+                flow.add(r#"map(. + "\n") | join("")"#, "");
             }),
             Action::RemoveKey { file, assignment } => self.remove_key(file, assignment),
             Action::Show(_) | Action::Repository(_) | Action::Database(_) | Action::Notes(_) => {
@@ -216,7 +216,8 @@ impl Graph<'_> {
         let mut flow = Flow::of(Expr::Text(vec![self.call("read_file", vec![path_of(file)])?]));
         change(&mut flow);
         let text = self.finish(flow)?;
-        self.call("write_file", vec![path_of(file), ("content", text)]).map(drop)
+        let keeps_format = ("keep_format", Expr::Literal(true.into()));
+        self.call("write_file", vec![path_of(file), ("content", text), keeps_format]).map(drop)
     }
 
     fn edit_lines(&mut self, scope: &Scope, lines: &Lines, replacement: Option<&str>) -> Grounded<()> {

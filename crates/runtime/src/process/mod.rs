@@ -162,7 +162,7 @@ pub async fn run(
         return Ok(Ending::TooMuchOutput);
     }
     let stderr = if status.success() { String::new() } else { stderr.text().await };
-    Ok(Ending::Exited { status, stdout: String::from_utf8_lossy(&bytes).into_owned(), stderr })
+    Ok(Ending::Exited { status, stdout: planwright_core::encoding::decode(&bytes).text.into_owned(), stderr })
 }
 
 /// Runs a command whose input the caller has set, and keeps at most `limit` bytes of each stream. There is no status if `stop` came first.
@@ -211,10 +211,6 @@ pub fn limit_own_memory(bytes: u64) -> io::Result<()> {
     lower(Resource::Core, 0)?;
     // macOS refuses a limit below the address space that it has reserved, and would not enforce one.
     Ok(lower(Resource::Data, bytes).or_else(|error| if cfg!(target_os = "macos") { Ok(()) } else { Err(error) })?)
-}
-
-pub fn make_link(target: &std::path::Path, link: &std::path::Path) -> io::Result<()> {
-    std::os::unix::fs::symlink(target, link)
 }
 
 /// Makes a folder that only this user can enter.

@@ -122,6 +122,10 @@ impl Reporter {
 }
 
 impl Attempt for Reporter {
+    fn can_be_undone(&self) -> bool {
+        true
+    }
+
     fn report_progress(&self, done: f64, total: Option<f64>, message: Option<String>) {
         self.send(Report::Progress(progress_note(done, total, message)));
     }

@@ -220,12 +220,6 @@ impl Toolbox {
         args.as_object().into_iter().flatten().map(|(name, value)| (name.clone(), argument(value))).collect()
     }
 
-    /// Tells what each call in turn would change in the project's files, as a unified diff, where that can be told.
-    pub fn rehearsal(&self) -> impl FnMut(&Tool, &Value) -> Option<String> {
-        let mut project = builtin::Project::new(&self.surroundings.project, &self.surroundings.state);
-        move |tool, args| builtin::diff(&mut project, tool, args).map(|diff| self.secrets().hide(&diff))
-    }
-
     /// For each local server, the arguments for a repository or working folder that some tool of it requires.
     pub fn project_arguments(&self, listed: &Listed) -> BTreeMap<String, BTreeSet<String>> {
         let mut found: BTreeMap<String, BTreeSet<String>> = BTreeMap::new();

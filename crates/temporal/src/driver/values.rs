@@ -61,15 +61,17 @@ fn shown(earlier: &Earlier) -> Option<Upstream> {
 }
 
 impl Driver {
-    fn given_by(&self, step: &str) -> Option<Given> {
-        let progress = self.machine.progress(step).filter(|progress| progress.state == StepState::Succeeded)?;
+    fn given_by(&self, step: &str, partial: bool) -> Option<Given> {
+        let progress =
+            self.machine.progress(step).filter(|progress| partial || progress.state == StepState::Succeeded)?;
         let outputs = progress.outputs().map(|at| self.image.outputs.get(at.0.parse::<usize>().ok()?).cloned());
-        Some(Given { each: progress.each, outputs: outputs.collect::<Option<_>>()?, left_out: progress.left_out() })
+        let left_out = if partial { Vec::new() } else { progress.left_out() };
+        Some(Given { each: progress.each || partial, outputs: outputs.collect::<Option<_>>()?, left_out })
     }
 
     fn given(&self, step: &str) -> BTreeMap<String, Given> {
-        let taken = self.approved.steps[step].references().into_iter().map(|(_, from)| &from.step);
-        taken.filter_map(|id| Some((id.clone(), self.given_by(id)?))).collect()
+        let taken = self.approved.steps[step].references().into_iter();
+        taken.filter_map(|(_, from)| Some((from.output_name(), self.given_by(&from.step, from.partial)?))).collect()
     }
 
     /// Nothing for a step that is not expected to ask.
@@ -79,7 +81,7 @@ impl Driver {
         }
         let earlier = |step: &Step| {
             let computes = self.approved.tool(&step.id).1.computes();
-            Some(Earlier { step: json!(step), computes, given: self.given_by(&step.id)? })
+            Some(Earlier { step: json!(step), computes, given: self.given_by(&step.id, false)? })
         };
         let steps = &self.approved.steps;
         upstream_of(&steps[step], |id| steps.get(id)).into_iter().filter_map(earlier).collect()
@@ -128,8 +130,9 @@ impl Driver {
         let terms = Terms { inputs: &self.image.inputs, policy, unattended, reviews_writes, respell: None };
         let (written, tool) = (&self.approved.steps[step], &self.approved.tool(step).1);
         let (answers, omissions) = (self.answers(step), self.omissions(step));
-        let prepared =
-            prepare::prepare(written, tool, &answers, &omissions, &terms, &mut |from| seen.get(&from.step)?.clone());
+        let prepared = prepare::prepare(written, tool, &answers, &omissions, &terms, &mut |from| {
+            seen.get(&from.output_name())?.clone()
+        });
         let judged = Judged::of(prepared, <[_]>::to_vec);
         if judged.doubt.is_none() {
             return Some(judged);
@@ -146,7 +149,7 @@ impl Driver {
             let (written, tool) = (&self.approved.steps[step], &self.approved.tool(step).1);
             let (answers, omissions) = (self.answers(step), self.omissions(step));
             let values = prepare::values(written, tool, &answers, &omissions, &self.image.inputs, &mut |from| {
-                seen.get(&from.step)?.clone()
+                seen.get(&from.output_name())?.clone()
             });
             self.approved.calls.insert(step.clone(), values.map_err(Obstacle::into_message)?);
         }

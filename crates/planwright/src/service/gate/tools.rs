@@ -3,12 +3,13 @@
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
+use planwright_core::encoding;
 use planwright_dialects::todo::bundled::{self, Changed, EDIT, FILE_BYTES, READ, Read, SHELL, STREAM_BYTES, Shell};
 use planwright_dialects::todo::{Happening, Reply};
 use planwright_runtime::call::CallError;
 use planwright_runtime::sources::BUILTIN;
 use planwright_runtime::sources::builtin::changes::{Changes, Operation};
-use planwright_runtime::sources::builtin::{Project, bytes_of};
+use planwright_runtime::sources::builtin::{Project, Site, bytes_of};
 use planwright_runtime::{files, process};
 use tokio_util::sync::CancellationToken;
 
@@ -50,9 +51,11 @@ impl Gate {
                 return Err(format!("`{}` is over the limit of {} MiB", read.path, FILE_BYTES >> 20));
             }
             let bytes = bytes_of(&path, &read.path)?;
-            let shown = String::from_utf8(bytes)
-                .map_or_else(|error| error.into_bytes(), |text| secrets.hide(&text).into_bytes());
-            read.reply(&path.display().to_string(), &shown)
+            let text = encoding::decode(&bytes).text;
+            if encoding::is_binary(&text) {
+                return Err(format!("`{}` is a binary file", read.path));
+            }
+            read.reply(&path.display().to_string(), &secrets.hide(&encoding::plain(&text)))
         };
         match on_a_thread(reading).await {
             Ok(reply) => (reply, Happening::Read),
@@ -61,8 +64,9 @@ impl Gate {
     }
 
     pub(super) async fn edit(&self, operations: Vec<Operation>, here: Project) -> (Reply, Happening) {
-        let _alone = self.paths.project.alone().await;
+        let alone = self.paths.project.alone().await;
         let editing = move || {
+            let alone = alone?;
             for operation in &operations {
                 let Operation::Edit { path, edits } = operation else { continue };
                 if let Some(slip) = edits.iter().enumerate().find_map(|(at, edit)| edit.slip(&edits[..at])) {
@@ -70,7 +74,9 @@ impl Gate {
                 }
             }
             let changes = Changes::of(&here, &operations)?;
-            changes.write().map_err(CallError::into_message)?;
+            changes
+                .write(&Site { project: &here, alone: &alone, journal: &Default::default() })
+                .map_err(CallError::into_message)?;
             let changed = changes.files.iter().map(|file| Changed {
                 path: &file.name,
                 old_bytes: file.old.as_ref().map(Vec::len),

@@ -1,7 +1,6 @@
 //! `copy_files`, `move_files`, `delete_files` and `make_folder`.
 
 use std::collections::{HashMap, HashSet};
-use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
 
@@ -11,11 +10,13 @@ use serde_json::json;
 use tokio_util::sync::CancellationToken;
 
 use super::Paths;
+use super::alone::refuse_read_only;
 use super::project::Project;
 use super::renames::Renames;
-use crate::call::CallResult;
-use crate::files::cause;
-use crate::process;
+use super::writing::Site;
+use crate::call::CallError;
+use crate::files::{self, cause};
+use crate::undo::Entry;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Way {
@@ -87,7 +88,7 @@ fn pairs(project: &Project, args: &Transfer, way: Way) -> Result<Vec<(PathBuf, P
             () if project.resolve(&from).is_ok_and(|behind| behind == target) => {
                 return Err(format!("`{from}` is a link to `{onto}`, which it cannot replace"));
             }
-            () => {}
+            () => refuse_read_only(&target, &onto)?,
         }
         pairs.push((source, target));
     }
@@ -99,73 +100,125 @@ fn followed(project: &Project, link: &str) -> Result<PathBuf, String> {
     entries(project, &[project.relative(&behind)]).map(|_| behind)
 }
 
-/// Links inside a folder are copied as links, so that nothing outside it is read.
-fn copy(from: &Path, to: &Path, stop: &CancellationToken) -> io::Result<()> {
-    if stop.is_cancelled() {
-        return Err(io::Error::other("the call was stopped"));
-    }
-    let about = from.symlink_metadata()?;
-    if about.is_symlink() {
-        process::make_link(&fs::read_link(from)?, to)
-    } else if about.is_dir() {
-        fs::create_dir(to)?;
-        for entry in fs::read_dir(from)? {
-            let name = entry?.file_name();
-            copy(&from.join(&name), &to.join(&name), stop)?;
-        }
-        fs::set_permissions(to, about.permissions())
-    } else if about.is_file() {
-        fs::copy(from, to).and_then(|_| File::open(to)?.sync_all())
-    } else {
-        Err(io::Error::other(format!("`{}` is not a regular file", from.file_name().unwrap_or_default().display())))
-    }
+pub(super) enum Action {
+    Transfer { way: Way, from: PathBuf, to: PathBuf },
+    Delete(PathBuf),
+    MakeFolder(PathBuf),
 }
 
-pub(super) fn transfer(project: &Project, args: Transfer, way: Way, stop: &CancellationToken) -> CallResult {
-    let (verb, past) = if way == Way::Copy { ("copy", "copied") } else { ("move", "moved") };
-    let pairs = pairs(project, &args, way).map_err(|fault| format!("{fault}; nothing was changed"))?;
-    let names: Vec<[String; 2]> =
-        pairs.iter().map(|(from, to)| [from, to].map(|path| project.relative(path))).collect();
-    Renames::all_or_none(project, |renames| {
-        for ((source, target), [from, to]) in pairs.iter().zip(&names) {
-            let cannot = |error| format!("cannot {verb} `{from}` to `{to}`: {}", cause(&error));
-            renames.make_folders(target.parent().unwrap_or(target)).map_err(cannot)?;
-            let mut ready = source.clone();
-            if way == Way::Copy {
-                ready = renames.stage(target);
-                source.canonicalize().and_then(|real| copy(&real, &ready, stop)).map_err(cannot)?;
-            }
-            renames.rename(&ready, target).map_err(cannot)?;
-        }
-        Ok(())
-    })?;
-    let records = names.iter().map(|[from, to]| json!({"from": from, "to": to})).collect();
-    Ok(Output::with_text(records, Some(told(names.iter().map(|[from, to]| format!("{past} {from} to {to}")), verb))))
+/// Actions that are made all or not at all.
+pub(super) struct Arrangement {
+    pub actions: Vec<Action>,
+    pub output: Output,
+}
+
+fn unchanged(fault: String) -> String {
+    format!("{fault}; nothing was changed")
 }
 
 fn told(lines: impl ExactSizeIterator<Item = String>, verb: &str) -> String {
     if lines.len() == 0 { format!("there was nothing to {verb}") } else { lines.collect::<Vec<_>>().join("\n") }
 }
 
-pub(super) fn delete(project: &Project, args: Paths) -> CallResult {
-    let entries = entries(project, &args.paths).map_err(|fault| format!("{fault}; nothing was changed"))?;
-    let names: Vec<String> = entries.iter().map(|path| project.relative(path)).collect();
-    Renames::all_or_none(project, |renames| {
-        entries.iter().zip(&names).try_for_each(|(path, name)| {
-            renames.discard(path).map_err(|error| format!("cannot delete `{name}`: {}", cause(&error)))
-        })
-    })?;
-    let text = told(names.iter().map(|name| format!("deleted {name}")), "delete");
-    Ok(Output::with_text(json!({"deleted": names}), Some(text)))
+pub(super) fn transfer(project: &Project, args: Transfer, way: Way) -> Result<Arrangement, String> {
+    let (verb, past) = if way == Way::Copy { ("copy", "copied") } else { ("move", "moved") };
+    let pairs = pairs(project, &args, way).map_err(unchanged)?;
+    let names: Vec<[String; 2]> =
+        pairs.iter().map(|(from, to)| [from, to].map(|path| project.relative(path))).collect();
+    let records = names.iter().map(|[from, to]| json!({"from": from, "to": to})).collect();
+    let text = told(names.iter().map(|[from, to]| format!("{past} {from} to {to}")), verb);
+    let actions = pairs.into_iter().map(|(from, to)| Action::Transfer { way, from, to }).collect();
+    Ok(Arrangement { actions, output: Output::with_text(records, Some(text)) })
 }
 
-pub(super) fn make_folder(project: &Project, args: Folder) -> CallResult {
+pub(super) fn delete(project: &Project, args: Paths) -> Result<Arrangement, String> {
+    let entries = entries(project, &args.paths).map_err(unchanged)?;
+    let names: Vec<String> = entries.iter().map(|path| project.relative(path)).collect();
+    let text = told(names.iter().map(|name| format!("deleted {name}")), "delete");
+    let output = Output::with_text(json!({"deleted": names}), Some(text));
+    Ok(Arrangement { actions: entries.into_iter().map(Action::Delete).collect(), output })
+}
+
+pub(super) fn make_folder(project: &Project, args: Folder) -> Result<Arrangement, String> {
     let path = project.admit_outside_git(&args.path)?;
     let (name, is_new) = (project.relative(&path), !path.is_dir());
-    Renames::all_or_none(project, |renames| {
-        renames.make_folders(&path).map_err(|error| format!("cannot make `{}`: {}", args.path, cause(&error)))
-    })?;
     let (change, text) =
         if is_new { ("created", format!("created {name}/")) } else { ("unchanged", format!("{name}/ exists already")) };
-    Ok(Output::with_text(json!({"path": name, "change": change}), Some(text)))
+    let output = Output::with_text(json!({"path": name, "change": change}), Some(text));
+    Ok(Arrangement { actions: vec![Action::MakeFolder(path)], output })
+}
+
+impl Action {
+    fn cannot(&self, project: &Project, error: &io::Error) -> String {
+        let name = |path: &Path| project.relative(path);
+        let what = match self {
+            Self::Transfer { way: Way::Copy, from, to } => format!("copy `{}` to `{}`", name(from), name(to)),
+            Self::Transfer { way: Way::Move, from, to } => format!("move `{}` to `{}`", name(from), name(to)),
+            Self::Delete(path) => format!("delete `{}`", name(path)),
+            Self::MakeFolder(path) => format!("make `{}`", name(path)),
+        };
+        format!("cannot {what}: {}", cause(error))
+    }
+
+    /// Notes what the action will do, and gives the place for what it removes, if that is kept.
+    fn note(&self, entry: &mut Entry<'_>) -> io::Result<Option<PathBuf>> {
+        match self {
+            Self::Transfer { way, from, to } => {
+                let kept = entry.discard(to)?;
+                match way {
+                    Way::Copy => entry.copy(&from.canonicalize()?, to),
+                    Way::Move => entry.rename(from, to),
+                }?;
+                Ok(kept)
+            }
+            Self::Delete(path) => entry.discard(path),
+            Self::MakeFolder(path) => {
+                entry.make_folders(path);
+                Ok(None)
+            }
+        }
+    }
+
+    fn perform(
+        &self,
+        site: &Site<'_>,
+        renames: &mut Renames,
+        kept: Option<&Path>,
+        stop: &CancellationToken,
+    ) -> io::Result<()> {
+        let (way, from, to) = match self {
+            Self::Transfer { way, from, to } => (way, from, to),
+            Self::Delete(path) => return renames.discard(path, kept),
+            Self::MakeFolder(path) => return renames.make_folders(path),
+        };
+        renames.make_folders(to.parent().unwrap_or(to))?;
+        let mut ready = from.clone();
+        if *way == Way::Copy {
+            ready = site.alone.staging_place(to)?;
+            renames.stage(&ready);
+            files::copy_tree(&from.canonicalize()?, &ready, &|| stop.is_cancelled())?;
+        }
+        if to.symlink_metadata().is_ok() {
+            renames.discard(to, kept)?;
+        }
+        renames.rename(&ready, to)
+    }
+}
+
+impl Arrangement {
+    pub fn perform(&self, site: &Site<'_>, stop: &CancellationToken) -> Result<(), CallError> {
+        let mut entry = site.journal.entry();
+        let note = |action: &Action| action.note(&mut entry).map_err(|error| action.cannot(site.project, &error));
+        let kept: Vec<_> = self.actions.iter().map(note).collect::<Result<_, _>>().map_err(unchanged)?;
+        entry.begin().map_err(|error| unchanged(cause(&error)))?;
+        Renames::all_or_none(site.project, |renames| {
+            self.actions.iter().zip(&kept).try_for_each(|(action, kept)| {
+                action
+                    .perform(site, renames, kept.as_deref(), stop)
+                    .map_err(|error| action.cannot(site.project, &error))
+            })
+        })?;
+        site.journal.done();
+        Ok(())
+    }
 }

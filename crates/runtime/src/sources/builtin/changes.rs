@@ -1,15 +1,20 @@
 //! Changes to several files that are all checked first, and undone if one fails. Only a crash can leave a part of them made.
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
+use planwright_core::basis::sha256;
 use planwright_core::output::Output;
 use serde::Deserialize;
 
+use super::alone::{Staged, refuse_read_only};
 use super::project::Project;
 use super::replace::{self, Edit};
+use super::text::Text;
+use super::writing::Site;
 use crate::call::CallError;
-use crate::files::{self, cause};
+use crate::files::cause;
+use crate::inode;
 
 #[derive(Deserialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
@@ -52,7 +57,7 @@ pub struct FileChange {
     pub new: Option<Vec<u8>>,
     /// The name of the file that it is moved from, whose permissions it keeps.
     pub moved_from: Option<String>,
-    permissions: Option<fs::Permissions>,
+    mode: Option<u32>,
 }
 
 #[derive(Default)]
@@ -61,10 +66,6 @@ pub struct Changes {
     pub replacements: usize,
     /// What the call gives, where that is more than the files' names and the number of replacements.
     pub(super) output: Option<Output>,
-}
-
-pub(super) fn as_text<'a>(bytes: &'a [u8], given: &str) -> Result<&'a str, String> {
-    str::from_utf8(bytes).map_err(|_| format!("`{given}` is not UTF-8 text, so it cannot be edited"))
 }
 
 impl Changes {
@@ -97,15 +98,8 @@ impl Changes {
     }
 
     pub(super) fn take_in(&mut self, project: &Project, path: PathBuf, old: Option<Vec<u8>>) -> &mut FileChange {
-        let permissions = fs::metadata(&path).ok().map(|about| about.permissions());
-        self.files.push_mut(FileChange {
-            name: project.relative(&path),
-            path,
-            old,
-            new: None,
-            moved_from: None,
-            permissions,
-        })
+        let mode = fs::metadata(&path).ok().map(|about| inode::mode(&about));
+        self.files.push_mut(FileChange { name: project.relative(&path), path, old, new: None, moved_from: None, mode })
     }
 
     fn add(&mut self, project: &Project, operation: &Operation) -> Result<(), String> {
@@ -119,9 +113,9 @@ impl Changes {
             }
             Operation::Edit { path, edits } => {
                 let file = self.open(project, path, Some(true))?;
-                let edited = replace::apply(as_text(file.old.as_deref().unwrap_or_default(), path)?, edits);
-                let (new, replacements) = edited.map_err(|cause| format!("`{path}` {cause}"))?;
-                file.new = Some(new.into());
+                let text = Text::decode(file.old.as_deref().unwrap_or_default(), path)?;
+                let (new, replacements) = replace::apply(&text, edits).map_err(|cause| format!("`{path}` {cause}"))?;
+                file.new = Some(text.encode(&new)?);
                 self.replacements += replacements;
             }
             Operation::Create { path, content, overwrite } => {
@@ -130,44 +124,59 @@ impl Changes {
             Operation::Delete { path } => drop(self.open(project, path, Some(true))?),
             Operation::Move { from, to, overwrite } => {
                 let source = self.open(project, from, Some(true))?;
-                let carried = (source.old.clone(), Some(source.name.clone()), source.permissions.clone());
+                let carried = (source.old.clone(), Some(source.name.clone()), source.mode);
                 let target = self.open(project, to, unless(overwrite))?;
-                (target.new, target.moved_from, target.permissions) = carried;
+                (target.new, target.moved_from, target.mode) = carried;
             }
         }
         Ok(())
     }
 
+    pub(super) fn output(&self) -> Output {
+        let names: Vec<&str> = self.files.iter().map(|file| file.name.as_str()).collect();
+        self.output.clone().unwrap_or_else(|| super::edit::report(&names, self.replacements))
+    }
+
+    /// Each file's name, with its digests before and after.
+    pub(super) fn digests(&self) -> Vec<(String, Option<String>, String)> {
+        let digests = |file: &FileChange| {
+            (file.name.clone(), file.old.as_deref().map(sha256), sha256(file.new.as_deref().unwrap_or_default()))
+        };
+        self.files.iter().map(digests).collect()
+    }
+
     /// All files are staged before any is replaced, so a full disk leaves every one as it was. Removals come last.
-    pub fn write(&self) -> Result<(), CallError> {
+    pub fn write(&self, site: &Site<'_>) -> Result<(), CallError> {
         let cannot =
             |file: &FileChange, error: &std::io::Error| format!("cannot write `{}`: {}", file.name, cause(error));
         let stage = |file: &FileChange, content: &Option<Vec<u8>>| {
-            let staged = content.as_ref().map(|content| files::stage(&file.path, content)).transpose()?;
-            staged
-                .iter()
-                .zip(&file.permissions)
-                .try_for_each(|(staged, permissions)| staged.as_file().set_permissions(permissions.clone()))?;
-            // Kept open, the files of one large change would use up the process's descriptors.
-            Ok(staged.map(tempfile::NamedTempFile::into_temp_path))
+            content.as_deref().map(|content| site.alone.stage(&file.path, content, file.mode)).transpose()
         };
-        let put = |path: &Path, staged| match staged {
-            Some(staged) => files::put_in_place(staged, path),
-            None => fs::remove_file(path),
+        let put = |file: &FileChange, staged: Option<Staged>| match staged {
+            Some(staged) => staged.put_in_place(),
+            None => fs::remove_file(&file.path),
         };
         let mut ordered: Vec<&FileChange> = self.files.iter().collect();
         ordered.sort_by_key(|file| file.new.is_none());
+        for file in ordered.iter().filter(|file| file.new.is_some()) {
+            refuse_read_only(&file.path, &file.name).map_err(|cause| format!("{cause}. No file was changed"))?;
+        }
+        let mut entry = site.journal.entry();
+        for file in &ordered {
+            entry.write(&file.path, file.new.as_deref()).map_err(|error| cannot(file, &error))?;
+        }
+        entry.begin().map_err(|error| cause(&error))?;
         let staged: Vec<_> = ordered
             .iter()
             .map(|file| stage(file, &file.new).map_err(|error| cannot(file, &error)))
             .collect::<Result<_, _>>()?;
         for (done, (file, staged)) in ordered.iter().zip(staged).enumerate() {
-            if let Err(error) = put(&file.path, staged) {
-                let is_undone =
-                    ordered[..done].iter().try_for_each(|file| put(&file.path, stage(file, &file.old)?)).is_ok();
+            if let Err(error) = put(file, staged) {
+                let is_undone = ordered[..done].iter().try_for_each(|file| put(file, stage(file, &file.old)?)).is_ok();
                 return Err(if is_undone { CallError::Failed } else { CallError::Unknown }(cannot(file, &error)));
             }
         }
+        site.journal.done();
         Ok(())
     }
 }

@@ -1,22 +1,40 @@
-//! `write_file`, `append_file` and `multi_edit_file`.
+//! `write_file` and `multi_edit_file`.
 
-use planwright_core::basis::sha256;
+use std::path::PathBuf;
+
 use planwright_core::output::Output;
 use planwright_core::text::count;
-use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use serde::Deserialize;
+use serde_json::json;
 
-use super::changes::{Changes, FileChange, Operation, as_text};
+use super::alone::refuse_read_only;
+use super::changes::{Changes, Operation};
 use super::project::Project;
-use super::reading::bytes_of;
 use super::replace::Edit;
-use crate::call::{CallError, CallResult};
-use crate::files::{self, cause};
+use super::text::Text;
+use super::writing::Site;
+use crate::files::cause;
 
 #[derive(Deserialize)]
 pub(super) struct Content {
-    path: String,
-    content: String,
+    pub path: String,
+    pub content: String,
+    #[serde(default)]
+    keep_format: bool,
+}
+
+impl Content {
+    /// The file to write to, which need not exist.
+    pub fn target(&self, project: &Project) -> Result<PathBuf, String> {
+        let path = project.admit(&self.path)?;
+        if path.is_dir() || self.path.ends_with('/') {
+            return Err(format!("`{}` is a folder; name a file in it", self.path));
+        }
+        if path.exists() && !path.is_file() {
+            return Err(format!("`{}` is not a regular file", self.path));
+        }
+        Ok(path)
+    }
 }
 
 #[derive(Deserialize)]
@@ -28,48 +46,57 @@ pub(super) struct Edits {
     files: Vec<Edits>,
 }
 
-pub(super) fn write(project: &Project, args: Content) -> Result<Output, String> {
-    let path = project.admit(&args.path)?;
-    if path.is_dir() || args.path.ends_with('/') {
-        return Err(format!("`{}` is a folder; name a file in it", args.path));
-    }
-    let change = match bytes_of(&path, &args.path) {
-        Ok(old) if old == args.content.as_bytes() => "unchanged",
-        _ if path.exists() => "updated",
-        _ => "created",
+/// Unlike an edit, it needs nothing of the old content, which may be of any size.
+pub(super) struct Overwrite {
+    pub path: PathBuf,
+    pub name: String,
+    pub content: Vec<u8>,
+    lines: usize,
+    is_new: bool,
+    is_same: bool,
+}
+
+pub(super) fn write(project: &Project, args: Content) -> Result<Overwrite, String> {
+    let (path, lines) = (args.target(project)?, args.content.lines().count());
+    let (old, length) = (|| project.bytes_of(&path, &args.path), path.metadata().ok().map(|about| about.len()));
+    let content = if args.keep_format && length.is_some() {
+        let (text, body) = (Text::decode(&old()?, &args.path)?, args.content.trim_start_matches('\u{feff}'));
+        // Content with endings of its own is an edit of the old text, which may have had several kinds.
+        text.encode(&if body.contains('\r') { body.to_owned() } else { text.adopt(body) })?
+    } else {
+        args.content.into_bytes()
     };
-    if change != "unchanged" {
-        files::write_whole(&path, args.content.as_bytes())
-            .map_err(|error| format!("cannot write `{}`: {}", args.path, cause(&error)))?;
+    let is_same = length == Some(content.len() as u64) && old().is_ok_and(|old| old == content);
+    if !is_same {
+        refuse_read_only(&path, &args.path)?;
     }
-    let (name, bytes) = (project.relative(&path), args.content.len());
-    let text = format!("{change} {name} ({}, {})", count(args.content.lines().count(), "line"), count(bytes, "byte"));
-    Ok(Output::with_text(json!({"path": name, "change": change, "bytes": bytes}), Some(text)))
+    Ok(Overwrite { name: project.relative(&path), path, content, lines, is_new: length.is_none(), is_same })
 }
 
-/// Enough to tell, after a crash, whether the files were written.
-#[derive(Serialize, Deserialize)]
-pub(super) struct Handle {
-    /// Each file's name, with its digests before and after.
-    files: Vec<(String, Option<String>, String)>,
-    /// None are made by an append.
-    replacements: usize,
-    /// The call's output and its text, where the fields above do not tell them.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    output: Option<(Value, Option<String>)>,
-}
-
-pub(super) fn append(project: &Project, args: Content) -> Result<Changes, String> {
-    let mut changes = Changes::default();
-    let file = changes.open(project, &args.path, None)?;
-    let mut new = as_text(file.old.as_deref().unwrap_or_default(), &args.path)?.to_owned();
-    let newline = if new.contains("\r\n") { "\r\n" } else { "\n" };
-    for addition in [args.content.as_str(), ""] {
-        new += if new.is_empty() || new.ends_with('\n') { "" } else { newline };
-        new += addition;
+impl Overwrite {
+    pub fn output(&self) -> Output {
+        let change = match () {
+            () if self.is_new => "created",
+            () if self.is_same => "unchanged",
+            () => "updated",
+        };
+        let (name, bytes) = (&self.name, self.content.len());
+        let text = format!("{change} {name} ({}, {})", count(self.lines, "line"), count(bytes, "byte"));
+        Output::with_text(json!({"path": name, "change": change, "bytes": bytes}), Some(text))
     }
-    file.new = Some(new.into());
-    Ok(changes)
+
+    pub fn perform(&self, site: &Site<'_>) -> Result<(), String> {
+        let write = || {
+            let mut entry = site.journal.entry();
+            if self.is_same {
+                return entry.begin();
+            }
+            entry.write(&self.path, Some(&self.content))?;
+            entry.begin()?;
+            site.alone.stage(&self.path, self.content.as_slice(), None)?.put_in_place()
+        };
+        write().map_err(|error| format!("cannot write `{}`: {}", self.name, cause(&error)))
+    }
 }
 
 pub(super) fn replace(project: &Project, mut args: Edits) -> Result<Changes, String> {
@@ -78,40 +105,11 @@ pub(super) fn replace(project: &Project, mut args: Edits) -> Result<Changes, Str
     Changes::of(project, &std::iter::once(args).chain(others).filter_map(edit).collect::<Vec<_>>())
 }
 
-impl Handle {
-    pub fn of(changes: &Changes) -> Self {
-        let digests = |file: &FileChange| {
-            (file.name.clone(), file.old.as_deref().map(sha256), sha256(file.new.as_deref().unwrap_or_default()))
-        };
-        let output = changes.output.clone().map(|output| (output.value.into_value(), output.text));
-        Self { files: changes.files.iter().map(digests).collect(), replacements: changes.replacements, output }
-    }
-
-    pub fn output(&self) -> Output {
-        if let Some((value, text)) = self.output.clone() {
-            return Output::with_text(value, text);
-        }
-        let names: Vec<&str> = self.files.iter().map(|(name, ..)| name.as_str()).collect();
-        let text = match self.replacements {
-            0 => format!("appended to {}", names.join(", ")),
-            made => format!("made {} in {}", count(made, "replacement"), names.join(", ")),
-        };
-        Output::with_text(json!({"modified": names, "replacements": self.replacements}), Some(text))
-    }
-}
-
-pub(super) fn look_up(project: &Project, handle: &str) -> CallResult {
-    let handle: Handle = serde_json::from_str(handle).map_err(|error| CallError::Unknown(error.to_string()))?;
-    let digest =
-        |name: &str| project.admit(name).and_then(|path| bytes_of(&path, name)).ok().map(|bytes| sha256(&bytes));
-    let now: Vec<Option<String>> = handle.files.iter().map(|(name, ..)| digest(name)).collect();
-    if handle.files.iter().zip(&now).all(|((_, _, after), now)| now.as_ref() == Some(after)) {
-        Ok(handle.output())
-    } else if handle.files.iter().zip(&now).all(|((_, before, _), now)| now == before) {
-        Err(CallError::NotStarted)
-    } else {
-        Err(CallError::Unknown(
-            "the files are neither all as they were nor all as the edit would leave them".to_owned(),
-        ))
-    }
+/// The output of an edit, or with no replacements that of an append.
+pub(super) fn report(names: &[&str], replacements: usize) -> Output {
+    let text = match replacements {
+        0 => format!("appended to {}", names.join(", ")),
+        made => format!("made {} in {}", count(made, "replacement"), names.join(", ")),
+    };
+    Output::with_text(json!({"modified": names, "replacements": replacements}), Some(text))
 }

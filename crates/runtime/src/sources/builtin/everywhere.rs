@@ -1,5 +1,6 @@
 //! `replace_in_files`.
 
+use planwright_core::encoding;
 use planwright_core::output::Output;
 use planwright_core::text::{clip, count};
 use regex::NoExpand;
@@ -10,7 +11,7 @@ use tokio_util::sync::CancellationToken;
 use super::changes::Changes;
 use super::pattern::{Matching, Pattern, Syntax};
 use super::project::Project;
-use super::text::{Lines, Text, legacy};
+use super::text::{Lines, Text};
 use super::walk::{Found, Selection, unreadable};
 use crate::call::{CallContext, CallError};
 
@@ -41,7 +42,7 @@ pub(super) fn replace(project: &Project, args: Args, stop: &CancellationToken) -
         let bytes = project.bytes_of(&path, &name).map_err(in_the_way)?;
         let text = match Text::decode(&bytes, &name) {
             Ok(text) => text,
-            Err(cause) if !bytes.contains(&0) && pattern.is_match(&legacy(&bytes)) => {
+            Err(cause) if pattern.is_match(&encoding::decode(&bytes).text) => {
                 return Err(in_the_way(cause).into());
             }
             Err(_) => continue,
@@ -49,7 +50,7 @@ pub(super) fn replace(project: &Project, args: Args, stop: &CancellationToken) -
         let times = pattern.find_iter(&text.body).count();
         if times > 0 {
             let new = pattern.replace_all(&text.body, NoExpand(&text.adopt(&args.new)));
-            changes.take_in(project, path, Some(bytes)).new = Some(text.encode(&new));
+            changes.take_in(project, path, Some(bytes)).new = Some(text.encode(&new).map_err(in_the_way)?);
             records.push(json!({"path": name, "replacements": times}));
             said.push(format!("made {} in {name}", count(times, "replacement")));
         }

@@ -116,7 +116,7 @@ pub(super) fn insert(project: &Project, args: Insert) -> Result<Changes, String>
     let (block, added) = block(&text, &args.content);
     let above = old.lines[..at].concat();
     let gap = if above.is_empty() || above.ends_with(['\n', '\r']) { "" } else { text.newline };
-    file.new = Some(text.encode(&[&above, gap, &block, text.newline, &old.lines[at..].concat()].concat()));
+    file.new = Some(text.encode(&[&above, gap, &block, text.newline, &old.lines[at..].concat()].concat())?);
     let said = format!("inserted {} at line {} of {}", count(added, "line"), at + 1, file.name);
     changes.output = Some(Output::with_text(json!({"path": file.name, "line": at + 1, "added": added}), Some(said)));
     Ok(changes)
@@ -158,7 +158,7 @@ pub(super) fn edit(project: &Project, args: EditLines) -> Result<Changes, String
         (next, removed) = (last + 1, removed + last + 1 - first);
     }
     new.extend(old.lines[next..].iter().copied());
-    file.new = Some(text.encode(&new));
+    file.new = Some(text.encode(&new)?);
     let said =
         format!("{} {} of {}", if added == 0 { "removed" } else { "replaced" }, count(removed, "line"), file.name);
     changes.output =

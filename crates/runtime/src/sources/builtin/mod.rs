@@ -1,8 +1,9 @@
 //! The built-in tools: files, the shell, and glue between steps. `tools.json` defines them.
 
+mod alone;
+mod appending;
 mod arranging;
 pub mod changes;
-mod diff;
 mod edit;
 mod everywhere;
 mod finding;
@@ -13,28 +14,34 @@ mod lines;
 mod pattern;
 mod project;
 mod reading;
+mod rehearsal;
 mod renames;
 mod replace;
 mod shell;
 mod text;
 mod walk;
+mod writing;
 
 use std::collections::HashMap;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use futures::future::BoxFuture;
+use planwright_core::run::Hold;
 use planwright_core::tool::Tool;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
-use tokio_util::sync::CancellationToken;
 
 use super::{BUILTIN, Surroundings, definitions};
 use crate::call::{CallContext, CallError, CallResult, Caller};
-use arranging::{Way, transfer};
-pub(super) use diff::diff;
+use crate::undo::Journal;
+pub use alone::Alone;
 pub use project::Project;
 pub use reading::bytes_of;
+pub use rehearsal::{Rehearsal, Stake};
 pub use replace::Edit;
+pub use writing::Site;
+use writing::{Handle, Preparer, preparer};
 
 pub fn tools() -> Vec<Tool> {
     let mut tools = definitions::bundled(include_str!("tools.json"));
@@ -44,20 +51,36 @@ pub fn tools() -> Vec<Tool> {
     for tool in &mut tools {
         tool.identity = Some(identities.remove(&tool.name).unwrap_or_default());
         tool.binding = BUILTIN.to_owned();
+        tool.stores_handle = stores_handle(&tool.name);
         tool.glue = glue::find(&tool.name).is_some();
     }
     tools
 }
 
+/// Whether the tool changes files, and keeps what `undo` needs.
+pub fn changes_files(tool: &Tool) -> bool {
+    tool.binding == BUILTIN && preparer(&tool.name).is_some()
+}
+
+/// These two are simply called again after a crash, which saves a commit.
+fn stores_handle(tool: &str) -> bool {
+    preparer(tool).is_some() && !["write_file", "make_folder"].contains(&tool)
+}
+
 pub(super) struct Builtin {
     project: Arc<Project>,
+    state: PathBuf,
     passed_env: Vec<String>,
 }
 
 impl Builtin {
     pub fn new(surroundings: &Surroundings) -> Self {
         let passed_env = surroundings.overrides.of(BUILTIN).pass_env.clone();
-        Self { project: Arc::new(Project::new(&surroundings.project, &surroundings.state)), passed_env }
+        Self {
+            project: Arc::new(Project::new(&surroundings.project, &surroundings.state)),
+            state: surroundings.state.clone(),
+            passed_env,
+        }
     }
 
     /// File work may block for long, which must not hold up other steps.
@@ -71,33 +94,29 @@ impl Builtin {
             .map_err(|error| CallError::Unknown(error.to_string()))?
     }
 
-    /// An edit that is under way would otherwise put back what this work changes.
-    async fn alone(&self, work: impl FnOnce(&Project) -> CallResult + Send + 'static) -> CallResult {
-        let _alone = self.project.alone().await;
-        self.with_files(work).await
+    fn require_project(&self) -> Result<(), CallError> {
+        let cause = "the project's folder has been moved or removed; resume the run where the project now is";
+        self.project.is_in_place().then_some(()).ok_or_else(|| CallError::Held(Hold::Obstacle(cause.to_owned())))
     }
 
-    async fn edit(&self, context: &CallContext, editor: Editor, args: Value) -> CallResult {
-        let (_alone, stop) = (self.project.alone().await, context.stop.clone());
-        let changes = self.with_files(move |project| editor(project, args, &stop)).await?;
-        let handle = edit::Handle::of(&changes);
-        context.attempt.store_handle(serde_json::json!(handle).to_string()).await?;
-        self.with_files(move |_| changes.write()).await.map(|()| handle.output())
+    fn journal(&self, context: &CallContext) -> Journal {
+        let can_be_undone = context.attempt.can_be_undone();
+        can_be_undone.then(|| Journal::of(&self.state, self.project.root(), &context.occasion)).unwrap_or_default()
     }
-}
 
-/// Works out what a call would make of the files' text, and writes nothing.
-type Editor = fn(&Project, Value, &CancellationToken) -> Result<changes::Changes, CallError>;
+    async fn alone(&self, context: &CallContext) -> Result<Alone, CallError> {
+        let alone = context.stop.run_until_cancelled(self.project.alone()).await.ok_or(CallError::NotStarted)?;
+        self.require_project().and(Ok(alone?))
+    }
 
-fn editor(tool: &str) -> Option<Editor> {
-    Some(match tool {
-        "append_file" => |project, args, _| Ok(edit::append(project, typed(args)?)?),
-        "multi_edit_file" => |project, args, _| Ok(edit::replace(project, typed(args)?)?),
-        "insert_text" => |project, args, _| Ok(lines::insert(project, typed(args)?)?),
-        "edit_lines" => |project, args, _| Ok(lines::edit(project, typed(args)?)?),
-        "replace_in_files" => |project, args, stop| everywhere::replace(project, typed(args)?, stop),
-        _ => return None,
-    })
+    async fn write(&self, tool: &str, prepare: Preparer, args: Value, context: &CallContext) -> CallResult {
+        let (alone, journal, stop) = (self.alone(context).await?, self.journal(context), context.stop.clone());
+        let (write, stop) = self.with_files(move |project| Ok((prepare(project, args, &stop)?, stop))).await?;
+        if stores_handle(tool) {
+            context.attempt.store_handle(serde_json::json!(write.handle(journal.call())).to_string()).await?;
+        }
+        self.with_files(move |project| write.perform(&Site { project, alone: &alone, journal: &journal }, &stop)).await
+    }
 }
 
 #[derive(serde::Deserialize)]
@@ -113,25 +132,29 @@ impl Caller for Builtin {
     fn call<'a>(&'a self, tool: &'a str, args: Value, context: CallContext) -> BoxFuture<'a, CallResult> {
         Box::pin(async move {
             let stop = context.stop.clone();
+            self.require_project()?;
             match tool {
                 "read_file" => self.with_files(move |project| reading::read(project, typed(args)?, &stop)).await,
                 "file_info" => self.with_files(move |project| info::describe(project, typed(args)?, &stop)).await,
                 "list_files" => self.with_files(move |project| finding::list(project, typed(args)?, &stop)).await,
                 "search_files" => self.with_files(move |project| finding::search(project, typed(args)?, &stop)).await,
-                "write_file" => self.alone(move |project| Ok(edit::write(project, typed(args)?)?)).await,
-                "copy_files" => self.alone(move |project| transfer(project, typed(args)?, Way::Copy, &stop)).await,
-                "move_files" => self.alone(move |project| transfer(project, typed(args)?, Way::Move, &stop)).await,
-                "delete_files" => self.alone(move |project| arranging::delete(project, typed(args)?)).await,
-                "make_folder" => self.alone(move |project| arranging::make_folder(project, typed(args)?)).await,
-                _ if let Some(editor) = editor(tool) => self.edit(&context, editor, args).await,
+                _ if let Some(prepare) = preparer(tool) => self.write(tool, prepare, args, &context).await,
                 "shell_command" => shell::run(&self.project, typed(args)?, &self.passed_env, &stop).await,
                 _ => Ok(glue::find(tool).ok_or_else(|| format!("there is no built-in tool `{tool}`"))?(&args)?),
             }
         })
     }
 
-    fn look_up<'a>(&'a self, _tool: &'a str, handle: &'a str, _context: CallContext) -> BoxFuture<'a, CallResult> {
-        let handle = handle.to_owned();
-        Box::pin(self.with_files(move |project| edit::look_up(project, &handle)))
+    fn look_up<'a>(&'a self, _tool: &'a str, handle: &'a str, context: CallContext) -> BoxFuture<'a, CallResult> {
+        Box::pin(async move {
+            let handle: Handle = serde_json::from_str(handle).map_err(|error| CallError::Unknown(error.to_string()))?;
+            // No other failure may pass for the news that the call did nothing.
+            let alone = self
+                .alone(&context)
+                .await
+                .map_err(|_| CallError::Unknown("the files could not be looked at".to_owned()))?;
+            let journal = self.journal(&context);
+            self.with_files(move |project| (handle.look_up(project, &journal), alone).0).await
+        })
     }
 }

@@ -2,12 +2,11 @@
 
 use std::io;
 use std::path::{Component, Path, PathBuf};
-
-use planwright_core::basis::sha256;
+use std::sync::Arc;
 
 use super::reading::bytes_of;
-use crate::files::{self, cause};
-use crate::system;
+use crate::files::cause;
+use crate::inode;
 
 const MOST_LINKS: usize = 40;
 
@@ -17,7 +16,8 @@ pub struct Project {
     is_fenced: bool,
     /// The state folder in use, and the one that a command without `PLANWRIGHT_STATE` would use.
     closed: [PathBuf; 2],
-    pub editing: tokio::sync::Mutex<()>,
+    identity: Option<(u64, u64)>,
+    pub editing: Arc<tokio::sync::Mutex<()>>,
     /// In a preview, what the steps so far would have left in files.
     pub(super) rehearsed: std::collections::HashMap<PathBuf, Vec<u8>>,
 }
@@ -47,11 +47,16 @@ fn real(path: &Path) -> io::Result<PathBuf> {
     resolve(path, &mut { MOST_LINKS })
 }
 
+fn identity_of(folder: &Path) -> Option<(u64, u64)> {
+    folder.metadata().ok().map(|about| inode::identity(&about))
+}
+
 impl Project {
     pub fn new(root: &Path, state: &Path) -> Self {
         let [root, state, usual_state] =
             [root, state, &root.join(".planwright")].map(|path| real(path).unwrap_or_else(|_| path.to_owned()));
         Self {
+            identity: identity_of(&root),
             root,
             is_fenced: true,
             closed: [state, usual_state],
@@ -63,6 +68,7 @@ impl Project {
     /// For a caller that keeps its own guard: paths are read from `folder`, and only the state folder is refused.
     pub fn seen_from(&self, folder: &Path) -> Self {
         Self {
+            identity: identity_of(folder),
             root: folder.to_owned(),
             is_fenced: false,
             closed: self.closed.clone(),
@@ -71,12 +77,13 @@ impl Project {
         }
     }
 
-    /// Two edits of one file, in any processes, would otherwise both start from its old text.
-    pub async fn alone(&self) -> impl Sized {
-        let in_this_process = self.editing.lock().await;
-        let name = format!("edits-{}", sha256(self.root.as_os_str().as_encoded_bytes()));
-        // A home folder that cannot be written must not stop the edit.
-        (in_this_process, files::lock(&system::data_folder().join("locks").join(name)).await.ok())
+    /// Whether the project's folder is still where it was, so that no write makes a new one in its place.
+    pub(super) fn is_in_place(&self) -> bool {
+        identity_of(&self.root) == self.identity
+    }
+
+    pub fn root(&self) -> &Path {
+        &self.root
     }
 
     pub(super) fn unresolved(&self, given: &str) -> PathBuf {

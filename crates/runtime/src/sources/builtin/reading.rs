@@ -1,9 +1,10 @@
 //! `read_file`.
 
+use std::borrow::Cow;
 use std::collections::VecDeque;
 use std::path::Path;
 
-use planwright_core::document;
+use planwright_core::encoding::{self, Decoded};
 use planwright_core::limits::OUTPUT_BYTES;
 use planwright_core::output::Output;
 use planwright_core::text::count;
@@ -14,6 +15,8 @@ use super::project::Project;
 use super::text::Lines;
 use crate::call::{CallContext, CallResult};
 use crate::files;
+
+const MARK: &str = "\u{feff}";
 
 #[derive(Deserialize)]
 pub(super) struct Args {
@@ -36,28 +39,32 @@ pub fn bytes_of(path: &Path, given: &str) -> Result<Vec<u8>, String> {
     }
 }
 
-/// UTF-8 is kept byte for byte, so that a copy equals its original.
-fn text_of(bytes: Vec<u8>) -> Result<String, Vec<u8>> {
-    if bytes.starts_with(&[0xFF, 0xFE]) || bytes.starts_with(&[0xFE, 0xFF]) {
-        return document::decode(&bytes).map_err(|_| bytes);
+/// The value is the same however the file was saved. The text keeps its mark and line endings, so that a copy of a
+/// UTF-8 file equals its original.
+fn whole(bytes: Vec<u8>) -> Option<Output> {
+    let Decoded { text, is_lossy, .. } = encoding::decode(&bytes);
+    if is_lossy || encoding::is_binary(&text) {
+        return None;
     }
-    if bytes.contains(&0) { Err(bytes) } else { String::from_utf8(bytes).map_err(|error| error.into_bytes()) }
+    let mark = if bytes.starts_with(MARK.as_bytes()) { MARK } else { "" };
+    let text = [mark, &text].concat();
+    drop(bytes);
+    Some(output_of(text))
 }
 
-/// A byte-order mark stays in the text, and does not keep JSON from being read as such.
-fn whole(text: String) -> Output {
-    match text.strip_prefix('\u{feff}').map(|rest| Output::from_text(rest.to_owned())) {
-        Some(parsed) if parsed.text.is_some() => Output::of(parsed.value, Some(text)),
-        _ => Output::from_text(text),
+fn output_of(text: String) -> Output {
+    match encoding::plain(&text) {
+        Cow::Borrowed(plain) if plain.len() == text.len() => Output::from_text(text),
+        plain => Output::of(Output::from_text(plain.into_owned()).value, Some(text)),
     }
 }
 
 pub(super) fn read(project: &Project, args: Args, stop: &CancellationToken) -> CallResult {
     let (path, given) = (project.admit(&args.path)?, &args.path);
-    let not_text = || format!("`{given}` is not UTF-8 or UTF-16 text");
+    let not_text = || format!("`{given}` is not text in a known encoding");
     let (first, last) = match (args.head, args.tail, args.start_line, args.end_line) {
         (None, None, None, None) => {
-            return Ok(whole(text_of(bytes_of(&path, given)?).map_err(|_| not_text())?));
+            return Ok(whole(bytes_of(&path, given)?).ok_or_else(not_text)?);
         }
         (head, None, None, None) | (head @ None, Some(_), None, None) => (1, head.unwrap_or(usize::MAX)),
         (None, None, start, end) => (start.unwrap_or(1), end.unwrap_or(usize::MAX)),
@@ -91,5 +98,5 @@ pub(super) fn read(project: &Project, args: Args, stop: &CancellationToken) -> C
     if args.start_line.is_some_and(|start| start > seen) {
         return Err(format!("`{given}` has no line {first}: it has {}", count(seen, "line")).into());
     }
-    Ok(Output::from_text(kept.into_iter().collect()))
+    Ok(output_of(kept.into_iter().collect()))
 }

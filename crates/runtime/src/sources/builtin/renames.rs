@@ -4,10 +4,10 @@ use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
 
+use super::alone::hidden_beside;
 use super::project::Project;
 use crate::call::CallError;
-use crate::files::cause;
-use crate::system;
+use crate::files::{self, cause, remove};
 
 enum Done {
     MadeFolder(PathBuf),
@@ -26,18 +26,6 @@ pub(super) struct Renames {
     set_aside: Vec<(PathBuf, PathBuf)>,
 }
 
-fn remove(path: &Path) -> io::Result<()> {
-    match path.symlink_metadata() {
-        Ok(about) if about.is_dir() => fs::remove_dir_all(path),
-        Ok(_) => fs::remove_file(path),
-        Err(_) => Ok(()),
-    }
-}
-
-fn hidden_beside(path: &Path) -> PathBuf {
-    path.with_file_name(system::new_id(".planwright", 12))
-}
-
 impl Renames {
     pub fn all_or_none(project: &Project, work: impl FnOnce(&mut Self) -> Result<(), String>) -> Result<(), CallError> {
         let mut renames = Self::default();
@@ -49,8 +37,7 @@ impl Renames {
     }
 
     pub fn make_folders(&mut self, folder: &Path) -> io::Result<()> {
-        let missing: Vec<&Path> = folder.ancestors().take_while(|path| !path.is_dir()).collect();
-        for path in missing.into_iter().rev() {
+        for path in files::missing_folders(folder) {
             if path.symlink_metadata().is_ok() {
                 let name = path.file_name().unwrap_or_default().display();
                 return Err(io::Error::other(format!("`{name}` is a file, not a folder")));
@@ -61,24 +48,28 @@ impl Renames {
         Ok(())
     }
 
-    /// A free name beside `target`, at which to build what will take its place.
-    pub fn stage(&mut self, target: &Path) -> PathBuf {
-        let staged = hidden_beside(target);
-        self.done.push(Done::Staged(staged.clone()));
-        staged
+    /// What is at this place is removed if the change is taken back.
+    pub fn stage(&mut self, place: &Path) {
+        self.done.push(Done::Staged(place.to_owned()));
     }
 
-    /// Whatever is at `to` is discarded.
+    /// Nothing may be at `to`.
     pub fn rename(&mut self, from: &Path, to: &Path) -> io::Result<()> {
-        if to.symlink_metadata().is_ok() {
-            self.discard(to)?;
-        }
         fs::rename(from, to)?;
         self.done.push(Done::Renamed { from: from.to_owned(), to: to.to_owned() });
+        crate::process::crash_point();
         Ok(())
     }
 
-    pub fn discard(&mut self, path: &Path) -> io::Result<()> {
+    /// Removes what is at `path`, leaving it or a copy at `kept` if that is given.
+    pub fn discard(&mut self, path: &Path, kept: Option<&Path>) -> io::Result<()> {
+        if let Some(kept) = kept {
+            if self.rename(path, kept).is_ok() {
+                return Ok(());
+            }
+            // The state folder may be on another disk.
+            files::copy_tree(path, kept, &|| false)?;
+        }
         let aside = hidden_beside(path);
         self.rename(path, &aside)?;
         self.set_aside.push((path.to_owned(), aside));

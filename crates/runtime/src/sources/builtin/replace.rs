@@ -1,7 +1,10 @@
 //! Exact replacements in one text.
 
+use planwright_core::encoding::plain;
 use planwright_core::text::clip;
 use serde::Deserialize;
+
+use super::text::Text;
 
 #[derive(Deserialize)]
 pub struct Edit {
@@ -17,12 +20,12 @@ pub struct Edit {
 }
 
 /// The new text and the number of replacements. An error goes on from the file's name. Line endings stay as they are.
-pub(super) fn apply(old: &str, edits: &[Edit]) -> Result<(String, usize), String> {
-    let (mut text, mut replacements) = (old.to_owned(), 0);
+pub(super) fn apply(old: &Text, edits: &[Edit]) -> Result<(String, usize), String> {
+    let (mut text, mut replacements) = (old.body.clone(), 0);
     for edit in edits {
-        let (plain, shown) = (edit.old_string.replace("\r\n", "\n"), clip(&edit.old_string, 60));
-        let found = matches_in(&text, &plain);
-        let line_of = |start: usize| text[..start].matches('\n').count() + 1;
+        let shown = clip(&edit.old_string, 60);
+        let found = matches_in(&text, &plain(&edit.old_string), old.newline);
+        let line_of = |start: usize| plain(&text[..start]).matches('\n').count() + 1;
         let chosen = match (found.len(), edit.start_line) {
             (0, _) => return Err(format!("does not contain `{shown}`")),
             (times, _) if times == 1 || edit.replace_all => found,
@@ -34,9 +37,7 @@ pub(super) fn apply(old: &str, edits: &[Edit]) -> Result<(String, usize), String
             }
         };
         let (mut edited, mut end) = (String::with_capacity(text.len()), 0);
-        let new = edit.new_string.replace("\r\n", "\n");
-        let new =
-            if 2 * old.matches("\r\n").count() > old.matches('\n').count() { new.replace('\n', "\r\n") } else { new };
+        let new = old.adopt(&edit.new_string);
         for place in &chosen {
             edited.extend([&text[end..place.start], &new]);
             end = place.end;
@@ -47,11 +48,11 @@ pub(super) fn apply(old: &str, edits: &[Edit]) -> Result<(String, usize), String
 }
 
 /// Where `wanted` stands, with either line ending in the place of each of its own.
-fn matches_in(text: &str, wanted: &str) -> Vec<std::ops::Range<usize>> {
+fn matches_in(text: &str, wanted: &str, newline: &str) -> Vec<std::ops::Range<usize>> {
     // The positions, in the text without them, of the line feeds that had a carriage return.
     let feeds: Vec<usize> = text.match_indices("\r\n").zip(0..).map(|((at, _), before)| at - before).collect();
     let original = |at: usize| at + feeds.partition_point(|feed| *feed < at);
-    text.replace("\r\n", "\n")
+    text.replace(if newline == "\r" { "\r" } else { "\r\n" }, "\n")
         .match_indices(wanted)
         .filter(|_| !wanted.is_empty())
         .map(|(at, _)| original(at)..original(at + wanted.len()))

@@ -109,6 +109,7 @@ fn id_of(context: &CallContext, part: &str) -> uuid::Uuid {
     if occasion.run.is_empty() {
         return uuid::Uuid::new_v4();
     }
+    let part = occasion.retry.map_or(json!(part), |retry| json!([part, retry]));
     let digest = digest_of(json!([occasion.run, occasion.step, occasion.element, occasion.failures, part]));
     uuid::Builder::from_random_bytes(u128::from_str_radix(&digest[..32], 16).unwrap_or_default().to_be_bytes())
         .into_uuid()

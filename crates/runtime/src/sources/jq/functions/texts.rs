@@ -25,7 +25,13 @@ pub(super) fn reader(function: &str, call: &Call<'_>) -> Result<std::io::Cursor<
 }
 
 pub(super) fn lines(call: &Call<'_>) -> Result<impl Iterator<Item = Outcome> + use<>, String> {
-    let lines = std::io::BufRead::lines(reader("lines", call)?);
+    let mut reader = reader("lines", call)?;
+    if !reader.get_ref().contains(&b'\n') {
+        reader = std::io::Cursor::new(
+            reader.get_ref().iter().map(|byte| if *byte == b'\r' { b'\n' } else { *byte }).collect(),
+        );
+    }
+    let lines = std::io::BufRead::lines(reader);
     Ok(lines.map(|line| line.map(Val::utf8_str).map_err(|error| error.to_string())))
 }
 
