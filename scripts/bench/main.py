@@ -13,6 +13,7 @@ from limits import limits
 from modelling import modelling
 from peers import peers
 from planning import errands, planning
+from reshaping import reshaping
 from running import running
 from serving import serving
 from temporal import temporal
@@ -22,6 +23,7 @@ PARTS = {
     for part in (
         running,
         computing,
+        reshaping,
         planning,
         errands,
         modelling,

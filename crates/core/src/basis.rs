@@ -12,6 +12,7 @@ use crate::pointer::join;
 use crate::policy::Policy;
 use crate::text::clip;
 use crate::tool::Tool;
+use crate::{number, search};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Basis {
@@ -19,6 +20,9 @@ pub struct Basis {
     plan: String,
     policy: Value,
     tools: BTreeMap<String, Value>,
+    /// The steps whose patterns were once read as regular expressions too, so that an approval of then does not hold.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    literal_searches: BTreeSet<String>,
 }
 
 fn definition(tool: &Tool) -> Value {
@@ -31,6 +35,7 @@ fn definition(tool: &Tool) -> Value {
 /// What an approval covers of a definition.
 fn covered(definition: &Value) -> Value {
     let mut covered = definition.clone();
+    number::round(&mut covered);
     // The binding already says whose the tool is.
     covered.as_object_mut().map(|fields| fields.shift_remove("isOwn"));
     if let Some(fields) = covered.as_object_mut()
@@ -58,12 +63,26 @@ impl Basis {
             plan: hex(&hasher.finalize()),
             policy: json!(policy),
             tools: plan.tools().iter().map(|(name, tool)| (name.clone(), definition(tool))).collect(),
+            literal_searches: (draft.steps.iter())
+                .filter(|step| search::has_changed(step, plan.tool(step)))
+                .map(|step| step.id.clone())
+                .collect(),
         }
     }
 
     pub fn digest(&self) -> String {
         let tools: BTreeMap<_, _> = self.tools.iter().map(|(name, tool)| (name, covered(tool))).collect();
-        digest_of(json!({"plan": self.plan, "policy": self.policy, "tools": tools}))
+        let mut all = json!({"plan": self.plan, "policy": self.policy, "tools": tools});
+        if !self.literal_searches.is_empty() {
+            all["literal_searches"] = json!(self.literal_searches);
+        }
+        digest_of(all)
+    }
+
+    /// Why `digest` no longer holds, if it is the one that an earlier release gave for all this.
+    pub fn changes_since_release(&self, digest: &str) -> Vec<String> {
+        let then = Self { literal_searches: BTreeSet::new(), ..self.clone() };
+        if then.digest() == digest { then.changes(self) } else { Vec::new() }
     }
 
     /// A tool as it was defined when the basis was taken.
@@ -78,7 +97,9 @@ impl Basis {
     /// What differs in `now`, a line for each change.
     pub fn changes(&self, now: &Self) -> Vec<String> {
         let steps = (self.plan != now.plan).then(|| "the plan's steps have changed".to_owned());
-        steps.into_iter().chain(self.changes_around(now)).collect()
+        let searches = now.literal_searches.difference(&self.literal_searches).filter(|_| self.plan == now.plan);
+        let searches = searches.map(|step| format!("in `{step}`, {}; {}", search::CHANGE, search::REMEDY));
+        steps.into_iter().chain(searches).chain(self.changes_around(now)).collect()
     }
 
     /// What differs in `now` apart from the steps.
@@ -120,6 +141,7 @@ pub fn differences(owner: &str, path: &str, before: &Value, after: &Value, lines
 
 fn canonical(mut value: Value) -> String {
     value.sort_all_objects();
+    number::respell(&mut value);
     value.to_string()
 }
 

@@ -1,12 +1,14 @@
 //! The comparisons of `$test` and of the `filter` tool.
 
 use std::cmp::Ordering;
+use std::collections::HashMap;
 
 use regex::Regex;
-use serde_json::Value;
 
-use crate::output::text_of;
-use crate::schema::Types;
+use crate::json::Json;
+use crate::number::{Decimal, written};
+use crate::text::clip;
+use crate::time::{Time, Zone};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Op {
@@ -50,43 +52,114 @@ impl Op {
     }
 }
 
-/// An operator with its right side, so that a pattern is compiled once for many values.
+/// A value, with what it stands for.
+struct Side<'a> {
+    json: Json<'a>,
+    meaning: Meaning,
+}
+
+enum Meaning {
+    Number(Decimal),
+    Time(Time),
+    Other,
+}
+
+impl<'a> Side<'a> {
+    fn of(json: Json<'a>) -> Self {
+        let meaning = match json.string() {
+            None => json.number().map(Meaning::Number),
+            Some(text) => (Decimal::parse(&text).or_else(|| Decimal::parse(&written(&text)?.plain)))
+                .map(Meaning::Number)
+                .or_else(|| Time::parse(&text).map(Meaning::Time)),
+        };
+        Self { json, meaning: meaning.unwrap_or(Meaning::Other) }
+    }
+}
+
+/// An operator with its right side, which is read once for many values.
 pub struct Comparison<'a> {
     op: Op,
-    right: &'a Value,
+    right: Side<'a>,
     pattern: Option<Regex>,
+    zone: Zone,
 }
 
 impl<'a> Comparison<'a> {
-    pub fn new(op: Op, right: &'a Value) -> Result<Self, String> {
-        let pattern = (op == Op::Matches).then(|| pattern(&text_of(right))).transpose()?;
-        Ok(Self { op, right, pattern })
+    pub fn new(op: Op, right: Json<'a>, zone: Zone) -> Result<Self, String> {
+        let pattern = (op == Op::Matches).then(|| pattern(&right.text())).transpose()?;
+        Ok(Self { op, right: Side::of(right), pattern, zone })
     }
 
-    pub fn holds(&self, left: &Value) -> Result<bool, String> {
-        let right = self.right;
-        let ordered = || {
-            order(left, right).ok_or_else(|| {
-                let (left, right) = (Types::of(left), Types::of(right));
-                format!("`{}` compares two numbers or two strings, not {left} and {right}", self.op.as_str())
-            })
-        };
+    pub fn holds(&self, left: Json<'_>) -> Result<bool, String> {
+        let right = &self.right;
         Ok(match self.op {
-            Op::Equal => equal(left, right),
-            Op::NotEqual => !equal(left, right),
-            Op::Less => ordered()?.is_lt(),
-            Op::AtMost => ordered()?.is_le(),
-            Op::Greater => ordered()?.is_gt(),
-            Op::AtLeast => ordered()?.is_ge(),
-            Op::Contains => match left {
-                Value::Array(items) => items.iter().any(|item| equal(item, right)),
-                Value::Object(fields) => fields.contains_key(text_of(right).as_ref()),
-                Value::Null => false,
-                _ => text_of(left).contains(text_of(right).as_ref()),
-            },
-            Op::Matches => self.pattern.as_ref().is_some_and(|pattern| pattern.is_match(&text_of(left))),
+            Op::Equal => self.equal(left, right),
+            Op::NotEqual => !self.equal(left, right),
+            Op::Less => self.order(left)?.is_lt(),
+            Op::AtMost => self.order(left)?.is_le(),
+            Op::Greater => self.order(left)?.is_gt(),
+            Op::AtLeast => self.order(left)?.is_ge(),
+            Op::Contains if left.is_list() => left.elements().any(|item| self.equal(item, right)),
+            Op::Contains if left.is_object() => left.child(&right.json.text()).is_some(),
+            Op::Contains => !left.is_null() && left.text().contains(right.json.text().as_ref()),
+            Op::Matches => self.pattern.as_ref().is_some_and(|pattern| pattern.is_match(&left.text())),
         })
     }
+
+    fn order(&self, left: Json<'_>) -> Result<Ordering, String> {
+        let right = &self.right;
+        let as_texts = || Some(left.string()?.cmp(&right.json.string()?));
+        let order = match (Side::of(left).meaning, &right.meaning) {
+            (Meaning::Number(left), Meaning::Number(right)) => Some(left.cmp(right)),
+            (Meaning::Time(left), Meaning::Time(right)) => left.order(*right, self.zone),
+            // A year is the start of a time.
+            (Meaning::Time(_), Meaning::Number(_)) if right.json.text().len() == 4 => as_texts(),
+            // Among names, `1984` is one more.
+            (Meaning::Number(_), Meaning::Other) if right.json.text().starts_with(char::is_alphabetic) => as_texts(),
+            (Meaning::Time(_) | Meaning::Other, Meaning::Other) => as_texts(),
+            _ => None,
+        };
+        order.ok_or_else(|| {
+            let [left, right] = [left, right.json].map(|side| match side.string() {
+                Some(text) => format!("the text `{}`", clip(&text, 40)),
+                None => side.types().to_string(),
+            });
+            format!("`{}` compares two numbers, two times or two texts, not {left} and {right}", self.op.as_str())
+        })
+    }
+
+    /// Two texts are never equal as numbers, since `007` may be another id than `7`, and `1.10` another version than `1.1`.
+    fn equal(&self, left: Json<'_>, right: &Side<'_>) -> bool {
+        let is_equal = |left, right| self.equal(left, &Side::of(right));
+        match &right.meaning {
+            _ if left.as_str() == right.json.as_str() => true,
+            Meaning::Time(time) if left.is_string() => {
+                matches!(Side::of(left).meaning, Meaning::Time(own) if own.order(*time, self.zone) == Some(Ordering::Equal))
+            }
+            Meaning::Number(_) if left.is_string() && right.json.is_string() => false,
+            Meaning::Number(number) => {
+                !has_leading_zero(left)
+                    && !has_leading_zero(right.json)
+                    && matches!(Side::of(left).meaning, Meaning::Number(own) if own == *number)
+            }
+            _ if left.is_list() && right.json.is_list() => {
+                left.elements().count() == right.json.elements().count()
+                    && left.elements().zip(right.json.elements()).all(|(left, right)| is_equal(left, right))
+            }
+            _ if left.is_object() && right.json.is_object() => {
+                let (own, other): (HashMap<_, _>, HashMap<_, _>) =
+                    (left.fields().collect(), right.json.fields().collect());
+                own.len() == other.len()
+                    && own.iter().all(|(key, left)| other.get(key).is_some_and(|right| is_equal(*left, *right)))
+            }
+            _ => false,
+        }
+    }
+}
+
+/// Such a text is a code, whose zeros count.
+fn has_leading_zero(value: Json<'_>) -> bool {
+    matches!(value.as_str().as_bytes(), [b'"', b'0', b'0'..=b'9', ..])
 }
 
 pub fn pattern(text: &str) -> Result<Regex, String> {
@@ -95,42 +168,4 @@ pub fn pattern(text: &str) -> Result<Regex, String> {
         let cause = error.lines().last().unwrap_or_default().trim_start_matches("error: ");
         format!("`{text}` is not a regular expression: {cause}")
     })
-}
-
-fn order(left: &Value, right: &Value) -> Option<Ordering> {
-    match (left, right) {
-        (Value::Number(left), Value::Number(right)) => match (left.as_i128(), right.as_i128()) {
-            (Some(left), Some(right)) => Some(left.cmp(&right)),
-            _ => left.as_f64()?.partial_cmp(&right.as_f64()?),
-        },
-        (Value::String(left), Value::String(right)) => Some(left.cmp(right)),
-        _ => None,
-    }
-}
-
-/// Unlike `==` on values, this takes 1 and 1.0 for the same number.
-fn equal(left: &Value, right: &Value) -> bool {
-    match (left, right) {
-        (Value::Number(_), Value::Number(_)) => order(left, right) == Some(Ordering::Equal),
-        (Value::Array(left), Value::Array(right)) => {
-            left.len() == right.len() && left.iter().zip(right).all(|(left, right)| equal(left, right))
-        }
-        (Value::Object(left), Value::Object(right)) => {
-            left.len() == right.len()
-                && left.iter().all(|(key, left)| right.get(key).is_some_and(|right| equal(left, right)))
-        }
-        _ => left == right,
-    }
-}
-
-/// Whether a value lets a `when` pass.
-pub fn is_truthy(value: &Value) -> bool {
-    match value {
-        Value::Null => false,
-        Value::Bool(truth) => *truth,
-        Value::Number(number) => number.as_f64() != Some(0.0),
-        Value::String(text) => !text.trim().is_empty(),
-        Value::Array(items) => !items.is_empty(),
-        Value::Object(fields) => !fields.is_empty(),
-    }
 }

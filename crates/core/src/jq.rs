@@ -12,8 +12,6 @@ pub const BINDING: &str = "builtin:jq";
 pub const NOW: &str = "run.now";
 /// Added likewise: by a pointer into the arguments, the tool's own text of each output that was parsed as JSON.
 pub const TEXTS: &str = "run.texts";
-/// In the place of `input`, where that is a large output: its JSON, which only the child need parse.
-pub const INPUT_JSON: &str = "run.input";
 
 /// The functions that read an output as its tool wrote it.
 const TEXT_READERS: [&str; 7] = ["text", "lines", "fromcsv", "csvrows", "fromtoml", "fromyaml", "frompython"];

@@ -3,6 +3,7 @@
 //! Invariant: no I/O, async, clock or randomness, so the same input always gives the same decision.
 
 pub mod approval;
+pub mod arguments;
 pub mod basis;
 pub mod catalog;
 pub mod check;
@@ -11,8 +12,10 @@ pub mod data;
 pub mod diagnostic;
 pub mod document;
 pub mod jq;
+pub mod json;
 pub mod limits;
 pub mod look;
+pub mod number;
 pub mod output;
 pub mod plan;
 pub mod pointer;
@@ -21,7 +24,9 @@ pub mod prepare;
 pub mod resolve;
 pub mod run;
 pub mod schema;
+pub mod search;
 pub mod seen;
 pub mod text;
+pub mod time;
 pub mod todo;
 pub mod tool;

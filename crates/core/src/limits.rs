@@ -14,6 +14,12 @@ pub const OUTPUT_BYTES: usize = 64 << 20;
 pub const OUTPUT_NESTING: usize = 127;
 /// Bytes in the arguments of all the calls of one step.
 pub const ARGUMENT_BYTES: usize = 4 * OUTPUT_BYTES;
+/// The same for a tool that only reshapes data, with a value that its calls share counted for each of them.
+pub const RESHAPED_BYTES: usize = 32 * OUTPUT_BYTES;
+/// Bytes in the outputs of all the calls of one step.
+pub const STEP_OUTPUT_BYTES: usize = 4 * OUTPUT_BYTES;
+/// Bytes of memory for JSON that has to be taken apart: the arguments of one call, or all that a person is shown.
+pub const TREE_BYTES: usize = 4 * OUTPUT_BYTES;
 /// Characters in a request.
 pub const REQUEST_CHARS: usize = 10_000;
 /// Characters in a `jq` filter.

@@ -1,10 +1,13 @@
 //! What a call gave back.
 
 use std::borrow::Cow;
+use std::collections::BTreeSet;
 
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::data::Data;
+use crate::data::{Data, List};
+use crate::schema::Types;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Output {
@@ -15,6 +18,14 @@ pub struct Output {
     pub element_texts: Vec<Option<String>>,
     /// For a `for_each`, the calls that a person left out, in order. The list has nothing for them.
     pub left_out: Vec<usize>,
+    /// What the tool passed over. The user is told, and no later step.
+    pub skipped: Vec<Skipped>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Skipped {
+    pub path: String,
+    pub reason: String,
 }
 
 impl Output {
@@ -27,20 +38,31 @@ impl Output {
     }
 
     pub fn of(value: Data, text: Option<String>) -> Self {
-        Self { value, text, element_texts: Vec::new(), left_out: Vec::new() }
+        Self { value, text, element_texts: Vec::new(), left_out: Vec::new(), skipped: Vec::new() }
     }
 
     /// The output of a `for_each`. As text, it is a line for each element that has a text of its own.
     pub fn list_of(elements: Vec<Self>) -> Self {
-        let are_texts = elements.iter().all(|element| {
-            element.value.is_string()
-                || (element.text.is_some() && !element.value.is_object() && !element.value.is_array())
+        let are_texts = elements.iter().all(|element| match element.value.types() {
+            Types::STRING => true,
+            Types::ARRAY | Types::OBJECT => false,
+            _ => element.text.is_some(),
         });
         let needs_text = are_texts && elements.iter().any(|element| element.text.is_some());
         let text = needs_text.then(|| elements.iter().map(Self::as_text).collect::<Vec<_>>().join("\n"));
-        let (values, element_texts): (Vec<Value>, _) =
-            elements.into_iter().map(|element| (element.value.into_value(), element.text)).unzip();
-        Self { value: Value::from(values).into(), text, element_texts, left_out: Vec::new() }
+        let (mut values, mut element_texts, mut skipped) = (List::new(usize::MAX), Vec::new(), BTreeSet::new());
+        for element in elements {
+            // With no limit, it takes every element.
+            let _ = values.push(element.value.json().view());
+            element_texts.push(element.text);
+            skipped.extend(element.skipped);
+        }
+        Self { element_texts, skipped: skipped.into_iter().collect(), ..Self::of(values.finish(), text) }
+    }
+
+    /// About the bytes that it holds.
+    pub fn size(&self) -> usize {
+        self.value.size() + self.element_texts.iter().chain([&self.text]).flatten().map(String::len).sum::<usize>()
     }
 
     /// Where in the list the output of a call is, unless the call was left out.
@@ -56,8 +78,8 @@ impl Output {
     /// Text, parsed if it is JSON.
     pub fn from_text(text: String) -> Self {
         match Data::parse(&text) {
-            // An id of many digits would come back as a different number.
-            Ok(value) if value.large_json().is_none() && value.is_f64() && !text.contains('.') => {
+            // A short hash such as `12e3456` is no number.
+            Ok(value) if value.types().is_only(Types::NUMBER) && text.contains(['e', 'E']) && !text.contains('.') => {
                 Self::structured(text.into())
             }
             Ok(value) => Self::of(value, Some(text)),
@@ -67,7 +89,7 @@ impl Output {
 
     /// The output where a string is wanted.
     pub fn as_text(&self) -> Cow<'_, str> {
-        self.text.as_deref().map_or_else(|| text_of(&self.value), Cow::Borrowed)
+        self.text.as_deref().map_or_else(|| self.value.text(), Cow::Borrowed)
     }
 }
 
@@ -88,6 +110,7 @@ pub fn size_of(value: &Value) -> usize {
         Value::String(text) => text.len() + 2,
         Value::Array(items) => items.iter().map(size_of).sum::<usize>() + 2,
         Value::Object(fields) => fields.iter().map(|(key, inner)| key.len() + size_of(inner)).sum::<usize>() + 2,
+        Value::Number(number) => number.as_str().len().max(4),
         _ => 4,
     }
 }

@@ -33,35 +33,44 @@ pub fn is_within(pointer: &str, ancestor: &str) -> bool {
 
 /// Follows `pointer`, or says where it stopped and what is there instead.
 pub fn follow<'a>(value: &'a Value, pointer: &str) -> Result<&'a Value, String> {
+    let child = |here: &'a Value, token: &str| match here {
+        Value::Array(items) => items.get(token.parse::<usize>().ok()?),
+        _ => here.get(token),
+    };
+    walk(value, pointer, child, |here, wanted| match here {
+        Value::Object(fields) => has_fields(fields.keys().map(String::as_str), wanted),
+        Value::Array(items) => has_elements(items.len()),
+        other => format!("is {}", crate::schema::Types::of(other)),
+    })
+}
+
+/// As [`follow`], for values of any form. `contents` continues a sentence about one that lacks a token.
+pub(crate) fn walk<T: Copy>(
+    mut here: T,
+    pointer: &str,
+    child: impl Fn(T, &str) -> Option<T>,
+    contents: impl Fn(T, &str) -> String,
+) -> Result<T, String> {
     if !is_valid(pointer) {
         return Err(format!("`{pointer}` is not a JSON Pointer, which looks like `/results/0/id`"));
     }
-    let (mut here, mut walked) = (value, String::new());
-    for token in tokens(pointer) {
-        let next = match here {
-            Value::Object(fields) => fields.get(&token),
-            Value::Array(items) => token.parse().ok().and_then(|index: usize| items.get(index)),
-            _ => None,
-        };
-        let Some(next) = next else {
-            let place = if walked.is_empty() { "it".to_owned() } else { format!("`{walked}`") };
-            return Err(format!("nothing is at `{pointer}`: {place} {}", contents(here, &token)));
-        };
-        (here, walked) = (next, join(&walked, token));
+    for (token, (walked, _)) in tokens(pointer).zip(pointer.match_indices('/')) {
+        here = child(here, &token).ok_or_else(|| {
+            let place = if walked == 0 { "it".to_owned() } else { format!("`{}`", &pointer[..walked]) };
+            format!("nothing is at `{pointer}`: {place} {}", contents(here, &token))
+        })?;
     }
     Ok(here)
 }
 
-fn contents(value: &Value, wanted: &str) -> String {
-    match value {
-        Value::Object(fields) if fields.is_empty() => "is an empty object".to_owned(),
-        Value::Object(fields) => {
-            let names = || fields.keys().map(String::as_str);
-            let hint = closest(wanted, names()).map(|name| format!(" (the closest is `{name}`)"));
-            format!("has the fields {}{}", quoted_list(names()), hint.unwrap_or_default())
-        }
-        Value::Array(items) if items.is_empty() => "is an empty list".to_owned(),
-        Value::Array(items) => format!("is a list of {}", items.len()),
-        other => format!("is {}", crate::schema::Types::of(other)),
+pub(crate) fn has_fields<'a>(names: impl Iterator<Item = &'a str> + Clone, wanted: &str) -> String {
+    if names.clone().next().is_none() {
+        return "is an empty object".to_owned();
     }
+    let hint = closest(wanted, names.clone()).map(|name| format!(" (the closest is `{name}`)"));
+    format!("has the fields {}{}", quoted_list(names), hint.unwrap_or_default())
+}
+
+pub(crate) fn has_elements(count: usize) -> String {
+    if count == 0 { "is an empty list".to_owned() } else { format!("is a list of {count}") }
 }

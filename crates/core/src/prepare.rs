@@ -9,10 +9,12 @@ use crate::plan::{Answers, Expr, Step};
 use crate::policy::{Policy, Verdict};
 use crate::resolve::{self, Lookup, Omission, Resolved};
 use crate::run::Resolution;
+use crate::time::Zone;
 use crate::tool::{Effect, Tool};
 
 pub struct Terms<'a> {
     pub inputs: &'a Inputs,
+    pub zone: Zone,
     pub policy: &'a Policy,
     /// The approval already covers values that come from other steps.
     pub unattended: bool,
@@ -58,7 +60,7 @@ impl Prepared {
             Resolved::Skip => Resolution::Skip,
             Resolved::Once(_) => Resolution::Ready { elements: None, consent, left_out: Vec::new() },
             Resolved::Each(all) => {
-                let left_out = (0..all.len()).filter(|at| all[*at].is_null()).collect();
+                let left_out = (0..all.len()).filter(|at| all[*at].is_none()).collect();
                 Resolution::Ready { elements: Some(all.len()), consent, left_out }
             }
         }
@@ -71,6 +73,7 @@ pub fn values(
     answers: &Answers,
     omissions: &[Omission],
     inputs: &Inputs,
+    zone: Zone,
     lookup: Lookup<'_>,
 ) -> Result<Resolved, Obstacle> {
     let mut step = Cow::Borrowed(written);
@@ -78,10 +81,14 @@ pub fn values(
         step.to_mut().answer(answers);
     }
     if step.questions().is_empty() {
-        return resolve::resolve_without(&step, tool, inputs, omissions, lookup).map_err(Obstacle::Failed);
+        return resolve::resolve_without(&step, tool, inputs, omissions, zone, lookup).map_err(Obstacle::Failed);
     }
     // No one should be asked about a step that will not run.
-    if resolve::is_wanted(&step, inputs, lookup) == Ok(false) { Ok(Resolved::Skip) } else { Err(Obstacle::Unanswered) }
+    if resolve::is_wanted(&step, inputs, zone, lookup) == Ok(false) {
+        Ok(Resolved::Skip)
+    } else {
+        Err(Obstacle::Unanswered)
+    }
 }
 
 /// What the person who approved the plan could not see of a step that may do harm.
@@ -127,10 +134,13 @@ pub fn prepare(
     terms: &Terms<'_>,
     lookup: Lookup<'_>,
 ) -> Result<Prepared, Obstacle> {
-    let (resolved, policy) = (values(step, tool, answers, omissions, terms.inputs, lookup)?, terms.policy);
+    let (resolved, policy) = (values(step, tool, answers, omissions, terms.inputs, terms.zone, lookup)?, terms.policy);
     let judge = |args: &Value| policy.judge_spellings(&step.tool, args, |args| Some(terms.respell?(args)));
-    let calls = resolved.calls().iter().filter(|args| !args.is_null());
-    let verdict = calls.map(judge).chain(step.confirm.clone().map(Verdict::Confirm)).max();
+    let (mut verdict, looks) = (step.confirm.clone().map(Verdict::Confirm), policy.looks_at_arguments_of(&step.tool));
+    for args in resolved.made() {
+        let args = if looks { args.to_value().map_err(Obstacle::Failed)? } else { Value::Null };
+        verdict = verdict.max(Some(judge(&args)));
+    }
     let must_confirm = matches!(verdict, Some(Verdict::Confirm(_)));
     let doubt = match verdict {
         Some(Verdict::Deny(reason)) => return Err(Obstacle::Failed(format!("the policy denies this call: {reason}"))),
@@ -138,5 +148,11 @@ pub fn prepare(
         Some(Verdict::Unruled) if !terms.unattended => unseen(step, tool, terms.reviews_writes).map(str::to_owned),
         _ => None,
     };
+    if doubt.is_some() && !resolved.can_be_shown() {
+        let limit = crate::limits::TREE_BYTES >> 20;
+        return Err(Obstacle::Failed(format!(
+            "the step needs consent, and its values would take more than {limit} MiB of memory to show"
+        )));
+    }
     Ok(Prepared { resolved, doubt, must_confirm })
 }

@@ -1,39 +1,68 @@
 //! Turns a step's values into the real arguments of its calls, once its inputs exist.
 
 use std::borrow::Cow;
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
+use crate::arguments::Arguments;
 use crate::check::Inputs;
-use crate::compare::{Comparison, Op, is_truthy};
+use crate::compare::{Comparison, Op};
+use crate::data::Data;
 use crate::jq;
-use crate::limits;
-use crate::output::{Output, size_of, text_of};
+use crate::limits::{self, ARGUMENT_BYTES, RESHAPED_BYTES, TREE_BYTES};
+use crate::output::{Output, size_of};
 use crate::plan::{Expr, Reference, Step};
 use crate::pointer;
 use crate::run::Run;
 use crate::schema::{Shape, Types, validate};
+use crate::time::{self, Zone};
 use crate::tool::Tool;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Resolved {
     /// A `when` does not hold.
     Skip,
-    Once(Value),
-    /// Null for an element that is left out, so that the others keep their places.
-    Each(Vec<Value>),
+    Once(Arguments),
+    /// `None` for an element that is left out, so that the others keep their places.
+    Each(Vec<Option<Arguments>>),
 }
 
 impl Resolved {
-    pub fn calls(&self) -> &[Value] {
+    /// The number of calls, with those that are left out.
+    pub fn count(&self) -> usize {
         match self {
-            Self::Skip => &[],
-            Self::Once(args) => std::slice::from_ref(args),
-            Self::Each(all) => all,
+            Self::Skip => 0,
+            Self::Once(_) => 1,
+            Self::Each(all) => all.len(),
         }
+    }
+
+    pub fn call(&self, element: usize) -> Option<&Arguments> {
+        match self {
+            Self::Skip => None,
+            Self::Once(args) => Some(args).filter(|_| element == 0),
+            Self::Each(all) => all.get(element)?.as_ref(),
+        }
+    }
+
+    /// The calls that are made.
+    pub fn made(&self) -> impl Iterator<Item = &Arguments> {
+        (0..self.count()).filter_map(|element| self.call(element))
+    }
+
+    /// Whether [`Self::calls`] has every value whole.
+    pub fn can_be_shown(&self) -> bool {
+        self.made().try_fold(TREE_BYTES, |left, args| left.checked_sub(args.tree_bytes())).is_some()
+    }
+
+    /// For showing: each call's arguments, or null if it is left out. If they are too much, large values give way to notes.
+    pub fn calls(&self) -> Vec<Value> {
+        let (is_whole, room) = (self.can_be_shown(), TREE_BYTES / self.count().max(1));
+        let show = |args: &Arguments| if is_whole { args.to_data().into_value() } else { args.abridged(room) };
+        (0..self.count()).map(|element| self.call(element).map(show).unwrap_or_default()).collect()
     }
 }
 
@@ -60,13 +89,13 @@ pub fn omissions<'a>(step: &Step, step_of: impl Fn(&str) -> Option<&'a Step>, ru
 pub type Lookup<'a> = &'a mut dyn FnMut(&Reference) -> Option<Arc<Output>>;
 
 /// Whether the step's `when` lets it run, for any element at all.
-pub fn is_wanted(step: &Step, inputs: &Inputs, lookup: Lookup<'_>) -> Result<bool, String> {
-    Resolver::new(inputs, lookup).is_wanted(step)
+pub fn is_wanted(step: &Step, inputs: &Inputs, zone: Zone, lookup: Lookup<'_>) -> Result<bool, String> {
+    Resolver::new(inputs, zone, lookup).is_wanted(step)
 }
 
 /// Every call's arguments have passed the tool's schema. An error means that nothing may be called.
 pub fn resolve(step: &Step, tool: &Tool, inputs: &Inputs, lookup: Lookup<'_>) -> Result<Resolved, String> {
-    resolve_without(step, tool, inputs, &[], lookup)
+    resolve_without(step, tool, inputs, &[], time::utc, lookup)
 }
 
 /// As [`resolve`], for a step that may follow calls which were left out.
@@ -75,28 +104,27 @@ pub fn resolve_without(
     tool: &Tool,
     inputs: &Inputs,
     omissions: &[Omission],
+    zone: Zone,
     lookup: Lookup<'_>,
 ) -> Result<Resolved, String> {
-    let mut resolver = Resolver::new(inputs, lookup);
+    let mut resolver = Resolver::new(inputs, zone, lookup);
     if !resolver.is_wanted(step)? {
         return Ok(Resolved::Skip);
     }
     let Some(list) = &step.for_each else {
         return resolver.arguments(step, tool).map(Resolved::Once);
     };
-    let items = match resolver.value(list, &Shape::any())? {
-        Value::Array(items) if items.len() <= limits::ELEMENTS => items,
-        Value::Array(items) => {
-            return Err(format!("`for_each` has {} elements, and the limit is {}", items.len(), limits::ELEMENTS));
-        }
-        other => return Err(format!("`for_each` takes a list, but it got {}", Types::of(&other))),
-    };
+    let items = resolver.value(list, &Shape::any())?;
+    let count = items.length().ok_or_else(|| format!("`for_each` takes a list, but it got {}", items.types()))?;
+    if count > limits::ELEMENTS {
+        return Err(format!("`for_each` has {count} elements, and the limit is {}", limits::ELEMENTS));
+    }
     resolver.source = match list {
         Expr::From(reference) if reference.path.is_empty() => (resolver.lookup)(reference),
         _ => None,
     };
-    let mut chosen: Vec<usize> = (0..items.len()).collect();
-    resolver.items = items;
+    let mut chosen: Vec<usize> = (0..count).collect();
+    (resolver.items, resolver.repeats) = (items, true);
     for condition in step.element_conditions() {
         resolver.select(&chosen, omissions);
         // A condition on the output of a call that was left out cannot be judged, and need not be.
@@ -108,30 +136,37 @@ pub fn resolve_without(
         chosen = chosen.into_iter().zip(verdicts).filter_map(|(at, holds)| holds.then_some(at)).collect();
     }
     resolver.select(&chosen, omissions);
-    let arguments = |resolver: &mut Resolver<'_, '_>| {
-        if resolver.is_left_out() { Ok(Value::Null) } else { resolver.arguments(step, tool) }
-    };
+    let arguments =
+        |resolver: &mut Resolver<'_, '_>| (!resolver.is_left_out()).then(|| resolver.arguments(step, tool)).transpose();
     resolver.with_each(&chosen, arguments).map(Resolved::Each)
 }
 
 struct Resolver<'a, 'l> {
     inputs: &'a Inputs,
+    zone: Zone,
     lookup: Lookup<'l>,
     /// The list of a `for_each`, the output that it is the whole of, and the position of the current element.
-    items: Vec<Value>,
+    items: Data,
     source: Option<Arc<Output>>,
     at: usize,
     /// The positions of all elements, and then of those that are left after each condition.
     selections: Vec<Vec<usize>>,
     left_out: HashSet<usize>,
-    /// A large output copied into each of many elements could otherwise exhaust the memory.
-    bytes_left: usize,
+    /// The values at hand will be wanted again, for the next element.
+    repeats: bool,
+    /// By its place in the step and the types wanted of it, a value that all elements share. `None` for any other.
+    shared: HashMap<(*const Expr, Types), Option<Data>>,
+    outputs: HashMap<*const Reference, Option<Arc<Output>>>,
+    /// The bytes that were allocated, and those that the calls get, in which a shared value counts each time.
+    made: usize,
+    given: usize,
 }
 
 impl<'a, 'l> Resolver<'a, 'l> {
-    fn new(inputs: &'a Inputs, lookup: Lookup<'l>) -> Self {
-        let (items, selections, left_out) = Default::default();
-        Self { inputs, lookup, items, source: None, at: 0, selections, left_out, bytes_left: limits::ARGUMENT_BYTES }
+    fn new(inputs: &'a Inputs, zone: Zone, lookup: Lookup<'l>) -> Self {
+        let (source, at, selections, left_out, repeats, shared, outputs, made, given) = Default::default();
+        let items = Value::Null.into();
+        Self { inputs, zone, lookup, items, source, at, selections, left_out, repeats, shared, outputs, made, given }
     }
 
     fn select(&mut self, chosen: &[usize], omissions: &[Omission]) {
@@ -155,9 +190,10 @@ impl<'a, 'l> Resolver<'a, 'l> {
 
     /// A condition's values are not kept, so they take nothing from the room for arguments.
     fn holds(&mut self, condition: &Expr) -> Result<bool, String> {
-        let bytes_left = self.bytes_left;
-        let holds = is_truthy(&self.value(condition, &Shape::any())?);
-        self.bytes_left = bytes_left;
+        let made = self.made;
+        let value = self.value(condition, &Shape::any())?;
+        let holds = value.json().view().is_truthy();
+        self.made = made;
         Ok(holds)
     }
 
@@ -173,20 +209,18 @@ impl<'a, 'l> Resolver<'a, 'l> {
         positions.iter().map(with).collect()
     }
 
-    fn item(&self) -> &Value {
-        self.items.get(self.at).unwrap_or(&Value::Null)
-    }
-
-    /// The current element's own text, if it is the output of a call.
-    fn item_text(&self) -> Option<&str> {
-        self.source.as_ref()?.element_texts.get(self.at)?.as_deref()
+    fn item(&self) -> Result<Data, String> {
+        self.items.follow(&pointer::join("", self.at))
     }
 
     /// The output that a reference names, and the pointer into it.
     fn output<'r>(&mut self, reference: &'r Reference) -> Result<(Arc<Output>, Cow<'r, str>), String> {
         let step = &reference.step;
-        let output =
-            (self.lookup)(reference).ok_or_else(|| format!("`{step}` has no output, because it did not succeed"))?;
+        let output = match self.repeats {
+            true => self.outputs.entry(reference).or_insert_with(|| (self.lookup)(reference)).clone(),
+            false => (self.lookup)(reference),
+        };
+        let output = output.ok_or_else(|| format!("`{step}` has no output, because it did not succeed"))?;
         let at_call = |call: usize, rest: &str| {
             let place = output.place_of(call).ok_or_else(|| format!("a person left out element {call} of `{step}`"))?;
             Ok((output.clone(), format!("/{place}{rest}").into()))
@@ -201,163 +235,252 @@ impl<'a, 'l> Resolver<'a, 'l> {
         }
         // The checker has seen that the step's conditions are the first of ours. Each selection lies within the one
         // before, so any that has as many elements as the step made calls is the step's own.
-        let calls = output.value.as_array().map(|made| made.len() + output.left_out.len());
+        let calls = output.value.length().map(|made| made + output.left_out.len());
         let selection = self.selections.iter().find(|selection| Some(selection.len()) == calls);
         let call = selection.and_then(|selection| selection.binary_search(&self.at).ok());
         let call = call.ok_or_else(|| format!("`{step}` was not done for this element"))?;
         at_call(call, &reference.path)
     }
 
-    fn arguments(&mut self, step: &Step, tool: &Tool) -> Result<Value, String> {
-        let large_input = if jq::is_jq(tool) { self.large_input(&step.args) } else { None };
-        let mut args = self.value(large_input.as_ref().map_or(&step.args, |(_, others)| others), &tool.input())?;
-        validate(tool.validator()?, &args)
-            .map_err(|cause| format!("the arguments do not fit `{}`: {cause}", tool.name))?;
-        if jq::is_jq(tool) {
-            if let Some(now) = self.inputs.get(jq::NOW).filter(|_| jq::may_use_now(&step.args)) {
-                args[jq::NOW] = now.clone();
+    fn arguments(&mut self, step: &Step, tool: &Tool) -> Result<Arguments, String> {
+        let (mut args, wanted) = (Arguments::default(), tool.input());
+        args.push_mark('{');
+        if let Expr::Object(fields) = &step.args {
+            self.write_fields(fields, &wanted, &mut args)?;
+        } else {
+            let whole = self.value(&step.args, &wanted)?;
+            if whole.types() != Types::OBJECT {
+                return Err(format!("the arguments do not fit `{}`: they are {}", tool.name, whole.types()));
             }
-            if let Some((output, _)) = large_input {
-                args[jq::INPUT_JSON] = output.value.large_json().into();
-                self.spend(&args[jq::INPUT_JSON])?;
-            }
-            let texts = self.own_texts(&step.args);
-            if !texts.is_empty() {
-                args[jq::TEXTS] = texts.into();
-                self.spend(&args[jq::TEXTS])?;
+            for (key, field) in whole.json().view().fields() {
+                self.spend(field.as_str().len())?;
+                args.push_key(&key);
+                args.push(field.into());
             }
         }
+        let mut checked = args.clone();
+        checked.push_mark('}');
+        if jq::is_jq(tool) {
+            let now = self.inputs.get(jq::NOW).filter(|_| jq::may_use_now(&step.args)).cloned();
+            let texts = Some(self.own_texts(&step.args)?).filter(|texts| !texts.is_empty()).map(Value::from);
+            for (key, value) in [(jq::NOW, now), (jq::TEXTS, texts)] {
+                value.into_iter().for_each(|value| {
+                    args.push_key(key);
+                    args.push(value.into());
+                });
+            }
+        }
+        args.push_mark('}');
+
+        self.spend(args.own_size())?;
+        self.given += args.size();
+        refuse_past(ARGUMENT_BYTES, args.size())?;
+        refuse_past(if tool.reshapes() { RESHAPED_BYTES } else { ARGUMENT_BYTES }, self.given)?;
+        // Glue looks into large values itself.
+        let value = if tool.reshapes() { checked.outline() } else { checked.to_value() }?;
+        validate(tool.validator()?, &value)
+            .map_err(|cause| format!("the arguments do not fit `{}`: {cause}", tool.name))?;
         Ok(args)
     }
 
-    /// A filter's `input` if it is the whole of a large output, and the arguments without it.
-    fn large_input(&mut self, args: &Expr) -> Option<(Arc<Output>, Expr)> {
-        let (Expr::Object(fields), Expr::From(reference)) = (args, args.field("input")?) else { return None };
-        let (output, _) = self.output(reference).ok().filter(|(_, path)| path.is_empty())?;
-        output.value.large_json()?;
-        let others = fields.iter().filter(|(name, _)| *name != "input");
-        Some((output, Expr::Object(others.map(|(name, value)| (name.clone(), value.clone())).collect())))
-    }
-
     /// The texts that outputs among the arguments were parsed from, by their places.
-    fn own_texts(&mut self, args: &Expr) -> Map<String, Value> {
-        let (mut texts, reads_texts) = (Map::new(), jq::may_use_texts(args));
+    fn own_texts(&mut self, args: &Expr) -> Result<Map<String, Value>, String> {
+        let (mut texts, reads_texts, mut bytes) = (Map::new(), jq::may_use_texts(args), 0);
+        let room = ARGUMENT_BYTES.saturating_sub(self.made);
         // `fromjson` must know of a string that it has been parsed already.
         let is_needed = |text: &&str| reads_texts || text.trim_start().starts_with('"');
         args.visit("", &mut |place, value| {
-            let mut keep = |place: String, text: Option<&str>| {
-                texts.extend(text.filter(is_needed).map(|text| (place, text.into())))
+            let mut keep = |place: &dyn Fn() -> String, text: Option<&str>| {
+                let Some(text) = text.filter(is_needed) else { return };
+                bytes += text.len();
+                texts.extend((bytes <= room).then(|| (place(), text.into())));
             };
+            let here = || place.to_owned();
             match value {
                 // These forms give a value of their own, so nothing inside them has a place in the arguments.
                 _ if ["/$text/", "/$test/"].iter().any(|form| place.contains(form)) => {}
-                Expr::Item(path) if path.is_empty() => keep(place.to_owned(), self.item_text()),
+                Expr::Item(path) if path.is_empty() => keep(&here, item_text(self.source.as_deref(), self.at)),
                 Expr::From(reference) => match self.output(reference) {
                     Ok((output, path)) if path.is_empty() => {
-                        keep(place.to_owned(), output.text.as_deref());
+                        keep(&here, output.text.as_deref());
                         for (at, text) in output.element_texts.iter().enumerate() {
-                            keep(pointer::join(place, at), text.as_deref());
+                            keep(&|| pointer::join(place, at), text.as_deref());
                         }
                     }
-                    Ok((output, path)) => keep(place.to_owned(), output.element_text(&path)),
+                    Ok((output, path)) => keep(&here, output.element_text(&path)),
                     Err(_) => {}
                 },
                 _ => {}
             }
         });
-        texts
+        self.spend(bytes).map(|()| texts)
     }
 
-    fn spend(&mut self, value: &Value) -> Result<(), String> {
-        self.bytes_left = (self.bytes_left.checked_sub(size_of(value))).ok_or_else(|| {
-            format!("the step's arguments are over the limit of {} MiB", limits::ARGUMENT_BYTES >> 20)
-        })?;
-        Ok(())
+    /// Comes before the bytes are allocated.
+    fn spend(&mut self, bytes: usize) -> Result<(), String> {
+        self.made += bytes;
+        refuse_past(ARGUMENT_BYTES, self.made)
     }
 
-    fn value(&mut self, value: &Expr, wanted: &Shape<'_>) -> Result<Value, String> {
-        // Only what comes from elsewhere is fitted, and finding a place in a schema is not free.
-        let child = |value: &Expr, token: &str| {
-            if matches!(value, Expr::Literal(_)) { Shape::any() } else { wanted.child_or_any(token) }
-        };
-        let resolved = match value {
-            Expr::List(items) => {
-                let each = items.iter().enumerate().map(|(at, item)| self.value(item, &child(item, &at.to_string())));
-                return each.collect();
+    /// The value, if all the elements share it. It is worked out for the first of them.
+    fn shared(&mut self, value: &Expr, wanted: &Shape<'_>) -> Result<Option<Data>, String> {
+        if !self.repeats {
+            return Ok(None);
+        }
+        let key = (std::ptr::from_ref(value), wanted.types);
+        if let Some(known) = self.shared.get(&key) {
+            return Ok(known.clone());
+        }
+        self.repeats = false;
+        let made = (!value.is_per_element()).then(|| self.value(value, wanted)).transpose();
+        self.repeats = true;
+        Ok(self.shared.entry(key).or_insert(made?).clone())
+    }
+
+    fn write(&mut self, value: &Expr, wanted: &Shape<'_>, out: &mut Arguments) -> Result<(), String> {
+        match (self.shared(value, wanted)?, value) {
+            (Some(shared), _) => out.push(shared),
+            (None, Expr::List(items)) => {
+                out.push_mark('[');
+                for (at, item) in items.iter().enumerate() {
+                    if at > 0 {
+                        out.push_mark(',');
+                    }
+                    self.write(item, &shape_for(item, wanted, &at.to_string()), out)?;
+                }
+                out.push_mark(']');
             }
-            Expr::Object(fields) => {
-                let each = fields.iter().map(|(key, field)| Ok((key.clone(), self.value(field, &child(field, key))?)));
-                return each.collect();
+            (None, Expr::Object(fields)) => {
+                out.push_mark('{');
+                self.write_fields(fields, wanted, out)?;
+                out.push_mark('}');
             }
-            Expr::Literal(data) => data.clone(),
-            Expr::Text(parts) => Value::String(parts.iter().map(|part| self.text(part)).collect::<Result<_, _>>()?),
-            Expr::Test(left, op, right) => fit(&self.test(left, *op, right)?.into(), wanted),
-            Expr::From(reference) => self.reference(reference, wanted)?,
-            Expr::Item(path) if path.is_empty() => fit_own(self.item(), self.item_text(), wanted),
+            (None, _) => out.push(self.value(value, wanted)?),
+        }
+        // Shared values keep their outputs in memory, so they cannot wait until the call is complete to be counted.
+        refuse_past(ARGUMENT_BYTES, out.size().max(self.made + out.own_size()))
+    }
+
+    fn write_fields(
+        &mut self,
+        fields: &indexmap::IndexMap<String, Expr>,
+        wanted: &Shape<'_>,
+        out: &mut Arguments,
+    ) -> Result<(), String> {
+        fields.iter().try_for_each(|(key, field)| {
+            out.push_key(key);
+            self.write(field, &shape_for(field, wanted, key), out)
+        })
+    }
+
+    fn value(&mut self, value: &Expr, wanted: &Shape<'_>) -> Result<Data, String> {
+        if let Some(shared) = self.shared(value, wanted)? {
+            return Ok(shared);
+        }
+        match value {
+            Expr::List(_) | Expr::Object(_) => {
+                let mut parts = Arguments::default();
+                self.write(value, wanted, &mut parts)?;
+                self.spend(parts.size()).map(|()| parts.to_data())
+            }
+            Expr::Literal(data) => self.copy(data),
+            Expr::Text(parts) => {
+                let parts: Vec<Data> = parts.iter().map(|part| self.text(part)).collect::<Result<_, _>>()?;
+                self.spend(parts.iter().map(Data::size).sum())?;
+                Ok(Value::from(parts.iter().map(Data::text).collect::<Vec<_>>().concat()).into())
+            }
+            Expr::Test(left, op, right) => {
+                let holds = self.test(left, *op, right)?;
+                self.fit(Value::from(holds).into(), None, wanted)
+            }
+            Expr::From(reference) => self.reference(reference, wanted),
             Expr::Item(path) => {
-                fit(pointer::follow(self.item(), path).map_err(|cause| format!("in `$item`, {cause}"))?, wanted)
+                let part = self.item()?.follow(path).map_err(|cause| format!("in `$item`, {cause}"))?;
+                let source = self.source.clone().filter(|_| path.is_empty());
+                self.fit(part, item_text(source.as_deref(), self.at), wanted)
             }
             Expr::Input(name) => {
-                fit(self.inputs.get(name).ok_or_else(|| format!("the input `{name}` has no value"))?, wanted)
+                let given =
+                    self.copy(self.inputs.get(name).ok_or_else(|| format!("the input `{name}` has no value"))?)?;
+                self.fit(given, None, wanted)
             }
-            Expr::Ask(question) => return Err(format!("no one has answered: {question}")),
-        };
-        self.spend(&resolved)?;
-        Ok(resolved)
+            Expr::Ask(question) => Err(format!("no one has answered: {question}")),
+        }
     }
 
-    fn text(&mut self, value: &Expr) -> Result<String, String> {
-        Ok(text_of(&self.value(value, &Shape::typed(Types::STRING))?).into_owned())
+    fn copy(&mut self, value: &Value) -> Result<Data, String> {
+        self.spend(size_of(value))?;
+        Ok(if value.is_string() { value.clone().into() } else { Data::written(value.to_string()) })
     }
 
-    fn reference(&mut self, reference: &Reference, wanted: &Shape<'_>) -> Result<Value, String> {
-        let found = self.output(reference).and_then(|(output, path)| match output.text.as_deref() {
-            // Copying a large file of JSON does not parse it.
-            Some(text) if path.is_empty() && wanted.types.is_only(Types::STRING) => Ok(text.into()),
-            text if path.is_empty() => Ok(fit_own(&output.value, text, wanted)),
-            _ => match pointer::follow(&output.value, &path) {
-                Ok(inner) => Ok(fit_own(inner, output.element_text(&path), wanted)),
-                Err(cause) => Err(format!("in the output of `{}`, {cause}", reference.step)),
-            },
+    /// Keeps the value's type unless only a string will do. `text` is the tool's own for it.
+    fn fit(&mut self, value: Data, text: Option<&str>, wanted: &Shape<'_>) -> Result<Data, String> {
+        let wants_text = wanted.types.overlaps(Types::STRING) && !wanted.types.overlaps(value.types());
+        match text {
+            Some(text) if wants_text || (value.types() == Types::STRING && wanted.types.is_only(Types::STRING)) => {
+                self.spend(text.len()).map(|()| Value::from(text).into())
+            }
+            None if wants_text => self.spend(value.size()).map(|()| Value::from(value.text()).into()),
+            _ => Ok(value),
+        }
+    }
+
+    fn text(&mut self, value: &Expr) -> Result<Data, String> {
+        self.value(value, &Shape::typed(Types::STRING))
+    }
+
+    fn reference(&mut self, reference: &Reference, wanted: &Shape<'_>) -> Result<Data, String> {
+        let found = self.output(reference).and_then(|(output, path)| match output.value.follow(&path) {
+            Ok(part) => Ok((part, output, path)),
+            Err(cause) => Err(format!("in the output of `{}`, {cause}", reference.step)),
         });
         match (found, &reference.default) {
-            (Err(_), Some(default)) => Ok(fit(&self.value(default, wanted)?, wanted)),
-            (found, _) => found,
+            (Ok((part, output, path)), _) if !path.is_empty() => self.fit(part, output.element_text(&path), wanted),
+            (Ok((whole, output, _)), _) => match output.text.as_deref() {
+                Some(text) if wanted.types.is_only(Types::STRING) => {
+                    self.spend(text.len()).map(|()| Value::from(text).into())
+                }
+                text => self.fit(whole, text, wanted),
+            },
+            (Err(_), Some(default)) => self.value(default, wanted).and_then(|value| self.fit(value, None, wanted)),
+            (Err(cause), None) => Err(cause),
         }
     }
 
     fn test(&mut self, left: &Expr, op: Op, right: &Expr) -> Result<bool, String> {
         let (mut left_value, mut right_value) = (self.value(left, &Shape::any())?, self.value(right, &Shape::any())?);
+        let is_string = |value: &Data| value.types() == Types::STRING;
         // A whole output that is compared with a string means the tool's text, less the newline that commands end with.
-        let is_whole = |side: &Expr, value: &Value| match side {
+        let is_whole = |side: &Expr, value: &Data| match side {
             Expr::From(reference) if reference.path.is_empty() => true,
             // These may be the whole output of one call of a `for_each`.
-            Expr::From(reference) => value.is_string() && reference.path[1..].parse::<usize>().is_ok(),
-            Expr::Item(path) => value.is_string() && path.is_empty(),
+            Expr::From(reference) => is_string(value) && reference.path[1..].parse::<usize>().is_ok(),
+            Expr::Item(path) => is_string(value) && path.is_empty(),
             _ => false,
         };
-        let searches_list = op == Op::Contains && left_value.is_array();
-        if is_whole(left, &left_value) && right_value.is_string() && !searches_list {
-            left_value = self.text(left)?.trim_end_matches(['\r', '\n']).into();
+        let trimmed = |text: Data| Data::from(Value::from(text.text().trim_end_matches(['\r', '\n'])));
+        let searches_list = op == Op::Contains && left_value.types() == Types::ARRAY;
+        if is_whole(left, &left_value) && is_string(&right_value) && !searches_list {
+            left_value = trimmed(self.text(left)?);
         }
-        if is_whole(right, &right_value) && (left_value.is_string() || (searches_list && right_value.is_string())) {
-            right_value = self.text(right)?.trim_end_matches(['\r', '\n']).into();
+        if is_whole(right, &right_value) && (is_string(&left_value) || (searches_list && is_string(&right_value))) {
+            right_value = trimmed(self.text(right)?);
         }
-        Comparison::new(op, &right_value)?.holds(&left_value)
+        let (left, right) = (left_value.json(), right_value.json());
+        Comparison::new(op, right.view(), self.zone)?.holds(left.view())
     }
 }
 
-fn wants_text(value: &Value, wanted: &Shape<'_>) -> bool {
-    wanted.types.overlaps(Types::STRING) && !wanted.types.overlaps(Types::of(value))
+/// An element's own text, if it is the output of a call.
+fn item_text(list: Option<&Output>, at: usize) -> Option<&str> {
+    list?.element_texts.get(at)?.as_deref()
 }
 
-/// As [`fit`], for a value that may have a text of its own.
-fn fit_own(value: &Value, text: Option<&str>, wanted: &Shape<'_>) -> Value {
-    let as_text = wants_text(value, wanted) || (value.is_string() && wanted.types.is_only(Types::STRING));
-    text.filter(|_| as_text).map_or_else(|| fit(value, wanted), Value::from)
+/// Only what comes from elsewhere is fitted, and finding a place in a schema is not free.
+fn shape_for<'s>(value: &Expr, parent: &Shape<'s>, token: &str) -> Shape<'s> {
+    if matches!(value, Expr::Literal(_)) { Shape::any() } else { parent.child_or_any(token) }
 }
 
-/// Keeps the value's type unless only a string will do.
-fn fit(value: &Value, wanted: &Shape<'_>) -> Value {
-    if wants_text(value, wanted) { text_of(value).into() } else { value.clone() }
+fn refuse_past(limit: usize, bytes: usize) -> Result<(), String> {
+    if bytes > limit { Err(format!("the step's arguments are over the limit of {} MiB", limit >> 20)) } else { Ok(()) }
 }

@@ -10,6 +10,9 @@ use crate::diagnostic::Diagnostics;
 use crate::plan::{Draft, Expr};
 use crate::schema::{self, Shape};
 
+/// The binding of the built-in tools.
+pub const BUILTIN: &str = "builtin";
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Effect {
@@ -144,6 +147,12 @@ impl Tool {
     /// Whether records in its output are worked out here, rather than reported by the service that keeps them.
     pub fn computes(&self) -> bool {
         self.is_own && self.effect() == Effect::Reads
+    }
+
+    /// Whether it is glue or `jq`, which read their arguments as JSON text and so need no tree of them.
+    pub fn reshapes(&self) -> bool {
+        let is_glue = ["pick", "filter", "map", "zip", "join", "split"].contains(&self.name.as_str());
+        (is_glue && self.binding == BUILTIN) || crate::jq::is_jq(self)
     }
 
     pub fn input(&self) -> Shape<'_> {

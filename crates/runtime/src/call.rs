@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use futures::future::BoxFuture;
+use planwright_core::arguments::Arguments;
 use planwright_core::output::Output;
 use planwright_core::run::{CallId, Hold, Run};
 use planwright_models::chat::Meter;
@@ -124,6 +125,11 @@ impl CallContext {
 pub trait Caller: Send + Sync {
     /// `args` have passed the tool's schema.
     fn call<'a>(&'a self, tool: &'a str, args: Value, context: CallContext) -> BoxFuture<'a, CallResult>;
+
+    /// As [`Self::call`], with the arguments as a step holds them. A tool that needs no tree of them reads them here.
+    fn call_step<'a>(&'a self, tool: &'a str, args: Arguments, context: CallContext) -> BoxFuture<'a, CallResult> {
+        Box::pin(crate::room::call_with_tree(self, tool, args, context))
+    }
 
     /// Gives the whole result as an MCP server would, for a gateway to pass on.
     fn relay<'a>(

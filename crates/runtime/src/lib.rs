@@ -9,6 +9,7 @@ mod http;
 pub mod notify;
 pub mod process;
 pub mod remote;
+mod room;
 pub mod runner;
 pub mod secrets;
 pub mod sources;

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use planwright_core::check::Inputs;
+use planwright_core::data::Data;
 use planwright_core::output::Output;
 use planwright_core::plan::Answers;
 use planwright_core::run::{CallId, Event, Limits, Millis, RunStatus, Snapshot};
@@ -78,12 +79,15 @@ pub enum Place {
 impl Kept {
     pub fn inline(mut output: Output, secrets: &Secrets) -> Self {
         let secrets = secrets.hide_in(&mut output);
-        Self { place: Place::Inline(format!("{}\n{}", output.value, Value::from(output.text))), secrets }
+        let skipped =
+            if output.skipped.is_empty() { String::new() } else { format!("\n{}", serde_json::json!(output.skipped)) };
+        Self { place: Place::Inline(format!("{}\n{}{skipped}", output.value, Value::from(output.text))), secrets }
     }
 
     pub fn read(written: &str) -> Option<Output> {
-        let (value, text) = written.split_once('\n')?;
-        Some(Output::with_text(serde_json::from_str(value).ok()?, serde_json::from_str(text).ok()?))
+        let mut lines = written.split('\n');
+        let output = Output::of(Data::parse_own(lines.next()?).ok()?, serde_json::from_str(lines.next()?).ok()?);
+        Some(Output { skipped: serde_json::from_str(lines.next().unwrap_or("[]")).ok()?, ..output })
     }
 
     pub fn inline_text(&self) -> Option<&str> {

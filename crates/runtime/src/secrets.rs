@@ -182,7 +182,14 @@ fn replace_in(output: &mut Output, from: &str, to: &str) -> bool {
         }
     };
     output.text.iter_mut().for_each(&mut replace);
-    let mut pending = if output.value.may_contain(from) { vec![&mut *output.value] } else { Vec::new() };
+    if output.value.may_contain(from) {
+        output.value.change(&mut |piece| replace_in_piece(piece, from, &mut replace));
+    }
+    found
+}
+
+fn replace_in_piece(piece: &mut Value, from: &str, replace: &mut impl FnMut(&mut String)) {
+    let mut pending = vec![piece];
     while let Some(value) = pending.pop() {
         match value {
             Value::String(text) => replace(text),
@@ -198,5 +205,4 @@ fn replace_in(output: &mut Output, from: &str, to: &str) -> bool {
             _ => {}
         }
     }
-    found
 }

@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 
 use futures::future::BoxFuture;
 use planwright_core::approval::{Upstream, name_records};
+use planwright_core::arguments::Arguments;
 use planwright_core::basis::tool_digest;
 use planwright_core::output::Output;
 use planwright_core::plan::Step;
@@ -14,6 +15,7 @@ use planwright_core::prepare::{self, Obstacle, Terms};
 use planwright_core::resolve::Resolved;
 use planwright_core::run::{CallId, Hold, Outcome};
 use planwright_core::text::clip;
+use planwright_core::time::utc;
 use planwright_models::chat::{Meter, Usage};
 use planwright_runtime::call::{Attempt, CallContext, CallError, CallResult, Occasion, progress_note};
 use planwright_runtime::remote::Kept;
@@ -131,7 +133,8 @@ impl Calls {
         let Material { tool, answers, omissions, inputs, .. } = &material;
         let judged = {
             let respell = |args: &Value| self.toolbox.with_project_paths(args);
-            let terms = Terms { inputs, policy: &policy, unattended, reviews_writes, respell: Some(&respell) };
+            let terms =
+                Terms { inputs, zone: utc, policy: &policy, unattended, reviews_writes, respell: Some(&respell) };
             match prepare::prepare(&step, tool, answers, omissions, &terms, &mut |from| seen.get(&from.step)?.clone()) {
                 Err(Obstacle::Failed(cause)) => Judged::failed(self.toolbox.secrets().hide(&cause)),
                 prepared => Judged::of(prepared, |calls| self.toolbox.secrets().hidden_calls(calls)),
@@ -165,9 +168,9 @@ impl Calls {
         let (step, seen) = self.unfold(material).await.map_err(obstacle)?;
         let Material { tool, answers, omissions, inputs, .. } = material;
         let values =
-            prepare::values(&step, tool, answers, omissions, inputs, &mut |from| seen.get(&from.step)?.clone());
+            prepare::values(&step, tool, answers, omissions, inputs, utc, &mut |from| seen.get(&from.step)?.clone());
         let (values, mut derived) = (Arc::new(values.map_err(Obstacle::into_message)?), locked(&self.derived));
-        if values.calls().len() > 1 {
+        if values.count() > 1 {
             derived.truncate(MOST_DERIVED - 1);
             derived.push_front((key, values.clone()));
         }
@@ -175,15 +178,16 @@ impl Calls {
     }
 
     async fn work(&self, tool: &str, job: Job, occasion: &Occasion) -> Result<Work, CallError> {
-        let args = match job {
+        let args: Arguments = match job {
             Job::LookUp(handle) => return Ok(Work::LookUp(handle)),
-            Job::Args(args) => args,
+            Job::Args(args) => args.into(),
             Job::Derive(material) => {
-                let own = self.derive(&material, occasion).await?.calls().get(occasion.element).cloned();
+                let own = self.derive(&material, occasion).await?.call(occasion.element).cloned();
                 own.ok_or("the step's values are no longer what they were".to_owned())?
             }
         };
-        match self.policy.judge_spellings(tool, &args, |args| Some(self.toolbox.with_project_paths(args))) {
+        let judged = if self.policy.looks_at_arguments_of(tool) { args.to_value()? } else { Value::Null };
+        match self.policy.judge_spellings(tool, &judged, |args| Some(self.toolbox.with_project_paths(args))) {
             Verdict::Deny(reason) => Err(format!("the worker's policy denies this call: {reason}").into()),
             _ => Ok(Work::Call(args)),
         }

@@ -101,7 +101,7 @@ impl Judged {
             Ok(prepared) => prepared,
             Err(obstacle) => return Self { resolution: obstacle.into_resolution(), doubt: None, facts: Vec::new() },
         };
-        let doubt = prepared.doubt.clone().map(|reason| (reason, show(prepared.resolved.calls())));
+        let doubt = prepared.doubt.clone().map(|reason| (reason, show(&prepared.resolved.calls())));
         let shown = doubt.iter().flat_map(|(_, calls)| calls).map(size_of).sum::<usize>();
         if shown > SHOWN_BYTES {
             return Self::failed(format!(

@@ -10,6 +10,7 @@ use crate::diagnostic::{Code, Diagnostics};
 use crate::plan::Step;
 use crate::pointer::{is_within, join};
 use crate::schema::{Shape, explain};
+use crate::search;
 use crate::text::{clip, quoted_list, suggest};
 use crate::tool::Tool;
 
@@ -25,6 +26,9 @@ pub(super) fn check(step: &Step, tool: &Tool, path: &str, faults: &mut Diagnosti
     }
     if let Some(check) = tool.own_check {
         check(&step.args, &path, faults);
+    }
+    if search::has_changed(step, tool) {
+        faults.warning(Code::LiteralPattern, &join(&path, "pattern"), search::CHANGE, search::REMEDY);
     }
     // A schema that does not forbid other arguments lets them through, but the tool will most likely ignore them.
     if shape.keyword("additionalProperties").is_none() {

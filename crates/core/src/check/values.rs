@@ -4,11 +4,13 @@ use super::graph::Graph;
 use super::seen;
 use crate::catalog::Catalog;
 use crate::compare::{self, Op};
+use crate::data::Data;
 use crate::diagnostic::{Code, Diagnostics};
 use crate::plan::{Draft, Expr, Reference, Step};
 use crate::pointer::{self, join};
 use crate::schema::{Shape, Types};
 use crate::text::{quoted_list, suggest};
+use crate::time;
 use crate::tool::Tool;
 
 pub(super) fn check(
@@ -146,9 +148,13 @@ impl<'a> Checker<'a, '_> {
         self.inner(left, &Shape::any(), "0", path);
         self.inner(right, &Shape::any(), "2", path);
         if let (Expr::Literal(left), Expr::Literal(right), false) = (left, right, op == Op::Matches)
-            && let Err(cause) = compare::Comparison::new(op, right).and_then(|comparison| comparison.holds(left))
+            && let Err(cause) = {
+                let [left, right] = [left, right].map(|side| Data::from(side.clone()));
+                compare::Comparison::new(op, right.json().view(), time::utc)
+                    .and_then(|test| test.holds(left.json().view()))
+            }
         {
-            self.faults.error(Code::BadValue, path, cause, "write numbers without quotes");
+            self.faults.error(Code::BadValue, path, cause, "write both sides as the same kind of value");
         }
         if let (Op::Matches, Expr::Literal(serde_json::Value::String(pattern))) = (op, right)
             && let Err(cause) = compare::pattern(pattern)

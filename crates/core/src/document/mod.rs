@@ -3,6 +3,7 @@
 mod decode;
 mod locate;
 mod strict;
+mod wide;
 
 use std::fmt;
 
@@ -11,6 +12,7 @@ use serde_json::Value;
 pub use decode::decode;
 pub use locate::Place;
 use strict::Strict;
+pub use wide::json_with_wide_numbers;
 
 use crate::limits;
 
@@ -110,7 +112,9 @@ pub fn parse_json(text: &str) -> Result<Value, SyntaxError> {
         let message = message.rsplit_once(" at line ").map_or(message.as_str(), |(cause, _)| cause);
         return Err(SyntaxError { message: message.to_owned(), position: Some((error.line(), error.column())) });
     }
-    match jsonc_parser::parse_to_serde_value::<Strict>(text, &JSON_WITH_COMMENTS) {
+    // A fault's position is that in the text as it was written.
+    let parse = |text: &str| jsonc_parser::parse_to_serde_value::<Strict>(text, &JSON_WITH_COMMENTS);
+    match parse(text).and_then(|rounded| json_with_wide_numbers(text).map_or(Ok(rounded), |exact| parse(&exact))) {
         Ok(Strict(value)) => Ok(value),
         Err(error) => Err(SyntaxError {
             message: format!("this is not valid JSON: {}", lower_first(&error.kind().to_string())),
@@ -120,6 +124,11 @@ pub fn parse_json(text: &str) -> Result<Value, SyntaxError> {
 }
 
 pub fn parse_yaml(text: &str) -> Result<Value, SyntaxError> {
+    let rounded = read_yaml(text)?;
+    wide::yaml_with_wide_numbers(text).map_or(Ok(rounded), |exact| read_yaml(&exact))
+}
+
+fn read_yaml(text: &str) -> Result<Value, SyntaxError> {
     let options = serde_saphyr::options! {
             // `no` and `on` are words, and `007` keeps its zeros.
             strict_booleans: true,
@@ -166,6 +175,7 @@ fn lower_first(text: &str) -> String {
 
 /// YAML that reads back as `value`. JSON is YAML too, and stands in for a value that the writer would change.
 pub fn to_yaml(value: &Value) -> String {
-    let written = serde_saphyr::to_string(value).ok().filter(|text| parse_yaml(text).as_ref() == Ok(value));
+    let written =
+        serde_saphyr::to_string(&wide::Plain(value)).ok().filter(|text| parse_yaml(text).as_ref() == Ok(value));
     written.unwrap_or_else(|| format!("{value:#}\n"))
 }

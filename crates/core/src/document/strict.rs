@@ -3,9 +3,10 @@
 use std::fmt;
 
 use serde::de::{self, Deserialize, DeserializeSeed, Deserializer, MapAccess, SeqAccess, Visitor};
-use serde_json::{Map, Value};
+use serde_json::{Map, Number, Value};
 
-use crate::limits;
+use super::wide::NUMBER_KEY;
+use crate::{limits, number};
 
 pub(super) struct Strict(pub Value);
 
@@ -50,8 +51,12 @@ impl<'de> Visitor<'de> for Depth {
 
     scalars!(visit_bool: bool, visit_i64: i64, visit_u64: u64, visit_f64: f64, visit_str: &str, visit_string: String);
 
-    fn visit_u128<E: de::Error>(self, number: u128) -> Result<Value, E> {
-        Err(E::custom(format!("{number} does not fit in 64 bits; write it in quotes")))
+    fn visit_u128<E>(self, number: u128) -> Result<Value, E> {
+        Ok(Number::from_u128(number).into())
+    }
+
+    fn visit_i128<E>(self, number: i128) -> Result<Value, E> {
+        Ok(Number::from_i128(number).into())
     }
 
     fn visit_unit<E>(self) -> Result<Value, E> {
@@ -71,12 +76,24 @@ impl<'de> Visitor<'de> for Depth {
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut access: A) -> Result<Value, A::Error> {
+        let mut next = access.next_key::<String>()?;
+        if next.as_deref() == Some(NUMBER_KEY) {
+            let digits: String = access.next_value()?;
+            if access.next_key::<String>()?.is_some() {
+                return Err(de::Error::custom(format!("the key `{NUMBER_KEY}` is reserved")));
+            }
+            let exact: Number = digits.parse().map_err(de::Error::custom)?;
+            // So a number is the same in JSON as in YAML, and as in the first release.
+            let float = number::as_float(&digits).filter(|_| !number::is_wide(&digits));
+            return Ok(float.map_or(Value::Number(exact), Value::from));
+        }
         let (inner, mut fields) = (self.deeper()?, Map::new());
-        while let Some(key) = access.next_key::<String>()? {
+        while let Some(key) = next {
             if fields.contains_key(&key) {
                 return Err(de::Error::custom(format!("the key `{key}` appears twice")));
             }
             fields.insert(key, access.next_value_seed(inner)?);
+            next = access.next_key()?;
         }
         Ok(Value::Object(fields))
     }

@@ -157,7 +157,7 @@ impl<'a, 'f> Fields<'a, 'f> {
 }
 
 fn typed<T: DeserializeOwned>(value: &Value) -> Option<T> {
-    T::deserialize(value).ok()
+    crate::number::typed(value).ok()
 }
 
 /// YAML reads `id: 1` as a number, which is still a fine name.

@@ -102,6 +102,11 @@ impl Policy {
         self.rules().any(|rule| !rule.args.is_empty())
     }
 
+    /// Whether the verdict on a call of the tool may depend on its arguments.
+    pub fn looks_at_arguments_of(&self, tool: &str) -> bool {
+        tool == SHELL_TOOL || self.rules().any(|rule| !rule.args.is_empty() && rule::fits(&rule.tool, tool))
+    }
+
     /// Whether a `deny` rule forbids the tool whatever its arguments.
     pub fn forbids(&self, tool: &str) -> bool {
         self.deny.iter().any(|rule| rule.restricts(tool, &Value::Null, None))

@@ -25,7 +25,7 @@ pub struct Rule {
     pub reason: Option<String>,
 }
 
-fn fits(pattern: &str, text: &str) -> bool {
+pub(super) fn fits(pattern: &str, text: &str) -> bool {
     WildMatch::new(pattern).matches(text)
 }
 

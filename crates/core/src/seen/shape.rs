@@ -47,7 +47,7 @@ fn type_of(value: &Value) -> &'static str {
         Value::Object(_) => "object",
         Value::Array(_) => "array",
         Value::String(_) => "string",
-        Value::Number(number) if number.is_f64() => "number",
+        Value::Number(number) if number.as_str().contains(['.', 'e']) => "number",
         Value::Number(_) => "integer",
         Value::Bool(_) => "boolean",
         Value::Null => "null",

@@ -37,7 +37,7 @@ fn rows(earlier: &[Earlier<'_>], mut write: Value) -> Vec<String> {
     let named = |id: &str| all.iter().position(|earlier| earlier.step.id == id);
     let resolved =
         resolve(&write, &tool, &Default::default(), &mut |from| Some(all[named(&from.step)?].output.clone()));
-    let calls = resolved.unwrap().calls().to_vec();
+    let calls = resolved.unwrap().calls();
     let reached = upstream_of(&write, |id| Some(&all[named(id)?].step));
     let upstream: Vec<Upstream> = reached.iter().map(|step| of(&earlier[named(&step.id).unwrap()])).collect();
     let facts = name_records(&write, &tool, &calls, &upstream);

@@ -112,7 +112,8 @@ fn parse(written: &str, mended: &str, is_wrapped: bool) -> Option<Found> {
     let mut repairs = Vec::from_iter(is_wrapped.then_some("dropped the text around the JSON"));
     let value = serde_json::from_str(written).ok().or_else(|| {
         repairs.push("mended the JSON's syntax");
-        jsonc_parser::parse_to_serde_value(mended, &ParseOptions::default()).ok()
+        let exact = planwright_core::document::json_with_wide_numbers(mended);
+        jsonc_parser::parse_to_serde_value(exact.as_deref().unwrap_or(mended), &ParseOptions::default()).ok()
     })?;
     Some(Found { value, repairs })
 }

@@ -210,7 +210,7 @@ fn holds(naming: &Naming, last: &[String], shape: &Shape<'_>, values: &[&Value],
             || all(&is_numeral)
                 && !naming.is("phone")
                 && !naming.has("TITLE_FIELD")
-                && texts().all(|text| text.len() < 10) =>
+                && texts().all(|text| text.len() < 10 || text.contains('.')) =>
         {
             Holds::Number
         }

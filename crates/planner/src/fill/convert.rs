@@ -38,7 +38,8 @@ pub(super) fn convert(
             .flatten();
     }
     if !slot.types.overlaps(Types::STRING) {
-        return None;
+        // A number with more digits than a float has.
+        return text.parse().map(Value::Number).ok().filter(|number| slot.types.overlaps(Types::of(number)));
     }
     let converted = match (slot.sort, class) {
         // "TODOs" are found by searching for TODO.

@@ -43,7 +43,7 @@ fn test(flow: &mut Flow, test: &Test) -> (String, String) {
         Test::Text(op, text) => {
             let words = if *op == Op::Less { "before" } else { "from" };
             (
-                format!("(({IS_BLANK} | not) and . {} {})", op.as_str(), flow.var("day", text.as_str())),
+                format!("(({IS_BLANK} | not) and local {} {})", op.as_str(), flow.var("day", text.as_str())),
                 format!("{words} {text}"),
             )
         }
@@ -102,6 +102,9 @@ fn sort(flow: &mut Flow, order: &Order, window: Option<Window>) {
     let key = match () {
         () if order.is_numeric => format!("{own} | if {IS_BLANK} then null else number end"),
         () if matches!(order.field.as_str(), "bytes" | "lines" | "words") => own.clone(),
+        () if !order.field.is_empty() && order.field != "path" => {
+            format!(r#"{own} | if type == "string" then fromdate? // ascii_downcase else . end"#)
+        }
         () => format!(r#"{own} | if type == "string" then ascii_downcase else . end"#),
     };
     if window.is_some() {

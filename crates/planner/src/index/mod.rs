@@ -170,10 +170,11 @@ impl Profile {
 
 /// Changes when a tool's wording or arguments do, unless it is a built-in one.
 pub fn fingerprint(tool: &Tool) -> String {
-    let parts = match &tool.identity {
+    let mut parts = match &tool.identity {
         Some(identity) => serde_json::json!([identity.get("description"), identity.get("inputSchema")]),
         None => serde_json::json!([tool.description, tool.input_schema]),
     };
+    planwright_core::number::round(&mut parts);
     digest_of(parts)[..12].to_owned()
 }
 

@@ -2,6 +2,7 @@
 
 use std::sync::LazyLock;
 
+use planwright_core::number::as_float;
 use regex::Regex;
 
 use super::{Kind, Token};
@@ -116,7 +117,9 @@ fn parse(text: &str) -> Option<Number> {
     };
     let (is_percent, is_ordinal) = (among(&suffix, "% percent"), among(&suffix, "st nd rd th"));
     let unit = if is_percent || is_ordinal || scale > 1.0 { String::new() } else { suffix };
-    let value = part(2).replace(',', "").parse::<f64>().ok().filter(|value| value.is_finite())? * scale;
+    // What a float would change is no quantity but a code, which is passed on as it is written.
+    let digits = part(2).replace(',', "");
+    let value = as_float(&digits).filter(|value| value.abs() < 9e15 || digits.contains(['e', 'E']))? * scale;
     Some(Number { value, is_money, is_percent, is_ordinal, unit })
 }
 

@@ -100,9 +100,13 @@ impl Terminal {
 
     /// Indented for a screen, and on one line for a program.
     pub fn print_json(&self, value: &impl Serialize) {
-        let text =
-            if io::stdout().is_terminal() { serde_json::to_string_pretty(value) } else { serde_json::to_string(value) };
-        self.print_data(&(text.unwrap_or_default() + "\n"));
+        if io::stdout().is_terminal() {
+            return self.print_data(&(serde_json::to_string_pretty(value).unwrap_or_default() + "\n"));
+        }
+        // Large outputs are not gathered into one more copy.
+        let mut out = io::BufWriter::new(io::stdout().lock());
+        let written = serde_json::to_writer(&mut out, value).map_err(io::Error::from);
+        self.mind(written.and_then(|()| out.write_all(b"\n")).and_then(|()| out.flush()));
     }
 
     /// Prints `value` with `--json`, and the text otherwise.

@@ -37,7 +37,7 @@ fn sender(context: &Context) -> Option<Sender> {
 }
 
 fn typed<T: DeserializeOwned>(value: Value) -> Result<T, ErrorData> {
-    serde_json::from_value(value).map_err(|error| ErrorData::internal_error(error.to_string(), None))
+    planwright_core::number::typed(&value).map_err(|error| ErrorData::internal_error(error.to_string(), None))
 }
 
 fn response(result: Value) -> Result<CallToolResponse, ErrorData> {

@@ -61,8 +61,8 @@ struct Args {
     skip_steps: usize,
 }
 
-fn read<'a, T: Deserialize<'a>>(args: &'a Value) -> Result<T, Error> {
-    T::deserialize(args).map_err(|error| Error::bad_input(format!("the arguments: {error}")))
+fn read<T: serde::de::DeserializeOwned>(args: &Value) -> Result<T, Error> {
+    planwright_core::number::typed(args).map_err(|error| Error::bad_input(format!("the arguments: {error}")))
 }
 
 /// The schemas say "string", which every provider takes, but a client may send the value itself.

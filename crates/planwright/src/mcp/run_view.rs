@@ -53,6 +53,10 @@ fn step(run: &str, step: &StepBrief) -> Value {
         ("output", json!(step.preview)),
         ("output_chars", json!(step.output_chars)),
         ("reference", json!(is_cut.then(|| json!({"$from": step.id, "run": run})))),
+        (
+            "skipped_files",
+            json!(Some(view::skipped::lines(&step.result.skipped_files)).filter(|lines| !lines.is_empty())),
+        ),
         ("error", json!(step.result.error.as_ref().map(|text| clip(text, 600)))),
         ("reason", json!(step.result.reason.as_ref().map(|text| clip(text, 600)))),
         (

@@ -101,6 +101,6 @@ impl<T: DeserializeOwned, S: Sync> FromRequest<S> for Body<T> {
             .map_err(|error| bad(error.to_string()))?;
         // Serde would also take a list for a struct.
         let object = Some(value).filter(Value::is_object).ok_or_else(|| bad("expected a JSON object".to_owned()))?;
-        T::deserialize(object).map(Self).map_err(|error| bad(error.to_string()))
+        planwright_core::number::typed(&object).map(Self).map_err(|error| bad(error.to_string()))
     }
 }

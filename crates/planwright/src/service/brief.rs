@@ -1,8 +1,7 @@
 //! Runs without their bulk, for a page that redraws often and for an agent whose context is dear.
 
-use planwright_core::output::{Output, text_of};
+use planwright_core::output::Output;
 use planwright_core::plan::Question;
-use planwright_core::pointer::follow;
 use planwright_core::run::{CallState, Hold, RunStatus, StepState, StepStatus};
 use planwright_core::text::clip;
 use planwright_models::chat::Usage;
@@ -72,7 +71,8 @@ impl RunBrief {
             let output = result.output.take();
             let (text, room) = (output.as_ref().map(Output::as_text), room(&id));
             let with = |status| (0..elements.len()).filter(|at| elements[*at].status == status).collect::<Vec<_>>();
-            let files = output.iter().filter_map(|output| output.value["files"].as_array()).flatten().enumerate();
+            let files = output.as_ref().and_then(|output| output.value.follow("/files").ok());
+            let files = files.iter().filter_map(|files| files.tree()?.as_array()).flatten().enumerate();
             let media = files.filter_map(|(nth, name)| {
                 Some(serde_json::json!({"nth": nth, "name": name, "type": visual::media_type(name.as_str()?)?}))
             });
@@ -164,7 +164,7 @@ impl Service {
             .ok_or_else(|| Error::new(Kind::Conflict, format!("`{id}` has no output: it is {}", progress.status())))?;
         let whole = match part.path.as_deref() {
             None | Some("") => output.as_text(),
-            Some(path) => text_of(follow(&output.value, path).map_err(Error::bad_input)?),
+            Some(path) => output.value.follow(path).map_err(Error::bad_input)?.text().into_owned().into(),
         };
         let (offset, limit) =
             (part.offset.unwrap_or(0), part.limit.unwrap_or(EXCERPT_CHARS).clamp(1, MOST_EXCERPT_CHARS));

@@ -97,7 +97,13 @@ impl Service {
                 let mut told = json!({"step": step.id, "element": progress.each.then_some(element), "tool": step.tool, "args": args.as_ref().and_then(|all| all.get(element)),
                     "status": call.state.status(), "started_at": call.started_at.map(time), "attempts": attempts.remove(&(&step.id, element)).unwrap_or_default()});
                 match &call.state {
-                    CallState::Succeeded { output } => told["output"] = store.output(output, None)?.value.into_value(),
+                    CallState::Succeeded { output } => {
+                        let value = store.output(output, None)?.value;
+                        match value.tree() {
+                            Some(tree) => told["output"] = tree.clone(),
+                            None => told["output_json"] = value.to_string().into(),
+                        }
+                    }
                     CallState::Failed { error } => told["error"] = json!(error),
                     CallState::LeftOut => told["left_out"] = true.into(),
                     _ => {}

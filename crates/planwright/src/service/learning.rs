@@ -9,6 +9,7 @@ use planwright_core::catalog::Catalog;
 use planwright_core::document::json_lines;
 use planwright_core::limits::REQUEST_CHARS;
 use planwright_core::look;
+use planwright_core::number;
 use planwright_core::output::Output;
 use planwright_planner::memory::{Lesson, LessonStep, Memory, Origin, PATTERN, TAUGHT};
 use planwright_runtime::sources::{Freshness, Toolbox};
@@ -89,7 +90,7 @@ impl Service {
                 line.map_err(|error: planwright_core::document::SyntaxError| Error::bad_input(error.in_file(name)))?,
             );
             self.secrets.hide_in(&mut line);
-            let past = PastPlan::deserialize(line.value.into_value())
+            let past = number::typed::<PastPlan>(&line.value)
                 .map_err(|error| bad(format!("expected `request`, and `steps` each with `tool`: {error}")))?;
             if past.request.trim().is_empty() || past.steps.is_empty() || past.request.chars().count() > REQUEST_CHARS {
                 return Err(bad(format!("a past plan needs a step, and a request of 1 to {REQUEST_CHARS} characters")));
@@ -166,7 +167,7 @@ impl Service {
         for mut step in record.draft.steps {
             step.answer(&store.answers(run, &step.id)?);
             let _ = basis.tool(&step.tool).map(|tool| catalog.add(tool));
-            steps.extend(LessonStep::deserialize(serde_json::json!(step)).ok());
+            steps.extend(number::typed::<LessonStep>(&serde_json::json!(step)).ok());
         }
         let planned_at = Timestamp::from_millisecond(store.plan_consent(run)?.created_at as i64).ok();
         let day = system::given_time().ok().flatten().or(planned_at).unwrap_or_else(system::planning_time);

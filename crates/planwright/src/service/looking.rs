@@ -57,7 +57,7 @@ impl Service {
         let (ready, store) = (self.ready(None).await?, self.store()?);
         let started = store.record(run)?.inputs.get(jq::NOW).and_then(|now| now.as_str()?.parse::<Timestamp>().ok());
         let now = started.ok_or_else(|| Error::bad_input("the step's `now` must be the input `run.now`"))?;
-        let outputs = |step: &str| Some(store.step_output(machine.progress(step)?, None).ok()??.value.into_value());
+        let outputs = |step: &str| store.step_output(machine.progress(step)?, None).ok()??.value.tree().cloned();
         let now = &now.to_zoned_datetime(TimeZone::system());
         let completed = ready.planner.complete(draft, look, &outputs, Setting { now, ..ready.setting() });
         self.check_live((completed.map_err(Error::bad_input)?, Default::default())).await

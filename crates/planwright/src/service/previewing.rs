@@ -3,7 +3,7 @@
 use planwright_core::check::{Inputs, Plan};
 use planwright_core::run::StepState;
 use planwright_core::tool::Effect;
-use planwright_runtime::runner::shown_calls;
+use planwright_runtime::runner::resolved_calls;
 use planwright_runtime::store::{Previewed, RunSummary};
 
 use super::Service;
@@ -26,8 +26,10 @@ impl Service {
                 .progress(&step.id)
                 .is_some_and(|progress| !progress.state.has_ended() && progress.state != StepState::Calling)
             {
-                let calls = shown_calls(store, run.key, &machine, plan.draft(), step, plan.tool(step), inputs)?;
-                let calls = calls.map(|all| all.into_iter().filter(|args| !args.is_null()).collect::<Vec<_>>());
+                let calls = resolved_calls(store, run.key, &machine, plan.draft(), step, plan.tool(step), inputs)?;
+                let calls = calls
+                    .filter(|all| all.can_be_shown())
+                    .map(|all| all.calls().into_iter().filter(|args| !args.is_null()).collect::<Vec<_>>());
                 let diff = calls.iter().flatten().filter_map(|args| diff_of(plan.tool(step), args)).collect();
                 all.push(Previewed { step: step.id.clone(), tool: step.tool.clone(), calls, diff });
             }

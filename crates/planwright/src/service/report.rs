@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashSet};
 
 use planwright_core::approval::{Review, Row, StepCalls};
 use planwright_core::check::Inputs;
-use planwright_core::output::Output;
+use planwright_core::output::{Output, Skipped};
 use planwright_core::plan::{Draft, Provenance, Question, Step};
 use planwright_core::run::{Call, CallState, Hold, Millis, Progress, RunStatus, SkipCause, StepState, StepStatus};
 use planwright_core::text::{count, suggest};
@@ -120,6 +120,10 @@ pub struct Outcome {
     /// How many calls a person left out.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub left_out: Option<usize>,
+    /// The files that a search passed over, each with its `path` and the `reason`.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[schema(value_type = Vec<Object>)]
+    pub skipped_files: Vec<Skipped>,
     pub attempts: u32,
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schema(value_type = Option<u64>)]
@@ -217,6 +221,7 @@ impl Outcome {
         Self {
             status: progress.status(),
             output: None,
+            skipped_files: Vec::new(),
             error,
             reason,
             left_out,
@@ -224,6 +229,11 @@ impl Outcome {
             duration_ms: elapsed(started, ended),
             started_at: started.map(time),
         }
+    }
+
+    fn with(self, mut output: Option<Output>) -> Self {
+        let skipped_files = output.as_mut().map(|output| std::mem::take(&mut output.skipped)).unwrap_or_default();
+        Self { output, skipped_files, ..self }
     }
 
     fn of_call(call: &Call) -> Self {
@@ -237,6 +247,7 @@ impl Outcome {
         Self {
             status: call.state.status(),
             output: None,
+            skipped_files: Vec::new(),
             error,
             reason,
             left_out: (call.state == CallState::LeftOut).then_some(1),
@@ -355,11 +366,11 @@ fn step_report(store: &Store, run: RunKey, step: &mut Step, progress: &Progress)
     if !step.questions().is_empty() {
         step.answer(&store.answers(run, &step.id)?);
     }
-    let result = Outcome { output: store.step_output(progress, None)?, ..Outcome::of_step(progress) };
+    let result = Outcome::of_step(progress).with(store.step_output(progress, None)?);
     let element = |call: &Call| match &call.state {
         // A step that has succeeded already lists its elements' outputs.
         CallState::Succeeded { output } if result.output.is_none() => {
-            Ok(Outcome { output: Some(store.output(output, None)?), ..Outcome::of_call(call) })
+            Ok(Outcome::of_call(call).with(Some(store.output(output, None)?)))
         }
         _ => Ok(Outcome::of_call(call)),
     };

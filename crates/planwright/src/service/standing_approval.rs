@@ -52,7 +52,7 @@ impl Service {
         if now == digest {
             return Ok(Vec::new());
         }
-        let mut lines = Vec::new();
+        let mut lines = Basis::of(plan, &self.settings.policy).changes_since_release(&digest);
         if let Some(then) =
             files::read_bytes(&place_of(&digest)).ok().and_then(|bytes| serde_json::from_slice::<Covered>(&bytes).ok())
         {

@@ -113,7 +113,7 @@ fn skip(step: &Step, report: &RunReport) -> String {
     let count = |from: &Reference| {
         let (source, result) =
             report.draft.steps.iter().zip(&report.steps).find(|(source, _)| source.id == from.step)?;
-        let number = result.result.output.as_ref()?.value.as_number().filter(|_| !source.title.is_empty())?;
+        let number = result.result.output.as_ref()?.value.tree()?.as_number().filter(|_| !source.title.is_empty())?;
         Some(format!(" The step to {} gave {number}.", source.title))
     };
     let counts: String = tested.filter_map(|(_, from)| count(from)).collect();
@@ -124,13 +124,16 @@ fn skip(step: &Step, report: &RunReport) -> String {
 impl Answer {
     fn of(output: &Output, kind: Kind, is_each: bool) -> Self {
         let mut answer = Self::default();
-        match output.value.as_array().filter(|_| is_each) {
+        let start = output.value.start();
+        let value = start.as_ref().unwrap_or_else(|| &output.value);
+        match value.as_array().filter(|_| is_each) {
             Some(calls) => answer.calls(calls, &output.element_texts, kind),
-            None => answer.output(&output.value, output.text.as_deref(), kind),
+            None => answer.output(value, output.text.as_deref(), kind),
         }
+        answer.is_cut |= start.is_some();
         if answer.lines.iter().all(|line| line.trim().is_empty()) {
             let said = match kind {
-                _ if is_each && output.value.as_array().is_some_and(Vec::is_empty) => NOTHING,
+                _ if is_each && value.as_array().is_some_and(Vec::is_empty) => NOTHING,
                 Kind::Data => NOTHING,
                 Kind::File => "There is no text in it.",
                 Kind::Printout => "Done; it printed nothing.",

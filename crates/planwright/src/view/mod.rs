@@ -10,6 +10,7 @@ pub mod roster;
 pub mod run;
 pub mod safe;
 pub mod shape;
+pub mod skipped;
 pub mod visual;
 
 use crate::describe as value;

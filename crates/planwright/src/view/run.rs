@@ -162,6 +162,7 @@ pub fn report(report: &RunReport, is_shown: impl Fn(&StepReport) -> bool) -> Str
         || report.steps.iter().any(|step| step.result.attempts > 0);
     let unseen = report.steps.iter().filter(|step| has_started && !is_shown(step));
     let mut text: String = unseen.map(|step| columns.line(&step.id, &step.tool, &step.result)).collect();
+    text.extend(report.steps.iter().map(super::skipped::of_step));
     let left_out = match report.left_out() {
         0 => String::new(),
         calls => format!(", with {} left out", count(calls, "call")),

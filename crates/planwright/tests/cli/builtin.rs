@@ -37,7 +37,7 @@ fn file_tools_stay_inside_the_project_and_out_of_the_state() {
         }
     }
     assert_eq!(
-        call(&project, "search_files", json!({"pattern": "need[l]e"})).as_array().unwrap().len(),
+        call(&project, "search_files", json!({"pattern": "needle"})).as_array().unwrap().len(),
         1,
         "only the plan holds the pattern"
     );
@@ -61,7 +61,11 @@ fn searching_and_listing_skip_what_git_ignores() {
     assert_eq!(project.on_run("show RUN --step a").stdout, "src/a.rs:2:// TODO f(x)\n");
     assert_eq!(call(&project, "search_files", json!({"pattern": "f(x)", "path": "src"}))[0]["line"], 2);
     assert_eq!(
-        call(&project, "search_files", json!({"pattern": "^TO.O", "glob": "*.md", "ignore_case": true}))[0]["path"],
+        call(
+            &project,
+            "search_files",
+            json!({"pattern": "^TO.O", "syntax": "regex", "glob": "*.md", "ignore_case": true})
+        )[0]["path"],
         "src/deep/b.md"
     );
     assert_eq!(call(&project, "list_files", json!({"path": "src"})), json!(["src/a.rs", "src/d.bin", "src/deep/b.md"]));

@@ -58,6 +58,9 @@ def call(request):
         pause = min(1.05 * pause, 1)
     if stop.is_set():
         return
+    if "rows" in options:
+        reply(request, result={"content": [], "structuredContent": {"rows": [{"a": 1}] * options["rows"]}})
+        return
     texts = {"cut": "cut \ud83d", "take": json.dumps(args), "big": "x" * 5_000_000, "env": json.dumps(dict(os.environ))}
     text = texts.get(name, args.get("text", name))
     reply(request, result={"content": [{"type": "text", "text": text}], "isError": name == "fail"})

@@ -6,13 +6,13 @@ use std::time::Duration;
 
 use futures::FutureExt;
 use futures::future::BoxFuture;
+use planwright_core::arguments::Arguments;
 use planwright_core::limits::{OUTPUT_BYTES, OUTPUT_NESTING};
 use planwright_core::output::Output;
 use planwright_core::plan::duration;
 use planwright_core::run::{CallId, Hold, Outcome};
 use planwright_core::text::clip;
 use planwright_models::chat::Meter;
-use serde_json::Value;
 use tokio::sync::{mpsc, oneshot};
 use tokio_util::sync::CancellationToken;
 
@@ -35,7 +35,7 @@ pub(super) struct Message {
 }
 
 pub enum Work {
-    Call(Value),
+    Call(Arguments),
     LookUp(String),
 }
 
@@ -50,7 +50,7 @@ pub async fn perform(
     let stop = context.stop.clone();
     let handle;
     let call = match work {
-        Work::Call(args) => caller.call(tool, args, context),
+        Work::Call(args) => caller.call_step(tool, args, context),
         Work::LookUp(stored) => {
             handle = stored;
             caller.look_up(tool, &handle, context)

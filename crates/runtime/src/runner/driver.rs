@@ -245,7 +245,7 @@ impl<'a> Driver<'a> {
         if result.is_err() && was_stopped && self.assignment.interrupt.is_requested() && self.is_repeatable(call) {
             return Ok(Outcome::NotStarted);
         }
-        Ok(match sort_result(result, secrets) {
+        Ok(match sort_result(self.values.admit(store, &self.journal.machine, call, result)?, secrets) {
             Ok(output) => {
                 if let Some(step) = self.values.step(&call.step).filter(|_| self.assignment.keeps_shapes) {
                     self.shapes.see(store, self.assignment.plan.tool(step), &output, secrets)?;

@@ -12,7 +12,7 @@ use planwright_core::run::{CallId, Event, Limits, Refusal, Run, RunStatus};
 pub use attempt::{Work, perform, sort_result};
 pub use driver::{Assignment, Interrupt, drive};
 use journal::Journal;
-pub use values::shown_calls;
+pub use values::{resolved_calls, shown_calls};
 
 use crate::store::{RunKey, RunLock, RunSummary, Setup, Store, StoreError};
 

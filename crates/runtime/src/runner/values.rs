@@ -4,9 +4,12 @@ use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 use std::sync::Arc;
 
+use jiff::tz::TimeZone;
 use planwright_core::approval::{Review, StepCalls, Upstream, name_records, upstream_of};
+use planwright_core::arguments::Arguments;
 use planwright_core::check::Inputs;
-use planwright_core::output::{Output, size_of};
+use planwright_core::limits::{ARGUMENT_BYTES, STEP_OUTPUT_BYTES, TREE_BYTES};
+use planwright_core::output::Output;
 use planwright_core::plan::{Answers, Draft, Reference, Step};
 use planwright_core::prepare::{self, Obstacle, Prepared, Terms};
 use planwright_core::resolve::{Resolved, omissions};
@@ -15,6 +18,7 @@ use planwright_core::tool::{Effect, Tool};
 use serde_json::Value;
 
 use super::driver::Assignment;
+use crate::call::{CallError, CallResult};
 use crate::secrets::Secrets;
 use crate::store::{Result, RunKey, Store};
 
@@ -26,12 +30,14 @@ pub(super) struct Values<'a> {
     steps: HashMap<&'a str, &'a Step>,
     prepared: HashMap<String, Prepared>,
     loaded: Loaded,
+    /// For each `for_each` under way, the bytes that its calls have given.
+    gathered: HashMap<String, usize>,
 }
 
 impl<'a> Values<'a> {
     pub fn new(assignment: &'a Assignment<'a>) -> Self {
         let steps = assignment.plan.steps().iter().map(|step| (step.id.as_str(), step)).collect();
-        Self { assignment, steps, prepared: HashMap::new(), loaded: Loaded::default() }
+        Self { assignment, steps, prepared: HashMap::new(), loaded: Loaded::default(), gathered: HashMap::new() }
     }
 
     pub fn step(&self, id: &str) -> Option<&'a Step> {
@@ -49,7 +55,7 @@ impl<'a> Values<'a> {
                 Resolution::Ready { elements, consent: true, left_out }
             }
             resolution => {
-                if !matches!(&prepared.resolved, Resolved::Once(args) if size_of(args) > KEPT_BYTES)
+                if !matches!(&prepared.resolved, Resolved::Once(args) if args.size() > KEPT_BYTES)
                     || prepared.doubt.is_some()
                 {
                     self.prepared.insert(id.to_owned(), prepared);
@@ -63,14 +69,18 @@ impl<'a> Values<'a> {
     pub fn review(&self, store: &Store, machine: &Run, ids: &[String]) -> Result<Option<Review>> {
         let (plan, mut shown, mut asking) = (self.assignment.plan, Loaded::default(), Vec::new());
         for (step, prepared) in ids.iter().filter_map(|id| self.step(id).zip(self.prepared.get(id))) {
-            let mut upstream = Vec::new();
+            let (mut upstream, mut room) = (Vec::new(), TREE_BYTES);
             for earlier in upstream_of(step, |id| self.step(id)) {
                 let whole = Reference { step: earlier.id.clone(), ..Reference::default() };
-                if let Ok(Some(output)) = shown.output(store, machine, &whole, None)? {
+                // A request can do without the titles of records that would not fit in memory.
+                if let Ok(Some(output)) = shown.output(store, machine, &whole, None)?
+                    && let Some(left) = room.checked_sub(output.value.tree_bytes())
+                {
+                    room = left;
                     upstream.push(Upstream { step: earlier.clone(), computes: plan.tool(earlier).computes(), output });
                 }
             }
-            let calls = self.assignment.toolbox.secrets().hidden_calls(prepared.resolved.calls());
+            let calls = self.assignment.toolbox.secrets().hidden_calls(&prepared.resolved.calls());
             asking.push(StepCalls {
                 step: step.id.clone(),
                 tool: step.tool.clone(),
@@ -83,7 +93,10 @@ impl<'a> Values<'a> {
     }
 
     /// Outputs and answers never change, so these are the values that any consent was given to.
-    pub fn arguments(&mut self, store: &Store, machine: &Run, call: &CallId) -> Result<Result<Value, String>> {
+    pub fn arguments(&mut self, store: &Store, machine: &Run, call: &CallId) -> Result<Result<Arguments, String>> {
+        if self.gathered.get(&call.step).is_some_and(|bytes| *bytes > STEP_OUTPUT_BYTES) {
+            return Ok(Err(format!("{}, so the call was not made", too_much_output())));
+        }
         if !self.prepared.contains_key(&call.step) {
             match self.prepare(store, machine, &call.step)? {
                 // The rule may be newer than the step's start, and then no one has been asked.
@@ -98,17 +111,27 @@ impl<'a> Values<'a> {
             }
         }
         let is_large =
-            |prepared: &Prepared| matches!(&prepared.resolved, Resolved::Once(args) if size_of(args) > KEPT_BYTES);
+            |prepared: &Prepared| matches!(&prepared.resolved, Resolved::Once(args) if args.size() > KEPT_BYTES);
         if self.prepared.get(&call.step).is_some_and(|prepared| is_large(prepared) && prepared.doubt.is_none())
             && let Some(Prepared { resolved: Resolved::Once(args), .. }) = self.prepared.remove(&call.step)
         {
             return Ok(Ok(args));
         }
-        let args = self.prepared.get(&call.step).and_then(|prepared| prepared.resolved.calls().get(call.element));
-        Ok(args
-            .filter(|args| !args.is_null())
-            .cloned()
-            .ok_or_else(|| "the step's values are no longer what they were".to_owned()))
+        let args = self.prepared.get(&call.step).and_then(|prepared| prepared.resolved.call(call.element));
+        Ok(args.cloned().ok_or_else(|| "the step's values are no longer what they were".to_owned()))
+    }
+
+    /// Refuses an output with which those of a `for_each` could no longer be read as one list.
+    pub fn admit(&mut self, store: &Store, machine: &Run, call: &CallId, result: CallResult) -> Result<CallResult> {
+        let (Ok(output), Some(progress)) = (&result, machine.progress(&call.step).filter(|step| step.each)) else {
+            return Ok(result);
+        };
+        let bytes = match self.gathered.entry(call.step.clone()) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(first) => first.insert(store.output_bytes(progress)?),
+        };
+        *bytes += output.value.size();
+        Ok(if *bytes > STEP_OUTPUT_BYTES { Err(CallError::Unknown(too_much_output())) } else { result })
     }
 
     pub fn end_transaction(&mut self) {
@@ -117,6 +140,7 @@ impl<'a> Values<'a> {
 
     pub fn forget(&mut self, id: &str) {
         self.prepared.remove(id);
+        self.gathered.remove(id);
     }
 
     fn prepare(&mut self, store: &Store, machine: &Run, id: &str) -> Result<Result<Prepared, Obstacle>> {
@@ -134,6 +158,7 @@ impl<'a> Values<'a> {
             };
         let terms = Terms {
             inputs,
+            zone: TimeZone::system,
             policy,
             unattended: *unattended || previewed.contains(id),
             reviews_writes: *reviews_writes,
@@ -147,7 +172,13 @@ impl<'a> Values<'a> {
     }
 }
 
+fn too_much_output() -> String {
+    format!("the outputs of the step's calls are over the limit of {} MiB", STEP_OUTPUT_BYTES >> 20)
+}
+
 /// A step's calls as they may be shown, from the outputs that there are so far. `None` if those do not settle them.
+///
+/// Where they are too much to hold, large values give way to notes of their sizes.
 pub fn shown_calls(
     store: &Store,
     run: RunKey,
@@ -157,6 +188,19 @@ pub fn shown_calls(
     tool: &Tool,
     inputs: &Inputs,
 ) -> Result<Option<Vec<Value>>> {
+    Ok(resolved_calls(store, run, machine, draft, step, tool, inputs)?.map(|resolved| resolved.calls()))
+}
+
+/// As [`shown_calls`], with every value whole and none taken apart yet.
+pub fn resolved_calls(
+    store: &Store,
+    run: RunKey,
+    machine: &Run,
+    draft: &Draft,
+    step: &Step,
+    tool: &Tool,
+    inputs: &Inputs,
+) -> Result<Option<Resolved>> {
     let is_open = |(_, from): &(_, &Reference)| {
         from.run.is_none() && machine.progress(&from.step).is_none_or(|earlier| !earlier.state.has_ended())
     };
@@ -166,8 +210,7 @@ pub fn shown_calls(
     let (mut loaded, answers) = (Loaded::default(), store.answers(run, &step.id)?);
     let mut lookup = |reference: &Reference| loaded.output(store, machine, reference, None).ok()?.ok()?;
     let omissions = omissions(step, |id| draft.step(id), machine);
-    let resolved = prepare::values(step, tool, &answers, &omissions, inputs, &mut lookup);
-    Ok(resolved.ok().map(|resolved| resolved.calls().to_vec()))
+    Ok(prepare::values(step, tool, &answers, &omissions, inputs, TimeZone::system, &mut lookup).ok())
 }
 
 /// The outputs that one transaction has read, since many steps may take from the same one.
@@ -175,6 +218,7 @@ pub fn shown_calls(
 struct Loaded {
     outputs: HashMap<(Option<String>, String), Option<Arc<Output>>>,
     earlier_runs: HashMap<String, Option<Run>>,
+    bytes: usize,
 }
 
 impl Loaded {
@@ -201,7 +245,11 @@ impl Loaded {
         if let Some(cause) = secrets.map(|secrets| store.missing_secret(progress, secrets)).transpose()?.flatten() {
             return Ok(Err(cause));
         }
+        if self.bytes > ARGUMENT_BYTES {
+            (self.outputs, self.bytes) = Default::default();
+        }
         let output = store.step_output(progress, secrets)?.map(Arc::new);
+        self.bytes += output.as_deref().map_or(0, Output::size);
         Ok(Ok(self.outputs.entry(key).or_insert(output).clone()))
     }
 }

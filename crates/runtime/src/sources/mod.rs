@@ -30,7 +30,7 @@ pub use toolbox::{Listed, Toolbox};
 use crate::call::Caller;
 use crate::secrets::Secrets;
 
-pub const BUILTIN: &str = "builtin";
+pub const BUILTIN: &str = planwright_core::tool::BUILTIN;
 
 /// A file, a folder, a URL, `builtin` or `builtin:NAME`.
 #[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]

@@ -6,7 +6,7 @@ use rusqlite::ErrorCode;
 
 use super::{Result, Store, StoreError};
 
-const MIGRATIONS: [&str; 3] = [
+const MIGRATIONS: [&str; 4] = [
     r"
     -- Small and often rewritten, so kept apart from the plan.
     CREATE TABLE runs (
@@ -67,6 +67,10 @@ CREATE TABLE submissions (name TEXT PRIMARY KEY, fingerprint TEXT NOT NULL, run 
     -- What was seen of the outputs of a tool that declares none. A changed shape gets a new key.
     CREATE TABLE shapes (
         key INTEGER PRIMARY KEY AUTOINCREMENT, tool TEXT NOT NULL UNIQUE, digest TEXT NOT NULL, shape TEXT NOT NULL);
+",
+    r"
+    -- The files that a tool passed over, with the reasons.
+    ALTER TABLE outputs ADD COLUMN skipped TEXT;
 ",
 ];
 /// The oldest format that lacks nothing which looking at runs needs.

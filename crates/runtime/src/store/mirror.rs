@@ -127,9 +127,10 @@ impl Store {
             )?;
             for (output, position) in outputs.iter().zip(image.outputs.len() - outputs.len()..) {
                 self.execute(
-                    "INSERT OR IGNORE INTO outputs VALUES (?1, ?2, '[]', ?3, ?4)",
+                    "INSERT OR IGNORE INTO outputs (key, run, secrets, value, text) VALUES (?1, ?2, '[]', ?3, ?4)",
                     params![output_key(run, position), run.0, Json(&output.value), output.text],
                 )?;
+                self.put_skipped(output_key(run, position), output)?;
             }
             for (step, answers) in &image.answers {
                 for (path, value) in answers {

@@ -14,20 +14,39 @@ impl Store {
     /// Known secrets are replaced by placeholders before anything is written.
     pub fn put_output(&self, run: RunKey, mut output: Output, secrets: &Secrets) -> Result<OutputRef> {
         let hidden = secrets.hide_in(&mut output);
-        let values = params![run.0, Json(hidden), Json(&output.value), output.text];
+        // A large value is bound as it lies, and not written out once more.
+        let value = output.value.json();
+        let values = params![run.0, Json(hidden), value.view().as_str(), output.text];
         self.execute("INSERT INTO outputs (run, secrets, value, text) VALUES (?1, ?2, ?3, ?4)", values)?;
-        Ok(OutputRef(self.connection.lock().last_insert_rowid().to_string()))
+        let key = self.connection.lock().last_insert_rowid();
+        self.put_skipped(key, &output)?;
+        Ok(OutputRef(key.to_string()))
+    }
+
+    pub(super) fn put_skipped(&self, key: i64, output: &Output) -> Result<()> {
+        if !output.skipped.is_empty() {
+            self.execute("UPDATE outputs SET skipped = ?2 WHERE key = ?1", params![key, Json(&output.skipped)])?;
+        }
+        Ok(())
+    }
+
+    /// The bytes in the outputs that the step's calls have given so far.
+    pub fn output_bytes(&self, progress: &Progress) -> Result<usize> {
+        let sql = "SELECT octet_length(value) FROM outputs WHERE key = ?1";
+        progress.outputs().map(|output| self.row(sql, [&output.0], |row| Ok(row.get::<_, u32>(0)? as usize))).sum()
     }
 
     /// With `secrets`, the output as its tool gave it; without, as it may be shown.
     pub fn output(&self, reference: &OutputRef, secrets: Option<&Secrets>) -> Result<Output> {
         let read = |row: &rusqlite::Row<'_>| {
-            let damaged = |error| FromSqlConversionFailure(1, Type::Text, Box::new(error));
-            let value = Data::parse_own(row.get_ref(1)?.as_str()?).map_err(damaged)?;
-            Ok((json::<Vec<String>>(row, 0)?, Output::of(value, row.get(2)?)))
+            let damaged = |error| FromSqlConversionFailure(3, Type::Text, Box::new(error));
+            let value = Data::parse_own(row.get_ref(3)?.as_str()?).map_err(damaged)?;
+            // A store that cannot be written is read in its older format.
+            let skipped = row.as_ref().column_index("skipped").map_or(Ok(None), |column| row.get(column))?;
+            let skipped = skipped.map(|Json(skipped)| skipped).unwrap_or_default();
+            Ok((json::<Vec<String>>(row, 2)?, Output { skipped, ..Output::of(value, row.get(4)?) }))
         };
-        let (hidden, mut output) =
-            self.row("SELECT secrets, value, text FROM outputs WHERE key = ?1", [&reference.0], read)?;
+        let (hidden, mut output) = self.row("SELECT * FROM outputs WHERE key = ?1", [&reference.0], read)?;
         secrets.map_or(Ok(()), |secrets| secrets.restore(&mut output, &hidden)).map_err(StoreError)?;
         Ok(output)
     }

@@ -4,12 +4,13 @@ use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
 use planwright_core::approval::{StepCalls, Upstream, name_records, upstream_of};
-use planwright_core::output::{Output, size_of};
+use planwright_core::output::Output;
 use planwright_core::plan::{Answers, Draft, Step};
 use planwright_core::policy::Policy;
 use planwright_core::prepare::{self, Obstacle, Terms};
 use planwright_core::resolve::{Omission, Resolved, omissions};
 use planwright_core::run::{CallId, Change, StepState};
+use planwright_core::time::utc;
 use planwright_core::tool::Tool;
 use planwright_runtime::remote::Kept;
 use serde_json::json;
@@ -125,7 +126,7 @@ impl Driver {
         let (policy, reviews_writes) = (&self.approved.policy, self.image.setup.reviews_writes);
         // A rule about a path holds for every spelling of it, which only the worker's disk can tell.
         let seen = seen(&self.given(step)).filter(|_| !policy.has_rules_on_arguments())?;
-        let terms = Terms { inputs: &self.image.inputs, policy, unattended, reviews_writes, respell: None };
+        let terms = Terms { inputs: &self.image.inputs, zone: utc, policy, unattended, reviews_writes, respell: None };
         let (written, tool) = (&self.approved.steps[step], &self.approved.tool(step).1);
         let (answers, omissions) = (self.answers(step), self.omissions(step));
         let prepared =
@@ -145,14 +146,14 @@ impl Driver {
         {
             let (written, tool) = (&self.approved.steps[step], &self.approved.tool(step).1);
             let (answers, omissions) = (self.answers(step), self.omissions(step));
-            let values = prepare::values(written, tool, &answers, &omissions, &self.image.inputs, &mut |from| {
+            let values = prepare::values(written, tool, &answers, &omissions, &self.image.inputs, utc, &mut |from| {
                 seen.get(&from.step)?.clone()
             });
             self.approved.calls.insert(step.clone(), values.map_err(Obstacle::into_message)?);
         }
-        let args = self.approved.calls.get(step).and_then(|resolved| resolved.calls().get(call.element));
-        Ok(match args.filter(|args| size_of(args) <= ARGUMENT_BYTES) {
-            Some(args) => Job::Args(args.clone()),
+        let args = self.approved.calls.get(step).and_then(|resolved| resolved.call(call.element));
+        Ok(match args.filter(|args| args.size() <= ARGUMENT_BYTES) {
+            Some(args) => Job::Args(args.to_value()?),
             None => Job::Derive(Box::new(self.material(step))),
         })
     }

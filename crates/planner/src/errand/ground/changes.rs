@@ -36,7 +36,12 @@ impl Place<'_> {
 pub type Offer = (NewValue, f32, Mask);
 
 pub fn number(value: f64) -> Value {
-    if value.fract() == 0.0 && value.abs() < 1e15 { json!(value as i64) } else { json!((value * 1e6).round() / 1e6) }
+    // What arithmetic adds to `19.99 * 100` lies in the last of a float's digits. A number that is exact has none there.
+    let rounded: f64 = format!("{value:.14e}").parse().unwrap_or(value);
+    match if value.fract() == 0.0 { value } else { rounded } {
+        whole if whole.fract() == 0.0 && whole.abs() < 9e15 => json!(whole as i64),
+        fraction => json!(fraction),
+    }
 }
 
 impl Clause<'_> {

@@ -53,7 +53,7 @@ fn result_of(steps: &[&StepReport], has_run_ended: bool) -> Option<Result<String
         }));
     }
     let outputs: Option<Vec<String>> =
-        steps.iter().map(|step| step.result.output.as_ref().map(|output| speech::spoken(&output.value))).collect();
+        steps.iter().map(|step| step.result.output.as_ref()?.value.tree().map(speech::spoken)).collect();
     outputs
         .map(|mut all| Ok(all.pop().unwrap_or_default()))
         .or(has_run_ended.then(|| Err("the run was stopped".to_owned())))

@@ -26,7 +26,7 @@ pub(super) struct Args {
 
 pub(super) fn replace(project: &Project, args: Args, stop: &CancellationToken) -> Result<Changes, CallError> {
     let start = project.relative(&project.admit_outside_git(&args.selection.path)?);
-    let Pattern(pattern) = Pattern::new(&args.old, Some(Syntax::Text), args.matching)?;
+    let Pattern(pattern) = Pattern::new(&args.old, Syntax::Text, args.matching)?;
     let (mut changes, mut records, mut said) = (Changes::default(), Vec::new(), Vec::new());
     let in_the_way = |cause: String| format!("{cause}; leave it out with `exclude`. No file was changed");
     // What a link leads to is changed under its own name, if the selection covers that.

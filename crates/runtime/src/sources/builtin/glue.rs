@@ -1,90 +1,154 @@
-//! The tools that only reshape data between steps.
+//! The tools that only reshape data between steps. They read and write JSON as text, and make no tree of it.
 
+use std::collections::HashSet;
+use std::hash::{BuildHasher, RandomState};
+
+use jiff::tz::TimeZone;
+use planwright_core::arguments::Arguments;
 use planwright_core::compare::{Comparison, Op};
-use planwright_core::output::{Output, text_of};
-use planwright_core::pointer::follow;
+use planwright_core::data::{Data, List, over_the_limit};
+use planwright_core::json::{Json, quoted};
+use planwright_core::limits::OUTPUT_BYTES;
+use planwright_core::output::Output;
+use planwright_core::pointer;
 use serde_json::Value;
+use tokio_util::sync::CancellationToken;
 
-type Glue = fn(&Value) -> Result<Output, String>;
+use crate::call::CallResult;
+use crate::room;
+
+type Glue = fn(&Args<'_>) -> Result<Data, String>;
 
 pub(super) fn find(tool: &str) -> Option<Glue> {
     Some(match tool {
-        "pick" => |args| Ok(Output::structured(follow(&args["value"], path(args))?.clone())),
+        "pick" => |args| Ok(args.get("value").follow(&args.text("path", ""))?.into()),
         "filter" => filter,
         "map" => map,
         "zip" => zip,
-        "join" => |args| {
-            Ok(Output::structured(
-                items(&args["items"]).iter().map(text_of).collect::<Vec<_>>().join(separator(args)).into(),
-            ))
-        },
+        "join" => join,
         "split" => split,
         _ => return None,
     })
 }
 
-fn path(args: &Value) -> &str {
-    args["path"].as_str().unwrap_or_default()
+pub(super) async fn call(glue: Glue, args: Arguments, stop: &CancellationToken) -> CallResult {
+    // The arguments in one piece, and an output that may be as large.
+    let _room = room::reserve(3 * args.size(), stop).await?;
+    let output = room::compute(args.size(), move || {
+        let whole = args.to_data();
+        drop(args);
+        let json = whole.json();
+        glue(&Args(json.view().fields().collect()))
+    });
+    Ok(Output::of(output.await?, None))
 }
 
-fn separator(args: &Value) -> &str {
-    args["separator"].as_str().unwrap_or("\n")
-}
+pub(super) struct Args<'a>(Vec<(std::borrow::Cow<'a, str>, Json<'a>)>);
 
-fn items(list: &Value) -> &[Value] {
-    list.as_array().map_or(&[], Vec::as_slice)
+impl<'a> Args<'a> {
+    fn get(&self, name: &str) -> Json<'a> {
+        self.0.iter().rfind(|(key, _)| key == name).map_or(Json::NULL, |(_, value)| *value)
+    }
+
+    fn text(&self, name: &str, default: &'a str) -> std::borrow::Cow<'a, str> {
+        self.get(name).string().unwrap_or(default.into())
+    }
+
+    /// What is at `path` in an element.
+    fn field(&self) -> impl Fn(Json<'a>) -> Option<Json<'a>> + use<'a> {
+        let tokens: Vec<String> = pointer::tokens(&self.text("path", "")).collect();
+        move |item| tokens.iter().try_fold(item, |here, token| here.child(token))
+    }
 }
 
 /// A field that an element lacks counts as null, but a path that no element has is a mistake.
-fn filter(args: &Value) -> Result<Output, String> {
-    let op = args["op"].as_str().and_then(Op::parse).ok_or("`op` is no operator")?;
-    let (comparison, all) = (Comparison::new(op, &args["value"])?, items(&args["items"]));
-    if let Some(first) = all.first().filter(|_| all.iter().all(|item| item.pointer(path(args)).is_none())) {
-        follow(first, path(args)).map_err(|cause| format!("in every element, {cause}"))?;
+fn filter(args: &Args<'_>) -> Result<Data, String> {
+    let op = Op::parse(&args.text("op", "")).ok_or("`op` is no operator")?;
+    let (comparison, field_of) = (Comparison::new(op, args.get("value"), TimeZone::system)?, args.field());
+    let all = || args.get("items").elements();
+    if let Some(first) = all().next().filter(|_| all().all(|item| field_of(item).is_none())) {
+        first.follow(&args.text("path", "")).map_err(|cause| format!("in every element, {cause}"))?;
     }
-    let mut kept = Vec::new();
-    for (at, item) in all.iter().enumerate() {
-        let field = item.pointer(path(args)).unwrap_or(&Value::Null);
+    let mut kept = List::new(OUTPUT_BYTES);
+    for (at, item) in all().enumerate() {
+        let field = field_of(item).unwrap_or(Json::NULL);
         match comparison.holds(field) {
-            Ok(true) => kept.push(item.clone()),
-            Err(cause) if !field.is_null() => return Err(format!("element {at}: {cause}")),
-            _ => {}
+            Ok(true) => kept.push(item)?,
+            // A table has an empty cell where JSON has null.
+            Err(_) if field.is_null() || field.string().is_some_and(|text| text.trim().is_empty()) => {}
+            Err(cause) => return Err(format!("element {at}: {cause}")),
+            Ok(false) => {}
         }
     }
-    Ok(Output::structured(kept.into()))
+    Ok(kept.finish())
 }
 
-fn map(args: &Value) -> Result<Output, String> {
-    let part = |(at, item)| follow(item, path(args)).map_err(|cause| format!("in element {at}, {cause}"));
-    let mut parts: Vec<&Value> = items(&args["items"]).iter().enumerate().map(part).collect::<Result<_, _>>()?;
-    let mut seen = std::collections::HashSet::new();
-    parts.retain(|part| args["unique"] != true || seen.insert(*part));
-    Ok(Output::structured(parts.into_iter().cloned().collect()))
-}
-
-fn zip(args: &Value) -> Result<Output, String> {
-    let named = args["lists"].as_object();
-    let lists: Vec<&[Value]> =
-        named.into_iter().flat_map(|named| named.values()).chain(items(&args["lists"])).map(items).collect();
-    let length = lists.first().map_or(0, |list| list.len());
-    if let Some(odd) = lists.iter().find(|list| list.len() != length) {
-        return Err(format!("the lists differ in length: {length} and {}", odd.len()));
-    }
-    let row = |at: usize| -> Value {
-        let cells = lists.iter().map(|list| list[at].clone());
-        match named {
-            Some(named) => named.keys().cloned().zip(cells).collect(),
-            None => cells.collect(),
+fn map(args: &Args<'_>) -> Result<Data, String> {
+    let (path, field_of, is_unique) = (args.text("path", ""), args.field(), args.get("unique").is_truthy());
+    let (mut parts, mut seen, hashers) =
+        (List::new(OUTPUT_BYTES), HashSet::new(), [(); 2].map(|()| RandomState::new()));
+    for (at, item) in args.get("items").elements().enumerate() {
+        let part = field_of(item).filter(|_| pointer::is_valid(&path)).map_or_else(|| item.follow(&path), Ok);
+        let part = part.map_err(|cause| format!("in element {at}, {cause}"))?;
+        if !is_unique || seen.insert(hashers.each_ref().map(|hasher| fingerprint(part, hasher))) {
+            parts.push(part)?;
         }
-    };
-    Ok(Output::structured((0..length).map(row).collect()))
+    }
+    Ok(parts.finish())
 }
 
-fn split(args: &Value) -> Result<Output, String> {
-    let parts = args["text"]
-        .as_str()
-        .unwrap_or_default()
-        .split(separator(args))
-        .map(|part| part.trim_end_matches(['\r', '\n']));
-    Ok(Output::structured(parts.filter(|part| !part.trim().is_empty()).collect()))
+/// The same for values that differ only in the order of their fields or the spelling of their numbers.
+fn fingerprint(value: Json<'_>, hasher: &RandomState) -> u64 {
+    if value.is_list() {
+        value.elements().fold(hasher.hash_one('['), |sum, item| hasher.hash_one((sum, fingerprint(item, hasher))))
+    } else if value.is_object() {
+        let fields = value.fields().map(|(key, field)| hasher.hash_one((key, fingerprint(field, hasher))));
+        fields.fold(hasher.hash_one('{'), u64::wrapping_add)
+    } else {
+        value.number().map_or_else(|| hasher.hash_one(value.as_str()), |number| hasher.hash_one(number))
+    }
+}
+
+fn zip(args: &Args<'_>) -> Result<Data, String> {
+    const MOST_LISTS: usize = 100_000;
+    let given = args.get("lists");
+    let lists: Vec<Json<'_>> =
+        given.fields().map(|(_, list)| list).chain(given.elements()).take(MOST_LISTS + 1).collect();
+    if lists.len() > MOST_LISTS {
+        return Err(format!("there are more than {MOST_LISTS} lists"));
+    }
+    if let Some(odd) = lists.iter().find(|list| !list.is_list()) {
+        return Err(format!("`lists` holds {}, where a list is wanted", odd.types()));
+    }
+    let mut lengths = lists.iter().map(|list| list.elements().count());
+    let length = lengths.next().unwrap_or(0);
+    if let Some(odd) = lengths.find(|other| *other != length) {
+        return Err(format!("the lists differ in length: {length} and {odd}"));
+    }
+    let keys: Option<Vec<String>> = given.is_object().then(|| given.fields().map(|(key, _)| quoted(&key)).collect());
+    let (mut rows, mut columns) = (List::new(OUTPUT_BYTES), Vec::from_iter(lists.iter().map(|list| list.elements())));
+    for _ in 0..length {
+        rows.push_row(keys.as_deref(), &Vec::from_iter(columns.iter_mut().filter_map(Iterator::next)))?;
+    }
+    Ok(rows.finish())
+}
+
+fn join(args: &Args<'_>) -> Result<Data, String> {
+    let (mut text, separator) = (String::new(), args.text("separator", "\n"));
+    for (at, item) in args.get("items").elements().enumerate() {
+        let (lead, item) = (if at == 0 { "" } else { &separator }, item.text());
+        if text.len() + lead.len() + item.len() > OUTPUT_BYTES {
+            return Err(over_the_limit(OUTPUT_BYTES));
+        }
+        text.extend([lead, &item]);
+    }
+    text.shrink_to_fit();
+    Ok(Value::from(text).into())
+}
+
+fn split(args: &Args<'_>) -> Result<Data, String> {
+    let (text, separator, mut parts) = (args.text("text", ""), args.text("separator", "\n"), List::new(OUTPUT_BYTES));
+    let trimmed = text.split(&*separator).map(|part| part.trim_end_matches(['\r', '\n']));
+    trimmed.filter(|part| !part.trim().is_empty()).try_for_each(|part| parts.push_text(part))?;
+    Ok(parts.finish())
 }

@@ -51,7 +51,7 @@ struct Numbered<'a> {
 impl Numbered<'_> {
     /// The indices of the lines that hold the pattern: at least one.
     fn holding(&self, wanted: &str, syntax: Syntax) -> Result<Vec<usize>, String> {
-        let pattern = Pattern::new(without_ending(wanted), Some(syntax), Matching::default())?;
+        let pattern = Pattern::new(without_ending(wanted), syntax, Matching::default())?;
         let found: Vec<usize> =
             (0..self.lines.len()).filter(|at| pattern.is_in(without_ending(self.lines[*at]))).collect();
         if found.is_empty() {

@@ -9,12 +9,14 @@ mod finding;
 mod glance;
 mod glue;
 mod info;
+mod keys;
 mod lines;
 mod pattern;
 mod project;
 mod reading;
 mod renames;
 mod replace;
+mod search;
 mod shell;
 mod text;
 mod walk;
@@ -23,6 +25,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use futures::future::BoxFuture;
+use planwright_core::arguments::Arguments;
 use planwright_core::tool::Tool;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
@@ -117,7 +120,7 @@ impl Caller for Builtin {
                 "read_file" => self.with_files(move |project| reading::read(project, typed(args)?, &stop)).await,
                 "file_info" => self.with_files(move |project| info::describe(project, typed(args)?, &stop)).await,
                 "list_files" => self.with_files(move |project| finding::list(project, typed(args)?, &stop)).await,
-                "search_files" => self.with_files(move |project| finding::search(project, typed(args)?, &stop)).await,
+                "search_files" => self.with_files(move |project| search::search(project, typed(args)?, &stop)).await,
                 "write_file" => self.alone(move |project| Ok(edit::write(project, typed(args)?)?)).await,
                 "copy_files" => self.alone(move |project| transfer(project, typed(args)?, Way::Copy, &stop)).await,
                 "move_files" => self.alone(move |project| transfer(project, typed(args)?, Way::Move, &stop)).await,
@@ -125,9 +128,17 @@ impl Caller for Builtin {
                 "make_folder" => self.alone(move |project| arranging::make_folder(project, typed(args)?)).await,
                 _ if let Some(editor) = editor(tool) => self.edit(&context, editor, args).await,
                 "shell_command" => shell::run(&self.project, typed(args)?, &self.passed_env, &stop).await,
-                _ => Ok(glue::find(tool).ok_or_else(|| format!("there is no built-in tool `{tool}`"))?(&args)?),
+                _ if let Some(glue) = glue::find(tool) => glue::call(glue, args.into(), &stop).await,
+                _ => Err(format!("there is no built-in tool `{tool}`").into()),
             }
         })
+    }
+
+    fn call_step<'a>(&'a self, tool: &'a str, args: Arguments, context: CallContext) -> BoxFuture<'a, CallResult> {
+        match glue::find(tool) {
+            Some(glue) => Box::pin(async move { glue::call(glue, args, &context.stop).await }),
+            None => Box::pin(crate::room::call_with_tree(self, tool, args, context)),
+        }
     }
 
     fn look_up<'a>(&'a self, _tool: &'a str, handle: &'a str, _context: CallContext) -> BoxFuture<'a, CallResult> {

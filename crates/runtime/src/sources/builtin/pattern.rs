@@ -30,16 +30,15 @@ fn literal(text: &str) -> String {
 }
 
 impl Pattern {
-    /// With no syntax, a line matches if it holds the pattern as text or as a regular expression.
-    pub fn new(pattern: &str, syntax: Option<Syntax>, matching: Matching) -> Result<Self, String> {
-        let source = match (syntax, || Regex::new(pattern)) {
-            (Some(Syntax::Regex), parse) => parse().map(|_| pattern.to_owned()).map_err(|error| {
+    pub fn new(pattern: &str, syntax: Syntax, matching: Matching) -> Result<Self, String> {
+        let source = match syntax {
+            Syntax::Text => literal(pattern),
+            // A line is also tried with its accents composed.
+            Syntax::Regex => Regex::new(pattern).map(|_| pattern.nfc().collect()).map_err(|error| {
                 let error = error.to_string();
                 let cause = error.lines().last().unwrap_or_default().trim_start_matches("error: ");
                 format!("`{}` is not a regular expression: {cause}", clip(pattern, 60))
             })?,
-            (None, parse) if parse().is_ok() => format!("{}|(?:{pattern})", literal(pattern)),
-            _ => literal(pattern),
         };
         let source = if matching.whole_word { format!(r"\b{{start-half}}(?:{source})\b{{end-half}}") } else { source };
         let built = RegexBuilder::new(&source).case_insensitive(matching.ignore_case).build();

@@ -1,10 +1,12 @@
 //! Which files and folders a listing, a search or a replacement covers.
 
-use std::io::ErrorKind;
+use std::collections::HashSet;
+use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
 use globset::GlobBuilder;
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
+use planwright_core::output::Skipped;
 use serde::Deserialize;
 use tokio_util::sync::CancellationToken;
 
@@ -58,9 +60,75 @@ fn covers(patterns: &Gitignore, name: &str, is_folder: bool) -> bool {
     !name.is_empty() && !patterns.is_empty() && patterns.matched_path_or_any_parents(name, is_folder).is_ignore()
 }
 
+/// What one walk has met.
+#[derive(Default)]
+struct Walked {
+    found: Vec<Found>,
+    /// Every folder that it entered, whether it fits or not.
+    folders: HashSet<String>,
+    unreadable: Vec<(String, io::Error)>,
+}
+
+/// Which of the things that git ignores a walk takes in.
+enum Ignored {
+    None,
+    All,
+    /// The files of these folders, and all that is in a folder with one of these names.
+    Within {
+        folders: HashSet<String>,
+        names: Vec<String>,
+    },
+}
+
 impl Selection {
     /// In the order of their names. A link counts only where it leads to a file that the tools may use.
     pub fn walk(&self, project: &Project, stop: &CancellationToken) -> Result<Vec<Found>, CallError> {
+        let walked = self.walk_with(project, if self.ignored { Ignored::All } else { Ignored::None }, stop)?;
+        walked.unreadable.first().map_or(Ok(walked.found), |(name, error)| Err(unreadable(name, error).into()))
+    }
+
+    pub fn patterns(&self) -> impl Iterator<Item = &String> {
+        self.glob.iter().chain(&self.include)
+    }
+
+    /// As [`Self::walk`], with the ignored files that a pattern names, and apart from them what cannot be read.
+    ///
+    /// `*.js` does not ask for `node_modules`. So an ignored folder is entered only if a pattern has its name, or if
+    /// nothing else fits.
+    pub fn files_to_search(
+        &self,
+        project: &Project,
+        stop: &CancellationToken,
+    ) -> Result<(Vec<Found>, Vec<Skipped>), CallError> {
+        let mut walked = self.walk_with(project, if self.ignored { Ignored::All } else { Ignored::None }, stop)?;
+        let naming: Vec<&String> = self.patterns().filter(|pattern| pattern.contains(char::is_alphanumeric)).collect();
+        if !self.ignored && !naming.is_empty() {
+            let is_entered =
+                |name: &&str| walked.folders.iter().any(|folder| folder.split('/').any(|own| own == *name));
+            let parts = naming.iter().flat_map(|pattern| pattern.split('/'));
+            let names: Vec<String> = parts.filter(|part| !is_entered(part)).map(str::to_owned).collect();
+            let usual: HashSet<String> =
+                walked.found.drain(..).filter(|found| !found.is_folder).map(|found| found.name).collect();
+            let ignored = match usual.is_empty() {
+                true => Ignored::All,
+                false => Ignored::Within { folders: walked.folders, names: names.clone() },
+            };
+            // `include: [src]` says where to look, and names none of the files there.
+            let named = patterns(&Vec::from_iter(self.include.iter().filter(|one| naming.contains(one)).cloned()))?;
+            let is_named = |name: &str| {
+                self.glob.as_ref().is_some_and(|glob| naming.contains(&glob))
+                    || named.matched(name, false).is_ignore()
+                    || name.split('/').any(|part| names.iter().any(|own| own == part))
+            };
+            walked = self.walk_with(project, ignored, stop)?;
+            walked.found.retain(|found| usual.contains(&found.name) || is_named(&found.name));
+        }
+        walked.found.retain(|found| !found.is_folder);
+        let skipped = |(path, error)| Skipped { path, reason: format!("it cannot be read: {}", cause(&error)) };
+        Ok((walked.found, walked.unreadable.into_iter().map(skipped).collect()))
+    }
+
+    fn walk_with(&self, project: &Project, ignored: Ignored, stop: &CancellationToken) -> Result<Walked, CallError> {
         let (root, start) = (project.admit("")?, project.admit(&self.path)?);
         start.metadata().map_err(|error| format!("cannot read `{}`: {}", self.path, cause(&error)))?;
         let (include, exclude) = (patterns(&self.include)?, patterns(&self.exclude)?);
@@ -68,19 +136,29 @@ impl Selection {
         let glob = glob.map(|glob| GlobBuilder::new(glob).literal_separator(true).build());
         let glob = glob.transpose().map_err(|error| error.to_string())?.map(|glob| glob.compile_matcher());
         if start.is_file() && covers(&exclude, &project.relative(&start), false) {
-            return Ok(Vec::new());
+            return Ok(Walked::default());
         }
 
         let mut walk = ignore::WalkBuilder::new(&start);
-        walk.standard_filters(!self.ignored).hidden(false).require_git(false).git_global(false);
-        walk.parents(start != root && !self.ignored).max_depth(self.depth).sort_by_file_name(Ord::cmp);
+        let obeys_git = matches!(ignored, Ignored::None);
+        walk.standard_filters(obeys_git).hidden(false).require_git(false).git_global(false);
+        walk.parents(start != root && obeys_git).max_depth(self.depth).sort_by_file_name(Ord::cmp);
         walk.filter_entry(move |entry| {
             let name = entry.path().strip_prefix(&root).unwrap_or(Path::new("")).to_string_lossy();
             let is_folder = entry.file_type().is_some_and(|kind| kind.is_dir());
-            entry.file_name() != ".git" && entry.file_name() != ".planwright" && !covers(&exclude, &name, is_folder)
+            let is_open = match &ignored {
+                Ignored::Within { folders, names } if is_folder => {
+                    folders.contains(&*name) || name.split('/').any(|part| names.iter().any(|own| own == part))
+                }
+                _ => true,
+            };
+            is_open
+                && entry.file_name() != ".git"
+                && entry.file_name() != ".planwright"
+                && !covers(&exclude, &name, is_folder)
         });
 
-        let mut found = Vec::new();
+        let mut walked = Walked::default();
         for entry in walk.build() {
             if stop.is_cancelled() {
                 return Err(CallContext::stopped());
@@ -89,9 +167,13 @@ impl Selection {
                 Ok(entry) => entry,
                 Err(ignore::Error::WithPath { path, err }) if path.starts_with(&start) && !project.is_closed(&path) => {
                     match err.io_error().map(std::io::Error::kind) {
-                        None | Some(ErrorKind::NotFound) => continue,
-                        Some(kind) => return Err(unreadable(&project.relative(&path), &kind.into()).into()),
+                        None | Some(ErrorKind::NotFound) => {}
+                        Some(kind) if path == start => {
+                            return Err(format!("cannot read `{}`: {}", self.path, cause(&kind.into())).into());
+                        }
+                        Some(kind) => walked.unreadable.push((project.relative(&path), kind.into())),
                     }
+                    continue;
                 }
                 // What is left are faults in ignore files, which git passes over too.
                 Err(_) => continue,
@@ -109,8 +191,9 @@ impl Selection {
                 () if is_link => project.admit(&name).ok().filter(|target| target.is_file()),
                 () => (kind.is_file() || (is_folder && entry.depth() > 0)).then(|| entry.into_path()),
             };
-            found.extend(path.map(|path| Found { name, path, is_folder, is_link }));
+            walked.folders.extend(is_folder.then(|| name.clone()));
+            walked.found.extend(path.map(|path| Found { name, path, is_folder, is_link }));
         }
-        Ok(found)
+        Ok(walked)
     }
 }

@@ -10,7 +10,7 @@ use super::program::{Programs, Stop};
 use crate::process;
 
 /// The number changes with the form of the messages, so that a binary of another release refuses to take part.
-pub(super) const ARGUMENT: &str = "--jq-child-2";
+pub(super) const ARGUMENT: &str = "--jq-child-3";
 /// A reply is one of these bytes, a length, and then JSON or a message.
 pub(super) const RESULT: u8 = b'=';
 pub(super) const QUESTION: u8 = b'?';

@@ -6,8 +6,10 @@ use std::io;
 use jaq_json::{Num, Val};
 use jaq_std::ValT;
 use planwright_core::limits::{OUTPUT_BYTES, OUTPUT_NESTING};
+use planwright_core::number;
 use serde::ser::{Error, Serialize, SerializeMap, Serializer};
 use serde_json::Value;
+use serde_json::value::RawValue;
 
 /// Up to here a float holds every whole number.
 const EXACT: f64 = (1u64 << 53) as f64;
@@ -31,11 +33,10 @@ impl Serialize for Json<'_> {
             Val::Null => out.serialize_unit(),
             Val::Bool(truth) => out.serialize_bool(*truth),
             Val::Num(Num::Int(whole)) => out.serialize_i64(*whole as i64),
-            Val::Num(Num::BigInt(whole)) => match whole.to_string().parse() {
-                Ok(fitting) => out.serialize_u64(fitting),
-                // As a number it would lose digits.
-                Err(_) => out.collect_str(whole),
-            },
+            Val::Num(Num::BigInt(whole)) => number::as_json(&whole.to_string()).serialize(out),
+            Val::Num(Num::Dec(digits)) if let Some(exact) = number::as_json(digits).filter(is_wide) => {
+                exact.serialize(out)
+            }
             Val::Num(_) => match self.value.as_f64().unwrap_or(f64::NAN) {
                 number if !number.is_finite() => Err(Error::custom("holds no finite number, as after dividing by 0")),
                 number if number.fract() == 0.0 && number.abs() <= EXACT => out.serialize_i64(number as i64),
@@ -51,6 +52,10 @@ impl Serialize for Json<'_> {
             }
         }
     }
+}
+
+fn is_wide(number: &serde_json::Number) -> bool {
+    number::is_wide(number.as_str())
 }
 
 pub(super) fn to_json(value: &Val) -> Result<String, String> {
@@ -71,11 +76,11 @@ pub(super) fn quoted(value: &Val) -> String {
 }
 
 pub(super) fn from_json(value: Value) -> Result<Val, String> {
-    serde_json::from_value(value).map_err(|error| error.to_string())
+    parse(value.to_string().as_bytes())
 }
 
 pub(super) fn parse(json: &[u8]) -> Result<Val, String> {
-    serde_json::from_slice(json).map_err(|error| error.to_string())
+    jaq_json::read::parse_single(json).map_err(|error| error.to_string())
 }
 
 /// The elements of a list that is written without spaces, each parsed when it is asked for.
@@ -83,10 +88,10 @@ pub(super) fn elements(list: &Val) -> Result<impl Iterator<Item = Result<Val, St
     let (json, mut at) = (list.try_as_bytes_owned().map_err(|error| error.to_string())?, 1);
     Ok(std::iter::from_fn(move || {
         let rest = json.get(at..).filter(|rest| !rest.starts_with(b"]"))?;
-        let mut values = serde_json::Deserializer::from_slice(rest).into_iter::<Val>();
+        let mut values = serde_json::Deserializer::from_slice(rest).into_iter::<&RawValue>();
         let element = values.next()?;
         at = if element.is_ok() { at + values.byte_offset() + 1 } else { json.len() };
-        Some(element.map_err(|error| error.to_string()))
+        Some(element.map_err(|error| error.to_string()).and_then(|element| parse(element.get().as_bytes())))
     }))
 }
 
@@ -111,7 +116,7 @@ impl Results {
     pub fn into_json(mut self) -> Vec<u8> {
         match self.count {
             0 => self.json.extend(b"null"),
-            1 => self.json[0] = b' ',
+            1 => drop(self.json.remove(0)),
             _ => self.json.push(b']'),
         }
         self.json

@@ -5,7 +5,9 @@ use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
 use futures::future::BoxFuture;
+use planwright_core::arguments::Arguments;
 use planwright_core::data::Data;
+use planwright_core::json::quoted;
 use planwright_core::limits::{FILTER_MEMORY, OUTPUT_BYTES};
 use planwright_core::output::Output;
 use serde_json::Value;
@@ -16,6 +18,7 @@ use super::program::ANSWER;
 use super::{AT_ONCE, child};
 use crate::call::{CallContext, CallError, CallResult, Caller};
 use crate::process::{self, Group, Tail};
+use crate::room;
 use crate::system::locked;
 
 /// A child that has worked for longer may hold much memory, and starting another costs little beside that work.
@@ -93,21 +96,23 @@ impl Pool {
 }
 
 /// The arguments as JSON, after their length.
-fn request(args: Value) -> Result<Vec<u8>, String> {
-    let mut request = vec![0; 8];
-    serde_json::to_writer(&mut request, &args).map_err(|error| error.to_string())?;
-    let length = request.len() as u64 - 8;
-    request[..8].copy_from_slice(&length.to_be_bytes());
-    Ok(request)
+fn request(args: &Arguments, answer: Option<String>) -> Vec<u8> {
+    let (whole, answer) = (args.to_data(), answer.map(|answer| format!(",{}:{}", quoted(ANSWER), quoted(&answer))));
+    let (json, answer) = (whole.json(), answer.unwrap_or_default());
+    let open = json.view().as_str().strip_suffix('}').unwrap_or_default();
+    let length = (open.len() + answer.len() + 1) as u64;
+    [&length.to_be_bytes(), open.as_bytes(), answer.as_bytes(), b"}"].concat()
 }
 
 impl Caller for Pool {
-    fn call<'a>(&'a self, _tool: &'a str, mut args: Value, context: CallContext) -> BoxFuture<'a, CallResult> {
+    fn call<'a>(&'a self, tool: &'a str, args: Value, context: CallContext) -> BoxFuture<'a, CallResult> {
+        self.call_step(tool, args.into(), context)
+    }
+
+    fn call_step<'a>(&'a self, _tool: &'a str, args: Arguments, context: CallContext) -> BoxFuture<'a, CallResult> {
         Box::pin(async move {
-            if let Some((fields, answer)) = args.as_object_mut().zip(context.occasion.answer) {
-                fields.insert(ANSWER.to_owned(), answer.into());
-            }
-            let (mut worker, request, started) = (self.worker()?, request(args)?, Instant::now());
+            let request = room::compute(args.size(), move || Ok(request(&args, context.occasion.answer))).await?;
+            let (mut worker, started) = (self.worker()?, Instant::now());
             let Some(reply) = context.stop.run_until_cancelled(worker.ask(request)).await else {
                 return Err("the filter had not ended, and was stopped".to_owned().into());
             };

@@ -3,13 +3,15 @@
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 
+use indexmap::IndexMap;
 use jaq_core::data::HasLut;
 use jaq_core::load::{self, Arena, File, Loader, parse::Def};
 use jaq_core::{Compiler, Ctx, DataT, Filter, Lut, ValT, Vars};
 use jaq_json::{Rc, Val};
-use planwright_core::jq::{INPUT_JSON, NOW, TEXTS};
+use planwright_core::jq::{NOW, TEXTS};
 use planwright_core::pointer;
 use planwright_core::text::clip;
+use serde_json::value::RawValue;
 
 use super::functions::only::Choice;
 use super::json::{self, Results};
@@ -72,17 +74,8 @@ pub(super) struct Programs(HashMap<(String, Vec<String>, bool), Filter<Step>>);
 impl Programs {
     /// From a call's arguments to its output, both as JSON.
     pub fn answer(&mut self, request: Vec<u8>) -> Result<Vec<u8>, Stop> {
-        let mut args = jaq_json::read::parse_single(&request).map_err(|error| error.to_string())?;
-        drop(request);
+        let (args, is_unparsed) = arguments(request)?;
         let (vars, texts) = (field(&args, "vars"), field(&args, TEXTS));
-        let large = field(&args, INPUT_JSON);
-        let is_unparsed = json::text(&large).starts_with('[') && field(&texts, "/input") == Val::Null;
-        if let (Val::Obj(fields), Val::TStr(json)) = (&mut args, large) {
-            let input = if is_unparsed { Val::TStr(json) } else { json::parse(&json)? };
-            let fields = Rc::make_mut(fields);
-            fields.swap_remove(&json::string(INPUT_JSON));
-            fields.insert(json::string("input"), input);
-        }
         let (names, values): (_, Vec<_>) =
             entries(&vars).map(|(name, value)| (json::text(name).into_owned(), value.clone())).unzip();
         let filter = self.compiled(json::text(&field(&args, "filter")).into_owned(), names, is_unparsed)?;
@@ -120,6 +113,24 @@ impl Programs {
             }
         })
     }
+}
+
+/// Also whether `input` is left as its JSON, which a large list is, so that it can be read element by element.
+fn arguments(request: Vec<u8>) -> Result<(Val, bool), String> {
+    let request = String::from_utf8(request).map_err(|error| error.to_string())?;
+    let fields: IndexMap<String, &RawValue> = serde_json::from_str(&request).map_err(|error| error.to_string())?;
+    let has_text = |texts: &&RawValue| {
+        serde_json::from_str::<HashMap<String, &RawValue>>(texts.get()).is_ok_and(|texts| texts.contains_key("/input"))
+    };
+    let is_unparsed =
+        fields.get("input").is_some_and(|input| input.get().starts_with('[') && input.get().len() >= 1 << 20)
+            && !fields.get(TEXTS).is_some_and(has_text);
+    let read = |(name, json): (String, &RawValue)| {
+        let value =
+            if is_unparsed && name == "input" { json::string(json.get()) } else { json::parse(json.get().as_bytes())? };
+        Ok((Val::utf8_str(name), value))
+    };
+    Ok((Val::obj(fields.into_iter().map(read).collect::<Result<_, String>>()?), is_unparsed))
 }
 
 fn compile(filter: &str, names: &[String], is_unparsed: bool) -> Result<Filter<Step>, String> {

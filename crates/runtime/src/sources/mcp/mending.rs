@@ -25,7 +25,9 @@ pub(super) fn mended(output: impl AsyncRead + Unpin + Send + 'static, longest_li
         let (mut output, mut line) = (BufReader::new(output), Vec::new());
         while let Ok(1..) = (&mut output).take(longest_line as u64 + 1).read_until(b'\n', &mut line).await {
             let text = String::from_utf8_lossy(&line);
-            if writer.write_all(without_lone_surrogates(&text).as_bytes()).await.is_err() {
+            let text = without_lone_surrogates(&text);
+            let text = super::packing::pack(&text).map_or(text, Into::into);
+            if writer.write_all(text.as_bytes()).await.is_err() {
                 return;
             }
             line = Vec::new();

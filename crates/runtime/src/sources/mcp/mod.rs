@@ -8,6 +8,7 @@ mod launch;
 pub mod login;
 mod mending;
 mod names;
+mod packing;
 mod places;
 mod result;
 
@@ -263,6 +264,9 @@ impl Caller for AsListed {
         context: CallContext,
     ) -> BoxFuture<'a, Result<Value, CallError>> {
         let name = self.definition(tool).and_then(|definition| definition["name"].as_str()).unwrap_or(tool);
-        Box::pin(async move { self.server.call(&*self.connect(&context).await?, name, args, &context).await })
+        Box::pin(async move {
+            let result = self.server.call(&*self.connect(&context).await?, name, args, &context).await?;
+            packing::unpack_in(result).map_err(CallError::Unknown)
+        })
     }
 }

@@ -32,11 +32,13 @@ pub(super) fn read(mut reply: Value, output_schema: &Value) -> CallResult {
             Output::with_text(content, (!text.is_empty()).then_some(text))
         });
     }
+    let structured = super::packing::unpack(structured);
     if output_schema.is_object()
-        && let Ok(Err(cause)) = compile(output_schema).map(|validator| validate(&validator, &structured))
+        && let Some(tree) = structured.tree()
+        && let Ok(Err(cause)) = compile(output_schema).map(|validator| validate(&validator, tree))
     {
         // The tool has run, so this is no plain failure that a retry could follow.
         return Err(CallError::Unknown(format!("the tool's result breaks its own output schema: {cause}")));
     }
-    Ok(Output::with_text(structured, (!texts.is_empty()).then_some(text)))
+    Ok(Output::of(structured, (!texts.is_empty()).then_some(text)))
 }

@@ -7,7 +7,7 @@ use csv::{ByteRecord, ReaderBuilder, WriterBuilder};
 use indexmap::IndexSet;
 use jaq_json::Val;
 
-use super::{Call, Outcome, json, list, numbers, quoted, string, texts};
+use super::{Call, Outcome, json, list, quoted, string, texts};
 
 /// On a tie the last wins: a comma is the likeliest to be part of a cell.
 const SEPARATORS: [u8; 4] = *b",|;\t";
@@ -132,7 +132,7 @@ fn column_names(header: &ByteRecord) -> Vec<Val> {
 fn harmless(value: &Val) -> Cow<'_, str> {
     let text = if *value == Val::Null { "".into() } else { json::text(value) };
     let may_compute = text.starts_with(['\t', '\r']) || text.trim_start().starts_with(['=', '+', '-', '@']);
-    if may_compute && numbers::written(&text).is_none() { format!("'{text}").into() } else { text }
+    if may_compute && planwright_core::number::written(&text).is_none() { format!("'{text}").into() } else { text }
 }
 
 pub(super) fn table(rows: &Val, separator: &Val) -> Outcome {

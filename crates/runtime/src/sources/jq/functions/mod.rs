@@ -51,6 +51,7 @@ fn own() -> Vec<Filter<RunPtr<Step>>> {
     vec![
         ("now", v(0), |cv| one(dates::now(&cv.0.data().now))),
         ("fromdate", v(0), |cv| one(dates::from_date(&cv.1))),
+        ("local", v(0), |cv| one(Ok(dates::local(&cv.1)))),
         ("duration", v(0), |cv| one(dates::duration(&cv.1))),
         ("number", v(0), |cv| one(numbers::number(&cv.1))),
         ("tonumber", v(0), |cv| one(numbers::plain_number(&cv.1))),

@@ -1,0 +1,43 @@
+//! Work on large values: it runs beside the async threads, and only so much of it at once.
+
+use planwright_core::arguments::Arguments;
+use planwright_core::limits::TREE_BYTES;
+use tokio::sync::{Semaphore, SemaphorePermit};
+use tokio_util::sync::CancellationToken;
+
+use crate::call::{CallContext, CallError, CallResult, Caller};
+
+/// Less than this is done sooner than it is handed to another thread.
+const LIGHT_BYTES: usize = 16 << 10;
+
+/// In MiB, for all the runs of the process.
+static ROOM: Semaphore = Semaphore::const_new(TREE_BYTES >> 20);
+
+/// Waits until other calls leave room for `bytes`, which stay taken while the permit lives.
+pub async fn reserve(bytes: usize, stop: &CancellationToken) -> Result<Option<SemaphorePermit<'static>>, CallError> {
+    let Some(wanted) = Some(bytes.min(TREE_BYTES) >> 20).filter(|mebibytes| *mebibytes > 0) else { return Ok(None) };
+    Ok(stop.run_until_cancelled(ROOM.acquire_many(wanted as u32)).await.ok_or(CallError::NotStarted)?.ok())
+}
+
+/// Does work whose time grows with `bytes`.
+pub async fn compute<T: Send + 'static>(
+    bytes: usize,
+    work: impl FnOnce() -> Result<T, String> + Send + 'static,
+) -> Result<T, String> {
+    if bytes < LIGHT_BYTES {
+        return work();
+    }
+    tokio::task::spawn_blocking(work).await.map_err(|error| error.to_string())?
+}
+
+/// Calls a tool that takes its arguments as a tree.
+pub async fn call_with_tree(
+    caller: &(impl Caller + ?Sized),
+    tool: &str,
+    args: Arguments,
+    context: CallContext,
+) -> CallResult {
+    let (bytes, args) = compute(args.size(), move || Ok((args.tree_bytes(), args))).await?;
+    let _room = reserve(bytes, &context.stop).await?;
+    caller.call(tool, compute(args.size(), move || args.to_value()).await?, context).await
+}
