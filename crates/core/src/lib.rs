@@ -3,6 +3,7 @@
 //! Invariant: no I/O, async, clock or randomness, so the same input always gives the same decision.
 
 pub mod approval;
+pub mod arguments;
 pub mod basis;
 pub mod catalog;
 pub mod check;
@@ -12,8 +13,10 @@ pub mod diagnostic;
 pub mod document;
 pub mod encoding;
 pub mod jq;
+pub mod json;
 pub mod limits;
 pub mod look;
+pub mod number;
 pub mod output;
 pub mod plan;
 pub mod pointer;
@@ -23,7 +26,9 @@ pub mod resolve;
 pub mod retry;
 pub mod run;
 pub mod schema;
+pub mod search;
 pub mod seen;
 pub mod text;
+pub mod time;
 pub mod todo;
 pub mod tool;

@@ -67,7 +67,7 @@ fn follows(step: &Step, steps: &HashSet<&str>) -> bool {
     step.needs.iter().chain(&step.after).any(|id| steps.contains(id.as_str()))
 }
 
-fn has_failed(progress: &Progress) -> bool {
+pub fn has_failed(progress: &Progress) -> bool {
     // Only a run that was cancelled has a step that is still calling.
     matches!(progress.state, StepState::Failed { .. } | StepState::Calling | StepState::Skipped(SkipCause::Cancelled))
 }
@@ -181,10 +181,15 @@ pub fn event(plan: &Plan, fates: &[(&Step, Fate)]) -> Retry {
 }
 
 /// Pairs the calls that a step is about to make with earlier ones of the same arguments. Each is taken once.
-#[derive(Default)]
 pub struct Spares<T> {
     places: HashMap<String, Vec<usize>>,
     calls: Vec<Option<T>>,
+}
+
+impl<T> Default for Spares<T> {
+    fn default() -> Self {
+        Self { places: HashMap::new(), calls: Vec::new() }
+    }
 }
 
 impl<T> Spares<T> {

@@ -38,7 +38,11 @@ pub fn describe(value: &Expr) -> String {
             let run = reference.run.as_ref().map(|run| format!(" of {run}")).unwrap_or_default();
             let default =
                 reference.default.as_ref().map(|default| format!(" or else {}", describe(default))).unwrap_or_default();
-            let each = if reference.each { " for the same element" } else { "" };
+            let each = match (reference.each, reference.partial) {
+                (true, _) => " for the same element",
+                (_, true) => " where it succeeded",
+                _ => "",
+            };
             format!("from {}{}{run}{each}{default}", reference.step, reference.path)
         }
     }
@@ -49,6 +53,17 @@ pub fn arguments(args: &Expr) -> Vec<String> {
     match args {
         Expr::Object(fields) => fields.iter().map(|(name, value)| format!("{name}: {}", describe(value))).collect(),
         whole => vec![describe(whole)],
+    }
+}
+
+/// A call's real arguments, on one line.
+pub fn given(args: &Value) -> String {
+    match args.as_object() {
+        Some(fields) if fields.is_empty() => "no arguments".to_owned(),
+        Some(fields) => {
+            fields.iter().map(|(name, value)| format!("{name}: {}", data(value))).collect::<Vec<_>>().join("  ")
+        }
+        None => data(args),
     }
 }
 
@@ -73,6 +88,11 @@ pub fn conditions(step: &Step) -> Vec<String> {
         step.references().into_iter().filter(|(_, from)| from.run.is_none()).map(|(_, from)| &from.step).collect();
     let unseen = |ids: &[String]| ids.iter().filter(|id| !shown.contains(id)).cloned().collect::<Vec<_>>().join(", ");
     let (needs, after) = (unseen(&step.needs), unseen(&step.after));
+    let corrected = step.corrections.iter().flat_map(|(call, values)| {
+        values
+            .iter()
+            .map(move |(place, value)| format!("call {call} has {}: {}", place.trim_start_matches('/'), data(value)))
+    });
     let all = [
         step.for_each.as_ref().map(|list| format!("for each {}", describe(list))),
         step.when.as_ref().map(|_| format!("when {}", joined(step.conditions(), " and "))),
@@ -84,7 +104,7 @@ pub fn conditions(step: &Step) -> Vec<String> {
         step.timeout.map(|timeout| format!("timeout {}", duration::format(timeout))),
         (step.priority != 0).then(|| format!("priority {}", step.priority)),
     ];
-    all.into_iter().flatten().collect()
+    all.into_iter().flatten().chain(corrected).collect()
 }
 
 /// The commands that the plan's coding tasks will run, which are in no step's arguments.

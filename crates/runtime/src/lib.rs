@@ -10,6 +10,7 @@ mod inode;
 pub mod notify;
 pub mod process;
 pub mod remote;
+mod room;
 pub mod runner;
 pub mod secrets;
 pub mod sources;

@@ -126,7 +126,7 @@ impl Shell {
 }
 
 impl Read {
-    pub fn reply(&self, path: &str, text: &str) -> Result<Reply, String> {
+    pub fn reply(&self, path: &str, bytes: usize, text: &str) -> Result<Reply, String> {
         let (start, limit, total) = (
             self.offset.unwrap_or(1).max(1),
             self.limit.unwrap_or(MOST_LINES).clamp(1, MOST_LINES),
@@ -153,10 +153,10 @@ impl Read {
             "limit": limit,
             "numLines": lines.len(),
             "totalLines": total,
-            "totalBytes": bytes.len(),
+            "totalBytes": bytes,
             "truncated": end > 0 && end < total,
             "lineTruncated": lines.iter().any(|line| kept(line) < line.len()),
-            "empty": bytes.is_empty(),
+            "empty": bytes == 0,
             "content": content,
             "lineNumberFormat": "line_number<TAB>content",
         })))

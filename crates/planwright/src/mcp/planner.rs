@@ -25,7 +25,7 @@ use tokio::time::Instant;
 use super::asking::{Asker, Way, ask_directly, way};
 use super::{Context, Progress, about, response, run_view, typed};
 use crate::error::{Error, Kind};
-use crate::service::{HandIn, Keeper, Part, Reply, Submission};
+use crate::service::{HandIn, Keeper, Part, Reply, RetryRequest, Submission};
 
 const INSTRUCTIONS: &str = "Planwright runs checked plans over the user's tools. Use plan, or search_tools and a plan of your own, \
     then submit_plan. Only a person approves. Pass data between steps with $from instead of reading it.";
@@ -57,12 +57,16 @@ struct Args {
     inputs: Value,
     allow_gaps: bool,
     replan: bool,
+    steps: Vec<String>,
+    set: Value,
+    from: Option<String>,
+    reread: bool,
     wait_seconds: Option<u64>,
     skip_steps: usize,
 }
 
-fn read<'a, T: Deserialize<'a>>(args: &'a Value) -> Result<T, Error> {
-    T::deserialize(args).map_err(|error| Error::bad_input(format!("the arguments: {error}")))
+fn read<T: serde::de::DeserializeOwned>(args: &Value) -> Result<T, Error> {
+    planwright_core::number::typed(args).map_err(|error| Error::bad_input(format!("the arguments: {error}")))
 }
 
 /// The schemas say "string", which every provider takes, but a client may send the value itself.
@@ -267,6 +271,14 @@ impl PlannerServer {
             ("follow_run", _) => return service.find_run(&args.run),
             _ => service.find_run_for(&args.run, true)?,
         };
+        if name == "retry_run" && answered.is_none() {
+            let set = read::<Option<_>>(&unquoted("set", args.set.take())?)?.unwrap_or_default();
+            let plan = Some(unquoted("plan", args.plan.take())?).filter(|plan| !plan.is_null());
+            let (steps, from) = (std::mem::take(&mut args.steps), args.from.take().filter(|step| !step.is_empty()));
+            service
+                .request_retry(&run, RetryRequest { steps, set, from, reread: args.reread, plan, ..Default::default() })
+                .await?;
+        }
         if args.replan && answered.is_none() {
             self.keeper.replan(run.clone()).await?;
         }

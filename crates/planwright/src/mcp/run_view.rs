@@ -53,7 +53,15 @@ fn step(run: &str, step: &StepBrief) -> Value {
         ("output", json!(step.preview)),
         ("output_chars", json!(step.output_chars)),
         ("reference", json!(is_cut.then(|| json!({"$from": step.id, "run": run})))),
+        (
+            "skipped_files",
+            json!(Some(view::skipped::lines(&step.result.skipped_files)).filter(|lines| !lines.is_empty())),
+        ),
         ("error", json!(step.result.error.as_ref().map(|text| clip(text, 600)))),
+        (
+            "failed_elements",
+            json!(step.elements.as_ref().map(|elements| &elements.failed).filter(|failed| !failed.is_empty())),
+        ),
         ("reason", json!(step.result.reason.as_ref().map(|text| clip(text, 600)))),
         (
             "asks",
@@ -89,7 +97,7 @@ fn next(brief: &RunBrief, page: Option<&str>) -> String {
         }
         (RunStatus::Succeeded, _) => "Done.".to_owned(),
         (RunStatus::Failed, _) => {
-            "A step failed. Submit a new plan for the rest; it can take finished outputs with $from and run.".to_owned()
+            "A step failed. retry_run calls only what failed, with any corrections; a new plan would repeat what succeeded.".to_owned()
         }
         (RunStatus::Rejected | RunStatus::Cancelled, _) => {
             "The run was stopped, or a person has run a corrected copy instead. Ask the user how to go on, and do not submit it again.".to_owned()

@@ -126,11 +126,12 @@ fn fill_question(
     step.answer(&store.answers(run, id)?);
     let open = step.questions();
     if open.is_empty() {
-        return Err(conflict(format!(
-            "`{}` has no open question and is not in doubt: it is {}",
-            reply.step,
-            progress.status()
-        )));
+        let mut message =
+            format!("`{}` has no open question and is not in doubt: it is {}", reply.step, progress.status());
+        if planwright_core::retry::has_failed(progress) {
+            message += &format!("; `planwright retry {}` calls again what failed", store.summary(run)?.id);
+        }
+        return Err(conflict(message));
     }
     let question =
         open.iter().find(|question| reply.argument.is_none_or(|name| question.name() == name)).ok_or_else(|| {

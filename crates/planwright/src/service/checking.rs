@@ -27,10 +27,12 @@ pub type Herald = Box<dyn FnOnce(&str) -> Vec<Item> + Send>;
 pub struct Submission {
     pub plan: Plan,
     pub inputs: Inputs,
-    /// Tells the plan from others, whatever its inputs: the request that it was just planned for, or else its steps.
-    pub identity: String,
-    /// What must not differ between two submissions with one key.
-    pub fingerprint: String,
+    /// The request, if the plan was just made for it and not read from a file.
+    pub request: Option<String>,
+    /// The inputs that were given or have defaults, without the times of the run.
+    pub chosen: Inputs,
+    /// As `--key`, from which `key` was made.
+    pub key_text: Option<String>,
     pub plan_name: Option<String>,
     pub series: String,
     /// How it differs from what an earlier approval covered.
@@ -49,14 +51,6 @@ pub struct Submission {
     pub names: Vec<[String; 3]>,
     /// Instead of the settings' time, for requests about single steps.
     pub step_expiry: Option<std::time::Duration>,
-}
-
-impl Submission {
-    /// Makes the same plan and key one run, however often they are submitted.
-    pub fn keyed(self, key: &str) -> Self {
-        let fingerprint = self.fingerprint.clone();
-        Self { key: Some(SubmissionKey { name: digest_of(json!(["--key", self.identity, key])), fingerprint }), ..self }
-    }
 }
 
 impl Service {
@@ -100,6 +94,7 @@ impl Service {
                 }
                 let message = match earlier[id].as_ref().map(|run| run.progress(&reference.step)) {
                     Some(Some(progress)) if progress.state == StepState::Succeeded => continue,
+                    Some(Some(progress)) if reference.partial && progress.state.has_ended() => continue,
                     Some(Some(progress)) => format!(
                         "the step `{}` of the run `{id}` has no output: it is {}",
                         reference.step,
@@ -173,11 +168,9 @@ impl Service {
             return Err(Error::new(Kind::Gaps, message).with("gaps", gaps));
         }
         let place = file.map(|file| file.canonicalize().unwrap_or(file.to_owned()));
-        let (steps, request) = (digest_of(json!(plan.steps())), &plan.draft().request);
-        let identity = if file.is_some() || request.is_empty() { steps.clone() } else { request.clone() };
-        let lineage = place.map_or(identity.clone(), |place| {
-            place.strip_prefix(self.project()).unwrap_or(&place).display().to_string()
-        });
+        let request = Some(plan.draft().request.clone()).filter(|request| file.is_none() && !request.is_empty());
+        let lineage = place.map(|place| place.strip_prefix(self.project()).unwrap_or(&place).display().to_string());
+        let lineage = lineage.or(request.clone()).unwrap_or_else(|| digest_of(json!(plan.steps())));
         let chosen = |(name, schema): (&String, &Value)| {
             Some((
                 name.clone(),
@@ -185,14 +178,15 @@ impl Service {
             ))
         };
         let chosen: Inputs = plan.draft().inputs.iter().filter_map(chosen).collect();
-        let (series, fingerprint) = (digest_of(json!([lineage, chosen])), digest_of(json!([steps, chosen])));
+        let series = digest_of(json!([lineage, chosen]));
         let inputs = plan.bind_inputs(&self.times(&plan, &series)?.into_iter().chain(given.clone()).collect())?;
         let plan_name = file.and_then(Path::file_stem).map(|stem| stem.to_string_lossy().into_owned());
         Ok(Submission {
             plan,
             inputs,
-            identity,
-            fingerprint,
+            request,
+            chosen,
+            key_text: None,
             plan_name,
             series,
             changes: Vec::new(),
@@ -247,8 +241,9 @@ impl Service {
         Submission {
             plan,
             inputs,
-            identity: _,
-            fingerprint: _,
+            request: _,
+            chosen: _,
+            key_text,
             plan_name,
             series,
             changes,
@@ -290,6 +285,7 @@ impl Service {
             series: Some(series),
             plan_expiry_ms: self.settings.consent_timeout.map(|time| time.as_millis() as u64),
             step_expiry_ms: step_expiry.or(self.settings.consent_timeout).map(|time| time.as_millis() as u64),
+            key: key_text,
             code: self.options.code.clone(),
         };
         let (basis, limits) = (Basis::of(&plan, &self.settings.policy), self.limits(None));

@@ -3,7 +3,7 @@
 use planwright_core::check::{Inputs, Plan};
 use planwright_core::run::StepState;
 use planwright_core::tool::Effect;
-use planwright_runtime::runner::shown_calls;
+use planwright_runtime::runner::Reckoning;
 use planwright_runtime::store::{Previewed, RunSummary};
 
 use super::Service;
@@ -13,22 +13,20 @@ use crate::error::Error;
 pub const PREVIEW: &str = "--preview";
 
 impl Service {
-    pub(super) async fn preview(
-        &self,
-        run: &RunSummary,
-        plan: &Plan,
-        inputs: &Inputs,
-    ) -> Result<Vec<Previewed>, Error> {
-        let (store, toolbox) = (self.store()?, self.toolbox().await?);
-        let (machine, mut all, mut diff_of) = (store.machine(run.key)?, Vec::new(), toolbox.rehearsal());
+    pub(super) fn preview(&self, run: &RunSummary, plan: &Plan, inputs: &Inputs) -> Result<Vec<Previewed>, Error> {
+        let store = self.store()?;
+        let (machine, mut all, mut rehearsal) = (store.machine(run.key)?, Vec::new(), self.rehearsal());
+        let mut reckoning = Reckoning::new(store, run.key, &machine, plan.draft(), inputs);
         for step in plan.steps().iter().filter(|step| plan.tool(step).effect() != Effect::Reads) {
             if machine
                 .progress(&step.id)
                 .is_some_and(|progress| !progress.state.has_ended() && progress.state != StepState::Calling)
             {
-                let calls = shown_calls(store, run.key, &machine, plan.draft(), step, plan.tool(step), inputs)?;
-                let calls = calls.map(|all| all.into_iter().filter(|args| !args.is_null()).collect::<Vec<_>>());
-                let diff = calls.iter().flatten().filter_map(|args| diff_of(plan.tool(step), args)).collect();
+                let calls = reckoning.resolve(step, plan.tool(step))?.and_then(Result::ok);
+                let calls = calls
+                    .filter(|all| all.can_be_shown())
+                    .map(|all| all.calls().into_iter().filter(|args| !args.is_null()).collect::<Vec<_>>());
+                let diff = calls.iter().flatten().filter_map(|args| rehearsal.diff(plan.tool(step), args)).collect();
                 all.push(Previewed { step: step.id.clone(), tool: step.tool.clone(), calls, diff });
             }
         }

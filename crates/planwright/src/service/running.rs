@@ -95,7 +95,7 @@ impl Service {
         let is_untouched =
             |shown: &Previewed| machine.progress(&shown.step).is_some_and(|step| step.state == StepState::Pending);
         let preview = if !seen.is_empty() && seen.iter().all(is_untouched) {
-            self.preview(run, &plan, &inputs).await?
+            self.preview(run, &plan, &inputs)?
         } else {
             Vec::new()
         };
@@ -141,7 +141,7 @@ impl Service {
             return Ok(true);
         }
         if is_preview {
-            let preview = self.preview(run, &plan, &inputs).await?;
+            let preview = self.preview(run, &plan, &inputs)?;
             return self
                 .ask_again(run, lock, &plan, Subject::Plan { basis, inputs, changes, revision: None, preview })
                 .map(|()| false);

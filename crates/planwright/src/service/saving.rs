@@ -56,6 +56,8 @@ impl Service {
         let (report, inputs) = (self.report(run)?, self.store()?.record(run.key)?.inputs);
         let (mut draft, mut offers) = (report.draft, Vec::<Offer>::new());
         (draft.id, draft.planner) = Default::default();
+        // They name the elements of this run's list.
+        draft.steps.iter_mut().filter(|step| step.for_each.is_some()).for_each(|step| step.corrections.clear());
         for (name, schema) in
             draft.inputs.iter_mut().filter(|(name, schema)| !TIMES.contains(&name.as_str()) && schema.is_object())
         {

@@ -1,6 +1,7 @@
 //! Turns plans, runs and faults into text. All text from outside goes through [`safe`] first.
 
 mod answer;
+pub mod calls;
 pub mod coding;
 pub mod diagnostics;
 pub mod diagram;
@@ -10,6 +11,9 @@ pub mod roster;
 pub mod run;
 pub mod safe;
 pub mod shape;
+pub mod skipped;
+pub mod stakes;
+pub mod undo;
 pub mod visual;
 
 use crate::describe as value;

@@ -62,15 +62,20 @@ pub fn table<'a>(draft: &Draft, tool_of: impl Fn(&Step) -> Option<&'a Tool>, inp
         );
         below.iter().for_each(|line| text += &format!("{indent}{line}\n"));
     }
-    for (name, given) in inputs {
-        text += &format!("  {} {}\n", style("input").dim(), safe::line(&format!("{name}: {}", value::data(given))));
-    }
+    text += &self::inputs(inputs);
     draft
         .gaps
         .iter()
         .for_each(|found| text += &format!("  {} {}\n", style("not covered:").red().bold(), safe::line(&gap(found))));
     value::commands(draft, tool_of).iter().for_each(|commands| text += &format!("  {}\n", safe::line(commands)));
     text + &draft.planner.as_ref().map(|planner| making(planner, draft)).unwrap_or_default()
+}
+
+pub fn inputs(inputs: &Inputs) -> String {
+    let line = |(name, given)| {
+        format!("  {} {}\n", style("input").dim(), safe::line(&format!("{name}: {}", value::data(given))))
+    };
+    inputs.iter().map(line).collect()
 }
 
 /// The steps of a revision, without the rest of the plan.

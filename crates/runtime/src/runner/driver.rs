@@ -6,7 +6,10 @@ use std::time::Duration;
 
 use planwright_core::check::{Inputs, Plan};
 use planwright_core::policy::Policy;
-use planwright_core::run::{CallId, CallState, Effect, Event, Limits, Millis, Outcome, RunStatus};
+use planwright_core::retry::Spares;
+use planwright_core::run::{
+    Call, CallId, CallState, Effect, Event, Limits, Millis, Outcome, Resolution, RunStatus, StepState,
+};
 use planwright_models::chat::{Meter, Usage};
 use tokio::sync::{mpsc, oneshot};
 use tokio::task::JoinSet;
@@ -17,7 +20,7 @@ use super::attempt::{Message, Report, Reporter, STOPPING_TIME, Work, sort_result
 use super::journal::{Journal, refuse_overdue};
 use super::shapes::Watcher;
 use super::values::Values;
-use super::{Observer, RunError};
+use super::{Observer, Reckoning, RunError};
 use crate::call::{CallResult, Occasion};
 use crate::sources::{Listed, Toolbox};
 use crate::store::{Result, RunKey, RunLock, Store, Subject};
@@ -80,6 +83,7 @@ pub async fn drive(store: &Store, _lock: &RunLock, assignment: &Assignment<'_>) 
     let mut driver = store.transaction(|| {
         let journal = Journal::take_over(store, assignment.run)?;
         let mut driver = Driver::new(assignment, journal, sender);
+        (driver.spares, driver.retries) = (store.spare_calls(assignment.run)?, store.retries(assignment.run)?);
         driver.decide(store, vec![Event::Resumed { limits: assignment.limits.clone() }], Vec::new())?;
         Ok::<_, RunError>(driver)
     })?;
@@ -148,6 +152,9 @@ struct Driver<'a> {
     journal: Journal,
     values: Values<'a>,
     shapes: Watcher,
+    /// The finished calls that a retry has taken from their steps.
+    spares: Spares<Call>,
+    retries: u32,
     stored_usage: Usage,
     sender: mpsc::UnboundedSender<Message>,
     tasks: JoinSet<()>,
@@ -163,6 +170,8 @@ impl<'a> Driver<'a> {
             journal,
             values: Values::new(assignment),
             shapes: Watcher::default(),
+            spares: Spares::default(),
+            retries: 0,
             stored_usage: assignment.meter.usage(),
             sender,
             tasks: JoinSet::new(),
@@ -206,14 +215,35 @@ impl<'a> Driver<'a> {
         Ok(())
     }
 
+    /// A step that gets its values first gets back the calls that it need not make again.
+    fn offer(&mut self, store: &Store, event: &Event) -> Result<Vec<Effect>> {
+        let (Assignment { run, plan, inputs, .. }, machine) = (self.assignment, &self.journal.machine);
+        let mut effects = Vec::new();
+        if let Event::Resolved { step, resolution: Resolution::Ready { elements, .. } } = event
+            && !self.spares.is_empty()
+            && machine.progress(step).is_some_and(|step| step.state == StepState::Resolving && step.calls.is_empty())
+            && let Some(step) = self.values.step(step)
+            && let Some(kept) = Reckoning::new(store, *run, machine, plan.draft(), inputs).keep(
+                step,
+                plan.tool(step),
+                *elements,
+                &mut self.spares,
+            )?
+        {
+            effects = self.journal.offer(store, &kept)?;
+        }
+        effects.extend(self.journal.offer(store, event)?);
+        Ok(effects)
+    }
+
     /// Applies an event, and those that follow from it without calling a tool.
     fn feed(&mut self, store: &Store, event: Event) -> Result<()> {
-        let mut effects = VecDeque::from(self.journal.offer(store, &event)?);
+        let mut effects = VecDeque::from(self.offer(store, &event)?);
         while let Some(effect) = effects.pop_front() {
             match effect {
                 Effect::Resolve { step } => {
                     let resolution = self.values.resolution(store, &self.journal.machine, &step)?;
-                    effects.extend(self.journal.offer(store, &Event::Resolved { step, resolution })?);
+                    effects.extend(self.offer(store, &Event::Resolved { step, resolution })?);
                 }
                 // A preview is put to a person as a whole.
                 Effect::AskConsent { .. } if self.assignment.only_reads => {}
@@ -245,7 +275,7 @@ impl<'a> Driver<'a> {
         if result.is_err() && was_stopped && self.assignment.interrupt.is_requested() && self.is_repeatable(call) {
             return Ok(Outcome::NotStarted);
         }
-        Ok(match sort_result(result, secrets) {
+        Ok(match sort_result(self.values.admit(store, &self.journal.machine, call, result)?, secrets) {
             Ok(output) => {
                 if let Some(step) = self.values.step(&call.step).filter(|_| self.assignment.keeps_shapes) {
                     self.shapes.see(store, self.assignment.plan.tool(step), &output, secrets)?;
@@ -281,6 +311,7 @@ impl<'a> Driver<'a> {
         match caller.and_then(|caller| Ok((caller, work?))) {
             Ok((caller, work)) => {
                 let occasion = Occasion::of(self.assignment.id, &self.journal.machine, &call).unwrap_or_default();
+                let occasion = Occasion { retry: Some(self.retries).filter(|count| *count > 0), ..occasion };
                 let stop = self.in_flight.entry(call).insert_entry(CancellationToken::new()).get().clone();
                 self.tasks.spawn(reporter.run(caller, step.tool.clone(), occasion, work, timeout, stop));
             }

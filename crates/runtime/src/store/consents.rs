@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::news::Item;
-use super::{Json, Result, RunKey, Store, json, millis, now};
+use super::{AskedRetry, Json, Result, RunKey, Store, json, millis, now};
 use crate::system::new_id;
 
 /// What a person is asked about.
@@ -26,6 +26,8 @@ pub enum Subject {
         preview: Vec<Previewed>,
     },
     Step(Review),
+    /// A run that has ended stays as it is until this is approved.
+    Retry(Box<AskedRetry>),
     /// One call that an agent makes through the gate, outside any run. Its caller waits only until `expires_at`.
     Call {
         tool: String,
@@ -44,6 +46,9 @@ impl Subject {
                 Err(Refusal("this request has no rows to leave out; only one that shows real calls has".to_owned()))
             }
             Self::Plan { .. } => Ok(vec![if choice.approves() { Event::Approved } else { Event::Rejected }]),
+            Self::Retry(asked) => {
+                Ok(vec![if choice.approves() { Event::Retried(asked.retry.clone()) } else { Event::Rejected }])
+            }
             Self::Call { .. } => Ok(Vec::new()),
         }
     }
@@ -135,7 +140,11 @@ fn consent(row: &Row<'_>) -> rusqlite::Result<Consent> {
 impl Store {
     pub fn ask_consent(&self, run: impl Into<Option<RunKey>>, subject: &Subject) -> Result<String> {
         let (id, run) = (new_id("c", 8), run.into());
-        let expiry = if matches!(subject, Subject::Plan { .. }) { "plan_expiry_ms" } else { "step_expiry_ms" };
+        let expiry = if matches!(subject, Subject::Plan { .. } | Subject::Retry(_)) {
+            "plan_expiry_ms"
+        } else {
+            "step_expiry_ms"
+        };
         let values = params![id, run.map(|run| run.0), Json(Decision::Pending), now(), Json(subject), expiry];
         self.execute(
             "INSERT INTO consents (id, run, decision, created_at, subject, expires_at)

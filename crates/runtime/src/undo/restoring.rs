@@ -145,7 +145,9 @@ impl Restoring {
 
     /// Afterwards the reversals also name what could not be done.
     pub fn perform(&mut self, alone: &Alone) -> io::Result<()> {
-        if self.back.is_empty() && !self.kept.is_empty() || !self.folder.join(COPIES).exists() {
+        // After a kill, nothing may be left to do but to free the copies.
+        let has_begun = self.folder.join(UNDONE).exists() && self.folder.join(COPIES).exists();
+        if self.back.is_empty() && !has_begun {
             return Ok(());
         }
         File::create(self.folder.join(UNDONE))?.sync_all()?;

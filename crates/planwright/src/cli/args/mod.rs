@@ -14,7 +14,9 @@ use clap::{Args, Parser, Subcommand, ValueEnum};
 pub use code::{CodeCommand, FeatureArgs};
 pub use keeping::{LoginArgs, PruneArgs, RunsArgs, SaveArgs};
 pub use planning::{CheckArgs, Dialect, EvalArgs, Format, LearnArgs, MemoryCommand, PlanArgs, ToolsArgs};
-pub use running::{AnswerArgs, ApproveArgs, DecideArgs, DriveArgs, OneRun, ResumeArgs, RunArgs, ShowArgs};
+pub use running::{
+    AnswerArgs, ApproveArgs, DecideArgs, DriveArgs, OneRun, ResumeArgs, RetryArgs, RunArgs, ShowArgs, UndoArgs,
+};
 pub use visual::{VisualCommand, VisualRunArgs};
 
 /// Turns a request in plain words into a checked plan over your own tools, and runs it once you approve.
@@ -103,6 +105,16 @@ Examples:
     Show(ShowArgs),
     /// Go on with a run that was interrupted; finished steps are not repeated
     Resume(ResumeArgs),
+    /// Call again what failed, and never what succeeded
+    #[command(after_help = "\
+Examples:
+  planwright retry r-4k2m9x7b
+  planwright retry r-4k2m9x7b --set 'assign[1].user=ana'
+  planwright retry r-4k2m9x7b --reread
+  planwright retry r-4k2m9x7b --plan mended.yaml")]
+    Retry(RetryArgs),
+    /// Take back a run's changes to files
+    Undo(UndoArgs),
     /// Approve a run or one request for consent, and go on with the run
     Approve(ApproveArgs),
     /// Reject a run or one request for consent

@@ -56,7 +56,7 @@ async fn then_go_on(
     no_run: bool,
 ) -> Result<Exit, Error> {
     if no_run || service.is_driven(run)? {
-        finish(context, &service.report(run)?, None);
+        finish(context, &service, run)?;
         return Ok(Exit::Done);
     }
     go_on(context, service, run, drive, WhenBusy::Leave).await
@@ -66,6 +66,6 @@ pub async fn cancel(context: &Context, id: &str) -> Result<Exit, Error> {
     let service = context.service_without_settings()?;
     let run = service.find_run(id)?;
     service.cancel(&run).await?;
-    finish(context, &service.report(&run)?, None);
+    finish(context, &service, &run)?;
     Ok(Exit::Done)
 }

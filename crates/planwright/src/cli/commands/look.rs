@@ -5,7 +5,7 @@ use serde_json::json;
 use crate::cli::args::{RunsArgs, ShowArgs};
 use crate::cli::{Context, Exit};
 use crate::error::{Error, Kind};
-use crate::service::Service;
+use crate::service::{Detail, Service};
 use crate::view::{self, safe};
 
 pub fn runs(context: &Context, args: &RunsArgs) -> Result<Exit, Error> {
@@ -23,11 +23,19 @@ pub fn show(context: &Context, args: &ShowArgs) -> Result<Exit, Error> {
     let (service, terminal) = (context.service_without_settings()?, &context.terminal);
     service.refuse_overdue()?;
     let run = service.find_run(&args.run)?;
-    let report = service.report(&run)?;
+    let (report, is_whole) = (service.report(&run)?, args.step.is_none() || terminal.json);
+    let has_output = |id: &String| report.steps.iter().any(|step| step.id == *id && step.result.output.is_some());
+    // Printing one output needs no arguments worked out.
+    let report = if is_whole || !args.step.iter().all(has_output) {
+        service.with_calls(&run, report, Detail::All)?
+    } else {
+        report
+    };
     let Some(id) = &args.step else {
         terminal.result(&report, || {
             let plan = view::run::plan_to_approve(&report, terminal.width());
-            format!("{}\n{plan}{}", safe::line(&report.line.title), view::run::report(&report, |_| false))
+            let inputs = if plan.is_empty() { view::plan::inputs(&report.inputs) } else { String::new() };
+            format!("{}\n{inputs}{plan}{}", safe::line(&report.line.title), view::run::report(&report, |_| false))
         });
         return Ok(Exit::Done);
     };
@@ -39,7 +47,12 @@ pub fn show(context: &Context, args: &ShowArgs) -> Result<Exit, Error> {
     match &step.result.output {
         _ if terminal.json => terminal.print_json(step),
         Some(output) => terminal.print_data(&output.as_text()),
-        None => return Err(Error::new(Kind::Conflict, format!("`{id}` has no output: it is {}", step.result.status))),
+        None => {
+            // Standard output is for the output alone, which a script may be saving.
+            let line = view::run::Columns::of(&report.draft).line(id, &step.tool, &step.result);
+            terminal.note(&(line + &view::calls::of_step(step, true)));
+            return Err(Error::new(Kind::Conflict, format!("`{id}` has no output: it is {}", step.result.status)));
+        }
     }
     Ok(Exit::Done)
 }

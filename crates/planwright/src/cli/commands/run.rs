@@ -9,7 +9,7 @@ use planwright_runtime::store::SubmissionKey;
 
 use super::check::PlanFile;
 use super::driving::{WhenBusy, drive, finish, go_on};
-use super::review::review;
+use super::review::{review, to_approve};
 use crate::cli::args::{DriveArgs, ResumeArgs, RunArgs};
 use crate::cli::progress::Progress;
 use crate::cli::{Context, Exit};
@@ -44,9 +44,9 @@ async fn start(context: &Context, service: &Service, args: &RunArgs) -> Result<E
     let prepare = |plan: Plan| {
         let (inputs, file) =
             (plan.read_inputs(&args.input), args.plan.as_deref().filter(|file| *file != Path::new("-")));
-        service
-            .prepare_file(plan, file, &inputs, args.allow_gaps)
-            .map(|submission| args.key.iter().fold(submission, |submission, key| submission.keyed(key)))
+        service.prepare_file(plan, file, &inputs, args.allow_gaps).and_then(|submission| {
+            args.key.iter().try_fold(submission, |submission, key| service.keyed(submission, key))
+        })
     };
     let mut submission = match &args.plan {
         Some(path) => {
@@ -88,7 +88,7 @@ async fn start(context: &Context, service: &Service, args: &RunArgs) -> Result<E
     }
     // That run may have a whole approval, and a preview must write nothing.
     if let Some(run) = known.filter(|run| args.preview && run.status != RunStatus::AwaitingApproval) {
-        return Ok(finish(context, &service.report(&run)?, None));
+        return finish(context, service, &run);
     }
     let by = args.preview.then_some(PREVIEW).or(args.approved.as_ref().map(|_| "--approved"));
     if by.is_none() && (!is_known || args.drive.yes) {
@@ -110,8 +110,10 @@ pub async fn offer(
 ) -> Result<Exit, Error> {
     let terminal = &context.terminal;
     let decision = if args.yes || !terminal.can_ask() {
-        if !terminal.json {
-            terminal.print(&view::plan::checked(&submission.plan, &submission.inputs, terminal.width()));
+        match args.yes {
+            _ if terminal.json => {}
+            true => terminal.print(&view::plan::checked(&submission.plan, &submission.inputs, terminal.width())),
+            false => terminal.print(&to_approve(context, service, &submission)),
         }
         args.yes.then_some((true, YES))
     } else {
@@ -134,9 +136,10 @@ pub async fn launch(
         context.terminal.note(&format!("\n{} is on Temporal, where it stays if this command is stopped.\n", run.id));
     }
     decision.map(|(approves, by)| service.decide_submitted(&run, &digest, approves, by)).transpose()?;
+    service.catch_up(&run)?;
     let status = service.find_run(&run.id)?.status;
     if status.has_ended() || status == RunStatus::AwaitingApproval {
-        return Ok(finish(context, &service.report(&run)?, None));
+        return finish(context, service, &run);
     }
     if !context.terminal.json {
         context.terminal.note("\n");
@@ -148,6 +151,7 @@ pub async fn resume(context: &Context, args: &ResumeArgs) -> Result<Exit, Error>
     let service = context.service_without_settings()?;
     service.refuse_overdue()?;
     let run = service.find_run(&args.run)?;
+    service.catch_up(&run)?;
     if args.replan {
         let service = service.for_run(&run)?;
         let progress = Progress::new(&context.terminal, &service.report(&run)?.draft);

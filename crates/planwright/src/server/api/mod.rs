@@ -1,6 +1,7 @@
 //! The JSON API. Its replies are those of the command line's `--json`.
 
 mod plans;
+mod repairs;
 mod runs;
 
 use axum::Extension;
@@ -18,7 +19,7 @@ const PAGE: usize = 50;
 const LARGEST_PAGE: usize = 500;
 
 pub fn routes() -> OpenApiRouter<App> {
-    OpenApiRouter::new().routes(routes!(caller)).merge(plans::routes()).merge(runs::routes())
+    OpenApiRouter::new().routes(routes!(caller)).merge(plans::routes()).merge(runs::routes()).merge(repairs::routes())
 }
 
 fn page_size(limit: Option<usize>) -> usize {

@@ -140,10 +140,10 @@ async fn inbox(State(app): State<App>, Query(paging): Query<Paging>) -> Result<J
     Ok(Json(Runs { runs: page.items, next: page.next }))
 }
 
-/// Show a run, with its outputs
+/// Show a run, with its outputs and each call's arguments
 #[utoipa::path(get, path = "/api/v1/runs/{id}", responses((status = 200, description = "The run", body = RunReport)))]
 async fn show(State(app): State<App>, Path(id): Path<String>) -> Result<Json<RunReport>, Error> {
-    app.blocking(move |keeper| keeper.service.report(&keeper.service.find_run(&id)?).map(Json)).await
+    app.blocking(move |keeper| keeper.service.whole_report(&keeper.service.find_run(&id)?).map(Json)).await
 }
 
 /// Show a run, with only the start of each output

@@ -55,7 +55,7 @@ impl Gate {
             if encoding::is_binary(&text) {
                 return Err(format!("`{}` is a binary file", read.path));
             }
-            read.reply(&path.display().to_string(), &secrets.hide(&encoding::plain(&text)))
+            read.reply(&path.display().to_string(), bytes.len(), &secrets.hide(&encoding::plain(&text)))
         };
         match on_a_thread(reading).await {
             Ok(reply) => (reply, Happening::Read),

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use planwright_core::encoding;
 use planwright_core::text::{clip, count, size};
-use planwright_core::tool::{Effect, Tool};
+use planwright_core::tool::Tool;
 use serde::Serialize;
 use serde_json::Value;
 use similar::TextDiff;
@@ -142,13 +142,16 @@ impl Rehearsal {
         Some(effect)
     }
 
+    /// If it cannot tell what a tool that writes will do, later calls may find other files than it does.
+    pub fn can_tell(&mut self, tool: &Tool) -> bool {
+        let can_tell = acts_as(tool).and_then(preparer).is_some();
+        self.is_unsure |= !can_tell;
+        can_tell
+    }
+
     /// For an approval. `args` lacks the values that are not known yet, unless `is_whole`.
     pub fn stake(&mut self, tool: &Tool, args: &Value, is_whole: bool) -> Stake {
-        let Some(name) = acts_as(tool).filter(|name| preparer(name).is_some()) else {
-            self.is_unsure |= tool.effect() != Effect::Reads;
-            return Stake::default();
-        };
-        let verb = match name {
+        let verb = match acts_as(tool).unwrap_or_default() {
             "write_file" => "replaces",
             "append_file" => "adds to",
             _ => "edits",

@@ -1,0 +1,335 @@
+//! `retry`: takes up a run that has ended, perhaps with a corrected plan. It only asks; an approval makes it so.
+
+use std::collections::HashSet;
+
+use planwright_core::basis::{Basis, differences};
+use planwright_core::check::{Inputs, Plan, TIMES};
+use planwright_core::plan::{self, Draft, Step};
+use planwright_core::retry::{self, Before, Fate, Scope};
+use planwright_core::run::{CallState, Event, Progress, Run, RunStatus};
+use planwright_core::text::{clip, count};
+use planwright_core::tool::Effect;
+use planwright_runtime::runner::{self, Reckoning};
+use planwright_runtime::store::{Again, AskedRetry, RunRecord, RunSummary, Subject};
+use planwright_runtime::undo;
+use serde::Deserialize;
+use serde_json::{Map, Value, json};
+use utoipa::ToSchema;
+
+use super::correcting::{self, find_call};
+use super::deciding::conflict;
+use super::{Service, Submission};
+use crate::describe;
+use crate::error::Error;
+
+/// How many of a step's calls are shown with their arguments.
+const SHOWN_CALLS: usize = 20;
+
+/// What is asked for. The fields mirror the flags of `retry`.
+#[derive(Default)]
+pub struct Retrying {
+    /// `ID` or `ID[N]`.
+    pub steps: Vec<String>,
+    /// `STEP.ARGUMENT`, and the value as it was typed.
+    pub set: Vec<(String, String)>,
+    pub from: Vec<String>,
+    pub rereads: bool,
+    pub plan: Option<Plan>,
+    pub inputs: Vec<(String, String)>,
+    /// The approval will also cover values that are not known yet.
+    pub unattended: bool,
+}
+
+/// A retry as a program asks for it.
+#[derive(Default, Deserialize, ToSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct RetryRequest {
+    /// Only these failed steps, each as `ID`, or `ID[N]` for one element of a `for_each`.
+    pub steps: Vec<String>,
+    /// Corrected values, by `STEP.ARGUMENT` or `STEP[N].ARGUMENT`.
+    #[schema(value_type = Object)]
+    pub set: Map<String, Value>,
+    /// Corrected inputs.
+    #[schema(value_type = Object)]
+    pub inputs: Map<String, Value>,
+    /// Read again what the failed steps took.
+    pub reread: bool,
+    /// Run this step and all that follows it again, repeating their effects.
+    pub from: Option<String>,
+    /// A corrected plan.
+    #[schema(value_type = Option<Object>)]
+    pub plan: Option<Value>,
+}
+
+fn refuse_open(run: &RunSummary, machine: &Run) -> Result<(), Error> {
+    let advice = match machine.status() {
+        _ if machine.can_be_retried() => return Ok(()),
+        RunStatus::Rejected => {
+            "was rejected, and nothing of it is to retry; start a new one with `planwright run`".to_owned()
+        }
+        status => format!("has not ended: it is {status}; `planwright show {}` tells what it waits for", run.id),
+    };
+    Err(conflict(format!("the run `{}` {advice}", run.id)))
+}
+
+fn scope_of(asked: &Retrying, draft: &Draft, machine: &Run) -> Result<Scope, Error> {
+    let mut scope = Scope { rereads: asked.rereads, ..Scope::default() };
+    for name in &asked.from {
+        let (step, None) = find_call(draft, name)? else {
+            return Err(Error::bad_input(format!("`--from` takes a whole step, and not `{name}`")));
+        };
+        scope.from.push(step.id.clone());
+    }
+    for name in &asked.steps {
+        let (step, element) = find_call(draft, name)?;
+        let Some(progress) = machine.progress(&step.id) else { continue };
+        let (has_failed, status) = match element.map(|element| progress.calls.get(element)) {
+            None => (retry::has_failed(progress), progress.status()),
+            Some(Some(call)) => (matches!(call.state, CallState::Failed { .. }), call.state.status()),
+            Some(None) => {
+                return Err(Error::bad_input(format!("`{}` has {}", step.id, count(progress.calls.len(), "call"))));
+            }
+        };
+        if !has_failed {
+            let advice = format!("`--from {}` runs a step again whatever came of it", step.id);
+            return Err(Error::bad_input(format!("`{name}` has not failed: its status is {status}; {advice}")));
+        }
+        scope.picks.entry(step.id.clone()).or_default().extend(element);
+    }
+    Ok(scope)
+}
+
+fn outline(draft: &Draft, inputs: &Inputs) -> Value {
+    let steps = draft.steps.iter().map(|step| (&step.id, json!(Step { title: String::new(), ..step.clone() })));
+    json!({"inputs": inputs, "steps": steps.collect::<Value>()})
+}
+
+impl Service {
+    /// As [`Self::ask_retry`] for a server, with the sources and settings that the run remembers.
+    pub async fn request_retry(&self, run: &RunSummary, request: RetryRequest) -> Result<(), Error> {
+        let (remembered, RetryRequest { steps, set, inputs, reread: rereads, from, plan }) =
+            (self.as_remembered(run)?, request);
+        let typed = |values: Map<String, Value>| {
+            values.iter().map(|(name, value)| (name.clone(), describe::typed(value))).collect()
+        };
+        let (own, set, inputs, from) =
+            (remembered.as_ref().unwrap_or(self), typed(set), typed(inputs), Vec::from_iter(from));
+        let asking = async {
+            let plan = if let Some(plan) = &plan { Some(own.check_live(plan::read(plan)).await?) } else { None };
+            own.ask_retry(run, Retrying { steps, set, from, rereads, plan, inputs, unattended: false }).await
+        };
+        let asked = asking.await;
+        if let Some(remembered) = &remembered {
+            remembered.close().await;
+        }
+        asked.map(drop)
+    }
+
+    /// Stores the request for the retry, and gives its id.
+    pub async fn ask_retry(&self, run: &RunSummary, asked: Retrying) -> Result<String, Error> {
+        self.refuse_on_temporal("`retry`", "start a new run for what is left")?;
+        let store = self.store()?;
+        let (machine, record) = (store.machine(run.key)?, store.record(run.key)?);
+        refuse_open(run, &machine)?;
+        if undo::is_undone(&self.state_folder(), &run.id) {
+            return Err(conflict(format!(
+                "the run `{}` has been undone, so what it did no longer holds; start a new one",
+                run.id
+            )));
+        }
+        let Subject::Plan { basis: approved, .. } = store.plan_consent(run.key)?.subject else {
+            return Err(conflict("the run has no approval on record".to_owned()));
+        };
+        let submission = self.corrected(&asked, &record, &machine).await?;
+        let before = Before { draft: &record.draft, inputs: &record.inputs, run: &machine };
+        let scope = scope_of(&asked, submission.plan.draft(), &machine)?;
+        let submission = self.without_stale_corrections(submission, &before, &scope).await?;
+        let Submission { plan, inputs, .. } = &submission;
+        self.refuse_secrets_in(plan, inputs)?;
+        let fates = retry::choose(&before, plan, inputs, &scope).map_err(conflict)?;
+
+        let (basis, mut changes) = (Basis::of(plan, &self.settings.policy), Vec::new());
+        differences(
+            "the plan",
+            "",
+            &outline(&record.draft, &record.inputs),
+            &outline(plan.draft(), inputs),
+            &mut changes,
+        );
+        if fates.is_empty() && changes.is_empty() {
+            let advice = "`--from STEP` runs a step again whatever came of it";
+            return Err(conflict(format!("nothing of the run `{}` has failed; {advice}", run.id)));
+        }
+        changes.extend(approved.changes_around(&basis));
+        let request = AskedRetry {
+            plan: json!(plan),
+            basis,
+            inputs: inputs.clone(),
+            changes,
+            steps: self.describe_retry(run, &submission, &before, &fates)?,
+            retry: retry::event(plan, &fates),
+            key: submission.key.clone(),
+            unattended: asked.unattended,
+        };
+        let (new_steps, mut id) = (plan.draft().steps_by_id(), String::new());
+        let moving: HashSet<&String> = fates.iter().map(|(step, _)| &step.id).collect();
+        runner::record::<Error>(store, run.key, |now| {
+            if now.snapshot().progress != machine.snapshot().progress {
+                return Err(conflict("another retry has taken the run up meanwhile".to_owned()));
+            }
+            let (mut reckoning, mut records) =
+                (Reckoning::new(store, run.key, now, &record.draft, &record.inputs), Vec::new());
+            for step in record
+                .draft
+                .steps
+                .iter()
+                .filter(|step| moving.contains(&step.id) || !new_steps.contains_key(step.id.as_str()))
+            {
+                let tool =
+                    approved.tool(&step.tool).ok_or_else(|| conflict(format!("the approval lacks `{}`", step.tool)))?;
+                records.extend(reckoning.record(step, &tool)?);
+            }
+            id = store.ask_retry(run.key, plan, request)?;
+            Ok(vec![Event::RetryAsked { records }])
+        })?;
+        self.touch(run);
+        Ok(id)
+    }
+
+    /// The plan and the inputs with the corrections, checked against the tools as they are now.
+    async fn corrected(&self, asked: &Retrying, record: &RunRecord, machine: &Run) -> Result<Submission, Error> {
+        let plan = match &asked.plan {
+            Some(plan) => plan.clone(),
+            None => self.check_live((record.draft.clone(), Default::default())).await?,
+        };
+        let mut draft = plan.draft().clone();
+        for (target, typed) in &asked.set {
+            correcting::set(&mut draft, machine, |name| plan.tools().get(name).map(AsRef::as_ref), (target, typed))?;
+        }
+        let plan = if asked.set.is_empty() { plan } else { self.check_live(plan::read(&draft.to_json())).await? };
+        // A value that was only a default gives way to a corrected default.
+        let was_given = |(name, value): &(String, Value)| {
+            let default = record.draft.inputs.get(name).and_then(|schema| schema.get("default"));
+            plan.draft().inputs.contains_key(name) && !TIMES.contains(&name.as_str()) && default != Some(value)
+        };
+        let given: Inputs =
+            record.inputs.clone().into_iter().filter(was_given).chain(plan.read_inputs(&asked.inputs)).collect();
+        let allows_gaps = plan.draft().gaps.len() <= record.draft.gaps.len();
+        let mut submission = self.prepare(plan, &given, allows_gaps)?;
+        for time in TIMES.into_iter().filter(|time| !given.contains_key(*time)) {
+            submission
+                .inputs
+                .get_mut(time)
+                .into_iter()
+                .zip(record.inputs.get(time))
+                .for_each(|(new, old)| *new = old.clone());
+        }
+        // Whoever starts the corrected plan with this key will read it from a file.
+        submission.request = None;
+        record.setup.key.iter().try_fold(submission, |submission, key| self.keyed(submission, key))
+    }
+
+    /// A correction names a call by its place in a list, which means nothing once the list is made anew.
+    async fn without_stale_corrections(
+        &self,
+        submission: Submission,
+        before: &Before<'_>,
+        scope: &Scope,
+    ) -> Result<Submission, Error> {
+        let (mut draft, old_steps) = (submission.plan.draft().clone(), before.draft.steps_by_id());
+        let fates = retry::choose(before, &submission.plan, &submission.inputs, scope).map_err(conflict)?;
+        for (step, _) in
+            fates.iter().filter(|(step, fate)| step.for_each.is_some() && matches!(fate, Fate::Rework | Fate::Repeat))
+        {
+            if old_steps
+                .get(step.id.as_str())
+                .is_some_and(|old| !step.corrections.is_empty() && old.corrections != step.corrections)
+            {
+                let message = format!(
+                    "the list of `{}` is made anew, so `--set` cannot name its elements; do one at a time",
+                    step.id
+                );
+                return Err(Error::bad_input(message));
+            }
+            draft.steps.iter_mut().filter(|own| own.id == step.id).for_each(|own| own.corrections.clear());
+        }
+        if draft == *submission.plan.draft() {
+            return Ok(submission);
+        }
+        Ok(Submission { plan: self.check_live((draft, Default::default())).await?, ..submission })
+    }
+
+    /// Also refuses a correction whose values, where they are known already, do not fit its tool.
+    fn describe_retry(
+        &self,
+        run: &RunSummary,
+        Submission { plan, inputs, .. }: &Submission,
+        before: &Before<'_>,
+        fates: &[(&Step, Fate)],
+    ) -> Result<Vec<Again>, Error> {
+        let mut reckoning = Reckoning::new(self.store()?, run.key, before.run, plan.draft(), inputs);
+        let moving: HashSet<&String> =
+            fates.iter().filter(|(_, fate)| *fate != Fate::Outdated).map(|(step, _)| &step.id).collect();
+        let (old_steps, untouched, mut all) = (before.draft.steps_by_id(), Progress::default(), Vec::new());
+        for (step, fate) in fates {
+            let (progress, tool) = (before.run.progress(&step.id).unwrap_or(&untouched), plan.tool(step));
+            let succeeded = progress.outputs().count();
+            let repeats =
+                succeeded > 0 && tool.effect() != Effect::Reads && matches!(fate, Fate::Repeat | Fate::Rework);
+            let mut lines: Vec<String> = summary(step, fate, succeeded, repeats).into_iter().collect();
+            let is_known = step.references().iter().all(|(_, from)| from.run.is_some() || !moving.contains(&from.step));
+            match (is_known.then(|| reckoning.resolve(step, tool)).transpose()?.flatten(), fate) {
+                (Some(Err(cause)), _)
+                    if old_steps.get(step.id.as_str()).is_none_or(|old| old.corrections != step.corrections)
+                        && !step.corrections.is_empty() =>
+                {
+                    return Err(Error::bad_input(format!("the correction of `{}` does not do: {cause}", step.id)));
+                }
+                (Some(Ok(resolved)), Fate::Reopen(elements)) => {
+                    let calls = resolved.calls();
+                    lines.extend(elements.iter().take(SHOWN_CALLS).filter_map(|element| {
+                        let which = if progress.each { format!("[{element}]") } else { String::new() };
+                        Some(format!(
+                            "{}{which} is called again with {}",
+                            step.id,
+                            clip(&describe::given(calls.get(*element)?), 2000)
+                        ))
+                    }));
+                    lines.extend(
+                        (elements.len() > SHOWN_CALLS)
+                            .then(|| format!("and so are {} more", elements.len() - SHOWN_CALLS)),
+                    );
+                }
+                _ => {}
+            }
+            all.push(Again {
+                step: step.id.clone(),
+                tool: step.tool.clone(),
+                fate: fate.clone(),
+                succeeded,
+                repeats,
+                lines,
+            });
+        }
+        Ok(all)
+    }
+}
+
+/// What becomes of the calls of a step that have succeeded.
+fn summary(Step { id, tool, .. }: &Step, fate: &Fate, succeeded: usize, repeats: bool) -> Option<String> {
+    let calls = count(succeeded, "call");
+    Some(match fate {
+        Fate::Outdated => {
+            format!("{id} has succeeded without what failed, and stays as it is; `--from {id}` runs it again")
+        }
+        _ if succeeded == 0 => return None,
+        Fate::Reopen(_) => format!("{id} keeps {calls} that succeeded"),
+        Fate::Repeat if repeats => format!("{id} has made {calls} of {tool}, whose effect will be repeated"),
+        Fate::Rework if repeats => {
+            format!(
+                "{id} has made {calls} of {tool}; one with the same arguments is kept, and one with others is made anew"
+            )
+        }
+        _ => return None,
+    })
+}

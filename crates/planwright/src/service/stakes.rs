@@ -1,0 +1,113 @@
+//! What a plan puts at stake in the project's files, as they are at the moment that a person looks.
+
+use std::collections::HashMap;
+
+use planwright_core::approval::Row;
+use planwright_core::check::Inputs;
+use planwright_core::plan::{Expr, Step};
+use planwright_core::resolve::resolve;
+use planwright_core::retry::Fate;
+use planwright_core::run::StepStatus;
+use planwright_core::tool::{Effect, Tool};
+use planwright_runtime::sources::builtin::{Project, Rehearsal, Stake};
+use planwright_runtime::store::Again;
+use serde::Serialize;
+use serde_json::Value;
+
+use super::{Request, RunReport, Service, StepReport};
+
+/// Each call looks at the disk, and no one reads about more.
+const MOST_CALLS: usize = 200;
+
+#[derive(Clone, Serialize)]
+pub struct StepStake {
+    pub step: String,
+    #[serde(flatten)]
+    pub stake: Stake,
+}
+
+/// The step without the values that only its run will know, and whether that is all of them.
+fn known_part(step: &Step) -> (Step, bool) {
+    let is_open = |value: &Expr| matches!(value, Expr::From(_) | Expr::Ask(_));
+    let for_each = step.for_each.clone().filter(|list| !list.any(&is_open));
+    let is_known = |value: &Expr| !value.any(&is_open) && (for_each.is_some() || !value.is_per_element());
+    let args = match &step.args {
+        Expr::Object(fields) => Expr::Object(fields.clone().into_iter().filter(|(_, value)| is_known(value)).collect()),
+        whole if is_known(whole) => whole.clone(),
+        _ => Expr::default(),
+    };
+    let is_whole = args == step.args;
+    (Step { args, for_each, when: None, ..step.clone() }, is_whole)
+}
+
+/// The tool, content with a part of its arguments.
+fn lenient(tool: &Tool) -> Tool {
+    let mut schema = tool.input_schema.clone();
+    schema
+        .as_object_mut()
+        .into_iter()
+        .for_each(|schema| schema.retain(|keyword, _| ["properties", "$defs"].contains(&keyword.as_str())));
+    Tool::new(&tool.name, "", schema)
+}
+
+impl Service {
+    pub(super) fn rehearsal(&self) -> Rehearsal {
+        Rehearsal::new(Project::new(self.project(), &self.state_folder()), self.secrets.clone())
+    }
+
+    /// Nothing on Temporal, whose workers have files of their own.
+    pub fn stakes<'a>(&self, steps: impl IntoIterator<Item = (&'a Step, &'a Tool)>, inputs: &Inputs) -> Vec<StepStake> {
+        let (mut rehearsal, mut tools, mut left, mut all) = (self.rehearsal(), HashMap::new(), MOST_CALLS, Vec::new());
+        for (step, tool) in
+            steps.into_iter().filter(|(_, tool)| tool.effect() != Effect::Reads && !self.is_on_temporal())
+        {
+            if !rehearsal.can_tell(tool) {
+                continue;
+            }
+            let ((known, is_whole), mut stake) = (known_part(step), Stake::default());
+            let lenient = tools.entry(&tool.name).or_insert_with(|| lenient(tool));
+            let calls =
+                resolve(&known, lenient, inputs, &mut |_| None).map(|resolved| resolved.calls()).unwrap_or_default();
+            for args in calls.iter().take(left) {
+                let Stake { effects, diff } = rehearsal.stake(tool, args, is_whole);
+                stake.effects.extend(effects);
+                stake.diff += &diff;
+            }
+            stake.effects.dedup();
+            stake.effects.extend(
+                (calls.len() > left)
+                    .then(|| format!("and {} more calls, which were not looked at", calls.len() - left)),
+            );
+            left = left.saturating_sub(calls.len());
+            all.extend((!stake.effects.is_empty()).then(|| StepStake { step: step.id.clone(), stake }));
+        }
+        all
+    }
+
+    pub(super) fn add_stakes(&self, RunReport { approvals, steps, tools, .. }: &mut RunReport) {
+        for request in approvals {
+            match request {
+                Request::Plan { plan, inputs, retry, stakes, preview, .. } if preview.is_empty() => {
+                    let is_afresh = |again: &Again| again.succeeded == 0 || again.fate == Fate::Repeat;
+                    let is_to_run = |(step, report): &(&Step, &StepReport)| match retry {
+                        Some(all) => all.iter().any(|again| again.step == step.id && is_afresh(again)),
+                        None => matches!(report.result.status, StepStatus::Pending | StepStatus::Waiting),
+                    };
+                    let to_run = plan.steps.iter().zip(steps.iter()).filter(is_to_run);
+                    *stakes = self.stakes(to_run.filter_map(|(step, _)| Some((step, tools.get(&step.tool)?))), inputs);
+                }
+                Request::Plan { .. } => {}
+                Request::Step { rows, calls, .. } => self.mark_rows(rows, calls, |name| tools.get(name)),
+            }
+        }
+    }
+
+    fn mark_rows<'a>(&self, rows: &mut [Row], calls: &[Value], tool_of: impl Fn(&str) -> Option<&'a Tool>) {
+        let mut rehearsal = self.rehearsal();
+        for (row, args) in rows.iter_mut().zip(calls).filter(|_| !self.is_on_temporal()) {
+            if let Some(tool) = tool_of(&row.tool).filter(|tool| rehearsal.can_tell(tool)) {
+                Stake { effects: row.effects, diff: row.diff } = rehearsal.stake(tool, args, true);
+            }
+        }
+    }
+}

@@ -1,0 +1,142 @@
+//! What a retry asks for, and the record of the calls that were made before it.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use planwright_core::basis::Basis;
+use planwright_core::check::{Inputs, Plan};
+use planwright_core::retry::{Fate, Spares};
+use planwright_core::run::{Call, CallState, Retry, Run};
+use rusqlite::params;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::{Decision, Json, Result, RunKey, Store, Subject, SubmissionKey, json};
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct AskedRetry {
+    pub plan: Value,
+    pub basis: Basis,
+    pub inputs: Inputs,
+    /// How the plan, the policy and the tools differ from those that were approved.
+    pub changes: Vec<String>,
+    pub steps: Vec<Again>,
+    pub retry: Retry,
+    /// The run's `--key`, as the corrected plan has it.
+    pub key: Option<SubmissionKey>,
+    /// The approval also covers values that are not known yet.
+    pub unattended: bool,
+}
+
+/// What a retry does with one step.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Again {
+    pub step: String,
+    pub tool: String,
+    pub fate: Fate,
+    /// How many of its calls have succeeded.
+    pub succeeded: usize,
+    /// Whether an effect that one of them had will, or may, be had again.
+    pub repeats: bool,
+    /// The same in words, with the real arguments where they are known.
+    pub lines: Vec<String>,
+}
+
+/// A call with what it was really given.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct MadeCall {
+    pub step: String,
+    pub element: Option<usize>,
+    pub tool: String,
+    /// Null if they cannot be worked out.
+    pub args: Value,
+    pub call: Call,
+    pub is_repeatable: bool,
+}
+
+impl Store {
+    /// Gives the record's key. `digests` are what the same call is known by in a later plan.
+    pub fn record_call(&self, run: RunKey, made: &MadeCall, digests: &BTreeSet<String>) -> Result<i64> {
+        let Some(key) = made.call.record else {
+            let sql = "INSERT INTO earlier_calls (run, made, digests) VALUES (?1, ?2, ?3) RETURNING key";
+            return self.row(sql, params![run.0, Json(made), Json(digests)], |row| row.get(0));
+        };
+        let mut all: BTreeSet<String> =
+            self.row("SELECT digests FROM earlier_calls WHERE key = ?1", [key], |row| json(row, 0))?;
+        all.extend(digests.iter().cloned());
+        self.execute("UPDATE earlier_calls SET digests = ?2 WHERE key = ?1", params![key, Json(all)]).map(|_| key)
+    }
+
+    pub fn earlier_calls(&self, run: RunKey) -> Result<BTreeMap<i64, MadeCall>> {
+        // A store that cannot be written is read in its older format.
+        if !self.connection.lock().table_exists(None::<&str>, "earlier_calls")? {
+            return Ok(BTreeMap::new());
+        }
+        let sql = "SELECT key, made FROM earlier_calls WHERE run = ?1";
+        Ok(self.rows(sql, [run.0], |row| Ok((row.get(0)?, json(row, 1)?)))?.into_iter().collect())
+    }
+
+    /// The finished calls that a retry has taken from their steps, and that no step has got back yet.
+    pub(crate) fn spare_calls(&self, run: RunKey) -> Result<Spares<Call>> {
+        let mut spares = Spares::default();
+        self.rows(
+            "SELECT key, made -> 'call', digests FROM earlier_calls WHERE run = ?1 AND is_spare ORDER BY key",
+            [run.0],
+            |row| {
+                spares.add(json(row, 2)?, Call { record: Some(row.get(0)?), ..json(row, 1)? });
+                Ok(())
+            },
+        )?;
+        Ok(spares)
+    }
+
+    pub(crate) fn set_spare(&self, call: &Call, is_spare: bool) -> Result<()> {
+        self.execute("UPDATE earlier_calls SET is_spare = ?2 WHERE key = ?1", params![call.record, is_spare]).map(drop)
+    }
+
+    pub fn ask_retry(&self, run: RunKey, plan: &Plan, asked: AskedRetry) -> Result<String> {
+        self.void_pending_consents(run)?;
+        self.list_tasks(run, plan)?;
+        self.ask_consent(run, &Subject::Retry(Box::new(asked)))
+    }
+
+    /// Makes the retry's plan the run's own, approved by the same decision. `machine` has not heard of it yet.
+    pub fn adopt_retry(&self, run: RunKey, asked: &AskedRetry, machine: &Run, by: &str) -> Result<()> {
+        let AskedRetry { plan, basis, inputs, retry, .. } = asked;
+        // An old read or overwrite must not stand in for a new one after others have come between.
+        self.execute("UPDATE earlier_calls SET is_spare = 0 WHERE run = ?1 AND made ->> 'is_repeatable'", [run.0])?;
+        let repeated: BTreeSet<&String> =
+            asked.steps.iter().filter(|again| again.fate == Fate::Repeat).map(|again| &again.step).collect();
+        let sql = "UPDATE earlier_calls SET is_spare = 0 WHERE run = ?1 AND made ->> 'step' IN (SELECT value FROM json_each(?2))";
+        self.execute(sql, params![run.0, Json(&repeated)])?;
+        let staying: BTreeSet<&String> =
+            retry.specs.iter().map(|spec| &spec.id).filter(|id| !retry.restarted.contains(*id)).collect();
+        let steps = machine.snapshot().specs.iter().zip(&machine.snapshot().progress);
+        for (spec, progress) in steps.filter(|(spec, _)| !staying.contains(&spec.id)) {
+            let is_kept = |call: &&Call| match call.state {
+                CallState::Succeeded { .. } => !repeated.contains(&spec.id),
+                _ => call.state == CallState::LeftOut,
+            };
+            progress.calls.iter().filter(is_kept).try_for_each(|call| self.set_spare(call, true))?;
+        }
+        let mut setup = self.setup(run)?;
+        setup.unattended = asked.unattended;
+        let values = params![run.0, Json(plan), Json(&retry.specs), Json(inputs), Json(setup)];
+        self.execute("UPDATE plans SET plan = ?2, specs = ?3, inputs = ?4, setup = ?5 WHERE run = ?1", values)?;
+        self.execute("UPDATE runs SET told = NULL WHERE key = ?1", [run.0])?;
+        if let Some(key) = asked.key.as_ref().filter(|key| matches!(self.submitted(&key.name), Ok(None))) {
+            self.note_submission(key, run)?;
+        }
+        let (basis, inputs) = (basis.clone(), inputs.clone());
+        let consent = self.ask_consent(
+            run,
+            &Subject::Plan { basis, inputs, changes: Vec::new(), revision: None, preview: Vec::new() },
+        )?;
+        self.decide_consent(&consent, Decision::Approved, by).map(drop)
+    }
+
+    /// How many retries of the run have been approved.
+    pub fn retries(&self, run: RunKey) -> Result<u32> {
+        let sql = "SELECT count(*) FROM consents WHERE run = ?1 AND decision = ?2 AND subject ->> 'kind' = 'retry'";
+        self.row(sql, params![run.0, Json(Decision::Approved)], |row| row.get(0))
+    }
+}
