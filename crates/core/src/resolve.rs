@@ -60,9 +60,16 @@ impl Resolved {
 
     /// For showing: each call's arguments, or null if it is left out. If they are too much, large values give way to notes.
     pub fn calls(&self) -> Vec<Value> {
-        let (is_whole, room) = (self.can_be_shown(), TREE_BYTES / self.count().max(1));
-        let show = |args: &Arguments| if is_whole { args.to_data().into_value() } else { args.abridged(room) };
-        (0..self.count()).map(|element| self.call(element).map(show).unwrap_or_default()).collect()
+        if self.can_be_shown() { self.shown(|args| args.to_data().into_value()) } else { self.abridged() }
+    }
+
+    /// As [`Self::calls`], with a note in the place of every large value.
+    pub fn abridged(&self) -> Vec<Value> {
+        self.shown(|args| args.abridged(TREE_BYTES / self.count()))
+    }
+
+    fn shown(&self, show: impl Fn(&Arguments) -> Value) -> Vec<Value> {
+        (0..self.count()).map(|element| self.call(element).map(&show).unwrap_or_default()).collect()
     }
 }
 

@@ -1,12 +1,17 @@
-//! Random graphs, driven in random orders with crashes, lost workers, timeouts, decisions, and late and doubled results.
+//! Random graphs, driven in random orders with crashes, lost workers, timeouts, decisions, retries, and late and doubled results.
 //!
 //! The store here keeps only what the machine reports as changed, as the real one does, and a crash loads from it.
 //! `SCHEDULES=1000000 cargo test --release -p planwright-core simulation` is the long run.
 
 use std::collections::{HashMap, HashSet};
 
+use planwright_core::catalog::Catalog;
+use planwright_core::check::check_json;
+use planwright_core::retry::{self, Before, Fate, Scope};
 use planwright_core::run::*;
+use planwright_core::tool::Tool;
 use proptest::prelude::*;
+use serde_json::{Value, json};
 
 const JOBS: usize = 3;
 
@@ -49,6 +54,8 @@ struct World {
     /// Steps that asked for consent, and whether they have it.
     consent: HashMap<String, bool>,
     left_out: HashSet<CallId>,
+    /// Calls that have succeeded, which only a retry from their step may make again.
+    done: HashSet<CallId>,
 }
 
 fn limits() -> Limits {
@@ -62,7 +69,7 @@ fn succeeded() -> Outcome {
 impl World {
     fn new(specs: Vec<StepSpec>) -> Self {
         let run = Run::new(specs, limits()).unwrap();
-        let (outstanding, late, acted, consent, left_out) = Default::default();
+        let (outstanding, late, acted, consent, left_out, done) = Default::default();
         Self {
             stored: run.snapshot().clone(),
             run,
@@ -73,6 +80,7 @@ impl World {
             acted,
             consent,
             left_out,
+            done,
         }
     }
 
@@ -95,8 +103,14 @@ impl World {
                 assert!(spec.after.iter().all(|id| self.run.progress(id).unwrap().state.has_ended()));
                 assert_ne!(self.consent.get(&call.step), Some(&false), "called without consent");
                 assert!(!self.left_out.contains(call), "a call that was left out was made");
+                assert!(!self.done.contains(call), "a call that had succeeded was made again");
                 assert!(spec.repeatable || self.acted.insert(call.clone()), "an unsafe call was repeated");
             }
+        }
+        if let Event::CallEnded { call, outcome: Outcome::Succeeded { .. }, .. }
+        | Event::Settled { call, settlement: Settlement::Done { .. } } = &event
+        {
+            self.done.insert(call.clone());
         }
         for effect in effects {
             match effect {
@@ -188,7 +202,19 @@ impl World {
             Effect::Resolve { step } => {
                 let consent = dice % 5 == 1 && dice % 11 != 10;
                 self.consent.insert(step.clone(), !consent);
-                let elements = dice.is_multiple_of(3).then_some(usize::from(dice % 4));
+                let mut elements = dice.is_multiple_of(3).then_some(usize::from(dice % 4));
+                match self.run.progress(&step).unwrap() {
+                    Progress { each, calls, .. } if !calls.is_empty() => elements = each.then_some(calls.len()),
+                    _ if dice % 7 == 6 && elements != Some(0) => {
+                        let kept = Call {
+                            state: CallState::Succeeded { output: OutputRef(String::new()) },
+                            ..Call::default()
+                        };
+                        self.done.insert(CallId { step: step.clone(), element: 0 });
+                        self.apply(Event::Kept { step: step.clone(), elements, calls: vec![(0, kept)] });
+                    }
+                    _ => {}
+                }
                 let ready = Resolution::Ready { elements, consent, left_out: Vec::new() };
                 Event::Resolved { step, resolution: if dice % 11 == 10 { Resolution::Skip } else { ready } }
             }
@@ -196,7 +222,9 @@ impl World {
             Effect::AskConsent { mut steps } if dice % 4 == 1 => {
                 let step = steps.remove(0);
                 self.consent.insert(step.clone(), true);
-                self.left_out.insert(CallId { step: step.clone(), element: 0 });
+                let first = self.run.progress(&step).unwrap().calls.first();
+                let is_asked_about = first.is_none_or(|call| call.state == CallState::Reopened);
+                self.left_out.extend(is_asked_about.then(|| CallId { step: step.clone(), element: 0 }));
                 Event::ConsentLimited { step, left_out: vec![0] }
             }
             Effect::AskConsent { mut steps } => {
@@ -222,6 +250,47 @@ impl World {
         // A look-up goes on under the same attempt, and only a driver can tell that a worker is lost.
         if !matches!(event, Event::CallEnded { outcome: Outcome::Lost, .. }) {
             self.refuses(&event);
+        }
+    }
+
+    /// Retries all failures, or all from one step, or asks and thinks better of it.
+    fn retry(&mut self, dice: u8) {
+        let (ended, specs) = (self.run.status(), self.stored.specs.clone());
+        self.apply(Event::RetryAsked { records: Vec::new() });
+        self.refuses(&Event::Resumed { limits: limits() });
+        if dice % 4 == 3 {
+            self.apply(Event::Rejected);
+            return assert_eq!(self.run.status(), ended);
+        }
+        let mut catalog = Catalog::default();
+        catalog.add(Tool::new("tool", "", json!({"type": "object"}))).unwrap();
+        let steps =
+            specs.iter().map(|spec| json!({"id": spec.id, "tool": "tool", "needs": spec.needs, "after": spec.after}));
+        let plan = check_json(&json!({"steps": steps.collect::<Value>()}), &catalog, &Default::default()).unwrap();
+        let from = Vec::from_iter((dice % 4 == 2).then(|| specs[usize::from(dice) / 4 % specs.len()].id.clone()));
+        let (inputs, scope) = (Default::default(), Scope { from, ..Scope::default() });
+        let fates =
+            retry::choose(&Before { draft: plan.draft(), inputs: &inputs, run: &self.run }, &plan, &inputs, &scope)
+                .unwrap();
+        for (step, fate) in &fates {
+            let is_forgiven = |call: &CallId| match fate {
+                Fate::Reopen(elements) => call.step == step.id && elements.contains(&call.element),
+                _ => call.step == step.id && !scope.from.is_empty(),
+            };
+            self.acted.retain(|call| !is_forgiven(call));
+            if *fate == Fate::Repeat && !scope.from.is_empty() {
+                [&mut self.done, &mut self.left_out]
+                    .into_iter()
+                    .for_each(|calls| calls.retain(|call| call.step != step.id));
+            }
+        }
+        (self.outstanding, self.late) = Default::default();
+        self.apply(Event::Retried(Retry { specs, ..retry::event(&plan, &fates) }));
+        let is_stuck =
+            |step: &Progress| matches!(step.state, StepState::Failed { .. } | StepState::Skipped(SkipCause::Failed(_)));
+        assert!(!scope.from.is_empty() || !self.stored.progress.iter().any(is_stuck), "a failure was not retried");
+        if !self.run.status().has_ended() {
+            self.apply(Event::Resumed { limits: limits() });
         }
     }
 
@@ -255,6 +324,7 @@ proptest! {
         world.approve();
         for (which, dice) in rolls.into_iter().chain(std::iter::repeat_n((1, 0), 400)) {
             match world.outstanding.len() {
+                _ if world.run.status().has_ended() && which % 3 == 0 => world.retry(dice),
                 _ if world.run.status().has_ended() => break,
                 _ if which == 255 => world.apply(Event::Cancelled),
                 _ if which.is_multiple_of(10) => world.crash(dice.is_multiple_of(5)),

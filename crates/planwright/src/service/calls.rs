@@ -17,6 +17,8 @@ use crate::error::Error;
 pub enum Detail {
     /// Those that failed or are in doubt.
     Trouble,
+    /// Every call, with a note of its size in the place of each large value.
+    Abridged,
     All,
 }
 
@@ -42,8 +44,8 @@ impl Service {
 
     /// Adds what the calls were given.
     pub fn with_calls(&self, run: &RunSummary, mut report: RunReport, detail: Detail) -> Result<RunReport, Error> {
-        let is_wanted = |status| detail == Detail::All || is_trouble(status);
-        if !report.steps.iter().any(|step| is_wanted(step.result.status)) {
+        let is_wanted = |status| detail != Detail::Trouble || is_trouble(status);
+        if detail == Detail::Trouble && !report.steps.iter().any(|step| is_wanted(step.result.status)) {
             return Ok(report);
         }
         let store = self.reader.get().map_or_else(|| self.store(), Ok)?;
@@ -51,7 +53,11 @@ impl Service {
             Ok::<_, Error>((store.record(run.key)?, store.machine(run.key)?, store.earlier_calls(run.key)?))
         })?;
         let mut failures = HashMap::<(String, usize), Vec<String>>::new();
-        for (_, event) in if detail == Detail::All { store.events(run.key)? } else { Vec::new() } {
+        for (_, event) in if detail != Detail::Trouble && report.steps.iter().any(|step| step.result.attempts > 1) {
+            store.events(run.key)?
+        } else {
+            Vec::new()
+        } {
             if let Event::CallEnded {
                 call,
                 outcome: Ending::Failed { error } | Ending::Unknown { reason: error },
@@ -69,7 +75,7 @@ impl Service {
             else {
                 continue;
             };
-            for MadeCall { element, args, call, .. } in reckoning.made(step, tool, &earlier)? {
+            for MadeCall { element, args, call, .. } in reckoning.made(step, tool, &earlier, detail == Detail::All)? {
                 let outcome = element.map_or(Some(&mut shown.result), |element| shown.elements.get_mut(element));
                 let Some(outcome) = outcome.filter(|outcome| is_wanted(outcome.status)) else { continue };
                 outcome.args = Some(args).filter(|args| !args.is_null());
@@ -82,7 +88,7 @@ impl Service {
                     errors.split_off(errors.len().saturating_sub(call.attempt.saturating_sub(1) as usize));
             }
         }
-        if detail == Detail::All {
+        if detail != Detail::Trouble && !earlier.is_empty() {
             let current: HashSet<i64> = machine
                 .snapshot()
                 .progress

@@ -88,7 +88,7 @@ impl Service {
         let (mut reckoning, earlier) =
             (Reckoning::new(store, run.key, &machine, &record.draft, &record.inputs), store.earlier_calls(run.key)?);
         for (step, tool) in record.draft.steps.iter().filter_map(|step| Some((step, report.tools.get(&step.tool)?))) {
-            for MadeCall { element, tool, args, call, .. } in reckoning.made(step, tool, &earlier)? {
+            for MadeCall { element, tool, args, call, .. } in reckoning.made(step, tool, &earlier, true)? {
                 let mut told = json!({"step": step.id, "element": element, "tool": tool, "args": args, "status": call.state.status(),
                     "started_at": call.started_at.map(time), "attempts": attempts.remove(&(&step.id, element.unwrap_or(0))).unwrap_or_default()});
                 match &call.state {

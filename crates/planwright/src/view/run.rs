@@ -180,6 +180,7 @@ pub fn report(report: &RunReport, is_shown: impl Fn(&StepReport) -> bool) -> Str
     };
     let mut text: String = report.steps.iter().filter(|_| has_started).map(lines).collect();
     text += &calls::before_retries(report);
+    text.extend(report.steps.iter().map(super::skipped::of_step));
     let left_out = match report.left_out() {
         0 => String::new(),
         calls => format!(", with {} left out", count(calls, "call")),

@@ -2,6 +2,7 @@ use rustix::process::Signal;
 use serde_json::{Value, json};
 
 use crate::support::{Project, Running, eventually, fake_server, is_alive, python};
+use crate::undoing::{picture, upheaval};
 
 /// Each `mark` leaves a line and cannot be repeated. Each `append` can be looked up after a crash.
 fn side_effects() -> Value {
@@ -158,4 +159,67 @@ fn many_first_runs_at_once_share_one_store() {
     let all: Vec<Running> = (0..8).map(|_| project.start(&project.plan_line("--yes"))).collect();
     all.into_iter().for_each(|running| drop(running.wait().exits(0)));
     assert_eq!(project.run("runs --json").column("runs", "status"), ["succeeded"; 8].join(" "));
+}
+
+pub fn survives(project: &Project, line: &str, point: usize) -> bool {
+    let mut command = project.command(line);
+    Running(Some(command.env("PLANWRIGHT_CRASH_POINT", point.to_string()).spawn().unwrap())).wait().code.is_some()
+}
+
+#[test]
+fn a_crash_at_any_commit_of_a_retry_repeats_nothing_that_succeeded() {
+    let steps = json!([
+        {"id": "read", "tool": "read_file", "args": {"path": "names.json"}},
+        {"id": "each", "tool": "append_file", "for_each": {"$from": "read"}, "args": {"path": {"$item": ""}, "content": "x"}},
+        {"id": "last", "tool": "append_file", "args": {"path": "last", "content": "x"}, "needs": ["each"]}
+    ]);
+    let (mut ways, mut point) = (vec!["--set each.path=b", "--reread"], 0);
+    while let Some(flags) = ways.last().copied() {
+        point += 1;
+        let project = Project::new();
+        project.write("names.json", r#"["a", "../b"]"#).steps(steps.clone()).run_plan().exits(1);
+        let line = format!("retry {} --yes {flags}", project.last_run().unwrap());
+        let has_survived = survives(project.write("names.json", r#"["b", "a"]"#), &line, point);
+        let next = match project.on_run("show RUN --json").json()["status"].as_str().unwrap() {
+            "failed" => line,
+            "awaiting_approval" => "approve RUN".to_owned(),
+            _ => "resume RUN".to_owned(),
+        };
+        project.on_run(&next).exits(0);
+        assert_eq!(["a", "b", "last"].map(|name| project.read(name)), ["x\n"; 3], "{flags} at point {point}");
+        if has_survived {
+            assert!(point > 15);
+            (point, _) = (0, ways.pop());
+        }
+    }
+}
+
+#[test]
+fn a_crash_at_any_point_of_an_undo_loses_nothing() {
+    for point in 1.. {
+        let project = upheaval();
+        let before = picture(&project);
+        project.run_plan().exits(0);
+        let has_survived = survives(&project, &format!("undo {} --yes", project.last_run().unwrap()), point);
+        project.on_run("undo RUN --yes").exits(0);
+        assert_eq!(picture(&project), before, "at point {point}");
+        if has_survived {
+            return assert!(point > 20);
+        }
+    }
+}
+
+#[test]
+fn a_run_that_was_killed_at_any_point_can_be_undone() {
+    for point in 1.. {
+        let project = upheaval();
+        let before = picture(&project);
+        if survives(&project, &project.plan_line("--yes"), point) {
+            return assert!(point > 50);
+        }
+        if project.last_run().is_some() {
+            project.on_run("undo RUN --yes").exits(0);
+        }
+        assert_eq!(picture(&project), before, "at point {point}");
+    }
 }

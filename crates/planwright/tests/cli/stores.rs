@@ -97,6 +97,9 @@ fn what_every_release_has_stored_still_opens_and_goes_on() {
         project.run(&format!("answer {asking} save Oslo --json")).exits(0);
         assert_eq!(project.read("Oslo"), "remember the milk\n");
         project.run(&format!("resume {crashed} --json")).exits(3).statuses("in_doubt");
+        project.run(&format!("answer {crashed} send failed")).exits(1);
+        project.run(&format!("retry {crashed} --set 'send.exec=echo mended' --yes")).exits(0).says("mended");
+        project.run(&format!("undo {finished} --yes")).exits(1).says("no copies were kept");
         project.run("memory list").exits(0).says("read notes.txt");
         project.run("check saved.yaml").exits(0);
         project.run("check planned.json").exits(0);

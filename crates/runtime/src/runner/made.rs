@@ -61,12 +61,19 @@ impl<'a> Reckoning<'a> {
         Ok(self.resolve(step, tool)?.and_then(Result::ok).unwrap_or(Resolved::Skip))
     }
 
-    /// The step's calls so far. `earlier` is what the store has of the run.
-    pub fn made(&mut self, step: &Step, tool: &Tool, earlier: &BTreeMap<i64, MadeCall>) -> Result<Vec<MadeCall>> {
+    /// The step's calls so far. `earlier` is what the store has of the run. Unless `is_whole`, large values are left out.
+    pub fn made(
+        &mut self,
+        step: &Step,
+        tool: &Tool,
+        earlier: &BTreeMap<i64, MadeCall>,
+        is_whole: bool,
+    ) -> Result<Vec<MadeCall>> {
         let Some(progress) = self.machine.progress(&step.id).filter(|progress| !progress.calls.is_empty()) else {
             return Ok(Vec::new());
         };
-        let mut all = self.settled(step, tool)?.calls().into_iter();
+        let resolved = self.settled(step, tool)?;
+        let mut all = if is_whole { resolved.calls() } else { resolved.abridged() }.into_iter();
         let made = |(element, call): (usize, &Call)| {
             let mut args = all.next().unwrap_or_default();
             if let Some(fields) = args.as_object_mut().filter(|_| jq::is_jq(tool)) {
@@ -87,7 +94,7 @@ impl<'a> Reckoning<'a> {
         if !step.corrections.is_empty() {
             forms.push(self.settled(&Step { corrections: BTreeMap::new(), ..step.clone() }, tool)?);
         }
-        let made = self.made(step, tool, &BTreeMap::new())?;
+        let made = self.made(step, tool, &BTreeMap::new(), true)?;
         let record = |(element, made): (usize, &MadeCall)| {
             let digests: BTreeSet<String> =
                 forms.iter().filter_map(|form| Some(digest(tool, form.call(element)?))).collect();

@@ -69,7 +69,13 @@ pub(super) fn follow(path: &Path, changes: &[Change], folder: &Path, sources: &m
     let is_telling = matches!(changes.first(), Some(Change::Replaced { .. }))
         || changes.iter().all(|change| matches!(change, Change::Appended { .. }));
     if is_telling && is_first(&mut version, sources)? {
-        return Ok(Finding::AsItWas);
+        return Ok(match changes.first() {
+            // The folder was removed and has been made again, which leaves its mode to put back.
+            Some(Change::Replaced { before: before @ State::Folder { .. }, .. }) if *before != version.state => {
+                Finding::Was(Version { state: before.clone(), source: None })
+            }
+            _ => Finding::AsItWas,
+        });
     }
     let now = version.state.clone();
     changes.iter().rev().try_for_each(|change| version.step_back(change, folder, sources))?;

@@ -116,8 +116,8 @@ impl Restoring {
     }
 
     fn keep_folders_in_use(&mut self) {
-        let is_folder = |(_, (now, _)): &(&PathBuf, &(State, Version))| matches!(now, State::Folder { .. });
-        for folder in self.back.iter().rev().filter(is_folder).map(|(path, _)| path.clone()).collect::<Vec<_>>() {
+        let is_going = |(_, (now, first)): &(&PathBuf, &(State, Version))| is_folder(now) && !is_folder(&first.state);
+        for folder in self.back.iter().rev().filter(is_going).map(|(path, _)| path.clone()).collect::<Vec<_>>() {
             let goes = |path: &PathBuf| self.back.get(path).is_some_and(|(_, first)| first.state == State::Absent);
             if !fs::read_dir(&folder).is_ok_and(|all| all.flatten().all(|entry| goes(&entry.path()))) {
                 self.keep(&folder, "it is not empty");
@@ -126,9 +126,7 @@ impl Restoring {
     }
 
     pub fn reversals(&self, project: &Project) -> Vec<Reversal> {
-        let name = |path: &Path, state: &State| {
-            project.relative(path) + if matches!(state, State::Folder { .. }) { "/" } else { "" }
-        };
+        let name = |path: &Path, state: &State| project.relative(path) + if is_folder(state) { "/" } else { "" };
         let back = self.back.iter().map(|(path, (now, first))| {
             let (action, state) =
                 if first.state == State::Absent { ("remove", now) } else { ("restore", &first.state) };
@@ -162,21 +160,28 @@ impl Restoring {
             }
             crash_point();
         };
-        let is_folder = |state: &State| matches!(state, State::Folder { .. });
         for (path, (now, first)) in &self.back {
             let is_in_the_way = *now != State::Absent && !is_folder(now) && length(&first.state).is_none();
             if is_in_the_way && !is_moved.contains(path) {
                 attempt(path, &|| fs::remove_file(path));
             }
-            if is_folder(&first.state) {
-                attempt(path, &|| fs::create_dir_all(path));
+            if let State::Folder { mode } = first.state {
+                // It must take files for now, and is no more open to others than it was.
+                attempt(path, &|| {
+                    fs::create_dir_all(path).and_then(|()| inode::set_mode(path, mode.unwrap_or(0) | 0o700))
+                });
             }
         }
         for (path, source) in &moves {
-            attempt(path, &|| path.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| fs::rename(source, path)));
+            attempt(path, &|| {
+                path.parent().map_or(Ok(()), fs::create_dir_all)?;
+                // The two places may be on different disks.
+                fs::rename(source, path)
+                    .or_else(|_| put_back(alone, path, &self.back[path].1).and_then(|()| fs::remove_file(source)))
+            });
         }
         for (path, (now, first)) in self.back.iter().rev().filter(|(path, _)| !moves.contains_key(*path)) {
-            if is_folder(now) {
+            if is_folder(now) && !is_folder(&first.state) {
                 attempt(path, &|| fs::remove_dir(path));
             }
             attempt(path, &|| put_back(alone, path, first));
@@ -199,7 +204,11 @@ impl Restoring {
             .filter(|(_, (_, first))| first.state == State::Absent)
             .map(|(path, _)| path.clone())
             .collect();
-        let (mut moves, mut taken) = (BTreeMap::new(), HashSet::new());
+        let (mut moves, mut uses) = (BTreeMap::new(), BTreeMap::<PathBuf, usize>::new());
+        self.back
+            .values()
+            .filter_map(|(_, first)| first.source.clone())
+            .for_each(|source| *uses.entry(source).or_default() += 1);
         for (path, (now, first)) in &mut self.back {
             let (Some(source), State::File { bytes, digest: Some(digest), mode }) =
                 (first.source.clone(), &first.state)
@@ -210,9 +219,9 @@ impl Restoring {
             let is_whole = State::glance(&source)? == State::File { bytes: *bytes, digest: None, mode: *mode };
             if *now == State::Absent
                 && is_whole
-                && going.contains(&source)
+                && (is_copy || going.contains(&source))
                 && !path.starts_with(&source)
-                && taken.insert(source.clone())
+                && uses[&source] == 1
             {
                 moves.insert(path.clone(), source);
             } else if !is_copy && source != *path {
@@ -224,6 +233,10 @@ impl Restoring {
         }
         Ok(moves)
     }
+}
+
+fn is_folder(state: &State) -> bool {
+    matches!(state, State::Folder { .. })
 }
 
 fn put_back(alone: &Alone, path: &Path, first: &Version) -> io::Result<()> {

@@ -175,7 +175,8 @@ fn print(
     report: RunReport,
     progress: Option<&Progress<'_>>,
 ) -> Result<Exit, Error> {
-    let report = &service.with_calls(run, report, Detail::Trouble)?;
+    let report =
+        &service.with_calls(run, report, if context.terminal.json { Detail::Abridged } else { Detail::Trouble })?;
     let is_shown = |step: &crate::service::StepReport| {
         progress.is_some_and(|progress| progress.has_shown(&step.id, step.result.status))
     };

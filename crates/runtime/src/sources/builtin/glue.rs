@@ -148,6 +148,8 @@ fn join(args: &Args<'_>) -> Result<Data, String> {
 
 fn split(args: &Args<'_>) -> Result<Data, String> {
     let (text, separator, mut parts) = (args.text("text", ""), args.text("separator", "\n"), List::new(OUTPUT_BYTES));
+    // A separator with a line ending of its own means the text as it was saved.
+    let text = if separator.contains('\r') { text.as_ref().into() } else { planwright_core::encoding::plain(&text) };
     let trimmed = text.split(&*separator).map(|part| part.trim_end_matches(['\r', '\n']));
     trimmed.filter(|part| !part.trim().is_empty()).try_for_each(|part| parts.push_text(part))?;
     Ok(parts.finish())
