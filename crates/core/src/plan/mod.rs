@@ -19,6 +19,9 @@ use crate::pointer;
 
 pub const FORMAT: u64 = 1;
 
+/// The fields that hold a step back, and what writers call them who do not know our names.
+pub const GUARD_FIELDS: [&str; 6] = ["when", "confirm", "if", "unless", "condition", "only_if"];
+
 /// The JSON Schema of a plan file.
 pub const SCHEMA: &str = include_str!("../../plan.schema.json");
 
@@ -184,6 +187,11 @@ impl Step {
         }
     }
 
+    /// Whether a condition or a person's consent stands before the step, which no translation of it may lose.
+    pub fn is_guarded(&self) -> bool {
+        self.when.is_some() || self.confirm.is_some()
+    }
+
     /// The conditions that choose among the elements of a `for_each`. The others are about the step as a whole.
     pub fn element_conditions(&self) -> impl Iterator<Item = &Expr> {
         self.conditions().iter().filter(|condition| condition.is_per_element())
@@ -216,18 +224,21 @@ impl Step {
 
     /// Puts answers in the place of their questions.
     pub fn answer(&mut self, answers: &Answers) {
-        for (path, answer) in answers {
-            let tokens: Vec<String> = pointer::tokens(path).collect();
-            let Some((field, rest)) = tokens.split_first() else { continue };
-            let root = match field.as_str() {
-                "args" => Some(&mut self.args),
-                "when" => self.when.as_mut(),
-                "for_each" => self.for_each.as_mut(),
-                _ => None,
-            };
-            if let Some(slot @ Expr::Ask(_)) = root.and_then(|root| root.at_mut(rest)) {
-                *slot = Expr::Literal(answer.clone());
-            }
+        answers.iter().for_each(|(path, answer)| self.fill(path, Expr::Literal(answer.clone())));
+    }
+
+    /// Puts a value in the place of the question at `path`, if there is one.
+    pub fn fill(&mut self, path: &str, value: Expr) {
+        let tokens: Vec<String> = pointer::tokens(path).collect();
+        let Some((field, rest)) = tokens.split_first() else { return };
+        let root = match field.as_str() {
+            "args" => Some(&mut self.args),
+            "when" => self.when.as_mut(),
+            "for_each" => self.for_each.as_mut(),
+            _ => None,
+        };
+        if let Some(slot @ Expr::Ask(_)) = root.and_then(|root| root.at_mut(rest)) {
+            *slot = value;
         }
     }
 

@@ -22,7 +22,7 @@ pub struct Shown {
 
 impl Shown {
     /// `ranked` is best first, and need only be as long as could fit. The best tool is shown whatever it costs.
-    pub fn fit(all: &[Arc<Tool>], ranked: &[Arc<Tool>], budget: usize, in_full: fn(&Tool) -> String) -> Self {
+    pub fn fit(all: &[Arc<Tool>], ranked: &[Arc<Tool>], budget: usize, in_full: &dyn Fn(&Tool) -> String) -> Self {
         let mut spent = 0;
         let all_fit = ranked.len() == all.len()
             && ranked.iter().all(|tool| {

@@ -2,6 +2,7 @@
 
 mod budget;
 pub mod describe;
+mod outline;
 mod reconcile;
 mod reply;
 mod situation;
@@ -186,7 +187,7 @@ impl Job<'_> {
     }
 
     /// At most `most` tools within `budget` tokens, those in `first` ahead of the request's own shortlist.
-    fn show(&mut self, first: &[String], most: usize, budget: usize, in_full: fn(&Tool) -> String) -> Shown {
+    fn show(&mut self, first: &[String], most: usize, budget: usize, in_full: &dyn Fn(&Tool) -> String) -> Shown {
         let usable = |tool: &&Arc<Tool>| !self.policy.forbids(&tool.name);
         let all: Vec<Arc<Tool>> = self.planner.catalog().tools().filter(usable).cloned().collect();
         let named = |name: &String| all.iter().find(|tool| tool.name == *name).cloned();
@@ -256,6 +257,7 @@ impl Job<'_> {
     fn check(&self, written: &Value) -> Result<Draft, Diagnostics> {
         let (mut own, mut faults) = plan::read(written);
         if written["steps"] == json!([]) || self.options.unchecked {
+            reply::keep_unread_guards(&mut own.steps, written, &faults);
             return Ok(own);
         }
         if self.options.allows_cycles {

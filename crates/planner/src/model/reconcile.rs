@@ -48,13 +48,17 @@ impl Reconciler<'_> {
         placed.sort_by_key(|(place, ..)| *place);
         let step = |(at, (place, _, call)): (usize, &(usize, bool, Step))| {
             let hint = self.hints.get(*place).filter(|hint| hint.tool == call.tool).cloned().unwrap_or_default();
+            // With another tool than the hinted ones, the call may do the work of any hint that no call has taken.
+            let is_untaken = |at: &usize| !placed.iter().any(|(place, is_hinted, _)| *is_hinted && place == at);
+            let mut untaken = (0..self.hints.len()).filter(is_untaken).filter(|_| hint.tool.is_empty());
+            let inherited = untaken.find_map(|at| self.hints[at].when.clone());
             let needs = (0..at).filter(|earlier| {
                 self.hints.get(placed[*earlier].0).is_some_and(|other| hint.needs.contains(&other.id))
             });
             Step {
                 id: new_id(at),
                 needs: needs.map(&new_id).collect(),
-                when: hint.when.clone(),
+                when: hint.when.clone().or(inherited).or(call.when.clone()),
                 title: hint.title.clone(),
                 ..call.clone()
             }

@@ -1,6 +1,9 @@
 //! Reads a model's plan. Other spellings of the same thing are accepted; all else is left for the checker.
 
+use planwright_core::diagnostic::Diagnostics;
 use planwright_core::output::text_of;
+use planwright_core::plan::{Expr, GUARD_FIELDS, Step};
+use planwright_core::pointer::is_within;
 use serde_json::{Map, Value, json};
 
 const OTHER_NAMES: [(&str, &[&str]); 4] = [
@@ -23,6 +26,18 @@ pub fn plan_of(mut reply: Value, new_id: impl Fn(usize) -> String) -> Value {
         step.as_object_mut().into_iter().for_each(|fields| tidy(fields, new_id(at)));
     }
     json!({"steps": steps, "gaps": gaps})
+}
+
+/// Where no checker will refuse a condition that could not be read, a person is asked about it instead.
+pub fn keep_unread_guards(steps: &mut [Step], written: &Value, faults: &Diagnostics) {
+    for (at, said) in written["steps"].as_array().into_iter().flatten().enumerate() {
+        let is_unread =
+            |name: &&str| faults.errors.iter().any(|fault| is_within(&fault.path, &format!("/steps/{at}/{name}")));
+        let unread = GUARD_FIELDS.into_iter().find(is_unread);
+        if let Some((name, step)) = unread.zip(steps.iter_mut().find(|step| said["id"] == step.id)) {
+            step.when = Some(Expr::Ask(format!("Is this to be done? The plan says {name}: {}", text_of(&said[name]))));
+        }
+    }
 }
 
 fn gap(gap: &Value) -> Value {

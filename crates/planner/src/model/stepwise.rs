@@ -71,7 +71,7 @@ async fn calls(
     hints.iter().for_each(|hint| hinted.extend((!hinted.contains(&hint.tool)).then(|| hint.tool.clone())));
     let budget = job.catalog_budget().min(CATALOG_TOKENS);
     if !is_sure {
-        let shown = job.show(&hinted, MOST_TOOLS, budget, describe::for_calling);
+        let shown = job.show(&hinted, MOST_TOOLS, budget, &describe::for_calling);
         return ask(job, &shown, "", usize::from(!hints.is_empty())..=MOST_CALLS).await;
     }
     job.note("tools_chosen_by", "builtin");
@@ -118,7 +118,7 @@ async fn fill_questions(job: &mut Job<'_>, step: &mut Step, evidence: &Evidence)
 
 fn alone(job: &Job<'_>, names: &[String]) -> Shown {
     let tools: Vec<Arc<Tool>> = names.iter().filter_map(|name| job.planner.catalog().get(name)).cloned().collect();
-    Shown::fit(&tools, &tools, CATALOG_TOKENS, describe::for_calling)
+    Shown::fit(&tools, &tools, CATALOG_TOKENS, &describe::for_calling)
 }
 
 /// Left free to, a small model passes over every optional argument. So it must write each, if only as null.

@@ -4,6 +4,7 @@ use planwright_core::diagnostic::{Code, Diagnostics};
 use planwright_core::plan::Draft;
 use planwright_core::pointer::tokens;
 use planwright_core::text::{clip, closest};
+use planwright_core::tool::Tool;
 use planwright_models::chat::{Dialect, Fault, Form, Question, estimate_tokens};
 use serde_json::{Value, json};
 
@@ -21,8 +22,10 @@ const MOST_FAULTS: usize = 12;
 pub(super) async fn plan(job: &mut Job<'_>) -> Result<Draft, Failure> {
     let (mut budget, mut wanted) = (job.catalog_budget(), Vec::new());
     let (mut may_shrink, mut may_widen) = (2, !job.options.unchecked);
+    let request = job.request;
+    let in_full = |tool: &Tool| describe::in_full(tool, request);
     loop {
-        let shown = job.show(&wanted, job.options.most_tools.unwrap_or(usize::MAX), budget, describe::in_full);
+        let shown = job.show(&wanted, job.options.most_tools.unwrap_or(usize::MAX), budget, &in_full);
         let draft = match converse(job, &shown).await {
             Err(Failure::Model(error)) if error.fault == Fault::TooLong && may_shrink > 0 && shown.tools.len() > 1 => {
                 (budget, may_shrink) = (estimate_tokens(&shown.text) / 2, may_shrink - 1);
@@ -103,8 +106,12 @@ fn feedback(job: &Job<'_>, shown: &Shown, written: &Value, faults: &Diagnostics)
         concerned.filter_map(|name| closest(name, catalog.names())).filter(|name| !shown.has_in_full(name)).collect();
     unseen.sort_unstable();
     unseen.dedup();
-    let definitions: String =
-        unseen.iter().take(4).filter_map(|name| catalog.get(name)).map(|tool| describe::in_full(tool) + "\n").collect();
+    let definitions: String = unseen
+        .iter()
+        .take(4)
+        .filter_map(|name| catalog.get(name))
+        .map(|tool| describe::in_full(tool, job.request) + "\n")
+        .collect();
     let lines: String = faults.iter().map(|fault| format!("- {}\n", clip(&fault.to_string(), 500))).collect();
     format!(
         "The checker refused that plan:\n{lines}{definitions}Reply with the whole plan, mended. Put what no tool can do in \"gaps\"."

@@ -246,3 +246,24 @@ fn a_setting_overrides_the_strategy_and_awkward_schemas_suit_every_provider() {
         assert_eq!(provider.prompts()[0].contains("open_many"), strategy == "whole");
     }
 }
+
+#[test]
+fn a_large_output_is_cut_with_a_mark_and_keeps_the_fields_that_matter() {
+    let record = |names: &[&str]| {
+        let filler = (0..60).map(|nth| format!("aside_{nth:02}"));
+        let fields = filler.chain(names.iter().map(ToString::to_string)).map(|name| (name, json!({"type": "string"})));
+        json!({"type": "object", "properties": fields.collect::<serde_json::Value>()})
+    };
+    let mut issue = record(&["id", "state", "title", "zodiac_sign"]);
+    issue["properties"]["user"] = record(&["login"]);
+    let output = json!({"type": "object", "properties": {"found": {"type": "array", "items": issue}}});
+    let tool = json!({"name": "list_issues", "description": "List issues", "inputSchema": {"type": "object"}, "outputSchema": output});
+    let provider = Provider::playing([says(json!({"steps": [{"id": "s1", "tool": "list_issues"}]}))]);
+    let project = provider.project();
+    project.write("tools.json", json!([tool]).to_string());
+    project.run("plan 'the zodiac signs of the issues' --tools tools.json --model openai/gpt-5").exits(0);
+    let prompt = provider.prompts().remove(0);
+    let shape = prompt.lines().find(|line| line.contains("-> {found")).unwrap_or_else(|| panic!("{prompt}"));
+    assert!(shape.contains("{found: {zodiac_sign: string, id: string, state: string, title: string, "), "{shape}");
+    assert!(shape.ends_with(" more}[]}") && shape.len() < 600, "{shape}");
+}
