@@ -101,6 +101,11 @@ impl Feature {
 
 fn task(place: Place<'_>, earlier: &mut HashSet<String>, all: &HashSet<&str>) -> Result<Task, Violation> {
     let place = place.object()?;
+    if let Some(name) = crate::guard_of(place.value) {
+        return Err(place
+            .at(name)
+            .violated("a task is always done, so it can have no condition; say that in its prompt"));
+    }
     let title = place.at("title").text()?;
     if earlier.contains(&title) {
         return Err(place

@@ -4,6 +4,8 @@ mod budget;
 mod demote;
 mod pipeline;
 
+use std::collections::HashSet;
+
 use planwright_core::catalog::Catalog;
 use planwright_core::plan::{Draft, Expr, Step};
 use planwright_core::policy::Policy;
@@ -95,6 +97,12 @@ pub struct Call {
     /// The `order` of each step that must come first. A `$from` names such a step as `s` and its order.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub needs: Vec<usize>,
+    /// The call is to be made only if this holds.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub when: Option<Value>,
+    /// Why the user must agree first.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub confirm: Option<String>,
 }
 
 impl Output {
@@ -143,9 +151,14 @@ fn call(entries: &[Entry], at: usize, catalog: &Catalog) -> Call {
             args,
             rationale: format!("gap: {gap}{said}"),
             needs: Vec::new(),
+            when: None,
+            confirm: None,
         };
     }
-    let (mut args, notes) = plain_arguments(step, &order_of);
+    let (mut args, mut notes) = plain_arguments(step, &order_of);
+    let is_uncertain = |id: &&String| may_be_skipped(&entries[..at], id);
+    let uncertain = step.needs.iter().filter(is_uncertain).filter_map(|id| order_of(id));
+    notes.extend(uncertain.map(|order| format!("only if step {order} was done")));
     rename_references(&mut args, &order_of);
     let (tool, args) = match catalog.get(&step.tool).filter(|tool| pipeline::is_pipeline(tool)) {
         Some(_) => (RUN_PIPELINE.to_owned(), json!({"id": step.tool, "inputs": args})),
@@ -155,7 +168,28 @@ fn call(entries: &[Entry], at: usize, catalog: &Catalog) -> Call {
         std::iter::once(step.title.clone()).chain(notes).filter(|part| !part.is_empty()).collect::<Vec<_>>().join("; ");
     let mut needs: Vec<usize> = step.needs.iter().filter_map(|id| order_of(id)).collect();
     needs.sort_unstable();
-    Call { order: at + 1, tool, args, rationale, needs }
+    let when = step.when.as_ref().map(|condition| renamed(condition, &order_of));
+    Call { order: at + 1, tool, args, rationale, needs, when, confirm: step.confirm.clone() }
+}
+
+/// Whether a condition holds back the step, or any that it needs. `earlier` is in a runnable order.
+fn may_be_skipped(earlier: &[Entry], id: &str) -> bool {
+    let mut needed = HashSet::from([id]);
+    for Entry { step, .. } in earlier.iter().rev() {
+        if needed.contains(step.id.as_str()) {
+            if step.is_guarded() {
+                return true;
+            }
+            needed.extend(step.needs.iter().map(String::as_str));
+        }
+    }
+    false
+}
+
+fn renamed(value: &Expr, order_of: &impl Fn(&str) -> Option<usize>) -> Value {
+    let mut value = json!(value);
+    rename_references(&mut value, order_of);
+    value
 }
 
 /// A client sends arguments as they are, so what only our own runner understands is said in words instead.
@@ -168,13 +202,9 @@ fn plain_arguments(step: &Step, order_of: &impl Fn(&str) -> Option<usize>) -> (V
             !is_open
         });
     }
-    let renamed = |value: &Expr| {
-        let mut value = json!(value);
-        rename_references(&mut value, order_of);
-        value
-    };
-    notes.extend(step.when.as_ref().map(|condition| format!("only if {}", renamed(condition))));
-    notes.extend(step.for_each.as_ref().map(|list| format!("once for each $item of {}", renamed(list))));
+    notes.extend(step.when.as_ref().map(|condition| format!("only if {}", renamed(condition, order_of))));
+    notes.extend(step.confirm.as_ref().map(|reason| format!("only if the user agrees: {reason}")));
+    notes.extend(step.for_each.as_ref().map(|list| format!("once for each $item of {}", renamed(list, order_of))));
     (json!(args), notes)
 }
 

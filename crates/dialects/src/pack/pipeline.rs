@@ -60,7 +60,7 @@ pub fn prefer(entries: &mut Vec<Entry>, intent: &str, catalog: &Catalog, policy:
     let tool_of = |entry: &Entry| {
         catalog
             .get(&entry.step.tool)
-            .filter(|_| entry.gap.is_none() && entry.step.when.is_none() && entry.step.for_each.is_none())
+            .filter(|_| entry.gap.is_none() && !entry.step.is_guarded() && entry.step.for_each.is_none())
     };
     let planned: Vec<&Tool> = entries.iter().map(|entry| tool_of(entry).map(AsRef::as_ref)).collect::<Option<_>>()?;
     if planned.is_empty() || planned.iter().all(|tool| is_pipeline(tool)) {

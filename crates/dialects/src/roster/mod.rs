@@ -14,7 +14,7 @@ use regex::{Regex, RegexBuilder};
 use serde_json::{Value, json};
 
 pub use doubts::{Doubt, calls_off};
-pub use team::{Agent, Subtask, Team};
+pub use team::{Agent, Subtask, Team, spoken_condition};
 
 use crate::pattern;
 

@@ -21,15 +21,33 @@ pub struct Subtask {
     pub takes_results: bool,
     /// The same request for each of several things.
     pub each: Vec<String>,
-    /// What must hold first, in the speaker's words. Only a person can tell whether it does.
+    /// What must hold first, as a reason to ask. Only a person can tell whether it does.
     pub condition: Option<String>,
+}
+
+/// The reason to ask about a condition that was spoken.
+pub fn spoken_condition(words: &str) -> String {
+    format!("you said \"{words}\", which I cannot judge")
+}
+
+/// The reason to ask about a model's step. One that is never run hands its condition on to those that need it.
+fn planned_condition(draft: &Draft, step: &Step, has_own_step: impl Fn(&Step) -> bool) -> Option<String> {
+    let (mut open, mut seen) = (vec![step], BTreeSet::new());
+    while let Some(next) = open.pop() {
+        if next.is_guarded() {
+            let unjudged = || "it is to be done only on a condition, which I cannot judge".to_owned();
+            return Some(next.confirm.clone().unwrap_or_else(unjudged));
+        }
+        let needed = next.needs.iter().filter(|id| seen.insert(*id)).filter_map(|id| draft.step(id));
+        open.extend(needed.filter(|needed| !has_own_step(needed)));
+    }
+    None
 }
 
 impl Subtask {
     pub fn gate(&self) -> Option<String> {
-        self.skill
-            .gate(&self.text)
-            .or(self.condition.as_ref().map(|condition| format!("you said \"{condition}\", which I cannot judge")))
+        let reasons: Vec<String> = self.skill.gate(&self.text).into_iter().chain(self.condition.clone()).collect();
+        (!reasons.is_empty()).then(|| reasons.join(", and "))
     }
 }
 
@@ -75,7 +93,9 @@ fn reach(needs: &[BTreeSet<usize>]) -> Vec<BTreeSet<usize>> {
 
 impl Team {
     /// Reads a model's plan over the roster. A step whose skill has no specialist is dropped.
-    pub fn of_draft(draft: &Draft, roster: &Catalog) -> Self {
+    ///
+    /// `spoken` has each condition that the utterance was heard to have, with the tool that it was taken to be about.
+    pub fn of_draft(draft: &Draft, roster: &Catalog, spoken: &[(Option<&str>, &str)]) -> Self {
         let words = |step: &Step| match step.args.field("task") {
             Some(Expr::Literal(Value::String(task))) if !task.trim().is_empty() => task.clone(),
             _ if step.title.is_empty() => step.tool.replace('-', " "),
@@ -83,6 +103,14 @@ impl Team {
         };
         let skill = |step: &Step| Skill::of(roster.get(&step.tool)?);
         let (kept, unsupported): (Vec<&Step>, Vec<&Step>) = draft.steps.iter().partition(|step| skill(step).is_some());
+        // A model may leave a condition out. If it is not clear which step has lost it, each asks.
+        let is_placed =
+            |tool: Option<&str>| kept.iter().any(|step| step.is_guarded() || tool == Some(step.tool.as_str()));
+        let condition = |step: &Step| {
+            let planned = planned_condition(draft, step, |other| skill(other).is_some_and(|own| own.role() != STAGE));
+            let is_meant = |tool: Option<&str>| tool == Some(step.tool.as_str()) || !is_placed(tool);
+            spoken.iter().find(|(tool, _)| is_meant(*tool)).map(|(_, words)| spoken_condition(words)).or(planned)
+        };
         let subtask = |step: &&Step| {
             let taken: Vec<&String> = step.references().into_iter().map(|(_, from)| &from.step).collect();
             let named = step.needs.iter().chain(&step.after).chain(taken.iter().copied());
@@ -91,9 +119,10 @@ impl Team {
                 text: words(step),
                 skill: skill(step)?,
                 needs,
-                takes_results: !taken.is_empty(),
+                // What only a condition looks at is no material for the work.
+                takes_results: step.takes_outputs(),
                 each: Vec::new(),
-                condition: None,
+                condition: condition(step),
             })
         };
         let dropped = unsupported.into_iter().map(words).chain(draft.gaps.iter().map(|gap| gap.text.clone())).collect();

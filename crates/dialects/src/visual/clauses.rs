@@ -41,6 +41,21 @@ fn without_kept_background(plain: String) -> String {
     KEPT.replace_all(&plain, |found: &regex::Captures<'_>| format!("{:>1$}", ",", found[0].len())).into_owned()
 }
 
+/// The words by which something is asked for only in some case. Courtesies and comparisons are none.
+pub(super) fn condition_in(instruction: &str) -> Option<&str> {
+    static OPENING: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(concat!(
+            r"\b(?:(?:as|even|what) if|if (?:at all )?possible)\b|",
+            r"\bif (?:you|u) (?:can|could|would|will|please|like|don'?t mind)\b|",
+            r"\b(?<condition>if|unless|only (?:when|once|where)|in case|provided that|as long as|",
+            r"otherwise|depending on)\b"
+        ))
+    });
+    let plain = outside_quotes(instruction);
+    let start = OPENING.captures_iter(&plain).find_map(|found| found.name("condition"))?.start();
+    instruction[start..].split([',', ';', '\n']).next()
+}
+
 /// Without courtesies at either end.
 fn trimmed(plain: &str, place: Range<usize>) -> Range<usize> {
     static OPENING: LazyLock<Regex> = LazyLock::new(|| {

@@ -121,6 +121,12 @@ impl Envelope {
                 "split it",
             );
         }
+        for (at, goal) in value["subgoals"].as_array().into_iter().flatten().enumerate().take(MOST_SUBGOALS) {
+            if let Some(name) = crate::guard_of(goal) {
+                let (path, help) = (format!("/subgoals/{at}/{name}"), "write a native plan, whose steps take `when`");
+                faults.error(Code::BadValue, &path, "a sub-goal is always done, so it can have no condition", help);
+            }
+        }
         let Some(plan) = Self::deserialize(value).ok().filter(|_| faults.errors.is_empty()) else { return Err(faults) };
         let outline = plan.subgoals.iter().map(|goal| Step {
             id: goal.id.clone(),

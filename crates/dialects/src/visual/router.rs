@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 use serde_json::{Value, json};
 
-use super::clauses::{Clause, split};
+use super::clauses::{Clause, condition_in, split};
 use super::stated::{prompt_of, region_of, stated_in};
 use super::{FOLLOWS_INSTRUCTION, Goal, KEEPS_IDENTITY, LATEST, Refusal, TaskState};
 use crate::pattern;
@@ -67,7 +67,21 @@ fn names(words: &str, name: &str) -> bool {
     !["image", LATEST].contains(&name) && words.match_indices(&spaced(name)).any(|(at, _)| !is_new(&words[..at]))
 }
 
+/// Every sub-goal of an envelope is done, so no planner can be true to an instruction with a condition.
+pub fn refuse_condition(instruction: &str) -> Result<(), Refusal> {
+    condition_in(instruction).map_or(Ok(()), |words| {
+        Err(Refusal {
+            code: "no_match",
+            message: format!(
+                "a visual plan cannot hold the condition \"{words}\"; ask for one step, look, and then ask for the next"
+            ),
+            unmatched: vec![words.to_owned()],
+        })
+    })
+}
+
 pub fn decompose(instruction: &str, setting: &Setting<'_>) -> Result<Vec<Value>, Refusal> {
+    refuse_condition(instruction)?;
     for (at, candidate) in setting.candidates.iter().enumerate() {
         Goal::of_pair(&candidate["skill"], &candidate["goal"])
             .map_err(|cause| Refusal::new("invalid_candidate", format!("search candidate {at}: {cause}")))?;

@@ -173,13 +173,15 @@ impl Speech<'_> {
     pub fn opens_condition(&self, at: usize) -> bool {
         among(self.word(at), "if unless whenever")
             || (among(self.word(at), "when once") && among(self.word(at + 1), "the my i it it's its we they he she"))
-            || self.phrase_at(at, "as soon as").is_some()
+            || ["as soon as", "as long as", "in case", "provided that", "only if", "only when"]
+                .iter()
+                .any(|phrase| self.phrase_at(at, phrase).is_some())
     }
 
     /// The "if" of "check if" and of a message's own words is none.
     pub fn closing_condition(&self, span: &Span) -> Option<String> {
         let is_one = |at: &usize| {
-            among(self.word(*at), "if unless")
+            self.opens_condition(*at)
                 && !among(self.word(at - 1), "see out know me")
                 && !among(self.word(at + 1), "you possible")
         };

@@ -130,13 +130,28 @@ impl Planner {
         if !stretches.iter().all(forbids) {
             stretches.retain(|stretch| !forbids(stretch));
         }
-        let (mut parts, mut condition): (Vec<Part>, _) = (Vec::new(), None);
+        let (mut parts, mut condition): (Vec<Part>, Option<String>) = (Vec::new(), None);
+        let mut is_first_after = false;
         for (at, stretch) in stretches.iter().enumerate() {
-            if speech.opens_condition(stretch.span.start) && at + 1 < stretches.len() {
-                condition = Some(speech.words(&stretch.span));
-                continue;
+            if speech.opens_condition(stretch.span.start) {
+                let (words, next) = (speech.words(&stretch.span), stretches.get(at + 1));
+                let is_joined = |stretch: &Stretch| speech.word(stretch.span.start.wrapping_sub(1)) == "and";
+                // As in "do this, if that, and do the other".
+                let trails = !is_joined(stretch) && next.is_none_or(is_joined);
+                if let Some(last) = parts.last_mut().filter(|_| trails) {
+                    last.condition = Some(words);
+                    continue;
+                }
+                (condition, is_first_after) = (Some(words), true);
+                if next.is_some() {
+                    continue;
+                }
             }
-            let condition = condition.take().or_else(|| speech.closing_condition(&stretch.span));
+            // Speech does not show where the reach of a condition ends, so it holds for the rest of the sentence.
+            let opens_reach = std::mem::take(&mut is_first_after);
+            let goes_on = speech.word(stretch.span.start) == "otherwise" || stretch.cut.joint != Joint::Stop;
+            condition = condition.filter(|_| opens_reach || goes_on);
+            let closing = speech.closing_condition(&stretch.span);
             let tool = self
                 .index
                 .profiles
@@ -151,8 +166,8 @@ impl Planner {
                 is_question: speech.asks_for_fact(stretch.span.start),
                 has_head: stretch.cut.has_head && !speech.is_remark(&stretch.span),
                 is_lookup: speech.looks_up(stretch.span.start),
-                follows: stretch.cut.joint == Joint::Then || condition.is_some(),
-                condition,
+                follows: stretch.cut.joint == Joint::Then || opens_reach || closing.is_some(),
+                condition: closing.or_else(|| condition.clone()),
                 refers_to_all: stretch.span.clone().any(|at| among(speech.word(at), "them both everything")),
                 refers_back,
                 each: each(&speech, stretch),

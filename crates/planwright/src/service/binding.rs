@@ -166,7 +166,8 @@ impl Service {
         step.confirm = subtask
             .gate()
             .or_else(|| roster::gate_of_call(tool, &step.args.known_part("", &mut Default::default())))
-            .or(is_unclear.then(|| "it may change more than you asked for".to_owned()));
+            .or(is_unclear.then(|| "it may change more than you asked for".to_owned()))
+            .or(step.confirm.take());
     }
 
     pub async fn prepare_team(&self, team: &Team) -> Result<(Option<Submission>, Staffing), Error> {

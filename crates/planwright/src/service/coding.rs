@@ -70,8 +70,10 @@ impl Service {
     /// The model, or why there is none.
     fn coding_model(&self) -> Result<Arc<Model>, String> {
         let has_key = std::env::var("ANTHROPIC_API_KEY").is_ok_and(|key| !key.trim().is_empty());
+        let is_offline = self.options.offline || self.settings.offline;
         let named = [&self.options.model, &self.settings.code.model, &self.settings.model].into_iter().flatten().next();
-        match named.map(String::as_str).or(has_key.then_some(coding::DEFAULT_MODEL)) {
+        match named.map(String::as_str).or((has_key && !is_offline).then_some(coding::DEFAULT_MODEL)) {
+            None if is_offline => Err("offline, only a model that is named is asked, and none is".to_owned()),
             None => Err("ANTHROPIC_API_KEY is not set, and no other model is chosen".to_owned()),
             Some(BUILTIN) => Err("only a language model can split a feature, and `builtin` is none".to_owned()),
             Some(name) => self.open_model(name),
@@ -169,6 +171,12 @@ impl Service {
         let draft = self.store()?.record(run.key)?.draft;
         let feature =
             Feature::of_draft(&draft).ok_or_else(|| Error::bad_input(format!("`{}` has no coding tasks", run.id)))?;
+        if let Some(step) = draft.steps.iter().find(|step| step.is_guarded()) {
+            return Err(Error::bad_input(format!(
+                "`{}` has a `when` or a `confirm`, which a split would lose",
+                step.id
+            )));
+        }
         if run.status != RunStatus::AwaitingApproval {
             return Err(Error::new(
                 Kind::Conflict,

@@ -51,7 +51,7 @@ fn team_of(parts: Vec<Part>, roster: &Catalog) -> Team {
             needs,
             takes_results,
             each: part.each,
-            condition: part.condition,
+            condition: part.condition.as_deref().map(roster::spoken_condition),
         });
         lacks_input = false;
     }
@@ -85,7 +85,7 @@ impl Service {
         if let Some(doubt) = parts.first().and_then(|first| Doubt::about_reference(&first.text)).filter(|_| may_ask) {
             return Ok(Turn::Clarify(doubt));
         }
-        let team = match self.team_by_model(utterance, &catalog).await {
+        let team = match self.team_by_model(utterance, &parts, &catalog).await {
             Ok(Some(team)) => team,
             Ok(None) => Team { fallback: self.keywords_only(), ..team_of(parts, &catalog) },
             Err(error) if !self.may_fall_back() => return Err(error),
@@ -100,7 +100,12 @@ impl Service {
         Ok(team.subtasks.iter().find_map(Doubt::about).filter(|_| may_ask).map_or(Turn::Team(team), Turn::Clarify))
     }
 
-    async fn team_by_model(&self, utterance: &str, catalog: &Arc<Catalog>) -> Result<Option<Team>, Error> {
+    async fn team_by_model(
+        &self,
+        utterance: &str,
+        parts: &[Part],
+        catalog: &Arc<Catalog>,
+    ) -> Result<Option<Team>, Error> {
         if self.planning_model(None)?.is_none() {
             return Ok(None);
         }
@@ -113,7 +118,12 @@ impl Service {
             Ok((draft, ..)) if draft.steps.len() > MOST_CLAUSES => {
                 Err(Error::new(Kind::ModelFailed, format!("the model wrote more than {MOST_CLAUSES} steps")))
             }
-            Ok((draft, ..)) => Ok(Some(Team::of_draft(&draft, catalog))),
+            Ok((draft, ..)) => {
+                let spoken = parts.iter().filter_map(|part| {
+                    Some((part.tool.as_ref().map(|tool| tool.name.as_str()), part.condition.as_deref()?))
+                });
+                Ok(Some(Team::of_draft(&draft, catalog, &spoken.collect::<Vec<_>>())))
+            }
             Err(error) if error.kind() == Kind::NoMatch => Ok(Some(Team::new(Vec::new(), vec![utterance.to_owned()]))),
             Err(error) => Err(error),
         }

@@ -223,11 +223,12 @@ impl Service {
         if let Some(gap) = draft.gaps.first() {
             return Err(Error::new(Kind::NoMatch, format!("nothing matches \"{}\": {}", gap.text, gap.reason)));
         }
-        if draft.steps.iter().any(|step| step.when.is_some() || step.for_each.is_some()) {
-            return Err(Error::new(
-                Kind::InvalidPlan,
-                "the model wrote a condition or a loop, which the envelope cannot hold",
-            ));
+        // This is no failure to fall back from, since the router would do the step in every case.
+        if draft.steps.iter().any(plan::Step::is_guarded) {
+            return Err(Error::new(Kind::NoMatch, "the model wrote a condition, which a visual plan cannot hold"));
+        }
+        if draft.steps.iter().any(|step| step.for_each.is_some()) {
+            return Err(Error::new(Kind::InvalidPlan, "the model wrote a loop, which the envelope cannot hold"));
         }
         let mut subgoals = translate::subgoals_of(check(draft, &catalog, &self.settings.policy)?.draft());
         translate::give_names(&mut subgoals, &input.instruction);
@@ -237,6 +238,7 @@ impl Service {
 
     /// For the service that [`Self::for_visual`] gives.
     pub async fn propose_visual(&self, input: &Proposing, state: &TaskState) -> Result<Envelope, Error> {
+        router::refuse_condition(&input.instruction)?;
         let listed = input
             .available_tools
             .as_ref()

@@ -53,7 +53,7 @@ pub struct Global {
     /// Print only JSON on standard output
     #[arg(long, global = true)]
     pub json: bool,
-    /// Download nothing, and plan on keywords alone
+    /// Download nothing, plan on keywords alone, and ask no model that is not named
     #[arg(long, global = true)]
     pub offline: bool,
     /// Neither plan from past plans nor remember this one

@@ -37,6 +37,7 @@ pub async fn hook(context: &Context) -> Result<(), Error> {
     }
     let mut planner = tokio::process::Command::new(std::env::current_exe().map_err(failed)?);
     planner.args(["code", "plan", "-", "--json"]).current_dir(service.project());
+    planner.args(context.global.offline.then_some("--offline"));
     planner.args(context.global.model.iter().flat_map(|model| ["--model", model]));
     planner.args(context.global.config.iter().flat_map(|file| ["--config".as_ref(), file.as_os_str()]));
     let mut child =
