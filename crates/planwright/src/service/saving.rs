@@ -6,6 +6,9 @@ use planwright_core::policy::SHELL_TOOL;
 use planwright_core::run::RunStatus;
 use planwright_core::schema::Shape;
 use planwright_core::text::first_sentence;
+use planwright_core::tool::Tool;
+use planwright_core::{jq, look};
+use planwright_runtime::sources::{BUILTIN, builtin};
 use planwright_runtime::store::RunSummary;
 use serde_json::{Value, json};
 
@@ -44,6 +47,13 @@ fn schema_of(value: &Value, shape: &Shape<'_>) -> Value {
     schema
 }
 
+/// The arguments of such a tool join the steps to each other, and are nothing that a run would choose.
+fn only_reshapes(tool: &Tool) -> bool {
+    // A stored definition does not say whether it is glue.
+    let is_glue = || builtin::tools().iter().any(|own| own.glue && own.name == tool.name);
+    jq::is_jq(tool) || (tool.binding == BUILTIN && is_glue()) || tool.name == look::TOOL
+}
+
 impl Service {
     /// The run's plan, with its answers and inputs as they were, and the values that could be inputs.
     pub fn plan_to_save(&self, run: &RunSummary) -> Result<(Draft, Vec<Offer>), Error> {
@@ -63,6 +73,9 @@ impl Service {
         }
         for step in &draft.steps {
             let (Expr::Object(args), Some(tool)) = (&step.args, report.tools.get(&step.tool)) else { continue };
+            if only_reshapes(tool) {
+                continue;
+            }
             for (name, value) in args
                 .iter()
                 .filter_map(|(name, value)| if let Expr::Literal(value) = value { Some((name, value)) } else { None })
@@ -70,7 +83,12 @@ impl Service {
                 // Whoever gives an input must not get to choose the command.
                 let is_code = ["exec", "command", "cmd", "script", "code", "sql"].contains(&name.as_str())
                     || (step.tool == SHELL_TOOL && name == "stdin");
+                // How a built-in tool goes about its work is the plan's business, and a fixed value is the settings'.
+                let is_mode = tool.binding == BUILTIN
+                    && (value.is_boolean() || !tool.input().child_or_any(name).choices().is_empty());
                 if is_code
+                    || is_mode
+                    || tool.fixed_args.contains_key(name)
                     || value.is_null()
                     || value.is_array()
                     || value.is_object()
@@ -135,6 +153,6 @@ impl Service {
     pub fn sources_of(&self, run: &RunSummary) -> Result<Vec<String>, Error> {
         let named: Vec<String> =
             self.store()?.setup(run.key)?.tools.into_iter().map(|location| location.from).collect();
-        Ok(if named == [planwright_runtime::sources::BUILTIN] { Vec::new() } else { named })
+        Ok(if named == [BUILTIN] { Vec::new() } else { named })
     }
 }

@@ -313,3 +313,16 @@ fn saving_keeps_an_empty_list_of_elements_and_a_list_input_takes_one_number() {
     project.on_run("save RUN kept.yaml").exits(0);
     assert!(project.read("kept.yaml").contains("for_each: []"), "{}", project.read("kept.yaml"));
 }
+
+#[test]
+fn saving_makes_no_input_of_what_joins_the_steps() {
+    let project = Project::new();
+    project.write("a.txt", "TODO: one\n").steps(json!([
+        {"id": "a", "tool": "search_files", "args": {"pattern": "TODO", "syntax": "text", "ignore_case": true}},
+        {"id": "b", "tool": "filter", "args": {"items": {"$from": "a"}, "path": "/line", "op": "==", "value": 1}},
+        {"id": "c", "tool": "jq", "args": {"filter": "map(.text)", "input": {"$from": "b"}}},
+        {"id": "d", "tool": "join", "args": {"items": {"$from": "c"}, "separator": ", "}},
+        {"id": "e", "tool": "write_file", "args": {"path": "out.txt", "content": {"$from": "d"}}}]));
+    project.run_plan().exits(0);
+    assert_eq!(project.on_run("save RUN kept.yaml --json").exits(0).json()["inputs"], json!(["pattern", "path"]));
+}

@@ -130,3 +130,28 @@ fn the_time_can_be_set() {
             .says(&format!("PLANWRIGHT_NOW is `{bad}`"));
     }
 }
+
+#[test]
+fn init_shows_the_whole_command_but_for_its_keys() {
+    let args = [
+        "--repository",
+        "../repo",
+        "--api-key",
+        "hush-one",
+        "--db-path=a.db",
+        "--password=hush-two",
+        "--header",
+        "Authorization: Bearer hush-three",
+        "postgres://me:hush-four@db/x",
+        "--token",
+        "${TOKEN}",
+        "-c",
+        "key=1; rm x",
+    ];
+    let project = Project::new();
+    let entry = json!({"command": "serve-it", "args": args, "cwd": "sub", "env": {"NODE_OPTIONS": "hush-five"}});
+    project.write("mcp.json", json!({"mcpServers": {"mine": entry}}).to_string());
+    let shown = "(serve-it --repository ../repo --api-key [secret] --db-path=a.db --password=[secret] --header \
+        'Authorization: Bearer [secret]' postgres://[secret]@db/x --token ${TOKEN} -c 'key=1; rm x', in sub, with NODE_OPTIONS)";
+    project.on_terminal("init").answer(shown, "n").exits(0);
+}

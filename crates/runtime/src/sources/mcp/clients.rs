@@ -24,7 +24,7 @@ pub fn client_configurations(project: &Path) -> Vec<(&'static str, PathBuf)> {
     candidates
 }
 
-/// Each server's name and the program or host behind it, without starting anything.
+/// Each server's name and the command or host behind it, without starting anything.
 pub fn server_names(path: &Path, project: &Path) -> Result<Vec<(String, String)>, String> {
     let name = path.display().to_string();
     let (value, _) = files::read_document(path, &name)?;

@@ -190,18 +190,4 @@ impl Entry {
         let lists = |names: &[String]| names.iter().any(|name| name == tool);
         (self.enabled_tools.is_empty() || lists(&self.enabled_tools)) && !lists(&self.disabled_tools)
     }
-
-    /// Later arguments and a URL's path are left out, because people put keys there.
-    pub fn summary(&self) -> String {
-        match (&self.command, &self.url) {
-            (Some(command), _) => {
-                let first = self.args.iter().take(2).find(|arg| !arg.starts_with('-'));
-                format!("{command} {}", first.map_or("", String::as_str)).trim_end().to_owned()
-            }
-            (None, url) => url
-                .as_deref()
-                .and_then(|url| Some(reqwest::Url::parse(url).ok()?.origin().ascii_serialization()))
-                .unwrap_or_default(),
-        }
-    }
 }

@@ -10,6 +10,7 @@ mod mending;
 mod names;
 mod places;
 mod result;
+mod summary;
 
 use std::collections::HashMap;
 use std::path::PathBuf;
