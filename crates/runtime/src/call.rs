@@ -125,6 +125,11 @@ pub trait Caller: Send + Sync {
     /// `args` have passed the tool's schema.
     fn call<'a>(&'a self, tool: &'a str, args: Value, context: CallContext) -> BoxFuture<'a, CallResult>;
 
+    /// A credential or other variable that the tool's calls need and that has no value, with how to give it one.
+    fn lacks(&self, _tool: &str) -> Option<String> {
+        None
+    }
+
     /// Gives the whole result as an MCP server would, for a gateway to pass on.
     fn relay<'a>(
         &'a self,

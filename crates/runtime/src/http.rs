@@ -39,6 +39,11 @@ pub fn client_for(method: &Method) -> Result<Client, String> {
     CLIENTS[usize::from(only_reads)].get_or_init(build).clone()
 }
 
+/// Whether a server that answered so may have acted before it broke down. Only 501 and 503 say that it did not begin.
+pub fn leaves_doubt(status: StatusCode) -> bool {
+    status.is_server_error() && !matches!(status, StatusCode::NOT_IMPLEMENTED | StatusCode::SERVICE_UNAVAILABLE)
+}
+
 pub fn header(name: &str, value: &str) -> Result<(HeaderName, HeaderValue), String> {
     let parsed_name = HeaderName::try_from(name).map_err(|_| format!("`{name}` cannot be the name of a header"))?;
     let value = HeaderValue::from_bytes(value.as_bytes())

@@ -128,7 +128,10 @@ fn failures_are_told_from_unknown_outcomes_and_values_stay_in_their_place() {
     project.run_plan().exits(1).statuses("failed failed failed").says("401").never_says("key-0123456789");
     assert_eq!(server.seen().len(), 1);
     assert!(!project.stored_text().contains("key-0123456789"));
-    project.settings(&format!("[sources.shelves]\nfrom = 'api.yaml'\nbase_url = '{}/gateway'", server.url));
+    project.settings(&format!(
+        "[sources.shelves]\nfrom = 'api.yaml'\nbase_url = '{}/gateway'\ncredentials = {{ bearer = '' }}",
+        server.url
+    ));
     project
         .steps(json!([{"id": "a", "tool": "createFolder", "args": {"name": "n"}, "retries": 2}]))
         .run_plan()
@@ -196,5 +199,21 @@ fn a_write_is_never_turned_into_a_read_by_a_redirect() {
             .run_plan()
             .statuses(expected);
         assert_eq!(server.seen().len(), 1);
+    }
+}
+
+#[test]
+fn a_write_that_the_server_broke_down_on_is_in_doubt_and_never_sent_again() {
+    let outcomes =
+        [(500, "in_doubt", 1), (507, "in_doubt", 1), (520, "in_doubt", 1), (501, "failed", 2), (503, "failed", 2)];
+    for (status, expected, calls) in outcomes {
+        let server = Server::start(move |_, _| reply(status, "{}"));
+        let project = project_for(&server);
+        project.steps(json!([{"id": "a", "tool": "createFolder", "args": {"name": "n"}, "retries": 1}]));
+        project.run_plan().statuses(expected);
+        assert_eq!(server.seen().len(), calls, "{status}");
+        project.steps(json!([{"id": "a", "tool": "put_notes", "args": {"text": "n"}, "retries": 1}]));
+        project.run_plan().statuses("failed");
+        assert_eq!(server.seen().len(), calls + 2, "{status}");
     }
 }

@@ -24,6 +24,8 @@ pub use streams::{Captured, Tail, last_lines};
 /// A background group that touches the terminal is stopped for ever, so the watchdog reports that and ends it.
 const WATCHDOG: &str =
     "trap '' TERM INT HUP; trap 'echo; kill -KILL 0' TTIN TTOU; read _; kill -TERM 0; sleep 0.5; kill -KILL 0";
+const SIGNALLED: i32 = 128;
+const LAST_SIGNAL: i32 = 64;
 const GRACE: Duration = Duration::from_millis(500);
 
 /// The program that opens an address in the user's browser.
@@ -44,6 +46,17 @@ pub fn shell(line: &str) -> Vec<String> {
 /// Whether a shell that ended so could not find or start a program.
 pub fn found_no_program(status: ExitStatus) -> bool {
     matches!(status.code(), Some(126 | 127))
+}
+
+/// The status as a shell reports it, which for a program that signal N ended is 128+N.
+pub fn shell_status(status: ExitStatus) -> Option<i32> {
+    use std::os::unix::process::ExitStatusExt;
+    status.code().or(status.signal().map(|signal| SIGNALLED + signal))
+}
+
+/// The signal that ended the program, or that it reports as having ended a command of its own.
+pub fn ending_signal(status: ExitStatus) -> Option<i32> {
+    Some(shell_status(status)? - SIGNALLED).filter(|signal| (1..=LAST_SIGNAL).contains(signal))
 }
 
 /// The user's name, or where the environment gives none, as in a container, their number.

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use crate::secrets::{OWN_TOKENS, Secrets, is_secret};
+use crate::secrets::{OWN_TOKENS, Secrets, is_secret, sounds_secret};
 use crate::system::home_folder;
 
 pub(crate) struct Variables<'a> {
@@ -18,12 +18,20 @@ pub(super) fn variable_name(name: &str) -> String {
 
 impl Variables<'_> {
     pub fn expand(&self, text: &str) -> Result<String, String> {
+        self.fill(text, false)
+    }
+
+    pub fn expand_credential(&self, text: &str) -> Result<String, String> {
+        self.fill(text, true)
+    }
+
+    fn fill(&self, text: &str, is_credential: bool) -> Result<String, String> {
         let (mut expanded, mut rest) = (String::new(), text);
         while let Some((before, (variable, after))) =
             rest.split_once("${").and_then(|(before, open)| Some((before, open.split_once('}')?)))
         {
             expanded += before;
-            expanded += &self.value_of(variable)?;
+            expanded += &self.value_of(variable, is_credential)?;
             rest = after;
         }
         Ok(expanded + rest)
@@ -36,7 +44,7 @@ impl Variables<'_> {
         pairs: &BTreeMap<String, String>,
     ) -> Result<BTreeMap<String, String>, String> {
         let expand = |(name, text): (&String, &String)| {
-            let value = self.expand(text)?;
+            let value = self.fill(text, sounds_secret(name))?;
             if is_secret(name, &value) {
                 self.secrets.add(&format!("{owner}.{name}"), &value);
             }
@@ -46,7 +54,7 @@ impl Variables<'_> {
         pairs.iter().map(expand).collect()
     }
 
-    fn value_of(&self, variable: &str) -> Result<String, String> {
+    fn value_of(&self, variable: &str, is_credential: bool) -> Result<String, String> {
         let (name, default) =
             variable.split_once(":-").map_or((variable, None), |(name, default)| (name, Some(default)));
         let name = match name {
@@ -62,8 +70,10 @@ impl Variables<'_> {
         if OWN_TOKENS.contains(&name.as_str()) {
             return Err(format!("`{name}` is Planwright's own token, which no tool may have"));
         }
+        // A CI system gives a secret that it does not have as an empty variable.
+        let may_be_empty = default.is_none() && !is_credential && !sounds_secret(&name);
         match (std::env::var(&name).ok(), default) {
-            (Some(value), _) if !value.is_empty() || default.is_none() => {
+            (Some(value), _) if !value.is_empty() || may_be_empty => {
                 if is_secret(&name, &value) || variable.starts_with("input:") {
                     self.secrets.add(&name, &value);
                 }

@@ -38,15 +38,21 @@ pub(super) async fn run(project: &Project, args: Args, passed_env: &[String], st
             "the command was stopped: its output is over the limit of {} MiB",
             OUTPUT_BYTES >> 20
         ))),
-        Ending::Exited { status, stdout, stderr } => match status.code() {
-            Some(code) if args.ok_codes.unwrap_or(vec![0]).contains(&code) => Ok(Output::from_text(stdout)),
-            code => {
-                let ending = code
-                    .map_or_else(|| format!("was ended by a {status}"), |code| format!("exited with status {code}"));
-                // Test runners report on standard output.
-                let said = [process::last_lines(&stdout), &stderr].join("\n");
-                Err(format!("the command {ending}: {}", said.trim()).trim_end_matches([':', ' ']).to_owned().into())
+        Ending::Exited { status, stdout, stderr } => {
+            let code = process::shell_status(status).unwrap_or(-1);
+            if args.ok_codes.unwrap_or(vec![0]).contains(&code) {
+                return Ok(Output::from_text(stdout));
             }
-        },
+            // Test runners report on standard output.
+            let said = [process::last_lines(&stdout), &stderr].join("\n");
+            let told = |ending: String| {
+                format!("the command {ending}: {}", said.trim()).trim_end_matches([':', ' ']).to_owned()
+            };
+            Err(match process::ending_signal(status) {
+                // It had no say in where it stopped, so any part of its work may be done.
+                Some(signal) => CallError::Unknown(told(format!("was ended by signal {signal} (status {code})"))),
+                None => CallError::Failed(told(format!("exited with status {code}"))),
+            })
+        }
     }
 }

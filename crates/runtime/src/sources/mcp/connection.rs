@@ -271,6 +271,12 @@ impl Connection {
         };
         match reply.unwrap_or(Err(ServiceError::TransportClosed)) {
             Ok(result) => Ok(json!(result)),
+            // This is how a remote server's 500 arrives when it has a JSON-RPC body.
+            Err(ServiceError::McpError(error))
+                if self.child.is_none() && error.code == rmcp::model::ErrorCode::INTERNAL_ERROR =>
+            {
+                Err(CallError::Unknown(error.message.into_owned()))
+            }
             Err(ServiceError::McpError(error)) => Err(CallError::Failed(error.message.into_owned())),
             Err(error) if wants_sign_in(&error) => {
                 Err(CallError::Held(Hold::Obstacle(error.auth_challenge().unwrap_or_default().to_owned())))

@@ -63,6 +63,11 @@ impl Entry {
         };
         env.extend(variables.expand_all(&self.name, &self.env)?);
         env.retain(|name, _| !OWN_TOKENS.contains(&name.as_str()));
+        let is_unset =
+            |name: &String| !env.contains_key(name) && std::env::var_os(name).is_none_or(|value| value.is_empty());
+        if let Some(name) = self.passed_env.iter().find(|name| sounds_secret(name) && is_unset(name)) {
+            return Err(format!("it is to be given the credential `{name}`; set that environment variable"));
+        }
         let cwd = workspace.join(variables.expand(self.cwd.as_deref().unwrap_or_default())?);
         let mut words = vec![variables.expand(command)?];
         // Some clients accept a whole command line in `command`.

@@ -7,6 +7,7 @@ use base64::prelude::BASE64_STANDARD;
 use futures::future::BoxFuture;
 use planwright_core::limits::OUTPUT_BYTES;
 use planwright_core::output::Output;
+use planwright_core::run::Hold;
 use reqwest::StatusCode;
 use serde_json::{Value, json};
 
@@ -41,10 +42,35 @@ impl Service {
         let alternatives: Vec<Vec<&Scheme>> =
             alternatives.map(|names| names.iter().filter_map(|name| self.schemes.get(name)).collect()).collect();
         let complete = alternatives.iter().find(|schemes| schemes.iter().all(|scheme| scheme.value.is_ok()));
-        match (complete, alternatives.iter().flatten().find_map(|scheme| scheme.value.as_ref().err())) {
+        // The advice is about the scheme that the user has chosen, if there is one.
+        let unset = alternatives.iter().flatten().filter(|scheme| scheme.value.is_err());
+        match (
+            complete,
+            unset.min_by_key(|scheme| !scheme.is_configured).and_then(|scheme| scheme.value.as_ref().err()),
+        ) {
             (None, Some(advice)) => Err(format!("no credential is set: {advice}")),
             _ => Ok(complete.cloned().unwrap_or_default()),
         }
+    }
+
+    /// Why the operation must not be called until a variable is set.
+    fn lacking(&self, operation: &Operation) -> Option<String> {
+        let headers = match (&self.headers, &self.base_url) {
+            (Err(cause), _) | (_, Some(Err(cause))) => return Some(cause.clone()),
+            (Ok(headers), _) => headers,
+        };
+        let advice = self.credentials_for(operation).err()?;
+        let mut schemes = operation.security.iter().flatten().filter_map(|name| self.schemes.get(name));
+        if schemes.any(|scheme| scheme.is_configured && scheme.value.is_err()) {
+            return Some(advice);
+        }
+        // Many services let anyone read, whatever their documents say, and headers or the address may carry a login.
+        let address = reqwest::Url::parse(&self.base_of(operation).ok()?).ok()?;
+        let may_go_without = operation.method.is_safe()
+            || operation.security.iter().any(Vec::is_empty)
+            || !headers.is_empty()
+            || !address.username().is_empty();
+        (!may_go_without).then_some(advice)
     }
 
     /// What would keep calls from working.
@@ -58,8 +84,11 @@ impl Service {
     }
 
     async fn send(&self, operation: &Operation, args: Value) -> CallResult {
+        // A worker or a gate learns of a call only when it is to be made.
+        if let Some(cause) = self.lacking(operation) {
+            return Err(CallError::Held(Hold::Obstacle(cause)));
+        }
         let mut parts = Parts { headers: http::headers(&self.headers.clone()?)?, ..Parts::default() };
-        // Without credentials the call is still made: `headers` may carry them, or the service may not insist.
         let credentials = self.credentials_for(operation);
         credentials.iter().flatten().try_for_each(|scheme| scheme.add_to(&mut parts))?;
         let args = if let Value::Object(fields) = args { fields } else { Default::default() };
@@ -95,8 +124,7 @@ impl Service {
             (StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN, Err(advice)) => {
                 CallError::Failed(format!("{said}; {advice}"))
             }
-            // A gateway gave up, and the service behind it may not have.
-            (StatusCode::BAD_GATEWAY | StatusCode::GATEWAY_TIMEOUT, _) => CallError::Unknown(said.to_owned()),
+            _ if http::leaves_doubt(status) => CallError::Unknown(said.to_owned()),
             _ if status.is_redirection() => CallError::Unknown(format!(
                 "{said}; the redirect is not followed, as it leaves the origin or would change the method"
             )),
@@ -106,6 +134,10 @@ impl Service {
 }
 
 impl Caller for Service {
+    fn lacks(&self, tool: &str) -> Option<String> {
+        self.lacking(self.operations.get(tool)?)
+    }
+
     fn call<'a>(&'a self, tool: &'a str, args: Value, context: CallContext) -> BoxFuture<'a, CallResult> {
         Box::pin(async move {
             let operation =

@@ -153,6 +153,10 @@ impl Comfy {
                 self.cancel(queued).await;
                 Err(format!("ComfyUI refused a part of the job: {}", faults.join("; ")).into())
             }
+            None if http::leaves_doubt(status) => Err(CallError::Unknown(format!(
+                "ComfyUI answered {status}: {}",
+                clip(&String::from_utf8_lossy(&body), 300)
+            ))),
             None if reply.is_null() => {
                 Err(format!("ComfyUI refused the job with {status}: {}", clip(&String::from_utf8_lossy(&body), 300))
                     .into())
