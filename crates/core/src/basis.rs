@@ -71,6 +71,10 @@ impl Basis {
         Tool::deserialize(self.tools.get(name)?).ok()
     }
 
+    pub fn tools(&self) -> impl Iterator<Item = Tool> {
+        self.tools.keys().filter_map(|name| self.tool(name))
+    }
+
     pub fn policy(&self) -> Option<Policy> {
         Policy::deserialize(&self.policy).ok()
     }

@@ -1,14 +1,19 @@
 // Talks to the server. The token lives as long as the tab, and travels only in a header.
 
+import { parse } from "./json.js";
+
 const TOKEN = "planwright-token";
 
 export class Failure extends Error {
-  /** @param {number} status @param {{error?: string, closest?: string[]}} body */
+  /** @param {number} status @param {{error?: string, code?: string, closest?: string[], run?: string, read_by?: string}} body */
   constructor(status, body) {
     const closest = body.closest?.length ? `. The closest are ${body.closest.join(", ")}.` : "";
     const message = body.error ?? `the server answered ${status}`;
     super(message.charAt(0).toUpperCase() + message.slice(1) + closest);
     this.status = status;
+    this.body = body;
+    this.code = body.code;
+    this.run = body.run;
   }
 }
 
@@ -21,12 +26,17 @@ function headers() {
   return { authorization: `Bearer ${sessionStorage.getItem(TOKEN) ?? ""}` };
 }
 
-/** @template T @param {string} path @param {RequestInit} request @returns {Promise<T>} */
-async function send(path, request) {
-  const response = await fetch(`api/${path}`, { ...request, headers: headers() });
+/** @template T @param {string} path @param {RequestInit} request @param {string} [key] @returns {Promise<T>} */
+async function send(path, request, key) {
+  /** @param {unknown} error @returns {never} */
+  const lost = (error) => {
+    throw key ? new Error("No reply came, so this may have been recorded. Press again: it counts only once.") : error;
+  };
+  const once = key ? { "idempotency-key": key } : undefined;
+  const response = await fetch(`api/${path}`, { ...request, headers: { ...headers(), ...once } }).catch(lost);
+  if (response.ok) return response.text().then(parse).catch(lost);
   const body = await response.json().catch(() => ({}));
-  if (!response.ok) throw new Failure(response.status, { ...body, error: body.error?.message ?? body.error });
-  return body;
+  throw new Failure(response.status, { ...body, error: body.error?.message ?? body.error });
 }
 
 /** @template T @param {string} path @param {Record<string, string | number | undefined>} query @returns {Promise<T>} */
@@ -35,9 +45,9 @@ export function get(path, query = {}) {
   return send(`v1/${path}?${new URLSearchParams(given)}`, {});
 }
 
-/** @template T @param {string} path @param {object} body @returns {Promise<T>} */
-export function post(path, body = {}) {
-  return send(`v1/${path}`, { method: "POST", body: JSON.stringify(body) });
+/** Under one `key`, a request counts once. @template T @param {string} path @param {object} body @param {string} [key] @returns {Promise<T>} */
+export function post(path, body = {}, key = undefined) {
+  return send(`v1/${path}`, { method: "POST", body: JSON.stringify(body) }, key);
 }
 
 /** An address for a file that only our token may fetch. @param {string} path @param {Record<string, string>} query */
@@ -47,10 +57,10 @@ export async function fileAddress(path, query) {
   return URL.createObjectURL(await response.blob());
 }
 
-/** The todo gate's routes, which have an envelope of their own. @template T @param {string} method @param {string} path @returns {Promise<T>} */
-export async function administer(method, path) {
+/** The todo gate's routes, which have an envelope of their own. @template T @param {string} method @param {string} path @param {string} [key] @returns {Promise<T>} */
+export async function administer(method, path, key) {
   /** @type {{data: T}} */
-  const { data } = await send(`v2/admin/skills/${path}`, { method });
+  const { data } = await send(`v2/admin/skills/${path}`, { method }, key);
   return data;
 }
 

@@ -1,53 +1,50 @@
-// From a request to a plan that can be filled in, corrected, and approved or rejected. Nothing is stored until then.
+// From a request, or from the plan of a stored run, to a plan that awaits a decision. Nothing is stored until then.
 
 import { get, post } from "./api.js";
-import { button, fill, form, h, problem } from "./dom.js";
-import { direction } from "./graph.js";
-import { drawPlan, summary } from "./steps.js";
-import { parsed, typing } from "./typing.js";
+import { coalesced, fill, form, h, problem, redraw } from "./dom.js";
+import { TIMES } from "./inputs.js";
+import { newDraft, sheet } from "./sheet.js";
 
-/** The plan that was last drawn and not submitted, which a look at the inbox must not lose. @type {Plan | undefined} */
-let draft;
+/** The plan that was last made and not submitted, which a look at the inbox must not lose. @type {Draft | undefined} */
+let planned;
+/** The same for a correction of a plan that awaits approval. @type {Draft | undefined} */
+let correction;
 
-/** @param {StepView} step @param {ReturnType<typeof typing>} typed @param {(change: object) => Promise<unknown>} edit @param {() => Promise<unknown>} drop */
-function editor(step, typed, edit, drop) {
-  /** @param {{name: string, typed?: string}} argument */
-  const argument = ({ name, typed: text = "" }) => {
-    const field = text.includes("\n") ? h("textarea", { rows: 4 }) : h("input");
-    field.value = text;
-    return typed.row(name, field, "Set", (value) => edit({ action: "set", argument: name, value }));
-  };
-  const tool = h("input", { list: "tool-names", value: step.tool });
-  return h(
-    "div",
-    { class: "editor" },
-    typed.row("Tool", tool, "Swap", (name) => edit({ action: "swap", tool: name })),
-    [...step.arguments, ...step.unset.map((name) => ({ name }))].map(argument),
-    h("p", { class: "muted" }, "@s1 or @s1/field takes a step's output. An empty value removes the argument."),
-    button("Drop this step", drop, { class: "danger" }),
-  );
+/** Opens the editor on a run's plan that has been corrected already. @param {RunBrief} brief @param {PlanRequest} request @param {Plan} plan */
+export function takeUp({ run }, { id, inputs }, plan) {
+  correction = newDraft(plan, inputs, id);
+  location.hash = `#/edit/${run}/${id}`;
 }
 
-/** @param {Plan} plan @param {Record<string, Json>} known */
-function inputFields({ inputs = {} }, known) {
-  const fields = Object.entries(inputs).map(([name, schema]) => {
-    const field = h("input", {
-      value: typeof known[name] === "string" ? String(known[name]) : JSON.stringify(known[name]),
-      placeholder: schema.default === undefined ? schema.description : JSON.stringify(schema.default),
-    });
-    return { name, field, isText: schema.type === "string" };
-  });
-  const given = () => fields.filter(({ field }) => field.value !== "");
-  return {
-    element: fields.map(({ name, field }) => h("div", { class: "row" }, h("label", {}, name, field))),
-    values: () =>
-      Object.fromEntries(given().map(({ name, field, isText }) => [name, isText ? field.value : parsed(field.value)])),
-  };
+/** @param {string} run @param {string | undefined} replaces */
+async function draftOf(run, replaces) {
+  if (replaces && correction?.replaces === replaces && !correction.isOver) return correction;
+  /** @type {PlanView} */
+  const { plan, inputs = {} } = await get(`runs/${run}/view`);
+  const kept = Object.entries(inputs).filter(([name]) => replaces || !TIMES.includes(name));
+  const draft = newDraft(plan, Object.fromEntries(kept), replaces);
+  if (replaces) correction = draft;
+  return draft;
 }
 
-/** @param {Caller} caller @param {string | undefined} copied The run whose plan is taken up. @returns {Promise<Section>} */
-export async function compose(caller, copied) {
-  const [result, names] = [h("div"), h("datalist", { id: "tool-names" })];
+/** What has become of the original, where that changes what approving means. @param {RunBrief} original @param {string | undefined} replaces */
+function fate({ run, status, approvals }, replaces) {
+  const isOpen = ["awaiting_approval", "running", "waiting"].includes(status);
+  if (replaces ? approvals.some(({ id }) => id === replaces) : !isOpen) return null;
+  const text = replaces
+    ? "The original plan has been decided, withdrawn or changed meanwhile, so this correction cannot take its place. "
+    : "The original run has not ended. Approving makes another beside it. ";
+  return h("p", { class: "notice warn", role: "status" }, text, h("a", { href: `#/runs/${run}` }, "See the run"));
+}
+
+/**
+ * @param {Caller} caller
+ * @param {string | undefined} copied The run whose plan is taken up.
+ * @param {string | undefined} seen Its request for approval, if it is to be replaced rather than done again.
+ * @returns {Promise<Section>}
+ */
+export async function compose(caller, copied, seen) {
+  const [result, notice] = [h("div"), h("div")];
   const request = h("textarea", {
     rows: 2,
     required: true,
@@ -57,87 +54,25 @@ export async function compose(caller, copied) {
   });
   /** @type {RunBrief | undefined} */
   const original = copied ? await get(`runs/${copied}/brief`) : undefined;
+  const replaces = seen ?? original?.approvals.find((asked) => asked.kind === "plan")?.id;
+  let draft = original ? await draftOf(original.run, replaces) : planned?.isOver ? undefined : planned;
 
-  /** @param {PlanView} view @param {Record<string, Json>} inputs @param {"approve" | "reject" | undefined} decision */
-  async function submit(view, inputs, decision) {
-    /** @type {RunBrief} */
-    const { run, approvals } = await post("runs", { plan: view.plan, inputs, allow_gaps: true });
-    const [asked] = approvals;
-    // If a tool has changed since the plan was drawn, the run's own page asks instead.
-    if (decision && asked.kind === "plan" && asked.digest === view.digest) await post(`runs/${asked.id}/${decision}`);
-    if (original?.status === "awaiting_approval") await post(`runs/${original.run}/cancel`).catch(console.warn);
-    draft = undefined;
-    location.hash = `#/runs/${run}`;
-  }
-
-  /** @param {Plan} plan @param {Record<string, Json>} known The inputs so far. @param {string} [focused] */
-  async function review(plan, known, focused) {
-    /** @type {PlanView} */
-    const view = await post("plans/view", { plan, direction: direction() });
-    const [drawn, inputs] = [drawPlan(view), inputFields(plan, known)];
-    let [edited, last] = [view.plan, focused];
-    if (!copied) draft = view.plan;
-    const redraw = () => review(edited, inputs.values(), last);
-    const typed = typing(redraw);
-    for (const step of view.steps) {
-      /** @param {object} change */
-      const edit = async (change) => {
-        [edited, last] = [await post("plans/edit", { plan: edited, step: step.id, change }), step.id];
-      };
-      const drop = () =>
-        typed
-          .sendAll()
-          .then(() => edit({ action: "drop" }))
-          .then(redraw);
-      const row = drawn.rows.get(step.id);
-      const questions = step.questions.map((one) =>
-        typed.question(one, (value) => edit({ action: "answer", path: one.path, value })),
-      );
-      const toggle = h(
-        "button",
-        { type: "button", class: "quiet", "aria-expanded": "false", "aria-label": `Edit ${step.id}` },
-        "Edit",
-      );
-      toggle.addEventListener("click", () => {
-        toggle.ariaExpanded = String(toggle.ariaExpanded === "false");
-        if (row) fill(row.body, questions, toggle.ariaExpanded === "true" && editor(step, typed, edit, drop));
-        if (!names.firstChild) listTools(names);
-      });
-      row?.corner.append(toggle);
-      row?.body.append(...questions);
-    }
-    /** @param {"approve" | undefined} decision */
-    const submitAsTyped = async (decision) => {
-      const changed = await typed.sendAll();
-      // Another tool gets other arguments, which the person has yet to see.
-      if (changed.some((field) => field.hasAttribute("list"))) return redraw();
-      return submit(
-        edited === view.plan ? view : await post("plans/view", { plan: edited }),
-        inputs.values(),
-        decision,
-      );
+  /** @param {Draft} shown @param {string} words */
+  async function show(shown, words) {
+    const requireCurrent = () => {
+      if (request.value.trim() === words.trim()) return;
+      throw new Error("This plan is not for the request as it now reads. Press Plan, or put the words back.");
     };
-    const approval = plan.gaps.length ? "Approve and run the rest" : "Approve and run";
-    const actions = caller.may_decide
-      ? [
-          button(approval, () => submitAsTyped("approve"), { class: "primary" }),
-          button("Reject", () => submit(view, inputs.values(), "reject"), { title: "The planner learns from this" }),
-        ]
-      : button("Submit for approval", () => submitAsTyped(undefined), { class: "primary" });
-
-    const decision = h(
-      "div",
-      { class: "decision" },
-      inputs.element,
-      h("div", { class: "actions" }, h("span", { class: "muted" }, summary(view)), actions),
-    );
-    fill(result, drawn.notices, drawn.element, decision);
-    if (focused) drawn.rows.get(focused)?.element.focus();
+    fill(result, await sheet(caller, shown, requireCurrent));
   }
 
   const plan = async () => {
+    const words = request.value;
     fill(result);
-    await review(await post("plans", { request: request.value }), {});
+    draft = newDraft(await post("plans", { request: words }), {}, replaces);
+    if (!copied) planned = draft;
+    else if (replaces) correction = draft;
+    await show(draft, words);
   };
   const asking = form({ class: "request" }, plan, request, h("button", { class: "primary" }, "Plan"));
   request.addEventListener("keydown", (event) => {
@@ -145,28 +80,21 @@ export async function compose(caller, copied) {
     event.preventDefault();
     asking.requestSubmit();
   });
-  if (copied) {
-    /** @type {PlanView} */
-    const view = await get(`runs/${copied}/view`);
-    request.value = view.plan.request ?? "";
-    await review(view.plan, original?.approvals.find((asked) => asked.kind === "plan")?.inputs ?? {});
-  } else if (draft) {
-    request.value = draft.request ?? "";
-    await review(draft, {}).catch((error) => fill(result, problem(error)));
+  if (draft) {
+    request.value = draft.plan.request ?? "";
+    await show(draft, request.value).catch((error) => fill(result, problem(error)));
   } else {
     fill(result, h("p", { class: "muted" }, "You see the whole plan first. Nothing runs until you approve it."));
   }
-  return {
-    element: h("div", {}, h("h1", {}, copied ? "Edit the plan" : "What should be done?"), asking, result, names),
-  };
-}
 
-/** @param {HTMLElement} names */
-async function listTools(names) {
-  /** @type {{tools: Tool[]}} */
-  const { tools } = await get("tools", { limit: 500 });
-  fill(
-    names,
-    tools.map((tool) => h("option", { value: tool.name })),
-  );
+  const watch = coalesced(async () => {
+    /** @type {RunBrief} */
+    const now = await get(`runs/${copied}/brief`);
+    // Our own submission withdraws the original too.
+    if (!draft?.sent) redraw(notice, [now.status, now.approvals.map(({ id }) => id)], () => fate(now, replaces));
+  }, 200);
+  return {
+    element: h("div", {}, h("h1", {}, copied ? "Edit the plan" : "What should be done?"), asking, notice, result),
+    update: (news) => original && (news.type === "ready" || news.run === original.run) && watch(),
+  };
 }

@@ -40,7 +40,9 @@ export function svg(tag, attributes = {}, ...children) {
 
 /** @param {unknown} error */
 export function problem(error) {
-  return h("p", { class: "notice bad", role: "alert" }, error instanceof Error ? error.message : String(error));
+  const run = error instanceof Error && "run" in error && error.run;
+  const link = typeof run === "string" && [". ", h("a", { href: `#/runs/${run}` }, "See the run")];
+  return h("p", { class: "notice bad", role: "alert" }, error instanceof Error ? error.message : String(error), link);
 }
 
 /**
@@ -61,10 +63,14 @@ async function attempt(control, work) {
   }
 }
 
-/** @param {string} label @param {() => Promise<unknown>} work @param {Attributes} attributes */
+/**
+ * The second half of a double click, or a key that is held, may land on a button that the first press put there.
+ * @param {string} label @param {() => Promise<unknown>} work @param {Attributes} attributes
+ */
 export function button(label, work, attributes = {}) {
   const control = h("button", { type: "button", ...attributes }, label);
-  control.addEventListener("click", () => attempt(control, work));
+  control.addEventListener("click", (event) => event.detail > 1 || attempt(control, work));
+  control.addEventListener("keydown", (event) => event.repeat && event.key === "Enter" && event.preventDefault());
   return control;
 }
 

@@ -1,7 +1,8 @@
 // The todo gate: each session's checklist, and the calls that wait for a person.
 
 import { administer } from "./api.js";
-import { button, coalesced, fill, h, moment, redraw } from "./dom.js";
+import { decision } from "./deciding.js";
+import { coalesced, fill, h, moment, redraw } from "./dom.js";
 
 /** @param {Caller} caller @returns {Promise<Confirmation[]>} */
 export async function waitingCalls(caller) {
@@ -15,8 +16,9 @@ export async function confirmations(caller) {
   const drawn = new Map();
   /** @param {Confirmation} call */
   const notice = ({ id, tool, reason, args }) => {
-    /** @param {string} decision */
-    const decide = (decision) => () => administer("POST", `confirmations/${id}/${decision}`);
+    const choice = decision();
+    /** @param {string} verdict @returns {(key: string) => Promise<unknown>} */
+    const decide = (verdict) => (key) => administer("POST", `confirmations/${id}/${verdict}`, key);
     return h(
       "div",
       { class: "notice warn" },
@@ -25,8 +27,8 @@ export async function confirmations(caller) {
       h(
         "div",
         { class: "actions" },
-        button("Allow", decide("approve"), { class: "primary" }),
-        button("Reject", decide("reject")),
+        choice("Allow", decide("approve"), { class: "primary" }),
+        choice("Reject", decide("reject")),
       ),
     );
   };

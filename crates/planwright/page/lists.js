@@ -10,12 +10,15 @@ const STATUSES = ["awaiting_approval", "running", "waiting", "succeeded", "faile
 
 /** @param {RunLine} run */
 function runLink(run) {
-  const needs = run.needs && h("span", { class: "needs" }, run.needs.slice(0, 3).join(" · "));
+  const shown = run.tools?.slice(0, 3).join(", ");
+  const tools = run.tools && run.tools.length > 3 ? `${shown} and ${run.tools.length - 3} more` : shown;
+  const needs = run.needs && h("span", { class: "needs" }, [tools, ...run.needs.slice(0, 3)].join(" · "));
   const title = h("span", { class: "words" }, run.title, needs);
   const link = h(
     "a",
     { href: `#/runs/${run.run}` },
     status(run.interrupted ? "interrupted" : run.status),
+    run.effect && effect(run.effect, true),
     title,
     h("code", { class: "muted" }, run.run),
     moment(run.created_at),

@@ -15,12 +15,12 @@ let shown;
 
 /** @param {Caller} caller @returns {Promise<Section>} */
 function open(caller) {
-  const [, place, id] = location.hash.split("/");
+  const [, place, id, request] = location.hash.split("/");
   if (place === "runs") return id ? run(caller, id) : history();
   if (place === "inbox") return inbox(caller);
   if (place === "checklists") return checklists();
   if (place === "tools") return tools();
-  return compose(caller, place === "edit" ? id : undefined);
+  return place === "edit" ? compose(caller, id, request) : compose(caller, undefined, undefined);
 }
 
 /** @param {Caller} caller */

@@ -1,7 +1,8 @@
 // The table of real calls that a person approves, in which rows can be unticked.
 
 import { post } from "./api.js";
-import { button, count, fill, h } from "./dom.js";
+import { decision } from "./deciding.js";
+import { count, fill, h } from "./dom.js";
 
 /** @param {FieldChange} change */
 function change({ field, old, new: given, name }) {
@@ -28,7 +29,10 @@ function named(record) {
 export function review({ id, rows }, mayDecide) {
   /** @type {Set<number>} */
   const leftOut = new Set();
-  const allow = button("Allow", () => post(`runs/${id}/approve`, { leave_out: [...leftOut] }), { class: "primary" });
+  const choice = decision();
+  /** @param {string} key */
+  const approve = (key) => post(`runs/${id}/approve`, { leave_out: [...leftOut] }, key);
+  const allow = choice("Allow", approve, { class: "primary" });
   /** @param {number} row */
   const tick = (row) => {
     const box = h("input", { type: "checkbox", checked: true, disabled: !mayDecide, "aria-label": `Row ${row}` });
@@ -67,7 +71,7 @@ export function review({ id, rows }, mayDecide) {
         "div",
         { class: "actions" },
         allow,
-        button("Reject", () => post(`runs/${id}/reject`)),
+        choice("Reject", (key) => post(`runs/${id}/reject`, {}, key)),
       ),
   );
 }

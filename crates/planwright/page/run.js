@@ -1,12 +1,16 @@
 // One run, live: its steps and outputs, and whatever it needs from a person.
 
+import { answers } from "./answers.js";
 import { fileAddress, get, post } from "./api.js";
+import { takeUp } from "./compose.js";
+import { decision } from "./deciding.js";
 import { button, coalesced, cost, count, duration, fill, h, moment, problem, redraw, status } from "./dom.js";
+import { doubts } from "./doubts.js";
+import { corrected } from "./editing.js";
 import { direction } from "./graph.js";
 import { review } from "./review.js";
 import { drawPlan, summary } from "./steps.js";
 import { drawTimeline } from "./timeline.js";
-import { parsed, typing } from "./typing.js";
 
 const ENDED = ["succeeded", "failed", "rejected", "cancelled"];
 const MORE_CHARS = 200_000;
@@ -14,6 +18,11 @@ const MORE_CHARS = 200_000;
 /** The editor knows the server's own tools, and not a dialect's. @param {PlanView} view */
 function isEditable({ steps }) {
   return !steps.some((step) => ["code_task", "comfyui_execute"].includes(step.tool));
+}
+
+/** Whether another plan can still take the place of this one. @param {RunBrief} brief @param {PlanView} view */
+function isFresh({ steps }, view) {
+  return isEditable(view) && steps.every((step) => step.status === "pending");
 }
 
 /** @param {string} run @param {StepBrief} step @param {boolean} isOpen */
@@ -46,39 +55,6 @@ function picture(run, step, { nth, name, type }) {
   return h("figure", {}, shown, h("figcaption", {}, link));
 }
 
-/** @param {string} run @param {StepBrief} step */
-function doubt(run, { id, elements }) {
-  const result = h("input", { placeholder: "null" });
-  /** @param {string} step */
-  const choices = (step) => {
-    /** @param {string} value @param {Json} [output] */
-    const settle = (value, output) => post(`runs/${run}/answer`, { step, value, output });
-    return h(
-      "div",
-      { class: "actions" },
-      elements && h("code", {}, step),
-      button("It was done", async () => settle("done", parsed(result.value || "null"))),
-      button("It failed", () => settle("failed")),
-      button("Call it again", () => settle("retry")),
-    );
-  };
-  return h(
-    "div",
-    { class: "notice warn" },
-    h("p", {}, "This call may or may not have had its effect. Look, and then say which."),
-    h("div", { class: "row" }, h("label", {}, "Its output, if it was done", result)),
-    (elements?.in_doubt.map((at) => `${id}[${at}]`) ?? [id]).map(choices),
-  );
-}
-
-/** @param {PlanRequest} request @param {() => Promise<unknown>} first */
-function verdicts({ id }, first) {
-  return [
-    button("Approve and run", () => first().then(() => post(`runs/${id}/approve`)), { class: "primary" }),
-    button("Reject", () => post(`runs/${id}/reject`)),
-  ];
-}
-
 /** What the steps that write would do. @param {PlanRequest} request */
 function previewed({ preview }) {
   /** @param {string} text */
@@ -93,11 +69,15 @@ function previewed({ preview }) {
   );
 }
 
-/** @param {Caller} caller @param {RunBrief} brief @param {PlanRequest} request @param {PlanView} view @param {() => Promise<unknown>} sendAnswers */
-function planDecision(caller, brief, request, view, sendAnswers) {
+/** @param {Caller} caller @param {RunBrief} brief @param {PlanRequest} request @param {PlanView} view @param {(key: string) => Promise<unknown>} approve */
+function planDecision(caller, brief, request, view, approve) {
   const { revision, changes, inputs } = request;
-  const isFresh = isEditable(view) && brief.steps.every((step) => step.status === "pending");
-  const edit = isFresh && h("a", { class: "button", href: `#/edit/${brief.run}` }, "Edit");
+  const edit = isFresh(brief, view) && h("a", { class: "button", href: `#/edit/${brief.run}/${request.id}` }, "Edit");
+  const choice = decision();
+  const verdicts = [
+    choice("Approve and run", approve, { class: "primary" }),
+    choice("Reject", (key) => post(`runs/${request.id}/reject`, {}, key)),
+  ];
   return [
     revision &&
       h(
@@ -112,7 +92,7 @@ function planDecision(caller, brief, request, view, sendAnswers) {
       "div",
       { class: "actions" },
       h("span", { class: "muted" }, caller.may_decide ? summary(view) : "Only the approver's token can decide."),
-      caller.may_decide && [verdicts(request, sendAnswers), edit],
+      caller.may_decide && [verdicts, edit],
     ),
   ];
 }
@@ -137,13 +117,50 @@ export async function run(caller, named) {
     h("p", { class: "facts", role: "status" }),
     h("div", { class: "actions" }),
   ];
-  const [notices, plan, decision] = [h("div"), h("div"), h("div", { class: "decision" })];
-  const [preview, typed] = [h("div"), typing(async () => {})];
+  const [notices, plan, box] = [h("div"), h("div"), h("div", { class: "decision" })];
+  const [preview, typed] = [h("div"), answers(named, divert, refreshInTurn)];
+  /** @type {Map<string, ReturnType<typeof doubts>>} */
+  const doubted = new Map();
+  let turn = Promise.resolve();
   const timeline = h("section", { class: "card timeline", hidden: true });
   /** @type {RunBrief} */
   let brief;
   /** @type {{key: string, view: PlanView, drawn: ReturnType<typeof drawPlan>} | undefined} */
   let known;
+
+  /** A stored answer is plain data, so one that takes an output makes a corrected plan. @param {Change[]} changes */
+  async function divert(changes) {
+    const asked = brief.approvals.find((request) => request.kind === "plan");
+    const takesOutput = changes.some(({ value }) => /^@[^@\s/]+(\/|\s*$)/.test(value ?? ""));
+    if (!takesOutput || !asked || !known || !isFresh(brief, known.view)) return false;
+    takeUp(brief, asked, (await corrected(known.view.plan, [], changes)).plan);
+    return true;
+  }
+
+  /** @param {PlanRequest} request @param {string} key */
+  async function approve({ id }, key) {
+    if (!typed.areTyped()) return post(`runs/${id}/approve`, { digest: known?.view.digest }, key);
+    await typed.send();
+    const again = "Your answers are now in the plan. Look at it, and approve again.";
+    if (!typed.notice.firstChild) fill(typed.notice, h("p", { class: "notice warn", role: "status" }, again));
+  }
+
+  /** An older reply must not be drawn over a newer one. */
+  function refreshInTurn() {
+    turn = turn.then(refresh, refresh);
+    return turn;
+  }
+
+  /** @param {StepBrief} step @param {HTMLElement} body @param {boolean} mayAct */
+  function showDoubts(step, body, mayAct) {
+    if (step.status === "in_doubt" || step.elements?.in_doubt.length) {
+      doubted.set(step.id, doubted.get(step.id) ?? doubts(brief.run));
+    }
+    const shown = doubted.get(step.id);
+    shown?.update(step);
+    if (!mayAct) shown?.element.remove();
+    else if (shown && shown.element.nextSibling !== body) body.before(shown.element);
+  }
 
   async function refresh() {
     /** @type {RunBrief} */
@@ -169,9 +186,10 @@ export async function run(caller, named) {
         drawn.mark(step.id, step.status);
         redraw(row.corner, step, () => [h("span", { class: "muted" }, progress(step)), status(step.status)]);
       }
+      showDoubts(step, row.body, mayAct);
       redraw(
         row.body,
-        [step.status, step.error, step.reason, step.questions, step.elements?.in_doubt, request?.id, mayAct],
+        [step.status, step.error, step.reason, step.questions, step.attempts, request?.id, mayAct],
         () => [
           step.error && h("pre", { class: "error", tabindex: 0 }, step.error),
           step.reason && h("p", { class: "muted" }, step.reason),
@@ -183,14 +201,7 @@ export async function run(caller, named) {
             ),
           step.preview !== undefined && output(brief.run, step, !used.has(step.id) && brief.steps.length <= 20),
           request?.kind === "step" && review(request, caller.may_decide),
-          mayAct && step.status === "in_doubt" && doubt(brief.run, step),
-          mayAct &&
-            step.questions?.map((question) => {
-              const argument = question.path.replace(/^\/(args\/)?/, "");
-              return typed.question(question, (value) =>
-                post(`runs/${brief.run}/answer`, { step: step.id, argument, value }),
-              );
-            }),
+          mayAct && step.questions?.map((question) => typed.question(step.id, question)),
         ],
       );
     }
@@ -211,7 +222,10 @@ export async function run(caller, named) {
       [brief.stalled],
       () => brief.stalled && h("p", { class: "notice bad" }, `The run cannot go on: ${brief.stalled}`),
     );
-    redraw(decision, [asked?.id], () => asked && planDecision(caller, brief, asked, view, typed.sendAll));
+    redraw(box, [asked?.id], () => {
+      if (!asked) fill(typed.notice);
+      return asked && planDecision(caller, brief, asked, view, (key) => approve(asked, key));
+    });
     redraw(preview, [asked?.id], () => asked && previewed(asked));
     drawTimeline(timeline, brief.steps);
   }
@@ -224,14 +238,15 @@ export async function run(caller, named) {
     notices,
     plan,
     preview,
-    decision,
+    typed.notice,
+    box,
     timeline,
   );
   const ticking = setInterval(() => {
     if (!element.isConnected) clearInterval(ticking);
     else if (brief.status === "running") drawTimeline(timeline, brief.steps);
   }, 250);
-  const refreshSoon = coalesced(refresh, 80);
+  const refreshSoon = coalesced(refreshInTurn, 80);
   return { element, update: (news) => (news.type === "ready" || news.run === brief.run) && refreshSoon() };
 }
 

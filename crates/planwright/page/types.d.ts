@@ -16,10 +16,16 @@ interface Usage {
   duration_ms: number;
 }
 
+interface InputSchema {
+  type?: string | string[];
+  description?: string;
+  default?: Json;
+}
+
 interface Plan {
   request?: string;
   planner?: { kind: string; model?: string; usage?: Usage };
-  inputs?: Record<string, { type?: string; description?: string; default?: Json }>;
+  inputs?: Record<string, InputSchema>;
   gaps: { text: string; reason: string; closest: string[] }[];
 }
 
@@ -61,9 +67,39 @@ interface Layout {
 interface PlanView {
   plan: Plan;
   digest?: string;
+  inputs?: Record<string, Json>;
   steps: StepView[];
   warnings: string[];
   layout?: Layout;
+}
+
+/** One correction of a step. For a swap, `value` is the tool. */
+interface Change {
+  step: string;
+  action: "set" | "answer" | "swap" | "drop";
+  argument?: string;
+  path?: string;
+  value?: string;
+}
+
+/** What has left for the server, and once that is known, the request for approval that it made. */
+interface Sent {
+  body: object;
+  digest?: string;
+  request?: string;
+}
+
+/** A plan in the editor. It makes one run at most, under its `key`. */
+interface Draft {
+  plan: Plan;
+  inputs: Record<string, Json>;
+  /** Each step and argument whose value the person gave. */
+  chosen: string[][];
+  key: string;
+  /** The request for approval of the plan that this one corrects. */
+  replaces?: string;
+  sent?: Sent;
+  isOver?: boolean;
 }
 
 interface Media {
@@ -85,7 +121,7 @@ interface StepBrief {
   preview?: string;
   output_chars?: number;
   questions?: Question[];
-  elements?: { total: number; succeeded: number; in_doubt: number[] };
+  elements?: { total: number; succeeded: number; in_doubt: number[]; attempts: number[] };
 }
 
 interface PlanRequest {
@@ -131,6 +167,8 @@ interface RunLine {
   created_at: string;
   interrupted?: boolean;
   needs?: string[];
+  effect?: string;
+  tools?: string[];
 }
 
 interface RunBrief extends RunLine {

@@ -4,26 +4,26 @@ import { form, h } from "./dom.js";
 
 /** @typedef {HTMLInputElement | HTMLTextAreaElement} Field */
 
-/** @param {() => Promise<unknown>} afterwards Follows a submission, once every changed field has been sent. */
-export function typing(afterwards) {
-  /** @type {Map<Field, {sent: string, send: (value: string) => Promise<unknown>}>} */
+/** A field that keeps line breaks. Enter submits its form while it has one line. @param {string} text */
+export function lines(text) {
+  const field = h("textarea", { rows: 1, class: "lines", title: "Shift+Enter starts a new line" });
+  field.value = text;
+  field.addEventListener("keydown", (event) => {
+    if (event.key !== "Enter" || event.shiftKey || event.isComposing || field.value.includes("\n")) return;
+    event.preventDefault();
+    if (!event.repeat) field.form?.requestSubmit();
+  });
+  return field;
+}
+
+/** @template About @param {() => Promise<unknown>} submit Sends all that has changed. */
+export function typing(submit) {
+  /** @type {Map<Field, {drawn: string, about: About}>} */
   const fields = new Map();
 
-  /** Gives the fields that had changed. */
-  async function sendAll() {
-    // Sending one may redraw the others, so all are read first.
-    const changed = [...fields].filter(([field, { sent }]) => field.isConnected && field.value !== sent);
-    for (const [field, entry] of changed) {
-      await entry.send(field.value);
-      entry.sent = field.value;
-    }
-    return changed.map(([field]) => field);
-  }
-
-  /** @param {string} label @param {Field} field @param {string} action @param {(value: string) => Promise<unknown>} send */
-  function row(label, field, action, send) {
-    fields.set(field, { sent: field.value, send });
-    const submit = () => sendAll().then(afterwards);
+  /** @param {string} label @param {Field} field @param {string} action @param {About} about */
+  function row(label, field, action, about) {
+    fields.set(field, { drawn: field.value, about });
     return form(
       { class: field.required ? "row ask" : "row" },
       submit,
@@ -32,16 +32,20 @@ export function typing(afterwards) {
     );
   }
 
-  /** @param {Question} asked @param {(value: string) => Promise<unknown>} answer */
-  const question = (asked, answer) => row(asked.question, h("input", { required: true }), "Answer", answer);
-  return { sendAll, row, question };
-}
-
-/** JSON where the text is that, and otherwise the text. @param {string} text @returns {Json} */
-export function parsed(text) {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return text;
+  /** @param {Question} asked @param {About} about @param {string} [text] What was typed before a redraw. */
+  function question(asked, about, text = "") {
+    const field = lines("");
+    field.required = true;
+    const element = row(asked.question, field, "Answer", about);
+    field.value = text;
+    return element;
   }
+
+  /** The fields on the page whose text is not what they were drawn with. */
+  function changed() {
+    const differing = [...fields].filter(([field, { drawn }]) => field.isConnected && field.value !== drawn);
+    return differing.map(([field, { about }]) => ({ ...about, field, value: field.value }));
+  }
+
+  return { row, question, changed };
 }

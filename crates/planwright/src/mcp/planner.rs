@@ -165,8 +165,8 @@ impl PlannerServer {
                         step: text("step")?,
                         value: &value,
                         argument: args["argument"].as_str(),
-                        output: None,
                         by_agent: true,
+                        ..Reply::default()
                     },
                 )?;
                 self.let_reads_run(&run)?;

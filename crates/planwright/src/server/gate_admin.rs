@@ -1,6 +1,7 @@
 //! The gate's administration routes, which have MCP-Gateway's envelope.
 
 use axum::extract::{Path, State};
+use axum::http::HeaderMap;
 use axum::response::{IntoResponse, Response};
 use axum::routing::{delete, get, post};
 use axum::{Extension, Json, Router};
@@ -9,7 +10,7 @@ use serde_json::{Value, json};
 
 use super::failure::status_of;
 use super::tokens::Role;
-use super::{APPROVER, App};
+use super::{APPROVER, App, keys};
 use crate::error::{Error, Kind};
 
 pub fn serves(path: &str) -> bool {
@@ -65,13 +66,17 @@ async fn decide(
     State(app): State<App>,
     Extension(role): Extension<Role>,
     Path((id, decision)): Path<(String, String)>,
+    headers: HeaderMap,
 ) -> Response {
     administer(app, role, move |app| {
         let approves = decision == "approve";
         if !approves && decision != "reject" {
             return Err(Error::new(Kind::NotFound, "a confirmation has the routes `approve` and `reject`"));
         }
-        app.gate.service.decide(&id, approves, APPROVER)?.into_iter().for_each(|run| app.keeper.drive(run));
+        app.decide_once(keys::of_decision(&headers, role, json!([id, decision]))?.as_ref(), || {
+            app.gate.service.decide(&id, approves, APPROVER)?.into_iter().for_each(|run| app.keeper.drive(run));
+            Ok(())
+        })?;
         Ok(json!({"id": id, "status": if approves { "approved" } else { "rejected" }}))
     })
     .await

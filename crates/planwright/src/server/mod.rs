@@ -7,6 +7,7 @@ mod failure;
 mod gate_admin;
 mod guard;
 mod jarvis;
+mod keys;
 mod layout;
 mod mcp;
 mod openapi;
@@ -17,11 +18,13 @@ mod tokens;
 mod view;
 
 use std::net::SocketAddr;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use axum::serve::ListenerExt;
 use axum::{Router, middleware};
+use planwright_runtime::store::SubmissionKey;
+use planwright_runtime::system::locked;
 use tokio::net::TcpListener;
 use tokio::runtime::Handle;
 use tokio::sync::Semaphore;
@@ -48,6 +51,8 @@ struct App {
     gate: Arc<Gate>,
     streams: Arc<Semaphore>,
     planning: Arc<Semaphore>,
+    /// Held from the look at a key until it is noted, so that a repeat waits for the first and then finds it.
+    keys: Arc<Mutex<()>>,
 }
 
 impl App {
@@ -57,6 +62,16 @@ impl App {
             .clone()
             .try_acquire_owned()
             .map_err(|_| failure::Refusal::busy(format!("{MOST_STREAMS} streams are open already")))
+    }
+
+    /// Blocks. See [`crate::service::Service::decide_once`].
+    fn decide_once(
+        &self,
+        key: Option<&SubmissionKey>,
+        decide: impl FnOnce() -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        let _alone = key.map(|_| locked(&self.keys));
+        self.keeper.service.decide_once(key, decide)
     }
 
     /// For work on the store, which may wait for the disk.
@@ -91,6 +106,7 @@ fn router(keeper: Arc<Keeper>, guard: Guard, page: String) -> Router {
         gate,
         streams: Arc::new(Semaphore::new(MOST_STREAMS)),
         planning: Arc::new(Semaphore::new(MOST_PLANNING)),
+        keys: Arc::default(),
     };
     let (documented, document) = OpenApiRouter::new()
         .merge(api::routes())

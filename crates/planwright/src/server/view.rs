@@ -1,5 +1,6 @@
 //! A plan as the page shows it: in the words that the terminal uses, and with a place for each step.
 
+use planwright_core::check::Inputs;
 use planwright_core::plan::{Draft, Expr, Step};
 use planwright_core::text::first_sentence;
 use planwright_core::tool::Tool;
@@ -9,13 +10,19 @@ use utoipa::ToSchema;
 
 use super::layout::{Direction, Layout, lay_out};
 use crate::describe;
+use crate::service::as_typed;
 
 #[derive(Serialize, ToSchema)]
 pub struct PlanView {
     #[schema(value_type = Object)]
     plan: Value,
+    /// What an approval of this view carries. A run that awaits no approval of its plan has none.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub digest: Option<String>,
+    /// The values that a stored run has for the plan's inputs.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(value_type = Option<Object>)]
+    pub inputs: Option<Inputs>,
     steps: Vec<StepView>,
     /// What a person should know before approving.
     pub warnings: Vec<String>,
@@ -61,6 +68,7 @@ impl PlanView {
         Self {
             plan: draft.to_json(),
             digest: None,
+            inputs: None,
             steps: draft.steps.iter().map(|step| StepView::of(step, tool_of(step))).collect(),
             warnings: fallback
                 .into_iter()
@@ -110,7 +118,7 @@ impl Argument {
             Expr::From(reference) if reference.default.is_none() && reference.run.is_none() => {
                 Some(format!("@{}{}", reference.step, reference.path))
             }
-            _ => unknown.is_empty().then(|| describe::typed(&known)),
+            _ => unknown.is_empty().then(|| as_typed(describe::typed(&known))),
         };
         // The page can scroll, so plain data is never cut there.
         let text = if unknown.is_empty() { known.to_string() } else { describe::describe(value) };

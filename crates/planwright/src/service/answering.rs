@@ -11,9 +11,11 @@ use serde_json::Value;
 
 use super::Service;
 use super::deciding::conflict;
+use super::settling::Done;
 use crate::error::{Error, Kind};
 
 /// What a person says about a step that waits.
+#[derive(Default)]
 pub struct Reply<'a> {
     /// A step's id, or `ID[N]` for one element of a `for_each`.
     pub step: &'a str,
@@ -22,6 +24,10 @@ pub struct Reply<'a> {
     pub argument: Option<&'a str>,
     /// The output of a step that is settled as `done`.
     pub output: Option<Value>,
+    /// Settle it as `done` even if a later step cannot use that output.
+    pub anyway: bool,
+    /// The attempt that the person saw in doubt. What is said of it does not hold for a later one.
+    pub attempt: Option<u32>,
     /// An agent may only fill in its own plan, and only until a person has approved any of it.
     pub by_agent: bool,
 }
@@ -82,6 +88,9 @@ impl Service {
                 }
                 return Ok(vec![Event::Answered { step: id.to_owned() }]);
             }
+            if reply.attempt.is_some_and(|seen| doubtful.iter().all(|at| progress.calls[*at].attempt != seen)) {
+                return Err(conflict(format!("`{}` has been called again meanwhile; look again", reply.step)));
+            }
             let settlement = match reply.value {
                 "retry" => Settlement::Retry,
                 "failed" => Settlement::Failed { error: "a person settled the call as failed".to_owned() },
@@ -98,6 +107,10 @@ impl Service {
                     )));
                 }
             };
+            if let (Settlement::Done { output }, false) = (&settlement, reply.anyway) {
+                Done { step: id, elements: &doubtful, output, is_blank: reply.output.is_none() }
+                    .require_usable(store, run.key, machine)?;
+            }
             let settle = |element| Event::Settled {
                 call: CallId { step: id.to_owned(), element },
                 settlement: settlement.clone(),

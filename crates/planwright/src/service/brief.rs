@@ -5,9 +5,10 @@ use planwright_core::plan::Question;
 use planwright_core::pointer::follow;
 use planwright_core::run::{CallState, Hold, RunStatus, StepState, StepStatus};
 use planwright_core::text::clip;
+use planwright_core::tool::{Effect, Tool};
 use planwright_models::chat::Usage;
 use planwright_runtime::sources::visual;
-use planwright_runtime::store::{RunFilter, RunSummary};
+use planwright_runtime::store::{RunFilter, RunSummary, Subject};
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
@@ -63,6 +64,8 @@ pub struct Elements {
     pub succeeded: usize,
     /// The positions of the first that are in doubt.
     pub in_doubt: Vec<usize>,
+    /// How many attempts each of those has had.
+    pub attempts: Vec<u32>,
 }
 
 impl RunBrief {
@@ -76,6 +79,7 @@ impl RunBrief {
             let media = files.filter_map(|(nth, name)| {
                 Some(serde_json::json!({"nth": nth, "name": name, "type": visual::media_type(name.as_str()?)?}))
             });
+            let in_doubt: Vec<usize> = with(StepStatus::InDoubt).into_iter().take(MOST_DOUBTS).collect();
             StepBrief {
                 media: media.take(MOST_MEDIA).collect(),
                 preview: text.as_ref().filter(|_| room > 0).map(|text| clip(text, room).into_owned()),
@@ -83,7 +87,8 @@ impl RunBrief {
                 elements: (!elements.is_empty()).then(|| Elements {
                     total: elements.len(),
                     succeeded: with(StepStatus::Succeeded).len(),
-                    in_doubt: with(StepStatus::InDoubt).into_iter().take(MOST_DOUBTS).collect(),
+                    attempts: in_doubt.iter().map(|at| elements[*at].attempts).collect(),
+                    in_doubt,
                 }),
                 id,
                 tool,
@@ -128,6 +133,17 @@ pub struct InboxItem {
     pub line: RunLine,
     /// What a person is needed for.
     pub needs: Vec<String>,
+    /// The gravest effect among the plan's tools, since a title is only its author's word.
+    pub effect: String,
+    /// The tools that have that effect.
+    pub tools: Vec<String>,
+}
+
+fn gravest(asked: &Subject) -> (Effect, Vec<String>) {
+    let Subject::Plan { basis, .. } = asked else { return (Effect::Writes, Vec::new()) };
+    let tools: Vec<Tool> = basis.tools().collect();
+    let effect = tools.iter().map(Tool::effect).max().unwrap_or(Effect::Reads);
+    (effect, tools.into_iter().filter(|tool| tool.effect() == effect).map(|tool| tool.name).collect())
 }
 
 /// How far a run has come, which takes no output to tell.
@@ -187,7 +203,10 @@ impl Service {
                 if !needs.is_empty() && items.len() == limit {
                     return Ok(Page { next: items.last().map(|item: &InboxItem| item.line.run.clone()), items });
                 }
-                items.extend((!needs.is_empty()).then(|| InboxItem { line: line_of(store, run), needs }));
+                if !needs.is_empty() {
+                    let (effect, tools) = gravest(&store.plan_consent(run.key)?.subject);
+                    items.push(InboxItem { line: line_of(store, run), needs, effect: effect.to_string(), tools });
+                }
             }
         }
     }

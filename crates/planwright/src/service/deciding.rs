@@ -56,6 +56,17 @@ impl Service {
 
     /// As [`Self::decide`], with rows that may be left out.
     pub fn choose(&self, id: &str, choice: &Choice, by: &str) -> Result<Option<RunSummary>, Error> {
+        self.choose_as_seen(id, choice, by, None)
+    }
+
+    /// As [`Self::choose`], if the plan is still the one with the digest `seen`.
+    pub fn choose_as_seen(
+        &self,
+        id: &str,
+        choice: &Choice,
+        by: &str,
+        seen: Option<&str>,
+    ) -> Result<Option<RunSummary>, Error> {
         self.refuse_overdue()?;
         let approves = choice.approves();
         let events_of = |consent: &Consent| {
@@ -87,6 +98,7 @@ impl Service {
                         store.summary(run)?.id
                     )));
                 }
+                seen.map_or(Ok(()), |seen| super::drawn::require_as_seen(store, run, &consent, seen))?;
                 is_about_plan |= matches!(consent.subject, Subject::Plan { .. });
                 events_of(&consent)
             };

@@ -7,6 +7,7 @@ use planwright_core::text::suggest;
 use planwright_planner::memory::TAUGHT;
 use serde_json::{Value, json};
 
+use super::typed::Typed;
 use super::{Service, read_answer};
 use crate::error::Error;
 
@@ -18,7 +19,7 @@ pub enum Edit<'a> {
         name: &'a str,
         typed: &'a str,
     },
-    /// Fills the `$ask` at this pointer into the step.
+    /// Fills the `$ask` at this pointer into the step, with a value or an output.
     Answer {
         path: &'a str,
         typed: &'a str,
@@ -44,27 +45,19 @@ impl Service {
             Edit::SwapTool(tool) => self.swap_tool(&mut draft, at, tool).await?,
             Edit::SetArgument { name, typed } => {
                 let question = Question { path: join("/args", name), question: String::new() };
-                let reference = typed
-                    .strip_prefix('@')
-                    .map(|rest| rest.split_at(rest.find('/').unwrap_or(rest.len())))
-                    .filter(|(step, _)| draft.step(step).is_some());
+                let value = (!typed.is_empty()).then(|| value_for(plan, at, &question, typed)).transpose()?;
                 let Expr::Object(fields) = &mut draft.steps[at].args else {
                     return Err(Error::bad_input(format!("the arguments of `{id}` are one value, not named ones")));
                 };
-                match reference {
-                    _ if typed.is_empty() => fields.shift_remove(name),
-                    Some((step, pointer)) => fields.insert(name.to_owned(), Expr::output(step, pointer)),
-                    None => fields.insert(
-                        name.to_owned(),
-                        Expr::Literal(read_answer(&question, Some(plan.tool(&plan.steps()[at])), typed)?),
-                    ),
+                match value {
+                    Some(value) => fields.insert(name.to_owned(), value),
+                    None => fields.shift_remove(name),
                 };
             }
             Edit::Answer { path, typed } => {
                 let question = draft.steps[at].questions().into_iter().find(|question| question.path == path);
                 let question = question.ok_or_else(|| Error::bad_input(format!("`{id}` asks nothing at `{path}`")))?;
-                let answer = read_answer(&question, Some(plan.tool(&plan.steps()[at])), typed)?;
-                draft.steps[at].answer(&[(question.path, answer)].into());
+                draft.steps[at].fill(path, value_for(plan, at, &question, typed)?);
             }
             Edit::Drop => return self.check_live(plan::read(&without_step(draft, at))).await,
         }
@@ -100,6 +93,13 @@ impl Service {
         }
         Ok(())
     }
+}
+
+fn value_for(plan: &Plan, at: usize, question: &Question, typed: &str) -> Result<Expr, Error> {
+    Ok(match Typed::read(typed, plan.draft())? {
+        Typed::Output { step, pointer } => Expr::output(step, pointer),
+        Typed::Text(text) => Expr::Literal(read_answer(question, Some(plan.tool(&plan.steps()[at])), text)?),
+    })
 }
 
 /// Later steps keep their order, and ask for what they took from the dropped one.

@@ -113,6 +113,7 @@ impl Service {
             return Err(Self::changed(run, changes));
         }
         self.require_secrets(&plan, &machine)?;
+        super::credentials::require(&plan, &machine, &listed)?;
         let limits = self.limits(driving.jobs);
         let (toolbox, meter) = (self.toolbox().await?, self.meter(store.usage(run.key)?));
         let assignment = Assignment {

@@ -160,6 +160,11 @@ impl Store {
         .map(drop)
     }
 
+    /// A decision's key is kept as a submission's is, but has made no run.
+    pub fn note_decision(&self, key: &SubmissionKey) -> Result<()> {
+        self.note_submission(key, RunKey(0))
+    }
+
     pub fn summary(&self, run: RunKey) -> Result<RunSummary> {
         self.row(&format!("{SUMMARY} WHERE key = ?1"), [run.0], summary)
     }

@@ -105,6 +105,9 @@ pub struct AnswerArgs {
     /// The output of a step that is settled as `done` [default: null]
     #[arg(long, value_name = "JSON", value_parser = json_value)]
     pub output: Option<serde_json::Value>,
+    /// Settle it as `done` even if a later step cannot use that output
+    #[arg(long)]
+    pub anyway: bool,
     /// Only record the answer
     #[arg(long)]
     pub no_run: bool,

@@ -42,7 +42,8 @@ pub async fn answer(context: &Context, args: &AnswerArgs) -> Result<Exit, Error>
             value: &args.value,
             argument: args.arg.as_deref(),
             output: args.output.clone(),
-            by_agent: false,
+            anyway: args.anyway,
+            ..Reply::default()
         },
     )?;
     then_go_on(context, service, &run, &args.drive, args.no_run).await

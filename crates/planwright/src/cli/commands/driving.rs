@@ -133,8 +133,7 @@ fn ask_what_waits(context: &Context, service: &Service, run: &RunSummary, report
                     step: &step.id,
                     value: &value,
                     argument: step.questions.first().map(|question| question.name()),
-                    output: None,
-                    by_agent: false,
+                    ..Reply::default()
                 },
             ));
         }

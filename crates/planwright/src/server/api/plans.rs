@@ -140,7 +140,8 @@ struct Editing {
     change: Change,
 }
 
-/// A `value` is read as if a person had typed it. For `set`, `@STEP/POINTER` takes an output, and nothing removes it.
+/// A `value` is read as if a person had typed it. `@STEP/POINTER` takes an output, and `@@` stands for an `@`.
+/// For `set`, an empty one removes the argument.
 #[derive(Deserialize, ToSchema)]
 #[serde(tag = "action", rename_all = "snake_case")]
 enum Change {

@@ -4,11 +4,11 @@ use axum::extract::{Path, Query, State};
 use axum::http::{HeaderMap, StatusCode};
 use axum::{Extension, Json};
 use planwright_core::approval::Choice;
-use planwright_core::basis::digest_of;
 use planwright_core::check::Inputs;
 use planwright_core::plan;
 use planwright_core::run::RunStatus;
 use planwright_runtime::store::{RunFilter, SubmissionKey};
+use planwright_runtime::system::locked;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use utoipa::{IntoParams, ToSchema};
@@ -22,11 +22,12 @@ use crate::server::failure::Body;
 use crate::server::layout::Direction;
 use crate::server::tokens::Role;
 use crate::server::view::PlanView;
-use crate::server::{APPROVER, App};
-use crate::service::{Excerpt, InboxItem, Part, Reply, RunBrief, RunLine, RunReport, Submission, run_statuses};
+use crate::server::{APPROVER, App, keys};
+use crate::service::{
+    Excerpt, InboxItem, Part, Reply, Request, RunBrief, RunLine, RunReport, Submission, drawn_digest, run_statuses,
+};
 
 const PREVIEW_CHARS: usize = 2000;
-const LONGEST_KEY: usize = 255;
 
 pub fn routes() -> OpenApiRouter<App> {
     let looking = OpenApiRouter::new().routes(routes!(submit, list_runs)).routes(routes!(inbox)).routes(routes!(show));
@@ -52,6 +53,9 @@ struct Submitting {
     inputs: Inputs,
     #[serde(default)]
     allow_gaps: bool,
+    /// The open request for approval of a plan that this one corrects. That run is cancelled, or else this one refused.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    replaces: Option<String>,
 }
 
 /// Submit a run, which then awaits approval
@@ -64,15 +68,8 @@ async fn submit(
     headers: HeaderMap,
     Body(body): Body<Submitting>,
 ) -> Result<(StatusCode, Json<RunReport>), Error> {
-    let name = headers.get("idempotency-key").map(|name| {
-        let name = name.to_str().ok().filter(|name| (1..=LONGEST_KEY).contains(&name.len()));
-        name.ok_or_else(|| Error::bad_input(format!("`Idempotency-Key` must have 1 to {LONGEST_KEY} ASCII characters")))
-    });
-    // Each role has keys of its own, so that an agent cannot put its plan under one that a person's script will use.
-    let key = name.transpose()?.map(|name| SubmissionKey {
-        name: digest_of(json!([role == Role::Agent, name])),
-        fingerprint: digest_of(json!(body)),
-    });
+    let (key, by_agent, keys) =
+        (keys::of_submission(&headers, role, json!(body))?, role == Role::Agent, app.keys.clone());
     app.thinking(async move |keeper| {
         let service = &keeper.service;
         if let Some(earlier) = key.as_ref().map(|key| service.submitted(key)).transpose()?.flatten() {
@@ -86,7 +83,15 @@ async fn submit(
             _ => return Err(Error::bad_input("give either `request` or `plan`")),
         };
         let submission = service.prepare(service.check_live(read).await?, &body.inputs, body.allow_gaps)?;
-        let run = service.submit(Submission { by_agent: role == Role::Agent, key, ..submission })?;
+        // A repeat that overlaps the first must not take the original's being gone for a conflict.
+        let _alone = body.replaces.as_ref().map(|_| locked(&keys));
+        if let Some(request) = &body.replaces
+            && key.as_ref().map(|key| service.submitted(key)).transpose()?.flatten().is_none()
+        {
+            service.refuse_secrets_in(&submission.plan, &submission.inputs)?;
+            service.withdraw(request, by_agent)?;
+        }
+        let run = service.submit(Submission { by_agent, key, ..submission })?;
         Ok((StatusCode::CREATED, Json(service.report(&run)?)))
     })
     .await
@@ -174,8 +179,15 @@ async fn view_run(
     Query(drawing): Query<Drawing>,
 ) -> Result<Json<PlanView>, Error> {
     app.blocking(move |keeper| {
-        let report = keeper.service.report(&keeper.service.find_run(&id)?)?;
-        Ok(Json(PlanView::of(&report.draft, |step| report.tools.get(&step.tool), drawing.direction)))
+        let run = keeper.service.find_run(&id)?;
+        let report = keeper.service.report(&run)?;
+        let mut view = PlanView::of(&report.draft, |step| report.tools.get(&step.tool), drawing.direction);
+        view.digest = report.approvals.iter().find_map(|request| match request {
+            Request::Plan { digest, inputs, plan, .. } => Some(drawn_digest(digest, inputs, plan)),
+            Request::Step { .. } => None,
+        });
+        view.inputs = Some(keeper.service.inputs_of(&run)?);
+        Ok(Json(view))
     })
     .await
 }
@@ -190,20 +202,30 @@ async fn output(
     app.blocking(move |keeper| keeper.service.excerpt(&keeper.service.find_run(&id)?, &part).map(Json)).await
 }
 
-async fn decide(app: App, role: Role, id: String, choice: Choice) -> Result<Json<RunReport>, Error> {
+async fn decide(
+    app: App,
+    role: Role,
+    id: String,
+    choice: Choice,
+    seen: Option<String>,
+    key: Option<SubmissionKey>,
+) -> Result<Json<RunReport>, Error> {
     if role != Role::Approver {
         return Err(Error::new(
             Kind::Forbidden,
             "an agent's token cannot decide; a person can, on the page or with `planwright approve`",
         ));
     }
-    app.blocking(move |keeper| {
-        let run = keeper.service.run_of(&id)?;
-        keeper.service.choose(&id, &choice, APPROVER)?;
-        keeper.drive(run.clone());
-        keeper.service.report(&run).map(Json)
-    })
-    .await
+    app.clone()
+        .blocking(move |keeper| {
+            let run = keeper.service.run_of(&id)?;
+            app.decide_once(key.as_ref(), || {
+                keeper.service.choose_as_seen(&id, &choice, APPROVER, seen.as_deref()).map(drop)
+            })?;
+            keeper.drive(run.clone());
+            keeper.service.report(&run).map(Json)
+        })
+        .await
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -212,35 +234,42 @@ struct Approving {
     /// The numbers of the request's rows whose calls are not to be made.
     #[serde(default)]
     leave_out: Vec<usize>,
-    /// Has no effect: it is the request's id that binds the decision to what was shown.
-    #[serde(default, rename = "digest")]
-    _digest: Option<String>,
+    /// That of the plan or the view that was shown. If the plan to approve has another, nothing is decided.
+    digest: Option<String>,
 }
 
 /// Approve a run or one request for consent
 ///
 /// The id of a request binds the decision to what was shown. It needs the approver's token.
-#[utoipa::path(post, path = "/api/v1/runs/{id}/approve", request_body = Option<Approving>, responses((status = 200, description = "The run", body = RunReport)))]
+#[utoipa::path(post, path = "/api/v1/runs/{id}/approve", request_body = Option<Approving>,
+    params(("Idempotency-Key" = Option<String>, Header, description = "Only the first decision under a key counts")),
+    responses((status = 200, description = "The run", body = RunReport)))]
 async fn approve(
     State(app): State<App>,
     Extension(role): Extension<Role>,
     Path(id): Path<String>,
+    headers: HeaderMap,
     Body(body): Body<Approving>,
 ) -> Result<Json<RunReport>, Error> {
-    decide(app, role, id, Choice::Approve { left_out: body.leave_out }).await
+    let key = keys::of_decision(&headers, role, json!([id, "approve", body.leave_out, body.digest]))?;
+    decide(app, role, id, Choice::Approve { left_out: body.leave_out }, body.digest, key).await
 }
 
 /// Reject a run or one request for consent
-#[utoipa::path(post, path = "/api/v1/runs/{id}/reject", responses((status = 200, description = "The run", body = RunReport)))]
+#[utoipa::path(post, path = "/api/v1/runs/{id}/reject",
+    params(("Idempotency-Key" = Option<String>, Header, description = "Only the first decision under a key counts")),
+    responses((status = 200, description = "The run", body = RunReport)))]
 async fn reject(
     State(app): State<App>,
     Extension(role): Extension<Role>,
     Path(id): Path<String>,
+    headers: HeaderMap,
 ) -> Result<Json<RunReport>, Error> {
-    decide(app, role, id, Choice::Reject).await
+    let key = keys::of_decision(&headers, role, json!([id, "reject"]))?;
+    decide(app, role, id, Choice::Reject, None, key).await
 }
 
-#[derive(Deserialize, ToSchema)]
+#[derive(Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 struct Answering {
     /// A step's id, or `ID[N]` for one element of a `for_each`.
@@ -251,32 +280,50 @@ struct Answering {
     argument: Option<String>,
     /// The output of a step that is settled as `done`.
     output: Option<Value>,
+    /// Settle it as `done` even if a later step cannot use that output.
+    #[serde(default)]
+    anyway: bool,
+    /// The attempt that was seen in doubt. If there has been another since, nothing is settled.
+    attempt: Option<u32>,
+    /// A person typed the value, so `@STEP/POINTER` takes a finished step's output, and `@@` stands for an `@`.
+    #[serde(default)]
+    typed: bool,
 }
 
 /// Answer a step's question, or settle a step that is in doubt
 ///
 /// An agent's token can only answer, and only before the plan is approved.
-#[utoipa::path(post, path = "/api/v1/runs/{id}/answer", request_body = Answering, responses((status = 200, description = "The run", body = RunReport)))]
+#[utoipa::path(post, path = "/api/v1/runs/{id}/answer", request_body = Answering,
+    params(("Idempotency-Key" = Option<String>, Header, description = "Only the first decision under a key counts")),
+    responses((status = 200, description = "The run", body = RunReport)))]
 async fn answer(
     State(app): State<App>,
     Extension(role): Extension<Role>,
     Path(id): Path<String>,
+    headers: HeaderMap,
     Body(body): Body<Answering>,
 ) -> Result<Json<RunReport>, Error> {
-    app.blocking(move |keeper| {
-        let (run, typed) = (keeper.service.find_run(&id)?, crate::describe::typed(&body.value));
-        let reply = Reply {
-            step: &body.step,
-            value: &typed,
-            argument: body.argument.as_deref(),
-            output: body.output,
-            by_agent: role == Role::Agent,
-        };
-        keeper.service.answer(&run, &reply)?;
-        keeper.drive(run.clone());
-        keeper.service.report(&run).map(Json)
-    })
-    .await
+    let key = keys::of_decision(&headers, role, json!([id, "answer", body]))?;
+    app.clone()
+        .blocking(move |keeper| {
+            let (run, given) = (keeper.service.find_run(&id)?, crate::describe::typed(&body.value));
+            app.decide_once(key.as_ref(), || {
+                let value = if body.typed { keeper.service.typed_answer(&run, &given)? } else { given };
+                let reply = Reply {
+                    step: &body.step,
+                    value: &value,
+                    argument: body.argument.as_deref(),
+                    output: body.output,
+                    anyway: body.anyway,
+                    attempt: body.attempt,
+                    by_agent: role == Role::Agent,
+                };
+                keeper.service.answer(&run, &reply)
+            })?;
+            keeper.drive(run.clone());
+            keeper.service.report(&run).map(Json)
+        })
+        .await
 }
 
 /// Stop a run and its calls

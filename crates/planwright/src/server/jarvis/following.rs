@@ -146,7 +146,7 @@ impl<'a> Following<'a> {
                         continue;
                     }
                     let given = session.app.blocking(move |keeper| {
-                        let reply = Reply { step: &step, value: value.trim().trim_end_matches('.'), argument: Some(&argument), output: None, by_agent: false };
+                        let reply = Reply { step: &step, value: value.trim().trim_end_matches('.'), argument: Some(&argument), ..Reply::default() };
                         keeper.service.answer(&run, &reply).map(|()| keeper.drive(run.clone()))
                     }).await;
                     if let Err(error) = given {

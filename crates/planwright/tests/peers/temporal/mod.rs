@@ -10,6 +10,7 @@ use std::process::{Command, Stdio};
 use serde_json::{Value, json};
 
 use crate::installed;
+use crate::support::served::PERSON;
 use crate::support::{Project, Ran, Running, eventually};
 
 const TOOLS: &str = "--tools builtin --tools mcp.json";
@@ -146,6 +147,19 @@ fn runs_are_listed_keyed_and_served_from_any_machine() {
     assert_eq!(client.run(&format!("show {own} --step a")).exits(0).stdout.trim(), "7");
     client.run(&format!("reject {waiting}")).exits(0);
     served.reaches(&waiting, "rejected");
+
+    let plan = json!({"steps": [{"id": "a", "tool": "pick", "args": {"value": 8}}]});
+    let original = served.call(PERSON, "POST runs", json!({"plan": plan})).is(201);
+    let correction = json!({"plan": plan, "replaces": original["approvals"][0]["id"]});
+    let run = served.call(PERSON, "POST runs", correction.clone()).is(201)["run"].as_str().unwrap().to_owned();
+    served.call(PERSON, "POST runs", correction).is(409);
+    served.reaches(original["run"].as_str().unwrap(), "cancelled");
+    let seen = json!({"digest": served.get(&format!("runs/{run}/view"))["digest"]}).to_string();
+    let headers = [&format!("Authorization: Bearer {PERSON}"), "Idempotency-Key: once"];
+    for _ in 0..2 {
+        served.send(&format!("POST /api/v1/runs/{run}/approve"), &headers, &seen).is(200);
+    }
+    served.reaches(&run, "succeeded");
 }
 
 /// To record another: `PLANWRIGHT_RECORD=FOLDER` makes the scenarios and the faults write theirs there.

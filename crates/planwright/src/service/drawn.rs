@@ -1,0 +1,58 @@
+//! What a person was looking at, and decisions that hold only while it is still so.
+
+use planwright_core::basis::digest_of;
+use planwright_core::check::Inputs;
+use planwright_core::plan::Draft;
+use planwright_core::run::{Event, RunStatus};
+use planwright_runtime::store::{Consent, Decision, RunKey, RunSummary, Store, Subject};
+use serde_json::json;
+
+use super::Service;
+use super::deciding::conflict;
+use crate::error::{Error, Kind};
+
+/// Covers more than a plan's own `digest` does: the run's inputs, and the answers that `draft` has in their places.
+pub fn drawn_digest(digest: &str, inputs: &Inputs, draft: &Draft) -> String {
+    digest_of(json!([digest, inputs, draft.steps]))
+}
+
+/// `seen` is the digest of the plan or of its view. The rows of any other request never change, so its id is enough.
+pub(super) fn require_as_seen(store: &Store, run: RunKey, consent: &Consent, seen: &str) -> Result<(), Error> {
+    let Subject::Plan { basis, inputs, .. } = &consent.subject else { return Ok(()) };
+    let (digest, mut draft) = (basis.digest(), store.record(run)?.draft);
+    for step in draft.steps.iter_mut().filter(|step| !step.questions().is_empty()) {
+        step.answer(&store.answers(run, &step.id)?);
+    }
+    if seen == digest || seen == drawn_digest(&digest, inputs, &draft) {
+        return Ok(());
+    }
+    Err(Error::new(Kind::Changed, "the plan is not the one that was shown, so nothing was decided; look at it again"))
+}
+
+impl Service {
+    pub fn inputs_of(&self, run: &RunSummary) -> Result<Inputs, Error> {
+        Ok(self.store()?.record(run.key)?.inputs)
+    }
+
+    /// Cancels the run that awaits this request, so that a corrected plan can take its place and only one of them runs.
+    pub fn withdraw(&self, request: &str, is_agent: bool) -> Result<(), Error> {
+        let (store, run) = (self.store()?, self.find_run_for(&self.run_of(request)?.id, is_agent)?);
+        self.record(run.key, |machine| {
+            let is_open = store.consent(request)?.is_some_and(|consent| consent.decision == Decision::Pending);
+            if !is_open || machine.status() != RunStatus::AwaitingApproval {
+                let fate = match machine.status() {
+                    RunStatus::AwaitingApproval => "has changed",
+                    RunStatus::Cancelled => "was withdrawn",
+                    RunStatus::Rejected => "was rejected",
+                    _ => "was approved",
+                };
+                let message = format!("the original plan {fate} meanwhile, so this correction of it was not submitted");
+                return Err(conflict(message).with("run", &run.id));
+            }
+            store.void_pending_consents(run.key)?;
+            Ok(vec![Event::Cancelled])
+        })?;
+        self.touch(&run);
+        Ok(())
+    }
+}

@@ -1,0 +1,165 @@
+// What runs is what the page showed, with the values that the person meant.
+
+const assert = require("node:assert/strict");
+const { existsSync, readFileSync, writeFileSync } = require("node:fs");
+const { test } = require("node:test");
+const { url, person, send, submit, browse } = require("./browser.cjs");
+
+const read = (name) => readFileSync(name, "utf8");
+const write = (path, content) => ({ id: "w", tool: "write_file", args: { path, content } });
+
+browse(async ({ page, press, runIs }) => {
+  await page.goto(`${url}/#token=${person}`);
+  const field = (name) => page.getByLabel(name, { exact: true });
+  const says = (text) => page.getByText(text).first().waitFor();
+  const open = async (address) => {
+    await page.goto("about:blank");
+    await page.goto(`${url}/#/${address}`);
+  };
+  const plan = async (words) => {
+    await open("");
+    await field("Request").fill(words);
+    await press("Plan");
+  };
+  const approve = async () => {
+    await press("Approve and run");
+    await runIs("succeeded");
+  };
+
+  test("a series of edits that fails changes nothing", async () => {
+    writeFileSync("kept.txt", "precious");
+    await plan("read kept.txt");
+    await press("Edit s1");
+    await field("Tool").fill("write_file");
+    await field("path").fill("other.txt");
+    await field("head").fill("ten");
+    await press("Swap");
+    await says("cannot be `ten`");
+    await press("Edit s1");
+    await says("What you typed is not used");
+    await says("only reads");
+    await approve();
+    const { steps } = await send(`/api/v1/runs/${page.url().split("/").at(-1)}`);
+    assert.deepEqual([steps[0].tool, steps[0].output], ["read_file", "precious"]);
+  });
+
+  test("an approval names the view that was drawn, and is refused once the plan is another", async () => {
+    const run = await submit([write("stale.txt", { $ask: "What?" })]);
+    await page.route("**/events", (route) => route.abort());
+    await open(`runs/${run}`);
+    await field("What?").waitFor();
+    await page.waitForLoadState("networkidle");
+    await send(`/api/v1/runs/${run}/answer`, { step: "w", value: "unseen" }, person);
+    await press("Approve and run");
+    await says("not the one that was shown");
+    await page.unroute("**/events");
+    await says('"unseen"');
+    await approve();
+  });
+
+  test("using a run again keeps each input that is not changed", async () => {
+    const inputs = {
+      to: { type: "string", default: "all staff" },
+      note: { type: "string", default: "usual" },
+      code: { default: 1 },
+      body: { type: "string", default: "" },
+      count: { type: "integer", default: 1 },
+    };
+    const parts = Object.keys(inputs).flatMap((name) => [{ $input: name }, "|"]);
+    const given = { to: "kim", note: "", code: "007", body: "a\r\nb", count: JSON.rawJSON("9007199254740993") };
+    const { run } = await send("/api/v1/runs", {
+      plan: { inputs, steps: [write("again.txt", { $text: parts })] },
+      inputs: given,
+    });
+    await open(`runs/${run}`);
+    await approve();
+    await page.getByRole("link", { name: "Use again" }).click();
+    await field("to").fill("lee");
+    await approve();
+    assert.equal(read("again.txt"), "lee||007|a\r\nb|9007199254740993|");
+  });
+
+  test("a value that was set outlives a swap, or the page says that it does not", async () => {
+    await plan('write "hello" to first.txt');
+    await press("Edit s1");
+    await field("path").fill("second.txt");
+    await field("content").fill("mine");
+    await page.keyboard.press("Enter");
+    await says('"mine"');
+    await press("Edit s1");
+    await field("Tool").fill("make_folder");
+    await press("Swap");
+    await says("Your value for content of s1 is not used");
+    await approve();
+    assert(existsSync("second.txt") && !existsSync("first.txt"));
+  });
+
+  test("what is typed is drawn before it runs, whether the editor is folded or left open", async () => {
+    await open(`edit/${await submit([write("folded.txt", "old")])}`);
+    await press("Edit w");
+    await field("content").fill("folded");
+    await press("Edit w");
+    await says('"folded"');
+    await press("Edit w");
+    await field("path").fill("open.txt");
+    await press("Approve and run");
+    await says("What you typed is now in the plan");
+    await says('"open.txt"');
+    assert(!existsSync("open.txt"));
+    await approve();
+    assert.equal(read("open.txt"), "folded");
+  });
+
+  test("a plan is not approved under other words", async () => {
+    await plan('write "hello" to before.txt');
+    await says('"before.txt"');
+    await field("Request").fill('write "hello" to after.txt');
+    await press("Approve and run");
+    await says("not for the request as it now reads");
+    await press("Plan");
+    await approve();
+    assert(existsSync("after.txt") && !existsSync("before.txt"));
+  });
+
+  const find = { id: "s1", tool: "m__peek", args: { text: '{"id": "C-42"}' } };
+  for (const place of ["edit", "runs"]) {
+    test(`under #/${place}, an answer takes an output, and a wrong reference is an error`, async () => {
+      await open(`${place}/${await submit([find, write(`${place}.txt`, { $ask: "Which?" })])}`);
+      await field("Which?").fill("@s3");
+      await press("Answer");
+      await says("no step `s3`");
+      await field("Which?").fill("@s1/id");
+      await press("Answer");
+      await says("from s1/id");
+      await approve();
+      assert.equal(read(`${place}.txt`), "C-42");
+    });
+
+    test(`under #/${place}, an answer keeps its lines and its plain @`, async () => {
+      await open(`${place}/${await submit([write({ $ask: "Where?" }, { $ask: "What?" })])}`);
+      await field("Where?").fill(`@@${place}`);
+      await field("What?").fill("one\ntwo");
+      await page.getByRole("button", { name: "Answer" }).first().click();
+      await says(`"@${place}"`);
+      await approve();
+      assert.equal(read(`@${place}`), "one\ntwo");
+    });
+  }
+
+  test("once a run waits, an answer takes the output of a finished step", async () => {
+    await open(`runs/${await submit([find, { ...write("late.txt", { $ask: "Which?" }), needs: ["s1"] }])}`);
+    await press("Approve and run");
+    await page.locator("[data-step=w] [data-status=waiting]").waitFor();
+    await field("Which?").fill("@s1/id");
+    await press("Answer");
+    await runIs("succeeded");
+    assert.equal(read("late.txt"), "C-42");
+  });
+
+  test("the inbox tells what a plan does, whatever its title", async () => {
+    const steps = [{ id: "a", tool: "delete_files", args: { paths: ["kept.txt"] } }];
+    await send("/api/v1/runs", { plan: { request: "list the files", steps } });
+    await open("inbox");
+    assert.match(await page.getByRole("link", { name: /list the files/ }).textContent(), /destructive.*delete_files/);
+  });
+});
