@@ -140,6 +140,11 @@ pub trait Caller: Send + Sync {
         Box::pin(crate::room::call_with_tree(self, tool, args, context))
     }
 
+    /// A credential or other variable that the tool's calls need and that has no value, with how to give it one.
+    fn lacks(&self, _tool: &str) -> Option<String> {
+        None
+    }
+
     /// Gives the whole result as an MCP server would, for a gateway to pass on.
     fn relay<'a>(
         &'a self,

@@ -11,6 +11,7 @@ mod names;
 mod packing;
 mod places;
 mod result;
+mod summary;
 
 use std::collections::HashMap;
 use std::path::PathBuf;
