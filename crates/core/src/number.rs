@@ -45,6 +45,10 @@ impl Decimal {
         self.power >= self.digits.len() as i64
     }
 
+    pub fn significant_digits(&self) -> usize {
+        self.digits.len()
+    }
+
     /// The digits as one whole number, and the power of ten that it is multiplied by.
     pub fn scaled(&self) -> Option<(i128, i64)> {
         let next = |sum: i128, digit: &u8| sum.checked_mul(10)?.checked_add(i128::from(digit - b'0'));

@@ -87,6 +87,14 @@ fn the_elements_of_a_loop_share_a_large_value() {
 }
 
 #[test]
+fn a_loop_stops_once_its_outputs_are_over_the_limit() {
+    let project = Project::new();
+    let each = json!({"id": "each", "tool": "pick", "for_each": vec![0; 300], "args": {"value": all()}});
+    project.write("text", "x".repeat(1 << 20)).steps(json!([read("text"), each]));
+    project.run("run --plan plan.json --yes").exits(1).says("of 300 elements failed").says("over the limit of 256 MiB");
+}
+
+#[test]
 fn a_limit_is_met_before_the_memory_is_taken() {
     let project = orders(10_000);
     for (tool, args, cause) in [

@@ -138,10 +138,17 @@ fn a_digest_goes_by_the_number_and_not_by_its_spelling() {
 }
 
 #[test]
-fn a_total_and_a_request_keep_their_digits() {
+fn arithmetic_and_requests_keep_their_digits_or_stop() {
     let project = Project::new();
     let args = json!({"input": ["1.000000000000000001", 2, number("0.000000000000000002")], "filter": "total"});
     assert_eq!(crate::builtin::call(&project, "jq", args), number("3.000000000000000003"));
+
+    for filter in [".[0] + 1", "2 * .[0]", ".[0] -= 1", "add"] {
+        let refusal = crate::builtin::call(&project, "jq", json!({"input": [number(WIDE[3])], "filter": filter}));
+        assert!(refusal.to_string().contains("would drop digits"), "{filter}: {refusal}");
+    }
+    let args = json!({"input": [number(WIDE[0]), 1], "filter": ".[0] += 1 | add"});
+    assert_eq!(crate::builtin::call(&project, "jq", args), number("89014103211118510723"));
 
     let tool = json!({"name": "suspend_sim", "description": "Suspend a SIM card.", "inputSchema":
         {"type": "object", "properties": {"iccid": {"type": "integer"}}, "required": ["iccid"]}});

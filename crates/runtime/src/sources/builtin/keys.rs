@@ -5,6 +5,9 @@ const ENDINGS: [&str; 12] =
 const STARTS: [&str; 7] = [".env.", ".env-", ".env_", "id_rsa", "id_dsa", "id_ecdsa", "id_ed25519"];
 const NAMES: [&str; 8] =
     [".netrc", ".pgpass", ".npmrc", ".pypirc", ".git-credentials", ".htpasswd", ".dev.vars", "credentials"];
+/// Files of data that begin so, unlike source code, hold the secrets themselves.
+const DATA_STARTS: [&str; 5] = ["secrets.", "credentials.", "client_secret", "service-account", "service_account"];
+const DATA: [&str; 6] = [".json", ".yaml", ".yml", ".toml", ".ini", ".txt"];
 /// These are made to be shared.
 const PUBLIC: [&str; 5] = [".example", ".sample", ".template", ".dist", ".pub"];
 
@@ -16,7 +19,9 @@ pub(super) fn holds_keys(path: &str) -> bool {
     let name = last_part(path);
     let is_of_the_kind = ENDINGS.iter().any(|ending| name.ends_with(ending))
         || STARTS.iter().any(|start| name.starts_with(start))
-        || NAMES.contains(&name.as_str());
+        || NAMES.contains(&name.as_str())
+        || (DATA_STARTS.iter().any(|start| name.starts_with(start))
+            && DATA.iter().any(|ending| name.ends_with(ending)));
     is_of_the_kind && !PUBLIC.iter().any(|ending| name.ends_with(ending))
 }
 
@@ -25,12 +30,11 @@ pub(super) fn begins_a_key(first_line: &str) -> bool {
     first_line.starts_with("-----BEGIN ") && first_line.contains("PRIVATE KEY")
 }
 
-/// Whether a pattern that fits the file asks for it, as `.env*` and `*.pem` do, and `*` and `config` do not.
+/// Whether the pattern asks for this file, as `.env*` and `*.pem` do, and `*` and `config` do not.
 pub(super) fn is_named_by(pattern: &str, path: &str) -> bool {
-    let pattern = last_part(pattern);
-    let mut spellings = pattern.split([',', '{', '}']).flat_map(|part| {
-        let bare = part.replace('*', "");
-        [format!(".{bare}"), bare]
-    });
-    pattern == last_part(path) || spellings.any(|spelling| holds_keys(&spelling))
+    let (pattern, name) = (last_part(pattern), last_part(path));
+    // In `*.{pem,key}` the dot stands before the alternatives.
+    let dot = if pattern.contains(".{") { "." } else { "" };
+    let mut spellings = pattern.split([',', '{', '}']).map(|part| format!("{dot}{}", part.replace('*', "")));
+    pattern == name || spellings.any(|spelling| name.contains(&spelling) && holds_keys(&spelling))
 }

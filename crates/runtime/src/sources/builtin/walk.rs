@@ -67,6 +67,8 @@ struct Walked {
     /// Every folder that it entered, whether it fits or not.
     folders: HashSet<String>,
     unreadable: Vec<(String, io::Error)>,
+    /// The ignored folders that [`Ignored::Within`] kept it out of.
+    passed: Vec<String>,
 }
 
 /// Which of the things that git ignores a walk takes in.
@@ -122,10 +124,13 @@ impl Selection {
             };
             walked = self.walk_with(project, ignored, stop)?;
             walked.found.retain(|found| usual.contains(&found.name) || is_named(&found.name));
+            walked.passed.retain(|_| self.glob.is_some() || naming.iter().any(|pattern| pattern.contains('*')));
         }
         walked.found.retain(|found| !found.is_folder);
         let skipped = |(path, error)| Skipped { path, reason: format!("it cannot be read: {}", cause(&error)) };
-        Ok((walked.found, walked.unreadable.into_iter().map(skipped).collect()))
+        let passed = |path| Skipped { path, reason: "git ignores the folder; name it to search it".to_owned() };
+        let skipped = walked.unreadable.into_iter().map(skipped).chain(walked.passed.into_iter().map(passed));
+        Ok((walked.found, skipped.collect()))
     }
 
     fn walk_with(&self, project: &Project, ignored: Ignored, stop: &CancellationToken) -> Result<Walked, CallError> {
@@ -143,6 +148,7 @@ impl Selection {
         let obeys_git = matches!(ignored, Ignored::None);
         walk.standard_filters(obeys_git).hidden(false).require_git(false).git_global(false);
         walk.parents(start != root && obeys_git).max_depth(self.depth).sort_by_file_name(Ord::cmp);
+        let (pass, passed) = std::sync::mpsc::channel();
         walk.filter_entry(move |entry| {
             let name = entry.path().strip_prefix(&root).unwrap_or(Path::new("")).to_string_lossy();
             let is_folder = entry.file_type().is_some_and(|kind| kind.is_dir());
@@ -152,10 +158,13 @@ impl Selection {
                 }
                 _ => true,
             };
-            is_open
-                && entry.file_name() != ".git"
+            let is_wanted = entry.file_name() != ".git"
                 && entry.file_name() != ".planwright"
-                && !covers(&exclude, &name, is_folder)
+                && !covers(&exclude, &name, is_folder);
+            if is_wanted && !is_open {
+                let _ = pass.send(format!("{name}/"));
+            }
+            is_wanted && is_open
         });
 
         let mut walked = Walked::default();
@@ -194,6 +203,6 @@ impl Selection {
             walked.folders.extend(is_folder.then(|| name.clone()));
             walked.found.extend(path.map(|path| Found { name, path, is_folder, is_link }));
         }
-        Ok(walked)
+        Ok(Walked { passed: passed.try_iter().collect(), ..walked })
     }
 }

@@ -2,6 +2,7 @@
 
 use jaq_core::load::lex::StrPart;
 use jaq_core::load::parse::{BinaryOp, Term};
+use jaq_core::ops::Math;
 use jaq_core::path::{Opt, Part};
 
 type Filter<'s> = Term<&'s str>;
@@ -24,6 +25,13 @@ pub(super) fn improve(term: &mut Filter<'_>) {
         // jaq would write 6/2 into a string as 3.0.
         Term::Str(format @ None, parts) if parts.iter().any(|part| matches!(part, StrPart::Term(_))) => {
             *format = Some("@text");
+        }
+        Term::BinOp(left, BinaryOp::Math(op) | BinaryOp::UpdateMath(op), right) if *op != Math::Div => {
+            for side in
+                [left, right].into_iter().filter(|side| !matches!(***side, Term::Str(..) | Term::Arr(_) | Term::Obj(_)))
+            {
+                **side = pipe(std::mem::replace(&mut **side, Term::Id), Term::Call("_operand", Vec::new()));
+            }
         }
         _ => while fuse(term).is_some() {},
     }

@@ -1,4 +1,8 @@
 def fromdateiso8601: fromdate;
+def _operand:
+  if _has_long_fraction then error("arithmetic would drop digits of \(.); `total` adds exactly, and `/ 1` rounds") end;
+def add(values): reduce (values | _operand) as $value (null; . + $value);
+def add: add(.[]);
 def IN(source): . as $value | any(source; . == $value);
 def IN(values; source): any(values | IN(source); .);
 def INDEX(rows; key): reduce rows as $row ({}; .[$row | key | tostring] = $row);

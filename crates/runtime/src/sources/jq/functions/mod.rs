@@ -55,6 +55,7 @@ fn own() -> Vec<Filter<RunPtr<Step>>> {
         ("duration", v(0), |cv| one(dates::duration(&cv.1))),
         ("number", v(0), |cv| one(numbers::number(&cv.1))),
         ("tonumber", v(0), |cv| one(numbers::plain_number(&cv.1))),
+        ("_has_long_fraction", v(0), |cv| one(Ok(numbers::has_long_fraction(&cv.1).into()))),
         ("total", v(0), |cv| one(list("total", &cv.1).and_then(numbers::total))),
         ("only", v(1), |mut cv| {
             let what = cv.0.pop_var();

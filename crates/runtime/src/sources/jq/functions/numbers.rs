@@ -23,6 +23,12 @@ pub(super) fn plain_number(value: &Val) -> Outcome {
     }
 }
 
+/// Whether it has more than the 17 digits with which any float can be written.
+pub(super) fn has_long_fraction(value: &Val) -> bool {
+    let Val::Num(Num::Dec(text)) = value else { return false };
+    text.len() > 18 && number::Decimal::parse(text).is_some_and(|exact| exact.significant_digits() > 17)
+}
+
 fn not_a_number(value: &Val) -> String {
     format!("{} is not a number", quoted(value))
 }
@@ -49,14 +55,14 @@ pub(super) fn total(cells: &[Val]) -> Outcome {
                 plain(&found.plain).ok_or_else(|| not_a_number(cell))?
             }
         };
-        is_wide |= matches!(value, Val::Num(Num::BigInt(_)));
+        is_wide |= matches!(value, Val::Num(Num::BigInt(_))) || has_long_fraction(&value);
         rough += value.as_f64().unwrap_or(f64::NAN);
         exact = exact.and_then(|sum| sum.plus(Decimal::of(&value)?));
     }
     if let Some((comma, other)) = with_comma.zip(ambiguous) {
         return Err(format!("{} has a decimal comma, so {} can be read in two ways", quoted(comma), quoted(other)));
     }
-    // Past 38 digits, a sum of fractions is as near as floats can be anyway.
+    // Past 38 digits, the sum of floats is as near as a result can be anyway.
     let rough = (!is_wide).then(|| rough.into());
     exact.and_then(Decimal::value).or(rough).ok_or_else(|| "the total has more than 38 digits".to_owned())
 }
