@@ -40,7 +40,7 @@ pub fn quoted_list<'a>(names: impl IntoIterator<Item = &'a str>) -> String {
     }
 }
 
-/// At most `limit` characters of `text`, with an ellipsis where it was cut.
+/// At most `limit` characters of `text`, with an ellipsis where it was cut. By that mark the redactor finds a cut secret.
 pub fn clip(text: &str, limit: usize) -> Cow<'_, str> {
     match text.char_indices().nth(limit) {
         Some((end, _)) => format!("{}…", &text[..end]).into(),

@@ -24,7 +24,7 @@ impl Agents {
         match ending.map_err(|error| format!("cannot run `{program}`: {}", cause(&error)))? {
             Ending::Exited { status, stdout, .. } if status.success() => Ok(stdout),
             Ending::Exited { status, stdout, stderr } => {
-                let said = if stderr.is_empty() { process::last_lines(&stdout) } else { &stderr };
+                let said = if stderr.is_empty() { process::last_lines(&stdout) } else { stderr };
                 Err(format!("`{program}` failed ({status}): {said}"))
             }
             Ending::WantedTheTerminal => {
@@ -40,7 +40,10 @@ impl Agents {
 impl Launcher for Agents {
     fn run<'a>(&'a self, command: &'a Command, input: String) -> BoxFuture<'a, Result<String, String>> {
         Box::pin(async move {
-            self.ask(command, input).await.map(|reply| self.0.hide(&reply)).map_err(|error| self.0.hide(&error))
+            self.ask(command, input)
+                .await
+                .map(|reply| self.0.distinctive().hide(&reply))
+                .map_err(|error| self.0.hide(&error))
         })
     }
 }

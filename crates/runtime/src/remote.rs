@@ -6,13 +6,13 @@ use std::time::Duration;
 use planwright_core::check::Inputs;
 use planwright_core::output::Output;
 use planwright_core::plan::Answers;
-use planwright_core::run::{CallId, Event, Limits, Millis, RunStatus, Snapshot};
+use planwright_core::run::{CallId, Event, Limits, Millis, RunStatus, Snapshot, StepSpec};
 use planwright_models::chat::Usage;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::secrets::Secrets;
-use crate::store::{Consent, Setup};
+use crate::store::{Consent, Setup, Subject};
 
 pub const IMAGE_FORMAT: u32 = 1;
 /// Longer than a local one, since a namespace holds the runs of a whole team.
@@ -101,6 +101,17 @@ pub struct Ruling {
     pub answers: BTreeMap<String, Answers>,
     /// For the calls that it settles as done.
     pub output: Option<Kept>,
+    /// A run that waits goes on only when it is resumed, by a client that has compared its approval.
+    pub awaits_resumption: bool,
+    /// In the place of all the rest.
+    pub renewal: Option<Renewal>,
+}
+
+/// Voids a run's approval, and asks for one of the policy and the tools as they now are.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Renewal {
+    pub subject: Subject,
+    pub specs: Vec<StepSpec>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

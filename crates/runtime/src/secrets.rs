@@ -1,12 +1,16 @@
-//! Keeps known secrets out of the store, the terminal and child processes.
+//! The one redactor. It keeps known secrets out of the store, the terminal, agents and child processes.
 
-use std::collections::BTreeMap;
+mod recognising;
+mod replacing;
+
 use std::sync::{Arc, Mutex};
 
 use planwright_core::output::Output;
 use serde_json::Value;
 
 use crate::system::locked;
+use recognising::{DISTINCTIVE, Reach, holds_secret, is_path, login_of, looks_random, parts_of, reach_of};
+pub use recognising::{is_credential, sounds_secret};
 
 /// No child process gets these, whatever the settings say.
 pub const OWN_TOKENS: [&str; 2] = ["PLANWRIGHT_TOKEN", "PLANWRIGHT_APPROVER_TOKEN"];
@@ -25,40 +29,27 @@ pub const PROVIDER_KEYS: [&str; 7] = [
 /// The variables that hold credentials for OpenAPI services start with this.
 pub const CREDENTIAL_PREFIX: &str = "PLANWRIGHT_AUTH_";
 
-/// A shorter value would be found in ordinary text by chance.
-const SHORTEST: usize = 6;
-const SHORTEST_DISTINCTIVE: usize = 12;
+/// An approval covers a shorter credential like any other text.
+const SHORTEST_CREDENTIAL: usize = 6;
 
-/// Whether the name of a variable, header or query parameter suggests a secret.
-pub fn sounds_secret(name: &str) -> bool {
-    let name = name.to_lowercase();
-    let endings = ["key", "token", "secret", "password", "passwd", "authorization", "cookie", "credential", "_pat"];
-    endings.iter().any(|ending| name.ends_with(ending))
+#[derive(Clone)]
+struct Known {
+    /// Safe to show. Stored outputs name their secrets, so a value's name stays the same from release to release.
+    name: String,
+    value: String,
+    reach: Reach,
+    /// Approvals leave it out, so that it can be rotated.
+    is_credential: bool,
 }
 
-/// As [`sounds_secret`], but a short value under a name such as `PROJECT_KEY` is taken for a setting.
-pub fn is_secret(name: &str, value: &str) -> bool {
-    let owner = name.to_lowercase().replace(['_', '-'], "");
-    let is_vague = owner.strip_suffix("key").is_some_and(|owner| {
-        !owner.is_empty()
-            && !["api", "secret", "private", "access", "auth", "license"].iter().any(|kind| owner.ends_with(kind))
-    });
-    sounds_secret(name) && (!is_vague || value.len() >= SHORTEST_DISTINCTIVE)
-}
-
-/// Secret values, by a name that is safe to show.
+/// Clones share what they know.
 #[derive(Clone, Default)]
-pub struct Secrets(Arc<Mutex<BTreeMap<String, String>>>);
+pub struct Secrets(Arc<Mutex<Arc<Vec<Known>>>>);
 
 impl Secrets {
     /// The arguments of calls as a person may be shown them.
     pub fn hidden_calls(&self, calls: &[serde_json::Value]) -> Vec<serde_json::Value> {
-        let hide = |args: &serde_json::Value| {
-            let mut shown = Output::structured(args.clone());
-            self.hide_in(&mut shown);
-            shown.value.into_value()
-        };
-        calls.iter().map(hide).collect()
+        calls.iter().map(|args| self.hidden(args.clone())).collect()
     }
 
     pub fn from_environment() -> Self {
@@ -70,84 +61,139 @@ impl Secrets {
                 || TEMPORAL_KEYS.contains(&name.as_str())
                 || PROVIDER_KEYS.contains(&name.as_str())
                 || name.starts_with(CREDENTIAL_PREFIX);
-            if is_ours || (sounds_secret(&name) && value.len() >= SHORTEST_DISTINCTIVE && !value.starts_with('/')) {
+            if is_ours {
                 secrets.add(&name, &value);
             }
+            let is_credential = sounds_secret(&name) && value.len() >= DISTINCTIVE && !value.starts_with('/');
+            secrets.consider(&name, &name, &value, is_credential);
             secrets.add_login_of(&name, &value);
         }
         secrets
     }
 
+    /// For what is known to be a credential.
     pub fn add(&self, name: &str, value: &str) {
-        let value = ["Bearer ", "Basic ", "Token "]
-            .iter()
-            .find_map(|scheme| value.strip_prefix(scheme))
-            .unwrap_or(value)
-            .trim();
-        let mut known = locked(&self.0);
-        if value.len() >= SHORTEST && !known.values().any(|other| other == value) {
-            // Two sources may each have a secret of this name.
-            let name = (2..)
-                .map(|nth| format!("{name}.{nth}"))
-                .find(|free| !known.contains_key(free))
-                .filter(|_| known.contains_key(name))
-                .unwrap_or_else(|| name.to_owned());
-            known.insert(name.clone(), value.to_owned());
-            // Inside JSON text, a quote or a line break is spelt otherwise.
-            let quoted = Value::from(value).to_string();
-            let escaped = &quoted[1..quoted.len() - 1];
-            known.extend((escaped != value).then(|| (format!("{name}.escaped"), escaped.to_owned())));
+        self.insert(name, value, true, true);
+    }
+
+    /// For a source's variable or header, which is a secret if its name and value say so. `label` is shown for it.
+    pub fn add_if_secret(&self, label: &str, name: &str, value: &str) {
+        self.consider(label, name, value, is_credential(name, value));
+    }
+
+    fn consider(&self, label: &str, name: &str, value: &str, is_credential: bool) {
+        let is_secret = holds_secret(name, value);
+        // A setting that only sounds like a credential is never hidden, but an older output may wait to get it back.
+        if is_secret || is_credential {
+            self.insert(label, value, is_secret || (looks_random(value) && !is_path(value)), is_credential);
         }
     }
 
-    /// Adds the `USER:PASSWORD` of an address that has one. A password alone may be a common word, and one that
-    /// repeats the user is no secret.
+    /// Adds the login of an address, and the passwords and keys in an address or a connection string.
     pub fn add_login_of(&self, owner: &str, address: &str) {
-        let authority = address.split_once("://").and_then(|(_, rest)| rest.split(['/', '?', ' ']).next());
-        if let Some((login, _)) = authority
-            .and_then(|authority| authority.rsplit_once('@'))
-            .filter(|(login, _)| login.split_once(':').is_some_and(|(user, password)| user != password))
-        {
-            self.add(&format!("{owner}.login"), login);
+        login_of(address).into_iter().for_each(|login| self.add(&format!("{owner}.login"), login));
+        parts_of(address).iter().for_each(|(part, value)| self.insert(&format!("{owner}.{part}"), value, true, false));
+    }
+
+    fn insert(&self, name: &str, value: &str, is_hidden: bool, is_credential: bool) {
+        let schemes = ["Bearer ", "Basic ", "Token "];
+        let value = schemes.iter().find_map(|scheme| value.strip_prefix(scheme)).unwrap_or(value).trim();
+        let reach = if is_hidden { reach_of(value) } else { Reach::Nowhere };
+        let is_credential = is_credential && value.len() >= SHORTEST_CREDENTIAL;
+        let mut known = locked(&self.0);
+        let adds_nothing = |other: &Known| {
+            other.value == value
+                && (other.is_credential || !is_credential)
+                && (other.reach != Reach::Nowhere || reach == Reach::Nowhere)
+        };
+        if (reach == Reach::Nowhere && !is_credential) || known.iter().any(adds_nothing) {
+            return;
         }
+        // Two sources may each have a secret of this name.
+        let is_free = |name: &String| known.iter().all(|other| other.name != *name || other.value == value);
+        let mut names = std::iter::once(name.to_owned()).chain((2..).map(|nth| format!("{name}.{nth}")));
+        let name = names.find(is_free).unwrap_or_default();
+        let known = Arc::make_mut(&mut known);
+        for (form, value) in replacing::spellings(value) {
+            let is_credential = is_credential && form == "escaped";
+            known.push(Known { name: format!("{name}.{form}"), value, reach, is_credential });
+        }
+        known.push(Known { name, value: value.to_owned(), reach, is_credential });
+        // Longest first, so that a secret inside another leaves no part of the longer one behind.
+        known.sort_by_key(|secret| std::cmp::Reverse(secret.value.len()));
     }
 
-    /// Longest first, so that a secret inside another leaves no part of the longer one behind.
-    fn by_length(&self) -> Vec<(String, String)> {
-        let mut all: Vec<_> = locked(&self.0).clone().into_iter().collect();
-        all.sort_by_key(|(_, value)| std::cmp::Reverse(value.len()));
-        all
+    fn known(&self) -> Arc<Vec<Known>> {
+        locked(&self.0).clone()
     }
 
+    fn only(&self, chosen: impl Fn(&Known) -> Option<Known>) -> Self {
+        Self(Arc::new(Mutex::new(Arc::new(self.known().iter().filter_map(chosen).collect()))))
+    }
+
+    /// Those that no text holds by chance, for text that must keep its form, such as a schema or a model's plan.
+    pub fn distinctive(&self) -> Self {
+        let is_distinctive = |secret: &&Known| {
+            secret.reach == Reach::Anywhere && (secret.value.len() >= DISTINCTIVE || looks_random(&secret.value))
+        };
+        self.only(|secret| Some(secret).filter(is_distinctive).cloned())
+    }
+
+    /// Those that an approval leaves out.
+    pub fn credentials(&self) -> Self {
+        self.only(|secret| secret.is_credential.then(|| Known { reach: Reach::Anywhere, ..secret.clone() }))
+    }
+
+    /// Also hides the piece of a secret that stands beside the mark of a cut.
     pub fn hide(&self, text: &str) -> String {
-        self.by_length().iter().fold(text.to_owned(), |text, (name, value)| text.replace(value, &placeholder(name)))
+        let known = self.known();
+        let hidden = known.iter().filter(|secret| secret.reach != Reach::Nowhere);
+        let text = replacing::hide_pieces(text, hidden.clone());
+        hidden.fold(text, |text, secret| secret.hidden_in(&text).unwrap_or(text))
     }
 
-    /// Returns the names of the secrets that were found, which [`Self::restore`] needs.
+    pub fn hidden(&self, value: Value) -> Value {
+        let mut shown = Output::structured(value);
+        self.hide_in(&mut shown);
+        shown.value.into_value()
+    }
+
+    /// Returns what [`Self::restore`] needs: the name of each secret found, and after a `#` the places where it was a number.
     pub fn hide_in(&self, output: &mut Output) -> Vec<String> {
-        let found = self.by_length().into_iter().filter(|(name, value)| replace_in(output, value, &placeholder(name)));
-        found.map(|(name, _)| name).collect()
+        let hide = |secret: &Known| {
+            let numbers: Vec<String> = secret.hide_in(output)?.iter().map(usize::to_string).collect();
+            Some(if numbers.is_empty() {
+                secret.name.clone()
+            } else {
+                format!("{}#{}", secret.name, numbers.join(","))
+            })
+        };
+        self.known().iter().filter(|secret| secret.reach != Reach::Nowhere).filter_map(hide).collect()
     }
 
     /// Gives a later step the data as its tool returned it, so that copying a file does not corrupt it.
     ///
     /// Only the secrets that this very output held are put back: a tool cannot get one by writing its placeholder.
     pub fn restore(&self, output: &mut Output, names: &[String]) -> Result<(), String> {
-        for name in names.iter().rev() {
-            let value = locked(&self.0).get(name).cloned();
-            let value = value.ok_or_else(|| format!("an output held the secret `{name}`, which is no longer set"))?;
-            replace_in(output, &placeholder(name), &value);
+        let known = self.known();
+        for entry in names.iter().rev() {
+            let (name, numbers) = entry
+                .rsplit_once('#')
+                .and_then(|(name, places)| {
+                    Some((name, places.split(',').map(|at| at.parse().ok()).collect::<Option<_>>()?))
+                })
+                .unwrap_or((entry.as_str(), Vec::<usize>::new()));
+            let secret = known.iter().find(|secret| secret.name == name);
+            secret
+                .ok_or_else(|| format!("an output held the secret `{name}`, which is no longer set"))?
+                .restore(output, &numbers);
         }
         Ok(())
     }
 
     /// The name of a secret that `text` unmistakably holds.
     pub fn find_in(&self, text: &str) -> Option<String> {
-        let known = locked(&self.0);
-        known
-            .iter()
-            .find(|(_, value)| value.len() >= SHORTEST_DISTINCTIVE && text.contains(*value))
-            .map(|(name, _)| name.clone())
+        self.distinctive().known().iter().find(|secret| text.contains(&secret.value)).map(|secret| secret.name.clone())
     }
 }
 
@@ -167,36 +213,4 @@ pub fn hide_likely_keys(text: &str) -> String {
     KEYS.as_ref()
         .map(|keys| keys.replace_all(text, "${scheme}${setting}${name}[secret]").into_owned())
         .unwrap_or_default()
-}
-
-fn placeholder(name: &str) -> String {
-    format!("[secret:{name}]")
-}
-
-fn replace_in(output: &mut Output, from: &str, to: &str) -> bool {
-    let mut found = false;
-    let mut replace = |text: &mut String| {
-        if text.contains(from) {
-            *text = text.replace(from, to);
-            found = true;
-        }
-    };
-    output.text.iter_mut().for_each(&mut replace);
-    let mut pending = if output.value.may_contain(from) { vec![&mut *output.value] } else { Vec::new() };
-    while let Some(value) = pending.pop() {
-        match value {
-            Value::String(text) => replace(text),
-            Value::Array(items) => pending.extend(items),
-            Value::Object(fields) => {
-                if fields.keys().any(|key| key.contains(from)) {
-                    let mut renamed: Vec<(String, Value)> = std::mem::take(fields).into_iter().collect();
-                    renamed.iter_mut().for_each(|(key, _)| replace(key));
-                    fields.extend(renamed);
-                }
-                pending.extend(fields.values_mut());
-            }
-            _ => {}
-        }
-    }
-    found
 }

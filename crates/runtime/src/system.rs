@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use std::time::{SystemTime, UNIX_EPOCH};
+use std::time::{Instant, SystemTime, UNIX_EPOCH};
 
 use jiff::tz::TimeZone;
 use jiff::{Timestamp, ZonedDateTime};
@@ -11,6 +11,26 @@ pub use planwright_models::locked;
 
 pub fn now() -> Millis {
     SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |elapsed| elapsed.as_millis() as Millis)
+}
+
+/// Goes on evenly from a given time, whatever is done to the system's clock.
+pub struct SteadyClock(Millis, Instant);
+
+impl SteadyClock {
+    pub fn starting_at(time: Millis) -> Self {
+        Self(time, Instant::now())
+    }
+
+    pub fn now(&self) -> Millis {
+        self.0 + self.1.elapsed().as_millis() as Millis
+    }
+}
+
+/// Does work that may take long and never waits. In a server, the other tasks of its thread move on meanwhile.
+pub fn compute<T>(work: impl FnOnce() -> T) -> T {
+    use tokio::runtime::{Handle, RuntimeFlavor};
+    let has_threads = Handle::try_current().is_ok_and(|runtime| runtime.runtime_flavor() == RuntimeFlavor::MultiThread);
+    if has_threads { tokio::task::block_in_place(work) } else { work() }
 }
 
 /// The moment that `PLANWRIGHT_NOW` sets, if it is set.

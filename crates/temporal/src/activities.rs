@@ -47,7 +47,7 @@ type Listings = HashMap<String, (Instant, Arc<Listed>)>;
 #[derive(Clone)]
 pub struct Calls {
     pub toolbox: &'static Toolbox,
-    /// The worker's own, whose `deny` rules hold besides the policy that was approved.
+    /// The worker's own, whose `deny` and `confirm` rules hold besides the policy that was approved.
     pub policy: Policy,
     pub outputs: Outputs,
     pub listings: Arc<Mutex<Listings>>,
@@ -174,7 +174,7 @@ impl Calls {
         Ok(values)
     }
 
-    async fn work(&self, tool: &str, job: Job, occasion: &Occasion) -> Result<Work, CallError> {
+    async fn work(&self, tool: &str, job: Job, occasion: &Occasion, lacks_consent: bool) -> Result<Work, CallError> {
         let args = match job {
             Job::LookUp(handle) => return Ok(Work::LookUp(handle)),
             Job::Args(args) => args,
@@ -185,6 +185,10 @@ impl Calls {
         };
         match self.policy.judge_spellings(tool, &args, |args| Some(self.toolbox.with_project_paths(args))) {
             Verdict::Deny(reason) => Err(format!("the worker's policy denies this call: {reason}").into()),
+            Verdict::Confirm(reason) if lacks_consent => Err(format!(
+                "the worker's policy wants this call confirmed ({reason}), but no one was asked, so it was not made; start the run under the same rule"
+            )
+            .into()),
             _ => Ok(Work::Call(args)),
         }
     }
@@ -204,7 +208,7 @@ impl Calls {
             tool.map_err(
                 |cause| if matches!(task.job, Job::LookUp(_)) { CallError::Unknown(cause) } else { obstacle(cause) },
             )?;
-        let work = self.work(name, task.job, &task.occasion).await?;
+        let work = self.work(name, task.job, &task.occasion, task.lacks_consent).await?;
         perform(&*listed.caller(tool)?, name, work, context, listed.timeout(tool, task.timeout_ms)).await
     }
 

@@ -143,6 +143,9 @@ pub struct CallTask {
     pub occasion: Occasion,
     pub attempt: u32,
     pub timeout_ms: Option<u64>,
+    /// No one was asked about the step itself, so a `confirm` rule of the worker's has not been met.
+    #[serde(default)]
+    pub lacks_consent: bool,
     /// The most bytes of output that the history can take.
     pub room: usize,
     pub tokens_left: Option<u64>,

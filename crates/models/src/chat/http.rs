@@ -13,6 +13,9 @@ use super::{Fault, ModelError, Provider};
 
 const LONGEST_REPLY: usize = 16 << 20;
 
+/// Takes the known secrets out of a text. Providers repeat the key in some errors.
+pub type Redactor = Box<dyn Fn(&str) -> String + Send + Sync>;
+
 pub(super) struct Endpoint {
     base: Url,
     key: Option<String>,
@@ -20,6 +23,7 @@ pub(super) struct Endpoint {
     /// Whether the environment names the address.
     pub is_redirected: bool,
     headers: HeaderMap,
+    hide: Redactor,
 }
 
 fn variable(name: &str) -> Option<String> {
@@ -53,7 +57,7 @@ impl Provider {
 }
 
 impl Endpoint {
-    pub fn of(provider: Provider) -> Result<Self, ModelError> {
+    pub fn of(provider: Provider, hide: Redactor) -> Result<Self, ModelError> {
         let (address_variable, usual, key_variables) = provider.environment();
         let given = variable(address_variable);
         let base = parse_address(given.as_deref().unwrap_or(usual), provider)
@@ -79,19 +83,13 @@ impl Endpoint {
         if provider == Provider::Anthropic {
             headers.insert("anthropic-version", HeaderValue::from_static("2023-06-01"));
         }
-        Ok(Self { base, key, key_variable, is_redirected: given.is_some(), headers })
+        Ok(Self { base, key, key_variable, is_redirected: given.is_some(), headers, hide })
     }
 
     /// The host and port, which unlike the rest of an address hold no secret.
     pub fn place(&self) -> String {
         let port = self.base.port().map(|port| format!(":{port}")).unwrap_or_default();
         format!("{}{port}", self.base.host_str().unwrap_or_default())
-    }
-
-    /// Providers repeat the key in some errors. A very short one is a placeholder, and would be found in any text.
-    pub fn hide_key(&self, text: &str) -> String {
-        let key = self.key.as_ref().filter(|key| key.len() >= 8);
-        key.map_or_else(|| text.to_owned(), |key| text.replace(key, &format!("[secret:{}]", self.key_variable)))
     }
 
     fn url(&self, path: &str) -> Url {
@@ -119,7 +117,7 @@ impl Endpoint {
                 );
             }
         }
-        let (status, text) = (response.status().as_u16(), self.hide_key(&String::from_utf8_lossy(&bytes)));
+        let (status, text) = (response.status().as_u16(), (self.hide)(&String::from_utf8_lossy(&bytes)));
         let reply: Value = serde_json::from_str(&text).unwrap_or_default();
         // Gemini puts its error in a list, and OpenRouter sends one with a 200 once generation has begun.
         let error = ["/error", "/0/error", "/choices/0/error"]
@@ -180,7 +178,7 @@ impl Endpoint {
             _ => (Fault::Rejected, "the request was refused".to_owned()),
         };
         let said = error["message"].as_str().or(error.as_str()).map_or_else(|| error.to_string(), str::to_owned);
-        fault.because(format!("{meaning} (HTTP {status}: {})", clip(&self.hide_key(&said), 400)).replace(": )", ")"))
+        fault.because(format!("{meaning} (HTTP {status}: {})", clip(&(self.hide)(&said), 400)).replace(": )", ")"))
     }
 }
 

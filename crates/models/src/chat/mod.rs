@@ -23,6 +23,7 @@ pub use dialect::Dialect;
 pub use error::{Fault, ModelError};
 pub use form::{Field, Form};
 use http::Endpoint;
+pub use http::Redactor;
 pub use http::root_cause;
 pub use id::{ModelId, Provider};
 pub use meter::{Meter, Usage, estimate_tokens};
@@ -101,12 +102,12 @@ pub struct Model {
 
 impl Model {
     /// Reads the provider's address and key from the environment. Nothing is sent yet.
-    pub fn open(id: ModelId, tuning: Tuning, launcher: Arc<dyn Launcher>) -> Result<Self, ModelError> {
+    pub fn open(id: ModelId, tuning: Tuning, launcher: Arc<dyn Launcher>, hide: Redactor) -> Result<Self, ModelError> {
         let route = match id.provider {
             Provider::Cli => Command::of(&id.name, &tuning.command).map(|command| Route::Cli(command, launcher)),
-            Provider::Anthropic => Endpoint::of(id.provider).map(Route::Anthropic),
-            Provider::Ollama => Endpoint::of(id.provider).map(Route::Ollama),
-            _ => Endpoint::of(id.provider).map(|endpoint| {
+            Provider::Anthropic => Endpoint::of(id.provider, hide).map(Route::Anthropic),
+            Provider::Ollama => Endpoint::of(id.provider, hide).map(Route::Ollama),
+            _ => Endpoint::of(id.provider, hide).map(|endpoint| {
                 let flavour = Flavour::of(&id, &endpoint);
                 Route::OpenAi(endpoint, flavour)
             }),

@@ -7,6 +7,7 @@ use std::sync::{Mutex, OnceLock};
 
 use console::style;
 use indicatif::{ProgressBar, ProgressStyle};
+use planwright_runtime::secrets::Secrets;
 use planwright_runtime::system::locked;
 use serde::Serialize;
 
@@ -22,6 +23,7 @@ pub struct Terminal {
     has_protocol: AtomicBool,
     output_failure: OnceLock<String>,
     touched: Mutex<BTreeSet<String>>,
+    secrets: Secrets,
 }
 
 /// Text is styled once, and the styles are dropped for a stream that should not have them.
@@ -46,6 +48,7 @@ impl Terminal {
             has_protocol: AtomicBool::new(false),
             output_failure: OnceLock::new(),
             touched: Mutex::default(),
+            secrets: Secrets::from_environment(),
         }
     }
 
@@ -112,16 +115,20 @@ impl Terminal {
 
     pub fn fail(&self, error: &Error) {
         if self.json && !self.has_protocol.load(Ordering::Relaxed) {
-            self.print_json(&error.to_json())
+            self.print_json(&self.secrets.hidden(error.to_json()))
         } else {
             self.explain(error)
         }
     }
 
     pub fn explain(&self, error: &Error) {
-        error.diagnostics().into_iter().for_each(|faults| self.note(&diagnostics::render(faults, None)));
-        self.note(&format!("{} {}\n", style("error:").red().bold(), safe::indented(&error.to_string(), "  ")));
-        error.notes().iter().for_each(|note| self.note(&format!("  {}\n", safe::line(note))));
+        error.diagnostics().into_iter().for_each(|faults| self.log(&diagnostics::render(faults, None)));
+        self.log(&format!("{} {}\n", style("error:").red().bold(), safe::indented(&error.to_string(), "  ")));
+        error.notes().iter().for_each(|note| self.log(&format!("  {}\n", safe::line(note))));
+    }
+
+    fn log(&self, text: &str) {
+        self.note(&self.secrets.hide(text));
     }
 
     /// From now on nothing is asked, and nothing is printed on standard output.
@@ -165,7 +172,11 @@ pub fn is_yes(answer: &str) -> bool {
 
 impl FrontEnd for Terminal {
     fn warn(&self, message: &str) {
-        self.note(&format!("{} {}\n", style("warning:").yellow().bold(), safe::indented(message, "  ")));
+        self.log(&format!("{} {}\n", style("warning:").yellow().bold(), safe::indented(message, "  ")));
+    }
+
+    fn secrets(&self) -> Secrets {
+        self.secrets.clone()
     }
 
     fn progress(&self, task: &str, done: u64, total: u64) {

@@ -30,6 +30,10 @@ impl GateServer {
         Self { gate, asker: Arc::default() }
     }
 
+    fn respond(&self, result: Value) -> Result<CallToolResponse, ErrorData> {
+        response(self.gate.without_secrets(result))
+    }
+
     /// The response that ends the call, unless a person has confirmed it.
     async fn confirm(
         &self,
@@ -38,8 +42,9 @@ impl GateServer {
         call: &CallToolRequestParams,
         context: &Context,
     ) -> Result<Option<CallToolResponse>, ErrorData> {
-        let (service, text) =
-            (&self.gate.service, view::run::call_to_approve("This call", &passage.tool, doubt, &passage.args));
+        let service = &self.gate.service;
+        let text =
+            service.secrets().hide(&view::run::call_to_approve("This call", &passage.tool, doubt, &passage.args));
         let (id, way) = match self.asker.take_answer(service, context, call)? {
             Some(asked) => (asked, Way::None),
             None => (self.gate.ask(passage).map_err(internal)?, way(service, context)),
@@ -59,7 +64,7 @@ impl GateServer {
         };
         let refusal = (decision != Decision::Approved)
             .then(|| Reply::unconfirmed(&passage.tool, &id, doubt, decision == Decision::Rejected));
-        refusal.map(|refusal| response(refusal.into_result())).transpose()
+        refusal.map(|refusal| self.respond(refusal.into_result())).transpose()
     }
 }
 
@@ -84,7 +89,7 @@ impl ServerHandler for GateServer {
         );
         let passage = match self.gate.admit(&session, &call.name, &args).await {
             Ok(passage) => passage,
-            Err(reply) => return response(reply.into_result()),
+            Err(reply) => return self.respond(reply.into_result()),
         };
         if let Some(doubt) = &passage.doubt
             && let Some(ending) = self.confirm(&passage, doubt, &call, &context).await?
@@ -97,6 +102,6 @@ impl ServerHandler for GateServer {
                 CallContext { occasion: Default::default(), stop: context.ct.clone(), attempt, meter: Arc::default() },
             )
         };
-        response(Progress::during(&context, passing).await)
+        self.respond(Progress::during(&context, passing).await)
     }
 }

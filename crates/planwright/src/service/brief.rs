@@ -183,7 +183,7 @@ impl Service {
             let Some(last) = runs.last() else { return Ok(Page { items, next: None }) };
             before = Some(last.key);
             for run in runs {
-                let needs = self.needs_of(&run)?;
+                let needs = self.needs_of(&run).unwrap_or_else(|error| vec![format!("It cannot be read: {error}")]);
                 if !needs.is_empty() && items.len() == limit {
                     return Ok(Page { next: items.last().map(|item: &InboxItem| item.line.run.clone()), items });
                 }
@@ -213,7 +213,7 @@ impl Service {
         // A run that was approved a moment ago is about to be driven.
         let is_left = needs.is_empty()
             && machine.has_work()
-            && run.updated_at + 1000 < planwright_runtime::system::now()
+            && run.updated_at.abs_diff(planwright_runtime::system::now()) > 1000
             && !store.is_driven(run.key);
         needs.extend(is_left.then(|| "Resume the run".to_owned()));
         Ok(needs)

@@ -6,6 +6,7 @@ use planwright_core::policy::Rule;
 use planwright_core::text::{count, suggest};
 use planwright_models::chat::{Form, Meter, Question};
 use planwright_runtime::sources::{Freshness, Wanted};
+use planwright_runtime::store::Store;
 use serde::Serialize;
 use serde_json::json;
 
@@ -102,6 +103,7 @@ impl Service {
     fn examine_state(&self) -> (Health, String) {
         let folder = self.state_folder();
         match self.existing_store().and_then(|store| {
+            Store::refuse_network(&folder)?;
             // The store in use may be one that can only be read.
             let store = store.map(|store| store.reopened()).transpose()?;
             store.map(|store| store.transaction(|| Ok(store.runs(&Default::default(), None, 1)?))).transpose()

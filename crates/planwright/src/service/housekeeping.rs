@@ -55,7 +55,10 @@ impl Service {
             }
             Ok::<_, Error>(pruned)
         })?;
-        if !is_rehearsal && !pruned.is_empty() {
+        // A filter on runs' statuses or plans does not mean what belongs to no run.
+        let takes_all = !is_rehearsal && filter.statuses.is_empty() && filter.plan_name.is_none();
+        let others = if takes_all { store.transaction(|| store.remove_records_without_run(filter.until))? } else { 0 };
+        if !is_rehearsal && pruned.len() + others > 0 {
             store.compact().unwrap_or_else(|error| {
                 self.front.warn(&format!("the room was freed, but the file has not shrunk: {error}"))
             });

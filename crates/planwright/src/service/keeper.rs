@@ -2,12 +2,12 @@
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use planwright_core::run::{CallId, RunStatus};
 use planwright_runtime::runner::{Interrupt, Observer};
 use planwright_runtime::store::news::{Item, News};
-use planwright_runtime::store::{RunFilter, RunKey, RunSummary};
+use planwright_runtime::store::{RunKey, RunSummary};
 use planwright_runtime::system::locked;
 use tokio::runtime::Handle;
 use tokio::sync::{Semaphore, broadcast, watch};
@@ -18,8 +18,12 @@ use crate::error::{Error, Kind};
 
 /// Each holds a lock file open. More wait their turn.
 const MOST_RUNS: usize = 256;
-/// Other processes write to the store too, so it is looked at rather than listened to.
-const LOOK_EVERY: Duration = Duration::from_millis(10);
+/// This process's commits are heard at once. Those of others are looked for, less often the longer nothing happens.
+const SHORTEST_PAUSE: Duration = Duration::from_millis(10);
+const LONGEST_PAUSE: Duration = Duration::from_millis(250);
+/// At a start, each run has this long alone, so that one which ends the process brings suspicion on few others.
+const TIME_ALONE: Duration = Duration::from_millis(500);
+const MOST_TIME_ALONE: Duration = Duration::from_secs(2);
 /// A command that has recorded a decision usually drives the run itself, with flags of its own.
 const HEAD_START: Duration = Duration::from_millis(400);
 
@@ -50,7 +54,7 @@ impl Observer for Relay<'_> {
 }
 
 impl Keeper {
-    /// Runs are driven on `runtime`, so that their commits hold up no other.
+    /// Each run is driven on a thread of its own, and makes its calls on `runtime`, which needs several threads.
     pub fn start(service: Arc<Service>, runtime: Handle) -> Arc<Self> {
         let latest = watch::Sender::new(service.latest_news());
         let (active, stalled, tasks, interrupt) = Default::default();
@@ -71,10 +75,36 @@ impl Keeper {
     }
 
     /// Goes on with every approved run that has not ended, oldest first. Returns how many there are.
+    ///
+    /// One that cannot be read, or that a server died of, is named and left alone.
     pub fn resume_all(self: &Arc<Self>) -> Result<usize, Error> {
-        let open =
-            self.service.store()?.runs(&RunFilter::of(&[RunStatus::Running, RunStatus::Waiting]), None, usize::MAX)?;
-        Ok(open.into_iter().rev().map(|run| self.drive(run)).count())
+        let (store, mut sound) = (self.service.store()?.clone(), Vec::new());
+        for run in store.unfinished_runs()? {
+            match run {
+                Err((id, cause)) => self.service.front.warn(&format!("the run {id} cannot be read: {cause}")),
+                Ok(run) if store.died_resuming(run.key) => {
+                    let cause = format!(
+                        "the server died when it last resumed it, so it is left alone; `planwright resume {0}` tries it again, and `planwright cancel {0}` ends it",
+                        run.id
+                    );
+                    self.stall(&run, &cause);
+                }
+                Ok(run) => sound.push(run),
+            }
+        }
+        let (count, keeper, end) = (sound.len(), self.clone(), Instant::now() + MOST_TIME_ALONE);
+        let resuming = async move {
+            for run in sound.into_iter().take_while(|_| !keeper.interrupt.is_requested()) {
+                store.note_resumption(run.key);
+                keeper.drive(run.clone());
+                let end = end.min(Instant::now() + TIME_ALONE);
+                while keeper.is_driving(&run) && Instant::now() < end {
+                    tokio::time::sleep(Duration::from_millis(2)).await;
+                }
+            }
+        };
+        self.tasks.spawn_on(resuming, &self.runtime);
+        Ok(count)
     }
 
     /// Drives the run as far as it goes, and returns at once.
@@ -92,8 +122,8 @@ impl Keeper {
         loop {
             locked(&self.stalled).remove(&run.key);
             // A run whose approval no longer holds is not stalled: it has asked again.
-            if let Some(error) = self.drive_once(&run).await.err().filter(|error| error.kind() != Kind::Changed) {
-                self.stall(&run, &error);
+            if let Some(error) = self.drive_apart(&run).await.err().filter(|error| error.kind() != Kind::Changed) {
+                self.stall(&run, &error.to_string());
             }
             let mut active = locked(&self.active);
             if active.insert(run.key, false) != Some(true) {
@@ -101,6 +131,17 @@ impl Keeper {
                 return;
             }
         }
+    }
+
+    /// A driver blocks while it commits and while it works out values. A run on Temporal is only watched.
+    async fn drive_apart(self: &Arc<Self>, run: &RunSummary) -> Result<(), Error> {
+        if self.service.is_on_temporal() {
+            return self.drive_once(run).await;
+        }
+        let (keeper, own) = (self.clone(), run.clone());
+        let driven = self.runtime.spawn_blocking(move || keeper.runtime.block_on(keeper.drive_once(&own))).await;
+        self.service.store()?.forget_resumption(run.key);
+        driven.unwrap_or_else(|_| Err(Error::new(Kind::StoreFailed, "its driver broke down inside Planwright")))
     }
 
     async fn drive_once(&self, run: &RunSummary) -> Result<(), Error> {
@@ -126,14 +167,12 @@ impl Keeper {
         Ok(())
     }
 
-    fn stall(&self, run: &RunSummary, error: &Error) {
+    fn stall(&self, run: &RunSummary, cause: &str) {
+        let error = self.service.secrets.hide(cause);
         self.service.front.warn(&format!("the run {} cannot go on: {error}", run.id));
-        locked(&self.stalled).insert(run.key, error.to_string());
+        locked(&self.stalled).insert(run.key, error.clone());
         // If the store is what failed, the warning above is all that can be done.
-        let _ = self
-            .service
-            .store()
-            .map(|store| store.announce(Some(run.key), &Item::RunStalled { error: error.to_string() }));
+        let _ = self.service.store().map(|store| store.announce(Some(run.key), &Item::RunStalled { error }));
     }
 
     pub fn why_stalled(&self, run: &RunSummary) -> Option<String> {
@@ -161,16 +200,19 @@ impl Keeper {
     }
 
     async fn watch_store(self: Arc<Self>) {
-        let mut seen = *self.latest.borrow();
+        let (mut seen, mut pause) = (*self.latest.borrow(), LONGEST_PAUSE);
         while !self.interrupt.is_requested() {
-            tokio::time::sleep(LOOK_EVERY).await;
-            if self
-                .service
-                .reader()
-                .ok()
-                .flatten()
-                .is_some_and(|store| store.overdue_consents().is_ok_and(|all| !all.is_empty()))
-            {
+            let (due, store) = (Instant::now() + SHORTEST_PAUSE, self.service.reader().ok().flatten());
+            match store {
+                Some(store) if tokio::time::timeout(pause, store.committed()).await.is_ok() => {
+                    // A busy run commits thousands of times a second.
+                    tokio::time::sleep_until(due.into()).await
+                }
+                Some(_) => {}
+                None => tokio::time::sleep(pause).await,
+            }
+            pause = (pause * 2).min(LONGEST_PAUSE);
+            if store.is_some_and(|store| store.overdue_consents().is_ok_and(|all| !all.is_empty())) {
                 let service = self.service.clone();
                 // If this fails, the next look tries again.
                 let _ = tokio::task::spawn_blocking(move || service.refuse_overdue()).await;
@@ -179,6 +221,7 @@ impl Keeper {
             if latest <= seen {
                 continue;
             }
+            pause = SHORTEST_PAUSE;
             self.latest.send_replace(latest);
             while let Some(page) = (seen < latest).then(|| self.service.news(&mut seen, None).ok()).flatten() {
                 page.into_iter().for_each(|news| self.follow(news));

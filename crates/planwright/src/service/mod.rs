@@ -120,6 +120,11 @@ impl Options {
 pub trait FrontEnd: Send + Sync {
     fn warn(&self, _message: &str) {}
 
+    /// A front end that logs shares the service's redactor, and so knows the secrets of its sources too.
+    fn secrets(&self) -> Secrets {
+        Secrets::from_environment()
+    }
+
     /// A slow task has done `done` of `total`, and is over when the two are equal.
     fn progress(&self, _task: &str, _done: u64, _total: u64) {}
 
@@ -194,10 +199,10 @@ impl Service {
         let (settings, locations, warned, toolbox, store, reader, model, planning) = Default::default();
         Ok(Self {
             options,
+            secrets: front.secrets(),
             front,
             settings,
             locations,
-            secrets: Secrets::from_environment(),
             warned,
             toolbox,
             store,

@@ -31,7 +31,11 @@ impl Service {
     pub(super) fn open_model(&self, name: &str) -> Result<Arc<Model>, String> {
         let id: ModelId = name.parse()?;
         let tuning = self.settings.of_model(&id).tuning();
-        Model::open(id, tuning, Arc::new(Agents(self.secrets.clone()))).map(Arc::new).map_err(|error| error.message)
+        let secrets = self.secrets.clone();
+        let hide = Box::new(move |text: &str| secrets.distinctive().hide(text));
+        Model::open(id, tuning, Arc::new(Agents(self.secrets.clone())), hide)
+            .map(Arc::new)
+            .map_err(|error| error.message)
     }
 
     /// The model for model steps and revisions. `--model builtin` is about planning, and leaves it to the settings.

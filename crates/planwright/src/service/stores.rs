@@ -16,6 +16,7 @@ impl Service {
 
     fn open_store(&self) -> Result<Store, Error> {
         let folder = self.state_folder();
+        Store::refuse_network(&folder)?;
         // A folder that was named is the user's own choice, as a settings file that was passed is.
         let is_named = self.options.state.is_some();
         let is_absent = std::fs::read_dir(&folder).map_or(!folder.exists(), |mut entries| entries.next().is_none());
@@ -38,7 +39,7 @@ impl Service {
         Ok(Store::open(&folder).or_else(|error| Store::open_unwritable(&folder).ok_or(error))?)
     }
 
-    /// Where the runs are read: the project's store, or on Temporal a copy in memory.
+    /// Where the runs are read: the project's store, or on Temporal a copy.
     pub(super) fn store(&self) -> Result<&Store, Error> {
         self.link()?.map_or_else(|| self.own_store(), |link| Ok(&link.mirror))
     }

@@ -107,3 +107,23 @@ fn two_updates_at_once_lose_neither_and_sharing_is_an_option() {
     assert_eq!(from_elsewhere(&ids[0])["reason"], "ambiguous planningId");
     assert_eq!(rpc(served, "X-None: 1", "no/such", json!({})).body["error"]["code"], -32601);
 }
+
+#[test]
+fn prune_removes_the_closed_requests_of_the_gate_and_their_events() {
+    let project = Project::new();
+    let served = project.settings("[gate]\nconfirm_timeout = '1s'").serve("");
+    let scope = "Planwright-Scope: a";
+    call(&served, scope, "task-planning", json!({"plan": list("in_progress", "pending")}));
+    call(&served, scope, "shell_command", json!({"exec": "rm nothing", "planningId": ID}));
+    let count = |table: &str| -> i64 {
+        let store = rusqlite::Connection::open(project.path(".planwright/planwright.db")).unwrap();
+        store.query_row(&format!("SELECT count(*) FROM {table}"), [], |row| row.get(0)).unwrap()
+    };
+    for sparing in ["--older-than 1d", "--keep 0 --dry-run", "--keep 0 --status failed"] {
+        project.run(&format!("prune {sparing}")).exits(0);
+        assert_eq!([count("consents"), count("news")], [1, 3], "{sparing}");
+    }
+    project.run("prune --keep 0").exits(0);
+    // The newest event stays, so that no id is given twice.
+    assert_eq!([count("consents"), count("news")], [0, 1]);
+}

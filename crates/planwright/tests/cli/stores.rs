@@ -20,6 +20,90 @@ fn a_store_that_cannot_be_used_is_named_and_left_alone() {
     assert_eq!(project.read(".planwright/planwright.db"), rubbish);
 }
 
+/// Makes one call under a key, and is then killed, so that its commits are still in the log.
+fn crashed_after_a_send() -> Project {
+    let project = Project::new();
+    project.steps(json!([{"id": "a", "tool": "list_files"}])).run_plan().exits(0);
+    project.steps(json!([{"id": "a", "tool": "shell_command", "args": {"exec": "echo x >> sent; test -e calm || kill -9 $PPID"}}]));
+    assert_eq!(project.run(&project.plan_line("--yes --key k")).code, None);
+    project.write("calm", "");
+    project
+}
+
+#[test]
+fn a_store_that_has_lost_its_records_is_damaged_and_not_new() {
+    for damage in [
+        ": > planwright.db",
+        "rm planwright.db",
+        "rm planwright.db planwright.db-*",
+        "rm planwright.db-wal",
+        ": > planwright.db-wal",
+        "head -c 9000 planwright.db-wal > cut; mv cut planwright.db-wal",
+        "printf rubbish | dd of=planwright.db-wal bs=1 seek=200 conv=notrunc",
+    ] {
+        let project = crashed_after_a_send();
+        project.shell(&format!("cd .planwright; {damage}"));
+        let files = || {
+            ["db", "db-wal"]
+                .map(|end| std::fs::read(project.path(&format!(".planwright/planwright.{end}"))).unwrap_or_default())
+        };
+        let before = files();
+        let keyed = project.plan_line("--yes --key k");
+        for line in [
+            "runs",
+            "show r-abcdef",
+            "doctor --offline",
+            "prune --keep 1",
+            "serve --listen 127.0.0.1:0",
+            "memory list",
+            &keyed,
+        ] {
+            project.run(line).exits(1).says("is damaged").says("from a backup");
+        }
+        assert!(files() == before && project.read("sent") == "x\n", "{damage}");
+    }
+}
+
+#[test]
+fn the_ways_on_from_a_damaged_store_work() {
+    let project = crashed_after_a_send();
+    project.shell("cp -R .planwright backup; rm .planwright/planwright.db-wal");
+    project.run("runs").exits(1).says("delete planwright.db-progress and `locks`");
+    project.shell("cd .planwright; rm -r planwright.db-progress locks");
+    assert_eq!(project.run("runs --json").column("runs", "status"), "succeeded");
+    project.shell("rm -r .planwright; mv backup .planwright");
+    project.run(&project.plan_line("--yes --key k")).exits(3).statuses("in_doubt");
+    project.shell(": > .planwright/planwright.db; mv .planwright away");
+    project.run("runs").exits(0).says("No runs");
+}
+
+#[test]
+fn eight_first_starts_at_once_all_succeed() {
+    for round in 0..6 {
+        let project = if round % 2 == 0 { Project::new() } else { Project::new().env("PLANWRIGHT_STATE", "state") };
+        project.steps(json!([{"id": "a", "tool": "pick", "args": {"value": 1}}]));
+        for start in [(); 8].map(|()| project.start(&project.plan_line("--yes"))) {
+            start.wait().exits(0);
+        }
+        assert_eq!(project.run("runs --json").column("runs", "status"), ["succeeded"; 8].join(" "));
+    }
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_state_folder_on_a_network_file_system_is_refused() {
+    let project = Project::new().on_a_made_up_machine();
+    let (root, local) = (project.path(""), project.path("local"));
+    let mounts =
+        format!("/dev/a / ext4 rw 0 0\nhost:/ {} nfs4 rw 0 0\n/dev/b {} xfs rw 0 0\n", root.display(), local.display());
+    std::fs::write(project.home().join("mounts"), mounts).unwrap();
+    project.write("local/x", "").steps(json!([{"id": "a", "tool": "list_files"}]));
+    project.run_plan().exits(1).says("network file system (nfs4)").says("PLANWRIGHT_STATE");
+    project.run("doctor --offline").exits(1).says("network file system");
+    assert!(!project.has(".planwright"));
+    project.env("PLANWRIGHT_STATE", "local/state").run_plan().exits(0);
+}
+
 #[test]
 fn a_full_disk_is_named_and_the_run_goes_on_once_there_is_room() {
     let project = Project::new();

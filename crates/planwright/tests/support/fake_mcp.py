@@ -51,6 +51,12 @@ def call(request):
     if name == "die":
         print("out of luck", file=sys.stderr, flush=True)
         os._exit(3)
+    if "replies" in options:
+        token = request["params"].get("_meta", {}).get("progressToken")
+        note = {"progressToken": token, "progress": 1, "message": options["progress"]}
+        print(json.dumps({"jsonrpc": "2.0", "method": "notifications/progress", "params": note}), flush=True)
+        time.sleep(0.2)
+        return reply(request, **options["replies"][args["text"]])
     stop = cancelled[request["id"]]
     stop.wait(args.get("seconds", 0))
     pause = 0.01

@@ -7,6 +7,7 @@ pub mod coding;
 pub mod comfy;
 pub mod http;
 pub mod jarvis;
+pub mod machine;
 pub mod provider;
 pub mod records;
 pub mod rpc;

@@ -19,7 +19,7 @@ use tokio::process::{Child, ChildStdin, Command};
 use tokio_util::sync::CancellationToken;
 
 use crate::secrets::{CREDENTIAL_PREFIX, OWN_TOKENS, PROVIDER_KEYS, TEMPORAL_KEYS};
-pub use streams::{Captured, Tail, last_lines};
+pub use streams::{CUT, Captured, Tail, end_of, last_lines};
 
 /// A background group that touches the terminal is stopped for ever, so the watchdog reports that and ends it.
 const WATCHDOG: &str =
@@ -211,6 +211,33 @@ pub fn limit_own_memory(bytes: u64) -> io::Result<()> {
     lower(Resource::Core, 0)?;
     // macOS refuses a limit below the address space that it has reserved, and would not enforce one.
     Ok(lower(Resource::Data, bytes).or_else(|error| if cfg!(target_os = "macos") { Ok(()) } else { Err(error) })?)
+}
+
+/// The kind of network file system that holds the path, which need not exist yet, if one does.
+pub fn network_file_system(path: &std::path::Path) -> Option<String> {
+    const KINDS: &str = "nfs nfs4 cifs smb3 smbfs afpfs webdav afs ceph coda lustre gpfs beegfs gfs2 ocfs2 \
+        fuse.sshfs fuse.glusterfs fuse.ceph-fuse fuse.rclone fuse.s3fs fuse.gcsfuse";
+    let existing = path.ancestors().find_map(|folder| folder.canonicalize().ok())?;
+    file_system_of(&existing).filter(|kind| KINDS.split(' ').any(|listed| listed == kind))
+}
+
+#[cfg(target_os = "macos")]
+fn file_system_of(path: &std::path::Path) -> Option<String> {
+    let name = rustix::fs::statfs(path).ok()?.f_fstypename;
+    Some(name.iter().take_while(|byte| **byte != 0).map(|byte| char::from(*byte as u8)).collect())
+}
+
+/// `statfs` calls every FUSE file system the same, so the table of mounts is read. A later mount covers an earlier one.
+#[cfg(not(target_os = "macos"))]
+fn file_system_of(path: &std::path::Path) -> Option<String> {
+    let table = std::fs::read("/proc/self/mounts").ok()?;
+    let table = String::from_utf8_lossy(&table);
+    let mounts = table.lines().filter_map(|line| {
+        let mut fields = line.split(' ').skip(1);
+        Some((fields.next()?.replace("\\040", " "), fields.next()?))
+    });
+    let around = mounts.filter(|(place, _)| path.starts_with(place));
+    around.max_by_key(|(place, _)| place.len()).map(|(_, kind)| kind.to_owned())
 }
 
 pub fn make_link(target: &std::path::Path, link: &std::path::Path) -> io::Result<()> {

@@ -40,12 +40,18 @@ impl Captured {
     }
 }
 
-const CUT: &str = "\n[...]\n";
+/// Stands where the middle of a stream was left out.
+pub const CUT: &str = "\n[...]\n";
 
-/// The end of a text, from the start of a word, so that no part of a secret is left where it cannot be recognised.
-pub fn last_lines(text: &str) -> &str {
-    let end = &text[text.ceil_char_boundary(text.len().saturating_sub(Tail::KEPT - 100))..];
-    if end.len() == text.len() { end } else { end.split_once(char::is_whitespace).map_or("", |(_, rest)| rest) }.trim()
+/// The end of a text. The cut is marked, which lets the redactor find what it has left of a secret.
+pub fn last_lines(text: &str) -> String {
+    end_of(text, Tail::KEPT - 100)
+}
+
+/// At most the last `bytes` of a text, after an ellipsis if there was more.
+pub fn end_of(text: &str, bytes: usize) -> String {
+    let end = &text[text.ceil_char_boundary(text.len().saturating_sub(bytes))..];
+    format!("{}{}", if end.len() < text.len() { "…" } else { "" }, end.trim())
 }
 
 /// Drains a stream so that its writer never blocks, and keeps the end of it for error messages.
@@ -80,6 +86,6 @@ impl Tail {
             }
             tokio::time::sleep(Duration::from_millis(5)).await;
         }
-        last_lines(&String::from_utf8_lossy(locked(&self.bytes).make_contiguous())).to_owned()
+        last_lines(&String::from_utf8_lossy(locked(&self.bytes).make_contiguous()))
     }
 }

@@ -14,6 +14,7 @@ use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 
 use super::attempt::{Message, Report, Reporter, STOPPING_TIME, Work, sort_result};
+use super::heavy::Heavy;
 use super::journal::{Journal, refuse_overdue};
 use super::shapes::Watcher;
 use super::values::Values;
@@ -21,7 +22,7 @@ use super::{Observer, RunError};
 use crate::call::{CallResult, Occasion};
 use crate::sources::{Listed, Toolbox};
 use crate::store::{Result, RunKey, RunLock, Store, Subject};
-use crate::system::now;
+use crate::system::{SteadyClock, now};
 
 const INBOX_INTERVAL: Duration = Duration::from_millis(50);
 /// After Ctrl-C, how long a call that cannot be repeated has to finish before it is left in doubt.
@@ -89,7 +90,12 @@ pub async fn drive(store: &Store, _lock: &RunLock, assignment: &Assignment<'_>) 
         if driver.journal.machine.status() != RunStatus::Running {
             break;
         }
-        let wake = driver.wakes.first().map(|at| Duration::from_millis(at.saturating_sub(now())));
+        driver.do_heavy_work(store)?;
+        if driver.wakes.is_empty() {
+            driver.journal.clock = SteadyClock::starting_at(now());
+        }
+        let wake = driver.wakes.first().map(|at| Duration::from_millis(at.saturating_sub(driver.journal.clock.now())));
+        let wake = if driver.resolved.is_empty() { wake } else { Some(Duration::ZERO) };
         let (mut events, mut arrived) = (Vec::new(), Vec::new());
         tokio::select! {
             biased;
@@ -109,7 +115,7 @@ pub async fn drive(store: &Store, _lock: &RunLock, assignment: &Assignment<'_>) 
         tokio::task::yield_now().await;
         arrived.extend(std::iter::from_fn(|| messages.try_recv().ok()));
         driver.show_progress(&mut arrived);
-        let due = driver.wakes.extract_if(..=now(), |_| true).count();
+        let due = driver.wakes.extract_if(..=driver.journal.clock.now(), |_| true).count();
         events.extend((due > 0).then_some(Event::Tick));
         let is_overdue =
             || store.overdue_consents().map(|all| all.iter().any(|consent| consent.run == Some(assignment.run)));
@@ -118,7 +124,11 @@ pub async fn drive(store: &Store, _lock: &RunLock, assignment: &Assignment<'_>) 
                 refuse_overdue(store, assignment.run)?.iter().try_for_each(|event| store.post(assignment.run, event))
             })?;
         }
-        if !events.is_empty() || !arrived.is_empty() || !store.inbox(assignment.run)?.is_empty() {
+        if !events.is_empty()
+            || !arrived.is_empty()
+            || !driver.resolved.is_empty()
+            || !store.inbox(assignment.run)?.is_empty()
+        {
             store.transaction(|| driver.decide(store, events, arrived))?;
         }
     }
@@ -154,6 +164,9 @@ struct Driver<'a> {
     in_flight: HashMap<CallId, CancellationToken>,
     wakes: BTreeSet<Millis>,
     decided: Decided,
+    heavy: Heavy,
+    /// What heavy steps have come to, for the next transaction.
+    resolved: Vec<Event>,
 }
 
 impl<'a> Driver<'a> {
@@ -169,6 +182,8 @@ impl<'a> Driver<'a> {
             in_flight: HashMap::new(),
             wakes: BTreeSet::new(),
             decided: Decided::default(),
+            heavy: Heavy::default(),
+            resolved: Vec::new(),
         }
     }
 
@@ -178,7 +193,8 @@ impl<'a> Driver<'a> {
         let (pauses, others): (Vec<_>, Vec<_>) = own.into_iter().partition(|event| *event == Event::Paused);
         let posted = store.take_inbox(self.journal.run)?;
         let cancels = posted.contains(&Event::Cancelled).then_some(Event::Paused);
-        pauses.into_iter().chain(cancels).try_for_each(|event| self.feed(store, event))?;
+        let resolved = std::mem::take(&mut self.resolved);
+        pauses.into_iter().chain(cancels).chain(resolved).try_for_each(|event| self.feed(store, event))?;
         for Message { call, attempt, report } in arrived {
             match report {
                 Report::Ended(result) => {
@@ -211,6 +227,11 @@ impl<'a> Driver<'a> {
         let mut effects = VecDeque::from(self.journal.offer(store, &event)?);
         while let Some(effect) = effects.pop_front() {
             match effect {
+                Effect::Resolve { ref step } | Effect::Call { call: CallId { ref step, .. }, .. }
+                    if self.heavy.holds(store, &self.journal.machine, self.values.step(step))? =>
+                {
+                    self.heavy.effects.push(effect.clone())
+                }
                 Effect::Resolve { step } => {
                     let resolution = self.values.resolution(store, &self.journal.machine, &step)?;
                     effects.extend(self.journal.offer(store, &Event::Resolved { step, resolution })?);
@@ -233,6 +254,25 @@ impl<'a> Driver<'a> {
                 Effect::Wake { at } => drop(self.wakes.insert(at)),
             }
         }
+        Ok(())
+    }
+
+    /// Works out the values that were too large for a transaction, and starts the calls that waited for them.
+    fn do_heavy_work(&mut self, store: &Store) -> Result<()> {
+        for effect in std::mem::take(&mut self.heavy.effects) {
+            match effect {
+                Effect::Resolve { step } => {
+                    let resolution = self.values.resolution(store, &self.journal.machine, &step)?;
+                    self.resolved.push(Event::Resolved { step, resolution });
+                }
+                Effect::Call { call, attempt, timeout_ms } => {
+                    let work = self.values.arguments(store, &self.journal.machine, &call)?.map(Work::Call);
+                    self.start(Start { call, attempt, timeout_ms, work });
+                }
+                _ => {}
+            }
+        }
+        self.values.end_transaction();
         Ok(())
     }
 

@@ -1,16 +1,18 @@
 //! A machine together with its record in the store. It is used only inside a transaction, under the run's lock.
 
 use planwright_core::approval::Choice;
-use planwright_core::run::{Change, Effect, Event, Phase, Run, RunStatus};
+use planwright_core::run::{CallState, Change, Effect, Event, Phase, Run, RunStatus};
 
 use super::RunError;
 use crate::store::news::{Item, StepNews};
 use crate::store::{Decision, EXPIRY, Result, RunKey, Store};
-use crate::system::now;
+use crate::system::{SteadyClock, now};
 
 pub(super) struct Journal {
     pub run: RunKey,
     pub machine: Run,
+    /// The time that the machine is told. It is set again only while no retry waits for it.
+    pub clock: SteadyClock,
     events: i64,
     saved_events: i64,
 }
@@ -29,7 +31,13 @@ impl Journal {
     /// Loads the run, deals with what a dead driver left in flight, and applies the inbox. Nothing is started.
     pub fn take_over(store: &Store, run: RunKey) -> Result<Self> {
         let events = store.event_count(run)?;
-        let mut journal = Self { run, machine: store.machine(run)?, events, saved_events: events };
+        let machine = store.machine(run)?;
+        // The system's clock may have been set back since a retry's time was stored.
+        let mut calls = machine.snapshot().progress.iter().flat_map(|step| &step.calls);
+        let backs_off = calls.any(|call| matches!(call.state, CallState::BackingOff { .. }));
+        let earliest = if backs_off { store.last_event_time(run)?.unwrap_or(0) } else { 0 };
+        let clock = SteadyClock::starting_at(now().max(earliest));
+        let mut journal = Self { run, machine, clock, events, saved_events: events };
         if journal.machine.snapshot().phase == Phase::Driven || journal.machine.status() == RunStatus::Running {
             journal.offer(store, &Event::Interrupted)?;
         }
@@ -43,7 +51,7 @@ impl Journal {
     }
 
     pub fn apply(&mut self, store: &Store, event: &Event) -> Result<Vec<Effect>, RunError> {
-        let at = now();
+        let at = self.clock.now();
         let effects = self.machine.apply(at, event)?;
         self.events += 1;
         store.append_event(self.run, self.events, at, event, &effects)?;

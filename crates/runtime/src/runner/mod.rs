@@ -2,6 +2,7 @@
 
 mod attempt;
 mod driver;
+mod heavy;
 mod journal;
 mod shapes;
 mod values;

@@ -59,7 +59,12 @@ pub struct Surroundings {
 impl Surroundings {
     /// A text as an approval covers it: without secrets, and the same wherever the project lies.
     fn portable(&self, text: &str) -> String {
-        self.secrets.hide(text).replace(self.project.to_string_lossy().as_ref(), ".")
+        self.secrets.distinctive().hide(&self.for_digest(text))
+    }
+
+    /// As [`Self::portable`] for a text that is never shown, so that coming to know more secrets voids no approval.
+    fn for_digest(&self, text: &str) -> String {
+        self.secrets.credentials().hide(text).replace(self.project.to_string_lossy().as_ref(), ".")
     }
 }
 

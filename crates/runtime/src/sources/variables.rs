@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use crate::secrets::{OWN_TOKENS, Secrets, is_secret};
+use crate::secrets::{OWN_TOKENS, Secrets};
 use crate::system::home_folder;
 
 pub(crate) struct Variables<'a> {
@@ -37,9 +37,7 @@ impl Variables<'_> {
     ) -> Result<BTreeMap<String, String>, String> {
         let expand = |(name, text): (&String, &String)| {
             let value = self.expand(text)?;
-            if is_secret(name, &value) {
-                self.secrets.add(&format!("{owner}.{name}"), &value);
-            }
+            self.secrets.add_if_secret(&format!("{owner}.{name}"), name, &value);
             self.secrets.add_login_of(&format!("{owner}.{name}"), &value);
             Ok((name.clone(), value))
         };
@@ -64,9 +62,10 @@ impl Variables<'_> {
         }
         match (std::env::var(&name).ok(), default) {
             (Some(value), _) if !value.is_empty() || default.is_none() => {
-                if is_secret(&name, &value) || variable.starts_with("input:") {
+                if variable.starts_with("input:") {
                     self.secrets.add(&name, &value);
                 }
+                self.secrets.add_if_secret(&name, &name, &value);
                 Ok(value)
             }
             (_, Some(default)) => Ok(default.to_owned()),

@@ -171,8 +171,14 @@ impl Store {
     }
 
     /// The requests that no one has decided in time, and that have yet to be refused for it.
+    ///
+    /// One that was made further in the future than it lasts has outlived a change of the clock, and its age is not
+    /// known. One that cannot be read cannot be approved either, and must not stop the other runs.
     pub fn overdue_consents(&self) -> Result<Vec<Consent>> {
-        self.rows(&format!("{CONSENT} WHERE expires_at <= ?1 AND decided_at IS NULL"), [now()], consent)
+        let sql = format!(
+            "{CONSENT} WHERE expires_at IS NOT NULL AND decided_at IS NULL AND abs(?1 - created_at) >= expires_at - created_at"
+        );
+        Ok(self.rows(&sql, [now()], |row| Ok(consent(row).ok()))?.into_iter().flatten().collect())
     }
 
     /// The newest request about the plan as a whole.

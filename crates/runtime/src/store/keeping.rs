@@ -3,14 +3,22 @@
 use planwright_core::run::Millis;
 use rusqlite::params;
 
-use super::{Json, Result, RunKey, Store, millis};
+use super::{Json, Result, RunKey, Store, millis, now};
 
 /// Every table with a row for a run, but for `submissions`: a key stays used.
 const OF_A_RUN: [&str; 9] = ["plans", "states", "events", "inbox", "outputs", "answers", "consents", "tasks", "names"];
 
 impl Store {
+    /// A time in the future came from a clock that was ahead. The success before it stands in, so that nothing is missed.
     pub fn last_success(&self, series: &str) -> Result<Option<Millis>> {
-        Ok(self.rows("SELECT started_at FROM successes WHERE series = ?1", [series], |row| millis(row, 0))?.pop())
+        let recorded =
+            self.rows("SELECT started_at FROM successes WHERE series = ?1", [series], |row| millis(row, 0))?.pop();
+        if recorded.is_none_or(|at| at.cast_signed() <= now()) {
+            return Ok(recorded);
+        }
+        let sql = "SELECT created_at FROM runs WHERE series = ?1 AND status = 'succeeded' AND created_at <= ?2
+            ORDER BY created_at DESC LIMIT 1";
+        Ok(self.rows(sql, params![series, now()], |row| millis(row, 0))?.pop())
     }
 
     /// False if this is what was last told of the run, by any process.
@@ -34,6 +42,16 @@ impl Store {
         self.execute(&format!("DELETE FROM runs WHERE key {chosen}"), [&keys])?;
         runs.iter().for_each(|run| self.remove_lock_of_ended(*run));
         Ok(())
+    }
+
+    /// Removes the gate's closed requests, and the news that belongs to no run, up to `until`. Returns how many there were.
+    pub fn remove_records_without_run(&self, until: Option<Millis>) -> Result<usize> {
+        let until = until.map_or(i64::MAX, Millis::cast_signed);
+        let requests = "DELETE FROM consents WHERE run IS NULL AND created_at <= ?1
+            AND (decided_at IS NOT NULL OR subject ->> 'expires_at' <= ?2)";
+        let news = "DELETE FROM news WHERE (run IS NULL OR run NOT IN (SELECT key FROM runs)) AND at <= ?1
+            AND key < (SELECT max(key) FROM news)";
+        Ok(self.execute(requests, [until, now()])? + self.execute(news, [until])?)
     }
 
     /// Gives freed room back to the disk, with no trace of what was in it.

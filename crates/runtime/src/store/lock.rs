@@ -42,6 +42,7 @@ impl Store {
     pub(crate) fn remove_lock_of_ended(&self, run: RunKey) {
         if !self.is_mirror {
             let _ = fs::remove_file(self.lock_path(run));
+            self.forget_resumption(run);
         }
     }
 }

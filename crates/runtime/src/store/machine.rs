@@ -38,10 +38,11 @@ impl Store {
             params![run.0, machine.status().as_str()],
         )?;
         if machine.status() == RunStatus::Succeeded {
+            // A time in the future came from a clock that was ahead, and gives way.
             self.execute(
-                "INSERT INTO successes SELECT series, created_at FROM runs WHERE key = ?1 AND series IS NOT NULL
-                ON CONFLICT DO UPDATE SET started_at = max(started_at, excluded.started_at)",
-                [run.0],
+                "INSERT INTO successes SELECT series, created_at FROM runs WHERE key = ?1 AND series IS NOT NULL AND created_at <= ?2
+                ON CONFLICT DO UPDATE SET started_at = excluded.started_at WHERE started_at NOT BETWEEN excluded.started_at AND ?2",
+                [run.0, now()],
             )?;
         }
         let save = |change: &Change| {
@@ -83,6 +84,11 @@ impl Store {
 
     pub(crate) fn event_count(&self, run: RunKey) -> Result<i64> {
         self.row("SELECT coalesce(max(number), 0) FROM events WHERE run = ?1", [run.0], |row| row.get(0))
+    }
+
+    pub(crate) fn last_event_time(&self, run: RunKey) -> Result<Option<Millis>> {
+        let sql = "SELECT at FROM events WHERE run = ?1 ORDER BY number DESC LIMIT 1";
+        Ok(self.rows(sql, [run.0], |row| millis(row, 0))?.pop())
     }
 
     pub(crate) fn append_event(

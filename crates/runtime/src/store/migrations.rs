@@ -73,7 +73,7 @@ CREATE TABLE submissions (name TEXT PRIMARY KEY, fingerprint TEXT NOT NULL, run 
 const OLDEST_READABLE: usize = 2;
 
 impl Store {
-    fn version(&self) -> Result<usize> {
+    pub(super) fn version(&self) -> Result<usize> {
         let version = self.row("PRAGMA user_version", [], |row| row.get::<_, u32>(0))? as usize;
         if version > MIGRATIONS.len() {
             let (folder, known) = (self.folder.display(), MIGRATIONS.len());

@@ -1,9 +1,7 @@
 //! A store that holds copies of runs that live elsewhere, so that every view and decision has one implementation.
 
 use std::collections::BTreeSet;
-use std::sync::Arc;
 
-use parking_lot::ReentrantMutex;
 use planwright_core::output::Output;
 use planwright_core::run::{CallState, Change, Event, OutputRef, Run, Settlement};
 use rusqlite::{Connection, params};
@@ -15,6 +13,9 @@ use crate::secrets::Secrets;
 
 /// A server forgets the copies of older runs that have ended, and fetches one again when it is asked for.
 const ENDED_COPIES: i64 = 1000;
+/// Past this size it keeps only the few that clients may still be reading.
+const ROOMY_BYTES: i64 = 64 << 20;
+const FEWEST_ENDED_COPIES: i64 = 20;
 
 fn output_key(run: RunKey, position: usize) -> i64 {
     (run.0 << 32) + position as i64
@@ -22,8 +23,10 @@ fn output_key(run: RunKey, position: usize) -> i64 {
 
 impl Store {
     pub fn mirror() -> Result<Self> {
-        let connection = Arc::new(ReentrantMutex::new(Connection::open_in_memory()?));
-        let store = Self { connection, folder: Default::default(), is_mirror: true };
+        // With no name, what does not fit the cache goes to a private file that ends with the process.
+        let connection = Connection::open("")?;
+        connection.execute_batch("PRAGMA cache_size = -512; PRAGMA journal_mode = MEMORY")?;
+        let store = Self { is_mirror: true, ..Self::over(connection, "".as_ref()) };
         store.migrate()?;
         store.execute(
             "CREATE TABLE versions (run INTEGER PRIMARY KEY, version INTEGER NOT NULL, fingerprint TEXT)",
@@ -150,7 +153,14 @@ impl Store {
 
     fn insert_copy(&self, Image { heading, setup, inputs, plan, snapshot, .. }: &Image) -> Result<RunKey> {
         let sql = "SELECT key FROM runs WHERE status IN ('succeeded', 'failed', 'rejected', 'cancelled') ORDER BY key DESC LIMIT -1 OFFSET ?1";
-        self.remove_runs(&self.rows(sql, [ENDED_COPIES], |row| row.get(0).map(RunKey))?)?;
+        let size = "SELECT (page_count - freelist_count) * page_size FROM pragma_page_count, pragma_freelist_count, pragma_page_size";
+        let is_roomy = self.row(size, [], |row| row.get::<_, i64>(0))? < ROOMY_BYTES;
+        let forgotten =
+            self.rows(sql, [if is_roomy { ENDED_COPIES } else { FEWEST_ENDED_COPIES }], |row| row.get(0).map(RunKey))?;
+        if !forgotten.is_empty() {
+            self.remove_runs(&forgotten)?;
+            self.execute("DELETE FROM versions WHERE run NOT IN (SELECT key FROM runs)", [])?;
+        }
         self.execute(
             "INSERT INTO runs (id, title, status, phase, limits, created_at, updated_at, news_before, plan_name) VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?6, ?7, ?8)",
             params![heading.id, heading.title, heading.status.as_str(), Json(snapshot.phase), Json(&snapshot.limits), heading.created_at.cast_signed(), self.latest_news()?, heading.plan_name],
@@ -199,6 +209,9 @@ impl Store {
                 changes.extend((0..now.calls.len()).map(|element| Change::Call(at, element)));
                 steps.push(StepNews { id: snapshot.specs[at].id.clone(), status: now.status() });
             }
+        }
+        if before.snapshot().specs != snapshot.specs {
+            self.execute("UPDATE plans SET specs = ?2 WHERE run = ?1", params![run.0, Json(&snapshot.specs)])?;
         }
         let machine =
             Run::try_from(snapshot).map_err(|refusal| StoreError(format!("the run is damaged: {refusal}")))?;

@@ -2,6 +2,7 @@
 
 mod consents;
 mod conventions;
+mod integrity;
 mod keeping;
 mod lock;
 mod machine;
@@ -10,6 +11,7 @@ mod migrations;
 mod mirror;
 pub mod news;
 mod outputs;
+mod resumption;
 mod runs;
 mod shapes;
 mod tasks;
@@ -19,10 +21,12 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use parking_lot::ReentrantMutex;
+use rusqlite::config::DbConfig;
 use rusqlite::types::{Assign, FromSql, FromSqlError, FromSqlResult, ValueRef};
 use rusqlite::{Connection, ErrorCode, OpenFlags, Params, Row, ToSql};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+use tokio::sync::Notify;
 
 pub use consents::{Consent, Decision, EXPIRY, Previewed, Revision, Subject};
 pub use conventions::Convention;
@@ -32,7 +36,7 @@ pub use runs::{RunFilter, RunKey, RunRecord, RunSummary, Setup, SubmissionKey};
 pub use shapes::Shapes;
 pub use tasks::Task;
 
-use crate::process::crash_point;
+use crate::process::{crash_point, network_file_system};
 
 const DATABASE: &str = "planwright.db";
 
@@ -46,14 +50,10 @@ impl From<rusqlite::Error> for StoreError {
             Some(ErrorCode::DiskFull) => {
                 "the disk is full; what was recorded is kept, and runs resume once there is room".to_owned()
             }
-            Some(ErrorCode::ReadOnly | ErrorCode::CannotOpen | ErrorCode::PermissionDenied) => {
-                format!(
-                    "the state folder cannot be written ({error}); make room on its disk, mend its permissions, or set PLANWRIGHT_STATE"
-                )
-            }
+            Some(ErrorCode::ReadOnly | ErrorCode::CannotOpen | ErrorCode::PermissionDenied) => unwritable(&error).0,
             Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase) => {
                 format!(
-                    "{DATABASE} in the state folder is damaged ({error}); it is left as it is, so restore it or move it away"
+                    "{DATABASE} in the state folder is damaged ({error}); it is left as it is, so restore the folder from a backup, or move the folder away to start afresh"
                 )
             }
             Some(ErrorCode::SystemIoFailure) => format!(
@@ -65,6 +65,12 @@ impl From<rusqlite::Error> for StoreError {
     }
 }
 
+fn unwritable(cause: &dyn std::fmt::Display) -> StoreError {
+    StoreError(format!(
+        "the state folder cannot be written ({cause}); make room on its disk, mend its permissions, or set PLANWRIGHT_STATE"
+    ))
+}
+
 pub type Result<T, E = StoreError> = std::result::Result<T, E>;
 
 /// Clones share one connection, and a transaction has it to itself.
@@ -72,24 +78,47 @@ pub type Result<T, E = StoreError> = std::result::Result<T, E>;
 pub struct Store {
     connection: Arc<ReentrantMutex<Connection>>,
     folder: PathBuf,
-    /// It holds copies of runs that live elsewhere, in memory alone.
+    /// It holds copies of runs that live elsewhere, for this process alone.
     is_mirror: bool,
+    commits: Arc<Notify>,
 }
 
 impl Store {
+    /// Also true of a store whose database is lost, which must not pass for none.
     pub fn exists_in(folder: &Path) -> bool {
-        folder.join(DATABASE).exists()
+        folder.join(DATABASE).exists() || integrity::was_used(folder)
+    }
+
+    /// SQLite's log needs shared memory, which two machines do not have.
+    pub fn refuse_network(folder: &Path) -> Result<()> {
+        network_file_system(folder).map_or(Ok(()), |kind| {
+            Err(StoreError(format!(
+                "the state folder {} is on a network file system ({kind}), where the store can be corrupted; set PLANWRIGHT_STATE to a folder on a local disk",
+                folder.display()
+            )))
+        })
+    }
+
+    fn over(connection: Connection, folder: &Path) -> Self {
+        let connection = Arc::new(ReentrantMutex::new(connection));
+        Self { connection, folder: folder.to_owned(), is_mirror: false, commits: Arc::default() }
     }
 
     /// Opens the store in a folder that exists, making or upgrading it as needed.
     pub fn open(folder: &Path) -> Result<Self> {
+        integrity::refuse_emptied(folder)?;
+        integrity::create_if_absent(folder)?;
         let connection = Connection::open(folder.join(DATABASE))?;
+        // To close would otherwise fold the log into a store that turns out to be damaged, and delete it.
+        connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
         connection.busy_timeout(Duration::from_secs(30))?;
         connection.set_prepared_statement_cache_capacity(48);
-        // A call is made only after its start is on disk, so every commit must survive a power cut too.
-        connection.execute_batch("PRAGMA synchronous = FULL; PRAGMA secure_delete = FAST")?;
-        let store =
-            Self { connection: Arc::new(ReentrantMutex::new(connection)), folder: folder.to_owned(), is_mirror: false };
+        // A call is made only after its start is on disk, so every commit must survive a power cut too. On macOS a
+        // plain sync stops at the drive's cache.
+        connection.execute_batch("PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA secure_delete = FAST")?;
+        let store = Self::over(connection, folder);
+        store.refuse_rolled_back()?;
+        store.connection.lock().set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, false)?;
         store.migrate()?;
         Ok(store)
     }
@@ -101,20 +130,32 @@ impl Store {
         }
         let place = reqwest::Url::from_file_path(std::path::absolute(folder.join(DATABASE)).ok()?).ok()?;
         let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_URI;
-        let connection =
-            Arc::new(ReentrantMutex::new(Connection::open_with_flags(format!("{place}?immutable=1"), flags).ok()?));
-        Some(Self { connection, folder: folder.to_owned(), is_mirror: false })
-            .filter(|store| store.is_readable_as_it_is())
+        Some(Self::over(Connection::open_with_flags(format!("{place}?immutable=1"), flags).ok()?, folder))
+            .filter(|store| store.is_readable_as_it_is() && store.refuse_rolled_back().is_ok())
     }
 
     /// Another connection, whose reads wait for no commit of this one.
     pub fn reopened(&self) -> Result<Self> {
-        if self.is_mirror { Ok(self.clone()) } else { Self::open(&self.folder) }
+        if self.is_mirror {
+            Ok(self.clone())
+        } else {
+            Ok(Self { commits: self.commits.clone(), ..Self::open(&self.folder)? })
+        }
+    }
+
+    /// Resolves once this process has committed since the last call. It serves one listener.
+    pub async fn committed(&self) {
+        self.commits.notified().await;
     }
 
     /// All of `work` is stored, or none of it.
     pub fn transaction<T, E: From<StoreError>>(&self, work: impl FnOnce() -> Result<T, E>) -> Result<T, E> {
-        self.within("BEGIN IMMEDIATE", || work().inspect(|_| crash_point())).inspect(|_| crash_point())
+        let _alone = self.connection.lock();
+        let value = self.within("BEGIN IMMEDIATE", || work().inspect(|_| crash_point()))?;
+        self.note_progress();
+        self.commits.notify_one();
+        crash_point();
+        Ok(value)
     }
 
     /// All of `work` sees one moment of the store.

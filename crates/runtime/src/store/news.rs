@@ -70,8 +70,11 @@ impl Store {
         self.execute(
             "INSERT INTO news (at, run, item) VALUES (?1, ?2, ?3)",
             params![now(), run.map(|run| run.0), Json(item)],
-        )
-        .map(drop)
+        )?;
+        if self.connection.lock().is_autocommit() {
+            self.commits.notify_one();
+        }
+        Ok(())
     }
 
     pub fn latest_news(&self) -> Result<i64> {

@@ -44,6 +44,18 @@ impl Store {
         Ok(Some(Output { left_out: progress.left_out(), ..Output::list_of(outputs.collect::<Result<_>>()?) }))
     }
 
+    /// Whether the step's outputs take `bytes` together, found without reading them.
+    pub(crate) fn outputs_reach(&self, progress: &Progress, bytes: usize) -> Result<bool> {
+        let (sql, mut total) = ("SELECT octet_length(value) FROM outputs WHERE key = ?1", 0);
+        for reference in progress.outputs() {
+            total += self.row(sql, [&reference.0], |row| row.get::<_, u32>(0))? as usize;
+            if total >= bytes {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
     pub fn name_output(&self, task: &str, name: &str, run: RunKey, step: &str) -> Result<()> {
         self.execute(
             "INSERT INTO names (task, name, run, step) VALUES (?1, ?2, ?3, ?4)",

@@ -3,11 +3,9 @@
 mod rulings;
 mod values;
 
-use std::collections::{BTreeMap, HashMap, VecDeque};
+use std::collections::{HashMap, VecDeque};
 
 use planwright_core::approval::StepCalls;
-use planwright_core::basis::tool_digest;
-use planwright_core::plan;
 use planwright_core::run::{
     CallId, CallState, Effect, Event, Millis, Outcome, OutputRef, Phase, Refusal, Resolution, Run, RunStatus,
 };
@@ -60,24 +58,18 @@ pub struct Driver {
     pub wakes: Vec<Millis>,
 }
 
+/// The newest request about the plan as a whole.
+fn plan_request(image: &Image) -> Option<&Subject> {
+    image.consents.iter().map(|consent| &consent.subject).rfind(|subject| matches!(subject, Subject::Plan { .. }))
+}
+
 impl Driver {
     pub fn new(image: Image) -> Result<Self, String> {
         if image.format > IMAGE_FORMAT {
             return Err("a newer release started this run".to_owned());
         }
         let machine = Run::try_from(image.snapshot.clone()).map_err(|refusal| refusal.0)?;
-        let Some(Subject::Plan { basis, .. }) = image.consents.first().map(|consent| &consent.subject) else {
-            return Err("the run has no request for approval".to_owned());
-        };
-        let (draft, faults) = plan::read(&image.plan);
-        if let Some(fault) = faults.errors.first() {
-            return Err(format!("the run's plan is damaged: {fault}"));
-        }
-        let tool = |name: &String| basis.tool(name).map(|tool| (name.clone(), (tool_digest(&tool), tool)));
-        let names: std::collections::BTreeSet<&String> = draft.steps.iter().map(|step| &step.tool).collect();
-        let tools: BTreeMap<_, _> =
-            names.into_iter().map(tool).collect::<Option<_>>().ok_or("a tool's definition is missing")?;
-        let approved = Approved::new(draft, tools, basis.policy().ok_or("the run's policy cannot be read")?);
+        let approved = Approved::of(&image.plan, plan_request(&image).ok_or("the run has no request for approval")?)?;
         let calls = image.snapshot.progress.iter().map(|step| step.calls.len()).sum();
         let inline_bytes = image.outputs.iter().filter_map(Kept::inline_text).map(str::len).sum();
         let wakes = image
@@ -127,6 +119,8 @@ impl Driver {
 
     /// Goes on from where the history before has stopped.
     pub fn take_over(&mut self, now: Millis) {
+        // The client's clock may be ahead, and lists are in the order of this time.
+        self.image.heading.created_at = self.image.heading.created_at.min(now);
         if self.machine.snapshot().phase == Phase::Driven {
             // Not a resumption, which would try every held call again.
             let _ = self.offer(now, Event::Tick);
@@ -298,6 +292,7 @@ impl Driver {
             occasion: Occasion::of(&self.image.heading.id, &self.machine, &call).unwrap_or_default(),
             attempt,
             timeout_ms,
+            lacks_consent: !self.has_consent(&call.step),
             room: share.clamp(ALWAYS_INLINE, INLINE_BYTES),
             tokens_left: self.image.setup.max_tokens.map(|most| most.saturating_sub(self.image.usage.tokens())),
         };

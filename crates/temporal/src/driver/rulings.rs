@@ -1,11 +1,12 @@
 //! Requests for consent, and people's decisions. A client may have seen an older state, so each is checked here.
 
 use planwright_core::approval::{Choice, Review};
-use planwright_core::run::{Event, Millis, Settlement};
-use planwright_runtime::remote::{Ruling, request_id};
+use planwright_core::run::{Event, Millis, Run, RunStatus, Settlement, Snapshot};
+use planwright_runtime::remote::{Renewal, Ruling, request_id};
 use planwright_runtime::store::{Consent, Decision, EXPIRY, Subject};
 
-use super::Driver;
+use super::values::Approved;
+use super::{Driver, plan_request};
 
 /// An event without the rows that it leaves out, which the machine checks.
 fn in_full(event: &Event) -> Event {
@@ -75,7 +76,13 @@ impl Driver {
 
     pub fn decide(&mut self, now: Millis, mut ruling: Ruling) -> Result<(), String> {
         self.refuse_overdue(now);
+        if let Some(renewal) = ruling.renewal {
+            return self.renew(now, renewal);
+        }
         self.check(now, &ruling)?;
+        if ruling.awaits_resumption && self.heading().status == RunStatus::Waiting {
+            let _ = self.offer(now, Event::Paused);
+        }
         let output = ruling.output.map(|kept| self.keep(kept));
         for event in &mut ruling.events {
             if let (Event::Settled { settlement: Settlement::Done { output: named }, .. }, Some(output)) =
@@ -91,13 +98,42 @@ impl Driver {
         for told in ruling.consents {
             if told.decision == Decision::Pending {
                 // What is asked again is the plan as it was submitted, whatever the client holds.
-                self.ask(now, self.image.consents[0].subject.clone(), self.image.setup.plan_expiry_ms);
+                if let Some(subject) = plan_request(&self.image).cloned() {
+                    self.ask(now, subject, self.image.setup.plan_expiry_ms);
+                }
             } else if let Some(consent) = self.pending().find(|consent| consent.id == told.id) {
                 close(consent, told.decision, told.decided_by, now);
                 consent.account = told.account;
             }
         }
         ruling.events.into_iter().try_for_each(|event| self.offer(now, event)).map_err(|refusal| refusal.0)
+    }
+
+    fn renew(&mut self, now: Millis, Renewal { subject, specs }: Renewal) -> Result<(), String> {
+        let (status, before) = (self.heading().status, self.machine.snapshot());
+        if status != RunStatus::Waiting {
+            return Err(format!("the run is {status}"));
+        }
+        if !specs.iter().map(|spec| &spec.id).eq(before.specs.iter().map(|spec| &spec.id)) {
+            return Err("a new approval must be of the same steps".to_owned());
+        }
+        let pairs = before.specs.iter().zip(&specs).filter(|(old, new)| old.repeatable && !new.repeatable);
+        let no_longer_repeatable = pairs.map(|(old, _)| old.id.clone()).collect();
+        let approved = Approved::of(&self.image.plan, &subject)?;
+        self.machine = Run::try_from(Snapshot { specs, ..before.clone() }).map_err(|refusal| refusal.0)?;
+        self.approved = approved;
+        let _ = self.offer(now, Event::Paused);
+        self.void_requests(now);
+        self.ask(now, subject, self.image.setup.plan_expiry_ms);
+        self.offer(now, Event::ApprovalVoided { no_longer_repeatable }).map_err(|refusal| refusal.0)
+    }
+
+    /// Whether a person has seen the step's real values, and agreed.
+    pub(super) fn has_consent(&self, step: &str) -> bool {
+        self.image.consents.iter().any(|consent| {
+            consent.decision == Decision::Approved
+                && matches!(&consent.subject, Subject::Step(review) if review.steps().any(|asked| asked.step == step))
+        })
     }
 
     fn check(&mut self, now: Millis, ruling: &Ruling) -> Result<(), String> {

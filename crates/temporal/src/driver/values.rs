@@ -1,18 +1,20 @@
 //! A step's real values. The workflow works them out where it can see all that they come from, and a worker otherwise.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
 use planwright_core::approval::{StepCalls, Upstream, name_records, upstream_of};
+use planwright_core::basis::tool_digest;
 use planwright_core::output::{Output, size_of};
-use planwright_core::plan::{Answers, Draft, Step};
+use planwright_core::plan::{self, Answers, Step};
 use planwright_core::policy::Policy;
 use planwright_core::prepare::{self, Obstacle, Terms};
 use planwright_core::resolve::{Omission, Resolved, omissions};
 use planwright_core::run::{CallId, Change, StepState};
 use planwright_core::tool::Tool;
 use planwright_runtime::remote::Kept;
-use serde_json::json;
+use planwright_runtime::store::Subject;
+use serde_json::{Value, json};
 
 use super::{Driver, Errand};
 use crate::tasks::{Earlier, Given, Job, Judged, Material, ResolveTask};
@@ -34,9 +36,18 @@ pub(super) struct Approved {
 }
 
 impl Approved {
-    pub fn new(draft: Draft, tools: BTreeMap<String, (String, Tool)>, policy: Policy) -> Self {
+    pub fn of(plan: &Value, request: &Subject) -> Result<Self, String> {
+        let Subject::Plan { basis, .. } = request else { return Err("the request is not about the plan".to_owned()) };
+        let (draft, faults) = plan::read(plan);
+        if let Some(fault) = faults.errors.first() {
+            return Err(format!("the run's plan is damaged: {fault}"));
+        }
+        let tool = |name: &String| basis.tool(name).map(|tool| (name.clone(), (tool_digest(&tool), tool)));
+        let names: BTreeSet<&String> = draft.steps.iter().map(|step| &step.tool).collect();
+        let tools = names.into_iter().map(tool).collect::<Option<_>>().ok_or("a tool's definition is missing")?;
+        let policy = basis.policy().ok_or("the run's policy cannot be read")?;
         let steps = draft.steps.into_iter().map(|step| (step.id.clone(), step)).collect();
-        Self { steps, tools, policy, calls: HashMap::new(), doubts: HashMap::new() }
+        Ok(Self { steps, tools, policy, calls: HashMap::new(), doubts: HashMap::new() })
     }
 
     pub fn tool(&self, step: &str) -> &(String, Tool) {

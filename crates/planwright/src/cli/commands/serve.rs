@@ -23,6 +23,8 @@ use crate::view::safe;
 
 /// A server of ours may stand behind another, but this many can only be one that starts itself.
 const DEEPEST: u32 = 3;
+/// Calls mostly wait, but one may take a while over a large reply.
+const CALLING_THREADS: usize = 4;
 
 pub async fn serve(context: &Context, args: &ServeArgs) -> Result<Exit, Error> {
     let service = Arc::new(context.service()?);
@@ -80,12 +82,14 @@ async fn over_stdio(server: impl rmcp::ServerHandler) -> Result<(), Error> {
     Ok(())
 }
 
-/// A keeper with a thread of its own for runs, which Ctrl-C and SIGTERM interrupt.
+/// A keeper with threads of its own for runs, which Ctrl-C and SIGTERM interrupt.
 fn start_keeper(service: Arc<Service>) -> Result<Arc<Keeper>, Error> {
     let cannot_start = |error| Error::new(Kind::SourceFailed, format!("cannot start: {}", cause(&error)));
-    let runtime = Builder::new_current_thread().enable_all().build().map_err(cannot_start)?;
+    let runtime =
+        Builder::new_multi_thread().worker_threads(CALLING_THREADS).enable_all().build().map_err(cannot_start)?;
     let keeper = Keeper::start(service, runtime.handle().clone());
-    std::thread::spawn(move || runtime.block_on(std::future::pending::<()>()));
+    // It lasts as long as the process, and could not be dropped inside another runtime.
+    std::mem::forget(runtime);
     let interrupt = keeper.interrupt.clone();
     process::on_interrupt(move || interrupt.request()).map_err(cannot_start)?;
     Ok(keeper)

@@ -1,13 +1,13 @@
 //! The todo gate. A call passes in two stages, so that a person can be asked in between.
 
+mod hiding;
 mod paths;
 mod tools;
 
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-use planwright_core::output::Output;
 use planwright_core::policy::Verdict;
 use planwright_core::run::Millis;
 use planwright_dialects::todo::bundled::{Read, Request, Shell};
@@ -117,7 +117,18 @@ impl Gate {
             ![BUILTIN, jq::SOURCE, model::SOURCE].contains(&tool.source.as_str()) && !skills::is_bundled(&tool.name)
         };
         let own = catalog.tools().filter(is_own).filter(|tool| !self.service.settings.policy.forbids(&tool.name));
-        skills::definitions().into_iter().chain(own.map(|tool| skills::gated(tool))).collect()
+        let secrets = self.service.secrets.distinctive();
+        skills::definitions().into_iter().chain(own.map(|tool| secrets.hidden(skills::gated(tool)))).collect()
+    }
+
+    /// A result as the agent may have it. Every answer to a call passes through here.
+    pub fn without_secrets(&self, mut result: Value) -> Value {
+        hiding::hide_in_result(&mut result, &self.service.secrets);
+        result
+    }
+
+    fn confirm_timeout(&self) -> Duration {
+        self.service.settings.gate.confirm_timeout.unwrap_or(CONFIRM_TIMEOUT)
     }
 
     /// An `Err` is the whole answer, whether it is a refusal, a document or a change to a checklist.
@@ -130,6 +141,8 @@ impl Gate {
             self.announce();
             return Err(reply);
         }
+        // The secrets of the sources are known once those are open, and a bundled tool may read them in a file.
+        let _ = self.service.toolbox().await;
         let plan = json!({PLANNING_ID: args[PLANNING_ID]});
         let (work, args, verdict, refused) = if skills::is_bundled(tool) {
             self.admit_bundled(session, tool, args)?
@@ -240,26 +253,24 @@ impl Gate {
 
     /// Stores the request for consent, and gives its id.
     pub fn ask(&self, passage: &Passage) -> Result<String, Error> {
-        let (store, mut shown) = (self.service.store()?, Output::structured(passage.args.clone()));
-        self.service.secrets.hide_in(&mut shown);
+        let (store, args) = (self.service.store()?, self.service.secrets.hidden(passage.args.clone()));
         let (tool, reason) =
             (passage.tool.clone(), self.service.secrets.hide(passage.doubt.as_deref().unwrap_or_default()));
-        let expires_at =
-            now() + self.service.settings.gate.confirm_timeout.unwrap_or(CONFIRM_TIMEOUT).as_millis() as Millis;
-        let id = store.transaction(|| {
-            store.ask_consent(None, &Subject::Call { tool, reason, args: shown.value.into_value(), expires_at })
-        })?;
+        let expires_at = now() + self.confirm_timeout().as_millis() as Millis;
+        let id = store.transaction(|| store.ask_consent(None, &Subject::Call { tool, reason, args, expires_at }))?;
         self.service.front.warn(&format!("a call of {} waits for `planwright approve {id}`", passage.tool));
         Ok(id)
     }
 
     /// Waits for a person's decision. A request that expires, or whose caller gives up, is withdrawn.
     pub async fn decision(&self, id: &str, stop: &CancellationToken) -> Result<Decision, Error> {
-        let store = self.service.store()?;
+        let (store, mut deadline) = (self.service.store()?, None);
         loop {
             match store.consent(id)? {
                 Some(Consent { decision: Decision::Pending, subject: Subject::Call { expires_at, .. }, .. }) => {
-                    if expires_at <= now() || stop.run_until_cancelled(tokio::time::sleep(LOOK_EVERY)).await.is_none() {
+                    let left = Duration::from_millis(expires_at.saturating_sub(now())).min(self.confirm_timeout());
+                    let is_over = *deadline.get_or_insert(Instant::now() + left) <= Instant::now();
+                    if is_over || stop.run_until_cancelled(tokio::time::sleep(LOOK_EVERY)).await.is_none() {
                         store.transaction(|| store.decide_consent(id, Decision::Void, "silence"))?;
                     }
                 }
@@ -280,7 +291,8 @@ impl Gate {
             Work::Read(read, path, cwd) => (self.read(read, path).await, cwd),
             Work::Edit(operations, cwd) => (self.edit(operations, self.paths.project.seen_from(&cwd)).await, cwd),
             Work::Relay(caller) => {
-                let relayed = caller.relay(&tool, args, context).await;
+                let attempt = Arc::new(hiding::Discreet(context.attempt.clone(), self.service.secrets.clone()));
+                let relayed = caller.relay(&tool, args, CallContext { attempt, ..context }).await;
                 let result = relayed.unwrap_or_else(|error| {
                     Reply::failed(&tool, self.service.secrets.hide(&error.into_message())).into_result()
                 });

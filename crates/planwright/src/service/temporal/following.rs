@@ -18,7 +18,9 @@ const LONGEST_PAUSE: Duration = Duration::from_secs(2);
 const PAUSE_FOR_EACH_RUN: Duration = Duration::from_millis(100);
 const PAUSE_IN_A_CROWD: Duration = Duration::from_secs(45);
 
-async fn aside<T: Send + 'static>(work: impl FnOnce() -> Result<T, Error> + Send + 'static) -> Result<T, Error> {
+pub(super) async fn aside<T: Send + 'static>(
+    work: impl FnOnce() -> Result<T, Error> + Send + 'static,
+) -> Result<T, Error> {
     tokio::task::spawn_blocking(work).await.map_err(|error| Error::new(Kind::StoreFailed, error.to_string()))?
 }
 
@@ -32,6 +34,10 @@ impl Service {
     ) -> Result<(), Error> {
         let mut seen = link.mirror.machine(run.key)?;
         if seen.has_work() {
+            // As with a run that another process drives, one that is under way keeps the approval that it began with.
+            if seen.status() != RunStatus::Running {
+                self.require_unchanged(link, run, &seen).await?;
+            }
             // The sources' own limits are known once they are open. A machine that only approves may have none.
             let _ = self.toolbox().await;
             let mut limits = self.limits(driving.jobs);

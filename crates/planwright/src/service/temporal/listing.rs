@@ -3,6 +3,7 @@
 use planwright_core::run::{Millis, RunStatus};
 use planwright_runtime::remote::{Heading, ID_CHARS};
 use planwright_runtime::store::{RunFilter, RunSummary};
+use planwright_runtime::system::now;
 
 use super::Link;
 use crate::error::Error;
@@ -36,8 +37,8 @@ impl Link {
         let (mut last, mut scanned) = (None, 0);
         self.remote.list("", &mut |run| {
             scanned += 1;
-            last =
-                (run.status == RunStatus::Succeeded && run.series.as_deref() == Some(series)).then_some(run.created_at);
+            let is_success = run.status == RunStatus::Succeeded && run.series.as_deref() == Some(series);
+            last = (is_success && run.created_at <= now()).then_some(run.created_at);
             last.is_none() && scanned < MOST_SCANNED
         })?;
         Ok(last)

@@ -1,5 +1,6 @@
 //! Runs that live on Temporal. The service reads and decides copies of them, with the code that it has for its own.
 
+mod comparing;
 mod following;
 mod listing;
 #[cfg(feature = "temporal")]
@@ -12,7 +13,7 @@ use planwright_core::basis::digest_of;
 use planwright_core::check::Plan;
 use planwright_core::output::Output;
 use planwright_core::run::{Event, Run};
-use planwright_runtime::remote::{ID_CHARS, Image, Remote, RemoteError, Sighting};
+use planwright_runtime::remote::{ID_CHARS, Image, Remote, RemoteError, Ruling, Sighting};
 use planwright_runtime::runner::{self, RunError};
 use planwright_runtime::secrets::Secrets;
 use planwright_runtime::store::{RunKey, RunSummary, Store, SubmissionKey};
@@ -122,7 +123,7 @@ impl Service {
             events.iter().try_for_each(|event| machine.apply(0, event).map(drop)).map_err(RunError::from)?;
             Ok::<_, Error>(store.ruling(run, &requests, events)?)
         })?;
-        let decided = link.remote.decide(&id, &ruling);
+        let decided = link.remote.decide(&id, &Ruling { awaits_resumption: true, ..ruling });
         link.refresh(&id)?;
         Ok(decided?)
     }

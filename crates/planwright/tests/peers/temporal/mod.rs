@@ -1,5 +1,6 @@
 //! The second driver, against a real Temporal server. Clients and workers have folders of their own.
 
+mod changes;
 mod dialects;
 mod faults;
 mod limits;

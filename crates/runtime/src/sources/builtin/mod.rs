@@ -125,7 +125,9 @@ impl Caller for Builtin {
                 "make_folder" => self.alone(move |project| arranging::make_folder(project, typed(args)?)).await,
                 _ if let Some(editor) = editor(tool) => self.edit(&context, editor, args).await,
                 "shell_command" => shell::run(&self.project, typed(args)?, &self.passed_env, &stop).await,
-                _ => Ok(glue::find(tool).ok_or_else(|| format!("there is no built-in tool `{tool}`"))?(&args)?),
+                _ => crate::system::compute(move || {
+                    Ok(glue::find(tool).ok_or_else(|| format!("there is no built-in tool `{tool}`"))?(&args)?)
+                }),
             }
         })
     }

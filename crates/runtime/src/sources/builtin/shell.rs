@@ -44,7 +44,7 @@ pub(super) async fn run(project: &Project, args: Args, passed_env: &[String], st
                 let ending = code
                     .map_or_else(|| format!("was ended by a {status}"), |code| format!("exited with status {code}"));
                 // Test runners report on standard output.
-                let said = [process::last_lines(&stdout), &stderr].join("\n");
+                let said = [process::last_lines(&stdout), stderr].join("\n");
                 Err(format!("the command {ending}: {}", said.trim()).trim_end_matches([':', ' ']).to_owned().into())
             }
         },

@@ -197,8 +197,7 @@ impl Workshop {
             Some(status) => format!("failed ({status})"),
             None => format!("timed out after {}", duration::format(timeout)),
         };
-        let end_of =
-            |text: &str| text[text.ceil_char_boundary(text.len().saturating_sub(SHOWN_BYTES))..].trim().to_owned();
+        let end_of = |text: &str| process::end_of(text, SHOWN_BYTES);
         let printed = format!("{}\n{}", end_of(&said), end_of(&complained));
         Err(Failure {
             message: format!("{what} {ending}:\n{}", printed.trim()).trim_end_matches([':', '\n']).to_owned(),

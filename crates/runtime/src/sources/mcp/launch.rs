@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use super::config::Entry;
 use crate::files;
-use crate::secrets::{OWN_TOKENS, is_secret, sounds_secret};
+use crate::secrets::{OWN_TOKENS, is_credential, sounds_secret};
 use crate::sources::Surroundings;
 use crate::sources::variables::Variables;
 
@@ -29,9 +29,9 @@ impl Launch {
                 .pointer_mut(pairs)
                 .and_then(Value::as_object_mut)
                 .into_iter()
-                .for_each(|pairs| pairs.retain(|name, value| !is_secret(name, value.as_str().unwrap_or_default())));
+                .for_each(|pairs| pairs.retain(|name, value| !is_credential(name, value.as_str().unwrap_or_default())));
         }
-        sha256(surroundings.portable(&described.to_string()).as_bytes())[..12].to_owned()
+        sha256(surroundings.for_digest(&described.to_string()).as_bytes())[..12].to_owned()
     }
 }
 

@@ -1,0 +1,61 @@
+//! Compares a run's approval with this client's policy and tools, before the workers are told to go on.
+
+use std::collections::BTreeSet;
+
+use planwright_core::basis::Basis;
+use planwright_core::catalog::Catalog;
+use planwright_core::check::check_read;
+use planwright_core::run::Run;
+use planwright_runtime::remote::{Renewal, Ruling};
+use planwright_runtime::sources::{Freshness, Wanted};
+use planwright_runtime::store::{RunRecord, RunSummary, Subject};
+
+use super::Link;
+use super::following::aside;
+use crate::error::Error;
+use crate::service::Service;
+
+impl Service {
+    /// If either has changed, the run asks for a new approval, and this fails with the difference.
+    pub(super) async fn require_unchanged(
+        &self,
+        link: &'static Link,
+        run: &RunSummary,
+        machine: &Run,
+    ) -> Result<(), Error> {
+        let Subject::Plan { basis: approved, .. } = link.mirror.plan_consent(run.key)?.subject else { return Ok(()) };
+        let RunRecord { setup, inputs, draft } = link.mirror.record(run.key)?;
+        let is_open = |id: &str| machine.progress(id).is_none_or(|progress| !progress.state.has_ended());
+        let open: BTreeSet<&str> =
+            draft.steps.iter().filter(|step| is_open(&step.id)).map(|step| step.tool.as_str()).collect();
+        let wanted: Vec<&str> = open.iter().copied().collect();
+        // A machine that only approves may lack a source. Its worker still compares the tool before each call.
+        let live = match self.toolbox().await {
+            Ok(toolbox) => Some(toolbox.list(Wanted::Tools(&wanted), Freshness::Live).await),
+            Err(_) => None,
+        };
+        let mut catalog = Catalog::default();
+        for name in draft.steps.iter().map(|step| step.tool.as_str()).collect::<BTreeSet<_>>() {
+            let own = live.as_ref().filter(|_| open.contains(name)).and_then(|live| live.catalog.get(name));
+            let _ = own.map(|tool| (**tool).clone()).or_else(|| approved.tool(name)).map(|tool| catalog.add(tool));
+        }
+        let plan = check_read(draft, Default::default(), &catalog, &self.settings.policy)?;
+        let basis = Basis::of(&plan, &self.settings.policy);
+        // The plan itself never changes on Temporal.
+        let changes = approved.changes_around(&basis);
+        if changes.is_empty() {
+            return Ok(());
+        }
+        let mut specs = plan.specs();
+        specs.iter_mut().for_each(|spec| spec.may_ask &= setup.reviews_writes);
+        let subject = Subject::Plan { basis, inputs, changes: changes.clone(), revision: None, preview: Vec::new() };
+        let (id, ruling) = (run.id.clone(), Ruling { renewal: Some(Renewal { subject, specs }), ..Ruling::default() });
+        aside(move || {
+            let renewed = link.remote.decide(&id, &ruling);
+            link.refresh(&id)?;
+            Ok(renewed?)
+        })
+        .await?;
+        Err(Self::changed(run, changes))
+    }
+}
