@@ -34,12 +34,13 @@ impl Service {
             Ok(toolbox) => Some(toolbox.list(Wanted::Tools(&wanted), Freshness::Live).await),
             Err(_) => None,
         };
+        let own = |name: &str| live.as_ref().filter(|_| open.contains(name))?.catalog.get(name);
         let mut catalog = Catalog::default();
         for name in draft.steps.iter().map(|step| step.tool.as_str()).collect::<BTreeSet<_>>() {
-            let own = live.as_ref().filter(|_| open.contains(name)).and_then(|live| live.catalog.get(name));
-            let _ = own.map(|tool| (**tool).clone()).or_else(|| approved.tool(name)).map(|tool| catalog.add(tool));
+            let _ =
+                own(name).map(|tool| (**tool).clone()).or_else(|| approved.tool(name)).map(|tool| catalog.add(tool));
         }
-        let plan = check_read(draft, Default::default(), &catalog, &self.settings.policy)?;
+        let plan = check_read(draft.clone(), Default::default(), &catalog, &self.settings.policy)?;
         let basis = Basis::of(&plan, &self.settings.policy);
         // The plan itself never changes on Temporal.
         let changes = approved.changes_around(&basis);
@@ -47,7 +48,13 @@ impl Service {
             return Ok(());
         }
         let mut specs = plan.specs();
-        specs.iter_mut().for_each(|spec| spec.may_ask &= setup.reviews_writes);
+        for ((spec, step), before) in specs.iter_mut().zip(plan.steps()).zip(&machine.snapshot().specs) {
+            spec.may_ask &= setup.reviews_writes;
+            // An approved definition does not say whose queue its calls go to.
+            if own(&step.tool).is_none() {
+                spec.queue.clone_from(&before.queue);
+            }
+        }
         let subject = Subject::Plan { basis, inputs, changes: changes.clone(), revision: None, preview: Vec::new() };
         let (id, ruling) = (run.id.clone(), Ruling { renewal: Some(Renewal { subject, specs }), ..Ruling::default() });
         aside(move || {
