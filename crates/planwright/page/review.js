@@ -3,6 +3,7 @@
 import { post } from "./api.js";
 import { decision } from "./deciding.js";
 import { count, fill, h } from "./dom.js";
+import { drawStake } from "./stakes.js";
 
 /** @param {FieldChange} change */
 function change({ field, old, new: given, name }) {
@@ -52,7 +53,7 @@ export function review({ id, rows }, mayDecide) {
       h("th", { scope: "row" }, tick(row.row)),
       h("td", {}, h("code", {}, row.tool)),
       hasRecords && h("td", {}, named(row.record)),
-      h("td", {}, row.changes.map(change)),
+      h("td", {}, row.changes.map(change), drawStake(row)),
     );
   const headings = ["Row", "Tool", ...(hasRecords ? ["Record"] : []), "Values"];
   const head = headings.map((text) => h("th", { scope: "col" }, text));

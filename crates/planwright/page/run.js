@@ -9,6 +9,7 @@ import { doubts } from "./doubts.js";
 import { corrected } from "./editing.js";
 import { direction } from "./graph.js";
 import { review } from "./review.js";
+import { drawDiff } from "./stakes.js";
 import { drawPlan, summary } from "./steps.js";
 import { drawTimeline } from "./timeline.js";
 
@@ -57,21 +58,28 @@ function picture(run, step, { nth, name, type }) {
 
 /** What the steps that write would do. @param {PlanRequest} request */
 function previewed({ preview }) {
-  /** @param {string} text */
-  const line = (text) => h("span", { "data-change": text[0] }, `${text}\n`);
   const steps = preview?.map(({ step, tool, calls, diff }) => [
     h("p", {}, h("strong", {}, `${step} would call ${tool}`), !calls && ", with values that are not known yet"),
     calls && h("pre", { tabindex: 0 }, calls.map((call) => JSON.stringify(call)).join("\n")),
-    diff && h("pre", { tabindex: 0 }, diff.trimEnd().split("\n").map(line)),
+    diff && drawDiff(diff),
   ]);
   return (
     steps && h("section", { class: "card preview" }, h("h2", {}, "Nothing has been written. Once approved:"), steps)
   );
 }
 
+/** @param {NonNullable<PlanRequest["retry"]>} steps */
+function retried(steps) {
+  const running = steps.filter(({ fate }) => fate !== "outdated").map(({ step }) => step);
+  const told = steps.flatMap(({ repeats, lines }) =>
+    lines.map((line) => h("p", { class: repeats ? "notice bad" : undefined }, line)),
+  );
+  return [h("p", {}, h("strong", {}, `A retry runs ${running.join(", ")}.`)), told];
+}
+
 /** @param {Caller} caller @param {RunBrief} brief @param {PlanRequest} request @param {PlanView} view @param {(key: string) => Promise<unknown>} approve */
 function planDecision(caller, brief, request, view, approve) {
-  const { revision, changes, inputs } = request;
+  const { revision, retry, changes, inputs } = request;
   const edit = isFresh(brief, view) && h("a", { class: "button", href: `#/edit/${brief.run}/${request.id}` }, "Edit");
   const choice = decision();
   const verdicts = [
@@ -86,6 +94,7 @@ function planDecision(caller, brief, request, view, approve) {
         h("strong", {}, `Revision ${revision.number} adds ${revision.added.join(", ")}. `),
         "An output may have steered it.",
       ),
+    retry && retried(retry),
     changes.map((change) => h("p", {}, h("strong", {}, "Changed: "), change)),
     Object.entries(inputs).map(([name, value]) => h("p", {}, `Input ${name}: `, h("code", {}, JSON.stringify(value)))),
     h(
@@ -102,6 +111,7 @@ function controls(caller, { run, status, approvals, steps }, view) {
   const isBlocked = approvals.length > 0 || steps.some((step) => ["waiting", "in_doubt"].includes(step.status));
   return [
     status === "waiting" && !isBlocked && button("Resume", () => post(`runs/${run}/resume`)),
+    status === "failed" && button("Retry", () => post(`runs/${run}/retry`)),
     status === "failed" &&
       caller.model !== "builtin" &&
       button("Plan another way", () => post(`runs/${run}/resume`, { replan: true })),

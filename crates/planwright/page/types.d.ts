@@ -64,11 +64,18 @@ interface Layout {
   edges: { from: string; to: string; carries_data: boolean; points: [number, number][] }[];
 }
 
+/** What a step or a call does to files. */
+interface Stake {
+  effects?: string[];
+  diff?: string;
+}
+
 interface PlanView {
   plan: Plan;
   digest?: string;
   inputs?: Record<string, Json>;
   steps: StepView[];
+  stakes: (Stake & { step: string })[];
   warnings: string[];
   layout?: Layout;
 }
@@ -132,6 +139,7 @@ interface PlanRequest {
   inputs: Record<string, Json>;
   changes: string[];
   revision?: { number: number; added: string[] };
+  retry?: { step: string; fate: Json; repeats: boolean; lines: string[] }[];
 }
 
 interface StepRequest {
@@ -151,7 +159,7 @@ interface FieldChange {
   name?: string;
 }
 
-interface CallRow {
+interface CallRow extends Stake {
   row: number;
   step: string;
   tool: string;

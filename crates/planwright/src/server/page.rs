@@ -25,6 +25,7 @@ const FILES: &[(&str, &str)] = &files![
     "inputs.js",
     "json.js",
     "sheet.js",
+    "stakes.js",
     "answers.js",
     "graph.js",
     "steps.js",

@@ -10,7 +10,7 @@ use utoipa::ToSchema;
 
 use super::layout::{Direction, Layout, lay_out};
 use crate::describe;
-use crate::service::as_typed;
+use crate::service::{StepStake, as_typed};
 
 #[derive(Serialize, ToSchema)]
 pub struct PlanView {
@@ -24,6 +24,9 @@ pub struct PlanView {
     #[schema(value_type = Option<Object>)]
     pub inputs: Option<Inputs>,
     steps: Vec<StepView>,
+    /// What steps do to files, as those now are: each has `step`, `effects` and perhaps `diff`.
+    #[schema(value_type = Vec<Object>)]
+    pub stakes: Vec<StepStake>,
     /// What a person should know before approving.
     pub warnings: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -69,6 +72,7 @@ impl PlanView {
             plan: draft.to_json(),
             digest: None,
             inputs: None,
+            stakes: Vec::new(),
             steps: draft.steps.iter().map(|step| StepView::of(step, tool_of(step))).collect(),
             warnings: fallback
                 .into_iter()

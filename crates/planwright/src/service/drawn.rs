@@ -2,9 +2,9 @@
 
 use planwright_core::basis::digest_of;
 use planwright_core::check::Inputs;
-use planwright_core::plan::Draft;
+use planwright_core::plan::{self, Draft};
 use planwright_core::run::{Event, RunStatus};
-use planwright_runtime::store::{Consent, Decision, RunKey, RunSummary, Store, Subject};
+use planwright_runtime::store::{Consent, Decision, RunKey, Store, Subject};
 use serde_json::json;
 
 use super::Service;
@@ -18,8 +18,11 @@ pub fn drawn_digest(digest: &str, inputs: &Inputs, draft: &Draft) -> String {
 
 /// `seen` is the digest of the plan or of its view. The rows of any other request never change, so its id is enough.
 pub(super) fn require_as_seen(store: &Store, run: RunKey, consent: &Consent, seen: &str) -> Result<(), Error> {
-    let Subject::Plan { basis, inputs, .. } = &consent.subject else { return Ok(()) };
-    let (digest, mut draft) = (basis.digest(), store.record(run)?.draft);
+    let (digest, inputs, mut draft) = match &consent.subject {
+        Subject::Plan { basis, inputs, .. } => (basis.digest(), inputs, store.record(run)?.draft),
+        Subject::Retry(asked) => (asked.basis.digest(), &asked.inputs, plan::read(&asked.plan).0),
+        Subject::Step(_) | Subject::Call { .. } => return Ok(()),
+    };
     for step in draft.steps.iter_mut().filter(|step| !step.questions().is_empty()) {
         step.answer(&store.answers(run, &step.id)?);
     }
@@ -30,15 +33,15 @@ pub(super) fn require_as_seen(store: &Store, run: RunKey, consent: &Consent, see
 }
 
 impl Service {
-    pub fn inputs_of(&self, run: &RunSummary) -> Result<Inputs, Error> {
-        Ok(self.store()?.record(run.key)?.inputs)
-    }
-
     /// Cancels the run that awaits this request, so that a corrected plan can take its place and only one of them runs.
     pub fn withdraw(&self, request: &str, is_agent: bool) -> Result<(), Error> {
         let (store, run) = (self.store()?, self.find_run_for(&self.run_of(request)?.id, is_agent)?);
         self.record(run.key, |machine| {
             let is_open = store.consent(request)?.is_some_and(|consent| consent.decision == Decision::Pending);
+            // Another run in the place of a retry would repeat what this one has done.
+            if machine.can_be_retried() && is_open {
+                return Err(conflict("a retry is corrected by another retry, and not by a new run".to_owned()));
+            }
             if !is_open || machine.status() != RunStatus::AwaitingApproval {
                 let fate = match machine.status() {
                     RunStatus::AwaitingApproval => "has changed",

@@ -27,8 +27,11 @@ pub struct StepStake {
 }
 
 /// The step without the values that only its run will know, and whether that is all of them.
-fn known_part(step: &Step) -> (Step, bool) {
-    let is_open = |value: &Expr| matches!(value, Expr::From(_) | Expr::Ask(_));
+fn known_part(step: &Step, inputs: &Inputs) -> (Step, bool) {
+    let is_open = |value: &Expr| match value {
+        Expr::Input(name) => !inputs.contains_key(name),
+        other => matches!(other, Expr::From(_) | Expr::Ask(_)),
+    };
     let for_each = step.for_each.clone().filter(|list| !list.any(&is_open));
     let is_known = |value: &Expr| !value.any(&is_open) && (for_each.is_some() || !value.is_per_element());
     let args = match &step.args {
@@ -64,7 +67,7 @@ impl Service {
             if !rehearsal.can_tell(tool) {
                 continue;
             }
-            let ((known, is_whole), mut stake) = (known_part(step), Stake::default());
+            let ((known, is_whole), mut stake) = (known_part(step, inputs), Stake::default());
             let lenient = tools.entry(&tool.name).or_insert_with(|| lenient(tool));
             let calls =
                 resolve(&known, lenient, inputs, &mut |_| None).map(|resolved| resolved.calls()).unwrap_or_default();

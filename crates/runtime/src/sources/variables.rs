@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use crate::secrets::{OWN_TOKENS, Secrets, is_secret, sounds_secret};
+use crate::secrets::{OWN_TOKENS, Secrets, sounds_secret};
 use crate::system::home_folder;
 
 pub(crate) struct Variables<'a> {
@@ -45,9 +45,7 @@ impl Variables<'_> {
     ) -> Result<BTreeMap<String, String>, String> {
         let expand = |(name, text): (&String, &String)| {
             let value = self.fill(text, sounds_secret(name))?;
-            if is_secret(name, &value) {
-                self.secrets.add(&format!("{owner}.{name}"), &value);
-            }
+            self.secrets.add_if_secret(&format!("{owner}.{name}"), name, &value);
             self.secrets.add_login_of(&format!("{owner}.{name}"), &value);
             Ok((name.clone(), value))
         };
@@ -74,9 +72,10 @@ impl Variables<'_> {
         let may_be_empty = default.is_none() && !is_credential && !sounds_secret(&name);
         match (std::env::var(&name).ok(), default) {
             (Some(value), _) if !value.is_empty() || may_be_empty => {
-                if is_secret(&name, &value) || variable.starts_with("input:") {
+                if variable.starts_with("input:") {
                     self.secrets.add(&name, &value);
                 }
+                self.secrets.add_if_secret(&name, &name, &value);
                 Ok(value)
             }
             (_, Some(default)) => Ok(default.to_owned()),

@@ -54,6 +54,7 @@ impl Store {
             File::open(&path).ok().filter(|file| !self.is_mirror && file.try_lock().is_ok() && is_at(file, &path));
         if free.is_some() {
             let _ = fs::remove_file(self.lock_path(run));
+            self.forget_resumption(run);
         }
     }
 }

@@ -182,11 +182,12 @@ async fn view_run(
         let run = keeper.service.find_run(&id)?;
         let report = keeper.service.report(&run)?;
         let mut view = PlanView::of(&report.draft, |step| report.tools.get(&step.tool), drawing.direction);
-        view.digest = report.approvals.iter().find_map(|request| match request {
-            Request::Plan { digest, inputs, plan, .. } => Some(drawn_digest(digest, inputs, plan)),
-            Request::Step { .. } => None,
-        });
-        view.inputs = Some(keeper.service.inputs_of(&run)?);
+        for request in report.approvals {
+            if let Request::Plan { digest, inputs, plan, stakes, .. } = request {
+                (view.digest, view.stakes) = (Some(drawn_digest(&digest, &inputs, &plan)), stakes);
+            }
+        }
+        view.inputs = Some(report.inputs);
         Ok(Json(view))
     })
     .await

@@ -44,7 +44,7 @@ pub(super) async fn run(project: &Project, args: Args, passed_env: &[String], st
                 return Ok(Output::from_text(stdout));
             }
             // Test runners report on standard output.
-            let said = [process::last_lines(&stdout), &stderr].join("\n");
+            let said = [process::last_lines(&stdout), stderr].join("\n");
             let told = |ending: String| {
                 format!("the command {ending}: {}", said.trim()).trim_end_matches([':', ' ']).to_owned()
             };
