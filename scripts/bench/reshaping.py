@@ -20,7 +20,8 @@ def after_reading(work: str, text: str, tool: str, args: Json) -> None:
 def reshaping() -> None:
     rows = [{"id": at, "name": f"customer {at}", "city": "Lyon", "total": at % 1000} for at in range(500_000)]
     most = {"items": ALL, "path": "/total", "op": ">=", "value": 100}
-    after_reading("a read and a filter that keeps most records", json.dumps(rows, separators=(",", ":")), "filter", most)
+    text = json.dumps(rows, separators=(",", ":"))
+    after_reading("a read and a filter that keeps most records", text, "filter", most)
     tiny = "[" + '{"a":1},' * 8_000_000 + '{"a":1}]'
     after_reading("a read and a map of 8 million tiny records", tiny, "map", {"items": ALL, "path": "/a"})
     after_reading("a read and a split of short lines", "a line\n" * 6_000_000, "split", {"text": ALL})

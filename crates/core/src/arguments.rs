@@ -1,11 +1,14 @@
 //! The arguments of one call. They are kept as JSON, and a large value is shared with the other calls that take it.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::data::{Data, SHARED_BYTES};
 use crate::json::{self, Json};
 use crate::limits::TREE_BYTES;
 use crate::schema::Types;
+
+/// No value of JSON is spelt so.
+const HOLE: &str = "?";
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Arguments {
@@ -56,46 +59,59 @@ impl Arguments {
         Json::new(&self.own).measure().0
     }
 
-    fn joined(&self, capacity: usize, mut write: impl FnMut(&Data, &mut String)) -> Data {
+    /// With what `write` gives in the place of each shared value.
+    fn joined(&self, capacity: usize, mut write: impl FnMut(&Data, &mut String)) -> String {
         let (mut json, mut copied) = (String::with_capacity(capacity), 0);
         for (at, value) in &self.shared {
             json.push_str(&self.own[std::mem::replace(&mut copied, *at)..*at]);
             write(value, &mut json);
         }
-        json.push_str(&self.own[copied..]);
-        Data::written(json)
+        json + &self.own[copied..]
+    }
+
+    /// With what `tree_of` gives in the place of each shared value, which is not written out to be read again.
+    fn tree(&self, tree_of: impl Fn(&Data) -> Value) -> Value {
+        let json = self.joined(self.own.len(), |_, json| json.push_str(HOLE));
+        let mut shared = self.shared.iter();
+        filled(Json::new(&json), &mut || shared.next().map(|(_, value)| tree_of(value)).unwrap_or_default())
     }
 
     /// In one piece.
     pub fn to_data(&self) -> Data {
-        self.joined(self.size(), |value, json| json.push_str(value.json().view().as_str()))
+        Data::written(self.joined(self.size(), |value, json| json.push_str(value.json().view().as_str())))
     }
 
     pub fn to_value(&self) -> Result<Value, String> {
         refuse_tree_of(self.tree_bytes())?;
-        Ok(self.to_data().into_value())
+        Ok(self.tree(Data::to_value))
     }
 
     /// With a small value of the same type in the place of each large one.
     pub(crate) fn outline(&self) -> Result<Value, String> {
         refuse_tree_of(self.own_tree_bytes())?;
-        let stand_in = |value: &Data| match value.types() {
-            Types::ARRAY => "[]",
-            Types::OBJECT => "{}",
+        Ok(self.tree(|value| match value.types() {
+            Types::ARRAY => json!([]),
+            Types::OBJECT => json!({}),
             // It passes for a pointer, and is not empty.
-            Types::STRING => "\"/\"",
-            _ => "0",
-        };
-        Ok(self.joined(self.own.len(), |value, json| json.push_str(stand_in(value))).into_value())
+            Types::STRING => json!("/"),
+            _ => json!(0),
+        }))
     }
 
     /// For showing, in about `room` bytes of memory: each large value gives way to a note of its size.
     pub fn abridged(&self, room: usize) -> Value {
-        let note = |bytes: usize| format!("({bytes} bytes, not shown)");
-        if self.own_tree_bytes() > room {
-            return note(self.size()).into();
-        }
-        self.joined(self.own.len(), |value, json| json.push_str(&json::quoted(&note(value.size())))).into_value()
+        let note = |bytes: usize| Value::from(format!("({bytes} bytes, not shown)"));
+        if self.own_tree_bytes() > room { note(self.size()) } else { self.tree(|value| note(value.size())) }
+    }
+}
+
+/// The tree of `json`, with the `next` value in each hole.
+fn filled(json: Json<'_>, next: &mut impl FnMut() -> Value) -> Value {
+    match json.as_str() {
+        HOLE => next(),
+        _ if json.is_list() => json.elements().map(|item| filled(item, next)).collect(),
+        _ if json.is_object() => json.fields().map(|(key, field)| (key, filled(field, next))).collect(),
+        _ => json.to_value(),
     }
 }
 

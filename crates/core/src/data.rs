@@ -58,7 +58,7 @@ impl Written {
         let make = || {
             let (stride, mut index) = (if of.is_list() { STRIDE } else { 2 }, Index { starts: Vec::new(), parts: 0 });
             for part in of.parts_from(1) {
-                index.starts.extend((index.parts % stride == 0).then(|| of.start_of(part)));
+                index.starts.extend((index.parts.is_multiple_of(stride)).then(|| of.start_of(part)));
                 index.parts += 1;
             }
             Arc::new(index)
@@ -187,6 +187,11 @@ impl Data {
         let mut changed = String::with_capacity(json.as_str().len());
         write_changed(json, change, &mut changed);
         *self = Self::written(changed);
+    }
+
+    /// A tree that is not kept here.
+    pub fn to_value(&self) -> Value {
+        self.view().map_or_else(|| (**self).clone(), Json::to_value)
     }
 
     pub fn into_value(mut self) -> Value {

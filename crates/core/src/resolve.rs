@@ -61,7 +61,8 @@ impl Resolved {
     /// For showing: each call's arguments, or null if it is left out. If they are too much, large values give way to notes.
     pub fn calls(&self) -> Vec<Value> {
         let (is_whole, room) = (self.can_be_shown(), TREE_BYTES / self.count().max(1));
-        let show = |args: &Arguments| if is_whole { args.to_data().into_value() } else { args.abridged(room) };
+        let show =
+            |args: &Arguments| is_whole.then(|| args.to_value().ok()).flatten().unwrap_or_else(|| args.abridged(room));
         (0..self.count()).map(|element| self.call(element).map(show).unwrap_or_default()).collect()
     }
 }
@@ -263,11 +264,11 @@ impl<'a, 'l> Resolver<'a, 'l> {
         if jq::is_jq(tool) {
             let now = self.inputs.get(jq::NOW).filter(|_| jq::may_use_now(&step.args)).cloned();
             let texts = Some(self.own_texts(&step.args)?).filter(|texts| !texts.is_empty()).map(Value::from);
-            for (key, value) in [(jq::NOW, now), (jq::TEXTS, texts)] {
-                value.into_iter().for_each(|value| {
-                    args.push_key(key);
-                    args.push(value.into());
-                });
+            for (key, value) in
+                [now.map(|now| (jq::NOW, now)), texts.map(|texts| (jq::TEXTS, texts))].into_iter().flatten()
+            {
+                args.push_key(key);
+                args.push(value.into());
             }
         }
         args.push_mark('}');

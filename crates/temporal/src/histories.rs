@@ -1,5 +1,6 @@
 //! Recorded histories, by which tests hold a release to the runs of those before it.
 
+use serde_json::Value;
 use temporalio_client::WorkflowHistory;
 use temporalio_sdk::workflow_replayer::{WorkflowReplayer, WorkflowReplayerOptions};
 
@@ -13,9 +14,20 @@ pub async fn history(target: &Target, run: &str) -> Result<Vec<u8>, String> {
     workflow.fetch_history(Default::default()).to_json().await.map_err(cause)
 }
 
+/// The SDK's reader cannot take a fraction from a `serde_json` that keeps digits, but takes the same in quotes.
+fn quote_fractions(value: &mut Value) {
+    match value {
+        Value::Number(number) if number.is_f64() => *value = number.to_string().into(),
+        Value::Array(items) => items.iter_mut().for_each(quote_fractions),
+        Value::Object(fields) => fields.values_mut().for_each(quote_fractions),
+        _ => {}
+    }
+}
+
 /// Whether this release would have done what the recorded history says.
 pub async fn replay(history: &[u8]) -> Result<(), String> {
-    let recorded: serde_json::Value = serde_json::from_slice(history).map_err(cause)?;
+    let mut recorded: Value = serde_json::from_slice(history).map_err(cause)?;
+    quote_fractions(&mut recorded);
     // The activities' queues are named after the workflow's.
     let started = &recorded["events"][0]["attributes"]["WorkflowExecutionStartedEventAttributes"];
     let queue = started["task_queue"]["name"].as_str().ok_or("the history names no task queue")?;
@@ -23,7 +35,7 @@ pub async fn replay(history: &[u8]) -> Result<(), String> {
         WorkflowReplayerOptions::new().task_queue(queue).register_workflow::<PlanRun>().map_err(cause)?.build();
     WorkflowReplayer::new(options)
         .map_err(cause)?
-        .replay_workflow(WorkflowHistory::from_json(history).map_err(cause)?)
+        .replay_workflow(WorkflowHistory::from_json(recorded.to_string().as_bytes()).map_err(cause)?)
         .await
         .map(drop)
         .map_err(cause)

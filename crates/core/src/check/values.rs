@@ -148,11 +148,9 @@ impl<'a> Checker<'a, '_> {
         self.inner(left, &Shape::any(), "0", path);
         self.inner(right, &Shape::any(), "2", path);
         if let (Expr::Literal(left), Expr::Literal(right), false) = (left, right, op == Op::Matches)
-            && let Err(cause) = {
-                let [left, right] = [left, right].map(|side| Data::from(side.clone()));
-                compare::Comparison::new(op, right.json().view(), time::utc)
-                    .and_then(|test| test.holds(left.json().view()))
-            }
+            && let [left, right] = [left, right].map(|side| Data::from(side.clone()))
+            && let Err(cause) = compare::Comparison::new(op, right.json().view(), time::utc)
+                .and_then(|test| test.holds(left.json().view()))
         {
             self.faults.error(Code::BadValue, path, cause, "write both sides as the same kind of value");
         }

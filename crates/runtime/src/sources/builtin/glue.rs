@@ -1,5 +1,6 @@
 //! The tools that only reshape data between steps. They read and write JSON as text, and make no tree of it.
 
+use std::borrow::Cow;
 use std::collections::HashSet;
 use std::hash::{BuildHasher, RandomState};
 
@@ -43,14 +44,14 @@ pub(super) async fn call(glue: Glue, args: Arguments, stop: &CancellationToken) 
     Ok(Output::of(output.await?, None))
 }
 
-pub(super) struct Args<'a>(Vec<(std::borrow::Cow<'a, str>, Json<'a>)>);
+pub(super) struct Args<'a>(Vec<(Cow<'a, str>, Json<'a>)>);
 
 impl<'a> Args<'a> {
     fn get(&self, name: &str) -> Json<'a> {
         self.0.iter().rfind(|(key, _)| key == name).map_or(Json::NULL, |(_, value)| *value)
     }
 
-    fn text(&self, name: &str, default: &'a str) -> std::borrow::Cow<'a, str> {
+    fn text(&self, name: &str, default: &'a str) -> Cow<'a, str> {
         self.get(name).string().unwrap_or(default.into())
     }
 

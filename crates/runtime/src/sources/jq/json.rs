@@ -116,7 +116,7 @@ impl Results {
     pub fn into_json(mut self) -> Vec<u8> {
         match self.count {
             0 => self.json.extend(b"null"),
-            1 => drop(self.json.remove(0)),
+            1 => drop(self.json.drain(..1)),
             _ => self.json.push(b']'),
         }
         self.json
