@@ -60,7 +60,8 @@ impl Resolved {
 
     /// For showing: each call's arguments, or null if it is left out. If they are too much, large values give way to notes.
     pub fn calls(&self) -> Vec<Value> {
-        if self.can_be_shown() { self.shown(|args| args.to_data().into_value()) } else { self.abridged() }
+        let whole = |args: &Arguments| args.to_value().unwrap_or_else(|_| args.abridged(TREE_BYTES / self.count()));
+        if self.can_be_shown() { self.shown(whole) } else { self.abridged() }
     }
 
     /// As [`Self::calls`], with a note in the place of every large value.
@@ -278,11 +279,11 @@ impl<'a, 'l> Resolver<'a, 'l> {
         if jq::is_jq(tool) {
             let now = self.inputs.get(jq::NOW).filter(|_| jq::may_use_now(&step.args)).cloned();
             let texts = Some(self.own_texts(&step.args)?).filter(|texts| !texts.is_empty()).map(Value::from);
-            for (key, value) in [(jq::NOW, now), (jq::TEXTS, texts)] {
-                value.into_iter().for_each(|value| {
-                    args.push_key(key);
-                    args.push(value.into());
-                });
+            for (key, value) in
+                [now.map(|now| (jq::NOW, now)), texts.map(|texts| (jq::TEXTS, texts))].into_iter().flatten()
+            {
+                args.push_key(key);
+                args.push(value.into());
             }
         }
         args.push_mark('}');

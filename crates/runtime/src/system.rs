@@ -26,13 +26,6 @@ impl SteadyClock {
     }
 }
 
-/// Does work that may take long and never waits. In a server, the other tasks of its thread move on meanwhile.
-pub fn compute<T>(work: impl FnOnce() -> T) -> T {
-    use tokio::runtime::{Handle, RuntimeFlavor};
-    let has_threads = Handle::try_current().is_ok_and(|runtime| runtime.runtime_flavor() == RuntimeFlavor::MultiThread);
-    if has_threads { tokio::task::block_in_place(work) } else { work() }
-}
-
 /// The moment that `PLANWRIGHT_NOW` sets, if it is set.
 pub fn given_time() -> Result<Option<Timestamp>, String> {
     let Some(text) = std::env::var_os("PLANWRIGHT_NOW").filter(|text| !text.is_empty()) else { return Ok(None) };

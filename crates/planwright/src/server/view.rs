@@ -119,7 +119,7 @@ impl Argument {
         });
         let known = value.known_part("", &mut unknown);
         let typed = match value {
-            Expr::From(reference) if reference.default.is_none() && reference.run.is_none() => {
+            Expr::From(reference) if reference.default.is_none() && reference.run.is_none() && !reference.partial => {
                 Some(format!("@{}{}", reference.step, reference.path))
             }
             _ => unknown.is_empty().then(|| as_typed(describe::typed(&known))),
