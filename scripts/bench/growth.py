@@ -1,5 +1,6 @@
 """Ten times the work should take no more than ten times the time and memory."""
 
+import os
 import shutil
 import sqlite3
 from collections.abc import Callable
@@ -29,6 +30,20 @@ def copy_of(megabytes: int) -> Cost:
     return run(write("copy.json", {"steps": [read, save]}))
 
 
+def appends(count: int) -> Cost:
+    """The seconds of CPU, since the time goes mostly to waiting for the disk."""
+    step = {"id": "a", "tool": "append_file", "for_each": list(range(count))}
+    plan = write("appends.json", {"steps": [{**step, "args": {"path": "log.txt", "content": "x" * 1000}}]})
+    costs = []
+    for _ in range(3):
+        Path("log.txt").unlink(missing_ok=True)
+        before = os.times()
+        _, megabytes = measure("run", "--plan", plan, "--yes", "--json", times=1)
+        after = os.times()
+        costs.append((after.children_user + after.children_system - before.children_user - before.children_system, megabytes))
+    return sorted(costs)[1]
+
+
 def multiply_runs(count: int) -> None:
     """Copies the first run's rows, since making so many for real would take an hour."""
     with closing(sqlite3.connect(".planwright/planwright.db")) as store, store:
@@ -46,6 +61,7 @@ def growth() -> None:
     compare("steps in a chain", 1000, lambda count: run(picks(count, True)))
     compare("steps side by side", 1000, lambda count: run(picks(count, False)))
     compare("megabytes through two steps", 5, copy_of)
+    compare("appends of 1 kB to one file, by CPU time", 1000, appends)
     shutil.rmtree(".planwright")
     start = ["run", "--plan", picks(1, False), "--yes"]
     for stored in (10, 100_000):

@@ -23,11 +23,11 @@ pub struct Decoded<'a> {
     pub is_lossy: bool,
 }
 
-/// The part that tells most of the encoding: from the word at which the bytes stop being UTF-8.
+/// The part that tells most: where the bytes stop being UTF-8, unless they have shown by then that they are.
 fn sample(bytes: &[u8]) -> std::ops::Range<usize> {
     let valid = Encoding::utf8_valid_up_to(bytes);
-    let start = bytes[..valid].iter().rposition(|byte| *byte < b'0').unwrap_or(0);
-    start..bytes.len().min(valid + SAMPLE_BYTES)
+    let word = bytes[..valid].iter().rposition(|byte| *byte < b'0').unwrap_or(0);
+    if bytes[..valid].is_ascii() { word..bytes.len().min(valid + SAMPLE_BYTES) } else { valid..valid }
 }
 
 pub fn decode(bytes: &[u8]) -> Decoded<'_> {

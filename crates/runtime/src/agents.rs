@@ -23,7 +23,7 @@ impl Agents {
                 .await;
         match ending.map_err(|error| format!("cannot run `{program}`: {}", cause(&error)))? {
             Ending::Exited { status, stdout, .. } if status.success() => Ok(stdout),
-            Ending::Exited { status, stdout, stderr } => {
+            Ending::Exited { status, stdout, stderr, .. } => {
                 let said = if stderr.is_empty() { process::last_lines(&stdout) } else { stderr };
                 Err(format!("`{program}` failed ({status}): {said}"))
             }

@@ -95,6 +95,11 @@ fn no_character_is_lost_in_silence() {
     ]));
     let ran = project.run_plan().exits(1).says("has no `Ł`");
     assert_eq!(ran.step("sort")["output"], "Ann;Köln\nZoë Müller;Besançon\nname;town\n");
+    project.write("mixed", ["Köln\n".as_bytes(), &western("Köln\n")].concat()).steps(json!([
+        {"id": "read", "tool": "read_file", "args": {"path": "mixed"}},
+        {"id": "print", "tool": "shell_command", "args": {"exec": "cat mixed"}}
+    ]));
+    project.run_plan().exits(3).statuses("failed in_doubt");
     project.write("names.txt", western("Zoë Müller\r\nAndré\r\n"));
     project.run("run 'sort the lines of names.txt in place' --yes --offline").exits(0);
     assert_eq!(std::fs::read(project.path("names.txt")).unwrap(), western("André\r\nZoë Müller\r\n"));

@@ -137,6 +137,22 @@ fn copies_are_one_for_each_file_and_prune_frees_them() {
 }
 
 #[test]
+fn a_file_with_a_secret_goes_back_but_is_never_in_the_state_folder() {
+    let project = Project::new().env("API_TOKEN", "tok-0123456789-abcdefghij");
+    let line = "token=tok-0123456789-abcdefghij\n";
+    project.write("settings", line).write("keys/one", line).write("keys/other", "plain").steps(in_order(json!([
+        call("write_file", json!({"path": "settings", "content": "token="})),
+        call("delete_files", json!({"paths": ["keys"]})),
+    ])));
+    let before = picture(&project);
+    project.run_plan().exits(0);
+    assert_eq!(project.shell("grep -rl tok-0123 . || true"), "");
+    project.on_run("undo RUN --yes").exits(0);
+    assert_eq!(picture(&project), before);
+    assert!(!project.stored_text().contains("tok-0123"));
+}
+
+#[test]
 fn over_http_a_person_undoes_what_was_shown() {
     let project = Project::new();
     let served = project.write("notes", "old").serve("");

@@ -12,6 +12,7 @@ use std::process::{ExitStatus, Stdio};
 
 use std::time::Duration;
 
+use planwright_core::encoding::{self, Decoded};
 use rustix::process::{Pid, Signal, kill_process_group};
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::process::{Child, ChildStdin, Command};
@@ -128,7 +129,13 @@ impl Drop for Group {
 }
 
 pub enum Ending {
-    Exited { status: ExitStatus, stdout: String, stderr: String },
+    Exited {
+        status: ExitStatus,
+        stdout: String,
+        stderr: String,
+        /// Whether `stdout` has all that the bytes said.
+        is_text: bool,
+    },
     Stopped,
     TooMuchOutput,
     WantedTheTerminal,
@@ -175,7 +182,9 @@ pub async fn run(
         return Ok(Ending::TooMuchOutput);
     }
     let stderr = if status.success() { String::new() } else { stderr.text().await };
-    Ok(Ending::Exited { status, stdout: planwright_core::encoding::decode(&bytes).text.into_owned(), stderr })
+    let Decoded { text, is_lossy, .. } = encoding::decode(&bytes);
+    let is_text = !is_lossy && (text.as_bytes() == bytes || !encoding::is_binary(&text));
+    Ok(Ending::Exited { status, stdout: text.into_owned(), stderr, is_text })
 }
 
 /// Runs a command whose input the caller has set, and keeps at most `limit` bytes of each stream. There is no status if `stop` came first.

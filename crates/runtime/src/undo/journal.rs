@@ -5,19 +5,23 @@ use std::ffi::OsString;
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 
 use planwright_core::basis::sha256;
 use serde::{Deserialize, Serialize};
 
 use super::state::State;
-use super::{COPIES, folder_of};
+use super::{COPIES, folder_of, private_folder_of};
 use crate::call::Occasion;
 use crate::process::{self, crash_point};
+use crate::secrets::Secrets;
 use crate::{files, system};
 
 const LOG: &str = "journal.jsonl";
+/// A larger file is not searched for secrets.
+const SEARCHED_BYTES: u64 = 1 << 20;
 
-/// Paths are from the project's folder, and that of a copy is from the run's.
+/// Paths are from the project's folder, and that of a copy is from the run's unless it is whole.
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(super) enum Change {
@@ -57,12 +61,24 @@ pub struct Journal {
     project: PathBuf,
     step: String,
     call: String,
+    secrets: Secrets,
+    /// Where the copies of files with secrets go.
+    private: PathBuf,
+    /// What has come to the run's folder inside a removed tree, and has its copy in the private one.
+    strays: Mutex<Vec<PathBuf>>,
 }
 
 impl Journal {
-    pub fn of(state: &Path, project: &Path, occasion: &Occasion) -> Self {
-        let (folder, call) = (Some(folder_of(state, &occasion.run)), system::new_id("w", 12));
-        Self { folder, project: project.to_owned(), step: occasion.step.clone(), call }
+    pub fn of(state: &Path, project: &Path, Occasion { run, step, .. }: &Occasion, secrets: &Secrets) -> Self {
+        Self {
+            folder: Some(folder_of(state, run)),
+            project: project.to_owned(),
+            step: step.clone(),
+            call: system::new_id("w", 12),
+            secrets: secrets.clone(),
+            private: private_folder_of(run),
+            strays: Mutex::default(),
+        }
     }
 
     pub fn call(&self) -> &str {
@@ -80,6 +96,7 @@ impl Journal {
 
     /// If this is lost, the call is only in doubt after a crash.
     pub fn done(&self) {
+        system::locked(&self.strays).drain(..).for_each(|stray| drop(fs::remove_file(stray)));
         let _ = self.folder.as_ref().map(|folder| self.add(folder, &Line::Done { call: self.call.clone() }));
         crash_point();
     }
@@ -132,6 +149,10 @@ impl Entry<'_> {
         self.changes.push(Change::Replaced { path: self.name(path), before, after, copy: copy.map(Into::into) });
     }
 
+    fn next_copy(&self) -> PathBuf {
+        Path::new(COPIES).join(format!("{}-{}", self.journal.call, self.changes.len()))
+    }
+
     /// The run's folder, once it exists.
     fn folder(&self) -> io::Result<Option<PathBuf>> {
         let make = |folder: &PathBuf| process::create_private_folder(&folder.join(COPIES)).map(|()| folder.clone());
@@ -146,6 +167,23 @@ impl Entry<'_> {
         }
     }
 
+    /// The state folder gets shared and archived, so a file with a secret is copied to a place outside it.
+    fn copy_if_secret(&self, path: &Path, state: &State) -> io::Result<Option<PathBuf>> {
+        let Journal { secrets, private, call, .. } = self.journal;
+        let holds_secret = || {
+            let text = String::from_utf8_lossy(&fs::read(path)?).into_owned();
+            Ok::<_, io::Error>(secrets.hide(&text) != text)
+        };
+        if !matches!(state, State::File { bytes: ..=SEARCHED_BYTES, .. }) || !holds_secret()? {
+            return Ok(None);
+        }
+        let copy = private.join(format!("{call}-{}", self.changes.len()));
+        process::create_private_folder(private)?;
+        files::copy_tree(path, &copy, &|| false)?;
+        files::sync_folder_of(&copy);
+        Ok(Some(copy))
+    }
+
     /// The file gets this content, or with none is removed.
     pub fn write(&mut self, path: &Path, content: Option<&[u8]>) -> io::Result<()> {
         let Some(folder) = self.folder()? else { return Ok(()) };
@@ -157,10 +195,12 @@ impl Entry<'_> {
             let name = [path.as_os_str().as_encoded_bytes(), state.digest()?.as_bytes()].concat();
             Some(folder.join(COPIES).join(format!("wrote-{}", sha256(&name))))
         };
-        let is_needed = mark(&before).is_some_and(|mark| !mark.exists());
-        let copy = is_needed.then(|| Path::new(COPIES).join(format!("{}-{}", self.journal.call, self.changes.len())));
-        if let Some(copy) = &copy {
-            files::copy_tree(path, &folder.join(copy), &|| false)?;
+        let mut copy = None;
+        if mark(&before).is_some_and(|mark| !mark.exists()) {
+            copy = self.copy_if_secret(path, &before)?;
+            if copy.is_none() {
+                files::copy_tree(path, &folder.join(copy.insert(self.next_copy())), &|| false)?;
+            }
         }
         mark(&after).map(File::create).transpose()?;
         self.note(path, before, after, copy);
@@ -175,9 +215,12 @@ impl Entry<'_> {
     /// Whatever is at `path` is removed. Gives the place to which it must go for that.
     pub fn discard(&mut self, path: &Path) -> io::Result<Option<PathBuf>> {
         let Some(folder) = self.folder()?.filter(|_| path.symlink_metadata().is_ok()) else { return Ok(None) };
-        let copy = Path::new(COPIES).join(format!("{}-{}", self.journal.call, self.changes.len()));
+        let copy = self.next_copy();
         for (inner, state) in tree(path)? {
-            self.note(&below(path, &inner), state, State::Absent, Some(below(&copy, &inner)));
+            let (path, moved) = (below(path, &inner), below(&copy, &inner));
+            let private = self.copy_if_secret(&path, &state)?;
+            system::locked(&self.journal.strays).extend(private.is_some().then(|| folder.join(&moved)));
+            self.note(&path, state, State::Absent, private.or(Some(moved)));
         }
         Ok(Some(folder.join(copy)))
     }

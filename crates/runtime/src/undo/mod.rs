@@ -22,11 +22,15 @@ fn folder_of(state: &Path, run: &str) -> PathBuf {
     state.join("undo").join(files::safe_name(run))
 }
 
+fn private_folder_of(run: &str) -> PathBuf {
+    folder_of(&crate::system::data_folder(), run)
+}
+
 /// Whether taking the run back has begun, so that its steps' results no longer hold.
 pub fn is_undone(state: &Path, run: &str) -> bool {
     folder_of(state, run).join(UNDONE).exists()
 }
 
 pub fn free(state: &Path, run: &str) -> io::Result<()> {
-    files::remove(&folder_of(state, run))
+    files::remove(&private_folder_of(run)).and_then(|()| files::remove(&folder_of(state, run)))
 }

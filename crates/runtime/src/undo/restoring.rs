@@ -11,7 +11,7 @@ use serde::Serialize;
 use super::history::{self, Finding, Sources, Version, length};
 use super::journal::{self, Change, Line};
 use super::state::{State, digest_of_part};
-use super::{COPIES, UNDONE, folder_of};
+use super::{COPIES, UNDONE, folder_of, private_folder_of};
 use crate::process::crash_point;
 use crate::sources::builtin::{Alone, Project};
 use crate::{files, inode};
@@ -34,6 +34,7 @@ pub struct Reversal {
 
 pub struct Restoring {
     folder: PathBuf,
+    private: PathBuf,
     /// Each path that goes back, with what it is now and what it was.
     back: BTreeMap<PathBuf, (State, Version)>,
     kept: BTreeMap<PathBuf, String>,
@@ -44,7 +45,7 @@ pub struct Restoring {
 impl Restoring {
     pub fn of(project: &Project, state: &Path, run: &str) -> io::Result<Self> {
         let (back, kept, steps) = Default::default();
-        let mut restoring = Self { folder: folder_of(state, run), back, kept, steps };
+        let mut restoring = Self { folder: folder_of(state, run), private: private_folder_of(run), back, kept, steps };
         let (mut histories, mut sources) = (BTreeMap::<PathBuf, Vec<Change>>::new(), Sources::new());
         for line in journal::read(&restoring.folder)? {
             let Line::Begun { step, changes, .. } = line else { continue };
@@ -191,7 +192,7 @@ impl Restoring {
             // In one move, since a part of the copies would pass for all.
             let freed = self.folder.join("freed");
             fs::rename(self.folder.join(COPIES), &freed)?;
-            let _ = files::remove(&freed);
+            let _ = [freed, self.private.clone()].map(|copies| files::remove(&copies));
         }
         Ok(())
     }
@@ -215,7 +216,7 @@ impl Restoring {
             else {
                 continue;
             };
-            let is_copy = source.starts_with(&self.folder);
+            let is_copy = source.starts_with(&self.folder) || source.starts_with(&self.private);
             let is_whole = State::glance(&source)? == State::File { bytes: *bytes, digest: None, mode: *mode };
             if *now == State::Absent
                 && is_whole

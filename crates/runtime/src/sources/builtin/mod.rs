@@ -37,6 +37,7 @@ use serde_json::{Map, Value};
 
 use super::{BUILTIN, Surroundings, definitions};
 use crate::call::{CallContext, CallError, CallResult, Caller};
+use crate::secrets::Secrets;
 use crate::undo::Journal;
 pub use alone::Alone;
 pub use project::Project;
@@ -73,6 +74,7 @@ fn stores_handle(tool: &str) -> bool {
 pub(super) struct Builtin {
     project: Arc<Project>,
     state: PathBuf,
+    secrets: Secrets,
     passed_env: Vec<String>,
 }
 
@@ -82,6 +84,7 @@ impl Builtin {
         Self {
             project: Arc::new(Project::new(&surroundings.project, &surroundings.state)),
             state: surroundings.state.clone(),
+            secrets: surroundings.secrets.clone(),
             passed_env,
         }
     }
@@ -103,8 +106,10 @@ impl Builtin {
     }
 
     fn journal(&self, context: &CallContext) -> Journal {
-        let can_be_undone = context.attempt.can_be_undone();
-        can_be_undone.then(|| Journal::of(&self.state, self.project.root(), &context.occasion)).unwrap_or_default()
+        if !context.attempt.can_be_undone() {
+            return Journal::default();
+        }
+        Journal::of(&self.state, self.project.root(), &context.occasion, &self.secrets)
     }
 
     async fn alone(&self, context: &CallContext) -> Result<Alone, CallError> {

@@ -38,10 +38,14 @@ pub(super) async fn run(project: &Project, args: Args, passed_env: &[String], st
             "the command was stopped: its output is over the limit of {} MiB",
             OUTPUT_BYTES >> 20
         ))),
-        Ending::Exited { status, stdout, stderr } => {
+        Ending::Exited { status, stdout, stderr, is_text } => {
             let code = process::shell_status(status).unwrap_or(-1);
             if args.ok_codes.unwrap_or(vec![0]).contains(&code) {
-                return Ok(Output::from_text(stdout));
+                let not_text =
+                    "the command succeeded, but its output is not text and cannot be passed on; send it to a file";
+                return is_text
+                    .then(|| Output::from_text(stdout))
+                    .ok_or_else(|| CallError::Unknown(not_text.to_owned()));
             }
             // Test runners report on standard output.
             let said = [process::last_lines(&stdout), stderr].join("\n");

@@ -83,7 +83,9 @@ impl Bench<'_> {
         let ending = tokio::time::timeout(PATIENCE, process::run(command, String::new(), 4 * OUTPUT_BYTES, self.stop));
         match ending.await.ok().transpose().map_err(cannot)? {
             _ if self.stop.is_cancelled() => Err(Error::new(Kind::Interrupted, "the scoring was interrupted")),
-            Some(Ending::Exited { status, stdout, stderr }) => Ok(Ran { succeeded: status.success(), stdout, stderr }),
+            Some(Ending::Exited { status, stdout, stderr, .. }) => {
+                Ok(Ran { succeeded: status.success(), stdout, stderr })
+            }
             _ => {
                 let stderr = "it was stopped: it took too long, printed too much or asked at the terminal".to_owned();
                 Ok(Ran { succeeded: false, stdout: String::new(), stderr })
