@@ -120,7 +120,7 @@ impl Secrets {
         }
         known.push(Known { name, value: value.to_owned(), reach, is_credential });
         // Longest first, so that a secret inside another leaves no part of the longer one behind.
-        known.sort_by_key(|secret| std::cmp::Reverse(secret.value.len()));
+        known.sort_by(|one, other| other.value.len().cmp(&one.value.len()).then(one.name.cmp(&other.name)));
     }
 
     fn known(&self) -> Arc<Vec<Known>> {

@@ -19,6 +19,10 @@ impl Known {
 
     /// `None` if the text does not hold the secret.
     pub(super) fn hidden_in(&self, text: &str) -> Option<String> {
+        // Most texts hold none, and this search is the quicker one.
+        if !text.contains(&self.value) {
+            return None;
+        }
         let (mut hidden, mut done) = (String::new(), 0);
         for (at, _) in text.match_indices(&self.value) {
             let end = at + self.value.len();
