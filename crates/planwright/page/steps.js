@@ -2,11 +2,12 @@
 
 import { cost, count, effect, h } from "./dom.js";
 import { graph } from "./graph.js";
+import { drawStake } from "./stakes.js";
 
 /** @typedef {{element: HTMLElement, corner: HTMLElement, body: HTMLElement}} Row */
 
-/** @param {StepView} step @param {(id: string) => void} select @returns {Row} */
-function row(step, select) {
+/** @param {StepView} step @param {Stake} stake @param {(id: string) => void} select @returns {Row} */
+function row(step, stake, select) {
   /** @param {Argument} argument */
   const describe = ({ name, text, typed, from, is_open }) => {
     const isOnlySource = from.length === 1 && typed !== undefined && text.startsWith(`from ${from[0]}`);
@@ -40,6 +41,7 @@ function row(step, select) {
     ),
     step.arguments.length > 0 && h("dl", {}, step.arguments.map(describe)),
     step.conditions.length > 0 && h("p", { class: "conditions" }, step.conditions.join(" · ")),
+    drawStake(stake),
     body,
   );
   return { element, corner, body };
@@ -49,7 +51,8 @@ function row(step, select) {
 export function drawPlan(view) {
   /** @param {string} id */
   const select = (id) => rows.get(id)?.element.focus();
-  const rows = new Map(view.steps.map((step) => [step.id, row(step, select)]));
+  const stakes = new Map(view.stakes.map((stake) => [stake.step, stake]));
+  const rows = new Map(view.steps.map((step) => [step.id, row(step, stakes.get(step.id) ?? {}, select)]));
   const picture = graph(view, select);
   const gaps = view.plan.gaps.map(({ text, reason, closest }) => {
     const near = closest.length ? `; the closest tools are ${closest.join(", ")}` : "";

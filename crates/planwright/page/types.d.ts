@@ -16,10 +16,16 @@ interface Usage {
   duration_ms: number;
 }
 
+interface InputSchema {
+  type?: string | string[];
+  description?: string;
+  default?: Json;
+}
+
 interface Plan {
   request?: string;
   planner?: { kind: string; model?: string; usage?: Usage };
-  inputs?: Record<string, { type?: string; description?: string; default?: Json }>;
+  inputs?: Record<string, InputSchema>;
   gaps: { text: string; reason: string; closest: string[] }[];
 }
 
@@ -58,12 +64,49 @@ interface Layout {
   edges: { from: string; to: string; carries_data: boolean; points: [number, number][] }[];
 }
 
+/** What a step or a call does to files. */
+interface Stake {
+  effects?: string[];
+  diff?: string;
+}
+
 interface PlanView {
   plan: Plan;
   digest?: string;
+  inputs?: Record<string, Json>;
   steps: StepView[];
+  stakes: (Stake & { step: string })[];
   warnings: string[];
   layout?: Layout;
+}
+
+/** One correction of a step. For a swap, `value` is the tool. */
+interface Change {
+  step: string;
+  action: "set" | "answer" | "swap" | "drop";
+  argument?: string;
+  path?: string;
+  value?: string;
+}
+
+/** What has left for the server, and once that is known, the request for approval that it made. */
+interface Sent {
+  body: object;
+  digest?: string;
+  request?: string;
+}
+
+/** A plan in the editor. It makes one run at most, under its `key`. */
+interface Draft {
+  plan: Plan;
+  inputs: Record<string, Json>;
+  /** Each step and argument whose value the person gave. */
+  chosen: string[][];
+  key: string;
+  /** The request for approval of the plan that this one corrects. */
+  replaces?: string;
+  sent?: Sent;
+  isOver?: boolean;
 }
 
 interface Media {
@@ -85,7 +128,7 @@ interface StepBrief {
   preview?: string;
   output_chars?: number;
   questions?: Question[];
-  elements?: { total: number; succeeded: number; in_doubt: number[] };
+  elements?: { total: number; succeeded: number; in_doubt: number[]; attempts: number[] };
 }
 
 interface PlanRequest {
@@ -96,6 +139,7 @@ interface PlanRequest {
   inputs: Record<string, Json>;
   changes: string[];
   revision?: { number: number; added: string[] };
+  retry?: { step: string; fate: Json; repeats: boolean; lines: string[] }[];
 }
 
 interface StepRequest {
@@ -115,7 +159,7 @@ interface FieldChange {
   name?: string;
 }
 
-interface CallRow {
+interface CallRow extends Stake {
   row: number;
   step: string;
   tool: string;
@@ -131,6 +175,8 @@ interface RunLine {
   created_at: string;
   interrupted?: boolean;
   needs?: string[];
+  effect?: string;
+  tools?: string[];
 }
 
 interface RunBrief extends RunLine {

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use futures::future::BoxFuture;
+use planwright_core::arguments::Arguments;
 use planwright_core::output::Output;
 use planwright_core::run::{CallId, Hold, Run};
 use planwright_models::chat::Meter;
@@ -49,6 +50,11 @@ pub trait Attempt: Send + Sync {
 
     /// Resolves once the handle is on disk. After an error the call must not act.
     fn store_handle(&self, handle: String) -> BoxFuture<'_, Result<(), CallError>>;
+
+    /// Whether the run is in this machine's store, which then keeps what the call replaces.
+    fn can_be_undone(&self) -> bool {
+        false
+    }
 }
 
 /// Which call of which run this is, and what has come of it so far.
@@ -60,6 +66,9 @@ pub struct Occasion {
     pub element: usize,
     pub failures: u32,
     pub retries: u32,
+    /// How often the run has been taken up again, each time with a new count of failures.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub retry: Option<u32>,
     pub last_error: Option<String>,
     /// A person's reply to the question that the attempt before ended with.
     pub answer: Option<String>,
@@ -81,6 +90,7 @@ impl Occasion {
             element: id.element,
             failures: call.failures,
             retries: state.specs[at].retries,
+            retry: None,
             last_error: call.last_error.clone(),
             answer: call.answer.clone(),
         })
@@ -124,6 +134,16 @@ impl CallContext {
 pub trait Caller: Send + Sync {
     /// `args` have passed the tool's schema.
     fn call<'a>(&'a self, tool: &'a str, args: Value, context: CallContext) -> BoxFuture<'a, CallResult>;
+
+    /// As [`Self::call`], with the arguments as a step holds them. A tool that needs no tree of them reads them here.
+    fn call_step<'a>(&'a self, tool: &'a str, args: Arguments, context: CallContext) -> BoxFuture<'a, CallResult> {
+        Box::pin(crate::room::call_with_tree(self, tool, args, context))
+    }
+
+    /// A credential or other variable that the tool's calls need and that has no value, with how to give it one.
+    fn lacks(&self, _tool: &str) -> Option<String> {
+        None
+    }
 
     /// Gives the whole result as an MCP server would, for a gateway to pass on.
     fn relay<'a>(

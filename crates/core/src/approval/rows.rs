@@ -20,6 +20,11 @@ pub struct Row {
     pub record: Option<Record>,
     /// Every argument but the record's id.
     pub changes: Vec<Change>,
+    /// What the call does to files, such as "replaces notes.txt (2 kB)". A front end that can see them fills this in.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub effects: Vec<String>,
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub diff: String,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -47,7 +52,7 @@ impl Row {
         };
         let changes = flatten(&step.calls[element]).into_iter().map(change).filter(|change| !is_id(change)).collect();
         let (step, tool, reason) = (step.step.clone(), step.tool.clone(), step.reason.clone());
-        Self { row: number, step, element, tool, reason, record, changes }
+        Self { row: number, step, element, tool, reason, record, changes, effects: Vec::new(), diff: String::new() }
     }
 }
 

@@ -91,8 +91,8 @@ impl Context {
 
     async fn dispatch(&self, command: Command) -> Result<Exit, Error> {
         use commands::{
-            check, code, decide, doctor, eval, init, keep, login, look, manuals, memory, plan, register, run, serve,
-            tools, visual, worker,
+            check, code, decide, doctor, eval, init, keep, login, look, manuals, memory, plan, register, repair, run,
+            serve, tools, visual, worker,
         };
         if let Some(folder) = &self.global.project {
             let cannot = |error| {
@@ -116,6 +116,8 @@ impl Context {
             Command::Logout { server } => login::logout(self, &server).await,
             Command::Show(args) => look::show(self, &args),
             Command::Resume(args) => run::resume(self, &args).await,
+            Command::Retry(args) => repair::retry(self, args).await,
+            Command::Undo(args) => repair::undo(self, &args).await,
             Command::Approve(args) => decide::approve(self, &args).await,
             Command::Reject(args) => decide::reject(self, &args).await,
             Command::Cancel(args) => decide::cancel(self, &args.run).await,

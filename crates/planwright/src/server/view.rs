@@ -1,5 +1,6 @@
 //! A plan as the page shows it: in the words that the terminal uses, and with a place for each step.
 
+use planwright_core::check::Inputs;
 use planwright_core::plan::{Draft, Expr, Step};
 use planwright_core::text::first_sentence;
 use planwright_core::tool::Tool;
@@ -9,14 +10,23 @@ use utoipa::ToSchema;
 
 use super::layout::{Direction, Layout, lay_out};
 use crate::describe;
+use crate::service::{StepStake, as_typed};
 
 #[derive(Serialize, ToSchema)]
 pub struct PlanView {
     #[schema(value_type = Object)]
     plan: Value,
+    /// What an approval of this view carries. A run that awaits no approval of its plan has none.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub digest: Option<String>,
+    /// The values that a stored run has for the plan's inputs.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(value_type = Option<Object>)]
+    pub inputs: Option<Inputs>,
     steps: Vec<StepView>,
+    /// What steps do to files, as those now are: each has `step`, `effects` and perhaps `diff`.
+    #[schema(value_type = Vec<Object>)]
+    pub stakes: Vec<StepStake>,
     /// What a person should know before approving.
     pub warnings: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -61,6 +71,8 @@ impl PlanView {
         Self {
             plan: draft.to_json(),
             digest: None,
+            inputs: None,
+            stakes: Vec::new(),
             steps: draft.steps.iter().map(|step| StepView::of(step, tool_of(step))).collect(),
             warnings: fallback
                 .into_iter()
@@ -107,10 +119,10 @@ impl Argument {
         });
         let known = value.known_part("", &mut unknown);
         let typed = match value {
-            Expr::From(reference) if reference.default.is_none() && reference.run.is_none() => {
+            Expr::From(reference) if reference.default.is_none() && reference.run.is_none() && !reference.partial => {
                 Some(format!("@{}{}", reference.step, reference.path))
             }
-            _ => unknown.is_empty().then(|| describe::typed(&known)),
+            _ => unknown.is_empty().then(|| as_typed(describe::typed(&known))),
         };
         // The page can scroll, so plain data is never cut there.
         let text = if unknown.is_empty() { known.to_string() } else { describe::describe(value) };

@@ -56,6 +56,17 @@ impl Service {
 
     /// As [`Self::decide`], with rows that may be left out.
     pub fn choose(&self, id: &str, choice: &Choice, by: &str) -> Result<Option<RunSummary>, Error> {
+        self.choose_as_seen(id, choice, by, None)
+    }
+
+    /// As [`Self::choose`], if the plan is still the one with the digest `seen`.
+    pub fn choose_as_seen(
+        &self,
+        id: &str,
+        choice: &Choice,
+        by: &str,
+        seen: Option<&str>,
+    ) -> Result<Option<RunSummary>, Error> {
         self.refuse_overdue()?;
         let approves = choice.approves();
         let events_of = |consent: &Consent| {
@@ -87,7 +98,11 @@ impl Service {
                         store.summary(run)?.id
                     )));
                 }
+                seen.map_or(Ok(()), |seen| super::drawn::require_as_seen(store, run, &consent, seen))?;
                 is_about_plan |= matches!(consent.subject, Subject::Plan { .. });
+                if let (Subject::Retry(asked), true) = (&consent.subject, approves) {
+                    store.adopt_retry(run, asked, machine, by)?;
+                }
                 events_of(&consent)
             };
             Ok(consents.into_iter().map(decide).collect::<Result<Vec<_>, Error>>()?.concat())
@@ -155,6 +170,14 @@ impl Service {
         Ok(run)
     }
 
+    /// Applies the decisions that were posted for a process which is gone.
+    pub fn catch_up(&self, run: &RunSummary) -> Result<(), Error> {
+        if !self.is_on_temporal() && !self.store()?.inbox(run.key)?.is_empty() {
+            runner::absorb_inbox(self.store()?, run.key)?;
+        }
+        Ok(())
+    }
+
     pub async fn cancel(&self, run: &RunSummary) -> Result<(), Error> {
         if run.status != RunStatus::Cancelled {
             self.record(run.key, |_| Ok(vec![Event::Cancelled]))?;
@@ -194,7 +217,11 @@ fn awaited_consents(store: &Store, run: RunKey, machine: &Run, approves: bool) -
             status if status.has_ended() => {
                 let expired = store.consents(run)?.pop().filter(Consent::has_expired);
                 let cause = expired.map(|last| format!(": its request {}", fate(&last))).unwrap_or_default();
-                format!("the run `{id}` is closed ({status}){cause}; start a new one with `planwright run`")
+                let next = match status {
+                    RunStatus::Failed => format!("`planwright retry {id}` calls again what failed"),
+                    _ => "start a new one with `planwright run`".to_owned(),
+                };
+                format!("the run `{id}` is closed ({status}){cause}; {next}")
             }
             RunStatus::Running => {
                 format!("the run `{id}` is already approved and running; `planwright cancel {id}` stops it")

@@ -3,9 +3,10 @@
 use std::collections::HashSet;
 
 use planwright_core::run::{CallState, Event, Outcome, RunStatus};
-use planwright_runtime::runner::shown_calls;
+use planwright_runtime::runner::Reckoning;
 use planwright_runtime::sources::coding;
-use planwright_runtime::store::{Consent, RunFilter, RunSummary, Subject};
+use planwright_runtime::store::{Consent, MadeCall, RunFilter, RunSummary, Subject};
+use planwright_runtime::undo;
 use serde_json::{Value, json};
 
 use super::{Service, time};
@@ -63,16 +64,18 @@ impl Service {
                 self.front.warn(&format!("the room was freed, but the file has not shrunk: {error}"))
             });
             for run in &pruned {
+                undo::free(&self.state_folder(), &run.id).unwrap_or_else(|error| {
+                    self.front.warn(&format!("the copies of files that {} kept are still there: {error}", run.id))
+                });
                 coding::remove_work(self.project(), &run.id).await;
             }
         }
         Ok(pruned)
     }
 
-    /// Outputs and answers never change, so a call's arguments are worked out from them again.
     pub fn export(&self, run: &RunSummary) -> Result<Value, Error> {
         self.refuse_on_temporal("`export`", "`show --json` has the results, and `temporal workflow show` every event")?;
-        let (store, report) = (self.store()?, self.report(run)?);
+        let (store, report) = (self.store()?, self.whole_report(run)?);
         let (record, machine, events) = (store.record(run.key)?, store.machine(run.key)?, store.events(run.key)?);
         let (mut calls, mut attempts) = (Vec::new(), std::collections::HashMap::<_, Vec<Value>>::new());
         for (at, event) in &events {
@@ -85,22 +88,20 @@ impl Service {
                     .push(json!({"attempt": attempt, "ended_at": time(*at), "outcome": outcome}));
             }
         }
-        for (step, progress) in
-            record.draft.steps.iter().filter_map(|step| {
-                Some((step, machine.progress(&step.id).filter(|progress| !progress.calls.is_empty())?))
-            })
-        {
-            let args = report
-                .tools
-                .get(&step.tool)
-                .map(|tool| shown_calls(store, run.key, &machine, &record.draft, step, tool, &record.inputs))
-                .transpose()?
-                .flatten();
-            for (element, call) in progress.calls.iter().enumerate() {
-                let mut told = json!({"step": step.id, "element": progress.each.then_some(element), "tool": step.tool, "args": args.as_ref().and_then(|all| all.get(element)),
-                    "status": call.state.status(), "started_at": call.started_at.map(time), "attempts": attempts.remove(&(&step.id, element)).unwrap_or_default()});
+        let (mut reckoning, earlier) =
+            (Reckoning::new(store, run.key, &machine, &record.draft, &record.inputs), store.earlier_calls(run.key)?);
+        for (step, tool) in record.draft.steps.iter().filter_map(|step| Some((step, report.tools.get(&step.tool)?))) {
+            for MadeCall { element, tool, args, call, .. } in reckoning.made(step, tool, &earlier, true)? {
+                let mut told = json!({"step": step.id, "element": element, "tool": tool, "args": args, "status": call.state.status(),
+                    "started_at": call.started_at.map(time), "attempts": attempts.remove(&(&step.id, element.unwrap_or(0))).unwrap_or_default()});
                 match &call.state {
-                    CallState::Succeeded { output } => told["output"] = store.output(output, None)?.value.into_value(),
+                    CallState::Succeeded { output } => {
+                        let value = store.output(output, None)?.value;
+                        match value.tree() {
+                            Some(tree) => told["output"] = tree.clone(),
+                            None => told["output_json"] = value.to_string().into(),
+                        }
+                    }
                     CallState::Failed { error } => told["error"] = json!(error),
                     CallState::LeftOut => told["left_out"] = true.into(),
                     _ => {}
@@ -110,7 +111,7 @@ impl Service {
         }
         let mut whole = json!(report.line);
         let parts = json!({"format": 1, "plan": report.draft, "inputs": record.inputs, "sources": record.setup.tools, "usage": report.usage,
-            "decisions": store.consents(run.key)?.into_iter().map(decision).collect::<Value>(), "calls": calls,
+            "decisions": store.consents(run.key)?.into_iter().map(decision).collect::<Value>(), "calls": calls, "earlier_calls": report.earlier_calls,
             "events": events.iter().map(|(at, event)| json!({"at": time(*at), "what": event})).collect::<Value>()});
         parts.as_object().into_iter().flatten().for_each(|(name, part)| whole[name] = part.clone());
         Ok(whole)

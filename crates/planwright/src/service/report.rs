@@ -4,21 +4,23 @@ use std::collections::{BTreeMap, HashSet};
 
 use planwright_core::approval::{Review, Row, StepCalls};
 use planwright_core::check::Inputs;
-use planwright_core::output::Output;
-use planwright_core::plan::{Draft, Provenance, Question, Step};
+use planwright_core::output::{Output, Skipped};
+use planwright_core::plan::{self, Draft, Provenance, Question, Step};
 use planwright_core::run::{Call, CallState, Hold, Millis, Progress, RunStatus, SkipCause, StepState, StepStatus};
 use planwright_core::text::{count, suggest};
 use planwright_core::tool::Tool;
 use planwright_models::chat::Usage;
 use planwright_runtime::remote::Heading;
 use planwright_runtime::sources::{coding, visual};
-use planwright_runtime::store::{Consent, Previewed, Revision, RunFilter, RunKey, RunSummary, Store, Subject};
+use planwright_runtime::store::{Again, Consent, Previewed, Revision, RunFilter, RunKey, RunSummary, Store, Subject};
+use planwright_runtime::undo;
 use serde::{Serialize, Serializer};
 use serde_json::Value;
 use utoipa::ToSchema;
 use utoipa::openapi::{ObjectBuilder, Type};
 
-use super::Service;
+use super::calls::EarlierCall;
+use super::{Service, StepStake};
 use crate::error::{Error, Kind};
 
 pub struct Page<T> {
@@ -53,7 +55,18 @@ pub struct RunReport {
     pub temporal: Option<String>,
     #[serde(flatten)]
     pub line: RunLine,
+    #[schema(value_type = Object)]
+    pub inputs: Inputs,
     pub steps: Vec<StepReport>,
+    /// The calls that retries have replaced, oldest first.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub earlier_calls: Vec<EarlierCall>,
+    /// Its changes to files have been taken back.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub undone: bool,
+    /// After a failure, the command that goes on from it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub next: Option<String>,
     /// The requests for consent that wait for a decision.
     pub approvals: Vec<Request>,
     /// What the run's steps and revisions have spent on a language model.
@@ -109,6 +122,9 @@ pub struct StepReport {
 pub struct Outcome {
     #[schema(schema_with = step_statuses)]
     pub status: StepStatus,
+    /// What the call was really given.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub args: Option<Value>,
     #[serde(skip_serializing_if = "Option::is_none", serialize_with = "output_value")]
     #[schema(value_type = Option<Value>)]
     pub output: Option<Output>,
@@ -120,7 +136,14 @@ pub struct Outcome {
     /// How many calls a person left out.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub left_out: Option<usize>,
+    /// The files that a search passed over, each with its `path` and the `reason`.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[schema(value_type = Vec<Object>)]
+    pub skipped_files: Vec<Skipped>,
     pub attempts: u32,
+    /// Why the attempts before the last did not succeed.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub earlier_errors: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schema(value_type = Option<u64>)]
     pub duration_ms: Option<Millis>,
@@ -146,6 +169,14 @@ pub enum Request {
         #[serde(skip_serializing_if = "Vec::is_empty")]
         #[schema(value_type = Vec<Object>)]
         preview: Vec<Previewed>,
+        /// For a retry: each step that it bears on, with `fate`, `repeats` and `lines` for a person.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        #[schema(value_type = Option<Vec<Object>>)]
+        retry: Option<Vec<Again>>,
+        /// What steps do to files, as those now are: each has `step`, `effects` and perhaps `diff`.
+        #[serde(skip_serializing_if = "Vec::is_empty")]
+        #[schema(value_type = Vec<Object>)]
+        stakes: Vec<StepStake>,
     },
     /// The real calls of all the steps that were ready together. `step`, `tool` and `reason` are the first one's.
     Step {
@@ -216,7 +247,10 @@ impl Outcome {
         let attempts = progress.calls.iter().map(|call| call.attempt).max().unwrap_or(0);
         Self {
             status: progress.status(),
+            args: None,
+            earlier_errors: Vec::new(),
             output: None,
+            skipped_files: Vec::new(),
             error,
             reason,
             left_out,
@@ -226,7 +260,12 @@ impl Outcome {
         }
     }
 
-    fn of_call(call: &Call) -> Self {
+    fn with(self, mut output: Option<Output>) -> Self {
+        let skipped_files = output.as_mut().map(|output| std::mem::take(&mut output.skipped)).unwrap_or_default();
+        Self { output, skipped_files, ..self }
+    }
+
+    pub(super) fn of_call(call: &Call) -> Self {
         let (error, reason) = match &call.state {
             CallState::Failed { error } => (Some(error.clone()), None),
             CallState::InDoubt { reason } | CallState::Held(Hold::Obstacle(reason)) => (None, Some(reason.clone())),
@@ -236,7 +275,10 @@ impl Outcome {
         };
         Self {
             status: call.state.status(),
+            args: None,
+            earlier_errors: Vec::new(),
             output: None,
+            skipped_files: Vec::new(),
             error,
             reason,
             left_out: (call.state == CallState::LeftOut).then_some(1),
@@ -300,10 +342,19 @@ impl Service {
 
     pub fn report(&self, run: &RunSummary) -> Result<RunReport, Error> {
         let store = self.reader.get().map_or_else(|| self.store(), Ok)?;
-        store.reading(|| {
-            let (mut draft, machine) = (store.record(run.key)?.draft, store.machine(run.key)?);
+        let mut report = store.reading(|| {
+            let (record, machine, pending) =
+                (store.record(run.key)?, store.machine(run.key)?, store.pending_consents(run.key)?);
             let (mut steps, mut tools, untouched) = (Vec::new(), BTreeMap::new(), Progress::default());
-            let (asked, claims) = (store.plan_consent(run.key)?.subject, store.tasks_of(run.key)?);
+            // What awaits approval is what is shown.
+            let (mut draft, basis) = match pending.last().map(|consent| &consent.subject) {
+                Some(Subject::Retry(asked)) => (plan::read(&asked.plan).0, Some(asked.basis.clone())),
+                _ if let Subject::Plan { basis, .. } = store.plan_consent(run.key)?.subject => {
+                    (record.draft, Some(basis))
+                }
+                _ => (record.draft, None),
+            };
+            let claims = store.tasks_of(run.key)?;
             for step in &mut draft.steps {
                 let progress = machine.progress(&step.id).unwrap_or(&untouched);
                 let mut report = step_report(store, run.key, step, progress)?;
@@ -315,7 +366,7 @@ impl Service {
                         }));
                 }
                 steps.push(report);
-                if let (Subject::Plan { basis, .. }, false) = (&asked, tools.contains_key(&step.tool)) {
+                if let (Some(basis), false) = (&basis, tools.contains_key(&step.tool)) {
                     tools.extend(basis.tool(&step.tool).map(|tool| (step.tool.clone(), tool)));
                 }
             }
@@ -328,6 +379,19 @@ impl Service {
                     changes,
                     revision,
                     preview,
+                    retry: None,
+                    stakes: Vec::new(),
+                },
+                Subject::Retry(asked) => Request::Plan {
+                    id,
+                    digest: asked.basis.digest(),
+                    plan: Box::new(draft.clone()),
+                    inputs: asked.inputs,
+                    changes: asked.changes,
+                    revision: None,
+                    preview: Vec::new(),
+                    retry: Some(asked.steps),
+                    stakes: Vec::new(),
                 },
                 Subject::Step(review) => Request::of_review(id, review),
                 Subject::Call { tool, reason, args, .. } => {
@@ -335,8 +399,14 @@ impl Service {
                     Request::of_review(id, Review { first, others: Vec::new() })
                 }
             };
-            let approvals = store.pending_consents(run.key)?.into_iter().map(request).collect();
-            Ok(RunReport {
+            let approvals = pending.into_iter().map(request).collect();
+            let undone = undo::is_undone(&self.state_folder(), &run.id);
+            let can_go_on = machine.status() == RunStatus::Failed && !undone && !self.is_on_temporal();
+            Ok::<_, Error>(RunReport {
+                inputs: record.inputs,
+                earlier_calls: Vec::new(),
+                undone,
+                next: can_go_on.then(|| format!("planwright retry {}", run.id)),
                 temporal: self.options.temporal.clone(),
                 line: line_of(store, store.summary(run.key)?),
                 steps,
@@ -346,7 +416,9 @@ impl Service {
                 draft,
                 tools,
             })
-        })
+        })?;
+        self.add_stakes(&mut report);
+        Ok(report)
     }
 }
 
@@ -355,11 +427,11 @@ fn step_report(store: &Store, run: RunKey, step: &mut Step, progress: &Progress)
     if !step.questions().is_empty() {
         step.answer(&store.answers(run, &step.id)?);
     }
-    let result = Outcome { output: store.step_output(progress, None)?, ..Outcome::of_step(progress) };
+    let result = Outcome::of_step(progress).with(store.step_output(progress, None)?);
     let element = |call: &Call| match &call.state {
         // A step that has succeeded already lists its elements' outputs.
         CallState::Succeeded { output } if result.output.is_none() => {
-            Ok(Outcome { output: Some(store.output(output, None)?), ..Outcome::of_call(call) })
+            Ok(Outcome::of_call(call).with(Some(store.output(output, None)?)))
         }
         _ => Ok(Outcome::of_call(call)),
     };

@@ -4,7 +4,7 @@ use console::style;
 use planwright_core::approval::{Change, Record, Row};
 use serde_json::Value;
 
-use super::{safe, table, value};
+use super::{safe, stakes, table, value};
 
 fn quoted(text: &str) -> String {
     value::data(&Value::from(text))
@@ -42,7 +42,9 @@ fn of_step(rows: &[Row], digits: usize) -> String {
         |line: Vec<String>| line.into_iter().zip(&is_used).filter(|(_, used)| **used).map(|(cell, _)| cell).collect();
     let lines: Vec<Vec<String>> = lines.into_iter().map(used).collect();
     let (step, reason) = (style(safe::line(&first.step)).bold(), safe::line(&first.reason));
-    format!("{step} needs your consent: {reason}\n{}", table(&lines))
+    let stakes: String =
+        rows.iter().map(|row| stakes::of(&format!("{:>digits$}", row.row), &row.effects, &row.diff)).collect();
+    format!("{step} needs your consent: {reason}\n{}{stakes}", table(&lines))
 }
 
 pub fn rows(rows: &[Row]) -> String {

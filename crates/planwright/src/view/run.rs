@@ -1,13 +1,15 @@
 //! A run: how each step fared, its answer, and what a person can do next.
 
 use console::style;
-use planwright_core::plan::Draft;
+use planwright_core::plan::{Draft, Reference};
+use planwright_core::retry::Fate;
 use planwright_core::run::{Millis, RunStatus, StepStatus};
 use planwright_core::text::{clip, count};
-use planwright_runtime::store::Previewed;
+use planwright_core::tool::Effect;
+use planwright_runtime::store::{Again, Previewed};
 use serde_json::Value;
 
-use super::{answer, column_width, pad, plan, review, safe, table, value};
+use super::{answer, calls, column_width, pad, plan, review, safe, stakes, table, value};
 use crate::service::{Confirmation, Outcome, Request, RunLine, RunReport, StepReport};
 
 pub struct Columns {
@@ -86,13 +88,21 @@ pub fn list(runs: &[RunLine]) -> String {
 /// The plan of a run that awaits approval, with what has changed since an earlier one.
 pub fn plan_to_approve(report: &RunReport, width: usize) -> String {
     let describe = |request: &Request| match request {
-        Request::Plan { inputs, changes, revision, preview, .. } => {
+        Request::Plan { inputs, changes, revision, preview, retry, stakes, .. } => {
             let changes: String = changes
                 .iter()
                 .map(|change| format!("  {} {}\n", style("changed:").red().bold(), safe::line(change)))
                 .collect();
             let tool_of = |step: &planwright_core::plan::Step| report.tools.get(&step.tool);
+            let changes = stakes::of_steps(stakes) + &changes;
             match revision {
+                _ if let Some(steps) = retry => {
+                    let running = steps.iter().filter(|again| again.fate != Fate::Outdated);
+                    let running =
+                        plan::only(&report.draft, &running.map(|again| again.step.clone()).collect::<Vec<_>>());
+                    let table = plan::table(&running, tool_of, inputs, width);
+                    format!("{}A retry runs:\n{table}{}{changes}", again(steps, true), again(steps, false))
+                }
                 Some(revision) => format!(
                     "Revision {} adds:\n{}{changes}",
                     revision.number,
@@ -105,6 +115,13 @@ pub fn plan_to_approve(report: &RunReport, width: usize) -> String {
         Request::Step { .. } => String::new(),
     };
     report.approvals.iter().map(describe).collect()
+}
+
+/// What a retry says of the steps that repeat an effect, or of the others.
+fn again(steps: &[Again], repeats: bool) -> String {
+    let lead = if repeats { format!("{} ", style("Repeats:").red().bold()) } else { "  ".to_owned() };
+    let lines = steps.iter().filter(|again| again.repeats == repeats).flat_map(|again| &again.lines);
+    lines.map(|line| format!("{lead}{}\n", safe::line(line))).collect()
 }
 
 /// What is left to do after a preview, with the real values.
@@ -130,14 +147,7 @@ fn previewed(report: &RunReport, preview: &[Previewed]) -> String {
                 style("(its values are not known yet)").yellow()
             );
         }
-        for line in diff.lines().map(safe::line) {
-            let coloured = match line.chars().next() {
-                Some('+') => style(line).green(),
-                Some('-') => style(line).red(),
-                _ => style(line).dim(),
-            };
-            text += &format!("      {coloured}\n");
-        }
+        text += &stakes::diff(diff, usize::MAX);
     }
     text
 }
@@ -160,14 +170,24 @@ pub fn report(report: &RunReport, is_shown: impl Fn(&StepReport) -> bool) -> Str
     let columns = Columns::of(&report.draft);
     let has_started = !matches!(report.line.status, RunStatus::AwaitingApproval | RunStatus::Rejected)
         || report.steps.iter().any(|step| step.result.attempts > 0);
-    let unseen = report.steps.iter().filter(|step| has_started && !is_shown(step));
-    let mut text: String = unseen.map(|step| columns.line(&step.id, &step.tool, &step.result)).collect();
+    let lines = |step: &StepReport| {
+        let calls = calls::of_step(step, false);
+        if calls.is_empty() && is_shown(step) {
+            calls
+        } else {
+            columns.line(&step.id, &step.tool, &step.result) + &calls
+        }
+    };
+    let mut text: String = report.steps.iter().filter(|_| has_started).map(lines).collect();
+    text += &calls::before_retries(report);
+    text.extend(report.steps.iter().map(super::skipped::of_step));
     let left_out = match report.left_out() {
         0 => String::new(),
         calls => format!(", with {} left out", count(calls, "call")),
     };
+    let undone = if report.undone { ", and its changes to files have been taken back" } else { "" };
     text += &format!(
-        "\nRun {} {}{}{left_out}.\n",
+        "\nRun {} {}{}{left_out}{undone}.\n",
         report.line.run,
         if report.line.status.has_ended() { "" } else { "is " },
         status(&report.line)
@@ -187,7 +207,36 @@ fn program(report: &RunReport) -> String {
         .map_or("planwright".to_owned(), |address| format!("planwright --temporal {}", safe::word(address)))
 }
 
+/// The ways on from a failure, the plainest last.
+fn after_failure(report: &RunReport) -> String {
+    let Some(retry) = &report.next else {
+        return format!("To see each call: {} show {}\n", program(report), report.line.run);
+    };
+    let steps = || report.draft.steps.iter().zip(&report.steps);
+    let failed = steps().find(|(step, report)| report.result.status == StepStatus::Failed && !step.optional);
+    let Some((step, failed)) = failed else { return format!("  {retry}\n") };
+    let element = failed.elements.iter().position(|element| element.status == StepStatus::Failed);
+    let call = element.map_or(step.id.clone(), |element| format!("{}[{element}]", step.id));
+    let reads = |(_, from): &(String, &Reference)| {
+        let source = report.draft.step(&from.step).filter(|_| from.run.is_none());
+        source.and_then(|source| report.tools.get(&source.tool)).is_some_and(|tool| tool.effect() == Effect::Reads)
+    };
+    let mut ways =
+        vec![[format!("--set {}", safe::word(&format!("{call}.ARGUMENT=VALUE"))), "corrects a value".to_owned()]];
+    ways.extend(
+        step.references()
+            .iter()
+            .any(reads)
+            .then(|| ["--reread".to_owned(), "reads again, once you have mended the data".to_owned()]),
+    );
+    let rows = ways.into_iter().map(|[flags, does]| vec![format!("  {retry} {flags}"), style(does).dim().to_string()]);
+    format!("To go on without repeating what succeeded:\n{}  {retry}\n", table(&rows.collect::<Vec<_>>()))
+}
+
 fn next_moves(report: &RunReport) -> String {
+    if report.line.status == RunStatus::Failed {
+        return after_failure(report);
+    }
     let (run, mut text) = (&report.line.run, String::new());
     let program = program(report);
     for request in &report.approvals {

@@ -24,6 +24,8 @@ pub use streams::{CUT, Captured, Tail, end_of, last_lines};
 /// A background group that touches the terminal is stopped for ever, so the watchdog reports that and ends it.
 const WATCHDOG: &str =
     "trap '' TERM INT HUP; trap 'echo; kill -KILL 0' TTIN TTOU; read _; kill -TERM 0; sleep 0.5; kill -KILL 0";
+const SIGNALLED: i32 = 128;
+const LAST_SIGNAL: i32 = 64;
 const GRACE: Duration = Duration::from_millis(500);
 
 /// The program that opens an address in the user's browser.
@@ -44,6 +46,17 @@ pub fn shell(line: &str) -> Vec<String> {
 /// Whether a shell that ended so could not find or start a program.
 pub fn found_no_program(status: ExitStatus) -> bool {
     matches!(status.code(), Some(126 | 127))
+}
+
+/// The status as a shell reports it, which for a program that signal N ended is 128+N.
+pub fn shell_status(status: ExitStatus) -> Option<i32> {
+    use std::os::unix::process::ExitStatusExt;
+    status.code().or(status.signal().map(|signal| SIGNALLED + signal))
+}
+
+/// The signal that ended the program, or that it reports as having ended a command of its own.
+pub fn ending_signal(status: ExitStatus) -> Option<i32> {
+    Some(shell_status(status)? - SIGNALLED).filter(|signal| (1..=LAST_SIGNAL).contains(signal))
 }
 
 /// The user's name, or where the environment gives none, as in a container, their number.
@@ -162,7 +175,7 @@ pub async fn run(
         return Ok(Ending::TooMuchOutput);
     }
     let stderr = if status.success() { String::new() } else { stderr.text().await };
-    Ok(Ending::Exited { status, stdout: String::from_utf8_lossy(&bytes).into_owned(), stderr })
+    Ok(Ending::Exited { status, stdout: planwright_core::encoding::decode(&bytes).text.into_owned(), stderr })
 }
 
 /// Runs a command whose input the caller has set, and keeps at most `limit` bytes of each stream. There is no status if `stop` came first.
@@ -238,10 +251,6 @@ fn file_system_of(path: &std::path::Path) -> Option<String> {
     });
     let around = mounts.filter(|(place, _)| path.starts_with(place));
     around.max_by_key(|(place, _)| place.len()).map(|(_, kind)| kind.to_owned())
-}
-
-pub fn make_link(target: &std::path::Path, link: &std::path::Path) -> io::Result<()> {
-    std::os::unix::fs::symlink(target, link)
 }
 
 /// Makes a folder that only this user can enter.

@@ -4,8 +4,11 @@ mod attempt;
 mod driver;
 mod heavy;
 mod journal;
+mod made;
 mod shapes;
 mod values;
+
+use std::time::{Duration, Instant};
 
 use planwright_core::check::{Inputs, Plan};
 use planwright_core::run::{CallId, Event, Limits, Refusal, Run, RunStatus};
@@ -13,9 +16,12 @@ use planwright_core::run::{CallId, Event, Limits, Refusal, Run, RunStatus};
 pub use attempt::{Work, perform, sort_result};
 pub use driver::{Assignment, Interrupt, drive};
 use journal::Journal;
-pub use values::shown_calls;
+pub use made::Reckoning;
 
 use crate::store::{RunKey, RunLock, RunSummary, Setup, Store, StoreError};
+
+/// As long as a commit may wait for a busy store.
+const PATIENCE: Duration = Duration::from_secs(30);
 
 #[derive(Debug, thiserror::Error)]
 pub enum RunError {
@@ -66,10 +72,9 @@ pub fn record<E>(store: &Store, run: RunKey, decide: impl FnOnce(&Run) -> Result
 where
     E: From<StoreError> + From<RunError>,
 {
-    if let Some(lock) = store.try_lock(run)? {
-        record_locked(store, run, &lock, decide)?;
-    } else {
-        store.transaction(|| {
+    let recorded = match lock_for_decision(store, run)? {
+        Some(lock) => record_locked(store, run, &lock, decide).map(drop),
+        None => store.transaction(|| {
             let (mut rehearsal, now) = (store.machine(run)?, crate::system::now());
             journal::refuse_overdue(store, run)?.iter().try_for_each(|event| store.post(run, event))?;
             store.inbox(run)?.iter().for_each(|earlier| drop(rehearsal.apply(now, earlier)));
@@ -78,10 +83,22 @@ where
                 store.post(run, &event)?;
             }
             Ok::<_, E>(())
-        })?;
+        }),
+    };
+    // The lock's holder may have left, or someone may have posted in the meantime, whatever has come of this decision.
+    let absorbed = absorb_inbox(store, run);
+    recorded.and_then(|()| Ok(absorbed.map(drop)?))
+}
+
+/// No one drives a run that awaits approval, so whoever has its lock is about to let go, and would not act on a post.
+fn lock_for_decision(store: &Store, run: RunKey) -> Result<Option<RunLock>, StoreError> {
+    let deadline = Instant::now() + PATIENCE;
+    loop {
+        let lock = store.try_lock(run)?;
+        if lock.is_some() || store.summary(run)?.status != RunStatus::AwaitingApproval || Instant::now() > deadline {
+            return Ok(lock);
+        }
     }
-    // The lock's holder may have left, or someone may have posted, in the meantime.
-    Ok(absorb_inbox(store, run).map(drop)?)
 }
 
 /// As [`record`], for the holder of the lock.

@@ -132,7 +132,7 @@ pub(super) fn hide_pieces<'a>(text: &str, known: impl Iterator<Item = &'a Known>
     })
 }
 
-/// Rewrites every text and key, and then shows `leaf` each single value, always in the same order.
+/// Rewrites every text and key, and then shows `leaf` each single value, in the order in which they are written.
 ///
 /// Returns whether a text was rewritten. A large value without `sought` is not even parsed.
 fn edit(
@@ -148,25 +148,30 @@ fn edit(
         }
     };
     output.text.iter_mut().for_each(&mut rewrite);
-    let mut pending = if output.value.may_contain(sought) { vec![&mut *output.value] } else { Vec::new() };
-    while let Some(value) = pending.pop() {
-        match value {
-            Value::Array(items) => pending.extend(items),
-            Value::Object(fields) => {
-                if fields.keys().any(|key| key.contains(sought)) {
-                    let mut renamed: Vec<(String, Value)> = std::mem::take(fields).into_iter().collect();
-                    renamed.iter_mut().for_each(|(key, _)| rewrite(key));
-                    fields.extend(renamed);
+    let mut edit_piece = |piece: &mut Value| {
+        let mut pending = vec![piece];
+        while let Some(value) = pending.pop() {
+            match value {
+                Value::Array(items) => pending.extend(items.iter_mut().rev()),
+                Value::Object(fields) => {
+                    if fields.keys().any(|key| key.contains(sought)) {
+                        let mut renamed: Vec<(String, Value)> = std::mem::take(fields).into_iter().collect();
+                        renamed.iter_mut().for_each(|(key, _)| rewrite(key));
+                        fields.extend(renamed);
+                    }
+                    pending.extend(fields.values_mut().rev());
                 }
-                pending.extend(fields.values_mut());
-            }
-            single => {
-                if let Value::String(text) = single {
-                    rewrite(text);
+                single => {
+                    if let Value::String(text) = single {
+                        rewrite(text);
+                    }
+                    leaf(single);
                 }
-                leaf(single);
             }
         }
+    };
+    if output.value.may_contain(sought) {
+        output.value.change(&mut edit_piece);
     }
     found
 }

@@ -6,7 +6,8 @@ use rusqlite::params;
 use super::{Json, Result, RunKey, Store, millis, now};
 
 /// Every table with a row for a run, but for `submissions`: a key stays used.
-const OF_A_RUN: [&str; 9] = ["plans", "states", "events", "inbox", "outputs", "answers", "consents", "tasks", "names"];
+const OF_A_RUN: [&str; 10] =
+    ["earlier_calls", "plans", "states", "events", "inbox", "outputs", "answers", "consents", "tasks", "names"];
 
 impl Store {
     /// A time in the future came from a clock that was ahead. The success before it stands in, so that nothing is missed.

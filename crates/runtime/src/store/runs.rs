@@ -54,13 +54,16 @@ pub struct Setup {
     pub plan_expiry_ms: Option<u64>,
     #[serde(default)]
     pub step_expiry_ms: Option<u64>,
+    /// The `--key`, which a corrected plan then holds too.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub key: Option<String>,
     /// What flags have said about coding tasks.
     #[serde(default)]
     pub code: crate::sources::coding::Commands,
 }
 
 /// Makes a submission that is sent twice count once.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct SubmissionKey {
     pub name: String,
     /// Tells a repeat from another submission under the same name.
@@ -158,6 +161,11 @@ impl Store {
             params![key.name, key.fingerprint, run.0],
         )
         .map(drop)
+    }
+
+    /// A decision's key is kept as a submission's is, but has made no run.
+    pub fn note_decision(&self, key: &SubmissionKey) -> Result<()> {
+        self.note_submission(key, RunKey(0))
     }
 
     pub fn summary(&self, run: RunKey) -> Result<RunSummary> {

@@ -5,12 +5,13 @@ use std::sync::Arc;
 
 use planwright_core::approval::{StepCalls, Upstream, name_records, upstream_of};
 use planwright_core::basis::tool_digest;
-use planwright_core::output::{Output, size_of};
+use planwright_core::output::Output;
 use planwright_core::plan::{self, Answers, Step};
 use planwright_core::policy::Policy;
 use planwright_core::prepare::{self, Obstacle, Terms};
 use planwright_core::resolve::{Omission, Resolved, omissions};
 use planwright_core::run::{CallId, Change, StepState};
+use planwright_core::time::utc;
 use planwright_core::tool::Tool;
 use planwright_runtime::remote::Kept;
 use planwright_runtime::store::Subject;
@@ -72,15 +73,17 @@ fn shown(earlier: &Earlier) -> Option<Upstream> {
 }
 
 impl Driver {
-    fn given_by(&self, step: &str) -> Option<Given> {
-        let progress = self.machine.progress(step).filter(|progress| progress.state == StepState::Succeeded)?;
+    fn given_by(&self, step: &str, partial: bool) -> Option<Given> {
+        let progress =
+            self.machine.progress(step).filter(|progress| partial || progress.state == StepState::Succeeded)?;
         let outputs = progress.outputs().map(|at| self.image.outputs.get(at.0.parse::<usize>().ok()?).cloned());
-        Some(Given { each: progress.each, outputs: outputs.collect::<Option<_>>()?, left_out: progress.left_out() })
+        let left_out = if partial { Vec::new() } else { progress.left_out() };
+        Some(Given { each: progress.each || partial, outputs: outputs.collect::<Option<_>>()?, left_out })
     }
 
     fn given(&self, step: &str) -> BTreeMap<String, Given> {
-        let taken = self.approved.steps[step].references().into_iter().map(|(_, from)| &from.step);
-        taken.filter_map(|id| Some((id.clone(), self.given_by(id)?))).collect()
+        let taken = self.approved.steps[step].references().into_iter();
+        taken.filter_map(|(_, from)| Some((from.output_name(), self.given_by(&from.step, from.partial)?))).collect()
     }
 
     /// Nothing for a step that is not expected to ask.
@@ -90,7 +93,7 @@ impl Driver {
         }
         let earlier = |step: &Step| {
             let computes = self.approved.tool(&step.id).1.computes();
-            Some(Earlier { step: json!(step), computes, given: self.given_by(&step.id)? })
+            Some(Earlier { step: json!(step), computes, given: self.given_by(&step.id, false)? })
         };
         let steps = &self.approved.steps;
         upstream_of(&steps[step], |id| steps.get(id)).into_iter().filter_map(earlier).collect()
@@ -136,11 +139,12 @@ impl Driver {
         let (policy, reviews_writes) = (&self.approved.policy, self.image.setup.reviews_writes);
         // A rule about a path holds for every spelling of it, which only the worker's disk can tell.
         let seen = seen(&self.given(step)).filter(|_| !policy.has_rules_on_arguments())?;
-        let terms = Terms { inputs: &self.image.inputs, policy, unattended, reviews_writes, respell: None };
+        let terms = Terms { inputs: &self.image.inputs, zone: utc, policy, unattended, reviews_writes, respell: None };
         let (written, tool) = (&self.approved.steps[step], &self.approved.tool(step).1);
         let (answers, omissions) = (self.answers(step), self.omissions(step));
-        let prepared =
-            prepare::prepare(written, tool, &answers, &omissions, &terms, &mut |from| seen.get(&from.step)?.clone());
+        let prepared = prepare::prepare(written, tool, &answers, &omissions, &terms, &mut |from| {
+            seen.get(&from.output_name())?.clone()
+        });
         let judged = Judged::of(prepared, <[_]>::to_vec);
         if judged.doubt.is_none() {
             return Some(judged);
@@ -156,14 +160,14 @@ impl Driver {
         {
             let (written, tool) = (&self.approved.steps[step], &self.approved.tool(step).1);
             let (answers, omissions) = (self.answers(step), self.omissions(step));
-            let values = prepare::values(written, tool, &answers, &omissions, &self.image.inputs, &mut |from| {
-                seen.get(&from.step)?.clone()
+            let values = prepare::values(written, tool, &answers, &omissions, &self.image.inputs, utc, &mut |from| {
+                seen.get(&from.output_name())?.clone()
             });
             self.approved.calls.insert(step.clone(), values.map_err(Obstacle::into_message)?);
         }
-        let args = self.approved.calls.get(step).and_then(|resolved| resolved.calls().get(call.element));
-        Ok(match args.filter(|args| size_of(args) <= ARGUMENT_BYTES) {
-            Some(args) => Job::Args(args.clone()),
+        let args = self.approved.calls.get(step).and_then(|resolved| resolved.call(call.element));
+        Ok(match args.filter(|args| args.size() <= ARGUMENT_BYTES) {
+            Some(args) => Job::Args(args.to_value()?),
             None => Job::Derive(Box::new(self.material(step))),
         })
     }

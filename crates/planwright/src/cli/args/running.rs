@@ -48,7 +48,7 @@ pub struct RunArgs {
 pub struct ShowArgs {
     /// A run's id, or the start of it
     pub run: String,
-    /// Print only this step's whole output
+    /// Print only this step's whole output, or its calls if it has none
     #[arg(long, value_name = "ID")]
     pub step: Option<String>,
 }
@@ -62,6 +62,41 @@ pub struct ResumeArgs {
     pub replan: bool,
     #[command(flatten)]
     pub drive: DriveArgs,
+}
+
+#[derive(Args)]
+pub struct RetryArgs {
+    /// A run's id, or the start of it
+    pub run: String,
+    /// Only this failed step, or `ID[N]` for one element of a for_each (repeatable)
+    #[arg(long, value_name = "ID")]
+    pub step: Vec<String>,
+    /// Correct a value; `STEP[N].ARG` is for one element, and `ARG.FIELD` lies inside an argument (repeatable)
+    #[arg(long, value_name = "STEP.ARG=VALUE", value_parser = name_and_value)]
+    pub set: Vec<(String, String)>,
+    /// Correct one of the plan's inputs (repeatable)
+    #[arg(long, value_name = "NAME=VALUE", value_parser = name_and_value)]
+    pub input: Vec<(String, String)>,
+    /// Read again what the failed steps took, and make only the calls that have not succeeded yet
+    #[arg(long)]
+    pub reread: bool,
+    /// Run this step and all that follows it again, repeating their effects (repeatable)
+    #[arg(long, value_name = "ID")]
+    pub from: Vec<String>,
+    /// Go on with a corrected plan; finished steps that are unchanged are kept
+    #[arg(long, value_name = "FILE")]
+    pub plan: Option<PathBuf>,
+    #[command(flatten)]
+    pub drive: DriveArgs,
+}
+
+#[derive(Args)]
+pub struct UndoArgs {
+    /// A run's id, or the start of it
+    pub run: String,
+    /// Do not ask
+    #[arg(long, short)]
+    pub yes: bool,
 }
 
 #[derive(Args)]
@@ -105,6 +140,9 @@ pub struct AnswerArgs {
     /// The output of a step that is settled as `done` [default: null]
     #[arg(long, value_name = "JSON", value_parser = json_value)]
     pub output: Option<serde_json::Value>,
+    /// Settle it as `done` even if a later step cannot use that output
+    #[arg(long)]
+    pub anyway: bool,
     /// Only record the answer
     #[arg(long)]
     pub no_run: bool,

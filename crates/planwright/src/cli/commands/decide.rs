@@ -42,7 +42,8 @@ pub async fn answer(context: &Context, args: &AnswerArgs) -> Result<Exit, Error>
             value: &args.value,
             argument: args.arg.as_deref(),
             output: args.output.clone(),
-            by_agent: false,
+            anyway: args.anyway,
+            ..Reply::default()
         },
     )?;
     then_go_on(context, service, &run, &args.drive, args.no_run).await
@@ -56,7 +57,7 @@ async fn then_go_on(
     no_run: bool,
 ) -> Result<Exit, Error> {
     if no_run || service.is_driven(run)? {
-        finish(context, &service.report(run)?, None);
+        finish(context, &service, run)?;
         return Ok(Exit::Done);
     }
     go_on(context, service, run, drive, WhenBusy::Leave).await
@@ -66,6 +67,6 @@ pub async fn cancel(context: &Context, id: &str) -> Result<Exit, Error> {
     let service = context.service_without_settings()?;
     let run = service.find_run(id)?;
     service.cancel(&run).await?;
-    finish(context, &service.report(&run)?, None);
+    finish(context, &service, &run)?;
     Ok(Exit::Done)
 }

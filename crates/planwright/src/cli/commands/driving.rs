@@ -17,7 +17,7 @@ use crate::cli::progress::Progress;
 use crate::cli::terminal::{Terminal, is_yes};
 use crate::cli::{Context, Exit};
 use crate::error::{Error, Kind};
-use crate::service::{Driven, Driving, Reply, Request, RunReport, Service};
+use crate::service::{Detail, Driven, Driving, Reply, Request, RunReport, Service};
 use crate::view::{self, safe};
 
 const GO_AHEAD: &str = "Go ahead?";
@@ -39,7 +39,7 @@ pub async fn go_on(
 ) -> Result<Exit, Error> {
     let report = service.report(run)?;
     if report.line.status.has_ended() || report.line.status == RunStatus::AwaitingApproval {
-        return Ok(finish(context, &report, None));
+        return finish(context, &service, run);
     }
     let service = service.for_run(run)?;
     let result = drive(context, &service, run, &report.draft, args, when_busy).await;
@@ -68,7 +68,7 @@ pub async fn drive(
         if driven? == Driven::ByAnotherProcess {
             context.terminal.note("Another process is driving this run.\n");
             if when_busy == WhenBusy::Leave {
-                finish(context, &service.report(run)?, None);
+                finish(context, service, run)?;
                 return Ok(Exit::Done);
             }
             while service.is_driven(run)? && !driving.interrupt.is_requested() {
@@ -81,12 +81,12 @@ pub async fn drive(
         let report = service.report(run)?;
         progress.follow(&report.draft);
         if driving.interrupt.is_requested() && !report.line.status.has_ended() {
-            finish(context, &report, Some(&progress));
+            print(context, service, run, report, Some(&progress))?;
             return Ok(Exit::Interrupted);
         }
         let may_ask = !report.line.status.has_ended() && context.terminal.can_ask();
         if !may_ask || !signals.while_asking(|| ask_what_waits(context, service, run, &report))? {
-            return Ok(finish(context, &report, Some(&progress)));
+            return print(context, service, run, report, Some(&progress));
         }
     }
 }
@@ -133,8 +133,7 @@ fn ask_what_waits(context: &Context, service: &Service, run: &RunSummary, report
                     step: &step.id,
                     value: &value,
                     argument: step.questions.first().map(|question| question.name()),
-                    output: None,
-                    by_agent: false,
+                    ..Reply::default()
                 },
             ));
         }
@@ -164,15 +163,27 @@ fn ask_about_rows(terminal: &Terminal, rows: usize) -> Option<Choice> {
     }
 }
 
-pub fn finish(context: &Context, report: &RunReport, progress: Option<&Progress<'_>>) -> Exit {
+pub fn finish(context: &Context, service: &Service, run: &RunSummary) -> Result<Exit, Error> {
+    print(context, service, run, service.report(run)?, None)
+}
+
+fn print(
+    context: &Context,
+    service: &Service,
+    run: &RunSummary,
+    report: RunReport,
+    progress: Option<&Progress<'_>>,
+) -> Result<Exit, Error> {
+    let report =
+        &service.with_calls(run, report, if context.terminal.json { Detail::Abridged } else { Detail::Trouble })?;
     let is_shown = |step: &crate::service::StepReport| {
         progress.is_some_and(|progress| progress.has_shown(&step.id, step.result.status))
     };
-    let is_revised = matches!(report.approvals.first(), Some(Request::Plan { revision, preview, .. }) if revision.is_some() || !preview.is_empty());
+    let is_revised = matches!(report.approvals.first(), Some(Request::Plan { revision, preview, retry, .. }) if revision.is_some() || retry.is_some() || !preview.is_empty());
     let revision =
         if is_revised { view::run::plan_to_approve(report, context.terminal.width()) } else { String::new() };
     context.terminal.result(report, || revision + &view::run::report(report, is_shown));
-    Exit::of_run(report.line.status)
+    Ok(Exit::of_run(report.line.status))
 }
 
 /// While work is driven, Ctrl-C asks it to stop. At a prompt nothing is in flight, so there it ends the process.

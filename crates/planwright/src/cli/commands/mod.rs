@@ -17,6 +17,7 @@ pub mod memory;
 mod outcomes;
 pub mod plan;
 pub mod register;
+pub mod repair;
 mod review;
 pub mod run;
 pub mod serve;

@@ -32,13 +32,19 @@ pub fn ask_question(
     }
 }
 
+/// The plan, and what it would do to the files as they are.
+pub fn to_approve(context: &Context, service: &Service, Submission { plan, inputs, .. }: &Submission) -> String {
+    let stakes = service.stakes(plan.steps().iter().map(|step| (step, &**plan.tool(step))), inputs);
+    view::plan::checked(plan, inputs, context.terminal.width()) + &view::stakes::of_steps(&stakes)
+}
+
 const EDITS: &str = "To correct it first: `tool STEP NAME`, `set STEP ARGUMENT=VALUE` or `drop STEP`.";
 
 /// Shows the plan, fills its questions, takes corrections, and asks. The decision is `None` if no one answered.
 pub async fn review(context: &Context, service: &Service, submission: &mut Submission) -> Result<Option<bool>, Error> {
     let (terminal, mut asked) = (&context.terminal, HashSet::new());
     loop {
-        terminal.show(&view::plan::checked(&submission.plan, &submission.inputs, terminal.width()));
+        terminal.show(&to_approve(context, service, submission));
         let mut draft = submission.plan.draft().clone();
         for step in &mut draft.steps {
             let new = step

@@ -140,7 +140,8 @@ struct Editing {
     change: Change,
 }
 
-/// A `value` is read as if a person had typed it. For `set`, `@STEP/POINTER` takes an output, and nothing removes it.
+/// A `value` is read as if a person had typed it. `@STEP/POINTER` takes an output, and `@@` stands for an `@`.
+/// For `set`, an empty one removes the argument.
 #[derive(Deserialize, ToSchema)]
 #[serde(tag = "action", rename_all = "snake_case")]
 enum Change {
@@ -182,6 +183,9 @@ async fn view_plan(State(app): State<App>, Body(body): Body<Viewing>) -> Result<
         let plan = keeper.service.check(plan::read(&body.plan)).await?;
         let mut view = PlanView::of(plan.draft(), |step| Some(plan.tool(step)), body.direction);
         view.digest = Some(keeper.service.digest(&plan));
+        // Inputs are filled in after the plan is drawn, so what they decide is not known here.
+        view.stakes =
+            keeper.service.stakes(plan.steps().iter().map(|step| (step, &**plan.tool(step))), &Default::default());
         view.warnings.extend(plan.warnings().iter().map(|warning| format!("{}; {}", warning.message, warning.help)));
         Ok(Json(view))
     })

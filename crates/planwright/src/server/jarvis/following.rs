@@ -53,7 +53,7 @@ fn result_of(steps: &[&StepReport], has_run_ended: bool) -> Option<Result<String
         }));
     }
     let outputs: Option<Vec<String>> =
-        steps.iter().map(|step| step.result.output.as_ref().map(|output| speech::spoken(&output.value))).collect();
+        steps.iter().map(|step| step.result.output.as_ref()?.value.tree().map(speech::spoken)).collect();
     outputs
         .map(|mut all| Ok(all.pop().unwrap_or_default()))
         .or(has_run_ended.then(|| Err("the run was stopped".to_owned())))
@@ -146,7 +146,7 @@ impl<'a> Following<'a> {
                         continue;
                     }
                     let given = session.app.blocking(move |keeper| {
-                        let reply = Reply { step: &step, value: value.trim().trim_end_matches('.'), argument: Some(&argument), output: None, by_agent: false };
+                        let reply = Reply { step: &step, value: value.trim().trim_end_matches('.'), argument: Some(&argument), ..Reply::default() };
                         keeper.service.answer(&run, &reply).map(|()| keeper.drive(run.clone()))
                     }).await;
                     if let Err(error) = given {

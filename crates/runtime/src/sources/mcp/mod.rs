@@ -8,8 +8,10 @@ mod launch;
 pub mod login;
 mod mending;
 mod names;
+mod packing;
 mod places;
 mod result;
+mod summary;
 
 use std::collections::HashMap;
 use std::path::PathBuf;
@@ -263,6 +265,9 @@ impl Caller for AsListed {
         context: CallContext,
     ) -> BoxFuture<'a, Result<Value, CallError>> {
         let name = self.definition(tool).and_then(|definition| definition["name"].as_str()).unwrap_or(tool);
-        Box::pin(async move { self.server.call(&*self.connect(&context).await?, name, args, &context).await })
+        Box::pin(async move {
+            let result = self.server.call(&*self.connect(&context).await?, name, args, &context).await?;
+            packing::unpack_in(result).map_err(CallError::Unknown)
+        })
     }
 }
