@@ -39,14 +39,18 @@ impl Store {
     /// With `secrets`, the output as its tool gave it; without, as it may be shown.
     pub fn output(&self, reference: &OutputRef, secrets: Option<&Secrets>) -> Result<Output> {
         let read = |row: &rusqlite::Row<'_>| {
-            let damaged = |error| FromSqlConversionFailure(3, Type::Text, Box::new(error));
-            let value = Data::parse_own(row.get_ref(3)?.as_str()?).map_err(damaged)?;
             // A store that cannot be written is read in its older format.
             let skipped = row.as_ref().column_index("skipped").map_or(Ok(None), |column| row.get(column))?;
             let skipped = skipped.map(|Json(skipped)| skipped).unwrap_or_default();
-            Ok((json::<Vec<String>>(row, 2)?, Output { skipped, ..Output::of(value, row.get(4)?) }))
+            Ok((json::<Vec<String>>(row, 2)?, row.get::<_, String>(3)?, row.get(4)?, skipped))
         };
-        let (hidden, mut output) = self.row("SELECT * FROM outputs WHERE key = ?1", [&reference.0], read)?;
+        let (hidden, written, text, skipped) =
+            self.row("SELECT * FROM outputs WHERE key = ?1", [&reference.0], read)?;
+        // Only now, since other runs wait for the connection while a row is read.
+        let value =
+            Data::parse_own(&written).map_err(|error| FromSqlConversionFailure(3, Type::Text, Box::new(error)))?;
+        drop(written);
+        let mut output = Output { skipped, ..Output::of(value, text) };
         secrets.map_or(Ok(()), |secrets| secrets.restore(&mut output, &hidden)).map_err(StoreError)?;
         Ok(output)
     }
