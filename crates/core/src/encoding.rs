@@ -37,12 +37,13 @@ pub fn decode(bytes: &[u8]) -> Decoded<'_> {
     Decoded { text, form: Form { encoding, has_mark: Encoding::for_bom(bytes).is_some() }, is_lossy }
 }
 
-/// One run of NULs, as a crash leaves in a log, does not make a text binary.
+/// A stray run of NULs among lines, as a crash leaves in a log, does not make a text binary.
 pub fn is_binary(text: &str) -> bool {
     let opening = &text.as_bytes()[..text.len().min(SAMPLE_BYTES)];
     let is_control = |byte: &u8| matches!(byte, 1..=6 | 14..=26 | 28..=31);
     let runs = || opening.chunk_by(|one, next| (*one == 0) == (*next == 0)).filter(|run| run[0] == 0).count();
-    opening.contains(&0) && (opening.iter().any(is_control) || runs() > 3.max(opening.len() / 64))
+    let has_lines = || opening.contains(&b'\n') || opening.contains(&b'\r');
+    opening.contains(&0) && (!has_lines() || opening.iter().any(is_control) || runs() > 3.max(opening.len() / 64))
 }
 
 /// The line ending that most lines have.

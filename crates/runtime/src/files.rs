@@ -96,7 +96,7 @@ pub fn copy_tree(from: &Path, to: &Path, is_stopped: &dyn Fn() -> bool) -> io::R
     }
     let about = from.symlink_metadata()?;
     if about.is_symlink() {
-        crate::inode::make_link(&fs::read_link(from)?, to)
+        crate::process::inode::make_link(&fs::read_link(from)?, to)
     } else if about.is_dir() {
         fs::create_dir(to)?;
         for entry in fs::read_dir(from)? {

@@ -6,7 +6,6 @@ pub mod agents;
 pub mod call;
 pub mod files;
 mod http;
-mod inode;
 pub mod notify;
 pub mod process;
 pub mod remote;

@@ -39,7 +39,13 @@ fn call(name: &str, outcome: &Outcome, is_whole: bool) -> String {
 /// The lines below a step's own. Unless `is_whole`, a long list gives way to the elements that went wrong.
 pub fn of_step(step: &StepReport, is_whole: bool) -> String {
     if step.elements.is_empty() {
-        let args = step.result.args.as_ref().map(|_| format!("      {}\n", style(given(&step.result, is_whole)).dim()));
+        let line = |_| {
+            format!(
+                "      {}\n",
+                style(format!("{} got {}", safe::line(&step.id), given(&step.result, is_whole))).dim()
+            )
+        };
+        let args = step.result.args.as_ref().map(line);
         return args.unwrap_or_default() + &earlier_errors(&step.result);
     }
     let mut elements: Vec<(usize, &Outcome)> =

@@ -1,7 +1,8 @@
 //! A run: how each step fared, its answer, and what a person can do next.
 
 use console::style;
-use planwright_core::plan::{Draft, Reference};
+use planwright_core::approval::upstream_of;
+use planwright_core::plan::{Draft, Step};
 use planwright_core::retry::Fate;
 use planwright_core::run::{Millis, RunStatus, StepStatus};
 use planwright_core::text::{clip, count};
@@ -93,7 +94,7 @@ pub fn plan_to_approve(report: &RunReport, width: usize) -> String {
                 .iter()
                 .map(|change| format!("  {} {}\n", style("changed:").red().bold(), safe::line(change)))
                 .collect();
-            let tool_of = |step: &planwright_core::plan::Step| report.tools.get(&step.tool);
+            let tool_of = |step: &Step| report.tools.get(&step.tool);
             let changes = stakes::of_steps(stakes) + &changes;
             match revision {
                 _ if let Some(steps) = retry => {
@@ -171,12 +172,8 @@ pub fn report(report: &RunReport, is_shown: impl Fn(&StepReport) -> bool) -> Str
     let has_started = !matches!(report.line.status, RunStatus::AwaitingApproval | RunStatus::Rejected)
         || report.steps.iter().any(|step| step.result.attempts > 0);
     let lines = |step: &StepReport| {
-        let calls = calls::of_step(step, false);
-        if calls.is_empty() && is_shown(step) {
-            calls
-        } else {
-            columns.line(&step.id, &step.tool, &step.result) + &calls
-        }
+        let own = if is_shown(step) { String::new() } else { columns.line(&step.id, &step.tool, &step.result) };
+        own + &calls::of_step(step, false)
     };
     let mut text: String = report.steps.iter().filter(|_| has_started).map(lines).collect();
     text += &calls::before_retries(report);
@@ -217,18 +214,13 @@ fn after_failure(report: &RunReport) -> String {
     let Some((step, failed)) = failed else { return format!("  {retry}\n") };
     let element = failed.elements.iter().position(|element| element.status == StepStatus::Failed);
     let call = element.map_or(step.id.clone(), |element| format!("{}[{element}]", step.id));
-    let reads = |(_, from): &(String, &Reference)| {
-        let source = report.draft.step(&from.step).filter(|_| from.run.is_none());
-        source.and_then(|source| report.tools.get(&source.tool)).is_some_and(|tool| tool.effect() == Effect::Reads)
+    let reads = |source: &&Step| {
+        report.tools.get(&source.tool).is_some_and(|tool| tool.effect() == Effect::Reads && !tool.reshapes())
     };
+    let has_read = step.takes_outputs() && upstream_of(step, |id| report.draft.step(id)).iter().any(reads);
     let mut ways =
         vec![[format!("--set {}", safe::word(&format!("{call}.ARGUMENT=VALUE"))), "corrects a value".to_owned()]];
-    ways.extend(
-        step.references()
-            .iter()
-            .any(reads)
-            .then(|| ["--reread".to_owned(), "reads again, once you have mended the data".to_owned()]),
-    );
+    ways.extend(has_read.then(|| ["--reread".to_owned(), "reads again, once you have mended the data".to_owned()]));
     let rows = ways.into_iter().map(|[flags, does]| vec![format!("  {retry} {flags}"), style(does).dim().to_string()]);
     format!("To go on without repeating what succeeded:\n{}  {retry}\n", table(&rows.collect::<Vec<_>>()))
 }

@@ -37,11 +37,12 @@ fn a_run_ends_with_what_was_asked_for() {
         (json!([{"id": "s", "tool": "shell_command", "args": {"exec": "echo '[1, 2]'"}}]), "[1, 2]"),
         (json!([search("absent")]), "Nothing matched."),
         (json!([search("absent"), write]), "\"save them\" was not done, because its condition does not hold: from r."),
-        (json!([read("a.txt"), jq("", "error(\"no\")")]), ""),
         (json!([read("a.txt"), jq("", "\"\\u001b[2J\"")]), "\\u001b[2J"),
     ] {
         assert_eq!(answer(steps), expected);
     }
+    let failed = answer(json!([read("a.txt"), jq("", "error(\"no\")")]));
+    assert!(failed.starts_with("To go on") && !failed.contains("TODO"), "{failed}");
     let changed = answer(json!([search("TODO"), write]));
     assert!(changed.contains("out.txt") && !changed.contains(['\n', '{']), "{changed}");
     assert!(

@@ -36,10 +36,10 @@ fn a_part_of_a_file_is_read() {
     let project = Project::new();
     project.write("a", "\u{feff}one\r\ntwo\r\nthree\r\nfour").write("wide", utf16("é\nü\n")).write("binary", "a\0b");
     for (part, text) in [
-        (json!({"head": 1}), "one\r\n"),
-        (json!({"tail": 2}), "three\r\nfour"),
-        (json!({"tail": 9}), "one\r\ntwo\r\nthree\r\nfour"),
-        (json!({"start_line": 2, "end_line": 3}), "two\r\nthree\r\n"),
+        (json!({"head": 1}), "one\n"),
+        (json!({"tail": 2}), "three\nfour"),
+        (json!({"tail": 9}), "one\ntwo\nthree\nfour"),
+        (json!({"start_line": 2, "end_line": 3}), "two\nthree\n"),
         (json!({"start_line": 4, "end_line": 99}), "four"),
         (json!({"path": "wide", "tail": 1}), "ü\n"),
     ] {
@@ -49,7 +49,7 @@ fn a_part_of_a_file_is_read() {
     fails(&project, "read_file", json!({"path": "a", "start_line": 5}), "no line 5: it has 4 lines");
     fails(&project, "read_file", json!({"path": "a", "start_line": 3, "end_line": 2}), "comes before");
     fails(&project, "read_file", json!({"path": "a", "head": 1, "tail": 1}), "not several");
-    fails(&project, "read_file", json!({"path": "binary", "head": 1}), "not UTF-8");
+    fails(&project, "read_file", json!({"path": "binary", "head": 1}), "not text");
 }
 
 #[test]
@@ -253,10 +253,10 @@ fn lines_are_inserted_removed_and_replaced() {
 fn text_is_replaced_across_files_or_not_at_all() {
     let project = Project::new();
     project.write("d/a", "\u{feff}Cat concat\r\ncat\r\n").write("d/tests/b", "cat").write("d/bin", "cat\0");
-    project.write("d/old", b"cat \xe9");
+    project.write("d/old", b"cat \xc3\xa9 \xe9");
     symlink("tests/b", project.path("d/link")).unwrap();
     let args = json!({"path": "d", "old": "cat", "new": "$1\nx", "whole_word": true, "ignore_case": true});
-    fails(&project, "replace_in_files", args.clone(), "`d/old` is not UTF-8");
+    fails(&project, "replace_in_files", args.clone(), "`d/old` is not text in a known encoding");
     let args = with(args, json!({"exclude": ["tests", "old"]}));
     assert_eq!(call(&project, "replace_in_files", args.clone()), json!([{"path": "d/a", "replacements": 2}]));
     assert_eq!([project.read("d/a"), project.read("d/tests/b")], ["\u{feff}$1\r\nx concat\r\n$1\r\nx\r\n", "cat"]);

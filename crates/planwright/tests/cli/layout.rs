@@ -47,5 +47,6 @@ fn only_one_module_knows_the_platform() {
             .any(|name| std::fs::read_to_string(path).unwrap().contains(name))
     };
     let knowing: Vec<PathBuf> = sources(&repository().join("crates")).into_iter().filter(knows).collect();
-    assert_eq!(knowing, [repository().join("crates/runtime/src/process/mod.rs")]);
+    let module = repository().join("crates/runtime/src/process");
+    assert!(!knowing.is_empty() && knowing.iter().all(|path| path.starts_with(&module)), "{knowing:?}");
 }

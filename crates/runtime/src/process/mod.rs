@@ -4,6 +4,7 @@
 //! we die, `kill -9` included, the pipe closes and the watchdog kills the group. A descendant that starts a session of
 //! its own, as a daemon does, leaves the group and cannot be followed.
 
+pub(crate) mod inode;
 mod streams;
 
 use std::ffi::OsStr;

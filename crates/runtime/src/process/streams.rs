@@ -33,10 +33,8 @@ impl Captured {
 
     pub fn text(&self) -> String {
         let middle = if self.is_cut { CUT } else { "" };
-        String::from_utf8_lossy(
-            &self.head.iter().chain(middle.as_bytes()).chain(&self.tail).copied().collect::<Vec<_>>(),
-        )
-        .into_owned()
+        let bytes: Vec<u8> = self.head.iter().chain(middle.as_bytes()).chain(&self.tail).copied().collect();
+        planwright_core::encoding::decode(&bytes).text.into_owned()
     }
 }
 

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use super::{Result, RunKey, Store, StoreError};
 use crate::files::cause;
-use crate::inode::identity;
+use crate::process::inode::identity;
 
 pub struct RunLock {
     _file: File,

@@ -12,9 +12,9 @@ use super::history::{self, Finding, Sources, Version, length};
 use super::journal::{self, Change, Line};
 use super::state::{State, digest_of_part};
 use super::{COPIES, UNDONE, folder_of, private_folder_of};
-use crate::process::crash_point;
+use crate::files;
+use crate::process::{crash_point, inode};
 use crate::sources::builtin::{Alone, Project};
-use crate::{files, inode};
 
 const CHANGED: &str = "it has changed since";
 

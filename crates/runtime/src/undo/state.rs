@@ -9,7 +9,7 @@ use planwright_core::basis::{hex, sha256};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use crate::inode;
+use crate::process::inode;
 
 /// A mode is absent where the system will choose it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -8,8 +8,8 @@ use planwright_core::basis::sha256;
 use tokio::sync::OwnedMutexGuard;
 
 use super::project::Project;
-use crate::process::crash_point;
-use crate::{files, inode, system};
+use crate::process::{crash_point, inode};
+use crate::{files, system};
 
 const STAGED: &str = ".planwright";
 

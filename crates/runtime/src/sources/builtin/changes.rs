@@ -14,7 +14,7 @@ use super::text::Text;
 use super::writing::Site;
 use crate::call::CallError;
 use crate::files::cause;
-use crate::inode;
+use crate::process::inode;
 
 #[derive(Deserialize)]
 #[serde(tag = "type", rename_all = "snake_case")]

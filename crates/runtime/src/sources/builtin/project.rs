@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::reading::bytes_of;
 use crate::files::cause;
-use crate::inode;
+use crate::process::inode;
 
 const MOST_LINKS: usize = 40;
 

@@ -51,7 +51,9 @@ impl Lines {
     }
 
     fn finish_block(&mut self, mut bytes: Vec<u8>) -> io::Result<()> {
-        if self.reader.by_ref().take(OUTPUT_BYTES as u64 + 1).read_until(self.terminator, &mut bytes)? > OUTPUT_BYTES {
+        let start = bytes.iter().rposition(|byte| *byte == self.terminator).map_or(0, |last| last + 1);
+        self.reader.by_ref().take(OUTPUT_BYTES as u64 + 1).read_until(self.terminator, &mut bytes)?;
+        if bytes.len() - start > OUTPUT_BYTES {
             return Err(io::Error::other(format!("a line is over the limit of {OUTPUT_BYTES} bytes")));
         }
         (self.block, self.given) = (encoding::decode(&bytes).text.into_owned(), 0);
