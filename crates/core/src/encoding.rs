@@ -8,6 +8,9 @@ use encoding_rs::{Encoding, UTF_16BE, UTF_16LE};
 /// The detector weighs two dozen encodings for each byte, so it is shown only this much of a large text.
 const SAMPLE_BYTES: usize = 16 << 10;
 
+/// Told no region, the detector takes `£5` in Windows-1252 for `Ł5`. It still tells other scripts from Latin.
+const WESTERN: &[u8] = b"uk";
+
 /// How a text was stored, so that more can be stored alike.
 #[derive(Clone, Copy)]
 pub struct Form {
@@ -33,7 +36,7 @@ fn sample(bytes: &[u8]) -> std::ops::Range<usize> {
 pub fn decode(bytes: &[u8]) -> Decoded<'_> {
     let (mut detector, sample) = (EncodingDetector::new(Iso2022JpDetection::Deny), sample(bytes));
     detector.feed(&bytes[sample.clone()], sample.end == bytes.len());
-    let (text, encoding, is_lossy) = detector.guess(None, Utf8Detection::Allow).decode(bytes);
+    let (text, encoding, is_lossy) = detector.guess(Some(WESTERN), Utf8Detection::Allow).decode(bytes);
     Decoded { text, form: Form { encoding, has_mark: Encoding::for_bom(bytes).is_some() }, is_lossy }
 }
 

@@ -18,6 +18,8 @@ pub const ARGUMENT_BYTES: usize = 4 * OUTPUT_BYTES;
 pub const RESHAPED_BYTES: usize = 32 * OUTPUT_BYTES;
 /// Bytes in the outputs of all the calls of one step.
 pub const STEP_OUTPUT_BYTES: usize = 4 * OUTPUT_BYTES;
+/// Bytes in the outputs that one report of a run holds.
+pub const REPORT_BYTES: usize = STEP_OUTPUT_BYTES;
 /// Bytes of memory for JSON that has to be taken apart: the arguments of one call, or all that a person is shown.
 pub const TREE_BYTES: usize = 4 * OUTPUT_BYTES;
 /// Characters in a request.

@@ -1,6 +1,6 @@
-//! Chooses what a retry runs again. Only `from` repeats a call that succeeded.
+//! Chooses what a retry runs again. A write that has succeeded is made again only if a person names or changes its step.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet, VecDeque};
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -20,6 +20,8 @@ pub struct Scope {
     pub from: Vec<String>,
     /// The steps that read what a failed step took are run again too.
     pub rereads: bool,
+    /// As are these, whatever their effects.
+    pub sources: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -33,7 +35,7 @@ pub enum Fate {
     Rework,
     /// Its calls are made again, though they succeeded.
     Repeat,
-    /// It stays as it is, though it went ahead without a result that the retry may now bring.
+    /// It stays as it is, though it went by something that the retry changes or brings.
     Outdated,
 }
 
@@ -42,6 +44,18 @@ pub struct Before<'a> {
     pub draft: &'a Draft,
     pub inputs: &'a Inputs,
     pub run: &'a Run,
+    /// For each step, the calls that succeeded before an earlier retry restarted it, and that it has not got back.
+    pub spares: HashMap<String, usize>,
+}
+
+impl Before<'_> {
+    /// How many of the step's calls have succeeded.
+    pub fn succeeded(&self, step: &str) -> usize {
+        match self.run.progress(step) {
+            Some(progress) if progress.is_reached() => progress.outputs().count(),
+            _ => self.spares.get(step).copied().unwrap_or(0),
+        }
+    }
 }
 
 /// A step as two parts that can be compared: what decides its elements, and what it calls for each.
@@ -73,7 +87,7 @@ pub fn has_failed(progress: &Progress) -> bool {
 }
 
 /// The steps that only read, from which the values of `failed` came by reading alone.
-fn sources<'a>(plan: &'a Plan, failed: impl Fn(&Step) -> bool) -> HashSet<&'a str> {
+fn sources(plan: &Plan, failed: impl Fn(&Step) -> bool) -> HashSet<&str> {
     let (mut wanted, mut found) = (HashSet::new(), HashSet::new());
     for step in plan.steps().iter().rev() {
         let is_source = wanted.contains(&step.id) && plan.tool(step).effect() == Effect::Reads;
@@ -87,6 +101,110 @@ fn sources<'a>(plan: &'a Plan, failed: impl Fn(&Step) -> bool) -> HashSet<&'a st
     found
 }
 
+fn is_in_doubt(progress: &Progress) -> bool {
+    progress.calls.iter().any(|call| matches!(call.state, CallState::InDoubt { .. }))
+}
+
+/// Goes through a plan in its order, and keeps what the steps so far mean for those after them.
+struct Chooser<'a, 'b> {
+    before: &'b Before<'b>,
+    plan: &'a Plan,
+    inputs: &'b Inputs,
+    scope: &'b Scope,
+    reread: HashSet<&'a str>,
+    /// The steps that run again.
+    moving: HashSet<&'a str>,
+    /// Those, and the finished steps that follow them.
+    freed: HashSet<&'a str>,
+    /// The steps whose new outputs replace earlier ones.
+    replaced: HashSet<&'a str>,
+    /// The steps that `from` reaches.
+    forced: HashSet<&'a str>,
+    /// The finished writes that a person has corrected, and all that follows them.
+    disturbed: HashSet<&'a str>,
+    /// The files that those writes write anew, each with its step.
+    rewritten: HashMap<String, &'a str>,
+}
+
+impl Scope {
+    fn has(&self, step: &Step, run: &Run) -> bool {
+        let is_meant = self.picks.contains_key(&step.id) || self.picks.is_empty() && self.from.is_empty();
+        is_meant && run.progress(&step.id).is_some_and(has_failed)
+    }
+}
+
+impl<'a> Chooser<'a, '_> {
+    fn fate(&mut self, step: &'a Step, old: &Step, progress: &Progress) -> Result<Option<Fate>, String> {
+        let (id, writes) = (step.id.as_str(), self.plan.tool(step).effect() != Effect::Reads);
+        let ([old_list, old_call], [list, call]) = (parts(old, self.before.inputs), parts(step, self.inputs));
+        let is_edited = parts(old, self.inputs) != [list.clone(), call.clone()] || old.corrections != step.corrections;
+        let is_stale = old_list != list || old_call != call || takes(step, &self.replaced);
+        let has_new_list =
+            old_list != list || step.for_each.iter().chain(&step.when).any(|value| taken_by(value, &self.moving));
+        let (is_forced, is_disturbed) =
+            (self.scope.from.contains(&step.id) || follows(step, &self.forced), follows(step, &self.disturbed));
+        let has_succeeded = progress.state == StepState::Succeeded;
+        // What waits behind a kept step goes on with the one before that.
+        let is_freed = follows(step, &self.freed);
+        self.freed.extend((has_succeeded && is_freed).then_some(id));
+        self.forced.extend(is_forced.then_some(id));
+        self.disturbed.extend((is_disturbed || has_succeeded && writes && is_edited).then_some(id));
+        let is_wanted = is_edited
+            || is_stale
+            || is_forced
+            || self.scope.has(step, self.before.run)
+            || match progress.state {
+                StepState::Skipped(SkipCause::Condition) => takes(step, &self.moving),
+                StepState::Skipped(SkipCause::Failed(_) | SkipCause::Skipped(_) | SkipCause::Cancelled) => {
+                    is_freed || (&old.needs, &old.after) != (&step.needs, &step.after)
+                }
+                _ => false,
+            };
+        let fate = match () {
+            // The plan has been completed, which is done once.
+            () if has_succeeded && step.tool == look::TOOL => return Ok(None),
+            () if has_succeeded && (is_forced || self.reread.contains(id) || is_disturbed && !writes) => Fate::Repeat,
+            // A loop follows its list, or those that go through the same list would no longer line up with it.
+            () if has_succeeded && (is_edited || is_stale && (!writes || progress.each && has_new_list)) => {
+                Fate::Rework
+            }
+            () if has_succeeded && (is_stale || is_disturbed || takes(step, &self.moving)) => Fate::Outdated,
+            () if has_succeeded || !is_wanted => return Ok(None),
+            () if progress.calls.is_empty() && self.before.succeeded(id) == 0 => Fate::Run,
+            () if is_forced => Fate::Repeat,
+            () if has_new_list
+                || progress.calls.is_empty()
+                || progress.state == StepState::Skipped(SkipCause::LeftOut) =>
+            {
+                Fate::Rework
+            }
+            () => Fate::Reopen(failed_calls(progress, self.scope.picks.get(id))),
+        };
+        let file = step.args.field("path").filter(|_| writes && has_succeeded).map(|path| json!(path).to_string());
+        // Finished calls are known again by their places in the list or by their arguments, and both may be gone.
+        let is_all_new = (has_new_list || progress.calls.is_empty()) && old_call != call && step.for_each.is_some();
+        let cause = match fate {
+            Fate::Rework if writes && is_in_doubt(progress) => {
+                "has a call in doubt, which a new list would lose; retry it as it is and settle that first".to_owned()
+            }
+            Fate::Rework if writes && is_all_new && self.before.succeeded(id) > 0 => {
+                "would get both another list and other arguments, so its finished calls could not be told; change one at a time".to_owned()
+            }
+            Fate::Rework | Fate::Repeat if self.scope.picks.get(id).is_some_and(|elements| !elements.is_empty()) => {
+                "gets its list anew, in which `--step` cannot name an element; name the whole step".to_owned()
+            }
+            Fate::Outdated if let Some(earlier) = file.as_ref().and_then(|file| self.rewritten.get(file)) => {
+                return Err(format!("`{id}` has changed the file that `{earlier}` would write anew; run both again with `--from {earlier}`"));
+            }
+            _ => {
+                self.rewritten.extend(file.filter(|_| is_edited).map(|file| (file, id)));
+                return Ok(Some(fate));
+            }
+        };
+        Err(format!("`{id}` {cause}, or repeat all of it with `--from {id}`"))
+    }
+}
+
 /// The steps that a retry bears on, in the plan's order. An error says why it cannot be done safely.
 pub fn choose<'a>(
     before: &Before<'_>,
@@ -94,55 +212,34 @@ pub fn choose<'a>(
     inputs: &Inputs,
     scope: &Scope,
 ) -> Result<Vec<(&'a Step, Fate)>, String> {
-    let old_steps = before.draft.steps_by_id();
-    let is_picked = |step: &Step| {
-        let is_meant = scope.picks.contains_key(&step.id) || scope.picks.is_empty() && scope.from.is_empty();
-        is_meant && before.run.progress(&step.id).is_some_and(has_failed)
-    };
-    let reread = if scope.rereads { sources(plan, is_picked) } else { HashSet::new() };
-    // Those that run again; those of them whose outputs replace earlier ones; and those of these that `from` reaches.
-    let [mut moving, mut replaced, mut forced]: [HashSet<&str>; 3] = Default::default();
+    let (old_steps, new_steps) = (before.draft.steps_by_id(), plan.draft().steps_by_id());
+    let is_lost = |id: &&&str| !new_steps.contains_key(**id) && before.run.progress(id).is_some_and(is_in_doubt);
+    if let Some(id) = old_steps.keys().find(is_lost) {
+        return Err(format!(
+            "`{id}` has a call in doubt, and the new plan lacks it; retry it as it is and settle that first"
+        ));
+    }
+    let mut reread = if scope.rereads { sources(plan, |step| scope.has(step, before.run)) } else { HashSet::new() };
+    if scope.rereads && reread.iter().all(|id| plan.tool(new_steps[id]).reshapes()) {
+        return Err("what failed took nothing from a step that only reads; `--reread=STEP` names any other".to_owned());
+    }
+    reread.extend(new_steps.keys().filter(|id| scope.sources.iter().any(|named| named == *id)));
+    let (moving, freed, replaced, forced, disturbed, rewritten) = Default::default();
+    let mut chooser =
+        Chooser { before, plan, inputs, scope, reread, moving, freed, replaced, forced, disturbed, rewritten };
     let mut fates = Vec::new();
     for step in plan.steps() {
-        let id = step.id.as_str();
-        let Some((old, progress)) = old_steps.get(id).zip(before.run.progress(id)) else {
-            moving.insert(id);
-            replaced.insert(id);
-            fates.push((step, Fate::Rework));
+        let (id, earlier) = (step.id.as_str(), old_steps.get(step.id.as_str()).zip(before.run.progress(&step.id)));
+        let Some(fate) = earlier.map_or(Ok(Some(Fate::Rework)), |(old, progress)| chooser.fate(step, old, progress))?
+        else {
             continue;
         };
-        let ([old_list, old_call], [list, call]) = (parts(old, before.inputs), parts(step, inputs));
-        let is_forced = scope.from.contains(&step.id) || follows(step, &forced);
-        let is_changed = old_list != list || old_call != call || old.corrections != step.corrections;
-        let is_affected = is_forced || is_changed || reread.contains(id) || takes(step, &replaced);
-        let has_same_list =
-            old_list == list && !step.for_each.iter().chain(&step.when).any(|value| taken_by(value, &moving));
-        let is_wanted = is_affected
-            || is_picked(step)
-            || matches!(
-                progress.state,
-                StepState::Skipped(SkipCause::Failed(_) | SkipCause::Skipped(_) | SkipCause::Cancelled)
-            ) && (follows(step, &moving) || (&old.needs, &old.after) != (&step.needs, &step.after))
-            || progress.state == StepState::Skipped(SkipCause::Condition) && takes(step, &moving);
-        forced.extend(is_forced.then_some(id));
-        let fate = match &progress.state {
-            // The plan has been completed, which is done once.
-            StepState::Succeeded if step.tool == look::TOOL => continue,
-            StepState::Succeeded if !is_affected && takes(step, &moving) => Fate::Outdated,
-            _ if !is_wanted => continue,
-            _ if progress.calls.is_empty() && progress.state != StepState::Succeeded => Fate::Run,
-            _ if is_forced => Fate::Repeat,
-            StepState::Succeeded if reread.contains(id) => Fate::Repeat,
-            StepState::Succeeded | StepState::Skipped(SkipCause::LeftOut) => Fate::Rework,
-            _ if has_same_list => Fate::Reopen(failed_calls(progress, scope.picks.get(id))),
-            _ => Fate::Rework,
-        };
-        if fate == Fate::Rework && plan.tool(step).effect() != Effect::Reads {
-            refuse_blind_rework(id, progress, !has_same_list && old_call != call)?;
-        }
         if fate != Fate::Outdated {
-            moving.insert(id);
-            replaced.extend((is_affected && progress.state == StepState::Succeeded).then_some(id));
+            chooser.moving.insert(id);
+            chooser.freed.insert(id);
+            chooser
+                .replaced
+                .extend(earlier.is_none_or(|(_, progress)| progress.state == StepState::Succeeded).then_some(id));
         }
         fates.push((step, fate));
     }
@@ -153,18 +250,6 @@ fn failed_calls(progress: &Progress, picked: Option<&Vec<usize>>) -> Vec<usize> 
     let is_meant = |at: &usize| picked.is_none_or(|picked| picked.is_empty() || picked.contains(at));
     let has_failed = |at: &usize| matches!(progress.calls[*at].state, CallState::Failed { .. });
     (0..progress.calls.len()).filter(has_failed).filter(is_meant).collect()
-}
-
-/// Finished calls are known again by their places in the list or by their arguments, and both may be gone.
-fn refuse_blind_rework(id: &str, progress: &Progress, is_all_new: bool) -> Result<(), String> {
-    let cause = if progress.calls.iter().any(|call| matches!(call.state, CallState::InDoubt { .. })) {
-        "has a call in doubt, which a new list would lose; retry it as it is, and settle that first"
-    } else if is_all_new && progress.each && progress.outputs().next().is_some() {
-        "would get both another list and other arguments, so its finished calls could not be told; change one at a time"
-    } else {
-        return Ok(());
-    };
-    Err(format!("`{id}` {cause}, or repeat all of it with `--from {id}`"))
 }
 
 /// What the machine is told of the fates.
@@ -182,7 +267,7 @@ pub fn event(plan: &Plan, fates: &[(&Step, Fate)]) -> Retry {
 
 /// Pairs the calls that a step is about to make with earlier ones of the same arguments. Each is taken once.
 pub struct Spares<T> {
-    places: HashMap<String, Vec<usize>>,
+    places: HashMap<String, VecDeque<usize>>,
     calls: Vec<Option<T>>,
 }
 
@@ -195,7 +280,7 @@ impl<T> Default for Spares<T> {
 impl<T> Spares<T> {
     /// A call may be known by several digests: of its own arguments, and of what stood for them in corrected plans.
     pub fn add(&mut self, digests: Vec<String>, call: T) {
-        digests.into_iter().for_each(|digest| self.places.entry(digest).or_default().push(self.calls.len()));
+        digests.into_iter().for_each(|digest| self.places.entry(digest).or_default().push_back(self.calls.len()));
         self.calls.push(Some(call));
     }
 
@@ -204,6 +289,12 @@ impl<T> Spares<T> {
     }
 
     pub fn take(&mut self, digest: &str) -> Option<T> {
-        self.places.get(digest)?.iter().find_map(|at| self.calls[*at].take())
+        let places = self.places.get_mut(digest)?;
+        std::iter::from_fn(|| places.pop_front()).find_map(|at| self.calls[at].take())
+    }
+
+    /// Those that have not been taken.
+    pub fn left(&self) -> impl Iterator<Item = &T> {
+        self.calls.iter().flatten()
     }
 }

@@ -32,6 +32,8 @@ pub const CREDENTIAL_PREFIX: &str = "PLANWRIGHT_AUTH_";
 /// An approval covers a shorter credential like any other text.
 const SHORTEST_CREDENTIAL: usize = 6;
 
+const CHECKED: &str = " check ";
+
 #[derive(Clone)]
 struct Known {
     /// Safe to show. Stored outputs name their secrets, so a value's name stays the same from release to release.
@@ -158,15 +160,12 @@ impl Secrets {
         shown.value.into_value()
     }
 
-    /// Returns what [`Self::restore`] needs: the name of each secret found, and after a `#` the places where it was a number.
+    /// Returns what [`Self::restore`] needs: the name of each secret found, after a `#` the places where it was a number, and its check.
     pub fn hide_in(&self, output: &mut Output) -> Vec<String> {
         let hide = |secret: &Known| {
             let numbers: Vec<String> = secret.hide_in(output)?.iter().map(usize::to_string).collect();
-            Some(if numbers.is_empty() {
-                secret.name.clone()
-            } else {
-                format!("{}#{}", secret.name, numbers.join(","))
-            })
+            let places = if numbers.is_empty() { String::new() } else { format!("#{}", numbers.join(",")) };
+            Some(format!("{}{places}{CHECKED}{}", secret.name, secret.check()))
         };
         self.known().iter().filter(|secret| secret.reach != Reach::Nowhere).filter_map(hide).collect()
     }
@@ -177,15 +176,18 @@ impl Secrets {
     pub fn restore(&self, output: &mut Output, names: &[String]) -> Result<(), String> {
         let known = self.known();
         for entry in names.iter().rev() {
+            let (entry, check) =
+                entry.rsplit_once(CHECKED).map_or((entry.as_str(), None), |(entry, check)| (entry, Some(check)));
             let (name, numbers) = entry
                 .rsplit_once('#')
                 .and_then(|(name, places)| {
                     Some((name, places.split(',').map(|at| at.parse().ok()).collect::<Option<_>>()?))
                 })
-                .unwrap_or((entry.as_str(), Vec::<usize>::new()));
-            let secret = known.iter().find(|secret| secret.name == name);
+                .unwrap_or((entry, Vec::<usize>::new()));
+            let secret =
+                known.iter().find(|secret| secret.name == name && check.is_none_or(|check| check == secret.check()));
             secret
-                .ok_or_else(|| format!("an output held the secret `{name}`, which is no longer set"))?
+                .ok_or_else(|| format!("an output held the secret `{name}`, which is no longer set to that value"))?
                 .restore(output, &numbers);
         }
         Ok(())

@@ -31,6 +31,8 @@ pub(super) struct Queue {
 #[derive(Clone, Debug, Default)]
 pub(super) struct Links {
     pub needs: Vec<usize>,
+    /// What its needs that have succeeded need in turn, where that has not succeeded.
+    pub far_needs: BTreeSet<usize>,
     pub dependents: Vec<usize>,
     /// The steps before this one that have not ended.
     pub blockers: usize,
@@ -91,7 +93,10 @@ impl TryFrom<Snapshot> for Run {
             return Err(Refusal("the run's steps do not match their states".to_owned()));
         }
         let mut links = vec![Links::default(); state.specs.len()];
+        // A retry may run a step again and keep one after it. What follows that one must wait all the same.
+        let mut awaited: Vec<BTreeSet<usize>> = vec![BTreeSet::new(); state.specs.len()];
         for (at, spec) in state.specs.iter().enumerate() {
+            let mut hidden = BTreeSet::<usize>::new();
             for (nth, id) in spec.needs.iter().chain(&spec.after).enumerate() {
                 // Steps come in a runnable order, which also rules out cycles.
                 let earlier = positions.get(id).copied().filter(|earlier| *earlier < at);
@@ -100,6 +105,21 @@ impl TryFrom<Snapshot> for Run {
                 links[earlier].dependents.push(at);
                 links[at].blockers += usize::from(!state.progress[earlier].state.has_ended());
                 links[at].needs.extend((nth < spec.needs.len()).then_some(earlier));
+                hidden.extend(&awaited[earlier]);
+                if state.progress[at].state.has_ended() && !state.progress[earlier].state.has_ended() {
+                    awaited[at].insert(earlier);
+                }
+            }
+            let has_succeeded = |step: &&usize| state.progress[**step].state == StepState::Succeeded;
+            let behind = links[at].needs.iter().filter(has_succeeded).map(|need| &links[*need]);
+            let behind = behind.flat_map(|need| need.needs.iter().chain(&need.far_needs));
+            links[at].far_needs = behind.filter(|step| !has_succeeded(step)).copied().collect();
+            for earlier in &hidden {
+                links[*earlier].dependents.push(at);
+                links[at].blockers += 1;
+            }
+            if state.progress[at].state.has_ended() {
+                awaited[at].extend(hidden);
             }
         }
         for at in (0..links.len()).rev() {

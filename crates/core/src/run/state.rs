@@ -237,6 +237,11 @@ impl Progress {
         }
     }
 
+    /// Whether the step has come as far as its calls, even if it has none.
+    pub fn is_reached(&self) -> bool {
+        !self.calls.is_empty() || self.state == StepState::Succeeded
+    }
+
     /// The elements whose calls a person left out.
     pub fn left_out(&self) -> Vec<usize> {
         (0..self.calls.len()).filter(|at| self.calls[*at].state == CallState::LeftOut).collect()

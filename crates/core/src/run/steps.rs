@@ -82,11 +82,27 @@ impl Run {
             };
             let has_failed = |earlier: &usize| matches!(self.state.progress[*earlier].state, StepState::Failed { .. });
             let failed = self.state.specs[at].unless_failed.iter().filter_map(|id| self.position(id)).find(has_failed);
-            match self.views.links[at].needs.iter().chain(&failed).find_map(cause_of) {
+            match self.views.links[at]
+                .needs
+                .iter()
+                .chain(&failed)
+                .find_map(cause_of)
+                .or_else(|| self.failure_behind(at))
+            {
                 Some(cause) => self.set_step(at, StepState::Skipped(cause)),
                 None => drop(self.views.ready.insert(at)),
             }
         }
+    }
+
+    /// A step that a retry has kept does not vouch for one before it that has run again and failed.
+    fn failure_behind(&self, at: usize) -> Option<SkipCause> {
+        let failed = |earlier: &usize| match &self.state.progress[*earlier].state {
+            StepState::Failed { .. } => Some(SkipCause::Failed(self.state.specs[*earlier].id.clone())),
+            StepState::Skipped(root @ SkipCause::Failed(_)) => Some(root.clone()),
+            _ => None,
+        };
+        self.views.links[at].far_needs.iter().find_map(failed)
     }
 
     pub(super) fn resolve_ready(&mut self) {

@@ -269,9 +269,13 @@ impl World {
         let plan = check_json(&json!({"steps": steps.collect::<Value>()}), &catalog, &Default::default()).unwrap();
         let from = Vec::from_iter((dice % 4 == 2).then(|| specs[usize::from(dice) / 4 % specs.len()].id.clone()));
         let (inputs, scope) = (Default::default(), Scope { from, ..Scope::default() });
-        let fates =
-            retry::choose(&Before { draft: plan.draft(), inputs: &inputs, run: &self.run }, &plan, &inputs, &scope)
-                .unwrap();
+        let fates = retry::choose(
+            &Before { draft: plan.draft(), inputs: &inputs, run: &self.run, spares: HashMap::new() },
+            &plan,
+            &inputs,
+            &scope,
+        )
+        .unwrap();
         for (step, fate) in &fates {
             let is_forgiven = |call: &CallId| match fate {
                 Fate::Reopen(elements) => call.step == step.id && elements.contains(&call.element),

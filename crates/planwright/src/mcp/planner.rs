@@ -314,6 +314,7 @@ impl PlannerServer {
             };
             let question = question
                 .filter(is_ready)
+                .map(|report| service.with_stakes(report))
                 .as_ref()
                 .and_then(run_view::question)
                 .filter(|(consent, _)| asked.as_ref() != Some(consent));

@@ -285,6 +285,7 @@ impl Service {
             series: Some(series),
             plan_expiry_ms: self.settings.consent_timeout.map(|time| time.as_millis() as u64),
             step_expiry_ms: step_expiry.or(self.settings.consent_timeout).map(|time| time.as_millis() as u64),
+            creates: if unattended { Vec::new() } else { self.files_to_create(&plan, &inputs) },
             key: key_text,
             code: self.options.code.clone(),
         };

@@ -1,5 +1,6 @@
 //! The one service behind every front end, and the only code that joins planning to running. It never prints.
 
+mod again;
 mod answering;
 mod binding;
 mod brief;

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashSet};
 
 use planwright_core::approval::{Review, Row, StepCalls};
 use planwright_core::check::Inputs;
+use planwright_core::limits::REPORT_BYTES;
 use planwright_core::output::{Output, Skipped};
 use planwright_core::plan::{self, Draft, Provenance, Question, Step};
 use planwright_core::run::{Call, CallState, Hold, Millis, Progress, RunStatus, SkipCause, StepState, StepStatus};
@@ -128,6 +129,9 @@ pub struct Outcome {
     #[serde(skip_serializing_if = "Option::is_none", serialize_with = "output_value")]
     #[schema(value_type = Option<Value>)]
     pub output: Option<Output>,
+    /// In the place of an output that the report has no room for, its size.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub output_bytes: Option<usize>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub error: Option<String>,
     /// Why it was skipped, is in doubt or is being retried, or that calls were left out.
@@ -248,6 +252,7 @@ impl Outcome {
         Self {
             status: progress.status(),
             args: None,
+            output_bytes: None,
             earlier_errors: Vec::new(),
             output: None,
             skipped_files: Vec::new(),
@@ -276,6 +281,7 @@ impl Outcome {
         Self {
             status: call.state.status(),
             args: None,
+            output_bytes: None,
             earlier_errors: Vec::new(),
             output: None,
             skipped_files: Vec::new(),
@@ -341,8 +347,13 @@ impl Service {
     }
 
     pub fn report(&self, run: &RunSummary) -> Result<RunReport, Error> {
+        self.report_with(run, |_| true)
+    }
+
+    /// Only the wanted steps have their outputs.
+    pub fn report_with(&self, run: &RunSummary, is_wanted: impl Fn(&str) -> bool) -> Result<RunReport, Error> {
         let store = self.reader.get().map_or_else(|| self.store(), Ok)?;
-        let mut report = store.reading(|| {
+        store.reading(|| {
             let (record, machine, pending) =
                 (store.record(run.key)?, store.machine(run.key)?, store.pending_consents(run.key)?);
             let (mut steps, mut tools, untouched) = (Vec::new(), BTreeMap::new(), Progress::default());
@@ -354,10 +365,15 @@ impl Service {
                 }
                 _ => (record.draft, None),
             };
-            let claims = store.tasks_of(run.key)?;
-            for step in &mut draft.steps {
+            let (claims, mut room) = (store.tasks_of(run.key)?, REPORT_BYTES);
+            // Where not all outputs fit, the last ones are those that were asked for.
+            for step in draft.steps.iter_mut().rev() {
                 let progress = machine.progress(&step.id).unwrap_or(&untouched);
-                let mut report = step_report(store, run.key, step, progress)?;
+                let bytes = store.output_bytes(progress)?;
+                let is_held = is_wanted(&step.id) && bytes <= room;
+                room -= if is_held { bytes } else { 0 };
+                let mut report = step_report(store, run.key, step, progress, is_held)?;
+                report.result.output_bytes = Some(bytes).filter(|bytes| !is_held && *bytes > 0);
                 if step.tool == coding::TASK && progress.calls.iter().any(|call| call.state == CallState::Outside) {
                     let holder = claims.iter().find(|task| task.step == step.id).and_then(|task| task.holder.as_ref());
                     report.result.reason =
@@ -370,6 +386,7 @@ impl Service {
                     tools.extend(basis.tool(&step.tool).map(|tool| (step.tool.clone(), tool)));
                 }
             }
+            steps.reverse();
             let request = |Consent { id, subject, .. }| match subject {
                 Subject::Plan { basis, inputs, changes, revision, preview } => Request::Plan {
                     id,
@@ -402,7 +419,7 @@ impl Service {
             let approvals = pending.into_iter().map(request).collect();
             let undone = undo::is_undone(&self.state_folder(), &run.id);
             let can_go_on = machine.status() == RunStatus::Failed && !undone && !self.is_on_temporal();
-            Ok::<_, Error>(RunReport {
+            Ok(RunReport {
                 inputs: record.inputs,
                 earlier_calls: Vec::new(),
                 undone,
@@ -416,21 +433,25 @@ impl Service {
                 draft,
                 tools,
             })
-        })?;
-        self.add_stakes(&mut report);
-        Ok(report)
+        })
     }
 }
 
 /// Also puts the answers given so far into `step`, so that the plan is shown as it would run.
-fn step_report(store: &Store, run: RunKey, step: &mut Step, progress: &Progress) -> Result<StepReport, Error> {
+fn step_report(
+    store: &Store,
+    run: RunKey,
+    step: &mut Step,
+    progress: &Progress,
+    with_output: bool,
+) -> Result<StepReport, Error> {
     if !step.questions().is_empty() {
         step.answer(&store.answers(run, &step.id)?);
     }
-    let result = Outcome::of_step(progress).with(store.step_output(progress, None)?);
+    let result = Outcome::of_step(progress).with(if with_output { store.step_output(progress, None)? } else { None });
     let element = |call: &Call| match &call.state {
         // A step that has succeeded already lists its elements' outputs.
-        CallState::Succeeded { output } if result.output.is_none() => {
+        CallState::Succeeded { output } if with_output && result.output.is_none() => {
             Ok(Outcome::of_call(call).with(Some(store.output(output, None)?)))
         }
         _ => Ok(Outcome::of_call(call)),

@@ -1,16 +1,15 @@
 //! `retry`: takes up a run that has ended, perhaps with a corrected plan. It only asks; an approval makes it so.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use planwright_core::basis::{Basis, differences};
 use planwright_core::check::{Inputs, Plan, TIMES};
 use planwright_core::plan::{self, Draft, Step};
 use planwright_core::retry::{self, Before, Fate, Scope};
-use planwright_core::run::{CallState, Event, Progress, Run, RunStatus};
-use planwright_core::text::{clip, count};
-use planwright_core::tool::Effect;
+use planwright_core::run::{CallState, Event, Run, RunStatus};
+use planwright_core::text::count;
 use planwright_runtime::runner::{self, Reckoning};
-use planwright_runtime::store::{Again, AskedRetry, RunRecord, RunSummary, Subject};
+use planwright_runtime::store::{AskedRetry, RunRecord, RunSummary, Subject};
 use planwright_runtime::undo;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
@@ -18,12 +17,9 @@ use utoipa::ToSchema;
 
 use super::correcting::{self, find_call};
 use super::deciding::conflict;
-use super::{Service, Submission};
+use super::{Service, Submission, again};
 use crate::describe;
 use crate::error::Error;
-
-/// How many of a step's calls are shown with their arguments.
-const SHOWN_CALLS: usize = 20;
 
 /// What is asked for. The fields mirror the flags of `retry`.
 #[derive(Default)]
@@ -33,7 +29,8 @@ pub struct Retrying {
     /// `STEP.ARGUMENT`, and the value as it was typed.
     pub set: Vec<(String, String)>,
     pub from: Vec<String>,
-    pub rereads: bool,
+    /// The steps to read from again. An empty name stands for all that only read and that a failure took from.
+    pub reread: Vec<String>,
     pub plan: Option<Plan>,
     pub inputs: Vec<(String, String)>,
     /// The approval will also cover values that are not known yet.
@@ -67,19 +64,25 @@ fn refuse_open(run: &RunSummary, machine: &Run) -> Result<(), Error> {
         RunStatus::Rejected => {
             "was rejected, and nothing of it is to retry; start a new one with `planwright run`".to_owned()
         }
+        RunStatus::Running => {
+            format!("has not ended; `planwright resume {}` follows it, or goes on if it was interrupted", run.id)
+        }
         status => format!("has not ended: it is {status}; `planwright show {}` tells what it waits for", run.id),
     };
     Err(conflict(format!("the run `{}` {advice}", run.id)))
 }
 
 fn scope_of(asked: &Retrying, draft: &Draft, machine: &Run) -> Result<Scope, Error> {
-    let mut scope = Scope { rereads: asked.rereads, ..Scope::default() };
-    for name in &asked.from {
-        let (step, None) = find_call(draft, name)? else {
-            return Err(Error::bad_input(format!("`--from` takes a whole step, and not `{name}`")));
-        };
-        scope.from.push(step.id.clone());
-    }
+    let whole = |name: &String| match find_call(draft, name)? {
+        (step, None) => Ok(step.id.clone()),
+        _ => Err(Error::bad_input(format!("only a whole step is run again, and not `{name}`"))),
+    };
+    let mut scope = Scope {
+        from: asked.from.iter().map(whole).collect::<Result<_, _>>()?,
+        rereads: asked.reread.iter().any(String::is_empty),
+        sources: asked.reread.iter().filter(|name| !name.is_empty()).map(whole).collect::<Result<_, _>>()?,
+        ..Scope::default()
+    };
     for name in &asked.steps {
         let (step, element) = find_call(draft, name)?;
         let Some(progress) = machine.progress(&step.id) else { continue };
@@ -107,8 +110,7 @@ fn outline(draft: &Draft, inputs: &Inputs) -> Value {
 impl Service {
     /// As [`Self::ask_retry`] for a server, with the sources and settings that the run remembers.
     pub async fn request_retry(&self, run: &RunSummary, request: RetryRequest) -> Result<(), Error> {
-        let (remembered, RetryRequest { steps, set, inputs, reread: rereads, from, plan }) =
-            (self.as_remembered(run)?, request);
+        let (remembered, RetryRequest { steps, set, inputs, reread, from, plan }) = (self.as_remembered(run)?, request);
         let typed = |values: Map<String, Value>| {
             values.iter().map(|(name, value)| (name.clone(), describe::typed(value))).collect()
         };
@@ -116,7 +118,19 @@ impl Service {
             (remembered.as_ref().unwrap_or(self), typed(set), typed(inputs), Vec::from_iter(from));
         let asking = async {
             let plan = if let Some(plan) = &plan { Some(own.check_live(plan::read(plan)).await?) } else { None };
-            own.ask_retry(run, Retrying { steps, set, from, rereads, plan, inputs, unattended: false }).await
+            own.ask_retry(
+                run,
+                Retrying {
+                    steps,
+                    set,
+                    from,
+                    reread: Vec::from_iter(reread.then(String::new)),
+                    plan,
+                    inputs,
+                    unattended: false,
+                },
+            )
+            .await
         };
         let asked = asking.await;
         if let Some(remembered) = &remembered {
@@ -141,7 +155,10 @@ impl Service {
             return Err(conflict("the run has no approval on record".to_owned()));
         };
         let submission = self.corrected(&asked, &record, &machine).await?;
-        let before = Before { draft: &record.draft, inputs: &record.inputs, run: &machine };
+        let mut before = Before { draft: &record.draft, inputs: &record.inputs, run: &machine, spares: HashMap::new() };
+        for made in store.spare_calls(run.key)?.left().filter(|made| made.call.state != CallState::LeftOut) {
+            *before.spares.entry(made.step.clone()).or_default() += 1;
+        }
         let scope = scope_of(&asked, submission.plan.draft(), &machine)?;
         let submission = self.without_stale_corrections(submission, &before, &scope).await?;
         let Submission { plan, inputs, .. } = &submission;
@@ -166,7 +183,12 @@ impl Service {
             basis,
             inputs: inputs.clone(),
             changes,
-            steps: self.describe_retry(run, &submission, &before, &fates)?,
+            steps: again::describe(
+                Reckoning::new(store, run.key, &machine, plan.draft(), inputs),
+                plan,
+                &before,
+                &fates,
+            )?,
             retry: retry::event(plan, &fates),
             key: submission.key.clone(),
             unattended: asked.unattended,
@@ -258,78 +280,4 @@ impl Service {
         }
         Ok(Submission { plan: self.check_live((draft, Default::default())).await?, ..submission })
     }
-
-    /// Also refuses a correction whose values, where they are known already, do not fit its tool.
-    fn describe_retry(
-        &self,
-        run: &RunSummary,
-        Submission { plan, inputs, .. }: &Submission,
-        before: &Before<'_>,
-        fates: &[(&Step, Fate)],
-    ) -> Result<Vec<Again>, Error> {
-        let mut reckoning = Reckoning::new(self.store()?, run.key, before.run, plan.draft(), inputs);
-        let moving: HashSet<&String> =
-            fates.iter().filter(|(_, fate)| *fate != Fate::Outdated).map(|(step, _)| &step.id).collect();
-        let (old_steps, untouched, mut all) = (before.draft.steps_by_id(), Progress::default(), Vec::new());
-        for (step, fate) in fates {
-            let (progress, tool) = (before.run.progress(&step.id).unwrap_or(&untouched), plan.tool(step));
-            let succeeded = progress.outputs().count();
-            let repeats =
-                succeeded > 0 && tool.effect() != Effect::Reads && matches!(fate, Fate::Repeat | Fate::Rework);
-            let mut lines: Vec<String> = summary(step, fate, succeeded, repeats).into_iter().collect();
-            let is_known = step.references().iter().all(|(_, from)| from.run.is_some() || !moving.contains(&from.step));
-            match (is_known.then(|| reckoning.resolve(step, tool)).transpose()?.flatten(), fate) {
-                (Some(Err(cause)), _)
-                    if old_steps.get(step.id.as_str()).is_none_or(|old| old.corrections != step.corrections)
-                        && !step.corrections.is_empty() =>
-                {
-                    return Err(Error::bad_input(format!("the correction of `{}` does not do: {cause}", step.id)));
-                }
-                (Some(Ok(resolved)), Fate::Reopen(elements)) => {
-                    let calls = resolved.calls();
-                    lines.extend(elements.iter().take(SHOWN_CALLS).filter_map(|element| {
-                        let which = if progress.each { format!("[{element}]") } else { String::new() };
-                        Some(format!(
-                            "{}{which} is called again with {}",
-                            step.id,
-                            clip(&describe::given(calls.get(*element)?), 2000)
-                        ))
-                    }));
-                    lines.extend(
-                        (elements.len() > SHOWN_CALLS)
-                            .then(|| format!("and so are {} more", elements.len() - SHOWN_CALLS)),
-                    );
-                }
-                _ => {}
-            }
-            all.push(Again {
-                step: step.id.clone(),
-                tool: step.tool.clone(),
-                fate: fate.clone(),
-                succeeded,
-                repeats,
-                lines,
-            });
-        }
-        Ok(all)
-    }
-}
-
-/// What becomes of the calls of a step that have succeeded.
-fn summary(Step { id, tool, .. }: &Step, fate: &Fate, succeeded: usize, repeats: bool) -> Option<String> {
-    let calls = count(succeeded, "call");
-    Some(match fate {
-        Fate::Outdated => {
-            format!("{id} has succeeded without what failed, and stays as it is; `--from {id}` runs it again")
-        }
-        _ if succeeded == 0 => return None,
-        Fate::Reopen(_) => format!("{id} keeps {calls} that succeeded"),
-        Fate::Repeat if repeats => format!("{id} has made {calls} of {tool}, whose effect will be repeated"),
-        Fate::Rework if repeats => {
-            format!(
-                "{id} has made {calls} of {tool}; one with the same arguments is kept, and one with others is made anew"
-            )
-        }
-        _ => return None,
-    })
 }

@@ -103,14 +103,20 @@ impl Service {
             seen.iter().any(|then| then.step == now.step && then.calls == now.calls && then.diff != now.diff)
         });
         changes.extend(moved.map(|now| format!("a file that `{}` writes has changed since the preview", now.step)));
-        if !changes.is_empty() {
-            self.ask_again(
-                run,
-                lock,
-                &plan,
-                Subject::Plan { basis, inputs, changes: changes.clone(), revision: None, preview },
-            )?;
-            return Err(Self::changed(run, changes));
+        let is_seen_afresh = driving.unattended || is_preview || !seen.is_empty();
+        let appeared = setup.creates.iter().filter(|path| !is_seen_afresh && self.project().join(path).exists());
+        changes.extend(
+            appeared.map(|path| format!("`{path}` was to be created, and is now a file that would be replaced")),
+        );
+        let asked_again = (!changes.is_empty()).then(|| {
+            let (basis, inputs, changes) = (basis.clone(), inputs.clone(), changes.clone());
+            self.ask_again(run, lock, &plan, Subject::Plan { basis, inputs, changes, revision: None, preview })
+        });
+        if !setup.creates.is_empty() && !matches!(asked_again, Some(Err(_))) {
+            store.forget_files_to_create(run.key)?;
+        }
+        if let Some(asked) = asked_again {
+            return asked.and(Err(Self::changed(run, changes)));
         }
         self.require_secrets(&plan, &machine)?;
         super::credentials::require(&plan, &machine, &listed)?;

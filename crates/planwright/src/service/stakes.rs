@@ -3,18 +3,19 @@
 use std::collections::HashMap;
 
 use planwright_core::approval::Row;
-use planwright_core::check::Inputs;
+use planwright_core::check::{Inputs, Plan};
 use planwright_core::plan::{Expr, Step};
-use planwright_core::resolve::resolve;
+use planwright_core::resolve::{Resolved, resolve};
 use planwright_core::retry::Fate;
 use planwright_core::run::StepStatus;
 use planwright_core::tool::{Effect, Tool};
+use planwright_runtime::sources::BUILTIN;
 use planwright_runtime::sources::builtin::{Project, Rehearsal, Stake};
 use planwright_runtime::store::Again;
 use serde::Serialize;
 use serde_json::Value;
 
-use super::{Request, RunReport, Service, StepReport};
+use super::{Request, RunReport, Service};
 
 /// Each call looks at the disk, and no one reads about more.
 const MOST_CALLS: usize = 200;
@@ -58,21 +59,25 @@ impl Service {
         Rehearsal::new(Project::new(self.project(), &self.state_folder()), self.secrets.clone())
     }
 
-    /// Nothing on Temporal, whose workers have files of their own.
-    pub fn stakes<'a>(&self, steps: impl IntoIterator<Item = (&'a Step, &'a Tool)>, inputs: &Inputs) -> Vec<StepStake> {
+    /// Nothing on Temporal, whose workers have files of their own. A step may come with the very calls that it will make.
+    fn rehearse<'a>(
+        &self,
+        steps: impl Iterator<Item = (&'a Step, &'a Tool, Option<&'a [Value]>)>,
+        inputs: &Inputs,
+    ) -> Vec<StepStake> {
         let (mut rehearsal, mut tools, mut left, mut all) = (self.rehearsal(), HashMap::new(), MOST_CALLS, Vec::new());
-        for (step, tool) in
-            steps.into_iter().filter(|(_, tool)| tool.effect() != Effect::Reads && !self.is_on_temporal())
+        for (step, tool, real) in steps.filter(|(_, tool, _)| tool.effect() != Effect::Reads && !self.is_on_temporal())
         {
             if !rehearsal.can_tell(tool) {
                 continue;
             }
             let ((known, is_whole), mut stake) = (known_part(step, inputs), Stake::default());
             let lenient = tools.entry(&tool.name).or_insert_with(|| lenient(tool));
-            let calls =
-                resolve(&known, lenient, inputs, &mut |_| None).map(|resolved| resolved.calls()).unwrap_or_default();
+            let written =
+                || resolve(&known, lenient, inputs, &mut |_| None).map(|resolved| resolved.calls()).unwrap_or_default();
+            let calls = real.map_or_else(written, <[_]>::to_vec);
             for args in calls.iter().take(left) {
-                let Stake { effects, diff } = rehearsal.stake(tool, args, is_whole);
+                let Stake { effects, diff } = rehearsal.stake(tool, args, is_whole || real.is_some());
                 stake.effects.extend(effects);
                 stake.diff += &diff;
             }
@@ -87,22 +92,52 @@ impl Service {
         all
     }
 
-    pub(super) fn add_stakes(&self, RunReport { approvals, steps, tools, .. }: &mut RunReport) {
+    /// It tells what files hold, so it is for a person and never for an agent.
+    pub fn stakes(&self, plan: &Plan, inputs: &Inputs) -> Vec<StepStake> {
+        self.rehearse(plan.steps().iter().map(|step| (step, &**plan.tool(step), None)), inputs)
+    }
+
+    /// The files that the plan's whole writes would make, where they are known.
+    pub(super) fn files_to_create(&self, plan: &Plan, inputs: &Inputs) -> Vec<String> {
+        let (project, mut paths) = (Project::new(self.project(), &self.state_folder()), Vec::new());
+        let replaces =
+            |step: &&Step| step.tool == "write_file" && plan.tool(step).binding == BUILTIN && !self.is_on_temporal();
+        for step in plan.steps().iter().filter(replaces).take(MOST_CALLS) {
+            let resolved = resolve(&known_part(step, inputs).0, &lenient(plan.tool(step)), inputs, &mut |_| None);
+            paths.extend(
+                resolved.iter().flat_map(Resolved::calls).filter_map(|args| Some(args["path"].as_str()?.to_owned())),
+            );
+        }
+        paths.retain(|path| project.admit(path).is_ok_and(|path| !path.exists()));
+        paths
+    }
+
+    /// The report for the person who decides, with the [stakes](Self::stakes) of each request.
+    pub fn with_stakes(&self, mut report: RunReport) -> RunReport {
+        let RunReport { approvals, steps, tools, .. } = &mut report;
         for request in approvals {
             match request {
                 Request::Plan { plan, inputs, retry, stakes, preview, .. } if preview.is_empty() => {
-                    let is_afresh = |again: &Again| again.succeeded == 0 || again.fate == Fate::Repeat;
-                    let is_to_run = |(step, report): &(&Step, &StepReport)| match retry {
-                        Some(all) => all.iter().any(|again| again.step == step.id && is_afresh(again)),
-                        None => matches!(report.result.status, StepStatus::Pending | StepStatus::Waiting),
-                    };
-                    let to_run = plan.steps.iter().zip(steps.iter()).filter(is_to_run);
-                    *stakes = self.stakes(to_run.filter_map(|(step, _)| Some((step, tools.get(&step.tool)?))), inputs);
+                    let retried: Option<HashMap<&String, &Again>> =
+                        retry.as_ref().map(|all| all.iter().map(|again| (&again.step, again)).collect());
+                    let to_run = plan.steps.iter().zip(steps.iter()).filter_map(|(step, report)| {
+                        let real = match retried.as_ref().map(|retried| retried.get(&step.id)) {
+                            None => matches!(report.result.status, StepStatus::Pending | StepStatus::Waiting)
+                                .then_some(None)?,
+                            Some(again) => {
+                                let again = again.filter(|again| again.fate != Fate::Outdated)?;
+                                Some(again.calls.as_slice()).filter(|calls| !calls.is_empty())
+                            }
+                        };
+                        Some((step, tools.get(&step.tool)?, real))
+                    });
+                    *stakes = self.rehearse(to_run, inputs);
                 }
                 Request::Plan { .. } => {}
                 Request::Step { rows, calls, .. } => self.mark_rows(rows, calls, |name| tools.get(name)),
             }
         }
+        report
     }
 
     fn mark_rows<'a>(&self, rows: &mut [Row], calls: &[Value], tool_of: impl Fn(&str) -> Option<&'a Tool>) {

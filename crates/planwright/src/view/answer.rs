@@ -89,6 +89,11 @@ pub fn of_run(report: &RunReport) -> String {
             text += &format!("{}\n", style(hint).dim());
         }
     }
+    for (step, _) in steps().filter(|(step, result)| result.output_bytes.is_some() && !taken.contains(&step.id)) {
+        let hint =
+            format!("(too much to show here: planwright show {} --step {})", report.line.run, safe::word(&step.id));
+        text += &format!("{}\n", style(hint).dim());
+    }
     match finals.len().saturating_sub(MOST_ANSWERS) {
         0 => text,
         rest => format!("{text}\n{}\n", style(format!("({}; --json shows all)", count(rest, "more output"))).dim()),

@@ -66,7 +66,7 @@ pub fn before_retries(report: &RunReport) -> String {
     });
     let lead = match report.earlier_calls.len() {
         0 => String::new(),
-        ..=MOST_ELEMENTS => "  Before a retry:\n".to_owned(),
+        1..=MOST_ELEMENTS => "  Before a retry:\n".to_owned(),
         all => format!("  Before a retry, the last of {all} calls; `show --json` has all:\n"),
     };
     lead + &lines.collect::<String>()

@@ -233,9 +233,13 @@ fn next_moves(report: &RunReport) -> String {
     let program = program(report);
     for request in &report.approvals {
         text += &match request {
-            Request::Plan { id, .. } => {
-                // An answer from an agent withdraws the request, so that its id approves only what was shown.
-                let id = if report.steps.iter().any(|step| !step.questions.is_empty()) { id } else { run };
+            Request::Plan { id, retry, .. } => {
+                // An agent's answer, or another retry, withdraws the request, so that its id approves only what was shown.
+                let id = if retry.is_some() || report.steps.iter().any(|step| !step.questions.is_empty()) {
+                    id
+                } else {
+                    run
+                };
                 format!("  {program} approve {id}    or    {program} reject {id}\n")
             }
             Request::Step { id, rows, .. } => {

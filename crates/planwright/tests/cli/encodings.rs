@@ -106,6 +106,25 @@ fn no_character_is_lost_in_silence() {
 }
 
 #[test]
+fn an_append_finds_the_encoding_however_far_in_it_shows() {
+    let (project, text) = (Project::new(), format!("{0}café\n{0}", "plain\n".repeat(200_000)));
+    project
+        .write("a", western(&text))
+        .steps(json!([{"id": "a", "tool": "append_file", "args": {"path": "a", "content": "thé"}}]));
+    project.run_plan().exits(0);
+    assert!(std::fs::read(project.path("a")).unwrap().ends_with(b"plain\nth\xe9\n"));
+}
+
+#[test]
+fn a_few_western_signs_are_not_taken_for_another_alphabet() {
+    for text in ["tea;£3\n", "naïve\n", "µm ± ½"] {
+        let project = Project::new();
+        project.write("a", western(text)).steps(json!([{"id": "a", "tool": "read_file", "args": {"path": "a"}}]));
+        assert_eq!(project.run_plan().exits(0).step("a")["output"], text);
+    }
+}
+
+#[test]
 fn a_stray_nul_hides_no_text() {
     let project = Project::new();
     project

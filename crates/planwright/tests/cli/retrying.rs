@@ -238,3 +238,136 @@ fn an_agent_asks_for_a_retry_and_a_person_approves_it() {
     let retried = client.fields("retry_run", json!({"run": failed["run"], "set": r#"{"open[1].argv.2": "bo"}"#}));
     assert_eq!([retried["status"].as_str().unwrap(), &tickets(&project)], ["succeeded", "t ana, t bo"]);
 }
+
+fn sh(id: &str, exec: &str, needs: &[&str]) -> Value {
+    json!({"id": id, "tool": "shell_command", "args": {"exec": exec}, "needs": needs})
+}
+
+#[test]
+fn a_finished_write_stays_though_what_it_went_by_is_read_again_or_corrected() {
+    let mut steps = weekly(json!({"$from": "rows"}), "");
+    steps[3] = json!({"id": "batch", "tool": "append_file", "args": {"path": "batches", "content": {"$text": [{"$input": "by"}, {"$from": "read"}]}}});
+    let project = desk("gate,ana\nshed,boo\n", json!([]));
+    project
+        .write("plan.json", json!({"inputs": {"by": {"default": "a"}}, "steps": steps}).to_string())
+        .run_plan()
+        .exits(1);
+    let batches = project.read("batches");
+    project.write("rows.csv", "title,owner\ngate,ana\nshed,bo\n");
+    project
+        .on_run("retry RUN --reread --input by=b --yes")
+        .exits(0)
+        .says("`--from batch` runs it again")
+        .never_says("Repeats");
+    assert_eq!([tickets(&project), project.read("batches")], ["gate ana, shed bo".to_owned(), batches]);
+}
+
+#[test]
+fn a_finished_row_that_has_changed_is_asked_about_even_with_yes() {
+    let project = failed();
+    project.write("rows.csv", "title,owner\ngates,ana\nshed,bo\nroof,bo\n");
+    project.on_run("retry RUN --reread --step 'open[1]' --yes").exits(2).says("name the whole step");
+    project.on_run("retry RUN --reread --yes").exits(3).says("no longer has 1 call that succeeded");
+    project.on_run("approve RUN --leave-out 1").exits(0);
+    assert_eq!(tickets(&project), "gate ana, roof bo, shed bo");
+}
+
+#[test]
+fn a_command_that_gives_the_list_is_run_again_when_it_is_named() {
+    let mut steps = weekly(json!({"$from": "rows"}), "");
+    steps[0] = sh("read", "cat rows.csv", &[]);
+    let project = desk("gate,ana\nshed,boo\n", steps);
+    project.run_plan().exits(1);
+    project
+        .write("rows.csv", "title,owner\ngate,ana\nshed,bo\n")
+        .on_run("retry RUN --reread --yes")
+        .exits(2)
+        .says("--reread=STEP");
+    project.on_run("retry RUN --reread=read --yes").exits(0);
+    assert_eq!(tickets(&project), "gate ana, shed bo");
+}
+
+#[test]
+fn finished_calls_outlast_a_retry_that_never_came_to_their_step() {
+    let project = Project::new();
+    let steps = |content: &str| {
+        json!([
+            {"id": "read", "tool": "read_file", "args": {"path": "names.json"}},
+            {"id": "each", "tool": "write_file", "for_each": {"$from": "read"}, "args": {"path": {"$item": ""}, "content": content}}
+        ])
+    };
+    project.write("names.json", r#"["a", "../b"]"#).steps(steps("form")).run_plan().exits(1);
+    project.write("a", "filled in").shell("rm names.json");
+    project.on_run("retry RUN --reread --yes").exits(1);
+    project
+        .write("names.json", r#"["a", "b"]"#)
+        .on_run("retry RUN --set each.content=other --yes")
+        .exits(2)
+        .says("one at a time");
+    project.on_run("retry RUN --yes").exits(0);
+    assert_eq!([project.read("a"), project.read("b")], ["filled in", "form"]);
+}
+
+#[test]
+fn a_doubt_outlasts_a_retry_and_its_settling_is_remembered() {
+    let project = Project::new();
+    let steps = |id: &str| {
+        json!([
+            {"id": "read", "tool": "read_file", "args": {"path": "names.json"}},
+            {"id": id, "tool": "shell_command", "for_each": {"$from": "read"},
+             "args": {"argv": ["sh", "-c", "test $0 != bad && echo $0 >> marks && { test $0 != b || kill $$; }", {"$item": ""}]}}
+        ])
+    };
+    project.write("names.json", r#"["a", "b", "bad"]"#).steps(steps("each")).run_plan().exits(3);
+    project.on_run("cancel RUN").exits(0);
+    project.steps(steps("renamed")).on_run("retry RUN --plan plan.json --yes").exits(2).says("in doubt");
+    project.on_run("retry RUN --yes").exits(3);
+    project.on_run("answer RUN 'each[1]' done").exits(1);
+    project.write("names.json", r#"["a", "b", "c"]"#).on_run("retry RUN --reread --yes").exits(0);
+    assert_eq!(project.shell("sort marks | xargs"), "a b c");
+}
+
+#[test]
+fn a_corrected_step_still_comes_before_all_that_followed_it() {
+    let project = Project::new();
+    let steps = |build: &str| {
+        json!([
+            sh("build", build, &[]),
+            sh("test", "echo x >> tested", &["build"]),
+            sh("ship", "test -e open && cat built >> shipped", &["test"])
+        ])
+    };
+    project.steps(steps("echo 1 > built")).run_plan().exits(1);
+    project
+        .write("open", "")
+        .steps(steps("false"))
+        .on_run("retry RUN --plan plan.json --yes --json")
+        .exits(1)
+        .statuses("failed succeeded skipped");
+    project.steps(steps("sleep 0.3; echo 2 > built")).on_run("retry RUN --plan plan.json --yes").exits(0);
+    assert_eq!([project.read("shipped"), project.read("tested")], ["2\n", "x\n"]);
+}
+
+#[test]
+fn what_read_a_corrected_write_is_read_again_and_what_added_to_it_is_not_wiped() {
+    let project = Project::new();
+    let write = json!({"id": "write", "tool": "write_file", "args": {"path": "c", "content": "old"}});
+    let read = json!({"id": "read", "tool": "read_file", "args": {"path": "c"}, "needs": ["write"]});
+    let send = json!({"id": "send", "tool": "shell_command", "args": {"exec": "test -e open && cat > sent", "stdin": {"$from": "read"}}});
+    project.steps(json!([write, read, send])).run_plan().exits(1);
+    project.write("open", "").on_run("retry RUN --set write.content=new --yes").exits(0).says("replaces c (3 bytes)");
+    assert_eq!(project.read("sent"), "new");
+    let append =
+        json!({"id": "add", "tool": "append_file", "args": {"path": "c", "content": "row"}, "needs": ["write"]});
+    project.steps(json!([write, append, sh("last", "false", &["add"])])).run_plan().exits(1);
+    project.on_run("retry RUN --set write.content=head --yes").exits(2).says("--from write");
+}
+
+#[test]
+fn the_command_that_approves_a_retry_approves_no_later_one() {
+    let project = failed();
+    let said = project.on_run("retry RUN --set open.argv.2=bo").exits(3).stdout;
+    let command = said.lines().last().unwrap().split_whitespace().skip(1).take(2).collect::<Vec<_>>().join(" ");
+    project.on_run("retry RUN --set open.argv.2=ana").exits(3);
+    project.run(&command).exits(2).says("withdrawn");
+}

@@ -30,6 +30,7 @@ fn short_numeric_and_oddly_named_secrets_are_hidden_and_reach_the_next_step() {
         ("AWS_SECRET_ACCESS_KEY", "/JalrXUtnFEMI/K7MDENG/bPxRfiCY"),
         ("PIN_TOKEN", "493817265504918"),
         ("CARD_PIN", "739184"),
+        ("CHAT_WEBHOOK_URL", "https://chat.example/hooks/T01/Zk3fP0q8Lw2x"),
     ];
     let project = with(&secrets);
     let steps = secrets.iter().flat_map(|(name, _)| {
@@ -192,4 +193,16 @@ fn the_gate_relays_no_secret_over_http() {
         let body = json!({"jsonrpc": "2.0", "id": 1, "method": method, "params": params});
         served.call(AGENT, "POST /mcp/gate", body).is(200)["result"].take()
     });
+}
+
+#[test]
+fn a_secret_that_has_changed_does_not_take_the_place_of_the_old_one() {
+    let project = with(&[("DB_PASS", "hunter2x")]);
+    let save = json!({"id": "save", "tool": "write_file", "args": {"path": "out", "content": {"$from": "read"}}, "needs": ["gate"]});
+    project.steps(json!([shell("read", "echo pw=$DB_PASS"), shell("gate", "test -e open"), save])).run_plan().exits(1);
+    let project = project.env("DB_PASS", "other99z");
+    project.write("open", "").on_run("retry RUN --yes").exits(2).says("no longer set to that value");
+    let project = project.env("DB_PASS", "hunter2x");
+    project.on_run("resume RUN").exits(0);
+    assert_eq!(project.read("out"), "pw=hunter2x\n");
 }

@@ -1,8 +1,9 @@
 //! What an approval says of the files that a plan touches.
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::support::Project;
+use crate::support::served::{AGENT, PERSON};
 
 #[test]
 fn replacing_differs_from_creating_even_where_the_content_is_not_known() {
@@ -41,4 +42,31 @@ fn a_path_from_an_output_asks_again_and_says_what_is_there() {
     project.run("run --plan plan.json").exits(3);
     project.on_run("approve RUN").exits(3).says("replaces notes.txt (8 bytes)").says("-keep me");
     assert_eq!(project.read("notes.txt"), "keep me\n");
+}
+
+#[test]
+fn a_file_that_appears_after_the_plan_was_shown_is_asked_about() {
+    let project = Project::new();
+    project.steps(json!([{"id": "a", "tool": "write_file", "args": {"path": "notes", "content": "new"}}]));
+    project.run("run --plan plan.json").exits(3).says("creates notes");
+    project.write("notes", "mine").on_run("approve RUN").exits(3).says("would be replaced");
+    assert_eq!(project.read("notes"), "mine");
+    project.on_run("approve RUN").exits(0);
+    assert_eq!(project.read("notes"), "new");
+}
+
+#[test]
+fn an_agent_learns_nothing_of_a_file_by_proposing_to_replace_it() {
+    let project = Project::new();
+    let served = project.write("notes", "private words").write(".env", "WORD=private words").serve("");
+    let write = |path: &str| json!({"id": path, "tool": "write_file", "args": {"path": path, "content": ""}});
+    let plan = json!({"plan": {"steps": [write("notes"), write(".env")]}});
+    let submitted = served.call(AGENT, "POST runs", plan.clone()).is(201);
+    assert!(!submitted.to_string().contains("private"));
+    let views = ["", "/brief", "/view"]
+        .map(|view| (format!("GET runs/{}{view}", submitted["run"].as_str().unwrap()), Value::Null));
+    for (line, body) in views.into_iter().chain([("POST plans/view".to_owned(), plan)]) {
+        let told = |token| served.call(token, &line, body.clone()).is(200).to_string().matches("private words").count();
+        assert_eq!([told(AGENT), told(PERSON)], [0, 1], "{line}");
+    }
 }

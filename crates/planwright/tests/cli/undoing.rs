@@ -127,6 +127,37 @@ fn files_that_changed_places_change_back_and_a_waiting_run_is_cancelled() {
 }
 
 #[test]
+fn a_file_that_was_added_to_and_moved_is_never_lost() {
+    let (moving, adding) = (
+        |from: &str, to: &str| call("move_files", json!({"paths": [from], "to": to})),
+        |path: &str| call("append_file", json!({"path": path, "content": "more"})),
+    );
+    for steps in
+        [json!([adding("a"), moving("a", "b")]), json!([moving("a", "b"), adding("b"), moving("b", "c"), adding("c")])]
+    {
+        let project = Project::new();
+        let before = picture(project.write("a", "precious\n").steps(in_order(steps)));
+        project.run_plan().exits(0);
+        project.on_run("undo RUN --yes").exits(0);
+        assert_eq!(picture(&project), before);
+    }
+    let project = Project::new();
+    let by_hand = call("shell_command", json!({"exec": "echo mine >> a"}));
+    project.steps(in_order(json!([adding("a"), by_hand, moving("a", "b"), moving("b", "c")]))).run_plan().exits(0);
+    project.on_run("undo RUN --yes").exits(1);
+    assert_eq!(project.read("c"), "more\nmine\n");
+}
+
+#[test]
+fn a_deleted_name_of_a_linked_file_comes_back_as_it_was() {
+    let project = Project::new();
+    project.shell("echo old > a; ln a b");
+    project.steps(in_order(json!([call("delete_files", json!({"paths": ["a"]}))]))).run_plan().exits(0);
+    project.write("b", "new").on_run("undo RUN --yes").exits(0);
+    assert_eq!([project.read("a"), project.read("b")], ["old\n", "new"]);
+}
+
+#[test]
 fn copies_are_one_for_each_file_and_prune_frees_them() {
     let project = Project::new();
     let write = json!([{"id": "a", "tool": "write_file", "for_each": ["v1", "v2", "v3"], "args": {"path": "notes", "content": {"$item": ""}}}]);
@@ -177,11 +208,11 @@ fn over_http_a_person_undoes_what_was_shown() {
 }
 
 fn any_call() -> impl Strategy<Value = Value> {
-    let path = || prop::sample::select(vec!["a", "b", "d", "d/a", "d/e", "d/e/b", "n/a"]);
-    (0..8, path(), path(), prop::sample::select(vec!["one\n", "two\n", ""])).prop_map(|(kind, path, to, text)| {
+    let path = || prop::sample::select(vec!["a", "a", "b", "b", "c", "d", "d/a", "d/e", "d/e/b", "n/a"]);
+    (0..10, path(), path(), prop::sample::select(vec!["one\n", "two\n", ""])).prop_map(|(kind, path, to, text)| {
         let mut step = match kind {
             0 => call("write_file", json!({"path": path, "content": text})),
-            1 => call("append_file", json!({"path": path, "content": text})),
+            1 | 6 => call("append_file", json!({"path": path, "content": text})),
             2 => call("replace_in_files", json!({"path": path, "old": "o", "new": text})),
             3 => call("delete_files", json!({"paths": [path]})),
             4 => call("make_folder", json!({"path": path})),
@@ -203,8 +234,8 @@ proptest! {
 
     #[test]
     fn any_changes_go_back_whenever_the_run_and_the_undo_are_killed(
-        calls in prop::collection::vec(any_call(), 1..10),
-        points in (5..120_usize, 1..20_usize),
+        calls in prop::collection::vec(any_call(), 3..14),
+        points in (5..160_usize, 1..20_usize),
     ) {
         let (project, mut steps) = (Project::new(), in_order(calls.into()));
         for step in steps.as_array_mut().unwrap() {

@@ -8,8 +8,9 @@ use planwright_core::check::{Inputs, Plan};
 use planwright_core::policy::Policy;
 use planwright_core::retry::Spares;
 use planwright_core::run::{
-    Call, CallId, CallState, Effect, Event, Limits, Millis, Outcome, Resolution, RunStatus, StepState,
+    CallId, CallState, Effect, Event, Limits, Millis, Outcome, Resolution, RunStatus, StepState,
 };
+use planwright_core::text::count;
 use planwright_models::chat::{Meter, Usage};
 use tokio::sync::{mpsc, oneshot};
 use tokio::task::JoinSet;
@@ -24,7 +25,7 @@ use super::values::Values;
 use super::{Observer, Reckoning, RunError};
 use crate::call::{CallResult, Occasion};
 use crate::sources::{Listed, Toolbox};
-use crate::store::{Result, RunKey, RunLock, Store, Subject};
+use crate::store::{MadeCall, Result, RunKey, RunLock, Store, StoreError, Subject};
 use crate::system::{SteadyClock, now};
 
 const INBOX_INTERVAL: Duration = Duration::from_millis(50);
@@ -163,7 +164,7 @@ struct Driver<'a> {
     values: Values<'a>,
     shapes: Watcher,
     /// The finished calls that a retry has taken from their steps.
-    spares: Spares<Call>,
+    spares: Spares<MadeCall>,
     retries: u32,
     stored_usage: Usage,
     sender: mpsc::UnboundedSender<Message>,
@@ -234,21 +235,44 @@ impl<'a> Driver<'a> {
     /// A step that gets its values first gets back the calls that it need not make again.
     fn offer(&mut self, store: &Store, event: &Event) -> Result<Vec<Effect>> {
         let (Assignment { run, plan, inputs, .. }, machine) = (self.assignment, &self.journal.machine);
-        let mut effects = Vec::new();
-        if let Event::Resolved { step, resolution: Resolution::Ready { elements, .. } } = event
-            && !self.spares.is_empty()
-            && machine.progress(step).is_some_and(|step| step.state == StepState::Resolving && step.calls.is_empty())
-            && let Some(step) = self.values.step(step)
+        let Event::Resolved { step: id, resolution: Resolution::Ready { elements, consent, left_out } } = event else {
+            return self.journal.offer(store, event);
+        };
+        let progress =
+            machine.progress(id).filter(|step| step.state == StepState::Resolving && !self.spares.is_empty());
+        let (Some(progress), Some(step)) = (progress, self.values.step(id)) else {
+            return self.journal.offer(store, event);
+        };
+        let (tool, mut effects) = (plan.tool(step), Vec::new());
+        if progress.calls.is_empty()
             && let Some(kept) = Reckoning::new(store, *run, machine, plan.draft(), inputs).keep(
                 step,
-                plan.tool(step),
+                tool,
                 *elements,
                 &mut self.spares,
             )?
         {
-            effects = self.journal.offer(store, &kept)?;
+            effects = self
+                .journal
+                .apply(store, &kept)
+                .map_err(|error| StoreError(format!("finished calls cannot be kept: {error}")))?;
         }
-        effects.extend(self.journal.offer(store, event)?);
+        // An element that was done and has changed since looks like a new one.
+        let is_lost = |made: &&MadeCall| {
+            let is_own = made.step == *id || self.values.step(&made.step).is_none() && made.tool == step.tool;
+            is_own && made.element.is_some() && !made.is_repeatable && made.call.state != CallState::LeftOut
+        };
+        let lost = self.spares.left().filter(is_lost).count();
+        if lost > 0 {
+            let doubt = format!(
+                "the list no longer has {} that succeeded before the retry, and these may repeat that",
+                count(lost, "call")
+            );
+            self.values.insist(store, &self.journal.machine, id, doubt)?;
+        }
+        let resolution =
+            Resolution::Ready { elements: *elements, consent: *consent || lost > 0, left_out: left_out.clone() };
+        effects.extend(self.journal.offer(store, &Event::Resolved { step: id.clone(), resolution })?);
         Ok(effects)
     }
 

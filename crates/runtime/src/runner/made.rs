@@ -109,10 +109,10 @@ impl<'a> Reckoning<'a> {
         step: &Step,
         tool: &Tool,
         elements: Option<usize>,
-        spares: &mut Spares<Call>,
+        spares: &mut Spares<MadeCall>,
     ) -> Result<Option<Event>> {
         let resolved = self.settled(step, tool)?;
-        let spare = |element| Some((element, spares.take(&digest(tool, resolved.call(element)?))?));
+        let spare = |element| Some((element, spares.take(&digest(tool, resolved.call(element)?))?.call));
         let calls: Vec<(usize, Call)> = (0..elements.unwrap_or(1)).filter_map(spare).collect();
         calls.iter().try_for_each(|(_, call)| self.store.set_spare(call, false))?;
         Ok((!calls.is_empty()).then(|| Event::Kept { step: step.id.clone(), elements, calls }))

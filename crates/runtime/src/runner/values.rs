@@ -64,6 +64,14 @@ impl<'a> Values<'a> {
         })
     }
 
+    /// Gives the reason for a request for consent that the step's values alone did not call for.
+    pub fn insist(&mut self, store: &Store, machine: &Run, id: &str, doubt: String) -> Result<()> {
+        if let Ok(prepared) = self.prepare(store, machine, id)? {
+            self.prepared.insert(id.to_owned(), Prepared { doubt: Some(doubt), ..prepared });
+        }
+        Ok(())
+    }
+
     /// The request for consent that follows resolutions which asked for one. It holds no secret.
     pub fn review(&self, store: &Store, machine: &Run, ids: &[String]) -> Result<Option<Review>> {
         let (plan, mut shown, mut asking) = (self.assignment.plan, Loaded::default(), Vec::new());

@@ -68,6 +68,10 @@ pub(super) fn looks_random(value: &str) -> bool {
 pub(super) fn holds_secret(name: &str, value: &str) -> bool {
     let name = name.to_lowercase();
     let words: Vec<&str> = name.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
+    // Whoever has a webhook's address can post to it.
+    if words.contains(&"webhook") && value.contains("://") && value.rsplit('/').next().is_some_and(looks_random) {
+        return true;
+    }
     let stem = |at: usize| words[at].trim_end_matches(char::is_numeric);
     let is_sure = |word: &str| among(word, SECRET_WORDS) || ends_among(word, SECRET_ENDINGS);
     let is_telling = |word: &str| {

@@ -17,6 +17,12 @@ impl Known {
         format!("[secret:{}]", self.name)
     }
 
+    /// Enough of a digest to notice another value, and too little to find a short one by trying.
+    pub(super) fn check(&self) -> String {
+        let digits = (self.value.len() / 4).clamp(1, 4);
+        planwright_core::basis::sha256(self.value.as_bytes())[..digits].to_owned()
+    }
+
     /// `None` if the text does not hold the secret.
     pub(super) fn hidden_in(&self, text: &str) -> Option<String> {
         // Most texts hold none, and this search is the quicker one.

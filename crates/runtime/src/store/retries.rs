@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use planwright_core::basis::Basis;
 use planwright_core::check::{Inputs, Plan};
 use planwright_core::retry::{Fate, Spares};
-use planwright_core::run::{Call, CallState, Retry, Run};
+use planwright_core::run::{Call, CallState, Progress, Retry, Run};
 use rusqlite::params;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -37,6 +37,8 @@ pub struct Again {
     pub succeeded: usize,
     /// Whether an effect that one of them had will, or may, be had again.
     pub repeats: bool,
+    /// The arguments of the first calls that are made again, where they are known.
+    pub calls: Vec<Value>,
     /// The same in words, with the real arguments where they are known.
     pub lines: Vec<String>,
 }
@@ -63,7 +65,9 @@ impl Store {
         let mut all: BTreeSet<String> =
             self.row("SELECT digests FROM earlier_calls WHERE key = ?1", [key], |row| json(row, 0))?;
         all.extend(digests.iter().cloned());
-        self.execute("UPDATE earlier_calls SET digests = ?2 WHERE key = ?1", params![key, Json(all)]).map(|_| key)
+        // A call that was in doubt may have been settled since.
+        let sql = "UPDATE earlier_calls SET digests = ?2, made = json_set(made, '$.call', json(?3)) WHERE key = ?1";
+        self.execute(sql, params![key, Json(all), Json(&made.call)]).map(|_| key)
     }
 
     pub fn earlier_calls(&self, run: RunKey) -> Result<BTreeMap<i64, MadeCall>> {
@@ -76,16 +80,15 @@ impl Store {
     }
 
     /// The finished calls that a retry has taken from their steps, and that no step has got back yet.
-    pub(crate) fn spare_calls(&self, run: RunKey) -> Result<Spares<Call>> {
+    pub fn spare_calls(&self, run: RunKey) -> Result<Spares<MadeCall>> {
+        let sql = "SELECT key, json_set(made, '$.args', NULL), digests FROM earlier_calls WHERE run = ?1 AND is_spare ORDER BY key";
         let mut spares = Spares::default();
-        self.rows(
-            "SELECT key, made -> 'call', digests FROM earlier_calls WHERE run = ?1 AND is_spare ORDER BY key",
-            [run.0],
-            |row| {
-                spares.add(json(row, 2)?, Call { record: Some(row.get(0)?), ..json(row, 1)? });
-                Ok(())
-            },
-        )?;
+        self.rows(sql, [run.0], |row| {
+            let mut made: MadeCall = json(row, 1)?;
+            made.call.record = Some(row.get(0)?);
+            spares.add(json(row, 2)?, made);
+            Ok(())
+        })?;
         Ok(spares)
     }
 
@@ -102,12 +105,15 @@ impl Store {
     /// Makes the retry's plan the run's own, approved by the same decision. `machine` has not heard of it yet.
     pub fn adopt_retry(&self, run: RunKey, asked: &AskedRetry, machine: &Run, by: &str) -> Result<()> {
         let AskedRetry { plan, basis, inputs, retry, .. } = asked;
-        // An old read or overwrite must not stand in for a new one after others have come between.
-        self.execute("UPDATE earlier_calls SET is_spare = 0 WHERE run = ?1 AND made ->> 'is_repeatable'", [run.0])?;
         let repeated: BTreeSet<&String> =
             asked.steps.iter().filter(|again| again.fate == Fate::Repeat).map(|again| &again.step).collect();
-        let sql = "UPDATE earlier_calls SET is_spare = 0 WHERE run = ?1 AND made ->> 'step' IN (SELECT value FROM json_each(?2))";
-        self.execute(sql, params![run.0, Json(&repeated)])?;
+        for made in self.spare_calls(run)?.left() {
+            // An old read or overwrite must not stand in for a new one, once its step has made others.
+            let is_passed = made.is_repeatable && machine.progress(&made.step).is_none_or(Progress::is_reached);
+            if is_passed || repeated.contains(&made.step) && made.call.state != CallState::LeftOut {
+                self.set_spare(&made.call, false)?;
+            }
+        }
         let staying: BTreeSet<&String> =
             retry.specs.iter().map(|spec| &spec.id).filter(|id| !retry.restarted.contains(*id)).collect();
         let steps = machine.snapshot().specs.iter().zip(&machine.snapshot().progress);

@@ -54,6 +54,9 @@ pub struct Setup {
     pub plan_expiry_ms: Option<u64>,
     #[serde(default)]
     pub step_expiry_ms: Option<u64>,
+    /// The files that the approval was told would be created, until the run begins.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub creates: Vec<String>,
     /// The `--key`, which a corrected plan then holds too.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub key: Option<String>,
@@ -196,6 +199,10 @@ impl Store {
 
     pub fn setup(&self, run: RunKey) -> Result<Setup> {
         self.row("SELECT setup FROM plans WHERE run = ?1", [run.0], |row| json(row, 0))
+    }
+
+    pub fn forget_files_to_create(&self, run: RunKey) -> Result<()> {
+        self.execute("UPDATE plans SET setup = json_remove(setup, '$.creates') WHERE run = ?1", [run.0]).map(drop)
     }
 
     /// The words that the run's plan was made from, without reading its steps.

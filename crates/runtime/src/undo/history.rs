@@ -55,8 +55,34 @@ pub(super) enum Finding {
     ChangedSince,
 }
 
+/// Whether the run moved the file away after something else had changed it, which the path itself no longer shows.
+fn is_carried_off(changes: &[Change]) -> bool {
+    // A change is on record before it is made, so the path may be as before it or as after.
+    let (mut possible, mut is_broken) = (Vec::<State>::new(), false);
+    for change in changes {
+        let file_of = |bytes| State::File { bytes, digest: None, mode: None };
+        let (before, after) = match change {
+            Change::Replaced { before, after, .. } => (before.clone(), after.clone()),
+            Change::Appended { offset, bytes, .. } => (file_of(*offset), file_of(offset + bytes)),
+        };
+        let fits = |state: &State| match state.digest().zip(before.digest()) {
+            None if length(state).is_some() => length(state) == length(&before),
+            _ => state.is_like(&before),
+        };
+        is_broken |= !possible.is_empty() && !possible.iter().any(fits);
+        if is_broken && matches!(change, Change::Replaced { moved_to: Some(_), .. }) {
+            return true;
+        }
+        possible = vec![before, after];
+    }
+    false
+}
+
 /// `changes` are the path's own, oldest first, and `folder` is the run's.
 pub(super) fn follow(path: &Path, changes: &[Change], folder: &Path, sources: &mut Sources) -> io::Result<Finding> {
+    if is_carried_off(changes) {
+        return Ok(Finding::ChangedSince);
+    }
     let mut version = Version { state: State::glance(path)?, source: Some(path.to_owned()) };
     let is_first = |version: &mut Version, sources: &mut Sources| match changes.first() {
         Some(Change::Replaced { before, .. }) => version.is(before, sources),
@@ -68,17 +94,18 @@ pub(super) fn follow(path: &Path, changes: &[Change], folder: &Path, sources: &m
     // A length alone says that nothing has changed only where nothing but appends has been.
     let is_telling = matches!(changes.first(), Some(Change::Replaced { .. }))
         || changes.iter().all(|change| matches!(change, Change::Appended { .. }));
-    if is_telling && is_first(&mut version, sources)? {
+    let (is_as_it_was, now) = (is_telling && is_first(&mut version, sources)?, version.state.clone());
+    // Even then the way back may pass a content that was moved here from another path.
+    changes.iter().rev().try_for_each(|change| version.step_back(change, folder, sources))?;
+    if is_as_it_was {
         return Ok(match changes.first() {
             // The folder was removed and has been made again, which leaves its mode to put back.
-            Some(Change::Replaced { before: before @ State::Folder { .. }, .. }) if *before != version.state => {
+            Some(Change::Replaced { before: before @ State::Folder { .. }, .. }) if *before != now => {
                 Finding::Was(Version { state: before.clone(), source: None })
             }
             _ => Finding::AsItWas,
         });
     }
-    let now = version.state.clone();
-    changes.iter().rev().try_for_each(|change| version.step_back(change, folder, sources))?;
     Ok(match is_first(&mut version, sources)? {
         false => Finding::ChangedSince,
         true if version.source.as_deref() == Some(path) && length(&version.state) == length(&now) => Finding::AsItWas,

@@ -18,6 +18,7 @@ use crate::secrets::Secrets;
 use crate::{files, system};
 
 const LOG: &str = "journal.jsonl";
+const APPENDED: &str = "/appended";
 /// A larger file is not searched for secrets.
 const SEARCHED_BYTES: u64 = 1 << 20;
 
@@ -25,7 +26,7 @@ const SEARCHED_BYTES: u64 = 1 << 20;
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(super) enum Change {
-    Replaced { path: OsString, before: State, after: State, copy: Option<OsString> },
+    Replaced { path: OsString, before: State, after: State, copy: Option<OsString>, moved_to: Option<OsString> },
     Appended { path: OsString, offset: u64, bytes: u64, digest: String },
 }
 
@@ -64,7 +65,7 @@ pub struct Journal {
     secrets: Secrets,
     /// Where the copies of files with secrets go.
     private: PathBuf,
-    /// What has come to the run's folder inside a removed tree, and has its copy in the private one.
+    /// What has come to the run's folder inside a removed tree, and has a copy of its own.
     strays: Mutex<Vec<PathBuf>>,
 }
 
@@ -135,6 +136,13 @@ fn tree(root: &Path) -> io::Result<Vec<(PathBuf, State)>> {
     Ok(all)
 }
 
+/// An empty file which says that the run has done something to a path.
+fn mark_of(folder: &Path, path: &Path, what: &str) -> PathBuf {
+    folder
+        .join(COPIES)
+        .join(format!("mark-{}", sha256(&[path.as_os_str().as_encoded_bytes(), what.as_bytes()].concat())))
+}
+
 /// Unlike `join`, this adds no slash for an empty way.
 fn below(root: &Path, inner: &Path) -> PathBuf {
     root.components().chain(inner.components()).collect()
@@ -146,11 +154,13 @@ impl Entry<'_> {
     }
 
     fn note(&mut self, path: &Path, before: State, after: State, copy: Option<PathBuf>) {
-        self.changes.push(Change::Replaced { path: self.name(path), before, after, copy: copy.map(Into::into) });
-    }
-
-    fn next_copy(&self) -> PathBuf {
-        Path::new(COPIES).join(format!("{}-{}", self.journal.call, self.changes.len()))
+        self.changes.push(Change::Replaced {
+            path: self.name(path),
+            before,
+            after,
+            copy: copy.map(Into::into),
+            moved_to: None,
+        });
     }
 
     /// The run's folder, once it exists.
@@ -167,21 +177,25 @@ impl Entry<'_> {
         }
     }
 
-    /// The state folder gets shared and archived, so a file with a secret is copied to a place outside it.
-    fn copy_if_secret(&self, path: &Path, state: &State) -> io::Result<Option<PathBuf>> {
-        let Journal { secrets, private, call, .. } = self.journal;
-        let holds_secret = || {
-            let text = String::from_utf8_lossy(&fs::read(path)?).into_owned();
-            Ok::<_, io::Error>(secrets.hide(&text) != text)
-        };
-        if !matches!(state, State::File { bytes: ..=SEARCHED_BYTES, .. }) || !holds_secret()? {
-            return Ok(None);
+    fn holds_secret(&self, path: &Path, state: &State) -> io::Result<bool> {
+        if !matches!(state, State::File { bytes: ..=SEARCHED_BYTES, .. }) {
+            return Ok(false);
         }
-        let copy = private.join(format!("{call}-{}", self.changes.len()));
-        process::create_private_folder(private)?;
-        files::copy_tree(path, &copy, &|| false)?;
-        files::sync_folder_of(&copy);
-        Ok(Some(copy))
+        let text = String::from_utf8_lossy(&fs::read(path)?).into_owned();
+        Ok(self.journal.secrets.hide(&text) != text)
+    }
+
+    /// The state folder gets shared and archived, so a file with a secret is copied to a place outside it.
+    fn keep_copy(&self, folder: &Path, path: &Path, state: &State) -> io::Result<PathBuf> {
+        let (Journal { private, call, .. }, number) = (self.journal, self.changes.len());
+        let mut copy = Path::new(COPIES).join(format!("{call}-{number}-file"));
+        if self.holds_secret(path, state)? {
+            process::create_private_folder(private)?;
+            copy = private.join(format!("{call}-{number}"));
+        }
+        files::copy_tree(path, &folder.join(&copy), &|| false)?;
+        files::sync_folder_of(&folder.join(&copy));
+        Ok(copy)
     }
 
     /// The file gets this content, or with none is removed.
@@ -191,34 +205,31 @@ impl Entry<'_> {
         let before = State::of(path)?;
         let after = content.map_or(State::Absent, |content| before.holding(content));
         // Only the first of a file's versions is ever put back, so one that the run itself wrote is not copied.
-        let mark = |state: &State| {
-            let name = [path.as_os_str().as_encoded_bytes(), state.digest()?.as_bytes()].concat();
-            Some(folder.join(COPIES).join(format!("wrote-{}", sha256(&name))))
-        };
-        let mut copy = None;
-        if mark(&before).is_some_and(|mark| !mark.exists()) {
-            copy = self.copy_if_secret(path, &before)?;
-            if copy.is_none() {
-                files::copy_tree(path, &folder.join(copy.insert(self.next_copy())), &|| false)?;
-            }
-        }
+        let mark = |state: &State| Some(mark_of(&folder, path, state.digest()?));
+        let is_needed = mark(&before).is_some_and(|mark| !mark.exists());
+        let copy = is_needed.then(|| self.keep_copy(&folder, path, &before)).transpose()?;
         mark(&after).map(File::create).transpose()?;
         self.note(path, before, after, copy);
         Ok(())
     }
 
-    pub fn append(&mut self, path: &Path, offset: u64, addition: &[u8]) {
+    pub fn append(&mut self, path: &Path, offset: u64, addition: &[u8]) -> io::Result<()> {
         let (bytes, digest) = (addition.len() as u64, sha256(addition));
         self.changes.push(Change::Appended { path: self.name(path), offset, bytes, digest });
+        self.folder()?.map_or(Ok(()), |folder| File::create(mark_of(&folder, path, APPENDED)).map(drop))
     }
 
     /// Whatever is at `path` is removed. Gives the place to which it must go for that.
     pub fn discard(&mut self, path: &Path) -> io::Result<Option<PathBuf>> {
         let Some(folder) = self.folder()?.filter(|_| path.symlink_metadata().is_ok()) else { return Ok(None) };
-        let copy = self.next_copy();
+        let copy = Path::new(COPIES).join(format!("{}-{}", self.journal.call, self.changes.len()));
         for (inner, state) in tree(path)? {
             let (path, moved) = (below(path, &inner), below(&copy, &inner));
-            let private = self.copy_if_secret(&path, &state)?;
+            // A file with another name could still be changed through that.
+            let is_linked = state.digest().is_some() && process::inode::has_other_names(&path.metadata()?);
+            let private = (is_linked || self.holds_secret(&path, &state)?)
+                .then(|| self.keep_copy(&folder, &path, &state))
+                .transpose()?;
             system::locked(&self.journal.strays).extend(private.is_some().then(|| folder.join(&moved)));
             self.note(&path, state, State::Absent, private.or(Some(moved)));
         }
@@ -226,15 +237,18 @@ impl Entry<'_> {
     }
 
     fn transfer(&mut self, from: &Path, to: &Path, is_move: bool) -> io::Result<()> {
-        if self.journal.folder.is_none() {
-            return Ok(());
-        }
+        let Some(folder) = self.folder()? else { return Ok(()) };
         self.make_folders(to.parent().unwrap_or(to));
         for (inner, state) in tree(from)? {
+            let (from, to) = (below(from, &inner), below(to, &inner));
             if is_move {
-                self.note(&below(from, &inner), state.clone(), State::Absent, None);
+                // An append is taken back by cutting the file, which must then be to hand under its old name.
+                let is_needed = state.digest().is_some() && mark_of(&folder, &from, APPENDED).exists();
+                let copy = is_needed.then(|| self.keep_copy(&folder, &from, &state)).transpose()?.map(Into::into);
+                let (path, before, moved_to) = (self.name(&from), state.clone(), Some(self.name(&to)));
+                self.changes.push(Change::Replaced { path, before, after: State::Absent, copy, moved_to });
             }
-            self.note(&below(to, &inner), State::Absent, state, None);
+            self.note(&to, State::Absent, state, None);
         }
         Ok(())
     }
@@ -243,7 +257,7 @@ impl Entry<'_> {
         self.transfer(from, to, false)
     }
 
-    /// No copy is kept, since the content lives on at `to`.
+    /// As a rule no copy is kept, since the content lives on at `to`.
     pub fn rename(&mut self, from: &Path, to: &Path) -> io::Result<()> {
         self.transfer(from, to, true)
     }

@@ -77,7 +77,7 @@ impl Restoring {
             }
         }
         restoring.find_contents(&sources);
-        restoring.keep_last_copies(&histories, &sources);
+        restoring.keep_moved(&histories, project.root());
         restoring.keep_folders_in_use();
         Ok(restoring)
     }
@@ -103,15 +103,16 @@ impl Restoring {
     }
 
     /// A file that was moved stays where it is, if it cannot go back.
-    fn keep_last_copies(&mut self, histories: &BTreeMap<PathBuf, Vec<Change>>, sources: &Sources) {
-        let mut open: Vec<PathBuf> = self.kept.keys().cloned().collect();
-        while let Some(kept) = open.pop() {
-            let Some(Change::Replaced { before, copy: None, .. }) = histories[&kept].first() else { continue };
-            for holder in before.digest().and_then(|digest| sources.get(digest)).into_iter().flatten() {
-                if self.back.contains_key(holder) {
-                    self.keep(holder, "the place that it was moved from is taken");
-                    open.push(holder.clone());
+    fn keep_moved(&mut self, histories: &BTreeMap<PathBuf, Vec<Change>>, root: &Path) {
+        let (mut open, mut seen): (Vec<PathBuf>, _) = (self.kept.keys().cloned().collect(), HashSet::new());
+        while let Some(path) = open.pop() {
+            for change in histories.get(&path).into_iter().flatten() {
+                let Change::Replaced { moved_to: Some(to), .. } = change else { continue };
+                let to = root.join(to);
+                if self.back.contains_key(&to) {
+                    self.keep(&to, "what was moved here cannot go back");
                 }
+                open.extend(seen.insert(to.clone()).then_some(to));
             }
         }
     }

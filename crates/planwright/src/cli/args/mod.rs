@@ -105,7 +105,7 @@ Examples:
     Show(ShowArgs),
     /// Go on with a run that was interrupted; finished steps are not repeated
     Resume(ResumeArgs),
-    /// Call again what failed, and never what succeeded
+    /// Call again only what failed, with any corrections
     #[command(after_help = "\
 Examples:
   planwright retry r-4k2m9x7b

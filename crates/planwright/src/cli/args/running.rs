@@ -77,9 +77,9 @@ pub struct RetryArgs {
     /// Correct one of the plan's inputs (repeatable)
     #[arg(long, value_name = "NAME=VALUE", value_parser = name_and_value)]
     pub input: Vec<(String, String)>,
-    /// Read again what the failed steps took, and make only the calls that have not succeeded yet
-    #[arg(long)]
-    pub reread: bool,
+    /// Read again what the failed steps took, or run this step again for it, and make only the calls that are left
+    #[arg(long, value_name = "ID", num_args = 0..=1, require_equals = true, default_missing_value = "")]
+    pub reread: Vec<String>,
     /// Run this step and all that follows it again, repeating their effects (repeatable)
     #[arg(long, value_name = "ID")]
     pub from: Vec<String>,

@@ -78,7 +78,7 @@ pub async fn drive(
                 continue;
             }
         }
-        let report = service.report(run)?;
+        let report = service.with_stakes(service.report(run)?);
         progress.follow(&report.draft);
         if driving.interrupt.is_requested() && !report.line.status.has_ended() {
             print(context, service, run, report, Some(&progress))?;
@@ -164,7 +164,7 @@ fn ask_about_rows(terminal: &Terminal, rows: usize) -> Option<Choice> {
 }
 
 pub fn finish(context: &Context, service: &Service, run: &RunSummary) -> Result<Exit, Error> {
-    print(context, service, run, service.report(run)?, None)
+    print(context, service, run, service.with_stakes(service.report(run)?), None)
 }
 
 fn print(

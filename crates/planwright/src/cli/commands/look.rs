@@ -23,7 +23,10 @@ pub fn show(context: &Context, args: &ShowArgs) -> Result<Exit, Error> {
     let (service, terminal) = (context.service_without_settings()?, &context.terminal);
     service.refuse_overdue()?;
     let run = service.find_run(&args.run)?;
-    let (report, is_whole) = (service.report(&run)?, args.step.is_none() || terminal.json);
+    let (report, is_whole) = (
+        service.report_with(&run, |id| args.step.as_ref().is_none_or(|step| step == id))?,
+        args.step.is_none() || terminal.json,
+    );
     let has_output = |id: &String| report.steps.iter().any(|step| step.id == *id && step.result.output.is_some());
     // Printing one output needs no arguments worked out.
     let report = if is_whole || !args.step.iter().all(has_output) {
@@ -32,6 +35,7 @@ pub fn show(context: &Context, args: &ShowArgs) -> Result<Exit, Error> {
         report
     };
     let Some(id) = &args.step else {
+        let report = service.with_stakes(report);
         terminal.result(&report, || {
             let plan = view::run::plan_to_approve(&report, terminal.width());
             let inputs = if plan.is_empty() { view::plan::inputs(&report.inputs) } else { String::new() };

@@ -29,10 +29,10 @@ async fn take_up(context: &Context, service: &Service, run: &RunSummary, args: R
         file.show_warnings(context, checked.warnings());
         plan = Some(checked);
     }
-    let RetryArgs { step: steps, set, from, reread: rereads, input: inputs, drive: driving, .. } = args;
+    let RetryArgs { step: steps, set, from, reread, input: inputs, drive: driving, .. } = args;
     let request =
-        service.ask_retry(run, Retrying { steps, set, from, rereads, plan, inputs, unattended: driving.yes }).await?;
-    let report = service.report(run)?;
+        service.ask_retry(run, Retrying { steps, set, from, reread, plan, inputs, unattended: driving.yes }).await?;
+    let report = service.with_stakes(service.report(run)?);
     if !driving.yes && !terminal.can_ask() {
         return finish(context, service, run);
     }

@@ -34,7 +34,7 @@ pub fn ask_question(
 
 /// The plan, and what it would do to the files as they are.
 pub fn to_approve(context: &Context, service: &Service, Submission { plan, inputs, .. }: &Submission) -> String {
-    let stakes = service.stakes(plan.steps().iter().map(|step| (step, &**plan.tool(step))), inputs);
+    let stakes = service.stakes(plan, inputs);
     view::plan::checked(plan, inputs, context.terminal.width()) + &view::stakes::of_steps(&stakes)
 }
 

@@ -159,7 +159,7 @@ pub async fn resume(context: &Context, args: &ResumeArgs) -> Result<Exit, Error>
         service.close().await;
         revised?;
     }
-    let report = service.report(&run)?;
+    let report = service.with_stakes(service.report(&run)?);
     if let (Some(Request::Plan { id, .. }), false) = (report.approvals.first(), context.terminal.json) {
         context.terminal.show(&view::run::plan_to_approve(&report, context.terminal.width()));
         // The answer is about the request that was shown, whatever the run has come to meanwhile.

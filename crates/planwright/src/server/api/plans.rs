@@ -16,6 +16,7 @@ use crate::error::Error;
 use crate::server::App;
 use crate::server::failure::Body;
 use crate::server::layout::Direction;
+use crate::server::tokens::Role;
 use crate::server::view::PlanView;
 use crate::service::{Edit, Planning, Proposal, Service};
 
@@ -178,14 +179,19 @@ struct Viewing {
 
 /// Describe a plan for a person
 #[utoipa::path(post, path = "/api/v1/plans/view", request_body = Viewing, responses((status = 200, description = "The view", body = PlanView)))]
-async fn view_plan(State(app): State<App>, Body(body): Body<Viewing>) -> Result<Json<PlanView>, Error> {
+async fn view_plan(
+    State(app): State<App>,
+    axum::Extension(role): axum::Extension<Role>,
+    Body(body): Body<Viewing>,
+) -> Result<Json<PlanView>, Error> {
     app.thinking(async move |keeper| {
         let plan = keeper.service.check(plan::read(&body.plan)).await?;
         let mut view = PlanView::of(plan.draft(), |step| Some(plan.tool(step)), body.direction);
         view.digest = Some(keeper.service.digest(&plan));
         // Inputs are filled in after the plan is drawn, so what they decide is not known here.
-        view.stakes =
-            keeper.service.stakes(plan.steps().iter().map(|step| (step, &**plan.tool(step))), &Default::default());
+        if role == Role::Approver {
+            view.stakes = keeper.service.stakes(&plan, &Default::default());
+        }
         view.warnings.extend(plan.warnings().iter().map(|warning| format!("{}; {}", warning.message, warning.help)));
         Ok(Json(view))
     })

@@ -24,7 +24,8 @@ use crate::server::tokens::Role;
 use crate::server::view::PlanView;
 use crate::server::{APPROVER, App, keys};
 use crate::service::{
-    Excerpt, InboxItem, Part, Reply, Request, RunBrief, RunLine, RunReport, Submission, drawn_digest, run_statuses,
+    Excerpt, InboxItem, Part, Reply, Request, RunBrief, RunLine, RunReport, Service, Submission, drawn_digest,
+    run_statuses,
 };
 
 const PREVIEW_CHARS: usize = 2000;
@@ -145,20 +146,35 @@ async fn inbox(State(app): State<App>, Query(paging): Query<Paging>) -> Result<J
     Ok(Json(Runs { runs: page.items, next: page.next }))
 }
 
+fn shown_to(role: Role, service: &Service, report: RunReport) -> RunReport {
+    if role == Role::Approver { service.with_stakes(report) } else { report }
+}
+
 /// Show a run, with its outputs and each call's arguments
 #[utoipa::path(get, path = "/api/v1/runs/{id}", responses((status = 200, description = "The run", body = RunReport)))]
-async fn show(State(app): State<App>, Path(id): Path<String>) -> Result<Json<RunReport>, Error> {
-    app.blocking(move |keeper| keeper.service.whole_report(&keeper.service.find_run(&id)?).map(Json)).await
+async fn show(
+    State(app): State<App>,
+    Extension(role): Extension<Role>,
+    Path(id): Path<String>,
+) -> Result<Json<RunReport>, Error> {
+    app.blocking(move |keeper| {
+        Ok(Json(shown_to(role, &keeper.service, keeper.service.whole_report(&keeper.service.find_run(&id)?)?)))
+    })
+    .await
 }
 
 /// Show a run, with only the start of each output
 #[utoipa::path(get, path = "/api/v1/runs/{id}/brief", responses((status = 200, description = "The run", body = RunBrief)))]
-async fn brief(State(app): State<App>, Path(id): Path<String>) -> Result<Json<RunBrief>, Error> {
+async fn brief(
+    State(app): State<App>,
+    Extension(role): Extension<Role>,
+    Path(id): Path<String>,
+) -> Result<Json<RunBrief>, Error> {
     app.blocking(move |keeper| {
         let run = keeper.service.find_run(&id)?;
         Ok(Json(RunBrief {
             stalled: keeper.why_stalled(&run),
-            ..RunBrief::of(keeper.service.report(&run)?, |_| PREVIEW_CHARS)
+            ..RunBrief::of(shown_to(role, &keeper.service, keeper.service.report(&run)?), |_| PREVIEW_CHARS)
         }))
     })
     .await
@@ -175,12 +191,13 @@ struct Drawing {
 #[utoipa::path(get, path = "/api/v1/runs/{id}/view", params(Drawing), responses((status = 200, description = "The view", body = PlanView)))]
 async fn view_run(
     State(app): State<App>,
+    Extension(role): Extension<Role>,
     Path(id): Path<String>,
     Query(drawing): Query<Drawing>,
 ) -> Result<Json<PlanView>, Error> {
     app.blocking(move |keeper| {
         let run = keeper.service.find_run(&id)?;
-        let report = keeper.service.report(&run)?;
+        let report = shown_to(role, &keeper.service, keeper.service.report(&run)?);
         let mut view = PlanView::of(&report.draft, |step| report.tools.get(&step.tool), drawing.direction);
         for request in report.approvals {
             if let Request::Plan { digest, inputs, plan, stakes, .. } = request {

@@ -160,7 +160,7 @@ fn blank(value: &mut Value) {
     match value {
         Value::Array(items) => items.iter_mut().for_each(blank),
         Value::Object(fields) => {
-            fields.retain(|name, _| name != "started_at" && name != "duration_ms");
+            fields.retain(|name, _| !["started_at", "duration_ms", "earlier_errors"].contains(&name.as_str()));
             fields.values_mut().for_each(blank);
         }
         _ => {}

@@ -1,4 +1,4 @@
-//! `append_file`. It adds to the file itself, which other programs may have open, and reads only its two ends.
+//! `append_file`. It adds to the file itself, which other programs may have open.
 
 use std::fs::{self, File};
 use std::io::{self, Read, Seek, SeekFrom, Write};
@@ -17,8 +17,6 @@ use crate::files::{self, cause};
 use crate::undo::digest_of_part;
 
 const END_BYTES: u64 = 4 << 10;
-/// How much is searched for the file's encoding, which only text that is not ASCII must know.
-const ENCODING_BYTES: u64 = 1 << 20;
 
 /// What an append adds, and where.
 #[derive(Clone, Serialize, Deserialize)]
@@ -41,15 +39,26 @@ fn part(path: &Path, from: u64, most: u64) -> io::Result<Vec<u8>> {
     file.take(most).read_to_end(&mut bytes).map(|_| bytes)
 }
 
-/// The file's length, its start up to a place where no character is cut, and its end.
-fn ends(project: &Project, path: &Path, most: u64) -> io::Result<(u64, Vec<u8>, Vec<u8>)> {
+/// A part of the file, up to a place where no character is cut.
+fn whole_characters(path: &Path, from: u64) -> io::Result<Vec<u8>> {
+    let mut bytes = part(path, from, END_BYTES)?;
+    if bytes.len() as u64 == END_BYTES {
+        bytes.truncate(bytes.iter().rposition(u8::is_ascii).map_or(0, |last| last + 1));
+    }
+    Ok(bytes)
+}
+
+/// The file's length, its start and its end. With `shows_encoding`, the start is followed by the first text that is not ASCII.
+fn ends(project: &Project, path: &Path, shows_encoding: bool) -> io::Result<(u64, Vec<u8>, Vec<u8>)> {
     if let Some(whole) = project.rehearsed.get(path) {
         return Ok((whole.len() as u64, whole.clone(), whole.clone()));
     }
     let Ok(length) = path.metadata().map(|about| about.len()) else { return Ok(Default::default()) };
-    let mut start = part(path, 0, most)?;
-    if length > most {
-        start.truncate(start.iter().rposition(u8::is_ascii).map_or(0, |last| last + 1));
+    let mut start = whole_characters(path, 0)?;
+    if shows_encoding && start.is_ascii() {
+        let first =
+            io::BufReader::new(File::open(path)?).bytes().position(|byte| !byte.is_ok_and(|byte| byte.is_ascii()));
+        start.extend(first.map(|first| whole_characters(path, first as u64)).transpose()?.unwrap_or_default());
     }
     Ok((length, start, part(path, length.saturating_sub(END_BYTES), END_BYTES)?))
 }
@@ -58,9 +67,8 @@ impl Append {
     pub fn of(project: &Project, args: Content) -> Result<Self, String> {
         let (path, given) = (args.target(project)?, &args.path);
         refuse_read_only(&path, given)?;
-        let (offset, start, end) =
-            ends(project, &path, if args.content.is_ascii() { END_BYTES } else { ENCODING_BYTES })
-                .map_err(|error| format!("cannot read `{given}`: {}", cause(&error)))?;
+        let (offset, start, end) = ends(project, &path, !args.content.is_ascii())
+            .map_err(|error| format!("cannot read `{given}`: {}", cause(&error)))?;
         let Decoded { text, form, .. } = encoding::decode(&start);
         if encoding::is_binary(&text) {
             return Err(format!("`{given}` is not text, so nothing can be added to it"));
@@ -88,7 +96,7 @@ impl Append {
             if is_new {
                 entry.write(&self.path, Some(&[]))?;
             }
-            entry.append(&self.path, self.tail.offset, &self.addition);
+            entry.append(&self.path, self.tail.offset, &self.addition)?;
             entry.begin()?;
             self.path.parent().map_or(Ok(()), fs::create_dir_all)?;
             File::options().create(true).append(true).open(&self.path)

@@ -37,6 +37,7 @@ use serde_json::{Map, Value};
 
 use super::{BUILTIN, Surroundings, definitions};
 use crate::call::{CallContext, CallError, CallResult, Caller};
+use crate::room;
 use crate::secrets::Secrets;
 use crate::undo::Journal;
 pub use alone::Alone;
@@ -142,7 +143,11 @@ impl Caller for Builtin {
             let stop = context.stop.clone();
             self.require_project()?;
             match tool {
-                "read_file" => self.with_files(move |project| reading::read(project, typed(args)?, &stop)).await,
+                "read_file" => {
+                    // The bytes, the text and the value are all held for a moment.
+                    let _room = room::reserve(3 * reading::size(&self.project, &args), &stop).await?;
+                    self.with_files(move |project| reading::read(project, typed(args)?, &stop)).await
+                }
                 "file_info" => self.with_files(move |project| info::describe(project, typed(args)?, &stop)).await,
                 "list_files" => self.with_files(move |project| finding::list(project, typed(args)?, &stop)).await,
                 "search_files" => self.with_files(move |project| search::search(project, typed(args)?, &stop)).await,
@@ -157,7 +162,7 @@ impl Caller for Builtin {
     fn call_step<'a>(&'a self, tool: &'a str, args: Arguments, context: CallContext) -> BoxFuture<'a, CallResult> {
         match glue::find(tool) {
             Some(glue) => Box::pin(async move { glue::call(glue, args, &context.stop).await }),
-            None => Box::pin(crate::room::call_with_tree(self, tool, args, context)),
+            None => Box::pin(room::call_with_tree(self, tool, args, context)),
         }
     }
 

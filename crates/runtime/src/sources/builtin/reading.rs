@@ -59,6 +59,12 @@ fn output_of(text: String) -> Output {
     }
 }
 
+/// The most bytes that the call may read.
+pub(super) fn size(project: &Project, args: &serde_json::Value) -> usize {
+    let about = args["path"].as_str().and_then(|path| project.unresolved(path).metadata().ok());
+    about.map_or(0, |about| about.len().min(OUTPUT_BYTES as u64) as usize)
+}
+
 pub(super) fn read(project: &Project, args: Args, stop: &CancellationToken) -> CallResult {
     let (path, given) = (project.admit(&args.path)?, &args.path);
     let not_text = || format!("`{given}` is not text in a known encoding");

@@ -194,7 +194,9 @@ impl Rehearsal {
     fn diff_where_known(&mut self, write: Write) -> String {
         let files = self.files(write).unwrap_or_default();
         let is_known = |file: &&FileChange| {
-            file.old.as_ref().is_some_and(|old| old.len() <= DIFFED_BYTES) && !self.is_touched(&file.path)
+            file.old.as_ref().is_some_and(|old| old.len() <= DIFFED_BYTES)
+                && !self.is_touched(&file.path)
+                && !super::keys::holds_keys(&file.name)
         };
         self.unified(files.iter().filter(is_known))
     }
