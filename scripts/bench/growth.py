@@ -40,7 +40,8 @@ def appends(count: int) -> Cost:
         before = os.times()
         _, megabytes = measure("run", "--plan", plan, "--yes", "--json", times=1)
         after = os.times()
-        costs.append((after.children_user + after.children_system - before.children_user - before.children_system, megabytes))
+        seconds = after.children_user + after.children_system - before.children_user - before.children_system
+        costs.append((seconds, megabytes))
     return sorted(costs)[1]
 
 

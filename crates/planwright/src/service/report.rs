@@ -2,7 +2,6 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use planwright_core::approval::{Review, Row, StepCalls};
 use planwright_core::check::Inputs;
 use planwright_core::limits::REPORT_BYTES;
 use planwright_core::output::{Output, Skipped};
@@ -13,7 +12,7 @@ use planwright_core::tool::Tool;
 use planwright_models::chat::Usage;
 use planwright_runtime::remote::Heading;
 use planwright_runtime::sources::{coding, visual};
-use planwright_runtime::store::{Again, Consent, Previewed, Revision, RunFilter, RunKey, RunSummary, Store, Subject};
+use planwright_runtime::store::{RunFilter, RunKey, RunSummary, Store, Subject};
 use planwright_runtime::undo;
 use serde::{Serialize, Serializer};
 use serde_json::Value;
@@ -21,7 +20,7 @@ use utoipa::ToSchema;
 use utoipa::openapi::{ObjectBuilder, Type};
 
 use super::calls::EarlierCall;
-use super::{Service, StepStake};
+use super::{Request, Service};
 use crate::error::{Error, Kind};
 
 pub struct Page<T> {
@@ -153,55 +152,6 @@ pub struct Outcome {
     pub duration_ms: Option<Millis>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub started_at: Option<String>,
-}
-
-#[derive(Serialize, ToSchema)]
-#[serde(tag = "kind", rename_all = "snake_case")]
-pub enum Request {
-    Plan {
-        id: String,
-        digest: String,
-        #[schema(value_type = Object)]
-        plan: Box<Draft>,
-        #[schema(value_type = Object)]
-        inputs: Inputs,
-        changes: Vec<String>,
-        #[serde(skip_serializing_if = "Option::is_none")]
-        #[schema(value_type = Option<Object>)]
-        revision: Option<Revision>,
-        /// After a preview: the steps that would write.
-        #[serde(skip_serializing_if = "Vec::is_empty")]
-        #[schema(value_type = Vec<Object>)]
-        preview: Vec<Previewed>,
-        /// For a retry: each step that it bears on, with `fate`, `repeats` and `lines` for a person.
-        #[serde(skip_serializing_if = "Option::is_none")]
-        #[schema(value_type = Option<Vec<Object>>)]
-        retry: Option<Vec<Again>>,
-        /// What steps do to files, as those now are: each has `step`, `effects` and perhaps `diff`.
-        #[serde(skip_serializing_if = "Vec::is_empty")]
-        #[schema(value_type = Vec<Object>)]
-        stakes: Vec<StepStake>,
-    },
-    /// The real calls of all the steps that were ready together. `step`, `tool` and `reason` are the first one's.
-    Step {
-        id: String,
-        step: String,
-        tool: String,
-        reason: String,
-        /// The arguments of each row's call.
-        calls: Vec<Value>,
-        /// Each has `row`, `step`, `element`, `tool`, `reason`, `changes`, and `record` if one is known.
-        #[schema(value_type = Vec<Object>)]
-        rows: Vec<Row>,
-    },
-}
-
-impl Request {
-    fn of_review(id: String, review: Review) -> Self {
-        let calls = review.steps().flat_map(|step| &step.calls).filter(|args| !args.is_null()).cloned().collect();
-        let (rows, StepCalls { step, tool, reason, .. }) = (review.rows(), review.first);
-        Self::Step { id, step, tool, reason, calls, rows }
-    }
 }
 
 fn timestamp<S: Serializer>(at: &Millis, serializer: S) -> Result<S::Ok, S::Error> {
@@ -387,36 +337,7 @@ impl Service {
                 }
             }
             steps.reverse();
-            let request = |Consent { id, subject, .. }| match subject {
-                Subject::Plan { basis, inputs, changes, revision, preview } => Request::Plan {
-                    id,
-                    digest: basis.digest(),
-                    plan: Box::new(draft.clone()),
-                    inputs,
-                    changes,
-                    revision,
-                    preview,
-                    retry: None,
-                    stakes: Vec::new(),
-                },
-                Subject::Retry(asked) => Request::Plan {
-                    id,
-                    digest: asked.basis.digest(),
-                    plan: Box::new(draft.clone()),
-                    inputs: asked.inputs,
-                    changes: asked.changes,
-                    revision: None,
-                    preview: Vec::new(),
-                    retry: Some(asked.steps),
-                    stakes: Vec::new(),
-                },
-                Subject::Step(review) => Request::of_review(id, review),
-                Subject::Call { tool, reason, args, .. } => {
-                    let first = StepCalls { tool, reason, calls: vec![args], ..StepCalls::default() };
-                    Request::of_review(id, Review { first, others: Vec::new() })
-                }
-            };
-            let approvals = pending.into_iter().map(request).collect();
+            let approvals = pending.into_iter().map(|consent| Request::of(consent, &draft)).collect();
             let undone = undo::is_undone(&self.state_folder(), &run.id);
             let can_go_on = machine.status() == RunStatus::Failed && !undone && !self.is_on_temporal();
             Ok(RunReport {

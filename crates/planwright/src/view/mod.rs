@@ -5,6 +5,7 @@ pub mod calls;
 pub mod coding;
 pub mod diagnostics;
 pub mod diagram;
+mod next;
 pub mod plan;
 pub mod review;
 pub mod roster;

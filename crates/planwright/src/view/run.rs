@@ -1,16 +1,14 @@
-//! A run: how each step fared, its answer, and what a person can do next.
+//! A run: how each step fared, its answer, and what it asks a person to approve.
 
 use console::style;
-use planwright_core::approval::upstream_of;
 use planwright_core::plan::{Draft, Step};
 use planwright_core::retry::Fate;
 use planwright_core::run::{Millis, RunStatus, StepStatus};
 use planwright_core::text::{clip, count};
-use planwright_core::tool::Effect;
 use planwright_runtime::store::{Again, Previewed};
 use serde_json::Value;
 
-use super::{answer, calls, column_width, pad, plan, review, safe, stakes, table, value};
+use super::{answer, calls, column_width, next, pad, plan, safe, stakes, table, value};
 use crate::service::{Confirmation, Outcome, Request, RunLine, RunReport, StepReport};
 
 pub struct Columns {
@@ -193,100 +191,6 @@ pub fn report(report: &RunReport, is_shown: impl Fn(&StepReport) -> bool) -> Str
         .usage
         .iter()
         .for_each(|usage| text += &format!("{}\n", style(format!("Its use of the model: {usage}.")).dim()));
-    let (answer, moves) = (answer::of_run(report), next_moves(report));
+    let (answer, moves) = (answer::of_run(report), next::moves(report));
     text + &answer + if answer.is_empty() || moves.is_empty() { "" } else { "\n" } + &moves
-}
-
-fn program(report: &RunReport) -> String {
-    report
-        .temporal
-        .as_ref()
-        .map_or("planwright".to_owned(), |address| format!("planwright --temporal {}", safe::word(address)))
-}
-
-/// The ways on from a failure, the plainest last.
-fn after_failure(report: &RunReport) -> String {
-    let Some(retry) = &report.next else {
-        return format!("To see each call: {} show {}\n", program(report), report.line.run);
-    };
-    let steps = || report.draft.steps.iter().zip(&report.steps);
-    let failed = steps().find(|(step, report)| report.result.status == StepStatus::Failed && !step.optional);
-    let Some((step, failed)) = failed else { return format!("  {retry}\n") };
-    let element = failed.elements.iter().position(|element| element.status == StepStatus::Failed);
-    let call = element.map_or(step.id.clone(), |element| format!("{}[{element}]", step.id));
-    let reads = |source: &&Step| {
-        report.tools.get(&source.tool).is_some_and(|tool| tool.effect() == Effect::Reads && !tool.reshapes())
-    };
-    let has_read = step.takes_outputs() && upstream_of(step, |id| report.draft.step(id)).iter().any(reads);
-    let mut ways =
-        vec![[format!("--set {}", safe::word(&format!("{call}.ARGUMENT=VALUE"))), "corrects a value".to_owned()]];
-    ways.extend(has_read.then(|| ["--reread".to_owned(), "reads again, once you have mended the data".to_owned()]));
-    let rows = ways.into_iter().map(|[flags, does]| vec![format!("  {retry} {flags}"), style(does).dim().to_string()]);
-    format!("To go on without repeating what succeeded:\n{}  {retry}\n", table(&rows.collect::<Vec<_>>()))
-}
-
-fn next_moves(report: &RunReport) -> String {
-    if report.line.status == RunStatus::Failed {
-        return after_failure(report);
-    }
-    let (run, mut text) = (&report.line.run, String::new());
-    let program = program(report);
-    for request in &report.approvals {
-        text += &match request {
-            Request::Plan { id, retry, .. } => {
-                // An agent's answer, or another retry, withdraws the request, so that its id approves only what was shown.
-                let id = if retry.is_some() || report.steps.iter().any(|step| !step.questions.is_empty()) {
-                    id
-                } else {
-                    run
-                };
-                format!("  {program} approve {id}    or    {program} reject {id}\n")
-            }
-            Request::Step { id, rows, .. } => {
-                let some = format!("  {program} approve {id} --leave-out ROWS    calls all but those, such as 1,3-5\n");
-                let some = if rows.len() > 1 { some.as_str() } else { "" };
-                format!("{}  {program} approve {id}    or    {program} reject {id}\n{some}", review::rows(rows))
-            }
-        };
-    }
-    for step in report.steps.iter().filter(|_| !report.line.status.has_ended()) {
-        let (name, word) = (style(safe::line(&step.id)).bold(), safe::word(&step.id));
-        for question in &step.questions {
-            let which = if step.questions.len() > 1 {
-                format!(" --arg {}", safe::word(question.name()))
-            } else {
-                String::new()
-            };
-            text += &format!(
-                "{name} asks: {}\n  {program} answer {run} {word} VALUE{which}\n",
-                safe::indented(&question.question, "  | ")
-            );
-        }
-        if step.result.status == StepStatus::InDoubt {
-            let doubtful =
-                step.elements.iter().enumerate().filter(|(_, element)| element.status == StepStatus::InDoubt);
-            let elements: Vec<String> = doubtful.map(|(at, _)| at.to_string()).collect();
-            let which = if elements.is_empty() {
-                String::new()
-            } else {
-                format!(" (elements {}; `{word}[N]` settles one alone)", elements.join(", "))
-            };
-            text += &format!(
-                "{name}{which} may or may not have had its effect. Look, then say which:\n  {program} answer {run} {word} done|retry|failed\n"
-            );
-        }
-    }
-    let is_claimable = |step: &StepReport| {
-        step.result.status == StepStatus::Waiting && step.tool == planwright_runtime::sources::coding::TASK
-    };
-    if text.is_empty() && report.steps.iter().any(is_claimable) {
-        text += &format!("  planwright code claim --run {run}\n");
-    }
-    if report.line.interrupted || (report.line.status == RunStatus::Waiting && text.is_empty()) {
-        text += &format!("  {program} resume {run}\n");
-    }
-    if report.line.status == RunStatus::Running && !report.line.interrupted && text.is_empty() {
-        text += &format!("To watch it: {program} resume {run}\nTo stop it: {program} cancel {run}\n");
-    }
-    text
 }

@@ -6,11 +6,7 @@ use std::time::Duration;
 
 use planwright_core::check::{Inputs, Plan};
 use planwright_core::policy::Policy;
-use planwright_core::retry::Spares;
-use planwright_core::run::{
-    CallId, CallState, Effect, Event, Limits, Millis, Outcome, Resolution, RunStatus, StepState,
-};
-use planwright_core::text::count;
+use planwright_core::run::{CallId, CallState, Effect, Event, Limits, Millis, Outcome, RunStatus};
 use planwright_models::chat::{Meter, Usage};
 use tokio::sync::{mpsc, oneshot};
 use tokio::task::JoinSet;
@@ -20,12 +16,13 @@ use tokio_util::sync::CancellationToken;
 use super::attempt::{Message, Report, Reporter, STOPPING_TIME, Work, sort_result};
 use super::heavy::Heavy;
 use super::journal::{Journal, refuse_overdue};
+use super::keeping::Keeping;
 use super::shapes::Watcher;
 use super::values::Values;
-use super::{Observer, Reckoning, RunError};
+use super::{Observer, RunError};
 use crate::call::{CallResult, Occasion};
 use crate::sources::{Listed, Toolbox};
-use crate::store::{MadeCall, Result, RunKey, RunLock, Store, StoreError, Subject};
+use crate::store::{Result, RunKey, RunLock, Store, Subject};
 use crate::system::{SteadyClock, now};
 
 const INBOX_INTERVAL: Duration = Duration::from_millis(50);
@@ -85,7 +82,7 @@ pub async fn drive(store: &Store, _lock: &RunLock, assignment: &Assignment<'_>) 
     let mut driver = store.transaction(|| {
         let journal = Journal::take_over(store, assignment.run)?;
         let mut driver = Driver::new(assignment, journal, sender);
-        (driver.spares, driver.retries) = (store.spare_calls(assignment.run)?, store.retries(assignment.run)?);
+        (driver.spares, driver.retries) = (Keeping(store.spare_calls(assignment.run)?), store.retries(assignment.run)?);
         driver.decide(store, vec![Event::Resumed { limits: assignment.limits.clone() }], Vec::new())?;
         Ok::<_, RunError>(driver)
     })?;
@@ -163,8 +160,7 @@ struct Driver<'a> {
     journal: Journal,
     values: Values<'a>,
     shapes: Watcher,
-    /// The finished calls that a retry has taken from their steps.
-    spares: Spares<MadeCall>,
+    spares: Keeping,
     retries: u32,
     stored_usage: Usage,
     sender: mpsc::UnboundedSender<Message>,
@@ -184,7 +180,7 @@ impl<'a> Driver<'a> {
             journal,
             values: Values::new(assignment),
             shapes: Watcher::default(),
-            spares: Spares::default(),
+            spares: Keeping::default(),
             retries: 0,
             stored_usage: assignment.meter.usage(),
             sender,
@@ -232,48 +228,8 @@ impl<'a> Driver<'a> {
         Ok(())
     }
 
-    /// A step that gets its values first gets back the calls that it need not make again.
     fn offer(&mut self, store: &Store, event: &Event) -> Result<Vec<Effect>> {
-        let (Assignment { run, plan, inputs, .. }, machine) = (self.assignment, &self.journal.machine);
-        let Event::Resolved { step: id, resolution: Resolution::Ready { elements, consent, left_out } } = event else {
-            return self.journal.offer(store, event);
-        };
-        let progress =
-            machine.progress(id).filter(|step| step.state == StepState::Resolving && !self.spares.is_empty());
-        let (Some(progress), Some(step)) = (progress, self.values.step(id)) else {
-            return self.journal.offer(store, event);
-        };
-        let (tool, mut effects) = (plan.tool(step), Vec::new());
-        if progress.calls.is_empty()
-            && let Some(kept) = Reckoning::new(store, *run, machine, plan.draft(), inputs).keep(
-                step,
-                tool,
-                *elements,
-                &mut self.spares,
-            )?
-        {
-            effects = self
-                .journal
-                .apply(store, &kept)
-                .map_err(|error| StoreError(format!("finished calls cannot be kept: {error}")))?;
-        }
-        // An element that was done and has changed since looks like a new one.
-        let is_lost = |made: &&MadeCall| {
-            let is_own = made.step == *id || self.values.step(&made.step).is_none() && made.tool == step.tool;
-            is_own && made.element.is_some() && !made.is_repeatable && made.call.state != CallState::LeftOut
-        };
-        let lost = self.spares.left().filter(is_lost).count();
-        if lost > 0 {
-            let doubt = format!(
-                "the list no longer has {} that succeeded before the retry, and these may repeat that",
-                count(lost, "call")
-            );
-            self.values.insist(store, &self.journal.machine, id, doubt)?;
-        }
-        let resolution =
-            Resolution::Ready { elements: *elements, consent: *consent || lost > 0, left_out: left_out.clone() };
-        effects.extend(self.journal.offer(store, &Event::Resolved { step: id.clone(), resolution })?);
-        Ok(effects)
+        self.spares.offer(store, &mut self.journal, &mut self.values, self.assignment, event)
     }
 
     /// Applies an event, and those that follow from it without calling a tool.

@@ -4,6 +4,7 @@ mod attempt;
 mod driver;
 mod heavy;
 mod journal;
+mod keeping;
 mod made;
 mod shapes;
 mod values;
