@@ -53,8 +53,8 @@ impl Restoring {
             for change in changes {
                 let (Change::Replaced { path, .. } | Change::Appended { path, .. }) = &change;
                 if let Change::Replaced { before: State::File { digest: Some(digest), .. }, copy, .. } = &change {
-                    let copy = copy.as_ref().map_or_else(|| Path::new(COPIES).join(digest), PathBuf::from);
-                    sources.entry(digest.clone()).or_default().push(restoring.folder.join(copy));
+                    let copies = copy.iter().map(PathBuf::from).chain([Path::new(COPIES).join(digest)]);
+                    sources.entry(digest.clone()).or_default().extend(copies.map(|copy| restoring.folder.join(copy)));
                 }
                 histories.entry(project.root().join(path)).or_default().push(change);
             }
@@ -198,7 +198,7 @@ impl Restoring {
         Ok(())
     }
 
-    /// Makes sure that no content is only in a file which is about to go. Gives the files that are simply renamed back.
+    /// Makes sure that no content is only in a file which is about to go, or at the start of a longer one. Gives the files that are simply renamed back.
     fn secure_contents(&mut self) -> io::Result<BTreeMap<PathBuf, PathBuf>> {
         let going: BTreeSet<PathBuf> = self
             .back
@@ -226,7 +226,7 @@ impl Restoring {
                 && uses[&source] == 1
             {
                 moves.insert(path.clone(), source);
-            } else if !is_copy && source != *path {
+            } else if source != *path && !(is_copy && length(&State::glance(&source)?) == Some(*bytes)) {
                 let copy = self.folder.join(COPIES).join(digest);
                 let mut secured = File::create(&copy)?;
                 io::copy(&mut File::open(&source)?.take(*bytes), &mut secured).and_then(|_| secured.sync_all())?;
@@ -245,13 +245,21 @@ fn put_back(alone: &Alone, path: &Path, first: &Version) -> io::Result<()> {
     match (&first.state, &first.source) {
         // Another program may have the file open, to add to it.
         (State::File { bytes, .. }, Some(source)) if source == path => {
-            File::options().write(true).open(path)?.set_len(*bytes)
+            File::options().write(true).open(path)?.set_len(*bytes)?
         }
         (State::File { bytes, mode, .. }, Some(source)) => {
-            alone.stage(path, File::open(source)?.take(*bytes), *mode)?.put_in_place()
+            alone.stage(path, File::open(source)?.take(*bytes), *mode)?.put_in_place()?
         }
-        (State::Link { target }, _) => inode::make_link(Path::new(target), path),
-        (State::Folder { mode: Some(mode) }, _) => inode::set_mode(path, *mode),
+        (State::Link { target }, _) => inode::make_link(Path::new(target), path)?,
+        _ => {}
+    }
+    match first.state {
+        // Only a file's owner may set its mode, even to what it is.
+        State::File { mode: Some(mode), .. } | State::Folder { mode: Some(mode) }
+            if inode::mode(&path.metadata()?) != mode =>
+        {
+            inode::set_mode(path, mode)
+        }
         _ => Ok(()),
     }
 }
