@@ -86,6 +86,17 @@ fn a_failed_check_is_retried_with_its_output_and_no_change_is_not_done() {
 }
 
 #[test]
+fn a_retry_builds_only_the_tasks_that_are_not_merged() {
+    let tasks = vec![task("a", &[]), task("b", &["a"]), task("c", &["b"])];
+    let project = scripted(tasks, "if [ $T != b ] || [ -e $LOG/mended ]; then touch $T; fi");
+    project.run(BUILD).exits(1).statuses("succeeded succeeded failed skipped skipped");
+    project.write("log/mended", "").write("log/calls", "");
+    project.on_run("retry RUN --yes --json").exits(0).statuses("succeeded succeeded succeeded succeeded succeeded");
+    assert_eq!(project.read("log/calls"), "b\nc\n");
+    assert_eq!(on_branch(&project, "git diff --name-only main BRANCH"), "a\nb\nc");
+}
+
+#[test]
 fn an_old_failure_is_not_blamed_on_a_task() {
     for (agent, is_mended) in [("rm bad", true), ("echo x >> new", false)] {
         let project = scripted(vec![task("a", &[])], agent);

@@ -156,6 +156,21 @@ browse(async ({ page, press, runIs }) => {
     assert.equal(read("late.txt"), "C-42");
   });
 
+  test("a file that is at stake is named, and a retry is shown before it runs", async () => {
+    writeFileSync("stake.txt", "precious");
+    const late = { id: "r", tool: "read_file", args: { path: "missing.txt" }, needs: ["w"] };
+    await open(`runs/${await submit([write("stake.txt", "new"), late])}`);
+    await says(/replaces stake.txt \(8 bytes\)/i);
+    await press("Approve and run");
+    await runIs("failed");
+    writeFileSync("stake.txt", "mine");
+    writeFileSync("missing.txt", "here");
+    await press("Retry");
+    await says("A retry runs r.");
+    await approve();
+    assert.equal(read("stake.txt"), "mine");
+  });
+
   test("the inbox tells what a plan does, whatever its title", async () => {
     const steps = [{ id: "a", tool: "delete_files", args: { paths: ["kept.txt"] } }];
     await send("/api/v1/runs", { plan: { request: "list the files", steps } });
