@@ -93,11 +93,12 @@ impl Data {
     }
 
     /// As [`Self::parse`] but quicker, for what `serde_json` has written.
-    pub fn parse_own(json: &str) -> serde_json::Result<Self> {
+    pub fn parse_own(mut json: String) -> serde_json::Result<Self> {
         if !json.starts_with(['[', '{']) {
-            return Self::parse(json);
+            return Self::parse(&json);
         }
-        serde_json::from_str::<serde::de::IgnoredAny>(json).map(|_| Self::written(json.trim_end().to_owned()))
+        json.truncate(json.trim_end().len());
+        serde_json::from_str::<serde::de::IgnoredAny>(&json).map(|_| Self::written(json))
     }
 
     /// `json` has the form that [`Json`] takes.

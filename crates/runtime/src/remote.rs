@@ -86,7 +86,8 @@ impl Kept {
 
     pub fn read(written: &str) -> Option<Output> {
         let mut lines = written.split('\n');
-        let output = Output::of(Data::parse_own(lines.next()?).ok()?, serde_json::from_str(lines.next()?).ok()?);
+        let output =
+            Output::of(Data::parse_own(lines.next()?.to_owned()).ok()?, serde_json::from_str(lines.next()?).ok()?);
         Some(Output { skipped: serde_json::from_str(lines.next().unwrap_or("[]")).ok()?, ..output })
     }
 

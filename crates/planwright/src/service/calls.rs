@@ -69,6 +69,11 @@ impl Service {
         }
         let (mut reckoning, steps) =
             (Reckoning::new(store, run.key, &machine, &record.draft, &record.inputs), record.draft.steps_by_id());
+        let references = record.draft.steps.iter().flat_map(|step| step.references());
+        let taken: HashSet<&str> = references.map(|(_, from)| from.step.as_str()).collect();
+        for shown in report.steps.iter().filter(|step| taken.contains(step.id.as_str())) {
+            shown.result.output.iter().for_each(|output| reckoning.share(&shown.id, output));
+        }
         for shown in report.steps.iter_mut().filter(|step| is_wanted(step.result.status)) {
             let Some((step, tool)) =
                 steps.get(shown.id.as_str()).and_then(|step| Some((step, report.tools.get(&step.tool)?)))

@@ -8,6 +8,7 @@ use planwright_core::arguments::Arguments;
 use planwright_core::basis::{digest_of, sha256};
 use planwright_core::check::Inputs;
 use planwright_core::jq;
+use planwright_core::output::Output;
 use planwright_core::plan::{Draft, Reference, Step};
 use planwright_core::prepare::{self, Obstacle};
 use planwright_core::resolve::{Resolved, omissions};
@@ -37,6 +38,11 @@ fn digest(tool: &Tool, args: &Arguments) -> String {
 impl<'a> Reckoning<'a> {
     pub fn new(store: &'a Store, run: RunKey, machine: &'a Run, draft: &'a Draft, inputs: &'a Inputs) -> Self {
         Self { store, run, machine, steps: draft.steps_by_id(), inputs, loaded: Loaded::default() }
+    }
+
+    /// Spares reading a second copy of an output that the caller holds, without its secrets.
+    pub fn share(&mut self, step: &str, output: &Output) {
+        self.loaded.add(step, output.clone());
     }
 
     /// `None` if the outputs and answers so far do not settle the calls, and an error if they do not fit the tool.

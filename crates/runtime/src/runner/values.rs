@@ -196,6 +196,10 @@ pub(super) struct Loaded {
 }
 
 impl Loaded {
+    pub fn add(&mut self, step: &str, output: Output) {
+        self.outputs.insert((None, step.to_owned()), Some(Arc::new(output)));
+    }
+
     pub fn output(
         &mut self,
         store: &Store,

@@ -48,8 +48,7 @@ impl Store {
             self.row("SELECT * FROM outputs WHERE key = ?1", [&reference.0], read)?;
         // Only now, since other runs wait for the connection while a row is read.
         let value =
-            Data::parse_own(&written).map_err(|error| FromSqlConversionFailure(3, Type::Text, Box::new(error)))?;
-        drop(written);
+            Data::parse_own(written).map_err(|error| FromSqlConversionFailure(3, Type::Text, Box::new(error)))?;
         let mut output = Output { skipped, ..Output::of(value, text) };
         secrets.map_or(Ok(()), |secrets| secrets.restore(&mut output, &hidden)).map_err(StoreError)?;
         Ok(output)

@@ -59,7 +59,7 @@ impl Worker {
         let mut reply = vec![0; length as usize];
         self.replies.read_exact(&mut reply).await?;
         Ok(match kind {
-            child::RESULT => Ok(Data::parse_own(str::from_utf8(&reply).map_err(io::Error::other)?)?),
+            child::RESULT => Ok(Data::parse_own(String::from_utf8(reply).map_err(io::Error::other)?)?),
             child::QUESTION => Err(CallError::asks(String::from_utf8_lossy(&reply))),
             _ => Err(String::from_utf8_lossy(&reply).into_owned().into()),
         })
