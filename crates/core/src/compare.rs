@@ -2,6 +2,7 @@
 
 use std::cmp::Ordering;
 use std::collections::HashMap;
+use std::sync::LazyLock;
 
 use regex::Regex;
 
@@ -68,9 +69,7 @@ impl<'a> Side<'a> {
     fn of(json: Json<'a>) -> Self {
         let meaning = match json.string() {
             None => json.number().map(Meaning::Number),
-            Some(text) => (Decimal::parse(&text).or_else(|| Decimal::parse(&written(&text)?.plain)))
-                .map(Meaning::Number)
-                .or_else(|| Time::parse(&text).map(Meaning::Time)),
+            Some(text) => number(&text).map(Meaning::Number).or_else(|| Time::parse(&text).map(Meaning::Time)),
         };
         Self { json, meaning: meaning.unwrap_or(Meaning::Other) }
     }
@@ -116,7 +115,10 @@ impl<'a> Comparison<'a> {
             (Meaning::Time(_), Meaning::Number(_)) if right.json.text().len() == 4 => as_texts(),
             // Among names, `1984` is one more.
             (Meaning::Number(_), Meaning::Other) if right.json.text().starts_with(char::is_alphabetic) => as_texts(),
-            (Meaning::Time(_) | Meaning::Other, Meaning::Other) => as_texts(),
+            (Meaning::Time(_) | Meaning::Other, Meaning::Other) => match left.string().zip(right.json.string()) {
+                Some((left, right)) => Some(order_of_texts(&left, &right)?),
+                None => None,
+            },
             _ => None,
         };
         order.ok_or_else(|| {
@@ -155,6 +157,42 @@ impl<'a> Comparison<'a> {
             _ => false,
         }
     }
+}
+
+fn number(text: &str) -> Option<Decimal> {
+    Decimal::parse(text).or_else(|| Decimal::parse(&written(text)?.plain))
+}
+
+/// A number and the unit after it, as in `12.5 kg` or `9%`.
+fn amount(text: &str) -> Option<(Decimal, &str)> {
+    let (digits, unit) = text.split_at(text.rfind(|c: char| c.is_ascii_digit())? + 1);
+    Some((number(digits)?, unit.trim()))
+}
+
+/// Refuses an order by characters that a reader of the two texts would not take for right.
+fn order_of_texts(left: &str, right: &str) -> Result<Ordering, String> {
+    static YEAR_LAST: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"^\d\d?(/\d\d?/\d\d|[.-]\d\d?[.-]\d{4})").expect("a valid pattern"));
+    let refuse = |cause| Err(format!("`{}` and `{}` cannot be put in order: {cause}", clip(left, 40), clip(right, 40)));
+    match amount(left).zip(amount(right)) {
+        Some(((left, unit), (right, other))) if unit == other => Ok(left.cmp(&right)),
+        Some(_) => refuse("they begin with numbers, but not of one unit"),
+        None if YEAR_LAST.is_match(left) || YEAR_LAST.is_match(right) => {
+            refuse("the day or the month may come first; read them in `jq` with `strptime`")
+        }
+        None if order_of_digits(left, right).is_some_and(|order| order == left.cmp(right).reverse()) => {
+            refuse("their characters and their numbers disagree; `jq` can go by either")
+        }
+        None => Ok(left.cmp(right)),
+    }
+}
+
+/// That of the whole numbers in which two texts first differ, if they do so in digits.
+fn order_of_digits(left: &str, right: &str) -> Option<Ordering> {
+    let differs_at = left.bytes().zip(right.bytes()).position(|(left, right)| left != right)?;
+    let start = left.as_bytes()[..differs_at].iter().rposition(|byte| !byte.is_ascii_digit()).map_or(0, |at| at + 1);
+    let digits = |text: &str| Decimal::parse(text.get(start..)?.split(|c: char| !c.is_ascii_digit()).next()?);
+    Some(digits(left)?.cmp(&digits(right)?))
 }
 
 /// Such a text is a code, whose zeros count.

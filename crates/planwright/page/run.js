@@ -56,6 +56,16 @@ function picture(run, step, { nth, name, type }) {
   return h("figure", {}, shown, h("figcaption", {}, link));
 }
 
+/** Without them, a search's answer would look complete. @param {NonNullable<StepBrief["skipped_files"]>} files */
+function skipped(files) {
+  return h(
+    "details",
+    { class: "notice warn" },
+    h("summary", {}, `Files that were not searched: ${files.length}`),
+    h("pre", { tabindex: 0 }, files.map(({ path, reason }) => `${path}: ${reason}`).join("\n")),
+  );
+}
+
 /** What the steps that write would do. @param {PlanRequest} request */
 function previewed({ preview }) {
   const steps = preview?.map(({ step, tool, calls, diff }) => [
@@ -203,6 +213,7 @@ export async function run(caller, named) {
         () => [
           step.error && h("pre", { class: "error", tabindex: 0 }, step.error),
           step.reason && h("p", { class: "muted" }, step.reason),
+          step.skipped_files && skipped(step.skipped_files),
           step.media &&
             h(
               "div",

@@ -123,6 +123,7 @@ interface StepBrief {
   attempts: number;
   error?: string;
   reason?: string;
+  skipped_files?: { path: string; reason: string }[];
   started_at?: string;
   duration_ms?: number;
   preview?: string;

@@ -171,6 +171,14 @@ browse(async ({ page, press, runIs }) => {
     assert.equal(read("stake.txt"), "mine");
   });
 
+  test("a search names the files that it passed over", async () => {
+    writeFileSync("id_rsa", "needle");
+    await open(`runs/${await submit([{ id: "s", tool: "search_files", args: { pattern: "needle" } }])}`);
+    await approve();
+    await page.getByText("Files that were not searched").click();
+    await says("id_rsa: ");
+  });
+
   test("the inbox tells what a plan does, whatever its title", async () => {
     const steps = [{ id: "a", tool: "delete_files", args: { paths: ["kept.txt"] } }];
     await send("/api/v1/runs", { plan: { request: "list the files", steps } });
