@@ -2,7 +2,6 @@
 
 use std::cmp::Ordering;
 use std::collections::HashMap;
-use std::sync::LazyLock;
 
 use regex::Regex;
 
@@ -171,19 +170,26 @@ fn amount(text: &str) -> Option<(Decimal, &str)> {
 
 /// Refuses an order by characters that a reader of the two texts would not take for right.
 fn order_of_texts(left: &str, right: &str) -> Result<Ordering, String> {
-    static YEAR_LAST: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"^\d\d?(/\d\d?/\d\d|[.-]\d\d?[.-]\d{4})").expect("a valid pattern"));
     let refuse = |cause| Err(format!("`{}` and `{}` cannot be put in order: {cause}", clip(left, 40), clip(right, 40)));
     match amount(left).zip(amount(right)) {
         Some(((left, unit), (right, other))) if unit == other => Ok(left.cmp(&right)),
         Some(_) => refuse("they begin with numbers, but not of one unit"),
-        None if YEAR_LAST.is_match(left) || YEAR_LAST.is_match(right) => {
+        None if has_year_last(left) || has_year_last(right) => {
             refuse("the day or the month may come first; read them in `jq` with `strptime`")
         }
         None if order_of_digits(left, right).is_some_and(|order| order == left.cmp(right).reverse()) => {
             refuse("their characters and their numbers disagree; `jq` can go by either")
         }
         None => Ok(left.cmp(right)),
+    }
+}
+
+/// Begins with a date such as `31/01/26` or `31.01.2026`. `1.2.26` is rather a version.
+fn has_year_last(text: &str) -> bool {
+    let date = text.split(|c: char| !c.is_ascii_digit() && !"/.-".contains(c)).next().unwrap_or_default();
+    match date.split(['/', '.', '-']).map(str::len).collect::<Vec<_>>()[..] {
+        [1 | 2, 1 | 2, year] => year == 4 || (year == 2 && date.contains('/')),
+        _ => false,
     }
 }
 
