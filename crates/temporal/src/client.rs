@@ -13,7 +13,7 @@ use temporalio_client::errors::{
     WorkflowInteractionError, WorkflowQueryError, WorkflowStartError, WorkflowUpdateError,
 };
 use temporalio_client::grpc::WorkflowService;
-use temporalio_client::tonic::Request;
+use temporalio_client::tonic::{Code, Request};
 use temporalio_client::{
     Client, NamespacedClient, WorkflowExecutionStatus, WorkflowHandle, WorkflowIdReusePolicy, WorkflowStartOptions,
 };
@@ -52,6 +52,19 @@ fn without_dump(error: &dyn std::error::Error) -> String {
 
 fn failed(error: impl std::error::Error) -> RemoteError {
     RemoteError::Failed(format!("Temporal has not answered as it should: {}", cause(error)))
+}
+
+/// The server sometimes cancels a request that its caller still waits for, and the SDK does not send that again.
+async fn uncancelled<T, E: std::error::Error, F: Future<Output = Result<T, E>>>(ask: impl Fn() -> F) -> Result<T, E> {
+    for milliseconds in [50, 200, 1000] {
+        match ask().await {
+            // Few of the SDK's errors give their status as a source, but all show it.
+            Err(error) if error.to_string().contains(Code::Cancelled.description()) => {}
+            answer => return answer,
+        }
+        sleep(Duration::from_millis(milliseconds)).await;
+    }
+    ask().await
 }
 
 /// Who has lately asked for the queue's workflows.
@@ -136,16 +149,18 @@ impl Connected {
         workflow: WorkflowHandle<Client, PlanRun>,
         known: Option<u64>,
     ) -> Result<Sighting, RemoteError> {
-        let described = match workflow.describe(Default::default()).await {
+        let described = match uncancelled(|| workflow.describe(Default::default())).await {
             Err(WorkflowInteractionError::NotFound(_)) => return Err(RemoteError::NotFound),
             described => described.map_err(failed)?,
         };
         let packed = match described.status() {
             _ if !described.memo().contains_key(MEMO) => return Err(RemoteError::NotFound),
-            WorkflowExecutionStatus::Completed => Some(workflow.get_result(Default::default()).await.map_err(failed)?),
+            WorkflowExecutionStatus::Completed => {
+                Some(uncancelled(|| workflow.get_result(Default::default())).await.map_err(failed)?)
+            }
             WorkflowExecutionStatus::Running | WorkflowExecutionStatus::ContinuedAsNew => {
                 let own = Self { task_queue: described.task_queue().to_owned(), ..self };
-                own.answered(query(&workflow, known)).await.map_err(failed)?
+                own.answered(uncancelled(|| query(&workflow, known))).await.map_err(failed)?
             }
             status => {
                 return Err(RemoteError::Refused(format!(
