@@ -171,6 +171,8 @@ fn copies_are_one_for_each_file_and_prune_frees_them() {
 fn a_file_with_a_secret_goes_back_but_is_never_in_the_state_folder() {
     let project = Project::new().env("API_TOKEN", "tok-0123456789-abcdefghij");
     let line = "token=tok-0123456789-abcdefghij\n";
+    let wide: Vec<u8> = format!("\u{feff}{line}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    project.write("keys/wide", wide);
     project.write("settings", line).write("keys/one", line).write("keys/other", "plain").steps(in_order(json!([
         call("write_file", json!({"path": "settings", "content": "token="})),
         call("delete_files", json!({"paths": ["keys"]})),
@@ -178,6 +180,7 @@ fn a_file_with_a_secret_goes_back_but_is_never_in_the_state_folder() {
     let before = picture(&project);
     project.run_plan().exits(0);
     assert_eq!(project.shell("grep -rl tok-0123 . || true"), "");
+    assert_eq!(project.shell("grep -rla 't.o.k.-.0.1.2.3' . || true"), "");
     project.on_run("undo RUN --yes").exits(0);
     assert_eq!(picture(&project), before);
     assert!(!project.stored_text().contains("tok-0123"));

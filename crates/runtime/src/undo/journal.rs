@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
 use planwright_core::basis::sha256;
+use planwright_core::encoding;
 use serde::{Deserialize, Serialize};
 
 use super::state::State;
@@ -181,7 +182,7 @@ impl Entry<'_> {
         if !matches!(state, State::File { bytes: ..=SEARCHED_BYTES, .. }) {
             return Ok(false);
         }
-        let text = String::from_utf8_lossy(&fs::read(path)?).into_owned();
+        let text = encoding::decode(&fs::read(path)?).text.into_owned();
         Ok(self.journal.secrets.hide(&text) != text)
     }
 
