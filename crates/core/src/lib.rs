@@ -4,12 +4,12 @@
 
 pub mod approval;
 pub mod arguments;
-pub mod basis;
 pub mod catalog;
 pub mod check;
 pub mod compare;
 pub mod data;
 pub mod diagnostic;
+pub mod digest;
 pub mod document;
 pub mod encoding;
 pub mod jq;
@@ -30,5 +30,5 @@ pub mod search;
 pub mod seen;
 pub mod text;
 pub mod time;
-pub mod todo;
+
 pub mod tool;

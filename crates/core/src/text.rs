@@ -79,3 +79,6 @@ pub fn first_sentence(text: &str) -> &str {
     let line = text.trim().lines().next().unwrap_or_default();
     line.find(". ").map_or(line, |end| &line[..=end])
 }
+
+/// Stands where the middle of a stream was left out.
+pub const CUT: &str = "\n[...]\n";

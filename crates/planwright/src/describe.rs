@@ -109,7 +109,7 @@ pub fn conditions(step: &Step) -> Vec<String> {
 
 /// The commands that the plan's coding tasks will run, which are in no step's arguments.
 pub fn commands<'a>(draft: &Draft, tool_of: impl Fn(&Step) -> Option<&'a Tool>) -> Option<String> {
-    let task = draft.steps.iter().find(|step| step.tool == planwright_runtime::sources::coding::TASK)?;
+    let task = draft.steps.iter().find(|step| step.tool == planwright_tools::sources::coding::TASK)?;
     Some(tool_of(task)?.binding.clone())
 }
 

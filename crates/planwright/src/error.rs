@@ -4,8 +4,8 @@ use std::fmt;
 
 use planwright_core::diagnostic::Diagnostics;
 use planwright_core::text::count;
-use planwright_runtime::runner::RunError;
-use planwright_runtime::store::StoreError;
+use planwright_engine::runner::RunError;
+use planwright_engine::store::StoreError;
 use serde_json::{Map, Value, json};
 
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -37,7 +37,7 @@ use service::{Driving, Service, Silent};
 ///
 /// Without it they need a `planwright` of the same release on the `PATH`.
 pub fn host_filters() {
-    planwright_runtime::sources::jq::host_filters();
+    planwright_tools::sources::jq::host_filters();
 }
 
 /// One project's planner, tools and runs. Its methods must be called inside a Tokio runtime.

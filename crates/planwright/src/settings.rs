@@ -7,11 +7,11 @@ use std::time::Duration;
 use indexmap::IndexMap;
 use planwright_core::policy::Policy;
 use planwright_core::tool::Effect;
+use planwright_engine::notify::Notify;
 use planwright_models::chat::{ModelId, Tuning};
 use planwright_planner::model::{self, Strategy};
-use planwright_runtime::files;
-use planwright_runtime::notify::Notify;
-use planwright_runtime::sources::{Location, Overrides, SourceOptions, coding, optional_duration, visual};
+use planwright_tools::files;
+use planwright_tools::sources::{Location, Overrides, SourceOptions, coding, optional_duration, visual};
 use serde::Deserialize;
 use wildmatch::WildMatch;
 

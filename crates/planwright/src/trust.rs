@@ -3,8 +3,8 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use planwright_core::basis::digest_of;
-use planwright_runtime::{files, process, sources, system};
+use planwright_core::digest::digest_of;
+use planwright_tools::{files, process, sources, system};
 use serde_json::json;
 
 use crate::settings::SettingsFile;

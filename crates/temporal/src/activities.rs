@@ -1,13 +1,14 @@
 //! What a worker does for a workflow. Secrets are put back and taken out here, and go no further.
 
 use std::collections::{HashMap, VecDeque};
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use futures::future::BoxFuture;
+use parking_lot::Mutex;
 use planwright_core::approval::{Upstream, name_records};
 use planwright_core::arguments::Arguments;
-use planwright_core::basis::tool_digest;
+use planwright_core::digest::tool_digest;
 use planwright_core::output::Output;
 use planwright_core::plan::Step;
 use planwright_core::policy::{Policy, Verdict};
@@ -16,13 +17,12 @@ use planwright_core::resolve::Resolved;
 use planwright_core::run::{CallId, Hold, Outcome};
 use planwright_core::text::clip;
 use planwright_core::time::utc;
+use planwright_engine::remote::Kept;
+use planwright_engine::runner::{Work, perform, sort_result};
 use planwright_models::chat::{Meter, Usage};
-use planwright_runtime::call::{Attempt, CallContext, CallError, CallResult, Occasion, progress_note};
-use planwright_runtime::remote::Kept;
-use planwright_runtime::runner::{Work, perform, sort_result};
-use planwright_runtime::secrets::Secrets;
-use planwright_runtime::sources::{Freshness, Listed, Toolbox, Wanted};
-use planwright_runtime::system::locked;
+use planwright_net::secrets::Secrets;
+use planwright_tools::call::{Attempt, CallContext, CallError, CallInfo, CallResult, progress_note};
+use planwright_tools::sources::{Freshness, Listed, Toolbox, Wanted};
 use serde_json::Value;
 use temporalio_client::Client;
 use temporalio_macros::activities;
@@ -96,7 +96,7 @@ async fn beating<T>(
             done = &mut work => return done,
             () = context.cancelled(), if !stop.is_cancelled() => stop.cancel(),
             () = tokio::time::sleep(HEARTBEAT) => {
-                let latest = locked(note).clone();
+                let latest = note.lock().clone();
                 drop(context.record_heartbeat(latest).await);
             }
         }
@@ -152,19 +152,19 @@ impl Calls {
     }
 
     async fn listing(&self, tool: &str) -> Arc<Listed> {
-        let known = locked(&self.listings).get(tool).filter(|(at, _)| at.elapsed() < LISTING_HOLDS).cloned();
+        let known = self.listings.lock().get(tool).filter(|(at, _)| at.elapsed() < LISTING_HOLDS).cloned();
         if let Some((_, listed)) = known {
             return listed;
         }
         let listed = self.toolbox.list(Wanted::Tools(&[tool]), Freshness::Live).await;
-        locked(&self.listings).insert(tool.to_owned(), (Instant::now(), listed.clone()));
+        self.listings.lock().insert(tool.to_owned(), (Instant::now(), listed.clone()));
         listed
     }
 
     /// The calls of a `for_each` all come from the same material, which is unfolded once for them.
-    async fn derive(&self, material: &Material, occasion: &Occasion) -> Result<Arc<Resolved>, CallError> {
-        let key = (occasion.run.clone(), occasion.step.clone());
-        if let Some((_, known)) = locked(&self.derived).iter().find(|(known, _)| *known == key) {
+    async fn derive(&self, material: &Material, info: &CallInfo) -> Result<Arc<Resolved>, CallError> {
+        let key = (info.run.clone(), info.step.clone());
+        if let Some((_, known)) = self.derived.lock().iter().find(|(known, _)| *known == key) {
             return Ok(known.clone());
         }
         let (step, seen) = self.unfold(material).await.map_err(obstacle)?;
@@ -172,7 +172,7 @@ impl Calls {
         let values = prepare::values(&step, tool, answers, omissions, inputs, utc, &mut |from| {
             seen.get(&from.output_name())?.clone()
         });
-        let (values, mut derived) = (Arc::new(values.map_err(Obstacle::into_message)?), locked(&self.derived));
+        let (values, mut derived) = (Arc::new(values.map_err(Obstacle::into_message)?), self.derived.lock());
         if values.count() > 1 {
             derived.truncate(MOST_DERIVED - 1);
             derived.push_front((key, values.clone()));
@@ -180,12 +180,12 @@ impl Calls {
         Ok(values)
     }
 
-    async fn work(&self, tool: &str, job: Job, occasion: &Occasion, lacks_consent: bool) -> Result<Work, CallError> {
+    async fn work(&self, tool: &str, job: Job, info: &CallInfo, lacks_consent: bool) -> Result<Work, CallError> {
         let args: Arguments = match job {
             Job::LookUp(handle) => return Ok(Work::LookUp(handle)),
             Job::Args(args) => args.into(),
             Job::Derive(material) => {
-                let own = self.derive(&material, occasion).await?.call(occasion.element).cloned();
+                let own = self.derive(&material, info).await?.call(info.element).cloned();
                 own.ok_or("the step's values are no longer what they were".to_owned())?
             }
         };
@@ -215,16 +215,16 @@ impl Calls {
             tool.map_err(
                 |cause| if matches!(task.job, Job::LookUp(_)) { CallError::Unknown(cause) } else { obstacle(cause) },
             )?;
-        let work = self.work(name, task.job, &task.occasion, task.lacks_consent).await?;
+        let work = self.work(name, task.job, &task.info, task.lacks_consent).await?;
         perform(&*listed.caller(tool)?, name, work, context, listed.timeout(tool, task.timeout_ms)).await
     }
 
     async fn make(&self, task: CallTask, client: Client, stop: CancellationToken, note: Note) -> Ended {
-        let (occasion, room, secrets) = (task.occasion.clone(), task.room, self.toolbox.secrets());
-        let (run, meter) = (occasion.run.clone(), Arc::new(Meter::new(task.tokens_left, Usage::default())));
-        let call = CallId { step: occasion.step.clone(), element: occasion.element };
+        let (info, room, secrets) = (task.info.clone(), task.room, self.toolbox.secrets());
+        let (run, meter) = (info.run.clone(), Arc::new(Meter::new(task.tokens_left, Usage::default())));
+        let call = CallId { step: info.step.clone(), element: info.element };
         let attempt = Arc::new(InWorkflow { client, run: run.clone(), call, attempt: task.attempt, note, secrets });
-        let result = self.attempt(task, CallContext { occasion, stop, attempt, meter: meter.clone() }).await;
+        let result = self.attempt(task, CallContext { info, stop, attempt, meter: meter.clone() }).await;
         let result = match sort_result(result, secrets) {
             Ok(output) => {
                 let fitted = self.outputs.fit(&run, Kept::inline(output, secrets), room).await;
@@ -255,7 +255,7 @@ struct InWorkflow {
 impl Attempt for InWorkflow {
     fn report_progress(&self, done: f64, total: Option<f64>, message: Option<String>) {
         let note = self.secrets.hide(&progress_note(done, total, message));
-        *locked(&self.note) = Some((self.call.clone(), clip(&note, NOTE_CHARS).into_owned()));
+        *self.note.lock() = Some((self.call.clone(), clip(&note, NOTE_CHARS).into_owned()));
     }
 
     fn store_handle(&self, handle: String) -> BoxFuture<'_, Result<(), CallError>> {

@@ -6,8 +6,8 @@ use std::time::{Duration, SystemTime};
 use futures::StreamExt;
 use planwright_core::output::Output;
 use planwright_core::run::CallId;
-use planwright_runtime::remote::{
-    Heading, IMAGE_FORMAT, Image, Kept, Remote, RemoteError, Resumption, Ruling, Sighting,
+use planwright_engine::remote::{
+    DecisionUpdate, Heading, Kept, Observation, Remote, RemoteError, Resumption, STATE_FORMAT, WorkflowState,
 };
 use temporalio_client::errors::{
     WorkflowInteractionError, WorkflowQueryError, WorkflowStartError, WorkflowUpdateError,
@@ -18,7 +18,6 @@ use temporalio_client::{
     Client, NamespacedClient, WorkflowExecutionStatus, WorkflowHandle, WorkflowIdReusePolicy, WorkflowStartOptions,
 };
 use temporalio_common::MemoValues;
-
 use temporalio_common::protos::temporal::api::enums::v1::{PendingActivityState, TaskQueueType};
 use temporalio_common::protos::temporal::api::taskqueue::v1::TaskQueue;
 use temporalio_common::protos::temporal::api::workflow::v1::PendingActivityInfo;
@@ -148,7 +147,7 @@ impl Connected {
         self,
         workflow: WorkflowHandle<Client, PlanRun>,
         known: Option<u64>,
-    ) -> Result<Sighting, RemoteError> {
+    ) -> Result<Observation, RemoteError> {
         let described = match uncancelled(|| workflow.describe(Default::default())).await {
             Err(WorkflowInteractionError::NotFound(_)) => return Err(RemoteError::NotFound),
             described => described.map_err(failed)?,
@@ -168,12 +167,12 @@ impl Connected {
                 )));
             }
         };
-        let image = packed.map(|packed| packed.open::<Image>()).transpose().map_err(RemoteError::Refused)?;
-        if image.as_ref().is_some_and(|image| image.format > IMAGE_FORMAT) {
+        let image = packed.map(|packed| packed.open::<WorkflowState>()).transpose().map_err(RemoteError::Refused)?;
+        if image.as_ref().is_some_and(|image| image.format > STATE_FORMAT) {
             return Err(RemoteError::Refused("a newer release of Planwright started this run".to_owned()));
         }
         let pending = &described.raw().pending_activities;
-        Ok(Sighting { image, unserved: unserved(pending), notes: pending.iter().filter_map(note).collect() })
+        Ok(Observation { image, unserved: unserved(pending), notes: pending.iter().filter_map(note).collect() })
     }
 }
 
@@ -215,7 +214,7 @@ fn updated(reply: Result<Option<String>, WorkflowUpdateError>) -> Result<(), Rem
 }
 
 impl Remote for Connected {
-    fn start(&self, image: &Image) -> Result<bool, RemoteError> {
+    fn start(&self, image: &WorkflowState) -> Result<bool, RemoteError> {
         let (packed, mut memo) = (Packed::of(image), MemoValues::new());
         if packed.bytes() > PLAN_BYTES {
             return Err(RemoteError::Refused(format!(
@@ -237,7 +236,7 @@ impl Remote for Connected {
         })
     }
 
-    fn look(&self, run: &str, known_version: Option<u64>) -> Result<Sighting, RemoteError> {
+    fn look(&self, run: &str, known_version: Option<u64>) -> Result<Observation, RemoteError> {
         self.with(run, |own, workflow| own.sight(workflow, known_version))
     }
 
@@ -250,13 +249,13 @@ impl Remote for Connected {
         });
     }
 
-    fn decide(&self, run: &str, ruling: &Ruling) -> Result<(), RemoteError> {
-        let ruling = Packed::of(ruling);
-        if ruling.bytes() > PAYLOAD_BYTES / 4 {
+    fn decide(&self, run: &str, update: &DecisionUpdate) -> Result<(), RemoteError> {
+        let update = Packed::of(update);
+        if update.bytes() > PAYLOAD_BYTES / 4 {
             return Err(RemoteError::Refused("the answer is too large for Temporal's history".to_owned()));
         }
         self.with(run, |own, workflow| async move {
-            updated(own.answered(workflow.execute_update(PlanRun::decide, ruling, Default::default())).await)
+            updated(own.answered(workflow.execute_update(PlanRun::decide, update, Default::default())).await)
         })
     }
 

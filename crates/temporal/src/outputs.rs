@@ -6,9 +6,9 @@ use object_store::aws::AmazonS3Builder;
 use object_store::local::LocalFileSystem;
 use object_store::prefix::PrefixStore;
 use object_store::{ObjectStore, ObjectStoreExt};
-use planwright_core::basis::sha256;
+use planwright_core::digest::sha256;
 use planwright_core::output::Output;
-use planwright_runtime::remote::{Kept, Place};
+use planwright_engine::remote::{Kept, Place};
 
 const ADVICE: &str = "name a shared folder or an s3:// address as `outputs` under [temporal], or in PLANWRIGHT_OUTPUTS";
 

@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use planwright_runtime::secrets::Secrets;
-use planwright_runtime::{files, system};
+use planwright_net::secrets::Secrets;
+use planwright_tools::{files, system};
 use temporalio_client::{Client, ClientOptions, ConnectionOptions};
 use temporalio_common::envconfig::{
     ClientConfigProfile, DataSource, LoadClientConfigProfileOptions, load_client_config_profile,
@@ -60,7 +60,7 @@ impl Target {
             let namespace = ClientOptions::new(profile.namespace.as_deref().unwrap_or("default")).build();
             let mut options = ConnectionOptions::try_from(profile).map_err(cause)?;
             options.identity =
-                format!("planwright-{}", planwright_runtime::system::new_id(&std::process::id().to_string(), 4));
+                format!("planwright-{}", planwright_tools::system::new_id(&std::process::id().to_string(), 4));
             options.connect_timeout = Some(Duration::from_secs(10));
             Client::connect(options, namespace).await.map_err(cause)
         };

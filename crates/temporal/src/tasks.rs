@@ -12,9 +12,9 @@ use planwright_core::prepare::{Obstacle, Prepared};
 use planwright_core::resolve::Omission;
 use planwright_core::run::{CallId, Outcome, Resolution};
 use planwright_core::tool::Tool;
+use planwright_engine::remote::Kept;
 use planwright_models::chat::Usage;
-use planwright_runtime::call::Occasion;
-use planwright_runtime::remote::Kept;
+use planwright_tools::call::CallInfo;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
@@ -140,7 +140,8 @@ pub struct CallTask {
     /// Of the definition that was approved.
     pub digest: String,
     pub job: Job,
-    pub occasion: Occasion,
+    #[serde(rename = "occasion")]
+    pub info: CallInfo,
     pub attempt: u32,
     pub timeout_ms: Option<u64>,
     /// No one was asked about the step itself, so a `confirm` rule of the worker's has not been met.

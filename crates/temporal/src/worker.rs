@@ -5,8 +5,8 @@ use std::time::Duration;
 
 use futures::future::try_join_all;
 use planwright_core::policy::Policy;
-use planwright_runtime::runner::Interrupt;
-use planwright_runtime::sources::Toolbox;
+use planwright_engine::runner::Interrupt;
+use planwright_tools::sources::Toolbox;
 use temporalio_client::Client;
 use temporalio_sdk::runtime::worker_tuner::{FixedSizeSlotSupplier, TunerHolder};
 use temporalio_sdk::{Runtime, Worker, WorkerOptions};

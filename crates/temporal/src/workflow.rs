@@ -15,7 +15,7 @@ use temporalio_sdk::{
 };
 
 use crate::activities::Calls;
-use crate::driver::{Driver, Errand, Order};
+use crate::driver::{Activity, Driver, Order};
 use crate::wire::Packed;
 
 pub const MEMO: &str = "planwright";
@@ -32,7 +32,7 @@ pub const RESOLVE_ATTEMPTS: u32 = 7;
 const LONGEST_CALL: Duration = Duration::from_hours(24 * 365);
 
 pub fn queue_of(base: &str, source: &str) -> String {
-    use planwright_runtime::sources::{jq, refusal};
+    use planwright_tools::sources::{jq, refusal};
     // `jq` and the tool that only fails a step belong to no source, so every worker has them.
     if [jq::SOURCE, refusal::TOOL].contains(&source) { base.to_owned() } else { format!("{base}.{source}") }
 }
@@ -42,7 +42,7 @@ fn millis(time: Option<SystemTime>) -> Millis {
 }
 
 enum Arrival {
-    Reply { errand: Errand, sent_bytes: usize, reply: Option<Packed> },
+    Reply { activity: Activity, sent_bytes: usize, reply: Option<Packed> },
     Time(Millis),
 }
 
@@ -66,8 +66,8 @@ impl PlanRun {
     }
 
     #[update]
-    pub fn decide(&mut self, context: &mut SyncWorkflowContext<Self>, ruling: Packed) -> Option<String> {
-        ruling.open().and_then(|ruling| self.driver.decide(millis(context.workflow_time()), ruling)).err()
+    pub fn decide(&mut self, context: &mut SyncWorkflowContext<Self>, update: Packed) -> Option<String> {
+        update.open().and_then(|update| self.driver.decide(millis(context.workflow_time()), update)).err()
     }
 
     #[update]
@@ -129,11 +129,11 @@ impl<'a> History<'a> {
             });
             let woken = woken.await.ok().filter(|_| !context.cancellation_token().is_cancelled());
             match woken {
-                Some(Some(Arrival::Reply { errand, sent_bytes, reply })) => {
+                Some(Some(Arrival::Reply { activity, sent_bytes, reply })) => {
                     self.activities -= 1;
                     self.sent_bytes -= sent_bytes;
                     self.bytes += reply.as_ref().map_or(0, Packed::bytes);
-                    context.state_mut(|run| run.driver.arrive(now(), errand, reply));
+                    context.state_mut(|run| run.driver.arrive(now(), activity, reply));
                 }
                 Some(Some(Arrival::Time(at))) => context.state_mut(|run| run.driver.wake(now().max(at))),
                 Some(None) => {}
@@ -168,16 +168,16 @@ impl<'a> History<'a> {
         }
     }
 
-    fn send(&mut self, Order { errand, source, task }: Order) {
+    fn send(&mut self, Order { activity, source, task }: Order) {
         let (queue, sent_bytes) = (queue_of(self.context.task_queue(), &source), task.bytes());
         self.activities += 1;
         self.ordered += 1;
         self.sent_bytes += sent_bytes;
         self.bytes += sent_bytes;
         // Whether a call is made again is for the machine to say, and never for Temporal.
-        let (step, attempts) = match &errand {
-            Errand::Call(call, _) => (&call.step, 1),
-            Errand::Resolve(step, _) => (step, RESOLVE_ATTEMPTS),
+        let (step, attempts) = match &activity {
+            Activity::Call(call, _) => (&call.step, 1),
+            Activity::Resolve(step, _) => (step, RESOLVE_ATTEMPTS),
         };
         let options = ActivityOptions::with_start_to_close_timeout(LONGEST_CALL)
             .activity_id(format!("{} {queue}", self.ordered))
@@ -186,11 +186,11 @@ impl<'a> History<'a> {
             .heartbeat_timeout(SILENCE)
             .retry_policy(RetryPolicy::builder().maximum_attempts(attempts).build())
             .build();
-        let reply = match errand {
-            Errand::Call(..) => self.context.execute_activity(Calls::call, task, options).boxed_local(),
-            Errand::Resolve(..) => self.context.execute_activity(Calls::resolve, task, options).boxed_local(),
+        let reply = match activity {
+            Activity::Call(..) => self.context.execute_activity(Calls::call, task, options).boxed_local(),
+            Activity::Resolve(..) => self.context.execute_activity(Calls::resolve, task, options).boxed_local(),
         };
         self.pending
-            .push(reply.map(move |reply| Arrival::Reply { errand, sent_bytes, reply: reply.ok() }).boxed_local());
+            .push(reply.map(move |reply| Arrival::Reply { activity, sent_bytes, reply: reply.ok() }).boxed_local());
     }
 }

@@ -1,7 +1,7 @@
-use planwright_core::basis::Basis;
 use planwright_core::catalog::Catalog;
 use planwright_core::check::check_json;
 use planwright_core::diagnostic::Code;
+use planwright_core::digest::ApprovalSnapshot;
 use planwright_core::policy::Policy;
 use planwright_core::tool::Tool;
 use proptest::prelude::*;
@@ -83,7 +83,7 @@ proptest! {
             Err(faults) => prop_assert!(faults.errors.iter().all(|fault| fault.path.starts_with("/steps/1/") && !fault.help.is_empty())),
             Ok(plan) => {
                 let again = check_json(&json!(plan), &catalog, &policy).unwrap();
-                prop_assert_eq!(Basis::of(&plan, &policy).digest(), Basis::of(&again, &policy).digest());
+                prop_assert_eq!(ApprovalSnapshot::of(&plan, &policy).digest(), ApprovalSnapshot::of(&again, &policy).digest());
             }
         }
     }

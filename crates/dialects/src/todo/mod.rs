@@ -1,6 +1,7 @@
 //! MCP-Gateway's todo gate: an agent's tools work only while it keeps a checklist.
 
 pub mod bundled;
+mod checklist;
 mod reply;
 mod sessions;
 pub mod skills;

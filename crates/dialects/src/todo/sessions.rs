@@ -4,10 +4,10 @@ use std::collections::HashMap;
 use std::hash::Hasher;
 
 use planwright_core::run::Millis;
-use planwright_core::todo::{Checklist, Item, Status};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use super::checklist::{Checklist, Item, Status};
 use super::{PLANNING_ID, PLANNING_TOOL, Reply, skills};
 
 /// Past either, the list that was used longest ago goes.

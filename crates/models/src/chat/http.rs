@@ -1,10 +1,10 @@
 //! One request to a provider, and what its failure means. Every provider's errors are read by the same rules.
 
-use std::error::Error;
 use std::sync::OnceLock;
 use std::time::Duration;
 
 use planwright_core::text::clip;
+use planwright_net::http::root_cause;
 use reqwest::header::{HeaderMap, HeaderValue};
 use reqwest::{Client, Url};
 use serde_json::Value;
@@ -225,10 +225,4 @@ fn client() -> Result<&'static Client, ModelError> {
             .map_err(|error| root_cause(&error))
     };
     CLIENT.get_or_init(build).as_ref().map_err(|cause| Fault::Setup.because(cause))
-}
-
-/// The innermost cause, which unlike the outer ones says what happened and holds no URL.
-pub fn root_cause(error: &(dyn Error + 'static)) -> String {
-    let text = std::iter::successors(Some(error), |error| Error::source(*error)).last().unwrap_or(error).to_string();
-    text.split_once(" (os error").map_or(text.clone(), |(cause, _)| cause.to_lowercase())
 }

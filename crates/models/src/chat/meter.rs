@@ -2,14 +2,13 @@
 
 use std::fmt;
 use std::ops::AddAssign;
-use std::sync::Mutex;
 
+use parking_lot::Mutex;
 use planwright_core::text::count;
 use serde::{Deserialize, Serialize};
 use tokio::sync::Notify;
 
 use super::{Fault, ModelError};
-use crate::locked;
 
 /// A reply with less room than this could not be of use.
 const LEAST_ROOM: u64 = 16;
@@ -89,11 +88,11 @@ impl Meter {
     }
 
     pub fn usage(&self) -> Usage {
-        locked(&self.account).0
+        self.account.lock().0
     }
 
     pub(super) fn charge(&self, usage: Usage) {
-        locked(&self.account).0 += usage;
+        self.account.lock().0 += usage;
     }
 
     pub(super) async fn allow(&self, prompt: u64, room: u64) -> Result<Allowance<'_>, ModelError> {
@@ -101,7 +100,7 @@ impl Meter {
         loop {
             let settled = self.settled.notified();
             {
-                let (spent, held) = &mut *locked(&self.account);
+                let (spent, held) = &mut *self.account.lock();
                 let room = room.min(cap.saturating_sub(spent.tokens().saturating_add(prompt)));
                 if room < LEAST_ROOM {
                     return Err(Fault::Spent.because(format!(
@@ -121,7 +120,7 @@ impl Meter {
 
 impl Drop for Allowance<'_> {
     fn drop(&mut self) {
-        locked(&self.meter.account).1 -= self.held;
+        self.meter.account.lock().1 -= self.held;
         self.meter.settled.notify_waiters();
     }
 }

@@ -11,25 +11,26 @@ mod mend;
 mod meter;
 mod providers;
 
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use parking_lot::Mutex;
 use planwright_core::plan::duration;
 use planwright_core::text::clip;
 use serde_json::Value;
 use tokio::sync::OnceCell;
 
+use http::Endpoint;
+use providers::openai::{self, Flavour};
+use providers::{Completion, Ending, Request, anthropic, cli, ollama};
+
 pub use dialect::Dialect;
 pub use error::{Fault, ModelError};
 pub use form::{Field, Form};
-use http::Endpoint;
 pub use http::Redactor;
-pub use http::root_cause;
 pub use id::{ModelId, Provider};
 pub use meter::{Meter, Usage, estimate_tokens};
 pub use providers::cli::{Command, Launcher};
-use providers::openai::Flavour;
-use providers::{Completion, Ending, Request, anthropic, cli, ollama, openai};
 
 const FIRST_BACK_OFF: Duration = Duration::from_millis(500);
 /// A provider that asks for a longer wait has hit a limit that waiting will not lift in time.
@@ -195,7 +196,7 @@ impl Model {
     }
 
     fn refuses(&self, schema: &Value) -> bool {
-        let refused = crate::locked(&self.refused_schemas);
+        let refused = self.refused_schemas.lock();
         refused.len() >= MOST_REFUSED_SCHEMAS || refused.contains(schema)
     }
 
@@ -227,9 +228,7 @@ impl Model {
                 Err(error) => error,
             };
             match error.fault {
-                Fault::SchemaRejected if schema.is_some() => {
-                    crate::locked(&self.refused_schemas).extend(schema.cloned())
-                }
+                Fault::SchemaRejected if schema.is_some() => self.refused_schemas.lock().extend(schema.cloned()),
                 Fault::CutOff if !was_cut_off && room < most_room => {
                     (was_cut_off, room) = (true, (2 * room).min(most_room))
                 }

@@ -5,6 +5,7 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use planwright_net::http::root_cause;
 use sha2::{Digest, Sha256};
 
 /// sentence-transformers/all-MiniLM-L6-v2, exported to ONNX with eight-bit weights.
@@ -48,7 +49,7 @@ pub async fn download(cache_folder: &Path, progress: &(dyn Fn(u64, u64) + Sync))
         let fetched = fetch(file, &folder, &|bytes| progress(done + bytes, total)).await;
         if let Err(error) = fetched {
             progress(total, total);
-            let cause = crate::chat::root_cause(error.as_ref());
+            let cause = root_cause(error.as_ref());
             return Err(format!("the embedding model could not be downloaded: {cause}"));
         }
         done += file.bytes;
@@ -77,7 +78,7 @@ async fn fetch(
         hasher.update(&chunk);
         bytes += chunk.len() as u64;
     }
-    if planwright_core::basis::hex(&hasher.finalize()) != file.sha256 {
+    if planwright_core::digest::hex(&hasher.finalize()) != file.sha256 {
         return Err(format!("{} is not the file that this release expects", file.path).into());
     }
     staged.as_file().sync_all()?;

@@ -6,15 +6,16 @@ mod encoder;
 
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, OnceLock};
 
+use parking_lot::Mutex;
 use rayon::prelude::*;
 use sha2::{Digest, Sha256};
 
-use crate::locked;
 use cache::Cache;
-pub use download::download;
 use encoder::Encoder;
+
+pub use download::download;
 
 /// Texts embedded between two reports of progress, and so the most that an interruption loses.
 const BATCH: usize = 64;
@@ -79,7 +80,7 @@ impl Embedder {
     pub fn embed(&self, texts: &[&str], keep: Keep, progress: &dyn Fn(usize, usize)) -> Result<Vec<Vector>, String> {
         let keys: Vec<Key> = texts.iter().map(|text| key_of(text)).collect();
         let mut found: HashMap<Key, Vector> = {
-            let recent = locked(&self.recent);
+            let recent = self.recent.lock();
             keys.iter().filter_map(|key| Some((*key, recent.get(key)?.clone()))).collect()
         };
         let mut seen = HashSet::new();
@@ -90,7 +91,7 @@ impl Embedder {
             .filter(|(key, _)| !found.contains_key(key) && seen.insert(*key))
             .collect();
         if !missing.is_empty() {
-            if let (Keep::OnDisk, Some(cache)) = (keep, locked(&self.cache).as_ref()) {
+            if let (Keep::OnDisk, Some(cache)) = (keep, self.cache.lock().as_ref()) {
                 found.extend(cache.read(missing.iter().map(|(key, _)| *key)));
                 missing.retain(|(key, _)| !found.contains_key(key));
             }
@@ -99,7 +100,7 @@ impl Embedder {
                 found.extend(self.encode(batch, keep)?);
             }
             progress(missing.len(), missing.len());
-            let mut recent = locked(&self.recent);
+            let mut recent = self.recent.lock();
             if recent.len() > MOST_IN_MEMORY {
                 recent.clear();
             }
@@ -114,7 +115,7 @@ impl Embedder {
         let encode = |(key, text): &(Key, &str)| Ok((*key, encoder.encode(text)?));
         let fresh: Vec<(Key, Vector)> =
             rten::thread_pool().run(|| batch.par_iter().map(encode).collect::<Result<_, String>>())?;
-        if let (Keep::OnDisk, Some(cache)) = (keep, locked(&self.cache).as_ref()) {
+        if let (Keep::OnDisk, Some(cache)) = (keep, self.cache.lock().as_ref()) {
             cache.write(&fresh);
         }
         Ok(fresh)

@@ -15,15 +15,14 @@ use std::error::Error;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use baseline::Baseline;
 use clap::Parser;
+use episode::Episode;
 use planwright_models::embed::{Embedder, download};
 use planwright_planner::evaluate::{Scores, means};
 use planwright_planner::meaning::Meanings;
 use planwright_planner::weights::{Question, Table, Tables, Weights};
-use planwright_runtime::system;
-
-use baseline::Baseline;
-use episode::Episode;
+use planwright_tools::system;
 use regression::Example;
 
 #[derive(Parser)]

@@ -8,7 +8,7 @@ use planwright_core::catalog::Catalog;
 use planwright_planner::evaluate::{Case, Links};
 use planwright_planner::meaning::Meanings;
 use planwright_planner::memory::{Lesson, LessonStep, Memory};
-use planwright_runtime::sources::{Freshness, Location, Surroundings, Toolbox, Wanted, definitions};
+use planwright_tools::sources::{Freshness, Location, SourceContext, Toolbox, Wanted, definitions};
 use serde_json::{Value, json};
 
 use crate::episode::{Entry, Episode};
@@ -24,7 +24,7 @@ fn read_cases(path: &Path) -> Result<Vec<Case>, Box<dyn Error>> {
 
 async fn catalog_from(source: &str) -> Result<Arc<Catalog>, Box<dyn Error>> {
     let project = std::env::current_dir()?;
-    let surroundings = Surroundings {
+    let surroundings = SourceContext {
         state: project.join(".planwright"),
         project,
         overrides: Default::default(),

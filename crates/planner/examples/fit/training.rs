@@ -12,7 +12,7 @@ use planwright_planner::evaluate::Case;
 use planwright_planner::meaning::Meanings;
 use planwright_planner::terms;
 use planwright_planner::weights::Question;
-use planwright_runtime::sources::definitions;
+use planwright_tools::sources::definitions;
 use serde_json::{Value, json};
 
 use crate::episode::{EVERY_QUESTION, Entry, Episode};

@@ -6,7 +6,7 @@ mod slots;
 use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, LazyLock, OnceLock};
 
-use planwright_core::basis::digest_of;
+use planwright_core::digest::digest_of;
 use planwright_core::text::clip;
 use planwright_core::tool::{Effect, Tool};
 

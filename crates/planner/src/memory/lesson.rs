@@ -1,8 +1,8 @@
 //! One past plan, as the memory keeps it. Stores hold this as JSON, so fields are only ever added.
 
 use jiff::civil::DateTime;
-use planwright_core::basis::digest_of;
 use planwright_core::catalog::Catalog;
+use planwright_core::digest::digest_of;
 use planwright_core::output::text_of;
 use planwright_core::plan::Draft;
 use serde::{Deserialize, Serialize};

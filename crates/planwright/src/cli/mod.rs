@@ -99,7 +99,7 @@ impl Context {
                 Error::bad_input(format!(
                     "cannot use the folder {}: {}",
                     folder.display(),
-                    planwright_runtime::files::cause(&error)
+                    planwright_tools::files::cause(&error)
                 ))
             };
             std::env::set_current_dir(folder).map_err(cannot)?;

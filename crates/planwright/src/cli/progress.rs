@@ -1,17 +1,16 @@
 //! Progress while a run is driven: a line for each step as it ends, and on a terminal a spinner for each that runs.
 
 use std::collections::HashMap;
-use std::sync::Mutex;
 use std::time::Duration;
 
 use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
+use parking_lot::Mutex;
 use planwright_core::check::Plan;
 use planwright_core::plan::Draft;
 use planwright_core::run::{CallId, Run, RunStatus, StepStatus};
-use planwright_runtime::runner::Observer;
-use planwright_runtime::system::locked;
+use planwright_engine::runner::Observer;
 
-use crate::cli::terminal::Terminal;
+use super::terminal::Terminal;
 use crate::service::Outcome;
 use crate::view::run::Columns;
 use crate::view::{plan, safe};
@@ -40,7 +39,7 @@ impl<'a> Progress<'a> {
             terminal,
             tools,
             columns: Columns::of(draft),
-            is_beside_result: screen.is_some() || planwright_runtime::process::has_one_output(),
+            is_beside_result: screen.is_some() || planwright_tools::process::has_one_output(),
             screen,
             spinners: Mutex::default(),
             shown: Mutex::default(),
@@ -49,20 +48,20 @@ impl<'a> Progress<'a> {
 
     /// Whether the step's present status need not be shown again. Trouble is repeated with a result that goes elsewhere.
     pub fn has_shown(&self, step: &str, status: StepStatus) -> bool {
-        (self.is_beside_result || status == StepStatus::Succeeded) && locked(&self.shown).get(step) == Some(&status)
+        (self.is_beside_result || status == StepStatus::Succeeded) && self.shown.lock().get(step) == Some(&status)
     }
 
     /// Takes note of the steps that a revision has added.
     pub fn follow(&self, draft: &Draft) {
-        *locked(&self.tools) = tools_of(draft);
+        *self.tools.lock() = tools_of(draft);
     }
 
     pub fn clear(&self) {
-        locked(&self.spinners).drain().for_each(|(_, spinner)| spinner.finish_and_clear());
+        self.spinners.lock().drain().for_each(|(_, spinner)| spinner.finish_and_clear());
     }
 
     fn spin(&self, screen: &MultiProgress, id: &str, tool: &str, note: String) {
-        let mut spinners = locked(&self.spinners);
+        let mut spinners = self.spinners.lock();
         if spinners.len() < MOST_SPINNERS && !spinners.contains_key(id) {
             let look = ProgressStyle::with_template("  {prefix}  {spinner:.cyan} {elapsed} {wide_msg:.dim}")
                 .unwrap_or_else(|_| ProgressStyle::default_spinner());
@@ -77,18 +76,18 @@ impl<'a> Progress<'a> {
 
 impl Observer for Progress<'_> {
     fn changed(&self, run: &Run, steps: &[usize]) {
-        let (state, mut lines, tools) = (run.snapshot(), String::new(), locked(&self.tools));
+        let (state, mut lines, tools) = (run.snapshot(), String::new(), self.tools.lock());
         for (at, id, progress) in steps.iter().map(|at| (*at, &state.specs[*at].id, &state.progress[*at])) {
             // Working out a status looks at every element, which is too slow to do for each that ends.
             let goes_on = progress.each
                 && run.open_calls(at) > 0
                 && run.status() == RunStatus::Running
-                && locked(&self.shown).get(id) == Some(&StepStatus::Running);
+                && self.shown.lock().get(id) == Some(&StepStatus::Running);
             let (tool, status) = (
                 tools.get(id).map_or("", String::as_str),
                 if goes_on { StepStatus::Running } else { progress.status() },
             );
-            let is_news = locked(&self.shown).insert(id.clone(), status) != Some(status);
+            let is_news = self.shown.lock().insert(id.clone(), status) != Some(status);
             if let (StepStatus::Running, Some(screen)) = (status, &self.screen) {
                 let done = progress
                     .each
@@ -97,7 +96,7 @@ impl Observer for Progress<'_> {
                 self.spin(screen, id, tool, safe::line(&note).into_owned());
                 continue;
             }
-            locked(&self.spinners).remove(id).iter().for_each(ProgressBar::finish_and_clear);
+            self.spinners.lock().remove(id).iter().for_each(ProgressBar::finish_and_clear);
             // A look waits for the planner, and for no person.
             let is_looking = tool == planwright_core::look::TOOL && status == StepStatus::Waiting;
             if is_news && status != StepStatus::Pending && !is_looking {
@@ -126,14 +125,15 @@ impl Observer for Progress<'_> {
         self.follow(plan.draft());
         // A look's end is no news, and the pattern that it chose is.
         let looks = plan.steps().iter().filter(|step| step.tool == planwright_core::look::TOOL);
-        locked(&self.shown).extend(looks.map(|step| (step.id.clone(), StepStatus::Succeeded)));
+        self.shown.lock().extend(looks.map(|step| (step.id.clone(), StepStatus::Succeeded)));
         if let Some(planner) = &plan.draft().planner {
             self.terminal.note(&plan::making(planner, plan.draft()));
         }
     }
 
     fn progress(&self, call: &CallId, note: &str) {
-        locked(&self.spinners)
+        self.spinners
+            .lock()
             .get(&call.step)
             .into_iter()
             .for_each(|spinner| spinner.set_message(safe::line(note).into_owned()));

@@ -2,13 +2,13 @@
 
 use std::collections::BTreeSet;
 use std::io::{self, IsTerminal, Write};
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Mutex, OnceLock};
 
 use console::style;
 use indicatif::{ProgressBar, ProgressStyle};
-use planwright_runtime::secrets::Secrets;
-use planwright_runtime::system::locked;
+use parking_lot::Mutex;
+use planwright_net::secrets::Secrets;
 use serde::Serialize;
 
 use crate::error::Error;
@@ -68,7 +68,7 @@ impl Terminal {
     /// Output that cannot be written stops no run, but fails the command. A reader that has left, as `head` does, is fine.
     fn mind(&self, written: io::Result<()>) {
         if let Some(error) = written.err().filter(|error| error.kind() != io::ErrorKind::BrokenPipe) {
-            self.output_failure.get_or_init(|| planwright_runtime::files::cause(&error));
+            self.output_failure.get_or_init(|| planwright_tools::files::cause(&error));
         }
     }
 
@@ -142,12 +142,12 @@ impl Terminal {
     }
 
     pub fn take_touched(&self) -> BTreeSet<String> {
-        std::mem::take(&mut locked(&self.touched))
+        std::mem::take(&mut self.touched.lock())
     }
 
     pub fn read_input(&self) -> io::Result<Vec<u8>> {
         self.input_is_spent.store(true, Ordering::Relaxed);
-        planwright_runtime::files::read_bounded(io::stdin().lock())
+        planwright_tools::files::read_bounded(io::stdin().lock())
     }
 
     /// `None` if there is no one to ask, or the input has ended.
@@ -184,7 +184,7 @@ impl FrontEnd for Terminal {
     }
 
     fn progress(&self, task: &str, done: u64, total: u64) {
-        let mut current = locked(&self.task);
+        let mut current = self.task.lock();
         if done >= total {
             return current.take().iter().for_each(ProgressBar::finish_and_clear);
         }
@@ -208,11 +208,11 @@ impl FrontEnd for Terminal {
             spinner.enable_steady_tick(std::time::Duration::from_millis(100));
             spinner.with_message(safe::line(task).into_owned())
         });
-        std::mem::replace(&mut *locked(&self.task), spinner).iter().for_each(ProgressBar::finish_and_clear);
+        std::mem::replace(&mut *self.task.lock(), spinner).iter().for_each(ProgressBar::finish_and_clear);
     }
 
     fn touched(&self, run: &str) {
-        let mut touched = locked(&self.touched);
+        let mut touched = self.touched.lock();
         // A server tells of its runs as they change, and must not gather them for months.
         if touched.len() < 100 {
             touched.insert(run.to_owned());

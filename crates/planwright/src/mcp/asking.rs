@@ -1,11 +1,11 @@
 //! Asks the person behind an MCP client, by elicitation in either protocol era.
 
 use std::collections::VecDeque;
-use std::sync::Mutex;
 
+use parking_lot::Mutex;
 use planwright_core::approval::{Choice, read_row_numbers};
-use planwright_core::basis::digest_of;
-use planwright_runtime::system::{locked, new_id};
+use planwright_core::digest::digest_of;
+use planwright_tools::system::new_id;
 use rmcp::ErrorData;
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, ElicitRequest, InputRequest, InputRequiredResult, ProtocolVersion,
@@ -99,7 +99,7 @@ impl Asker {
         consent: &str,
         text: &str,
     ) -> Result<CallToolResponse, ErrorData> {
-        let (mut open, state) = (locked(&self.0), new_id("q", 26));
+        let (mut open, state) = (self.0.lock(), new_id("q", 26));
         if open.len() == MOST_OPEN {
             open.pop_front();
         }
@@ -120,7 +120,7 @@ impl Asker {
     ) -> Result<Option<String>, ErrorData> {
         let Some(state) = &call.request_state else { return Ok(None) };
         let asked = {
-            let mut open = locked(&self.0);
+            let mut open = self.0.lock();
             let at = open.iter().position(|open| open.state == *state && open.call == digest(call));
             at.filter(|_| matches!(way(service, context), Way::ByRepeating)).and_then(|at| open.remove(at))
         };

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use planwright_dialects::todo::Reply;
-use planwright_runtime::call::CallContext;
-use planwright_runtime::store::Decision;
+use planwright_engine::store::Decision;
+use planwright_tools::call::CallContext;
 use rmcp::model::{CallToolRequestParams, CallToolResponse, ListToolsResult, PaginatedRequestParams, ServerConfig};
 use rmcp::{ErrorData, ServerHandler};
 use serde_json::Value;
@@ -99,7 +99,7 @@ impl ServerHandler for GateServer {
         let passing = |attempt: Arc<Progress>| {
             self.gate.pass(
                 passage,
-                CallContext { occasion: Default::default(), stop: context.ct.clone(), attempt, meter: Arc::default() },
+                CallContext { info: Default::default(), stop: context.ct.clone(), attempt, meter: Arc::default() },
             )
         };
         self.respond(Progress::during(&context, passing).await)

@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use axum::http::request::Parts;
 use futures::future::BoxFuture;
-use planwright_runtime::call::{Attempt, CallError};
+use planwright_tools::call::{Attempt, CallError};
 use rmcp::model::{CallToolResponse, CallToolResult, ProgressNotificationParam, ServerConfig};
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer};

@@ -1,9 +1,10 @@
 //! `mcp`: a handful of tools that stand in for the whole catalog. None of them lets an agent approve.
 
 use std::collections::VecDeque;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::time::Duration;
 
+use parking_lot::Mutex;
 use planwright_core::check::Inputs;
 use planwright_core::document::Document;
 use planwright_core::plan::{self, Draft};
@@ -11,11 +12,10 @@ use planwright_core::run::{RunStatus, StepStatus};
 use planwright_core::schema::without_references;
 use planwright_core::text::suggest;
 use planwright_core::tool::Effect;
+use planwright_engine::store::RunSummary;
 use planwright_planner::model::describe;
-use planwright_runtime::call::Attempt;
-use planwright_runtime::sources::Freshness;
-use planwright_runtime::store::RunSummary;
-use planwright_runtime::system::locked;
+use planwright_tools::call::Attempt;
+use planwright_tools::sources::Freshness;
 use rmcp::model::{CallToolRequestParams, CallToolResponse, ListToolsResult, PaginatedRequestParams, ServerConfig};
 use rmcp::{ErrorData, ServerHandler};
 use serde::Deserialize;
@@ -25,7 +25,7 @@ use tokio::time::Instant;
 use super::asking::{Asker, Way, ask_directly, way};
 use super::{Context, Progress, about, response, run_view, typed};
 use crate::error::{Error, Kind};
-use crate::service::{HandIn, Keeper, Part, Reply, RetryRequest, Submission};
+use crate::service::{HandIn, Part, Reply, RetryRequest, Submission, Supervisor};
 
 const INSTRUCTIONS: &str = "Planwright runs checked plans over the user's tools. Use plan, or search_tools and a plan of your own, \
     then submit_plan. Only a person approves. Pass data between steps with $from instead of reading it.";
@@ -39,7 +39,7 @@ const MOST_EXCERPT_CHARS: usize = 40_000;
 
 #[derive(Clone)]
 pub struct PlannerServer {
-    keeper: Arc<Keeper>,
+    supervisor: Arc<Supervisor>,
     /// The address of the page, if one is served.
     page: Option<String>,
     /// The latest plans that `plan` made, so that an agent need not write one out again.
@@ -105,13 +105,13 @@ fn failure(error: &Error) -> Result<CallToolResponse, ErrorData> {
 }
 
 impl PlannerServer {
-    pub fn new(keeper: Arc<Keeper>, page: Option<String>) -> Self {
-        Self { keeper, page, drafts: Arc::default(), asker: Arc::default() }
+    pub fn new(supervisor: Arc<Supervisor>, page: Option<String>) -> Self {
+        Self { supervisor, page, drafts: Arc::default(), asker: Arc::default() }
     }
 
     /// The tools whose result does not follow a run. `None` for any other.
     async fn answer_at_once(&self, name: &str, args: &Value) -> Result<Option<Value>, Error> {
-        let service = &self.keeper.service;
+        let service = &self.supervisor.service;
         let text =
             |name: &str| args[name].as_str().ok_or_else(|| Error::bad_input(format!("`{name}` must be a string")));
         Ok(Some(match name {
@@ -155,7 +155,7 @@ impl PlannerServer {
                 let fallback = draft.planner.as_ref().and_then(|planner| planner.fallback.as_ref());
                 let mut shown = json!({"plan_id": draft.id, "steps": draft.steps, "gaps": draft.gaps});
                 fallback.into_iter().for_each(|reason| shown["fallback"] = json!(reason));
-                let mut drafts = locked(&self.drafts);
+                let mut drafts = self.drafts.lock();
                 drafts.truncate(MOST_DRAFTS - 1);
                 drafts.push_front(draft);
                 shown
@@ -192,10 +192,10 @@ impl PlannerServer {
             "finish_task" => {
                 let (report, has_seen) = (args["report"].as_str().unwrap_or_default(), args["seen"] == true);
                 let (run, said) = service.hand_in(HandIn { claim: text("claim")?, report, has_seen }).await?;
-                self.keeper.drive(run.clone());
+                self.supervisor.drive(run.clone());
                 // The agent's next claim should find the tasks that this one has freed.
                 let deadline = Instant::now() + Duration::from_secs(5);
-                while self.keeper.is_driving(&run) && Instant::now() < deadline {
+                while self.supervisor.is_driving(&run) && Instant::now() < deadline {
                     tokio::time::sleep(Duration::from_millis(10)).await;
                 }
                 said
@@ -212,10 +212,10 @@ impl PlannerServer {
     }
 
     async fn submit(&self, args: &mut Args) -> Result<RunSummary, Error> {
-        let service = &self.keeper.service;
+        let service = &self.supervisor.service;
         let draft = match (args.plan_id.as_deref().filter(|id| !id.is_empty()), unquoted("plan", args.plan.take())?) {
             (Some(id), Value::Null) => {
-                let draft = locked(&self.drafts).iter().find(|draft| draft.id == id).cloned();
+                let draft = self.drafts.lock().iter().find(|draft| draft.id == id).cloned();
                 (
                     draft.ok_or_else(|| {
                         Error::new(Kind::NotFound, format!("there is no plan `{id}`; call plan again"))
@@ -241,7 +241,7 @@ impl PlannerServer {
 
     /// Approves a new plan of an agent's that only reads, where the settings say so.
     fn let_reads_run(&self, run: &RunSummary) -> Result<(), Error> {
-        let service = &self.keeper.service;
+        let service = &self.supervisor.service;
         if !service.settings().mcp.run_reads_unasked || service.find_run_for(&run.id, true).is_err() {
             return Ok(());
         }
@@ -252,19 +252,19 @@ impl PlannerServer {
             .filter(|_| is_whole_and_new && report.tools.values().all(|tool| tool.effect() == Effect::Reads))
         {
             service.decide(&consent, true, "run_reads_unasked")?;
-            self.keeper.drive(run.clone());
+            self.supervisor.drive(run.clone());
         }
         Ok(())
     }
 
     fn describe(&self, run: &RunSummary, skipped: usize) -> Result<Value, Error> {
-        let report = self.keeper.service.report(run)?;
-        Ok(run_view::describe(report, self.keeper.why_stalled(run), skipped, self.page.as_deref()))
+        let report = self.supervisor.service.report(run)?;
+        Ok(run_view::describe(report, self.supervisor.why_stalled(run), skipped, self.page.as_deref()))
     }
 
     /// The run that a call is about. `answered` is the request for consent that a repeated call has just answered.
     async fn start(&self, name: &str, args: &mut Args, answered: Option<&str>) -> Result<RunSummary, Error> {
-        let service = &self.keeper.service;
+        let service = &self.supervisor.service;
         let run = match (name, answered) {
             (_, Some(consent)) => service.run_of(consent)?,
             ("submit_plan", _) => return self.submit(args).await,
@@ -280,9 +280,9 @@ impl PlannerServer {
                 .await?;
         }
         if args.replan && answered.is_none() {
-            self.keeper.replan(run.clone()).await?;
+            self.supervisor.replan(run.clone()).await?;
         }
-        self.keeper.drive(run.clone());
+        self.supervisor.drive(run.clone());
         Ok(run)
     }
 
@@ -297,11 +297,11 @@ impl PlannerServer {
         progress: &Progress,
     ) -> Result<Following, Error> {
         let (service, patience) =
-            (&self.keeper.service, Duration::from_secs(args.wait_seconds.unwrap_or(20).min(LONGEST_WAIT)));
-        let (mut deadline, mut latest, mut reported) = (Instant::now() + patience, self.keeper.latest(), 0);
+            (&self.supervisor.service, Duration::from_secs(args.wait_seconds.unwrap_or(20).min(LONGEST_WAIT)));
+        let (mut deadline, mut latest, mut reported) = (Instant::now() + patience, self.supervisor.latest(), 0);
         loop {
             latest.mark_unchanged();
-            let (is_driven, standing) = (self.keeper.is_driving(run), service.standing(run)?);
+            let (is_driven, standing) = (self.supervisor.is_driving(run), service.standing(run)?);
             if standing.ended > std::mem::replace(&mut reported, standing.ended) {
                 progress.report_progress(standing.ended as f64, Some(standing.steps as f64), None);
             }
@@ -330,7 +330,7 @@ impl PlannerServer {
                         () = ask_directly(service, context, &consent, &text) => {}
                         () = decided_elsewhere => {}
                     }
-                    self.keeper.drive(run.clone());
+                    self.supervisor.drive(run.clone());
                     (asked, deadline) = (Some(consent), Instant::now() + patience);
                     continue;
                 }
@@ -391,7 +391,7 @@ impl ServerHandler for PlannerServer {
                 None,
             ));
         }
-        let answered = self.asker.take_answer(&self.keeper.service, &context, &call)?;
+        let answered = self.asker.take_answer(&self.supervisor.service, &context, &call)?;
         let (server, runtime, own_call) = (self.clone(), tokio::runtime::Handle::current(), call.clone());
         // Planning and the store both keep a thread, and other calls must go on meanwhile.
         let working =
@@ -399,7 +399,7 @@ impl ServerHandler for PlannerServer {
         match tokio::task::spawn_blocking(working).await {
             Ok(Some(Ok(Following::Shows(value)))) => result(value, false),
             Ok(Some(Ok(Following::Asks(consent, text)))) => {
-                self.asker.ask_by_repeating(&self.keeper.service, &call, &consent, &text)
+                self.asker.ask_by_repeating(&self.supervisor.service, &call, &consent, &text)
             }
             Ok(Some(Err(error))) => failure(&error),
             Ok(None) | Err(_) => Err(ErrorData::internal_error("the call was stopped", None)),

@@ -2,7 +2,7 @@
 
 use planwright_core::run::{RunStatus, StepStatus};
 use planwright_core::text::clip;
-use planwright_runtime::sources::coding;
+use planwright_tools::sources::coding;
 use serde_json::{Value, json};
 
 use crate::service::{Request, RunBrief, RunReport, StepBrief};

@@ -45,10 +45,10 @@ async fn invoke(
         Ok(place) => place,
         Err(refusal) => return Ok(refusal.into_response()),
     };
-    let notes = app.keeper.progress.subscribe();
+    let notes = app.supervisor.progress.subscribe();
     let (run, envelope, report, seen) = app
-        .thinking(async move |keeper| {
-            let service = keeper.service.for_visual()?;
+        .thinking(async move |supervisor| {
+            let service = supervisor.service.for_visual()?;
             let submit = async {
                 let state = service.state_for(&input)?;
                 let envelope = service.propose_visual(&input, &state).await?;
@@ -79,9 +79,9 @@ async fn invoke(
     let end = stream::once(async move { ended.cancel() }).filter_map(|()| std::future::ready(None));
     let news = news_after(app.clone(), Some(run.clone()), seen, place).chain(end);
     let closing = async move {
-        app.blocking(move |keeper| {
-            let state = keeper.service.task_state(Some(&envelope.task_id), Default::default())?;
-            let mut report = json!(keeper.service.report(&run)?);
+        app.blocking(move |supervisor| {
+            let state = supervisor.service.task_state(Some(&envelope.task_id), Default::default())?;
+            let mut report = json!(supervisor.service.report(&run)?);
             report["task_state"] = json!(state);
             Ok(report)
         })
@@ -105,8 +105,8 @@ struct Which {
 #[utoipa::path(get, path = "/api/v1/runs/{id}/media", params(Which), responses((status = 200, description = "The file", content_type = "*/*")))]
 async fn media(State(app): State<App>, Path(id): Path<String>, Query(which): Query<Which>) -> Result<Response, Error> {
     let (kind, bytes) = app
-        .blocking(move |keeper| {
-            keeper.service.media(&keeper.service.find_run(&id)?, &which.step, which.nth.unwrap_or(0))
+        .blocking(move |supervisor| {
+            supervisor.service.media(&supervisor.service.find_run(&id)?, &which.step, which.nth.unwrap_or(0))
         })
         .await?;
     Ok(([(header::CONTENT_TYPE, kind)], bytes).into_response())

@@ -7,8 +7,8 @@ use axum::http::HeaderMap;
 use axum::response::sse::{Event, KeepAlive, Sse};
 use axum::response::{IntoResponse, Response};
 use futures::{Stream, StreamExt, stream};
-use planwright_runtime::store::RunSummary;
-use planwright_runtime::store::news::News;
+use planwright_engine::store::RunSummary;
+use planwright_engine::store::news::News;
 use serde::Deserialize;
 use serde_json::json;
 use tokio::sync::{OwnedSemaphorePermit, watch};
@@ -17,7 +17,6 @@ use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
 use super::App;
-
 use crate::error::Error;
 use crate::service::time;
 
@@ -46,19 +45,19 @@ impl Follower {
     /// `None` ends the stream.
     async fn next_page(mut self) -> Option<(Vec<News>, Self)> {
         let (mut seen, run) = (self.seen, self.run.clone());
-        let read = self.app.blocking(move |keeper| {
+        let read = self.app.blocking(move |supervisor| {
             // Asked first: the news of a run's end is stored with that end.
             let has_ended = run
                 .as_ref()
-                .map(|run| keeper.service.find_run(&run.id))
+                .map(|run| supervisor.service.find_run(&run.id))
                 .transpose()?
                 .is_some_and(|run| run.status.has_ended());
-            let page = keeper.service.news(&mut seen, run.map(|run| run.key))?;
+            let page = supervisor.service.news(&mut seen, run.map(|run| run.key))?;
             Ok((page, seen, has_ended))
         });
         let (page, seen, has_ended) = read.await.ok()?;
         if std::mem::replace(&mut self.seen, seen) == seen {
-            let interrupt = &self.app.keeper.interrupt;
+            let interrupt = &self.app.supervisor.interrupt;
             tokio::select! {
                 changed = self.latest.wait_for(|latest| *latest > seen), if !has_ended => drop(changed.ok()?),
                 () = interrupt.requested(), if !has_ended => return None,
@@ -76,7 +75,7 @@ pub(super) fn news_after(
     seen: i64,
     place: OwnedSemaphorePermit,
 ) -> impl Stream<Item = Event> {
-    let follower = Follower { latest: app.keeper.latest(), app, run, seen, _place: place };
+    let follower = Follower { latest: app.supervisor.latest(), app, run, seen, _place: place };
     stream::unfold(follower, Follower::next_page).flat_map(stream::iter).map(event)
 }
 
@@ -108,8 +107,8 @@ async fn events(
     });
     let after = last.transpose()?.or(following.after).map(|after| i64::try_from(after).unwrap_or(i64::MAX));
     let (run, seen) = app
-        .blocking(move |keeper| {
-            let (service, latest) = (&keeper.service, keeper.service.latest_news());
+        .blocking(move |supervisor| {
+            let (service, latest) = (&supervisor.service, supervisor.service.latest_news());
             let run = following.run.map(|id| service.find_run(&id)).transpose()?;
             let start = run.as_ref().map(|run| service.news_before(run)).transpose()?;
             Ok((run, after.max(start).unwrap_or(latest).min(latest)))

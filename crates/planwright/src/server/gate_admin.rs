@@ -5,7 +5,7 @@ use axum::http::HeaderMap;
 use axum::response::{IntoResponse, Response};
 use axum::routing::{delete, get, post};
 use axum::{Extension, Json, Router};
-use planwright_runtime::system::new_id;
+use planwright_tools::system::new_id;
 use serde_json::{Value, json};
 
 use super::failure::status_of;
@@ -74,7 +74,7 @@ async fn decide(
             return Err(Error::new(Kind::NotFound, "a confirmation has the routes `approve` and `reject`"));
         }
         app.decide_once(keys::of_decision(&headers, role, json!([id, decision]))?.as_ref(), || {
-            app.gate.service.decide(&id, approves, APPROVER)?.into_iter().for_each(|run| app.keeper.drive(run));
+            app.gate.service.decide(&id, approves, APPROVER)?.into_iter().for_each(|run| app.supervisor.drive(run));
             Ok(())
         })?;
         Ok(json!({"id": id, "status": if approves { "approved" } else { "rejected" }}))

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::net::{IpAddr, SocketAddr};
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::time::Instant;
 
 use axum::extract::{Query, Request, State};
@@ -10,7 +10,7 @@ use axum::http::uri::Authority;
 use axum::http::{HeaderValue, StatusCode, header};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
-use planwright_runtime::system::locked;
+use parking_lot::Mutex;
 use serde_json::json;
 
 use super::failure::{BODY_BYTES, Failure, Refusal};
@@ -48,7 +48,7 @@ impl Bucket {
     }
 
     fn take(&self) -> Result<(), Refusal> {
-        let (left, since) = &mut *locked(&self.level);
+        let (left, since) = &mut *self.level.lock();
         let now = Instant::now();
         *left = (*left + (now - std::mem::replace(since, now)).as_secs_f64() * self.per_second)
             .min(BURST * self.per_second);

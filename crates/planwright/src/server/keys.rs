@@ -1,8 +1,8 @@
 //! The `Idempotency-Key` header, by which a request that is sent twice counts once.
 
 use axum::http::HeaderMap;
-use planwright_core::basis::digest_of;
-use planwright_runtime::store::SubmissionKey;
+use planwright_core::digest::digest_of;
+use planwright_engine::store::SubmissionKey;
 use serde_json::{Value, json};
 
 use super::tokens::Role;

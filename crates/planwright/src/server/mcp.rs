@@ -42,7 +42,7 @@ fn over_http<S: ServerHandler + Clone>(
 
 pub fn routes(app: &App, page: String) -> Router<App> {
     let sessions = Arc::new(LocalSessionManager::default());
-    let planner = over_http(PlannerServer::new(app.keeper.clone(), Some(page)), Some(sessions.clone()));
+    let planner = over_http(PlannerServer::new(app.supervisor.clone(), Some(page)), Some(sessions.clone()));
     let planning = async move |Extension(role): Extension<Role>, mut request: Request| {
         if !request.headers().contains_key(SESSION) && sessions.sessions.read().await.len() >= MOST_SESSIONS {
             return Refusal::busy(format!("{MOST_SESSIONS} sessions are open already")).into_response();

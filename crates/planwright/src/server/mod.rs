@@ -18,13 +18,13 @@ mod tokens;
 mod view;
 
 use std::net::SocketAddr;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::time::Duration;
 
 use axum::serve::ListenerExt;
 use axum::{Router, middleware};
-use planwright_runtime::store::SubmissionKey;
-use planwright_runtime::system::locked;
+use parking_lot::Mutex;
+use planwright_engine::store::SubmissionKey;
 use tokio::net::TcpListener;
 use tokio::runtime::Handle;
 use tokio::sync::Semaphore;
@@ -32,8 +32,9 @@ use tokio_util::sync::CancellationToken;
 use utoipa_axum::router::OpenApiRouter;
 
 use crate::error::{Error, Kind};
-use crate::service::{Gate, Keeper};
+use crate::service::{Gate, Supervisor};
 use guard::Guard;
+
 pub use tokens::Tokens;
 
 /// Who a decision over HTTP is recorded as coming from.
@@ -47,7 +48,7 @@ const DRAINING_TIME: Duration = Duration::from_secs(3);
 /// What every handler is given.
 #[derive(Clone)]
 struct App {
-    keeper: Arc<Keeper>,
+    supervisor: Arc<Supervisor>,
     gate: Arc<Gate>,
     streams: Arc<Semaphore>,
     planning: Arc<Semaphore>,
@@ -70,39 +71,39 @@ impl App {
         key: Option<&SubmissionKey>,
         decide: impl FnOnce() -> Result<(), Error>,
     ) -> Result<(), Error> {
-        let _alone = key.map(|_| locked(&self.keys));
-        self.keeper.service.decide_once(key, decide)
+        let _alone = key.map(|_| self.keys.lock());
+        self.supervisor.service.decide_once(key, decide)
     }
 
     /// For work on the store, which may wait for the disk.
     async fn blocking<T: Send + 'static>(
         &self,
-        work: impl FnOnce(&Arc<Keeper>) -> Result<T, Error> + Send + 'static,
+        work: impl FnOnce(&Arc<Supervisor>) -> Result<T, Error> + Send + 'static,
     ) -> Result<T, Error> {
-        let keeper = self.keeper.clone();
-        let done = tokio::task::spawn_blocking(move || work(&keeper)).await;
+        let supervisor = self.supervisor.clone();
+        let done = tokio::task::spawn_blocking(move || work(&supervisor)).await;
         done.map_err(|_| Error::new(Kind::StoreFailed, "the request broke down inside Planwright"))?
     }
 
     /// For work that both computes and waits. It is dropped if its client goes away.
     async fn thinking<T: Send + 'static>(
         &self,
-        work: impl AsyncFnOnce(&Arc<Keeper>) -> Result<T, Error> + Send + 'static,
+        work: impl AsyncFnOnce(&Arc<Supervisor>) -> Result<T, Error> + Send + 'static,
     ) -> Result<T, Error> {
         let (_turn, gone, runtime) = (self.planning.acquire().await, CancellationToken::new(), Handle::current());
         let _while_the_client_waits = gone.clone().drop_guard();
-        self.blocking(move |keeper| {
-            let done = runtime.block_on(gone.run_until_cancelled(work(keeper)));
+        self.blocking(move |supervisor| {
+            let done = runtime.block_on(gone.run_until_cancelled(work(supervisor)));
             done.unwrap_or_else(|| Err(Error::new(Kind::Interrupted, "the client has gone")))
         })
         .await
     }
 }
 
-fn router(keeper: Arc<Keeper>, guard: Guard, page: String) -> Router {
-    let gate = Arc::new(Gate::new(keeper.service.clone(), true));
+fn router(supervisor: Arc<Supervisor>, guard: Guard, page: String) -> Router {
+    let gate = Arc::new(Gate::new(supervisor.service.clone(), true));
     let app = App {
-        keeper,
+        supervisor,
         gate,
         streams: Arc::new(Semaphore::new(MOST_STREAMS)),
         planning: Arc::new(Semaphore::new(MOST_PLANNING)),
@@ -137,14 +138,15 @@ pub fn url_of(mut address: SocketAddr) -> String {
 pub async fn serve(
     listener: TcpListener,
     address: SocketAddr,
-    keeper: Arc<Keeper>,
+    supervisor: Arc<Supervisor>,
     tokens: Tokens,
 ) -> std::io::Result<()> {
-    let (guard, interrupt) = (Guard::new(tokens, address, &keeper.service.settings().serve), keeper.interrupt.clone());
+    let (guard, interrupt) =
+        (Guard::new(tokens, address, &supervisor.service.settings().serve), supervisor.interrupt.clone());
     // Events are small, and must not wait for a packet to fill.
     let listener = listener.tap_io(|stream| drop(stream.set_nodelay(true)));
     let stopping = interrupt.clone();
-    let serving = axum::serve(listener, router(keeper, guard, url_of(address)))
+    let serving = axum::serve(listener, router(supervisor, guard, url_of(address)))
         .with_graceful_shutdown(async move { stopping.requested().await });
     tokio::select! {
         served = serving => served,

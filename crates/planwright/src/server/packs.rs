@@ -129,7 +129,7 @@ async fn call(
     let (pack, started) = (find(&name)?, Instant::now());
     let input = pack::Input::read(&body).map_err(|cause| Failed(Error::bad_input(cause)))?;
     let output =
-        app.thinking(async move |keeper| keeper.service.plan_pack(&input, None).await).await.map_err(Failed)?;
+        app.thinking(async move |supervisor| supervisor.service.plan_pack(&input, None).await).await.map_err(Failed)?;
     Ok(Json(Envelope {
         pack: pack.name,
         version: pack.latest,

@@ -48,8 +48,8 @@ async fn plan_tasks(
     Extension(role): Extension<Role>,
     Body(body): Body<Feature>,
 ) -> Result<Json<Planned>, Error> {
-    app.thinking(async move |keeper| {
-        let service = keeper.service.for_coding()?;
+    app.thinking(async move |supervisor| {
+        let service = supervisor.service.for_coding()?;
         let is_inside = |cwd: &String| {
             service.project().join(cwd).canonicalize().is_ok_and(|real| real.starts_with(service.project()))
         };

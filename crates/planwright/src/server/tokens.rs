@@ -2,9 +2,9 @@
 
 use std::path::PathBuf;
 
-use planwright_core::basis::sha256;
-use planwright_runtime::secrets::OWN_TOKENS;
-use planwright_runtime::{files, process, system};
+use planwright_core::digest::sha256;
+use planwright_net::secrets::OWN_TOKENS;
+use planwright_tools::{files, process, system};
 use serde_json::{Value, json};
 use subtle::ConstantTimeEq;
 

@@ -8,8 +8,8 @@ use planwright_core::resolve::Resolved;
 use planwright_core::retry::{Before, Fate};
 use planwright_core::text::{clip, count};
 use planwright_core::tool::Effect;
-use planwright_runtime::runner::Reckoning;
-use planwright_runtime::store::Again;
+use planwright_engine::runner::CallResolver;
+use planwright_engine::store::RetriedStep;
 
 use crate::describe;
 use crate::error::Error;
@@ -35,7 +35,7 @@ fn summary(Step { id, tool, for_each, .. }: &Step, fate: &Fate, succeeded: usize
     })
 }
 
-fn show_calls(again: &mut Again, step: &Step, resolved: &Resolved, elements: &[usize]) {
+fn show_calls(again: &mut RetriedStep, step: &Step, resolved: &Resolved, elements: &[usize]) {
     for (element, args) in
         elements.iter().take(SHOWN_CALLS).filter_map(|at| Some((at, resolved.call(*at)?.to_value().ok()?)))
     {
@@ -50,18 +50,18 @@ fn show_calls(again: &mut Again, step: &Step, resolved: &Resolved, elements: &[u
 
 /// Also refuses a correction whose values, where they are known already, do not fit its tool.
 pub(super) fn describe(
-    mut reckoning: Reckoning<'_>,
+    mut resolver: CallResolver<'_>,
     plan: &Plan,
     before: &Before<'_>,
     fates: &[(&Step, Fate)],
-) -> Result<Vec<Again>, Error> {
+) -> Result<Vec<RetriedStep>, Error> {
     let moving: HashSet<&String> =
         fates.iter().filter(|(_, fate)| *fate != Fate::Outdated).map(|(step, _)| &step.id).collect();
     let (old_steps, mut all) = (before.draft.steps_by_id(), Vec::new());
     for (step, fate) in fates {
         let (succeeded, tool) = (before.succeeded(&step.id), plan.tool(step));
         let writes = tool.effect() != Effect::Reads;
-        let mut again = Again {
+        let mut again = RetriedStep {
             step: step.id.clone(),
             tool: step.tool.clone(),
             fate: fate.clone(),
@@ -75,7 +75,7 @@ pub(super) fn describe(
         let is_known = step.references().iter().all(|(_, from)| from.run.is_some() || !moving.contains(&from.step));
         let is_corrected = !step.corrections.is_empty()
             && old_steps.get(step.id.as_str()).is_none_or(|old| old.corrections != step.corrections);
-        match (is_known.then(|| reckoning.resolve(step, tool)).transpose()?.flatten(), fate) {
+        match (is_known.then(|| resolver.resolve(step, tool)).transpose()?.flatten(), fate) {
             (Some(Err(cause)), _) if is_corrected => {
                 return Err(Error::bad_input(format!("the correction of `{}` does not do: {cause}", step.id)));
             }

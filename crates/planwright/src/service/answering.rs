@@ -5,8 +5,8 @@ use planwright_core::plan::{Draft, Question};
 use planwright_core::run::{CallId, CallState, Event, Progress, RunStatus, Settlement};
 use planwright_core::schema::{Shape, Types};
 use planwright_core::text::quoted_list;
-use planwright_runtime::store::news::Item;
-use planwright_runtime::store::{Decision, RunKey, RunSummary, Store, Subject};
+use planwright_engine::store::news::Item;
+use planwright_engine::store::{Decision, RunKey, RunSummary, Store, Subject};
 use serde_json::Value;
 
 use super::Service;
@@ -154,7 +154,7 @@ fn fill_question(
             ))
         })?;
     let tool = match store.plan_consent(run)?.subject {
-        Subject::Plan { basis, .. } => basis.tool(&step.tool),
+        Subject::Plan { snapshot, .. } => snapshot.tool(&step.tool),
         _ => None,
     };
     let value = read_answer(question, tool.as_ref(), reply.value)?;

@@ -10,7 +10,7 @@ use planwright_core::plan::{Draft, Expr, Provenance, Step};
 use planwright_core::tool::{Effect, Tool};
 use planwright_dialects::roster::{self, Subtask, Team};
 use planwright_planner::route::{is_at_odds, only_asks};
-use planwright_runtime::sources::{Freshness, refusal};
+use planwright_tools::sources::{Freshness, refusal};
 use serde_json::{Map, Value};
 use wildmatch::WildMatch;
 

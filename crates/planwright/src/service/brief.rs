@@ -5,9 +5,9 @@ use planwright_core::plan::Question;
 use planwright_core::run::{CallState, Hold, RunStatus, StepState, StepStatus};
 use planwright_core::text::clip;
 use planwright_core::tool::{Effect, Tool};
+use planwright_engine::store::{RunFilter, RunSummary, Subject};
 use planwright_models::chat::Usage;
-use planwright_runtime::sources::visual;
-use planwright_runtime::store::{RunFilter, RunSummary, Subject};
+use planwright_tools::sources::visual;
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
@@ -143,8 +143,8 @@ pub struct InboxItem {
 }
 
 fn gravest(asked: &Subject) -> (Effect, Vec<String>) {
-    let Subject::Plan { basis, .. } = asked else { return (Effect::Writes, Vec::new()) };
-    let tools: Vec<Tool> = basis.tools().collect();
+    let Subject::Plan { snapshot, .. } = asked else { return (Effect::Writes, Vec::new()) };
+    let tools: Vec<Tool> = snapshot.tools().collect();
     let effect = tools.iter().map(Tool::effect).max().unwrap_or(Effect::Reads);
     (effect, tools.into_iter().filter(|tool| tool.effect() == effect).map(|tool| tool.name).collect())
 }
@@ -235,7 +235,7 @@ impl Service {
         // A run that was approved a moment ago is about to be driven.
         let is_left = needs.is_empty()
             && machine.has_work()
-            && run.updated_at.abs_diff(planwright_runtime::system::now()) > 1000
+            && run.updated_at.abs_diff(planwright_tools::system::now()) > 1000
             && !store.is_driven(run.key);
         needs.extend(is_left.then(|| "Resume the run".to_owned()));
         Ok(needs)

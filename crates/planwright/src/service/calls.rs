@@ -3,8 +3,8 @@
 use std::collections::{HashMap, HashSet};
 
 use planwright_core::run::{CallState, Event, Outcome as Ending, StepStatus};
-use planwright_runtime::runner::Reckoning;
-use planwright_runtime::store::{MadeCall, RunSummary};
+use planwright_engine::runner::CallResolver;
+use planwright_engine::store::{MadeCall, RunSummary};
 use serde::Serialize;
 use serde_json::Value;
 use utoipa::ToSchema;
@@ -67,12 +67,12 @@ impl Service {
                 failures.entry((call.step, call.element)).or_default().push(error);
             }
         }
-        let (mut reckoning, steps) =
-            (Reckoning::new(store, run.key, &machine, &record.draft, &record.inputs), record.draft.steps_by_id());
+        let (mut resolver, steps) =
+            (CallResolver::new(store, run.key, &machine, &record.draft, &record.inputs), record.draft.steps_by_id());
         let references = record.draft.steps.iter().flat_map(|step| step.references());
         let taken: HashSet<&str> = references.map(|(_, from)| from.step.as_str()).collect();
         for shown in report.steps.iter().filter(|step| taken.contains(step.id.as_str())) {
-            shown.result.output.iter().for_each(|output| reckoning.share(&shown.id, output));
+            shown.result.output.iter().for_each(|output| resolver.share(&shown.id, output));
         }
         for shown in report.steps.iter_mut().filter(|step| is_wanted(step.result.status)) {
             let Some((step, tool)) =
@@ -80,7 +80,7 @@ impl Service {
             else {
                 continue;
             };
-            for MadeCall { element, args, call, .. } in reckoning.made(step, tool, &earlier, detail == Detail::All)? {
+            for MadeCall { element, args, call, .. } in resolver.made(step, tool, &earlier, detail == Detail::All)? {
                 let outcome = element.map_or(Some(&mut shown.result), |element| shown.elements.get_mut(element));
                 let Some(outcome) = outcome.filter(|outcome| is_wanted(outcome.status)) else { continue };
                 outcome.args = Some(args).filter(|args| !args.is_null());

@@ -3,17 +3,17 @@
 use std::collections::HashMap;
 use std::path::Path;
 
-use planwright_core::basis::{Basis, digest_of};
 use planwright_core::check::{Inputs, Plan, TIMES, check_read, tools_reached};
 use planwright_core::diagnostic::{Code, Diagnostics};
+use planwright_core::digest::{ApprovalSnapshot, digest_of};
 use planwright_core::plan::Draft;
 use planwright_core::run::{Limits, StepState};
 use planwright_core::text::{clip, count};
-use planwright_runtime::runner;
-use planwright_runtime::sources::{Freshness, Wanted};
-use planwright_runtime::store::news::Item;
-use planwright_runtime::store::{RunSummary, Setup, Subject, SubmissionKey};
-use planwright_runtime::system::{self, new_id};
+use planwright_engine::runner;
+use planwright_engine::store::news::Item;
+use planwright_engine::store::{RunSummary, Setup, Subject, SubmissionKey};
+use planwright_tools::sources::{Freshness, Wanted};
+use planwright_tools::system::{self, new_id};
 use serde_json::{Value, json};
 
 use super::{Service, time};
@@ -21,7 +21,7 @@ use crate::error::{Error, Kind};
 
 const DEFAULT_JOBS: usize = 16;
 
-pub type Herald = Box<dyn FnOnce(&str) -> Vec<Item> + Send>;
+pub type InitialEvents = Box<dyn FnOnce(&str) -> Vec<Item> + Send>;
 
 /// A plan with all that it needs to be put to a person.
 pub struct Submission {
@@ -46,7 +46,7 @@ pub struct Submission {
     pub by_agent: bool,
     pub key: Option<SubmissionKey>,
     /// A dialect's own news of the run with this id, which come before the request for approval.
-    pub herald: Option<Herald>,
+    pub initial_events: Option<InitialEvents>,
     /// A task, a name, and the step whose output later turns of that task know by it.
     pub names: Vec<[String; 3]>,
     /// Instead of the settings' time, for requests about single steps.
@@ -115,7 +115,7 @@ impl Service {
     }
 
     pub fn digest(&self, plan: &Plan) -> String {
-        Basis::of(plan, &self.settings.policy).digest()
+        ApprovalSnapshot::of(plan, &self.settings.policy).digest()
     }
 
     pub fn prepare(&self, plan: Plan, inputs: &Inputs, allow_gaps: bool) -> Result<Submission, Error> {
@@ -195,7 +195,7 @@ impl Service {
             reviews_writes: true,
             by_agent: false,
             key: None,
-            herald: None,
+            initial_events: None,
             names: Vec::new(),
             step_expiry: None,
         })
@@ -252,7 +252,7 @@ impl Service {
             reviews_writes,
             by_agent,
             key,
-            herald,
+            initial_events,
             names,
             step_expiry,
         }: Submission,
@@ -289,17 +289,19 @@ impl Service {
             key: key_text,
             code: self.options.code.clone(),
         };
-        let (basis, limits) = (Basis::of(&plan, &self.settings.policy), self.limits(None));
+        let (snapshot, limits) = (ApprovalSnapshot::of(&plan, &self.settings.policy), self.limits(None));
         let store = self.store()?;
         let earlier = || key.as_ref().and_then(|key| self.submitted(key).transpose());
         let insert = |id: String| {
             let run = runner::submit(store, &id, &title, &plan, &inputs, &setup, limits)?;
-            herald
+            initial_events
                 .into_iter()
-                .flat_map(|herald| herald(&run.id))
+                .flat_map(|initial_events| initial_events(&run.id))
                 .try_for_each(|item| store.announce(Some(run.key), &item))?;
-            store
-                .ask_consent(run.key, &Subject::Plan { basis, inputs, changes, revision: None, preview: Vec::new() })?;
+            store.ask_consent(
+                run.key,
+                &Subject::Plan { snapshot, inputs, changes, revision: None, preview: Vec::new() },
+            )?;
             names.iter().try_for_each(|[task, name, step]| store.name_output(task, name, run.key, step))?;
             key.iter().try_for_each(|key| store.note_submission(key, run.key))?;
             Ok(run)

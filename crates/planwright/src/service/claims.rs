@@ -4,10 +4,11 @@ use std::time::Duration;
 
 use planwright_core::output::Output;
 use planwright_core::run::{CallId, Event, Hold, Millis, Settlement};
-use planwright_runtime::call::CallError;
-use planwright_runtime::sources::coding::{self, Desk, Workshop};
-use planwright_runtime::store::{RunSummary, Subject, Task};
-use planwright_runtime::{files, runner, system};
+use planwright_engine::runner;
+use planwright_engine::store::{RunSummary, Subject, Task};
+use planwright_tools::call::CallError;
+use planwright_tools::sources::coding::{self, RunWorkspace, TaskWorktree};
+use planwright_tools::{files, system};
 use serde::Serialize;
 use serde_json::Value;
 
@@ -61,8 +62,8 @@ fn broken(cause: String) -> Error {
     Error::new(Kind::SourceFailed, cause)
 }
 
-fn desk<'a>(workshop: &'a Workshop, task: &Task) -> Result<Desk<'a>, String> {
-    Desk::open(
+fn worktree<'a>(workshop: &'a RunWorkspace, task: &Task) -> Result<TaskWorktree<'a>, String> {
+    TaskWorktree::open(
         workshop,
         &files::safe_name(&task.step),
         serde_json::from_value(task.args.clone()).map_err(|error| error.to_string())?,
@@ -80,22 +81,22 @@ impl Service {
     }
 
     /// Its setup and checks are commands, so they run only while they are the ones that were approved.
-    async fn workshop(&self, task: &Task) -> Result<Workshop, Error> {
+    async fn workshop(&self, task: &Task) -> Result<RunWorkspace, Error> {
         let (store, run) = (self.store()?, self.store()?.summary(task.run)?);
         let own = self.for_run(&run)?;
         let now = own
-            .catalog(planwright_runtime::sources::Freshness::Cached)
+            .catalog(planwright_tools::sources::Freshness::Cached)
             .await?
             .get(coding::TASK)
             .map(|tool| tool.binding.clone());
-        if !matches!(store.plan_consent(run.key)?.subject, Subject::Plan { basis, .. } if basis.tool(coding::TASK).map(|tool| tool.binding) == now)
+        if !matches!(store.plan_consent(run.key)?.subject, Subject::Plan { snapshot, .. } if snapshot.tool(coding::TASK).map(|tool| tool.binding) == now)
         {
             return Err(Error::new(
                 Kind::Changed,
                 format!("the commands that were approved have changed; `planwright resume {}` shows how", run.id),
             ));
         }
-        Workshop::open(own.project(), &own.code_settings().completed(own.project()), &run.id).await.map_err(broken)
+        RunWorkspace::open(own.project(), &own.code_settings().completed(own.project()), &run.id).await.map_err(broken)
     }
 
     pub async fn claim_task(
@@ -117,17 +118,17 @@ impl Service {
         let claim = task.claim.clone().unwrap_or_default();
         let prepare = async {
             let workshop = self.workshop(&task).await?;
-            let mut desk = desk(&workshop, &task).map_err(broken)?;
+            let mut worktree = worktree(&workshop, &task).map_err(broken)?;
             // Whoever merged it may have died before it could say so.
-            if desk.merged().await.map_err(broken)?.is_none() {
-                desk.begin(Some(&claim)).await.map_err(broken)?;
+            if worktree.merged().await.map_err(broken)?.is_none() {
+                worktree.begin(Some(&claim)).await.map_err(broken)?;
             }
             let lease = Lease {
                 claim: claim.clone(),
-                worktree: desk.place().display().to_string(),
+                worktree: worktree.place().display().to_string(),
                 expires_at: self.renew_claim(&claim, lease)?,
             };
-            Ok(Some(TaskView { prompt: desk.prompt(None), lease: Some(lease), ..view(&task) }))
+            Ok(Some(TaskView { prompt: worktree.prompt(None), lease: Some(lease), ..view(&task) }))
         };
         let keep = async {
             loop {
@@ -168,7 +169,8 @@ impl Service {
         self.renew_claim(claim, None)?;
         let (store, task) = (self.store()?, self.held_task(claim)?);
         let workshop = self.workshop(&task).await?;
-        let judged = desk(&workshop, &task).map_err(broken)?.hand_in(claim, &self.secrets.hide(report), has_seen).await;
+        let judged =
+            worktree(&workshop, &task).map_err(broken)?.hand_in(claim, &self.secrets.hide(report), has_seen).await;
         let mut said = match &judged {
             Ok(result) => serde_json::json!({"status": "succeeded", "summary": result["summary"]}),
             Err(CallError::Held(Hold::Question(question))) => {

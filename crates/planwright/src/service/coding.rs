@@ -7,11 +7,12 @@ use planwright_core::run::RunStatus;
 use planwright_core::schema::Shape;
 use planwright_core::text::{quoted_list, suggest};
 use planwright_dialects::coding::{self, Feature, Violation};
+use planwright_engine::store::RunSummary;
+use planwright_engine::store::news::Item;
 use planwright_models::chat::{Fault, Form, Model, Question, Usage};
-use planwright_runtime::sources::{self, Location};
-use planwright_runtime::store::RunSummary;
-use planwright_runtime::store::news::Item;
-use planwright_runtime::{secrets, survey, system};
+use planwright_net::secrets;
+use planwright_tools::sources::{self, Location};
+use planwright_tools::{survey, system};
 use serde_json::{Value, json};
 
 use super::modelling::BUILTIN;
@@ -201,7 +202,7 @@ impl Service {
         let checked =
             self.check((plan.feature.to_draft(planner), Default::default())).await?.with_id(system::new_id("p", 8));
         let plan = plan.to_json();
-        let herald = move |run: &str| {
+        let initial_events = move |run: &str| {
             let (mission_id, plan_id) = (mission.unwrap_or_else(|| run.to_owned()), run.to_owned());
             vec![
                 Item::PlanGenerated { mission_id: mission_id.clone(), plan_id: plan_id.clone(), plan },
@@ -210,7 +211,7 @@ impl Service {
         };
         Ok(Submission {
             teaches: false,
-            herald: Some(Box::new(herald)),
+            initial_events: Some(Box::new(initial_events)),
             ..self.prepare(checked, &Default::default(), false)?
         })
     }

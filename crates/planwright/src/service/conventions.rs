@@ -3,10 +3,10 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use planwright_core::basis::sha256;
+use planwright_core::digest::sha256;
 use planwright_dialects::coding::conventions::{self, Finding};
-use planwright_runtime::files;
-use planwright_runtime::store::Convention;
+use planwright_engine::store::Convention;
+use planwright_tools::files;
 
 use super::Service;
 use crate::error::{Error, Kind};

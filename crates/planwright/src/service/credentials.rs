@@ -2,7 +2,7 @@
 
 use planwright_core::check::Plan;
 use planwright_core::run::Run;
-use planwright_runtime::sources::Listed;
+use planwright_tools::sources::Listed;
 
 use crate::error::{Error, Kind};
 

@@ -4,12 +4,10 @@ use std::time::Duration;
 
 use planwright_core::approval::Choice;
 use planwright_core::run::{Event, Run, RunStatus};
-
 use planwright_core::text::quoted_list;
-use planwright_runtime::remote::run_of_request;
-use planwright_runtime::runner;
-
-use planwright_runtime::store::{Consent, Decision, RunKey, RunSummary, Store, Subject};
+use planwright_engine::remote::run_of_request;
+use planwright_engine::runner;
+use planwright_engine::store::{Consent, Decision, RunKey, RunSummary, Store, Subject};
 
 use super::Service;
 use crate::error::{Error, Kind};

@@ -1,10 +1,10 @@
 //! What a person was looking at, and decisions that hold only while it is still so.
 
-use planwright_core::basis::digest_of;
 use planwright_core::check::Inputs;
+use planwright_core::digest::digest_of;
 use planwright_core::plan::{self, Draft};
 use planwright_core::run::{Event, RunStatus};
-use planwright_runtime::store::{Consent, Decision, RunKey, Store, Subject};
+use planwright_engine::store::{Consent, Decision, RunKey, Store, Subject};
 use serde_json::json;
 
 use super::Service;
@@ -19,8 +19,8 @@ pub fn drawn_digest(digest: &str, inputs: &Inputs, draft: &Draft) -> String {
 /// `seen` is the digest of the plan or of its view. The rows of any other request never change, so its id is enough.
 pub(super) fn require_as_seen(store: &Store, run: RunKey, consent: &Consent, seen: &str) -> Result<(), Error> {
     let (digest, inputs, mut draft) = match &consent.subject {
-        Subject::Plan { basis, inputs, .. } => (basis.digest(), inputs, store.record(run)?.draft),
-        Subject::Retry(asked) => (asked.basis.digest(), &asked.inputs, plan::read(&asked.plan).0),
+        Subject::Plan { snapshot, inputs, .. } => (snapshot.digest(), inputs, store.record(run)?.draft),
+        Subject::Retry(asked) => (asked.snapshot.digest(), &asked.inputs, plan::read(&asked.plan).0),
         Subject::Step(_) | Subject::Call { .. } => return Ok(()),
     };
     for step in draft.steps.iter_mut().filter(|step| !step.questions().is_empty()) {

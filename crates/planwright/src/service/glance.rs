@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 
 use parking_lot::Mutex;
 use planwright_planner::project::{self, Entry, Sample};
-use planwright_runtime::sources::builtin::Project;
+use planwright_tools::sources::builtin::Project;
 use serde_json::Value;
 
 const MOST_DATABASES: usize = 4;

@@ -4,9 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use planwright_core::policy::Rule;
 use planwright_core::text::{count, suggest};
+use planwright_engine::store::Store;
 use planwright_models::chat::{Form, Meter, Question};
-use planwright_runtime::sources::{Freshness, Wanted};
-use planwright_runtime::store::Store;
+use planwright_tools::sources::{Freshness, Wanted};
 use serde::Serialize;
 use serde_json::json;
 

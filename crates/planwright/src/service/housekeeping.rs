@@ -3,10 +3,10 @@
 use std::collections::HashSet;
 
 use planwright_core::run::{CallState, Event, Outcome, RunStatus};
-use planwright_runtime::runner::Reckoning;
-use planwright_runtime::sources::coding;
-use planwright_runtime::store::{Consent, MadeCall, RunFilter, RunSummary, Subject};
-use planwright_runtime::undo;
+use planwright_engine::runner::CallResolver;
+use planwright_engine::store::{Consent, MadeCall, RunFilter, RunSummary, Subject};
+use planwright_tools::sources::coding;
+use planwright_tools::undo;
 use serde_json::{Value, json};
 
 use super::{Service, time};
@@ -17,8 +17,8 @@ const UNFINISHED: [RunStatus; 3] = [RunStatus::AwaitingApproval, RunStatus::Runn
 fn decision(consent: Consent) -> Value {
     let mut told = json!({"id": consent.id, "decision": consent.decision, "by": consent.decided_by, "account": consent.account,
         "asked_at": time(consent.created_at), "decided_at": consent.decided_at.map(time), "about": consent.subject});
-    if let Subject::Plan { basis, .. } = &consent.subject {
-        told["digest"] = basis.digest().into();
+    if let Subject::Plan { snapshot, .. } = &consent.subject {
+        told["digest"] = snapshot.digest().into();
     }
     told
 }
@@ -88,10 +88,10 @@ impl Service {
                     .push(json!({"attempt": attempt, "ended_at": time(*at), "outcome": outcome}));
             }
         }
-        let (mut reckoning, earlier) =
-            (Reckoning::new(store, run.key, &machine, &record.draft, &record.inputs), store.earlier_calls(run.key)?);
+        let (mut resolver, earlier) =
+            (CallResolver::new(store, run.key, &machine, &record.draft, &record.inputs), store.earlier_calls(run.key)?);
         for (step, tool) in record.draft.steps.iter().filter_map(|step| Some((step, report.tools.get(&step.tool)?))) {
-            for MadeCall { element, tool, args, call, .. } in reckoning.made(step, tool, &earlier, true)? {
+            for MadeCall { element, tool, args, call, .. } in resolver.made(step, tool, &earlier, true)? {
                 let mut told = json!({"step": step.id, "element": element, "tool": tool, "args": args, "status": call.state.status(),
                     "started_at": call.started_at.map(time), "attempts": attempts.remove(&(&step.id, element.unwrap_or(0))).unwrap_or_default()});
                 match &call.state {

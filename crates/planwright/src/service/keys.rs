@@ -2,10 +2,10 @@
 
 use std::collections::HashMap;
 
-use planwright_core::basis::digest_of;
 use planwright_core::check::Plan;
+use planwright_core::digest::digest_of;
 use planwright_core::plan::Step;
-use planwright_runtime::store::SubmissionKey;
+use planwright_engine::store::SubmissionKey;
 use serde_json::{Value, json};
 
 use super::{Service, Submission};

@@ -8,13 +8,12 @@ use jiff::tz::TimeZone;
 use planwright_core::catalog::Catalog;
 use planwright_core::document::json_lines;
 use planwright_core::limits::REQUEST_CHARS;
-use planwright_core::look;
-use planwright_core::number;
 use planwright_core::output::Output;
+use planwright_core::{look, number};
+use planwright_engine::store::{Remembered, RunKey, Subject};
 use planwright_planner::memory::{Lesson, LessonStep, Memory, Origin, PATTERN, TAUGHT};
-use planwright_runtime::sources::{Freshness, Toolbox};
-use planwright_runtime::store::{Remembered, RunKey, Subject};
-use planwright_runtime::system;
+use planwright_tools::sources::{Freshness, Toolbox};
+use planwright_tools::system;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
@@ -60,7 +59,10 @@ impl Service {
     pub(super) fn recall_shapes(&self, toolbox: &Toolbox) {
         if self.uses_memory() && self.lacks_shapes.get().is_none() {
             match self.existing_own_store() {
-                Ok(store) => drop(store.map(|store| toolbox.recall_shapes(store))),
+                Ok(store) => store
+                    .and_then(|store| store.shapes().ok())
+                    .into_iter()
+                    .for_each(|shapes| toolbox.set_shapes(shapes)),
                 Err(_) => drop(self.lacks_shapes.set(())),
             }
         }
@@ -147,7 +149,7 @@ impl Service {
             return Ok(());
         }
         let record = store.record(run)?;
-        let Subject::Plan { basis, .. } = store.plan_consent(run)?.subject else { return Ok(()) };
+        let Subject::Plan { snapshot, .. } = store.plan_consent(run)?.subject else { return Ok(()) };
         // A revised plan answers to outputs, and not to the request alone.
         if store.revisions(run)? > 0 || !record.setup.teaches || record.draft.request.chars().count() > REQUEST_CHARS {
             return Ok(());
@@ -166,7 +168,7 @@ impl Service {
         let (mut catalog, mut steps) = (Catalog::default(), Vec::new());
         for mut step in record.draft.steps {
             step.answer(&store.answers(run, &step.id)?);
-            let _ = basis.tool(&step.tool).map(|tool| catalog.add(tool));
+            let _ = snapshot.tool(&step.tool).map(|tool| catalog.add(tool));
             steps.extend(number::typed::<LessonStep>(&serde_json::json!(step)).ok());
         }
         let planned_at = Timestamp::from_millisecond(store.plan_consent(run)?.created_at as i64).ok();

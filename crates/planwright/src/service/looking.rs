@@ -4,16 +4,16 @@ use std::collections::HashSet;
 
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
-use planwright_core::basis::Basis;
 use planwright_core::check::Plan;
+use planwright_core::digest::ApprovalSnapshot;
 use planwright_core::output::Output;
 use planwright_core::plan::{Draft, Step};
 use planwright_core::run::{CallId, CallState, Event, Run, RunStatus, Settlement};
 use planwright_core::tool::Effect;
 use planwright_core::{jq, look};
+use planwright_engine::runner::{self, Observer};
+use planwright_engine::store::{Decision, RunKey, RunLock, Subject};
 use planwright_planner::Setting;
-use planwright_runtime::runner::{self, Observer};
-use planwright_runtime::store::{Decision, RunKey, RunLock, Subject};
 use serde_json::json;
 
 use super::{PREVIEW, Service};
@@ -65,7 +65,7 @@ impl Service {
 
     /// The first approval covers a completion that writes only with the tools that it named.
     fn adopt(&self, run: RunKey, lock: &RunLock, before: &Plan, completed: &Plan, call: CallId) -> Result<(), Error> {
-        let (store, basis) = (self.store()?, Basis::of(completed, &self.settings.policy));
+        let (store, snapshot) = (self.store()?, ApprovalSnapshot::of(completed, &self.settings.policy));
         let named: HashSet<&String> = before.steps().iter().map(|step| &step.tool).collect();
         let is_foreign = |step: &&Step| !named.contains(&step.tool) && completed.tool(step).effect() != Effect::Reads;
         let foreign = completed.steps().iter().filter(is_foreign);
@@ -73,8 +73,8 @@ impl Service {
         let earlier = store.plan_consent(run)?;
         // A preview stays one.
         let approver = if earlier.decided_by.as_deref() == Some(PREVIEW) { PREVIEW } else { COMPLETION };
-        if let Subject::Plan { basis: approved, .. } = earlier.subject {
-            changes.extend(approved.changes_around(&basis));
+        if let Subject::Plan { snapshot: approved, .. } = earlier.subject {
+            changes.extend(approved.changes_around(&snapshot));
         }
         let open = before.steps().iter().skip_while(|step| step.id != call.step).skip(1);
         let replaced = open.map(|step| step.id.clone()).collect();
@@ -83,7 +83,7 @@ impl Service {
                 return Ok(Vec::new());
             }
             let (specs, is_covered, inputs) = (completed.specs(), changes.is_empty(), store.record(run)?.inputs);
-            let subject = Subject::Plan { basis, inputs, changes, revision: None, preview: Vec::new() };
+            let subject = Subject::Plan { snapshot, inputs, changes, revision: None, preview: Vec::new() };
             let consent = store.ask_consent(run, &subject)?;
             store.replace_plan(run, completed, &specs)?;
             // One element, so that a write that goes through it is called once.

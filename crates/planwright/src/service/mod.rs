@@ -18,7 +18,6 @@ mod gate;
 mod glance;
 mod health;
 mod housekeeping;
-mod keeper;
 mod keys;
 mod learning;
 mod looking;
@@ -40,6 +39,7 @@ mod settling;
 mod stakes;
 mod standing_approval;
 mod stores;
+mod supervisor;
 mod temporal;
 mod typed;
 mod undoing;
@@ -47,17 +47,21 @@ mod visual;
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, OnceLock};
 
+use parking_lot::Mutex;
 use planwright_core::catalog::Catalog;
+use planwright_engine::store::{RunSummary, Setup, Store};
 use planwright_models::chat::Model;
-use planwright_runtime::files;
-use planwright_runtime::secrets::Secrets;
-use planwright_runtime::sources::coding::Commands;
-use planwright_runtime::sources::{BUILTIN, Freshness, Listed, Location, Surroundings, Toolbox, Wanted};
-use planwright_runtime::store::{RunSummary, Setup, Store};
-use planwright_runtime::system::locked;
+use planwright_net::secrets::Secrets;
+use planwright_tools::files;
+use planwright_tools::sources::coding::Commands;
+use planwright_tools::sources::{BUILTIN, Freshness, Listed, Location, SourceContext, Toolbox, Wanted};
 use tokio::sync::OnceCell;
+
+use crate::error::{Error, Kind};
+use crate::settings::{self, Settings, SettingsFile};
+use crate::trust::Claim;
 
 pub use binding::Staffing;
 pub use brief::{Excerpt, InboxItem, Part, RunBrief, StepBrief};
@@ -71,7 +75,6 @@ pub use drawn::drawn_digest;
 pub use editing::Edit;
 pub use gate::{Confirmation, Gate, Passage};
 pub use health::{Finding, Health};
-pub use keeper::Keeper;
 pub use planning::{Planning, Proposal};
 pub use previewing::PREVIEW;
 pub use report::{Outcome, Page, RunLine, RunReport, StepReport, run_statuses, time};
@@ -81,13 +84,10 @@ pub use roster::Turn;
 pub use running::{Driven, Driving};
 pub use saving::Offer;
 pub use stakes::StepStake;
+pub use supervisor::Supervisor;
 pub use typed::as_typed;
 pub use undoing::Undoing;
 pub use visual::Proposing;
-
-use crate::error::{Error, Kind};
-use crate::settings::{self, Settings, SettingsFile};
-use crate::trust::Claim;
 
 /// Who a decision is recorded as coming from, when `approve` or `reject` made it.
 pub const COMMAND_LINE: &str = "command line";
@@ -190,7 +190,7 @@ fn canonical(project: &Path) -> Result<PathBuf, Error> {
 
 impl Service {
     pub fn open(options: Options, front: Arc<dyn FrontEnd>) -> Result<Self, Error> {
-        planwright_runtime::system::given_time().map_err(Error::bad_input)?;
+        planwright_tools::system::given_time().map_err(Error::bad_input)?;
         let mut service = Self::bare(options, front)?;
         service.settings = service.read_settings()?;
         service.check_model_names()?;
@@ -343,7 +343,7 @@ impl Service {
 
     pub async fn toolbox(&self) -> Result<&Toolbox, Error> {
         let open = async || {
-            let surroundings = Surroundings {
+            let surroundings = SourceContext {
                 project: self.options.project.clone(),
                 state: self.state_folder(),
                 overrides: self.settings.overrides(),
@@ -375,7 +375,7 @@ impl Service {
         let problems = toolbox.problems(&listed);
         let has_own_tools = || {
             listed.catalog.tools().any(|tool| {
-                tool.source != planwright_runtime::sources::model::SOURCE && !planwright_core::jq::is_jq(tool)
+                tool.source != planwright_tools::sources::model::SOURCE && !planwright_core::jq::is_jq(tool)
             })
         };
         let fatal = match wanted {
@@ -401,7 +401,7 @@ impl Service {
     }
 
     fn warn_once(&self, message: String) {
-        let mut warned = locked(&self.warned);
+        let mut warned = self.warned.lock();
         // A server that runs for months must not keep every warning.
         if warned.len() > 1000 {
             warned.clear();

@@ -7,7 +7,7 @@ use planwright_core::plan::{Draft, Provenance};
 use planwright_models::chat::{Fault, Meter, Model, ModelId, Provider, Usage};
 use planwright_planner::Explanation;
 use planwright_planner::model::{self, Failure, Job, Situation};
-use planwright_runtime::agents::Agents;
+use planwright_tools::agents::Agents;
 use serde_json::json;
 
 use super::planning::{Ready, no_match};

@@ -1,7 +1,7 @@
 //! What has happened to runs, for clients that follow them.
 
-use planwright_runtime::store::news::News;
-use planwright_runtime::store::{RunKey, RunSummary};
+use planwright_engine::store::news::News;
+use planwright_engine::store::{RunKey, RunSummary};
 
 use super::Service;
 use crate::error::Error;

@@ -5,8 +5,8 @@ use std::time::Duration;
 
 use planwright_core::run::{RunStatus, StepStatus};
 use planwright_core::text::clip;
-use planwright_runtime::notify::Occurrence;
-use planwright_runtime::store::RunSummary;
+use planwright_engine::notify::Occurrence;
+use planwright_engine::store::RunSummary;
 use serde_json::{Value, json};
 
 use super::Service;

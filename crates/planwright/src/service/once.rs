@@ -1,6 +1,6 @@
 //! A decision that is sent twice under one key counts once.
 
-use planwright_runtime::store::SubmissionKey;
+use planwright_engine::store::SubmissionKey;
 
 use super::Service;
 use super::deciding::conflict;

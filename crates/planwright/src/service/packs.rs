@@ -5,7 +5,7 @@ use std::sync::Arc;
 use planwright_core::catalog::Catalog;
 use planwright_core::plan::{Draft, Gap, Provenance};
 use planwright_dialects::pack;
-use planwright_runtime::sources::{jq, model};
+use planwright_tools::sources::{jq, model};
 use serde::Deserialize;
 
 use super::modelling::BUILTIN;

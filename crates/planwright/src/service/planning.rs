@@ -9,14 +9,14 @@ use planwright_core::check::{Plan, check};
 use planwright_core::limits::REQUEST_CHARS;
 use planwright_core::plan::{Draft, Gap};
 use planwright_core::tool::Tool;
+use planwright_engine::store::MemoryVersion;
 use planwright_models::embed::{self, Embedder};
 use planwright_planner::meaning::Meanings;
 use planwright_planner::memory::Memory;
 use planwright_planner::{Declined, Explanation, MOST_CLAUSES, Mark, NO_TOOL, Planner, Setting};
-use planwright_runtime::sources::builtin::Project;
-use planwright_runtime::sources::{Freshness, definitions};
-use planwright_runtime::store::MemoryVersion;
-use planwright_runtime::system;
+use planwright_tools::sources::builtin::Project;
+use planwright_tools::sources::{Freshness, definitions};
+use planwright_tools::system;
 use serde_json::Value;
 use tokio::sync::{Mutex, OnceCell};
 
@@ -193,7 +193,7 @@ impl Service {
         let mut catalog = Catalog::default();
         let set_aside: Vec<String> = read.tools.into_iter().filter_map(|tool| catalog.add(tool).err()).collect();
         read.faults.into_iter().map(|(_, cause)| cause).chain(set_aside).for_each(|warning| self.warn_once(warning));
-        planwright_runtime::sources::jq::add_to(&mut catalog);
+        planwright_tools::sources::jq::add_to(&mut catalog);
         Ok(Arc::new(catalog))
     }
 

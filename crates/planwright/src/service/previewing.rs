@@ -3,8 +3,8 @@
 use planwright_core::check::{Inputs, Plan};
 use planwright_core::run::StepState;
 use planwright_core::tool::Effect;
-use planwright_runtime::runner::Reckoning;
-use planwright_runtime::store::{Previewed, RunSummary};
+use planwright_engine::runner::CallResolver;
+use planwright_engine::store::{Previewed, RunSummary};
 
 use super::Service;
 use crate::error::Error;
@@ -16,13 +16,13 @@ impl Service {
     pub(super) fn preview(&self, run: &RunSummary, plan: &Plan, inputs: &Inputs) -> Result<Vec<Previewed>, Error> {
         let store = self.store()?;
         let (machine, mut all, mut rehearsal) = (store.machine(run.key)?, Vec::new(), self.rehearsal());
-        let mut reckoning = Reckoning::new(store, run.key, &machine, plan.draft(), inputs);
+        let mut resolver = CallResolver::new(store, run.key, &machine, plan.draft(), inputs);
         for step in plan.steps().iter().filter(|step| plan.tool(step).effect() != Effect::Reads) {
             if machine
                 .progress(&step.id)
                 .is_some_and(|progress| !progress.state.has_ended() && progress.state != StepState::Calling)
             {
-                let calls = reckoning.resolve(step, plan.tool(step))?.and_then(Result::ok);
+                let calls = resolver.resolve(step, plan.tool(step))?.and_then(Result::ok);
                 let calls = calls
                     .filter(|all| all.can_be_shown())
                     .map(|all| all.calls().into_iter().filter(|args| !args.is_null()).collect::<Vec<_>>());

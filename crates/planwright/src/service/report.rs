@@ -9,11 +9,11 @@ use planwright_core::plan::{self, Draft, Provenance, Question, Step};
 use planwright_core::run::{Call, CallState, Hold, Millis, Progress, RunStatus, SkipCause, StepState, StepStatus};
 use planwright_core::text::{count, suggest};
 use planwright_core::tool::Tool;
+use planwright_engine::remote::Heading;
+use planwright_engine::store::{RunFilter, RunKey, RunSummary, Store, Subject};
 use planwright_models::chat::Usage;
-use planwright_runtime::remote::Heading;
-use planwright_runtime::sources::{coding, visual};
-use planwright_runtime::store::{RunFilter, RunKey, RunSummary, Store, Subject};
-use planwright_runtime::undo;
+use planwright_tools::sources::{coding, visual};
+use planwright_tools::undo;
 use serde::{Serialize, Serializer};
 use serde_json::Value;
 use utoipa::ToSchema;
@@ -308,10 +308,10 @@ impl Service {
                 (store.record(run.key)?, store.machine(run.key)?, store.pending_consents(run.key)?);
             let (mut steps, mut tools, untouched) = (Vec::new(), BTreeMap::new(), Progress::default());
             // What awaits approval is what is shown.
-            let (mut draft, basis) = match pending.last().map(|consent| &consent.subject) {
-                Some(Subject::Retry(asked)) => (plan::read(&asked.plan).0, Some(asked.basis.clone())),
-                _ if let Subject::Plan { basis, .. } = store.plan_consent(run.key)?.subject => {
-                    (record.draft, Some(basis))
+            let (mut draft, snapshot) = match pending.last().map(|consent| &consent.subject) {
+                Some(Subject::Retry(asked)) => (plan::read(&asked.plan).0, Some(asked.snapshot.clone())),
+                _ if let Subject::Plan { snapshot, .. } = store.plan_consent(run.key)?.subject => {
+                    (record.draft, Some(snapshot))
                 }
                 _ => (record.draft, None),
             };
@@ -332,8 +332,8 @@ impl Service {
                         }));
                 }
                 steps.push(report);
-                if let (Some(basis), false) = (&basis, tools.contains_key(&step.tool)) {
-                    tools.extend(basis.tool(&step.tool).map(|tool| (step.tool.clone(), tool)));
+                if let (Some(snapshot), false) = (&snapshot, tools.contains_key(&step.tool)) {
+                    tools.extend(snapshot.tool(&step.tool).map(|tool| (step.tool.clone(), tool)));
                 }
             }
             steps.reverse();

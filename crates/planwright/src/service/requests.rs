@@ -3,7 +3,7 @@
 use planwright_core::approval::{Review, Row, StepCalls};
 use planwright_core::check::Inputs;
 use planwright_core::plan::Draft;
-use planwright_runtime::store::{Again, Consent, Previewed, Revision, Subject};
+use planwright_engine::store::{Consent, Previewed, RetriedStep, Revision, Subject};
 use serde::Serialize;
 use serde_json::Value;
 use utoipa::ToSchema;
@@ -31,7 +31,7 @@ pub enum Request {
         /// For a retry: each step that it bears on, with `fate`, `repeats` and `lines` for a person.
         #[serde(skip_serializing_if = "Option::is_none")]
         #[schema(value_type = Option<Vec<Object>>)]
-        retry: Option<Vec<Again>>,
+        retry: Option<Vec<RetriedStep>>,
         /// What steps do to files, as those now are: each has `step`, `effects` and perhaps `diff`.
         #[serde(skip_serializing_if = "Vec::is_empty")]
         #[schema(value_type = Vec<Object>)]
@@ -55,9 +55,9 @@ impl Request {
     /// `draft` is the plan as the run's report shows it.
     pub(super) fn of(Consent { id, subject, .. }: Consent, draft: &Draft) -> Self {
         match subject {
-            Subject::Plan { basis, inputs, changes, revision, preview } => Self::Plan {
+            Subject::Plan { snapshot, inputs, changes, revision, preview } => Self::Plan {
                 id,
-                digest: basis.digest(),
+                digest: snapshot.digest(),
                 plan: Box::new(draft.clone()),
                 inputs,
                 changes,
@@ -68,7 +68,7 @@ impl Request {
             },
             Subject::Retry(asked) => Self::Plan {
                 id,
-                digest: asked.basis.digest(),
+                digest: asked.snapshot.digest(),
                 plan: Box::new(draft.clone()),
                 inputs: asked.inputs,
                 changes: asked.changes,

@@ -2,15 +2,15 @@
 
 use std::collections::{HashMap, HashSet};
 
-use planwright_core::basis::{Basis, differences};
 use planwright_core::check::{Inputs, Plan, TIMES};
+use planwright_core::digest::{ApprovalSnapshot, differences};
 use planwright_core::plan::{self, Draft, Step};
 use planwright_core::retry::{self, Before, Fate, Scope};
 use planwright_core::run::{CallState, Event, Run, RunStatus};
 use planwright_core::text::count;
-use planwright_runtime::runner::{self, Reckoning};
-use planwright_runtime::store::{AskedRetry, RunRecord, RunSummary, Subject};
-use planwright_runtime::undo;
+use planwright_engine::runner::{self, CallResolver};
+use planwright_engine::store::{AskedRetry, RunRecord, RunSummary, Subject};
+use planwright_tools::undo;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 use utoipa::ToSchema;
@@ -151,7 +151,7 @@ impl Service {
                 run.id
             )));
         }
-        let Subject::Plan { basis: approved, .. } = store.plan_consent(run.key)?.subject else {
+        let Subject::Plan { snapshot: approved, .. } = store.plan_consent(run.key)?.subject else {
             return Err(conflict("the run has no approval on record".to_owned()));
         };
         let submission = self.corrected(&asked, &record, &machine).await?;
@@ -165,7 +165,7 @@ impl Service {
         self.refuse_secrets_in(plan, inputs)?;
         let fates = retry::choose(&before, plan, inputs, &scope).map_err(conflict)?;
 
-        let (basis, mut changes) = (Basis::of(plan, &self.settings.policy), Vec::new());
+        let (snapshot, mut changes) = (ApprovalSnapshot::of(plan, &self.settings.policy), Vec::new());
         differences(
             "the plan",
             "",
@@ -177,14 +177,14 @@ impl Service {
             let advice = "`--from STEP` runs a step again whatever came of it";
             return Err(conflict(format!("nothing of the run `{}` has failed; {advice}", run.id)));
         }
-        changes.extend(approved.changes_around(&basis));
+        changes.extend(approved.changes_around(&snapshot));
         let request = AskedRetry {
             plan: json!(plan),
-            basis,
+            snapshot,
             inputs: inputs.clone(),
             changes,
             steps: again::describe(
-                Reckoning::new(store, run.key, &machine, plan.draft(), inputs),
+                CallResolver::new(store, run.key, &machine, plan.draft(), inputs),
                 plan,
                 &before,
                 &fates,
@@ -199,8 +199,8 @@ impl Service {
             if now.snapshot().progress != machine.snapshot().progress {
                 return Err(conflict("another retry has taken the run up meanwhile".to_owned()));
             }
-            let (mut reckoning, mut records) =
-                (Reckoning::new(store, run.key, now, &record.draft, &record.inputs), Vec::new());
+            let (mut resolver, mut records) =
+                (CallResolver::new(store, run.key, now, &record.draft, &record.inputs), Vec::new());
             for step in record
                 .draft
                 .steps
@@ -209,7 +209,7 @@ impl Service {
             {
                 let tool =
                     approved.tool(&step.tool).ok_or_else(|| conflict(format!("the approval lacks `{}`", step.tool)))?;
-                records.extend(reckoning.record(step, &tool)?);
+                records.extend(resolver.record(step, &tool)?);
             }
             id = store.ask_retry(run.key, plan, request)?;
             Ok(vec![Event::RetryAsked { records }])

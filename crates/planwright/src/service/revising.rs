@@ -3,8 +3,8 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use planwright_core::basis::Basis;
 use planwright_core::check::{Inputs, Plan};
+use planwright_core::digest::ApprovalSnapshot;
 use planwright_core::output::{Output, text_of};
 use planwright_core::plan::{Draft, Reference, Step};
 use planwright_core::policy::Verdict;
@@ -13,9 +13,9 @@ use planwright_core::run::{
     CallId, CallState, Event, Phase, Progress, Run, RunStatus, Settlement, StepSpec, StepState,
 };
 use planwright_core::text::quoted_list;
+use planwright_engine::runner;
+use planwright_engine::store::{Decision, Revision, RunKey, RunLock, RunSummary, Subject};
 use planwright_planner::model::{Fate, Situation};
-use planwright_runtime::runner;
-use planwright_runtime::store::{Decision, Revision, RunKey, RunLock, RunSummary, Subject};
 use serde_json::json;
 
 use super::{Driving, Service};
@@ -27,7 +27,7 @@ const MOST_REVISIONS: u32 = 5;
 fn waiting_step(machine: &Run) -> Option<&str> {
     let state = machine.snapshot();
     let waits = |(spec, progress): &(&StepSpec, &Progress)| {
-        spec.queue == planwright_runtime::sources::model::SOURCE
+        spec.queue == planwright_tools::sources::model::SOURCE
             && progress.calls.iter().any(|call| call.state == CallState::Outside)
     };
     let found = state.specs.iter().zip(&state.progress).find(waits);
@@ -184,10 +184,10 @@ impl Service {
         let is_named = |step: &&Step| {
             policy.judge(&step.tool, &step.args.known_part("", &mut Default::default())) == Verdict::Allow
         };
-        let basis = Basis::of(revised, policy);
+        let snapshot = ApprovalSnapshot::of(revised, policy);
         let mut changes = changes_to_old_steps(before, revised.draft());
         let drift = match store.plan_consent(run)?.subject {
-            Subject::Plan { basis: approved, .. } => approved.changes_around(&basis),
+            Subject::Plan { snapshot: approved, .. } => approved.changes_around(&snapshot),
             _ => Vec::new(),
         };
         let is_allowed =
@@ -205,7 +205,7 @@ impl Service {
                 let consent = store.ask_consent(
                     run,
                     &Subject::Plan {
-                        basis,
+                        snapshot,
                         inputs: store.record(run)?.inputs,
                         changes,
                         revision: Some(revision),

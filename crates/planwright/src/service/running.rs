@@ -3,16 +3,15 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use planwright_core::basis::Basis;
 use planwright_core::catalog::Catalog;
 use planwright_core::check::{Plan, check_read};
+use planwright_core::digest::ApprovalSnapshot;
 use planwright_core::run::{CallState, Event, Phase, Run, RunStatus, StepState};
-use planwright_runtime::runner::{self, Assignment, Interrupt, Observer};
-use planwright_runtime::sources::{Freshness, Listed, Wanted};
-use planwright_runtime::store::{Decision, Previewed, RunLock, RunRecord, RunSummary, Subject};
+use planwright_engine::runner::{self, Assignment, Interrupt, Observer};
+use planwright_engine::store::{Decision, Previewed, RunLock, RunRecord, RunSummary, Subject};
+use planwright_tools::sources::{Freshness, Listed, Wanted};
 
 use super::{PREVIEW, Service};
-
 use crate::error::{Error, Kind};
 
 pub struct Driving<'a> {
@@ -80,7 +79,7 @@ impl Service {
             return Ok(false);
         }
         let RunRecord { setup, inputs, draft } = store.record(run.key)?;
-        let (Decision::Approved, Subject::Plan { basis: approved, inputs: approved_inputs, preview: seen, .. }) =
+        let (Decision::Approved, Subject::Plan { snapshot: approved, inputs: approved_inputs, preview: seen, .. }) =
             (consent.decision, consent.subject)
         else {
             return Err(Error::new(Kind::Conflict, "the run has no approval on record, so nothing was run"));
@@ -89,8 +88,8 @@ impl Service {
         catalog = self.catalog_now(&draft, &machine, &approved) => catalog?,
         () = driving.interrupt.requested() => return Ok(false), };
         let plan = check_read(draft, Default::default(), &catalog, &self.settings.policy)?;
-        let basis = Basis::of(&plan, &self.settings.policy);
-        let mut changes = approved.changes(&basis);
+        let snapshot = ApprovalSnapshot::of(&plan, &self.settings.policy);
+        let mut changes = approved.changes(&snapshot);
         changes.extend((inputs != approved_inputs).then(|| "the inputs have changed".to_owned()));
         let is_untouched =
             |shown: &Previewed| machine.progress(&shown.step).is_some_and(|step| step.state == StepState::Pending);
@@ -109,8 +108,8 @@ impl Service {
             appeared.map(|path| format!("`{path}` was to be created, and is now a file that would be replaced")),
         );
         let asked_again = (!changes.is_empty()).then(|| {
-            let (basis, inputs, changes) = (basis.clone(), inputs.clone(), changes.clone());
-            self.ask_again(run, lock, &plan, Subject::Plan { basis, inputs, changes, revision: None, preview })
+            let (snapshot, inputs, changes) = (snapshot.clone(), inputs.clone(), changes.clone());
+            self.ask_again(run, lock, &plan, Subject::Plan { snapshot, inputs, changes, revision: None, preview })
         });
         if !setup.creates.is_empty() && !matches!(asked_again, Some(Err(_))) {
             store.forget_files_to_create(run.key)?;
@@ -150,7 +149,7 @@ impl Service {
         if is_preview {
             let preview = self.preview(run, &plan, &inputs)?;
             return self
-                .ask_again(run, lock, &plan, Subject::Plan { basis, inputs, changes, revision: None, preview })
+                .ask_again(run, lock, &plan, Subject::Plan { snapshot, inputs, changes, revision: None, preview })
                 .map(|()| false);
         }
         self.revise_on_request(run, lock, &plan, driving).await
@@ -173,7 +172,7 @@ impl Service {
         &self,
         draft: &planwright_core::plan::Draft,
         machine: &Run,
-        approved: &Basis,
+        approved: &ApprovalSnapshot,
     ) -> Result<(Catalog, Arc<Listed>), Error> {
         let is_open = |id: &str| machine.progress(id).is_none_or(|progress| !progress.state.has_ended());
         let open: BTreeSet<&str> =

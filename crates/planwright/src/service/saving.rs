@@ -8,8 +8,8 @@ use planwright_core::schema::Shape;
 use planwright_core::text::first_sentence;
 use planwright_core::tool::Tool;
 use planwright_core::{jq, look};
-use planwright_runtime::sources::{BUILTIN, builtin};
-use planwright_runtime::store::RunSummary;
+use planwright_engine::store::RunSummary;
+use planwright_tools::sources::{BUILTIN, builtin};
 use serde_json::{Value, json};
 
 use super::Service;

@@ -7,7 +7,7 @@ use planwright_core::plan::{Reference, Step};
 use planwright_core::pointer::{follow, tokens};
 use planwright_core::resolve::resolve;
 use planwright_core::run::{CallState, OutputRef, Progress, Run, StepState};
-use planwright_runtime::store::{RunKey, RunRecord, Store, Subject};
+use planwright_engine::store::{RunKey, RunRecord, Store, Subject};
 
 use crate::error::{Error, Kind};
 
@@ -39,7 +39,7 @@ impl Done<'_> {
     }
 
     pub fn require_usable(&self, store: &Store, run: RunKey, machine: &Run) -> Result<(), Error> {
-        let (Some(progress), Subject::Plan { basis, .. }) =
+        let (Some(progress), Subject::Plan { snapshot, .. }) =
             (machine.progress(self.step), store.plan_consent(run)?.subject)
         else {
             return Ok(());
@@ -72,7 +72,7 @@ impl Done<'_> {
             };
             let is_known = reader.questions().is_empty()
                 && reader.references().into_iter().all(|(_, from)| lookup(from).is_some());
-            if let Some(tool) = basis.tool(&reader.tool).filter(|_| is_known) {
+            if let Some(tool) = snapshot.tool(&reader.tool).filter(|_| is_known) {
                 resolve(&reader, &tool, &inputs, &mut lookup).map_err(|cause| self.unusable(&reader.id, &cause))?;
             }
         }

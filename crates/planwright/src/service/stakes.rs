@@ -9,9 +9,9 @@ use planwright_core::resolve::{Resolved, resolve};
 use planwright_core::retry::Fate;
 use planwright_core::run::StepStatus;
 use planwright_core::tool::{Effect, Tool};
-use planwright_runtime::sources::BUILTIN;
-use planwright_runtime::sources::builtin::{Project, Rehearsal, Stake};
-use planwright_runtime::store::Again;
+use planwright_engine::store::RetriedStep;
+use planwright_tools::sources::BUILTIN;
+use planwright_tools::sources::builtin::{Project, Rehearsal, Stake};
 use serde::Serialize;
 use serde_json::Value;
 
@@ -118,7 +118,7 @@ impl Service {
         for request in approvals {
             match request {
                 Request::Plan { plan, inputs, retry, stakes, preview, .. } if preview.is_empty() => {
-                    let retried: Option<HashMap<&String, &Again>> =
+                    let retried: Option<HashMap<&String, &RetriedStep>> =
                         retry.as_ref().map(|all| all.iter().map(|again| (&again.step, again)).collect());
                     let to_run = plan.steps.iter().zip(steps.iter()).filter_map(|(step, report)| {
                         let real = match retried.as_ref().map(|retried| retried.get(&step.id)) {

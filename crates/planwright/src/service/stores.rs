@@ -2,8 +2,8 @@
 
 use std::path::PathBuf;
 
-use planwright_runtime::store::Store;
-use planwright_runtime::{files, process};
+use planwright_engine::store::Store;
+use planwright_tools::{files, process};
 
 use super::Service;
 use crate::error::{Error, Kind};

@@ -4,7 +4,7 @@ use planwright_core::output::text_of;
 use planwright_core::plan::Draft;
 use planwright_core::pointer::follow;
 use planwright_core::text::suggest;
-use planwright_runtime::store::RunSummary;
+use planwright_engine::store::RunSummary;
 
 use super::Service;
 use crate::error::Error;

@@ -1,13 +1,13 @@
 //! `undo`: takes back what a run's built-in tools did to files, and names all else that it did.
 
-use planwright_core::basis::digest_of;
+use planwright_core::digest::digest_of;
 use planwright_core::run::{Call, CallState, Event};
 use planwright_core::tool::Effect;
-use planwright_runtime::files::cause;
-use planwright_runtime::runner;
-use planwright_runtime::sources::builtin::{self, Project};
-use planwright_runtime::store::{RunSummary, Subject};
-use planwright_runtime::undo::{Restoring, Reversal};
+use planwright_engine::runner;
+use planwright_engine::store::{RunSummary, Subject};
+use planwright_tools::files::cause;
+use planwright_tools::sources::builtin::{self, Project};
+use planwright_tools::undo::{Restoring, Reversal};
 use serde::Serialize;
 use serde_json::json;
 use utoipa::ToSchema;
@@ -79,13 +79,17 @@ impl Service {
             }
         }
         calls.extend(earlier.into_values().map(|made| (made.step, made.tool, made.call)));
-        let basis = |subject| if let Subject::Plan { basis, .. } = subject { Some(basis) } else { None };
-        let bases: Vec<_> = store.consents(run.key)?.into_iter().filter_map(|consent| basis(consent.subject)).collect();
+        let snapshot = |subject| if let Subject::Plan { snapshot, .. } = subject { Some(snapshot) } else { None };
+        let bases: Vec<_> =
+            store.consents(run.key)?.into_iter().filter_map(|consent| snapshot(consent.subject)).collect();
         let mut all: Vec<Lasting> = Vec::new();
         for group in calls.chunk_by(|one, next| (&one.0, &one.1) == (&next.0, &next.1)) {
             let (step, name, _) = &group[0];
-            let Some(tool) =
-                bases.iter().rev().find_map(|basis| basis.tool(name)).filter(|tool| tool.effect() != Effect::Reads)
+            let Some(tool) = bases
+                .iter()
+                .rev()
+                .find_map(|snapshot| snapshot.tool(name))
+                .filter(|tool| tool.effect() != Effect::Reads)
             else {
                 continue;
             };

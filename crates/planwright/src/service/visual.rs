@@ -9,11 +9,11 @@ use planwright_core::plan;
 use planwright_core::tool::{Effect, Tool};
 use planwright_dialects::visual::envelope::{Envelope, Subgoal};
 use planwright_dialects::visual::{EXECUTE, Goal, KINDS, LATEST, Refusal, TaskState, dag, router, translate};
-use planwright_runtime::call::CallContext;
-use planwright_runtime::sources::visual::{self, Comfy};
-use planwright_runtime::sources::{BUILTIN, Freshness, Location, Wanted, jq, model};
-use planwright_runtime::store::RunSummary;
-use planwright_runtime::system;
+use planwright_engine::store::RunSummary;
+use planwright_tools::call::CallContext;
+use planwright_tools::sources::visual::{self, Comfy};
+use planwright_tools::sources::{BUILTIN, Freshness, Location, Wanted, jq, model};
+use planwright_tools::system;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -195,7 +195,7 @@ impl Service {
         let given = input
             .available_tools
             .as_ref()
-            .and_then(|tools| planwright_runtime::sources::definitions::read(tools.get("mcp_tools")?));
+            .and_then(|tools| planwright_tools::sources::definitions::read(tools.get("mcp_tools")?));
         sources
             .tools()
             .filter(is_offered)
@@ -341,7 +341,7 @@ impl Service {
             .step_output(store.machine(run.key)?.progress(step).ok_or_else(missing)?, None)?
             .ok_or_else(missing)?;
         let name = output.value["files"][nth].as_str().ok_or_else(missing)?;
-        let path = planwright_runtime::sources::builtin::Project::new(self.project(), &self.state_folder())
+        let path = planwright_tools::sources::builtin::Project::new(self.project(), &self.state_folder())
             .admit(name)
             .map_err(|_| missing())?;
         visual::media_type(&path.to_string_lossy()).zip(std::fs::read(&path).ok()).ok_or_else(missing)

@@ -11,7 +11,7 @@ use planwright_core::policy::SHELL_TOOL;
 use planwright_core::run::SkipCause;
 use planwright_core::text::{clip, count};
 use planwright_core::tool::{Effect, Tool};
-use planwright_runtime::sources::{BUILTIN, visual};
+use planwright_tools::sources::{BUILTIN, visual};
 use serde_json::Value;
 
 use super::{safe, table, value};

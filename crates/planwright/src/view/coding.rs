@@ -1,7 +1,7 @@
 //! A feature's tasks, its conventions, and a claim.
 
 use console::style;
-use planwright_runtime::store::Convention;
+use planwright_engine::store::Convention;
 
 use super::safe;
 use crate::service::{FeaturePlan, TaskView};

@@ -89,7 +89,7 @@ pub fn moves(report: &RunReport) -> String {
         }
     }
     let is_claimable = |step: &StepReport| {
-        step.result.status == StepStatus::Waiting && step.tool == planwright_runtime::sources::coding::TASK
+        step.result.status == StepStatus::Waiting && step.tool == planwright_tools::sources::coding::TASK
     };
     if text.is_empty() && report.steps.iter().any(is_claimable) {
         text += &format!("  planwright code claim --run {run}\n");

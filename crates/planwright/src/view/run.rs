@@ -5,7 +5,7 @@ use planwright_core::plan::{Draft, Step};
 use planwright_core::retry::Fate;
 use planwright_core::run::{Millis, RunStatus, StepStatus};
 use planwright_core::text::{clip, count};
-use planwright_runtime::store::{Again, Previewed};
+use planwright_engine::store::{Previewed, RetriedStep};
 use serde_json::Value;
 
 use super::{answer, calls, column_width, next, pad, plan, safe, stakes, table, value};
@@ -117,7 +117,7 @@ pub fn plan_to_approve(report: &RunReport, width: usize) -> String {
 }
 
 /// What a retry says of the steps that repeat an effect, or of the others.
-fn again(steps: &[Again], repeats: bool) -> String {
+fn again(steps: &[RetriedStep], repeats: bool) -> String {
     let lead = if repeats { format!("{} ", style("Repeats:").red().bold()) } else { "  ".to_owned() };
     let lines = steps.iter().filter(|again| again.repeats == repeats).flat_map(|again| &again.lines);
     lines.map(|line| format!("{lead}{}\n", safe::line(line))).collect()

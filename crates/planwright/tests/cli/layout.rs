@@ -8,12 +8,14 @@ use crate::support::repository;
 fn each_crate_depends_only_on_those_below_it() {
     let allowed = [
         ("core", ""),
-        ("models", "core"),
-        ("planner", "core models"),
-        ("runtime", "core models"),
+        ("net", "core"),
+        ("models", "core net"),
+        ("planner", "core net models"),
+        ("tools", "core net models"),
+        ("engine", "core net models tools"),
         ("dialects", "core"),
-        ("temporal", "core models runtime"),
-        ("planwright", "core models planner runtime dialects temporal"),
+        ("temporal", "core net models tools engine"),
+        ("planwright", "core net models planner tools engine dialects temporal"),
     ];
     assert_eq!(std::fs::read_dir(repository().join("crates")).unwrap().count(), allowed.len());
     for (name, below) in allowed {
@@ -47,6 +49,6 @@ fn only_one_module_knows_the_platform() {
             .any(|name| std::fs::read_to_string(path).unwrap().contains(name))
     };
     let knowing: Vec<PathBuf> = sources(&repository().join("crates")).into_iter().filter(knows).collect();
-    let module = repository().join("crates/runtime/src/process");
+    let module = repository().join("crates/tools/src/process");
     assert!(!knowing.is_empty() && knowing.iter().all(|path| path.starts_with(&module)), "{knowing:?}");
 }

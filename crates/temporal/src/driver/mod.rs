@@ -1,6 +1,6 @@
 //! A run's machine with all that belongs to it. It knows nothing of Temporal: it gives orders and takes results.
 
-mod rulings;
+mod decisions;
 mod values;
 
 use std::collections::{HashMap, VecDeque};
@@ -9,10 +9,10 @@ use planwright_core::approval::StepCalls;
 use planwright_core::run::{
     CallId, CallState, Effect, Event, Millis, Outcome, OutputRef, Phase, Refusal, Resolution, Run, RunStatus,
 };
-use planwright_runtime::call::Occasion;
-use planwright_runtime::remote::{Heading, IMAGE_FORMAT, Image, Kept, Resumption};
-use planwright_runtime::sources::model;
-use planwright_runtime::store::Subject;
+use planwright_engine::remote::{Heading, Kept, Resumption, STATE_FORMAT, WorkflowState};
+use planwright_engine::store::Subject;
+use planwright_tools::call::CallInfo;
+use planwright_tools::sources::model;
 
 use crate::tasks::{CallTask, Ended, Handle, Job, Judged};
 use crate::wire::Packed;
@@ -31,21 +31,21 @@ const MOST_CALLS: usize = 20_000;
 const MOST_LOSSES: u32 = 5;
 
 #[derive(Clone)]
-pub enum Errand {
+pub enum Activity {
     /// With how often the step has been asked about, since an answer makes the reply before it stale.
     Resolve(String, u32),
     Call(CallId, u32),
 }
 
 pub struct Order {
-    pub errand: Errand,
+    pub activity: Activity,
     pub source: String,
     pub task: Packed,
 }
 
 pub struct Driver {
     /// Its snapshot is stale: the machine has the real one.
-    image: Image,
+    image: WorkflowState,
     machine: Run,
     approved: Approved,
     inline_bytes: usize,
@@ -59,13 +59,13 @@ pub struct Driver {
 }
 
 /// The newest request about the plan as a whole.
-fn plan_request(image: &Image) -> Option<&Subject> {
+fn plan_request(image: &WorkflowState) -> Option<&Subject> {
     image.consents.iter().map(|consent| &consent.subject).rfind(|subject| matches!(subject, Subject::Plan { .. }))
 }
 
 impl Driver {
-    pub fn new(image: Image) -> Result<Self, String> {
-        if image.format > IMAGE_FORMAT {
+    pub fn new(image: WorkflowState) -> Result<Self, String> {
+        if image.format > STATE_FORMAT {
             return Err("a newer release started this run".to_owned());
         }
         let machine = Run::try_from(image.snapshot.clone()).map_err(|refusal| refusal.0)?;
@@ -108,13 +108,13 @@ impl Driver {
         Heading { status, ..self.image.heading.clone() }
     }
 
-    pub fn image(&self) -> Image {
+    pub fn image(&self) -> WorkflowState {
         let mut snapshot = self.machine.snapshot().clone();
         // No one else is to know of the pause between two histories.
         if self.is_draining && snapshot.phase == Phase::Paused {
             snapshot.phase = Phase::Driven;
         }
-        Image { snapshot, heading: self.heading(), ..self.image.clone() }
+        WorkflowState { snapshot, heading: self.heading(), ..self.image.clone() }
     }
 
     /// Goes on from where the history before has stopped.
@@ -165,16 +165,16 @@ impl Driver {
     }
 
     /// `reply` is `None` if the worker was lost.
-    pub fn arrive(&mut self, now: Millis, errand: Errand, reply: Option<Packed>) {
-        let event = match errand {
-            Errand::Resolve(step, turn) if self.resolutions.get(&step) != Some(&turn) => return,
-            Errand::Resolve(step, _) => {
+    pub fn arrive(&mut self, now: Millis, activity: Activity, reply: Option<Packed>) {
+        let event = match activity {
+            Activity::Resolve(step, turn) if self.resolutions.get(&step) != Some(&turn) => return,
+            Activity::Resolve(step, _) => {
                 let judged = reply
                     .ok_or_else(|| "no worker could work out the step's values".to_owned())
                     .and_then(|reply| reply.open());
                 self.resolved(step, judged.unwrap_or_else(Judged::failed))
             }
-            Errand::Call(call, attempt) => {
+            Activity::Call(call, attempt) => {
                 let outcome = match reply.map(|reply| reply.open::<Ended>()) {
                     Some(Ok(Ended { result, usage })) => {
                         self.image.usage += usage.unwrap_or_default();
@@ -289,23 +289,23 @@ impl Driver {
             tool: tool.name.clone(),
             digest: digest.clone(),
             job,
-            occasion: Occasion::of(&self.image.heading.id, &self.machine, &call).unwrap_or_default(),
+            info: CallInfo::of(&self.image.heading.id, &self.machine, &call).unwrap_or_default(),
             attempt,
             timeout_ms,
             lacks_consent: !self.has_consent(&call.step),
             room: share.clamp(ALWAYS_INLINE, INLINE_BYTES),
             tokens_left: self.image.setup.max_tokens.map(|most| most.saturating_sub(self.image.usage.tokens())),
         };
-        let error = self.order(&call.step, Errand::Call(call.clone(), attempt), Packed::of(&task)).err()?;
+        let error = self.order(&call.step, Activity::Call(call.clone(), attempt), Packed::of(&task)).err()?;
         Some(Event::CallEnded { call, attempt, outcome: Outcome::Failed { error } })
     }
 
-    fn order(&mut self, step: &str, errand: Errand, task: Packed) -> Result<(), String> {
+    fn order(&mut self, step: &str, activity: Activity, task: Packed) -> Result<(), String> {
         if task.bytes() > crate::workflow::PAYLOAD_BYTES {
             return Err("the step's values are too large for one of Temporal's payloads".to_owned());
         }
         let source = self.machine.position(step).map(|at| self.machine.snapshot().specs[at].queue.clone());
-        self.orders.push_back(Order { errand, source: source.unwrap_or_default(), task });
+        self.orders.push_back(Order { activity, source: source.unwrap_or_default(), task });
         Ok(())
     }
 }

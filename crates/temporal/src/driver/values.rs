@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
 use planwright_core::approval::{StepCalls, Upstream, name_records, upstream_of};
-use planwright_core::basis::tool_digest;
+use planwright_core::digest::tool_digest;
 use planwright_core::output::Output;
 use planwright_core::plan::{self, Answers, Step};
 use planwright_core::policy::Policy;
@@ -13,11 +13,11 @@ use planwright_core::resolve::{Omission, Resolved, omissions};
 use planwright_core::run::{CallId, Change, StepState};
 use planwright_core::time::utc;
 use planwright_core::tool::Tool;
-use planwright_runtime::remote::Kept;
-use planwright_runtime::store::Subject;
+use planwright_engine::remote::Kept;
+use planwright_engine::store::Subject;
 use serde_json::{Value, json};
 
-use super::{Driver, Errand};
+use super::{Activity, Driver};
 use crate::tasks::{Earlier, Given, Job, Judged, Material, ResolveTask};
 use crate::wire::Packed;
 
@@ -38,15 +38,17 @@ pub(super) struct Approved {
 
 impl Approved {
     pub fn of(plan: &Value, request: &Subject) -> Result<Self, String> {
-        let Subject::Plan { basis, .. } = request else { return Err("the request is not about the plan".to_owned()) };
+        let Subject::Plan { snapshot, .. } = request else {
+            return Err("the request is not about the plan".to_owned());
+        };
         let (draft, faults) = plan::read(plan);
         if let Some(fault) = faults.errors.first() {
             return Err(format!("the run's plan is damaged: {fault}"));
         }
-        let tool = |name: &String| basis.tool(name).map(|tool| (name.clone(), (tool_digest(&tool), tool)));
+        let tool = |name: &String| snapshot.tool(name).map(|tool| (name.clone(), (tool_digest(&tool), tool)));
         let names: BTreeSet<&String> = draft.steps.iter().map(|step| &step.tool).collect();
         let tools = names.into_iter().map(tool).collect::<Option<_>>().ok_or("a tool's definition is missing")?;
-        let policy = basis.policy().ok_or("the run's policy cannot be read")?;
+        let policy = snapshot.policy().ok_or("the run's policy cannot be read")?;
         let steps = draft.steps.into_iter().map(|step| (step.id.clone(), step)).collect();
         Ok(Self { steps, tools, policy, calls: HashMap::new(), doubts: HashMap::new() })
     }
@@ -131,7 +133,7 @@ impl Driver {
             reviews_writes: self.image.setup.reviews_writes,
             upstream: self.upstream(step),
         });
-        self.order(step, Errand::Resolve(step.to_owned(), self.resolutions[step]), task).err().map(Judged::failed)
+        self.order(step, Activity::Resolve(step.to_owned(), self.resolutions[step]), task).err().map(Judged::failed)
     }
 
     /// `None` if it takes a worker.

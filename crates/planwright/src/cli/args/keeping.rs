@@ -6,7 +6,7 @@ use std::time::Duration;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{ArgGroup, Args};
 use planwright_core::run::RunStatus;
-use planwright_runtime::store::RunFilter;
+use planwright_engine::store::RunFilter;
 
 use super::length_of_time;
 
@@ -24,7 +24,7 @@ pub struct Choice {
 }
 
 fn ago(age: Duration) -> u64 {
-    planwright_runtime::system::now().saturating_sub(age.as_millis() as u64)
+    planwright_tools::system::now().saturating_sub(age.as_millis() as u64)
 }
 
 impl Choice {

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use planwright_core::document::Document;
 use planwright_core::text::count;
-use planwright_runtime::sources::coding::Commands;
+use planwright_tools::sources::coding::Commands;
 use serde_json::json;
 
 use super::run::{PROMPT, YES, launch};

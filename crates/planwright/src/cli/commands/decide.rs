@@ -1,7 +1,7 @@
 //! `approve`, `reject`, `answer` and `cancel`.
 
 use planwright_core::approval::{Choice, read_row_numbers};
-use planwright_runtime::store::RunSummary;
+use planwright_engine::store::RunSummary;
 
 use super::driving::{WhenBusy, finish, go_on};
 use crate::cli::args::{AnswerArgs, ApproveArgs, DecideArgs, DriveArgs};

@@ -6,9 +6,9 @@ use std::time::Duration;
 
 use planwright_core::approval::{Choice, read_row_numbers};
 use planwright_core::run::{RunStatus, StepStatus};
-use planwright_runtime::process;
-use planwright_runtime::runner::Interrupt;
-use planwright_runtime::store::RunSummary;
+use planwright_engine::runner::Interrupt;
+use planwright_engine::store::RunSummary;
+use planwright_tools::process;
 
 use super::review::ask_question;
 use super::run::PROMPT;

@@ -6,7 +6,7 @@ use std::time::Duration;
 use planwright_core::document;
 use planwright_core::text::count;
 use planwright_dialects::coding;
-use planwright_runtime::{files, process};
+use planwright_tools::{files, process};
 use serde_json::{Value, json};
 use tokio::io::AsyncWriteExt;
 

@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
-use planwright_runtime::sources::mcp;
-use planwright_runtime::{files, system};
+use planwright_tools::sources::mcp;
+use planwright_tools::{files, system};
 use serde_json::json;
 
 use crate::cli::args::InitArgs;

@@ -5,9 +5,9 @@ use std::time::Duration;
 
 use axum::http::Uri;
 use planwright_core::text::suggest;
-use planwright_runtime::sources::Location;
-use planwright_runtime::sources::mcp::login::{self, Identity, SignIn};
-use planwright_runtime::{files, process};
+use planwright_tools::sources::Location;
+use planwright_tools::sources::mcp::login::{self, Identity, SignIn};
+use planwright_tools::{files, process};
 use serde_json::json;
 use tokio::net::TcpListener;
 use tokio::sync::mpsc;

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use clap::CommandFactory;
-use planwright_runtime::files;
+use planwright_tools::files;
 
 use crate::cli::args::Cli;
 use crate::cli::{Context, Exit};

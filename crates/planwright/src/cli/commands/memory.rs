@@ -4,8 +4,8 @@ use std::path::Path;
 
 use console::style;
 use planwright_core::text::{clip, count};
+use planwright_engine::store::Remembered;
 use planwright_planner::memory::Lesson;
-use planwright_runtime::store::Remembered;
 use serde_json::{Value, json};
 
 use crate::cli::args::MemoryCommand;

@@ -27,7 +27,7 @@ pub mod worker;
 
 use std::path::Path;
 
-use planwright_runtime::files;
+use planwright_tools::files;
 
 use super::Context;
 use crate::error::Error;

@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 
 use console::style;
 use jsonc_parser::cst::{CstInputValue, CstObject, CstRootNode};
-use planwright_runtime::sources::Location;
-use planwright_runtime::{files, system};
+use planwright_tools::sources::Location;
+use planwright_tools::{files, system};
 use serde_json::{Value, json};
 
 use crate::cli::args::{Client, InitArgs};

@@ -1,6 +1,6 @@
 //! `retry` and `undo`.
 
-use planwright_runtime::store::RunSummary;
+use planwright_engine::store::RunSummary;
 
 use super::check::PlanFile;
 use super::driving::{WhenBusy, drive, finish};

@@ -4,8 +4,7 @@ use std::path::Path;
 
 use planwright_core::check::{Inputs, Plan};
 use planwright_core::run::RunStatus;
-
-use planwright_runtime::store::SubmissionKey;
+use planwright_engine::store::SubmissionKey;
 
 use super::check::PlanFile;
 use super::driving::{WhenBusy, drive, finish, go_on};

@@ -6,8 +6,8 @@ use std::sync::Arc;
 
 use console::style;
 use planwright_core::text::count;
-use planwright_runtime::files::cause;
-use planwright_runtime::process;
+use planwright_tools::files::cause;
+use planwright_tools::process;
 use rmcp::service::ServerInitializeError;
 use serde_json::json;
 use tokio::net::TcpListener;
@@ -18,7 +18,7 @@ use crate::cli::{Context, Exit};
 use crate::error::{Error, Kind};
 use crate::mcp::{GateServer, PlannerServer};
 use crate::server::{self, Tokens};
-use crate::service::{FrontEnd, Gate, Keeper, Service};
+use crate::service::{FrontEnd, Gate, Service, Supervisor};
 use crate::view::safe;
 
 /// A server of ours may stand behind another, but this many can only be one that starts itself.
@@ -39,14 +39,14 @@ pub async fn serve(context: &Context, args: &ServeArgs) -> Result<Exit, Error> {
     let (address, tokens) = (listener.local_addr().map_err(cannot_listen)?, Tokens::of(&service)?);
     service.open_for_serving()?;
     service.toolbox().await?;
-    let keeper = start_keeper(service.clone())?;
-    announce(context, address, &tokens, keeper.resume_all()?);
+    let supervisor = start_supervisor(service.clone())?;
+    announce(context, address, &tokens, supervisor.resume_all()?);
     let (runtime, terminal) = (Handle::current(), context.terminal.clone());
     tokio::task::spawn_blocking(move || {
         runtime.block_on(service.warm_up()).unwrap_or_else(|error| terminal.warn(&error.to_string()))
     });
-    let served = server::serve(listener, address, keeper.clone(), tokens).await;
-    keeper.stop().await;
+    let served = server::serve(listener, address, supervisor.clone(), tokens).await;
+    supervisor.stop().await;
     served.map(|()| Exit::Done).map_err(cannot_listen)
 }
 
@@ -57,19 +57,19 @@ pub async fn mcp(context: &Context, args: &McpArgs) -> Result<Exit, Error> {
         ));
     }
     context.terminal.leave_to_protocol();
-    let keeper = start_keeper(Arc::new(context.service()?))?;
+    let supervisor = start_supervisor(Arc::new(context.service()?))?;
     let serving = async {
         if args.gate {
-            over_stdio(GateServer::new(Arc::new(Gate::new(keeper.service.clone(), false)))).await
+            over_stdio(GateServer::new(Arc::new(Gate::new(supervisor.service.clone(), false)))).await
         } else {
-            over_stdio(PlannerServer::new(keeper.clone(), None)).await
+            over_stdio(PlannerServer::new(supervisor.clone(), None)).await
         }
     };
     let served = tokio::select! {
         served = serving => served,
-        () = keeper.interrupt.requested() => Ok(()),
+        () = supervisor.interrupt.requested() => Ok(()),
     };
-    keeper.stop().await;
+    supervisor.stop().await;
     served.map(|()| Exit::Done)
 }
 
@@ -83,16 +83,16 @@ async fn over_stdio(server: impl rmcp::ServerHandler) -> Result<(), Error> {
 }
 
 /// A keeper with threads of its own for runs, which Ctrl-C and SIGTERM interrupt.
-fn start_keeper(service: Arc<Service>) -> Result<Arc<Keeper>, Error> {
+fn start_supervisor(service: Arc<Service>) -> Result<Arc<Supervisor>, Error> {
     let cannot_start = |error| Error::new(Kind::SourceFailed, format!("cannot start: {}", cause(&error)));
     let runtime =
         Builder::new_multi_thread().worker_threads(CALLING_THREADS).enable_all().build().map_err(cannot_start)?;
-    let keeper = Keeper::start(service, runtime.handle().clone());
+    let supervisor = Supervisor::start(service, runtime.handle().clone());
     // It lasts as long as the process, and could not be dropped inside another runtime.
     std::mem::forget(runtime);
-    let interrupt = keeper.interrupt.clone();
+    let interrupt = supervisor.interrupt.clone();
     process::on_interrupt(move || interrupt.request()).map_err(cannot_start)?;
-    Ok(keeper)
+    Ok(supervisor)
 }
 
 /// A token that was made is shown only on a terminal, since any other output may end up in a log.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use console::style;
 use planwright_core::text::clip;
 use planwright_core::tool::Tool;
-use planwright_runtime::sources::Freshness;
+use planwright_tools::sources::Freshness;
 use serde_json::{Value, json};
 
 use super::batch;

@@ -1,8 +1,8 @@
 //! `worker`.
 
 use planwright_core::text::quoted_list;
-use planwright_runtime::process;
-use planwright_runtime::runner::Interrupt;
+use planwright_engine::runner::Interrupt;
+use planwright_tools::process;
 
 use crate::cli::{Context, Exit};
 use crate::error::{Error, Kind};

@@ -39,7 +39,7 @@ struct Caller {
 /// Tell what the token may do
 #[utoipa::path(get, path = "/api/v1/caller", responses((status = 200, description = "The caller", body = Caller)))]
 async fn caller(State(app): State<App>, Extension(role): Extension<Role>) -> Json<Caller> {
-    let service = &app.keeper.service;
+    let service = &app.supervisor.service;
     let project = service.project().file_name().unwrap_or_default().to_string_lossy().into_owned();
     Json(Caller { may_decide: role == Role::Approver, project, model: service.default_model().to_owned() })
 }

@@ -3,7 +3,7 @@
 use axum::Json;
 use axum::extract::{Query, State};
 use planwright_core::plan;
-use planwright_runtime::sources::Freshness;
+use planwright_tools::sources::Freshness;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use utoipa::{IntoParams, ToSchema};
@@ -51,12 +51,12 @@ struct Tools {
 /// List or search the tools
 #[utoipa::path(get, path = "/api/v1/tools", params(Search), responses((status = 200, description = "The tools, best first", body = Tools)))]
 async fn tools(State(app): State<App>, Query(search): Query<Search>) -> Result<Json<Tools>, Error> {
-    app.thinking(async move |keeper| {
-        let (catalog, start) = (keeper.service.catalog(Freshness::Cached).await?, search.cursor.unwrap_or(0));
+    app.thinking(async move |supervisor| {
+        let (catalog, start) = (supervisor.service.catalog(Freshness::Cached).await?, search.cursor.unwrap_or(0));
         let ranked = match search.query.filter(|query| !query.trim().is_empty()) {
             // The whole ranking, so that every page comes from the same one.
-            Some(query) => keeper.service.shortlist(&query, None, catalog.len()).await?,
-            None => keeper.service.listing().await?,
+            Some(query) => supervisor.service.shortlist(&query, None, catalog.len()).await?,
+            None => supervisor.service.listing().await?,
         };
         let tools: Vec<Value> =
             ranked.iter().skip(start).take(page_size(search.limit)).map(|tool| describe::tool(tool)).collect();
@@ -85,8 +85,8 @@ pub(super) async fn propose(service: &Service, request: &str, model: Option<Stri
 /// Plan a request
 #[utoipa::path(post, path = "/api/v1/plans", request_body = Wish, responses((status = 200, description = "The checked plan", body = Object)))]
 async fn make_plan(State(app): State<App>, Body(wish): Body<Wish>) -> Result<Json<Value>, Error> {
-    app.thinking(async move |keeper| {
-        Ok(Json(propose(&keeper.service, &wish.request, wish.model).await?.to_json(wish.explain)))
+    app.thinking(async move |supervisor| {
+        Ok(Json(propose(&supervisor.service, &wish.request, wish.model).await?.to_json(wish.explain)))
     })
     .await
 }
@@ -111,10 +111,10 @@ struct Checked {
 /// Check a plan
 #[utoipa::path(post, path = "/api/v1/check", request_body = Checking, responses((status = 200, description = "The verdict, with every fault", body = Checked)))]
 async fn check(State(app): State<App>, Body(body): Body<Checking>) -> Result<Json<Checked>, Error> {
-    app.thinking(async move |keeper| match keeper.service.check(plan::read(&body.plan)).await {
+    app.thinking(async move |supervisor| match supervisor.service.check(plan::read(&body.plan)).await {
         Ok(plan) => Ok(Json(Checked {
             ok: true,
-            digest: Some(keeper.service.digest(&plan)),
+            digest: Some(supervisor.service.digest(&plan)),
             errors: json!([]),
             warnings: json!(plan.warnings()),
         })),
@@ -155,15 +155,15 @@ enum Change {
 /// Correct one step of a plan
 #[utoipa::path(post, path = "/api/v1/plans/edit", request_body = Editing, responses((status = 200, description = "The plan, checked again", body = Object)))]
 async fn edit(State(app): State<App>, Body(body): Body<Editing>) -> Result<Json<Value>, Error> {
-    app.thinking(async move |keeper| {
+    app.thinking(async move |supervisor| {
         let edit = match &body.change {
             Change::Set { argument, value } => Edit::SetArgument { name: argument, typed: value },
             Change::Answer { path, value } => Edit::Answer { path, typed: value },
             Change::Swap { tool } => Edit::SwapTool(tool),
             Change::Drop => Edit::Drop,
         };
-        let plan = keeper.service.check(plan::read(&body.plan)).await?;
-        Ok(Json(json!(keeper.service.edit(&plan, &body.step, edit).await?)))
+        let plan = supervisor.service.check(plan::read(&body.plan)).await?;
+        Ok(Json(json!(supervisor.service.edit(&plan, &body.step, edit).await?)))
     })
     .await
 }
@@ -184,13 +184,13 @@ async fn view_plan(
     axum::Extension(role): axum::Extension<Role>,
     Body(body): Body<Viewing>,
 ) -> Result<Json<PlanView>, Error> {
-    app.thinking(async move |keeper| {
-        let plan = keeper.service.check(plan::read(&body.plan)).await?;
+    app.thinking(async move |supervisor| {
+        let plan = supervisor.service.check(plan::read(&body.plan)).await?;
         let mut view = PlanView::of(plan.draft(), |step| Some(plan.tool(step)), body.direction);
-        view.digest = Some(keeper.service.digest(&plan));
+        view.digest = Some(supervisor.service.digest(&plan));
         // Inputs are filled in after the plan is drawn, so what they decide is not known here.
         if role == Role::Approver {
-            view.stakes = keeper.service.stakes(&plan, &Default::default());
+            view.stakes = supervisor.service.stakes(&plan, &Default::default());
         }
         view.warnings.extend(plan.warnings().iter().map(|warning| format!("{}; {}", warning.message, warning.help)));
         Ok(Json(view))

@@ -28,10 +28,10 @@ async fn retry(
     Path(id): Path<String>,
     Body(body): Body<RetryRequest>,
 ) -> Result<Json<RunReport>, Error> {
-    app.thinking(async move |keeper| {
-        let run = keeper.service.find_run_for(&id, role == Role::Agent)?;
-        keeper.service.request_retry(&run, body).await?;
-        keeper.service.report(&run).map(Json)
+    app.thinking(async move |supervisor| {
+        let run = supervisor.service.find_run_for(&id, role == Role::Agent)?;
+        supervisor.service.request_retry(&run, body).await?;
+        supervisor.service.report(&run).map(Json)
     })
     .await
 }
@@ -39,7 +39,7 @@ async fn retry(
 /// Show what taking a run back would change
 #[utoipa::path(get, path = "/api/v1/runs/{id}/undo", responses((status = 200, description = "The changes", body = Undoing)))]
 async fn plan_undo(State(app): State<App>, Path(id): Path<String>) -> Result<Json<Undoing>, Error> {
-    app.blocking(move |keeper| keeper.service.plan_undo(&keeper.service.find_run(&id)?).map(Json)).await
+    app.blocking(move |supervisor| supervisor.service.plan_undo(&supervisor.service.find_run(&id)?).map(Json)).await
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -62,8 +62,8 @@ async fn undo(
     if role != Role::Approver {
         return Err(Error::new(Kind::Forbidden, "an agent's token cannot undo; a person can, with `planwright undo`"));
     }
-    app.thinking(async move |keeper| {
-        keeper.service.undo(&keeper.service.find_run(&id)?, body.digest.as_deref()).await.map(Json)
+    app.thinking(async move |supervisor| {
+        supervisor.service.undo(&supervisor.service.find_run(&id)?, body.digest.as_deref()).await.map(Json)
     })
     .await
 }

@@ -7,8 +7,7 @@ use planwright_core::approval::Choice;
 use planwright_core::check::Inputs;
 use planwright_core::plan;
 use planwright_core::run::RunStatus;
-use planwright_runtime::store::{RunFilter, SubmissionKey};
-use planwright_runtime::system::locked;
+use planwright_engine::store::{RunFilter, SubmissionKey};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use utoipa::{IntoParams, ToSchema};
@@ -71,8 +70,8 @@ async fn submit(
 ) -> Result<(StatusCode, Json<RunReport>), Error> {
     let (key, by_agent, keys) =
         (keys::of_submission(&headers, role, json!(body))?, role == Role::Agent, app.keys.clone());
-    app.thinking(async move |keeper| {
-        let service = &keeper.service;
+    app.thinking(async move |supervisor| {
+        let service = &supervisor.service;
         if let Some(earlier) = key.as_ref().map(|key| service.submitted(key)).transpose()?.flatten() {
             return Ok((StatusCode::OK, Json(service.report(&earlier)?)));
         }
@@ -85,7 +84,7 @@ async fn submit(
         };
         let submission = service.prepare(service.check_live(read).await?, &body.inputs, body.allow_gaps)?;
         // A repeat that overlaps the first must not take the original's being gone for a conflict.
-        let _alone = body.replaces.as_ref().map(|_| locked(&keys));
+        let _alone = body.replaces.as_ref().map(|_| keys.lock());
         if let Some(request) = &body.replaces
             && key.as_ref().map(|key| service.submitted(key)).transpose()?.flatten().is_none()
         {
@@ -130,9 +129,9 @@ async fn list_runs(
     Query(filter): Query<Filter>,
 ) -> Result<Json<Runs<RunLine>>, Error> {
     let page = app
-        .blocking(move |keeper| {
+        .blocking(move |supervisor| {
             let filter = RunFilter { plan_name: filter.plan, ..RunFilter::of(filter.status.as_slice()) };
-            keeper.service.runs(&filter, paging.cursor.as_deref(), page_size(paging.limit))
+            supervisor.service.runs(&filter, paging.cursor.as_deref(), page_size(paging.limit))
         })
         .await?;
     Ok(Json(Runs { runs: page.items, next: page.next }))
@@ -141,8 +140,9 @@ async fn list_runs(
 /// List the runs that wait for a person
 #[utoipa::path(get, path = "/api/v1/inbox", params(Paging), responses((status = 200, description = "A page of runs", body = Runs<InboxItem>)))]
 async fn inbox(State(app): State<App>, Query(paging): Query<Paging>) -> Result<Json<Runs<InboxItem>>, Error> {
-    let page =
-        app.blocking(move |keeper| keeper.service.inbox(paging.cursor.as_deref(), page_size(paging.limit))).await?;
+    let page = app
+        .blocking(move |supervisor| supervisor.service.inbox(paging.cursor.as_deref(), page_size(paging.limit)))
+        .await?;
     Ok(Json(Runs { runs: page.items, next: page.next }))
 }
 
@@ -157,8 +157,12 @@ async fn show(
     Extension(role): Extension<Role>,
     Path(id): Path<String>,
 ) -> Result<Json<RunReport>, Error> {
-    app.blocking(move |keeper| {
-        Ok(Json(shown_to(role, &keeper.service, keeper.service.whole_report(&keeper.service.find_run(&id)?)?)))
+    app.blocking(move |supervisor| {
+        Ok(Json(shown_to(
+            role,
+            &supervisor.service,
+            supervisor.service.whole_report(&supervisor.service.find_run(&id)?)?,
+        )))
     })
     .await
 }
@@ -170,11 +174,11 @@ async fn brief(
     Extension(role): Extension<Role>,
     Path(id): Path<String>,
 ) -> Result<Json<RunBrief>, Error> {
-    app.blocking(move |keeper| {
-        let run = keeper.service.find_run(&id)?;
+    app.blocking(move |supervisor| {
+        let run = supervisor.service.find_run(&id)?;
         Ok(Json(RunBrief {
-            stalled: keeper.why_stalled(&run),
-            ..RunBrief::of(shown_to(role, &keeper.service, keeper.service.report(&run)?), |_| PREVIEW_CHARS)
+            stalled: supervisor.why_stalled(&run),
+            ..RunBrief::of(shown_to(role, &supervisor.service, supervisor.service.report(&run)?), |_| PREVIEW_CHARS)
         }))
     })
     .await
@@ -195,9 +199,9 @@ async fn view_run(
     Path(id): Path<String>,
     Query(drawing): Query<Drawing>,
 ) -> Result<Json<PlanView>, Error> {
-    app.blocking(move |keeper| {
-        let run = keeper.service.find_run(&id)?;
-        let report = shown_to(role, &keeper.service, keeper.service.report(&run)?);
+    app.blocking(move |supervisor| {
+        let run = supervisor.service.find_run(&id)?;
+        let report = shown_to(role, &supervisor.service, supervisor.service.report(&run)?);
         let mut view = PlanView::of(&report.draft, |step| report.tools.get(&step.tool), drawing.direction);
         for request in report.approvals {
             if let Request::Plan { digest, inputs, plan, stakes, .. } = request {
@@ -217,7 +221,8 @@ async fn output(
     Path(id): Path<String>,
     Query(part): Query<Part>,
 ) -> Result<Json<Excerpt>, Error> {
-    app.blocking(move |keeper| keeper.service.excerpt(&keeper.service.find_run(&id)?, &part).map(Json)).await
+    app.blocking(move |supervisor| supervisor.service.excerpt(&supervisor.service.find_run(&id)?, &part).map(Json))
+        .await
 }
 
 async fn decide(
@@ -235,13 +240,13 @@ async fn decide(
         ));
     }
     app.clone()
-        .blocking(move |keeper| {
-            let run = keeper.service.run_of(&id)?;
+        .blocking(move |supervisor| {
+            let run = supervisor.service.run_of(&id)?;
             app.decide_once(key.as_ref(), || {
-                keeper.service.choose_as_seen(&id, &choice, APPROVER, seen.as_deref()).map(drop)
+                supervisor.service.choose_as_seen(&id, &choice, APPROVER, seen.as_deref()).map(drop)
             })?;
-            keeper.drive(run.clone());
-            keeper.service.report(&run).map(Json)
+            supervisor.drive(run.clone());
+            supervisor.service.report(&run).map(Json)
         })
         .await
 }
@@ -323,10 +328,10 @@ async fn answer(
 ) -> Result<Json<RunReport>, Error> {
     let key = keys::of_decision(&headers, role, json!([id, "answer", body]))?;
     app.clone()
-        .blocking(move |keeper| {
-            let (run, given) = (keeper.service.find_run(&id)?, crate::describe::typed(&body.value));
+        .blocking(move |supervisor| {
+            let (run, given) = (supervisor.service.find_run(&id)?, crate::describe::typed(&body.value));
             app.decide_once(key.as_ref(), || {
-                let value = if body.typed { keeper.service.typed_answer(&run, &given)? } else { given };
+                let value = if body.typed { supervisor.service.typed_answer(&run, &given)? } else { given };
                 let reply = Reply {
                     step: &body.step,
                     value: &value,
@@ -336,10 +341,10 @@ async fn answer(
                     attempt: body.attempt,
                     by_agent: role == Role::Agent,
                 };
-                keeper.service.answer(&run, &reply)
+                supervisor.service.answer(&run, &reply)
             })?;
-            keeper.drive(run.clone());
-            keeper.service.report(&run).map(Json)
+            supervisor.drive(run.clone());
+            supervisor.service.report(&run).map(Json)
         })
         .await
 }
@@ -353,10 +358,10 @@ async fn cancel(
     Extension(role): Extension<Role>,
     Path(id): Path<String>,
 ) -> Result<Json<RunReport>, Error> {
-    app.thinking(async move |keeper| {
-        let run = keeper.service.find_run_for(&id, role == Role::Agent)?;
-        keeper.service.cancel(&run).await?;
-        keeper.service.report(&run).map(Json)
+    app.thinking(async move |supervisor| {
+        let run = supervisor.service.find_run_for(&id, role == Role::Agent)?;
+        supervisor.service.cancel(&run).await?;
+        supervisor.service.report(&run).map(Json)
     })
     .await
 }
@@ -377,13 +382,13 @@ async fn resume(
     Path(id): Path<String>,
     Body(body): Body<Resuming>,
 ) -> Result<Json<RunReport>, Error> {
-    app.thinking(async move |keeper| {
-        let run = keeper.service.find_run_for(&id, role == Role::Agent)?;
+    app.thinking(async move |supervisor| {
+        let run = supervisor.service.find_run_for(&id, role == Role::Agent)?;
         if body.replan {
-            keeper.replan(run.clone()).await?;
+            supervisor.replan(run.clone()).await?;
         }
-        keeper.drive(run.clone());
-        keeper.service.report(&run).map(Json)
+        supervisor.drive(run.clone());
+        supervisor.service.report(&run).map(Json)
     })
     .await
 }

@@ -6,8 +6,8 @@ use planwright_core::run::{RunStatus, StepStatus};
 use planwright_core::text::clip;
 use planwright_dialects::roster::wire::{self, Message};
 use planwright_dialects::roster::{Agent, COMPOSE, STAGE, Team, speech};
-use planwright_runtime::store::RunSummary;
-use planwright_runtime::system::{self, locked};
+use planwright_engine::store::RunSummary;
+use planwright_tools::system;
 use serde_json::json;
 use tokio::sync::oneshot;
 
@@ -97,21 +97,21 @@ impl<'a> Following<'a> {
             .team
             .fallback
             .as_ref()
-            .filter(|_| self.speaker.session.app.keeper.service.default_model().contains('/'));
+            .filter(|_| self.speaker.session.app.supervisor.service.default_model().contains('/'));
         Ok(speech::closing(&results, &self.team.dropped) + fallback.map_or("", |_| " I planned this with a fallback."))
     }
 
     async fn follow(&mut self, run: &RunSummary) -> Result<(), Error> {
         let (session, mut listening, mut has_said_it_waits) = (&self.speaker.session, None::<Listening>, false);
-        let mut latest = session.app.keeper.latest();
+        let mut latest = session.app.supervisor.latest();
         loop {
             latest.mark_unchanged();
             let own = run.clone();
             let report = session
                 .app
-                .blocking(move |keeper| match keeper.why_stalled(&own) {
+                .blocking(move |supervisor| match supervisor.why_stalled(&own) {
                     Some(cause) => Err(Error::new(Kind::SourceFailed, cause)),
-                    None => keeper.service.report(&own),
+                    None => supervisor.service.report(&own),
                 })
                 .await?;
             if report.line.status == RunStatus::AwaitingApproval && !std::mem::replace(&mut has_said_it_waits, true) {
@@ -142,12 +142,12 @@ impl<'a> Following<'a> {
                     let word = value.trim().trim_end_matches(['.', '!']);
                     let is_offered = question.split(|c: char| !c.is_alphanumeric()).any(|own| own.eq_ignore_ascii_case(word));
                     if !is_offered && planwright_dialects::roster::calls_off(&value) {
-                        session.app.thinking(async move |keeper| keeper.service.cancel(&run).await).await?;
+                        session.app.thinking(async move |supervisor| supervisor.service.cancel(&run).await).await?;
                         continue;
                     }
-                    let given = session.app.blocking(move |keeper| {
+                    let given = session.app.blocking(move |supervisor| {
                         let reply = Reply { step: &step, value: value.trim().trim_end_matches('.'), argument: Some(&argument), ..Reply::default() };
-                        keeper.service.answer(&run, &reply).map(|()| keeper.drive(run.clone()))
+                        supervisor.service.answer(&run, &reply).map(|()| supervisor.drive(run.clone()))
                     }).await;
                     if let Err(error) = given {
                         self.speaker.say(&format!("{error}."), false).await;
@@ -175,14 +175,18 @@ impl<'a> Following<'a> {
         let step =
             report.steps.iter().find(|step| step.result.status == StepStatus::Waiting && !step.questions.is_empty())?;
         if listening.is_some()
-            || locked(&self.speaker.session.asked)
+            || self
+                .speaker
+                .session
+                .asked
+                .lock()
                 .as_ref()
                 .is_some_and(|asked| matches!(asked, Asked::Step(other) if !other.is_closed()))
         {
             return listening;
         }
         let (sender, answer) = oneshot::channel();
-        *locked(&self.speaker.session.asked) = Some(Asked::Step(sender));
+        *self.speaker.session.asked.lock() = Some(Asked::Step(sender));
         self.speaker.send(wire::speech(&step.questions[0].question, true)).await;
         Some(Listening {
             step: step.id.clone(),
@@ -206,12 +210,12 @@ impl<'a> Following<'a> {
                 let shown =
                     rows.iter().zip(calls).map(|(row, args)| format!(" {} {}", row.tool, crate::describe::data(args)));
                 let body = format!("This needs your consent: {reason}.{}", shown.collect::<String>());
-                locked(&session.toasts).insert(id.clone(), wire::confirming(reason));
+                session.toasts.lock().insert(id.clone(), wire::confirming(reason));
                 self.speaker.send(wire::toast(id, asked, &body, Some(reason))).await;
             }
         }
         for closed in std::mem::replace(&mut self.toasts, open.clone()).into_iter().filter(|id| !open.contains(id)) {
-            locked(&session.toasts).remove(&closed);
+            session.toasts.lock().remove(&closed);
             self.speaker.send(wire::destroy(&closed)).await;
         }
     }
@@ -299,7 +303,7 @@ impl<'a> Following<'a> {
             });
         let found: Vec<_> = found.filter(|(.., text)| !text.is_empty()).collect();
         let (removed, shown): (Vec<String>, _) = {
-            let mut cards = locked(&speaker.session.cards);
+            let mut cards = speaker.session.cards.lock();
             let excess = if clears {
                 cards.len()
             } else {

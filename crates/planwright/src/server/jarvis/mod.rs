@@ -4,17 +4,18 @@ mod following;
 mod turn;
 
 use std::collections::HashMap;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, Mutex};
 
 use axum::extract::State;
 use axum::extract::ws::{self, WebSocket, WebSocketUpgrade};
 use axum::response::{IntoResponse, Response};
 use axum::routing::get;
 use axum::{Extension, Router};
+use parking_lot::Mutex;
 use planwright_dialects::roster::wire::{self, Heard, Message};
 use planwright_dialects::roster::{self, Doubt};
-use planwright_runtime::system::{self, locked};
+use planwright_tools::system;
 use tokio::sync::{Semaphore, mpsc, oneshot};
 use uuid::Uuid;
 
@@ -62,7 +63,7 @@ async fn upgrade(State(app): State<App>, Extension(role): Extension<Role>, socke
 }
 
 async fn serve(app: App, role: Role, mut socket: WebSocket) {
-    let ((frames, mut outgoing), interrupt) = (mpsc::channel(256), app.keeper.interrupt.clone());
+    let ((frames, mut outgoing), interrupt) = (mpsc::channel(256), app.supervisor.interrupt.clone());
     let (asked, toasts, cards, barge_ins) = Default::default();
     let (id, turns) = (Uuid::new_v4().to_string(), Arc::new(Semaphore::new(MOST_TURNS)));
     let session = Arc::new(Session {
@@ -117,10 +118,13 @@ impl Session {
             Heard::Hello => {
                 // Indexing the roster now spares the first utterance the wait.
                 let app = self.app.clone();
-                tokio::spawn(async move { app.thinking(async |keeper| keeper.service.warm_up_roster().await).await });
-                let roles = self.app.thinking(async |keeper| Ok(roster::roles(&*keeper.service.roster().await?))).await;
+                tokio::spawn(async move {
+                    app.thinking(async |supervisor| supervisor.service.warm_up_roster().await).await
+                });
+                let roles =
+                    self.app.thinking(async |supervisor| Ok(roster::roles(&*supervisor.service.roster().await?))).await;
                 Some(roles.map_or_else(failed, |roles| {
-                    wire::hello(&self.id, self.app.keeper.service.default_model(), &roles)
+                    wire::hello(&self.id, self.app.supervisor.service.default_model(), &roles)
                 }))
             }
             Heard::Heartbeat => Some(Message::new("server.heartbeat", serde_json::json!({}))),
@@ -137,24 +141,24 @@ impl Session {
     }
 
     async fn decide(&self, toast: String, action: &str) -> Result<(), Error> {
-        let agreeing = locked(&self.toasts).get(&toast).copied();
+        let agreeing = self.toasts.lock().get(&toast).copied();
         let Some(approves) =
             agreeing.filter(|agreeing| [*agreeing, wire::CANCEL].contains(&action)).map(|agreeing| agreeing == action)
         else {
             return Ok(());
         };
         self.app
-            .blocking(move |keeper| {
-                keeper
+            .blocking(move |supervisor| {
+                supervisor
                     .service
                     .decide(&toast, approves, "toast")
-                    .map(|run| run.into_iter().for_each(|run| keeper.drive(run)))
+                    .map(|run| run.into_iter().for_each(|run| supervisor.drive(run)))
             })
             .await
     }
 
     fn begin_turn(self: &Arc<Self>, words: String, id: Option<String>) -> Option<Message> {
-        let (words, doubt) = match locked(&self.asked).take() {
+        let (words, doubt) = match self.asked.lock().take() {
             // A turn that no longer waits leaves the words to a new one.
             Some(Asked::Step(waiting)) => (waiting.send(words).err()?, None),
             Some(Asked::Doubt { utterance, doubt }) => (words, Some((utterance, doubt))),

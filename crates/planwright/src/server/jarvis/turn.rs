@@ -6,8 +6,7 @@ use std::time::Duration;
 
 use planwright_dialects::roster::wire::{self, Message};
 use planwright_dialects::roster::{Doubt, Team, speech};
-use planwright_runtime::store::RunSummary;
-use planwright_runtime::system::locked;
+use planwright_engine::store::RunSummary;
 use serde::Deserialize;
 use uuid::Uuid;
 
@@ -73,16 +72,19 @@ impl Speaker {
     /// Returns what is left to say.
     async fn answer(&self, utterance: String, may_ask: bool) -> Result<String, Error> {
         let (words, plan_id) = (utterance.clone(), Uuid::new_v4().to_string());
-        let team =
-            match self.session.app.thinking(async move |keeper| keeper.service.decompose(&words, may_ask).await).await?
-            {
-                Turn::Team(team) => team,
-                Turn::Clarify(doubt) => {
-                    let question = doubt.question.clone();
-                    *locked(&self.session.asked) = Some(Asked::Doubt { utterance, doubt });
-                    return Ok(question);
-                }
-            };
+        let team = match self
+            .session
+            .app
+            .thinking(async move |supervisor| supervisor.service.decompose(&words, may_ask).await)
+            .await?
+        {
+            Turn::Team(team) => team,
+            Turn::Clarify(doubt) => {
+                let question = doubt.question.clone();
+                *self.session.asked.lock() = Some(Asked::Doubt { utterance, doubt });
+                return Ok(question);
+            }
+        };
         // Submitting goes on even if the client is slow to read or has gone.
         let announce = async {
             if !team.is_dispatch() {
@@ -101,8 +103,8 @@ impl Speaker {
         let is_person = self.session.is_person;
         self.session
             .app
-            .thinking(async move |keeper| {
-                let service = &keeper.service;
+            .thinking(async move |supervisor| {
+                let service = &supervisor.service;
                 let (submission, staffing) = service.prepare_team(&team).await?;
                 let step_expiry = service.settings().roster.consent_timeout.or(is_person.then_some(CONSENT_TIME));
                 // A person's utterance approves its writes, and the roster has gates of its own for the others.
@@ -114,7 +116,7 @@ impl Speaker {
                     .transpose()?;
                 if let Some(run) = run.as_ref().filter(|_| is_person) {
                     service.decide(&run.id, true, "the approver's utterance")?;
-                    keeper.drive(run.clone());
+                    supervisor.drive(run.clone());
                 }
                 Ok((run, staffing))
             })

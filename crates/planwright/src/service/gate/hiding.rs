@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use futures::future::BoxFuture;
-use planwright_runtime::call::{Attempt, CallError};
-use planwright_runtime::secrets::Secrets;
+use planwright_net::secrets::Secrets;
+use planwright_tools::call::{Attempt, CallError};
 use serde_json::Value;
 
 /// An MCP result, whose own structure stays whole whatever the secrets are.

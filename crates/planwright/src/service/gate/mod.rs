@@ -5,19 +5,20 @@ mod paths;
 mod tools;
 
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use parking_lot::Mutex;
 use planwright_core::policy::Verdict;
 use planwright_core::run::Millis;
 use planwright_dialects::todo::bundled::{Read, Request, Shell};
 use planwright_dialects::todo::{Happening, Listed, PLANNING_ID, PLANNING_TOOL, Reply, Sessions, skills};
-use planwright_runtime::call::{CallContext, Caller};
-use planwright_runtime::sources::builtin::changes::Operation;
-use planwright_runtime::sources::{BUILTIN, Freshness, Wanted, jq, model};
-use planwright_runtime::store::news::Item;
-use planwright_runtime::store::{Consent, Decision, Subject};
-use planwright_runtime::system::{locked, now};
+use planwright_engine::store::news::Item;
+use planwright_engine::store::{Consent, Decision, Subject};
+use planwright_tools::call::{CallContext, Caller};
+use planwright_tools::sources::builtin::changes::Operation;
+use planwright_tools::sources::{BUILTIN, Freshness, Wanted, jq, model};
+use planwright_tools::system::now;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use tokio_util::sync::CancellationToken;
@@ -137,7 +138,7 @@ impl Gate {
             return Err(document);
         }
         if tool == PLANNING_TOOL {
-            let reply = locked(&self.sessions).call(session, args, now())?;
+            let reply = self.sessions.lock().call(session, args, now())?;
             self.announce();
             return Err(reply);
         }
@@ -156,7 +157,7 @@ impl Gate {
             )
         };
         let ruled = self
-            .rulings(tool, &args, &work)
+            .policy_verdicts(tool, &args, &work)
             .into_iter()
             .map(|verdict| if verdict == Verdict::Unruled { unruled() } else { verdict });
         let doubt = match ruled.fold(verdict, Verdict::max) {
@@ -168,7 +169,7 @@ impl Gate {
     }
 
     /// A rule about a path holds for each file of the call, spelt from the project's root.
-    fn rulings(&self, tool: &str, args: &Value, work: &Work) -> Vec<Verdict> {
+    fn policy_verdicts(&self, tool: &str, args: &Value, work: &Work) -> Vec<Verdict> {
         let (policy, project) = (&self.service.settings.policy, &self.paths.project);
         let about = |path: &PathBuf| policy.judge(tool, &json!({"path": project.relative(path)}));
         match work {
@@ -193,7 +194,7 @@ impl Gate {
     fn admit_bundled(&self, session: &str, tool: &str, args: &Value) -> Result<(Work, Value, Verdict, Value), Reply> {
         let request = Request::read(tool, args)?;
         skills::require_token(tool, args)?;
-        locked(&self.sessions).admit(session, tool, args, now())?;
+        self.sessions.lock().admit(session, tool, args, now())?;
         let cwd = self.paths.cwd(tool, args["cwd"].as_str())?;
         let resolve = |given: &str| self.paths.project.seen_from(&cwd).resolve(given).map_err(Reply::bad_request);
         let (work, places) = match request {
@@ -232,7 +233,7 @@ impl Gate {
             .map_err(|error| Reply::failed(name, error.to_string()))?;
         let tool = listed.catalog.get(name).filter(|tool| ![BUILTIN, model::SOURCE].contains(&tool.source.as_str()));
         let tool = tool.ok_or_else(|| Reply::bad_request(format!("there is no tool `{name}`")))?;
-        locked(&self.sessions).admit(session, name, args, now())?;
+        self.sessions.lock().admit(session, name, args, now())?;
         let caller = listed.caller(tool).map_err(|cause| Reply::failed(name, cause))?;
         let takes_it_too = tool.input_schema["properties"].get(PLANNING_ID).is_some();
         let mut args = if takes_it_too { args.clone() } else { without(args, &[PLANNING_ID]) };
@@ -282,7 +283,7 @@ impl Gate {
     /// Makes the call, and gives its MCP result. The caller has seen to any doubt.
     pub async fn pass(&self, Passage { tool, args, session, plan, work, .. }: Passage, context: CallContext) -> Value {
         // The plan may have been closed while a person was being asked.
-        let key = match locked(&self.sessions).admit(&session, &tool, &plan, now()) {
+        let key = match self.sessions.lock().admit(&session, &tool, &plan, now()) {
             Ok(key) => key,
             Err(refusal) => return refusal.into_result(),
         };
@@ -296,7 +297,7 @@ impl Gate {
                 let result = relayed.unwrap_or_else(|error| {
                     Reply::failed(&tool, self.service.secrets.hide(&error.into_message())).into_result()
                 });
-                locked(&self.sessions).count(
+                self.sessions.lock().count(
                     &key,
                     if result["isError"] == true { Happening::OtherFailure } else { Happening::OtherSuccess },
                 );
@@ -305,16 +306,16 @@ impl Gate {
         };
         reply
             .with(json!({"cwd": cwd.to_string_lossy()}))
-            .with(locked(&self.sessions).count(&key, happening))
+            .with(self.sessions.lock().count(&key, happening))
             .into_result()
     }
 
     pub fn checklists(&self) -> Vec<Listed> {
-        locked(&self.sessions).all(now())
+        self.sessions.lock().all(now())
     }
 
     pub fn remove_checklist(&self, id: &str) -> bool {
-        let was_there = locked(&self.sessions).remove(id);
+        let was_there = self.sessions.lock().remove(id);
         self.announce();
         was_there
     }

@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 
 use planwright_core::policy::{Verdict, operands_of};
 use planwright_dialects::todo::Reply;
-use planwright_runtime::sources::builtin::Project;
-use planwright_runtime::system;
+use planwright_tools::sources::builtin::Project;
+use planwright_tools::system;
 use serde_json::json;
 
 use crate::service::Service;

@@ -6,11 +6,11 @@ use std::time::Instant;
 use planwright_core::encoding;
 use planwright_dialects::todo::bundled::{self, Changed, EDIT, FILE_BYTES, READ, Read, SHELL, STREAM_BYTES, Shell};
 use planwright_dialects::todo::{Happening, Reply};
-use planwright_runtime::call::CallError;
-use planwright_runtime::sources::BUILTIN;
-use planwright_runtime::sources::builtin::changes::{Changes, Operation};
-use planwright_runtime::sources::builtin::{Project, Site, bytes_of};
-use planwright_runtime::{files, process};
+use planwright_tools::call::CallError;
+use planwright_tools::sources::BUILTIN;
+use planwright_tools::sources::builtin::changes::{Changes, Operation};
+use planwright_tools::sources::builtin::{Project, Site, bytes_of};
+use planwright_tools::{files, process};
 use tokio_util::sync::CancellationToken;
 
 use super::Gate;

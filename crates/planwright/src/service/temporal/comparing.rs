@@ -2,13 +2,13 @@
 
 use std::collections::BTreeSet;
 
-use planwright_core::basis::Basis;
 use planwright_core::catalog::Catalog;
 use planwright_core::check::check_read;
+use planwright_core::digest::ApprovalSnapshot;
 use planwright_core::run::Run;
-use planwright_runtime::remote::{Renewal, Ruling};
-use planwright_runtime::sources::{Freshness, Wanted};
-use planwright_runtime::store::{RunRecord, RunSummary, Subject};
+use planwright_engine::remote::{DecisionUpdate, Renewal};
+use planwright_engine::store::{RunRecord, RunSummary, Subject};
+use planwright_tools::sources::{Freshness, Wanted};
 
 use super::Link;
 use super::following::aside;
@@ -23,7 +23,9 @@ impl Service {
         run: &RunSummary,
         machine: &Run,
     ) -> Result<(), Error> {
-        let Subject::Plan { basis: approved, .. } = link.mirror.plan_consent(run.key)?.subject else { return Ok(()) };
+        let Subject::Plan { snapshot: approved, .. } = link.mirror.plan_consent(run.key)?.subject else {
+            return Ok(());
+        };
         let RunRecord { setup, inputs, draft } = link.mirror.record(run.key)?;
         let is_open = |id: &str| machine.progress(id).is_none_or(|progress| !progress.state.has_ended());
         let open: BTreeSet<&str> =
@@ -41,9 +43,9 @@ impl Service {
                 own(name).map(|tool| (**tool).clone()).or_else(|| approved.tool(name)).map(|tool| catalog.add(tool));
         }
         let plan = check_read(draft.clone(), Default::default(), &catalog, &self.settings.policy)?;
-        let basis = Basis::of(&plan, &self.settings.policy);
+        let snapshot = ApprovalSnapshot::of(&plan, &self.settings.policy);
         // The plan itself never changes on Temporal.
-        let changes = approved.changes_around(&basis);
+        let changes = approved.changes_around(&snapshot);
         if changes.is_empty() {
             return Ok(());
         }
@@ -55,10 +57,11 @@ impl Service {
                 spec.queue.clone_from(&before.queue);
             }
         }
-        let subject = Subject::Plan { basis, inputs, changes: changes.clone(), revision: None, preview: Vec::new() };
-        let (id, ruling) = (run.id.clone(), Ruling { renewal: Some(Renewal { subject, specs }), ..Ruling::default() });
+        let subject = Subject::Plan { snapshot, inputs, changes: changes.clone(), revision: None, preview: Vec::new() };
+        let (id, update) =
+            (run.id.clone(), DecisionUpdate { renewal: Some(Renewal { subject, specs }), ..DecisionUpdate::default() });
         aside(move || {
-            let renewed = link.remote.decide(&id, &ruling);
+            let renewed = link.remote.decide(&id, &update);
             link.refresh(&id)?;
             Ok(renewed?)
         })

@@ -4,8 +4,8 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use planwright_core::run::RunStatus;
-use planwright_runtime::remote::{RemoteError, Resumption, Sighting};
-use planwright_runtime::store::RunSummary;
+use planwright_engine::remote::{Observation, RemoteError, Resumption};
+use planwright_engine::store::RunSummary;
 
 use super::Link;
 use crate::error::{Error, Kind};
@@ -63,12 +63,12 @@ impl Service {
             });
             let looked =
                 tokio::select! { looked = look => looked, () = driving.interrupt.requested() => return Ok(()) };
-            let (Sighting { unserved, notes, .. }, cost) = match looked {
+            let (Observation { unserved, notes, .. }, cost) = match looked {
                 Err(error) if error.kind() == Kind::StoreFailed => {
                     self.warn_once(
                         "Temporal does not answer; the run is safe there, and this goes on trying".to_owned(),
                     );
-                    (Sighting::default(), LONGEST_PAUSE)
+                    (Observation::default(), LONGEST_PAUSE)
                 }
                 looked => looked?,
             };

@@ -1,9 +1,9 @@
 //! Lists of the runs on Temporal, from its visibility store, which may lag a moment behind.
 
 use planwright_core::run::{Millis, RunStatus};
-use planwright_runtime::remote::{Heading, ID_CHARS};
-use planwright_runtime::store::{RunFilter, RunSummary};
-use planwright_runtime::system::now;
+use planwright_engine::remote::{Heading, ID_CHARS};
+use planwright_engine::store::{RunFilter, RunSummary};
+use planwright_tools::system::now;
 
 use super::Link;
 use crate::error::Error;

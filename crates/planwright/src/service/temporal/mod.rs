@@ -7,17 +7,18 @@ mod listing;
 mod working;
 
 use std::collections::BTreeMap;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
-use planwright_core::basis::digest_of;
+use parking_lot::Mutex;
 use planwright_core::check::Plan;
+use planwright_core::digest::digest_of;
 use planwright_core::output::Output;
 use planwright_core::run::{Event, Run};
-use planwright_runtime::remote::{ID_CHARS, Image, Remote, RemoteError, Ruling, Sighting};
-use planwright_runtime::runner::{self, RunError};
-use planwright_runtime::secrets::Secrets;
-use planwright_runtime::store::{RunKey, RunSummary, Store, SubmissionKey};
-use planwright_runtime::system::{locked, new_id};
+use planwright_engine::remote::{DecisionUpdate, ID_CHARS, Observation, Remote, RemoteError, WorkflowState};
+use planwright_engine::runner::{self, RunError};
+use planwright_engine::store::{RunKey, RunSummary, Store, SubmissionKey};
+use planwright_net::secrets::Secrets;
+use planwright_tools::system::new_id;
 
 use super::Service;
 use crate::error::{Error, Kind};
@@ -91,7 +92,7 @@ impl Service {
         if !self.is_on_temporal() {
             return Ok(None);
         }
-        let (settings, mut links) = (self.temporal(), locked(&LINKS));
+        let (settings, mut links) = (self.temporal(), LINKS.lock());
         if !links.contains_key(&settings) {
             let link = Link {
                 remote: connect(&settings, &self.secrets)?,
@@ -117,13 +118,13 @@ impl Service {
     ) -> Result<(), Error> {
         let Some(link) = self.link()? else { return runner::record(self.store()?, run, decide) };
         let (store, id) = (&link.mirror, link.mirror.summary(run)?.id);
-        let ruling = store.rehearsing(|| {
+        let update = store.rehearsing(|| {
             let (mut machine, requests) = (store.machine(run)?, store.consents(run)?);
             let events = decide(&machine)?;
             events.iter().try_for_each(|event| machine.apply(0, event).map(drop)).map_err(RunError::from)?;
-            Ok::<_, Error>(store.ruling(run, &requests, events)?)
+            Ok::<_, Error>(store.update(run, &requests, events)?)
         })?;
-        let decided = link.remote.decide(&id, &Ruling { awaits_resumption: true, ..ruling });
+        let decided = link.remote.decide(&id, &DecisionUpdate { awaits_resumption: true, ..update });
         link.refresh(&id)?;
         Ok(decided?)
     }
@@ -131,16 +132,16 @@ impl Service {
 
 impl Link {
     /// Brings the copy up to date, and gives it with what was seen beside the image.
-    fn look(&self, id: &str) -> Result<(RunKey, Sighting), Error> {
+    fn look(&self, id: &str) -> Result<(RunKey, Observation), Error> {
         let copy = self.mirror.copy_of(id)?;
         if let Some((run, ..)) = copy
             && self.mirror.summary(run)?.status.has_ended()
         {
-            return Ok((run, Sighting::default()));
+            return Ok((run, Observation::default()));
         }
-        let mut sighting = self.remote.look(id, copy.as_ref().map(|copy| copy.1))?;
-        let run = sighting.image.take().map(|image| self.adopt(image)).transpose()?.or(copy.map(|copy| copy.0));
-        Ok((run.ok_or(RemoteError::NotFound)?, sighting))
+        let mut observation = self.remote.look(id, copy.as_ref().map(|copy| copy.1))?;
+        let run = observation.image.take().map(|image| self.adopt(image)).transpose()?.or(copy.map(|copy| copy.0));
+        Ok((run.ok_or(RemoteError::NotFound)?, observation))
     }
 
     pub fn refresh(&self, id: &str) -> Result<Option<RunSummary>, Error> {
@@ -150,7 +151,7 @@ impl Link {
         }
     }
 
-    fn adopt(&self, image: Image) -> Result<RunKey, Error> {
+    fn adopt(&self, image: WorkflowState) -> Result<RunKey, Error> {
         let copied =
             self.mirror.copy_of(&image.heading.id)?.map(|copy| self.mirror.copied_outputs(copy.0)).transpose()?;
         // A run can be followed and decided without its large outputs.
@@ -187,7 +188,7 @@ impl Link {
             return Err(Error::bad_input(format!("`{}` {obstacle}, which is not available on Temporal", step.id)));
         }
         let fingerprint = key.map(|key| key.fingerprint.clone());
-        let image = self.mirror.rehearsing(|| Ok::<_, Error>(self.mirror.first_image(insert()?.key, fingerprint)?))?;
+        let image = self.mirror.rehearsing(|| Ok::<_, Error>(self.mirror.first_state(insert()?.key, fingerprint)?))?;
         self.remote.start(&image)?.then(|| Ok(self.mirror.summary(self.adopt(image)?)?)).transpose()
     }
 }

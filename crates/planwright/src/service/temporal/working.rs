@@ -1,7 +1,7 @@
 //! This process as a worker.
 
-use planwright_runtime::runner::Interrupt;
-use planwright_runtime::secrets::Secrets;
+use planwright_engine::runner::Interrupt;
+use planwright_net::secrets::Secrets;
 use planwright_temporal::{Crew, Target};
 
 use crate::error::{Error, Kind};

@@ -101,7 +101,7 @@ fn a_long_run_goes_on_in_a_new_history_and_repeats_no_call() {
     let machine = machine_like(&client);
     let _worker = worker(&machine);
     // Each call's arguments are 200 KB that do not compress, so that few calls fill a history.
-    let noise: String = (0..3200_u32).map(|at| planwright_core::basis::sha256(&at.to_be_bytes())).collect();
+    let noise: String = (0..3200_u32).map(|at| planwright_core::digest::sha256(&at.to_be_bytes())).collect();
     let elements: Vec<String> = (0..130).map(|at| at.to_string()).collect();
     client.steps(json!([{"id": "a", "tool": "m__send", "for_each": elements, "args": {"text": {"$item": ""}, "ballast": noise}}]));
     let ran = client.run_plan().exits(0);

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 use std::path::Path;
 
-use planwright_core::basis::sha256;
+use planwright_core::digest::sha256;
 use planwright_core::text::quoted_list;
 use serde::Serialize;
 use serde_json::Value;

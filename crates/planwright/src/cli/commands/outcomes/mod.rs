@@ -12,7 +12,7 @@ use console::style;
 use futures::future::try_join_all;
 use indexmap::IndexMap;
 use planwright_core::text::{clip, count};
-use planwright_runtime::{files, process, system};
+use planwright_tools::{files, process, system};
 use serde_json::json;
 use tokio_util::sync::CancellationToken;
 

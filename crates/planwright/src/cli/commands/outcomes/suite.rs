@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use planwright_core::document::json_lines;
 use planwright_core::text::suggest;
-use planwright_runtime::files;
+use planwright_tools::files;
 use serde::Deserialize;
 use serde_json::{Value, json};
 

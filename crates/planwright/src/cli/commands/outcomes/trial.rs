@@ -6,9 +6,9 @@ use std::time::Duration;
 
 use planwright_core::limits::OUTPUT_BYTES;
 use planwright_core::text::clip;
-use planwright_runtime::files;
-use planwright_runtime::process::{self, Ending};
-use planwright_runtime::secrets::PROVIDER_KEYS;
+use planwright_net::secrets::PROVIDER_KEYS;
+use planwright_tools::files;
+use planwright_tools::process::{self, Ending};
 use serde::Serialize;
 use serde_json::{Value, json};
 use tokio::process::Command;

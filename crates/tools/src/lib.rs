@@ -1,0 +1,13 @@
+//! Tool sources, and the files and processes that their calls work with.
+//!
+//! Invariant: nothing here knows how a plan was made, or where a run is stored.
+
+pub mod agents;
+pub mod call;
+pub mod files;
+pub mod process;
+mod room;
+pub mod sources;
+pub mod survey;
+pub mod system;
+pub mod undo;

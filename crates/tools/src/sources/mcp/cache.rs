@@ -1,0 +1,39 @@
+//! Tool lists kept between commands, so that planning starts no server. A run always compares with the live list.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use planwright_core::digest::digest_of;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::launch::Launch;
+use crate::{files, system};
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Remembered {
+    Tools(Vec<Value>),
+    /// The server did not answer, which is too slow to find out again at every command.
+    Silence,
+}
+
+fn path_of(launch: &Launch) -> PathBuf {
+    system::cache_folder().join("tool-lists").join(format!("{}.json", &digest_of(json!(launch))[..32]))
+}
+
+pub(super) fn read(launch: &Launch) -> Option<Remembered> {
+    let path = path_of(launch);
+    let age = std::fs::metadata(&path).ok()?.modified().ok()?.elapsed().ok()?;
+    let remembered = serde_json::from_slice(&std::fs::read(path).ok()?).ok()?;
+    let lifetime = match remembered {
+        Remembered::Tools(_) => Duration::from_hours(24),
+        Remembered::Silence => Duration::from_mins(5),
+    };
+    (age < lifetime).then_some(remembered)
+}
+
+pub(super) fn write(launch: &Launch, remembered: &Remembered) {
+    // Without a cache, commands are slower and no less right.
+    let _ = files::write_whole(&path_of(launch), json!(remembered).to_string().as_bytes());
+}
