@@ -28,6 +28,7 @@ pub mod run;
 pub mod schema;
 pub mod search;
 pub mod seen;
+pub mod spares;
 pub mod text;
 pub mod time;
 

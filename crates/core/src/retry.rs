@@ -1,6 +1,6 @@
 //! Chooses what a retry runs again. A write that has succeeded is made again only if a person names or changes its step.
 
-use std::collections::{BTreeMap, HashMap, HashSet, VecDeque};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -263,38 +263,4 @@ pub fn event(plan: &Plan, fates: &[(&Step, Fate)]) -> Retry {
         }
     }
     retry
-}
-
-/// Pairs the calls that a step is about to make with earlier ones of the same arguments. Each is taken once.
-pub struct Spares<T> {
-    places: HashMap<String, VecDeque<usize>>,
-    calls: Vec<Option<T>>,
-}
-
-impl<T> Default for Spares<T> {
-    fn default() -> Self {
-        Self { places: HashMap::new(), calls: Vec::new() }
-    }
-}
-
-impl<T> Spares<T> {
-    /// A call may be known by several digests: of its own arguments, and of what stood for them in corrected plans.
-    pub fn add(&mut self, digests: Vec<String>, call: T) {
-        digests.into_iter().for_each(|digest| self.places.entry(digest).or_default().push_back(self.calls.len()));
-        self.calls.push(Some(call));
-    }
-
-    pub fn is_empty(&self) -> bool {
-        self.calls.is_empty()
-    }
-
-    pub fn take(&mut self, digest: &str) -> Option<T> {
-        let places = self.places.get_mut(digest)?;
-        std::iter::from_fn(|| places.pop_front()).find_map(|at| self.calls[at].take())
-    }
-
-    /// Those that have not been taken.
-    pub fn left(&self) -> impl Iterator<Item = &T> {
-        self.calls.iter().flatten()
-    }
 }

@@ -1,22 +1,21 @@
-//! Other products' planning formats: their wire types, catalogs and rules.
+//! Other products' planning formats. Each folder is one dialect, with its wire format, planning, tools, routes and
+//! commands, and its `dialect.rs` joins those to the product.
 //!
-//! Invariant: a dialect only translates. It has no checker, scheduler, approval flow or model client of its own, and
-//! knows neither the command line nor HTTP.
+//! Invariant: a dialect has no checker, scheduler, approval flow or model client of its own, and knows no other.
 
-pub mod coding;
-pub mod pack;
-pub mod roster;
-pub mod todo;
-pub mod visual;
+mod coding;
+mod pack;
+mod roster;
+mod text;
+mod todo;
+mod visual;
 
-/// The patterns are about English, and compile many times faster without all of Unicode's letters.
-fn pattern(text: &str) -> regex::Regex {
-    let text = &text.replace(r"\w", "[[:word:]]").replace(r"\b", r"(?-u:\b)");
-    #[expect(clippy::expect_used, reason = "the patterns are constants, and the tests use each")]
-    regex::Regex::new(text).expect("the pattern is valid")
-}
+use planwright_app::Extension;
+use planwright_frontend::Dialect;
 
-/// The field by which a step that someone wrote is to be done only sometimes. A format that lacks it must refuse it.
-fn guard_of(step: &serde_json::Value) -> Option<&'static str> {
-    planwright_core::plan::GUARD_FIELDS.into_iter().find(|name| !step[name].is_null() && step[name] != "")
+/// In the order in which help lists them.
+pub const DIALECTS: &[&dyn Dialect] = &[&visual::Visual, &coding::Coding, &roster::Roster, &todo::Todo, &pack::Pack];
+
+pub fn extensions() -> Vec<&'static dyn Extension> {
+    DIALECTS.iter().map(|dialect| *dialect as &dyn Extension).collect()
 }

@@ -2,7 +2,10 @@
 //!
 //! Invariant: nothing here knows how a plan was made.
 
+pub mod attempt;
+pub mod driver;
+pub mod embedded;
+mod loaded;
 pub mod notify;
-pub mod remote;
-pub mod runner;
+pub mod resolver;
 pub mod store;

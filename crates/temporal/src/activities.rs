@@ -15,10 +15,10 @@ use planwright_core::policy::{Policy, Verdict};
 use planwright_core::prepare::{self, Obstacle, Terms};
 use planwright_core::resolve::Resolved;
 use planwright_core::run::{CallId, Hold, Outcome};
+use planwright_core::spares::call_digests;
 use planwright_core::text::clip;
 use planwright_core::time::utc;
-use planwright_engine::remote::Kept;
-use planwright_engine::runner::{Work, perform, sort_result};
+use planwright_engine::attempt::{Work, perform, sort_result, step_span};
 use planwright_models::chat::{Meter, Usage};
 use planwright_net::secrets::Secrets;
 use planwright_tools::call::{Attempt, CallContext, CallError, CallInfo, CallResult, progress_note};
@@ -30,6 +30,7 @@ use temporalio_sdk::activities::{ActivityContext, ActivityError};
 use tokio_util::sync::CancellationToken;
 
 use crate::outputs::Outputs;
+use crate::state::{StoredOutput, name_of};
 use crate::tasks::{CallTask, Earlier, Ended, Handle, Job, Judged, Material, ResolveTask, read_step};
 use crate::wire::Packed;
 use crate::workflow::{PlanRun, RESOLVE_ATTEMPTS};
@@ -42,13 +43,13 @@ const LISTING_HOLDS: Duration = Duration::from_secs(2);
 
 /// A call's latest word on how far it is, which travels with its heartbeats.
 type Note = Arc<Mutex<Option<(CallId, String)>>>;
-/// By run and step, newest first.
-type Derived = VecDeque<((String, String), Arc<Resolved>)>;
+/// By run, step and retry, newest first.
+type Derived = VecDeque<((String, String, Option<u32>), Arc<Resolved>)>;
 type Listings = HashMap<String, (Instant, Arc<Listed>)>;
 
 #[derive(Clone)]
 pub struct Calls {
-    pub toolbox: &'static Toolbox,
+    pub toolbox: Arc<Toolbox>,
     /// The worker's own, whose `deny` and `confirm` rules hold besides the policy that was approved.
     pub policy: Policy,
     pub outputs: Outputs,
@@ -104,13 +105,19 @@ async fn beating<T>(
 }
 
 impl Calls {
-    async fn unfold(&self, material: &Material) -> Result<(Step, HashMap<String, Option<Arc<Output>>>), String> {
+    async fn unfold(
+        &self,
+        material: &Material,
+        restores_secrets: bool,
+    ) -> Result<(Step, HashMap<String, Option<Arc<Output>>>), String> {
         let mut seen = HashMap::new();
         for (step, given) in &material.given {
             let mut outputs = Vec::new();
-            for kept in &given.outputs {
-                let mut output = self.outputs.read(kept).await?;
-                self.toolbox.secrets().restore(&mut output, &kept.secrets)?;
+            for stored in &given.outputs {
+                let mut output = self.outputs.read(stored).await?;
+                if restores_secrets {
+                    self.toolbox.secrets().restore(&mut output, &stored.secrets)?;
+                }
                 outputs.push(output);
             }
             seen.insert(step.clone(), given.join(outputs));
@@ -121,29 +128,33 @@ impl Calls {
     /// With its secrets still hidden. A request can do without an output that cannot be read.
     async fn shown(&self, earlier: &Earlier) -> Option<Upstream> {
         let mut outputs = Vec::new();
-        for kept in &earlier.given.outputs {
-            outputs.push(self.outputs.read(kept).await.ok()?);
+        for stored in &earlier.given.outputs {
+            outputs.push(self.outputs.read(stored).await.ok()?);
         }
         earlier.with(outputs)
     }
 
     async fn judge(&self, task: ResolveTask) -> Result<Judged, String> {
-        let ResolveTask { material, policy, unattended, reviews_writes, upstream } = task;
-        let (step, seen) = self.unfold(&material).await?;
+        let ResolveTask { material, policy, unattended, reviews_writes, upstream, wants_digests, insists } = task;
+        let (step, seen) = self.unfold(&material, true).await?;
         let Material { tool, answers, omissions, inputs, .. } = &material;
-        let judged = {
+        let mut judged = {
             let respell = |args: &Value| self.toolbox.with_project_paths(args);
             let terms =
                 Terms { inputs, zone: utc, policy: &policy, unattended, reviews_writes, respell: Some(&respell) };
             match prepare::prepare(&step, tool, answers, omissions, &terms, &mut |from| {
-                seen.get(&from.output_name())?.clone()
+                seen.get(&name_of(from))?.clone()
             }) {
                 Err(Obstacle::Failed(cause)) => Judged::failed(self.toolbox.secrets().hide(&cause)),
-                prepared => Judged::of(prepared, |calls| self.toolbox.secrets().hidden_calls(calls)),
+                prepared => Judged::of(prepared, insists, |calls| self.toolbox.secrets().hidden_calls(calls)),
             }
         };
+        if wants_digests {
+            let hidden = self.values(&material, false).await?;
+            judged.digests = hidden.map(|resolved| call_digests(tool, &resolved)).unwrap_or_default();
+        }
         let mut shown = Vec::new();
-        if judged.doubt.is_some() {
+        if judged.to_confirm.is_some() {
             for earlier in &upstream {
                 shown.extend(self.shown(earlier).await);
             }
@@ -161,17 +172,20 @@ impl Calls {
         listed
     }
 
+    async fn values(&self, material: &Material, restores_secrets: bool) -> Result<Result<Resolved, Obstacle>, String> {
+        let (step, seen) = self.unfold(material, restores_secrets).await?;
+        let Material { tool, answers, omissions, inputs, .. } = material;
+        Ok(prepare::values(&step, tool, answers, omissions, inputs, utc, &mut |from| seen.get(&name_of(from))?.clone()))
+    }
+
     /// The calls of a `for_each` all come from the same material, which is unfolded once for them.
     async fn derive(&self, material: &Material, info: &CallInfo) -> Result<Arc<Resolved>, CallError> {
-        let key = (info.run.clone(), info.step.clone());
+        // A retry may have given the step other values.
+        let key = (info.run.clone(), info.step.clone(), info.retry);
         if let Some((_, known)) = self.derived.lock().iter().find(|(known, _)| *known == key) {
             return Ok(known.clone());
         }
-        let (step, seen) = self.unfold(material).await.map_err(obstacle)?;
-        let Material { tool, answers, omissions, inputs, .. } = material;
-        let values = prepare::values(&step, tool, answers, omissions, inputs, utc, &mut |from| {
-            seen.get(&from.output_name())?.clone()
-        });
+        let values = self.values(material, true).await.map_err(obstacle)?;
         let (values, mut derived) = (Arc::new(values.map_err(Obstacle::into_message)?), self.derived.lock());
         if values.count() > 1 {
             derived.truncate(MOST_DERIVED - 1);
@@ -216,18 +230,33 @@ impl Calls {
                 |cause| if matches!(task.job, Job::LookUp(_)) { CallError::Unknown(cause) } else { obstacle(cause) },
             )?;
         let work = self.work(name, task.job, &task.info, task.lacks_consent).await?;
-        perform(&*listed.caller(tool)?, name, work, context, listed.timeout(tool, task.timeout_ms)).await
+        perform(
+            &*listed.caller(tool)?,
+            name,
+            work,
+            context,
+            listed.timeout(tool, task.timeout_ms),
+            step_span(&task.info, name, task.attempt),
+        )
+        .await
     }
 
     async fn make(&self, task: CallTask, client: Client, stop: CancellationToken, note: Note) -> Ended {
         let (info, room, secrets) = (task.info.clone(), task.room, self.toolbox.secrets());
         let (run, meter) = (info.run.clone(), Arc::new(Meter::new(task.tokens_left, Usage::default())));
         let call = CallId { step: info.step.clone(), element: info.element };
-        let attempt = Arc::new(InWorkflow { client, run: run.clone(), call, attempt: task.attempt, note, secrets });
+        let attempt = Arc::new(InWorkflow {
+            client,
+            run: run.clone(),
+            call,
+            attempt: task.attempt,
+            note,
+            secrets: secrets.clone(),
+        });
         let result = self.attempt(task, CallContext { info, stop, attempt, meter: meter.clone() }).await;
         let result = match sort_result(result, secrets) {
             Ok(output) => {
-                let fitted = self.outputs.fit(&run, Kept::inline(output, secrets), room).await;
+                let fitted = self.outputs.fit(&run, StoredOutput::inline(output, secrets), room).await;
                 // The call has had its effect, so it must not count as one that merely failed.
                 fitted.map_err(|cause| Outcome::Unknown {
                     reason: secrets.hide(&format!("the call was made, but {cause}")),
@@ -249,7 +278,7 @@ struct InWorkflow {
     call: CallId,
     attempt: u32,
     note: Note,
-    secrets: &'static Secrets,
+    secrets: Secrets,
 }
 
 impl Attempt for InWorkflow {

@@ -1,14 +1,13 @@
 //! Starts, reads and decides runs on Temporal, for callers that block.
 
+use std::collections::HashSet;
 use std::sync::{Arc, Once, mpsc};
 use std::time::{Duration, SystemTime};
 
 use futures::StreamExt;
 use planwright_core::output::Output;
 use planwright_core::run::CallId;
-use planwright_engine::remote::{
-    DecisionUpdate, Heading, Kept, Observation, Remote, RemoteError, Resumption, STATE_FORMAT, WorkflowState,
-};
+use planwright_engine::driver::RunError;
 use temporalio_client::errors::{
     WorkflowInteractionError, WorkflowQueryError, WorkflowStartError, WorkflowUpdateError,
 };
@@ -18,40 +17,25 @@ use temporalio_client::{
     Client, NamespacedClient, WorkflowExecutionStatus, WorkflowHandle, WorkflowIdReusePolicy, WorkflowStartOptions,
 };
 use temporalio_common::MemoValues;
-use temporalio_common::protos::temporal::api::enums::v1::{PendingActivityState, TaskQueueType};
-use temporalio_common::protos::temporal::api::taskqueue::v1::TaskQueue;
+use temporalio_common::protos::temporal::api::common::v1::WorkflowExecution;
+use temporalio_common::protos::temporal::api::enums::v1::PendingActivityState;
 use temporalio_common::protos::temporal::api::workflow::v1::PendingActivityInfo;
-use temporalio_common::protos::temporal::api::workflowservice::v1::DescribeTaskQueueRequest;
+use temporalio_common::protos::temporal::api::workflowservice::v1::DeleteWorkflowExecutionRequest;
 use tokio::runtime::{Builder, Handle};
 use tokio::time::{sleep, timeout};
 
+use crate::causes::{failed, refused, unreachable};
 use crate::outputs::Outputs;
+use crate::state::{DecisionUpdate, Heading, ResumeUpdate, STATE_FORMAT, StoredOutput, WorkflowState};
 use crate::target::Target;
-use crate::wire::Packed;
-use crate::workflow::{MEMO, PAYLOAD_BYTES, PlanRun};
+use crate::wire::{PAYLOAD_BYTES, Packed};
+use crate::worker::pollers;
+use crate::workflow::{MEMO, PlanRun};
 
 /// Leaves a run room for its progress and its outputs.
 const PLAN_BYTES: usize = 512 << 10;
 const PATIENCE: Duration = Duration::from_secs(60);
 const UNSERVED_AFTER: Duration = Duration::from_secs(3);
-
-/// An error with its causes, each said once.
-pub(crate) fn cause(error: impl std::error::Error) -> String {
-    let causes = std::iter::successors(error.source(), |error| error.source()).map(without_dump);
-    causes.fold(without_dump(&error), |said, next| if said.contains(&next) { said } else { format!("{said}: {next}") })
-}
-
-/// A gRPC status goes on with its headers and the structure of its causes.
-fn without_dump(error: &dyn std::error::Error) -> String {
-    let said = error.to_string();
-    let end =
-        [", details: ", ", metadata: ", ", source: ", ": tonic::"].iter().filter_map(|dump| said.find(dump)).min();
-    said[..end.unwrap_or(said.len())].replace("Status { ", "")
-}
-
-fn failed(error: impl std::error::Error) -> RemoteError {
-    RemoteError::Failed(format!("Temporal has not answered as it should: {}", cause(error)))
-}
 
 /// The server sometimes cancels a request that its caller still waits for, and the SDK does not send that again.
 async fn uncancelled<T, E: std::error::Error, F: Future<Output = Result<T, E>>>(ask: impl Fn() -> F) -> Result<T, E> {
@@ -66,16 +50,14 @@ async fn uncancelled<T, E: std::error::Error, F: Future<Output = Result<T, E>>>(
     ask().await
 }
 
-/// Who has lately asked for the queue's workflows.
-pub(crate) async fn pollers(client: &Client, task_queue: &str) -> Result<Vec<String>, String> {
-    let request = DescribeTaskQueueRequest {
-        namespace: client.namespace(),
-        task_queue: Some(TaskQueue { name: task_queue.to_owned(), ..TaskQueue::default() }),
-        task_queue_type: TaskQueueType::Workflow as i32,
-        ..Default::default()
-    };
-    let described = client.clone().describe_task_queue(Request::new(request)).await.map_err(cause)?;
-    Ok(described.into_inner().pollers.into_iter().map(|poller| poller.identity).collect())
+#[derive(Default)]
+pub struct Observation {
+    /// `None` if the run is still at the version that was known.
+    pub state: Option<WorkflowState>,
+    /// The queues in which a call has waited for some seconds.
+    pub unserved: Vec<String>,
+    /// The latest word of each call in flight on how far it is.
+    pub notes: Vec<(CallId, String)>,
 }
 
 #[derive(Clone)]
@@ -90,21 +72,21 @@ pub struct Connected {
 
 fn block_on<T: Send + 'static>(
     runtime: &Handle,
-    work: impl Future<Output = Result<T, RemoteError>> + Send + 'static,
-) -> Result<T, RemoteError> {
+    work: impl Future<Output = Result<T, RunError>> + Send + 'static,
+) -> Result<T, RunError> {
     let (sender, result) = mpsc::channel();
     runtime.spawn(async move { sender.send(timeout(PATIENCE, work).await).unwrap_or_default() });
     result.recv().map_err(failed)?.map_err(failed)?
 }
 
 impl Connected {
-    pub fn to(target: Target) -> Result<Self, RemoteError> {
+    pub fn to(target: Target) -> Result<Self, RunError> {
         let threads = Builder::new_current_thread().enable_all().build().map_err(failed)?;
         let runtime = threads.handle().clone();
         std::thread::spawn(move || threads.block_on(std::future::pending::<()>()));
         let (outputs, task_queue) =
-            (Outputs::open(target.outputs.as_deref()).map_err(RemoteError::Failed)?, target.task_queue.clone());
-        let client = block_on(&runtime, async move { target.connect().await.map_err(RemoteError::Failed) })?;
+            (Outputs::open(target.outputs.as_deref()).map_err(unreachable)?, target.task_queue.clone());
+        let client = block_on(&runtime, async move { target.connect().await.map_err(unreachable) })?;
         Ok(Self { runtime, client, task_queue, outputs, stand_in: Arc::new(Once::new()) })
     }
 
@@ -112,9 +94,9 @@ impl Connected {
         &self,
         run: &str,
         work: impl FnOnce(Self, WorkflowHandle<Client, PlanRun>) -> F,
-    ) -> Result<T, RemoteError>
+    ) -> Result<T, RunError>
     where
-        F: Future<Output = Result<T, RemoteError>> + Send + 'static,
+        F: Future<Output = Result<T, RunError>> + Send + 'static,
     {
         block_on(&self.runtime, work(self.clone(), self.client.get_workflow_handle(run)))
     }
@@ -147,13 +129,19 @@ impl Connected {
         self,
         workflow: WorkflowHandle<Client, PlanRun>,
         known: Option<u64>,
-    ) -> Result<Observation, RemoteError> {
+    ) -> Result<Observation, RunError> {
         let described = match uncancelled(|| workflow.describe(Default::default())).await {
-            Err(WorkflowInteractionError::NotFound(_)) => return Err(RemoteError::NotFound),
+            Err(WorkflowInteractionError::NotFound(_)) => return Err(RunError::NotFound),
             described => described.map_err(failed)?,
         };
+        let heading: Option<Heading> = described.memo().get(MEMO).ok().flatten();
         let packed = match described.status() {
-            _ if !described.memo().contains_key(MEMO) => return Err(RemoteError::NotFound),
+            _ if !described.memo().contains_key(MEMO) => return Err(RunError::NotFound),
+            WorkflowExecutionStatus::Completed
+                if known.is_some() && heading.is_some_and(|heading| heading.version == known) =>
+            {
+                None
+            }
             WorkflowExecutionStatus::Completed => {
                 Some(uncancelled(|| workflow.get_result(Default::default())).await.map_err(failed)?)
             }
@@ -162,17 +150,15 @@ impl Connected {
                 own.answered(uncancelled(|| query(&workflow, known))).await.map_err(failed)?
             }
             status => {
-                return Err(RemoteError::Refused(format!(
-                    "the run was stopped in Temporal itself, where it is {status:?}"
-                )));
+                return Err(refused(format!("the run was stopped in Temporal itself, where it is {status:?}")));
             }
         };
-        let image = packed.map(|packed| packed.open::<WorkflowState>()).transpose().map_err(RemoteError::Refused)?;
-        if image.as_ref().is_some_and(|image| image.format > STATE_FORMAT) {
-            return Err(RemoteError::Refused("a newer release of Planwright started this run".to_owned()));
+        let state = packed.map(|packed| packed.open::<WorkflowState>()).transpose().map_err(refused)?;
+        if state.as_ref().is_some_and(|state| state.format > STATE_FORMAT) {
+            return Err(refused("a newer release of Planwright started this run".to_owned()));
         }
         let pending = &described.raw().pending_activities;
-        Ok(Observation { image, unserved: unserved(pending), notes: pending.iter().filter_map(note).collect() })
+        Ok(Observation { state, unserved: unserved(pending), notes: pending.iter().filter_map(note).collect() })
     }
 }
 
@@ -181,7 +167,7 @@ async fn query(
     workflow: &WorkflowHandle<Client, PlanRun>,
     known: Option<u64>,
 ) -> Result<Option<Packed>, WorkflowQueryError> {
-    let ask = || workflow.query(PlanRun::image, known, Default::default());
+    let ask = || workflow.query(PlanRun::look, known, Default::default());
     for seconds in [3, 6, 12] {
         if let Ok(answer) = timeout(Duration::from_secs(seconds), ask()).await {
             return answer;
@@ -205,30 +191,79 @@ fn note(call: &PendingActivityInfo) -> Option<(CallId, String)> {
     serde_json::from_slice(&call.heartbeat_details.as_ref()?.payloads.first()?.data).ok()
 }
 
-fn updated(reply: Result<Option<String>, WorkflowUpdateError>) -> Result<(), RemoteError> {
+fn fitted(state: &WorkflowState) -> Result<Packed, RunError> {
+    let packed = Packed::of(state);
+    if packed.bytes() > PAYLOAD_BYTES {
+        return Err(refused("the run has grown too large for one of Temporal's payloads; start a new one".to_owned()));
+    }
+    Ok(packed)
+}
+
+fn updated(reply: Result<Option<String>, WorkflowUpdateError>) -> Result<(), RunError> {
     match reply {
-        Ok(refusal) => refusal.map_or(Ok(()), |refusal| Err(RemoteError::Refused(refusal))),
-        Err(WorkflowUpdateError::NotFound(_)) => Err(RemoteError::Refused("the run has already ended".to_owned())),
+        Ok(refusal) => refusal.map_or(Ok(()), |refusal| Err(refused(refusal))),
+        Err(WorkflowUpdateError::NotFound(_)) => Err(refused("the run has already ended".to_owned())),
         Err(error) => Err(failed(error)),
     }
 }
 
-impl Remote for Connected {
-    fn start(&self, image: &WorkflowState) -> Result<bool, RemoteError> {
-        let (packed, mut memo) = (Packed::of(image), MemoValues::new());
+impl Connected {
+    /// False if a run of that id is there already.
+    pub fn start(&self, state: &WorkflowState) -> Result<bool, RunError> {
+        let packed = Packed::of(state);
         if packed.bytes() > PLAN_BYTES {
-            return Err(RemoteError::Refused(format!(
+            return Err(refused(format!(
                 "on Temporal a plan with its tools and inputs may take {} KiB once compressed, and this takes {}",
                 PLAN_BYTES >> 10,
                 packed.bytes() >> 10
             )));
         }
-        memo.insert(MEMO, image.heading.clone());
-        let options = WorkflowStartOptions::new(&self.task_queue, &image.heading.id)
-            .id_reuse_policy(WorkflowIdReusePolicy::RejectDuplicate)
-            .memo(memo)
-            .build();
-        self.with(&image.heading.id, |own, _| async move {
+        self.execute(state, packed, WorkflowIdReusePolicy::RejectDuplicate)
+    }
+
+    /// Takes up a run that has ended, in a new execution. False if another client has been first.
+    pub fn start_again(&self, state: &WorkflowState) -> Result<bool, RunError> {
+        self.execute(state, fitted(state)?, WorkflowIdReusePolicy::AllowDuplicate)
+    }
+
+    pub fn amend(&self, amendment: &WorkflowState) -> Result<(), RunError> {
+        let packed = fitted(amendment)?;
+        self.with(&amendment.heading.id, |own, workflow| async move {
+            updated(own.answered(workflow.execute_update(PlanRun::amend, packed, Default::default())).await)
+        })
+    }
+
+    /// Removes each execution of the run, and the outputs that it has in the output store.
+    pub fn delete(&self, run: &str) -> Result<(), RunError> {
+        let workflow_id = run.to_owned();
+        self.with(run, |own, _| async move {
+            let query = format!("WorkflowId = '{workflow_id}' AND ExecutionStatus != 'Running'");
+            let executions: Vec<_> = own.client.list_workflows(query, Default::default()).collect().await;
+            // The oldest first, so that an earlier state never passes for the latest.
+            for execution in executions.into_iter().rev() {
+                let execution = WorkflowExecution {
+                    workflow_id: workflow_id.clone(),
+                    run_id: execution.map_err(failed)?.run_id().to_owned(),
+                };
+                let request = DeleteWorkflowExecutionRequest {
+                    namespace: own.client.namespace(),
+                    workflow_execution: Some(execution),
+                };
+                own.client.clone().delete_workflow_execution(Request::new(request)).await.map_err(failed)?;
+            }
+            own.outputs
+                .remove(&workflow_id)
+                .await
+                .map_err(|error| unreachable(format!("its outputs are still there: {error}")))
+        })
+    }
+
+    fn execute(&self, state: &WorkflowState, packed: Packed, reuse: WorkflowIdReusePolicy) -> Result<bool, RunError> {
+        let mut memo = MemoValues::new();
+        memo.insert(MEMO, state.heading.clone());
+        let options =
+            WorkflowStartOptions::new(&self.task_queue, &state.heading.id).id_reuse_policy(reuse).memo(memo).build();
+        self.with(&state.heading.id, |own, _| async move {
             match own.client.start_workflow(PlanRun::run, packed, options).await {
                 Err(WorkflowStartError::AlreadyStarted { .. }) => Ok(false),
                 started => started.map(|_| true).map_err(failed),
@@ -236,11 +271,12 @@ impl Remote for Connected {
         })
     }
 
-    fn look(&self, run: &str, known_version: Option<u64>) -> Result<Observation, RemoteError> {
+    pub fn look(&self, run: &str, known_version: Option<u64>) -> Result<Observation, RunError> {
         self.with(run, |own, workflow| own.sight(workflow, known_version))
     }
 
-    fn wait(&self, run: &str, longest: Duration) {
+    /// Returns early if the run ends.
+    pub fn wait(&self, run: &str, longest: Duration) {
         let _ = self.with(run, |_, workflow| async move {
             if let Ok(Err(_)) = timeout(longest, workflow.get_result(Default::default())).await {
                 sleep(longest).await;
@@ -249,24 +285,25 @@ impl Remote for Connected {
         });
     }
 
-    fn decide(&self, run: &str, update: &DecisionUpdate) -> Result<(), RemoteError> {
+    pub fn decide(&self, run: &str, update: &DecisionUpdate) -> Result<(), RunError> {
         let update = Packed::of(update);
         if update.bytes() > PAYLOAD_BYTES / 4 {
-            return Err(RemoteError::Refused("the answer is too large for Temporal's history".to_owned()));
+            return Err(refused("the answer is too large for Temporal's history".to_owned()));
         }
         self.with(run, |own, workflow| async move {
             updated(own.answered(workflow.execute_update(PlanRun::decide, update, Default::default())).await)
         })
     }
 
-    fn resume(&self, run: &str, resumption: &Resumption) -> Result<(), RemoteError> {
+    pub fn resume(&self, run: &str, resumption: &ResumeUpdate) -> Result<(), RunError> {
         let resumption = Packed::of(resumption);
         self.with(run, |own, workflow| async move {
             updated(own.answered(workflow.execute_update(PlanRun::resume, resumption, Default::default())).await)
         })
     }
 
-    fn list(&self, prefix: &str, visit: &mut dyn FnMut(Heading) -> bool) -> Result<(), RemoteError> {
+    /// Gives `visit` the runs whose ids start with `prefix` while it wants more: those not ended, then the latest to end.
+    pub fn list(&self, prefix: &str, visit: &mut dyn FnMut(Heading) -> bool) -> Result<(), RunError> {
         // No id holds anything else, so nothing else gets into the query.
         if !prefix.chars().all(|char| char.is_ascii_alphanumeric() || char == '-') {
             return Ok(());
@@ -275,24 +312,27 @@ impl Remote for Connected {
             if prefix.is_empty() { String::new() } else { format!(" AND WorkflowId STARTS_WITH '{prefix}'") };
         let query =
             format!("WorkflowType = 'planwright.run' AND ExecutionStatus IN ('Running', 'Completed'){of_prefix}");
+        // A run that was taken up again has several executions, of which the latest comes first.
+        let mut seen = HashSet::new();
         let mut pages = Box::pin(self.client.list_workflows(query, Default::default()).ready_chunks(200));
         loop {
             let page;
             (page, pages) = block_on(&self.runtime, async move { Ok((pages.next().await, pages)) })?;
             let Some(page) = page else { return Ok(()) };
             for listed in page {
-                if listed.map_err(failed)?.memo().get(MEMO).ok().flatten().is_some_and(|heading| !visit(heading)) {
+                let heading: Option<Heading> = listed.map_err(failed)?.memo().get(MEMO).ok().flatten();
+                if heading.is_some_and(|heading| seen.insert(heading.id.clone()) && !visit(heading)) {
                     return Ok(());
                 }
             }
         }
     }
 
-    fn read(&self, output: &Kept) -> Result<Output, RemoteError> {
-        if let Some(output) = output.inline_text().and_then(Kept::read) {
+    pub fn read(&self, output: &StoredOutput) -> Result<Output, RunError> {
+        if let Some(output) = output.inline_text().and_then(StoredOutput::read) {
             return Ok(output);
         }
         let (outputs, output) = (self.outputs.clone(), output.clone());
-        block_on(&self.runtime, async move { outputs.read(&output).await.map_err(RemoteError::Failed) })
+        block_on(&self.runtime, async move { outputs.read(&output).await.map_err(unreachable) })
     }
 }

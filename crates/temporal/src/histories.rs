@@ -4,7 +4,7 @@ use serde_json::Value;
 use temporalio_client::WorkflowHistory;
 use temporalio_sdk::workflow_replayer::{WorkflowReplayer, WorkflowReplayerOptions};
 
-use crate::client::cause;
+use crate::causes::cause;
 use crate::target::Target;
 use crate::workflow::PlanRun;
 

@@ -2,13 +2,15 @@
 
 use std::sync::Arc;
 
+use futures::{StreamExt, TryStreamExt};
 use object_store::aws::AmazonS3Builder;
 use object_store::local::LocalFileSystem;
 use object_store::prefix::PrefixStore;
 use object_store::{ObjectStore, ObjectStoreExt};
 use planwright_core::digest::sha256;
 use planwright_core::output::Output;
-use planwright_engine::remote::{Kept, Place};
+
+use crate::state::{Place, StoredOutput};
 
 const ADVICE: &str = "name a shared folder or an s3:// address as `outputs` under [temporal], or in PLANWRIGHT_OUTPUTS";
 
@@ -36,10 +38,10 @@ impl Outputs {
     }
 
     /// Moves the output to the store if it takes more than `room`.
-    pub async fn fit(&self, run: &str, kept: Kept, room: usize) -> Result<Kept, String> {
-        let text = match kept.place {
+    pub async fn fit(&self, run: &str, stored: StoredOutput, room: usize) -> Result<StoredOutput, String> {
+        let text = match stored.place {
             Place::Inline(text) if text.len() > room => text,
-            place => return Ok(Kept { place, ..kept }),
+            place => return Ok(StoredOutput { place, ..stored }),
         };
         let (key, bytes) = (format!("{run}/{}", sha256(text.as_bytes())), text.len());
         let store = self.0.as_ref().ok_or_else(|| {
@@ -49,13 +51,19 @@ impl Outputs {
             .put(&key.as_str().into(), text.into())
             .await
             .map_err(|error| format!("its output could not be stored: {error}"))?;
-        Ok(Kept { place: Place::Stored { key, bytes }, ..kept })
+        Ok(StoredOutput { place: Place::Stored { key, bytes }, ..stored })
     }
 
-    pub async fn read(&self, kept: &Kept) -> Result<Output, String> {
+    pub async fn remove(&self, run: &str) -> object_store::Result<()> {
+        let Some(store) = &self.0 else { return Ok(()) };
+        let stored = store.list(Some(&run.into())).map_ok(|object| object.location).boxed();
+        store.delete_stream(stored).try_collect::<Vec<_>>().await.map(drop)
+    }
+
+    pub async fn read(&self, stored: &StoredOutput) -> Result<Output, String> {
         let damaged = || "an output is damaged".to_owned();
-        let (key, bytes) = match &kept.place {
-            Place::Inline(text) => return Kept::read(text).ok_or_else(damaged),
+        let (key, bytes) = match &stored.place {
+            Place::Inline(text) => return StoredOutput::read(text).ok_or_else(damaged),
             Place::Stored { key, bytes } => (key, bytes),
         };
         let store =
@@ -65,6 +73,6 @@ impl Outputs {
         if !key.ends_with(&sha256(&stored)) {
             return Err(format!("the output {key} has been changed in the output store"));
         }
-        std::str::from_utf8(&stored).ok().and_then(Kept::read).ok_or_else(damaged)
+        std::str::from_utf8(&stored).ok().and_then(StoredOutput::read).ok_or_else(damaged)
     }
 }

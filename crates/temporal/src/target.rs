@@ -10,7 +10,7 @@ use temporalio_common::envconfig::{
     ClientConfigProfile, DataSource, LoadClientConfigProfileOptions, load_client_config_profile,
 };
 
-use crate::client::cause;
+use crate::causes::cause;
 
 #[derive(Clone)]
 pub struct Target {

@@ -1,7 +1,6 @@
 //! What a workflow asks of a worker, and what it gets back. Histories hold these, so they only ever gain fields.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
 
 use planwright_core::approval::{Facts, Upstream};
 use planwright_core::check::Inputs;
@@ -12,32 +11,15 @@ use planwright_core::prepare::{Obstacle, Prepared};
 use planwright_core::resolve::Omission;
 use planwright_core::run::{CallId, Outcome, Resolution};
 use planwright_core::tool::Tool;
-use planwright_engine::remote::Kept;
 use planwright_models::chat::Usage;
 use planwright_tools::call::CallInfo;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use crate::state::{Given, StoredOutput};
+
 /// The most that a request for consent may show, since the run keeps it.
 const SHOWN_BYTES: usize = 256 << 10;
-
-/// What a step that has succeeded gave.
-#[derive(Clone, Serialize, Deserialize)]
-pub struct Given {
-    pub each: bool,
-    pub outputs: Vec<Kept>,
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub left_out: Vec<usize>,
-}
-
-impl Given {
-    pub fn join(&self, mut outputs: Vec<Output>) -> Option<Arc<Output>> {
-        if !self.each {
-            return outputs.pop().map(Arc::new);
-        }
-        Some(Arc::new(Output { left_out: self.left_out.clone(), ..Output::list_of(outputs) }))
-    }
-}
 
 pub fn read_step(step: &Value) -> Option<Step> {
     let (mut draft, faults) = plan::read(&json!({"steps": [step]}));
@@ -79,43 +61,60 @@ pub struct ResolveTask {
     pub reviews_writes: bool,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub upstream: Vec<Earlier>,
+    /// A retry has spare calls, which are known by their digests.
+    #[serde(default)]
+    pub wants_digests: bool,
+    /// A reason to confirm the step that its values alone do not give.
+    #[serde(default)]
+    pub insists: Option<String>,
 }
 
 #[derive(Serialize, Deserialize)]
 pub struct Judged {
     pub resolution: Resolution,
     /// Why a person must be asked, and the calls to show.
-    pub doubt: Option<(String, Vec<Value>)>,
+    #[serde(rename = "doubt")]
+    pub to_confirm: Option<(String, Vec<Value>)>,
     /// What is known about each of those calls.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub facts: Vec<Facts>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub digests: Vec<Option<String>>,
 }
 
 impl Judged {
-    pub fn failed(error: String) -> Self {
-        Self { resolution: Resolution::Failed { error }, doubt: None, facts: Vec::new() }
+    fn plain(resolution: Resolution) -> Self {
+        Self { resolution, to_confirm: None, facts: Vec::new(), digests: Vec::new() }
     }
 
-    pub fn of(prepared: Result<Prepared, Obstacle>, show: impl FnOnce(&[Value]) -> Vec<Value>) -> Self {
+    pub fn failed(error: String) -> Self {
+        Self::plain(Resolution::Failed { error })
+    }
+
+    pub fn of(
+        prepared: Result<Prepared, Obstacle>,
+        insists: Option<String>,
+        show: impl FnOnce(&[Value]) -> Vec<Value>,
+    ) -> Self {
         let prepared = match prepared {
-            Ok(prepared) => prepared,
-            Err(obstacle) => return Self { resolution: obstacle.into_resolution(), doubt: None, facts: Vec::new() },
+            Ok(prepared) => Prepared { doubt: insists.or(prepared.doubt), ..prepared },
+            Err(obstacle) => return Self::plain(obstacle.into_resolution()),
         };
-        let doubt = prepared.doubt.clone().map(|reason| (reason, show(&prepared.resolved.calls())));
-        let shown = doubt.iter().flat_map(|(_, calls)| calls).map(size_of).sum::<usize>();
+        let to_confirm = prepared.doubt.clone().map(|reason| (reason, show(&prepared.resolved.calls())));
+        let shown = to_confirm.iter().flat_map(|(_, calls)| calls).map(size_of).sum::<usize>();
         if shown > SHOWN_BYTES {
             return Self::failed(format!(
                 "the step needs consent, and on Temporal a request shows at most {} KiB of values",
                 SHOWN_BYTES >> 10
             ));
         }
-        Self { resolution: prepared.resolution(), doubt, facts: Vec::new() }
+        Self { to_confirm, ..Self::plain(prepared.resolution()) }
     }
 
     /// Adds what `name` knows of the calls that are shown. Old values give way if there is no room for them.
     pub fn named(mut self, name: impl FnOnce(&[Value]) -> Vec<Facts>) -> Self {
         let fits = |facts: &[Facts]| size_of(&json!(facts)) <= SHOWN_BYTES;
-        let mut facts = self.doubt.as_ref().map(|(_, calls)| name(calls)).unwrap_or_default();
+        let mut facts = self.to_confirm.as_ref().map(|(_, calls)| name(calls)).unwrap_or_default();
         if !fits(&facts) {
             facts.iter_mut().for_each(|facts| facts.old.clear());
         }
@@ -154,7 +153,7 @@ pub struct CallTask {
 
 #[derive(Serialize, Deserialize)]
 pub struct Ended {
-    pub result: Result<Kept, Outcome>,
+    pub result: Result<StoredOutput, Outcome>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub usage: Option<Usage>,
 }

@@ -53,3 +53,6 @@ impl Packed {
         read().map_err(|error| format!("a payload cannot be read, perhaps because a newer release wrote it: {error}"))
     }
 }
+
+/// Temporal refuses a payload of 2 MiB, and a message of 4.
+pub const PAYLOAD_BYTES: usize = 1900 << 10;

@@ -1,18 +1,24 @@
 //! Workers: one for the workflows, and one for each tool source's queue.
 
 use std::convert::Infallible;
+use std::sync::Arc;
 use std::time::Duration;
 
 use futures::future::try_join_all;
 use planwright_core::policy::Policy;
-use planwright_engine::runner::Interrupt;
+use planwright_engine::driver::Interrupt;
 use planwright_tools::sources::Toolbox;
-use temporalio_client::Client;
+use temporalio_client::grpc::WorkflowService;
+use temporalio_client::tonic::Request;
+use temporalio_client::{Client, NamespacedClient};
+use temporalio_common::protos::temporal::api::enums::v1::TaskQueueType;
+use temporalio_common::protos::temporal::api::taskqueue::v1::TaskQueue;
+use temporalio_common::protos::temporal::api::workflowservice::v1::DescribeTaskQueueRequest;
 use temporalio_sdk::runtime::worker_tuner::{FixedSizeSlotSupplier, TunerHolder};
 use temporalio_sdk::{Runtime, Worker, WorkerOptions};
 
 use crate::activities::Calls;
-use crate::client::{cause, pollers};
+use crate::causes::cause;
 use crate::outputs::Outputs;
 use crate::target::Target;
 use crate::workflow::{PlanRun, queue_of};
@@ -24,8 +30,8 @@ const WORKFLOW_SLOTS: usize = 32;
 pub(crate) const STAND_IN: &str = "planwright client";
 
 /// What a worker serves.
-pub struct Crew {
-    pub toolbox: &'static Toolbox,
+pub struct WorkerSetup {
+    pub toolbox: Arc<Toolbox>,
     pub policy: Policy,
     /// The most calls at once for each source that has no lower limit of its own.
     pub jobs: usize,
@@ -42,27 +48,39 @@ fn slots(calls: usize) -> TunerHolder {
         .build()
 }
 
+/// Who has lately asked for the queue's workflows.
+pub(crate) async fn pollers(client: &Client, task_queue: &str) -> Result<Vec<String>, String> {
+    let request = DescribeTaskQueueRequest {
+        namespace: client.namespace(),
+        task_queue: Some(TaskQueue { name: task_queue.to_owned(), ..TaskQueue::default() }),
+        task_queue_type: TaskQueueType::Workflow as i32,
+        ..Default::default()
+    };
+    let described = client.clone().describe_task_queue(Request::new(request)).await.map_err(cause)?;
+    Ok(described.into_inner().pollers.into_iter().map(|poller| poller.identity).collect())
+}
+
 /// Serves until it is interrupted, and then finishes the calls that it has. `ready` is told the queues.
 pub async fn serve(
     target: &Target,
-    crew: Crew,
+    setup: WorkerSetup,
     interrupt: &Interrupt,
     ready: impl FnOnce(&[String]),
 ) -> Result<(), String> {
     let outputs = Outputs::open(target.outputs.as_deref())?;
     let (client, runtime) = (target.connect().await?, Runtime::from_current_tokio(Default::default()).map_err(cause)?);
     let calls = Calls {
-        toolbox: crew.toolbox,
-        policy: crew.policy,
+        toolbox: setup.toolbox.clone(),
+        policy: setup.policy,
         outputs,
         listings: Default::default(),
         derived: Default::default(),
     };
-    let (limits, mut queues, mut callers) = (crew.toolbox.queue_limits(), Vec::new(), Vec::new());
-    for source in crew.toolbox.sources() {
+    let (limits, mut queues, mut callers) = (setup.toolbox.queue_limits(), Vec::new(), Vec::new());
+    for source in setup.toolbox.sources() {
         let queue = queue_of(&target.task_queue, &source.name);
         let options = WorkerOptions::new(&queue)
-            .tuner(slots(limits.get(&source.name).map_or(crew.jobs, |most| crew.jobs.min(*most))))
+            .tuner(slots(limits.get(&source.name).map_or(setup.jobs, |most| setup.jobs.min(*most))))
             // Each heartbeat is a write for the service, and a cancellation reaches a call only in the reply to one.
             .max_heartbeat_throttle_interval(Duration::from_secs(4))
             .register_activities(calls.clone());
@@ -70,7 +88,7 @@ pub async fn serve(
         queues.push(queue);
     }
     let options = WorkerOptions::new(&target.task_queue)
-        .tuner(slots(crew.jobs))
+        .tuner(slots(setup.jobs))
         .sticky_queue_schedule_to_start_timeout(STICKINESS);
     let options = options.register_activities(calls).register_workflow::<PlanRun>().map_err(cause)?;
     let mut decider = Worker::new(&runtime, client.clone(), options.build()).map_err(cause)?;
@@ -86,7 +104,7 @@ pub async fn serve(
     let call = async { try_join_all(callers.iter_mut().map(Worker::run)).await.map(|_| stop_decider()) };
     tokio::select! {
         served = async { tokio::try_join!(stop, call, decider.run()) } => served.map(drop).map_err(cause),
-        never = watch(&client, &target.task_queue, &crew.warn) => match never {},
+        never = watch(&client, &target.task_queue, &setup.warn) => match never {},
     }
 }
 

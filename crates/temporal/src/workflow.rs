@@ -15,12 +15,11 @@ use temporalio_sdk::{
 };
 
 use crate::activities::Calls;
-use crate::driver::{Activity, Driver, Order};
-use crate::wire::Packed;
+use crate::coordinator::{Activity, Coordinator, Order};
+use crate::wire::{PAYLOAD_BYTES, Packed};
 
 pub const MEMO: &str = "planwright";
-/// Temporal refuses a payload of 2 MiB, and a message of 4.
-pub const PAYLOAD_BYTES: usize = 1900 << 10;
+
 /// Well inside Temporal's 51,200 events, 50 MB and 2,000 updates, and quick to replay.
 const HISTORY_EVENTS: u32 = 6000;
 const HISTORY_BYTES: usize = 16 << 20;
@@ -48,15 +47,15 @@ enum Arrival {
 
 #[workflow]
 pub struct PlanRun {
-    driver: Driver,
+    coordinator: Coordinator,
 }
 
 #[workflow_methods]
 impl PlanRun {
     /// A panic fails only this try, so the run waits for a worker that can read it.
     #[init]
-    fn new(_context: &WorkflowContextView, image: Packed) -> Self {
-        Self { driver: image.open().and_then(Driver::new).unwrap_or_else(|cause| panic!("{cause}")) }
+    fn new(_context: &WorkflowContextView, state: Packed) -> Self {
+        Self { coordinator: state.open().and_then(Coordinator::new).unwrap_or_else(|cause| panic!("{cause}")) }
     }
 
     #[run(name = "planwright.run")]
@@ -67,22 +66,27 @@ impl PlanRun {
 
     #[update]
     pub fn decide(&mut self, context: &mut SyncWorkflowContext<Self>, update: Packed) -> Option<String> {
-        update.open().and_then(|update| self.driver.decide(millis(context.workflow_time()), update)).err()
+        update.open().and_then(|update| self.coordinator.decide(millis(context.workflow_time()), update)).err()
+    }
+
+    #[update]
+    pub fn amend(&mut self, _context: &mut SyncWorkflowContext<Self>, amendment: Packed) -> Option<String> {
+        amendment.open().and_then(|amendment| self.coordinator.amend(amendment)).err()
     }
 
     #[update]
     pub fn resume(&mut self, context: &mut SyncWorkflowContext<Self>, resumption: Packed) -> Option<String> {
-        resumption.open().map(|resumption| self.driver.resume(millis(context.workflow_time()), resumption)).err()
+        resumption.open().map(|resumption| self.coordinator.resume(millis(context.workflow_time()), resumption)).err()
     }
 
     #[update]
     pub fn store_handle(&mut self, context: &mut SyncWorkflowContext<Self>, handle: Packed) -> bool {
-        handle.open().is_ok_and(|handle| self.driver.store_handle(millis(context.workflow_time()), handle))
+        handle.open().is_ok_and(|handle| self.coordinator.store_handle(millis(context.workflow_time()), handle))
     }
 
-    #[query]
-    pub fn image(&self, _context: &WorkflowContextView, known_version: Option<u64>) -> Option<Packed> {
-        (known_version != Some(self.driver.version())).then(|| Packed::of(&self.driver.image()))
+    #[query(name = "image")]
+    pub fn look(&self, _context: &WorkflowContextView, known_version: Option<u64>) -> Option<Packed> {
+        (known_version != Some(self.coordinator.version())).then(|| Packed::of(&self.coordinator.state()))
     }
 }
 
@@ -101,28 +105,28 @@ impl<'a> History<'a> {
     async fn drive(&mut self) -> WorkflowResult<Packed> {
         let (context, mut listed) = (self.context, None);
         let now = || millis(context.workflow_time());
-        context.state_mut(|run| run.driver.take_over(now()));
+        context.state_mut(|run| run.coordinator.take_over(now()));
         loop {
             let is_full = context.history_length() > HISTORY_EVENTS || self.bytes > HISTORY_BYTES;
             if is_full {
-                context.state_mut(|run| run.driver.drain(now()));
+                context.state_mut(|run| run.coordinator.drain(now()));
             }
             self.send_orders();
             let (heading, requests, version) =
-                context.state(|run| (run.driver.heading(), run.driver.requests(), run.driver.version()));
+                context.state(|run| (run.coordinator.heading(), run.coordinator.requests(), run.coordinator.version()));
             let (has_ended, news) = (heading.status.has_ended(), Some((heading.status, requests)));
             if std::mem::replace(&mut listed, news) != news {
                 // A list that lags behind is no reason to stop the run.
                 let _ = context.upsert_memo([(MEMO, Some(MemoValue::new(heading)))]);
             }
             if has_ended || (is_full && self.activities == 0) {
-                let image = context.state(|run| Packed::of(&run.driver.image()));
+                let state = context.state(|run| Packed::of(&run.coordinator.state()));
                 if has_ended {
-                    return Ok(image);
+                    return Ok(state);
                 }
-                context.continue_as_new(image, ContinueAsNewOptions::default())?;
+                context.continue_as_new(state, ContinueAsNewOptions::default())?;
             }
-            let mut changed = std::pin::pin!(context.wait_condition(move |run| run.driver.version() != version));
+            let mut changed = std::pin::pin!(context.wait_condition(move |run| run.coordinator.version() != version));
             let woken = poll_fn(|task| match self.first_arrival(task) {
                 Some(arrival) => Poll::Ready(Ok(Some(arrival))),
                 None => changed.poll_unpin(task).map(|changed| changed.map(|()| None)),
@@ -133,12 +137,12 @@ impl<'a> History<'a> {
                     self.activities -= 1;
                     self.sent_bytes -= sent_bytes;
                     self.bytes += reply.as_ref().map_or(0, Packed::bytes);
-                    context.state_mut(|run| run.driver.arrive(now(), activity, reply));
+                    context.state_mut(|run| run.coordinator.arrive(now(), activity, reply));
                 }
-                Some(Some(Arrival::Time(at))) => context.state_mut(|run| run.driver.wake(now().max(at))),
+                Some(Some(Arrival::Time(at))) => context.state_mut(|run| run.coordinator.wake(now().max(at))),
                 Some(None) => {}
                 // Someone has cancelled the workflow with Temporal's own tools.
-                None => drop(context.state_mut(|run| run.driver.offer(now(), Event::Cancelled))),
+                None => drop(context.state_mut(|run| run.coordinator.offer(now(), Event::Cancelled))),
             }
         }
     }
@@ -156,13 +160,13 @@ impl<'a> History<'a> {
 
     fn send_orders(&mut self) {
         let context = self.context;
-        for at in context.state_mut(|run| std::mem::take(&mut run.driver.wakes)) {
+        for at in context.state_mut(|run| std::mem::take(&mut run.coordinator.wakes)) {
             let timer = context.timer(Duration::from_millis(at.saturating_sub(millis(context.workflow_time())).max(1)));
             self.pending.push(timer.map(move |_| Arrival::Time(at)).boxed_local());
         }
         // All that one workflow task starts travels in one message.
         while self.sent_bytes < PAYLOAD_BYTES
-            && let Some(order) = context.state_mut(|run| run.driver.orders.pop_front())
+            && let Some(order) = context.state_mut(|run| run.coordinator.orders.pop_front())
         {
             self.send(order);
         }

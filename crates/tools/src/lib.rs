@@ -8,6 +8,5 @@ pub mod files;
 pub mod process;
 mod room;
 pub mod sources;
-pub mod survey;
 pub mod system;
 pub mod undo;

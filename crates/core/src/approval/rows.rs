@@ -1,12 +1,34 @@
 //! One call as a row of the table that a person approves, and the numbers by which rows are left out.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::arguments::{Argument, flatten};
-use super::{Facts, Record, StepCalls};
+use super::{Facts, Record};
+use crate::run::{Run, StepState};
 
 const MOST_NUMBERS: usize = 1_000_000;
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct StepCalls {
+    pub step: String,
+    pub tool: String,
+    pub reason: String,
+    /// The real arguments: one set, or one for each element of a `for_each`. Null for one that is already left out.
+    pub calls: Vec<Value>,
+    /// One for each of `calls`, or none at all.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub facts: Vec<Facts>,
+}
+
+impl StepCalls {
+    /// A retry keeps some of a step's calls, and does not ask about those.
+    pub fn drop_kept(&mut self, machine: &Run) {
+        if let Some(StepState::NeedsConsent(planned)) = machine.progress(&self.step).map(|progress| &progress.state) {
+            planned.left_out.iter().for_each(|element| self.calls[*element] = Value::Null);
+        }
+    }
+}
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Row {

@@ -6,7 +6,7 @@ use planwright_core::document::{json_lines, parse_json};
 use regex::Regex;
 use serde_json::Value;
 
-use crate::pattern;
+use crate::text::pattern;
 
 const LONGEST: usize = 300;
 

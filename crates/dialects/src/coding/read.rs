@@ -9,8 +9,9 @@ use planwright_core::text::clip;
 use regex::Regex;
 use serde_json::{Value, json};
 
-use super::{COMPLEXITIES, Feature, PRIORITIES, SelfVerify, Task, Verification};
-use crate::pattern;
+use super::feature::{COMPLEXITIES, PRIORITIES};
+use super::{Feature, SelfVerify, Task, Verification};
+use crate::text::pattern;
 
 #[derive(Debug)]
 pub struct Violation {
@@ -101,7 +102,7 @@ impl Feature {
 
 fn task(place: Place<'_>, earlier: &mut HashSet<String>, all: &HashSet<&str>) -> Result<Task, Violation> {
     let place = place.object()?;
-    if let Some(name) = crate::guard_of(place.value) {
+    if let Some(name) = crate::text::guard_of(place.value) {
         return Err(place
             .at(name)
             .violated("a task is always done, so it can have no condition; say that in its prompt"));

@@ -1,13 +1,21 @@
 //! MCP-Gateway's todo gate: an agent's tools work only while it keeps a checklist.
 
-pub mod bundled;
+mod bundled;
 mod checklist;
+mod dialect;
+mod gate;
+mod hiding;
+mod mcp;
+mod names;
+mod over_http;
+mod paths;
 mod reply;
+mod routes;
 mod sessions;
-pub mod skills;
+mod settings;
+mod skills;
+mod tools;
 
-pub use reply::Reply;
-pub use sessions::{Happening, Listed, Sessions};
-
-pub const PLANNING_TOOL: &str = "task-planning";
-pub const PLANNING_ID: &str = "planningId";
+pub use dialect::Todo;
+use reply::Reply;
+use sessions::{Happening, Listed, Sessions};

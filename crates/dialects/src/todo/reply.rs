@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::PLANNING_TOOL;
+use super::names::PLANNING_TOOL;
 
 #[derive(Debug)]
 pub struct Reply {

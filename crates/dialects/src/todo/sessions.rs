@@ -8,7 +8,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::checklist::{Checklist, Item, Status};
-use super::{PLANNING_ID, PLANNING_TOOL, Reply, skills};
+use super::names::{PLANNING_ID, PLANNING_TOOL};
+use super::{Reply, skills};
 
 /// Past either, the list that was used longest ago goes.
 const MOST_IN_SESSION: usize = 32;

@@ -3,7 +3,8 @@
 use planwright_core::tool::Tool;
 use serde_json::{Value, json};
 
-use super::{PLANNING_ID, PLANNING_TOOL, Reply};
+use super::Reply;
+use super::names::{PLANNING_ID, PLANNING_TOOL};
 
 const DOCUMENTS: [(&str, &str); 4] = [
     (PLANNING_TOOL, include_str!("documents/task-planning.md")),

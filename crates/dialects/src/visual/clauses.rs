@@ -7,7 +7,7 @@ use regex::Regex;
 
 use super::Goal;
 use super::keywords::{commands, goal_of, keeps_face, opens_action};
-use crate::pattern;
+use crate::text::pattern;
 
 #[derive(Clone, Debug)]
 pub(super) struct Clause {

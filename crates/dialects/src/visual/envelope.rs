@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
 use super::{EXECUTE, Goal, TaskState};
-use crate::pattern;
+use crate::text::pattern;
 
 pub const SCHEMA: &str = include_str!("plan.schema.json");
 const MOST_SUBGOALS: usize = 1000;
@@ -122,7 +122,7 @@ impl Envelope {
             );
         }
         for (at, goal) in value["subgoals"].as_array().into_iter().flatten().enumerate().take(MOST_SUBGOALS) {
-            if let Some(name) = crate::guard_of(goal) {
+            if let Some(name) = crate::text::guard_of(goal) {
                 let (path, help) = (format!("/subgoals/{at}/{name}"), "write a native plan, whose steps take `when`");
                 faults.error(Code::BadValue, &path, "a sub-goal is always done, so it can have no condition", help);
             }

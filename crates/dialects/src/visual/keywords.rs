@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::Goal;
-use crate::pattern;
+use crate::text::pattern;
 
 const PICTURE: &str = "image|picture|pic|photo|photograph|portrait|selfie|headshot|shot|scene|result|thing|drawing|render|painting|illustration|artwork";
 const MAKING: &str = "generate|create|draw|paint|render|make|produce|design|illustrate|sketch|imagine|depict|visuali[sz]e|compose|synthesi[sz]e|conjure(?: up)?|\

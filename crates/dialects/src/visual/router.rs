@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::clauses::{Clause, condition_in, split};
 use super::stated::{prompt_of, region_of, stated_in};
 use super::{FOLLOWS_INSTRUCTION, Goal, KEEPS_IDENTITY, LATEST, Refusal, TaskState};
-use crate::pattern;
+use crate::text::pattern;
 
 const MOST_CLAUSES: usize = 60;
 

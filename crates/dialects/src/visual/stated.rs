@@ -6,7 +6,7 @@ use regex::Regex;
 use serde_json::{Map, Value};
 
 use super::Goal;
-use crate::pattern;
+use crate::text::pattern;
 
 /// The values that a clause states, and the words that are left to describe the picture.
 #[derive(Default)]

@@ -6,11 +6,13 @@ use std::path::Path;
 
 use planwright_tools::files::cause;
 use rusqlite::Connection;
+use tokio::sync::watch;
 
-use super::{DATABASE, Result, Store, StoreError};
+use super::Store;
+use super::error::{DATABASE, Result, StoreError};
 
-/// Holds the key of the latest news that was committed. It is never synced, so it may lag, but is never ahead.
-const PROGRESS: &str = "planwright.db-progress";
+/// Holds the key of the latest logged event that was committed. It is never synced, so it may lag, but is never ahead.
+pub(super) const PROGRESS: &str = "planwright.db-progress";
 /// None of these is made before the database is.
 const SIGNS_OF_USE: [&str; 4] = [PROGRESS, "planwright.db-wal", "planwright.db-shm", "locks"];
 const SMALLEST_PAGE: u64 = 512;
@@ -45,7 +47,7 @@ pub(super) fn create_if_absent(folder: &Path) -> Result<()> {
     if path.exists() {
         return Ok(());
     }
-    let unwritable = |error: std::io::Error| super::unwritable(&cause(&error));
+    let unwritable = |error: std::io::Error| super::error::unwritable(&cause(&error));
     let staged = tempfile::Builder::new().prefix("new-").make_in(folder, |name| File::create_new(name));
     let staged = staged.map_err(unwritable)?.into_temp_path();
     Connection::open(&staged)?.execute_batch("PRAGMA journal_mode = WAL")?;
@@ -65,7 +67,7 @@ impl Store {
     /// SQLite silently drops the commits of a log that was deleted, cut or corrupted after a crash.
     pub(super) fn refuse_rolled_back(&self) -> Result<()> {
         let (noted, has_runs) = (noted_progress(&self.folder).unwrap_or(0), self.folder.join("locks").exists());
-        let latest = if self.version()? > 0 { Some(self.latest_news()?) } else { None };
+        let latest = if self.version()? > 0 { Some(self.latest_event()?) } else { None };
         if latest.map_or(noted == 0 && !has_runs, |latest| latest >= noted) {
             return Ok(());
         }
@@ -77,10 +79,20 @@ impl Store {
     }
 
     /// Follows a commit, and comes before anything that relies on it. A failure only lets a later loss go unnoticed.
-    pub(super) fn note_progress(&self) {
-        if let Some(latest) = self.latest_news().ok().filter(|_| !self.is_mirror) {
+    pub(super) fn note_commit(&self) {
+        if let Some(latest) = self.latest_event().ok().filter(|_| !self.is_scratch) {
             let file = File::options().write(true).create(true).truncate(false).open(self.folder.join(PROGRESS));
             let _ = file.and_then(|mut file| file.write_all(format!("{latest:020} {latest:020}\n").as_bytes()));
         }
+        self.changes.tell();
+    }
+
+    /// Changes after each commit, of this process or any other.
+    pub fn changes(&self) -> watch::Receiver<()> {
+        let file = self.folder.join(PROGRESS);
+        if !self.is_scratch && !file.exists() {
+            self.note_commit();
+        }
+        self.changes.subscribe((!self.is_scratch).then_some(&file))
     }
 }

@@ -10,7 +10,7 @@ use planwright_tools::process::inode::identity;
 use super::{Result, RunKey, Store, StoreError};
 
 pub struct RunLock {
-    _file: File,
+    _file: Option<File>,
 }
 
 /// The holder before may have removed the file, and another process may have locked a new one of its name.
@@ -23,8 +23,11 @@ impl Store {
         self.folder.join("locks").join(run.0.to_string())
     }
 
-    /// `None` if another process drives the run.
+    /// `None` if another process drives the run. No other process sees a scratch store.
     pub fn try_lock(&self, run: RunKey) -> Result<Option<RunLock>> {
+        if self.is_scratch {
+            return Ok(Some(RunLock { _file: None }));
+        }
         let path = self.lock_path(run);
         let cannot = |error| StoreError(format!("cannot lock {}: {}", path.display(), cause(&error)));
         // The folders above are never made here, since the project may have been moved.
@@ -33,7 +36,7 @@ impl Store {
         for _ in 0..10 {
             let file = File::create(&path).map_err(cannot)?;
             match file.try_lock() {
-                Ok(()) if is_at(&file, &path) => return Ok(Some(RunLock { _file: file })),
+                Ok(()) if is_at(&file, &path) => return Ok(Some(RunLock { _file: Some(file) })),
                 Ok(()) => {}
                 Err(TryLockError::WouldBlock) => std::thread::sleep(Duration::from_millis(5)),
                 Err(TryLockError::Error(error)) => return Err(cannot(error)),
@@ -43,7 +46,7 @@ impl Store {
     }
 
     pub fn is_driven(&self, run: RunKey) -> bool {
-        !self.is_mirror
+        !self.is_scratch
             && File::open(self.lock_path(run))
                 .is_ok_and(|file| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)))
     }
@@ -52,7 +55,7 @@ impl Store {
     pub(crate) fn remove_lock_of_ended(&self, run: RunKey) {
         let path = self.lock_path(run);
         let free =
-            File::open(&path).ok().filter(|file| !self.is_mirror && file.try_lock().is_ok() && is_at(file, &path));
+            File::open(&path).ok().filter(|file| !self.is_scratch && file.try_lock().is_ok() && is_at(file, &path));
         if free.is_some() {
             let _ = fs::remove_file(self.lock_path(run));
             self.forget_resumption(run);

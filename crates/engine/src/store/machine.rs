@@ -28,7 +28,7 @@ impl Store {
             .map_err(|refusal| StoreError(format!("the stored run is damaged: {refusal}")))
     }
 
-    pub(crate) fn save_machine(&self, run: RunKey, machine: &Run, changes: &BTreeSet<Change>) -> Result<()> {
+    pub fn save_machine(&self, run: RunKey, machine: &Run, changes: &BTreeSet<Change>) -> Result<()> {
         let state = machine.snapshot();
         let values = params![run.0, Json(state.phase), Json(&state.limits), now()];
         self.execute("UPDATE runs SET phase = ?2, limits = ?3, updated_at = ?4 WHERE key = ?1", values)?;

@@ -23,7 +23,7 @@ impl Store {
         Ok(OutputRef(key.to_string()))
     }
 
-    pub(super) fn put_skipped(&self, key: i64, output: &Output) -> Result<()> {
+    pub fn put_skipped(&self, key: i64, output: &Output) -> Result<()> {
         if !output.skipped.is_empty() {
             self.execute("UPDATE outputs SET skipped = ?2 WHERE key = ?1", params![key, Json(&output.skipped)])?;
         }

@@ -34,13 +34,13 @@ impl Store {
 
     /// Without the note, the run is only resumed once more.
     pub fn note_resumption(&self, run: RunKey) {
-        if let Some(count) = self.finished_calls(run).ok().filter(|_| !self.is_mirror) {
+        if let Some(count) = self.finished_calls(run).ok().filter(|_| !self.is_scratch) {
             let _ = fs::write(self.resumption_note(run), count);
         }
     }
 
     pub fn forget_resumption(&self, run: RunKey) {
-        if !self.is_mirror {
+        if !self.is_scratch {
             let _ = fs::remove_file(self.resumption_note(run));
         }
     }

@@ -2,59 +2,14 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use planwright_core::check::{Inputs, Plan};
-use planwright_core::digest::ApprovalSnapshot;
-use planwright_core::retry::{Fate, Spares};
-use planwright_core::run::{Call, CallState, Progress, Retry, Run};
+use planwright_core::approval::{AskedRetry, Consent, Decision, Subject};
+use planwright_core::check::Plan;
+use planwright_core::retry::Fate;
+use planwright_core::run::{Call, CallState, Progress, Run};
+use planwright_core::spares::{MadeCall, Spares};
 use rusqlite::params;
-use serde::{Deserialize, Serialize};
-use serde_json::Value;
 
-use super::{Decision, Json, Result, RunKey, Store, Subject, SubmissionKey, json};
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct AskedRetry {
-    pub plan: Value,
-    #[serde(rename = "basis")]
-    pub snapshot: ApprovalSnapshot,
-    pub inputs: Inputs,
-    /// How the plan, the policy and the tools differ from those that were approved.
-    pub changes: Vec<String>,
-    pub steps: Vec<RetriedStep>,
-    pub retry: Retry,
-    /// The run's `--key`, as the corrected plan has it.
-    pub key: Option<SubmissionKey>,
-    /// The approval also covers values that are not known yet.
-    pub unattended: bool,
-}
-
-/// What a retry does with one step.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct RetriedStep {
-    pub step: String,
-    pub tool: String,
-    pub fate: Fate,
-    /// How many of its calls have succeeded.
-    pub succeeded: usize,
-    /// Whether an effect that one of them had will, or may, be had again.
-    pub repeats: bool,
-    /// The arguments of the first calls that are made again, where they are known.
-    pub calls: Vec<Value>,
-    /// The same in words, with the real arguments where they are known.
-    pub lines: Vec<String>,
-}
-
-/// A call with what it was really given.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct MadeCall {
-    pub step: String,
-    pub element: Option<usize>,
-    pub tool: String,
-    /// Null if they cannot be worked out.
-    pub args: Value,
-    pub call: Call,
-    pub is_repeatable: bool,
-}
+use super::{Json, Result, RunKey, Store, json};
 
 impl Store {
     /// Gives the record's key. `digests` are what the same call is known by in a later plan.
@@ -97,14 +52,14 @@ impl Store {
         self.execute("UPDATE earlier_calls SET is_spare = ?2 WHERE key = ?1", params![call.record, is_spare]).map(drop)
     }
 
-    pub fn ask_retry(&self, run: RunKey, plan: &Plan, asked: AskedRetry) -> Result<String> {
+    pub fn ask_retry(&self, run: RunKey, plan: &Plan, asked: AskedRetry) -> Result<()> {
         self.void_pending_consents(run)?;
         self.list_tasks(run, plan)?;
-        self.ask_consent(run, &Subject::Retry(Box::new(asked)))
+        self.ask_consent(run, &Subject::Retry(Box::new(asked))).map(drop)
     }
 
-    /// Makes the retry's plan the run's own, approved by the same decision. `machine` has not heard of it yet.
-    pub fn adopt_retry(&self, run: RunKey, asked: &AskedRetry, machine: &Run, by: &str) -> Result<()> {
+    /// Makes the retry's plan the run's own, and gives the request about that plan. `machine` has not heard of it yet.
+    pub fn adopt_retry(&self, run: RunKey, asked: &AskedRetry, machine: &Run) -> Result<Consent> {
         let AskedRetry { plan, snapshot, inputs, retry, .. } = asked;
         let repeated: BTreeSet<&String> =
             asked.steps.iter().filter(|again| again.fate == Fate::Repeat).map(|again| &again.step).collect();
@@ -133,12 +88,7 @@ impl Store {
         if let Some(key) = asked.key.as_ref().filter(|key| matches!(self.submitted(&key.name), Ok(None))) {
             self.note_submission(key, run)?;
         }
-        let (snapshot, inputs) = (snapshot.clone(), inputs.clone());
-        let consent = self.ask_consent(
-            run,
-            &Subject::Plan { snapshot, inputs, changes: Vec::new(), revision: None, preview: Vec::new() },
-        )?;
-        self.decide_consent(&consent, Decision::Approved, by).map(drop)
+        self.ask_consent(run, &Subject::plan(snapshot.clone(), inputs.clone(), Vec::new()))
     }
 
     /// How many retries of the run have been approved.

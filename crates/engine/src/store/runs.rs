@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use planwright_core::approval::SubmissionKey;
 use planwright_core::check::{Inputs, Plan};
 use planwright_core::plan::{self, Answers, Draft};
 use planwright_core::run::{Millis, Run, RunStatus, StepSpec};
@@ -9,14 +10,14 @@ use planwright_models::chat::Usage;
 use planwright_tools::sources::Location;
 use rusqlite::{Row, params};
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Map, Value};
 
-use super::news::Item;
+use super::event_log::Item;
 use super::{Json, Result, Store, StoreError, json, millis, now};
 
 /// A run's place in this store. People and other stores know a run by its id.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct RunKey(pub(super) i64);
+pub struct RunKey(pub i64);
 
 /// What a later process needs to go on with the run. It names files and holds no secret.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -60,17 +61,18 @@ pub struct Setup {
     /// The `--key`, which a corrected plan then holds too.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub key: Option<String>,
-    /// What flags have said about coding tasks.
-    #[serde(default)]
-    pub code: planwright_tools::sources::coding::Commands,
+    /// What the flags of an extension have said, by its name.
+    #[serde(flatten)]
+    pub flags: Map<String, Value>,
 }
 
-/// Makes a submission that is sent twice count once.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct SubmissionKey {
-    pub name: String,
-    /// Tells a repeat from another submission under the same name.
-    pub fingerprint: String,
+impl Setup {
+    /// The plan's steps, as this run's machine is to have them.
+    pub fn specs_of(&self, plan: &Plan) -> Vec<StepSpec> {
+        let mut specs = plan.specs();
+        specs.iter_mut().for_each(|spec| spec.may_ask &= self.reviews_writes);
+        specs
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -84,6 +86,18 @@ pub struct RunSummary {
     pub updated_at: Millis,
 }
 
+/// What a list shows of a run.
+pub struct RunHeading {
+    pub id: String,
+    pub title: String,
+    pub status: RunStatus,
+    pub plan_name: Option<String>,
+    pub created_at: Millis,
+    pub updated_at: Millis,
+    /// The status is `running`, but the process that drove the run is gone.
+    pub is_interrupted: bool,
+}
+
 /// Which runs are meant. What is left empty admits all.
 #[derive(Clone, Debug, Default)]
 pub struct RunFilter {
@@ -94,6 +108,10 @@ pub struct RunFilter {
 }
 
 impl RunFilter {
+    pub fn unfinished() -> Self {
+        Self::of(&[RunStatus::AwaitingApproval, RunStatus::Running, RunStatus::Waiting])
+    }
+
     pub fn of(statuses: &[RunStatus]) -> Self {
         Self { statuses: statuses.to_vec(), ..Self::default() }
     }
@@ -122,7 +140,8 @@ fn summary(row: &Row<'_>) -> rusqlite::Result<RunSummary> {
 }
 
 impl Store {
-    pub(crate) fn insert_run(
+    /// The caller holds a transaction, in which it also asks for the approval.
+    pub fn insert_run(
         &self,
         id: &str,
         title: &str,
@@ -142,7 +161,7 @@ impl Store {
                 Json(state.phase),
                 Json(&state.limits),
                 now(),
-                self.latest_news()?, setup.plan_name, setup.series],
+                self.latest_event()?, setup.plan_name, setup.series],
         )?;
         let key = RunKey(self.connection.lock().last_insert_rowid());
         let values = params![key.0, Json(setup), Json(inputs), Json(plan), Json(&state.specs)];
@@ -169,6 +188,14 @@ impl Store {
     /// A decision's key is kept as a submission's is, but has made no run.
     pub fn note_decision(&self, key: &SubmissionKey) -> Result<()> {
         self.note_submission(key, RunKey(0))
+    }
+
+    pub fn heading(
+        &self,
+        RunSummary { key, id, title, status, plan_name, created_at, updated_at }: RunSummary,
+    ) -> RunHeading {
+        let is_interrupted = status == RunStatus::Running && !self.is_scratch && !self.is_driven(key);
+        RunHeading { id, title, status, plan_name, created_at, updated_at, is_interrupted }
     }
 
     pub fn summary(&self, run: RunKey) -> Result<RunSummary> {

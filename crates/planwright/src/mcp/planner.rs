@@ -5,14 +5,22 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use parking_lot::Mutex;
+use planwright_app::approvals::Reply;
+use planwright_app::plans::Submission;
+use planwright_app::running::retrying::{self, RetryRequest};
+use planwright_app::runs::Part;
+use planwright_app::{Error, Kind, Supervisor};
 use planwright_core::check::Inputs;
 use planwright_core::document::Document;
 use planwright_core::plan::{self, Draft};
-use planwright_core::run::{RunStatus, StepStatus};
+use planwright_core::run::RunStatus;
 use planwright_core::schema::without_references;
 use planwright_core::text::suggest;
-use planwright_core::tool::Effect;
+use planwright_dialects::DIALECTS;
 use planwright_engine::store::RunSummary;
+use planwright_frontend::Dialect;
+use planwright_frontend::mcp::asking::{Asker, Way, ask_directly, way};
+use planwright_frontend::mcp::{Context, Progress, about, response, typed};
 use planwright_planner::model::describe;
 use planwright_tools::call::Attempt;
 use planwright_tools::sources::Freshness;
@@ -22,10 +30,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use tokio::time::Instant;
 
-use super::asking::{Asker, Way, ask_directly, way};
-use super::{Context, Progress, about, response, run_view, typed};
-use crate::error::{Error, Kind};
-use crate::service::{HandIn, Part, Reply, RetryRequest, Submission, Supervisor};
+use super::run_view;
 
 const INSTRUCTIONS: &str = "Planwright runs checked plans over the user's tools. Use plan, or search_tools and a plan of your own, \
     then submit_plan. Only a person approves. Pass data between steps with $from instead of reading it.";
@@ -33,7 +38,7 @@ const INSTRUCTIONS: &str = "Planwright runs checked plans over the user's tools.
 const LONGEST_WAIT: u64 = 50;
 const MOST_DRAFTS: usize = 200;
 const MOST_FAULTS: usize = 20;
-const MOST_LEASE_SECONDS: u64 = 7 * 24 * 3600;
+
 const MOST_TOOLS: usize = 30;
 const MOST_EXCERPT_CHARS: usize = 40_000;
 
@@ -82,7 +87,7 @@ fn unquoted(name: &str, value: Value) -> Result<Value, Error> {
 /// Text that is not JSON stays plain, since Gemini refuses a result that holds a `$ref`.
 fn result(value: Value, is_error: bool) -> Result<CallToolResponse, ErrorData> {
     let mut result =
-        json!({"content": [{"type": "text", "text": crate::describe::typed(&value)}], "isError": is_error});
+        json!({"content": [{"type": "text", "text": planwright_app::describe::typed(&value)}], "isError": is_error});
     if value.is_object() {
         result["structuredContent"] = value;
     }
@@ -111,7 +116,7 @@ impl PlannerServer {
 
     /// The tools whose result does not follow a run. `None` for any other.
     async fn answer_at_once(&self, name: &str, args: &Value) -> Result<Option<Value>, Error> {
-        let service = &self.supervisor.service;
+        let workspace = &self.supervisor.workspace;
         let text =
             |name: &str| args[name].as_str().ok_or_else(|| Error::bad_input(format!("`{name}` must be a string")));
         Ok(Some(match name {
@@ -120,7 +125,7 @@ impl PlannerServer {
                     .map_err(|error| error.preceded_by("`limit`"))?
                     .unwrap_or(8)
                     .clamp(1, MOST_TOOLS);
-                let found = service.shortlist(text("query")?, None, limit).await?;
+                let found = workspace.planning.shortlist(text("query")?, None, limit).await?;
                 found
                     .iter()
                     .map(|tool| format!("{} [{}]\n", describe::in_brief(tool), tool.effect()))
@@ -128,7 +133,7 @@ impl PlannerServer {
                     .into()
             }
             "describe_tools" => {
-                let catalog = service.catalog(Freshness::Cached).await?;
+                let catalog = workspace.tools.catalog(Freshness::Cached).await?;
                 let describe = |name: &String| match catalog.get(name) {
                     Some(tool) => {
                         let gives = tool
@@ -151,7 +156,7 @@ impl PlannerServer {
                 read::<Vec<String>>(&args["names"])?.iter().take(MOST_TOOLS).map(describe).collect::<String>().into()
             }
             "plan" => {
-                let draft = service.plan(text("request")?).await?.plan.into_draft();
+                let draft = workspace.planning.plan(text("request")?).await?.plan.into_draft();
                 let fallback = draft.planner.as_ref().and_then(|planner| planner.fallback.as_ref());
                 let mut shown = json!({"plan_id": draft.id, "steps": draft.steps, "gaps": draft.gaps});
                 fallback.into_iter().for_each(|reason| shown["fallback"] = json!(reason));
@@ -161,9 +166,10 @@ impl PlannerServer {
                 shown
             }
             "answer" => {
-                let (run, value) = (service.find_run(text("run")?)?, args.get("value").map(crate::describe::typed));
+                let (run, value) =
+                    (workspace.runs.find(text("run")?)?, args.get("value").map(planwright_app::describe::typed));
                 let value = value.ok_or_else(|| Error::bad_input("`value` is missing"))?;
-                service.answer(
+                workspace.approvals.answer(
                     &run,
                     &Reply {
                         step: text("step")?,
@@ -177,42 +183,28 @@ impl PlannerServer {
                 self.describe(&run, 0)?
             }
             "cancel_run" => {
-                let run = service.find_run_for(text("run")?, true)?;
-                service.cancel(&run).await?;
+                let run = workspace.runs.find_for(text("run")?, true)?;
+                workspace.approvals.cancel(&run).await?;
                 self.describe(&run, 0)?
             }
-            "next_task" => service.next_task(args["run"].as_str())?.map_or(json!({"task": null}), |task| json!(task)),
-            "claim_task" => {
-                let lease =
-                    args["lease_seconds"].as_u64().map(|seconds| Duration::from_secs(seconds.min(MOST_LEASE_SECONDS)));
-                let claimed =
-                    service.claim_task(args["run"].as_str(), args["task"].as_str(), "an agent", lease).await?;
-                claimed.map_or(json!({"task": null}), |task| json!(task))
-            }
-            "finish_task" => {
-                let (report, has_seen) = (args["report"].as_str().unwrap_or_default(), args["seen"] == true);
-                let (run, said) = service.hand_in(HandIn { claim: text("claim")?, report, has_seen }).await?;
-                self.supervisor.drive(run.clone());
-                // The agent's next claim should find the tasks that this one has freed.
-                let deadline = Instant::now() + Duration::from_secs(5);
-                while self.supervisor.is_driving(&run) && Instant::now() < deadline {
-                    tokio::time::sleep(Duration::from_millis(10)).await;
-                }
-                said
-            }
+
             "read_output" => {
                 let part: Part = read(args)?;
-                json!(service.excerpt(
-                    &service.find_run(text("run")?)?,
+                json!(workspace.runs.excerpt(
+                    &workspace.runs.find(text("run")?)?,
                     &Part { limit: part.limit.map(|limit| limit.min(MOST_EXCERPT_CHARS)), ..part }
                 )?)
             }
-            _ => return Ok(None),
+            _ => {
+                let has_it = |dialect: &&&dyn Dialect| dialect.agent_tools().iter().any(|tool| tool["name"] == name);
+                let Some(dialect) = DIALECTS.iter().find(has_it) else { return Ok(None) };
+                dialect.call_agent_tool(&self.supervisor, name, args).await?
+            }
         }))
     }
 
     async fn submit(&self, args: &mut Args) -> Result<RunSummary, Error> {
-        let service = &self.supervisor.service;
+        let workspace = &self.supervisor.workspace;
         let draft = match (args.plan_id.as_deref().filter(|id| !id.is_empty()), unquoted("plan", args.plan.take())?) {
             (Some(id), Value::Null) => {
                 let draft = self.drafts.lock().iter().find(|draft| draft.id == id).cloned();
@@ -227,10 +219,11 @@ impl PlannerServer {
             _ => return Err(Error::bad_input("give either `plan` or `plan_id`")),
         };
         let inputs = read::<Option<Inputs>>(&unquoted("inputs", args.inputs.take())?)?.unwrap_or_default();
-        let submission = service.prepare(service.check_live(draft).await?, &inputs, args.allow_gaps)?;
-        let may_go_unasked = service.settings().mcp.run_reads_unasked
-            && submission.plan.tools().values().all(|tool| tool.effect() == Effect::Reads);
-        let run = service.submit(Submission {
+        let submission =
+            workspace.submissions.prepare(workspace.checker.check_live(draft).await?, &inputs, args.allow_gaps)?;
+        let may_go_unasked =
+            workspace.approvals.may_go_unasked(submission.plan.tools().values().map(|tool| tool.effect()));
+        let run = workspace.submissions.submit(Submission {
             by_agent: true,
             teaches: submission.teaches && !may_go_unasked,
             ..submission
@@ -239,45 +232,37 @@ impl PlannerServer {
         Ok(run)
     }
 
-    /// Approves a new plan of an agent's that only reads, where the settings say so.
     fn let_reads_run(&self, run: &RunSummary) -> Result<(), Error> {
-        let service = &self.supervisor.service;
-        if !service.settings().mcp.run_reads_unasked || service.find_run_for(&run.id, true).is_err() {
-            return Ok(());
-        }
-        let report = service.report(run)?;
-        let is_whole_and_new =
-            report.steps.iter().all(|step| step.questions.is_empty() && step.result.status == StepStatus::Pending);
-        if let Some((consent, _)) = run_view::question(&report)
-            .filter(|_| is_whole_and_new && report.tools.values().all(|tool| tool.effect() == Effect::Reads))
-        {
-            service.decide(&consent, true, "run_reads_unasked")?;
+        if self.supervisor.workspace.approvals.let_reads_run(run)? {
             self.supervisor.drive(run.clone());
         }
         Ok(())
     }
 
     fn describe(&self, run: &RunSummary, skipped: usize) -> Result<Value, Error> {
-        let report = self.supervisor.service.report(run)?;
+        let report = self.supervisor.workspace.reports.report(run)?;
         Ok(run_view::describe(report, self.supervisor.why_stalled(run), skipped, self.page.as_deref()))
     }
 
     /// The run that a call is about. `answered` is the request for consent that a repeated call has just answered.
     async fn start(&self, name: &str, args: &mut Args, answered: Option<&str>) -> Result<RunSummary, Error> {
-        let service = &self.supervisor.service;
+        let workspace = &self.supervisor.workspace;
         let run = match (name, answered) {
-            (_, Some(consent)) => service.run_of(consent)?,
+            (_, Some(consent)) => workspace.runs.run_of(consent)?,
             ("submit_plan", _) => return self.submit(args).await,
-            ("follow_run", _) => return service.find_run(&args.run),
-            _ => service.find_run_for(&args.run, true)?,
+            ("follow_run", _) => return workspace.runs.find(&args.run),
+            _ => workspace.runs.find_for(&args.run, true)?,
         };
         if name == "retry_run" && answered.is_none() {
             let set = read::<Option<_>>(&unquoted("set", args.set.take())?)?.unwrap_or_default();
             let plan = Some(unquoted("plan", args.plan.take())?).filter(|plan| !plan.is_null());
             let (steps, from) = (std::mem::take(&mut args.steps), args.from.take().filter(|step| !step.is_empty()));
-            service
-                .request_retry(&run, RetryRequest { steps, set, from, reread: args.reread, plan, ..Default::default() })
-                .await?;
+            retrying::request_retry(
+                &workspace,
+                &run,
+                RetryRequest { steps, set, from, reread: args.reread, plan, ..Default::default() },
+            )
+            .await?;
         }
         if args.replan && answered.is_none() {
             self.supervisor.replan(run.clone()).await?;
@@ -296,38 +281,38 @@ impl PlannerServer {
         context: &Context,
         progress: &Progress,
     ) -> Result<Following, Error> {
-        let (service, patience) =
-            (&self.supervisor.service, Duration::from_secs(args.wait_seconds.unwrap_or(20).min(LONGEST_WAIT)));
+        let (workspace, patience) =
+            (&self.supervisor.workspace, Duration::from_secs(args.wait_seconds.unwrap_or(20).min(LONGEST_WAIT)));
         let (mut deadline, mut latest, mut reported) = (Instant::now() + patience, self.supervisor.latest(), 0);
         loop {
             latest.mark_unchanged();
-            let (is_driven, standing) = (self.supervisor.is_driving(run), service.standing(run)?);
+            let (is_driven, standing) = (self.supervisor.is_driving(run), workspace.runs.standing(run)?);
             if standing.ended > std::mem::replace(&mut reported, standing.ended) {
                 progress.report_progress(standing.ended as f64, Some(standing.steps as f64), None);
             }
             let is_idle = !is_driven && !standing.is_driven;
-            let question = (standing.asks_consent && is_idle).then(|| service.report(run)).transpose()?;
+            let question = (standing.asks_consent && is_idle).then(|| workspace.reports.report(run)).transpose()?;
             // An agent fills in what it can before a person is shown the plan.
-            let is_ready = |report: &crate::service::RunReport| {
+            let is_ready = |report: &planwright_app::runs::RunReport| {
                 report.line.status != RunStatus::AwaitingApproval
                     || report.steps.iter().all(|step| step.questions.is_empty())
             };
             let question = question
                 .filter(is_ready)
-                .map(|report| service.with_stakes(report))
+                .map(|report| workspace.stakes.add_to(report))
                 .as_ref()
                 .and_then(run_view::question)
                 .filter(|(consent, _)| asked.as_ref() != Some(consent));
-            match (question, way(service, context)) {
+            match (question, way(workspace, context)) {
                 (Some((consent, text)), Way::ByRepeating) => return Ok(Following::Asks(consent, text)),
                 (Some((consent, text)), Way::Directly) => {
                     let decided_elsewhere = async {
-                        while latest.changed().await.is_ok() && service.standing(run).is_ok_and(|now| now.asks_consent)
-                        {
-                        }
+                        while latest.changed().await.is_ok()
+                            && workspace.runs.standing(run).is_ok_and(|now| now.asks_consent)
+                        {}
                     };
                     tokio::select! {
-                        () = ask_directly(service, context, &consent, &text) => {}
+                        () = ask_directly(workspace, context, &consent, &text) => {}
                         () = decided_elsewhere => {}
                     }
                     self.supervisor.drive(run.clone());
@@ -372,7 +357,8 @@ enum Following {
 }
 
 fn definitions() -> Vec<Value> {
-    serde_json::from_str(include_str!("tools.json")).unwrap_or_default()
+    let own: Vec<Value> = serde_json::from_str(include_str!("tools.json")).unwrap_or_default();
+    own.into_iter().chain(DIALECTS.iter().flat_map(|dialect| dialect.agent_tools())).collect()
 }
 
 impl ServerHandler for PlannerServer {
@@ -391,7 +377,7 @@ impl ServerHandler for PlannerServer {
                 None,
             ));
         }
-        let answered = self.asker.take_answer(&self.supervisor.service, &context, &call)?;
+        let answered = self.asker.take_answer(&self.supervisor.workspace, &context, &call)?;
         let (server, runtime, own_call) = (self.clone(), tokio::runtime::Handle::current(), call.clone());
         // Planning and the store both keep a thread, and other calls must go on meanwhile.
         let working =
@@ -399,7 +385,7 @@ impl ServerHandler for PlannerServer {
         match tokio::task::spawn_blocking(working).await {
             Ok(Some(Ok(Following::Shows(value)))) => result(value, false),
             Ok(Some(Ok(Following::Asks(consent, text)))) => {
-                self.asker.ask_by_repeating(&self.supervisor.service, &call, &consent, &text)
+                self.asker.ask_by_repeating(&self.supervisor.workspace, &call, &consent, &text)
             }
             Ok(Some(Err(error))) => failure(&error),
             Ok(None) | Err(_) => Err(ErrorData::internal_error("the call was stopped", None)),

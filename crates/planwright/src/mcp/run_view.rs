@@ -1,12 +1,11 @@
 //! A run in as few bytes as an agent needs, with what to do or say next.
 
+use planwright_app::Claiming;
+use planwright_app::runs::{Request, RunBrief, RunReport, StepBrief};
 use planwright_core::run::{RunStatus, StepStatus};
 use planwright_core::text::clip;
-use planwright_tools::sources::coding;
+use planwright_frontend::view;
 use serde_json::{Value, json};
-
-use crate::service::{Request, RunBrief, RunReport, StepBrief};
-use crate::view;
 
 const MOST_STEPS: usize = 40;
 /// Shared among the outputs that no later step takes.
@@ -26,12 +25,13 @@ pub(super) fn question(report: &RunReport) -> Option<(String, String)> {
 
 /// `page` is the address of the page, if one is served.
 pub(super) fn describe(report: RunReport, stalled: Option<String>, skipped: usize, page: Option<&str>) -> Value {
+    let claiming = report.claiming();
     let taken = report.consumed_steps();
     let room = (PREVIEW_CHARS / (report.steps.len() - taken.len().min(report.steps.len())).clamp(1, MOST_STEPS))
         .max(LEAST_PREVIEW_CHARS);
     let mut brief = RunBrief { stalled, ..RunBrief::of(report, |id| if taken.contains(id) { 0 } else { room }) };
     let (run, total) = (brief.line.run.clone(), brief.steps.len());
-    let mut described = json!({"run": run, "status": brief.line.status, "next": next(&brief, page)});
+    let mut described = json!({"run": run, "status": brief.line.status, "next": next(&brief, claiming, page)});
     if total > MOST_STEPS {
         // Whatever needs attention comes first, so that it is on the first page.
         brief.steps.sort_by_key(|step| {
@@ -77,7 +77,7 @@ fn step(run: &str, step: &StepBrief) -> Value {
     fields.into_iter().filter(|(_, value)| !value.is_null()).collect()
 }
 
-fn next(brief: &RunBrief, page: Option<&str>) -> String {
+fn next(brief: &RunBrief, claiming: Option<Claiming>, page: Option<&str>) -> String {
     let run = &brief.line.run;
     let tell = |what: &str, command: String| {
         let on_page = page.map(|page| format!(", or to open {page}/#/runs/{run}")).unwrap_or_default();
@@ -121,13 +121,7 @@ fn next(brief: &RunBrief, page: Option<&str>) -> String {
             (_, _, Some(step)) => {
                 tell("answer now", format!("planwright answer {run} {} VALUE", view::safe::word(&step.id)))
             }
-            _ if brief
-                .steps
-                .iter()
-                .any(|step| step.tool == coding::TASK && step.result.status == StepStatus::Waiting) =>
-            {
-                "Its tasks wait for an agent. Call claim_task, do the work, then call finish_task.".to_owned()
-            }
+            _ if let Some(claiming) = claiming => claiming.advice.to_owned(),
             _ if brief.line.status == RunStatus::Running && !brief.line.interrupted => {
                 "It is still running. Call follow_run again.".to_owned()
             }

@@ -1,4 +1,4 @@
-//! The stream of events. Each client reads the store at its own pace, so a slow one costs nothing and loses nothing.
+//! The route of the stream of events.
 
 use std::convert::Infallible;
 
@@ -6,21 +6,18 @@ use axum::extract::{Query, State};
 use axum::http::HeaderMap;
 use axum::response::sse::{Event, KeepAlive, Sse};
 use axum::response::{IntoResponse, Response};
-use futures::{Stream, StreamExt, stream};
-use planwright_engine::store::RunSummary;
-use planwright_engine::store::news::News;
+use futures::{StreamExt, stream};
+use planwright_app::Error;
+use planwright_frontend::http::Server;
+use planwright_frontend::http::events::events_after;
+use planwright_frontend::http::failure::Failed;
 use serde::Deserialize;
 use serde_json::json;
-use tokio::sync::{OwnedSemaphorePermit, watch};
 use utoipa::IntoParams;
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
-use super::App;
-use crate::error::Error;
-use crate::service::time;
-
-pub fn routes() -> OpenApiRouter<App> {
+pub fn routes() -> OpenApiRouter<Server> {
     OpenApiRouter::new().routes(routes!(events))
 }
 
@@ -33,69 +30,17 @@ struct Following {
     run: Option<String>,
 }
 
-struct Follower {
-    app: App,
-    run: Option<RunSummary>,
-    seen: i64,
-    latest: watch::Receiver<i64>,
-    _place: OwnedSemaphorePermit,
-}
-
-impl Follower {
-    /// `None` ends the stream.
-    async fn next_page(mut self) -> Option<(Vec<News>, Self)> {
-        let (mut seen, run) = (self.seen, self.run.clone());
-        let read = self.app.blocking(move |supervisor| {
-            // Asked first: the news of a run's end is stored with that end.
-            let has_ended = run
-                .as_ref()
-                .map(|run| supervisor.service.find_run(&run.id))
-                .transpose()?
-                .is_some_and(|run| run.status.has_ended());
-            let page = supervisor.service.news(&mut seen, run.map(|run| run.key))?;
-            Ok((page, seen, has_ended))
-        });
-        let (page, seen, has_ended) = read.await.ok()?;
-        if std::mem::replace(&mut self.seen, seen) == seen {
-            let interrupt = &self.app.supervisor.interrupt;
-            tokio::select! {
-                changed = self.latest.wait_for(|latest| *latest > seen), if !has_ended => drop(changed.ok()?),
-                () = interrupt.requested(), if !has_ended => return None,
-                else => return None,
-            }
-        }
-        Some((page, self))
-    }
-}
-
-/// For one run, the stream ends with the run.
-pub(super) fn news_after(
-    app: App,
-    run: Option<RunSummary>,
-    seen: i64,
-    place: OwnedSemaphorePermit,
-) -> impl Stream<Item = Event> {
-    let follower = Follower { latest: app.supervisor.latest(), app, run, seen, _place: place };
-    stream::unfold(follower, Follower::next_page).flat_map(stream::iter).map(event)
-}
-
-fn event(news: News) -> Event {
-    let mut data = json!(news.item);
-    (data["id"], data["at"], data["run"]) = (news.key.into(), time(news.at).into(), news.run.into());
-    Event::default().id(news.key.to_string()).event(data["type"].as_str().unwrap_or_default()).data(data.to_string())
-}
-
 /// Follow what happens to runs
 ///
 /// Server-sent events: `run_created`, `run_changed`, `run_stalled`, `permission_request`, `permission_decided`,
 /// `step_answered`, `plan_generated` and `awaiting_approval`, after a `ready` that gives the id to rejoin from.
 #[utoipa::path(get, path = "/api/v1/events", params(Following), responses((status = 200, description = "The stream", content_type = "text/event-stream")))]
 async fn events(
-    State(app): State<App>,
+    State(server): State<Server>,
     headers: HeaderMap,
     Query(following): Query<Following>,
-) -> Result<Response, Error> {
-    let place = match app.stream_place() {
+) -> Result<Response, Failed> {
+    let place = match server.stream_place() {
         Ok(place) => place,
         Err(refusal) => return Ok(refusal.into_response()),
     };
@@ -106,18 +51,18 @@ async fn events(
             .ok_or_else(|| Error::bad_input("`Last-Event-ID` is no event's id"))
     });
     let after = last.transpose()?.or(following.after).map(|after| i64::try_from(after).unwrap_or(i64::MAX));
-    let (run, seen) = app
+    let (run, seen) = server
         .blocking(move |supervisor| {
-            let (service, latest) = (&supervisor.service, supervisor.service.latest_news());
-            let run = following.run.map(|id| service.find_run(&id)).transpose()?;
-            let start = run.as_ref().map(|run| service.news_before(run)).transpose()?;
+            let (workspace, latest) = (&supervisor.workspace, supervisor.workspace.runs.latest_event());
+            let run = following.run.map(|id| workspace.runs.find(&id)).transpose()?;
+            let start = run.as_ref().map(|run| workspace.runs.event_before(run)).transpose()?;
             Ok((run, after.max(start).unwrap_or(latest).min(latest)))
         })
         .await?;
     let ready =
         Event::default().id(seen.to_string()).event("ready").data(json!({"type": "ready", "id": seen}).to_string());
-    let news = news_after(app, run, seen, place);
-    Ok(Sse::new(stream::iter([ready]).chain(news).map(Ok::<_, Infallible>))
+    let logged = events_after(server, run, seen, place);
+    Ok(Sse::new(stream::iter([ready]).chain(logged).map(Ok::<_, Infallible>))
         .keep_alive(KeepAlive::default())
         .into_response())
 }

@@ -11,12 +11,12 @@ use axum::http::{HeaderValue, StatusCode, header};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 use parking_lot::Mutex;
+use planwright_app::settings::ServeSettings;
+use planwright_frontend::http::Role;
+use planwright_frontend::http::failure::{BODY_BYTES, Failure, Refusal};
 use serde_json::json;
 
-use super::failure::{BODY_BYTES, Failure, Refusal};
-use super::tokens::Role;
-use super::{Tokens, mcp, openapi, packs, page};
-use crate::settings::ServeSettings;
+use super::{Tokens, mcp, openapi, page};
 
 const READS_PER_SECOND: f64 = 10_000.0;
 const WRITES_PER_SECOND: u32 = 200;
@@ -176,10 +176,9 @@ async fn in_envelope(response: Response, path: &str) -> Response {
         }
         (None, _) => ("bad_input", said),
     };
-    let body = match () {
-        () if packs::serves(path) => json!(packs::PackFailure::new(code, message)),
-        () if super::gate_admin::serves(path) => super::gate_admin::failure(code, &message),
-        () => json!(Failure { error: message, code: code.to_owned() }),
+    let body = match openapi::failure_format(path) {
+        Some(format) => (format.body)(code, message),
+        None => json!(Failure { error: message, code: code.to_owned() }),
     };
     head.headers.remove(header::CONTENT_LENGTH);
     head.headers.insert(header::CONTENT_TYPE, HeaderValue::from_static("application/json"));

@@ -2,13 +2,13 @@
 
 use axum::routing::get;
 use axum::{Json, Router};
+use planwright_dialects::DIALECTS;
+use planwright_frontend::FailureFormat;
+use planwright_frontend::http::Server;
+use planwright_frontend::http::failure::Failure;
 use serde_json::{Value, json};
 use utoipa::PartialSchema;
 use utoipa::openapi::OpenApi;
-
-use super::App;
-use super::failure::Failure;
-use super::packs::{self, PackFailure};
 
 const DOCUMENT: [&str; 2] = ["/openapi.json", "/api/v1/openapi.json"];
 const HEALTH: &str = "/healthz";
@@ -17,7 +17,12 @@ pub fn serves(path: &str) -> bool {
     path == HEALTH || DOCUMENT.contains(&path)
 }
 
-pub fn routes(generated: OpenApi) -> Router<App> {
+/// That of the dialect whose route this is, if it has one of its own.
+pub fn failure_format(path: &str) -> Option<FailureFormat> {
+    DIALECTS.iter().filter_map(|dialect| dialect.failure_format()).find(|format| path.starts_with(format.prefix))
+}
+
+pub fn routes(generated: OpenApi) -> Router<Server> {
     let document = Json(completed(json!(generated)));
     let health =
         Router::new().route(HEALTH, get(async || Json(json!({"ok": true, "version": env!("CARGO_PKG_VERSION")}))));
@@ -30,9 +35,12 @@ fn completed(mut document: Value) -> Value {
     document["security"] = json!([{"token": []}]);
     document["components"]["securitySchemes"] = json!({"token": {"type": "http", "scheme": "bearer"}});
     document["components"]["schemas"]["Failure"] = json!(Failure::schema());
-    document["components"]["schemas"]["PackFailure"] = json!(PackFailure::schema());
+    for (name, schema) in DIALECTS.iter().filter_map(|dialect| dialect.failure_format()?.schema) {
+        document["components"]["schemas"][name] = schema;
+    }
     for (path, operations) in document["paths"].as_object_mut().into_iter().flatten() {
-        let schema = json!({"$ref": format!("#/components/schemas/{}", if packs::serves(path) { "PackFailure" } else { "Failure" })});
+        let name = failure_format(path).and_then(|format| format.schema).map_or("Failure", |(name, _)| name);
+        let schema = json!({"$ref": format!("#/components/schemas/{name}")});
         for operation in operations.as_object_mut().into_iter().flat_map(|methods| methods.values_mut()) {
             for (statuses, meaning) in
                 [("4XX", "The request was refused"), ("5XX", "A model, a tool source or the store failed")]

@@ -3,8 +3,7 @@
 use axum::Router;
 use axum::http::header;
 use axum::routing::get;
-
-use super::App;
+use planwright_frontend::http::Server;
 
 macro_rules! files {
     ($($name:literal),*) => {
@@ -41,7 +40,7 @@ pub fn serves(path: &str) -> bool {
     FILES.iter().any(|(own, _)| *own == path)
 }
 
-pub fn routes() -> Router<App> {
+pub fn routes() -> Router<Server> {
     FILES.iter().fold(Router::new(), |router, (path, content)| {
         let kind = match path.rsplit('.').next() {
             Some("js") => "text/javascript; charset=utf-8",

@@ -2,20 +2,13 @@
 
 use std::path::PathBuf;
 
+use planwright_app::{Error, Kind, Workspace};
 use planwright_core::digest::sha256;
+use planwright_frontend::http::Role;
 use planwright_net::secrets::OWN_TOKENS;
 use planwright_tools::{files, process, system};
 use serde_json::{Value, json};
 use subtle::ConstantTimeEq;
-
-use crate::error::{Error, Kind};
-use crate::service::Service;
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Role {
-    Agent,
-    Approver,
-}
 
 pub struct Token {
     pub value: String,
@@ -31,10 +24,10 @@ pub struct Tokens {
 }
 
 impl Tokens {
-    pub fn of(service: &Service) -> Result<Self, Error> {
+    pub fn of(workspace: &Workspace) -> Result<Self, Error> {
         let folder = system::config_folder().join("tokens");
-        let file =
-            folder.join(format!("{}.json", &sha256(service.state_folder().as_os_str().as_encoded_bytes())[..16]));
+        let file = folder
+            .join(format!("{}.json", &sha256(workspace.config.state_folder().as_os_str().as_encoded_bytes())[..16]));
         let kept: Value =
             files::read_text(&file).ok().and_then(|text| serde_json::from_str(&text).ok()).unwrap_or_default();
         let mut made = json!({});
@@ -45,7 +38,7 @@ impl Tokens {
             if is_made {
                 made[name] = value.as_str().into();
             }
-            service.secrets().add(name, &value);
+            workspace.host.secrets.add(name, &value);
             Token { value, is_made }
         });
         if agent.value == approver.value {

@@ -1,5 +1,8 @@
 //! A plan as the page shows it: in the words that the terminal uses, and with a place for each step.
 
+use planwright_app::plans::as_typed;
+use planwright_app::runs::StepStake;
+use planwright_app::{Host, describe};
 use planwright_core::check::Inputs;
 use planwright_core::plan::{Draft, Expr, Step};
 use planwright_core::text::first_sentence;
@@ -9,8 +12,6 @@ use serde_json::{Value, json};
 use utoipa::ToSchema;
 
 use super::layout::{Direction, Layout, lay_out};
-use crate::describe;
-use crate::service::{StepStake, as_typed};
 
 #[derive(Serialize, ToSchema)]
 pub struct PlanView {
@@ -62,7 +63,12 @@ struct Argument {
 }
 
 impl PlanView {
-    pub fn of<'a>(draft: &Draft, tool_of: impl Fn(&Step) -> Option<&'a Tool>, direction: Option<Direction>) -> Self {
+    pub fn of<'a>(
+        draft: &Draft,
+        host: &Host,
+        tool_of: impl Fn(&Step) -> Option<&'a Tool>,
+        direction: Option<Direction>,
+    ) -> Self {
         let fallback = draft
             .planner
             .as_ref()
@@ -76,8 +82,8 @@ impl PlanView {
             steps: draft.steps.iter().map(|step| StepView::of(step, tool_of(step))).collect(),
             warnings: fallback
                 .into_iter()
-                .chain(describe::doubts(draft))
-                .chain(describe::commands(draft, &tool_of))
+                .chain(describe::warnings(draft))
+                .chain(describe::commands(draft, |tool| host.presentation(tool), &tool_of))
                 .collect(),
             layout: direction.and_then(|direction| lay_out(draft, direction)),
         }

@@ -13,7 +13,7 @@ pub struct Definitions {
 
 const SCHEMA_KEYS: [&str; 3] = ["inputSchema", "input_schema", "parameters"];
 
-/// `None` if the value is no list of definitions, nor one definition, nor a pack catalog.
+/// `None` if the value is no list of definitions, nor one definition.
 pub fn read(value: &Value) -> Option<Definitions> {
     let list = ["", "/tools", "/result/tools", "/functions"]
         .into_iter()
@@ -23,7 +23,7 @@ pub fn read(value: &Value) -> Option<Definitions> {
         None if SCHEMA_KEYS.iter().chain(&["function"]).any(|key| value.get(key).is_some()) => {
             vec![(String::new(), value)]
         }
-        None => return super::packs::read(value),
+        None => return None,
     };
     let mut definitions = Definitions::default();
     for (pointer, entry) in entries {
@@ -63,7 +63,7 @@ fn read_one(entry: &Value) -> Result<Tool, String> {
 }
 
 /// Tools of our own, which may also list other ways to ask for them.
-pub(super) fn bundled(json: &str) -> Vec<Tool> {
+pub fn bundled(json: &str) -> Vec<Tool> {
     #[expect(clippy::expect_used, reason = "the tests read every bundled file")]
     let described: Vec<Value> = serde_json::from_str(json).expect("the bundled definitions are JSON");
     let with_phrases = |entry: &Value| {

@@ -12,9 +12,7 @@ use reqwest::Url;
 use serde_json::Value;
 
 use super::variables::Variables;
-use super::{
-    BUILTIN, Location, Reach, Source, SourceContext, builtin, coding, definitions, mcp, openapi, saved, skills, visual,
-};
+use super::{BUILTIN, Location, Reach, Source, SourceContext, builtin, mcp, openapi, saved, skills};
 use crate::files;
 
 impl Location {
@@ -90,11 +88,8 @@ pub(super) async fn open(location: &Location, surroundings: &SourceContext) -> R
         let caller = Arc::new(builtin::Builtin::new(surroundings));
         return Ok(vec![Source::new(BUILTIN, "built-in tools", BUILTIN, builtin::tools(), Reach::Direct(caller))]);
     }
-    if location.from == coding::LOCATION {
-        return Ok(vec![coding::open(surroundings)]);
-    }
-    if location.from == visual::LOCATION {
-        return Ok(vec![visual::open(surroundings)]);
+    if let Some(source) = surroundings.kinds.iter().find_map(|kind| kind.open_named(&location.from, surroundings)) {
+        return Ok(vec![source]);
     }
     if location.is_url() {
         return open_url(location, surroundings).await;
@@ -125,8 +120,9 @@ pub(super) async fn open(location: &Location, surroundings: &SourceContext) -> R
     if saved::is_plan(&value) {
         return Ok(vec![saved::open(&name, &origin, &[path]).map_err(Option::unwrap_or_default)?]);
     }
-    if visual::is_workflow(&value) {
-        return Ok(vec![visual::open_workflow(&name, &origin, &path, surroundings)?]);
+    let document = super::Document { name: &name, origin: &origin, path: &path, value: &value };
+    if let Some(source) = surroundings.kinds.iter().find_map(|kind| kind.open_document(&document, surroundings)) {
+        return Ok(vec![source?]);
     }
     match mcp::servers_in(&value, &path, surroundings) {
         Some(servers) => {
@@ -161,10 +157,15 @@ fn from_document(
         return openapi::open(name, origin, value, url, surroundings)
             .map_err(|(pointer, cause)| format!("{}: {cause}", place(&pointer)));
     }
-    let Some(read) = definitions::read(value) else {
-        return Err(format!(
-            "{origin} holds no tools: expected an MCP client configuration (`mcpServers`), an OpenAPI document (`openapi`), a list of tool definitions (`tools`), or a pack catalog (`packs`)"
-        ));
+    let Some(read) = super::read_definitions(value, &surroundings.kinds) else {
+        let mut formats = vec![
+            "an MCP client configuration (`mcpServers`)",
+            "an OpenAPI document (`openapi`)",
+            "a list of tool definitions (`tools`)",
+        ];
+        formats.extend(surroundings.kinds.iter().filter_map(|kind| kind.format()));
+        let last = formats.pop().unwrap_or_default();
+        return Err(format!("{origin} holds no tools: expected {}, or {last}", formats.join(", ")));
     };
     let mut faults = read.faults.iter().take(20).map(|(pointer, cause)| format!("{}: {cause}", place(pointer)));
     if read.tools.is_empty() {

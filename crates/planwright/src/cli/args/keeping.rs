@@ -7,8 +7,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{ArgGroup, Args};
 use planwright_core::run::RunStatus;
 use planwright_engine::store::RunFilter;
-
-use super::length_of_time;
+use planwright_frontend::cli::length_of_time;
 
 #[derive(Args)]
 pub struct Choice {

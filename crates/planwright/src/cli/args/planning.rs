@@ -17,18 +17,8 @@ pub enum Format {
     Markdown,
 }
 
-#[derive(Clone, Copy, PartialEq, ValueEnum)]
-pub enum Dialect {
-    Native,
-    /// The Plan envelope, for image work
-    Visual,
-    /// Faction OS's tasks for coding agents
-    Coding,
-    /// JarvisVR's team of specialists
-    Roster,
-    /// helmdeck.plan
-    Pack,
-}
+/// What `--dialect` calls our own format.
+pub const NATIVE: &str = "native";
 
 #[derive(Args)]
 pub struct PlanArgs {
@@ -42,8 +32,8 @@ pub struct PlanArgs {
     #[arg(long, conflicts_with = "batch")]
     pub format: Option<Format>,
     /// Plan by another product's rules, and print its shape
-    #[arg(long, value_enum, default_value_t = Dialect::Native, conflicts_with_all = ["format", "explain"])]
-    pub dialect: Dialect,
+    #[arg(long, default_value = NATIVE, conflicts_with_all = ["format", "explain"])]
+    pub dialect: String,
     /// Show for each step the words it came from, the confidence and the runners-up
     #[arg(long)]
     pub explain: bool,

@@ -1,21 +1,11 @@
 //! The flags for running plans and deciding about runs.
 
-use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use clap::Args;
+use planwright_frontend::cli::DriveArgs;
 
-use super::{at_least_one, name_and_value};
-
-#[derive(Args)]
-pub struct DriveArgs {
-    /// The most calls at once [default: 16]
-    #[arg(long, short, value_name = "N", value_parser = at_least_one)]
-    pub jobs: Option<NonZeroUsize>,
-    /// Do not ask, except where a `confirm` rule demands it
-    #[arg(long, short)]
-    pub yes: bool,
-}
+use super::name_and_value;
 
 #[derive(Args)]
 pub struct RunArgs {

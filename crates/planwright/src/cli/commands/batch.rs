@@ -3,22 +3,20 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use planwright_app::{Error, Workspace};
 use planwright_core::catalog::Catalog;
 use planwright_core::document::json_lines;
+use planwright_frontend::cli::{Context, Exit};
 use serde_json::Value;
-
-use crate::cli::{Context, Exit};
-use crate::error::Error;
-use crate::service::Service;
 
 /// `answer` gets each request, with the line's own catalog if it has one.
 pub async fn each_line(
     context: &Context,
-    service: &Service,
+    workspace: &Workspace,
     path: &Path,
-    mut answer: impl AsyncFnMut(&Service, &str, Option<Arc<Catalog>>) -> Result<Value, Error>,
+    mut answer: impl AsyncFnMut(&Workspace, &str, Option<Arc<Catalog>>) -> Result<Value, Error>,
 ) -> Result<Exit, Error> {
-    let (name, text) = super::read_text(context, path)?;
+    let (name, text) = planwright_frontend::cli::read_text(context, path)?;
     for (number, line) in json_lines(&text) {
         let result = async {
             let line = line.map_err(|error| Error::bad_input(error.in_file(&name)))?;
@@ -28,9 +26,9 @@ pub async fn each_line(
             let catalog = line
                 .get("tools")
                 .filter(|tools| !tools.is_null())
-                .map(|tools| service.inline_catalog(tools))
+                .map(|tools| workspace.tools.inline_catalog(tools))
                 .transpose()?;
-            answer(service, request, catalog).await
+            answer(workspace, request, catalog).await
         };
         context.terminal.print_data(&format!("{}\n", result.await.unwrap_or_else(|error| error.to_json())));
     }

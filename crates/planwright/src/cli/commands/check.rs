@@ -3,15 +3,14 @@
 use std::path::Path;
 
 use console::style;
+use planwright_app::{Error, Kind};
 use planwright_core::diagnostic::{Code, Diagnostic, Diagnostics};
 use planwright_core::document::{Document, Source};
 use planwright_core::plan::{self, Draft};
 use planwright_core::text::count;
+use planwright_frontend::cli::{Context, Exit};
+use planwright_frontend::view::diagnostics;
 use serde_json::{Value, json};
-
-use crate::cli::{Context, Exit};
-use crate::error::{Error, Kind};
-use crate::view::diagnostics;
 
 pub struct PlanFile {
     source: Source,
@@ -19,7 +18,7 @@ pub struct PlanFile {
 
 impl PlanFile {
     pub fn read(context: &Context, path: &Path) -> Result<(Self, (Draft, Diagnostics)), Error> {
-        let (name, bytes) = super::read_file(context, path)?;
+        let (name, bytes) = planwright_frontend::cli::read_file(context, path)?;
         let Document { source, value } = Document::parse(&name, &bytes).map_err(|error| {
             let (line, column) = error.position.unzip();
             let fault = json!({"code": Code::Syntax, "path": "", "message": error.message, "help": "a plan is JSON or YAML", "line": line, "column": column});
@@ -65,12 +64,12 @@ impl PlanFile {
 
 pub async fn check(context: &Context, path: &Path) -> Result<Exit, Error> {
     let not_ok = |error: Error| error.with("ok", false).with("digest", Value::Null);
-    let service = context.service().map_err(not_ok)?;
+    let workspace = context.workspace().map_err(not_ok)?;
     let (file, read) = PlanFile::read(context, path).map_err(not_ok)?;
-    let checked = service.check(read).await;
-    service.close().await;
+    let checked = workspace.checker.check(read).await;
+    workspace.close().await;
     let plan = checked.map_err(|error| not_ok(file.explain(context, error)))?;
-    let digest = service.note_digest(&plan);
+    let digest = workspace.checker.note_digest(&plan);
     if context.terminal.json {
         context.terminal.print_json(
             &json!({"ok": true, "digest": digest, "errors": [], "warnings": file.with_places(plan.warnings())}),

@@ -1,13 +1,13 @@
 //! `approve`, `reject`, `answer` and `cancel`.
 
-use planwright_core::approval::{Choice, read_row_numbers};
+use planwright_app::approvals::Reply;
+use planwright_app::{Error, Workspace};
+use planwright_core::approval::{Approver, Choice, read_row_numbers};
 use planwright_engine::store::RunSummary;
+use planwright_frontend::cli::driving::{WhenBusy, finish, go_on};
+use planwright_frontend::cli::{Context, DriveArgs, Exit};
 
-use super::driving::{WhenBusy, finish, go_on};
-use crate::cli::args::{AnswerArgs, ApproveArgs, DecideArgs, DriveArgs};
-use crate::cli::{Context, Exit};
-use crate::error::Error;
-use crate::service::{COMMAND_LINE, Reply, Service};
+use crate::cli::args::{AnswerArgs, ApproveArgs, DecideArgs};
 
 pub async fn approve(context: &Context, args: &ApproveArgs) -> Result<Exit, Error> {
     let rows: Result<Vec<_>, _> = args.leave_out.iter().map(|rows| read_row_numbers(rows)).collect();
@@ -19,23 +19,23 @@ pub async fn reject(context: &Context, args: &DecideArgs) -> Result<Exit, Error>
 }
 
 async fn decide(context: &Context, args: &DecideArgs, choice: &Choice) -> Result<Exit, Error> {
-    let (service, approves) = (context.service_without_settings()?, choice.approves());
-    let Some(run) = service.choose(&args.id, choice, COMMAND_LINE)? else {
+    let (workspace, approves) = (context.workspace_without_settings()?, choice.approves());
+    let Some(run) = workspace.approvals.decide(&args.id, choice, Approver::CommandLine)? else {
         let decision = if approves { "approved" } else { "rejected" };
         context.terminal.result(&serde_json::json!({"request": args.id, "decision": decision}), || {
             format!("The call is {decision}.\n")
         });
         return Ok(Exit::Done);
     };
-    let exit = then_go_on(context, service, &run, &args.drive, args.no_run).await?;
+    let exit = then_go_on(context, workspace, &run, &args.drive, args.no_run).await?;
     // A refusal that was asked for is no failure of the command.
     Ok(if !approves && exit == Exit::Failed { Exit::Done } else { exit })
 }
 
 pub async fn answer(context: &Context, args: &AnswerArgs) -> Result<Exit, Error> {
-    let service = context.service_without_settings()?;
-    let run = service.find_run(&args.run)?;
-    service.answer(
+    let workspace = context.workspace_without_settings()?;
+    let run = workspace.runs.find(&args.run)?;
+    workspace.approvals.answer(
         &run,
         &Reply {
             step: &args.step,
@@ -46,27 +46,27 @@ pub async fn answer(context: &Context, args: &AnswerArgs) -> Result<Exit, Error>
             ..Reply::default()
         },
     )?;
-    then_go_on(context, service, &run, &args.drive, args.no_run).await
+    then_go_on(context, workspace, &run, &args.drive, args.no_run).await
 }
 
 async fn then_go_on(
     context: &Context,
-    service: Service,
+    workspace: Workspace,
     run: &RunSummary,
     drive: &DriveArgs,
     no_run: bool,
 ) -> Result<Exit, Error> {
-    if no_run || service.is_driven(run)? {
-        finish(context, &service, run)?;
+    if no_run || workspace.runs.is_driven(run)? {
+        finish(context, &workspace, run)?;
         return Ok(Exit::Done);
     }
-    go_on(context, service, run, drive, WhenBusy::Leave).await
+    go_on(context, workspace, run, drive, WhenBusy::Leave).await
 }
 
 pub async fn cancel(context: &Context, id: &str) -> Result<Exit, Error> {
-    let service = context.service_without_settings()?;
-    let run = service.find_run(id)?;
-    service.cancel(&run).await?;
-    finish(context, &service, &run)?;
+    let workspace = context.workspace_without_settings()?;
+    let run = workspace.runs.find(id)?;
+    workspace.approvals.cancel(&run).await?;
+    finish(context, &workspace, &run)?;
     Ok(Exit::Done)
 }

@@ -1,21 +1,20 @@
 //! `doctor`.
 
 use console::style;
+use planwright_app::Error;
+use planwright_app::doctor::{self, Health};
+use planwright_frontend::cli::{Context, Exit};
+use planwright_frontend::view::{self, safe};
 use serde_json::json;
 
-use crate::cli::{Context, Exit};
-use crate::error::Error;
-use crate::service::Health;
-use crate::view::{self, safe};
-
 pub async fn doctor(context: &Context) -> Result<Exit, Error> {
-    let service = context.service()?;
-    let findings = service.examine().await;
-    service.close().await;
+    let workspace = context.workspace()?;
+    let findings = doctor::examine(&workspace).await;
+    workspace.close().await;
     let findings = findings?;
     let is_well = findings.iter().all(|finding| finding.status != Health::Failed);
     context.terminal.result(&json!({"ok": is_well, "checks": findings}), || {
-        let row = |finding: &crate::service::Finding| {
+        let row = |finding: &planwright_app::doctor::Finding| {
             let status = match finding.status {
                 Health::Ok => style("ok").green(),
                 Health::Warning => style("warning").yellow(),

@@ -5,17 +5,17 @@ use std::time::Instant;
 
 use console::style;
 use indexmap::IndexMap;
+use planwright_app::planning::PlanOptions;
+use planwright_app::{Error, FrontEnd, Kind, Workspace};
 use planwright_core::document::{self, json_lines};
 use planwright_core::text::{count, quoted_list};
+use planwright_frontend::cli::{Context, Exit};
+use planwright_frontend::view::{self, safe};
 use planwright_planner::evaluate::{Case, Links, Scores, means};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::cli::args::EvalArgs;
-use crate::cli::{Context, Exit};
-use crate::error::{Error, Kind};
-use crate::service::{FrontEnd, Planning, Service};
-use crate::view::{self, safe};
 
 struct Scored {
     case: Case,
@@ -41,14 +41,15 @@ pub async fn eval(context: &Context, args: &EvalArgs) -> Result<Exit, Error> {
     if !args.remember.is_empty() || args.jobs.is_some() {
         return Err(Error::bad_input("--remember and --jobs are for files of cases that are run, not for a folder"));
     }
-    let (mut options, own_tools) = (context.options(), folder.join("tools.json"));
-    if options.tools.is_empty() && own_tools.exists() {
-        options.tools.push(own_tools.display().to_string());
-    }
-    let service = Service::open(options, context.terminal.clone())?;
+    let own_tools = folder.join("tools.json");
+    let workspace = context.workspace_with(|options| {
+        if options.tools.is_empty() && own_tools.exists() {
+            options.tools.push(own_tools.display().to_string());
+        }
+    })?;
     let started = Instant::now();
-    let scored = score_all(context, &service, folder, args).await;
-    service.close().await;
+    let scored = score_all(context, &workspace, folder, args).await;
+    workspace.close().await;
     let mut scored = scored?;
     let (metrics, cases) = (means(scored.iter().map(|scored| &scored.scores)), scored.len());
     let each_ms = (started.elapsed().as_secs_f64() * 1e4 / cases as f64).round() / 10.0;
@@ -122,7 +123,7 @@ fn describe(miss: &Scored) -> String {
 }
 
 fn read_cases(context: &Context, path: &Path) -> Result<Vec<Case>, Error> {
-    let (name, text) = super::read_text(context, path)?;
+    let (name, text) = planwright_frontend::cli::read_text(context, path)?;
     let read = |(number, line): (usize, Result<Value, document::SyntaxError>)| {
         let line = line.map_err(|error| Error::bad_input(error.in_file(&name)))?;
         Case::deserialize(line).map_err(|error| {
@@ -136,14 +137,19 @@ fn read_links(context: &Context, path: &Path) -> Result<Links, Error> {
     if !path.exists() {
         return Ok(Links::None);
     }
-    let (name, text) = super::read_text(context, path)?;
+    let (name, text) = planwright_frontend::cli::read_text(context, path)?;
     let suite = document::parse_json(&text).map_err(|error| Error::bad_input(error.in_file(&name)))?;
     Ok(Option::deserialize(&suite["links"])
         .map_err(|error| Error::bad_input(format!("{name}: `links`: {error}")))?
         .unwrap_or_default())
 }
 
-async fn score_all(context: &Context, service: &Service, folder: &Path, args: &EvalArgs) -> Result<Vec<Scored>, Error> {
+async fn score_all(
+    context: &Context,
+    workspace: &Workspace,
+    folder: &Path,
+    args: &EvalArgs,
+) -> Result<Vec<Scored>, Error> {
     let (links, cases) =
         (read_links(context, &folder.join("suite.json"))?, read_cases(context, &folder.join("cases.jsonl"))?);
     let cases: Vec<Case> = cases.into_iter().skip(args.skip).step_by(args.every.get()).collect();
@@ -151,19 +157,22 @@ async fn score_all(context: &Context, service: &Service, folder: &Path, args: &E
         return Err(Error::bad_input(format!("{} has no cases to score", folder.display())));
     }
     if let Some(most) = args.learn {
-        let (name, text) = super::read_text(context, &folder.join("history.jsonl"))?;
-        let lessons = service.read_lessons(&name, &text).await?.into_iter().take(most).collect();
-        service.plan_from(lessons).await;
+        let (name, text) = planwright_frontend::cli::read_text(context, &folder.join("history.jsonl"))?;
+        let lessons = workspace.lessons.read(&name, &text).await?.into_iter().take(most).collect();
+        workspace.lessons.plan_from(lessons).await;
     }
     let (total, mut scored) = (cases.len() as u64, Vec::new());
     for case in cases {
-        let own = case.tools.as_ref().map(|tools| service.inline_catalog(tools)).transpose()?;
+        let own = case.tools.as_ref().map(|tools| workspace.tools.inline_catalog(tools)).transpose()?;
         let (answer, scores) = if let Some(limit) = args.shortlist {
-            let tools = service.shortlist(&case.request, own, limit).await?;
+            let tools = workspace.planning.shortlist(&case.request, own, limit).await?;
             let names: Vec<&str> = tools.iter().map(|tool| tool.name.as_str()).collect();
             (json!({"tools": names}), case.score_shortlist(&names))
         } else {
-            let answer = match service.plan_with(&case.request, Planning { catalog: own, ..Planning::default() }).await
+            let answer = match workspace
+                .planning
+                .plan_with(&case.request, PlanOptions { catalog: own, ..PlanOptions::default() })
+                .await
             {
                 Ok(proposal) => json!(proposal.plan),
                 Err(error) if matches!(error.kind(), Kind::BadSource | Kind::SourceFailed | Kind::BadSettings) => {

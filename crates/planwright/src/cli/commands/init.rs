@@ -3,17 +3,16 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
+use planwright_app::settings::FILE_NAME;
+use planwright_app::trust::Claim;
+use planwright_app::{Error, FrontEnd, Kind};
+use planwright_frontend::cli::{Context, Exit};
+use planwright_frontend::view::safe;
 use planwright_tools::sources::mcp;
 use planwright_tools::{files, system};
 use serde_json::json;
 
 use crate::cli::args::InitArgs;
-use crate::cli::{Context, Exit};
-use crate::error::{Error, Kind};
-use crate::service::{FrontEnd, Options, Service};
-use crate::settings::{FILE_NAME, SettingsFile};
-use crate::trust::Claim;
-use crate::view::safe;
 
 const EXAMPLES: &str = r#"
 # [sources.NAME]            # A server's name, a file's stem, or "builtin".
@@ -45,16 +44,15 @@ fn portable(path: &Path, project: &Path) -> String {
 
 /// Only its tools tell what a server needs, so this starts those that were chosen.
 async fn project_arguments(context: &Context) -> Result<BTreeMap<String, BTreeSet<String>>, Error> {
-    let options = Options { tools: Vec::new(), config: None, ..context.options() };
-    let service = Service::open(options, context.terminal.clone())?;
-    let found = service.project_arguments().await;
-    service.close().await;
+    let workspace = context.workspace_with(|options| (options.tools, options.config) = (Vec::new(), None))?;
+    let found = workspace.tools.project_arguments().await;
+    workspace.close().await;
     found
 }
 
 pub async fn init(context: &Context, args: &InitArgs) -> Result<Exit, Error> {
-    let (service, terminal) = (context.service_without_settings()?, &context.terminal);
-    let (project, path) = (service.project(), service.project().join(FILE_NAME));
+    let (workspace, terminal) = (context.workspace_without_settings()?, &context.terminal);
+    let (project, path) = (workspace.config.project(), workspace.config.project().join(FILE_NAME));
     if path.exists() && !args.force {
         return Err(Error::bad_input(format!(
             "{FILE_NAME} already exists; edit it, or replace it with `planwright init --force`"
@@ -90,7 +88,7 @@ pub async fn init(context: &Context, args: &InitArgs) -> Result<Exit, Error> {
     let save = |text: &str| {
         files::write_whole(&path, format!("{text}{EXAMPLES}").as_bytes())
             .map_err(|error| Error::bad_input(format!("cannot write {FILE_NAME}: {}", files::cause(&error))))?;
-        Claim::settings(&SettingsFile::read(&path, project)?).trust().map_err(|error| cannot_record(&error))
+        Claim::settings(&workspace.config.read_file(&path)?).trust().map_err(|error| cannot_record(&error))
     };
     save(&text)?;
     let found = project_arguments(context).await.inspect_err(|error| terminal.warn(&error.to_string()));
@@ -108,11 +106,12 @@ pub async fn init(context: &Context, args: &InitArgs) -> Result<Exit, Error> {
 }
 
 pub fn trust(context: &Context, revoke: bool) -> Result<Exit, Error> {
-    let service = context.service_without_settings()?;
-    let (settings, state) = (service.project().join(FILE_NAME), service.project().join(".planwright"));
+    let workspace = context.workspace_without_settings()?;
+    let (settings, state) =
+        (workspace.config.project().join(FILE_NAME), workspace.config.project().join(".planwright"));
     let mut claims = Vec::new();
     if settings.exists() {
-        claims.push((FILE_NAME, Claim::settings(&SettingsFile::read(&settings, service.project())?)));
+        claims.push((FILE_NAME, Claim::settings(&workspace.config.read_file(&settings)?)));
     }
     claims.extend(state.exists().then(|| (".planwright", Claim::state(&state))));
     if claims.is_empty() {

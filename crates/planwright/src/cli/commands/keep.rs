@@ -1,23 +1,23 @@
 //! `save`, `export` and `prune`.
 
+use planwright_app::Error;
+use planwright_app::runs::saving::{self, Offer};
+use planwright_app::runs::{exporting, pruning};
 use planwright_core::document::to_yaml;
 use planwright_core::text::{count, suggest};
+use planwright_frontend::cli::{Context, Exit, write_file};
+use planwright_frontend::view::safe;
 use serde_json::json;
 
-use super::write_file;
 use crate::cli::args::{PruneArgs, SaveArgs};
-use crate::cli::{Context, Exit};
-use crate::error::Error;
-use crate::service::{Offer, Service};
-use crate::view::safe;
 
 pub fn save(context: &Context, args: &SaveArgs) -> Result<Exit, Error> {
-    let (service, terminal) = (context.service_without_settings()?, &context.terminal);
+    let (workspace, terminal) = (context.workspace_without_settings()?, &context.terminal);
     if let Some(file) = args.file.as_ref().filter(|file| file.exists() && !args.force) {
         return Err(Error::bad_input(format!("{} already exists; --force replaces it", file.display())));
     }
-    let run = service.find_run(&args.run)?;
-    let (draft, mut offers) = service.plan_to_save(&run)?;
+    let run = workspace.runs.find(&args.run)?;
+    let (draft, mut offers) = saving::plan_to_save(&workspace, &run)?;
     if let Some(unknown) = args.only.iter().find(|name| offers.iter().all(|offer| offer.name != **name)) {
         return Err(Error::bad_input(format!(
             "no value would be the input `{unknown}`; {}",
@@ -31,11 +31,11 @@ pub fn save(context: &Context, args: &SaveArgs) -> Result<Exit, Error> {
         !args.no_inputs && if args.only.is_empty() { asks(offer) } else { args.only.contains(&offer.name) }
     });
     let (plan, name) = (
-        Service::with_inputs(draft, offers),
+        saving::with_inputs(draft, offers),
         args.file.as_ref().map_or("FILE".to_owned(), |file| safe::word(&file.to_string_lossy())),
     );
     let sources: String =
-        service.sources_of(&run)?.iter().map(|source| format!(" --tools {}", safe::word(source))).collect();
+        saving::sources_of(&workspace, &run)?.iter().map(|source| format!(" --tools {}", safe::word(source))).collect();
     let (usage, inputs) = (
         format!("planwright run --plan {name}{sources}"),
         plan["inputs"].as_object().into_iter().flatten().map(|(name, _)| name.as_str()).collect::<Vec<_>>(),
@@ -65,22 +65,25 @@ pub fn save(context: &Context, args: &SaveArgs) -> Result<Exit, Error> {
 }
 
 pub fn export(context: &Context, id: &str) -> Result<Exit, Error> {
-    let service = context.service_without_settings()?;
-    context.terminal.print_data(&format!("{:#}\n", service.export(&service.find_run(id)?)?));
+    let workspace = context.workspace_without_settings()?;
+    context.terminal.print_data(&format!("{:#}\n", exporting::export(&workspace, &workspace.runs.find(id)?)?));
     Ok(Exit::Done)
 }
 
 pub async fn prune(context: &Context, args: &PruneArgs) -> Result<Exit, Error> {
-    let pruned = context
-        .service_without_settings()?
-        .prune(&args.choice.filter(None), args.keep.unwrap_or(0), args.dry_run)
-        .await?;
+    let pruned = pruning::prune(
+        &context.workspace_without_settings()?,
+        &args.choice.filter(None),
+        args.keep.unwrap_or(0),
+        args.dry_run,
+    )
+    .await?;
     let ids: Vec<&String> = pruned.iter().map(|run| &run.id).collect();
     context.terminal.result(&json!({"pruned": ids, "dry_run": args.dry_run}), || {
         let lines: String = pruned
             .iter()
             .take(20)
-            .map(|run| format!("{}  {}\n", run.id, crate::view::safe::line(&run.title)))
+            .map(|run| format!("{}  {}\n", run.id, planwright_frontend::view::safe::line(&run.title)))
             .collect();
         let more = if pruned.len() > 20 { "... and more; --json lists all\n" } else { "" };
         format!(

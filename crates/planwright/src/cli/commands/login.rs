@@ -4,7 +4,10 @@ use std::process::Stdio;
 use std::time::Duration;
 
 use axum::http::Uri;
+use planwright_app::{Error, FrontEnd, Kind, Workspace};
 use planwright_core::text::suggest;
+use planwright_frontend::cli::{Context, Exit};
+use planwright_frontend::view::safe;
 use planwright_tools::sources::Location;
 use planwright_tools::sources::mcp::login::{self, Identity, SignIn};
 use planwright_tools::{files, process};
@@ -13,18 +16,14 @@ use tokio::net::TcpListener;
 use tokio::sync::mpsc;
 
 use crate::cli::args::LoginArgs;
-use crate::cli::{Context, Exit};
-use crate::error::{Error, Kind};
-use crate::service::{FrontEnd, Service};
-use crate::view::safe;
 
 const PATIENCE: Duration = Duration::from_mins(10);
 
-async fn address_of(service: &Service, server: &str) -> Result<String, Error> {
+async fn address_of(workspace: &Workspace, server: &str) -> Result<String, Error> {
     if Location::of(server).is_url() {
         return Ok(server.to_owned());
     }
-    let remote = service.toolbox().await?.remote_servers();
+    let remote = workspace.tools.toolbox().await?.remote_servers();
     remote.iter().find(|(name, _)| *name == server).map(|(_, url)| (*url).to_owned()).ok_or_else(|| {
         let help = if remote.is_empty() {
             "give its address, or its configuration with --tools".to_owned()
@@ -47,10 +46,13 @@ fn open_browser(address: &str) -> bool {
 }
 
 pub async fn login(context: &Context, args: LoginArgs) -> Result<Exit, Error> {
-    let (service, terminal) = (context.service()?, &context.terminal);
-    let url = address_of(&service, &args.server).await?;
+    let (workspace, terminal) = (context.workspace()?, &context.terminal);
+    let url = address_of(&workspace, &args.server).await?;
     let failed = |cause: String| {
-        Error::new(Kind::SourceFailed, service.secrets().hide(&format!("cannot sign in to {}: {cause}", args.server)))
+        Error::new(
+            Kind::SourceFailed,
+            workspace.host.secrets.hide(&format!("cannot sign in to {}: {cause}", args.server)),
+        )
     };
     let listening = TcpListener::bind(("127.0.0.1", args.port.unwrap_or(0)))
         .await
@@ -60,8 +62,9 @@ pub async fn login(context: &Context, args: LoginArgs) -> Result<Exit, Error> {
     let client_secret = args.client_id.as_ref().and_then(|_| std::env::var("PLANWRIGHT_AUTH_CLIENT_SECRET").ok());
     let identity =
         Identity { client_id: args.client_id, client_secret, metadata_url: args.client_metadata, scopes: args.scope };
-    let sign_in =
-        SignIn::begin(&url, &format!("http://{place}/callback"), identity, service.secrets()).await.map_err(failed)?;
+    let sign_in = SignIn::begin(&url, &format!("http://{place}/callback"), identity, &workspace.host.secrets)
+        .await
+        .map_err(failed)?;
 
     // Each address comes with whether it was pasted.
     let (pasted, mut arrivals) = mpsc::unbounded_channel();
@@ -111,7 +114,7 @@ pub async fn login(context: &Context, args: LoginArgs) -> Result<Exit, Error> {
 }
 
 pub async fn logout(context: &Context, server: &str) -> Result<Exit, Error> {
-    let url = address_of(&context.service()?, server).await?;
+    let url = address_of(&context.workspace()?, server).await?;
     let revoked = login::sign_out(&url).await.map_err(|cause| Error::new(Kind::StoreFailed, cause))?;
     context.terminal.result(&json!({"removed": revoked.is_some(), "revoked": revoked == Some(true)}), || {
         match revoked {

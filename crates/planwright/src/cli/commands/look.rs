@@ -1,17 +1,19 @@
 //! `runs` and `show`.
 
+use planwright_app::error::no_such_step;
+use planwright_app::runs::Detail;
+use planwright_app::{Error, Kind};
+use planwright_frontend::cli::{Context, Exit};
+use planwright_frontend::view::{self, safe};
 use serde_json::json;
 
 use crate::cli::args::{RunsArgs, ShowArgs};
-use crate::cli::{Context, Exit};
-use crate::error::{Error, Kind};
-use crate::service::{Detail, Service};
-use crate::view::{self, safe};
 
 pub fn runs(context: &Context, args: &RunsArgs) -> Result<Exit, Error> {
-    let service = context.service_without_settings()?;
-    service.refuse_overdue()?;
-    let (page, calls) = (service.runs(&args.choice.filter(args.since), None, args.limit)?, service.confirmations()?);
+    let workspace = context.workspace_without_settings()?;
+    workspace.runs.refuse_overdue()?;
+    let (page, calls) =
+        (workspace.runs.list(&args.choice.filter(args.since), None, args.limit)?, workspace.approvals.confirmations()?);
     context.terminal.result(&json!({"runs": page.items, "more": page.next.is_some(), "confirmations": calls}), || {
         let rest = if page.next.is_some() { "There are older runs; --limit lists more.\n" } else { "" };
         view::run::list(&page.items) + rest + &calls.iter().map(view::run::confirmation).collect::<String>()
@@ -20,22 +22,22 @@ pub fn runs(context: &Context, args: &RunsArgs) -> Result<Exit, Error> {
 }
 
 pub fn show(context: &Context, args: &ShowArgs) -> Result<Exit, Error> {
-    let (service, terminal) = (context.service_without_settings()?, &context.terminal);
-    service.refuse_overdue()?;
-    let run = service.find_run(&args.run)?;
+    let (workspace, terminal) = (context.workspace_without_settings()?, &context.terminal);
+    workspace.runs.refuse_overdue()?;
+    let run = workspace.runs.find(&args.run)?;
     let (report, is_whole) = (
-        service.report_with(&run, |id| args.step.as_ref().is_none_or(|step| step == id))?,
+        workspace.reports.report_with(&run, |id| args.step.as_ref().is_none_or(|step| step == id))?,
         args.step.is_none() || terminal.json,
     );
     let has_output = |id: &String| report.steps.iter().any(|step| step.id == *id && step.result.output.is_some());
     // Printing one output needs no arguments worked out.
     let report = if is_whole || !args.step.iter().all(has_output) {
-        service.with_calls(&run, report, Detail::All)?
+        workspace.reports.with_calls(&run, report, Detail::All)?
     } else {
         report
     };
     let Some(id) = &args.step else {
-        let report = service.with_stakes(report);
+        let report = workspace.stakes.add_to(report);
         terminal.result(&report, || {
             let plan = view::run::plan_to_approve(&report, terminal.width());
             let inputs = if plan.is_empty() { view::plan::inputs(&report.inputs) } else { String::new() };
@@ -47,7 +49,7 @@ pub fn show(context: &Context, args: &ShowArgs) -> Result<Exit, Error> {
         .steps
         .iter()
         .find(|step| step.id == *id)
-        .ok_or_else(|| Service::no_such_step(id, report.steps.iter().map(|step| step.id.as_str())))?;
+        .ok_or_else(|| no_such_step(id, report.steps.iter().map(|step| step.id.as_str())))?;
     match &step.result.output {
         _ if terminal.json => terminal.print_json(step),
         Some(output) => terminal.print_data(&output.as_text()),

@@ -3,23 +3,23 @@
 use std::path::Path;
 
 use console::style;
+use planwright_app::Error;
 use planwright_core::text::{clip, count};
 use planwright_engine::store::Remembered;
+use planwright_frontend::cli::{Context, Exit};
+use planwright_frontend::view::{self, safe};
 use planwright_planner::memory::Lesson;
 use serde_json::{Value, json};
 
 use crate::cli::args::MemoryCommand;
-use crate::cli::{Context, Exit};
-use crate::error::Error;
-use crate::view::{self, safe};
 
 pub async fn learn(context: &Context, path: &Path) -> Result<Exit, Error> {
-    let service = context.service()?;
-    let (name, text) = super::read_text(context, path)?;
-    let lessons = service.read_lessons(&name, &text).await;
-    service.close().await;
+    let workspace = context.workspace()?;
+    let (name, text) = planwright_frontend::cli::read_text(context, path)?;
+    let lessons = workspace.lessons.read(&name, &text).await;
+    workspace.close().await;
     let lessons = lessons?;
-    service.learn(&lessons).await?;
+    workspace.lessons.learn(&lessons).await?;
     context
         .terminal
         .result(&json!({"learnt": lessons.len()}), || format!("Learnt {}.\n", count(lessons.len(), "plan")));
@@ -27,11 +27,11 @@ pub async fn learn(context: &Context, path: &Path) -> Result<Exit, Error> {
 }
 
 pub fn memory(context: &Context, command: &MemoryCommand) -> Result<Exit, Error> {
-    let (service, terminal) = (context.service_without_settings()?, &context.terminal);
+    let (workspace, terminal) = (context.workspace_without_settings()?, &context.terminal);
     match command {
         MemoryCommand::List { containing, limit } => {
             let wanted = containing.join(" ").to_lowercase();
-            let mut lessons = service.lessons()?;
+            let mut lessons = workspace.lessons.all()?;
             lessons.retain(|remembered| remembered.entry.request.to_lowercase().contains(&wanted));
             let newest: Vec<_> = lessons.iter().rev().take(*limit).collect();
             let entries: Vec<Value> = newest.iter().map(|remembered| described(remembered)).collect();
@@ -44,15 +44,16 @@ pub fn memory(context: &Context, command: &MemoryCommand) -> Result<Exit, Error>
                 )
             });
         }
-        MemoryCommand::Export => service
-            .lessons()?
+        MemoryCommand::Export => workspace
+            .lessons
+            .all()?
             .iter()
             .for_each(|remembered| terminal.print_data(&format!("{}\n", remembered.entry.to_json()))),
         MemoryCommand::Forget { ids, all } => {
             let forgotten = if *all {
-                service.forget(None)?
+                workspace.lessons.forget(None)?
             } else {
-                ids.iter().map(|id| service.forget(Some(*id))).sum::<Result<_, _>>()?
+                ids.iter().map(|id| workspace.lessons.forget(Some(*id))).sum::<Result<_, _>>()?
             };
             terminal.result(&json!({"forgotten": forgotten}), || format!("Forgot {}.\n", count(forgotten, "plan")));
         }

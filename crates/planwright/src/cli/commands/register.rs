@@ -3,17 +3,18 @@
 use std::path::{Path, PathBuf};
 
 use console::style;
-use jsonc_parser::cst::{CstInputValue, CstObject, CstRootNode};
+use planwright_app::Error;
+use planwright_app::settings::FILE_NAME;
+use planwright_app::trust::Claim;
+use planwright_frontend::ClientEdit;
+use planwright_frontend::cli::settings_edit::{in_json, input};
+use planwright_frontend::cli::{Context, Exit};
+use planwright_frontend::view::safe;
 use planwright_tools::sources::Location;
 use planwright_tools::{files, system};
 use serde_json::{Value, json};
 
 use crate::cli::args::{Client, InitArgs};
-use crate::cli::{Context, Exit};
-use crate::error::Error;
-use crate::settings::{FILE_NAME, SettingsFile};
-use crate::trust::Claim;
-use crate::view::safe;
 
 const NAME: &str = "planwright";
 const SKILL: &str = include_str!("../../../skills/planwright/SKILL.md");
@@ -55,24 +56,6 @@ impl Change {
     }
 }
 
-fn input(value: &Value) -> CstInputValue {
-    match value {
-        Value::Array(items) => CstInputValue::Array(items.iter().map(input).collect()),
-        Value::Object(fields) => {
-            CstInputValue::Object(fields.iter().map(|(name, inner)| (name.clone(), input(inner))).collect())
-        }
-        text => text.as_str().unwrap_or_default().into(),
-    }
-}
-
-/// Edits the object under `key`, and keeps the comments and layout of all else.
-fn in_json(text: &str, key: &str, edit: impl FnOnce(CstObject) -> Option<()>) -> Result<String, String> {
-    let root = CstRootNode::parse(if text.trim().is_empty() { "{}\n" } else { text }, &Default::default())
-        .map_err(|error| error.to_string())?;
-    let edited = root.object_value().and_then(|top| top.object_value_or_create(key)).and_then(edit);
-    edited.map(|()| root.to_string()).ok_or_else(|| format!("`{key}` is not as this client writes it"))
-}
-
 /// The new arguments, and those flags of the old ones that they do not give again.
 fn with_earlier_flags(new: &Value, old: &Value) -> Value {
     let given = new.as_array().cloned().unwrap_or_default();
@@ -109,16 +92,6 @@ fn with_denials(text: &str, rules: Vec<String>) -> Result<String, String> {
         let missing =
             rules.into_iter().filter(|rule| present.as_array().is_none_or(|present| !present.contains(&json!(rule))));
         missing.for_each(|rule| drop(denied.append(rule.into())));
-        Some(())
-    })
-}
-
-fn with_hook(text: &str, line: &str) -> Result<String, String> {
-    in_json(text, "hooks", |hooks| {
-        let groups = hooks.array_value_or_create("UserPromptSubmit")?;
-        if !groups.to_string().contains(" code hook") {
-            groups.append(input(&json!({"hooks": [{"type": "command", "command": line}]})));
-        }
         Some(())
     })
 }
@@ -198,9 +171,9 @@ fn changes(client: Client, project: &Path, entry: &Value) -> Result<Vec<Change>,
     all.into_iter().collect()
 }
 
-pub fn register(context: &Context, wanted: &InitArgs) -> Result<Exit, Error> {
-    let (service, terminal) = (context.service_without_settings()?, &context.terminal);
-    let project = service.project();
+pub fn register(context: &Context, wanted: &InitArgs, edits: Vec<ClientEdit>) -> Result<Exit, Error> {
+    let (workspace, terminal) = (context.workspace_without_settings()?, &context.terminal);
+    let project = workspace.config.project();
     let program = std::env::current_exe()
         .map_err(|error| Error::bad_input(format!("cannot find this program: {}", files::cause(&error))))?;
     let mut args = vec!["mcp".to_owned(), "--project".to_owned(), project.display().to_string()];
@@ -214,17 +187,16 @@ pub fn register(context: &Context, wanted: &InitArgs) -> Result<Exit, Error> {
     );
     args.extend(context.global.model.iter().flat_map(|model| ["--model".to_owned(), model.clone()]));
     // The settings' trust covers the client files that they name, and this change to one is the user's own.
-    let claim = || SettingsFile::read(&project.join(FILE_NAME), project).ok().map(|file| Claim::settings(&file));
+    let claim = || workspace.config.read_file(&project.join(FILE_NAME)).ok().map(|file| Claim::settings(&file));
     let was_trusted = claim().is_some_and(|claim| claim.is_trusted());
     let (mut written, mut exit) = (Vec::new(), Exit::Done);
     let entry = json!({"command": program.to_string_lossy(), "args": args});
     let mut all = wanted.client.map(|client| changes(client, project, &entry)).transpose()?.unwrap_or_default();
-    if wanted.hook {
-        let line = format!("{} code hook", safe::word(&program.to_string_lossy()));
-        let path = project.join(".claude/settings.json");
+    for ClientEdit { purpose, file, rewrite } in edits {
+        let path = project.join(file);
         match all.iter_mut().find(|change| change.path == path) {
-            Some(change) => change.new = with_hook(&change.new, &line).map_err(Error::bad_input)?,
-            None => all.push(Change::of("have long prompts planned", path, |text| with_hook(text, &line))?),
+            Some(change) => change.new = rewrite(&change.new).map_err(Error::bad_input)?,
+            None => all.push(Change::of(purpose, path, rewrite)?),
         }
     }
     for change in all.into_iter().filter(|change| change.old != change.new) {
@@ -233,7 +205,7 @@ pub fn register(context: &Context, wanted: &InitArgs) -> Result<Exit, Error> {
             "To {}, in {}:\n{}",
             change.purpose,
             style(safe::line(&shown)).bold(),
-            service.secrets().hide(&change.difference())
+            workspace.host.secrets.hide(&change.difference())
         ));
         match wanted.yes.then_some(true).or_else(|| terminal.confirm("Make this change?")) {
             Some(true) => {

@@ -1,62 +1,73 @@
 //! `retry` and `undo`.
 
+use planwright_app::running::retrying::{self, RetryOptions};
+use planwright_app::running::undoing;
+use planwright_app::{Error, Workspace};
+use planwright_core::approval::{Approver, Choice};
 use planwright_engine::store::RunSummary;
+use planwright_frontend::cli::driving::{WhenBusy, drive, finish};
+use planwright_frontend::cli::{Context, Exit};
+use planwright_frontend::view;
 
 use super::check::PlanFile;
-use super::driving::{WhenBusy, drive, finish};
-use super::run::{PROMPT, YES};
 use crate::cli::args::{RetryArgs, UndoArgs};
-use crate::cli::{Context, Exit};
-use crate::error::Error;
-use crate::service::{Retrying, Service};
-use crate::view;
 
 pub async fn retry(context: &Context, args: RetryArgs) -> Result<Exit, Error> {
-    let service = context.service_without_settings()?;
-    service.refuse_overdue()?;
-    let run = service.find_run(&args.run)?;
-    let service = service.for_run(&run)?;
-    let result = take_up(context, &service, &run, args).await;
-    service.close().await;
+    let workspace = context.workspace_without_settings()?;
+    workspace.runs.refuse_overdue()?;
+    let run = workspace.runs.find(&args.run)?;
+    let workspace = Workspace::of_run(&workspace.host, &run)?;
+    let result = take_up(context, &workspace, &run, args).await;
+    workspace.close().await;
     result
 }
 
-async fn take_up(context: &Context, service: &Service, run: &RunSummary, args: RetryArgs) -> Result<Exit, Error> {
+async fn take_up(context: &Context, workspace: &Workspace, run: &RunSummary, args: RetryArgs) -> Result<Exit, Error> {
     let (terminal, mut plan) = (&context.terminal, None);
     if let Some(path) = &args.plan {
         let (file, read) = PlanFile::read(context, path)?;
-        let checked = service.check_live(read).await.map_err(|error| file.explain(context, error))?;
+        let checked = workspace.checker.check_live(read).await.map_err(|error| file.explain(context, error))?;
         file.show_warnings(context, checked.warnings());
         plan = Some(checked);
     }
     let RetryArgs { step: steps, set, from, reread, input: inputs, drive: driving, .. } = args;
-    let request =
-        service.ask_retry(run, Retrying { steps, set, from, reread, plan, inputs, unattended: driving.yes }).await?;
-    let report = service.with_stakes(service.report(run)?);
+    let request = retrying::ask_retry(
+        &workspace,
+        run,
+        RetryOptions { steps, set, from, reread, plan, inputs, unattended: driving.yes },
+    )
+    .await?;
+    let report = workspace.stakes.add_to(workspace.reports.report(run)?);
     if !driving.yes && !terminal.can_ask() {
-        return finish(context, service, run);
+        return finish(context, workspace, run);
     }
     terminal.show(&view::run::plan_to_approve(&report, terminal.width()));
-    let decision =
-        if driving.yes { Some((true, YES)) } else { terminal.confirm("Retry?").map(|approves| (approves, PROMPT)) };
-    decision.map(|(approves, by)| service.decide(&request, approves, by)).transpose()?;
+    let decision = if driving.yes {
+        Some((true, Approver::Yes))
+    } else {
+        terminal.confirm("Retry?").map(|approves| (approves, Approver::Prompt))
+    };
+    decision
+        .clone()
+        .map(|(approves, by)| workspace.approvals.decide(&request, &Choice::of(approves), by))
+        .transpose()?;
     terminal.note("\n");
     match decision {
-        Some((true, _)) => drive(context, service, run, &report.draft, &driving, WhenBusy::Follow).await,
-        _ => finish(context, service, run),
+        Some((true, _)) => drive(context, workspace, run, &report.draft, &driving, WhenBusy::Follow).await,
+        _ => finish(context, workspace, run),
     }
 }
 
 pub async fn undo(context: &Context, args: &UndoArgs) -> Result<Exit, Error> {
-    let (service, terminal) = (context.service_without_settings()?, &context.terminal);
-    let run = service.find_run(&args.run)?;
-    let shown = service.plan_undo(&run)?;
+    let (workspace, terminal) = (context.workspace_without_settings()?, &context.terminal);
+    let run = workspace.runs.find(&args.run)?;
+    let shown = undoing::plan_undo(&workspace, &run)?;
     if !terminal.json || terminal.can_ask() && !args.yes {
         terminal.show(&view::undo::changes(&shown));
     }
     match if args.yes || shown.changes_nothing() { Some(true) } else { terminal.confirm("Undo this?") } {
         Some(true) => {
-            let undone = service.undo(&run, Some(&shown.digest)).await?;
+            let undone = undoing::undo(&workspace, &run, Some(&shown.digest)).await?;
             terminal.result(&undone, || view::undo::result(&undone, &shown));
             Ok(if undone.is_whole() { Exit::Done } else { Exit::Failed })
         }

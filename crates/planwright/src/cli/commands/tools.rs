@@ -3,48 +3,47 @@
 use std::sync::Arc;
 
 use console::style;
+use planwright_app::{Error, Workspace};
 use planwright_core::text::clip;
 use planwright_core::tool::Tool;
+use planwright_frontend::cli::{Context, Exit};
+use planwright_frontend::view::{self, safe};
 use planwright_tools::sources::Freshness;
 use serde_json::{Value, json};
 
 use super::batch;
 use crate::cli::args::ToolsArgs;
-use crate::cli::{Context, Exit};
-use crate::error::Error;
-use crate::service::Service;
-use crate::view::{self, safe};
 
 const DEFAULT_LIMIT: usize = 10;
 
 pub async fn tools(context: &Context, args: ToolsArgs) -> Result<Exit, Error> {
-    let service = context.service()?;
-    let result = list(context, &service, &args).await;
-    service.close().await;
+    let workspace = context.workspace()?;
+    let result = list(context, &workspace, &args).await;
+    workspace.close().await;
     result
 }
 
-async fn list(context: &Context, service: &Service, args: &ToolsArgs) -> Result<Exit, Error> {
+async fn list(context: &Context, workspace: &Workspace, args: &ToolsArgs) -> Result<Exit, Error> {
     let limit = args.limit.unwrap_or(DEFAULT_LIMIT);
     if args.refresh {
-        service.catalog(Freshness::Live).await?;
+        workspace.tools.catalog(Freshness::Live).await?;
     }
     if let Some(file) = &args.batch {
-        let answer = async |service: &Service, query: &str, catalog| {
-            Ok(to_json(&service.shortlist(query, catalog, limit).await?))
+        let answer = async |workspace: &Workspace, query: &str, catalog| {
+            Ok(to_json(&workspace.planning.shortlist(query, catalog, limit).await?))
         };
-        return batch::each_line(context, service, file, answer).await;
+        return batch::each_line(context, workspace, file, answer).await;
     }
     let tools = match args.query.as_slice() {
-        [] => service.listing().await?.into_iter().take(args.limit.unwrap_or(usize::MAX)).collect(),
-        words => service.shortlist(&words.join(" "), None, limit).await?,
+        [] => workspace.tools.listing().await?.into_iter().take(args.limit.unwrap_or(usize::MAX)).collect(),
+        words => workspace.planning.shortlist(&words.join(" "), None, limit).await?,
     };
     context.terminal.result(&to_json(&tools), || to_text(&tools, context.terminal.width()));
     Ok(Exit::Done)
 }
 
 fn to_json(tools: &[Arc<Tool>]) -> Value {
-    json!({"tools": tools.iter().map(|tool| crate::describe::tool(tool)).collect::<Vec<_>>()})
+    json!({"tools": tools.iter().map(|tool| planwright_app::describe::tool(tool)).collect::<Vec<_>>()})
 }
 
 fn to_text(tools: &[Arc<Tool>], width: usize) -> String {

@@ -1,14 +1,13 @@
 //! `worker`.
 
+use planwright_app::{Error, Kind};
 use planwright_core::text::quoted_list;
-use planwright_engine::runner::Interrupt;
+use planwright_engine::driver::Interrupt;
+use planwright_frontend::cli::{Context, Exit};
 use planwright_tools::process;
 
-use crate::cli::{Context, Exit};
-use crate::error::{Error, Kind};
-
 pub async fn worker(context: &Context, jobs: Option<usize>) -> Result<Exit, Error> {
-    let (service, interrupt) = (context.service()?, Interrupt::default());
+    let (workspace, interrupt) = (context.workspace()?, Interrupt::default());
     let (terminal, asked) = (context.terminal.clone(), interrupt.clone());
     let react = move || {
         if asked.is_requested() {
@@ -24,5 +23,5 @@ pub async fn worker(context: &Context, jobs: Option<usize>) -> Result<Exit, Erro
             format!("Serving {}.\n", quoted_list(queues.iter().map(String::as_str)))
         });
     };
-    service.work(jobs, &interrupt, ready).await.map(|()| Exit::Done)
+    planwright_app::worker::work(&workspace, jobs, &interrupt, &ready).await.map(|()| Exit::Done)
 }

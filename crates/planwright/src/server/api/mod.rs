@@ -4,21 +4,18 @@ mod plans;
 mod repairs;
 mod runs;
 
-use axum::Extension;
-use axum::Json;
 use axum::extract::State;
+use axum::{Extension, Json};
+use planwright_frontend::http::{Role, Server};
 use serde::Serialize;
 use utoipa::ToSchema;
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
-use super::App;
-use super::tokens::Role;
-
 const PAGE: usize = 50;
 const LARGEST_PAGE: usize = 500;
 
-pub fn routes() -> OpenApiRouter<App> {
+pub fn routes() -> OpenApiRouter<Server> {
     OpenApiRouter::new().routes(routes!(caller)).merge(plans::routes()).merge(runs::routes()).merge(repairs::routes())
 }
 
@@ -38,8 +35,8 @@ struct Caller {
 
 /// Tell what the token may do
 #[utoipa::path(get, path = "/api/v1/caller", responses((status = 200, description = "The caller", body = Caller)))]
-async fn caller(State(app): State<App>, Extension(role): Extension<Role>) -> Json<Caller> {
-    let service = &app.supervisor.service;
-    let project = service.project().file_name().unwrap_or_default().to_string_lossy().into_owned();
-    Json(Caller { may_decide: role == Role::Approver, project, model: service.default_model().to_owned() })
+async fn caller(State(server): State<Server>, Extension(role): Extension<Role>) -> Json<Caller> {
+    let workspace = &server.supervisor.workspace;
+    let project = workspace.config.project().file_name().unwrap_or_default().to_string_lossy().into_owned();
+    Json(Caller { may_decide: role == Role::Approver, project, model: workspace.config.default_model().to_owned() })
 }

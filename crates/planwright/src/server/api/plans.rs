@@ -2,7 +2,12 @@
 
 use axum::Json;
 use axum::extract::{Query, State};
+use planwright_app::planning::editing::{self, Edit};
+use planwright_app::planning::{PlanOptions, Proposal};
+use planwright_app::{Error, Workspace, describe};
 use planwright_core::plan;
+use planwright_frontend::http::failure::{Body, Failed};
+use planwright_frontend::http::{Role, Server};
 use planwright_tools::sources::Freshness;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -11,16 +16,10 @@ use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
 use super::page_size;
-use crate::describe;
-use crate::error::Error;
-use crate::server::App;
-use crate::server::failure::Body;
 use crate::server::layout::Direction;
-use crate::server::tokens::Role;
 use crate::server::view::PlanView;
-use crate::service::{Edit, Planning, Proposal, Service};
 
-pub fn routes() -> OpenApiRouter<App> {
+pub fn routes() -> OpenApiRouter<Server> {
     OpenApiRouter::new()
         .routes(routes!(tools))
         .routes(routes!(make_plan))
@@ -50,20 +49,23 @@ struct Tools {
 
 /// List or search the tools
 #[utoipa::path(get, path = "/api/v1/tools", params(Search), responses((status = 200, description = "The tools, best first", body = Tools)))]
-async fn tools(State(app): State<App>, Query(search): Query<Search>) -> Result<Json<Tools>, Error> {
-    app.thinking(async move |supervisor| {
-        let (catalog, start) = (supervisor.service.catalog(Freshness::Cached).await?, search.cursor.unwrap_or(0));
-        let ranked = match search.query.filter(|query| !query.trim().is_empty()) {
-            // The whole ranking, so that every page comes from the same one.
-            Some(query) => supervisor.service.shortlist(&query, None, catalog.len()).await?,
-            None => supervisor.service.listing().await?,
-        };
-        let tools: Vec<Value> =
-            ranked.iter().skip(start).take(page_size(search.limit)).map(|tool| describe::tool(tool)).collect();
-        let next = Some(start.saturating_add(tools.len())).filter(|next| *next < ranked.len());
-        Ok(Json(Tools { tools, total: ranked.len(), next }))
-    })
-    .await
+async fn tools(State(server): State<Server>, Query(search): Query<Search>) -> Result<Json<Tools>, Failed> {
+    server
+        .computing(async move |supervisor| {
+            let (catalog, start) =
+                (supervisor.workspace.tools.catalog(Freshness::Cached).await?, search.cursor.unwrap_or(0));
+            let ranked = match search.query.filter(|query| !query.trim().is_empty()) {
+                // The whole ranking, so that every page comes from the same one.
+                Some(query) => supervisor.workspace.planning.shortlist(&query, None, catalog.len()).await?,
+                None => supervisor.workspace.tools.listing().await?,
+            };
+            let tools: Vec<Value> =
+                ranked.iter().skip(start).take(page_size(search.limit)).map(|tool| describe::tool(tool)).collect();
+            let next = Some(start.saturating_add(tools.len())).filter(|next| *next < ranked.len());
+            Ok(Json(Tools { tools, total: ranked.len(), next }))
+        })
+        .await
+        .map_err(Failed)
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -77,18 +79,20 @@ struct Wish {
     explain: bool,
 }
 
-pub(super) async fn propose(service: &Service, request: &str, model: Option<String>) -> Result<Proposal, Error> {
-    model.iter().try_for_each(|name| service.admit_model(name))?;
-    service.plan_with(request, Planning { model, ..Planning::default() }).await
+pub(super) async fn propose(workspace: &Workspace, request: &str, model: Option<String>) -> Result<Proposal, Error> {
+    model.iter().try_for_each(|name| workspace.models.admit(name))?;
+    workspace.planning.plan_with(request, PlanOptions { model, ..PlanOptions::default() }).await
 }
 
 /// Plan a request
 #[utoipa::path(post, path = "/api/v1/plans", request_body = Wish, responses((status = 200, description = "The checked plan", body = Object)))]
-async fn make_plan(State(app): State<App>, Body(wish): Body<Wish>) -> Result<Json<Value>, Error> {
-    app.thinking(async move |supervisor| {
-        Ok(Json(propose(&supervisor.service, &wish.request, wish.model).await?.to_json(wish.explain)))
-    })
-    .await
+async fn make_plan(State(server): State<Server>, Body(wish): Body<Wish>) -> Result<Json<Value>, Failed> {
+    server
+        .computing(async move |supervisor| {
+            Ok(Json(propose(&supervisor.workspace, &wish.request, wish.model).await?.to_json(wish.explain)))
+        })
+        .await
+        .map_err(Failed)
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -110,25 +114,27 @@ struct Checked {
 
 /// Check a plan
 #[utoipa::path(post, path = "/api/v1/check", request_body = Checking, responses((status = 200, description = "The verdict, with every fault", body = Checked)))]
-async fn check(State(app): State<App>, Body(body): Body<Checking>) -> Result<Json<Checked>, Error> {
-    app.thinking(async move |supervisor| match supervisor.service.check(plan::read(&body.plan)).await {
-        Ok(plan) => Ok(Json(Checked {
-            ok: true,
-            digest: Some(supervisor.service.digest(&plan)),
-            errors: json!([]),
-            warnings: json!(plan.warnings()),
-        })),
-        Err(error) => match error.diagnostics() {
-            Some(faults) => Ok(Json(Checked {
-                ok: false,
-                digest: None,
-                errors: json!(faults.errors),
-                warnings: json!(faults.warnings),
+async fn check(State(server): State<Server>, Body(body): Body<Checking>) -> Result<Json<Checked>, Failed> {
+    server
+        .computing(async move |supervisor| match supervisor.workspace.checker.check(plan::read(&body.plan)).await {
+            Ok(plan) => Ok(Json(Checked {
+                ok: true,
+                digest: Some(supervisor.workspace.checker.digest(&plan)),
+                errors: json!([]),
+                warnings: json!(plan.warnings()),
             })),
-            None => Err(error),
-        },
-    })
-    .await
+            Err(error) => match error.diagnostics() {
+                Some(faults) => Ok(Json(Checked {
+                    ok: false,
+                    digest: None,
+                    errors: json!(faults.errors),
+                    warnings: json!(faults.warnings),
+                })),
+                None => Err(error),
+            },
+        })
+        .await
+        .map_err(Failed)
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -154,18 +160,20 @@ enum Change {
 
 /// Correct one step of a plan
 #[utoipa::path(post, path = "/api/v1/plans/edit", request_body = Editing, responses((status = 200, description = "The plan, checked again", body = Object)))]
-async fn edit(State(app): State<App>, Body(body): Body<Editing>) -> Result<Json<Value>, Error> {
-    app.thinking(async move |supervisor| {
-        let edit = match &body.change {
-            Change::Set { argument, value } => Edit::SetArgument { name: argument, typed: value },
-            Change::Answer { path, value } => Edit::Answer { path, typed: value },
-            Change::Swap { tool } => Edit::SwapTool(tool),
-            Change::Drop => Edit::Drop,
-        };
-        let plan = supervisor.service.check(plan::read(&body.plan)).await?;
-        Ok(Json(json!(supervisor.service.edit(&plan, &body.step, edit).await?)))
-    })
-    .await
+async fn edit(State(server): State<Server>, Body(body): Body<Editing>) -> Result<Json<Value>, Failed> {
+    server
+        .computing(async move |supervisor| {
+            let edit = match &body.change {
+                Change::Set { argument, value } => Edit::SetArgument { name: argument, typed: value },
+                Change::Answer { path, value } => Edit::Answer { path, typed: value },
+                Change::Swap { tool } => Edit::SwapTool(tool),
+                Change::Drop => Edit::Drop,
+            };
+            let plan = supervisor.workspace.checker.check(plan::read(&body.plan)).await?;
+            Ok(Json(json!(editing::edit(&supervisor.workspace, &plan, &body.step, edit).await?)))
+        })
+        .await
+        .map_err(Failed)
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -180,20 +188,24 @@ struct Viewing {
 /// Describe a plan for a person
 #[utoipa::path(post, path = "/api/v1/plans/view", request_body = Viewing, responses((status = 200, description = "The view", body = PlanView)))]
 async fn view_plan(
-    State(app): State<App>,
+    State(server): State<Server>,
     axum::Extension(role): axum::Extension<Role>,
     Body(body): Body<Viewing>,
-) -> Result<Json<PlanView>, Error> {
-    app.thinking(async move |supervisor| {
-        let plan = supervisor.service.check(plan::read(&body.plan)).await?;
-        let mut view = PlanView::of(plan.draft(), |step| Some(plan.tool(step)), body.direction);
-        view.digest = Some(supervisor.service.digest(&plan));
-        // Inputs are filled in after the plan is drawn, so what they decide is not known here.
-        if role == Role::Approver {
-            view.stakes = supervisor.service.stakes(&plan, &Default::default());
-        }
-        view.warnings.extend(plan.warnings().iter().map(|warning| format!("{}; {}", warning.message, warning.help)));
-        Ok(Json(view))
-    })
-    .await
+) -> Result<Json<PlanView>, Failed> {
+    server
+        .computing(async move |supervisor| {
+            let plan = supervisor.workspace.checker.check(plan::read(&body.plan)).await?;
+            let mut view =
+                PlanView::of(plan.draft(), &supervisor.workspace.host, |step| Some(plan.tool(step)), body.direction);
+            view.digest = Some(supervisor.workspace.checker.digest(&plan));
+            // Inputs are filled in after the plan is drawn, so what they decide is not known here.
+            if role == Role::Approver {
+                view.stakes = supervisor.workspace.stakes.of_plan(&plan, &Default::default());
+            }
+            view.warnings
+                .extend(plan.warnings().iter().map(|warning| format!("{}; {}", warning.message, warning.help)));
+            Ok(Json(view))
+        })
+        .await
+        .map_err(Failed)
 }

@@ -2,18 +2,18 @@
 
 use axum::extract::{Path, State};
 use axum::{Extension, Json};
+use planwright_app::running::retrying::{self, RetryRequest};
+use planwright_app::running::undoing::{self, UndoReport};
+use planwright_app::runs::RunReport;
+use planwright_app::{Error, Kind};
+use planwright_frontend::http::failure::{Body, Failed};
+use planwright_frontend::http::{Role, Server};
 use serde::Deserialize;
 use utoipa::ToSchema;
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
-use crate::error::{Error, Kind};
-use crate::server::App;
-use crate::server::failure::Body;
-use crate::server::tokens::Role;
-use crate::service::{RetryRequest, RunReport, Undoing};
-
-pub fn routes() -> OpenApiRouter<App> {
+pub fn routes() -> OpenApiRouter<Server> {
     OpenApiRouter::new().routes(routes!(retry)).routes(routes!(plan_undo, undo))
 }
 
@@ -23,23 +23,30 @@ pub fn routes() -> OpenApiRouter<App> {
 /// that an agent submitted.
 #[utoipa::path(post, path = "/api/v1/runs/{id}/retry", request_body = Option<RetryRequest>, responses((status = 200, description = "The run", body = RunReport)))]
 async fn retry(
-    State(app): State<App>,
+    State(server): State<Server>,
     Extension(role): Extension<Role>,
     Path(id): Path<String>,
     Body(body): Body<RetryRequest>,
-) -> Result<Json<RunReport>, Error> {
-    app.thinking(async move |supervisor| {
-        let run = supervisor.service.find_run_for(&id, role == Role::Agent)?;
-        supervisor.service.request_retry(&run, body).await?;
-        supervisor.service.report(&run).map(Json)
-    })
-    .await
+) -> Result<Json<RunReport>, Failed> {
+    server
+        .computing(async move |supervisor| {
+            let run = supervisor.workspace.runs.find_for(&id, role == Role::Agent)?;
+            retrying::request_retry(&supervisor.workspace, &run, body).await?;
+            supervisor.workspace.reports.report(&run).map(Json)
+        })
+        .await
+        .map_err(Failed)
 }
 
 /// Show what taking a run back would change
-#[utoipa::path(get, path = "/api/v1/runs/{id}/undo", responses((status = 200, description = "The changes", body = Undoing)))]
-async fn plan_undo(State(app): State<App>, Path(id): Path<String>) -> Result<Json<Undoing>, Error> {
-    app.blocking(move |supervisor| supervisor.service.plan_undo(&supervisor.service.find_run(&id)?).map(Json)).await
+#[utoipa::path(get, path = "/api/v1/runs/{id}/undo", responses((status = 200, description = "The changes", body = UndoReport)))]
+async fn plan_undo(State(server): State<Server>, Path(id): Path<String>) -> Result<Json<UndoReport>, Failed> {
+    server
+        .blocking(move |supervisor| {
+            undoing::plan_undo(&supervisor.workspace, &supervisor.workspace.runs.find(&id)?).map(Json)
+        })
+        .await
+        .map_err(Failed)
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -52,18 +59,25 @@ struct Confirming {
 /// Take back a run's changes to files
 ///
 /// It needs the approver's token. A file that has changed since is kept, and has the action `keep`.
-#[utoipa::path(post, path = "/api/v1/runs/{id}/undo", request_body = Option<Confirming>, responses((status = 200, description = "What was done", body = Undoing)))]
+#[utoipa::path(post, path = "/api/v1/runs/{id}/undo", request_body = Option<Confirming>, responses((status = 200, description = "What was done", body = UndoReport)))]
 async fn undo(
-    State(app): State<App>,
+    State(server): State<Server>,
     Extension(role): Extension<Role>,
     Path(id): Path<String>,
     Body(body): Body<Confirming>,
-) -> Result<Json<Undoing>, Error> {
+) -> Result<Json<UndoReport>, Failed> {
     if role != Role::Approver {
-        return Err(Error::new(Kind::Forbidden, "an agent's token cannot undo; a person can, with `planwright undo`"));
+        return Err(Failed(Error::new(
+            Kind::Forbidden,
+            "an agent's token cannot undo; a person can, with `planwright undo`",
+        )));
     }
-    app.thinking(async move |supervisor| {
-        supervisor.service.undo(&supervisor.service.find_run(&id)?, body.digest.as_deref()).await.map(Json)
-    })
-    .await
+    server
+        .computing(async move |supervisor| {
+            undoing::undo(&supervisor.workspace, &supervisor.workspace.runs.find(&id)?, body.digest.as_deref())
+                .await
+                .map(Json)
+        })
+        .await
+        .map_err(Failed)
 }

@@ -3,11 +3,17 @@
 use axum::extract::{Path, Query, State};
 use axum::http::{HeaderMap, StatusCode};
 use axum::{Extension, Json};
-use planwright_core::approval::Choice;
+use planwright_app::approvals::{Reply, drawn_digest};
+use planwright_app::plans::Submission;
+use planwright_app::runs::{Excerpt, InboxItem, Part, Request, RunBrief, RunLine, RunReport, run_statuses};
+use planwright_app::{Error, Kind, Workspace};
+use planwright_core::approval::{Approver, Choice, SubmissionKey};
 use planwright_core::check::Inputs;
 use planwright_core::plan;
 use planwright_core::run::RunStatus;
-use planwright_engine::store::{RunFilter, SubmissionKey};
+use planwright_engine::store::RunFilter;
+use planwright_frontend::http::failure::{Body, Failed};
+use planwright_frontend::http::{Role, Server, keys};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use utoipa::{IntoParams, ToSchema};
@@ -16,20 +22,12 @@ use utoipa_axum::routes;
 
 use super::page_size;
 use super::plans::propose;
-use crate::error::{Error, Kind};
-use crate::server::failure::Body;
 use crate::server::layout::Direction;
-use crate::server::tokens::Role;
 use crate::server::view::PlanView;
-use crate::server::{APPROVER, App, keys};
-use crate::service::{
-    Excerpt, InboxItem, Part, Reply, Request, RunBrief, RunLine, RunReport, Service, Submission, drawn_digest,
-    run_statuses,
-};
 
 const PREVIEW_CHARS: usize = 2000;
 
-pub fn routes() -> OpenApiRouter<App> {
+pub fn routes() -> OpenApiRouter<Server> {
     let looking = OpenApiRouter::new().routes(routes!(submit, list_runs)).routes(routes!(inbox)).routes(routes!(show));
     let looking = looking.routes(routes!(brief)).routes(routes!(view_run)).routes(routes!(output));
     looking
@@ -63,38 +61,44 @@ struct Submitting {
     params(("Idempotency-Key" = Option<String>, Header, description = "The same key and body make one run, however often they are sent")),
     responses((status = 201, description = "The new run", body = RunReport), (status = 200, description = "The run that the key has made before", body = RunReport)))]
 async fn submit(
-    State(app): State<App>,
+    State(server): State<Server>,
     Extension(role): Extension<Role>,
     headers: HeaderMap,
     Body(body): Body<Submitting>,
-) -> Result<(StatusCode, Json<RunReport>), Error> {
+) -> Result<(StatusCode, Json<RunReport>), Failed> {
     let (key, by_agent, keys) =
-        (keys::of_submission(&headers, role, json!(body))?, role == Role::Agent, app.keys.clone());
-    app.thinking(async move |supervisor| {
-        let service = &supervisor.service;
-        if let Some(earlier) = key.as_ref().map(|key| service.submitted(key)).transpose()?.flatten() {
-            return Ok((StatusCode::OK, Json(service.report(&earlier)?)));
-        }
-        let read = match (&body.request, &body.plan) {
-            (Some(request), None) => {
-                (propose(service, request, body.model).await?.plan.into_draft(), Default::default())
+        (keys::of_submission(&headers, role, json!(body))?, role == Role::Agent, server.keys.clone());
+    server
+        .computing(async move |supervisor| {
+            let workspace = &supervisor.workspace;
+            if let Some(earlier) = key.as_ref().map(|key| workspace.submissions.submitted(key)).transpose()?.flatten() {
+                return Ok((StatusCode::OK, Json(workspace.reports.report(&earlier)?)));
             }
-            (None, Some(plan)) => plan::read(plan),
-            _ => return Err(Error::bad_input("give either `request` or `plan`")),
-        };
-        let submission = service.prepare(service.check_live(read).await?, &body.inputs, body.allow_gaps)?;
-        // A repeat that overlaps the first must not take the original's being gone for a conflict.
-        let _alone = body.replaces.as_ref().map(|_| keys.lock());
-        if let Some(request) = &body.replaces
-            && key.as_ref().map(|key| service.submitted(key)).transpose()?.flatten().is_none()
-        {
-            service.refuse_secrets_in(&submission.plan, &submission.inputs)?;
-            service.withdraw(request, by_agent)?;
-        }
-        let run = service.submit(Submission { by_agent, key, ..submission })?;
-        Ok((StatusCode::CREATED, Json(service.report(&run)?)))
-    })
-    .await
+            let read = match (&body.request, &body.plan) {
+                (Some(request), None) => {
+                    (propose(workspace, request, body.model).await?.plan.into_draft(), Default::default())
+                }
+                (None, Some(plan)) => plan::read(plan),
+                _ => return Err(Error::bad_input("give either `request` or `plan`")),
+            };
+            let submission = workspace.submissions.prepare(
+                workspace.checker.check_live(read).await?,
+                &body.inputs,
+                body.allow_gaps,
+            )?;
+            // A repeat that overlaps the first must not take the original's being gone for a conflict.
+            let _alone = body.replaces.as_ref().map(|_| keys.lock());
+            if let Some(request) = &body.replaces
+                && key.as_ref().map(|key| workspace.submissions.submitted(key)).transpose()?.flatten().is_none()
+            {
+                workspace.submissions.refuse_secrets_in(&submission.plan, &submission.inputs)?;
+                workspace.approvals.withdraw(request, by_agent)?;
+            }
+            let run = workspace.submissions.submit(Submission { by_agent, key, ..submission })?;
+            Ok((StatusCode::CREATED, Json(workspace.reports.report(&run)?)))
+        })
+        .await
+        .map_err(Failed)
 }
 
 #[derive(Deserialize, IntoParams)]
@@ -124,14 +128,14 @@ struct Runs<T> {
 /// List the runs, newest first
 #[utoipa::path(get, path = "/api/v1/runs", params(Paging, Filter), responses((status = 200, description = "A page of runs", body = Runs<RunLine>)))]
 async fn list_runs(
-    State(app): State<App>,
+    State(server): State<Server>,
     Query(paging): Query<Paging>,
     Query(filter): Query<Filter>,
-) -> Result<Json<Runs<RunLine>>, Error> {
-    let page = app
+) -> Result<Json<Runs<RunLine>>, Failed> {
+    let page = server
         .blocking(move |supervisor| {
             let filter = RunFilter { plan_name: filter.plan, ..RunFilter::of(filter.status.as_slice()) };
-            supervisor.service.runs(&filter, paging.cursor.as_deref(), page_size(paging.limit))
+            supervisor.workspace.runs.list(&filter, paging.cursor.as_deref(), page_size(paging.limit))
         })
         .await?;
     Ok(Json(Runs { runs: page.items, next: page.next }))
@@ -139,49 +143,56 @@ async fn list_runs(
 
 /// List the runs that wait for a person
 #[utoipa::path(get, path = "/api/v1/inbox", params(Paging), responses((status = 200, description = "A page of runs", body = Runs<InboxItem>)))]
-async fn inbox(State(app): State<App>, Query(paging): Query<Paging>) -> Result<Json<Runs<InboxItem>>, Error> {
-    let page = app
-        .blocking(move |supervisor| supervisor.service.inbox(paging.cursor.as_deref(), page_size(paging.limit)))
+async fn inbox(State(server): State<Server>, Query(paging): Query<Paging>) -> Result<Json<Runs<InboxItem>>, Failed> {
+    let page = server
+        .blocking(move |supervisor| supervisor.workspace.runs.inbox(paging.cursor.as_deref(), page_size(paging.limit)))
         .await?;
     Ok(Json(Runs { runs: page.items, next: page.next }))
 }
 
-fn shown_to(role: Role, service: &Service, report: RunReport) -> RunReport {
-    if role == Role::Approver { service.with_stakes(report) } else { report }
+fn shown_to(role: Role, workspace: &Workspace, report: RunReport) -> RunReport {
+    if role == Role::Approver { workspace.stakes.add_to(report) } else { report }
 }
 
 /// Show a run, with its outputs and each call's arguments
 #[utoipa::path(get, path = "/api/v1/runs/{id}", responses((status = 200, description = "The run", body = RunReport)))]
 async fn show(
-    State(app): State<App>,
+    State(server): State<Server>,
     Extension(role): Extension<Role>,
     Path(id): Path<String>,
-) -> Result<Json<RunReport>, Error> {
-    app.blocking(move |supervisor| {
-        Ok(Json(shown_to(
-            role,
-            &supervisor.service,
-            supervisor.service.whole_report(&supervisor.service.find_run(&id)?)?,
-        )))
-    })
-    .await
+) -> Result<Json<RunReport>, Failed> {
+    server
+        .blocking(move |supervisor| {
+            Ok(Json(shown_to(
+                role,
+                &supervisor.workspace,
+                supervisor.workspace.reports.whole_report(&supervisor.workspace.runs.find(&id)?)?,
+            )))
+        })
+        .await
+        .map_err(Failed)
 }
 
 /// Show a run, with only the start of each output
 #[utoipa::path(get, path = "/api/v1/runs/{id}/brief", responses((status = 200, description = "The run", body = RunBrief)))]
 async fn brief(
-    State(app): State<App>,
+    State(server): State<Server>,
     Extension(role): Extension<Role>,
     Path(id): Path<String>,
-) -> Result<Json<RunBrief>, Error> {
-    app.blocking(move |supervisor| {
-        let run = supervisor.service.find_run(&id)?;
-        Ok(Json(RunBrief {
-            stalled: supervisor.why_stalled(&run),
-            ..RunBrief::of(shown_to(role, &supervisor.service, supervisor.service.report(&run)?), |_| PREVIEW_CHARS)
-        }))
-    })
-    .await
+) -> Result<Json<RunBrief>, Failed> {
+    server
+        .blocking(move |supervisor| {
+            let run = supervisor.workspace.runs.find(&id)?;
+            Ok(Json(RunBrief {
+                stalled: supervisor.why_stalled(&run),
+                ..RunBrief::of(
+                    shown_to(role, &supervisor.workspace, supervisor.workspace.reports.report(&run)?),
+                    |_| PREVIEW_CHARS,
+                )
+            }))
+        })
+        .await
+        .map_err(Failed)
 }
 
 #[derive(Deserialize, IntoParams)]
@@ -194,61 +205,74 @@ struct Drawing {
 /// Describe a run's plan for a person
 #[utoipa::path(get, path = "/api/v1/runs/{id}/view", params(Drawing), responses((status = 200, description = "The view", body = PlanView)))]
 async fn view_run(
-    State(app): State<App>,
+    State(server): State<Server>,
     Extension(role): Extension<Role>,
     Path(id): Path<String>,
     Query(drawing): Query<Drawing>,
-) -> Result<Json<PlanView>, Error> {
-    app.blocking(move |supervisor| {
-        let run = supervisor.service.find_run(&id)?;
-        let report = shown_to(role, &supervisor.service, supervisor.service.report(&run)?);
-        let mut view = PlanView::of(&report.draft, |step| report.tools.get(&step.tool), drawing.direction);
-        for request in report.approvals {
-            if let Request::Plan { digest, inputs, plan, stakes, .. } = request {
-                (view.digest, view.stakes) = (Some(drawn_digest(&digest, &inputs, &plan)), stakes);
+) -> Result<Json<PlanView>, Failed> {
+    server
+        .blocking(move |supervisor| {
+            let run = supervisor.workspace.runs.find(&id)?;
+            let report = shown_to(role, &supervisor.workspace, supervisor.workspace.reports.report(&run)?);
+            let mut view = PlanView::of(
+                &report.draft,
+                &supervisor.workspace.host,
+                |step| report.tools.get(&step.tool),
+                drawing.direction,
+            );
+            for request in report.approvals {
+                if let Request::Plan { digest, inputs, plan, stakes, .. } = request {
+                    (view.digest, view.stakes) = (Some(drawn_digest(&digest, &inputs, &plan)), stakes);
+                }
             }
-        }
-        view.inputs = Some(report.inputs);
-        Ok(Json(view))
-    })
-    .await
+            view.inputs = Some(report.inputs);
+            Ok(Json(view))
+        })
+        .await
+        .map_err(Failed)
 }
 
 /// Fetch a part of a step's output
 #[utoipa::path(get, path = "/api/v1/runs/{id}/output", params(Part), responses((status = 200, description = "The part, as text", body = Excerpt)))]
 async fn output(
-    State(app): State<App>,
+    State(server): State<Server>,
     Path(id): Path<String>,
     Query(part): Query<Part>,
-) -> Result<Json<Excerpt>, Error> {
-    app.blocking(move |supervisor| supervisor.service.excerpt(&supervisor.service.find_run(&id)?, &part).map(Json))
+) -> Result<Json<Excerpt>, Failed> {
+    server
+        .blocking(move |supervisor| {
+            supervisor.workspace.runs.excerpt(&supervisor.workspace.runs.find(&id)?, &part).map(Json)
+        })
         .await
+        .map_err(Failed)
 }
 
 async fn decide(
-    app: App,
+    server: Server,
     role: Role,
     id: String,
     choice: Choice,
     seen: Option<String>,
     key: Option<SubmissionKey>,
-) -> Result<Json<RunReport>, Error> {
+) -> Result<Json<RunReport>, Failed> {
     if role != Role::Approver {
-        return Err(Error::new(
+        return Err(Failed(Error::new(
             Kind::Forbidden,
             "an agent's token cannot decide; a person can, on the page or with `planwright approve`",
-        ));
+        )));
     }
-    app.clone()
+    server
+        .clone()
         .blocking(move |supervisor| {
-            let run = supervisor.service.run_of(&id)?;
-            app.decide_once(key.as_ref(), || {
-                supervisor.service.choose_as_seen(&id, &choice, APPROVER, seen.as_deref()).map(drop)
+            let run = supervisor.workspace.runs.run_of(&id)?;
+            server.decide_once(key.as_ref(), || {
+                supervisor.workspace.approvals.decide_as_seen(&id, &choice, Approver::Token, seen.as_deref()).map(drop)
             })?;
             supervisor.drive(run.clone());
-            supervisor.service.report(&run).map(Json)
+            supervisor.workspace.reports.report(&run).map(Json)
         })
         .await
+        .map_err(Failed)
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -268,14 +292,14 @@ struct Approving {
     params(("Idempotency-Key" = Option<String>, Header, description = "Only the first decision under a key counts")),
     responses((status = 200, description = "The run", body = RunReport)))]
 async fn approve(
-    State(app): State<App>,
+    State(server): State<Server>,
     Extension(role): Extension<Role>,
     Path(id): Path<String>,
     headers: HeaderMap,
     Body(body): Body<Approving>,
-) -> Result<Json<RunReport>, Error> {
+) -> Result<Json<RunReport>, Failed> {
     let key = keys::of_decision(&headers, role, json!([id, "approve", body.leave_out, body.digest]))?;
-    decide(app, role, id, Choice::Approve { left_out: body.leave_out }, body.digest, key).await
+    decide(server, role, id, Choice::Approve { left_out: body.leave_out }, body.digest, key).await
 }
 
 /// Reject a run or one request for consent
@@ -283,13 +307,13 @@ async fn approve(
     params(("Idempotency-Key" = Option<String>, Header, description = "Only the first decision under a key counts")),
     responses((status = 200, description = "The run", body = RunReport)))]
 async fn reject(
-    State(app): State<App>,
+    State(server): State<Server>,
     Extension(role): Extension<Role>,
     Path(id): Path<String>,
     headers: HeaderMap,
-) -> Result<Json<RunReport>, Error> {
+) -> Result<Json<RunReport>, Failed> {
     let key = keys::of_decision(&headers, role, json!([id, "reject"]))?;
-    decide(app, role, id, Choice::Reject, None, key).await
+    decide(server, role, id, Choice::Reject, None, key).await
 }
 
 #[derive(Serialize, Deserialize, ToSchema)]
@@ -320,18 +344,19 @@ struct Answering {
     params(("Idempotency-Key" = Option<String>, Header, description = "Only the first decision under a key counts")),
     responses((status = 200, description = "The run", body = RunReport)))]
 async fn answer(
-    State(app): State<App>,
+    State(server): State<Server>,
     Extension(role): Extension<Role>,
     Path(id): Path<String>,
     headers: HeaderMap,
     Body(body): Body<Answering>,
-) -> Result<Json<RunReport>, Error> {
+) -> Result<Json<RunReport>, Failed> {
     let key = keys::of_decision(&headers, role, json!([id, "answer", body]))?;
-    app.clone()
+    server
+        .clone()
         .blocking(move |supervisor| {
-            let (run, given) = (supervisor.service.find_run(&id)?, crate::describe::typed(&body.value));
-            app.decide_once(key.as_ref(), || {
-                let value = if body.typed { supervisor.service.typed_answer(&run, &given)? } else { given };
+            let (run, given) = (supervisor.workspace.runs.find(&id)?, planwright_app::describe::typed(&body.value));
+            server.decide_once(key.as_ref(), || {
+                let value = if body.typed { supervisor.workspace.approvals.typed_answer(&run, &given)? } else { given };
                 let reply = Reply {
                     step: &body.step,
                     value: &value,
@@ -341,12 +366,13 @@ async fn answer(
                     attempt: body.attempt,
                     by_agent: role == Role::Agent,
                 };
-                supervisor.service.answer(&run, &reply)
+                supervisor.workspace.approvals.answer(&run, &reply)
             })?;
             supervisor.drive(run.clone());
-            supervisor.service.report(&run).map(Json)
+            supervisor.workspace.reports.report(&run).map(Json)
         })
         .await
+        .map_err(Failed)
 }
 
 /// Stop a run and its calls
@@ -354,16 +380,18 @@ async fn answer(
 /// An agent's token can stop only a run that an agent submitted.
 #[utoipa::path(post, path = "/api/v1/runs/{id}/cancel", responses((status = 200, description = "The run", body = RunReport)))]
 async fn cancel(
-    State(app): State<App>,
+    State(server): State<Server>,
     Extension(role): Extension<Role>,
     Path(id): Path<String>,
-) -> Result<Json<RunReport>, Error> {
-    app.thinking(async move |supervisor| {
-        let run = supervisor.service.find_run_for(&id, role == Role::Agent)?;
-        supervisor.service.cancel(&run).await?;
-        supervisor.service.report(&run).map(Json)
-    })
-    .await
+) -> Result<Json<RunReport>, Failed> {
+    server
+        .computing(async move |supervisor| {
+            let run = supervisor.workspace.runs.find_for(&id, role == Role::Agent)?;
+            supervisor.workspace.approvals.cancel(&run).await?;
+            supervisor.workspace.reports.report(&run).map(Json)
+        })
+        .await
+        .map_err(Failed)
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -377,18 +405,20 @@ struct Resuming {
 /// Go on with a run that was interrupted
 #[utoipa::path(post, path = "/api/v1/runs/{id}/resume", request_body = Option<Resuming>, responses((status = 200, description = "The run", body = RunReport)))]
 async fn resume(
-    State(app): State<App>,
+    State(server): State<Server>,
     Extension(role): Extension<Role>,
     Path(id): Path<String>,
     Body(body): Body<Resuming>,
-) -> Result<Json<RunReport>, Error> {
-    app.thinking(async move |supervisor| {
-        let run = supervisor.service.find_run_for(&id, role == Role::Agent)?;
-        if body.replan {
-            supervisor.replan(run.clone()).await?;
-        }
-        supervisor.drive(run.clone());
-        supervisor.service.report(&run).map(Json)
-    })
-    .await
+) -> Result<Json<RunReport>, Failed> {
+    server
+        .computing(async move |supervisor| {
+            let run = supervisor.workspace.runs.find_for(&id, role == Role::Agent)?;
+            if body.replan {
+                supervisor.replan(run.clone()).await?;
+            }
+            supervisor.drive(run.clone());
+            supervisor.workspace.reports.report(&run).map(Json)
+        })
+        .await
+        .map_err(Failed)
 }

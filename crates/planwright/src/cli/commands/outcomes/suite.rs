@@ -3,14 +3,13 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+use planwright_app::Error;
 use planwright_core::document::json_lines;
 use planwright_core::text::suggest;
+use planwright_frontend::cli::Context;
 use planwright_tools::files;
 use serde::Deserialize;
 use serde_json::{Value, json};
-
-use crate::cli::Context;
-use crate::error::Error;
 
 /// A misspelt field would otherwise be a test that never runs.
 #[derive(Deserialize)]
@@ -51,7 +50,7 @@ fn optional_document(path: &Path) -> Result<Value, Error> {
 }
 
 pub fn read(context: &Context, file: &Path) -> Result<Vec<Task>, Error> {
-    let (name, text) = crate::cli::commands::read_text(context, file)?;
+    let (name, text) = planwright_frontend::cli::read_text(context, file)?;
     let folder = std::path::absolute(file).unwrap_or_else(|_| file.to_owned()).with_file_name("");
     let offered =
         optional_document(&folder.join("servers.json"))?["mcpServers"].as_object().cloned().unwrap_or_default();

@@ -4,6 +4,7 @@ use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use planwright_app::{Error, Kind};
 use planwright_core::limits::OUTPUT_BYTES;
 use planwright_core::text::clip;
 use planwright_net::secrets::PROVIDER_KEYS;
@@ -16,7 +17,6 @@ use tokio_util::sync::CancellationToken;
 
 use super::judge::{self, Outcome, Snapshot};
 use super::suite::Task;
-use crate::error::{Error, Kind};
 
 /// For each command, so that a case that hangs does not hold up the suite.
 const PATIENCE: Duration = Duration::from_mins(10);

@@ -1,0 +1,54 @@
+//! What code above this crate may add to it: a table of settings, tools, and how their steps are shown.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use planwright_models::chat::Model;
+use planwright_tools::sources::SourceKind;
+
+use crate::settings::Section;
+use crate::{Config, Error, Front};
+
+#[async_trait::async_trait]
+pub trait Extension: Send + Sync {
+    /// Its table in `planwright.toml`.
+    fn section(&self) -> Option<Section> {
+        None
+    }
+
+    /// Its tool sources. `open_model` opens a language model by its name.
+    fn source_kind(
+        &self,
+        _config: &Config,
+        _open_model: &dyn Fn(&str) -> Result<Arc<Model>, Error>,
+        _front: &Front,
+    ) -> Option<Arc<dyn SourceKind>> {
+        None
+    }
+
+    /// For those of its tools whose steps are not shown as any other's are.
+    fn presentation(&self, _tool: &str) -> Option<Presentation> {
+        None
+    }
+
+    /// Removes what it keeps of a run that has been pruned.
+    async fn forget_run(&self, _project: &Path, _run: &str) {}
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Presentation {
+    /// It judges an output, which stays what the user asked for.
+    pub only_inspects: bool,
+    /// Its binding names commands that are in no step's arguments, which a person must see before approving.
+    pub shows_binding: bool,
+    pub claiming: Option<Claiming>,
+}
+
+/// How a step that waits to be done outside is taken.
+#[derive(Clone, Copy)]
+pub struct Claiming {
+    /// It takes `--run RUN`.
+    pub command: &'static str,
+    /// For an agent that speaks MCP.
+    pub advice: &'static str,
+}

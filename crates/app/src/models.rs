@@ -1,0 +1,86 @@
+//! Which language model is asked.
+
+use std::sync::{Arc, OnceLock};
+
+use planwright_models::chat::{Meter, Model, ModelId, Provider, Usage};
+use planwright_planner::model;
+use planwright_tools::agents::Agents;
+
+use crate::{BUILTIN_PLANNER, Config, Error, Host, Kind};
+
+pub struct Models {
+    host: Arc<Host>,
+    config: Arc<Config>,
+    default: OnceLock<Result<Option<Arc<Model>>, String>>,
+}
+
+impl Models {
+    pub(crate) fn new(host: Arc<Host>, config: Arc<Config>) -> Self {
+        Self { host, config, default: OnceLock::new() }
+    }
+
+    pub fn open(&self, name: &str) -> Result<Arc<Model>, Error> {
+        let id: ModelId = name.parse().map_err(Error::bad_input)?;
+        let tuning = self.config.settings.of_model(&id).tuning();
+        let secrets = self.host.secrets.clone();
+        let hide = Box::new(move |text: &str| secrets.distinctive().hide(text));
+        Model::open(id, tuning, Arc::new(Agents(self.host.secrets.clone())), hide)
+            .map(Arc::new)
+            .map_err(|error| Error::bad_input(error.message))
+    }
+
+    /// The model for model steps and revisions. `--model builtin` is about planning, and leaves it to the settings.
+    pub fn default_one(&self) -> Result<Option<Arc<Model>>, Error> {
+        let name = [&self.config.options.model, &self.config.settings.model]
+            .into_iter()
+            .flatten()
+            .find(|name| *name != BUILTIN_PLANNER);
+        let opened = self
+            .default
+            .get_or_init(|| name.map(|name| self.open(name)).transpose().map_err(|error| error.to_string()));
+        opened.clone().map_err(|cause| Error::new(Kind::BadSettings, cause))
+    }
+
+    /// `None` is the built-in planner.
+    pub fn for_planning(&self, named: Option<&str>) -> Result<Option<Arc<Model>>, Error> {
+        match (named, self.config.options.model.as_deref()) {
+            (Some(BUILTIN_PLANNER), _) | (None, Some(BUILTIN_PLANNER)) => Ok(None),
+            (Some(name), _) => self.open(name).map(Some),
+            (None, _) => self.default_one(),
+        }
+    }
+
+    /// A client may choose only among the providers that have a key or settings here, and a command only by settings.
+    pub fn admit(&self, name: &str) -> Result<(), Error> {
+        let is_own =
+            [&self.config.options.model, &self.config.settings.model].into_iter().flatten().any(|own| own == name);
+        if is_own || name == BUILTIN_PLANNER {
+            return Ok(());
+        }
+        let id: ModelId = name.parse().map_err(Error::bad_input)?;
+        let shares_provider = self
+            .default_one()
+            .ok()
+            .flatten()
+            .is_some_and(|own| own.id().provider == id.provider && id.provider != Provider::Cli);
+        if id.provider.is_set_up() || shares_provider || self.config.settings.names_model(&id) {
+            return Ok(());
+        }
+        Err(Error::bad_input(format!("this server has no key or settings for the provider `{}`", id.provider)))
+    }
+
+    pub fn options(&self, id: &ModelId) -> model::Options {
+        self.config.settings.of_model(id).planning()
+    }
+
+    pub fn meter(&self, spent: Usage) -> Arc<Meter> {
+        Arc::new(Meter::new(self.config.options.max_tokens.or(self.config.settings.max_tokens), spent))
+    }
+
+    pub async fn waiting_for<T>(&self, model: &Model, work: impl Future<Output = T>) -> T {
+        self.host.front.waiting(Some(&format!("Asking {}", model.id())));
+        let result = work.await;
+        self.host.front.waiting(None);
+        result
+    }
+}

@@ -1,0 +1,11 @@
+//! From a draft to a run that awaits approval.
+
+mod checker;
+mod keys;
+mod submissions;
+mod typed;
+
+pub use checker::Checker;
+pub use submissions::{NamedOutput, Submission, Submissions};
+pub(crate) use typed::Typed;
+pub use typed::{as_typed, read_answer};

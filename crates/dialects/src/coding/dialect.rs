@@ -1,0 +1,108 @@
+//! Joins the dialect to the product.
+
+use std::ffi::OsString;
+use std::path::Path;
+use std::sync::Arc;
+
+use clap::{Arg, ArgAction, ArgMatches, Command, FromArgMatches, Subcommand};
+use planwright_app::settings::Section;
+use planwright_app::{Claiming, Config, Error, Extension, Front, Presentation, Supervisor, Workspace};
+use planwright_core::catalog::Catalog;
+use planwright_frontend::http::Server;
+use planwright_frontend::{ClientEdit, Dialect, Invocation, PlanFormat, Planned};
+use planwright_models::chat::Model;
+use planwright_tools::sources::SourceKind;
+use serde_json::Value;
+use utoipa_axum::router::OpenApiRouter;
+
+use super::args::CodeCommand;
+use super::tools::{self, Settings};
+use super::{agent_tools, commands, hook, planning, routes, view};
+
+const COMMAND: &str = "code";
+const HOOK: &str = "hook";
+
+pub struct Coding;
+
+#[async_trait::async_trait]
+impl Extension for Coding {
+    fn section(&self) -> Option<Section> {
+        Some(Section::of::<Settings>())
+    }
+
+    fn source_kind(
+        &self,
+        config: &Config,
+        _: &dyn Fn(&str) -> Result<Arc<Model>, Error>,
+        _: &Front,
+    ) -> Option<Arc<dyn SourceKind>> {
+        Some(Arc::new(Settings::of(config)))
+    }
+
+    fn presentation(&self, tool: &str) -> Option<Presentation> {
+        let advice = "Its tasks wait for an agent. Call claim_task, do the work, then call finish_task.";
+        let claiming = Some(Claiming { command: "planwright code claim", advice });
+        (tool == tools::TASK).then_some(Presentation { only_inspects: false, shows_binding: true, claiming })
+    }
+
+    async fn forget_run(&self, project: &Path, run: &str) {
+        tools::remove_work(project, run).await;
+    }
+}
+
+#[async_trait::async_trait(?Send)]
+impl Dialect for Coding {
+    fn plan_format(&self) -> Option<PlanFormat> {
+        Some(PlanFormat { name: "coding", about: "Faction OS's tasks for coding agents", takes_tools: false })
+    }
+
+    async fn plan(&self, workspace: &Workspace, request: &str, _: Option<Arc<Catalog>>) -> Result<Planned, Error> {
+        let plan = planning::plan_feature(workspace, request).await?;
+        Ok(Planned { json: plan.to_json(), text: view::feature(&plan) })
+    }
+
+    fn add_commands(&self, cli: Command) -> Command {
+        let own = CodeCommand::augment_subcommands(Command::new(COMMAND))
+            .about("Split a feature into tasks, and have coding agents build them");
+        let help = "Instead, register `code hook` with Claude Code, which plans long prompts";
+        let hook =
+            Arg::new(HOOK).long(HOOK).action(ArgAction::SetTrue).conflicts_with("force").display_order(0).help(help);
+        cli.subcommand(own.subcommand_required(true).arg_required_else_help(true))
+            .mut_subcommand("init", |init| init.arg(hook))
+    }
+
+    fn invocation(&self, name: &str, matches: &ArgMatches) -> Result<Option<Invocation>, clap::Error> {
+        let command = (name == COMMAND).then(|| CodeCommand::from_arg_matches(matches)).transpose()?;
+        Ok(command.map(|command| Invocation {
+            never_fails: matches!(command, CodeCommand::Hook),
+            ..Invocation::of(async move |context| commands::code(context, command).await)
+        }))
+    }
+
+    /// To its client, exit status 2 from a hook means that the prompt is blocked.
+    fn forgives(&self, words: &[OsString]) -> bool {
+        words.windows(2).any(|pair| pair[0] == COMMAND && pair[1] == HOOK)
+    }
+
+    fn client_edit(&self, init: &ArgMatches, program: &str) -> Option<ClientEdit> {
+        let line = format!("{program} {COMMAND} {HOOK}");
+        let rewrite = Box::new(move |text: &str| hook::with_hook(text, &line));
+        init.get_flag(HOOK).then_some(ClientEdit {
+            purpose: "have long prompts planned",
+            file: ".claude/settings.json",
+            rewrite,
+        })
+    }
+
+    fn routes(&self, _: &Server) -> OpenApiRouter<Server> {
+        routes::routes()
+    }
+
+    fn agent_tools(&self) -> Vec<Value> {
+        serde_json::from_str(include_str!("agent_tools.json")).unwrap_or_default()
+    }
+
+    async fn call_agent_tool(&self, supervisor: &Arc<Supervisor>, name: &str, args: &Value) -> Result<Value, Error> {
+        agent_tools::call(supervisor, name, args).await
+    }
+}

@@ -1,0 +1,12 @@
+//! The embedded driver of the run machine: decide, commit, then act.
+
+mod driver;
+mod heavy;
+mod journal;
+mod reporter;
+mod run_loop;
+mod shapes;
+mod spares;
+mod values;
+
+pub use driver::Embedded;

@@ -1,0 +1,22 @@
+//! Changes another program's JSON settings, and keeps their comments and layout.
+
+use jsonc_parser::cst::{CstInputValue, CstObject, CstRootNode};
+use serde_json::Value;
+
+pub fn input(value: &Value) -> CstInputValue {
+    match value {
+        Value::Array(items) => CstInputValue::Array(items.iter().map(input).collect()),
+        Value::Object(fields) => {
+            CstInputValue::Object(fields.iter().map(|(name, inner)| (name.clone(), input(inner))).collect())
+        }
+        text => text.as_str().unwrap_or_default().into(),
+    }
+}
+
+/// Edits the object under `key`, and keeps the comments and layout of all else.
+pub fn in_json(text: &str, key: &str, edit: impl FnOnce(CstObject) -> Option<()>) -> Result<String, String> {
+    let root = CstRootNode::parse(if text.trim().is_empty() { "{}\n" } else { text }, &Default::default())
+        .map_err(|error| error.to_string())?;
+    let edited = root.object_value().and_then(|top| top.object_value_or_create(key)).and_then(edit);
+    edited.map(|()| root.to_string()).ok_or_else(|| format!("`{key}` is not as this client writes it"))
+}

@@ -1,0 +1,9 @@
+//! A run's machine with all that belongs to it. It knows nothing of Temporal: it gives orders and takes results.
+
+mod approved;
+mod decisions;
+mod events;
+mod run;
+mod values;
+
+pub use run::{Activity, Coordinator, Order};

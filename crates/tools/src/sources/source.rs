@@ -1,0 +1,118 @@
+//! One source of tools, and the seam by which other crates bring kinds of their own.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use planwright_core::tool::Tool;
+use planwright_models::chat::Model;
+use planwright_net::secrets::Secrets;
+use serde_json::Value;
+
+use super::definitions::{self, Definitions};
+use super::{Overrides, mcp, saved};
+use crate::call::Caller;
+
+/// What sources need to know of the place that they serve.
+#[derive(Clone)]
+pub struct SourceContext {
+    pub project: PathBuf,
+    pub state: PathBuf,
+    pub overrides: Overrides,
+    pub secrets: Secrets,
+    /// With one, the steps that it does join the catalog.
+    pub model: Option<Arc<Model>>,
+    pub kinds: Vec<Arc<dyn SourceKind>>,
+}
+
+impl SourceContext {
+    /// A text as an approval covers it: without secrets, and the same wherever the project lies.
+    pub fn portable(&self, text: &str) -> String {
+        self.secrets.distinctive().hide(&self.for_digest(text))
+    }
+
+    /// As [`Self::portable`] for a text that is never shown, so that coming to know more secrets voids no approval.
+    pub(super) fn for_digest(&self, text: &str) -> String {
+        self.secrets.credentials().hide(text).replace(self.project.to_string_lossy().as_ref(), ".")
+    }
+}
+
+pub struct Source {
+    pub name: String,
+    /// What it is, in words: "OpenAPI", "MCP server".
+    pub kind: &'static str,
+    /// Where it was read from.
+    pub origin: String,
+
+    /// About tools that were left out.
+    pub warnings: Vec<String>,
+    /// What would keep calls from working, though it does not hinder planning.
+    pub advice: Vec<String>,
+    pub tools: Vec<Tool>,
+    pub reach: Reach,
+    /// For calls whose step and settings give none.
+    pub timeout: Option<std::time::Duration>,
+}
+
+pub enum Reach {
+    /// Only definitions are known, and the text says so.
+    None(&'static str),
+    Direct(Arc<dyn Caller>),
+    Server(Arc<mcp::Server>),
+}
+
+impl Source {
+    pub fn new(name: &str, kind: &'static str, origin: &str, tools: Vec<Tool>, reach: Reach) -> Self {
+        Self {
+            name: name.to_owned(),
+            kind,
+            origin: origin.to_owned(),
+
+            warnings: Vec::new(),
+            advice: Vec::new(),
+            tools,
+            reach,
+            timeout: None,
+        }
+    }
+
+    pub fn is_callable(&self) -> bool {
+        !matches!(self.reach, Reach::None(_)) || self.kind == saved::SAVED_PLANS
+    }
+}
+
+/// A file that was named as a source.
+pub struct Document<'a> {
+    /// What its source is called.
+    pub name: &'a str,
+    /// The file, as it is shown.
+    pub origin: &'a str,
+    pub path: &'a Path,
+    pub value: &'a Value,
+}
+
+/// Each method gives `None` for what is not of this kind.
+pub trait SourceKind: Send + Sync {
+    /// For a name such as `builtin:NAME`.
+    fn open_named(&self, _name: &str, _context: &SourceContext) -> Option<Source> {
+        None
+    }
+
+    fn open_document(&self, _document: &Document<'_>, _context: &SourceContext) -> Option<Result<Source, String>> {
+        None
+    }
+
+    /// For a format that only describes tools.
+    fn read_definitions(&self, _value: &Value) -> Option<Definitions> {
+        None
+    }
+
+    /// That format, for the message about a file that holds no tools.
+    fn format(&self) -> Option<&'static str> {
+        None
+    }
+}
+
+/// As [`definitions::read`], and in the formats of `kinds` too.
+pub fn read_definitions(value: &Value, kinds: &[Arc<dyn SourceKind>]) -> Option<Definitions> {
+    definitions::read(value).or_else(|| kinds.iter().find_map(|kind| kind.read_definitions(value)))
+}
