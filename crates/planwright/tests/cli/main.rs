@@ -44,6 +44,7 @@ mod offline;
 mod openapi;
 mod outcomes;
 mod pack;
+mod pinned;
 mod planning;
 mod providers;
 mod ranking;

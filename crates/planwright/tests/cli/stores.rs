@@ -161,11 +161,14 @@ fn a_state_folder_that_is_read_only_is_named_and_nothing_runs() {
     );
 }
 
-/// Each folder of `fixtures` was written by a release, and is never changed.
+/// Each folder of `fixtures` with a version for its name was written by a release, and is never changed.
 #[test]
 fn what_every_release_has_stored_still_opens_and_goes_on() {
     for release in std::fs::read_dir(repository().join("crates/planwright/tests/fixtures")).unwrap() {
         let (release, project) = (release.unwrap().path(), Project::new());
+        if release.ends_with("pinned") {
+            continue;
+        }
         project.shell(&format!("cp -R '{}'/. .; mkdir .planwright", release.display()));
         rusqlite::Connection::open(project.path(".planwright/planwright.db"))
             .unwrap()

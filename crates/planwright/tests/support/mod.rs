@@ -106,7 +106,9 @@ impl Project {
     }
 
     pub fn command(&self, line: &str) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_planwright"));
+        // See `cli/pinned.rs`.
+        let binary = std::env::var_os("RECORD_FROM").unwrap_or(env!("CARGO_BIN_EXE_planwright").into());
+        let mut command = Command::new(binary);
         command.args(shlex::split(line).unwrap()).current_dir(self.path("")).env_clear();
         command.env("PATH", std::env::var_os("PATH").unwrap()).env("HOME", self.home());
         for address in [
