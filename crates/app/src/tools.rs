@@ -61,9 +61,8 @@ impl Tools {
             overrides: self.config.settings.overrides(),
             secrets: self.host.secrets.clone(),
             model,
-            kinds,
         };
-        let opened = Toolbox::open(locations, context).await;
+        let opened = Toolbox::open(locations, &kinds, context).await;
         opened.map(Arc::new).map_err(|cause| Error::new(Kind::BadSource, self.host.secrets.hide(&cause)))
     }
 

@@ -25,6 +25,7 @@ use planwright_tools::call::{Attempt, CallContext, CallError, CallInfo, CallResu
 use planwright_tools::sources::{Freshness, Listed, Toolbox, Wanted};
 use serde_json::Value;
 use temporalio_client::Client;
+use temporalio_client::errors::WorkflowUpdateError;
 use temporalio_macros::activities;
 use temporalio_sdk::activities::{ActivityContext, ActivityError};
 use tokio_util::sync::CancellationToken;
@@ -33,8 +34,9 @@ use crate::outputs::Outputs;
 use crate::state::{StoredOutput, name_of};
 use crate::tasks::{CallTask, Earlier, Ended, Handle, Job, Judged, Material, ResolveTask, read_step};
 use crate::wire::Packed;
-use crate::workflow::{PlanRun, RESOLVE_ATTEMPTS};
 
+/// With Temporal's doubling pauses, about a minute for an output store to come back.
+pub const RESOLVE_ATTEMPTS: u32 = 7;
 const MOST_DERIVED: usize = 4;
 const NOTE_CHARS: usize = 200;
 const HEARTBEAT: Duration = Duration::from_secs(1);
@@ -45,6 +47,8 @@ const LISTING_HOLDS: Duration = Duration::from_secs(2);
 type Note = Arc<Mutex<Option<(CallId, String)>>>;
 /// By run, step and retry, newest first.
 type Derived = VecDeque<((String, String, Option<u32>), Arc<Resolved>)>;
+/// Tells a run's workflow of a [`Handle`]. False if it has no use for it.
+pub type StoreHandle = for<'a> fn(&'a Client, &'a str, Packed) -> BoxFuture<'a, Result<bool, WorkflowUpdateError>>;
 type Listings = HashMap<String, (Instant, Arc<Listed>)>;
 
 #[derive(Clone)]
@@ -55,6 +59,7 @@ pub struct Calls {
     pub outputs: Outputs,
     pub listings: Arc<Mutex<Listings>>,
     pub derived: Arc<Mutex<Derived>>,
+    pub store_handle: StoreHandle,
 }
 
 #[activities]
@@ -247,6 +252,7 @@ impl Calls {
         let call = CallId { step: info.step.clone(), element: info.element };
         let attempt = Arc::new(InWorkflow {
             client,
+            store_handle: self.store_handle,
             run: run.clone(),
             call,
             attempt: task.attempt,
@@ -274,6 +280,7 @@ fn obstacle(cause: String) -> CallError {
 
 struct InWorkflow {
     client: Client,
+    store_handle: StoreHandle,
     run: String,
     call: CallId,
     attempt: u32,
@@ -290,8 +297,7 @@ impl Attempt for InWorkflow {
     fn store_handle(&self, handle: String) -> BoxFuture<'_, Result<(), CallError>> {
         let handle = Packed::of(&Handle { call: self.call.clone(), attempt: self.attempt, handle });
         Box::pin(async move {
-            let workflow = self.client.get_workflow_handle::<PlanRun>(&self.run);
-            let stored = workflow.execute_update(PlanRun::store_handle, handle, Default::default()).await;
+            let stored = (self.store_handle)(&self.client, &self.run, handle).await;
             // Only a refusal is known to leave nothing behind; anything else would be queued again without end.
             let stored = stored
                 .map_err(|error| CallError::Unknown(format!("the worker could not update the workflow: {error}")))?;

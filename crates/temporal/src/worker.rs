@@ -75,6 +75,14 @@ pub async fn serve(
         outputs,
         listings: Default::default(),
         derived: Default::default(),
+        store_handle: |client, run, handle| {
+            Box::pin(async move {
+                client
+                    .get_workflow_handle::<PlanRun>(run)
+                    .execute_update(PlanRun::store_handle, handle, Default::default())
+                    .await
+            })
+        },
     };
     let (limits, mut queues, mut callers) = (setup.toolbox.queue_limits(), Vec::new(), Vec::new());
     for source in setup.toolbox.sources() {

@@ -14,7 +14,7 @@ use temporalio_sdk::{
     WorkflowResult,
 };
 
-use crate::activities::Calls;
+use crate::activities::{Calls, RESOLVE_ATTEMPTS};
 use crate::coordinator::{Activity, Coordinator, Order};
 use crate::wire::{PAYLOAD_BYTES, Packed};
 
@@ -25,8 +25,7 @@ const HISTORY_EVENTS: u32 = 6000;
 const HISTORY_BYTES: usize = 16 << 20;
 /// A worker that has been silent for this long is taken to be lost.
 const SILENCE: Duration = Duration::from_secs(15);
-/// With Temporal's doubling pauses, about a minute for an output store to come back.
-pub const RESOLVE_ATTEMPTS: u32 = 7;
+
 /// The worker keeps each call's own timeout.
 const LONGEST_CALL: Duration = Duration::from_hours(24 * 365);
 

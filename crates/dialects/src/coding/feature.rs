@@ -7,7 +7,10 @@ use planwright_core::text::{clip, first_sentence};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::read::{self, Violation};
+use super::violation::Violation;
+
+
+
 
 pub const DEFAULT_MODEL: &str = "anthropic/claude-sonnet-4-5-20250929";
 pub const RULES: &str = include_str!("rules.txt");
@@ -123,7 +126,7 @@ impl Feature {
                 task.depends_on.iter().filter_map(|title| ids.get(title.as_str()).cloned()).collect();
             needs.extend(needs.is_empty().then(|| "base".to_owned()));
             let args = json!({"title": task.title, "prompt": task.prompt, "complexity": task.estimated_complexity,
-                "visual": task.verification.self_verify.visual_instructions, "only_reads": read::only_reads(&task.prompt).then_some(true)});
+                "visual": task.verification.self_verify.visual_instructions, "only_reads": super::prompts::only_reads(&task.prompt).then_some(true)});
             steps.push(Step {
                 title: task.title.clone(),
                 retries: task.verification.max_retries,

@@ -12,9 +12,11 @@ use planwright_tools::{files, process};
 use serde_json::{Value, json};
 use tokio::io::AsyncWriteExt;
 
-use super::planning;
-use super::tools::Settings;
 use crate::coding;
+use super::mining;
+use super::tools::Settings;
+
+
 
 /// After this the prompt goes on, and the plan is stored when it comes.
 const PATIENCE: Duration = Duration::from_secs(4);
@@ -42,7 +44,7 @@ pub async fn hook(context: &Context) -> Result<(), Error> {
         process::detach(planner.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null())).map_err(failed)?;
     let planning = async {
         if let Some(mut input) = child.stdin.take() {
-            input.write_all(planning::without_keys(&workspace, prompt).as_bytes()).await?;
+            input.write_all(mining::without_keys(&workspace, prompt).as_bytes()).await?;
         }
         child.wait_with_output().await
     };

@@ -5,11 +5,13 @@ use std::path::{Path, PathBuf};
 
 use planwright_app::{Error, Kind, Workspace};
 use planwright_core::digest::sha256;
+use planwright_net::secrets;
 use planwright_tools::files;
 
 use super::conventions::{self, Finding};
-use super::planning;
 use super::store::Convention;
+
+
 
 const INSTRUCTIONS: [&str; 3] = ["AGENTS.md", "CLAUDE.md", ".claude/CLAUDE.md"];
 
@@ -26,7 +28,7 @@ fn conventions_in(workspace: &Workspace, findings: Vec<Finding>, path: &Path) ->
     let (shown, changed_at) =
         (path.strip_prefix(workspace.config.project()).unwrap_or(path).display().to_string(), modified(path));
     let convention = |Finding { text, line, said_at }| {
-        let text = planning::without_keys(workspace, &text);
+        let text = without_keys(workspace, &text);
         let words = text.trim_end_matches(['.', '!']).to_lowercase().split_whitespace().collect::<Vec<_>>().join(" ");
         Convention {
             id: sha256(words.as_bytes())[..8].to_owned(),
@@ -125,4 +127,9 @@ pub fn forget_conventions(workspace: &Workspace, ids: &[String]) -> Result<usize
     let (store, chosen) = (workspace.host.own_store()?, if ids.is_empty() { &known } else { ids });
     store.transaction(|| chosen.iter().try_for_each(|id| super::store::forget_convention(store, id)))?;
     Ok(chosen.len())
+}
+
+/// For a prompt that no one wrote for us, and that may hold keys.
+pub fn without_keys(workspace: &Workspace, text: &str) -> String {
+    secrets::hide_likely_keys(&workspace.host.secrets.hide(text))
 }

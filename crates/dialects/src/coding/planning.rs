@@ -11,14 +11,15 @@ use planwright_core::text::{quoted_list, suggest};
 use planwright_engine::store::RunSummary;
 use planwright_engine::store::event_log::Item;
 use planwright_models::chat::{Fault, Form, Model, Question, Usage};
-use planwright_net::secrets;
 use planwright_tools::sources::Location;
 use planwright_tools::system;
 use serde_json::{Value, json};
 
+use crate::coding;
 use super::tools::{self, Settings};
 use super::{Feature, Violation, mining, survey};
-use crate::coding;
+
+
 
 const SPECIFICATION_CHARS: usize = 200_000;
 const MOST_CONVENTIONS: usize = 30;
@@ -125,11 +126,6 @@ pub async fn plan_feature(workspace: &Workspace, request: &str) -> Result<Featur
         }
         planned => planned,
     }
-}
-
-/// For a prompt that no one wrote for us, and that may hold keys.
-pub fn without_keys(workspace: &Workspace, text: &str) -> String {
-    secrets::hide_likely_keys(&workspace.host.secrets.hide(text))
 }
 
 /// Splits the task with this title or id, or else each that is `xlarge`.

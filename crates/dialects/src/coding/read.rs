@@ -1,7 +1,6 @@
 //! Reads a plan object strictly: the first violation rejects it, and nothing is repaired.
 
 use std::collections::HashSet;
-use std::fmt;
 use std::sync::LazyLock;
 
 use planwright_core::limits::RETRIES;
@@ -9,22 +8,13 @@ use planwright_core::text::clip;
 use regex::Regex;
 use serde_json::{Value, json};
 
-use super::feature::{COMPLEXITIES, PRIORITIES};
-use super::{Feature, SelfVerify, Task, Verification};
 use crate::text::pattern;
+use super::feature::{COMPLEXITIES, PRIORITIES};
+use super::prompts::only_reads;
+use super::violation::Violation;
+use super::{Feature, SelfVerify, Task, Verification};
 
-#[derive(Debug)]
-pub struct Violation {
-    /// A JSON Pointer.
-    pub path: String,
-    pub message: String,
-}
 
-impl fmt::Display for Violation {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(out, "{}: {}", if self.path.is_empty() { "at the top" } else { &self.path }, self.message)
-    }
-}
 
 /// What steers a model's reply. The rules that a schema cannot state are in [`Feature::read`].
 pub fn schema() -> Value {
@@ -145,24 +135,6 @@ fn task(place: Place<'_>, earlier: &mut HashSet<String>, all: &HashSet<&str>) ->
         estimated_complexity,
         verification: Verification { self_verify, max_retries },
     })
-}
-
-/// Only plain words count: a title such as "Verify e-mail addresses" may well ask for code. Quoted lines are the user's.
-pub fn only_reads(prompt: &str) -> bool {
-    static SAYS_SO: LazyLock<Regex> = LazyLock::new(|| {
-        pattern(
-            r"(?i)\b(?:(?:change|modify|edit) no(?:thing| files?| code)|(?:do not|don't|without) (?:chang|modify|edit)(?:e|ing)? (?:any ?)?(?:source )?(?:files?|code|thing)|make no (?:code )?(?:changes|edits)|(?:this task|this) is read-only)(?:[.!;]|$)",
-        )
-    });
-    static ORDERS_A_CHANGE: LazyLock<Regex> = LazyLock::new(|| {
-        pattern(concat!(
-            r"(?i)(?:^\W*|[.;:] |\b(?:and|then) )(?:add|fix|rename|create|implement|update|remove|delete|move|refactor|replace|correct|",
-            r"document (?:\S+ ){0,6}in \S+\.\w+|",
-            r"write (?:\w+ ){0,3}(?:tests?|docs?|\S+\.\w+))\b"
-        ))
-    });
-    let mut own = prompt.lines().filter(|line| !line.starts_with('>'));
-    own.clone().any(|line| SAYS_SO.is_match(line.trim_end())) && !own.any(|line| ORDERS_A_CHANGE.is_match(line))
 }
 
 /// A part of an interface that is merely mentioned, as in "the button will call this route", is no sign.

@@ -6,7 +6,7 @@ use planwright_core::tool::Tool;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::pipeline::is_pipeline;
+use super::names::is_pipeline;
 
 const UNLIMITED: [&str; 5] = ["claude", "gpt-4o", "gpt-5", "o3-mini", "gemini-2.5"];
 /// Through OpenRouter, with their bytes.

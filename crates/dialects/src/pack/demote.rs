@@ -7,8 +7,7 @@ use planwright_core::plan::{Draft, Expr, Provenance, Step};
 use planwright_core::pointer::tokens;
 use planwright_core::policy::Policy;
 
-use super::pipeline::is_pipeline;
-use super::{RUN_PIPELINE, is_recursive};
+use super::names::{RUN_PIPELINE, is_pipeline, is_recursive};
 
 #[derive(Clone)]
 pub struct Entry {

@@ -4,6 +4,7 @@ mod budget;
 mod catalog;
 mod demote;
 mod dialect;
+mod names;
 mod pipeline;
 mod planning;
 mod routes;
@@ -11,4 +12,5 @@ mod wire;
 
 use budget::Budget;
 pub use dialect::Pack;
-use wire::{BUILTIN_MODEL, DESCRIPTION, EXAMPLE_CATALOG, Input, NAME, Output, RUN_PIPELINE, VERSION, is_recursive};
+use names::{NAME, is_recursive};
+use wire::{BUILTIN_MODEL, DESCRIPTION, EXAMPLE_CATALOG, Input, Output, VERSION};

@@ -7,11 +7,8 @@ use planwright_core::tool::Tool;
 use serde_json::Value;
 
 use super::demote::{Entry, settle};
+use super::names::is_pipeline;
 
-/// A pack catalog names its packs, and gives its pipelines an `id`.
-pub fn is_pipeline(tool: &Tool) -> bool {
-    tool.entry.get("id").is_some()
-}
 
 fn listed<'a>(tool: &'a Tool, field: &str) -> Vec<&'a str> {
     tool.entry["metadata"][field].as_array().into_iter().flatten().filter_map(Value::as_str).collect()

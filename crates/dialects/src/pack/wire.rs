@@ -10,9 +10,11 @@ use serde_json::{Value, json};
 
 use super::budget::Compaction;
 use super::demote::{self, Entry};
+use super::names::{RUN_PIPELINE, is_pipeline};
 use super::pipeline;
 
-pub const NAME: &str = "helmdeck.plan";
+
+
 pub const VERSION: &str = "v1";
 pub const DESCRIPTION: &str =
     "Turns a request of several actions into an ordered list of pack calls, or one pipeline run.";
@@ -21,15 +23,9 @@ pub const BUILTIN_MODEL: &str = "planwright/builtin";
 /// The catalog where the user names no tools.
 pub const EXAMPLE_CATALOG: &str = include_str!("example.json");
 
-pub(super) const RUN_PIPELINE: &str = "helmdeck__pipeline-run";
 pub(super) const UNKNOWN: &str = "unknown";
 pub(super) const DEFAULT_MAX_TOKENS: u64 = 3000;
 pub(super) const CLOSING: &str = "Work through these in order, putting the named step's output in the place of each $from. If a tool fails, stop and tell the user.";
-
-/// Whether a tool is this planner, which no plan may call.
-pub fn is_recursive(tool: &str) -> bool {
-    tool == NAME || tool == "helmdeck__plan"
-}
 
 pub struct Input {
     pub user_intent: String,
@@ -157,7 +153,7 @@ pub(super) fn call(entries: &[Entry], at: usize, catalog: &Catalog) -> Call {
     let uncertain = step.needs.iter().filter(is_uncertain).filter_map(|id| order_of(id));
     notes.extend(uncertain.map(|order| format!("only if step {order} was done")));
     rename_references(&mut args, &order_of);
-    let (tool, args) = match catalog.get(&step.tool).filter(|tool| pipeline::is_pipeline(tool)) {
+    let (tool, args) = match catalog.get(&step.tool).filter(|tool| is_pipeline(tool)) {
         Some(_) => (RUN_PIPELINE.to_owned(), json!({"id": step.tool, "inputs": args})),
         None => (step.tool.clone(), args),
     };

@@ -5,11 +5,8 @@ use std::time::Duration;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use super::names::{EDIT, READ, SHELL};
 use super::{Happening, Reply};
-
-pub const SHELL: &str = "shell_command";
-pub const READ: &str = "read_file";
-pub const EDIT: &str = "multi_edit_file";
 
 pub const STREAM_BYTES: usize = 128 << 10;
 pub const FILE_BYTES: u64 = 10 << 20;

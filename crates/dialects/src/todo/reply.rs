@@ -2,7 +2,8 @@
 
 use serde_json::{Value, json};
 
-use super::names::PLANNING_TOOL;
+use super::names::{PLANNING_TOOL, READ};
+
 
 #[derive(Debug)]
 pub struct Reply {
@@ -86,7 +87,7 @@ impl Reply {
             let message = "No one confirmed this call in time, and nothing was done. Once the user is ready, call again: while the call waits, `planwright runs` shows how to decide.";
             (Self::error("timeout", "ConfirmationTimeout", message), "timeout")
         };
-        reply.with(json!({"tool": tool, "confirmationId": id, "reason": if tool == super::bundled::READ { doubt } else { reason }}))
+        reply.with(json!({"tool": tool, "confirmationId": id, "reason": if tool == READ { doubt } else { reason }}))
     }
 
     pub fn is_error(&self) -> bool {

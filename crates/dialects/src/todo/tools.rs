@@ -13,7 +13,8 @@ use planwright_tools::sources::builtin::{Project, Site, bytes_of};
 use planwright_tools::{files, process};
 use tokio_util::sync::CancellationToken;
 
-use super::bundled::{self, Changed, EDIT, FILE_BYTES, READ, Read, SHELL, STREAM_BYTES, Shell};
+use super::bundled::{self, Changed, FILE_BYTES, Read, STREAM_BYTES, Shell};
+use super::names::{EDIT, READ, SHELL};
 use super::{Happening, Reply};
 
 pub(super) async fn shell(

@@ -106,3 +106,7 @@ impl Drop for OpenTransaction<'_> {
         }
     }
 }
+
+/// A run's place in this store. People and other stores know a run by its id.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct RunKey(pub i64);

@@ -22,9 +22,9 @@ mod tasks;
 
 use columns::now;
 pub use columns::{Json, json, millis};
-pub use connection::Store;
+pub use connection::{RunKey, Store};
 pub use error::{Result, StoreError};
 pub use lock::RunLock;
 pub use memory::{MemoryVersion, Remembered};
-pub use runs::{RunFilter, RunHeading, RunKey, RunRecord, RunSummary, Setup};
+pub use runs::{RunFilter, RunHeading, RunRecord, RunSummary, Setup};
 pub use tasks::Task;

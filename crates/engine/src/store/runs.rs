@@ -13,11 +13,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::event_log::Item;
-use super::{Json, Result, Store, StoreError, json, millis, now};
-
-/// A run's place in this store. People and other stores know a run by its id.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct RunKey(pub i64);
+use super::{Json, Result, RunKey, Store, StoreError, json, millis, now};
 
 /// What a later process needs to go on with the run. It names files and holds no secret.
 #[derive(Clone, Debug, Serialize, Deserialize)]

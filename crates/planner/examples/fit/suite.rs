@@ -30,11 +30,9 @@ async fn catalog_from(source: &str) -> Result<Arc<Catalog>, Box<dyn Error>> {
         overrides: Default::default(),
         secrets: Default::default(),
         model: None,
-        code: Default::default(),
-        visual: Default::default(),
-        vision: None,
+        
     };
-    let toolbox = Toolbox::open(&[Location { from: source.to_owned(), name: None }], surroundings).await?;
+    let toolbox = Toolbox::open(&[Location { from: source.to_owned(), name: None }], &[], surroundings).await?;
     let listed = toolbox.list(Wanted::All, Freshness::Cached).await;
     toolbox.close().await;
     Ok(listed.catalog.clone())

@@ -76,7 +76,8 @@ fn the_help_of_every_command() {
         all += &format!("\n$ planwright{command} --help\n{}", help.replace(&shared, "(as above)"));
         let listed = section(&help, "Commands:");
         let names = listed.lines().filter_map(|line| line.strip_prefix("  ")?.split(' ').next());
-        commands.extend(names.filter(|name| !["", "help"].contains(name)).rev().map(|name| format!("{command} {name}")));
+        commands
+            .extend(names.filter(|name| !["", "help"].contains(name)).rev().map(|name| format!("{command} {name}")));
     }
     is_pinned("help.txt", &all);
 }
@@ -173,11 +174,13 @@ fn what_is_said_of_a_wrong_setting() {
 fn a_run_from_its_plan_to_its_record() {
     for (flag, name) in [("", "story.txt"), (" --json", "story-json.txt")] {
         let (project, mut transcript) = (Project::new().env("TZ", "UTC"), Transcript::default());
-        project.settings("offline = true\n[policy]\nconfirm = ['write_file']").write("notes.txt", "milk\n").steps(json!([
-            {"id": "read", "tool": "read_file", "args": {"path": "notes.txt"}},
-            {"id": "save", "tool": "write_file", "args": {"path": "copy.txt", "content": {"$from": "read"}}},
-            {"id": "more", "tool": "read_file", "args": {"path": "missing.txt"}, "needs": ["save"]},
-        ]));
+        project.settings("offline = true\n[policy]\nconfirm = ['write_file']").write("notes.txt", "milk\n").steps(
+            json!([
+                {"id": "read", "tool": "read_file", "args": {"path": "notes.txt"}},
+                {"id": "save", "tool": "write_file", "args": {"path": "copy.txt", "content": {"$from": "read"}}},
+                {"id": "more", "tool": "read_file", "args": {"path": "missing.txt"}, "needs": ["save"]},
+            ]),
+        );
         project.write("wrong.json", json!({"steps": [{"id": "a", "tool": "read_fil"}]}).to_string());
         for (line, status) in [
             ("run --plan plan.json", 3),

@@ -11,9 +11,11 @@ use planwright_net::secrets::sounds_secret;
 use reqwest::Url;
 use serde_json::Value;
 
-use super::variables::Variables;
-use super::{BUILTIN, Location, Reach, Source, SourceContext, builtin, mcp, openapi, saved, skills};
 use crate::files;
+use super::variables::Variables;
+use super::{BUILTIN, Location, Reach, Source, SourceContext, builtin, mcp, openapi, saved, skills, SourceKind};
+
+
 
 impl Location {
     pub fn of(from: &str) -> Self {
@@ -83,16 +85,20 @@ pub fn what_is_reached(path: &Path, project: &Path) -> Option<String> {
     Some(servers.map(Value::to_string).collect())
 }
 
-pub(super) async fn open(location: &Location, surroundings: &SourceContext) -> Result<Vec<Source>, String> {
+pub(super) async fn open(
+    location: &Location,
+    kinds: &[Arc<dyn SourceKind>],
+    surroundings: &SourceContext,
+) -> Result<Vec<Source>, String> {
     if location.from == BUILTIN {
         let caller = Arc::new(builtin::Builtin::new(surroundings));
         return Ok(vec![Source::new(BUILTIN, "built-in tools", BUILTIN, builtin::tools(), Reach::Direct(caller))]);
     }
-    if let Some(source) = surroundings.kinds.iter().find_map(|kind| kind.open_named(&location.from, surroundings)) {
+    if let Some(source) = kinds.iter().find_map(|kind| kind.open_named(&location.from, surroundings)) {
         return Ok(vec![source]);
     }
     if location.is_url() {
-        return open_url(location, surroundings).await;
+        return open_url(location, kinds, surroundings).await;
     }
     let path = surroundings.project.join(&location.from);
     let shown =
@@ -121,7 +127,7 @@ pub(super) async fn open(location: &Location, surroundings: &SourceContext) -> R
         return Ok(vec![saved::open(&name, &origin, &[path]).map_err(Option::unwrap_or_default)?]);
     }
     let document = super::Document { name: &name, origin: &origin, path: &path, value: &value };
-    if let Some(source) = surroundings.kinds.iter().find_map(|kind| kind.open_document(&document, surroundings)) {
+    if let Some(source) = kinds.iter().find_map(|kind| kind.open_document(&document, surroundings)) {
         return Ok(vec![source?]);
     }
     match mcp::servers_in(&value, &path, surroundings) {
@@ -129,7 +135,7 @@ pub(super) async fn open(location: &Location, surroundings: &SourceContext) -> R
             let servers = servers.map_err(|(pointer, cause)| format!("{}: {cause}", place(&pointer)))?;
             Ok(servers.into_iter().map(|server| server_source(server, &origin)).collect())
         }
-        None => from_document(&name, &origin, &value, None, &place, surroundings).map(|source| vec![source]),
+        None => from_document(&name, &origin, &value, None, &place, kinds, surroundings).map(|source| vec![source]),
     }
 }
 
@@ -148,6 +154,7 @@ fn from_document(
     value: &Value,
     url: Option<&Url>,
     place: &dyn Fn(&str) -> String,
+    kinds: &[Arc<dyn SourceKind>],
     surroundings: &SourceContext,
 ) -> Result<Source, String> {
     if value.get("swagger").is_some() {
@@ -157,13 +164,13 @@ fn from_document(
         return openapi::open(name, origin, value, url, surroundings)
             .map_err(|(pointer, cause)| format!("{}: {cause}", place(&pointer)));
     }
-    let Some(read) = super::read_definitions(value, &surroundings.kinds) else {
+    let Some(read) = super::read_definitions(value, kinds) else {
         let mut formats = vec![
             "an MCP client configuration (`mcpServers`)",
             "an OpenAPI document (`openapi`)",
             "a list of tool definitions (`tools`)",
         ];
-        formats.extend(surroundings.kinds.iter().filter_map(|kind| kind.format()));
+        formats.extend(kinds.iter().filter_map(|kind| kind.format()));
         let last = formats.pop().unwrap_or_default();
         return Err(format!("{origin} holds no tools: expected {}, or {last}", formats.join(", ")));
     };
@@ -178,7 +185,11 @@ fn from_document(
 /// A URL that answers a GET with a document is that document; any other is taken for an MCP endpoint.
 ///
 /// A fetched document never counts as a client configuration, which could start commands.
-async fn open_url(location: &Location, surroundings: &SourceContext) -> Result<Vec<Source>, String> {
+async fn open_url(
+    location: &Location,
+    kinds: &[Arc<dyn SourceKind>],
+    surroundings: &SourceContext,
+) -> Result<Vec<Source>, String> {
     let origin = &location.from;
     refuse_written_secret(origin)?;
     let variables = Variables { workspace: &surroundings.project, secrets: &surroundings.secrets };
@@ -207,7 +218,7 @@ async fn open_url(location: &Location, surroundings: &SourceContext) -> Result<V
     let source = fetched.await.map_err(|cause| format!("cannot fetch {origin}: {cause}")).and_then(|bytes| {
         let Document { source, value } = Document::parse(origin, &bytes).map_err(|error| error.in_file(origin))?;
         is_document |= value.get("openapi").or(value.get("swagger")).is_some();
-        from_document(&name, origin, &value, Some(&url), &|pointer| source.describe(pointer), surroundings)
+        from_document(&name, origin, &value, Some(&url), &|pointer| source.describe(pointer), kinds, surroundings)
     });
     match source {
         Err(_) if !is_document => Ok(vec![server_source(mcp::Server::at_url(&name, origin, surroundings), origin)]),

@@ -1,6 +1,7 @@
 //! Where tools come from. A [`Toolbox`] joins the sources into one catalog, and routes each call to its source.
 
 pub mod builtin;
+mod context;
 pub mod definitions;
 mod detect;
 pub mod jq;
@@ -15,9 +16,10 @@ mod source;
 mod toolbox;
 pub mod variables;
 
+pub use context::SourceContext;
 pub use detect::what_is_reached;
 pub use options::{Overrides, SourceOptions, optional_duration};
-pub use source::{Document, Reach, Source, SourceContext, SourceKind, read_definitions};
+pub use source::{Document, Reach, Source, SourceKind, read_definitions};
 pub use toolbox::{Listed, Shapes, Toolbox};
 
 pub const BUILTIN: &str = planwright_core::tool::BUILTIN;

@@ -9,6 +9,7 @@ use planwright_core::plan;
 use planwright_core::tool::Tool;
 use serde_json::{Value, json};
 
+use super::source::SAVED_PLANS;
 use super::{Reach, Source};
 use crate::files;
 
@@ -62,5 +63,3 @@ pub(super) fn open(name: &str, origin: &str, paths: &[PathBuf]) -> Result<Source
         )
     })
 }
-
-pub(super) const SAVED_PLANS: &str = "saved plans";

@@ -1,40 +1,16 @@
 //! One source of tools, and the seam by which other crates bring kinds of their own.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
 use planwright_core::tool::Tool;
-use planwright_models::chat::Model;
-use planwright_net::secrets::Secrets;
 use serde_json::Value;
 
-use super::definitions::{self, Definitions};
-use super::{Overrides, mcp, saved};
 use crate::call::Caller;
+use super::definitions::{self, Definitions};
+use super::{SourceContext, mcp};
 
-/// What sources need to know of the place that they serve.
-#[derive(Clone)]
-pub struct SourceContext {
-    pub project: PathBuf,
-    pub state: PathBuf,
-    pub overrides: Overrides,
-    pub secrets: Secrets,
-    /// With one, the steps that it does join the catalog.
-    pub model: Option<Arc<Model>>,
-    pub kinds: Vec<Arc<dyn SourceKind>>,
-}
 
-impl SourceContext {
-    /// A text as an approval covers it: without secrets, and the same wherever the project lies.
-    pub fn portable(&self, text: &str) -> String {
-        self.secrets.distinctive().hide(&self.for_digest(text))
-    }
-
-    /// As [`Self::portable`] for a text that is never shown, so that coming to know more secrets voids no approval.
-    pub(super) fn for_digest(&self, text: &str) -> String {
-        self.secrets.credentials().hide(text).replace(self.project.to_string_lossy().as_ref(), ".")
-    }
-}
 
 pub struct Source {
     pub name: String,
@@ -76,7 +52,7 @@ impl Source {
     }
 
     pub fn is_callable(&self) -> bool {
-        !matches!(self.reach, Reach::None(_)) || self.kind == saved::SAVED_PLANS
+        !matches!(self.reach, Reach::None(_)) || self.kind == SAVED_PLANS
     }
 }
 
@@ -116,3 +92,5 @@ pub trait SourceKind: Send + Sync {
 pub fn read_definitions(value: &Value, kinds: &[Arc<dyn SourceKind>]) -> Option<Definitions> {
     definitions::read(value).or_else(|| kinds.iter().find_map(|kind| kind.read_definitions(value)))
 }
+
+pub(super) const SAVED_PLANS: &str = "saved plans";

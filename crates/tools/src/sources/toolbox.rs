@@ -12,8 +12,10 @@ use planwright_core::tool::Tool;
 use planwright_net::secrets::Secrets;
 use serde_json::Value;
 
-use super::{Freshness, Location, Reach, Source, SourceContext, Wanted, builtin, detect, jq, mcp, model, refusal};
 use crate::call::Caller;
+use super::{Freshness, Location, Reach, Source, SourceContext, Wanted, builtin, detect, jq, mcp, model, refusal, SourceKind};
+
+
 
 /// By a tool's name, the digest of its definition and the shape that its outputs were seen to have.
 pub type Shapes = HashMap<String, (String, Value)>;
@@ -62,9 +64,13 @@ pub(crate) struct Route {
 
 impl Toolbox {
     /// Reads the sources' files. No server is started until [`Self::list`] asks for it.
-    pub async fn open(locations: &[Location], surroundings: SourceContext) -> Result<Self, String> {
+    pub async fn open(
+        locations: &[Location],
+        kinds: &[Arc<dyn SourceKind>],
+        surroundings: SourceContext,
+    ) -> Result<Self, String> {
         let locations = detect::named_apart(locations, &surroundings);
-        let mut found = join_all(locations.iter().map(|location| detect::open(location, &surroundings))).await;
+        let mut found = join_all(locations.iter().map(|location| detect::open(location, kinds, &surroundings))).await;
         found.extend(surroundings.model.clone().map(|model| {
             let (tools, secrets) = (model::tools(&model), surroundings.secrets.clone());
             let reach = Reach::Direct(Arc::new(model::Steps { model, secrets }));

@@ -34,6 +34,16 @@ pub(super) enum Job {
     Ended(Value),
 }
 
+/// By a word of the capability. Anything else is a checkpoint.
+pub(super) const FOLDERS: [(&str, &str); 6] = [
+    ("lora", "loras"),
+    ("vae", "vae"),
+    ("upscal", "upscale_models"),
+    ("controlnet", "controlnet"),
+    ("encoder", "text_encoders"),
+    ("diffusion_model", "diffusion_models"),
+];
+
 pub struct Comfy {
     base: String,
 }
@@ -77,7 +87,7 @@ impl Comfy {
     /// Each with its folder.
     pub async fn all_models(&self) -> Result<Vec<(&'static str, String)>, String> {
         let mut all: Vec<_> = self.models("checkpoints").await?.into_iter().map(|name| ("checkpoints", name)).collect();
-        for (_, folder) in super::models::FOLDERS {
+        for (_, folder) in FOLDERS {
             all.extend(self.models(folder).await.unwrap_or_default().into_iter().map(|name| (folder, name)));
         }
         Ok(all)

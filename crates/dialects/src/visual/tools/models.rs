@@ -12,17 +12,8 @@ use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 use wildmatch::WildMatch;
 
+use super::comfy::FOLDERS;
 use super::{Comfy, Studio};
-
-/// By a word of the capability. Anything else is a checkpoint.
-pub(super) const FOLDERS: [(&str, &str); 6] = [
-    ("lora", "loras"),
-    ("vae", "vae"),
-    ("upscal", "upscale_models"),
-    ("controlnet", "controlnet"),
-    ("encoder", "text_encoders"),
-    ("diffusion_model", "diffusion_models"),
-];
 
 fn folder_of(capability: &str) -> &'static str {
     FOLDERS

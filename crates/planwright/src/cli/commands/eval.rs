@@ -15,6 +15,7 @@ use planwright_planner::evaluate::{Case, Links, Scores, means};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use super::thresholds::{shortfalls, show_shortfalls};
 use crate::cli::args::EvalArgs;
 
 struct Scored {
@@ -72,29 +73,6 @@ pub async fn eval(context: &Context, args: &EvalArgs) -> Result<Exit, Error> {
         )
     });
     Ok(if shortfalls.is_empty() { Exit::Done } else { Exit::Failed })
-}
-
-/// The limits of `--fail-below` and `--fail-above` that the metrics miss.
-pub(super) fn shortfalls(args: &EvalArgs, metrics: &IndexMap<&str, f64>) -> Result<Vec<String>, Error> {
-    let reached = |metric: &str| {
-        let known = quoted_list(metrics.keys().copied());
-        let unknown = || Error::bad_input(format!("these cases have no metric `{metric}`; they have {known}"));
-        metrics.get(metric).ok_or_else(unknown)
-    };
-    let mut missed = Vec::new();
-    for (metric, least) in &args.fail_below {
-        let reached = reached(metric)?;
-        missed.extend((reached < least).then(|| format!("{metric} is {reached}, below {least}")));
-    }
-    for (metric, most) in &args.fail_above {
-        let reached = reached(metric)?;
-        missed.extend((reached > most).then(|| format!("{metric} is {reached}, above {most}")));
-    }
-    Ok(missed)
-}
-
-pub(super) fn show_shortfalls(shortfalls: &[String]) -> String {
-    shortfalls.iter().map(|shortfall| format!("\n{} {shortfall}\n", style("failed:").red().bold())).collect()
 }
 
 fn describe(miss: &Scored) -> String {

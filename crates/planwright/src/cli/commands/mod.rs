@@ -18,6 +18,7 @@ mod register;
 mod repair;
 mod run;
 mod serve;
+mod thresholds;
 mod tools;
 mod worker;
 

@@ -19,7 +19,7 @@ use planwright_tools::{files, process, system};
 use serde_json::json;
 use tokio_util::sync::CancellationToken;
 
-use super::eval::{shortfalls, show_shortfalls};
+use super::thresholds::{shortfalls, show_shortfalls};
 use crate::cli::args::EvalArgs;
 use judge::Outcome;
 use suite::Task;

@@ -1,0 +1,17 @@
+//! The tools that mean something to helmdeck itself.
+
+use planwright_core::tool::Tool;
+
+pub(super) const RUN_PIPELINE: &str = "helmdeck__pipeline-run";
+
+/// Whether a tool is this planner, which no plan may call.
+pub fn is_recursive(tool: &str) -> bool {
+    tool == NAME || tool == "helmdeck__plan"
+}
+
+/// A pack catalog names its packs, and gives its pipelines an `id`.
+pub fn is_pipeline(tool: &Tool) -> bool {
+    tool.entry.get("id").is_some()
+}
+
+pub const NAME: &str = "helmdeck.plan";
