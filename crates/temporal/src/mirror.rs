@@ -177,18 +177,17 @@ impl Mirror {
         self.store.transaction(|| {
             let run = match self.copy_of(&state.heading.id)? {
                 Some(copy) if copy.version >= state.version => return Ok(copy.run),
-Some(copy) => copy.run,
+                Some(copy) => copy.run,
                 None => self.insert_copy(&state)?,
             };
-            self.store.execute(
-                "INSERT INTO versions VALUES (?1, ?2, ?3, ?4) ON CONFLICT DO UPDATE SET version = ?2, unread = coalesce(unread, ?4)", params![run.0, state.version.cast_signed(), state.fingerprint, unread],
-            )?;
+            let sql = "INSERT INTO versions VALUES (?1, ?2, ?3, ?4)
+                       ON CONFLICT DO UPDATE SET version = ?2, unread = coalesce(unread, ?4)";
+            self.store.execute(sql, params![run.0, state.version.cast_signed(), state.fingerprint, unread])?;
             for (output, position) in outputs.iter().zip(state.outputs.len() - outputs.len()..) {
-                self.store.execute(
-                    "INSERT OR IGNORE INTO outputs (key, run, secrets, value, text) VALUES (?1, ?2, '[]', ?3, ?4)",
-                    params![key_at(run, position), run.0, Json(&output.value), output.text],
-                )?;
-                self.store.put_skipped(key_at(run, position), output)?;
+                let sql = "INSERT OR IGNORE INTO outputs (key, run, secrets, value, text, skipped)
+                           VALUES (?1, ?2, '[]', ?3, ?4, ?5)";
+                let Output { value, text, skipped, .. } = output;
+                self.store.execute(sql, params![key_at(run, position), run.0, Json(value), text, Json(skipped)])?;
             }
             for (step, answers) in &state.answers {
                 for (path, value) in answers {
@@ -201,12 +200,12 @@ Some(copy) => copy.run,
             state.consents.iter().try_for_each(|consent| self.adopt_consent(run, consent))?;
             self.store.save_usage(run, state.usage)?;
             let key = |position: i64| key_at(run, position as usize);
-calls_of(&mut state).for_each(|call| renumber(call, key, key));
-for (EarlierCall { made, digests, is_spare }, position) in state.earlier_calls.iter().zip(0..) {
-let values = params![key(position), run.0, Json(made), Json(digests), is_spare];
-self.store.execute("INSERT OR REPLACE INTO earlier_calls VALUES (?1, ?2, ?3, ?4, ?5)", values)?;
-}
-let updated_at = state.heading.updated_at.cast_signed();
+            calls_of(&mut state).for_each(|call| renumber(call, key, key));
+            for (EarlierCall { made, digests, is_spare }, position) in state.earlier_calls.iter().zip(0..) {
+                let values = params![key(position), run.0, Json(made), Json(digests), is_spare];
+                self.store.execute("INSERT OR REPLACE INTO earlier_calls VALUES (?1, ?2, ?3, ?4, ?5)", values)?;
+            }
+            let updated_at = state.heading.updated_at.cast_signed();
             self.adopt_machine(run, state)?;
             self.store.execute("UPDATE runs SET updated_at = ?2 WHERE key = ?1", [run.0, updated_at])?;
             Ok(run)

@@ -49,7 +49,7 @@ impl Approvals {
         if let Some((choice, by)) = decision.filter(|_| run.status == RunStatus::AwaitingApproval) {
             let consent = self.host.store()?.plan_consent(run.key)?;
             let is_same = matches!(&consent.subject, Subject::Plan { snapshot, preview, revision: None, .. }
-if preview.is_empty() && digest.is_none_or(|digest| snapshot.digest() == digest));
+                if preview.is_empty() && digest.is_none_or(|digest| snapshot.digest() == digest));
             // Someone may have decided elsewhere meanwhile.
             if is_same
                 && let Err(error) = self.decide(&consent.id, &choice, by)

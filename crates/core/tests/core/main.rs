@@ -1,5 +1,6 @@
 #![cfg(test)]
 
+mod approval;
 mod checker;
 mod fuzzing;
 mod machine;

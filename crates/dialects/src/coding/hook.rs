@@ -12,11 +12,9 @@ use planwright_tools::{files, process};
 use serde_json::{Value, json};
 use tokio::io::AsyncWriteExt;
 
-use crate::coding;
 use super::mining;
 use super::tools::Settings;
-
-
+use crate::coding;
 
 /// After this the prompt goes on, and the plan is stored when it comes.
 const PATIENCE: Duration = Duration::from_secs(4);

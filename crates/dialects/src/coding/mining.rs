@@ -11,8 +11,6 @@ use planwright_tools::files;
 use super::conventions::{self, Finding};
 use super::store::Convention;
 
-
-
 const INSTRUCTIONS: [&str; 3] = ["AGENTS.md", "CLAUDE.md", ".claude/CLAUDE.md"];
 
 fn modified(path: &Path) -> u64 {

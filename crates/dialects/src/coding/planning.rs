@@ -15,11 +15,9 @@ use planwright_tools::sources::Location;
 use planwright_tools::system;
 use serde_json::{Value, json};
 
-use crate::coding;
 use super::tools::{self, Settings};
 use super::{Feature, Violation, mining, survey};
-
-
+use crate::coding;
 
 const SPECIFICATION_CHARS: usize = 200_000;
 const MOST_CONVENTIONS: usize = 30;

@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use planwright_core::compare::pattern;
+use crate::text::pattern;
 use regex::Regex;
 
 /// Only plain words count: a title such as "Verify e-mail addresses" may well ask for code. Quoted lines are the user's.

@@ -8,13 +8,11 @@ use planwright_core::text::clip;
 use regex::Regex;
 use serde_json::{Value, json};
 
-use crate::text::pattern;
 use super::feature::{COMPLEXITIES, PRIORITIES};
 use super::prompts::only_reads;
 use super::violation::Violation;
 use super::{Feature, SelfVerify, Task, Verification};
-
-
+use crate::text::pattern;
 
 /// What steers a model's reply. The rules that a schema cannot state are in [`Feature::read`].
 pub fn schema() -> Value {

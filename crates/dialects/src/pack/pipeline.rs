@@ -9,7 +9,6 @@ use serde_json::Value;
 use super::demote::{Entry, settle};
 use super::names::is_pipeline;
 
-
 fn listed<'a>(tool: &'a Tool, field: &str) -> Vec<&'a str> {
     tool.entry["metadata"][field].as_array().into_iter().flatten().filter_map(Value::as_str).collect()
 }

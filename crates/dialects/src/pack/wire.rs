@@ -13,8 +13,6 @@ use super::demote::{self, Entry};
 use super::names::{RUN_PIPELINE, is_pipeline};
 use super::pipeline;
 
-
-
 pub const VERSION: &str = "v1";
 pub const DESCRIPTION: &str =
     "Turns a request of several actions into an ordered list of pack calls, or one pipeline run.";

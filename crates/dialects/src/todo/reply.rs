@@ -4,7 +4,6 @@ use serde_json::{Value, json};
 
 use super::names::{PLANNING_TOOL, READ};
 
-
 #[derive(Debug)]
 pub struct Reply {
     pub text: String,

@@ -11,8 +11,6 @@ use super::checklist::{Checklist, Item, Status};
 use super::names::{PLANNING_ID, PLANNING_TOOL};
 use super::{Reply, skills};
 
-
-
 /// Past either, the list that was used longest ago goes.
 const MOST_IN_SESSION: usize = 32;
 const MOST_IN_ALL: usize = 4096;

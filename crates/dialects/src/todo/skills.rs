@@ -6,7 +6,6 @@ use serde_json::{Value, json};
 use super::Reply;
 use super::names::{PLANNING_ID, PLANNING_TOOL};
 
-
 const DOCUMENTS: [(&str, &str); 4] = [
     (PLANNING_TOOL, include_str!("documents/task-planning.md")),
     ("shell_command", include_str!("documents/shell_command.md")),

@@ -157,7 +157,7 @@ impl Driver for Embedded {
 
     fn prune(&self, filter: &RunFilter, keep: usize, is_rehearsal: bool) -> Result<Vec<RunHeading>, RunError> {
         let store = &self.0;
-        store.transaction(|| {
+        let pruned = store.transaction(|| {
             let needed = store.runs_needed_by(&store.runs(&RunFilter::unfinished(), None, usize::MAX)?)?;
             let mut runs = store.runs(&RunFilter { until: None, ..filter.clone() }, None, usize::MAX)?;
             runs.retain(|run| run.status.has_ended());
@@ -170,7 +170,11 @@ impl Driver for Embedded {
             if !is_rehearsal {
                 store.remove_runs(&runs.iter().map(|run| run.key).collect::<Vec<_>>())?;
             }
-            Ok(runs.into_iter().map(|run| store.heading(run)).collect())
-        })
+            Ok::<_, RunError>(runs)
+        })?;
+        if !is_rehearsal {
+            store.remove_unused_output_files()?;
+        }
+        Ok(pruned.into_iter().map(|run| store.heading(run)).collect())
     }
 }

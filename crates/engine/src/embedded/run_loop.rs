@@ -20,8 +20,8 @@ use super::shapes::Watcher;
 use super::spares::SpareCalls;
 use super::values::Values;
 use crate::attempt::{STOPPING_TIME, Work, sort_result};
-use crate::driver::{Assignment, RunError};
-use crate::store::{Result, Store};
+use crate::driver::{Assignment, Resumption, RunError};
+use crate::store::{Result, StagedOutput, Store};
 
 const INBOX_INTERVAL: Duration = Duration::from_millis(50);
 /// After Ctrl-C, how long a call that cannot be repeated has to finish before it is left in doubt.
@@ -29,15 +29,13 @@ const FINISHING_TIME: Duration = Duration::from_secs(2);
 
 /// Drives the run until it ends, waits for a person, or is interrupted.
 pub(super) async fn drive(store: &Store, assignment: &Assignment<'_>) -> Result<RunStatus, RunError> {
+    let Resumption { run, limits, interrupt, .. } = &assignment.resumption;
     let (sender, mut messages) = mpsc::unbounded_channel();
     let mut run_loop = store.transaction(|| {
-        let journal = Journal::take_over(store, assignment.resumption.run.key)?;
+        let journal = Journal::take_over(store, run.key)?;
         let mut run_loop = RunLoop::new(assignment, journal, sender);
-        (run_loop.spares, run_loop.retries) = (
-            SpareCalls(store.spare_calls(assignment.resumption.run.key)?),
-            store.retries(assignment.resumption.run.key)?,
-        );
-        run_loop.decide(store, vec![Event::Resumed { limits: assignment.resumption.limits.clone() }], Vec::new())?;
+        (run_loop.spares, run_loop.retries) = (SpareCalls(store.spare_calls(run.key)?), store.retries(run.key)?);
+        run_loop.decide(store, vec![Event::Resumed { limits: limits.clone() }], Vec::new())?;
         Ok::<_, RunError>(run_loop)
     })?;
     let mut deadline = None;
@@ -56,12 +54,12 @@ pub(super) async fn drive(store: &Store, assignment: &Assignment<'_>) -> Result<
         let (mut events, mut arrived) = (Vec::new(), Vec::new());
         tokio::select! {
             biased;
-            () = assignment.resumption.interrupt.requested(), if deadline.is_none() => {
+            () = interrupt.requested(), if deadline.is_none() => {
                 deadline = Some(Instant::now() + FINISHING_TIME);
                 run_loop.stop_repeatable_calls();
                 events.push(Event::Paused);
             }
-            () = assignment.resumption.interrupt.insisted_on() => events.push(Event::Interrupted),
+            () = interrupt.insisted_on() => events.push(Event::Interrupted),
             _ = messages.recv_many(&mut arrived, usize::MAX) => {}
             () = tokio::time::sleep(wake.unwrap_or(INBOX_INTERVAL).min(INBOX_INTERVAL)) => {}
         }
@@ -71,20 +69,18 @@ pub(super) async fn drive(store: &Store, assignment: &Assignment<'_>) -> Result<
         // Calls that were started together often end together, and then share a commit.
         tokio::task::yield_now().await;
         arrived.extend(std::iter::from_fn(|| messages.try_recv().ok()));
-        run_loop.show_progress(&mut arrived);
+        let arrived = run_loop.receive(store, arrived)?;
         let due = run_loop.wakes.extract_if(..=run_loop.journal.clock.now(), |_| true).count();
         events.extend((due > 0).then_some(Event::Tick));
-        if arrived.is_empty() && !store.overdue_consents(assignment.resumption.run.key)?.is_empty() {
+        if arrived.is_empty() && !store.overdue_consents(run.key)?.is_empty() {
             store.transaction(|| {
-                refuse_overdue(store, assignment.resumption.run.key)?
-                    .iter()
-                    .try_for_each(|event| store.post(assignment.resumption.run.key, event))
+                refuse_overdue(store, run.key)?.iter().try_for_each(|event| store.post(run.key, event))
             })?;
         }
         if !events.is_empty()
             || !arrived.is_empty()
             || !run_loop.resolved.is_empty()
-            || !store.inbox(assignment.resumption.run.key)?.is_empty()
+            || !store.inbox(run.key)?.is_empty()
         {
             store.transaction(|| run_loop.decide(store, events, arrived))?;
         }
@@ -92,6 +88,19 @@ pub(super) async fn drive(store: &Store, assignment: &Assignment<'_>) -> Result<
     drop(messages);
     run_loop.stop_all_calls().await;
     Ok(run_loop.journal.machine.status())
+}
+
+/// A call's message, with all that is slow about it done before the transaction.
+struct Arrival {
+    call: CallId,
+    attempt: u32,
+    received: Received,
+}
+
+enum Received {
+    Output(StagedOutput),
+    Ended(Outcome),
+    Handle { handle: String, stored: oneshot::Sender<()> },
 }
 
 struct Start {
@@ -148,7 +157,7 @@ impl<'a> RunLoop<'a> {
         }
     }
 
-    fn decide(&mut self, store: &Store, own: Vec<Event>, arrived: Vec<Message>) -> Result<()> {
+    fn decide(&mut self, store: &Store, own: Vec<Event>, arrived: Vec<Arrival>) -> Result<()> {
         // A pause comes before the results, so that they start nothing new; everything else comes after, so that no
         // finished work is lost to a cancellation.
         let (pauses, others): (Vec<_>, Vec<_>) = own.into_iter().partition(|event| *event == Event::Paused);
@@ -156,22 +165,20 @@ impl<'a> RunLoop<'a> {
         let cancels = posted.contains(&Event::Cancelled).then_some(Event::Paused);
         let resolved = std::mem::take(&mut self.resolved);
         pauses.into_iter().chain(cancels).chain(resolved).try_for_each(|event| self.feed(store, event))?;
-        for Message { call, attempt, report } in arrived {
-            match report {
-                Report::Ended(result) => {
-                    let was_stopped = self.in_flight.remove(&call).is_some_and(|stop| stop.is_cancelled());
-                    let outcome = self.outcome(store, &call, result, was_stopped)?;
-                    self.feed(store, Event::CallEnded { call, attempt, outcome })?;
-                }
-                Report::Handle { handle, stored } => {
+        for Arrival { call, attempt, received } in arrived {
+            let outcome = match received {
+                Received::Output(staged) => Outcome::Succeeded { output: store.put_staged(self.journal.run, staged)? },
+                Received::Ended(outcome) => outcome,
+                Received::Handle { handle, stored } => {
                     match self.journal.apply(store, &Event::HandleStored { call, attempt, handle }) {
                         Ok(_) => self.decided.stored_handles.push(stored),
                         Err(RunError::Store(error)) => return Err(error),
                         Err(_) => {}
                     }
+                    continue;
                 }
-                Report::Progress(_) => {}
-            }
+            };
+            self.feed(store, Event::CallEnded { call, attempt, outcome })?;
         }
         posted.into_iter().chain(others).try_for_each(|event| self.feed(store, event))?;
         self.values.end_transaction();
@@ -245,24 +252,38 @@ impl<'a> RunLoop<'a> {
         self.values.step(&call.step).is_some_and(|step| self.assignment.plan.tool(step).is_repeatable())
     }
 
-    fn outcome(&mut self, store: &Store, call: &CallId, result: CallResult, was_stopped: bool) -> Result<Outcome> {
-        let secrets = self.assignment.toolbox.secrets();
-        if result.is_err()
-            && was_stopped
-            && self.assignment.resumption.interrupt.is_requested()
-            && self.is_repeatable(call)
-        {
-            return Ok(Outcome::NotStarted);
-        }
-        Ok(match sort_result(self.values.admit(store, &self.journal.machine, call, result)?, secrets) {
-            Ok(output) => {
-                if let Some(step) = self.values.step(&call.step).filter(|_| self.assignment.keeps_shapes) {
-                    self.shapes.see(store, self.assignment.plan.tool(step), &output, secrets)?;
+    /// Progress notes are shown and not stored, so they cost no commit.
+    fn receive(&mut self, store: &Store, messages: Vec<Message>) -> Result<Vec<Arrival>> {
+        let mut arrivals = Vec::with_capacity(messages.len());
+        for Message { call, attempt, report } in messages {
+            let received = match report {
+                Report::Ended(result) => self.end_of(store, &call, result)?,
+                Report::Handle { handle, stored } => Received::Handle { handle, stored },
+                Report::Progress(note) => {
+                    self.assignment.resumption.observer.progress(&call, &self.assignment.toolbox.secrets().hide(&note));
+                    continue;
                 }
-                Outcome::Succeeded { output: store.put_output(self.journal.run, output, secrets)? }
-            }
-            Err(outcome) => outcome,
-        })
+            };
+            arrivals.push(Arrival { call, attempt, received });
+        }
+        Ok(arrivals)
+    }
+
+    fn end_of(&mut self, store: &Store, call: &CallId, result: CallResult) -> Result<Received> {
+        let Assignment { resumption, toolbox, plan, keeps_shapes, .. } = self.assignment;
+        let was_stopped = self.in_flight.remove(call).is_some_and(|stop| stop.is_cancelled());
+        if result.is_err() && was_stopped && resumption.interrupt.is_requested() && self.is_repeatable(call) {
+            return Ok(Received::Ended(Outcome::NotStarted));
+        }
+        let output =
+            match sort_result(self.values.admit(store, &self.journal.machine, call, result)?, toolbox.secrets()) {
+                Ok(output) => output,
+                Err(outcome) => return Ok(Received::Ended(outcome)),
+            };
+        if let Some(step) = self.values.step(&call.step).filter(|_| *keeps_shapes) {
+            self.shapes.see(store, plan.tool(step), &output, toolbox.secrets())?;
+        }
+        store.stage_output(self.journal.run, output, toolbox.secrets()).map(Received::Output)
     }
 
     fn act(&mut self) {
@@ -297,15 +318,6 @@ impl<'a> RunLoop<'a> {
             }
             Err(error) => reporter.send(Report::Ended(Err(error.into()))),
         }
-    }
-
-    /// Progress notes are not stored, so they cost no commit.
-    fn show_progress(&self, arrived: &mut Vec<Message>) {
-        arrived.retain(|message| {
-            let Report::Progress(note) = &message.report else { return true };
-            self.assignment.resumption.observer.progress(&message.call, &self.assignment.toolbox.secrets().hide(note));
-            false
-        });
     }
 
     fn stop_repeatable_calls(&self) {

@@ -1,4 +1,4 @@
-//! Remembers the shapes of a run's outputs, in the transaction that stores them.
+//! Remembers the shapes of a run's outputs.
 
 use std::collections::HashMap;
 

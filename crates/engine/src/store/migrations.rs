@@ -6,7 +6,7 @@ use rusqlite::ErrorCode;
 
 use super::{Result, Store, StoreError};
 
-const MIGRATIONS: [&str; 5] = [
+const MIGRATIONS: [&str; 6] = [
     r"
     -- Small and often rewritten, so kept apart from the plan.
     CREATE TABLE runs (
@@ -78,6 +78,12 @@ CREATE TABLE submissions (name TEXT PRIMARY KEY, fingerprint TEXT NOT NULL, run 
         key INTEGER PRIMARY KEY AUTOINCREMENT, run INTEGER NOT NULL, made TEXT NOT NULL, digests TEXT NOT NULL,
         is_spare INTEGER NOT NULL DEFAULT 0);
     CREATE INDEX earlier_calls_of_run ON earlier_calls (run);
+",
+    r"
+    -- A large output lies in a file, its value before its text, and has neither in its row.
+    ALTER TABLE outputs ADD COLUMN file TEXT;
+    ALTER TABLE outputs ADD COLUMN value_bytes INTEGER;
+    ALTER TABLE outputs ADD COLUMN text_bytes INTEGER;
 ",
 ];
 /// The oldest format that lacks nothing which looking at runs needs.

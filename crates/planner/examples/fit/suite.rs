@@ -30,7 +30,6 @@ async fn catalog_from(source: &str) -> Result<Arc<Catalog>, Box<dyn Error>> {
         overrides: Default::default(),
         secrets: Default::default(),
         model: None,
-        
     };
     let toolbox = Toolbox::open(&[Location { from: source.to_owned(), name: None }], &[], surroundings).await?;
     let listed = toolbox.list(Wanted::All, Freshness::Cached).await;

@@ -18,7 +18,7 @@ fn weekly(list: Value, prefix: &str) -> Value {
     ])
 }
 
-fn worktree(rows: &str, steps: Value) -> Project {
+fn desk(rows: &str, steps: Value) -> Project {
     let project = Project::new();
     project
         .script("desk", DESK)
@@ -29,7 +29,7 @@ fn worktree(rows: &str, steps: Value) -> Project {
 }
 
 fn failed() -> Project {
-    let project = worktree("gate,ana\nshed,boo\nroof,bo\n", weekly(json!({"$from": "rows"}), ""));
+    let project = desk("gate,ana\nshed,boo\nroof,bo\n", weekly(json!({"$from": "rows"}), ""));
     project.run("run --plan plan.json --yes --key w1 --json").exits(1).statuses("succeeded succeeded failed skipped");
     project
 }
@@ -101,7 +101,7 @@ fn a_correction_is_for_the_failed_element_and_waits_for_approval() {
 
 #[test]
 fn elements_are_picked_and_corrected_one_by_one() {
-    let project = worktree("a,x\nb,y\nc,z\n", weekly(json!({"$from": "rows"}), ""));
+    let project = desk("a,x\nb,y\nc,z\n", weekly(json!({"$from": "rows"}), ""));
     project.run_plan().exits(1);
     project.on_run("retry RUN --step read --yes").exits(2).says("--from read");
     project.write("staff", "ana\nbo\nx\ny\n").on_run("retry RUN --step 'open[1]' --yes").exits(1);
@@ -124,7 +124,7 @@ fn mended_data_is_read_again_and_no_row_is_done_twice() {
 
 #[test]
 fn a_corrected_call_is_known_again_when_the_data_is_read_anew() {
-    let project = worktree("a,x\nb,y\n", weekly(json!({"$from": "rows"}), ""));
+    let project = desk("a,x\nb,y\n", weekly(json!({"$from": "rows"}), ""));
     project.run_plan().exits(1);
     project.on_run("retry RUN --set 'open[0].argv.2=ana' --yes").exits(1);
     project.write("rows.csv", "title,owner\nb,bo\na,x\n").on_run("retry RUN --reread --yes").exits(0);
@@ -145,7 +145,7 @@ fn from_a_step_says_first_what_it_repeats() {
 #[test]
 fn a_corrected_plan_keeps_what_is_done_and_takes_over_the_key() {
     let rows = |owner: &str| json!([{"title": "gate", "owner": "ana"}, {"title": "shed", "owner": owner}]);
-    let project = worktree("", weekly(rows("boo"), ""));
+    let project = desk("", weekly(rows("boo"), ""));
     project.run("run --plan plan.json --yes --key w1").exits(1);
     project.steps(json!([{"id": "a", "tool": "no_such"}])).on_run("retry RUN --plan plan.json --yes").exits(2);
     project.steps(weekly(rows("bo"), "new-")).on_run("retry RUN --plan plan.json --yes").exits(2).says("one at a time");
@@ -167,7 +167,7 @@ fn corrected_arguments_leave_the_finished_elements_as_they_were() {
 
 #[test]
 fn an_input_is_shown_and_can_be_corrected() {
-    let project = worktree("", json!([]));
+    let project = desk("", json!([]));
     let steps =
         json!([{"id": "open", "tool": "shell_command", "args": {"argv": ["./desk", "gate", {"$input": "owner"}]}}]);
     project.write("plan.json", json!({"inputs": {"owner": {"type": "string"}}, "steps": steps}).to_string());
@@ -184,7 +184,7 @@ fn an_input_is_shown_and_can_be_corrected() {
 fn a_later_step_reads_the_successes_of_a_loop() {
     let mut steps = weekly(json!({"$from": "rows"}), "");
     steps[3]["args"]["content"]["partial"] = true.into();
-    let project = worktree("gate,ana\nshed,boo\nroof,bo\n", steps);
+    let project = desk("gate,ana\nshed,boo\nroof,bo\n", steps);
     project.run_plan().exits(1).statuses("succeeded succeeded failed succeeded");
     let told = project.read("told");
     assert_eq!(told.split_whitespace().collect::<Vec<_>>(), ["opened", "gate", "opened", "roof"]);
@@ -219,7 +219,7 @@ fn retries_started_together_make_the_call_once() {
 #[test]
 fn an_agent_asks_for_a_retry_and_a_person_approves_it() {
     let steps = json!([{"id": "open", "tool": "shell_command", "for_each": ["ana", "boo"], "args": {"argv": ["./desk", "t", {"$item": ""}]}}]);
-    let project = worktree("", json!([]));
+    let project = desk("", json!([]));
     let served = project.serve("");
     let run = served.start(steps.clone());
     assert_eq!(served.reaches(&run, "failed")["steps"][0]["elements"][1]["args"]["argv"][2], "boo");
@@ -230,7 +230,7 @@ fn an_agent_asks_for_a_retry_and_a_person_approves_it() {
     served.reaches(&run, "succeeded");
     assert_eq!(tickets(&project), "t ana, t bo");
 
-    let project = worktree("", json!([]));
+    let project = desk("", json!([]));
     let mut client = project.older_client("mcp", json!({"elicitation": {}}));
     client.answer = json!({"action": "accept", "content": {"approve": true}});
     let failed = client.fields("submit_plan", json!({"plan": json!({"steps": steps}).to_string()}));
@@ -247,7 +247,7 @@ fn sh(id: &str, exec: &str, needs: &[&str]) -> Value {
 fn a_finished_write_stays_though_what_it_went_by_is_read_again_or_corrected() {
     let mut steps = weekly(json!({"$from": "rows"}), "");
     steps[3] = json!({"id": "batch", "tool": "append_file", "args": {"path": "batches", "content": {"$text": [{"$input": "by"}, {"$from": "read"}]}}});
-    let project = worktree("gate,ana\nshed,boo\n", json!([]));
+    let project = desk("gate,ana\nshed,boo\n", json!([]));
     project
         .write("plan.json", json!({"inputs": {"by": {"default": "a"}}, "steps": steps}).to_string())
         .run_plan()
@@ -276,7 +276,7 @@ fn a_finished_row_that_has_changed_is_asked_about_even_with_yes() {
 fn a_command_that_gives_the_list_is_run_again_when_it_is_named() {
     let mut steps = weekly(json!({"$from": "rows"}), "");
     steps[0] = sh("read", "cat rows.csv", &[]);
-    let project = worktree("gate,ana\nshed,boo\n", steps);
+    let project = desk("gate,ana\nshed,boo\n", steps);
     project.run_plan().exits(1);
     project
         .write("rows.csv", "title,owner\ngate,ana\nshed,bo\n")

@@ -11,11 +11,9 @@ use planwright_net::secrets::sounds_secret;
 use reqwest::Url;
 use serde_json::Value;
 
-use crate::files;
 use super::variables::Variables;
-use super::{BUILTIN, Location, Reach, Source, SourceContext, builtin, mcp, openapi, saved, skills, SourceKind};
-
-
+use super::{BUILTIN, Location, Reach, Source, SourceContext, SourceKind, builtin, mcp, openapi, saved, skills};
+use crate::files;
 
 impl Location {
     pub fn of(from: &str) -> Self {

@@ -6,11 +6,9 @@ use std::sync::Arc;
 use planwright_core::tool::Tool;
 use serde_json::Value;
 
-use crate::call::Caller;
 use super::definitions::{self, Definitions};
 use super::{SourceContext, mcp};
-
-
+use crate::call::Caller;
 
 pub struct Source {
     pub name: String,

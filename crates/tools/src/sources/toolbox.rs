@@ -12,10 +12,10 @@ use planwright_core::tool::Tool;
 use planwright_net::secrets::Secrets;
 use serde_json::Value;
 
+use super::{
+    Freshness, Location, Reach, Source, SourceContext, SourceKind, Wanted, builtin, detect, jq, mcp, model, refusal,
+};
 use crate::call::Caller;
-use super::{Freshness, Location, Reach, Source, SourceContext, Wanted, builtin, detect, jq, mcp, model, refusal, SourceKind};
-
-
 
 /// By a tool's name, the digest of its definition and the shape that its outputs were seen to have.
 pub type Shapes = HashMap<String, (String, Value)>;

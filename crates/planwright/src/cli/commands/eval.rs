@@ -4,11 +4,10 @@ use std::path::Path;
 use std::time::Instant;
 
 use console::style;
-use indexmap::IndexMap;
 use planwright_app::planning::PlanOptions;
 use planwright_app::{Error, FrontEnd, Kind, Workspace};
 use planwright_core::document::{self, json_lines};
-use planwright_core::text::{count, quoted_list};
+use planwright_core::text::count;
 use planwright_frontend::cli::{Context, Exit};
 use planwright_frontend::view::{self, safe};
 use planwright_planner::evaluate::{Case, Links, Scores, means};

@@ -1,5 +1,12 @@
 //! `--fail-below` and `--fail-above` of `eval`.
 
+use console::style;
+use indexmap::IndexMap;
+use planwright_app::Error;
+use planwright_core::text::quoted_list;
+
+use crate::cli::args::EvalArgs;
+
 /// The limits of `--fail-below` and `--fail-above` that the metrics miss.
 pub(super) fn shortfalls(args: &EvalArgs, metrics: &IndexMap<&str, f64>) -> Result<Vec<String>, Error> {
     let reached = |metric: &str| {

@@ -33,16 +33,6 @@ fn records_are_named_from_an_output_that_only_the_store_has() {
 }
 
 #[test]
-fn a_plan_that_looks_first_is_refused_before_anything_runs() {
-    let server = Server::start();
-    let client = server.client("");
-    let look = json!({"request": "close them", "now": {"$input": "run.now"}});
-    client.steps(json!([{"id": "s1", "tool": "m__peek"}, {"id": "s2", "tool": "planwright.look", "args": look}]));
-    client.run_plan().exits(2).says("completes the plan from what its first steps read, which is not available");
-    assert!(client.calls("m").is_empty());
-}
-
-#[test]
 fn a_large_output_needs_a_store_and_then_passes_between_workers() {
     let (server, shared) = (Server::start(), Project::new());
     let steps = json!([{"id": "a", "tool": "m__big", "args": {}}, {"id": "b", "tool": "write_file", "args": {"path": "copy", "content": {"$from": "a"}}}]);

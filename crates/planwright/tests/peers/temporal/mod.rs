@@ -3,7 +3,9 @@
 mod changes;
 mod dialects;
 mod faults;
+mod keeping;
 mod limits;
+mod revisions;
 mod scenarios;
 
 use std::process::{Command, Stdio};
@@ -139,7 +141,7 @@ fn runs_are_listed_keyed_and_served_from_any_machine() {
     assert_eq!(other.run("runs --json --status succeeded").column("runs", "run"), runs[0]);
     other.run(&format!("show {}", &runs[0][..8])).exits(0).says("append_file");
     other.run("show r-nothing").exits(2).says("no run");
-    other.run("prune --older-than 1d").exits(2).says("not available on Temporal");
+    other.run(&format!("undo {} --yes", runs[0])).exits(2).says("not available on Temporal");
 
     let served = other.serve(TOOLS);
     eventually("the inbox has the other's run", || served.get("inbox").to_string().contains(&waiting));

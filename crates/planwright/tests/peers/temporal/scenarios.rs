@@ -14,7 +14,34 @@ fn scenarios() -> Vec<Scenario> {
     let from = |id: &str| json!({"$from": id});
     let blind = json!([call("a", "peek", json!("target")), call("b", "wipe", from("a"))]);
     let slow = json!([{"id": "a", "tool": "m__send", "args": {"seconds": 60}, "timeout": "3s", "retries": 3}, call("b", "peek", from("a"))]);
+    // Each call's output is how many calls have been made, so one that is repeated shows.
+    let counting = json!([
+    {"id": "list", "tool": "pick", "args": {"value": ["x", "bad", "y"]}},
+    {"id": "each", "tool": "shell_command", "for_each": from("list"),
+     "args": {"argv": ["sh", "-c", "test $0 != bad && echo $0 >> made && grep -c $0 made", {"$item": ""}]}},
+    call("last", "send", from("each"))
+    ]);
+
+    let on_arguments = "[policy]\ndeny = [{ tool = 'm__plain', args = { text = 'never' } }]";
+    const CORRECTED: &[(&str, &str)] = &[
+        ("--yes", "succeeded failed skipped"),
+        ("retry RUN --yes", "succeeded failed skipped"),
+        (r#"retry RUN --set 'list.value=["y", "x", "z"]'"#, "succeeded failed skipped"),
+        ("reject REQUEST", "succeeded failed skipped"),
+        (r#"retry RUN --yes --set 'list.value=["y", "x", "z"]'"#, "succeeded succeeded succeeded"),
+        ("retry RUN --yes --from last", "succeeded succeeded succeeded"),
+    ];
+    const SHORTENED: &[(&str, &str)] = &[
+        ("--yes", "succeeded failed skipped"),
+        (r#"retry RUN --yes --set 'list.value=["y", "z"]'"#, "succeeded waiting pending"),
+        ("approve REQUEST --yes", "succeeded succeeded succeeded"),
+    ];
     vec![
+        ("retry", "", counting.clone(), CORRECTED),
+        ("retry-by-a-worker", on_arguments, counting.clone(), CORRECTED),
+        ("retry-that-may-repeat", "", counting.clone(), SHORTENED),
+        ("retry-that-may-repeat-by-a-worker", on_arguments, counting, SHORTENED),
+        ("preview", "", blind.clone(), &[("--preview", "succeeded pending"), ("approve RUN", "succeeded succeeded")]),
         (
             "diamond",
             "",
@@ -73,7 +100,7 @@ fn scenarios() -> Vec<Scenario> {
         ),
         (
             "rows-by-a-worker",
-            "[policy]\ndeny = [{ tool = 'm__plain', args = { text = 'never' } }]",
+            on_arguments,
             records::two_writes(),
             &[
                 ("", "pending pending pending pending pending"),
@@ -147,6 +174,9 @@ fn play(project: &Project, (name, _, steps, commands): &Scenario) -> (String, Ve
             report["approvals"][0]["reason"],
             report["approvals"][0]["calls"],
             report["approvals"][0]["rows"],
+            report["approvals"][0]["retry"],
+            report["approvals"][0]["preview"],
+            report["earlier_calls"],
             report["approvals"].as_array().map(Vec::len)
         ]));
     }
