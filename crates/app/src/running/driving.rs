@@ -81,9 +81,9 @@ async fn drive_locked(
 ) -> Result<bool, Error> {
     let (driver, config, Driving { observer, interrupt, .. }) = (workspace.host.driver()?, &workspace.config, driving);
     let store = driver.store();
-    // Recording nothing deals with what a driver that died has left in flight.
-    workspace.runs.record(run.key, Some(lock), |_| Ok(Vec::new()))?;
-    let (machine, consent) = (store.machine(run.key)?, store.plan_consent(run.key)?);
+
+    let machine = workspace.runs.take_over(run.key, lock)?;
+    let consent = store.plan_consent(run.key)?;
     let coverage = consent.coverage();
     let resumption = |unattended| Resumption {
         run,

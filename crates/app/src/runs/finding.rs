@@ -103,6 +103,16 @@ impl Runs {
         Ok(self.host.driver()?.record(run, lock, Box::new(|machine| Ok(decide(machine)?)))?)
     }
 
+    /// The run's machine, once what a driver that died has left in flight is dealt with.
+    pub(crate) fn take_over(&self, run: RunKey, lock: &RunLock) -> Result<Run, Error> {
+        let mut seen = None;
+        self.record(run, Some(lock), |machine| {
+            seen = Some(machine.clone());
+            Ok(Vec::new())
+        })?;
+        seen.ok_or_else(|| RunError::NotFound.into())
+    }
+
     /// Applies the decisions that were posted for a process which is gone.
     pub fn catch_up(&self, run: &RunSummary) -> Result<(), Error> {
         if !self.host.store()?.inbox(run.key)?.is_empty() {

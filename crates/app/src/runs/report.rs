@@ -79,6 +79,9 @@ pub struct RunReport {
     pub tools: BTreeMap<String, Tool>,
     #[serde(skip)]
     pub(super) presentations: BTreeMap<String, Presentation>,
+    /// As it was when the steps were read.
+    #[serde(skip)]
+    pub(super) machine: Run,
 }
 
 /// A call that a retry has replaced.

@@ -100,6 +100,7 @@ impl Reports {
                 planner: draft.planner.clone(),
                 draft,
                 tools,
+                machine,
             })
         })
     }
@@ -115,9 +116,9 @@ impl Reports {
             return Ok(report);
         }
         let store = self.host.store()?.reader();
-        let (record, machine, mut earlier) = store.reading(|| {
-            Ok::<_, Error>((store.record(run.key)?, store.machine(run.key)?, store.earlier_calls(run.key)?))
-        })?;
+        let (record, mut earlier) =
+            store.reading(|| Ok::<_, Error>((store.record(run.key)?, store.earlier_calls(run.key)?)))?;
+        let machine = &report.machine;
         let mut failures = HashMap::<(String, usize), Vec<String>>::new();
         for (_, event) in if detail != Detail::Trouble && report.steps.iter().any(|step| step.result.attempts > 1) {
             store.events(run.key)?
@@ -134,7 +135,7 @@ impl Reports {
             }
         }
         let (mut resolver, steps) =
-            (CallResolver::new(store, run.key, &machine, &record.draft, &record.inputs), record.draft.steps_by_id());
+            (CallResolver::new(store, run.key, machine, &record.draft, &record.inputs), record.draft.steps_by_id());
         let references = record.draft.steps.iter().flat_map(|step| step.references());
         let taken: HashSet<&str> = references.map(|(_, from)| from.step.as_str()).collect();
         for shown in report.steps.iter().filter(|step| taken.contains(step.id.as_str())) {

@@ -20,13 +20,17 @@ impl From<rusqlite::Error> for StoreError {
                     "{DATABASE} in the state folder is damaged ({error}); it is left as it is, so restore the folder from a backup, or move the folder away to start afresh"
                 )
             }
-            Some(ErrorCode::SystemIoFailure) => format!(
-                "the store cannot be written or read ({error}), as when a disk or a quota is full; what was recorded is kept"
-            ),
+            Some(ErrorCode::SystemIoFailure) => io_failure(&error).0,
             Some(ErrorCode::DatabaseBusy) => "another process has held the store for too long; try again".to_owned(),
             _ => format!("the store failed: {error}"),
         })
     }
+}
+
+pub(super) fn io_failure(cause: &dyn std::fmt::Display) -> StoreError {
+    StoreError(format!(
+        "the store cannot be written or read ({cause}), as when a disk or a quota is full; what was recorded is kept"
+    ))
 }
 
 pub(super) fn unwritable(cause: &dyn std::fmt::Display) -> StoreError {

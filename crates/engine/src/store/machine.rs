@@ -30,8 +30,10 @@ impl Store {
 
     pub fn save_machine(&self, run: RunKey, machine: &Run, changes: &BTreeSet<Change>) -> Result<()> {
         let state = machine.snapshot();
-        let values = params![run.0, Json(state.phase), Json(&state.limits), now()];
-        self.execute("UPDATE runs SET phase = ?2, limits = ?3, updated_at = ?4 WHERE key = ?1", values)?;
+        // A commit costs by the pages that it writes, so a busy run's time is kept only to the second.
+        let sql = "UPDATE runs SET phase = ?2, limits = ?3, updated_at = ?4 WHERE key = ?1 AND NOT
+                   (?5 = 'running' AND status = ?5 AND phase = ?2 AND limits = ?3 AND ?4 - updated_at BETWEEN 0 AND 999)";
+        self.execute(sql, params![run.0, Json(state.phase), Json(&state.limits), now(), machine.status().as_str()])?;
         // Apart from the rest, so that most commits leave the index alone.
         self.execute(
             "UPDATE runs SET status = ?2 WHERE key = ?1 AND status != ?2",

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 
 use planwright_tools::{files, system};
 
-use super::error::unwritable;
+use super::error::io_failure;
 use super::{Result, RunKey, Store, StoreError};
 
 /// Each piece is synced by itself, since a file system may make others' syncs wait for all that is being written.
@@ -40,7 +40,7 @@ impl Store {
         };
         write().map(|()| name).map_err(|error| {
             let _ = fs::remove_file(&path);
-            unwritable(&files::cause(&error))
+            io_failure(&files::cause(&error))
         })
     }
 

@@ -14,7 +14,7 @@ const CRATES: [(&str, &str); 11] = [
     ("engine", "planwright-planner"),
     ("temporal", "planwright-planner"),
     ("app", "axum clap console rmcp"),
-    ("frontend", "planwright-temporal planwright-planner"),
+    ("frontend", "planwright-temporal"),
     ("dialects", "planwright-temporal"),
     ("planwright", ""),
 ];
@@ -67,7 +67,7 @@ fn a_dialect_is_named_only_in_its_folder_and_where_it_is_registered() {
         let is_named = |text: &str| {
             let mut paths = text.match_indices(&format!("{name}::")).map(|(at, _)| at).collect::<Vec<_>>();
             paths.retain(|at| !text[..*at].ends_with(|c: char| c.is_alphanumeric() || c == '_'));
-            !paths.is_empty() || text.contains(&format!("\"{name}\")")) || text.contains(&format!("builtin:{name}"))
+            !paths.is_empty() || text.contains(&format!("== \"{name}\"")) || text.contains(&format!("builtin:{name}"))
         };
         let mut naming = sources_where(is_named);
         // The planner's grammar has these as English words.
@@ -96,7 +96,7 @@ fn there_is_one_http_client() {
 fn only_the_front_ends_print() {
     only_in(
         &["frontend/src/cli/", "planwright/src/", "tools/src/sources/jq/child.rs"],
-        &["println!", "print!", "io::stdout", "io::stderr"],
+        &["println!", "print!", "stdout().lock", "stderr().lock"],
     );
 }
 
