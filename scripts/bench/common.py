@@ -1,6 +1,7 @@
 """What the benchmarks share."""
 
 import json
+import os
 import statistics
 import subprocess
 import sys
@@ -11,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 ROOT = Path(__file__).resolve().parents[2]
-BINARY = ROOT / "target/release/planwright"
+BINARY = Path(os.environ.get("BENCH_BINARY") or ROOT / "target/release/planwright").resolve()
 FAKE_SERVER = ROOT / "crates/planwright/tests/support/fake_mcp.py"
 
 Json = dict[str, Any]

@@ -15,7 +15,7 @@ from peers import peers
 from planning import errands, planning
 from reshaping import reshaping
 from running import running
-from serving import serving
+from serving import responsiveness, serving
 from temporal import temporal
 
 PARTS = {
@@ -28,6 +28,7 @@ PARTS = {
         errands,
         modelling,
         serving,
+        responsiveness,
         agents,
         dialects,
         growth,

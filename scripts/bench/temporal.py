@@ -78,7 +78,8 @@ def temporal() -> None:
             time.sleep(1)
         all_running = time.perf_counter()
         write(gate, "")
-        assert all(server.succeeded.acquire(timeout=120) for _ in range(500)), "a run did not succeed"
+        for _ in range(500):
+            server.next_to_succeed()
         show(
             "500 runs at once",
             f"{all_running - start:.1f} s to start, {time.perf_counter() - all_running:.1f} s to end",
