@@ -8,7 +8,7 @@ fn answer(steps: Value) -> String {
     project.write("a.txt", "TODO one\nsecret middle\n").write("t.csv", "who;sum\nAna;0,1\nLi;0,2\n").steps(steps);
     let printed = project.run("run --plan plan.json --yes").stdout;
     let (_, answer) = printed.split_once("\nRun r-").unwrap().1.split_once('\n').unwrap();
-    assert!(project.on_run("show RUN").stdout.ends_with(answer));
+    assert!(project.on_run("show RUN").exits(0).stdout.ends_with(answer));
     answer.trim().to_owned()
 }
 

@@ -226,7 +226,7 @@ fn settings_that_change_after_a_crash_hold_for_the_calls_that_are_left() {
         eventually("the call began", || project.calls("m") == ["send"]);
         running.kill();
         project.write("go", "").settings(later).on_run("resume RUN").exits(3).says("has changed");
-        project.on_run("approve RUN --json").statuses(expected);
+        project.on_run("approve RUN --json").exits_as_reported().statuses(expected);
         assert_eq!(project.calls("m"), ["send"]);
     }
 }

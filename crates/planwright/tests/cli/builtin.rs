@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use crate::support::Project;
 
 pub fn call(project: &Project, tool: &str, args: Value) -> Value {
-    let step = project.steps(json!([{"id": "a", "tool": tool, "args": args}])).run_plan().step("a");
+    let step = project.steps(json!([{"id": "a", "tool": tool, "args": args}])).run_plan().exits_as_reported().step("a");
     step.get("output").unwrap_or(&step["error"]).clone()
 }
 
@@ -58,7 +58,7 @@ fn searching_and_listing_skip_what_git_ignores() {
         call(&project, "search_files", json!({"pattern": "TODO", "path": "src"})),
         json!([{"path": "src/a.rs", "line": 2, "text": "// TODO f(x)"}])
     );
-    assert_eq!(project.on_run("show RUN --step a").stdout, "src/a.rs:2:// TODO f(x)\n");
+    assert_eq!(project.on_run("show RUN --step a").exits(0).stdout, "src/a.rs:2:// TODO f(x)\n");
     assert_eq!(call(&project, "search_files", json!({"pattern": "f(x)", "path": "src"}))[0]["line"], 2);
     assert_eq!(
         call(
@@ -154,8 +154,10 @@ fn a_glob_means_what_it_does_in_a_shell() {
         ("src/*.rs", json!(["src/a.rs"])),
         ("{a,c}.{rs,ts}", json!(["c.ts", "src/a.rs"])),
     ] {
-        let ran =
-            project.steps(json!([{"id": "a", "tool": "list_files", "args": {"path": ".", "glob": glob}}])).run_plan();
+        let ran = project
+            .steps(json!([{"id": "a", "tool": "list_files", "args": {"path": ".", "glob": glob}}]))
+            .run_plan()
+            .exits(0);
         assert_eq!(ran.step("a")["output"], found, "{glob}");
     }
 }

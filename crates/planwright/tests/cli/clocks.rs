@@ -14,7 +14,7 @@ fn failing_until_told() -> Project {
 }
 
 fn backs_off(project: &Project) -> bool {
-    project.last_run().is_some() && project.on_run("show RUN --json").stdout.contains("retrying after")
+    project.last_run().is_some() && project.on_run("show RUN --json").exits(0).stdout.contains("retrying after")
 }
 
 #[test]
@@ -23,7 +23,7 @@ fn a_retry_comes_though_the_clock_is_set_back_meanwhile() {
     let _running = project.start(&project.plan_line("--yes"));
     eventually("the call has failed", || backs_off(&project));
     project.shift_clock(-DAY).write("go", "");
-    eventually("the retry has come", || project.on_run("show RUN --json").json()["status"] == "succeeded");
+    eventually("the retry has come", || project.on_run("show RUN --json").exits(0).json()["status"] == "succeeded");
 }
 
 #[test]
@@ -39,7 +39,7 @@ fn a_retry_comes_after_a_restart_with_the_clock_set_back() {
     });
     running.kill();
     let _resumed = project.shift_clock(-DAY).write("go", "").start(&format!("resume {}", project.last_run().unwrap()));
-    eventually("the retry has come", || project.on_run("show RUN --json").json()["status"] == "succeeded");
+    eventually("the retry has come", || project.on_run("show RUN --json").exits(0).json()["status"] == "succeeded");
 }
 
 #[test]
@@ -55,7 +55,7 @@ fn a_run_made_while_the_clock_was_ahead_is_no_last_success_and_keeps_its_place()
     assert_eq!(second_of(&third["steps"][0]["output"]), second_of(&first["created_at"]));
     assert_eq!(second_of(&fourth["steps"][0]["output"]), second_of(&third["created_at"]));
     let newest_first = [fourth, third, ahead, first].map(|run| run["run"].as_str().unwrap().to_owned());
-    assert_eq!(project.run("runs --json").column("runs", "run"), newest_first.join(" "));
+    assert_eq!(project.run("runs --json").exits(0).column("runs", "run"), newest_first.join(" "));
 }
 
 #[test]

@@ -80,7 +80,7 @@ fn without_a_key_or_an_answer_the_skeleton_says_what_it_is() {
         assert_eq!(ran.column("tasks", "title"), "Scan the project Patch the code Verify the change");
         assert_eq!((&ran.json()["source"], &ran.json()["planTitle"]), (&json!("fallback"), &json!("Export")));
         assert!(ran.json()["fallback"].as_str().unwrap().contains(reason));
-        project.on_run("show RUN").says("fixed skeleton").says("awaiting approval");
+        project.on_run("show RUN").exits(0).says("fixed skeleton").says("awaiting approval");
         project.run("code plan export --no-fallback").exits(1);
         project.run("code plan missing.md").exits(2).says("cannot read missing.md");
     }
@@ -96,7 +96,7 @@ fn a_task_that_is_too_large_is_flagged_and_split() {
     let split = project.on_run("code split RUN --json").exits(0).json();
     let after: Vec<&Value> = split["tasks"].as_array().unwrap().iter().map(|task| &task["dependsOn"]).collect();
     assert_eq!(json!(after), json!([[], ["Route"], ["One"], ["Two"]]));
-    assert_eq!(project.run("runs --json").column("runs", "status"), "awaiting_approval rejected");
+    assert_eq!(project.run("runs --json").exits(0).column("runs", "status"), "awaiting_approval rejected");
 }
 
 #[test]
@@ -144,7 +144,7 @@ fn only_what_a_person_typed_is_mined_and_what_is_forgotten_stays_so() {
     assert_eq!(mined.column("conventions", "source"), "logs/a.JSONL:8 logs/a.JSONL:2 logs/a.JSONL:1");
     project.run(&format!("code forget {}", mined.json()["conventions"][1]["id"])).exits(0);
     project.run("code mine logs").exits(0);
-    project.run("code conventions").says("Never commit").never_says("pnpm");
+    project.run("code conventions").exits(0).says("Never commit").never_says("pnpm");
     project.write("notes.txt", "hello").run("code mine notes.txt").exits(2).says("no message of a user");
 }
 

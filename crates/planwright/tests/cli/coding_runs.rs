@@ -165,7 +165,7 @@ fn an_agent_that_hangs_is_ended_and_a_crash_keeps_finished_tasks() {
 fn what_must_be_seen_is_verified_by_the_agent_a_browser_check_or_a_person() {
     let tasks = || vec![with(task("a", &[]), "/verification/selfVerify/visualInstructions", json!("It is blue."))];
     let seen_by = |ran: Ran| ran.exits(0).step("t1")["output"]["seen_by"].clone();
-    assert_eq!(seen_by(scripted(tasks(), "touch a; echo 'VISUAL CHECK: PASSED'").run(BUILD)), "the agent");
+    assert_eq!(seen_by(scripted(tasks(), "touch a; echo 'VISUAL CHECK: PASSED'").run(BUILD).exits(0)), "the agent");
     let checked = |colour| {
         repository(
             Project::new(),
@@ -174,6 +174,7 @@ fn what_must_be_seen_is_verified_by_the_agent_a_browser_check_or_a_person() {
             &format!("browser_check = 'echo $PLANWRIGHT_VISUAL | grep {colour}'"),
         )
         .run(BUILD)
+        .exits_as_reported()
     };
     assert_eq!(seen_by(checked("blue")), "the browser check");
     checked("red").exits(1);
@@ -181,7 +182,7 @@ fn what_must_be_seen_is_verified_by_the_agent_a_browser_check_or_a_person() {
     assert!(question(&project.run(BUILD).exits(3), "t1").contains("It is blue."));
     project.on_run("answer RUN t1 'it is green'").exits(3);
     assert!(project.read("log/a.prompt").contains("it is green"));
-    assert_eq!(seen_by(project.on_run("answer RUN t1 yes --json")), "a person");
+    assert_eq!(seen_by(project.on_run("answer RUN t1 yes --json").exits(0)), "a person");
 }
 
 #[test]
@@ -228,7 +229,7 @@ fn a_claimed_task_is_done_only_when_its_check_passes() {
     let lapsed = project.run("code claim --json --lease 1ms").exits(0).json();
     let held = project.run("code claim --json --as second").exits(0).json();
     project.run(&format!("code done {}", lapsed["claim"])).exits(2).says("holds no task");
-    project.on_run("show RUN").says("claimed by second");
+    project.on_run("show RUN").exits(0).says("claimed by second");
     let done = || project.run(&format!("code done {}", held["claim"]));
     done().exits(1).says("nothing has changed");
     project.shell(&format!("cd {}; touch bad", held["worktree"]));
@@ -247,7 +248,7 @@ fn a_claimed_task_is_done_only_when_its_check_passes() {
     assert_eq!(agent.fields("finish_task", json!({"claim": held["claim"]}))["code"], "not_done");
     project.shell(&format!("cd {}; cp a b", held["worktree"]));
     assert_eq!(agent.fields("finish_task", json!({"claim": held["claim"]}))["status"], "succeeded");
-    eventually("the run ended", || project.on_run("show RUN --json").json()["status"] == "succeeded");
+    eventually("the run ended", || project.on_run("show RUN --json").exits(0).json()["status"] == "succeeded");
     assert_eq!(on_branch(&project, "git diff --name-only main BRANCH"), "a\nb");
 }
 

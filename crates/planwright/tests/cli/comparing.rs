@@ -53,7 +53,7 @@ fn a_filter_and_a_test_compare_by_meaning() {
     };
     let given = json!({"id": "cases", "tool": "pick", "args": {"value": cases}});
     let project = Project::new().env("TZ", "Asia/Tokyo");
-    let ran = project.steps(cases.iter().enumerate().flat_map(steps).chain([given]).collect()).run_plan();
+    let ran = project.steps(cases.iter().enumerate().flat_map(steps).chain([given]).collect()).run_plan().exits(1);
     for (at, case) in cases.iter().enumerate() {
         let kept = ran.step(&format!("f{at}"))["output"].as_array().map(|kept| !kept.is_empty());
         assert_eq!([&json!(kept), &ran.step(&format!("t{at}"))["output"]], [&case[3]; 2], "{case}");

@@ -83,7 +83,8 @@ fn a_pack_plan_hands_each_condition_to_its_client() {
             {"id": "look", "tool": "research.deep", "args": {"query": "SSR"}},
             {"id": "draft", "tool": "blog.draft", "args": {"text": "SSR"}, field: value},
             {"id": "keep", "tool": "helmdeck.memory_store", "args": {"text": "done"}, "needs": ["draft"]}]));
-        let plan = provider.project().run("plan --dialect pack --json 'blog about SSR' --model openai/gpt-5").json();
+        let plan =
+            provider.project().run("plan --dialect pack --json 'blog about SSR' --model openai/gpt-5").exits(0).json();
         let lines: Vec<&str> = plan["rewritten_prompt"].as_str().unwrap().lines().collect();
         assert!(lines[2].contains(said) && lines[3].contains("only if step 2 was done"), "{plan}");
         assert!(!plan["steps"][1][if field == "confirm" { field } else { "when" }].is_null(), "{plan}");
@@ -103,7 +104,7 @@ fn a_visual_plan_is_refused_rather_than_made_without_its_condition() {
     let words = r#"draw a sign that says "if only", as if it were old, if you can"#;
     let mut envelope = plan(&project, words, "").exits(0).json();
     envelope["subgoals"][0]["when"] = json!("state://task/wanted");
-    project.pipe("visual validate", envelope.to_string()).says("/subgoals/0/when");
+    project.pipe("visual validate", envelope.to_string()).exits(2).says("/subgoals/0/when");
 
     let args = json!({"capability": "generating-images", "prompt": "a cat"});
     let step = json!({"id": "s1", "tool": "comfyui_execute", "args": args, "when": {"$ask": "Now?"}});

@@ -37,7 +37,7 @@ fn a_crash_at_any_commit_loses_no_step_and_repeats_no_unsafe_call() {
             assert!(!project.has("marks"), "something ran unapproved at point {point}");
             project.on_run("approve RUN --no-run").exits(0);
         }
-        let mut report = project.on_run("resume RUN --json").json();
+        let mut report = project.on_run("resume RUN --json").exits_as_reported().json();
         while report["status"] == "waiting" {
             // As a person would: look at what really happened, and say so.
             let step = report["steps"].as_array().unwrap().iter().find(|step| step["status"] == "in_doubt").unwrap();
@@ -55,7 +55,7 @@ fn a_crash_at_any_commit_loses_no_step_and_repeats_no_unsafe_call() {
             } else {
                 "retry".to_owned()
             };
-            report = project.on_run(&format!("answer RUN '{name}' {verdict} --json")).json();
+            report = project.on_run(&format!("answer RUN '{name}' {verdict} --json")).exits_as_reported().json();
             doubts += 1;
         }
         assert_eq!(report["status"], "succeeded", "at point {point}: {report}");
@@ -87,7 +87,7 @@ fn stalled(tool: &str) -> (Project, Running) {
 fn two_resumes_after_a_kill_leave_one_send_and_a_step_in_doubt() {
     let (project, running) = stalled("send");
     running.kill();
-    assert_eq!(project.run("runs --json").json()["runs"][0]["interrupted"], true);
+    assert_eq!(project.run("runs --json").exits(0).json()["runs"][0]["interrupted"], true);
     let line = format!("resume {} --json", project.last_run().unwrap());
     for resumed in [project.start(&line), project.start(&line)] {
         resumed.wait().exits(3).statuses("in_doubt pending");
@@ -158,7 +158,7 @@ fn many_first_runs_at_once_share_one_store() {
     project.steps(json!([{"id": "a", "tool": "append_file", "args": {"path": "log", "content": "x"}, "when": false}]));
     let all: Vec<Running> = (0..8).map(|_| project.start(&project.plan_line("--yes"))).collect();
     all.into_iter().for_each(|running| drop(running.wait().exits(0)));
-    assert_eq!(project.run("runs --json").column("runs", "status"), ["succeeded"; 8].join(" "));
+    assert_eq!(project.run("runs --json").exits(0).column("runs", "status"), ["succeeded"; 8].join(" "));
 }
 
 pub fn survives(project: &Project, line: &str, point: usize) -> bool {
@@ -180,7 +180,7 @@ fn a_crash_at_any_commit_of_a_retry_repeats_nothing_that_succeeded() {
         project.write("names.json", r#"["a", "../b"]"#).steps(steps.clone()).run_plan().exits(1);
         let line = format!("retry {} --yes {flags}", project.last_run().unwrap());
         let has_survived = survives(project.write("names.json", r#"["b", "a"]"#), &line, point);
-        let next = match project.on_run("show RUN --json").json()["status"].as_str().unwrap() {
+        let next = match project.on_run("show RUN --json").exits(0).json()["status"].as_str().unwrap() {
             "failed" => line,
             "awaiting_approval" => "approve RUN".to_owned(),
             _ => "resume RUN".to_owned(),

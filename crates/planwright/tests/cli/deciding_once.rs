@@ -53,5 +53,5 @@ fn an_agent_cannot_replace_a_persons_plan() {
     served.call(AGENT, "POST runs", correction.clone()).is(403);
     served.call(PERSON, "POST runs", correction.clone()).is(201);
     served.call(PERSON, "POST runs", correction).is(409);
-    assert_eq!(project.run("runs --json").column("runs", "status"), "awaiting_approval cancelled");
+    assert_eq!(project.run("runs --json").exits(0).column("runs", "status"), "awaiting_approval cancelled");
 }

@@ -15,7 +15,7 @@ fn a_command_that_a_signal_ended_is_in_doubt_and_never_retried() {
     ] {
         let (project, exec) = (Project::new(), format!("echo x >> calls; {ending}"));
         project.steps(json!([{"id": "a", "tool": "shell_command", "args": {"exec": exec}, "retries": 1}]));
-        project.run_plan().statuses(status);
+        project.run_plan().exits_as_reported().statuses(status);
         assert_eq!(project.read("calls").lines().count(), calls, "{ending}");
     }
 }
@@ -24,7 +24,7 @@ fn a_command_that_a_signal_ended_is_in_doubt_and_never_retried() {
 fn a_signal_that_ok_codes_names_is_a_success() {
     let step = |id, exec| json!({"id": id, "tool": "shell_command", "args": {"exec": exec, "ok_codes": [0, 143]}});
     let steps = json!([step("a", "kill -TERM $$"), step("b", "exit 143"), step("c", "exit 137")]);
-    Project::new().steps(steps).run_plan().statuses("succeeded succeeded in_doubt");
+    Project::new().steps(steps).run_plan().exits(3).statuses("succeeded succeeded in_doubt");
 }
 
 #[test]

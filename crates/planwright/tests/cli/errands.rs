@@ -86,7 +86,7 @@ fn the_one_of_several_is_a_question_even_with_a_yes() {
     let project = club();
     ask(&project, "--yes", "suspend Ben").exits(3).says("1. Ben Okoye (id 2)").says("2. Ben Marsh (id 3)");
     assert!(writes(&project).is_empty());
-    let steps = project.on_run("show RUN --json").json()["steps"].take();
+    let steps = project.on_run("show RUN --json").exits(0).json()["steps"].take();
     let asking = steps.as_array().unwrap().iter().find(|step| step["status"] == "waiting").unwrap();
     project.on_run(&format!("answer RUN {} 2", asking["id"].as_str().unwrap())).exits(0);
     assert_eq!(writes(&project), ["update_member {id: 3, suspended: true}"]);

@@ -45,11 +45,12 @@ fn init_fixes_the_repository_and_no_plan_may_give_another() {
 fn another_fixed_value_needs_another_approval_and_a_misspelt_name_is_told() {
     let project = with_server();
     let settings = |args: &str| project.settings(&format!("tools = ['mcp.json']\nsources.m.args = {{ {args} }}"));
-    let digest = take(settings("repo_path = 'a'"), json!({})).run("check plan.json --json").json()["digest"].clone();
+    let digest =
+        take(settings("repo_path = 'a'"), json!({})).run("check plan.json --json").exits(0).json()["digest"].clone();
     let approved = format!("run --plan plan.json --approved {}", digest.as_str().unwrap());
     project.run(&approved).exits(0);
     settings("repo_path = 'b'").run(&approved).exits(3).says(r#"was "a" and is now "b""#);
-    settings("repo_pth = '.'").run("tools").says("`repo_pth`, which none of its tools takes");
+    settings("repo_pth = '.'").run("tools").exits(0).says("`repo_pth`, which none of its tools takes");
 }
 
 #[test]

@@ -280,7 +280,7 @@ fn a_denial_holds_wherever_the_command_hides_and_the_guard_keeps_to_the_project(
 }
 
 fn waiting_id(project: &Project) -> String {
-    let id = || project.run("runs --json").json()["confirmations"][0]["id"].as_str().map(str::to_owned);
+    let id = || project.run("runs --json").exits(0).json()["confirmations"][0]["id"].as_str().map(str::to_owned);
     eventually("a confirmation waited", || id().is_some());
     id().unwrap()
 }
@@ -293,7 +293,7 @@ fn a_doubtful_command_waits_for_a_person_and_silence_is_no_consent() {
         let args = agent.complete("shell_command", json!({"exec": "rm a.txt"}));
         agent.0.begin("tools/call", json!({"name": "shell_command", "arguments": args}));
         let id = waiting_id(&project);
-        project.run("runs").says("rm a.txt");
+        project.run("runs").exits(0).says("rm a.txt");
         assert!(project.has("a.txt"));
         project.run(&format!("{decision} {id}")).exits(0);
         assert_eq!(agent.0.finish()["structuredContent"]["status"], status);

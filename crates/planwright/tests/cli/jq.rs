@@ -4,7 +4,7 @@ use crate::support::{Project, Ran};
 
 fn run_each(project: &Project, mut steps: Vec<Value>, args: impl Iterator<Item = Value>) -> Ran {
     steps.extend(args.enumerate().map(|(at, args)| json!({"id": format!("f{at}"), "tool": "jq", "args": args})));
-    project.steps(steps.into()).run_plan()
+    project.steps(steps.into()).run_plan().exits_as_reported()
 }
 
 /// Each case is an input, a filter, and its output or a part of its error.
@@ -218,8 +218,8 @@ fn the_tool_is_in_every_catalog_unless_the_user_has_one_of_its_name() {
     project.write("tools.json", json!([{"name": "ping", "description": "Ping a host."}]).to_string());
     project.steps(json!([{"id": "a", "tool": "jq", "args": {"filter": "1"}}]));
     assert_eq!(project.run("run --plan plan.json --yes --json --tools tools.json").exits(0).step("a")["output"], 1);
-    assert_eq!(project.run("tools --json --tools tools.json").column("tools", "name"), "ping");
-    assert!(project.run("tools --json").column("tools", "name").ends_with(" jq"));
+    assert_eq!(project.run("tools --json --tools tools.json").exits(0).column("tools", "name"), "ping");
+    assert!(project.run("tools --json").exits(0).column("tools", "name").ends_with(" jq"));
     project.write("own.json", json!([{"name": "jq", "parameters": {"required": ["program"]}}]).to_string());
     project.run("check plan.json --tools own.json").exits(2).says("requires the argument `program`");
 }

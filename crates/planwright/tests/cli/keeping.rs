@@ -123,7 +123,7 @@ fn a_preview_only_reads_and_its_approval_uses_the_values_shown() {
     assert_eq!((project.read("out.txt").as_str(), project.has("copy.txt")), ("old\n", false));
     project.write("in.txt", "newer\n").write("out.txt", "edited\n");
     project.on_run("approve RUN").exits(3).says("has changed since the preview");
-    project.on_run("show RUN").says("-edited");
+    project.on_run("show RUN").exits(0).says("-edited");
     project.on_run("approve RUN").exits(0);
     assert_eq!(["out.txt", "last.txt"].map(|file| project.read(file)), ["new\n", "new\n"]);
 }
@@ -136,7 +136,7 @@ fn a_preview_shows_each_change_on_top_of_those_before_it() {
         {"id": "b", "tool": "multi_edit_file", "args": {"path": "f.txt", "edits": [{"old_string": "one", "new_string": "uno"}]}, "needs": ["a"]}]));
     project.run("run --plan plan.json --preview").exits(3).says("-one").says("+uno").never_says("would fail");
     project.steps(json!([{"id": "a", "tool": "write_file", "args": {"path": "../f.txt", "content": ""}}]));
-    project.run("run --plan plan.json --preview").says("would fail");
+    project.run("run --plan plan.json --preview").exits(3).says("would fail");
 }
 
 #[test]
@@ -213,8 +213,8 @@ fn runs_are_filtered_exported_and_pruned_but_never_unfinished_ones() {
         ["add", "plan", "", "plan add plan"]
     );
     project.run("prune").exits(2);
-    project.run("prune --older-than 1ms --dry-run").says("Would remove 1 run");
-    project.run("prune --older-than 1ms").says("Removed 1 run");
+    project.run("prune --older-than 1ms --dry-run").exits(0).says("Would remove 1 run");
+    project.run("prune --older-than 1ms").exits(0).says("Removed 1 run");
     assert_eq!(listed(""), "plan plan");
     assert!(!project.stored_text().contains("needle"));
     project.on_run("approve RUN").exits(0);

@@ -60,9 +60,9 @@ fn entries_are_listed_exported_and_forgotten() {
         .run("learn bad.jsonl")
         .exits(2)
         .says("bad.jsonl:3");
-    assert_eq!(project.run("memory export").stdout, "");
+    assert_eq!(project.run("memory export").exits(0).stdout, "");
     project.write("again.jsonl", &exported).run("learn again.jsonl --tools tools.json").exits(0);
-    assert_eq!(project.run("memory export").stdout, exported);
+    assert_eq!(project.run("memory export").exits(0).stdout, exported);
 }
 
 #[test]
@@ -99,7 +99,7 @@ fn a_rejected_plan_counts_against_itself() {
 #[test]
 fn only_a_plan_that_someone_looked_at_is_remembered_and_memory_can_be_off() {
     let (project, entries) =
-        (Project::new(), |project: &Project| project.run("memory list --json").json()["total"].clone());
+        (Project::new(), |project: &Project| project.run("memory list --json").exits(0).json()["total"].clone());
     project.run("run --yes 'list the files'").exits(0);
     project.write("off.toml", "memory = false").run("run 'list all files' --config off.toml").exits(3);
     project.on_run("approve RUN").exits(0);

@@ -145,11 +145,11 @@ fn effects_come_from_annotations_unless_the_settings_say_otherwise() {
         .fakes(json!({"m": {}}))
         .settings("[sources.m]\ninclude = ['peek', 'send', 'wipe', 'pl*', 'take']\nexclude = ['m__take']");
     assert_eq!(
-        project.run("tools --tools mcp.json --json").column("tools", "effect"),
+        project.run("tools --tools mcp.json --json").exits(0).column("tools", "effect"),
         "reads writes destructive writes"
     );
     project.settings("[sources.m]\ninclude = ['peek', 'plain']\n[effects]\n'm__*' = 'destructive'\nm__plain = 'reads'");
-    assert_eq!(project.run("tools --tools mcp.json --json").column("tools", "effect"), "destructive reads");
+    assert_eq!(project.run("tools --tools mcp.json --json").exits(0).column("tools", "effect"), "destructive reads");
 }
 
 #[test]

@@ -124,7 +124,7 @@ fn a_newer_clients_answer_counts_once_and_for_its_own_call() {
     ];
     assert_eq!(outcomes, ["refused", "succeeded", "refused", "rejected"]);
     assert!(project.has("a.txt") && !project.has("b.txt"));
-    assert_eq!(project.run("runs --json").column("runs", "status"), "rejected succeeded");
+    assert_eq!(project.run("runs --json").exits(0).column("runs", "status"), "rejected succeeded");
 }
 
 #[test]

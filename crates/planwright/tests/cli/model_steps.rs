@@ -42,7 +42,7 @@ fn each_step_gives_what_it_promises_and_is_counted() {
             json!(["b", "c", "d", "e"].map(|id| ran.step(id)["output"].clone())),
             json!(["{\"steps\": \"short\"}", "bug", [4, 7], "Dear all"])
         );
-        project.on_run("show RUN").says("6 calls, 600 tokens in and 120 out");
+        project.on_run("show RUN").exits(0).says("6 calls, 600 tokens in and 120 out");
         assert!(
             provider.prompts()[0].contains("long, with [secret:") && provider.prompts()[4].contains("minimum of 1")
         );
@@ -75,5 +75,5 @@ fn an_approval_covers_the_model_and_cancelling_reaches_it() {
     let running = project.start(&project.plan_line("--yes --model ollama/x"));
     eventually("the model was asked", || provider.requests().len() == 1);
     project.on_run("cancel RUN").exits(0);
-    assert_eq!(running.wait().json()["status"], "cancelled");
+    assert_eq!(running.wait().exits(1).json()["status"], "cancelled");
 }

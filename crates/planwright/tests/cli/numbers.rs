@@ -73,7 +73,7 @@ fn digits_pass_through_mcp_in_both_directions() {
 
     let mut agent = project.older_client("mcp --tools mcp.json", json!({}));
     let run = agent.fields("submit_plan", json!({"plan": {"steps": steps}}))["run"].take();
-    let shown = project.run(&format!("show {} --json", run.as_str().unwrap())).json();
+    let shown = project.run(&format!("show {} --json", run.as_str().unwrap())).exits(0).json();
     assert_eq!(shown["approvals"][0]["plan"]["steps"][0]["args"], all);
 }
 
@@ -134,7 +134,7 @@ fn a_digest_goes_by_the_number_and_not_by_its_spelling() {
         "plan.json",
         r#"{"steps":[{"id":"a","tool":"pick","args":{"value":[1.50,1e3,-0,0.00000012,1E-7,2.0]}}]}"#,
     );
-    project.run("check plan.json").says("e6cfe0452041eb0d5c92ffb3de13e3b2cbb12483a04f16e9a24bae24a751e464");
+    project.run("check plan.json").exits(0).says("e6cfe0452041eb0d5c92ffb3de13e3b2cbb12483a04f16e9a24bae24a751e464");
 }
 
 #[test]
@@ -158,6 +158,7 @@ fn arithmetic_and_requests_keep_their_digits_or_stop() {
     project.write("sims.csv", "iccid,owner\n89014103211118510720,Ana\n89014103211118510721,Li\n");
     project
         .run(&format!("run 'show the rows of sims.csv where iccid is {}' --offline --yes", WIDE[0]))
+        .exits(0)
         .says("Li")
         .never_says("Ana");
 }

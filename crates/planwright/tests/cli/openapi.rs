@@ -197,6 +197,7 @@ fn a_write_is_never_turned_into_a_read_by_a_redirect() {
         project_for(&server)
             .steps(json!([{"id": "a", "tool": "createFolder", "args": {"name": "n"}, "retries": 1}]))
             .run_plan()
+            .exits_as_reported()
             .statuses(expected);
         assert_eq!(server.seen().len(), 1);
     }
@@ -210,10 +211,10 @@ fn a_write_that_the_server_broke_down_on_is_in_doubt_and_never_sent_again() {
         let server = Server::start(move |_, _| reply(status, "{}"));
         let project = project_for(&server);
         project.steps(json!([{"id": "a", "tool": "createFolder", "args": {"name": "n"}, "retries": 1}]));
-        project.run_plan().statuses(expected);
+        project.run_plan().exits_as_reported().statuses(expected);
         assert_eq!(server.seen().len(), calls, "{status}");
         project.steps(json!([{"id": "a", "tool": "put_notes", "args": {"text": "n"}, "retries": 1}]));
-        project.run_plan().statuses("failed");
+        project.run_plan().exits(1).statuses("failed");
         assert_eq!(server.seen().len(), calls + 2, "{status}");
     }
 }

@@ -38,13 +38,13 @@ fn the_example_catalog_plans_without_a_key() {
     );
     assert_eq!(output["steps"][2]["args"]["text"]["$from"], "s2");
     assert_eq!(project.run(&format!("plan --dialect pack --json '{intent}'")).exits(0).json(), *output);
-    let direct = project.run("plan --dialect pack --json 'research SSR and draft a blog post'").json();
+    let direct = project.run("plan --dialect pack --json 'research SSR and draft a blog post'").exits(0).json();
     assert_eq!(
         [&direct["complexity"], &direct["steps"][0]["args"]],
         [&json!("pipeline-direct"), &json!({"id": "builtin.research-blog", "inputs": {"query": "SSR"}})]
     );
     assert_eq!(
-        tools(&project.run("plan --dialect pack --json 'research SSR, then fax it to Berlin'").json()),
+        tools(&project.run("plan --dialect pack --json 'research SSR, then fax it to Berlin'").exits(0).json()),
         ["research.deep", "unknown"]
     );
     assert_eq!(tools(&project.run("plan --dialect pack --json juggle").exits(0).json()), ["unknown"]);

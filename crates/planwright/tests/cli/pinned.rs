@@ -52,11 +52,11 @@ impl Transcript {
 
     fn masked(self) -> String {
         let masks = [
-            (r"\br-[0-9a-z]{8}\b", "r-ID"),
-            (r"\ba-[0-9a-z]{8}\b", "a-ID"),
+            (r"\b([rc])-[0-9a-z]{8}\b", "$1-ID"),
             (r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d[\d:.]*Z?", "TIME"),
-            (r#"(_ms"):\d+"#, "$1:0"),
-            (r" +\d[\d.]* ?(ms|s)\b", " LENGTH"),
+            (r#"(_ms": ?)\d+"#, "${1}0"),
+            (r"\(\d[\d.]* m?s\b", "(LENGTH"),
+            (r#"("builtin:jq": ?)\d+"#, "${1}CORES"),
         ];
         masks.iter().fold(self.0, |text, (from, to)| Regex::new(from).unwrap().replace_all(&text, *to).into_owned())
     }
@@ -87,7 +87,7 @@ fn the_openapi_document() {
     let project = Project::new();
     let mut document = project.serve("--offline").call(AGENT, "GET /openapi.json", Value::Null).is(200);
     document.sort_all_objects();
-    is_pinned("openapi.json", &outline(&document, 3));
+    is_pinned("openapi.json", &outline(&document, 3).replace(env!("CARGO_PKG_VERSION"), "VERSION"));
 }
 
 #[test]
@@ -114,7 +114,8 @@ fn the_tools_that_are_built_in() {
 /// A digest that changes voids the approvals that users keep in scripts.
 #[test]
 fn the_digests_that_approvals_name() {
-    let project = Project::new().env("COMFYUI_BASE_URL", "");
+    // A visual digest covers ComfyUI's address, which is not used before approval.
+    let project = Project::new().env("COMFYUI_BASE_URL", "127.0.0.1:0");
     let files = json!({"inputs": {"word": {"type": "string", "default": "TODO"}}, "steps": [
         {"id": "find", "tool": "search_files", "args": {"pattern": {"$input": "word"}, "path": "."}},
         {"id": "save", "tool": "write_file", "args": {"path": "found.txt", "content": "x"}, "needs": ["find"]},
@@ -127,7 +128,7 @@ fn the_digests_that_approvals_name() {
         "[policy]\nallow = [{ command = 'chmod +x' }]\nconfirm = ['write_*', { command = 'git push' }]\n\
          deny = [{ tool = 'write_file', args = { path = 'keys/*' }, reason = 'by hand' }]",
     );
-    project.shell("git init -q -b main; git add .; GIT_AUTHOR_DATE=2026-01-01T00:00Z GIT_COMMITTER_DATE=2026-01-01T00:00Z git commit -qm first");
+    project.shell("git init -q -b main; git add .; git commit -qm first");
     let mut digests = String::new();
     for settings in ["none.toml", "policy.toml"] {
         for command in [
@@ -173,7 +174,7 @@ fn what_is_said_of_a_wrong_setting() {
 #[test]
 fn a_run_from_its_plan_to_its_record() {
     for (flag, name) in [("", "story.txt"), (" --json", "story-json.txt")] {
-        let (project, mut transcript) = (Project::new().env("TZ", "UTC"), Transcript::default());
+        let (project, mut transcript) = (Project::new().env("USER", "ana"), Transcript::default());
         project.settings("offline = true\n[policy]\nconfirm = ['write_file']").write("notes.txt", "milk\n").steps(
             json!([
                 {"id": "read", "tool": "read_file", "args": {"path": "notes.txt"}},
@@ -184,13 +185,17 @@ fn a_run_from_its_plan_to_its_record() {
         project.write("wrong.json", json!({"steps": [{"id": "a", "tool": "read_fil"}]}).to_string());
         for (line, status) in [
             ("run --plan plan.json", 3),
-            ("show RUN", 3),
+            ("show RUN", 0),
             ("approve RUN", 3),
             ("approve RUN", 1),
-            ("export RUN", 0),
             ("retry RUN --set more.path=copy.txt --yes", 0),
             ("show RUN", 0),
-            ("export RUN", 0),
+        ] {
+            transcript.run(&project, &format!("{line}{flag}")).exits(status);
+        }
+        let record = project.on_run(&format!("export RUN{flag}")).exits(0).json();
+        is_pinned("export.txt", &Transcript(outline(&record, 2)).masked());
+        for (line, status) in [
             ("run 'read notes.txt' --yes", 0),
             ("run --plan plan.json", 3),
             ("reject RUN", 0),

@@ -276,7 +276,7 @@ fn eval_scores_cases_and_can_fail_a_build() {
 
 #[test]
 fn an_unknown_first_action_is_a_gap_and_not_passed_over() {
-    let ran = Project::new().run("plan 'juggle oranges, then read a.txt' --offline --json");
+    let ran = Project::new().run("plan 'juggle oranges, then read a.txt' --offline --json").exits(0);
     assert_eq!([ran.column("steps", "tool"), ran.column("gaps", "text")], ["read_file", "juggle oranges"]);
 }
 
@@ -346,7 +346,8 @@ fn a_condition_keeps_the_whole_text_that_it_looks_for() {
 
 #[test]
 fn a_ranked_tool_is_explained_and_a_word_that_it_does_not_use_is_a_gap() {
-    let plan = |request: &str| travel().run(&format!("plan --explain --offline --tools tools.json '{request}'"));
+    let plan =
+        |request: &str| travel().run(&format!("plan --explain --offline --tools tools.json '{request}'")).exits(0);
     plan("get the weather in Oslo")
         .says("confidence")
         .says("runners-up")

@@ -53,7 +53,7 @@ fn a_failure_shows_its_call_and_names_the_next_command() {
     }
     project.on_run("answer RUN 'open[1]' retry").exits(2).says("planwright retry");
     project.on_run("show RUN --step open").exits(2).says(r#"open[2] succeeded  argv: ["./desk","roof","bo"]"#);
-    let shown = project.on_run("show RUN --json");
+    let shown = project.on_run("show RUN --json").exits(0);
     assert_eq!(shown.step("read")["args"], json!({"path": "rows.csv"}));
     assert_eq!(shown.step("open")["elements"][1]["args"], json!({"argv": ["./desk", "shed", "boo"]}));
     assert_eq!(shown.json()["next"], format!("planwright retry {run}"));
@@ -66,7 +66,7 @@ fn only_what_failed_or_was_skipped_is_called_again() {
     project.write("staff", "ana\nbo\nboo\n").on_run("retry RUN --yes --json").exits(0);
     assert_eq!(tickets(&project), "gate ana, roof bo, shed boo");
     assert_eq!(project.read("told").matches("opened").count(), 3);
-    let shown = project.on_run("show RUN --json");
+    let shown = project.on_run("show RUN --json").exits(0);
     let elements = shown.step("open")["elements"].take();
     assert_eq!([&elements[0]["attempts"], &elements[1]["attempts"]], [1, 3]);
     assert_eq!(elements[1]["earlier_errors"].as_array().unwrap().len(), 2);
@@ -85,7 +85,7 @@ fn a_correction_is_for_the_failed_element_and_waits_for_approval() {
         .exits(3)
         .says(r#"open[1] is called again with argv: ["./desk","shed","ana"]"#);
     project.on_run("reject RUN --json").exits(0).statuses("succeeded succeeded failed skipped");
-    assert_eq!(project.on_run("show RUN --json").json()["status"], "failed");
+    assert_eq!(project.on_run("show RUN --json").exits(0).json()["status"], "failed");
     project.on_run("retry RUN --set open.argv.2=bo --json").exits(3);
     assert_eq!(tickets(&project), "gate ana, roof bo");
     // The step is destructive and takes outputs, so it asks again, about the one call.
@@ -93,7 +93,7 @@ fn a_correction_is_for_the_failed_element_and_waits_for_approval() {
     assert_eq!(asking["approvals"][0]["calls"], json!([{"argv": ["./desk", "shed", "bo"]}]));
     project.on_run("approve RUN").exits(0);
     assert_eq!(tickets(&project), "gate ana, roof bo, shed bo");
-    let shown = project.on_run("show RUN --json");
+    let shown = project.on_run("show RUN --json").exits(0);
     assert_eq!(shown.step("open")["elements"][0]["args"]["argv"][2], "ana");
     assert_eq!(shown.json()["earlier_calls"][0]["args"]["argv"][2], "boo");
     project.run("run --plan plan.json --yes --key w1").exits(0).says("no second one");
@@ -162,7 +162,7 @@ fn corrected_arguments_leave_the_finished_elements_as_they_were() {
     project.write("staff", "ana\nbo\nboo\n").steps(weekly(json!({"$from": "rows"}), "new-"));
     project.on_run("retry RUN --plan plan.json --yes").exits(0);
     assert_eq!(tickets(&project), "gate ana, new-shed boo, roof bo");
-    assert_eq!(project.on_run("show RUN --json").step("open")["elements"][0]["args"]["argv"][1], "gate");
+    assert_eq!(project.on_run("show RUN --json").exits(0).step("open")["elements"][0]["args"]["argv"][1], "gate");
 }
 
 #[test]
@@ -172,7 +172,7 @@ fn an_input_is_shown_and_can_be_corrected() {
         json!([{"id": "open", "tool": "shell_command", "args": {"argv": ["./desk", "gate", {"$input": "owner"}]}}]);
     project.write("plan.json", json!({"inputs": {"owner": {"type": "string"}}, "steps": steps}).to_string());
     project.run("run --plan plan.json --yes --input owner=boo").exits(1);
-    project.on_run("show RUN").says(r#"input owner: "boo""#);
+    project.on_run("show RUN").exits(0).says(r#"input owner: "boo""#);
     assert_eq!(
         project.on_run("retry RUN --input owner=bo --yes --json").exits(0).json()["inputs"],
         json!({"owner": "bo"})

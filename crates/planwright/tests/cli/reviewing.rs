@@ -32,7 +32,7 @@ fn writes(project: &Project) -> Vec<String> {
 #[test]
 fn the_writes_that_are_ready_are_one_table_of_named_records() {
     let project = asking(two_writes());
-    project.on_run("show RUN").says(concat!(
+    project.on_run("show RUN").exits(0).says(concat!(
         "close needs your consent: it writes, and its values come from other steps\n",
         "  1  m__plain  task_id: 7  \"Mend the gate\"   2026-03-02  text: \"open\" -> \"done 7\"\n",
         "  2  m__plain  task_id: 8  \"Paint the shed\"  2026-03-09  text: \"open\" -> \"done 8\"\n",
@@ -40,7 +40,7 @@ fn the_writes_that_are_ready_are_one_table_of_named_records() {
         "tell needs your consent: it writes, and its values come from other steps\n",
         "  4  m__send  text: \"Mend the gate\"\n",
     ));
-    let asked = project.on_run("show RUN --json").json()["approvals"].take();
+    let asked = project.on_run("show RUN --json").exits(0).json()["approvals"].take();
     assert_eq!(asked.as_array().unwrap().len(), 1);
     assert_eq!(
         asked[0]["rows"][1]["record"],
@@ -56,7 +56,7 @@ fn the_writes_that_are_ready_are_one_table_of_named_records() {
 fn a_yes_a_digest_an_allow_rule_and_values_in_the_plan_ask_nothing_more() {
     let project = project(two_writes());
     project.run_plan().exits(0);
-    let digest = project.run(&format!("check plan.json --json {TOOLS}")).json()["digest"].take();
+    let digest = project.run(&format!("check plan.json --json {TOOLS}")).exits(0).json()["digest"].take();
     project.run(&project.plan_line(&format!("--approved {}", digest.as_str().unwrap()))).exits(0);
     project.settings("policy.allow = ['m__plain', 'm__send']").run(&project.plan_line("")).exits(3);
     project.on_run("approve RUN").exits(0);
@@ -83,8 +83,12 @@ fn rows_that_are_left_out_are_not_called_and_neither_is_what_follows_them() {
     assert_eq!((&close["output"], &close["left_out"]), (&json!(["done 7", "done 9"]), &json!(1)));
     assert_eq!((&close["elements"][1]["status"], &close["elements"][1]["attempts"]), (&json!("skipped"), &json!(0)));
     assert_eq!(ran.step("check")["output"], json!(["7 is done 7", "9 is done 9"]));
-    project.on_run("show RUN").says("a person left out 1 of its 3 calls").says("skipped: a person left it out");
-    project.on_run("show RUN").says("succeeded, with 3 calls left out.");
+    project
+        .on_run("show RUN")
+        .exits(0)
+        .says("a person left out 1 of its 3 calls")
+        .says("skipped: a person left it out");
+    project.on_run("show RUN").exits(0).says("succeeded, with 3 calls left out.");
     let exported = project.on_run("export RUN").exits(0).json();
     let left_out = exported["calls"].as_array().unwrap().iter().find(|call| call["left_out"] == true).unwrap();
     assert_eq!(left_out["args"], json!({"task_id": 8, "text": "done 8"}));
@@ -116,7 +120,7 @@ fn a_plan_has_no_rows_to_leave_out() {
     let project = project(two_writes());
     project.run(&project.plan_line("")).exits(3);
     project.on_run("approve RUN --leave-out 1").exits(2).says("no rows");
-    assert_eq!(project.on_run("show RUN --json").json()["status"], "awaiting_approval");
+    assert_eq!(project.on_run("show RUN --json").exits(0).json()["status"], "awaiting_approval");
 }
 
 #[test]
@@ -148,12 +152,12 @@ fn a_slow_read_and_a_crash_do_not_split_the_question() {
     ]));
     project.run(&project.plan_line("")).exits(3);
     let running = project.start(&format!("approve {}", project.last_run().unwrap()));
-    eventually("one read ended", || project.on_run("show RUN --json").step("quick")["status"] == "succeeded");
-    assert_eq!(project.on_run("show RUN --json").json()["approvals"], json!([]));
+    eventually("one read ended", || project.on_run("show RUN --json").exits(0).step("quick")["status"] == "succeeded");
+    assert_eq!(project.on_run("show RUN --json").exits(0).json()["approvals"], json!([]));
     running.kill();
     let asked = project.write("go", "").on_run("resume RUN --json").exits(3).json()["approvals"].take();
     assert_eq!((&asked[0]["calls"], &asked[1]), (&json!([{"text": "ann"}, {"text": "bob"}]), &Value::Null));
-    project.on_run("reject RUN --json").statuses("succeeded succeeded failed failed");
+    project.on_run("reject RUN --json").exits(0).statuses("succeeded succeeded failed failed");
     assert!(writes(&project).is_empty());
 }
 
@@ -161,8 +165,8 @@ fn a_slow_read_and_a_crash_do_not_split_the_question() {
 fn silence_refuses_every_step_of_the_request() {
     let project = project(two_writes());
     project.settings("consent_timeout = '1s'\npolicy.confirm = ['m__plain', 'm__send']").run_plan().exits(3);
-    eventually("it expired", || project.on_run("show RUN --json").json()["status"] == "failed");
-    project.on_run("show RUN --json").statuses("succeeded succeeded failed failed skipped");
+    eventually("it expired", || project.on_run("show RUN --json").exits(0).json()["status"] == "failed");
+    project.on_run("show RUN --json").exits(0).statuses("succeeded succeeded failed failed skipped");
     assert!(writes(&project).is_empty());
 }
 

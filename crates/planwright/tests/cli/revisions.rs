@@ -38,7 +38,12 @@ fn a_revision_is_shown_and_asked_about_even_with_yes() {
             && provider.prompts()[1].contains("duplicate-id")
             && !project.has("notes")
     );
-    project.on_run("show RUN").says("Revision 1 adds:").says("notes/beta").says("`last` also waits for `s4`, `s5`");
+    project
+        .on_run("show RUN")
+        .exits(0)
+        .says("Revision 1 adds:")
+        .says("notes/beta")
+        .says("`last` also waits for `s4`, `s5`");
     let ran = project.on_run("approve RUN --json").exits(0);
     assert_eq!(
         [&ran.step("last")["output"], &ran.json()["usage"]["calls"]],

@@ -329,5 +329,5 @@ fn a_question_changes_nothing_and_a_reply_can_call_the_request_off() {
     headset.say("summarize the report").until("agent.speech");
     headset.say("never mind").closing();
     assert!(!project.has("door.txt") && !project.has("note.txt"));
-    assert_eq!(project.on_run("show RUN --json").json()["status"], "cancelled");
+    assert_eq!(project.on_run("show RUN --json").exits(0).json()["status"], "cancelled");
 }

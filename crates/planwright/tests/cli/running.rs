@@ -196,7 +196,7 @@ fn a_plan_can_use_an_earlier_runs_output_and_a_finished_run_calls_nothing() {
     assert_eq!(project.steps(from(&earlier)).run_plan().exits(0).step("a")["output"], "kept");
     project.steps(from("r-nothing")).run_plan().exits(2).says("there is no run `r-nothing`");
     assert_eq!(project.read("m.log"), log);
-    assert_eq!(project.run("runs --json").json()["runs"][1]["run"], earlier);
+    assert_eq!(project.run("runs --json").exits(0).json()["runs"][1]["run"], earlier);
 }
 
 #[test]
@@ -240,7 +240,7 @@ fn a_test_takes_a_commands_output_without_its_newline() {
     let ran = Project::new()
         .steps(json!([{"id": "a", "tool": "shell_command", "args": {"exec": "echo main"}}, pick("b", json!([["main", "dev"], "contains", {"$from": "a"}])),
             {"id": "c", "tool": "shell_command", "for_each": ["x"], "args": {"argv": ["echo", {"$item": ""}]}}, each]))
-        .run_plan();
+        .run_plan().exits(0);
     assert_eq!(json!([ran.step("b")["output"], ran.step("d")["output"]]), json!([true, [true]]));
 }
 

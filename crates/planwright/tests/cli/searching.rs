@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use crate::support::{Project, Ran};
 
 fn search(project: &Project, args: Value) -> Ran {
-    project.steps(json!([{"id": "a", "tool": "search_files", "args": args}])).run_plan()
+    project.steps(json!([{"id": "a", "tool": "search_files", "args": args}])).run_plan().exits_as_reported()
 }
 
 fn paths(list: &Value) -> String {
@@ -78,7 +78,7 @@ fn a_pattern_that_names_ignored_files_finds_them() {
     finds(&project, json!({"glob": "*.txt"}), "out/d.txt");
     finds(&project, json!({"include": ["out", "src"]}), "out/d.txt out/e.js src/b.js");
     finds(&project, json!({"glob": "*.js"}), "a.js src/b.js");
-    project.on_run("show RUN").says("vendor/: git ignores the folder");
+    project.on_run("show RUN").exits(0).says("vendor/: git ignores the folder");
     finds(&project, json!({"glob": "**/*"}), "a.js src/b.js");
     finds(&project, json!({"path": "a.log"}), "a.log");
 }
@@ -125,6 +125,11 @@ fn each_file_that_was_skipped_is_reported_to_the_user_and_to_no_step() {
         [paths(&step["skipped_files"]), project.read("found")],
         ["d/.env d/one-line d/picture", "d/a:1:needle\n"]
     );
-    project.on_run("show RUN").says("did not search 3 files").says("d/picture: it is not text").says("over the limit");
+    project
+        .on_run("show RUN")
+        .exits(0)
+        .says("did not search 3 files")
+        .says("d/picture: it is not text")
+        .says("over the limit");
     search(&project, json!({"pattern": "x", "path": "d/picture"})).exits(1).says("was not searched, as it is not text");
 }

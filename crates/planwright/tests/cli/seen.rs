@@ -30,12 +30,12 @@ fn a_shape_is_remembered_for_one_definition_until_it_is_forgotten() {
     let fields = json!({"id": {"type": "integer"}, "owner": {"type": "string", "format": "email"}});
     assert_eq!(seen(&project, ""), json!({"type": "array", "items": {"type": "object", "properties": fields}}));
     assert_eq!(seen(&project, "--no-memory"), Value::Null);
-    project.run("tools --tools mcp.json").says("seen: [{id, owner: email}]");
+    project.run("tools --tools mcp.json").exits(0).says("seen: [{id, owner: email}]");
 
     define("Lists in another way");
     assert_eq!(seen(&project, "--refresh"), Value::Null);
     peeks(&project, "code,due\nA,2025-03-01", "");
-    project.run("tools --tools mcp.json").says("seen in its text: [{code, due: time}]");
+    project.run("tools --tools mcp.json").exits(0).says("seen in its text: [{code, due: time}]");
     project.run("memory forget --all").exits(0);
     assert_eq!(seen(&project, ""), Value::Null);
 }
@@ -81,7 +81,12 @@ fn several_are_a_question_that_a_number_an_id_or_a_title_answers() {
     }
     let project = choosing(r#"only("entry") | .id"#);
     project.run_plan().exits(3);
-    project.on_run("show RUN").says("found 4").says("2. Review (2025-03-08 09:00, id 41)").says("3. Lunch 9. x (");
+    project
+        .on_run("show RUN")
+        .exits(0)
+        .says("found 4")
+        .says("2. Review (2025-03-08 09:00, id 41)")
+        .says("3. Lunch 9. x (");
     for wrong in ["Review", "0", "5"] {
         project.on_run(&format!("answer RUN a {wrong}")).exits(3).says("is not just one of them").says("4. Launch");
     }

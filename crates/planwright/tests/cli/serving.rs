@@ -25,7 +25,7 @@ fn an_agent_plans_and_submits_and_only_a_person_decides() {
     assert_eq!(served.get("inbox")["runs"][0]["needs"], json!(["Approve the plan that an agent submitted"]));
     assert!(!project.has("todo.txt"));
     served.call(PERSON, &format!("POST runs/{run}/approve"), Value::Null).is(200);
-    assert_eq!(served.reaches(run, "succeeded"), project.on_run("show RUN --json").json());
+    assert_eq!(served.reaches(run, "succeeded"), project.on_run("show RUN --json").exits(0).json());
     assert_eq!(project.read("todo.txt"), "src/a.rs:1:// TODO: x\n");
     assert_eq!(
         served.get(&format!("runs/{run}/output?step=s1&path=/0/text&offset=3&limit=4")),

@@ -107,8 +107,9 @@ fn trust_ends_when_a_named_file_sends_calls_elsewhere() {
             .write("source.json", file(url))
             .settings("tools = ['builtin', 'source.json']")
             .run("tools")
+            .exits(0)
             .never_says("not trusted");
-        project.write("source.json", file(&format!("{url}/other"))).run("tools").says("not trusted");
+        project.write("source.json", file(&format!("{url}/other"))).run("tools").exits(0).says("not trusted");
     }
 }
 

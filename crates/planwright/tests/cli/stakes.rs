@@ -13,7 +13,7 @@ fn replacing_differs_from_creating_even_where_the_content_is_not_known() {
         {"id": "b", "tool": "write_file", "args": {"path": "notes.txt", "content": {"$from": "a"}}}
     ]));
     project.run("run --plan plan.json").exits(3).says("b creates notes.txt");
-    project.write("notes.txt", "x".repeat(2000)).on_run("show RUN").says("b replaces notes.txt (2 kB)");
+    project.write("notes.txt", "x".repeat(2000)).on_run("show RUN").exits(0).says("b replaces notes.txt (2 kB)");
     let asked = project.run("run --plan plan.json --json").exits(3).json();
     assert_eq!(asked["approvals"][0]["stakes"], json!([{"step": "b", "effects": ["replaces notes.txt (2 kB)"]}]));
 }

@@ -70,7 +70,7 @@ fn the_ways_on_from_a_damaged_store_work() {
     project.shell("cp -R .planwright backup; rm .planwright/planwright.db-wal");
     project.run("runs").exits(1).says("delete planwright.db-progress and `locks`");
     project.shell("cd .planwright; rm -r planwright.db-progress locks");
-    assert_eq!(project.run("runs --json").column("runs", "status"), "succeeded");
+    assert_eq!(project.run("runs --json").exits(0).column("runs", "status"), "succeeded");
     project.shell("rm -r .planwright; mv backup .planwright");
     project.run(&project.plan_line("--yes --key k")).exits(3).statuses("in_doubt");
     project.shell(": > .planwright/planwright.db; mv .planwright away");
@@ -85,7 +85,7 @@ fn eight_first_starts_at_once_all_succeed() {
         for start in [(); 8].map(|()| project.start(&project.plan_line("--yes"))) {
             start.wait().exits(0);
         }
-        assert_eq!(project.run("runs --json").column("runs", "status"), ["succeeded"; 8].join(" "));
+        assert_eq!(project.run("runs --json").exits(0).column("runs", "status"), ["succeeded"; 8].join(" "));
     }
 }
 
@@ -156,7 +156,7 @@ fn a_state_folder_that_is_read_only_is_named_and_nothing_runs() {
     unprivileged("doctor --offline").exits(1).says("cannot be written");
     project.shell("chmod -R u+w state");
     assert_eq!(
-        (project.read("marks").as_str(), project.run("runs --json").column("runs", "status").as_str()),
+        (project.read("marks").as_str(), project.run("runs --json").exits(0).column("runs", "status").as_str()),
         ("x\n", "succeeded")
     );
 }

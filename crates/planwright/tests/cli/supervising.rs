@@ -41,12 +41,12 @@ fn steps_that_take_a_large_output_run_and_ask_like_any_other() {
         {"id": "drop", "tool": "delete_files", "args": {"paths": [{"$from": "rows", "path": "/1/name"}]}}
     ]));
     eventually("only the deletion waits", || {
-        project.on_run("show RUN --json").column("steps", "status") == "succeeded succeeded succeeded waiting"
+        project.on_run("show RUN --json").exits(0).column("steps", "status") == "succeeded succeeded succeeded waiting"
     });
     assert!(project.has("f1") && project.read("a") == "f7" && project.read("b") == "f7");
     served.call(PERSON, &format!("POST runs/{run}/approve"), Value::Null).is(200);
     served.reaches(&run, "succeeded");
-    assert_eq!(project.on_run("show RUN --json").step("few")["output"].as_array().unwrap().len(), 2);
+    assert_eq!(project.on_run("show RUN --json").exits(0).step("few")["output"].as_array().unwrap().len(), 2);
     assert!(!project.has("f1"));
 }
 

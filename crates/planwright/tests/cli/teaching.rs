@@ -29,7 +29,7 @@ fn another_request_of_the_kind_gets_the_same_steps_and_names_their_source_until_
     let (project, request) = (taught(&lesson()), "Please scrub the Grey Swan with a surcharge of $7.50");
     ask(&project, "--yes", request).exits(0).says(TAUGHT);
     assert_eq!(writes(&project), ["update_boat {code: B3, fee: 25.5}"]);
-    assert_eq!(project.run(&format!("plan {TOOLS} --json '{request}'")).json()["planner"]["pattern"], TAUGHT);
+    assert_eq!(project.run(&format!("plan {TOOLS} --json '{request}'")).exits(0).json()["planner"]["pattern"], TAUGHT);
     project.run("memory list").exits(0).says(TAUGHT);
     project.run("memory forget 1").exits(0);
     assert_ne!(ask(&project, "--yes", request).code, Some(0));

@@ -68,7 +68,7 @@ fn every_change_goes_back_byte_for_byte_once_it_is_agreed() {
     project.on_terminal(&line).answer("Undo this? [y/N]", "y").exits(0);
     assert_eq!(picture(&project), before);
     project.write("log", "later").on_run("undo RUN --yes").exits(0).says("no change to files");
-    project.on_run("show RUN").says("have been taken back");
+    project.on_run("show RUN").exits(0).says("have been taken back");
     project.on_run("retry RUN --from s1 --yes").exits(2).says("has been undone");
 }
 
@@ -123,7 +123,7 @@ fn files_that_changed_places_change_back_and_a_waiting_run_is_cancelled() {
     project.run_plan().exits(3);
     project.on_run("undo RUN --yes").exits(0).says("is cancelled first");
     assert_eq!(picture(&project), before);
-    assert_eq!(project.on_run("show RUN --json").json()["status"], "cancelled");
+    assert_eq!(project.on_run("show RUN --json").exits(0).json()["status"], "cancelled");
 }
 
 #[test]

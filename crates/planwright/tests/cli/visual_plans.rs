@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use crate::support::coding::with;
 use crate::support::comfy::Comfy;
 use crate::support::provider::{Provider, fails, says};
-use crate::support::{Project, Ran};
+use crate::support::{Project, Ran, cases};
 
 fn visual(project: &Project, command: &str, input: Value) -> Ran {
     project.pipe(&format!("visual {command}"), input.to_string())
@@ -55,6 +55,27 @@ fn the_router_finds_each_action_and_only_those() {
     );
 }
 
+/// The figure is that of docs/visual.md.
+#[test]
+fn the_router_keeps_its_score_on_held_out_instructions() {
+    let project = Project::new();
+    let is_right = |case: &&Value| {
+        let ran = visual(&project, "decompose", json!({"instruction": case["instruction"]}));
+        match ran.json() {
+            Value::Array(steps) => {
+                ran.exits(0);
+                steps.iter().map(|step| step["skill"].clone()).collect::<Value>() == case["skills"]
+            }
+            _ => {
+                ran.exits(2).says("no_match");
+                case["skills"].is_null()
+            }
+        }
+    };
+    let right = cases("visual/held-out.jsonl").iter().filter(is_right).count();
+    assert!(right >= 69, "only {right} are right");
+}
+
 #[test]
 fn an_unmatched_clause_needs_a_valid_candidate() {
     let project = Project::new();
@@ -91,7 +112,7 @@ fn validate_checks_the_schema_the_graph_and_the_references() {
     let project = Project::new();
     let good =
         visual(&project, "propose", json!({"instruction": "draw a lighthouse, then make it a watercolour"})).json();
-    assert!(jsonschema::is_valid(&project.run("visual schema").json(), &good));
+    assert!(jsonschema::is_valid(&project.run("visual schema").exits(0).json(), &good));
     let image = "/subgoals/1/inputs/image";
     for (pointer, value, code) in [
         ("/subgoals/0/kind", json!("teleport"), "bad-value"),

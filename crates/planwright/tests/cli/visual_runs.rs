@@ -77,7 +77,7 @@ fn later_turns_use_earlier_results_and_the_users_own_workflows() {
     assert_eq!(turn("and now make it a watercolour")["before"], other["image"]);
     assert_eq!(turn("remove the sword from hero using mask mask.png")["before"], hero["image"]);
     assert!(turn("and then make it dance")["file"].as_str().unwrap().ends_with("/sg1.webm"));
-    project.run("tools --tools builtin:visual").says("workflow__dance").says("Export (API)");
+    project.run("tools --tools builtin:visual").exits(0).says("workflow__dance").says("Export (API)");
     project.run("tools --tools workflows/ui.json").exits(2).says("Export (API)");
     project.write("workflows/finder.json", workflow("SaveImage")).settings("[visual]\nmask_workflow = 'finder'");
     let before = comfy.inside().posted.len();

@@ -79,10 +79,12 @@ fn after_a_kill_no_append_is_lost_doubled_or_doubted_and_nothing_is_left_lying()
             return assert!(point > 20);
         }
         let Some(killed) = project.last_run() else { continue };
-        let unapproved = project.on_run("show RUN --json").json()["status"] == "awaiting_approval";
+        let unapproved = project.on_run("show RUN --json").exits(0).json()["status"] == "awaiting_approval";
         // Another run adds the same lines in the meantime.
         project.run_plan().exits(0);
-        let resumed = project.run(&format!("{} {killed} --json", if unapproved { "approve" } else { "resume" }));
+        let resumed = project
+            .run(&format!("{} {killed} --json", if unapproved { "approve" } else { "resume" }))
+            .exits_as_reported();
         let doubts = resumed.step("append")["elements"]
             .as_array()
             .unwrap()
@@ -111,7 +113,7 @@ fn a_project_that_is_moved_during_a_run_is_not_made_again() {
     running.wait().says("has been moved");
     assert!(!project.has("site"));
     project.run("trust --project moved").exits(0);
-    let run = project.run("runs --project moved --json").column("runs", "run");
+    let run = project.run("runs --project moved --json").exits(0).column("runs", "run");
     project.run(&format!("resume {run} --project moved")).exits(0);
     assert_eq!(project.read("moved/log"), "old\nnew\n");
 }

@@ -70,7 +70,7 @@ fn the_main_job_uses_the_model_and_no_fallback() {
         .exits(0)
         .never_says("keywords");
     assert_eq!(project.read("todo.txt"), "crates/a.rs:1:// TODO: tidy\n");
-    assert_eq!(project.run(&format!("plan --json {request}")).json()["planner"], json!({"kind": "builtin"}));
+    assert_eq!(project.run(&format!("plan --json {request}")).exits(0).json()["planner"], json!({"kind": "builtin"}));
 }
 
 #[test]

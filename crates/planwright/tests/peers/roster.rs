@@ -1,5 +1,10 @@
 //! The roster with the embedding model, and its example on real servers.
 
+use std::collections::BTreeSet;
+
+use serde_json::{Value, json};
+
+use crate::support::cases;
 use crate::support::served::PERSON;
 use crate::{equipped, installed, repository};
 
@@ -28,4 +33,20 @@ fn the_example_team_does_real_work() {
         plan.column("agents", "role"),
         "orchestrator perception-agent research-agent productivity-agent stage-agent"
     );
+}
+
+/// docs/roster.md states 147. The model's arithmetic differs a little between processors, which may turn a close case.
+#[test]
+fn held_out_utterances_get_the_right_specialists() {
+    let suite = repository().join("suites/roster/held-out.jsonl");
+    let planned = equipped().run(&format!("plan --dialect roster --json --batch '{}'", suite.display())).exits(0);
+    let mut right = 0;
+    for (case, plan) in cases("roster/held-out.jsonl").iter().zip(planned.stdout.lines()) {
+        let plan: Value = plan.parse().unwrap();
+        let team = plan["agents"].as_array().into_iter().flatten().skip(1).chain(plan.get("dispatch"));
+        let specialists = team.filter(|agent| agent["subtask"] != "lay out the results");
+        let roles: BTreeSet<&str> = specialists.map(|agent| agent["role"].as_str().unwrap()).collect();
+        right += usize::from(json!(roles) == case["roles"]);
+    }
+    assert!(right >= 144, "only {right} are right");
 }

@@ -8,6 +8,7 @@ pub mod comfy;
 pub mod http;
 pub mod jarvis;
 pub mod machine;
+pub mod oauth;
 pub mod provider;
 pub mod records;
 pub mod rpc;
@@ -198,6 +199,12 @@ pub fn repository() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").canonicalize().unwrap()
 }
 
+/// The cases of a file under `suites`.
+pub fn cases(name: &str) -> Vec<Value> {
+    let lines = fs::read_to_string(repository().join("suites").join(name)).unwrap();
+    lines.lines().map(|line| line.parse().unwrap()).collect()
+}
+
 pub fn fake_server() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/support/fake_mcp.py")
 }
@@ -244,6 +251,18 @@ impl Drop for Running {
 }
 
 impl Ran {
+    /// For a helper whose runs end in different ways: the exit status must be the one for the run's printed status.
+    #[track_caller]
+    pub fn exits_as_reported(self) -> Self {
+        let code = match self.json()["status"].as_str() {
+            Some("succeeded") => 0,
+            Some("failed" | "cancelled") => 1,
+            Some("waiting" | "awaiting_approval") => 3,
+            _ => panic!("no run that has ended or waits: {}", self.stdout),
+        };
+        self.exits(code)
+    }
+
     #[track_caller]
     pub fn exits(self, code: i32) -> Self {
         assert_eq!(self.code, Some(code), "stdout: {}\nstderr: {}", self.stdout, self.stderr);

@@ -47,6 +47,10 @@ impl Provider {
         }))
     }
 
+    pub fn url(&self) -> &str {
+        &self.0.url
+    }
+
     /// A project in which every provider's address leads here.
     pub fn project(&self) -> Project {
         let addresses = [
