@@ -6,7 +6,9 @@ use crate::support::Project;
 fn answer(steps: Value) -> String {
     let project = Project::new();
     project.write("a.txt", "TODO one\nsecret middle\n").write("t.csv", "who;sum\nAna;0,1\nLi;0,2\n").steps(steps);
-    let printed = project.run("run --plan plan.json --yes").stdout;
+    let ran = project.run("run --plan plan.json --yes");
+    let has_failed = ran.stdout.contains(&format!("Run {} failed", project.last_run().unwrap()));
+    let printed = ran.exits(has_failed.into()).stdout;
     let (_, answer) = printed.split_once("\nRun r-").unwrap().1.split_once('\n').unwrap();
     assert!(project.on_run("show RUN").exits(0).stdout.ends_with(answer));
     answer.trim().to_owned()

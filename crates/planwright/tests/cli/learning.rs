@@ -33,7 +33,10 @@ fn taught() -> Project {
 }
 
 fn planned(project: &Project, line: &str) -> String {
-    brief(&project.run(&format!("plan --json {line}")).json())
+    let ran = project.run(&format!("plan --json {line}"));
+    let plan = ran.json();
+    ran.exits(if plan["steps"].is_array() { 0 } else { 2 });
+    brief(&plan)
 }
 
 #[test]

@@ -44,9 +44,10 @@ fn tickets(project: &Project) -> String {
 fn a_failure_shows_its_call_and_names_the_next_command() {
     let project = failed();
     let run = project.last_run().unwrap();
-    for command in ["resume RUN", "show RUN", "run --plan plan.json --yes --key w1"] {
+    for (command, status) in [("resume RUN", 1), ("show RUN", 0), ("run --plan plan.json --yes --key w1", 1)] {
         let said = project
             .on_run(command)
+            .exits(status)
             .says(r#"open[1] failed  argv: ["./desk","shed","boo"]"#)
             .says("no such person: boo");
         assert!(said.stdout.ends_with(&format!("  planwright retry {run}\n")), "{}", said.stdout);

@@ -48,6 +48,7 @@ fn the_router_finds_each_action_and_only_those() {
         "decompose",
         json!({"instruction": "replace the apple with a pear in a.png using mask m.png, seed 7"}),
     )
+    .exits(0)
     .json()[0];
     assert_eq!(
         json!([step["intent"]["prompt"], step["intent"]["inputs"], step["intent"]["params"]]),
@@ -110,8 +111,9 @@ fn an_unmatched_clause_needs_a_valid_candidate() {
 #[test]
 fn validate_checks_the_schema_the_graph_and_the_references() {
     let project = Project::new();
-    let good =
-        visual(&project, "propose", json!({"instruction": "draw a lighthouse, then make it a watercolour"})).json();
+    let good = visual(&project, "propose", json!({"instruction": "draw a lighthouse, then make it a watercolour"}))
+        .exits(0)
+        .json();
     assert!(jsonschema::is_valid(&project.run("visual schema").exits(0).json(), &good));
     let image = "/subgoals/1/inputs/image";
     for (pointer, value, code) in [

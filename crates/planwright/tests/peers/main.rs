@@ -77,12 +77,11 @@ fn the_main_job_uses_the_model_and_no_fallback() {
 fn everyday_wordings_are_planned_right() {
     for (suite, tools) in [("files", "builtin"), ("servers", "mcp.json")] {
         let folder = repository().join("suites").join(suite);
-        equipped()
-            .run(&format!(
-                "eval '{}' --tools {tools} --fail-below node_f1=85 --fail-below exact_plan=75 --fail-below declined=75",
-                folder.display()
-            ))
-            .exits(0);
+        let (project, limits) = (equipped(), "--fail-below node_f1=85 --fail-below exact_plan=75");
+        let line = format!("eval '{}' --tools {tools} {limits}", folder.display());
+        project.run(&format!("{line} --fail-below declined=75")).exits(0);
+        // The weights were fitted to the other three cases in four. This quarter has too few to judge `declined` by.
+        project.run(&format!("{line} --skip 3 --every 4")).exits(0);
     }
 }
 
