@@ -16,6 +16,7 @@
 
 #[doc(hidden)]
 pub mod cli;
+mod log;
 mod mcp;
 mod server;
 

@@ -38,6 +38,9 @@ pub struct Global {
     /// Keep and drive runs on this Temporal service [default: the settings' address, else this machine]
     #[arg(long, global = true, value_name = "HOST:PORT")]
     pub temporal: Option<String>,
+    /// Log what happens on standard error; -vv logs more, and RUST_LOG overrules both
+    #[arg(long, short, global = true, action = clap::ArgAction::Count)]
+    pub verbose: u8,
 }
 
 #[derive(Args)]

@@ -20,6 +20,7 @@ pub struct Terminal {
     /// Set once standard input has been read as a file.
     input_is_spent: AtomicBool,
     has_protocol: AtomicBool,
+    has_log: AtomicBool,
     output_failure: OnceLock<String>,
     touched: Mutex<BTreeSet<String>>,
     secrets: Secrets,
@@ -45,6 +46,7 @@ impl Terminal {
             task: Mutex::default(),
             input_is_spent: AtomicBool::new(false),
             has_protocol: AtomicBool::new(false),
+            has_log: AtomicBool::new(false),
             output_failure: OnceLock::new(),
             touched: Mutex::default(),
             secrets: Secrets::from_environment(),
@@ -53,7 +55,12 @@ impl Terminal {
 
     /// Whether lines may be redrawn in place.
     pub fn is_live(&self) -> bool {
-        io::stderr().is_terminal() && !is_dumb()
+        io::stderr().is_terminal() && !is_dumb() && !self.has_log.load(Ordering::Relaxed)
+    }
+
+    /// From now on nothing is redrawn, which would erase the log's lines.
+    pub fn share_with_log(&self) {
+        self.has_log.store(true, Ordering::Relaxed);
     }
 
     pub fn can_ask(&self) -> bool {

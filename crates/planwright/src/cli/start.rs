@@ -14,6 +14,7 @@ use tokio::runtime::Builder;
 
 use super::args::{Command, command};
 use super::commands::dispatch;
+use crate::log::{Log, Warn};
 
 fn invocation(matches: &ArgMatches) -> Result<Invocation, clap::Error> {
     let mut edits = Vec::new();
@@ -77,6 +78,16 @@ fn run(context: &Context, invocation: Invocation) -> Result<Exit, Error> {
     result
 }
 
+fn start_log(context: &Context) -> Log {
+    let terminal = context.terminal.clone();
+    let warn: Warn = Arc::new(move |message| terminal.warn(message));
+    let log = Log::start(context.global.verbose, &context.terminal.secrets(), &warn);
+    if log.writes_lines() {
+        context.terminal.share_with_log();
+    }
+    log
+}
+
 pub fn main() -> ExitCode {
     planwright_tools::sources::jq::host_filters();
     let read = command()
@@ -89,10 +100,12 @@ pub fn main() -> ExitCode {
     let (terminal, never_fails) =
         (Arc::new(Terminal::new(global.json || invocation.speaks_json)), invocation.never_fails);
     let context = Context { terminal, global, extensions: planwright_dialects::extensions() };
+    let log = start_log(&context);
     let exit = run(&context, invocation).unwrap_or_else(|error| {
         context.terminal.fail(&error);
         Exit::of_error(&error)
     });
+    log.finish();
     if let Some(cause) = context.terminal.output_failure() {
         context.terminal.explain(&Error::bad_input(format!("cannot write to standard output: {cause}")));
         return ExitCode::from(Exit::Failed as u8);

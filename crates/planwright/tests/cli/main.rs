@@ -34,6 +34,7 @@ mod large_values;
 mod layout;
 mod learning;
 mod library;
+mod logging;
 mod login;
 mod mcp;
 mod mcp_server;
