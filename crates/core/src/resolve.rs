@@ -226,9 +226,10 @@ impl<'a, 'l> Resolver<'a, 'l> {
     /// The output that a reference names, and the pointer into it.
     fn output<'r>(&mut self, reference: &'r Reference) -> Result<(Arc<Output>, Cow<'r, str>), String> {
         let step = &reference.step;
-        let output = match self.repeats {
-            true => self.outputs.entry(reference).or_insert_with(|| (self.lookup)(reference)).clone(),
-            false => (self.lookup)(reference),
+        let output = if self.repeats {
+            self.outputs.entry(reference).or_insert_with(|| (self.lookup)(reference)).clone()
+        } else {
+            (self.lookup)(reference)
         };
         let output = output.ok_or_else(|| format!("`{step}` has no output, because it did not succeed"))?;
         let at_call = |call: usize, rest: &str| {

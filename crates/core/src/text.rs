@@ -82,3 +82,32 @@ pub fn first_sentence(text: &str) -> &str {
 
 /// Stands where the middle of a stream was left out.
 pub const CUT: &str = "\n[...]\n";
+
+/// The lower-case words of prose or of a name such as `getHTTPStatus_v2`.
+pub fn split_words(text: &str) -> Vec<String> {
+    let (mut words, mut word) = (Vec::new(), String::new());
+    let mut chars = text.chars().peekable();
+    let mut previous = ' ';
+    while let Some(c) = chars.next() {
+        let starts_word = c.is_uppercase()
+            && (previous.is_lowercase()
+                || (previous.is_uppercase() && chars.peek().is_some_and(|next| next.is_lowercase() && *next != 's')));
+        // Scripts that are written without spaces are indexed character by character.
+        let is_ideograph = |c: char| c >= '\u{2e80}';
+        if !word.is_empty()
+            && (!c.is_alphanumeric()
+                || starts_word
+                || c.is_numeric() != previous.is_numeric()
+                || is_ideograph(c)
+                || is_ideograph(previous))
+        {
+            words.push(std::mem::take(&mut word));
+        }
+        if c.is_alphanumeric() {
+            word.extend(c.to_lowercase());
+        }
+        previous = c;
+    }
+    words.extend((!word.is_empty()).then_some(word));
+    words
+}

@@ -1,13 +1,18 @@
 //! Takes a request through the stages, and decides between the grammar's reading of a clause and a ranked tool.
 
+use std::cell::RefCell;
 use std::collections::{BTreeMap, VecDeque};
+use std::sync::Arc;
 
 use planwright_core::plan::Gap;
+use planwright_core::tool::Tool;
 
 use crate::ground::{self, Kit};
 use crate::parse::{self, Reading};
 use crate::request::{self, corrections};
-use crate::{Declined, MOST_CLAUSES, Planner, Proposal, Setting, Work, audit, choose, english, lexicon, project};
+use crate::weights::Asked;
+use crate::work::Work;
+use crate::{Declined, MOST_CLAUSES, Planner, Proposal, Setting, audit, choose, english, lexicon, lower, project};
 
 /// Each other wording is parsed whole, so both of these bound the time that a request takes.
 const MOST_REPHRASINGS: usize = 24;
@@ -46,6 +51,29 @@ impl Planner {
         let whole = planned.as_ref().ok().filter(|_| is_whole(&planned)).map(|proposal| &proposal.draft);
         let meant = if let [only] = &texts[..] { only } else { request };
         self.errand(request, meant, setting, whole).map_or(planned, Ok)
+    }
+
+    /// As [`Self::plan`], with every question that was asked on the way.
+    pub fn plan_with_questions(&self, request: &str, setting: Setting<'_>) -> (Result<Proposal, Declined>, Vec<Asked>) {
+        let work = Work { asked: Some(RefCell::default()), ..self.work(request, setting) };
+        (plan(&work, request), work.asked.unwrap_or_default().into_inner())
+    }
+
+    /// The tools that the request most likely needs, best first.
+    pub fn shortlist(&self, request: &str, limit: usize, setting: Setting<'_>) -> Vec<Arc<Tool>> {
+        let ranked = choose::shortlist(&self.work(request, setting), limit);
+        ranked.into_iter().map(|at| self.index.profiles[at].tool.clone()).collect()
+    }
+
+    /// The arguments that `words`, a part of `request`, give to a tool that a person has chosen for them.
+    pub fn arguments_for(
+        &self,
+        tool: &str,
+        request: &str,
+        words: &str,
+        setting: Setting<'_>,
+    ) -> Option<planwright_core::plan::Expr> {
+        Some(lower::arguments_alone(&self.work(request, setting), self.index.position(tool)?, words))
     }
 
     /// Plans a text as it stands, and where that leaves a gap, in the first other wording that leaves none.
@@ -144,6 +172,6 @@ fn finish(work: &Work<'_>, readings: &[Reading], choice: choose::Choice, request
     if graph.calls.is_empty() {
         return Err(Declined::NoMatch(gaps));
     }
-    let draft = graph.draft(request::tokens::unwrapped(request), gaps);
+    let draft = graph.draft(request::tokenizer::unwrapped(request), gaps);
     Ok(Proposal { draft, explanations: graph.explanations(), marks })
 }

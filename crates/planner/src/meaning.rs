@@ -41,12 +41,12 @@ impl Meanings {
     }
 
     /// For texts that later commands will need again.
-    pub(crate) fn lasting(&self, texts: &[impl AsRef<str>], progress: &dyn Fn(usize, usize)) -> Vec<Meaning> {
+    pub(crate) fn embed_cached(&self, texts: &[impl AsRef<str>], progress: &dyn Fn(usize, usize)) -> Vec<Meaning> {
         self.embed(texts, Keep::OnDisk, progress)
     }
 
     /// For the words of a request.
-    pub(crate) fn passing(&self, texts: &[impl AsRef<str>]) -> Vec<Meaning> {
+    pub(crate) fn embed_transient(&self, texts: &[impl AsRef<str>]) -> Vec<Meaning> {
         self.embed(texts, if self.keeps_requests { Keep::OnDisk } else { Keep::InMemory }, &|_, _| {})
     }
 

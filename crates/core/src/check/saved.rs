@@ -4,7 +4,8 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 use serde_json::{Value, json};
 
-use super::{Plan, TIMES, check_as_written, check_read, step_position};
+use super::written::{check_as_written, step_position};
+use super::{Plan, TIMES};
 use crate::catalog::Catalog;
 use crate::diagnostic::{Code, Diagnostic, Diagnostics};
 use crate::limits::STEPS;
@@ -26,7 +27,7 @@ pub fn tools_reached(draft: &Draft, catalog: &Catalog) -> BTreeSet<String> {
     names
 }
 
-pub(super) struct Expansion<'a> {
+struct Expansion<'a> {
     catalog: &'a Catalog,
     policy: &'a Policy,
     /// The saved plans that are being expanded, outermost first.
@@ -47,11 +48,7 @@ struct Ending {
     when: Vec<Expr>,
 }
 
-impl<'a> Expansion<'a> {
-    pub fn new(catalog: &'a Catalog, policy: &'a Policy) -> Self {
-        Self { catalog, policy, within: Vec::new(), expanded: HashMap::new() }
-    }
-
+impl Expansion<'_> {
     fn plan(&mut self, name: &str, saved: &Draft) -> Result<&Draft, (Code, String)> {
         if self.within.iter().any(|outer| outer == name) || self.within.len() == DEEPEST {
             return Err((
@@ -73,7 +70,7 @@ impl<'a> Expansion<'a> {
 }
 
 /// Why a person must see the values. No step bears the saved plan's name once it runs, so its rules are applied here.
-fn doubt_about(step: &Step, tool: &Tool, policy: &Policy) -> Result<Option<String>, (Code, String)> {
+fn confirm_reason(step: &Step, tool: &Tool, policy: &Policy) -> Result<Option<String>, (Code, String)> {
     let Expr::Object(args) = &step.args else { return Ok(None) };
     let is_open = |name: &str| {
         args.get(name)
@@ -148,7 +145,9 @@ fn steps_for(outer: &Step, inner: &Draft) -> (Vec<Step>, Ending) {
         (step.retries, step.timeout) = (step.retries.max(outer.retries), step.timeout.or(outer.timeout));
         step.confirm = step.confirm.take().or(outer.confirm.clone());
     }
-    outer.for_each.iter().for_each(|list| repeat_for_each(&mut steps, list));
+    if let Some(list) = &outer.for_each {
+        repeat_for_each(&mut steps, list);
+    }
     let (after, mut needs): (_, Vec<_>) =
         steps.iter().map(|step| step.id.clone()).partition(|id| uncertain.contains(id));
     let of_the_whole = outer.conditions().iter().filter(|condition| !condition.is_per_element());
@@ -206,11 +205,12 @@ fn wait_for_steps(step: &mut Step, endings: &HashMap<String, Ending>) {
     });
 }
 
-pub(super) fn check_with_steps(
-    draft: Draft,
-    faults: Diagnostics,
-    expansion: &mut Expansion<'_>,
-) -> Result<Plan, Diagnostics> {
+/// Goes on from what [`crate::plan::read`] gave, for callers that let go of the JSON first.
+pub fn check_read(draft: Draft, faults: Diagnostics, catalog: &Catalog, policy: &Policy) -> Result<Plan, Diagnostics> {
+    check_with_steps(draft, faults, &mut Expansion { catalog, policy, within: Vec::new(), expanded: HashMap::new() })
+}
+
+fn check_with_steps(draft: Draft, faults: Diagnostics, expansion: &mut Expansion<'_>) -> Result<Plan, Diagnostics> {
     let (catalog, policy) = (expansion.catalog, expansion.policy);
     let saved = |step: &Step| catalog.get(&step.tool)?.steps_of.as_ref();
     if draft.steps.iter().all(|step| saved(step).is_none()) {
@@ -257,13 +257,13 @@ pub(super) fn check_with_steps(
         for (name, schema) in times {
             draft.inputs.entry(name.clone()).or_insert_with(|| schema.clone());
         }
-        let doubt = catalog
+        let reason = catalog
             .get(&step.tool)
-            .map(|tool| doubt_about(&step, tool, policy))
+            .map(|tool| confirm_reason(&step, tool, policy))
             .transpose()
             .map_err(refused)?
             .flatten();
-        step.confirm = step.confirm.take().or(doubt);
+        step.confirm = step.confirm.take().or(reason);
         let (steps, ending) = steps_for(&step, inner);
         origins.extend(steps.iter().map(|_| (written[&step.id], false)));
         draft.steps.extend(steps);

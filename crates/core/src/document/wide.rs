@@ -47,7 +47,10 @@ pub(super) fn yaml_with_wide_numbers(text: &str) -> Option<String> {
     let mut open: Vec<Option<bool>> = Vec::new();
     let numbers = events.filter_map(|(event, span)| {
         let (opens, is_number) = match &event {
-            Event::SequenceEnd { .. } | Event::MappingEnd { .. } => return open.pop().and(None),
+            Event::SequenceEnd { .. } | Event::MappingEnd { .. } => {
+                open.pop();
+                return None;
+            }
             Event::SequenceStart { .. } => (Some(None), false),
             Event::MappingStart { .. } => (Some(Some(true)), false),
             // With a leading zero it is read as text.

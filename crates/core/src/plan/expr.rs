@@ -6,7 +6,6 @@ use indexmap::IndexMap;
 use serde::ser::{Serialize, SerializeMap, Serializer};
 use serde_json::Value;
 
-use super::read_value::looks_like_form;
 use crate::compare::Op;
 use crate::pointer::join;
 
@@ -184,4 +183,19 @@ impl Serialize for Expr {
             }
         }
     }
+}
+
+const FORMS: [&str; 7] = ["$from", "$text", "$test", "$item", "$ask", "$input", "$literal"];
+
+/// The form that `key` is, or is a slip of the finger away from. Other keys, such as `$gt`, are data.
+pub(super) fn looks_like_form(key: &str) -> Option<&'static str> {
+    if !key.starts_with('$') || key.len() > 12 {
+        return None;
+    }
+    if let Some(form) = FORMS.into_iter().find(|form| *form == key) {
+        return Some(form);
+    }
+    let lower = key.to_lowercase();
+    let near = FORMS.into_iter().map(|form| (strsim::osa_distance(&lower, form), form));
+    near.min().filter(|(distance, _)| *distance <= 1).map(|(_, form)| form)
 }

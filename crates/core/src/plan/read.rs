@@ -5,13 +5,13 @@ use std::fmt::Display;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
-use super::read_value::read_value;
+use super::read_value::{name_of, read_value, refuse_unknown_fields};
 use super::{Draft, Expr, FORMAT, Step, duration};
 use crate::diagnostic::{Code, Diagnostics};
 use crate::limits;
 use crate::pointer::join;
 use crate::schema::Types;
-use crate::text::{clip, suggest};
+use crate::text::clip;
 
 pub(crate) const PLAN_FIELDS: [&str; 8] = ["$schema", "format", "id", "request", "planner", "inputs", "steps", "gaps"];
 pub(crate) const STEP_FIELDS: [&str; 15] = [
@@ -164,32 +164,10 @@ fn typed<T: DeserializeOwned>(value: &Value) -> Option<T> {
     crate::number::typed(value).ok()
 }
 
-/// YAML reads `id: 1` as a number, which is still a fine name.
-pub(super) fn name_of(value: &Value) -> Option<String> {
-    match value {
-        Value::String(name) if !name.trim().is_empty() => Some(name.clone()),
-        Value::Number(number) => Some(number.to_string()),
-        _ => None,
-    }
-}
-
 fn names_of(value: &Value) -> Option<Vec<String>> {
     match value {
         Value::Array(names) => names.iter().map(name_of).collect(),
         one => name_of(one).map(|name| vec![name]),
-    }
-}
-
-pub(super) fn refuse_unknown_fields(
-    fields: &Map<String, Value>,
-    known: &[&str],
-    owner: &str,
-    path: &str,
-    faults: &mut Diagnostics,
-) {
-    for key in fields.keys().filter(|key| !known.contains(&key.as_str())) {
-        let help = suggest(key, "fields", known.iter().copied());
-        faults.error(Code::UnknownField, &join(path, key), format!("{owner} has no field `{key}`"), help);
     }
 }
 

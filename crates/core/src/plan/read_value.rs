@@ -2,27 +2,12 @@
 
 use serde_json::{Map, Value};
 
-use super::read::{name_of, refuse_unknown_fields};
+use super::expr::looks_like_form;
 use super::{Expr, Reference};
 use crate::compare::Op;
 use crate::diagnostic::{Code, Diagnostics};
 use crate::pointer::{self, join};
-use crate::text::quoted_list;
-
-const FORMS: [&str; 7] = ["$from", "$text", "$test", "$item", "$ask", "$input", "$literal"];
-
-/// The form that `key` is, or is a slip of the finger away from. Other keys, such as `$gt`, are data.
-pub(super) fn looks_like_form(key: &str) -> Option<&'static str> {
-    if !key.starts_with('$') || key.len() > 12 {
-        return None;
-    }
-    if let Some(form) = FORMS.into_iter().find(|form| *form == key) {
-        return Some(form);
-    }
-    let lower = key.to_lowercase();
-    let near = FORMS.into_iter().map(|form| (strsim::osa_distance(&lower, form), form));
-    near.min().filter(|(distance, _)| *distance <= 1).map(|(_, form)| form)
-}
+use crate::text::{quoted_list, suggest};
 
 pub(super) fn read_value(value: &Value, path: &str, faults: &mut Diagnostics) -> Expr {
     match value {
@@ -136,4 +121,26 @@ fn read_test(parts: &[Value], path: &str, faults: &mut Diagnostics) -> Option<Ex
         faults.error(Code::BadValue, &join(path, 1), format!("{} is no operator", parts[1]), help);
     }
     Some(Expr::Test(left, op?, right))
+}
+
+/// YAML reads `id: 1` as a number, which is still a fine name.
+pub(super) fn name_of(value: &Value) -> Option<String> {
+    match value {
+        Value::String(name) if !name.trim().is_empty() => Some(name.clone()),
+        Value::Number(number) => Some(number.to_string()),
+        _ => None,
+    }
+}
+
+pub(super) fn refuse_unknown_fields(
+    fields: &Map<String, Value>,
+    known: &[&str],
+    owner: &str,
+    path: &str,
+    faults: &mut Diagnostics,
+) {
+    for key in fields.keys().filter(|key| !known.contains(&key.as_str())) {
+        let help = suggest(key, "fields", known.iter().copied());
+        faults.error(Code::UnknownField, &join(path, key), format!("{owner} has no field `{key}`"), help);
+    }
 }

@@ -5,16 +5,16 @@
 mod rule;
 mod shell;
 mod stock;
+mod verdict;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 pub use rule::Rule;
+pub use rule::SHELL_TOOL;
 pub(crate) use shell::SHELLS;
 pub use shell::operands_of;
-
-/// The built-in tool whose commands are judged one by one.
-pub const SHELL_TOOL: &str = "shell_command";
+pub use verdict::Verdict;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -22,16 +22,6 @@ pub struct Policy {
     pub allow: Vec<Rule>,
     pub confirm: Vec<Rule>,
     pub deny: Vec<Rule>,
-}
-
-/// Ordered from the most lenient to the strictest.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Verdict {
-    /// One of the user's own rules names the call.
-    Allow,
-    Unruled,
-    Confirm(String),
-    Deny(String),
 }
 
 impl Policy {

@@ -9,7 +9,6 @@ use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value;
 use wildmatch::WildMatch;
 
-use super::SHELL_TOOL;
 use crate::output::text_of;
 use crate::text::normal_path;
 
@@ -127,3 +126,6 @@ impl<'de> Deserialize<'de> for Rule {
         deserializer.deserialize_any(RuleVisitor)
     }
 }
+
+/// The built-in tool whose commands are judged one by one.
+pub const SHELL_TOOL: &str = "shell_command";

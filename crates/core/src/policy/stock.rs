@@ -21,7 +21,7 @@ const DENIED: [(&str, &[&str]); 6] = [
 const DECIDING: [&str; 8] = ["approve", "reject", "answer", "trust", "serve", "mcp", "--yes", "-y"];
 
 /// What is asked about where no one has approved a plan: the harm, the programs, and the words of which one must follow.
-const DOUBTED: [(&str, &str, &str); 12] = [
+const CONFIRMED: [(&str, &str, &str); 12] = [
     ("deletes files", "rm rmdir unlink shred truncate", ""),
     ("deletes files", "find", "-delete"),
     ("moves or copies files", "mv cp rsync scp install ln dd", ""),
@@ -72,7 +72,7 @@ pub(super) fn unplanned(command: &[String]) -> Option<Verdict> {
         patterns.is_empty()
             || patterns.split(' ').any(|pattern| words.iter().any(|word| WildMatch::new(pattern).matches(word)))
     };
-    let found = DOUBTED
+    let found = CONFIRMED
         .iter()
         .find(|(_, programs, patterns)| programs.split(' ').any(|name| name == program) && follows(patterns));
     found.map(|(harm, ..)| Verdict::Confirm(format!("`{program}` {harm}")))

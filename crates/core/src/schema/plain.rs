@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{Shape, resolve};
+use super::{Shape, each_schema_in, resolve};
 
 /// Ends the expansion of a schema that refers to itself, or fans out.
 const DEEPEST_REFERENCE: usize = 4;
@@ -11,15 +11,9 @@ const MOST_REFERENCES: usize = 500;
 /// Calls `change` on each schema directly inside this one.
 fn each_inside(schema: &mut Value, change: &mut impl FnMut(&mut Value)) {
     for (keyword, inner) in schema.as_object_mut().into_iter().flatten() {
-        match (keyword.as_str(), inner) {
-            ("properties" | "patternProperties", Value::Object(fields)) => fields.values_mut().for_each(&mut *change),
-            ("anyOf" | "oneOf" | "allOf" | "prefixItems" | "items", Value::Array(all)) => {
-                all.iter_mut().for_each(&mut *change)
-            }
-            ("items" | "additionalProperties" | "not" | "if" | "then" | "else" | "contains" | "propertyNames", one) => {
-                change(one)
-            }
-            _ => {}
+        // Clients are sent these two as their server wrote them.
+        if !matches!(keyword.as_str(), "dependentSchemas" | "unevaluatedProperties") {
+            each_schema_in(keyword, inner, &mut *change);
         }
     }
 }

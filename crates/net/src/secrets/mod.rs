@@ -2,6 +2,7 @@
 
 mod recognising;
 mod replacing;
+mod unnamed;
 
 use std::sync::Arc;
 
@@ -12,6 +13,7 @@ use serde_json::Value;
 use recognising::{DISTINCTIVE, Reach, holds_secret, is_path, login_of, looks_random, parts_of, reach_of};
 
 pub use recognising::{is_credential, sounds_secret};
+pub use unnamed::UnnamedSecrets;
 
 /// No child process gets these, whatever the settings say.
 pub const OWN_TOKENS: [&str; 2] = ["PLANWRIGHT_TOKEN", "PLANWRIGHT_APPROVER_TOKEN"];

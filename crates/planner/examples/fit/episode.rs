@@ -74,7 +74,7 @@ impl Episode {
                 memory: &self.memories[at % self.memories.len()],
                 project: &planwright_planner::project::Nowhere,
             };
-            let (proposed, asked) = self.planners[*catalog].plan_aloud(&case.request, setting);
+            let (proposed, asked) = self.planners[*catalog].plan_with_questions(&case.request, setting);
             let answer = proposed.map_or(json!({"code": "no_match"}), |proposal| proposal.draft.to_json());
             let scores = case.score(&answer, self.links);
             let miss = scores.values().any(|score| *score < 1.0).then(|| {

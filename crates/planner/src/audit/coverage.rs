@@ -4,7 +4,7 @@ use crate::english::verbs::{Act, act_of_stem};
 use crate::english::{among, match_in, words};
 use crate::fill::{Call, overlap};
 use crate::ground::Graph;
-use crate::index::Sort;
+use crate::index::SlotType;
 use crate::request::{Clause, Mood};
 
 impl Graph<'_> {
@@ -21,11 +21,7 @@ impl Graph<'_> {
         }
         // "Include the statistics" is what has set `include_stats`.
         let sets_a_flag = |call: &Call| {
-            let flags = work.index.profiles[call.tool]
-                .slots()
-                .iter()
-                .zip(&call.values)
-                .filter(|(slot, value)| slot.sort == Sort::Flag && value.is_some());
+            let flags = call.slots(work).filter(|(slot, value)| slot.slot_type == SlotType::Flag && value.is_some());
             flags
                 .filter_map(|(slot, _)| slot.name.last())
                 .any(|subject| subject.len() > 2 && tokens.iter().any(|token| token.stem.starts_with(subject)))

@@ -2,44 +2,22 @@
 
 mod coverage;
 mod ranked;
+mod role;
 
 use planwright_core::plan::Gap;
-use serde::Serialize;
-
-pub use ranked::resembles_only;
 
 use crate::english::verbs::{Act, act_of};
 use crate::ground::Graph;
 use crate::lexicon;
 use crate::parse::Reading;
+use crate::request::token::runs;
 use crate::request::{Clause, Kind, Mood, Span};
+
+pub use ranked::resembles_only;
+pub use role::{Mark, Role};
 
 /// The reason of a gap about which no more can be said.
 pub const NO_TOOL: &str = "no tool fits";
-
-/// What some words of the request became.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Role {
-    /// They say what to do, and so chose a tool.
-    Action,
-    Value,
-    /// A file, a folder or a table, or a kind of them.
-    Place,
-    /// They select, sort, count or sum.
-    Operator,
-    Condition,
-    /// They stand for something earlier.
-    Reference,
-    Filler,
-    Unused,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize)]
-pub struct Mark {
-    pub words: String,
-    pub role: Role,
-}
 
 pub struct Audit {
     pub gaps: Vec<Gap>,
@@ -51,18 +29,6 @@ struct Auditor<'a> {
     graph: &'a Graph<'a>,
     roles: Vec<Role>,
     gaps: Vec<Gap>,
-}
-
-/// Consecutive positions as spans.
-fn runs(positions: impl IntoIterator<Item = usize>) -> Vec<Span> {
-    let mut runs: Vec<Span> = Vec::new();
-    for at in positions {
-        match runs.last_mut().filter(|run| run.end == at) {
-            Some(run) => run.end += 1,
-            None => runs.push(at..at + 1),
-        }
-    }
-    runs
 }
 
 pub fn audit(graph: &Graph<'_>, readings: &[Reading]) -> Audit {
@@ -180,10 +146,13 @@ impl Auditor<'_> {
                 _ => !profile.reads || !named.is_empty(),
             };
             let paths = || {
-                call.values.iter().zip(profile.slots()).filter(|(value, slot)| value.is_some() && slot.sort.is_path())
+                call.values
+                    .iter()
+                    .zip(profile.slots())
+                    .filter(|(value, slot)| value.is_some() && slot.slot_type.is_path())
             };
             let may_reach = |name: &&str| {
-                paths().any(|(value, _)| match value.as_ref().map(|offer| &offer.source) {
+                paths().any(|(value, _)| match value.as_ref().map(|candidate| &candidate.source) {
                     Some(crate::fill::Source::Literal(paths)) => planwright_core::output::text_of(paths)
                         .lines()
                         .any(|path| crate::project::names::lies_in(name, path) || path.ends_with(*name)),

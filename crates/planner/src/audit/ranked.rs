@@ -3,14 +3,14 @@
 use planwright_core::schema::Types;
 
 use super::{Auditor, Role};
-use crate::Work;
 use crate::choose::Reason;
 use crate::english::verbs::{Act, act_of};
 use crate::english::{self, among, match_in, words};
 use crate::fill::{Call, Source};
-use crate::index::{Profile, Sort};
+use crate::index::{Profile, SlotType};
 use crate::lexicon;
 use crate::request::{Clause, Kind, Mood, Token, numbers};
+use crate::work::Work;
 
 /// From this likeness on, a word means much the same as a word of a tool's name.
 const ALIKE: f32 = 0.55;
@@ -47,7 +47,8 @@ fn gives_many(profile: &Profile) -> bool {
 
 fn is_near(work: &Work<'_>, profile: &Profile, token: &Token) -> bool {
     let meanings = &work.planner.meanings;
-    let (own, names) = (meanings.passing(&[&token.lower]), meanings.lasting(&profile.name_words, &|_, _| {}));
+    let (own, names) =
+        (meanings.embed_transient(&[&token.lower]), meanings.embed_cached(&profile.name_words, &|_, _| {}));
     own.first().is_some_and(|own| names.iter().any(|name| own.similarity(name) >= ALIKE))
 }
 
@@ -128,8 +129,12 @@ impl Auditor<'_> {
             .calls
             .iter()
             .flat_map(|call| call.values.iter().flatten())
-            .filter_map(|offer| {
-                if let Source::Literal(value) = &offer.source { Some(value.to_string().to_lowercase()) } else { None }
+            .filter_map(|candidate| {
+                if let Source::Literal(value) = &candidate.source {
+                    Some(value.to_string().to_lowercase())
+                } else {
+                    None
+                }
             })
             .collect();
         let is_taken =
@@ -145,27 +150,15 @@ impl Auditor<'_> {
         };
         let profiles = || own.iter().map(|call| &work.index.profiles[call.tool]);
         let is_known = |at: usize| profiles().any(|profile| knows(profile, &tokens[at]));
-        let has_set = |sort: &dyn Fn(&crate::index::Slot) -> bool| {
-            own.iter().any(|call| {
-                work.index.profiles[call.tool]
-                    .slots()
-                    .iter()
-                    .zip(&call.values)
-                    .any(|(slot, value)| value.is_some() && sort(slot))
-            })
+        let has_set = |is_wanted: &dyn Fn(&crate::index::Slot) -> bool| {
+            own.iter().any(|call| call.slots(work).any(|(slot, value)| value.is_some() && is_wanted(slot)))
         };
         let (has_flag, has_order) = (
-            has_set(&|slot| slot.sort == Sort::Flag),
-            has_set(&|slot| slot.mentions("sort order") || slot.sort == Sort::Count),
+            has_set(&|slot| slot.slot_type == SlotType::Flag),
+            has_set(&|slot| slot.mentions("sort order") || slot.slot_type == SlotType::Count),
         );
         let is_strict = own.iter().any(|call| work.is_in_kit(call.tool));
-        let is_question = |call: &&Call| {
-            work.index.profiles[call.tool]
-                .slots()
-                .iter()
-                .zip(&call.values)
-                .any(|(slot, value)| slot.required && value.is_none())
-        };
+        let is_question = |call: &&Call| call.slots(work).any(|(slot, value)| slot.required && value.is_none());
         // A word that narrows something down matters where there are many to choose from, or where something is changed.
         let narrows =
             is_strict || profiles().any(|profile| !profile.reads && profile.act.is_some() || gives_many(profile));
@@ -216,15 +209,16 @@ impl Auditor<'_> {
                     .into_iter()
                     .flatten(),
             );
-            self.roles[at] = match () {
-                () if is_value(at) => Role::Value,
-                () if words::ANAPHORS.has(&token.lower) => Role::Reference,
-                () if !token.is_function_word()
-                    && (is_known(at) || Some(at) == clause.verb || act_of(&token.lower).is_some()) =>
-                {
-                    Role::Action
-                }
-                () => Role::Filler,
+            self.roles[at] = if is_value(at) {
+                Role::Value
+            } else if words::ANAPHORS.has(&token.lower) {
+                Role::Reference
+            } else if !token.is_function_word()
+                && (is_known(at) || Some(at) == clause.verb || act_of(&token.lower).is_some())
+            {
+                Role::Action
+            } else {
+                Role::Filler
             };
         }
         let tools: Vec<usize> = own.iter().map(|call| call.tool).collect();

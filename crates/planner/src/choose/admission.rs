@@ -1,11 +1,12 @@
 //! What no score may overrule: nothing is deleted unasked, a look never writes, and a change is never just a look.
 
-use super::rank::{Candidate, Query};
+use super::rank::{Query, RankedTool};
 use crate::english::verbs::{Act, act_of_stem};
 use crate::english::{among, match_in, split_words};
 use crate::index::Profile;
 use crate::request::{Clause, Mood};
-use crate::{Work, fill, lexicon};
+use crate::work::Work;
+use crate::{fill, lexicon};
 
 /// The built-in tools take almost any words, so where the grammar has not led to one, only a person's example may.
 pub(super) fn may_pick(work: &Work<'_>, query: &Query<'_>, tool: usize) -> bool {
@@ -60,10 +61,10 @@ pub(super) fn is_admissible(work: &Work<'_>, query: &Query<'_>, tool: usize) -> 
 }
 
 /// "Follow ana" asks for the tool that follows, where there is one, and not for a list of followers.
-pub(super) fn keep_doers(work: &Work<'_>, query: &Query<'_>, candidates: &mut Vec<Candidate>) {
+pub(super) fn keep_doers(work: &Work<'_>, query: &Query<'_>, candidates: &mut Vec<RankedTool>) {
     let Some(verb) = query.verb.as_ref().filter(|_| query.act.is_none_or(|act| !act.only_reads())) else { return };
-    let profile = |candidate: &Candidate| &work.index.profiles[candidate.tool];
-    let does_it = |candidate: &Candidate| {
+    let profile = |candidate: &RankedTool| &work.index.profiles[candidate.tool];
+    let does_it = |candidate: &RankedTool| {
         let profile = profile(candidate);
         let makes_one = query.act.is_none()
             && profile.act == Some(Act::Create)

@@ -1,12 +1,13 @@
 //! "Save the git log to log.txt": one clause that needs two tools, one to get the thing and one to write it.
 
-use super::rank::{Around, Candidate, Query, rank};
-use super::{CANDIDATES, Pick, Reason, best_fitting, is_admissible, may_pick};
-use crate::Work;
+use super::fit::best_fitting;
+use super::rank::{Around, CANDIDATES, Query, RankedTool, rank};
+use super::{Pick, Reason, is_admissible, may_pick};
 use crate::english::verbs::Act;
 use crate::english::{among, words};
-use crate::index::{Profile, Sort};
+use crate::index::{Profile, SlotType};
 use crate::request::{Clause, Kind, Mood, Span};
+use crate::work::Work;
 
 /// The words for what is carried, and for where it goes, if the clause ends in a file to put something in.
 fn split(work: &Work<'_>, clause: &Clause) -> Option<(Span, Span)> {
@@ -27,15 +28,18 @@ fn split(work: &Work<'_>, clause: &Clause) -> Option<(Span, Span)> {
 }
 
 fn writes_content(profile: &Profile) -> bool {
-    let requires = |test: fn(Sort) -> bool| profile.slots().iter().any(|slot| slot.required && test(slot.sort));
-    !profile.reads && requires(|sort| sort == Sort::Content) && requires(|sort| matches!(sort, Sort::File | Sort::Path))
+    let requires =
+        |test: fn(SlotType) -> bool| profile.slots().iter().any(|slot| slot.required && test(slot.slot_type));
+    !profile.reads
+        && requires(|slot_type| slot_type == SlotType::Content)
+        && requires(|slot_type| matches!(slot_type, SlotType::File | SlotType::Path))
 }
 
 pub(super) fn picks(
     work: &Work<'_>,
     at: usize,
     around: Around<'_>,
-    ranked: &[Candidate],
+    ranked: &[RankedTool],
     earlier: &[Pick],
 ) -> Option<[Pick; 2]> {
     let (clause, profiles) = (&work.request.clauses[at], &work.index.profiles);

@@ -1,15 +1,15 @@
 //! Further tools: for a part of a clause ("the details and the reviews"), for a remark that is a wish in disguise, to
 //! read what a step works on, or because like requests had them.
 
-use super::rank::{Around, Candidate, Query, WITHOUT_ITS_NAME, examine, kinship, rank};
-use super::{Pick, Ranked, Reason, may_pick};
-use crate::Work;
+use super::rank::{Around, Query, Ranked, RankedTool, WITHOUT_ITS_NAME, examine, kinship, rank};
+use super::{Pick, Reason, may_pick};
 use crate::english::verbs::{Act, act_of_stem};
 use crate::english::{match_in, terms};
 use crate::fill::identity;
-use crate::index::{Profile, Slot, Sort};
+use crate::index::{Profile, Slot, SlotType};
 use crate::request::{Mood, Span};
 use crate::weights::{Features, Question, probability};
+use crate::work::Work;
 
 const LEAST_CHANCE: f32 = 0.4;
 const MOST_PIECES: usize = 24;
@@ -30,9 +30,9 @@ struct Suggestion {
     origin: Origin,
     clause: usize,
     words: Span,
-    candidate: Candidate,
+    candidate: RankedTool,
     /// The clause's own tool, on the same words.
-    own: Option<Candidate>,
+    own: Option<RankedTool>,
     /// The likeness of the tool to the words that the clause's own tool leaves over.
     rest_meaning: f32,
     /// How much better it knows some word than the clause's own tool does.
@@ -74,7 +74,7 @@ pub(super) fn add(work: &Work<'_>, rankings: &[Ranked<'_>], whole: &Query<'_>, p
 
 fn suggestions(work: &Work<'_>, rankings: &[Ranked<'_>], whole: &Query<'_>, picks: &[Pick]) -> Vec<Suggestion> {
     let (mut all, mut pieces_left) = (Vec::new(), MOST_PIECES);
-    let mut suggest = |origin, clause: usize, query: &Query<'_>, candidate: &Candidate, own: Option<&Candidate>| {
+    let mut suggest = |origin, clause: usize, query: &Query<'_>, candidate: &RankedTool, own: Option<&RankedTool>| {
         if !may_pick(work, query, candidate.tool) || (origin != Origin::Memory && work.is_in_kit(candidate.tool)) {
             return;
         }
@@ -102,7 +102,7 @@ fn suggestions(work: &Work<'_>, rankings: &[Ranked<'_>], whole: &Query<'_>, pick
             .filter(|token| match_in(&token.stem, own_name) == 0.0 && act_of_stem(&token.stem) != Some(Act::Look))
             .map(|token| token.lower.as_str())
             .collect();
-        let meanings = work.planner.meanings.passing(&[rest.join(" ")]);
+        let meanings = work.planner.meanings.embed_transient(&[rest.join(" ")]);
         let rest_meaning =
             if rest.is_empty() { 0.0 } else { meanings[0].similarity(&work.index.profiles[candidate.tool].meaning) };
         let of_clause = picks
@@ -125,7 +125,7 @@ fn suggestions(work: &Work<'_>, rankings: &[Ranked<'_>], whole: &Query<'_>, pick
         rankings.iter().enumerate().filter(|(_, ranked)| ranked.query.clause.mood != Mood::Prohibition)
     {
         let own = picks.iter().find(|pick| pick.clause == at).map(|pick| pick.tool);
-        let is_own = |candidate: &&Candidate| Some(candidate.tool) == own;
+        let is_own = |candidate: &&RankedTool| Some(candidate.tool) == own;
         match own {
             Some(_) => candidates
                 .iter()
@@ -155,9 +155,9 @@ fn suggestions(work: &Work<'_>, rankings: &[Ranked<'_>], whole: &Query<'_>, pick
                 let query = Query::new(work, query.clause, piece.clone());
                 let candidates = rank(work, &query, Around { whole, previous: own }, 6, own.as_slice());
                 let mut others = candidates.iter().filter(|candidate| Some(candidate.tool) != own);
-                others.next().into_iter().for_each(|candidate| {
-                    suggest(Origin::Piece, at, &query, candidate, candidates.iter().find(is_own))
-                });
+                if let Some(candidate) = others.next() {
+                    suggest(Origin::Piece, at, &query, candidate, candidates.iter().find(is_own));
+                }
             }
         }
     }
@@ -230,7 +230,7 @@ fn new_name_words(work: &Work<'_>, suggestion: &Suggestion, picks: &[Pick]) -> f
 fn consumes(consumer: &Profile, producer: &Profile) -> bool {
     let is_key = |slot: &&Slot| {
         slot.name.len() > 1
-            && (slot.required || slot.sort == Sort::Id)
+            && (slot.required || slot.slot_type == SlotType::Id)
             && !producer.slots().iter().any(|own| own.name == slot.name)
     };
     consumer
@@ -253,7 +253,7 @@ fn unprepared_writers<'a>(
     let neighbours =
         picks.iter().filter(|pick| pick.clause == suggestion.clause).map(|pick| &work.index.profiles[pick.tool]);
     // Where to write is the user's choice, and no look-up tells it.
-    let takes_path = |writer: &Profile| writer.slots().iter().any(|slot| slot.required && slot.sort.is_path());
+    let takes_path = |writer: &Profile| writer.slots().iter().any(|slot| slot.required && slot.slot_type.is_path());
     neighbours.filter(move |other| !other.reads && !takes_path(other) && (may_lack || other.slots().is_empty()))
 }
 

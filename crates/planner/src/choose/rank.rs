@@ -1,13 +1,13 @@
 //! Ranks the catalog for a stretch of words: a quick pass over every tool, then a close look at the best.
 
-use crate::Work;
 use crate::english::verbs::{Act, act_of_stem};
 use crate::english::{self, match_in};
 use crate::fill::{self, Class, Scope, Trial};
-use crate::index::{Profile, Sort};
+use crate::index::{Profile, SlotType};
 use crate::meaning::Meaning;
 use crate::request::{Clause, Kind, Mood, Span, Token};
 use crate::weights::{Features, Question, TRIGGERED, shares};
+use crate::work::Work;
 
 /// The feature of a tool that has no use for a name in the words, though the catalog could look that name up.
 pub(super) const WITHOUT_ITS_NAME: &str = "without_its_name";
@@ -77,7 +77,7 @@ impl<'a> Query<'a> {
         plain.truncate(MOST_WORDS);
         let mut texts: Vec<String> = plain.iter().map(|token| token.lower.clone()).collect();
         texts.extend([request.slice(&span).to_owned(), request.outline(&span, is_topic)]);
-        let mut word_meanings = work.planner.meanings.passing(&texts);
+        let mut word_meanings = work.planner.meanings.embed_transient(&texts);
         let (outline, as_written) = (word_meanings.pop().unwrap_or_default(), word_meanings.pop().unwrap_or_default());
         let full_score = terms.iter().map(|(term, weight)| weight * work.index.rarity(term)).sum::<f32>().max(0.5);
         let (words, keyword_scores) =
@@ -91,7 +91,7 @@ impl<'a> Query<'a> {
             self.terms.push((english::stem(verb), 1.0));
             self.words.insert(0, english::stem(verb));
             let outline = format!("{verb} {}", work.request.outline(&self.span, |_| false));
-            let mut meanings = work.planner.meanings.passing(&[verb, &outline]);
+            let mut meanings = work.planner.meanings.embed_transient(&[verb, &outline]);
             self.outline = meanings.pop().unwrap_or_default();
             self.word_meanings.splice(0..0, meanings);
             self.full_score += work.index.rarity(&english::stem(verb));
@@ -126,8 +126,8 @@ impl<'a> Query<'a> {
     /// For each word, how nearly the tool's name, summary or output says it, from 0 to 1: "actor" is near "cast".
     pub fn nearness(&self, work: &Work<'_>, profile: &Profile) -> Vec<f32> {
         let (words, fields) = (profile.telling_words(), profile.outputs());
-        let meanings = work.planner.meanings.lasting(words, &|_, _| {});
-        let of_fields = work.planner.meanings.lasting(&profile.detail_words(), &|_, _| {});
+        let meanings = work.planner.meanings.embed_cached(words, &|_, _| {});
+        let of_fields = work.planner.meanings.embed_cached(&profile.detail_words(), &|_, _| {});
         let of_word = |(stem, meaning): (&String, &Meaning)| {
             let said = fields.iter().filter(|field| field.depth == 1).map(|field| match_in(stem, &field.name));
             let near = meanings.iter().map(|other| ((meaning.similarity(other) - 0.3) / 0.4).clamp(0.0, 1.0));
@@ -155,7 +155,7 @@ pub fn weighted_mean(pairs: impl Iterator<Item = (f32, f32)>) -> f32 {
 }
 
 #[derive(Clone)]
-pub struct Candidate {
+pub struct RankedTool {
     pub tool: usize,
     pub features: Features,
     pub score: f32,
@@ -173,7 +173,7 @@ pub struct Around<'a> {
 }
 
 /// The `count` most promising tools and those of `also`, best first.
-pub fn rank(work: &Work<'_>, query: &Query<'_>, around: Around<'_>, count: usize, also: &[usize]) -> Vec<Candidate> {
+pub fn rank(work: &Work<'_>, query: &Query<'_>, around: Around<'_>, count: usize, also: &[usize]) -> Vec<RankedTool> {
     let profiles = &work.index.profiles;
     let quick = |tool: usize| query.quick_score(work, tool) + 0.3 * around.whole.quick_score(work, tool);
     let mut scored: Vec<(usize, f32)> = (0..profiles.len()).map(|tool| (tool, quick(tool))).collect();
@@ -199,7 +199,7 @@ pub fn rank(work: &Work<'_>, query: &Query<'_>, around: Around<'_>, count: usize
     // Embedding these together is quicker than one tool at a time.
     work.planner
         .meanings
-        .lasting(&tools.iter().flat_map(|tool| profiles[*tool].telling_words()).collect::<Vec<_>>(), &|_, _| {});
+        .embed_cached(&tools.iter().flat_map(|tool| profiles[*tool].telling_words()).collect::<Vec<_>>(), &|_, _| {});
     let update = tools.iter().any(sets_state).then(|| query.as_an_update(work));
     let look_at = |tool: usize| match &update {
         Some(update) if sets_state(&tool) => {
@@ -208,14 +208,14 @@ pub fn rank(work: &Work<'_>, query: &Query<'_>, around: Around<'_>, count: usize
         }
         _ => examine(work, query, around, tool),
     };
-    let mut candidates: Vec<Candidate> = tools.into_iter().map(look_at).collect();
+    let mut candidates: Vec<RankedTool> = tools.into_iter().map(look_at).collect();
     candidates.sort_by(|left, right| right.score.total_cmp(&left.score));
     let believed = shares(&candidates.iter().map(|candidate| candidate.score).collect::<Vec<_>>());
     candidates.iter_mut().zip(believed).for_each(|(candidate, share)| candidate.share = share);
     candidates
 }
 
-pub fn examine(work: &Work<'_>, query: &Query<'_>, around: Around<'_>, tool: usize) -> Candidate {
+pub fn examine(work: &Work<'_>, query: &Query<'_>, around: Around<'_>, tool: usize) -> RankedTool {
     let (profile, mut features) = (&work.index.profiles[tool], Features::default());
     wording(work, query, tool, &mut features);
     objects(work, query, profile, &mut features);
@@ -276,7 +276,7 @@ pub fn examine(work: &Work<'_>, query: &Query<'_>, around: Around<'_>, tool: usi
         features.add("twin_of_previous", (likeness - 0.6).max(0.0) * 2.5);
     }
     work.recall.describe(tool, &mut features);
-    Candidate { tool, score: work.model.score(Question::Rank, &features), share: 0.0, features, trial }
+    RankedTool { tool, score: work.model.score(Question::Rank, &features), share: 0.0, features, trial }
 }
 
 /// Where things are found by name and read by id, the words name a thing and a detail of it, and seldom the tool.
@@ -294,7 +294,11 @@ fn subjects(work: &Work<'_>, query: &Query<'_>, tool: usize, trial: &Trial, foll
         (false, false) if is_look_up => "look_up",
         (false, _) => return,
     };
-    let ids = profile.slots().iter().filter(|slot| slot.required && slot.sort == Sort::Id).flat_map(|slot| &slot.name);
+    let ids = profile
+        .slots()
+        .iter()
+        .filter(|slot| slot.required && slot.slot_type == SlotType::Id)
+        .flat_map(|slot| &slot.name);
     let own: Vec<String> =
         ids.chain(profile.name.iter().filter(|_| is_look_up)).filter(|stem| kinds.contains(stem)).cloned().collect();
     // "The film Alien" and "the Alien collection" say what kind of thing has the name.
@@ -357,7 +361,7 @@ fn wording(work: &Work<'_>, query: &Query<'_>, tool: usize, features: &mut Featu
     features.flag("whole_name_said", query.says_whole_name(profile));
     features.add("name_found", profile.name.iter().map(|stem| query.holds(stem) * rarity(stem)).sum::<f32>().min(3.0));
 
-    let name_meanings = work.planner.meanings.lasting(&profile.name_words, &|_, _| {});
+    let name_meanings = work.planner.meanings.embed_cached(&profile.name_words, &|_, _| {});
     let closeness = |similarity: f32| ((similarity - 0.3) / 0.5).clamp(0.0, 1.0);
     let nearest = |meaning: &Meaning, others: &[Meaning]| {
         others.iter().map(|other| closeness(meaning.similarity(other))).fold(0.0, f32::max)
@@ -478,5 +482,27 @@ fn acts(work: &Work<'_>, query: &Query<'_>, tool: usize, features: &mut Features
             "other_change",
             !act.only_reads() && profile.act.is_some_and(|other| other != act && !other.only_reads()),
         );
+    }
+}
+
+pub(super) const CANDIDATES: usize = 12;
+
+/// One clause with the tools ranked for it. The query of a settled clause has no words.
+pub(super) struct Ranked<'a> {
+    pub query: Query<'a>,
+    pub candidates: Vec<RankedTool>,
+}
+
+/// The whole request as one clause.
+pub fn whole_clause(work: &Work<'_>) -> Clause {
+    let span = 0..work.request.tokens.len();
+    Clause {
+        pieces: vec![span.clone()],
+        span,
+        mood: Mood::Wish,
+        verb: None,
+        act: None,
+        follows: false,
+        condition: None,
     }
 }

@@ -1,9 +1,9 @@
 //! Clauses that go back to an earlier one: "do the same for Lima", and a closing "can you work that out?".
 
 use super::{Pick, Reason};
-use crate::Work;
 use crate::english::among;
 use crate::fill::{self, Scope};
+use crate::work::Work;
 
 /// The tool of the picks so far, for a clause that asks for the same again. After several tools it is not clear which.
 pub(super) fn ditto(work: &Work<'_>, at: usize, earlier: &[Pick]) -> Option<Pick> {

@@ -4,9 +4,9 @@ use std::collections::HashMap;
 
 use super::rank::{Around, Query, rank};
 use super::whole_clause;
-use crate::Work;
 use crate::request::Mood;
 use crate::weights::shares;
+use crate::work::Work;
 
 const MOST_QUERIES: usize = 16;
 /// A tool is more likely wanted when others of its server are.

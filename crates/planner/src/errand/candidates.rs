@@ -7,7 +7,7 @@ use planwright_core::schema::Types;
 use super::ground::{Clause, Grounder};
 use super::naming::closeness;
 use super::opening::FEW_KINDS;
-use super::read::phrases::{Meaning, Phrase};
+use super::read::phrase::{Meaning, Phrase};
 use super::service::{Action, Argument, Deed};
 use crate::english::stem;
 use crate::english::verbs::{Act, act_of};
@@ -102,13 +102,12 @@ impl Grounder<'_> {
                 let Some((score, _)) = clause.asks_for(action).filter(|_| clause.is_about(action)) else {
                     return false;
                 };
-                match only_reads {
-                    true => action.verb == stem(&verb),
-                    false => {
-                        action.makes.is_some()
-                            || score > 1.0 && command.verb.is_some() && !clause.makes_strange_thing()
-                            || is_telling && clause.may_ask_for(action, score, &verb)
-                    }
+                if only_reads {
+                    action.verb == stem(&verb)
+                } else {
+                    action.makes.is_some()
+                        || score > 1.0 && command.verb.is_some() && !clause.makes_strange_thing()
+                        || is_telling && clause.may_ask_for(action, score, &verb)
                 }
             };
             let fitting: Vec<&Action> = world.actions.iter().filter(fits).collect();

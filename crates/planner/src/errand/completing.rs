@@ -12,7 +12,7 @@ use super::intent::Deed;
 use super::looking::look_step;
 use super::lower::{self, Source};
 use super::opening::FEW_KINDS;
-use super::read::phrases::Meaning;
+use super::read::phrase::Meaning;
 use super::reads::{Next, Pages};
 use super::service::Action;
 use super::table::{Holds, Table};

@@ -7,13 +7,13 @@ use planwright_core::plan::{Expr, Step};
 
 use super::ground::Grounder;
 use super::lower::{self, open_call};
-use super::naming::stems;
 use super::opening::FEW_KINDS;
 use super::read::Text;
-use super::read::phrases::{Meaning, Phrase};
+use super::read::phrase::{Meaning, Phrase};
 use super::service::{Action, Argument};
 use super::world::World;
 use super::{Errand, narrowing};
+use crate::english::stems;
 
 /// Each is one call of a search that wants words.
 const MOST_NAMES: usize = 8;

@@ -33,7 +33,7 @@ pub use taught::insist_on_one;
 
 use jiff::ZonedDateTime;
 
-use crate::request::{Kind, tokens};
+use crate::request::{Kind, tokenizer};
 use read::Text;
 use reads::Scope;
 use service::Action;
@@ -52,7 +52,7 @@ struct Errand<'a> {
 impl<'a> Errand<'a> {
     fn new(service: &'a Service, request: &str, now: &'a ZonedDateTime) -> Self {
         let (all, mut errand) =
-            (tokens::tokenize(request), Self { service, words: request.to_owned(), scope: Scope::default(), now });
+            (tokenizer::tokenize(request), Self { service, words: request.to_owned(), scope: Scope::default(), now });
         for (at, token) in all.iter().enumerate().filter(|(_, token)| matches!(token.kind, Kind::Path | Kind::Symbol)) {
             let (place, number) = token.text.split_at(token.text.find('#').unwrap_or(token.text.len()));
             let scope = Scope(

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
-use crate::english::{self, split_words, stem};
+use crate::english::{self, stem, stems};
 use crate::lexicon;
 
 const AKIN: f32 = 0.75;
@@ -16,10 +16,6 @@ fn groups(wanted: &str) -> &'static [&'static str] {
         by_stem
     });
     BY_STEM.get(wanted).map_or(&[], Vec::as_slice)
-}
-
-pub fn stems(text: &str) -> Vec<String> {
-    split_words(text).iter().map(|word| stem(word)).collect()
 }
 
 pub fn is_in(class: &str, wanted: &str) -> bool {
@@ -48,10 +44,14 @@ pub fn is_same_word(left: &str, right: &str) -> bool {
 /// From 0 to 1.
 pub fn closeness(word: &str, names: &[String]) -> f32 {
     let own = groups(word);
-    let to = |name: &String| match () {
-        () if is_same_word(word, name) => 1.0,
-        () if groups(name).iter().any(|group| own.contains(group)) => AKIN,
-        () => 0.0,
+    let to = |name: &String| {
+        if is_same_word(word, name) {
+            1.0
+        } else if groups(name).iter().any(|group| own.contains(group)) {
+            AKIN
+        } else {
+            0.0
+        }
     };
     names.iter().map(to).fold(0.0, f32::max)
 }

@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::ground::moments::stated_form;
 use super::intent::{Selection, Test};
 use super::naming::closeness;
-use super::read::phrases::{Meaning, Phrase};
+use super::read::phrase::{Meaning, Phrase};
 use super::read::times::Bound;
 use super::reads::Args;
 use super::service::{Argument, Lister};

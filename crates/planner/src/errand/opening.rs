@@ -5,14 +5,13 @@ use std::collections::{BTreeSet, HashMap};
 use planwright_core::plan::{Draft, Provenance, Step};
 use planwright_core::tool::Effect;
 
-use super::Errand;
 use super::ground::{Grounder, Readings, Use};
-use super::lower::{self};
-use super::naming::stems;
 use super::read::Text;
-use super::read::phrases::{Meaning, Phrase};
+use super::read::phrase::{Meaning, Phrase};
 use super::service::{Action, Deed, Service};
 use super::taught::Taught;
+use super::{Errand, lower};
+use crate::english::stems;
 use crate::english::verbs::act_of;
 use crate::request::Kind;
 use crate::{Explanation, Mark, Planner, Proposal, Role, Setting, lexicon};
@@ -170,7 +169,7 @@ pub fn proposal(request: &str, steps: Vec<Step>, marks: Vec<Mark>) -> Proposal {
         |step: &Step| Explanation { step: step.id.clone(), words: step.title.clone(), ..Explanation::default() };
     let explanations = steps.iter().map(explain).collect();
     Proposal {
-        draft: Draft::new(crate::request::tokens::unwrapped(request), Provenance::new("builtin"), steps, Vec::new()),
+        draft: Draft::new(crate::request::tokenizer::unwrapped(request), Provenance::new("builtin"), steps, Vec::new()),
         explanations,
         marks,
     }

@@ -104,7 +104,8 @@ impl Lister {
     /// The arguments that ask for all records of a kind, in pages as large as can be.
     pub fn widest(&self, kind: &Kind, scope: &Scope) -> Args {
         // One search may list several kinds, and take the name of one.
-        let is_kind = |choice: &&Value| choice.as_str().is_some_and(|choice| super::naming::stems(choice) == kind.noun);
+        let is_kind =
+            |choice: &&Value| choice.as_str().is_some_and(|choice| crate::english::stems(choice) == kind.noun);
         let value = |arg: &Argument| -> Option<Value> {
             match arg.paging() {
                 Some("size") => self.page_size().map(|size| (size as i64).into()),

@@ -13,7 +13,7 @@ use serde_json::Value;
 
 use super::naming::{self, Naming, closeness};
 use super::service::{Action, Argument, Kind, Service};
-use crate::english::split_words;
+use crate::english::{split_words, stems};
 
 const DEEPEST: usize = 3;
 /// A longer text is prose, which a request does not name a record by.
@@ -111,7 +111,7 @@ impl Field {
     }
 
     fn last_key(&self) -> Vec<String> {
-        naming::stems(self.path.iter().rfind(|key| !key.is_empty()).map_or("", String::as_str))
+        stems(self.path.iter().rfind(|key| !key.is_empty()).map_or("", String::as_str))
     }
 }
 
@@ -136,7 +136,7 @@ pub fn list_in<'a>(shape: &Shape<'a>, kind: &Kind) -> Option<(Vec<String>, Shape
                 && shape.element().types.overlaps(Types::OBJECT)
         };
         let lists: Vec<_> = level.iter().filter(|(_, shape)| is_records(shape)).collect();
-        let is_named = |path: &[String]| path.last().is_some_and(|key| naming::stems(key).last() == kind.noun.last());
+        let is_named = |path: &[String]| path.last().is_some_and(|key| stems(key).last() == kind.noun.last());
         let filled = || lists.iter().find(|(_, shape)| !shape.element().field_names().is_empty());
         if let Some((path, shape)) = lists.iter().find(|(path, _)| is_named(path)).or_else(filled).or(lists.first()) {
             return Some((path.clone(), shape.element()));
@@ -197,49 +197,44 @@ fn holds(naming: &Naming, last: &[String], shape: &Shape<'_>, values: &[&Value],
                 && (!text.starts_with('0') || text == "0" || text.contains('.'))
         })
     };
-    match () {
-        () if let Some(form) = form.or(seen_form.or(declared_form).filter(|_| values.is_empty())) => {
-            Holds::Time(Form::Text(form.to_owned()))
-        }
-        () if last.last().is_some_and(|word| crate::english::among(word, "id uuid")) => Holds::Key,
-        () if let Some(scale) = [1, 1000].into_iter().find(|scale| speaks_of_time && counts_from_1970(*scale)) => {
-            Holds::Time(Form::Count(scale))
-        }
-        () if is_only(Types::BOOLEAN) => Holds::Flag,
-        () if is_only(Types::NUMBER)
-            || all(&is_numeral)
-                && !naming.is("phone")
-                && !naming.has("TITLE_FIELD")
-                && texts().all(|text| text.len() < 10 || text.contains('.')) =>
-        {
-            Holds::Number
-        }
-        () if shape.text("format") == "email"
-            || all(&|value| value.as_str().is_some_and(|text| text.contains('@') && !text.contains(' '))) =>
-        {
-            Holds::Address
-        }
-        () if texts().any(|text| text.len() > NAME_CHARS || text.contains('\n') || text.contains("://"))
-            && !naming.is("title") =>
-        {
-            Holds::Prose
-        }
-        () if naming.is("text") && !naming.is("title") => Holds::Prose,
-        () if naming.is("state") || naming.is("sort") || naming.is("tag") || !shape.choices().is_empty() => {
-            Holds::Category
-        }
-        () if last.iter().any(|word| naming::is_in("TITLE_FIELD", word))
-            || distinct * 10 >= values.len() * 8 && distinct > 3 =>
-        {
-            Holds::Name
-        }
-        () => Holds::Category,
+    if let Some(form) = form.or(seen_form.or(declared_form).filter(|_| values.is_empty())) {
+        Holds::Time(Form::Text(form.to_owned()))
+    } else if last.last().is_some_and(|word| crate::english::among(word, "id uuid")) {
+        Holds::Key
+    } else if let Some(scale) = [1, 1000].into_iter().find(|scale| speaks_of_time && counts_from_1970(*scale)) {
+        Holds::Time(Form::Count(scale))
+    } else if is_only(Types::BOOLEAN) {
+        Holds::Flag
+    } else if is_only(Types::NUMBER)
+        || all(&is_numeral)
+            && !naming.is("phone")
+            && !naming.has("TITLE_FIELD")
+            && texts().all(|text| text.len() < 10 || text.contains('.'))
+    {
+        Holds::Number
+    } else if shape.text("format") == "email"
+        || all(&|value| value.as_str().is_some_and(|text| text.contains('@') && !text.contains(' ')))
+    {
+        Holds::Address
+    } else if !naming.is("title")
+        && (naming.is("text")
+            || texts().any(|text| text.len() > NAME_CHARS || text.contains('\n') || text.contains("://")))
+    {
+        Holds::Prose
+    } else if naming.is("state") || naming.is("sort") || naming.is("tag") || !shape.choices().is_empty() {
+        Holds::Category
+    } else if last.iter().any(|word| naming::is_in("TITLE_FIELD", word))
+        || distinct * 10 >= values.len() * 8 && distinct > 3
+    {
+        Holds::Name
+    } else {
+        Holds::Category
     }
 }
 
 /// The stems by which a request may name a value.
 pub fn stems_of(value: &Value) -> Vec<String> {
-    let mut stems = naming::stems(&text_of(value).replace("'s ", " "));
+    let mut stems = stems(&text_of(value).replace("'s ", " "));
     if stems.len() > 1 {
         stems.retain(|word| word != "the");
     }
@@ -262,7 +257,7 @@ impl Table {
             let (all, mut known) = (cells.iter().flatten().collect::<Vec<_>>(), HashSet::new());
             let distinct: Vec<&Value> =
                 all.iter().copied().chain(shape.choices()).filter(|value| known.insert(*value)).collect();
-            let last = naming::stems(path.iter().rfind(|key| !key.is_empty()).map_or("", String::as_str));
+            let last = stems(path.iter().rfind(|key| !key.is_empty()).map_or("", String::as_str));
             let holds = holds(&naming, &last, &shape, &all, distinct.len());
             let is_sayable =
                 matches!(holds, Holds::Key | Holds::Name | Holds::Category | Holds::Address) || naming.is("number");
@@ -362,7 +357,7 @@ impl Table {
 
     /// The field whose value an argument wants, where the argument names one of these records.
     pub fn identifier_for(&self, arg: &Argument) -> Option<usize> {
-        let last = naming::stems(&arg.slot.label).pop()?;
+        let last = stems(&arg.slot.label).pop()?;
         let named = |words: &str| {
             self.top()
                 .find(|(_, field)| field.naming.name.len() == 1 && crate::english::among(&field.naming.name[0], words))

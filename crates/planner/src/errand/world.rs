@@ -112,8 +112,8 @@ impl<'a> World<'a> {
             .filter(|word| !words::FUNCTION.has(word) && !is_in("BLAND", &stem(word)))
             .collect();
         let labels: Vec<String> = labels.into_iter().filter(|_| !strange.is_empty()).collect();
-        let known = meanings.lasting(&labels, &|_, _| {});
-        for (word, meaning) in strange.iter().zip(meanings.passing(strange)) {
+        let known = meanings.embed_cached(&labels, &|_, _| {});
+        for (word, meaning) in strange.iter().zip(meanings.embed_transient(strange)) {
             let mut near: Vec<(f32, String)> =
                 known.iter().zip(&labels).map(|(other, label)| (meaning.similarity(other), stem(label))).collect();
             near.sort_by(|left, right| right.0.total_cmp(&left.0));

@@ -4,7 +4,7 @@ use planwright_core::output::text_of;
 use planwright_core::schema::Types;
 use serde_json::Value;
 
-use super::{Filler, Offer, Source};
+use super::{Candidate, Filler, Source};
 use crate::choose::weighted_mean;
 use crate::english::{self, among, match_in, words};
 use crate::index::Slot;
@@ -24,8 +24,8 @@ impl Filler<'_> {
     }
 
     /// `choices` are the slot's enum, or else the values that are only suggested for it.
-    pub(super) fn choice_offers(&self, at: usize, choices: &[Value]) -> Vec<Offer> {
-        let (slot, tokens, mut offers) = (&self.profile.slots()[at], &self.work.request.tokens, Vec::new());
+    pub(super) fn choice_candidates(&self, at: usize, choices: &[Value]) -> Vec<Candidate> {
+        let (slot, tokens, mut candidates) = (&self.profile.slots()[at], &self.work.request.tokens, Vec::new());
         for (nth, mention) in self.mentions.iter().enumerate() {
             let is_it = |choice: &&Value| {
                 mention.number.as_ref().is_some_and(|number| text_of(choice).parse() == Ok(number.value))
@@ -35,7 +35,7 @@ impl Filler<'_> {
                 self.describe_value(mention, slot, &mut features);
                 self.describe_surroundings(nth, at, &mut features);
                 features.add("numeric_choice", 1.0);
-                offers.push(Offer::new(
+                candidates.push(Candidate::new(
                     Source::Literal(choice.clone()),
                     Some(mention.span.clone()),
                     Some(mention.class),
@@ -45,7 +45,7 @@ impl Filler<'_> {
         }
         let texts: Vec<String> =
             slot.choices.iter().take(40).map(|choice| english::split_words(&text_of(choice)).join(" ")).collect();
-        let meanings = self.meanings().map(|meanings| meanings.lasting(&texts, &|_, _| {})).unwrap_or_default();
+        let meanings = self.meanings().map(|meanings| meanings.embed_cached(&texts, &|_, _| {})).unwrap_or_default();
         for (nth, choice) in
             choices.iter().enumerate().filter(|(_, choice)| text_of(choice).parse::<f64>().is_err()).take(400)
         {
@@ -80,7 +80,7 @@ impl Filler<'_> {
                     "unspoken_choice_meaning",
                     self.value_meanings.iter().map(|meaning| meaning.similarity(&meanings[nth])).fold(0.0, f32::max),
                 );
-                offers.push(Offer::new(Source::Literal(choice.clone()), None, None, features));
+                candidates.push(Candidate::new(Source::Literal(choice.clone()), None, None, features));
             }
             while let Some(start) = found.next() {
                 let mut span = start..start + 1;
@@ -107,10 +107,10 @@ impl Filler<'_> {
                         .any(|token| slot.name.contains(&token.stem)),
                 );
                 self.describe_place(&span, slot, &mut features);
-                offers.push(Offer::new(Source::Literal(choice.clone()), Some(span), None, features));
+                candidates.push(Candidate::new(Source::Literal(choice.clone()), Some(span), None, features));
             }
         }
-        offers
+        candidates
     }
 
     fn is_denied(&self, at: usize) -> bool {
@@ -118,7 +118,7 @@ impl Filler<'_> {
             .any(|before| among(self.work.request.word(before), "no not without excluding exclude don't never non"))
     }
 
-    pub(super) fn flag_offers(&self, slot: &Slot) -> Vec<Offer> {
+    pub(super) fn flag_candidates(&self, slot: &Slot) -> Vec<Candidate> {
         let is_telling = |stem: &&String| {
             !among(stem, "includ show use enabl allow true fals default whether") && !self.profile.name.contains(stem)
         };
@@ -151,6 +151,6 @@ impl Filler<'_> {
         features.add("flag_described", coverage(&about));
         features.flag("flag_as_default", slot.default == Some(truth.into()));
         let value = spelt.filter(|_| !slot.types.is_only(Types::BOOLEAN)).cloned().unwrap_or(truth.into());
-        vec![Offer::new(Source::Literal(value), None, None, features)]
+        vec![Candidate::new(Source::Literal(value), None, None, features)]
     }
 }

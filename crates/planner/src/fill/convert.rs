@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::mention::{Class, Mention};
 use crate::english::{self, among, words};
-use crate::index::{Profile, Slot, Sort};
+use crate::index::{Profile, Slot, SlotType};
 use crate::request::numbers::{self, Number};
 use crate::request::{Kind, Request, dates, zones};
 
@@ -28,50 +28,50 @@ pub(super) fn convert(
         .as_ref()
         .filter(|_| slot.types.overlaps(Types::NUMBER) && (slot.types != Types::ANY || !mention.is_quoted))
     {
-        return (slot.types != Types::ANY || !matches!(slot.sort, Sort::Date | Sort::Time | Sort::Place))
-            .then(|| {
-                numeric(
-                    &Number { value: duration(request, mention, slot).unwrap_or(number.value), ..number.clone() },
-                    slot,
-                )
-            })
-            .flatten();
+        return (slot.types != Types::ANY
+            || !matches!(slot.slot_type, SlotType::Date | SlotType::Time | SlotType::Place))
+        .then(|| {
+            numeric(&Number { value: duration(request, mention, slot).unwrap_or(number.value), ..number.clone() }, slot)
+        })
+        .flatten();
     }
     if !slot.types.overlaps(Types::STRING) {
         // A number with more digits than a float has.
         return text.parse().map(Value::Number).ok().filter(|number| slot.types.overlaps(Types::of(number)));
     }
-    let converted = match (slot.sort, class) {
+    let converted = match (slot.slot_type, class) {
         // "TODOs" are found by searching for TODO.
-        (Sort::Query, Class::Name)
+        (SlotType::Query, Class::Name)
             if text.len() > 3 && text.trim_end_matches('s').chars().all(|c| c.is_ascii_uppercase()) =>
         {
             text.trim_end_matches('s').to_owned()
         }
-        (sort, Class::Measure) => (slot.types.is_only(Types::STRING)
-            && matches!(sort, Sort::Other | Sort::Time | Sort::Place))
+        (slot_type, Class::Measure) => (slot.types.is_only(Types::STRING)
+            && matches!(slot_type, SlotType::Other | SlotType::Time | SlotType::Place))
         .then(|| text.to_owned())?,
         // "US" is only a part of "US dollars".
-        (Sort::Currency, Class::Name) if currency(request.word(mention.span.end)).is_some() => return None,
-        (Sort::Zone, _) => zones::named(text)?,
-        (Sort::Glob, Class::FileKind | Class::Typed(Kind::Glob | Kind::Path | Kind::Text)) => glob(text, profile),
-        (Sort::Glob, _) | (_, Class::FileKind) => return None,
-        (sort, Class::Typed(Kind::Glob)) if sort.is_path() && text.contains('*') => return None,
-        (sort, Class::Phrase | Class::Rest) if sort.is_path() && mention.span.len() > 1 => return None,
+        (SlotType::Currency, Class::Name) if currency(request.word(mention.span.end)).is_some() => return None,
+        (SlotType::Zone, _) => zones::named(text)?,
+        (SlotType::Glob, Class::FileKind | Class::Typed(Kind::Glob | Kind::Path | Kind::Text)) => glob(text, profile),
+        (SlotType::Glob, _) | (_, Class::FileKind) => return None,
+        (slot_type, Class::Typed(Kind::Glob)) if slot_type.is_path() && text.contains('*') => return None,
+        (slot_type, Class::Phrase | Class::Rest) if slot_type.is_path() && mention.span.len() > 1 => return None,
         // A plain word is a path only where the words around it say so.
-        (sort, Class::Phrase | Class::Name) if sort.is_path() && !is_called_a_path(request, mention, slot) => {
+        (slot_type, Class::Phrase | Class::Name)
+            if slot_type.is_path() && !is_called_a_path(request, mention, slot) =>
+        {
             return None;
         }
-        (sort, Class::Here) => (sort.is_path() && sort != Sort::File).then(|| text.to_owned())?,
-        (Sort::Date, Class::Typed(Kind::Date)) => date(request, mention, slot, today)?,
+        (slot_type, Class::Here) => (slot_type.is_path() && slot_type != SlotType::File).then(|| text.to_owned())?,
+        (SlotType::Date, Class::Typed(Kind::Date)) => date(request, mention, slot, today)?,
         (_, Class::Typed(Kind::Time)) if slot.mentions("hh:mm 24-hour") || slot.format == "time" => {
             dates::time_of(text)?.strftime("%H:%M").to_string()
         }
-        (Sort::Currency, Class::Name | Class::Phrase) => currency(text).unwrap_or(text).to_owned(),
+        (SlotType::Currency, Class::Name | Class::Phrase) => currency(text).unwrap_or(text).to_owned(),
         (_, Class::NumberWord) => numeric(mention.number.as_ref()?, slot)?.to_string(),
-        (Sort::Formula, Class::Formula) if slot.description.contains("**") => text.replace('^', "**"),
-        (Sort::File, Class::Typed(Kind::Path))
-            if profile.slots().iter().filter(|slot| slot.sort.is_path()).count() == 1 =>
+        (SlotType::Formula, Class::Formula) if slot.description.contains("**") => text.replace('^', "**"),
+        (SlotType::File, Class::Typed(Kind::Path))
+            if profile.slots().iter().filter(|slot| slot.slot_type.is_path()).count() == 1 =>
         {
             in_its_folder(request, mention)
         }

@@ -1,6 +1,6 @@
 //! Several calls whose values each stand together: "one with a base of 10 and a height of 5, and one with 8 and 6".
 
-use super::{Class, Filler, Offer, assign, overlap};
+use super::{Candidate, Class, Filler, assign, overlap};
 use crate::english::among;
 use crate::request::{Kind, Span};
 
@@ -11,7 +11,7 @@ const OPEN_SLOT_COST: f32 = 0.15;
 const SENTENCE_BONUS: f32 = 0.1;
 
 /// A slot, and an offer for it that is plainly a value.
-type Anchor<'a> = (usize, &'a Offer, &'a Span);
+type Anchor<'a> = (usize, &'a Candidate, &'a Span);
 
 fn lies_in(inner: &Span, outer: &Span) -> bool {
     outer.start <= inner.start && inner.end <= outer.end
@@ -29,14 +29,16 @@ fn placed<'a>(anchors: &[Anchor<'a>], stretch: &Span) -> Vec<Anchor<'a>> {
 }
 
 impl Filler<'_> {
-    fn anchors<'o>(&self, offers: &'o [Vec<Offer>]) -> Vec<Anchor<'o>> {
-        let all = offers.iter().enumerate().flat_map(|(at, all)| all.iter().map(move |offer| (at, offer)));
-        let is_plain = |(_, offer, span): &Anchor<'_>| {
+    fn anchors<'o>(&self, candidates: &'o [Vec<Candidate>]) -> Vec<Anchor<'o>> {
+        let all = candidates.iter().enumerate().flat_map(|(at, all)| all.iter().map(move |candidate| (at, candidate)));
+        let is_plain = |(_, candidate, span): &Anchor<'_>| {
             let is_strong = self.mentions.iter().any(|mention| mention.span == **span && mention.is_strong());
-            offer.margin > 0.0 && self.may_repeat_at(span) && (offer.class.is_none() || is_strong)
+            candidate.margin > 0.0 && self.may_repeat_at(span) && (candidate.class.is_none() || is_strong)
         };
-        let mut anchors: Vec<Anchor<'o>> =
-            all.filter_map(|(at, offer)| Some((at, offer, offer.span.as_ref()?))).filter(is_plain).collect();
+        let mut anchors: Vec<Anchor<'o>> = all
+            .filter_map(|(at, candidate)| Some((at, candidate, candidate.span.as_ref()?)))
+            .filter(is_plain)
+            .collect();
         anchors.sort_by(|left, right| right.1.margin.total_cmp(&left.1.margin));
         anchors
     }
@@ -95,37 +97,43 @@ impl Filler<'_> {
     }
 
     /// The values of each call, if the words fall into frames. `assigned` is what one call would have taken.
-    pub(super) fn framed(&self, offers: &[Vec<Offer>], assigned: &[Option<Offer>]) -> Option<Vec<Vec<Option<Offer>>>> {
-        let anchors = self.anchors(offers);
+    pub(super) fn framed(
+        &self,
+        candidates: &[Vec<Candidate>],
+        assigned: &[Option<Candidate>],
+    ) -> Option<Vec<Vec<Option<Candidate>>>> {
+        let anchors = self.anchors(candidates);
         let frames = self.frames(&anchors)?;
         let of_frame = |frame: &Span| {
-            let is_its =
-                |offer: &&Offer| offer.span.as_ref().is_none_or(|span| lies_in(span, frame) && self.scope.holds(span));
-            let own: Vec<Vec<Offer>> = offers.iter().map(|all| all.iter().filter(is_its).cloned().collect()).collect();
+            let is_its = |candidate: &&Candidate| {
+                candidate.span.as_ref().is_none_or(|span| lies_in(span, frame) && self.scope.holds(span))
+            };
+            let own: Vec<Vec<Candidate>> =
+                candidates.iter().map(|all| all.iter().filter(is_its).cloned().collect()).collect();
             self.repeat(&own, assign(&own))
         };
-        let mut calls: Vec<Vec<Option<Offer>>> = frames.iter().flat_map(of_frame).collect();
-        let common = |call: &[Option<Offer>]| -> Vec<usize> {
+        let mut calls: Vec<Vec<Option<Candidate>>> = frames.iter().flat_map(of_frame).collect();
+        let common = |call: &[Option<Candidate>]| -> Vec<usize> {
             let in_all = |at: &usize| calls.iter().all(|other| other[*at].is_some());
             (0..call.len()).filter(in_all).filter_map(|at| Some(call[at].as_ref()?.span.as_ref()?.start)).collect()
         };
         let (first, last) = (common(calls.first()?).into_iter().min()?, common(calls.last()?).into_iter().max()?);
         // What is said before the first call's values or after the last one's holds for all, unless it is one more number.
-        let is_shared = |offer: &&Offer| {
-            offer.span.as_ref().is_none_or(|span| {
+        let is_shared = |candidate: &&Candidate| {
+            candidate.span.as_ref().is_none_or(|span| {
                 let is_apart = || self.work.request.tokens[last..span.start].iter().any(|token| token.ends_sentence());
                 span.start < first
-                    || span.start > last && (offer.class != Some(Class::Typed(Kind::Number)) || is_apart())
+                    || span.start > last && (candidate.class != Some(Class::Typed(Kind::Number)) || is_apart())
             })
         };
         for (at, slot) in self.profile.slots().iter().enumerate() {
-            let given: Vec<Option<Offer>> = calls.iter().map(|call| call[at].clone()).collect();
+            let given: Vec<Option<Candidate>> = calls.iter().map(|call| call[at].clone()).collect();
             for (nth, call) in calls.iter_mut().enumerate().filter(|(_, call)| call[at].is_none()) {
                 let mut nearest = given[..nth].iter().rev().chain(&given[nth..]).flatten();
                 let elsewhere = assigned[at]
                     .as_ref()
-                    .filter(|offer| offer.span.as_ref().is_some_and(|span| !self.scope.holds(span)));
-                call[at] = nearest.find(|offer| slot.required || is_shared(offer)).or(elsewhere).cloned();
+                    .filter(|candidate| candidate.span.as_ref().is_some_and(|span| !self.scope.holds(span)));
+                call[at] = nearest.find(|candidate| slot.required || is_shared(candidate)).or(elsewhere).cloned();
             }
         }
         Some(calls)

@@ -4,27 +4,27 @@ use planwright_core::output::text_of;
 
 use super::convert::{convert, currency};
 use super::mention::{Class, Mention, overlap};
-use super::{Filler, Offer, Source, suggested};
+use super::{Candidate, Filler, Source, suggested};
 use crate::choose::weighted_mean;
 use crate::english::verbs::act_of_stem;
 use crate::english::{among, match_in, words};
-use crate::index::{Role, Slot, Sort};
+use crate::index::{Role, Slot, SlotType};
 use crate::request::{Kind, Span};
 use crate::weights::Features;
 
 /// The classes of slots that have weights of their own for each cue.
 fn group_of(slot: &Slot) -> &'static str {
-    match slot.sort {
-        Sort::File => "file",
-        Sort::Folder | Sort::Path => "folder",
-        Sort::Place | Sort::Zone => "place",
-        Sort::Query => "query",
-        Sort::Content => "content",
-        Sort::Command => "command",
-        Sort::Name => "name",
-        Sort::Id => "id",
-        Sort::Other => "other",
-        sort if sort.is_numeric() => "number",
+    match slot.slot_type {
+        SlotType::File => "file",
+        SlotType::Folder | SlotType::Path => "folder",
+        SlotType::Place | SlotType::Zone => "place",
+        SlotType::Query => "query",
+        SlotType::Content => "content",
+        SlotType::Command => "command",
+        SlotType::Name => "name",
+        SlotType::Id => "id",
+        SlotType::Other => "other",
+        slot_type if slot_type.is_numeric() => "number",
         _ => "typed",
     }
 }
@@ -43,7 +43,7 @@ fn class_name(mention: &Mention) -> &'static str {
     }
 }
 
-/// Whether the slot's sort is the very thing that the mention is, or plainly something else.
+/// Whether the slot's type is the very thing that the mention is, or plainly something else.
 fn agreement(mention: &Mention, slot: &Slot, filler: &Filler<'_>) -> Option<bool> {
     let number = mention.number.clone().unwrap_or_default();
     let is_year = mention.number.is_some() && mention.text.len() == 4 && (1500.0..2100.0).contains(&number.value);
@@ -51,55 +51,57 @@ fn agreement(mention: &Mention, slot: &Slot, filler: &Filler<'_>) -> Option<bool
     let is_called_folder = [mention.span.end, mention.span.start.wrapping_sub(1)]
         .iter()
         .any(|at| among(filler.work.request.word(*at), "folder directory dir repo repository"));
-    Some(match (mention.class, slot.sort) {
-        (Class::Typed(Kind::Path), Sort::File) if !has_extension => return None,
-        (Class::Typed(Kind::Path), Sort::Folder) => !has_extension || mention.text.starts_with('.'),
-        (Class::Typed(Kind::Path) | Class::Here, sort) if sort.is_path() => true,
-        (Class::Phrase | Class::Name | Class::Typed(Kind::Symbol | Kind::Text), Sort::Folder | Sort::Path)
+    Some(match (mention.class, slot.slot_type) {
+        (Class::Typed(Kind::Path), SlotType::File) if !has_extension => return None,
+        (Class::Typed(Kind::Path), SlotType::Folder) => !has_extension || mention.text.starts_with('.'),
+        (Class::Typed(Kind::Path) | Class::Here, slot_type) if slot_type.is_path() => true,
+        (Class::Phrase | Class::Name | Class::Typed(Kind::Symbol | Kind::Text), SlotType::Folder | SlotType::Path)
             if is_called_folder && mention.span.len() == 1 =>
         {
             true
         }
-        (Class::Typed(Kind::Glob) | Class::FileKind, sort) => sort == Sort::Glob,
-        (Class::Typed(Kind::Url), Sort::Url)
-        | (Class::Typed(Kind::Email), Sort::Email)
-        | (Class::Typed(Kind::Phone), Sort::Phone) => true,
-        (Class::Typed(Kind::Date), sort) => sort == Sort::Date || (sort == Sort::Time && mention.text.contains(':')),
-        (Class::Typed(Kind::Time), sort) => sort == Sort::Time,
-        (Class::Typed(Kind::Structure), _) => slot.is_list || slot.sort == Sort::Structure,
-        (Class::Typed(Kind::Number), Sort::Phone) => mention.text.len() >= 7,
-        (Class::Typed(Kind::Number), Sort::Year) => is_year,
-        (Class::Typed(Kind::Number), sort) if number.is_percent => sort == Sort::Percent,
-        (Class::Typed(Kind::Number), Sort::Money) if number.is_money => true,
-        (Class::Typed(Kind::Number), Sort::Percent | Sort::Count) if number.is_money || is_year => false,
-        (Class::Name | Class::Phrase, Sort::Currency) if currency(&mention.text).is_some() => true,
-        (Class::Formula, Sort::Formula) | (_, Sort::Zone) => true,
-        (Class::Typed(Kind::Number | Kind::Symbol), Sort::Id)
+        (Class::Typed(Kind::Glob) | Class::FileKind, slot_type) => slot_type == SlotType::Glob,
+        (Class::Typed(Kind::Url), SlotType::Url)
+        | (Class::Typed(Kind::Email), SlotType::Email)
+        | (Class::Typed(Kind::Phone), SlotType::Phone) => true,
+        (Class::Typed(Kind::Date), slot_type) => {
+            slot_type == SlotType::Date || (slot_type == SlotType::Time && mention.text.contains(':'))
+        }
+        (Class::Typed(Kind::Time), slot_type) => slot_type == SlotType::Time,
+        (Class::Typed(Kind::Structure), _) => slot.is_list || slot.slot_type == SlotType::Structure,
+        (Class::Typed(Kind::Number), SlotType::Phone) => mention.text.len() >= 7,
+        (Class::Typed(Kind::Number), SlotType::Year) => is_year,
+        (Class::Typed(Kind::Number), slot_type) if number.is_percent => slot_type == SlotType::Percent,
+        (Class::Typed(Kind::Number), SlotType::Money) if number.is_money => true,
+        (Class::Typed(Kind::Number), SlotType::Percent | SlotType::Count) if number.is_money || is_year => false,
+        (Class::Name | Class::Phrase, SlotType::Currency) if currency(&mention.text).is_some() => true,
+        (Class::Formula, SlotType::Formula) | (_, SlotType::Zone) => true,
+        (Class::Typed(Kind::Number | Kind::Symbol), SlotType::Id)
             if mention.before.first().is_some_and(|(stem, _)| slot.name.contains(stem)) =>
         {
             true
         }
-        (Class::Typed(Kind::Path), Sort::Content | Sort::Query | Sort::Name | Sort::Glob)
+        (Class::Typed(Kind::Path), SlotType::Content | SlotType::Query | SlotType::Name | SlotType::Glob)
             if mention.is_quoted || !has_extension =>
         {
             return None;
         }
-        (Class::Typed(Kind::Email), Sort::Other) if slot.role == Some(Role::Target) => true,
-        (_, Sort::Url | Sort::Email | Sort::Phone | Sort::Date | Sort::Time) => false,
+        (Class::Typed(Kind::Email), SlotType::Other) if slot.role == Some(Role::Target) => true,
+        (_, SlotType::Url | SlotType::Email | SlotType::Phone | SlotType::Date | SlotType::Time) => false,
         (Class::Typed(Kind::Path | Kind::Email | Kind::Phone), _) => false,
         _ => return None,
     })
 }
 
 impl Filler<'_> {
-    pub(super) fn literal_offers(&self, at: usize) -> Vec<Offer> {
+    pub(super) fn literal_candidates(&self, at: usize) -> Vec<Candidate> {
         let slot = &self.profile.slots()[at];
         let is_spelt_flag = slot.choices.len() == 2
             && slot.choices.iter().all(|choice| among(&text_of(choice).to_lowercase(), "true false"));
-        if slot.sort == Sort::Flag || is_spelt_flag {
-            return self.flag_offers(slot);
+        if slot.slot_type == SlotType::Flag || is_spelt_flag {
+            return self.flag_candidates(slot);
         }
-        let offer = |(nth, mention): (usize, &&Mention)| {
+        let candidate = |(nth, mention): (usize, &&Mention)| {
             if !slot.choices.is_empty() && mention.class != Class::Typed(Kind::Structure) {
                 return None;
             }
@@ -110,13 +112,13 @@ impl Filler<'_> {
             let mut features = Features::default();
             self.describe_value(mention, slot, &mut features);
             self.describe_surroundings(nth, at, &mut features);
-            Some(Offer::new(Source::Literal(value), Some(mention.span.clone()), Some(mention.class), features))
+            Some(Candidate::new(Source::Literal(value), Some(mention.span.clone()), Some(mention.class), features))
         };
         let choices = match slot.choices.as_slice() {
-            [] => self.choice_offers(at, &suggested::values(self.work, self.tool, slot)),
-            choices => self.choice_offers(at, choices),
+            [] => self.choice_candidates(at, &suggested::values(self.work, self.tool, slot)),
+            choices => self.choice_candidates(at, choices),
         };
-        self.mentions.iter().enumerate().filter_map(offer).chain(choices).collect()
+        self.mentions.iter().enumerate().filter_map(candidate).chain(choices).collect()
     }
 
     /// Where a tool that acts has an optional folder, it is where the tool works, and "dim the lights" names none.
@@ -124,7 +126,7 @@ impl Filler<'_> {
         let (request, span) = (&self.work.request, &mention.span);
         let cue = (0..span.start).rev().map(|at| request.word(at)).find(|word| !words::DETERMINERS.has(word));
         let is_folder = (span.start..=span.end).any(|at| crate::lexicon::has("FOLDER", request.word(at)));
-        let is_optional = slot.sort == Sort::Folder && !slot.required && !self.profile.reads;
+        let is_optional = slot.slot_type == SlotType::Folder && !slot.required && !self.profile.reads;
         is_optional
             && mention.class == Class::Phrase
             && !is_folder
@@ -138,9 +140,9 @@ impl Filler<'_> {
         let is_labelled = self.clues[nth][at].name_after > 0.3 || self.clues[nth][at].name_before > 0.9;
         mention.class == Class::NumberWord
             && (mention.measures.is_empty() || mention.number.as_ref().is_some_and(|number| number.is_ordinal))
-            && slots[at].sort != Sort::Count
+            && slots[at].slot_type != SlotType::Count
             && !is_labelled
-            && numerals() >= slots.iter().filter(|slot| slot.required && slot.sort.is_numeric()).count().max(2)
+            && numerals() >= slots.iter().filter(|slot| slot.required && slot.slot_type.is_numeric()).count().max(2)
     }
 
     /// What a phrase is in its sentence. A verb or an adverb is seldom a value.
@@ -175,7 +177,7 @@ impl Filler<'_> {
             .mentions
             .iter()
             .filter(|mention| mention.is_strong() && mention.class != Class::Name && self.scope.holds(&mention.span));
-        let takers = self.profile.slots().iter().filter(|slot| slot.required || slot.sort.is_path());
+        let takers = self.profile.slots().iter().filter(|slot| slot.required || slot.slot_type.is_path());
         typed.count() + self.unexplained.len() <= takers.count()
     }
 
@@ -253,13 +255,15 @@ impl Filler<'_> {
             mention.class == Class::Name
                 && mention.is_strong()
                 && slot.required
-                && slot.sort != Sort::Id
+                && slot.slot_type != SlotType::Id
                 && self.has_few_values(),
         );
         let is_shouted = mention.text.len() > 1 && mention.text.chars().all(|c| c.is_ascii_uppercase());
         features.flag(
             "capitals_as_code",
-            is_shouted && (matches!(slot.sort, Sort::Query | Sort::Currency) || slot.mentions("code symbol ticker")),
+            is_shouted
+                && (matches!(slot.slot_type, SlotType::Query | SlotType::Currency)
+                    || slot.mentions("code symbol ticker")),
         );
         let is_example = ['\'', '"', '`'].iter().any(|mark| {
             slot.description.to_lowercase().contains(&format!("{mark}{}{mark}", mention.text.to_lowercase()))
@@ -284,7 +288,7 @@ impl Filler<'_> {
                             .profile
                             .slots()
                             .iter()
-                            .filter(|slot| slot.required && slot.sort.is_numeric())
+                            .filter(|slot| slot.required && slot.slot_type.is_numeric())
                             .count()
                             .max(1),
             );
@@ -293,13 +297,15 @@ impl Filler<'_> {
                 .map(|at| self.work.request.word(at));
             features.flag(
                 "top_so_many",
-                slot.sort == Sort::Count && around.any(|word| among(word, "top last latest first recent limit")),
+                slot.slot_type == SlotType::Count
+                    && around.any(|word| among(word, "top last latest first recent limit")),
             );
             features.flag(
                 "names_its_id",
-                slot.sort == Sort::Id && mention.before.first().is_some_and(|(stem, _)| slot.name.contains(stem)),
+                slot.slot_type == SlotType::Id
+                    && mention.before.first().is_some_and(|(stem, _)| slot.name.contains(stem)),
             );
-            features.flag("fraction_as_count", number.value.fract() != 0.0 && slot.sort == Sort::Count);
+            features.flag("fraction_as_count", number.value.fract() != 0.0 && slot.slot_type == SlotType::Count);
             let measured =
                 |stems: &[String]| mention.measures.iter().map(|stem| match_in(stem, stems)).fold(0.0, f32::max);
             let fits = measured(&slot.name).max(0.5 * measured(&slot.about));
@@ -307,7 +313,7 @@ impl Filler<'_> {
             features.flag("unit_misfits", !mention.measures.is_empty() && fits == 0.0);
             features.flag(
                 "counts_the_topic",
-                slot.sort == Sort::Count
+                slot.slot_type == SlotType::Count
                     && mention.after.iter().take(2).any(|(stem, _)| {
                         match_in(stem, &self.profile.name).max(match_in(stem, &self.profile.about)) > 0.0
                     }),
@@ -371,7 +377,8 @@ impl Filler<'_> {
         let is_alike = |other: &Slot| {
             other.required
                 && other.choices.is_empty()
-                && (other.sort == slots[at].sort || other.sort.is_numeric() && slots[at].sort.is_numeric())
+                && (other.slot_type == slots[at].slot_type
+                    || other.slot_type.is_numeric() && slots[at].slot_type.is_numeric())
         };
         let alike = slots.iter().filter(|other| is_alike(other)).count();
         if alike > 1 && is_alike(&slots[at]) && mention.is_strong() && self.scope.holds(&mention.span) {
@@ -379,14 +386,10 @@ impl Filler<'_> {
                 .mentions
                 .iter()
                 .filter(|other| other.class == mention.class && other.is_strong() && self.scope.holds(&other.span));
-            let is_in_order = peers.filter(|other| other.span.start < mention.span.start).count() % alike
+            let is_in_order = peers.clone().filter(|other| other.span.start < mention.span.start).count() % alike
                 == slots[..at].iter().filter(|other| is_alike(other)).count();
             features.add("in_order", if is_in_order { 0.5 } else { -0.5 });
             // With just as many values as slots, the order is the best evidence there is.
-            let peers = self
-                .mentions
-                .iter()
-                .filter(|other| other.class == mention.class && other.is_strong() && self.scope.holds(&other.span));
             features.add(
                 "in_order_and_even",
                 if peers.count() % alike > 0 {
@@ -406,8 +409,8 @@ impl Filler<'_> {
         let same_name = uses().any(|(other, used)| other.label == slot.label && used == span);
         let same_sort = uses().any(|(other, used)| {
             used == span
-                && slot.sort != Sort::Other
-                && (other.sort == slot.sort || other.sort.is_path() && slot.sort.is_path())
+                && slot.slot_type != SlotType::Other
+                && (other.slot_type == slot.slot_type || other.slot_type.is_path() && slot.slot_type.is_path())
         });
         if self.scope.holds(span) {
             features.flag("in_context_clause", !overlap(&self.scope.region[0], span));

@@ -3,6 +3,7 @@
 use crate::english::{self, among, words};
 use crate::lexicon;
 use crate::request::numbers::{self, Number};
+use crate::request::token::runs;
 use crate::request::{Clause, Kind, Mood, Request, Span, Token};
 
 const LONGEST_PHRASE: usize = 4;
@@ -106,14 +107,7 @@ impl Finder<'_> {
 
     /// The longest runs of tokens that pass `test`.
     fn runs(&self, test: impl Fn(usize, &Token) -> bool) -> Vec<Span> {
-        let mut runs: Vec<Span> = Vec::new();
-        for at in self.bounds.clone().filter(|at| test(*at, &self.request.tokens[*at])) {
-            match runs.last_mut().filter(|run| run.end == at) {
-                Some(run) => run.end += 1,
-                None => runs.push(at..at + 1),
-            }
-        }
-        runs
+        runs(self.bounds.clone().filter(|at| test(*at, &self.request.tokens[*at])))
     }
 
     /// What follows "remember that" is one value, like a quotation: no part of it would say the same.

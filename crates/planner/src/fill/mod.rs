@@ -13,17 +13,17 @@ mod wiring;
 use planwright_core::plan::Expr;
 use serde_json::Value;
 
+use crate::english::{among, match_in, words};
+use crate::index::{Profile, Role, Slot, SlotType};
+use crate::meaning::{Meaning, Meanings};
+use crate::request::{Clause, Span};
+use crate::weights::{Answer, Features, Model, Question};
+use crate::work::Work;
+
 pub use convert::number_value;
 pub use mention::{Class, Mention, mentions, overlap};
 pub use suggested::sets_state;
 pub use wiring::{can_carry, identity};
-
-use crate::Work;
-use crate::english::{among, match_in, words};
-use crate::index::{Profile, Role, Slot, Sort};
-use crate::meaning::{Meaning, Meanings};
-use crate::request::{Clause, Span};
-use crate::weights::{Answer, Features, Model, Question};
 
 /// How many tokens away a value may still be shared with another clause.
 const REACH: usize = 80;
@@ -48,7 +48,7 @@ pub enum Source {
 }
 
 #[derive(Clone, Debug)]
-pub struct Offer {
+pub struct Candidate {
     pub source: Source,
     pub span: Option<Span>,
     class: Option<Class>,
@@ -57,9 +57,14 @@ pub struct Offer {
     pub margin: f32,
 }
 
-impl Offer {
+impl Candidate {
     pub fn new(source: Source, span: Option<Span>, class: Option<Class>, features: Features) -> Self {
         Self { source, span, class, features, margin: 0.0 }
+    }
+
+    /// A value that no words stand for, and that is not ranked.
+    pub fn given(source: Source) -> Self {
+        Self::new(source, None, None, Features::default())
     }
 
     /// One stretch of words, or one output, fills one slot of a call.
@@ -76,7 +81,7 @@ impl Offer {
 pub struct Call {
     pub tool: usize,
     pub clause: usize,
-    pub values: Vec<Option<Offer>>,
+    pub values: Vec<Option<Candidate>>,
     /// For a call that an intent has laid down whole.
     pub written: Option<Written>,
     pub when: Vec<Expr>,
@@ -93,7 +98,12 @@ pub struct Written {
 }
 
 impl Call {
-    pub fn new(tool: usize, clause: usize, values: Vec<Option<Offer>>) -> Self {
+    /// Each slot of the tool, with its value if it has one.
+    pub fn slots<'a>(&'a self, work: &'a Work<'_>) -> impl Iterator<Item = (&'a Slot, &'a Option<Candidate>)> {
+        work.index.profiles[self.tool].slots().iter().zip(&self.values)
+    }
+
+    pub fn new(tool: usize, clause: usize, values: Vec<Option<Candidate>>) -> Self {
         Self { tool, clause, values, written: None, when: Vec::new(), follows: false }
     }
 
@@ -247,11 +257,11 @@ impl<'a> Filler<'a> {
             };
             let texts: Vec<&str> = self.mentions.iter().map(value).chain(self.mentions.iter().map(setting)).collect();
             let embedded = meanings
-                .passing(&texts)
+                .embed_transient(&texts)
                 .into_iter()
                 .zip(&texts)
                 .map(|(meaning, text)| if text.is_empty() { Meaning::default() } else { meaning });
-            of_slots = meanings.lasting(&slots.iter().map(Slot::text).collect::<Vec<_>>(), &|_, _| {});
+            of_slots = meanings.embed_cached(&slots.iter().map(Slot::text).collect::<Vec<_>>(), &|_, _| {});
             let mut embedded: Vec<Meaning> = embedded.collect();
             of_settings = embedded.split_off(self.mentions.len());
             self.value_meanings = embedded;
@@ -336,19 +346,20 @@ impl<'a> Filler<'a> {
         }
     }
 
-    fn mention_of(&self, offer: &Offer) -> Option<&'a Mention> {
-        let is_its =
-            |mention: &&Mention| Some(&mention.span) == offer.span.as_ref() && Some(mention.class) == offer.class;
+    fn mention_of(&self, candidate: &Candidate) -> Option<&'a Mention> {
+        let is_its = |mention: &&Mention| {
+            Some(&mention.span) == candidate.span.as_ref() && Some(mention.class) == candidate.class
+        };
         self.mentions.iter().copied().find(is_its)
     }
 
     /// A step that was added to look something up is there for a name in the words, at the right end of "from A to B".
-    fn aim_at_subject(&self, slot: &Slot, offers: &mut [Offer]) {
-        for offer in offers.iter_mut().filter(|_| matches!(slot.sort, Sort::Query | Sort::Name)) {
-            let Some(mention) = self.mention_of(offer) else { continue };
+    fn aim_at_subject(&self, slot: &Slot, candidates: &mut [Candidate]) {
+        for candidate in candidates.iter_mut().filter(|_| matches!(slot.slot_type, SlotType::Query | SlotType::Name)) {
+            let Some(mention) = self.mention_of(candidate) else { continue };
             let is_name = mention.is_quoted || (mention.class == Class::Name && mention.is_strong());
-            offer.margin += if is_name { 3.0 } else { 0.0 };
-            offer.margin += match (self.scope.role, mention.cue) {
+            candidate.margin += if is_name { 3.0 } else { 0.0 };
+            candidate.margin += match (self.scope.role, mention.cue) {
                 (Some(Role::Source), "from") | (Some(Role::Target), "to") => 4.0,
                 (Some(Role::Source), "to") | (Some(Role::Target), "from") => -8.0,
                 _ => 0.0,
@@ -357,32 +368,32 @@ impl<'a> Filler<'a> {
     }
 
     /// The offers for each slot, best first.
-    fn offers(&self) -> Vec<Vec<Offer>> {
+    fn candidates(&self) -> Vec<Vec<Candidate>> {
         let for_slot = |(at, slot): (usize, &Slot)| {
-            let mut offers = self.literal_offers(at);
+            let mut candidates = self.literal_candidates(at);
             // A name is no id, where a change could look the id up by it.
-            if slot.sort == Sort::Id && !self.profile.reads && self.is_producible(slot) {
-                offers.retain(|offer| !matches!(&offer.source, Source::Literal(Value::String(text)) if text.chars().all(|c| c.is_alphabetic() || c == ' ')));
+            if slot.slot_type == SlotType::Id && !self.profile.reads && self.is_producible(slot) {
+                candidates.retain(|candidate| !matches!(&candidate.source, Source::Literal(Value::String(text)) if text.chars().all(|c| c.is_alphabetic() || c == ' ')));
             }
-            offers.extend(self.output_offers(at));
+            candidates.extend(self.output_candidates(at));
             let mut open = Features::default();
             open.pair("open", if slot.required { "required" } else { "optional" });
             open.flag(
                 "open_though_subject",
                 at == 0
                     && self.profile.slots().iter().all(|slot| !slot.required)
-                    && matches!(slot.sort, Sort::Query | Sort::Name | Sort::Id),
+                    && matches!(slot.slot_type, SlotType::Query | SlotType::Name | SlotType::Id),
             );
-            open.flag("open_flag", slot.sort == Sort::Flag);
+            open.flag("open_flag", slot.slot_type == SlotType::Flag);
             open.flag("open_with_default", slot.default.is_some());
             open.flag("open_but_producible", slot.required && self.is_producible(slot));
             open.add("open_among_many", if slot.required { 0.0 } else { (self.profile.slots().len() as f32).ln() });
             let baseline = self.model().score(Question::Value, &open);
-            let boldness = |offer: &Offer| match self.mention_of(offer) {
+            let boldness = |candidate: &Candidate| match self.mention_of(candidate) {
                 _ if !slot.required || self.is_trial => 0.0,
                 Some(mention)
                     if self.profile.reads
-                        && slot.sort != Sort::Id
+                        && slot.slot_type != SlotType::Id
                         && mention.is_strong()
                         && self.scope.holds(&mention.span) =>
                 {
@@ -390,63 +401,73 @@ impl<'a> Filler<'a> {
                 }
                 _ => BOLDNESS,
             };
-            for offer in &mut offers {
-                offer.margin = self.model().score(Question::Value, &offer.features) - baseline + boldness(offer);
+            for candidate in &mut candidates {
+                candidate.margin =
+                    self.model().score(Question::Value, &candidate.features) - baseline + boldness(candidate);
             }
-            self.heed_names(slot, &mut offers);
-            self.heed_verb(slot, &mut offers);
+            self.heed_names(slot, &mut candidates);
+            self.heed_verb(slot, &mut candidates);
             // A search has to be for something, and a name beside its verb is the likeliest.
-            let is_unmet = slot.sort == Sort::Query && !self.is_trial && offers.iter().all(|offer| offer.margin <= 0.0);
+            let is_unmet = slot.slot_type == SlotType::Query
+                && !self.is_trial
+                && candidates.iter().all(|candidate| candidate.margin <= 0.0);
             if (self.scope.is_implied || is_unmet) && slot.required {
-                self.aim_at_subject(slot, &mut offers);
+                self.aim_at_subject(slot, &mut candidates);
             }
-            offers.sort_by(|left, right| right.margin.total_cmp(&left.margin));
+            candidates.sort_by(|left, right| right.margin.total_cmp(&left.margin));
             if !self.is_trial {
                 let options = || {
-                    offers
+                    candidates
                         .iter()
-                        .map(|offer| (offer.features.clone(), self.answer(&offer.source)))
+                        .map(|candidate| (candidate.features.clone(), self.answer(&candidate.source)))
                         .chain([(open, Answer::Nothing)])
                         .collect()
                 };
                 self.work.note(Question::Value, Some((&self.profile.tool.name, &slot.pointer)), options);
             }
             // A value from another clause only stands in where the call's own words give none.
-            let is_own = |offer: &Offer| offer.span.as_ref().is_none_or(|span| self.scope.holds(span));
-            if offers.iter().any(|offer| offer.margin > 1.0 && offer.span.is_some() && is_own(offer)) {
-                offers.retain(is_own);
+            let is_own = |candidate: &Candidate| candidate.span.as_ref().is_none_or(|span| self.scope.holds(span));
+            if candidates
+                .iter()
+                .any(|candidate| candidate.margin > 1.0 && candidate.span.is_some() && is_own(candidate))
+            {
+                candidates.retain(is_own);
             }
-            offers
+            candidates
         };
         self.profile.slots().iter().enumerate().map(for_slot).collect()
     }
 }
 
 /// The best way to give each slot an offer of its own, by a beam search.
-fn assign(offers: &[Vec<Offer>]) -> Vec<Option<Offer>> {
-    let mut beam: Vec<(f32, Vec<Option<&Offer>>)> = vec![(0.0, Vec::new())];
-    for for_slot in offers {
+fn assign(candidates: &[Vec<Candidate>]) -> Vec<Option<Candidate>> {
+    let mut beam: Vec<(f32, Vec<Option<&Candidate>>)> = vec![(0.0, Vec::new())];
+    for for_slot in candidates {
         let mut longer = Vec::new();
         for (total, chosen) in &beam {
-            let is_free =
-                |offer: &&Offer| offer.margin > 0.0 && !chosen.iter().flatten().any(|other| offer.excludes(other));
-            for offer in for_slot.iter().filter(is_free).take(OFFERS_TRIED).map(Some).chain([None]) {
-                longer.push((total + offer.map_or(0.0, |offer| offer.margin), [&chosen[..], &[offer]].concat()));
+            let is_free = |candidate: &&Candidate| {
+                candidate.margin > 0.0 && !chosen.iter().flatten().any(|other| candidate.excludes(other))
+            };
+            for candidate in for_slot.iter().filter(is_free).take(OFFERS_TRIED).map(Some).chain([None]) {
+                longer.push((
+                    total + candidate.map_or(0.0, |candidate| candidate.margin),
+                    [&chosen[..], &[candidate]].concat(),
+                ));
             }
         }
         longer.sort_by(|left, right| right.0.total_cmp(&left.0));
         longer.truncate(BEAM);
         beam = longer;
     }
-    beam.swap_remove(0).1.into_iter().map(Option::<&Offer>::cloned).collect()
+    beam.swap_remove(0).1.into_iter().map(Option::<&Candidate>::cloned).collect()
 }
 
 /// One call, or several where the words name several things for it.
 pub fn fill(work: &Work<'_>, tool: usize, scope: &Scope<'_>, earlier: &[Call]) -> Vec<Call> {
     let filler = Filler::new(work, tool, scope, earlier, false);
-    let offers = filler.offers();
-    let assigned = assign(&offers);
-    let mut calls = filler.framed(&offers, &assigned).unwrap_or_else(|| filler.repeat(&offers, assigned));
+    let candidates = filler.candidates();
+    let assigned = assign(&candidates);
+    let mut calls = filler.framed(&candidates, &assigned).unwrap_or_else(|| filler.repeat(&candidates, assigned));
     calls.iter_mut().for_each(|values| filler.split_owned_name(values));
     calls.into_iter().map(|values| Call::new(tool, scope.clause_at, values)).collect()
 }
@@ -473,20 +494,20 @@ pub struct Trial {
 
 pub fn trial(work: &Work<'_>, tool: usize, scope: &Scope<'_>) -> Trial {
     let filler = Filler::new(work, tool, scope, &[], true);
-    let (slots, offers) = (filler.profile.slots(), filler.offers());
-    let mut assigned = assign(&offers);
+    let (slots, candidates) = (filler.profile.slots(), filler.candidates());
+    let mut assigned = assign(&candidates);
     filler.split_owned_name(&mut assigned);
     // In "in Oslo and Lima" the second is one more of a kind, and no target, unless "between" makes it one.
     let has_between = scope.region.iter().flat_map(Clone::clone).any(|at| work.request.word(at) == "between");
-    let is_only_listed = |slot: &Slot, offer: &Offer| {
+    let is_only_listed = |slot: &Slot, candidate: &Candidate| {
         slot.role == Some(Role::Target)
             && !has_between
-            && offer.span.as_ref().is_some_and(|span| work.request.word(span.start.wrapping_sub(1)) == "and")
+            && candidate.span.as_ref().is_some_and(|span| work.request.word(span.start.wrapping_sub(1)) == "and")
     };
     let open: Vec<&Slot> = slots
         .iter()
         .zip(&assigned)
-        .filter(|(slot, value)| slot.required && value.as_ref().is_none_or(|offer| is_only_listed(slot, offer)))
+        .filter(|(slot, value)| slot.required && value.as_ref().is_none_or(|candidate| is_only_listed(slot, candidate)))
         .map(|(slot, _)| slot)
         .collect();
     let producible = open.iter().filter(|slot| filler.is_producible(slot)).count();
@@ -494,37 +515,43 @@ pub fn trial(work: &Work<'_>, tool: usize, scope: &Scope<'_>) -> Trial {
         .iter()
         .zip(&assigned)
         .filter(|(slot, _)| slot.required)
-        .filter_map(|(_, offer)| offer.as_ref())
-        .map(|offer| (offer.margin / 4.0).min(1.0))
+        .filter_map(|(_, candidate)| candidate.as_ref())
+        .map(|candidate| (candidate.margin / 4.0).min(1.0))
         .sum();
     let required = slots.iter().filter(|slot| slot.required).count();
     let values: Vec<&&Mention> =
         filler.mentions.iter().filter(|mention| mention.is_strong() && scope.holds(&mention.span)).collect();
     // A value counts as used if it is, or if it would do as well as one that is, for another call.
     let takers = || {
-        offers.iter().zip(&assigned).flat_map(|(all, chosen)| {
-            all.iter().filter(move |offer| chosen.as_ref().is_some_and(|chosen| offer.margin >= chosen.margin - 1.0))
+        candidates.iter().zip(&assigned).flat_map(|(all, chosen)| {
+            all.iter()
+                .filter(move |candidate| chosen.as_ref().is_some_and(|chosen| candidate.margin >= chosen.margin - 1.0))
         })
     };
-    let is_used =
-        |mention: &Mention| takers().any(|offer| offer.span.as_ref().is_some_and(|span| overlap(span, &mention.span)));
+    let is_used = |mention: &Mention| {
+        takers().any(|candidate| candidate.span.as_ref().is_some_and(|span| overlap(span, &mention.span)))
+    };
     let used = values.iter().filter(|mention| is_used(mention)).count();
-    let is_own = |offer: &Offer| {
+    let is_own = |candidate: &Candidate| {
         let least =
-            if matches!(offer.class, Some(Class::Phrase | Class::Rest | Class::NumberWord)) { 2.0 } else { 0.0 };
-        offer.margin > least && offer.span.as_ref().is_some_and(|span| scope.holds(span))
+            if matches!(candidate.class, Some(Class::Phrase | Class::Rest | Class::NumberWord)) { 2.0 } else { 0.0 };
+        candidate.margin > least && candidate.span.as_ref().is_some_and(|span| scope.holds(span))
     };
     Trial {
         has_own_value: (slots.iter().zip(&assigned))
-            .any(|(slot, offer)| (slot.required || required == 0) && offer.as_ref().is_some_and(is_own)),
+            .any(|(slot, candidate)| (slot.required || required == 0) && candidate.as_ref().is_some_and(is_own)),
         is_self_contained: required > 0
-            && slots.iter().zip(&assigned).all(|(slot, offer)| !slot.required || offer.as_ref().is_some_and(is_own)),
+            && slots
+                .iter()
+                .zip(&assigned)
+                .all(|(slot, candidate)| !slot.required || candidate.as_ref().is_some_and(is_own)),
         found_share: if required == 0 { 0.0 } else { sureness / required as f32 },
         missing: open.len() - producible,
         producible,
-        lacks_content: open.iter().any(|slot| slot.sort == Sort::Content),
+        lacks_content: open.iter().any(|slot| slot.slot_type == SlotType::Content),
         lacks_plain_value: open.iter().any(|slot| {
-            slot.sort.is_numeric() || matches!(slot.sort, Sort::Time | Sort::Url | Sort::Formula | Sort::Query)
+            slot.slot_type.is_numeric()
+                || matches!(slot.slot_type, SlotType::Time | SlotType::Url | SlotType::Formula | SlotType::Query)
         }),
         ignores_a_name: values.iter().any(|mention| {
             (mention.class == Class::Name || mention.is_quoted)

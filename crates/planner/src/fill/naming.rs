@@ -2,10 +2,10 @@
 
 use planwright_core::output::text_of;
 
-use super::{Class, Filler, Mention, Offer, Source, suggested};
+use super::{Candidate, Class, Filler, Mention, Source, suggested};
 use crate::english::verbs::Act;
 use crate::english::{among, match_in, terms, words};
-use crate::index::{Slot, Sort};
+use crate::index::{Slot, SlotType};
 use crate::request::Kind;
 
 /// The least odds of a named value, which are above those of any guess.
@@ -41,7 +41,7 @@ impl Filler<'_> {
                     && words::PREPOSITIONS.has(request.word(last.wrapping_sub(1)))
             }
             Class::Typed(Kind::Number) => {
-                slot.sort.is_numeric()
+                slot.slot_type.is_numeric()
                     && request.word(start - 1) == "to"
                     && is_only(&|other| other.name.contains(&label.stem))
             }
@@ -74,12 +74,12 @@ impl Filler<'_> {
         let (request, slots, span) = (&self.work.request, self.profile.slots(), &mention.span);
         let before =
             (span.start.saturating_sub(3)..span.start).rfind(|at| !among(request.word(*at), "is was be to of : = as"));
-        let after = match () {
-            () if request.word(span.end + 1) == "in" && mention.number.is_some() => span.end + 2,
-            () if among(request.word(span.end), "as in") => {
-                span.end + 1 + usize::from(request.word(span.end + 1) == "the")
-            }
-            () => span.end,
+        let after = if request.word(span.end + 1) == "in" && mention.number.is_some() {
+            span.end + 2
+        } else if among(request.word(span.end), "as in") {
+            span.end + 1 + usize::from(request.word(span.end + 1) == "the")
+        } else {
+            span.end
         };
         let named_by = |words: [Option<usize>; 2]| -> Vec<usize> {
             let has = |slot: &Slot, at: Option<usize>| {
@@ -95,25 +95,25 @@ impl Filler<'_> {
         if by_before.is_empty() { named_by([Some(after), Some(after + 1)]) } else { by_before }
     }
 
-    pub(super) fn heed_names(&self, slot: &Slot, offers: &mut [Offer]) {
-        for offer in offers.iter_mut().filter(|_| slot.choices.is_empty()) {
+    pub(super) fn heed_names(&self, slot: &Slot, candidates: &mut [Candidate]) {
+        for candidate in candidates.iter_mut().filter(|_| slot.choices.is_empty()) {
             if self
-                .mention_of(offer)
+                .mention_of(candidate)
                 .is_some_and(|mention| self.is_named_for(mention, slot) || self.is_numbered_for(mention, slot))
             {
-                offer.margin = offer.margin.max(NAMED);
+                candidate.margin = candidate.margin.max(NAMED);
             }
         }
     }
 
     /// "Close" sets a state to `closed`, and "archive" sets the flag `archived`.
-    pub(super) fn heed_verb(&self, slot: &Slot, offers: &mut Vec<Offer>) {
+    pub(super) fn heed_verb(&self, slot: &Slot, candidates: &mut Vec<Candidate>) {
         let Some(at) = self.scope.clause.verb.filter(|_| !self.profile.reads && self.profile.act == Some(Act::Change))
         else {
             return;
         };
         let verb = &self.work.request.tokens[at].stem;
-        let value = if slot.sort == Sort::Flag {
+        let value = if slot.slot_type == SlotType::Flag {
             (slot.name == std::slice::from_ref(verb)).then_some(true.into())
         } else if suggested::is_state(slot) {
             let states = if slot.choices.is_empty() {
@@ -126,20 +126,20 @@ impl Filler<'_> {
             None
         };
         if let Some(value) = value {
-            *offers = vec![Offer {
+            *candidates = vec![Candidate {
                 margin: NAMED,
-                ..Offer::new(Source::Literal(value), Some(at..at + 1), None, Default::default())
+                ..Candidate::new(Source::Literal(value), Some(at..at + 1), None, Default::default())
             }];
         }
     }
 
     /// `fern/docs` is two values for a tool that takes an owner and the name of what is owned.
-    pub(super) fn split_owned_name(&self, values: &mut [Option<Offer>]) {
+    pub(super) fn split_owned_name(&self, values: &mut [Option<Candidate>]) {
         let position = |labels: &str| {
             self.profile
                 .slots()
                 .iter()
-                .position(|slot| among(&slot.label.replace(' ', "_"), labels) && slot.sort != Sort::Path)
+                .position(|slot| among(&slot.label.replace(' ', "_"), labels) && slot.slot_type != SlotType::Path)
         };
         let slots =
             position("owner org organization workspace").zip(position("repo repository repo_name repo_slug project"));
@@ -152,7 +152,7 @@ impl Filler<'_> {
                 |text: &str| !text.is_empty() && text.chars().all(|c| c.is_alphanumeric() || "-_.".contains(c));
             let is_labelled = among(self.work.request.word(mention.span.start.wrapping_sub(1)), "repo repository");
             let is_other_value = values.iter().zip(self.profile.slots()).any(|(value, slot)| {
-                value.as_ref().is_some_and(|offer| offer.span.as_ref() == Some(&mention.span))
+                value.as_ref().is_some_and(|candidate| candidate.span.as_ref() == Some(&mention.span))
                     && slot.mentions("path branch head base ref")
                     && !is_labelled
                     && mention.cue != "in"
@@ -167,9 +167,10 @@ impl Filler<'_> {
             .rev()
             .max_by_key(|(span, _, is_labelled)| (*is_labelled, self.scope.holds(span)));
         let Some(((owner, name), (span, texts, _))) = slots.zip(found) else { return };
-        values.iter_mut().for_each(|value| drop(value.take_if(|offer| offer.span.as_ref() == Some(&span))));
+        values.iter_mut().for_each(|value| drop(value.take_if(|candidate| candidate.span.as_ref() == Some(&span))));
         for (at, text) in [owner, name].into_iter().zip(texts) {
-            values[at] = Some(Offer::new(Source::Literal(text.into()), Some(span.clone()), None, Default::default()));
+            values[at] =
+                Some(Candidate::new(Source::Literal(text.into()), Some(span.clone()), None, Default::default()));
         }
     }
 }

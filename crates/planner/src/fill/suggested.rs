@@ -4,17 +4,17 @@ use planwright_core::output::text_of;
 use planwright_core::schema::Types;
 use serde_json::Value;
 
-use crate::Work;
 use crate::english::{self, among};
-use crate::index::{Slot, Sort};
+use crate::index::{Slot, SlotType};
 use crate::request::Clause;
+use crate::work::Work;
 
 const MOST_KIN: usize = 300;
 const LONGEST_VALUE: usize = 3;
 
 /// Those that its description quotes or lists, and for a state, those that the enums of kindred tools have.
 pub(super) fn values(work: &Work<'_>, tool: usize, slot: &Slot) -> Vec<Value> {
-    let is_free_text = matches!(slot.sort, Sort::Other | Sort::Name | Sort::Query | Sort::Content);
+    let is_free_text = matches!(slot.slot_type, SlotType::Other | SlotType::Name | SlotType::Query | SlotType::Content);
     if !slot.types.overlaps(Types::STRING) || !(is_free_text || is_state(slot)) {
         return Vec::new();
     }
@@ -77,7 +77,7 @@ pub fn sets_state(work: &Work<'_>, clause: &Clause, tool: usize) -> bool {
     profile.slots().iter().any(|slot| {
         let has_it =
             |choices: &[Value]| choices.iter().any(|choice| brings_about(verb, &english::terms(&text_of(choice))));
-        slot.sort == Sort::Flag && slot.name == std::slice::from_ref(verb)
+        slot.slot_type == SlotType::Flag && slot.name == std::slice::from_ref(verb)
             || is_state(slot) && (has_it(&slot.choices) || slot.choices.is_empty() && has_it(&values(work, tool, slot)))
     })
 }

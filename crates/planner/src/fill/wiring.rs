@@ -2,10 +2,10 @@
 
 use planwright_core::schema::Types;
 
-use super::{Filler, Offer, Source};
+use super::{Candidate, Filler, Source};
 use crate::choose::weighted_mean;
 use crate::english::{among, match_in};
-use crate::index::{Field, Profile, Slot, Sort};
+use crate::index::{Field, Profile, Slot, SlotType};
 use crate::weights::Features;
 
 const NEAREST_CALLS: usize = 6;
@@ -45,29 +45,29 @@ pub fn identity(slot: &Slot, field: &Field, producer: &Profile) -> f32 {
 /// Whether the checker and the runner would accept a value of these types in the slot.
 pub fn can_carry(types: Types, slot: &Slot) -> bool {
     let is_container = types.is_only(Types::ARRAY.or(Types::OBJECT));
-    match slot.is_list {
-        true => types.overlaps(Types::ARRAY) || types.overlaps(slot.types),
-        false => {
-            types.overlaps(slot.types)
-                || (slot.types.overlaps(Types::STRING)
-                    && (!is_container || matches!(slot.sort, Sort::Content | Sort::Other)))
-        }
+    if slot.is_list {
+        types.overlaps(Types::ARRAY) || types.overlaps(slot.types)
+    } else {
+        types.overlaps(slot.types)
+            || (slot.types.overlaps(Types::STRING)
+                && (!is_container || matches!(slot.slot_type, SlotType::Content | SlotType::Other)))
     }
 }
 
 impl Filler<'_> {
-    pub(super) fn output_offers(&self, at: usize) -> Vec<Offer> {
-        let (slot, mut offers) = (&self.profile.slots()[at], Vec::new());
+    pub(super) fn output_candidates(&self, at: usize) -> Vec<Candidate> {
+        let (slot, mut candidates) = (&self.profile.slots()[at], Vec::new());
         // An output is data, and would be run as code there.
         // And no file is written merely because an earlier step named it.
         // In "save them to a file", the earlier results are the content, and not the places to put it.
-        let takes_content = self.profile.slots().iter().any(|other| other.required && other.sort == Sort::Content);
-        let is_target = slot.sort.is_path() && !self.profile.reads;
+        let takes_content =
+            self.profile.slots().iter().any(|other| other.required && other.slot_type == SlotType::Content);
+        let is_target = slot.slot_type.is_path() && !self.profile.reads;
         let says_each =
             self.scope.region.iter().flat_map(Clone::clone).any(|at| among(self.work.request.word(at), "each every"));
         let is_unasked_target = is_target && !(self.scope.means_each && (says_each || !takes_content));
-        if slot.sort == Sort::Command || slot.sort == Sort::Flag || is_unasked_target {
-            return offers;
+        if slot.slot_type == SlotType::Command || slot.slot_type == SlotType::Flag || is_unasked_target {
+            return candidates;
         }
         let said: Vec<String> = self
             .scope
@@ -93,7 +93,8 @@ impl Filler<'_> {
                 ..fields[0].clone()
             });
             for (nth, field) in fields.iter().chain(&unlisted).enumerate() {
-                let is_one_of_many = field.types.is_only(Types::ARRAY) && !slot.is_list && slot.sort != Sort::Content;
+                let is_one_of_many =
+                    field.types.is_only(Types::ARRAY) && !slot.is_list && slot.slot_type != SlotType::Content;
                 let each = is_one_of_many
                     && self.scope.means_each
                     && producer
@@ -105,7 +106,7 @@ impl Filler<'_> {
                     continue;
                 }
                 // The id of a thing in a list of `labels` is no `project_id`.
-                let is_of_other_kind = slot.sort == Sort::Id
+                let is_of_other_kind = slot.slot_type == SlotType::Id
                     && slot.name.len() > 1
                     && field.name == ["id"]
                     && field.owners.last().is_some_and(|kind| {
@@ -118,7 +119,7 @@ impl Filler<'_> {
                 }
                 let (mut features, is_whole, refers) =
                     (Features::default(), field.pointer.is_empty(), self.scope.refers_back);
-                let takes_text = slot.sort == Sort::Content;
+                let takes_text = slot.slot_type == SlotType::Content;
                 let is_echo = producer
                     .slots()
                     .iter()
@@ -145,7 +146,7 @@ impl Filler<'_> {
                 features.add("output_distance", distance as f32 / 3.0);
                 features.add("output_depth", field.depth.saturating_sub(1) as f32);
                 features.add(
-                    if slot.sort == Sort::Id { "output_same_id" } else { "output_same_name" },
+                    if slot.slot_type == SlotType::Id { "output_same_id" } else { "output_same_name" },
                     identity(slot, field, producer),
                 );
                 features.add(
@@ -160,18 +161,24 @@ impl Filler<'_> {
                 );
                 features.flag("output_echoes_argument", is_echo);
                 features.flag("output_type_differs", !is_whole && !each && !field.types.overlaps(slot.types));
-                features.flag("output_as_number", slot.sort.is_numeric());
+                features.flag("output_as_number", slot.slot_type.is_numeric());
                 features.flag(
                     "output_as_typed",
-                    slot.sort.is_path()
+                    slot.slot_type.is_path()
                         || matches!(
-                            slot.sort,
-                            Sort::Date | Sort::Time | Sort::Email | Sort::Phone | Sort::Url | Sort::Zone | Sort::Glob
+                            slot.slot_type,
+                            SlotType::Date
+                                | SlotType::Time
+                                | SlotType::Email
+                                | SlotType::Phone
+                                | SlotType::Url
+                                | SlotType::Zone
+                                | SlotType::Glob
                         ),
                 );
                 features.flag("output_as_choice", !slot.choices.is_empty());
                 features.flag("remembered_wire", remembered == Some(&field.pointer));
-                offers.push(Offer::new(
+                candidates.push(Candidate::new(
                     Source::Output { call, pointer: field.pointer.clone(), each },
                     None,
                     None,
@@ -179,6 +186,6 @@ impl Filler<'_> {
                 ));
             }
         }
-        offers
+        candidates
     }
 }

@@ -4,8 +4,9 @@ use planwright_core::plan::Expr;
 use serde_json::json;
 
 use super::flow::Flow;
+use super::graph::{Grounded, literal};
 use super::sources::{Selected, scopes};
-use super::{Graph, Grounded, literal, operators};
+use super::{Graph, operators};
 use crate::parse::intent::{
     Action, Content, Destination, Findings, Holds, Lines, Place, Position, Scope, Selection, Source,
 };
@@ -117,7 +118,9 @@ impl Graph<'_> {
         };
         let args = [("paths", paths), ("to", to)].into_iter().chain(overwrites.then(|| ("overwrite", literal(true))));
         self.call(if keeps { "copy_files" } else { "move_files" }, args.collect())?;
-        pairs.into_iter().for_each(|pairs| self.repeat_for(pairs));
+        if let Some(pairs) = pairs {
+            self.repeat_for(pairs);
+        }
         Ok(())
     }
 

@@ -6,29 +6,13 @@ use planwright_core::schema::Types;
 use serde_json::json;
 
 use super::flow::Flow;
-use super::{Given, Graph, Grounded, literal, operators};
+use super::graph::{Grounded, Guard, Verdict, literal};
+use super::{Graph, operators};
 use crate::english::match_in;
 use crate::index::Profile;
 use crate::parse::intent::{Check, Condition, Entries, Filter, Holds, Scope, Search, Selection, Source, Test};
 use crate::parse::pattern_for;
 use crate::request::Span;
-
-/// A condition, tested once however many clauses it guards.
-#[derive(Clone)]
-pub(super) struct Verdict {
-    /// For a clause that runs if the words are true, and for one that runs if they are not.
-    guards: [Guard; 2],
-    given: Option<Given>,
-    /// How many calls there were once it had been tested.
-    pub calls: usize,
-}
-
-#[derive(Clone)]
-pub(super) enum Guard {
-    When(Expr),
-    /// The steps before must have succeeded.
-    Follows,
-}
 
 fn compared(left: Expr, op: Op, right: impl Into<serde_json::Value>) -> Expr {
     Expr::Test(Box::new(left), op, Box::new(literal(right)))

@@ -4,9 +4,10 @@ use planwright_core::compare::Op;
 use planwright_core::plan::Expr;
 use serde_json::Value;
 
+use super::Graph;
 use super::flow::Flow;
+use super::graph::{Grounded, literal};
 use super::kit::statement_slot;
-use super::{Graph, Grounded, literal};
 use crate::fill::number_value;
 use crate::parse::intent::{DatabaseChange, DatabaseQuery, Filter, Part, Selection, Summary, Test, Window};
 use crate::parse::kind_of_statement;

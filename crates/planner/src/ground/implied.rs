@@ -4,8 +4,8 @@ use super::Graph;
 use crate::choose::{Around, Pick, Query, Reason, examine, kinship};
 use crate::english::match_in;
 use crate::english::verbs::act_of_stem;
-use crate::fill::{self, Call, Class, Offer, Scope, Source, can_carry, identity};
-use crate::index::{Field, Slot, Sort};
+use crate::fill::{self, Call, Candidate, Class, Scope, Source, can_carry, identity};
+use crate::index::{Field, Slot, SlotType};
 use crate::weights::{Answer, Features, Question, shares};
 
 const DEEPEST: usize = 2;
@@ -20,8 +20,8 @@ impl Graph<'_> {
         let takes_nothing_else = slots.iter().all(|slot| !slot.required);
         for (at, slot) in slots.iter().enumerate().filter(|_| chain.len() <= DEEPEST) {
             // Some schemas require nothing, though the tool is useless without the id of its subject.
-            let is_needed = slot.required || (at == 0 && takes_nothing_else && slot.sort == Sort::Id);
-            if call.values[at].is_some() || !is_needed || slot.sort.is_path() || profile.invents(slot) {
+            let is_needed = slot.required || (at == 0 && takes_nothing_else && slot.slot_type == SlotType::Id);
+            if call.values[at].is_some() || !is_needed || slot.slot_type.is_path() || profile.invents(slot) {
                 continue;
             }
             let scope = scope.for_producer(slot.role);
@@ -31,16 +31,14 @@ impl Graph<'_> {
             let Some(mut producer) = fill::fill(work, tool, &scope, &earlier).into_iter().next() else { continue };
             // The waiting call has not run yet, so it has no output to give.
             producer.values.iter_mut().for_each(|value| {
-                drop(
-                    value.take_if(
-                        |offer| matches!(offer.source, Source::Output { call, .. } if call == self.calls.len()),
-                    ),
-                )
+                drop(value.take_if(
+                    |candidate| matches!(candidate.source, Source::Output { call, .. } if call == self.calls.len()),
+                ))
             });
             self.supply(&mut producer, &pick, &scope, &chain);
             let source =
                 Source::Output { call: self.add(producer, &pick), pointer: field.pointer.clone(), each: false };
-            call.values[at] = Some(Offer::new(source, None, None, Features::default()));
+            call.values[at] = Some(Candidate::given(source));
         }
     }
 
@@ -93,7 +91,10 @@ impl Graph<'_> {
                 (&work.index.profiles[tool], examine(work, &query, Around { whole: &query, previous: None }, tool));
             let (mut features, searches) = (
                 Features::default(),
-                producer.slots().iter().any(|own| own.required && matches!(own.sort, Sort::Query | Sort::Name)),
+                producer
+                    .slots()
+                    .iter()
+                    .any(|own| own.required && matches!(own.slot_type, SlotType::Query | SlotType::Name)),
             );
             let news = || producer.name.iter().filter(|stem| match_in(stem, &consumer.name) == 0.0);
             features.add("identity", sureness);
@@ -144,7 +145,7 @@ impl Graph<'_> {
         };
         let (producers, mut options): (Vec<_>, Vec<_>) = producers.iter().filter_map(describe).unzip();
         let mut nothing = Features::default();
-        nothing.pair("nothing", if slot.sort == Sort::Id { "id" } else { "other" });
+        nothing.pair("nothing", if slot.slot_type == SlotType::Id { "id" } else { "other" });
         options.push((nothing, Answer::Nothing));
         let believed = shares(
             &options.iter().map(|(features, _)| work.model.score(Question::Producer, features)).collect::<Vec<_>>(),

@@ -1,7 +1,7 @@
 //! The tools of a catalog that the grammar's intents can be done with, found by their names and their arguments.
 
 use crate::english::{among, split_words};
-use crate::index::{Index, Profile, Role, Slot, Sort};
+use crate::index::{Index, Profile, Role, Slot, SlotType};
 use crate::parse::Abilities;
 use crate::project::table::only;
 use crate::request::Request;
@@ -27,7 +27,7 @@ pub fn statement_slot(profile: &Profile) -> Option<&Slot> {
 }
 
 pub fn zone_slot(profile: &Profile, role: Option<Role>) -> Option<&Slot> {
-    only(profile.slots().iter().filter(|slot| slot.sort == Sort::Zone && slot.role == role))
+    only(profile.slots().iter().filter(|slot| slot.slot_type == SlotType::Zone && slot.role == role))
 }
 
 impl Kit {
@@ -87,4 +87,21 @@ impl Kit {
             clock: self.now.is_some() || self.conversion.is_some(),
         }
     }
+}
+
+/// Whether the slot is for a repository or a folder on this machine, which is the project unless the request names
+/// another. A service's `repo` is one of its own, and a folder to write to is the user's choice.
+pub fn local_folder(profile: &Profile, slot: &Slot) -> bool {
+    let has = |words: &str| slot.label.split(' ').any(|word| among(word, words));
+    let is_remote =
+        profile.tool.binding.split(' ').next().is_some_and(|method| among(method, "GET POST PUT PATCH DELETE HEAD"))
+            || profile.slots().iter().any(|other| among(&other.label, "owner bucket org organization"));
+    let is_working_place = has("repo repository cwd working project");
+    slot.required
+        && slot.slot_type == SlotType::Folder
+        && slot.role.is_none()
+        && slot.pointer.rfind('/') == Some(0)
+        && has("path dir directory folder cwd root")
+        && !is_remote
+        && (is_working_place || profile.reads)
 }

@@ -3,8 +3,9 @@
 use planwright_core::compare::Op;
 use planwright_core::plan::Expr;
 
+use super::Graph;
 use super::flow::Flow;
-use super::{Graph, Grounded, literal};
+use super::graph::{Grounded, literal};
 use crate::parse::intent::NoteChange;
 
 /// The type of an entity of which the request says none.
@@ -50,7 +51,9 @@ impl Graph<'_> {
     }
 
     fn only_when(&mut self, test: Expr) {
-        self.calls.last_mut().into_iter().for_each(|call| call.when.push(test.clone()));
+        if let Some(call) = self.calls.last_mut() {
+            call.when.push(test.clone());
+        }
     }
 
     fn add_note(&mut self, name: &str, kind: Option<&str>, facts: &[String]) -> Grounded<()> {

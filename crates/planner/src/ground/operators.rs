@@ -99,13 +99,14 @@ fn summary(flow: &mut Flow, summary: &Summary) -> (String, String) {
 /// What the elements are sorted by. Those that lack it cannot be the biggest or the smallest.
 fn sort(flow: &mut Flow, order: &Order, window: Option<Window>) {
     let own = field(flow, &order.field);
-    let key = match () {
-        () if order.is_numeric => format!("{own} | if {IS_BLANK} then null else number end"),
-        () if matches!(order.field.as_str(), "bytes" | "lines" | "words") => own.clone(),
-        () if !order.field.is_empty() && order.field != "path" => {
-            format!(r#"{own} | if type == "string" then fromdate? // ascii_downcase else . end"#)
-        }
-        () => format!(r#"{own} | if type == "string" then ascii_downcase else . end"#),
+    let key = if order.is_numeric {
+        format!("{own} | if {IS_BLANK} then null else number end")
+    } else if matches!(order.field.as_str(), "bytes" | "lines" | "words") {
+        own.clone()
+    } else if !order.field.is_empty() && order.field != "path" {
+        format!(r#"{own} | if type == "string" then fromdate? // ascii_downcase else . end"#)
+    } else {
+        format!(r#"{own} | if type == "string" then ascii_downcase else . end"#)
     };
     if window.is_some() {
         flow.add(format!("map(select({own} | {IS_BLANK} | not))"), "");
@@ -120,9 +121,10 @@ fn sort(flow: &mut Flow, order: &Order, window: Option<Window>) {
         );
     }
     // Reversing twice keeps ties in their order.
-    match order.descends {
-        true => flow.add(format!("reverse | sort_by({key}) | reverse"), format!("sort{by}, highest first")),
-        false => flow.add(format!("sort_by({key})"), format!("sort{by}")),
+    if order.descends {
+        flow.add(format!("reverse | sort_by({key}) | reverse"), format!("sort{by}, highest first"))
+    } else {
+        flow.add(format!("sort_by({key})"), format!("sort{by}"))
     }
 }
 
@@ -154,9 +156,13 @@ pub fn narrow(flow: &mut Flow, selection: &Selection) {
             format!("group_by({own}) | map({{({key}): (.[0] | {own}), ({label}): ({filter})}})"),
             format!("{words} for each {group}"),
         );
-        order.iter_mut().for_each(|order| order.field.clone_from(&words));
+        if let Some(order) = &mut order {
+            order.field.clone_from(&words);
+        }
     }
-    order.iter().for_each(|order| sort(flow, order, selection.window));
+    if let Some(order) = &order {
+        sort(flow, order, selection.window);
+    }
     match &selection.columns[..] {
         [] => {}
         [only] => {
@@ -181,7 +187,9 @@ pub fn narrow(flow: &mut Flow, selection: &Selection) {
             .for_each(|_| flow.add(format!("map(select({IS_BLANK} | not))"), ""));
         flow.add("to_entries | unique_by(.value) | sort_by(.key) | map(.value)", "each once");
     }
-    selection.window.into_iter().for_each(|own| window(flow, own));
+    if let Some(own) = selection.window {
+        window(flow, own);
+    }
     if let Some(of_all) = selection.summary.as_ref().filter(|_| selection.group.is_none()) {
         let (filter, words) = summary(flow, of_all);
         flow.add(filter, format!("the {words}"));

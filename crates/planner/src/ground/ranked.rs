@@ -4,30 +4,13 @@ use planwright_core::plan::Expr;
 use planwright_core::schema::Types;
 
 use super::flow::Flow;
-use super::{Given, Graph};
+use super::graph::Given;
+use super::kit::local_folder;
+use super::{Graph, step_id};
 use crate::choose::{Pick, Reason};
 use crate::english::among;
-use crate::fill::{self, Call, Offer, Scope, Source, overlap};
-use crate::index::{Profile, Slot, Sort};
-use crate::lower::step_id;
+use crate::fill::{self, Call, Candidate, Scope, Source, overlap};
 use crate::parse::intent::{Check, Condition};
-
-/// Whether the slot is for a repository or a folder on this machine, which is the project unless the request names
-/// another. A service's `repo` is one of its own, and a folder to write to is the user's choice.
-pub fn local_folder(profile: &Profile, slot: &Slot) -> bool {
-    let has = |words: &str| slot.label.split(' ').any(|word| among(word, words));
-    let is_remote =
-        profile.tool.binding.split(' ').next().is_some_and(|method| among(method, "GET POST PUT PATCH DELETE HEAD"))
-            || profile.slots().iter().any(|other| among(&other.label, "owner bucket org organization"));
-    let is_working_place = has("repo repository cwd working project");
-    slot.required
-        && slot.sort == Sort::Folder
-        && slot.role.is_none()
-        && slot.pointer.rfind('/') == Some(0)
-        && has("path dir directory folder cwd root")
-        && !is_remote
-        && (is_working_place || profile.reads)
-}
 
 impl Graph<'_> {
     pub(super) fn add_pick(&mut self, pick: &Pick, condition: Option<&Condition>) {
@@ -65,20 +48,23 @@ impl Graph<'_> {
             for (_, value) in
                 profile.slots().iter().zip(&mut call.values).filter(|(slot, _)| local_folder(profile, slot))
             {
-                value.get_or_insert_with(|| Offer::new(Source::Literal(".".into()), None, None, Default::default()));
+                value.get_or_insert_with(|| Candidate::given(Source::Literal(".".into())));
             }
             let value = Expr::output(step_id(self.add(call, pick)), "");
             self.given.insert(pick.clause, Given { value, has_fields: false, is_of_one_file: false });
         }
-        guard.into_iter().for_each(|guard| self.apply(&guard, first));
+        if let Some(guard) = guard {
+            self.apply(&guard, first);
+        }
     }
 
     /// A change must not land on whichever record happens to come first, so the list has to hold exactly one.
     fn take_the_one(&mut self, call: &mut Call, scope: &Scope<'_>) {
         let (work, profile) = (self.work, &self.work.index.profiles[call.tool]);
         let says_first = scope.region[0].clone().any(|at| among(work.request.word(at), "first top"));
-        for (slot, offer) in profile.slots().iter().zip(&mut call.values).filter(|_| !profile.reads && !says_first) {
-            let Some(Offer { source, .. }) = offer else { continue };
+        for (slot, candidate) in profile.slots().iter().zip(&mut call.values).filter(|_| !profile.reads && !says_first)
+        {
+            let Some(Candidate { source, .. }) = candidate else { continue };
             let Source::Output { call: producer, pointer, each: false } = source.clone() else { continue };
             let Some((list, inner)) =
                 format!("{pointer}/").split_once("/0/").map(|(list, inner)| (list.to_owned(), inner.to_owned()))
@@ -100,18 +86,18 @@ impl Graph<'_> {
         for (slot, value) in profiles[call.tool].slots().iter().zip(&mut call.values) {
             // One output where a list is wanted would have to be wrapped, and its type is not known well enough.
             let is_single = |source: &Source| matches!(source, Source::Output { call, pointer, .. } if profiles[self.calls[*call].tool].tool.output().at(pointer).is_ok_and(|shape| !shape.types.overlaps(Types::ARRAY)));
-            value.take_if(|offer| slot.is_list && is_single(&offer.source));
+            value.take_if(|candidate| slot.is_list && is_single(&candidate.source));
         }
         let last_write = self.calls.iter().rposition(|other| !profiles[other.tool].reads).unwrap_or(0);
         // A value that an earlier call of the same tool has taken from other words makes no new call.
-        let is_borrowed = |offer: &fill::Offer| {
-            offer
+        let is_borrowed = |candidate: &fill::Candidate| {
+            candidate
                 .span
                 .as_ref()
                 .is_some_and(|span| pick.reason != Reason::Yields && !pick.region.iter().any(|own| overlap(own, span)))
         };
         let agrees = |at: &usize| {
-            let is_same = |(old, new): (&Option<fill::Offer>, &Option<fill::Offer>)| {
+            let is_same = |(old, new): (&Option<fill::Candidate>, &Option<fill::Candidate>)| {
                 old.as_ref().zip(new.as_ref()).is_none_or(|(old, new)| {
                     old.source == new.source || is_borrowed(new) && self.picks[*at].words != pick.words
                 })
@@ -120,7 +106,7 @@ impl Graph<'_> {
                 .values
                 .iter()
                 .flatten()
-                .any(|offer| matches!(offer.source, Source::Output { call, .. } if call >= *at));
+                .any(|candidate| matches!(candidate.source, Source::Output { call, .. } if call >= *at));
             let clause = &self.work.request.clauses[call.clause];
             let is_again =
                 clause.span.clone().any(|at| self.work.request.word(at) == "again") || clause.condition.is_some();

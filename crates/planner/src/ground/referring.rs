@@ -5,7 +5,7 @@ use planwright_core::schema::Types;
 use super::Graph;
 use crate::english::among;
 use crate::fill::{self, Call, Scope, Source};
-use crate::index::{Role, Slot, Sort};
+use crate::index::{Role, Slot, SlotType};
 use crate::request::Span;
 
 impl Graph<'_> {
@@ -14,14 +14,10 @@ impl Graph<'_> {
         let content = self.work.index.profiles[call.tool]
             .slots()
             .iter()
-            .position(|slot| slot.required && slot.sort == Sort::Content);
+            .position(|slot| slot.required && slot.slot_type == SlotType::Content);
         if let Some((at, last)) = content.zip(self.calls.len().checked_sub(1)) {
-            call.values[at] = Some(fill::Offer::new(
-                Source::Output { call: last, pointer: String::new(), each: false },
-                None,
-                None,
-                Default::default(),
-            ));
+            call.values[at] =
+                Some(fill::Candidate::given(Source::Output { call: last, pointer: String::new(), each: false }));
         }
     }
 
@@ -32,18 +28,17 @@ impl Graph<'_> {
         let Some((at, slot)) = profiles[call.tool].slots().iter().enumerate().find(|(_, slot)| slot.required) else {
             return;
         };
-        let is_given =
-            call.values[at].as_ref().and_then(|offer| offer.span.as_ref()).is_some_and(|span| scope.holds(span));
-        let takes_the_list =
-            slot.is_list || matches!(slot.sort, Sort::Content | Sort::Command) || !profiles[call.tool].reads;
+        let is_given = call.values[at]
+            .as_ref()
+            .and_then(|candidate| candidate.span.as_ref())
+            .is_some_and(|span| scope.holds(span));
+        let takes_the_list = slot.is_list
+            || matches!(slot.slot_type, SlotType::Content | SlotType::Command)
+            || !profiles[call.tool].reads;
         if !is_given && !takes_the_list && list.types.is_only(Types::ARRAY) && list.element().types.is_only(slot.types)
         {
-            call.values[at] = Some(fill::Offer::new(
-                Source::Output { call: last, pointer: String::new(), each: true },
-                None,
-                None,
-                Default::default(),
-            ));
+            call.values[at] =
+                Some(fill::Candidate::given(Source::Output { call: last, pointer: String::new(), each: true }));
         }
     }
 
@@ -62,11 +57,13 @@ impl Graph<'_> {
                     .calls
                     .iter()
                     .flat_map(|earlier| earlier.values.iter().flatten())
-                    .any(|offer| offer.span.as_ref() == Some(span))
+                    .any(|candidate| candidate.span.as_ref() == Some(span))
         };
         for (slot, value) in profile.slots().iter().zip(&mut call.values) {
-            value.take_if(|offer| {
-                slot.sort.is_path() && slot.role != Some(Role::Source) && offer.span.as_ref().is_some_and(was_used)
+            value.take_if(|candidate| {
+                slot.slot_type.is_path()
+                    && slot.role != Some(Role::Source)
+                    && candidate.span.as_ref().is_some_and(was_used)
             });
         }
     }
@@ -78,17 +75,17 @@ impl Graph<'_> {
             profiles[call.tool].slots().iter().enumerate().filter(|(_, slot)| slot.required && !slot.is_list)
         {
             let is_akin = |other: &Slot| {
-                !other.is_list && (other.label == slot.label || (other.sort.is_path() && slot.sort.is_path()))
+                !other.is_list && (other.label == slot.label || (other.slot_type.is_path() && slot.slot_type.is_path()))
             };
             let given = profiles[last.tool]
                 .slots()
                 .iter()
                 .zip(&last.values)
                 .filter(|(other, _)| is_akin(other))
-                .filter_map(|(_, offer)| offer.as_ref());
-            let unused = given
-                .rev()
-                .find(|offer| offer.span.is_some() && call.values.iter().flatten().all(|own| own.span != offer.span));
+                .filter_map(|(_, candidate)| candidate.as_ref());
+            let unused = given.rev().find(|candidate| {
+                candidate.span.is_some() && call.values.iter().flatten().all(|own| own.span != candidate.span)
+            });
             call.values[at] = call.values[at].take().or(unused.cloned());
         }
     }

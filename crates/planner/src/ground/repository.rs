@@ -3,7 +3,8 @@
 use planwright_core::plan::Expr;
 
 use super::flow::Flow;
-use super::{Graph, Grounded, literal, local_folder, operators};
+use super::graph::{Grounded, literal};
+use super::{Graph, local_folder, operators};
 use crate::english::among;
 use crate::parse::intent::{Changes, History, RepositoryChange, RepositoryQuery, Staging, Window};
 

@@ -4,9 +4,10 @@ use planwright_core::plan::Expr;
 use planwright_core::schema::Types;
 
 use super::flow::Flow;
+use super::graph::{Given, Grounded, literal};
 use super::kit::zone_slot;
-use super::{Given, Graph, Grounded, literal, operators};
-use crate::index::{Role, Sort};
+use super::{Graph, operators};
+use crate::index::{Role, SlotType};
 use crate::parse::intent::{
     Command, Entries, Findings, Holds, Place, Scope, Search, Selection, Source, Summary, Window,
 };
@@ -133,12 +134,11 @@ impl Graph<'_> {
             }
         };
         if selection.holds == Holds::Paths && fields_of(selection).next().is_some() {
-            selected.flow = match fields_of(selection).all(|field| field == "path") {
-                true => selected.flow.then("map({path: .})", ""),
-                false => {
-                    let paths = self.finish(selected.flow)?;
-                    Flow::of(self.call("file_info", vec![("paths", paths)])?)
-                }
+            selected.flow = if fields_of(selection).all(|field| field == "path") {
+                selected.flow.then("map({path: .})", "")
+            } else {
+                let paths = self.finish(selected.flow)?;
+                Flow::of(self.call("file_info", vec![("paths", paths)])?)
             };
             selected.has_fields = selection.summary.is_none() && selection.columns.is_empty();
         }
@@ -315,7 +315,7 @@ impl Graph<'_> {
         let time = profile
             .slots()
             .iter()
-            .find(|slot| slot.required && slot.sort != Sort::Zone)
+            .find(|slot| slot.required && slot.slot_type != SlotType::Zone)
             .map_or("", |slot| &slot.pointer[1..]);
         let call = |zone: &String| match &when {
             Some((at, from)) => vec![

@@ -11,7 +11,7 @@ use planwright_core::text::clip;
 use planwright_core::tool::{Effect, Tool};
 
 pub use outputs::Field;
-pub use slots::{Role, Slot, Sort};
+pub use slots::{Role, Slot, SlotType};
 
 use crate::english::verbs::{Act, act_of, act_of_stem};
 use crate::english::{self, split_words, words};
@@ -122,13 +122,13 @@ impl Profile {
     pub fn invents(&self, slot: &Slot) -> bool {
         self.act == Some(Act::Create)
             && !self.reads
-            && (matches!(slot.sort, Sort::Name | Sort::Content) || slot.label.ends_with("name"))
+            && (matches!(slot.slot_type, SlotType::Name | SlotType::Content) || slot.label.ends_with("name"))
     }
 
     /// Whether it reads one thing, given its id.
     pub fn tells_details(&self) -> bool {
         let mut required = self.slots().iter().filter(|slot| slot.required);
-        self.reads && required.next().is_some_and(|slot| slot.sort == Sort::Id) && required.next().is_none()
+        self.reads && required.next().is_some_and(|slot| slot.slot_type == SlotType::Id) && required.next().is_none()
     }
 
     /// The words of the fields that such a tool gives.
@@ -148,7 +148,7 @@ impl Profile {
 
     /// Whether the tool takes a line of code, into which no output may be put.
     pub fn runs_code(&self) -> bool {
-        self.slots().iter().any(|slot| slot.sort == Sort::Command)
+        self.slots().iter().any(|slot| slot.slot_type == SlotType::Command)
     }
 
     fn weighted_terms(&self) -> HashMap<String, f32> {
@@ -202,7 +202,7 @@ impl Index {
             texts.push(name_words.join(" "));
             texts.extend(tool.phrases.iter().cloned());
         }
-        let mut embedded = meanings.lasting(&texts, progress).into_iter();
+        let mut embedded = meanings.embed_cached(&texts, progress).into_iter();
         for profile in &mut profiles {
             (profile.meaning, profile.name_meaning) =
                 (embedded.next().unwrap_or_default(), embedded.next().unwrap_or_default());
@@ -267,8 +267,10 @@ impl Index {
     /// Whether the tool reads, searches by a text and yields ids.
     pub fn is_look_up(&self, tool: usize) -> bool {
         let profile = &self.profiles[tool];
-        let searches =
-            profile.slots().iter().any(|slot| slot.required && matches!(slot.sort, Sort::Query | Sort::Name));
+        let searches = profile
+            .slots()
+            .iter()
+            .any(|slot| slot.required && matches!(slot.slot_type, SlotType::Query | SlotType::Name));
         profile.reads
             && searches
             && profile.outputs().iter().any(|field| field.name.last().is_some_and(|stem| stem == "id"))
@@ -284,7 +286,8 @@ impl Index {
             kinds.retain(|kind| {
                 let holders = self.postings.get(kind).into_iter().flatten().map(|(tool, _)| &self.profiles[*tool]);
                 let mut slots = holders.filter(|profile| profile.reads).flat_map(Profile::slots);
-                kind != "id" && slots.any(|slot| slot.required && slot.sort == Sort::Id && slot.name.contains(kind))
+                kind != "id"
+                    && slots.any(|slot| slot.required && slot.slot_type == SlotType::Id && slot.name.contains(kind))
             });
             kinds
         })

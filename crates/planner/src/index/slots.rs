@@ -1,4 +1,4 @@
-//! A tool's arguments as slots to fill, each with a guess at what sort of thing it takes.
+//! A tool's arguments as slots to fill, each with a guess at what type of thing it takes.
 
 use planwright_core::pointer::join;
 use planwright_core::schema::{Shape, Types};
@@ -10,9 +10,13 @@ use crate::english::{self, among, split_words};
 
 const MOST_SLOTS: usize = 40;
 const DEEPEST: usize = 2;
+const SOURCES: &str =
+    "from source src origin start begin initial old pickup departure since min minimum lower base original";
+const TARGETS: &str =
+    "to target dest dst destination end final new dropoff return until max maximum upper arrival recipient output";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Sort {
+pub enum SlotType {
     File,
     Folder,
     /// A file or a folder.
@@ -42,7 +46,7 @@ pub enum Sort {
     Other,
 }
 
-impl Sort {
+impl SlotType {
     pub fn is_path(self) -> bool {
         matches!(self, Self::File | Self::Folder | Self::Path)
     }
@@ -76,7 +80,7 @@ pub struct Slot {
     pub default: Option<Value>,
     pub bounds: (Option<f64>, Option<f64>),
     pub format: String,
-    pub sort: Sort,
+    pub slot_type: SlotType,
     pub role: Option<Role>,
 }
 
@@ -100,7 +104,7 @@ pub(super) fn of(tool: &Tool, tool_name: &[String]) -> Vec<Slot> {
     slots.retain(|slot| slot.required || room.checked_sub(1).inspect(|left| room = *left).is_some());
     let has_glob = slots.iter().any(|slot| slot.label.contains("glob"));
     for slot in &mut slots {
-        slot.sort = sort_of(slot, tool_name, !has_glob && tool.description.contains("glob"));
+        slot.slot_type = type_of(slot, tool_name, !has_glob && tool.description.contains("glob"));
     }
     slots
 }
@@ -124,22 +128,10 @@ fn gather(owner: &Shape<'_>, base: &str, owner_is_required: bool, depth: usize, 
             shape.keyword("examples").map(|examples| format!(" For example {examples}.")).unwrap_or_default();
         let description = format!("{}{examples}", shape.text("description"));
         let (words, number) = (split_words(name), |keyword: &str| element.keyword(keyword).and_then(Value::as_f64));
-        let has = |list: &str| words.iter().any(|word| among(word, list));
-        let role = match () {
-            () if has(
-                "from source src origin start begin initial old pickup departure since min minimum lower base original",
-            ) || words.len() > 1 && words.ends_with(&["in".to_owned()]) =>
-            {
-                Some(Role::Source)
-            }
-            () if has(
-                "to target dest dst destination end final new dropoff return until max maximum upper arrival recipient output",
-            ) || words.len() > 1 && words.ends_with(&["out".to_owned()]) =>
-            {
-                Some(Role::Target)
-            }
-            () => None,
+        let says = |list: &str, ending: &str| {
+            words.iter().any(|word| among(word, list)) || matches!(&words[..], [_, .., last] if last == ending)
         };
+        let role = if says(SOURCES, "in") { Some(Role::Source) } else { says(TARGETS, "out").then_some(Role::Target) };
         slots.push(Slot {
             pointer,
             name: Some(english::terms(name)).filter(|stems| !stems.is_empty()).unwrap_or_else(|| words.clone()),
@@ -153,90 +145,91 @@ fn gather(owner: &Shape<'_>, base: &str, owner_is_required: bool, depth: usize, 
             default: shape.keyword("default").filter(|default| !default.is_null()).cloned(),
             bounds: (number("minimum"), number("maximum")),
             format: element.text("format").to_owned(),
-            sort: Sort::Other,
+            slot_type: SlotType::Other,
             role,
         });
     }
 }
 
-const TEXTS: [(Sort, &str); 17] = [
-    (Sort::Zone, "timezone tz zone"),
-    (Sort::Glob, "glob"),
-    (Sort::Url, "url uri link website"),
-    (Sort::Email, "email"),
-    (Sort::Phone, "phone mobile"),
-    (Sort::Id, "id ids uuid sha hash sku"),
-    (Sort::Date, "date datetime timestamp birthdate birthday deadline due since until checkin checkout"),
-    (Sort::Time, "time"),
-    (Sort::Folder, "dir directory folder cwd repo repository"),
-    (Sort::File, "file files filename filepath"),
-    (Sort::Path, "path paths"),
-    (Sort::Command, "exec command cmd script sql"),
-    (Sort::Formula, "function expression equation formula"),
-    (Sort::Currency, "currency"),
-    (Sort::Place, "city location country address origin destination region area state place where"),
-    (Sort::Query, "query q keyword keywords search term pattern topic"),
-    (Sort::Content, "content text message body data description note comment string subject"),
+const TEXTS: [(SlotType, &str); 17] = [
+    (SlotType::Zone, "timezone tz zone"),
+    (SlotType::Glob, "glob"),
+    (SlotType::Url, "url uri link website"),
+    (SlotType::Email, "email"),
+    (SlotType::Phone, "phone mobile"),
+    (SlotType::Id, "id ids uuid sha hash sku"),
+    (SlotType::Date, "date datetime timestamp birthdate birthday deadline due since until checkin checkout"),
+    (SlotType::Time, "time"),
+    (SlotType::Folder, "dir directory folder cwd repo repository"),
+    (SlotType::File, "file files filename filepath"),
+    (SlotType::Path, "path paths"),
+    (SlotType::Command, "exec command cmd script sql"),
+    (SlotType::Formula, "function expression equation formula"),
+    (SlotType::Currency, "currency"),
+    (SlotType::Place, "city location country address origin destination region area state place where"),
+    (SlotType::Query, "query q keyword keywords search term pattern topic"),
+    (SlotType::Content, "content text message body data description note comment string subject"),
 ];
 
-const NUMBERS: [(Sort, &str); 5] = [
-    (Sort::Id, "id ids"),
-    (Sort::Year, "year"),
-    (Sort::Percent, "percent percentage rate probability"),
-    (Sort::Money, "price amount cost budget principal income salary investment bill balance"),
-    (Sort::Count, "count limit number num quantity top results size"),
+const NUMBERS: [(SlotType, &str); 5] = [
+    (SlotType::Id, "id ids"),
+    (SlotType::Year, "year"),
+    (SlotType::Percent, "percent percentage rate probability"),
+    (SlotType::Money, "price amount cost budget principal income salary investment bill balance"),
+    (SlotType::Count, "count limit number num quantity top results size"),
 ];
 
-fn sort_of(slot: &Slot, tool_name: &[String], patterns_are_globs: bool) -> Sort {
+fn type_of(slot: &Slot, tool_name: &[String], patterns_are_globs: bool) -> SlotType {
     let words: Vec<&str> = slot.label.split(' ').collect();
-    let named = |table: &[(Sort, &str)]| {
-        table.iter().find(|(_, list)| words.iter().any(|word| among(word, list))).map(|(sort, _)| *sort)
+    let named = |table: &[(SlotType, &str)]| {
+        table.iter().find(|(_, list)| words.iter().any(|word| among(word, list))).map(|(slot_type, _)| *slot_type)
     };
     let about_files = tool_name.iter().any(|stem| among(stem, "file directori folder"));
     if slot.types.is_only(Types::BOOLEAN) {
-        return Sort::Flag;
+        return SlotType::Flag;
     }
     if slot.types.is_only(Types::OBJECT) || slot.types.is_only(Types::ARRAY) {
-        return Sort::Structure;
+        return SlotType::Structure;
     }
     if slot.types.is_only(Types::NUMBER) {
-        return named(&NUMBERS).unwrap_or(Sort::Quantity);
+        return named(&NUMBERS).unwrap_or(SlotType::Quantity);
     }
     let by_format = match slot.format.as_str() {
-        "date" | "date-time" => Some(Sort::Date),
-        "time" => Some(Sort::Time),
-        "email" => Some(Sort::Email),
-        "uri" | "url" => Some(Sort::Url),
-        "uuid" => Some(Sort::Id),
-        _ => slot.description.contains("YYYY").then_some(Sort::Date),
+        "date" | "date-time" => Some(SlotType::Date),
+        "time" => Some(SlotType::Time),
+        "email" => Some(SlotType::Email),
+        "uri" | "url" => Some(SlotType::Url),
+        "uuid" => Some(SlotType::Id),
+        _ => slot.description.contains("YYYY").then_some(SlotType::Date),
     };
     let opening = split_words(&clip(&slot.description, 40));
     let described = || {
         TEXTS
             .iter()
-            .find(|(sort, list)| {
-                !matches!(sort, Sort::Command | Sort::Content) && opening.iter().take(3).any(|word| among(word, list))
+            .find(|(slot_type, list)| {
+                !matches!(slot_type, SlotType::Command | SlotType::Content)
+                    && opening.iter().take(3).any(|word| among(word, list))
             })
-            .map(|(sort, _)| *sort)
+            .map(|(slot_type, _)| *slot_type)
     };
     match by_format.or_else(|| named(&TEXTS)) {
-        _ if about_files && among(&slot.label, "source destination src dest from to target") => Sort::Path,
+        _ if about_files && among(&slot.label, "source destination src dest from to target") => SlotType::Path,
         // One of several accepted forms, as in `username_or_id`, says little about what to look for.
-        Some(_) if words.contains(&"or") => Sort::Name,
-        Some(Sort::Query) if patterns_are_globs && words.contains(&"pattern") => Sort::Glob,
-        Some(Sort::Path) => match (slot.mentions("folder director"), slot.mentions("file")) {
-            (true, true) => Sort::Path,
-            (true, false) => Sort::Folder,
-            (false, true) => Sort::File,
-            _ if patterns_are_globs || tool_name.iter().any(|stem| among(stem, "directori folder")) => Sort::Folder,
-            _ if tool_name.iter().any(|stem| among(stem, "read write edit")) => Sort::File,
-            _ => Sort::Path,
+        Some(_) if words.contains(&"or") => SlotType::Name,
+        Some(SlotType::Query) if patterns_are_globs && words.contains(&"pattern") => SlotType::Glob,
+        Some(SlotType::Path) => match (slot.mentions("folder director"), slot.mentions("file")) {
+            (true, true) => SlotType::Path,
+            (true, false) => SlotType::Folder,
+            (false, true) => SlotType::File,
+            _ if patterns_are_globs || tool_name.iter().any(|stem| among(stem, "directori folder")) => SlotType::Folder,
+            _ if tool_name.iter().any(|stem| among(stem, "read write edit")) => SlotType::File,
+            _ => SlotType::Path,
         },
-        Some(sort) => sort,
-        None if words.iter().any(|word| among(word, "name title")) => Sort::Name,
+        Some(slot_type) => slot_type,
+        None if words.iter().any(|word| among(word, "name title")) => SlotType::Name,
         // A number that is given as text tells things apart, and counts nothing.
-        None if slot.types.is_only(Types::STRING) && words.len() > 1 && words.last() == Some(&"number") => Sort::Id,
-        None if slot.types == Types::ANY && words.first() == Some(&"number") => Sort::Count,
-        None => described().unwrap_or(Sort::Other),
+        None if slot.types.is_only(Types::STRING) && words.len() > 1 && words.last() == Some(&"number") => SlotType::Id,
+        None if slot.types == Types::ANY && words.first() == Some(&"number") => SlotType::Count,
+        None => described().unwrap_or(SlotType::Other),
     }
 }

@@ -98,7 +98,7 @@ pub fn has(class: &str, phrase: &str) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::request::tokens::tokenize;
+    use crate::request::tokenizer::tokenize;
 
     #[test]
     fn optional_endings_stand_for_both_forms() {

@@ -10,10 +10,10 @@ use planwright_core::schema::{Shape, Types};
 use planwright_core::text::clip;
 use serde_json::Value;
 
-use super::step_id;
-use crate::Work;
 use crate::fill::{Call, Source, Written};
+use crate::ground::step_id;
 use crate::index::{Role, Slot};
+use crate::work::Work;
 
 fn question(label: &str, description: &str, choices: &[&Value]) -> Expr {
     let meaning = description
@@ -42,8 +42,8 @@ pub fn ask_for(name: &str, shape: &Shape<'_>) -> Expr {
 pub(super) fn of(work: &Work<'_>, call: &Call) -> Written {
     let profile = &work.index.profiles[call.tool];
     let (mut args, mut for_each) = (Expr::default(), None);
-    for (slot, offer) in profile.slots().iter().zip(&call.values) {
-        let value = match offer.as_ref().map(|offer| &offer.source) {
+    for (slot, candidate) in profile.slots().iter().zip(&call.values) {
+        let value = match candidate.as_ref().map(|candidate| &candidate.source) {
             Some(Source::Literal(value)) => {
                 Expr::Literal(destination(work, call, slot, value).unwrap_or_else(|| value.clone()))
             }
@@ -74,11 +74,12 @@ pub(super) fn of(work: &Work<'_>, call: &Call) -> Written {
 /// Moving `a.txt` into the folder `old` means moving it to `old/a.txt`.
 fn destination(work: &Work<'_>, call: &Call, slot: &Slot, value: &Value) -> Option<Value> {
     let slots = work.index.profiles[call.tool].slots();
-    let folder = value.as_str().filter(|_| slot.role == Some(Role::Target) && slot.sort == crate::index::Sort::Path)?;
+    let folder =
+        value.as_str().filter(|_| slot.role == Some(Role::Target) && slot.slot_type == crate::index::SlotType::Path)?;
     let origin = slots
         .iter()
         .zip(&call.values)
-        .find(|(other, _)| other.role == Some(Role::Source) && other.sort.is_path())?
+        .find(|(other, _)| other.role == Some(Role::Source) && other.slot_type.is_path())?
         .1
         .as_ref()?;
     let Source::Literal(Value::String(origin)) = &origin.source else { return None };
@@ -106,7 +107,7 @@ fn put(target: &mut Expr, path: &[String], shape: &Shape<'_>, value: Expr) {
 /// Replaces what the checker refuses with a question. Only a default, which no one asked for, is dropped.
 ///
 /// The planner's guesses are about wording; only the checker knows everything that a schema demands.
-pub fn mend(draft: &mut Draft, catalog: &Catalog) {
+pub fn repair(draft: &mut Draft, catalog: &Catalog) {
     for _ in 0..8 {
         let Err(faults) = check(draft.clone(), catalog, &Policy::default()) else { return };
         for fault in faults.errors.iter().filter(|fault| matches!(fault.code, Code::InvalidArgs | Code::BadReference)) {
@@ -117,13 +118,13 @@ pub fn mend(draft: &mut Draft, catalog: &Catalog) {
                     .get(&step.tool)
                     .cloned()
                     .into_iter()
-                    .for_each(|tool| mend_argument(step, &tool.input(), place.get(3)));
+                    .for_each(|tool| repair_argument(step, &tool.input(), place.get(3)));
             }
         }
     }
 }
 
-fn mend_argument(step: &mut Step, input: &Shape<'_>, name: Option<&String>) {
+fn repair_argument(step: &mut Step, input: &Shape<'_>, name: Option<&String>) {
     let Expr::Object(fields) = &mut step.args else { return };
     let required = input.required();
     let ask = |name: &str| ask_for(name, &input.child_or_any(name));

@@ -7,17 +7,14 @@ use std::collections::BTreeSet;
 
 use planwright_core::plan::{Draft, Expr, Gap, Provenance, Step};
 
-pub use arguments::{ask_for, mend};
-
+use crate::Explanation;
 use crate::choose::{Pick, Reason, whole_clause};
 use crate::fill::{self, Scope, Written};
-use crate::ground::Graph;
-use crate::{Explanation, Work};
+use crate::ground::{Graph, step_id};
+use crate::work::Work;
 use order::Link;
 
-pub fn step_id(call: usize) -> String {
-    format!("s{}", call + 1)
-}
+pub use arguments::{ask_for, repair};
 
 /// The arguments of one tool, from those words of the request that `words` repeats.
 pub fn arguments_alone(work: &Work<'_>, tool: usize, words: &str) -> Expr {
@@ -35,7 +32,7 @@ pub fn arguments_alone(work: &Work<'_>, tool: usize, words: &str) -> Expr {
 impl Graph<'_> {
     pub fn draft(&self, request: &str, gaps: Vec<Gap>) -> Draft {
         let mut draft = Draft::new(request, Provenance::new("builtin"), self.steps(), gaps);
-        mend(&mut draft, &self.work.planner.catalog);
+        repair(&mut draft, &self.work.planner.catalog);
         draft
     }
 

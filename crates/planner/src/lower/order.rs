@@ -3,8 +3,8 @@
 use planwright_core::output::text_of;
 use planwright_core::text::normal_path;
 
-use crate::Work;
 use crate::fill::{Call, Source};
+use crate::work::Work;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Link {
@@ -16,10 +16,10 @@ pub(super) enum Link {
 
 /// The paths that a call touches. `None` if it may touch any: one comes from an output, or it has none.
 fn paths_of(work: &Work<'_>, call: &Call) -> Option<Vec<String>> {
-    let slots = work.index.profiles[call.tool].slots().iter().zip(&call.values).filter(|(slot, _)| slot.sort.is_path());
+    let slots = call.slots(work).filter(|(slot, _)| slot.slot_type.is_path());
     let mut paths = Vec::new();
     for (slot, value) in slots {
-        match value.as_ref().map(|offer| &offer.source) {
+        match value.as_ref().map(|candidate| &candidate.source) {
             Some(Source::Literal(value)) => {
                 paths.extend(text_of(value).lines().map(|path| normal_path(path).to_lowercase()))
             }
@@ -47,7 +47,7 @@ pub(super) fn link(work: &Work<'_>, earlier: &Call, later: &Call, are_siblings: 
     if (first.reads && second.reads) || first.tool.glue || second.tool.glue {
         return None;
     }
-    let uses_files = |profile: &crate::index::Profile| profile.slots().iter().any(|slot| slot.sort.is_path());
+    let uses_files = |profile: &crate::index::Profile| profile.slots().iter().any(|slot| slot.slot_type.is_path());
     if first.runs_code() || second.runs_code() {
         return Some(Link::Needs);
     }

@@ -3,8 +3,8 @@
 use jiff::civil::DateTime;
 use planwright_core::catalog::Catalog;
 use planwright_core::digest::digest_of;
-use planwright_core::output::text_of;
 use planwright_core::plan::Draft;
+use planwright_net::secrets::UnnamedSecrets;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
@@ -13,8 +13,6 @@ use crate::index::Index;
 use crate::request::{Kind, Request};
 
 const STEP_FIELDS: &str = "title needs after unless_failed when for_each optional retries timeout priority confirm";
-const HIDDEN: &str = "[secret]";
-const SECRET_WORDS: &str = "password passphrase passcode passwd pin token secret key apikey credential credentials cvv";
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Lesson {
@@ -96,19 +94,14 @@ impl Lesson {
         for (at, step) in steps.iter_mut().enumerate() {
             step.id = if step.id.is_empty() { format!("s{}", at + 1) } else { std::mem::take(&mut step.id) };
             step.definition = catalog.get(&step.tool).map(|tool| crate::index::fingerprint(tool));
-            take_secret_fields(&mut step.args, &mut secrets);
+            secrets.take_from(&mut step.args);
         }
-        secrets.retain(|secret| secret.len() >= 3);
-        let hide = |text: &str| secrets.iter().fold(text.to_owned(), |text, secret| text.replace(secret, HIDDEN));
-        let holds_secret = |value: &Value| {
-            secrets.iter().any(|secret| value.to_string().contains(json!(secret).to_string().trim_matches('"')))
-        };
-        steps.iter_mut().for_each(|step| step.args.retain(|_, value| !holds_secret(value)));
+        steps.iter_mut().for_each(|step| step.args.retain(|_, value| !secrets.are_in(value)));
         // A plan that has lost a secret can no longer be given back as it was.
         let origin = if origin == Origin::Taught && !secrets.is_empty() { Origin::Unknown } else { origin };
         let is_kept = |name: &String| origin != Origin::Planned && secrets.is_empty() && among(name, STEP_FIELDS);
         steps.iter_mut().for_each(|step| step.rest.retain(|name, _| is_kept(name)));
-        let request = hide(request);
+        let request = secrets.hide(request);
         let (outline, terms) = outline_and_terms(&Request::read(&request));
         let is_whole = origin != Origin::Planned && secrets.is_empty();
         Self { request, steps, rejected, origin, day: None, inputs: Map::new(), is_whole, outline, terms }
@@ -159,7 +152,9 @@ impl Lesson {
                 .collect::<Map<_, _>>()
         };
         let mut entry = json!({"request": self.request, "steps": self.steps.iter().map(step).collect::<Vec<_>>(), "rejected": self.rejected, "origin": self.origin});
-        self.day.iter().for_each(|day| entry["day"] = json!(day));
+        if let Some(day) = &self.day {
+            entry["day"] = json!(day);
+        }
         if !self.inputs.is_empty() {
             entry["inputs"] = json!(self.inputs);
         }
@@ -167,37 +162,19 @@ impl Lesson {
     }
 }
 
-fn secrets_in(request: &Request) -> Vec<String> {
-    let is_secret = |at: &usize| {
-        let token = &request.tokens[*at];
-        let label = (0..*at)
-            .rev()
-            .find(|before| !among(request.word(*before), "is : = of to as"))
-            .map_or("", |before| request.word(before));
-        let is_labelled = crate::english::split_words(label).last().is_some_and(|word| among(word, SECRET_WORDS));
+fn secrets_in(request: &Request) -> UnnamedSecrets {
+    let (mut secrets, mut label) = (UnnamedSecrets::default(), "");
+    for token in &request.tokens {
         let is_password = label.starts_with("pass") && token.kind == Kind::Word && !token.is_function_word();
-        let looks_random = token.text.len() >= 20
-            && token.text.contains(char::is_numeric)
-            && matches!(token.kind, Kind::Symbol | Kind::Text)
-            && !token.text.contains(' ');
-        (is_labelled && (token.is_value() || is_password)) || looks_random
-    };
-    (0..request.tokens.len()).filter(is_secret).map(|at| request.tokens[at].text.clone()).collect()
-}
-
-fn take_secret_fields(fields: &mut Map<String, Value>, secrets: &mut Vec<String>) {
-    fields.retain(|name, value| {
-        let is_secret = crate::english::split_words(name)
-            .last()
-            .is_some_and(|word| among(word, SECRET_WORDS) || word == "authorization");
-        if is_secret && !value.is_object() {
-            secrets.push(text_of(value).into_owned());
+        let is_labelled = UnnamedSecrets::is_label(label) && (token.is_value() || is_password);
+        if is_labelled
+            || (matches!(token.kind, Kind::Symbol | Kind::Text) && UnnamedSecrets::looks_like_key(&token.text))
+        {
+            secrets.add(&token.text);
         }
-        let inner = match value {
-            Value::Array(items) => items.iter_mut().collect(),
-            one => vec![one],
-        };
-        inner.into_iter().filter_map(Value::as_object_mut).for_each(|inner| take_secret_fields(inner, secrets));
-        !is_secret
-    });
+        if !among(&token.lower, "is : = of to as") {
+            label = &token.lower;
+        }
+    }
+    secrets
 }

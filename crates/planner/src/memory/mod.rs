@@ -17,7 +17,7 @@ use crate::request::Request;
 
 /// How many of the nearest lessons are weighed against each other.
 const NEIGHBOURS: usize = 200;
-/// How far a single lesson is doubted, in the regression.
+/// How far a single lesson is discounted, in the regression.
 const NOISE: f32 = 0.25;
 
 /// Stems by their numbers, in order, weighted by rarity and scaled to a length of 1.
@@ -65,7 +65,8 @@ impl Memory {
                 }
             }
         }
-        let embedded = meanings.lasting(&lessons.iter().map(|lesson| &lesson.outline).collect::<Vec<_>>(), progress);
+        let embedded =
+            meanings.embed_cached(&lessons.iter().map(|lesson| &lesson.outline).collect::<Vec<_>>(), progress);
         memory.lessons = lessons;
         memory.points = memory
             .lessons
@@ -101,7 +102,8 @@ impl Memory {
             return Vec::new();
         }
         let (outline, terms) = lesson::outline_and_terms(request);
-        let asked = Point { bag: self.bag(&terms), meaning: meanings.passing(&[outline]).pop().unwrap_or_default() };
+        let asked =
+            Point { bag: self.bag(&terms), meaning: meanings.embed_transient(&[outline]).pop().unwrap_or_default() };
         let mut all: Vec<(usize, f32)> =
             self.points.iter().map(|point| asked.likeness(point, meanings.are_available())).enumerate().rev().collect();
         all.sort_by(|left, right| right.1.total_cmp(&left.1));

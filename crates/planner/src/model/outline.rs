@@ -88,11 +88,14 @@ fn gather<'a>(shape: &Shape<'a>, asked: &[String]) -> Vec<Field<'a>> {
         for name in names {
             let (own, words) = (terms(name), split_words(name));
             let is_telling = words.last().is_some_and(|last| TELLING.contains(&last.as_str()));
-            let worth = match () {
-                () if !own.is_empty() && own.iter().all(|term| asked.contains(term)) => 0,
-                () if is_telling && words.len() == 1 => 1,
-                () if is_telling || required.contains(&name) || own.iter().any(|term| asked.contains(term)) => 2,
-                () => 3,
+            let worth = if !own.is_empty() && own.iter().all(|term| asked.contains(term)) {
+                0
+            } else if is_telling && words.len() == 1 {
+                1
+            } else if is_telling || required.contains(&name) || own.iter().any(|term| asked.contains(term)) {
+                2
+            } else {
+                3
             };
             let (position, rank) = (fields.len(), worth + 2 * level);
             fields[at].children.push(position);

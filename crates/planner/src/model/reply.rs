@@ -23,7 +23,9 @@ pub fn plan_of(mut reply: Value, new_id: impl Fn(usize) -> String) -> Value {
     let gaps: Vec<Value> = reply["gaps"].as_array().into_iter().flatten().map(gap).collect();
     let mut steps = reply.get_mut("steps").map(Value::take).unwrap_or(reply);
     for (at, step) in steps.as_array_mut().into_iter().flatten().enumerate() {
-        step.as_object_mut().into_iter().for_each(|fields| tidy(fields, new_id(at)));
+        if let Some(fields) = step.as_object_mut() {
+            tidy(fields, new_id(at));
+        }
     }
     json!({"steps": steps, "gaps": gaps})
 }

@@ -16,7 +16,7 @@ use super::budget::Shown;
 use super::reconcile::{Hint, Reconciler};
 use super::support::Evidence;
 use super::{Failure, Job, describe, reply};
-use crate::lower::mend;
+use crate::lower::repair;
 
 const RULES: &str = "You turn a request into calls of the tools below. Make one call for each thing that is asked, with the values that the request gives. Reply with a JSON list: [{\"name\": \"tool\", \"arguments\": {\"argument\": \"value\"}}, ...]";
 const MOST_TOOLS: usize = 5;
@@ -55,7 +55,7 @@ pub(super) async fn plan(job: &mut Job<'_>) -> Result<Draft, Failure> {
         }
     }
     if !job.options.unchecked {
-        mend(&mut draft, job.planner.catalog());
+        repair(&mut draft, job.planner.catalog());
     }
     job.check(&json!({"steps": draft.steps, "gaps": draft.gaps})).map_err(Failure::Invalid)
 }
@@ -68,7 +68,11 @@ async fn calls(
     evidence: &Evidence,
 ) -> Result<Vec<Step>, Failure> {
     let mut hinted: Vec<String> = Vec::new();
-    hints.iter().for_each(|hint| hinted.extend((!hinted.contains(&hint.tool)).then(|| hint.tool.clone())));
+    for hint in hints.iter() {
+        if !hinted.contains(&hint.tool) {
+            hinted.push(hint.tool.clone());
+        }
+    }
     let budget = job.catalog_budget().min(CATALOG_TOKENS);
     if !is_sure {
         let shown = job.show(&hinted, MOST_TOOLS, budget, &describe::for_calling);

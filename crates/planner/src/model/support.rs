@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 
 use crate::english::terms;
 use crate::lower::ask_for;
-use crate::request::tokens::tokenize;
+use crate::request::tokenizer::tokenize;
 use crate::request::{Kind, numbers};
 
 /// Percentages, prefixes, and the steps between seconds, minutes, hours, days, weeks, months and years.

@@ -1,4 +1,4 @@
-//! The strategy for a capable model: it writes the whole plan, and hears from the checker what to mend.
+//! The strategy for a capable model: it writes the whole plan, and hears from the checker what to repair.
 
 use planwright_core::diagnostic::{Code, Diagnostics};
 use planwright_core::plan::Draft;

@@ -94,15 +94,16 @@ fn emptiness(words: &mut Words<'_>) -> Option<Condition> {
     let means_output = words.has("^ IT|it's|its") && matches!(words.context.topics.last(), Some(Topic::Output { .. }));
     let place =
         words.take_places("^ <place>", &|place| place.sureness > Sureness::Partial).pop().filter(|_| !means_output)?;
-    let of = match place.is_folder {
-        true => Selection::new(
+    let of = if place.is_folder {
+        Selection::new(
             Source::Listing(Scope { depth: Some(1), ignored: true, ..Scope::of(place) }, Entries::Both),
             Holds::Paths,
-        ),
-        false => Selection {
+        )
+    } else {
+        Selection {
             filters: vec![Filter::new("bytes", Test::Number(Op::Greater, 0.0))],
             ..Selection::new(Source::Named(vec![place]), Holds::Paths)
-        },
+        }
     };
     holding(Check::Any(of), is_denied)
 }
@@ -143,12 +144,7 @@ fn comparison(words: &mut Words<'_>) -> Option<Condition> {
         let counts = words.strike("LINE|FILE|HIT|THEM", Role::Reference) || words.has("there");
         words.strike("IT|OUTPUT|FIND|UNIT", Role::Reference);
         let field: Vec<usize> = if of.holds == Holds::Unknown { words.unused() } else { Vec::new() };
-        field
-            .iter()
-            .filter(|at| words.token(**at).is_word())
-            .collect::<Vec<_>>()
-            .into_iter()
-            .for_each(|at| words.claim(&(*at..at + 1), Role::Condition));
+        words.claim_words(&field, Role::Condition);
         let of = if counts && of.holds == Holds::Text {
             Selection { summary: Some(Summary::Count), ..of }
         } else {

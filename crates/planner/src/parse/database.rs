@@ -9,10 +9,11 @@ use super::intent::{Action, DatabaseChange, DatabaseQuery, Filter, Holds, Select
 use super::records;
 use super::words::{Found, Words};
 use crate::audit::Role;
-use crate::english::among;
+use crate::english::{among, stems};
 use crate::lexicon;
-use crate::project::table::{Cells, Column, Table, stems};
-use crate::request::{Kind, Span, numbers, tokens::tokenize};
+use crate::project::table::{Cells, Column, Table};
+use crate::request::tokenizer::tokenize;
+use crate::request::{Kind, Span, numbers};
 
 /// `read`, `write` or `create`, if the text is a statement of SQL.
 pub fn kind_of_statement(text: &str) -> Option<&'static str> {

@@ -4,31 +4,22 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
+use super::data_files::{first_file, is_document, named_files};
 use super::intent::{Holds, Place, Selection, Source, Summary, Window};
 use super::records;
 use super::words::{Found, Words};
 use crate::audit::Role;
-use crate::english::{match_in, split_words};
+use crate::english::{match_in, split_words, stems};
 use crate::lexicon;
 use crate::project::names::{extension_of, name_of};
 use crate::project::settings::{self, Assignment};
-use crate::project::table::{Table, stems};
+use crate::project::table::Table;
 
 const MOST_FILES: usize = 40;
-
-pub fn is_document(path: &str) -> bool {
-    matches!(extension_of(path).as_str(), "json" | "toml" | "yaml" | "yml")
-}
 
 /// Whether the file is mostly keys and values, unlike a text that happens to have a colon.
 pub fn holds_settings(path: &str) -> bool {
     !matches!(extension_of(path).as_str(), "md" | "rst" | "log" | "csv" | "tsv" | "html")
-}
-
-/// The one list of records that an object holds, with the keys that lead to it.
-pub fn only_list(document: &Value) -> Option<(Vec<String>, &Value)> {
-    let is_records = |value: &Value| value.as_array().is_some_and(|rows| rows.first().is_some_and(Value::is_object));
-    crate::project::table::only(settings::keys(document).into_iter().filter(|(_, value)| is_records(value)))
 }
 
 /// Takes the words that name one of the keys, and gives its position. Two that fit equally are an objection.
@@ -82,52 +73,6 @@ pub fn take_assignment(words: &mut Words<'_>, file: &Place) -> Option<Assignment
         settings::assignments(&words.context.project.text(file.original()).filter(|_| holds_settings(&file.path))?);
     let nth = take_key(words, &all.iter().map(|one| &one.path[..]).collect::<Vec<_>>())?;
     Some(all.swap_remove(nth))
-}
-
-/// Each file that the words may name and `fits` accepts, with the words as they are once it has been taken.
-pub fn named_files<'a>(words: &Words<'a>, fits: &dyn Fn(&str) -> bool) -> Vec<(Place, Words<'a>)> {
-    let mut all = Vec::new();
-    for at in words.span.clone() {
-        for (end, place) in words.places_at(at) {
-            // Of several files that a word could name, only some may be able to answer.
-            let able: Vec<&String> = place.rivals.iter().filter(|path| fits(path)).collect();
-            let place = if let [only] = able[..] {
-                Place { sureness: place.sureness, ..words.context.place(only, None) }
-            } else {
-                place
-            };
-            if place.exists && !place.is_folder && fits(&place.path) {
-                let mut rest = words.clone();
-                rest.claim(&(at..end), Role::Place);
-                rest.rely_on(&place);
-                all.push((place, rest));
-            }
-        }
-    }
-    all.sort_by_key(|(place, _)| std::cmp::Reverse(place.sureness));
-    all.extend(
-        words.context.nearest_place(|place| !place.is_folder && fits(&place.path)).map(|place| (place, words.clone())),
-    );
-    all
-}
-
-/// The first of some files for which `read` uses every word.
-pub fn first_file<'a, T>(
-    words: &mut Words<'a>,
-    files: Vec<(Place, Words<'a>)>,
-    read: &dyn Fn(&mut Words<'_>, &Place) -> Option<T>,
-) -> Option<T> {
-    let mut nearest = None;
-    for (place, mut rest) in files {
-        let found = read(&mut rest, &place);
-        if found.is_some() && rest.is_spent() && rest.objection.is_none() {
-            *words = rest;
-            return found;
-        }
-        nearest.get_or_insert(rest);
-    }
-    nearest.into_iter().for_each(|rest| *words = rest);
-    None
 }
 
 /// The one settings file of the project for which `read` uses every word.

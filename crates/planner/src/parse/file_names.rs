@@ -3,9 +3,8 @@
 use super::intent::{Filter, Scope, Test};
 use super::words::Words;
 use crate::audit::Role;
-use crate::english::{split_words, stem};
+use crate::english::{split_words, stem, stems};
 use crate::project::names::{lies_in, title_of};
-use crate::project::table::stems;
 
 /// "Named x", "starting with x", "with x in the name", as a pattern for a path.
 pub fn take_name_test(words: &mut Words<'_>) -> Option<Filter> {

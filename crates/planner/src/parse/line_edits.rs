@@ -1,18 +1,20 @@
 //! Removing, changing and sorting the lines of a file.
 
+use std::sync::Arc;
+
+use planwright_core::compare::Op;
+
 use super::edits::{is_file, take_scope, unlabelled};
 use super::intent::{Action, Filter, Holds, Lines, Place, Scope, Search, Selection, Source, Term, Test, Window};
 use super::search::{self, Manner, occurs};
 use super::storing::{file_has, is_literal};
 use super::words::Words;
-use super::{documents, operators, records};
+use super::{data_files, documents, operators, records};
 use crate::audit::Role;
 use crate::english::among;
 use crate::lexicon;
 use crate::project::names::{extension_of, title_of};
 use crate::project::table::Table;
-use planwright_core::compare::Op;
-use std::sync::Arc;
 
 fn numbered(window: Window) -> Option<Lines> {
     Some(match window {
@@ -254,7 +256,7 @@ pub fn rewrite(words: &mut Words<'_>) -> Option<Action> {
     (!keeps).then(|| super::lines::take_line_order(words, &mut kept));
     words.strike("LINE|it", Role::Operator);
     kept.is_distinct |= dedupes;
-    if (records::is_table(&file.path) || documents::is_document(&file.path)) && (kept.order.is_some() || keeps) {
+    if (records::is_table(&file.path) || data_files::is_document(&file.path)) && (kept.order.is_some() || keeps) {
         return words.object("that would treat the lines of a data file as plain text, header and all");
     }
     (!kept.is_plain()).then_some(Action::Rewrite { file, kept })

@@ -4,8 +4,7 @@ use super::intent::{Holds, Order, Place, Selection, Source, Summary, Window};
 use super::operators;
 use super::words::Words;
 use crate::audit::Role;
-use crate::english::among;
-use crate::project::table::stems;
+use crate::english::{among, stems};
 
 /// Whether each line of the files is a number.
 fn holds_numbers(words: &Words<'_>, files: &[Place]) -> bool {

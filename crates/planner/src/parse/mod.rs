@@ -7,6 +7,8 @@ mod asking;
 mod clock;
 mod commands;
 mod conditions;
+mod context;
+mod data_files;
 mod database;
 mod documents;
 mod edits;
@@ -20,6 +22,7 @@ mod notes;
 mod operators;
 mod periods;
 mod places;
+mod reading;
 mod record_filters;
 mod record_summaries;
 mod records;
@@ -35,76 +38,22 @@ mod topics;
 mod transfers;
 mod words;
 
-use std::cell::RefCell;
-use std::collections::HashMap;
-
-use jiff::civil::Date;
-
-pub use database::kind_of_statement;
-pub use rephrasing::{Rephrasing, rephrasings};
-pub use scope::pattern_for;
-
 use crate::audit::Role;
 use crate::english::among;
-use crate::project::Project;
 use crate::request::{Clause, Mood, Request, Span};
-use intent::{Action, Check, Condition, Place};
-use topics::Topic;
+use context::Topic;
+use intent::{Action, Check, Condition};
 use words::Words;
+
+pub use context::{Abilities, Context};
+pub use database::kind_of_statement;
+pub use reading::Reading;
+pub use rephrasing::{Rephrasing, rephrasings};
+pub use scope::pattern_for;
 
 /// Patterns take time that grows faster than a clause's length. A text of any length fits in one quotation.
 const LONGEST_CLAUSE: usize = 80;
 const MOST_JOINED: usize = 3;
-
-/// What the catalog has tools for.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Abilities {
-    pub files: bool,
-    pub repository: bool,
-    pub database: bool,
-    pub notes: bool,
-    pub clock: bool,
-}
-
-/// What a clause is read against: the project, and all that the clauses before it have named or made.
-#[derive(Clone)]
-pub struct Context<'a> {
-    request: &'a Request,
-    project: &'a dyn Project,
-    today: Date,
-    abilities: Abilities,
-    /// The nearest is the last.
-    topics: Vec<Topic>,
-    made: Vec<Place>,
-    /// The clause has a condition.
-    is_guarded: bool,
-    /// A later clause commits, so that "add" means "stage".
-    goes_on_to_commit: bool,
-    places: RefCell<HashMap<usize, places::Readings>>,
-}
-
-/// One or more clauses that follow each other, as the grammar understands them.
-#[derive(Clone, Debug, Default)]
-pub struct Reading {
-    /// Positions among the request's clauses.
-    pub clauses: Span,
-    /// Empty if no reading uses every word.
-    pub actions: Vec<Action>,
-    pub condition: Option<Condition>,
-    /// What each token became, or would have in the nearest reading.
-    pub roles: Vec<(usize, Role)>,
-    /// Some words show that it is about what the grammar took it for, and no outside tool need be considered.
-    pub is_anchored: bool,
-    pub objection: Option<String>,
-    /// It only says again where the clause before it looks, and needs no step.
-    pub is_aside: bool,
-}
-
-impl Reading {
-    pub fn is_understood(&self) -> bool {
-        !self.actions.is_empty() || self.is_aside
-    }
-}
 
 fn action(words: &mut Words<'_>) -> Option<Action> {
     let can = words.context.abilities;
@@ -121,9 +70,11 @@ fn action(words: &mut Words<'_>) -> Option<Action> {
         &|words| can.repository.then(|| repository_changes::change(words)).flatten(),
         &|words| names_other.then(|| elsewhere(words)).flatten(),
         &|words| {
-            (can.repository && words.has("^ RUN? git"))
-                .then(|| (words.strike("^ RUN", Role::Action), repository::query(words)).1.map(Action::Show))
-                .flatten()
+            if !can.repository || !words.has("^ RUN? git") {
+                return None;
+            }
+            words.strike("^ RUN", Role::Action);
+            repository::query(words).map(Action::Show)
         },
         &with_files(transfers::make_folders),
         &with_files(commands::run),
@@ -147,11 +98,6 @@ fn action(words: &mut Words<'_>) -> Option<Action> {
 }
 
 impl<'a> Context<'a> {
-    pub fn new(request: &'a Request, project: &'a dyn Project, today: Date, abilities: Abilities) -> Self {
-        let (topics, made, places) = (Vec::new(), Vec::new(), RefCell::default());
-        Self { request, project, today, abilities, topics, made, is_guarded: false, goes_on_to_commit: false, places }
-    }
-
     /// The action of a span, with the words in `hidden` left out.
     fn action_of(&self, span: Span, hidden: Option<Span>) -> (Option<Action>, Reading) {
         self.places.borrow_mut().clear();
@@ -160,7 +106,9 @@ impl<'a> Context<'a> {
         } else {
             Words::whole(self, span.clone())
         };
-        hidden.iter().for_each(|span| words.claim(span, Role::Filler));
+        if let Some(span) = &hidden {
+            words.claim(span, Role::Filler);
+        }
         let found = (span.len() <= LONGEST_CLAUSE && self.abilities != Abilities::default())
             .then(|| action(&mut words))
             .flatten();
@@ -231,7 +179,9 @@ impl<'a> Context<'a> {
         self.goes_on_to_commit =
             all[positions.end..].iter().any(|later| self.request.word(later.span.start) == "commit");
         let leading = guard.map(|guard| self.condition_of(guard, None));
-        leading.iter().for_each(|(condition, ..)| self.note_condition(condition, positions.start));
+        if let Some((condition, ..)) = &leading {
+            self.note_condition(condition, positions.start);
+        }
         let hidden = guard.map(|(words, _)| words.start - 1..words.end);
         let (found, whole) = self.action_of(span.clone(), hidden.clone());
         let mut reading = match found {
@@ -259,7 +209,9 @@ impl<'a> Context<'a> {
             reading.objection = reading.objection.or(objection);
             reading.condition = Some(condition);
         }
-        reading.objection.iter().for_each(|_| reading.actions.clear());
+        if reading.objection.is_some() {
+            reading.actions.clear();
+        }
         self.note(&reading.actions, clause, positions.start);
         Reading { clauses: positions, ..reading }
     }

@@ -2,6 +2,7 @@
 
 use planwright_core::text::normal_path;
 
+use super::context::Readings;
 use super::intent::{Place, Sureness};
 use super::words::{Found, Part, Words};
 use super::{Context, Topic};
@@ -13,9 +14,6 @@ use crate::project::names::{self, Fit};
 use crate::request::Kind;
 
 const LONGEST_DESCRIPTION: usize = 3;
-
-/// Each reading of the words from some position, as its end and its place, the longest first.
-pub type Readings = Vec<(usize, Place)>;
 
 fn found(entries: &[&Entry], written: &str, sureness: Sureness) -> Option<Place> {
     let first = entries.first()?;

@@ -218,7 +218,9 @@ impl<'r> Reader<'r, '_> {
             match filters.last_mut().filter(|last| last.field == column.name && joint.is_some()) {
                 Some(last) => {
                     last.any_of.extend(tests);
-                    joint.into_iter().for_each(|at| self.words.claim(&(at..at + 1), Role::Operator));
+                    if let Some(at) = joint {
+                        self.words.claim(&(at..at + 1), Role::Operator);
+                    }
                 }
                 None => {
                     let is_negated = self.take_denial(span.start);
@@ -239,9 +241,10 @@ impl<'r> Reader<'r, '_> {
             let filter = flag
                 .map(|column| Filter::new(&column.name, Test::True))
                 .or(cell.map(|(column, values)| Filter::new(&column.name, Test::Text(Op::Equal, values[0].clone()))));
-            filter.into_iter().for_each(|filter| {
-                (self.words.claim(&(at..at + 1), Role::Value), filters.push(filter.negated_if(true))).1
-            });
+            if let Some(filter) = filter {
+                self.words.claim(&(at..at + 1), Role::Value);
+                filters.push(filter.negated_if(true));
+            }
         }
         Some(())
     }

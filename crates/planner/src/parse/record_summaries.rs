@@ -5,8 +5,8 @@ use super::operators;
 use super::records::Reader;
 use super::words::{Found, Words};
 use crate::audit::Role;
-use crate::english::among;
-use crate::project::table::{Cells, Column, stems};
+use crate::english::{among, stems};
+use crate::project::table::{Cells, Column};
 
 impl<'r> Reader<'r, '_> {
     fn take_column(&mut self, pattern: &str, fits: impl Fn(&Column) -> bool) -> Option<&'r Column> {

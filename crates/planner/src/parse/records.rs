@@ -8,12 +8,12 @@ use serde_json::Value;
 
 use super::intent::{Filter, Holds, Place, Selection, Source, Summary, Test};
 use super::words::{Part, Words};
-use super::{documents, operators};
+use super::{data_files, operators};
 use crate::audit::Role;
-use crate::english::among;
+use crate::english::{among, stems};
 use crate::lexicon;
 use crate::project::names::{extension_of, title_of};
-use crate::project::table::{Cells, Column, Table, only, stems};
+use crate::project::table::{Cells, Column, Table, only};
 
 pub fn is_table(path: &str) -> bool {
     matches!(extension_of(path).as_str(), "csv" | "tsv")
@@ -28,8 +28,8 @@ pub fn take(words: &mut Words<'_>) -> Option<Selection> {
     {
         return None;
     }
-    let files = documents::named_files(words, &|path| is_table(path) || documents::is_document(path));
-    documents::first_file(words, files, &of_file)
+    let files = data_files::named_files(words, &|path| is_table(path) || data_files::is_document(path));
+    data_files::first_file(words, files, &of_file)
 }
 
 /// A spreadsheet's last row may be its totals, which would count everything twice. Gives the other rows, and the filter
@@ -48,7 +48,7 @@ fn split_off_totals(rows: &[Value]) -> (&[Value], Option<Filter>) {
 
 fn of_file(words: &mut Words<'_>, file: &Place) -> Option<Selection> {
     let data = words.context.project.data(file.original())?;
-    let (keys, rows) = documents::only_list(&data).unwrap_or((Vec::new(), &data));
+    let (keys, rows) = data_files::only_list(&data).unwrap_or((Vec::new(), &data));
     let (rows, without_totals) = split_off_totals(rows.as_array()?);
     let table = Arc::new(Table::of(&format!("{} {}", title_of(&file.path), keys.join(" ")), rows)?);
     words.table = Some(table.clone());

@@ -4,9 +4,9 @@ use super::intent::{Changes, History, Holds, Place, RepositoryQuery, Selection, 
 use super::words::{Found, Words};
 use super::{Topic, periods};
 use crate::audit::Role;
-use crate::english::among;
+use crate::english::{among, stems};
 use crate::lexicon;
-use crate::project::table::{only, stems};
+use crate::project::table::only;
 
 /// The branch that the words name: exactly, or by a part of its name that no other has.
 pub fn branch(words: &Words<'_>, text: &str) -> Option<String> {

@@ -32,9 +32,12 @@ impl Sought {
 /// The texts of those files of the scope that can be looked at.
 pub fn texts<'s>(words: &'s Words<'_>, scope: &'s Scope) -> impl Iterator<Item = Arc<str>> + 's {
     let project = words.context.project;
-    let is_inside = |path: &str, is_ignored: bool| match scope.places.is_empty() {
-        true => !is_ignored || !scope.include.is_empty(),
-        false => scope.places.iter().any(|place| place.is_folder && lies_in(path, place.original())),
+    let is_inside = |path: &str, is_ignored: bool| {
+        if scope.places.is_empty() {
+            !is_ignored || !scope.include.is_empty()
+        } else {
+            scope.places.iter().any(|place| place.is_folder && lies_in(path, place.original()))
+        }
     };
     let listed =
         project.entries().iter().filter(move |entry| !entry.is_folder && is_inside(&entry.path, entry.is_ignored));

@@ -13,9 +13,8 @@ use super::search::{self, Manner, Sought};
 use super::words::{Found, Words};
 use super::{Topic, documents, operators, records, scope};
 use crate::audit::Role;
-use crate::english::among;
+use crate::english::{among, stems};
 use crate::project::names::name_of;
-use crate::project::table::stems;
 
 /// The verb of a change to files, which wants paths where others want text.
 pub const PATHS: &str = "paths";
@@ -349,9 +348,12 @@ fn unsearched(words: &mut Words<'_>, mut scope: Scope, measuring: Measuring, ask
         let include = scope
             .places
             .drain(..)
-            .map(|place| match place.written.contains('/') {
-                true => scope::pattern_for(&place.path),
-                false => name_of(&place.path).to_owned(),
+            .map(|place| {
+                if place.written.contains('/') {
+                    scope::pattern_for(&place.path)
+                } else {
+                    name_of(&place.path).to_owned()
+                }
             })
             .collect();
         return Some(Selection::new(

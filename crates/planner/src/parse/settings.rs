@@ -5,7 +5,7 @@ use planwright_core::output::text_of;
 use super::intent::{Action, Content, Filter, Place, Position, Test};
 use super::storing::is_literal;
 use super::words::Words;
-use super::{documents, records};
+use super::{data_files, documents, records};
 use crate::audit::Role;
 use crate::english::{among, terms};
 use crate::project::names::title_of;
@@ -70,7 +70,7 @@ fn field_of(text: &str, is_csv: bool, table: &Table, record: &serde_json::Value,
 fn field(words: &mut Words<'_>, file: &Place, change: &Change) -> Option<Action> {
     let (project, new) = (words.context.project, change.new.clone()?);
     let data = project.data(file.original())?;
-    let rows = documents::only_list(&data).map_or(&*data, |(_, rows)| rows);
+    let rows = data_files::only_list(&data).map_or(&*data, |(_, rows)| rows);
     let table = std::sync::Arc::new(Table::of(title_of(&file.path), rows.as_array()?)?);
     words.table = Some(table.clone());
     let named = words.take_with("<column>", Role::Operator, |words, found| {
@@ -118,12 +118,7 @@ fn in_sentence(words: &mut Words<'_>, file: &Place, change: &Change) -> Option<A
     let lines = text.lines().enumerate().filter(|(_, line)| stems.iter().all(|stem| terms(line).contains(stem)));
     let (at, line, found) =
         only(lines.flat_map(|(at, line)| pattern.find_iter(line).map(move |found| (at, line, found))))?;
-    label
-        .iter()
-        .filter(|at| words.token(**at).is_word())
-        .collect::<Vec<_>>()
-        .into_iter()
-        .for_each(|at| words.claim(&(*at..at + 1), Role::Value));
+    words.claim_words(&label, Role::Value);
     Some(Action::Set {
         file: file.clone(),
         assignment: stretch(at + 1, line, found.range(), &stems.join(" ")),
@@ -192,7 +187,7 @@ pub fn set(words: &mut Words<'_>) -> Option<Action> {
     match &named[..] {
         [file] => in_file(words, file),
         [] => words.first_of(&[
-            &|words| documents::first_file(words, documents::named_files(words, &|_| true), &in_file),
+            &|words| data_files::first_file(words, data_files::named_files(words, &|_| true), &in_file),
             &|words| documents::only_file(words, &|words, file| key(words, file, &change)),
         ]),
         _ => None,

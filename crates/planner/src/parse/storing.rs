@@ -169,10 +169,11 @@ fn bare(words: &mut Words<'_>, file: Option<&Place>, verb: &str) -> Option<Conte
         && !lexicon::has("OUTPUT", &words.text(&span))
         && (is_plain || is_short || (verb == "create" && span.len() <= 3 && is_list) || is_row(words, &span, file));
     words.accept(&found, if is_text { Role::Value } else { Role::Action });
-    match is_text {
-        true => Some(Content::Given(entries(words, &span).filter(|_| is_list).unwrap_or_else(|| words.text(&span)))),
+    if is_text {
+        Some(Content::Given(entries(words, &span).filter(|_| is_list).unwrap_or_else(|| words.text(&span))))
+    } else {
         // What must first be thought out is beyond any tool here, but a short text can be asked for.
-        false => (span.len() <= 4
+        (span.len() <= 4
             && (among(words.word(start), "a an some something text")
                 || lexicon::has("GENRE", words.word(span.end - 1)))
             && !span
@@ -182,7 +183,7 @@ fn bare(words: &mut Words<'_>, file: Option<&Place>, verb: &str) -> Option<Conte
         .or_else(|| {
             words.release(&span);
             None
-        }),
+        })
     }
 }
 
@@ -357,7 +358,7 @@ pub fn store(words: &mut Words<'_>) -> Option<Action> {
 }
 
 fn converts(selection: &Selection, file: &Place) -> bool {
-    let is_data = |place: &Place| super::records::is_table(&place.path) || super::documents::is_document(&place.path);
+    let is_data = |place: &Place| super::records::is_table(&place.path) || super::data_files::is_document(&place.path);
     matches!(extension_of(&file.path).as_str(), "json" | "csv")
         && match &selection.source {
             Source::Text(places) => places.iter().all(is_data),
@@ -428,7 +429,7 @@ pub fn combine(words: &mut Words<'_>) -> Option<Action> {
     words.strike("into one|single file? NAMED? :?", Role::Filler);
     let file = as_target(words.context, take_files(words, "into|to|as|in|>").pop()?);
     let mut parts = selection::take(words, selection::PATHS)?;
-    let is_data = |path: &str| super::documents::is_document(path) && extension_of(path) != "toml";
+    let is_data = |path: &str| super::data_files::is_document(path) && extension_of(path) != "toml";
     match parts.source.clone() {
         _ if is_data(&file.path) => {
             return words.object("JSON and YAML files cannot be combined by joining their text");

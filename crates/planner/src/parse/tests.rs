@@ -75,3 +75,18 @@ fn a_date_in_a_history_lies_in_the_past() {
     let Source::Repository(RepositoryQuery::Log(history)) = shown("commits since December 13").source else { panic!() };
     assert_eq!(history.period, Period { from: Some(jiff::civil::date(2029, 12, 13)), until: None });
 }
+
+#[test]
+fn a_condition_is_kept_with_what_it_checks_and_whether_that_must_hold() {
+    for (text, check, must_hold) in [
+        ("delete README.md if it exists", "Exists", true),
+        ("delete src/app.py unless README.md exists", "Exists", false),
+        ("if README.md contains 'Shop', delete src/app.py", "Any", true),
+        ("find the TODOs in src, and write 'dirty' to status.txt if any are found", "Any", true),
+        ("delete README.md if the moon is full", "Unknown", true),
+    ] {
+        let condition = read(text).1.pop().and_then(|reading| reading.condition).expect(text);
+        assert!(format!("{:?}", condition.check).starts_with(check), "{text}: {condition:?}");
+        assert_eq!(condition.must_hold, must_hold, "{text}");
+    }
+}

@@ -1,6 +1,7 @@
 //! What earlier clauses have named, made or given, for "it", "them" and "there" to mean.
 
 use super::Context;
+use super::context::Topic;
 use super::intent::{
     Action, Check, Condition, Content, Destination, Entries, Holds, NoteChange, Place, Position, RepositoryChange,
     RepositoryQuery, Selection, Source, Sureness,
@@ -8,22 +9,6 @@ use super::intent::{
 use super::words::Words;
 use crate::project::names::{joined, name_of};
 use crate::request::{Clause, Mood};
-
-#[derive(Clone, Debug, PartialEq)]
-pub enum Topic {
-    Output {
-        clause: usize,
-        holds: Holds,
-    },
-    Places(Vec<Place>),
-    Branch(String),
-    Entity(String),
-    /// The repository's uncommitted changes.
-    Changes,
-    /// An earlier clause has staged something, or has run a command.
-    Staged,
-    Ran,
-}
 
 pub fn places_in(selection: &Selection) -> &[Place] {
     match &selection.source {

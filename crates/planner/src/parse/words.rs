@@ -140,6 +140,15 @@ impl<'a> Words<'a> {
         }
     }
 
+    /// Claims those of the positions that hold a plain word.
+    pub fn claim_words(&mut self, positions: &[usize], role: Role) {
+        for &at in positions {
+            if self.token(at).is_word() {
+                self.claim(&(at..at + 1), role);
+            }
+        }
+    }
+
     /// Gives back what was taken.
     pub fn release(&mut self, span: &Span) {
         span.clone().for_each(|at| self.roles[at - self.span.start] = None);
@@ -283,7 +292,9 @@ impl<'a> Words<'a> {
                 nearest = Some((distance, words));
             }
         }
-        nearest.into_iter().for_each(|(_, words)| *self = words);
+        if let Some((_, words)) = nearest {
+            *self = words;
+        }
         None
     }
 
@@ -374,9 +385,12 @@ impl<'a> Words<'a> {
             "<column>" => names(&|table, words| table.column(words).is_some()),
             "<cell>" => names(&|table, words| !table.holding(words).is_empty()),
             _ => {
-                let choice = |choice: &str| match choice.starts_with(char::is_uppercase) {
-                    true => self.phrases_at(choice, at).collect(),
-                    false => one(self.word(at) == choice),
+                let choice = |choice: &str| {
+                    if choice.starts_with(char::is_uppercase) {
+                        self.phrases_at(choice, at).collect()
+                    } else {
+                        one(self.word(at) == choice)
+                    }
                 };
                 let mut ends: Vec<_> = element.split('|').flat_map(choice).collect();
                 ends.sort_by_key(|(end, _)| std::cmp::Reverse(*end));

@@ -1,7 +1,7 @@
 //! Matches what people call a file or a folder against what the project has.
 
 use super::{Entry, Project};
-use crate::english::{split_words, stem};
+use crate::english::{split_words, stem, stems};
 use crate::lexicon;
 
 pub fn name_of(path: &str) -> &str {
@@ -69,10 +69,6 @@ pub enum Fit {
     Whole,
 }
 
-fn stems(text: &str) -> Vec<String> {
-    split_words(text).iter().map(|word| stem(word)).collect()
-}
-
 fn fit(entry: &Entry, words: &[String]) -> Option<Fit> {
     let title = if entry.is_folder { name_of(&entry.path) } else { title_of(&entry.path) };
     let (own, folders) = (stems(title), stems(folder_of(&entry.path)));
@@ -90,12 +86,14 @@ fn fit(entry: &Entry, words: &[String]) -> Option<Fit> {
         return Some(Fit::Whole);
     }
     for word in words {
-        match () {
-            () if own.contains(&stem(word)) => named += 1,
-            () if is_alias(word) => named += own.len(),
-            () if is_kind(word) => has_kind = true,
-            () if folders.contains(&stem(word)) && words.len() > 1 => {}
-            () => return None,
+        if own.contains(&stem(word)) {
+            named += 1;
+        } else if is_alias(word) {
+            named += own.len();
+        } else if is_kind(word) {
+            has_kind = true;
+        } else if words.len() == 1 || !folders.contains(&stem(word)) {
+            return None;
         }
     }
     match named {

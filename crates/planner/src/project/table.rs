@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use planwright_core::output::text_of;
 use serde_json::Value;
 
-use crate::english::{among, split_words, stem};
+use crate::english::{among, split_words, stems};
 use crate::lexicon;
 
 const MOST_COLUMNS: usize = 80;
@@ -36,10 +36,6 @@ pub struct Table {
     pub columns: Vec<Column>,
 }
 
-pub fn stems(text: &str) -> Vec<String> {
-    split_words(text).iter().map(|word| stem(word)).collect()
-}
-
 pub fn is_true(cell: &str) -> bool {
     ["true", "yes", "y", "1"].iter().any(|word| cell.eq_ignore_ascii_case(word))
 }
@@ -56,19 +52,22 @@ fn cells_of(name: &str, values: &BTreeSet<String>) -> Cells {
     let is_truth = |cell: &str| {
         cell != "1" && is_true(cell) || ["false", "no", "n"].iter().any(|word| cell.eq_ignore_ascii_case(word))
     };
-    match () {
-        () if values.is_empty() => Cells::Texts,
-        () if values.iter().all(|cell| is_date(cell)) => Cells::Dates,
-        () if values.iter().all(|cell| is_truth(cell)) => Cells::Truths,
+    if values.is_empty() {
+        Cells::Texts
+    } else if values.iter().all(|cell| is_date(cell)) {
+        Cells::Dates
+    } else if values.iter().all(|cell| is_truth(cell)) {
+        Cells::Truths
+    } else if (name.ends_with("ed") || name.starts_with("is_") || among(name, "paid active done open"))
+        && values.iter().all(|cell| among(cell, "0 1"))
+    {
         // Databases keep a truth as 0 or 1, under a name such as `returned`.
-        () if (name.ends_with("ed") || name.starts_with("is_") || among(name, "paid active done open"))
-            && values.iter().all(|cell| among(cell, "0 1")) =>
-        {
-            Cells::Truths
-        }
+        Cells::Truths
+    } else if 4 * values.iter().filter(|cell| is_number(cell)).count() >= 3 * values.len() {
         // A stray "n/a" does not make a column one of texts. The step that meets it says so.
-        () if 4 * values.iter().filter(|cell| is_number(cell)).count() >= 3 * values.len() => Cells::Numbers,
-        () => Cells::Texts,
+        Cells::Numbers
+    } else {
+        Cells::Texts
     }
 }
 

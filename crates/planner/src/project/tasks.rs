@@ -72,10 +72,11 @@ fn python_tests(project: &dyn Project) -> Option<String> {
     let is_test = |path: &str| name_of(path).starts_with("test") && path.ends_with(".py");
     let test = project.entries().iter().find(|entry| !entry.is_ignored && is_test(&entry.path))?;
     let folder = ["tests", "test"].into_iter().find(|folder| super::names::lies_in(&test.path, folder)).unwrap_or(".");
-    Some(match project.text(&test.path)?.contains("unittest.TestCase") {
+    Some(if project.text(&test.path)?.contains("unittest.TestCase") {
         // unittest reports on standard error.
-        true => format!("python3 -m unittest discover -s {folder} 2>&1"),
-        false => "python3 -m pytest".to_owned(),
+        format!("python3 -m unittest discover -s {folder} 2>&1")
+    } else {
+        "python3 -m pytest".to_owned()
     })
 }
 

@@ -412,3 +412,6 @@ impl Reader<'_> {
         bounds.windows(2).map(piece).filter(|piece| !piece.is_empty()).collect()
     }
 }
+
+/// Each clause is ranked against the whole catalog, so their number bounds the time that a request takes.
+pub const MOST_CLAUSES: usize = 60;

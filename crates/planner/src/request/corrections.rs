@@ -45,14 +45,15 @@ fn is_number(token: &Token) -> bool {
 /// Whether a token of the correction could take the place of an earlier one.
 fn are_alike(old: &Token, new: &Token) -> bool {
     let is_name = |token: &Token| matches!(token.kind, Kind::Path | Kind::Glob);
-    match () {
-        () if is_number(new) => is_number(old),
-        () if is_name(new) => is_name(old) && old.has_extension() == new.has_extension(),
-        () if new.is_value() => old.kind == new.kind && old.is_quoted == new.is_quoted,
-        () => {
-            CLASSES.iter().any(|class| lexicon::has(class, &old.lower) && lexicon::has(class, &new.lower))
-                || (old.is_name && new.is_name)
-        }
+    if is_number(new) {
+        is_number(old)
+    } else if is_name(new) {
+        is_name(old) && old.has_extension() == new.has_extension()
+    } else if new.is_value() {
+        old.kind == new.kind && old.is_quoted == new.is_quoted
+    } else {
+        CLASSES.iter().any(|class| lexicon::has(class, &old.lower) && lexicon::has(class, &new.lower))
+            || (old.is_name && new.is_name)
     }
 }
 

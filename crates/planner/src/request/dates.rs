@@ -135,3 +135,30 @@ pub fn time_of(text: &str) -> Option<Time> {
         .unwrap_or(if is(6, "noon") { 12 } else { 0 });
     Time::new(hour, number(2).or(number(5)).unwrap_or(0), 0, 0).ok()
 }
+
+#[cfg(test)]
+mod tests {
+    use jiff::civil::date;
+
+    use super::*;
+
+    #[test]
+    fn a_date_lies_on_the_side_of_today_that_its_words_or_the_tense_say() {
+        let sunday = date(2030, 12, 29);
+        for (text, tense, expected) in [
+            ("December 13", Tense::Past, Some("2030-12-13")),
+            ("December 13", Tense::Future, Some("2031-12-13")),
+            ("3rd of May 2024", Tense::Future, Some("2024-05-03")),
+            ("friday", Tense::Past, Some("2030-12-27")),
+            ("next friday", Tense::Past, Some("2031-01-03")),
+            ("this sunday", Tense::Future, Some("2030-12-29")),
+            ("day after tomorrow", Tense::Future, Some("2030-12-31")),
+            ("two weeks ago", Tense::Future, Some("2030-12-15")),
+            ("13/02/2024", Tense::Past, Some("2024-02-13")),
+            ("01/02/2024", Tense::Past, None),
+            ("February 30 2024", Tense::Past, None),
+        ] {
+            assert_eq!(day_of(text, sunday, tense).map(|day| day.date.to_string()).as_deref(), expected, "{text}");
+        }
+    }
+}

@@ -4,18 +4,15 @@ pub mod clauses;
 pub mod corrections;
 pub mod dates;
 pub mod numbers;
-pub mod tokens;
+pub mod token;
+pub mod tokenizer;
 pub mod zones;
-
-use std::ops::Range;
-
-pub use clauses::{Clause, Mood};
-pub use tokens::{Kind, Token};
 
 use crate::english::{self, words};
 
-/// Positions in a request's tokens.
-pub type Span = Range<usize>;
+pub use clauses::{Clause, Mood};
+pub use token::Span;
+pub use token::{Kind, Token};
 
 pub struct Request {
     pub text: String,
@@ -26,14 +23,16 @@ pub struct Request {
 
 impl Request {
     pub fn read(text: &str) -> Self {
-        let text = tokens::unwrapped(text).replace('’', "'");
-        let mut tokens = tokens::tokenize(&text);
+        let text = tokenizer::unwrapped(text).replace('’', "'");
+        let mut tokens = tokenizer::tokenize(&text);
         let clauses = clauses::split(&tokens);
         // The verb of "after reading it" is "read".
         for verb in clauses.iter().filter_map(|clause| clause.verb) {
             let plain =
                 tokens[verb].lower.ends_with("ing").then(|| english::verbs::plain_form(&tokens[verb].stem)).flatten();
-            plain.into_iter().for_each(|plain| plain.clone_into(&mut tokens[verb].lower));
+            if let Some(plain) = plain {
+                plain.clone_into(&mut tokens[verb].lower);
+            }
         }
         Self { clauses, tokens, text }
     }
@@ -101,9 +100,9 @@ impl Request {
                 let next = (at + 1..span.end)
                     .find(|next| !words::PRONOUNS.has(self.word(*next)))
                     .filter(|next| self.tokens[*next].kind == Kind::Word);
-                next.into_iter().for_each(|next| {
-                    add(format!("+{}", english::stem(&format!("{}{}", token.lower, self.word(next)))), 1.0)
-                });
+                if let Some(next) = next {
+                    add(format!("+{}", english::stem(&format!("{}{}", token.lower, self.word(next)))), 1.0);
+                }
             }
         }
         weighted

@@ -146,7 +146,7 @@ pub(super) fn of_word(word: &str) -> Option<f64> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::request::tokens::tokenize;
+    use crate::request::tokenizer::tokenize;
 
     #[test]
     fn a_number_in_several_words_is_one_number() {

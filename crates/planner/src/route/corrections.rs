@@ -24,9 +24,9 @@ pub(super) fn amended(text: &str) -> String {
 /// The text in pieces. The last request of each piece but the last has been taken back.
 pub(super) fn around_retractions(text: &str) -> Vec<&str> {
     static RETRACTS: LazyLock<Regex> = LazyLock::new(|| {
-        let (doubt, end) = (r"\b(?:actually|no|oh|wait),? ", r"(?:[,.]|$)");
+        let (hesitation, end) = (r"\b(?:actually|no|oh|wait),? ", r"(?:[,.]|$)");
         pattern(&format!(
-            r"(?i)(?:[,.] |{doubt})+(?:never ?mind|forget (?:it|that){end})|(?:{doubt})+cancel (?:it|that){end}|\b(?:scratch that|no,? wait|wait,? no)\b"
+            r"(?i)(?:[,.] |{hesitation})+(?:never ?mind|forget (?:it|that){end})|(?:{hesitation})+cancel (?:it|that){end}|\b(?:scratch that|no,? wait|wait,? no)\b"
         ))
     });
     // In "a table with no wait" and "remind me to scratch that off", the words go on with the request.

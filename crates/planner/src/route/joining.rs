@@ -1,7 +1,7 @@
 //! Whether a stretch of speech goes on with the request before it, and what it then borrows or lists.
 
-use super::cuts::{Joint, Speech};
-use super::{BARE_THING, FITS, RUNS_ON, STANDS_ALONE, Stretch};
+use super::cuts::{Cut, Joint, Speech};
+use super::matching::Match;
 use crate::english::{among, words};
 use crate::request::{Kind, Span};
 
@@ -85,4 +85,25 @@ pub(super) fn each(speech: &Speech<'_>, stretch: &Stretch) -> Vec<String> {
     };
     let opening = speech.words(&(stretch.span.start..first.start));
     std::iter::once(&first).chain(&stretch.listed).map(|thing| format!("{opening} {}", speech.words(thing))).collect()
+}
+
+/// The least score with which a request is given to a tool.
+pub(super) const FITS: f32 = 0.40;
+
+/// The least with which words that might belong to the request before them stand alone.
+pub(super) const STANDS_ALONE: f32 = 0.60;
+
+/// The same for a command that no word joins to it, and for a bare thing after "and".
+pub(super) const RUNS_ON: f32 = 0.50;
+
+const BARE_THING: f32 = 0.55;
+
+pub(super) struct Stretch {
+    pub span: Span,
+    pub cut: Cut,
+    pub found: Match,
+    /// The things of a list, after the first.
+    pub listed: Vec<Span>,
+    /// The verb that a bare thing borrows from the request before it.
+    pub borrowed: String,
 }

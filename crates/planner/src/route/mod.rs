@@ -5,6 +5,7 @@
 
 mod corrections;
 mod cuts;
+mod examples;
 mod fitting;
 mod joining;
 mod matching;
@@ -16,19 +17,11 @@ use planwright_core::tool::Tool;
 use crate::english::among;
 use crate::request::{Request, Span};
 use crate::{Declined, MOST_CLAUSES, Planner};
-use cuts::{Cut, Joint, Speech};
-pub use fitting::{is_at_odds, only_asks};
-use joining::{belongs_to, borrowed_verb, each, is_unfinished};
-pub(crate) use matching::Examples;
-use matching::Match;
+use cuts::{Joint, Speech};
+use joining::{FITS, RUNS_ON, STANDS_ALONE, Stretch, belongs_to, borrowed_verb, each, is_unfinished};
 
-/// The least score with which a request is given to a tool.
-const FITS: f32 = 0.40;
-/// The least with which words that might belong to the request before them stand alone.
-const STANDS_ALONE: f32 = 0.60;
-/// The same for a command that no word joins to it, and for a bare thing after "and".
-const RUNS_ON: f32 = 0.50;
-const BARE_THING: f32 = 0.55;
+pub(crate) use examples::Examples;
+pub use fitting::{is_at_odds, only_asks};
 
 /// One thing that was asked for.
 #[derive(Clone, Debug)]
@@ -54,16 +47,6 @@ pub struct Part {
     pub each: Vec<String>,
 }
 
-struct Stretch {
-    span: Span,
-    cut: Cut,
-    found: Match,
-    /// The things of a list, after the first.
-    listed: Vec<Span>,
-    /// The verb that a bare thing borrows from the request before it.
-    borrowed: String,
-}
-
 impl Planner {
     pub fn route(&self, text: &str) -> Result<Vec<Part>, Declined> {
         let (text, mut parts) = (corrections::amended(text), Vec::new());
@@ -87,7 +70,8 @@ impl Planner {
         }
         let matched = |span: &Span| matching::best(self, &speech, span);
         // Embedding them together is quicker than one at a time.
-        self.meanings.passing(&cuts.iter().flat_map(|cut| matching::views(&speech, &cut.span)).collect::<Vec<_>>());
+        self.meanings
+            .embed_transient(&cuts.iter().flat_map(|cut| matching::views(&speech, &cut.span)).collect::<Vec<_>>());
         let mut stretches: Vec<Stretch> = Vec::new();
         for cut in cuts {
             let own = Stretch {
@@ -103,7 +87,7 @@ impl Planner {
                     let is_listed = own.cut.joint == Joint::And && !own.cut.has_head;
                     last.listed.extend(is_listed.then(|| own.span.clone()));
                     last.span.end = own.span.end;
-                    // What a request starts with says most about it, so more words only mend a poor match.
+                    // What a request starts with says most about it, so more words only improve a poor match.
                     if was_unfinished {
                         (last.found, last.listed) = (matched(&last.span), Vec::new());
                     } else if last.found.score < STANDS_ALONE {

@@ -27,6 +27,7 @@ mod file_tools;
 mod fixed_args;
 mod gate;
 mod gate_over_http;
+mod imports;
 mod jq;
 mod keeping;
 mod keys;

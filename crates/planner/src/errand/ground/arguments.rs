@@ -6,7 +6,7 @@ use super::clause::{Clause, Use};
 use super::search::Partial;
 use crate::english::among;
 use crate::errand::intent::{self, NewValue, Selection, Test};
-use crate::errand::read::phrases::{Meaning, Phrase};
+use crate::errand::read::phrase::{Meaning, Phrase};
 use crate::errand::service::{Action, Deed};
 
 impl Clause<'_> {

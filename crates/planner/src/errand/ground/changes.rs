@@ -9,7 +9,7 @@ use crate::english::{among, stem};
 use crate::errand::intent::{Moment, NewValue};
 use crate::errand::naming::{self, closeness};
 use crate::errand::read::mentions::{Likeness, likeness};
-use crate::errand::read::phrases::Meaning;
+use crate::errand::read::phrase::Meaning;
 use crate::errand::read::{Amount, Unit};
 use crate::errand::service::{Action, Argument, Deed};
 use crate::errand::table::{Field, Holds, stems_of};
@@ -33,7 +33,7 @@ impl Place<'_> {
 }
 
 /// A value, how well it fits, and the words that it accounts for.
-pub type Offer = (NewValue, f32, Mask);
+pub type Candidate = (NewValue, f32, Mask);
 
 pub fn number(value: f64) -> Value {
     // What arithmetic adds to `19.99 * 100` lies in the last of a float's digits. A number that is exact has none there.
@@ -76,7 +76,7 @@ impl Clause<'_> {
             let (label, labels) = (label.max(other), labels | more);
             let place = Place { action, arg, field, label };
             for (value, fit, more) in
-                self.offers(at, &place).into_iter().filter(|(value, ..)| self.is_offered(at, value, &place))
+                self.candidates(at, &place).into_iter().filter(|(value, ..)| self.is_offered(at, value, &place))
             {
                 let lean = if is_new {
                     0.5
@@ -133,23 +133,26 @@ impl Clause<'_> {
     }
 
     /// "Clear the due date" and "unassign it", where the tool takes a blank.
-    fn blank(&self, at: usize, place: &Place<'_>) -> Option<Offer> {
+    fn blank(&self, at: usize, place: &Place<'_>) -> Option<Candidate> {
         let (phrase, arg) = (&self.phrases[at], place.arg);
         let word = if phrase.is_verb { without_un(&phrase.stems[0])? } else { &phrase.stems[0] };
         let is_asked = phrase.meaning == Meaning::Word
             && !phrase.is_value()
             && self.takes_away()
             && closeness(word, &arg.naming.telling().cloned().collect::<Vec<_>>()) > 0.0;
-        let value = match () {
-            () if !is_asked || place.action.deed != Deed::Update || arg.slot.is_list => return None,
-            () if arg.takes(Types::NULL) && arg.slot.types != Types::ANY => Value::Null,
-            () if arg.takes(Types::STRING) && arg.naming.says("empty blank") => "".into(),
-            () => return None,
+        let value = if !is_asked || place.action.deed != Deed::Update || arg.slot.is_list {
+            return None;
+        } else if arg.takes(Types::NULL) && arg.slot.types != Types::ANY {
+            Value::Null
+        } else if arg.takes(Types::STRING) && arg.naming.says("empty blank") {
+            "".into()
+        } else {
+            return None;
         };
         Some((NewValue::Literal(value), 1.5, 0))
     }
 
-    fn offers(&self, at: usize, place: &Place<'_>) -> Vec<Offer> {
+    fn candidates(&self, at: usize, place: &Place<'_>) -> Vec<Candidate> {
         let phrase = &self.phrases[at];
         if phrase.is_model {
             return self.copies(at, place);
@@ -168,8 +171,8 @@ impl Clause<'_> {
         if let Some(form) = self.form_of(place) {
             return self.moments(at, place, &form);
         }
-        if let Some(offers) = self.references(at, place) {
-            return offers;
+        if let Some(candidates) = self.references(at, place) {
+            return candidates;
         }
         let amount = match phrase.meaning {
             Meaning::Amount(amount) => Some(amount),
@@ -215,7 +218,7 @@ impl Clause<'_> {
         }
     }
 
-    fn flag(&self, at: usize, place: &Place<'_>) -> Option<Offer> {
+    fn flag(&self, at: usize, place: &Place<'_>) -> Option<Candidate> {
         let (phrase, naming) = (&self.phrases[at], &place.arg.naming);
         let word = phrase.stems.last().filter(|_| matches!(phrase.meaning, Meaning::Word | Meaning::State(_)))?;
         let denied = without_un(word)
@@ -250,7 +253,7 @@ impl Clause<'_> {
     }
 
     /// One of the values that the tool allows or that the records hold, however the request spells it.
-    fn known_value(&self, at: usize, place: &Place<'_>) -> Option<Offer> {
+    fn known_value(&self, at: usize, place: &Place<'_>) -> Option<Candidate> {
         let phrase = &self.phrases[at];
         let is_plain_verb = phrase.is_verb
             && (place.action.deed != Deed::Update && !place.arg.slot.required
@@ -291,7 +294,7 @@ impl Clause<'_> {
     }
 
     /// A person's name on the service, spelt as any record has it. The service refuses one that it does not know.
-    fn login(&self, at: usize, place: &Place<'_>) -> Option<Offer> {
+    fn login(&self, at: usize, place: &Place<'_>) -> Option<Candidate> {
         let is_login = |field: &Field| field.naming.name.last().is_some_and(|word| among(word, "login usernam handl"));
         let (phrase, arg) = (&self.phrases[at], place.arg);
         let is_wanted = arg.takes(Types::STRING)
@@ -313,7 +316,7 @@ impl Clause<'_> {
         is_wanted.then_some((NewValue::Literal(value), 2.0, 0))
     }
 
-    fn free_text(&self, at: usize, place: &Place<'_>) -> Option<Offer> {
+    fn free_text(&self, at: usize, place: &Place<'_>) -> Option<Candidate> {
         let (phrase, arg) = (&self.phrases[at], place.arg);
         let token = &self.text.tokens[phrase.span.start];
         let is_unread = place.field.is_none_or(|(_, field)| field.cells.is_empty());

@@ -5,7 +5,7 @@ use planwright_core::compare::Op;
 use crate::english::{among, stem, words};
 use crate::errand::intent::{NewValue, Order, Selection, Test};
 use crate::errand::naming::{Naming, closeness, is_akin};
-use crate::errand::read::phrases::{Meaning, Phrase};
+use crate::errand::read::phrase::{Meaning, Phrase};
 use crate::errand::read::{Amount, Text, Unit, leaning};
 use crate::errand::world::World;
 use crate::lexicon;
@@ -38,7 +38,7 @@ pub struct Choice {
     /// It names records, and does not describe them.
     pub identifies: bool,
     /// Why it cannot be acted on, should it turn out to be what is meant.
-    pub doubt: Option<String>,
+    pub objection: Option<String>,
     /// No record has its words.
     pub is_unfound: bool,
     /// Its words could nearly as well select other records.
@@ -47,7 +47,16 @@ pub struct Choice {
 
 impl Choice {
     pub fn new(usage: Use, score: f32, explains: Mask) -> Self {
-        Self { usage, score, explains, rows: None, identifies: false, doubt: None, is_unfound: false, is_guess: false }
+        Self {
+            usage,
+            score,
+            explains,
+            rows: None,
+            identifies: false,
+            objection: None,
+            is_unfound: false,
+            is_guess: false,
+        }
     }
 }
 
@@ -239,18 +248,20 @@ impl<'a> Clause<'a> {
                 || word.is_optional != own.is_optional;
         let adds = self.verb().is_some_and(|verb| self.text.phrase("ADDING", verb.span.start).is_some());
         let is_ahead = label > value && (word.follows("and , with") || word.follows("to") && !adds || gap > 3);
-        match () {
-            () if word.is_verb => 0.6,
+        if word.is_verb {
+            0.6
+        } else if own.is_optional && !word.is_optional && !self.has_own_value() {
             // "It is Ana's now, so change the owner."
-            () if own.is_optional && !word.is_optional && !self.has_own_value() => 0.8,
-            () if self.parts.iter().any(|part| part.contains(&word.span.start) != part.contains(&own.span.start))
-                && label > value
-                && self.phrases.get(label + 1).is_some_and(Phrase::is_value) =>
-            {
-                0.2
-            }
-            () if is_parted || is_ahead || gap > 6 || label < value && own.follows(",") && !word.follows(",") => 0.4,
-            () => 1.0,
+            0.8
+        } else if self.parts.iter().any(|part| part.contains(&word.span.start) != part.contains(&own.span.start))
+            && label > value
+            && self.phrases.get(label + 1).is_some_and(Phrase::is_value)
+        {
+            0.2
+        } else if is_parted || is_ahead || gap > 6 || label < value && own.follows(",") && !word.follows(",") {
+            0.4
+        } else {
+            1.0
         }
     }
 

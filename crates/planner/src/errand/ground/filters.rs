@@ -9,7 +9,7 @@ use super::rows::rows;
 use crate::errand::intent::{Lookup, Test};
 use crate::errand::naming::{closeness, is_akin, is_in};
 use crate::errand::read::mentions::{Hit, Likeness};
-use crate::errand::read::phrases::{Meaning, Phrase};
+use crate::errand::read::phrase::{Meaning, Phrase};
 use crate::errand::table::{Field, Holds};
 use crate::errand::world::World;
 
@@ -236,14 +236,14 @@ impl Clause<'_> {
                 && matches!(theirs.holds, Holds::Name | Holds::Address)
                 && !theirs.is_in_list();
             let names: Vec<_> = hit.values.iter().map(text_of).collect();
-            let doubt = is_someone
+            let objection = is_someone
                 .then(|| format!("\"{}\" could be {}", phrase.written, quoted_list(names.iter().map(AsRef::as_ref))));
             let score = score + self.role(at, theirs)
                 - 0.6 * f32::from(is_copy && hit.likeness != Likeness::Whole)
                 - 0.3 * f32::from(theirs.is_in_list());
             return vec![Choice {
                 identifies: is_one && !phrase.is_negated,
-                doubt,
+                objection,
                 ..self.of_values(at, kind, test, score, labels)
             }];
         }

@@ -7,7 +7,7 @@ use super::clause::Clause;
 use crate::english::{among, split_words, stem};
 use crate::errand::intent::{NewValue, Test};
 use crate::errand::naming::{closeness, is_akin, is_in};
-use crate::errand::read::phrases::Phrase;
+use crate::errand::read::phrase::Phrase;
 use crate::errand::service::{Action, Deed};
 use crate::errand::table::{Field, Holds, stems_of};
 use crate::lexicon;

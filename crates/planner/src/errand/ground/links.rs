@@ -2,7 +2,7 @@
 
 use super::clause::{Choice, Clause, Mask, Use};
 use crate::errand::intent::{Lookup, Test};
-use crate::errand::read::phrases::Meaning;
+use crate::errand::read::phrase::Meaning;
 
 /// What a phrase says of one kind's records.
 #[derive(Clone)]

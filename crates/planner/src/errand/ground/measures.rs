@@ -9,7 +9,7 @@ use super::clause::{Choice, Clause, Mask, Use};
 use crate::english::{among, terms};
 use crate::errand::intent::{Order, Test};
 use crate::errand::naming::{Naming, closeness, is_akin, is_in};
-use crate::errand::read::phrases::{Meaning, Phrase};
+use crate::errand::read::phrase::{Meaning, Phrase};
 use crate::errand::read::times::{self, Bound, Side, When};
 use crate::errand::read::{Amount, Unit};
 use crate::errand::table::{Field, Holds};
@@ -70,19 +70,17 @@ pub fn in_unit(amount: Amount, naming: &Naming) -> Option<(f64, f32)> {
 pub fn scale(values: &[Value], description: &str) -> Option<Vec<Value>> {
     let rank = |value: &Value| lexicon::meaning("SCALE", &text_of(value).to_lowercase());
     let (mut sorted, said) = (values.to_vec(), description.to_lowercase());
-    match () {
-        () if values.len() < 2 => return None,
-        () if values.iter().all(|value| rank(value).is_some()) => sorted.sort_by_key(rank),
-        () if ["lowest to", "low to", "slowest to", "smallest to", "ascending", "least to"]
-            .iter()
-            .any(|words| said.contains(words)) => {}
-        () if ["highest to", "high to", "fastest to", "largest to", "descending", "most to"]
-            .iter()
-            .any(|words| said.contains(words)) =>
-        {
-            sorted.reverse()
+    let says = |phrases: [&str; 6]| phrases.iter().any(|words| said.contains(words));
+    if values.len() < 2 {
+        return None;
+    }
+    if values.iter().all(|value| rank(value).is_some()) {
+        sorted.sort_by_key(rank);
+    } else if !says(["lowest to", "low to", "slowest to", "smallest to", "ascending", "least to"]) {
+        if !says(["highest to", "high to", "fastest to", "largest to", "descending", "most to"]) {
+            return None;
         }
-        () => return None,
+        sorted.reverse();
     }
     Some(sorted)
 }
@@ -109,13 +107,12 @@ impl Clause<'_> {
     /// Whether every record's time has passed, as far as is known.
     pub fn is_past(&self, field: &Field) -> bool {
         let tomorrow = self.world.now.datetime().saturating_add(1.day());
-        match field.cells.is_empty() {
-            true => {
-                field.naming.is("made")
-                    || field.naming.is("changed")
-                    || field.naming.has("ENDED") && !field.naming.is("end")
-            }
-            false => field.form().is_some() && field.times.iter().flatten().all(|time| *time < tomorrow),
+        if field.cells.is_empty() {
+            field.naming.is("made")
+                || field.naming.is("changed")
+                || field.naming.has("ENDED") && !field.naming.is("end")
+        } else {
+            field.form().is_some() && field.times.iter().flatten().all(|time| *time < tomorrow)
         }
     }
 

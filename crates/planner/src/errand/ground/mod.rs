@@ -21,16 +21,13 @@ mod verbs;
 
 use planwright_core::compare::Op;
 
-pub use changes::number;
-pub use clause::{Clause, Use};
-pub use search::{Reading, Refusal};
-
 use super::intent::{Deed, Guard};
 use super::naming::{self, closeness};
 use super::read::Text;
 use super::read::clauses::{self, Command, Splitter};
-use super::read::phrases::{Meaning, Phrase, Reader};
-use super::service::Deed as Sort;
+use super::read::phrase::{Meaning, Phrase};
+use super::read::phrases::Reader;
+use super::service::Deed as SlotType;
 use super::table::stems_of;
 use super::world::World;
 use crate::english::verbs::act_of;
@@ -38,6 +35,10 @@ use crate::lexicon;
 use crate::request::Span;
 use clause::{MOST_PHRASES, without_un};
 use search::Aim;
+
+pub use changes::number;
+pub use clause::{Clause, Use};
+pub use search::{Reading, Refusal};
 
 /// Two readings whose scores differ by less are a question.
 const MARGIN: f32 = 1.0;
@@ -117,7 +118,8 @@ impl<'a> Grounder<'a> {
     fn told_verb(&self, command: &Command) -> Option<Span> {
         let (phrases, text) = (self.phrases(&command.parts, None), self.text);
         let names_tool = |stem: &str| {
-            let own = self.world.actions.iter().filter(|action| matches!(action.deed, Sort::Other | Sort::Create));
+            let own =
+                self.world.actions.iter().filter(|action| matches!(action.deed, SlotType::Other | SlotType::Create));
             own.flat_map(|action| action.described.iter().chain([&action.verb]))
                 .any(|verb| closeness(stem, std::slice::from_ref(verb)) > 0.0)
         };

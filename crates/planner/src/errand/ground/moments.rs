@@ -3,13 +3,13 @@
 use jiff::civil::Time;
 use planwright_core::schema::Types;
 
-use super::changes::{Offer, Place};
+use super::changes::{Candidate, Place};
 use super::clause::Clause;
 use super::measures::time_unit;
 use crate::english::among;
 use crate::errand::intent::{FreeTime, Moment, NewValue};
 use crate::errand::read::Unit;
-use crate::errand::read::phrases::Meaning;
+use crate::errand::read::phrase::Meaning;
 use crate::errand::read::times::{Period, Side};
 use crate::errand::service::{Action, Argument};
 use crate::errand::table::{Form, Holds};
@@ -66,28 +66,19 @@ impl Clause<'_> {
             || self.says("longer shorter more another extra until through till")
     }
 
-    pub(super) fn moments(&self, at: usize, place: &Place<'_>, form: &Form) -> Vec<Offer> {
+    pub(super) fn moments(&self, at: usize, place: &Place<'_>, form: &Form) -> Vec<Candidate> {
         let (phrase, naming) = (&self.phrases[at], &place.arg.naming);
         let is_lengthened = self.is_lengthened();
         let is_end = naming.is("end") || naming.is("due");
-        let preference = match () {
-            () if naming.is("start") => {
-                if is_lengthened {
-                    -0.6
-                } else {
-                    0.6
-                }
-            }
-            () if is_end => {
-                if is_lengthened {
-                    0.6
-                } else {
-                    0.0
-                }
-            }
-            () => -0.6 * f32::from(naming.is("made")),
+        let preference = if naming.is("start") {
+            if is_lengthened { -0.6 } else { 0.6 }
+        } else if is_end {
+            if is_lengthened { 0.6 } else { 0.0 }
+        } else {
+            -0.6 * f32::from(naming.is("made"))
         };
-        let offer = |moment: Moment, fit: f32, words| (NewValue::Time(moment, form.clone()), fit + preference, words);
+        let candidate =
+            |moment: Moment, fit: f32, words| (NewValue::Time(moment, form.clone()), fit + preference, words);
         match &phrase.meaning {
             Meaning::Time(when) if phrase.op.is_none() => {
                 let is_past = place.field.is_some_and(|(_, field)| self.is_past(field));
@@ -99,7 +90,7 @@ impl Clause<'_> {
                         && !among(self.text.word(phrase.span.start), "before prior earlier older");
                 self.moment(period, place, form)
                     .filter(|_| is_point)
-                    .map(|moment| offer(moment, 1.8, 0))
+                    .map(|moment| candidate(moment, 1.8, 0))
                     .into_iter()
                     .collect()
             }
@@ -123,7 +114,7 @@ impl Clause<'_> {
                             }
                             _ => Moment::Plus(Box::new(Moment::Own(own)), sign as i64 * seconds),
                         };
-                        offer(moment, if phrase.lean < 0.0 { 2.5 } else { 1.8 }, words)
+                        candidate(moment, if phrase.lean < 0.0 { 2.5 } else { 1.8 }, words)
                     });
                 let lasting =
                     (is_end && place.action.creates()).then(|| (NewValue::Lasting(seconds, form.clone()), 1.0, 0));
@@ -131,7 +122,7 @@ impl Clause<'_> {
             }
             Meaning::FreeTime => self
                 .free_time(at, place)
-                .map(|(free, words)| offer(Moment::Free(free), 3.0, words))
+                .map(|(free, words)| candidate(Moment::Free(free), 3.0, words))
                 .into_iter()
                 .collect(),
             _ => Vec::new(),

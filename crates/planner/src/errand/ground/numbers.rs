@@ -3,25 +3,25 @@
 use planwright_core::schema::Types;
 use serde_json::Value;
 
-use super::changes::{Offer, Place, number};
+use super::changes::{Candidate, Place, number};
 use super::clause::Clause;
 use super::measures::{in_unit, scale};
 use crate::english::among;
 use crate::errand::intent::NewValue;
 use crate::errand::naming::{self, closeness};
-use crate::errand::read::phrases::Meaning;
+use crate::errand::read::phrase::Meaning;
 use crate::errand::read::{Amount, Unit};
 use crate::errand::service::Deed;
 use crate::errand::table::{Field, Holds};
 
 impl Clause<'_> {
     /// "Up one level", and "escalate it" where nothing else is said.
-    pub(super) fn step(&self, at: usize, place: &Place<'_>, amount: Option<Amount>) -> Option<Offer> {
+    pub(super) fn step(&self, at: usize, place: &Place<'_>, amount: Option<Amount>) -> Option<Candidate> {
         let (phrase, (sign, ways)) = (&self.phrases[at], self.way(false)?);
         let held: Vec<Value> = place.field?.1.values.iter().map(|(value, _)| value.clone()).collect();
         let scale =
             scale(if place.arg.choices.is_empty() { &held } else { &place.arg.choices }, &place.arg.slot.description)?;
-        let is_unit = |other: &crate::errand::read::phrases::Phrase| {
+        let is_unit = |other: &crate::errand::read::phrase::Phrase| {
             other.span.start == phrase.span.end && closeness(&other.stems[0], &place.arg.naming.name) > 0.0
         };
         let (by, fit) = match amount {
@@ -47,7 +47,7 @@ impl Clause<'_> {
         ))
     }
 
-    pub(super) fn amount(&self, at: usize, place: &Place<'_>, amount: Amount) -> Option<Offer> {
+    pub(super) fn amount(&self, at: usize, place: &Place<'_>, amount: Amount) -> Option<Candidate> {
         let (phrase, arg, way) = (&self.phrases[at], place.arg, self.way(false));
         if !(arg.takes(Types::NUMBER) && arg.selector.is_none()
             || arg.slot.types.is_only(Types::NUMBER)
@@ -74,7 +74,7 @@ impl Clause<'_> {
                 == 1,
         ) * 0.4;
         // An amount that is given or taken is no goal, so its place says nothing against it.
-        let offer = |value: NewValue, fit: f32| {
+        let candidate = |value: NewValue, fit: f32| {
             Some((
                 value,
                 1.0 + fit + alone + if phrase.lean < 0.0 && (is_relative || is_delta) { 0.75 } else { 0.0 },
@@ -97,8 +97,8 @@ impl Clause<'_> {
             return None;
         }
         let is_unlikely = amount.unit == Unit::None && is_relative && place.label == 0.0 && arg.naming.is("money");
-        let offer = |value: NewValue, fit: f32| {
-            offer(value, fit).map(|(value, fit, ways)| (value, if is_unlikely { fit.min(0.0) } else { fit }, ways))
+        let candidate = |value: NewValue, fit: f32| {
+            candidate(value, fit).map(|(value, fit, ways)| (value, if is_unlikely { fit.min(0.0) } else { fit }, ways))
         };
         let linear = |factor: f64, plus: f64| Some(NewValue::Linear { field: place.own()?, factor, plus });
         match (in_unit(amount, &arg.naming), amount.unit) {
@@ -115,20 +115,22 @@ impl Clause<'_> {
                 let (field, _) = fields
                     .filter(|(_, field)| fit_of(field) > 0.0)
                     .max_by(|left, right| fit_of(left.1).total_cmp(&fit_of(right.1)))?;
-                offer(NewValue::Linear { field, factor: -1.0, plus: value }, fit)
+                candidate(NewValue::Linear { field, factor: -1.0, plus: value }, fit)
             }
             (Some((value, fit)), _) if is_delta => {
-                offer(NewValue::Literal(number(if value < 0.0 { value } else { sign * value })), fit)
+                candidate(NewValue::Literal(number(if value < 0.0 { value } else { sign * value })), fit)
                     .filter(|_| way.is_some() || value < 0.0 || self.verb_is("put adjust"))
             }
             (Some((value, fit)), _) if is_relative && !arg.slot.required => {
-                offer(linear(1.0, sign * value).filter(|_| way.is_some())?, fit)
+                candidate(linear(1.0, sign * value).filter(|_| way.is_some())?, fit)
             }
-            (Some((value, fit)), _) if is_relative && place.own().is_some() => offer(linear(1.0, sign * value)?, fit),
+            (Some((value, fit)), _) if is_relative && place.own().is_some() => {
+                candidate(linear(1.0, sign * value)?, fit)
+            }
             (Some((value, _)), _) if value.fract() != 0.0 && arg.slot.types.is_only(Types::INTEGER) => None,
-            (Some((value, fit)), _) => offer(NewValue::Literal(number(value)), fit),
+            (Some((value, fit)), _) => candidate(NewValue::Literal(number(value)), fit),
             (None, Unit::Percent) if is_relative && way.is_some() => {
-                offer(linear(1.0 + sign * amount.value / 100.0, 0.0)?, 0.6 * f32::from(arg.naming.is("money")))
+                candidate(linear(1.0 + sign * amount.value / 100.0, 0.0)?, 0.6 * f32::from(arg.naming.is("money")))
             }
             (None, Unit::Percent | Unit::Factor) if place.action.deed == Deed::Other && arg.naming.is("money") => {
                 let sums = self.world.fields(place.action.kind?).iter().enumerate().filter(|(_, field)| {
@@ -139,9 +141,12 @@ impl Clause<'_> {
                     .map(|(at, _)| at)
                     .collect();
                 let factor = if amount.unit == Unit::Percent { amount.value / 100.0 } else { amount.value };
-                offer(NewValue::Linear { field: *whole.first().filter(|_| whole.len() == 1)?, factor, plus: 0.0 }, 0.5)
+                candidate(
+                    NewValue::Linear { field: *whole.first().filter(|_| whole.len() == 1)?, factor, plus: 0.0 },
+                    0.5,
+                )
             }
-            (None, Unit::Factor) if is_relative => offer(linear(amount.value, 0.0)?, 0.0),
+            (None, Unit::Factor) if is_relative => candidate(linear(amount.value, 0.0)?, 0.0),
             _ => None,
         }
     }

@@ -4,7 +4,7 @@ use super::filters::identifies;
 use super::{Grounder, Reading, Refusal, Use};
 use crate::english::among;
 use crate::errand::read::clauses::Command;
-use crate::errand::read::phrases::{Meaning, Phrase};
+use crate::errand::read::phrase::{Meaning, Phrase};
 use crate::lexicon;
 
 /// The phrases that chose a reading's records.

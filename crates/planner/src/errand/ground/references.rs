@@ -3,20 +3,20 @@
 use planwright_core::schema::Types;
 use serde_json::Value;
 
-use super::changes::{Offer, Place};
+use super::changes::{Candidate, Place};
 use super::clause::Clause;
 use super::filters::{identifies, worth};
 use super::links::Known;
 use crate::english::among;
 use crate::errand::intent::{Lookup, Moment, NewValue, Test};
 use crate::errand::read::mentions::{Hit, Likeness};
-use crate::errand::read::phrases::Meaning;
+use crate::errand::read::phrase::Meaning;
 use crate::errand::service::Argument;
 use crate::request::Kind;
 
 impl Clause<'_> {
     /// `None` if the argument names no other record.
-    pub(super) fn references(&self, at: usize, place: &Place<'_>) -> Option<Vec<Offer>> {
+    pub(super) fn references(&self, at: usize, place: &Place<'_>) -> Option<Vec<Candidate>> {
         let (world, phrase, arg) = (self.world, &self.phrases[at], place.arg);
         let linked = place.field.and_then(|(_, field)| field.link).map(|(kind, field)| (kind, Some(field)));
         let named = arg.refers_to.map(|kind| (kind, world.table(kind).and_then(|table| table.identifier_for(arg))));
@@ -127,7 +127,7 @@ impl Clause<'_> {
                 && hit.values.len() == 1
                 && place.field.is_some_and(|(at, _)| Some(hit.kind) == place.action.kind && hit.field == at)
         });
-        let seen: Vec<Offer> =
+        let seen: Vec<Candidate> =
             seen.map(|hit| (NewValue::Literal(hit.values[0].clone()), 1.0 + preference, 0)).collect();
         found.sort_by(|left, right| right.1.total_cmp(&left.1));
         found.dedup_by(|later, first| matches!((&later.0, &first.0), (NewValue::Looked(one), NewValue::Looked(other)) if one.kind == other.kind));
@@ -169,7 +169,7 @@ impl Clause<'_> {
     }
 
     /// "The same price as X".
-    pub(super) fn copies(&self, at: usize, place: &Place<'_>) -> Vec<Offer> {
+    pub(super) fn copies(&self, at: usize, place: &Place<'_>) -> Vec<Candidate> {
         let (world, phrase) = (self.world, &self.phrases[at]);
         let is_whoever = self.says("whoever") && place.arg.naming.is("owner");
         let hits = phrase

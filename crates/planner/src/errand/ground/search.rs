@@ -8,7 +8,7 @@ use super::rows;
 use crate::english::terms;
 use crate::errand::intent::{self, Intent, NewValue, Selection, Test};
 use crate::errand::naming::closeness;
-use crate::errand::read::phrases::{Meaning, Phrase};
+use crate::errand::read::phrase::{Meaning, Phrase};
 use crate::errand::read::{Amount, Unit};
 use crate::errand::service::{Action, Deed};
 
@@ -153,10 +153,12 @@ impl Clause<'_> {
         let possible = choices.iter().flatten().fold(explained, |mask, choice| mask | choice.explains);
         let mut beam = vec![Partial { chosen: Vec::new(), score, explained }];
         for (at, own) in choices.iter().enumerate() {
-            let hope = match () {
-                () if possible & 1 << at != 0 => LABEL,
-                () if self.phrases[at].is_optional => 0.0,
-                () => -4.0,
+            let hope = if possible & 1 << at != 0 {
+                LABEL
+            } else if self.phrases[at].is_optional {
+                0.0
+            } else {
+                -4.0
             };
             let grow = |partial: &Partial<'_>, choice: &Choice| {
                 partial.score + if choice.usage == Use::Label { hope } else { choice.score }
@@ -237,8 +239,8 @@ impl Clause<'_> {
         if let Some(target) = &mut target {
             target.tests.extend(self.unsaid(target, partial, action, &deed));
         }
-        if let Some((doubt, bonus)) = self.doubt(partial, target.as_ref().filter(|_| action.is_some())) {
-            return Err(Refusal { is_whole: true, ..refusal(doubt, score + bonus) });
+        if let Some((objection, bonus)) = self.objection(partial, target.as_ref().filter(|_| action.is_some())) {
+            return Err(Refusal { is_whole: true, ..refusal(objection, score + bonus) });
         }
         let count = used()
             .find_map(|(.., choice)| if let Use::Count(op, count) = choice.usage { Some((op, count)) } else { None });
@@ -277,9 +279,9 @@ impl Clause<'_> {
     }
 
     /// Why a reading that uses every word is still not acted on, and how far that outweighs the next reading.
-    fn doubt(&self, partial: &Partial<'_>, target: Option<&Selection>) -> Option<(String, f32)> {
+    fn objection(&self, partial: &Partial<'_>, target: Option<&Selection>) -> Option<(String, f32)> {
         let used = || self.phrases.iter().zip(&partial.chosen);
-        let own = used().find_map(|(_, choice)| Some((choice.doubt.clone()?, 1.0)));
+        let own = used().find_map(|(_, choice)| Some((choice.objection.clone()?, 1.0)));
         let Some(target) = target.filter(|target| own.is_none() && !target.tests.iter().any(Test::is_given)) else {
             return own;
         };
@@ -288,7 +290,7 @@ impl Clause<'_> {
         if !is_both && guess.is_none() && self.world.has_records() {
             return None;
         }
-        let doubt = match (rows::selected(self.world, target).map(|rows| rows.len()), guess) {
+        let objection = match (rows::selected(self.world, target).map(|rows| rows.len()), guess) {
             (None, _) if is_both || guess.is_some() || self.is_blind(target.kind) => {
                 "the records have to be read".to_owned()
             }
@@ -301,7 +303,7 @@ impl Clause<'_> {
             }
             _ => return None,
         };
-        Some((doubt, 0.0))
+        Some((objection, 0.0))
     }
 
     /// The words for where a kind's records are kept, as its tools' names and descriptions have them.
@@ -341,18 +343,12 @@ impl Clause<'_> {
             let (phrase, is_filter) = (&self.phrases[at], matches!(choice.usage, Use::Filter(_)));
             let is_label =
                 partial.chosen.iter().enumerate().any(|(other, choice)| other != at && choice.explains & 1 << at != 0);
-            match () {
-                () if is_filter && is_label => {
-                    if phrase.is_exact() {
-                        1.0
-                    } else {
-                        2.5
-                    }
-                }
-                () if is_filter && is_named && !choice.identifies && phrase.lean > -1.0 => {
-                    (choice.score - if phrase.is_optional { -0.6 } else { 1.2 }).max(0.0)
-                }
-                () => 0.0,
+            if is_filter && is_label {
+                if phrase.is_exact() { 1.0 } else { 2.5 }
+            } else if is_filter && is_named && !choice.identifies && phrase.lean > -1.0 {
+                (choice.score - if phrase.is_optional { -0.6 } else { 1.2 }).max(0.0)
+            } else {
+                0.0
             }
         };
         partial.chosen.iter().enumerate().map(of).sum()

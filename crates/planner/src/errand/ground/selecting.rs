@@ -4,7 +4,7 @@ use super::clause::{Choice, Clause, Use};
 use super::rows;
 use super::search::Partial;
 use crate::errand::intent::{self, Selection, Test};
-use crate::errand::read::phrases::{Meaning, Phrase};
+use crate::errand::read::phrase::{Meaning, Phrase};
 use crate::errand::service::Action;
 
 impl Clause<'_> {
@@ -135,17 +135,16 @@ impl Clause<'_> {
                 && !phrase.is_verb
                 && !phrase.is_excepted
         };
-        let is_plural = match chosen().any(|(phrase, _)| is_noun(phrase)) {
-            true => chosen().any(|(phrase, _)| is_noun(phrase) && phrase.is_plural()),
-            false => {
-                !is_named
-                    && chosen().any(|(phrase, choice)| {
-                        phrase.is_plural()
-                            && phrase.head.is_none()
-                            && !phrase.is_excepted
-                            && !matches!(choice.usage, Use::Set(..) | Use::Filter(Test::Linked(..)))
-                    })
-            }
+        let is_plural = if chosen().any(|(phrase, _)| is_noun(phrase)) {
+            chosen().any(|(phrase, _)| is_noun(phrase) && phrase.is_plural())
+        } else {
+            !is_named
+                && chosen().any(|(phrase, choice)| {
+                    phrase.is_plural()
+                        && phrase.head.is_none()
+                        && !phrase.is_excepted
+                        && !matches!(choice.usage, Use::Set(..) | Use::Filter(Test::Linked(..)))
+                })
         };
         let is_one = order.as_ref().map_or(!is_every && !is_plural && !is_list, |order| order.count == 1);
         if let Some(earlier) =
@@ -155,64 +154,55 @@ impl Clause<'_> {
         }
         let has_owners =
             self.world.fields(kind).iter().any(|field| field.naming.is("owner") && field.values.len() != 1);
-        match () {
-            () if tests.is_empty()
-                && order.is_none()
-                && !(is_every && chosen().any(|(phrase, _)| is_noun(phrase) && !phrase.is_optional)) =>
-            {
-                Err(format!("it does not say which {label} is meant"))
-            }
-            () if self.world.table(kind).is_none() && !tests.iter().any(Test::is_given) => {
-                Err("the records have to be read".to_owned())
-            }
-            () if tests.len() > 1 && tests.iter().any(Test::is_given)
-                || order.is_some() && tests.iter().any(Test::is_given) =>
-            {
-                Err("the records have to be read".to_owned())
-            }
-            () if order.as_ref().is_some_and(|order| order.count == 1)
-                && (is_plural && !is_named && self.is_ordered_plural(kind) || self.says("each per")) =>
-            {
-                Err(format!("it does not say how many of the {label}s are meant"))
-            }
-            () if !is_one && let Some((phrase, _)) = chosen().find(|(_, choice)| choice.is_unfound) => {
-                Err(format!("no {label} that was read has \"{}\"", phrase.written))
-            }
+        let needs_records = if tests.iter().any(Test::is_given) {
+            tests.len() > 1 || order.is_some()
+        } else {
+            self.world.table(kind).is_none()
+        };
+        if tests.is_empty()
+            && order.is_none()
+            && !(is_every && chosen().any(|(phrase, _)| is_noun(phrase) && !phrase.is_optional))
+        {
+            Err(format!("it does not say which {label} is meant"))
+        } else if needs_records {
+            Err("the records have to be read".to_owned())
+        } else if order.as_ref().is_some_and(|order| order.count == 1)
+            && (is_plural && !is_named && self.is_ordered_plural(kind) || self.says("each per"))
+        {
+            Err(format!("it does not say how many of the {label}s are meant"))
+        } else if !is_one && let Some((phrase, _)) = chosen().find(|(_, choice)| choice.is_unfound) {
+            Err(format!("no {label} that was read has \"{}\"", phrase.written))
+        } else if !is_one
+            && !is_list
+            && let Some((phrase, _)) =
+                chosen().find(|(phrase, _)| phrase.is_guessed && phrase.head == Some(kind) && !phrase.is_optional)
+        {
             // It may be the word for only some of them.
-            () if !is_one
-                && !is_list
-                && let Some((phrase, _)) = chosen()
-                    .find(|(phrase, _)| phrase.is_guessed && phrase.head == Some(kind) && !phrase.is_optional) =>
-            {
-                Err(format!(
-                    "it is not known whether \"{}\" means any {label}; say \"{label}s\" if it does",
-                    phrase.written
-                ))
-            }
-            () if !is_named && has_owners && self.says("my mine") => {
-                Err(format!("it is not known whose {label}s \"my\" means; name the person"))
-            }
-            () => {
-                let span = said
-                    .iter()
-                    .filter(|phrase| !phrase.is_optional)
-                    .map(|phrase| phrase.span.clone())
-                    .reduce(|all, next| all.start.min(next.start)..all.end.max(next.end));
-                let is_whole = said.iter().all(|phrase| {
-                    !phrase.is_optional
-                        && self.text.slice(&phrase.span) == phrase.written
-                        && self.parts.iter().any(|part| part.contains(&phrase.span.start))
-                });
-                let words = span.filter(|_| is_whole).map_or_else(
-                    || said.iter().map(|phrase| phrase.written.as_str()).collect::<Vec<_>>().join(" "),
-                    |span| {
-                        self.text.text
-                            [self.text.tokens[span.start].bytes.start..self.text.tokens[span.end - 1].bytes.end]
-                            .to_owned()
-                    },
-                );
-                Ok(Selection { kind, tests, order, is_one, words })
-            }
+            Err(format!(
+                "it is not known whether \"{}\" means any {label}; say \"{label}s\" if it does",
+                phrase.written
+            ))
+        } else if !is_named && has_owners && self.says("my mine") {
+            Err(format!("it is not known whose {label}s \"my\" means; name the person"))
+        } else {
+            let span = said
+                .iter()
+                .filter(|phrase| !phrase.is_optional)
+                .map(|phrase| phrase.span.clone())
+                .reduce(|all, next| all.start.min(next.start)..all.end.max(next.end));
+            let is_whole = said.iter().all(|phrase| {
+                !phrase.is_optional
+                    && self.text.slice(&phrase.span) == phrase.written
+                    && self.parts.iter().any(|part| part.contains(&phrase.span.start))
+            });
+            let words = span.filter(|_| is_whole).map_or_else(
+                || said.iter().map(|phrase| phrase.written.as_str()).collect::<Vec<_>>().join(" "),
+                |span| {
+                    self.text.text[self.text.tokens[span.start].bytes.start..self.text.tokens[span.end - 1].bytes.end]
+                        .to_owned()
+                },
+            );
+            Ok(Selection { kind, tests, order, is_one, words })
         }
     }
 

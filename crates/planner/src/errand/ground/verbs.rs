@@ -4,7 +4,7 @@ use super::clause::{Clause, Mask};
 use super::filters::identifies;
 use crate::english::{among, stem};
 use crate::errand::naming::{closeness, is_akin, is_same_word};
-use crate::errand::read::phrases::{Meaning, Phrase};
+use crate::errand::read::phrase::{Meaning, Phrase};
 use crate::errand::service::{Action, Argument, Deed};
 use crate::lexicon;
 
@@ -172,12 +172,16 @@ impl Clause<'_> {
             // Any other verb has to be the name of an argument or of a value.
             Deed::Update => (0.5, false),
         };
-        let object_score = match action.object.is_empty() {
-            true => 0.0,
-            false if is_object_said => 0.8,
-            false if action.deed == Deed::Create && by_name == 0.0 => return None,
-            false if by_name > 0.0 && !is_tool_plain => -0.7,
-            false => -1.5,
+        let object_score = if action.object.is_empty() {
+            0.0
+        } else if is_object_said {
+            0.8
+        } else if action.deed == Deed::Create && by_name == 0.0 {
+            return None;
+        } else if by_name > 0.0 && !is_tool_plain {
+            -0.7
+        } else {
+            -1.5
         };
         let is_described = |word: &Phrase| {
             word.meaning == Meaning::Word

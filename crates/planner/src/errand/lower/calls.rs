@@ -4,7 +4,7 @@ use planwright_core::plan::{Expr, Step};
 use planwright_core::pointer;
 use serde_json::json;
 
-use super::Lowering;
+use super::state::Lowering;
 use crate::errand::intent::{Moment, NewValue, Selection, Test};
 use crate::errand::reads::{Args, Scope};
 use crate::errand::service::{Action, Argument};

@@ -5,7 +5,7 @@ use planwright_core::output::text_of;
 use planwright_core::plan::Expr;
 use serde_json::{Value, json};
 
-use super::Lowering;
+use super::state::Lowering;
 use crate::errand::intent::{Lookup, Moment, NewValue, Order, Test};
 use crate::errand::read::times::Bound;
 use crate::errand::service::Argument;

@@ -2,6 +2,7 @@
 
 mod calls;
 mod filter;
+mod state;
 
 use std::collections::HashMap;
 
@@ -11,8 +12,6 @@ use planwright_core::jq;
 use planwright_core::plan::{Expr, Step};
 use serde_json::json;
 
-pub use calls::open_call;
-
 use super::ground::{Readings, number};
 use super::intent::{Deed, FreeTime, Guard, Intent, Lookup, Selection, Test};
 use super::narrowing;
@@ -20,26 +19,10 @@ use super::read::times::Bound;
 use super::reads::{Args, Growth, Scope};
 use super::world::World;
 use filter::{Filter, path};
+use state::Lowering;
 
-/// The steps that have listed a kind. There are none if they could not list all of it.
-#[derive(Clone, Debug, Default)]
-pub struct Source {
-    pub steps: Vec<String>,
-    /// The one step is called once for each of several names.
-    pub is_each: bool,
-    pub growth: Option<Growth>,
-}
-
-pub struct Lowering<'w> {
-    world: &'w World<'w>,
-    scope: &'w Scope,
-    steps: Vec<Step>,
-    sources: HashMap<usize, Source>,
-    lookups: Vec<(Lookup, Expr)>,
-    /// The conditions of the command that is being lowered, or else the step that has them.
-    gate: (Vec<Expr>, Option<String>),
-    writes: Vec<Step>,
-}
+pub use calls::open_call;
+pub use state::Source;
 
 pub fn step(steps: &[Step], tool: &str, title: String, args: Args) -> Step {
     Step {

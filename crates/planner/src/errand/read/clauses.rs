@@ -200,7 +200,9 @@ impl Splitter<'_> {
                     Some(last) => last.guards.push(Guard { follows_command: true, ..guard }),
                     None => next.guards.push(guard),
                 }
-                verb.into_iter().for_each(|verb| self.begin(verb, segment, &mut pending, &mut next, &mut commands));
+                if let Some(verb) = verb {
+                    self.begin(verb, segment, &mut pending, &mut next, &mut commands);
+                }
             } else if let Some(verb) =
                 self.verb(span.start, span.end).filter(|_| text.phrase("EXCEPTING", span.start).is_none())
             {
@@ -215,17 +217,16 @@ impl Splitter<'_> {
                 }
             }
         }
-        match commands.is_empty() {
-            true => commands.extend(self.wish(&pending, next)),
-            false => {
-                self.trail(&mut pending, &mut commands);
-                let unplaced = next
-                    .guards
-                    .into_iter()
-                    .filter(|guard| commands.iter().all(|command| !command.guards.contains(guard)));
-                let unplaced: Vec<Span> =
-                    unplaced.map(|guard| guard.words.start.saturating_sub(1)..guard.words.end).collect();
-                commands.last_mut().into_iter().for_each(|last| last.parts.extend(unplaced.clone()));
+        if commands.is_empty() {
+            commands.extend(self.wish(&pending, next))
+        } else {
+            self.trail(&mut pending, &mut commands);
+            let unplaced =
+                next.guards.into_iter().filter(|guard| commands.iter().all(|command| !command.guards.contains(guard)));
+            let unplaced: Vec<Span> =
+                unplaced.map(|guard| guard.words.start.saturating_sub(1)..guard.words.end).collect();
+            if let Some(last) = commands.last_mut() {
+                last.parts.extend(unplaced);
             }
         }
         commands
@@ -245,19 +246,14 @@ impl Splitter<'_> {
             let is_fronted =
                 earlier.sentence == segment.sentence && earlier.closer != "so" && !self.is_statement(&earlier.span);
             let opens_with = |class: &str| self.text.phrase(class, earlier.span.start).is_some();
-            match () {
-                () if opens_with("EXCEPTING")
-                    || opens_with("PROVISO")
-                    || earlier.closer == ":" && opens_with("EVERY") =>
-                {
-                    command.parts.push(earlier.span.clone())
-                }
-                () if is_fronted
-                    && (earlier.closer == ":" || words::PREPOSITIONS.has(self.text.word(earlier.span.start))) =>
-                {
-                    command.asides.push(earlier.span.clone())
-                }
-                () => command.remarks.push(earlier.span.clone()),
+            if opens_with("EXCEPTING") || opens_with("PROVISO") || earlier.closer == ":" && opens_with("EVERY") {
+                command.parts.push(earlier.span.clone());
+            } else if is_fronted
+                && (earlier.closer == ":" || words::PREPOSITIONS.has(self.text.word(earlier.span.start)))
+            {
+                command.asides.push(earlier.span.clone());
+            } else {
+                command.remarks.push(earlier.span.clone());
             }
         }
         next.remarks.clone_from(&command.remarks);
@@ -274,12 +270,12 @@ impl Splitter<'_> {
                 && !self.text.says("WISHING", span);
             let has_proviso = self.text.says("PROVISO", span) && !is_about_people
                 || self.text.says("WISHING", span) && self.is_statement(span);
-            match () {
-                () if self.text.phrase("BECAUSE", span.start).is_some() && self.is_statement(span) => {
-                    last.remarks.push(span.clone())
-                }
-                () if self.is_statement(span) && !has_proviso => last.asides.push(span.clone()),
-                () => last.parts.push(span.clone()),
+            if self.text.phrase("BECAUSE", span.start).is_some() && self.is_statement(span) {
+                last.remarks.push(span.clone());
+            } else if self.is_statement(span) && !has_proviso {
+                last.asides.push(span.clone());
+            } else {
+                last.parts.push(span.clone());
             }
         }
     }

@@ -1,7 +1,7 @@
 //! What a phrase's place in its clause says: whether it selects records or is their new value.
 
 use super::Text;
-use super::phrases::{Meaning, Phrase};
+use super::phrase::{Meaning, Phrase};
 use crate::english::{among, words};
 use crate::lexicon;
 use crate::request::Span;
@@ -155,45 +155,40 @@ fn lean(phrases: &[Phrase], at: usize, text: &Text, adds: bool) -> f32 {
     let is_in_fragment = !before.iter().any(|other| other.is_verb || other.head.is_some())
         && phrases.iter().all(|other| other.head.is_none() && other.meaning != Meaning::Every)
         && phrases[0].span.start > 0;
-    match () {
-        () if own.is_verb => 1.0,
-        () if own.is_owner && own.follows("to under in into") && among(next_word, "account name") => 0.8,
-        () if is_first && next_word == "in" && text.word(own.span.end + 1) == "charge" => 0.8,
-        () if own.is_owner || own.is_excepted || own.holds.is_some() || own.is_negated => -1.0,
-        () if is_goal && adds && own.names.is_none() => {
-            if is_modifier(phrases, at) {
-                -0.7
-            } else {
-                -0.4
-            }
-        }
-        () if is_goal => 1.0,
-        () if is_modifier(phrases, at) && !own.follows("under") => {
-            if last_cue.is_empty() || last_cue == "of" {
-                -1.0
-            } else {
-                -0.5
-            }
-        }
-        () if is_first && among(next_word, "needs need wants takes gets should can will") && !own.follows("the") => 0.3,
-        () if is_first
-            && last_cue.is_empty()
-            && (words::DETERMINERS.has(next_word) || lexicon::has("EVERY", next_word) || next_word == "take") =>
-        {
-            0.5
-        }
-        () if is_in_fragment && !among(last_cue, "from of") => 0.4,
-        () if is_subject(phrases, at, text) && !is_first => -0.8,
-        () if describes || own.follows("that which who whose where") && !is_last => -0.6,
-        () if last_cue == "under" => 0.4,
-        () if !last_cue.is_empty() => {
-            if is_last && !has_goal && !among(last_cue, "from of") {
-                -0.2
-            } else {
-                -0.5
-            }
-        }
-        () if is_last && !is_first && !has_goal && !own.follows("that which who whose") => 0.5,
-        () => -0.5,
+    if own.is_verb {
+        1.0
+    } else if own.is_owner && own.follows("to under in into") && among(next_word, "account name")
+        || is_first && next_word == "in" && text.word(own.span.end + 1) == "charge"
+    {
+        0.8
+    } else if own.is_owner || own.is_excepted || own.holds.is_some() || own.is_negated {
+        -1.0
+    } else if is_goal && adds && own.names.is_none() {
+        if is_modifier(phrases, at) { -0.7 } else { -0.4 }
+    } else if is_goal {
+        1.0
+    } else if is_modifier(phrases, at) && !own.follows("under") {
+        if last_cue.is_empty() || last_cue == "of" { -1.0 } else { -0.5 }
+    } else if is_first && among(next_word, "needs need wants takes gets should can will") && !own.follows("the") {
+        0.3
+    } else if is_first
+        && last_cue.is_empty()
+        && (words::DETERMINERS.has(next_word) || lexicon::has("EVERY", next_word) || next_word == "take")
+    {
+        0.5
+    } else if is_in_fragment && !among(last_cue, "from of") {
+        0.4
+    } else if is_subject(phrases, at, text) && !is_first {
+        -0.8
+    } else if describes || own.follows("that which who whose where") && !is_last {
+        -0.6
+    } else if last_cue == "under" {
+        0.4
+    } else if !last_cue.is_empty() {
+        if is_last && !has_goal && !among(last_cue, "from of") { -0.2 } else { -0.5 }
+    } else if is_last && !is_first && !has_goal && !own.follows("that which who whose") {
+        0.5
+    } else {
+        -0.5
     }
 }

@@ -4,7 +4,7 @@ use planwright_core::output::text_of;
 use serde_json::Value;
 
 use super::Text;
-use crate::english::{split_words, stem};
+use crate::english::{self, split_words, stem};
 use crate::errand::naming::{self, closeness, is_same_word};
 use crate::errand::table::{Field, Holds, stems_of};
 use crate::errand::world::World;
@@ -81,7 +81,7 @@ fn in_field(said: &[String], written: &str, is_label: bool, field: &Field) -> Op
             Some(Likeness::Whole)
         }
         Holds::Address => {
-            let mailbox = naming::stems(value.as_str()?.split('@').next()?);
+            let mailbox = english::stems(value.as_str()?.split('@').next()?);
             likeness(said, &mailbox, true).filter(|_| !is_number).map(|_| Likeness::Loose)
         }
         _ => match likeness(said, stems, field.holds == Holds::Name)

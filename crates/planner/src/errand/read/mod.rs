@@ -4,6 +4,7 @@ pub mod amounts;
 pub mod clauses;
 pub mod leaning;
 pub mod mentions;
+pub mod phrase;
 pub mod phrases;
 pub mod times;
 
@@ -11,7 +12,7 @@ pub use amounts::{Amount, Unit};
 
 use crate::english::{among, stem};
 use crate::lexicon;
-use crate::request::{Kind, Span, Token, numbers, tokens};
+use crate::request::{Kind, Span, Token, numbers, tokenizer};
 
 /// A request's tokens, with "'s" folded into the word before it, and a dictated text as one quotation.
 pub struct Text {
@@ -23,9 +24,9 @@ pub struct Text {
 impl Text {
     /// `is_label` tells the words that may end a compound, as in "high-priority".
     pub fn read(request: &str, is_label: impl Fn(&str) -> bool) -> Self {
-        let text = tokens::unwrapped(request).replace('’', "'");
+        let text = tokenizer::unwrapped(request).replace('’', "'");
         let (all, mut read) =
-            (tokens::tokenize(&text), Self { text: text.clone(), tokens: Vec::new(), owns: Vec::new() });
+            (tokenizer::tokenize(&text), Self { text: text.clone(), tokens: Vec::new(), owns: Vec::new() });
         let mut at = 0;
         while let Some(token) = all.get(at) {
             let is_attached = read.tokens.last().is_some_and(|last| last.bytes.end == token.bytes.start);
@@ -48,7 +49,9 @@ impl Text {
                                 && at > 3)
             };
             if is_mark && is_attached && token.text == "'" {
-                read.owns.last_mut().into_iter().for_each(|owns| *owns = true);
+                if let Some(owns) = read.owns.last_mut() {
+                    *owns = true;
+                }
                 at += 1 + usize::from(all.get(at + 1).is_some_and(|next| next.lower == "s"));
             } else if is_dictated || is_mark && at + 1 < all.len() {
                 let (start, end) = (at + usize::from(is_mark), end_of_dictation(&all, at));

@@ -322,20 +322,21 @@ impl Reader<'_> {
         if among(text.word(recent), "last past previous next coming")
             && let Some((end, amount)) = self.length(recent + 1).filter(|(end, _)| is_counted(*end))
         {
-            let period = match among(text.word(recent), "next coming") {
-                true => Period {
+            let period = if among(text.word(recent), "next coming") {
+                Period {
                     from: Some(Bound::Now),
                     until: Some(Bound::At(
                         away(self.now, amount, 1)?
                             .saturating_add(i64::from(matches!(amount.unit, Unit::Time(86_400..))).days()),
                     )),
                     ..Period::default()
-                },
-                false => Period {
+                }
+            } else {
+                Period {
                     from: Some(Bound::At(away(self.now, amount, -1)?)),
                     until: Some(Bound::Now),
                     ..Period::default()
-                },
+                }
             };
             return Some((end, period));
         }

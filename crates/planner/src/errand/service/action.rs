@@ -8,7 +8,7 @@ use planwright_core::tool::Tool;
 
 use super::{Argument, Service, parts, singular};
 use crate::english::verbs::act_of;
-use crate::english::{self, among, split_words, stem, words};
+use crate::english::{self, among, split_words, stem, stems, words};
 use crate::errand::naming;
 use crate::index::Profile;
 use crate::lexicon;
@@ -99,18 +99,16 @@ impl Service {
         };
         let is_changing =
             among(&verb, "update edit modify patch change set") || lexicon::meaning("DEED", &verb) == Some("remove");
-        let subject = match () {
-            () if makes_named => None,
+        let subject = if makes_named {
+            None
+        } else if is_changing
+            && among(&verb, "remove clear")
+            && let Some(parent) = names(None)
+        {
             // What is taken off a record is not deleted.
-            () if is_changing
-                && among(&verb, "remove clear")
-                && let Some(parent) = names(None) =>
-            {
-                Some(parent)
-            }
-            () => names(named)
-                .or_else(|| names(None))
-                .or_else(|| by_own_field().filter(|_| named.is_some() && is_changing)),
+            Some(parent)
+        } else {
+            names(named).or_else(|| names(None)).or_else(|| by_own_field().filter(|_| named.is_some() && is_changing))
         };
         let kind = subject.and_then(|at| args[at].refers_to).or(named);
         let noun = kind.map_or(&[][..], |kind| &self.kinds[kind].noun);
@@ -195,25 +193,26 @@ impl Service {
     /// In `/tickets/{number}/labels/{id}`, each id is one of the kind before it.
     fn by_path(&self, tool: &Tool, arg: &Argument) -> Option<usize> {
         let (before, _) = tool.binding.split_once(&format!("/{{{}}}", arg.name()?))?;
-        let stems = naming::stems(before.rsplit('/').next()?);
+        let stems = stems(before.rsplit('/').next()?);
         self.kinds.iter().position(|kind| kind.noun == stems).filter(|_| arg.is_key())
     }
 
     fn referent(&self, arg: &Argument, own: Option<usize>) -> Option<usize> {
-        let words = naming::stems(&arg.slot.label);
+        let words = stems(&arg.slot.label);
         let is_bare = words.iter().all(|word| naming::is_in("KEY_ARGUMENT", word));
         let described = || self.kind_in(&arg.naming.about[..arg.naming.about.len().min(4)]);
         let shortened = || own.filter(|own| words.first().is_some_and(|word| self.kinds[*own].noun.contains(word)));
-        match () {
-            () if !arg.choices.is_empty() || arg.takes(Types::BOOLEAN) && !arg.takes(Types::STRING) => None,
-            () if is_bare => own.or_else(described),
-            () if arg.is_key() => self
-                .kind_in(&words)
+        if !arg.choices.is_empty() || arg.takes(Types::BOOLEAN) && !arg.takes(Types::STRING) {
+            None
+        } else if is_bare {
+            own.or_else(described)
+        } else if arg.is_key() {
+            self.kind_in(&words)
                 .or_else(shortened)
-                .or_else(|| described().filter(|kind| Some(*kind) != own || arg.slot.label.ends_with("id"))),
-            () => self
-                .kind_in(&words)
-                .filter(|kind| (Some(*kind) != own || arg.slot.is_list) && self.kinds[*kind].noun == words),
+                .or_else(|| described().filter(|kind| Some(*kind) != own || arg.slot.label.ends_with("id")))
+        } else {
+            self.kind_in(&words)
+                .filter(|kind| (Some(*kind) != own || arg.slot.is_list) && self.kinds[*kind].noun == words)
         }
     }
 }

@@ -53,7 +53,7 @@ impl Argument {
     }
 
     pub fn paging(&self) -> Option<&'static str> {
-        let is_time = self.slot.sort == crate::index::Sort::Date || self.naming.says("date time");
+        let is_time = self.slot.slot_type == crate::index::SlotType::Date || self.naming.says("date time");
         lexicon::meaning("PAGING", &self.slot.label).filter(|role| match *role {
             "cursor" => !is_time,
             _ => self.takes(Types::NUMBER),

@@ -8,7 +8,7 @@ use super::pattern::{Pattern, Slot, length_in};
 use super::wording::Wording;
 use crate::errand::naming::{closeness, is_akin};
 use crate::errand::read::mentions::{Likeness, likeness};
-use crate::errand::read::phrases::{Meaning, Phrase};
+use crate::errand::read::phrase::{Meaning, Phrase};
 use crate::errand::read::{Amount, Unit};
 use crate::errand::service::Action;
 use crate::errand::table::{Holds, stems_of};

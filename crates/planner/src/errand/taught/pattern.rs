@@ -10,7 +10,7 @@ use serde_json::Value;
 use super::links::{self, Link, Rule, Site};
 use super::wording::Wording;
 use crate::english::{self, terms};
-use crate::errand::read::phrases::{Meaning, Phrase};
+use crate::errand::read::phrase::{Meaning, Phrase};
 use crate::errand::read::times::Side;
 use crate::errand::read::{Text, amounts, mentions};
 use crate::errand::world::World;

@@ -3,11 +3,10 @@
 use jiff::civil::DateTime;
 
 use crate::errand::ground::{Clause, Grounder};
-use crate::errand::read::Text;
 use crate::errand::read::clauses::Command;
 use crate::errand::read::mentions::Hit;
-use crate::errand::read::phrases::{Meaning, Phrase};
-use crate::errand::read::times;
+use crate::errand::read::phrase::{Meaning, Phrase};
+use crate::errand::read::{Text, times};
 use crate::errand::world::World;
 use crate::request::Span;
 

@@ -7,6 +7,7 @@ use std::rc::Rc;
 
 use percent_encoding::percent_decode_str;
 use planwright_core::output::size_of;
+use planwright_core::schema::{each_schema_in, resolve};
 use serde_json::{Map, Value, json};
 
 const LONGEST_CHAIN: usize = 32;
@@ -43,11 +44,11 @@ impl<'a> Schemas<'a> {
     }
 
     fn target(&self, reference: &str) -> Result<&'a Value, String> {
-        let pointer = reference
-            .strip_prefix('#')
-            .ok_or_else(|| format!("`{reference}` is in another file; bundle the document into one"))?;
-        let found = self.document.pointer(&percent_decode_str(pointer).decode_utf8_lossy());
-        found.ok_or_else(|| format!("it refers to `{reference}`, which the document does not define"))
+        if !reference.starts_with('#') {
+            return Err(format!("`{reference}` is in another file; bundle the document into one"));
+        }
+        resolve(self.document, &percent_decode_str(reference).decode_utf8_lossy())
+            .ok_or_else(|| format!("it refers to `{reference}`, which the document does not define"))
     }
 
     /// The object that a chain of references ends in.
@@ -64,7 +65,7 @@ impl<'a> Schemas<'a> {
     /// Converts `schema`, and adds under `$defs` all that it refers to.
     pub fn self_contained(&mut self, schema: &Value, direction: Direction) -> Result<Value, String> {
         let mut references = Vec::new();
-        let mut root = self.convert(schema, direction, &mut references);
+        let mut root = self.convert(schema.clone(), direction, &mut references);
         let (mut pending, mut seen, mut definitions) = (VecDeque::from(references), HashSet::new(), Map::new());
         let mut bytes_left =
             if direction == Direction::Request { INPUT_DEFINITION_BYTES } else { OUTPUT_DEFINITION_BYTES };
@@ -94,7 +95,7 @@ impl<'a> Schemas<'a> {
         }
         let (target, mut references) = (self.target(reference)?, Vec::new());
         self.follow(target)?;
-        let schema = self.convert(target, direction, &mut references);
+        let schema = self.convert(target.clone(), direction, &mut references);
         Ok(self
             .converted
             .entry(key)
@@ -102,55 +103,38 @@ impl<'a> Schemas<'a> {
             .clone())
     }
 
-    fn convert(&self, schema: &Value, direction: Direction, references: &mut Vec<String>) -> Value {
-        let Some(keywords) = schema.as_object() else { return schema.clone() };
+    fn convert(&self, mut schema: Value, direction: Direction, references: &mut Vec<String>) -> Value {
+        if direction == Direction::Request
+            && let Some(names) = schema["required"].as_array()
+        {
+            // The server fills in a read-only property, so a request need not.
+            let is_servers =
+                |name: &Value| name.as_str().is_some_and(|name| self.is_read_only(&schema["properties"][name]));
+            schema["required"] = names.iter().filter(|name| !is_servers(name)).cloned().collect();
+        }
+        let Some(keywords) = schema.as_object_mut() else { return schema };
         let mut converted = Map::new();
         for (keyword, value) in keywords {
-            let mut inner = |schema: &Value| self.convert(schema, direction, references);
-            let value = match (keyword.as_str(), value) {
+            match (keyword.as_str(), &*value) {
                 ("$ref", Value::String(reference)) => {
                     references.push(reference.clone());
-                    format!("#/$defs/{}", definition_name(reference)).into()
-                }
-                ("properties" | "patternProperties" | "dependentSchemas", Value::Object(named)) => {
-                    named.iter().map(|(name, schema)| (name.clone(), inner(schema))).collect()
-                }
-                ("allOf" | "anyOf" | "oneOf" | "prefixItems", Value::Array(all)) => all.iter().map(inner).collect(),
-                (
-                    "items"
-                    | "additionalProperties"
-                    | "unevaluatedProperties"
-                    | "propertyNames"
-                    | "contains"
-                    | "not"
-                    | "if"
-                    | "then"
-                    | "else",
-                    _,
-                ) => inner(value),
-                ("required", Value::Array(names)) => {
-                    // The server fills in a read-only property, so a request need not.
-                    let is_servers =
-                        |name: &Value| name.as_str().is_some_and(|name| self.is_read_only(&schema["properties"][name]));
-                    names.iter().filter(|name| direction == Direction::Response || !is_servers(name)).cloned().collect()
+                    *value = format!("#/$defs/{}", definition_name(reference)).into();
                 }
                 ("example", _) => {
                     converted.entry("examples").or_insert(json!([value]));
                     continue;
                 }
-                ("examples", Value::Array(_)) => value.clone(),
+                // OpenAPI has no list of `items`, so one is left as it is.
+                ("required" | "examples" | "items", Value::Array(_)) => {}
                 ("exclusiveMinimum" | "exclusiveMaximum", Value::Bool(_)) => continue,
-                (
-                    "required" | "examples" | "nullable" | "discriminator" | "xml" | "externalDocs" | "$schema" | "$id"
-                    | "$defs",
-                    _,
-                ) => continue,
+                ("required" | "examples" | "nullable" | "discriminator" | "xml" | "externalDocs", _) => continue,
+                ("$schema" | "$id" | "$defs", _) => continue,
                 _ if keyword.starts_with("x-") => continue,
-                _ => value.clone(),
-            };
-            converted.insert(keyword.clone(), value);
+                _ => each_schema_in(keyword, value, |inner| *inner = self.convert(inner.take(), direction, references)),
+            }
+            converted.insert(keyword.clone(), value.take());
         }
-        upgrade_from_3_0(schema, converted)
+        upgrade_from_3_0(&schema, converted)
     }
 
     pub fn is_read_only(&self, property: &Value) -> bool {
@@ -163,16 +147,18 @@ impl<'a> Schemas<'a> {
 }
 
 /// OpenAPI 3.0 writes nullability and exclusive bounds as flags.
-fn upgrade_from_3_0(original: &Value, mut converted: Map<String, Value>) -> Value {
+fn upgrade_from_3_0(flags: &Value, mut converted: Map<String, Value>) -> Value {
     for (flag, bound) in [("exclusiveMinimum", "minimum"), ("exclusiveMaximum", "maximum")] {
-        if let Some(limit) = (original[flag] == true).then(|| converted.shift_remove(bound)).flatten() {
+        if let Some(limit) = (flags[flag] == true).then(|| converted.shift_remove(bound)).flatten() {
             converted.insert(flag.to_owned(), limit);
         }
     }
-    if original["nullable"] != true {
+    if flags["nullable"] != true {
         return converted.into();
     }
-    let Some(kind) = original["type"].as_str() else { return json!({"anyOf": [converted, {"type": "null"}]}) };
+    let Some(kind) = converted.get("type").and_then(Value::as_str) else {
+        return json!({"anyOf": [converted, {"type": "null"}]});
+    };
     converted.insert("type".to_owned(), json!([kind, "null"]));
     if let Some(Value::Array(choices)) =
         converted.get_mut("enum").filter(|choices| choices.as_array().is_some_and(|all| !all.contains(&Value::Null)))
