@@ -71,7 +71,7 @@ pub fn given(args: &Value) -> String {
 
 /// A `jq` step's title, and then its filter as it was written and its other arguments. `None` for other steps.
 pub fn computation(step: &Step, tool: &Tool) -> Option<(String, Vec<String>)> {
-    let filter = jq::literal_filter(&step.args).filter(|_| jq::is_jq(tool) && !step.title.is_empty())?;
+    let filter = jq::literal_filter(&step.args).filter(|_| tool.is_jq() && !step.title.is_empty())?;
     let Expr::Object(fields) = &step.args else { return None };
     let others = fields.iter().filter(|(name, _)| *name != "filter");
     let others: Vec<String> = others.map(|(name, value)| format!("{name}: {}", describe(value))).collect();

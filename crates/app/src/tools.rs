@@ -111,9 +111,7 @@ impl Tools {
         let listed = toolbox.list(wanted, freshness).await;
         let problems = toolbox.problems(&listed);
         let has_own_tools = || {
-            listed.catalog.tools().any(|tool| {
-                tool.source != planwright_tools::sources::model::SOURCE && !planwright_core::jq::is_jq(tool)
-            })
+            listed.catalog.tools().any(|tool| tool.source != planwright_tools::sources::model::SOURCE && !tool.is_jq())
         };
         let fatal = match wanted {
             Wanted::Tools(names) => names.iter().find_map(|name| toolbox.failure_behind(&listed, name)),
@@ -130,7 +128,7 @@ impl Tools {
     pub async fn listing(&self) -> Result<Vec<Arc<planwright_core::tool::Tool>>, Error> {
         let catalog = self.catalog(Freshness::Cached).await?;
         let has_builtin = catalog.tools().any(|tool| tool.source == BUILTIN);
-        Ok(catalog.tools().filter(|tool| has_builtin || !planwright_core::jq::is_jq(tool)).cloned().collect())
+        Ok(catalog.tools().filter(|tool| has_builtin || !tool.is_jq()).cloned().collect())
     }
 
     pub async fn catalog(&self, freshness: Freshness) -> Result<Arc<Catalog>, Error> {
@@ -158,7 +156,8 @@ impl Tools {
         let read = read_definitions(tools, &self.source_kinds())
             .ok_or_else(|| Error::new(Kind::BadSource, "`tools` must be a list of tool definitions"))?;
         let mut catalog = Catalog::default();
-        let set_aside: Vec<String> = read.tools.into_iter().filter_map(|tool| catalog.add(tool).err()).collect();
+        let set_aside: Vec<String> =
+            read.tools.into_iter().filter_map(|tool| Some(catalog.add(tool).err()?.to_string())).collect();
         read.faults
             .into_iter()
             .map(|(_, cause)| cause)

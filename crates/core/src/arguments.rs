@@ -81,13 +81,13 @@ impl Arguments {
         Data::written(self.joined(self.size(), |value, json| json.push_str(value.json().view().as_str())))
     }
 
-    pub fn to_value(&self) -> Result<Value, String> {
+    pub fn to_value(&self) -> Result<Value, TreeTooLarge> {
         refuse_tree_of(self.tree_bytes())?;
         Ok(self.tree(Data::to_value))
     }
 
     /// With a small value of the same type in the place of each large one.
-    pub(crate) fn outline(&self) -> Result<Value, String> {
+    pub(crate) fn outline(&self) -> Result<Value, TreeTooLarge> {
         refuse_tree_of(self.own_tree_bytes())?;
         Ok(self.tree(|value| match value.types() {
             Types::ARRAY => json!([]),
@@ -115,14 +115,12 @@ fn filled(json: Json<'_>, next: &mut impl FnMut() -> Value) -> Value {
     }
 }
 
-fn refuse_tree_of(bytes: usize) -> Result<(), String> {
-    if bytes > TREE_BYTES {
-        return Err(format!(
-            "the call's arguments would take more than {} MiB of memory; pass them as text, or a part at a time",
-            TREE_BYTES >> 20
-        ));
-    }
-    Ok(())
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[error("the call's arguments would take more than {} MiB of memory; pass them as text, or a part at a time", TREE_BYTES >> 20)]
+pub struct TreeTooLarge;
+
+fn refuse_tree_of(bytes: usize) -> Result<(), TreeTooLarge> {
+    if bytes > TREE_BYTES { Err(TreeTooLarge) } else { Ok(()) }
 }
 
 impl From<Value> for Arguments {

@@ -17,20 +17,24 @@ pub struct Catalog {
     set_aside: BTreeMap<String, String>,
 }
 
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+pub enum CatalogError {
+    #[error("the tool `{tool}` of `{from}` is left out, because `{holder}` already has a tool of that name")]
+    NameTaken { tool: String, from: String, holder: String },
+    #[error("the tool `{tool}` is set aside: {reason}")]
+    SetAside { tool: String, reason: String },
+}
+
 impl Catalog {
     /// Adds a tool, or says why it is left out. One broken tool never costs the others.
-    pub fn add(&mut self, mut tool: Tool) -> Result<(), String> {
+    pub fn add(&mut self, mut tool: Tool) -> Result<(), CatalogError> {
         if let Some(holder) = self.tools.get(&tool.name) {
-            return Err(format!(
-                "the tool `{}` of `{}` is left out, because `{}` already has a tool of that name",
-                tool.name, tool.source, holder.source
-            ));
+            return Err(CatalogError::NameTaken { tool: tool.name, from: tool.source, holder: holder.source.clone() });
         }
         if let Some(reference) = dangling_reference(&tool.input_schema) {
             let reason = format!("its schema refers to `{reference}`, which it does not define");
-            let message = format!("the tool `{}` is set aside: {reason}", tool.name);
-            self.set_aside.insert(tool.name, reason);
-            return Err(message);
+            self.set_aside.insert(tool.name.clone(), reason.clone());
+            return Err(CatalogError::SetAside { tool: tool.name, reason });
         }
         tool.output_schema.take_if(|schema| dangling_reference(schema).is_some());
         self.tools.insert(tool.name.clone(), Arc::new(tool));

@@ -52,6 +52,17 @@ impl Op {
     }
 }
 
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+pub enum CompareError {
+    #[error("`{pattern}` is not a regular expression: {cause}")]
+    BadPattern { pattern: String, cause: String },
+    /// Each side is described by its type, or by its text.
+    #[error("`{}` compares two numbers, two times or two texts, not {left} and {right}", op.as_str())]
+    Unlike { op: Op, left: String, right: String },
+    #[error("`{}` and `{}` cannot be put in order: {cause}", clip(left, 40), clip(right, 40))]
+    NoOrder { left: String, right: String, cause: &'static str },
+}
+
 /// A value, with what it stands for.
 struct Side<'a> {
     json: Json<'a>,
@@ -83,12 +94,12 @@ pub struct Comparison<'a> {
 }
 
 impl<'a> Comparison<'a> {
-    pub fn new(op: Op, right: Json<'a>, zone: Zone) -> Result<Self, String> {
+    pub fn new(op: Op, right: Json<'a>, zone: Zone) -> Result<Self, CompareError> {
         let pattern = (op == Op::Matches).then(|| pattern(&right.text())).transpose()?;
         Ok(Self { op, right: Side::of(right), pattern, zone })
     }
 
-    pub fn holds(&self, left: Json<'_>) -> Result<bool, String> {
+    pub fn holds(&self, left: Json<'_>) -> Result<bool, CompareError> {
         let right = &self.right;
         Ok(match self.op {
             Op::Equal => self.equal(left, right),
@@ -104,7 +115,7 @@ impl<'a> Comparison<'a> {
         })
     }
 
-    fn order(&self, left: Json<'_>) -> Result<Ordering, String> {
+    fn order(&self, left: Json<'_>) -> Result<Ordering, CompareError> {
         let right = &self.right;
         let as_texts = || Some(left.string()?.cmp(&right.json.string()?));
         let order = match (Side::of(left).meaning, &right.meaning) {
@@ -125,7 +136,7 @@ impl<'a> Comparison<'a> {
                 Some(text) => format!("the text `{}`", clip(&text, 40)),
                 None => side.types().to_string(),
             });
-            format!("`{}` compares two numbers, two times or two texts, not {left} and {right}", self.op.as_str())
+            CompareError::Unlike { op: self.op, left, right }
         })
     }
 
@@ -169,8 +180,8 @@ fn amount(text: &str) -> Option<(Decimal, &str)> {
 }
 
 /// Refuses an order by characters that a reader of the two texts would not take for right.
-fn order_of_texts(left: &str, right: &str) -> Result<Ordering, String> {
-    let refuse = |cause| Err(format!("`{}` and `{}` cannot be put in order: {cause}", clip(left, 40), clip(right, 40)));
+fn order_of_texts(left: &str, right: &str) -> Result<Ordering, CompareError> {
+    let refuse = |cause| Err(CompareError::NoOrder { left: left.to_owned(), right: right.to_owned(), cause });
     match amount(left).zip(amount(right)) {
         Some(((left, unit), (right, other))) if unit == other => Ok(left.cmp(&right)),
         Some(_) => refuse("they begin with numbers, but not of one unit"),
@@ -206,10 +217,10 @@ fn has_leading_zero(value: Json<'_>) -> bool {
     matches!(value.as_str().as_bytes(), [b'"', b'0', b'0'..=b'9', ..])
 }
 
-pub fn pattern(text: &str) -> Result<Regex, String> {
+pub fn pattern(text: &str) -> Result<Regex, CompareError> {
     Regex::new(text).map_err(|error| {
         let error = error.to_string();
         let cause = error.lines().last().unwrap_or_default().trim_start_matches("error: ");
-        format!("`{text}` is not a regular expression: {cause}")
+        CompareError::BadPattern { pattern: text.to_owned(), cause: cause.to_owned() }
     })
 }

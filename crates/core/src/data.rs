@@ -13,7 +13,7 @@ use serde_json::value::RawValue;
 use crate::json::{self, Json};
 use crate::limits::TREE_BYTES;
 use crate::output::{nesting_of, size_of, text_of};
-use crate::pointer;
+use crate::pointer::{self, PointerError};
 use crate::schema::Types;
 
 /// Anything shorter is copied, so that it does not keep a large output in memory.
@@ -167,7 +167,7 @@ impl Data {
     }
 
     /// The part at `pointer`, or where that stopped and what is there instead.
-    pub fn follow(&self, pointer: &str) -> Result<Self, String> {
+    pub fn follow(&self, pointer: &str) -> Result<Self, PointerError> {
         if pointer.is_empty() {
             return Ok(self.clone());
         }
@@ -283,20 +283,20 @@ impl List {
         Self { json: "[".to_owned(), limit }
     }
 
-    pub fn push(&mut self, element: Json<'_>) -> Result<(), String> {
+    pub fn push(&mut self, element: Json<'_>) -> Result<(), OutputTooLarge> {
         self.push_written(&[element.as_str()])
     }
 
-    pub fn push_text(&mut self, text: &str) -> Result<(), String> {
+    pub fn push_text(&mut self, text: &str) -> Result<(), OutputTooLarge> {
         self.push_written(&[&json::quoted(text)])
     }
 
-    pub fn push_value(&mut self, value: &Value) -> Result<(), String> {
+    pub fn push_value(&mut self, value: &Value) -> Result<(), OutputTooLarge> {
         self.push_written(&[&value.to_string()])
     }
 
     /// Adds an object if there are `keys`, one for each cell and each from [`json::quoted`], and else a list.
-    pub fn push_row(&mut self, keys: Option<&[String]>, cells: &[Json<'_>]) -> Result<(), String> {
+    pub fn push_row(&mut self, keys: Option<&[String]>, cells: &[Json<'_>]) -> Result<(), OutputTooLarge> {
         let mut parts = vec![if keys.is_some() { "{" } else { "[" }];
         for (at, cell) in cells.iter().enumerate() {
             parts.extend((at > 0).then_some(","));
@@ -307,9 +307,9 @@ impl List {
         self.push_written(&parts)
     }
 
-    fn push_written(&mut self, parts: &[&str]) -> Result<(), String> {
+    fn push_written(&mut self, parts: &[&str]) -> Result<(), OutputTooLarge> {
         if self.json.len() + parts.iter().map(|part| part.len()).sum::<usize>() >= self.limit {
-            return Err(over_the_limit(self.limit));
+            return Err(OutputTooLarge { limit: self.limit });
         }
         parts.iter().for_each(|part| self.json.push_str(part));
         self.json.push(',');
@@ -324,6 +324,8 @@ impl List {
     }
 }
 
-pub fn over_the_limit(limit: usize) -> String {
-    format!("the output is over the limit of {} MiB", limit >> 20)
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[error("the output is over the limit of {} MiB", limit >> 20)]
+pub struct OutputTooLarge {
+    pub limit: usize,
 }

@@ -67,9 +67,17 @@ pub fn plain(text: &str) -> Cow<'_, str> {
     }
 }
 
+/// The message goes on from the file's name.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[error("is saved as {encoding}, which has no `{character}`; save it as UTF-8 first")]
+pub struct Unencodable {
+    pub encoding: &'static str,
+    pub character: char,
+}
+
 impl Form {
-    /// The bytes of a part of a text, without a mark. An error names a character that the encoding lacks.
-    pub fn encode(self, text: &str) -> Result<Vec<u8>, String> {
+    /// The bytes of a part of a text, without a mark.
+    pub fn encode(self, text: &str) -> Result<Vec<u8>, Unencodable> {
         // The library only reads UTF-16.
         if self.encoding == UTF_16LE || self.encoding == UTF_16BE {
             let unit = if self.encoding == UTF_16LE { u16::to_le_bytes } else { u16::to_be_bytes };
@@ -79,14 +87,16 @@ impl Form {
             (bytes, _, false) => Ok(bytes.into_owned()),
             _ => {
                 let lacks = |c: &char| self.encoding.encode(c.encode_utf8(&mut [0; 4])).2;
-                let lacking = text.chars().find(lacks).unwrap_or_default();
-                Err(format!("is saved as {}, which has no `{lacking}`; save it as UTF-8 first", self.encoding.name()))
+                Err(Unencodable {
+                    encoding: self.encoding.name(),
+                    character: text.chars().find(lacks).unwrap_or_default(),
+                })
             }
         }
     }
 
     /// The bytes of a whole file.
-    pub fn encode_file(self, text: &str) -> Result<Vec<u8>, String> {
+    pub fn encode_file(self, text: &str) -> Result<Vec<u8>, Unencodable> {
         Ok([self.encode(if self.has_mark { "\u{feff}" } else { "" })?, self.encode(text)?].concat())
     }
 }

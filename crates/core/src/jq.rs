@@ -3,7 +3,6 @@
 use serde_json::Value;
 
 use crate::plan::Expr;
-use crate::tool::Tool;
 
 pub const TOOL: &str = "jq";
 /// Tells our tool from a user's own of that name.
@@ -15,10 +14,6 @@ pub const TEXTS: &str = "run.texts";
 
 /// The functions that read an output as its tool wrote it.
 const TEXT_READERS: [&str; 7] = ["text", "lines", "fromcsv", "csvrows", "fromtoml", "fromyaml", "frompython"];
-
-pub fn is_jq(tool: &Tool) -> bool {
-    tool.binding == BINDING
-}
 
 /// `None` if the filter is only known once the step runs.
 pub fn literal_filter(args: &Expr) -> Option<&str> {

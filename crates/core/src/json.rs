@@ -167,7 +167,7 @@ impl<'a> Json<'a> {
     }
 
     /// Follows `pointer`, or says where it stopped and what is there instead.
-    pub fn follow(self, pointer: &str) -> Result<Self, String> {
+    pub fn follow(self, pointer: &str) -> Result<Self, pointer::PointerError> {
         pointer::walk(self, pointer, Self::child, Self::contents)
     }
 

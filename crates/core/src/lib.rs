@@ -16,6 +16,7 @@ pub mod jq;
 pub mod json;
 pub mod limits;
 pub mod look;
+mod message;
 pub mod number;
 pub mod output;
 pub mod plan;

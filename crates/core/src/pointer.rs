@@ -6,6 +6,17 @@ use serde_json::Value;
 
 use crate::text::{closest, quoted_list};
 
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+pub enum PointerError {
+    #[error("`{0}` is not a JSON Pointer, which looks like `/results/0/id`")]
+    Malformed(String),
+    /// `reached` is the start of the pointer that does exist, and `found` says what is there.
+    #[error("nothing is at `{pointer}`: {} {found}", if reached.is_empty() { "it".to_owned() } else { format!("`{reached}`") })]
+    Missing { pointer: String, reached: String, found: String },
+    #[error("the arguments have no place `{0}`")]
+    CannotSet(String),
+}
+
 /// The pointer to `token` inside `parent`.
 pub fn join(parent: &str, token: impl Display) -> String {
     let mut joined = String::with_capacity(parent.len() + 16);
@@ -32,7 +43,7 @@ pub fn is_within(pointer: &str, ancestor: &str) -> bool {
 }
 
 /// Puts `new` at `pointer`, making the objects on the way. Null removes a field.
-pub fn set(value: &mut Value, pointer: &str, new: &Value) -> Result<(), String> {
+pub fn set(value: &mut Value, pointer: &str, new: &Value) -> Result<(), PointerError> {
     let (mut here, mut tokens) = (value, tokens(pointer).peekable());
     while let Some(token) = tokens.next() {
         if let (Value::Object(fields), true) = (&mut *here, new.is_null() && tokens.peek().is_none()) {
@@ -44,14 +55,14 @@ pub fn set(value: &mut Value, pointer: &str, new: &Value) -> Result<(), String> 
             Value::Array(items) => token.parse().ok().and_then(|index: usize| items.get_mut(index)),
             _ => None,
         };
-        here = next.ok_or_else(|| format!("the arguments have no place `{pointer}`"))?;
+        here = next.ok_or_else(|| PointerError::CannotSet(pointer.to_owned()))?;
     }
     *here = new.clone();
     Ok(())
 }
 
 /// Follows `pointer`, or says where it stopped and what is there instead.
-pub fn follow<'a>(value: &'a Value, pointer: &str) -> Result<&'a Value, String> {
+pub fn follow<'a>(value: &'a Value, pointer: &str) -> Result<&'a Value, PointerError> {
     let child = |here: &'a Value, token: &str| match here {
         Value::Array(items) => items.get(token.parse::<usize>().ok()?),
         _ => here.get(token),
@@ -69,14 +80,15 @@ pub(crate) fn walk<T: Copy>(
     pointer: &str,
     child: impl Fn(T, &str) -> Option<T>,
     contents: impl Fn(T, &str) -> String,
-) -> Result<T, String> {
+) -> Result<T, PointerError> {
     if !is_valid(pointer) {
-        return Err(format!("`{pointer}` is not a JSON Pointer, which looks like `/results/0/id`"));
+        return Err(PointerError::Malformed(pointer.to_owned()));
     }
     for (token, (walked, _)) in tokens(pointer).zip(pointer.match_indices('/')) {
-        here = child(here, &token).ok_or_else(|| {
-            let place = if walked == 0 { "it".to_owned() } else { format!("`{}`", &pointer[..walked]) };
-            format!("nothing is at `{pointer}`: {place} {}", contents(here, &token))
+        here = child(here, &token).ok_or_else(|| PointerError::Missing {
+            pointer: pointer.to_owned(),
+            reached: pointer[..walked].to_owned(),
+            found: contents(here, &token),
         })?;
     }
     Ok(here)

@@ -27,8 +27,8 @@ pub struct Terms<'a> {
 pub struct Prepared {
     pub resolved: Resolved,
     /// Why a person must see the values first.
-    pub doubt: Option<String>,
-    /// The doubt comes from a `confirm` rule, which nothing waives.
+    pub confirm_reason: Option<String>,
+    /// The reason comes from a `confirm` rule, which nothing waives.
     pub must_confirm: bool,
 }
 
@@ -55,7 +55,7 @@ impl Obstacle {
 
 impl Prepared {
     pub fn resolution(&self) -> Resolution {
-        let consent = self.doubt.is_some();
+        let consent = self.confirm_reason.is_some();
         match &self.resolved {
             Resolved::Skip => Resolution::Skip,
             Resolved::Once(_) => Resolution::Ready { elements: None, consent, left_out: Vec::new() },
@@ -81,7 +81,8 @@ pub fn values(
         step.to_mut().answer(answers);
     }
     if step.questions().is_empty() {
-        return resolve::resolve_without(&step, tool, inputs, omissions, zone, lookup).map_err(Obstacle::Failed);
+        return resolve::resolve_without(&step, tool, inputs, omissions, zone, lookup)
+            .map_err(|error| Obstacle::Failed(error.to_string()));
     }
     // No one should be asked about a step that will not run.
     if resolve::is_wanted(&step, inputs, zone, lookup) == Ok(false) {
@@ -138,21 +139,22 @@ pub fn prepare(
     let judge = |args: &Value| policy.judge_spellings(&step.tool, args, |args| Some(terms.respell?(args)));
     let (mut verdict, looks) = (step.confirm.clone().map(Verdict::Confirm), policy.looks_at_arguments_of(&step.tool));
     for args in resolved.made() {
-        let args = if looks { args.to_value().map_err(Obstacle::Failed)? } else { Value::Null };
+        let args =
+            if looks { args.to_value().map_err(|error| Obstacle::Failed(error.to_string()))? } else { Value::Null };
         verdict = verdict.max(Some(judge(&args)));
     }
     let must_confirm = matches!(verdict, Some(Verdict::Confirm(_)));
-    let doubt = match verdict {
+    let confirm_reason = match verdict {
         Some(Verdict::Deny(reason)) => return Err(Obstacle::Failed(format!("the policy denies this call: {reason}"))),
         Some(Verdict::Confirm(reason)) => Some(reason),
         Some(Verdict::Unruled) if !terms.unattended => unseen(step, tool, terms.reviews_writes).map(str::to_owned),
         _ => None,
     };
-    if doubt.is_some() && !resolved.can_be_shown() {
+    if confirm_reason.is_some() && !resolved.can_be_shown() {
         let limit = crate::limits::TREE_BYTES >> 20;
         return Err(Obstacle::Failed(format!(
             "the step needs consent, and its values would take more than {limit} MiB of memory to show"
         )));
     }
-    Ok(Prepared { resolved, doubt, must_confirm })
+    Ok(Prepared { resolved, confirm_reason, must_confirm })
 }

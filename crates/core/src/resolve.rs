@@ -7,17 +7,17 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use crate::arguments::Arguments;
+use crate::arguments::{Arguments, TreeTooLarge};
 use crate::check::Inputs;
-use crate::compare::{Comparison, Op};
+use crate::compare::{CompareError, Comparison, Op};
 use crate::data::Data;
 use crate::jq;
 use crate::limits::{self, ARGUMENT_BYTES, RESHAPED_BYTES, TREE_BYTES};
 use crate::output::{Output, size_of};
 use crate::plan::{Expr, Reference, Step};
-use crate::pointer;
+use crate::pointer::{self, PointerError};
 use crate::run::Run;
-use crate::schema::{Shape, Types, validate};
+use crate::schema::{SchemaError, Shape, Types, validate};
 use crate::time::{self, Zone};
 use crate::tool::Tool;
 
@@ -74,6 +74,44 @@ impl Resolved {
     }
 }
 
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+pub enum ResolveError {
+    #[error("`for_each` takes a list, but it got {0}")]
+    NoList(Types),
+    #[error("`for_each` has {0} elements, and the limit is {limit}", limit = limits::ELEMENTS)]
+    TooManyElements(usize),
+    #[error("element {at}: {cause}")]
+    InElement { at: usize, cause: Box<Self> },
+    #[error("in `$item`, {0}")]
+    InItem(PointerError),
+    #[error("in the output of `{step}`, {cause}")]
+    InOutput { step: String, cause: PointerError },
+    #[error("`{step}` has no output, because it did not succeed")]
+    NoOutput { step: String },
+    #[error("a person left out element {call} of `{step}`")]
+    LeftOut { step: String, call: usize },
+    #[error("`{step}` was not done for this element")]
+    NotDone { step: String },
+    #[error("the input `{0}` has no value")]
+    NoInput(String),
+    #[error("no one has answered: {0}")]
+    Unanswered(String),
+    #[error("the arguments do not fit `{tool}`: they are {types}")]
+    NoObject { tool: String, types: Types },
+    #[error("the arguments do not fit `{tool}`: {cause}")]
+    Mismatch { tool: String, cause: SchemaError },
+    #[error("the step's arguments are over the limit of {} MiB", limit >> 20)]
+    TooLarge { limit: usize },
+    #[error(transparent)]
+    TreeTooLarge(#[from] TreeTooLarge),
+    #[error(transparent)]
+    BrokenSchema(#[from] SchemaError),
+    #[error(transparent)]
+    Pointer(#[from] PointerError),
+    #[error(transparent)]
+    Compare(#[from] CompareError),
+}
+
 /// Calls that were left out of a step which this one needs, and which goes through the same list.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Omission {
@@ -97,12 +135,12 @@ pub fn omissions<'a>(step: &Step, step_of: impl Fn(&str) -> Option<&'a Step>, ru
 pub type Lookup<'a> = &'a mut dyn FnMut(&Reference) -> Option<Arc<Output>>;
 
 /// Whether the step's `when` lets it run, for any element at all.
-pub fn is_wanted(step: &Step, inputs: &Inputs, zone: Zone, lookup: Lookup<'_>) -> Result<bool, String> {
+pub fn is_wanted(step: &Step, inputs: &Inputs, zone: Zone, lookup: Lookup<'_>) -> Result<bool, ResolveError> {
     Resolver::new(inputs, zone, lookup).is_wanted(step)
 }
 
 /// Every call's arguments have passed the tool's schema. An error means that nothing may be called.
-pub fn resolve(step: &Step, tool: &Tool, inputs: &Inputs, lookup: Lookup<'_>) -> Result<Resolved, String> {
+pub fn resolve(step: &Step, tool: &Tool, inputs: &Inputs, lookup: Lookup<'_>) -> Result<Resolved, ResolveError> {
     resolve_without(step, tool, inputs, &[], time::utc, lookup)
 }
 
@@ -114,7 +152,7 @@ pub fn resolve_without(
     omissions: &[Omission],
     zone: Zone,
     lookup: Lookup<'_>,
-) -> Result<Resolved, String> {
+) -> Result<Resolved, ResolveError> {
     let mut resolver = Resolver::new(inputs, zone, lookup);
     if !resolver.is_wanted(step)? {
         return Ok(Resolved::Skip);
@@ -123,9 +161,9 @@ pub fn resolve_without(
         return resolver.arguments(step, tool, 0).map(Resolved::Once);
     };
     let items = resolver.value(list, &Shape::any())?;
-    let count = items.length().ok_or_else(|| format!("`for_each` takes a list, but it got {}", items.types()))?;
+    let count = items.length().ok_or_else(|| ResolveError::NoList(items.types()))?;
     if count > limits::ELEMENTS {
-        return Err(format!("`for_each` has {count} elements, and the limit is {}", limits::ELEMENTS));
+        return Err(ResolveError::TooManyElements(count));
     }
     resolver.source = match list {
         Expr::From(reference) if reference.path.is_empty() => (resolver.lookup)(reference),
@@ -189,7 +227,7 @@ impl<'a, 'l> Resolver<'a, 'l> {
         self.left_out.contains(&self.at)
     }
 
-    fn is_wanted(&mut self, step: &Step) -> Result<bool, String> {
+    fn is_wanted(&mut self, step: &Step) -> Result<bool, ResolveError> {
         for condition in step.conditions().iter().filter(|condition| !condition.is_per_element()) {
             if !self.holds(condition)? {
                 return Ok(false);
@@ -199,7 +237,7 @@ impl<'a, 'l> Resolver<'a, 'l> {
     }
 
     /// A condition's values are not kept, so they take nothing from the room for arguments.
-    fn holds(&mut self, condition: &Expr) -> Result<bool, String> {
+    fn holds(&mut self, condition: &Expr) -> Result<bool, ResolveError> {
         let made = self.made;
         let value = self.value(condition, &Shape::any())?;
         let holds = value.json().view().is_truthy();
@@ -210,30 +248,30 @@ impl<'a, 'l> Resolver<'a, 'l> {
     fn with_each<T>(
         &mut self,
         positions: &[usize],
-        work: impl Fn(&mut Self) -> Result<T, String>,
-    ) -> Result<Vec<T>, String> {
+        work: impl Fn(&mut Self) -> Result<T, ResolveError>,
+    ) -> Result<Vec<T>, ResolveError> {
         let with = |at: &usize| {
             self.at = *at;
-            work(self).map_err(|cause| format!("element {at}: {cause}"))
+            work(self).map_err(|cause| ResolveError::InElement { at: *at, cause: Box::new(cause) })
         };
         positions.iter().map(with).collect()
     }
 
-    fn item(&self) -> Result<Data, String> {
+    fn item(&self) -> Result<Data, PointerError> {
         self.items.follow(&pointer::join("", self.at))
     }
 
     /// The output that a reference names, and the pointer into it.
-    fn output<'r>(&mut self, reference: &'r Reference) -> Result<(Arc<Output>, Cow<'r, str>), String> {
+    fn output<'r>(&mut self, reference: &'r Reference) -> Result<(Arc<Output>, Cow<'r, str>), ResolveError> {
         let step = &reference.step;
         let output = if self.repeats {
             self.outputs.entry(reference).or_insert_with(|| (self.lookup)(reference)).clone()
         } else {
             (self.lookup)(reference)
         };
-        let output = output.ok_or_else(|| format!("`{step}` has no output, because it did not succeed"))?;
+        let output = output.ok_or_else(|| ResolveError::NoOutput { step: step.clone() })?;
         let at_call = |call: usize, rest: &str| {
-            let place = output.place_of(call).ok_or_else(|| format!("a person left out element {call} of `{step}`"))?;
+            let place = output.place_of(call).ok_or_else(|| ResolveError::LeftOut { step: step.clone(), call })?;
             Ok((output.clone(), format!("/{place}{rest}").into()))
         };
         if !reference.each {
@@ -249,11 +287,11 @@ impl<'a, 'l> Resolver<'a, 'l> {
         let calls = output.value.length().map(|made| made + output.left_out.len());
         let selection = self.selections.iter().find(|selection| Some(selection.len()) == calls);
         let call = selection.and_then(|selection| selection.binary_search(&self.at).ok());
-        let call = call.ok_or_else(|| format!("`{step}` was not done for this element"))?;
+        let call = call.ok_or_else(|| ResolveError::NotDone { step: step.clone() })?;
         at_call(call, &reference.path)
     }
 
-    fn arguments(&mut self, step: &Step, tool: &Tool, call: usize) -> Result<Arguments, String> {
+    fn arguments(&mut self, step: &Step, tool: &Tool, call: usize) -> Result<Arguments, ResolveError> {
         let (mut args, wanted) = (Arguments::default(), tool.input());
         args.push_mark('{');
         let corrections = step.corrections.get(&call);
@@ -267,7 +305,7 @@ impl<'a, 'l> Resolver<'a, 'l> {
                 whole = tree.into();
             }
             if whole.types() != Types::OBJECT {
-                return Err(format!("the arguments do not fit `{}`: they are {}", tool.name, whole.types()));
+                return Err(ResolveError::NoObject { tool: tool.name.clone(), types: whole.types() });
             }
             for (key, field) in whole.json().view().fields() {
                 self.spend(field.as_str().len())?;
@@ -277,7 +315,7 @@ impl<'a, 'l> Resolver<'a, 'l> {
         }
         let mut checked = args.clone();
         checked.push_mark('}');
-        if jq::is_jq(tool) {
+        if tool.is_jq() {
             let now = self.inputs.get(jq::NOW).filter(|_| jq::may_use_now(&step.args)).cloned();
             let texts = Some(self.own_texts(&step.args)?).filter(|texts| !texts.is_empty()).map(Value::from);
             for (key, value) in
@@ -295,13 +333,13 @@ impl<'a, 'l> Resolver<'a, 'l> {
         refuse_past(if tool.reshapes() { RESHAPED_BYTES } else { ARGUMENT_BYTES }, self.given)?;
         // Glue looks into large values itself.
         let value = if tool.reshapes() { checked.outline() } else { checked.to_value() }?;
-        validate(tool.validator()?, &value)
-            .map_err(|cause| format!("the arguments do not fit `{}`: {cause}", tool.name))?;
+        validate(tool.validator().map_err(SchemaError::clone)?, &value)
+            .map_err(|cause| ResolveError::Mismatch { tool: tool.name.clone(), cause })?;
         Ok(args)
     }
 
     /// The texts that outputs among the arguments were parsed from, by their places.
-    fn own_texts(&mut self, args: &Expr) -> Result<Map<String, Value>, String> {
+    fn own_texts(&mut self, args: &Expr) -> Result<Map<String, Value>, ResolveError> {
         let (mut texts, reads_texts, mut bytes) = (Map::new(), jq::may_use_texts(args), 0);
         let room = ARGUMENT_BYTES.saturating_sub(self.made);
         // `fromjson` must know of a string that it has been parsed already.
@@ -334,13 +372,13 @@ impl<'a, 'l> Resolver<'a, 'l> {
     }
 
     /// Comes before the bytes are allocated.
-    fn spend(&mut self, bytes: usize) -> Result<(), String> {
+    fn spend(&mut self, bytes: usize) -> Result<(), ResolveError> {
         self.made += bytes;
         refuse_past(ARGUMENT_BYTES, self.made)
     }
 
     /// The value, if all the elements share it. It is worked out for the first of them.
-    fn shared(&mut self, value: &Expr, wanted: &Shape<'_>) -> Result<Option<Data>, String> {
+    fn shared(&mut self, value: &Expr, wanted: &Shape<'_>) -> Result<Option<Data>, ResolveError> {
         if !self.repeats {
             return Ok(None);
         }
@@ -354,7 +392,7 @@ impl<'a, 'l> Resolver<'a, 'l> {
         Ok(self.shared.entry(key).or_insert(made?).clone())
     }
 
-    fn write(&mut self, value: &Expr, wanted: &Shape<'_>, out: &mut Arguments) -> Result<(), String> {
+    fn write(&mut self, value: &Expr, wanted: &Shape<'_>, out: &mut Arguments) -> Result<(), ResolveError> {
         match (self.shared(value, wanted)?, value) {
             (Some(shared), _) => out.push(shared),
             (None, Expr::List(items)) => {
@@ -383,14 +421,14 @@ impl<'a, 'l> Resolver<'a, 'l> {
         fields: &indexmap::IndexMap<String, Expr>,
         wanted: &Shape<'_>,
         out: &mut Arguments,
-    ) -> Result<(), String> {
+    ) -> Result<(), ResolveError> {
         fields.iter().try_for_each(|(key, field)| {
             out.push_key(key);
             self.write(field, &shape_for(field, wanted, key), out)
         })
     }
 
-    fn value(&mut self, value: &Expr, wanted: &Shape<'_>) -> Result<Data, String> {
+    fn value(&mut self, value: &Expr, wanted: &Shape<'_>) -> Result<Data, ResolveError> {
         if let Some(shared) = self.shared(value, wanted)? {
             return Ok(shared);
         }
@@ -412,26 +450,25 @@ impl<'a, 'l> Resolver<'a, 'l> {
             }
             Expr::From(reference) => self.reference(reference, wanted),
             Expr::Item(path) => {
-                let part = self.item()?.follow(path).map_err(|cause| format!("in `$item`, {cause}"))?;
+                let part = self.item()?.follow(path).map_err(ResolveError::InItem)?;
                 let source = self.source.clone().filter(|_| path.is_empty());
                 self.fit(part, item_text(source.as_deref(), self.at), wanted)
             }
             Expr::Input(name) => {
-                let given =
-                    self.copy(self.inputs.get(name).ok_or_else(|| format!("the input `{name}` has no value"))?)?;
+                let given = self.copy(self.inputs.get(name).ok_or_else(|| ResolveError::NoInput(name.clone()))?)?;
                 self.fit(given, None, wanted)
             }
-            Expr::Ask(question) => Err(format!("no one has answered: {question}")),
+            Expr::Ask(question) => Err(ResolveError::Unanswered(question.clone())),
         }
     }
 
-    fn copy(&mut self, value: &Value) -> Result<Data, String> {
+    fn copy(&mut self, value: &Value) -> Result<Data, ResolveError> {
         self.spend(size_of(value))?;
         Ok(if value.is_string() { value.clone().into() } else { Data::written(value.to_string()) })
     }
 
     /// Keeps the value's type unless only a string will do. `text` is the tool's own for it.
-    fn fit(&mut self, value: Data, text: Option<&str>, wanted: &Shape<'_>) -> Result<Data, String> {
+    fn fit(&mut self, value: Data, text: Option<&str>, wanted: &Shape<'_>) -> Result<Data, ResolveError> {
         let wants_text = wanted.types.overlaps(Types::STRING) && !wanted.types.overlaps(value.types());
         match text {
             Some(text) if wants_text || (value.types() == Types::STRING && wanted.types.is_only(Types::STRING)) => {
@@ -442,14 +479,14 @@ impl<'a, 'l> Resolver<'a, 'l> {
         }
     }
 
-    fn text(&mut self, value: &Expr) -> Result<Data, String> {
+    fn text(&mut self, value: &Expr) -> Result<Data, ResolveError> {
         self.value(value, &Shape::typed(Types::STRING))
     }
 
-    fn reference(&mut self, reference: &Reference, wanted: &Shape<'_>) -> Result<Data, String> {
+    fn reference(&mut self, reference: &Reference, wanted: &Shape<'_>) -> Result<Data, ResolveError> {
         let found = self.output(reference).and_then(|(output, path)| match output.value.follow(&path) {
             Ok(part) => Ok((part, output, path)),
-            Err(cause) => Err(format!("in the output of `{}`, {cause}", reference.step)),
+            Err(cause) => Err(ResolveError::InOutput { step: reference.step.clone(), cause }),
         });
         match (found, &reference.default) {
             (Ok((part, output, path)), _) if !path.is_empty() => self.fit(part, output.element_text(&path), wanted),
@@ -464,7 +501,7 @@ impl<'a, 'l> Resolver<'a, 'l> {
         }
     }
 
-    fn test(&mut self, left: &Expr, op: Op, right: &Expr) -> Result<bool, String> {
+    fn test(&mut self, left: &Expr, op: Op, right: &Expr) -> Result<bool, ResolveError> {
         let (mut left_value, mut right_value) = (self.value(left, &Shape::any())?, self.value(right, &Shape::any())?);
         let is_string = |value: &Data| value.types() == Types::STRING;
         // A whole output that is compared with a string means the tool's text, less the newline that commands end with.
@@ -484,7 +521,7 @@ impl<'a, 'l> Resolver<'a, 'l> {
             right_value = trimmed(self.text(right)?);
         }
         let (left, right) = (left_value.json(), right_value.json());
-        Comparison::new(op, right.view(), self.zone)?.holds(left.view())
+        Ok(Comparison::new(op, right.view(), self.zone)?.holds(left.view())?)
     }
 }
 
@@ -498,6 +535,6 @@ fn shape_for<'s>(value: &Expr, parent: &Shape<'s>, token: &str) -> Shape<'s> {
     if matches!(value, Expr::Literal(_)) { Shape::any() } else { parent.child_or_any(token) }
 }
 
-fn refuse_past(limit: usize, bytes: usize) -> Result<(), String> {
-    if bytes > limit { Err(format!("the step's arguments are over the limit of {} MiB", limit >> 20)) } else { Ok(()) }
+fn refuse_past(limit: usize, bytes: usize) -> Result<(), ResolveError> {
+    if bytes > limit { Err(ResolveError::TooLarge { limit }) } else { Ok(()) }
 }

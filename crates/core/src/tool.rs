@@ -8,7 +8,7 @@ use serde_json::{Map, Value};
 
 use crate::diagnostic::Diagnostics;
 use crate::plan::{Draft, Expr};
-use crate::schema::{self, Shape};
+use crate::schema::{self, SchemaError, Shape};
 
 /// The binding of the built-in tools.
 pub const BUILTIN: &str = "builtin";
@@ -91,7 +91,7 @@ pub struct Tool {
     #[serde(skip)]
     pub own_check: Option<fn(&Expr, &str, &mut Diagnostics)>,
     #[serde(skip)]
-    validator: OnceLock<Result<jsonschema::Validator, String>>,
+    validator: OnceLock<Result<jsonschema::Validator, SchemaError>>,
 }
 
 impl Tool {
@@ -156,7 +156,11 @@ impl Tool {
     /// Whether it is glue or `jq`, which read their arguments as JSON text and so need no tree of them.
     pub fn reshapes(&self) -> bool {
         let is_glue = ["pick", "filter", "map", "zip", "join", "split"].contains(&self.name.as_str());
-        (is_glue && self.binding == BUILTIN) || crate::jq::is_jq(self)
+        (is_glue && self.binding == BUILTIN) || self.is_jq()
+    }
+
+    pub fn is_jq(&self) -> bool {
+        self.binding == crate::jq::BINDING
     }
 
     pub fn input(&self) -> Shape<'_> {
@@ -168,7 +172,7 @@ impl Tool {
     }
 
     /// Compiled on first use, since a plan touches few of a catalog's tools.
-    pub fn validator(&self) -> Result<&jsonschema::Validator, &str> {
-        self.validator.get_or_init(|| schema::compile(&self.input_schema)).as_ref().map_err(String::as_str)
+    pub fn validator(&self) -> Result<&jsonschema::Validator, &SchemaError> {
+        self.validator.get_or_init(|| schema::compile(&self.input_schema)).as_ref()
     }
 }

@@ -73,7 +73,7 @@ impl<'a> CallResolver<'a> {
         let mut all = if is_whole { resolved.calls() } else { resolved.abridged() }.into_iter();
         let made = |(element, call): (usize, &Call)| {
             let mut args = all.next().unwrap_or_default();
-            if let Some(fields) = args.as_object_mut().filter(|_| jq::is_jq(tool)) {
+            if let Some(fields) = args.as_object_mut().filter(|_| tool.is_jq()) {
                 fields.retain(|name, _| ![jq::NOW, jq::TEXTS].contains(&name.as_str()));
             }
             let recorded = call.record.and_then(|key| earlier.get(&key));

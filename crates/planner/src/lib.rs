@@ -15,6 +15,7 @@
 mod audit;
 mod choose;
 mod compile;
+pub mod embedding;
 mod english;
 mod errand;
 pub mod evaluate;
@@ -23,7 +24,6 @@ mod ground;
 mod index;
 mod lexicon;
 mod lower;
-pub mod meaning;
 pub mod memory;
 pub mod model;
 mod parse;
@@ -37,6 +37,7 @@ mod work;
 
 pub use audit::{Mark, NO_TOOL, Role};
 pub use english::terms;
+pub use errand::error::CompletionError;
 pub use planner::Planner;
 pub use proposal::{Declined, Explanation, Proposal};
 pub use request::clauses::MOST_CLAUSES;

@@ -5,9 +5,9 @@ use std::sync::{Arc, OnceLock};
 use planwright_core::catalog::Catalog;
 use planwright_core::policy::Policy;
 
+use crate::embedding::Embeddings;
 use crate::ground::Kit;
 use crate::index::Index;
-use crate::meaning::Meanings;
 use crate::request::Request;
 use crate::weights::Weights;
 use crate::{errand, route};
@@ -15,7 +15,7 @@ use crate::{errand, route};
 pub struct Planner {
     pub(crate) catalog: Arc<Catalog>,
     pub(crate) index: Index,
-    pub(crate) meanings: Meanings,
+    pub(crate) embeddings: Embeddings,
     pub(crate) weights: Arc<Weights>,
     pub(crate) examples: OnceLock<route::Examples>,
     pub(crate) kit: OnceLock<Kit>,
@@ -24,12 +24,17 @@ pub struct Planner {
 
 impl Planner {
     /// Indexes the catalog. `progress` hears of the texts that have to be embedded because no cache has them.
-    pub fn new(catalog: Arc<Catalog>, policy: &Policy, meanings: Meanings, progress: &dyn Fn(usize, usize)) -> Self {
-        let index = Index::new(catalog.tools().filter(|tool| !policy.forbids(&tool.name)), &meanings, progress);
+    pub fn new(
+        catalog: Arc<Catalog>,
+        policy: &Policy,
+        embeddings: Embeddings,
+        progress: &dyn Fn(usize, usize),
+    ) -> Self {
+        let index = Index::new(catalog.tools().filter(|tool| !policy.forbids(&tool.name)), &embeddings, progress);
         Self {
             catalog,
             index,
-            meanings,
+            embeddings,
             weights: Weights::shipped(),
             examples: OnceLock::new(),
             kit: OnceLock::new(),

@@ -92,13 +92,14 @@ impl Model {
 }
 
 pub struct Weights {
-    pub with_meanings: Model,
+    pub with_embeddings: Model,
     pub keywords_only: Model,
 }
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Tables {
-    pub with_meanings: Table,
+    #[serde(rename = "with_meanings")]
+    pub with_embeddings: Table,
     pub keywords_only: Table,
 }
 
@@ -111,7 +112,7 @@ impl Tables {
 
 impl Weights {
     pub fn new(tables: &Tables) -> Self {
-        Self { with_meanings: Model::new(&tables.with_meanings), keywords_only: Model::new(&tables.keywords_only) }
+        Self { with_embeddings: Model::new(&tables.with_embeddings), keywords_only: Model::new(&tables.keywords_only) }
     }
 
     pub fn shipped() -> Arc<Self> {

@@ -59,9 +59,9 @@ impl Work<'_> {
 impl Planner {
     pub(crate) fn work<'a>(&'a self, text: &str, setting: Setting<'a>) -> Work<'a> {
         let request = Request::read(text);
-        let recall = setting.memory.recall(&request, &self.index, &self.meanings);
+        let recall = setting.memory.recall(&request, &self.index, &self.embeddings);
         let model =
-            if self.meanings.are_available() { &self.weights.with_meanings } else { &self.weights.keywords_only };
+            if self.embeddings.are_available() { &self.weights.with_embeddings } else { &self.weights.keywords_only };
         let mut mentions = fill::mentions(&request);
         // "Use `sort_list`" names a tool, and gives it no value.
         mentions.retain(|mention| mention.class == fill::Class::Phrase || self.index.position(&mention.text).is_none());

@@ -208,7 +208,8 @@ impl Calls {
                 own.ok_or("the step's values are no longer what they were".to_owned())?
             }
         };
-        let judged = if self.policy.looks_at_arguments_of(tool) { args.to_value()? } else { Value::Null };
+        let judged =
+            if self.policy.looks_at_arguments_of(tool) { args.to_value().map_err(String::from)? } else { Value::Null };
         match self.policy.judge_spellings(tool, &judged, |args| Some(self.toolbox.with_project_paths(args))) {
             Verdict::Deny(reason) => Err(format!("the worker's policy denies this call: {reason}").into()),
             Verdict::Confirm(reason) if lacks_consent => Err(format!(

@@ -97,10 +97,10 @@ impl Judged {
         show: impl FnOnce(&[Value]) -> Vec<Value>,
     ) -> Self {
         let prepared = match prepared {
-            Ok(prepared) => Prepared { doubt: insists.or(prepared.doubt), ..prepared },
+            Ok(prepared) => Prepared { confirm_reason: insists.or(prepared.confirm_reason), ..prepared },
             Err(obstacle) => return Self::plain(obstacle.into_resolution()),
         };
-        let to_confirm = prepared.doubt.clone().map(|reason| (reason, show(&prepared.resolved.calls())));
+        let to_confirm = prepared.confirm_reason.clone().map(|reason| (reason, show(&prepared.resolved.calls())));
         let shown = to_confirm.iter().flat_map(|(_, calls)| calls).map(size_of).sum::<usize>();
         if shown > SHOWN_BYTES {
             return Self::failed(format!(

@@ -39,5 +39,5 @@ pub async fn call_with_tree(
 ) -> CallResult {
     let (bytes, args) = compute(args.size(), move || Ok((args.tree_bytes(), args))).await?;
     let _room = reserve(bytes, &context.stop).await?;
-    caller.call(tool, compute(args.size(), move || args.to_value()).await?, context).await
+    caller.call(tool, compute(args.size(), move || Ok(args.to_value()?)).await?, context).await
 }

@@ -48,8 +48,7 @@ impl Approvals {
         let output = output.flatten().ok_or_else(|| {
             Error::bad_input(format!("`{step}` has not succeeded, so it has no output to answer with"))
         })?;
-        let hidden =
-            |cause: String| Error::bad_input(self.host.secrets.hide(&format!("in the output of `{step}`, {cause}")));
+        let hidden = |cause| Error::bad_input(self.host.secrets.hide(&format!("in the output of `{step}`, {cause}")));
         let text = match pointer {
             "" => output.as_text(),
             _ => text_of(follow(&output.value, pointer).map_err(hidden)?),

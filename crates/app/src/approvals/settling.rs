@@ -63,7 +63,7 @@ impl Done<'_> {
                     true => from.path.match_indices('/').nth(1).map_or("", |(at, _)| &from.path[at..]),
                     false => &from.path,
                 };
-                follow(&own.value, inside).map_err(|cause| self.unusable(&reader.id, &cause))?;
+                follow(&own.value, inside).map_err(|cause| self.unusable(&reader.id, cause))?;
             }
             reader.answer(&store.answers(run, &reader.id)?);
             let mut lookup = |from: &Reference| match from.run {
@@ -74,13 +74,13 @@ impl Done<'_> {
             let is_known = reader.questions().is_empty()
                 && reader.references().into_iter().all(|(_, from)| lookup(from).is_some());
             if let Some(tool) = snapshot.tool(&reader.tool).filter(|_| is_known) {
-                resolve(&reader, &tool, &inputs, &mut lookup).map_err(|cause| self.unusable(&reader.id, &cause))?;
+                resolve(&reader, &tool, &inputs, &mut lookup).map_err(|cause| self.unusable(&reader.id, cause))?;
             }
         }
         Ok(())
     }
 
-    fn unusable(&self, reader: &str, cause: &str) -> Error {
+    fn unusable(&self, reader: &str, cause: impl std::fmt::Display) -> Error {
         let message = format!("`{reader}` reads the output of `{}`, and {cause}; nothing was settled", self.step);
         let advice = "give what the call gave with `planwright answer RUN STEP done --output JSON`, or add `--anyway`";
         Error::new(Kind::BadInput, message).with("read_by", reader).noting([advice.to_owned()])

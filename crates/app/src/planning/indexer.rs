@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use planwright_models::embed::{self, Embedder};
-use planwright_planner::meaning::Meanings;
+use planwright_planner::embedding::Embeddings;
 use planwright_tools::system;
 use tokio::sync::OnceCell;
 
@@ -13,12 +13,12 @@ pub struct Indexer {
     host: Arc<Host>,
     config: Arc<Config>,
     /// With why there are none, if there are none.
-    meanings: OnceCell<(Meanings, Option<String>)>,
+    embeddings: OnceCell<(Embeddings, Option<String>)>,
 }
 
 impl Indexer {
     pub(crate) fn new(host: Arc<Host>, config: Arc<Config>) -> Self {
-        Self { host, config, meanings: OnceCell::new() }
+        Self { host, config, embeddings: OnceCell::new() }
     }
 
     pub async fn embedder(&self) -> Result<Embedder, String> {
@@ -40,18 +40,18 @@ impl Indexer {
         Embedder::open(&folder, &cache)
     }
 
-    pub async fn meanings(&self) -> &Meanings {
+    pub async fn embeddings(&self) -> &Embeddings {
         let open = async || {
             let embedder = self.embedder().await.map(Arc::new);
-            (Meanings::new(embedder.clone().ok()), embedder.err())
+            (Embeddings::new(embedder.clone().ok()), embedder.err())
         };
-        &self.meanings.get_or_init(open).await.0
+        &self.embeddings.get_or_init(open).await.0
     }
 
     /// Says, once, that planning goes by keywords alone, and gives the reason for the plan to carry.
     pub fn keywords_only(&self) -> Option<String> {
-        let (meanings, absence) = self.meanings.get()?;
-        let fallback = format!("planning on keywords alone: {}", absence.as_deref().or(meanings.failure())?);
+        let (embeddings, absence) = self.embeddings.get()?;
+        let fallback = format!("planning on keywords alone: {}", absence.as_deref().or(embeddings.failure())?);
         self.host.front.warn_once(fallback.clone());
         Some(fallback)
     }

@@ -71,8 +71,8 @@ impl Lessons {
     }
 
     async fn index_lessons(&self, lessons: Vec<Lesson>) -> Arc<Memory> {
-        let meanings = self.indexer.meanings().await;
-        Arc::new(Memory::new(lessons, meanings, &self.indexer.indexing("Indexing past plans (once)")))
+        let embeddings = self.indexer.embeddings().await;
+        Arc::new(Memory::new(lessons, embeddings, &self.indexer.indexing("Indexing past plans (once)")))
     }
 
     /// Oldest first.

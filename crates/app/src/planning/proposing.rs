@@ -120,12 +120,12 @@ impl Planning {
             Some(own) => (&self.other_planners, own),
             None => (&self.planner, self.tools.catalog(Freshness::Cached).await?),
         };
-        let (meanings, memory) = (self.indexer.meanings().await, self.lessons.memory().await);
+        let (embeddings, memory) = (self.indexer.embeddings().await, self.lessons.memory().await);
         let index = || {
             Arc::new(Planner::new(
                 catalog.clone(),
                 &self.config.settings.policy,
-                meanings.clone(),
+                embeddings.clone(),
                 &self.indexer.indexing("Indexing the tools (once)"),
             ))
         };

@@ -60,6 +60,6 @@ pub fn read_answer(
     if !shape.types.overlaps(Types::of(&value)) {
         return Err(bad(format!("{} is wanted", shape.types)));
     }
-    shape.validate(&value).map_err(bad)?;
+    shape.validate(&value).map_err(|cause| bad(cause.into()))?;
     Ok(value)
 }

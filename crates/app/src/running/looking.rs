@@ -63,7 +63,10 @@ async fn completed(
     let outputs = |step: &str| store.step_output(machine.progress(step)?, None).ok()??.value.tree().cloned();
     let now = &now.to_zoned_datetime(TimeZone::system());
     let completed = ready.planner.complete(draft, look, &outputs, Setting { now, ..ready.setting() });
-    workspace.checker.check_live((completed.map_err(Error::bad_input)?, Default::default())).await
+    workspace
+        .checker
+        .check_live((completed.map_err(|error| Error::bad_input(error.to_string()))?, Default::default()))
+        .await
 }
 
 /// The first approval covers a completion that writes only with the tools that it named.

@@ -7,7 +7,7 @@ use planwright_core::run::RunStatus;
 use planwright_core::schema::Shape;
 use planwright_core::text::first_sentence;
 use planwright_core::tool::Tool;
-use planwright_core::{jq, look};
+use planwright_core::look;
 use planwright_engine::store::RunSummary;
 use planwright_tools::sources::{BUILTIN, builtin};
 use serde_json::{Value, json};
@@ -50,7 +50,7 @@ fn schema_of(value: &Value, shape: &Shape<'_>) -> Value {
 fn only_reshapes(tool: &Tool) -> bool {
     // A stored definition does not say whether it is glue.
     let is_glue = || builtin::tools().iter().any(|own| own.glue && own.name == tool.name);
-    jq::is_jq(tool) || (tool.binding == BUILTIN && is_glue()) || tool.name == look::TOOL
+    tool.is_jq() || (tool.binding == BUILTIN && is_glue()) || tool.name == look::TOOL
 }
 
 /// The run's plan, with its answers and inputs as they were, and the values that could be inputs.

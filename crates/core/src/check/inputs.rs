@@ -20,7 +20,7 @@ pub const TIMES: [&str; 3] = ["run.now", "run.today", "run.last_success"];
 /// A plan need not declare the times that it uses.
 pub(super) fn declare_times(draft: &mut Draft, catalog: &Catalog) {
     let filter_uses_now =
-        |step: &Step| catalog.get(&step.tool).is_some_and(|tool| jq::is_jq(tool)) && jq::may_use_now(&step.args);
+        |step: &Step| catalog.get(&step.tool).is_some_and(|tool| tool.is_jq()) && jq::may_use_now(&step.args);
     let is_used = |name: &str| {
         (name == jq::NOW && draft.steps.iter().any(filter_uses_now))
             || draft

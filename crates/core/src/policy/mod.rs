@@ -29,7 +29,7 @@ impl Policy {
     pub fn judge(&self, tool: &str, args: &Value) -> Verdict {
         let commands = match (tool == SHELL_TOOL).then(|| shell::commands_of(args)) {
             Some(Ok(commands)) => commands,
-            Some(Err(reason)) => return Verdict::Deny(reason),
+            Some(Err(error)) => return Verdict::Deny(error.to_string()),
             None => Vec::new(),
         };
         let strictest = commands.iter().map(|command| self.judge_part(tool, args, Some(command))).max();

@@ -30,8 +30,8 @@ const WRAPPERS: [(&str, &[&str]); 13] = [
     ("busybox", &[]),
 ];
 
-/// Each command as its words, with the program's folder removed. An error means that it cannot be judged.
-pub(super) fn commands_of(args: &Value) -> Result<Vec<Vec<String>>, String> {
+/// Each command as its words, with the program's folder removed.
+pub(super) fn commands_of(args: &Value) -> Result<Vec<Vec<String>>, TooDeep> {
     split(args).map(|splitter| splitter.commands)
 }
 
@@ -64,7 +64,7 @@ fn operands(mut command: Vec<String>) -> Vec<String> {
     words
 }
 
-fn split(args: &Value) -> Result<Splitter<'_>, String> {
+fn split(args: &Value) -> Result<Splitter<'_>, TooDeep> {
     let mut splitter =
         Splitter { commands: Vec::new(), targets: Vec::new(), writes: false, stdin: args["stdin"].as_str() };
     if let Some(line) = args["exec"].as_str() {
@@ -122,12 +122,12 @@ fn is_shell(command: &[String]) -> bool {
     SHELLS.contains(&command[0].as_str())
 }
 
-fn within_limit(depth: usize) -> Result<(), String> {
-    if depth > DEEPEST {
-        Err(format!("the command nests more than {DEEPEST} levels deep, so it cannot be judged"))
-    } else {
-        Ok(())
-    }
+#[derive(Debug, thiserror::Error)]
+#[error("the command nests more than {DEEPEST} levels deep, so it cannot be judged")]
+pub(super) struct TooDeep;
+
+fn within_limit(depth: usize) -> Result<(), TooDeep> {
+    if depth > DEEPEST { Err(TooDeep) } else { Ok(()) }
 }
 
 /// The word after `<<`, with its quotes.
@@ -137,11 +137,11 @@ fn delimiter(chars: &mut Peekable<Chars<'_>>) -> String {
 }
 
 impl Splitter<'_> {
-    fn line(&mut self, line: &str, depth: usize) -> Result<(), String> {
+    fn line(&mut self, line: &str, depth: usize) -> Result<(), TooDeep> {
         self.scan(&mut line.chars().peekable(), None, depth)
     }
 
-    fn scan(&mut self, chars: &mut Peekable<Chars<'_>>, closer: Option<char>, depth: usize) -> Result<(), String> {
+    fn scan(&mut self, chars: &mut Peekable<Chars<'_>>, closer: Option<char>, depth: usize) -> Result<(), TooDeep> {
         within_limit(depth)?;
         let (mut words, mut quoted, mut documents) = (Words::default(), false, Vec::new());
         let mut line_start = self.commands.len();
@@ -200,7 +200,7 @@ impl Splitter<'_> {
         self.end_command(words, depth)
     }
 
-    fn end_command(&mut self, mut words: Words, depth: usize) -> Result<(), String> {
+    fn end_command(&mut self, mut words: Words, depth: usize) -> Result<(), TooDeep> {
         words.end_word();
         self.command(&words.done, depth)?;
         for (redirection, word) in words.targets {
@@ -222,7 +222,7 @@ impl Splitter<'_> {
         written_end: &str,
         is_script: bool,
         depth: usize,
-    ) -> Result<(), String> {
+    ) -> Result<(), TooDeep> {
         let end = written_end.replace(['\'', '"', '\\'], "");
         let lines = std::iter::from_fn(|| {
             chars.peek().is_some().then(|| chars.by_ref().take_while(|c| *c != '\n').collect::<String>())
@@ -237,7 +237,7 @@ impl Splitter<'_> {
         }
     }
 
-    fn command(&mut self, words: &[String], depth: usize) -> Result<(), String> {
+    fn command(&mut self, words: &[String], depth: usize) -> Result<(), TooDeep> {
         within_limit(depth)?;
         let is_assignment = |word: &str| {
             word.split_once('=').is_some_and(|(name, _)| name.chars().all(|c| c.is_alphanumeric() || c == '_'))

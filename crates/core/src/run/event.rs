@@ -1,8 +1,10 @@
 //! What the machine is told, and what it asks its driver to do.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use serde::{Deserialize, Serialize};
 
-use super::{Call, CallId, Hold, Limits, Millis, OutputRef, Retry, StepSpec};
+use super::{Call, CallId, Hold, Limits, Millis, OutputRef, StepSpec};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "event", rename_all = "snake_case")]
@@ -161,3 +163,13 @@ pub enum Effect {
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[error("{0}")]
 pub struct Refusal(pub String);
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Retry {
+    /// The whole plan from now on.
+    pub specs: Vec<StepSpec>,
+    /// The steps that start afresh.
+    pub restarted: BTreeSet<String>,
+    /// The steps that keep their calls, each with the failed ones to make again.
+    pub reopened: BTreeMap<String, Vec<usize>>,
+}

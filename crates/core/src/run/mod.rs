@@ -12,9 +12,8 @@ mod revise;
 mod state;
 mod steps;
 
-pub use event::{Effect, Event, Outcome, Refusal, Resolution, Settlement};
+pub use event::{Effect, Event, Outcome, Refusal, Resolution, Retry, Settlement};
 pub use machine::{Change, Run};
-pub use retry::Retry;
 pub use state::{
     Call, CallId, CallState, Hold, Limits, Millis, OutputRef, Phase, Planned, Progress, RunStatus, SkipCause, Snapshot,
     StepSpec, StepState, StepStatus,

@@ -1,21 +1,8 @@
 //! Taking up a run that has ended. [`crate::retry`] chooses what runs again.
 
-use std::collections::{BTreeMap, BTreeSet};
-
-use serde::{Deserialize, Serialize};
-
+use super::event::Retry;
 use super::machine::Change;
 use super::{Call, CallId, CallState, Phase, Progress, Refusal, Run, Snapshot, StepSpec, StepState};
-
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Retry {
-    /// The whole plan from now on.
-    pub specs: Vec<StepSpec>,
-    /// The steps that start afresh.
-    pub restarted: BTreeSet<String>,
-    /// The steps that keep their calls, each with the failed ones to make again.
-    pub reopened: BTreeMap<String, Vec<usize>>,
-}
 
 impl Run {
     /// Whether the run has ended, or had ended before a retry that is not approved yet.

@@ -9,5 +9,5 @@ mod walk;
 pub use plain::{for_providers, without_references};
 pub use shape::Shape;
 pub use types::Types;
-pub use validation::{compile, explain, validate};
+pub use validation::{SchemaError, compile, explain, validate};
 pub use walk::{dangling_reference, each_schema_in, resolve};

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use serde_json::Value;
 
-use super::{Types, compile, resolve, validate};
+use super::{SchemaError, Types, compile, resolve, validate};
 use crate::pointer;
 
 /// Bounds the work on schemas that refer to themselves or fan out through references.
@@ -183,7 +183,7 @@ impl<'a> Shape<'a> {
     }
 
     /// Validates a value for this place alone. Where several schemas could apply, the whole call's check decides.
-    pub fn validate(&self, value: &Value) -> Result<(), String> {
+    pub fn validate(&self, value: &Value) -> Result<(), SchemaError> {
         let has_alternatives = ["anyOf", "oneOf"].iter().any(|keyword| self.root.get(keyword).is_some());
         let Some(mut alone) =
             self.parts.first().filter(|part| part.is_object() && !has_alternatives).map(|part| (*part).clone())

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use petgraph::algo::kosaraju_scc;
+use petgraph::graph::DiGraph;
 use planwright_core::catalog::Catalog;
 use planwright_core::plan::{Draft, Expr, Step};
 use serde_json::{Value, json};
@@ -77,18 +79,6 @@ pub struct Team {
     pub agents: Vec<Agent>,
     pub dropped: Vec<String>,
     pub fallback: Option<String>,
-}
-
-/// For each node, all that it waits for, directly or not.
-fn reach(needs: &[BTreeSet<usize>]) -> Vec<BTreeSet<usize>> {
-    let of = |start: &BTreeSet<usize>| {
-        let (mut seen, mut open) = (start.clone(), Vec::from_iter(start.iter().copied()));
-        while let Some(next) = open.pop() {
-            open.extend(needs[next].iter().filter(|further| seen.insert(**further)));
-        }
-        seen
-    };
-    needs.iter().map(of).collect()
 }
 
 impl Team {
@@ -172,24 +162,31 @@ impl Team {
         groups.iter().enumerate().map(of).collect()
     }
 
+    /// The positions of the groups in each cycle.
+    fn cycles_among(&self, groups: &[Vec<usize>]) -> Vec<Vec<usize>> {
+        let needs = self.needs_among(groups);
+        let edges = needs.iter().enumerate().flat_map(|(at, needed)| needed.iter().map(move |need| (at, *need)));
+        let components = kosaraju_scc(&DiGraph::<(), (), usize>::from_edges(edges));
+        components
+            .iter()
+            .filter(|nodes| nodes.len() > 1)
+            .map(|nodes| nodes.iter().map(|node| node.index()).collect())
+            .collect()
+    }
+
     /// The members of a cycle become one node, and are done one after another in the order asked.
     fn collapse_cycles(&mut self, groups: &mut Vec<Vec<usize>>) {
         (0..self.subtasks.len()).for_each(|at| self.subtasks[at].needs.retain(|need| *need != at));
-        loop {
-            let reached = reach(&self.needs_among(groups));
-            let Some(first) = (0..groups.len()).find(|at| reached[*at].contains(at)) else { return };
-            let members = (first + 1..groups.len())
-                .rev()
-                .filter(|at| reached[first].contains(at) && reached[*at].contains(&first));
-            let mut cycle: Vec<usize> = members.flat_map(|at| groups.remove(at)).collect();
-            cycle.append(&mut groups[first]);
-            cycle.sort_unstable();
+        for mut members in self.cycles_among(groups) {
+            members.sort_unstable();
+            let cycle: Vec<usize> = members.iter().flat_map(|at| std::mem::take(&mut groups[*at])).collect();
             for (nth, at) in cycle.iter().enumerate() {
                 self.subtasks[*at].needs.retain(|need| !cycle.contains(need));
                 self.subtasks[*at].needs.extend(cycle[..nth].last());
             }
-            groups[first] = cycle;
+            groups[members[0]] = cycle;
         }
+        groups.retain(|group| !group.is_empty());
     }
 
     /// A gated action keeps its own node, and so does one whose grouping would make a cycle.
@@ -206,11 +203,7 @@ impl Team {
                     let mut tried = groups.clone();
                     let later = tried.remove(at);
                     tried[earlier].extend(later);
-                    reach(&self.needs_among(&tried))
-                        .iter()
-                        .enumerate()
-                        .all(|(own, reached)| !reached.contains(&own))
-                        .then_some(tried)
+                    self.cycles_among(&tried).is_empty().then_some(tried)
                 });
             match merged {
                 Some(merged) => *groups = merged,

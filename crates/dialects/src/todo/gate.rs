@@ -216,7 +216,7 @@ impl Gate {
         tool.validator()
             .ok()
             .map_or(Ok(()), |validator| planwright_core::schema::validate(validator, &args))
-            .map_err(Reply::bad_request)?;
+            .map_err(|cause| Reply::bad_request(cause.to_string()))?;
         Ok((Work::Relay(caller), args, Verdict::Allow, json!({})))
     }
 

@@ -72,8 +72,8 @@ impl Reply {
         }
     }
 
-    /// `doubt` is why a person was asked.
-    pub fn unconfirmed(tool: &str, id: &str, doubt: &str, was_rejected: bool) -> Self {
+    /// `confirm_reason` is why a person was asked.
+    pub fn unconfirmed(tool: &str, id: &str, confirm_reason: &str, was_rejected: bool) -> Self {
         let (reply, reason) = if was_rejected {
             (
                 Self::error(
@@ -87,7 +87,7 @@ impl Reply {
             let message = "No one confirmed this call in time, and nothing was done. Once the user is ready, call again: while the call waits, `planwright runs` shows how to decide.";
             (Self::error("timeout", "ConfirmationTimeout", message), "timeout")
         };
-        reply.with(json!({"tool": tool, "confirmationId": id, "reason": if tool == READ { doubt } else { reason }}))
+        reply.with(json!({"tool": tool, "confirmationId": id, "reason": if tool == READ { confirm_reason } else { reason }}))
     }
 
     pub fn is_error(&self) -> bool {

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use planwright_core::digest::tool_digest;
-use planwright_core::jq::is_jq;
+
 use planwright_core::output::Output;
 use planwright_core::seen::shape_after;
 use planwright_core::tool::Tool;
@@ -22,7 +22,7 @@ pub(super) struct Watcher(HashMap<String, (String, usize)>);
 impl Watcher {
     pub fn see(&mut self, store: &Store, tool: &Tool, output: &Output, secrets: &Secrets) -> Result<()> {
         // What these give depends on their arguments, and not on the tool.
-        let is_own = tool.binding == BUILTIN || is_jq(tool) || tool.source == model::SOURCE;
+        let is_own = tool.binding == BUILTIN || tool.is_jq() || tool.source == model::SOURCE;
         if is_own || tool.output_schema.is_some() {
             return Ok(());
         }

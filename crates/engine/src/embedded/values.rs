@@ -45,7 +45,9 @@ impl<'a> Values<'a> {
             Err(obstacle) => return Ok(obstacle.into_resolution()),
         };
         let resolution = prepared.resolution();
-        if !matches!(&prepared.resolved, Resolved::Once(args) if args.size() > KEPT_BYTES) || prepared.doubt.is_some() {
+        if !matches!(&prepared.resolved, Resolved::Once(args) if args.size() > KEPT_BYTES)
+            || prepared.confirm_reason.is_some()
+        {
             self.prepared.insert(id.to_owned(), prepared);
         }
         let tool = self.step(id).map(|step| self.assignment.plan.tool(step));
@@ -53,9 +55,9 @@ impl<'a> Values<'a> {
     }
 
     /// Gives the reason for a request for consent that the step's values alone did not call for.
-    pub fn insist(&mut self, store: &Store, machine: &Run, id: &str, doubt: String) -> Result<()> {
+    pub fn insist(&mut self, store: &Store, machine: &Run, id: &str, confirm_reason: String) -> Result<()> {
         if let Ok(prepared) = self.prepare(store, machine, id)? {
-            self.prepared.insert(id.to_owned(), Prepared { doubt: Some(doubt), ..prepared });
+            self.prepared.insert(id.to_owned(), Prepared { confirm_reason: Some(confirm_reason), ..prepared });
         }
         Ok(())
     }
@@ -76,7 +78,7 @@ impl<'a> Values<'a> {
                 }
             }
             let calls = self.assignment.toolbox.secrets().hidden_calls(&prepared.resolved.calls());
-            let reason = prepared.doubt.clone().unwrap_or_default();
+            let reason = prepared.confirm_reason.clone().unwrap_or_default();
             let mut asked =
                 StepCalls { step: step.id.clone(), tool: step.tool.clone(), reason, facts: Vec::new(), calls };
             asked.drop_kept(machine);
@@ -109,7 +111,7 @@ impl<'a> Values<'a> {
         }
         let is_large =
             |prepared: &Prepared| matches!(&prepared.resolved, Resolved::Once(args) if args.size() > KEPT_BYTES);
-        if self.prepared.get(&call.step).is_some_and(|prepared| is_large(prepared) && prepared.doubt.is_none())
+        if self.prepared.get(&call.step).is_some_and(|prepared| is_large(prepared) && prepared.confirm_reason.is_none())
             && let Some(Prepared { resolved: Resolved::Once(args), .. }) = self.prepared.remove(&call.step)
         {
             return Ok(Ok(args));

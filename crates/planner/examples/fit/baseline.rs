@@ -34,7 +34,7 @@ impl Baseline {
         Ok(Self { names: catalog.tools().map(|tool| tool.name.clone()).collect(), documents, holders, vectors })
     }
 
-    fn best(&self, clause: &str, meaning: &Vector) -> Option<&str> {
+    fn best(&self, clause: &str, embedding: &Vector) -> Option<&str> {
         let (query, all) = (terms(clause), self.documents.len() as f32);
         let usual_length = self.documents.iter().map(Vec::len).sum::<usize>() as f32 / all;
         let bm25 = |document: &Vec<String>| -> f32 {
@@ -48,7 +48,7 @@ impl Baseline {
         };
         let keywords: Vec<f32> = self.documents.iter().map(bm25).collect();
         let top = keywords.iter().copied().fold(f32::EPSILON, f32::max);
-        let score = |at: &usize| 0.5 * keywords[*at] / top + meaning.similarity(&self.vectors[*at]);
+        let score = |at: &usize| 0.5 * keywords[*at] / top + embedding.similarity(&self.vectors[*at]);
         (0..self.names.len())
             .max_by(|left, right| score(left).total_cmp(&score(right)))
             .map(|at| self.names[at].as_str())
@@ -61,8 +61,8 @@ impl Baseline {
             clauses = clauses.iter().flat_map(|clause| clause.split(joint)).collect();
         }
         clauses.retain(|clause| terms(clause).len() > 1 || clause.len() == case.request.len());
-        let meanings = embedder.embed(&clauses, Keep::OnDisk, &|_, _| {})?;
-        let tools = clauses.iter().zip(&meanings).filter_map(|(clause, meaning)| self.best(clause, meaning));
+        let embeddings = embedder.embed(&clauses, Keep::OnDisk, &|_, _| {})?;
+        let tools = clauses.iter().zip(&embeddings).filter_map(|(clause, embedding)| self.best(clause, embedding));
         let steps: Vec<_> = tools.map(|tool| json!({"tool": tool})).collect();
         let mut scores = case.score(&json!({"steps": steps}), Links::None);
         scores.retain(|metric, _| *metric == "node_f1");

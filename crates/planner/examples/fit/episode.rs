@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use planwright_core::catalog::Catalog;
 use planwright_core::policy::Policy;
+use planwright_planner::embedding::Embeddings;
 use planwright_planner::evaluate::{Case, Links, Scores};
-use planwright_planner::meaning::Meanings;
 use planwright_planner::memory::Memory;
 use planwright_planner::weights::{Question, Weights};
 use planwright_planner::{Planner, Setting};
@@ -51,9 +51,15 @@ fn brief(steps: impl Iterator<Item = (Value, Value)>) -> String {
 }
 
 impl Episode {
-    pub fn new(name: &str, weight: f32, catalogs: &[Arc<Catalog>], entries: Vec<Entry>, meanings: &Meanings) -> Self {
+    pub fn new(
+        name: &str,
+        weight: f32,
+        catalogs: &[Arc<Catalog>],
+        entries: Vec<Entry>,
+        embeddings: &Embeddings,
+    ) -> Self {
         let planner =
-            |catalog: &Arc<Catalog>| Planner::new(catalog.clone(), &Policy::default(), meanings.clone(), &|_, _| {});
+            |catalog: &Arc<Catalog>| Planner::new(catalog.clone(), &Policy::default(), embeddings.clone(), &|_, _| {});
         Self {
             name: name.to_owned(),
             weight,

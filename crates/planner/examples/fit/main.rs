@@ -19,8 +19,8 @@ use baseline::Baseline;
 use clap::Parser;
 use episode::Episode;
 use planwright_models::embed::{Embedder, download};
+use planwright_planner::embedding::Embeddings;
 use planwright_planner::evaluate::{Scores, means};
-use planwright_planner::meaning::Meanings;
 use planwright_planner::weights::{Question, Table, Tables, Weights};
 use planwright_tools::system;
 use regression::Example;
@@ -54,10 +54,10 @@ struct Args {
     misses: Option<PathBuf>,
 }
 
-async fn load(args: &Args, meanings: &Meanings) -> Result<Vec<Episode>, Box<dyn Error>> {
-    let mut episodes = suite::load(&args.suites, &args.unseen, meanings).await?;
+async fn load(args: &Args, embeddings: &Embeddings) -> Result<Vec<Episode>, Box<dyn Error>> {
+    let mut episodes = suite::load(&args.suites, &args.unseen, embeddings).await?;
     if let Some(folder) = &args.training {
-        episodes.extend(training::load(folder, args.sample, meanings)?);
+        episodes.extend(training::load(folder, args.sample, embeddings)?);
     }
     Ok(episodes)
 }
@@ -66,8 +66,8 @@ async fn load(args: &Args, meanings: &Meanings) -> Result<Vec<Episode>, Box<dyn 
 async fn main() -> Result<(), Box<dyn Error>> {
     let (args, cache) = (Args::parse(), system::cache_folder());
     let embedder = Arc::new(Embedder::open(&download(&cache, &|_, _| {}).await?, &cache)?);
-    let mut plain = if args.rounds > 0 { load(&args, &Meanings::new(None)).await? } else { Vec::new() };
-    let mut embedded = load(&args, &Meanings::new(Some(embedder.clone())).keeping_requests()).await?;
+    let mut plain = if args.rounds > 0 { load(&args, &Embeddings::new(None)).await? } else { Vec::new() };
+    let mut embedded = load(&args, &Embeddings::new(Some(embedder.clone())).keeping_requests()).await?;
     let mut tables = match &args.from {
         Some(path) => serde_json::from_str(&std::fs::read_to_string(path)?)?,
         None => Tables::shipped(),
@@ -75,12 +75,12 @@ async fn main() -> Result<(), Box<dyn Error>> {
     for round in 1..=args.rounds {
         eprintln!("round {round} of {}", args.rounds);
         let weights = Arc::new(Weights::new(&tables));
-        let (keywords_only, with_meanings) = std::thread::scope(|scope| {
+        let (keywords_only, with_embeddings) = std::thread::scope(|scope| {
             let other = scope.spawn(|| refit(&mut plain, &weights, &args.unseen));
             let own = refit(&mut embedded, &weights, &args.unseen);
             other.join().map(|other| (other, own)).map_err(|_| "fitting failed")
         })?;
-        tables = Tables { with_meanings, keywords_only };
+        tables = Tables { with_embeddings, keywords_only };
         std::fs::write(&args.out, serde_json::to_string_pretty(&tables)? + "\n")?;
     }
     let (weights, mut misses) = (Arc::new(Weights::new(&tables)), String::new());

@@ -5,8 +5,8 @@ use std::path::Path;
 use std::sync::Arc;
 
 use planwright_core::catalog::Catalog;
+use planwright_planner::embedding::Embeddings;
 use planwright_planner::evaluate::{Case, Links};
-use planwright_planner::meaning::Meanings;
 use planwright_planner::memory::{Lesson, LessonStep, Memory};
 use planwright_tools::sources::{Freshness, Location, SourceContext, Toolbox, Wanted, definitions};
 use serde_json::{Value, json};
@@ -44,7 +44,7 @@ pub fn catalog_of(tools: &Value) -> Option<Arc<Catalog>> {
     Some(Arc::new(catalog))
 }
 
-fn memory_of<'a>(cases: impl Iterator<Item = &'a Case>, catalog: &Catalog, meanings: &Meanings) -> Memory {
+fn memory_of<'a>(cases: impl Iterator<Item = &'a Case>, catalog: &Catalog, embeddings: &Embeddings) -> Memory {
     let lesson = |case: &Case| {
         let steps = case.steps.iter().filter_map(|step| {
             serde_json::from_value::<LessonStep>(
@@ -54,10 +54,14 @@ fn memory_of<'a>(cases: impl Iterator<Item = &'a Case>, catalog: &Catalog, meani
         });
         Lesson::new(&case.request, steps.collect(), false, planwright_planner::memory::Origin::Taught, catalog)
     };
-    Memory::new(cases.filter(|case| !case.steps.is_empty()).map(lesson).collect(), meanings, &|_, _| {})
+    Memory::new(cases.filter(|case| !case.steps.is_empty()).map(lesson).collect(), embeddings, &|_, _| {})
 }
 
-pub async fn load(suites: &[String], unseen: &[String], meanings: &Meanings) -> Result<Vec<Episode>, Box<dyn Error>> {
+pub async fn load(
+    suites: &[String],
+    unseen: &[String],
+    embeddings: &Embeddings,
+) -> Result<Vec<Episode>, Box<dyn Error>> {
     let (mut episodes, mut everyday, mut foreign) = (Vec::new(), Vec::new(), Vec::new());
     for suite in suites {
         let (folder, source) =
@@ -78,7 +82,7 @@ pub async fn load(suites: &[String], unseen: &[String], meanings: &Meanings) -> 
         let mut add = |variant: &str, share: f32, memories: Vec<Memory>, entries: &[Entry], is_reported: bool| {
             let name = format!("{}{variant}", folder.file_name().unwrap_or_default().display());
             let weight = share * (SUITE_WEIGHT / entries.len() as f32).min(MOST_CASE_WEIGHT);
-            let episode = Episode::new(&name, weight, &catalogs, entries.to_vec(), meanings);
+            let episode = Episode::new(&name, weight, &catalogs, entries.to_vec(), embeddings);
             episodes.push(Episode { is_reported, memories, links, ..episode });
         };
         let is_everyday = source.is_some();
@@ -90,13 +94,19 @@ pub async fn load(suites: &[String], unseen: &[String], meanings: &Meanings) -> 
         add("", share, vec![Memory::default()], &entries, true);
         if let Ok(history) = read_cases(&folder.join("history.jsonl")) {
             for (variant, size, share) in [(", 300 learnt", SMALL_MEMORY, 1.0), (", all learnt", history.len(), 1.5)] {
-                add(variant, share, vec![memory_of(history.iter().take(size), &catalogs[0], meanings)], &entries, true);
+                add(
+                    variant,
+                    share,
+                    vec![memory_of(history.iter().take(size), &catalogs[0], embeddings)],
+                    &entries,
+                    true,
+                );
             }
         } else if is_shared {
             // Each half of the tuning cases is planned with the other as its memory, which teaches what a few plans are worth.
             let tuning: Vec<Entry> = entries.into_iter().filter(|entry| !entry.is_held_out).collect();
             let half = |parity: usize| {
-                memory_of(tuning.iter().skip(parity).step_by(2).map(|entry| &entry.case), &catalogs[0], meanings)
+                memory_of(tuning.iter().skip(parity).step_by(2).map(|entry| &entry.case), &catalogs[0], embeddings)
             };
             add(", half learnt", 0.15, vec![half(1), half(0)], &tuning, false);
             // And with its own half, which teaches what the very same wording is worth.
@@ -114,7 +124,7 @@ pub async fn load(suites: &[String], unseen: &[String], meanings: &Meanings) -> 
         let entries = foreign.into_iter().enumerate().map(entry).collect();
         episodes.push(Episode {
             is_reported: false,
-            ..Episode::new("foreign requests", 0.3, &everyday, entries, meanings)
+            ..Episode::new("foreign requests", 0.3, &everyday, entries, embeddings)
         });
     }
     Ok(episodes)

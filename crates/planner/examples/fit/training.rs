@@ -8,8 +8,8 @@ use std::sync::Arc;
 
 use planwright_core::catalog::Catalog;
 use planwright_core::tool::Effect;
+use planwright_planner::embedding::Embeddings;
 use planwright_planner::evaluate::Case;
-use planwright_planner::meaning::Meanings;
 use planwright_planner::terms;
 use planwright_planner::weights::Question;
 use planwright_tools::sources::definitions;
@@ -120,7 +120,7 @@ fn catalog_of(entries: &[Value]) -> Arc<Catalog> {
 }
 
 /// `sample` is about how many rows are taken from each source.
-pub fn load(folder: &Path, sample: usize, meanings: &Meanings) -> Result<Vec<Episode>, Box<dyn Error>> {
+pub fn load(folder: &Path, sample: usize, embeddings: &Embeddings) -> Result<Vec<Episode>, Box<dyn Error>> {
     let (seal, seal_tools) = (rows(folder, "seal-tools")?, rows(folder, "catalog-seal-tools")?);
     let fields = by_group(seal_tools.iter());
     let neighbours = |tool: &Value| -> Vec<Value> {
@@ -156,7 +156,7 @@ pub fn load(folder: &Path, sample: usize, meanings: &Meanings) -> Result<Vec<Epi
         }
         let catalogs: Vec<Arc<Catalog>> = worlds.iter().map(|(tools, _)| catalog_of(tools)).collect();
         let weight = share * SOURCE_WEIGHT / entries.len() as f32;
-        Ok(Episode { teaches, ..Episode::new(name, weight, &catalogs, entries, meanings) })
+        Ok(Episode { teaches, ..Episode::new(name, weight, &catalogs, entries, embeddings) })
     };
     sources.into_iter().map(episode).collect()
 }

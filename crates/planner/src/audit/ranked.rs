@@ -46,9 +46,9 @@ fn gives_many(profile: &Profile) -> bool {
 }
 
 fn is_near(work: &Work<'_>, profile: &Profile, token: &Token) -> bool {
-    let meanings = &work.planner.meanings;
+    let embeddings = &work.planner.embeddings;
     let (own, names) =
-        (meanings.embed_transient(&[&token.lower]), meanings.embed_cached(&profile.name_words, &|_, _| {}));
+        (embeddings.embed_transient(&[&token.lower]), embeddings.embed_cached(&profile.name_words, &|_, _| {}));
     own.first().is_some_and(|own| names.iter().any(|name| own.similarity(name) >= ALIKE))
 }
 

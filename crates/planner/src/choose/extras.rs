@@ -102,9 +102,12 @@ fn suggestions(work: &Work<'_>, rankings: &[Ranked<'_>], whole: &Query<'_>, pick
             .filter(|token| match_in(&token.stem, own_name) == 0.0 && act_of_stem(&token.stem) != Some(Act::Look))
             .map(|token| token.lower.as_str())
             .collect();
-        let meanings = work.planner.meanings.embed_transient(&[rest.join(" ")]);
-        let rest_meaning =
-            if rest.is_empty() { 0.0 } else { meanings[0].similarity(&work.index.profiles[candidate.tool].meaning) };
+        let embeddings = work.planner.embeddings.embed_transient(&[rest.join(" ")]);
+        let rest_meaning = if rest.is_empty() {
+            0.0
+        } else {
+            embeddings[0].similarity(&work.index.profiles[candidate.tool].embedding)
+        };
         let of_clause = picks
             .iter()
             .find(|pick| pick.clause == clause)
@@ -308,7 +311,7 @@ fn features(work: &Work<'_>, suggestion: &Suggestion, picks: &[Pick]) -> Feature
         ("name_worst_gap", of("name_worst_gap")),
         ("request_name_coverage", of("request_name_coverage")),
         ("outline_meaning", of("outline_meaning")),
-        ("likeness_to_picks", others().map(|other| other.meaning.similarity(&profile.meaning)).fold(0.0, f32::max)),
+        ("likeness_to_picks", others().map(|other| other.embedding.similarity(&profile.embedding)).fold(0.0, f32::max)),
         ("kinship", others().map(|other| kinship(work, profile, other)).fold(0.0, f32::max)),
         ("first_pick", flag(picks.is_empty())),
         ("words_are_own_arguments", of_own("words_in_slots") + of_own("words_in_text")),
@@ -337,7 +340,7 @@ fn features(work: &Work<'_>, suggestion: &Suggestion, picks: &[Pick]) -> Feature
             "twin_of_a_pick",
             others()
                 .filter(|other| other.reads == profile.reads)
-                .map(|other| (other.meaning.similarity(&profile.meaning) - 0.6).max(0.0) * 2.5)
+                .map(|other| (other.embedding.similarity(&profile.embedding) - 0.6).max(0.0) * 2.5)
                 .fold(0.0, f32::max),
         ),
         ("memory_rivalry", work.recall.rivalry(candidate.tool, picks)),
@@ -357,7 +360,7 @@ fn features(work: &Work<'_>, suggestion: &Suggestion, picks: &[Pick]) -> Feature
     features.add(
         "reads_for_a_writer",
         writers()
-            .map(|other| other.meaning.similarity(&profile.meaning).max(kinship(work, profile, other)))
+            .map(|other| other.embedding.similarity(&profile.embedding).max(kinship(work, profile, other)))
             .fold(0.0, f32::max),
     );
     features.flag("deprecated", profile.is_deprecated);

@@ -29,7 +29,7 @@ pub(super) fn best_fitting(
     });
     // Without embeddings, a tool that shares no word with the clause could only be a guess.
     let has_ground = |candidate: &RankedTool| {
-        work.planner.meanings.are_available()
+        work.planner.embeddings.are_available()
             || candidate.features.get("keywords") > 0.0
             || work.recall.vouches_for(candidate.tool)
     };

@@ -1,10 +1,10 @@
 //! Ranks the catalog for a stretch of words: a quick pass over every tool, then a close look at the best.
 
+use crate::embedding::Embedding;
 use crate::english::verbs::{Act, act_of_stem};
 use crate::english::{self, match_in};
 use crate::fill::{self, Class, Scope, Trial};
 use crate::index::{Profile, SlotType};
-use crate::meaning::Meaning;
 use crate::request::{Clause, Kind, Mood, Span, Token};
 use crate::weights::{Features, Question, TRIGGERED, shares};
 use crate::work::Work;
@@ -26,9 +26,9 @@ pub struct Query<'a> {
     terms: Vec<(String, f32)>,
     /// The stems of the plain words, which say what is wanted rather than with which values.
     pub words: Vec<String>,
-    word_meanings: Vec<Meaning>,
-    pub as_written: Meaning,
-    pub outline: Meaning,
+    word_embeddings: Vec<Embedding>,
+    pub as_written: Embedding,
+    pub outline: Embedding,
     keyword_scores: Vec<f32>,
     /// What a tool that had every term would score.
     full_score: f32,
@@ -77,12 +77,13 @@ impl<'a> Query<'a> {
         plain.truncate(MOST_WORDS);
         let mut texts: Vec<String> = plain.iter().map(|token| token.lower.clone()).collect();
         texts.extend([request.slice(&span).to_owned(), request.outline(&span, is_topic)]);
-        let mut word_meanings = work.planner.meanings.embed_transient(&texts);
-        let (outline, as_written) = (word_meanings.pop().unwrap_or_default(), word_meanings.pop().unwrap_or_default());
+        let mut word_embeddings = work.planner.embeddings.embed_transient(&texts);
+        let (outline, as_written) =
+            (word_embeddings.pop().unwrap_or_default(), word_embeddings.pop().unwrap_or_default());
         let full_score = terms.iter().map(|(term, weight)| weight * work.index.rarity(term)).sum::<f32>().max(0.5);
         let (words, keyword_scores) =
             (plain.iter().map(|token| token.stem.clone()).collect(), work.index.keyword_scores(&terms));
-        Self { span, clause, verb, act, terms, words, word_meanings, as_written, outline, keyword_scores, full_score }
+        Self { span, clause, verb, act, terms, words, word_embeddings, as_written, outline, keyword_scores, full_score }
     }
 
     /// As if the words began with a verb that they only imply.
@@ -91,9 +92,9 @@ impl<'a> Query<'a> {
             self.terms.push((english::stem(verb), 1.0));
             self.words.insert(0, english::stem(verb));
             let outline = format!("{verb} {}", work.request.outline(&self.span, |_| false));
-            let mut meanings = work.planner.meanings.embed_transient(&[verb, &outline]);
-            self.outline = meanings.pop().unwrap_or_default();
-            self.word_meanings.splice(0..0, meanings);
+            let mut embeddings = work.planner.embeddings.embed_transient(&[verb, &outline]);
+            self.outline = embeddings.pop().unwrap_or_default();
+            self.word_embeddings.splice(0..0, embeddings);
             self.full_score += work.index.rarity(&english::stem(verb));
             self.keyword_scores = work.index.keyword_scores(&self.terms);
         }
@@ -126,24 +127,24 @@ impl<'a> Query<'a> {
     /// For each word, how nearly the tool's name, summary or output says it, from 0 to 1: "actor" is near "cast".
     pub fn nearness(&self, work: &Work<'_>, profile: &Profile) -> Vec<f32> {
         let (words, fields) = (profile.telling_words(), profile.outputs());
-        let meanings = work.planner.meanings.embed_cached(words, &|_, _| {});
-        let of_fields = work.planner.meanings.embed_cached(&profile.detail_words(), &|_, _| {});
-        let of_word = |(stem, meaning): (&String, &Meaning)| {
+        let embeddings = work.planner.embeddings.embed_cached(words, &|_, _| {});
+        let of_fields = work.planner.embeddings.embed_cached(&profile.detail_words(), &|_, _| {});
+        let of_word = |(stem, embedding): (&String, &Embedding)| {
             let said = fields.iter().filter(|field| field.depth == 1).map(|field| match_in(stem, &field.name));
-            let near = meanings.iter().map(|other| ((meaning.similarity(other) - 0.3) / 0.4).clamp(0.0, 1.0));
-            let near_field = of_fields.iter().map(|other| ((meaning.similarity(other) - 0.4) / 0.4).clamp(0.0, 0.9));
+            let near = embeddings.iter().map(|other| ((embedding.similarity(other) - 0.3) / 0.4).clamp(0.0, 1.0));
+            let near_field = of_fields.iter().map(|other| ((embedding.similarity(other) - 0.4) / 0.4).clamp(0.0, 0.9));
             said.chain(near)
                 .chain(near_field)
                 .fold(match_in(stem, &profile.name).max(match_in(stem, &profile.about)), f32::max)
         };
-        self.words.iter().zip(&self.word_meanings).map(of_word).collect()
+        self.words.iter().zip(&self.word_embeddings).map(of_word).collect()
     }
 
     pub fn quick_score(&self, work: &Work<'_>, tool: usize) -> f32 {
         let profile = &work.index.profiles[tool];
         let keywords = self.keyword_scores[tool];
-        self.outline.similarity(&profile.meaning)
-            + self.as_written.similarity(&profile.meaning)
+        self.outline.similarity(&profile.embedding)
+            + self.as_written.similarity(&profile.embedding)
             + keywords / self.full_score
             + keywords / (keywords + 2.0)
     }
@@ -198,7 +199,7 @@ pub fn rank(work: &Work<'_>, query: &Query<'_>, around: Around<'_>, count: usize
     }
     // Embedding these together is quicker than one tool at a time.
     work.planner
-        .meanings
+        .embeddings
         .embed_cached(&tools.iter().flat_map(|tool| profiles[*tool].telling_words()).collect::<Vec<_>>(), &|_, _| {});
     let update = tools.iter().any(sets_state).then(|| query.as_an_update(work));
     let look_at = |tool: usize| match &update {
@@ -253,7 +254,7 @@ pub fn examine(work: &Work<'_>, query: &Query<'_>, around: Around<'_>, tool: usi
     features.add("values_used", trial.used_share);
     features.add("values_left", trial.unused.min(3) as f32);
     features.flag("takes_nothing", profile.slots().is_empty());
-    features.add("request_meaning", around.whole.outline.similarity(&profile.meaning));
+    features.add("request_meaning", around.whole.outline.similarity(&profile.embedding));
     features.add("request_name_coverage", around.whole.name_coverage(work, profile));
     features.flag("deprecated", profile.is_deprecated);
     if let Some(previous) = previous {
@@ -271,8 +272,11 @@ pub fn examine(work: &Work<'_>, query: &Query<'_>, around: Around<'_>, tool: usi
             "kin_of_previous",
             if previous.tool.name == profile.tool.name { 0.0 } else { kinship(work, profile, previous) },
         );
-        let likeness =
-            if previous.tool.name == profile.tool.name { 0.0 } else { previous.meaning.similarity(&profile.meaning) };
+        let likeness = if previous.tool.name == profile.tool.name {
+            0.0
+        } else {
+            previous.embedding.similarity(&profile.embedding)
+        };
         features.add("twin_of_previous", (likeness - 0.6).max(0.0) * 2.5);
     }
     work.recall.describe(tool, &mut features);
@@ -345,14 +349,14 @@ fn wording(work: &Work<'_>, query: &Query<'_>, tool: usize, features: &mut Featu
     let keywords = query.keyword_scores[tool];
     features.add("keywords_share", keywords / query.full_score);
     features.add("keywords", keywords / (keywords + 2.0));
-    features.add("meaning", query.as_written.similarity(&profile.meaning));
-    let described = query.outline.similarity(&profile.meaning);
+    features.add("meaning", query.as_written.similarity(&profile.embedding));
+    let described = query.outline.similarity(&profile.embedding);
     features.add(
         "outline_meaning",
-        profile.phrase_meanings.iter().map(|phrase| query.outline.similarity(phrase) - 0.1).fold(described, f32::max),
+        profile.phrase_embeddings.iter().map(|phrase| query.outline.similarity(phrase) - 0.1).fold(described, f32::max),
     );
-    features.add("name_meaning", query.outline.similarity(&profile.name_meaning));
-    features.add("written_name_meaning", query.as_written.similarity(&profile.name_meaning));
+    features.add("name_meaning", query.outline.similarity(&profile.name_embedding));
+    features.add("written_name_meaning", query.as_written.similarity(&profile.name_embedding));
     features.add("name_coverage", query.name_coverage(work, profile));
     features.add(
         "name_exact",
@@ -361,13 +365,13 @@ fn wording(work: &Work<'_>, query: &Query<'_>, tool: usize, features: &mut Featu
     features.flag("whole_name_said", query.says_whole_name(profile));
     features.add("name_found", profile.name.iter().map(|stem| query.holds(stem) * rarity(stem)).sum::<f32>().min(3.0));
 
-    let name_meanings = work.planner.meanings.embed_cached(&profile.name_words, &|_, _| {});
+    let name_embeddings = work.planner.embeddings.embed_cached(&profile.name_words, &|_, _| {});
     let closeness = |similarity: f32| ((similarity - 0.3) / 0.5).clamp(0.0, 1.0);
-    let nearest = |meaning: &Meaning, others: &[Meaning]| {
-        others.iter().map(|other| closeness(meaning.similarity(other))).fold(0.0, f32::max)
+    let nearest = |embedding: &Embedding, others: &[Embedding]| {
+        others.iter().map(|other| closeness(embedding.similarity(other))).fold(0.0, f32::max)
     };
-    let softly: Vec<(f32, f32)> = (profile.name.iter().zip(&name_meanings))
-        .map(|(stem, meaning)| (query.holds(stem).max(nearest(meaning, &query.word_meanings)), rarity(stem)))
+    let softly: Vec<(f32, f32)> = (profile.name.iter().zip(&name_embeddings))
+        .map(|(stem, embedding)| (query.holds(stem).max(nearest(embedding, &query.word_embeddings)), rarity(stem)))
         .collect();
     features.add("name_coverage_soft", weighted_mean(softly.iter().copied()));
     features.add("name_worst_gap", softly.iter().map(|(held, rarity)| (1.0 - held) * rarity).fold(0.0, f32::max));
@@ -394,14 +398,17 @@ fn wording(work: &Work<'_>, query: &Query<'_>, tool: usize, features: &mut Featu
     features.add("words_in_slots", over_words(&|_, stem| in_slots(stem) * (1.0 - in_text(stem))));
     features.add("words_in_outputs", over_words(&|_, stem| in_outputs(stem) * (1.0 - in_text(stem))));
     let is_known = |at: usize, stem: &str| {
-        in_text(stem).max(in_slots(stem)).max(in_outputs(stem)).max(nearest(&query.word_meanings[at], &name_meanings))
+        in_text(stem)
+            .max(in_slots(stem))
+            .max(in_outputs(stem))
+            .max(nearest(&query.word_embeddings[at], &name_embeddings))
     };
     features.flag(
         "nothing_but_verb_known",
         query.words.iter().enumerate().all(|(at, stem)| act_of_stem(stem).is_some() || is_known(at, stem) < 0.3)
             && query.words.len() > 1,
     );
-    features.add("words_near_name", over_words(&|at, _| nearest(&query.word_meanings[at], &name_meanings)));
+    features.add("words_near_name", over_words(&|at, _| nearest(&query.word_embeddings[at], &name_embeddings)));
 
     // What is asked for is named first: "the slope of the line", not "the line".
     let opening = query.words.iter().enumerate().filter(|(_, stem)| act_of_stem(stem).is_none());
@@ -410,7 +417,7 @@ fn wording(work: &Work<'_>, query: &Query<'_>, tool: usize, features: &mut Featu
         |measure: &dyn Fn(usize, &str) -> f32| weighted_mean(heads.iter().map(|(at, stem)| (measure(*at, stem), 1.0)));
     features.add("head_in_name", over_heads(&|_, stem| match_in(stem, &profile.name)));
     features.add("head_known", over_heads(&|_, stem| in_text(stem).max(in_outputs(stem)).max(0.5 * in_slots(stem))));
-    features.add("head_meaning", over_heads(&|at, _| query.word_meanings[at].similarity(&profile.meaning)));
+    features.add("head_meaning", over_heads(&|at, _| query.word_embeddings[at].similarity(&profile.embedding)));
     features.add("head_in_outputs", over_heads(&|_, stem| in_outputs(stem) * (1.0 - in_text(stem))));
     let nearness = query.nearness(work, profile);
     features.add("words_near_text", over_words(&|at, _| nearness[at]));

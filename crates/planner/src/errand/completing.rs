@@ -7,6 +7,7 @@ use planwright_core::plan::{Draft, Expr, Step};
 use serde_json::Value;
 
 use super::Errand;
+use super::error::CompletionError;
 use super::ground::{Grounder, Readings};
 use super::intent::Deed;
 use super::looking::look_step;
@@ -17,7 +18,7 @@ use super::reads::{Next, Pages};
 use super::service::Action;
 use super::table::{Holds, Table};
 use super::world::World;
-use crate::meaning::Meanings;
+use crate::embedding::Embeddings;
 use crate::request::Token;
 use crate::{Planner, Setting, lexicon};
 
@@ -29,38 +30,35 @@ type Follow<'a> = &'a mut dyn FnMut(&World<'_>) -> Option<Vec<Step>>;
 impl Planner {
     /// The plan with other steps after `look`: more reads and another look, or the writes with their values.
     ///
-    /// It writes with no tool that the plan did not name. An error says why nothing can be written.
+    /// It writes with no tool that the plan did not name.
     pub fn complete(
         &self,
         draft: &Draft,
         look: &str,
         outputs: Outputs<'_>,
         setting: Setting<'_>,
-    ) -> Result<Draft, String> {
-        let at = draft.steps.iter().position(|step| step.id == look).ok_or("the plan has no such step")?;
+    ) -> Result<Draft, CompletionError> {
+        let at = draft.steps.iter().position(|step| step.id == look).ok_or(CompletionError::NoSuchStep)?;
         let Some(Expr::Literal(Value::String(request))) = draft.steps[at].args.field("request") else {
-            return Err("`request` must be text".to_owned());
+            return Err(CompletionError::NoRequest);
         };
         let (done, open) = draft.steps.split_at(at + 1);
         let is_open = |step: &Step| matches!(&step.for_each, Some(Expr::From(from)) if from.step == look);
         if !open.iter().all(is_open) || done.iter().enumerate().any(|(nth, step)| step.id != format!("s{}", nth + 1)) {
-            return Err("the plan's steps were rearranged, so it cannot be completed; ask again".to_owned());
+            return Err(CompletionError::Rearranged);
         }
         let source = done.first().and_then(|step| self.catalog.get(&step.tool)).map(|tool| &tool.source);
-        let service = self
-            .services()
-            .iter()
-            .find(|service| Some(&service.source) == source)
-            .ok_or("the tools that it reads with are gone")?;
+        let service =
+            self.services().iter().find(|service| Some(&service.source) == source).ok_or(CompletionError::ToolsGone)?;
         let errand = Errand::new(service, request, setting.now);
         let mut completed = draft.clone();
         let mut follow = |world: &World<'_>| {
-            let lessons = setting.memory.patterns(request, &self.index, &self.meanings);
+            let lessons = setting.memory.patterns(request, &self.index, &self.embeddings);
             let taught = self.by_pattern(world, request, &lessons).filter(|taught| taught.is_sure)?.draft;
             completed.planner = taught.planner;
             Some(taught.steps)
         };
-        let mut steps = errand.next_steps(done, open, outputs, &mut follow, &self.meanings)?;
+        let mut steps = errand.next_steps(done, open, outputs, &mut follow, &self.embeddings)?;
         // What a person has set on a write holds.
         for step in steps.iter_mut().skip(done.len()) {
             let edited = open
@@ -102,8 +100,8 @@ impl Errand<'_> {
         open: &[Step],
         outputs: Outputs<'_>,
         follow: Follow<'_>,
-        meanings: &Meanings,
-    ) -> Result<Vec<Step>, String> {
+        embeddings: &Embeddings,
+    ) -> Result<Vec<Step>, CompletionError> {
         let (mut steps, mut sources, mut tables) = (done.to_vec(), HashMap::new(), Vec::new());
         for (at, kind) in self.service.kinds.iter().enumerate() {
             let lister = kind.lister(&self.scope);
@@ -137,7 +135,7 @@ impl Errand<'_> {
                 (Next::Nothing(growth), _) => source.growth = growth,
                 // What was read still shows the fields and their values.
                 (Next::Cut(growth), _) => source = Source { growth, ..Source::default() },
-                (Next::Page(..), _) => return Err(format!("`{}` cannot be asked for its next page", last.tool)),
+                (Next::Page(..), _) => return Err(CompletionError::NoNextPage { tool: last.tool.clone() }),
             }
             tables.push(Some(Table { is_cut: source.steps.is_empty(), ..pages.table(kind) }));
             sources.insert(at, source);
@@ -173,7 +171,7 @@ impl Errand<'_> {
                     && !lexicon::has("DEED", &token.lower)
             };
             let strange: Vec<&str> = text.tokens.iter().filter(is_strange).map(|token| token.lower.as_str()).collect();
-            if world.guess(&strange, meanings) {
+            if world.guess(&strange, embeddings) {
                 read = Grounder { world: &world, text: &text }.read().or(read);
             }
         }
@@ -194,14 +192,15 @@ impl Errand<'_> {
             (Err(_), Some(kind)) if acted_on().all(|kind| is_empty(&kind)) => {
                 return self.of_nothing(&grounder, kind, steps);
             }
-            (Err(refusal), _) => return Err(refusal.reason),
+            (Err(refusal), _) => return Err(CompletionError::Unclear(refusal.reason)),
         };
         for intent in all.iter().flatten().map(|reading| &reading.intent) {
             if let (Deed::Act(action, _), Some(target)) = (&intent.deed, &intent.target) {
                 let (action, table) = (&world.actions[*action], world.table(target.kind));
                 let arg = &action.args[action.subject.unwrap_or_default()];
-                table.and_then(|table| table.identifier_for(arg)).ok_or_else(|| {
-                    format!("no field of the records is the `{}` that `{}` wants", arg.slot.label, action.tool.name)
+                table.and_then(|table| table.identifier_for(arg)).ok_or_else(|| CompletionError::NoIdentifier {
+                    tool: action.tool.name.clone(),
+                    argument: arg.slot.label.clone(),
                 })?;
             }
         }
@@ -234,7 +233,12 @@ impl Errand<'_> {
     }
 
     /// With no records at all, "all" of them is nothing to do, and "the" one is missing.
-    fn of_nothing(&self, grounder: &Grounder<'_>, kind: usize, mut steps: Vec<Step>) -> Result<Vec<Step>, String> {
+    fn of_nothing(
+        &self,
+        grounder: &Grounder<'_>,
+        kind: usize,
+        mut steps: Vec<Step>,
+    ) -> Result<Vec<Step>, CompletionError> {
         let (commands, about) = (grounder.commands(), &self.service.kinds[kind]);
         let is_many = |command: &super::read::clauses::Command| {
             grounder
@@ -244,7 +248,7 @@ impl Errand<'_> {
         };
         let is_unasked = about.lister(&self.scope).is_some_and(|lister| lister.required_words().is_none());
         if !matches!(&commands[..], [only] if is_many(only)) || !is_unasked {
-            return Err(format!("the search found no {}", about.label));
+            return Err(CompletionError::NoneFound { kind: about.label.clone() });
         }
         let args = [("filter".to_owned(), Expr::Literal("[]".into()))];
         steps.push(lower::step(

@@ -14,6 +14,7 @@
 
 mod candidates;
 mod completing;
+pub mod error;
 mod ground;
 mod intent;
 mod looking;

@@ -54,7 +54,7 @@ impl Planner {
         let mut services: Vec<(usize, &Service)> =
             self.services().iter().map(|service| (service.relevance(&said), service)).collect();
         services.sort_by_key(|(relevance, _)| std::cmp::Reverse(*relevance));
-        let (nowhere, lessons) = (Service::default(), setting.memory.patterns(meant, &self.index, &self.meanings));
+        let (nowhere, lessons) = (Service::default(), setting.memory.patterns(meant, &self.index, &self.embeddings));
         let best = services.first().filter(|(most, _)| services.get(1).is_none_or(|(next, _)| next < most));
         let service = best.map(|(_, service)| *service).or((!lessons.is_empty()).then_some(&nowhere))?;
         let (errand, mentioned) = (Errand::new(service, meant, setting.now), service.mentioned(&said));

@@ -8,6 +8,7 @@ use planwright_core::schema::{Shape, Types};
 use planwright_core::{pointer, seen};
 use serde_json::Value;
 
+use super::error::CompletionError;
 use super::service::{Argument, Kind, Lister};
 use super::table::{Table, list_in};
 use crate::english::{among, split_words};
@@ -190,15 +191,16 @@ fn find(output: &Value, class: &str, depth: usize) -> Option<Vec<String>> {
 }
 
 impl<'a> Pages<'a> {
-    pub fn new(lister: &'a Lister, kind: &Kind, step: String, outputs: Vec<Value>) -> Result<Self, String> {
-        let name = &lister.tool.name;
+    pub fn new(lister: &'a Lister, kind: &Kind, step: String, outputs: Vec<Value>) -> Result<Self, CompletionError> {
+        let returned =
+            |instead: &str| CompletionError::NoRecords { tool: lister.tool.name.clone(), instead: instead.to_owned() };
         let read = |output: Value| match output {
-            Value::String(text) if text.trim().is_empty() => Err(format!("`{name}` returned nothing")),
+            Value::String(text) if text.trim().is_empty() => Err(returned("nothing")),
             Value::String(text) => seen::data_in(&text).ok_or_else(|| {
-                format!("`{name}` returned prose, and no records: {:?}", planwright_core::text::clip(&text, 80))
+                returned(&format!("prose, and no records: {:?}", planwright_core::text::clip(&text, 80)))
             }),
             Value::Array(_) | Value::Object(_) => Ok(output),
-            _ => Err(format!("`{name}` returned nothing that holds records")),
+            _ => Err(returned("nothing that holds records")),
         };
         let outputs: Vec<Value> = outputs.into_iter().map(read).collect::<Result<_, _>>()?;
         let schema = seen::shape_of(&Value::Array(outputs.clone()));
@@ -207,9 +209,7 @@ impl<'a> Pages<'a> {
             Some(list) => outputs.iter().all(|output| at(output, list).is_array()),
             None => kind.is_people() && lister.required_words().is_some(),
         };
-        is_whole
-            .then_some(Self { lister, step, outputs, list })
-            .ok_or_else(|| format!("`{name}` returned no list of records"))
+        is_whole.then_some(Self { lister, step, outputs, list }).ok_or_else(|| returned("no list of records"))
     }
 
     fn of<'v>(&self, output: &'v Value) -> &'v [Value] {

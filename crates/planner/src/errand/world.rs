@@ -7,8 +7,8 @@ use jiff::ZonedDateTime;
 use super::naming::{closeness, is_in, is_same_word};
 use super::service::{Action, Argument, Service};
 use super::table::{self, Field, Table, stems_of};
+use crate::embedding::Embeddings;
 use crate::english::{split_words, stem, terms, words};
-use crate::meaning::Meanings;
 
 /// Below this, words that only go together ("invoice", "order") are as near as two words for one thing.
 const LEAST_LIKENESS: f32 = 0.5;
@@ -103,7 +103,7 @@ impl<'a> World<'a> {
     }
 
     /// Finds the labels that strange words may stand for. False if none has one.
-    pub fn guess(&mut self, strange: &[&str], meanings: &Meanings) -> bool {
+    pub fn guess(&mut self, strange: &[&str], embeddings: &Embeddings) -> bool {
         let fields = self.tables().flat_map(|(_, table)| &table.fields).map(Field::label);
         let args = self.actions.iter().flat_map(|action| &action.args).map(|arg| arg.slot.label.clone());
         let names = self.service.kinds.iter().map(|kind| kind.label.clone()).chain(fields).chain(args);
@@ -112,10 +112,10 @@ impl<'a> World<'a> {
             .filter(|word| !words::FUNCTION.has(word) && !is_in("BLAND", &stem(word)))
             .collect();
         let labels: Vec<String> = labels.into_iter().filter(|_| !strange.is_empty()).collect();
-        let known = meanings.embed_cached(&labels, &|_, _| {});
-        for (word, meaning) in strange.iter().zip(meanings.embed_transient(strange)) {
+        let known = embeddings.embed_cached(&labels, &|_, _| {});
+        for (word, embedding) in strange.iter().zip(embeddings.embed_transient(strange)) {
             let mut near: Vec<(f32, String)> =
-                known.iter().zip(&labels).map(|(other, label)| (meaning.similarity(other), stem(label))).collect();
+                known.iter().zip(&labels).map(|(other, label)| (embedding.similarity(other), stem(label))).collect();
             near.sort_by(|left, right| right.0.total_cmp(&left.0));
             let rival = near.iter().find(|(_, label)| *label != near[0].1).map_or(0.0, |(likeness, _)| *likeness);
             let best =

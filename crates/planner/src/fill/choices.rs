@@ -45,7 +45,8 @@ impl Filler<'_> {
         }
         let texts: Vec<String> =
             slot.choices.iter().take(40).map(|choice| english::split_words(&text_of(choice)).join(" ")).collect();
-        let meanings = self.meanings().map(|meanings| meanings.embed_cached(&texts, &|_, _| {})).unwrap_or_default();
+        let embeddings =
+            self.embeddings().map(|embeddings| embeddings.embed_cached(&texts, &|_, _| {})).unwrap_or_default();
         for (nth, choice) in
             choices.iter().enumerate().filter(|(_, choice)| text_of(choice).parse::<f64>().is_err()).take(400)
         {
@@ -73,12 +74,15 @@ impl Filler<'_> {
                 }
             };
             let mut found = self.scope.reach(self.work).filter(|at| holds(*at) > 0.0).peekable();
-            if found.peek().is_none() && slot.required && nth < meanings.len() {
+            if found.peek().is_none() && slot.required && nth < embeddings.len() {
                 let mut features = Features::default();
                 features.add("unspoken_choice", 1.0);
                 features.add(
                     "unspoken_choice_meaning",
-                    self.value_meanings.iter().map(|meaning| meaning.similarity(&meanings[nth])).fold(0.0, f32::max),
+                    self.value_embeddings
+                        .iter()
+                        .map(|embedding| embedding.similarity(&embeddings[nth]))
+                        .fold(0.0, f32::max),
                 );
                 candidates.push(Candidate::new(Source::Literal(choice.clone()), None, None, features));
             }

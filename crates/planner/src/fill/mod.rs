@@ -13,9 +13,9 @@ mod wiring;
 use planwright_core::plan::Expr;
 use serde_json::Value;
 
+use crate::embedding::{Embedding, Embeddings};
 use crate::english::{among, match_in, words};
 use crate::index::{Profile, Role, Slot, SlotType};
-use crate::meaning::{Meaning, Meanings};
 use crate::request::{Clause, Span};
 use crate::weights::{Answer, Features, Model, Question};
 use crate::work::Work;
@@ -189,7 +189,7 @@ struct Filler<'a> {
     /// A trial is made for many tools, so it goes by keywords alone.
     is_trial: bool,
     mentions: Vec<&'a Mention>,
-    value_meanings: Vec<Meaning>,
+    value_embeddings: Vec<Embedding>,
     /// For each mention and slot.
     clues: Vec<Vec<Clue>>,
     /// The longest runs of words in scope that the tool's own wording does not account for.
@@ -221,7 +221,7 @@ impl<'a> Filler<'a> {
             earlier,
             is_trial,
             mentions,
-            value_meanings: Vec::new(),
+            value_embeddings: Vec::new(),
             clues: Vec::new(),
             unexplained: Vec::new(),
         };
@@ -230,8 +230,8 @@ impl<'a> Filler<'a> {
         filler
     }
 
-    fn meanings(&self) -> Option<&Meanings> {
-        Some(&self.work.planner.meanings).filter(|meanings| !self.is_trial && meanings.are_available())
+    fn embeddings(&self) -> Option<&Embeddings> {
+        Some(&self.work.planner.embeddings).filter(|embeddings| !self.is_trial && embeddings.are_available())
     }
 
     fn model(&self) -> &Model {
@@ -241,7 +241,7 @@ impl<'a> Filler<'a> {
     fn gather_clues(&mut self) {
         let (slots, tokens) = (self.profile.slots(), &self.work.request.tokens);
         let (mut of_slots, mut of_settings) = (Vec::new(), Vec::new());
-        if let Some(meanings) = self.meanings() {
+        if let Some(embeddings) = self.embeddings() {
             // A phrase goes by its last word, which has been embedded already.
             let value = |mention: &&'a Mention| {
                 if matches!(mention.class, Class::Phrase | Class::Rest | Class::Measure) {
@@ -256,15 +256,15 @@ impl<'a> Filler<'a> {
                 if mention.is_strong() || mention.number.is_some() { mention.setting.as_str() } else { "" }
             };
             let texts: Vec<&str> = self.mentions.iter().map(value).chain(self.mentions.iter().map(setting)).collect();
-            let embedded = meanings
+            let embedded = embeddings
                 .embed_transient(&texts)
                 .into_iter()
                 .zip(&texts)
-                .map(|(meaning, text)| if text.is_empty() { Meaning::default() } else { meaning });
-            of_slots = meanings.embed_cached(&slots.iter().map(Slot::text).collect::<Vec<_>>(), &|_, _| {});
-            let mut embedded: Vec<Meaning> = embedded.collect();
+                .map(|(embedding, text)| if text.is_empty() { Embedding::default() } else { embedding });
+            of_slots = embeddings.embed_cached(&slots.iter().map(Slot::text).collect::<Vec<_>>(), &|_, _| {});
+            let mut embedded: Vec<Embedding> = embedded.collect();
             of_settings = embedded.split_off(self.mentions.len());
-            self.value_meanings = embedded;
+            self.value_embeddings = embedded;
         }
         // A word that every slot has, or that the tool's name has, tells little about which slot is meant.
         let telling = |stem: &String| {
@@ -282,7 +282,7 @@ impl<'a> Filler<'a> {
                 .filter(|(_, strength)| *strength > 0.0);
             matches.map(|(stem, strength)| strength * telling(stem)).sum::<f32>().min(1.5)
         };
-        let similarity = |left: Option<&Meaning>, right: Option<&Meaning>| {
+        let similarity = |left: Option<&Embedding>, right: Option<&Embedding>| {
             left.zip(right).map_or(0.0, |(left, right)| left.similarity(right))
         };
         let clue = |nth: usize, mention: &Mention, at: usize, slot: &Slot| Clue {
@@ -290,7 +290,7 @@ impl<'a> Filler<'a> {
             name_after: found(&mention.after, &slot.name, &telling),
             description_nearby: found(&mention.before, &slot.about, &telling_about)
                 + found(&mention.after, &slot.about, &telling_about),
-            value_meaning: similarity(self.value_meanings.get(nth), of_slots.get(at)),
+            value_meaning: similarity(self.value_embeddings.get(nth), of_slots.get(at)),
             setting_meaning: similarity(of_settings.get(nth), of_slots.get(at)),
         };
         self.clues = self

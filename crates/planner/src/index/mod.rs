@@ -13,9 +13,9 @@ use planwright_core::tool::{Effect, Tool};
 pub use outputs::Field;
 pub use slots::{Role, Slot, SlotType};
 
+use crate::embedding::{Embedding, Embeddings};
 use crate::english::verbs::{Act, act_of, act_of_stem};
 use crate::english::{self, split_words, words};
-use crate::meaning::{Meaning, Meanings};
 
 const DESCRIPTION_CHARS: usize = 320;
 const SUMMARY_WORDS: usize = 8;
@@ -40,9 +40,9 @@ pub struct Profile {
     /// Declared, or else guessed from the wording. A guess guides planning and nothing else.
     pub reads: bool,
     pub is_deprecated: bool,
-    pub meaning: Meaning,
-    pub name_meaning: Meaning,
-    pub phrase_meanings: Vec<Meaning>,
+    pub embedding: Embedding,
+    pub name_embedding: Embedding,
+    pub phrase_embeddings: Vec<Embedding>,
     // Most tools of a large catalog are never looked at closely.
     slots: OnceLock<Vec<Slot>>,
     outputs: OnceLock<Vec<Field>>,
@@ -82,9 +82,9 @@ impl Profile {
             name,
             about,
             act,
-            meaning: Meaning::default(),
-            name_meaning: Meaning::default(),
-            phrase_meanings: Vec::new(),
+            embedding: Embedding::default(),
+            name_embedding: Embedding::default(),
+            phrase_embeddings: Vec::new(),
             slots: OnceLock::new(),
             outputs: OnceLock::new(),
             telling_words: OnceLock::new(),
@@ -143,7 +143,7 @@ impl Profile {
     }
 
     pub fn is_built_in(&self) -> bool {
-        self.tool.binding == "builtin" || planwright_core::jq::is_jq(&self.tool)
+        self.tool.binding == "builtin" || self.tool.is_jq()
     }
 
     /// Whether the tool takes a line of code, into which no output may be put.
@@ -191,7 +191,7 @@ pub struct Index {
 impl Index {
     pub fn new<'a>(
         tools: impl Iterator<Item = &'a Arc<Tool>>,
-        meanings: &Meanings,
+        embeddings: &Embeddings,
         progress: &dyn Fn(usize, usize),
     ) -> Self {
         let mut profiles: Vec<Profile> = tools.map(Profile::of).collect();
@@ -202,11 +202,11 @@ impl Index {
             texts.push(name_words.join(" "));
             texts.extend(tool.phrases.iter().cloned());
         }
-        let mut embedded = meanings.embed_cached(&texts, progress).into_iter();
+        let mut embedded = embeddings.embed_cached(&texts, progress).into_iter();
         for profile in &mut profiles {
-            (profile.meaning, profile.name_meaning) =
+            (profile.embedding, profile.name_embedding) =
                 (embedded.next().unwrap_or_default(), embedded.next().unwrap_or_default());
-            profile.phrase_meanings = embedded.by_ref().take(profile.tool.phrases.len()).collect();
+            profile.phrase_embeddings = embedded.by_ref().take(profile.tool.phrases.len()).collect();
         }
 
         let documents: Vec<HashMap<String, f32>> = profiles.iter().map(Profile::weighted_terms).collect();

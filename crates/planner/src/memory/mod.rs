@@ -11,8 +11,8 @@ pub use lesson::{Lesson, LessonStep, Origin};
 pub(crate) use recall::Recall;
 pub use taught::{PATTERN, TAUGHT};
 
+use crate::embedding::{Embedding, Embeddings};
 use crate::index::Index;
-use crate::meaning::{Meaning, Meanings};
 use crate::request::Request;
 
 /// How many of the nearest lessons are weighed against each other.
@@ -33,25 +33,25 @@ pub struct Memory {
 
 struct Point {
     bag: Bag,
-    meaning: Meaning,
+    embedding: Embedding,
 }
 
 impl Point {
     /// From 0 to 1. The square makes near lessons count for much more than loosely related ones.
-    fn likeness(&self, other: &Self, with_meanings: bool) -> f32 {
+    fn likeness(&self, other: &Self, with_embeddings: bool) -> f32 {
         let (mut shared, mut theirs) = (0.0, other.bag.iter().peekable());
         for (stem, weight) in &self.bag {
             while theirs.next_if(|(other, _)| other < stem).is_some() {}
             shared += theirs.next_if(|(other, _)| other == stem).map_or(0.0, |(_, other)| weight * other);
         }
-        let meaning = self.meaning.similarity(&other.meaning);
-        if with_meanings { 0.5 * shared + 0.5 * meaning * meaning.abs() } else { shared }
+        let embedding = self.embedding.similarity(&other.embedding);
+        if with_embeddings { 0.5 * shared + 0.5 * embedding * embedding.abs() } else { shared }
     }
 }
 
 impl Memory {
     /// `lessons` are oldest first. `progress` hears of the requests that no cache has an embedding of.
-    pub fn new(lessons: Vec<Lesson>, meanings: &Meanings, progress: &dyn Fn(usize, usize)) -> Self {
+    pub fn new(lessons: Vec<Lesson>, embeddings: &Embeddings, progress: &dyn Fn(usize, usize)) -> Self {
         let mut memory = Self::default();
         for lesson in &lessons {
             let mut stems: Vec<&str> = lesson.terms.split(' ').collect();
@@ -66,13 +66,13 @@ impl Memory {
             }
         }
         let embedded =
-            meanings.embed_cached(&lessons.iter().map(|lesson| &lesson.outline).collect::<Vec<_>>(), progress);
+            embeddings.embed_cached(&lessons.iter().map(|lesson| &lesson.outline).collect::<Vec<_>>(), progress);
         memory.lessons = lessons;
         memory.points = memory
             .lessons
             .iter()
             .zip(embedded)
-            .map(|(lesson, meaning)| Point { bag: memory.bag(&lesson.terms), meaning })
+            .map(|(lesson, embedding)| Point { bag: memory.bag(&lesson.terms), embedding })
             .collect();
         memory
     }
@@ -97,34 +97,41 @@ impl Memory {
     }
 
     /// The lessons with their likeness to the request, nearest and then newest first.
-    fn nearest(&self, request: &Request, meanings: &Meanings) -> Vec<(usize, f32)> {
+    fn nearest(&self, request: &Request, embeddings: &Embeddings) -> Vec<(usize, f32)> {
         if self.lessons.is_empty() {
             return Vec::new();
         }
         let (outline, terms) = lesson::outline_and_terms(request);
-        let asked =
-            Point { bag: self.bag(&terms), meaning: meanings.embed_transient(&[outline]).pop().unwrap_or_default() };
-        let mut all: Vec<(usize, f32)> =
-            self.points.iter().map(|point| asked.likeness(point, meanings.are_available())).enumerate().rev().collect();
+        let asked = Point {
+            bag: self.bag(&terms),
+            embedding: embeddings.embed_transient(&[outline]).pop().unwrap_or_default(),
+        };
+        let mut all: Vec<(usize, f32)> = self
+            .points
+            .iter()
+            .map(|point| asked.likeness(point, embeddings.are_available()))
+            .enumerate()
+            .rev()
+            .collect();
         all.sort_by(|left, right| right.1.total_cmp(&left.1));
         all.truncate(NEIGHBOURS);
         all
     }
 
     /// The approved lessons most like the request, as examples for a language model.
-    pub fn examples(&self, request: &str, meanings: &Meanings) -> impl Iterator<Item = (&Lesson, f32)> {
+    pub fn examples(&self, request: &str, embeddings: &Embeddings) -> impl Iterator<Item = (&Lesson, f32)> {
         let nearest = self
-            .nearest(&Request::read(request), meanings)
+            .nearest(&Request::read(request), embeddings)
             .into_iter()
             .map(|(at, likeness)| (&self.lessons[at], likeness));
         nearest.filter(|(lesson, _)| !lesson.rejected)
     }
 
-    pub(crate) fn recall(&self, request: &Request, index: &Index, meanings: &Meanings) -> Recall {
+    pub(crate) fn recall(&self, request: &Request, index: &Index, embeddings: &Embeddings) -> Recall {
         let (rejected, approved): (Vec<_>, Vec<_>) =
-            self.nearest(request, meanings).into_iter().partition(|(at, _)| self.lessons[*at].rejected);
+            self.nearest(request, embeddings).into_iter().partition(|(at, _)| self.lessons[*at].rejected);
         let likeness = |row: usize, column: usize| {
-            self.points[approved[row].0].likeness(&self.points[approved[column].0], meanings.are_available())
+            self.points[approved[row].0].likeness(&self.points[approved[column].0], embeddings.are_available())
         };
         let influence = solve(likeness, approved.iter().map(|(_, likeness)| *likeness).collect());
         let neighbours: Vec<_> = approved

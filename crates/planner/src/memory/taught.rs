@@ -7,8 +7,8 @@ use planwright_core::policy::Policy;
 use serde_json::json;
 
 use super::{Lesson, Memory, Origin};
+use crate::embedding::Embeddings;
 use crate::index::Index;
-use crate::meaning::Meanings;
 use crate::request::{Kind, Request};
 use crate::{Explanation, Proposal, lexicon};
 
@@ -30,12 +30,12 @@ const MOST_PATTERNS: usize = 12;
 
 impl Memory {
     /// The lessons that the request may follow, nearest first. There are none if a plan for it was rejected.
-    pub(crate) fn patterns(&self, text: &str, index: &Index, meanings: &Meanings) -> Vec<&Lesson> {
+    pub(crate) fn patterns(&self, text: &str, index: &Index, embeddings: &Embeddings) -> Vec<&Lesson> {
         let last_verdict = self.lessons.iter().rfind(|lesson| lesson.request == text);
         if last_verdict.is_some_and(|lesson| lesson.rejected) || !self.lessons.iter().any(Lesson::is_pattern) {
             return Vec::new();
         }
-        let nearest = self.nearest(&Request::read(text), meanings).into_iter().map(|(at, _)| &self.lessons[at]);
+        let nearest = self.nearest(&Request::read(text), embeddings).into_iter().map(|(at, _)| &self.lessons[at]);
         let is_current = |lesson: &&Lesson| lesson.steps.iter().all(|step| step.position_in(index).is_some());
         nearest.filter(|lesson| lesson.is_pattern()).filter(is_current).take(MOST_PATTERNS).collect()
     }

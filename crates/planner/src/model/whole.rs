@@ -79,7 +79,7 @@ fn examples(job: &Job<'_>, shown: &Shown) -> String {
     let nearest = job
         .setting
         .memory
-        .examples(job.request, &job.planner.meanings)
+        .examples(job.request, &job.planner.embeddings)
         .take_while(|(_, likeness)| *likeness >= LEAST_LIKENESS);
     let usable = nearest.filter(|(lesson, _)| {
         lesson.steps.iter().all(|step| shown.has(&step.tool) && step.position_in(&job.planner.index).is_some())

@@ -28,7 +28,7 @@ pub fn views(speech: &Speech<'_>, span: &Span) -> [String; 2] {
 
 pub fn best(planner: &Planner, speech: &Speech<'_>, span: &Span) -> Match {
     let (index, texts) = (&planner.index, views(speech, span));
-    let (meanings, said) = (planner.meanings.embed_transient(&texts), plain_words(&texts[0]));
+    let (embeddings, said) = (planner.embeddings.embed_transient(&texts), plain_words(&texts[0]));
     // Later words count for less.
     let terms: Vec<(String, f32)> = english::terms(&texts[0])
         .into_iter()
@@ -43,18 +43,19 @@ pub fn best(planner: &Planner, speech: &Speech<'_>, span: &Span) -> Match {
         let profile = &index.profiles[tool];
         let (by_words, by_opening) = (keywords[tool] / all_terms, speech.examples.opening(&said, tool));
         let by_phrase = speech.examples.overlap(&said_grams, tool);
-        if !planner.meanings.are_available() {
+        if !planner.embeddings.are_available() {
             return 0.15 + 0.5 * by_words + 0.35 * by_opening + 0.5 * by_phrase;
         }
-        let nearness = |meaning: &crate::meaning::Meaning| {
-            let mut all: Vec<f32> = profile.phrase_meanings.iter().map(|phrase| meaning.similarity(phrase)).collect();
+        let nearness = |embedding: &crate::embedding::Embedding| {
+            let mut all: Vec<f32> =
+                profile.phrase_embeddings.iter().map(|phrase| embedding.similarity(phrase)).collect();
             // A description is further from any request than an example is.
-            all.push(meaning.similarity(&profile.meaning) + 0.1);
+            all.push(embedding.similarity(&profile.embedding) + 0.1);
             all.sort_by(|left, right| right.total_cmp(left));
             let nearest = &all[..all.len().min(2)];
             0.5 * all[0] + 0.5 * nearest.iter().sum::<f32>() / nearest.len() as f32
         };
-        0.7 * ((1.0 - head_share) * nearness(&meanings[0]) + head_share * nearness(&meanings[1]))
+        0.7 * ((1.0 - head_share) * nearness(&embeddings[0]) + head_share * nearness(&embeddings[1]))
             + 0.2 * by_words
             + 0.25 * by_opening
             + 0.2 * by_phrase

@@ -70,7 +70,7 @@ impl Planner {
         }
         let matched = |span: &Span| matching::best(self, &speech, span);
         // Embedding them together is quicker than one at a time.
-        self.meanings
+        self.embeddings
             .embed_transient(&cuts.iter().flat_map(|cut| matching::views(&speech, &cut.span)).collect::<Vec<_>>());
         let mut stretches: Vec<Stretch> = Vec::new();
         for cut in cuts {

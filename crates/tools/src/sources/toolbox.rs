@@ -177,7 +177,7 @@ impl Toolbox {
                 tool.source.clone_from(&source.name);
                 overrides.apply(&mut tool);
                 tool.seen_output = self.seen_output(&tool);
-                warnings.extend(catalog.add(tool).err());
+                warnings.extend(catalog.add(tool).err().map(|error| error.to_string()));
             }
             listed
                 .warnings

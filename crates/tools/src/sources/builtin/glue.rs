@@ -7,7 +7,7 @@ use std::hash::{BuildHasher, RandomState};
 use jiff::tz::TimeZone;
 use planwright_core::arguments::Arguments;
 use planwright_core::compare::{Comparison, Op};
-use planwright_core::data::{Data, List, over_the_limit};
+use planwright_core::data::{Data, List, OutputTooLarge};
 use planwright_core::json::{Json, quoted};
 use planwright_core::limits::OUTPUT_BYTES;
 use planwright_core::output::Output;
@@ -139,7 +139,7 @@ fn join(args: &Args<'_>) -> Result<Data, String> {
     for (at, item) in args.get("items").elements().enumerate() {
         let (lead, item) = (if at == 0 { "" } else { &separator }, item.text());
         if text.len() + lead.len() + item.len() > OUTPUT_BYTES {
-            return Err(over_the_limit(OUTPUT_BYTES));
+            return Err(OutputTooLarge { limit: OUTPUT_BYTES }.into());
         }
         text.extend([lead, &item]);
     }

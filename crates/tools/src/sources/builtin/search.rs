@@ -53,7 +53,9 @@ pub(super) fn search(project: &Project, args: Args, stop: &CancellationToken) ->
             Ok(hits) => {
                 for (number, line) in hits {
                     let _ = writeln!(text, "{}:{number}:{line}", file.name);
-                    matches.push_value(&json!({"path": file.name, "line": number, "text": line}))?;
+                    matches
+                        .push_value(&json!({"path": file.name, "line": number, "text": line}))
+                        .map_err(String::from)?;
                 }
             }
             Err(Miss::Failed(error)) => return Err(error),

@@ -89,7 +89,7 @@ impl Steps {
             question
                 .turns
                 .extend([reply.to_string(), format!("That does not fit: {fault}. Reply with the JSON again, mended.")]);
-            cause = fault;
+            cause = fault.into();
         }
         Err(Fault::Unusable.because(format!("{}: no reply of {ATTEMPTS} fitted the schema: {cause}", self.model.id())))
     }
