@@ -5,16 +5,16 @@
 mod rule;
 mod shell;
 mod stock;
+mod verdict;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 pub use rule::Rule;
+pub use rule::SHELL_TOOL;
 pub(crate) use shell::SHELLS;
 pub use shell::operands_of;
-
-/// The built-in tool whose commands are judged one by one.
-pub const SHELL_TOOL: &str = "shell_command";
+pub use verdict::Verdict;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -24,22 +24,12 @@ pub struct Policy {
     pub deny: Vec<Rule>,
 }
 
-/// Ordered from the most lenient to the strictest.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Verdict {
-    /// One of the user's own rules names the call.
-    Allow,
-    Unruled,
-    Confirm(String),
-    Deny(String),
-}
-
 impl Policy {
     /// The strictest verdict on any part of the call, so that no rule can hide another.
     pub fn judge(&self, tool: &str, args: &Value) -> Verdict {
         let commands = match (tool == SHELL_TOOL).then(|| shell::commands_of(args)) {
             Some(Ok(commands)) => commands,
-            Some(Err(reason)) => return Verdict::Deny(reason),
+            Some(Err(error)) => return Verdict::Deny(error.to_string()),
             None => Vec::new(),
         };
         let strictest = commands.iter().map(|command| self.judge_part(tool, args, Some(command))).max();

@@ -1,15 +1,15 @@
 //! Further tools: for a part of a clause ("the details and the reviews"), for a remark that is a wish in disguise, to
 //! read what a step works on, or because like requests had them.
 
-use super::rank::{Around, Candidate, Query, WITHOUT_ITS_NAME, examine, kinship, rank};
-use super::{Pick, Ranked, Reason, may_pick};
-use crate::Work;
+use super::rank::{Around, Query, Ranked, RankedTool, WITHOUT_ITS_NAME, examine, kinship, rank};
+use super::{Pick, Reason, may_pick};
 use crate::english::verbs::{Act, act_of_stem};
 use crate::english::{match_in, terms};
 use crate::fill::identity;
-use crate::index::{Profile, Slot, Sort};
+use crate::index::{Profile, Slot, SlotType};
 use crate::request::{Mood, Span};
 use crate::weights::{Features, Question, probability};
+use crate::work::Work;
 
 const LEAST_CHANCE: f32 = 0.4;
 const MOST_PIECES: usize = 24;
@@ -30,9 +30,9 @@ struct Suggestion {
     origin: Origin,
     clause: usize,
     words: Span,
-    candidate: Candidate,
+    candidate: RankedTool,
     /// The clause's own tool, on the same words.
-    own: Option<Candidate>,
+    own: Option<RankedTool>,
     /// The likeness of the tool to the words that the clause's own tool leaves over.
     rest_meaning: f32,
     /// How much better it knows some word than the clause's own tool does.
@@ -74,7 +74,7 @@ pub(super) fn add(work: &Work<'_>, rankings: &[Ranked<'_>], whole: &Query<'_>, p
 
 fn suggestions(work: &Work<'_>, rankings: &[Ranked<'_>], whole: &Query<'_>, picks: &[Pick]) -> Vec<Suggestion> {
     let (mut all, mut pieces_left) = (Vec::new(), MOST_PIECES);
-    let mut suggest = |origin, clause: usize, query: &Query<'_>, candidate: &Candidate, own: Option<&Candidate>| {
+    let mut suggest = |origin, clause: usize, query: &Query<'_>, candidate: &RankedTool, own: Option<&RankedTool>| {
         if !may_pick(work, query, candidate.tool) || (origin != Origin::Memory && work.is_in_kit(candidate.tool)) {
             return;
         }
@@ -102,9 +102,12 @@ fn suggestions(work: &Work<'_>, rankings: &[Ranked<'_>], whole: &Query<'_>, pick
             .filter(|token| match_in(&token.stem, own_name) == 0.0 && act_of_stem(&token.stem) != Some(Act::Look))
             .map(|token| token.lower.as_str())
             .collect();
-        let meanings = work.planner.meanings.passing(&[rest.join(" ")]);
-        let rest_meaning =
-            if rest.is_empty() { 0.0 } else { meanings[0].similarity(&work.index.profiles[candidate.tool].meaning) };
+        let embeddings = work.planner.embeddings.embed_transient(&[rest.join(" ")]);
+        let rest_meaning = if rest.is_empty() {
+            0.0
+        } else {
+            embeddings[0].similarity(&work.index.profiles[candidate.tool].embedding)
+        };
         let of_clause = picks
             .iter()
             .find(|pick| pick.clause == clause)
@@ -125,7 +128,7 @@ fn suggestions(work: &Work<'_>, rankings: &[Ranked<'_>], whole: &Query<'_>, pick
         rankings.iter().enumerate().filter(|(_, ranked)| ranked.query.clause.mood != Mood::Prohibition)
     {
         let own = picks.iter().find(|pick| pick.clause == at).map(|pick| pick.tool);
-        let is_own = |candidate: &&Candidate| Some(candidate.tool) == own;
+        let is_own = |candidate: &&RankedTool| Some(candidate.tool) == own;
         match own {
             Some(_) => candidates
                 .iter()
@@ -155,9 +158,9 @@ fn suggestions(work: &Work<'_>, rankings: &[Ranked<'_>], whole: &Query<'_>, pick
                 let query = Query::new(work, query.clause, piece.clone());
                 let candidates = rank(work, &query, Around { whole, previous: own }, 6, own.as_slice());
                 let mut others = candidates.iter().filter(|candidate| Some(candidate.tool) != own);
-                others.next().into_iter().for_each(|candidate| {
-                    suggest(Origin::Piece, at, &query, candidate, candidates.iter().find(is_own))
-                });
+                if let Some(candidate) = others.next() {
+                    suggest(Origin::Piece, at, &query, candidate, candidates.iter().find(is_own));
+                }
             }
         }
     }
@@ -230,7 +233,7 @@ fn new_name_words(work: &Work<'_>, suggestion: &Suggestion, picks: &[Pick]) -> f
 fn consumes(consumer: &Profile, producer: &Profile) -> bool {
     let is_key = |slot: &&Slot| {
         slot.name.len() > 1
-            && (slot.required || slot.sort == Sort::Id)
+            && (slot.required || slot.slot_type == SlotType::Id)
             && !producer.slots().iter().any(|own| own.name == slot.name)
     };
     consumer
@@ -253,7 +256,7 @@ fn unprepared_writers<'a>(
     let neighbours =
         picks.iter().filter(|pick| pick.clause == suggestion.clause).map(|pick| &work.index.profiles[pick.tool]);
     // Where to write is the user's choice, and no look-up tells it.
-    let takes_path = |writer: &Profile| writer.slots().iter().any(|slot| slot.required && slot.sort.is_path());
+    let takes_path = |writer: &Profile| writer.slots().iter().any(|slot| slot.required && slot.slot_type.is_path());
     neighbours.filter(move |other| !other.reads && !takes_path(other) && (may_lack || other.slots().is_empty()))
 }
 
@@ -308,7 +311,7 @@ fn features(work: &Work<'_>, suggestion: &Suggestion, picks: &[Pick]) -> Feature
         ("name_worst_gap", of("name_worst_gap")),
         ("request_name_coverage", of("request_name_coverage")),
         ("outline_meaning", of("outline_meaning")),
-        ("likeness_to_picks", others().map(|other| other.meaning.similarity(&profile.meaning)).fold(0.0, f32::max)),
+        ("likeness_to_picks", others().map(|other| other.embedding.similarity(&profile.embedding)).fold(0.0, f32::max)),
         ("kinship", others().map(|other| kinship(work, profile, other)).fold(0.0, f32::max)),
         ("first_pick", flag(picks.is_empty())),
         ("words_are_own_arguments", of_own("words_in_slots") + of_own("words_in_text")),
@@ -337,7 +340,7 @@ fn features(work: &Work<'_>, suggestion: &Suggestion, picks: &[Pick]) -> Feature
             "twin_of_a_pick",
             others()
                 .filter(|other| other.reads == profile.reads)
-                .map(|other| (other.meaning.similarity(&profile.meaning) - 0.6).max(0.0) * 2.5)
+                .map(|other| (other.embedding.similarity(&profile.embedding) - 0.6).max(0.0) * 2.5)
                 .fold(0.0, f32::max),
         ),
         ("memory_rivalry", work.recall.rivalry(candidate.tool, picks)),
@@ -357,7 +360,7 @@ fn features(work: &Work<'_>, suggestion: &Suggestion, picks: &[Pick]) -> Feature
     features.add(
         "reads_for_a_writer",
         writers()
-            .map(|other| other.meaning.similarity(&profile.meaning).max(kinship(work, profile, other)))
+            .map(|other| other.embedding.similarity(&profile.embedding).max(kinship(work, profile, other)))
             .fold(0.0, f32::max),
     );
     features.flag("deprecated", profile.is_deprecated);

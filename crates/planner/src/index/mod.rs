@@ -11,11 +11,11 @@ use planwright_core::text::clip;
 use planwright_core::tool::{Effect, Tool};
 
 pub use outputs::Field;
-pub use slots::{Role, Slot, Sort};
+pub use slots::{Role, Slot, SlotType};
 
+use crate::embedding::{Embedding, Embeddings};
 use crate::english::verbs::{Act, act_of, act_of_stem};
 use crate::english::{self, split_words, words};
-use crate::meaning::{Meaning, Meanings};
 
 const DESCRIPTION_CHARS: usize = 320;
 const SUMMARY_WORDS: usize = 8;
@@ -40,9 +40,9 @@ pub struct Profile {
     /// Declared, or else guessed from the wording. A guess guides planning and nothing else.
     pub reads: bool,
     pub is_deprecated: bool,
-    pub meaning: Meaning,
-    pub name_meaning: Meaning,
-    pub phrase_meanings: Vec<Meaning>,
+    pub embedding: Embedding,
+    pub name_embedding: Embedding,
+    pub phrase_embeddings: Vec<Embedding>,
     // Most tools of a large catalog are never looked at closely.
     slots: OnceLock<Vec<Slot>>,
     outputs: OnceLock<Vec<Field>>,
@@ -82,9 +82,9 @@ impl Profile {
             name,
             about,
             act,
-            meaning: Meaning::default(),
-            name_meaning: Meaning::default(),
-            phrase_meanings: Vec::new(),
+            embedding: Embedding::default(),
+            name_embedding: Embedding::default(),
+            phrase_embeddings: Vec::new(),
             slots: OnceLock::new(),
             outputs: OnceLock::new(),
             telling_words: OnceLock::new(),
@@ -122,13 +122,13 @@ impl Profile {
     pub fn invents(&self, slot: &Slot) -> bool {
         self.act == Some(Act::Create)
             && !self.reads
-            && (matches!(slot.sort, Sort::Name | Sort::Content) || slot.label.ends_with("name"))
+            && (matches!(slot.slot_type, SlotType::Name | SlotType::Content) || slot.label.ends_with("name"))
     }
 
     /// Whether it reads one thing, given its id.
     pub fn tells_details(&self) -> bool {
         let mut required = self.slots().iter().filter(|slot| slot.required);
-        self.reads && required.next().is_some_and(|slot| slot.sort == Sort::Id) && required.next().is_none()
+        self.reads && required.next().is_some_and(|slot| slot.slot_type == SlotType::Id) && required.next().is_none()
     }
 
     /// The words of the fields that such a tool gives.
@@ -143,12 +143,12 @@ impl Profile {
     }
 
     pub fn is_built_in(&self) -> bool {
-        self.tool.binding == "builtin" || planwright_core::jq::is_jq(&self.tool)
+        self.tool.binding == "builtin" || self.tool.is_jq()
     }
 
     /// Whether the tool takes a line of code, into which no output may be put.
     pub fn runs_code(&self) -> bool {
-        self.slots().iter().any(|slot| slot.sort == Sort::Command)
+        self.slots().iter().any(|slot| slot.slot_type == SlotType::Command)
     }
 
     fn weighted_terms(&self) -> HashMap<String, f32> {
@@ -191,7 +191,7 @@ pub struct Index {
 impl Index {
     pub fn new<'a>(
         tools: impl Iterator<Item = &'a Arc<Tool>>,
-        meanings: &Meanings,
+        embeddings: &Embeddings,
         progress: &dyn Fn(usize, usize),
     ) -> Self {
         let mut profiles: Vec<Profile> = tools.map(Profile::of).collect();
@@ -202,11 +202,11 @@ impl Index {
             texts.push(name_words.join(" "));
             texts.extend(tool.phrases.iter().cloned());
         }
-        let mut embedded = meanings.lasting(&texts, progress).into_iter();
+        let mut embedded = embeddings.embed_cached(&texts, progress).into_iter();
         for profile in &mut profiles {
-            (profile.meaning, profile.name_meaning) =
+            (profile.embedding, profile.name_embedding) =
                 (embedded.next().unwrap_or_default(), embedded.next().unwrap_or_default());
-            profile.phrase_meanings = embedded.by_ref().take(profile.tool.phrases.len()).collect();
+            profile.phrase_embeddings = embedded.by_ref().take(profile.tool.phrases.len()).collect();
         }
 
         let documents: Vec<HashMap<String, f32>> = profiles.iter().map(Profile::weighted_terms).collect();
@@ -267,8 +267,10 @@ impl Index {
     /// Whether the tool reads, searches by a text and yields ids.
     pub fn is_look_up(&self, tool: usize) -> bool {
         let profile = &self.profiles[tool];
-        let searches =
-            profile.slots().iter().any(|slot| slot.required && matches!(slot.sort, Sort::Query | Sort::Name));
+        let searches = profile
+            .slots()
+            .iter()
+            .any(|slot| slot.required && matches!(slot.slot_type, SlotType::Query | SlotType::Name));
         profile.reads
             && searches
             && profile.outputs().iter().any(|field| field.name.last().is_some_and(|stem| stem == "id"))
@@ -284,7 +286,8 @@ impl Index {
             kinds.retain(|kind| {
                 let holders = self.postings.get(kind).into_iter().flatten().map(|(tool, _)| &self.profiles[*tool]);
                 let mut slots = holders.filter(|profile| profile.reads).flat_map(Profile::slots);
-                kind != "id" && slots.any(|slot| slot.required && slot.sort == Sort::Id && slot.name.contains(kind))
+                kind != "id"
+                    && slots.any(|slot| slot.required && slot.slot_type == SlotType::Id && slot.name.contains(kind))
             });
             kinds
         })
