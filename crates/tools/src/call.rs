@@ -1,4 +1,4 @@
-//! The seam between the runner and whatever really calls a tool.
+//! The interface between the runner and whatever really calls a tool.
 
 use std::sync::Arc;
 
@@ -9,6 +9,8 @@ use planwright_core::run::{CallId, Hold, Run};
 use planwright_models::chat::Meter;
 use serde_json::Value;
 use tokio_util::sync::CancellationToken;
+
+use crate::memory;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum CallError {
@@ -39,6 +41,12 @@ impl CallError {
 impl From<String> for CallError {
     fn from(error: String) -> Self {
         Self::Failed(error)
+    }
+}
+
+impl From<memory::Stopped> for CallError {
+    fn from(_: memory::Stopped) -> Self {
+        Self::NotStarted
     }
 }
 
@@ -132,7 +140,7 @@ pub trait Caller: Send + Sync {
 
     /// As [`Self::call`], with the arguments as a step holds them. A tool that needs no tree of them reads them here.
     fn call_step<'a>(&'a self, tool: &'a str, args: Arguments, context: CallContext) -> BoxFuture<'a, CallResult> {
-        Box::pin(crate::room::call_with_tree(self, tool, args, context))
+        Box::pin(call_with_tree(self, tool, args, context))
     }
 
     /// A credential or other variable that the tool's calls need and that has no value, with how to give it one.
@@ -164,4 +172,16 @@ pub trait Caller: Send + Sync {
 pub fn progress_note(done: f64, total: Option<f64>, message: Option<String>) -> String {
     let share = total.filter(|total| *total > 0.0).map(|total| format!("{:.0}%", 100.0 * done / total));
     share.into_iter().chain(message).collect::<Vec<_>>().join(" ")
+}
+
+/// Calls a tool that takes its arguments as a tree.
+pub(crate) async fn call_with_tree(
+    caller: &(impl Caller + ?Sized),
+    tool: &str,
+    args: Arguments,
+    context: CallContext,
+) -> CallResult {
+    let (bytes, args) = memory::compute(args.size(), move || Ok((args.tree_bytes(), args))).await?;
+    let _reserved = memory::reserve(bytes, &context.stop).await?;
+    caller.call(tool, memory::compute(args.size(), move || args.to_value()).await?, context).await
 }

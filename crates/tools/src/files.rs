@@ -89,28 +89,6 @@ pub fn remove(path: &Path) -> io::Result<()> {
     }
 }
 
-/// Links are copied as links, so that nothing outside a folder is read.
-pub fn copy_tree(from: &Path, to: &Path, is_stopped: &dyn Fn() -> bool) -> io::Result<()> {
-    if is_stopped() {
-        return Err(io::Error::other("the call was stopped"));
-    }
-    let about = from.symlink_metadata()?;
-    if about.is_symlink() {
-        crate::process::inode::make_link(&fs::read_link(from)?, to)
-    } else if about.is_dir() {
-        fs::create_dir(to)?;
-        for entry in fs::read_dir(from)? {
-            let name = entry?.file_name();
-            copy_tree(&from.join(&name), &to.join(&name), is_stopped)?;
-        }
-        fs::set_permissions(to, about.permissions())
-    } else if about.is_file() {
-        fs::copy(from, to).and_then(|_| File::open(to)?.sync_all())
-    } else {
-        Err(io::Error::other(format!("`{}` is not a regular file", from.file_name().unwrap_or_default().display())))
-    }
-}
-
 /// Readers see the old content or the new, never a part.
 pub fn write_whole(path: &Path, content: &[u8]) -> io::Result<()> {
     put_in_place(stage(path, content)?.into_temp_path(), path)

@@ -5,8 +5,9 @@
 pub mod agents;
 pub mod call;
 pub mod files;
+mod memory;
+mod place;
 pub mod process;
-mod room;
 pub mod sources;
 pub mod system;
 pub mod undo;

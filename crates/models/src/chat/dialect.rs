@@ -88,7 +88,9 @@ impl Dialect {
                 if *least > 0 {
                     schema["minItems"] = json!(if self == Self::Closed { 1 } else { *least });
                 }
-                most.iter().filter(|_| self != Self::Closed).for_each(|most| schema["maxItems"] = json!(most));
+                if most.is_some() && self != Self::Closed {
+                    schema["maxItems"] = json!(most);
+                }
                 schema
             }
             Form::Record(fields) => {
@@ -130,14 +132,18 @@ impl Dialect {
             }
             (Form::Record(fields), Value::Object(given)) => {
                 for field in fields {
-                    given.get_mut(&field.name).into_iter().for_each(|inner| self.restore(&field.form, inner));
+                    if let Some(inner) = given.get_mut(&field.name) {
+                        self.restore(&field.form, inner);
+                    }
                     if !field.required && given.get(&field.name).is_some_and(Value::is_null) {
                         given.shift_remove(&field.name);
                     }
                 }
             }
             (Form::Either(forms), _) => {
-                forms.iter().find(|form| resembles(form, value)).into_iter().for_each(|form| self.restore(form, value));
+                if let Some(form) = forms.iter().find(|form| resembles(form, value)) {
+                    self.restore(form, value);
+                }
             }
             _ => {}
         }

@@ -6,18 +6,20 @@ use std::time::Duration;
 pub enum Fault {
     /// The model's name, address or key is missing or malformed, so nothing was sent.
     Setup,
-    /// The provider refused the request, and would do so again: a bad key, a spent quota, an unknown model.
+    /// The provider refused the request, and would do so again: a bad key, a spent quota.
     Rejected,
+    /// The provider has no such model or route.
+    NotFound,
     /// The provider does not take a schema for this model, or not this one.
     SchemaRejected,
     /// The prompt does not fit the model's context.
     TooLong,
     /// The provider may answer if it is asked again, after the wait that it names.
-    Passing(Option<Duration>),
+    Transient(Option<Duration>),
     TimedOut,
     /// The model, or a filter in front of it, declined.
     Refused,
-    /// The reply ran out of room.
+    /// The reply reached its limit of tokens.
     CutOff,
     /// The reply is empty, or holds no JSON where some is wanted.
     Unusable,

@@ -51,27 +51,28 @@ impl Form {
         }
         let (names, is) = (shape.field_names(), |types| shape.types.is_only(types));
         let is_object = is(Types::OBJECT) || (shape.types == Types::ANY && !names.is_empty());
-        match () {
-            () if is_object && (names.is_empty() || depth == DEEPEST || names.len() > *fields_left) => Self::Map,
-            () if is_object => {
-                *fields_left -= names.len();
-                // Of alternatives such as "`id` or `url`", none is required by itself.
-                let required = shape.always_required();
-                let field = |name: &str| {
-                    Self::derive(&shape.child_or_any(name), depth + 1, fields_left)
-                        .named(name, required.contains(&name))
-                };
-                Self::Record(names.into_iter().map(field).collect())
+        if is_object {
+            if names.is_empty() || depth == DEEPEST || names.len() > *fields_left {
+                return Self::Map;
             }
-            () if is(Types::ARRAY) && depth < DEEPEST => {
-                Self::derive(&shape.element(), depth + 1, fields_left).listed()
-            }
-            () if is(Types::STRING) => Self::Text,
-            () if is(Types::INTEGER) => Self::Integer,
-            () if is(Types::NUMBER) => Self::Number,
-            () if is(Types::BOOLEAN) => Self::Boolean,
-            () => Self::Any,
+            *fields_left -= names.len();
+            // Of alternatives such as "`id` or `url`", none is required by itself.
+            let required = shape.always_required();
+            let field = |name: &str| {
+                Self::derive(&shape.child_or_any(name), depth + 1, fields_left).named(name, required.contains(&name))
+            };
+            return Self::Record(names.into_iter().map(field).collect());
         }
+        if is(Types::ARRAY) && depth < DEEPEST {
+            return Self::derive(&shape.element(), depth + 1, fields_left).listed();
+        }
+        let scalars = [
+            (Types::STRING, Self::Text),
+            (Types::INTEGER, Self::Integer),
+            (Types::NUMBER, Self::Number),
+            (Types::BOOLEAN, Self::Boolean),
+        ];
+        scalars.into_iter().find(|(types, _)| is(*types)).map_or(Self::Any, |(_, form)| form)
     }
 
     pub fn one_of<'a>(names: impl IntoIterator<Item = &'a str>) -> Self {

@@ -21,7 +21,7 @@ pub(super) struct Endpoint {
     key: Option<String>,
     key_variable: &'static str,
     /// Whether the environment names the address.
-    pub is_redirected: bool,
+    pub has_own_address: bool,
     headers: HeaderMap,
     hide: Redactor,
 }
@@ -83,7 +83,7 @@ impl Endpoint {
         if provider == Provider::Anthropic {
             headers.insert("anthropic-version", HeaderValue::from_static("2023-06-01"));
         }
-        Ok(Self { base, key, key_variable, is_redirected: given.is_some(), headers, hide })
+        Ok(Self { base, key, key_variable, has_own_address: given.is_some(), headers, hide })
     }
 
     /// The host and port, which unlike the rest of an address hold no secret.
@@ -104,10 +104,15 @@ impl Endpoint {
 
     pub async fn post(&self, path: &str, body: &Value) -> Result<Value, ModelError> {
         let unreachable = |error: reqwest::Error| {
-            Fault::Passing(None).because(format!("cannot reach {}: {}", self.place(), root_cause(&error.without_url())))
+            Fault::Transient(None).because(format!(
+                "cannot reach {}: {}",
+                self.place(),
+                root_cause(&error.without_url())
+            ))
         };
         let request = client()?.post(self.url(path)).headers(self.headers.clone()).json(body);
         let mut response = request.send().await.map_err(unreachable)?;
+        tracing::debug!(host = self.place(), path, status = response.status().as_u16(), "the provider answered");
         let mut bytes = Vec::new();
         while let Some(chunk) = response.chunk().await.map_err(unreachable)? {
             bytes.extend_from_slice(&chunk);
@@ -148,7 +153,7 @@ impl Endpoint {
                 "usage_limit",
                 "usage limit",
             ]);
-        let is_passing =
+        let is_transient =
             header("x-should-retry").map_or(matches!(status, 408 | 409 | 429 | 500..), |verdict| verdict == "true");
         let (fault, meaning) = match status {
             _ if is_spent => (Fault::Rejected, "the quota or credit is spent".to_owned()),
@@ -170,11 +175,11 @@ impl Endpoint {
             400 | 422 if mentions(&["response_format", "output_config", "schema", "structured output"]) => {
                 (Fault::SchemaRejected, "the schema was refused".to_owned())
             }
-            _ if is_passing => (
-                Fault::Passing(named_wait(header("retry-after-ms"), header("retry-after"))),
+            _ if is_transient => (
+                Fault::Transient(named_wait(header("retry-after-ms"), header("retry-after"))),
                 "the provider is busy or failing".to_owned(),
             ),
-            404 => (Fault::Rejected, format!("{} has no such model or route", self.place())),
+            404 => (Fault::NotFound, format!("{} has no such model or route", self.place())),
             _ => (Fault::Rejected, "the request was refused".to_owned()),
         };
         let said = error["message"].as_str().or(error.as_str()).map_or_else(|| error.to_string(), str::to_owned);

@@ -11,7 +11,7 @@ use tokio::sync::Notify;
 use super::{Fault, ModelError};
 
 /// A reply with less room than this could not be of use.
-const LEAST_ROOM: u64 = 16;
+const LEAST_REPLY_TOKENS: u64 = 16;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -102,7 +102,7 @@ impl Meter {
             {
                 let (spent, held) = &mut *self.account.lock();
                 let room = room.min(cap.saturating_sub(spent.tokens().saturating_add(prompt)));
-                if room < LEAST_ROOM {
+                if room < LEAST_REPLY_TOKENS {
                     return Err(Fault::Spent.because(format!(
                         "the cap of {cap} tokens is reached: {} are spent, and the next prompt has about {prompt}",
                         spent.tokens()

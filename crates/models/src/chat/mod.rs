@@ -7,9 +7,11 @@ mod error;
 mod form;
 mod http;
 mod id;
-mod mend;
 mod meter;
 mod providers;
+mod question;
+mod repair;
+mod retry;
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -19,6 +21,8 @@ use planwright_core::plan::duration;
 use planwright_core::text::clip;
 use serde_json::Value;
 use tokio::sync::OnceCell;
+use tracing::field::Empty;
+use tracing::{Instrument, Span};
 
 use http::Endpoint;
 use providers::openai::{self, Flavour};
@@ -31,12 +35,10 @@ pub use http::Redactor;
 pub use id::{ModelId, Provider};
 pub use meter::{Meter, Usage, estimate_tokens};
 pub use providers::cli::{Command, Launcher};
+pub use question::Question;
 
-const FIRST_BACK_OFF: Duration = Duration::from_millis(500);
-/// A provider that asks for a longer wait has hit a limit that waiting will not lift in time.
-const LONGEST_WAIT: Duration = Duration::from_mins(1);
 /// Hosted models may think before they answer, which counts against the reply's room.
-const THINKING_ROOM: u64 = 6000;
+const THINKING_TOKENS: u64 = 6000;
 /// A provider that has refused this many different schemas is taken to refuse all.
 const MOST_REFUSED_SCHEMAS: usize = 2;
 
@@ -52,34 +54,10 @@ pub struct Tuning {
     pub command: Vec<String>,
 }
 
-#[derive(Clone, Debug, Default)]
-pub struct Question {
-    /// What stays the same from one question to the next, and so can be cached by the provider.
-    pub system: String,
-    /// The user's and the model's, in turn, ending with the user's.
-    pub turns: Vec<String>,
-    /// The tokens that a reply should need. One that is cut off is asked for once more, with more.
-    pub room: u64,
-    /// A limit on the reply that the caller has set.
-    pub most_room: Option<u64>,
-    /// JPEG pictures in Base64, which go with the first turn.
-    pub pictures: Vec<String>,
-}
-
-impl Question {
-    pub fn new(system: impl Into<String>, user: impl Into<String>, room: u64) -> Self {
-        Self { system: system.into(), turns: vec![user.into()], room, most_room: None, pictures: Vec::new() }
-    }
-
-    pub fn tokens(&self) -> usize {
-        self.turns.iter().chain([&self.system]).map(|text| estimate_tokens(text) + 8).sum()
-    }
-}
-
 #[derive(Debug)]
 pub struct Answer {
     pub value: Value,
-    /// What had to be mended.
+    /// What had to be repaired.
     pub repairs: Vec<&'static str>,
     /// The reply was not bare, valid JSON.
     pub is_mended: bool,
@@ -161,9 +139,10 @@ impl Model {
 
     pub async fn text(&self, question: &Question, meter: &Meter) -> Result<String, ModelError> {
         let text = self.ask(question, None, meter).await?;
-        Some(mend::without_thoughts(&text).to_owned())
-            .filter(|text| !text.is_empty())
-            .ok_or_else(|| self.named(Fault::Unusable.because("the reply is empty")))
+        match repair::without_thoughts(&text) {
+            "" => Err(self.named(Fault::Unusable.because("the reply is empty"))),
+            text => Ok(text.to_owned()),
+        }
     }
 
     /// A reply that is steered to `form`, if there is one. The caller must still check it.
@@ -185,13 +164,11 @@ impl Model {
             None => value,
         };
         let found =
-            mend::find_json(&text, |value| is_wanted(&read(value.clone()))).map_err(|error| self.named(error))?;
+            repair::find_json(&text, |value| is_wanted(&read(value.clone()))).map_err(|error| self.named(error))?;
         let (is_mended, mut repairs) = (!found.repairs.is_empty(), found.repairs);
-        repairs.extend(
-            schema
-                .is_some_and(|schema| self.refuses(&schema))
-                .then_some("asked without a schema, which the provider refused"),
-        );
+        if schema.is_some_and(|schema| self.refuses(&schema)) {
+            repairs.push("asked without a schema, which the provider refused");
+        }
         Ok(Answer { value: read(found.value), repairs, is_mended })
     }
 
@@ -206,12 +183,17 @@ impl Model {
 
     async fn ask(&self, question: &Question, schema: Option<&Value>, meter: &Meter) -> Result<String, ModelError> {
         let timeout = self.tuning.timeout.unwrap_or(Duration::from_mins(5));
-        let asked = tokio::time::timeout(timeout, self.persist(question, schema, meter)).await;
+        let asked = tokio::time::timeout(timeout, self.ask_with_retries(question, schema, meter)).await;
         let timed_out = |_| Err(Fault::TimedOut.because(format!("no answer within {}", duration::format(timeout))));
         asked.unwrap_or_else(timed_out).map_err(|error| self.named(error))
     }
 
-    async fn persist(&self, question: &Question, schema: Option<&Value>, meter: &Meter) -> Result<String, ModelError> {
+    async fn ask_with_retries(
+        &self,
+        question: &Question,
+        schema: Option<&Value>,
+        meter: &Meter,
+    ) -> Result<String, ModelError> {
         let left = self.context().saturating_sub(question.tokens()) as u64;
         if left < question.room.min(200) {
             let (tokens, context) = (question.tokens(), self.context());
@@ -219,11 +201,16 @@ impl Model {
                 .because(format!("the prompt has about {tokens} tokens, and the model's `context` is {context}")));
         }
         let most_room = left.min(question.most_room.unwrap_or(u64::MAX));
-        let thinking = if self.dialect() == Dialect::Grammar { 0 } else { THINKING_ROOM };
-        let (mut room, mut failures, mut was_cut_off) = ((question.room + thinking).min(most_room), 0, false);
+        let thinking = if self.dialect() == Dialect::Grammar { 0 } else { THINKING_TOKENS };
+        let (mut room, mut was_cut_off) = ((question.room + thinking).min(most_room), false);
+        let mut waits = retry::waits(self.tuning.retries.unwrap_or(2));
         loop {
             let schema = schema.filter(|schema| !self.refuses(schema));
-            let error = match self.ask_once(question, schema, room, meter).await {
+            let call = || {
+                let span = self.span();
+                self.ask_once(question, schema, room, meter, span.clone()).instrument(span)
+            };
+            let error = match retry::retrying(&mut waits, call).await {
                 Ok(text) => return Ok(text),
                 Err(error) => error,
             };
@@ -232,16 +219,17 @@ impl Model {
                 Fault::CutOff if !was_cut_off && room < most_room => {
                     (was_cut_off, room) = (true, (2 * room).min(most_room))
                 }
-                Fault::Passing(Some(wait)) if wait > LONGEST_WAIT => {
-                    return Err(error.fault.because(format!("{error}; it asks for a wait of {} s", wait.as_secs())));
-                }
-                Fault::Passing(wait) if failures < self.tuning.retries.unwrap_or(2) => {
-                    tokio::time::sleep(wait.unwrap_or(FIRST_BACK_OFF * (1 << failures.min(5)))).await;
-                    failures += 1;
-                }
+
                 _ => return Err(error),
             }
+            tracing::debug!(fault = ?error.fault, "asking the model again, in another way");
         }
+    }
+
+    /// It holds no prompt, reply or address, any of which may be private.
+    fn span(&self) -> Span {
+        let ModelId { provider, name } = &self.id;
+        tracing::info_span!("model_call", %provider, model = %name, input_tokens = Empty, output_tokens = Empty)
     }
 
     async fn ask_once(
@@ -250,6 +238,7 @@ impl Model {
         schema: Option<&Value>,
         room: u64,
         meter: &Meter,
+        span: Span,
     ) -> Result<String, ModelError> {
         let shown_schema = schema
             .filter(|_| self.dialect() != Dialect::Grammar)
@@ -271,19 +260,21 @@ impl Model {
         };
         meter.charge(Usage { duration_ms: started.elapsed().as_millis() as u64, ..Usage::default() });
         let Completion { text, ending, usage } = completion?;
-        meter.charge(usage.unwrap_or_else(|| Usage {
+        let usage = usage.unwrap_or_else(|| Usage {
             input_tokens: prompt,
             output_tokens: estimate_tokens(&text) as u64,
             estimated: true,
             ..Usage::default()
-        }));
+        });
+        meter.charge(usage);
+        span.record("input_tokens", usage.input_tokens).record("output_tokens", usage.output_tokens);
         match ending {
             Ending::Whole if text.trim().is_empty() => Err(Fault::Unusable.because("the reply is empty")),
             Ending::Whole => Ok(text),
-            Ending::OutOfRoom if allowance.room < room => {
+            Ending::OutOfTokens if allowance.room < room => {
                 Err(Fault::Spent.because("the reply was cut off by the cap on tokens"))
             }
-            Ending::OutOfRoom => Err(Fault::CutOff.because(format!("the reply was cut off at {room} tokens"))),
+            Ending::OutOfTokens => Err(Fault::CutOff.because(format!("the reply was cut off at {room} tokens"))),
             Ending::OutOfContext => {
                 Err(Fault::TooLong.because("the reply was cut off at the end of the model's context"))
             }

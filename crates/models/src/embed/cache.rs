@@ -4,11 +4,19 @@ use std::path::Path;
 use std::time::Duration;
 
 use rusqlite::Connection;
+use sha2::{Digest, Sha256};
 
-use super::{Key, Vector};
+use super::Vector;
 
 /// Another model would need another name.
 const FILE: &str = "embeddings-minilm-l6-q8.db";
+
+pub(super) type Key = [u8; 16];
+
+pub(super) fn key_of(text: &str) -> Key {
+    let digest = Sha256::digest(text);
+    std::array::from_fn(|at| digest[at])
+}
 
 pub(super) struct Cache(Connection);
 

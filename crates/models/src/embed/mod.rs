@@ -3,42 +3,25 @@
 mod cache;
 mod download;
 mod encoder;
+mod vector;
 
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, OnceLock};
+use std::sync::OnceLock;
 
 use parking_lot::Mutex;
 use rayon::prelude::*;
-use sha2::{Digest, Sha256};
 
-use cache::Cache;
+use cache::{Cache, Key, key_of};
 use encoder::Encoder;
 
 pub use download::download;
+pub use vector::Vector;
 
 /// Texts embedded between two reports of progress, and so the most that an interruption loses.
 const BATCH: usize = 64;
 /// About 50 MB.
 const MOST_IN_MEMORY: usize = 30_000;
-
-type Key = [u8; 16];
-
-/// A direction, of length 1.
-#[derive(Clone, Debug)]
-pub struct Vector(Arc<[f32]>);
-
-impl Vector {
-    /// The cosine: 1 for the same meaning, and near 0 for unrelated texts.
-    pub fn similarity(&self, other: &Self) -> f32 {
-        // Separate sums let the compiler use vector instructions.
-        let mut sums = [0.0; 16];
-        for (left, right) in self.0.as_chunks::<16>().0.iter().zip(other.0.as_chunks::<16>().0) {
-            (0..16).for_each(|lane| sums[lane] += left[lane] * right[lane]);
-        }
-        sums.iter().sum()
-    }
-}
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Keep {
@@ -52,11 +35,6 @@ pub struct Embedder {
     encoder: OnceLock<Result<Encoder, String>>,
     recent: Mutex<HashMap<Key, Vector>>,
     cache: Mutex<Option<Cache>>,
-}
-
-fn key_of(text: &str) -> Key {
-    let digest = Sha256::digest(text);
-    std::array::from_fn(|at| digest[at])
 }
 
 impl Embedder {

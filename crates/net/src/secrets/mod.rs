@@ -1,7 +1,8 @@
 //! The one redactor. It keeps known secrets out of the store, the terminal, agents and child processes.
 
+mod known;
+mod likely;
 mod recognising;
-mod replacing;
 
 use std::sync::Arc;
 
@@ -9,8 +10,10 @@ use parking_lot::Mutex;
 use planwright_core::output::Output;
 use serde_json::Value;
 
+use known::{Known, hide_pieces, spellings};
 use recognising::{DISTINCTIVE, Reach, holds_secret, is_path, login_of, looks_random, parts_of, reach_of};
 
+pub use likely::{hide_in_argument, hide_likely_keys};
 pub use recognising::{is_credential, sounds_secret};
 
 /// No child process gets these, whatever the settings say.
@@ -35,23 +38,13 @@ const SHORTEST_CREDENTIAL: usize = 6;
 
 const CHECKED: &str = " check ";
 
-#[derive(Clone)]
-struct Known {
-    /// Safe to show. Stored outputs name their secrets, so a value's name stays the same from release to release.
-    name: String,
-    value: String,
-    reach: Reach,
-    /// Approvals leave it out, so that it can be rotated.
-    is_credential: bool,
-}
-
 /// Clones share what they know.
 #[derive(Clone, Default)]
 pub struct Secrets(Arc<Mutex<Arc<Vec<Known>>>>);
 
 impl Secrets {
     /// The arguments of calls as a person may be shown them.
-    pub fn hidden_calls(&self, calls: &[serde_json::Value]) -> Vec<serde_json::Value> {
+    pub fn hidden_calls(&self, calls: &[Value]) -> Vec<Value> {
         calls.iter().map(|args| self.hidden(args.clone())).collect()
     }
 
@@ -117,7 +110,7 @@ impl Secrets {
         let mut names = std::iter::once(name.to_owned()).chain((2..).map(|nth| format!("{name}.{nth}")));
         let name = names.find(is_free).unwrap_or_default();
         let known = Arc::make_mut(&mut known);
-        for (form, value) in replacing::spellings(value) {
+        for (form, value) in spellings(value) {
             let is_credential = is_credential && form == "escaped";
             known.push(Known { name: format!("{name}.{form}"), value, reach, is_credential });
         }
@@ -151,7 +144,7 @@ impl Secrets {
     pub fn hide(&self, text: &str) -> String {
         let known = self.known();
         let hidden = known.iter().filter(|secret| secret.reach != Reach::Nowhere);
-        let text = replacing::hide_pieces(text, hidden.clone());
+        let text = hide_pieces(text, hidden.clone());
         hidden.fold(text, |text, secret| secret.hidden_in(&text).unwrap_or(text))
     }
 
@@ -198,22 +191,4 @@ impl Secrets {
     pub fn find_in(&self, text: &str) -> Option<String> {
         self.distinctive().known().iter().find(|secret| text.contains(&secret.value)).map(|secret| secret.name.clone())
     }
-}
-
-/// Replaces what looks like a key, in text whose secrets no one has named to us.
-pub fn hide_likely_keys(text: &str) -> String {
-    static KEYS: std::sync::LazyLock<Option<regex::Regex>> = std::sync::LazyLock::new(|| {
-        let forms = [
-            r"-----BEGIN [A-Z ]*PRIVATE KEY-----(?s:.*?)(?:-----END [A-Z ]*-----|\z)",
-            r"\b(?:sk|pk|rk|gh[pousr]|github_pat|glpat|xox[a-z]|npm|hf)[-_][A-Za-z0-9_-]{16,}",
-            r"\b(?:AKIA|ASIA|AIza|eyJ)[A-Za-z0-9_.-]{16,}",
-            r"(?<scheme>://)[^/ :@\n]+:[^/ @\n]+",
-            r#"(?<setting>(?im-u:pass(?:word|wd|phrase)|pwd|(?:_|^[ \t"']*)pass)["']? *[:=] *)[^ \n(\[{][^\n(\[{]*"#,
-            r#"(?<name>(?i-u:key|token|secret|password|passwd)["']? *(?:[:=]| is ) *["']?)[^ "',;()\n]{8,}"#,
-        ];
-        regex::Regex::new(&forms.join("|")).ok()
-    });
-    KEYS.as_ref()
-        .map(|keys| keys.replace_all(text, "${scheme}${setting}${name}[secret]").into_owned())
-        .unwrap_or_default()
 }

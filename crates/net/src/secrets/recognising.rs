@@ -15,7 +15,7 @@ const SECRET_ENDINGS: &str =
 const SECRET_WORDS: &str = "pw pin pat psk creds";
 const LOOK_ALIKES: &str = "bypass compass askpass overpass multipass lowpass highpass oldpwd";
 /// As often the name of a setting as of a secret.
-const DOUBTFUL_WORDS: &str = "auth salt pepper secrets tokens keys passwords bearer jwt";
+const AMBIGUOUS_WORDS: &str = "auth salt pepper secrets tokens keys passwords bearer jwt";
 const SECRET_KEYS: &str = "api secret private access auth license signing encryption master";
 const OTHER_KEYS: &str = "sort partition primary foreign cache row public";
 /// Before a word such as `TOKEN`, these give it another meaning.
@@ -43,7 +43,7 @@ fn ends_among(word: &str, list: &str) -> bool {
 pub(super) enum Reach {
     Anywhere,
     /// A short word or number, which inside a longer one is chance.
-    EditLock,
+    WholeWord,
     Nowhere,
 }
 
@@ -54,7 +54,7 @@ pub(super) fn reach_of(value: &str) -> Reach {
     } else if value.len() >= DISTINCTIVE || (value.len() >= 6 && !is_plain) {
         Reach::Anywhere
     } else {
-        Reach::EditLock
+        Reach::WholeWord
     }
 }
 
@@ -74,10 +74,10 @@ pub(super) fn holds_secret(name: &str, value: &str) -> bool {
     }
     let stem = |at: usize| words[at].trim_end_matches(char::is_numeric);
     let is_sure = |word: &str| among(word, SECRET_WORDS) || ends_among(word, SECRET_ENDINGS);
-    let is_telling = |word: &str| {
-        !ends_among(word, LOOK_ALIKES) && (is_sure(word) || word.ends_with("key") || among(word, DOUBTFUL_WORDS))
+    let suggests_secret = |word: &str| {
+        !ends_among(word, LOOK_ALIKES) && (is_sure(word) || word.ends_with("key") || among(word, AMBIGUOUS_WORDS))
     };
-    let Some(at) = (0..words.len()).rfind(|at| is_telling(stem(*at))) else { return false };
+    let Some(at) = (0..words.len()).rfind(|at| suggests_secret(stem(*at))) else { return false };
     let (word, before, after) = (stem(at), words[..at].last().copied().unwrap_or_default(), &words[at + 1..]);
     let is_version = value.contains('.') && value.chars().all(|c| c.is_ascii_digit() || c == '.');
     if name == "pwd"

@@ -1,6 +1,6 @@
 //! What Unix keeps about a file besides its content.
 
-use std::fs::{self, File, Metadata, Permissions};
+use std::fs::{File, Metadata, Permissions};
 use std::io;
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::Path;
@@ -14,8 +14,8 @@ pub fn mode(about: &Metadata) -> u32 {
     about.mode() & 0o7777
 }
 
-pub fn set_mode(path: &Path, mode: u32) -> io::Result<()> {
-    fs::set_permissions(path, Permissions::from_mode(mode))
+pub fn permissions(mode: u32) -> Permissions {
+    Permissions::from_mode(mode)
 }
 
 pub fn has_other_names(about: &Metadata) -> bool {

@@ -194,11 +194,11 @@ pub async fn capture(
 ) -> io::Result<(Option<ExitStatus>, [Captured; 2])> {
     let mut group = Group::spawn(command)?;
     let (mut stdout, mut stderr) = (group.child.stdout.take(), group.child.stderr.take());
-    let [mut said, mut complained]: [Captured; 2] = Default::default();
+    let [mut output, mut errors]: [Captured; 2] = Default::default();
     let status = {
         let mut reading = std::pin::pin!(futures::future::maybe_done(futures::future::join(
-            said.fill(&mut stdout, limit),
-            complained.fill(&mut stderr, limit)
+            output.fill(&mut stdout, limit),
+            errors.fill(&mut stderr, limit)
         )));
         let status = tokio::select! {
             status = group.child.wait() => Some(status?),
@@ -209,7 +209,7 @@ pub async fn capture(
         let _ = tokio::time::timeout(GRACE, reading).await;
         status
     };
-    Ok((status, [said, complained]))
+    Ok((status, [output, errors]))
 }
 
 /// Starts a command that goes on after we have ended, and that no Ctrl-C at our terminal reaches.

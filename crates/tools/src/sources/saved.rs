@@ -46,8 +46,10 @@ fn tool(path: &Path) -> Result<Option<Tool>, String> {
 pub(super) fn open(name: &str, origin: &str, paths: &[PathBuf]) -> Result<Source, Option<String>> {
     let (mut tools, mut warnings) = (Vec::new(), Vec::new());
     for path in paths {
-        tool(path)
-            .map_or_else(|cause| warnings.push(format!("{cause}; the plan is left out")), |tool| tools.extend(tool));
+        match tool(path) {
+            Ok(tool) => tools.extend(tool),
+            Err(cause) => warnings.push(format!("{cause}; the plan is left out")),
+        }
     }
     if tools.is_empty() {
         return Err(warnings.into_iter().next());

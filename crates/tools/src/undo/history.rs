@@ -56,7 +56,7 @@ pub(super) enum Finding {
 }
 
 /// Whether the run moved the file away after something else had changed it, which the path itself no longer shows.
-fn is_carried_off(changes: &[Change]) -> bool {
+fn was_moved_after_outside_change(changes: &[Change]) -> bool {
     // A change is on record before it is made, so the path may be as before it or as after.
     let (mut possible, mut is_broken) = (Vec::<State>::new(), false);
     for change in changes {
@@ -80,10 +80,10 @@ fn is_carried_off(changes: &[Change]) -> bool {
 
 /// `changes` are the path's own, oldest first, and `folder` is the run's.
 pub(super) fn follow(path: &Path, changes: &[Change], folder: &Path, sources: &mut Sources) -> io::Result<Finding> {
-    if is_carried_off(changes) {
+    if was_moved_after_outside_change(changes) {
         return Ok(Finding::ChangedSince);
     }
-    let mut version = Version { state: State::glance(path)?, source: Some(path.to_owned()) };
+    let mut version = Version { state: State::without_digest(path)?, source: Some(path.to_owned()) };
     let is_first = |version: &mut Version, sources: &mut Sources| match changes.first() {
         Some(Change::Replaced { before, .. }) => version.is(before, sources),
         Some(Change::Appended { offset, .. }) => {
@@ -92,9 +92,9 @@ pub(super) fn follow(path: &Path, changes: &[Change], folder: &Path, sources: &m
         None => Ok(true),
     };
     // A length alone says that nothing has changed only where nothing but appends has been.
-    let is_telling = matches!(changes.first(), Some(Change::Replaced { .. }))
+    let is_conclusive = matches!(changes.first(), Some(Change::Replaced { .. }))
         || changes.iter().all(|change| matches!(change, Change::Appended { .. }));
-    let (is_as_it_was, now) = (is_telling && is_first(&mut version, sources)?, version.state.clone());
+    let (is_as_it_was, now) = (is_conclusive && is_first(&mut version, sources)?, version.state.clone());
     // Even then the way back may pass a content that was moved here from another path.
     changes.iter().rev().try_for_each(|change| version.step_back(change, folder, sources))?;
     if is_as_it_was {

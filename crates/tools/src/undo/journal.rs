@@ -15,6 +15,7 @@ use serde::{Deserialize, Serialize};
 use super::state::State;
 use super::{COPIES, folder_of, private_folder_of};
 use crate::call::CallInfo;
+use crate::place::Place;
 use crate::process::{self, crash_point};
 use crate::{files, system};
 
@@ -67,7 +68,7 @@ pub struct Journal {
     /// Where the copies of files with secrets go.
     private: PathBuf,
     /// What has come to the run's folder inside a removed tree, and has a copy of its own.
-    strays: Mutex<Vec<PathBuf>>,
+    duplicates: Mutex<Vec<PathBuf>>,
 }
 
 impl Journal {
@@ -79,7 +80,7 @@ impl Journal {
             call: system::new_id("w", 12),
             secrets: secrets.clone(),
             private: private_folder_of(run),
-            strays: Mutex::default(),
+            duplicates: Mutex::default(),
         }
     }
 
@@ -98,7 +99,7 @@ impl Journal {
 
     /// If this is lost, the call is only in doubt after a crash.
     pub fn done(&self) {
-        self.strays.lock().drain(..).for_each(|stray| drop(fs::remove_file(stray)));
+        self.duplicates.lock().drain(..).for_each(|duplicate| drop(fs::remove_file(duplicate)));
         let _ = self.folder.as_ref().map(|folder| self.add(folder, &Line::Done { call: self.call.clone() }));
         crash_point();
     }
@@ -194,7 +195,7 @@ impl Entry<'_> {
             process::create_private_folder(private)?;
             copy = private.join(format!("{call}-{number}"));
         }
-        files::copy_tree(path, &folder.join(&copy), &|| false)?;
+        Place::within(&self.journal.project, path)?.copy_to(&Place::anywhere(&folder.join(&copy))?, &|| false)?;
         files::sync_folder_of(&folder.join(&copy));
         Ok(copy)
     }
@@ -231,7 +232,7 @@ impl Entry<'_> {
             let private = (is_linked || self.holds_secret(&path, &state)?)
                 .then(|| self.keep_copy(&folder, &path, &state))
                 .transpose()?;
-            self.journal.strays.lock().extend(private.is_some().then(|| folder.join(&moved)));
+            self.journal.duplicates.lock().extend(private.is_some().then(|| folder.join(&moved)));
             self.note(&path, state, State::Absent, private.or(Some(moved)));
         }
         Ok(Some(folder.join(copy)))

@@ -33,6 +33,7 @@ pub struct Reversal {
 }
 
 pub struct Restoring {
+    root: PathBuf,
     folder: PathBuf,
     private: PathBuf,
     /// Each path that goes back, with what it is now and what it was.
@@ -45,7 +46,14 @@ pub struct Restoring {
 impl Restoring {
     pub fn of(project: &Project, state: &Path, run: &str) -> io::Result<Self> {
         let (back, kept, steps) = Default::default();
-        let mut restoring = Self { folder: folder_of(state, run), private: private_folder_of(run), back, kept, steps };
+        let mut restoring = Self {
+            root: project.root().to_owned(),
+            folder: folder_of(state, run),
+            private: private_folder_of(run),
+            back,
+            kept,
+            steps,
+        };
         let (mut histories, mut sources) = (BTreeMap::<PathBuf, Vec<Change>>::new(), Sources::new());
         for line in journal::read(&restoring.folder)? {
             let Line::Begun { step, changes, .. } = line else { continue };
@@ -70,14 +78,14 @@ impl Restoring {
             match history::follow(path, changes, &restoring.folder, &mut sources) {
                 Ok(Finding::AsItWas) => {}
                 Ok(Finding::Was(first)) if !is_diverted => {
-                    drop(restoring.back.insert(path.clone(), (State::glance(path)?, first)))
+                    restoring.back.insert(path.clone(), (State::without_digest(path)?, first));
                 }
                 Ok(_) => restoring.keep(path, CHANGED),
                 Err(error) => restoring.keep(path, &files::cause(&error)),
             }
         }
         restoring.find_contents(&sources);
-        restoring.keep_moved(&histories, project.root());
+        restoring.keep_moved(&histories);
         restoring.keep_folders_in_use();
         Ok(restoring)
     }
@@ -103,12 +111,12 @@ impl Restoring {
     }
 
     /// A file that was moved stays where it is, if it cannot go back.
-    fn keep_moved(&mut self, histories: &BTreeMap<PathBuf, Vec<Change>>, root: &Path) {
+    fn keep_moved(&mut self, histories: &BTreeMap<PathBuf, Vec<Change>>) {
         let (mut open, mut seen): (Vec<PathBuf>, _) = (self.kept.keys().cloned().collect(), HashSet::new());
         while let Some(path) = open.pop() {
             for change in histories.get(&path).into_iter().flatten() {
                 let Change::Replaced { moved_to: Some(to), .. } = change else { continue };
-                let to = root.join(to);
+                let to = self.root.join(to);
                 if self.back.contains_key(&to) {
                     self.keep(&to, "what was moved here cannot go back");
                 }
@@ -144,7 +152,7 @@ impl Restoring {
     }
 
     /// Afterwards the reversals also name what could not be done.
-    pub fn perform(&mut self, alone: &EditLock) -> io::Result<()> {
+    pub fn perform(&mut self, lock: &EditLock) -> io::Result<()> {
         // After a kill, nothing may be left to do but to free the copies.
         let has_begun = self.folder.join(UNDONE).exists() && self.folder.join(COPIES).exists();
         if self.back.is_empty() && !has_begun {
@@ -170,7 +178,8 @@ impl Restoring {
             if let State::Folder { mode } = first.state {
                 // It must take files for now, and is no more open to others than it was.
                 attempt(path, &|| {
-                    fs::create_dir_all(path).and_then(|()| inode::set_mode(path, mode.unwrap_or(0) | 0o700))
+                    fs::create_dir_all(path)
+                        .and_then(|()| fs::set_permissions(path, inode::permissions(mode.unwrap_or(0) | 0o700)))
                 });
             }
         }
@@ -178,15 +187,16 @@ impl Restoring {
             attempt(path, &|| {
                 path.parent().map_or(Ok(()), fs::create_dir_all)?;
                 // The two places may be on different disks.
-                fs::rename(source, path)
-                    .or_else(|_| put_back(alone, path, &self.back[path].1).and_then(|()| fs::remove_file(source)))
+                fs::rename(source, path).or_else(|_| {
+                    put_back(lock, &self.root, path, &self.back[path].1).and_then(|()| fs::remove_file(source))
+                })
             });
         }
         for (path, (now, first)) in self.back.iter().rev().filter(|(path, _)| !moves.contains_key(*path)) {
             if is_folder(now) && !is_folder(&first.state) {
                 attempt(path, &|| fs::remove_dir(path));
             }
-            attempt(path, &|| put_back(alone, path, first));
+            attempt(path, &|| put_back(lock, &self.root, path, first));
         }
         faults.iter().for_each(|(path, cause)| self.keep(path, &format!("it cannot be put back: {cause}")));
         if self.kept.is_empty() {
@@ -218,7 +228,7 @@ impl Restoring {
                 continue;
             };
             let is_copy = source.starts_with(&self.folder) || source.starts_with(&self.private);
-            let is_whole = State::glance(&source)? == State::File { bytes: *bytes, digest: None, mode: *mode };
+            let is_whole = State::without_digest(&source)? == State::File { bytes: *bytes, digest: None, mode: *mode };
             if *now == State::Absent
                 && is_whole
                 && (is_copy || going.contains(&source))
@@ -226,7 +236,7 @@ impl Restoring {
                 && uses[&source] == 1
             {
                 moves.insert(path.clone(), source);
-            } else if source != *path && !(is_copy && length(&State::glance(&source)?) == Some(*bytes)) {
+            } else if source != *path && !(is_copy && length(&State::without_digest(&source)?) == Some(*bytes)) {
                 let copy = self.folder.join(COPIES).join(digest);
                 let mut secured = File::create(&copy)?;
                 io::copy(&mut File::open(&source)?.take(*bytes), &mut secured).and_then(|_| secured.sync_all())?;
@@ -241,14 +251,14 @@ fn is_folder(state: &State) -> bool {
     matches!(state, State::Folder { .. })
 }
 
-fn put_back(alone: &EditLock, path: &Path, first: &Version) -> io::Result<()> {
+fn put_back(lock: &EditLock, root: &Path, path: &Path, first: &Version) -> io::Result<()> {
     match (&first.state, &first.source) {
         // Another program may have the file open, to add to it.
         (State::File { bytes, .. }, Some(source)) if source == path => {
             File::options().write(true).open(path)?.set_len(*bytes)?
         }
         (State::File { bytes, mode, .. }, Some(source)) => {
-            alone.stage(path, File::open(source)?.take(*bytes), *mode)?.put_in_place()?
+            lock.stage(root, path, File::open(source)?.take(*bytes), *mode)?.put_in_place()?
         }
         (State::Link { target }, _) => inode::make_link(Path::new(target), path)?,
         _ => {}
@@ -258,7 +268,7 @@ fn put_back(alone: &EditLock, path: &Path, first: &Version) -> io::Result<()> {
         State::File { mode: Some(mode), .. } | State::Folder { mode: Some(mode) }
             if inode::mode(&path.metadata()?) != mode =>
         {
-            inode::set_mode(path, mode)
+            fs::set_permissions(path, inode::permissions(mode))
         }
         _ => Ok(()),
     }

@@ -45,7 +45,7 @@ pub fn digest_of_part(path: &Path, offset: u64, bytes: u64) -> io::Result<String
 
 impl State {
     /// Without reading a file's content.
-    pub fn glance(path: &Path) -> io::Result<Self> {
+    pub fn without_digest(path: &Path) -> io::Result<Self> {
         Ok(match path.symlink_metadata() {
             Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => {
                 Self::Absent
@@ -61,7 +61,7 @@ impl State {
     }
 
     pub fn of(path: &Path) -> io::Result<Self> {
-        let mut state = Self::glance(path)?;
+        let mut state = Self::without_digest(path)?;
         state.read(path).map(|()| state)
     }
 

@@ -23,7 +23,7 @@ pub async fn complete(endpoint: &Endpoint, request: &Request<'_>) -> Result<Comp
     let reply = endpoint.post("v1/messages", &body).await?;
     let ending = match reply["stop_reason"].as_str() {
         None | Some("end_turn" | "stop_sequence") => Ending::Whole,
-        Some("max_tokens") => Ending::OutOfRoom,
+        Some("max_tokens") => Ending::OutOfTokens,
         Some("model_context_window_exceeded") => Ending::OutOfContext,
         Some("refusal") => Ending::Refused(text_of(&reply["content"])),
         Some(other) => Ending::Other(other.to_owned()),

@@ -39,7 +39,7 @@ impl Request<'_> {
 
 pub(super) enum Ending {
     Whole,
-    OutOfRoom,
+    OutOfTokens,
     OutOfContext,
     Refused(String),
     /// Any other reason, which may be one that is newer than we are.

@@ -3,9 +3,9 @@
 use serde_json::{Value, json};
 
 use super::{Completion, Ending, Request, text_of, usage};
-use crate::chat::ModelError;
 use crate::chat::http::Endpoint;
 use crate::chat::id::billions_in;
+use crate::chat::{Fault, ModelError};
 
 pub async fn complete(endpoint: &Endpoint, context: usize, request: &Request<'_>) -> Result<Completion, ModelError> {
     let mut body = json!({
@@ -20,9 +20,11 @@ pub async fn complete(endpoint: &Endpoint, context: usize, request: &Request<'_>
     if !request.question.pictures.is_empty() {
         body["messages"][1]["images"] = json!(request.question.pictures);
     }
-    request.schema.into_iter().for_each(|schema| body["format"] = schema.clone());
+    if let Some(schema) = request.schema {
+        body["format"] = schema.clone();
+    }
     let reply = endpoint.post("api/chat", &body).await.map_err(|mut error| {
-        if error.message.contains("HTTP 404") {
+        if error.fault == Fault::NotFound {
             error.message += &format!("; `ollama pull {}` fetches it", request.model);
         }
         error
@@ -30,7 +32,7 @@ pub async fn complete(endpoint: &Endpoint, context: usize, request: &Request<'_>
     let ending = match reply["done_reason"].as_str() {
         _ if reply["done"] == false => Ending::Other("it was not done".to_owned()),
         None | Some("stop") => Ending::Whole,
-        Some("length") => Ending::OutOfRoom,
+        Some("length") => Ending::OutOfTokens,
         Some(other) => Ending::Other(other.to_owned()),
     };
     let usage = usage(&reply["prompt_eval_count"], &reply["eval_count"], &Value::Null);

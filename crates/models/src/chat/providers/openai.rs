@@ -23,7 +23,7 @@ impl Flavour {
             Provider::OpenRouter => Self::OpenRouter,
             Provider::Gemini => Self::Gemini,
             // One of OpenAI's own models behind a proxy keeps OpenAI's rules.
-            _ if !endpoint.is_redirected
+            _ if !endpoint.has_own_address
                 || endpoint.place().ends_with("openai.com")
                 || is_numbered("gpt-")
                 || is_numbered("o") =>
@@ -56,7 +56,7 @@ pub async fn complete(endpoint: &Endpoint, flavour: Flavour, request: &Request<'
     let ending = match (refusal, choice["finish_reason"].as_str()) {
         (Some(refusal), _) => Ending::Refused(refusal.to_owned()),
         (_, Some("content_filter")) => Ending::Refused("a content filter stopped it".to_owned()),
-        (_, Some("length")) => Ending::OutOfRoom,
+        (_, Some("length")) => Ending::OutOfTokens,
         (_, None | Some("stop" | "eos" | "end_turn")) => Ending::Whole,
         (_, Some(other)) => Ending::Other(other.to_owned()),
     };

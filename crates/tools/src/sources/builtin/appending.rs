@@ -1,19 +1,19 @@
 //! `append_file`. It adds to the file itself, which other programs may have open.
 
-use std::fs::{self, File};
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
+use cap_std::fs::OpenOptions;
 use planwright_core::digest::sha256;
 use planwright_core::encoding::{self, Decoded};
 use serde::{Deserialize, Serialize};
 
-use super::alone::refuse_read_only;
 use super::edit::Content;
+use super::lock::{Site, refuse_read_only};
 use super::project::Project;
-use super::writing::Site;
 use crate::call::CallError;
 use crate::files::{self, cause};
+use crate::place::Place;
 use crate::undo::digest_of_part;
 
 const END_BYTES: u64 = 4 << 10;
@@ -33,15 +33,15 @@ pub(super) struct Append {
     pub tail: Tail,
 }
 
-fn part(path: &Path, from: u64, most: u64) -> io::Result<Vec<u8>> {
-    let (mut file, mut bytes) = (File::open(path)?, Vec::new());
+fn part(file: &Place, from: u64, most: u64) -> io::Result<Vec<u8>> {
+    let (mut file, mut bytes) = (file.open()?, Vec::new());
     file.seek(SeekFrom::Start(from))?;
     file.take(most).read_to_end(&mut bytes).map(|_| bytes)
 }
 
 /// A part of the file, up to a place where no character is cut.
-fn whole_characters(path: &Path, from: u64) -> io::Result<Vec<u8>> {
-    let mut bytes = part(path, from, END_BYTES)?;
+fn whole_characters(file: &Place, from: u64) -> io::Result<Vec<u8>> {
+    let mut bytes = part(file, from, END_BYTES)?;
     if bytes.len() as u64 == END_BYTES {
         bytes.truncate(bytes.iter().rposition(u8::is_ascii).map_or(0, |last| last + 1));
     }
@@ -50,17 +50,17 @@ fn whole_characters(path: &Path, from: u64) -> io::Result<Vec<u8>> {
 
 /// The file's length, its start and its end. With `shows_encoding`, the start is followed by the first text that is not ASCII.
 fn ends(project: &Project, path: &Path, shows_encoding: bool) -> io::Result<(u64, Vec<u8>, Vec<u8>)> {
-    if let Some(whole) = project.rehearsed.get(path) {
+    if let Some(whole) = project.simulated.get(path) {
         return Ok((whole.len() as u64, whole.clone(), whole.clone()));
     }
-    let Ok(length) = path.metadata().map(|about| about.len()) else { return Ok(Default::default()) };
-    let mut start = whole_characters(path, 0)?;
+    let file = &project.place(path)?;
+    let Ok(length) = file.metadata().map(|about| about.len()) else { return Ok(Default::default()) };
+    let mut start = whole_characters(file, 0)?;
     if shows_encoding && start.is_ascii() {
-        let first =
-            io::BufReader::new(File::open(path)?).bytes().position(|byte| !byte.is_ok_and(|byte| byte.is_ascii()));
-        start.extend(first.map(|first| whole_characters(path, first as u64)).transpose()?.unwrap_or_default());
+        let first = io::BufReader::new(file.open()?).bytes().position(|byte| !byte.is_ok_and(|byte| byte.is_ascii()));
+        start.extend(first.map(|first| whole_characters(file, first as u64)).transpose()?.unwrap_or_default());
     }
-    Ok((length, start, part(path, length.saturating_sub(END_BYTES), END_BYTES)?))
+    Ok((length, start, part(file, length.saturating_sub(END_BYTES), END_BYTES)?))
 }
 
 impl Append {
@@ -90,7 +90,7 @@ impl Append {
 
     pub fn perform(&self, site: &Site<'_>) -> Result<(), CallError> {
         let cannot = |error: io::Error| format!("cannot write `{}`: {}", self.tail.name, cause(&error));
-        let is_new = !self.path.exists();
+        let (place, is_new) = (site.project.place(&self.path).map_err(cannot)?, !self.path.exists());
         let open = || {
             let mut entry = site.journal.entry();
             if is_new {
@@ -98,13 +98,13 @@ impl Append {
             }
             entry.append(&self.path, self.tail.offset, &self.addition)?;
             entry.begin()?;
-            self.path.parent().map_or(Ok(()), fs::create_dir_all)?;
-            File::options().create(true).append(true).open(&self.path)
+            place.make_parents()?;
+            place.open_with(OpenOptions::new().create(true).append(true))
         };
         let mut file = open().map_err(cannot)?;
         if let Err(error) = file.write_all(&self.addition) {
             // A part at the very end is ours, and can be taken off again.
-            let added = part(&self.path, self.tail.offset, self.tail.bytes);
+            let added = part(&place, self.tail.offset, self.tail.bytes);
             let is_undone =
                 added.is_ok_and(|added| self.addition.starts_with(&added)) && file.set_len(self.tail.offset).is_ok();
             return Err(if is_undone { CallError::Failed } else { CallError::Unknown }(cannot(error)));

@@ -9,17 +9,15 @@ use serde::Deserialize;
 use serde_json::json;
 use tokio_util::sync::CancellationToken;
 
-use super::Paths;
-use super::alone::refuse_read_only;
+use super::lock::{Site, refuse_read_only};
 use super::project::Project;
 use super::renames::Renames;
-use super::writing::Site;
 use crate::call::CallError;
-use crate::files::{self, cause};
+use crate::files::cause;
 use crate::undo::Entry;
 
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Way {
+pub(super) enum TransferKind {
     Copy,
     Move,
 }
@@ -30,6 +28,11 @@ pub(super) struct Transfer {
     to: String,
     #[serde(default)]
     overwrite: bool,
+}
+
+#[derive(Deserialize)]
+pub(super) struct Paths {
+    pub paths: Vec<String>,
 }
 
 #[derive(Deserialize)]
@@ -53,7 +56,7 @@ fn entries(project: &Project, paths: &[String]) -> Result<Vec<PathBuf>, String> 
     entries.retain(|path| !path.ancestors().skip(1).any(|above| all.contains(above)) && seen.insert(path.clone()));
     for folder in entries.iter().filter(|path| is_folder(path)) {
         let inside = ignore::WalkBuilder::new(folder).standard_filters(false).build().flatten();
-        if let Some(kept) = inside.map(ignore::DirEntry::into_path).find(|path| project.is_kept(path)) {
+        if let Some(kept) = inside.map(ignore::DirEntry::into_path).find(|path| project.is_protected(path)) {
             let (folder, kept) = (project.relative(folder), project.relative(&kept));
             return Err(format!("`{folder}` holds `{kept}`, where the built-in tools do not go"));
         }
@@ -62,7 +65,7 @@ fn entries(project: &Project, paths: &[String]) -> Result<Vec<PathBuf>, String> 
 }
 
 /// Each source with its target, apart from those that are in their place already.
-fn pairs(project: &Project, args: &Transfer, way: Way) -> Result<Vec<(PathBuf, PathBuf)>, String> {
+fn pairs(project: &Project, args: &Transfer, kind: TransferKind) -> Result<Vec<Pair>, String> {
     let (sources, to) = (entries(project, &args.paths)?, project.admit_outside_git(&args.to)?);
     let is_into_folder = to.is_dir() || args.to.ends_with('/') || args.paths.len() > 1;
     let (mut pairs, mut taken) = (Vec::new(), HashMap::new());
@@ -73,24 +76,33 @@ fn pairs(project: &Project, args: &Transfer, way: Way) -> Result<Vec<(PathBuf, P
         };
         let (from, onto) = (project.relative(&source), project.relative(&target));
         // A copy is of what a link leads to, which must be within reach too.
-        let real = if way == Way::Copy && source.is_symlink() { followed(project, &from)? } else { source.clone() };
+        let real =
+            if kind == TransferKind::Copy && source.is_symlink() { followed(project, &from)? } else { source.clone() };
         if let Some(other) = taken.insert(target.clone(), from.clone()) {
             return Err(format!("`{other}` and `{from}` would both become `{onto}`"));
         }
-        match () {
-            () if target == source => continue,
-            () if project.is_kept(&target) => return Err(format!("`{onto}` is where the built-in tools do not go")),
-            () if target.starts_with(&real) => return Err(format!("`{from}` cannot go into itself")),
-            () if target.symlink_metadata().is_err() => {}
-            () if is_folder(&target) => return Err(format!("`{onto}` exists already, and a folder is never replaced")),
-            () if is_folder(&real) => return Err(format!("`{onto}` is a file, which a folder cannot replace")),
-            () if !args.overwrite => return Err(format!("`{onto}` exists already; set `overwrite` to replace it")),
-            () if project.resolve(&from).is_ok_and(|behind| behind == target) => {
+        if target == source {
+            continue;
+        }
+        if project.is_protected(&target) {
+            return Err(format!("`{onto}` is where the built-in tools do not go"));
+        }
+        if target.starts_with(&real) {
+            return Err(format!("`{from}` cannot go into itself"));
+        }
+        if target.symlink_metadata().is_ok() {
+            if is_folder(&target) {
+                return Err(format!("`{onto}` exists already, and a folder is never replaced"));
+            } else if is_folder(&real) {
+                return Err(format!("`{onto}` is a file, which a folder cannot replace"));
+            } else if !args.overwrite {
+                return Err(format!("`{onto}` exists already; set `overwrite` to replace it"));
+            } else if project.resolve(&from).is_ok_and(|behind| behind == target) {
                 return Err(format!("`{from}` is a link to `{onto}`, which it cannot replace"));
             }
-            () => refuse_read_only(&target, &onto)?,
+            refuse_read_only(&target, &onto)?;
         }
-        pairs.push((source, target));
+        pairs.push(Pair { from: source, content: real, to: target });
     }
     Ok(pairs)
 }
@@ -100,8 +112,15 @@ fn followed(project: &Project, link: &str) -> Result<PathBuf, String> {
     entries(project, &[project.relative(&behind)]).map(|_| behind)
 }
 
+pub(super) struct Pair {
+    pub from: PathBuf,
+    /// For the copy of a link, where the link led when that was checked. Otherwise the same as `from`.
+    content: PathBuf,
+    pub to: PathBuf,
+}
+
 pub(super) enum Action {
-    Transfer { way: Way, from: PathBuf, to: PathBuf },
+    Transfer(TransferKind, Pair),
     Delete(PathBuf),
     MakeFolder(PathBuf),
 }
@@ -112,29 +131,29 @@ pub(super) struct Arrangement {
     pub output: Output,
 }
 
-fn unchanged(fault: String) -> String {
+fn nothing_changed(fault: String) -> String {
     format!("{fault}; nothing was changed")
 }
 
-fn told(lines: impl ExactSizeIterator<Item = String>, verb: &str) -> String {
+fn summary_of(lines: impl ExactSizeIterator<Item = String>, verb: &str) -> String {
     if lines.len() == 0 { format!("there was nothing to {verb}") } else { lines.collect::<Vec<_>>().join("\n") }
 }
 
-pub(super) fn transfer(project: &Project, args: Transfer, way: Way) -> Result<Arrangement, String> {
-    let (verb, past) = if way == Way::Copy { ("copy", "copied") } else { ("move", "moved") };
-    let pairs = pairs(project, &args, way).map_err(unchanged)?;
+pub(super) fn transfer(project: &Project, args: Transfer, kind: TransferKind) -> Result<Arrangement, String> {
+    let (verb, past) = if kind == TransferKind::Copy { ("copy", "copied") } else { ("move", "moved") };
+    let pairs = pairs(project, &args, kind).map_err(nothing_changed)?;
     let names: Vec<[String; 2]> =
-        pairs.iter().map(|(from, to)| [from, to].map(|path| project.relative(path))).collect();
+        pairs.iter().map(|Pair { from, to, .. }| [from, to].map(|path| project.relative(path))).collect();
     let records = names.iter().map(|[from, to]| json!({"from": from, "to": to})).collect();
-    let text = told(names.iter().map(|[from, to]| format!("{past} {from} to {to}")), verb);
-    let actions = pairs.into_iter().map(|(from, to)| Action::Transfer { way, from, to }).collect();
+    let text = summary_of(names.iter().map(|[from, to]| format!("{past} {from} to {to}")), verb);
+    let actions = pairs.into_iter().map(|pair| Action::Transfer(kind, pair)).collect();
     Ok(Arrangement { actions, output: Output::with_text(records, Some(text)) })
 }
 
 pub(super) fn delete(project: &Project, args: Paths) -> Result<Arrangement, String> {
-    let entries = entries(project, &args.paths).map_err(unchanged)?;
+    let entries = entries(project, &args.paths).map_err(nothing_changed)?;
     let names: Vec<String> = entries.iter().map(|path| project.relative(path)).collect();
-    let text = told(names.iter().map(|name| format!("deleted {name}")), "delete");
+    let text = summary_of(names.iter().map(|name| format!("deleted {name}")), "delete");
     let output = Output::with_text(json!({"deleted": names}), Some(text));
     Ok(Arrangement { actions: entries.into_iter().map(Action::Delete).collect(), output })
 }
@@ -152,8 +171,12 @@ impl Action {
     fn cannot(&self, project: &Project, error: &io::Error) -> String {
         let name = |path: &Path| project.relative(path);
         let what = match self {
-            Self::Transfer { way: Way::Copy, from, to } => format!("copy `{}` to `{}`", name(from), name(to)),
-            Self::Transfer { way: Way::Move, from, to } => format!("move `{}` to `{}`", name(from), name(to)),
+            Self::Transfer(TransferKind::Copy, Pair { from, to, .. }) => {
+                format!("copy `{}` to `{}`", name(from), name(to))
+            }
+            Self::Transfer(TransferKind::Move, Pair { from, to, .. }) => {
+                format!("move `{}` to `{}`", name(from), name(to))
+            }
             Self::Delete(path) => format!("delete `{}`", name(path)),
             Self::MakeFolder(path) => format!("make `{}`", name(path)),
         };
@@ -163,11 +186,11 @@ impl Action {
     /// Notes what the action will do, and gives the place for what it removes, if that is kept.
     fn note(&self, entry: &mut Entry<'_>) -> io::Result<Option<PathBuf>> {
         match self {
-            Self::Transfer { way, from, to } => {
+            Self::Transfer(kind, Pair { content: from, to, .. }) => {
                 let kept = entry.discard(to)?;
-                match way {
-                    Way::Copy => entry.copy(&from.canonicalize()?, to),
-                    Way::Move => entry.rename(from, to),
+                match kind {
+                    TransferKind::Copy => entry.copy(from, to),
+                    TransferKind::Move => entry.rename(from, to),
                 }?;
                 Ok(kept)
             }
@@ -182,21 +205,21 @@ impl Action {
     fn perform(
         &self,
         site: &Site<'_>,
-        renames: &mut Renames,
+        renames: &mut Renames<'_>,
         kept: Option<&Path>,
         stop: &CancellationToken,
     ) -> io::Result<()> {
-        let (way, from, to) = match self {
-            Self::Transfer { way, from, to } => (way, from, to),
+        let (kind, from, to) = match self {
+            Self::Transfer(kind, Pair { content: from, to, .. }) => (kind, from, to),
             Self::Delete(path) => return renames.discard(path, kept),
             Self::MakeFolder(path) => return renames.make_folders(path),
         };
         renames.make_folders(to.parent().unwrap_or(to))?;
         let mut ready = from.clone();
-        if *way == Way::Copy {
+        if *kind == TransferKind::Copy {
             ready = site.alone.staging_place(to)?;
             renames.stage(&ready);
-            files::copy_tree(&from.canonicalize()?, &ready, &|| stop.is_cancelled())?;
+            site.project.place(from)?.copy_to(&site.project.place(&ready)?, &|| stop.is_cancelled())?;
         }
         if to.symlink_metadata().is_ok() {
             renames.discard(to, kept)?;
@@ -209,8 +232,8 @@ impl Arrangement {
     pub fn perform(&self, site: &Site<'_>, stop: &CancellationToken) -> Result<(), CallError> {
         let mut entry = site.journal.entry();
         let note = |action: &Action| action.note(&mut entry).map_err(|error| action.cannot(site.project, &error));
-        let kept: Vec<_> = self.actions.iter().map(note).collect::<Result<_, _>>().map_err(unchanged)?;
-        entry.begin().map_err(|error| unchanged(cause(&error)))?;
+        let kept: Vec<_> = self.actions.iter().map(note).collect::<Result<_, _>>().map_err(nothing_changed)?;
+        entry.begin().map_err(|error| nothing_changed(cause(&error)))?;
         Renames::all_or_none(site.project, |renames| {
             self.actions.iter().zip(&kept).try_for_each(|(action, kept)| {
                 action

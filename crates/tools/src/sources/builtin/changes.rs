@@ -5,13 +5,14 @@ use std::path::PathBuf;
 
 use planwright_core::digest::sha256;
 use planwright_core::output::Output;
+use planwright_core::text::count;
 use serde::Deserialize;
+use serde_json::json;
 
-use super::alone::{Staged, refuse_read_only};
+use super::lock::{Site, Staged, refuse_read_only};
 use super::project::Project;
 use super::replace::{self, Edit};
 use super::text::Text;
-use super::writing::Site;
 use crate::call::CallError;
 use crate::files::cause;
 use crate::process::inode;
@@ -92,12 +93,12 @@ impl Changes {
         if exists == Some(false) && path.exists() {
             return Err(format!("`{given}` exists already; set `overwrite` to replace it"));
         }
-        let is_there = project.rehearsed.contains_key(&path) || exists.unwrap_or(path.exists());
+        let is_there = project.simulated.contains_key(&path) || exists.unwrap_or(path.exists());
         let old = is_there.then(|| project.bytes_of(&path, given)).transpose()?;
-        Ok(self.take_in(project, path, old))
+        Ok(self.add_file(project, path, old))
     }
 
-    pub(super) fn take_in(&mut self, project: &Project, path: PathBuf, old: Option<Vec<u8>>) -> &mut FileChange {
+    pub(super) fn add_file(&mut self, project: &Project, path: PathBuf, old: Option<Vec<u8>>) -> &mut FileChange {
         let mode = fs::metadata(&path).ok().map(|about| inode::mode(&about));
         self.files.push_mut(FileChange { name: project.relative(&path), path, old, new: None, moved_from: None, mode })
     }
@@ -134,7 +135,7 @@ impl Changes {
 
     pub(super) fn output(&self) -> Output {
         let names: Vec<&str> = self.files.iter().map(|file| file.name.as_str()).collect();
-        self.output.clone().unwrap_or_else(|| super::edit::report(&names, self.replacements))
+        self.output.clone().unwrap_or_else(|| report(&names, self.replacements))
     }
 
     /// Each file's name, with its digests before and after.
@@ -150,11 +151,14 @@ impl Changes {
         let cannot =
             |file: &FileChange, error: &std::io::Error| format!("cannot write `{}`: {}", file.name, cause(error));
         let stage = |file: &FileChange, content: &Option<Vec<u8>>| {
-            content.as_deref().map(|content| site.alone.stage(&file.path, content, file.mode)).transpose()
+            content
+                .as_deref()
+                .map(|content| site.alone.stage(site.project.root(), &file.path, content, file.mode))
+                .transpose()
         };
         let put = |file: &FileChange, staged: Option<Staged>| match staged {
             Some(staged) => staged.put_in_place(),
-            None => fs::remove_file(&file.path),
+            None => site.project.place(&file.path)?.remove_file(),
         };
         let mut ordered: Vec<&FileChange> = self.files.iter().collect();
         ordered.sort_by_key(|file| file.new.is_none());
@@ -179,4 +183,13 @@ impl Changes {
         site.journal.done();
         Ok(())
     }
+}
+
+/// The output of an edit, or with no replacements that of an append.
+pub(super) fn report(names: &[&str], replacements: usize) -> Output {
+    let text = match replacements {
+        0 => format!("appended to {}", names.join(", ")),
+        made => format!("made {} in {}", count(made, "replacement"), names.join(", ")),
+    };
+    Output::with_text(json!({"modified": names, "replacements": replacements}), Some(text))
 }

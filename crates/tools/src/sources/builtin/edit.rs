@@ -7,12 +7,11 @@ use planwright_core::text::count;
 use serde::Deserialize;
 use serde_json::json;
 
-use super::alone::refuse_read_only;
 use super::changes::{Changes, Operation};
+use super::lock::{Site, refuse_read_only};
 use super::project::Project;
 use super::replace::Edit;
 use super::text::Text;
-use super::writing::Site;
 use crate::files::cause;
 
 #[derive(Deserialize)]
@@ -62,7 +61,7 @@ pub(super) fn write(project: &Project, args: Content) -> Result<Overwrite, Strin
     let content = if args.keep_format && length.is_some() {
         let (text, body) = (Text::decode(&old()?, &args.path)?, args.content.trim_start_matches('\u{feff}'));
         // Content with endings of its own is an edit of the old text, which may have had several kinds.
-        text.encode(&if body.contains('\r') { body.to_owned() } else { text.adopt(body) })?
+        text.encode(&if body.contains('\r') { body.to_owned() } else { text.with_own_newlines(body) })?
     } else {
         args.content.into_bytes()
     };
@@ -75,10 +74,10 @@ pub(super) fn write(project: &Project, args: Content) -> Result<Overwrite, Strin
 
 impl Overwrite {
     pub fn output(&self) -> Output {
-        let change = match () {
-            () if self.is_new => "created",
-            () if self.is_same => "unchanged",
-            () => "updated",
+        let change = match (self.is_new, self.is_same) {
+            (true, _) => "created",
+            (false, true) => "unchanged",
+            (false, false) => "updated",
         };
         let (name, bytes) = (&self.name, self.content.len());
         let text = format!("{change} {name} ({}, {})", count(self.lines, "line"), count(bytes, "byte"));
@@ -93,7 +92,7 @@ impl Overwrite {
             }
             entry.write(&self.path, Some(&self.content))?;
             entry.begin()?;
-            site.alone.stage(&self.path, self.content.as_slice(), None)?.put_in_place()
+            site.alone.stage(site.project.root(), &self.path, self.content.as_slice(), None)?.put_in_place()
         };
         write().map_err(|error| format!("cannot write `{}`: {}", self.name, cause(&error)))
     }
@@ -103,13 +102,4 @@ pub(super) fn replace(project: &Project, mut args: Edits) -> Result<Changes, Str
     let others = std::mem::take(&mut args.files);
     let edit = |file: Edits| Some(Operation::Edit { path: file.path?, edits: file.edits });
     Changes::of(project, &std::iter::once(args).chain(others).filter_map(edit).collect::<Vec<_>>())
-}
-
-/// The output of an edit, or with no replacements that of an append.
-pub(super) fn report(names: &[&str], replacements: usize) -> Output {
-    let text = match replacements {
-        0 => format!("appended to {}", names.join(", ")),
-        made => format!("made {} in {}", count(made, "replacement"), names.join(", ")),
-    };
-    Output::with_text(json!({"modified": names, "replacements": replacements}), Some(text))
 }

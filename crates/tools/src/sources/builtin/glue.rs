@@ -16,7 +16,7 @@ use serde_json::Value;
 use tokio_util::sync::CancellationToken;
 
 use crate::call::CallResult;
-use crate::room;
+use crate::memory;
 
 type Glue = fn(&Args<'_>) -> Result<Data, String>;
 
@@ -34,8 +34,8 @@ pub(super) fn find(tool: &str) -> Option<Glue> {
 
 pub(super) async fn call(glue: Glue, args: Arguments, stop: &CancellationToken) -> CallResult {
     // The arguments in one piece, and an output that may be as large.
-    let _room = room::reserve(3 * args.size(), stop).await?;
-    let output = room::compute(args.size(), move || {
+    let _reserved = memory::reserve(3 * args.size(), stop).await?;
+    let output = memory::compute(args.size(), move || {
         let whole = args.to_data();
         drop(args);
         let json = whole.json();

@@ -7,7 +7,7 @@ use planwright_core::output::Output;
 use serde_json::{Value, json};
 use tokio_util::sync::CancellationToken;
 
-use super::Paths;
+use super::arranging::Paths;
 use super::project::Project;
 use super::text::Lines;
 use super::walk::Selection;
@@ -26,13 +26,13 @@ fn one(project: &Project, given: &str, stop: &CancellationToken) -> Result<Value
         let inside = Selection { path: given.to_owned(), ignored: true, ..Selection::default() }.walk(project, stop)?;
         let (mut bytes, mut total) = (0, (0, 0));
         for file in inside.iter().filter(|found| !found.is_folder && !found.is_link) {
-            let (lines, words) = lines_and_words(&file.path, &file.name, stop)?.unwrap_or_default();
+            let (lines, words) = lines_and_words(project, &file.path, &file.name, stop)?.unwrap_or_default();
             bytes += file.path.metadata().map_err(cannot)?.len();
             total = (total.0 + lines, total.1 + words);
         }
         (bytes, Some(total))
     } else {
-        (about.len(), lines_and_words(&path, given, stop)?)
+        (about.len(), lines_and_words(project, &path, given, stop)?)
     };
     let modified = about.modified().ok().and_then(|time| Timestamp::try_from(time).ok());
     let name = project.admit_entry(given).map_or_else(|_| project.relative(&path), |entry| project.relative(&entry));
@@ -47,9 +47,14 @@ fn one(project: &Project, given: &str, stop: &CancellationToken) -> Result<Value
 }
 
 /// `None` for a file that is not text.
-fn lines_and_words(path: &Path, name: &str, stop: &CancellationToken) -> Result<Option<(usize, usize)>, CallError> {
+fn lines_and_words(
+    project: &Project,
+    path: &Path,
+    name: &str,
+    stop: &CancellationToken,
+) -> Result<Option<(usize, usize)>, CallError> {
     let cannot = |error| format!("cannot read `{name}`: {}", cause(&error));
-    let (mut reader, mut lines, mut words) = (Lines::open(path).map_err(cannot)?, 0, 0);
+    let (mut reader, mut lines, mut words) = (Lines::open(project, path).map_err(cannot)?, 0, 0);
     for line in reader.by_ref() {
         if lines % 4096 == 0 && stop.is_cancelled() {
             return Err(CallContext::stopped());

@@ -90,7 +90,7 @@ impl Numbered<'_> {
 /// The content with the file's line endings and without its last one, and how many lines that is.
 fn block(text: &Text, content: &str) -> (String, usize) {
     let content = without_ending(content.trim_start_matches('\u{feff}'));
-    (text.adopt(content), content.matches('\n').count() + 1)
+    (text.with_own_newlines(content), content.matches('\n').count() + 1)
 }
 
 pub(super) fn insert(project: &Project, args: Insert) -> Result<Changes, String> {

@@ -1,28 +1,31 @@
 //! The built-in tools: files, the shell, and glue between steps. `tools.json` defines them.
 
-mod alone;
 mod appending;
 mod arranging;
 pub mod changes;
+mod dry_run;
 mod edit;
-mod everywhere;
-mod finding;
-mod glance;
 mod glue;
 mod info;
 mod keys;
 mod lines;
+mod listing;
+mod lock;
+mod overview;
 mod pattern;
 mod project;
 mod reading;
-mod rehearsal;
 mod renames;
 mod replace;
+mod replace_in_files;
 mod search;
 mod shell;
 mod text;
 mod walk;
 mod writing;
+
+#[cfg(test)]
+mod tests;
 
 use std::collections::HashMap;
 use std::path::PathBuf;
@@ -33,21 +36,18 @@ use planwright_core::arguments::Arguments;
 use planwright_core::run::Hold;
 use planwright_core::tool::Tool;
 use planwright_net::secrets::Secrets;
-use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
 use super::{BUILTIN, SourceContext, definitions};
-use crate::call::{CallContext, CallError, CallResult, Caller};
-use crate::room;
+use crate::call::{CallContext, CallError, CallResult, Caller, call_with_tree};
+use crate::memory;
 use crate::undo::Journal;
-use writing::{Handle, Preparer, preparer};
+use writing::{Handle, Preparer, preparer, typed};
 
-pub use alone::EditLock;
-pub use project::Project;
-pub use reading::bytes_of;
-pub use rehearsal::{Rehearsal, Stake};
+pub use dry_run::{Rehearsal, Stake};
+pub use lock::{EditLock, Site};
+pub use project::{Project, bytes_of};
 pub use replace::Edit;
-pub use writing::Site;
 
 pub fn tools() -> Vec<Tool> {
     let mut tools = definitions::bundled(include_str!("tools.json"));
@@ -129,15 +129,6 @@ impl Builtin {
     }
 }
 
-#[derive(serde::Deserialize)]
-struct Paths {
-    paths: Vec<String>,
-}
-
-fn typed<T: DeserializeOwned>(args: Value) -> Result<T, String> {
-    serde_json::from_value(args).map_err(|error| error.to_string())
-}
-
 impl Caller for Builtin {
     fn call<'a>(&'a self, tool: &'a str, args: Value, context: CallContext) -> BoxFuture<'a, CallResult> {
         Box::pin(async move {
@@ -146,11 +137,11 @@ impl Caller for Builtin {
             match tool {
                 "read_file" => {
                     // The bytes, the text and the value are all held for a moment.
-                    let _room = room::reserve(3 * reading::size(&self.project, &args), &stop).await?;
+                    let _reserved = memory::reserve(3 * reading::size(&self.project, &args), &stop).await?;
                     self.with_files(move |project| reading::read(project, typed(args)?, &stop)).await
                 }
                 "file_info" => self.with_files(move |project| info::describe(project, typed(args)?, &stop)).await,
-                "list_files" => self.with_files(move |project| finding::list(project, typed(args)?, &stop)).await,
+                "list_files" => self.with_files(move |project| listing::list(project, typed(args)?, &stop)).await,
                 "search_files" => self.with_files(move |project| search::search(project, typed(args)?, &stop)).await,
                 _ if let Some(prepare) = preparer(tool) => self.write(tool, prepare, args, &context).await,
                 "shell_command" => shell::run(&self.project, typed(args)?, &self.passed_env, &stop).await,
@@ -163,7 +154,7 @@ impl Caller for Builtin {
     fn call_step<'a>(&'a self, tool: &'a str, args: Arguments, context: CallContext) -> BoxFuture<'a, CallResult> {
         match glue::find(tool) {
             Some(glue) => Box::pin(async move { glue::call(glue, args, &context.stop).await }),
-            None => Box::pin(room::call_with_tree(self, tool, args, context)),
+            None => Box::pin(call_with_tree(self, tool, args, context)),
         }
     }
 

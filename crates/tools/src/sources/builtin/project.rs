@@ -1,11 +1,13 @@
 //! Keeps the file tools inside the project and out of the state folder.
 
-use std::io;
+use std::io::{self, Read};
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
-use super::reading::bytes_of;
+use planwright_core::limits::OUTPUT_BYTES;
+
 use crate::files::cause;
+use crate::place::Place;
 use crate::process::inode;
 
 const MOST_LINKS: usize = 40;
@@ -19,7 +21,7 @@ pub struct Project {
     identity: Option<(u64, u64)>,
     pub editing: Arc<tokio::sync::Mutex<()>>,
     /// In a preview, what the steps so far would have left in files.
-    pub(super) rehearsed: std::collections::HashMap<PathBuf, Vec<u8>>,
+    pub(super) simulated: std::collections::HashMap<PathBuf, Vec<u8>>,
 }
 
 /// Follows every link and `..` as the system would, also through parts that do not exist yet.
@@ -51,6 +53,10 @@ fn identity_of(folder: &Path) -> Option<(u64, u64)> {
     folder.metadata().ok().map(|about| inode::identity(&about))
 }
 
+pub fn bytes_of(path: &Path, given: &str) -> Result<Vec<u8>, String> {
+    Project::new(Path::new("/"), path).bytes_of(path, given)
+}
+
 impl Project {
     pub fn new(root: &Path, state: &Path) -> Self {
         let [root, state, usual_state] =
@@ -61,7 +67,7 @@ impl Project {
             is_fenced: true,
             closed: [state, usual_state],
             editing: Default::default(),
-            rehearsed: Default::default(),
+            simulated: Default::default(),
         }
     }
 
@@ -73,7 +79,7 @@ impl Project {
             is_fenced: false,
             closed: self.closed.clone(),
             editing: Default::default(),
-            rehearsed: Default::default(),
+            simulated: Default::default(),
         }
     }
 
@@ -109,7 +115,7 @@ impl Project {
     /// For the tools that also leave git's own files alone.
     pub(super) fn admit_outside_git(&self, given: &str) -> Result<PathBuf, String> {
         let path = self.admit(given)?;
-        if self.is_kept(&path) {
+        if self.is_protected(&path) {
             return Err(format!("`{given}` is git's own, where the built-in tools do not go"));
         }
         Ok(path)
@@ -119,7 +125,7 @@ impl Project {
     pub(super) fn admit_entry(&self, given: &str) -> Result<PathBuf, String> {
         let spelt = Path::new(given);
         let link = spelt.parent().and_then(Path::to_str).zip(spelt.file_name()).and_then(|(folder, name)| {
-            Some(self.admit(folder).ok()?.join(name)).filter(|path| path.is_symlink() && !self.is_kept(path))
+            Some(self.admit(folder).ok()?.join(name)).filter(|path| path.is_symlink() && !self.is_protected(path))
         });
         match link.map_or_else(|| self.admit_outside_git(given), Ok)? {
             path if path == self.root => Err(format!("`{given}` is the project itself; name what is in it")),
@@ -128,14 +134,31 @@ impl Project {
     }
 
     /// Whether the path is in the state folder or in a `.git`.
-    pub(super) fn is_kept(&self, path: &Path) -> bool {
+    pub(super) fn is_protected(&self, path: &Path) -> bool {
         let mut parts = path.strip_prefix(&self.root).unwrap_or(path).components();
         self.is_closed(path) || parts.any(|part| part.as_os_str().eq_ignore_ascii_case(".git"))
     }
 
+    /// The way to read or write at a path that was admitted.
+    pub(super) fn place(&self, admitted: &Path) -> io::Result<Place> {
+        Place::within(&self.root, admitted)
+    }
+
     /// What a file holds, or in a preview would hold by now.
     pub(super) fn bytes_of(&self, path: &Path, given: &str) -> Result<Vec<u8>, String> {
-        self.rehearsed.get(path).cloned().map_or_else(|| bytes_of(path, given), Ok)
+        if let Some(bytes) = self.simulated.get(path) {
+            return Ok(bytes.clone());
+        }
+        let cannot = |error| format!("cannot read `{given}`: {}", cause(&error));
+        let (place, mut bytes) = (self.place(path).map_err(cannot)?, Vec::new());
+        match place.metadata().map_err(cannot)? {
+            about if about.is_dir() => Err(format!("`{given}` is a folder, not a file")),
+            about if !about.is_file() => Err(format!("`{given}` is not a regular file")),
+            about if about.len() > OUTPUT_BYTES as u64 => {
+                Err(format!("`{given}` is over the limit of {} MiB", OUTPUT_BYTES >> 20))
+            }
+            _ => place.open().and_then(|mut file| file.read_to_end(&mut bytes)).map(|_| bytes).map_err(cannot),
+        }
     }
 
     /// Case is ignored, as some file systems ignore it.

@@ -2,7 +2,6 @@
 
 use std::borrow::Cow;
 use std::collections::VecDeque;
-use std::path::Path;
 
 use planwright_core::encoding::{self, Decoded};
 use planwright_core::limits::OUTPUT_BYTES;
@@ -25,18 +24,6 @@ pub(super) struct Args {
     tail: Option<usize>,
     start_line: Option<usize>,
     end_line: Option<usize>,
-}
-
-pub fn bytes_of(path: &Path, given: &str) -> Result<Vec<u8>, String> {
-    let cannot = |error| format!("cannot read `{given}`: {}", files::cause(&error));
-    match std::fs::metadata(path).map_err(cannot)? {
-        about if about.is_dir() => Err(format!("`{given}` is a folder, not a file")),
-        about if !about.is_file() => Err(format!("`{given}` is not a regular file")),
-        about if about.len() > OUTPUT_BYTES as u64 => {
-            Err(format!("`{given}` is over the limit of {} MiB", OUTPUT_BYTES >> 20))
-        }
-        _ => std::fs::read(path).map_err(cannot),
-    }
 }
 
 /// The value is the same however the file was saved. The text keeps its mark and line endings, so that a copy of a
@@ -70,7 +57,7 @@ pub(super) fn read(project: &Project, args: Args, stop: &CancellationToken) -> C
     let not_text = || format!("`{given}` is not text in a known encoding");
     let (first, last) = match (args.head, args.tail, args.start_line, args.end_line) {
         (None, None, None, None) => {
-            return Ok(whole(bytes_of(&path, given)?).ok_or_else(not_text)?);
+            return Ok(whole(project.bytes_of(&path, given)?).ok_or_else(not_text)?);
         }
         (head, None, None, None) | (head @ None, Some(_), None, None) => (1, head.unwrap_or(usize::MAX)),
         (None, None, start, end) => (start.unwrap_or(1), end.unwrap_or(usize::MAX)),
@@ -80,7 +67,8 @@ pub(super) fn read(project: &Project, args: Args, stop: &CancellationToken) -> C
         return Err(format!("`end_line` {last} comes before `start_line` {first}").into());
     }
     let cannot = |error| format!("cannot read `{given}`: {}", files::cause(&error));
-    let (mut lines, mut kept, mut bytes, mut seen) = (Lines::open(&path).map_err(cannot)?, VecDeque::new(), 0, 0);
+    let (mut lines, mut kept, mut bytes, mut seen) =
+        (Lines::open(project, &path).map_err(cannot)?, VecDeque::new(), 0, 0);
     for line in lines.by_ref().take(last) {
         let line = line.map_err(cannot)?;
         seen += 1;

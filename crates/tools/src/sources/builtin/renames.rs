@@ -1,12 +1,13 @@
 //! Changes to folders, made by renaming so that all can be taken back if one fails.
 
+use std::io;
 use std::path::{Path, PathBuf};
-use std::{fs, io};
 
-use super::alone::hidden_beside;
+use super::lock::hidden_beside;
 use super::project::Project;
 use crate::call::CallError;
-use crate::files::{self, cause, remove};
+use crate::files::{self, cause};
+use crate::place::Place;
 
 enum Done {
     MadeFolder(PathBuf),
@@ -16,20 +17,28 @@ enum Done {
         from: PathBuf,
         to: PathBuf,
     },
+    /// Moved to the state folder, for `undo`.
+    Kept {
+        from: PathBuf,
+        to: PathBuf,
+    },
 }
 
-#[derive(Default)]
-pub(super) struct Renames {
+pub(super) struct Renames<'a> {
+    project: &'a Project,
     done: Vec<Done>,
     /// What is removed once all has gone well: where it was, and where it waits.
     set_aside: Vec<(PathBuf, PathBuf)>,
 }
 
-impl Renames {
-    pub fn all_or_none(project: &Project, work: impl FnOnce(&mut Self) -> Result<(), String>) -> Result<(), CallError> {
-        let mut renames = Self::default();
+impl<'a> Renames<'a> {
+    pub fn all_or_none(
+        project: &'a Project,
+        work: impl FnOnce(&mut Self) -> Result<(), String>,
+    ) -> Result<(), CallError> {
+        let mut renames = Self { project, done: Vec::new(), set_aside: Vec::new() };
         match work(&mut renames) {
-            Ok(()) => renames.finish(project),
+            Ok(()) => renames.finish(),
             Err(fault) if renames.undo() => Err(CallError::Failed(format!("{fault}; nothing was changed"))),
             Err(fault) => Err(CallError::Unknown(fault)),
         }
@@ -41,7 +50,7 @@ impl Renames {
                 let name = path.file_name().unwrap_or_default().display();
                 return Err(io::Error::other(format!("`{name}` is a file, not a folder")));
             }
-            fs::create_dir(path)?;
+            self.project.place(path)?.make_folder()?;
             self.done.push(Done::MadeFolder(path.to_owned()));
         }
         Ok(())
@@ -54,7 +63,7 @@ impl Renames {
 
     /// Nothing may be at `to`.
     pub fn rename(&mut self, from: &Path, to: &Path) -> io::Result<()> {
-        fs::rename(from, to)?;
+        self.project.place(from)?.rename_to(&self.project.place(to)?)?;
         self.done.push(Done::Renamed { from: from.to_owned(), to: to.to_owned() });
         crate::process::crash_point();
         Ok(())
@@ -63,11 +72,14 @@ impl Renames {
     /// Removes what is at `path`, leaving it or a copy at `kept` if that is given.
     pub fn discard(&mut self, path: &Path, kept: Option<&Path>) -> io::Result<()> {
         if let Some(kept) = kept {
-            if self.rename(path, kept).is_ok() {
+            let (from, to) = (self.project.place(path)?, Place::anywhere(kept)?);
+            if from.rename_to(&to).is_ok() {
+                self.done.push(Done::Kept { from: path.to_owned(), to: kept.to_owned() });
+                crate::process::crash_point();
                 return Ok(());
             }
             // The state folder may be on another disk.
-            files::copy_tree(path, kept, &|| false)?;
+            from.copy_to(&to, &|| false)?;
         }
         let aside = hidden_beside(path);
         self.rename(path, &aside)?;
@@ -77,21 +89,27 @@ impl Renames {
 
     /// Whether all is as it was. One failure does not keep the rest from being put back.
     fn undo(self) -> bool {
-        let take_back = |done: &Done| match done {
-            Done::MadeFolder(path) => fs::remove_dir(path),
-            Done::Staged(path) => remove(path),
-            Done::Renamed { from, to } => fs::rename(to, from),
-        };
-        self.done.iter().rev().map(take_back).filter(Result::is_err).count() == 0
+        let place = |path| self.project.place(path);
+        let mut is_undone = true;
+        for done in self.done.iter().rev() {
+            let take_back = || match done {
+                Done::MadeFolder(path) => place(path)?.remove_empty_folder(),
+                Done::Staged(path) => place(path)?.remove(),
+                Done::Renamed { from, to } => place(to)?.rename_to(&place(from)?),
+                Done::Kept { from, to } => Place::anywhere(to)?.rename_to(&place(from)?),
+            };
+            is_undone &= take_back().is_ok();
+        }
+        is_undone
     }
 
-    fn finish(self, project: &Project) -> Result<(), CallError> {
+    fn finish(mut self) -> Result<(), CallError> {
         let mut faults = Vec::new();
-        for (place, aside) in &self.set_aside {
-            if let Err(error) = remove(aside) {
+        for (place, aside) in &std::mem::take(&mut self.set_aside) {
+            if let Err(error) = self.project.place(aside).and_then(|aside| aside.remove()) {
                 // What is left of it must not stay hidden.
-                let is_back = place.symlink_metadata().is_err() && fs::rename(aside, place).is_ok();
-                let left = project.relative(if is_back { place } else { aside });
+                let is_back = place.symlink_metadata().is_err() && self.rename(aside, place).is_ok();
+                let left = self.project.relative(if is_back { place } else { aside });
                 faults.push(format!("cannot delete all of `{left}`: {}", cause(&error)));
             }
         }

@@ -37,7 +37,7 @@ pub(super) fn apply(old: &Text, edits: &[Edit]) -> Result<(String, usize), Strin
             }
         };
         let (mut edited, mut end) = (String::with_capacity(text.len()), 0);
-        let new = old.adopt(&edit.new_string);
+        let new = old.with_own_newlines(&edit.new_string);
         for place in &chosen {
             edited.extend([&text[end..place.start], &new]);
             end = place.end;
@@ -62,13 +62,13 @@ fn matches_in(text: &str, wanted: &str, newline: &str) -> Vec<std::ops::Range<us
 impl Edit {
     /// Why the edit is most likely a mistake of an agent's, coming after these others.
     pub fn slip(&self, earlier: &[Self]) -> Option<&'static str> {
-        match () {
-            () if self.old_string.is_empty() => Some("`old_string` is empty"),
-            () if self.old_string == self.new_string => Some("`old_string` and `new_string` are the same"),
-            () => earlier
-                .iter()
-                .any(|other| other.new_string.contains(&self.old_string))
-                .then_some("`old_string` lies inside an earlier `new_string`"),
+        if self.old_string.is_empty() {
+            Some("`old_string` is empty")
+        } else if self.old_string == self.new_string {
+            Some("`old_string` and `new_string` are the same")
+        } else {
+            let is_inside = earlier.iter().any(|other| other.new_string.contains(&self.old_string));
+            is_inside.then_some("`old_string` lies inside an earlier `new_string`")
         }
     }
 }

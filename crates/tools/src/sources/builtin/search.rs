@@ -49,7 +49,7 @@ pub(super) fn search(project: &Project, args: Args, stop: &CancellationToken) ->
     let (mut matches, mut text) = (List::new(OUTPUT_BYTES), String::new());
     for file in &files {
         let is_named = is_one_file || args.selection.patterns().any(|given| keys::is_named_by(given, &file.name));
-        match hits(file, &pattern, is_named, MOST_BYTES.saturating_sub(text.len()), stop) {
+        match hits(project, file, &pattern, is_named, MOST_BYTES.saturating_sub(text.len()), stop) {
             Ok(hits) => {
                 for (number, line) in hits {
                     let _ = writeln!(text, "{}:{number}:{line}", file.name);
@@ -69,17 +69,18 @@ pub(super) fn search(project: &Project, args: Args, stop: &CancellationToken) ->
 
 /// The lines that match, with their numbers.
 fn hits(
+    project: &Project,
     file: &Found,
     pattern: &Pattern,
     is_named: bool,
-    mut room: usize,
+    mut bytes_left: usize,
     stop: &CancellationToken,
 ) -> Result<Vec<(u64, String)>, Miss> {
     let secret = || Miss::Skipped("it may hold secrets; name it to search it".to_owned());
     if !is_named && (keys::holds_keys(&file.name) || keys::holds_keys(&file.path.to_string_lossy())) {
         return Err(secret());
     }
-    let mut lines = match Lines::open(&file.path) {
+    let mut lines = match Lines::open(project, &file.path) {
         Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Vec::new()),
         opened => opened?,
     };
@@ -94,7 +95,7 @@ fn hits(
             return Err(secret());
         }
         if pattern.is_in(line) {
-            room = room.checked_sub(file.name.len() + line.len() + 4).ok_or_else(|| {
+            bytes_left = bytes_left.checked_sub(file.name.len() + line.len() + 4).ok_or_else(|| {
                 Miss::Failed(
                     format!("the matches are over the limit of {} MiB; narrow the search", MOST_BYTES >> 20).into(),
                 )

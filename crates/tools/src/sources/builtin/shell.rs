@@ -49,13 +49,13 @@ pub(super) async fn run(project: &Project, args: Args, passed_env: &[String], st
             }
             // Test runners report on standard output.
             let said = [process::last_lines(&stdout), stderr].join("\n");
-            let told = |ending: String| {
+            let summary_of = |ending: String| {
                 format!("the command {ending}: {}", said.trim()).trim_end_matches([':', ' ']).to_owned()
             };
             Err(match process::ending_signal(status) {
                 // It had no say in where it stopped, so any part of its work may be done.
-                Some(signal) => CallError::Unknown(told(format!("was ended by signal {signal} (status {code})"))),
-                None => CallError::Failed(told(format!("exited with status {code}"))),
+                Some(signal) => CallError::Unknown(summary_of(format!("was ended by signal {signal} (status {code})"))),
+                None => CallError::Failed(summary_of(format!("exited with status {code}"))),
             })
         }
     }

@@ -8,6 +8,8 @@ use encoding_rs_io::{DecodeReaderBytes, DecodeReaderBytesBuilder};
 use planwright_core::encoding::{self, Decoded, Form};
 use planwright_core::limits::OUTPUT_BYTES;
 
+use super::project::Project;
+
 const BLOCK_BYTES: u64 = 1 << 20;
 
 pub(super) fn without_ending(line: &str) -> &str {
@@ -31,13 +33,14 @@ pub(super) struct Lines {
 }
 
 impl Lines {
-    pub fn open(path: &Path) -> io::Result<Self> {
+    pub fn open(project: &Project, path: &Path) -> io::Result<Self> {
+        let place = project.place(path)?;
         // Opening a pipe would wait for ever.
-        if !path.metadata()?.is_file() {
+        if !place.metadata()?.is_file() {
             return Err(io::Error::other("it is not a regular file"));
         }
         // UTF-16 cannot be cut into lines as bytes, so this makes it UTF-8, and passes all else on.
-        let stream = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(File::open(path)?);
+        let stream = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(place.open()?);
         let (mut reader, mut opening) = (BufReader::new(stream), Vec::new());
         reader.by_ref().take(BLOCK_BYTES).read_to_end(&mut opening)?;
         // Control characters and line endings are the same in every encoding that is left.
@@ -105,7 +108,7 @@ impl Text {
     }
 
     /// Other text with this file's line ending.
-    pub fn adopt(&self, text: &str) -> String {
+    pub fn with_own_newlines(&self, text: &str) -> String {
         encoding::plain(text).replace('\n', self.newline)
     }
 

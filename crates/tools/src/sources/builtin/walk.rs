@@ -195,12 +195,17 @@ impl Selection {
             let fits =
                 glob.as_ref().is_none_or(|glob| spellings.iter().any(|path| glob.is_match(path) || is_named(path)))
                     && (self.include.is_empty() || covers(&include, &name, is_folder));
-            let path = match () {
-                () if !fits => None,
-                () if is_link => project.admit(&name).ok().filter(|target| target.is_file()),
-                () => (kind.is_file() || (is_folder && entry.depth() > 0)).then(|| entry.into_path()),
+            if is_folder {
+                walked.folders.insert(name.clone());
+            }
+            if !fits {
+                continue;
+            }
+            let path = if is_link {
+                project.admit(&name).ok().filter(|target| target.is_file())
+            } else {
+                (kind.is_file() || (is_folder && entry.depth() > 0)).then(|| entry.into_path())
             };
-            walked.folders.extend(is_folder.then(|| name.clone()));
             walked.found.extend(path.map(|path| Found { name, path, is_folder, is_link }));
         }
         Ok(Walked { passed: passed.try_iter().collect(), ..walked })

@@ -1,16 +1,17 @@
-//! The one way of every tool that changes files: work the change out, store a handle, keep what is lost, and act.
+//! What every tool that changes files does: work the change out, store a handle, keep what is lost, and act.
 
 use planwright_core::output::Output;
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use tokio_util::sync::CancellationToken;
 
-use super::alone::EditLock;
 use super::appending::{Append, Tail};
-use super::arranging::{self, Way};
-use super::changes::Changes;
+use super::arranging::{self, TransferKind};
+use super::changes::{Changes, report};
+use super::lock::Site;
 use super::project::Project;
-use super::{edit, everywhere, lines, typed};
+use super::{edit, lines, replace_in_files};
 use crate::call::{CallError, CallResult};
 use crate::undo::{Journal, Trace};
 
@@ -31,20 +32,19 @@ pub(super) fn preparer(tool: &str) -> Option<Preparer> {
         "multi_edit_file" => |project, args, _| Ok(Write::Edit(edit::replace(project, typed(args)?)?)),
         "insert_text" => |project, args, _| Ok(Write::Edit(lines::insert(project, typed(args)?)?)),
         "edit_lines" => |project, args, _| Ok(Write::Edit(lines::edit(project, typed(args)?)?)),
-        "replace_in_files" => |project, args, stop| everywhere::replace(project, typed(args)?, stop).map(Write::Edit),
-        "copy_files" => |project, args, _| Ok(Write::Arrange(arranging::transfer(project, typed(args)?, Way::Copy)?)),
-        "move_files" => |project, args, _| Ok(Write::Arrange(arranging::transfer(project, typed(args)?, Way::Move)?)),
+        "replace_in_files" => {
+            |project, args, stop| replace_in_files::replace(project, typed(args)?, stop).map(Write::Edit)
+        }
+        "copy_files" => {
+            |project, args, _| Ok(Write::Arrange(arranging::transfer(project, typed(args)?, TransferKind::Copy)?))
+        }
+        "move_files" => {
+            |project, args, _| Ok(Write::Arrange(arranging::transfer(project, typed(args)?, TransferKind::Move)?))
+        }
         "delete_files" => |project, args, _| Ok(Write::Arrange(arranging::delete(project, typed(args)?)?)),
         "make_folder" => |project, args, _| Ok(Write::Arrange(arranging::make_folder(project, typed(args)?)?)),
         _ => return None,
     })
-}
-
-/// Where a change is made.
-pub struct Site<'a> {
-    pub project: &'a Project,
-    pub alone: &'a EditLock,
-    pub journal: &'a Journal,
 }
 
 impl Write {
@@ -52,7 +52,7 @@ impl Write {
         match self {
             Self::Whole(whole) => whole.output(),
             Self::Edit(changes) => changes.output(),
-            Self::Append(append) => edit::report(&[&append.tail.name], 0),
+            Self::Append(append) => report(&[&append.tail.name], 0),
             Self::Arrange(arrangement) => arrangement.output.clone(),
         }
     }
@@ -121,7 +121,10 @@ impl Handle {
 
     fn output(self) -> Output {
         let names: Vec<&str> = self.files.iter().map(|(name, ..)| name.as_str()).collect();
-        self.output
-            .map_or_else(|| edit::report(&names, self.replacements), |(value, text)| Output::with_text(value, text))
+        self.output.map_or_else(|| report(&names, self.replacements), |(value, text)| Output::with_text(value, text))
     }
+}
+
+pub(super) fn typed<T: DeserializeOwned>(args: Value) -> Result<T, String> {
+    serde_json::from_value(args).map_err(|error| error.to_string())
 }

@@ -7,6 +7,7 @@ mod json;
 mod pool;
 mod program;
 mod rewrite;
+mod step;
 
 use std::time::Duration;
 

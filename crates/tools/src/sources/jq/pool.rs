@@ -17,8 +17,8 @@ use tokio::process::{ChildStdin, ChildStdout};
 use super::program::ANSWER;
 use super::{AT_ONCE, child};
 use crate::call::{CallContext, CallError, CallResult, Caller};
+use crate::memory;
 use crate::process::{self, Group, Tail};
-use crate::room;
 
 /// A child that has worked for longer may hold much memory, and starting another costs little beside that work.
 const LIGHT_WORK: Duration = Duration::from_millis(100);
@@ -34,7 +34,7 @@ struct Worker {
     group: Group,
     requests: ChildStdin,
     replies: BufReader<ChildStdout>,
-    complaints: Tail,
+    stderr: Tail,
 }
 
 impl Worker {
@@ -45,7 +45,7 @@ impl Worker {
         let mut group = Group::spawn(&mut command)?;
         let (requests, replies) =
             group.child.stdin.take().zip(group.child.stdout.take()).ok_or(io::ErrorKind::BrokenPipe)?;
-        Ok(Self { complaints: Tail::of(group.child.stderr.take()), group, requests, replies: BufReader::new(replies) })
+        Ok(Self { stderr: Tail::of(group.child.stderr.take()), group, requests, replies: BufReader::new(replies) })
     }
 
     async fn ask(&mut self, request: Vec<u8>) -> io::Result<Result<Data, CallError>> {
@@ -67,7 +67,7 @@ impl Worker {
     /// Rust's runtime names the limit that was hit, just before it aborts.
     async fn cause_of_death(self) -> String {
         self.group.stop(LIGHT_WORK).await;
-        let said = self.complaints.text().await;
+        let said = self.stderr.text().await;
         if said.contains("overflowed its stack") {
             "the filter recurses too deeply".to_owned()
         } else if said.contains("memory allocation") || said.contains("capacity overflow") {
@@ -110,7 +110,7 @@ impl Caller for Pool {
 
     fn call_step<'a>(&'a self, _tool: &'a str, args: Arguments, context: CallContext) -> BoxFuture<'a, CallResult> {
         Box::pin(async move {
-            let request = room::compute(args.size(), move || Ok(request(&args, context.info.answer))).await?;
+            let request = memory::compute(args.size(), move || Ok(request(&args, context.info.answer))).await?;
             let (mut worker, started) = (self.worker()?, Instant::now());
             let Some(reply) = context.stop.run_until_cancelled(worker.ask(request)).await else {
                 return Err("the filter had not ended, and was stopped".to_owned().into());

@@ -4,44 +4,23 @@ use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 
 use indexmap::IndexMap;
-use jaq_core::data::HasLut;
 use jaq_core::load::parse::Def;
 use jaq_core::load::{self, Arena, File, Loader};
-use jaq_core::{Compiler, Ctx, DataT, Filter, Lut, ValT, Vars};
-use jaq_json::{Rc, Val};
+use jaq_core::{Compiler, Ctx, Filter, ValT, Vars};
+use jaq_json::Val;
 use planwright_core::jq::{NOW, TEXTS};
 use planwright_core::pointer;
 use planwright_core::text::clip;
 use serde_json::value::RawValue;
 
-use super::functions::only::Choice;
 use super::json::{self, Results};
+use super::step::{Choice, Step, StepData};
 use super::{check, functions, rewrite};
 
 /// Added to a call's arguments: what a person answered to its question.
 pub(super) const ANSWER: &str = "run.answer";
 const MAIN: &str = "_main";
 const KEPT_PROGRAMS: usize = 64;
-
-/// What the functions know of the step.
-pub(super) struct Given<'a> {
-    lut: &'a Lut<Step>,
-    pub now: Val,
-    pub choice: Choice,
-    /// Outputs that were parsed on their way here, each with its tool's own text.
-    texts: Vec<(Val, Val)>,
-}
-
-impl Given<'_> {
-    pub fn own_text(&self, value: &Val) -> Option<&Val> {
-        let is_same = |output: &Val| match (output, value) {
-            (Val::Arr(output), Val::Arr(value)) => Rc::ptr_eq(output, value),
-            (Val::Obj(output), Val::Obj(value)) => Rc::ptr_eq(output, value),
-            _ => output == value,
-        };
-        self.texts.iter().find(|(output, _)| is_same(output)).map(|(_, text)| text)
-    }
-}
 
 /// Why a filter gave no output.
 pub(super) enum Stop {
@@ -52,19 +31,6 @@ pub(super) enum Stop {
 impl From<String> for Stop {
     fn from(cause: String) -> Self {
         Self::Failed(cause)
-    }
-}
-
-pub(super) struct Step;
-
-impl DataT for Step {
-    type V<'a> = Val;
-    type Data<'a> = &'a Given<'a>;
-}
-
-impl<'a> HasLut<'a, Step> for &'a Given<'a> {
-    fn lut(&self) -> &'a Lut<Step> {
-        self.lut
     }
 }
 
@@ -84,7 +50,7 @@ impl Programs {
             |place: &Val| pointer::tokens(&json::text(place)).fold(args.clone(), |at, key| field(&at, &key));
         let texts = entries(&texts).map(|(place, text)| (output_at(place), text.clone())).collect();
         let given =
-            Given { lut: &filter.lut, now: field(&args, NOW), choice: Choice::new(&field(&args, ANSWER)), texts };
+            StepData { lut: &filter.lut, now: field(&args, NOW), choice: Choice::new(&field(&args, ANSWER)), texts };
         let input = field(&args, "input");
         // A list that nothing else holds is let go of element by element.
         drop(args);

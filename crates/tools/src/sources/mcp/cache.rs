@@ -12,7 +12,7 @@ use crate::{files, system};
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub(super) enum Remembered {
+pub(super) enum Cached {
     Tools(Vec<Value>),
     /// The server did not answer, which is too slow to find out again at every command.
     Silence,
@@ -22,18 +22,18 @@ fn path_of(launch: &Launch) -> PathBuf {
     system::cache_folder().join("tool-lists").join(format!("{}.json", &digest_of(json!(launch))[..32]))
 }
 
-pub(super) fn read(launch: &Launch) -> Option<Remembered> {
+pub(super) fn read(launch: &Launch) -> Option<Cached> {
     let path = path_of(launch);
     let age = std::fs::metadata(&path).ok()?.modified().ok()?.elapsed().ok()?;
-    let remembered = serde_json::from_slice(&std::fs::read(path).ok()?).ok()?;
-    let lifetime = match remembered {
-        Remembered::Tools(_) => Duration::from_hours(24),
-        Remembered::Silence => Duration::from_mins(5),
+    let cached = serde_json::from_slice(&std::fs::read(path).ok()?).ok()?;
+    let lifetime = match cached {
+        Cached::Tools(_) => Duration::from_hours(24),
+        Cached::Silence => Duration::from_mins(5),
     };
-    (age < lifetime).then_some(remembered)
+    (age < lifetime).then_some(cached)
 }
 
-pub(super) fn write(launch: &Launch, remembered: &Remembered) {
+pub(super) fn write(launch: &Launch, cached: &Cached) {
     // Without a cache, commands are slower and no less right.
-    let _ = files::write_whole(&path_of(launch), json!(remembered).to_string().as_bytes());
+    let _ = files::write_whole(&path_of(launch), json!(cached).to_string().as_bytes());
 }

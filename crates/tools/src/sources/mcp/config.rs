@@ -9,12 +9,10 @@ use planwright_core::plan::duration;
 use planwright_core::pointer::join;
 use serde_json::{Map, Value};
 
-use super::Server;
 use crate::sources::SourceContext;
-use crate::system;
 
 /// A pointer to the fault, and its cause.
-type Fault = (String, String);
+pub(super) type Fault = (String, String);
 
 /// A server as its file describes it, with variables not yet expanded.
 #[derive(Clone, Default)]
@@ -35,20 +33,6 @@ pub(super) struct Entry {
     disabled_tools: Vec<String>,
     pub start_timeout: Option<Duration>,
     pub call_timeout: Option<Duration>,
-}
-
-/// `None` if the document is no client configuration.
-pub(crate) fn servers_in(
-    value: &Value,
-    path: &Path,
-    surroundings: &SourceContext,
-) -> Option<Result<Vec<Server>, Fault>> {
-    let folder = path.parent().unwrap_or(path);
-    let in_editor_folder = folder.file_name().is_some_and(|name| name == ".vscode" || name == ".cursor");
-    let owner = folder.parent().filter(|owner| in_editor_folder && *owner != system::home_folder());
-    let workspace = owner.unwrap_or(&surroundings.project);
-    let entries = entries_in(value, &surroundings.project)?;
-    Some(entries.map(|entries| entries.into_iter().map(|entry| Server::new(entry, workspace, surroundings)).collect()))
 }
 
 pub(crate) fn is_configuration(value: &Value, project: &Path) -> bool {

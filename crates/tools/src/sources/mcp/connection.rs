@@ -93,9 +93,10 @@ impl Connection {
             preferred_versions: vec![ProtocolVersion::LATEST],
             legacy_version: Some(ProtocolVersion::LATEST_WITH_INITIALIZE),
         };
-        let opened = match Self::shake_hands(launch, probing, secrets).await {
-            // Some older servers exit, or answer nonsense, when the first request is not `initialize`.
-            Err(OpenError::Handshake(_)) => Self::shake_hands(launch, ClientLifecycleMode::Initialize, secrets).await,
+        let opened = match Self::handshake(launch, probing, secrets).await {
+            // Some older servers exit, or answer nonsense, when the first request is not `initialize`. `rmcp`
+            // falls back only after a proper error or silence, and cannot start the process again.
+            Err(OpenError::Handshake(_)) => Self::handshake(launch, ClientLifecycleMode::Initialize, secrets).await,
             other => other,
         };
         let connection = opened.map_err(|error| match error {
@@ -126,7 +127,7 @@ impl Connection {
         Ok(self.listing())
     }
 
-    async fn shake_hands(launch: &Launch, mode: ClientLifecycleMode, secrets: &Secrets) -> Result<Self, OpenError> {
+    async fn handshake(launch: &Launch, mode: ClientLifecycleMode, secrets: &Secrets) -> Result<Self, OpenError> {
         let (client, child) = match launch {
             Launch::Stdio { program, args, env, passed_env, cwd } => {
                 let mut command = process::command(program, passed_env);
@@ -145,15 +146,16 @@ impl Connection {
                     .take()
                     .zip(group.child.stdin.take())
                     .ok_or(OpenError::Final("has no pipes".to_owned()))?;
-                let transport = AsyncRwTransport::new_client(super::mending::mended(stdout, LONGEST_MESSAGE), stdin)
-                    .with_max_line_length(LONGEST_MESSAGE);
+                let transport =
+                    AsyncRwTransport::new_client(super::sanitize::sanitized(stdout, LONGEST_MESSAGE), stdin)
+                        .with_max_line_length(LONGEST_MESSAGE);
                 match serve_client_with_lifecycle(Listener::default(), transport, mode).await {
                     Ok(client) => (client, Some((group, stderr))),
                     Err(error) => {
-                        let last_words = with_last_words(String::new(), &stderr).await;
+                        let stderr = with_stderr(String::new(), &stderr).await;
                         return Err(OpenError::Handshake(match group.child.try_wait() {
-                            Ok(Some(status)) => format!("ended before it answered ({status}){last_words}"),
-                            _ => format!("does not speak MCP: {}{last_words}", handshake_cause(&error)),
+                            Ok(Some(status)) => format!("ended before it answered ({status}){stderr}"),
+                            _ => format!("does not speak MCP: {}{stderr}", handshake_cause(&error)),
                         }));
                     }
                 }
@@ -293,7 +295,7 @@ impl Connection {
             other => http::root_cause(other),
         };
         match &self.child {
-            Some((_, stderr)) => with_last_words(cause, stderr).await,
+            Some((_, stderr)) => with_stderr(cause, stderr).await,
             None => cause,
         }
     }
@@ -316,7 +318,7 @@ fn handshake_cause(error: &ClientInitializeError) -> String {
     planwright_core::text::clip(&cause, 300).into_owned()
 }
 
-async fn with_last_words(cause: String, stderr: &Tail) -> String {
+async fn with_stderr(cause: String, stderr: &Tail) -> String {
     match stderr.text().await {
         text if text.is_empty() => cause,
         text => format!("{cause}; it last wrote: {text}"),

@@ -25,11 +25,9 @@ impl Launch {
     pub fn fingerprint(&self, surroundings: &SourceContext) -> String {
         let mut described = json!(self);
         for pairs in ["/Stdio/env", "/Http/headers"] {
-            described
-                .pointer_mut(pairs)
-                .and_then(Value::as_object_mut)
-                .into_iter()
-                .for_each(|pairs| pairs.retain(|name, value| !is_credential(name, value.as_str().unwrap_or_default())));
+            if let Some(Value::Object(pairs)) = described.pointer_mut(pairs) {
+                pairs.retain(|name, value| !is_credential(name, value.as_str().unwrap_or_default()));
+            }
         }
         sha256(surroundings.for_digest(&described.to_string()).as_bytes())[..12].to_owned()
     }

@@ -37,18 +37,18 @@ fn write(path: &std::path::Path, text: &str) -> std::io::Result<()> {
 }
 
 /// Keeps what the server last demanded, such as a further scope, for the next sign-in.
-pub(super) fn note_challenge(url: &str, challenge: Option<&str>) {
-    let _ = challenge.map(|challenge| write(&path_of(url).with_extension("challenge"), challenge));
+pub(super) fn note_challenge(url: &str, challenge: &str) {
+    let _ = write(&path_of(url).with_extension("challenge"), challenge);
 }
 
-struct Vault {
+struct TokenStore {
     url: String,
     login: Login,
     secrets: Secrets,
 }
 
-impl Vault {
-    fn conceal(&self, credentials: &StoredCredentials) {
+impl TokenStore {
+    fn add_to_secrets(&self, credentials: &StoredCredentials) {
         let tokens = json!(credentials.token_response);
         for token in ["access_token", "refresh_token"].iter().filter_map(|name| tokens[name].as_str()) {
             self.secrets.add(&format!("login.{}", &sha256(token.as_bytes())[..6]), token);
@@ -56,7 +56,7 @@ impl Vault {
     }
 }
 
-fn broken(error: std::io::Error) -> AuthError {
+fn store_error(error: std::io::Error) -> AuthError {
     AuthError::InternalError(format!(
         "cannot keep the sign-in in {}: {}",
         system::config_folder().display(),
@@ -65,25 +65,25 @@ fn broken(error: std::io::Error) -> AuthError {
 }
 
 #[async_trait::async_trait]
-impl CredentialStore for Vault {
+impl CredentialStore for TokenStore {
     async fn load(&self) -> Result<Option<StoredCredentials>, AuthError> {
-        Ok(read(&self.url).and_then(|login| login.credentials).inspect(|credentials| self.conceal(credentials)))
+        Ok(read(&self.url).and_then(|login| login.credentials).inspect(|credentials| self.add_to_secrets(credentials)))
     }
 
     async fn save(&self, credentials: StoredCredentials) -> Result<(), AuthError> {
-        self.conceal(&credentials);
+        self.add_to_secrets(&credentials);
         write(&path_of(&self.url), &json!(Login { credentials: Some(credentials), ..self.login.clone() }).to_string())
-            .map_err(broken)
+            .map_err(store_error)
     }
 
     async fn clear(&self) -> Result<(), AuthError> {
-        std::fs::remove_file(path_of(&self.url)).map_err(broken)
+        std::fs::remove_file(path_of(&self.url)).map_err(store_error)
     }
 
     /// A refresh token may be good only once, and several processes may hold it.
     async fn acquire_refresh_guard(&self) -> Result<Option<CredentialRefreshGuard>, AuthError> {
         Ok(Some(CredentialRefreshGuard::new(
-            files::lock(&path_of(&self.url).with_extension("lock")).await.map_err(broken)?,
+            files::lock(&path_of(&self.url).with_extension("lock")).await.map_err(store_error)?,
         )))
     }
 }
@@ -103,7 +103,7 @@ pub(super) async fn signed_in(
     );
     config.client_secret.clone_from(&login.client_secret);
     manager.set_metadata(login.metadata.clone());
-    manager.set_credential_store(Vault { url: url.to_owned(), login, secrets: secrets.clone() });
+    manager.set_credential_store(TokenStore { url: url.to_owned(), login, secrets: secrets.clone() });
     manager.configure_client(config)?;
     Ok(Some(AuthClient::new(client, manager)))
 }
@@ -166,7 +166,7 @@ impl SignIn {
             (identity.client_id, identity.client_secret) = (Some(registered.client_id), registered.client_secret);
         }
         let login = Login { metadata, client_secret: identity.client_secret.clone(), credentials: None };
-        manager.set_credential_store(Vault { url: url.to_owned(), login, secrets: secrets.clone() });
+        manager.set_credential_store(TokenStore { url: url.to_owned(), login, secrets: secrets.clone() });
         let mut request =
             AuthorizationRequest::new(redirect).with_initial_scope_selection().with_scopes(identity.scopes);
         (request.client_id, request.client_secret) = (identity.client_id, identity.client_secret);
@@ -201,7 +201,7 @@ fn parameter(url: &str, name: &str) -> Option<String> {
 /// Removes the tokens. `None` if there were none; otherwise whether the server has revoked them too.
 pub async fn sign_out(url: &str) -> Result<Option<bool>, String> {
     let Some(login) = read(url) else { return Ok(None) };
-    std::fs::remove_file(path_of(url)).map_err(|error| broken(error).to_string())?;
+    std::fs::remove_file(path_of(url)).map_err(|error| store_error(error).to_string())?;
     let revoke = async {
         let (endpoint, credentials) =
             (login.metadata.additional_fields.get("revocation_endpoint")?.as_str()?, login.credentials?);

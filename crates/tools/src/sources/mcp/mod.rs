@@ -6,15 +6,15 @@ mod config;
 mod connection;
 mod launch;
 pub mod login;
-mod mending;
 mod names;
 mod packing;
 mod places;
 mod result;
+mod sanitize;
 mod summary;
 
 use std::collections::HashMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -32,7 +32,7 @@ use connection::{Connection, Trouble};
 use launch::Launch;
 
 pub use clients::{client_configurations, server_names};
-pub(super) use config::{is_configuration, servers_in};
+pub(super) use config::is_configuration;
 pub(super) use connection::Listing;
 pub(super) use places::names_project;
 
@@ -40,6 +40,20 @@ pub(super) use places::names_project;
 const START_TIMEOUT: Duration = Duration::from_secs(30);
 /// For a server that the command can do without. An older server may ignore our first ten seconds of probing.
 const BRIEF_START_TIMEOUT: Duration = Duration::from_secs(12);
+
+/// `None` if the document is no client configuration.
+pub(super) fn servers_in(
+    value: &Value,
+    path: &Path,
+    surroundings: &SourceContext,
+) -> Option<Result<Vec<Server>, config::Fault>> {
+    let folder = path.parent().unwrap_or(path);
+    let in_editor_folder = folder.file_name().is_some_and(|name| name == ".vscode" || name == ".cursor");
+    let owner = folder.parent().filter(|owner| in_editor_folder && *owner != crate::system::home_folder());
+    let workspace = owner.unwrap_or(&surroundings.project);
+    let entries = config::entries_in(value, &surroundings.project)?;
+    Some(entries.map(|entries| entries.into_iter().map(|entry| Server::new(entry, workspace, surroundings)).collect()))
+}
 
 pub struct Server {
     entry: Entry,
@@ -54,7 +68,7 @@ pub struct Server {
 }
 
 impl Server {
-    fn new(entry: Entry, workspace: &std::path::Path, surroundings: &SourceContext) -> Self {
+    fn new(entry: Entry, workspace: &Path, surroundings: &SourceContext) -> Self {
         let entry = entry.overridden_by(surroundings);
         let launch = entry.launch(workspace, surroundings);
         let fingerprint = launch.as_ref().map(|launch| launch.fingerprint(surroundings)).unwrap_or_default();
@@ -64,14 +78,14 @@ impl Server {
     }
 
     /// Whether `.` in this argument would reach another folder than the project, were it passed as it is.
-    fn would_stray(&self, argument: &str) -> bool {
+    fn would_miss_project(&self, argument: &str) -> bool {
         matches!(&self.launch, Ok(Launch::Stdio { cwd, .. }) if *cwd != self.project && names_project(argument))
     }
 
     /// A launcher may change the folder unseen, so a fixed argument is spelt out wherever the server starts.
     fn with_whole_paths(&self, mut args: Value) -> Value {
         for (name, value) in args.as_object_mut().into_iter().flatten() {
-            if self.url().is_none() && (self.fixed.contains(name) || self.would_stray(name)) {
+            if self.url().is_none() && (self.fixed.contains(name) || self.would_miss_project(name)) {
                 places::anchor(value, &self.project);
             }
         }
@@ -96,9 +110,11 @@ impl Server {
     }
 
     /// Says how to sign in, and leaves the next call to connect anew.
-    async fn turned_away(&self, challenge: Option<&str>) -> CallError {
+    async fn ask_to_sign_in(&self, challenge: Option<&str>) -> CallError {
         self.connection.lock().await.take();
-        self.url().into_iter().for_each(|url| login::note_challenge(url, challenge));
+        if let (Some(url), Some(challenge)) = (self.url(), challenge) {
+            login::note_challenge(url, challenge);
+        }
         CallError::Held(Hold::Obstacle(self.named(&self.sign_in_advice())))
     }
 
@@ -121,7 +137,7 @@ impl Server {
         format!("the server `{}` {cause}", self.name())
     }
 
-    pub(super) async fn listing(&self, freshness: Freshness, dispensable: bool) -> Result<Arc<Listing>, String> {
+    pub(super) async fn listing(&self, freshness: Freshness, is_optional: bool) -> Result<Arc<Listing>, String> {
         let launch = self.launch.as_ref().map_err(|cause| self.named(&format!("cannot be started: {cause}")))?;
         if freshness == Freshness::Cached {
             let open = self.connection.try_lock().ok().and_then(|slot| Some(slot.as_ref()?.listing()));
@@ -129,10 +145,10 @@ impl Server {
                 return Ok(listing);
             }
             match cache::read(launch) {
-                Some(cache::Remembered::Tools(definitions)) => {
+                Some(cache::Cached::Tools(definitions)) => {
                     return Ok(Arc::new(Listing { definitions, warnings: Vec::new() }));
                 }
-                Some(cache::Remembered::Silence) if dispensable => {
+                Some(cache::Cached::Silence) if is_optional => {
                     return Err(
                         self.named("did not answer a moment ago and is left out; `planwright doctor` tries it again")
                     );
@@ -141,13 +157,13 @@ impl Server {
             }
         }
         let connection = self
-            .connect(if dispensable { BRIEF_START_TIMEOUT } else { START_TIMEOUT })
+            .connect(if is_optional { BRIEF_START_TIMEOUT } else { START_TIMEOUT })
             .await
             .map_err(CallError::into_message)?;
         let refreshed = tokio::time::timeout(START_TIMEOUT, connection.refresh()).await;
         match refreshed.unwrap_or(Err(Trouble::Other("did not list its tools in time".to_owned()))) {
             Ok(listing) => Ok(listing),
-            Err(Trouble::SignIn(challenge)) => Err(self.turned_away(challenge.as_deref()).await.into_message()),
+            Err(Trouble::SignIn(challenge)) => Err(self.ask_to_sign_in(challenge.as_deref()).await.into_message()),
             Err(Trouble::Other(cause)) => Err(self.named(&cause)),
         }
     }
@@ -165,7 +181,7 @@ impl Server {
             tool.entry = by_name.get(tool.name.as_str()).copied().cloned().unwrap_or_default();
             tool.binding = format!("mcp {} {}", self.fingerprint, tool.name);
             // An approval from when such a path meant the server's own folder must not hold.
-            if tool.input().field_names().into_iter().any(|name| self.would_stray(name)) {
+            if tool.input().field_names().into_iter().any(|name| self.would_miss_project(name)) {
                 tool.binding += ", with relative paths read from the project";
             }
             tool.name = names::qualified(self.name(), &tool.name);
@@ -180,8 +196,9 @@ impl Server {
         }
         let launch = self.launch.as_ref().map_err(|cause| self.named(cause))?;
         let timeout = self.entry.start_timeout.unwrap_or(default_timeout);
+        tracing::info!(server = self.name(), is_remote = self.url().is_some(), "starting an MCP server");
         let Ok(opened) = tokio::time::timeout(timeout, Connection::open(launch, &self.secrets)).await else {
-            cache::write(launch, &cache::Remembered::Silence);
+            cache::write(launch, &cache::Cached::Silence);
             let advice = format!("if it is only slow, set `start_timeout` under [sources.{}]", self.name());
             return Err(self.named(&format!("did not answer within {}; {advice}", duration::format(timeout))).into());
         };
@@ -190,10 +207,10 @@ impl Server {
             Err(Trouble::Other(cause)) => return Err(self.named(&cause).into()),
             Err(Trouble::SignIn(challenge)) => {
                 drop(slot);
-                return Err(self.turned_away(challenge.as_deref()).await);
+                return Err(self.ask_to_sign_in(challenge.as_deref()).await);
             }
         };
-        cache::write(launch, &cache::Remembered::Tools(connection.listing().definitions.clone()));
+        cache::write(launch, &cache::Cached::Tools(connection.listing().definitions.clone()));
         Ok(slot.insert(connection).clone())
     }
 
@@ -206,7 +223,7 @@ impl Server {
     ) -> Result<Value, CallError> {
         match connection.call(tool, self.with_whole_paths(args), context).await {
             Err(CallError::Held(Hold::Obstacle(challenge))) => {
-                Err(self.turned_away(Some(challenge.as_str()).filter(|text| !text.is_empty())).await)
+                Err(self.ask_to_sign_in(Some(challenge.as_str()).filter(|text| !text.is_empty())).await)
             }
             other => other,
         }

@@ -7,26 +7,26 @@ const LONGEST: usize = 52;
 const SERVER_PART: usize = 20;
 const HASH_PART: usize = 6;
 
-fn is_tame(c: char) -> bool {
+fn is_allowed(c: char) -> bool {
     c.is_ascii_alphanumeric() || c == '_' || c == '-'
 }
 
-fn tamed(name: &str, length: usize) -> String {
-    name.chars().take(length).map(|c| if is_tame(c) { c } else { '_' }).collect()
+fn simplified(name: &str, length: usize) -> String {
+    name.chars().take(length).map(|c| if is_allowed(c) { c } else { '_' }).collect()
 }
 
-/// `SERVER__TOOL`. If that would be too long, oddly spelt or ambiguous, a tamed form that ends in a hash.
+/// `SERVER__TOOL`. If that would be too long, oddly spelt or ambiguous, a simplified form that ends in a hash.
 pub(super) fn qualified(server: &str, tool: &str) -> String {
     let plain = format!("{server}__{tool}");
-    if plain.len() <= LONGEST && plain.chars().all(is_tame) && plain.find("__") == Some(server.len()) {
+    if plain.len() <= LONGEST && plain.chars().all(is_allowed) && plain.find("__") == Some(server.len()) {
         return plain;
     }
-    let stem = tamed(&format!("{}__{tool}", tamed(server, SERVER_PART)), LONGEST - HASH_PART - 1);
+    let stem = simplified(&format!("{}__{tool}", simplified(server, SERVER_PART)), LONGEST - HASH_PART - 1);
     format!("{stem}_{}", &sha256(format!("{server}\0{tool}").as_bytes())[..HASH_PART])
 }
 
 pub(super) fn may_belong_to(tool: &str, server: &str) -> bool {
-    [server, &tamed(server, SERVER_PART)]
+    [server, &simplified(server, SERVER_PART)]
         .iter()
         .any(|prefix| tool.strip_prefix(prefix).is_some_and(|rest| rest.starts_with("__")))
 }

@@ -3,24 +3,24 @@
 pub(super) mod csv;
 mod dates;
 mod numbers;
-pub(super) mod only;
+mod only;
 mod paths;
 mod patterns;
 mod python;
 mod texts;
+mod values;
 
 use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
 use jaq_core::load::parse::Def;
 use jaq_core::native::{self, Filter, Fun, v};
-use jaq_core::{Cv, Error, RunPtr, ValXs, load};
+use jaq_core::{Error, RunPtr, ValXs, load};
 use jaq_json::Val;
 
 use super::json::{self, quoted, string};
-use super::program::Step;
-
-type Outcome = Result<Val, String>;
+use super::step::Step;
+use values::{Call, Outcome, list, text};
 
 /// These reach the environment or the process's own streams, or end it.
 const WITHHELD: [&str; 7] = ["env", "halt", "halt_error", "debug", "debug_empty", "stderr", "stderr_empty"];
@@ -130,20 +130,6 @@ fn each<'a>(elements: Result<impl Iterator<Item = Outcome> + 'a, String>) -> Val
         Ok(elements) => Box::new(elements.flat_map(one)),
         Err(cause) => one(Err(cause)),
     }
-}
-
-type Call<'a> = Cv<'a, Step>;
-
-fn list<'v>(function: &str, value: &'v Val) -> Result<&'v [Val], String> {
-    match value {
-        Val::Arr(items) => Ok(items),
-        other => Err(format!("`{function}` takes a list, but got {}", quoted(other))),
-    }
-}
-
-fn text<'v>(function: &str, value: &'v Val) -> Result<&'v str, String> {
-    let text = if let Val::TStr(bytes) = value { str::from_utf8(bytes).ok() } else { None };
-    text.ok_or_else(|| format!("`{function}` takes text, but got {}", quoted(value)))
 }
 
 fn join(input: &Val, separator: &Val) -> Outcome {

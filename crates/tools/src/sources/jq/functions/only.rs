@@ -1,7 +1,5 @@
 //! `only`: the single element of a list, or else the one that a person picks.
 
-use std::cell::OnceCell;
-
 use jaq_json::Val;
 use planwright_core::seen::time_form;
 use planwright_core::text::clip;
@@ -13,25 +11,6 @@ const SHOWN: usize = 20;
 /// The fields that people know a record by, best first. A name may also end in one.
 const TITLES: [&str; 7] = ["title", "name", "subject", "summary", "label", "path", "description"];
 const IDS: [&str; 4] = ["id", "uuid", "key", "number"];
-
-/// The one choice that a call may leave to a person.
-#[derive(Default)]
-pub struct Choice {
-    answer: Option<String>,
-    /// The candidates, and the question about them.
-    asked: OnceCell<(Vec<Val>, String)>,
-}
-
-impl Choice {
-    pub fn new(answer: &Val) -> Self {
-        Self { answer: (*answer != Val::Null).then(|| json::text(answer).trim().to_owned()), ..Self::default() }
-    }
-
-    /// Whether the error that ended the filter is the question. A filter may have caught that.
-    pub fn is_question(&self, error: &str) -> bool {
-        self.asked.get().is_some_and(|(_, question)| question == error)
-    }
-}
 
 fn elements(value: &Val) -> Result<&[Val], String> {
     if *value == Val::Null { Ok(&[]) } else { list("only", value) }

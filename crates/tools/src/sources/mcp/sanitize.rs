@@ -1,4 +1,4 @@
-//! Mends a server's output where it is not quite JSON, since a reply that cannot be parsed would never be answered for.
+//! Sanitizes a server's output. `rmcp` drops a line with broken UTF-8 or a lone surrogate, and its call would never end.
 
 use std::sync::LazyLock;
 
@@ -19,7 +19,7 @@ fn without_lone_surrogates(line: &str) -> std::borrow::Cow<'_, str> {
         .replace_all(line, |found: &Captures<'_>| if found.get(1).is_some() { r"\ufffd" } else { &found[0] }.to_owned())
 }
 
-pub(super) fn mended(output: impl AsyncRead + Unpin + Send + 'static, longest_line: usize) -> DuplexStream {
+pub(super) fn sanitized(output: impl AsyncRead + Unpin + Send + 'static, longest_line: usize) -> DuplexStream {
     let (mut writer, reader) = tokio::io::duplex(64 << 10);
     tokio::spawn(async move {
         let (mut output, mut line) = (BufReader::new(output), Vec::new());

@@ -4,11 +4,14 @@ use std::fs::{self, File};
 use std::io::{self, Read, Seek, Write};
 use std::path::{Path, PathBuf};
 
+use cap_std::fs::OpenOptions;
 use planwright_core::digest::sha256;
 use tokio::sync::OwnedMutexGuard;
 
 use super::project::Project;
+use crate::place::Place;
 use crate::process::{crash_point, inode};
+use crate::undo::Journal;
 use crate::{files, system};
 
 const STAGED: &str = ".planwright";
@@ -18,6 +21,13 @@ pub struct EditLock {
     notes: Option<File>,
     _other_locks: Vec<File>,
     _in_this_process: OwnedMutexGuard<()>,
+}
+
+/// Where a change is made.
+pub struct Site<'a> {
+    pub project: &'a Project,
+    pub alone: &'a EditLock,
+    pub journal: &'a Journal,
 }
 
 fn lock_of(folder: &Path) -> io::Result<File> {
@@ -56,7 +66,9 @@ fn remove_staged(mut notes: &File) -> io::Result<()> {
     notes.rewind().and_then(|()| notes.read_to_end(&mut listed))?;
     let paths = serde_json::Deserializer::from_slice(&listed).into_iter::<std::ffi::OsString>().map_while(Result::ok);
     // What cannot be removed must not stop every later write.
-    paths.for_each(|path| drop(files::remove(Path::new(&path))));
+    for path in paths {
+        let _ = files::remove(Path::new(&path));
+    }
     notes.set_len(0)
 }
 
@@ -72,6 +84,7 @@ pub(super) fn hidden_beside(path: &Path) -> PathBuf {
 
 /// A file's new content, complete on disk beside it.
 pub struct Staged {
+    root: PathBuf,
     content: PathBuf,
     target: PathBuf,
     /// A new file would lose the old one's other names or its owner, so the old one is written into.
@@ -89,14 +102,22 @@ impl EditLock {
     }
 
     /// With no `mode`, the file keeps the one that it has.
-    pub fn stage(&self, target: &Path, mut content: impl Read, mode: Option<u32>) -> io::Result<Staged> {
-        target.parent().map_or(Ok(()), fs::create_dir_all)?;
+    pub fn stage(&self, root: &Path, target: &Path, mut content: impl Read, mode: Option<u32>) -> io::Result<Staged> {
+        Place::within(root, target)?.make_parents()?;
         let old = target.symlink_metadata().ok().filter(fs::Metadata::is_file);
-        let mut staged = Staged { content: self.staging_place(target)?, target: target.to_owned(), is_in_place: false };
-        let mut file = File::create_new(&staged.content)?;
+        let mut staged = Staged {
+            root: root.to_owned(),
+            content: self.staging_place(target)?,
+            target: target.to_owned(),
+            is_in_place: false,
+        };
+        let mut file =
+            Place::within(root, &staged.content)?.open_with(OpenOptions::new().write(true).create_new(true))?;
         staged.is_in_place =
             old.as_ref().is_some_and(|old| inode::has_other_names(old) || inode::copy_owner(old, &file).is_err());
-        mode.or(old.as_ref().map(inode::mode)).map_or(Ok(()), |mode| inode::set_mode(&staged.content, mode))?;
+        if let Some(mode) = mode.or(old.as_ref().map(inode::mode)) {
+            file.set_permissions(inode::permissions(mode))?;
+        }
         io::copy(&mut content, &mut file)?;
         file.sync_all()?;
         crash_point();
@@ -106,11 +127,12 @@ impl EditLock {
 
 impl Staged {
     pub fn put_in_place(self) -> io::Result<()> {
+        let (content, target) = (Place::within(&self.root, &self.content)?, Place::within(&self.root, &self.target)?);
         if !self.is_in_place {
-            return fs::rename(&self.content, &self.target).map(|()| files::sync_folder_of(&self.target));
+            return content.rename_to(&target).map(|()| files::sync_folder_of(&self.target));
         }
-        let mut file = File::options().write(true).open(&self.target)?;
-        let length = io::copy(&mut File::open(&self.content)?, &mut file)?;
+        let mut file = target.open_with(OpenOptions::new().write(true))?;
+        let length = io::copy(&mut content.open()?, &mut file)?;
         file.set_len(length)?;
         file.sync_all()
     }
@@ -118,7 +140,7 @@ impl Staged {
 
 impl Drop for Staged {
     fn drop(&mut self) {
-        let _ = fs::remove_file(&self.content);
+        let _ = Place::within(&self.root, &self.content).and_then(|content| content.remove_file());
     }
 }
 
@@ -129,5 +151,13 @@ pub(super) fn refuse_read_only(path: &Path, name: &str) -> Result<(), String> {
             Err(format!("`{name}` is read-only; make it writable first"))
         }
         _ => Ok(()),
+    }
+}
+
+#[cfg(test)]
+impl EditLock {
+    /// Leaves no lock files in the user's data folder.
+    pub(super) async fn unshared(project: &Project) -> Self {
+        Self { notes: None, _other_locks: Vec::new(), _in_this_process: project.editing.clone().lock_owned().await }
     }
 }

@@ -6,11 +6,20 @@ use planwright_core::output::Output;
 use planwright_core::text::CUT;
 use serde_json::Value;
 
-use super::Known;
 use super::recognising::Reach;
 
 /// A shorter piece beside a cut says little of a secret, and is mostly chance.
 const SHORTEST_PIECE: usize = 4;
+
+#[derive(Clone)]
+pub(super) struct Known {
+    /// Safe to show. Stored outputs name their secrets, so a value's name stays the same from release to release.
+    pub name: String,
+    pub value: String,
+    pub reach: Reach,
+    /// Approvals leave it out, so that it can be rotated.
+    pub is_credential: bool,
+}
 
 impl Known {
     fn placeholder(&self) -> String {

@@ -36,7 +36,7 @@ pub(super) fn replace(project: &Project, args: Args, stop: &CancellationToken) -
         if stop.is_cancelled() {
             return Err(CallContext::stopped());
         }
-        if Lines::open(&path).map_err(|error| unreadable(&name, &error))?.is_binary {
+        if Lines::open(project, &path).map_err(|error| unreadable(&name, &error))?.is_binary {
             continue;
         }
         let bytes = project.bytes_of(&path, &name).map_err(in_the_way)?;
@@ -49,8 +49,8 @@ pub(super) fn replace(project: &Project, args: Args, stop: &CancellationToken) -
         };
         let times = pattern.find_iter(&text.body).count();
         if times > 0 {
-            let new = pattern.replace_all(&text.body, NoExpand(&text.adopt(&args.new)));
-            changes.take_in(project, path, Some(bytes)).new = Some(text.encode(&new).map_err(in_the_way)?);
+            let new = pattern.replace_all(&text.body, NoExpand(&text.with_own_newlines(&args.new)));
+            changes.add_file(project, path, Some(bytes)).new = Some(text.encode(&new).map_err(in_the_way)?);
             records.push(json!({"path": name, "replacements": times}));
             said.push(format!("made {} in {name}", count(times, "replacement")));
         }

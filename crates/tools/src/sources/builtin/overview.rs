@@ -35,7 +35,8 @@ impl Project {
         let mut walk = ignore::WalkBuilder::new(&root);
         walk.hidden(false).require_git(false).git_global(false).parents(false).sort_by_file_name(Ord::cmp);
         walk.filter_entry(|entry| entry.file_name() != ".git" && entry.file_name() != ".planwright");
-        let tracked = walk.build().flatten().skip(1).filter(|entry| !self.is_kept(entry.path())).take(MOST_ENTRIES);
+        let tracked =
+            walk.build().flatten().skip(1).filter(|entry| !self.is_protected(entry.path())).take(MOST_ENTRIES);
         let mut all: Vec<Entry> =
             tracked.map(|entry| (self.relative(entry.path()), entry.path().is_dir(), false)).collect();
         if all.len() == MOST_ENTRIES {
@@ -51,7 +52,7 @@ impl Project {
             let inside = self.admit(&folder).ok().and_then(|path| path.read_dir().ok()).into_iter().flatten().flatten();
             let mut ignored: Vec<_> = inside
                 .map(|entry| entry.path())
-                .filter(|path| !self.is_kept(path) && !known.contains(&self.relative(path)))
+                .filter(|path| !self.is_protected(path) && !known.contains(&self.relative(path)))
                 .take(MOST_OF_A_FOLDER)
                 .collect();
             ignored.sort();
@@ -70,7 +71,7 @@ impl Project {
     }
 
     fn lines_up_to(&self, given: &str, limit: usize) -> Option<String> {
-        let (mut lines, mut text) = (Lines::open(&self.admit(given).ok()?).ok()?, String::new());
+        let (mut lines, mut text) = (Lines::open(self, &self.admit(given).ok()?).ok()?, String::new());
         while let Some(line) = (text.len() < limit).then(|| lines.next()).flatten() {
             text += &line.ok()?;
         }

@@ -1,4 +1,4 @@
-//! Finds the JSON in a reply, and mends its syntax. It never closes a bracket: what is cut off stays an error.
+//! Finds the JSON in a reply, and repairs its syntax. It never closes a bracket: what is cut off stays an error.
 
 use jsonc_parser::ParseOptions;
 use serde_json::Value;
@@ -17,7 +17,7 @@ const MOST_CANDIDATES: usize = 200;
 #[derive(Debug)]
 pub struct Found {
     pub value: Value,
-    /// What had to be mended, for the record.
+    /// What had to be repaired, for the record.
     pub repairs: Vec<&'static str>,
 }
 
@@ -44,7 +44,7 @@ pub(super) fn find_json(text: &str, is_wanted: impl Fn(&Value) -> bool) -> Resul
             (found, rest) = (None, &rest[1..]);
         } else if looks_like_json(rest) {
             candidates += 1;
-            let Some((length, mended)) = balanced(rest) else {
+            let Some((length, repaired)) = balanced(rest) else {
                 // A list is no second try at an object, but prose such as "[1, the user's text]".
                 if rest.starts_with('[') && found.as_ref().is_some_and(|found: &Found| found.value.is_object()) {
                     rest = &rest[1..];
@@ -54,7 +54,7 @@ pub(super) fn find_json(text: &str, is_wanted: impl Fn(&Value) -> bool) -> Resul
             };
             let (written, after) = rest.split_at(length);
             let is_wrapped = written.len() != text.trim().len();
-            found = parse(written, &mended, is_wrapped).filter(|found| is_wanted(&found.value)).or(found);
+            found = parse(written, &repaired, is_wrapped).filter(|found| is_wanted(&found.value)).or(found);
             rest = after;
         } else {
             rest = &rest[1..];
@@ -76,7 +76,7 @@ fn looks_like_json(text: &str) -> bool {
 
 /// The length of the bracketed value that `text` starts with, and the value with what JSON5 parsers refuse respelt.
 fn balanced(text: &str) -> Option<(usize, String)> {
-    let (mut mended, mut depth, mut quote, mut at) = (String::new(), 0, None, 0);
+    let (mut repaired, mut depth, mut quote, mut at) = (String::new(), 0, None, 0);
     loop {
         let rest = &text[at..];
         let first = rest.chars().next()?;
@@ -95,31 +95,31 @@ fn balanced(text: &str) -> Option<(usize, String)> {
             }
             _ => (first.len_utf8(), None),
         };
-        mended += respelt.unwrap_or(&rest[..length]);
+        repaired += respelt.unwrap_or(&rest[..length]);
         at += length;
         match (quote, first) {
             (Some(open), _) if open == first => quote = None,
             (None, '"' | '\'') => quote = Some(first),
             (None, '{' | '[') => depth += 1,
-            (None, '}' | ']') if depth == 1 => return Some((at, mended)),
+            (None, '}' | ']') if depth == 1 => return Some((at, repaired)),
             (None, '}' | ']') => depth -= 1,
             _ => {}
         }
     }
 }
 
-fn parse(written: &str, mended: &str, is_wrapped: bool) -> Option<Found> {
+fn parse(written: &str, repaired: &str, is_wrapped: bool) -> Option<Found> {
     let mut repairs = Vec::from_iter(is_wrapped.then_some("dropped the text around the JSON"));
     let value = serde_json::from_str(written).ok().or_else(|| {
         repairs.push("mended the JSON's syntax");
-        let exact = planwright_core::document::json_with_wide_numbers(mended);
-        jsonc_parser::parse_to_serde_value(exact.as_deref().unwrap_or(mended), &ParseOptions::default()).ok()
+        let exact = planwright_core::document::json_with_wide_numbers(repaired);
+        jsonc_parser::parse_to_serde_value(exact.as_deref().unwrap_or(repaired), &ParseOptions::default()).ok()
     })?;
     Some(Found { value, repairs })
 }
 
 #[cfg(test)]
-mod fuzzing {
+mod tests {
     use proptest::prelude::*;
     use proptest::test_runner::{Config, RngSeed};
     use serde_json::json;
@@ -127,6 +127,17 @@ mod fuzzing {
     fn noise() -> impl Strategy<Value = String> {
         let pieces = "{¦}¦[¦]¦\"¦'¦\\¦,¦:¦```¦json¦\n¦<think>¦</think>¦steps¦é¦//¦ ".split('¦').collect::<Vec<_>>();
         prop::collection::vec(prop::sample::select(pieces), 0..24).prop_map(|pieces| pieces.concat())
+    }
+
+    #[test]
+    fn repairs_the_syntax_and_leaves_strings_and_digits_alone() {
+        for (reply, wanted) in [
+            ("{a: 'None \u{1f600}', b: None, // why\n c: [True,],}", r#"{"a":"None 😀","b":null,"c":[true]}"#),
+            ("{\"a\": \"```json\n[1]\n```\"}", r#"{"a":"```json\n[1]\n```"}"#),
+            ("{id: 123456789012345678901234567890}", r#"{"id":123456789012345678901234567890}"#),
+        ] {
+            assert_eq!(super::find_json(reply, |_| true).unwrap().value.to_string(), wanted);
+        }
     }
 
     proptest! {

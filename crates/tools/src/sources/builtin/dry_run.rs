@@ -12,7 +12,7 @@ use serde_json::Value;
 use similar::TextDiff;
 use tokio_util::sync::CancellationToken;
 
-use super::arranging::{Action, Way};
+use super::arranging::{Action, Pair, TransferKind};
 use super::changes::{Changes, FileChange};
 use super::project::Project;
 use super::writing::{Write, preparer};
@@ -84,7 +84,7 @@ impl Rehearsal {
             Write::Arrange(_) => {}
         }
         self.project
-            .rehearsed
+            .simulated
             .extend(changes.files.iter().filter_map(|file| Some((file.path.clone(), file.new.clone()?))));
         Ok(changes.files)
     }
@@ -121,18 +121,20 @@ impl Rehearsal {
     /// `verb` is what happens to a file that is there.
     fn effect(&self, verb: &str, path: &Path) -> String {
         let name = self.project.relative(path);
-        match () {
-            () if path.symlink_metadata().is_ok() => format!("{verb} {name} ({})", extent(path)),
-            () if self.is_touched(path) || self.project.rehearsed.contains_key(path) => format!("{verb} {name}"),
-            () => format!("creates {name}"),
+        if path.symlink_metadata().is_ok() {
+            format!("{verb} {name} ({})", extent(path))
+        } else if self.is_touched(path) || self.project.simulated.contains_key(path) {
+            format!("{verb} {name}")
+        } else {
+            format!("creates {name}")
         }
     }
 
     fn arrange(&mut self, action: &Action) -> Option<String> {
         let name = |path: &Path| self.project.relative(path);
         let (effect, places) = match action {
-            Action::Transfer { way: Way::Copy, to, .. } => (self.effect("replaces", to), vec![to]),
-            Action::Transfer { from, to, .. } => {
+            Action::Transfer(TransferKind::Copy, Pair { to, .. }) => (self.effect("replaces", to), vec![to]),
+            Action::Transfer(_, Pair { from, to, .. }) => {
                 (format!("moves {}, and {}", name(from), self.effect("replaces", to)), vec![from, to])
             }
             Action::Delete(path) => (self.effect("deletes", path), vec![path]),
