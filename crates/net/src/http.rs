@@ -1,4 +1,4 @@
-//! The HTTP client for tool sources.
+//! The one HTTP client. Each purpose has its own rule for redirects, and all take their proxy from the environment.
 
 use std::collections::BTreeMap;
 use std::sync::OnceLock;
@@ -8,33 +8,78 @@ use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
 use reqwest::redirect::Policy;
 use reqwest::{Client, Method, Response, StatusCode};
 
-pub fn client() -> Result<Client, String> {
-    client_for(&Method::GET)
+#[derive(Clone, Debug, thiserror::Error)]
+pub enum HttpError {
+    #[error("{cause}")]
+    Setup { cause: String },
+    /// The cause holds no URL, in which there may be a secret.
+    #[error("{cause}")]
+    Transport { cause: String },
+    #[error("`{name}` cannot be the name of a header")]
+    HeaderName { name: String },
+    #[error("the header `{name}` cannot hold a line break or control character")]
+    HeaderValue { name: String },
+    #[error("the reply is over the limit of {} MiB", limit >> 20)]
+    TooLarge { limit: usize },
+}
+
+impl From<reqwest::Error> for HttpError {
+    fn from(error: reqwest::Error) -> Self {
+        Self::Transport { cause: root_cause(&error.without_url()) }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Purpose {
+    /// Follows redirects within the origin only, since credentials travel in headers of any name.
+    Read,
+    /// As `Read`, but only the redirects that keep the method, or the reply to a GET would pass for the write's own.
+    Write,
+    /// Follows none: a provider's key and the prompt go to the address that was set, and nowhere else.
+    Model,
+    /// Follows any, since hubs send files from other hosts. It is for requests without a key, of a file with a known hash.
+    Download,
+}
+
+impl Purpose {
+    pub fn of(method: &Method) -> Self {
+        if method.is_safe() { Self::Read } else { Self::Write }
+    }
+
+    fn redirects(self) -> Policy {
+        match self {
+            Self::Model => Policy::none(),
+            Self::Download => Policy::limited(10),
+            Self::Read | Self::Write => Policy::custom(move |attempt| {
+                let keeps_method =
+                    matches!(attempt.status(), StatusCode::TEMPORARY_REDIRECT | StatusCode::PERMANENT_REDIRECT);
+                let keeps_origin =
+                    attempt.previous().first().is_some_and(|first| first.origin() == attempt.url().origin());
+                if keeps_origin && attempt.previous().len() <= 5 && (self == Self::Read || keeps_method) {
+                    attempt.follow()
+                } else {
+                    attempt.stop()
+                }
+            }),
+        }
+    }
 }
 
 /// Built on first use, because loading the system's certificates takes longer than most commands do.
-pub fn client_for(method: &Method) -> Result<Client, String> {
-    static CLIENTS: [OnceLock<Result<Client, String>>; 2] = [OnceLock::new(), OnceLock::new()];
-    let only_reads = method.is_safe();
-    // Credentials travel in headers of any name, so no redirect may carry them to another origin. And a write follows
-    // only the redirects that keep its method, or the reply to a GET would pass for its own.
-    let redirects = Policy::custom(move |attempt| {
-        let keeps_method = matches!(attempt.status(), StatusCode::TEMPORARY_REDIRECT | StatusCode::PERMANENT_REDIRECT);
-        let is_near = attempt.previous().first().is_some_and(|first| first.origin() == attempt.url().origin());
-        if is_near && attempt.previous().len() <= 5 && (only_reads || keeps_method) {
-            attempt.follow()
-        } else {
-            attempt.stop()
-        }
-    });
+pub fn client(purpose: Purpose) -> Result<Client, HttpError> {
+    static CLIENTS: [OnceLock<Result<Client, HttpError>>; 4] = [const { OnceLock::new() }; 4];
     let build = || {
-        let builder = Client::builder().redirect(redirects).connect_timeout(Duration::from_secs(10));
-        builder
-            .user_agent(concat!("planwright/", env!("CARGO_PKG_VERSION")))
-            .build()
-            .map_err(|error| root_cause(&error))
+        let builder = Client::builder()
+            .redirect(purpose.redirects())
+            .user_agent(concat!("planwright/", env!("CARGO_PKG_VERSION")));
+        let builder = match purpose {
+            // A download has no deadline of its own, and planning waits for it on a machine that is offline.
+            Purpose::Download => builder.connect_timeout(Duration::from_secs(5)).read_timeout(Duration::from_mins(1)),
+            _ => builder.connect_timeout(Duration::from_secs(10)),
+        };
+        builder.build().map_err(|error| HttpError::Setup { cause: root_cause(&error) })
     };
-    CLIENTS[usize::from(only_reads)].get_or_init(build).clone()
+    CLIENTS[purpose as usize].get_or_init(build).clone()
 }
 
 /// Whether a server that answered so may have acted before it broke down. Only 501 and 503 say that it did not begin.
@@ -42,23 +87,22 @@ pub fn leaves_doubt(status: StatusCode) -> bool {
     status.is_server_error() && !matches!(status, StatusCode::NOT_IMPLEMENTED | StatusCode::SERVICE_UNAVAILABLE)
 }
 
-pub fn header(name: &str, value: &str) -> Result<(HeaderName, HeaderValue), String> {
-    let parsed_name = HeaderName::try_from(name).map_err(|_| format!("`{name}` cannot be the name of a header"))?;
-    let value = HeaderValue::from_bytes(value.as_bytes())
-        .map_err(|_| format!("the header `{name}` cannot hold a line break or control character"))?;
+pub fn header(name: &str, value: &str) -> Result<(HeaderName, HeaderValue), HttpError> {
+    let parsed_name = HeaderName::try_from(name).map_err(|_| HttpError::HeaderName { name: name.into() })?;
+    let value = HeaderValue::from_bytes(value.as_bytes()).map_err(|_| HttpError::HeaderValue { name: name.into() })?;
     Ok((parsed_name, value))
 }
 
-pub fn headers(pairs: &BTreeMap<String, String>) -> Result<HeaderMap, String> {
+pub fn headers(pairs: &BTreeMap<String, String>) -> Result<HeaderMap, HttpError> {
     pairs.iter().map(|(name, value)| header(name, value)).collect()
 }
 
-pub async fn read_body(mut response: Response, limit: usize) -> Result<Vec<u8>, String> {
+pub async fn read_body(mut response: Response, limit: usize) -> Result<Vec<u8>, HttpError> {
     let mut body = Vec::new();
-    while let Some(chunk) = response.chunk().await.map_err(|error| root_cause(&error.without_url()))? {
+    while let Some(chunk) = response.chunk().await? {
         body.extend_from_slice(&chunk);
         if body.len() > limit {
-            return Err(format!("the reply is over the limit of {} MiB", limit >> 20));
+            return Err(HttpError::TooLarge { limit });
         }
     }
     Ok(body)

@@ -38,9 +38,18 @@ impl CallError {
     }
 }
 
-impl From<String> for CallError {
-    fn from(error: String) -> Self {
-        Self::Failed(error)
+/// An error after which the call is known to have had no effect.
+pub trait Failure: std::fmt::Display {}
+
+impl Failure for String {}
+impl Failure for planwright_models::chat::ModelError {}
+impl Failure for planwright_net::http::HttpError {}
+impl Failure for crate::files::FileError {}
+impl Failure for tokio::task::JoinError {}
+
+impl<E: Failure> From<E> for CallError {
+    fn from(error: E) -> Self {
+        Self::Failed(error.to_string())
     }
 }
 
@@ -181,7 +190,7 @@ pub(crate) async fn call_with_tree(
     args: Arguments,
     context: CallContext,
 ) -> CallResult {
-    let (bytes, args) = memory::compute(args.size(), move || Ok((args.tree_bytes(), args))).await?;
+    let (bytes, args) = memory::compute(args.size(), move || (args.tree_bytes(), args)).await?;
     let _reserved = memory::reserve(bytes, &context.stop).await?;
-    caller.call(tool, memory::compute(args.size(), move || args.to_value()).await?, context).await
+    caller.call(tool, memory::compute(args.size(), move || args.to_value()).await??, context).await
 }

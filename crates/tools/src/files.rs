@@ -2,11 +2,25 @@
 
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use planwright_core::document;
+use planwright_core::document::{self, SyntaxError};
 use planwright_core::limits::DOCUMENT_BYTES;
 use tempfile::{NamedTempFile, TempPath};
+
+#[derive(Debug, thiserror::Error)]
+pub enum FileError {
+    #[error("cannot read {}: {}", path.display(), cause(source))]
+    Unreadable { path: PathBuf, source: io::Error },
+    #[error("{}", source.in_file(name))]
+    Syntax { name: String, source: SyntaxError },
+}
+
+impl FileError {
+    pub fn syntax(name: impl ToString) -> impl FnOnce(SyntaxError) -> Self {
+        move |source| Self::Syntax { name: name.to_string(), source }
+    }
+}
 
 /// An error without the "(os error 2)" that means nothing to most readers.
 pub fn cause(error: &io::Error) -> String {
@@ -21,31 +35,29 @@ pub fn read_bounded(reader: impl Read) -> io::Result<Vec<u8>> {
     Ok(bytes)
 }
 
-pub fn read_bytes(path: &Path) -> Result<Vec<u8>, String> {
-    File::open(path)
-        .and_then(read_bounded)
-        .map_err(|error| format!("cannot read {}: {}", path.display(), cause(&error)))
+pub fn read_bytes(path: &Path) -> Result<Vec<u8>, FileError> {
+    File::open(path).and_then(read_bounded).map_err(|source| FileError::Unreadable { path: path.into(), source })
 }
 
-pub fn read_text(path: &Path) -> Result<String, String> {
-    document::decode(&read_bytes(path)?).map_err(|error| error.in_file(&path.display().to_string()))
+pub fn read_text(path: &Path) -> Result<String, FileError> {
+    document::decode(&read_bytes(path)?).map_err(FileError::syntax(path.display()))
 }
 
 /// Parses TOML, with the place of a fault in the message.
-pub fn parse_toml<T: serde::de::DeserializeOwned>(name: &str, text: &str) -> Result<T, String> {
+pub fn parse_toml<T: serde::de::DeserializeOwned>(name: &str, text: &str) -> Result<T, FileError> {
     toml::from_str(text).map_err(|error| {
         let position = error.span().map(|span| document::position_of(text, span.start));
-        document::SyntaxError { message: error.message().trim().to_owned(), position }.in_file(name)
+        FileError::syntax(name)(SyntaxError { message: error.message().trim().to_owned(), position })
     })
 }
 
 /// JSON, YAML or TOML. A TOML file has no source in which to find places again.
-pub fn read_document(path: &Path, name: &str) -> Result<(serde_json::Value, Option<document::Source>), String> {
+pub fn read_document(path: &Path, name: &str) -> Result<(serde_json::Value, Option<document::Source>), FileError> {
     let bytes = read_bytes(path)?;
     if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml")) {
-        return Ok((parse_toml(name, &document::decode(&bytes).map_err(|error| error.in_file(name))?)?, None));
+        return Ok((parse_toml(name, &document::decode(&bytes).map_err(FileError::syntax(name))?)?, None));
     }
-    let document = document::Document::parse(name, &bytes).map_err(|error| error.in_file(name))?;
+    let document = document::Document::parse(name, &bytes).map_err(FileError::syntax(name))?;
     Ok((document.value, Some(document.source)))
 }
 
@@ -127,11 +139,11 @@ pub async fn wait_for(try_lock: impl Fn() -> Result<(), fs::TryLockError>) -> io
 }
 
 /// The files in and below a folder that have one of these extensions, in any case.
-pub fn under(folder: &Path, extensions: &[&str]) -> Vec<std::path::PathBuf> {
+pub fn under(folder: &Path, extensions: &[&str]) -> Vec<PathBuf> {
     let mut walk = ignore::WalkBuilder::new(folder);
     walk.standard_filters(false).max_depth(Some(8)).sort_by_file_name(Ord::cmp);
     walk.filter_entry(|entry| entry.file_name() != ".git" && entry.file_name() != "node_modules");
-    let fits = |path: &std::path::PathBuf| {
+    let fits = |path: &PathBuf| {
         path.extension().is_some_and(|own| extensions.iter().any(|wanted| own.eq_ignore_ascii_case(wanted)))
             && path.is_file()
     };

@@ -22,10 +22,10 @@ pub async fn reserve(bytes: usize, stop: &CancellationToken) -> Result<Option<Se
 /// Does work whose time grows with `bytes`.
 pub async fn compute<T: Send + 'static>(
     bytes: usize,
-    work: impl FnOnce() -> Result<T, String> + Send + 'static,
-) -> Result<T, String> {
+    work: impl FnOnce() -> T + Send + 'static,
+) -> Result<T, tokio::task::JoinError> {
     if bytes < LIGHT_BYTES {
-        return work();
+        return Ok(work());
     }
-    tokio::task::spawn_blocking(work).await.map_err(|error| error.to_string())?
+    tokio::task::spawn_blocking(work).await
 }

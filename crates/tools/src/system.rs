@@ -24,14 +24,19 @@ impl SteadyClock {
     }
 }
 
+#[derive(Debug, thiserror::Error)]
+#[error(
+    "PLANWRIGHT_NOW is `{given}`, but must be a date since 1970 with a time and an offset, such as 2026-03-18T10:00:00Z"
+)]
+pub struct BadTime {
+    given: String,
+}
+
 /// The moment that `PLANWRIGHT_NOW` sets, if it is set.
-pub fn given_time() -> Result<Option<Timestamp>, String> {
+pub fn given_time() -> Result<Option<Timestamp>, BadTime> {
     let Some(text) = std::env::var_os("PLANWRIGHT_NOW").filter(|text| !text.is_empty()) else { return Ok(None) };
     let time = text.to_str().and_then(|text| text.trim().parse().ok()).filter(|time| *time >= Timestamp::UNIX_EPOCH);
-    time.map(Some).ok_or_else(|| {
-        let wanted = "a date since 1970 with a time and an offset, such as 2026-03-18T10:00:00Z";
-        format!("PLANWRIGHT_NOW is `{}`, but must be {wanted}", text.display())
-    })
+    time.map(Some).ok_or_else(|| BadTime { given: text.display().to_string() })
 }
 
 /// The time that planning and a run's inputs see. Records, leases and timeouts go by [`now`].

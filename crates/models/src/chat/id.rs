@@ -26,7 +26,7 @@ const PROVIDERS: [(&str, Provider); 6] = [
 
 impl fmt::Display for Provider {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.write_str(PROVIDERS.iter().find(|(_, provider)| provider == self).map_or("", |(name, _)| name))
+        out.write_str(PROVIDERS.iter().find(|(_, provider)| provider == self).map_or("", |(name, _)| *name))
     }
 }
 
@@ -36,25 +36,31 @@ pub struct ModelId {
     pub name: String,
 }
 
-impl FromStr for ModelId {
-    type Err = String;
+#[derive(Debug, thiserror::Error)]
+pub enum IdError {
+    #[error("`{text}` does not name a model; write PROVIDER/NAME, such as `ollama/qwen3:4b`, or `builtin`")]
+    Malformed { text: String },
+    #[error("there is no provider `{provider}`; {}", suggest(provider, "providers", PROVIDERS.iter().map(|(name, _)| *name)))]
+    UnknownProvider { provider: String },
+}
 
-    fn from_str(text: &str) -> Result<Self, String> {
+impl FromStr for ModelId {
+    type Err = IdError;
+
+    fn from_str(text: &str) -> Result<Self, IdError> {
         let is_plain = |name: &str| {
             !name.is_empty()
                 && !name.starts_with('-')
                 && name.len() <= 200
                 && name.chars().all(|c| c.is_ascii_graphic())
         };
-        let (provider, name) = text.split_once('/').filter(|(_, name)| is_plain(name)).ok_or_else(|| {
-            format!("`{text}` does not name a model; write PROVIDER/NAME, such as `ollama/qwen3:4b`, or `builtin`")
-        })?;
+        let (provider, name) = text
+            .split_once('/')
+            .filter(|(_, name)| is_plain(name))
+            .ok_or_else(|| IdError::Malformed { text: text.into() })?;
         match PROVIDERS.iter().find(|(known, _)| *known == provider) {
             Some((_, provider)) => Ok(Self { provider: *provider, name: name.to_owned() }),
-            None => Err(format!(
-                "there is no provider `{provider}`; {}",
-                suggest(provider, "providers", PROVIDERS.iter().map(|(name, _)| *name))
-            )),
+            None => Err(IdError::UnknownProvider { provider: provider.into() }),
         }
     }
 }

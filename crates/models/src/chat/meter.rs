@@ -10,7 +10,7 @@ use tokio::sync::Notify;
 
 use super::{Fault, ModelError};
 
-/// A reply with less room than this could not be of use.
+/// A reply with fewer tokens than this could not be of use.
 const LEAST_REPLY_TOKENS: u64 = 16;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -79,7 +79,7 @@ pub struct Meter {
 pub(super) struct Allowance<'a> {
     meter: &'a Meter,
     held: u64,
-    pub room: u64,
+    pub reply_tokens: u64,
 }
 
 impl Meter {
@@ -95,22 +95,22 @@ impl Meter {
         self.account.lock().0 += usage;
     }
 
-    pub(super) async fn allow(&self, prompt: u64, room: u64) -> Result<Allowance<'_>, ModelError> {
-        let Some(cap) = self.cap else { return Ok(Allowance { meter: self, held: 0, room }) };
+    pub(super) async fn allow(&self, prompt: u64, reply_tokens: u64) -> Result<Allowance<'_>, ModelError> {
+        let Some(cap) = self.cap else { return Ok(Allowance { meter: self, held: 0, reply_tokens }) };
         loop {
             let settled = self.settled.notified();
             {
                 let (spent, held) = &mut *self.account.lock();
-                let room = room.min(cap.saturating_sub(spent.tokens().saturating_add(prompt)));
-                if room < LEAST_REPLY_TOKENS {
+                let reply_tokens = reply_tokens.min(cap.saturating_sub(spent.tokens().saturating_add(prompt)));
+                if reply_tokens < LEAST_REPLY_TOKENS {
                     return Err(Fault::Spent.because(format!(
                         "the cap of {cap} tokens is reached: {} are spent, and the next prompt has about {prompt}",
                         spent.tokens()
                     )));
                 }
-                if spent.tokens() + *held + prompt + room <= cap {
-                    *held += prompt + room;
-                    return Ok(Allowance { meter: self, held: prompt + room, room });
+                if spent.tokens() + *held + prompt + reply_tokens <= cap {
+                    *held += prompt + reply_tokens;
+                    return Ok(Allowance { meter: self, held: prompt + reply_tokens, reply_tokens });
                 }
             }
             settled.await;

@@ -2,16 +2,16 @@
 //!
 //! Dropping a future of this module cancels its call.
 
-mod dialect;
+mod endpoint;
 mod error;
 mod form;
-mod http;
 mod id;
 mod meter;
 mod providers;
 mod question;
 mod repair;
 mod retry;
+mod schema_rules;
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -19,25 +19,25 @@ use std::time::{Duration, Instant};
 use parking_lot::Mutex;
 use planwright_core::plan::duration;
 use planwright_core::text::clip;
+use planwright_net::secrets::Secrets;
 use serde_json::Value;
 use tokio::sync::OnceCell;
 use tracing::field::Empty;
 use tracing::{Instrument, Span};
 
-use http::Endpoint;
+use endpoint::Endpoint;
 use providers::openai::{self, Flavour};
 use providers::{Completion, Ending, Request, anthropic, cli, ollama};
 
-pub use dialect::Dialect;
 pub use error::{Fault, ModelError};
 pub use form::{Field, Form};
-pub use http::Redactor;
-pub use id::{ModelId, Provider};
+pub use id::{IdError, ModelId, Provider};
 pub use meter::{Meter, Usage, estimate_tokens};
 pub use providers::cli::{Command, Launcher};
 pub use question::Question;
+pub use schema_rules::SchemaRules;
 
-/// Hosted models may think before they answer, which counts against the reply's room.
+/// Hosted models may think before they answer, which counts against the reply's tokens.
 const THINKING_TOKENS: u64 = 6000;
 /// A provider that has refused this many different schemas is taken to refuse all.
 const MOST_REFUSED_SCHEMAS: usize = 2;
@@ -60,7 +60,7 @@ pub struct Answer {
     /// What had to be repaired.
     pub repairs: Vec<&'static str>,
     /// The reply was not bare, valid JSON.
-    pub is_mended: bool,
+    pub is_repaired: bool,
 }
 
 enum Route {
@@ -81,12 +81,17 @@ pub struct Model {
 
 impl Model {
     /// Reads the provider's address and key from the environment. Nothing is sent yet.
-    pub fn open(id: ModelId, tuning: Tuning, launcher: Arc<dyn Launcher>, hide: Redactor) -> Result<Self, ModelError> {
+    pub fn open(
+        id: ModelId,
+        tuning: Tuning,
+        launcher: Arc<dyn Launcher>,
+        secrets: Secrets,
+    ) -> Result<Self, ModelError> {
         let route = match id.provider {
             Provider::Cli => Command::of(&id.name, &tuning.command).map(|command| Route::Cli(command, launcher)),
-            Provider::Anthropic => Endpoint::of(id.provider, hide).map(Route::Anthropic),
-            Provider::Ollama => Endpoint::of(id.provider, hide).map(Route::Ollama),
-            _ => Endpoint::of(id.provider, hide).map(|endpoint| {
+            Provider::Anthropic => Endpoint::of(id.provider, secrets).map(Route::Anthropic),
+            Provider::Ollama => Endpoint::of(id.provider, secrets).map(Route::Ollama),
+            _ => Endpoint::of(id.provider, secrets).map(|endpoint| {
                 let flavour = Flavour::of(&id, &endpoint);
                 Route::OpenAi(endpoint, flavour)
             }),
@@ -107,11 +112,11 @@ impl Model {
         }
     }
 
-    pub fn dialect(&self) -> Dialect {
+    pub fn schema_rules(&self) -> SchemaRules {
         match &self.route {
-            Route::OpenAi(_, flavour) => flavour.dialect(),
-            Route::Ollama(_) => Dialect::Grammar,
-            Route::Anthropic(_) | Route::Cli(..) => Dialect::Closed,
+            Route::OpenAi(_, flavour) => flavour.schema_rules(),
+            Route::Ollama(_) => SchemaRules::Grammar,
+            Route::Anthropic(_) | Route::Cli(..) => SchemaRules::Closed,
         }
     }
 
@@ -155,21 +160,21 @@ impl Model {
         is_wanted: fn(&Value) -> bool,
         meter: &Meter,
     ) -> Result<Answer, ModelError> {
-        let dialect = self.dialect();
-        let form = form.map(|form| dialect.fit(form));
-        let schema = form.as_ref().map(|form| dialect.schema(form));
+        let schema_rules = self.schema_rules();
+        let form = form.map(|form| schema_rules.fit(form));
+        let schema = form.as_ref().map(|form| schema_rules.schema(form));
         let text = self.ask(question, schema.as_ref(), meter).await?;
         let read = |value: Value| match &form {
-            Some(form) => dialect.read(form, value),
+            Some(form) => schema_rules.read(form, value),
             None => value,
         };
         let found =
             repair::find_json(&text, |value| is_wanted(&read(value.clone()))).map_err(|error| self.named(error))?;
-        let (is_mended, mut repairs) = (!found.repairs.is_empty(), found.repairs);
+        let (is_repaired, mut repairs) = (!found.repairs.is_empty(), found.repairs);
         if schema.is_some_and(|schema| self.refuses(&schema)) {
             repairs.push("asked without a schema, which the provider refused");
         }
-        Ok(Answer { value: read(found.value), repairs, is_mended })
+        Ok(Answer { value: read(found.value), repairs, is_repaired })
     }
 
     fn refuses(&self, schema: &Value) -> bool {
@@ -195,20 +200,20 @@ impl Model {
         meter: &Meter,
     ) -> Result<String, ModelError> {
         let left = self.context().saturating_sub(question.tokens()) as u64;
-        if left < question.room.min(200) {
+        if left < question.reply_tokens.min(200) {
             let (tokens, context) = (question.tokens(), self.context());
             return Err(Fault::TooLong
                 .because(format!("the prompt has about {tokens} tokens, and the model's `context` is {context}")));
         }
-        let most_room = left.min(question.most_room.unwrap_or(u64::MAX));
-        let thinking = if self.dialect() == Dialect::Grammar { 0 } else { THINKING_TOKENS };
-        let (mut room, mut was_cut_off) = ((question.room + thinking).min(most_room), false);
+        let max_reply_tokens = left.min(question.max_reply_tokens.unwrap_or(u64::MAX));
+        let thinking = if self.schema_rules() == SchemaRules::Grammar { 0 } else { THINKING_TOKENS };
+        let (mut reply_tokens, mut was_cut_off) = ((question.reply_tokens + thinking).min(max_reply_tokens), false);
         let mut waits = retry::waits(self.tuning.retries.unwrap_or(2));
         loop {
             let schema = schema.filter(|schema| !self.refuses(schema));
             let call = || {
                 let span = self.span();
-                self.ask_once(question, schema, room, meter, span.clone()).instrument(span)
+                self.ask_once(question, schema, reply_tokens, meter, span.clone()).instrument(span)
             };
             let error = match retry::retrying(&mut waits, call).await {
                 Ok(text) => return Ok(text),
@@ -216,8 +221,8 @@ impl Model {
             };
             match error.fault {
                 Fault::SchemaRejected if schema.is_some() => self.refused_schemas.lock().extend(schema.cloned()),
-                Fault::CutOff if !was_cut_off && room < most_room => {
-                    (was_cut_off, room) = (true, (2 * room).min(most_room))
+                Fault::CutOff if !was_cut_off && reply_tokens < max_reply_tokens => {
+                    (was_cut_off, reply_tokens) = (true, (2 * reply_tokens).min(max_reply_tokens))
                 }
 
                 _ => return Err(error),
@@ -236,17 +241,17 @@ impl Model {
         &self,
         question: &Question,
         schema: Option<&Value>,
-        room: u64,
+        reply_tokens: u64,
         meter: &Meter,
         span: Span,
     ) -> Result<String, ModelError> {
         let shown_schema = schema
-            .filter(|_| self.dialect() != Dialect::Grammar)
+            .filter(|_| self.schema_rules() != SchemaRules::Grammar)
             .map_or(0, |schema| estimate_tokens(&schema.to_string()));
         let prompt = (question.tokens() + shown_schema) as u64;
-        let allowance = meter.allow(prompt, room).await?;
+        let allowance = meter.allow(prompt, reply_tokens).await?;
         let (request, started) =
-            (Request { model: &self.id.name, question, schema, room: allowance.room }, Instant::now());
+            (Request { model: &self.id.name, question, schema, reply_tokens: allowance.reply_tokens }, Instant::now());
         // Counted first, so that a call that is cancelled or times out is not forgotten.
         meter.charge(Usage { calls: 1, ..Usage::default() });
         let completion = match &self.route {
@@ -271,10 +276,12 @@ impl Model {
         match ending {
             Ending::Whole if text.trim().is_empty() => Err(Fault::Unusable.because("the reply is empty")),
             Ending::Whole => Ok(text),
-            Ending::OutOfTokens if allowance.room < room => {
+            Ending::OutOfTokens if allowance.reply_tokens < reply_tokens => {
                 Err(Fault::Spent.because("the reply was cut off by the cap on tokens"))
             }
-            Ending::OutOfTokens => Err(Fault::CutOff.because(format!("the reply was cut off at {room} tokens"))),
+            Ending::OutOfTokens => {
+                Err(Fault::CutOff.because(format!("the reply was cut off at {reply_tokens} tokens")))
+            }
             Ending::OutOfContext => {
                 Err(Fault::TooLong.because("the reply was cut off at the end of the model's context"))
             }

@@ -9,16 +9,22 @@ pub struct Question {
     /// The user's and the model's, in turn, ending with the user's.
     pub turns: Vec<String>,
     /// The tokens that a reply should need. One that is cut off is asked for once more, with more.
-    pub room: u64,
+    pub reply_tokens: u64,
     /// A limit on the reply that the caller has set.
-    pub most_room: Option<u64>,
+    pub max_reply_tokens: Option<u64>,
     /// JPEG pictures in Base64, which go with the first turn.
     pub pictures: Vec<String>,
 }
 
 impl Question {
-    pub fn new(system: impl Into<String>, user: impl Into<String>, room: u64) -> Self {
-        Self { system: system.into(), turns: vec![user.into()], room, most_room: None, pictures: Vec::new() }
+    pub fn new(system: impl Into<String>, user: impl Into<String>, reply_tokens: u64) -> Self {
+        Self {
+            system: system.into(),
+            turns: vec![user.into()],
+            reply_tokens,
+            max_reply_tokens: None,
+            pictures: Vec::new(),
+        }
     }
 
     pub fn tokens(&self) -> usize {

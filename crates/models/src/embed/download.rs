@@ -3,10 +3,11 @@
 use std::error::Error;
 use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
-use planwright_net::http::root_cause;
+use planwright_net::http::{self, Purpose, root_cause};
 use sha2::{Digest, Sha256};
+
+use super::EmbedError;
 
 /// sentence-transformers/all-MiniLM-L6-v2, exported to ONNX with eight-bit weights.
 const REPOSITORY: &str = "Xenova/all-MiniLM-L6-v2";
@@ -35,13 +36,15 @@ impl ModelFile {
     }
 }
 
-pub(super) fn check_present(folder: &Path) -> Result<(), String> {
+pub(super) fn check_present(folder: &Path) -> Result<(), EmbedError> {
     let absent = [VOCABULARY, MODEL].into_iter().find(|file| !file.is_in(folder));
-    absent.map_or(Ok(()), |file| Err(format!("{} does not hold {} of {REPOSITORY}", folder.display(), file.path)))
+    absent.map_or(Ok(()), |file| {
+        Err(EmbedError::Missing { folder: folder.into(), file: file.path, repository: REPOSITORY })
+    })
 }
 
 /// Returns the model's folder, after downloading what it lacks. `progress` hears of bytes done and in all.
-pub async fn download(cache_folder: &Path, progress: &(dyn Fn(u64, u64) + Sync)) -> Result<PathBuf, String> {
+pub async fn download(cache_folder: &Path, progress: &(dyn Fn(u64, u64) + Sync)) -> Result<PathBuf, EmbedError> {
     let folder = cache_folder.join("models").join(REPOSITORY);
     let missing: Vec<ModelFile> = [VOCABULARY, MODEL].into_iter().filter(|file| !file.is_in(&folder)).collect();
     let (total, mut done) = (missing.iter().map(|file| file.bytes).sum(), 0);
@@ -49,8 +52,7 @@ pub async fn download(cache_folder: &Path, progress: &(dyn Fn(u64, u64) + Sync))
         let fetched = fetch(file, &folder, &|bytes| progress(done + bytes, total)).await;
         if let Err(error) = fetched {
             progress(total, total);
-            let cause = root_cause(error.as_ref());
-            return Err(format!("the embedding model could not be downloaded: {cause}"));
+            return Err(EmbedError::Download { cause: root_cause(error.as_ref()) });
         }
         done += file.bytes;
     }
@@ -64,10 +66,7 @@ async fn fetch(
 ) -> Result<(), Box<dyn Error + Send + Sync>> {
     let endpoint = std::env::var("HF_ENDPOINT").unwrap_or_else(|_| "https://huggingface.co".to_owned());
     let url = format!("{}/{REPOSITORY}/resolve/main/{}", endpoint.trim_end_matches('/'), file.path);
-    let client = reqwest::Client::builder()
-        .connect_timeout(Duration::from_secs(5))
-        .read_timeout(Duration::from_secs(60))
-        .build()?;
+    let client = http::client(Purpose::Download)?;
     let mut response = client.get(url).send().await?.error_for_status().map_err(reqwest::Error::without_url)?;
     let target = folder.join(file.path);
     std::fs::create_dir_all(target.parent().unwrap_or(folder))?;

@@ -7,8 +7,8 @@ use rten_text::models::{Model as _, WordPiece};
 use rten_text::normalizers::{self, BertOptions, Normalizer};
 use rten_text::pre_tokenizers::{self, PreTokenizer};
 
-use super::Vector;
 use super::download::{MODEL, VOCABULARY};
+use super::{EmbedError, Vector};
 
 /// The length that the model was trained on.
 const MOST_TOKENS: usize = 128;
@@ -21,27 +21,20 @@ pub(super) struct Encoder {
 }
 
 impl Encoder {
-    pub fn load(folder: &Path) -> Result<Self, String> {
-        let damaged = |cause: String| {
-            format!(
-                "the embedding model in {} is damaged ({cause}); remove that folder to download it again",
-                folder.display()
-            )
-        };
+    pub fn load(folder: &Path) -> Result<Self, EmbedError> {
+        let damaged = |cause| EmbedError::Damaged { folder: folder.into(), cause };
         let (model, vocabulary) = rten::thread_pool().run(|| {
-            let model = || {
-                ModelOptions::with_all_ops()
-                    .prepack_weights(true)
-                    .load_file(folder.join(MODEL.path))
-                    .map_err(|error| error.to_string())
-            };
+            let model = || ModelOptions::with_all_ops().prepack_weights(true).load_file(folder.join(MODEL.path));
             rayon::join(model, || read_vocabulary(&folder.join(VOCABULARY.path)))
         });
-        Ok(Self { model: model.map_err(damaged)?, pieces: vocabulary.map_err(damaged)? })
+        Ok(Self {
+            model: model.map_err(|error| damaged(error.to_string()))?,
+            pieces: vocabulary.map_err(|error| damaged(error.to_string()))?,
+        })
     }
 
-    pub fn encode(&self, text: &str) -> Result<Vector, String> {
-        self.mean_of_tokens(text).map_err(|error| format!("the embedding model failed: {error}"))
+    pub fn encode(&self, text: &str) -> Result<Vector, EmbedError> {
+        self.mean_of_tokens(text).map_err(|error| EmbedError::Inference { cause: error.to_string() })
     }
 
     fn mean_of_tokens(&self, text: &str) -> Result<Vector, Box<dyn std::error::Error>> {
@@ -75,7 +68,7 @@ impl Encoder {
     }
 }
 
-fn read_vocabulary(path: &Path) -> Result<WordPiece, String> {
-    let text = std::fs::read_to_string(path).map_err(|error| error.to_string())?;
+fn read_vocabulary(path: &Path) -> std::io::Result<WordPiece> {
+    let text = std::fs::read_to_string(path)?;
     Ok(WordPiece::from_vocab(text.lines().map(str::to_owned).zip(0..).collect(), Default::default()))
 }

@@ -3,6 +3,7 @@
 mod cache;
 mod download;
 mod encoder;
+mod error;
 mod vector;
 
 use std::collections::{HashMap, HashSet};
@@ -16,6 +17,7 @@ use cache::{Cache, Key, key_of};
 use encoder::Encoder;
 
 pub use download::download;
+pub use error::EmbedError;
 pub use vector::Vector;
 
 /// Texts embedded between two reports of progress, and so the most that an interruption loses.
@@ -32,30 +34,35 @@ pub enum Keep {
 
 pub struct Embedder {
     folder: PathBuf,
-    encoder: OnceLock<Result<Encoder, String>>,
+    encoder: OnceLock<Result<Encoder, EmbedError>>,
     recent: Mutex<HashMap<Key, Vector>>,
     cache: Mutex<Option<Cache>>,
 }
 
 impl Embedder {
     /// `folder` holds the model's files. Without a usable `cache_folder` the embedder is only slower.
-    pub fn open(folder: &Path, cache_folder: &Path) -> Result<Self, String> {
+    pub fn open(folder: &Path, cache_folder: &Path) -> Result<Self, EmbedError> {
         download::check_present(folder)?;
         let cache = Mutex::new(Cache::open(cache_folder));
         Ok(Self { folder: folder.to_owned(), encoder: OnceLock::new(), recent: Mutex::default(), cache })
     }
 
     /// Loads the model now, so that a damaged one is found before planning starts.
-    pub fn load(&self) -> Result<(), String> {
+    pub fn load(&self) -> Result<(), EmbedError> {
         self.encoder().map(drop)
     }
 
-    fn encoder(&self) -> Result<&Encoder, String> {
+    fn encoder(&self) -> Result<&Encoder, EmbedError> {
         self.encoder.get_or_init(|| Encoder::load(&self.folder)).as_ref().map_err(Clone::clone)
     }
 
     /// `progress` hears how many of the texts that were in no cache are done.
-    pub fn embed(&self, texts: &[&str], keep: Keep, progress: &dyn Fn(usize, usize)) -> Result<Vec<Vector>, String> {
+    pub fn embed(
+        &self,
+        texts: &[&str],
+        keep: Keep,
+        progress: &dyn Fn(usize, usize),
+    ) -> Result<Vec<Vector>, EmbedError> {
         let keys: Vec<Key> = texts.iter().map(|text| key_of(text)).collect();
         let mut found: HashMap<Key, Vector> = {
             let recent = self.recent.lock();
@@ -88,11 +95,11 @@ impl Embedder {
     }
 
     /// Each text goes through the model alone: with eight-bit weights, a batch would let its texts affect each other.
-    fn encode(&self, batch: &[(Key, &str)], keep: Keep) -> Result<Vec<(Key, Vector)>, String> {
+    fn encode(&self, batch: &[(Key, &str)], keep: Keep) -> Result<Vec<(Key, Vector)>, EmbedError> {
         let encoder = self.encoder()?;
         let encode = |(key, text): &(Key, &str)| Ok((*key, encoder.encode(text)?));
         let fresh: Vec<(Key, Vector)> =
-            rten::thread_pool().run(|| batch.par_iter().map(encode).collect::<Result<_, String>>())?;
+            rten::thread_pool().run(|| batch.par_iter().map(encode).collect::<Result<_, EmbedError>>())?;
         if let (Keep::OnDisk, Some(cache)) = (keep, self.cache.lock().as_ref()) {
             cache.write(&fresh);
         }

@@ -38,6 +38,12 @@ const SHORTEST_CREDENTIAL: usize = 6;
 
 const CHECKED: &str = " check ";
 
+#[derive(Debug, thiserror::Error)]
+#[error("an output held the secret `{name}`, which is no longer set to that value")]
+pub struct ChangedSecret {
+    pub name: String,
+}
+
 /// Clones share what they know.
 #[derive(Clone, Default)]
 pub struct Secrets(Arc<Mutex<Arc<Vec<Known>>>>);
@@ -167,7 +173,7 @@ impl Secrets {
     /// Gives a later step the data as its tool returned it, so that copying a file does not corrupt it.
     ///
     /// Only the secrets that this very output held are put back: a tool cannot get one by writing its placeholder.
-    pub fn restore(&self, output: &mut Output, names: &[String]) -> Result<(), String> {
+    pub fn restore(&self, output: &mut Output, names: &[String]) -> Result<(), ChangedSecret> {
         let known = self.known();
         for entry in names.iter().rev() {
             let (entry, check) =
@@ -180,9 +186,7 @@ impl Secrets {
                 .unwrap_or((entry, Vec::<usize>::new()));
             let secret =
                 known.iter().find(|secret| secret.name == name && check.is_none_or(|check| check == secret.check()));
-            secret
-                .ok_or_else(|| format!("an output held the secret `{name}`, which is no longer set to that value"))?
-                .restore(output, &numbers);
+            secret.ok_or_else(|| ChangedSecret { name: name.into() })?.restore(output, &numbers);
         }
         Ok(())
     }

@@ -11,21 +11,32 @@ use serde_json::{Value, json};
 
 use super::source::SAVED_PLANS;
 use super::{Reach, Source};
-use crate::files;
+use crate::files::{self, FileError};
 
 pub(super) fn is_plan(value: &Value) -> bool {
     value["steps"].as_array().is_some_and(|steps| steps.iter().any(|step| step.get("tool").is_some()))
 }
 
-fn tool(path: &Path) -> Result<Option<Tool>, String> {
+#[derive(Debug, thiserror::Error)]
+enum PlanError {
+    #[error(transparent)]
+    File(#[from] FileError),
+    #[error("{place}: {message}")]
+    Invalid { place: String, message: String },
+}
+
+fn tool(path: &Path) -> Result<Option<Tool>, PlanError> {
     let shown = path.display().to_string();
-    let document = Document::parse(&shown, &files::read_bytes(path)?).map_err(|error| error.in_file(&shown))?;
+    let document = Document::parse(&shown, &files::read_bytes(path)?).map_err(FileError::syntax(&shown))?;
     if !is_plan(&document.value) {
         return Ok(None);
     }
     let (draft, faults) = plan::read(&document.value);
     if let Some(fault) = faults.errors.first() {
-        return Err(format!("{}: {}", document.source.describe(&fault.path), fault.message));
+        return Err(PlanError::Invalid {
+            place: document.source.describe(&fault.path),
+            message: fault.message.clone(),
+        });
     }
     let inputs = || draft.inputs.iter().filter(|(name, _)| !TIMES.contains(&name.as_str()));
     let required: Vec<&String> =

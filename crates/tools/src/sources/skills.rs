@@ -7,7 +7,7 @@ use planwright_core::tool::Tool;
 use serde_json::{Map, Value, json};
 
 use super::{Reach, Source};
-use crate::files;
+use crate::files::{self, FileError};
 
 const DEEPEST: usize = 6;
 
@@ -22,8 +22,7 @@ pub(super) fn open(name: &str, origin: &str, path: &Path) -> Result<Source, Stri
     let (mut tools, mut warnings) = (Vec::new(), Vec::new());
     for entry in walk.build().flatten().filter(|entry| is_skill_file(entry.path())) {
         let folder = entry.path().parent().and_then(Path::file_name).unwrap_or_default().to_string_lossy();
-        let read =
-            |text: String| skill(&text, &folder).map_err(|error| error.in_file(&entry.path().display().to_string()));
+        let read = |text: String| skill(&text, &folder).map_err(FileError::syntax(entry.path().display()));
         match files::read_text(entry.path()).and_then(read) {
             Ok(tool) => tools.push(tool),
             Err(cause) => warnings.push(format!("{cause}; the skill is left out")),

@@ -7,6 +7,14 @@ use planwright_net::secrets::{OWN_TOKENS, Secrets, sounds_secret};
 
 use crate::system::home_folder;
 
+#[derive(Clone, Debug, thiserror::Error)]
+pub enum VariableError {
+    #[error("`{name}` is Planwright's own token, which no tool may have")]
+    OwnToken { name: String },
+    #[error("`${{{written}}}` has no value; set the environment variable `{name}`")]
+    Unset { written: String, name: String },
+}
+
 pub struct Variables<'a> {
     pub workspace: &'a Path,
     pub secrets: &'a Secrets,
@@ -18,15 +26,15 @@ pub fn variable_name(name: &str) -> String {
 }
 
 impl Variables<'_> {
-    pub fn expand(&self, text: &str) -> Result<String, String> {
+    pub fn expand(&self, text: &str) -> Result<String, VariableError> {
         self.fill(text, false)
     }
 
-    pub fn expand_credential(&self, text: &str) -> Result<String, String> {
+    pub fn expand_credential(&self, text: &str) -> Result<String, VariableError> {
         self.fill(text, true)
     }
 
-    fn fill(&self, text: &str, is_credential: bool) -> Result<String, String> {
+    fn fill(&self, text: &str, is_credential: bool) -> Result<String, VariableError> {
         let (mut expanded, mut rest) = (String::new(), text);
         while let Some((before, (variable, after))) =
             rest.split_once("${").and_then(|(before, open)| Some((before, open.split_once('}')?)))
@@ -43,7 +51,7 @@ impl Variables<'_> {
         &self,
         owner: &str,
         pairs: &BTreeMap<String, String>,
-    ) -> Result<BTreeMap<String, String>, String> {
+    ) -> Result<BTreeMap<String, String>, VariableError> {
         let expand = |(name, text): (&String, &String)| {
             let value = self.fill(text, sounds_secret(name))?;
             self.secrets.add_if_secret(&format!("{owner}.{name}"), name, &value);
@@ -53,7 +61,7 @@ impl Variables<'_> {
         pairs.iter().map(expand).collect()
     }
 
-    fn value_of(&self, variable: &str, is_credential: bool) -> Result<String, String> {
+    fn value_of(&self, variable: &str, is_credential: bool) -> Result<String, VariableError> {
         let (name, default) =
             variable.split_once(":-").map_or((variable, None), |(name, default)| (name, Some(default)));
         let name = match name {
@@ -67,7 +75,7 @@ impl Variables<'_> {
             _ => name.strip_prefix("input:").map_or_else(|| name.trim_start_matches("env:").to_owned(), variable_name),
         };
         if OWN_TOKENS.contains(&name.as_str()) {
-            return Err(format!("`{name}` is Planwright's own token, which no tool may have"));
+            return Err(VariableError::OwnToken { name });
         }
         // A CI system gives a secret that it does not have as an empty variable.
         let may_be_empty = default.is_none() && !is_credential && !sounds_secret(&name);
@@ -80,7 +88,7 @@ impl Variables<'_> {
                 Ok(value)
             }
             (_, Some(default)) => Ok(default.to_owned()),
-            _ => Err(format!("`${{{variable}}}` has no value; set the environment variable `{name}`")),
+            _ => Err(VariableError::Unset { written: variable.into(), name }),
         }
     }
 }

@@ -3,13 +3,13 @@
 use serde_json::{Value, json};
 
 use super::{Completion, Ending, Request, text_of, usage};
-use crate::chat::http::Endpoint;
+use crate::chat::endpoint::Endpoint;
 use crate::chat::{ModelError, Usage};
 
 pub async fn complete(endpoint: &Endpoint, request: &Request<'_>) -> Result<Completion, ModelError> {
     let mut body = json!({
         "model": request.model,
-        "max_tokens": request.room,
+        "max_tokens": request.reply_tokens,
         "system": [{"type": "text", "text": request.question.system, "cache_control": {"type": "ephemeral"}}],
         "messages": request.turns().collect::<Value>(),
     });

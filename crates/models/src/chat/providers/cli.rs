@@ -15,7 +15,7 @@ pub trait Launcher: Send + Sync {
         &'a self,
         command: &'a Command,
         input: String,
-    ) -> Pin<Box<dyn Future<Output = Result<String, String>> + Send + 'a>>;
+    ) -> Pin<Box<dyn Future<Output = Result<String, ModelError>> + Send + 'a>>;
 }
 
 pub struct Command {
@@ -91,7 +91,7 @@ pub async fn complete(
     for (turn, heading) in request.question.turns.iter().zip(["", "You replied:\n"].into_iter().cycle()) {
         prompt += &format!("\n\n{heading}{turn}");
     }
-    let printed = launcher.run(command, prompt).await.map_err(|cause| Fault::Rejected.because(cause))?;
+    let printed = launcher.run(command, prompt).await?;
     let reply: Value = serde_json::from_str(&printed).unwrap_or_default();
     let (text, usage) = match command.prints {
         Prints::Text => (Some(printed.as_str()), None),

@@ -14,7 +14,7 @@ pub(super) struct Request<'a> {
     pub question: &'a Question,
     pub schema: Option<&'a Value>,
     /// The most tokens of the reply.
-    pub room: u64,
+    pub reply_tokens: u64,
 }
 
 impl Request<'_> {

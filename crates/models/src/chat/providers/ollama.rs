@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{Completion, Ending, Request, text_of, usage};
-use crate::chat::http::Endpoint;
+use crate::chat::endpoint::Endpoint;
 use crate::chat::id::billions_in;
 use crate::chat::{Fault, ModelError};
 
@@ -15,7 +15,7 @@ pub async fn complete(endpoint: &Endpoint, context: usize, request: &Request<'_>
         "think": false,
         "truncate": false,
         "shift": false,
-        "options": {"num_ctx": context, "num_predict": request.room, "temperature": 0},
+        "options": {"num_ctx": context, "num_predict": request.reply_tokens, "temperature": 0},
     });
     if !request.question.pictures.is_empty() {
         body["messages"][1]["images"] = json!(request.question.pictures);

@@ -3,8 +3,8 @@
 use serde_json::json;
 
 use super::{Completion, Ending, Request, text_of, usage};
-use crate::chat::http::Endpoint;
-use crate::chat::{Dialect, Fault, ModelError, ModelId, Provider};
+use crate::chat::endpoint::Endpoint;
+use crate::chat::{Fault, ModelError, ModelId, Provider, SchemaRules};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Flavour {
@@ -34,11 +34,11 @@ impl Flavour {
         }
     }
 
-    pub fn dialect(self) -> Dialect {
+    pub fn schema_rules(self) -> SchemaRules {
         match self {
-            Self::OpenAi | Self::OpenRouter => Dialect::Strict,
-            Self::Gemini => Dialect::Closed,
-            Self::Compatible => Dialect::Grammar,
+            Self::OpenAi | Self::OpenRouter => SchemaRules::Strict,
+            Self::Gemini => SchemaRules::Closed,
+            Self::Compatible => SchemaRules::Grammar,
         }
     }
 }
@@ -71,7 +71,7 @@ pub async fn complete(endpoint: &Endpoint, flavour: Flavour, request: &Request<'
 
 async fn send(endpoint: &Endpoint, flavour: Flavour, request: &Request<'_>) -> Result<serde_json::Value, ModelError> {
     let mut body = json!({"model": request.model, "messages": request.messages()});
-    body[if flavour == Flavour::OpenAi { "max_completion_tokens" } else { "max_tokens" }] = request.room.into();
+    body[if flavour == Flavour::OpenAi { "max_completion_tokens" } else { "max_tokens" }] = request.reply_tokens.into();
     request.attach_pictures(
         &mut body["messages"][1],
         |data| json!({"type": "image_url", "image_url": {"url": format!("data:image/jpeg;base64,{data}")}}),
@@ -81,7 +81,7 @@ async fn send(endpoint: &Endpoint, flavour: Flavour, request: &Request<'_>) -> R
         body["temperature"] = 0.into();
     }
     if let Some(schema) = request.schema {
-        let is_strict = flavour.dialect() == Dialect::Strict;
+        let is_strict = flavour.schema_rules() == SchemaRules::Strict;
         body["response_format"] =
             json!({"type": "json_schema", "json_schema": {"name": "reply", "strict": is_strict, "schema": schema}});
         if flavour == Flavour::OpenRouter {

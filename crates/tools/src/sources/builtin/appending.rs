@@ -9,10 +9,11 @@ use planwright_core::encoding::{self, Decoded};
 use serde::{Deserialize, Serialize};
 
 use super::edit::Content;
+use super::error::{FileToolError, PathError};
 use super::lock::{Site, refuse_read_only};
 use super::project::Project;
 use crate::call::CallError;
-use crate::files::{self, cause};
+use crate::files;
 use crate::place::Place;
 use crate::undo::digest_of_part;
 
@@ -64,16 +65,16 @@ fn ends(project: &Project, path: &Path, shows_encoding: bool) -> io::Result<(u64
 }
 
 impl Append {
-    pub fn of(project: &Project, args: Content) -> Result<Self, String> {
+    pub fn of(project: &Project, args: Content) -> Result<Self, FileToolError> {
         let (path, given) = (args.target(project)?, &args.path);
         refuse_read_only(&path, given)?;
-        let (offset, start, end) = ends(project, &path, !args.content.is_ascii())
-            .map_err(|error| format!("cannot read `{given}`: {}", cause(&error)))?;
+        let (offset, start, end) =
+            ends(project, &path, !args.content.is_ascii()).map_err(FileToolError::io("read", given))?;
         let Decoded { text, form, .. } = encoding::decode(&start);
         if encoding::is_binary(&text) {
-            return Err(format!("`{given}` is not text, so nothing can be added to it"));
+            return Err(PathError::CannotAppendToBinary.at(given));
         }
-        let encode = |text: &str| form.encode(text).map_err(|cause| format!("`{given}` {cause}"));
+        let encode = |text: &str| form.encode(text).map_err(|cause| PathError::Unencodable { cause }.at(given));
         let ends_with = |ending: &str| encode(ending).is_ok_and(|ending| end.ends_with(&ending));
         let ending = ["\r\n", "\n", "\r"].into_iter().find(|ending| ends_with(ending));
         let newline = ending.filter(|_| !text.contains('\n')).unwrap_or_else(|| encoding::newline_of(&text));
@@ -89,7 +90,7 @@ impl Append {
     }
 
     pub fn perform(&self, site: &Site<'_>) -> Result<(), CallError> {
-        let cannot = |error: io::Error| format!("cannot write `{}`: {}", self.tail.name, cause(&error));
+        let cannot = FileToolError::io("write", &self.tail.name);
         let (place, is_new) = (site.project.place(&self.path).map_err(cannot)?, !self.path.exists());
         let open = || {
             let mut entry = site.journal.entry();
@@ -107,13 +108,13 @@ impl Append {
             let added = part(&place, self.tail.offset, self.tail.bytes);
             let is_undone =
                 added.is_ok_and(|added| self.addition.starts_with(&added)) && file.set_len(self.tail.offset).is_ok();
-            return Err(if is_undone { CallError::Failed } else { CallError::Unknown }(cannot(error)));
+            return Err(if is_undone { CallError::Failed } else { CallError::Unknown }(cannot(error).to_string()));
         }
         site.journal.done();
         if is_new {
             files::sync_folder_of(&self.path);
         }
-        file.sync_all().map_err(|error| CallError::Unknown(cannot(error)))
+        file.sync_all().map_err(|error| CallError::Unknown(cannot(error).to_string()))
     }
 }
 

@@ -9,6 +9,7 @@ use serde::Deserialize;
 use serde_json::json;
 use tokio_util::sync::CancellationToken;
 
+use super::error::{FileToolError, PathError};
 use super::lock::{Site, refuse_read_only};
 use super::project::Project;
 use super::renames::Renames;
@@ -45,27 +46,26 @@ fn is_folder(path: &Path) -> bool {
 }
 
 /// What the paths name, each once. What lies in a folder that is named too goes with that folder.
-fn entries(project: &Project, paths: &[String]) -> Result<Vec<PathBuf>, String> {
+fn entries(project: &Project, paths: &[String]) -> Result<Vec<PathBuf>, FileToolError> {
     let entry = |given: &String| {
         let path = project.admit_entry(given)?;
-        path.symlink_metadata().map_err(|error| format!("cannot use `{given}`: {}", cause(&error)))?;
+        path.symlink_metadata().map_err(FileToolError::io("use", given))?;
         Ok(path)
     };
-    let mut entries = paths.iter().map(entry).collect::<Result<Vec<_>, String>>()?;
+    let mut entries = paths.iter().map(entry).collect::<Result<Vec<_>, FileToolError>>()?;
     let (all, mut seen): (HashSet<PathBuf>, _) = (entries.iter().cloned().collect(), HashSet::new());
     entries.retain(|path| !path.ancestors().skip(1).any(|above| all.contains(above)) && seen.insert(path.clone()));
     for folder in entries.iter().filter(|path| is_folder(path)) {
         let inside = ignore::WalkBuilder::new(folder).standard_filters(false).build().flatten();
         if let Some(kept) = inside.map(ignore::DirEntry::into_path).find(|path| project.is_protected(path)) {
-            let (folder, kept) = (project.relative(folder), project.relative(&kept));
-            return Err(format!("`{folder}` holds `{kept}`, where the built-in tools do not go"));
+            return Err(PathError::HoldsProtected { inner: project.relative(&kept) }.at(&project.relative(folder)));
         }
     }
     Ok(entries)
 }
 
 /// Each source with its target, apart from those that are in their place already.
-fn pairs(project: &Project, args: &Transfer, kind: TransferKind) -> Result<Vec<Pair>, String> {
+fn pairs(project: &Project, args: &Transfer, kind: TransferKind) -> Result<Vec<Pair>, FileToolError> {
     let (sources, to) = (entries(project, &args.paths)?, project.admit_outside_git(&args.to)?);
     let is_into_folder = to.is_dir() || args.to.ends_with('/') || args.paths.len() > 1;
     let (mut pairs, mut taken) = (Vec::new(), HashMap::new());
@@ -79,26 +79,26 @@ fn pairs(project: &Project, args: &Transfer, kind: TransferKind) -> Result<Vec<P
         let real =
             if kind == TransferKind::Copy && source.is_symlink() { followed(project, &from)? } else { source.clone() };
         if let Some(other) = taken.insert(target.clone(), from.clone()) {
-            return Err(format!("`{other}` and `{from}` would both become `{onto}`"));
+            return Err(PathError::SameTarget { other: from, target: onto }.at(&other));
         }
         if target == source {
             continue;
         }
         if project.is_protected(&target) {
-            return Err(format!("`{onto}` is where the built-in tools do not go"));
+            return Err(PathError::Protected.at(&onto));
         }
         if target.starts_with(&real) {
-            return Err(format!("`{from}` cannot go into itself"));
+            return Err(PathError::IntoItself.at(&from));
         }
         if target.symlink_metadata().is_ok() {
             if is_folder(&target) {
-                return Err(format!("`{onto}` exists already, and a folder is never replaced"));
+                return Err(PathError::FolderExists.at(&onto));
             } else if is_folder(&real) {
-                return Err(format!("`{onto}` is a file, which a folder cannot replace"));
+                return Err(PathError::FolderOverFile.at(&onto));
             } else if !args.overwrite {
-                return Err(format!("`{onto}` exists already; set `overwrite` to replace it"));
+                return Err(PathError::Exists.at(&onto));
             } else if project.resolve(&from).is_ok_and(|behind| behind == target) {
-                return Err(format!("`{from}` is a link to `{onto}`, which it cannot replace"));
+                return Err(PathError::LinkToTarget { target: onto }.at(&from));
             }
             refuse_read_only(&target, &onto)?;
         }
@@ -107,7 +107,7 @@ fn pairs(project: &Project, args: &Transfer, kind: TransferKind) -> Result<Vec<P
     Ok(pairs)
 }
 
-fn followed(project: &Project, link: &str) -> Result<PathBuf, String> {
+fn followed(project: &Project, link: &str) -> Result<PathBuf, FileToolError> {
     let behind = project.admit_outside_git(link)?;
     entries(project, &[project.relative(&behind)]).map(|_| behind)
 }
@@ -131,15 +131,15 @@ pub(super) struct Arrangement {
     pub output: Output,
 }
 
-fn nothing_changed(fault: String) -> String {
-    format!("{fault}; nothing was changed")
+fn nothing_changed(fault: impl std::fmt::Display) -> CallError {
+    CallError::Failed(format!("{fault}; nothing was changed"))
 }
 
 fn summary_of(lines: impl ExactSizeIterator<Item = String>, verb: &str) -> String {
     if lines.len() == 0 { format!("there was nothing to {verb}") } else { lines.collect::<Vec<_>>().join("\n") }
 }
 
-pub(super) fn transfer(project: &Project, args: Transfer, kind: TransferKind) -> Result<Arrangement, String> {
+pub(super) fn transfer(project: &Project, args: Transfer, kind: TransferKind) -> Result<Arrangement, CallError> {
     let (verb, past) = if kind == TransferKind::Copy { ("copy", "copied") } else { ("move", "moved") };
     let pairs = pairs(project, &args, kind).map_err(nothing_changed)?;
     let names: Vec<[String; 2]> =
@@ -150,7 +150,7 @@ pub(super) fn transfer(project: &Project, args: Transfer, kind: TransferKind) ->
     Ok(Arrangement { actions, output: Output::with_text(records, Some(text)) })
 }
 
-pub(super) fn delete(project: &Project, args: Paths) -> Result<Arrangement, String> {
+pub(super) fn delete(project: &Project, args: Paths) -> Result<Arrangement, CallError> {
     let entries = entries(project, &args.paths).map_err(nothing_changed)?;
     let names: Vec<String> = entries.iter().map(|path| project.relative(path)).collect();
     let text = summary_of(names.iter().map(|name| format!("deleted {name}")), "delete");
@@ -158,7 +158,7 @@ pub(super) fn delete(project: &Project, args: Paths) -> Result<Arrangement, Stri
     Ok(Arrangement { actions: entries.into_iter().map(Action::Delete).collect(), output })
 }
 
-pub(super) fn make_folder(project: &Project, args: Folder) -> Result<Arrangement, String> {
+pub(super) fn make_folder(project: &Project, args: Folder) -> Result<Arrangement, CallError> {
     let path = project.admit_outside_git(&args.path)?;
     let (name, is_new) = (project.relative(&path), !path.is_dir());
     let (change, text) =
@@ -168,19 +168,16 @@ pub(super) fn make_folder(project: &Project, args: Folder) -> Result<Arrangement
 }
 
 impl Action {
-    fn cannot(&self, project: &Project, error: &io::Error) -> String {
+    fn cannot(&self, project: &Project, source: io::Error) -> FileToolError {
         let name = |path: &Path| project.relative(path);
-        let what = match self {
-            Self::Transfer(TransferKind::Copy, Pair { from, to, .. }) => {
-                format!("copy `{}` to `{}`", name(from), name(to))
+        match self {
+            Self::Transfer(kind, Pair { from, to, .. }) => {
+                let verb = if *kind == TransferKind::Copy { "copy" } else { "move" };
+                FileToolError::Transfer { verb, from: name(from), to: name(to), source }
             }
-            Self::Transfer(TransferKind::Move, Pair { from, to, .. }) => {
-                format!("move `{}` to `{}`", name(from), name(to))
-            }
-            Self::Delete(path) => format!("delete `{}`", name(path)),
-            Self::MakeFolder(path) => format!("make `{}`", name(path)),
-        };
-        format!("cannot {what}: {}", cause(error))
+            Self::Delete(path) => FileToolError::Io { verb: "delete", path: name(path), source },
+            Self::MakeFolder(path) => FileToolError::Io { verb: "make", path: name(path), source },
+        }
     }
 
     /// Notes what the action will do, and gives the place for what it removes, if that is kept.
@@ -217,7 +214,7 @@ impl Action {
         renames.make_folders(to.parent().unwrap_or(to))?;
         let mut ready = from.clone();
         if *kind == TransferKind::Copy {
-            ready = site.alone.staging_place(to)?;
+            ready = site.lock.staging_place(to)?;
             renames.stage(&ready);
             site.project.place(from)?.copy_to(&site.project.place(&ready)?, &|| stop.is_cancelled())?;
         }
@@ -231,14 +228,12 @@ impl Action {
 impl Arrangement {
     pub fn perform(&self, site: &Site<'_>, stop: &CancellationToken) -> Result<(), CallError> {
         let mut entry = site.journal.entry();
-        let note = |action: &Action| action.note(&mut entry).map_err(|error| action.cannot(site.project, &error));
+        let note = |action: &Action| action.note(&mut entry).map_err(|error| action.cannot(site.project, error));
         let kept: Vec<_> = self.actions.iter().map(note).collect::<Result<_, _>>().map_err(nothing_changed)?;
         entry.begin().map_err(|error| nothing_changed(cause(&error)))?;
         Renames::all_or_none(site.project, |renames| {
             self.actions.iter().zip(&kept).try_for_each(|(action, kept)| {
-                action
-                    .perform(site, renames, kept.as_deref(), stop)
-                    .map_err(|error| action.cannot(site.project, &error))
+                action.perform(site, renames, kept.as_deref(), stop).map_err(|error| action.cannot(site.project, error))
             })
         })?;
         site.journal.done();

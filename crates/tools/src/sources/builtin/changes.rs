@@ -9,6 +9,7 @@ use planwright_core::text::count;
 use serde::Deserialize;
 use serde_json::json;
 
+use super::error::{FileToolError, PathError};
 use super::lock::{Site, Staged, refuse_read_only};
 use super::project::Project;
 use super::replace::{self, Edit};
@@ -70,12 +71,12 @@ pub struct Changes {
 }
 
 impl Changes {
-    pub fn of(project: &Project, operations: &[Operation]) -> Result<Self, String> {
+    pub fn of(project: &Project, operations: &[Operation]) -> Result<Self, FileToolError> {
         let mut changes = Self::default();
         operations
             .iter()
             .try_for_each(|operation| changes.add(project, operation))
-            .map_err(|cause| format!("{cause}; no file was changed"))?;
+            .map_err(|cause| FileToolError::NoFileChanged(cause.into()))?;
         Ok(changes)
     }
 
@@ -85,13 +86,13 @@ impl Changes {
         project: &Project,
         given: &str,
         exists: Option<bool>,
-    ) -> Result<&mut FileChange, String> {
+    ) -> Result<&mut FileChange, FileToolError> {
         let path = project.admit(given)?;
         if self.files.iter().any(|earlier| earlier.path == path) {
-            return Err(format!("`{given}` is named twice; put its edits in one list"));
+            return Err(PathError::NamedTwice.at(given));
         }
         if exists == Some(false) && path.exists() {
-            return Err(format!("`{given}` exists already; set `overwrite` to replace it"));
+            return Err(PathError::Exists.at(given));
         }
         let is_there = project.simulated.contains_key(&path) || exists.unwrap_or(path.exists());
         let old = is_there.then(|| project.bytes_of(&path, given)).transpose()?;
@@ -103,19 +104,19 @@ impl Changes {
         self.files.push_mut(FileChange { name: project.relative(&path), path, old, new: None, moved_from: None, mode })
     }
 
-    fn add(&mut self, project: &Project, operation: &Operation) -> Result<(), String> {
+    fn add(&mut self, project: &Project, operation: &Operation) -> Result<(), FileToolError> {
         let unless = |overwrite: &bool| (!overwrite).then_some(false);
         match operation {
             // Paths are followed through links, so this would remove what the link leads to.
             Operation::Delete { path } | Operation::Move { from: path, .. }
                 if project.unresolved(path).is_symlink() =>
             {
-                return Err(format!("`{path}` is a link, which is not deleted or moved"));
+                return Err(PathError::Link.at(path));
             }
             Operation::Edit { path, edits } => {
                 let file = self.open(project, path, Some(true))?;
                 let text = Text::decode(file.old.as_deref().unwrap_or_default(), path)?;
-                let (new, replacements) = replace::apply(&text, edits).map_err(|cause| format!("`{path}` {cause}"))?;
+                let (new, replacements) = replace::apply(&text, edits).map_err(|problem| problem.at(path))?;
                 file.new = Some(text.encode(&new)?);
                 self.replacements += replacements;
             }
@@ -148,12 +149,11 @@ impl Changes {
 
     /// All files are staged before any is replaced, so a full disk leaves every one as it was. Removals come last.
     pub fn write(&self, site: &Site<'_>) -> Result<(), CallError> {
-        let cannot =
-            |file: &FileChange, error: &std::io::Error| format!("cannot write `{}`: {}", file.name, cause(error));
+        let cannot = |file: &FileChange, error| FileToolError::io("write", &file.name)(error);
         let stage = |file: &FileChange, content: &Option<Vec<u8>>| {
             content
                 .as_deref()
-                .map(|content| site.alone.stage(site.project.root(), &file.path, content, file.mode))
+                .map(|content| site.lock.stage(site.project.root(), &file.path, content, file.mode))
                 .transpose()
         };
         let put = |file: &FileChange, staged: Option<Staged>| match staged {
@@ -167,17 +167,19 @@ impl Changes {
         }
         let mut entry = site.journal.entry();
         for file in &ordered {
-            entry.write(&file.path, file.new.as_deref()).map_err(|error| cannot(file, &error))?;
+            entry.write(&file.path, file.new.as_deref()).map_err(|error| cannot(file, error))?;
         }
         entry.begin().map_err(|error| cause(&error))?;
         let staged: Vec<_> = ordered
             .iter()
-            .map(|file| stage(file, &file.new).map_err(|error| cannot(file, &error)))
+            .map(|file| stage(file, &file.new).map_err(|error| cannot(file, error)))
             .collect::<Result<_, _>>()?;
         for (done, (file, staged)) in ordered.iter().zip(staged).enumerate() {
             if let Err(error) = put(file, staged) {
                 let is_undone = ordered[..done].iter().try_for_each(|file| put(file, stage(file, &file.old)?)).is_ok();
-                return Err(if is_undone { CallError::Failed } else { CallError::Unknown }(cannot(file, &error)));
+                return Err(if is_undone { CallError::Failed } else { CallError::Unknown }(
+                    cannot(file, error).to_string(),
+                ));
             }
         }
         site.journal.done();

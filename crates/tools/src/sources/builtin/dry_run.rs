@@ -14,6 +14,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::arranging::{Action, Pair, TransferKind};
 use super::changes::{Changes, FileChange};
+use super::error::FileToolError;
 use super::project::Project;
 use super::writing::{Write, preparer};
 use crate::call::CallError;
@@ -32,7 +33,7 @@ pub struct Stake {
     pub diff: String,
 }
 
-pub struct Rehearsal {
+pub struct DryRun {
     project: Project,
     secrets: Secrets,
     /// What earlier calls write, move or remove, with a result that is not known here.
@@ -60,19 +61,19 @@ fn extent(path: &Path) -> String {
     if path.is_dir() { format!("{}, {bytes}", count(sizes.len(), "file")) } else { bytes }
 }
 
-impl Rehearsal {
+impl DryRun {
     pub fn new(project: Project, secrets: Secrets) -> Self {
         Self { project, secrets, unknown: HashSet::new(), is_unsure: false }
     }
 
-    fn prepare(&self, tool: &Tool, args: &Value) -> Option<Result<Write, String>> {
+    fn prepare(&self, tool: &Tool, args: &Value) -> Option<Result<Write, CallError>> {
         let prepared = preparer(acts_as(tool)?)?(&self.project, args.clone(), &CancellationToken::new());
         // A server's own files may lie where ours may not.
-        Some(prepared.map_err(CallError::into_message)).filter(|prepared| prepared.is_ok() || tool.binding == BUILTIN)
+        Some(prepared).filter(|prepared| prepared.is_ok() || tool.binding == BUILTIN)
     }
 
     /// The texts that the change would leave, which later calls then see.
-    fn files(&mut self, write: Write) -> Result<Vec<FileChange>, String> {
+    fn files(&mut self, write: Write) -> Result<Vec<FileChange>, FileToolError> {
         let mut changes = Changes::default();
         match write {
             Write::Whole(whole) => changes.open(&self.project, &whole.name, None)?.new = Some(whole.content),
@@ -108,9 +109,11 @@ impl Rehearsal {
     /// For a preview, in which the arguments are whole.
     pub fn diff(&mut self, tool: &Tool, args: &Value) -> Option<String> {
         let write = self.prepare(tool, args).filter(|write| !matches!(write, Ok(Write::Arrange(_))))?;
-        Some(match write.and_then(|write| self.files(write)) {
+        Some(match write.and_then(|write| Ok(self.files(write)?)) {
             Ok(files) => self.unified(files.iter()),
-            Err(cause) => format!("As the files now are, this would fail: {}\n", self.secrets.hide(&cause)),
+            Err(cause) => {
+                format!("As the files now are, this would fail: {}\n", self.secrets.hide(&cause.into_message()))
+            }
         })
     }
 
@@ -172,7 +175,9 @@ impl Rehearsal {
                 stake.diff = self.diff_where_known(Write::Whole(whole));
             }
             Some(Err(cause)) if !self.is_unsure && self.unknown.is_empty() => {
-                stake.effects.push(format!("would fail as the files now are: {}", self.secrets.hide(&cause)));
+                stake
+                    .effects
+                    .push(format!("would fail as the files now are: {}", self.secrets.hide(&cause.into_message())));
             }
             _ => match args["path"]
                 .as_str()

@@ -8,11 +8,11 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::changes::{Changes, Operation};
+use super::error::{FileToolError, PathError};
 use super::lock::{Site, refuse_read_only};
 use super::project::Project;
 use super::replace::Edit;
 use super::text::Text;
-use crate::files::cause;
 
 #[derive(Deserialize)]
 pub(super) struct Content {
@@ -24,13 +24,13 @@ pub(super) struct Content {
 
 impl Content {
     /// The file to write to, which need not exist.
-    pub fn target(&self, project: &Project) -> Result<PathBuf, String> {
+    pub fn target(&self, project: &Project) -> Result<PathBuf, FileToolError> {
         let path = project.admit(&self.path)?;
         if path.is_dir() || self.path.ends_with('/') {
-            return Err(format!("`{}` is a folder; name a file in it", self.path));
+            return Err(PathError::CannotWriteFolder.at(&self.path));
         }
         if path.exists() && !path.is_file() {
-            return Err(format!("`{}` is not a regular file", self.path));
+            return Err(PathError::NotRegular.at(&self.path));
         }
         Ok(path)
     }
@@ -55,7 +55,7 @@ pub(super) struct Overwrite {
     is_same: bool,
 }
 
-pub(super) fn write(project: &Project, args: Content) -> Result<Overwrite, String> {
+pub(super) fn write(project: &Project, args: Content) -> Result<Overwrite, FileToolError> {
     let (path, lines) = (args.target(project)?, args.content.lines().count());
     let (old, length) = (|| project.bytes_of(&path, &args.path), path.metadata().ok().map(|about| about.len()));
     let content = if args.keep_format && length.is_some() {
@@ -84,7 +84,7 @@ impl Overwrite {
         Output::with_text(json!({"path": name, "change": change, "bytes": bytes}), Some(text))
     }
 
-    pub fn perform(&self, site: &Site<'_>) -> Result<(), String> {
+    pub fn perform(&self, site: &Site<'_>) -> Result<(), FileToolError> {
         let write = || {
             let mut entry = site.journal.entry();
             if self.is_same {
@@ -92,13 +92,13 @@ impl Overwrite {
             }
             entry.write(&self.path, Some(&self.content))?;
             entry.begin()?;
-            site.alone.stage(site.project.root(), &self.path, self.content.as_slice(), None)?.put_in_place()
+            site.lock.stage(site.project.root(), &self.path, self.content.as_slice(), None)?.put_in_place()
         };
-        write().map_err(|error| format!("cannot write `{}`: {}", self.name, cause(&error)))
+        write().map_err(FileToolError::io("write", &self.name))
     }
 }
 
-pub(super) fn replace(project: &Project, mut args: Edits) -> Result<Changes, String> {
+pub(super) fn replace(project: &Project, mut args: Edits) -> Result<Changes, FileToolError> {
     let others = std::mem::take(&mut args.files);
     let edit = |file: Edits| Some(Operation::Edit { path: file.path?, edits: file.edits });
     Changes::of(project, &std::iter::once(args).chain(others).filter_map(edit).collect::<Vec<_>>())

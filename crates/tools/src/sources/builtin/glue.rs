@@ -41,7 +41,7 @@ pub(super) async fn call(glue: Glue, args: Arguments, stop: &CancellationToken) 
         let json = whole.json();
         glue(&Args(json.view().fields().collect()))
     });
-    Ok(Output::of(output.await?, None))
+    Ok(Output::of(output.await??, None))
 }
 
 pub(super) struct Args<'a>(Vec<(Cow<'a, str>, Json<'a>)>);

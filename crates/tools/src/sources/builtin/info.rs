@@ -8,11 +8,11 @@ use serde_json::{Value, json};
 use tokio_util::sync::CancellationToken;
 
 use super::arranging::Paths;
+use super::error::FileToolError;
 use super::project::Project;
 use super::text::Lines;
 use super::walk::Selection;
 use crate::call::{CallContext, CallError, CallResult};
-use crate::files::cause;
 
 pub(super) fn describe(project: &Project, args: Paths, stop: &CancellationToken) -> CallResult {
     Ok(Output::structured(args.paths.iter().map(|given| one(project, given, stop)).collect::<Result<_, _>>()?))
@@ -20,7 +20,7 @@ pub(super) fn describe(project: &Project, args: Paths, stop: &CancellationToken)
 
 fn one(project: &Project, given: &str, stop: &CancellationToken) -> Result<Value, CallError> {
     let path = project.admit_outside_git(given)?;
-    let cannot = |error| format!("cannot read `{given}`: {}", cause(&error));
+    let cannot = FileToolError::io("read", given);
     let about = path.metadata().map_err(cannot)?;
     let (bytes, counts) = if about.is_dir() {
         let inside = Selection { path: given.to_owned(), ignored: true, ..Selection::default() }.walk(project, stop)?;
@@ -53,7 +53,7 @@ fn lines_and_words(
     name: &str,
     stop: &CancellationToken,
 ) -> Result<Option<(usize, usize)>, CallError> {
-    let cannot = |error| format!("cannot read `{name}`: {}", cause(&error));
+    let cannot = FileToolError::io("read", name);
     let (mut reader, mut lines, mut words) = (Lines::open(project, path).map_err(cannot)?, 0, 0);
     for line in reader.by_ref() {
         if lines % 4096 == 0 && stop.is_cancelled() {

@@ -6,6 +6,7 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::changes::Changes;
+use super::error::{FileToolError, PathError};
 use super::pattern::{Matching, Pattern, Syntax};
 use super::project::Project;
 use super::text::{Text, without_ending};
@@ -50,17 +51,17 @@ struct Numbered<'a> {
 
 impl Numbered<'_> {
     /// The indices of the lines that hold the pattern: at least one.
-    fn holding(&self, wanted: &str, syntax: Syntax) -> Result<Vec<usize>, String> {
+    fn holding(&self, wanted: &str, syntax: Syntax) -> Result<Vec<usize>, FileToolError> {
         let pattern = Pattern::new(without_ending(wanted), syntax, Matching::default())?;
         let found: Vec<usize> =
             (0..self.lines.len()).filter(|at| pattern.is_in(without_ending(self.lines[*at]))).collect();
         if found.is_empty() {
-            return Err(format!("no line of `{}` has `{}`", self.name, clip(wanted, 60)));
+            return Err(FileToolError::NoMatch { path: self.name.into(), text: clip(wanted, 60).into() });
         }
         Ok(found)
     }
 
-    fn only(&self, wanted: &str, syntax: Syntax, remedy: &str) -> Result<usize, String> {
+    fn only(&self, wanted: &str, syntax: Syntax, remedy: &'static str) -> Result<usize, FileToolError> {
         let found = self.holding(wanted, syntax)?;
         if let [only] = found[..] {
             return Ok(only);
@@ -68,15 +69,16 @@ impl Numbered<'_> {
         let show = |at: &usize| format!("line {} `{}`", at + 1, clip(self.lines[*at].trim(), 60));
         let listed = found.iter().take(LISTED).map(show).collect::<Vec<_>>().join(", ");
         let more = if found.len() > LISTED { format!(" and {} more", found.len() - LISTED) } else { String::new() };
-        Err(format!("{} lines of `{}` have `{}`: {listed}{more}; {remedy}", found.len(), self.name, clip(wanted, 60)))
+        let (path, text) = (self.name.into(), clip(wanted, 60).into());
+        Err(FileToolError::SeveralMatches { path, text, times: found.len(), listed: listed + &more, remedy })
     }
 
-    fn lacks(&self, number: impl std::fmt::Display) -> String {
-        format!("`{}` has no line {number}: it has {}", self.name, count(self.lines.len(), "line"))
+    fn lacks(&self, number: impl std::fmt::Display) -> FileToolError {
+        PathError::NoSuchLine { number: number.to_string(), lines: self.lines.len() }.at(self.name)
     }
 
     /// A negative number counts from the end.
-    fn index(&self, number: i64) -> Result<usize, String> {
+    fn index(&self, number: i64) -> Result<usize, FileToolError> {
         let index = if number < 0 { self.lines.len() as i64 + number } else { number - 1 };
         usize::try_from(index).ok().filter(|index| *index < self.lines.len()).ok_or_else(|| self.lacks(number))
     }
@@ -93,10 +95,10 @@ fn block(text: &Text, content: &str) -> (String, usize) {
     (text.with_own_newlines(content), content.matches('\n').count() + 1)
 }
 
-pub(super) fn insert(project: &Project, args: Insert) -> Result<Changes, String> {
+pub(super) fn insert(project: &Project, args: Insert) -> Result<Changes, FileToolError> {
     project.admit_outside_git(&args.path)?;
     if args.path.ends_with('/') {
-        return Err(format!("`{}` is a folder; name a file in it", args.path));
+        return Err(PathError::CannotWriteFolder.at(&args.path));
     }
     let mut changes = Changes::default();
     let file = changes.open(project, &args.path, (args.at != Some(Edge::End)).then_some(true))?;
@@ -111,7 +113,7 @@ pub(super) fn insert(project: &Project, args: Insert) -> Result<Changes, String>
         }
         (None, None, Some(wanted), None) => anchor(wanted)?,
         (None, None, None, Some(wanted)) => anchor(wanted)? + 1,
-        _ => return Err("give exactly one of `at`, `line`, `before` and `after`".to_owned()),
+        _ => return Err(FileToolError::NotOneOf { arguments: "`at`, `line`, `before` and `after`" }),
     };
     let (block, added) = block(&text, &args.content);
     let above = old.lines[..at].concat();
@@ -122,7 +124,7 @@ pub(super) fn insert(project: &Project, args: Insert) -> Result<Changes, String>
     Ok(changes)
 }
 
-pub(super) fn edit(project: &Project, args: EditLines) -> Result<Changes, String> {
+pub(super) fn edit(project: &Project, args: EditLines) -> Result<Changes, FileToolError> {
     project.admit_outside_git(&args.path)?;
     let mut changes = Changes::default();
     let file = changes.open(project, &args.path, Some(true))?;
@@ -134,18 +136,18 @@ pub(super) fn edit(project: &Project, args: EditLines) -> Result<Changes, String
         } else {
             vec![old.only(wanted, syntax, "give more of the text, or set `all`")?]
         };
-        Ok::<_, String>(found.into_iter().map(|at| (at, at)).collect())
+        Ok::<_, FileToolError>(found.into_iter().map(|at| (at, at)).collect())
     };
     let spans: Vec<(usize, usize)> = match (&args.containing, &args.matching, args.start_line, args.end_line) {
         (Some(wanted), None, None, None) => each(wanted, Syntax::Text)?,
         (None, Some(wanted), None, None) => each(wanted, Syntax::Regex)?,
         (None, None, Some(start), end) => match (old.index(start)?, old.index(end.unwrap_or(start))?) {
             (first, last) if last < first => {
-                return Err(format!("the last line, {}, comes before the first, {}", last + 1, first + 1));
+                return Err(FileToolError::BackwardRange { first: first + 1, last: last + 1 });
             }
             span => vec![span],
         },
-        _ => return Err("give exactly one of `containing`, `matching` and `start_line`".to_owned()),
+        _ => return Err(FileToolError::NotOneOf { arguments: "`containing`, `matching` and `start_line`" }),
     };
     let replacement = args.replacement.as_deref().map(|content| block(&text, content));
     let (mut new, mut next, mut removed, mut added) = (String::new(), 0, 0, 0);

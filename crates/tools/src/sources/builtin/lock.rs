@@ -8,6 +8,7 @@ use cap_std::fs::OpenOptions;
 use planwright_core::digest::sha256;
 use tokio::sync::OwnedMutexGuard;
 
+use super::error::{FileToolError, PathError};
 use super::project::Project;
 use crate::place::Place;
 use crate::process::{crash_point, inode};
@@ -26,7 +27,7 @@ pub struct EditLock {
 /// Where a change is made.
 pub struct Site<'a> {
     pub project: &'a Project,
-    pub alone: &'a EditLock,
+    pub lock: &'a EditLock,
     pub journal: &'a Journal,
 }
 
@@ -39,7 +40,7 @@ fn lock_of(folder: &Path) -> io::Result<File> {
 
 impl Project {
     /// Two edits of one file, in any processes, would otherwise both start from its old text.
-    pub async fn alone(&self) -> Result<EditLock, String> {
+    pub async fn lock(&self) -> Result<EditLock, FileToolError> {
         let _in_this_process = self.editing.clone().lock_owned().await;
         let locking = async {
             let Ok(notes) = lock_of(self.root()) else {
@@ -55,8 +56,7 @@ impl Project {
             files::wait_for(|| notes.try_lock()).await?;
             remove_staged(&notes).map(|()| (Some(notes), above))
         };
-        let (notes, _other_locks) =
-            locking.await.map_err(|error| format!("cannot lock the project's files: {}", files::cause(&error)))?;
+        let (notes, _other_locks) = locking.await.map_err(FileToolError::Lock)?;
         Ok(EditLock { notes, _other_locks, _in_this_process })
     }
 }
@@ -145,11 +145,9 @@ impl Drop for Staged {
 }
 
 /// A rename would replace a read-only file, and root may write to any.
-pub(super) fn refuse_read_only(path: &Path, name: &str) -> Result<(), String> {
+pub(super) fn refuse_read_only(path: &Path, name: &str) -> Result<(), FileToolError> {
     match path.symlink_metadata() {
-        Ok(about) if about.is_file() && about.permissions().readonly() => {
-            Err(format!("`{name}` is read-only; make it writable first"))
-        }
+        Ok(about) if about.is_file() && about.permissions().readonly() => Err(PathError::ReadOnly.at(name)),
         _ => Ok(()),
     }
 }

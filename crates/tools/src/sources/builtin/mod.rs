@@ -5,6 +5,7 @@ mod arranging;
 pub mod changes;
 mod dry_run;
 mod edit;
+mod error;
 mod glue;
 mod info;
 mod keys;
@@ -44,9 +45,10 @@ use crate::memory;
 use crate::undo::Journal;
 use writing::{Handle, Preparer, preparer, typed};
 
-pub use dry_run::{Rehearsal, Stake};
+pub use dry_run::{DryRun, Stake};
+pub use error::{FileToolError, PathError};
 pub use lock::{EditLock, Site};
-pub use project::{Project, bytes_of};
+pub use project::Project;
 pub use replace::Edit;
 
 pub fn tools() -> Vec<Tool> {
@@ -114,18 +116,18 @@ impl Builtin {
         Journal::of(&self.state, self.project.root(), &context.info, &self.secrets)
     }
 
-    async fn alone(&self, context: &CallContext) -> Result<EditLock, CallError> {
-        let alone = context.stop.run_until_cancelled(self.project.alone()).await.ok_or(CallError::NotStarted)?;
-        self.require_project().and(Ok(alone?))
+    async fn lock(&self, context: &CallContext) -> Result<EditLock, CallError> {
+        let lock = context.stop.run_until_cancelled(self.project.lock()).await.ok_or(CallError::NotStarted)?;
+        self.require_project().and(Ok(lock?))
     }
 
     async fn write(&self, tool: &str, prepare: Preparer, args: Value, context: &CallContext) -> CallResult {
-        let (alone, journal, stop) = (self.alone(context).await?, self.journal(context), context.stop.clone());
+        let (lock, journal, stop) = (self.lock(context).await?, self.journal(context), context.stop.clone());
         let (write, stop) = self.with_files(move |project| Ok((prepare(project, args, &stop)?, stop))).await?;
         if stores_handle(tool) {
             context.attempt.store_handle(serde_json::json!(write.handle(journal.call())).to_string()).await?;
         }
-        self.with_files(move |project| write.perform(&Site { project, alone: &alone, journal: &journal }, &stop)).await
+        self.with_files(move |project| write.perform(&Site { project, lock: &lock, journal: &journal }, &stop)).await
     }
 }
 
@@ -162,12 +164,12 @@ impl Caller for Builtin {
         Box::pin(async move {
             let handle: Handle = serde_json::from_str(handle).map_err(|error| CallError::Unknown(error.to_string()))?;
             // No other failure may pass for the news that the call did nothing.
-            let alone = self
-                .alone(&context)
+            let lock = self
+                .lock(&context)
                 .await
                 .map_err(|_| CallError::Unknown("the files could not be looked at".to_owned()))?;
             let journal = self.journal(&context);
-            self.with_files(move |project| (handle.look_up(project, &journal), alone).0).await
+            self.with_files(move |project| (handle.look_up(project, &journal), lock).0).await
         })
     }
 }

@@ -5,6 +5,8 @@ use regex::{Regex, RegexBuilder};
 use serde::Deserialize;
 use unicode_normalization::UnicodeNormalization;
 
+use super::error::FileToolError;
+
 #[derive(Clone, Copy, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(super) enum Syntax {
@@ -30,19 +32,19 @@ fn literal(text: &str) -> String {
 }
 
 impl Pattern {
-    pub fn new(pattern: &str, syntax: Syntax, matching: Matching) -> Result<Self, String> {
+    pub fn new(pattern: &str, syntax: Syntax, matching: Matching) -> Result<Self, FileToolError> {
         let source = match syntax {
             Syntax::Text => literal(pattern),
             // A line is also tried with its accents composed.
             Syntax::Regex => Regex::new(pattern).map(|_| pattern.nfc().collect()).map_err(|error| {
                 let error = error.to_string();
                 let cause = error.lines().last().unwrap_or_default().trim_start_matches("error: ");
-                format!("`{}` is not a regular expression: {cause}", clip(pattern, 60))
+                FileToolError::Regex { pattern: clip(pattern, 60).into(), cause: cause.into() }
             })?,
         };
         let source = if matching.whole_word { format!(r"\b{{start-half}}(?:{source})\b{{end-half}}") } else { source };
         let built = RegexBuilder::new(&source).case_insensitive(matching.ignore_case).build();
-        built.map(Self).map_err(|_| "the pattern is too long".to_owned())
+        built.map(Self).map_err(|_| FileToolError::PatternTooLong)
     }
 
     pub fn is_in(&self, line: &str) -> bool {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use planwright_core::limits::OUTPUT_BYTES;
 
-use crate::files::cause;
+use super::error::{FileToolError, PathError};
 use crate::place::Place;
 use crate::process::inode;
 
@@ -15,9 +15,9 @@ const MOST_LINKS: usize = 40;
 pub struct Project {
     root: PathBuf,
     /// Whether paths outside the root are refused.
-    is_fenced: bool,
+    is_confined: bool,
     /// The state folder in use, and the one that a command without `PLANWRIGHT_STATE` would use.
-    closed: [PathBuf; 2],
+    state_folders: [PathBuf; 2],
     identity: Option<(u64, u64)>,
     pub editing: Arc<tokio::sync::Mutex<()>>,
     /// In a preview, what the steps so far would have left in files.
@@ -53,10 +53,6 @@ fn identity_of(folder: &Path) -> Option<(u64, u64)> {
     folder.metadata().ok().map(|about| inode::identity(&about))
 }
 
-pub fn bytes_of(path: &Path, given: &str) -> Result<Vec<u8>, String> {
-    Project::new(Path::new("/"), path).bytes_of(path, given)
-}
-
 impl Project {
     pub fn new(root: &Path, state: &Path) -> Self {
         let [root, state, usual_state] =
@@ -64,8 +60,8 @@ impl Project {
         Self {
             identity: identity_of(&root),
             root,
-            is_fenced: true,
-            closed: [state, usual_state],
+            is_confined: true,
+            state_folders: [state, usual_state],
             editing: Default::default(),
             simulated: Default::default(),
         }
@@ -76,8 +72,8 @@ impl Project {
         Self {
             identity: identity_of(folder),
             root: folder.to_owned(),
-            is_fenced: false,
-            closed: self.closed.clone(),
+            is_confined: false,
+            state_folders: self.state_folders.clone(),
             editing: Default::default(),
             simulated: Default::default(),
         }
@@ -97,38 +93,38 @@ impl Project {
     }
 
     /// Where a path really leads.
-    pub fn resolve(&self, given: &str) -> Result<PathBuf, String> {
-        real(&self.root.join(given)).map_err(|error| format!("cannot use `{given}`: {}", cause(&error)))
+    pub fn resolve(&self, given: &str) -> Result<PathBuf, FileToolError> {
+        real(&self.root.join(given)).map_err(FileToolError::io("use", given))
     }
 
-    pub fn admit(&self, given: &str) -> Result<PathBuf, String> {
+    pub fn admit(&self, given: &str) -> Result<PathBuf, FileToolError> {
         let path = self.resolve(given)?;
-        if (self.is_fenced && !path.starts_with(&self.root)) || given.starts_with("~/") {
-            return Err(format!("`{given}` is outside the project, where the built-in tools do not go"));
+        if (self.is_confined && !path.starts_with(&self.root)) || given.starts_with("~/") {
+            return Err(PathError::Outside.at(given));
         }
-        if self.is_closed(&path) {
-            return Err(format!("`{given}` is in Planwright's state folder, where the built-in tools do not go"));
+        if self.is_in_state_folder(&path) {
+            return Err(PathError::InStateFolder.at(given));
         }
         Ok(path)
     }
 
     /// For the tools that also leave git's own files alone.
-    pub(super) fn admit_outside_git(&self, given: &str) -> Result<PathBuf, String> {
+    pub(super) fn admit_outside_git(&self, given: &str) -> Result<PathBuf, FileToolError> {
         let path = self.admit(given)?;
         if self.is_protected(&path) {
-            return Err(format!("`{given}` is git's own, where the built-in tools do not go"));
+            return Err(PathError::InGit.at(given));
         }
         Ok(path)
     }
 
     /// The entry that a path names in its folder. That of a link is the link itself, wherever it leads.
-    pub(super) fn admit_entry(&self, given: &str) -> Result<PathBuf, String> {
+    pub(super) fn admit_entry(&self, given: &str) -> Result<PathBuf, FileToolError> {
         let spelt = Path::new(given);
         let link = spelt.parent().and_then(Path::to_str).zip(spelt.file_name()).and_then(|(folder, name)| {
             Some(self.admit(folder).ok()?.join(name)).filter(|path| path.is_symlink() && !self.is_protected(path))
         });
         match link.map_or_else(|| self.admit_outside_git(given), Ok)? {
-            path if path == self.root => Err(format!("`{given}` is the project itself; name what is in it")),
+            path if path == self.root => Err(PathError::ProjectItself.at(given)),
             path => Ok(path),
         }
     }
@@ -136,7 +132,7 @@ impl Project {
     /// Whether the path is in the state folder or in a `.git`.
     pub(super) fn is_protected(&self, path: &Path) -> bool {
         let mut parts = path.strip_prefix(&self.root).unwrap_or(path).components();
-        self.is_closed(path) || parts.any(|part| part.as_os_str().eq_ignore_ascii_case(".git"))
+        self.is_in_state_folder(path) || parts.any(|part| part.as_os_str().eq_ignore_ascii_case(".git"))
     }
 
     /// The way to read or write at a path that was admitted.
@@ -145,27 +141,25 @@ impl Project {
     }
 
     /// What a file holds, or in a preview would hold by now.
-    pub(super) fn bytes_of(&self, path: &Path, given: &str) -> Result<Vec<u8>, String> {
+    pub fn bytes_of(&self, path: &Path, given: &str) -> Result<Vec<u8>, FileToolError> {
         if let Some(bytes) = self.simulated.get(path) {
             return Ok(bytes.clone());
         }
-        let cannot = |error| format!("cannot read `{given}`: {}", cause(&error));
+        let cannot = FileToolError::io("read", given);
         let (place, mut bytes) = (self.place(path).map_err(cannot)?, Vec::new());
         match place.metadata().map_err(cannot)? {
-            about if about.is_dir() => Err(format!("`{given}` is a folder, not a file")),
-            about if !about.is_file() => Err(format!("`{given}` is not a regular file")),
-            about if about.len() > OUTPUT_BYTES as u64 => {
-                Err(format!("`{given}` is over the limit of {} MiB", OUTPUT_BYTES >> 20))
-            }
+            about if about.is_dir() => Err(PathError::CannotReadFolder.at(given)),
+            about if !about.is_file() => Err(PathError::NotRegular.at(given)),
+            about if about.len() > OUTPUT_BYTES as u64 => Err(PathError::TooLarge.at(given)),
             _ => place.open().and_then(|mut file| file.read_to_end(&mut bytes)).map(|_| bytes).map_err(cannot),
         }
     }
 
     /// Case is ignored, as some file systems ignore it.
-    pub fn is_closed(&self, path: &Path) -> bool {
-        self.closed.iter().any(|closed| {
+    pub fn is_in_state_folder(&self, path: &Path) -> bool {
+        self.state_folders.iter().any(|state_folders| {
             let mut parts = path.components();
-            closed
+            state_folders
                 .components()
                 .all(|wanted| parts.next().is_some_and(|part| part.as_os_str().eq_ignore_ascii_case(wanted)))
         })

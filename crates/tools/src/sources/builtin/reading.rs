@@ -6,14 +6,13 @@ use std::collections::VecDeque;
 use planwright_core::encoding::{self, Decoded};
 use planwright_core::limits::OUTPUT_BYTES;
 use planwright_core::output::Output;
-use planwright_core::text::count;
 use serde::Deserialize;
 use tokio_util::sync::CancellationToken;
 
+use super::error::{FileToolError, PathError};
 use super::project::Project;
 use super::text::Lines;
 use crate::call::{CallContext, CallResult};
-use crate::files;
 
 const MARK: &str = "\u{feff}";
 
@@ -66,7 +65,7 @@ pub(super) fn read(project: &Project, args: Args, stop: &CancellationToken) -> C
     if last < first {
         return Err(format!("`end_line` {last} comes before `start_line` {first}").into());
     }
-    let cannot = |error| format!("cannot read `{given}`: {}", files::cause(&error));
+    let cannot = FileToolError::io("read", given);
     let (mut lines, mut kept, mut bytes, mut seen) =
         (Lines::open(project, &path).map_err(cannot)?, VecDeque::new(), 0, 0);
     for line in lines.by_ref().take(last) {
@@ -90,7 +89,7 @@ pub(super) fn read(project: &Project, args: Args, stop: &CancellationToken) -> C
         return Err(not_text().into());
     }
     if args.start_line.is_some_and(|start| start > seen) {
-        return Err(format!("`{given}` has no line {first}: it has {}", count(seen, "line")).into());
+        return Err(PathError::NoSuchLine { number: first.to_string(), lines: seen }.at(given).into());
     }
     Ok(output_of(kept.into_iter().collect()))
 }

@@ -3,6 +3,7 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
+use super::error::FileToolError;
 use super::lock::hidden_beside;
 use super::project::Project;
 use crate::call::CallError;
@@ -34,13 +35,13 @@ pub(super) struct Renames<'a> {
 impl<'a> Renames<'a> {
     pub fn all_or_none(
         project: &'a Project,
-        work: impl FnOnce(&mut Self) -> Result<(), String>,
+        work: impl FnOnce(&mut Self) -> Result<(), FileToolError>,
     ) -> Result<(), CallError> {
         let mut renames = Self { project, done: Vec::new(), set_aside: Vec::new() };
         match work(&mut renames) {
             Ok(()) => renames.finish(),
             Err(fault) if renames.undo() => Err(CallError::Failed(format!("{fault}; nothing was changed"))),
-            Err(fault) => Err(CallError::Unknown(fault)),
+            Err(fault) => Err(CallError::Unknown(fault.to_string())),
         }
     }
 

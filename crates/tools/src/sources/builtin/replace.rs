@@ -4,6 +4,7 @@ use planwright_core::encoding::plain;
 use planwright_core::text::clip;
 use serde::Deserialize;
 
+use super::error::PathError;
 use super::text::Text;
 
 #[derive(Deserialize)]
@@ -19,21 +20,21 @@ pub struct Edit {
     start_line: Option<usize>,
 }
 
-/// The new text and the number of replacements. An error goes on from the file's name. Line endings stay as they are.
-pub(super) fn apply(old: &Text, edits: &[Edit]) -> Result<(String, usize), String> {
+/// The new text and the number of replacements.  Line endings stay as they are.
+pub(super) fn apply(old: &Text, edits: &[Edit]) -> Result<(String, usize), PathError> {
     let (mut text, mut replacements) = (old.body.clone(), 0);
     for edit in edits {
         let shown = clip(&edit.old_string, 60);
         let found = matches_in(&text, &plain(&edit.old_string), old.newline);
         let line_of = |start: usize| plain(&text[..start]).matches('\n').count() + 1;
         let chosen = match (found.len(), edit.start_line) {
-            (0, _) => return Err(format!("does not contain `{shown}`")),
+            (0, _) => return Err(PathError::TextAbsent { text: shown.into() }),
             (times, _) if times == 1 || edit.replace_all => found,
             (_, Some(line)) => {
                 found.into_iter().min_by_key(|place| line_of(place.start).abs_diff(line)).into_iter().collect()
             }
             (times, None) => {
-                return Err(format!("contains `{shown}` {times} times; give more of the text, or set `replace_all`"));
+                return Err(PathError::TextRepeated { text: shown.into(), times });
             }
         };
         let (mut edited, mut end) = (String::with_capacity(text.len()), 0);
@@ -61,7 +62,7 @@ fn matches_in(text: &str, wanted: &str, newline: &str) -> Vec<std::ops::Range<us
 
 impl Edit {
     /// Why the edit is most likely a mistake of an agent's, coming after these others.
-    pub fn slip(&self, earlier: &[Self]) -> Option<&'static str> {
+    pub fn likely_mistake(&self, earlier: &[Self]) -> Option<&'static str> {
         if self.old_string.is_empty() {
             Some("`old_string` is empty")
         } else if self.old_string == self.new_string {

@@ -9,6 +9,7 @@ use serde_json::json;
 use tokio_util::sync::CancellationToken;
 
 use super::changes::Changes;
+use super::error::FileToolError;
 use super::pattern::{Matching, Pattern, Syntax};
 use super::project::Project;
 use super::text::{Lines, Text};
@@ -29,7 +30,7 @@ pub(super) fn replace(project: &Project, args: Args, stop: &CancellationToken) -
     let start = project.relative(&project.admit_outside_git(&args.selection.path)?);
     let Pattern(pattern) = Pattern::new(&args.old, Syntax::Text, args.matching)?;
     let (mut changes, mut records, mut said) = (Changes::default(), Vec::new(), Vec::new());
-    let in_the_way = |cause: String| format!("{cause}; leave it out with `exclude`. No file was changed");
+    let in_the_way = |cause: FileToolError| format!("{cause}; leave it out with `exclude`. No file was changed");
     // What a link leads to is changed under its own name, if the selection covers that.
     let files = args.selection.walk(project, stop)?.into_iter().filter(|found| !found.is_folder && !found.is_link);
     for Found { name, path, .. } in files {

@@ -64,9 +64,9 @@ async fn a_link_made_after_the_check_is_not_written_through() {
         let ((top, project), stop) = (project(), CancellationToken::new());
         let write = preparer(tool).unwrap()(&project, args, &stop).unwrap();
         turn_sub_into_a_link(&top);
-        let alone = &super::EditLock::unshared(&project).await;
+        let lock = &super::EditLock::unshared(&project).await;
         assert!(
-            write.perform(&Site { project: &project, alone, journal: &Default::default() }, &stop).is_err(),
+            write.perform(&Site { project: &project, lock, journal: &Default::default() }, &stop).is_err(),
             "{tool}"
         );
         assert_eq!(fs::read_dir(top.path().join("outside")).unwrap().count(), 1, "{tool}");

@@ -8,6 +8,7 @@ use encoding_rs_io::{DecodeReaderBytes, DecodeReaderBytesBuilder};
 use planwright_core::encoding::{self, Decoded, Form};
 use planwright_core::limits::OUTPUT_BYTES;
 
+use super::error::{FileToolError, PathError};
 use super::project::Project;
 
 const BLOCK_BYTES: u64 = 1 << 20;
@@ -94,10 +95,10 @@ pub(super) struct Text {
 
 impl Text {
     /// Refuses a file that would not be written back byte for byte.
-    pub fn decode(bytes: &[u8], given: &str) -> Result<Self, String> {
+    pub fn decode(bytes: &[u8], given: &str) -> Result<Self, FileToolError> {
         let Decoded { text, form, .. } = encoding::decode(bytes);
         if encoding::is_binary(&text) || !form.encode_file(&text).is_ok_and(|again| again == bytes) {
-            return Err(format!("`{given}` is not text in a known encoding, so it cannot be edited"));
+            return Err(PathError::CannotEditBinary.at(given));
         }
         Ok(Self { newline: encoding::newline_of(&text), body: text.into_owned(), form, name: given.to_owned() })
     }
@@ -113,7 +114,7 @@ impl Text {
     }
 
     /// A new body as this file would store it.
-    pub fn encode(&self, body: &str) -> Result<Vec<u8>, String> {
-        self.form.encode_file(body).map_err(|cause| format!("`{}` {cause}", self.name))
+    pub fn encode(&self, body: &str) -> Result<Vec<u8>, FileToolError> {
+        self.form.encode_file(body).map_err(|cause| PathError::Unencodable { cause }.at(&self.name))
     }
 }

@@ -10,6 +10,7 @@ use planwright_core::output::Skipped;
 use serde::Deserialize;
 use tokio_util::sync::CancellationToken;
 
+use super::error::FileToolError;
 use super::project::Project;
 use crate::call::{CallContext, CallError};
 use crate::files::cause;
@@ -39,7 +40,7 @@ pub(super) fn unreadable(name: &str, error: &std::io::Error) -> String {
     format!("cannot read `{name}`: {}; leave it out with `exclude`", cause(error))
 }
 
-fn patterns(given: &[String]) -> Result<Gitignore, String> {
+fn patterns(given: &[String]) -> Result<Gitignore, FileToolError> {
     let mut builder = GitignoreBuilder::new(".");
     for pattern in given {
         let line = match pattern.as_str() {
@@ -50,10 +51,10 @@ fn patterns(given: &[String]) -> Result<Gitignore, String> {
         };
         // A name such as `[id].tsx` is also a pattern for other names.
         for line in [line.replace('[', "\\["), line] {
-            builder.add_line(None, &line).map_err(|error| error.to_string())?;
+            builder.add_line(None, &line)?;
         }
     }
-    builder.build().map_err(|error| error.to_string())
+    Ok(builder.build()?)
 }
 
 fn covers(patterns: &Gitignore, name: &str, is_folder: bool) -> bool {
@@ -135,7 +136,7 @@ impl Selection {
 
     fn walk_with(&self, project: &Project, ignored: Ignored, stop: &CancellationToken) -> Result<Walked, CallError> {
         let (root, start) = (project.admit("")?, project.admit(&self.path)?);
-        start.metadata().map_err(|error| format!("cannot read `{}`: {}", self.path, cause(&error)))?;
+        start.metadata().map_err(FileToolError::io("read", &self.path))?;
         let (include, exclude) = (patterns(&self.include)?, patterns(&self.exclude)?);
         let glob = self.glob.as_deref().map(|glob| glob.trim_start_matches("./"));
         let glob = glob.map(|glob| GlobBuilder::new(glob).literal_separator(true).build());
@@ -174,11 +175,13 @@ impl Selection {
             }
             let entry = match entry {
                 Ok(entry) => entry,
-                Err(ignore::Error::WithPath { path, err }) if path.starts_with(&start) && !project.is_closed(&path) => {
+                Err(ignore::Error::WithPath { path, err })
+                    if path.starts_with(&start) && !project.is_in_state_folder(&path) =>
+                {
                     match err.io_error().map(std::io::Error::kind) {
                         None | Some(ErrorKind::NotFound) => {}
                         Some(kind) if path == start => {
-                            return Err(format!("cannot read `{}`: {}", self.path, cause(&kind.into())).into());
+                            return Err(FileToolError::io("read", &self.path)(kind.into()).into());
                         }
                         Some(kind) => walked.unreadable.push((project.relative(&path), kind.into())),
                     }
@@ -187,7 +190,7 @@ impl Selection {
                 // What is left are faults in ignore files, which git passes over too.
                 Err(_) => continue,
             };
-            let Some(kind) = entry.file_type().filter(|_| !project.is_closed(entry.path())) else { continue };
+            let Some(kind) = entry.file_type().filter(|_| !project.is_in_state_folder(entry.path())) else { continue };
             let (name, is_folder, is_link) = (project.relative(entry.path()), kind.is_dir(), kind.is_symlink());
             let spellings =
                 [entry.file_name().as_ref(), name.as_ref(), entry.path().strip_prefix(&start).unwrap_or(entry.path())];

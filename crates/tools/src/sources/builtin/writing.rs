@@ -9,6 +9,7 @@ use tokio_util::sync::CancellationToken;
 use super::appending::{Append, Tail};
 use super::arranging::{self, TransferKind};
 use super::changes::{Changes, report};
+use super::error::FileToolError;
 use super::lock::Site;
 use super::project::Project;
 use super::{edit, lines, replace_in_files};
@@ -125,6 +126,6 @@ impl Handle {
     }
 }
 
-pub(super) fn typed<T: DeserializeOwned>(args: Value) -> Result<T, String> {
-    serde_json::from_value(args).map_err(|error| error.to_string())
+pub(super) fn typed<T: DeserializeOwned>(args: Value) -> Result<T, FileToolError> {
+    Ok(serde_json::from_value(args)?)
 }

@@ -16,13 +16,33 @@ use tokio::process::{ChildStdin, ChildStdout};
 
 use super::program::ANSWER;
 use super::{AT_ONCE, child};
-use crate::call::{CallContext, CallError, CallResult, Caller};
+use crate::call::{CallContext, CallError, CallResult, Caller, Failure};
 use crate::memory;
 use crate::process::{self, Group, Tail};
 
 /// A child that has worked for longer may hold much memory, and starting another costs little beside that work.
 const LIGHT_WORK: Duration = Duration::from_millis(100);
 const NO_HOST: &str = "`jq` steps need `planwright` on the PATH, or a program that calls `planwright::host_filters()`";
+
+#[derive(Debug, thiserror::Error)]
+enum WorkerError {
+    #[error("{NO_HOST}")]
+    NoHost,
+    #[error("the `planwright` on the PATH is of another release; {NO_HOST}")]
+    OtherRelease,
+    #[error("cannot start a process for the filter: {0}")]
+    CannotStart(io::Error),
+    #[error("the filter recurses too deeply")]
+    TooDeep,
+    #[error("the filter needs more than its {} MiB of memory", FILTER_MEMORY >> 20)]
+    OutOfMemory,
+    #[error("the filter had not ended, and was stopped")]
+    Stopped,
+    #[error("{}", format!("the process that ran the filter died. {stderr}").trim())]
+    Died { stderr: String },
+}
+
+impl Failure for WorkerError {}
 
 #[derive(Default)]
 pub struct Pool {
@@ -65,31 +85,31 @@ impl Worker {
     }
 
     /// Rust's runtime names the limit that was hit, just before it aborts.
-    async fn cause_of_death(self) -> String {
+    async fn cause_of_death(self) -> WorkerError {
         self.group.stop(LIGHT_WORK).await;
         let said = self.stderr.text().await;
         if said.contains("overflowed its stack") {
-            "the filter recurses too deeply".to_owned()
+            WorkerError::TooDeep
         } else if said.contains("memory allocation") || said.contains("capacity overflow") {
-            format!("the filter needs more than its {} MiB of memory", FILTER_MEMORY >> 20)
+            WorkerError::OutOfMemory
         } else if said.contains(child::ARGUMENT) {
-            format!("the `planwright` on the PATH is of another release; {NO_HOST}")
+            WorkerError::OtherRelease
         } else {
-            format!("the process that ran the filter died. {said}").trim().to_owned()
+            WorkerError::Died { stderr: said }
         }
     }
 }
 
 impl Pool {
-    fn worker(&self) -> Result<Worker, String> {
+    fn worker(&self) -> Result<Worker, WorkerError> {
         while let Some(mut worker) = self.idle.lock().pop() {
             if matches!(worker.group.child.try_wait(), Ok(None)) {
                 return Ok(worker);
             }
         }
         Worker::start().map_err(|error| match error.kind() {
-            io::ErrorKind::NotFound => NO_HOST.to_owned(),
-            _ => format!("cannot start a process for the filter: {error}"),
+            io::ErrorKind::NotFound => WorkerError::NoHost,
+            _ => WorkerError::CannotStart(error),
         })
     }
 }
@@ -110,10 +130,10 @@ impl Caller for Pool {
 
     fn call_step<'a>(&'a self, _tool: &'a str, args: Arguments, context: CallContext) -> BoxFuture<'a, CallResult> {
         Box::pin(async move {
-            let request = memory::compute(args.size(), move || Ok(request(&args, context.info.answer))).await?;
+            let request = memory::compute(args.size(), move || request(&args, context.info.answer)).await?;
             let (mut worker, started) = (self.worker()?, Instant::now());
             let Some(reply) = context.stop.run_until_cancelled(worker.ask(request)).await else {
-                return Err("the filter had not ended, and was stopped".to_owned().into());
+                return Err(WorkerError::Stopped.into());
             };
             let Ok(result) = reply else { return Err(worker.cause_of_death().await.into()) };
             let mut idle = self.idle.lock();

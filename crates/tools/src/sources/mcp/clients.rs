@@ -2,8 +2,17 @@
 
 use std::path::{Path, PathBuf};
 
-use super::config::entries_in;
-use crate::{files, system};
+use super::config::{EntryError, entries_in};
+use crate::files::{self, FileError};
+use crate::system;
+
+#[derive(Debug, thiserror::Error)]
+pub enum ConfigError {
+    #[error(transparent)]
+    File(#[from] FileError),
+    #[error("{name}, at {pointer}: {cause}")]
+    Entry { name: String, pointer: String, cause: EntryError },
+}
 
 /// The files in which clients keep their servers, where they exist, each with its client's name.
 pub fn client_configurations(project: &Path) -> Vec<(&'static str, PathBuf)> {
@@ -25,10 +34,13 @@ pub fn client_configurations(project: &Path) -> Vec<(&'static str, PathBuf)> {
 }
 
 /// Each server's name and the command or host behind it, without starting anything.
-pub fn server_names(path: &Path, project: &Path) -> Result<Vec<(String, String)>, String> {
+pub fn server_names(path: &Path, project: &Path) -> Result<Vec<(String, String)>, ConfigError> {
     let name = path.display().to_string();
     let (value, _) = files::read_document(path, &name)?;
-    let entries =
-        entries_in(&value, project).transpose().map_err(|(pointer, cause)| format!("{name}, at {pointer}: {cause}"))?;
+    let entries = entries_in(&value, project).transpose().map_err(|(pointer, cause)| ConfigError::Entry {
+        name,
+        pointer,
+        cause,
+    })?;
     Ok(entries.unwrap_or_default().into_iter().map(|entry| (entry.name.clone(), entry.summary())).collect())
 }

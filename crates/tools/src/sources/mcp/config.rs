@@ -11,8 +11,18 @@ use serde_json::{Map, Value};
 
 use crate::sources::SourceContext;
 
+#[derive(Debug, thiserror::Error)]
+pub enum EntryError {
+    #[error("expected a map from names to servers")]
+    NotAMap,
+    #[error("`{key}` must be {wanted}")]
+    WrongType { key: String, wanted: &'static str },
+    #[error("the server `{name}` has neither `command` nor `url`")]
+    NoAddress { name: String },
+}
+
 /// A pointer to the fault, and its cause.
-pub(super) type Fault = (String, String);
+pub(super) type Fault = (String, EntryError);
 
 /// A server as its file describes it, with variables not yet expanded.
 #[derive(Clone, Default)]
@@ -50,8 +60,7 @@ pub(super) fn entries_in(value: &Value, project: &Path) -> Option<Result<Vec<Ent
     let read = || {
         let mut entries: Vec<Entry> = Vec::new();
         for (at, table) in &tables {
-            let table =
-                table.as_object().ok_or_else(|| (at.to_string(), "expected a map from names to servers".to_owned()))?;
+            let table = table.as_object().ok_or_else(|| (at.to_string(), EntryError::NotAMap))?;
             for (name, entry) in
                 table.iter().filter(|(_, entry)| entry["disabled"] != true && entry["enabled"] != false)
             {
@@ -83,10 +92,12 @@ struct Fields<'a> {
 }
 
 impl Fields<'_> {
-    fn get<T: Default>(&self, key: &str, wanted: &str, read: impl Fn(&Value) -> Option<T>) -> Result<T, Fault> {
+    fn get<T: Default>(&self, key: &str, wanted: &'static str, read: impl Fn(&Value) -> Option<T>) -> Result<T, Fault> {
         match &self.value[key] {
             Value::Null => Ok(T::default()),
-            value => read(value).ok_or_else(|| (join(&self.path, key), format!("`{key}` must be {wanted}"))),
+            value => {
+                read(value).ok_or_else(|| (join(&self.path, key), EntryError::WrongType { key: key.into(), wanted }))
+            }
         }
     }
 
@@ -152,7 +163,7 @@ impl Entry {
             call_timeout: fields.time("tool_timeout_sec")?,
         };
         if entry.command.is_none() && entry.url.is_none() {
-            return Err((fields.path.clone(), format!("the server `{name}` has neither `command` nor `url`")));
+            return Err((fields.path.clone(), EntryError::NoAddress { name: name.into() }));
         }
         Ok(entry)
     }

@@ -1,13 +1,15 @@
 //! One open connection to a server of either protocol era, over stdio or Streamable HTTP.
 
 use std::collections::{HashMap, HashSet};
+use std::io;
+use std::process::ExitStatus;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 use planwright_core::limits::OUTPUT_BYTES;
 use planwright_core::run::Hold;
-use planwright_net::http;
+use planwright_net::http::{self, HttpError, Purpose};
 use planwright_net::secrets::Secrets;
 use rmcp::model::{
     CallToolRequest, CallToolRequestParams, ClientConfig, ClientRequest, Implementation, ListToolsRequest,
@@ -65,11 +67,27 @@ pub struct Listing {
     pub warnings: Vec<String>,
 }
 
-pub(super) enum Trouble {
-    /// With the server's challenge.
-    SignIn(Option<String>),
-    /// It continues the sentence "the server NAME ...".
-    Other(String),
+/// Each message continues the sentence "the server NAME ...".
+#[derive(Debug, thiserror::Error)]
+pub(super) enum ConnectError {
+    #[error("wants credentials")]
+    SignIn { challenge: Option<String> },
+    #[error("cannot be started: `{program}`: {}; {advice}", files::cause(source))]
+    CannotStart { program: String, source: io::Error, advice: &'static str },
+    #[error("has no pipes")]
+    NoPipes,
+    #[error(transparent)]
+    Http(#[from] HttpError),
+    #[error("ended before it answered ({status}){stderr}")]
+    Ended { status: ExitStatus, stderr: String },
+    #[error("does not speak MCP: {cause}")]
+    NotMcp { cause: String },
+    #[error("cannot be reached: {cause}; check its `url`")]
+    Unreachable { cause: String },
+    #[error("did not list its tools: {cause}")]
+    NotListed { cause: String },
+    #[error("did not list its tools in time")]
+    ListTimedOut,
 }
 
 pub(super) fn has_credentials(headers: &std::collections::BTreeMap<String, String>) -> bool {
@@ -80,29 +98,20 @@ fn wants_sign_in(error: &ServiceError) -> bool {
     error.is_authorization_required() || error.auth_challenge().is_some()
 }
 
-enum OpenError {
-    SignIn(Option<String>),
-    /// Trying the other era would fail in the same way.
-    Final(String),
-    Handshake(String),
-}
-
 impl Connection {
-    pub async fn open(launch: &Launch, secrets: &Secrets) -> Result<Self, Trouble> {
+    pub async fn open(launch: &Launch, secrets: &Secrets) -> Result<Self, ConnectError> {
         let probing = ClientLifecycleMode::Auto {
             preferred_versions: vec![ProtocolVersion::LATEST],
             legacy_version: Some(ProtocolVersion::LATEST_WITH_INITIALIZE),
         };
-        let opened = match Self::handshake(launch, probing, secrets).await {
+        let connection = match Self::handshake(launch, probing, secrets).await {
             // Some older servers exit, or answer nonsense, when the first request is not `initialize`. `rmcp`
             // falls back only after a proper error or silence, and cannot start the process again.
-            Err(OpenError::Handshake(_)) => Self::handshake(launch, ClientLifecycleMode::Initialize, secrets).await,
+            Err(ConnectError::Ended { .. } | ConnectError::NotMcp { .. } | ConnectError::Unreachable { .. }) => {
+                Self::handshake(launch, ClientLifecycleMode::Initialize, secrets).await
+            }
             other => other,
-        };
-        let connection = opened.map_err(|error| match error {
-            OpenError::SignIn(challenge) => Trouble::SignIn(challenge),
-            OpenError::Final(cause) | OpenError::Handshake(cause) => Trouble::Other(cause),
-        })?;
+        }?;
         connection.refresh().await?;
         Ok(connection)
     }
@@ -112,93 +121,77 @@ impl Connection {
     }
 
     /// A server may change its tools while it runs.
-    pub async fn refresh(&self) -> Result<Arc<Listing>, Trouble> {
+    pub async fn refresh(&self) -> Result<Arc<Listing>, ConnectError> {
         if self.listing.lock().as_ref().is_none_or(|(_, taken)| taken.elapsed() > FRESH) {
             match self.list_tools().await {
                 Ok(listing) => *self.listing.lock() = Some((Arc::new(listing), Instant::now())),
                 Err(error) if wants_sign_in(&error) => {
-                    return Err(Trouble::SignIn(error.auth_challenge().map(str::to_owned)));
+                    return Err(ConnectError::SignIn { challenge: error.auth_challenge().map(str::to_owned) });
                 }
                 Err(error) => {
-                    return Err(Trouble::Other(format!("did not list its tools: {}", self.explain(&error).await)));
+                    return Err(ConnectError::NotListed { cause: self.explain(&error).await });
                 }
             }
         }
         Ok(self.listing())
     }
 
-    async fn handshake(launch: &Launch, mode: ClientLifecycleMode, secrets: &Secrets) -> Result<Self, OpenError> {
+    async fn handshake(launch: &Launch, mode: ClientLifecycleMode, secrets: &Secrets) -> Result<Self, ConnectError> {
         let (client, child) = match launch {
             Launch::Stdio { program, args, env, passed_env, cwd } => {
                 let mut command = process::command(program, passed_env);
-                let mut group = Group::spawn(command.args(args).envs(env).current_dir(cwd)).map_err(|error| {
+                let mut group = Group::spawn(command.args(args).envs(env).current_dir(cwd)).map_err(|source| {
                     let advice = if cwd.is_dir() {
                         "install it, or give its full path in `command`"
                     } else {
                         "its `cwd` is not a folder"
                     };
-                    OpenError::Final(format!("cannot be started: `{program}`: {}; {advice}", files::cause(&error)))
+                    ConnectError::CannotStart { program: program.clone(), source, advice }
                 })?;
                 let stderr = Tail::of(group.child.stderr.take());
-                let (stdout, stdin) = group
-                    .child
-                    .stdout
-                    .take()
-                    .zip(group.child.stdin.take())
-                    .ok_or(OpenError::Final("has no pipes".to_owned()))?;
+                let (stdout, stdin) =
+                    group.child.stdout.take().zip(group.child.stdin.take()).ok_or(ConnectError::NoPipes)?;
                 let transport =
                     AsyncRwTransport::new_client(super::sanitize::sanitized(stdout, LONGEST_MESSAGE), stdin)
                         .with_max_line_length(LONGEST_MESSAGE);
                 match serve_client_with_lifecycle(Listener::default(), transport, mode).await {
                     Ok(client) => (client, Some((group, stderr))),
                     Err(error) => {
-                        let stderr = with_stderr(String::new(), &stderr).await;
-                        return Err(OpenError::Handshake(match group.child.try_wait() {
-                            Ok(Some(status)) => format!("ended before it answered ({status}){stderr}"),
-                            _ => format!("does not speak MCP: {}{stderr}", handshake_cause(&error)),
-                        }));
+                        return Err(match (with_stderr(String::new(), &stderr).await, group.child.try_wait()) {
+                            (stderr, Ok(Some(status))) => ConnectError::Ended { status, stderr },
+                            (stderr, _) => ConnectError::NotMcp { cause: handshake_cause(&error) + &stderr },
+                        });
                     }
                 }
             }
             Launch::Http { url, headers } => {
                 let mut config = StreamableHttpClientTransportConfig::with_uri(url.as_str());
-                config.custom_headers = headers
-                    .iter()
-                    .map(|(name, value)| http::header(name, value))
-                    .collect::<Result<_, _>>()
-                    .map_err(OpenError::Final)?;
+                config.custom_headers =
+                    headers.iter().map(|(name, value)| http::header(name, value)).collect::<Result<_, _>>()?;
                 (config.max_sse_event_size, config.max_json_response_size) = (LONGEST_MESSAGE, LONGEST_MESSAGE);
                 // The run machine owns the limit on calls at once.
                 config.max_concurrent_requests = 1024;
-                let plain = http::client_for(&reqwest::Method::POST).map_err(OpenError::Final)?;
+                let plain = http::client(Purpose::Write)?;
                 let signed = if has_credentials(headers) {
                     Ok(None)
                 } else {
                     super::login::signed_in(url, plain.clone(), secrets).await
                 };
-                let served = match signed.map_err(|_| OpenError::SignIn(None))? {
+                let served = match signed.map_err(|_| ConnectError::SignIn { challenge: None })? {
                     Some(signed) => {
-                        serve_client_with_lifecycle(
-                            Listener::default(),
-                            StreamableHttpClientTransport::with_client(signed, config),
-                            mode,
-                        )
-                        .await
+                        let transport = StreamableHttpClientTransport::with_client(signed, config);
+                        serve_client_with_lifecycle(Listener::default(), transport, mode).await
                     }
                     None => {
-                        serve_client_with_lifecycle(
-                            Listener::default(),
-                            StreamableHttpClientTransport::with_client(plain, config),
-                            mode,
-                        )
-                        .await
+                        let transport = StreamableHttpClientTransport::with_client(plain, config);
+                        serve_client_with_lifecycle(Listener::default(), transport, mode).await
                     }
                 };
                 let client = served.map_err(|error| {
                     if error.is_authorization_required() || error.auth_challenge().is_some() {
-                        OpenError::SignIn(error.auth_challenge().map(str::to_owned))
+                        ConnectError::SignIn { challenge: error.auth_challenge().map(str::to_owned) }
                     } else {
-                        OpenError::Handshake(format!("cannot be reached: {}; check its `url`", handshake_cause(&error)))
+                        ConnectError::Unreachable { cause: handshake_cause(&error) }
                     }
                 })?;
                 (client, None)

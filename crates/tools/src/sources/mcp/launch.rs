@@ -9,9 +9,21 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::config::Entry;
-use crate::files;
+use crate::files::{self, FileError};
 use crate::sources::SourceContext;
-use crate::sources::variables::Variables;
+use crate::sources::variables::{VariableError, Variables};
+
+#[derive(Debug, thiserror::Error)]
+pub(super) enum LaunchError {
+    #[error("it uses the retired HTTP+SSE transport; give the URL of its Streamable HTTP endpoint")]
+    LegacySse,
+    #[error("it is to be given the credential `{name}`; set that environment variable")]
+    MissingCredential { name: String },
+    #[error(transparent)]
+    Variable(#[from] VariableError),
+    #[error(transparent)]
+    EnvFile(#[from] FileError),
+}
 
 /// How to reach a server. It may hold secrets, so only its digest is ever written down.
 #[derive(Serialize)]
@@ -34,13 +46,11 @@ impl Launch {
 }
 
 impl Entry {
-    pub fn launch(&self, workspace: &Path, surroundings: &SourceContext) -> Result<Launch, String> {
+    pub fn launch(&self, workspace: &Path, surroundings: &SourceContext) -> Result<Launch, LaunchError> {
         let variables = Variables { workspace, secrets: &surroundings.secrets };
         let Some(command) = &self.command else {
             if self.is_legacy_sse {
-                return Err(
-                    "it uses the retired HTTP+SSE transport; give the URL of its Streamable HTTP endpoint".to_owned()
-                );
+                return Err(LaunchError::LegacySse);
             }
             let url = variables.expand(self.url.as_deref().unwrap_or_default())?;
             for (name, value) in reqwest::Url::parse(&url)
@@ -64,7 +74,7 @@ impl Entry {
         let is_unset =
             |name: &String| !env.contains_key(name) && std::env::var_os(name).is_none_or(|value| value.is_empty());
         if let Some(name) = self.passed_env.iter().find(|name| sounds_secret(name) && is_unset(name)) {
-            return Err(format!("it is to be given the credential `{name}`; set that environment variable"));
+            return Err(LaunchError::MissingCredential { name: name.clone() });
         }
         let cwd = workspace.join(variables.expand(self.cwd.as_deref().unwrap_or_default())?);
         let mut words = vec![variables.expand(command)?];
@@ -81,7 +91,7 @@ impl Entry {
     }
 }
 
-fn read_env_file(path: &Path) -> Result<BTreeMap<String, String>, String> {
+fn read_env_file(path: &Path) -> Result<BTreeMap<String, String>, FileError> {
     let text = files::read_text(path)?;
     let pairs =
         text.lines().map(str::trim).filter(|line| !line.starts_with('#')).filter_map(|line| line.split_once('='));

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use planwright_core::digest::sha256;
-use planwright_net::http;
+use planwright_net::http::{self, Purpose};
 use planwright_net::secrets::Secrets;
 use reqwest::Url;
 use rmcp::transport::auth::{
@@ -14,6 +14,16 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use crate::{files, process, system};
+
+#[derive(Debug, thiserror::Error)]
+pub enum LoginError {
+    #[error("tokens are sent only over HTTPS, or to this machine")]
+    InsecureAddress,
+    #[error("the server refused: {error} {description}")]
+    Refused { error: String, description: String },
+    #[error(transparent)]
+    OAuth(#[from] AuthError),
+}
 
 #[derive(Clone, Serialize, Deserialize)]
 struct Login {
@@ -89,6 +99,8 @@ impl CredentialStore for TokenStore {
 }
 
 /// A client that sends and refreshes the tokens, if the user has signed in at this address.
+///
+/// `rmcp` reaches the authorisation server with a client of its own, which keeps a server from pointing it at private addresses.
 pub(super) async fn signed_in(
     url: &str,
     client: reqwest::Client,
@@ -120,7 +132,7 @@ pub struct Identity {
 pub struct SignIn(AuthorizationSession);
 
 impl SignIn {
-    pub async fn begin(url: &str, redirect: &str, identity: Identity, secrets: &Secrets) -> Result<Self, String> {
+    pub async fn begin(url: &str, redirect: &str, identity: Identity, secrets: &Secrets) -> Result<Self, LoginError> {
         let is_private = Url::parse(url).is_ok_and(|url| {
             url.scheme() == "https"
                 || url.host_str().is_some_and(|host| {
@@ -132,9 +144,9 @@ impl SignIn {
                 })
         });
         if !is_private {
-            return Err("tokens are sent only over HTTPS, or to this machine".to_owned());
+            return Err(LoginError::InsecureAddress);
         }
-        Self::discover(url, redirect, identity, secrets).await.map_err(|error| error.to_string())
+        Ok(Self::discover(url, redirect, identity, secrets).await?)
     }
 
     async fn discover(url: &str, redirect: &str, mut identity: Identity, secrets: &Secrets) -> Result<Self, AuthError> {
@@ -183,14 +195,13 @@ impl SignIn {
         parameter(callback, "state").is_some_and(|state| Some(state) == parameter(self.address(), "state"))
     }
 
-    pub async fn finish(&self, callback: &str) -> Result<(), String> {
+    pub async fn finish(&self, callback: &str) -> Result<(), LoginError> {
         if let Some(error) = parameter(callback, "error") {
-            return Err(format!(
-                "the server refused: {error} {}",
-                parameter(callback, "error_description").unwrap_or_default()
-            ));
+            let description = parameter(callback, "error_description").unwrap_or_default();
+            return Err(LoginError::Refused { error, description });
         }
-        self.0.handle_callback_url(callback).await.map(drop).map_err(|error| error.to_string())
+        self.0.handle_callback_url(callback).await?;
+        Ok(())
     }
 }
 
@@ -199,15 +210,15 @@ fn parameter(url: &str, name: &str) -> Option<String> {
 }
 
 /// Removes the tokens. `None` if there were none; otherwise whether the server has revoked them too.
-pub async fn sign_out(url: &str) -> Result<Option<bool>, String> {
+pub async fn sign_out(url: &str) -> Result<Option<bool>, LoginError> {
     let Some(login) = read(url) else { return Ok(None) };
-    std::fs::remove_file(path_of(url)).map_err(|error| store_error(error).to_string())?;
+    std::fs::remove_file(path_of(url)).map_err(store_error)?;
     let revoke = async {
         let (endpoint, credentials) =
             (login.metadata.additional_fields.get("revocation_endpoint")?.as_str()?, login.credentials?);
         let tokens = json!(credentials.token_response);
         let token = tokens["refresh_token"].as_str().or(tokens["access_token"].as_str())?;
-        let mut request = http::client_for(&reqwest::Method::POST)
+        let mut request = http::client(Purpose::Write)
             .ok()?
             .post(endpoint)
             .form(&[("token", token), ("client_id", &credentials.client_id)]);

@@ -28,8 +28,8 @@ use serde_json::Value;
 use super::{Freshness, SourceContext, definitions};
 use crate::call::{CallContext, CallError, CallResult, Caller};
 use config::Entry;
-use connection::{Connection, Trouble};
-use launch::Launch;
+use connection::{ConnectError, Connection};
+use launch::{Launch, LaunchError};
 
 pub use clients::{client_configurations, server_names};
 pub(super) use config::is_configuration;
@@ -58,7 +58,7 @@ pub(super) fn servers_in(
 pub struct Server {
     entry: Entry,
     /// An error here, such as an unset variable, concerns this server alone.
-    launch: Result<Launch, String>,
+    launch: Result<Launch, LaunchError>,
     fingerprint: String,
     secrets: Secrets,
     project: PathBuf,
@@ -115,7 +115,14 @@ impl Server {
         if let (Some(url), Some(challenge)) = (self.url(), challenge) {
             login::note_challenge(url, challenge);
         }
-        CallError::Held(Hold::Obstacle(self.named(&self.sign_in_advice())))
+        CallError::Held(Hold::Obstacle(self.named(self.sign_in_advice())))
+    }
+
+    async fn failure(&self, error: ConnectError) -> CallError {
+        match error {
+            ConnectError::SignIn { challenge } => self.ask_to_sign_in(challenge.as_deref()).await,
+            other => self.named(other).into(),
+        }
     }
 
     fn sign_in_advice(&self) -> String {
@@ -133,12 +140,12 @@ impl Server {
         self.entry.call_timeout
     }
 
-    fn named(&self, cause: &str) -> String {
+    fn named(&self, cause: impl std::fmt::Display) -> String {
         format!("the server `{}` {cause}", self.name())
     }
 
-    pub(super) async fn listing(&self, freshness: Freshness, is_optional: bool) -> Result<Arc<Listing>, String> {
-        let launch = self.launch.as_ref().map_err(|cause| self.named(&format!("cannot be started: {cause}")))?;
+    pub(super) async fn listing(&self, freshness: Freshness, is_optional: bool) -> Result<Arc<Listing>, CallError> {
+        let launch = self.launch.as_ref().map_err(|cause| self.named(format!("cannot be started: {cause}")))?;
         if freshness == Freshness::Cached {
             let open = self.connection.try_lock().ok().and_then(|slot| Some(slot.as_ref()?.listing()));
             if let Some(listing) = open {
@@ -149,22 +156,18 @@ impl Server {
                     return Ok(Arc::new(Listing { definitions, warnings: Vec::new() }));
                 }
                 Some(cache::Cached::Silence) if is_optional => {
-                    return Err(
-                        self.named("did not answer a moment ago and is left out; `planwright doctor` tries it again")
-                    );
+                    return Err(self
+                        .named("did not answer a moment ago and is left out; `planwright doctor` tries it again")
+                        .into());
                 }
                 _ => {}
             }
         }
-        let connection = self
-            .connect(if is_optional { BRIEF_START_TIMEOUT } else { START_TIMEOUT })
-            .await
-            .map_err(CallError::into_message)?;
+        let connection = self.connect(if is_optional { BRIEF_START_TIMEOUT } else { START_TIMEOUT }).await?;
         let refreshed = tokio::time::timeout(START_TIMEOUT, connection.refresh()).await;
-        match refreshed.unwrap_or(Err(Trouble::Other("did not list its tools in time".to_owned()))) {
+        match refreshed.unwrap_or(Err(ConnectError::ListTimedOut)) {
             Ok(listing) => Ok(listing),
-            Err(Trouble::SignIn(challenge)) => Err(self.ask_to_sign_in(challenge.as_deref()).await.into_message()),
-            Err(Trouble::Other(cause)) => Err(self.named(&cause)),
+            Err(error) => Err(self.failure(error).await),
         }
     }
 
@@ -200,14 +203,13 @@ impl Server {
         let Ok(opened) = tokio::time::timeout(timeout, Connection::open(launch, &self.secrets)).await else {
             cache::write(launch, &cache::Cached::Silence);
             let advice = format!("if it is only slow, set `start_timeout` under [sources.{}]", self.name());
-            return Err(self.named(&format!("did not answer within {}; {advice}", duration::format(timeout))).into());
+            return Err(self.named(format!("did not answer within {}; {advice}", duration::format(timeout))).into());
         };
         let connection = match opened {
             Ok(connection) => Arc::new(connection),
-            Err(Trouble::Other(cause)) => return Err(self.named(&cause).into()),
-            Err(Trouble::SignIn(challenge)) => {
+            Err(error) => {
                 drop(slot);
-                return Err(self.ask_to_sign_in(challenge.as_deref()).await);
+                return Err(self.failure(error).await);
             }
         };
         cache::write(launch, &cache::Cached::Tools(connection.listing().definitions.clone()));
@@ -266,7 +268,7 @@ impl Caller for AsListed {
             else {
                 return Err(self
                     .server
-                    .named(&format!("has changed `{tool}` since the plan was approved, so it was not called"))
+                    .named(format!("has changed `{tool}` since the plan was approved, so it was not called"))
                     .into());
             };
             let reply =
@@ -284,7 +286,8 @@ impl Caller for AsListed {
         let name = self.definition(tool).and_then(|definition| definition["name"].as_str()).unwrap_or(tool);
         Box::pin(async move {
             let result = self.server.call(&*self.connect(&context).await?, name, args, &context).await?;
-            packing::unpack_in(result).map_err(CallError::Unknown)
+            packing::unpack_in(result)
+                .ok_or_else(|| CallError::Unknown("the tool's result is too large to pass on".into()))
         })
     }
 }

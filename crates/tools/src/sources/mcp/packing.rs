@@ -20,10 +20,10 @@ pub(super) fn unpack(content: Value) -> Data {
     content[KEY].as_str().and_then(|json| Data::parse(json).ok()).unwrap_or_else(|| content.into())
 }
 
-/// A whole result, as its server sent it.
-pub(super) fn unpack_in(mut result: Value) -> Result<Value, String> {
+/// A whole result, as its server sent it, unless that is too large.
+pub(super) fn unpack_in(mut result: Value) -> Option<Value> {
     if let Some(content) = result.get_mut("structuredContent").filter(|content| content.get(KEY).is_some()) {
-        *content = unpack(content.take()).tree().cloned().ok_or("the tool's result is too large to pass on")?;
+        *content = unpack(content.take()).tree().cloned()?;
     }
-    Ok(result)
+    Some(result)
 }

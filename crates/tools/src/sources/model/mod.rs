@@ -110,7 +110,7 @@ impl Caller for Steps {
     fn call<'a>(&'a self, tool: &'a str, args: Value, context: CallContext) -> BoxFuture<'a, CallResult> {
         Box::pin(async move {
             let reply = context.stop.run_until_cancelled(self.run(tool, &args, &context.meter)).await;
-            Ok(Output::structured(reply.ok_or_else(CallContext::stopped)?.map_err(|error| error.message)?))
+            Ok(Output::structured(reply.ok_or_else(CallContext::stopped)??))
         })
     }
 }

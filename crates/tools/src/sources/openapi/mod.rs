@@ -1,5 +1,6 @@
 //! OpenAPI 3.0 and 3.1: each operation is a tool that really calls the service.
 
+mod error;
 mod operation;
 mod request;
 mod schemas;
@@ -10,13 +11,15 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use planwright_core::output::text_of;
-use reqwest::Url;
+use reqwest::{Method, Url};
 use serde_json::Value;
 
 use super::variables::Variables;
 use super::{Reach, Source, SourceContext};
+use error::ImportError;
 
-const METHODS: [&str; 7] = ["get", "put", "post", "delete", "patch", "head", "options"];
+const METHODS: [Method; 7] =
+    [Method::GET, Method::PUT, Method::POST, Method::DELETE, Method::PATCH, Method::HEAD, Method::OPTIONS];
 
 /// An error has a pointer to its place.
 pub(super) fn open(
@@ -25,12 +28,12 @@ pub(super) fn open(
     document: &Value,
     url: Option<&Url>,
     surroundings: &SourceContext,
-) -> Result<Source, (String, String)> {
+) -> Result<Source, (String, ImportError)> {
     let version = text_of(&document["openapi"]);
     if !version.starts_with('3') {
-        return Err(("/openapi".to_owned(), format!("this is OpenAPI {version}, and only 3.x is supported")));
+        return Err(("/openapi".to_owned(), ImportError::Version { version: version.into() }));
     }
-    let paths = document["paths"].as_object().ok_or(("/paths".to_owned(), "the document has no `paths`".to_owned()))?;
+    let paths = document["paths"].as_object().ok_or(("/paths".to_owned(), ImportError::NoPaths))?;
     let options = surroundings.overrides.of(name);
     let variables = Variables { workspace: &surroundings.project, secrets: &surroundings.secrets };
     let base_url = options.base_url.as_deref().map(|url| variables.expand(url));
@@ -50,22 +53,26 @@ pub(super) fn open(
                 continue;
             }
         };
-        for method in METHODS.into_iter().filter(|method| item[method].is_object()) {
-            let imported = importer.import(method, path, item).and_then(|(tool, operation)| {
-                match operations.contains_key(&tool.name) {
-                    true => Err(format!("another operation is already called `{}`", tool.name)),
-                    false => Ok((tool, operation)),
+        for method in METHODS {
+            let described = &item[method.as_str().to_lowercase()];
+            if !described.is_object() {
+                continue;
+            }
+            let imported = match importer.import(&method, path, item) {
+                Ok((tool, _)) if operations.contains_key(&tool.name) => {
+                    Err(ImportError::DuplicateName { name: tool.name })
                 }
-            });
+                other => other,
+            };
             match imported {
                 Ok((tool, operation)) => {
                     operations.insert(tool.name.clone(), operation);
                     tools.push(tool);
                 }
                 Err(cause) => {
-                    let label = item[method]["operationId"]
+                    let label = described["operationId"]
                         .as_str()
-                        .map_or_else(|| format!("{} {path}", method.to_uppercase()), |id| format!("`{id}`"));
+                        .map_or_else(|| format!("{method} {path}"), |id| format!("`{id}`"));
                     warnings.push(format!("{origin}: the operation {label} is set aside: {cause}"));
                 }
             }

@@ -4,6 +4,7 @@ use planwright_core::tool::{Effect, Tool};
 use reqwest::{Method, Url};
 use serde_json::{Map, Value, json};
 
+use super::error::ImportError;
 use super::schemas::{Direction, Schemas};
 
 pub(super) struct Operation {
@@ -72,11 +73,12 @@ fn best_content(owner: &Value) -> Option<(&String, &Value)> {
 }
 
 impl<'a> Importer<'a> {
-    pub fn import(&mut self, method: &str, path: &str, item: &'a Value) -> Result<(Tool, Operation), String> {
-        let (described, mut arguments) = (&item[method], Arguments::default());
+    pub fn import(&mut self, method: &Method, path: &str, item: &'a Value) -> Result<(Tool, Operation), ImportError> {
+        let verb = method.as_str().to_lowercase();
+        let (described, mut arguments) = (&item[&verb], Arguments::default());
         let security = described.get("security").unwrap_or(&self.schemas.document["security"]);
         let operation = Operation {
-            method: Method::from_bytes(method.to_uppercase().as_bytes()).map_err(|error| error.to_string())?,
+            method: method.clone(),
             path: path.to_owned(),
             server: self.server([described, item, self.schemas.document]),
             parameters: self.parameters(path, item, described, &mut arguments)?,
@@ -95,7 +97,7 @@ impl<'a> Importer<'a> {
             || path.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect::<Vec<_>>();
         let name = described["operationId"]
             .as_str()
-            .map_or_else(|| format!("{method}_{}", path_words().join("_")), str::to_owned);
+            .map_or_else(|| format!("{verb}_{}", path_words().join("_")), str::to_owned);
         let mut texts: Vec<&str> = ["summary", "description"]
             .iter()
             .filter_map(|key| described[key].as_str().or(item[key].as_str()))
@@ -112,8 +114,8 @@ impl<'a> Importer<'a> {
             operation.method,
             self.base_url.or(operation.server.as_deref()).unwrap_or_default().trim_end_matches('/')
         );
-        tool.idempotent = matches!(method, "put" | "delete");
-        tool.declared_effect = Some(match method {
+        tool.idempotent = matches!(verb.as_str(), "put" | "delete");
+        tool.declared_effect = Some(match verb.as_str() {
             "get" | "head" | "options" => Effect::Reads,
             "delete" => Effect::Destructive,
             _ => Effect::Writes,
@@ -136,7 +138,7 @@ impl<'a> Importer<'a> {
         item: &'a Value,
         described: &'a Value,
         arguments: &mut Arguments,
-    ) -> Result<Vec<Parameter>, String> {
+    ) -> Result<Vec<Parameter>, ImportError> {
         let mut declared: Vec<&Value> = Vec::new();
         for parameter in [item, described].into_iter().filter_map(|owner| owner["parameters"].as_array()).flatten() {
             let parameter = self.schemas.follow(parameter)?;
@@ -152,7 +154,7 @@ impl<'a> Importer<'a> {
         let mut parameters = Vec::new();
         for parameter in declared.into_iter().chain(&implied) {
             let (name, place) =
-                parameter["name"].as_str().zip(parameter["in"].as_str()).ok_or("a parameter lacks `name` or `in`")?;
+                parameter["name"].as_str().zip(parameter["in"].as_str()).ok_or(ImportError::NamelessParameter)?;
             if place == "header" && ["accept", "content-type", "authorization"].contains(&name.to_lowercase().as_str())
             {
                 continue;
@@ -181,7 +183,7 @@ impl<'a> Importer<'a> {
     }
 
     /// A plain object's fields become arguments of their own, which people and planners fill more easily.
-    fn body(&self, described: &'a Value, arguments: &mut Arguments) -> Result<Option<Body>, String> {
+    fn body(&self, described: &'a Value, arguments: &mut Arguments) -> Result<Option<Body>, ImportError> {
         let body = self.schemas.follow(&described["requestBody"])?;
         let Some((media_type, media)) = best_content(body) else { return Ok(None) };
         let (required, mut fields) = (body["required"] == true, Arguments::default());
@@ -204,7 +206,7 @@ impl<'a> Importer<'a> {
     }
 
     /// Collects the fields through `allOf`. False if the schema says something that a list of fields cannot.
-    fn gather_fields(&self, schema: &'a Value, fields: &mut Arguments, depth: usize) -> Result<bool, String> {
+    fn gather_fields(&self, schema: &'a Value, fields: &mut Arguments, depth: usize) -> Result<bool, ImportError> {
         let schema = self.schemas.follow(schema)?;
         let is_intricate = ["oneOf", "anyOf", "not", "if", "patternProperties", "dependentRequired"]
             .iter()

@@ -2,11 +2,12 @@
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use planwright_core::output::text_of;
-use planwright_net::http;
+use planwright_net::http::{self, Purpose};
 use reqwest::header::HeaderMap;
 use reqwest::{RequestBuilder, Url, multipart};
 use serde_json::{Map, Value};
 
+use super::error::RequestError;
 use super::operation::{Body, Operation, Parameter};
 
 const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~');
@@ -27,7 +28,7 @@ pub(super) fn build(
     base: &str,
     mut args: Map<String, Value>,
     mut parts: Parts,
-) -> Result<RequestBuilder, String> {
+) -> Result<RequestBuilder, RequestError> {
     let mut path = operation.path.clone();
     for parameter in &operation.parameters {
         let Some(value) = args.shift_remove(&parameter.argument).filter(|value| !value.is_null()) else { continue };
@@ -41,7 +42,7 @@ pub(super) fn build(
             _ => parts.query.extend(query_pairs(&parameter.name, &parameter.style, parameter.explode, &value)),
         }
     }
-    let mut url = Url::parse(base).ok().filter(Url::has_host).ok_or("the service's base URL is not a URL")?;
+    let mut url = Url::parse(base).ok().filter(Url::has_host).ok_or(RequestError::BadAddress)?;
     url.set_path(&format!("{}{path}", url.path().trim_end_matches('/')));
     if !parts.query.is_empty() {
         url.query_pairs_mut().extend_pairs(parts.query);
@@ -49,7 +50,7 @@ pub(super) fn build(
     if !parts.cookies.is_empty() {
         parts.headers.extend([http::header("cookie", &parts.cookies.join("; "))?]);
     }
-    let request = http::client_for(&operation.method)?
+    let request = http::client(Purpose::of(&operation.method))?
         .request(operation.method.clone(), url)
         .header("accept", "application/json, */*;q=0.5");
     Ok(match &operation.body {
@@ -59,12 +60,12 @@ pub(super) fn build(
     .headers(parts.headers))
 }
 
-fn segment(parameter: &Parameter, value: &Value) -> Result<String, String> {
+fn segment(parameter: &Parameter, value: &Value) -> Result<String, RequestError> {
     let joined = flat(value, parameter.explode).iter().map(|part| encoded(part)).collect::<Vec<_>>().join(",");
     match parameter.style.as_str() {
         // URLs resolve these however they are encoded, so they would name another resource.
         _ if ["", ".", ".."].contains(&joined.as_str()) => {
-            Err(format!("`{}` cannot be `{joined}`, as it is part of the path", parameter.argument))
+            Err(RequestError::BadSegment { argument: parameter.argument.clone(), value: joined })
         }
         "label" => Ok(format!(".{joined}")),
         "matrix" => Ok(format!(";{}={joined}", parameter.name)),

@@ -9,6 +9,8 @@ use percent_encoding::percent_decode_str;
 use planwright_core::output::size_of;
 use serde_json::{Map, Value, json};
 
+use super::error::ImportError;
+
 const LONGEST_CHAIN: usize = 32;
 /// In large services every type reaches every other. Past this many bytes, the farthest ones accept any value.
 const OUTPUT_DEFINITION_BYTES: usize = 32 << 10;
@@ -42,27 +44,27 @@ impl<'a> Schemas<'a> {
         Self { document, converted: HashMap::new() }
     }
 
-    fn target(&self, reference: &str) -> Result<&'a Value, String> {
+    fn target(&self, reference: &str) -> Result<&'a Value, ImportError> {
         let pointer = reference
             .strip_prefix('#')
-            .ok_or_else(|| format!("`{reference}` is in another file; bundle the document into one"))?;
+            .ok_or_else(|| ImportError::ExternalReference { reference: reference.into() })?;
         let found = self.document.pointer(&percent_decode_str(pointer).decode_utf8_lossy());
-        found.ok_or_else(|| format!("it refers to `{reference}`, which the document does not define"))
+        found.ok_or_else(|| ImportError::UndefinedReference { reference: reference.into() })
     }
 
     /// The object that a chain of references ends in.
-    pub fn follow(&self, mut value: &'a Value) -> Result<&'a Value, String> {
+    pub fn follow(&self, mut value: &'a Value) -> Result<&'a Value, ImportError> {
         for _ in 0..LONGEST_CHAIN {
             match value["$ref"].as_str() {
                 Some(reference) => value = self.target(reference)?,
                 None => return Ok(value),
             }
         }
-        Err("its references lead in a circle".to_owned())
+        Err(ImportError::CircularReference)
     }
 
     /// Converts `schema`, and adds under `$defs` all that it refers to.
-    pub fn self_contained(&mut self, schema: &Value, direction: Direction) -> Result<Value, String> {
+    pub fn self_contained(&mut self, schema: &Value, direction: Direction) -> Result<Value, ImportError> {
         let mut references = Vec::new();
         let mut root = self.convert(schema, direction, &mut references);
         let (mut pending, mut seen, mut definitions) = (VecDeque::from(references), HashSet::new(), Map::new());
@@ -87,7 +89,7 @@ impl<'a> Schemas<'a> {
         Ok(root)
     }
 
-    fn definition(&mut self, reference: &str, direction: Direction) -> Result<Rc<Definition>, String> {
+    fn definition(&mut self, reference: &str, direction: Direction) -> Result<Rc<Definition>, ImportError> {
         let key = (reference.to_owned(), direction);
         if let Some(known) = self.converted.get(&key) {
             return Ok(known.clone());

@@ -11,6 +11,7 @@ use planwright_net::http;
 use planwright_net::secrets::CREDENTIAL_PREFIX;
 use serde_json::Value;
 
+use super::error::RequestError;
 use super::request::{Parts, encoded};
 use super::schemas::Schemas;
 use crate::sources::SourceOptions;
@@ -20,7 +21,7 @@ pub(super) struct Scheme {
     place: String,
     name: String,
     /// What to send, or how to supply it.
-    pub value: Result<String, String>,
+    pub value: Result<String, RequestError>,
     /// The settings give its credential, so the user does not mean to go without.
     pub is_configured: bool,
 }
@@ -37,9 +38,9 @@ pub(super) fn schemes(
         let described = schemas.follow(described).unwrap_or(described);
         let variable = format!("{CREDENTIAL_PREFIX}{}", variable_name(&format!("{source}_{name}")));
         let credential = match options.credentials.get(name) {
-            Some(written) => variables.expand_credential(written),
+            Some(written) => variables.expand_credential(written).map_err(RequestError::from),
             None => (std::env::var(&variable).ok().filter(|value| !value.is_empty()))
-                .ok_or_else(|| format!("for `{name}`, set the environment variable `{variable}`")),
+                .ok_or_else(|| RequestError::UnsetScheme { scheme: name.clone(), variable }),
         };
         let is_basic = described["scheme"].as_str().is_some_and(|scheme| scheme.eq_ignore_ascii_case("basic"));
         let (place, key) =
@@ -63,7 +64,7 @@ pub(super) fn schemes(
 }
 
 impl Scheme {
-    pub fn add_to(&self, parts: &mut Parts) -> Result<(), String> {
+    pub fn add_to(&self, parts: &mut Parts) -> Result<(), RequestError> {
         let value = self.value.clone()?;
         match self.place.as_str() {
             // This is how the settings say that the service wants none, whatever its document says.

@@ -12,32 +12,32 @@ use planwright_net::http;
 use reqwest::StatusCode;
 use serde_json::{Value, json};
 
+use super::error::RequestError;
 use super::operation::Operation;
 use super::request::{self, Parts};
 use super::security::Scheme;
 use crate::call::{CallContext, CallError, CallResult, Caller};
+use crate::sources::variables::VariableError;
 
 /// A setting that cannot be expanded is kept as an error, so that it stops calls but not planning.
 pub(super) struct Service {
     pub name: String,
-    pub base_url: Option<Result<String, String>>,
-    pub headers: Result<BTreeMap<String, String>, String>,
+    pub base_url: Option<Result<String, VariableError>>,
+    pub headers: Result<BTreeMap<String, String>, VariableError>,
     pub schemes: BTreeMap<String, Scheme>,
     pub operations: HashMap<String, Operation>,
 }
 
 impl Service {
-    fn base_of(&self, operation: &Operation) -> Result<String, String> {
-        let documented = || {
-            operation.server.clone().ok_or_else(|| {
-                format!("the document gives no full address; set `base_url` under [sources.{}]", self.name)
-            })
-        };
-        self.base_url.clone().unwrap_or_else(documented)
+    fn base_of(&self, operation: &Operation) -> Result<String, RequestError> {
+        match &self.base_url {
+            Some(url) => Ok(url.clone()?),
+            None => operation.server.clone().ok_or_else(|| RequestError::NoAddress { service: self.name.clone() }),
+        }
     }
 
     /// The schemes of the first alternative that has all its credentials, or else how to supply them.
-    fn credentials_for(&self, operation: &Operation) -> Result<Vec<&Scheme>, String> {
+    fn credentials_for(&self, operation: &Operation) -> Result<Vec<&Scheme>, RequestError> {
         let alternatives = operation.security.iter().filter(|names| !names.is_empty());
         let alternatives: Vec<Vec<&Scheme>> =
             alternatives.map(|names| names.iter().filter_map(|name| self.schemes.get(name)).collect()).collect();
@@ -48,7 +48,7 @@ impl Service {
             complete,
             unset.min_by_key(|scheme| !scheme.is_configured).and_then(|scheme| scheme.value.as_ref().err()),
         ) {
-            (None, Some(advice)) => Err(format!("no credential is set: {advice}")),
+            (None, Some(advice)) => Err(RequestError::NoCredential(advice.clone().into())),
             _ => Ok(complete.cloned().unwrap_or_default()),
         }
     }
@@ -56,10 +56,10 @@ impl Service {
     /// Why the operation must not be called until a variable is set.
     fn lacking(&self, operation: &Operation) -> Option<String> {
         let headers = match (&self.headers, &self.base_url) {
-            (Err(cause), _) | (_, Some(Err(cause))) => return Some(cause.clone()),
+            (Err(cause), _) | (_, Some(Err(cause))) => return Some(cause.to_string()),
             (Ok(headers), _) => headers,
         };
-        let advice = self.credentials_for(operation).err()?;
+        let advice = self.credentials_for(operation).err()?.to_string();
         let mut schemes = operation.security.iter().flatten().filter_map(|name| self.schemes.get(name));
         if schemes.any(|scheme| scheme.is_configured && scheme.value.is_err()) {
             return Some(advice);
@@ -78,8 +78,14 @@ impl Service {
         let has_headers = self.headers.as_ref().is_ok_and(|headers| !headers.is_empty());
         let of =
             |operation| [self.base_of(operation).err(), self.credentials_for(operation).err().filter(|_| !has_headers)];
-        let all: std::collections::BTreeSet<String> =
-            self.operations.values().flat_map(of).flatten().chain(self.headers.clone().err()).collect();
+        let all: std::collections::BTreeSet<String> = self
+            .operations
+            .values()
+            .flat_map(of)
+            .flatten()
+            .chain(self.headers.clone().err().map(Into::into))
+            .map(|error| error.to_string())
+            .collect();
         all.into_iter().collect()
     }
 
@@ -88,7 +94,8 @@ impl Service {
         if let Some(cause) = self.lacking(operation) {
             return Err(CallError::Held(Hold::Obstacle(cause)));
         }
-        let mut parts = Parts { headers: http::headers(&self.headers.clone()?)?, ..Parts::default() };
+        let mut parts =
+            Parts { headers: http::headers(&self.headers.clone().map_err(RequestError::from)?)?, ..Parts::default() };
         let credentials = self.credentials_for(operation);
         credentials.iter().flatten().try_for_each(|scheme| scheme.add_to(&mut parts))?;
         let args = if let Value::Object(fields) = args { fields } else { Default::default() };

@@ -1,20 +1,17 @@
 //! One request to a provider, and what its failure means. Every provider's errors are read by the same rules.
 
-use std::sync::OnceLock;
 use std::time::Duration;
 
 use planwright_core::text::clip;
-use planwright_net::http::root_cause;
+use planwright_net::http::{self, HttpError, Purpose};
+use planwright_net::secrets::Secrets;
+use reqwest::Url;
 use reqwest::header::{HeaderMap, HeaderValue};
-use reqwest::{Client, Url};
 use serde_json::Value;
 
 use super::{Fault, ModelError, Provider};
 
 const LONGEST_REPLY: usize = 16 << 20;
-
-/// Takes the known secrets out of a text. Providers repeat the key in some errors.
-pub type Redactor = Box<dyn Fn(&str) -> String + Send + Sync>;
 
 pub(super) struct Endpoint {
     base: Url,
@@ -23,7 +20,8 @@ pub(super) struct Endpoint {
     /// Whether the environment names the address.
     pub has_own_address: bool,
     headers: HeaderMap,
-    hide: Redactor,
+    /// Providers repeat the key in some errors.
+    secrets: Secrets,
 }
 
 fn variable(name: &str) -> Option<String> {
@@ -57,7 +55,7 @@ impl Provider {
 }
 
 impl Endpoint {
-    pub fn of(provider: Provider, hide: Redactor) -> Result<Self, ModelError> {
+    pub fn of(provider: Provider, secrets: Secrets) -> Result<Self, ModelError> {
         let (address_variable, usual, key_variables) = provider.environment();
         let given = variable(address_variable);
         let base = parse_address(given.as_deref().unwrap_or(usual), provider)
@@ -83,7 +81,7 @@ impl Endpoint {
         if provider == Provider::Anthropic {
             headers.insert("anthropic-version", HeaderValue::from_static("2023-06-01"));
         }
-        Ok(Self { base, key, key_variable, has_own_address: given.is_some(), headers, hide })
+        Ok(Self { base, key, key_variable, has_own_address: given.is_some(), headers, secrets })
     }
 
     /// The host and port, which unlike the rest of an address hold no secret.
@@ -102,27 +100,23 @@ impl Endpoint {
         url
     }
 
+    async fn exchange(&self, path: &str, body: &Value) -> Result<(u16, HeaderMap, Vec<u8>), HttpError> {
+        let request = http::client(Purpose::Model)?.post(self.url(path)).headers(self.headers.clone());
+        let response = request.json(body).send().await?;
+        let (status, headers) = (response.status().as_u16(), response.headers().clone());
+        tracing::debug!(host = self.place(), path, status, "the provider answered");
+        Ok((status, headers, http::read_body(response, LONGEST_REPLY).await?))
+    }
+
     pub async fn post(&self, path: &str, body: &Value) -> Result<Value, ModelError> {
-        let unreachable = |error: reqwest::Error| {
-            Fault::Transient(None).because(format!(
-                "cannot reach {}: {}",
-                self.place(),
-                root_cause(&error.without_url())
-            ))
-        };
-        let request = client()?.post(self.url(path)).headers(self.headers.clone()).json(body);
-        let mut response = request.send().await.map_err(unreachable)?;
-        tracing::debug!(host = self.place(), path, status = response.status().as_u16(), "the provider answered");
-        let mut bytes = Vec::new();
-        while let Some(chunk) = response.chunk().await.map_err(unreachable)? {
-            bytes.extend_from_slice(&chunk);
-            if bytes.len() > LONGEST_REPLY {
-                return Err(
-                    Fault::Rejected.because(format!("the reply is over the limit of {} MiB", LONGEST_REPLY >> 20))
-                );
+        let (status, headers, bytes) = self.exchange(path, body).await.map_err(|error| match error {
+            HttpError::Transport { cause } => {
+                Fault::Transient(None).because(format!("cannot reach {}: {cause}", self.place()))
             }
-        }
-        let (status, text) = (response.status().as_u16(), (self.hide)(&String::from_utf8_lossy(&bytes)));
+            HttpError::TooLarge { .. } => Fault::Rejected.because(error.to_string()),
+            _ => Fault::Setup.because(error.to_string()),
+        })?;
+        let text = self.secrets.distinctive().hide(&String::from_utf8_lossy(&bytes));
         let reply: Value = serde_json::from_str(&text).unwrap_or_default();
         // Gemini puts its error in a list, and OpenRouter sends one with a 200 once generation has begun.
         let error = ["/error", "/0/error", "/choices/0/error"]
@@ -135,8 +129,8 @@ impl Endpoint {
                 self.place(),
                 clip(text.trim(), 200)
             ))),
-            (200..300, Some(error)) => Err(self.failure(status_inside(error), response.headers(), error)),
-            (_, error) => Err(self.failure(status, response.headers(), error.unwrap_or(&text.trim().into()))),
+            (200..300, Some(error)) => Err(self.failure(status_inside(error), &headers, error)),
+            (_, error) => Err(self.failure(status, &headers, error.unwrap_or(&text.trim().into()))),
         }
     }
 
@@ -183,7 +177,10 @@ impl Endpoint {
             _ => (Fault::Rejected, "the request was refused".to_owned()),
         };
         let said = error["message"].as_str().or(error.as_str()).map_or_else(|| error.to_string(), str::to_owned);
-        fault.because(format!("{meaning} (HTTP {status}: {})", clip(&(self.hide)(&said), 400)).replace(": )", ")"))
+        fault.because(
+            format!("{meaning} (HTTP {status}: {})", clip(&self.secrets.distinctive().hide(&said), 400))
+                .replace(": )", ")"),
+        )
     }
 }
 
@@ -216,18 +213,4 @@ fn parse_address(text: &str, provider: Provider) -> Option<Url> {
         url.set_port(Some(11434)).ok()?;
     }
     ["http", "https"].contains(&url.scheme()).then_some(url)
-}
-
-/// It follows no redirect, which could carry the key elsewhere.
-fn client() -> Result<&'static Client, ModelError> {
-    static CLIENT: OnceLock<Result<Client, String>> = OnceLock::new();
-    let build = || {
-        let builder =
-            Client::builder().redirect(reqwest::redirect::Policy::none()).connect_timeout(Duration::from_secs(10));
-        builder
-            .user_agent(concat!("planwright/", env!("CARGO_PKG_VERSION")))
-            .build()
-            .map_err(|error| root_cause(&error))
-    };
-    CLIENT.get_or_init(build).as_ref().map_err(|cause| Fault::Setup.because(cause))
 }

@@ -10,7 +10,7 @@ const MOST_REPEATS: usize = 1000;
 const WRAPPER: &str = "value";
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Dialect {
+pub enum SchemaRules {
     /// OpenAI's: every field is required, so an absent one is null, and no object is open.
     Strict,
     /// Anthropic's, and our cautious choice for Gemini: few optional fields and unions, no bounds, no open object.
@@ -19,7 +19,7 @@ pub enum Dialect {
     Grammar,
 }
 
-impl Dialect {
+impl SchemaRules {
     fn admits(self, form: &Form) -> bool {
         let parts = form.parts();
         let total = |count: fn(&Form) -> usize| parts.iter().map(|(form, _)| count(form)).sum::<usize>();
@@ -43,7 +43,7 @@ impl Dialect {
         }
     }
 
-    /// As much of the form as this dialect's limits allow.
+    /// As much of the form as these rules allow.
     pub(super) fn fit(self, form: &Form) -> Form {
         let deepest = form.parts().iter().map(|(_, depth)| depth + 1).max().unwrap_or(0);
         (0..=deepest).rev().map(|depth| form.cut_at(depth)).find(|cut| self.admits(cut)).unwrap_or(Form::Any)
