@@ -1,5 +1,7 @@
 //! The rules for redirects, against servers on this machine, and the redactor.
 
+#![cfg(test)]
+
 use std::io::{BufRead, BufReader, Write};
 use std::net::TcpListener;
 

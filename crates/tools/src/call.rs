@@ -38,7 +38,7 @@ impl CallError {
     }
 }
 
-/// An error after which the call is known to have had no effect.
+/// An error that `?` turns into [`CallError::Failed`].
 pub trait Failure: std::fmt::Display {}
 
 impl Failure for String {}
