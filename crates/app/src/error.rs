@@ -95,11 +95,11 @@ impl Error {
         std::iter::once(self.to_string()).chain(self.notes().iter().cloned()).collect::<Vec<_>>().join("; ")
     }
 
-    pub fn new(kind: Kind, message: impl Into<String>) -> Self {
+    pub fn new(kind: Kind, message: impl ToString) -> Self {
         Self(Box::new(Details {
             kind,
             code: None,
-            message: message.into(),
+            message: message.to_string(),
             gaps: Vec::new(),
             has_timed_out: false,
             notes: Vec::new(),
@@ -108,7 +108,7 @@ impl Error {
         }))
     }
 
-    pub fn bad_input(message: impl Into<String>) -> Self {
+    pub fn bad_input(message: impl ToString) -> Self {
         Self::new(Kind::BadInput, message)
     }
 

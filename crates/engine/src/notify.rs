@@ -87,7 +87,7 @@ async fn run(argv: &[String], news: &Value, project: &Path) -> Result<(), String
 
 async fn post(webhook: Option<&String>, news: &Value, variables: Variables<'_>) -> Result<(), String> {
     let Some(url) = webhook else { return Ok(()) };
-    let sent = http::client_for(&reqwest::Method::POST)?
+    let sent = http::client(http::Purpose::Write)?
         .post(variables.expand(url)?)
         .json(news)
         .timeout(PATIENCE)

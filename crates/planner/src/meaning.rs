@@ -57,7 +57,7 @@ impl Meanings {
             .as_ref()
             .filter(|_| self.are_available())
             .map(|embedder| embedder.embed(&texts, keep, progress));
-        match embedded.transpose().map_err(|cause| self.failure.get_or_init(|| cause)) {
+        match embedded.transpose().map_err(|cause| self.failure.get_or_init(|| cause.to_string())) {
             Ok(Some(vectors)) => vectors.into_iter().map(|vector| Meaning(Some(vector))).collect(),
             _ => vec![Meaning::default(); texts.len()],
         }

@@ -37,7 +37,7 @@ impl Indexer {
                 .await?
             }
         };
-        Embedder::open(&folder, &cache)
+        Embedder::open(&folder, &cache).map_err(|error| error.to_string())
     }
 
     pub async fn meanings(&self) -> &Meanings {

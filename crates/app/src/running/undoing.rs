@@ -139,7 +139,7 @@ pub fn plan_undo(workspace: &Workspace, run: &RunSummary) -> Result<UndoReport, 
 pub async fn undo(workspace: &Workspace, run: &RunSummary, digest: Option<&str>) -> Result<UndoReport, Error> {
     let (project, store) = (files_of(workspace, run)?, workspace.host.store()?);
     let lock = store.try_lock(run.key)?.ok_or_else(|| still_driven(run))?;
-    let alone = project.alone().await.map_err(|cause| Error::new(Kind::StoreFailed, cause))?;
+    let alone = project.lock().await.map_err(|cause| Error::new(Kind::StoreFailed, cause))?;
     let mut restoring = Restoring::of(&project, &workspace.config.state_folder(), &run.id).map_err(failed)?;
     let shown = describe_undo(workspace, run, &project, &restoring)?;
     if digest.is_some_and(|digest| digest != shown.digest) {

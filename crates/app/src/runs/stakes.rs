@@ -11,7 +11,7 @@ use planwright_core::retry::Fate;
 use planwright_core::run::StepStatus;
 use planwright_core::tool::{Effect, Tool};
 use planwright_tools::sources::BUILTIN;
-use planwright_tools::sources::builtin::{Rehearsal, Stake};
+use planwright_tools::sources::builtin::{DryRun, Stake};
 use serde_json::Value;
 
 use super::{Request, RunReport, StepStake};
@@ -57,8 +57,8 @@ impl Stakes {
         Self { host, config }
     }
 
-    pub fn rehearsal(&self) -> Rehearsal {
-        Rehearsal::new(self.config.files(), self.host.secrets.clone())
+    pub fn rehearsal(&self) -> DryRun {
+        DryRun::new(self.config.files(), self.host.secrets.clone())
     }
 
     /// Nothing where workers make the calls, on files of their own. A step may come with the very calls that it will make.

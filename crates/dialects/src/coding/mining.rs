@@ -56,7 +56,7 @@ fn all_conventions(workspace: &Workspace) -> Result<[Vec<Convention>; 2], Error>
     }) {
         match files::read_text(&path) {
             Ok(text) => written.extend(conventions_in(workspace, conventions::in_instructions(&text), &path)),
-            Err(cause) => workspace.host.front.warn_once(cause),
+            Err(cause) => workspace.host.front.warn_once(cause.to_string()),
         }
     }
     written.retain(|one| seen.insert(one.id.clone()));
@@ -78,7 +78,7 @@ pub fn mine(workspace: &Workspace, paths: &[PathBuf]) -> Result<(usize, Vec<Conv
         for path in if is_folder { files::under(&named, &["jsonl", "json", "md"]) } else { vec![named] } {
             let text = match files::read_text(&path) {
                 Err(cause) if is_folder => {
-                    workspace.host.front.warn(&cause);
+                    workspace.host.front.warn(&cause.to_string());
                     continue;
                 }
                 read => read.map_err(Error::bad_input)?,

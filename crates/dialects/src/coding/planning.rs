@@ -99,7 +99,7 @@ async fn ask_for_tasks(workspace: &Workspace, request: &str, task: &str) -> Resu
         .waiting_for(&model, model.json(&question, Some(&Form::of(&Shape::of(&schema))), |_| true, &meter))
         .await;
     let feature = match reply {
-        Ok(reply) if reply.is_mended => Err(not_json("has text around its JSON, or faults in it")),
+        Ok(reply) if reply.is_repaired => Err(not_json("has text around its JSON, or faults in it")),
         Ok(reply) => Feature::read(&reply.value).map_err(rejected),
         Err(error) if error.fault == Fault::Unusable => Err(not_json(&format!("is unusable ({error})"))),
         Err(error) => Err(failed(&error.message)),

@@ -163,7 +163,7 @@ impl Gate {
         skills::require_token(tool, args)?;
         self.sessions.lock().admit(session, tool, args, now())?;
         let cwd = self.paths.cwd(tool, args["cwd"].as_str())?;
-        let resolve = |given: &str| self.paths.project.seen_from(&cwd).resolve(given).map_err(Reply::bad_request);
+        let resolve = |given: &str| self.paths.project.seen_from(&cwd).resolve(given).map_err(|error| Reply::bad_request(error.to_string()));
         let (work, places) = match request {
             Request::Shell(shell) => {
                 let places = self.paths.named_by(&shell.exec, &cwd);

@@ -56,7 +56,7 @@ impl PathGuard {
         };
         let cause = match &resolved {
             None => "cwd must say which folder is meant",
-            Some(folder) if !self.allows(folder) || self.project.is_closed(folder) => {
+            Some(folder) if !self.allows(folder) || self.project.is_in_state_folder(folder) => {
                 "cwd is outside the allowed folders"
             }
             Some(folder) if !folder.is_dir() => "cwd is not a folder",
@@ -68,7 +68,7 @@ impl PathGuard {
 
     /// Planwright's own state and tokens are closed whatever the settings say, and its settings change only by consent.
     pub fn judge(&self, path: &Path, may_write: bool) -> Verdict {
-        if self.project.is_closed(path) || path.starts_with(system::config_folder()) {
+        if self.project.is_in_state_folder(path) || path.starts_with(system::config_folder()) {
             Verdict::Deny(format!("`{}` holds Planwright's own state", path.display()))
         } else if !self.allows(path) {
             verdict(self.action, format!("`{}` is outside the allowed folders", path.display()))

@@ -9,7 +9,7 @@ use planwright_net::secrets::Secrets;
 use planwright_tools::call::CallError;
 use planwright_tools::sources::BUILTIN;
 use planwright_tools::sources::builtin::changes::{Changes, Operation};
-use planwright_tools::sources::builtin::{Project, Site, bytes_of};
+use planwright_tools::sources::builtin::{Project, Site};
 use planwright_tools::{files, process};
 use tokio_util::sync::CancellationToken;
 
@@ -52,7 +52,7 @@ pub(super) async fn read(secrets: Secrets, read: Read, path: PathBuf) -> (Reply,
         if std::fs::metadata(&path).is_ok_and(|about| about.len() > FILE_BYTES) {
             return Err(format!("`{}` is over the limit of {} MiB", read.path, FILE_BYTES >> 20));
         }
-        let bytes = bytes_of(&path, &read.path)?;
+        let bytes = project.bytes_of(&path, &read.path).map_err(|error| error.to_string())?;
         let text = encoding::decode(&bytes).text;
         if encoding::is_binary(&text) {
             return Err(format!("`{}` is a binary file", read.path));
@@ -66,18 +66,18 @@ pub(super) async fn read(secrets: Secrets, read: Read, path: PathBuf) -> (Reply,
 }
 
 pub(super) async fn edit(project: &Project, operations: Vec<Operation>, here: Project) -> (Reply, Happening) {
-    let alone = project.alone().await;
+    let alone = project.lock().await;
     let editing = move || {
         let alone = alone?;
         for operation in &operations {
             let Operation::Edit { path, edits } = operation else { continue };
-            if let Some(slip) = edits.iter().enumerate().find_map(|(at, edit)| edit.slip(&edits[..at])) {
+            if let Some(slip) = edits.iter().enumerate().find_map(|(at, edit)| edit.likely_mistake(&edits[..at])) {
                 return Err(format!("`{path}`: {slip}; no file was changed"));
             }
         }
         let changes = Changes::of(&here, &operations)?;
         changes
-            .write(&Site { project: &here, alone: &alone, journal: &Default::default() })
+            .write(&Site { project: &here, lock: &alone, journal: &Default::default() })
             .map_err(CallError::into_message)?;
         let changed = changes.files.iter().map(|file| Changed {
             path: &file.name,

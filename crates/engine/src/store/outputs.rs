@@ -116,7 +116,7 @@ impl Store {
         };
         let value = Data::parse_own(value).map_err(|error| FromSqlConversionFailure(3, Type::Text, Box::new(error)))?;
         let mut output = Output { skipped: skipped.unwrap_or_default(), ..Output::of(value, text) };
-        secrets.map_or(Ok(()), |secrets| secrets.restore(&mut output, &hidden)).map_err(StoreError)?;
+        secrets.map_or(Ok(()), |secrets| secrets.restore(&mut output, &hidden)).map_err(|error| StoreError(error.to_string()))?;
         Ok(output)
     }
 
@@ -159,7 +159,7 @@ impl Store {
             let names: Vec<String> =
                 self.row("SELECT secrets FROM outputs WHERE key = ?1", [&reference.0], |row| json(row, 0))?;
             if let Err(cause) = secrets.restore(&mut Output::structured(Default::default()), &names) {
-                return Ok(Some(cause));
+                return Ok(Some(cause.to_string()));
             }
         }
         Ok(None)

@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use planwright_core::plan::{self, Draft, Gap, Step};
 use planwright_core::tool::Tool;
-use planwright_models::chat::{Dialect, Form, Question};
+use planwright_models::chat::{SchemaRules, Form, Question};
 use serde_json::json;
 
 use super::budget::Shown;
@@ -122,10 +122,10 @@ fn alone(job: &Job<'_>, names: &[String]) -> Shown {
 }
 
 /// Left free to, a small model passes over every optional argument. So it must write each, if only as null.
-fn arguments_form(tool: &Tool, dialect: Dialect) -> Form {
+fn arguments_form(tool: &Tool, schema_rules: SchemaRules) -> Form {
     match Form::of(&tool.input()) {
         Form::Record(fields)
-            if dialect == Dialect::Grammar
+            if schema_rules == SchemaRules::Grammar
                 && fields.iter().filter(|field| !field.required).count() <= MOST_OPTIONAL =>
         {
             let or_null = |form: Form| Form::Either(vec![form, Form::Choice(vec![().into()])]);
@@ -145,7 +145,7 @@ async fn ask(job: &mut Job<'_>, shown: &Shown, part: &str, count: RangeInclusive
     let call = |tool: &Arc<Tool>| {
         Form::Record(vec![
             Form::one_of([tool.name.as_str()]).named("name", true),
-            arguments_form(tool, job.model.dialect()).named("arguments", true),
+            arguments_form(tool, job.model.schema_rules()).named("arguments", true),
         ])
     };
     let form = Form::List {

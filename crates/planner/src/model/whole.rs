@@ -5,7 +5,7 @@ use planwright_core::plan::Draft;
 use planwright_core::pointer::tokens;
 use planwright_core::text::{clip, closest};
 use planwright_core::tool::Tool;
-use planwright_models::chat::{Dialect, Fault, Form, Question, estimate_tokens};
+use planwright_models::chat::{SchemaRules, Fault, Form, Question, estimate_tokens};
 use serde_json::{Value, json};
 
 use super::budget::Shown;
@@ -46,7 +46,7 @@ pub(super) async fn plan(job: &mut Job<'_>) -> Result<Draft, Failure> {
 async fn converse(job: &mut Job<'_>, shown: &Shown) -> Result<Draft, Failure> {
     let system = format!("{RULES}\nTools, each with its arguments and, after ->, its output:\n{}", shown.text);
     let mut question = Question::new(system, format!("{}{}", examples(job, shown), job.task(true)), ROOM);
-    let form = job.options.constrained.then(|| form(shown, job.model.dialect()));
+    let form = job.options.constrained.then(|| form(shown, job.model.schema_rules()));
     let mut attempts_left = if job.options.unchecked { 1 } else { job.options.attempts };
     loop {
         attempts_left = attempts_left.saturating_sub(1);
@@ -119,7 +119,7 @@ fn feedback(job: &Job<'_>, shown: &Shown, written: &Value, faults: &Diagnostics)
 }
 
 /// Where a schema costs no tokens, each tool gets its own arguments. Elsewhere they are JSON inside a string.
-fn form(shown: &Shown, dialect: Dialect) -> Form {
+fn form(shown: &Shown, schema_rules: SchemaRules) -> Form {
     let step = |tool: Form, args: Form| {
         Form::Record(vec![
             Form::Text.named("id", true),
@@ -131,7 +131,7 @@ fn form(shown: &Shown, dialect: Dialect) -> Form {
             Form::Any.named("when", false),
         ])
     };
-    let steps = if dialect == Dialect::Grammar {
+    let steps = if schema_rules == SchemaRules::Grammar {
         let stand_ins = [
             Form::Record(vec![Form::Text.named("$from", true), Form::Text.named("path", false)]),
             Form::Record(vec![Form::Any.listed().named("$text", true)]),

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use planwright_core::document::Document;
 use planwright_core::limits::DOCUMENT_BYTES;
-use planwright_net::http;
+use planwright_net::http::{self, Purpose};
 use planwright_net::secrets::sounds_secret;
 use reqwest::Url;
 use serde_json::Value;
@@ -117,7 +117,7 @@ pub(super) async fn open(
             (skills, plans) => Ok(skills.into_iter().chain(plans).collect()),
         };
     }
-    let (value, source) = files::read_document(&path, &origin)?;
+    let (value, source) = files::read_document(&path, &origin).map_err(|error| error.to_string())?;
     let place = |pointer: &str| {
         source.as_ref().map_or_else(|| format!("{origin}, at {pointer}"), |source| source.describe(pointer))
     };
@@ -191,11 +191,11 @@ async fn open_url(
     let origin = &location.from;
     refuse_written_secret(origin)?;
     let variables = Variables { workspace: &surroundings.project, secrets: &surroundings.secrets };
-    let url = Url::parse(&variables.expand(origin)?).map_err(|error| format!("`{origin}` is not a URL: {error}"))?;
+    let url = Url::parse(&variables.expand(origin).map_err(|error| error.to_string())?).map_err(|error| format!("`{origin}` is not a URL: {error}"))?;
     let name = location.source_name(surroundings);
-    let headers = http::headers(&variables.expand_all(&name, &surroundings.overrides.of(&name).headers)?)?;
-    let request =
-        http::client()?.get(url.clone()).headers(headers).header("accept", "application/json, application/yaml, */*");
+    let headers = variables.expand_all(&name, &surroundings.overrides.of(&name).headers).map_err(|error| error.to_string())?;
+let headers = http::headers(&headers).map_err(|error| error.to_string())?;
+let request = http::client(Purpose::Read).map_err(|error| error.to_string())?.get(url.clone()).headers(headers).header("accept", "application/json, application/yaml, */*");
     let names_file = [".json", ".yaml", ".yml"].iter().any(|ending| url.path().to_lowercase().ends_with(ending));
     let fetched = async {
         let response = request
@@ -210,7 +210,7 @@ async fn open_url(
         if !response.status().is_success() || is_stream {
             return Err(format!("the server answered {}", response.status()));
         }
-        http::read_body(response, DOCUMENT_BYTES).await
+        http::read_body(response, DOCUMENT_BYTES).await.map_err(|error| error.to_string())
     };
     let mut is_document = names_file;
     let source = fetched.await.map_err(|cause| format!("cannot fetch {origin}: {cause}")).and_then(|bytes| {

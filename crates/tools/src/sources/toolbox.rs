@@ -15,7 +15,9 @@ use serde_json::Value;
 use super::{
     Freshness, Location, Reach, Source, SourceContext, SourceKind, Wanted, builtin, detect, jq, mcp, model, refusal,
 };
-use crate::call::Caller;
+use crate::call::{CallError, Caller};
+
+
 
 /// By a tool's name, the digest of its definition and the shape that its outputs were seen to have.
 pub type Shapes = HashMap<String, (String, Value)>;
@@ -123,7 +125,7 @@ impl Toolbox {
                 Wanted::Tools(names) => names.iter().any(|name| server.may_own(name)),
             };
             asked.extend(
-                is_wanted.then_some(async move { (name.clone(), server.listing(freshness, dispensable).await) }),
+                is_wanted.then_some(async move { (name.clone(), server.listing(freshness, dispensable).await.map_err(CallError::into_message)) }),
             );
         }
         let answers = join_all(asked).await;

@@ -6,7 +6,7 @@ use futures::StreamExt;
 use futures::stream::BoxStream;
 use planwright_core::digest::sha256;
 use planwright_core::text::clip;
-use planwright_net::http::{self, root_cause};
+use planwright_net::http::{self, Purpose, root_cause};
 use planwright_tools::call::CallError;
 use reqwest::multipart::{Form, Part};
 use reqwest::{Method, RequestBuilder};
@@ -54,7 +54,8 @@ impl Comfy {
     }
 
     fn request(&self, method: Method, route: &str) -> Result<RequestBuilder, String> {
-        Ok(http::client_for(&method)?.request(method, format!("{}{route}", self.base)).timeout(REPLY_TIME))
+        let client = http::client(Purpose::of(&method)).map_err(|error| error.to_string())?;
+Ok(client.request(method, format!("{}{route}", self.base)).timeout(REPLY_TIME))
     }
 
     fn unreachable(&self, error: reqwest::Error) -> String {
@@ -67,7 +68,7 @@ impl Comfy {
 
     async fn bytes(&self, route: &str, request: RequestBuilder) -> Result<Vec<u8>, String> {
         let response = request.send().await.map_err(|error| self.unreachable(error))?;
-        let (status, body) = (response.status(), http::read_body(response, LARGEST_REPLY).await?);
+        let (status, body) = (response.status(), http::read_body(response, LARGEST_REPLY).await.map_err(|error| error.to_string())?);
         if status.is_success() {
             Ok(body)
         } else {
@@ -140,7 +141,7 @@ impl Comfy {
             }
         })?;
         let (status, body) =
-            (response.status(), http::read_body(response, LARGEST_REPLY).await.map_err(CallError::Unknown)?);
+            (response.status(), http::read_body(response, LARGEST_REPLY).await.map_err(|error| CallError::Unknown(error.to_string()))?);
         let reply: Value = serde_json::from_slice(&body).unwrap_or_default();
         let said = |error: &Value| {
             ["message", "details"]

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use planwright_core::digest::hex;
 use planwright_core::text::quoted_list;
-use planwright_net::http::root_cause;
+use planwright_net::http::{self, Purpose, root_cause};
 use planwright_tools::call::{CallContext, CallError};
 use planwright_tools::files::cause;
 use serde_json::{Value, json};
@@ -121,9 +121,7 @@ pub(super) async fn download(studio: &Studio, args: &Value, context: &CallContex
         format!("{}/{repo}/resolve/main/{file}", hub.trim_end_matches('/'))
     };
     let failed = |error: reqwest::Error| format!("cannot download {name}: {}", root_cause(&error.without_url()));
-    // Hubs redirect to other hosts. No credential is sent, and the hash vouches for what comes back.
-    let client = reqwest::Client::builder().read_timeout(std::time::Duration::from_mins(1)).build().map_err(failed)?;
-    let mut response = client.get(url).send().await.and_then(reqwest::Response::error_for_status).map_err(failed)?;
+    let mut response = http::client(Purpose::Download)?.get(url).send().await.and_then(reqwest::Response::error_for_status).map_err(failed)?;
     let unfinished = Unfinished(place.join(format!(".{name}.{}.part", context.info.file_name())));
     let mut out =
         std::fs::create_dir_all(&place).and_then(|()| std::fs::File::create(&unfinished.0)).map_err(cannot_write)?;

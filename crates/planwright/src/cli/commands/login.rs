@@ -93,7 +93,7 @@ pub async fn login(context: &Context, args: LoginArgs) -> Result<Exit, Error> {
     let ending = async {
         while let Some((address, is_pasted)) = arrivals.recv().await {
             if sign_in.ends_at(&address) {
-                return sign_in.finish(&address).await;
+                return sign_in.finish(&address).await.map_err(|error| error.to_string());
             } else if is_pasted {
                 terminal.warn("that is not the address that this sign-in ended at");
             }

@@ -109,7 +109,7 @@ fn with_codex_server(text: &str, entry: &Value) -> Result<String, String> {
         None => {}
     }
     let new = format!("{text}\n[mcp_servers.{NAME}]\ncommand = {}\nargs = {}\n", entry["command"], entry["args"]);
-    files::parse_toml::<Value>("with the server added", &new).map(|_| new.trim_start().to_owned())
+    files::parse_toml::<Value>("with the server added", &new).map(|_| new.trim_start().to_owned()).map_err(|error| error.to_string())
 }
 
 fn changes(client: Client, project: &Path, entry: &Value) -> Result<Vec<Change>, Error> {
