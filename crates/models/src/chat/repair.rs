@@ -112,8 +112,12 @@ fn parse(written: &str, repaired: &str, is_wrapped: bool) -> Option<Found> {
     let mut repairs = Vec::from_iter(is_wrapped.then_some("dropped the text around the JSON"));
     let value = serde_json::from_str(written).ok().or_else(|| {
         repairs.push("mended the JSON's syntax");
-        let exact = planwright_core::document::json_with_wide_numbers(repaired);
-        jsonc_parser::parse_to_serde_value(exact.as_deref().unwrap_or(repaired), &ParseOptions::default()).ok()
+        let options = ParseOptions::default();
+        if planwright_core::document::json_with_wide_numbers(repaired).is_none() {
+            return jsonc_parser::parse_to_serde_value(repaired, &options).ok();
+        }
+        // Only the syntax tree keeps all the digits of a number.
+        jsonc_parser::parse_to_ast(repaired, &Default::default(), &options).ok()?.value.map(Value::from)
     })?;
     Some(Found { value, repairs })
 }
