@@ -20,11 +20,10 @@ impl Models {
     }
 
     pub fn open(&self, name: &str) -> Result<Arc<Model>, Error> {
-        let id: ModelId = name.parse().map_err(Error::bad_input)?;
+        let id = name.parse::<ModelId>().map_err(Error::bad_input)?;
         let tuning = self.config.settings.of_model(&id).tuning();
-        let secrets = self.host.secrets.clone();
-        let hide = Box::new(move |text: &str| secrets.distinctive().hide(text));
-        Model::open(id, tuning, Arc::new(Agents(self.host.secrets.clone())), hide)
+
+        Model::open(id, tuning, Arc::new(Agents(self.host.secrets.clone())), self.host.secrets.clone())
             .map(Arc::new)
             .map_err(|error| Error::bad_input(error.message))
     }
@@ -57,7 +56,7 @@ impl Models {
         if is_own || name == BUILTIN_PLANNER {
             return Ok(());
         }
-        let id: ModelId = name.parse().map_err(Error::bad_input)?;
+        let id = name.parse::<ModelId>().map_err(Error::bad_input)?;
         let shares_provider = self
             .default_one()
             .ok()

@@ -189,7 +189,7 @@ pub struct SettingsFile {
 impl SettingsFile {
     pub fn read(path: &Path, project: &Path, sections: &[Section]) -> Result<Self, Error> {
         let bad = |message| Error::new(Kind::BadSettings, message);
-        let text = files::read_text(path).map_err(bad)?;
+        let text = files::read_text(path).map_err(|error| bad(error.to_string()))?;
         let shown = path.strip_prefix(project).unwrap_or(path).display().to_string();
         let mut settings = parse(&text, sections).map_err(|fault| bad(fault.in_file(&shown)))?;
         let folder = path.parent().unwrap_or(project);

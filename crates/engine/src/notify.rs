@@ -87,8 +87,9 @@ async fn run(argv: &[String], news: &Value, project: &Path) -> Result<(), String
 
 async fn post(webhook: Option<&String>, news: &Value, variables: Variables<'_>) -> Result<(), String> {
     let Some(url) = webhook else { return Ok(()) };
-    let sent = http::client(http::Purpose::Write)?
-        .post(variables.expand(url)?)
+    let sent = http::client(http::Purpose::Write)
+        .map_err(|error| error.to_string())?
+        .post(variables.expand(url).map_err(|error| error.to_string())?)
         .json(news)
         .timeout(PATIENCE)
         .send()

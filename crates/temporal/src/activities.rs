@@ -121,7 +121,7 @@ impl Calls {
             for stored in &given.outputs {
                 let mut output = self.outputs.read(stored).await?;
                 if restores_secrets {
-                    self.toolbox.secrets().restore(&mut output, &stored.secrets)?;
+                    self.toolbox.secrets().restore(&mut output, &stored.secrets).map_err(|error| error.to_string())?;
                 }
                 outputs.push(output);
             }

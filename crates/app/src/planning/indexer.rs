@@ -30,12 +30,11 @@ impl Indexer {
         let (cache, front) = (system::cache_folder(), self.host.front.clone());
         let folder = match self.config.settings.embedding_model.clone() {
             Some(own) => own,
-            None => {
-                embed::download(&cache, &|done, total| {
-                    front.progress("Downloading the embedding model (23 MB, once)", done, total)
-                })
-                .await?
-            }
+            None => embed::download(&cache, &|done, total| {
+                front.progress("Downloading the embedding model (23 MB, once)", done, total)
+            })
+            .await
+            .map_err(|error| error.to_string())?,
         };
         Embedder::open(&folder, &cache).map_err(|error| error.to_string())
     }

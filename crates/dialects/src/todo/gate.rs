@@ -163,7 +163,9 @@ impl Gate {
         skills::require_token(tool, args)?;
         self.sessions.lock().admit(session, tool, args, now())?;
         let cwd = self.paths.cwd(tool, args["cwd"].as_str())?;
-        let resolve = |given: &str| self.paths.project.seen_from(&cwd).resolve(given).map_err(|error| Reply::bad_request(error.to_string()));
+        let resolve = |given: &str| {
+            self.paths.project.seen_from(&cwd).resolve(given).map_err(|error| Reply::bad_request(error.to_string()))
+        };
         let (work, places) = match request {
             Request::Shell(shell) => {
                 let places = self.paths.named_by(&shell.exec, &cwd);
@@ -235,7 +237,16 @@ impl Gate {
             Work::Shell(shell, cwd) => {
                 (tools::shell(&self.workspace, &self.paths.project, &shell, &cwd, &context.stop).await, cwd)
             }
-            Work::Read(read, path, cwd) => (tools::read(self.workspace.host.secrets.clone(), read, path).await, cwd),
+            Work::Read(read, path, cwd) => (
+                tools::read(
+                    self.paths.project.seen_from(self.paths.project.root()),
+                    self.workspace.host.secrets.clone(),
+                    read,
+                    path,
+                )
+                .await,
+                cwd,
+            ),
             Work::Edit(operations, cwd) => {
                 (tools::edit(&self.paths.project, operations, self.paths.project.seen_from(&cwd)).await, cwd)
             }

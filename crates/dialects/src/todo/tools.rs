@@ -47,7 +47,7 @@ pub(super) async fn shell(
     }
 }
 
-pub(super) async fn read(secrets: Secrets, read: Read, path: PathBuf) -> (Reply, Happening) {
+pub(super) async fn read(project: Project, secrets: Secrets, read: Read, path: PathBuf) -> (Reply, Happening) {
     let reading = move || {
         if std::fs::metadata(&path).is_ok_and(|about| about.len() > FILE_BYTES) {
             return Err(format!("`{}` is over the limit of {} MiB", read.path, FILE_BYTES >> 20));
@@ -66,18 +66,18 @@ pub(super) async fn read(secrets: Secrets, read: Read, path: PathBuf) -> (Reply,
 }
 
 pub(super) async fn edit(project: &Project, operations: Vec<Operation>, here: Project) -> (Reply, Happening) {
-    let alone = project.lock().await;
+    let lock = project.lock().await;
     let editing = move || {
-        let alone = alone?;
+        let lock = lock.map_err(|error| error.to_string())?;
         for operation in &operations {
             let Operation::Edit { path, edits } = operation else { continue };
             if let Some(slip) = edits.iter().enumerate().find_map(|(at, edit)| edit.likely_mistake(&edits[..at])) {
                 return Err(format!("`{path}`: {slip}; no file was changed"));
             }
         }
-        let changes = Changes::of(&here, &operations)?;
+        let changes = Changes::of(&here, &operations).map_err(|error| error.to_string())?;
         changes
-            .write(&Site { project: &here, lock: &alone, journal: &Default::default() })
+            .write(&Site { project: &here, lock: &lock, journal: &Default::default() })
             .map_err(CallError::into_message)?;
         let changed = changes.files.iter().map(|file| Changed {
             path: &file.name,

@@ -116,7 +116,9 @@ impl Store {
         };
         let value = Data::parse_own(value).map_err(|error| FromSqlConversionFailure(3, Type::Text, Box::new(error)))?;
         let mut output = Output { skipped: skipped.unwrap_or_default(), ..Output::of(value, text) };
-        secrets.map_or(Ok(()), |secrets| secrets.restore(&mut output, &hidden)).map_err(|error| StoreError(error.to_string()))?;
+        secrets
+            .map_or(Ok(()), |secrets| secrets.restore(&mut output, &hidden))
+            .map_err(|error| StoreError(error.to_string()))?;
         Ok(output)
     }
 

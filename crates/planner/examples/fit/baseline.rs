@@ -29,8 +29,9 @@ impl Baseline {
                 *holders.entry(term.clone()).or_default() += 1.0;
             }
         }
-        let vectors =
-            embedder.embed(&texts.iter().map(String::as_str).collect::<Vec<_>>(), Keep::OnDisk, &|_, _| {})?;
+        let vectors = embedder
+            .embed(&texts.iter().map(String::as_str).collect::<Vec<_>>(), Keep::OnDisk, &|_, _| {})
+            .map_err(|error| error.to_string())?;
         Ok(Self { names: catalog.tools().map(|tool| tool.name.clone()).collect(), documents, holders, vectors })
     }
 
@@ -61,7 +62,7 @@ impl Baseline {
             clauses = clauses.iter().flat_map(|clause| clause.split(joint)).collect();
         }
         clauses.retain(|clause| terms(clause).len() > 1 || clause.len() == case.request.len());
-        let meanings = embedder.embed(&clauses, Keep::OnDisk, &|_, _| {})?;
+        let meanings = embedder.embed(&clauses, Keep::OnDisk, &|_, _| {}).map_err(|error| error.to_string())?;
         let tools = clauses.iter().zip(&meanings).filter_map(|(clause, meaning)| self.best(clause, meaning));
         let steps: Vec<_> = tools.map(|tool| json!({"tool": tool})).collect();
         let mut scores = case.score(&json!({"steps": steps}), Links::None);

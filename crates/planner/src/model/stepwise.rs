@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use planwright_core::plan::{self, Draft, Gap, Step};
 use planwright_core::tool::Tool;
-use planwright_models::chat::{SchemaRules, Form, Question};
+use planwright_models::chat::{Form, Question, SchemaRules};
 use serde_json::json;
 
 use super::budget::Shown;

@@ -5,7 +5,7 @@ use planwright_core::plan::Draft;
 use planwright_core::pointer::tokens;
 use planwright_core::text::{clip, closest};
 use planwright_core::tool::Tool;
-use planwright_models::chat::{SchemaRules, Fault, Form, Question, estimate_tokens};
+use planwright_models::chat::{Fault, Form, Question, SchemaRules, estimate_tokens};
 use serde_json::{Value, json};
 
 use super::budget::Shown;

@@ -191,11 +191,17 @@ async fn open_url(
     let origin = &location.from;
     refuse_written_secret(origin)?;
     let variables = Variables { workspace: &surroundings.project, secrets: &surroundings.secrets };
-    let url = Url::parse(&variables.expand(origin).map_err(|error| error.to_string())?).map_err(|error| format!("`{origin}` is not a URL: {error}"))?;
+    let url = Url::parse(&variables.expand(origin).map_err(|error| error.to_string())?)
+        .map_err(|error| format!("`{origin}` is not a URL: {error}"))?;
     let name = location.source_name(surroundings);
-    let headers = variables.expand_all(&name, &surroundings.overrides.of(&name).headers).map_err(|error| error.to_string())?;
-let headers = http::headers(&headers).map_err(|error| error.to_string())?;
-let request = http::client(Purpose::Read).map_err(|error| error.to_string())?.get(url.clone()).headers(headers).header("accept", "application/json, application/yaml, */*");
+    let headers =
+        variables.expand_all(&name, &surroundings.overrides.of(&name).headers).map_err(|error| error.to_string())?;
+    let headers = http::headers(&headers).map_err(|error| error.to_string())?;
+    let request = http::client(Purpose::Read)
+        .map_err(|error| error.to_string())?
+        .get(url.clone())
+        .headers(headers)
+        .header("accept", "application/json, application/yaml, */*");
     let names_file = [".json", ".yaml", ".yml"].iter().any(|ending| url.path().to_lowercase().ends_with(ending));
     let fetched = async {
         let response = request

@@ -17,8 +17,6 @@ use super::{
 };
 use crate::call::{CallError, Caller};
 
-
-
 /// By a tool's name, the digest of its definition and the shape that its outputs were seen to have.
 pub type Shapes = HashMap<String, (String, Value)>;
 
@@ -124,9 +122,9 @@ impl Toolbox {
                 Wanted::All => true,
                 Wanted::Tools(names) => names.iter().any(|name| server.may_own(name)),
             };
-            asked.extend(
-                is_wanted.then_some(async move { (name.clone(), server.listing(freshness, dispensable).await.map_err(CallError::into_message)) }),
-            );
+            asked.extend(is_wanted.then_some(async move {
+                (name.clone(), server.listing(freshness, dispensable).await.map_err(CallError::into_message))
+            }));
         }
         let answers = join_all(asked).await;
         let mut listed = self.listed.lock();

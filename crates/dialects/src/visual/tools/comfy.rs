@@ -55,7 +55,7 @@ impl Comfy {
 
     fn request(&self, method: Method, route: &str) -> Result<RequestBuilder, String> {
         let client = http::client(Purpose::of(&method)).map_err(|error| error.to_string())?;
-Ok(client.request(method, format!("{}{route}", self.base)).timeout(REPLY_TIME))
+        Ok(client.request(method, format!("{}{route}", self.base)).timeout(REPLY_TIME))
     }
 
     fn unreachable(&self, error: reqwest::Error) -> String {
@@ -68,7 +68,8 @@ Ok(client.request(method, format!("{}{route}", self.base)).timeout(REPLY_TIME))
 
     async fn bytes(&self, route: &str, request: RequestBuilder) -> Result<Vec<u8>, String> {
         let response = request.send().await.map_err(|error| self.unreachable(error))?;
-        let (status, body) = (response.status(), http::read_body(response, LARGEST_REPLY).await.map_err(|error| error.to_string())?);
+        let (status, body) =
+            (response.status(), http::read_body(response, LARGEST_REPLY).await.map_err(|error| error.to_string())?);
         if status.is_success() {
             Ok(body)
         } else {
@@ -140,8 +141,10 @@ Ok(client.request(method, format!("{}{route}", self.base)).timeout(REPLY_TIME))
                 CallError::Unknown(self.unreachable(error))
             }
         })?;
-        let (status, body) =
-            (response.status(), http::read_body(response, LARGEST_REPLY).await.map_err(|error| CallError::Unknown(error.to_string()))?);
+        let (status, body) = (
+            response.status(),
+            http::read_body(response, LARGEST_REPLY).await.map_err(|error| CallError::Unknown(error.to_string()))?,
+        );
         let reply: Value = serde_json::from_slice(&body).unwrap_or_default();
         let said = |error: &Value| {
             ["message", "details"]

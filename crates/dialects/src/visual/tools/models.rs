@@ -121,7 +121,12 @@ pub(super) async fn download(studio: &Studio, args: &Value, context: &CallContex
         format!("{}/{repo}/resolve/main/{file}", hub.trim_end_matches('/'))
     };
     let failed = |error: reqwest::Error| format!("cannot download {name}: {}", root_cause(&error.without_url()));
-    let mut response = http::client(Purpose::Download)?.get(url).send().await.and_then(reqwest::Response::error_for_status).map_err(failed)?;
+    let mut response = http::client(Purpose::Download)?
+        .get(url)
+        .send()
+        .await
+        .and_then(reqwest::Response::error_for_status)
+        .map_err(failed)?;
     let unfinished = Unfinished(place.join(format!(".{name}.{}.part", context.info.file_name())));
     let mut out =
         std::fs::create_dir_all(&place).and_then(|()| std::fs::File::create(&unfinished.0)).map_err(cannot_write)?;

@@ -104,7 +104,9 @@ fn encoder_behind<'a>(graph: &'a Value, side: &str) -> Option<&'a str> {
 impl Template {
     pub(super) fn read(path: &Path) -> Result<Self, String> {
         let shown = path.display().to_string();
-        let value = Document::parse(&shown, &files::read_bytes(path)?).map_err(|error| error.in_file(&shown))?.value;
+        let value = Document::parse(&shown, &files::read_bytes(path).map_err(|error| error.to_string())?)
+            .map_err(|error| error.in_file(&shown))?
+            .value;
         if is_ui_format(&value) {
             return Err(format!(
                 "{shown} is a workflow in ComfyUI's UI format; open it there, and save it with Workflow > Export (API)"

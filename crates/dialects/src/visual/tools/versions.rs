@@ -23,7 +23,8 @@ pub(super) fn run(studio: &Studio, mut args: Value, info: &CallInfo) -> Result<V
         let mut version = stored.ok_or_else(|| format!("there is no version `{wanted}` of the session `{session}`"))?;
         if let Some(image) = version["image"].as_str() {
             let bytes =
-                files::read_bytes(&folder.join(files::safe_name(version["version_id"].as_str().unwrap_or_default())))?;
+                files::read_bytes(&folder.join(files::safe_name(version["version_id"].as_str().unwrap_or_default())))
+                    .map_err(|error| error.to_string())?;
             let name = format!(
                 "{}.{}",
                 info.file_name(),

@@ -61,7 +61,9 @@ pub async fn init(context: &Context, args: &InitArgs) -> Result<Exit, Error> {
     let (mut tools, mut chosen, mut declined) = (vec!["builtin".to_owned()], Vec::new(), Vec::new());
     for (client, file) in mcp::client_configurations(project) {
         let (shown, chosen_before) = (portable(&file, project), chosen.len());
-        let servers = mcp::server_names(&file, project).inspect_err(|cause| terminal.warn(&cause.to_string())).unwrap_or_default();
+        let servers = mcp::server_names(&file, project)
+            .inspect_err(|cause| terminal.warn(&cause.to_string()))
+            .unwrap_or_default();
         for (name, summary) in servers {
             if chosen.contains(&name) || declined.contains(&name) {
                 continue;

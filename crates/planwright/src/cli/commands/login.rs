@@ -64,7 +64,7 @@ pub async fn login(context: &Context, args: LoginArgs) -> Result<Exit, Error> {
         Identity { client_id: args.client_id, client_secret, metadata_url: args.client_metadata, scopes: args.scope };
     let sign_in = SignIn::begin(&url, &format!("http://{place}/callback"), identity, &workspace.host.secrets)
         .await
-        .map_err(failed)?;
+        .map_err(|error| failed(error.to_string()))?;
 
     // Each address comes with whether it was pasted.
     let (pasted, mut arrivals) = mpsc::unbounded_channel();

@@ -97,7 +97,7 @@ fn with_denials(text: &str, rules: Vec<String>) -> Result<String, String> {
 }
 
 fn with_codex_server(text: &str, entry: &Value) -> Result<String, String> {
-    let present: Value = files::parse_toml("the file", text)?;
+    let present: Value = files::parse_toml("the file", text).map_err(|error| error.to_string())?;
     match present["mcp_servers"].get(NAME) {
         Some(old) if old["args"] == entry["args"] => return Ok(text.to_owned()),
         Some(old) => {
@@ -109,7 +109,9 @@ fn with_codex_server(text: &str, entry: &Value) -> Result<String, String> {
         None => {}
     }
     let new = format!("{text}\n[mcp_servers.{NAME}]\ncommand = {}\nargs = {}\n", entry["command"], entry["args"]);
-    files::parse_toml::<Value>("with the server added", &new).map(|_| new.trim_start().to_owned()).map_err(|error| error.to_string())
+    files::parse_toml::<Value>("with the server added", &new)
+        .map(|_| new.trim_start().to_owned())
+        .map_err(|error| error.to_string())
 }
 
 fn changes(client: Client, project: &Path, entry: &Value) -> Result<Vec<Change>, Error> {
