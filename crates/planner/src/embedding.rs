@@ -57,7 +57,7 @@ impl Embeddings {
             .as_ref()
             .filter(|_| self.are_available())
             .map(|embedder| embedder.embed(&texts, keep, progress));
-        match embedded.transpose().map_err(|cause| self.failure.get_or_init(|| cause)) {
+        match embedded.transpose().map_err(|cause| self.failure.get_or_init(|| cause.to_string())) {
             Ok(Some(vectors)) => vectors.into_iter().map(|vector| Embedding(Some(vector))).collect(),
             _ => vec![Embedding::default(); texts.len()],
         }

@@ -1,13 +1,13 @@
 //! Turns a finished run into a plan to keep, whose literal values may become inputs.
 
 use planwright_core::check::TIMES;
+use planwright_core::look;
 use planwright_core::plan::{Draft, Expr, Step};
 use planwright_core::policy::SHELL_TOOL;
 use planwright_core::run::RunStatus;
 use planwright_core::schema::Shape;
 use planwright_core::text::first_sentence;
 use planwright_core::tool::Tool;
-use planwright_core::look;
 use planwright_engine::store::RunSummary;
 use planwright_tools::sources::{BUILTIN, builtin};
 use serde_json::{Value, json};

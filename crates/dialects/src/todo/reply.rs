@@ -86,7 +86,9 @@ impl Reply {
             let message = "No one confirmed this call in time, and nothing was done. Once the user is ready, call again: while the call waits, `planwright runs` shows how to decide.";
             (Self::error("timeout", "ConfirmationTimeout", message), "timeout")
         };
-        reply.with(json!({"tool": tool, "confirmationId": id, "reason": if tool == READ { confirm_reason } else { reason }}))
+        reply.with(
+            json!({"tool": tool, "confirmationId": id, "reason": if tool == READ { confirm_reason } else { reason }}),
+        )
     }
 
     pub fn is_error(&self) -> bool {

@@ -1,7 +1,9 @@
 //! The one redactor. It keeps known secrets out of the store, the terminal, agents and child processes.
 
+mod known;
+mod likely;
 mod recognising;
-mod replacing;
+
 mod unnamed;
 
 use std::sync::Arc;
@@ -10,8 +12,10 @@ use parking_lot::Mutex;
 use planwright_core::output::Output;
 use serde_json::Value;
 
+use known::{Known, hide_pieces, spellings};
 use recognising::{DISTINCTIVE, Reach, holds_secret, is_path, login_of, looks_random, parts_of, reach_of};
 
+pub use likely::{hide_in_argument, hide_likely_keys};
 pub use recognising::{is_credential, sounds_secret};
 pub use unnamed::UnnamedSecrets;
 
@@ -37,14 +41,10 @@ const SHORTEST_CREDENTIAL: usize = 6;
 
 const CHECKED: &str = " check ";
 
-#[derive(Clone)]
-struct Known {
-    /// Safe to show. Stored outputs name their secrets, so a value's name stays the same from release to release.
-    name: String,
-    value: String,
-    reach: Reach,
-    /// Approvals leave it out, so that it can be rotated.
-    is_credential: bool,
+#[derive(Debug, thiserror::Error)]
+#[error("an output held the secret `{name}`, which is no longer set to that value")]
+pub struct ChangedSecret {
+    pub name: String,
 }
 
 /// Clones share what they know.
@@ -53,7 +53,7 @@ pub struct Secrets(Arc<Mutex<Arc<Vec<Known>>>>);
 
 impl Secrets {
     /// The arguments of calls as a person may be shown them.
-    pub fn hidden_calls(&self, calls: &[serde_json::Value]) -> Vec<serde_json::Value> {
+    pub fn hidden_calls(&self, calls: &[Value]) -> Vec<Value> {
         calls.iter().map(|args| self.hidden(args.clone())).collect()
     }
 
@@ -119,7 +119,7 @@ impl Secrets {
         let mut names = std::iter::once(name.to_owned()).chain((2..).map(|nth| format!("{name}.{nth}")));
         let name = names.find(is_free).unwrap_or_default();
         let known = Arc::make_mut(&mut known);
-        for (form, value) in replacing::spellings(value) {
+        for (form, value) in spellings(value) {
             let is_credential = is_credential && form == "escaped";
             known.push(Known { name: format!("{name}.{form}"), value, reach, is_credential });
         }
@@ -153,7 +153,7 @@ impl Secrets {
     pub fn hide(&self, text: &str) -> String {
         let known = self.known();
         let hidden = known.iter().filter(|secret| secret.reach != Reach::Nowhere);
-        let text = replacing::hide_pieces(text, hidden.clone());
+        let text = hide_pieces(text, hidden.clone());
         hidden.fold(text, |text, secret| secret.hidden_in(&text).unwrap_or(text))
     }
 
@@ -176,7 +176,7 @@ impl Secrets {
     /// Gives a later step the data as its tool returned it, so that copying a file does not corrupt it.
     ///
     /// Only the secrets that this very output held are put back: a tool cannot get one by writing its placeholder.
-    pub fn restore(&self, output: &mut Output, names: &[String]) -> Result<(), String> {
+    pub fn restore(&self, output: &mut Output, names: &[String]) -> Result<(), ChangedSecret> {
         let known = self.known();
         for entry in names.iter().rev() {
             let (entry, check) =
@@ -189,9 +189,7 @@ impl Secrets {
                 .unwrap_or((entry, Vec::<usize>::new()));
             let secret =
                 known.iter().find(|secret| secret.name == name && check.is_none_or(|check| check == secret.check()));
-            secret
-                .ok_or_else(|| format!("an output held the secret `{name}`, which is no longer set to that value"))?
-                .restore(output, &numbers);
+            secret.ok_or_else(|| ChangedSecret { name: name.into() })?.restore(output, &numbers);
         }
         Ok(())
     }
@@ -200,22 +198,4 @@ impl Secrets {
     pub fn find_in(&self, text: &str) -> Option<String> {
         self.distinctive().known().iter().find(|secret| text.contains(&secret.value)).map(|secret| secret.name.clone())
     }
-}
-
-/// Replaces what looks like a key, in text whose secrets no one has named to us.
-pub fn hide_likely_keys(text: &str) -> String {
-    static KEYS: std::sync::LazyLock<Option<regex::Regex>> = std::sync::LazyLock::new(|| {
-        let forms = [
-            r"-----BEGIN [A-Z ]*PRIVATE KEY-----(?s:.*?)(?:-----END [A-Z ]*-----|\z)",
-            r"\b(?:sk|pk|rk|gh[pousr]|github_pat|glpat|xox[a-z]|npm|hf)[-_][A-Za-z0-9_-]{16,}",
-            r"\b(?:AKIA|ASIA|AIza|eyJ)[A-Za-z0-9_.-]{16,}",
-            r"(?<scheme>://)[^/ :@\n]+:[^/ @\n]+",
-            r#"(?<setting>(?im-u:pass(?:word|wd|phrase)|pwd|(?:_|^[ \t"']*)pass)["']? *[:=] *)[^ \n(\[{][^\n(\[{]*"#,
-            r#"(?<name>(?i-u:key|token|secret|password|passwd)["']? *(?:[:=]| is ) *["']?)[^ "',;()\n]{8,}"#,
-        ];
-        regex::Regex::new(&forms.join("|")).ok()
-    });
-    KEYS.as_ref()
-        .map(|keys| keys.replace_all(text, "${scheme}${setting}${name}[secret]").into_owned())
-        .unwrap_or_default()
 }

@@ -3,13 +3,13 @@
 use serde_json::{Value, json};
 
 use super::{Completion, Ending, Request, text_of, usage};
-use crate::chat::http::Endpoint;
+use crate::chat::endpoint::Endpoint;
 use crate::chat::{ModelError, Usage};
 
 pub async fn complete(endpoint: &Endpoint, request: &Request<'_>) -> Result<Completion, ModelError> {
     let mut body = json!({
         "model": request.model,
-        "max_tokens": request.room,
+        "max_tokens": request.reply_tokens,
         "system": [{"type": "text", "text": request.question.system, "cache_control": {"type": "ephemeral"}}],
         "messages": request.turns().collect::<Value>(),
     });
@@ -23,7 +23,7 @@ pub async fn complete(endpoint: &Endpoint, request: &Request<'_>) -> Result<Comp
     let reply = endpoint.post("v1/messages", &body).await?;
     let ending = match reply["stop_reason"].as_str() {
         None | Some("end_turn" | "stop_sequence") => Ending::Whole,
-        Some("max_tokens") => Ending::OutOfRoom,
+        Some("max_tokens") => Ending::OutOfTokens,
         Some("model_context_window_exceeded") => Ending::OutOfContext,
         Some("refusal") => Ending::Refused(text_of(&reply["content"])),
         Some(other) => Ending::Other(other.to_owned()),

@@ -14,7 +14,7 @@ pub(super) struct Request<'a> {
     pub question: &'a Question,
     pub schema: Option<&'a Value>,
     /// The most tokens of the reply.
-    pub room: u64,
+    pub reply_tokens: u64,
 }
 
 impl Request<'_> {
@@ -39,7 +39,7 @@ impl Request<'_> {
 
 pub(super) enum Ending {
     Whole,
-    OutOfRoom,
+    OutOfTokens,
     OutOfContext,
     Refused(String),
     /// Any other reason, which may be one that is newer than we are.

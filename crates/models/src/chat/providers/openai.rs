@@ -3,8 +3,8 @@
 use serde_json::json;
 
 use super::{Completion, Ending, Request, text_of, usage};
-use crate::chat::http::Endpoint;
-use crate::chat::{Dialect, Fault, ModelError, ModelId, Provider};
+use crate::chat::endpoint::Endpoint;
+use crate::chat::{Fault, ModelError, ModelId, Provider, SchemaRules};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Flavour {
@@ -23,7 +23,7 @@ impl Flavour {
             Provider::OpenRouter => Self::OpenRouter,
             Provider::Gemini => Self::Gemini,
             // One of OpenAI's own models behind a proxy keeps OpenAI's rules.
-            _ if !endpoint.is_redirected
+            _ if !endpoint.has_own_address
                 || endpoint.place().ends_with("openai.com")
                 || is_numbered("gpt-")
                 || is_numbered("o") =>
@@ -34,11 +34,11 @@ impl Flavour {
         }
     }
 
-    pub fn dialect(self) -> Dialect {
+    pub fn schema_rules(self) -> SchemaRules {
         match self {
-            Self::OpenAi | Self::OpenRouter => Dialect::Strict,
-            Self::Gemini => Dialect::Closed,
-            Self::Compatible => Dialect::Grammar,
+            Self::OpenAi | Self::OpenRouter => SchemaRules::Strict,
+            Self::Gemini => SchemaRules::Closed,
+            Self::Compatible => SchemaRules::Grammar,
         }
     }
 }
@@ -56,7 +56,7 @@ pub async fn complete(endpoint: &Endpoint, flavour: Flavour, request: &Request<'
     let ending = match (refusal, choice["finish_reason"].as_str()) {
         (Some(refusal), _) => Ending::Refused(refusal.to_owned()),
         (_, Some("content_filter")) => Ending::Refused("a content filter stopped it".to_owned()),
-        (_, Some("length")) => Ending::OutOfRoom,
+        (_, Some("length")) => Ending::OutOfTokens,
         (_, None | Some("stop" | "eos" | "end_turn")) => Ending::Whole,
         (_, Some(other)) => Ending::Other(other.to_owned()),
     };
@@ -71,7 +71,7 @@ pub async fn complete(endpoint: &Endpoint, flavour: Flavour, request: &Request<'
 
 async fn send(endpoint: &Endpoint, flavour: Flavour, request: &Request<'_>) -> Result<serde_json::Value, ModelError> {
     let mut body = json!({"model": request.model, "messages": request.messages()});
-    body[if flavour == Flavour::OpenAi { "max_completion_tokens" } else { "max_tokens" }] = request.room.into();
+    body[if flavour == Flavour::OpenAi { "max_completion_tokens" } else { "max_tokens" }] = request.reply_tokens.into();
     request.attach_pictures(
         &mut body["messages"][1],
         |data| json!({"type": "image_url", "image_url": {"url": format!("data:image/jpeg;base64,{data}")}}),
@@ -81,7 +81,7 @@ async fn send(endpoint: &Endpoint, flavour: Flavour, request: &Request<'_>) -> R
         body["temperature"] = 0.into();
     }
     if let Some(schema) = request.schema {
-        let is_strict = flavour.dialect() == Dialect::Strict;
+        let is_strict = flavour.schema_rules() == SchemaRules::Strict;
         body["response_format"] =
             json!({"type": "json_schema", "json_schema": {"name": "reply", "strict": is_strict, "schema": schema}});
         if flavour == Flavour::OpenRouter {

@@ -1,28 +1,32 @@
 //! The built-in tools: files, the shell, and glue between steps. `tools.json` defines them.
 
-mod alone;
 mod appending;
 mod arranging;
 pub mod changes;
+mod dry_run;
 mod edit;
-mod everywhere;
-mod finding;
-mod glance;
+mod error;
 mod glue;
 mod info;
 mod keys;
 mod lines;
+mod listing;
+mod lock;
+mod overview;
 mod pattern;
 mod project;
 mod reading;
-mod rehearsal;
 mod renames;
 mod replace;
+mod replace_in_files;
 mod search;
 mod shell;
 mod text;
 mod walk;
 mod writing;
+
+#[cfg(test)]
+mod tests;
 
 use std::collections::HashMap;
 use std::path::PathBuf;
@@ -33,21 +37,19 @@ use planwright_core::arguments::Arguments;
 use planwright_core::run::Hold;
 use planwright_core::tool::Tool;
 use planwright_net::secrets::Secrets;
-use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
 use super::{BUILTIN, SourceContext, definitions};
-use crate::call::{CallContext, CallError, CallResult, Caller};
-use crate::room;
+use crate::call::{CallContext, CallError, CallResult, Caller, call_with_tree};
+use crate::memory;
 use crate::undo::Journal;
-use writing::{Handle, Preparer, preparer};
+use writing::{Handle, Preparer, preparer, typed};
 
-pub use alone::EditLock;
+pub use dry_run::{DryRun, Stake};
+pub use error::{FileToolError, PathError};
+pub use lock::{EditLock, Site};
 pub use project::Project;
-pub use reading::bytes_of;
-pub use rehearsal::{Rehearsal, Stake};
 pub use replace::Edit;
-pub use writing::Site;
 
 pub fn tools() -> Vec<Tool> {
     let mut tools = definitions::bundled(include_str!("tools.json"));
@@ -114,28 +116,19 @@ impl Builtin {
         Journal::of(&self.state, self.project.root(), &context.info, &self.secrets)
     }
 
-    async fn alone(&self, context: &CallContext) -> Result<EditLock, CallError> {
-        let alone = context.stop.run_until_cancelled(self.project.alone()).await.ok_or(CallError::NotStarted)?;
-        self.require_project().and(Ok(alone?))
+    async fn lock(&self, context: &CallContext) -> Result<EditLock, CallError> {
+        let lock = context.stop.run_until_cancelled(self.project.lock()).await.ok_or(CallError::NotStarted)?;
+        self.require_project().and(Ok(lock?))
     }
 
     async fn write(&self, tool: &str, prepare: Preparer, args: Value, context: &CallContext) -> CallResult {
-        let (alone, journal, stop) = (self.alone(context).await?, self.journal(context), context.stop.clone());
+        let (lock, journal, stop) = (self.lock(context).await?, self.journal(context), context.stop.clone());
         let (write, stop) = self.with_files(move |project| Ok((prepare(project, args, &stop)?, stop))).await?;
         if stores_handle(tool) {
             context.attempt.store_handle(serde_json::json!(write.handle(journal.call())).to_string()).await?;
         }
-        self.with_files(move |project| write.perform(&Site { project, alone: &alone, journal: &journal }, &stop)).await
+        self.with_files(move |project| write.perform(&Site { project, lock: &lock, journal: &journal }, &stop)).await
     }
-}
-
-#[derive(serde::Deserialize)]
-struct Paths {
-    paths: Vec<String>,
-}
-
-fn typed<T: DeserializeOwned>(args: Value) -> Result<T, String> {
-    serde_json::from_value(args).map_err(|error| error.to_string())
 }
 
 impl Caller for Builtin {
@@ -146,11 +139,11 @@ impl Caller for Builtin {
             match tool {
                 "read_file" => {
                     // The bytes, the text and the value are all held for a moment.
-                    let _room = room::reserve(3 * reading::size(&self.project, &args), &stop).await?;
+                    let _reserved = memory::reserve(3 * reading::size(&self.project, &args), &stop).await?;
                     self.with_files(move |project| reading::read(project, typed(args)?, &stop)).await
                 }
                 "file_info" => self.with_files(move |project| info::describe(project, typed(args)?, &stop)).await,
-                "list_files" => self.with_files(move |project| finding::list(project, typed(args)?, &stop)).await,
+                "list_files" => self.with_files(move |project| listing::list(project, typed(args)?, &stop)).await,
                 "search_files" => self.with_files(move |project| search::search(project, typed(args)?, &stop)).await,
                 _ if let Some(prepare) = preparer(tool) => self.write(tool, prepare, args, &context).await,
                 "shell_command" => shell::run(&self.project, typed(args)?, &self.passed_env, &stop).await,
@@ -163,7 +156,7 @@ impl Caller for Builtin {
     fn call_step<'a>(&'a self, tool: &'a str, args: Arguments, context: CallContext) -> BoxFuture<'a, CallResult> {
         match glue::find(tool) {
             Some(glue) => Box::pin(async move { glue::call(glue, args, &context.stop).await }),
-            None => Box::pin(room::call_with_tree(self, tool, args, context)),
+            None => Box::pin(call_with_tree(self, tool, args, context)),
         }
     }
 
@@ -171,12 +164,12 @@ impl Caller for Builtin {
         Box::pin(async move {
             let handle: Handle = serde_json::from_str(handle).map_err(|error| CallError::Unknown(error.to_string()))?;
             // No other failure may pass for the news that the call did nothing.
-            let alone = self
-                .alone(&context)
+            let lock = self
+                .lock(&context)
                 .await
                 .map_err(|_| CallError::Unknown("the files could not be looked at".to_owned()))?;
             let journal = self.journal(&context);
-            self.with_files(move |project| (handle.look_up(project, &journal), alone).0).await
+            self.with_files(move |project| (handle.look_up(project, &journal), lock).0).await
         })
     }
 }

@@ -2,19 +2,17 @@
 
 use std::borrow::Cow;
 use std::collections::VecDeque;
-use std::path::Path;
 
 use planwright_core::encoding::{self, Decoded};
 use planwright_core::limits::OUTPUT_BYTES;
 use planwright_core::output::Output;
-use planwright_core::text::count;
 use serde::Deserialize;
 use tokio_util::sync::CancellationToken;
 
+use super::error::{FileToolError, PathError};
 use super::project::Project;
 use super::text::Lines;
 use crate::call::{CallContext, CallResult};
-use crate::files;
 
 const MARK: &str = "\u{feff}";
 
@@ -25,18 +23,6 @@ pub(super) struct Args {
     tail: Option<usize>,
     start_line: Option<usize>,
     end_line: Option<usize>,
-}
-
-pub fn bytes_of(path: &Path, given: &str) -> Result<Vec<u8>, String> {
-    let cannot = |error| format!("cannot read `{given}`: {}", files::cause(&error));
-    match std::fs::metadata(path).map_err(cannot)? {
-        about if about.is_dir() => Err(format!("`{given}` is a folder, not a file")),
-        about if !about.is_file() => Err(format!("`{given}` is not a regular file")),
-        about if about.len() > OUTPUT_BYTES as u64 => {
-            Err(format!("`{given}` is over the limit of {} MiB", OUTPUT_BYTES >> 20))
-        }
-        _ => std::fs::read(path).map_err(cannot),
-    }
 }
 
 /// The value is the same however the file was saved. The text keeps its mark and line endings, so that a copy of a
@@ -70,7 +56,7 @@ pub(super) fn read(project: &Project, args: Args, stop: &CancellationToken) -> C
     let not_text = || format!("`{given}` is not text in a known encoding");
     let (first, last) = match (args.head, args.tail, args.start_line, args.end_line) {
         (None, None, None, None) => {
-            return Ok(whole(bytes_of(&path, given)?).ok_or_else(not_text)?);
+            return Ok(whole(project.bytes_of(&path, given)?).ok_or_else(not_text)?);
         }
         (head, None, None, None) | (head @ None, Some(_), None, None) => (1, head.unwrap_or(usize::MAX)),
         (None, None, start, end) => (start.unwrap_or(1), end.unwrap_or(usize::MAX)),
@@ -79,8 +65,9 @@ pub(super) fn read(project: &Project, args: Args, stop: &CancellationToken) -> C
     if last < first {
         return Err(format!("`end_line` {last} comes before `start_line` {first}").into());
     }
-    let cannot = |error| format!("cannot read `{given}`: {}", files::cause(&error));
-    let (mut lines, mut kept, mut bytes, mut seen) = (Lines::open(&path).map_err(cannot)?, VecDeque::new(), 0, 0);
+    let cannot = FileToolError::io("read", given);
+    let (mut lines, mut kept, mut bytes, mut seen) =
+        (Lines::open(project, &path).map_err(cannot)?, VecDeque::new(), 0, 0);
     for line in lines.by_ref().take(last) {
         let line = line.map_err(cannot)?;
         seen += 1;
@@ -102,7 +89,7 @@ pub(super) fn read(project: &Project, args: Args, stop: &CancellationToken) -> C
         return Err(not_text().into());
     }
     if args.start_line.is_some_and(|start| start > seen) {
-        return Err(format!("`{given}` has no line {first}: it has {}", count(seen, "line")).into());
+        return Err(PathError::NoSuchLine { number: first.to_string(), lines: seen }.at(given).into());
     }
     Ok(output_of(kept.into_iter().collect()))
 }

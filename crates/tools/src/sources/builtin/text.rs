@@ -8,6 +8,9 @@ use encoding_rs_io::{DecodeReaderBytes, DecodeReaderBytesBuilder};
 use planwright_core::encoding::{self, Decoded, Form};
 use planwright_core::limits::OUTPUT_BYTES;
 
+use super::error::{FileToolError, PathError};
+use super::project::Project;
+
 const BLOCK_BYTES: u64 = 1 << 20;
 
 pub(super) fn without_ending(line: &str) -> &str {
@@ -31,13 +34,14 @@ pub(super) struct Lines {
 }
 
 impl Lines {
-    pub fn open(path: &Path) -> io::Result<Self> {
+    pub fn open(project: &Project, path: &Path) -> io::Result<Self> {
+        let place = project.place(path)?;
         // Opening a pipe would wait for ever.
-        if !path.metadata()?.is_file() {
+        if !place.metadata()?.is_file() {
             return Err(io::Error::other("it is not a regular file"));
         }
         // UTF-16 cannot be cut into lines as bytes, so this makes it UTF-8, and passes all else on.
-        let stream = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(File::open(path)?);
+        let stream = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(place.open()?);
         let (mut reader, mut opening) = (BufReader::new(stream), Vec::new());
         reader.by_ref().take(BLOCK_BYTES).read_to_end(&mut opening)?;
         // Control characters and line endings are the same in every encoding that is left.
@@ -91,10 +95,10 @@ pub(super) struct Text {
 
 impl Text {
     /// Refuses a file that would not be written back byte for byte.
-    pub fn decode(bytes: &[u8], given: &str) -> Result<Self, String> {
+    pub fn decode(bytes: &[u8], given: &str) -> Result<Self, FileToolError> {
         let Decoded { text, form, .. } = encoding::decode(bytes);
         if encoding::is_binary(&text) || !form.encode_file(&text).is_ok_and(|again| again == bytes) {
-            return Err(format!("`{given}` is not text in a known encoding, so it cannot be edited"));
+            return Err(PathError::CannotEditBinary.at(given));
         }
         Ok(Self { newline: encoding::newline_of(&text), body: text.into_owned(), form, name: given.to_owned() })
     }
@@ -105,12 +109,12 @@ impl Text {
     }
 
     /// Other text with this file's line ending.
-    pub fn adopt(&self, text: &str) -> String {
+    pub fn with_own_newlines(&self, text: &str) -> String {
         encoding::plain(text).replace('\n', self.newline)
     }
 
     /// A new body as this file would store it.
-    pub fn encode(&self, body: &str) -> Result<Vec<u8>, String> {
-        self.form.encode_file(body).map_err(|cause| format!("`{}` {cause}", self.name))
+    pub fn encode(&self, body: &str) -> Result<Vec<u8>, FileToolError> {
+        self.form.encode_file(body).map_err(|cause| PathError::Unencodable { cause }.at(&self.name))
     }
 }

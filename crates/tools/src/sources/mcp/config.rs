@@ -9,12 +9,20 @@ use planwright_core::plan::duration;
 use planwright_core::pointer::join;
 use serde_json::{Map, Value};
 
-use super::Server;
 use crate::sources::SourceContext;
-use crate::system;
+
+#[derive(Debug, thiserror::Error)]
+pub enum EntryError {
+    #[error("expected a map from names to servers")]
+    NotAMap,
+    #[error("`{key}` must be {wanted}")]
+    WrongType { key: String, wanted: &'static str },
+    #[error("the server `{name}` has neither `command` nor `url`")]
+    NoAddress { name: String },
+}
 
 /// A pointer to the fault, and its cause.
-type Fault = (String, String);
+pub(super) type Fault = (String, EntryError);
 
 /// A server as its file describes it, with variables not yet expanded.
 #[derive(Clone, Default)]
@@ -37,20 +45,6 @@ pub(super) struct Entry {
     pub call_timeout: Option<Duration>,
 }
 
-/// `None` if the document is no client configuration.
-pub(crate) fn servers_in(
-    value: &Value,
-    path: &Path,
-    surroundings: &SourceContext,
-) -> Option<Result<Vec<Server>, Fault>> {
-    let folder = path.parent().unwrap_or(path);
-    let in_editor_folder = folder.file_name().is_some_and(|name| name == ".vscode" || name == ".cursor");
-    let owner = folder.parent().filter(|owner| in_editor_folder && *owner != system::home_folder());
-    let workspace = owner.unwrap_or(&surroundings.project);
-    let entries = entries_in(value, &surroundings.project)?;
-    Some(entries.map(|entries| entries.into_iter().map(|entry| Server::new(entry, workspace, surroundings)).collect()))
-}
-
 pub(crate) fn is_configuration(value: &Value, project: &Path) -> bool {
     entries_in(value, project).is_some()
 }
@@ -66,8 +60,7 @@ pub(super) fn entries_in(value: &Value, project: &Path) -> Option<Result<Vec<Ent
     let read = || {
         let mut entries: Vec<Entry> = Vec::new();
         for (at, table) in &tables {
-            let table =
-                table.as_object().ok_or_else(|| (at.to_string(), "expected a map from names to servers".to_owned()))?;
+            let table = table.as_object().ok_or_else(|| (at.to_string(), EntryError::NotAMap))?;
             for (name, entry) in
                 table.iter().filter(|(_, entry)| entry["disabled"] != true && entry["enabled"] != false)
             {
@@ -99,10 +92,12 @@ struct Fields<'a> {
 }
 
 impl Fields<'_> {
-    fn get<T: Default>(&self, key: &str, wanted: &str, read: impl Fn(&Value) -> Option<T>) -> Result<T, Fault> {
+    fn get<T: Default>(&self, key: &str, wanted: &'static str, read: impl Fn(&Value) -> Option<T>) -> Result<T, Fault> {
         match &self.value[key] {
             Value::Null => Ok(T::default()),
-            value => read(value).ok_or_else(|| (join(&self.path, key), format!("`{key}` must be {wanted}"))),
+            value => {
+                read(value).ok_or_else(|| (join(&self.path, key), EntryError::WrongType { key: key.into(), wanted }))
+            }
         }
     }
 
@@ -168,7 +163,7 @@ impl Entry {
             call_timeout: fields.time("tool_timeout_sec")?,
         };
         if entry.command.is_none() && entry.url.is_none() {
-            return Err((fields.path.clone(), format!("the server `{name}` has neither `command` nor `url`")));
+            return Err((fields.path.clone(), EntryError::NoAddress { name: name.into() }));
         }
         Ok(entry)
     }

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use planwright_core::digest::sha256;
-use planwright_net::http;
+use planwright_net::http::{self, Purpose};
 use planwright_net::secrets::Secrets;
 use reqwest::Url;
 use rmcp::transport::auth::{
@@ -14,6 +14,16 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use crate::{files, process, system};
+
+#[derive(Debug, thiserror::Error)]
+pub enum LoginError {
+    #[error("tokens are sent only over HTTPS, or to this machine")]
+    InsecureAddress,
+    #[error("the server refused: {error} {description}")]
+    Refused { error: String, description: String },
+    #[error(transparent)]
+    OAuth(#[from] AuthError),
+}
 
 #[derive(Clone, Serialize, Deserialize)]
 struct Login {
@@ -37,18 +47,18 @@ fn write(path: &std::path::Path, text: &str) -> std::io::Result<()> {
 }
 
 /// Keeps what the server last demanded, such as a further scope, for the next sign-in.
-pub(super) fn note_challenge(url: &str, challenge: Option<&str>) {
-    let _ = challenge.map(|challenge| write(&path_of(url).with_extension("challenge"), challenge));
+pub(super) fn note_challenge(url: &str, challenge: &str) {
+    let _ = write(&path_of(url).with_extension("challenge"), challenge);
 }
 
-struct Vault {
+struct TokenStore {
     url: String,
     login: Login,
     secrets: Secrets,
 }
 
-impl Vault {
-    fn conceal(&self, credentials: &StoredCredentials) {
+impl TokenStore {
+    fn add_to_secrets(&self, credentials: &StoredCredentials) {
         let tokens = json!(credentials.token_response);
         for token in ["access_token", "refresh_token"].iter().filter_map(|name| tokens[name].as_str()) {
             self.secrets.add(&format!("login.{}", &sha256(token.as_bytes())[..6]), token);
@@ -56,7 +66,7 @@ impl Vault {
     }
 }
 
-fn broken(error: std::io::Error) -> AuthError {
+fn store_error(error: std::io::Error) -> AuthError {
     AuthError::InternalError(format!(
         "cannot keep the sign-in in {}: {}",
         system::config_folder().display(),
@@ -65,30 +75,32 @@ fn broken(error: std::io::Error) -> AuthError {
 }
 
 #[async_trait::async_trait]
-impl CredentialStore for Vault {
+impl CredentialStore for TokenStore {
     async fn load(&self) -> Result<Option<StoredCredentials>, AuthError> {
-        Ok(read(&self.url).and_then(|login| login.credentials).inspect(|credentials| self.conceal(credentials)))
+        Ok(read(&self.url).and_then(|login| login.credentials).inspect(|credentials| self.add_to_secrets(credentials)))
     }
 
     async fn save(&self, credentials: StoredCredentials) -> Result<(), AuthError> {
-        self.conceal(&credentials);
+        self.add_to_secrets(&credentials);
         write(&path_of(&self.url), &json!(Login { credentials: Some(credentials), ..self.login.clone() }).to_string())
-            .map_err(broken)
+            .map_err(store_error)
     }
 
     async fn clear(&self) -> Result<(), AuthError> {
-        std::fs::remove_file(path_of(&self.url)).map_err(broken)
+        std::fs::remove_file(path_of(&self.url)).map_err(store_error)
     }
 
     /// A refresh token may be good only once, and several processes may hold it.
     async fn acquire_refresh_guard(&self) -> Result<Option<CredentialRefreshGuard>, AuthError> {
         Ok(Some(CredentialRefreshGuard::new(
-            files::lock(&path_of(&self.url).with_extension("lock")).await.map_err(broken)?,
+            files::lock(&path_of(&self.url).with_extension("lock")).await.map_err(store_error)?,
         )))
     }
 }
 
 /// A client that sends and refreshes the tokens, if the user has signed in at this address.
+///
+/// `rmcp` reaches the authorisation server with a client of its own, which keeps a server from pointing it at private addresses.
 pub(super) async fn signed_in(
     url: &str,
     client: reqwest::Client,
@@ -103,7 +115,7 @@ pub(super) async fn signed_in(
     );
     config.client_secret.clone_from(&login.client_secret);
     manager.set_metadata(login.metadata.clone());
-    manager.set_credential_store(Vault { url: url.to_owned(), login, secrets: secrets.clone() });
+    manager.set_credential_store(TokenStore { url: url.to_owned(), login, secrets: secrets.clone() });
     manager.configure_client(config)?;
     Ok(Some(AuthClient::new(client, manager)))
 }
@@ -120,7 +132,7 @@ pub struct Identity {
 pub struct SignIn(AuthorizationSession);
 
 impl SignIn {
-    pub async fn begin(url: &str, redirect: &str, identity: Identity, secrets: &Secrets) -> Result<Self, String> {
+    pub async fn begin(url: &str, redirect: &str, identity: Identity, secrets: &Secrets) -> Result<Self, LoginError> {
         let is_private = Url::parse(url).is_ok_and(|url| {
             url.scheme() == "https"
                 || url.host_str().is_some_and(|host| {
@@ -132,9 +144,9 @@ impl SignIn {
                 })
         });
         if !is_private {
-            return Err("tokens are sent only over HTTPS, or to this machine".to_owned());
+            return Err(LoginError::InsecureAddress);
         }
-        Self::discover(url, redirect, identity, secrets).await.map_err(|error| error.to_string())
+        Ok(Self::discover(url, redirect, identity, secrets).await?)
     }
 
     async fn discover(url: &str, redirect: &str, mut identity: Identity, secrets: &Secrets) -> Result<Self, AuthError> {
@@ -166,7 +178,7 @@ impl SignIn {
             (identity.client_id, identity.client_secret) = (Some(registered.client_id), registered.client_secret);
         }
         let login = Login { metadata, client_secret: identity.client_secret.clone(), credentials: None };
-        manager.set_credential_store(Vault { url: url.to_owned(), login, secrets: secrets.clone() });
+        manager.set_credential_store(TokenStore { url: url.to_owned(), login, secrets: secrets.clone() });
         let mut request =
             AuthorizationRequest::new(redirect).with_initial_scope_selection().with_scopes(identity.scopes);
         (request.client_id, request.client_secret) = (identity.client_id, identity.client_secret);
@@ -183,14 +195,13 @@ impl SignIn {
         parameter(callback, "state").is_some_and(|state| Some(state) == parameter(self.address(), "state"))
     }
 
-    pub async fn finish(&self, callback: &str) -> Result<(), String> {
+    pub async fn finish(&self, callback: &str) -> Result<(), LoginError> {
         if let Some(error) = parameter(callback, "error") {
-            return Err(format!(
-                "the server refused: {error} {}",
-                parameter(callback, "error_description").unwrap_or_default()
-            ));
+            let description = parameter(callback, "error_description").unwrap_or_default();
+            return Err(LoginError::Refused { error, description });
         }
-        self.0.handle_callback_url(callback).await.map(drop).map_err(|error| error.to_string())
+        self.0.handle_callback_url(callback).await?;
+        Ok(())
     }
 }
 
@@ -199,15 +210,15 @@ fn parameter(url: &str, name: &str) -> Option<String> {
 }
 
 /// Removes the tokens. `None` if there were none; otherwise whether the server has revoked them too.
-pub async fn sign_out(url: &str) -> Result<Option<bool>, String> {
+pub async fn sign_out(url: &str) -> Result<Option<bool>, LoginError> {
     let Some(login) = read(url) else { return Ok(None) };
-    std::fs::remove_file(path_of(url)).map_err(|error| broken(error).to_string())?;
+    std::fs::remove_file(path_of(url)).map_err(store_error)?;
     let revoke = async {
         let (endpoint, credentials) =
             (login.metadata.additional_fields.get("revocation_endpoint")?.as_str()?, login.credentials?);
         let tokens = json!(credentials.token_response);
         let token = tokens["refresh_token"].as_str().or(tokens["access_token"].as_str())?;
-        let mut request = http::client_for(&reqwest::Method::POST)
+        let mut request = http::client(Purpose::Write)
             .ok()?
             .post(endpoint)
             .form(&[("token", token), ("client_id", &credentials.client_id)]);

@@ -9,6 +9,7 @@ use serde_json::json;
 use tokio_util::sync::CancellationToken;
 
 use super::changes::Changes;
+use super::error::FileToolError;
 use super::pattern::{Matching, Pattern, Syntax};
 use super::project::Project;
 use super::text::{Lines, Text};
@@ -29,14 +30,14 @@ pub(super) fn replace(project: &Project, args: Args, stop: &CancellationToken) -
     let start = project.relative(&project.admit_outside_git(&args.selection.path)?);
     let Pattern(pattern) = Pattern::new(&args.old, Syntax::Text, args.matching)?;
     let (mut changes, mut records, mut said) = (Changes::default(), Vec::new(), Vec::new());
-    let in_the_way = |cause: String| format!("{cause}; leave it out with `exclude`. No file was changed");
+    let in_the_way = |cause: FileToolError| format!("{cause}; leave it out with `exclude`. No file was changed");
     // What a link leads to is changed under its own name, if the selection covers that.
     let files = args.selection.walk(project, stop)?.into_iter().filter(|found| !found.is_folder && !found.is_link);
     for Found { name, path, .. } in files {
         if stop.is_cancelled() {
             return Err(CallContext::stopped());
         }
-        if Lines::open(&path).map_err(|error| unreadable(&name, &error))?.is_binary {
+        if Lines::open(project, &path).map_err(|error| unreadable(&name, &error))?.is_binary {
             continue;
         }
         let bytes = project.bytes_of(&path, &name).map_err(in_the_way)?;
@@ -49,8 +50,8 @@ pub(super) fn replace(project: &Project, args: Args, stop: &CancellationToken) -
         };
         let times = pattern.find_iter(&text.body).count();
         if times > 0 {
-            let new = pattern.replace_all(&text.body, NoExpand(&text.adopt(&args.new)));
-            changes.take_in(project, path, Some(bytes)).new = Some(text.encode(&new).map_err(in_the_way)?);
+            let new = pattern.replace_all(&text.body, NoExpand(&text.with_own_newlines(&args.new)));
+            changes.add_file(project, path, Some(bytes)).new = Some(text.encode(&new).map_err(in_the_way)?);
             records.push(json!({"path": name, "replacements": times}));
             said.push(format!("made {} in {name}", count(times, "replacement")));
         }
