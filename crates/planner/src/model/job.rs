@@ -177,7 +177,7 @@ impl Job<'_> {
         form: Option<&Form>,
         is_wanted: fn(&Value) -> bool,
     ) -> Result<Value, ModelError> {
-        let question = Question { most_room: self.options.most_room, ..question };
+        let question = Question { max_reply_tokens: self.options.most_room, ..question };
         let answer = self.model.json(&question, form, is_wanted, self.meter).await?;
         if let Some(reasoning) = answer.value.get("reasoning") {
             self.note("reasoning", reasoning);
