@@ -110,7 +110,7 @@ fn a_project_that_is_moved_during_a_run_is_not_made_again() {
     let running = project.start("run --project site --plan plan.json --yes");
     eventually("the run began", || project.has("site/began"));
     project.shell("mv site moved; touch moved/go");
-    running.wait().exits(1).says("has been moved");
+    running.wait().exits(3).says("has been moved");
     assert!(!project.has("site"));
     project.run("trust --project moved").exits(0);
     let run = project.run("runs --project moved --json").exits(0).column("runs", "run");
