@@ -117,7 +117,7 @@ struct Client(Arc<Warning>);
 #[async_trait::async_trait]
 impl HttpClient for Client {
     async fn send_bytes(&self, request: Request<Bytes>) -> Result<Response<Bytes>, HttpError> {
-        let client = http::client_for(request.method())?;
+        let client = http::client(http::Purpose::Write)?;
         let sent = tokio::time::timeout(REQUEST_TIMEOUT, client.send_bytes(request)).await;
         // The exporter would only say "network error".
         sent.unwrap_or_else(|_| Err("it did not answer in time".into()))
