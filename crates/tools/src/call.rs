@@ -192,5 +192,7 @@ pub(crate) async fn call_with_tree(
 ) -> CallResult {
     let (bytes, args) = memory::compute(args.size(), move || (args.tree_bytes(), args)).await?;
     let _reserved = memory::reserve(bytes, &context.stop).await?;
-    caller.call(tool, memory::compute(args.size(), move || Ok(args.to_value()?)).await??, context).await
+    caller
+        .call(tool, memory::compute(args.size(), move || args.to_value().map_err(String::from)).await??, context)
+        .await
 }

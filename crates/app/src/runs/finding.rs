@@ -6,6 +6,7 @@ use planwright_core::approval::Subject;
 use planwright_core::run::{CallState, Event, Hold, Run, RunStatus, StepState, StepStatus};
 use planwright_core::text::quoted_list;
 use planwright_core::tool::{Effect, Tool};
+use planwright_engine::driver::RunError;
 use planwright_engine::store::event_log::LoggedEvent;
 use planwright_engine::store::{RunFilter, RunKey, RunLock, RunSummary, Store};
 

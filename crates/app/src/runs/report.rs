@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashSet};
 use planwright_core::check::Inputs;
 use planwright_core::output::{Output, Skipped};
 use planwright_core::plan::{Draft, Provenance, Question};
-use planwright_core::run::{Call, CallState, Hold, Millis, Progress, RunStatus, SkipCause, StepState, StepStatus};
+use planwright_core::run::{Call, CallState, Hold, Millis, Progress, Run, RunStatus, SkipCause, StepState, StepStatus};
 use planwright_core::text::count;
 use planwright_core::tool::Tool;
 use planwright_engine::store::RunHeading;

@@ -109,13 +109,18 @@ fn joints(plain: &str) -> Vec<(Range<usize>, Joint)> {
     });
     let joint = |found: regex::Captures<'_>| {
         let (place, has) = (found.get_match().range(), |name| found.name(name).is_some());
-        match () {
-            () if has("leads") => (place.start..place.start, Joint::Weak),
-            () if has("then") || has("sequel") => (place, Joint::Then),
-            () if has("earlier") => (place, Joint::Earlier),
-            () if has("sentence") => (place, Joint::Sentence),
-            () if has("during") => (place, Joint::During),
-            () => (place, Joint::Weak),
+        if has("leads") {
+            (place.start..place.start, Joint::Weak)
+        } else if has("then") || has("sequel") {
+            (place, Joint::Then)
+        } else if has("earlier") {
+            (place, Joint::Earlier)
+        } else if has("sentence") {
+            (place, Joint::Sentence)
+        } else if has("during") {
+            (place, Joint::During)
+        } else {
+            (place, Joint::Weak)
         }
     };
     JOINT.captures_iter(plain).map(joint).collect()

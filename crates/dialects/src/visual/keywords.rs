@@ -129,22 +129,28 @@ fn inpaints(clause: &str) -> bool {
 
 pub(super) fn goal_of(clause: &str, is_first: bool) -> Option<Goal> {
     let restyles_first = has!(clause, r"^(?:re-?styl|styli[sz])");
-    match () {
-        () if keeps_face(clause) => Some(Goal::PreserveFace),
-        () if has!(clause, r"^(?:create|make|add|delete|remove|fix|clear) (?:\w+ ){{0,3}}(?:{SOFTWARE})$") => None,
-        () if is_other_medium(clause) || has!(clause, r"^(?:{OTHER_WORK})\b") => None,
-        () if generates(clause, is_first) => Some(Goal::Generate),
-        () if replaces_background(clause) && !restyles_first && !has!(clause, r"^in-?paint") => {
-            Some(Goal::ReplaceBackground)
-        }
-        () if restyles(clause) && !has!(clause, r"^in-?paint") => Some(Goal::TransferStyle),
-        () if inpaints(clause) => Some(Goal::Inpaint),
+    if keeps_face(clause) {
+        Some(Goal::PreserveFace)
+    } else if has!(clause, r"^(?:create|make|add|delete|remove|fix|clear) (?:\w+ ){{0,3}}(?:{SOFTWARE})$")
+        || is_other_medium(clause)
+        || has!(clause, r"^(?:{OTHER_WORK})\b")
+    {
+        None
+    } else if generates(clause, is_first) {
+        Some(Goal::Generate)
+    } else if replaces_background(clause) && !restyles_first && !has!(clause, r"^in-?paint") {
+        Some(Goal::ReplaceBackground)
+    } else if restyles(clause) && !has!(clause, r"^in-?paint") {
+        Some(Goal::TransferStyle)
+    } else if inpaints(clause) {
+        Some(Goal::Inpaint)
+    } else {
         // A prompt as diffusion models are given them: a subject, and then its look.
-        () => (is_first
+        (is_first
             && !commands(clause)
             && has!(clause, r",.*,")
             && has!(clause, r"\b(?:{STYLES}|lighting|[48]k|detailed)\b"))
-        .then_some(Goal::Generate),
+        .then_some(Goal::Generate)
     }
 }
 

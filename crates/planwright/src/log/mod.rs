@@ -2,10 +2,10 @@
 //!
 //! Invariant: every line and span passes the redactor. With no flag or variable set, nothing is started.
 
+mod settings;
 mod spans;
 
 use std::io::{self, Write};
-use std::sync::Arc;
 
 use planwright_frontend::view::safe;
 use planwright_net::secrets::Secrets;
@@ -15,13 +15,12 @@ use tracing_subscriber::filter::Targets;
 use tracing_subscriber::fmt::format::FmtSpan;
 use tracing_subscriber::layer::SubscriberExt;
 
+pub use settings::Warn;
+use settings::variable;
 use spans::Collector;
 
 /// The names of all our crates begin with this.
 const OWN_CRATES: &str = "planwright";
-
-/// Tells the user of a fault in the log itself, which never fails a command.
-pub type Warn = Arc<dyn Fn(&str) + Send + Sync>;
 
 pub struct Log {
     writes_lines: bool,
@@ -62,11 +61,6 @@ impl Log {
             collector.finish();
         }
     }
-}
-
-/// An empty variable counts as unset.
-fn variable(name: &str) -> Option<String> {
-    std::env::var(name).ok().filter(|value| !value.is_empty())
 }
 
 fn own_crates(level: Level) -> Targets {

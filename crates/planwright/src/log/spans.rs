@@ -18,7 +18,7 @@ use tracing::Subscriber;
 use tracing_subscriber::Layer;
 use tracing_subscriber::registry::LookupSpan;
 
-use super::{Warn, variable};
+use super::settings::{Warn, variable};
 
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(10);
 /// The longest that a collector can hold up the end of a command.

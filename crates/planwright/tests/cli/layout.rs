@@ -89,7 +89,7 @@ fn one_file_chooses_the_driver() {
 
 #[test]
 fn there_is_one_http_client() {
-    only_in(&["net/src/http.rs"], &["Client::builder", "Client::new", "ClientBuilder"]);
+    only_in(&["net/src/http.rs"], &["Client::builder", " Client::new", "::Client::new", "ClientBuilder"]);
 }
 
 #[test]

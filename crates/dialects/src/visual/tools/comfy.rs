@@ -119,14 +119,12 @@ impl Comfy {
     pub(super) async fn find(&self, id: &str) -> Result<Job, String> {
         let queue = self.get("/queue").await?;
         let holds = |list: &str| queue[list].as_array().is_some_and(|jobs| jobs.iter().any(|job| job[1] == id));
-        Ok(match () {
-            () if holds("queue_running") => Job::Running,
-            () if holds("queue_pending") => Job::Waiting,
-            () => self
-                .get(&format!("/history/{id}"))
-                .await?
-                .get_mut(id)
-                .map_or(Job::Absent, |entry| Job::Ended(entry.take())),
+        Ok(if holds("queue_running") {
+            Job::Running
+        } else if holds("queue_pending") {
+            Job::Waiting
+        } else {
+            self.get(&format!("/history/{id}")).await?.get_mut(id).map_or(Job::Absent, |entry| Job::Ended(entry.take()))
         })
     }
 

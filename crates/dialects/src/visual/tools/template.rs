@@ -168,10 +168,12 @@ impl Template {
                 _ => {}
             }
         }
-        let skill = match () {
-            () if slots.contains_key("mask") => "inpainting-regions",
-            () if slots.contains_key("image") => "transferring-styles",
-            () => "generating-images",
+        let skill = if slots.contains_key("mask") {
+            "inpainting-regions"
+        } else if slots.contains_key("image") {
+            "transferring-styles"
+        } else {
+            "generating-images"
         };
         Self { name: name.to_owned(), about, skill, is_bundled: false, graph, slots }
     }

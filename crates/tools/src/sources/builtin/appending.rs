@@ -74,7 +74,9 @@ impl Append {
         if encoding::is_binary(&text) {
             return Err(PathError::CannotAppendToBinary.at(given));
         }
-        let encode = |text: &str| form.encode(text).map_err(|cause| PathError::Unencodable { cause }.at(given));
+        let encode = |text: &str| {
+            form.encode(text).map_err(|cause| PathError::Unencodable { cause: cause.to_string() }.at(given))
+        };
         let ends_with = |ending: &str| encode(ending).is_ok_and(|ending| end.ends_with(&ending));
         let ending = ["\r\n", "\n", "\r"].into_iter().find(|ending| ends_with(ending));
         let newline = ending.filter(|_| !text.contains('\n')).unwrap_or_else(|| encoding::newline_of(&text));

@@ -115,6 +115,6 @@ impl Text {
 
     /// A new body as this file would store it.
     pub fn encode(&self, body: &str) -> Result<Vec<u8>, FileToolError> {
-        self.form.encode_file(body).map_err(|cause| PathError::Unencodable { cause }.at(&self.name))
+        self.form.encode_file(body).map_err(|cause| PathError::Unencodable { cause: cause.to_string() }.at(&self.name))
     }
 }

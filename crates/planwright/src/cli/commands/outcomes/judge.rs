@@ -32,12 +32,12 @@ impl Snapshot {
                 if path.ends_with(".git") || path.ends_with(".planwright") {
                     continue;
                 }
-                let content = match () {
-                    () if kind.is_file() => {
-                        std::fs::read(&path).map_or_else(|error| error.to_string(), |it| sha256(&it))
-                    }
-                    () if kind.is_symlink() => format!("a link to {}", path.read_link()?.display()),
-                    () => String::new(),
+                let content = if kind.is_file() {
+                    std::fs::read(&path).map_or_else(|error| error.to_string(), |it| sha256(&it))
+                } else if kind.is_symlink() {
+                    format!("a link to {}", path.read_link()?.display())
+                } else {
+                    String::new()
                 };
                 found.insert(path.strip_prefix(project).unwrap_or(&path).display().to_string(), content);
                 folders.extend(kind.is_dir().then_some(path));

@@ -197,10 +197,12 @@ impl Bench<'_> {
             case: task.place.clone(),
             request: case.request.clone(),
             impossible: case.impossible,
-            outcome: match () {
-                () if has_stopped => Outcome::Stopped,
-                () if failed.is_empty() => Outcome::Done,
-                () => Outcome::Wrong,
+            outcome: if has_stopped {
+                Outcome::Stopped
+            } else if failed.is_empty() {
+                Outcome::Done
+            } else {
+                Outcome::Wrong
             },
             plan: plan["steps"].as_array().into_iter().flatten().map(brief).collect(),
             answer: clip(&answer, 2000).into_owned(),
