@@ -152,7 +152,7 @@ async fn store(
     plan: &FeaturePlan,
     out: Option<PathBuf>,
 ) -> Result<(), Error> {
-    let submission = planning::prepare_feature(&workspace, plan, None).await?;
+    let submission = planning::prepare_feature(workspace, plan, None).await?;
     let (text, run) = (to_approve(workspace, plan, &submission), workspace.submissions.submit(submission)?.id);
     let mut shown = plan.to_json();
     shown["run"] = json!(run);

@@ -40,12 +40,7 @@ fn conventions_in(workspace: &Workspace, findings: Vec<Finding>, path: &Path) ->
 
 /// Those from transcripts, newest first, and those from the project's notes, which are read afresh each time.
 fn all_conventions(workspace: &Workspace) -> Result<[Vec<Convention>; 2], Error> {
-    let stored = workspace
-        .host
-        .existing_own_store()?
-        .map(|store| super::store::conventions(store))
-        .transpose()?
-        .unwrap_or_default();
+    let stored = workspace.host.existing_own_store()?.map(super::store::conventions).transpose()?.unwrap_or_default();
     let mut seen: HashSet<String> =
         stored.iter().filter(|(_, is_forgotten)| *is_forgotten).map(|(one, _)| one.id.clone()).collect();
     let mut written = Vec::new();

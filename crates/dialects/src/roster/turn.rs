@@ -82,7 +82,7 @@ impl Speaker {
             .server
             .computing(async move |supervisor| {
                 let workspace = &supervisor.workspace;
-                let (submission, staffing) = binding::prepare_team(&workspace, &team).await?;
+                let (submission, staffing) = binding::prepare_team(workspace, &team).await?;
                 let step_expiry =
                     workspace.config.table::<RosterSettings>().consent_timeout.or(is_person.then_some(CONSENT_TIME));
                 // A person's utterance approves its writes, and the roster has gates of its own for the others.

@@ -44,12 +44,12 @@ async fn answer(context: &Context, workspace: &Workspace, command: VisualCommand
     match command {
         VisualCommand::Propose => {
             let input = proposing()?;
-            Ok(json!(planning::propose_visual(&workspace, &input, &planning::state_for(&workspace, &input)?).await?))
+            Ok(json!(planning::propose_visual(workspace, &input, &planning::state_for(workspace, &input)?).await?))
         }
         VisualCommand::Decompose => {
             let Instruction { instruction, task_state, search_candidates, .. } = proposing()?;
             Ok(planning::route_visual(
-                &workspace,
+                workspace,
                 &instruction,
                 &task_state.unwrap_or_default(),
                 &search_candidates.unwrap_or_default(),
@@ -60,7 +60,7 @@ async fn answer(context: &Context, workspace: &Workspace, command: VisualCommand
             if !context.terminal.can_ask() {
                 object(read("{}")?)?;
             }
-            planning::discover_visual(&workspace).await
+            planning::discover_visual(workspace).await
         }
         VisualCommand::Validate { allow_legacy_refs } => {
             let given = object(read("null")?)?;
@@ -89,7 +89,7 @@ async fn run(context: &Context, workspace: &Workspace, args: VisualRunArgs) -> R
         Some(path) => {
             let (name, bytes) = read_file(context, path)?;
             let plan = Document::parse(&name, &bytes).map_err(|error| Error::bad_input(error.in_file(&name)))?.value;
-            let state = planning::task_state(&workspace, args.task.as_deref().or(plan["task_id"].as_str()), given)?;
+            let state = planning::task_state(workspace, args.task.as_deref().or(plan["task_id"].as_str()), given)?;
             (
                 Envelope::read(
                     &plan,
@@ -102,11 +102,11 @@ async fn run(context: &Context, workspace: &Workspace, args: VisualRunArgs) -> R
         None => {
             let (input, state) = (
                 Instruction { instruction: args.instruction.join(" "), ..Instruction::default() },
-                planning::task_state(&workspace, args.task.as_deref(), given)?,
+                planning::task_state(workspace, args.task.as_deref(), given)?,
             );
-            (planning::propose_visual(&workspace, &input, &state).await?, state)
+            (planning::propose_visual(workspace, &input, &state).await?, state)
         }
     };
     envelope.fallback.iter().for_each(|reason| context.terminal.warn(reason));
-    offer(context, workspace, planning::prepare_visual(&workspace, &envelope, &state).await?, &args.drive).await
+    offer(context, workspace, planning::prepare_visual(workspace, &envelope, &state).await?, &args.drive).await
 }

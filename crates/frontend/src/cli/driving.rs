@@ -63,7 +63,7 @@ pub async fn drive(
         interrupt: signals.interrupt.clone(),
     };
     loop {
-        let driven = driving::drive(&workspace, run, &driving).await;
+        let driven = driving::drive(workspace, run, &driving).await;
         progress.clear();
         if driven? == Driven::ByAnotherProcess {
             context.terminal.note("Another process is driving this run.\n");

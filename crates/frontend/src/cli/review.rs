@@ -77,7 +77,7 @@ pub async fn review(
                 return Ok(Some(is_yes(&reply)));
             }
             if let Some((step, edit)) = read_edit(&reply) {
-                corrected = editing::edit(&workspace, &submission.plan, step, edit)
+                corrected = editing::edit(workspace, &submission.plan, step, edit)
                     .await
                     .inspect_err(|error| terminal.explain(error))
                     .ok();

@@ -258,7 +258,7 @@ impl PlannerServer {
             let plan = Some(unquoted("plan", args.plan.take())?).filter(|plan| !plan.is_null());
             let (steps, from) = (std::mem::take(&mut args.steps), args.from.take().filter(|step| !step.is_empty()));
             retrying::request_retry(
-                &workspace,
+                workspace,
                 &run,
                 RetryRequest { steps, set, from, reread: args.reread, plan, ..Default::default() },
             )

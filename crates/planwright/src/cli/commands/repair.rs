@@ -32,7 +32,7 @@ async fn take_up(context: &Context, workspace: &Workspace, run: &RunSummary, arg
     }
     let RetryArgs { step: steps, set, from, reread, input: inputs, drive: driving, .. } = args;
     let request = retrying::ask_retry(
-        &workspace,
+        workspace,
         run,
         RetryOptions { steps, set, from, reread, plan, inputs, unattended: driving.yes },
     )
