@@ -1,9 +1,9 @@
 //! A connection to Temporal, with the copies of the runs that have been looked at.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use planwright_core::output::Output;
-use planwright_core::plan::{self, Step};
+use planwright_core::plan::{self, Draft, Step};
 use planwright_core::run::{Millis, RunStatus};
 use planwright_engine::driver::RunError;
 use planwright_engine::store::{RunFilter, RunKey, RunSummary};
@@ -18,6 +18,10 @@ use crate::state::{Given, Heading, WorkflowState, name_of};
 const MOST_SCANNED: usize = 20_000;
 /// The most runs that a server keeps up with unasked.
 const MOST_WATCHED: usize = 1000;
+
+fn runs_named_by(draft: &Draft) -> BTreeSet<String> {
+    draft.steps.iter().flat_map(Step::references).filter_map(|(_, from)| from.run.clone()).collect()
+}
 
 #[derive(Clone)]
 pub struct Link {
@@ -37,11 +41,21 @@ impl Link {
         Ok((run, observation))
     }
 
-    pub fn refresh(&self, id: &str) -> Result<Option<RunSummary>, RunError> {
+    fn copy(&self, id: &str) -> Result<Option<RunKey>, RunError> {
         match self.look(id) {
             Err(RunError::NotFound) => Ok(None),
-            seen => Ok(Some(self.mirror.store.summary(seen?.0)?)),
+            seen => Ok(Some(seen?.0)),
         }
+    }
+
+    /// Also copies the runs that it takes from, since its calls' arguments are worked out from their outputs.
+    pub fn refresh(&self, id: &str) -> Result<Option<RunSummary>, RunError> {
+        let Some(run) = self.copy(id)? else { return Ok(None) };
+        let summary = self.mirror.store.summary(run)?;
+        for other in runs_named_by(&self.mirror.store.record(run)?.draft) {
+            self.copy(&other)?;
+        }
+        Ok(Some(summary))
     }
 
     pub fn adopt(&self, state: WorkflowState) -> Result<RunKey, RunError> {
@@ -86,8 +100,10 @@ impl Link {
     /// Gives the run its next state, unless it has changed since the copy that this was made from.
     pub fn amend(&self, amendment: WorkflowState, has_ended: bool) -> Result<(), RunError> {
         // A plan that was made from a placeholder, or a call that was not known again, would do the wrong thing.
-        if let Some(cause) = self.mirror.copy_of(&amendment.heading.id)?.and_then(|copy| copy.unread) {
-            return Err(refused(format!("this needs all the run's outputs, and {cause}")));
+        for id in runs_named_by(&plan::read(&amendment.plan).0).iter().chain([&amendment.heading.id]) {
+            if let Some(cause) = self.mirror.copy_of(id)?.and_then(|copy| copy.unread) {
+                return Err(refused(format!("this needs all the run's outputs, and {cause}")));
+            }
         }
         let amendment = self.with_other_runs(amendment)?;
         if !has_ended {

@@ -54,7 +54,7 @@ fn of_two_retries_at_once_no_call_is_made_twice() {
     let run = id(&client.run_plan().exits(1));
     machine.write("mended", "");
     let retries = [(); 2].map(|()| client.start(&format!("retry {run} --yes {TOOLS}"))).map(|retry| retry.wait().code);
-    assert!(retries.contains(&0) && retries.iter().all(|code| [0, 2].contains(code)), "{retries:?}");
+    assert!(retries.contains(&Some(0)) && retries.iter().all(|code| [Some(0), Some(2)].contains(code)), "{retries:?}");
     assert_eq!(machine.read("made"), "done\n");
     eventually("the run is listed once", || client.run("runs --json").column("runs", "status") == "succeeded");
 }
