@@ -41,7 +41,7 @@ pub async fn examine(workspace: &Workspace) -> Result<Vec<Finding>, Error> {
         "planner".to_owned(),
         match workspace.indexer.embedder().await {
             Ok(_) => (Health::Ok, "the embedding model is ready".to_owned()),
-            Err(reason) => (Health::Warning, reason),
+            Err(reason) => (Health::Warning, reason.to_string()),
         },
     ));
     all.extend(examine_model(workspace).await.map(|finding| ("model".to_owned(), finding)));

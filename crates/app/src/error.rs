@@ -194,7 +194,7 @@ impl From<Diagnostics> for Error {
 #[doc(hidden)]
 impl From<StoreError> for Error {
     fn from(error: StoreError) -> Self {
-        Self::new(Kind::StoreFailed, error.0)
+        Self::new(Kind::StoreFailed, error)
     }
 }
 
@@ -231,7 +231,7 @@ impl From<NotDecided> for Error {
     }
 }
 
-pub fn conflict(message: String) -> Error {
+pub fn conflict(message: impl ToString) -> Error {
     Error::new(Kind::Conflict, message)
 }
 

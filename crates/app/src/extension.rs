@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use planwright_models::chat::Model;
-use planwright_tools::sources::SourceKind;
+use planwright_tools::sources::SourceOpener;
 
 use crate::settings::Section;
 use crate::{Config, Error, Front};
@@ -17,12 +17,12 @@ pub trait Extension: Send + Sync {
     }
 
     /// Its tool sources. `open_model` opens a language model by its name.
-    fn source_kind(
+    fn source_opener(
         &self,
         _config: &Config,
         _open_model: &dyn Fn(&str) -> Result<Arc<Model>, Error>,
         _front: &Front,
-    ) -> Option<Arc<dyn SourceKind>> {
+    ) -> Option<Arc<dyn SourceOpener>> {
         None
     }
 

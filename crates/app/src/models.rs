@@ -11,7 +11,7 @@ use crate::{BUILTIN_PLANNER, Config, Error, Host, Kind};
 pub struct Models {
     host: Arc<Host>,
     config: Arc<Config>,
-    default: OnceLock<Result<Option<Arc<Model>>, String>>,
+    default: OnceLock<Option<Arc<Model>>>,
 }
 
 impl Models {
@@ -34,10 +34,12 @@ impl Models {
             .into_iter()
             .flatten()
             .find(|name| *name != BUILTIN_PLANNER);
-        let opened = self
-            .default
-            .get_or_init(|| name.map(|name| self.open(name)).transpose().map_err(|error| error.to_string()));
-        opened.clone().map_err(|cause| Error::new(Kind::BadSettings, cause))
+        if let Some(opened) = self.default.get() {
+            return Ok(opened.clone());
+        }
+        let opened =
+            name.map(|name| self.open(name)).transpose().map_err(|error| Error::new(Kind::BadSettings, error))?;
+        Ok(self.default.get_or_init(|| opened).clone())
     }
 
     /// `None` is the built-in planner.

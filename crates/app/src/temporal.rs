@@ -87,7 +87,7 @@ impl Remote {
         let warn = Box::new(move |warning: &str| front.warn(&known.hide(warning)));
         let setup = planwright_temporal::WorkerSetup { toolbox, policy, jobs, warn };
         let served = planwright_temporal::serve(&target, setup, interrupt, ready).await;
-        served.map_err(|cause| Error::new(crate::Kind::StoreFailed, secrets.hide(&cause)))
+        served.map_err(|cause| Error::new(crate::Kind::StoreFailed, secrets.hide(&cause.to_string())))
     }
 }
 

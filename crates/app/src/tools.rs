@@ -8,7 +8,7 @@ use planwright_core::catalog::Catalog;
 use planwright_core::run::Limits;
 use planwright_engine::store::{MemoryVersion, Store};
 use planwright_tools::sources::{
-    BUILTIN, Freshness, Listed, Location, SourceContext, SourceKind, Toolbox, Wanted, read_definitions,
+    BUILTIN, Freshness, Listed, Location, SourceContext, SourceOpener, Toolbox, Wanted, read_definitions,
 };
 use serde_json::Value;
 use tokio::sync::OnceCell;
@@ -42,15 +42,15 @@ impl Tools {
         }
     }
 
-    fn source_kinds(&self) -> Vec<Arc<dyn SourceKind>> {
+    fn source_openers(&self) -> Vec<Arc<dyn SourceOpener>> {
         let of = |extension: &&dyn Extension| {
-            extension.source_kind(&self.config, &|name| self.models.open(name), &self.host.front)
+            extension.source_opener(&self.config, &|name| self.models.open(name), &self.host.front)
         };
         self.host.extensions.iter().filter_map(of).collect()
     }
 
     async fn open(&self, locations: &[Location]) -> Result<Arc<Toolbox>, Error> {
-        let kinds = self.source_kinds();
+        let openers = self.source_openers();
         let model = self.models.default_one().unwrap_or_else(|error| {
             self.host.front.warn_once(format!("there are no model steps: {error}"));
             None
@@ -62,8 +62,8 @@ impl Tools {
             secrets: self.host.secrets.clone(),
             model,
         };
-        let opened = Toolbox::open(locations, &kinds, context).await;
-        opened.map(Arc::new).map_err(|cause| Error::new(Kind::BadSource, self.host.secrets.hide(&cause)))
+        let opened = Toolbox::open(locations, &openers, context).await;
+        opened.map(Arc::new).map_err(|cause| Error::new(Kind::BadSource, self.host.secrets.hide(&cause.to_string())))
     }
 
     /// Reads the sources' files on first use. No server is started until its tools are listed.
@@ -153,7 +153,7 @@ impl Tools {
 
     /// A catalog from definitions that come with a request. Nothing can call its tools.
     pub fn inline_catalog(&self, tools: &Value) -> Result<Arc<Catalog>, Error> {
-        let read = read_definitions(tools, &self.source_kinds())
+        let read = read_definitions(tools, &self.source_openers())
             .ok_or_else(|| Error::new(Kind::BadSource, "`tools` must be a list of tool definitions"))?;
         let mut catalog = Catalog::default();
         let set_aside: Vec<String> =

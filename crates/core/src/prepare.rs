@@ -32,19 +32,15 @@ pub struct Prepared {
     pub must_confirm: bool,
 }
 
+#[derive(Debug, thiserror::Error)]
 pub enum Obstacle {
+    #[error("the step has a question that no one has answered")]
     Unanswered,
+    #[error("{0}")]
     Failed(String),
 }
 
 impl Obstacle {
-    pub fn into_message(self) -> String {
-        match self {
-            Self::Unanswered => "the step has a question that no one has answered".to_owned(),
-            Self::Failed(error) => error,
-        }
-    }
-
     pub fn into_resolution(self) -> Resolution {
         match self {
             Self::Unanswered => Resolution::Unanswered,

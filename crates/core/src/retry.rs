@@ -39,6 +39,29 @@ pub enum Fate {
     Outdated,
 }
 
+/// Why a retry cannot be done safely. Each names the step.
+#[derive(Debug, thiserror::Error)]
+pub enum Unsafe {
+    #[error(
+        "`{0}` has a call in doubt, which a new list would lose; retry it as it is and settle that first, or repeat all of it with `--from {0}`"
+    )]
+    DoubtInOldList(String),
+    #[error("`{0}` has a call in doubt, and the new plan lacks it; retry it as it is and settle that first")]
+    DoubtInDroppedStep(String),
+    #[error(
+        "`{0}` would get both another list and other arguments, so its finished calls could not be told; change one at a time, or repeat all of it with `--from {0}`"
+    )]
+    NewListAndArguments(String),
+    #[error(
+        "`{0}` gets its list anew, in which `--step` cannot name an element; name the whole step, or repeat all of it with `--from {0}`"
+    )]
+    ElementOfNewList(String),
+    #[error("`{step}` has changed the file that `{earlier}` would write anew; run both again with `--from {earlier}`")]
+    LaterWriteLost { step: String, earlier: String },
+    #[error("what failed took nothing from a step that only reads; `--reread=STEP` names any other")]
+    NothingToReread,
+}
+
 /// The run as it ended.
 pub struct Before<'a> {
     pub draft: &'a Draft,
@@ -134,7 +157,7 @@ impl Scope {
 }
 
 impl<'a> Chooser<'a, '_> {
-    fn fate(&mut self, step: &'a Step, old: &Step, progress: &Progress) -> Result<Option<Fate>, String> {
+    fn fate(&mut self, step: &'a Step, old: &Step, progress: &Progress) -> Result<Option<Fate>, Unsafe> {
         let (id, writes) = (step.id.as_str(), self.plan.tool(step).effect() != Effect::Reads);
         let ([old_list, old_call], [list, call]) = (parts(old, self.before.inputs), parts(step, self.inputs));
         let is_edited = parts(old, self.inputs) != [list.clone(), call.clone()] || old.corrections != step.corrections;
@@ -160,68 +183,69 @@ impl<'a> Chooser<'a, '_> {
                 }
                 _ => false,
             };
-        let fate = match () {
-            // The plan has been completed, which is done once.
-            () if has_succeeded && step.tool == look::TOOL => return Ok(None),
-            () if has_succeeded && (is_forced || self.reread.contains(id) || is_disturbed && !writes) => Fate::Repeat,
-            // A loop follows its list, or those that go through the same list would no longer line up with it.
-            () if has_succeeded && (is_edited || is_stale && (!writes || progress.each && has_new_list)) => {
+        let fate = if has_succeeded {
+            if step.tool == look::TOOL {
+                // The plan has been completed, which is done once.
+                return Ok(None);
+            } else if is_forced || self.reread.contains(id) || is_disturbed && !writes {
+                Fate::Repeat
+            } else if is_edited || is_stale && (!writes || progress.each && has_new_list) {
+                // A loop follows its list, or those that go through the same list would no longer line up with it.
                 Fate::Rework
+            } else if is_stale || is_disturbed || takes(step, &self.moving) {
+                Fate::Outdated
+            } else {
+                return Ok(None);
             }
-            () if has_succeeded && (is_stale || is_disturbed || takes(step, &self.moving)) => Fate::Outdated,
-            () if has_succeeded || !is_wanted => return Ok(None),
-            () if progress.calls.is_empty() && self.before.succeeded(id) == 0 => Fate::Run,
-            () if is_forced => Fate::Repeat,
-            () if has_new_list
-                || progress.calls.is_empty()
-                || progress.state == StepState::Skipped(SkipCause::LeftOut) =>
-            {
-                Fate::Rework
-            }
-            () => Fate::Reopen(failed_calls(progress, self.scope.picks.get(id))),
+        } else if !is_wanted {
+            return Ok(None);
+        } else if progress.calls.is_empty() && self.before.succeeded(id) == 0 {
+            Fate::Run
+        } else if is_forced {
+            Fate::Repeat
+        } else if has_new_list || progress.calls.is_empty() || progress.state == StepState::Skipped(SkipCause::LeftOut)
+        {
+            Fate::Rework
+        } else {
+            Fate::Reopen(failed_calls(progress, self.scope.picks.get(id)))
         };
         let file = step.args.field("path").filter(|_| writes && has_succeeded).map(|path| json!(path).to_string());
         // Finished calls are known again by their places in the list or by their arguments, and both may be gone.
         let is_all_new = (has_new_list || progress.calls.is_empty()) && old_call != call && step.for_each.is_some();
-        let cause = match fate {
-            Fate::Rework if writes && is_in_doubt(progress) => {
-                "has a call in doubt, which a new list would lose; retry it as it is and settle that first".to_owned()
-            }
+        match fate {
+            Fate::Rework if writes && is_in_doubt(progress) => Err(Unsafe::DoubtInOldList(id.into())),
             Fate::Rework if writes && is_all_new && self.before.succeeded(id) > 0 => {
-                "would get both another list and other arguments, so its finished calls could not be told; change one at a time".to_owned()
+                Err(Unsafe::NewListAndArguments(id.into()))
             }
             Fate::Rework | Fate::Repeat if self.scope.picks.get(id).is_some_and(|elements| !elements.is_empty()) => {
-                "gets its list anew, in which `--step` cannot name an element; name the whole step".to_owned()
+                Err(Unsafe::ElementOfNewList(id.into()))
             }
             Fate::Outdated if let Some(earlier) = file.as_ref().and_then(|file| self.rewritten.get(file)) => {
-                return Err(format!("`{id}` has changed the file that `{earlier}` would write anew; run both again with `--from {earlier}`"));
+                Err(Unsafe::LaterWriteLost { step: id.into(), earlier: (*earlier).into() })
             }
             _ => {
                 self.rewritten.extend(file.filter(|_| is_edited).map(|file| (file, id)));
-                return Ok(Some(fate));
+                Ok(Some(fate))
             }
-        };
-        Err(format!("`{id}` {cause}, or repeat all of it with `--from {id}`"))
+        }
     }
 }
 
-/// The steps that a retry bears on, in the plan's order. An error says why it cannot be done safely.
+/// The steps that a retry bears on, in the plan's order.
 pub fn choose<'a>(
     before: &Before<'_>,
     plan: &'a Plan,
     inputs: &Inputs,
     scope: &Scope,
-) -> Result<Vec<(&'a Step, Fate)>, String> {
+) -> Result<Vec<(&'a Step, Fate)>, Unsafe> {
     let (old_steps, new_steps) = (before.draft.steps_by_id(), plan.draft().steps_by_id());
     let is_lost = |id: &&&str| !new_steps.contains_key(**id) && before.run.progress(id).is_some_and(is_in_doubt);
     if let Some(id) = old_steps.keys().find(is_lost) {
-        return Err(format!(
-            "`{id}` has a call in doubt, and the new plan lacks it; retry it as it is and settle that first"
-        ));
+        return Err(Unsafe::DoubtInDroppedStep((*id).into()));
     }
     let mut reread = if scope.rereads { sources(plan, |step| scope.has(step, before.run)) } else { HashSet::new() };
     if scope.rereads && reread.iter().all(|id| plan.tool(new_steps[id]).reshapes()) {
-        return Err("what failed took nothing from a step that only reads; `--reread=STEP` names any other".to_owned());
+        return Err(Unsafe::NothingToReread);
     }
     reread.extend(new_steps.keys().filter(|id| scope.sources.iter().any(|named| named == *id)));
     let (moving, freed, replaced, forced, disturbed, rewritten) = Default::default();

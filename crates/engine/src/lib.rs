@@ -7,5 +7,5 @@ pub mod driver;
 pub mod embedded;
 mod loaded;
 pub mod notify;
-pub mod resolver;
+pub mod past_calls;
 pub mod store;

@@ -3,11 +3,11 @@
 use std::path::Path;
 use std::time::Duration;
 
-use planwright_net::http;
+use planwright_net::http::{self, HttpError};
 use planwright_net::secrets::Secrets;
 use planwright_tools::files;
 use planwright_tools::process::{self, Ending};
-use planwright_tools::sources::variables::Variables;
+use planwright_tools::sources::variables::{VariableError, Variables};
 use serde::Deserialize;
 use serde_json::Value;
 use tokio_util::sync::CancellationToken;
@@ -40,6 +40,24 @@ pub enum Notify {
     },
 }
 
+#[derive(Debug, thiserror::Error)]
+enum NotSent {
+    #[error("cannot run `{0}`: {cause}", cause = files::cause(.1))]
+    NotStarted(String, std::io::Error),
+    #[error("the command failed ({0}) {1}")]
+    Failed(std::process::ExitStatus, String),
+    #[error("the command was stopped")]
+    Stopped,
+    #[error("the command took too long")]
+    TimedOut,
+    #[error(transparent)]
+    Address(#[from] VariableError),
+    #[error("the webhook cannot be reached: {0}")]
+    Unreachable(#[from] HttpError),
+    #[error("the webhook answered {0}")]
+    Refused(String),
+}
+
 impl Notify {
     pub fn wants(&self, occurrence: Occurrence) -> bool {
         !matches!(self, Self::Table { on: Some(wanted), .. } if !wanted.contains(&occurrence))
@@ -61,15 +79,15 @@ impl Notify {
             tokio::time::timeout(PATIENCE, run(&argv, news, project)),
             post(webhook, news, Variables { workspace: project, secrets })
         );
-        [ran.unwrap_or(Err("the command took too long".to_owned())), posted]
+        [ran.unwrap_or(Err(NotSent::TimedOut)), posted]
             .into_iter()
             .filter_map(Result::err)
-            .map(|cause| secrets.hide(&cause))
+            .map(|cause| secrets.hide(&cause.to_string()))
             .collect()
     }
 }
 
-async fn run(argv: &[String], news: &Value, project: &Path) -> Result<(), String> {
+async fn run(argv: &[String], news: &Value, project: &Path) -> Result<(), NotSent> {
     let Some((program, words)) = argv.split_first() else { return Ok(()) };
     let ending = process::run(
         process::command(program, &[]).args(words).current_dir(project),
@@ -78,25 +96,16 @@ async fn run(argv: &[String], news: &Value, project: &Path) -> Result<(), String
         &CancellationToken::new(),
     )
     .await;
-    match ending.map_err(|error| format!("cannot run `{program}`: {}", files::cause(&error)))? {
+    match ending.map_err(|error| NotSent::NotStarted(program.clone(), error))? {
         Ending::Exited { status, .. } if status.success() => Ok(()),
-        Ending::Exited { status, stderr, .. } => Err(format!("the command failed ({status}) {stderr}")),
-        _ => Err("the command was stopped".to_owned()),
+        Ending::Exited { status, stderr, .. } => Err(NotSent::Failed(status, stderr)),
+        _ => Err(NotSent::Stopped),
     }
 }
 
-async fn post(webhook: Option<&String>, news: &Value, variables: Variables<'_>) -> Result<(), String> {
+async fn post(webhook: Option<&String>, news: &Value, variables: Variables<'_>) -> Result<(), NotSent> {
     let Some(url) = webhook else { return Ok(()) };
-    let sent = http::client(http::Purpose::Write)
-        .map_err(|error| error.to_string())?
-        .post(variables.expand(url).map_err(|error| error.to_string())?)
-        .json(news)
-        .timeout(PATIENCE)
-        .send()
-        .await;
-    // The address of a webhook is often its secret.
-    let status = sent
-        .map_err(|error| format!("the webhook cannot be reached: {}", http::root_cause(&error.without_url())))?
-        .status();
-    status.is_success().then_some(()).ok_or_else(|| format!("the webhook answered {status}"))
+    let request = http::client(http::Purpose::Write)?.post(variables.expand(url)?).json(news).timeout(PATIENCE);
+    let status = request.send().await.map_err(HttpError::from)?.status();
+    status.is_success().then_some(()).ok_or_else(|| NotSent::Refused(status.to_string()))
 }

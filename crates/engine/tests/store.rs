@@ -26,7 +26,13 @@ fn an_output_of_any_size_comes_back_whole_and_is_kept_without_its_secret() {
         std::fs::read_dir(folder.path().join("outputs/1")).unwrap().map(|file| file.unwrap().path()).collect();
     assert!(files.len() == 2 && files.iter().all(|file| !std::fs::read_to_string(file).unwrap().contains("hunter2")));
     files.iter().for_each(|file| std::fs::write(file, "[]").unwrap());
-    assert!(store.output(&planwright_core::run::OutputRef("2".to_owned()), None).unwrap_err().0.contains("is damaged"));
+    assert!(
+        store
+            .output(&planwright_core::run::OutputRef("2".to_owned()), None)
+            .unwrap_err()
+            .to_string()
+            .contains("is damaged")
+    );
 }
 
 #[tokio::test]

@@ -10,6 +10,7 @@ use planwright_core::catalog::Catalog;
 use serde_json::Value;
 use utoipa_axum::router::OpenApiRouter;
 
+use crate::cli::settings_edit::EditError;
 use crate::cli::{Context, Exit};
 use crate::http::Server;
 
@@ -65,12 +66,12 @@ pub trait Dialect: Extension {
         None
     }
 
-    /// The definitions of the tools that it adds to `planwright mcp`, which calls [`Self::call_agent_tool`] for them.
-    fn agent_tools(&self) -> Vec<Value> {
+    /// The definitions of the tools that it adds to `planwright mcp`, which calls [`Self::call_mcp_tool`] for them.
+    fn mcp_tools(&self) -> Vec<Value> {
         Vec::new()
     }
 
-    async fn call_agent_tool(&self, _supervisor: &Arc<Supervisor>, name: &str, _args: &Value) -> Result<Value, Error> {
+    async fn call_mcp_tool(&self, _supervisor: &Arc<Supervisor>, name: &str, _args: &Value) -> Result<Value, Error> {
         Err(Error::bad_input(format!("there is no tool `{name}`")))
     }
 }
@@ -110,7 +111,7 @@ impl Invocation {
     }
 }
 
-type Rewrite = Box<dyn Fn(&str) -> Result<String, String>>;
+type Rewrite = Box<dyn Fn(&str) -> Result<String, EditError>>;
 
 pub struct ClientEdit {
     /// Completes "To ...".

@@ -20,7 +20,7 @@ use planwright_core::text::clip;
 use planwright_core::time::utc;
 use planwright_engine::attempt::{Work, perform, sort_result, step_span};
 use planwright_models::chat::{Meter, Usage};
-use planwright_net::secrets::Secrets;
+use planwright_net::secrets::{ChangedSecret, Secrets};
 use planwright_tools::call::{Attempt, CallContext, CallError, CallInfo, CallResult, progress_note};
 use planwright_tools::sources::{Freshness, Listed, Toolbox, Wanted};
 use serde_json::Value;
@@ -30,10 +30,10 @@ use temporalio_macros::activities;
 use temporalio_sdk::activities::{ActivityContext, ActivityError};
 use tokio_util::sync::CancellationToken;
 
-use crate::outputs::Outputs;
+use crate::outputs::{OutputError, Outputs};
 use crate::state::{StoredOutput, name_of};
 use crate::tasks::{CallTask, Earlier, Ended, Handle, Job, Judged, Material, ResolveTask, read_step};
-use crate::wire::Packed;
+use crate::wire::{Packed, Unreadable};
 
 /// With Temporal's doubling pauses, about a minute for an output store to come back.
 pub const RESOLVE_ATTEMPTS: u32 = 7;
@@ -50,6 +50,19 @@ type Derived = VecDeque<((String, String, Option<u32>), Arc<Resolved>)>;
 /// Tells a run's workflow of a [`Handle`]. False if it has no use for it.
 pub type StoreHandle = for<'a> fn(&'a Client, &'a str, Packed) -> BoxFuture<'a, Result<bool, WorkflowUpdateError>>;
 type Listings = HashMap<String, (Instant, Arc<Listed>)>;
+
+/// What keeps this worker from a step, and may not keep another.
+#[derive(Debug, thiserror::Error)]
+enum WorkerFault {
+    #[error(transparent)]
+    Task(#[from] Unreadable),
+    #[error(transparent)]
+    Output(#[from] OutputError),
+    #[error(transparent)]
+    Secret(#[from] ChangedSecret),
+    #[error("this worker cannot read the step")]
+    Step,
+}
 
 #[derive(Clone)]
 pub struct Calls {
@@ -71,7 +84,7 @@ impl Calls {
             Ok(task) => {
                 beating(&context, &stop, &note, self.make(task, context.client(), stop.clone(), note.clone())).await
             }
-            Err(cause) => Ended { result: Err(Outcome::Held(Hold::Obstacle(cause))), usage: None },
+            Err(cause) => Ended { result: Err(Outcome::Held(Hold::Obstacle(cause.to_string()))), usage: None },
         };
         Ok(Packed::of(&ended))
     }
@@ -81,7 +94,7 @@ impl Calls {
         let judged =
             beating(&context, &CancellationToken::new(), &Note::default(), async { self.judge(task.open()?).await })
                 .await;
-        match judged.map_err(|cause| self.toolbox.secrets().hide(&cause)) {
+        match judged.map_err(|cause| self.toolbox.secrets().hide(&cause.to_string())) {
             // The fault may pass, or be this worker's alone.
             Err(cause) if context.info().attempt < RESOLVE_ATTEMPTS => Err(std::io::Error::other(cause).into()),
             judged => Ok(Packed::of(&judged.unwrap_or_else(Judged::failed))),
@@ -114,20 +127,20 @@ impl Calls {
         &self,
         material: &Material,
         restores_secrets: bool,
-    ) -> Result<(Step, HashMap<String, Option<Arc<Output>>>), String> {
+    ) -> Result<(Step, HashMap<String, Option<Arc<Output>>>), WorkerFault> {
         let mut seen = HashMap::new();
         for (step, given) in &material.given {
             let mut outputs = Vec::new();
             for stored in &given.outputs {
                 let mut output = self.outputs.read(stored).await?;
                 if restores_secrets {
-                    self.toolbox.secrets().restore(&mut output, &stored.secrets).map_err(|error| error.to_string())?;
+                    self.toolbox.secrets().restore(&mut output, &stored.secrets)?;
                 }
                 outputs.push(output);
             }
             seen.insert(step.clone(), given.join(outputs));
         }
-        Ok((read_step(&material.step).ok_or("this worker cannot read the step")?, seen))
+        Ok((read_step(&material.step).ok_or(WorkerFault::Step)?, seen))
     }
 
     /// With its secrets still hidden. A request can do without an output that cannot be read.
@@ -139,7 +152,7 @@ impl Calls {
         earlier.with(outputs)
     }
 
-    async fn judge(&self, task: ResolveTask) -> Result<Judged, String> {
+    async fn judge(&self, task: ResolveTask) -> Result<Judged, WorkerFault> {
         let ResolveTask { material, policy, unattended, reviews_writes, upstream, wants_digests, insists } = task;
         let (step, seen) = self.unfold(&material, true).await?;
         let Material { tool, answers, omissions, inputs, .. } = &material;
@@ -177,7 +190,11 @@ impl Calls {
         listed
     }
 
-    async fn values(&self, material: &Material, restores_secrets: bool) -> Result<Result<Resolved, Obstacle>, String> {
+    async fn values(
+        &self,
+        material: &Material,
+        restores_secrets: bool,
+    ) -> Result<Result<Resolved, Obstacle>, WorkerFault> {
         let (step, seen) = self.unfold(material, restores_secrets).await?;
         let Material { tool, answers, omissions, inputs, .. } = material;
         Ok(prepare::values(&step, tool, answers, omissions, inputs, utc, &mut |from| seen.get(&name_of(from))?.clone()))
@@ -191,7 +208,7 @@ impl Calls {
             return Ok(known.clone());
         }
         let values = self.values(material, true).await.map_err(obstacle)?;
-        let (values, mut derived) = (Arc::new(values.map_err(Obstacle::into_message)?), self.derived.lock());
+        let (values, mut derived) = (Arc::new(values?), self.derived.lock());
         if values.count() > 1 {
             derived.truncate(MOST_DERIVED - 1);
             derived.push_front((key, values.clone()));
@@ -205,11 +222,10 @@ impl Calls {
             Job::Args(args) => args.into(),
             Job::Derive(material) => {
                 let own = self.derive(&material, info).await?.call(info.element).cloned();
-                own.ok_or("the step's values are no longer what they were".to_owned())?
+                own.ok_or("the step's values are no longer what they were")?
             }
         };
-        let judged =
-            if self.policy.looks_at_arguments_of(tool) { args.to_value().map_err(String::from)? } else { Value::Null };
+        let judged = if self.policy.looks_at_arguments_of(tool) { args.to_value()? } else { Value::Null };
         match self.policy.judge_spellings(tool, &judged, |args| Some(self.toolbox.with_project_paths(args))) {
             Verdict::Deny(reason) => Err(format!("the worker's policy denies this call: {reason}").into()),
             Verdict::Confirm(reason) if lacks_consent => Err(format!(
@@ -275,7 +291,7 @@ impl Calls {
     }
 }
 
-fn obstacle(cause: String) -> CallError {
+fn obstacle(cause: impl std::fmt::Display) -> CallError {
     CallError::Held(Hold::Obstacle(format!("{cause}, so it was not called; mend the worker, and resume the run")))
 }
 

@@ -24,7 +24,7 @@ use temporalio_common::protos::temporal::api::workflowservice::v1::DeleteWorkflo
 use tokio::runtime::{Builder, Handle};
 use tokio::time::{sleep, timeout};
 
-use crate::causes::{failed, refused, unreachable};
+use crate::error::{failed, refused, unreachable};
 use crate::outputs::Outputs;
 use crate::state::{DecisionUpdate, Heading, ResumeUpdate, STATE_FORMAT, StoredOutput, WorkflowState};
 use crate::target::Target;
@@ -84,9 +84,8 @@ impl Connected {
         let threads = Builder::new_current_thread().enable_all().build().map_err(failed)?;
         let runtime = threads.handle().clone();
         std::thread::spawn(move || threads.block_on(std::future::pending::<()>()));
-        let (outputs, task_queue) =
-            (Outputs::open(target.outputs.as_deref()).map_err(unreachable)?, target.task_queue.clone());
-        let client = block_on(&runtime, async move { target.connect().await.map_err(unreachable) })?;
+        let (outputs, task_queue) = (Outputs::open(target.outputs.as_deref())?, target.task_queue.clone());
+        let client = block_on(&runtime, async move { Ok(target.connect().await?) })?;
         Ok(Self { runtime, client, task_queue, outputs, stand_in: Arc::new(Once::new()) })
     }
 
@@ -155,7 +154,7 @@ impl Connected {
         };
         let state = packed.map(|packed| packed.open::<WorkflowState>()).transpose().map_err(refused)?;
         if state.as_ref().is_some_and(|state| state.format > STATE_FORMAT) {
-            return Err(refused("a newer release of Planwright started this run".to_owned()));
+            return Err(refused("a newer release of Planwright started this run"));
         }
         let pending = &described.raw().pending_activities;
         Ok(Observation { state, unserved: unserved(pending), notes: pending.iter().filter_map(note).collect() })
@@ -194,7 +193,7 @@ fn note(call: &PendingActivityInfo) -> Option<(CallId, String)> {
 fn fitted(state: &WorkflowState) -> Result<Packed, RunError> {
     let packed = Packed::of(state);
     if packed.bytes() > PAYLOAD_BYTES {
-        return Err(refused("the run has grown too large for one of Temporal's payloads; start a new one".to_owned()));
+        return Err(refused("the run has grown too large for one of Temporal's payloads; start a new one"));
     }
     Ok(packed)
 }
@@ -202,7 +201,7 @@ fn fitted(state: &WorkflowState) -> Result<Packed, RunError> {
 fn updated(reply: Result<Option<String>, WorkflowUpdateError>) -> Result<(), RunError> {
     match reply {
         Ok(refusal) => refusal.map_or(Ok(()), |refusal| Err(refused(refusal))),
-        Err(WorkflowUpdateError::NotFound(_)) => Err(refused("the run has already ended".to_owned())),
+        Err(WorkflowUpdateError::NotFound(_)) => Err(refused("the run has already ended")),
         Err(error) => Err(failed(error)),
     }
 }
@@ -288,7 +287,7 @@ impl Connected {
     pub fn decide(&self, run: &str, update: &DecisionUpdate) -> Result<(), RunError> {
         let update = Packed::of(update);
         if update.bytes() > PAYLOAD_BYTES / 4 {
-            return Err(refused("the answer is too large for Temporal's history".to_owned()));
+            return Err(refused("the answer is too large for Temporal's history"));
         }
         self.with(run, |own, workflow| async move {
             updated(own.answered(workflow.execute_update(PlanRun::decide, update, Default::default())).await)

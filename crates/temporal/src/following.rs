@@ -6,8 +6,8 @@ use std::time::{Duration, Instant};
 use planwright_core::run::RunStatus;
 use planwright_engine::driver::{Resumption, RunError};
 
-use crate::causes::failed;
 use crate::client::Observation;
+use crate::error::failed;
 use crate::link::Link;
 use crate::state::ResumeUpdate;
 

@@ -4,10 +4,10 @@
 //! file or variable, and must give the same commands in the same order for the same history.
 
 mod activities;
-mod causes;
 mod client;
 mod coordinator;
 mod driver;
+mod error;
 mod following;
 mod histories;
 mod link;
@@ -21,6 +21,7 @@ mod worker;
 mod workflow;
 
 pub use driver::Temporal;
+pub use error::TemporalError;
 pub use histories::{history, replay};
 pub use target::{Target, read_settings};
 pub use worker::{WorkerSetup, serve};

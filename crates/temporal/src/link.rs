@@ -9,8 +9,8 @@ use planwright_engine::driver::RunError;
 use planwright_engine::store::{RunFilter, RunKey, RunSummary};
 use planwright_tools::system;
 
-use crate::causes::refused;
 use crate::client::{Connected, Observation};
+use crate::error::refused;
 use crate::mirror::Mirror;
 use crate::state::{Given, Heading, WorkflowState, name_of};
 
@@ -111,7 +111,7 @@ impl Link {
         }
         let state = self.whole_state(&amendment.heading.id)?.amended(amendment)?;
         if !self.client.start_again(&state)? {
-            return Err(refused("another client has taken the run up meanwhile".to_owned()));
+            return Err(refused("another client has taken the run up meanwhile"));
         }
         Ok(())
     }

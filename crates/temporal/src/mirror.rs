@@ -285,7 +285,7 @@ impl Mirror {
         let values = params![run.0, Json(setup), Json(inputs), Json(plan), Json(&snapshot.specs)];
         self.store.execute("UPDATE plans SET setup = ?2, inputs = ?3, plan = ?4, specs = ?5 WHERE run = ?1", values)?;
         let machine =
-            Run::try_from(snapshot).map_err(|refusal| StoreError(format!("the run is damaged: {refusal}")))?;
+            Run::try_from(snapshot).map_err(|refusal| StoreError::DamagedRecord { what: "run", cause: refusal.0 })?;
         if before.status().has_ended() {
             self.store.execute("UPDATE runs SET told = NULL WHERE key = ?1", [run.0])?;
         }

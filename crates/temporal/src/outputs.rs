@@ -10,15 +10,32 @@ use object_store::{ObjectStore, ObjectStoreExt};
 use planwright_core::digest::sha256;
 use planwright_core::output::Output;
 
+use crate::error::TemporalError;
 use crate::state::{Place, StoredOutput};
 
 const ADVICE: &str = "name a shared folder or an s3:// address as `outputs` under [temporal], or in PLANWRIGHT_OUTPUTS";
+
+#[derive(Debug, thiserror::Error)]
+pub enum OutputError {
+    #[error("its output of {bytes} bytes is over the {room} that Temporal's history has room for; {ADVICE}")]
+    NoRoom { bytes: usize, room: usize },
+    #[error("its output could not be stored: {0}")]
+    NotStored(object_store::Error),
+    #[error("an output of {0} bytes is in the output store; {ADVICE}")]
+    NoStore(usize),
+    #[error("an output cannot be read from the output store: {0}")]
+    NotRead(object_store::Error),
+    #[error("the output {0} has been changed in the output store")]
+    Changed(String),
+    #[error("an output is damaged")]
+    Damaged,
+}
 
 #[derive(Clone)]
 pub struct Outputs(Option<Arc<dyn ObjectStore>>);
 
 impl Outputs {
-    pub fn open(place: Option<&str>) -> Result<Self, String> {
+    pub fn open(place: Option<&str>) -> Result<Self, TemporalError> {
         let Some(place) = place else { return Ok(Self(None)) };
         let open = || -> Result<Arc<dyn ObjectStore>, Box<dyn std::error::Error>> {
             if let Some(rest) = place.strip_prefix("s3://") {
@@ -34,23 +51,20 @@ impl Outputs {
             std::fs::create_dir_all(place)?;
             Ok(Arc::new(LocalFileSystem::new_with_prefix(place)?))
         };
-        open().map(|store| Self(Some(store))).map_err(|error| format!("cannot keep outputs in {place}: {error}"))
+        let store =
+            open().map_err(|error| TemporalError::OutputStore { place: place.into(), cause: error.to_string() })?;
+        Ok(Self(Some(store)))
     }
 
     /// Moves the output to the store if it takes more than `room`.
-    pub async fn fit(&self, run: &str, stored: StoredOutput, room: usize) -> Result<StoredOutput, String> {
+    pub async fn fit(&self, run: &str, stored: StoredOutput, room: usize) -> Result<StoredOutput, OutputError> {
         let text = match stored.place {
             Place::Inline(text) if text.len() > room => text,
             place => return Ok(StoredOutput { place, ..stored }),
         };
         let (key, bytes) = (format!("{run}/{}", sha256(text.as_bytes())), text.len());
-        let store = self.0.as_ref().ok_or_else(|| {
-            format!("its output of {bytes} bytes is over the {room} that Temporal's history has room for; {ADVICE}")
-        })?;
-        store
-            .put(&key.as_str().into(), text.into())
-            .await
-            .map_err(|error| format!("its output could not be stored: {error}"))?;
+        let store = self.0.as_ref().ok_or(OutputError::NoRoom { bytes, room })?;
+        store.put(&key.as_str().into(), text.into()).await.map_err(OutputError::NotStored)?;
         Ok(StoredOutput { place: Place::Stored { key, bytes }, ..stored })
     }
 
@@ -60,19 +74,17 @@ impl Outputs {
         store.delete_stream(stored).try_collect::<Vec<_>>().await.map(drop)
     }
 
-    pub async fn read(&self, stored: &StoredOutput) -> Result<Output, String> {
-        let damaged = || "an output is damaged".to_owned();
+    pub async fn read(&self, stored: &StoredOutput) -> Result<Output, OutputError> {
         let (key, bytes) = match &stored.place {
-            Place::Inline(text) => return StoredOutput::read(text).ok_or_else(damaged),
+            Place::Inline(text) => return StoredOutput::read(text).ok_or(OutputError::Damaged),
             Place::Stored { key, bytes } => (key, bytes),
         };
-        let store =
-            self.0.as_ref().ok_or_else(|| format!("an output of {bytes} bytes is in the output store; {ADVICE}"))?;
+        let store = self.0.as_ref().ok_or(OutputError::NoStore(*bytes))?;
         let fetch = async { store.get(&key.as_str().into()).await?.bytes().await };
-        let stored = fetch.await.map_err(|error| format!("an output cannot be read from the output store: {error}"))?;
+        let stored = fetch.await.map_err(OutputError::NotRead)?;
         if !key.ends_with(&sha256(&stored)) {
-            return Err(format!("the output {key} has been changed in the output store"));
+            return Err(OutputError::Changed(key.clone()));
         }
-        std::str::from_utf8(&stored).ok().and_then(StoredOutput::read).ok_or_else(damaged)
+        std::str::from_utf8(&stored).ok().and_then(StoredOutput::read).ok_or(OutputError::Damaged)
     }
 }

@@ -87,8 +87,8 @@ impl Judged {
         Self { resolution, to_confirm: None, facts: Vec::new(), digests: Vec::new() }
     }
 
-    pub fn failed(error: String) -> Self {
-        Self::plain(Resolution::Failed { error })
+    pub fn failed(error: impl ToString) -> Self {
+        Self::plain(Resolution::Failed { error: error.to_string() })
     }
 
     pub fn of(

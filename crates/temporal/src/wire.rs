@@ -13,6 +13,10 @@ use serde::{Deserialize, Serialize};
 const PLAIN_BYTES: usize = 8 << 10;
 const UNPACKED_BYTES: u64 = 256 << 20;
 
+#[derive(Debug, thiserror::Error)]
+#[error("a payload cannot be read, perhaps because a newer release wrote it: {0}")]
+pub struct Unreadable(String);
+
 /// JSON, deflated if it is long.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -37,7 +41,7 @@ impl Packed {
         text.len()
     }
 
-    pub fn open<T: DeserializeOwned>(&self) -> Result<T, String> {
+    pub fn open<T: DeserializeOwned>(&self) -> Result<T, Unreadable> {
         let read = || -> Result<T, Box<dyn std::error::Error>> {
             Ok(match self {
                 Self::Json(json) => serde_json::from_str(json)?,
@@ -50,7 +54,7 @@ impl Packed {
                 }
             })
         };
-        read().map_err(|error| format!("a payload cannot be read, perhaps because a newer release wrote it: {error}"))
+        read().map_err(|error| Unreadable(error.to_string()))
     }
 }
 

@@ -18,7 +18,7 @@ use temporalio_sdk::runtime::worker_tuner::{FixedSizeSlotSupplier, TunerHolder};
 use temporalio_sdk::{Runtime, Worker, WorkerOptions};
 
 use crate::activities::Calls;
-use crate::causes::cause;
+use crate::error::{TemporalError, sdk};
 use crate::outputs::Outputs;
 use crate::target::Target;
 use crate::workflow::{PlanRun, queue_of};
@@ -49,14 +49,14 @@ fn slots(calls: usize) -> TunerHolder {
 }
 
 /// Who has lately asked for the queue's workflows.
-pub(crate) async fn pollers(client: &Client, task_queue: &str) -> Result<Vec<String>, String> {
+pub(crate) async fn pollers(client: &Client, task_queue: &str) -> Result<Vec<String>, TemporalError> {
     let request = DescribeTaskQueueRequest {
         namespace: client.namespace(),
         task_queue: Some(TaskQueue { name: task_queue.to_owned(), ..TaskQueue::default() }),
         task_queue_type: TaskQueueType::Workflow as i32,
         ..Default::default()
     };
-    let described = client.clone().describe_task_queue(Request::new(request)).await.map_err(cause)?;
+    let described = client.clone().describe_task_queue(Request::new(request)).await.map_err(sdk)?;
     Ok(described.into_inner().pollers.into_iter().map(|poller| poller.identity).collect())
 }
 
@@ -66,9 +66,9 @@ pub async fn serve(
     setup: WorkerSetup,
     interrupt: &Interrupt,
     ready: impl FnOnce(&[String]),
-) -> Result<(), String> {
+) -> Result<(), TemporalError> {
     let outputs = Outputs::open(target.outputs.as_deref())?;
-    let (client, runtime) = (target.connect().await?, Runtime::from_current_tokio(Default::default()).map_err(cause)?);
+    let (client, runtime) = (target.connect().await?, Runtime::from_current_tokio(Default::default()).map_err(sdk)?);
     let calls = Calls {
         toolbox: setup.toolbox.clone(),
         policy: setup.policy,
@@ -92,14 +92,14 @@ pub async fn serve(
             // Each heartbeat is a write for the service, and a cancellation reaches a call only in the reply to one.
             .max_heartbeat_throttle_interval(Duration::from_secs(4))
             .register_activities(calls.clone());
-        callers.push(Worker::new(&runtime, client.clone(), options.build()).map_err(cause)?);
+        callers.push(Worker::new(&runtime, client.clone(), options.build()).map_err(sdk)?);
         queues.push(queue);
     }
     let options = WorkerOptions::new(&target.task_queue)
         .tuner(slots(setup.jobs))
         .sticky_queue_schedule_to_start_timeout(STICKINESS);
-    let options = options.register_activities(calls).register_workflow::<PlanRun>().map_err(cause)?;
-    let mut decider = Worker::new(&runtime, client.clone(), options.build()).map_err(cause)?;
+    let options = options.register_activities(calls).register_workflow::<PlanRun>().map_err(sdk)?;
+    let mut decider = Worker::new(&runtime, client.clone(), options.build()).map_err(sdk)?;
     let (stop_callers, stop_decider): (Vec<_>, _) =
         (callers.iter().map(Worker::shutdown_handle).collect(), decider.shutdown_handle());
     ready(&queues);
@@ -111,7 +111,7 @@ pub async fn serve(
     // Calls that are finishing may still need their workflows.
     let call = async { try_join_all(callers.iter_mut().map(Worker::run)).await.map(|_| stop_decider()) };
     tokio::select! {
-        served = async { tokio::try_join!(stop, call, decider.run()) } => served.map(drop).map_err(cause),
+        served = async { tokio::try_join!(stop, call, decider.run()) } => served.map(drop).map_err(sdk),
         never = watch(&client, &target.task_queue, &setup.warn) => match never {},
     }
 }
@@ -121,9 +121,8 @@ async fn watch(client: &Client, task_queue: &str, warn: &dyn Fn(&str)) -> Infall
     let mut was_answered = true;
     loop {
         tokio::time::sleep(WATCH_EVERY).await;
-        let answer = tokio::time::timeout(WATCH_EVERY, pollers(client, task_queue))
-            .await
-            .unwrap_or_else(|_| Err("no reply".to_owned()));
+        let answer =
+            tokio::time::timeout(WATCH_EVERY, pollers(client, task_queue)).await.unwrap_or(Err(TemporalError::NoReply));
         match (&answer, was_answered) {
             (Err(cause), true) => {
                 warn(&format!("Temporal does not serve this worker, so results may be lost: {cause}"))
@@ -136,13 +135,13 @@ async fn watch(client: &Client, task_queue: &str, warn: &dyn Fn(&str)) -> Infall
 }
 
 /// Runs workflows and calls no tool, so that runs can be read and decided while no worker is up.
-pub(crate) async fn stand_in(client: Client, task_queue: &str) -> Result<(), String> {
-    let runtime = Runtime::from_current_tokio(Default::default()).map_err(cause)?;
+pub(crate) async fn stand_in(client: Client, task_queue: &str) -> Result<(), TemporalError> {
+    let runtime = Runtime::from_current_tokio(Default::default()).map_err(sdk)?;
     // With nothing in memory, no run waits for this process once it has gone.
     let options = WorkerOptions::new(task_queue)
         .max_cached_workflows(0)
         .client_identity_override(STAND_IN.to_owned())
         .register_workflow::<PlanRun>()
-        .map_err(cause)?;
-    Worker::new(&runtime, client, options.build()).map_err(cause)?.run().await.map_err(cause)
+        .map_err(sdk)?;
+    Worker::new(&runtime, client, options.build()).map_err(sdk)?.run().await.map_err(sdk)
 }

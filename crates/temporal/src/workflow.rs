@@ -15,7 +15,7 @@ use temporalio_sdk::{
 };
 
 use crate::activities::{Calls, RESOLVE_ATTEMPTS};
-use crate::coordinator::{Activity, Coordinator, Order};
+use crate::coordinator::{Activity, Coordinator, Order, Rejection};
 use crate::wire::{PAYLOAD_BYTES, Packed};
 
 pub const MEMO: &str = "planwright";
@@ -39,6 +39,11 @@ fn millis(time: Option<SystemTime>) -> Millis {
     time.and_then(|time| time.duration_since(SystemTime::UNIX_EPOCH).ok()).map_or(0, |time| time.as_millis() as Millis)
 }
 
+/// An update replies with the reason why it was not taken, if there is one.
+fn reply(update: impl FnOnce() -> Result<(), Rejection>) -> Option<String> {
+    update().err().map(|rejection| rejection.to_string())
+}
+
 enum Arrival {
     Reply { activity: Activity, sent_bytes: usize, reply: Option<Packed> },
     Time(Millis),
@@ -54,7 +59,13 @@ impl PlanRun {
     /// A panic fails only this try, so the run waits for a worker that can read it.
     #[init]
     fn new(_context: &WorkflowContextView, state: Packed) -> Self {
-        Self { coordinator: state.open().and_then(Coordinator::new).unwrap_or_else(|cause| panic!("{cause}")) }
+        Self {
+            coordinator: state
+                .open()
+                .map_err(Rejection::from)
+                .and_then(Coordinator::new)
+                .unwrap_or_else(|cause| panic!("{cause}")),
+        }
     }
 
     #[run(name = "planwright.run")]
@@ -65,17 +76,19 @@ impl PlanRun {
 
     #[update]
     pub fn decide(&mut self, context: &mut SyncWorkflowContext<Self>, update: Packed) -> Option<String> {
-        update.open().and_then(|update| self.coordinator.decide(millis(context.workflow_time()), update)).err()
+        reply(|| self.coordinator.decide(millis(context.workflow_time()), update.open()?))
     }
 
     #[update]
     pub fn amend(&mut self, _context: &mut SyncWorkflowContext<Self>, amendment: Packed) -> Option<String> {
-        amendment.open().and_then(|amendment| self.coordinator.amend(amendment)).err()
+        reply(|| self.coordinator.amend(amendment.open()?))
     }
 
     #[update]
     pub fn resume(&mut self, context: &mut SyncWorkflowContext<Self>, resumption: Packed) -> Option<String> {
-        resumption.open().map(|resumption| self.coordinator.resume(millis(context.workflow_time()), resumption)).err()
+        reply(|| {
+            Ok(resumption.open().map(|opened| self.coordinator.resume(millis(context.workflow_time()), opened))?)
+        })
     }
 
     #[update]

@@ -42,6 +42,12 @@ impl CallError {
 pub trait Failure: std::fmt::Display {}
 
 impl Failure for String {}
+impl Failure for &str {}
+impl Failure for planwright_core::arguments::TreeTooLarge {}
+impl Failure for planwright_core::compare::CompareError {}
+impl Failure for planwright_core::data::OutputTooLarge {}
+impl Failure for planwright_core::pointer::PointerError {}
+impl Failure for planwright_core::prepare::Obstacle {}
 impl Failure for planwright_models::chat::ModelError {}
 impl Failure for planwright_net::http::HttpError {}
 impl Failure for crate::files::FileError {}
@@ -192,7 +198,5 @@ pub(crate) async fn call_with_tree(
 ) -> CallResult {
     let (bytes, args) = memory::compute(args.size(), move || (args.tree_bytes(), args)).await?;
     let _reserved = memory::reserve(bytes, &context.stop).await?;
-    caller
-        .call(tool, memory::compute(args.size(), move || args.to_value().map_err(String::from)).await??, context)
-        .await
+    caller.call(tool, memory::compute(args.size(), move || args.to_value()).await??, context).await
 }

@@ -10,13 +10,18 @@ use tempfile::{NamedTempFile, TempPath};
 
 #[derive(Debug, thiserror::Error)]
 pub enum FileError {
-    #[error("cannot read {}: {}", path.display(), cause(source))]
-    Unreadable { path: PathBuf, source: io::Error },
+    #[error("cannot {action} {}: {}", path.display(), cause(source))]
+    Failed { action: &'static str, path: PathBuf, source: io::Error },
     #[error("{}", source.in_file(name))]
     Syntax { name: String, source: SyntaxError },
 }
 
 impl FileError {
+    /// `action` completes "cannot ...".
+    pub fn cannot(action: &'static str, path: &Path) -> impl Fn(io::Error) -> Self + Copy {
+        move |source| Self::Failed { action, path: path.into(), source }
+    }
+
     pub fn syntax(name: impl ToString) -> impl FnOnce(SyntaxError) -> Self {
         move |source| Self::Syntax { name: name.to_string(), source }
     }
@@ -36,7 +41,7 @@ pub fn read_bounded(reader: impl Read) -> io::Result<Vec<u8>> {
 }
 
 pub fn read_bytes(path: &Path) -> Result<Vec<u8>, FileError> {
-    File::open(path).and_then(read_bounded).map_err(|source| FileError::Unreadable { path: path.into(), source })
+    File::open(path).and_then(read_bounded).map_err(FileError::cannot("read", path))
 }
 
 pub fn read_text(path: &Path) -> Result<String, FileError> {

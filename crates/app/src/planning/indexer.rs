@@ -9,6 +9,14 @@ use tokio::sync::OnceCell;
 
 use crate::{Config, Host};
 
+#[derive(Debug, thiserror::Error)]
+pub enum NoEmbedder {
+    #[error("offline, so the embedding model is not used")]
+    Offline,
+    #[error(transparent)]
+    Failed(#[from] embed::EmbedError),
+}
+
 pub struct Indexer {
     host: Arc<Host>,
     config: Arc<Config>,
@@ -21,28 +29,29 @@ impl Indexer {
         Self { host, config, embeddings: OnceCell::new() }
     }
 
-    pub async fn embedder(&self) -> Result<Embedder, String> {
+    pub async fn embedder(&self) -> Result<Embedder, NoEmbedder> {
         if self.config.options.offline
             || (self.config.settings.offline && self.config.settings.embedding_model.is_none())
         {
-            return Err("offline, so the embedding model is not used".to_owned());
+            return Err(NoEmbedder::Offline);
         }
         let (cache, front) = (system::cache_folder(), self.host.front.clone());
         let folder = match self.config.settings.embedding_model.clone() {
             Some(own) => own,
-            None => embed::download(&cache, &|done, total| {
-                front.progress("Downloading the embedding model (23 MB, once)", done, total)
-            })
-            .await
-            .map_err(|error| error.to_string())?,
+            None => {
+                embed::download(&cache, &|done, total| {
+                    front.progress("Downloading the embedding model (23 MB, once)", done, total)
+                })
+                .await?
+            }
         };
-        Embedder::open(&folder, &cache).map_err(|error| error.to_string())
+        Ok(Embedder::open(&folder, &cache)?)
     }
 
     pub async fn embeddings(&self) -> &Embeddings {
-        let open = async || {
-            let embedder = self.embedder().await.map(Arc::new);
-            (Embeddings::new(embedder.clone().ok()), embedder.err())
+        let open = async || match self.embedder().await {
+            Ok(embedder) => (Embeddings::new(Some(Arc::new(embedder))), None),
+            Err(absence) => (Embeddings::new(None), Some(absence.to_string())),
         };
         &self.embeddings.get_or_init(open).await.0
     }

@@ -4,7 +4,7 @@ use planwright_core::approval::Previewed;
 use planwright_core::check::{Inputs, Plan};
 use planwright_core::run::StepState;
 use planwright_core::tool::Effect;
-use planwright_engine::resolver::CallResolver;
+use planwright_engine::past_calls::PastCalls;
 use planwright_engine::store::RunSummary;
 
 use crate::{Error, Workspace};
@@ -17,13 +17,13 @@ pub(super) fn preview(
 ) -> Result<Vec<Previewed>, Error> {
     let store = workspace.host.store()?;
     let (machine, mut all, mut rehearsal) = (store.machine(run.key)?, Vec::new(), workspace.stakes.rehearsal());
-    let mut resolver = CallResolver::new(store, run.key, &machine, plan.draft(), inputs);
+    let mut past_calls = PastCalls::new(store, run.key, &machine, plan.draft(), inputs);
     for step in plan.steps().iter().filter(|step| plan.tool(step).effect() != Effect::Reads) {
         if machine
             .progress(&step.id)
             .is_some_and(|progress| !progress.state.has_ended() && progress.state != StepState::Calling)
         {
-            let calls = resolver.resolve(step, plan.tool(step))?.and_then(Result::ok);
+            let calls = past_calls.resolve(step, plan.tool(step))?.and_then(Result::ok);
             let calls = calls
                 .filter(|all| all.can_be_shown())
                 .map(|all| all.calls().into_iter().filter(|args| !args.is_null()).collect::<Vec<_>>());

@@ -9,7 +9,7 @@ use planwright_core::resolve::Resolved;
 use planwright_core::retry::{Before, Fate};
 use planwright_core::text::{clip, count};
 use planwright_core::tool::Effect;
-use planwright_engine::resolver::CallResolver;
+use planwright_engine::past_calls::PastCalls;
 
 use crate::{Error, describe};
 
@@ -49,7 +49,7 @@ fn show_calls(again: &mut RetriedStep, step: &Step, resolved: &Resolved, element
 
 /// Also refuses a correction whose values, where they are known already, do not fit its tool.
 pub(super) fn describe(
-    mut resolver: CallResolver<'_>,
+    mut past_calls: PastCalls<'_>,
     plan: &Plan,
     before: &Before<'_>,
     fates: &[(&Step, Fate)],
@@ -74,7 +74,7 @@ pub(super) fn describe(
         let is_known = step.references().iter().all(|(_, from)| from.run.is_some() || !moving.contains(&from.step));
         let is_corrected = !step.corrections.is_empty()
             && old_steps.get(step.id.as_str()).is_none_or(|old| old.corrections != step.corrections);
-        match (is_known.then(|| resolver.resolve(step, tool)).transpose()?.flatten(), fate) {
+        match (is_known.then(|| past_calls.resolve(step, tool)).transpose()?.flatten(), fate) {
             (Some(Err(cause)), _) if is_corrected => {
                 return Err(Error::bad_input(format!("the correction of `{}` does not do: {cause}", step.id)));
             }

@@ -9,7 +9,7 @@ use planwright_core::plan::{self, Draft, Step};
 use planwright_core::retry::{self, Before, Fate, Scope};
 use planwright_core::run::{CallState, Event, Run, RunStatus};
 use planwright_core::text::count;
-use planwright_engine::resolver::CallResolver;
+use planwright_engine::past_calls::PastCalls;
 use planwright_engine::store::{RunRecord, RunSummary};
 use planwright_tools::undo;
 use serde::Deserialize;
@@ -161,7 +161,7 @@ pub async fn ask_retry(workspace: &Workspace, run: &RunSummary, asked: RetryOpti
         inputs: inputs.clone(),
         changes,
         steps: retried_steps::describe(
-            CallResolver::new(store, run.key, &machine, plan.draft(), inputs),
+            PastCalls::new(store, run.key, &machine, plan.draft(), inputs),
             plan,
             &before,
             &fates,
@@ -176,8 +176,8 @@ pub async fn ask_retry(workspace: &Workspace, run: &RunSummary, asked: RetryOpti
         if now.snapshot().progress != machine.snapshot().progress {
             return Err(conflict("another retry has taken the run up meanwhile".to_owned()));
         }
-        let (mut resolver, mut records) =
-            (CallResolver::new(store, run.key, now, &record.draft, &record.inputs), Vec::new());
+        let (mut past_calls, mut records) =
+            (PastCalls::new(store, run.key, now, &record.draft, &record.inputs), Vec::new());
         for step in record
             .draft
             .steps
@@ -186,7 +186,7 @@ pub async fn ask_retry(workspace: &Workspace, run: &RunSummary, asked: RetryOpti
         {
             let tool =
                 approved.tool(&step.tool).ok_or_else(|| conflict(format!("the approval lacks `{}`", step.tool)))?;
-            records.extend(resolver.record(step, &tool)?);
+            records.extend(past_calls.record(step, &tool)?);
         }
         // A driver may give the request an id of its own, but keeps its place among the run's.
         nth = store.consents(run.key)?.len();

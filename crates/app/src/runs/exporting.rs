@@ -3,7 +3,7 @@
 use planwright_core::approval::{Consent, Subject};
 use planwright_core::run::{CallState, Event, Outcome};
 use planwright_core::spares::MadeCall;
-use planwright_engine::resolver::CallResolver;
+use planwright_engine::past_calls::PastCalls;
 use planwright_engine::store::RunSummary;
 use serde_json::{Value, json};
 
@@ -33,10 +33,10 @@ pub fn export(workspace: &Workspace, run: &RunSummary) -> Result<Value, Error> {
                 .push(json!({"attempt": attempt, "ended_at": time(*at), "outcome": outcome}));
         }
     }
-    let (mut resolver, earlier) =
-        (CallResolver::new(store, run.key, &machine, &record.draft, &record.inputs), store.earlier_calls(run.key)?);
+    let (mut past_calls, earlier) =
+        (PastCalls::new(store, run.key, &machine, &record.draft, &record.inputs), store.earlier_calls(run.key)?);
     for (step, tool) in record.draft.steps.iter().filter_map(|step| Some((step, report.tools.get(&step.tool)?))) {
-        for MadeCall { element, tool, args, call, .. } in resolver.made(step, tool, &earlier, true)? {
+        for MadeCall { element, tool, args, call, .. } in past_calls.made(step, tool, &earlier, true)? {
             let mut told = json!({"step": step.id, "element": element, "tool": tool, "args": args, "status": call.state.status(),
                     "started_at": call.started_at.map(time), "attempts": attempts.remove(&(&step.id, element.unwrap_or(0))).unwrap_or_default()});
             match &call.state {

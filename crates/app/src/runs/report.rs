@@ -162,6 +162,8 @@ pub struct Outcome {
     /// Why it was skipped, is in doubt or is being retried, or that calls were left out.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
+    #[serde(skip)]
+    pub skip_cause: Option<SkipCause>,
     /// How many calls a person left out.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub left_out: Option<usize>,
@@ -225,18 +227,24 @@ impl Outcome {
         let started = progress.calls.iter().filter_map(|call| call.started_at).min();
         let ended = progress.calls.iter().filter_map(|call| call.ended_at).max().filter(|_| progress.state.has_ended());
         let attempts = progress.calls.iter().map(|call| call.attempt).max().unwrap_or(0);
+        let skip_cause = if let StepState::Skipped(cause) = &progress.state { Some(cause.clone()) } else { None };
+        Self { error, reason, skip_cause, left_out, ..Self::timed(progress.status(), attempts, started, ended) }
+    }
+
+    fn timed(status: StepStatus, attempts: u32, started: Option<Millis>, ended: Option<Millis>) -> Self {
         Self {
-            status: progress.status(),
+            status,
             args: None,
-            output_bytes: None,
-            earlier_errors: Vec::new(),
             output: None,
+            output_bytes: None,
+            error: None,
+            reason: None,
+            skip_cause: None,
+            left_out: None,
             skipped_files: Vec::new(),
-            error,
-            reason,
-            left_out,
             attempts,
-            duration_ms: elapsed(started, ended),
+            earlier_errors: Vec::new(),
+            duration_ms: started.zip(ended).map(|(started, ended)| ended.saturating_sub(started)),
             started_at: started.map(time),
         }
     }
@@ -254,23 +262,12 @@ impl Outcome {
             CallState::LeftOut => (None, Some(SkipCause::LeftOut.to_string())),
             _ => (None, None),
         };
+        let left_out = (call.state == CallState::LeftOut).then_some(1);
         Self {
-            status: call.state.status(),
-            args: None,
-            output_bytes: None,
-            earlier_errors: Vec::new(),
-            output: None,
-            skipped_files: Vec::new(),
             error,
             reason,
-            left_out: (call.state == CallState::LeftOut).then_some(1),
-            attempts: call.attempt,
-            duration_ms: elapsed(call.started_at, call.ended_at),
-            started_at: call.started_at.map(time),
+            left_out,
+            ..Self::timed(call.state.status(), call.attempt, call.started_at, call.ended_at)
         }
     }
-}
-
-fn elapsed(started: Option<Millis>, ended: Option<Millis>) -> Option<Millis> {
-    Some(ended?.saturating_sub(started?))
 }

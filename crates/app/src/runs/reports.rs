@@ -8,7 +8,7 @@ use planwright_core::limits::REPORT_BYTES;
 use planwright_core::plan::{self, Question, Step};
 use planwright_core::run::{Call, CallState, Event, Hold, Outcome as Ending, Progress, RunStatus, StepStatus};
 use planwright_core::spares::MadeCall;
-use planwright_engine::resolver::CallResolver;
+use planwright_engine::past_calls::PastCalls;
 use planwright_engine::store::{RunKey, RunSummary, Store};
 use planwright_tools::undo;
 use serde_json::Value;
@@ -134,12 +134,12 @@ impl Reports {
                 failures.entry((call.step, call.element)).or_default().push(error);
             }
         }
-        let (mut resolver, steps) =
-            (CallResolver::new(store, run.key, machine, &record.draft, &record.inputs), record.draft.steps_by_id());
+        let (mut past_calls, steps) =
+            (PastCalls::new(store, run.key, machine, &record.draft, &record.inputs), record.draft.steps_by_id());
         let references = record.draft.steps.iter().flat_map(|step| step.references());
         let taken: HashSet<&str> = references.map(|(_, from)| from.step.as_str()).collect();
         for shown in report.steps.iter().filter(|step| taken.contains(step.id.as_str())) {
-            shown.result.output.iter().for_each(|output| resolver.share(&shown.id, output));
+            shown.result.output.iter().for_each(|output| past_calls.share(&shown.id, output));
         }
         for shown in report.steps.iter_mut().filter(|step| is_wanted(step.result.status)) {
             let Some((step, tool)) =
@@ -147,7 +147,7 @@ impl Reports {
             else {
                 continue;
             };
-            for MadeCall { element, args, call, .. } in resolver.made(step, tool, &earlier, detail == Detail::All)? {
+            for MadeCall { element, args, call, .. } in past_calls.made(step, tool, &earlier, detail == Detail::All)? {
                 let outcome = element.map_or(Some(&mut shown.result), |element| shown.elements.get_mut(element));
                 let Some(outcome) = outcome.filter(|outcome| is_wanted(outcome.status)) else { continue };
                 outcome.args = Some(args).filter(|args| !args.is_null());

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use planwright_core::approval::{RetriedStep, Row};
+use planwright_core::approval::{FileEffect, RetriedStep, Row};
 use planwright_core::check::{Inputs, Plan};
 use planwright_core::plan::{Expr, Step};
 use planwright_core::resolve::{Resolved, resolve};
@@ -85,10 +85,9 @@ impl Stakes {
                 stake.diff += &diff;
             }
             stake.effects.dedup();
-            stake.effects.extend(
-                (calls.len() > left)
-                    .then(|| format!("and {} more calls, which were not looked at", calls.len() - left)),
-            );
+            stake.effects.extend((calls.len() > left).then(|| {
+                FileEffect::Other(format!("and {} more calls, which were not looked at", calls.len() - left))
+            }));
             left = left.saturating_sub(calls.len());
             all.extend((!stake.effects.is_empty()).then(|| StepStake { step: step.id.clone(), stake }));
         }

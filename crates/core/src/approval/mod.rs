@@ -18,5 +18,5 @@ pub use consent::{Closed, Consent, Coverage, Decision, NotDecided};
 pub use naming::{Upstream, name_records, upstream_of};
 pub use record::{Facts, Record};
 pub use review::{Choice, Review};
-pub use rows::{Change, Row, StepCalls, read_row_numbers};
+pub use rows::{Change, FileEffect, Row, StepCalls, read_row_numbers};
 pub use subject::{AskedRetry, Previewed, RetriedStep, Revision, Subject, SubmissionKey};

@@ -30,6 +30,22 @@ impl StepCalls {
     }
 }
 
+/// What a call does to one file, in words.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[serde(untagged)]
+pub enum FileEffect {
+    /// It only makes a file, or adds to one.
+    Harmless(String),
+    Other(String),
+}
+
+impl FileEffect {
+    pub fn text(&self) -> &str {
+        let (Self::Harmless(text) | Self::Other(text)) = self;
+        text
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Row {
     /// Counted from 1 over the whole request.
@@ -44,7 +60,7 @@ pub struct Row {
     pub changes: Vec<Change>,
     /// What the call does to files, such as "replaces notes.txt (2 kB)". A front end that can see them fills this in.
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub effects: Vec<String>,
+    pub effects: Vec<FileEffect>,
     #[serde(skip_serializing_if = "String::is_empty")]
     pub diff: String,
 }
@@ -78,9 +94,13 @@ impl Row {
     }
 }
 
+#[derive(Debug, PartialEq, thiserror::Error)]
+#[error("`{0}` is not a list of rows, such as `2,5-7`")]
+pub struct NotRows(String);
+
 /// Reads a list such as `2, 5-7`, which names at least one row.
-pub fn read_row_numbers(typed: &str) -> Result<Vec<usize>, String> {
-    let unreadable = || format!("`{}` is not a list of rows, such as `2,5-7`", typed.trim());
+pub fn read_row_numbers(typed: &str) -> Result<Vec<usize>, NotRows> {
+    let unreadable = || NotRows(typed.trim().to_owned());
     let mut numbers = Vec::new();
     for part in typed.split([',', ' ']).filter(|part| !part.is_empty()) {
         let (first, last) = part.split_once('-').unwrap_or((part, part));

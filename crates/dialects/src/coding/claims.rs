@@ -58,11 +58,11 @@ fn lease_end(lease: Option<Duration>) -> Millis {
     system::now() + lease.unwrap_or(USUAL_LEASE).as_millis() as Millis
 }
 
-fn broken(cause: String) -> Error {
-    Error::new(Kind::SourceFailed, cause)
+fn broken(cause: CallError) -> Error {
+    Error::new(Kind::SourceFailed, cause.into_message())
 }
 
-fn worktree<'a>(run_workspace: &'a RunWorkspace, task: &Task) -> Result<TaskWorktree<'a>, String> {
+fn worktree<'a>(run_workspace: &'a RunWorkspace, task: &Task) -> Result<TaskWorktree<'a>, CallError> {
     TaskWorktree::open(
         run_workspace,
         &files::safe_name(&task.step),

@@ -11,13 +11,13 @@ use planwright_core::catalog::Catalog;
 use planwright_frontend::http::Server;
 use planwright_frontend::{ClientEdit, Dialect, Invocation, PlanFormat, Planned};
 use planwright_models::chat::Model;
-use planwright_tools::sources::SourceKind;
+use planwright_tools::sources::SourceOpener;
 use serde_json::Value;
 use utoipa_axum::router::OpenApiRouter;
 
 use super::args::CodeCommand;
 use super::tools::{self, Settings};
-use super::{agent_tools, commands, hook, planning, routes, view};
+use super::{commands, hook, mcp_tools, planning, routes, view};
 
 const COMMAND: &str = "code";
 const HOOK: &str = "hook";
@@ -30,12 +30,12 @@ impl Extension for Coding {
         Some(Section::of::<Settings>())
     }
 
-    fn source_kind(
+    fn source_opener(
         &self,
         config: &Config,
         _: &dyn Fn(&str) -> Result<Arc<Model>, Error>,
         _: &Front,
-    ) -> Option<Arc<dyn SourceKind>> {
+    ) -> Option<Arc<dyn SourceOpener>> {
         Some(Arc::new(Settings::of(config)))
     }
 
@@ -98,11 +98,11 @@ impl Dialect for Coding {
         routes::routes()
     }
 
-    fn agent_tools(&self) -> Vec<Value> {
-        serde_json::from_str(include_str!("agent_tools.json")).unwrap_or_default()
+    fn mcp_tools(&self) -> Vec<Value> {
+        serde_json::from_str(include_str!("mcp_tools.json")).unwrap_or_default()
     }
 
-    async fn call_agent_tool(&self, supervisor: &Arc<Supervisor>, name: &str, args: &Value) -> Result<Value, Error> {
-        agent_tools::call(supervisor, name, args).await
+    async fn call_mcp_tool(&self, supervisor: &Arc<Supervisor>, name: &str, args: &Value) -> Result<Value, Error> {
+        mcp_tools::call(supervisor, name, args).await
     }
 }

@@ -7,7 +7,7 @@ use planwright_app::Error;
 use planwright_core::document;
 use planwright_core::text::count;
 use planwright_frontend::cli::Context;
-use planwright_frontend::cli::settings_edit::{in_json, input};
+use planwright_frontend::cli::settings_edit::{EditError, in_json, input};
 use planwright_tools::{files, process};
 use serde_json::{Value, json};
 use tokio::io::AsyncWriteExt;
@@ -72,7 +72,7 @@ fn describe(plan: &Value) -> Result<String, Error> {
 }
 
 /// Claude Code's settings, with `line` among its hooks.
-pub fn with_hook(text: &str, line: &str) -> Result<String, String> {
+pub fn with_hook(text: &str, line: &str) -> Result<String, EditError> {
     in_json(text, "hooks", |hooks| {
         let groups = hooks.array_value_or_create("UserPromptSubmit")?;
         if !groups.to_string().contains(" code hook") {

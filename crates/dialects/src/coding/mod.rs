@@ -1,6 +1,5 @@
 //! Faction OS's plan object: a feature as tasks for coding agents.
 
-mod agent_tools;
 mod args;
 mod claims;
 mod commands;
@@ -8,6 +7,7 @@ mod conventions;
 mod dialect;
 mod feature;
 mod hook;
+mod mcp_tools;
 mod mining;
 mod planning;
 mod prompts;

@@ -60,26 +60,39 @@ pub fn rejected(violation: Violation) -> Error {
     Error::new(Kind::InvalidPlan, format!("the plan is rejected: {violation}")).with("path", &violation.path)
 }
 
-/// The model, or why there is none.
-fn coding_model(workspace: &Workspace) -> Result<Arc<Model>, String> {
+#[derive(Debug, thiserror::Error)]
+enum NoModel {
+    #[error("offline, only a model that is named is asked, and none is")]
+    Offline,
+    #[error("ANTHROPIC_API_KEY is not set, and no other model is chosen")]
+    NoKey,
+    #[error("only a language model can split a feature, and `builtin` is none")]
+    Builtin,
+    #[error(transparent)]
+    Unusable(#[from] Error),
+}
+
+fn coding_model(workspace: &Workspace) -> Result<Arc<Model>, NoModel> {
     let has_key = std::env::var("ANTHROPIC_API_KEY").is_ok_and(|key| !key.trim().is_empty());
     let is_offline = workspace.config.options.offline || workspace.config.settings.offline;
     let own = workspace.config.table::<Settings>();
     let named =
         [&workspace.config.options.model, &own.model, &workspace.config.settings.model].into_iter().flatten().next();
     match named.map(String::as_str).or((has_key && !is_offline).then_some(coding::DEFAULT_MODEL)) {
-        None if is_offline => Err("offline, only a model that is named is asked, and none is".to_owned()),
-        None => Err("ANTHROPIC_API_KEY is not set, and no other model is chosen".to_owned()),
-        Some(BUILTIN_PLANNER) => Err("only a language model can split a feature, and `builtin` is none".to_owned()),
-        Some(name) => workspace.models.open(name).map_err(|error| error.to_string()),
+        None if is_offline => Err(NoModel::Offline),
+        None => Err(NoModel::NoKey),
+        Some(BUILTIN_PLANNER) => Err(NoModel::Builtin),
+        Some(name) => Ok(workspace.models.open(name)?),
     }
 }
 
 /// A call that fails is `ModelFailed`, and a reply that breaks the format is `InvalidPlan`.
 async fn ask_for_tasks(workspace: &Workspace, request: &str, task: &str) -> Result<FeaturePlan, Error> {
     let failed = |cause: &str| Error::new(Kind::ModelFailed, workspace.host.secrets.hide(cause));
-    let (model, meter) =
-        (coding_model(workspace).map_err(|cause| failed(&cause))?, workspace.models.meter(Usage::default()));
+    let (model, meter) = (
+        coding_model(workspace).map_err(|cause| failed(&cause.to_string()))?,
+        workspace.models.meter(Usage::default()),
+    );
     // A stem may end in a letter that its word does not have.
     let terms: Vec<String> =
         planwright_planner::terms(request).iter().map(|stem| stem.trim_end_matches('i').to_owned()).collect();

@@ -8,7 +8,7 @@ use planwright_frontend::http::Server;
 use planwright_frontend::view::safe;
 use planwright_frontend::{Dialect, FailureFormat, PlanFormat, Planned};
 use planwright_models::chat::Model;
-use planwright_tools::sources::SourceKind;
+use planwright_tools::sources::SourceOpener;
 use planwright_tools::sources::definitions::Definitions;
 use serde_json::{Value, json};
 use utoipa::PartialSchema;
@@ -19,7 +19,7 @@ use super::{catalog, planning, routes};
 
 pub struct Pack;
 
-impl SourceKind for Pack {
+impl SourceOpener for Pack {
     fn read_definitions(&self, value: &Value) -> Option<Definitions> {
         catalog::read(value)
     }
@@ -30,12 +30,12 @@ impl SourceKind for Pack {
 }
 
 impl Extension for Pack {
-    fn source_kind(
+    fn source_opener(
         &self,
         _: &Config,
         _: &dyn Fn(&str) -> Result<Arc<Model>, Error>,
         _: &Front,
-    ) -> Option<Arc<dyn SourceKind>> {
+    ) -> Option<Arc<dyn SourceOpener>> {
         Some(Arc::new(Self))
     }
 }
@@ -53,7 +53,7 @@ impl Dialect for Pack {
         catalog: Option<Arc<Catalog>>,
     ) -> Result<Planned, Error> {
         let model = Some(workspace.config.default_model()).filter(|model| model.contains('/')).unwrap_or(BUILTIN_MODEL);
-        let input = Input::read(&json!({"user_intent": request, "model": model})).map_err(Error::bad_input)?;
+        let input = Input::read(&json!({"user_intent": request, "model": model}))?;
         let output = planning::plan_pack(workspace, &input, catalog).await?;
         Ok(Planned { json: json!(output), text: format!("{}\n", safe::lines(&output.rewritten_prompt)) })
     }

@@ -124,7 +124,7 @@ async fn call(
     Body(body): Body<Value>,
 ) -> Result<Json<Envelope>, Failed> {
     let (pack, started) = (find(&name)?, Instant::now());
-    let input = pack::Input::read(&body).map_err(|cause| Failed(Error::bad_input(cause)))?;
+    let input = pack::Input::read(&body).map_err(Failed)?;
     let output = server
         .computing(async move |supervisor| planning::plan_pack(&supervisor.workspace, &input, None).await)
         .await

@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use planwright_app::Error;
 use planwright_core::catalog::Catalog;
 use planwright_core::plan::{Draft, Expr, Step};
 use planwright_core::policy::Policy;
@@ -34,23 +35,25 @@ pub struct Input {
 
 impl Input {
     /// Unknown fields are ignored.
-    pub fn read(body: &Value) -> Result<Self, String> {
+    pub fn read(body: &Value) -> Result<Self, Error> {
         if !body.is_object() {
-            return Err("the body must be a JSON object".to_owned());
+            return Err(Error::bad_input("the body must be a JSON object"));
         }
         let text = |name: &str| {
             let given = body[name].as_str().filter(|text| !text.trim().is_empty());
-            given.map(str::to_owned).ok_or_else(|| format!("`{name}` must be a string that is not blank"))
+            given
+                .map(str::to_owned)
+                .ok_or_else(|| Error::bad_input(format!("`{name}` must be a string that is not blank")))
         };
         let (user_intent, model) = (text("user_intent")?.trim().to_owned(), text("model")?);
         let context = match &body["context"] {
             Value::Null => None,
             hints @ Value::Object(_) => Some(hints.clone()),
-            _ => return Err("`context` must be an object".to_owned()),
+            _ => return Err(Error::bad_input("`context` must be an object")),
         };
         let max_tokens = match &body["max_tokens"] {
             Value::Null => 0.0,
-            other => other.as_f64().ok_or("`max_tokens` must be a number")?,
+            other => other.as_f64().ok_or_else(|| Error::bad_input("`max_tokens` must be a number"))?,
         };
         Ok(Self {
             user_intent,

@@ -5,6 +5,7 @@ use std::collections::{HashMap, HashSet};
 use planwright_app::approvals::Reply;
 use planwright_app::runs::{Request, RunReport, StepReport};
 use planwright_app::{Error, Kind};
+use planwright_core::run::SkipCause;
 use planwright_core::run::{RunStatus, StepStatus};
 use planwright_core::text::clip;
 use planwright_engine::store::RunSummary;
@@ -47,9 +48,11 @@ fn result_of(steps: &[&StepReport], has_run_ended: bool) -> Option<Result<String
     };
     if let Some(StepReport { result, .. }) = steps.iter().find(is_lost) {
         let cause = result.error.clone().or(result.reason.clone()).unwrap_or_default();
-        return Some(Err(match result.status {
-            StepStatus::InDoubt => format!("it may or may not have happened, since {cause}"),
-            StepStatus::Skipped if cause.starts_with('`') => "what had to come before it did not succeed".to_owned(),
+        return Some(Err(match (result.status, &result.skip_cause) {
+            (StepStatus::InDoubt, _) => format!("it may or may not have happened, since {cause}"),
+            (_, Some(SkipCause::Failed(_) | SkipCause::Skipped(_))) => {
+                "what had to come before it did not succeed".to_owned()
+            }
             _ => cause,
         }));
     }

@@ -22,13 +22,13 @@
       read me this letter; what does this notice mean in English; read these instructions aloud; translate that sign
       into English; read the ingredients on this jar; what does the plaque say; I can't make out that writing;
       what's it say; decipher this handwriting
-- name: describe-surroundings
+- name: describe-context
   description: Describe the scene around the user.
   metadata:
     agent: perception-agent
     consent: 'it uses the camera'
     examples: >-
-      describe my surroundings; what do you see; look around; what's around me; what is in this room; describe the
+      describe my context; what do you see; look around; what's around me; what is in this room; describe the
       scene; what's in front of me; how many people are here; is there anything in my way; take a look around and
       tell me what's here; scan the room; who is standing near me; what's going on around me; describe what you can
       see; what's behind me; talk me through the room; what's the view like; tell me what this place looks like

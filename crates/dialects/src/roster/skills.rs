@@ -120,18 +120,26 @@ pub(super) fn bundled() -> Vec<Tool> {
         .collect()
 }
 
+#[derive(Debug, thiserror::Error)]
+pub enum SkillError {
+    #[error("`{field}` of the skill `{skill}` is no regular expression")]
+    BadPattern { skill: String, field: &'static str },
+    #[error("`replace` is set under [roster], but no source has a SKILL.md with `metadata.agent`")]
+    NoReplacement,
+}
+
 /// The skills among the user's tools, and then the bundled ones of other names.
-pub fn catalog(sources: &Catalog, replace: bool) -> Result<Catalog, String> {
+pub fn catalog(sources: &Catalog, replace: bool) -> Result<Catalog, SkillError> {
     let own: Vec<Skill> = sources.tools().filter_map(Skill::of).collect();
     for (skill, field) in
         own.iter().flat_map(|skill| ["ask-when", "ask-unless", "consent-unless"].map(|field| (skill, field)))
     {
         if skill.metadata(field).is_some() && skill.says(field, "").is_none() {
-            return Err(format!("`{field}` of the skill `{}` is no regular expression", skill.name()));
+            return Err(SkillError::BadPattern { skill: skill.name().to_owned(), field });
         }
     }
     if replace && own.is_empty() {
-        return Err("`replace` is set under [roster], but no source has a SKILL.md with `metadata.agent`".to_owned());
+        return Err(SkillError::NoReplacement);
     }
     // What is unsupported here may be just what a skill of the user's does.
     let taken: Vec<String> = own

@@ -38,22 +38,25 @@ pub struct Read {
 impl Request {
     pub fn read(tool: &str, args: &Value) -> Result<Self, Reply> {
         let is_blank = |name: &str| args[name].as_str().is_none_or(|text| text.trim().is_empty());
-        let read = match tool {
-            _ if !args["cwd"].is_null() && !args["cwd"].is_string() => Err("`cwd` must be a string".to_owned()),
-            SHELL if is_blank("exec") => Err("`exec` must be a command".to_owned()),
-            SHELL => Shell::deserialize(args).map(Self::Shell).map_err(|error| error.to_string()),
-            READ if is_blank("path") => Err("`path` must name a file".to_owned()),
-            READ => Read::deserialize(args).map(Self::Read).map_err(|error| error.to_string()),
+        match tool {
+            _ if !args["cwd"].is_null() && !args["cwd"].is_string() => {
+                Err(Reply::bad_request("`cwd` must be a string"))
+            }
+            SHELL if is_blank("exec") => Err(Reply::bad_request("`exec` must be a command")),
+            SHELL => Shell::deserialize(args).map(Self::Shell).map_err(Reply::bad_request),
+            READ if is_blank("path") => Err(Reply::bad_request("`path` must name a file")),
+            READ => Read::deserialize(args).map(Self::Read).map_err(Reply::bad_request),
             _ => operations(args).map(Self::Edit),
-        };
-        read.map_err(Reply::bad_request)
+        }
     }
 }
 
-fn operations(args: &Value) -> Result<Vec<Value>, String> {
+fn operations(args: &Value) -> Result<Vec<Value>, Reply> {
     let list = |name: &str| match &args[name] {
         Value::Null => Ok(&[][..]),
-        other => other.as_array().map(Vec::as_slice).ok_or_else(|| format!("`{name}` must be a list")),
+        other => {
+            other.as_array().map(Vec::as_slice).ok_or_else(|| Reply::bad_request(format!("`{name}` must be a list")))
+        }
     };
     let single = (!args["path"].is_null() || !list("edits")?.is_empty()).then_some(args);
     let edits = single
@@ -69,7 +72,9 @@ fn operations(args: &Value) -> Result<Vec<Value>, String> {
             .iter()
             .any(|operation| is_blank(operation) || (operation["type"] == "edit" && operation["edits"] == json!([])))
     {
-        return Err("give `path` with `edits`, or `files`, or `operations`, and leave none of them empty".to_owned());
+        return Err(Reply::bad_request(
+            "give `path` with `edits`, or `files`, or `operations`, and leave none of them empty",
+        ));
     }
     Ok(all)
 }
@@ -123,7 +128,7 @@ impl Shell {
 }
 
 impl Read {
-    pub fn reply(&self, path: &str, bytes: usize, text: &str) -> Result<Reply, String> {
+    pub fn reply(&self, path: &str, bytes: usize, text: &str) -> Reply {
         let (start, limit, total) = (
             self.offset.unwrap_or(1).max(1),
             self.limit.unwrap_or(MOST_LINES).clamp(1, MOST_LINES),
@@ -143,7 +148,7 @@ impl Read {
         } else {
             content.clone()
         };
-        Ok(Reply::completed(READ, shown).with(json!({
+        Reply::completed(READ, shown).with(json!({
             "path": path,
             "startLine": start,
             "endLine": end,
@@ -156,7 +161,7 @@ impl Read {
             "empty": bytes == 0,
             "content": content,
             "lineNumberFormat": "line_number<TAB>content",
-        })))
+        }))
     }
 }
 

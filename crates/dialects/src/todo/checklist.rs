@@ -19,23 +19,39 @@ pub struct Item {
     pub status: Status,
 }
 
+#[derive(Debug, PartialEq, thiserror::Error)]
+pub enum ListError {
+    #[error("a plan has 1 to {MOST_ITEMS} items, and this one has {0}")]
+    Length(usize),
+    #[error("the step of item {0} must have 1 to {ITEM_CHARS} characters")]
+    ItemLength(usize),
+    #[error("only one item can be in progress")]
+    SeveralInProgress,
+    #[error("item {0} is in progress, and only one can be")]
+    OtherInProgress(usize),
+    #[error("no item is in progress, so `item` must say which is meant")]
+    NoneInProgress,
+    #[error("there is no item {number}: the plan has {items}")]
+    NoSuchItem { number: usize, items: usize },
+}
+
 #[derive(Clone, Debug, Serialize)]
 #[serde(transparent)]
 pub struct Checklist(Vec<Item>);
 
 impl Checklist {
-    pub fn new(mut items: Vec<Item>) -> Result<Self, String> {
+    pub fn new(mut items: Vec<Item>) -> Result<Self, ListError> {
         if !(1..=MOST_ITEMS).contains(&items.len()) {
-            return Err(format!("a plan has 1 to {MOST_ITEMS} items, and this one has {}", items.len()));
+            return Err(ListError::Length(items.len()));
         }
         for (item, number) in items.iter_mut().zip(1..) {
             item.step = item.step.trim().to_owned();
             if !(1..=ITEM_CHARS).contains(&item.step.chars().count()) {
-                return Err(format!("the step of item {number} must have 1 to {ITEM_CHARS} characters"));
+                return Err(ListError::ItemLength(number));
             }
         }
         let list = Self(items);
-        if list.count(Status::InProgress) > 1 { Err("only one item can be in progress".to_owned()) } else { Ok(list) }
+        if list.count(Status::InProgress) > 1 { Err(ListError::SeveralInProgress) } else { Ok(list) }
     }
 
     pub fn items(&self) -> &[Item] {
@@ -63,14 +79,14 @@ impl Checklist {
     /// Changes the item with this number, counted from 1, or else the current one.
     ///
     /// Returns its position, and that of the item which has started by itself, if one has.
-    pub fn set_status(&mut self, number: Option<usize>, status: Status) -> Result<(usize, Option<usize>), String> {
+    pub fn set_status(&mut self, number: Option<usize>, status: Status) -> Result<(usize, Option<usize>), ListError> {
         let at = match number {
             Some(number) if (1..=self.0.len()).contains(&number) => number - 1,
-            Some(number) => return Err(format!("there is no item {number}: the plan has {}", self.0.len())),
-            None => self.current().ok_or("no item is in progress, so `item` must say which is meant")?,
+            Some(number) => return Err(ListError::NoSuchItem { number, items: self.0.len() }),
+            None => self.current().ok_or(ListError::NoneInProgress)?,
         };
         if let Some(other) = self.current().filter(|other| status == Status::InProgress && *other != at) {
-            return Err(format!("item {} is in progress, and only one can be", other + 1));
+            return Err(ListError::OtherInProgress(other + 1));
         }
         self.0[at].status = status;
         let next = self.pending_after(at).filter(|_| status == Status::Completed && self.current().is_none());

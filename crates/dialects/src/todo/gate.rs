@@ -204,7 +204,7 @@ impl Gate {
         let tool = listed.catalog.get(name).filter(|tool| ![BUILTIN, model::SOURCE].contains(&tool.source.as_str()));
         let tool = tool.ok_or_else(|| Reply::bad_request(format!("there is no tool `{name}`")))?;
         self.sessions.lock().admit(session, name, args, now())?;
-        let caller = listed.caller(tool).map_err(|cause| Reply::failed(name, cause))?;
+        let caller = listed.caller(tool).map_err(|cause| Reply::failed(name, cause.into_message()))?;
         let takes_it_too = tool.input_schema["properties"].get(PLANNING_ID).is_some();
         let mut args = if takes_it_too { args.clone() } else { without(args, &[PLANNING_ID]) };
         if let Some(given) = args.as_object_mut() {

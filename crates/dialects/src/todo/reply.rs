@@ -33,8 +33,8 @@ impl Reply {
         self.with(json!({"nextStep": next_step}))
     }
 
-    pub fn bad_request(message: impl Into<String>) -> Self {
-        Self::error("error", "BadRequest", message)
+    pub fn bad_request(message: impl ToString) -> Self {
+        Self::error("error", "BadRequest", message.to_string())
     }
 
     pub fn failed(tool: &str, message: impl Into<String>) -> Self {

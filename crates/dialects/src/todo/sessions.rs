@@ -133,22 +133,22 @@ impl Sessions {
     /// One call of `task-planning`.
     pub fn call(&mut self, session: &str, args: &Value, now: Millis) -> Result<Reply, Reply> {
         skills::require_token(PLANNING_TOOL, args)?;
-        let request = Request::deserialize(args).map_err(|error| Reply::bad_request(error.to_string()))?;
+        let request = Request::deserialize(args).map_err(Reply::bad_request)?;
         if request.explanation.as_ref().is_some_and(|text| text.chars().count() > EXPLANATION_CHARS) {
             return Err(Reply::bad_request(format!("the explanation has more than {EXPLANATION_CHARS} characters")));
         }
         let id = request.planning_id.as_deref().map(str::trim).filter(|id| !id.is_empty()).map(str::to_owned);
-        let done = match request.action.as_deref().unwrap_or("update") {
+        match request.action.as_deref().unwrap_or("update") {
             "update" => self.update(session, request, now),
             "set_status" => self.set_status(session, id, request, now),
             "clear" => Ok(self.clear(session, id, now)),
-            other => Err(format!("the action is `update`, `set_status` or `clear`, not `{other}`")),
-        };
-        done.map_err(Reply::bad_request)
+            other => Err(Reply::bad_request(format!("the action is `update`, `set_status` or `clear`, not `{other}`"))),
+        }
     }
 
-    fn update(&mut self, session: &str, request: Request, now: Millis) -> Result<Reply, String> {
-        let list = Checklist::new(request.plan.ok_or("`update` needs `plan`")?)?;
+    fn update(&mut self, session: &str, request: Request, now: Millis) -> Result<Reply, Reply> {
+        let items = request.plan.ok_or_else(|| Reply::bad_request("`update` needs `plan`"))?;
+        let list = Checklist::new(items).map_err(Reply::bad_request)?;
         let key = (session.to_owned(), id_of(&list));
         self.entries.retain(|other, entry| *other != key && now < entry.used_at.saturating_add(self.expiry));
         for (most, is_own) in [(MOST_IN_SESSION, true), (MOST_IN_ALL, false)] {
@@ -163,20 +163,15 @@ impl Sessions {
         Ok(self.keep(key, list, request.explanation, open, now))
     }
 
-    fn set_status(
-        &mut self,
-        session: &str,
-        id: Option<String>,
-        request: Request,
-        now: Millis,
-    ) -> Result<Reply, String> {
-        let (id, status) = id.zip(request.status).ok_or("`set_status` needs `planningId` and `status`")?;
-        let key = self
-            .find(session, &id, now)
-            .map_err(|reason| format!("{reason}: `{id}` is not an active plan; send `update` to make one"))?;
+    fn set_status(&mut self, session: &str, id: Option<String>, request: Request, now: Millis) -> Result<Reply, Reply> {
+        let (id, status) =
+            id.zip(request.status).ok_or_else(|| Reply::bad_request("`set_status` needs `planningId` and `status`"))?;
+        let key = self.find(session, &id, now).map_err(|reason| {
+            Reply::bad_request(format!("{reason}: `{id}` is not an active plan; send `update` to make one"))
+        })?;
         let (mut list, explanation) =
             (self.entries[&key].list.clone(), request.explanation.or(self.entries[&key].explanation.clone()));
-        let (at, next) = list.set_status(request.item, status)?;
+        let (at, next) = list.set_status(request.item, status).map_err(Reply::bad_request)?;
         let mut changed = json!({"updatedItem": numbered(&list, at)});
         if !list.is_complete() {
             changed["nextItem"] = json!(next.map(|next| numbered(&list, next)));

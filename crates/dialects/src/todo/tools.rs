@@ -50,35 +50,33 @@ pub(super) async fn shell(
 pub(super) async fn read(project: Project, secrets: Secrets, read: Read, path: PathBuf) -> (Reply, Happening) {
     let reading = move || {
         if std::fs::metadata(&path).is_ok_and(|about| about.len() > FILE_BYTES) {
-            return Err(format!("`{}` is over the limit of {} MiB", read.path, FILE_BYTES >> 20));
+            return Err(format!("`{}` is over the limit of {} MiB", read.path, FILE_BYTES >> 20).into());
         }
-        let bytes = project.bytes_of(&path, &read.path).map_err(|error| error.to_string())?;
+        let bytes = project.bytes_of(&path, &read.path)?;
         let text = encoding::decode(&bytes).text;
         if encoding::is_binary(&text) {
-            return Err(format!("`{}` is a binary file", read.path));
+            return Err(format!("`{}` is a binary file", read.path).into());
         }
-        read.reply(&path.display().to_string(), bytes.len(), &secrets.hide(&encoding::plain(&text)))
+        Ok(read.reply(&path.display().to_string(), bytes.len(), &secrets.hide(&encoding::plain(&text))))
     };
     match on_a_thread(reading).await {
         Ok(reply) => (reply, Happening::Read),
-        Err(cause) => (Reply::failed(READ, cause), Happening::FailedRead),
+        Err(cause) => (Reply::failed(READ, cause.into_message()), Happening::FailedRead),
     }
 }
 
 pub(super) async fn edit(project: &Project, operations: Vec<Operation>, here: Project) -> (Reply, Happening) {
     let lock = project.lock().await;
     let editing = move || {
-        let lock = lock.map_err(|error| error.to_string())?;
+        let lock = lock?;
         for operation in &operations {
             let Operation::Edit { path, edits } = operation else { continue };
             if let Some(slip) = edits.iter().enumerate().find_map(|(at, edit)| edit.likely_mistake(&edits[..at])) {
-                return Err(format!("`{path}`: {slip}; no file was changed"));
+                return Err(format!("`{path}`: {slip}; no file was changed").into());
             }
         }
-        let changes = Changes::of(&here, &operations).map_err(|error| error.to_string())?;
-        changes
-            .write(&Site { project: &here, lock: &lock, journal: &Default::default() })
-            .map_err(CallError::into_message)?;
+        let changes = Changes::of(&here, &operations)?;
+        changes.write(&Site { project: &here, lock: &lock, journal: &Default::default() })?;
         let changed = changes.files.iter().map(|file| Changed {
             path: &file.name,
             old_bytes: file.old.as_ref().map(Vec::len),
@@ -89,10 +87,10 @@ pub(super) async fn edit(project: &Project, operations: Vec<Operation>, here: Pr
     };
     match on_a_thread(editing).await {
         Ok(reply) => (reply, Happening::OtherSuccess),
-        Err(cause) => (Reply::failed(EDIT, cause), Happening::FailedEdit),
+        Err(cause) => (Reply::failed(EDIT, cause.into_message()), Happening::FailedEdit),
     }
 }
 
-async fn on_a_thread(work: impl FnOnce() -> Result<Reply, String> + Send + 'static) -> Result<Reply, String> {
-    tokio::task::spawn_blocking(work).await.unwrap_or_else(|error| Err(error.to_string()))
+async fn on_a_thread(work: impl FnOnce() -> Result<Reply, CallError> + Send + 'static) -> Result<Reply, CallError> {
+    tokio::task::spawn_blocking(work).await?
 }

@@ -7,18 +7,15 @@ use super::envelope::ordered;
 use super::router::bundled;
 use super::{FOLLOWS_INSTRUCTION, Goal, Refusal};
 
-fn check_provenance(provenance: &Value) -> Result<(), String> {
+fn is_valid_provenance(provenance: &Value) -> bool {
     let (source, tier) =
         (provenance["source"].as_str().unwrap_or_default(), provenance["trust_tier"].as_str().unwrap_or_default());
     let is_dated = provenance["retrieved_at"].as_str().is_some_and(|time| time.parse::<jiff::Timestamp>().is_ok());
-    let is_valid = match source {
+    match source {
         "bundled" => tier == "bundled",
         "user-supplied" => ["bundled", "web_trusted", "web_unverified"].contains(&tier),
         _ => source.starts_with("search:") && is_dated && ["web_trusted", "web_unverified"].contains(&tier),
-    };
-    is_valid.then_some(()).ok_or_else(|| {
-        "`provenance` needs a `source`, a `trust_tier` that fits it, and for a search a `retrieved_at`".to_owned()
-    })
+    }
 }
 
 /// `decomposition` is a list of steps, or an object that has one as `steps`.
@@ -29,9 +26,10 @@ pub fn emit(decomposition: &Value, now: &str) -> Result<Value, Refusal> {
         .ok_or_else(|| invalid("expected a list of one or more steps, as `visual decompose` gives".to_owned()))?
         .clone();
     for (at, step) in steps.iter_mut().enumerate() {
-        let bad = |cause: String| invalid(format!("step {at}: {cause}"));
+        let bad = |cause: &dyn std::fmt::Display| invalid(format!("step {at}: {cause}"));
         let goal = step["skill"].as_str().and_then(Goal::of_skill).map(Goal::name);
-        Goal::of_pair(&step["skill"], step["intent"].get("goal").unwrap_or(&json!(goal))).map_err(bad)?;
+        Goal::of_pair(&step["skill"], step["intent"].get("goal").unwrap_or(&json!(goal)))
+            .map_err(|cause| bad(&cause))?;
         let usual = [
             ("id", json!(format!("sg{}", at + 1))),
             ("depends_on", json!([])),
@@ -49,11 +47,13 @@ pub fn emit(decomposition: &Value, now: &str) -> Result<Value, Refusal> {
             || !step["depends_on"].is_array()
             || !step["evaluators"].is_array()
         {
+            return Err(bad(&"`intent` must be an object, `id` a string, and `depends_on` and `evaluators` lists"));
+        }
+        if !is_valid_provenance(&step["provenance"]) {
             return Err(bad(
-                "`intent` must be an object, `id` a string, and `depends_on` and `evaluators` lists".to_owned()
+                &"`provenance` needs a `source`, a `trust_tier` that fits it, and for a search a `retrieved_at`",
             ));
         }
-        check_provenance(&step["provenance"]).map_err(bad)?;
     }
     // A dependency is an id, or a position in the list.
     let id = |named: &Value| {

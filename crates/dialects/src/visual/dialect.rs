@@ -9,7 +9,7 @@ use planwright_core::catalog::Catalog;
 use planwright_frontend::http::Server;
 use planwright_frontend::{Dialect, Invocation, PlanFormat, Planned};
 use planwright_models::chat::Model;
-use planwright_tools::sources::SourceKind;
+use planwright_tools::sources::SourceOpener;
 use serde_json::json;
 use utoipa_axum::router::OpenApiRouter;
 
@@ -27,12 +27,12 @@ impl Extension for Visual {
         Some(Section::of::<Settings>())
     }
 
-    fn source_kind(
+    fn source_opener(
         &self,
         config: &Config,
         open_model: &dyn Fn(&str) -> Result<Arc<Model>, Error>,
         front: &Front,
-    ) -> Option<Arc<dyn SourceKind>> {
+    ) -> Option<Arc<dyn SourceOpener>> {
         let settings = config.table::<Settings>();
         let vision = settings.vision_model.as_deref().map(open_model).transpose().unwrap_or_else(|cause| {
             front.warn_once(format!("there is no vision model: {cause}"));

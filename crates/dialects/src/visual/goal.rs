@@ -37,6 +37,16 @@ pub(super) const GOALS: [(Goal, &str, &str); 5] = [
     (Goal::PreserveFace, "preserve_face", "preserving-faces"),
 ];
 
+#[derive(Debug, thiserror::Error)]
+#[error(
+    "`skill` is {skill} and `goal` is {goal}; the valid pairs are {}",
+    GOALS.map(|(_, goal, skill)| format!("{skill} with {goal}")).join(", ")
+)]
+pub struct NoSuchPair {
+    skill: String,
+    goal: String,
+}
+
 impl Goal {
     pub fn name(self) -> &'static str {
         GOALS[self as usize].1
@@ -50,13 +60,10 @@ impl Goal {
         GOALS.iter().find(|(.., own)| *own == skill).map(|(goal, ..)| *goal)
     }
 
-    /// The goal that both name, or what is wrong with them.
-    pub fn of_pair(skill: &Value, goal: &Value) -> Result<Self, String> {
-        let pairs = || GOALS.map(|(_, goal, skill)| format!("{skill} with {goal}")).join(", ");
+    /// The goal that both name.
+    pub fn of_pair(skill: &Value, goal: &Value) -> Result<Self, NoSuchPair> {
         let found = GOALS.iter().find(|(_, own_goal, own_skill)| skill == own_skill && goal == own_goal);
-        found
-            .map(|(goal, ..)| *goal)
-            .ok_or_else(|| format!("`skill` is {skill} and `goal` is {goal}; the valid pairs are {}", pairs()))
+        found.map(|(goal, ..)| *goal).ok_or_else(|| NoSuchPair { skill: skill.to_string(), goal: goal.to_string() })
     }
 
     /// What its mask is white over.

@@ -100,7 +100,7 @@ fn replaces_background(clause: &str) -> bool {
     // In "remove the car from the background", that is only where the car is.
     let is_only_a_place = has!(clause, r"\b(?:in|from|on|out of|into|to) the (?:far )?(?:background|backdrop)\b")
         && !has!(clause, r"^(?:put|place|use|set|have)\b");
-    (has!(clause, r"\b(?:backgrounds?|backdrop|bg|scenery|surroundings|environment|setting|green ?screen)\b")
+    (has!(clause, r"\b(?:backgrounds?|backdrop|bg|scenery|context|environment|setting|green ?screen)\b")
         && !is_only_a_place
         && !has!(clause, r"^(?:keep|leav|without|{OTHER_WORK})"))
         || has!(

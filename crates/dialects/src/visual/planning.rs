@@ -295,13 +295,14 @@ pub async fn discover_visual(workspace: &Workspace) -> Result<Value, Error> {
             "mcp_tools": others.map(|tool| planwright_app::describe::tool(tool)).collect::<Value>()});
     match tokio::time::timeout(LOOKING_TIME, Comfy::of(settings).all_models())
         .await
-        .unwrap_or(Err("ComfyUI did not answer in time".to_owned()))
+        .unwrap_or(Err(tools::ComfyError::TimedOut))
     {
         Ok(models) => {
             found["models"] = models.into_iter().map(|(folder, name)| json!({"folder": folder, "name": name})).collect()
         }
         Err(cause) => {
-            found["warnings"] = json!([format!("the models are not known: {}", workspace.host.secrets.hide(&cause))])
+            found["warnings"] =
+                json!([format!("the models are not known: {}", workspace.host.secrets.hide(&cause.to_string()))])
         }
     }
     Ok(found)

@@ -86,7 +86,7 @@ pub(super) fn prompt_of(goal: Goal, words: &str) -> (String, Option<String>) {
     let part = |name: &str| Some(found.as_ref()?.name(name)?.as_str().to_owned());
     match (goal, part("unwanted")) {
         (Goal::PreserveFace, _) => ("the same face".to_owned(), None),
-        (_, Some(unwanted)) => ("the surroundings, continued seamlessly".to_owned(), Some(unwanted)),
+        (_, Some(unwanted)) => ("the context, continued seamlessly".to_owned(), Some(unwanted)),
         (_, None) => (part("wanted").or(part("added")).unwrap_or_else(|| words.to_owned()), None),
     }
 }

@@ -8,7 +8,7 @@ use planwright_core::check::Plan;
 use planwright_core::run::{Millis, RunStatus};
 use planwright_tools::system;
 
-use super::journal::{self, Journal};
+use super::recorder::{self, Recorder};
 use super::run_loop;
 use crate::driver::{Assignment, Capabilities, Decide, Driver, Insert, Resumption, RunError};
 use crate::store::{RunFilter, RunHeading, RunKey, RunLock, RunSummary, Store};
@@ -37,11 +37,11 @@ impl Embedded {
 
     fn apply(&self, run: RunKey, _lock: &RunLock, decide: Decide<'_>) -> Result<(), RunError> {
         self.0.transaction(|| {
-            let mut journal = Journal::take_over(&self.0, run)?;
-            for event in decide(&journal.machine)? {
-                journal.apply(&self.0, &event)?;
+            let mut recorder = Recorder::take_over(&self.0, run)?;
+            for event in decide(&recorder.machine)? {
+                recorder.apply(&self.0, &event)?;
             }
-            Ok(journal.save(&self.0).map(drop)?)
+            Ok(recorder.save(&self.0).map(drop)?)
         })
     }
 
@@ -50,7 +50,7 @@ impl Embedded {
         let store = &self.0;
         store.transaction(|| {
             let (mut rehearsal, now) = (store.machine(run)?, system::now());
-            journal::refuse_overdue(store, run)?.iter().try_for_each(|event| store.post(run, event))?;
+            recorder::refuse_overdue(store, run)?.iter().try_for_each(|event| store.post(run, event))?;
             for earlier in store.inbox(run)? {
                 // The driver will pass over one that has been overtaken, too.
                 let _ = rehearsal.apply(now, &earlier);

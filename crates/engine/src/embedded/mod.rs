@@ -2,7 +2,7 @@
 
 mod driver;
 mod heavy;
-mod journal;
+mod recorder;
 mod reporter;
 mod run_loop;
 mod shapes;

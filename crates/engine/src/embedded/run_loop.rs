@@ -6,7 +6,7 @@ use std::time::Duration;
 use planwright_core::approval::Subject;
 use planwright_core::run::{CallId, CallState, Effect, Event, Millis, Outcome, RunStatus};
 use planwright_models::chat::Usage;
-use planwright_tools::call::{CallInfo, CallResult};
+use planwright_tools::call::{CallError, CallInfo, CallResult};
 use planwright_tools::system::{SteadyClock, now};
 use tokio::sync::{mpsc, oneshot};
 use tokio::task::JoinSet;
@@ -14,7 +14,7 @@ use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 
 use super::heavy::Heavy;
-use super::journal::{Journal, refuse_overdue};
+use super::recorder::{Recorder, refuse_overdue};
 use super::reporter::{Message, Report, Reporter};
 use super::shapes::Watcher;
 use super::spares::SpareCalls;
@@ -32,8 +32,8 @@ pub(super) async fn drive(store: &Store, assignment: &Assignment<'_>) -> Result<
     let Resumption { run, limits, interrupt, .. } = &assignment.resumption;
     let (sender, mut messages) = mpsc::unbounded_channel();
     let mut run_loop = store.transaction(|| {
-        let journal = Journal::take_over(store, run.key)?;
-        let mut run_loop = RunLoop::new(assignment, journal, sender);
+        let recorder = Recorder::take_over(store, run.key)?;
+        let mut run_loop = RunLoop::new(assignment, recorder, sender);
         (run_loop.spares, run_loop.retries) = (SpareCalls(store.spare_calls(run.key)?), store.retries(run.key)?);
         run_loop.decide(store, vec![Event::Resumed { limits: limits.clone() }], Vec::new())?;
         Ok::<_, RunError>(run_loop)
@@ -41,15 +41,15 @@ pub(super) async fn drive(store: &Store, assignment: &Assignment<'_>) -> Result<
     let mut deadline = None;
     loop {
         run_loop.act();
-        if run_loop.journal.machine.status() != RunStatus::Running {
+        if run_loop.recorder.machine.status() != RunStatus::Running {
             break;
         }
         run_loop.do_heavy_work(store)?;
         if run_loop.wakes.is_empty() {
-            run_loop.journal.clock = SteadyClock::starting_at(now());
+            run_loop.recorder.clock = SteadyClock::starting_at(now());
         }
         let wake =
-            run_loop.wakes.first().map(|at| Duration::from_millis(at.saturating_sub(run_loop.journal.clock.now())));
+            run_loop.wakes.first().map(|at| Duration::from_millis(at.saturating_sub(run_loop.recorder.clock.now())));
         let wake = if run_loop.resolved.is_empty() { wake } else { Some(Duration::ZERO) };
         let (mut events, mut arrived) = (Vec::new(), Vec::new());
         tokio::select! {
@@ -70,7 +70,7 @@ pub(super) async fn drive(store: &Store, assignment: &Assignment<'_>) -> Result<
         tokio::task::yield_now().await;
         arrived.extend(std::iter::from_fn(|| messages.try_recv().ok()));
         let arrived = run_loop.receive(store, arrived)?;
-        let due = run_loop.wakes.extract_if(..=run_loop.journal.clock.now(), |_| true).count();
+        let due = run_loop.wakes.extract_if(..=run_loop.recorder.clock.now(), |_| true).count();
         events.extend((due > 0).then_some(Event::Tick));
         if arrived.is_empty() && !store.overdue_consents(run.key)?.is_empty() {
             store.transaction(|| {
@@ -87,7 +87,7 @@ pub(super) async fn drive(store: &Store, assignment: &Assignment<'_>) -> Result<
     }
     drop(messages);
     run_loop.stop_all_calls().await;
-    Ok(run_loop.journal.machine.status())
+    Ok(run_loop.recorder.machine.status())
 }
 
 /// A call's message, with all that is slow about it done before the transaction.
@@ -107,7 +107,7 @@ struct Start {
     call: CallId,
     attempt: u32,
     timeout_ms: Option<u64>,
-    work: Result<Work, String>,
+    work: Result<Work, CallError>,
 }
 
 /// What a transaction has decided, held back until it is committed.
@@ -121,7 +121,7 @@ struct Decided {
 
 struct RunLoop<'a> {
     assignment: &'a Assignment<'a>,
-    journal: Journal,
+    recorder: Recorder,
     values: Values<'a>,
     shapes: Watcher,
     spares: SpareCalls,
@@ -138,10 +138,10 @@ struct RunLoop<'a> {
 }
 
 impl<'a> RunLoop<'a> {
-    fn new(assignment: &'a Assignment<'a>, journal: Journal, sender: mpsc::UnboundedSender<Message>) -> Self {
+    fn new(assignment: &'a Assignment<'a>, recorder: Recorder, sender: mpsc::UnboundedSender<Message>) -> Self {
         Self {
             assignment,
-            journal,
+            recorder,
             values: Values::new(assignment),
             shapes: Watcher::default(),
             spares: SpareCalls::default(),
@@ -161,16 +161,16 @@ impl<'a> RunLoop<'a> {
         // A pause comes before the results, so that they start nothing new; everything else comes after, so that no
         // finished work is lost to a cancellation.
         let (pauses, others): (Vec<_>, Vec<_>) = own.into_iter().partition(|event| *event == Event::Paused);
-        let posted = store.take_inbox(self.journal.run)?;
+        let posted = store.take_inbox(self.recorder.run)?;
         let cancels = posted.contains(&Event::Cancelled).then_some(Event::Paused);
         let resolved = std::mem::take(&mut self.resolved);
         pauses.into_iter().chain(cancels).chain(resolved).try_for_each(|event| self.feed(store, event))?;
         for Arrival { call, attempt, received } in arrived {
             let outcome = match received {
-                Received::Output(staged) => Outcome::Succeeded { output: store.put_staged(self.journal.run, staged)? },
+                Received::Output(staged) => Outcome::Succeeded { output: store.put_staged(self.recorder.run, staged)? },
                 Received::Ended(outcome) => outcome,
                 Received::Handle { handle, stored } => {
-                    match self.journal.apply(store, &Event::HandleStored { call, attempt, handle }) {
+                    match self.recorder.apply(store, &Event::HandleStored { call, attempt, handle }) {
                         Ok(_) => self.decided.stored_handles.push(stored),
                         Err(RunError::Store(error)) => return Err(error),
                         Err(_) => {}
@@ -184,14 +184,14 @@ impl<'a> RunLoop<'a> {
         self.values.end_transaction();
         let usage = self.assignment.meter.usage();
         if std::mem::replace(&mut self.stored_usage, usage) != usage {
-            store.save_usage(self.journal.run, usage)?;
+            store.save_usage(self.recorder.run, usage)?;
         }
-        self.decided.changed_steps = self.journal.save(store)?;
+        self.decided.changed_steps = self.recorder.save(store)?;
         Ok(())
     }
 
     fn offer(&mut self, store: &Store, event: &Event) -> Result<Vec<Effect>> {
-        self.spares.offer(store, &mut self.journal, &mut self.values, self.assignment, event)
+        self.spares.offer(store, &mut self.recorder, &mut self.values, self.assignment, event)
     }
 
     /// Applies an event, and those that follow from it without calling a tool.
@@ -200,23 +200,23 @@ impl<'a> RunLoop<'a> {
         while let Some(effect) = effects.pop_front() {
             match effect {
                 Effect::Resolve { ref step } | Effect::Call { call: CallId { ref step, .. }, .. }
-                    if self.heavy.holds(store, &self.journal.machine, self.values.step(step))? =>
+                    if self.heavy.holds(store, &self.recorder.machine, self.values.step(step))? =>
                 {
                     self.heavy.effects.push(effect.clone())
                 }
                 Effect::Resolve { step } => {
-                    let resolution = self.values.resolution(store, &self.journal.machine, &step)?;
+                    let resolution = self.values.resolution(store, &self.recorder.machine, &step)?;
                     effects.extend(self.offer(store, &Event::Resolved { step, resolution })?);
                 }
                 // A preview is put to a person as a whole.
                 Effect::AskConsent { .. } if self.assignment.coverage.only_reads => {}
                 Effect::AskConsent { steps } => {
-                    if let Some(review) = self.values.review(store, &self.journal.machine, &steps)? {
-                        store.ask_consent(self.journal.run, &Subject::Step(review))?;
+                    if let Some(review) = self.values.review(store, &self.recorder.machine, &steps)? {
+                        store.ask_consent(self.recorder.run, &Subject::Step(review))?;
                     }
                 }
                 Effect::Call { call, attempt, timeout_ms } => {
-                    let work = self.values.arguments(store, &self.journal.machine, &call)?.map(Work::Call);
+                    let work = self.values.arguments(store, &self.recorder.machine, &call)?.map(Work::Call);
                     self.decided.starts.push(Start { call, attempt, timeout_ms, work });
                 }
                 Effect::LookUp { call, attempt, handle, timeout_ms } => {
@@ -234,11 +234,11 @@ impl<'a> RunLoop<'a> {
         for effect in std::mem::take(&mut self.heavy.effects) {
             match effect {
                 Effect::Resolve { step } => {
-                    let resolution = self.values.resolution(store, &self.journal.machine, &step)?;
+                    let resolution = self.values.resolution(store, &self.recorder.machine, &step)?;
                     self.resolved.push(Event::Resolved { step, resolution });
                 }
                 Effect::Call { call, attempt, timeout_ms } => {
-                    let work = self.values.arguments(store, &self.journal.machine, &call)?.map(Work::Call);
+                    let work = self.values.arguments(store, &self.recorder.machine, &call)?.map(Work::Call);
                     self.start(Start { call, attempt, timeout_ms, work });
                 }
                 _ => {}
@@ -276,14 +276,14 @@ impl<'a> RunLoop<'a> {
             return Ok(Received::Ended(Outcome::NotStarted));
         }
         let output =
-            match sort_result(self.values.admit(store, &self.journal.machine, call, result)?, toolbox.secrets()) {
+            match sort_result(self.values.admit(store, &self.recorder.machine, call, result)?, toolbox.secrets()) {
                 Ok(output) => output,
                 Err(outcome) => return Ok(Received::Ended(outcome)),
             };
         if let Some(step) = self.values.step(&call.step).filter(|_| *keeps_shapes) {
             self.shapes.see(store, plan.tool(step), &output, toolbox.secrets())?;
         }
-        store.stage_output(self.journal.run, output, toolbox.secrets()).map(Received::Output)
+        store.stage_output(self.recorder.run, output, toolbox.secrets()).map(Received::Output)
     }
 
     fn act(&mut self) {
@@ -291,16 +291,16 @@ impl<'a> RunLoop<'a> {
         starts.into_iter().for_each(|start| self.start(start));
         aborts.iter().filter_map(|call| self.in_flight.get(call)).for_each(CancellationToken::cancel);
         stored_handles.into_iter().for_each(|stored| stored.send(()).unwrap_or_default());
-        let state = self.journal.machine.snapshot();
+        let state = self.recorder.machine.snapshot();
         for at in changed_steps.iter().filter(|at| state.progress[**at].state.has_ended()) {
             self.values.forget(&state.specs[*at].id);
         }
-        self.assignment.resumption.observer.changed(&self.journal.machine, &changed_steps);
+        self.assignment.resumption.observer.changed(&self.recorder.machine, &changed_steps);
         while self.tasks.try_join_next().is_some() {}
     }
 
     fn start(&mut self, Start { call, attempt, timeout_ms, work }: Start) {
-        let state = self.journal.machine.progress(&call.step).map(|progress| &progress.calls[call.element].state);
+        let state = self.recorder.machine.progress(&call.step).map(|progress| &progress.calls[call.element].state);
         // A later event of the same transaction may have ended the run.
         let Some(step) = self.values.step(&call.step).filter(|_| state == Some(&CallState::Running)) else { return };
 
@@ -310,13 +310,13 @@ impl<'a> RunLoop<'a> {
             Reporter { call: call.clone(), attempt, driver: self.sender.clone(), meter: self.assignment.meter.clone() };
         match caller.and_then(|caller| Ok((caller, work?))) {
             Ok((caller, work)) => {
-                let info = CallInfo::of(self.assignment.resumption.run.id.as_str(), &self.journal.machine, &call)
+                let info = CallInfo::of(self.assignment.resumption.run.id.as_str(), &self.recorder.machine, &call)
                     .unwrap_or_default();
                 let info = CallInfo { retry: Some(self.retries).filter(|count| *count > 0), ..info };
                 let stop = self.in_flight.entry(call).insert_entry(CancellationToken::new()).get().clone();
                 self.tasks.spawn(reporter.run(caller, step.tool.clone(), info, work, timeout, stop));
             }
-            Err(error) => reporter.send(Report::Ended(Err(error.into()))),
+            Err(error) => reporter.send(Report::Ended(Err(error))),
         }
     }
 
@@ -327,7 +327,7 @@ impl<'a> RunLoop<'a> {
     async fn stop_all_calls(&mut self) {
         // Work that has a handle goes on elsewhere, and the next driver finds it.
         let is_detached = |call: &CallId| {
-            self.journal
+            self.recorder
                 .machine
                 .progress(&call.step)
                 .is_some_and(|step| step.calls[call.element].state == CallState::Detached)

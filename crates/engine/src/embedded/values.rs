@@ -89,9 +89,9 @@ impl<'a> Values<'a> {
     }
 
     /// Outputs and answers never change, so these are the values that any consent was given to.
-    pub fn arguments(&mut self, store: &Store, machine: &Run, call: &CallId) -> Result<Result<Arguments, String>> {
+    pub fn arguments(&mut self, store: &Store, machine: &Run, call: &CallId) -> Result<Result<Arguments, CallError>> {
         if self.gathered.get(&call.step).is_some_and(|bytes| *bytes > STEP_OUTPUT_BYTES) {
-            return Ok(Err(format!("{}, so the call was not made", too_much_output())));
+            return Ok(Err(format!("{}, so the call was not made", too_much_output()).into()));
         }
         if !self.prepared.contains_key(&call.step) {
             match self.prepare(store, machine, &call.step)? {
@@ -101,11 +101,11 @@ impl<'a> Values<'a> {
                         && !store.has_consent(self.assignment.resumption.run.key, &call.step)? =>
                 {
                     return Ok(Err(
-                        "a `confirm` rule has come to cover the step since it began, so it was not called".to_owned()
+                        "a `confirm` rule has come to cover the step since it began, so it was not called".into()
                     ));
                 }
                 Ok(prepared) => drop(self.prepared.insert(call.step.clone(), prepared)),
-                Err(Obstacle::Failed(error)) => return Ok(Err(error)),
+                Err(Obstacle::Failed(error)) => return Ok(Err(error.into())),
                 Err(Obstacle::Unanswered) => {}
             }
         }
@@ -117,7 +117,7 @@ impl<'a> Values<'a> {
             return Ok(Ok(args));
         }
         let args = self.prepared.get(&call.step).and_then(|prepared| prepared.resolved.call(call.element));
-        Ok(args.cloned().ok_or_else(|| "the step's values are no longer what they were".to_owned()))
+        Ok(args.cloned().ok_or_else(|| "the step's values are no longer what they were".into()))
     }
 
     /// Refuses an output with which those of a `for_each` could no longer be read as one list.

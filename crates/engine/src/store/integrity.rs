@@ -22,10 +22,7 @@ pub(super) fn was_used(folder: &Path) -> bool {
 }
 
 fn damaged(folder: &Path, finding: &str, way_on: &str) -> StoreError {
-    StoreError(format!(
-        "the store in {} is damaged: {finding}. Nothing was changed or run. Restore the whole folder from a backup, or {way_on}",
-        folder.display()
-    ))
+    StoreError::Incomplete { folder: folder.into(), finding: finding.into(), way_on: way_on.into() }
 }
 
 /// Comes before SQLite sees the folder, since it deletes the log of an empty database.
@@ -47,7 +44,7 @@ pub(super) fn create_if_absent(folder: &Path) -> Result<()> {
     if path.exists() {
         return Ok(());
     }
-    let unwritable = |error: std::io::Error| super::error::unwritable(&cause(&error));
+    let unwritable = |error: std::io::Error| StoreError::Unwritable(cause(&error));
     let staged = tempfile::Builder::new().prefix("new-").make_in(folder, |name| File::create_new(name));
     let staged = staged.map_err(unwritable)?.into_temp_path();
     Connection::open(&staged)?.execute_batch("PRAGMA journal_mode = WAL")?;

@@ -4,10 +4,10 @@ use std::fs::{self, File, TryLockError};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use planwright_tools::files::cause;
+use planwright_tools::files::FileError;
 use planwright_tools::process::inode::identity;
 
-use super::{Result, RunKey, Store, StoreError};
+use super::{Result, RunKey, Store};
 
 pub struct RunLock {
     _file: Option<File>,
@@ -29,7 +29,7 @@ impl Store {
             return Ok(Some(RunLock { _file: None }));
         }
         let path = self.lock_path(run);
-        let cannot = |error| StoreError(format!("cannot lock {}: {}", path.display(), cause(&error)));
+        let cannot = FileError::cannot("lock", &path);
         // The folders above are never made here, since the project may have been moved.
         let _ = fs::create_dir(self.folder.join("locks"));
         // `is_driven` holds the lock for an instant, and must not be mistaken for a driver.
@@ -39,7 +39,7 @@ impl Store {
                 Ok(()) if is_at(&file, &path) => return Ok(Some(RunLock { _file: Some(file) })),
                 Ok(()) => {}
                 Err(TryLockError::WouldBlock) => std::thread::sleep(Duration::from_millis(5)),
-                Err(TryLockError::Error(error)) => return Err(cannot(error)),
+                Err(TryLockError::Error(error)) => return Err(cannot(error).into()),
             }
         }
         Ok(None)

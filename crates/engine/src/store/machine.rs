@@ -25,7 +25,7 @@ impl Store {
         })?;
         let progress = specs.iter().map(|spec| stored.remove(&spec.id).unwrap_or_default()).collect();
         Run::try_from(Snapshot { phase, limits, specs, progress })
-            .map_err(|refusal| StoreError(format!("the stored run is damaged: {refusal}")))
+            .map_err(|refusal| StoreError::DamagedRecord { what: "run", cause: refusal.0 })
     }
 
     pub fn save_machine(&self, run: RunKey, machine: &Run, changes: &BTreeSet<Change>) -> Result<()> {

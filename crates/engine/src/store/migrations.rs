@@ -93,10 +93,7 @@ impl Store {
     pub(super) fn version(&self) -> Result<usize> {
         let version = self.row("PRAGMA user_version", [], |row| row.get::<_, u32>(0))? as usize;
         if version > MIGRATIONS.len() {
-            let (folder, known) = (self.folder.display(), MIGRATIONS.len());
-            return Err(StoreError(format!(
-                "the store in {folder} has format {version}, and this release knows only {known}; upgrade Planwright"
-            )));
+            return Err(StoreError::NewerFormat { folder: self.folder.clone(), version, known: MIGRATIONS.len() });
         }
         Ok(version)
     }

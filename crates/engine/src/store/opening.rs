@@ -19,12 +19,8 @@ impl Store {
 
     /// SQLite's log needs shared memory, which two machines do not have.
     pub fn refuse_network(folder: &Path) -> Result<()> {
-        network_file_system(folder).map_or(Ok(()), |kind| {
-            Err(StoreError(format!(
-                "the state folder {} is on a network file system ({kind}), where the store can be corrupted; set PLANWRIGHT_STATE to a folder on a local disk",
-                folder.display()
-            )))
-        })
+        network_file_system(folder)
+            .map_or(Ok(()), |kind| Err(StoreError::OnNetwork { folder: folder.into(), kind: kind.to_string() }))
     }
 
     /// Opens the store in a folder that exists, making or upgrading it as needed.

@@ -7,7 +7,6 @@ use std::path::PathBuf;
 
 use planwright_tools::{files, system};
 
-use super::error::io_failure;
 use super::{Result, RunKey, Store, StoreError};
 
 /// Each piece is synced by itself, since a file system may make others' syncs wait for all that is being written.
@@ -40,18 +39,13 @@ impl Store {
         };
         write().map(|()| name).map_err(|error| {
             let _ = fs::remove_file(&path);
-            io_failure(&files::cause(&error))
+            StoreError::Io(files::cause(&error))
         })
     }
 
     pub(super) fn read_output_file(&self, name: &str, [value_bytes, text_bytes]: [usize; 2]) -> Result<[String; 2]> {
         let path = self.outputs_folder().join(name);
-        let damaged = |cause: String| {
-            StoreError(format!(
-                "the output in {} is damaged: {cause}; restore the state folder from a backup",
-                path.display()
-            ))
-        };
+        let damaged = |cause: String| StoreError::DamagedOutput { path: path.clone(), cause };
         let mut value = fs::read_to_string(&path).map_err(|error| damaged(files::cause(&error)))?;
         if value.len() != value_bytes + text_bytes || !value.is_char_boundary(value_bytes) {
             return Err(damaged("it is not as long as it was".to_owned()));
@@ -67,9 +61,7 @@ impl Store {
             if let Ok(run) = entry.file_name().to_string_lossy().parse()
                 && !self.has_run(RunKey(run))?
             {
-                let cannot =
-                    |error| StoreError(format!("cannot remove {}: {}", entry.path().display(), files::cause(&error)));
-                fs::remove_dir_all(entry.path()).map_err(cannot)?;
+                fs::remove_dir_all(entry.path()).map_err(files::FileError::cannot("remove", &entry.path()))?;
             }
         }
         Ok(())

@@ -8,7 +8,7 @@ use rusqlite::Error::FromSqlConversionFailure;
 use rusqlite::types::Type;
 use rusqlite::{Row, params};
 
-use super::{Json, Result, RunKey, Store, StoreError, json};
+use super::{Json, Result, RunKey, Store, json};
 
 const FILE_BYTES: usize = 256 << 10;
 
@@ -116,9 +116,7 @@ impl Store {
         };
         let value = Data::parse_own(value).map_err(|error| FromSqlConversionFailure(3, Type::Text, Box::new(error)))?;
         let mut output = Output { skipped: skipped.unwrap_or_default(), ..Output::of(value, text) };
-        secrets
-            .map_or(Ok(()), |secrets| secrets.restore(&mut output, &hidden))
-            .map_err(|error| StoreError(error.to_string()))?;
+        secrets.map_or(Ok(()), |secrets| secrets.restore(&mut output, &hidden))?;
         Ok(output)
     }
 

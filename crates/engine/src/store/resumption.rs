@@ -11,7 +11,7 @@ impl Store {
         let sql = "SELECT key, CAST(id AS BLOB) FROM runs WHERE status IN ('running', 'waiting') ORDER BY key";
         let runs = self.rows(sql, [], |row| Ok((RunKey(row.get(0)?), row.get::<_, Vec<u8>>(1)?)))?;
         let read = |(run, id): (RunKey, Vec<u8>)| {
-            self.summary(run).map_err(|error| (String::from_utf8_lossy(&id).into_owned(), error.0))
+            self.summary(run).map_err(|error| (String::from_utf8_lossy(&id).into_owned(), error.to_string()))
         };
         Ok(runs.into_iter().map(read).collect())
     }

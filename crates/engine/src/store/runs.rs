@@ -239,7 +239,7 @@ impl Store {
             self.row("SELECT setup, inputs, plan FROM plans WHERE run = ?1", [run.0], read)?;
         match plan::read(&stored) {
             (draft, faults) if faults.errors.is_empty() => Ok(RunRecord { setup, inputs, draft }),
-            (_, faults) => Err(StoreError(format!("the stored plan is damaged: {}", faults.errors[0]))),
+            (_, faults) => Err(StoreError::DamagedRecord { what: "plan", cause: faults.errors[0].to_string() }),
         }
     }
 

@@ -162,7 +162,7 @@ fn ask_about_rows(terminal: &Terminal, rows: usize) -> Option<Choice> {
                 Some(row) => terminal.note(&format!("There is no row {row}.\n")),
                 None => return Some(Choice::Approve { left_out }),
             },
-            Some(Err(cause)) => terminal.note(&format!("{}.\n", safe::line(&cause))),
+            Some(Err(cause)) => terminal.note(&format!("{}.\n", safe::line(&cause.to_string()))),
             None if reply.contains(|c: char| c.is_ascii_digit()) => terminal.note(hint),
             None => return Some(Choice::of(is_yes(&reply))),
         }

@@ -2,6 +2,7 @@
 
 use console::style;
 use planwright_app::runs::StepStake;
+use planwright_core::approval::FileEffect;
 
 use super::safe;
 
@@ -25,14 +26,14 @@ pub fn diff(diff: &str, most: usize) -> String {
 }
 
 /// `owner` is a step or a row. What destroys something comes first where there are too many to list.
-pub fn of(owner: &str, effects: &[String], changes: &str) -> String {
-    let mut effects: Vec<&String> = effects.iter().collect();
-    let is_harmless = |effect: &str| effect.starts_with("creates") || effect.starts_with("adds");
+pub fn of(owner: &str, effects: &[FileEffect], changes: &str) -> String {
+    let mut effects: Vec<&FileEffect> = effects.iter().collect();
+    let is_harmless = |effect: &FileEffect| matches!(effect, FileEffect::Harmless(_));
     if effects.len() > MOST_EFFECTS {
         effects.sort_by_key(|effect| is_harmless(effect));
     }
-    let line = |effect: &&String| {
-        let shown = style(safe::line(effect));
+    let line = |effect: &&FileEffect| {
+        let shown = style(safe::line(effect.text()));
         format!("  {} {}\n", style(safe::line(owner)).dim(), if is_harmless(effect) { shown } else { shown.yellow() })
     };
     let more = effects.len().checked_sub(MOST_EFFECTS + 1).map(|more| format!("  … and {} more\n", more + 1));

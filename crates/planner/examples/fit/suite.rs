@@ -24,14 +24,14 @@ fn read_cases(path: &Path) -> Result<Vec<Case>, Box<dyn Error>> {
 
 async fn catalog_from(source: &str) -> Result<Arc<Catalog>, Box<dyn Error>> {
     let project = std::env::current_dir()?;
-    let surroundings = SourceContext {
+    let context = SourceContext {
         state: project.join(".planwright"),
         project,
         overrides: Default::default(),
         secrets: Default::default(),
         model: None,
     };
-    let toolbox = Toolbox::open(&[Location { from: source.to_owned(), name: None }], &[], surroundings).await?;
+    let toolbox = Toolbox::open(&[Location { from: source.to_owned(), name: None }], &[], context).await?;
     let listed = toolbox.list(Wanted::All, Freshness::Cached).await;
     toolbox.close().await;
     Ok(listed.catalog.clone())

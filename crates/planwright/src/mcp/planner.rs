@@ -196,9 +196,9 @@ impl PlannerServer {
                 )?)
             }
             _ => {
-                let has_it = |dialect: &&&dyn Dialect| dialect.agent_tools().iter().any(|tool| tool["name"] == name);
+                let has_it = |dialect: &&&dyn Dialect| dialect.mcp_tools().iter().any(|tool| tool["name"] == name);
                 let Some(dialect) = DIALECTS.iter().find(has_it) else { return Ok(None) };
-                dialect.call_agent_tool(&self.supervisor, name, args).await?
+                dialect.call_mcp_tool(&self.supervisor, name, args).await?
             }
         }))
     }
@@ -358,7 +358,7 @@ enum Following {
 
 fn definitions() -> Vec<Value> {
     let own: Vec<Value> = serde_json::from_str(include_str!("tools.json")).unwrap_or_default();
-    own.into_iter().chain(DIALECTS.iter().flat_map(|dialect| dialect.agent_tools())).collect()
+    own.into_iter().chain(DIALECTS.iter().flat_map(|dialect| dialect.mcp_tools())).collect()
 }
 
 impl ServerHandler for PlannerServer {

@@ -10,6 +10,8 @@ use planwright_core::resolve::Resolved;
 use planwright_core::tool::Tool;
 use serde_json::Value;
 
+use super::error::Rejection;
+
 /// What the approval covers.
 pub(super) struct Approved {
     pub steps: HashMap<String, Step>,
@@ -26,16 +28,18 @@ pub(super) struct Approved {
 }
 
 impl Approved {
-    pub fn of(plan: &Value, request: &Consent) -> Result<Self, String> {
-        let snapshot = request.subject.snapshot().ok_or("the request is not about the plan")?;
+    pub fn of(plan: &Value, request: Option<&Consent>) -> Result<Self, Rejection> {
+        let lacks = |part: &str| Rejection::Damaged(format!("it lacks {part}"));
+        let snapshot =
+            request.and_then(|request| request.subject.snapshot()).ok_or_else(|| lacks("its request for approval"))?;
         let (draft, faults) = plan::read(plan);
         if let Some(fault) = faults.errors.first() {
-            return Err(format!("the run's plan is damaged: {fault}"));
+            return Err(Rejection::Damaged(fault.to_string()));
         }
         let tool = |name: &String| snapshot.tool(name).map(|tool| (name.clone(), (tool_digest(&tool), tool)));
         let names: BTreeSet<&String> = draft.steps.iter().map(|step| &step.tool).collect();
-        let tools = names.into_iter().map(tool).collect::<Option<_>>().ok_or("a tool's definition is missing")?;
-        let policy = snapshot.policy().ok_or("the run's policy cannot be read")?;
+        let tools = names.into_iter().map(tool).collect::<Option<_>>().ok_or_else(|| lacks("a tool's definition"))?;
+        let policy = snapshot.policy().ok_or_else(|| lacks("its policy"))?;
         let steps = draft.steps.into_iter().map(|step| (step.id.clone(), step)).collect();
         Ok(Self {
             steps,
@@ -44,7 +48,7 @@ impl Approved {
             calls: HashMap::new(),
             to_confirm: HashMap::new(),
             insists: HashMap::new(),
-            coverage: request.coverage(),
+            coverage: request.map(Consent::coverage).unwrap_or_default(),
         })
     }
 

@@ -4,6 +4,7 @@ use planwright_core::approval::{Approver, Choice, Consent, Decision, NotDecided,
 use planwright_core::run::{Event, Millis, RunStatus, Settlement};
 
 use super::Coordinator;
+use super::error::Rejection;
 use super::run::plan_request;
 use crate::state::{DecisionUpdate, request_id};
 
@@ -65,7 +66,7 @@ impl Coordinator {
         }
     }
 
-    pub fn decide(&mut self, now: Millis, mut update: DecisionUpdate) -> Result<(), String> {
+    pub fn decide(&mut self, now: Millis, mut update: DecisionUpdate) -> Result<(), Rejection> {
         self.refuse_overdue(now);
 
         self.check(now, &update)?;
@@ -95,7 +96,7 @@ impl Coordinator {
                 consent.account = told.account;
             }
         }
-        update.events.into_iter().try_for_each(|event| self.offer(now, event)).map_err(|refusal| refusal.0)
+        Ok(update.events.into_iter().try_for_each(|event| self.offer(now, event))?)
     }
 
     /// How many retries of the run have been approved, if any have.
@@ -113,26 +114,26 @@ impl Coordinator {
         })
     }
 
-    fn check(&mut self, now: Millis, update: &DecisionUpdate) -> Result<(), String> {
+    fn check(&mut self, now: Millis, update: &DecisionUpdate) -> Result<(), Rejection> {
         let mut decided = Vec::new();
         for told in update.consents.iter().filter(|told| told.decision != Decision::Pending) {
             let open = self.pending().find(|consent| consent.id == told.id);
-            let open = open.ok_or_else(|| NotDecided::Closed(told.id.clone()).to_string())?;
+            let open = open.ok_or_else(|| NotDecided::Closed(told.id.clone()))?;
             if let Some(by) = told.decided_by.clone() {
                 let closed = open.decide(&Choice::of(told.decision == Decision::Approved), by);
-                decided.extend(closed.map_err(|refusal| refusal.to_string())?.events);
+                decided.extend(closed?.events);
             } else if told.decision != Decision::Void {
-                return Err("the decision does not say who made it".to_owned());
+                return Err(Rejection::Anonymous);
             }
         }
         let events: Vec<Event> = update.events.iter().map(in_full).collect();
         if !decided.iter().all(|event| events.contains(event)) {
-            return Err("the decision covers only a part of its request; upgrade this client".to_owned());
+            return Err(Rejection::Partial);
         }
         for (step, answers) in &update.answers {
             let mut known = self.state.answers.get(step).into_iter().flatten();
             if known.any(|(path, value)| answers.get(path).is_some_and(|other| other != value)) {
-                return Err(format!("`{step}` has been answered meanwhile"));
+                return Err(Rejection::Answered(step.clone()));
             }
         }
         let mut rehearsal = self.machine.clone();
@@ -143,9 +144,9 @@ impl Coordinator {
                 _ => decided.contains(&in_full(event)),
             };
             if !is_backed {
-                return Err("the decision names no open request".to_owned());
+                return Err(Rejection::NoOpenRequest);
             }
-            rehearsal.apply(now, event).map_err(|refusal| refusal.0)?;
+            rehearsal.apply(now, event)?;
         }
         Ok(())
     }

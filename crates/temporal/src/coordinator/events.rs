@@ -26,6 +26,10 @@ const MOST_CALLS: usize = 20_000;
 /// A call that takes down every worker that gets it must not go round for ever.
 const MOST_LOSSES: u32 = 5;
 
+fn failed(call: CallId, attempt: u32, error: impl ToString) -> Vec<Event> {
+    vec![Event::CallEnded { call, attempt, outcome: Outcome::Failed { error: error.to_string() } }]
+}
+
 impl Coordinator {
     /// Goes on from where the history before has stopped.
     pub fn take_over(&mut self, now: Millis) {
@@ -79,10 +83,11 @@ impl Coordinator {
         let events = match activity {
             Activity::Resolve(step, turn) if self.resolutions.get(&step) != Some(&turn) => return,
             Activity::Resolve(step, _) => {
-                let judged = reply
-                    .ok_or_else(|| "no worker could work out the step's values".to_owned())
-                    .and_then(|reply| reply.open());
-                self.resolved(step, judged.unwrap_or_else(Judged::failed))
+                let judged = match reply {
+                    Some(reply) => reply.open().unwrap_or_else(Judged::failed),
+                    None => Judged::failed("no worker could work out the step's values"),
+                };
+                self.resolved(step, judged)
             }
             Activity::Call(call, attempt) => {
                 let outcome = match reply.map(|reply| reply.open::<Ended>()) {
@@ -93,7 +98,7 @@ impl Coordinator {
                             Err(outcome) => self.fitted(outcome),
                         }
                     }
-                    Some(Err(reason)) => Outcome::Unknown { reason },
+                    Some(Err(error)) => Outcome::Unknown { reason: error.to_string() },
                     None => self.lost(&call),
                 };
                 vec![Event::CallEnded { call, attempt, outcome }]
@@ -187,7 +192,7 @@ impl Coordinator {
                 Effect::Resolve { step } => self.resolve(step),
                 Effect::Call { call, attempt, timeout_ms } => match self.job(&call) {
                     Ok(job) => self.order_call(call, attempt, timeout_ms, job),
-                    Err(error) => vec![Event::CallEnded { call, attempt, outcome: Outcome::Failed { error } }],
+                    Err(error) => failed(call, attempt, error),
                 },
                 Effect::LookUp { call, attempt, handle, timeout_ms } => {
                     self.order_call(call, attempt, timeout_ms, Job::LookUp(handle))
@@ -236,7 +241,7 @@ impl Coordinator {
             room: share.clamp(ALWAYS_INLINE, INLINE_BYTES),
             tokens_left: self.state.setup.max_tokens.map(|most| most.saturating_sub(self.state.usage.tokens())),
         };
-        let refusal = self.order(&call.step, Activity::Call(call.clone(), attempt), Packed::of(&task)).err();
-        Vec::from_iter(refusal.map(|error| Event::CallEnded { call, attempt, outcome: Outcome::Failed { error } }))
+        let ordered = self.order(&call.step, Activity::Call(call.clone(), attempt), Packed::of(&task));
+        ordered.err().map(|error| failed(call, attempt, error)).unwrap_or_default()
     }
 }

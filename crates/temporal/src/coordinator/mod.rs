@@ -2,8 +2,10 @@
 
 mod approved;
 mod decisions;
+mod error;
 mod events;
 mod run;
 mod values;
 
+pub use error::Rejection;
 pub use run::{Activity, Coordinator, Order};

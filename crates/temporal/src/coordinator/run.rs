@@ -7,6 +7,7 @@ use planwright_core::run::{Call, CallId, Millis, Phase, Run, RunStatus};
 use planwright_core::spares::{MadeCall, Spares};
 
 use super::approved::Approved;
+use super::error::Rejection;
 use crate::state::{EarlierCall, Heading, STATE_FORMAT, StoredOutput, WorkflowState};
 use crate::wire::{PAYLOAD_BYTES, Packed};
 
@@ -45,12 +46,12 @@ pub(super) fn plan_request(state: &WorkflowState) -> Option<&Consent> {
 }
 
 impl Coordinator {
-    pub fn new(state: WorkflowState) -> Result<Self, String> {
+    pub fn new(state: WorkflowState) -> Result<Self, Rejection> {
         if state.format > STATE_FORMAT {
-            return Err("a newer release started this run".to_owned());
+            return Err(Rejection::NewerRelease);
         }
-        let machine = Run::try_from(state.snapshot.clone()).map_err(|refusal| refusal.0)?;
-        let approved = Approved::of(&state.plan, plan_request(&state).ok_or("the run has no request for approval")?)?;
+        let machine = Run::try_from(state.snapshot.clone())?;
+        let approved = Approved::of(&state.plan, plan_request(&state))?;
         let calls = state.snapshot.progress.iter().map(|step| step.calls.len()).sum();
         let inline_bytes = state.outputs.iter().filter_map(StoredOutput::inline_text).map(str::len).sum();
         let open = state.consents.iter().filter(|consent| consent.decided_at.is_none());
@@ -81,11 +82,11 @@ impl Coordinator {
     }
 
     /// Takes a client's next state in the place of this one, which only a run that stands still can do.
-    pub fn amend(&mut self, amendment: WorkflowState) -> Result<(), String> {
+    pub fn amend(&mut self, amendment: WorkflowState) -> Result<(), Rejection> {
         if self.is_draining || self.machine.status() == RunStatus::Running {
-            return Err("the run is running".to_owned());
+            return Err(Rejection::Running);
         }
-        *self = Self::new(self.state.amended(amendment).map_err(|refusal| refusal.0)?)?;
+        *self = Self::new(self.state.amended(amendment)?)?;
         Ok(())
     }
 
@@ -114,9 +115,9 @@ impl Coordinator {
         WorkflowState { snapshot, heading: self.heading(), ..self.state.clone() }
     }
 
-    pub(super) fn order(&mut self, step: &str, activity: Activity, task: Packed) -> Result<(), String> {
+    pub(super) fn order(&mut self, step: &str, activity: Activity, task: Packed) -> Result<(), Rejection> {
         if task.bytes() > PAYLOAD_BYTES {
-            return Err("the step's values are too large for one of Temporal's payloads".to_owned());
+            return Err(Rejection::TooLarge);
         }
         let source = self.machine.position(step).map(|at| self.machine.snapshot().specs[at].queue.clone());
         self.orders.push_back(Order { activity, source: source.unwrap_or_default(), task });

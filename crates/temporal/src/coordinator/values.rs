@@ -134,7 +134,7 @@ impl Coordinator {
         Some(judged.named(|calls| name_records(written, tool, calls, &upstream)))
     }
 
-    pub(super) fn job(&mut self, call: &CallId) -> Result<Job, String> {
+    pub(super) fn job(&mut self, call: &CallId) -> Result<Job, Obstacle> {
         let step = &call.step;
         if !self.approved.calls.contains_key(step)
             && let Some(seen) = seen(&self.given(step))
@@ -144,11 +144,11 @@ impl Coordinator {
             let values = prepare::values(written, tool, &answers, &omissions, &self.state.inputs, utc, &mut |from| {
                 seen.get(&name_of(from))?.clone()
             });
-            self.approved.calls.insert(step.clone(), values.map_err(Obstacle::into_message)?);
+            self.approved.calls.insert(step.clone(), values?);
         }
         let args = self.approved.calls.get(step).and_then(|resolved| resolved.call(call.element));
         Ok(match args.filter(|args| args.size() <= ARGUMENT_BYTES) {
-            Some(args) => Job::Args(args.to_value()?),
+            Some(args) => Job::Args(args.to_value().map_err(|error| Obstacle::Failed(error.to_string()))?),
             None => Job::Derive(Box::new(self.material(step))),
         })
     }

@@ -6,14 +6,15 @@ use std::time::Duration;
 
 use planwright_core::document::Document;
 use planwright_core::limits::DOCUMENT_BYTES;
-use planwright_net::http::{self, Purpose};
+use planwright_net::http::{self, HttpError, Purpose};
 use planwright_net::secrets::sounds_secret;
 use reqwest::Url;
 use serde_json::Value;
 
+use super::error::OpenError;
 use super::variables::Variables;
-use super::{BUILTIN, Location, Reach, Source, SourceContext, SourceKind, builtin, mcp, openapi, saved, skills};
-use crate::files;
+use super::{BUILTIN, Location, Reach, Source, SourceContext, SourceOpener, builtin, mcp, openapi, saved, skills};
+use crate::files::{self, FileError};
 
 impl Location {
     pub fn of(from: &str) -> Self {
@@ -25,12 +26,12 @@ impl Location {
     }
 
     /// The name that it was given, else its file's stem or its address's domain.
-    fn source_name(&self, surroundings: &SourceContext) -> String {
+    fn source_name(&self, context: &SourceContext) -> String {
         self.name.clone().unwrap_or_else(|| {
             if !self.is_url() {
-                return stem(&surroundings.project.join(&self.from).file_name().unwrap_or_default().to_string_lossy());
+                return stem(&context.project.join(&self.from).file_name().unwrap_or_default().to_string_lossy());
             }
-            let variables = Variables { workspace: &surroundings.project, secrets: &surroundings.secrets };
+            let variables = Variables { workspace: &context.project, secrets: &context.secrets };
             let url = variables.expand(&self.from).ok().and_then(|url| Url::parse(&url).ok());
             let host = url.as_ref().and_then(Url::domain).filter(|host| *host != "localhost");
             host.and_then(|host| host.rsplit('.').nth(1).or(Some(host))).unwrap_or("remote").to_owned()
@@ -53,14 +54,13 @@ impl Location {
 }
 
 /// Credentials and headers are found by a source's name, so sources that would share one are each named by their whole place.
-pub(super) fn named_apart(locations: &[Location], surroundings: &SourceContext) -> Vec<Location> {
-    let described = |location: &Location| {
-        (location.source_name(surroundings), location.clone().anchored(&surroundings.project).from)
-    };
+pub(super) fn named_apart(locations: &[Location], context: &SourceContext) -> Vec<Location> {
+    let described =
+        |location: &Location| (location.source_name(context), location.clone().anchored(&context.project).from);
     let all: Vec<(String, String)> = locations.iter().map(described).collect();
     let named = |(location, (name, place)): (&Location, &(String, String))| {
         let is_shared = all.iter().any(|(other, elsewhere)| other == name && elsewhere != place);
-        let own = Path::new(place).strip_prefix(&surroundings.project).ok().and_then(Path::to_str).unwrap_or(place);
+        let own = Path::new(place).strip_prefix(&context.project).ok().and_then(Path::to_str).unwrap_or(place);
         // The rest of an address may hold a key.
         let digest = planwright_core::digest::sha256(place.as_bytes());
         let own = if location.is_url() { format!("{name}-{}", &digest[digest.len() - 6..]) } else { own.to_owned() };
@@ -85,24 +85,23 @@ pub fn what_is_reached(path: &Path, project: &Path) -> Option<String> {
 
 pub(super) async fn open(
     location: &Location,
-    kinds: &[Arc<dyn SourceKind>],
-    surroundings: &SourceContext,
-) -> Result<Vec<Source>, String> {
+    openers: &[Arc<dyn SourceOpener>],
+    context: &SourceContext,
+) -> Result<Vec<Source>, OpenError> {
     if location.from == BUILTIN {
-        let caller = Arc::new(builtin::Builtin::new(surroundings));
+        let caller = Arc::new(builtin::Builtin::new(context));
         return Ok(vec![Source::new(BUILTIN, "built-in tools", BUILTIN, builtin::tools(), Reach::Direct(caller))]);
     }
-    if let Some(source) = kinds.iter().find_map(|kind| kind.open_named(&location.from, surroundings)) {
+    if let Some(source) = openers.iter().find_map(|opener| opener.open_named(&location.from, context)) {
         return Ok(vec![source]);
     }
     if location.is_url() {
-        return open_url(location, kinds, surroundings).await;
+        return open_url(location, openers, context).await;
     }
-    let path = surroundings.project.join(&location.from);
-    let shown =
-        path.strip_prefix(&surroundings.project).ok().filter(|inner| !inner.as_os_str().is_empty()).unwrap_or(&path);
+    let path = context.project.join(&location.from);
+    let shown = path.strip_prefix(&context.project).ok().filter(|inner| !inner.as_os_str().is_empty()).unwrap_or(&path);
     let origin = shown.display().to_string();
-    let name = location.source_name(surroundings);
+    let name = location.source_name(context);
     if path.is_dir() || skills::is_skill_file(&path) {
         // A skill's own data files are no plans, and their faults are not ours to report.
         let mut files = files::under(&path, &["yaml", "yml", "json"]);
@@ -113,28 +112,34 @@ pub(super) async fn open(
                 .any(|folder| folder.join("SKILL.md").exists())
         });
         return match (skills::open(&name, &origin, &path), saved::open(&name, &origin, &files)) {
-            (Err(cause), Err(fault)) => Err(fault.map_or(cause.clone(), |fault| format!("{cause}; {fault}"))),
+            (Err(OpenError::NothingUsable(skills)), Err(OpenError::NothingUsable(plans))) => {
+                Err(OpenError::NothingUsable([skills, plans].concat()))
+            }
             (skills, plans) => Ok(skills.into_iter().chain(plans).collect()),
         };
     }
-    let (value, source) = files::read_document(&path, &origin).map_err(|error| error.to_string())?;
+    let (value, source) = files::read_document(&path, &origin)?;
     let place = |pointer: &str| {
         source.as_ref().map_or_else(|| format!("{origin}, at {pointer}"), |source| source.describe(pointer))
     };
     if saved::is_plan(&value) {
-        return Ok(vec![saved::open(&name, &origin, &[path]).map_err(Option::unwrap_or_default)?]);
+        return Ok(vec![saved::open(&name, &origin, &[path])?]);
     }
     let document = super::Document { name: &name, origin: &origin, path: &path, value: &value };
-    if let Some(source) = kinds.iter().find_map(|kind| kind.open_document(&document, surroundings)) {
+    if let Some(source) = openers.iter().find_map(|opener| opener.open_document(&document, context)) {
         return Ok(vec![source?]);
     }
-    match mcp::servers_in(&value, &path, surroundings) {
+    match mcp::servers_in(&value, &path, context) {
         Some(servers) => {
-            let servers = servers.map_err(|(pointer, cause)| format!("{}: {cause}", place(&pointer)))?;
+            let servers = servers.map_err(|(pointer, cause)| invalid(place(&pointer), cause))?;
             Ok(servers.into_iter().map(|server| server_source(server, &origin)).collect())
         }
-        None => from_document(&name, &origin, &value, None, &place, kinds, surroundings).map(|source| vec![source]),
+        None => from_document(&name, &origin, &value, None, &place, openers, context).map(|source| vec![source]),
     }
+}
+
+fn invalid(place: String, cause: impl ToString) -> OpenError {
+    OpenError::Invalid { place, cause: cause.to_string() }
 }
 
 fn server_source(server: mcp::Server, origin: &str) -> Source {
@@ -152,32 +157,33 @@ fn from_document(
     value: &Value,
     url: Option<&Url>,
     place: &dyn Fn(&str) -> String,
-    kinds: &[Arc<dyn SourceKind>],
-    surroundings: &SourceContext,
-) -> Result<Source, String> {
+    openers: &[Arc<dyn SourceOpener>],
+    context: &SourceContext,
+) -> Result<Source, OpenError> {
     if value.get("swagger").is_some() {
-        return Err(format!("{}: this is Swagger 2.0; convert it to OpenAPI 3.0 or 3.1", place("/swagger")));
+        return Err(invalid(place("/swagger"), "this is Swagger 2.0; convert it to OpenAPI 3.0 or 3.1"));
     }
     if value.get("openapi").is_some() {
-        return openapi::open(name, origin, value, url, surroundings)
-            .map_err(|(pointer, cause)| format!("{}: {cause}", place(&pointer)));
+        return openapi::open(name, origin, value, url, context)
+            .map_err(|(pointer, cause)| invalid(place(&pointer), cause));
     }
-    let Some(read) = super::read_definitions(value, kinds) else {
+    let Some(read) = super::read_definitions(value, openers) else {
         let mut formats = vec![
             "an MCP client configuration (`mcpServers`)",
             "an OpenAPI document (`openapi`)",
             "a list of tool definitions (`tools`)",
         ];
-        formats.extend(kinds.iter().filter_map(|kind| kind.format()));
+        formats.extend(openers.iter().filter_map(|opener| opener.format()));
         let last = formats.pop().unwrap_or_default();
-        return Err(format!("{origin} holds no tools: expected {}, or {last}", formats.join(", ")));
+        return Err(OpenError::UnknownFormat { origin: origin.to_owned(), formats, last });
     };
-    let mut faults = read.faults.iter().take(20).map(|(pointer, cause)| format!("{}: {cause}", place(pointer)));
+    let mut faults = read.faults.iter().take(20).map(|(pointer, cause)| invalid(place(pointer), cause));
     if read.tools.is_empty() {
-        return Err(faults.next().unwrap_or_else(|| format!("{origin}: the list of tools is empty")));
+        return Err(faults.next().unwrap_or_else(|| invalid(origin.to_owned(), "the list of tools is empty")));
     }
     let reach = Reach::None("holds only its definition; pass the server's own configuration to run it");
-    Ok(Source { warnings: faults.collect(), ..Source::new(name, "tool definitions", origin, read.tools, reach) })
+    let warnings = faults.map(|fault| fault.to_string()).collect();
+    Ok(Source { warnings, ..Source::new(name, "tool definitions", origin, read.tools, reach) })
 }
 
 /// A URL that answers a GET with a document is that document; any other is taken for an MCP endpoint.
@@ -185,62 +191,55 @@ fn from_document(
 /// A fetched document never counts as a client configuration, which could start commands.
 async fn open_url(
     location: &Location,
-    kinds: &[Arc<dyn SourceKind>],
-    surroundings: &SourceContext,
-) -> Result<Vec<Source>, String> {
+    openers: &[Arc<dyn SourceOpener>],
+    context: &SourceContext,
+) -> Result<Vec<Source>, OpenError> {
     let origin = &location.from;
     refuse_written_secret(origin)?;
-    let variables = Variables { workspace: &surroundings.project, secrets: &surroundings.secrets };
-    let url = Url::parse(&variables.expand(origin).map_err(|error| error.to_string())?)
-        .map_err(|error| format!("`{origin}` is not a URL: {error}"))?;
-    let name = location.source_name(surroundings);
-    let headers =
-        variables.expand_all(&name, &surroundings.overrides.of(&name).headers).map_err(|error| error.to_string())?;
-    let headers = http::headers(&headers).map_err(|error| error.to_string())?;
-    let request = http::client(Purpose::Read)
-        .map_err(|error| error.to_string())?
+    let variables = Variables { workspace: &context.project, secrets: &context.secrets };
+    let url = Url::parse(&variables.expand(origin)?)
+        .map_err(|error| OpenError::NotUrl { origin: origin.clone(), cause: error.to_string() })?;
+    let name = location.source_name(context);
+    let headers = variables.expand_all(&name, &context.overrides.of(&name).headers)?;
+    let headers = http::headers(&headers)?;
+    let request = http::client(Purpose::Read)?
         .get(url.clone())
         .headers(headers)
         .header("accept", "application/json, application/yaml, */*");
     let names_file = [".json", ".yaml", ".yml"].iter().any(|ending| url.path().to_lowercase().ends_with(ending));
+    let unreachable = |source: HttpError| OpenError::Unreachable { origin: origin.clone(), source };
     let fetched = async {
-        let response = request
-            .timeout(Duration::from_secs(30))
-            .send()
-            .await
-            .map_err(|error| http::root_cause(&error.without_url()))?;
+        let response =
+            request.timeout(Duration::from_secs(30)).send().await.map_err(|error| unreachable(error.into()))?;
         let is_stream = response
             .headers()
             .get("content-type")
             .is_some_and(|kind| kind.as_bytes().starts_with(b"text/event-stream"));
         if !response.status().is_success() || is_stream {
-            return Err(format!("the server answered {}", response.status()));
+            return Err(OpenError::NotServed { origin: origin.clone(), status: response.status() });
         }
-        http::read_body(response, DOCUMENT_BYTES).await.map_err(|error| error.to_string())
+        http::read_body(response, DOCUMENT_BYTES).await.map_err(unreachable)
     };
     let mut is_document = names_file;
-    let source = fetched.await.map_err(|cause| format!("cannot fetch {origin}: {cause}")).and_then(|bytes| {
-        let Document { source, value } = Document::parse(origin, &bytes).map_err(|error| error.in_file(origin))?;
+    let source = fetched.await.and_then(|bytes| {
+        let Document { source, value } = Document::parse(origin, &bytes).map_err(FileError::syntax(origin))?;
         is_document |= value.get("openapi").or(value.get("swagger")).is_some();
-        from_document(&name, origin, &value, Some(&url), &|pointer| source.describe(pointer), kinds, surroundings)
+        from_document(&name, origin, &value, Some(&url), &|pointer| source.describe(pointer), openers, context)
     });
     match source {
-        Err(_) if !is_document => Ok(vec![server_source(mcp::Server::at_url(&name, origin, surroundings), origin)]),
+        Err(_) if !is_document => Ok(vec![server_source(mcp::Server::at_url(&name, origin, context), origin)]),
         other => other.map(|source| vec![source]),
     }
 }
 
 /// A run remembers its sources, so a secret written into one would reach the store.
-fn refuse_written_secret(written: &str) -> Result<(), String> {
+fn refuse_written_secret(written: &str) -> Result<(), OpenError> {
     let Ok(url) = Url::parse(written) else { return Ok(()) };
     let is_written = |value: &str| !value.is_empty() && !value.starts_with('$');
     if url.password().is_some_and(is_written)
         || url.query_pairs().any(|(name, value)| sounds_secret(&name) && is_written(&value))
     {
-        let host = url.host_str().unwrap_or_default();
-        return Err(format!(
-            "the URL of `{host}` holds a secret; put it in an environment variable and write `${{NAME}}` in its place"
-        ));
+        return Err(OpenError::SecretInUrl { host: url.host_str().unwrap_or_default().to_owned() });
     }
     Ok(())
 }

@@ -4,6 +4,7 @@ pub mod builtin;
 mod context;
 pub mod definitions;
 mod detect;
+mod error;
 pub mod jq;
 pub mod mcp;
 pub mod model;
@@ -18,8 +19,9 @@ pub mod variables;
 
 pub use context::SourceContext;
 pub use detect::what_is_reached;
+pub use error::OpenError;
 pub use options::{Overrides, SourceOptions, optional_duration};
-pub use source::{Document, Reach, Source, SourceKind, read_definitions};
+pub use source::{Document, Reach, Source, SourceOpener, read_definitions};
 pub use toolbox::{Listed, Shapes, Toolbox};
 
 pub const BUILTIN: &str = planwright_core::tool::BUILTIN;

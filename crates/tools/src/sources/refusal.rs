@@ -19,6 +19,6 @@ pub(super) fn tool() -> Tool {
 
 impl Caller for Refusal {
     fn call<'a>(&'a self, _tool: &'a str, args: Value, _context: CallContext) -> BoxFuture<'a, CallResult> {
-        Box::pin(async move { Err(args["reason"].as_str().unwrap_or_default().to_owned().into()) })
+        Box::pin(async move { Err(args["reason"].as_str().unwrap_or_default().into()) })
     }
 }

@@ -9,6 +9,7 @@ use planwright_core::plan;
 use planwright_core::tool::Tool;
 use serde_json::{Value, json};
 
+use super::error::OpenError;
 use super::source::SAVED_PLANS;
 use super::{Reach, Source};
 use crate::files::{self, FileError};
@@ -54,7 +55,7 @@ fn tool(path: &Path) -> Result<Option<Tool>, PlanError> {
 }
 
 /// An error is the first fault, where there is one and no plan.
-pub(super) fn open(name: &str, origin: &str, paths: &[PathBuf]) -> Result<Source, Option<String>> {
+pub(super) fn open(name: &str, origin: &str, paths: &[PathBuf]) -> Result<Source, OpenError> {
     let (mut tools, mut warnings) = (Vec::new(), Vec::new());
     for path in paths {
         match tool(path) {
@@ -63,7 +64,7 @@ pub(super) fn open(name: &str, origin: &str, paths: &[PathBuf]) -> Result<Source
         }
     }
     if tools.is_empty() {
-        return Err(warnings.into_iter().next());
+        return Err(OpenError::NothingUsable(warnings.into_iter().take(1).collect()));
     }
     Ok(Source {
         warnings,

@@ -6,6 +6,7 @@ use planwright_core::document::{SyntaxError, parse_yaml};
 use planwright_core::tool::Tool;
 use serde_json::{Map, Value, json};
 
+use super::error::OpenError;
 use super::{Reach, Source};
 use crate::files::{self, FileError};
 
@@ -15,7 +16,7 @@ pub(super) fn is_skill_file(path: &Path) -> bool {
     path.file_name().is_some_and(|name| name.eq_ignore_ascii_case("SKILL.md"))
 }
 
-pub(super) fn open(name: &str, origin: &str, path: &Path) -> Result<Source, String> {
+pub(super) fn open(name: &str, origin: &str, path: &Path) -> Result<Source, OpenError> {
     let mut walk = ignore::WalkBuilder::new(path);
     walk.standard_filters(false).follow_links(true).max_depth(Some(DEEPEST)).sort_by_file_name(Ord::cmp);
     walk.filter_entry(|entry| entry.file_name() != ".git" && entry.file_name() != "node_modules");
@@ -29,10 +30,8 @@ pub(super) fn open(name: &str, origin: &str, path: &Path) -> Result<Source, Stri
         }
     }
     if tools.is_empty() {
-        return Err(warnings
-            .into_iter()
-            .next()
-            .unwrap_or_else(|| format!("the folder {origin} holds no SKILL.md and no saved plan")));
+        let none = || format!("the folder {origin} holds no SKILL.md and no saved plan");
+        return Err(OpenError::NothingUsable(vec![warnings.into_iter().next().unwrap_or_else(none)]));
     }
     let reach = Reach::None("holds skills: instructions for an agent, not programs");
     Ok(Source { warnings, ..Source::new(name, "skills", origin, tools, reach) })

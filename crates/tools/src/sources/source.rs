@@ -7,6 +7,7 @@ use planwright_core::tool::Tool;
 use serde_json::Value;
 
 use super::definitions::{self, Definitions};
+use super::error::OpenError;
 use super::{SourceContext, mcp};
 use crate::call::Caller;
 
@@ -65,13 +66,13 @@ pub struct Document<'a> {
 }
 
 /// Each method gives `None` for what is not of this kind.
-pub trait SourceKind: Send + Sync {
+pub trait SourceOpener: Send + Sync {
     /// For a name such as `builtin:NAME`.
     fn open_named(&self, _name: &str, _context: &SourceContext) -> Option<Source> {
         None
     }
 
-    fn open_document(&self, _document: &Document<'_>, _context: &SourceContext) -> Option<Result<Source, String>> {
+    fn open_document(&self, _document: &Document<'_>, _context: &SourceContext) -> Option<Result<Source, OpenError>> {
         None
     }
 
@@ -86,9 +87,9 @@ pub trait SourceKind: Send + Sync {
     }
 }
 
-/// As [`definitions::read`], and in the formats of `kinds` too.
-pub fn read_definitions(value: &Value, kinds: &[Arc<dyn SourceKind>]) -> Option<Definitions> {
-    definitions::read(value).or_else(|| kinds.iter().find_map(|kind| kind.read_definitions(value)))
+/// As [`definitions::read`], and in the formats of `openers` too.
+pub fn read_definitions(value: &Value, openers: &[Arc<dyn SourceOpener>]) -> Option<Definitions> {
+    definitions::read(value).or_else(|| openers.iter().find_map(|opener| opener.read_definitions(value)))
 }
 
 pub(super) const SAVED_PLANS: &str = "saved plans";

@@ -12,8 +12,9 @@ use planwright_core::tool::Tool;
 use planwright_net::secrets::Secrets;
 use serde_json::Value;
 
+use super::error::OpenError;
 use super::{
-    Freshness, Location, Reach, Source, SourceContext, SourceKind, Wanted, builtin, detect, jq, mcp, model, refusal,
+    Freshness, Location, Reach, Source, SourceContext, SourceOpener, Wanted, builtin, detect, jq, mcp, model, refusal,
 };
 use crate::call::{CallError, Caller};
 
@@ -22,7 +23,7 @@ pub type Shapes = HashMap<String, (String, Value)>;
 
 pub struct Toolbox {
     sources: Vec<Source>,
-    surroundings: SourceContext,
+    context: SourceContext,
     left_out: Vec<String>,
     listed: Mutex<Arc<Listed>>,
     /// As last read from the store. Where both are held, `listed` is locked first.
@@ -39,7 +40,7 @@ pub struct Listed {
     /// By source, about tools that were left out.
     pub warnings: BTreeMap<String, Vec<String>>,
     pub(crate) routes: HashMap<String, Route>,
-    servers: HashMap<String, Result<Arc<mcp::Listing>, String>>,
+    servers: HashMap<String, Result<Arc<mcp::Listing>, CallError>>,
 }
 
 impl Listed {
@@ -50,15 +51,26 @@ impl Listed {
     }
 
     /// What calls the tool, or why nothing can.
-    pub fn caller(&self, tool: &Tool) -> Result<Arc<dyn Caller>, String> {
-        let caller =
-            self.routes.get(&tool.source).map_or(Err("its source is gone".to_owned()), |route| route.caller.clone());
-        caller.map_err(|reason| format!("nothing can call `{}`: {reason}", tool.name))
+    pub fn caller(&self, tool: &Tool) -> Result<Arc<dyn Caller>, CallError> {
+        let caller = self.routes.get(&tool.source).map_or(Err(NoCaller::Gone), |route| route.caller.clone());
+        caller.map_err(|reason| format!("nothing can call `{}`: {reason}", tool.name).into())
     }
 }
 
+#[derive(Clone, Debug, thiserror::Error)]
+pub(crate) enum NoCaller {
+    #[error("its source is gone")]
+    Gone,
+    #[error("it comes from {origin}, which {reason}")]
+    OnlyDefined { origin: String, reason: &'static str },
+    #[error("its server has not been asked for its tools")]
+    NotListed,
+    #[error("{}", .0.clone().into_message())]
+    ServerFailed(CallError),
+}
+
 pub(crate) struct Route {
-    pub caller: Result<Arc<dyn Caller>, String>,
+    pub caller: Result<Arc<dyn Caller>, NoCaller>,
     pub timeout: Option<Duration>,
 }
 
@@ -66,20 +78,20 @@ impl Toolbox {
     /// Reads the sources' files. No server is started until [`Self::list`] asks for it.
     pub async fn open(
         locations: &[Location],
-        kinds: &[Arc<dyn SourceKind>],
-        surroundings: SourceContext,
-    ) -> Result<Self, String> {
-        let locations = detect::named_apart(locations, &surroundings);
-        let mut found = join_all(locations.iter().map(|location| detect::open(location, kinds, &surroundings))).await;
-        found.extend(surroundings.model.clone().map(|model| {
-            let (tools, secrets) = (model::tools(&model), surroundings.secrets.clone());
+        openers: &[Arc<dyn SourceOpener>],
+        context: SourceContext,
+    ) -> Result<Self, OpenError> {
+        let locations = detect::named_apart(locations, &context);
+        let mut found = join_all(locations.iter().map(|location| detect::open(location, openers, &context))).await;
+        found.extend(context.model.clone().map(|model| {
+            let (tools, secrets) = (model::tools(&model), context.secrets.clone());
             let reach = Reach::Direct(Arc::new(model::Steps { model, secrets }));
             Ok(vec![Source::new(model::SOURCE, "model steps", model::SOURCE, tools, reach)])
         }));
         let (mut sources, mut left_out): (Vec<Source>, _) = (Vec::new(), Vec::new());
         for mut source in found.into_iter().collect::<Result<Vec<_>, _>>()?.into_iter().flatten() {
             match sources.iter().find(|other| other.name == source.name) {
-                _ if !surroundings.overrides.of(&source.name).enabled => continue,
+                _ if !context.overrides.of(&source.name).enabled => continue,
                 Some(other) if (&other.origin, other.kind) == (&source.origin, source.kind) => continue,
                 Some(other) if matches!((&other.reach, &source.reach), (Reach::Server(_), Reach::Server(_))) => {
                     left_out.push(format!(
@@ -96,7 +108,7 @@ impl Toolbox {
         }
         let toolbox = Self {
             sources,
-            surroundings,
+            context,
             left_out,
             listed: Mutex::default(),
             shapes: Mutex::default(),
@@ -122,9 +134,9 @@ impl Toolbox {
                 Wanted::All => true,
                 Wanted::Tools(names) => names.iter().any(|name| server.may_own(name)),
             };
-            asked.extend(is_wanted.then_some(async move {
-                (name.clone(), server.listing(freshness, dispensable).await.map_err(CallError::into_message))
-            }));
+            asked.extend(
+                is_wanted.then_some(async move { (name.clone(), server.listing(freshness, dispensable).await) }),
+            );
         }
         let answers = join_all(asked).await;
         let mut listed = self.listed.lock();
@@ -148,25 +160,25 @@ impl Toolbox {
         shapes.get(&tool.name).filter(|(digest, _)| *digest == tool_digest(tool)).map(|(_, shape)| shape.clone())
     }
 
-    fn join(&self, servers: HashMap<String, Result<Arc<mcp::Listing>, String>>) -> Listed {
-        let (mut listed, mut catalog, overrides) =
-            (Listed::default(), Catalog::default(), &self.surroundings.overrides);
+    fn join(&self, servers: HashMap<String, Result<Arc<mcp::Listing>, CallError>>) -> Listed {
+        let (mut listed, mut catalog, overrides) = (Listed::default(), Catalog::default(), &self.context.overrides);
         for source in &self.sources {
             let options = overrides.of(&source.name);
             let (mut tools, mut warnings, mut timeout) =
                 (source.tools.clone(), source.warnings.clone(), options.timeout.or(source.timeout));
-            let caller: Result<Arc<dyn Caller>, String> = match (&source.reach, servers.get(&source.name)) {
-                (Reach::None(reason), _) => Err(format!("it comes from {}, which {reason}", source.origin)),
+            let caller: Result<Arc<dyn Caller>, NoCaller> = match (&source.reach, servers.get(&source.name)) {
+                (Reach::None(reason), _) => Err(NoCaller::OnlyDefined { origin: source.origin.clone(), reason }),
                 (Reach::Direct(caller), _) => Ok(caller.clone()),
                 (Reach::Server(server), Some(Ok(listing))) => {
                     ((tools, warnings), timeout) = (server.tools_in(listing), server.call_timeout());
                     Ok(Arc::new(mcp::AsListed { server: server.clone(), listing: listing.clone() }))
                 }
                 (Reach::Server(_), Some(Err(failure))) => {
-                    listed.failures.insert(source.name.clone(), self.secrets().hide(failure));
-                    Err(failure.clone())
+                    let failure = NoCaller::ServerFailed(failure.clone());
+                    listed.failures.insert(source.name.clone(), self.secrets().hide(&failure.to_string()));
+                    Err(failure)
                 }
-                (Reach::Server(_), None) => Err("its server has not been asked for its tools".to_owned()),
+                (Reach::Server(_), None) => Err(NoCaller::NotListed),
             };
             warnings.extend(options.fix_arguments(&source.name, &mut tools));
             // A tool of the user's own takes the place of a model step of its name, which is no fault.
@@ -198,7 +210,7 @@ impl Toolbox {
     }
 
     pub fn secrets(&self) -> &Secrets {
-        &self.surroundings.secrets
+        &self.context.secrets
     }
 
     /// What the user should hear about, dead servers first.
@@ -215,7 +227,7 @@ impl Toolbox {
 
     /// The arguments with each string that names a place in the project spelt from the project's root, links followed.
     pub fn with_project_paths(&self, args: &Value) -> Value {
-        let project = builtin::Project::new(&self.surroundings.project, &self.surroundings.state);
+        let project = builtin::Project::new(&self.context.project, &self.context.state);
         let respell = |value: &Value| {
             let path = value.as_str().filter(|text| text.len() < 4096).and_then(|text| project.admit(text).ok());
             path.map_or_else(|| value.clone(), |path| project.relative(&path).into())
@@ -245,9 +257,8 @@ impl Toolbox {
     }
 
     pub fn queue_limits(&self) -> BTreeMap<String, usize> {
-        let limit = |source: &Source| {
-            Some((source.name.clone(), self.surroundings.overrides.of(&source.name).max_calls?.get()))
-        };
+        let limit =
+            |source: &Source| Some((source.name.clone(), self.context.overrides.of(&source.name).max_calls?.get()));
         self.sources.iter().filter_map(limit).chain([(jq::SOURCE.to_owned(), jq::AT_ONCE)]).collect()
     }
 

@@ -1,5 +1,6 @@
 //! How a coding agent is started, and how its reply is read.
 
+use planwright_tools::call::CallError;
 use planwright_tools::process;
 use serde_json::Value;
 
@@ -78,7 +79,7 @@ pub(super) fn describe(agent: &str) -> String {
 }
 
 /// The agent's last words. Claude Code and Gemini CLI wrap them in JSON, where they may report a failure and exit with 0.
-pub(super) fn read_reply(printed: &str) -> Result<String, String> {
+pub(super) fn read_reply(printed: &str) -> Result<String, CallError> {
     let reply: Value = serde_json::from_str(printed).unwrap_or_default();
     let text = reply["result"]
         .as_str()
@@ -88,7 +89,7 @@ pub(super) fn read_reply(printed: &str) -> Result<String, String> {
         .trim();
     // A prompt that a hook has blocked counts as a success, of no turns.
     if reply["is_error"] == true || reply["num_turns"] == 0 || reply["error"].is_object() {
-        return Err(format!("the agent did no work: {}", process::last_lines(text)));
+        return Err(format!("the agent did no work: {}", process::last_lines(text)).into());
     }
     Ok(text.to_owned())
 }

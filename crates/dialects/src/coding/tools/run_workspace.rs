@@ -10,7 +10,7 @@ use planwright_core::plan::duration;
 use planwright_core::text::count;
 use planwright_net::secrets::Secrets;
 use planwright_tools::call::CallError;
-use planwright_tools::files::{self, cause};
+use planwright_tools::files::{self, FileError, cause};
 use planwright_tools::{process, system};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -18,7 +18,7 @@ use serde_json::{Value, json};
 use tokio::process::Command;
 
 use super::Settings;
-use super::git::{Git, forget_outer_repository};
+use super::git::{Git, GitError, forget_outer_repository};
 
 const USUAL_TIMEOUT: Duration = Duration::from_mins(30);
 const KEPT_BYTES: usize = 1 << 20;
@@ -59,14 +59,14 @@ pub(super) struct Base {
 
 /// How a command has failed.
 pub(super) struct Failure {
-    message: String,
+    pub message: String,
     /// The shell could not find or start a program.
     did_not_start: bool,
 }
 
-impl From<Failure> for String {
+impl From<Failure> for CallError {
     fn from(failure: Failure) -> Self {
-        failure.message
+        Self::Failed(failure.message)
     }
 }
 
@@ -81,15 +81,14 @@ pub struct RunWorkspace {
 }
 
 impl RunWorkspace {
-    pub async fn open(project: &Path, settings: &Settings, run: &str) -> Result<Self, String> {
+    pub async fn open(project: &Path, settings: &Settings, run: &str) -> Result<Self, CallError> {
         let git = Git(project.to_owned());
         let places = git.run(&["rev-parse", "--path-format=absolute", "--git-common-dir", "--show-prefix"]).await;
-        let places = places.map_err(|error| format!("coding tasks need a git repository: {error}"))?;
+        let places = places.map_err(|error| GitError::NoRepository(error.into()))?;
         let (repository, prefix) = places.split_once('\n').unwrap_or((&places, ""));
         let (folder, lock) =
             (folder_of_run(run), system::data_folder().join("locks").join(sha256(repository.as_bytes())));
-        process::create_private_folder(&folder)
-            .map_err(|error| format!("cannot make {}: {}", folder.display(), cause(&error)))?;
+        process::create_private_folder(&folder).map_err(FileError::cannot("make", &folder))?;
         Ok(Self { settings: settings.clone(), run: run.to_owned(), git, folder, prefix: prefix.to_owned(), lock })
     }
 
@@ -101,38 +100,39 @@ impl RunWorkspace {
         format!("refs/heads/{}", self.branch())
     }
 
-    pub(super) async fn tip(&self) -> Result<String, String> {
+    pub(super) async fn tip(&self) -> Result<String, CallError> {
         self.git
             .commit_at(&self.reference())
             .await?
-            .ok_or_else(|| format!("the branch {} is gone, or `start_work` has not run", self.branch()))
+            .ok_or_else(|| format!("the branch {} is gone, or `start_work` has not run", self.branch()).into())
     }
 
     /// Git's list of worktrees is not safe for several writers, and merges must take turns.
-    pub(super) async fn alone(&self) -> Result<File, String> {
-        files::lock(&self.lock).await.map_err(|error| format!("cannot lock {}: {}", self.lock.display(), cause(&error)))
+    pub(super) async fn lock(&self) -> Result<File, FileError> {
+        files::lock(&self.lock).await.map_err(FileError::cannot("lock", &self.lock))
     }
 
     pub(super) fn read_notes<T: DeserializeOwned>(&self, name: &str) -> Option<T> {
         serde_json::from_slice(&std::fs::read(self.folder.join(format!("{name}.json"))).ok()?).ok()
     }
 
-    pub(super) fn write_notes(&self, name: &str, notes: &impl Serialize) -> Result<(), String> {
+    pub(super) fn write_notes(&self, name: &str, notes: &impl Serialize) -> Result<(), CallError> {
         self.write(&format!("{name}.json"), &json!(notes).to_string()).map(drop)
     }
 
-    pub(super) fn write(&self, name: &str, text: &str) -> Result<PathBuf, String> {
+    pub(super) fn write(&self, name: &str, text: &str) -> Result<PathBuf, CallError> {
         let path = self.folder.join(name);
         let written = files::write_whole(&path, Secrets::from_environment().hide(text).as_bytes());
-        written.map_err(|error| format!("cannot write {}: {}", path.display(), cause(&error))).map(|()| path)
+        written.map_err(FileError::cannot("write", &path))?;
+        Ok(path)
     }
 
-    pub(super) fn base(&self) -> Result<Base, String> {
+    pub(super) fn base(&self) -> Result<Base, CallError> {
         self.read_notes("@base")
-            .ok_or_else(|| format!("{} has lost its notes, or `start_work` has not run", self.folder.display()))
+            .ok_or_else(|| format!("{} has lost its notes, or `start_work` has not run", self.folder.display()).into())
     }
 
-    pub(super) fn note_base(&self, base: &Base) -> Result<(), String> {
+    pub(super) fn note_base(&self, base: &Base) -> Result<(), CallError> {
         self.write_notes("@base", base)
     }
 
@@ -142,12 +142,12 @@ impl RunWorkspace {
     }
 
     /// Makes a fresh worktree, and runs the setup in it.
-    pub(super) async fn prepare(&self, worktree: &str, commit: &str) -> Result<(), String> {
-        let alone = self.alone().await?;
+    pub(super) async fn prepare(&self, worktree: &str, commit: &str) -> Result<(), CallError> {
+        let lock = self.lock().await?;
         self.git.add_worktree(&self.folder.join(worktree), commit).await?;
-        drop(alone);
+        drop(lock);
         if !self.place(worktree).is_dir() {
-            return Err(format!("`{}` is not in the commit; commit the project first", self.prefix));
+            return Err(format!("`{}` is not in the commit; commit the project first", self.prefix).into());
         }
         match &self.settings.setup {
             Some(setup) => Ok(self.shell("the setup", setup, worktree, &[]).await.map(drop)?),
@@ -155,8 +155,8 @@ impl RunWorkspace {
         }
     }
 
-    pub(super) async fn clear(&self, worktree: &str) -> Result<(), String> {
-        let _alone = self.alone().await?;
+    pub(super) async fn clear(&self, worktree: &str) -> Result<(), CallError> {
+        let _lock = self.lock().await?;
         self.git.remove_worktree(&self.folder.join(worktree)).await;
         Ok(())
     }
@@ -205,7 +205,7 @@ impl RunWorkspace {
         })
     }
 
-    async fn check_at(&self, worktree: &str, commit: &str, check: &str) -> Result<Result<String, Failure>, String> {
+    async fn check_at(&self, worktree: &str, commit: &str, check: &str) -> Result<Result<String, Failure>, CallError> {
         self.prepare(worktree, commit).await?;
         let checked = self.shell("the check", check, worktree, &[]).await;
         self.clear(worktree).await.map(|()| checked)
@@ -217,11 +217,7 @@ impl RunWorkspace {
             check.ok_or_else(|| CallError::asks("No test command was found. Which command checks the work?"))?;
         let commit = match self.git.commit_at(&self.reference()).await? {
             Some(earlier) => earlier,
-            None => self
-                .git
-                .commit_at("HEAD")
-                .await?
-                .ok_or_else(|| "the repository has no commit to start from".to_owned())?,
+            None => self.git.commit_at("HEAD").await?.ok_or("the repository has no commit to start from")?,
         };
         let failure = match self.check_at("@base", &commit, check).await? {
             Err(Failure { message, did_not_start: true }) if answer.map(str::trim) != Some("accept") => {
@@ -234,7 +230,7 @@ impl RunWorkspace {
                 };
                 return Err(CallError::asks(format!("The check lacks a program: {message}\n{choices}")));
             }
-            checked => checked.err().map(String::from),
+            checked => checked.err().map(|failure| failure.message),
         };
         self.note_base(&Base { commit: commit.clone(), check: check.to_owned(), fails: failure.is_some() })?;
         self.git.run(&["update-ref", &self.reference(), &commit]).await?;

@@ -6,7 +6,7 @@ use std::time::Duration;
 use futures::future::BoxFuture;
 use planwright_core::output::Output;
 use planwright_tools::call::{CallContext, CallError, CallResult, Caller};
-use planwright_tools::sources::{Reach, Source, SourceContext, SourceKind, definitions};
+use planwright_tools::sources::{Reach, Source, SourceContext, SourceOpener, definitions};
 use serde_json::Value;
 
 use super::run_workspace::RunWorkspace;
@@ -17,20 +17,20 @@ pub const LOCATION: &str = "builtin:code";
 pub const SOURCE: &str = "code";
 pub const TASK: &str = "code_task";
 
-impl SourceKind for Settings {
+impl SourceOpener for Settings {
     fn open_named(&self, name: &str, context: &SourceContext) -> Option<Source> {
         (name == LOCATION).then(|| open(self, context))
     }
 }
 
-fn open(settings: &Settings, surroundings: &SourceContext) -> Source {
-    let settings = settings.clone().completed(&surroundings.project);
+fn open(settings: &Settings, context: &SourceContext) -> Source {
+    let settings = settings.clone().completed(&context.project);
     let mut tools = definitions::bundled(include_str!("tools.json"));
     for tool in &mut tools {
-        tool.binding = surroundings.portable(&settings.describe());
+        tool.binding = context.portable(&settings.describe());
         tool.outside = tool.name == TASK && settings.agent.is_none();
     }
-    let caller = Arc::new(Coder { project: surroundings.project.clone(), settings });
+    let caller = Arc::new(Coder { project: context.project.clone(), settings });
     // Each command has a deadline of its own, past which the task fails instead of being in doubt.
     let timeout = Some(Duration::from_hours(24 * 7));
     Source { timeout, ..Source::new(SOURCE, "coding tasks", LOCATION, tools, Reach::Direct(caller)) }
@@ -45,7 +45,7 @@ impl Coder {
     async fn work(&self, tool: &str, args: Value, context: &CallContext) -> Result<Value, CallError> {
         let info = &context.info;
         if info.run.is_empty() {
-            return Err("a coding task is part of a run; submit a plan".to_owned().into());
+            return Err("a coding task is part of a run; submit a plan".into());
         }
         // All that these tools do lies in worktrees and one branch, so after a crash they can go on from there.
         context.attempt.store_handle(super::run_workspace::branch_of(&info.run)).await?;

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use planwright_core::text::{clip, count};
 use planwright_tools::call::{CallError, CallInfo};
+use planwright_tools::files::FileError;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
@@ -58,12 +59,19 @@ pub struct TaskWorktree<'a> {
     notes: Notes,
 }
 
+enum Landing {
+    /// With the task's result.
+    Merged(Value),
+    /// With the files of a first conflict, after which the task is done again on the newer base.
+    Conflict(String),
+}
+
 fn is_yes(answer: &str) -> bool {
     ["y", "yes", "ok", "done", "accept", "true"].contains(&answer.trim().to_lowercase().as_str())
 }
 
 impl<'a> TaskWorktree<'a> {
-    pub fn open(run_workspace: &'a RunWorkspace, name: &str, brief: Brief) -> Result<Self, String> {
+    pub fn open(run_workspace: &'a RunWorkspace, name: &str, brief: Brief) -> Result<Self, CallError> {
         let notes =
             run_workspace.read_notes(name).unwrap_or_else(|| Notes { worktree: name.to_owned(), ..Notes::default() });
         Ok(Self { run_workspace, name: name.to_owned(), brief, base: run_workspace.base()?, notes })
@@ -77,17 +85,17 @@ impl<'a> TaskWorktree<'a> {
         Git(self.run_workspace.folder.join(&self.notes.worktree))
     }
 
-    fn save(&self) -> Result<(), String> {
+    fn save(&self) -> Result<(), CallError> {
         self.run_workspace.write_notes(&self.name, &self.notes)
     }
 
     fn hold(&mut self, wait: Wait, question: String) -> CallError {
         self.notes.waits = Some((wait, question.clone()));
-        self.save().map_or_else(CallError::Failed, |()| CallError::asks(question))
+        self.save().err().unwrap_or(CallError::asks(question))
     }
 
     /// Starts from the branch as it now is. Each claim has a worktree of its own, since a lapsed one may still write.
-    pub async fn begin(&mut self, claim: Option<&str>) -> Result<(), String> {
+    pub async fn begin(&mut self, claim: Option<&str>) -> Result<(), CallError> {
         let worktree = claim.map_or_else(|| self.name.clone(), |claim| format!("{}.{claim}", self.name));
         self.notes = Notes { worktree, conflicts: self.notes.conflicts, ..Notes::default() };
         self.save()?;
@@ -97,7 +105,7 @@ impl<'a> TaskWorktree<'a> {
     }
 
     /// The result of a task that is on the branch already.
-    pub async fn merged(&self) -> Result<Option<Value>, String> {
+    pub async fn merged(&self) -> Result<Option<Value>, CallError> {
         let is_merged = self.notes.result.is_some()
             && self.run_workspace.git.contains(&self.run_workspace.tip().await?, &self.notes.commit).await?;
         Ok(self.notes.result.clone().filter(|_| is_merged))
@@ -145,7 +153,7 @@ impl<'a> TaskWorktree<'a> {
                 _ => return Err(CallError::asks(question)),
             }
             if !is_retry || wait == Wait::BranchInUse {
-                if let Ok(result) = self.look_and_merge().await? {
+                if let Landing::Merged(result) = self.look_and_merge().await? {
                     return Ok(result);
                 }
                 self.notes.snapshot = None;
@@ -157,15 +165,15 @@ impl<'a> TaskWorktree<'a> {
                 self.begin(None).await?;
             }
             say("the agent is working");
-            self.run_agent(info).await.map_err(|error| self.failure(error, info))?;
+            self.run_agent(info).await.map_err(|error| self.failure(error.into_message(), info))?;
             say("checking");
             match self.check(info.failures >= info.retries).await {
                 Err(CallError::Failed(error)) => return Err(self.failure(error, info)),
                 other => other?,
             }
             match self.look_and_merge().await? {
-                Ok(result) => return Ok(result),
-                Err(_) => self.notes.snapshot = None,
+                Landing::Merged(result) => return Ok(result),
+                Landing::Conflict(_) => self.notes.snapshot = None,
             }
         }
     }
@@ -179,7 +187,7 @@ impl<'a> TaskWorktree<'a> {
         })
     }
 
-    async fn run_agent(&mut self, info: &CallInfo) -> Result<(), String> {
+    async fn run_agent(&mut self, info: &CallInfo) -> Result<(), CallError> {
         let settings = &self.run_workspace.settings;
         let agent = settings.agent.as_deref().ok_or("the task must be claimed and done again")?;
         // An agent that was killed may have held git's lock on this worktree.
@@ -198,7 +206,7 @@ impl<'a> TaskWorktree<'a> {
         command.env("PLANWRIGHT_PROMPT_FILE", &file).env("PLANWRIGHT_TASK", self.brief.title.replace('\0', ""));
         command.env("PLANWRIGHT_ATTEMPT", (info.failures + 1).to_string());
         if launch.reads_stdin {
-            command.stdin(std::fs::File::open(&file).map_err(|error| error.to_string())?);
+            command.stdin(std::fs::File::open(&file).map_err(FileError::cannot("read", &file))?);
         }
         let reply = agent::read_reply(&self.run_workspace.finish("the agent", &mut command).await?)?;
         // Only the last line counts, since an agent may repeat its prompt.
@@ -218,23 +226,23 @@ impl<'a> TaskWorktree<'a> {
             return Ok(result);
         }
         if !self.notes.worktree.ends_with(claim) {
-            return Err("the claim has no worktree; release it, and claim again".to_owned().into());
+            return Err("the claim has no worktree; release it, and claim again".into());
         }
         self.take_report(report, has_seen);
         self.notes.conflicts = 0;
         self.check(false).await?;
-        self.look_and_merge().await?.map_err(|files| {
-            let (place, branch) = (self.place(), self.run_workspace.branch());
-            format!("the work conflicts with newer work in {files}; in {} run `git merge {branch}`, resolve, commit, and hand it in again", place.display()).into()
-        })
+        let (place, branch) = (self.place(), self.run_workspace.branch());
+        match self.look_and_merge().await? {
+            Landing::Merged(result) => Ok(result),
+            Landing::Conflict(files) => Err(format!("the work conflicts with newer work in {files}; in {} run `git merge {branch}`, resolve, commit, and hand it in again", place.display()).into()),
+        }
     }
 
     /// Commits the work and runs the check. With `may_ask`, a failure that the base had too goes to a person.
     async fn check(&mut self, may_ask: bool) -> Result<(), CallError> {
-        let (git, snapshot) =
-            (self.git(), self.notes.snapshot.clone().ok_or_else(|| "the worktree is not ready".to_owned())?);
+        let (git, snapshot) = (self.git(), self.notes.snapshot.clone().ok_or("the worktree is not ready")?);
         if git.commit_at("MERGE_HEAD").await?.is_some() {
-            return Err("a merge is under way in the worktree; resolve it and commit first".to_owned().into());
+            return Err("a merge is under way in the worktree; resolve it and commit first".into());
         }
         if self.brief.only_reads {
             if git.snapshot().await? != snapshot {
@@ -255,13 +263,13 @@ impl<'a> TaskWorktree<'a> {
         if !self.brief.only_reads
             && git.changed_files(&self.run_workspace.tip().await?, &self.notes.commit).await?.is_empty()
         {
-            return Err("nothing has changed, so the task is not done".to_owned().into());
+            return Err("nothing has changed, so the task is not done".into());
         }
         let checked = self
             .run_workspace
             .shell("the check", &self.base.check, &self.notes.worktree, &[])
             .await
-            .map_err(String::from);
+            .map_err(|failure| failure.message);
         (self.notes.snapshot, self.notes.check_passed) = (Some(git.snapshot().await?), checked.is_ok());
         self.save()?;
         match checked {
@@ -286,7 +294,7 @@ impl<'a> TaskWorktree<'a> {
             (self.notes.snapshot, self.notes.seen_by) =
                 (Some(self.git().snapshot().await?), Some("the browser check".to_owned()));
             self.save()?;
-            looked.map_err(String::from)?;
+            looked?;
         }
         if self.notes.seen_by.is_some() {
             return Ok(());
@@ -298,10 +306,9 @@ impl<'a> TaskWorktree<'a> {
         Err(self.hold(Wait::Look, question))
     }
 
-    /// The inner error names the files of a first conflict, after which the task is done again on the newer base.
-    async fn look_and_merge(&mut self) -> Result<Result<Value, String>, CallError> {
+    async fn look_and_merge(&mut self) -> Result<Landing, CallError> {
         self.look().await?;
-        let (run_workspace, alone) = (self.run_workspace, self.run_workspace.alone().await?);
+        let (run_workspace, lock) = (self.run_workspace, self.run_workspace.lock().await?);
         let (tip, branch) = (run_workspace.tip().await?, run_workspace.branch());
         if run_workspace.git.is_checked_out(&run_workspace.reference()).await? {
             return Err(self.hold(
@@ -318,7 +325,7 @@ impl<'a> TaskWorktree<'a> {
         };
         let merged = match merge {
             Merge::Commit(merged) => merged,
-            Merge::Conflicts(files) => return self.conflict(files.join(", ")).map(Err),
+            Merge::Conflicts(files) => return self.conflict(files.join(", ")).map(Landing::Conflict),
         };
         let result = self.result(&files);
         self.notes.result = Some(result.clone());
@@ -331,9 +338,9 @@ impl<'a> TaskWorktree<'a> {
             run_workspace.write_notes("@findings", &[earlier, vec![self.notes.report.clone()]].concat())?;
         }
         run_workspace.git.run(&["update-ref", &run_workspace.reference(), &merged, &tip]).await?;
-        drop(alone);
+        drop(lock);
         run_workspace.clear(&self.notes.worktree).await?;
-        Ok(Ok(result))
+        Ok(Landing::Merged(result))
     }
 
     fn conflict(&mut self, files: String) -> Result<String, CallError> {

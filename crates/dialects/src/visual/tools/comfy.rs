@@ -44,6 +44,26 @@ pub(super) const FOLDERS: [(&str, &str); 6] = [
     ("diffusion_model", "diffusion_models"),
 ];
 
+#[derive(Debug, thiserror::Error)]
+pub enum ComfyError {
+    #[error(transparent)]
+    Http(#[from] http::HttpError),
+    #[error("cannot reach ComfyUI at {place}: {cause}; start it, or set COMFYUI_BASE_URL")]
+    Unreachable { place: String, cause: String },
+    #[error("ComfyUI did not answer in time")]
+    TimedOut,
+    #[error("ComfyUI answered {route} with {status} {body}")]
+    Refused { route: String, status: reqwest::StatusCode, body: String },
+    #[error("the reply to {0} is not JSON, so this may not be ComfyUI")]
+    NotJson(String),
+    #[error("the list of models is no list of names")]
+    BadModelList,
+    #[error("the upload got no name")]
+    UnnamedUpload,
+}
+
+impl planwright_tools::call::Failure for ComfyError {}
+
 pub struct Comfy {
     base: String,
 }
@@ -53,41 +73,37 @@ impl Comfy {
         Self { base: address(settings) }
     }
 
-    fn request(&self, method: Method, route: &str) -> Result<RequestBuilder, String> {
-        let client = http::client(Purpose::of(&method)).map_err(|error| error.to_string())?;
+    fn request(&self, method: Method, route: &str) -> Result<RequestBuilder, ComfyError> {
+        let client = http::client(Purpose::of(&method))?;
         Ok(client.request(method, format!("{}{route}", self.base)).timeout(REPLY_TIME))
     }
 
-    fn unreachable(&self, error: reqwest::Error) -> String {
-        let place = self.base.rsplit('@').next().unwrap_or_default();
-        format!(
-            "cannot reach ComfyUI at {place}: {}; start it, or set COMFYUI_BASE_URL",
-            root_cause(&error.without_url())
-        )
+    fn unreachable(&self, error: reqwest::Error) -> ComfyError {
+        let place = self.base.rsplit('@').next().unwrap_or_default().to_owned();
+        ComfyError::Unreachable { place, cause: root_cause(&error.without_url()) }
     }
 
-    async fn bytes(&self, route: &str, request: RequestBuilder) -> Result<Vec<u8>, String> {
+    async fn bytes(&self, route: &str, request: RequestBuilder) -> Result<Vec<u8>, ComfyError> {
         let response = request.send().await.map_err(|error| self.unreachable(error))?;
-        let (status, body) =
-            (response.status(), http::read_body(response, LARGEST_REPLY).await.map_err(|error| error.to_string())?);
+        let (status, body) = (response.status(), http::read_body(response, LARGEST_REPLY).await?);
         if status.is_success() {
             Ok(body)
         } else {
-            Err(format!("ComfyUI answered {route} with {status} {}", clip(&String::from_utf8_lossy(&body), 300)))
+            let body = clip(&String::from_utf8_lossy(&body), 300).into_owned();
+            Err(ComfyError::Refused { route: route.to_owned(), status, body })
         }
     }
 
-    async fn json(&self, route: &str, request: RequestBuilder) -> Result<Value, String> {
-        serde_json::from_slice(&self.bytes(route, request).await?)
-            .map_err(|_| format!("the reply to {route} is not JSON, so this may not be ComfyUI"))
+    async fn json(&self, route: &str, request: RequestBuilder) -> Result<Value, ComfyError> {
+        serde_json::from_slice(&self.bytes(route, request).await?).map_err(|_| ComfyError::NotJson(route.to_owned()))
     }
 
-    pub(super) async fn get(&self, route: &str) -> Result<Value, String> {
+    pub(super) async fn get(&self, route: &str) -> Result<Value, ComfyError> {
         self.json(route, self.request(Method::GET, route)?).await
     }
 
     /// Each with its folder.
-    pub async fn all_models(&self) -> Result<Vec<(&'static str, String)>, String> {
+    pub async fn all_models(&self) -> Result<Vec<(&'static str, String)>, ComfyError> {
         let mut all: Vec<_> = self.models("checkpoints").await?.into_iter().map(|name| ("checkpoints", name)).collect();
         for (_, folder) in FOLDERS {
             all.extend(self.models(folder).await.unwrap_or_default().into_iter().map(|name| (folder, name)));
@@ -95,28 +111,27 @@ impl Comfy {
         Ok(all)
     }
 
-    pub(super) async fn models(&self, folder: &str) -> Result<Vec<String>, String> {
-        serde_json::from_value(self.get(&format!("/models/{folder}")).await?)
-            .map_err(|_| "the list of models is no list of names".to_owned())
+    pub(super) async fn models(&self, folder: &str) -> Result<Vec<String>, ComfyError> {
+        serde_json::from_value(self.get(&format!("/models/{folder}")).await?).map_err(|_| ComfyError::BadModelList)
     }
 
     /// Returns the name that the server gave the file, which may not be the one that was asked for.
-    pub(super) async fn upload(&self, extension: &str, bytes: Vec<u8>) -> Result<String, String> {
+    pub(super) async fn upload(&self, extension: &str, bytes: Vec<u8>) -> Result<String, ComfyError> {
         let name = format!("planwright-{}.{extension}", &sha256(&bytes)[..16]);
         let form = Form::new().part("image", Part::bytes(bytes).file_name(name));
         let reply = self.json("/upload/image", self.request(Method::POST, "/upload/image")?.multipart(form)).await?;
         let (folder, name) =
-            (reply["subfolder"].as_str().unwrap_or_default(), reply["name"].as_str().ok_or("the upload got no name")?);
+            (reply["subfolder"].as_str().unwrap_or_default(), reply["name"].as_str().ok_or(ComfyError::UnnamedUpload)?);
         Ok(if folder.is_empty() { name.to_owned() } else { format!("{folder}/{name}") })
     }
 
-    pub(super) async fn download(&self, file: &Value) -> Result<Vec<u8>, String> {
+    pub(super) async fn download(&self, file: &Value) -> Result<Vec<u8>, ComfyError> {
         let query = ["filename", "subfolder", "type"].map(|name| (name, file[name].as_str().unwrap_or_default()));
         self.bytes("/view", self.request(Method::GET, "/view")?.query(&query)).await
     }
 
     /// The queue comes first, since a job moves from there to the history and never back.
-    pub(super) async fn find(&self, id: &str) -> Result<Job, String> {
+    pub(super) async fn find(&self, id: &str) -> Result<Job, ComfyError> {
         let queue = self.get("/queue").await?;
         let holds = |list: &str| queue[list].as_array().is_some_and(|jobs| jobs.iter().any(|job| job[1] == id));
         Ok(if holds("queue_running") {
@@ -134,9 +149,9 @@ impl Comfy {
             self.request(Method::POST, "/prompt")?.json(&json!({"prompt": graph, "prompt_id": id, "client_id": id}));
         let response = request.send().await.map_err(|error| {
             if error.is_connect() {
-                CallError::Failed(self.unreachable(error))
+                self.unreachable(error).into()
             } else {
-                CallError::Unknown(self.unreachable(error))
+                CallError::Unknown(self.unreachable(error).to_string())
             }
         })?;
         let (status, body) = (

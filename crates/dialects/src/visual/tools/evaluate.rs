@@ -30,11 +30,13 @@ impl Findings {
     }
 }
 
-fn by_pixels(studio: &Studio, args: &Value) -> Result<(Findings, DynamicImage), String> {
+fn by_pixels(studio: &Studio, args: &Value) -> Result<(Findings, DynamicImage), CallError> {
     let open = |name: &str| {
         args[name]
             .as_str()
-            .map(|path| pixels::decode(&studio.read_input(path)?).map_err(|cause| format!("{path}: {cause}")))
+            .map(|path| {
+                pixels::decode(&studio.read_input(path)?).map_err(|cause| CallError::Failed(format!("{path}: {cause}")))
+            })
             .transpose()
     };
     let (picture, before, mut found) =
@@ -84,7 +86,7 @@ async fn by_vision(
     picture: &DynamicImage,
     instruction: &str,
     context: &CallContext,
-) -> Result<(bool, String), String> {
+) -> Result<(bool, String), CallError> {
     let small =
         if picture.width().max(picture.height()) > 1024 { picture.thumbnail(1024, 1024) } else { picture.clone() };
     let jpeg = pixels::encode(&small.to_rgb8().into(), ImageFormat::Jpeg)?;
@@ -94,11 +96,7 @@ async fn by_vision(
         ..Question::new(system, format!("Asked for: {instruction}"), 300)
     };
     let form = Form::Record(vec![Form::Text.named("reason", true), Form::Boolean.named("pass", true)]);
-    let reply = model
-        .json(&question, Some(&form), |reply| reply["pass"].is_boolean(), &context.meter)
-        .await
-        .map_err(|error| error.message)?
-        .value;
+    let reply = model.json(&question, Some(&form), |reply| reply["pass"].is_boolean(), &context.meter).await?.value;
     Ok((reply["pass"] == true, format!("{} says: {}", model.id(), reply["reason"].as_str().unwrap_or_default())))
 }
 
@@ -110,9 +108,10 @@ pub(super) async fn run(studio: &Studio, args: &Value, context: &CallContext) ->
                 found.checks.push(check);
                 evaluator += &format!(" and {}", model.id());
             }
-            Err(cause) => {
-                found.unjudged.push(format!("whether it shows what was asked, since the vision model failed: {cause}"))
-            }
+            Err(cause) => found.unjudged.push(format!(
+                "whether it shows what was asked, since the vision model failed: {}",
+                cause.into_message()
+            )),
         },
         (Some(_), None) => {
             found.unjudged.push("whether it shows what was asked, which needs a `vision_model`".to_owned())

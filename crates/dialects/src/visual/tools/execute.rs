@@ -24,7 +24,7 @@ const DENOISE_KEEPING_A_FACE: f64 = 0.45;
 
 type Values = Map<String, Value>;
 
-fn template_named<'a>(studio: &'a Studio, name: &str) -> Result<&'a Template, String> {
+fn template_named<'a>(studio: &'a Studio, name: &str) -> Result<&'a Template, CallError> {
     let found = studio
         .templates
         .iter()
@@ -35,6 +35,7 @@ fn template_named<'a>(studio: &'a Studio, name: &str) -> Result<&'a Template, St
             "there is no skill or workflow `{name}`; {}",
             suggest(name, "workflows", studio.templates.iter().map(|template| template.name.as_str()))
         )
+        .into()
     })
 }
 
@@ -146,7 +147,7 @@ async fn job(
     let entry = match context.stop.run_until_cancelled(following).await {
         // The handle is refused only if the run was stopped meanwhile.
         None | Some(Err(CallError::NotStarted)) if comfy.cancel(&id).await => {
-            return Err("the job was cancelled".to_owned().into());
+            return Err("the job was cancelled".into());
         }
         ended => ended.unwrap_or_else(|| Err(CallContext::stopped()))?,
     };
@@ -158,7 +159,7 @@ async fn job(
     )
 }
 
-async fn prepare(studio: &Studio, comfy: &Comfy, template: &Template, values: &Values) -> Result<Value, String> {
+async fn prepare(studio: &Studio, comfy: &Comfy, template: &Template, values: &Values) -> Result<Value, CallError> {
     let mut graph = template.graph.clone();
     for (name, value) in values {
         let slot = template.slot(name)?;
@@ -166,7 +167,7 @@ async fn prepare(studio: &Studio, comfy: &Comfy, template: &Template, values: &V
     }
     let faults = graph::faults(&graph, &comfy.get("/object_info").await?);
     if !faults.is_empty() {
-        return Err(format!("`{}` cannot run on this server: {}", template.name, faults.join("; ")));
+        return Err(format!("`{}` cannot run on this server: {}", template.name, faults.join("; ")).into());
     }
     for (name, slot) in template.slots.iter().filter(|(_, slot)| slot.is_file) {
         let path = values
@@ -218,7 +219,7 @@ async fn follow(
             Ok(Job::Absent) => return Err(forgotten(id)),
             Ok(Job::Waiting) => context.attempt.report_progress(0.0, None, Some("in ComfyUI's queue".to_owned())),
             Ok(Job::Running) => failures = 0,
-            Err(cause) if failures == MOST_FAILED_LOOKS => return Err(CallError::Unknown(cause)),
+            Err(cause) if failures == MOST_FAILED_LOOKS => return Err(CallError::Unknown(cause.to_string())),
             Err(_) => failures += 1,
         }
     }
@@ -230,7 +231,7 @@ async fn save(
     entry: &Value,
     part: &str,
     context: &CallContext,
-) -> Result<Vec<String>, String> {
+) -> Result<Vec<String>, CallError> {
     let said = |event: &str| {
         entry["status"]["messages"]
             .as_array()
@@ -242,7 +243,7 @@ async fn save(
     if let Some(error) = said("execution_error") {
         let [class, node, kind, message] = ["node_type", "node_id", "exception_type", "exception_message"]
             .map(|name| error[name].as_str().unwrap_or_default().trim());
-        return Err(format!("the job failed in {class} (node {node}): {kind}: {message}"));
+        return Err(format!("the job failed in {class} (node {node}): {kind}: {message}").into());
     }
     if entry["status"]["completed"] == false || entry["status"]["status_str"] == "error" {
         return Err(if said("execution_interrupted").is_some() {
@@ -250,7 +251,7 @@ async fn save(
         } else {
             "the job failed, and the server gives no cause"
         }
-        .to_owned());
+        .into());
     }
     let lists = entry["outputs"]
         .as_object()
@@ -277,7 +278,7 @@ async fn save(
         saved.push(studio.save_output(run, &name, &comfy.download(file).await?)?);
     }
     if saved.is_empty() {
-        Err("the job saved no file; the workflow needs a node such as SaveImage".to_owned())
+        Err("the job saved no file; the workflow needs a node such as SaveImage".into())
     } else {
         Ok(saved)
     }
@@ -290,6 +291,6 @@ pub(super) async fn look_up(studio: &Studio, handle: &str, context: &CallContext
         Ok(Job::Absent) => forgotten(id),
         Ok(_) if ["", MASK_PART].iter().any(|part| id_of(context, part).to_string() == id) => CallError::NotStarted,
         Ok(_) => CallError::Unknown(format!("this ComfyUI is too old to keep our id of a job, and has it as {id}")),
-        Err(cause) => CallError::Held(Hold::Obstacle(cause)),
+        Err(cause) => CallError::Held(Hold::Obstacle(cause.to_string())),
     }
 }

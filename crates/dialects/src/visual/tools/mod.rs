@@ -12,7 +12,7 @@ mod studio;
 mod template;
 mod versions;
 
-pub use comfy::Comfy;
+pub use comfy::{Comfy, ComfyError};
 pub use search::{local_hits, web_hits};
 pub use source::{EVALUATE, LOCATION, SOURCE, Sources};
 use studio::Studio;

@@ -7,7 +7,7 @@ use planwright_core::digest::hex;
 use planwright_core::text::quoted_list;
 use planwright_net::http::{self, Purpose, root_cause};
 use planwright_tools::call::{CallContext, CallError};
-use planwright_tools::files::cause;
+use planwright_tools::files::FileError;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 use wildmatch::WildMatch;
@@ -22,7 +22,7 @@ fn folder_of(capability: &str) -> &'static str {
         .map_or("checkpoints", |(_, folder)| folder)
 }
 
-pub(super) async fn resolve(studio: &Studio, capability: &str, name: Option<&str>) -> Result<Value, String> {
+pub(super) async fn resolve(studio: &Studio, capability: &str, name: Option<&str>) -> Result<Value, CallError> {
     let (folder, lower) = (folder_of(capability), capability.to_lowercase());
     let is_skill = studio.templates.iter().any(|template| template.skill == capability)
         || ["checkpoint", "txt2img", "img2img", "generate", "inpaint"].contains(&lower.as_str());
@@ -58,6 +58,7 @@ pub(super) async fn resolve(studio: &Studio, capability: &str, name: Option<&str
                 "a model is missing: nothing in ComfyUI's `{folder}` matches `{}`, and {there}{remedy}",
                 globs[globs.len() - 1]
             )
+            .into()
         })
 }
 
@@ -84,9 +85,7 @@ pub(super) async fn download(studio: &Studio, args: &Value, context: &CallContex
         ["capability", "repo", "file", "sha256"].map(|name| args[name].as_str().unwrap_or_default()),
     );
     if !settings.allow_model_download {
-        return Err("downloading models is off; `allow_model_download = true` under [visual] turns it on"
-            .to_owned()
-            .into());
+        return Err("downloading models is off; `allow_model_download = true` under [visual] turns it on".into());
     }
     let is_plain =
         |text: &str| !text.contains(['%', '?', '#', '@', '\\']) && text.split('/').all(|part| !part.starts_with('.'));
@@ -96,17 +95,14 @@ pub(super) async fn download(studio: &Studio, args: &Value, context: &CallContex
     {
         return Err(format!("`{file}` of `{repo}` is not among `download_sources` under [visual]").into());
     }
-    let models = settings
-        .models_dir
-        .as_ref()
-        .ok_or_else(|| "`models_dir` under [visual] must name ComfyUI's folder of models".to_owned())?;
+    let models =
+        settings.models_dir.as_ref().ok_or("`models_dir` under [visual] must name ComfyUI's folder of models")?;
     let (folder, name) = (folder_of(capability), file.rsplit('/').next().unwrap_or_default());
     let (place, handle) = (
         studio.project.resolve(&models.join(folder).to_string_lossy())?,
         json!({"capability": capability, "folder": folder, "name": name}),
     );
-    let (target, cannot_write) =
-        (place.join(name), |error: std::io::Error| format!("cannot write into {}: {}", place.display(), cause(&error)));
+    let (target, cannot_write) = (place.join(name), FileError::cannot("write into", &place));
     if target.exists() {
         let present = tokio::task::spawn_blocking(move || hash_of(&target)).await.ok().and_then(Result::ok);
         return present

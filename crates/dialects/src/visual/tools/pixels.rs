@@ -8,14 +8,24 @@ use image::{DynamicImage, GrayImage, ImageFormat, Luma, RgbImage};
 /// Pictures are compared at this size, which also evens out noise.
 const SIDE: u32 = 128;
 
-/// The decoder refuses a picture that would take more than 512 MiB.
-pub(super) fn decode(bytes: &[u8]) -> Result<DynamicImage, String> {
-    image::load_from_memory(bytes).map_err(|error| format!("this is no PNG, JPEG or WebP picture: {error}"))
+#[derive(Debug, thiserror::Error)]
+pub(super) enum PictureError {
+    #[error("this is no PNG, JPEG or WebP picture: {0}")]
+    Unreadable(image::ImageError),
+    #[error(transparent)]
+    Unwritable(image::ImageError),
 }
 
-pub(super) fn encode(picture: &DynamicImage, format: ImageFormat) -> Result<Vec<u8>, String> {
+impl planwright_tools::call::Failure for PictureError {}
+
+/// The decoder refuses a picture that would take more than 512 MiB.
+pub(super) fn decode(bytes: &[u8]) -> Result<DynamicImage, PictureError> {
+    image::load_from_memory(bytes).map_err(PictureError::Unreadable)
+}
+
+pub(super) fn encode(picture: &DynamicImage, format: ImageFormat) -> Result<Vec<u8>, PictureError> {
     let mut bytes = Cursor::new(Vec::new());
-    picture.write_to(&mut bytes, format).map_err(|error| error.to_string()).map(|()| bytes.into_inner())
+    picture.write_to(&mut bytes, format).map_err(PictureError::Unwritable).map(|()| bytes.into_inner())
 }
 
 /// White where the mask is white. One that is transparent only in places masks those, unless the rest of it is all white.
@@ -29,7 +39,7 @@ fn mask_of(picture: &DynamicImage) -> GrayImage {
     })
 }
 
-pub(super) fn mask_as_png(bytes: &[u8]) -> Result<Vec<u8>, String> {
+pub(super) fn mask_as_png(bytes: &[u8]) -> Result<Vec<u8>, PictureError> {
     encode(&mask_of(&decode(bytes)?).into(), ImageFormat::Png)
 }
 

@@ -7,7 +7,7 @@ use planwright_core::output::Output;
 use planwright_models::chat::Model;
 use planwright_tools::call::{CallContext, CallError, CallResult, Caller};
 use planwright_tools::sources::builtin::Project;
-use planwright_tools::sources::{Document, Reach, Source, SourceContext, SourceKind, definitions};
+use planwright_tools::sources::{Document, OpenError, Reach, Source, SourceContext, SourceOpener, definitions};
 use serde_json::{Value, json};
 
 use super::studio::Studio;
@@ -27,7 +27,7 @@ pub struct Sources {
     pub vision: Option<Arc<Model>>,
 }
 
-impl SourceKind for Sources {
+impl SourceOpener for Sources {
     fn open_named(&self, name: &str, context: &SourceContext) -> Option<Source> {
         (name == LOCATION).then(|| {
             let (templates, warnings) = templates(&context.project, &self.settings);
@@ -36,9 +36,10 @@ impl SourceKind for Sources {
     }
 
     /// One workflow file is a source of its own.
-    fn open_document(&self, file: &Document<'_>, context: &SourceContext) -> Option<Result<Source, String>> {
+    fn open_document(&self, file: &Document<'_>, context: &SourceContext) -> Option<Result<Source, OpenError>> {
         let open = |template| source(self, file.name, file.origin, false, vec![template], context);
-        is_workflow(file.value).then(|| Template::read(file.path).map(open))
+        is_workflow(file.value)
+            .then(|| Template::read(file.path).map(open).map_err(|error| OpenError::Other(error.into())))
     }
 }
 
@@ -48,20 +49,20 @@ fn source(
     origin: &str,
     with_kinds: bool,
     templates: Vec<Template>,
-    surroundings: &SourceContext,
+    context: &SourceContext,
 ) -> Source {
     let (settings, vision) = ((*own.settings).clone(), own.vision.clone());
     let mut tools = if with_kinds { definitions::bundled(include_str!("tools.json")) } else { Vec::new() };
     let own = templates.iter().filter(|template| !template.is_bundled);
     let graphs = planwright_core::digest::digest_of(own.clone().map(|template| template.graph.clone()).collect());
     tools.extend(own.map(|template| template.tool(&format!("{WORKFLOW_PREFIX}{}", template.name))));
-    surroundings.secrets.add_login_of(SOURCE, &comfy::address(&settings));
-    let server = surroundings.portable(&comfy::address(&settings));
+    context.secrets.add_login_of(SOURCE, &comfy::address(&settings));
+    let server = context.portable(&comfy::address(&settings));
     for tool in &mut tools {
         tool.binding = match tool.name.as_str() {
             EVALUATE => vision.as_ref().map(|model| format!("{} at {}", model.id(), model.place())).unwrap_or_default(),
             "model_download" => {
-                surroundings.portable(&format!("{:?} into {:?}", settings.download_sources, settings.models_dir))
+                context.portable(&format!("{:?} into {:?}", settings.download_sources, settings.models_dir))
             }
             "checkpoint" | "wait_user" | "workflow_search" => String::new(),
             _ => format!(
@@ -72,8 +73,8 @@ fn source(
             ),
         };
     }
-    let project = Project::new(&surroundings.project, &surroundings.state);
-    let studio = Studio { settings, project, state: surroundings.state.clone(), templates, vision };
+    let project = Project::new(&context.project, &context.state);
+    let studio = Studio { settings, project, state: context.state.clone(), templates, vision };
     Source::new(name, "image work", origin, tools, Reach::Direct(Arc::new(studio)))
 }
 
@@ -122,7 +123,7 @@ fn wait_for_user(args: &Value, answer: Option<&str>) -> Result<Value, CallError>
     let about = args["image"].as_str().map(|image| format!(" ({image})")).unwrap_or_default();
     match answer {
         None => Err(CallError::asks(format!("{}{about}", args["question"].as_str().unwrap_or("Go on?")))),
-        Some(answer) if refuses(answer) => Err("the person said no".to_owned().into()),
+        Some(answer) if refuses(answer) => Err("the person said no".into()),
         Some(answer) => Ok(json!({"answer": answer})),
     }
 }

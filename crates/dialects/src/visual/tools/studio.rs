@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use planwright_models::chat::Model;
+use planwright_tools::call::CallError;
 use planwright_tools::files;
 use planwright_tools::sources::builtin::Project;
 
@@ -20,30 +21,26 @@ pub(super) struct Studio {
 
 impl Studio {
     /// A file of the project, or a picture from anywhere.
-    pub fn read_input(&self, given: &str) -> Result<Vec<u8>, String> {
+    pub fn read_input(&self, given: &str) -> Result<Vec<u8>, CallError> {
         let path = match given.strip_prefix("~/") {
             Some(rest) => planwright_tools::system::home_folder().join(rest),
-            None => self.project.resolve(given).map_err(|error| error.to_string())?,
+            None => self.project.resolve(given)?,
         };
-        let bytes = files::read_bytes(&path).map_err(|error| error.to_string())?;
+        let bytes = files::read_bytes(&path)?;
         if bytes.len() > planwright_core::limits::DOCUMENT_BYTES {
-            return Err(format!("`{given}` is over the limit of 64 MiB"));
+            return Err(format!("`{given}` is over the limit of 64 MiB").into());
         }
-        if image::guess_format(&bytes).is_ok() {
-            Ok(bytes)
-        } else {
-            self.project.admit(given).map(|_| bytes).map_err(|error| error.to_string())
-        }
+        if image::guess_format(&bytes).is_ok() { Ok(bytes) } else { Ok(self.project.admit(given).map(|_| bytes)?) }
     }
 
     /// Returns the file's path in the project.
-    pub fn save_output(&self, run: &str, name: &str, bytes: &[u8]) -> Result<String, String> {
-        let path = self
-            .project
-            .admit(&format!("{}/{}/{name}", self.settings.output.as_deref().unwrap_or("images"), files::safe_name(run)))
-            .map_err(|error| error.to_string())?;
-        files::write_whole(&path, bytes)
-            .map_err(|error| format!("cannot write {}: {}", path.display(), files::cause(&error)))?;
+    pub fn save_output(&self, run: &str, name: &str, bytes: &[u8]) -> Result<String, CallError> {
+        let path = self.project.admit(&format!(
+            "{}/{}/{name}",
+            self.settings.output.as_deref().unwrap_or("images"),
+            files::safe_name(run)
+        ))?;
+        files::write_whole(&path, bytes).map_err(files::FileError::cannot("write", &path))?;
         Ok(self.project.relative(&path))
     }
 }

@@ -6,7 +6,8 @@ use indexmap::IndexMap;
 use planwright_core::document::{Document, parse_json};
 use planwright_core::text::suggest;
 use planwright_core::tool::{Effect, Tool};
-use planwright_tools::files;
+use planwright_tools::call::CallError;
+use planwright_tools::files::{self, FileError};
 use serde_json::{Value, json};
 
 use crate::visual::settings::Settings;
@@ -82,7 +83,7 @@ pub fn templates(project: &Path, settings: &Settings) -> (Vec<Template>, Vec<Str
                 warnings.push(format!("{} is left out, as its name is taken", path.display()))
             }
             Ok(own) => all.push(own),
-            Err(cause) => warnings.push(cause),
+            Err(cause) => warnings.push(cause.to_string()),
         }
     }
     (all, warnings)
@@ -101,18 +102,24 @@ fn encoder_behind<'a>(graph: &'a Value, side: &str) -> Option<&'a str> {
     None
 }
 
+#[derive(Debug, thiserror::Error)]
+pub(super) enum TemplateError {
+    #[error(transparent)]
+    File(#[from] FileError),
+    #[error("{0} is a workflow in ComfyUI's UI format; open it there, and save it with Workflow > Export (API)")]
+    UiFormat(String),
+    #[error("{0} is no workflow in ComfyUI's API format")]
+    NoWorkflow(String),
+}
+
 impl Template {
-    pub(super) fn read(path: &Path) -> Result<Self, String> {
+    pub(super) fn read(path: &Path) -> Result<Self, TemplateError> {
         let shown = path.display().to_string();
-        let value = Document::parse(&shown, &files::read_bytes(path).map_err(|error| error.to_string())?)
-            .map_err(|error| error.in_file(&shown))?
-            .value;
+        let value = Document::parse(&shown, &files::read_bytes(path)?).map_err(FileError::syntax(&shown))?.value;
         if is_ui_format(&value) {
-            return Err(format!(
-                "{shown} is a workflow in ComfyUI's UI format; open it there, and save it with Workflow > Export (API)"
-            ));
+            return Err(TemplateError::UiFormat(shown));
         }
-        let graph = graph_in(&value).ok_or_else(|| format!("{shown} is no workflow in ComfyUI's API format"))?;
+        let graph = graph_in(&value).ok_or(TemplateError::NoWorkflow(shown))?;
         let name = path.file_stem().unwrap_or_default().to_string_lossy();
         let written = ["md", "txt"].iter().find_map(|ending| files::read_text(&path.with_extension(ending)).ok());
         let about = written.map_or_else(
@@ -212,13 +219,14 @@ impl Template {
         tool
     }
 
-    pub(super) fn slot(&self, name: &str) -> Result<&Slot, String> {
+    pub(super) fn slot(&self, name: &str) -> Result<&Slot, CallError> {
         self.slots.get(name).ok_or_else(|| {
             format!(
                 "`{}` has no input `{name}`; {}",
                 self.name,
                 suggest(name, "inputs", self.slots.keys().map(String::as_str))
             )
+            .into()
         })
     }
 }

@@ -1,18 +1,18 @@
 //! `checkpoint`: versions of an image or a workflow, kept in the state folder.
 
 use planwright_core::digest::digest_of;
-use planwright_tools::call::CallInfo;
+use planwright_tools::call::{CallError, CallInfo};
 use planwright_tools::files;
 use serde_json::{Value, json};
 
 use super::Studio;
 
-pub(super) fn run(studio: &Studio, mut args: Value, info: &CallInfo) -> Result<Value, String> {
+pub(super) fn run(studio: &Studio, mut args: Value, info: &CallInfo) -> Result<Value, CallError> {
     let (folder, session) =
         (studio.state.join("versions"), args["session_id"].as_str().unwrap_or("default").to_owned());
     let write = |name: &str, bytes: &[u8]| {
         files::write_whole(&folder.join(name), bytes)
-            .map_err(|error| format!("cannot keep the version: {}", files::cause(&error)))
+            .map_err(|error| CallError::Failed(format!("cannot keep the version: {}", files::cause(&error))))
     };
     let latest = format!("latest-{}", files::safe_name(&session));
     if let Some(wanted) = args["restore"].as_str() {
@@ -23,8 +23,7 @@ pub(super) fn run(studio: &Studio, mut args: Value, info: &CallInfo) -> Result<V
         let mut version = stored.ok_or_else(|| format!("there is no version `{wanted}` of the session `{session}`"))?;
         if let Some(image) = version["image"].as_str() {
             let bytes =
-                files::read_bytes(&folder.join(files::safe_name(version["version_id"].as_str().unwrap_or_default())))
-                    .map_err(|error| error.to_string())?;
+                files::read_bytes(&folder.join(files::safe_name(version["version_id"].as_str().unwrap_or_default())))?;
             let name = format!(
                 "{}.{}",
                 info.file_name(),
@@ -36,7 +35,7 @@ pub(super) fn run(studio: &Studio, mut args: Value, info: &CallInfo) -> Result<V
         return Ok(version);
     }
     if args["image"].is_null() && args["workflow_data"].is_null() {
-        return Err("there is nothing to save; give `image` or `workflow_data`, or `restore`".to_owned());
+        return Err("there is nothing to save; give `image` or `workflow_data`, or `restore`".into());
     }
     // The same call makes the same version, so it may be repeated after a crash.
     let id = format!("v-{}", &digest_of(json!([info.run, info.file_name(), args]))[..10]);

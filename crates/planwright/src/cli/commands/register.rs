@@ -7,7 +7,7 @@ use planwright_app::Error;
 use planwright_app::settings::FILE_NAME;
 use planwright_app::trust::Claim;
 use planwright_frontend::ClientEdit;
-use planwright_frontend::cli::settings_edit::{in_json, input};
+use planwright_frontend::cli::settings_edit::{EditError, in_json, input};
 use planwright_frontend::cli::{Context, Exit};
 use planwright_frontend::view::safe;
 use planwright_tools::sources::Location;
@@ -31,7 +31,7 @@ impl Change {
     fn of(
         purpose: &'static str,
         path: PathBuf,
-        edit: impl FnOnce(&str) -> Result<String, String>,
+        edit: impl FnOnce(&str) -> Result<String, EditError>,
     ) -> Result<Self, Error> {
         let old = if path.exists() { files::read_text(&path).map_err(Error::bad_input)? } else { String::new() };
         let new = edit(&old)
@@ -65,7 +65,7 @@ fn with_earlier_flags(new: &Value, old: &Value) -> Value {
     given.iter().chain(kept.flatten()).cloned().collect()
 }
 
-fn with_server(text: &str, key: &str, entry: &Value) -> Result<String, String> {
+fn with_server(text: &str, key: &str, entry: &Value) -> Result<String, EditError> {
     in_json(text, key, |servers| {
         // Whatever else the user has given the entry, such as `env`, stays.
         let own = servers.object_value_or_create(NAME)?;
@@ -85,7 +85,7 @@ fn with_server(text: &str, key: &str, entry: &Value) -> Result<String, String> {
     })
 }
 
-fn with_denials(text: &str, rules: Vec<String>) -> Result<String, String> {
+fn with_denials(text: &str, rules: Vec<String>) -> Result<String, EditError> {
     in_json(text, "permissions", |permissions| {
         let denied = permissions.array_value_or_create("deny")?;
         let present = denied.to_serde_value()?;
@@ -96,22 +96,16 @@ fn with_denials(text: &str, rules: Vec<String>) -> Result<String, String> {
     })
 }
 
-fn with_codex_server(text: &str, entry: &Value) -> Result<String, String> {
-    let present: Value = files::parse_toml("the file", text).map_err(|error| error.to_string())?;
+fn with_codex_server(text: &str, entry: &Value) -> Result<String, EditError> {
+    let present: Value = files::parse_toml("the file", text)?;
     match present["mcp_servers"].get(NAME) {
         Some(old) if old["args"] == entry["args"] => return Ok(text.to_owned()),
-        Some(old) => {
-            return Err(format!(
-                "it already starts `{NAME}` with {}; remove [mcp_servers.{NAME}] to register this project instead",
-                old["args"]
-            ));
-        }
+        Some(old) => return Err(EditError::Taken { name: NAME, args: old["args"].clone() }),
         None => {}
     }
     let new = format!("{text}\n[mcp_servers.{NAME}]\ncommand = {}\nargs = {}\n", entry["command"], entry["args"]);
-    files::parse_toml::<Value>("with the server added", &new)
-        .map(|_| new.trim_start().to_owned())
-        .map_err(|error| error.to_string())
+    files::parse_toml::<Value>("with the server added", &new)?;
+    Ok(new.trim_start().to_owned())
 }
 
 fn changes(client: Client, project: &Path, entry: &Value) -> Result<Vec<Change>, Error> {

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
+use planwright_core::approval::FileEffect;
 use planwright_core::encoding;
 use planwright_core::text::{clip, count, size};
 use planwright_core::tool::Tool;
@@ -28,9 +29,18 @@ const DIFFED_BYTES: usize = 1 << 20;
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Stake {
     /// Such as "replaces notes.txt (2 kB)".
-    pub effects: Vec<String>,
+    pub effects: Vec<FileEffect>,
     #[serde(skip_serializing_if = "String::is_empty")]
     pub diff: String,
+}
+
+/// What happens to a file that is there.
+#[derive(Clone, Copy)]
+enum Verb {
+    Append,
+    Replace,
+    Edit,
+    Delete,
 }
 
 pub struct DryRun {
@@ -121,27 +131,35 @@ impl DryRun {
         path.ancestors().any(|place| self.unknown.contains(place))
     }
 
-    /// `verb` is what happens to a file that is there.
-    fn effect(&self, verb: &str, path: &Path) -> String {
+    fn effect(&self, verb: Verb, path: &Path) -> FileEffect {
         let name = self.project.relative(path);
-        if path.symlink_metadata().is_ok() {
-            format!("{verb} {name} ({})", extent(path))
+        let file = if path.symlink_metadata().is_ok() {
+            format!("{name} ({})", extent(path))
         } else if self.is_touched(path) || self.project.simulated.contains_key(path) {
-            format!("{verb} {name}")
+            name
         } else {
-            format!("creates {name}")
+            return FileEffect::Harmless(format!("creates {name}"));
+        };
+        match verb {
+            Verb::Append => FileEffect::Harmless(format!("adds to {file}")),
+            Verb::Replace => FileEffect::Other(format!("replaces {file}")),
+            Verb::Edit => FileEffect::Other(format!("edits {file}")),
+            Verb::Delete => FileEffect::Other(format!("deletes {file}")),
         }
     }
 
-    fn arrange(&mut self, action: &Action) -> Option<String> {
+    fn arrange(&mut self, action: &Action) -> Option<FileEffect> {
         let name = |path: &Path| self.project.relative(path);
         let (effect, places) = match action {
-            Action::Transfer(TransferKind::Copy, Pair { to, .. }) => (self.effect("replaces", to), vec![to]),
-            Action::Transfer(_, Pair { from, to, .. }) => {
-                (format!("moves {}, and {}", name(from), self.effect("replaces", to)), vec![from, to])
+            Action::Transfer(TransferKind::Copy, Pair { to, .. }) => (self.effect(Verb::Replace, to), vec![to]),
+            Action::Transfer(_, Pair { from, to, .. }) => (
+                FileEffect::Other(format!("moves {}, and {}", name(from), self.effect(Verb::Replace, to).text())),
+                vec![from, to],
+            ),
+            Action::Delete(path) => (self.effect(Verb::Delete, path), vec![path]),
+            Action::MakeFolder(path) => {
+                return (!path.is_dir()).then(|| FileEffect::Harmless(format!("creates {}/", name(path))));
             }
-            Action::Delete(path) => (self.effect("deletes", path), vec![path]),
-            Action::MakeFolder(path) => return (!path.is_dir()).then(|| format!("creates {}/", name(path))),
         };
         self.unknown.extend(places.into_iter().cloned());
         Some(effect)
@@ -157,9 +175,9 @@ impl DryRun {
     /// For an approval. `args` lacks the values that are not known yet, unless `is_whole`.
     pub fn stake(&mut self, tool: &Tool, args: &Value, is_whole: bool) -> Stake {
         let verb = match acts_as(tool).unwrap_or_default() {
-            "write_file" => "replaces",
-            "append_file" => "adds to",
-            _ => "edits",
+            "write_file" => Verb::Replace,
+            "append_file" => Verb::Append,
+            _ => Verb::Edit,
         };
         let mut stake = Stake::default();
         match is_whole.then(|| self.prepare(tool, args)).flatten() {
@@ -175,25 +193,27 @@ impl DryRun {
                 stake.diff = self.diff_where_known(Write::Whole(whole));
             }
             Some(Err(cause)) if !self.is_unsure && self.unknown.is_empty() => {
-                stake
-                    .effects
-                    .push(format!("would fail as the files now are: {}", self.secrets.hide(&cause.into_message())));
+                let cause = self.secrets.hide(&cause.into_message());
+                stake.effects.push(FileEffect::Other(format!("would fail as the files now are: {cause}")));
             }
-            _ => match args["path"]
-                .as_str()
-                .and_then(|path| self.project.admit(path).ok())
-                .filter(|path| !path.is_dir())
-            {
-                Some(path) => {
-                    stake.effects.push(self.effect(verb, &path));
-                    self.unknown.insert(path);
+            _ => {
+                match args["path"].as_str().and_then(|path| self.project.admit(path).ok()).filter(|path| !path.is_dir())
+                {
+                    Some(path) => {
+                        stake.effects.push(self.effect(verb, &path));
+                        self.unknown.insert(path);
+                    }
+                    None => {
+                        let target = args["to"].as_str().filter(|_| args["overwrite"] == true);
+                        stake.effects.extend(
+                            target
+                                .map(|target| format!("replaces whatever is in its way at {target}"))
+                                .map(FileEffect::Other),
+                        );
+                        self.is_unsure = true;
+                    }
                 }
-                None => {
-                    let target = args["to"].as_str().filter(|_| args["overwrite"] == true);
-                    stake.effects.extend(target.map(|target| format!("replaces whatever is in its way at {target}")));
-                    self.is_unsure = true;
-                }
-            },
+            }
         }
         stake
     }

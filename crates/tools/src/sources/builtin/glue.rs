@@ -15,10 +15,10 @@ use planwright_core::pointer;
 use serde_json::Value;
 use tokio_util::sync::CancellationToken;
 
-use crate::call::CallResult;
+use crate::call::{CallError, CallResult};
 use crate::memory;
 
-type Glue = fn(&Args<'_>) -> Result<Data, String>;
+type Glue = fn(&Args<'_>) -> Result<Data, CallError>;
 
 pub(super) fn find(tool: &str) -> Option<Glue> {
     Some(match tool {
@@ -63,7 +63,7 @@ impl<'a> Args<'a> {
 }
 
 /// A field that an element lacks counts as null, but a path that no element has is a mistake.
-fn filter(args: &Args<'_>) -> Result<Data, String> {
+fn filter(args: &Args<'_>) -> Result<Data, CallError> {
     let op = Op::parse(&args.text("op", "")).ok_or("`op` is no operator")?;
     let (comparison, field_of) = (Comparison::new(op, args.get("value"), TimeZone::system)?, args.field());
     let all = || args.get("items").elements();
@@ -77,14 +77,14 @@ fn filter(args: &Args<'_>) -> Result<Data, String> {
             Ok(true) => kept.push(item)?,
             // A table has an empty cell where JSON has null.
             Err(_) if field.is_null() || field.string().is_some_and(|text| text.trim().is_empty()) => {}
-            Err(cause) => return Err(format!("element {at}: {cause}")),
+            Err(cause) => return Err(format!("element {at}: {cause}").into()),
             Ok(false) => {}
         }
     }
     Ok(kept.finish())
 }
 
-fn map(args: &Args<'_>) -> Result<Data, String> {
+fn map(args: &Args<'_>) -> Result<Data, CallError> {
     let (path, field_of, is_unique) = (args.text("path", ""), args.field(), args.get("unique").is_truthy());
     let (mut parts, mut seen, hashers) =
         (List::new(OUTPUT_BYTES), HashSet::new(), [(); 2].map(|()| RandomState::new()));
@@ -110,21 +110,21 @@ fn fingerprint(value: Json<'_>, hasher: &RandomState) -> u64 {
     }
 }
 
-fn zip(args: &Args<'_>) -> Result<Data, String> {
+fn zip(args: &Args<'_>) -> Result<Data, CallError> {
     const MOST_LISTS: usize = 100_000;
     let given = args.get("lists");
     let lists: Vec<Json<'_>> =
         given.fields().map(|(_, list)| list).chain(given.elements()).take(MOST_LISTS + 1).collect();
     if lists.len() > MOST_LISTS {
-        return Err(format!("there are more than {MOST_LISTS} lists"));
+        return Err(format!("there are more than {MOST_LISTS} lists").into());
     }
     if let Some(odd) = lists.iter().find(|list| !list.is_list()) {
-        return Err(format!("`lists` holds {}, where a list is wanted", odd.types()));
+        return Err(format!("`lists` holds {}, where a list is wanted", odd.types()).into());
     }
     let mut lengths = lists.iter().map(|list| list.elements().count());
     let length = lengths.next().unwrap_or(0);
     if let Some(odd) = lengths.find(|other| *other != length) {
-        return Err(format!("the lists differ in length: {length} and {odd}"));
+        return Err(format!("the lists differ in length: {length} and {odd}").into());
     }
     let keys: Option<Vec<String>> = given.is_object().then(|| given.fields().map(|(key, _)| quoted(&key)).collect());
     let (mut rows, mut columns) = (List::new(OUTPUT_BYTES), Vec::from_iter(lists.iter().map(|list| list.elements())));
@@ -134,7 +134,7 @@ fn zip(args: &Args<'_>) -> Result<Data, String> {
     Ok(rows.finish())
 }
 
-fn join(args: &Args<'_>) -> Result<Data, String> {
+fn join(args: &Args<'_>) -> Result<Data, CallError> {
     let (mut text, separator) = (String::new(), args.text("separator", "\n"));
     for (at, item) in args.get("items").elements().enumerate() {
         let (lead, item) = (if at == 0 { "" } else { &separator }, item.text());
@@ -147,7 +147,7 @@ fn join(args: &Args<'_>) -> Result<Data, String> {
     Ok(Value::from(text).into())
 }
 
-fn split(args: &Args<'_>) -> Result<Data, String> {
+fn split(args: &Args<'_>) -> Result<Data, CallError> {
     let (text, separator, mut parts) = (args.text("text", ""), args.text("separator", "\n"), List::new(OUTPUT_BYTES));
     // A separator with a line ending of its own means the text as it was saved.
     let text = if separator.contains('\r') { text.as_ref().into() } else { planwright_core::encoding::plain(&text) };

@@ -83,12 +83,12 @@ pub(super) struct Builtin {
 }
 
 impl Builtin {
-    pub fn new(surroundings: &SourceContext) -> Self {
-        let passed_env = surroundings.overrides.of(BUILTIN).pass_env.clone();
+    pub fn new(context: &SourceContext) -> Self {
+        let passed_env = context.overrides.of(BUILTIN).pass_env.clone();
         Self {
-            project: Arc::new(Project::new(&surroundings.project, &surroundings.state)),
-            state: surroundings.state.clone(),
-            secrets: surroundings.secrets.clone(),
+            project: Arc::new(Project::new(&context.project, &context.state)),
+            state: context.state.clone(),
+            secrets: context.secrets.clone(),
             passed_env,
         }
     }

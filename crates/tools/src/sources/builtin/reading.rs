@@ -60,7 +60,7 @@ pub(super) fn read(project: &Project, args: Args, stop: &CancellationToken) -> C
         }
         (head, None, None, None) | (head @ None, Some(_), None, None) => (1, head.unwrap_or(usize::MAX)),
         (None, None, start, end) => (start.unwrap_or(1), end.unwrap_or(usize::MAX)),
-        _ => return Err("give one of `head`, `tail` and a range of lines, not several".to_owned().into()),
+        _ => return Err("give one of `head`, `tail` and a range of lines, not several".into()),
     };
     if last < first {
         return Err(format!("`end_line` {last} comes before `start_line` {first}").into());

@@ -168,8 +168,8 @@ impl Entry {
         Ok(entry)
     }
 
-    pub fn overridden_by(mut self, surroundings: &SourceContext) -> Self {
-        let options = surroundings.overrides.of(&self.name);
+    pub fn overridden_by(mut self, context: &SourceContext) -> Self {
+        let options = context.overrides.of(&self.name);
         self.url = self.url.map(|url| options.base_url.clone().unwrap_or(url));
         self.headers.extend(options.headers.clone());
         self.passed_env.extend(options.pass_env.clone());

@@ -34,20 +34,20 @@ pub(super) enum Launch {
 
 impl Launch {
     /// Changes with what is started or where calls go, but not when a secret is rotated.
-    pub fn fingerprint(&self, surroundings: &SourceContext) -> String {
+    pub fn fingerprint(&self, context: &SourceContext) -> String {
         let mut described = json!(self);
         for pairs in ["/Stdio/env", "/Http/headers"] {
             if let Some(Value::Object(pairs)) = described.pointer_mut(pairs) {
                 pairs.retain(|name, value| !is_credential(name, value.as_str().unwrap_or_default()));
             }
         }
-        sha256(surroundings.for_digest(&described.to_string()).as_bytes())[..12].to_owned()
+        sha256(context.for_digest(&described.to_string()).as_bytes())[..12].to_owned()
     }
 }
 
 impl Entry {
-    pub fn launch(&self, workspace: &Path, surroundings: &SourceContext) -> Result<Launch, LaunchError> {
-        let variables = Variables { workspace, secrets: &surroundings.secrets };
+    pub fn launch(&self, workspace: &Path, context: &SourceContext) -> Result<Launch, LaunchError> {
+        let variables = Variables { workspace, secrets: &context.secrets };
         let Some(command) = &self.command else {
             if self.is_legacy_sse {
                 return Err(LaunchError::LegacySse);
@@ -58,9 +58,9 @@ impl Entry {
                 .flat_map(reqwest::Url::query_pairs)
                 .filter(|(name, _)| sounds_secret(name))
             {
-                surroundings.secrets.add(&format!("{}.{name}", self.name), &value);
+                context.secrets.add(&format!("{}.{name}", self.name), &value);
             }
-            surroundings.secrets.add_login_of(&self.name, &url);
+            context.secrets.add_login_of(&self.name, &url);
             return Ok(Launch::Http { url, headers: variables.expand_all(&self.name, &self.headers)? });
         };
         let mut env = match &self.env_file {
@@ -85,7 +85,7 @@ impl Entry {
         let program = words.remove(0);
         for arg in &self.args {
             let word = words.push_mut(variables.expand(arg)?);
-            surroundings.secrets.add_login_of(&self.name, word);
+            context.secrets.add_login_of(&self.name, word);
         }
         Ok(Launch::Stdio { program, args: words, env, passed_env: self.passed_env.clone(), cwd })
     }

@@ -45,14 +45,14 @@ const BRIEF_START_TIMEOUT: Duration = Duration::from_secs(12);
 pub(super) fn servers_in(
     value: &Value,
     path: &Path,
-    surroundings: &SourceContext,
+    context: &SourceContext,
 ) -> Option<Result<Vec<Server>, config::Fault>> {
     let folder = path.parent().unwrap_or(path);
     let in_editor_folder = folder.file_name().is_some_and(|name| name == ".vscode" || name == ".cursor");
     let owner = folder.parent().filter(|owner| in_editor_folder && *owner != crate::system::home_folder());
-    let workspace = owner.unwrap_or(&surroundings.project);
-    let entries = config::entries_in(value, &surroundings.project)?;
-    Some(entries.map(|entries| entries.into_iter().map(|entry| Server::new(entry, workspace, surroundings)).collect()))
+    let workspace = owner.unwrap_or(&context.project);
+    let entries = config::entries_in(value, &context.project)?;
+    Some(entries.map(|entries| entries.into_iter().map(|entry| Server::new(entry, workspace, context)).collect()))
 }
 
 pub struct Server {
@@ -68,12 +68,12 @@ pub struct Server {
 }
 
 impl Server {
-    fn new(entry: Entry, workspace: &Path, surroundings: &SourceContext) -> Self {
-        let entry = entry.overridden_by(surroundings);
-        let launch = entry.launch(workspace, surroundings);
-        let fingerprint = launch.as_ref().map(|launch| launch.fingerprint(surroundings)).unwrap_or_default();
-        let (secrets, project) = (surroundings.secrets.clone(), surroundings.project.clone());
-        let fixed = surroundings.overrides.of(&entry.name).args.keys().cloned().collect();
+    fn new(entry: Entry, workspace: &Path, context: &SourceContext) -> Self {
+        let entry = entry.overridden_by(context);
+        let launch = entry.launch(workspace, context);
+        let fingerprint = launch.as_ref().map(|launch| launch.fingerprint(context)).unwrap_or_default();
+        let (secrets, project) = (context.secrets.clone(), context.project.clone());
+        let fixed = context.overrides.of(&entry.name).args.keys().cloned().collect();
         Self { launch, fingerprint, entry, secrets, project, fixed, connection: Default::default() }
     }
 
@@ -92,10 +92,10 @@ impl Server {
         args
     }
 
-    pub(super) fn at_url(name: &str, url: &str, surroundings: &SourceContext) -> Self {
+    pub(super) fn at_url(name: &str, url: &str, context: &SourceContext) -> Self {
         let mut entry = Entry::at_url(name, url);
         entry.given_as = Some(url.to_owned());
-        Self::new(entry, &surroundings.project, surroundings)
+        Self::new(entry, &context.project, context)
     }
 
     pub(super) fn name(&self) -> &str {

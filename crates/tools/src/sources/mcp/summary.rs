@@ -20,11 +20,11 @@ impl Entry {
             words.push(if is_one_word { pieces.concat() } else { format!("'{}'", pieces.join(" ")) });
         }
         let variables: Vec<&str> = self.env.keys().chain(&self.passed_env).map(String::as_str).collect();
-        let surroundings = [
+        let context = [
             self.cwd.as_ref().map(|folder| format!("in {folder}")),
             (!variables.is_empty()).then(|| format!("with {}", variables.join(" "))),
             self.env_file.as_ref().map(|file| format!("with the variables of {file}")),
         ];
-        std::iter::once(words.join(" ")).chain(surroundings.into_iter().flatten()).collect::<Vec<_>>().join(", ")
+        std::iter::once(words.join(" ")).chain(context.into_iter().flatten()).collect::<Vec<_>>().join(", ")
     }
 }

@@ -27,18 +27,18 @@ pub(super) fn open(
     origin: &str,
     document: &Value,
     url: Option<&Url>,
-    surroundings: &SourceContext,
+    context: &SourceContext,
 ) -> Result<Source, (String, ImportError)> {
     let version = text_of(&document["openapi"]);
     if !version.starts_with('3') {
         return Err(("/openapi".to_owned(), ImportError::Version { version: version.into() }));
     }
     let paths = document["paths"].as_object().ok_or(("/paths".to_owned(), ImportError::NoPaths))?;
-    let options = surroundings.overrides.of(name);
-    let variables = Variables { workspace: &surroundings.project, secrets: &surroundings.secrets };
+    let options = context.overrides.of(name);
+    let variables = Variables { workspace: &context.project, secrets: &context.secrets };
     let base_url = options.base_url.as_deref().map(|url| variables.expand(url));
-    base_url.iter().flatten().for_each(|url| surroundings.secrets.add_login_of(name, url));
-    let shown_url = base_url.iter().flatten().next().map(|url| surroundings.portable(url));
+    base_url.iter().flatten().for_each(|url| context.secrets.add_login_of(name, url));
+    let shown_url = base_url.iter().flatten().next().map(|url| context.portable(url));
     let mut importer = operation::Importer {
         schemas: schemas::Schemas::new(document),
         document_url: url,

@@ -7,7 +7,7 @@ use crate::driver::RunError;
 use crate::store::event_log::{Item, StepChange};
 use crate::store::{Result, RunKey, Store};
 
-pub(super) struct Journal {
+pub(super) struct Recorder {
     pub run: RunKey,
     pub machine: Run,
     /// The time that the machine is told. It is set again only while no retry waits for it.
@@ -25,7 +25,7 @@ pub(super) fn refuse_overdue(store: &Store, run: RunKey) -> Result<Vec<Event>> {
     Ok(events)
 }
 
-impl Journal {
+impl Recorder {
     /// Loads the run, deals with what a dead driver left in flight, and applies the inbox. Nothing is started.
     pub fn take_over(store: &Store, run: RunKey) -> Result<Self> {
         let events = store.event_count(run)?;
@@ -35,17 +35,17 @@ impl Journal {
         let backs_off = calls.any(|call| matches!(call.state, CallState::BackingOff { .. }));
         let earliest = if backs_off { store.last_event_time(run)?.unwrap_or(0) } else { 0 };
         let clock = SteadyClock::starting_at(now().max(earliest));
-        let mut journal = Self { run, machine, clock, events, saved_events: events };
-        if journal.machine.snapshot().phase == Phase::Driven || journal.machine.status() == RunStatus::Running {
-            journal.offer(store, &Event::Interrupted)?;
+        let mut recorder = Self { run, machine, clock, events, saved_events: events };
+        if recorder.machine.snapshot().phase == Phase::Driven || recorder.machine.status() == RunStatus::Running {
+            recorder.offer(store, &Event::Interrupted)?;
         }
         for event in store.take_inbox(run)? {
-            journal.offer(store, &event)?;
+            recorder.offer(store, &event)?;
         }
         for event in refuse_overdue(store, run)? {
-            journal.offer(store, &event)?;
+            recorder.offer(store, &event)?;
         }
-        Ok(journal)
+        Ok(recorder)
     }
 
     pub fn apply(&mut self, store: &Store, event: &Event) -> Result<Vec<Effect>, RunError> {

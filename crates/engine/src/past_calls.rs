@@ -17,7 +17,7 @@ use crate::loaded::Loaded;
 use crate::store::{Result, RunKey, Store};
 
 /// Works out the calls of a plan's steps from a run's outputs, with placeholders for secrets.
-pub struct CallResolver<'a> {
+pub struct PastCalls<'a> {
     store: &'a Store,
     run: RunKey,
     machine: &'a Run,
@@ -26,7 +26,7 @@ pub struct CallResolver<'a> {
     loaded: Loaded,
 }
 
-impl<'a> CallResolver<'a> {
+impl<'a> PastCalls<'a> {
     pub fn new(store: &'a Store, run: RunKey, machine: &'a Run, draft: &'a Draft, inputs: &'a Inputs) -> Self {
         Self { store, run, machine, steps: draft.steps_by_id(), inputs, loaded: Loaded::default() }
     }
@@ -37,7 +37,7 @@ impl<'a> CallResolver<'a> {
     }
 
     /// `None` if the outputs and answers so far do not settle the calls, and an error if they do not fit the tool.
-    pub fn resolve(&mut self, step: &Step, tool: &Tool) -> Result<Option<Result<Resolved, String>>> {
+    pub fn resolve(&mut self, step: &Step, tool: &Tool) -> Result<Option<Result<Resolved, Obstacle>>> {
         let Self { store, machine, .. } = *self;
         let is_open = |(_, from): &(_, &Reference)| {
             from.run.is_none() && machine.progress(&from.step).is_none_or(|earlier| !earlier.state.has_ended())
@@ -50,7 +50,7 @@ impl<'a> CallResolver<'a> {
         let mut lookup = |reference: &Reference| self.loaded.output(store, machine, reference, None).ok()?;
         Ok(match prepare::values(step, tool, &answers, &omissions, self.inputs, store.zone, &mut lookup) {
             Err(Obstacle::Unanswered) => None,
-            resolved => Some(resolved.map_err(Obstacle::into_message)),
+            resolved => Some(resolved),
         })
     }
 
