@@ -46,7 +46,7 @@ impl<'a> PastCalls<'a> {
             return Ok(None);
         }
         let (answers, omissions) =
-            (store.answers(self.run, &step.id)?, omissions(step, |id| self.steps.get(id).copied(), machine));
+            (store.answers_to(self.run, step)?, omissions(step, |id| self.steps.get(id).copied(), machine));
         let mut lookup = |reference: &Reference| self.loaded.output(store, machine, reference, None).ok()?;
         Ok(match prepare::values(step, tool, &answers, &omissions, self.inputs, store.zone, &mut lookup) {
             Err(Obstacle::Unanswered) => None,

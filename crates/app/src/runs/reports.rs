@@ -116,9 +116,11 @@ impl Reports {
             return Ok(report);
         }
         let store = self.host.store()?.reader();
-        let (record, mut earlier) =
-            store.reading(|| Ok::<_, Error>((store.record(run.key)?, store.earlier_calls(run.key)?)))?;
-        let machine = &report.machine;
+        // While a retry awaits approval, the report has its plan, which no call was made from.
+        let awaits_retry = matches!(report.approvals.last(), Some(Request::Plan { retry: Some(_), .. }));
+        let stored = awaits_retry.then(|| store.record(run.key)).transpose()?;
+        let draft = stored.as_ref().map_or(&report.draft, |record| &record.draft);
+        let (machine, mut earlier) = (&report.machine, store.earlier_calls(run.key)?);
         let mut failures = HashMap::<(String, usize), Vec<String>>::new();
         for (_, event) in if detail != Detail::Trouble && report.steps.iter().any(|step| step.result.attempts > 1) {
             store.events(run.key)?
@@ -135,8 +137,8 @@ impl Reports {
             }
         }
         let (mut past_calls, steps) =
-            (PastCalls::new(store, run.key, machine, &record.draft, &record.inputs), record.draft.steps_by_id());
-        let references = record.draft.steps.iter().flat_map(|step| step.references());
+            (PastCalls::new(store, run.key, machine, draft, &report.inputs), draft.steps_by_id());
+        let references = draft.steps.iter().flat_map(|step| step.references());
         let taken: HashSet<&str> = references.map(|(_, from)| from.step.as_str()).collect();
         for shown in report.steps.iter().filter(|step| taken.contains(step.id.as_str())) {
             shown.result.output.iter().for_each(|output| past_calls.share(&shown.id, output));
@@ -195,9 +197,7 @@ fn step_report(
     progress: &Progress,
     with_output: bool,
 ) -> Result<StepReport, Error> {
-    if !step.questions().is_empty() {
-        step.answer(&store.answers(run, &step.id)?);
-    }
+    step.answer(&store.answers_to(run, step)?);
     let result = Outcome::of_step(progress).with(if with_output { store.step_output(progress, None)? } else { None });
     let element = |call: &Call| match &call.state {
         // A step that has succeeded already lists its elements' outputs.

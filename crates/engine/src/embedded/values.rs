@@ -7,7 +7,7 @@ use jiff::tz::TimeZone;
 use planwright_core::approval::{Review, StepCalls, Upstream, name_records, upstream_of};
 use planwright_core::arguments::Arguments;
 use planwright_core::limits::{STEP_OUTPUT_BYTES, TREE_BYTES};
-use planwright_core::plan::{Answers, Reference, Step};
+use planwright_core::plan::{Reference, Step};
 use planwright_core::prepare::{self, Obstacle, Prepared, Terms};
 use planwright_core::resolve::{Resolved, omissions};
 use planwright_core::run::{CallId, Resolution, Run};
@@ -147,8 +147,7 @@ impl<'a> Values<'a> {
         let Some(step) = self.step(id) else {
             return Ok(Err(Obstacle::Failed(format!("the plan has no step `{id}`"))));
         };
-        let answers =
-            if step.questions().is_empty() { Answers::new() } else { store.answers(resumption.run.key, id)? };
+        let answers = store.answers_to(resumption.run.key, step)?;
         let (omissions, mut fault) = (omissions(step, |id| self.step(id), machine), None);
         let mut lookup = |reference: &Reference| {
             self.loaded.output(store, machine, reference, Some(toolbox.secrets())).unwrap_or_else(|error| {

@@ -54,8 +54,12 @@ impl Store {
     /// All of `work` is stored, or none of it.
     pub fn transaction<T, E: From<StoreError>>(&self, work: impl FnOnce() -> Result<T, E>) -> Result<T, E> {
         let _alone = self.connection.lock();
-        let value = self.within("BEGIN IMMEDIATE", || work().inspect(|_| crash_point()))?;
-        self.note_commit();
+        let (value, latest) = self.within("BEGIN IMMEDIATE", || {
+            let done = (work()?, self.latest_event().ok());
+            crash_point();
+            Ok::<_, E>(done)
+        })?;
+        self.note_commit(latest);
         crash_point();
         Ok(value)
     }

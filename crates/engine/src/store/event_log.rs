@@ -62,7 +62,7 @@ impl Store {
             params![now(), run.map(|run| run.0), Json(item)],
         )?;
         if self.connection.lock().is_autocommit() {
-            self.note_commit();
+            self.note_commit(self.latest_event().ok());
         }
         Ok(())
     }

@@ -47,7 +47,8 @@ pub(super) fn create_if_absent(folder: &Path) -> Result<()> {
     let unwritable = |error: std::io::Error| StoreError::Unwritable(cause(&error));
     let staged = tempfile::Builder::new().prefix("new-").make_in(folder, |name| File::create_new(name));
     let staged = staged.map_err(unwritable)?.into_temp_path();
-    Connection::open(&staged)?.execute_batch("PRAGMA journal_mode = WAL")?;
+    // A commit writes whole pages, and changes a few short rows in each.
+    Connection::open(&staged)?.execute_batch("PRAGMA page_size = 2048; PRAGMA journal_mode = WAL")?;
     match staged.persist_noclobber(&path) {
         Err(failure) if !path.exists() => Err(unwritable(failure.error)),
         _ => Ok(()),
@@ -76,8 +77,8 @@ impl Store {
     }
 
     /// Follows a commit, and comes before anything that relies on it. A failure only lets a later loss go unnoticed.
-    pub(super) fn note_commit(&self) {
-        if let Some(latest) = self.latest_event().ok().filter(|_| !self.is_scratch) {
+    pub(super) fn note_commit(&self, latest_event: Option<i64>) {
+        if let Some(latest) = latest_event.filter(|_| !self.is_scratch) {
             let file = File::options().write(true).create(true).truncate(false).open(self.folder.join(PROGRESS));
             let _ = file.and_then(|mut file| file.write_all(format!("{latest:020} {latest:020}\n").as_bytes()));
         }
@@ -88,7 +89,7 @@ impl Store {
     pub fn changes(&self) -> watch::Receiver<()> {
         let file = self.folder.join(PROGRESS);
         if !self.is_scratch && !file.exists() {
-            self.note_commit();
+            self.note_commit(self.latest_event().ok());
         }
         self.changes.subscribe((!self.is_scratch).then_some(&file))
     }

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use planwright_core::approval::SubmissionKey;
 use planwright_core::check::{Inputs, Plan};
-use planwright_core::plan::{self, Answers, Draft};
+use planwright_core::plan::{self, Answers, Draft, Step};
 use planwright_core::run::{Millis, Run, RunStatus, StepSpec};
 use planwright_models::chat::Usage;
 use planwright_tools::sources::Location;
@@ -265,6 +265,11 @@ impl Store {
             params![run.0, step, path, Json(value)],
         )
         .map(drop)
+    }
+
+    /// Most steps ask nothing, and then nothing is read.
+    pub fn answers_to(&self, run: RunKey, step: &Step) -> Result<Answers> {
+        if step.questions().is_empty() { Ok(Answers::new()) } else { self.answers(run, &step.id) }
     }
 
     pub fn answers(&self, run: RunKey, step: &str) -> Result<Answers> {
