@@ -1,7 +1,9 @@
 //! Looks into JSON where it lies. As a tree, a list of small records takes sixty times its text.
 
 use std::borrow::Cow;
+use std::sync::LazyLock;
 
+use regex::{Captures, Regex};
 use serde::de::{Error, IgnoredAny};
 use serde_json::Value;
 
@@ -49,6 +51,20 @@ pub(crate) fn compact(text: &str) -> serde_json::Result<String> {
     }
     json.shrink_to_fit();
     Ok(json)
+}
+
+/// JavaScript writes half of a surrogate pair when a string is cut inside an emoji.
+pub fn without_lone_surrogates(line: &str) -> Cow<'_, str> {
+    #[expect(clippy::expect_used, reason = "the pattern is a constant that the tests use")]
+    static ESCAPE: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?i-u)\\\\|\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}|(\\ud[89a-f][0-9a-f]{2})")
+            .expect("a valid pattern")
+    });
+    if !line.contains(r"\ud") && !line.contains(r"\uD") {
+        return line.into();
+    }
+    ESCAPE
+        .replace_all(line, |found: &Captures<'_>| if found.get(1).is_some() { r"\ufffd" } else { &found[0] }.to_owned())
 }
 
 pub fn quoted(text: &str) -> String {

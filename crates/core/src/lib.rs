@@ -12,6 +12,7 @@ pub mod diagnostic;
 pub mod digest;
 pub mod document;
 pub mod encoding;
+pub mod hints;
 pub mod jq;
 pub mod json;
 pub mod limits;

@@ -10,6 +10,8 @@ pub const STEPS: usize = 100_000;
 pub const ELEMENTS: usize = 100_000;
 /// Bytes in the output of one call.
 pub const OUTPUT_BYTES: usize = 64 << 20;
+/// Pages of one list.
+pub const PAGES: usize = 5_000;
 /// Levels of nesting in the output of one call: the most that can be read back from the store.
 pub const OUTPUT_NESTING: usize = 127;
 /// Bytes in the arguments of all the calls of one step.

@@ -11,7 +11,6 @@ use crate::arguments::{Arguments, TreeTooLarge};
 use crate::check::Inputs;
 use crate::compare::{CompareError, Comparison, Op};
 use crate::data::Data;
-use crate::jq;
 use crate::limits::{self, ARGUMENT_BYTES, RESHAPED_BYTES, TREE_BYTES};
 use crate::output::{Output, size_of};
 use crate::plan::{Expr, Reference, Step};
@@ -20,6 +19,7 @@ use crate::run::Run;
 use crate::schema::{SchemaError, Shape, Types, validate};
 use crate::time::{self, Zone};
 use crate::tool::Tool;
+use crate::{hints, jq};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Resolved {
@@ -88,6 +88,10 @@ pub enum ResolveError {
     InOutput { step: String, cause: PointerError },
     #[error("`{step}` has no output, because it did not succeed")]
     NoOutput { step: String },
+    #[error(
+        "`{step}` read only the start of its list, which was all that its plan took; `retry --from {step}` reads it again"
+    )]
+    OnlyStart { step: String },
     #[error("a person left out element {call} of `{step}`")]
     LeftOut { step: String, call: usize },
     #[error("`{step}` was not done for this element")]
@@ -136,7 +140,7 @@ pub type Lookup<'a> = &'a mut dyn FnMut(&Reference) -> Option<Arc<Output>>;
 
 /// Whether the step's `when` lets it run, for any element at all.
 pub fn is_wanted(step: &Step, inputs: &Inputs, zone: Zone, lookup: Lookup<'_>) -> Result<bool, ResolveError> {
-    Resolver::new(inputs, zone, lookup).is_wanted(step)
+    Resolver::new(step, inputs, zone, lookup).is_wanted(step)
 }
 
 /// Every call's arguments have passed the tool's schema. An error means that nothing may be called.
@@ -153,7 +157,7 @@ pub fn resolve_without(
     zone: Zone,
     lookup: Lookup<'_>,
 ) -> Result<Resolved, ResolveError> {
-    let mut resolver = Resolver::new(inputs, zone, lookup);
+    let mut resolver = Resolver::new(step, inputs, zone, lookup);
     if !resolver.is_wanted(step)? {
         return Ok(Resolved::Skip);
     }
@@ -190,6 +194,7 @@ pub fn resolve_without(
 }
 
 struct Resolver<'a, 'l> {
+    step: &'a Step,
     inputs: &'a Inputs,
     zone: Zone,
     lookup: Lookup<'l>,
@@ -211,10 +216,25 @@ struct Resolver<'a, 'l> {
 }
 
 impl<'a, 'l> Resolver<'a, 'l> {
-    fn new(inputs: &'a Inputs, zone: Zone, lookup: Lookup<'l>) -> Self {
+    fn new(step: &'a Step, inputs: &'a Inputs, zone: Zone, lookup: Lookup<'l>) -> Self {
         let (source, at, selections, left_out, repeats, shared, outputs, made, given) = Default::default();
         let items = Value::Null.into();
-        Self { inputs, zone, lookup, items, source, at, selections, left_out, repeats, shared, outputs, made, given }
+        Self {
+            step,
+            inputs,
+            zone,
+            lookup,
+            items,
+            source,
+            at,
+            selections,
+            left_out,
+            repeats,
+            shared,
+            outputs,
+            made,
+            given,
+        }
     }
 
     fn select(&mut self, chosen: &[usize], omissions: &[Omission]) {
@@ -261,6 +281,16 @@ impl<'a, 'l> Resolver<'a, 'l> {
         self.items.follow(&pointer::join("", self.at))
     }
 
+    /// A retry, a revision or another run may take more of a list than the plan that read it.
+    fn is_served_by(&self, reference: &Reference, output: &Output) -> bool {
+        let Some((list, kept)) = output.skipped.last().and_then(|rest| Some((&rest.path, rest.kept?))) else {
+            return true;
+        };
+        let own = self.step.references().into_iter().filter(|(_, other)| *other == reference);
+        let taken: Vec<String> = own.map(|(place, from)| hints::taken_by(self.step, &place, from)).collect();
+        hints::elements_needed(&taken, list).is_some_and(|needed| needed <= kept)
+    }
+
     /// The output that a reference names, and the pointer into it.
     fn output<'r>(&mut self, reference: &'r Reference) -> Result<(Arc<Output>, Cow<'r, str>), ResolveError> {
         let step = &reference.step;
@@ -270,6 +300,9 @@ impl<'a, 'l> Resolver<'a, 'l> {
             (self.lookup)(reference)
         };
         let output = output.ok_or_else(|| ResolveError::NoOutput { step: step.clone() })?;
+        if !self.is_served_by(reference, &output) {
+            return Err(ResolveError::OnlyStart { step: step.clone() });
+        }
         let at_call = |call: usize, rest: &str| {
             let place = output.place_of(call).ok_or_else(|| ResolveError::LeftOut { step: step.clone(), call })?;
             Ok((output.clone(), format!("/{place}{rest}").into()))
@@ -496,8 +529,8 @@ impl<'a, 'l> Resolver<'a, 'l> {
                 }
                 text => self.fit(whole, text, wanted),
             },
+            (Err(cause @ ResolveError::OnlyStart { .. }), _) | (Err(cause), None) => Err(cause),
             (Err(_), Some(default)) => self.value(default, wanted).and_then(|value| self.fit(value, None, wanted)),
-            (Err(cause), None) => Err(cause),
         }
     }
 

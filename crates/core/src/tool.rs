@@ -75,6 +75,9 @@ pub struct Tool {
     /// A call stores a handle before it acts, so one that was cut off without a handle has done nothing.
     #[serde(skip)]
     pub stores_handle: bool,
+    /// A call that names no page and no limit gives the whole list.
+    #[serde(skip)]
+    pub follows_pages: bool,
     /// The tool only reshapes data between steps, so no request asks for it by its purpose.
     #[serde(skip)]
     pub glue: bool,
@@ -113,6 +116,7 @@ impl Tool {
             phrases: Vec::new(),
             triggers: Vec::new(),
             stores_handle: false,
+            follows_pages: false,
             glue: false,
             takes_any_words: false,
             entry: Value::Null,

@@ -2,11 +2,11 @@
 
 use std::collections::BTreeMap;
 use std::sync::OnceLock;
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
 use reqwest::redirect::Policy;
-use reqwest::{Client, Method, Response, StatusCode};
+use reqwest::{Client, Method, NoProxy, Proxy, Response, StatusCode};
 
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum HttpError {
@@ -19,6 +19,8 @@ pub enum HttpError {
     HeaderName { name: String },
     #[error("the header `{name}` cannot hold a line break or control character")]
     HeaderValue { name: String },
+    #[error("the server sent nothing for {} s", .0.as_secs())]
+    Silent(Duration),
     #[error("the reply is over the limit of {} MiB", limit >> 20)]
     TooLarge { limit: usize },
 }
@@ -72,6 +74,7 @@ pub fn client(purpose: Purpose) -> Result<Client, HttpError> {
         let builder = Client::builder()
             .redirect(purpose.redirects())
             .user_agent(concat!("planwright/", env!("CARGO_PKG_VERSION")));
+        let builder = proxies().into_iter().fold(builder.no_proxy(), |builder, proxy| builder.proxy(proxy));
         let builder = match purpose {
             // A download has no deadline of its own, and planning waits for it on a machine that is offline.
             Purpose::Download => builder.connect_timeout(Duration::from_secs(5)).read_timeout(Duration::from_mins(1)),
@@ -80,6 +83,59 @@ pub fn client(purpose: Purpose) -> Result<Client, HttpError> {
         builder.build().map_err(|error| HttpError::Setup { cause: root_cause(&error) })
     };
     CLIENTS[purpose as usize].get_or_init(build).clone()
+}
+
+/// Those of the usual variables. A proxy cannot reach this machine's own servers, and must not see what they are sent.
+fn proxies() -> Vec<Proxy> {
+    let variable = |name: &str| {
+        [name.to_owned(), name.to_lowercase()]
+            .iter()
+            .find_map(|name| std::env::var(name).ok().filter(|value| !value.is_empty()))
+    };
+    let exempt = variable("NO_PROXY").unwrap_or_default();
+    if exempt.split(',').any(|host| host.trim() == "*") {
+        return Vec::new();
+    }
+    let exempt = NoProxy::from_string(&format!("localhost,127.0.0.0/8,::1,0.0.0.0,{exempt}"));
+    let all = [
+        variable("HTTP_PROXY").map(Proxy::http),
+        variable("HTTPS_PROXY").map(Proxy::https),
+        variable("ALL_PROXY").map(Proxy::all),
+    ];
+    all.into_iter().flatten().flatten().map(|proxy| proxy.no_proxy(exempt.clone())).collect()
+}
+
+/// The wait in a `Retry-After`: seconds, or a date.
+pub fn read_wait(text: &str) -> Option<Duration> {
+    let until = || Some(httpdate::parse_http_date(text).ok()?.duration_since(SystemTime::now()).unwrap_or_default());
+    text.trim().parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok()).or_else(until)
+}
+
+/// How long a busy server asks its client to wait.
+pub fn wait_asked(headers: &HeaderMap) -> Option<Duration> {
+    let read = |name: &str| read_wait(headers.get(name)?.to_str().ok()?);
+    let reset = || {
+        let stated = read("ratelimit-reset").or(read("x-ratelimit-reset"))?;
+        // Some count from now, and some from 1970.
+        let now = SystemTime::UNIX_EPOCH.elapsed().ok()?;
+        let wait = if stated > now / 2 { stated.saturating_sub(now) } else { stated };
+        is_out_of_calls(headers).then_some(wait).filter(|wait| *wait < now)
+    };
+    read("retry-after-ms").map(|wait| wait / 1000).or(read("retry-after")).or_else(reset)
+}
+
+pub fn is_out_of_calls(headers: &HeaderMap) -> bool {
+    ["ratelimit-remaining", "x-ratelimit-remaining"]
+        .iter()
+        .any(|name| headers.get(*name).is_some_and(|left| left == "0"))
+}
+
+/// Whether nothing listened, as while a server restarts.
+pub fn was_refused(error: &(dyn std::error::Error + 'static)) -> bool {
+    let mut causes = std::iter::successors(Some(error), |error| std::error::Error::source(*error));
+    causes.any(|cause| {
+        cause.downcast_ref::<std::io::Error>().is_some_and(|io| io.kind() == std::io::ErrorKind::ConnectionRefused)
+    })
 }
 
 /// Whether a server that answered so may have acted before it broke down. Only 501 and 503 say that it did not begin.
@@ -97,9 +153,18 @@ pub fn headers(pairs: &BTreeMap<String, String>) -> Result<HeaderMap, HttpError>
     pairs.iter().map(|(name, value)| header(name, value)).collect()
 }
 
-pub async fn read_body(mut response: Response, limit: usize) -> Result<Vec<u8>, HttpError> {
+/// Gives up on a server that is silent for that long.
+pub async fn within<T>(silence: Duration, work: impl Future<Output = T>) -> Result<T, HttpError> {
+    tokio::time::timeout(silence, work).await.map_err(|_| HttpError::Silent(silence))
+}
+
+pub async fn read_body(response: Response, limit: usize) -> Result<Vec<u8>, HttpError> {
+    read_body_within(response, limit, Duration::MAX).await
+}
+
+pub async fn read_body_within(mut response: Response, limit: usize, silence: Duration) -> Result<Vec<u8>, HttpError> {
     let mut body = Vec::new();
-    while let Some(chunk) = response.chunk().await? {
+    while let Some(chunk) = within(silence, response.chunk()).await?? {
         body.extend_from_slice(&chunk);
         if body.len() > limit {
             return Err(HttpError::TooLarge { limit });

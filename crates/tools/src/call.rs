@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use futures::future::BoxFuture;
 use planwright_core::arguments::Arguments;
+use planwright_core::hints::Hints;
 use planwright_core::output::Output;
 use planwright_core::run::{CallId, Hold, Run};
 use planwright_models::chat::Meter;
@@ -95,6 +96,9 @@ pub struct CallInfo {
     pub last_error: Option<String>,
     /// A person's reply to the question that the attempt before ended with.
     pub answer: Option<String>,
+    /// An earlier attempt was cut off, and may have had its effect.
+    pub is_repeat: bool,
+    pub hints: Hints,
 }
 
 impl CallInfo {
@@ -116,6 +120,8 @@ impl CallInfo {
             retry: None,
             last_error: call.last_error.clone(),
             answer: call.answer.clone(),
+            is_repeat: call.attempt > call.failures + 1,
+            hints: Hints::default(),
         })
     }
 }

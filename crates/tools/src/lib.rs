@@ -3,9 +3,12 @@
 //! Invariant: nothing here knows how a plan was made, or where a run is stored.
 
 pub mod agents;
+mod binary;
 pub mod call;
 pub mod files;
 mod memory;
+mod pacing;
+mod paging;
 mod place;
 pub mod process;
 pub mod sources;

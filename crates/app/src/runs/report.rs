@@ -250,8 +250,9 @@ impl Outcome {
     }
 
     pub(super) fn with(self, mut output: Option<Output>) -> Self {
-        let skipped_files = output.as_mut().map(|output| std::mem::take(&mut output.skipped)).unwrap_or_default();
-        Self { output, skipped_files, ..self }
+        let mut skipped_files = output.as_mut().map(|output| std::mem::take(&mut output.skipped)).unwrap_or_default();
+        let unread = skipped_files.pop_if(|last| last.kept.is_some()).map(|rest| rest.reason);
+        Self { output, skipped_files, reason: self.reason.or(unread), ..self }
     }
 
     pub(super) fn of_call(call: &Call) -> Self {

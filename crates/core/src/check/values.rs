@@ -6,11 +6,13 @@ use crate::catalog::Catalog;
 use crate::compare::{self, Op};
 use crate::data::Data;
 use crate::diagnostic::{Code, Diagnostics};
+use crate::output::{ATTACHMENTS, LOCATION};
 use crate::plan::{Draft, Expr, Reference, Step};
 use crate::pointer::{self, join};
 use crate::schema::{Shape, Types};
 use crate::text::{quoted_list, suggest};
 use crate::time;
+use crate::tool::Effect;
 use crate::tool::Tool;
 
 pub(super) fn check(
@@ -206,6 +208,13 @@ impl<'a> Checker<'a, '_> {
                 return Found::typed(Types::ANY);
             }
             inner = &inner[1 + index.len()..];
+        }
+        let is_added = |field: String| {
+            let is_location = tool.effect() != Effect::Reads && LOCATION.contains(&field.as_str());
+            !tool.is_own && (is_location || field == ATTACHMENTS) && tool.output().child(&field).is_none()
+        };
+        if pointer::tokens(inner).next().is_some_and(is_added) {
+            return Found::typed(Types::ANY);
         }
         self.seen = seen::follow_reference(reference, producer, tool, inner, &at, self.faults);
         Found::One(self.follow(

@@ -124,8 +124,9 @@ pub fn parse_json(text: &str) -> Result<Value, SyntaxError> {
 }
 
 pub fn parse_yaml(text: &str) -> Result<Value, SyntaxError> {
-    let rounded = read_yaml(text)?;
-    wide::yaml_with_wide_numbers(text).map_or(Ok(rounded), |exact| read_yaml(&exact))
+    // A fault's position is that in the text as it was written.
+    let exact = wide::yaml_with_wide_numbers(text).map(|exact| read_yaml(&exact));
+    exact.and_then(Result::ok).map_or_else(|| read_yaml(text), Ok)
 }
 
 fn read_yaml(text: &str) -> Result<Value, SyntaxError> {

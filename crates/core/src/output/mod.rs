@@ -30,7 +30,15 @@ pub struct Output {
 pub struct Skipped {
     pub path: String,
     pub reason: String,
+    /// For a list that was read only as far as its plan takes it: how many elements it has. `path` then points to it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub kept: Option<usize>,
 }
+
+/// Added to the output of a write, for where the new thing is. The second is for a record that has the first as a field.
+pub const LOCATION: [&str; 2] = ["location", "_location"];
+/// Added to an MCP tool's structured content, for the files and links that came beside it.
+pub const ATTACHMENTS: &str = "_attachments";
 
 impl Output {
     pub fn structured(value: Value) -> Self {

@@ -1,5 +1,6 @@
 //! JSON Schemas: what they say of a value, and whether a value fits.
 
+mod patterns;
 mod plain;
 mod shape;
 mod types;

@@ -198,6 +198,24 @@ impl<'a> Shape<'a> {
         compile(&alone).map_or(Ok(()), |validator| validate(&validator, value))
     }
 
+    /// Some clients and models send a list, an object or a number as the string of its JSON. Puts the value in its place.
+    pub fn unquote(&self, value: &mut Value) {
+        if let Some(text) = value.as_str().filter(|_| !self.types.overlaps(Types::STRING))
+            && let Ok(inner) = serde_json::from_str::<Value>(text)
+            && self.types.overlaps(Types::of(&inner))
+        {
+            *value = inner;
+        }
+        match value {
+            Value::Array(items) => items.iter_mut().for_each(|item| self.element().unquote(item)),
+            Value::Object(fields) => fields
+                .iter_mut()
+                .filter_map(|(name, field)| Some((self.child(name)?, field)))
+                .for_each(|(shape, field)| shape.unquote(field)),
+            _ => {}
+        }
+    }
+
     /// Reads what a person typed: a string stays as typed wherever a string will do.
     pub fn read(&self, typed: &str) -> Value {
         let spoken = match typed.to_lowercase().as_str() {

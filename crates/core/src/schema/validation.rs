@@ -16,7 +16,12 @@ pub enum SchemaError {
 }
 
 pub fn compile(schema: &Value) -> Result<Validator, SchemaError> {
-    jsonschema::validator_for(schema).map_err(|error| SchemaError::Invalid {
+    let repaired = |_| {
+        let mut schema = schema.clone();
+        super::patterns::repair(&mut schema);
+        jsonschema::validator_for(&schema)
+    };
+    jsonschema::validator_for(schema).or_else(repaired).map_err(|error| SchemaError::Invalid {
         place: error.instance_path().as_str().to_owned(),
         cause: clip(&error.to_string(), 200).into_owned(),
     })

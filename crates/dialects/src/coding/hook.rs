@@ -28,7 +28,9 @@ pub async fn hook(context: &Context) -> Result<(), Error> {
     if process::depth() > 0 || prompt.split_whitespace().nth(coding::LEAST_TOKENS - 1).is_none() {
         return Ok(());
     }
-    let project = event["cwd"].as_str().filter(|_| context.global.project.is_none()).unwrap_or(".");
+    // `cwd` follows the agent's own `cd`.
+    let root = std::env::var("CLAUDE_PROJECT_DIR").ok().filter(|folder| !folder.is_empty());
+    let project = root.as_deref().or(event["cwd"].as_str()).filter(|_| context.global.project.is_none()).unwrap_or(".");
     let workspace = context.workspace_with(|options| options.project = project.into())?;
     if !coding::has_cue(prompt, workspace.config.table::<Settings>().cues.as_deref()) {
         return Ok(());

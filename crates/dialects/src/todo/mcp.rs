@@ -14,6 +14,7 @@ use serde_json::Value;
 
 use super::Reply;
 use super::gate::{AdmittedCall, Gate};
+use super::skills;
 
 #[derive(Clone)]
 pub struct GateServer {
@@ -95,6 +96,12 @@ impl ServerHandler for GateServer {
     }
 
     async fn call_tool(&self, call: CallToolRequestParams, context: Context) -> Result<CallToolResponse, ErrorData> {
+        // Another server's tools get their arguments as they were sent.
+        let call = if skills::is_bundled(&call.name) {
+            planwright_frontend::mcp::unquoted(call, &skills::definitions())
+        } else {
+            call
+        };
         let (session, args) = (
             sender(&context).map(|sender| sender.session).unwrap_or_default(),
             Value::Object(call.arguments.clone().unwrap_or_default()),

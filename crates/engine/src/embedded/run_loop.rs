@@ -4,6 +4,7 @@ use std::collections::{BTreeSet, HashMap, VecDeque};
 use std::time::Duration;
 
 use planwright_core::approval::Subject;
+use planwright_core::hints::{self, Hints};
 use planwright_core::run::{CallId, CallState, Effect, Event, Millis, Outcome, RunStatus};
 use planwright_models::chat::Usage;
 use planwright_tools::call::{CallError, CallInfo, CallResult};
@@ -126,6 +127,7 @@ struct RunLoop<'a> {
     shapes: Watcher,
     spares: SpareCalls,
     retries: u32,
+    hints: HashMap<String, Hints>,
     stored_usage: Usage,
     sender: mpsc::UnboundedSender<Message>,
     tasks: JoinSet<()>,
@@ -146,6 +148,7 @@ impl<'a> RunLoop<'a> {
             shapes: Watcher::default(),
             spares: SpareCalls::default(),
             retries: 0,
+            hints: hints::of(assignment.plan.steps().iter()),
             stored_usage: assignment.meter.usage(),
             sender,
             tasks: JoinSet::new(),
@@ -312,7 +315,8 @@ impl<'a> RunLoop<'a> {
             Ok((caller, work)) => {
                 let info = CallInfo::of(self.assignment.resumption.run.id.as_str(), &self.recorder.machine, &call)
                     .unwrap_or_default();
-                let info = CallInfo { retry: Some(self.retries).filter(|count| *count > 0), ..info };
+                let hints = self.hints.get(&call.step).cloned().unwrap_or_default();
+                let info = CallInfo { retry: Some(self.retries).filter(|count| *count > 0), hints, ..info };
                 let stop = self.in_flight.entry(call).insert_entry(CancellationToken::new()).get().clone();
                 self.tasks.spawn(reporter.run(caller, step.tool.clone(), info, work, timeout, stop));
             }

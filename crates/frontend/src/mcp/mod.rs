@@ -3,4 +3,4 @@
 pub mod asking;
 mod transport;
 
-pub use transport::{Context, Progress, SESSION_HEADER, Sender, about, over_http, response, sender, typed};
+pub use transport::{Context, Progress, SESSION_HEADER, Sender, about, over_http, response, sender, typed, unquoted};

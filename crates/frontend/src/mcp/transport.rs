@@ -1,22 +1,32 @@
 //! What an MCP server needs of its transport, whichever that is.
 
-use crate::http::failure::BODY_BYTES;
-use rmcp::ServerHandler;
-use rmcp::transport::streamable_http_server::session::local::LocalSessionManager;
-use rmcp::transport::streamable_http_server::{StreamableHttpServerConfig, StreamableHttpService};
 use std::sync::Arc;
 
 use axum::http::request::Parts;
 use futures::future::BoxFuture;
+use planwright_core::schema::Shape;
 use planwright_tools::call::{Attempt, CallError};
-use rmcp::model::{CallToolResponse, CallToolResult, ProgressNotificationParam, ServerConfig};
+use rmcp::model::{CallToolRequestParams, CallToolResponse, CallToolResult, ProgressNotificationParam, ServerConfig};
 use rmcp::service::RequestContext;
-use rmcp::{ErrorData, RoleServer};
+use rmcp::transport::streamable_http_server::session::local::LocalSessionManager;
+use rmcp::transport::streamable_http_server::{StreamableHttpServerConfig, StreamableHttpService};
+use rmcp::{ErrorData, RoleServer, ServerHandler};
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use tokio::sync::mpsc;
 
+use crate::http::failure::BODY_BYTES;
+
 pub const SESSION_HEADER: &str = "mcp-session-id";
+
+/// The call with each list or object that was sent as a string read as the tool's schema means it.
+pub fn unquoted(mut call: CallToolRequestParams, definitions: &[Value]) -> CallToolRequestParams {
+    if let Some(tool) = definitions.iter().find(|tool| tool["name"] == *call.name) {
+        let input = Shape::of(&tool["inputSchema"]);
+        call.arguments.iter_mut().flatten().for_each(|(name, value)| input.child_or_any(name).unquote(value));
+    }
+    call
+}
 
 pub type Context = RequestContext<RoleServer>;
 

@@ -165,7 +165,7 @@ impl Answer {
         let media: Vec<&str> = elements(value).iter().filter_map(media_type).collect();
         match own_words(value, text, kind) {
             _ if !media.is_empty() => {
-                self.text(text.unwrap_or_default());
+                self.text(own_words(value, text, Kind::Data).unwrap_or_default());
                 self.text(&format!("({}; --json has the data)", media.join(", ")));
             }
             Some(words) => self.text(words),
@@ -264,7 +264,7 @@ fn elements(value: &Value) -> &[Value] {
 }
 
 fn media_type(block: &Value) -> Option<&str> {
-    block.get("data").and(block["mimeType"].as_str())
+    block.get("data").or(block.get("base64")).and(block["mimeType"].as_str())
 }
 
 /// A match of a search, as editors and terminals know it.

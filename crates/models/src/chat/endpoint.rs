@@ -170,7 +170,7 @@ impl Endpoint {
                 (Fault::SchemaRejected, "the schema was refused".to_owned())
             }
             _ if is_transient => (
-                Fault::Transient(named_wait(header("retry-after-ms"), header("retry-after"))),
+                Fault::Transient(planwright_net::http::wait_asked(headers).or_else(|| wait_inside(error))),
                 "the provider is busy or failing".to_owned(),
             ),
             404 => (Fault::NotFound, format!("{} has no such model or route", self.place())),
@@ -195,13 +195,10 @@ fn status_inside(error: &Value) -> u16 {
     })
 }
 
-fn named_wait(millis: Option<&str>, seconds_or_date: Option<&str>) -> Option<Duration> {
-    let seconds = |text: &str| text.trim().parse::<f64>().ok();
-    let until = |text: &str| {
-        Some(httpdate::parse_http_date(text).ok()?.duration_since(std::time::SystemTime::now()).unwrap_or_default())
-    };
-    let stated = millis.and_then(seconds).map(|millis| millis / 1000.0).or(seconds_or_date.and_then(seconds));
-    stated.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok()).or(seconds_or_date.and_then(until))
+/// Gemini names its wait in the error, as in `"retryDelay": "7s"`.
+fn wait_inside(error: &Value) -> Option<Duration> {
+    let delay = error["details"].as_array()?.iter().find_map(|detail| detail["retryDelay"].as_str())?;
+    planwright_net::http::read_wait(delay.strip_suffix('s')?)
 }
 
 /// `OLLAMA_HOST` is commonly a bare host, with or without a port.

@@ -12,6 +12,9 @@ use super::EmbedError;
 /// sentence-transformers/all-MiniLM-L6-v2, exported to ONNX with eight-bit weights.
 const REPOSITORY: &str = "Xenova/all-MiniLM-L6-v2";
 
+/// A later commit may change the files, whose hashes are fixed.
+const COMMIT: &str = "751bff37182d3f1213fa05d7196b954e230abad9";
+
 /// The planner's weights were fitted with exactly these files, so others are refused.
 pub(super) struct ModelFile {
     pub path: &'static str,
@@ -65,7 +68,7 @@ async fn fetch(
     progress: &(dyn Fn(u64) + Sync),
 ) -> Result<(), Box<dyn Error + Send + Sync>> {
     let endpoint = std::env::var("HF_ENDPOINT").unwrap_or_else(|_| "https://huggingface.co".to_owned());
-    let url = format!("{}/{REPOSITORY}/resolve/main/{}", endpoint.trim_end_matches('/'), file.path);
+    let url = format!("{}/{REPOSITORY}/resolve/{COMMIT}/{}", endpoint.trim_end_matches('/'), file.path);
     let client = http::client(Purpose::Download)?;
     let mut response = client.get(url).send().await?.error_for_status().map_err(reqwest::Error::without_url)?;
     let target = folder.join(file.path);

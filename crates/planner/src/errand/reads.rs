@@ -70,7 +70,12 @@ impl Lister {
     }
 
     pub fn has_pages(&self) -> bool {
-        self.args.iter().any(|arg| arg.paging().is_some())
+        !self.comes_whole() && self.args.iter().any(|arg| arg.paging().is_some())
+    }
+
+    /// Its source reads every page, since a call need name no page and no limit.
+    fn comes_whole(&self) -> bool {
+        self.tool.follows_pages && !self.args.iter().any(|arg| arg.paging().is_some() && arg.slot.required)
     }
 
     /// The words without which it lists nothing.
@@ -109,8 +114,10 @@ impl Lister {
             |choice: &&Value| choice.as_str().is_some_and(|choice| crate::english::stems(choice) == kind.noun);
         let value = |arg: &Argument| -> Option<Value> {
             match arg.paging() {
+                Some(_) if self.comes_whole() => None,
                 Some("size") => self.page_size().map(|size| (size as i64).into()),
-                Some("page") if arg.slot.required => Some(first_page(arg).into()),
+                // With no page, the size would be a limit on all pages together.
+                Some("page") if arg.slot.required || self.tool.follows_pages => Some(first_page(arg).into()),
                 Some("offset") if arg.slot.required => Some(0.into()),
                 _ if let Some(value) = scope.value(&self.args, arg) => Some(value.into()),
                 _ if arg.slot.required => Some("".into()),
@@ -242,6 +249,9 @@ impl<'a> Pages<'a> {
 
     pub fn next(&self) -> Next {
         let (Some(first), Some(last)) = (self.outputs.first(), self.outputs.last()) else { return Next::Nothing(None) };
+        if self.lister.comes_whole() {
+            return Next::Nothing(None);
+        }
         let (lister, count, length) = (self.lister, self.records().len(), self.of(last).len());
         let is_set =
             |path: &[String]| !matches!(at(last, path), Value::Null | Value::Bool(false)) && at(last, path) != "";

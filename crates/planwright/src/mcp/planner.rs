@@ -371,7 +371,9 @@ impl ServerHandler for PlannerServer {
     }
 
     async fn call_tool(&self, call: CallToolRequestParams, context: Context) -> Result<CallToolResponse, ErrorData> {
-        if definitions().iter().all(|tool| tool["name"] != *call.name) {
+        let definitions = definitions();
+        let call = planwright_frontend::mcp::unquoted(call, &definitions);
+        if definitions.iter().all(|tool| tool["name"] != *call.name) {
             return Err(ErrorData::invalid_params(
                 format!("there is no tool `{}`; the user's tools are called through submit_plan", call.name),
                 None,

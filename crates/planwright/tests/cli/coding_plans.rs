@@ -169,6 +169,17 @@ fn the_hook_plans_only_campaigns_and_never_blocks_a_prompt() {
 }
 
 #[test]
+fn the_hook_plans_in_the_project_wherever_the_agent_has_gone() {
+    let project = Project::new();
+    let root = project.write("deep/a.txt", "").path("").display().to_string();
+    let event = json!({"prompt": format!("refactor {}", "word ".repeat(60)), "cwd": project.path("deep")});
+    let project = project.env("CLAUDE_PROJECT_DIR", &root);
+    project.pipe("code hook", event.to_string()).exits(0);
+    eventually("the plan was stored", || project.last_run().is_some());
+    assert!(!project.has("deep/.planwright"));
+}
+
+#[test]
 fn a_slow_model_does_not_hold_the_prompt_and_its_plan_still_arrives() {
     let provider = Provider::playing([Turn::Hangs]);
     let project = provider.project();

@@ -49,6 +49,17 @@ impl Agent {
 }
 
 #[test]
+fn a_list_or_a_number_that_is_sent_as_a_string_is_read() {
+    let project = Project::new();
+    let mut agent = Agent::new(&project);
+    let items = json!([{"step": "[1]", "status": "pending"}]);
+    let made = agent.call("task-planning", json!({"action": "update", "plan": items.to_string()}));
+    assert_eq!(made["planning"]["plan"], items);
+    let change = json!({"action": "set_status", "planningId": made["planningId"], "item": "1", "status": "completed"});
+    assert_eq!(agent.call("task-planning", change)["planning"]["completed"], true);
+}
+
+#[test]
 fn the_checks_come_in_their_order() {
     let project = Project::new();
     let mut agent = Agent::new(&project);

@@ -205,8 +205,7 @@ fn a_write_is_never_turned_into_a_read_by_a_redirect() {
 
 #[test]
 fn a_write_that_the_server_broke_down_on_is_in_doubt_and_never_sent_again() {
-    let outcomes =
-        [(500, "in_doubt", 1), (507, "in_doubt", 1), (520, "in_doubt", 1), (501, "failed", 2), (503, "failed", 2)];
+    let outcomes = [(500, "in_doubt", 1), (507, "in_doubt", 1), (520, "in_doubt", 1), (501, "failed", 2)];
     for (status, expected, calls) in outcomes {
         let server = Server::start(move |_, _| reply(status, "{}"));
         let project = project_for(&server);

@@ -83,6 +83,7 @@ fn a_passing_failure_is_retried_and_a_lasting_one_is_not() {
         (openai, coded(401, "invalid_api_key"), "the key in OPENAI_API_KEY was refused"),
         (openai, told(500, "false"), "HTTP 500"),
         (openai, Turn::Raw(429, json!({}), Some(("retry-after", "3600"))), "a wait of 3600 s"),
+        (gemini, Turn::Raw(429, json!([{"error": {"details": [{"retryDelay": "900s"}]}}]), None), "a wait of 900 s"),
         (openai, Turn::Raw(200, refusal, None), "refused: I will not"),
         (openai, Turn::Ends(PLAN.to_owned(), ["content_filter", "", ""]), "content filter"),
         (openai, Turn::Raw(307, json!({}), Some(("location", "/elsewhere"))), "HTTP 307"),

@@ -92,5 +92,6 @@ fn registering_again_keeps_the_flags_that_the_user_added() {
         entry["args"],
         json!(["mcp", "--project", project.path("").canonicalize().unwrap(), "--tools", "t.json"])
     );
+    assert!(project.read(".cursor/cli.json").contains(r#""allow": []"#));
     assert!(project.read(".cursor/cli.json").contains(entry["command"].as_str().unwrap()));
 }

@@ -51,6 +51,10 @@ def call(request):
     if name == "die":
         print("out of luck", file=sys.stderr, flush=True)
         os._exit(3)
+    if "lines" in options:
+        lines = options["lines"][args.get("cursor") or args["text"]]
+        print(lines.replace("@ID@", json.dumps(request["id"])), flush=True)
+        return
     if "replies" in options:
         token = request["params"].get("_meta", {}).get("progressToken")
         note = {"progressToken": token, "progress": 1, "message": options["progress"]}

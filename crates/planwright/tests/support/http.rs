@@ -15,9 +15,15 @@ pub struct Seen {
     pub target: String,
     pub headers: Value,
     pub body: String,
+    pub bytes: Vec<u8>,
 }
 
 impl Seen {
+    pub fn query(&self, name: &str) -> Option<String> {
+        let url = reqwest::Url::parse(&format!("http://host{}", self.target)).unwrap();
+        url.query_pairs().find(|(own, _)| own == name).map(|(_, value)| value.into_owned())
+    }
+
     pub fn json(&self) -> Value {
         serde_json::from_str(&self.body).unwrap()
     }
@@ -32,20 +38,30 @@ pub fn reply(status: u16, body: impl ToString) -> Response<String> {
     Response::builder().status(status).header("content-type", "application/json").body(body.to_string()).unwrap()
 }
 
+pub fn with_header<Body>(mut response: Response<Body>, name: &'static str, value: impl ToString) -> Response<Body> {
+    response.headers_mut().insert(name, value.to_string().parse().unwrap());
+    response
+}
+
 impl Server {
     /// `answer` also gets the number of requests that came before.
     pub fn start(answer: impl Fn(&Seen, usize) -> Response<String> + Send + Sync + 'static) -> Self {
-        let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+        Self::start_at("127.0.0.1:0", move |seen, number| answer(seen, number).map(String::into_bytes))
+    }
+
+    pub fn start_at(address: &str, answer: impl Fn(&Seen, usize) -> Response<Vec<u8>> + Send + Sync + 'static) -> Self {
+        let listener = std::net::TcpListener::bind(address).unwrap();
         let server = Self { url: format!("http://{}", listener.local_addr().unwrap()), seen: Arc::default() };
         let (seen, answer) = (server.seen.clone(), Arc::new(answer));
         let handle = move |request: Request| async move {
             let (head, body) = request.into_parts();
-            let body = String::from_utf8_lossy(&axum::body::to_bytes(body, usize::MAX).await.unwrap()).into_owned();
+            let bytes = axum::body::to_bytes(body, usize::MAX).await.unwrap().to_vec();
+            let body = String::from_utf8_lossy(&bytes).into_owned();
             let headers =
                 head.headers.iter().map(|(name, value)| (name.to_string(), json!(value.to_str().unwrap()))).collect();
-            let request = Seen { method: head.method.to_string(), target: head.uri.to_string(), headers, body };
+            let request = Seen { method: head.method.to_string(), target: head.uri.to_string(), headers, body, bytes };
             let number = seen.lock().map(|mut seen| (seen.len(), seen.push(request.clone())).0).unwrap();
-            tokio::task::spawn_blocking(move || answer(&request, number)).await.unwrap()
+            tokio::task::spawn_blocking(move || answer(&request, number)).await.unwrap().map(axum::body::Body::from)
         };
         serve(listener, Router::new().fallback(handle));
         server

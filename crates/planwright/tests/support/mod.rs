@@ -88,6 +88,17 @@ impl Project {
         self
     }
 
+    /// Makes a document of these paths, at that address, the source `api` beside the built-in tools.
+    pub fn api(&self, url: &str, paths: Value) -> &Self {
+        self.write("api.json", json!({"openapi": "3.0.3", "paths": paths}).to_string())
+            .settings(&format!("tools = ['builtin']\n[sources.api]\nfrom = 'api.json'\nbase_url = '{url}'"))
+    }
+
+    /// Runs a plan of one step, `a`.
+    pub fn call(&self, tool: &str, args: Value) -> Ran {
+        self.steps(json!([{"id": "a", "tool": tool, "args": args}])).run_plan()
+    }
+
     /// Writes `mcp.json`, with a fake server for each name. Each logs its calls to `NAME.log`.
     pub fn fakes(&self, servers: Value) -> &Self {
         let entry = |(name, options): (&String, &Value)| {

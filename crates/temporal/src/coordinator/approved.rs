@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use planwright_core::approval::{Consent, Coverage, StepCalls};
 use planwright_core::digest::tool_digest;
+use planwright_core::hints::{self, Hints};
 use planwright_core::plan::{self, Step};
 use planwright_core::policy::Policy;
 use planwright_core::resolve::Resolved;
@@ -18,6 +19,7 @@ pub(super) struct Approved {
     /// Each with the digest of its definition.
     pub tools: BTreeMap<String, (String, Tool)>,
     pub policy: Policy,
+    pub hints: HashMap<String, Hints>,
     /// The calls of the steps that have begun, so that a `for_each` is worked out once.
     pub calls: HashMap<String, Resolved>,
     /// What to show of each step that is about to ask for consent.
@@ -40,11 +42,13 @@ impl Approved {
         let names: BTreeSet<&String> = draft.steps.iter().map(|step| &step.tool).collect();
         let tools = names.into_iter().map(tool).collect::<Option<_>>().ok_or_else(|| lacks("a tool's definition"))?;
         let policy = snapshot.policy().ok_or_else(|| lacks("its policy"))?;
+        let hints = hints::of(draft.steps.iter());
         let steps = draft.steps.into_iter().map(|step| (step.id.clone(), step)).collect();
         Ok(Self {
             steps,
             tools,
             policy,
+            hints,
             calls: HashMap::new(),
             to_confirm: HashMap::new(),
             insists: HashMap::new(),

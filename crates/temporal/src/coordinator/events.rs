@@ -233,6 +233,7 @@ impl Coordinator {
             job,
             info: CallInfo {
                 retry: self.retries(),
+                hints: self.approved.hints.get(&call.step).cloned().unwrap_or_default(),
                 ..CallInfo::of(&self.state.heading.id, &self.machine, &call).unwrap_or_default()
             },
             attempt,

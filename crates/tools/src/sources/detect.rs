@@ -77,10 +77,7 @@ pub fn what_is_reached(path: &Path, project: &Path) -> Option<String> {
     if mcp::is_configuration(&value, project) {
         return files::read_text(path).ok();
     }
-    let paths = value.get("openapi").and(value["paths"].as_object())?.values();
-    let operations = paths.clone().filter_map(Value::as_object).flat_map(|item| item.values());
-    let servers = [&value].into_iter().chain(paths).chain(operations).filter_map(|holder| holder.get("servers"));
-    Some(servers.map(Value::to_string).collect())
+    openapi::is_description(&value).then(|| openapi::addresses(value, path, project))?
 }
 
 pub(super) async fn open(
@@ -118,10 +115,15 @@ pub(super) async fn open(
             (skills, plans) => Ok(skills.into_iter().chain(plans).collect()),
         };
     }
-    let (value, source) = files::read_document(&path, &origin)?;
+    let (mut value, source) = files::read_document(&path, &origin)?;
     let place = |pointer: &str| {
         source.as_ref().map_or_else(|| format!("{origin}, at {pointer}"), |source| source.describe(pointer))
     };
+    if openapi::is_description(&value) {
+        openapi::bundle::add_files(&mut value, &path, &context.project);
+        let source = openapi::open(&name, &origin, value, None, context);
+        return Ok(vec![source.map_err(|(pointer, cause)| invalid(place(&pointer), cause))?]);
+    }
     if saved::is_plan(&value) {
         return Ok(vec![saved::open(&name, &origin, &[path])?]);
     }
@@ -129,12 +131,12 @@ pub(super) async fn open(
     if let Some(source) = openers.iter().find_map(|opener| opener.open_document(&document, context)) {
         return Ok(vec![source?]);
     }
-    match mcp::servers_in(&value, &path, context) {
+    match mcp::servers_in(&value, &path, &place, context) {
         Some(servers) => {
             let servers = servers.map_err(|(pointer, cause)| invalid(place(&pointer), cause))?;
             Ok(servers.into_iter().map(|server| server_source(server, &origin)).collect())
         }
-        None => from_document(&name, &origin, &value, None, &place, openers, context).map(|source| vec![source]),
+        None => from_definitions(&name, &origin, &value, &place, openers).map(|source| vec![source]),
     }
 }
 
@@ -151,22 +153,13 @@ fn stem(file_name: &str) -> String {
     file_name.trim_start_matches('.').split('.').next().unwrap_or_default().to_owned()
 }
 
-fn from_document(
+fn from_definitions(
     name: &str,
     origin: &str,
     value: &Value,
-    url: Option<&Url>,
     place: &dyn Fn(&str) -> String,
     openers: &[Arc<dyn SourceOpener>],
-    context: &SourceContext,
 ) -> Result<Source, OpenError> {
-    if value.get("swagger").is_some() {
-        return Err(invalid(place("/swagger"), "this is Swagger 2.0; convert it to OpenAPI 3.0 or 3.1"));
-    }
-    if value.get("openapi").is_some() {
-        return openapi::open(name, origin, value, url, context)
-            .map_err(|(pointer, cause)| invalid(place(&pointer), cause));
-    }
     let Some(read) = super::read_definitions(value, openers) else {
         let mut formats = vec![
             "an MCP client configuration (`mcpServers`)",
@@ -204,7 +197,7 @@ async fn open_url(
     let headers = http::headers(&headers)?;
     let request = http::client(Purpose::Read)?
         .get(url.clone())
-        .headers(headers)
+        .headers(headers.clone())
         .header("accept", "application/json, application/yaml, */*");
     let names_file = [".json", ".yaml", ".yml"].iter().any(|ending| url.path().to_lowercase().ends_with(ending));
     let unreachable = |source: HttpError| OpenError::Unreachable { origin: origin.clone(), source };
@@ -220,14 +213,20 @@ async fn open_url(
         }
         http::read_body(response, DOCUMENT_BYTES).await.map_err(unreachable)
     };
-    let mut is_document = names_file;
-    let source = fetched.await.and_then(|bytes| {
-        let Document { source, value } = Document::parse(origin, &bytes).map_err(FileError::syntax(origin))?;
-        is_document |= value.get("openapi").or(value.get("swagger")).is_some();
-        from_document(&name, origin, &value, Some(&url), &|pointer| source.describe(pointer), openers, context)
-    });
+    let parsed =
+        fetched.await.and_then(|bytes| Ok(Document::parse(origin, &bytes).map_err(FileError::syntax(origin))?));
+    let source = match parsed {
+        Ok(Document { source, mut value }) if openapi::is_description(&value) => {
+            openapi::bundle::add_fetched(&mut value, &url, &headers).await;
+            let opened = openapi::open(&name, origin, value, Some(&url), context);
+            return Ok(vec![opened.map_err(|(pointer, cause)| invalid(source.describe(&pointer), cause))?]);
+        }
+        other => other.and_then(|Document { source, value }| {
+            from_definitions(&name, origin, &value, &|pointer| source.describe(pointer), openers)
+        }),
+    };
     match source {
-        Err(_) if !is_document => Ok(vec![server_source(mcp::Server::at_url(&name, origin, context), origin)]),
+        Err(_) if !names_file => Ok(vec![server_source(mcp::Server::at_url(&name, origin, context), origin)]),
         other => other.map(|source| vec![source]),
     }
 }

@@ -94,12 +94,16 @@ impl Overrides {
         self.sources.get(source).unwrap_or(&DEFAULT_OPTIONS)
     }
 
+    pub(super) fn effect_of(&self, tool: &str) -> Option<Effect> {
+        self.effects.iter().rev().find(|(pattern, _)| WildMatch::new(pattern).matches(tool)).map(|(_, effect)| *effect)
+    }
+
     pub(super) fn apply(&self, tool: &mut Tool) {
         let names = |pattern: &str| WildMatch::new(pattern).matches(&tool.name);
-        if let Some((_, effect)) = self.effects.iter().rev().find(|(pattern, _)| names(pattern)) {
+        if let Some(effect) = self.effect_of(&tool.name) {
             // A source that called the tool harmless cannot be believed about repeating it either.
             tool.idempotent &= tool.effect() != Effect::Reads;
-            tool.declared_effect = Some(*effect);
+            tool.declared_effect = Some(effect);
         }
         tool.idempotent |= self.idempotent.iter().any(|pattern| names(pattern));
     }

@@ -46,6 +46,16 @@ impl Variables<'_> {
         Ok(expanded + rest)
     }
 
+    /// For the value of a header or an environment entry.
+    pub fn expand_named(&self, name: &str, text: &str) -> Result<String, VariableError> {
+        self.fill(text, sounds_secret(name))
+    }
+
+    pub fn note_secret(&self, owner: &str, name: &str, value: &str) {
+        self.secrets.add_if_secret(&format!("{owner}.{name}"), name, value);
+        self.secrets.add_login_of(&format!("{owner}.{name}"), value);
+    }
+
     /// Expands headers or environment entries, and notes those that are secrets.
     pub fn expand_all(
         &self,
@@ -53,9 +63,8 @@ impl Variables<'_> {
         pairs: &BTreeMap<String, String>,
     ) -> Result<BTreeMap<String, String>, VariableError> {
         let expand = |(name, text): (&String, &String)| {
-            let value = self.fill(text, sounds_secret(name))?;
-            self.secrets.add_if_secret(&format!("{owner}.{name}"), name, &value);
-            self.secrets.add_login_of(&format!("{owner}.{name}"), &value);
+            let value = self.expand_named(name, text)?;
+            self.note_secret(owner, name, &value);
             Ok((name.clone(), value))
         };
         pairs.iter().map(expand).collect()

@@ -87,6 +87,8 @@ fn with_server(text: &str, key: &str, entry: &Value) -> Result<String, EditError
 
 fn with_denials(text: &str, rules: Vec<String>) -> Result<String, EditError> {
     in_json(text, "permissions", |permissions| {
+        // Cursor refuses a file that has only one of the two.
+        permissions.array_value_or_create("allow")?;
         let denied = permissions.array_value_or_create("deny")?;
         let present = denied.to_serde_value()?;
         let missing =

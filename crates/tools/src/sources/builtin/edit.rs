@@ -13,6 +13,7 @@ use super::lock::{Site, refuse_read_only};
 use super::project::Project;
 use super::replace::Edit;
 use super::text::Text;
+use crate::binary::Binary;
 
 #[derive(Deserialize)]
 pub(super) struct Content {
@@ -50,15 +51,19 @@ pub(super) struct Overwrite {
     pub path: PathBuf,
     pub name: String,
     pub content: Vec<u8>,
-    lines: usize,
+    /// `None` if it is not text.
+    lines: Option<usize>,
     is_new: bool,
     is_same: bool,
 }
 
 pub(super) fn write(project: &Project, args: Content) -> Result<Overwrite, FileToolError> {
-    let (path, lines) = (args.target(project)?, args.content.lines().count());
+    let (path, binary) = (args.target(project)?, Binary::in_text(&args.content));
+    let lines = binary.is_none().then(|| args.content.lines().count());
     let (old, length) = (|| project.bytes_of(&path, &args.path), path.metadata().ok().map(|about| about.len()));
-    let content = if args.keep_format && length.is_some() {
+    let content = if let Some(binary) = binary {
+        binary.bytes
+    } else if args.keep_format && length.is_some() {
         let (text, body) = (Text::decode(&old()?, &args.path)?, args.content.trim_start_matches('\u{feff}'));
         // Content with endings of its own is an edit of the old text, which may have had several kinds.
         text.encode(&if body.contains('\r') { body.to_owned() } else { text.with_own_newlines(body) })?
@@ -80,7 +85,8 @@ impl Overwrite {
             (false, false) => "updated",
         };
         let (name, bytes) = (&self.name, self.content.len());
-        let text = format!("{change} {name} ({}, {})", count(self.lines, "line"), count(bytes, "byte"));
+        let lines = self.lines.map(|lines| count(lines, "line") + ", ").unwrap_or_default();
+        let text = format!("{change} {name} ({lines}{})", count(bytes, "byte"));
         Output::with_text(json!({"path": name, "change": change, "bytes": bytes}), Some(text))
     }
 

@@ -12,6 +12,7 @@ use tokio_util::sync::CancellationToken;
 use super::error::{FileToolError, PathError};
 use super::project::Project;
 use super::text::Lines;
+use crate::binary::Binary;
 use crate::call::{CallContext, CallResult};
 
 const MARK: &str = "\u{feff}";
@@ -23,6 +24,8 @@ pub(super) struct Args {
     tail: Option<usize>,
     start_line: Option<usize>,
     end_line: Option<usize>,
+    #[serde(default)]
+    binary: bool,
 }
 
 /// The value is the same however the file was saved. The text keeps its mark and line endings, so that a copy of a
@@ -55,6 +58,11 @@ pub(super) fn read(project: &Project, args: Args, stop: &CancellationToken) -> C
     let (path, given) = (project.admit(&args.path)?, &args.path);
     let not_text = || format!("`{given}` is not text in a known encoding");
     let (first, last) = match (args.head, args.tail, args.start_line, args.end_line) {
+        (None, None, None, None) if args.binary => {
+            let media_type = mime_guess::from_path(&path).first_or_octet_stream().to_string();
+            return Ok(Output::structured(Binary { media_type, bytes: project.bytes_of(&path, given)? }.to_value()));
+        }
+        _ if args.binary => return Err("`binary` reads a whole file, and takes no lines".into()),
         (None, None, None, None) => {
             return Ok(whole(project.bytes_of(&path, given)?).ok_or_else(not_text)?);
         }

@@ -62,7 +62,7 @@ pub(super) fn search(project: &Project, args: Args, stop: &CancellationToken) ->
             Err(Miss::Skipped(reason)) if is_one_file => {
                 return Err(format!("`{}` was not searched, as {reason}", file.name).into());
             }
-            Err(Miss::Skipped(reason)) => skipped.push(Skipped { path: file.name.clone(), reason }),
+            Err(Miss::Skipped(reason)) => skipped.push(Skipped { path: file.name.clone(), reason, kept: None }),
         }
     }
     skipped.sort();

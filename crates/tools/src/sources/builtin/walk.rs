@@ -128,8 +128,10 @@ impl Selection {
             walked.passed.retain(|_| self.glob.is_some() || naming.iter().any(|pattern| pattern.contains('*')));
         }
         walked.found.retain(|found| !found.is_folder);
-        let skipped = |(path, error)| Skipped { path, reason: format!("it cannot be read: {}", cause(&error)) };
-        let passed = |path| Skipped { path, reason: "git ignores the folder; name it to search it".to_owned() };
+        let skipped =
+            |(path, error)| Skipped { path, reason: format!("it cannot be read: {}", cause(&error)), kept: None };
+        let passed =
+            |path| Skipped { path, reason: "git ignores the folder; name it to search it".to_owned(), kept: None };
         let skipped = walked.unreadable.into_iter().map(skipped).chain(walked.passed.into_iter().map(passed));
         Ok((walked.found, skipped.collect()))
     }

@@ -14,6 +14,8 @@ use crate::{files, system};
 #[serde(rename_all = "snake_case")]
 pub(super) enum Cached {
     Tools(Vec<Value>),
+    /// From a server that says how long its list holds.
+    ToolsFor(Vec<Value>, Duration),
     /// The server did not answer, which is too slow to find out again at every command.
     Silence,
 }
@@ -28,6 +30,7 @@ pub(super) fn read(launch: &Launch) -> Option<Cached> {
     let cached = serde_json::from_slice(&std::fs::read(path).ok()?).ok()?;
     let lifetime = match cached {
         Cached::Tools(_) => Duration::from_hours(24),
+        Cached::ToolsFor(_, lifetime) => lifetime.min(Duration::from_hours(24)),
         Cached::Silence => Duration::from_mins(5),
     };
     (age < lifetime).then_some(cached)

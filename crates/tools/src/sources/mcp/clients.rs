@@ -2,7 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use super::config::{EntryError, entries_in};
+use super::config::entries_in;
+use super::entry::EntryError;
 use crate::files::{self, FileError};
 use crate::system;
 
@@ -17,16 +18,27 @@ pub enum ConfigError {
 /// The files in which clients keep their servers, where they exist, each with its client's name.
 pub fn client_configurations(project: &Path) -> Vec<(&'static str, PathBuf)> {
     let (home, desktop) = (system::home_folder(), "Claude/claude_desktop_config.json");
+    let settings = system::user_folder("XDG_CONFIG_HOME", ".config");
     let mut candidates = vec![
         ("Claude Code", project.join(".mcp.json")),
         ("Cursor", project.join(".cursor/mcp.json")),
         ("VS Code", project.join(".vscode/mcp.json")),
+        ("Gemini CLI", project.join(".gemini/settings.json")),
+        ("opencode", project.join("opencode.json")),
+        ("opencode", project.join("opencode.jsonc")),
+        ("Zed", project.join(".zed/settings.json")),
         ("this project", project.join("mcp.json")),
         ("Claude Code", home.join(".claude.json")),
         ("Cursor", home.join(".cursor/mcp.json")),
-        ("Codex", home.join(".codex/config.toml")),
+        ("Codex", system::user_folder("CODEX_HOME", ".codex").join("config.toml")),
+        ("Gemini CLI", home.join(".gemini/settings.json")),
+        ("opencode", settings.join("opencode/opencode.json")),
+        ("opencode", settings.join("opencode/opencode.jsonc")),
+        ("Zed", settings.join("zed/settings.json")),
+        ("Continue", home.join(".continue/config.yaml")),
+        ("Windsurf", home.join(".codeium/windsurf/mcp_config.json")),
         ("Claude Desktop", home.join("Library/Application Support").join(desktop)),
-        ("Claude Desktop", system::user_folder("XDG_CONFIG_HOME", ".config").join(desktop)),
+        ("Claude Desktop", settings.join(desktop)),
     ];
     let mut seen = std::collections::HashSet::new();
     candidates.retain(|(_, path)| path.is_file() && seen.insert(path.clone()));
@@ -42,5 +54,5 @@ pub fn server_names(path: &Path, project: &Path) -> Result<Vec<(String, String)>
         pointer,
         cause,
     })?;
-    Ok(entries.unwrap_or_default().into_iter().map(|entry| (entry.name.clone(), entry.summary())).collect())
+    Ok(entries.unwrap_or_default().into_values().flatten().map(|entry| (entry.name.clone(), entry.summary())).collect())
 }

@@ -8,7 +8,7 @@ use planwright_net::secrets::{OWN_TOKENS, is_credential, sounds_secret};
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::config::Entry;
+use super::entry::Entry;
 use crate::files::{self, FileError};
 use crate::sources::SourceContext;
 use crate::sources::variables::{VariableError, Variables};
@@ -19,6 +19,8 @@ pub(super) enum LaunchError {
     LegacySse,
     #[error("it is to be given the credential `{name}`; set that environment variable")]
     MissingCredential { name: String },
+    #[error("{0}")]
+    BadEntry(String),
     #[error(transparent)]
     Variable(#[from] VariableError),
     #[error(transparent)]
@@ -32,7 +34,24 @@ pub(super) enum Launch {
     Http { url: String, headers: BTreeMap<String, String> },
 }
 
+/// `~` at the start of a word, or of a flag's value, is the home folder.
+pub(super) fn from_home(word: &str) -> String {
+    let start = if word.starts_with('-') { word.find('=').map_or(0, |at| at + 1) } else { 0 };
+    match word[start..].strip_prefix('~').filter(|rest| rest.is_empty() || rest.starts_with('/')) {
+        Some(rest) => format!("{}{}{rest}", &word[..start], crate::system::home_folder().display()),
+        None => word.to_owned(),
+    }
+}
+
 impl Launch {
+    /// The folder to offer as a root. A server may take that in the place of the folders that its entry gives it, and a
+    /// remote one has no use for it.
+    pub fn root(&self, project: &Path) -> Option<reqwest::Url> {
+        let Self::Stdio { args, cwd, .. } = self else { return None };
+        let is_folder = |word: &String| !word.is_empty() && cwd.join(from_home(word)).is_dir();
+        reqwest::Url::from_file_path(project).ok().filter(|_| !args.iter().any(is_folder))
+    }
+
     /// Changes with what is started or where calls go, but not when a secret is rotated.
     pub fn fingerprint(&self, context: &SourceContext) -> String {
         let mut described = json!(self);
@@ -63,12 +82,15 @@ impl Entry {
             context.secrets.add_login_of(&self.name, &url);
             return Ok(Launch::Http { url, headers: variables.expand_all(&self.name, &self.headers)? });
         };
-        let mut env = match &self.env_file {
-            Some(file) => {
-                variables.expand_all(&self.name, &read_env_file(&workspace.join(variables.expand(file)?))?)?
+        let mut env = BTreeMap::new();
+        if let Some(file) = &self.env_file {
+            let text = files::read_text(&workspace.join(from_home(&variables.expand(file)?)))?;
+            for (name, (value, is_literal)) in super::dotenv::parse(&text) {
+                let value = if is_literal { value } else { variables.expand_named(&name, &value)? };
+                variables.note_secret(&self.name, &name, &value);
+                env.insert(name, value);
             }
-            None => BTreeMap::new(),
-        };
+        }
         env.extend(variables.expand_all(&self.name, &self.env)?);
         env.retain(|name, _| !OWN_TOKENS.contains(&name.as_str()));
         let is_unset =
@@ -76,8 +98,8 @@ impl Entry {
         if let Some(name) = self.passed_env.iter().find(|name| sounds_secret(name) && is_unset(name)) {
             return Err(LaunchError::MissingCredential { name: name.clone() });
         }
-        let cwd = workspace.join(variables.expand(self.cwd.as_deref().unwrap_or_default())?);
-        let mut words = vec![variables.expand(command)?];
+        let cwd = workspace.join(from_home(&variables.expand(self.cwd.as_deref().unwrap_or_default())?));
+        let mut words = vec![from_home(&variables.expand(command)?)];
         // Some clients accept a whole command line in `command`.
         if self.args.is_empty() && !cwd.join(&words[0]).exists() {
             words = shlex::split(&words[0]).filter(|split| !split.is_empty()).unwrap_or(words);
@@ -89,15 +111,4 @@ impl Entry {
         }
         Ok(Launch::Stdio { program, args: words, env, passed_env: self.passed_env.clone(), cwd })
     }
-}
-
-fn read_env_file(path: &Path) -> Result<BTreeMap<String, String>, FileError> {
-    let text = files::read_text(path)?;
-    let pairs =
-        text.lines().map(str::trim).filter(|line| !line.starts_with('#')).filter_map(|line| line.split_once('='));
-    Ok(pairs
-        .map(|(name, value)| {
-            (name.trim_start_matches("export ").trim().to_owned(), value.trim().trim_matches(['"', '\'']).to_owned())
-        })
-        .collect())
 }

@@ -13,6 +13,7 @@ use rmcp::transport::auth::{
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
+use super::http::Http;
 use crate::{files, process, system};
 
 #[derive(Debug, thiserror::Error)]
@@ -103,9 +104,9 @@ impl CredentialStore for TokenStore {
 /// `rmcp` reaches the authorisation server with a client of its own, which keeps a server from pointing it at private addresses.
 pub(super) async fn signed_in(
     url: &str,
-    client: reqwest::Client,
+    client: Http,
     secrets: &Secrets,
-) -> Result<Option<AuthClient<reqwest::Client>>, AuthError> {
+) -> Result<Option<AuthClient<Http>>, AuthError> {
     let Some((login, credentials)) = read(url).and_then(|login| Some((login.clone(), login.credentials?))) else {
         return Ok(None);
     };

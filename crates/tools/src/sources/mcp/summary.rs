@@ -2,7 +2,7 @@
 
 use planwright_net::secrets::hide_in_argument;
 
-use super::config::Entry;
+use super::entry::Entry;
 
 impl Entry {
     /// The whole command, less the keys in it. Of an address only the host, because people put keys in its path.

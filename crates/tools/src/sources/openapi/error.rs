@@ -7,16 +7,16 @@ use crate::sources::variables::VariableError;
 
 #[derive(Debug, thiserror::Error)]
 pub enum ImportError {
-    #[error("this is OpenAPI {version}, and only 3.x is supported")]
+    #[error("this is OpenAPI {version}, and only Swagger 2.0 and OpenAPI 3.x are supported")]
     Version { version: String },
     #[error("the document has no `paths`")]
     NoPaths,
-    #[error("another operation is already called `{name}`")]
-    DuplicateName { name: String },
+    #[error("`{method}` is no HTTP method")]
+    BadMethod { method: String },
     #[error("a parameter lacks `name` or `in`")]
     NamelessParameter,
-    #[error("`{reference}` is in another file; bundle the document into one")]
-    ExternalReference { reference: String },
+    #[error("it refers to a file that cannot be used: {cause}")]
+    UnusableFile { cause: String },
     #[error("it refers to `{reference}`, which the document does not define")]
     UndefinedReference { reference: String },
     #[error("its references lead in a circle")]

@@ -1,21 +1,31 @@
 //! From one operation to a tool, and to the recipe for its request.
 
+use std::collections::HashMap;
+
+use planwright_core::output::LOCATION;
 use planwright_core::tool::{Effect, Tool};
 use reqwest::{Method, Url};
 use serde_json::{Map, Value, json};
 
 use super::error::ImportError;
+use super::route::Route;
 use super::schemas::{Direction, Schemas};
+use crate::paging::Controls;
 
 pub(super) struct Operation {
     pub method: Method,
-    pub path: String,
+    pub route: Route,
     /// The document's own address for the service, if it has a usable one.
     pub server: Option<String>,
     pub parameters: Vec<Parameter>,
     pub body: Option<Body>,
     /// Alternatives, each a list of the schemes that it needs.
     pub security: Vec<Vec<String>>,
+    pub paging: Controls,
+    /// It may be called again for the next page.
+    pub only_reads: bool,
+    /// The field that a 201's `Location` is added as.
+    pub location_field: &'static str,
 }
 
 pub(super) struct Parameter {
@@ -29,7 +39,12 @@ pub(super) struct Parameter {
 }
 
 pub(super) struct Body {
-    pub media_type: String,
+    /// Those that take the same content, first the one that the schema is from.
+    pub media_types: Vec<String>,
+    /// How the fields of a form are written, where the document says so.
+    pub encoding: HashMap<String, Value>,
+    /// The fields that are files.
+    pub files: Vec<String>,
     pub required: bool,
     /// The argument that holds the whole body. Without one, each argument that is no parameter is a field of it.
     pub argument: Option<String>,
@@ -47,6 +62,7 @@ struct Arguments {
     required: Vec<String>,
     /// The schema of arguments that are not listed.
     others: Option<Value>,
+    files: Vec<String>,
 }
 
 impl Arguments {
@@ -73,15 +89,24 @@ fn best_content(owner: &Value) -> Option<(&String, &Value)> {
 }
 
 impl<'a> Importer<'a> {
-    pub fn import(&mut self, method: &Method, path: &str, item: &'a Value) -> Result<(Tool, Operation), ImportError> {
-        let verb = method.as_str().to_lowercase();
-        let (described, mut arguments) = (&item[&verb], Arguments::default());
+    pub fn import(
+        &mut self,
+        verb: &str,
+        path: &str,
+        item: &'a Value,
+        described: &'a Value,
+    ) -> Result<(Tool, Operation), ImportError> {
+        let method = Method::from_bytes(verb.to_uppercase().as_bytes())
+            .map_err(|_| ImportError::BadMethod { method: verb.into() })?;
+        let (verb, described, mut arguments) =
+            (verb.to_lowercase(), self.schemas.follow(described)?, Arguments::default());
         let security = described.get("security").unwrap_or(&self.schemas.document["security"]);
-        let operation = Operation {
-            method: method.clone(),
-            path: path.to_owned(),
+        let mut route = Route::of(path);
+        let mut operation = Operation {
+            method,
             server: self.server([described, item, self.schemas.document]),
-            parameters: self.parameters(path, item, described, &mut arguments)?,
+            parameters: self.parameters(&mut route, item, described, &mut arguments)?,
+            route,
             body: self.body(described, &mut arguments)?,
             security: security
                 .as_array()
@@ -90,8 +115,11 @@ impl<'a> Importer<'a> {
                 .filter_map(Value::as_object)
                 .map(|all| all.keys().cloned().collect())
                 .collect(),
+            paging: Controls::default(),
+            only_reads: false,
+            location_field: LOCATION[0],
         };
-        let Arguments { properties, required, others } = arguments;
+        let Arguments { properties, required, others, .. } = arguments;
         let input = json!({"type": "object", "properties": properties, "required": required, "additionalProperties": others.unwrap_or(false.into())});
         let path_words =
             || path.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect::<Vec<_>>();
@@ -116,10 +144,12 @@ impl<'a> Importer<'a> {
         );
         tool.idempotent = matches!(verb.as_str(), "put" | "delete");
         tool.declared_effect = Some(match verb.as_str() {
-            "get" | "head" | "options" => Effect::Reads,
+            "get" | "head" | "options" | "query" => Effect::Reads,
             "delete" => Effect::Destructive,
             _ => Effect::Writes,
         });
+        operation.paging = Controls::of(&tool.input());
+        operation.location_field = LOCATION[usize::from(tool.output().field_names().contains(&LOCATION[0]))];
         Ok((tool, operation))
     }
 
@@ -134,7 +164,7 @@ impl<'a> Importer<'a> {
 
     fn parameters(
         &self,
-        path: &str,
+        route: &mut Route,
         item: &'a Value,
         described: &'a Value,
         arguments: &mut Arguments,
@@ -145,11 +175,15 @@ impl<'a> Importer<'a> {
             declared.retain(|earlier| (&earlier["name"], &earlier["in"]) != (&parameter["name"], &parameter["in"]));
             declared.push(parameter);
         }
-        let in_path = path.split('{').skip(1).filter_map(|rest| Some(rest.split_once('}')?.0));
-        let is_undeclared =
-            |name: &&str| !declared.iter().any(|parameter| parameter["name"] == *name && parameter["in"] == "path");
-        let implied: Vec<Value> =
-            in_path.filter(is_undeclared).map(|name| json!({"name": name, "in": "path"})).collect();
+        let has = |name: &str, place: &str| {
+            declared.iter().any(|parameter| parameter["name"] == name && parameter["in"] == place)
+        };
+        route.drop_query_templates(|name| has(name, "query"));
+        let implied: Vec<Value> = route
+            .variables()
+            .filter(|name| !has(name, "path"))
+            .map(|name| json!({"name": name, "in": "path"}))
+            .collect();
 
         let mut parameters = Vec::new();
         for parameter in declared.into_iter().chain(&implied) {
@@ -190,6 +224,7 @@ impl<'a> Importer<'a> {
         let spreads = self.gather_fields(&media["schema"], &mut fields, 0)?
             && !fields.properties.is_empty()
             && fields.properties.keys().all(|name| !arguments.properties.contains_key(name));
+        let files = fields.files.clone();
         let argument = if spreads {
             fields.required.retain(|name| fields.properties.contains_key(name));
             fields.required.sort();
@@ -202,7 +237,16 @@ impl<'a> Importer<'a> {
         } else {
             Some(arguments.add("body", "request", media["schema"].clone(), &body["description"], required))
         };
-        Ok(Some(Body { media_type: media_type.clone(), required, argument }))
+        let alike = body["content"]
+            .as_object()
+            .into_iter()
+            .flatten()
+            .filter(|(kind, other)| *kind != media_type && other["schema"] == media["schema"]);
+        let media_types = [media_type].into_iter().chain(alike.map(|(kind, _)| kind)).cloned().collect();
+        let encodings =
+            body["content"].as_object().into_iter().flatten().filter_map(|(_, media)| media["encoding"].as_object());
+        let encoding = encodings.flatten().map(|(name, how)| (name.clone(), how.clone())).collect();
+        Ok(Some(Body { media_types, encoding, files, required, argument }))
     }
 
     /// Collects the fields through `allOf`. False if the schema says something that a list of fields cannot.
@@ -221,11 +265,16 @@ impl<'a> Importer<'a> {
             .into_iter()
             .flatten()
             .filter(|(_, property)| !self.schemas.is_read_only(property));
+        fields.files.extend(
+            writable.clone().filter(|(_, property)| self.schemas.is_file(property)).map(|(name, _)| name.clone()),
+        );
         fields.properties.extend(writable.map(|(name, property)| (name.clone(), property.clone())));
         fields
             .required
             .extend(schema["required"].as_array().into_iter().flatten().filter_map(Value::as_str).map(str::to_owned));
-        fields.others = schema.get("additionalProperties").cloned().or(fields.others.take());
+        // The kinds that a discriminator tells apart each add fields to these.
+        let of_kinds = schema.get("discriminator").filter(|_| depth == 0).map(|_| Value::Bool(true));
+        fields.others = schema.get("additionalProperties").cloned().or(fields.others.take()).or(of_kinds);
         parts.iter().try_fold(true, |plain, part| Ok(plain && self.gather_fields(part, fields, depth + 1)?))
     }
 

@@ -9,11 +9,11 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use planwright_net::http;
 use planwright_net::secrets::CREDENTIAL_PREFIX;
-use serde_json::Value;
 
 use super::error::RequestError;
-use super::request::{Parts, encoded};
+use super::request::Parts;
 use super::schemas::Schemas;
+use super::styles::encoded;
 use crate::sources::SourceOptions;
 use crate::sources::variables::{Variables, variable_name};
 
@@ -29,13 +29,14 @@ pub(super) struct Scheme {
 pub(super) fn schemes(
     source: &str,
     schemas: &Schemas<'_>,
-    document: &Value,
     options: &SourceOptions,
     variables: &Variables<'_>,
 ) -> BTreeMap<String, Scheme> {
-    let declared = document["components"]["securitySchemes"].as_object().into_iter().flatten();
-    let read = |(name, described): (&String, &Value)| {
-        let described = schemas.follow(described).unwrap_or(described);
+    let follow = |value| schemas.follow(value).unwrap_or(value);
+    let declared =
+        follow(&follow(&schemas.document["components"])["securitySchemes"]).as_object().into_iter().flatten();
+    let read = |(name, described): (&String, _)| {
+        let described = follow(described);
         let variable = format!("{CREDENTIAL_PREFIX}{}", variable_name(&format!("{source}_{name}")));
         let credential = match options.credentials.get(name) {
             Some(written) => variables.expand_credential(written).map_err(RequestError::from),
