@@ -15,6 +15,7 @@ from peers import peers
 from planning import errands, planning
 from reshaping import reshaping
 from running import running
+from services import services
 from serving import responsiveness, serving
 from temporal import temporal
 
@@ -27,6 +28,7 @@ PARTS = {
         planning,
         errands,
         modelling,
+        services,
         serving,
         responsiveness,
         agents,

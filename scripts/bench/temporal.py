@@ -9,7 +9,7 @@ from contextlib import ExitStack
 
 from common import BINARY, ROOT, fake_tools, measure, report, show, started, write
 from running import picks
-from serving import TOKEN, Server
+from serving import QUICK, TOKEN, Server
 
 TEMPORAL = ROOT / "target/peers/temporal/bin/temporal"
 
@@ -84,3 +84,6 @@ def temporal() -> None:
             "500 runs at once",
             f"{all_running - start:.1f} s to start, {time.perf_counter() - all_running:.1f} s to end",
         )
+        for done in (1_000, 1_500, 2_000):
+            server.complete(QUICK, 500)
+            show(f"the server's memory after {done} runs", server.megabytes())

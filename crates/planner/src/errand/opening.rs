@@ -11,9 +11,10 @@ use super::read::phrase::{Meaning, Phrase};
 use super::service::{Action, Deed, Service};
 use super::taught::Taught;
 use super::{Errand, lower};
-use crate::english::stems;
 use crate::english::verbs::act_of;
-use crate::request::Kind;
+use crate::english::{among, stems};
+use crate::request::tokenizer::tokenize;
+use crate::request::{Kind, Token};
 use crate::{Explanation, Mark, Planner, Proposal, Role, Setting, lexicon};
 
 /// With more kinds than this, a request has to name the one that it means.
@@ -29,6 +30,15 @@ impl Service {
             self.kinds.len() <= FEW_KINDS && kind.noun.last().is_some_and(|noun| said.contains(noun))
         };
         (0..self.kinds.len()).filter(|at| is_said(&self.kinds[*at]) || is_short(&self.kinds[*at])).collect()
+    }
+
+    /// The kinds that `#17` may be one of: those whose tools take a record by its number.
+    fn numbered(&self) -> BTreeSet<usize> {
+        let takes_number = |action: &&Action| {
+            let label = action.subject.and_then(|at| stems(&action.args[at].slot.label).pop());
+            action.deed == Deed::Update && label.is_some_and(|last| among(&last, "index number"))
+        };
+        self.actions.iter().filter(takes_number).filter_map(|action| action.kind).collect()
     }
 
     fn relevance(&self, said: &[String]) -> usize {
@@ -57,7 +67,20 @@ impl Planner {
         let (nowhere, lessons) = (Service::default(), setting.memory.patterns(meant, &self.index, &self.embeddings));
         let best = services.first().filter(|(most, _)| services.get(1).is_none_or(|(next, _)| next < most));
         let service = best.map(|(_, service)| *service).or((!lessons.is_empty()).then_some(&nowhere))?;
-        let (errand, mentioned) = (Errand::new(service, meant, setting.now), service.mentioned(&said));
+        let (errand, mut mentioned) = (Errand::new(service, meant, setting.now), service.mentioned(&said));
+        let has_number = errand.scope.0.is_some() && tokenize(&errand.words).iter().any(is_number_sign);
+        let numbered = if has_number { service.numbered() } else { BTreeSet::new() };
+        if !mentioned.iter().any(|kind| numbered.contains(kind)) {
+            mentioned.extend(&numbered);
+        }
+        // Beside such a number, `OWNER/NAME` is no path of a file.
+        let other = other.filter(|other| {
+            numbered.is_empty()
+                || other
+                    .steps
+                    .iter()
+                    .any(|step| self.catalog.get(&step.tool).is_some_and(|tool| tool.source == service.source))
+        });
         let is_near = |action: &&Action| {
             service.kinds.len() <= FEW_KINDS || action.kind.is_some_and(|kind| mentioned.contains(&kind))
         };
@@ -89,7 +112,7 @@ impl Planner {
         {
             return None;
         }
-        let is_about_files = |token: &crate::request::Token| {
+        let is_about_files = |token: &Token| {
             !token.is_quoted
                 && (matches!(token.kind, Kind::Glob)
                     || token.kind == Kind::Path && token.has_extension()
@@ -158,6 +181,10 @@ fn is_better_left(grounder: &Grounder<'_>, phrases: &[Phrase], may_write: bool, 
         // A few words without a verb may be a search, so they ask for a change only with a sign of one.
         None => !["WISHING", "POLITE", "FINITE", "SPEAKER"].iter().any(says) || is_foreign && !says(&"WISHING"),
     }
+}
+
+fn is_number_sign(token: &Token) -> bool {
+    !token.is_quoted && token.text.strip_prefix('#').is_some_and(|digits| digits.parse::<u64>().is_ok())
 }
 
 fn needs_no_records(action: &Action) -> bool {

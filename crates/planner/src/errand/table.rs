@@ -374,7 +374,10 @@ impl Table {
                         && arg.naming.about.contains(&field.naming.name[0])
                         && matches!(field.holds, Holds::Key | Holds::Name)
                 });
-                said.map(|(at, _)| at).or_else(|| named("login usernam handl"))
+                said.map(|(at, _)| at).or_else(|| named("login usernam handl")).or_else(|| {
+                    // A `branch` of a record that has no id is its name.
+                    named("name").filter(|_| self.key().is_none() && arg.slot.types.is_only(Types::STRING))
+                })
             }),
         }
     }

@@ -156,7 +156,12 @@ impl Reader<'_> {
                 || words::SEQUENCE.has(word)
                 || words::ADDITION.has(word)
                 || among(word, "or otherwise else");
-            let lead_in = words::LEAD_INS.iter().find_map(|phrase| self.phrase_length(at, phrase));
+            // "Let me read" is "read", whereas "let me know" and "let me see" are verbs of their own.
+            let lets = self.phrase_length(at, "let me").filter(|length| {
+                let verb = self.0.get(at + length).map_or("", |verb| verb.lower.as_str());
+                act_of(verb).is_some() && !among(verb, "know see look")
+            });
+            let lead_in = words::LEAD_INS.iter().find_map(|phrase| self.phrase_length(at, phrase)).or(lets);
             match lead_in.or((token.kind == Kind::Punctuation || is_list_number || is_filler).then_some(1)) {
                 Some(length) => at += length,
                 None => break,

@@ -77,7 +77,7 @@ fn a_source_that_cannot_be_read_is_bad_input() {
         ("absent.json", "no such file"),
         ("other.json", "holds no tools"),
         ("cut.json", "cut.json:2:"),
-        ("old.yaml", "Swagger 2.0"),
+        ("old.yaml", "has no `paths`"),
         (".", "no SKILL.md"),
     ] {
         assert_eq!(

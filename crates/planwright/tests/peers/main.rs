@@ -6,6 +6,7 @@
 mod support;
 
 mod clients;
+mod gitea;
 mod ollama;
 mod page;
 mod roster;

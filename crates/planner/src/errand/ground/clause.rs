@@ -215,6 +215,15 @@ impl<'a> Clause<'a> {
         (!self.phrases[..=at].iter().filter(|phrase| own(phrase)).any(is_cut)).then_some(at)
     }
 
+    /// The position of the noun that a bare number follows, alone or in a row of them.
+    pub fn numbered_noun(&self, at: usize) -> Option<usize> {
+        let is_number = |place: usize| self.text.word(place).trim_start_matches('#').parse::<u64>().is_ok();
+        let own = Some(&self.phrases[at].span).filter(|span| span.len() == 1 && is_number(span.start))?;
+        let before = (0..own.start).rfind(|place| !is_number(*place) && !among(self.text.word(*place), ", and or"))?;
+        let is_noun = |phrase: &Phrase| phrase.head.is_some() && phrase.span.end == before + 1;
+        self.phrases.iter().position(is_noun).filter(|_| is_number(before + 1) && self.phrases[at].op.is_none())
+    }
+
     pub fn mask(&self, test: impl Fn(&Phrase) -> bool) -> Mask {
         self.phrases.iter().enumerate().filter(|(_, phrase)| test(phrase)).fold(0, |mask, (at, _)| mask | 1 << at)
     }

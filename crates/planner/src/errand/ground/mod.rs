@@ -19,9 +19,12 @@ pub mod search;
 mod selecting;
 mod verbs;
 
-use planwright_core::compare::Op;
+use std::collections::BTreeMap;
 
-use super::intent::{Deed, Guard};
+use planwright_core::compare::Op;
+use planwright_core::output::text_of;
+
+use super::intent::{Deed, Guard, NewValue, Selection};
 use super::naming::{self, closeness};
 use super::read::Text;
 use super::read::clauses::{self, Command, Splitter};
@@ -312,6 +315,33 @@ impl<'a> Grounder<'a> {
     }
 }
 
+/// The tool and its arguments, where a reading comes to one call that can be told now.
+fn sole_call<'w>(world: &'w World<'_>, reading: &Reading) -> Option<(&'w str, BTreeMap<&'w str, String>)> {
+    let Deed::Act(at, values) = &reading.intent.deed else { return None };
+    let action = &world.actions[*at];
+    let cell = |selection: &Selection, field: usize| {
+        let [row] = rows::selected(world, selection)?.try_into().ok()?;
+        Some(text_of(world.field(selection.kind, field).cells[row].first()?).into_owned())
+    };
+    let mut args = BTreeMap::new();
+    for (arg, value) in values {
+        let text = match value {
+            NewValue::Literal(value) => text_of(value).into_owned(),
+            NewValue::Looked(lookup) => {
+                let one = Selection { kind: lookup.kind, tests: vec![lookup.test.clone()], ..Selection::default() };
+                cell(&one, lookup.field)?
+            }
+            _ => return None,
+        };
+        args.insert(action.args[*arg].slot.pointer.as_str(), text);
+    }
+    if let Some(target) = &reading.intent.target {
+        let arg = &action.args[action.subject?];
+        args.insert(arg.slot.pointer.as_str(), cell(target, world.table(target.kind)?.identifier_for(arg)?)?);
+    }
+    Some((&action.tool.name, args))
+}
+
 fn best(world: &World<'_>, all: impl Iterator<Item = (Vec<Reading>, Option<Refusal>)>) -> Result<Readings, Refusal> {
     let (readings, refusals): (Vec<_>, Vec<_>) = all.unzip();
     let mut readings: Vec<Reading> = readings.into_iter().flatten().collect();
@@ -336,7 +366,12 @@ fn best(world: &World<'_>, all: impl Iterator<Item = (Vec<Reading>, Option<Refus
         });
         // Two ways to do the same to the same records are one.
         let key = (reading.intent.deed.clone(), target);
-        if !known.contains(&key) && (close.is_empty() || !reading.intent.asks() || close[0].intent.asks()) {
+        let is_same_call =
+            |other: &Reading| sole_call(world, other).is_some_and(|call| Some(call) == sole_call(world, &reading));
+        if !known.contains(&key)
+            && !close.iter().any(is_same_call)
+            && (close.is_empty() || !reading.intent.asks() || close[0].intent.asks())
+        {
             known.push(key);
             close.push(reading);
         }

@@ -6,11 +6,12 @@ use planwright_core::text::quoted_list;
 use super::clause::{Choice, Clause, Mask, Use};
 use super::rows;
 use crate::english::terms;
-use crate::errand::intent::{self, Intent, NewValue, Selection, Test};
+use crate::errand::intent::{self, Intent, Lookup, NewValue, Selection, Test};
 use crate::errand::naming::closeness;
 use crate::errand::read::phrase::{Meaning, Phrase};
 use crate::errand::read::{Amount, Unit};
 use crate::errand::service::{Action, Deed};
+use crate::errand::table::Holds;
 
 const BEAM: usize = 96;
 const MOST_CHOICES: usize = 6;
@@ -90,10 +91,29 @@ impl Clause<'_> {
                 .any(|next| next.head == Some(kind) || next.head.is_some() && self.stand_ins(kind) != 0);
             found.extend(noun.then(|| Choice::new(Use::Count(phrase.op.unwrap_or(Op::Equal), *value), 6.0, 0)));
         }
+        self.heed_numbering(at, kind, &mut found);
         found.sort_by(|left, right| right.score.total_cmp(&left.score));
         found.truncate(MOST_CHOICES);
         found.push(Choice::new(Use::Label, 0.0, 0));
         found
+    }
+
+    /// In "close tickets 8, 11 and 14", the numbers are those of the records, and no count or value of theirs.
+    fn heed_numbering(&self, at: usize, kind: Option<usize>, found: &mut Vec<Choice>) {
+        let Some(noun) = self.numbered_noun(at) else { return };
+        // A record that a tool takes by its number is not looked up by an id that happens to be the same.
+        let is_by_id = |lookup: &Lookup| {
+            let holds = |field: usize| &self.world.field(lookup.kind, field).holds;
+            matches!(lookup.test, Test::OneOf(field, _) if *holds(field) == Holds::Key)
+                && *holds(lookup.field) == Holds::Number
+        };
+        found.retain(|choice| !matches!(&choice.usage, Use::Set(_, NewValue::Looked(lookup)) if is_by_id(lookup)));
+        if self.phrases[noun].head == kind
+            && (!self.world.has_records() || found.iter().any(|choice| choice.identifies))
+        {
+            let may_be_value = self.object() != Some(noun);
+            found.retain(|choice| choice.identifies || may_be_value && matches!(choice.usage, Use::Set(..)));
+        }
     }
 
     fn can_join(&self, at: usize, choice: &Choice, partial: &Partial<'_>, action: Option<&Action>) -> bool {
@@ -270,9 +290,11 @@ impl Clause<'_> {
                 || phrase.op.is_some()
                 || phrase.lean <= -1.0 && phrase.meaning != Meaning::Pronoun && !phrase.is_negated
         };
+        // Until the records are read, any unknown word in such a remark may be one of their values.
+        let may_narrow = |at: usize| is_borrowed && !self.world.has_records() && self.is_strange(at);
         let is_unused = |(at, (phrase, choice)): &(usize, (&Phrase, &&Choice))| {
             let is_paired = phrase.is_value() && (is_joined(*at) || is_joined(at + 1));
-            let is_needed = !phrase.is_optional || is_paired || is_many && narrows(phrase);
+            let is_needed = !phrase.is_optional || is_paired || is_many && (narrows(phrase) || may_narrow(*at));
             choice.usage == Use::Label && partial.explained & 1 << at == 0 && is_needed
         };
         used().enumerate().filter(is_unused).map(|(_, (phrase, _))| phrase).collect()

@@ -4,6 +4,7 @@ use super::clause::{Clause, Mask};
 use super::filters::identifies;
 use crate::english::{among, stem};
 use crate::errand::naming::{closeness, is_akin, is_same_word};
+use crate::errand::read::mentions::Likeness;
 use crate::errand::read::phrase::{Meaning, Phrase};
 use crate::errand::service::{Action, Argument, Deed};
 use crate::lexicon;
@@ -140,6 +141,18 @@ impl Clause<'_> {
                 }) =>
             {
                 (2.0, true)
+            }
+            // "Put the ticket called X in Y" makes no second X.
+            Deed::Create
+                if sense("change")
+                    && self.phrases.iter().any(|word| is_noun(word) && word.follows("the") && !is_new(word))
+                    && self.phrases.iter().flat_map(|word| &word.hits).any(|hit| {
+                        Some(hit.kind) == action.kind
+                            && hit.likeness == Likeness::Whole
+                            && self.world.table(hit.kind).and_then(|table| table.title()) == Some(hit.field)
+                    }) =>
+            {
+                return None;
             }
             Deed::Create if sense("create") || verb.is_none() && self.phrases.iter().any(is_new) => {
                 let is_said = self.phrases.iter().any(is_noun) || objects != 0;

@@ -2,6 +2,7 @@
 
 use super::Text;
 use crate::english::{among, words};
+use crate::errand::service::singular;
 use crate::request::{Kind, Span};
 
 #[derive(Clone, Debug, Default)]
@@ -75,7 +76,17 @@ impl Splitter<'_> {
             || at == start
                 && self.text.phrase("STATE", at).is_some()
                 && rest.into_iter().any(|word| among(self.text.word(word), "should need needs must go goes"));
-        (!is_noun && !among(next, "i we")).then_some(at..at + length)
+        let is_list = at == start && self.may_be_list(at, end);
+        (!is_noun && !is_list && !among(next, "i we")).then_some(at..at + length)
+    }
+
+    /// "Open tickets in Billing" may name a list, so it changes nothing without "please", "the" or a number.
+    fn may_be_list(&self, at: usize, end: usize) -> bool {
+        let (text, noun) = (self.text, self.text.word(at + 1));
+        text.phrase("STATE", at) == Some((1, "open"))
+            && singular(noun) != noun
+            && text.tokens.get(at + 2).is_none_or(|after| !after.is_value())
+            && (at + 2..end).all(|word| !among(text.word(word), "again back"))
     }
 
     fn is_boundary(&self, at: usize, start: usize) -> bool {
@@ -246,7 +257,15 @@ impl Splitter<'_> {
             let is_fronted =
                 earlier.sentence == segment.sentence && earlier.closer != "so" && !self.is_statement(&earlier.span);
             let opens_with = |class: &str| self.text.phrase(class, earlier.span.start).is_some();
-            if opens_with("EXCEPTING") || opens_with("PROVISO") || earlier.closer == ":" && opens_with("EVERY") {
+            // "On each open ticket from Ana, ..." says which records are meant, so no word of it may be passed over.
+            let is_range = is_fronted
+                && words::PREPOSITIONS.has(self.text.word(earlier.span.start))
+                && self.text.phrase("EVERY", earlier.span.start + 1).is_some();
+            if is_range
+                || opens_with("EXCEPTING")
+                || opens_with("PROVISO")
+                || earlier.closer == ":" && opens_with("EVERY")
+            {
                 command.parts.push(earlier.span.clone());
             } else if is_fronted
                 && (earlier.closer == ":" || words::PREPOSITIONS.has(self.text.word(earlier.span.start)))
@@ -302,6 +321,8 @@ impl Splitter<'_> {
         let is_question = words::QUESTION.has(opening) || among(opening, "is are was were do does did has have");
         let is_asked =
             text.tokens.last().is_some_and(|last| last.text == "?") && !text.says("POLITE", &whole) && start == 0;
-        (!is_question && !is_asked).then_some(command)
+        let has_goal = text.says("WISHING", &whole) || whole.clone().any(|at| among(text.word(at), "to go goes > → ="));
+        let is_list = !has_goal && self.may_be_list(command.parts[0].start, whole.end);
+        (!is_question && !is_asked && !is_list).then_some(command)
     }
 }

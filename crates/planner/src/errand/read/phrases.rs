@@ -342,7 +342,8 @@ impl Reader<'_> {
                 || times::at(text, *at, self.world.now.datetime()).is_some()
         };
         let stop = (start + whole.map_or(1, |(length, _)| length)..end).find(brings_value);
-        stop.map_or(end, |stop| stop - usize::from(stop > start + 1 && among(text.before(stop), "with and")))
+        let is_link = |at: &usize| among(text.word(*at), "with and the a an");
+        stop.map_or(end, |stop| (start + 1..stop).rfind(|at| !is_link(at)).unwrap_or(start) + 1)
     }
 
     /// Words that nothing is known of stay together, since they may be one name.

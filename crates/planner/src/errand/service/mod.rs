@@ -56,7 +56,7 @@ fn parts(profile: &Profile, is_verb: impl Fn(&str) -> bool) -> Option<(String, V
     Some((all[at].clone(), if after.is_empty() { plain(&all[..at]) } else { after }))
 }
 
-fn singular(word: &str) -> String {
+pub fn singular(word: &str) -> String {
     match (word.strip_suffix("ies"), word.strip_suffix("es"), word.strip_suffix('s')) {
         (Some(start), ..) => format!("{start}y"),
         (_, Some(start), _) if ["ss", "ch", "sh", "x"].iter().any(|ending| start.ends_with(ending)) => start.to_owned(),
