@@ -65,7 +65,7 @@ impl Gitea {
         project.settings(&project.read("planwright.toml").replace("127.0.0.1:3000", &self.address));
         let titles: Vec<String> = (1..=issues).map(|number| format!("Order {number}")).collect();
         project.steps(json!([
-            {"id": "repo", "tool": "createCurrentUserRepo", "args": {"name": "shop"}},
+            {"id": "repo", "tool": "createCurrentUserRepo", "args": {"name": "shop", "auto_init": true}},
             {"id": "issues", "tool": "issueCreateIssue", "needs": ["repo"], "for_each": titles, "args": {"owner": "ana", "repo": "shop", "title": {"$item": ""}}}
         ]));
         project.run(&project.plan_line("--yes --jobs 1")).exits(0);
