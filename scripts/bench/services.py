@@ -1,6 +1,7 @@
-"""A large description, and a list of many pages."""
+"""A large description, and a list of many pages. BENCH_DESCRIPTION may name a real description to load too."""
 
 import json
+import os
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
@@ -55,10 +56,12 @@ class Pages(BaseHTTPRequestHandler):
 
 
 def services() -> None:
-    file = write("large.json", description(500))
-    plan = write("one.json", {"steps": [{"id": "a", "tool": "getKind7", "args": {"id": 1}}]})
-    size = Path(file).stat().st_size / 1e6
-    report(f"`check` over a description of {size:.0f} MB, 2,000 operations", measure("check", plan, "--tools", file))
+    plan = write("one.json", {"steps": [{"id": "a", "tool": "jq", "args": {"filter": ".", "input": 1}}]})
+    files = {"a generated": write("large.json", description(500)), "the given": os.environ.get("BENCH_DESCRIPTION")}
+    for label, file in files.items():
+        if file:
+            size = Path(file).stat().st_size / 1e6
+            report(f"`check` over {label} description of {size:.0f} MB", measure("check", plan, "--tools", file))
 
     with ThreadingHTTPServer(("127.0.0.1", 0), Pages) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()

@@ -196,7 +196,14 @@ impl Auditor<'_> {
                 && !token.is_name
                 && !work.recall.has_seen(work.request.word(at.wrapping_sub(1)))
                 && !among(work.request.word(at.wrapping_sub(1)), "called named branch to for in");
-            let is_lost = (token.is_value() || is_name || is_stray)
+            // "Assigned to ben" narrows a list, with or without a capital.
+            let is_party = narrows
+                && token.is_word()
+                && !token.is_function_word()
+                && among(work.request.word(at.wrapping_sub(1)), "to by")
+                && work.request.word(at.wrapping_sub(2)).ends_with("ed")
+                && act_of(&token.lower).is_none();
+            let is_lost = (token.is_value() || is_name || is_stray || is_party)
                 && (!is_value(at) || is_unmarked && work.recall.mass < 0.3)
                 && !is_known(at)
                 && !is_part_of_value

@@ -68,7 +68,7 @@ impl Planner {
         let best = services.first().filter(|(most, _)| services.get(1).is_none_or(|(next, _)| next < most));
         let service = best.map(|(_, service)| *service).or((!lessons.is_empty()).then_some(&nowhere))?;
         let (errand, mut mentioned) = (Errand::new(service, meant, setting.now), service.mentioned(&said));
-        let has_number = errand.scope.0.is_some() && tokenize(&errand.words).iter().any(is_number_sign);
+        let has_number = errand.scope.0.is_some() && tokenize(&errand.words).iter().any(Token::is_number_sign);
         let numbered = if has_number { service.numbered() } else { BTreeSet::new() };
         if !mentioned.iter().any(|kind| numbered.contains(kind)) {
             mentioned.extend(&numbered);
@@ -181,10 +181,6 @@ fn is_better_left(grounder: &Grounder<'_>, phrases: &[Phrase], may_write: bool, 
         // A few words without a verb may be a search, so they ask for a change only with a sign of one.
         None => !["WISHING", "POLITE", "FINITE", "SPEAKER"].iter().any(says) || is_foreign && !says(&"WISHING"),
     }
-}
-
-fn is_number_sign(token: &Token) -> bool {
-    !token.is_quoted && token.text.strip_prefix('#').is_some_and(|digits| digits.parse::<u64>().is_ok())
 }
 
 fn needs_no_records(action: &Action) -> bool {

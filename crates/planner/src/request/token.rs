@@ -63,6 +63,11 @@ impl Token {
         self.text.rsplit('/').next().is_some_and(|name| name.contains('.') && !name.ends_with('.'))
     }
 
+    /// Such as `#17`.
+    pub fn is_number_sign(&self) -> bool {
+        !self.is_quoted && self.text.strip_prefix('#').is_some_and(|digits| digits.parse::<u64>().is_ok())
+    }
+
     pub fn kind_word(&self) -> Option<&'static str> {
         Some(match self.kind {
             Kind::Path if self.has_extension() => "file",

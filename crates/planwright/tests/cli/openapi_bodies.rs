@@ -23,6 +23,17 @@ fn request(verb: &str, content: Value, args: Value) -> Seen {
 }
 
 #[test]
+fn bytes_are_not_appended_as_their_base64() {
+    let project = Project::new();
+    project.write("logo.png", PICTURE).write("log.txt", "one\n").steps(json!([
+        {"id": "picture", "tool": "read_file", "args": {"path": "logo.png", "binary": true}},
+        {"id": "a", "tool": "append_file", "args": {"path": "log.txt", "content": {"$from": "picture"}}}
+    ]));
+    project.run_plan().exits(1).says("only `write_file` saves");
+    assert_eq!(project.read("log.txt"), "one\n");
+}
+
+#[test]
 fn a_file_is_uploaded_with_its_name_its_type_and_every_byte() {
     let file = json!({"type": "string", "format": "binary"});
     let schema = json!({"properties": {"file": file, "more": {"type": "array", "items": file}, "title": {"type": "string"}, "about": {"type": "object"}}});

@@ -127,12 +127,20 @@ fn requests_in_plain_words_change_what_they_name_and_nothing_else() {
     ask("let me read the comments on ana/shop#1");
     assert_eq!(read(&project, "issueGetRepoComments", json!({}))[0]["body"], "Still waiting");
 
+    ask("in ana/shop, create a label named easy with the color #00aa00").exits(0);
+    ask("add the easy label to issues 4 and 5 in ana/shop").exits(0);
+    let count = |words: &str| ask(&format!("how many issues in ana/shop {words}"));
+    assert_eq!(count("are labelled both blocked and easy").exits(0).stdout.lines().last(), Some("1"));
+    assert_eq!(count("don't have any label").exits(0).stdout.lines().last(), Some("10"));
+    ask("close the issues labelled blocked and easy in ana/shop").exits(1).says("blocked or easy");
+    assert_ne!(ask("list open ana/shop bugs assigned to ben").code, Some(0));
+
     ask("put the issue titled 'Order 7' in the spring milestone in ana/shop").exits(0);
     assert_eq!(issues(json!({"milestones": "spring"})), [3, 7]);
 
     ask("close issues 2, 7 and 9 in ana/shop").exits(0);
-    ask("close #11 in ana/shop").exits(0);
+    ask("close #10, #11 in ana/shop").exits(0);
     ask("open issues in milestone spring in ana/shop");
-    assert_eq!(issues(json!({"state": "closed"})), [2, 7, 9, 11]);
+    assert_eq!(issues(json!({"state": "closed"})), [2, 7, 9, 10, 11]);
     assert_eq!(issues(json!({"state": "all"})).len(), 12);
 }

@@ -9,7 +9,7 @@ use crate::errand::read::phrase::{Meaning, Phrase};
 use crate::errand::read::{Amount, Text, Unit, leaning};
 use crate::errand::world::World;
 use crate::lexicon;
-use crate::request::Span;
+use crate::request::{Span, Token};
 
 /// A set of phrases, by their positions.
 pub type Mask = u128;
@@ -222,6 +222,14 @@ impl<'a> Clause<'a> {
         let before = (0..own.start).rfind(|place| !is_number(*place) && !among(self.text.word(*place), ", and or"))?;
         let is_noun = |phrase: &Phrase| phrase.head.is_some() && phrase.span.end == before + 1;
         self.phrases.iter().position(is_noun).filter(|_| is_number(before + 1) && self.phrases[at].op.is_none())
+    }
+
+    /// As each of "#8, #11 and #14".
+    pub fn is_in_row_of_signs(&self, at: usize) -> bool {
+        let has_sign = |place: usize| self.text.tokens.get(place).is_some_and(Token::is_number_sign);
+        let (own, joins) = (self.phrases[at].span.start, |place: usize| among(self.text.word(place), ", and or"));
+        let (before, after) = ((0..own).rfind(|place| !joins(*place)), (own + 1..).find(|place| !joins(*place)));
+        has_sign(own) && before.into_iter().chain(after).any(has_sign)
     }
 
     pub fn mask(&self, test: impl Fn(&Phrase) -> bool) -> Mask {

@@ -6,6 +6,7 @@ use planwright_core::text::quoted_list;
 use super::clause::{Choice, Clause, Use, without_un};
 use super::links::Known;
 use super::rows::rows;
+use crate::english::stems;
 use crate::errand::intent::{Lookup, Test};
 use crate::errand::naming::{closeness, is_akin, is_in};
 use crate::errand::read::mentions::{Hit, Likeness};
@@ -300,8 +301,10 @@ impl Clause<'_> {
         for (place, field) in fields.iter().enumerate().filter(|_| phrase.meaning == Meaning::Word) {
             let denied = without_un(last).filter(|_| closeness(last, &field.naming.name) == 0.0);
             let word = denied.unwrap_or(last);
+            // The word for a list or a record does not name a flag inside it.
+            let is_outer = field.path.len() > 1 && closeness(word, &stems(&field.path[0])) > 0.0;
             let fit = if field.holds == Holds::Flag {
-                field.naming.fit(word)
+                if is_outer { 0.0 } else { field.naming.fit(word) }
             } else {
                 closeness(word, &field.naming.telling().cloned().collect::<Vec<_>>())
             };

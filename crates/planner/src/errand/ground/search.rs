@@ -100,6 +100,9 @@ impl Clause<'_> {
 
     /// In "close tickets 8, 11 and 14", the numbers are those of the records, and no count or value of theirs.
     fn heed_numbering(&self, at: usize, kind: Option<usize>, found: &mut Vec<Choice>) {
+        if self.is_in_row_of_signs(at) && found.iter().any(|choice| choice.identifies) {
+            found.retain(|choice| choice.identifies);
+        }
         let Some(noun) = self.numbered_noun(at) else { return };
         // A record that a tool takes by its number is not looked up by an id that happens to be the same.
         let is_by_id = |lookup: &Lookup| {
@@ -259,6 +262,14 @@ impl Clause<'_> {
         if let Some(target) = &mut target {
             target.tests.extend(self.unsaid(target, partial, action, &deed));
         }
+        let pairs =
+            || (0..self.phrases.len()).filter(|at| kind.is_some_and(|kind| self.is_second_of_list(*at, kind, partial)));
+        if let Some(at) = pairs().find(|at| !self.follows_both(at - 1)) {
+            let [one, other] = [at - 1, at].map(|at| &self.phrases[at].written);
+            let reason =
+                format!("say \"both {one} and {other}\" or \"{one} or {other}\", since a record may have both");
+            return Err(Refusal { is_whole: true, ..refusal(reason, score + 1.0) });
+        }
         if let Some((objection, bonus)) = self.objection(partial, target.as_ref().filter(|_| action.is_some())) {
             return Err(Refusal { is_whole: true, ..refusal(objection, score + bonus) });
         }
@@ -307,7 +318,8 @@ impl Clause<'_> {
         let Some(target) = target.filter(|target| own.is_none() && !target.tests.iter().any(Test::is_given)) else {
             return own;
         };
-        let is_both = used().any(|(phrase, _)| phrase.written.eq_ignore_ascii_case("both") && !phrase.is_optional);
+        let is_both = used().any(|(phrase, _)| phrase.written.eq_ignore_ascii_case("both") && !phrase.is_optional)
+            && !(0..self.phrases.len()).any(|at| self.is_second_of_list(at, target.kind, partial));
         let guess = used().find(|(_, choice)| choice.is_guess).map(|(phrase, _)| &phrase.written);
         if !is_both && guess.is_none() && self.world.has_records() {
             return None;

@@ -40,6 +40,22 @@ impl Clause<'_> {
             .collect()
     }
 
+    /// Whether "and" joins two values of a field that may hold both at once: "tagged red and blue".
+    pub(super) fn is_second_of_list(&self, at: usize, kind: usize, partial: &Partial<'_>) -> bool {
+        let field = |at: usize| match &partial.chosen[at].usage {
+            Use::Filter(Test::OneOf(field, _) | Test::Linked(field, _)) => Some(*field),
+            _ => None,
+        };
+        let phrase = &self.phrases[at];
+        phrase.joiner == Some("and")
+            && !phrase.is_excepted
+            && field(at).is_some_and(|own| field(at - 1) == Some(own) && self.world.field(kind, own).is_in_list())
+    }
+
+    pub(super) fn follows_both(&self, at: usize) -> bool {
+        self.text.before(self.phrases[at].span.start) == "both"
+    }
+
     pub(super) fn selection(&self, kind: usize, partial: &Partial<'_>, score: &mut f32) -> Result<Selection, String> {
         let label = &self.world.service.kinds[kind].label;
         let (mut tests, mut excepted, mut order): (Vec<Test>, Vec<Test>, _) = (Vec::new(), Vec::new(), None);
@@ -86,7 +102,9 @@ impl Clause<'_> {
             let contradicts = group.iter().any(is_rival)
                 && test.field().is_some_and(|field| !self.world.field(kind, field).is_in_list())
                 && !self.is_two_sided(&test, group);
+            let needs_both = self.is_second_of_list(at, kind, partial) && self.follows_both(at - 1);
             match group.last_mut() {
+                _ if needs_both => group.push(test),
                 Some(last)
                     if is_listed && is_alike(last)
                         || phrase.joiner == Some("or") && !phrase.is_negated

@@ -187,6 +187,10 @@ impl Reader<'_> {
             last.op = Op::parse(&meaning[..2]);
             return Some(length);
         }
+        // "Without any label" is "without a label".
+        if word == "any" && pending.is_negated && reach <= 1 {
+            return Some(1);
+        }
         if let Some((length, _)) = class("INSTEAD") {
             (pending.is_former, pending.lead) = (true, Vec::new());
             return Some(length);

@@ -12,6 +12,7 @@ use super::edit::Content;
 use super::error::{FileToolError, PathError};
 use super::lock::{Site, refuse_read_only};
 use super::project::Project;
+use crate::binary::Binary;
 use crate::call::CallError;
 use crate::files;
 use crate::place::Place;
@@ -68,6 +69,9 @@ impl Append {
     pub fn of(project: &Project, args: Content) -> Result<Self, FileToolError> {
         let (path, given) = (args.target(project)?, &args.path);
         refuse_read_only(&path, given)?;
+        if Binary::in_text(&args.content).is_some() {
+            return Err(PathError::CannotAppendBinary.at(given));
+        }
         let (offset, start, end) =
             ends(project, &path, !args.content.is_ascii()).map_err(FileToolError::io("read", given))?;
         let Decoded { text, form, .. } = encoding::decode(&start);

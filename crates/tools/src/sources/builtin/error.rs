@@ -53,6 +53,8 @@ pub enum PathError {
     CannotEditBinary,
     #[error("is not text, so nothing can be added to it")]
     CannotAppendToBinary,
+    #[error("would get bytes that are not text, which only `write_file` saves")]
+    CannotAppendBinary,
     #[error("{cause}")]
     Unencodable { cause: String },
     #[error("does not contain `{text}`")]
