@@ -141,6 +141,8 @@ browse(async ({ page, press, runIs }) => {
       await field("What?").fill("one\ntwo");
       await page.getByRole("button", { name: "Answer" }).first().click();
       await says(`"@${place}"`);
+      // The answers are sent in turn, and the page may draw the first while the second is on its way.
+      await field("What?").waitFor({ state: "detached" });
       await approve();
       assert.equal(read(`@${place}`), "one\ntwo");
     });
