@@ -1,5 +1,8 @@
 #!/usr/bin/env python3
-"""Scores errands by what their runs change. suites/errands/README.md has the format and the metrics."""
+"""Scores errands by what their runs change. suites/errands/README.md has the format and the metrics.
+
+Whatever follows `--` goes to `planwright run`.
+"""
 
 import argparse
 import json
@@ -16,6 +19,7 @@ from world import Json, World
 
 OUTCOMES = ("wrong", "stopped", "done")
 MOST_APPROVALS = 8
+PASSED_ON = ("PATH", "OLLAMA_HOST")
 
 
 def lines(file: Path) -> list[Json]:
@@ -31,8 +35,9 @@ def attempt(options: argparse.Namespace, world: World, asked: Json, lessons: lis
         url = f"http://127.0.0.1:{server.server_port}/{world.name}/{world.schemas}"
         (folder / "mcp.json").write_text(json.dumps({"mcpServers": {world.name: {"url": url}}}))
         cache = os.environ.get("XDG_CACHE_HOME", str(Path.home() / ".cache"))
-        passed = {name: value for name, value in os.environ.items() if name == "PATH" or name.startswith("HF_")}
+        passed = {name: value for name, value in os.environ.items() if name in PASSED_ON or name.startswith("HF_")}
         env = passed | {"HOME": scratch, "XDG_CACHE_HOME": cache, "PLANWRIGHT_NOW": world.module.NOW, "TZ": "UTC"}
+        env["PLANWRIGHT_STATE"] = str(options.state.resolve() if options.state else folder / ".planwright")
 
         def planwright(*words: str) -> Json:
             done = subprocess.run(
@@ -53,10 +58,10 @@ def attempt(options: argparse.Namespace, world: World, asked: Json, lessons: lis
         if lessons:
             (folder / "lessons.jsonl").write_text("".join(json.dumps(plan_of(each)) + "\n" for each in lessons))
             planwright("learn", "lessons.jsonl", *tools)
-        (folder / "plan.json").write_text(json.dumps(plan_of(asked)))
-        run = planwright(
-            "run", "--json", *tools, *(["--plan", "plan.json"] if "steps" in asked else [asked["request"]])
-        )
+        if "steps" in asked:
+            (folder / "plan.json").write_text(json.dumps(plan_of(asked)))
+        words = ["--plan", "plan.json"] if "steps" in asked else [asked["request"]]
+        run = planwright("run", "--json", *tools, *options.flags, *words)
         for _ in range(MOST_APPROVALS):
             if not run.get("approvals"):
                 break
@@ -98,12 +103,12 @@ def cases(options: argparse.Namespace, folder: Path) -> tuple[list[Json], list[J
         taught = {lesson["id"] for lesson in lessons}
         kinds = {errand["kind"] for errand in errands if errand["id"] in taught}
         errands = [errand for errand in errands if errand["kind"] in kinds and errand["id"] not in taught]
-    return [errand for errand in errands if not options.only or errand["id"] in options.only], lessons
+    return [errand for errand in errands if not options.only or errand["id"] in options.only][:: options.every], lessons
 
 
 def score(options: argparse.Namespace, folder: Path) -> Json:
     errands, lessons = cases(options, folder)
-    with ThreadPoolExecutor(options.jobs) as pool:
+    with ThreadPoolExecutor(1 if options.state else options.jobs) as pool:
         results = list(pool.map(lambda errand: judge(options, folder, errand, lessons), errands))
     misses = [(outcome, errand, run) for errand, (outcome, run) in zip(errands, results) if outcome != "done"]
     for outcome, errand, run in sorted(misses, key=lambda miss: OUTCOMES.index(miss[0]))[: options.misses]:
@@ -112,11 +117,14 @@ def score(options: argparse.Namespace, folder: Path) -> Json:
         print(f"{outcome} {errand['id']}: {errand['request']}\n    {str(said)[:400]}", file=sys.stderr)
     possible = Counter(outcome for errand, (outcome, _) in zip(errands, results) if not errand.get("stops"))
     wrong = sum(outcome == "wrong" for outcome, _ in results)
+    calls = [(run.get("planner") or run).get("usage", {}).get("calls", 0) for _, run in results]
+    spent = {"calls": round(sum(calls) / len(calls), 2), "no_call": calls.count(0)} if any(calls) else {}
     return {
         "world": folder.name,
         "errands": len(errands),
         "done": round(100 * possible["done"] / max(1, possible.total()), 1),
         "wrong": round(100 * wrong / max(1, len(errands)), 1),
+        **spent,
     }
 
 
@@ -130,10 +138,14 @@ def main() -> None:
     parser.add_argument("--loose", action="store_true", help="score loose.jsonl, which only some worlds have")
     parser.add_argument("--offline", action="store_true", help="plan without the embedding model")
     parser.add_argument("--only", nargs="+", metavar="ID")
+    parser.add_argument("--every", type=int, default=1, metavar="N", help="only every Nth errand")
+    parser.add_argument("--state", type=Path, help="one state folder for all errands, which then run in turn")
     parser.add_argument("--misses", type=int, default=0, metavar="N", help="print N errands that were not done")
     parser.add_argument("--jobs", type=int, default=2)
     parser.add_argument("--serve", type=int, metavar="PORT", help="only serve the first world")
-    options = parser.parse_args()
+    words = sys.argv[1:]
+    cut = words.index("--") if "--" in words else len(words)
+    options = parser.parse_args(words[:cut], argparse.Namespace(flags=words[cut + 1 :]))
     if options.serve:
         World(options.worlds[0], options.schemas).serve(options.serve)
         threading.Event().wait()

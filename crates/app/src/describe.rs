@@ -2,9 +2,13 @@
 
 use std::collections::HashSet;
 
-use planwright_core::jq;
-use planwright_core::plan::{Draft, Expr, Step, duration};
+use planwright_core::plan::{Draft, Expr, Provenance, Step, duration};
 use planwright_core::tool::Tool;
+use planwright_core::{jq, look};
+use planwright_models::chat::Usage;
+use planwright_planner::memory::TAUGHT;
+use planwright_tools::sources::model;
+use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::Presentation;
@@ -117,6 +121,48 @@ pub fn commands<'a>(
 ) -> Option<String> {
     let step = draft.steps.iter().find(|step| presentation(&step.tool).shows_binding)?;
     Some(tool_of(step)?.binding.clone())
+}
+
+/// What each step that calls on a language model sends it.
+pub fn sendings<'a>(draft: &Draft, tool_of: impl Fn(&Step) -> Option<&'a Tool>) -> Vec<String> {
+    let last_look = draft.steps.iter().rfind(|step| step.tool == look::TOOL);
+    let sending = |step: &Step| {
+        let id = &step.id;
+        let shapes =
+            |model: &str| format!("shows {model} the names and types of the fields that were read, and no value");
+        if last_look.is_some_and(|look| look.id == *id) {
+            let always = look::argument(step, look::MODEL).map(|model| format!("{id} {}", shapes(model)));
+            return always.or(look::argument(step, look::FALLBACK)
+                .map(|model| format!("only if it cannot do without, {id} {}", shapes(model))));
+        }
+        let tool = tool_of(step).filter(|tool| tool.source == model::SOURCE)?;
+        let mut sent: Vec<&str> = step.references().into_iter().map(|(_, from)| from.step.as_str()).collect();
+        sent.extend(step.needs.iter().chain(&step.after).filter(|_| tool.name == model::REPLAN).map(String::as_str));
+        let sent: indexmap::IndexSet<&str> = sent.into_iter().collect();
+        let what = if sent.is_empty() {
+            "its text".to_owned()
+        } else {
+            format!("the output of {}", Vec::from_iter(sent).join(", "))
+        };
+        Some(format!("{id} sends {what} to {}", tool.binding))
+    };
+    draft.steps.iter().filter_map(sending).collect()
+}
+
+/// Who made the plan and what that cost, where a language model did or could have.
+pub fn maker(planner: &Provenance) -> Option<String> {
+    let detail = |name: &str| planner.details.get(name).unwrap_or(&Value::Null);
+    if let Some(model) = detail("unasked").as_str() {
+        let maker = if planner.details.contains_key(TAUGHT) { "a taught plan" } else { "the built-in planner" };
+        return Some(format!("by {maker}: no call of {model}"));
+    }
+    let (model, usage) = (detail("model").as_str()?, Usage::deserialize(detail("usage")).ok()?);
+    let unseen = detail("context")["left_out"]
+        .as_u64()
+        .filter(|count| *count > 0)
+        .map(|count| format!("; {count} tools not shown"));
+    let cause = detail("asked_because").as_str().map(|cause| format!("; asked because {cause}"));
+    Some(format!("by {model}: {usage}{}{}", unseen.unwrap_or_default(), cause.unwrap_or_default()))
 }
 
 /// A planner's own notes, and the values that a model wrote without support in the request and that are still there.

@@ -125,6 +125,7 @@ pub struct ModelSettings {
     timeout: Option<Duration>,
     retries: Option<u32>,
     command: Vec<String>,
+    pass_env: Vec<String>,
 }
 
 impl ModelSettings {
@@ -134,6 +135,7 @@ impl ModelSettings {
             timeout: self.timeout,
             retries: self.retries,
             command: self.command,
+            pass_env: self.pass_env,
         }
     }
 
@@ -148,6 +150,8 @@ impl ModelSettings {
             hints: None,
             unchecked: false,
             allows_cycles: false,
+            audits: true,
+            may_look: false,
         }
     }
 }
@@ -178,6 +182,8 @@ pub struct McpSettings {
     pub run_reads_unasked: bool,
     /// Whether a person may be asked through the MCP client.
     pub elicitation: Option<bool>,
+    /// Saved plans that are listed as tools of their own.
+    pub expose: Vec<String>,
 }
 
 pub struct SettingsFile {

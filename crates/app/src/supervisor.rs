@@ -168,8 +168,11 @@ impl Supervisor {
     }
 
     /// Has the model plan another way for a failed run.
-    pub async fn replan(self: &Arc<Self>, run: RunSummary) -> Result<(), Error> {
-        as_remembered(&self.workspace, &run, async |own| revising::revise_after_failure(own, &run, &()).await).await?;
+    pub async fn replan(self: &Arc<Self>, run: RunSummary, by_agent: bool) -> Result<(), Error> {
+        as_remembered(&self.workspace, &run, async |own| {
+            revising::revise_after_failure(own, &run, by_agent, &()).await
+        })
+        .await?;
         self.drive(run);
         Ok(())
     }

@@ -49,6 +49,12 @@ impl Catalog {
         self.unlisted.insert(tool.name.clone(), Arc::new(tool));
     }
 
+    pub fn set_seen_output(&mut self, name: &str, shape: serde_json::Value) {
+        if let Some(tool) = self.tools.get_mut(name) {
+            Arc::make_mut(tool).seen_output = Some(shape);
+        }
+    }
+
     pub fn why_set_aside(&self, name: &str) -> Option<&str> {
         self.set_aside.get(name).map(String::as_str)
     }

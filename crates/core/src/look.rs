@@ -1,18 +1,31 @@
 //! The step at which a plan that looks first is completed from what it has read.
 
-use serde_json::json;
+use serde_json::{Value, json};
 
+use crate::plan::{Expr, Step};
 use crate::tool::{Effect, Tool};
 
 pub const TOOL: &str = "planwright.look";
+/// The argument that names the language model which completes the plan, from the shapes of the outputs alone.
+pub const MODEL: &str = "model";
+/// Likewise, for a model that is asked only if the built-in planner cannot complete the plan.
+pub const FALLBACK: &str = "fallback";
 
 /// The planner, and no caller, completes this step.
 pub fn tool() -> Tool {
     let text = json!({"type": "string"});
-    let schema =
-        json!({"type": "object", "properties": {"request": text, "now": text}, "required": ["request", "now"]});
+    let properties = json!({"request": text, "now": text, MODEL: text, FALLBACK: text});
+    let schema = json!({"type": "object", "properties": properties, "required": ["request", "now"]});
     let mut tool = Tool::new(TOOL, "Complete the plan from what its earlier steps have read.", schema);
     (tool.declared_effect, tool.source, tool.outside) = (Some(Effect::Reads), TOOL.to_owned(), true);
     tool.identity = Some(Default::default());
     tool
+}
+
+/// An argument of a look, as it is written. `None` for any other step.
+pub fn argument<'a>(step: &'a Step, name: &str) -> Option<&'a str> {
+    match step.args.field(name).filter(|_| step.tool == TOOL)? {
+        Expr::Literal(Value::String(text)) => Some(text),
+        _ => None,
+    }
 }

@@ -260,7 +260,8 @@ impl<'a, 'l> Resolver<'a, 'l> {
     fn holds(&mut self, condition: &Expr) -> Result<bool, ResolveError> {
         let made = self.made;
         let value = self.value(condition, &Shape::any())?;
-        let holds = value.json().view().is_truthy();
+        let json = value.json();
+        let holds = json.view().is_truthy() && !crate::wrapper::wraps_nothing(json.view());
         self.made = made;
         Ok(holds)
     }

@@ -163,6 +163,16 @@ impl Tool {
         (is_glue && self.binding == BUILTIN) || self.is_jq()
     }
 
+    /// Whether a call reaches a real service, whose records can then be looked at.
+    pub fn is_live(&self) -> bool {
+        ["mcp", "GET", "POST", "PUT", "PATCH", "DELETE"].contains(&self.binding.split(' ').next().unwrap_or_default())
+    }
+
+    /// The declared schema of its output, or else the shape that was seen. What our own tools give depends on their input.
+    pub fn known_output(&self) -> Option<&Value> {
+        self.output_schema.as_ref().or(self.seen_output.as_ref().filter(|_| !self.is_own))
+    }
+
     pub fn is_jq(&self) -> bool {
         self.binding == crate::jq::BINDING
     }

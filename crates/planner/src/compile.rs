@@ -4,15 +4,19 @@ use std::cell::RefCell;
 use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 
-use planwright_core::plan::Gap;
+use planwright_core::look;
+use planwright_core::plan::{Expr, Gap, Step};
 use planwright_core::tool::Tool;
 
+use crate::errand::Rival;
+use crate::export::{self, Export};
 use crate::ground::{self, Kit};
 use crate::parse::{self, Reading};
 use crate::request::{self, corrections};
 use crate::weights::Asked;
 use crate::work::Work;
 use crate::{Declined, MOST_CLAUSES, Planner, Proposal, Setting, audit, choose, english, lexicon, lower, project};
+use crate::{Explanation, Mark, Role};
 
 /// Each other wording is parsed whole, so both of these bound the time that a request takes.
 const MOST_REPHRASINGS: usize = 24;
@@ -35,6 +39,49 @@ impl Planner {
         if let Some(taught) = setting.memory.taught(request, &self.index, &self.catalog) {
             return Ok(taught);
         }
+        let planned = self.plan_untaught(request, setting);
+        self.plan_export(request, &planned, setting).map_or(planned, Ok)
+    }
+
+    pub(crate) fn only_reads(&self, step: &Step) -> bool {
+        step.tool == look::TOOL || self.index.position(&step.tool).is_some_and(|at| self.index.profiles[at].reads)
+    }
+
+    /// The grammar saves what it has computed itself. A service's records, and matches as a table, are saved here.
+    fn plan_export(
+        &self,
+        request: &str,
+        planned: &Result<Proposal, Declined>,
+        setting: Setting<'_>,
+    ) -> Option<Proposal> {
+        let (head, export) = Export::split(request).filter(|(head, _)| !head.is_empty())?;
+        Kit::built_in(&self.index, export::WRITER)?;
+        let mut proposal = self.plan(head, setting).ok()?;
+        let is_live = |step: &Step| self.catalog.get(&step.tool).is_some_and(|tool| tool.is_live());
+        let is_service =
+            |step: &Step| is_live(step) && self.services().iter().any(|service| service.lists_with(&step.tool));
+        let steps = &proposal.draft.steps;
+        let is_ours = !is_whole(planned)
+            || export.path.is_none()
+            || steps.iter().any(is_service)
+            || export.format != "json" && steps.last().is_some_and(|step| step.tool == "search_files");
+        (is_ours && export::can_be_saved(&proposal.draft, |step| self.only_reads(step))).then_some(())?;
+        let (count, draft) = (steps.len(), &mut proposal.draft);
+        draft.request = request::tokenizer::unwrapped(request).to_owned();
+        if let Some(Step { args: Expr::Object(args), .. }) =
+            draft.steps.last_mut().filter(|step| step.tool == look::TOOL)
+        {
+            args.insert("request".to_owned(), Expr::Literal(request.into()));
+        }
+        export.add_to(&mut draft.steps)?;
+        let explain =
+            |step: &Step| Explanation { step: step.id.clone(), words: export.words(), ..Explanation::default() };
+        proposal.explanations.extend(draft.steps[count..].iter().map(explain));
+        proposal.marks.push(Mark { words: request[head.len()..].trim().to_owned(), role: Role::Action });
+        Some(proposal)
+    }
+
+    fn plan_untaught(&self, request: &str, setting: Setting<'_>) -> Result<Proposal, Declined> {
         let unclear = |text: String| {
             Declined::NoMatch(vec![Gap {
                 text,
@@ -50,7 +97,7 @@ impl Planner {
         let planned = project::table::only(plans).unwrap_or_else(|| Err(unclear(words)));
         let whole = planned.as_ref().ok().filter(|_| is_whole(&planned)).map(|proposal| &proposal.draft);
         let meant = if let [only] = &texts[..] { only } else { request };
-        self.errand(request, meant, setting, whole).map_or(planned, Ok)
+        self.errand(request, meant, setting, Rival::Plan(whole)).map_or(planned, Ok)
     }
 
     /// As [`Self::plan`], with every question that was asked on the way.

@@ -15,10 +15,12 @@
 mod audit;
 mod choose;
 mod compile;
+mod correcting;
 pub mod embedding;
 mod english;
 mod errand;
 pub mod evaluate;
+mod export;
 mod fill;
 mod ground;
 mod index;
@@ -32,12 +34,14 @@ pub mod project;
 mod proposal;
 mod request;
 pub mod route;
+pub mod sequel;
 pub mod weights;
 mod work;
 
 pub use audit::{Mark, NO_TOOL, Role};
 pub use english::terms;
 pub use errand::error::CompletionError;
+pub use errand::settle_after_look;
 pub use planner::Planner;
 pub use proposal::{Declined, Explanation, Proposal};
 pub use request::clauses::MOST_CLAUSES;

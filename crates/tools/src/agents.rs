@@ -36,7 +36,11 @@ impl Agents {
         let (program, words) = agent.argv.split_first().ok_or(AgentError::NoCommand)?;
         // In the project, the agent would load its instructions, hooks and servers, and could read its files.
         let empty = tempfile::tempdir().map_err(AgentError::NoFolder)?;
+        for (path, text) in agent.files {
+            process::write_private(&empty.path().join(path), text.as_bytes()).map_err(AgentError::NoFolder)?;
+        }
         let mut command = process::command(program, &agent.keys);
+        command.envs(agent.variables.iter().copied());
         let ending =
             process::run(command.args(words).current_dir(&empty), prompt, LONGEST_REPLY, &CancellationToken::new())
                 .await;

@@ -10,15 +10,21 @@ use planwright_core::catalog::Catalog;
 use planwright_core::document::json_lines;
 use planwright_core::limits::REQUEST_CHARS;
 use planwright_core::output::Output;
+use planwright_core::plan::{Draft, Step};
+use planwright_core::run::StepState;
+use planwright_core::tool::Effect;
 use planwright_core::{look, number};
 use planwright_engine::store::{MemoryVersion, Remembered, RunKey};
 use planwright_planner::memory::{Lesson, LessonStep, Memory, Origin, PATTERN, TAUGHT};
+use planwright_planner::model::without_looks;
 use planwright_tools::sources::Freshness;
+use planwright_tools::sources::model::REPLAN;
 use planwright_tools::system;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
 use super::Indexer;
+use super::continuing::CONTINUES;
 use crate::{Config, Error, Host, Kind, Tools};
 
 /// A line that `learn` reads. A plan file's other fields are passed over.
@@ -141,37 +147,70 @@ impl Lessons {
 
     /// Learns from a person's verdict on a run's plan.
     pub fn learn_from(&self, run: RunKey, is_approved: bool) -> Result<(), Error> {
+        let Some(draft) = self.teaching_plan(run)? else { return Ok(()) };
+        let has = |name: &str| draft.planner.as_ref().is_some_and(|planner| planner.details.contains_key(name));
+        // A revised plan answers to outputs, and not to the request alone. Nor is there anything to learn from a plan
+        // that only looks, or that follows a pattern.
+        let is_open = self.host.store()?.revisions(run)? > 0 || draft.steps.iter().any(|step| step.tool == look::TOOL);
+        if is_open || is_approved && (has(PATTERN) || is_by_model(&draft)) {
+            return Ok(());
+        }
+        self.remember_run(run, draft, is_approved)
+    }
+
+    /// A model's plan is then used in the model's place, so it is kept only once it has been seen to do all its work.
+    pub fn learn_from_success(&self, run: RunKey) -> Result<(), Error> {
+        let Some(mut draft) = self.teaching_plan(run)?.filter(is_by_model) else { return Ok(()) };
+        let store = self.host.store()?;
+        let Subject::Plan { snapshot, .. } = store.plan_consent(run)?.subject else { return Ok(()) };
+        let machine = store.machine(run)?;
+        let is_proven = |step: &Step| {
+            machine.progress(&step.id).is_some_and(|progress| {
+                step.tool != REPLAN
+                    && progress.state == StepState::Succeeded
+                    && !progress.calls.is_empty()
+                    && progress.left_out().is_empty()
+            })
+        };
+        if !draft.gaps.is_empty() || !draft.steps.iter().all(is_proven) {
+            return Ok(());
+        }
+        let only_reads = |step: &Step| snapshot.tool(&step.tool).is_some_and(|tool| tool.effect() == Effect::Reads);
+        draft.steps = without_looks(draft.steps, only_reads);
+        self.remember_run(run, draft, true)
+    }
+
+    /// The run's plan, if anything may be learnt from it.
+    fn teaching_plan(&self, run: RunKey) -> Result<Option<Draft>, Error> {
         let store = self.host.store()?;
         if !self.config.options.memory || store.request(run)?.is_none() {
-            return Ok(());
+            return Ok(None);
         }
         let record = store.record(run)?;
-        let Subject::Plan { snapshot, .. } = store.plan_consent(run)?.subject else { return Ok(()) };
-        // A revised plan answers to outputs, and not to the request alone.
-        if store.revisions(run)? > 0 || !record.setup.teaches || record.draft.request.chars().count() > REQUEST_CHARS {
-            return Ok(());
-        }
-        // Nor is there anything to learn from a plan that only looks, or that follows a pattern.
-        let follows_pattern =
-            record.draft.planner.as_ref().is_some_and(|planner| planner.details.contains_key(PATTERN));
-        if follows_pattern && is_approved || record.draft.steps.iter().any(|step| step.tool == look::TOOL) {
-            return Ok(());
-        }
-        let origin = match &record.draft.planner {
+        let is_sequel = record.draft.planner.as_ref().is_some_and(|planner| planner.details.contains_key(CONTINUES));
+        Ok(Some(record.draft)
+            .filter(|draft| record.setup.teaches && !is_sequel && draft.request.chars().count() <= REQUEST_CHARS))
+    }
+
+    fn remember_run(&self, run: RunKey, draft: Draft, is_approved: bool) -> Result<(), Error> {
+        let store = self.host.store()?;
+        let consent = store.plan_consent(run)?;
+        let Subject::Plan { snapshot, .. } = consent.subject else { return Ok(()) };
+        let origin = match &draft.planner {
             Some(planner) if planner.details.contains_key(TAUGHT) => Origin::Taught,
             Some(planner) if planner.kind == "builtin" => Origin::Planned,
             _ => Origin::Unknown,
         };
         let (mut catalog, mut steps) = (Catalog::default(), Vec::new());
-        for mut step in record.draft.steps {
+        for mut step in draft.steps {
             step.answer(&store.answers(run, &step.id)?);
             let _ = snapshot.tool(&step.tool).map(|tool| catalog.add(tool));
             steps.extend(number::typed::<LessonStep>(&serde_json::json!(step)).ok());
         }
-        let planned_at = Timestamp::from_millisecond(store.plan_consent(run)?.created_at as i64).ok();
+        let planned_at = Timestamp::from_millisecond(consent.created_at as i64).ok();
         let day = system::given_time().ok().flatten().or(planned_at).unwrap_or_else(system::planning_time);
-        let lesson = Lesson::new(&record.draft.request, steps, !is_approved, origin, &catalog);
-        self.remember(&[lesson.dated(TimeZone::system().to_datetime(day), record.draft.inputs.into_iter().collect())])
+        let lesson = Lesson::new(&draft.request, steps, !is_approved, origin, &catalog);
+        self.remember(&[lesson.dated(TimeZone::system().to_datetime(day), draft.inputs.into_iter().collect())])
     }
 
     /// Removes one entry, or with `None` all and the shapes of outputs too. Returns how many entries there were.
@@ -185,4 +224,8 @@ impl Lessons {
             (count, _) => Ok(count),
         }
     }
+}
+
+fn is_by_model(draft: &Draft) -> bool {
+    draft.planner.as_ref().is_some_and(|planner| planner.kind == "model")
 }

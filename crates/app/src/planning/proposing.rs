@@ -16,6 +16,7 @@ use serde_json::Value;
 use tracing::Instrument;
 use tracing::field::Empty;
 
+use super::cascade::Task;
 use super::glance::Glance;
 use super::{Indexer, Lessons};
 use crate::{Config, Error, Host, Kind, Models, Tools};
@@ -169,14 +170,11 @@ impl Planning {
     async fn propose(&self, request: &str, planning: &PlanOptions) -> Result<(Draft, Explained, Arc<Catalog>), Error> {
         admit(request)?;
         self.host.refuse_secrets(request, "the request")?;
-        let model = self.models.for_planning(planning.model.as_deref())?;
         let ready = self.ready(planning.catalog.clone()).await?;
-        let (draft, explanations) = match model {
-            None => self.plan_unaided(request, &ready)?,
-            Some(model) => self.plan_aided(request, &ready, &model, planning).await?,
-        };
-        self.host.refuse_secrets(&draft.to_json().to_string(), "the plan")?;
-        Ok((draft, explanations, ready.planner.catalog().clone()))
+        let unaided = || self.explained(ready.planner.plan(request, ready.setting()), request, &ready);
+        let proposal = self.cascade(&Task { request, ..Task::default() }, &ready, planning, unaided).await?;
+        self.host.refuse_secrets(&proposal.draft.to_json().to_string(), "the plan")?;
+        Ok((proposal.draft, (proposal.explanations, proposal.marks), ready.planner.catalog().clone()))
     }
 
     /// Loads the embedder, and indexes the tools and the memory, so that the first request need not wait.
@@ -184,36 +182,40 @@ impl Planning {
         self.shortlist("list the files", None, 1).await.map(drop)
     }
 
-    pub fn plan_unaided(&self, request: &str, ready: &Ready) -> Result<(Draft, Explained), Error> {
-        let proposed = ready.planner.plan(request, ready.setting());
+    /// The built-in planner's answer, with a refusal as an error that says what to do.
+    pub(super) fn explained(
+        &self,
+        proposed: Result<planwright_planner::Proposal, Declined>,
+        request: &str,
+        ready: &Ready,
+    ) -> Result<planwright_planner::Proposal, Error> {
         let fallback = self.indexer.keywords_only();
-        let planwright_planner::Proposal { mut draft, explanations, marks } =
-            proposed.map_err(|declined| match declined {
-                Declined::NoMatch(gaps) => {
-                    let letters = || request.chars().filter(|c| c.is_alphabetic());
-                    let is_foreign = letters().filter(|c| !c.is_ascii()).count() * 4 > letters().count();
-                    // Where the planner knows just what stopped it, that says more than a list of tools.
-                    let reasons = gaps
-                        .iter()
-                        .filter(|gap| gap.reason != NO_TOOL)
-                        .map(|gap| format!("\"{}\": {}", gap.text, gap.reason));
-                    let error = match reasons.collect::<Vec<_>>() {
-                        reasons if reasons.is_empty() => no_match(request, &gaps, ready),
-                        reasons => Error::new(Kind::NoMatch, "the request cannot be planned as it stands")
-                            .with("closest", closest(request, ready))
-                            .with_gaps(&gaps)
-                            .noting(reasons),
-                    };
-                    error.noting(
-                        is_foreign.then(|| "the built-in planner reads English only; `--model` may help".to_owned()),
-                    )
-                }
-                Declined::TooManyClauses(count) => Error::bad_input(format!(
-                    "the request has {count} clauses, and the limit is {MOST_CLAUSES}; split it, or write a plan file"
-                )),
-            })?;
-        draft.planner.iter_mut().for_each(|planner| planner.fallback.clone_from(&fallback));
-        Ok((draft, (explanations, marks)))
+        let mut proposal = proposed.map_err(|declined| match declined {
+            Declined::NoMatch(gaps) => {
+                let letters = || request.chars().filter(|c| c.is_alphabetic());
+                let is_foreign = letters().filter(|c| !c.is_ascii()).count() * 4 > letters().count();
+                // Where the planner knows just what stopped it, that says more than a list of tools.
+                let reasons = gaps
+                    .iter()
+                    .filter(|gap| gap.reason != NO_TOOL)
+                    .map(|gap| format!("\"{}\": {}", gap.text, gap.reason));
+                let error = match reasons.collect::<Vec<_>>() {
+                    reasons if reasons.is_empty() => no_match(request, &gaps, ready),
+                    reasons => Error::new(Kind::NoMatch, "the request cannot be planned as it stands")
+                        .with("closest", closest(request, ready))
+                        .with_gaps(&gaps)
+                        .noting(reasons),
+                };
+                error.noting(
+                    is_foreign.then(|| "the built-in planner reads English only; `--model` may help".to_owned()),
+                )
+            }
+            Declined::TooManyClauses(count) => Error::bad_input(format!(
+                "the request has {count} clauses, and the limit is {MOST_CLAUSES}; split it, or write a plan file"
+            )),
+        })?;
+        proposal.draft.planner.iter_mut().for_each(|planner| planner.fallback.clone_from(&fallback));
+        Ok(proposal)
     }
 
     pub async fn shortlist(

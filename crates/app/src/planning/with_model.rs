@@ -1,10 +1,10 @@
 //! Planning with a language model, and what becomes of a request when it fails.
 
 use planwright_core::diagnostic::Code;
-use planwright_core::plan::{Draft, Provenance};
+use planwright_core::plan::Provenance;
 use planwright_models::chat::{Fault, Meter, Model, Usage};
-use planwright_planner::Explanation;
-use planwright_planner::model::{Failure, Job, Situation};
+use planwright_planner::model::{Failure, Job};
+use planwright_planner::{Explanation, Proposal};
 use serde_json::json;
 
 use super::proposing::{Ready, no_match};
@@ -12,23 +12,18 @@ use super::{PlanOptions, Planning};
 use crate::{Error, Kind};
 
 impl Planning {
-    pub fn job<'a>(
-        &'a self,
-        request: &'a str,
-        situation: Option<&'a Situation>,
-        ready: &'a Ready,
-        model: &'a Model,
-        meter: &'a Meter,
-    ) -> Job<'a> {
+    pub fn job<'a>(&'a self, request: &'a str, ready: &'a Ready, model: &'a Model, meter: &'a Meter) -> Job<'a> {
         Job {
             planner: &ready.planner,
+            catalog: ready.planner.catalog().clone(),
             setting: ready.setting(),
             policy: &self.config.settings.policy,
             model,
             meter,
             options: self.models.options(model.id()),
             request,
-            situation,
+            situation: None,
+            correction: None,
             record: Provenance::new("model"),
         }
     }
@@ -43,15 +38,21 @@ impl Planning {
         }
     }
 
-    pub async fn plan_aided(
+    /// `unaided` gives the built-in planner's plan, should the model fail.
+    pub(super) async fn plan_aided(
         &self,
-        request: &str,
-        ready: &Ready,
-        model: &Model,
+        task: &super::cascade::Task<'_>,
+        (ready, model): (&Ready, &Model),
         planning: &PlanOptions,
-    ) -> Result<(Draft, super::proposing::Explained), Error> {
+        unaided: impl FnOnce() -> Result<Proposal, Error>,
+    ) -> Result<Proposal, Error> {
         let meter = self.models.meter(Usage::default());
-        let mut job = self.job(request, None, ready, model, &meter);
+        let mut job = Job {
+            situation: task.situation,
+            correction: task.correction,
+            ..self.job(task.request, ready, model, &meter)
+        };
+        (job.options.audits, job.options.may_look) = (planning.adjust.is_none(), planning.catalog.is_none());
         planning.adjust.iter().for_each(|adjust| adjust(&mut job.options));
         let failure = match self.models.waiting_for(model, job.propose()).await {
             Ok(draft) => {
@@ -61,23 +62,25 @@ impl Planning {
                     ..Explanation::default()
                 };
                 let explanations = draft.steps.iter().map(explain).collect();
-                return Ok((draft, (explanations, Vec::new())));
+                return Ok(Proposal { draft, explanations, marks: Vec::new() });
             }
             Err(failure) => failure,
         };
         // That nothing fits, or that the policy forbids it, is an answer and no failure of the model.
         let is_answer = matches!(failure, Failure::NoMatch(_))
             || matches!(&failure, Failure::Invalid(faults) if faults.has(Code::Denied));
-        let error = self.explain_failure(failure, request, ready, model).with("usage", meter.usage());
-        if is_answer || planning.no_fallback || !self.config.may_fall_back() {
+        // A model that is gone will not come back, so a fallback would hide it from now on.
+        let is_gone = matches!(&failure, Failure::Model(error) if error.fault == Fault::NotFound);
+        let error = self.explain_failure(failure, task.request, ready, model).with("usage", meter.usage());
+        if is_answer || is_gone || planning.no_fallback || !self.config.may_fall_back() {
             return Err(error);
         }
-        let Ok((mut draft, explanations)) = self.plan_unaided(request, ready) else { return Err(error) };
+        let Ok(mut proposal) = unaided() else { return Err(error) };
         self.host.front.warn(&format!("the built-in planner made this plan, as a fallback: {error}"));
-        let planner = draft.planner.get_or_insert_default();
+        let planner = proposal.draft.planner.get_or_insert_default();
         planner.fallback =
             Some(std::iter::once(error.to_string()).chain(planner.fallback.take()).collect::<Vec<_>>().join("; "));
         planner.details.insert("usage".to_owned(), json!(meter.usage()));
-        Ok((draft, explanations))
+        Ok(proposal)
     }
 }

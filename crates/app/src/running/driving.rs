@@ -118,10 +118,17 @@ async fn drive_locked(
         coverage,
         keeps_shapes: config.uses_memory() && !setup.without_memory,
     };
-    if driver.drive(lock, &assignment).await? != RunStatus::Waiting || interrupt.is_requested() {
+    let status = driver.drive(lock, &assignment).await?;
+    if status == RunStatus::Succeeded
+        && setup.teaches
+        && let Err(error) = workspace.lessons.learn_from_success(run.key)
+    {
+        workspace.host.front.warn(&format!("the plan was not remembered: {error}"));
+    }
+    if status != RunStatus::Waiting || interrupt.is_requested() {
         return Ok(false);
     }
-    if looking::complete_after_look(workspace, run.key, lock, &plan, *observer).await? {
+    if looking::complete_after_look(workspace, run.key, lock, &plan, driving).await? {
         return Ok(true);
     }
     if is_preview {

@@ -1,5 +1,6 @@
 //! Drives runs, gives them the steps that a planner adds, and puts right those that have ended.
 
+mod completion;
 mod correcting;
 pub mod driving;
 mod looking;

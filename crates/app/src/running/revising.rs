@@ -6,6 +6,7 @@ use std::time::Duration;
 use planwright_core::approval::{Approver, Revision, Subject};
 use planwright_core::check::{Inputs, Plan};
 use planwright_core::digest::ApprovalSnapshot;
+use planwright_core::jq;
 use planwright_core::output::{Output, text_of};
 use planwright_core::plan::{Draft, Reference, Step};
 use planwright_core::policy::Verdict;
@@ -13,16 +14,28 @@ use planwright_core::resolve::resolve;
 use planwright_core::run::{
     CallId, CallState, Event, Phase, Progress, Run, RunStatus, Settlement, StepSpec, StepState,
 };
+use planwright_core::seen::shape_after;
 use planwright_core::text::quoted_list;
 use planwright_engine::driver::{Interrupt, Observer};
 use planwright_engine::store::{RunKey, RunLock, RunSummary};
-use planwright_planner::model::{Fate, Situation};
-use serde_json::json;
+use planwright_planner::model::{Fate, Job, Occasion, Situation, Told};
+use serde_json::{Value, json};
 
 use super::unchanged::revise;
 use crate::{Error, Kind, Workspace};
 
 const MOST_REVISIONS: u32 = 5;
+
+/// Who asks for a revision, which decides what the model may read.
+#[derive(Clone, Copy)]
+enum Asker<'a> {
+    /// An approved `replan` step, with the outputs of those that it waits for.
+    Step(&'a Step),
+    /// With all outputs and errors.
+    Person,
+    /// With their shapes alone, since no person has agreed to more.
+    Agent,
+}
 
 /// The step that waits for the planner, if one does.
 fn waiting_step(machine: &Run) -> Option<&str> {
@@ -33,6 +46,32 @@ fn waiting_step(machine: &Run) -> Option<&str> {
     };
     let found = state.specs.iter().zip(&state.progress).find(waits);
     found.filter(|_| matches!(state.phase, Phase::Paused | Phase::Driven)).map(|(spec, _)| spec.id.as_str())
+}
+
+/// Waits for a model, or gives `None` once the run is interrupted or cancelled.
+pub(super) async fn unless_stopped<T>(
+    workspace: &Workspace,
+    run: RunKey,
+    interrupt: &Interrupt,
+    work: impl Future<Output = T>,
+) -> Option<T> {
+    let is_cancelled = || {
+        workspace
+            .host
+            .store()
+            .is_ok_and(|store| store.inbox(run).is_ok_and(|posted| posted.contains(&Event::Cancelled)))
+    };
+    let cancelled = async {
+        while !is_cancelled() {
+            tokio::time::sleep(Duration::from_millis(100)).await;
+        }
+    };
+    tokio::select! {
+        biased;
+        done = work => Some(done),
+        () = interrupt.requested() => None,
+        () = cancelled => None,
+    }
 }
 
 /// Answers a `replan` step. False if none waits, or the run was stopped meanwhile.
@@ -49,18 +88,9 @@ pub(super) async fn revise_on_request(
     let Some(asker) = waiting_step(&machine).and_then(|id| plan.draft().step(id)) else { return Ok(false) };
     let propose = async {
         let goal = goal_of(workspace, run.key, asker, plan, &inputs, &machine)?;
-        propose_revision(workspace, run.key, &goal, plan.draft(), &machine, Some(asker)).await
+        propose_revision(workspace, run.key, &goal, plan.draft(), &machine, Asker::Step(asker)).await
     };
-    let cancelled = async {
-        while !store.inbox(run.key).is_ok_and(|posted| posted.contains(&Event::Cancelled)) {
-            tokio::time::sleep(Duration::from_millis(100)).await;
-        }
-    };
-    let proposed = tokio::select! {
-        proposed = propose => proposed,
-        () = interrupt.requested() => return Ok(false),
-        () = cancelled => return Ok(false),
-    };
+    let Some(proposed) = unless_stopped(workspace, run.key, interrupt, propose).await else { return Ok(false) };
     let call = CallId { step: asker.id.clone(), element: 0 };
     match proposed {
         Ok(revised) => put_to_person(workspace, run.key, lock, plan.draft(), &revised, Some(call), observer)?,
@@ -76,6 +106,7 @@ pub(super) async fn revise_on_request(
 pub async fn revise_after_failure(
     workspace: &Workspace,
     run: &RunSummary,
+    by_agent: bool,
     observer: &dyn Observer,
 ) -> Result<(), Error> {
     let store = workspace.host.store()?;
@@ -88,7 +119,8 @@ pub async fn revise_after_failure(
         return Err(Error::new(Kind::Conflict, message));
     }
     let goal = if draft.request.is_empty() { "what the failed and skipped steps were to do" } else { &draft.request };
-    let revised = propose_revision(workspace, run.key, goal, &draft, &machine, None).await?;
+    let asker = if by_agent { Asker::Agent } else { Asker::Person };
+    let revised = propose_revision(workspace, run.key, goal, &draft, &machine, asker).await?;
     put_to_person(workspace, run.key, &lock, &draft, &revised, None, observer)
 }
 
@@ -120,7 +152,7 @@ async fn propose_revision(
     goal: &str,
     draft: &Draft,
     machine: &Run,
-    asker: Option<&Step>,
+    asker: Asker<'_>,
 ) -> Result<Plan, Error> {
     let (store, most) = (workspace.host.store()?, workspace.config.settings.max_revisions.unwrap_or(MOST_REVISIONS));
     let model = workspace
@@ -135,13 +167,22 @@ async fn propose_revision(
     }
     let fate = |step: &Step| {
         let Some(progress) = machine.progress(&step.id) else { return Ok(Fate::Open) };
-        let is_looked_at = asker.is_none_or(|asker| asker.needs.contains(&step.id) || asker.after.contains(&step.id));
+        let is_looked_at = match asker {
+            Asker::Step(asker) => asker.needs.contains(&step.id) || asker.after.contains(&step.id),
+            Asker::Person => true,
+            Asker::Agent => false,
+        };
         Ok(match &progress.state {
-            StepState::Succeeded if is_looked_at => {
-                Fate::Succeeded(store.step_output(progress, None)?.map(|output| output.as_text().into_owned()))
-            }
-            StepState::Succeeded => Fate::Succeeded(None),
-            StepState::Failed { error } => Fate::Failed(match progress.outputs().count() {
+            StepState::Succeeded => Fate::Succeeded(match store.step_output(progress, None)? {
+                Some(output) if is_looked_at => Told::Output(output.as_text().into_owned()),
+                // A filter may have made keys of values.
+                Some(output) if step.tool != jq::TOOL => {
+                    shape_after(&Value::Null, &output.value).map_or(Told::Nothing, Told::Shape)
+                }
+                _ => Told::Nothing,
+            }),
+            StepState::Failed { .. } if !is_looked_at => Fate::Failed(None),
+            StepState::Failed { error } => Fate::Failed(Some(match progress.outputs().count() {
                 0 => error.clone(),
                 _ => {
                     let done = progress
@@ -154,18 +195,17 @@ async fn propose_revision(
                         done.map(|(at, _)| at).collect::<Vec<_>>()
                     )
                 }
-            }),
+            })),
             StepState::Skipped(_) => Fate::Skipped,
             _ => Fate::Open,
         })
     };
     let fates = draft.steps.iter().map(fate).collect::<Result<_, Error>>()?;
-    let situation = Situation { draft: draft.clone(), fates, asked_by: asker.map(|asker| asker.id.clone()) };
+    let occasion = if let Asker::Step(asker) = asker { Occasion::Asked(asker.id.clone()) } else { Occasion::Failure };
+    let situation = Situation { draft: draft.clone(), fates, occasion };
     let (ready, meter) = (workspace.planning.ready(None).await?, workspace.models.meter(store.usage(run)?));
-    let proposed = workspace
-        .models
-        .waiting_for(&model, workspace.planning.job(goal, Some(&situation), &ready, &model, &meter).propose())
-        .await;
+    let job = Job { situation: Some(&situation), ..workspace.planning.job(goal, &ready, &model, &meter) };
+    let proposed = workspace.models.waiting_for(&model, job.propose()).await;
     store.save_usage(run, meter.usage())?;
     let revised = proposed.map_err(|failure| workspace.planning.explain_failure(failure, goal, &ready, &model))?;
     workspace.host.refuse_secrets(&revised.to_json().to_string(), "the revision")?;

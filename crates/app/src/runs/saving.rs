@@ -12,6 +12,10 @@ use planwright_engine::store::RunSummary;
 use planwright_tools::sources::{BUILTIN, builtin};
 use serde_json::{Value, json};
 
+use planwright_core::run::StepStatus;
+use planwright_core::tool::Effect;
+use planwright_planner::model::without_looks;
+
 use crate::{Error, Kind, Workspace};
 
 const KEPT_KEYWORDS: [&str; 8] =
@@ -64,6 +68,14 @@ pub fn plan_to_save(workspace: &Workspace, run: &RunSummary) -> Result<(Draft, V
     let (report, inputs) = (workspace.reports.report(run)?, workspace.host.store()?.record(run.key)?.inputs);
     let (mut draft, mut offers) = (report.draft, Vec::<Offer>::new());
     (draft.id, draft.planner) = Default::default();
+    // What a look has settled is in the steps that follow it.
+    let only_reads = |step: &Step| report.tools.get(&step.tool).is_some_and(|tool| tool.effect() == Effect::Reads);
+    let has_looked = |step: &&Step| step.tool == look::TOOL;
+    let last_look =
+        draft.steps.iter().rfind(has_looked).and_then(|look| report.steps.iter().find(|step| step.id == look.id));
+    if last_look.is_some_and(|look| look.result.status == StepStatus::Succeeded) {
+        draft.steps = without_looks(draft.steps, only_reads);
+    }
     // They name the elements of this run's list.
     draft.steps.iter_mut().filter(|step| step.for_each.is_some()).for_each(|step| step.corrections.clear());
     for (name, schema) in

@@ -14,6 +14,7 @@ use crate::text::{quoted_list, suggest};
 use crate::time;
 use crate::tool::Effect;
 use crate::tool::Tool;
+use crate::wrapper::wrapped_list;
 
 pub(super) fn check(
     draft: &Draft,
@@ -36,8 +37,9 @@ pub(super) fn check(
         checker.item = Some(found.element());
         checker.seen_item = checker.seen.take().filter(|_| matches!(list, Expr::From(_))).map(|list| list.element());
     }
-    if let Some(when) = &step.when {
-        checker.shape_of(when, &Shape::any(), &format!("{path}/when"));
+    for (at, condition) in step.conditions().iter().enumerate() {
+        let place = if matches!(step.when, Some(Expr::List(_))) { format!("/{at}") } else { String::new() };
+        checker.condition(condition, &format!("{path}/when{place}"));
     }
     checker.shape_of(&step.args, &tool.map_or_else(Shape::any, Tool::input), &format!("{path}/args"));
 }
@@ -138,6 +140,23 @@ impl<'a> Checker<'a, '_> {
             self.faults.error(code, path, message, help);
         }
         found
+    }
+
+    fn condition(&mut self, condition: &Expr, path: &str) {
+        self.seen = None;
+        let (Found::One(declared), Expr::From(from)) = (self.shape_of(condition, &Shape::any(), path), condition)
+        else {
+            return;
+        };
+        let (list, report) = match wrapped_list(&declared) {
+            Some(list) => (Some(list), Diagnostics::error as fn(&mut _, _, &_, _, _)),
+            None => (self.seen.as_ref().and_then(wrapped_list), Diagnostics::warning as _),
+        };
+        if let Some(list) = list {
+            let message = format!("`{}` gives an object around the list `{list}`, also when that is empty", from.step);
+            let help = format!("test the list itself, with the path `{}`", join(&from.path, list));
+            report(self.faults, Code::BadReference, path, message, help);
+        }
     }
 
     fn inner(&mut self, value: &Expr, parent: &Shape<'_>, token: &str, path: &str) {

@@ -12,7 +12,7 @@ use serde_json::Value;
 
 pub use rule::Rule;
 pub use rule::SHELL_TOOL;
-pub(crate) use shell::SHELLS;
+pub use shell::SHELLS;
 pub use shell::operands_of;
 pub use verdict::Verdict;
 

@@ -8,7 +8,7 @@ use serde_json::Value;
 const DEEPEST: usize = 16;
 /// Stands in a word for what a substitution will print.
 const PRINTED: &str = "$()";
-pub(crate) const SHELLS: [&str; 6] = ["sh", "bash", "dash", "zsh", "ksh", "fish"];
+pub const SHELLS: [&str; 6] = ["sh", "bash", "dash", "zsh", "ksh", "fish"];
 const KEYWORDS: [&str; 9] = ["if", "then", "else", "elif", "do", "while", "until", "!", "{"];
 /// Programs that run the command that follows them, each with its options that take a value.
 const WRAPPERS: [(&str, &[&str]); 13] = [

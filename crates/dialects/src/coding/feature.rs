@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use super::violation::Violation;
 
-pub const DEFAULT_MODEL: &str = "anthropic/claude-sonnet-4-5-20250929";
+pub const DEFAULT_MODEL: &str = "anthropic/claude-sonnet-5-6";
 pub const RULES: &str = include_str!("rules.txt");
 /// A shorter prompt is no campaign.
 pub const LEAST_TOKENS: usize = 60;

@@ -115,6 +115,11 @@ async fn ask_for_tasks(workspace: &Workspace, request: &str, task: &str) -> Resu
         Ok(reply) if reply.is_repaired => Err(not_json("has text around its JSON, or faults in it")),
         Ok(reply) => Feature::read(&reply.value).map_err(rejected),
         Err(error) if error.fault == Fault::Unusable => Err(not_json(&format!("is unusable ({error})"))),
+        // The skeleton would stand in for every plan from now on.
+        Err(error) if error.fault == Fault::NotFound => {
+            let cause = format!("{error}; name another with `--model`, or `model` under [code]");
+            Err(Error::new(Kind::BadSettings, workspace.host.secrets.hide(&cause)))
+        }
         Err(error) => Err(failed(&error.message)),
     };
     let mut planner = Provenance::new("model");

@@ -37,8 +37,9 @@ impl Dialect for Todo {
     fn invocation(&self, name: &str, matches: &ArgMatches) -> Result<Option<Invocation>, clap::Error> {
         let server =
             |supervisor: &Arc<Supervisor>| GateServer::new(Arc::new(Gate::new(supervisor.workspace.clone(), false)));
-        Ok((name == "mcp" && matches.get_flag(FLAG))
-            .then(|| Invocation::of(async move |context| serve_mcp(context, server).await)))
+        Ok((name == "mcp" && matches.get_flag(FLAG)).then(|| {
+            Invocation::of(async move |context| serve_mcp(context, async |supervisor| Ok(server(supervisor))).await)
+        }))
     }
 
     fn routes(&self, server: &Server) -> OpenApiRouter<Server> {

@@ -6,18 +6,19 @@ use std::time::Duration;
 
 use planwright_app::approvals::Reply;
 use planwright_app::running::{Driven, Driving, driving};
-use planwright_app::runs::{Detail, Request, RunReport};
+use planwright_app::runs::{Detail, Request, RunReport, StepReport};
 use planwright_app::{Error, Kind, Workspace};
 use planwright_core::approval::{Approver, Choice, read_row_numbers};
 use planwright_core::run::{RunStatus, StepStatus};
+use planwright_core::tool::Effect;
 use planwright_engine::driver::Interrupt;
 use planwright_engine::store::RunSummary;
 use planwright_tools::process;
 
 use super::progress::Progress;
-use super::review::ask_question;
+use super::review::{ask_question, corrected_in_words, is_correction, review};
 use super::terminal::is_yes;
-use super::{Context, DriveArgs, Exit, Terminal};
+use super::{Context, DriveArgs, Exit, Terminal, launch};
 use crate::view::{self, safe};
 
 const GO_AHEAD: &str = "Go ahead?";
@@ -85,38 +86,75 @@ pub async fn drive(
             return Ok(Exit::Interrupted);
         }
         let may_ask = !report.line.status.has_ended() && context.terminal.can_ask();
-        if !may_ask || !signals.while_asking(|| ask_what_waits(context, workspace, run, &report))? {
-            return print(context, workspace, run, report, Some(&progress));
+        let ask =
+            async { if may_ask { ask_what_waits(context, workspace, run, &report) } else { Ok(Answered::Nothing) } };
+        match signals.while_asking(ask).await? {
+            Answered::Nothing => return print(context, workspace, run, report, Some(&progress)),
+            Answered::Decided => {}
+            Answered::Correction(words) => {
+                let Some(plan) =
+                    signals.while_asking(corrected_in_words(context, workspace, &report.draft, &words)).await
+                else {
+                    continue;
+                };
+                let mut submission = workspace.submissions.prepare(plan, &Default::default(), false)?;
+                workspace.approvals.cancel(run).await?;
+                context.terminal.note(&format!("\n{} is cancelled, and has changed nothing.\n\n", run.id));
+                let approves = signals.while_asking(review(context, workspace, &mut submission)).await?;
+                let decision = approves.map(|approves| (Choice::of(approves), Approver::Prompt));
+                return Box::pin(launch(context, workspace, submission, decision, args)).await;
+            }
         }
     }
 }
 
-/// Puts the first thing that waits to the person at the terminal. False if nothing was decided.
+enum Answered {
+    Nothing,
+    Decided,
+    Correction(String),
+}
+
+/// Planning the request anew would repeat whatever the run has changed so far.
+fn can_be_corrected(report: &RunReport) -> bool {
+    let has_written = |step: &StepReport| {
+        let is_called = step.result.status == StepStatus::Succeeded
+            || step.elements.iter().any(|one| one.status != StepStatus::Pending && one.status != StepStatus::Waiting);
+        (is_called || matches!(step.result.status, StepStatus::Failed | StepStatus::InDoubt | StepStatus::Running))
+            && report.tools.get(&step.tool).is_none_or(|tool| tool.effect() != Effect::Reads)
+    };
+    report.draft.planner.is_some() && !report.draft.request.is_empty() && !report.steps.iter().any(has_written)
+}
+
+/// Puts the first thing that waits to the person at the terminal.
 fn ask_what_waits(
     context: &Context,
     workspace: &Workspace,
     run: &RunSummary,
     report: &RunReport,
-) -> Result<bool, Error> {
+) -> Result<Answered, Error> {
     let terminal = &context.terminal;
     let decided = |result: Result<(), Error>| match result {
         // Someone may have decided elsewhere while we waited for the answer.
         Err(error) if error.kind() != Kind::Conflict => Err(error),
-        _ => Ok(true),
+        _ => Ok(Answered::Decided),
     };
     if let Some(request) = report.approvals.first() {
         let (id, choice) = match request {
             Request::Step { id, rows, .. } => {
                 terminal.note(&view::review::rows(rows));
-                (id, ask_about_rows(terminal, rows.len()))
+                match ask_about_rows(terminal, rows.len(), can_be_corrected(report)) {
+                    Some(Err(words)) => return Ok(Answered::Correction(words)),
+                    choice => (id, choice.and_then(Result::ok)),
+                }
             }
             Request::Plan { id, .. } => {
                 terminal.note(&view::run::plan_to_approve(report, terminal.width()));
                 (id, terminal.confirm(GO_AHEAD).map(Choice::of))
             }
         };
-        return choice
-            .map_or(Ok(false), |choice| decided(workspace.approvals.decide(id, &choice, Approver::Prompt).map(drop)));
+        return choice.map_or(Ok(Answered::Nothing), |choice| {
+            decided(workspace.approvals.decide(id, &choice, Approver::Prompt).map(drop))
+        });
     }
     for step in &report.steps {
         let answer = match (step.result.status, step.questions.first()) {
@@ -144,27 +182,33 @@ fn ask_what_waits(
             ));
         }
     }
-    Ok(false)
+    Ok(Answered::Nothing)
 }
 
 /// A reply that is about rows but cannot be read is asked for again, since neither a yes nor a no was meant.
-fn ask_about_rows(terminal: &Terminal, rows: usize) -> Option<Choice> {
+///
+/// An error is a correction in words, if one `may_correct`.
+fn ask_about_rows(terminal: &Terminal, rows: usize, may_correct: bool) -> Option<Result<Choice, String>> {
     let hint = "To leave rows out, answer with their numbers, as in `except 1,3-5`.\n";
     if rows > 1 {
         terminal.note(hint);
     }
     loop {
-        let reply = terminal.ask(&format!("{GO_AHEAD} [y/N]"))?.to_lowercase();
+        let typed = terminal.ask(&format!("{GO_AHEAD} [y/N]"))?;
+        let reply = typed.to_lowercase();
+        if may_correct && is_correction(&reply) {
+            return Some(Err(typed));
+        }
         let listed =
             reply.split_once("except").filter(|(lead, _)| lead.is_empty() || is_yes(lead.trim_end_matches([' ', ','])));
         match listed.map(|(_, list)| read_row_numbers(list)) {
             Some(Ok(left_out)) => match left_out.iter().find(|row| !(1..=rows).contains(row)) {
                 Some(row) => terminal.note(&format!("There is no row {row}.\n")),
-                None => return Some(Choice::Approve { left_out }),
+                None => return Some(Ok(Choice::Approve { left_out })),
             },
             Some(Err(cause)) => terminal.note(&format!("{}.\n", safe::line(&cause.to_string()))),
             None if reply.contains(|c: char| c.is_ascii_digit()) => terminal.note(hint),
-            None => return Some(Choice::of(is_yes(&reply))),
+            None => return Some(Ok(Choice::of(is_yes(&reply)))),
         }
     }
 }
@@ -217,10 +261,10 @@ impl Signals {
         Ok(signals)
     }
 
-    fn while_asking<T>(&self, ask: impl FnOnce() -> T) -> T {
+    async fn while_asking<T>(&self, work: impl Future<Output = T>) -> T {
         self.is_asking.store(true, Ordering::Relaxed);
-        let answer = ask();
+        let done = work.await;
         self.is_asking.store(false, Ordering::Relaxed);
-        answer
+        done
     }
 }

@@ -3,10 +3,12 @@
 use std::collections::HashSet;
 
 use console::style;
+use planwright_app::planning::correcting::correct;
 use planwright_app::planning::editing::{self, Edit};
 use planwright_app::plans::{Submission, read_answer};
 use planwright_app::{Error, FrontEnd, Workspace};
-use planwright_core::plan::{Answers, Question};
+use planwright_core::check::Plan;
+use planwright_core::plan::{Answers, Draft, Question};
 use planwright_core::tool::Tool;
 use serde_json::Value;
 
@@ -39,7 +41,7 @@ pub fn to_approve(context: &Context, workspace: &Workspace, Submission { plan, i
     view::plan::checked(plan, inputs, &workspace.host, context.terminal.width()) + &view::stakes::of_steps(&stakes)
 }
 
-const EDITS: &str = "To correct it first: `tool STEP NAME`, `set STEP ARGUMENT=VALUE` or `drop STEP`.";
+const EDITS: &str = "To correct it first, say how (\"only the open ones\"), or: `tool STEP NAME`, `set STEP ARGUMENT=VALUE`, `drop STEP`.";
 
 /// Shows the plan, fills its questions, takes corrections, and asks. The decision is `None` if no one answered.
 pub async fn review(
@@ -81,11 +83,45 @@ pub async fn review(
                     .await
                     .inspect_err(|error| terminal.explain(error))
                     .ok();
+            } else if is_correction(&reply)
+                && let Some(plan) = corrected_in_words(context, workspace, submission.plan.draft(), &reply).await
+            {
+                let allows_gaps = !submission.plan.draft().gaps.is_empty();
+                match workspace.submissions.prepare(plan, &submission.chosen, allows_gaps) {
+                    Ok(anew) => {
+                        (submission.inputs, submission.request) =
+                            (anew.inputs, submission.request.take().and(anew.request));
+                        corrected = Some(anew.plan);
+                        asked.clear();
+                    }
+                    Err(error) => terminal.explain(&error),
+                }
             }
         }
         corrected.into_iter().for_each(|plan| submission.plan = plan);
         terminal.show("\n");
     }
+}
+
+/// Whether a reply says more than yes, no, or the numbers of rows.
+pub(super) fn is_correction(reply: &str) -> bool {
+    const BARE: &str = "y yes n no nope ok okay please thanks thank you sure go ahead do it don't stop now way all \
+        except but and not only just row rows to tool set drop";
+    let lower = reply.to_lowercase();
+    let mut words = lower.split(|c: char| !c.is_alphabetic() && c != '\'').filter(|word| !word.is_empty());
+    lower.contains(' ') && words.any(|word| BARE.split(' ').all(|bare| bare != word))
+}
+
+/// Shows the difference, or why there is none.
+pub(super) async fn corrected_in_words(
+    context: &Context,
+    workspace: &Workspace,
+    draft: &Draft,
+    words: &str,
+) -> Option<Plan> {
+    let corrected = correct(workspace, draft, words).await.inspect_err(|error| context.terminal.explain(error)).ok()?;
+    context.terminal.show(&format!("\n{}", view::plan::difference(&corrected.difference)));
+    Some(corrected.plan)
 }
 
 fn read_edit(reply: &str) -> Option<(&str, Edit<'_>)> {

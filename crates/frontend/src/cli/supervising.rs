@@ -32,7 +32,7 @@ pub fn start_supervisor(workspace: Arc<Workspace>) -> Result<Arc<Supervisor>, Er
 /// Is an MCP server on standard input and output, until its client leaves.
 pub async fn serve_mcp<S: rmcp::ServerHandler>(
     context: &Context,
-    server: impl FnOnce(&Arc<Supervisor>) -> S,
+    server: impl AsyncFnOnce(&Arc<Supervisor>) -> Result<S, Error>,
 ) -> Result<Exit, Error> {
     if process::depth() >= DEEPEST {
         return Err(Error::bad_input(
@@ -42,7 +42,7 @@ pub async fn serve_mcp<S: rmcp::ServerHandler>(
     context.terminal.leave_to_protocol();
     let supervisor = start_supervisor(Arc::new(context.workspace()?))?;
     let served = tokio::select! {
-    served = over_stdio(server(&supervisor)) => served,
+    served = async { over_stdio(server(&supervisor).await?).await } => served,
     () = supervisor.interrupt.requested() => Ok(()),
     };
     supervisor.stop().await;

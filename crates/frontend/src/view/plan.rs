@@ -5,10 +5,7 @@ use planwright_app::{Host, Presentation, describe};
 use planwright_core::check::{Inputs, Plan};
 use planwright_core::plan::{Draft, Gap, Provenance, Step};
 use planwright_core::tool::{Effect, Tool};
-use planwright_models::chat::Usage;
 use planwright_planner::{Explanation, Mark, Role};
-use serde::Deserialize;
-use serde_json::Value;
 
 use super::{column_width, pad, safe};
 
@@ -73,9 +70,10 @@ pub fn table<'a>(
         .gaps
         .iter()
         .for_each(|found| text += &format!("  {} {}\n", style("not covered:").red().bold(), safe::line(&gap(found))));
-    describe::commands(draft, presentation, tool_of)
-        .iter()
-        .for_each(|commands| text += &format!("  {}\n", safe::line(commands)));
+    describe::sendings(draft, &tool_of)
+        .into_iter()
+        .chain(describe::commands(draft, presentation, tool_of))
+        .for_each(|commands| text += &format!("  {}\n", safe::line(&commands)));
     text + &draft.planner.as_ref().map(|planner| making(planner, draft)).unwrap_or_default()
 }
 
@@ -96,19 +94,20 @@ pub fn only(draft: &Draft, ids: &[String]) -> Draft {
 
 /// What a person should know of how a model made the plan.
 pub fn making(planner: &Provenance, draft: &Draft) -> String {
-    let (detail, mut text) = (|name: &str| planner.details.get(name).unwrap_or(&Value::Null), String::new());
+    let mut text = String::new();
     for warning in describe::warnings(draft) {
         text += &format!("  {} {}\n", style("check:").yellow().bold(), safe::line(&warning));
     }
-    if let (Some(model), Ok(usage)) = (detail("model").as_str(), Usage::deserialize(detail("usage"))) {
-        let unseen = detail("context")["left_out"]
-            .as_u64()
-            .filter(|count| *count > 0)
-            .map(|count| format!("; {count} tools not shown"));
-        text +=
-            &format!("  {}\n", style(safe::line(&format!("by {model}: {usage}{}", unseen.unwrap_or_default()))).dim());
-    }
-    text
+    text + &describe::maker(planner).map(|maker| format!("  {}\n", style(safe::line(&maker)).dim())).unwrap_or_default()
+}
+
+/// How a corrected plan differs from the one before.
+pub fn difference(lines: &[String]) -> String {
+    let line = |line: &String| {
+        let shown = style(safe::line(line));
+        format!("  {}\n", if line.starts_with('+') { shown.green() } else { shown.red() })
+    };
+    lines.iter().map(line).collect()
 }
 
 /// Each stretch of the request on a line, after what it became.

@@ -169,6 +169,22 @@ impl Endpoint {
             400 | 422 if mentions(&["response_format", "output_config", "schema", "structured output"]) => {
                 (Fault::SchemaRejected, "the schema was refused".to_owned())
             }
+            404 if mentions(&["can handle the requested parameters"]) => {
+                (Fault::SchemaRejected, "the model takes no schema".to_owned())
+            }
+            400 | 404 | 410
+                if mentions(&[
+                    "model_not_found",
+                    "decommissioned",
+                    "has been deprecated",
+                    "has been retired",
+                    "no longer available",
+                    "no longer supported",
+                ]) && mentions(&["model"])
+                    || status == 404 && mentions(&["\"model: "]) =>
+            {
+                (Fault::NotFound, format!("{} has no such model: it is retired, or misspelt", self.place()))
+            }
             _ if is_transient => (
                 Fault::Transient(planwright_net::http::wait_asked(headers).or_else(|| wait_inside(error))),
                 "the provider is busy or failing".to_owned(),

@@ -21,6 +21,8 @@ pub enum Fault {
     Refused,
     /// The reply reached its limit of tokens.
     CutOff,
+    /// The reply has no answer, perhaps for its thoughts. To callers it is `Unusable`.
+    Empty,
     /// The reply is empty, or holds no JSON where some is wanted.
     Unusable,
     /// The cap on tokens is reached.

@@ -29,6 +29,18 @@ pub struct Usage {
 }
 
 impl Usage {
+    /// What has been added to `before`.
+    pub fn since(self, before: Self) -> Self {
+        Self {
+            calls: self.calls - before.calls,
+            input_tokens: self.input_tokens - before.input_tokens,
+            output_tokens: self.output_tokens - before.output_tokens,
+            cached_tokens: self.cached_tokens - before.cached_tokens,
+            duration_ms: self.duration_ms - before.duration_ms,
+            ..self
+        }
+    }
+
     pub fn tokens(&self) -> u64 {
         self.input_tokens.saturating_add(self.output_tokens)
     }

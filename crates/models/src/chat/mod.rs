@@ -14,6 +14,7 @@ mod retry;
 mod schema_rules;
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
@@ -33,7 +34,8 @@ pub use error::{Fault, ModelError};
 pub use form::{Field, Form};
 pub use id::{IdError, ModelId, Provider};
 pub use meter::{Meter, Usage, estimate_tokens};
-pub use providers::cli::{Command, Launcher};
+pub use providers::agents::Command;
+pub use providers::cli::{Launcher, result_in};
 pub use question::Question;
 pub use schema_rules::SchemaRules;
 
@@ -52,6 +54,8 @@ pub struct Tuning {
     pub retries: Option<u32>,
     /// For the provider `cli`.
     pub command: Vec<String>,
+    /// The provider keys that the command may inherit.
+    pub pass_env: Vec<String>,
 }
 
 #[derive(Debug)]
@@ -77,6 +81,8 @@ pub struct Model {
     billions: OnceCell<Option<f32>>,
     /// Prompts describe their replies too, so they work without a schema.
     refused_schemas: Mutex<Vec<Value>>,
+    /// It is a local model that has spent a whole reply on thoughts.
+    thinks: AtomicBool,
 }
 
 impl Model {
@@ -88,7 +94,9 @@ impl Model {
         secrets: Secrets,
     ) -> Result<Self, ModelError> {
         let route = match id.provider {
-            Provider::Cli => Command::of(&id.name, &tuning.command).map(|command| Route::Cli(command, launcher)),
+            Provider::Cli => {
+                Command::of(&id.name, &tuning.command, &tuning.pass_env).map(|command| Route::Cli(command, launcher))
+            }
             Provider::Anthropic => Endpoint::of(id.provider, secrets).map(Route::Anthropic),
             Provider::Ollama => Endpoint::of(id.provider, secrets).map(Route::Ollama),
             _ => Endpoint::of(id.provider, secrets).map(|endpoint| {
@@ -97,7 +105,14 @@ impl Model {
             }),
         };
         let route = route.map_err(|error| error.fault.because(format!("{id}: {error}")))?;
-        Ok(Self { id, route, tuning, billions: OnceCell::new(), refused_schemas: Mutex::default() })
+        Ok(Self {
+            id,
+            route,
+            tuning,
+            billions: OnceCell::new(),
+            refused_schemas: Mutex::default(),
+            thinks: AtomicBool::new(false),
+        })
     }
 
     pub fn id(&self) -> &ModelId {
@@ -206,7 +221,8 @@ impl Model {
                 .because(format!("the prompt has about {tokens} tokens, and the model's `context` is {context}")));
         }
         let max_reply_tokens = left.min(question.max_reply_tokens.unwrap_or(u64::MAX));
-        let thinking = if self.schema_rules() == SchemaRules::Grammar { 0 } else { THINKING_TOKENS };
+        let is_local = self.schema_rules() == SchemaRules::Grammar;
+        let thinking = if is_local && !self.thinks.load(Ordering::Relaxed) { 0 } else { THINKING_TOKENS };
         let (mut reply_tokens, mut was_cut_off) = ((question.reply_tokens + thinking).min(max_reply_tokens), false);
         let mut waits = retry::waits(self.tuning.retries.unwrap_or(2));
         loop {
@@ -221,10 +237,13 @@ impl Model {
             };
             match error.fault {
                 Fault::SchemaRejected if schema.is_some() => self.refused_schemas.lock().extend(schema.cloned()),
+                Fault::Empty if is_local && !self.thinks.swap(true, Ordering::Relaxed) => {
+                    reply_tokens = (reply_tokens + THINKING_TOKENS).min(max_reply_tokens);
+                }
+                Fault::Empty => return Err(Fault::Unusable.because(error.message)),
                 Fault::CutOff if !was_cut_off && reply_tokens < max_reply_tokens => {
                     (was_cut_off, reply_tokens) = (true, (2 * reply_tokens).min(max_reply_tokens))
                 }
-
                 _ => return Err(error),
             }
             tracing::debug!(fault = ?error.fault, "asking the model again, in another way");
@@ -250,8 +269,16 @@ impl Model {
             .map_or(0, |schema| estimate_tokens(&schema.to_string()));
         let prompt = (question.tokens() + shown_schema) as u64;
         let allowance = meter.allow(prompt, reply_tokens).await?;
-        let (request, started) =
-            (Request { model: &self.id.name, question, schema, reply_tokens: allowance.reply_tokens }, Instant::now());
+        let (request, started) = (
+            Request {
+                model: &self.id.name,
+                question,
+                schema,
+                reply_tokens: allowance.reply_tokens,
+                thinks: self.thinks.load(Ordering::Relaxed),
+            },
+            Instant::now(),
+        );
         // Counted first, so that a call that is cancelled or times out is not forgotten.
         meter.charge(Usage { calls: 1, ..Usage::default() });
         let completion = match &self.route {
@@ -274,10 +301,17 @@ impl Model {
         meter.charge(usage);
         span.record("input_tokens", usage.input_tokens).record("output_tokens", usage.output_tokens);
         match ending {
-            Ending::Whole if text.trim().is_empty() => Err(Fault::Unusable.because("the reply is empty")),
+            Ending::Whole if text.trim().is_empty() => Err(Fault::Empty.because("the reply is empty")),
             Ending::Whole => Ok(text),
             Ending::OutOfTokens if allowance.reply_tokens < reply_tokens => {
                 Err(Fault::Spent.because("the reply was cut off by the cap on tokens"))
+            }
+            Ending::OutOfTokens
+                if repair::without_thoughts(&text).is_empty()
+                    && !request.thinks
+                    && self.schema_rules() == SchemaRules::Grammar =>
+            {
+                Err(Fault::Empty.because(format!("the reply has {reply_tokens} tokens of thoughts, and no answer")))
             }
             Ending::OutOfTokens => {
                 Err(Fault::CutOff.because(format!("the reply was cut off at {reply_tokens} tokens")))

@@ -24,8 +24,9 @@ pub const OWN_TOKENS: [&str; 2] = ["PLANWRIGHT_TOKEN", "PLANWRIGHT_APPROVER_TOKE
 /// Nor these, since whoever may use the namespace may approve its runs.
 pub const TEMPORAL_KEYS: [&str; 2] = ["TEMPORAL_API_KEY", "TEMPORAL_TLS_CLIENT_KEY_DATA"];
 /// A child process gets these only where its settings pass them on.
-pub const PROVIDER_KEYS: [&str; 7] = [
+pub const PROVIDER_KEYS: [&str; 8] = [
     "OPENAI_API_KEY",
+    "CODEX_API_KEY",
     "ANTHROPIC_API_KEY",
     "ANTHROPIC_AUTH_TOKEN",
     "OPENROUTER_API_KEY",

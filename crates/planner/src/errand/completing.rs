@@ -15,10 +15,12 @@ use super::lower::{self, Source};
 use super::opening::FEW_KINDS;
 use super::read::phrase::Meaning;
 use super::reads::{Next, Pages};
+use super::recalling::listed_by;
 use super::service::Action;
 use super::table::{Holds, Table};
 use super::world::World;
 use crate::embedding::Embeddings;
+use crate::export::{self, Export};
 use crate::request::Token;
 use crate::{Planner, Setting, lexicon};
 
@@ -39,57 +41,50 @@ impl Planner {
         setting: Setting<'_>,
     ) -> Result<Draft, CompletionError> {
         let at = draft.steps.iter().position(|step| step.id == look).ok_or(CompletionError::NoSuchStep)?;
-        let Some(Expr::Literal(Value::String(request))) = draft.steps[at].args.field("request") else {
-            return Err(CompletionError::NoRequest);
-        };
+        let request = look::argument(&draft.steps[at], "request").ok_or(CompletionError::NoRequest)?;
         let (done, open) = draft.steps.split_at(at + 1);
         let is_open = |step: &Step| matches!(&step.for_each, Some(Expr::From(from)) if from.step == look);
         if !open.iter().all(is_open) || done.iter().enumerate().any(|(nth, step)| step.id != format!("s{}", nth + 1)) {
             return Err(CompletionError::Rearranged);
         }
-        let source = done.first().and_then(|step| self.catalog.get(&step.tool)).map(|tool| &tool.source);
+        let source = done.first().and_then(|step| self.catalog.get(listed_by(step))).map(|tool| &tool.source);
         let service =
             self.services().iter().find(|service| Some(&service.source) == source).ok_or(CompletionError::ToolsGone)?;
+        let export = Export::split(request).filter(|_| open.iter().any(|step| step.tool == export::WRITER));
+        let request = export.as_ref().map_or(request, |(head, _)| head);
         let errand = Errand::new(service, request, setting.now);
         let mut completed = draft.clone();
         let mut follow = |world: &World<'_>| {
+            // A pattern would read all records again.
+            done.iter().all(|step| listed_by(step) == step.tool).then_some(())?;
             let lessons = setting.memory.patterns(request, &self.index, &self.embeddings);
             let taught = self.by_pattern(world, request, &lessons).filter(|taught| taught.is_sure)?.draft;
             completed.planner = taught.planner;
             Some(taught.steps)
         };
         let mut steps = errand.next_steps(done, open, outputs, &mut follow, &self.embeddings)?;
-        // What a person has set on a write holds.
-        for step in steps.iter_mut().skip(done.len()) {
-            let edited = open
-                .iter()
-                .find(|shown| shown.tool == step.tool)
-                .and_then(|shown| if let Expr::Object(args) = &shown.args { Some(args) } else { None });
-            if let Expr::Object(args) = &mut step.args {
-                args.extend(
-                    edited
-                        .into_iter()
-                        .flatten()
-                        .filter(|(_, value)| !value.is_per_element())
-                        .map(|(name, value)| (name.clone(), value.clone())),
-                );
-            }
+        if let Some((_, export)) = export.filter(|_| steps[done.len()..].iter().all(|step| step.tool != look::TOOL)) {
+            export.add_to(&mut steps);
         }
-        // A call that takes no output would not be asked about, and no one has seen its values yet.
-        let taken: Vec<String> = steps.iter().flat_map(Step::references).map(|(_, from)| from.step.clone()).collect();
-        let is_unseen = |step: &&mut Step| {
-            open.iter().any(|shown| shown.tool == step.tool)
-                && !step.takes_outputs()
-                && step.for_each.is_none()
-                && !taken.contains(&step.id)
-        };
-        steps
-            .iter_mut()
-            .skip(done.len())
-            .filter(is_unseen)
-            .for_each(|step| step.for_each = Some(Expr::output(look, "")));
+        settle_after_look(&mut steps[done.len()..], open, look);
         completed.steps = steps;
         Ok(completed)
+    }
+}
+
+/// Makes the steps that take the place of the `open` ones keep what a person has set, and show their values.
+pub fn settle_after_look(steps: &mut [Step], open: &[Step], look: &str) {
+    let taken: Vec<String> = steps.iter().flat_map(Step::references).map(|(_, from)| from.step.clone()).collect();
+    for step in steps {
+        let Some(shown) = open.iter().find(|shown| shown.tool == step.tool) else { continue };
+        if let (Expr::Object(args), Expr::Object(edited)) = (&mut step.args, &shown.args) {
+            let set = edited.iter().filter(|(_, value)| !value.is_per_element());
+            args.extend(set.map(|(name, value)| (name.clone(), value.clone())));
+        }
+        // A call that takes no output would not be asked about, and no one has seen its values yet.
+        if !step.takes_outputs() && step.for_each.is_none() && !taken.contains(&step.id) {
+            step.for_each = Some(Expr::output(look, ""));
+        }
     }
 }
 
@@ -106,7 +101,7 @@ impl Errand<'_> {
         for (at, kind) in self.service.kinds.iter().enumerate() {
             let lister = kind.lister(&self.scope);
             let calls: Vec<&Step> =
-                done.iter().filter(|step| lister.is_some_and(|lister| lister.tool.name == step.tool)).collect();
+                done.iter().filter(|step| lister.is_some_and(|lister| lister.tool.name == listed_by(step))).collect();
             let Some((lister, last)) = lister.zip(calls.last()) else {
                 tables.push(None);
                 continue;
@@ -121,7 +116,8 @@ impl Errand<'_> {
                 is_each: last.for_each.is_some(),
                 growth: None,
             };
-            match (if source.is_each { Next::Nothing(None) } else { pages.next() }, &last.args) {
+            let is_whole = source.is_each || listed_by(last) != last.tool;
+            match (if is_whole { Next::Nothing(None) } else { pages.next() }, &last.args) {
                 (Next::Page(name, value), Expr::Object(args)) => {
                     let mut args = args.clone();
                     args.insert(name, value);

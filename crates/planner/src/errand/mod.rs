@@ -14,6 +14,7 @@
 
 mod candidates;
 mod completing;
+mod demands;
 pub mod error;
 mod ground;
 mod intent;
@@ -24,11 +25,17 @@ mod narrowing;
 mod opening;
 mod read;
 mod reads;
+mod recalling;
 mod service;
 mod table;
 mod taught;
 mod world;
 
+pub use completing::settle_after_look;
+pub use demands::{Demand, Need};
+pub use looking::look_step;
+pub use naming::closeness;
+pub use opening::Rival;
 pub use service::{Service, all as services};
 pub use taught::insist_on_one;
 

@@ -51,20 +51,32 @@ impl Service {
     }
 }
 
+/// What an errand is set against.
+#[derive(Clone, Copy)]
+pub enum Rival<'a> {
+    /// The whole plan that the request has otherwise, if any.
+    Plan(Option<&'a Draft>),
+    /// None, since the request is about an earlier run's records. Only a look can be given those.
+    Sequel,
+}
+
 impl Planner {
-    /// `None` if the request is no errand. `other` is the whole plan that it has otherwise, if any.
+    /// `None` if the request is no errand.
     pub(crate) fn errand(
         &self,
         request: &str,
         meant: &str,
         setting: Setting<'_>,
-        other: Option<&Draft>,
+        rival: Rival<'_>,
     ) -> Option<Proposal> {
+        let (other, is_sequel) = if let Rival::Plan(other) = rival { (other, false) } else { (None, true) };
         let said = stems(meant);
         let mut services: Vec<(usize, &Service)> =
             self.services().iter().map(|service| (service.relevance(&said), service)).collect();
         services.sort_by_key(|(relevance, _)| std::cmp::Reverse(*relevance));
-        let (nowhere, lessons) = (Service::default(), setting.memory.patterns(meant, &self.index, &self.embeddings));
+        let lessons =
+            if is_sequel { Vec::new() } else { setting.memory.patterns(meant, &self.index, &self.embeddings) };
+        let nowhere = Service::default();
         let best = services.first().filter(|(most, _)| services.get(1).is_none_or(|(next, _)| next < most));
         let service = best.map(|(_, service)| *service).or((!lessons.is_empty()).then_some(&nowhere))?;
         let (errand, mut mentioned) = (Errand::new(service, meant, setting.now), service.mentioned(&said));
@@ -144,7 +156,7 @@ impl Planner {
             tables(),
         );
         let whole = Grounder { world: &narrow, text: &text }.read().ok();
-        let whole = whole.filter(|all| all.iter().all(|readings| readings.len() == 1));
+        let whole = whole.filter(|all| !is_sequel && all.iter().all(|readings| readings.len() == 1));
         let looking = errand.looking(&narrow, &text, &phrases, &mentioned, meant);
         // The records may hold what would otherwise have to be asked.
         let whole = whole.filter(|all| looking.is_none() || all.iter().all(|readings| !readings[0].intent.asks()));

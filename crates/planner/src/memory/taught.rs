@@ -29,10 +29,14 @@ fn wording(request: &Request) -> Vec<&str> {
 const MOST_PATTERNS: usize = 12;
 
 impl Memory {
+    /// Whether the last verdict on a plan for this very request was against it.
+    pub fn has_rejected(&self, text: &str) -> bool {
+        self.lessons.iter().rfind(|lesson| lesson.request == text).is_some_and(|lesson| lesson.rejected)
+    }
+
     /// The lessons that the request may follow, nearest first. There are none if a plan for it was rejected.
     pub(crate) fn patterns(&self, text: &str, index: &Index, embeddings: &Embeddings) -> Vec<&Lesson> {
-        let last_verdict = self.lessons.iter().rfind(|lesson| lesson.request == text);
-        if last_verdict.is_some_and(|lesson| lesson.rejected) || !self.lessons.iter().any(Lesson::is_pattern) {
+        if self.has_rejected(text) || !self.lessons.iter().any(Lesson::is_pattern) {
             return Vec::new();
         }
         let nearest = self.nearest(&Request::read(text), embeddings).into_iter().map(|(at, _)| &self.lessons[at]);
@@ -59,7 +63,7 @@ impl Memory {
             &json!({"request": text, "planner": {"kind": "builtin", TAUGHT: true}, "inputs": lesson.inputs, "steps": steps}),
         );
         lesson.keep_order(&mut draft);
-        crate::errand::insist_on_one(&mut draft, catalog);
+        crate::errand::insist_on_one(&mut draft, 0, catalog);
         (faults.errors.is_empty() && check(draft.clone(), catalog, &Policy::default()).is_ok()).then_some(())?;
         let explain = |step: &plan::Step| Explanation {
             step: step.id.clone(),

@@ -55,6 +55,11 @@ impl Shown {
         }
     }
 
+    /// What it takes to show tools of so many tokens in full.
+    pub fn budget_for(tokens: usize) -> usize {
+        (tokens as f32 / FULL_SHARE) as usize
+    }
+
     pub fn has(&self, tool: &str) -> bool {
         self.tools.iter().any(|shown| shown.name == tool)
     }

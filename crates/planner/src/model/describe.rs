@@ -1,10 +1,12 @@
 //! A tool in as few tokens as a model can work with.
 
 use planwright_core::schema::Shape;
+use planwright_core::seen::IN_TEXT;
 use planwright_core::text::first_sentence;
-use planwright_core::tool::Tool;
+use planwright_core::tool::{Effect, Tool};
+use serde_json::Value;
 
-use super::outline::{flat, outline};
+use super::outline::{flat, outline, outline_of_output};
 use crate::english::terms;
 
 const MOST_ARGUMENTS: usize = 30;
@@ -24,11 +26,18 @@ fn arguments<'a>(input: &Shape<'a>) -> Vec<(&'a str, bool)> {
 
 /// With each argument's type and meaning.
 pub fn for_calling(tool: &Tool) -> String {
+    with_arguments(tool, &[])
+}
+
+/// `keywords` are those of an argument's schema that are told too.
+fn with_arguments(tool: &Tool, keywords: &[&str]) -> String {
     let input = tool.input();
     let argument = |(name, is_required): (&str, bool)| {
         let shape = input.child_or_any(name);
         let (kind, optional) = (outline(&shape, &[], ARGUMENT_CHARS), if is_required { "" } else { ", optional" });
-        format!("\n  {} ({kind}{optional}): {}", flat(name, 60), flat(shape.text("description"), 200))
+        let told = |keyword: &&str| Some(format!(", {keyword} {}", flat(&shape.keyword(keyword)?.to_string(), 40)));
+        let more: String = keywords.iter().filter_map(told).collect();
+        format!("\n  {} ({kind}{optional}{more}): {}", flat(name, 60), flat(shape.text("description"), 200))
             .trim_end_matches([':', ' '])
             .to_owned()
     };
@@ -38,12 +47,16 @@ pub fn for_calling(tool: &Tool) -> String {
     format!("{}: {}{}", tool.name, flat(&tool.description, 500), lines.concat())
 }
 
-/// Also with what it gives, which a later step may take. Of a large output, what the request names comes first.
+/// Of a large one, what the request names comes first. Records that a plan selects among `need_room`.
+pub fn shape(schema: &Value, request: &str, needs_room: bool) -> String {
+    let outline = outline_of_output(&Shape::of(schema), &terms(request), OUTPUT_CHARS * if needs_room { 3 } else { 1 });
+    if schema[IN_TEXT] == true { format!("a text, which jq's `data` reads as {outline}") } else { outline }
+}
+
+/// Also with what it gives, which a later step may take.
 pub fn in_full(tool: &Tool, request: &str) -> String {
-    let gives = tool
-        .output_schema
-        .as_ref()
-        .map(|_| format!("\n  -> {}", outline(&tool.output(), &terms(request), OUTPUT_CHARS)));
+    let lists = tool.is_live() && tool.effect() == Effect::Reads;
+    let gives = tool.known_output().map(|schema| format!("\n  -> {}", shape(schema, request, lists)));
     let notes = tool.entry["metadata"]
         .as_object()
         .into_iter()
@@ -52,7 +65,7 @@ pub fn in_full(tool: &Tool, request: &str) -> String {
     let notes = Some(notes.collect::<Vec<_>>().join("; "))
         .filter(|notes| !notes.is_empty())
         .map(|notes| format!("\n  ({notes})"));
-    for_calling(tool) + &gives.unwrap_or_default() + &notes.unwrap_or_default()
+    with_arguments(tool, &["default", "maximum", "format"]) + &gives.unwrap_or_default() + &notes.unwrap_or_default()
 }
 
 pub fn in_brief(tool: &Tool) -> String {

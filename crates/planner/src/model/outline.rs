@@ -3,6 +3,7 @@
 //! Where there is no room for every field, those that matter most are kept, and each cut is marked.
 
 use planwright_core::schema::{Shape, Types};
+use planwright_core::seen::PATTERN_OF_TIME;
 use planwright_core::text::clip;
 
 use crate::english::{split_words, terms};
@@ -11,6 +12,7 @@ const MOST_CHOICES: usize = 20;
 /// Bounds the work on schemas that refer to themselves.
 const MOST_FIELDS: usize = 600;
 const DEEPEST: usize = 4;
+const MEANING_CHARS: usize = 70;
 /// A record with so few fields, at the top, is taken for the wrapping of the real ones.
 const WRAPPER_FIELDS: usize = 5;
 /// The last words of the names by which records are passed on, told apart and chosen.
@@ -35,6 +37,8 @@ struct Field<'a> {
     rank: usize,
     children: Vec<usize>,
     is_shown: bool,
+    /// What follows its type.
+    note: String,
 }
 
 impl<'a> Field<'a> {
@@ -43,13 +47,50 @@ impl<'a> Field<'a> {
         while shape.types.is_only(Types::ARRAY) && lists < DEEPEST {
             (shape, lists) = (shape.element(), lists + 1);
         }
-        Self { name, shape, lists, parent: 0, depth: 0, level: 0, rank: 0, children: Vec::new(), is_shown: true }
+        Self {
+            name,
+            shape,
+            lists,
+            parent: 0,
+            depth: 0,
+            level: 0,
+            rank: 0,
+            children: Vec::new(),
+            is_shown: true,
+            note: String::new(),
+        }
     }
 }
 
 /// `asked` are the request's terms, and `room` is in bytes.
 pub fn outline(shape: &Shape<'_>, asked: &[String], room: usize) -> String {
+    fit(gather(shape, asked), room)
+}
+
+/// Also with each field's form, and as much of its meaning as there is room for, since no value will show them.
+pub fn outline_of_output(shape: &Shape<'_>, asked: &[String], room: usize) -> String {
     let mut fields = gather(shape, asked);
+    let annotate = |fields: &mut [Field<'_>], chars: usize| {
+        for field in &mut fields[1..] {
+            let form = [PATTERN_OF_TIME, "format"]
+                .into_iter()
+                .map(|keyword| field.shape.text(keyword))
+                .find(|form| !form.is_empty());
+            let may_be_null = field.shape.types != Types::ANY && field.shape.types.overlaps(Types::NULL);
+            let about = Some(field.shape.text("description")).filter(|about| !about.is_empty() && chars > 0);
+            let notes: Vec<String> = form.into_iter().chain(about).map(|note| flat(note, chars.max(30))).collect();
+            field.note = if may_be_null { "?" } else { "" }.to_owned()
+                + &if notes.is_empty() { String::new() } else { format!(" ({})", notes.join("; ")) };
+        }
+    };
+    annotate(&mut fields, MEANING_CHARS);
+    if render(&fields, 0).len() > room {
+        annotate(&mut fields, 0);
+    }
+    fit(fields, room)
+}
+
+fn fit(mut fields: Vec<Field<'_>>, room: usize) -> String {
     let whole = render(&fields, 0);
     if whole.len() <= room {
         return whole;
@@ -107,7 +148,7 @@ fn gather<'a>(shape: &Shape<'a>, asked: &[String]) -> Vec<Field<'a>> {
 }
 
 fn render(fields: &[Field<'_>], at: usize) -> String {
-    let Field { shape, children, lists, .. } = &fields[at];
+    let Field { shape, children, lists, note, .. } = &fields[at];
     let (choices, total) = (shape.choices(), shape.field_names().len());
     let inner = if (1..=MOST_CHOICES).contains(&choices.len()) {
         choices.iter().map(|choice| flat(&choice.to_string(), 60)).collect::<Vec<_>>().join("|")
@@ -132,5 +173,5 @@ fn render(fields: &[Field<'_>], at: usize) -> String {
         ];
         kinds.into_iter().find(|(kind, _)| shape.types.is_only(*kind)).map_or("any", |(_, name)| name).to_owned()
     };
-    inner + &"[]".repeat(*lists)
+    inner + &"[]".repeat(*lists) + note
 }

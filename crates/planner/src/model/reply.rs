@@ -13,6 +13,19 @@ const OTHER_NAMES: [(&str, &[&str]); 4] = [
     ("title", &["rationale", "description"]),
 ];
 
+/// Words of the request that the model used in another form, or not at all.
+#[derive(serde::Deserialize)]
+pub struct Understood {
+    pub text: String,
+    #[serde(default, rename = "as")]
+    pub meaning: String,
+}
+
+/// The members of a list in the reply that can be read. Others only excuse nothing.
+pub fn listed<T: serde::de::DeserializeOwned>(reply: &Value, name: &str) -> Vec<T> {
+    reply[name].as_array().into_iter().flatten().filter_map(|one| T::deserialize(one).ok()).collect()
+}
+
 pub fn is_plan(value: &Value) -> bool {
     let is_step = |step: &Value| step.get("tool").or(step.get("name")).is_some();
     value["steps"].is_array() || value.as_array().is_some_and(|steps| steps.iter().all(is_step))

@@ -57,7 +57,7 @@ pub(super) async fn plan(job: &mut Job<'_>) -> Result<Draft, Failure> {
     if !job.options.unchecked {
         repair(&mut draft, job.planner.catalog());
     }
-    job.check(&json!({"steps": draft.steps, "gaps": draft.gaps})).map_err(Failure::Invalid)
+    job.check(&json!({"steps": draft.steps, "gaps": draft.gaps})).map(|(draft, _)| draft).map_err(Failure::Invalid)
 }
 
 async fn calls(
@@ -157,10 +157,12 @@ async fn ask(job: &mut Job<'_>, shown: &Shown, part: &str, count: RangeInclusive
         least: *count.start(),
         most: Some(*count.end()),
     };
+    let task = job.task();
+    let task = task.strip_prefix("Request: ").unwrap_or(&task).to_owned();
     // A small model that forgets to close a string would write on until it has no room left.
-    let form = form.brief(job.task(false).chars().count() + SPARE_CHARS);
+    let form = form.brief(task.chars().count() + SPARE_CHARS);
     let focus = if part.is_empty() { String::new() } else { format!("\n\nNow do only this part: {part}") };
-    let question = Question::new(format!("{RULES}\n\nTools:\n{}", shown.text), job.task(false) + &focus, ROOM);
+    let question = Question::new(format!("{RULES}\n\nTools:\n{}", shown.text), task + &focus, ROOM);
     let constrained = job.options.constrained;
     let answer = job.ask(question, constrained.then_some(&form), reply::is_plan).await.map_err(Failure::Model)?;
     // A server that ignores the schema may let any step through, and the checker will then have its say.

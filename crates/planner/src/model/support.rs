@@ -10,7 +10,6 @@ use planwright_core::tool::Tool;
 use serde_json::{Value, json};
 
 use crate::english::terms;
-use crate::lower::ask_for;
 use crate::request::tokenizer::tokenize;
 use crate::request::{Kind, numbers};
 
@@ -102,13 +101,43 @@ impl Evidence {
         leaves(step).iter().any(|value| !value.is_boolean() && !is_used(value) && self.states(value, "", &Shape::any()))
     }
 
+    /// Whether the text stands there letter for letter, and not as a part of a longer word or number.
+    pub fn quotes(&self, text: &str) -> bool {
+        let lower = text.trim().to_lowercase();
+        let is_edge = |c: Option<char>| c.is_none_or(|c| !c.is_alphanumeric());
+        let stands_alone = |(at, _): (usize, &str)| {
+            is_edge(self.lower[..at].chars().next_back()) && is_edge(self.lower[at + lower.len()..].chars().next())
+        };
+        self.lower.match_indices(&lower).any(stands_alone)
+            || lower.parse().is_ok_and(|number| self.numbers.contains(&number))
+    }
+
+    pub fn speaks_of_time(&self) -> bool {
+        self.speaks_of_time
+    }
+
+    /// Whether it has the amount in some unit, or as the factor of a change by so many percent.
+    pub fn has_amount(&self, amount: f64) -> bool {
+        let in_days = [86_400.0, 604_800.0].map(|unit| amount / unit);
+        let factors = [1.0 + amount / 100.0, 1.0 - amount / 100.0];
+        [amount].iter().chain(&in_days).chain(&factors).any(|number| self.converts_to(*number))
+    }
+
+    pub fn has_number_of(&self, words: &str) -> bool {
+        Self::of(words).numbers.iter().any(|number| self.converts_to(*number))
+    }
+
     fn has_number(&self, number: f64) -> bool {
+        // "A ticket", "the first", "from rest".
+        number == 0.0 || number == 1.0 || self.converts_to(number)
+    }
+
+    fn converts_to(&self, number: f64) -> bool {
         let is_near = |left: f64, right: f64| (left.abs() - right.abs()).abs() <= 1e-9 * right.abs();
         let converts = |given: f64| {
             CONVERSIONS.iter().any(|factor| is_near(given * factor, number) || is_near(given / factor, number))
         };
-        // "A ticket", "the first", "from rest".
-        number == 0.0 || number == 1.0 || self.numbers.iter().copied().any(converts)
+        self.numbers.iter().copied().any(converts)
     }
 
     pub fn has_text(&self, text: &str) -> bool {
@@ -133,40 +162,41 @@ impl Evidence {
         }
     }
 
-    /// Turns an invented address into a question, and returns a flag for each other value without support.
-    pub fn review(&self, step: &mut Step, tool: &Tool) -> Vec<Value> {
-        let (mut flags, mut pending) = (Vec::new(), vec![(String::new(), &mut step.args, tool.input())]);
-        while let Some((path, expr, shape)) = pending.pop() {
-            spread(expr);
-            match expr {
-                Expr::Literal(value) if !self.supports(value, &shape) => {
-                    if matches!(value.as_str().and_then(sole_kind), Some(Kind::Email | Kind::Phone | Kind::Url)) {
-                        *expr = ask_for(
-                            path.rsplit('/').find(|name| name.parse::<usize>().is_err()).unwrap_or_default(),
-                            &shape,
-                        );
-                    } else {
-                        flags.push(json!({"step": step.id, "argument": path.trim_start_matches('/'), "value": value}));
-                    }
-                }
-                Expr::Object(fields) => {
-                    pending.extend(
-                        fields
-                            .iter_mut()
-                            .rev()
-                            .map(|(name, inner)| (join(&path, name), inner, shape.child_or_any(name))),
-                    );
-                }
-                Expr::List(items) => {
-                    pending.extend(
-                        items.iter_mut().enumerate().rev().map(|(at, inner)| (join(&path, at), inner, shape.element())),
-                    );
-                }
-                _ => {}
-            }
-        }
-        flags
+    /// A flag for each value without support.
+    pub fn review(&self, step: &Step, tool: &Tool) -> Vec<Value> {
+        let is_own = |(place, value): &(String, Value)| {
+            !self.supports(value, &tool.input().at(place).unwrap_or_else(|_| Shape::any()))
+        };
+        // A filter is the model's own by its nature, and is shown whole.
+        let values = literals(&step.args).into_iter().filter(|_| !tool.reshapes() && !tool.outside).filter(is_own);
+        values
+            .map(|(place, value)| json!({"step": step.id, "argument": place.trim_start_matches('/'), "value": value}))
+            .collect()
     }
+}
+
+/// Each text, number and truth that is written out in a value, with its pointer.
+pub fn literals(value: &Expr) -> Vec<(String, Value)> {
+    fn gather(value: &Expr, place: String, found: &mut Vec<(String, Value)>) {
+        let mut value = value.clone();
+        spread(&mut value);
+        match value {
+            Expr::Literal(leaf) => found.push((place, leaf)),
+            Expr::List(items) => items.iter().enumerate().for_each(|(at, item)| gather(item, join(&place, at), found)),
+            Expr::Object(fields) => fields.iter().for_each(|(name, inner)| gather(inner, join(&place, name), found)),
+            Expr::Text(parts) => {
+                parts.iter().enumerate().for_each(|(at, part)| gather(part, format!("{place}/$text/{at}"), found));
+            }
+            Expr::Test(left, _, right) => {
+                [left, right].iter().for_each(|side| gather(side, format!("{place}/$test"), found));
+            }
+            Expr::From(from) => from.default.iter().for_each(|default| gather(default, place.clone(), found)),
+            Expr::Item(_) | Expr::Ask(_) | Expr::Input(_) => {}
+        }
+    }
+    let mut found = Vec::new();
+    gather(value, String::new(), &mut found);
+    found
 }
 
 /// The plain data of a value.
@@ -175,15 +205,7 @@ pub fn known(value: &Expr) -> Value {
 }
 
 fn leaves(step: &Step) -> Vec<Value> {
-    let (mut found, mut pending) = (Vec::new(), vec![known(&step.args)]);
-    while let Some(value) = pending.pop() {
-        match value {
-            Value::Array(items) => pending.extend(items),
-            Value::Object(fields) => pending.extend(fields.into_iter().map(|(_, inner)| inner)),
-            leaf => found.push(leaf),
-        }
-    }
-    found
+    literals(&step.args).into_iter().map(|(_, value)| value).collect()
 }
 
 pub fn is_date(value: &Value) -> bool {
@@ -191,7 +213,7 @@ pub fn is_date(value: &Value) -> bool {
 }
 
 /// Opens plain data by one level, so that a question can stand for one part of it.
-fn spread(expr: &mut Expr) {
+pub fn spread(expr: &mut Expr) {
     match expr {
         Expr::Literal(Value::Array(items)) => *expr = Expr::List(items.drain(..).map(Expr::Literal).collect()),
         Expr::Literal(Value::Object(fields)) if !fields.keys().any(|name| name.starts_with('$')) => {
@@ -203,7 +225,7 @@ fn spread(expr: &mut Expr) {
     }
 }
 
-fn sole_kind(text: &str) -> Option<Kind> {
+pub fn sole_kind(text: &str) -> Option<Kind> {
     match tokenize(text.get(..text.len().min(300))?).as_slice() {
         [only] => Some(only.kind),
         [first, ..] if first.kind == Kind::Date && text.len() <= 30 => Some(Kind::Date),

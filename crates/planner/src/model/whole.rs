@@ -1,6 +1,6 @@
 //! The strategy for a capable model: it writes the whole plan, and hears from the checker what to repair.
 
-use planwright_core::diagnostic::{Code, Diagnostics};
+use planwright_core::diagnostic::{Code, Diagnostic};
 use planwright_core::plan::Draft;
 use planwright_core::pointer::tokens;
 use planwright_core::text::{clip, closest};
@@ -8,58 +8,123 @@ use planwright_core::tool::Tool;
 use planwright_models::chat::{Fault, Form, Question, SchemaRules, estimate_tokens};
 use serde_json::{Value, json};
 
+use super::audit::{self, Finding};
 use super::budget::Shown;
-use super::{Failure, Job, describe, reply};
+use super::reply::{self, Understood};
+use super::{Failure, Job, describe, prompt};
+use crate::errand::insist_on_one;
 
-const RULES: &str = include_str!("rules.txt");
-const ROOM: u64 = 2000;
-const MOST_EXAMPLES: usize = 3;
-const EXAMPLE_TOKENS: usize = 450;
-/// A past request that is less alike than this would only mislead.
-const LEAST_LIKENESS: f32 = 0.2;
+const ROOM: u64 = 2500;
 const MOST_FAULTS: usize = 12;
 
 pub(super) async fn plan(job: &mut Job<'_>) -> Result<Draft, Failure> {
-    let (mut budget, mut wanted) = (job.catalog_budget(), Vec::new());
-    let (mut may_shrink, mut may_widen) = (2, !job.options.unchecked);
     let request = job.request;
     let in_full = |tool: &Tool| describe::in_full(tool, request);
+    let (mut wanted, service_tokens) = job.options.audits.then(|| job.service(&in_full)).flatten().unwrap_or_default();
+    let mut budget = job.catalog_budget() + Shown::budget_for(service_tokens);
+    let (mut may_shrink, mut may_widen) = (2, !job.options.unchecked);
     loop {
         let shown = job.show(&wanted, job.options.most_tools.unwrap_or(usize::MAX), budget, &in_full);
         let draft = match converse(job, &shown).await {
             Err(Failure::Model(error)) if error.fault == Fault::TooLong && may_shrink > 0 && shown.tools.len() > 1 => {
-                (budget, may_shrink) = (estimate_tokens(&shown.text) / 2, may_shrink - 1);
+                (budget, may_shrink, wanted) = (estimate_tokens(&shown.text) / 2, may_shrink - 1, Vec::new());
                 continue;
             }
             other => other?,
         };
         // The model's words for what it lacks may find a tool that the request's own words did not.
-        let lacking = draft.gaps.iter().flat_map(|gap| job.shortlist(&format!("{}. {}", gap.text, gap.reason), 3));
+        let own = draft.gaps.iter().filter(|gap| gap.reason != audit::LEFT_OUT);
+        let lacking = own.flat_map(|gap| job.shortlist(&format!("{}. {}", gap.text, gap.reason), 3));
         let unseen: Vec<String> = lacking.map(|tool| tool.name.clone()).filter(|name| !shown.has(name)).collect();
         if unseen.is_empty() || !std::mem::take(&mut may_widen) {
             return Ok(draft);
         }
-        wanted = draft.steps.iter().map(|step| step.tool.clone()).chain(unseen).collect();
+        wanted.extend(draft.steps.iter().map(|step| step.tool.clone()).chain(unseen));
+    }
+}
+
+/// A reply that the checker accepts.
+struct Attempt {
+    draft: Draft,
+    /// The tools that may follow a look. With none, the plan is whole.
+    later: Vec<String>,
+    understood: Vec<Understood>,
+    findings: Vec<Finding>,
+}
+
+impl Attempt {
+    fn audit(job: &Job<'_>, reply: &Value, written: &Value, (mut draft, warnings): (Draft, Vec<Diagnostic>)) -> Self {
+        let understood: Vec<Understood> = reply::listed(reply, "understood");
+        let mut later: Vec<String> = reply::listed(reply, "later");
+        later.retain(|_| job.options.may_look && !draft.steps.is_empty());
+        if !job.options.audits {
+            return Self { draft, later, understood, findings: Vec::new() };
+        }
+        let ids = written["steps"].as_array().into_iter().flatten().filter_map(|step| step["id"].as_str());
+        let mut findings = audit::of_steps(job, &draft, &ids.map(str::to_owned).collect::<Vec<_>>());
+        let is_guess = |warning: &Diagnostic| matches!(warning.code, Code::BadReference | Code::UnknownArgument);
+        findings.extend(warnings.into_iter().filter(is_guess).map(Finding::Fault));
+        if job.options.may_look {
+            job.hold_back_guesses(&mut draft, &mut later);
+        }
+        let is_whole = later.is_empty() && job.situation.is_none_or(|situation| situation.answers_request());
+        if is_whole && !draft.steps.is_empty() {
+            findings.extend(audit::of_whole(job, &draft, &understood));
+        }
+        Self { draft, later, understood, findings }
+    }
+
+    fn finish(self, job: &mut Job<'_>) -> Result<Draft, Failure> {
+        let Self { mut draft, later, understood, findings } = self;
+        if !job.options.audits {
+            return Ok(draft);
+        }
+        audit::settle(job, &mut draft, findings).map_err(Failure::Invalid)?;
+        let earlier = job.situation.map(|situation| situation.draft.steps.clone()).unwrap_or_default();
+        let (settled, before) = (earlier.len(), draft.steps.clone());
+        (draft.request, draft.steps) = (job.request.to_owned(), [earlier, draft.steps].concat());
+        insist_on_one(&mut draft, settled, &job.catalog);
+        draft.steps.drain(..settled);
+        if draft.steps != before {
+            job.note_repair("insisted on just one record where the model took the first");
+        }
+        if later.is_empty() {
+            let told = |one: &Understood| {
+                format!("the model took \"{}\" as: {}", clip(&one.text, 100), clip(&one.meaning, 200))
+            };
+            let notes: Vec<String> = understood.iter().take(MOST_FAULTS).map(told).collect();
+            job.record.details.extend((!notes.is_empty()).then(|| ("notes".to_owned(), notes.into())));
+        } else {
+            job.add_look(&mut draft, &later);
+        }
+        job.check(&json!({"steps": draft.steps, "gaps": draft.gaps})).map(|(draft, _)| draft).map_err(Failure::Invalid)
     }
 }
 
 async fn converse(job: &mut Job<'_>, shown: &Shown) -> Result<Draft, Failure> {
-    let system = format!("{RULES}\nTools, each with its arguments and, after ->, its output:\n{}", shown.text);
-    let mut question = Question::new(system, format!("{}{}", examples(job, shown), job.task(true)), ROOM);
-    let form = job.options.constrained.then(|| form(shown, job.model.schema_rules()));
+    let mut question = Question::new(prompt::system(job, shown), prompt::user(job, shown), ROOM);
+    let form = job.options.constrained.then(|| form(job, shown));
     let mut attempts_left = if job.options.unchecked { 1 } else { job.options.attempts };
     loop {
         attempts_left = attempts_left.saturating_sub(1);
         let (said, feedback) = match job.ask(question.clone(), form.as_ref(), reply::is_plan).await {
             Ok(answer) => {
-                let written = reply::plan_of(answer, |at| job.new_id(at));
-                match job.check(&written) {
-                    Ok(draft) => return Ok(draft),
+                let (said, written) = (answer.to_string(), reply::plan_of(answer.clone(), |at| job.new_id(at)));
+                match job.check(&written).map(|checked| Attempt::audit(job, &answer, &written, checked)) {
+                    // A model that repeats itself has nothing better.
+                    Ok(attempt)
+                        if attempt.findings.is_empty() || attempts_left == 0 || question.turns.contains(&said) =>
+                    {
+                        return attempt.finish(job);
+                    }
+                    Ok(attempt) => (said, feedback(attempt.findings.iter(), "")),
                     // A model is not asked to find a way around the policy.
                     Err(faults) if attempts_left == 0 || faults.has(Code::Denied) => {
                         return Err(Failure::Invalid(faults));
                     }
-                    Err(faults) => (written.to_string(), feedback(job, shown, &written, &faults)),
+                    Err(faults) => {
+                        (said, feedback(faults.errors.iter(), &definitions(job, shown, &written, &faults.errors)))
+                    }
                 }
             }
             Err(error) if error.fault == Fault::Unusable && attempts_left > 0 => {
@@ -74,52 +139,30 @@ async fn converse(job: &mut Job<'_>, shown: &Shown) -> Result<Draft, Failure> {
     }
 }
 
-fn examples(job: &Job<'_>, shown: &Shown) -> String {
-    let mut room = EXAMPLE_TOKENS;
-    let nearest = job
-        .setting
-        .memory
-        .examples(job.request, &job.planner.embeddings)
-        .take_while(|(_, likeness)| *likeness >= LEAST_LIKENESS);
-    let usable = nearest.filter(|(lesson, _)| {
-        lesson.steps.iter().all(|step| shown.has(&step.tool) && step.position_in(&job.planner.index).is_some())
-    });
-    let lines: Vec<String> = usable
-        .map(|(lesson, _)| format!("{} -> {}\n", json!(lesson.request), json!({"steps": lesson.to_json()["steps"]})))
-        .filter(|line| room.checked_sub(estimate_tokens(line)).map(|left| room = left).is_some())
-        .take(MOST_EXAMPLES)
-        .collect();
-    if lines.is_empty() {
-        String::new()
-    } else {
-        format!("Plans that this user approved for other requests:\n{}\n", lines.concat())
-    }
-}
-
-/// The checker's faults, with the whole definition of each tool concerned that the model has not seen.
-fn feedback(job: &Job<'_>, shown: &Shown, written: &Value, faults: &Diagnostics) -> String {
-    let (catalog, faults) = (job.planner.catalog(), &faults.errors[..faults.errors.len().min(MOST_FAULTS)]);
+/// The whole definition of each tool that a fault concerns and that the model has not seen.
+fn definitions(job: &Job<'_>, shown: &Shown, written: &Value, faults: &[Diagnostic]) -> String {
     let concerned = faults
         .iter()
+        .take(MOST_FAULTS)
         .filter_map(|fault| written["steps"][tokens(&fault.path).nth(1)?.parse::<usize>().ok()?]["tool"].as_str());
-    let mut unseen: Vec<&str> =
-        concerned.filter_map(|name| closest(name, catalog.names())).filter(|name| !shown.has_in_full(name)).collect();
-    unseen.sort_unstable();
-    unseen.dedup();
-    let definitions: String = unseen
-        .iter()
-        .take(4)
-        .filter_map(|name| catalog.get(name))
-        .map(|tool| describe::in_full(tool, job.request) + "\n")
+    let unseen: std::collections::BTreeSet<&str> = concerned
+        .filter_map(|name| closest(name, job.catalog.names()))
+        .filter(|name| !shown.has_in_full(name))
         .collect();
-    let lines: String = faults.iter().map(|fault| format!("- {}\n", clip(&fault.to_string(), 500))).collect();
+    let tools = unseen.into_iter().take(4).filter_map(|name| job.catalog.get(name));
+    tools.map(|tool| describe::in_full(tool, job.request) + "\n").collect()
+}
+
+fn feedback(faults: impl Iterator<Item = impl ToString>, definitions: &str) -> String {
+    let lines: String =
+        faults.take(MOST_FAULTS).map(|fault| format!("- {}\n", clip(&fault.to_string(), 500))).collect();
     format!(
         "The checker refused that plan:\n{lines}{definitions}Reply with the whole plan, mended. Put what no tool can do in \"gaps\"."
     )
 }
 
 /// Where a schema costs no tokens, each tool gets its own arguments. Elsewhere they are JSON inside a string.
-fn form(shown: &Shown, schema_rules: SchemaRules) -> Form {
+fn form(job: &Job<'_>, shown: &Shown) -> Form {
     let step = |tool: Form, args: Form| {
         Form::Record(vec![
             Form::Text.named("id", true),
@@ -131,7 +174,7 @@ fn form(shown: &Shown, schema_rules: SchemaRules) -> Form {
             Form::Any.named("when", false),
         ])
     };
-    let steps = if schema_rules == SchemaRules::Grammar {
+    let steps = if job.model.schema_rules() == SchemaRules::Grammar {
         let stand_ins = [
             Form::Record(vec![Form::Text.named("$from", true), Form::Text.named("path", false)]),
             Form::Record(vec![Form::Any.listed().named("$text", true)]),
@@ -147,5 +190,9 @@ fn form(shown: &Shown, schema_rules: SchemaRules) -> Form {
         step(Form::one_of(shown.tools.iter().map(|tool| tool.name.as_str())), Form::Map)
     };
     let gap = Form::Record(vec![Form::Text.named("text", true), Form::Text.named("reason", true)]);
-    Form::Record(vec![steps.listed().named("steps", true), gap.listed().named("gaps", true)])
+    let understood = Form::Record(vec![Form::Text.named("text", true), Form::Text.named("as", true)]);
+    let mut fields = vec![steps.listed().named("steps", true), gap.listed().named("gaps", true)];
+    fields.push(understood.listed().named("understood", false));
+    fields.extend(job.options.may_look.then(|| Form::Text.listed().named("later", false)));
+    Form::Record(fields)
 }

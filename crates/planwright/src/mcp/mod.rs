@@ -1,5 +1,6 @@
 //! Planwright as an MCP server, over any transport.
 
+mod exposed;
 mod planner;
 mod run_view;
 

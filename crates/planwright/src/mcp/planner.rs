@@ -30,6 +30,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use tokio::time::Instant;
 
+use super::exposed::{self, Exposed};
 use super::run_view;
 
 const INSTRUCTIONS: &str = "Planwright runs checked plans over the user's tools. Use plan, or search_tools and a plan of your own, \
@@ -68,6 +69,15 @@ struct Args {
     reread: bool,
     wait_seconds: Option<u64>,
     skip_steps: usize,
+    /// The steps that only lead to the result are left out.
+    #[serde(skip)]
+    only_result: bool,
+}
+
+impl Args {
+    fn for_saved_plan() -> Self {
+        Self { wait_seconds: Some(LONGEST_WAIT), only_result: true, ..Self::default() }
+    }
 }
 
 fn read<T: serde::de::DeserializeOwned>(args: &Value) -> Result<T, Error> {
@@ -112,6 +122,20 @@ fn failure(error: &Error) -> Result<CallToolResponse, ErrorData> {
 impl PlannerServer {
     pub fn new(supervisor: Arc<Supervisor>, page: Option<String>) -> Self {
         Self { supervisor, page, drafts: Arc::default(), asker: Arc::default() }
+    }
+
+    /// An error names a saved plan that the settings expose and that cannot be.
+    pub async fn check_exposed(&self) -> Result<(), Error> {
+        exposed::all(&self.supervisor.workspace, &definitions()).await.map(drop)
+    }
+
+    /// A plan that has gone since the start costs none of the server's own tools.
+    async fn exposed(&self, own: &[Value]) -> Vec<Exposed> {
+        let workspace = &self.supervisor.workspace;
+        exposed::all(workspace, own)
+            .await
+            .inspect_err(|error| workspace.host.front.warn_once(error.to_string()))
+            .unwrap_or_default()
     }
 
     /// The tools whose result does not follow a run. `None` for any other.
@@ -219,8 +243,12 @@ impl PlannerServer {
             _ => return Err(Error::bad_input("give either `plan` or `plan_id`")),
         };
         let inputs = read::<Option<Inputs>>(&unquoted("inputs", args.inputs.take())?)?.unwrap_or_default();
-        let submission =
-            workspace.submissions.prepare(workspace.checker.check_live(draft).await?, &inputs, args.allow_gaps)?;
+        let plan = workspace.checker.check_live(draft).await?;
+        self.hand_in(workspace.submissions.prepare(plan, &inputs, args.allow_gaps)?)
+    }
+
+    fn hand_in(&self, submission: Submission) -> Result<RunSummary, Error> {
+        let workspace = &self.supervisor.workspace;
         let may_go_unasked =
             workspace.approvals.may_go_unasked(submission.plan.tools().values().map(|tool| tool.effect()));
         let run = workspace.submissions.submit(Submission {
@@ -265,7 +293,7 @@ impl PlannerServer {
             .await?;
         }
         if args.replan && answered.is_none() {
-            self.supervisor.replan(run.clone()).await?;
+            self.supervisor.replan(run.clone(), true).await?;
         }
         self.supervisor.drive(run.clone());
         Ok(run)
@@ -328,23 +356,41 @@ impl PlannerServer {
                 ),
             }
         }
-        self.describe(run, args.skip_steps).map(Following::Shows)
+        let mut described = self.describe(run, args.skip_steps)?;
+        if let Some(steps) = described["steps"].as_array_mut().filter(|_| args.only_result) {
+            steps.retain(|step| ["output", "error", "reason", "asks"].iter().any(|name| step.get(name).is_some()));
+        }
+        Ok(Following::Shows(described))
     }
 
     async fn answer_call(
         &self,
         call: &CallToolRequestParams,
+        exposed: Option<Exposed>,
         answered: Option<String>,
         context: &Context,
     ) -> Result<Following, Error> {
         let args = Value::Object(
             call.arguments.clone().unwrap_or_default().into_iter().filter(|(_, value)| !value.is_null()).collect(),
         );
-        if let Some(seen) = self.answer_at_once(&call.name, &args).await? {
-            return Ok(Following::Shows(seen));
-        }
-        let mut args: Args = read(&args)?;
-        let run = self.start(&call.name, &mut args, answered.as_deref()).await?;
+        let workspace = &self.supervisor.workspace;
+        let (run, args) = match (exposed, &answered) {
+            (Some(exposed), None) => {
+                let plan = workspace.checker.check_live(plan::read(&exposed.call(&args).to_json())).await?;
+                let submission = workspace.submissions.prepare(plan, &Inputs::new(), false)?;
+                (self.hand_in(Submission { teaches: false, ..submission })?, Args::for_saved_plan())
+            }
+            (Some(_), Some(consent)) => {
+                (self.start(&call.name, &mut Args::default(), Some(consent)).await?, Args::for_saved_plan())
+            }
+            (None, _) => {
+                if let Some(seen) = self.answer_at_once(&call.name, &args).await? {
+                    return Ok(Following::Shows(seen));
+                }
+                let mut args: Args = read(&args)?;
+                (self.start(&call.name, &mut args, answered.as_deref()).await?, args)
+            }
+        };
         Progress::during(context, async |progress| self.follow(&run, &args, answered, call, context, &progress).await)
             .await
     }
@@ -367,11 +413,17 @@ impl ServerHandler for PlannerServer {
     }
 
     async fn list_tools(&self, _: Option<PaginatedRequestParams>, _: Context) -> Result<ListToolsResult, ErrorData> {
-        Ok(ListToolsResult::with_all_items(typed(definitions().into())?))
+        let own = definitions();
+        let exposed = self.exposed(&own).await.into_iter().map(|exposed| exposed.definition);
+        Ok(ListToolsResult::with_all_items(typed(own.into_iter().chain(exposed).collect())?))
     }
 
     async fn call_tool(&self, call: CallToolRequestParams, context: Context) -> Result<CallToolResponse, ErrorData> {
-        let definitions = definitions();
+        let (mut definitions, mut exposed) = (definitions(), None);
+        if definitions.iter().all(|tool| tool["name"] != *call.name) {
+            exposed = self.exposed(&definitions).await.into_iter().find(|one| one.definition["name"] == *call.name);
+            definitions.extend(exposed.as_ref().map(|exposed| exposed.definition.clone()));
+        }
         let call = planwright_frontend::mcp::unquoted(call, &definitions);
         if definitions.iter().all(|tool| tool["name"] != *call.name) {
             return Err(ErrorData::invalid_params(
@@ -382,8 +434,9 @@ impl ServerHandler for PlannerServer {
         let answered = self.asker.take_answer(&self.supervisor.workspace, &context, &call)?;
         let (server, runtime, own_call) = (self.clone(), tokio::runtime::Handle::current(), call.clone());
         // Planning and the store both keep a thread, and other calls must go on meanwhile.
-        let working =
-            move || runtime.block_on(context.ct.run_until_cancelled(server.answer_call(&own_call, answered, &context)));
+        let working = move || {
+            runtime.block_on(context.ct.run_until_cancelled(server.answer_call(&own_call, exposed, answered, &context)))
+        };
         match tokio::task::spawn_blocking(working).await {
             Ok(Some(Ok(Following::Shows(value)))) => result(value, false),
             Ok(Some(Ok(Following::Asks(consent, text)))) => {

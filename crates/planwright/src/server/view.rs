@@ -83,6 +83,7 @@ impl PlanView {
             warnings: fallback
                 .into_iter()
                 .chain(describe::warnings(draft))
+                .chain(describe::sendings(draft, &tool_of))
                 .chain(describe::commands(draft, |tool| host.presentation(tool), &tool_of))
                 .collect(),
             layout: direction.and_then(|direction| lay_out(draft, direction)),

@@ -27,7 +27,7 @@ fn the_model_sees_the_project_and_its_conventions_but_no_key() {
         .write("t.jsonl", json!({"type": "user", "message": {"content": "Nice. Always use pnpm here."}}).to_string());
     project.run("code mine t.jsonl").exits(0);
     assert_eq!(project.run("plan --dialect coding --json 'export the orders'").exits(0).json(), two_tasks());
-    assert_eq!(provider.requests()[0]["model"], "claude-sonnet-4-5-20250929");
+    assert_eq!(provider.requests()[0]["model"], "claude-sonnet-5-6");
     let prompt = &provider.prompts()[0];
     for wanted in ["src/ (2 files)", "\"shop\"", "src/routes/orders.ts", "listOrders", "Always use pnpm", "Use tabs"] {
         assert!(prompt.contains(wanted), "no {wanted} in {prompt}");

@@ -219,7 +219,7 @@ fn with_agents(script: &str) -> Project {
         );
     }
     let path = format!("{}:/usr/bin:/bin", project.path("bin").display());
-    project.env("PATH", &path).env("OPENAI_API_KEY", KEY)
+    project.env("PATH", &path).env("OPENAI_API_KEY", KEY).env("ANTHROPIC_API_KEY", KEY).env("CODEX_API_KEY", KEY)
 }
 
 #[test]
@@ -227,11 +227,11 @@ fn a_coding_agent_is_asked_with_its_tools_off_in_an_empty_folder() {
     let replies = [
         (
             "cli/claude:opus",
-            json!({"result": PLAN, "is_error": false, "num_turns": 1}).to_string(),
-            "[--tools][][--strict-mcp-config][--permission-mode][dontAsk][--model=opus]",
+            json!([{"type": "system"}, {"type": "result", "result": PLAN, "is_error": false, "num_turns": 1}]).to_string(),
+            "[--model=opus][--tools][][--disallowedTools][*][--strict-mcp-config]",
         ),
-        ("cli/codex", format!("Here it is:\n{PLAN}"), "[exec][--sandbox][read-only]"),
-        ("cli/gemini", json!({"response": PLAN}).to_string(), "[--approval-mode][plan]"),
+        ("cli/codex", format!("Here it is:\n{PLAN}"), "[--sandbox][read-only][--skip-git-repo-check][--ephemeral][--ignore-user-config]"),
+        ("cli/gemini", json!({"response": PLAN}).to_string(), "[--extensions][none]no-tools.toml"),
     ];
     for (model, printed, flags) in replies {
         let project = with_agents(&format!("cat <<'END'\n{printed}\nEND"));
@@ -249,4 +249,62 @@ fn a_coding_agent_is_asked_with_its_tools_off_in_an_empty_folder() {
         .exits(1)
         .says("no answer within");
     eventually("the agent was ended", || !is_alive(project.read("log").lines().next().unwrap()));
+}
+
+#[test]
+fn a_known_agent_loses_its_tools_in_any_command_and_gets_a_key_only_on_request() {
+    let project = with_agents(&format!("cat <<'END'\n{PLAN}\nEND"));
+    let log_of = |table: &str| {
+        plan(project.settings(&format!("[models.'cli/mine']\n{table}")), "cli/mine").exits(0);
+        project.read("log")
+    };
+    let log = log_of("command = ['claude', '-p', '--tools', 'Bash']");
+    assert!(log.contains("[Bash][--tools][][--disallowedTools][*]") && log.contains("DISABLE_ATTACHMENTS=1") && !log.contains(KEY));
+    assert!(log_of("command = ['claude', '-p']\npass_env = ['ANTHROPIC_API_KEY']").contains(KEY));
+    let log = log_of("command = ['env', 'A=b', 'codex', 'exec', '--ephemeral', '-']");
+    assert!(log.matches("[--ephemeral]").count() == 1 && log.contains("[features.shell_tool=false]") && log.contains("models.json\n"));
+    plan(project.settings("[models.'cli/mine']\ncommand = ['sh', '-c', 'cat | gemini']"), "cli/mine").exits(2).says("cannot be turned off");
+}
+
+#[test]
+fn a_local_model_that_thinks_is_heard_and_given_room() {
+    let ollama = |content: &str, thinking: &str, reason: &str| {
+        Turn::Raw(200, json!({"message": {"content": content, "thinking": thinking}, "done": true, "done_reason": reason}), None)
+    };
+    let compatible = |content: &str, thoughts: &str| {
+        Turn::Raw(200, json!({"choices": [{"message": {"content": content, "reasoning_content": thoughts}, "finish_reason": "stop"}]}), None)
+    };
+    let asked = |model: &str, script: Vec<Turn>| {
+        let provider = Provider::playing(script);
+        plan(&provider.project(), model).exits(0);
+        provider.requests()
+    };
+    assert_eq!(asked("ollama/gpt-oss:20b", vec![says(PLAN)])[0]["think"], "low");
+    assert_eq!(asked("ollama/vl:30b", vec![ollama("", PLAN, "stop")]).len(), 1);
+    assert_eq!(asked("openai/local", vec![compatible("", PLAN)]).len(), 1);
+    for reason in ["stop", "length"] {
+        let requests = asked("ollama/big:70b", vec![ollama("", "Hm, {\"steps\": []}", reason), says(PLAN)]);
+        assert_eq!([&requests[0]["think"], &requests[1]["think"]], [&json!(false), &Value::Null]);
+        assert!(requests[1]["options"]["num_predict"].as_u64() > requests[0]["options"]["num_predict"].as_u64());
+    }
+    let requests = asked("openai/local", vec![compatible("", "Hm."), says(PLAN)]);
+    assert!(requests[1]["max_tokens"].as_u64() > requests[0]["max_tokens"].as_u64() && requests[1].get("response_format").is_none());
+}
+
+#[test]
+fn a_404_is_a_refused_schema_or_a_retired_model_which_no_fallback_hides() {
+    let no_schema = fails(404, json!({"message": "No endpoints found that can handle the requested parameters.", "code": 404}));
+    let provider = Provider::playing([no_schema, says(PLAN)]);
+    plan(&provider.project(), "openrouter/auto").exits(0).says("asked without a schema");
+    let provider = Provider::playing([fails(404, json!({"type": "not_found_error", "message": "model: claude-old"}))]);
+    let project = provider.project();
+    project.run("plan 'read a.txt' --model anthropic/claude-old").exits(1).says("anthropic/claude-old").says("retired");
+    project.run("code plan 'add a flag'").exits(2).says("retired").says("under [code]");
+}
+
+#[test]
+fn thoughts_that_only_the_total_has_are_counted() {
+    let usage = json!({"prompt_tokens": 9, "completion_tokens": 3, "total_tokens": 105});
+    let provider = Provider::playing([Turn::Raw(200, json!({"choices": [{"message": {"content": PLAN}}], "usage": usage}), None)]);
+    assert_eq!(plan(&provider.project(), "gemini/gemini-3-pro").exits(0).json()["planner"]["usage"]["output_tokens"], 96);
 }

@@ -7,7 +7,11 @@ use super::{Project, Ran, python, repository};
 pub const TOOLS: &str = "--offline --tools mcp.json --tools builtin";
 
 pub fn club() -> Project {
-    let project = Project::new().env("PLANWRIGHT_NOW", "2026-03-11T08:00:00Z").env("TZ", "UTC");
+    with_club(Project::new())
+}
+
+pub fn with_club(project: Project) -> Project {
+    let project = project.env("PLANWRIGHT_NOW", "2026-03-11T08:00:00Z").env("TZ", "UTC");
     let server = json!({"command": python(), "args": [repository().join("crates/planwright/tests/support/club.py")]});
     project.write("mcp.json", json!({"mcpServers": {"club": server}}).to_string());
     project

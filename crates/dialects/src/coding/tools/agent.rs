@@ -1,11 +1,15 @@
 //! How a coding agent is started, and how its reply is read.
 
+use planwright_models::chat::result_in;
 use planwright_tools::call::CallError;
 use planwright_tools::process;
-use serde_json::Value;
 
 /// Stands for the path of the file that holds the prompt.
 const PROMPT_FILE: &str = "PROMPT_FILE";
+/// Likewise for the file that holds [`POLICY`].
+const POLICY_FILE: &str = "POLICY_FILE";
+/// Gemini CLI leaves its plan mode with every tool allowed. `--policy` would replace the user's own rules.
+pub(super) const POLICY: &str = "[[rule]]\ntoolName = \"enter_plan_mode\"\ndecision = \"deny\"\npriority = 999\n";
 
 struct Preset {
     program: &'static str,
@@ -18,12 +22,23 @@ const PRESETS: [Preset; 4] = [
     Preset {
         program: "claude",
         flags: &["-p", "--output-format", "json", "--permission-mode", "acceptEdits"],
-        keys: &["ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"],
+        // With `ANTHROPIC_API_KEY` it would bill that key in the place of the sign-in.
+        keys: &["ANTHROPIC_AUTH_TOKEN"],
     },
-    Preset { program: "codex", flags: &["exec", "--sandbox", "workspace-write", "-"], keys: &["OPENAI_API_KEY"] },
+    Preset { program: "codex", flags: &["exec", "--sandbox", "workspace-write", "-"], keys: &["CODEX_API_KEY"] },
     Preset {
         program: "gemini",
-        flags: &["--output-format", "json", "--approval-mode", "auto_edit", "--skip-trust", "-p", "Do the task above."],
+        flags: &[
+            "--output-format",
+            "json",
+            "--approval-mode",
+            "auto_edit",
+            "--skip-trust",
+            "--admin-policy",
+            POLICY_FILE,
+            "-p",
+            "Do the task above.",
+        ],
         keys: &["GEMINI_API_KEY", "GOOGLE_API_KEY"],
     },
     Preset {
@@ -48,7 +63,7 @@ pub(super) struct Launch {
 }
 
 /// `agent` is `PRESET`, `PRESET:MODEL`, or a line of shell.
-pub(super) fn launch(agent: &str, prompt_file: &str) -> Launch {
+pub(super) fn launch(agent: &str, prompt_file: &str, policy_file: &str) -> Launch {
     let (name, model) = agent.split_once(':').map_or((agent, None), |(name, model)| (name, Some(model)));
     let name = name.strip_suffix("-code").or(name.strip_suffix("-cli")).unwrap_or(name);
     let Some(preset) = PRESETS.iter().find(|preset| preset.program == name) else {
@@ -56,7 +71,11 @@ pub(super) fn launch(agent: &str, prompt_file: &str) -> Launch {
         let line = agent.strip_prefix("./").map_or(agent.to_owned(), |rest| format!("\"$PLANWRIGHT_PROJECT\"/{rest}"));
         return Launch { argv: process::shell(&line), keys: Vec::new(), reads_stdin: true };
     };
-    let flags = preset.flags.iter().map(|flag| if *flag == PROMPT_FILE { prompt_file } else { flag });
+    let flags = preset.flags.iter().map(|flag| match *flag {
+        PROMPT_FILE => prompt_file,
+        POLICY_FILE => policy_file,
+        flag => flag,
+    });
     Launch {
         argv: [preset.program]
             .into_iter()
@@ -70,7 +89,7 @@ pub(super) fn launch(agent: &str, prompt_file: &str) -> Launch {
 }
 
 pub(super) fn describe(agent: &str) -> String {
-    let argv = launch(agent, PROMPT_FILE).argv;
+    let argv = launch(agent, PROMPT_FILE, POLICY_FILE).argv;
     if argv == process::shell(agent) || agent.starts_with("./") {
         agent.to_owned()
     } else {
@@ -80,7 +99,7 @@ pub(super) fn describe(agent: &str) -> String {
 
 /// The agent's last words. Claude Code and Gemini CLI wrap them in JSON, where they may report a failure and exit with 0.
 pub(super) fn read_reply(printed: &str) -> Result<String, CallError> {
-    let reply: Value = serde_json::from_str(printed).unwrap_or_default();
+    let reply = result_in(printed);
     let text = reply["result"]
         .as_str()
         .or(reply["response"].as_str())

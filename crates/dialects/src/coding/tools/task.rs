@@ -197,7 +197,8 @@ impl<'a> TaskWorktree<'a> {
         let last_error =
             info.last_error.as_deref().filter(|_| self.notes.conflicts == 0 || !self.notes.commit.is_empty());
         let file = self.run_workspace.write(&format!("{}.md", self.name), &self.prompt(last_error))?;
-        let launch = agent::launch(agent, &file.to_string_lossy());
+        let policy = self.run_workspace.write(&format!("{}.toml", self.name), agent::POLICY)?;
+        let launch = agent::launch(agent, &file.to_string_lossy(), &policy.to_string_lossy());
         let mut command = self.run_workspace.command(
             &launch.argv,
             &[launch.keys, settings.pass_env.clone()].concat(),

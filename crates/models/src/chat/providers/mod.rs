@@ -1,5 +1,6 @@
 //! An adapter for each wire format. It translates one request and its reply; waiting and trying again are the client's.
 
+pub(super) mod agents;
 pub(super) mod anthropic;
 pub(super) mod cli;
 pub(super) mod ollama;
@@ -15,6 +16,8 @@ pub(super) struct Request<'a> {
     pub schema: Option<&'a Value>,
     /// The most tokens of the reply.
     pub reply_tokens: u64,
+    /// A local model has turned out to think, whatever it is told.
+    pub thinks: bool,
 }
 
 impl Request<'_> {
@@ -60,6 +63,17 @@ fn usage(input: &Value, output: &Value, cached: &Value) -> Option<Usage> {
         cached_tokens: cached.as_u64().unwrap_or(0),
         ..Usage::default()
     })
+}
+
+/// Held to a schema, some servers file a reasoning model's whole answer under its thoughts.
+fn answer_of(message: &Value, request: &Request<'_>) -> String {
+    let is_answer = |thoughts: &&str| request.schema.is_some() && serde_json::from_str::<Value>(thoughts).is_ok();
+    let thoughts =
+        ["reasoning_content", "reasoning", "thinking"].iter().filter_map(|name| message[name].as_str()).find(is_answer);
+    Some(text_of(&message["content"]))
+        .filter(|text| !text.trim().is_empty())
+        .or(thoughts.map(str::to_owned))
+        .unwrap_or_default()
 }
 
 /// Content that is a string, or a list of blocks of which some are text.

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{Completion, Ending, Request, text_of, usage};
+use super::{Completion, Ending, Request, answer_of, usage};
 use crate::chat::endpoint::Endpoint;
 use crate::chat::id::billions_in;
 use crate::chat::{Fault, ModelError};
@@ -12,11 +12,16 @@ pub async fn complete(endpoint: &Endpoint, context: usize, request: &Request<'_>
         "model": request.model,
         "messages": request.messages(),
         "stream": false,
-        "think": false,
         "truncate": false,
         "shift": false,
         "options": {"num_ctx": context, "num_predict": request.reply_tokens, "temperature": 0},
     });
+    // gpt-oss cannot be told not to think, only how much.
+    if request.model.to_lowercase().contains("gpt-oss") {
+        body["think"] = "low".into();
+    } else if !request.thinks {
+        body["think"] = false.into();
+    }
     if !request.question.pictures.is_empty() {
         body["messages"][1]["images"] = json!(request.question.pictures);
     }
@@ -36,7 +41,7 @@ pub async fn complete(endpoint: &Endpoint, context: usize, request: &Request<'_>
         Some(other) => Ending::Other(other.to_owned()),
     };
     let usage = usage(&reply["prompt_eval_count"], &reply["eval_count"], &Value::Null);
-    Ok(Completion { text: text_of(&reply["message"]["content"]), ending, usage })
+    Ok(Completion { text: answer_of(&reply["message"], request), ending, usage })
 }
 
 /// The model's size in billions of parameters, for a name that does not tell it.

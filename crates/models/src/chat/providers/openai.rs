@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::{Completion, Ending, Request, text_of, usage};
+use super::{Completion, Ending, Request, answer_of, usage};
 use crate::chat::endpoint::Endpoint;
 use crate::chat::{Fault, ModelError, ModelId, Provider, SchemaRules};
 
@@ -61,12 +61,17 @@ pub async fn complete(endpoint: &Endpoint, flavour: Flavour, request: &Request<'
         (_, Some(other)) => Ending::Other(other.to_owned()),
     };
     let counts = &reply["usage"];
+    // Gemini counts thoughts only in the total.
+    let rest = counts["total_tokens"]
+        .as_u64()
+        .zip(counts["prompt_tokens"].as_u64())
+        .map(|(total, prompt)| total.saturating_sub(prompt));
     let usage = usage(
         &counts["prompt_tokens"],
-        &counts["completion_tokens"],
+        &rest.max(counts["completion_tokens"].as_u64()).into(),
         &counts["prompt_tokens_details"]["cached_tokens"],
     );
-    Ok(Completion { text: text_of(&choice["message"]["content"]), ending, usage })
+    Ok(Completion { text: answer_of(&choice["message"], request), ending, usage })
 }
 
 async fn send(endpoint: &Endpoint, flavour: Flavour, request: &Request<'_>) -> Result<serde_json::Value, ModelError> {
@@ -80,7 +85,8 @@ async fn send(endpoint: &Endpoint, flavour: Flavour, request: &Request<'_>) -> R
     if flavour == Flavour::Compatible {
         body["temperature"] = 0.into();
     }
-    if let Some(schema) = request.schema {
+    // A grammar leaves a local model no room for its thoughts.
+    if let Some(schema) = request.schema.filter(|_| !request.thinks) {
         let is_strict = flavour.schema_rules() == SchemaRules::Strict;
         body["response_format"] =
             json!({"type": "json_schema", "json_schema": {"name": "reply", "strict": is_strict, "schema": schema}});

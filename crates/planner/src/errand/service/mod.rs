@@ -65,15 +65,10 @@ pub fn singular(word: &str) -> String {
     }
 }
 
-/// Whether a call reaches a real service, whose records can then be looked at.
-fn is_live(tool: &Tool) -> bool {
-    among(tool.binding.split(' ').next().unwrap_or_default(), "mcp GET POST PUT PATCH DELETE")
-}
-
 pub fn all(index: &Index, is_spoken_for: impl Fn(usize) -> bool) -> Vec<Service> {
     let mut sources: IndexMap<&str, Vec<&Profile>> = IndexMap::new();
     for (at, profile) in index.profiles.iter().enumerate() {
-        if is_live(&profile.tool) && !profile.is_deprecated && !is_spoken_for(at) {
+        if profile.tool.is_live() && !profile.is_deprecated && !is_spoken_for(at) {
             sources.entry(&profile.tool.source).or_default().push(profile);
         }
     }
@@ -152,6 +147,10 @@ impl Service {
     }
 
     /// The kind with the longest noun that these stems hold.
+    pub fn lists_with(&self, tool: &str) -> bool {
+        self.kinds.iter().flat_map(|kind| &kind.listers).any(|lister| lister.tool.name == tool)
+    }
+
     pub fn kind_in(&self, stems: &[String]) -> Option<usize> {
         let is_held = |kind: &&Kind| kind.noun.iter().all(|word| stems.contains(word));
         let longest = self

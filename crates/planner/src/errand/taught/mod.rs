@@ -21,7 +21,7 @@ use crate::{Planner, lexicon};
 use links::Given;
 use matching::Matcher;
 use pattern::Pattern;
-use wording::Wording;
+pub use wording::Wording;
 
 pub struct Taught {
     pub draft: Draft,
@@ -78,7 +78,7 @@ impl Planner {
             &json!({"request": asked.text.text, "planner": planner, "inputs": lesson.inputs, "steps": steps}),
         );
         lesson.keep_order(&mut draft);
-        insist_on_one(&mut draft, &self.catalog);
+        insist_on_one(&mut draft, 0, &self.catalog);
         (faults.errors.is_empty() && check(draft.clone(), &self.catalog, &Policy::default()).is_ok()).then_some(
             Taught { draft, is_sure: found.are_values_sure && (found.are_nouns_sure || world.has_records()) },
         )

@@ -1,4 +1,4 @@
-//! Where a taught plan takes element 0, it means the first if the request gives an order, and else the only one.
+//! Where a taught plan or a model's takes element 0, it means the first if the request gives an order, and else the only one.
 
 use std::sync::LazyLock;
 
@@ -60,12 +60,13 @@ fn in_filter(step: &mut Step) {
     }
 }
 
-pub fn insist_on_one(draft: &mut Draft, catalog: &Catalog) {
-    let (steps, text) = (std::mem::take(&mut draft.steps), Text::read(&draft.request, |_| false));
+/// The first `settled` steps have run, and stay as they are.
+pub fn insist_on_one(draft: &mut Draft, settled: usize, catalog: &Catalog) {
+    let (mut steps, text) = (std::mem::take(&mut draft.steps), Text::read(&draft.request, |_| false));
     let is_ordered = ["ORDER", "EXTREME"].iter().any(|class| text.says(class, &(0..text.tokens.len())));
     let is_search = |step: &&Step| step.for_each.is_none() && !jq::literal_filter(&step.args).is_some_and(is_arranging);
     let searches: Vec<String> = steps.iter().filter(is_search).map(|step| step.id.clone()).collect();
-    let mut all: Vec<Step> = Vec::new();
+    let mut all: Vec<Step> = steps.drain(..settled).collect();
     for mut step in steps {
         let tool = catalog.get(&step.tool);
         // The order is that of the records that are acted on, which the write's first argument names.

@@ -15,6 +15,9 @@ pub struct RunArgs {
     /// Run a plan file instead (`-` is standard input)
     #[arg(long, value_name = "FILE")]
     pub plan: Option<PathBuf>,
+    /// The request is about the last run's results, which are not read again
+    #[arg(long = "continue", conflicts_with = "plan")]
+    pub continues: bool,
     /// A value for one of the plan's inputs (repeatable)
     #[arg(long, value_name = "NAME=VALUE", value_parser = name_and_value)]
     pub input: Vec<(String, String)>,

@@ -1,6 +1,9 @@
 //! Which function does each of our own commands.
 
+use std::sync::Arc;
+
 use planwright_app::Error;
+use planwright_app::Supervisor;
 use planwright_frontend::ClientEdit;
 use planwright_frontend::cli::{Context, Exit, serve_mcp};
 
@@ -36,7 +39,13 @@ pub async fn dispatch(context: &Context, command: Command, edits: Vec<ClientEdit
         Command::Worker { jobs } => worker::worker(context, jobs.map(Into::into)).await,
         Command::Completions { shell } => Ok(manuals::completions(context, shell)),
         Command::Man { folder } => manuals::man(&folder),
-        Command::Mcp => serve_mcp(context, |supervisor| PlannerServer::new(supervisor.clone(), None)).await,
+        Command::Mcp => {
+            let server = async |supervisor: &Arc<Supervisor>| {
+                let server = PlannerServer::new(supervisor.clone(), None);
+                server.check_exposed().await.map(|()| server)
+            };
+            serve_mcp(context, server).await
+        }
         Command::Learn(args) => memory::learn(context, &args.file).await,
         Command::Memory(command) => memory::memory(context, &command),
         Command::Eval(args) => eval::eval(context, &args).await,

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use planwright_app::planning::continuing;
 use planwright_app::running::{require_digest, revising};
 use planwright_app::runs::Request;
 use planwright_app::{Error, Kind, Workspace, notifying};
@@ -51,7 +52,11 @@ async fn start(context: &Context, workspace: &Workspace, args: &RunArgs) -> Resu
                 .map_err(|error| file.explain(context, error))?
         }
         None => {
-            let proposed = workspace.planning.plan(&args.request.join(" ")).await?.plan;
+            let request = args.request.join(" ");
+            let proposed = match args.continues {
+                true => continuing::plan_sequel(workspace, &request).await?,
+                false => workspace.planning.plan(&request).await?.plan,
+            };
             let plan = workspace.checker.check_live((proposed.draft().clone(), Default::default())).await?;
             let no_inputs = Default::default();
             prepare(plan).inspect_err(|error| {
@@ -94,7 +99,7 @@ pub async fn resume(context: &Context, args: &ResumeArgs) -> Result<Exit, Error>
     if args.replan {
         let workspace = Workspace::of_run(&workspace.host, &run)?;
         let progress = Progress::new(&context.terminal, &workspace.reports.report(&run)?.draft);
-        let revised = revising::revise_after_failure(&workspace, &run, &progress).await;
+        let revised = revising::revise_after_failure(&workspace, &run, false, &progress).await;
         workspace.close().await;
         revised?;
     }

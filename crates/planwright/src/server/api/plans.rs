@@ -3,7 +3,7 @@
 use axum::Json;
 use axum::extract::{Query, State};
 use planwright_app::planning::editing::{self, Edit};
-use planwright_app::planning::{PlanOptions, Proposal};
+use planwright_app::planning::{PlanOptions, Proposal, correcting};
 use planwright_app::{Error, Workspace, describe};
 use planwright_core::plan;
 use planwright_frontend::http::failure::{Body, Failed};
@@ -25,6 +25,7 @@ pub fn routes() -> OpenApiRouter<Server> {
         .routes(routes!(make_plan))
         .routes(routes!(check))
         .routes(routes!(edit))
+        .routes(routes!(correct))
         .routes(routes!(view_plan))
 }
 
@@ -171,6 +172,36 @@ async fn edit(State(server): State<Server>, Body(body): Body<Editing>) -> Result
             };
             let plan = supervisor.workspace.checker.check(plan::read(&body.plan)).await?;
             Ok(Json(json!(editing::edit(&supervisor.workspace, &plan, &body.step, edit).await?)))
+        })
+        .await
+        .map_err(Failed)
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+struct Correcting {
+    #[schema(value_type = Object, example = json!({"steps": [{"id": "a", "tool": "list_files"}]}))]
+    plan: Value,
+    #[schema(example = "save it as CSV")]
+    words: String,
+}
+
+#[derive(Serialize, ToSchema)]
+struct Corrected {
+    #[schema(value_type = Object)]
+    plan: Value,
+    /// Lines that begin with `-` for what has gone, and `+` for what is new.
+    difference: Vec<String>,
+}
+
+/// Correct a plan in words
+#[utoipa::path(post, path = "/api/v1/plans/correct", request_body = Correcting, responses((status = 200, description = "The new plan, and how it differs", body = Corrected)))]
+async fn correct(State(server): State<Server>, Body(body): Body<Correcting>) -> Result<Json<Corrected>, Failed> {
+    server
+        .computing(async move |supervisor| {
+            let plan = supervisor.workspace.checker.check(plan::read(&body.plan)).await?;
+            let corrected = correcting::correct(&supervisor.workspace, plan.draft(), &body.words).await?;
+            Ok(Json(Corrected { plan: json!(corrected.plan), difference: corrected.difference }))
         })
         .await
         .map_err(Failed)

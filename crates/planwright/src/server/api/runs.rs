@@ -414,7 +414,7 @@ async fn resume(
         .computing(async move |supervisor| {
             let run = supervisor.workspace.runs.find_for(&id, role == Role::Agent)?;
             if body.replan {
-                supervisor.replan(run.clone()).await?;
+                supervisor.replan(run.clone(), role == Role::Agent).await?;
             }
             supervisor.drive(run.clone());
             supervisor.workspace.reports.report(&run).map(Json)

@@ -60,13 +60,14 @@ impl Caller for AsListed {
         Box::pin(async move {
             let (definition, context) = (self.definition(tool).ok_or_else(|| self.changed(tool))?, &context);
             let controls = Controls::of(&Shape::of(&definition["inputSchema"]));
+            let is_list = controls.is_list_by_name(definition["name"].as_str().unwrap_or_default());
             let args = match self.server.with_whole_paths(args) {
-                Value::Object(args) if controls.has_cursor() => args,
+                // An offset may as well be a place in one file.
+                Value::Object(args) if controls.has_cursor() || is_list => args,
                 args => return self.call_once(tool, definition, &args, context).await,
             };
             // Few tools say what they do, and one that takes a cursor and gives the next is a list.
-            let is_harmless = definition["annotations"]["readOnlyHint"] != false
-                || controls.is_list_by_name(definition["name"].as_str().unwrap_or_default());
+            let is_harmless = definition["annotations"]["readOnlyHint"] != false || is_list;
             let only_reads =
                 self.server.overrides.effect_of(tool).map_or(is_harmless, |effect| effect == Effect::Reads);
             let fetch = |request: paging::Request| async move {

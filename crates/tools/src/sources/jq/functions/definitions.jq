@@ -45,6 +45,21 @@ def first_gap($from; $until; $length):
       and . % 86400 >= $opens and . % 86400 + $length <= $closes
       and all($busy[]; .end <= $start or .start >= $start + $length)))
     // error("no gap is long enough");
+def clock: if type == "number" then todate end | local | fromdate;
+def _folded: if type == "string" then downcase | split(" ") | add // "" | split("_") | add // "" | split("-") | add // "" else tostring end;
+def is($values): [$values | toarray[] | _folded] as $wanted | any(toarray[] | select(. != null); _folded | IN($wanted[]));
+def mentions($text): ($text | _words) as $wanted | $wanted != " " and any(.. | scalars | values; _words | contains($wanted));
+def having(field; $values):
+  map(select([field | toarray[]] | is($values))) as $found
+  | if $found != [] or . == [] then $found
+    else error("no record has \($values | tojson); they have \([.[] | field | toarray[]] | unique | .[:12] | tojson)") end;
+def named(field; $name):
+  (map(select([field] | is($name))) | select(. != [])) // (map(select([field] | mentions($name))) | select(. != []))
+  // error("no record is named \($name | tojson)");
+def torows:
+  (try data catch null) // (if type == "string" then lines end) | if _is_wrapper then first(.[] | arrays) end
+  | toarray | map(if type == "object" or type == "array" then . else [.] end);
+def uncut($most): if length >= $most then error("the list has \(length) records, so the tool may have cut it") end;
 def @text: tostring;
 def @csv: _csv_row;
 def @tsv: _tsv_row;

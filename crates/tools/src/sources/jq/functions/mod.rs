@@ -18,6 +18,8 @@ use jaq_core::native::{self, Filter, Fun, v};
 use jaq_core::{Error, RunPtr, ValXs, load};
 use jaq_json::Val;
 
+use planwright_core::wrapper::sole_list;
+
 use super::json::{self, quoted, string};
 use super::step::Step;
 use values::{Call, Outcome, list, text};
@@ -99,6 +101,8 @@ fn own() -> Vec<Filter<RunPtr<Step>>> {
         ("tocsv", v(1), |mut cv| one(csv::table(&cv.1, &cv.0.pop_var()))),
         ("_csv_row", v(0), |cv| one(csv::comma_row(&cv.1))),
         ("_tsv_row", v(0), |cv| one(csv::tab_row(&cv.1))),
+        ("_is_wrapper", v(0), |cv| one(Ok(is_wrapper(&cv.1).into()))),
+        ("_words", v(0), |cv| one(Ok(texts::words(&cv.1)))),
         ("downcase", v(0), |cv| one(text("downcase", &cv.1).map(|text| string(&text.to_lowercase())))),
         ("upcase", v(0), |cv| one(text("upcase", &cv.1).map(|text| string(&text.to_uppercase())))),
         // jaq has those below too, but not as jq has: it writes 6/2 as 3.0, reorders fields and folds only ASCII.
@@ -130,6 +134,11 @@ fn each<'a>(elements: Result<impl Iterator<Item = Outcome> + 'a, String>) -> Val
         Ok(elements) => Box::new(elements.flat_map(one)),
         Err(cause) => one(Err(cause)),
     }
+}
+
+fn is_wrapper(value: &Val) -> bool {
+    let Val::Obj(fields) = value else { return false };
+    sole_list(fields.iter().map(|(name, inner)| (json::text(name), matches!(inner, Val::Arr(_))))).is_some()
 }
 
 fn join(input: &Val, separator: &Val) -> Outcome {

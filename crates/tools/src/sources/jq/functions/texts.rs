@@ -98,3 +98,10 @@ fn of_toml(value: toml::Value) -> Val {
         }
     }
 }
+
+/// The words in lower case, with a space on either side of each, so that a search finds only whole ones.
+pub(super) fn words(value: &Val) -> Val {
+    let lower = json::text(value).to_lowercase();
+    let words = lower.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
+    Val::utf8_str(words.fold(" ".to_owned(), |all, word| all + word + " "))
+}

@@ -1,0 +1,121 @@
+//! A language model completes a plan that has looked first. It is shown the shapes of the outputs, and no value.
+
+use std::sync::Arc;
+
+use planwright_core::check::Plan;
+use planwright_core::plan::{Draft, Step};
+use planwright_core::run::{Run, StepState};
+use planwright_core::seen::shape_after;
+use planwright_core::{jq, look};
+use planwright_engine::store::RunKey;
+use planwright_models::chat::Usage;
+use planwright_planner::Setting;
+use planwright_planner::model::{Fate, Job, Occasion, Situation, Told, is_recall};
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use crate::planning::Ready;
+use crate::planning::continuing::CONTINUES;
+use crate::{Error, Kind, Workspace};
+
+/// After so many, the model has to do with what it has been shown.
+const MOST_LOOKS: usize = 3;
+
+pub(super) struct Completion<'a> {
+    pub workspace: &'a Workspace,
+    pub run: RunKey,
+    pub plan: &'a Plan,
+    pub look: &'a Step,
+    pub machine: &'a Run,
+    pub ready: &'a Ready,
+    pub setting: Setting<'a>,
+}
+
+impl Completion<'_> {
+    /// That of one call's output, and of all the step's calls together. Prose is a string.
+    fn shape(&self, step: &Step, known: Option<&Value>) -> Result<Option<Value>, Error> {
+        let (store, mut shape) = (self.workspace.host.store()?, None);
+        for reference in self.machine.progress(&step.id).into_iter().flat_map(|progress| progress.outputs()).take(50) {
+            let so_far = shape.as_ref().or(known).unwrap_or(&Value::Null);
+            let wider = shape_after(so_far, &store.output(reference, None)?.value);
+            shape = wider.or(shape).or(known.cloned()).or(Some(json!({"type": "string"})));
+        }
+        Ok(shape)
+    }
+
+    /// The plan so far with the model's steps after it.
+    pub async fn ask(&self, name: &str) -> Result<Draft, Error> {
+        let Self { workspace, run, plan, look, ready, .. } = *self;
+        workspace.models.admit(name)?;
+        let (model, store) = (workspace.models.open(name)?, workspace.host.store()?);
+        let mut draft = plan.draft().clone();
+        let count = draft.steps.iter().position(|step| step.id == look.id).map_or(0, |at| at + 1);
+        let open: Vec<Step> = draft.steps.split_off(count);
+        let is_models_look = |step: &Step| look::argument(step, look::MODEL).is_some();
+        // The built-in planner's steps end with its last look.
+        let first_own = draft
+            .steps
+            .iter()
+            .rposition(|step| step.tool == look::TOOL && !is_models_look(step))
+            .map_or(0, |at| at + 1);
+        let (mut catalog, mut fates) = ((**ready.planner.catalog()).clone(), Vec::new());
+        for (at, step) in draft.steps.iter().enumerate() {
+            let (tool, mut told) = (plan.tool(step), Told::Nothing);
+            let known = catalog.get(&step.tool).filter(|tool| tool.is_live()).and_then(|tool| tool.seen_output.clone());
+            // A filter may have made keys of values.
+            let has_shape =
+                tool.output_schema.is_none() && step.tool != look::TOOL && (step.tool != jq::TOOL || is_recall(step));
+            match has_shape.then(|| self.shape(step, known.as_ref())).transpose()?.flatten() {
+                Some(shape) if tool.is_live() => catalog.set_seen_output(&step.tool, shape),
+                Some(shape) if step.for_each.is_none() => told = Told::Shape(shape),
+                _ => {}
+            }
+            fates.push(match self.machine.progress(&step.id).map(|progress| &progress.state) {
+                _ if at < first_own && !is_recall(step) => Fate::Withheld,
+                Some(StepState::Succeeded) => Fate::Succeeded(told),
+                Some(StepState::Failed { .. }) => Fate::Failed(None),
+                _ => Fate::Skipped,
+            });
+        }
+        let earlier = draft.planner.clone().unwrap_or_default().details;
+        let request = if earlier.contains_key(CONTINUES) {
+            Some(plan.draft().request.as_str())
+        } else {
+            look::argument(look, "request")
+        };
+        let request = request.ok_or_else(|| Error::bad_input("`request` must be text"))?;
+        let may_look = draft.steps.iter().filter(|step| is_models_look(step)).count() < MOST_LOOKS;
+        let situation =
+            Situation { draft, fates, occasion: Occasion::Look(open.iter().map(|step| step.tool.clone()).collect()) };
+
+        let (spent, planning) = (store.usage(run)?, &workspace.planning);
+        let meter = workspace.models.meter(spent);
+        let mut job = Job {
+            situation: Some(&situation),
+            catalog: Arc::new(catalog),
+            setting: self.setting,
+            ..planning.job(request, ready, &model, &meter)
+        };
+        job.options.may_look = may_look;
+        let proposed = workspace.models.waiting_for(&model, job.propose()).await;
+        store.save_usage(run, meter.usage())?;
+        let mut completed = proposed.map_err(|failure| planning.explain_failure(failure, request, ready, &model))?;
+        if let Some(gap) = completed.gaps.get(plan.draft().gaps.len()) {
+            return Err(Error::new(
+                Kind::Gaps,
+                format!("{} has no step for \"{}\": {}", model.id(), gap.text, gap.reason),
+            ));
+        }
+        planwright_planner::settle_after_look(&mut completed.steps[count..], &open, &look.id);
+
+        let details = &mut completed.planner.get_or_insert_default().details;
+        let mut usage = earlier.get("usage").and_then(|usage| Usage::deserialize(usage).ok()).unwrap_or_default();
+        usage += meter.usage().since(spent);
+        details.insert("usage".to_owned(), json!(usage));
+        details.extend(earlier.into_iter().filter(|(name, _)| [CONTINUES, "asked_because"].contains(&name.as_str())));
+        if !is_models_look(look) {
+            details.insert("asked_because".to_owned(), "the built-in planner could not complete the plan".into());
+        }
+        Ok(completed)
+    }
+}
