@@ -162,6 +162,8 @@ pub fn maker(planner: &Provenance) -> Option<String> {
         .filter(|count| *count > 0)
         .map(|count| format!("; {count} tools not shown"));
     let cause = detail("asked_because").as_str().map(|cause| format!("; asked because {cause}"));
+    let is_helper = planner.kind == "builtin" || detail("wiring") == "builtin";
+    let model = if is_helper { format!("the built-in planner, which asked {model}") } else { model.to_owned() };
     Some(format!("by {model}: {usage}{}{}", unseen.unwrap_or_default(), cause.unwrap_or_default()))
 }
 

@@ -22,6 +22,13 @@ pub fn tool() -> Tool {
     tool
 }
 
+/// Any other step stays as it is.
+pub fn set_argument(step: &mut Step, name: &str, text: &str) {
+    if let (TOOL, Expr::Object(args)) = (step.tool.as_str(), &mut step.args) {
+        args.insert(name.to_owned(), Expr::Literal(text.into()));
+    }
+}
+
 /// An argument of a look, as it is written. `None` for any other step.
 pub fn argument<'a>(step: &'a Step, name: &str) -> Option<&'a str> {
     match step.args.field(name).filter(|_| step.tool == TOOL)? {

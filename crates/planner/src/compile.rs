@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 
 use planwright_core::look;
-use planwright_core::plan::{Expr, Gap, Step};
+use planwright_core::plan::{Gap, Step};
 use planwright_core::tool::Tool;
 
 use crate::errand::Rival;
@@ -68,11 +68,7 @@ impl Planner {
         (is_ours && export::can_be_saved(&proposal.draft, |step| self.only_reads(step))).then_some(())?;
         let (count, draft) = (steps.len(), &mut proposal.draft);
         draft.request = request::tokenizer::unwrapped(request).to_owned();
-        if let Some(Step { args: Expr::Object(args), .. }) =
-            draft.steps.last_mut().filter(|step| step.tool == look::TOOL)
-        {
-            args.insert("request".to_owned(), Expr::Literal(request.into()));
-        }
+        draft.steps.iter_mut().for_each(|step| look::set_argument(step, "request", request));
         export.add_to(&mut draft.steps)?;
         let explain =
             |step: &Step| Explanation { step: step.id.clone(), words: export.words(), ..Explanation::default() };

@@ -41,7 +41,7 @@ mod work;
 pub use audit::{Mark, NO_TOOL, Role};
 pub use english::terms;
 pub use errand::error::CompletionError;
-pub use errand::settle_after_look;
+pub use errand::{is_in_doubt, settle_after_look};
 pub use planner::Planner;
 pub use proposal::{Declined, Explanation, Proposal};
 pub use request::clauses::MOST_CLAUSES;

@@ -45,8 +45,7 @@ impl Proposal {
         }
         let gap = self.draft.gaps.first().map(|gap| format!("the built-in planner has no step for \"{}\"", gap.text));
         let question = || {
-            let asks =
-                self.draft.steps.iter().any(|step| !step.questions().is_empty() && step.tool != crate::export::WRITER);
+            let asks = self.draft.steps.iter().any(crate::is_in_doubt);
             asks.then(|| "the built-in planner lacks a value".to_owned())
         };
         let tool = || {

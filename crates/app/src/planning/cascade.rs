@@ -1,7 +1,7 @@
 //! Who plans a request: a taught plan, else the built-in planner where it is sure, else the model.
 
 use planwright_core::look;
-use planwright_core::plan::{Draft, Expr};
+use planwright_core::plan::Draft;
 use planwright_models::chat::Usage;
 use planwright_planner::Proposal;
 use planwright_planner::model::Situation;
@@ -43,11 +43,7 @@ impl Planning {
         };
         let Some(doubt) = doubt else {
             let (mut proposal, name) = (own?, model.id().to_string());
-            for step in proposal.draft.steps.iter_mut().filter(|step| step.tool == look::TOOL) {
-                if let Expr::Object(args) = &mut step.args {
-                    args.insert(look::FALLBACK.to_owned(), Expr::Literal(name.as_str().into()));
-                }
-            }
+            proposal.draft.steps.iter_mut().for_each(|step| look::set_argument(step, look::FALLBACK, &name));
             let details = &mut proposal.draft.planner.get_or_insert_default().details;
             details.extend([("unasked".to_owned(), name.into()), ("usage".to_owned(), json!(Usage::default()))]);
             return Ok(proposal);

@@ -198,7 +198,7 @@ impl Lessons {
         let Subject::Plan { snapshot, .. } = consent.subject else { return Ok(()) };
         let origin = match &draft.planner {
             Some(planner) if planner.details.contains_key(TAUGHT) => Origin::Taught,
-            Some(planner) if planner.kind == "builtin" => Origin::Planned,
+            Some(planner) if planner.kind == "builtin" || planner.details.contains_key("wiring") => Origin::Planned,
             _ => Origin::Unknown,
         };
         let (mut catalog, mut steps) = (Catalog::default(), Vec::new());
@@ -227,5 +227,5 @@ impl Lessons {
 }
 
 fn is_by_model(draft: &Draft) -> bool {
-    draft.planner.as_ref().is_some_and(|planner| planner.kind == "model")
+    draft.planner.as_ref().is_some_and(|planner| planner.kind == "model" && !planner.details.contains_key("wiring"))
 }

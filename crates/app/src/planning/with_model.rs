@@ -34,6 +34,7 @@ impl Planning {
                 .noting(gaps.iter().map(|gap| format!("{}: \"{}\": {}", model.id(), gap.text, gap.reason))),
             Failure::Model(error) => Error::new(Kind::ModelFailed, self.host.secrets.hide(&error.message))
                 .timed_out(error.fault == Fault::TimedOut),
+            Failure::TooSmall => Error::new(Kind::ModelFailed, format!("{} is too small a model for this", model.id())),
             Failure::Invalid(faults) => Error::from(faults).preceded_by(&format!("{} wrote no valid plan", model.id())),
         }
     }

@@ -8,9 +8,9 @@ use planwright_core::run::{Run, StepState};
 use planwright_core::seen::shape_after;
 use planwright_core::{jq, look};
 use planwright_engine::store::RunKey;
-use planwright_models::chat::Usage;
-use planwright_planner::Setting;
-use planwright_planner::model::{Fate, Job, Occasion, Situation, Told, is_recall};
+use planwright_models::chat::{Model, Usage};
+use planwright_planner::model::{Failure, Fate, Job, Occasion, Options, Situation, Strategy, Told, is_recall};
+use planwright_planner::{CompletionError, Setting, is_in_doubt};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -21,6 +21,7 @@ use crate::{Error, Kind, Workspace};
 /// After so many, the model has to do with what it has been shown.
 const MOST_LOOKS: usize = 3;
 
+#[derive(Clone, Copy)]
 pub(super) struct Completion<'a> {
     pub workspace: &'a Workspace,
     pub run: RunKey,
@@ -43,11 +44,87 @@ impl Completion<'_> {
         Ok(shape)
     }
 
+    fn model(&self, name: &str) -> Result<Arc<Model>, Error> {
+        self.workspace.models.admit(name)?;
+        self.workspace.models.open(name)
+    }
+
+    /// `own` is the built-in planner's completion, given what strange words mean.
+    pub async fn ask_if_needed(
+        &self,
+        name: &str,
+        own: impl Fn(&[(String, String)]) -> Result<Draft, CompletionError>,
+    ) -> Result<Draft, Error> {
+        let first = own(&[]);
+        if first.as_ref().is_ok_and(|draft| !draft.steps.iter().any(is_in_doubt)) {
+            return first.map_err(|error| Error::bad_input(error.to_string()));
+        }
+        let model = self.model(name)?;
+        let is_small = self.workspace.models.options(model.id()).strategy_for(&model).await == Strategy::Stepwise;
+        let cause = match first {
+            Ok(doubtful) if is_small => return Ok(doubtful),
+            Ok(mut doubtful) => {
+                return Ok(self.ask(name).await.unwrap_or_else(|error| {
+                    let reason = format!("the built-in planner completed this plan, as a fallback: {error}");
+                    self.workspace.host.front.warn(&reason);
+                    doubtful.planner.get_or_insert_default().fallback = Some(error.to_string());
+                    doubtful
+                }));
+            }
+            Err(cause) => cause,
+        };
+        let after_cause = |error: Error| error.preceded_by(&format!("{cause}; the model was asked"));
+        match &cause {
+            _ if !is_small => self.ask(name).await.map_err(after_cause),
+            CompletionError::Unclear { strange, .. } if !strange.is_empty() => {
+                let request = look::argument(self.look, "request").unwrap_or_default();
+                let (meanings, usage) = self
+                    .metered(request, &model, async |mut job| job.meanings(strange).await)
+                    .await
+                    .map_err(after_cause)?;
+                let mut completed = own(&meanings).map_err(|_| Error::bad_input(cause.to_string()))?;
+                let notes = meanings.iter().map(|(word, label)| format!("the model took \"{word}\" as: {label}"));
+                let details = &mut completed.planner.get_or_insert_default().details;
+                details.shift_remove("unasked");
+                details.extend([
+                    ("model".to_owned(), name.into()),
+                    ("usage".to_owned(), json!(usage)),
+                    ("notes".to_owned(), notes.collect()),
+                ]);
+                Ok(completed)
+            }
+            _ => Err(Error::bad_input(cause.to_string())),
+        }
+    }
+
+    /// Charges the run for a job. Also gives all that the plan has cost by now.
+    async fn metered<T>(
+        &self,
+        request: &str,
+        model: &Model,
+        work: impl AsyncFnOnce(Job<'_>) -> Result<T, Failure>,
+    ) -> Result<(T, Usage), Error> {
+        let Self { workspace, run, ready, .. } = *self;
+        let store = workspace.host.store()?;
+        let spent = store.usage(run)?;
+        let meter = workspace.models.meter(spent);
+        let job = Job { setting: self.setting, ..workspace.planning.job(request, ready, model, &meter) };
+        let done = workspace.models.waiting_for(model, work(job)).await;
+        store.save_usage(run, meter.usage())?;
+        let before = self
+            .plan
+            .draft()
+            .planner
+            .as_ref()
+            .and_then(|planner| Usage::deserialize(planner.details.get("usage")?).ok());
+        let mut usage = before.unwrap_or_default();
+        usage += meter.usage().since(spent);
+        Ok((done.map_err(|failure| workspace.planning.explain_failure(failure, request, ready, model))?, usage))
+    }
+
     /// The plan so far with the model's steps after it.
     pub async fn ask(&self, name: &str) -> Result<Draft, Error> {
-        let Self { workspace, run, plan, look, ready, .. } = *self;
-        workspace.models.admit(name)?;
-        let (model, store) = (workspace.models.open(name)?, workspace.host.store()?);
+        let (Self { plan, look, ready, .. }, model) = (*self, self.model(name)?);
         let mut draft = plan.draft().clone();
         let count = draft.steps.iter().position(|step| step.id == look.id).map_or(0, |at| at + 1);
         let open: Vec<Step> = draft.steps.split_off(count);
@@ -88,18 +165,11 @@ impl Completion<'_> {
         let situation =
             Situation { draft, fates, occasion: Occasion::Look(open.iter().map(|step| step.tool.clone()).collect()) };
 
-        let (spent, planning) = (store.usage(run)?, &workspace.planning);
-        let meter = workspace.models.meter(spent);
-        let mut job = Job {
-            situation: Some(&situation),
-            catalog: Arc::new(catalog),
-            setting: self.setting,
-            ..planning.job(request, ready, &model, &meter)
+        let propose = async |job: Job<'_>| {
+            let options = Options { may_look, ..job.options };
+            Job { situation: Some(&situation), catalog: Arc::new(catalog), options, ..job }.propose().await
         };
-        job.options.may_look = may_look;
-        let proposed = workspace.models.waiting_for(&model, job.propose()).await;
-        store.save_usage(run, meter.usage())?;
-        let mut completed = proposed.map_err(|failure| planning.explain_failure(failure, request, ready, &model))?;
+        let (mut completed, usage) = self.metered(request, &model, propose).await?;
         if let Some(gap) = completed.gaps.get(plan.draft().gaps.len()) {
             return Err(Error::new(
                 Kind::Gaps,
@@ -109,8 +179,6 @@ impl Completion<'_> {
         planwright_planner::settle_after_look(&mut completed.steps[count..], &open, &look.id);
 
         let details = &mut completed.planner.get_or_insert_default().details;
-        let mut usage = earlier.get("usage").and_then(|usage| Usage::deserialize(usage).ok()).unwrap_or_default();
-        usage += meter.usage().since(spent);
         details.insert("usage".to_owned(), json!(usage));
         details.extend(earlier.into_iter().filter(|(name, _)| [CONTINUES, "asked_because"].contains(&name.as_str())));
         if !is_models_look(look) {

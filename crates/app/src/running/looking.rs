@@ -68,20 +68,12 @@ async fn completed(workspace: &Workspace, run: RunKey, plan: &Plan, look: &Step,
     let outputs = |step: &str| store.step_output(machine.progress(step)?, None).ok()??.value.tree().cloned();
     let setting = Setting { now: &now.to_zoned_datetime(TimeZone::system()), ..ready.setting() };
     let by_model = Completion { workspace, run, plan, look, machine, ready: &ready, setting };
+    let own =
+        |meanings: &[(String, String)]| ready.planner.complete(plan.draft(), &look.id, &outputs, meanings, setting);
     let completed = match (look::argument(look, look::MODEL), look::argument(look, look::FALLBACK)) {
         (Some(model), _) => by_model.ask(model).await?,
-        (None, fallback) => {
-            let own = ready.planner.complete(plan.draft(), &look.id, &outputs, setting);
-            let own = own.map_err(|error| Error::bad_input(error.to_string()));
-            match (fallback, own) {
-                (None, own) => own?,
-                (Some(model), Err(cause)) => {
-                    let unheld = |error: Error| error.preceded_by(&format!("{cause}; the model was asked instead"));
-                    by_model.ask(model).await.map_err(unheld)?
-                }
-                (Some(_), Ok(own)) => own,
-            }
-        }
+        (None, Some(model)) => by_model.ask_if_needed(model, own).await?,
+        (None, None) => own(&[]).map_err(|error| Error::bad_input(error.to_string()))?,
     };
     workspace.host.refuse_secrets(&completed.to_json().to_string(), "the plan")?;
     workspace.checker.check_live(planwright_core::plan::read(&completed.to_json())).await
@@ -120,7 +112,12 @@ fn adopt(
     let is_foreign = |step: &&Step| !named.contains(&step.tool) && completed.tool(step).effect() != Effect::Reads;
     let foreign = completed.steps().iter().filter(is_foreign);
     let mut changes: Vec<String> = foreign.map(|step| format!("it now also calls `{}`", step.tool)).collect();
-    if completed.draft().planner.as_ref().is_some_and(|planner| planner.kind == "model") {
+    if completed
+        .draft()
+        .planner
+        .as_ref()
+        .is_some_and(|planner| planner.kind == "model" && !planner.details.contains_key("wiring"))
+    {
         changes.extend(beyond_approval(before, completed, &call.step, unattended || store.setup(run)?.unattended));
     }
     let earlier = store.plan_consent(run)?;

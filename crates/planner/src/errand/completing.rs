@@ -32,12 +32,13 @@ type Follow<'a> = &'a mut dyn FnMut(&World<'_>) -> Option<Vec<Step>>;
 impl Planner {
     /// The plan with other steps after `look`: more reads and another look, or the writes with their values.
     ///
-    /// It writes with no tool that the plan did not name.
+    /// It writes with no tool that the plan did not name. `meanings` are labels that words of the request stand for.
     pub fn complete(
         &self,
         draft: &Draft,
         look: &str,
         outputs: Outputs<'_>,
+        meanings: &[(String, String)],
         setting: Setting<'_>,
     ) -> Result<Draft, CompletionError> {
         let at = draft.steps.iter().position(|step| step.id == look).ok_or(CompletionError::NoSuchStep)?;
@@ -62,7 +63,7 @@ impl Planner {
             completed.planner = taught.planner;
             Some(taught.steps)
         };
-        let mut steps = errand.next_steps(done, open, outputs, &mut follow, &self.embeddings)?;
+        let mut steps = errand.next_steps(done, open, outputs, &mut follow, meanings, &self.embeddings)?;
         if let Some((_, export)) = export.filter(|_| steps[done.len()..].iter().all(|step| step.tool != look::TOOL)) {
             export.add_to(&mut steps);
         }
@@ -95,6 +96,7 @@ impl Errand<'_> {
         open: &[Step],
         outputs: Outputs<'_>,
         follow: Follow<'_>,
+        meanings: &[(String, String)],
         embeddings: &Embeddings,
     ) -> Result<Vec<Step>, CompletionError> {
         let (mut steps, mut sources, mut tables) = (done.to_vec(), HashMap::new(), Vec::new());
@@ -155,6 +157,7 @@ impl Errand<'_> {
         if steps.len() > done.len() {
             return Ok(look_again(steps, done, open));
         }
+        let mut undecided = Vec::new();
         if read.is_err() {
             // A word with "un" is nearest to its opposite.
             let is_strange = |token: &&Token| {
@@ -167,7 +170,8 @@ impl Errand<'_> {
                     && !lexicon::has("DEED", &token.lower)
             };
             let strange: Vec<&str> = text.tokens.iter().filter(is_strange).map(|token| token.lower.as_str()).collect();
-            if world.guess(&strange, embeddings) {
+            undecided = world.guess(&strange, meanings, embeddings);
+            if world.has_aliases() {
                 read = Grounder { world: &world, text: &text }.read().or(read);
             }
         }
@@ -188,7 +192,10 @@ impl Errand<'_> {
             (Err(_), Some(kind)) if acted_on().all(|kind| is_empty(&kind)) => {
                 return self.of_nothing(&grounder, kind, steps);
             }
-            (Err(refusal), _) => return Err(CompletionError::Unclear(refusal.reason)),
+            (Err(refusal), _) => {
+                undecided.retain(|strange| refusal.reason.to_lowercase().contains(&format!("`{}`", strange.word)));
+                return Err(CompletionError::Unclear { reason: refusal.reason, strange: undecided });
+            }
         };
         for intent in all.iter().flatten().map(|reading| &reading.intent) {
             if let (Deed::Act(action, _), Some(target)) = (&intent.deed, &intent.target) {

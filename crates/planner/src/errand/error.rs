@@ -19,6 +19,14 @@ pub enum CompletionError {
     #[error("no field of the records is the `{argument}` that `{tool}` wants")]
     NoIdentifier { tool: String, argument: String },
     /// No reading of the request fits the records, for this reason.
-    #[error("{0}")]
-    Unclear(String),
+    #[error("{reason}")]
+    Unclear { reason: String, strange: Vec<StrangeWord> },
+}
+
+/// A word that neither the tools nor the records have.
+#[derive(Debug)]
+pub struct StrangeWord {
+    pub word: String,
+    /// The names of kinds, fields and arguments that are nearest to it in meaning, the nearest first.
+    pub labels: Vec<String>,
 }

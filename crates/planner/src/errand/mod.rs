@@ -33,7 +33,9 @@ mod world;
 
 pub use completing::settle_after_look;
 pub use demands::{Demand, Need};
+pub use ground::number;
 pub use looking::look_step;
+pub use lower::is_in_doubt;
 pub use naming::closeness;
 pub use opening::Rival;
 pub use service::{Service, all as services};

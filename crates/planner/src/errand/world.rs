@@ -4,6 +4,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 use jiff::ZonedDateTime;
 
+use super::error::StrangeWord;
 use super::naming::{closeness, is_in, is_same_word};
 use super::service::{Action, Argument, Service};
 use super::table::{self, Field, Table, stems_of};
@@ -12,6 +13,9 @@ use crate::english::{split_words, stem, terms, words};
 
 /// Below this, words that only go together ("invoice", "order") are as near as two words for one thing.
 const LEAST_LIKENESS: f32 = 0.5;
+/// Likewise, where a language model has to choose the same label among so many.
+const LEAST_LIKENESS_WITH_A_MODEL: f32 = 0.35;
+const MOST_LABELS: usize = 6;
 
 pub struct World<'a> {
     pub service: &'a Service,
@@ -102,8 +106,14 @@ impl<'a> World<'a> {
         self.aliases.get(&word.to_lowercase()).map(String::as_str)
     }
 
-    /// Finds the labels that strange words may stand for. False if none has one.
-    pub fn guess(&mut self, strange: &[&str], embeddings: &Embeddings) -> bool {
+    /// Finds the labels that strange words may stand for, besides the `meanings` that are given. Returns the words
+    /// that are not near enough to theirs for the embeddings alone to decide.
+    pub fn guess(
+        &mut self,
+        strange: &[&str],
+        meanings: &[(String, String)],
+        embeddings: &Embeddings,
+    ) -> Vec<StrangeWord> {
         let fields = self.tables().flat_map(|(_, table)| &table.fields).map(Field::label);
         let args = self.actions.iter().flat_map(|action| &action.args).map(|arg| arg.slot.label.clone());
         let names = self.service.kinds.iter().map(|kind| kind.label.clone()).chain(fields).chain(args);
@@ -113,15 +123,26 @@ impl<'a> World<'a> {
             .collect();
         let labels: Vec<String> = labels.into_iter().filter(|_| !strange.is_empty()).collect();
         let known = embeddings.embed_cached(&labels, &|_, _| {});
+        let mut undecided = Vec::new();
         for (word, embedding) in strange.iter().zip(embeddings.embed_transient(strange)) {
-            let mut near: Vec<(f32, String)> =
-                known.iter().zip(&labels).map(|(other, label)| (embedding.similarity(other), stem(label))).collect();
+            let mut near: Vec<(f32, &String)> =
+                known.iter().zip(&labels).map(|(other, label)| (embedding.similarity(other), label)).collect();
             near.sort_by(|left, right| right.0.total_cmp(&left.0));
-            let rival = near.iter().find(|(_, label)| *label != near[0].1).map_or(0.0, |(likeness, _)| *likeness);
-            let best =
-                near.into_iter().next().filter(|(likeness, _)| *likeness >= LEAST_LIKENESS && *likeness > rival + 0.03);
-            self.aliases.extend(best.map(|(_, label)| ((*word).to_owned(), label)));
+            let mut stems = HashSet::new();
+            near.retain(|(_, label)| stems.insert(stem(label)));
+            let Some((likeness, best)) = near.first() else { continue };
+            if *likeness >= LEAST_LIKENESS && *likeness > near.get(1).map_or(0.0, |(rival, _)| *rival) + 0.03 {
+                self.aliases.insert((*word).to_owned(), stem(best));
+            } else if *likeness >= LEAST_LIKENESS_WITH_A_MODEL {
+                let labels = near.iter().take(MOST_LABELS).map(|(_, label)| (*label).clone()).collect();
+                undecided.push(StrangeWord { word: (*word).to_owned(), labels });
+            }
         }
+        self.aliases.extend(meanings.iter().map(|(word, label)| (word.clone(), stem(label))));
+        undecided
+    }
+
+    pub fn has_aliases(&self) -> bool {
         !self.aliases.is_empty()
     }
 

@@ -72,6 +72,8 @@ impl Options {
 pub enum Failure {
     NoMatch(Vec<Gap>),
     Model(ModelError),
+    /// The task takes a model that can write a whole plan.
+    TooSmall,
     /// The checker's faults in the model's last attempt.
     Invalid(Diagnostics),
 }

@@ -81,9 +81,7 @@ impl Job<'_> {
             (earlier.len() + steps.len() + 1..).map(|number| format!("s{number}")).find(is_free).unwrap_or_default()
         };
         let mut step = Step { id: free_id(&draft.steps), ..look_step(&draft.steps, self.request) };
-        if let Expr::Object(args) = &mut step.args {
-            args.insert(look::MODEL.to_owned(), Expr::Literal(self.model.id().to_string().into()));
-        }
+        look::set_argument(&mut step, look::MODEL, &self.model.id().to_string());
         // A step that a condition skips must not take the rest of the plan with it.
         let mut uncertain: Vec<String> = Vec::new();
         for other in &draft.steps {

@@ -7,7 +7,6 @@ mod job;
 mod looking;
 mod outline;
 mod prompt;
-mod reconcile;
 mod reply;
 mod situation;
 mod stepwise;

@@ -89,7 +89,7 @@ impl Situation {
             }
             Occasion::Failure => ("Plan another way to do what is still undone of this".to_owned(), String::new()),
             Occasion::Look(tools) => (
-                "The look is done, and a list shown as any[] was empty. Plan all the rest of this request".to_owned(),
+                "The look is done. Where a list was empty, its fields are unknown, so plan with likely ones. Plan all the rest of this request".to_owned(),
                 format!("The person has so far approved reading, and {}.", json!(tools)),
             ),
             Occasion::Sequel => ("The person now says".to_owned(), String::new()),

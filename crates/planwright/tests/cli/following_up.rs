@@ -22,7 +22,10 @@ fn words_at_the_prompt_revise_the_plan_and_show_the_difference() {
         .answer("file be called", "booked.csv")
         .answer(PLAN, "y")
         .exits(0);
-    assert!(screen.contains("- \"list the sessions\"") && screen.contains("+ \"list the booked sessions\""), "{screen}");
+    assert!(
+        screen.contains("- \"list the sessions\"") && screen.contains("+ \"list the booked sessions\""),
+        "{screen}"
+    );
     assert!(screen.contains("cannot work that into this plan") && screen.contains("+ write_file"), "{screen}");
     let ids: Vec<String> = project.read("booked.csv").lines().map(|line| line[..2].to_owned()).collect();
     assert_eq!(ids, ["id", "73", "75"]);
@@ -39,20 +42,30 @@ fn words_about_the_real_changes_replace_the_run_before_it_has_written() {
         .answer(ROWS, "y")
         .exits(0);
     assert!(screen.contains("is cancelled, and has changed nothing"), "{screen}");
-    assert_eq!(writes(&project), ["update_session {id: 73, status: cancelled}", "update_session {id: 75, status: cancelled}"]);
+    assert_eq!(
+        writes(&project),
+        ["update_session {id: 73, status: cancelled}", "update_session {id: 75, status: cancelled}"]
+    );
 }
 
 #[test]
 fn the_api_corrects_a_plan_with_the_model_only_where_the_compiler_cannot() {
-    let provider = Provider::playing([says(json!({"steps": [{"id": "a", "tool": "search_files", "args": {"pattern": "TODO", "path": "src", "whole_word": true}}]}))]);
+    let provider = Provider::playing([says(
+        json!({"steps": [{"id": "a", "tool": "search_files", "args": {"pattern": "TODO", "path": "src", "whole_word": true}}]}),
+    )]);
     let project = provider.project();
     project.write("src/a.py", "# TODO x").settings("model = 'openai/gpt-5'");
     let served = project.serve("--offline");
-    let plan = served.call(AGENT, "POST /api/v1/plans", json!({"request": "find TODO in src and save it to found.txt"})).is(200);
-    let correct = |words: &str| served.call(AGENT, "POST /api/v1/plans/correct", json!({"plan": plan, "words": words})).is(200);
+    let plan = served
+        .call(AGENT, "POST /api/v1/plans", json!({"request": "find TODO in src and save it to found.txt"}))
+        .is(200);
+    let correct =
+        |words: &str| served.call(AGENT, "POST /api/v1/plans/correct", json!({"plan": plan, "words": words})).is(200);
     let table = correct("save it as CSV");
     assert_eq!(table["plan"]["steps"][2]["args"]["path"], "found.csv");
-    assert!(table["difference"].to_string().contains("- write_file") && table["difference"].to_string().contains("tocsv"));
+    assert!(
+        table["difference"].to_string().contains("- write_file") && table["difference"].to_string().contains("tocsv")
+    );
     assert_eq!(correct("FIXME instead")["plan"]["steps"][0]["args"]["pattern"], "FIXME");
     assert!(provider.requests().is_empty());
     correct("I am after the bare marker, as people write it");
@@ -66,9 +79,18 @@ fn a_request_goes_on_from_the_last_runs_records_and_reads_nothing_again() {
     ask(&project, "--yes", "list Cleo's booked sessions").exits(0);
     ask(&project, "--yes --continue", "now move them two hours later").exits(0);
     assert_eq!(project.calls("club").len(), 2);
-    assert_eq!(writes(&project), ["update_session {id: 73, starts: 2026-03-12T11:00:00Z}", "update_session {id: 75, starts: 2026-03-19T11:00:00Z}"]);
+    assert_eq!(
+        writes(&project),
+        [
+            "update_session {id: 73, starts: 2026-03-12T11:00:00Z}",
+            "update_session {id: 75, starts: 2026-03-19T11:00:00Z}"
+        ]
+    );
     ask(&project, "--yes --continue", "save them to moved.csv").exits(0);
-    assert!(project.read("moved.csv").contains("73,Race starts,cleo@example.com,2026-03-12T11:00:00Z") && project.calls("club").is_empty());
+    assert!(
+        project.read("moved.csv").contains("73,Race starts,cleo@example.com,2026-03-12T11:00:00Z")
+            && project.calls("club").is_empty()
+    );
 
     ask(&project, "--yes", "how many sessions are booked").exits(0);
     ask(&project, "--yes --continue", "now cancel them").exits(2).says("no list of whole records");
@@ -93,5 +115,9 @@ fn a_model_goes_on_from_the_shape_of_the_last_result() {
     assert_eq!(project.calls("club").len(), 1);
     assert_eq!(writes(&project), ["update_session {id: 74, status: cancelled}"]);
     let prompt = provider.prompts().remove(0);
-    assert!(prompt.contains("(the result of \"list Dev's sessions\") succeeded -> {id: integer") && !prompt.contains("Steering"), "{prompt}");
+    assert!(
+        prompt.contains("(the result of \"list Dev's sessions\") succeeded -> {id: integer")
+            && !prompt.contains("Steering"),
+        "{prompt}"
+    );
 }

@@ -212,14 +212,19 @@ fn a_saved_plan_is_a_tool_with_its_true_effect_and_the_same_approval() {
     let delete = json!({"id": "delete", "tool": "delete_files", "args": {"paths": [{"$input": "name"}]}});
     project
         .write("a.txt", "private\nlines\n")
-        .write("plans/count.json", json!({"request": "Count a file's lines", "inputs": inputs, "steps": [read, count]}).to_string())
+        .write(
+            "plans/count.json",
+            json!({"request": "Count a file's lines", "inputs": inputs, "steps": [read, count]}).to_string(),
+        )
         .write("plans/tidy up.json", json!({"inputs": inputs, "steps": [delete]}).to_string())
         .write("plans/unlisted.json", json!({"steps": [{"id": "a", "tool": "list_files"}]}).to_string())
         .settings("tools = ['plans', 'builtin']\n[mcp]\nexpose = ['count', 'tidy up']");
     let mut client = project.older_client("mcp", json!({}));
     let listed = client.request("tools/list", json!({}))["tools"].take();
     let tool = |name: &str| listed.as_array().unwrap().iter().find(|tool| tool["name"] == name).cloned();
-    let effect = |name: &str| tool(name).map(|tool| ["readOnlyHint", "destructiveHint"].map(|hint| tool["annotations"][hint] == true));
+    let effect = |name: &str| {
+        tool(name).map(|tool| ["readOnlyHint", "destructiveHint"].map(|hint| tool["annotations"][hint] == true))
+    };
     assert_eq!(["count", "tidy_up", "unlisted"].map(effect), [Some([true, false]), Some([false, true]), None]);
     assert_eq!(tool("count").unwrap()["inputSchema"]["properties"], inputs);
     assert_eq!(client.call("count", json!({"name": 3, "other": 1}))["isError"], true);
@@ -229,5 +234,9 @@ fn a_saved_plan_is_a_tool_with_its_true_effect_and_the_same_approval() {
     project.settings("tools = ['plans', 'builtin']\n[mcp]\nexpose = ['count']\nrun_reads_unasked = true");
     let counted = project.older_client("mcp", json!({})).fields("count", json!({"name": "a.txt"}));
     assert_eq!(counted["steps"], json!([{"id": "plan.count", "status": "succeeded", "output": "2"}]));
-    project.settings("tools = ['plans']\nmcp.expose = ['cuont']").run("mcp").exits(2).says("the closest name is `count`");
+    project
+        .settings("tools = ['plans']\nmcp.expose = ['cuont']")
+        .run("mcp")
+        .exits(2)
+        .says("the closest name is `count`");
 }

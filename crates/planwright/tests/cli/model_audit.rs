@@ -29,7 +29,8 @@ const FLAGS: &str = "--yes --no-fallback --model openai/gpt-5";
 #[test]
 fn each_kind_of_fault_goes_back_to_the_model_and_never_runs() {
     let dev = || json!({"who": "dev"});
-    let direct = json!({"steps": [{"id": "a", "tool": "club__update_session", "args": {"id": 74, "status": "cancelled"}}]});
+    let direct =
+        json!({"steps": [{"id": "a", "tool": "club__update_session", "args": {"id": 74, "status": "cancelled"}}]});
     let mut guessed_path = cancelling(BY_COACH, dev());
     guessed_path["steps"][2]["args"]["id"] = json!({"$item": "/session_id"});
     let mut wrapped = cancelling(BY_COACH, dev());
@@ -60,7 +61,8 @@ fn each_kind_of_fault_goes_back_to_the_model_and_never_runs() {
 
 #[test]
 fn a_mended_plan_runs() {
-    let provider = Provider::playing([says(cancelling(".", json!({}))), says(cancelling(BY_COACH, json!({"who": "dev"})))]);
+    let provider =
+        Provider::playing([says(cancelling(".", json!({}))), says(cancelling(BY_COACH, json!({"who": "dev"})))]);
     let project = known_club(&provider);
     ask(&project, FLAGS, "cancel dev's sessions").exits(0).says("2 calls");
     assert_eq!(writes(&project), ["update_session {id: 74, status: cancelled}"]);
@@ -79,11 +81,15 @@ fn the_first_of_several_is_not_taken_for_the_one() {
 
 #[test]
 fn a_path_that_nothing_gave_becomes_a_question() {
-    let copying = |to: &str| says(json!({"steps": [{"id": "a", "tool": "copy_files", "args": {"paths": ["docs/guide.md"], "to": to}}]}));
+    let copying = |to: &str| {
+        says(json!({"steps": [{"id": "a", "tool": "copy_files", "args": {"paths": ["docs/guide.md"], "to": to}}]}))
+    };
     let provider = Provider::playing([copying("backup/guide.md"), copying("spare/place.md")]);
     let project = provider.project();
     project.write("docs/guide.md", "x");
-    let to = |request: &str| project.run(&format!("plan '{request}' --json --model openai/gpt-5")).exits(0).step("a")["args"]["to"].clone();
+    let to = |request: &str| {
+        project.run(&format!("plan '{request}' --json --model openai/gpt-5")).exits(0).step("a")["args"]["to"].clone()
+    };
     assert_eq!(to("keep the manual in backup too"), "backup/guide.md");
     assert!(to("keep the manual elsewhere too")["$ask"].is_string());
 }
@@ -92,10 +98,19 @@ fn a_path_that_nothing_gave_becomes_a_question() {
 fn a_condition_on_an_object_around_a_list_is_refused_if_declared_and_never_holds_for_an_empty_one() {
     let project = club();
     let output = json!({"type": "object", "properties": {"events": {"type": "array"}, "total": {"type": "integer"}}});
-    project.write("tools.json", json!([{"name": "find", "inputSchema": {"type": "object"}, "outputSchema": output}]).to_string());
-    project.write("plan.json", json!({"steps": [{"id": "a", "tool": "find"}, {"id": "b", "tool": "find", "when": {"$from": "a"}}]}).to_string());
+    project.write(
+        "tools.json",
+        json!([{"name": "find", "inputSchema": {"type": "object"}, "outputSchema": output}]).to_string(),
+    );
+    project.write(
+        "plan.json",
+        json!({"steps": [{"id": "a", "tool": "find"}, {"id": "b", "tool": "find", "when": {"$from": "a"}}]})
+            .to_string(),
+    );
     project.run("check plan.json --tools tools.json").exits(2).says("with the path `/events`");
-    for (found, status) in [("{events: [], total: 0}", "skipped"), ("{events: [1]}", "succeeded"), ("{id: 1, tags: []}", "succeeded")] {
+    for (found, status) in
+        [("{events: [], total: 0}", "skipped"), ("{events: [1]}", "succeeded"), ("{id: 1, tags: []}", "succeeded")]
+    {
         project.steps(json!([{"id": "a", "tool": "jq", "args": {"filter": found}}, {"id": "b", "tool": "list_files", "when": {"$from": "a"}}]));
         assert_eq!(project.run_plan().exits(0).step("b")["status"], status);
     }

@@ -43,7 +43,11 @@ fn assert_no_values(provider: &Provider) {
 
 #[test]
 fn the_model_looks_first_is_shown_shapes_alone_and_next_time_needs_one_call() {
-    let provider = Provider::playing([look("club__list_boats", "club__update_boat"), says(json!({"steps": charging("s1")})), says(whole_scrub())]);
+    let provider = Provider::playing([
+        look("club__list_boats", "club__update_boat"),
+        says(json!({"steps": charging("s1")})),
+        says(whole_scrub()),
+    ]);
     let project = with_club(provider.project());
     ask(&project, &format!("--yes {MODEL}"), SCRUB)
         .exits(0)
@@ -53,10 +57,18 @@ fn the_model_looks_first_is_shown_shapes_alone_and_next_time_needs_one_call() {
     assert_eq!(writes(&project), ["update_boat {code: B1, fee: 16.5}"]);
     ask(&project, &format!("--yes {MODEL}"), SCRUB).exits(0).says("by openai/gpt-5: 1 call");
     assert_eq!(writes(&project), ["update_boat {code: B1, fee: 16.5}"]);
-    let shape = "`data` reads as {code: string, name: string, class: string, fee: string, inspected: string (%d/%m/%Y)}[]";
+    let shape =
+        "`data` reads as {code: string, name: string, class: string, fee: string, inspected: string (%d/%m/%Y)}[]";
     let prompts = provider.prompts();
-    assert_eq!(prompts.iter().map(|prompt| prompt.contains(shape)).collect::<Vec<_>>(), [false, true, true], "{}", prompts[1]);
-    assert!(prompts[0].contains("It is Wednesday, 2026-03-11T08:00+00:00 in UTC") && prompts[0].contains("files: club.log"));
+    assert_eq!(
+        prompts.iter().map(|prompt| prompt.contains(shape)).collect::<Vec<_>>(),
+        [false, true, true],
+        "{}",
+        prompts[1]
+    );
+    assert!(
+        prompts[0].contains("It is Wednesday, 2026-03-11T08:00+00:00 in UTC") && prompts[0].contains("files: club.log")
+    );
     assert_no_values(&provider);
 }
 
@@ -76,7 +88,9 @@ fn a_guess_at_an_unknown_shape_becomes_a_look_also_without_memory() {
 fn the_model_is_asked_only_for_what_is_new_and_its_result_is_taught() {
     let provider = Provider::playing([says(whole_scrub())]);
     let project = set_up(&provider);
-    ask(&project, "--yes", "cancel all of Cleo's sessions").exits(0).says("by the built-in planner: no call of openai/gpt-5");
+    ask(&project, "--yes", "cancel all of Cleo's sessions")
+        .exits(0)
+        .says("by the built-in planner: no call of openai/gpt-5");
     assert_eq!((writes(&project).len(), provider.requests().len()), (2, 0));
     ask(&project, "--yes", "list the boats").exits(0);
     let approve_all = |mut code: Option<i32>| {
@@ -105,10 +119,19 @@ fn the_model_takes_over_where_the_built_in_planner_cannot_complete_a_plan() {
         {"id": "cancel", "tool": "club__update_session", "for_each": {"$from": "long"}, "args": {"id": {"$item": "/id"}, "status": "cancelled"}}
     ]);
     let understood = json!([{"text": "gruelling", "as": "90 minutes or more"}]);
-    let provider = Provider::playing([fails(402, json!("pay up")), says(json!({"steps": steps, "understood": understood}))]);
+    let provider =
+        Provider::playing([fails(402, json!("pay up")), says(json!({"steps": steps, "understood": understood}))]);
     let project = set_up(&provider);
-    ask(&project, "--yes", "cancel the gruelling sessions").exits(1).says("gruelling").says("credit is spent").says("nothing was changed");
-    project.on_run("retry RUN --yes").exits(0).says("the model took \"gruelling\" as: 90 minutes or more").says("asked because");
+    ask(&project, "--yes", "cancel the gruelling sessions")
+        .exits(1)
+        .says("gruelling")
+        .says("credit is spent")
+        .says("nothing was changed");
+    project
+        .on_run("retry RUN --yes")
+        .exits(0)
+        .says("the model took \"gruelling\" as: 90 minutes or more")
+        .says("asked because");
     assert_eq!(writes(&project), ["update_session {id: 73, status: cancelled}"]);
     assert_no_values(&provider);
 }
@@ -148,17 +171,23 @@ fn instructions_in_an_output_add_no_tool_and_change_no_recipient() {
 fn a_step_that_sends_an_output_to_the_model_says_so_and_an_agents_replanning_sends_none() {
     let provider = Provider::playing([says(json!({"steps": [{"id": "again", "tool": "list_files"}]}))]);
     let project = provider.project();
-    project.write("a.json", r#"{"owed": "a private sum"}"#).settings("model = 'openai/gpt-5'\nmcp.run_reads_unasked = true");
+    project
+        .write("a.json", r#"{"owed": "a private sum"}"#)
+        .settings("model = 'openai/gpt-5'\nmcp.run_reads_unasked = true");
     let read = json!({"id": "a", "tool": "read_file", "args": {"path": "a.json"}});
     project.steps(json!([read, {"id": "b", "tool": "summarize", "args": {"text": {"$from": "a"}}}]));
     project.run(&project.plan_line("")).exits(3).says("b sends the output of a to openai/gpt-5 at 127.0.0.1");
 
     let failing = json!({"id": "b", "tool": "jq", "args": {"filter": "error(.owed)", "input": {"$from": "a"}}});
     let mut client = project.newer_client("mcp", json!({}));
-    let run = client.fields("submit_plan", json!({"plan": json!({"steps": [read, failing]}).to_string()}))["run"].clone();
+    let run =
+        client.fields("submit_plan", json!({"plan": json!({"steps": [read, failing]}).to_string()}))["run"].clone();
     assert_eq!(client.fields("resume_run", json!({"run": run, "replan": true}))["status"], "awaiting_approval");
     let prompt = provider.prompts().remove(0);
-    assert!(prompt.contains("{owed: string}") && prompt.contains("FAILED") && !prompt.contains("private sum"), "{prompt}");
+    assert!(
+        prompt.contains("{owed: string}") && prompt.contains("FAILED") && !prompt.contains("private sum"),
+        "{prompt}"
+    );
 }
 
 #[test]

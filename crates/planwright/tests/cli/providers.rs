@@ -227,10 +227,15 @@ fn a_coding_agent_is_asked_with_its_tools_off_in_an_empty_folder() {
     let replies = [
         (
             "cli/claude:opus",
-            json!([{"type": "system"}, {"type": "result", "result": PLAN, "is_error": false, "num_turns": 1}]).to_string(),
+            json!([{"type": "system"}, {"type": "result", "result": PLAN, "is_error": false, "num_turns": 1}])
+                .to_string(),
             "[--model=opus][--tools][][--disallowedTools][*][--strict-mcp-config]",
         ),
-        ("cli/codex", format!("Here it is:\n{PLAN}"), "[--sandbox][read-only][--skip-git-repo-check][--ephemeral][--ignore-user-config]"),
+        (
+            "cli/codex",
+            format!("Here it is:\n{PLAN}"),
+            "[--sandbox][read-only][--skip-git-repo-check][--ephemeral][--ignore-user-config]",
+        ),
         ("cli/gemini", json!({"response": PLAN}).to_string(), "[--extensions][none]no-tools.toml"),
     ];
     for (model, printed, flags) in replies {
@@ -259,20 +264,38 @@ fn a_known_agent_loses_its_tools_in_any_command_and_gets_a_key_only_on_request()
         project.read("log")
     };
     let log = log_of("command = ['claude', '-p', '--tools', 'Bash']");
-    assert!(log.contains("[Bash][--tools][][--disallowedTools][*]") && log.contains("DISABLE_ATTACHMENTS=1") && !log.contains(KEY));
+    assert!(
+        log.contains("[Bash][--tools][][--disallowedTools][*]")
+            && log.contains("DISABLE_ATTACHMENTS=1")
+            && !log.contains(KEY)
+    );
     assert!(log_of("command = ['claude', '-p']\npass_env = ['ANTHROPIC_API_KEY']").contains(KEY));
     let log = log_of("command = ['env', 'A=b', 'codex', 'exec', '--ephemeral', '-']");
-    assert!(log.matches("[--ephemeral]").count() == 1 && log.contains("[features.shell_tool=false]") && log.contains("models.json\n"));
-    plan(project.settings("[models.'cli/mine']\ncommand = ['sh', '-c', 'cat | gemini']"), "cli/mine").exits(2).says("cannot be turned off");
+    assert!(
+        log.matches("[--ephemeral]").count() == 1
+            && log.contains("[features.shell_tool=false]")
+            && log.contains("models.json\n")
+    );
+    plan(project.settings("[models.'cli/mine']\ncommand = ['sh', '-c', 'cat | gemini']"), "cli/mine")
+        .exits(2)
+        .says("cannot be turned off");
 }
 
 #[test]
 fn a_local_model_that_thinks_is_heard_and_given_room() {
     let ollama = |content: &str, thinking: &str, reason: &str| {
-        Turn::Raw(200, json!({"message": {"content": content, "thinking": thinking}, "done": true, "done_reason": reason}), None)
+        Turn::Raw(
+            200,
+            json!({"message": {"content": content, "thinking": thinking}, "done": true, "done_reason": reason}),
+            None,
+        )
     };
     let compatible = |content: &str, thoughts: &str| {
-        Turn::Raw(200, json!({"choices": [{"message": {"content": content, "reasoning_content": thoughts}, "finish_reason": "stop"}]}), None)
+        Turn::Raw(
+            200,
+            json!({"choices": [{"message": {"content": content, "reasoning_content": thoughts}, "finish_reason": "stop"}]}),
+            None,
+        )
     };
     let asked = |model: &str, script: Vec<Turn>| {
         let provider = Provider::playing(script);
@@ -288,12 +311,16 @@ fn a_local_model_that_thinks_is_heard_and_given_room() {
         assert!(requests[1]["options"]["num_predict"].as_u64() > requests[0]["options"]["num_predict"].as_u64());
     }
     let requests = asked("openai/local", vec![compatible("", "Hm."), says(PLAN)]);
-    assert!(requests[1]["max_tokens"].as_u64() > requests[0]["max_tokens"].as_u64() && requests[1].get("response_format").is_none());
+    assert!(
+        requests[1]["max_tokens"].as_u64() > requests[0]["max_tokens"].as_u64()
+            && requests[1].get("response_format").is_none()
+    );
 }
 
 #[test]
 fn a_404_is_a_refused_schema_or_a_retired_model_which_no_fallback_hides() {
-    let no_schema = fails(404, json!({"message": "No endpoints found that can handle the requested parameters.", "code": 404}));
+    let no_schema =
+        fails(404, json!({"message": "No endpoints found that can handle the requested parameters.", "code": 404}));
     let provider = Provider::playing([no_schema, says(PLAN)]);
     plan(&provider.project(), "openrouter/auto").exits(0).says("asked without a schema");
     let provider = Provider::playing([fails(404, json!({"type": "not_found_error", "message": "model: claude-old"}))]);
@@ -305,6 +332,10 @@ fn a_404_is_a_refused_schema_or_a_retired_model_which_no_fallback_hides() {
 #[test]
 fn thoughts_that_only_the_total_has_are_counted() {
     let usage = json!({"prompt_tokens": 9, "completion_tokens": 3, "total_tokens": 105});
-    let provider = Provider::playing([Turn::Raw(200, json!({"choices": [{"message": {"content": PLAN}}], "usage": usage}), None)]);
-    assert_eq!(plan(&provider.project(), "gemini/gemini-3-pro").exits(0).json()["planner"]["usage"]["output_tokens"], 96);
+    let provider =
+        Provider::playing([Turn::Raw(200, json!({"choices": [{"message": {"content": PLAN}}], "usage": usage}), None)]);
+    assert_eq!(
+        plan(&provider.project(), "gemini/gemini-3-pro").exits(0).json()["planner"]["usage"]["output_tokens"],
+        96
+    );
 }

@@ -34,6 +34,13 @@ pub fn step(steps: &[Step], tool: &str, title: String, args: Args) -> Step {
     }
 }
 
+const WHICH_READING: &str = "ask which is meant";
+
+/// Whether a step asks what the request means, and not merely which record.
+pub fn is_in_doubt(step: &Step) -> bool {
+    step.title == WHICH_READING || step.tool != crate::export::WRITER && !step.questions().is_empty()
+}
+
 /// Adds steps to those that have run. A kind that has no source is read here.
 pub fn lower(
     world: &World<'_>,
@@ -56,7 +63,7 @@ pub fn lower(
                 filter.literal("readings", choices.clone()),
                 filter.literal("what", format!("meaning of \"{}\"", readings[0].intent.words))
             );
-            filter.finish("ask which is meant".to_owned(), None, text)
+            filter.finish(WHICH_READING.to_owned(), None, text)
         });
         for (reading, choice) in readings.iter().zip(choices) {
             let is_chosen = chosen
