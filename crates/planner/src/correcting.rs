@@ -3,11 +3,15 @@
 use planwright_core::plan::Draft;
 
 use crate::english::among;
+use crate::english::verbs::act_of;
 use crate::export::{self, Export};
 use crate::ground::Kit;
 use crate::request::tokenizer::tokenize;
-use crate::request::{Kind, Token, corrections};
+use crate::request::{Clause, Kind, Request, Token, corrections};
 use crate::{Planner, Proposal, Setting, lexicon};
+
+/// Each is planned several times over.
+const MOST_CLAUSES: usize = 4;
 
 /// The tokens after the longest phrase of a class, if they begin with one.
 fn after<'a>(class: &str, tokens: &'a [Token]) -> Option<&'a [Token]> {
@@ -17,6 +21,28 @@ fn after<'a>(class: &str, tokens: &'a [Token]) -> Option<&'a [Token]> {
 /// From one token to another, with any quotation marks at the ends.
 fn slice<'a>(text: &'a str, tokens: &[Token]) -> &'a str {
     tokens.first().zip(tokens.last()).map_or("", |(first, last)| &text[first.bytes.start..last.bytes.end])
+}
+
+/// The first command, if any later ones only refer to what it selects. Otherwise a correction could be about either.
+fn selecting_part(request: &str) -> Option<&str> {
+    let tokens = tokenize(request);
+    let begins_command = |at: &usize| {
+        let is_verb = act_of(&tokens[*at].lower).is_some()
+            || tokens.get(at + 1).is_some_and(|next| among(&next.lower, "the all every them it"));
+        among(&tokens[at - 1].lower, "and then also ; .")
+            && tokens[*at].is_word()
+            && !tokens[*at].is_name
+            && !tokens[*at].is_function_word()
+            && is_verb
+    };
+    let starts: Vec<usize> = (2..tokens.len()).filter(begins_command).collect();
+    let refers_back =
+        |at: &usize| tokens[at + 1..].iter().take(2).any(|token| among(&token.lower, "them it those these"));
+    let Some(first) = starts.first() else { return Some(request) };
+    let last = tokens[..*first]
+        .iter()
+        .rfind(|token| token.kind != Kind::Punctuation && !among(&token.lower, "and then also"))?;
+    starts.iter().all(refers_back).then(|| &request[..last.bytes.end])
 }
 
 impl Planner {
@@ -50,6 +76,10 @@ impl Planner {
         let (mut start, noun, end) = (&request[..noun.bytes.start], &noun.text, &request[noun.bytes.end..]);
         let mut adjectives = "";
         // "Ana's" takes the place of "the", ahead of any adjective.
+        // A second owner would leave nothing, and whether it is meant to replace the first is not known.
+        if before.ends_with("'s") && start.contains("'s ") {
+            return Vec::new();
+        }
         if before.ends_with("'s")
             && let Some((head, rest)) = start.rsplit_once(" the ")
         {
@@ -63,8 +93,24 @@ impl Planner {
         vec![format!("{lead}{}{end}", spaced(behind)), format!("{lead}{end}{}", spaced(behind))]
     }
 
+    /// The request with the words in the place of their like, in the last clause where that can be done in just one way.
+    fn replaced(&self, request: &str, words: &str, setting: Setting<'_>) -> Option<String> {
+        let read = Request::read(request);
+        let in_clause = |clause: &Clause| {
+            let (head, tail) = request.split_at_checked(read.tokens.get(clause.span.end.checked_sub(1)?)?.bytes.end)?;
+            let mut texts: Vec<String> = corrections::apply(&format!("{head}, no wait, {words}"))
+                .texts
+                .into_iter()
+                .map(|text| text + tail)
+                .collect();
+            texts.retain(|text| self.plan(text, setting).is_ok_and(|proposal| proposal.draft.gaps.is_empty()));
+            crate::project::table::only(texts)
+        };
+        read.clauses.iter().rev().take(MOST_CLAUSES).find_map(in_clause)
+    }
+
     /// The requests that the correction may mean, the likeliest first.
-    pub fn corrected(&self, request: &str, words: &str) -> Vec<String> {
+    pub fn corrected(&self, request: &str, words: &str, setting: Setting<'_>) -> Vec<String> {
         let (request, words) = (
             request.trim().trim_end_matches(['.', '!', '?']),
             words.trim().trim_end_matches(['.', '!']).replace('’', "'"),
@@ -83,16 +129,20 @@ impl Planner {
                 || token.lower == "no" && all.get(1).is_some_and(|next| next.text == ",")
         };
         let said = &all[all.iter().take_while(|token| opens(token)).count()..];
+        let is_about_selection = after("NARROWING", said).or(after("LEAVING_OUT", said)).is_some();
+        let Some(head) = (if is_about_selection { selecting_part(head) } else { Some(head) }) else {
+            return Vec::new();
+        };
         let mut found = if let Some(rest) = after("NARROWING", said) {
             self.narrowed(head, &words, rest)
+        } else if let Some(rest) = after("LEAVING_OUT", said).filter(|_| head.contains(", except ")) {
+            vec![format!("{head} and {}", slice(&words, rest))]
         } else if let Some(rest) = after("LEAVING_OUT", said) {
             vec![format!("{head}, except {}", slice(&words, rest)), format!("{head} except {}", slice(&words, rest))]
         } else if let Some(rest) = after("FURTHERMORE", said) {
             return vec![format!("{request}, and then {}", slice(&words, rest))];
         } else {
-            let texts = corrections::apply(&format!("{request}, no wait, {}", slice(&words, said))).texts;
-            // The compiler would choose among several by what it can plan, which says little of a plan that looks first.
-            return if texts.len() == 1 { texts } else { Vec::new() };
+            return self.replaced(request, slice(&words, said), setting).into_iter().collect();
         };
         found.dedup();
         found.into_iter().map(|own| format!("{own}{}", &request[head.len()..])).collect()
@@ -103,8 +153,10 @@ impl Planner {
         let calls = |draft: &Draft| {
             draft.steps.iter().map(|step| (step.tool.clone(), step.args.clone(), step.when.clone())).collect::<Vec<_>>()
         };
-        let mut proposals =
-            self.corrected(&plan.request, words).into_iter().filter_map(|request| self.plan(&request, setting).ok());
+        let mut proposals = self
+            .corrected(&plan.request, words, setting)
+            .into_iter()
+            .filter_map(|request| self.plan(&request, setting).ok());
         proposals.find(|proposal| proposal.draft.gaps.is_empty() && calls(&proposal.draft) != calls(plan))
     }
 

@@ -37,7 +37,8 @@ impl Export {
             }
         }
         let ending = path.as_deref().and_then(|path| path.rsplit('.').next()).map(str::to_lowercase);
-        let format = format.or(ending.filter(|ending| among(ending, FORMATS)))?;
+        let ending = ending.filter(|ending| among(ending, FORMATS));
+        let format = format.or(ending.clone()).filter(|format| ending.is_none_or(|ending| ending == *format))?;
         // A quotation's closing mark lies between its token and the next.
         let before = head.map_or("", |at| request[..tokens[at + 1].bytes.start].trim_end());
         head.is_none_or(|at| at + 1 < start).then_some((before, Self { path, format }))
@@ -74,7 +75,7 @@ impl Export {
             for_each = Some(std::mem::replace(&mut content, Expr::Item("/content".to_owned())));
         } else {
             let filter = match self.format.as_str() {
-                "json" => "tojson".to_owned(),
+                "json" => "(try data catch null) // . | tojson".to_owned(),
                 table => format!("torows | tocsv({:?})", if table == "csv" { "," } else { "\t" }),
             };
             let args = [("filter", Expr::Literal(filter.into())), ("input", content)];

@@ -3,11 +3,12 @@
 use std::collections::HashMap;
 
 use planwright_core::plan::{Draft, Expr, Gap, Provenance, Reference, Step};
-use planwright_core::{jq, look};
+use planwright_core::{jq, look, seen};
 use serde_json::Value;
 
 use crate::export::{self, Export};
 use crate::ground::Kit;
+use crate::model::Evidence;
 use crate::{Declined, Planner, Proposal, Setting};
 
 /// A step that has succeeded.
@@ -26,6 +27,17 @@ impl Finished {
             path: path.to_owned(),
             ..Reference::default()
         }
+    }
+
+    /// The step as a later run would have to write it.
+    fn as_stored(&self) -> Step {
+        let mut step = self.step.clone();
+        step.transform(&mut |value| {
+            if let Expr::From(from) = value {
+                from.run.get_or_insert_with(|| self.run.clone());
+            }
+        });
+        step
     }
 
     /// A step that gives its output again.
@@ -64,12 +76,48 @@ impl Earlier {
             };
             let title = format!("the result of \"{}\"", self.request);
             match rows.and_then(|rows| Some((rows, changed_records(rows.output.as_ref()?, last)?))) {
-                Some((rows, records)) => (rows.recall(title, "map(.record + .args)"), records),
+                Some((rows, records)) => {
+                    let mut step = rows.recall(title, "map(.record + .args + $change)");
+                    if let (Expr::Object(args), Expr::Object(mut change)) = (&mut step.args, last.as_stored().args) {
+                        change.retain(|_, value| !value.is_per_element());
+                        args.insert(
+                            "vars".to_owned(),
+                            Expr::Object([("change".to_owned(), Expr::Object(change))].into()),
+                        );
+                    }
+                    (step, records)
+                }
                 None => (last.recall(title, "."), last.output.clone().unwrap_or_default()),
             }
         };
         let results = own().filter(|one| !is_taken(&one.step.id)).map(result).zip(1..);
         results.map(|((step, value), number)| (Step { id: format!("s{number}"), ..step }, value)).collect()
+    }
+
+    /// The shape of a result, with only the names that a tool or a filter's own text gave. Others may be values.
+    pub fn shape_to_show(&self, result: &Value) -> Value {
+        fn keep(shape: &mut Value, is_name: &dyn Fn(&str) -> bool) {
+            let Some(keywords) = shape.as_object_mut() else { return };
+            if let Some(Value::Object(fields)) = keywords.get_mut("properties") {
+                fields.retain(|name, _| is_name(name));
+                fields.values_mut().for_each(|field| keep(field, is_name));
+            }
+            let inner = keywords
+                .iter_mut()
+                .filter(|(keyword, _)| ["items", "additionalProperties"].contains(&keyword.as_str()));
+            inner.for_each(|(_, shape)| keep(shape, is_name));
+        }
+        let source = |one: &Finished| match (jq::literal_filter(&one.step.args), &one.output) {
+            (Some(filter), _) if one.step.tool == jq::TOOL => filter.to_owned(),
+            (_, Some(Value::String(text))) => {
+                seen::data_in(text).map(|data| seen::shape_of(&data).to_string()).unwrap_or_default()
+            }
+            (_, output) => output.iter().map(|output| seen::shape_of(output).to_string()).collect(),
+        };
+        let (names, mut shape) =
+            (Evidence::of(&self.steps.iter().map(source).collect::<Vec<_>>().join("\n")), seen::shape_of(result));
+        keep(&mut shape, &|name| names.quotes(name));
+        shape
     }
 
     /// The two requests as one.
@@ -88,7 +136,7 @@ fn changed_records(rows: &Value, write: &Finished) -> Option<Value> {
         let (mut record, args) = (row["record"].as_object()?.clone(), row["args"].as_object()?);
         let Expr::Object(given) = &write.step.args else { return None };
         let is_whole = record.keys().all(|name| output.get(name).is_some());
-        let is_edit = given.len() > 1 && given.keys().all(|name| args.contains_key(name) && record.contains_key(name));
+        let is_edit = given.len() > 1 && given.keys().all(|name| record.contains_key(name));
         record.extend(args.clone());
         (is_edit && !is_whole).then_some(Value::Object(record))
     };
@@ -106,6 +154,10 @@ impl Planner {
         let only = if let [(step, value)] = &results[..] { Some((step, value)) } else { None };
         let export = Export::split(words)
             .filter(|(head, _)| head.is_empty() && Kit::built_in(&self.index, export::WRITER).is_some());
+        // What a write answers, unless it is whole records, only says that it was done.
+        let has_written = earlier.steps.last().is_some_and(|last| !self.only_reads(&last.step));
+        let export = export
+            .filter(|_| !has_written || only.is_some_and(|(_, records)| self.kind_of(earlier, records).is_some()));
         let mut proposal = if let Some(((_, export), (recall, _))) = export.zip(only) {
             let mut steps = vec![recall.clone()];
             export.add_to(&mut steps);
@@ -120,7 +172,7 @@ impl Planner {
         {
             return Err(declined(
                 words,
-                "it is not clear what this does with the last run's result, or that is no list of whole records",
+                "this is no errand about \"them\", or the last run's result is no list of whole records",
             ));
         } else {
             self.rest_of_both(earlier, words, setting)?
@@ -132,17 +184,8 @@ impl Planner {
     /// Plans both requests as one, and leaves out the steps that have run.
     fn rest_of_both(&self, earlier: &Earlier, words: &str, setting: Setting<'_>) -> Result<Proposal, Declined> {
         let mut proposal = self.plan(&earlier.followed_by(words), setting)?;
-        let as_stored = |finished: &Finished| {
-            let mut step = finished.step.clone();
-            step.transform(&mut |value| {
-                if let Expr::From(from) = value {
-                    from.run.get_or_insert_with(|| finished.run.clone());
-                }
-            });
-            step
-        };
         let mut open: Vec<(&Finished, Step)> =
-            earlier.steps.iter().map(|finished| (finished, as_stored(finished))).collect();
+            earlier.steps.iter().map(|finished| (finished, finished.as_stored())).collect();
         let mut done: HashMap<String, &Finished> = HashMap::new();
         for mut step in std::mem::take(&mut proposal.draft.steps) {
             step.transform(&mut |value| match value {

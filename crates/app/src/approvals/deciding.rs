@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use planwright_core::approval::{Approver, Choice, Consent, Decision, Subject, SubmissionKey};
 use planwright_core::digest::ApprovalSnapshot;
-use planwright_core::run::{Event, Run, RunStatus, StepStatus};
+use planwright_core::run::{CallState, Event, Progress, Run, RunStatus, StepStatus};
 use planwright_core::text::quoted_list;
 use planwright_core::tool::Effect;
 use planwright_engine::store::{RunKey, RunRecord, RunSummary, Store};
@@ -167,6 +167,19 @@ impl Approvals {
 
     /// Cancels the run that awaits this request, so that a corrected plan can take its place and only one of them runs.
     pub fn withdraw(&self, request: &str, is_agent: bool) -> Result<(), Error> {
+        self.withdraw_if(request, is_agent, |machine| machine.status() == RunStatus::AwaitingApproval)
+    }
+
+    /// Likewise for a request about single calls, while none of the steps in `writes` has made one.
+    pub fn withdraw_before(&self, request: &str, writes: &[&str]) -> Result<(), Error> {
+        let is_untouched = |step: &Progress| step.calls.iter().all(|call| call.state == CallState::Queued);
+        self.withdraw_if(request, false, |machine| {
+            machine.status() == RunStatus::Waiting
+                && writes.iter().all(|id| machine.progress(id).is_none_or(is_untouched))
+        })
+    }
+
+    fn withdraw_if(&self, request: &str, is_agent: bool, may_go: impl Fn(&Run) -> bool) -> Result<(), Error> {
         let (store, run) = (self.host.store()?, self.runs.find_for(&self.runs.run_of(request)?.id, is_agent)?);
         self.runs.record(run.key, None, |machine| {
             let is_open = store.consent(request)?.is_some_and(|consent| consent.decision == Decision::Pending);
@@ -174,7 +187,7 @@ impl Approvals {
             if machine.can_be_retried() && is_open {
                 return Err(conflict("a retry is corrected by another retry, and not by a new run".to_owned()));
             }
-            if !is_open || machine.status() != RunStatus::AwaitingApproval {
+            if !is_open || !may_go(machine) {
                 let fate = match machine.status() {
                     RunStatus::AwaitingApproval => "has changed",
                     RunStatus::Cancelled => "was withdrawn",

@@ -1,23 +1,13 @@
 //! Who plans a request: a taught plan, else the built-in planner where it is sure, else the model.
 
 use planwright_core::look;
-use planwright_core::plan::Draft;
 use planwright_models::chat::Usage;
 use planwright_planner::Proposal;
-use planwright_planner::model::Situation;
 use serde_json::json;
 
-use super::proposing::Ready;
+use super::proposing::{Ready, Task};
 use super::{PlanOptions, Planning};
 use crate::Error;
-
-/// What a model would be asked.
-#[derive(Default)]
-pub(super) struct Task<'a> {
-    pub request: &'a str,
-    pub situation: Option<&'a Situation>,
-    pub correction: Option<(&'a Draft, &'a str)>,
-}
 
 impl Planning {
     /// `unaided` is the built-in planner's way, which begins with the taught plans.

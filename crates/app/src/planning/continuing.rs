@@ -1,16 +1,16 @@
 //! `run --continue`: a request about the results of the last run.
 
 use planwright_core::check::Plan;
+use planwright_core::look;
 use planwright_core::plan::{Draft, Step};
 use planwright_core::run::RunStatus;
-use planwright_core::seen::shape_of;
 use planwright_engine::store::{RunFilter, RunSummary};
 use planwright_planner::model::{Fate, Occasion, Situation, Told};
 use planwright_planner::sequel::{Earlier, Finished};
 use planwright_tools::system;
-use serde_json::json;
+use serde_json::{Map, Value, json};
 
-use super::cascade::Task;
+use super::proposing::Task;
 use super::{PlanOptions, admit};
 use crate::{Error, Kind, Workspace};
 
@@ -60,22 +60,32 @@ fn earlier(workspace: &Workspace, last: &RunSummary) -> Result<Earlier, Error> {
 pub async fn plan_sequel(workspace: &Workspace, words: &str) -> Result<Plan, Error> {
     admit(words)?;
     workspace.host.refuse_secrets(words, "the request")?;
-    let (planning, last) = (&workspace.planning, last_run(workspace)?);
-    let (earlier, ready) = (earlier(workspace, &last)?, planning.ready(None).await?);
+    plan_after(workspace, &last_run(workspace)?, words).await
+}
+
+pub(super) async fn plan_after(workspace: &Workspace, last: &RunSummary, words: &str) -> Result<Plan, Error> {
+    let planning = &workspace.planning;
+    let (earlier, ready) = (earlier(workspace, last)?, planning.ready(None).await?);
     let (steps, values): (Vec<Step>, Vec<_>) = earlier.results().into_iter().unzip();
     if values.iter().all(|value| *value == json!([])) {
         return Err(Error::new(Kind::NoMatch, format!("the last run, `{}`, found nothing to go on with", last.id)));
     }
-    let fates = values.iter().map(|value| Fate::Succeeded(Told::Shape(shape_of(value)))).collect();
+    let shapes: Map<String, Value> =
+        steps.iter().zip(&values).map(|(step, value)| (step.id.clone(), earlier.shape_to_show(value))).collect();
+    let fates = shapes.values().map(|shape| Fate::Succeeded(Told::Shape(shape.clone()))).collect();
     let situation = Situation {
         draft: Draft::new(words, Default::default(), steps, Vec::new()),
         fates,
         occasion: Occasion::Sequel,
+        plain_steps: usize::MAX,
     };
     let task = Task { request: words, situation: Some(&situation), ..Task::default() };
     let unaided = || planning.explained(ready.planner.plan_sequel(&earlier, words, ready.setting()), words, &ready);
     let mut draft = planning.cascade(&task, &ready, &PlanOptions::default(), unaided).await?.draft;
-    let link = json!({"run": last.id, "request": earlier.followed_by(words)});
+    let mut link = json!({"run": last.id, "request": earlier.followed_by(words)});
+    if draft.steps.iter().any(|step| look::argument(step, look::MODEL).is_some()) {
+        link["shapes"] = shapes.into();
+    }
     draft.planner.get_or_insert_default().details.insert(CONTINUES.to_owned(), link);
     Ok(workspace
         .checker

@@ -6,8 +6,8 @@ use planwright_planner::Proposal;
 use planwright_planner::memory::{PATTERN, TAUGHT};
 use planwright_tools::system;
 
-use super::cascade::Task;
-use super::continuing::CONTINUES;
+use super::continuing::{CONTINUES, plan_after};
+use super::proposing::Task;
 use super::{PlanOptions, admit};
 use crate::{Error, Kind, Workspace, describe};
 
@@ -22,10 +22,17 @@ pub async fn correct(workspace: &Workspace, draft: &Draft, words: &str) -> Resul
     admit(words)?;
     workspace.host.refuse_secrets(words, "the correction")?;
     let (planning, ready) = (&workspace.planning, workspace.planning.ready(None).await?);
+    let link = draft.planner.as_ref().and_then(|planner| planner.details.get(CONTINUES));
+    if let Some(run) = link.and_then(|link| link["run"].as_str()) {
+        let meant = ready.planner.corrected(&draft.request, words, ready.setting()).into_iter().next();
+        let plan =
+            plan_after(workspace, &workspace.runs.find(run)?, &meant.unwrap_or(format!("{}; {words}", draft.request)))
+                .await?;
+        return Ok(Corrected { difference: difference(draft, plan.draft()), plan });
+    }
     let has = |name: &str| draft.planner.as_ref().is_some_and(|planner| planner.details.contains_key(name));
     // Planning it anew would lose what a person has changed by hand.
-    let is_from_request =
-        !draft.request.is_empty() && draft.planner.is_some() && !has(CONTINUES) && (!has(TAUGHT) || has(PATTERN));
+    let is_from_request = !draft.request.is_empty() && draft.planner.is_some() && (!has(TAUGHT) || has(PATTERN));
     let unaided = || {
         let anew = is_from_request.then(|| ready.planner.plan_corrected(draft, words, ready.setting())).flatten();
         let advice = "say it as \"only ...\", \"not ...\", \"also ...\" or \"save it as CSV\", or ask again in full";
@@ -37,7 +44,12 @@ pub async fn correct(workspace: &Workspace, draft: &Draft, words: &str) -> Resul
         Some(saved) => saved,
         None => {
             let request = [draft.request.trim_end_matches('.'), words].into_iter().filter(|part| !part.is_empty());
-            let meant = ready.planner.corrected(&draft.request, words).into_iter().next().filter(|_| is_from_request);
+            let meant = ready
+                .planner
+                .corrected(&draft.request, words, ready.setting())
+                .into_iter()
+                .next()
+                .filter(|_| is_from_request);
             let request = meant.unwrap_or_else(|| request.collect::<Vec<_>>().join("; "));
             let task = Task { request: &request, correction: Some((draft, words)), ..Task::default() };
             let Proposal { draft: mut new, .. } =

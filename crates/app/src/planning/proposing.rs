@@ -9,6 +9,7 @@ use planwright_core::limits::REQUEST_CHARS;
 use planwright_core::plan::{Draft, Gap};
 use planwright_core::tool::Tool;
 use planwright_planner::memory::Memory;
+use planwright_planner::model::Situation;
 use planwright_planner::{Declined, Explanation, MOST_CLAUSES, Mark, NO_TOOL, Planner, Setting};
 use planwright_tools::sources::Freshness;
 use planwright_tools::system;
@@ -16,7 +17,6 @@ use serde_json::Value;
 use tracing::Instrument;
 use tracing::field::Empty;
 
-use super::cascade::Task;
 use super::glance::Glance;
 use super::{Indexer, Lessons};
 use crate::{Config, Error, Host, Kind, Models, Tools};
@@ -55,6 +55,14 @@ pub struct PlanOptions {
     /// Changes how the model is asked.
     pub adjust: Option<Adjustment>,
     pub no_fallback: bool,
+}
+
+/// What a model would be asked.
+#[derive(Default)]
+pub(super) struct Task<'a> {
+    pub request: &'a str,
+    pub situation: Option<&'a Situation>,
+    pub correction: Option<(&'a Draft, &'a str)>,
 }
 
 /// A planner with all that it needs for one request.

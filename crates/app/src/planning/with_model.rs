@@ -7,7 +7,7 @@ use planwright_planner::model::{Failure, Job};
 use planwright_planner::{Explanation, Proposal};
 use serde_json::json;
 
-use super::proposing::{Ready, no_match};
+use super::proposing::{Ready, Task, no_match};
 use super::{PlanOptions, Planning};
 use crate::{Error, Kind};
 
@@ -42,7 +42,7 @@ impl Planning {
     /// `unaided` gives the built-in planner's plan, should the model fail.
     pub(super) async fn plan_aided(
         &self,
-        task: &super::cascade::Task<'_>,
+        task: &Task<'_>,
         (ready, model): (&Ready, &Model),
         planning: &PlanOptions,
         unaided: impl FnOnce() -> Result<Proposal, Error>,

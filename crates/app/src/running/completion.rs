@@ -10,7 +10,7 @@ use planwright_core::{jq, look};
 use planwright_engine::store::RunKey;
 use planwright_models::chat::{Model, Usage};
 use planwright_planner::model::{Failure, Fate, Job, Occasion, Options, Situation, Strategy, Told, is_recall};
-use planwright_planner::{CompletionError, Setting, is_in_doubt};
+use planwright_planner::{CompletionError, Setting, is_in_doubt, listed_by};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -135,13 +135,22 @@ impl Completion<'_> {
             .iter()
             .rposition(|step| step.tool == look::TOOL && !is_models_look(step))
             .map_or(0, |at| at + 1);
+        let earlier = draft.planner.clone().unwrap_or_default().details;
         let (mut catalog, mut fates) = ((**ready.planner.catalog()).clone(), Vec::new());
         for (at, step) in draft.steps.iter().enumerate() {
-            let (tool, mut told) = (plan.tool(step), Told::Nothing);
+            let (tool, mut told) = (
+                plan.tool(step),
+                earlier
+                    .get(CONTINUES)
+                    .and_then(|link| link["shapes"].get(&step.id))
+                    .cloned()
+                    .map_or(Told::Nothing, Told::Shape),
+            );
             let known = catalog.get(&step.tool).filter(|tool| tool.is_live()).and_then(|tool| tool.seen_output.clone());
             // A filter may have made keys of values.
-            let has_shape =
-                tool.output_schema.is_none() && step.tool != look::TOOL && (step.tool != jq::TOOL || is_recall(step));
+            let has_shape = tool.output_schema.is_none()
+                && step.tool != look::TOOL
+                && (step.tool != jq::TOOL || listed_by(step) != step.tool);
             match has_shape.then(|| self.shape(step, known.as_ref())).transpose()?.flatten() {
                 Some(shape) if tool.is_live() => catalog.set_seen_output(&step.tool, shape),
                 Some(shape) if step.for_each.is_none() => told = Told::Shape(shape),
@@ -154,7 +163,6 @@ impl Completion<'_> {
                 _ => Fate::Skipped,
             });
         }
-        let earlier = draft.planner.clone().unwrap_or_default().details;
         let request = if earlier.contains_key(CONTINUES) {
             Some(plan.draft().request.as_str())
         } else {
@@ -162,8 +170,12 @@ impl Completion<'_> {
         };
         let request = request.ok_or_else(|| Error::bad_input("`request` must be text"))?;
         let may_look = draft.steps.iter().filter(|step| is_models_look(step)).count() < MOST_LOOKS;
-        let situation =
-            Situation { draft, fates, occasion: Occasion::Look(open.iter().map(|step| step.tool.clone()).collect()) };
+        let situation = Situation {
+            draft,
+            fates,
+            plain_steps: usize::MAX,
+            occasion: Occasion::Look(open.iter().map(|step| step.tool.clone()).collect()),
+        };
 
         let propose = async |job: Job<'_>| {
             let options = Options { may_look, ..job.options };

@@ -128,7 +128,7 @@ async fn drive_locked(
     if status != RunStatus::Waiting || interrupt.is_requested() {
         return Ok(false);
     }
-    if looking::complete_after_look(workspace, run.key, lock, &plan, driving).await? {
+    if looking::complete_after_look(workspace, run.key, lock, &plan, &assignment.resumption).await? {
         return Ok(true);
     }
     if is_preview {

@@ -14,12 +14,12 @@ use planwright_core::prepare::may_ask;
 use planwright_core::run::{CallId, CallState, Event, Run, RunStatus, Settlement};
 use planwright_core::tool::{Effect, Tool};
 use planwright_core::{jq, look};
+use planwright_engine::driver::Resumption;
 use planwright_engine::store::{RunKey, RunLock};
 use planwright_planner::Setting;
 use serde_json::json;
 
 use super::completion::Completion;
-use super::driving::Driving;
 use super::revising::unless_stopped;
 use super::unchanged::revise;
 use crate::{Error, Workspace};
@@ -30,7 +30,7 @@ pub(super) async fn complete_after_look(
     run: RunKey,
     lock: &RunLock,
     plan: &Plan,
-    driving: &Driving<'_>,
+    driving: &Resumption<'_>,
 ) -> Result<bool, Error> {
     let store = workspace.host.store()?;
     let machine = store.machine(run)?;
@@ -41,7 +41,7 @@ pub(super) async fn complete_after_look(
     let Some(look) = plan.steps().iter().find(waits) else { return Ok(false) };
     let call = CallId { step: look.id.clone(), element: 0 };
     let completing = completed(workspace, run, plan, look, &machine);
-    let Some(completed) = unless_stopped(workspace, run, &driving.interrupt, completing).await else {
+    let Some(completed) = unless_stopped(workspace, run, driving.interrupt, completing).await else {
         return Ok(false);
     };
     match completed {
@@ -118,7 +118,7 @@ fn adopt(
         .as_ref()
         .is_some_and(|planner| planner.kind == "model" && !planner.details.contains_key("wiring"))
     {
-        changes.extend(beyond_approval(before, completed, &call.step, unattended || store.setup(run)?.unattended));
+        changes.extend(beyond_approval(before, completed, &call.step, unattended));
     }
     let earlier = store.plan_consent(run)?;
     // A preview stays one.

@@ -6,7 +6,6 @@ use std::time::Duration;
 use planwright_core::approval::{Approver, Revision, Subject};
 use planwright_core::check::{Inputs, Plan};
 use planwright_core::digest::ApprovalSnapshot;
-use planwright_core::jq;
 use planwright_core::output::{Output, text_of};
 use planwright_core::plan::{Draft, Reference, Step};
 use planwright_core::policy::Verdict;
@@ -16,6 +15,7 @@ use planwright_core::run::{
 };
 use planwright_core::seen::shape_after;
 use planwright_core::text::quoted_list;
+use planwright_core::{jq, look};
 use planwright_engine::driver::{Interrupt, Observer};
 use planwright_engine::store::{RunKey, RunLock, RunSummary};
 use planwright_planner::model::{Fate, Job, Occasion, Situation, Told};
@@ -202,7 +202,9 @@ async fn propose_revision(
     };
     let fates = draft.steps.iter().map(fate).collect::<Result<_, Error>>()?;
     let occasion = if let Asker::Step(asker) = asker { Occasion::Asked(asker.id.clone()) } else { Occasion::Failure };
-    let situation = Situation { draft: draft.clone(), fates, occasion };
+    let first_look = draft.steps.iter().position(|step| step.tool == look::TOOL);
+    let plain_steps = first_look.filter(|_| matches!(asker, Asker::Agent)).unwrap_or(usize::MAX);
+    let situation = Situation { draft: draft.clone(), fates, occasion, plain_steps };
     let (ready, meter) = (workspace.planning.ready(None).await?, workspace.models.meter(store.usage(run)?));
     let job = Job { situation: Some(&situation), ..workspace.planning.job(goal, &ready, &model, &meter) };
     let proposed = workspace.models.waiting_for(&model, job.propose()).await;

@@ -18,7 +18,7 @@ use planwright_tools::process;
 use super::progress::Progress;
 use super::review::{ask_question, corrected_in_words, is_correction, review};
 use super::terminal::is_yes;
-use super::{Context, DriveArgs, Exit, Terminal, launch};
+use super::{Context, DriveArgs, Exit, Terminal};
 use crate::view::{self, safe};
 
 const GO_AHEAD: &str = "Go ahead?";
@@ -91,18 +91,26 @@ pub async fn drive(
         match signals.while_asking(ask).await? {
             Answered::Nothing => return print(context, workspace, run, report, Some(&progress)),
             Answered::Decided => {}
-            Answered::Correction(words) => {
+            Answered::Correction { consent, words } => {
                 let Some(plan) =
                     signals.while_asking(corrected_in_words(context, workspace, &report.draft, &words)).await
                 else {
                     continue;
                 };
                 let mut submission = workspace.submissions.prepare(plan, &Default::default(), false)?;
-                workspace.approvals.cancel(run).await?;
+                // It fails if someone has decided meanwhile, and the run may then have written.
+                workspace
+                    .approvals
+                    .withdraw_before(&consent, &writes(&report).map(|step| step.id.as_str()).collect::<Vec<_>>())?;
                 context.terminal.note(&format!("\n{} is cancelled, and has changed nothing.\n\n", run.id));
                 let approves = signals.while_asking(review(context, workspace, &mut submission)).await?;
                 let decision = approves.map(|approves| (Choice::of(approves), Approver::Prompt));
-                return Box::pin(launch(context, workspace, submission, decision, args)).await;
+                let draft = submission.plan.draft().clone();
+                let run = workspace.approvals.submit(submission, decision)?;
+                if run.status.has_ended() || run.status == RunStatus::AwaitingApproval {
+                    return finish(context, workspace, &run);
+                }
+                return Box::pin(drive(context, workspace, &run, &draft, args, when_busy)).await;
             }
         }
     }
@@ -111,18 +119,21 @@ pub async fn drive(
 enum Answered {
     Nothing,
     Decided,
-    Correction(String),
+    Correction { consent: String, words: String },
+}
+
+fn writes(report: &RunReport) -> impl Iterator<Item = &StepReport> {
+    report.steps.iter().filter(|step| report.tools.get(&step.tool).is_none_or(|tool| tool.effect() != Effect::Reads))
 }
 
 /// Planning the request anew would repeat whatever the run has changed so far.
 fn can_be_corrected(report: &RunReport) -> bool {
-    let has_written = |step: &StepReport| {
-        let is_called = step.result.status == StepStatus::Succeeded
-            || step.elements.iter().any(|one| one.status != StepStatus::Pending && one.status != StepStatus::Waiting);
-        (is_called || matches!(step.result.status, StepStatus::Failed | StepStatus::InDoubt | StepStatus::Running))
-            && report.tools.get(&step.tool).is_none_or(|tool| tool.effect() != Effect::Reads)
+    let is_untouched =
+        |status: StepStatus| matches!(status, StepStatus::Pending | StepStatus::Waiting | StepStatus::Skipped);
+    let is_open = |step: &StepReport| {
+        is_untouched(step.result.status) && step.elements.iter().all(|one| is_untouched(one.status))
     };
-    report.draft.planner.is_some() && !report.draft.request.is_empty() && !report.steps.iter().any(has_written)
+    report.draft.planner.is_some() && !report.draft.request.is_empty() && writes(report).all(is_open)
 }
 
 /// Puts the first thing that waits to the person at the terminal.
@@ -143,7 +154,7 @@ fn ask_what_waits(
             Request::Step { id, rows, .. } => {
                 terminal.note(&view::review::rows(rows));
                 match ask_about_rows(terminal, rows.len(), can_be_corrected(report)) {
-                    Some(Err(words)) => return Ok(Answered::Correction(words)),
+                    Some(Err(words)) => return Ok(Answered::Correction { consent: id.clone(), words }),
                     choice => (id, choice.and_then(Result::ok)),
                 }
             }
@@ -233,8 +244,14 @@ fn print(
         progress.is_some_and(|progress| progress.has_shown(&step.id, step.result.status))
     };
     let is_revised = matches!(report.approvals.first(), Some(Request::Plan { revision, preview, retry, .. }) if revision.is_some() || retry.is_some() || !preview.is_empty());
-    let revision =
-        if is_revised { view::run::plan_to_approve(report, context.terminal.width()) } else { String::new() };
+    let has_looked =
+        |step: &StepReport| step.tool == planwright_core::look::TOOL && step.result.status == StepStatus::Succeeded;
+    let is_completed = report.line.status == RunStatus::AwaitingApproval && report.steps.iter().any(has_looked);
+    let revision = if is_revised || is_completed {
+        view::run::plan_to_approve(report, context.terminal.width())
+    } else {
+        String::new()
+    };
     context.terminal.result(report, || revision + &view::run::report(report, is_shown));
     Ok(Exit::of_run(report.line.status))
 }

@@ -10,7 +10,7 @@ use super::Errand;
 use super::error::CompletionError;
 use super::ground::{Grounder, Readings};
 use super::intent::Deed;
-use super::looking::look_step;
+use super::looking::look_again;
 use super::lower::{self, Source};
 use super::opening::FEW_KINDS;
 use super::read::phrase::Meaning;
@@ -262,20 +262,4 @@ impl Errand<'_> {
         ));
         Ok(steps)
     }
-}
-
-fn look_again(mut steps: Vec<Step>, done: &[Step], open: &[Step]) -> Vec<Step> {
-    let earlier = done.iter().rfind(|step| step.tool == look::TOOL).cloned().unwrap_or_default();
-    let look = Step { args: earlier.args, ..look_step(&steps, "") };
-    let list = Some(Expr::output(&look.id, ""));
-    steps.push(look);
-    open.iter().for_each(|write| {
-        steps.push(Step {
-            id: format!("s{}", steps.len() + 1),
-            for_each: list.clone(),
-            needs: Vec::new(),
-            ..write.clone()
-        })
-    });
-    steps
 }

@@ -53,8 +53,9 @@ fn need_of(phrase: &Phrase, world: &World<'_>) -> Option<Need> {
         Meaning::Word => {
             let written = phrase.written.to_lowercase();
             let is_light = ["LIGHT", "WAY", "STEP", "DEED"].iter().any(|class| lexicon::has(class, &written));
-            let is_name = phrase.lead.last().is_some_and(|word| crate::english::among(word, "with from to for"))
-                && !world.is_known(&phrase.stems[0]);
+            let is_cued = phrase.lead.last().is_some_and(|word| crate::english::among(word, "with from to for"))
+                || phrase.follows("of that who which");
+            let is_name = is_cued && !world.is_known(&phrase.stems[0]);
             let is_placed = phrase.is_modifier || phrase.is_owner || phrase.is_excepted || is_name;
             // Only a service's own words tell a name from any other word.
             Need::Word { narrows: is_placed && !is_light && !world.service.kinds.is_empty() }
@@ -81,6 +82,13 @@ impl Planner {
         let exceptions = phrases().filter(|phrase| phrase.is_excepted && phrase.head.is_none());
         let conditions = wording.guards.iter().map(|(words, _)| demand(wording.text.slice(words), Need::Condition));
         own.chain(exceptions.map(|phrase| demand(&phrase.written, Need::Exception))).chain(conditions).collect()
+    }
+
+    /// Whether the argument at a pointer says which record a tool acts on.
+    pub(crate) fn names_the_record(&self, tool: &str, place: &str) -> bool {
+        let mut actions =
+            self.services().iter().flat_map(|service| &service.actions).filter(|action| action.tool.name == tool);
+        actions.any(|action| action.subject.is_some_and(|at| action.args[at].slot.pointer == place))
     }
 
     /// The arguments that make a tool give a part of a list, where it would otherwise be read whole.

@@ -136,3 +136,20 @@ pub fn look_step(before: &[Step], request: &str) -> Step {
     let needs = before.iter().filter(|step| step.tool != look::TOOL).map(|step| step.id.clone()).collect();
     Step { needs, ..lower::step(before, look::TOOL, "complete the plan from what was read".to_owned(), args.into()) }
 }
+
+/// These reads, with the last look of `done` and the `open` writes after them.
+pub fn look_again(mut steps: Vec<Step>, done: &[Step], open: &[Step]) -> Vec<Step> {
+    let earlier = done.iter().rfind(|step| step.tool == look::TOOL).cloned().unwrap_or_default();
+    let look = Step { args: earlier.args, ..look_step(&steps, "") };
+    let list = Some(Expr::output(&look.id, ""));
+    steps.push(look);
+    open.iter().for_each(|write| {
+        steps.push(Step {
+            id: format!("s{}", steps.len() + 1),
+            for_each: list.clone(),
+            needs: Vec::new(),
+            ..write.clone()
+        })
+    });
+    steps
+}

@@ -38,6 +38,7 @@ pub use looking::look_step;
 pub use lower::is_in_doubt;
 pub use naming::closeness;
 pub use opening::Rival;
+pub use recalling::listed_by;
 pub use service::{Service, all as services};
 pub use taught::insist_on_one;
 

@@ -148,7 +148,7 @@ impl Planner {
         };
         let (mut actions, phrases) = grounder.candidates(!mentioned.is_empty()).or_else(unread)?;
         actions.extend(hinted);
-        if other.is_some() && is_better_left(&grounder, &phrases, !actions.is_empty(), is_foreign) {
+        if other.is_some_and(|other| is_better_left(&grounder, &phrases, other, !actions.is_empty(), is_foreign)) {
             return None;
         }
         let (narrow, _) = errand.world(
@@ -174,14 +174,29 @@ impl Planner {
 }
 
 /// Whether a whole plan that the request has otherwise is to be preferred. `is_foreign` says that it reads elsewhere.
-fn is_better_left(grounder: &Grounder<'_>, phrases: &[Phrase], may_write: bool, is_foreign: bool) -> bool {
+fn is_better_left(
+    grounder: &Grounder<'_>,
+    phrases: &[Phrase],
+    other: &Draft,
+    may_write: bool,
+    is_foreign: bool,
+) -> bool {
     let says = |class: &&str| grounder.text.says(class, &(0..grounder.text.tokens.len()));
     let verb = phrases.iter().find(|phrase| phrase.is_verb).map(|verb| verb.written.to_lowercase());
+    // The other plan may have a word such as "booked" in an argument, or a tool that lists just those.
+    let given = stems(
+        &other.steps.iter().map(|step| format!("{} {}", step.tool, serde_json::json!(step.args))).collect::<String>(),
+    );
+    let kinds = &grounder.world.service.kinds;
+    let is_used = |word: &String| {
+        given.contains(word) || kinds.iter().any(|kind| kind.about.contains(word) || kind.is_called(word))
+    };
     let selects = |phrase: &Phrase| {
         matches!(phrase.meaning, Meaning::Order(_) | Meaning::State(_) | Meaning::Time(_))
             || phrase.is_owner
             || phrase.op.is_some()
             || phrase.is_excepted
+            || phrase.is_modifier && phrase.head.is_none() && !phrase.is_verb && !phrase.stems.iter().all(is_used)
     };
     match verb {
         _ if !may_write => is_foreign || !phrases.iter().any(selects) && !says(&"COUNT"),

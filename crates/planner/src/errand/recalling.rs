@@ -4,6 +4,7 @@ use planwright_core::plan::{Expr, Step};
 use planwright_core::{look, seen};
 use serde_json::Value;
 
+use super::looking::look_again;
 use super::read::Text;
 use super::service::Service;
 use super::{Errand, Rival};
@@ -22,11 +23,11 @@ pub fn listed_by(step: &Step) -> &str {
     }
 }
 
-fn stand_in(search: &Step, recall: Step) -> Step {
-    let mut step = Step { id: search.id.clone(), ..recall };
-    if let Expr::Object(args) = &mut step.args {
-        let vars = [(LISTED_BY.to_owned(), Expr::Literal(search.tool.as_str().into()))];
-        args.insert("vars".to_owned(), Expr::Object(vars.into()));
+fn stand_in(search: &Step, mut step: Step) -> Step {
+    if let Expr::Object(args) = &mut step.args
+        && let Expr::Object(vars) = args.entry("vars".to_owned()).or_default()
+    {
+        vars.insert(LISTED_BY.to_owned(), Expr::Literal(search.tool.as_str().into()));
     }
     step
 }
@@ -74,7 +75,7 @@ fn with_noun(words: &str, noun: &str) -> String {
 
 impl Planner {
     /// The kind of record that a result holds: that of the call whose records are most like it.
-    fn kind_of(&self, earlier: &Earlier, result: &Value) -> Option<(&Service, usize)> {
+    pub(crate) fn kind_of(&self, earlier: &Earlier, result: &Value) -> Option<(&Service, usize)> {
         let own = fields_of(result)?;
         let likeness = |finished: &Finished| {
             let tool = self.catalog.get(listed_by(&finished.step))?;
@@ -97,7 +98,7 @@ impl Planner {
             .map(|(_, service, kind)| (service, kind))
     }
 
-    /// `recall` gives the result, which is `records`. `None` if that is no service's, or the words are no errand.
+    /// `recall` gives the result, which is `records`. `None` if that is no service's, or the words are no errand about it.
     pub(crate) fn errand_over(
         &self,
         earlier: &Earlier,
@@ -107,6 +108,7 @@ impl Planner {
     ) -> Option<Proposal> {
         let (service, kind) = self.kind_of(earlier, records)?;
         let text = Text::read(words, |_| false);
+        text.says("THING", &(0..text.tokens.len())).then_some(())?;
         // These go by all records of the kind, of which the result is a part.
         if ["GUARD", "FREE_TIME", "SAME"].iter().any(|class| text.says(class, &(0..text.tokens.len()))) {
             return None;
@@ -123,18 +125,22 @@ impl Planner {
         let mut proposal = self.errand(&meant, &meant, setting, Rival::Sequel)?;
         let lister = &service.kinds[kind].lister(&scope)?.tool.name;
         let steps = &mut proposal.draft.steps;
-        (steps.iter().any(|step| step.tool == look::TOOL) && steps.iter().any(|step| step.tool == *lister))
-            .then_some(())?;
-        for step in steps.iter_mut().take_while(|step| step.tool != look::TOOL) {
+        let (done, open) = steps.split_at(steps.iter().position(|step| step.tool == look::TOOL)? + 1);
+        let search = done.iter().find(|step| step.tool == *lister)?;
+        let mut reads = vec![stand_in(search, recall.clone())];
+        // Other records are read only once the words turn out to need them, unless it takes a search by name.
+        for step in done.iter().filter(|step| step.tool != *lister && step.tool != look::TOOL) {
             let calls: Vec<&Finished> = earlier.steps.iter().filter(|old| old.step.tool == step.tool).collect();
-            match calls[..] {
-                _ if step.tool == *lister => *step = stand_in(step, recall.clone()),
-                [only] if only.step.args == step.args && only.step.for_each.is_none() && step.for_each.is_none() => {
-                    *step = stand_in(step, only.recall(format!("{}, as it was read before", step.title), "."));
-                }
-                _ => {}
+            if step.for_each.is_some() {
+                reads.push(step.clone());
+            } else if calls.first().is_some_and(|first| first.step.args == step.args) {
+                let page =
+                    |old: &&Finished| stand_in(step, old.recall(format!("{}, as it was read before", step.title), "."));
+                reads.extend(calls.iter().map(page));
             }
         }
+        reads.iter_mut().zip(1..).for_each(|(step, number)| step.id = format!("s{number}"));
+        *steps = look_again(reads, done, open);
         Some(proposal)
     }
 }

@@ -20,6 +20,7 @@ use serde_json::Value;
 pub use job::{Failure, Job, Options, Strategy};
 pub use looking::without_looks;
 pub use situation::{Fate, Occasion, Situation, Told, is_recall};
+pub(crate) use support::Evidence;
 
 impl Job<'_> {
     /// A draft that the checker accepts. With a situation, it is the whole revised plan.

@@ -5,7 +5,7 @@
 use planwright_core::seen::shape_of;
 use planwright_core::tool::{BUILTIN, Tool};
 use planwright_models::chat::estimate_tokens;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::budget::Shown;
 use super::outline::flat;
@@ -27,7 +27,8 @@ const MOST_BRANCHES: usize = 10;
 
 pub(super) fn system(job: &Job<'_>, shown: &Shown) -> String {
     let any = |test: &dyn Fn(&Tool) -> bool| shown.tools.iter().any(|tool| test(tool));
-    let has_data = any(&|tool| tool.is_live() || tool.binding == BUILTIN || tool.output_schema.is_some());
+    let has_data =
+        any(&|tool| tool.is_live() || tool.binding == BUILTIN || !tool.is_own && tool.output_schema.is_some());
     let computes = job.options.audits && has_data && any(&Tool::is_jq);
     let looks = job.options.may_look && any(&|tool| tool.is_live() || tool.binding == BUILTIN);
     let parts = [(true, RULES), (computes, COMPUTING), (looks, LOOKING)];
@@ -61,7 +62,9 @@ fn project(job: &Job<'_>) -> String {
     entries.sort_by_cached_key(|entry| (!is_named(entry), entry.path.matches('/').count(), &entry.path));
     let path = |entry: &&Entry| flat(&entry.path, 120) + if entry.is_folder { "/" } else { "" };
     let named = entries.iter().take(MOST_ENTRIES).filter(|entry| !entry.is_folder && is_named(entry));
-    let shapes = named.filter_map(|entry| Some((path(entry), shape_of(&*project.data(&entry.path)?))));
+    let shapes = named.filter_map(|entry| {
+        Some((path(entry), shape_of(&*project.data(&entry.path).filter(|data| has_header(&entry.path, data))?)))
+    });
     let shapes = shapes
         .take(MOST_DATA_FILES)
         .map(|(path, shape)| format!("{path}, once parsed, is {}\n", describe::shape(&shape, job.request, false)));
@@ -88,7 +91,7 @@ fn examples(job: &Job<'_>, shown: &Shown) -> String {
     });
     let lines: Vec<String> = usable
         .take(4 * MOST_EXAMPLES)
-        .map(|lesson| (&lesson.request, json!({"steps": lesson.to_json()["steps"]})))
+        .map(|lesson| (&lesson.request, without_titles(lesson.to_json()["steps"].take())))
         .filter(|(request, plan)| !audit::holds_data(job, request, plan))
         .map(|(request, plan)| format!("{} -> {plan}\n", json!(request)))
         .filter(|line| room.checked_sub(estimate_tokens(line)).map(|left| room = left).is_some())
@@ -99,4 +102,24 @@ fn examples(job: &Job<'_>, shown: &Shown) -> String {
     } else {
         format!("Plans that this user approved for other requests:\n{}\n", lines.concat())
     }
+}
+
+/// A title may tell of the records that its writer had at hand.
+fn without_titles(mut steps: Value) -> Value {
+    steps
+        .as_array_mut()
+        .into_iter()
+        .flatten()
+        .filter_map(Value::as_object_mut)
+        .for_each(|step| drop(step.shift_remove("title")));
+    json!({"steps": steps})
+}
+
+/// A table without a header has a row of values where the names would be.
+fn has_header(path: &str, data: &Value) -> bool {
+    let Some(first) = data[0].as_object().filter(|_| path.to_lowercase().ends_with("sv")) else { return true };
+    let is_figure = |text: &str| text.starts_with(|c: char| c.is_ascii_digit()) || text.contains('@');
+    let has_figures = first.values().any(|cell| cell.is_number() || cell.as_str().is_some_and(is_figure));
+    !first.keys().any(|name| is_figure(name))
+        && (has_figures || !first.keys().any(|name| name.contains(char::is_uppercase)))
 }

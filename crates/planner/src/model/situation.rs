@@ -42,6 +42,8 @@ pub struct Situation {
     pub draft: Draft,
     pub fates: Vec<Fate>,
     pub occasion: Occasion,
+    /// How many of the first steps are shown with their arguments. Those of later ones may be spelt as records are.
+    pub plain_steps: usize,
 }
 
 /// Whether the step only passes on an output of an earlier run.
@@ -117,11 +119,12 @@ impl Situation {
         let share = (3 * chars / 4 / self.outputs().count().max(1)).max(200);
         let (mut lines, mut room) = (Vec::new(), if self.answers_request() { chars } else { chars / 4 });
         let is_own = |step: &Step| step.tool == look::TOOL || self.occasion == Occasion::Asked(step.id.clone());
-        for (step, fate) in self.steps().filter(|(step, _)| !is_own(step)) {
+        for (at, (step, fate)) in self.steps().enumerate().filter(|(_, (step, _))| !is_own(step)) {
             let each =
                 step.for_each.as_ref().map(|list| format!(" for each of {}", clip(&json!(list).to_string(), 200)));
             let call = match is_recall(step) {
                 true => format!("{} ({})", step.id, step.title),
+                false if at >= self.plain_steps => format!("{}: {}", step.id, step.tool),
                 false => format!(
                     "{}: {} {}{}",
                     step.id,

@@ -105,6 +105,12 @@ impl Evidence {
     pub fn quotes(&self, text: &str) -> bool {
         let lower = text.trim().to_lowercase();
         let is_edge = |c: Option<char>| c.is_none_or(|c| !c.is_alphanumeric());
+        if lower.contains('@') && sole_kind(&lower) == Some(Kind::Email) {
+            return self
+                .lower
+                .split(|c: char| !c.is_alphanumeric() && !"@.-_+".contains(c))
+                .any(|word| word.trim_matches('.') == lower);
+        }
         let stands_alone = |(at, _): (usize, &str)| {
             is_edge(self.lower[..at].chars().next_back()) && is_edge(self.lower[at + lower.len()..].chars().next())
         };
@@ -142,11 +148,9 @@ impl Evidence {
 
     pub fn has_text(&self, text: &str) -> bool {
         let lower = text.trim().to_lowercase();
-        if self.lower.contains(&lower) {
-            return true;
-        }
         match sole_kind(text) {
-            Some(Kind::Email) => false,
+            Some(Kind::Email) => self.quotes(text),
+            _ if self.lower.contains(&lower) => true,
             Some(Kind::Phone) => self
                 .lower
                 .replace(|c: char| !c.is_ascii_digit(), "")
@@ -206,6 +210,12 @@ pub fn known(value: &Expr) -> Value {
 
 fn leaves(step: &Step) -> Vec<Value> {
     literals(&step.args).into_iter().map(|(_, value)| value).collect()
+}
+
+pub fn is_quoted_in(description: &str, value: &Value) -> bool {
+    value
+        .as_str()
+        .is_some_and(|text| ['"', '\'', '`'].iter().any(|mark| description.contains(&format!("{mark}{text}{mark}"))))
 }
 
 pub fn is_date(value: &Value) -> bool {

@@ -159,6 +159,11 @@ impl<'r> Reader<'r, '_> {
                 is_numeric: is_number(column),
                 descends: descends.unwrap_or(false) != (is_turned && column.stems == ["age"]),
             });
+            // "Who owes the least" asks for the record, and not for the amount alone.
+            let asks_who = asks_which || self.words.span.clone().any(|at| among(self.words.word(at), "who whose whom"));
+            if asks_who && best.is_some() && matches!(columns[..], [only] if only.name == column.name) {
+                columns.clear();
+            }
             // The value that decided it is a part of the answer.
             columns.extend(
                 (best.is_some() && !columns.is_empty() && !columns.iter().any(|own| own.name == column.name))

@@ -188,18 +188,21 @@ fn what_must_be_seen_is_verified_by_the_agent_a_browser_check_or_a_person() {
 #[test]
 fn each_preset_builds_its_agents_command_line_and_passes_only_its_keys() {
     for (agent, line) in [
-        ("claude:opus", "-p --output-format json --permission-mode acceptEdits --model=opus|A||# a"),
-        ("codex", "exec --sandbox workspace-write -||O|# a"),
-        ("gemini", "--output-format json --approval-mode auto_edit --skip-trust -p Do the task above.|||# a"),
+        ("claude:opus", "-p --output-format json --permission-mode acceptEdits --model=opus|||# a"),
+        ("codex", "exec --sandbox workspace-write -||C|# a"),
+        (
+            "gemini",
+            "--output-format json --approval-mode auto_edit --skip-trust --admin-policy POLICY -p Do the task above.|||# a",
+        ),
         (
             "aider",
             "--yes-always --no-auto-commits --no-stream --no-check-update --no-gitignore --message-file FILE|A|O|",
         ),
     ] {
-        let project = Project::new().env("ANTHROPIC_API_KEY", "A").env("OPENAI_API_KEY", "O");
+        let project = Project::new().env("ANTHROPIC_API_KEY", "A").env("OPENAI_API_KEY", "O").env("CODEX_API_KEY", "C");
         let path = format!("{}:{}", project.path("bin").display(), std::env::var("PATH").unwrap());
         let project = repository(project.env("PATH", &path), vec![task("a", &[])], "", "");
-        let script = "#!/bin/sh\necho \"$*|$ANTHROPIC_API_KEY|$OPENAI_API_KEY|$(head -1)\" | sed \"s,$PLANWRIGHT_PROMPT_FILE,FILE,\" > line";
+        let script = "#!/bin/sh\necho \"$*|$ANTHROPIC_API_KEY|$OPENAI_API_KEY$CODEX_API_KEY|$(head -1)\" | sed \"s,$PLANWRIGHT_PROMPT_FILE,FILE,;s,/[^ ]*toml,$(grep -q enter_plan_mode ${PLANWRIGHT_PROMPT_FILE%md}toml && echo POLICY),\" > line";
         project.write(&format!("bin/{}", agent.split(':').next().unwrap()), script).shell("chmod +x bin/*");
         project.run(&format!("{BUILD} --agent {agent}")).exits(0);
         assert_eq!(on_branch(&project, "git show BRANCH:line"), line);

@@ -228,3 +228,12 @@ fn an_api_is_asked_for_the_state_that_is_meant_and_changed_by_the_number_that_it
         assert_eq!(calls, expected, "{request}");
     }
 }
+
+#[test]
+fn a_word_before_the_noun_selects_in_a_list_and_in_what_is_saved() {
+    let project = club();
+    ask(&project, "--yes", "list the booked sessions").exits(0).says("Steering").never_says("Sculling");
+    ask(&project, "--yes", "list the overdue hires and save them to late.csv").exits(0);
+    let ids: Vec<String> = project.read("late.csv").lines().map(|line| line[..4].to_owned()).collect();
+    assert_eq!(ids, ["hire", "H-12", "H-15"]);
+}

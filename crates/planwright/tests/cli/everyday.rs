@@ -24,6 +24,13 @@ fn shop() -> Project {
     project
 }
 
+#[test]
+fn who_has_the_least_is_answered_with_the_record() {
+    let project = Project::new();
+    project.write("dues.csv", "name,city,owed\nAna,Oslo,12\nBen,Lima,7\n");
+    project.run("run --yes --offline 'who owes the least in dues.csv'").exits(0).says("Ben").never_says("Ana");
+}
+
 fn run(project: &Project, request: &str) -> Ran {
     project.run(&format!("run --yes --offline --json {}", shlex::try_quote(request).unwrap()))
 }

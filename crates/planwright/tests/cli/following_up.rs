@@ -49,6 +49,33 @@ fn words_about_the_real_changes_replace_the_run_before_it_has_written() {
 }
 
 #[test]
+fn a_correction_goes_to_the_command_that_selects_or_is_refused() {
+    let project = club();
+    let served = project.serve(TOOLS);
+    let corrected = |request: &str, words: &str| {
+        let plan = served.call(AGENT, "POST /api/v1/plans", json!({"request": request})).is(200);
+        let reply = served.call(AGENT, "POST /api/v1/plans/correct", json!({"plan": plan, "words": words}));
+        reply.body["plan"]["request"].as_str().map(str::to_owned)
+    };
+    for (request, words, meant) in [
+        (
+            "move the sessions an hour later and then cancel them",
+            "not Dev's",
+            Some("move the sessions an hour later, except Dev's and then cancel them"),
+        ),
+        ("cancel the sessions, except Dev's", "not Cleo's", Some("cancel the sessions, except Dev's and Cleo's")),
+        ("cancel the booked sessions", "only Dev's", Some("cancel Dev's booked sessions")),
+        ("cancel the sessions", "only those on Thursday", Some("cancel the sessions on Thursday")),
+        ("give Dev's sessions to Ana", "to Cleo instead", Some("give Dev's sessions to Cleo")),
+        ("cancel the booked sessions and suspend all novice members", "not Dev's", None),
+        ("cancel Cleo's sessions", "only Dev's", None),
+        ("list the sessions", "export them as JSON to x.csv", None),
+    ] {
+        assert_eq!(corrected(request, words).as_deref(), meant, "{request}: {words}");
+    }
+}
+
+#[test]
 fn the_api_corrects_a_plan_with_the_model_only_where_the_compiler_cannot() {
     let provider = Provider::playing([says(
         json!({"steps": [{"id": "a", "tool": "search_files", "args": {"pattern": "TODO", "path": "src", "whole_word": true}}]}),
@@ -91,6 +118,11 @@ fn a_request_goes_on_from_the_last_runs_records_and_reads_nothing_again() {
         project.read("moved.csv").contains("73,Race starts,cleo@example.com,2026-03-12T11:00:00Z")
             && project.calls("club").is_empty()
     );
+
+    ask(&project, "--yes", "cancel Cleo's booked sessions").exits(0);
+    ask(&project, "--yes --continue", "cancel Dev's sessions").exits(2);
+    ask(&project, "--yes --continue", "save them to gone.json").exits(0);
+    assert_eq!(project.read("gone.json").matches(r#""status":"cancelled""#).count(), 2);
 
     ask(&project, "--yes", "how many sessions are booked").exits(0);
     ask(&project, "--yes --continue", "now cancel them").exits(2).says("no list of whole records");

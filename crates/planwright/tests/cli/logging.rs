@@ -108,7 +108,8 @@ fn spans_nest_and_have_arrived_when_the_command_ends() {
         {"id": "lost", "tool": "read_file", "args": {"path": "lost.txt"}, "needs": ["sum"]},
     ]});
     let project = Provider::playing([says(plan), says("short")]).project().env(ENDPOINT, &collector.url);
-    let ran = project.run("run 'sum it up' --model openai/gpt-5 --yes --json").exits(1).never_says("INFO");
+    let ran =
+        project.run("run 'sum it up and read lost.txt' --model openai/gpt-5 --yes --json").exits(1).never_says("INFO");
     let id = ran.json()["run"].as_str().unwrap().to_owned();
 
     let ([plan], [run], [sum, lost]) =

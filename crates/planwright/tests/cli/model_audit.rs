@@ -46,7 +46,15 @@ fn each_kind_of_fault_goes_back_to_the_model_and_never_runs() {
         ("cancel dev's sessions except Steering", cancelling(BY_COACH, dev()), "Steering"),
         ("cancel dev's next session", cancelling(BY_COACH, dev()), "the words \"next\""),
         ("cancel dev's sessions", cancelling(&BY_COACH.replace("coach_email", "coach"), dev()), "takes `.coach`"),
-        ("cancel dev's sessions", guessed_path, "had nothing at `/session_id`"),
+        ("cancel my session", cancelling("map(select(.id == $n))", json!({"n": 73})), "`73`, at `/filter`"),
+        (
+            "cancel jason@example.com's sessions",
+            cancelling(BY_COACH, json!({"who": "son@example.com"})),
+            "`son@example.com`",
+        ),
+        ("cancel the sessions of the absent coach", cancelling("map(select(.coach_email))", json!({})), "absent"),
+        ("cancel dev's session", cancelling(&format!("[{BY_COACH}[0]]"), dev()), "gives no order"),
+        ("cancel dev's sessions", guessed_path, "takes `.session_id`"),
         ("cancel dev's sessions", wrapped, "an object around the list `hires`"),
     ];
     let provider = Provider::playing(cases.iter().flat_map(|(_, plan, _)| [says(plan), says(plan)]));

@@ -176,7 +176,7 @@ fn a_step_that_sends_an_output_to_the_model_says_so_and_an_agents_replanning_sen
         .settings("model = 'openai/gpt-5'\nmcp.run_reads_unasked = true");
     let read = json!({"id": "a", "tool": "read_file", "args": {"path": "a.json"}});
     project.steps(json!([read, {"id": "b", "tool": "summarize", "args": {"text": {"$from": "a"}}}]));
-    project.run(&project.plan_line("")).exits(3).says("b sends the output of a to openai/gpt-5 at 127.0.0.1");
+    project.run("run --plan plan.json").exits(3).says("b sends the output of a to openai/gpt-5 at 127.0.0.1");
 
     let failing = json!({"id": "b", "tool": "jq", "args": {"filter": "error(.owed)", "input": {"$from": "a"}}});
     let mut client = project.newer_client("mcp", json!({}));
@@ -198,4 +198,31 @@ fn a_completed_plan_can_be_saved_and_run_again() {
     project.on_run("save RUN kept.yaml --no-inputs").exits(0);
     project.write("club.log", "").run(&format!("run --plan kept.yaml --yes {TOOLS}")).exits(0);
     assert_eq!(writes(&project), first);
+}
+
+#[test]
+fn no_value_comes_along_in_an_example_a_computed_key_or_a_table_without_a_header() {
+    let provider = Provider::playing([says(json!({"steps": [{"id": "s9", "tool": "list_files"}]}))]);
+    let project = with_club(provider.project());
+    let list = json!({"id": "a", "tool": "club__list_boats"});
+    let computing =
+        |filter: &str| json!([list, {"id": "b", "tool": "jq", "args": {"filter": filter, "input": {"$from": "a"}}}]);
+    let lessons = [
+        ("weigh the old boats", r#"data | map(select(.name == "Kingfisher"))"#),
+        ("weigh all the boats", "data | length"),
+    ];
+    let lessons = lessons.map(|(request, filter)| json!({"request": request, "steps": computing(filter)}).to_string());
+    project.write("past.jsonl", lessons.join("\n")).run(&format!("learn past.jsonl {TOOLS}")).exits(0);
+    project.write("boats.csv", "Ana,Ruiz\nBen,Okoye\n").write("old.csv", "Name,Weight\nKingfisher,12\n");
+    ask(&project, MODEL, "weigh the boats");
+    ask(&project, MODEL, "weigh old boats");
+    let prompts = provider.prompts().concat();
+    assert!(
+        prompts.contains("weigh all the boats") && prompts.contains("{Name: string, Weight: string}[]"),
+        "{prompts}"
+    );
+    project.steps(computing("data | map({(.name): .fee}) | add | {fees: .}")).run_plan().exits(0);
+    ask(&project, &format!("--continue {MODEL}"), "weigh them");
+    assert!(provider.prompts().pop().unwrap().contains("-> {fees: object}"));
+    assert_no_values(&provider);
 }

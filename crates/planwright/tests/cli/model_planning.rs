@@ -1,5 +1,6 @@
 use serde_json::{Value, json};
 
+use crate::support::club::{ask, with_club, writes};
 use crate::support::provider::{MODELS, Provider, fails, says};
 use crate::support::{Project, Ran};
 
@@ -121,7 +122,7 @@ fn an_invented_address_becomes_a_question_and_another_invention_is_flagged() {
     plan(&project, request, "")
         .exits(0)
         .says("check: `city` of a is the model's own")
-        .says("by openai/gpt-5: 1 call, 100 tokens in and 20 out");
+        .says("by openai/gpt-5: 2 calls, 200 tokens in and 40 out");
 }
 
 fn with_many_tools(provider: &Provider) -> Project {
@@ -221,6 +222,34 @@ fn a_small_model_leaves_the_wiring_to_the_built_in_planner() {
         [&ran.step("s3")["args"]["content"], &ran.json()["planner"]["wiring"]],
         [&json!({"$from": "s2"}), &json!("builtin")]
     );
+}
+
+#[test]
+fn a_small_models_values_are_tied_to_the_requests_words() {
+    let properties = json!({"team": {"type": "string"}, "years": {"type": "integer"}, "fee": {"type": "number"}, "ticket_id": {"type": "string"}});
+    let tools = json!([tool("price_pass", "Price a season pass for a team.", properties, &["team", "years"])]);
+    let intent =
+        json!({"name": "price_pass", "arguments": {"team": "St. Pauli", "years": 3, "fee": 0, "ticket_id": "pass_1"}});
+    let provider = Provider::playing([says(json!([intent, intent]))]);
+    let project = provider.project();
+    project.write("tools.json", tools.to_string());
+    let ran =
+        plan(&project, "price a season pass for St Pauli for 3 years and 5 years without any fee", SMALL).exits(0);
+    let args: Value = ran.json()["steps"].as_array().unwrap().iter().map(|step| step["args"].clone()).collect();
+    assert_eq!(args, json!([3, 5].map(|years| json!({"team": "St Pauli", "years": years, "fee": 0}))));
+}
+
+#[test]
+fn a_small_model_neither_undoes_the_compilers_errand_nor_writes_one_of_its_own() {
+    let made_up = json!([{"name": "club__delete_member", "arguments": {"id": 1}}]);
+    let provider = Provider::playing([says(made_up)]);
+    let project = with_club(provider.project());
+    ask(&project, "--yes --model ollama/tiny:1b", "cancel all of Cleo's sessions")
+        .exits(0)
+        .says("which asked ollama/tiny:1b");
+    assert_eq!(writes(&project).len(), 2);
+    assert_ne!(ask(&project, "--yes --model ollama/tiny:1b", "1 is history").code, Some(0));
+    assert!(writes(&project).is_empty());
 }
 
 #[test]

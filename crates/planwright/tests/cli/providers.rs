@@ -30,7 +30,7 @@ fn every_provider_gets_a_request_that_it_accepts() {
             json!([planner["kind"], planner["model"], usage["calls"], usage["input_tokens"], usage["output_tokens"]]),
             json!(["model", model, 1, 100, 20])
         );
-        assert!(provider.requests()[0].to_string().contains(r#""required":["steps","gaps"]"#), "{model} got no schema");
+        assert!(provider.requests()[0].to_string().contains(r#""required":["steps","gaps""#), "{model} got no schema");
     }
 }
 

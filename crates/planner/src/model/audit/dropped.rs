@@ -1,13 +1,18 @@
 //! Words of the request that would change the result, and of which a plan shows no trace.
 
+use std::sync::LazyLock;
+
+use crate::lexicon;
+use crate::request::numbers::pattern;
 use planwright_core::diagnostic::Code;
 use planwright_core::jq;
 use planwright_core::output::text_of;
 use planwright_core::plan::{Expr, Step};
-use planwright_core::tool::Tool;
+use planwright_core::tool::{Effect, Tool};
+use regex::Regex;
 
-use super::{Finding, fault};
-use crate::english::{stems, terms};
+use super::finding::{Finding, fault};
+use crate::english::{split_words, stems, terms};
 use crate::errand::{Demand, Need, closeness};
 use crate::model::Job;
 use crate::model::support::{Evidence, literals};
@@ -134,6 +139,29 @@ fn cut_lists(job: &Job<'_>, steps: &[&Step], demands: &[Demand]) -> Vec<Finding>
     steps.iter().filter_map(cut).collect()
 }
 
+/// The first of several, in a form that [`crate::errand::insist_on_one`] cannot mend, where the request gives no order.
+fn first_of_several(job: &Job<'_>, steps: &[&Step], demands: &[Demand]) -> Vec<Finding> {
+    static FIRST: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"\)\s*\[0\]|\[0?:1\]|\bfirst\(|\blimit\(1\b|sort.*(\[0\]|\bfirst\b)"));
+    let words = split_words(job.request);
+    let is_ordered = demands.iter().any(|demand| demand.need == Need::Order)
+        || words
+            .iter()
+            .any(|word| word.ends_with("est") || ["ORDER", "EXTREME"].iter().any(|class| lexicon::has(class, word)));
+    let writes = steps.iter().filter_map(|step| job.catalog.get(&step.tool)).any(|tool| tool.effect() != Effect::Reads);
+    let takes_first = |step: &&&Step| {
+        let is_new = job.situation.is_none_or(|situation| situation.draft.step(&step.id).is_none());
+        let filter = jq::literal_filter(&step.args).filter(|_| is_new && step.tool == jq::TOOL).unwrap_or_default();
+        FIRST.is_match(filter)
+            && !["group_by", "split", "match(", "scan(", "length"].iter().any(|form| filter.contains(form))
+    };
+    let finding = |step: &&Step| {
+        let message = "it takes the first of a list, and the request gives no order".to_owned();
+        fault(Code::BadFilter, step, message, "use `only` on the whole list".to_owned())
+    };
+    steps.iter().filter(|_| writes && !is_ordered).filter(takes_first).map(finding).collect()
+}
+
 /// `excused` are the words that the model has accounted for in another way.
 pub(super) fn words(job: &Job<'_>, steps: &[&Step], excused: &[&String]) -> Vec<Finding> {
     let tools: Vec<_> =
@@ -156,5 +184,6 @@ pub(super) fn words(job: &Job<'_>, steps: &[&Step], excused: &[&String]) -> Vec<
         .into_iter()
         .map(|words| Finding::Dropped { words: words.clone() })
         .chain(cut_lists(job, steps, &demands))
+        .chain(first_of_several(job, steps, &demands))
         .collect()
 }

@@ -1,18 +1,20 @@
-//! Fields that a filter names and its input does not have. In jq that is null, and no error.
+//! Fields that a filter names and its input does not have, which in jq is null and no error, and likewise paths into
+//! what a filter gives, of which the checker knows nothing.
 
 use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
 use planwright_core::diagnostic::Code;
 use planwright_core::jq;
-use planwright_core::plan::{Draft, Expr, Step};
+use planwright_core::plan::{Draft, Expr, Reference, Step};
+use planwright_core::pointer::tokens;
 use planwright_core::schema::{Shape, Types};
 use planwright_core::seen::shape_of;
 use planwright_core::text::{closest, suggest};
 use regex::Regex;
 use serde_json::Value;
 
-use super::{Finding, fault};
+use super::finding::{Finding, fault};
 use crate::model::Job;
 use crate::model::support::literals;
 use crate::request::numbers::pattern;
@@ -86,14 +88,21 @@ impl Known {
             self.add(&shape, 0);
             return (!shape.types.is_only(Types::STRING)).then_some(());
         }
-        self.names.extend(made_by(jq::literal_filter(&step.args)?));
-        for (_, value) in step.values() {
-            value.visit("", &mut |_, inner| {
-                if let Expr::Object(fields) = inner {
-                    self.names.extend(fields.keys().cloned());
-                }
-            });
-            self.names.extend(literals(value).iter().flat_map(|(place, _)| planwright_core::pointer::tokens(place)));
+        let filter = jq::literal_filter(&step.args)?;
+        self.names.extend(made_by(filter));
+        if ["entries", "match", "capture"].iter().any(|function| filter.contains(function)) {
+            self.names.extend(BUILT_IN.map(str::to_owned));
+        }
+        // A key that is computed may be any.
+        self.is_open |=
+            ["from_entries", "with_entries", "INDEX", "setpath", "):"].iter().any(|form| filter.contains(form));
+        let vars =
+            step.args.field("vars").and_then(|vars| if let Expr::Object(vars) = vars { Some(vars) } else { None });
+        for value in
+            vars.into_iter().flat_map(|vars| vars.values()).chain(step.args.field("input")).chain(&step.for_each)
+        {
+            value.visit("", &mut |place, _| self.names.extend(tokens(place)));
+            self.names.extend(literals(value).iter().flat_map(|(place, _)| tokens(place)));
         }
         let references = step.references();
         // A text in the plan itself may be parsed into anything.
@@ -105,26 +114,40 @@ impl Known {
     }
 }
 
+/// The names in the paths that lead into the output of a `jq` step, each with that step.
+fn paths_into_filters<'a>(job: &Job<'_>, draft: &'a Draft, step: &Step) -> Vec<(&'a Step, String)> {
+    let mut paths: Vec<(&Reference, &str)> =
+        step.references().into_iter().map(|(_, from)| (from, from.path.as_str())).collect();
+    if let Some(Expr::From(list)) = &step.for_each {
+        for (_, value) in step.values() {
+            value.visit("", &mut |_, inner| {
+                paths.extend(if let Expr::Item(path) = inner { Some((&**list, path.as_str())) } else { None })
+            });
+        }
+    }
+    let filter = |from: &Reference| {
+        let producer = draft.step(&from.step).filter(|_| from.run.is_none() && from.default.is_none())?;
+        job.catalog.get(&producer.tool)?.is_jq().then_some(producer)
+    };
+    let names = |(producer, path): (&'a Step, &str)| {
+        tokens(path).filter(|name| name.parse::<usize>().is_err()).map(|name| (producer, name)).collect::<Vec<_>>()
+    };
+    paths.into_iter().filter_map(|(from, path)| Some((filter(from)?, path))).flat_map(names).collect()
+}
+
 pub(super) fn guessed(job: &Job<'_>, draft: &Draft, step: &Step) -> Vec<Finding> {
     let filter =
         jq::literal_filter(&step.args).filter(|_| job.catalog.get(&step.tool).is_some_and(|tool| tool.is_jq()));
-    let mut known = Known::default();
-    let Some(filter) = filter.filter(|_| known.gather(job, draft, step, &mut BTreeSet::new()).is_some()) else {
-        return Vec::new();
+    let own = filter.map(fields_in).into_iter().flatten().map(|name| (step, name));
+    let finding = |(holder, name): (&Step, String)| {
+        let mut known = Known::default();
+        known.gather(job, draft, holder, &mut BTreeSet::new())?;
+        let names = || known.names.iter().map(String::as_str);
+        if known.names.contains(&name) || known.is_open && closest(&name, names()).is_none() {
+            return None;
+        }
+        let message = format!("it takes `.{name}`, which its input does not have");
+        Some(fault(Code::BadReference, step, message, suggest(&name, "fields", names())))
     };
-    known
-        .names
-        .retain(|name| !["filter", "input", "vars"].contains(&name.as_str()) || filter.contains(&format!(".{name}")));
-    let names = || known.names.iter().map(String::as_str);
-    let is_given = |name: &str| {
-        BUILT_IN.contains(&name) && ["entries", "match", "capture"].iter().any(|function| filter.contains(function))
-    };
-    let is_guess = |name: &String| {
-        !known.names.contains(name) && !is_given(name) && (!known.is_open || closest(name, names()).is_some())
-    };
-    let finding = |name: String| {
-        let message = format!("its filter takes `.{name}`, which its input does not have");
-        fault(Code::BadReference, step, message, suggest(&name, "fields", names()))
-    };
-    fields_in(filter).into_iter().filter(is_guess).map(finding).collect()
+    own.chain(paths_into_filters(job, draft, step)).filter_map(finding).collect()
 }

@@ -1,20 +1,26 @@
 //! Ids, addresses and paths that a model has made up.
 
+use std::sync::LazyLock;
+
+use crate::request::numbers::pattern;
 use planwright_core::jq;
 use planwright_core::output::text_of;
 use planwright_core::plan::{self, Expr, Step};
 use planwright_core::pointer::{self, join};
 use planwright_core::schema::Shape;
 use planwright_core::tool::Tool;
+use regex::Regex;
 use serde_json::Value;
 
-use super::Finding;
-use crate::english::{among, split_words};
+use super::finding::Finding;
+use crate::english::{among, split_words, terms};
 use crate::lower::ask_for;
 use crate::model::Job;
-use crate::model::support::{Evidence, literals, sole_kind, spread};
+use crate::model::support::{Evidence, is_date, is_quoted_in, literals, sole_kind, spread};
 use crate::request::Kind;
 use crate::request::tokenizer::tokenize;
+
+const IDS: &str = "id ids uuid guid";
 
 /// The argument that a place lies in, as `to` for `/to/0`.
 fn name_at(place: &str) -> String {
@@ -42,19 +48,32 @@ fn is_invented(job: &Job<'_>, evidence: &Evidence, tool: &Tool, place: &str, val
     let (shape, text) = (tool.input().at(place).unwrap_or_else(|_| Shape::any()), text_of(value));
     let is_offered = shape.keyword("default") == Some(value)
         || shape.choices().contains(&value)
-        || value.is_string()
-            && ['"', '\'', '`'].iter().any(|mark| shape.text("description").contains(&format!("{mark}{text}{mark}")));
+        || is_quoted_in(shape.text("description"), value);
     let last = split_words(&name_at(place)).pop().unwrap_or_default();
     match value.as_str().and_then(sole_kind) {
         _ if is_offered || text.trim().is_empty() || value.is_boolean() || value.is_null() => false,
         Some(Kind::Email | Kind::Phone | Kind::Url) => !evidence.has_text(&text),
-        _ if among(&last, "id ids uuid guid") => !evidence.quotes(&text),
+        _ if among(&last, IDS) || job.planner.names_the_record(&tool.name, place) => !evidence.quotes(&text),
         _ if among(&last, "path paths file files filename folder directory dir") && !tool.reshapes() => {
             !is_known_path(job, evidence, &text)
         }
         Some(Kind::Path) if tool.identity.is_some() && last == "to" => !is_known_path(job, evidence, &text),
         _ => false,
     }
+}
+
+/// The values that a filter takes a record's id to be.
+fn ids_in(step: &Step, filter: &str) -> Vec<String> {
+    static COMPARED: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r#"\.(\w+)\s*[=!]=\s*(?:"([^"\\]+)"|(\d+)|\$(\w+)(?:[^.\w\[]|$))"#));
+    let value = |found: regex::Captures<'_>| {
+        split_words(&found[1]).pop().filter(|last| among(last, IDS))?;
+        match found.get(4).and_then(|name| step.args.field("vars")?.field(name.as_str())) {
+            Some(Expr::Literal(value)) if !value.is_null() => Some(text_of(value).into_owned()),
+            _ => Some(found.get(2).or(found.get(3))?.as_str().to_owned()),
+        }
+    };
+    COMPARED.captures_iter(filter).filter_map(value).collect()
 }
 
 fn find(job: &Job<'_>, evidence: &Evidence, step: &Step) -> Vec<Finding> {
@@ -80,15 +99,12 @@ fn find(job: &Job<'_>, evidence: &Evidence, step: &Step) -> Vec<Finding> {
         }
     });
     let invented = values.iter().filter(|(place, value)| is_invented(job, evidence, tool, place, value));
-    let in_filter = jq::literal_filter(&step.args)
-        .filter(|_| tool.is_jq())
-        .into_iter()
-        .flat_map(|filter| filter.split('"').skip(1).step_by(2));
-    let addresses =
-        in_filter.flat_map(tokenize).filter(|token| token.kind == Kind::Email && !evidence.has_text(&token.text));
+    let filter = jq::literal_filter(&step.args).filter(|_| tool.is_jq()).unwrap_or_default();
+    let addresses = filter.split('"').skip(1).step_by(2).flat_map(tokenize).filter(|token| token.kind == Kind::Email);
+    let in_filter = addresses.map(|token| token.text).chain(ids_in(step, filter)).filter(|text| !evidence.quotes(text));
     invented
         .map(|(place, value)| finding(place, &text_of(value)))
-        .chain(addresses.map(|token| finding("/filter", &token.text)))
+        .chain(in_filter.map(|text| finding("/filter", &text)))
         .collect()
 }
 
@@ -98,20 +114,24 @@ pub(super) fn values(job: &Job<'_>, step: &Step) -> Vec<Finding> {
 
 /// Whether a past plan has a value that its request did not give, as one may that was written with records at hand.
 pub(in crate::model) fn holds_data(job: &Job<'_>, request: &str, plan: &Value) -> bool {
-    let evidence = Evidence::of(request);
-    let has_own_value = |step: &Step| {
-        let Some(tool) = job.catalog.get(&step.tool) else { return true };
-        let is_own = |(place, value): &(String, Value)| {
-            let is_prose = value.as_str().is_some_and(|text| {
-                tokenize(text).iter().any(|word| word.is_name || word.is_value())
-                    || text.starts_with(char::is_uppercase)
-            });
-            let shape = tool.input().at(place).unwrap_or_else(|_| Shape::any());
-            is_prose && place != "/filter" && !evidence.supports(value, &shape)
-        };
-        !find(job, &evidence, step).is_empty() || literals(&step.args).iter().any(is_own)
+    // Names for a question, messages and the forms of times are the filter's own.
+    static TEXT: LazyLock<Regex> = LazyLock::new(|| pattern(r#"((?:only|error|str[fp]time)\()?"((?:[^"\\]|\\.)*)""#));
+    let (evidence, steps) = (Evidence::of(request), plan::read(plan).0.steps);
+    let profiles = steps.iter().filter_map(|step| job.profile(&step.tool));
+    let choices: Vec<&Value> = profiles.flat_map(|profile| profile.slots()).flat_map(|slot| &slot.choices).collect();
+    let is_foreign = |text: &str| {
+        let value = Value::from(text);
+        !choices.contains(&&value) && !is_date(&value) && !terms(text).iter().all(|stem| evidence.has_text(stem))
     };
-    plan::read(plan).0.steps.iter().any(has_own_value)
+    let has_foreign = |(place, value): (String, Value)| match value.as_str() {
+        Some(filter) if place == "/filter" => {
+            TEXT.captures_iter(filter).any(|found| found.get(1).is_none() && is_foreign(&found[2]))
+        }
+        text => text.is_some_and(is_foreign),
+    };
+    steps.iter().any(|step| {
+        !find(job, &evidence, step).is_empty() || step.values().flat_map(|(_, value)| literals(value)).any(has_foreign)
+    })
 }
 
 /// `None` if no question can stand there.

@@ -2,12 +2,14 @@
 
 mod dropped;
 mod fields;
+mod finding;
 mod invented;
 
-use planwright_core::diagnostic::{Code, Diagnostic, Diagnostics};
+use planwright_core::diagnostic::{Code, Diagnostics};
 use planwright_core::plan::{Draft, Gap, Step};
 
 pub(super) use fields::fields_in;
+pub(super) use finding::Finding;
 pub(super) use invented::holds_data;
 
 use super::Job;
@@ -15,40 +17,6 @@ use super::reply::Understood;
 
 /// The reason of a gap that the audit has made.
 pub(super) const LEFT_OUT: &str = "the model's plan leaves it out";
-
-pub(super) enum Finding {
-    /// An id, an address or a path that nothing gave. `place` is a pointer into the step's arguments.
-    Invented {
-        step: String,
-        place: String,
-        value: String,
-    },
-    /// Words of the request that would change the result, and that no step shows.
-    Dropped {
-        words: String,
-    },
-    Fault(Diagnostic),
-}
-
-impl std::fmt::Display for Finding {
-    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        match self {
-            Self::Invented { step, place, value } => write!(
-                out,
-                "`{value}`, at `{place}` of `{step}`, is not in the request (look it up with a step, or write a $ask)"
-            ),
-            Self::Dropped { words } => write!(
-                out,
-                "no step shows the words \"{words}\" (use them; or else list them in \"understood\" or \"gaps\")"
-            ),
-            Self::Fault(fault) => fault.fmt(out),
-        }
-    }
-}
-
-fn fault(code: Code, step: &Step, message: String, help: String) -> Finding {
-    Finding::Fault(Diagnostic { code, path: format!("step `{}`", step.id), message, help })
-}
 
 /// `written` are the steps that the model wrote itself, as those of a saved plan are not.
 pub(super) fn of_steps(job: &Job<'_>, draft: &Draft, written: &[String]) -> Vec<Finding> {

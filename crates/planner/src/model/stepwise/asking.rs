@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use planwright_core::plan::{Expr, Step};
 use planwright_core::tool::Tool;
-use planwright_models::chat::{Form, Question, SchemaRules};
+use planwright_models::chat::{Fault, Form, Question, SchemaRules};
 use serde_json::{Map, Value};
 
 use crate::errand::error::StrangeWord;
@@ -122,9 +122,11 @@ impl Job<'_> {
         let form = Form::Record(vec![Form::one_of(choices.iter().copied()).named("answer", true)]);
         let question =
             Question::new(format!("{system}\nReply with JSON: {{\"answer\": \"...\"}}"), user, ROOM_FOR_A_WORD);
-        let reply =
-            self.ask(question, self.options.constrained.then_some(&form), |_| true).await.map_err(Failure::Model)?;
-        Ok(reply["answer"].as_str().filter(|answer| choices.contains(answer)).map(str::to_owned))
+        match self.ask(question, self.options.constrained.then_some(&form), |_| true).await {
+            Ok(reply) => Ok(reply["answer"].as_str().filter(|answer| choices.contains(answer)).map(str::to_owned)),
+            Err(error) if error.fault == Fault::Unusable => Ok(None),
+            Err(error) => Err(Failure::Model(error)),
+        }
     }
 
     /// The tool that the model would begin with.

@@ -126,8 +126,12 @@ async fn intents(
         own.iter().map(|step| step.tool.clone()).collect::<indexmap::IndexSet<_>>().into_iter().collect();
     if !is_sure {
         let mut all = job.ask_among_likely(&tools, usize::from(!own.is_empty())..=MOST_INTENTS).await?;
-        all.retain(|intent| tools.contains(&intent.tool) || job.may_choose(&intent.tool));
-        return Ok(all);
+        let refused =
+            all.extract_if(.., |intent| !tools.contains(&intent.tool) && !job.may_choose(&intent.tool)).last();
+        let Some(Intent { tool, .. }) = refused.filter(|_| all.is_empty() && own.is_empty()) else { return Ok(all) };
+        let reason =
+            format!("a small model is not trusted to choose `{tool}` by itself; `strategy = \"whole\"` lets it");
+        return Err(Failure::NoMatch(vec![Gap { text: job.request.to_owned(), reason, closest: vec![tool] }]));
     }
     job.note("tools_chosen_by", "builtin");
     let mut all = Vec::new();

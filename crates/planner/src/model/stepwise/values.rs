@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::asking::Intent;
 use crate::english::{among, split_words, terms};
-use crate::model::support::{Evidence, is_date, known};
+use crate::model::support::{Evidence, is_date, is_quoted_in, known};
 use crate::request::tokenizer::tokenize;
 use crate::request::{Kind, Token, numbers};
 
@@ -57,7 +57,7 @@ impl Values<'_> {
                 };
                 // Among several calls, the compiler's choice may be another call's.
                 let has_chosen = !self.is_alone
-                    && given.as_ref().is_some_and(|given| given.is_boolean() || !shape.choices().is_empty());
+                    && given.as_ref().is_some_and(|given| given.is_boolean() || is_offered(given, &shape));
                 let chosen = given.filter(is_stated).or_else(|| own(name).filter(|own| !has_chosen && is_stated(own)));
                 taken.extend(chosen.clone());
                 chosen
@@ -87,7 +87,7 @@ impl Values<'_> {
             || value.as_f64() == Some(0.0) && words.windows(3).any(is_denied)
             || value
                 .as_str()
-                .is_some_and(|text| is_initials(text) || shape.choices().contains(&value) && self.evidence.quotes(text))
+                .is_some_and(|text| is_initials(text) || is_offered(value, shape) && self.evidence.quotes(text))
     }
 
     /// A text in the request's own spelling. A list loses what the request does not say, and gains the choices that it does.
@@ -122,6 +122,11 @@ impl Values<'_> {
         runs.map(|run| &self.request[run[0].bytes.start..run[run.len() - 1].bytes.end])
             .find(|said| letters(said) == wanted)
     }
+}
+
+/// Whether the schema lists the value, or its description quotes it.
+fn is_offered(value: &Value, shape: &Shape<'_>) -> bool {
+    shape.choices().contains(&value) || is_quoted_in(shape.text("description"), value)
 }
 
 /// Numbers of one unit that "and" or commas join, as in "for 2 years, 3 years and 5 years".
