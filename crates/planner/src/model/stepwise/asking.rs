@@ -25,7 +25,7 @@ const ROOM: u64 = 700;
 const ROOM_FOR_A_WORD: u64 = 60;
 
 /// One thing that is asked for, with the values that the model takes the request to give. None of it is trusted yet.
-#[derive(Clone, PartialEq)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Intent {
     pub tool: String,
     pub values: Map<String, Value>,

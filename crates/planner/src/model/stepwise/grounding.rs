@@ -26,11 +26,14 @@ struct Call {
 }
 
 impl Grounder<'_> {
-    pub fn steps(&self, mut intents: Vec<Intent>, new_id: impl Fn(usize) -> String) -> Vec<Step> {
-        let written = intents.clone();
-        intents.retain(|intent| !is_borrowed(intent, &written));
+    pub fn steps(&self, intents: Vec<Intent>, new_id: impl Fn(usize) -> String) -> Vec<Step> {
+        let written: indexmap::IndexSet<Intent> = intents.into_iter().collect();
+        let written = Vec::from_iter(written);
+        let intents: Vec<Intent> =
+            written.iter().filter(|intent| !self.is_borrowed(intent, &written)).cloned().collect();
         let mut calls = self.calls(&intents);
         self.drop_idle(&mut calls);
+        self.add_forgotten(&mut calls);
         self.repeat_for_coordinated(&mut calls);
         calls.sort_by_key(|call| call.place);
         let step = |(at, call): (usize, &Call)| {
@@ -84,15 +87,55 @@ impl Grounder<'_> {
     fn drop_idle(&self, calls: &mut Vec<Call>) {
         let mut kept: Vec<Step> = calls.iter().filter(|call| call.is_matched).map(|call| call.step.clone()).collect();
         calls.retain(|Call { step, is_matched, is_variant, .. }| {
+            // Words may be meant for several tools, as "both" says, and a number hardly is.
+            let siblings: Vec<Step> = kept.iter().filter(|other| other.tool == step.tool).cloned().collect();
+            let is_words = literals(&step.args).iter().all(|(_, value)| value.is_string());
             let is_own_work = self.own.is_empty()
                 || kept.is_empty()
-                || self.evidence.adds_to(step, &kept)
+                || self.evidence.adds_to(step, if is_words && !siblings.is_empty() { &siblings } else { &kept })
                 || completes_a_grid(step, &kept);
             let stays =
                 *is_matched || *is_variant || is_own_work && !kept.iter().any(|other| only_adds_detail(step, other));
             kept.extend((stays && !is_matched).then(|| step.clone()));
             stays
         });
+    }
+
+    /// Asked about one tool, a model also tries it on a number that the request gives once, and to another tool.
+    fn is_borrowed(&self, intent: &Intent, all: &[Intent]) -> bool {
+        let lenders = |intent: &Intent| -> Vec<&Intent> {
+            let is_single = |value: &&Value| value.is_number() && !self.evidence.repeats(value);
+            let has_one = |other: &&Intent| {
+                intent.values.values().filter(is_single).any(|value| other.values.values().any(|own| own == value))
+            };
+            all.iter().filter(|other| other.tool != intent.tool).filter(has_one).collect()
+        };
+        let has_own = |tool: &str| all.iter().any(|sibling| sibling.tool == tool && lenders(sibling).is_empty());
+        has_own(&intent.tool) && lenders(intent).iter().any(|other| !has_own(&other.tool))
+    }
+
+    /// A whole step of the compiler's stays, if the model agrees on its tool and has no call with its values.
+    fn add_forgotten(&self, calls: &mut Vec<Call>) {
+        for (place, own) in self.own.iter().enumerate() {
+            let written: Vec<Step> = calls.iter().map(|call| call.step.clone()).collect();
+            let is_new = |(_, value): &(String, Value)| {
+                written.iter().flat_map(|step| literals(&step.args)).all(|(_, old)| old != *value)
+            };
+            let is_open = !calls.iter().any(|call| call.is_matched && call.place == place)
+                && written.iter().any(|step| step.tool == own.tool);
+            let values = literals(&own.args);
+            if is_open
+                && own.questions().is_empty()
+                && 2 * values.iter().filter(|value| is_new(value)).count() > values.len()
+            {
+                calls.push(Call {
+                    step: Step { tool: own.tool.clone(), args: own.args.clone(), ..Step::default() },
+                    place,
+                    is_matched: true,
+                    is_variant: false,
+                });
+            }
+        }
     }
 
     /// "For 10 years and 20 years" is two calls, of which a small model writes one.
@@ -121,17 +164,6 @@ impl Grounder<'_> {
             }
         }
     }
-}
-
-/// Asked about one tool, a model also tries it on the values that the request gives to another.
-fn is_borrowed(intent: &Intent, all: &[Intent]) -> bool {
-    let given =
-        |intent: &Intent| intent.values.values().filter(|value| !value.is_null()).cloned().collect::<Vec<Value>>();
-    let is_others =
-        |intent: &Intent| all.iter().any(|other| other.tool != intent.tool && given(other) == given(intent));
-    let others = || all.iter().filter(|other| other.tool != intent.tool && given(other) == given(intent));
-    let has_own = |tool: &str| all.iter().any(|sibling| sibling.tool == tool && !is_others(sibling));
-    given(intent).len() > 1 && is_others(intent) && has_own(&intent.tool) && others().all(|other| !has_own(&other.tool))
 }
 
 fn differs_by_a_switch(one: &Intent, other: &Intent) -> bool {

@@ -15,6 +15,8 @@ use serde_json::json;
 use super::support::{Evidence, literals};
 use super::{Failure, Job, audit};
 use crate::lower::repair;
+use crate::request::tokenizer::tokenize;
+use crate::request::{Kind, Token};
 use crate::{Mark, Proposal, Role};
 use asking::{Intent, MOST_INTENTS};
 use grounding::Grounder;
@@ -110,7 +112,7 @@ impl Job<'_> {
             });
         !self.options.audits
             || self.situation.is_some()
-            || !is_errands && self.profile(tool).is_some_and(|profile| !profile.is_built_in() && !profile.tool.glue)
+            || !is_errands && self.profile(tool).is_some_and(|profile| !profile.tool.is_own && !profile.tool.glue)
     }
 }
 
@@ -155,6 +157,14 @@ async fn intents(
             gap.closest.iter().filter(|tool| !tools.contains(tool) && job.may_choose(tool)).cloned().collect();
         if !unused.is_empty() {
             all.extend(job.ask_intents(&unused, &gap.text, 0..=1).await?);
+        }
+        // Numbers that no intent has are one more call of a tool that it has stopped early with.
+        let used = Evidence::of(&all.iter().map(|intent| json!(intent.values).to_string()).collect::<String>());
+        let is_left = |token: &Token| token.kind == Kind::Number && !used.quotes(&token.text);
+        if let Some(tool) =
+            gap.closest.first().filter(|tool| tools.contains(tool) && tokenize(&gap.text).iter().any(is_left))
+        {
+            all.extend(job.ask_intents(std::slice::from_ref(tool), &gap.text, 1..=1).await?);
         }
     }
     Ok(all)

@@ -1,5 +1,6 @@
 //! Ties each value of an intent to words of the request.
 
+use planwright_core::output::text_of;
 use planwright_core::plan::{Expr, Step};
 use planwright_core::schema::Shape;
 use planwright_core::tool::Tool;
@@ -45,6 +46,10 @@ impl Values<'_> {
                             .as_array()
                             .is_some_and(|items| items.iter().all(|item| self.is_said(item, name, &shape.element()))))
                         && !(self.evidence.is_outrun_by(given) && own(name).is_some())
+                        && !(given.is_number()
+                            && !self.is_said(given, name, &shape)
+                            && own(name).is_some_and(|own| self.is_said(&own, name, &shape) && !taken.contains(&own)))
+                        && !(is_id(name) && !self.is_said(given, name, &shape) && own(name).is_some())
                         && !(is_date(given) && own(name).as_ref().is_some_and(is_date))
                 };
                 let chosen = given.clone().filter(is_sound).or_else(|| own(name));
@@ -71,6 +76,9 @@ impl Values<'_> {
     }
 
     fn is_said(&self, value: &Value, name: &str, shape: &Shape<'_>) -> bool {
+        if is_id(name) {
+            return self.evidence.quotes(&text_of(value));
+        }
         let words = split_words(self.request);
         // "Without any delay" gives a delay of 0.
         let is_denied = |run: &[String]| {
@@ -122,6 +130,10 @@ impl Values<'_> {
         runs.map(|run| &self.request[run[0].bytes.start..run[run.len() - 1].bytes.end])
             .find(|said| letters(said) == wanted)
     }
+}
+
+fn is_id(name: &str) -> bool {
+    split_words(name).pop().is_some_and(|last| last == "id")
 }
 
 /// Whether the schema lists the value, or its description quotes it.
