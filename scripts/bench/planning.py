@@ -121,9 +121,13 @@ def errand(at: int) -> str:
     )
 
 
+def club() -> str:
+    server = Path(__file__).resolve().parents[2] / "crates/planwright/tests/support/club.py"
+    return write("club.json", {"mcpServers": {"club": {"command": "python3", "args": [str(server)]}}})
+
+
 def errands() -> None:
-    club = Path(__file__).resolve().parents[2] / "crates/planwright/tests/support/club.py"
-    tools = write("club.json", {"mcpServers": {"club": {"command": "python3", "args": [str(club)]}}})
+    tools = club()
     new = [f"extend Ana's overdue hires by {at + 2} days" for at in range(60)]
     report("an errand in a warm process (median)", warm_request(tools, requests=new))
     lessons: list[Json] = [

@@ -5,7 +5,7 @@ use super::words::Words;
 use super::{Context, MOST_JOINED, Reading};
 use crate::audit::Role;
 use crate::english::among;
-use crate::english::verbs::{ALSO_NOUNS, act_of};
+use crate::english::verbs::{ALSO_NOUNS, Act, act_of};
 use crate::lexicon;
 use crate::request::{Mood, Request, Span};
 
@@ -116,7 +116,13 @@ fn by_subject(request: &Request, statement: &Span, command: &Span) -> Vec<Rephra
             format!("{} {}{} {}", parts[0], parts[1], if is_possessive { "'s" } else { "" }, parts[2]).trim(),
         )
     };
-    subjects(request, statement).into_iter().map(with_subject).collect()
+    // In "we don't need the old branch in ana/shop, delete it", the place is not what should go.
+    let removes = command.clone().any(|at| act_of(request.word(at)) == Some(Act::Remove));
+    let is_place = |subject: &Span| {
+        among(request.word(subject.start.wrapping_sub(1)), "in inside under on from of at")
+            && (statement.start..subject.start).any(|at| lexicon::has("ARTICLE", request.word(at)))
+    };
+    subjects(request, statement).into_iter().filter(|subject| !(removes && is_place(subject))).map(with_subject).collect()
 }
 
 /// In "a.txt and the build folder, delete both", the pronoun stands for all that comes before it.

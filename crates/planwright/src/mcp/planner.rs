@@ -184,6 +184,8 @@ impl PlannerServer {
                 let fallback = draft.planner.as_ref().and_then(|planner| planner.fallback.as_ref());
                 let mut shown = json!({"plan_id": draft.id, "steps": draft.steps, "gaps": draft.gaps});
                 fallback.into_iter().for_each(|reason| shown["fallback"] = json!(reason));
+                let maker = draft.planner.as_ref().and_then(planwright_app::describe::maker);
+                maker.into_iter().for_each(|maker| shown["made"] = maker.into());
                 let mut drafts = self.drafts.lock();
                 drafts.truncate(MOST_DRAFTS - 1);
                 drafts.push_front(draft);

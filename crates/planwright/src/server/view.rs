@@ -84,6 +84,7 @@ impl PlanView {
                 .into_iter()
                 .chain(describe::warnings(draft))
                 .chain(describe::sendings(draft, &tool_of))
+                .chain(draft.planner.as_ref().and_then(describe::maker))
                 .chain(describe::commands(draft, |tool| host.presentation(tool), &tool_of))
                 .collect(),
             layout: direction.and_then(|direction| lay_out(draft, direction)),

@@ -237,3 +237,10 @@ fn a_word_before_the_noun_selects_in_a_list_and_in_what_is_saved() {
     let ids: Vec<String> = project.read("late.csv").lines().map(|line| line[..4].to_owned()).collect();
     assert_eq!(ids, ["hire", "H-12", "H-15"]);
 }
+
+#[test]
+fn what_is_listed_can_be_acted_on_in_the_same_request() {
+    let project = club();
+    ask(&project, "--yes", "list Dev's sessions, and then cancel them").exits(0);
+    assert_eq!(writes(&project), ["update_session {id: 74, status: cancelled}"]);
+}

@@ -31,6 +31,13 @@ fn who_has_the_least_is_answered_with_the_record() {
     project.run("run --yes --offline 'who owes the least in dues.csv'").exits(0).says("Ben").never_says("Ana");
 }
 
+#[test]
+fn the_place_of_a_thing_is_not_deleted_for_it() {
+    let project = shop();
+    run(&project, "we don't need the old-idea branch in src/db.py anymore, delete it").exits(2);
+    assert!(project.has("src/db.py"));
+}
+
 fn run(project: &Project, request: &str) -> Ran {
     project.run(&format!("run --yes --offline --json {}", shlex::try_quote(request).unwrap()))
 }
