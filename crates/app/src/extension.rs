@@ -31,8 +31,15 @@ pub trait Extension: Send + Sync {
         None
     }
 
+    /// What it has on record of one of its tasks.
+    fn activity(&self, _run: &str, _step: &str, _is_running: bool) -> Option<Activity> {
+        None
+    }
+
     /// Removes what it keeps of a run that has been pruned.
-    async fn forget_run(&self, _project: &Path, _run: &str) {}
+    async fn forget_run(&self, _project: &Path, _run: &str) -> Result<(), Error> {
+        Ok(())
+    }
 }
 
 #[derive(Clone, Copy, Default)]
@@ -42,6 +49,21 @@ pub struct Presentation {
     /// Its binding names commands that are in no step's arguments, which a person must see before approving.
     pub shows_binding: bool,
     pub claiming: Option<Claiming>,
+    /// It is long work that is known by its title, has an [`Activity`], and can be tried again while its run goes on.
+    pub is_task: bool,
+    /// Its output tells of the whole run, and so stands for those of the others.
+    pub sums_up: bool,
+    /// After its failure, commands with `RUN` and `STEP` in them, each with what it does.
+    pub ways_on: &'static [(&'static str, &'static str)],
+}
+
+/// A task, as a person follows it.
+#[derive(Clone)]
+pub struct Activity {
+    /// Its time, attempts and cost so far.
+    pub spent: String,
+    /// What it was last seen doing.
+    pub latest: String,
 }
 
 /// How a step that waits to be done outside is taken.

@@ -13,7 +13,7 @@ use tokio::sync::Notify;
 use crate::settings::Section;
 use crate::temporal::Remote;
 use crate::trust::{self, Claim};
-use crate::{Config, Error, Extension, Front, Kind, Options, Presentation};
+use crate::{Activity, Config, Error, Extension, Front, Kind, Options, Presentation};
 
 pub struct Host {
     pub front: Arc<Front>,
@@ -138,6 +138,11 @@ impl Host {
 
     pub fn presentation(&self, tool: &str) -> Presentation {
         self.extensions.iter().find_map(|extension| extension.presentation(tool)).unwrap_or_default()
+    }
+
+    pub fn activity(&self, run: &str, step: &str, tool: &str, is_running: bool) -> Option<Activity> {
+        let owner = self.extensions.iter().find(|own| own.presentation(tool).is_some_and(|shown| shown.is_task));
+        owner?.activity(run, step, is_running)
     }
 
     /// How a suggested command begins, so that it finds the same runs.

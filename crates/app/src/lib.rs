@@ -30,7 +30,7 @@ mod workspace;
 
 pub use config::{BUILTIN_PLANNER, Config};
 pub use error::{Error, Kind};
-pub use extension::{Claiming, Extension, Presentation};
+pub use extension::{Activity, Claiming, Extension, Presentation};
 pub use front::{Front, FrontEnd, Silent};
 pub use host::Host;
 pub use models::Models;

@@ -62,6 +62,15 @@ pub fn size(bytes: u64) -> String {
     }
 }
 
+/// A time that something took, as a person reads it.
+pub fn elapsed(millis: u64) -> String {
+    match millis {
+        ..1000 => format!("{millis} ms"),
+        1000..120_000 => format!("{:.1} s", millis as f64 / 1000.0),
+        _ => format!("{} min", millis / 60_000),
+    }
+}
+
 /// Resolves `.` and `..` by spelling alone, so that two spellings of one path compare equal.
 pub fn normal_path(path: &str) -> String {
     let mut parts: Vec<&str> = Vec::new();

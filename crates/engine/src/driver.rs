@@ -136,6 +136,9 @@ pub trait Observer: Send + Sync {
     /// The plan has got these steps, which the policy allows unasked.
     fn revised(&self, _plan: &Plan, _added: &[String]) {}
 
+    /// A person has changed the plan while it runs.
+    fn amended(&self, _plan: &Plan) {}
+
     /// A plan that looks first has got the steps that follow from what it read.
     fn completed(&self, _plan: &Plan) {}
 }

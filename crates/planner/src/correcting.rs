@@ -141,7 +141,9 @@ impl Planner {
             vec![format!("{head}, except {}", slice(&words, rest)), format!("{head} except in {}", slice(&words, rest))]
         } else if let Some(rest) = after("FURTHERMORE", said) {
             return vec![format!("{request}, and then {}", slice(&words, rest))];
-        } else if said.first().is_some_and(|verb| act_of(&verb.lower).is_some()) && said.get(1).is_some_and(|next| next.lower == "them") {
+        } else if said.first().is_some_and(|verb| act_of(&verb.lower).is_some())
+            && said.get(1).is_some_and(|next| next.lower == "them")
+        {
             return vec![format!("{request}, and then {}", slice(&words, said))];
         } else {
             return self.replaced(request, slice(&words, said), setting).into_iter().collect();

@@ -5,6 +5,7 @@
 pub mod agents;
 mod binary;
 pub mod call;
+pub mod dotenv;
 pub mod files;
 mod memory;
 mod pacing;

@@ -11,13 +11,13 @@ use crate::Error;
 use crate::error::no_such_step;
 use crate::plans::read_answer;
 
-/// Reads `ID` or `ID[N]`.
+/// Reads `ID`, `ID[N]`, or a title that only one step has.
 pub(super) fn find_call<'a>(draft: &'a Draft, name: &str) -> Result<(&'a Step, Option<usize>), Error> {
     let indexed = || {
         let (id, element) = name.strip_suffix(']')?.rsplit_once('[')?;
         Some((draft.step(id)?, Some(element.parse().ok()?)))
     };
-    let found = draft.step(name).map(|step| (step, None)).or_else(indexed);
+    let found = draft.step_named(name).map(|step| (step, None)).or_else(indexed);
     found.ok_or_else(|| no_such_step(name, draft.steps.iter().map(|step| step.id.as_str())))
 }
 

@@ -1,5 +1,6 @@
 //! Drives runs, gives them the steps that a planner adds, and puts right those that have ended.
 
+pub mod amending;
 mod completion;
 mod correcting;
 pub mod driving;

@@ -33,7 +33,9 @@ pub async fn prune(
             host.front.warn(&format!("the copies of files that {} kept are still there: {error}", run.id));
         }
         for extension in &host.extensions {
-            extension.forget_run(config.project(), &run.id).await;
+            if let Err(error) = extension.forget_run(config.project(), &run.id).await {
+                host.front.warn(&format!("what {} kept outside the project is still there: {error}", run.id));
+            }
         }
     }
     Ok(pruned)

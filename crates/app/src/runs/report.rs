@@ -16,7 +16,7 @@ use utoipa::ToSchema;
 use utoipa::openapi::{ObjectBuilder, Type};
 
 use super::Request;
-use crate::{Claiming, Presentation};
+use crate::{Activity, Claiming, Presentation};
 
 pub struct Page<T> {
     pub items: Vec<T>,
@@ -180,6 +180,9 @@ pub struct Outcome {
     pub duration_ms: Option<Millis>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub started_at: Option<String>,
+    /// A task's own account of its time and attempts, in which a person's answer is no attempt.
+    #[serde(skip)]
+    pub spent: Option<String>,
 }
 
 fn timestamp<S: Serializer>(at: &Millis, serializer: S) -> Result<S::Ok, S::Error> {
@@ -231,6 +234,10 @@ impl Outcome {
         Self { error, reason, skip_cause, left_out, ..Self::timed(progress.status(), attempts, started, ended) }
     }
 
+    pub fn running() -> Self {
+        Self::timed(StepStatus::Running, 0, None, None)
+    }
+
     fn timed(status: StepStatus, attempts: u32, started: Option<Millis>, ended: Option<Millis>) -> Self {
         Self {
             status,
@@ -246,6 +253,15 @@ impl Outcome {
             earlier_errors: Vec::new(),
             duration_ms: started.zip(ended).map(|(started, ended)| ended.saturating_sub(started)),
             started_at: started.map(time),
+            spent: None,
+        }
+    }
+
+    pub fn add_activity(&mut self, activity: Option<Activity>) {
+        let Some(Activity { spent, latest }) = activity else { return };
+        self.spent = Some(spent).filter(|spent| !spent.is_empty());
+        if self.status == StepStatus::Running && !latest.is_empty() {
+            self.reason.get_or_insert(latest);
         }
     }
 

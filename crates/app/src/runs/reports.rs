@@ -69,6 +69,8 @@ impl Reports {
                 room -= if is_held { bytes } else { 0 };
                 let mut report = step_report(store, run.key, step, progress, is_held)?;
                 report.result.output_bytes = Some(bytes).filter(|bytes| !is_held && *bytes > 0);
+                let is_running = report.result.status == StepStatus::Running && store.is_driven(run.key);
+                report.result.add_activity(self.host.activity(&run.id, &step.id, &step.tool, is_running));
                 let claiming = self.host.presentation(&step.tool).claiming;
                 if let Some(Claiming { command, .. }) = claiming
                     && progress.calls.iter().any(|call| call.state == CallState::Outside)

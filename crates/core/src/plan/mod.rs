@@ -50,6 +50,12 @@ impl Draft {
         self.steps.iter().find(|step| step.id == id)
     }
 
+    /// By its id, or by a title that no other step has.
+    pub fn step_named(&self, name: &str) -> Option<&Step> {
+        let mut titled = self.steps.iter().filter(|step| !name.is_empty() && step.title == name);
+        self.step(name).or_else(|| titled.next().filter(|_| titled.next().is_none()))
+    }
+
     pub fn steps_by_id(&self) -> BTreeMap<&str, &Step> {
         self.steps.iter().map(|step| (step.id.as_str(), step)).collect()
     }

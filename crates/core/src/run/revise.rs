@@ -3,14 +3,19 @@
 use std::collections::HashSet;
 
 use super::machine::Change;
-use super::{Progress, Refusal, Run, Snapshot, StepSpec, StepState};
+use super::{Call, CallState, Progress, Refusal, Run, Snapshot, StepSpec, StepState};
 
 impl Progress {
     /// Whether nothing that a revision must keep has come of the step.
     pub fn is_replaceable(&self) -> bool {
-        // Some elements of a `for_each` that failed, or is being retried, may have had their effect.
-        !matches!(self.state, StepState::Resolving | StepState::Calling | StepState::Succeeded)
-            && self.outputs().next().is_none()
+        let is_untried =
+            |call: &Call| call.attempt == 0 && matches!(call.state, CallState::Queued | CallState::Outside);
+        match self.state {
+            StepState::Resolving | StepState::Succeeded => false,
+            StepState::Calling => self.calls.iter().all(is_untried),
+            // Some elements of a `for_each` that failed, or is being retried, may have had their effect.
+            _ => self.outputs().next().is_none(),
+        }
     }
 }
 

@@ -4,7 +4,6 @@ use std::time::Duration;
 
 use planwright_app::runs::time;
 use planwright_app::{Error, Kind, Workspace};
-use planwright_core::approval::Subject;
 use planwright_core::output::Output;
 use planwright_core::run::{CallId, Event, Hold, Millis, Settlement};
 use planwright_engine::store::{RunSummary, Task};
@@ -13,7 +12,8 @@ use planwright_tools::{files, system};
 use serde::Serialize;
 use serde_json::Value;
 
-use super::tools::{self, RunWorkspace, Settings, TaskWorktree};
+use super::runs::{as_approved, broken};
+use super::tools::{self, RunWorkspace};
 
 const USUAL_LEASE: Duration = Duration::from_mins(30);
 /// Held, and renewed, until the claim is handed over, so that a claimer that dies first does not keep the task.
@@ -58,16 +58,8 @@ fn lease_end(lease: Option<Duration>) -> Millis {
     system::now() + lease.unwrap_or(USUAL_LEASE).as_millis() as Millis
 }
 
-fn broken(cause: CallError) -> Error {
-    Error::new(Kind::SourceFailed, cause.into_message())
-}
-
-fn worktree<'a>(run_workspace: &'a RunWorkspace, task: &Task) -> Result<TaskWorktree<'a>, CallError> {
-    TaskWorktree::open(
-        run_workspace,
-        &files::safe_name(&task.step),
-        serde_json::from_value(task.args.clone()).map_err(|error| error.to_string())?,
-    )
+async fn open<'a>(own: &'a RunWorkspace, task: &Task) -> Result<tools::Task<'a>, Error> {
+    tools::Task::open(own, &files::safe_name(&task.step), task.args.clone()).await.map_err(broken)
 }
 
 fn free_task(workspace: &Workspace, run: Option<&str>, step: Option<&str>) -> Result<Option<Task>, Error> {
@@ -77,27 +69,6 @@ fn free_task(workspace: &Workspace, run: Option<&str>, step: Option<&str>) -> Re
 
 pub fn next_task(workspace: &Workspace, run: Option<&str>) -> Result<Option<TaskView>, Error> {
     Ok(free_task(workspace, run, None)?.as_ref().map(view))
-}
-
-/// Its setup and checks are commands, so they run only while they are the ones that were approved.
-async fn run_workspace(workspace: &Workspace, task: &Task) -> Result<RunWorkspace, Error> {
-    let (store, run) = (workspace.host.store()?, workspace.host.store()?.summary(task.run)?);
-    let own = Workspace::of_run(&workspace.host, &run)?;
-    let now = own
-        .tools
-        .catalog(planwright_tools::sources::Freshness::Cached)
-        .await?
-        .get(tools::TASK)
-        .map(|tool| tool.binding.clone());
-    if !matches!(store.plan_consent(run.key)?.subject, Subject::Plan { snapshot, .. } if snapshot.tool(tools::TASK).map(|tool| tool.binding) == now)
-    {
-        return Err(Error::new(
-            Kind::Changed,
-            format!("the commands that were approved have changed; `planwright resume {}` shows how", run.id),
-        ));
-    }
-    let project = own.config.project();
-    RunWorkspace::open(project, &Settings::of(&own.config).completed(project), &run.id).await.map_err(broken)
 }
 
 pub async fn claim_task(
@@ -118,18 +89,18 @@ pub async fn claim_task(
     let Some(task) = claimed else { return Ok(None) };
     let claim = task.claim.clone().unwrap_or_default();
     let prepare = async {
-        let run_workspace = run_workspace(workspace, &task).await?;
-        let mut worktree = worktree(&run_workspace, &task).map_err(broken)?;
+        let own = as_approved(workspace, &store.summary(task.run)?).await?;
+        let mut worktree = open(&own, &task).await?;
         // Whoever merged it may have died before it could say so.
         if worktree.merged().await.map_err(broken)?.is_none() {
-            worktree.begin(Some(&claim)).await.map_err(broken)?;
+            worktree.begin_claim(&claim).await.map_err(broken)?;
         }
         let lease = Lease {
             claim: claim.clone(),
             worktree: worktree.place().display().to_string(),
             expires_at: renew_claim(workspace, &claim, lease)?,
         };
-        Ok(Some(TaskView { prompt: worktree.prompt(None), lease: Some(lease), ..view(&task) }))
+        Ok(Some(TaskView { prompt: worktree.prompt(), lease: Some(lease), ..view(&task) }))
     };
     let keep = async {
         loop {
@@ -172,11 +143,8 @@ pub async fn hand_in(
 ) -> Result<(RunSummary, Value), Error> {
     renew_claim(workspace, claim, None)?;
     let (store, task) = (workspace.host.store()?, held_task(workspace, claim)?);
-    let run_workspace = run_workspace(workspace, &task).await?;
-    let judged = worktree(&run_workspace, &task)
-        .map_err(broken)?
-        .hand_in(claim, &workspace.host.secrets.hide(report), has_seen)
-        .await;
+    let own = as_approved(workspace, &store.summary(task.run)?).await?;
+    let judged = open(&own, &task).await?.hand_in(claim, &workspace.host.secrets.hide(report), has_seen).await;
     let mut said = match &judged {
         Ok(result) => serde_json::json!({"status": "succeeded", "summary": result["summary"]}),
         Err(CallError::Held(Hold::Question(question))) => {

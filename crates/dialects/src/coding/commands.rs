@@ -7,6 +7,7 @@ use planwright_app::running::{Driving, driving};
 use planwright_app::{Error, Workspace, describe};
 use planwright_core::approval::{Approver, Choice};
 use planwright_core::document::Document;
+use planwright_core::run::RunStatus;
 use planwright_core::text::count;
 use planwright_frontend::cli::{Context, DriveArgs, Exit, launch, read_file, read_text, write_file};
 use planwright_frontend::view::safe;
@@ -15,8 +16,10 @@ use serde_json::json;
 use super::args::{CodeCommand, FeatureArgs};
 use super::claims::{self, HandIn};
 use super::planning::{self, FeaturePlan};
-use super::tools::Commands;
-use super::{hook, mining, view};
+use super::runs::broken;
+use super::steering::TaskChange;
+use super::tools::{Commands, Settings, readiness};
+use super::{hook, mining, run_commands, view};
 
 /// The repository that the claim's worktree belongs to, if the command was given inside that worktree.
 fn project_of_worktree(claim: &str) -> Option<PathBuf> {
@@ -38,11 +41,14 @@ pub async fn code(context: &Context, command: CodeCommand) -> Result<Exit, Error
     }
     match command {
         CodeCommand::Plan { feature, out } => {
-            let (workspace, plan) = plan(context, &feature).await?;
-            store(context, &workspace, &plan, out).await?;
+            let workspace = workspace_for(context, &feature)?;
+            store(context, &workspace, &plan(context, &workspace, &feature).await?, out).await?;
         }
         CodeCommand::Run { feature, drive } => return run(context, &feature, &drive).await,
-        CodeCommand::Split { plan, task, out } => split(context, &plan, task.as_deref(), out).await?,
+        CodeCommand::OnRun(command) => return run_commands::on_run(context, command).await,
+        CodeCommand::Split { plan, task, into, out, drive } => {
+            return split(context, &plan, task.as_deref(), (into, out), &drive).await;
+        }
         CodeCommand::Hook => hook::hook(context).await.unwrap_or_else(|error| terminal.explain(&error)),
         CodeCommand::Mine { paths } => {
             let (files, found) = mining::mine(&context.workspace_without_settings()?, &paths)?;
@@ -119,27 +125,42 @@ fn read_plan(context: &Context, path: &Path) -> Result<FeaturePlan, Error> {
     })
 }
 
-async fn plan(context: &Context, args: &FeatureArgs) -> Result<(Workspace, FeaturePlan), Error> {
-    let code = Commands { agent: args.agent.clone(), setup: args.setup.clone(), check: args.check.clone() };
-    let workspace = planning::for_coding(&context.workspace_with(|options| code.add_to(options))?);
+fn workspace_for(context: &Context, args: &FeatureArgs) -> Result<Workspace, Error> {
+    let FeatureArgs { agent, setup, check, review, .. } = args;
+    let commands = Commands { agent: agent.clone(), setup: setup.clone(), check: check.clone(), review: *review };
+    Ok(planning::for_coding(&context.workspace()?, commands))
+}
+
+async fn plan(context: &Context, workspace: &Workspace, args: &FeatureArgs) -> Result<FeaturePlan, Error> {
     // One word with a dot or a slash is a file, even if it is misspelt.
     let is_file =
         |word: &str| word == "-" || Path::new(word).is_file() || (word.contains(['.', '/']) && !word.contains(' '));
-    let plan = match (&args.plan, args.request.as_slice()) {
-        (Some(path), _) => read_plan(context, path)?,
+    match (&args.plan, args.request.as_slice()) {
+        (Some(path), _) => read_plan(context, path),
         (None, [word]) if is_file(word) => {
-            planning::plan_feature(&workspace, &read_text(context, Path::new(word))?.1.replace("\r\n", "\n")).await?
+            planning::plan_feature(workspace, &read_text(context, Path::new(word))?.1.replace("\r\n", "\n")).await
         }
-        (None, words) => planning::plan_feature(&workspace, &words.join(" ")).await?,
-    };
-    Ok((workspace, plan))
+        (None, words) => planning::plan_feature(workspace, &words.join(" ")).await,
+    }
 }
 
-fn to_approve(workspace: &Workspace, plan: &FeaturePlan, Submission { plan: checked, .. }: &Submission) -> String {
+/// The submission, and all that a person reads before approving it. Where that is not shown, the cautions still are.
+async fn prepare(
+    context: &Context,
+    workspace: &Workspace,
+    plan: &FeaturePlan,
+    is_shown: bool,
+) -> Result<(Submission, String), Error> {
+    let (submission, cautions) = planning::prepare_feature(workspace, plan, None).await?;
+    let checked = &submission.plan;
     let commands =
         describe::commands(checked.draft(), |tool| workspace.host.presentation(tool), |step| Some(checked.tool(step)))
             .unwrap_or_default();
-    format!("{}{}\n", view::feature(plan), safe::line(&commands))
+    if !is_shown {
+        context.terminal.note(&view::cautions(&cautions));
+    }
+    let text = format!("{}{}\n{}", view::feature(plan), safe::line(&commands), view::cautions(&cautions));
+    Ok((submission, text))
 }
 
 fn save(plan: &FeaturePlan, out: Option<PathBuf>) -> Result<(), Error> {
@@ -152,8 +173,8 @@ async fn store(
     plan: &FeaturePlan,
     out: Option<PathBuf>,
 ) -> Result<(), Error> {
-    let submission = planning::prepare_feature(workspace, plan, None).await?;
-    let (text, run) = (to_approve(workspace, plan, &submission), workspace.submissions.submit(submission)?.id);
+    let (submission, text) = prepare(context, workspace, plan, !context.terminal.json).await?;
+    let run = workspace.submissions.submit(submission)?.id;
     let mut shown = plan.to_json();
     shown["run"] = json!(run);
     save(plan, out).map_err(|error| error.preceded_by(&format!("the plan is stored as {run}")))?;
@@ -166,10 +187,17 @@ async fn store(
 }
 
 async fn run(context: &Context, feature: &FeatureArgs, drive: &DriveArgs) -> Result<Exit, Error> {
-    let ((workspace, plan), terminal) = (plan(context, feature).await?, &context.terminal);
-    let submission = planning::prepare_feature(&workspace, &plan, None).await?;
-    if !terminal.json || terminal.can_ask() {
-        terminal.show(&to_approve(&workspace, &plan, &submission));
+    let (workspace, terminal) = (workspace_for(context, feature)?, &context.terminal);
+    let project = workspace.config.project();
+    let ready = readiness::require(project, &Settings::of(&workspace.config).completed(project)).await;
+    // Planning costs time and money, while a file's faults are best told first.
+    let written = feature.plan.as_ref().map(|path| read_plan(context, path)).transpose()?;
+    ready.map_err(broken)?;
+    let plan = if let Some(plan) = written { plan } else { plan(context, &workspace, feature).await? };
+    let is_shown = !terminal.json || terminal.can_ask();
+    let (submission, text) = prepare(context, &workspace, &plan, is_shown).await?;
+    if is_shown {
+        terminal.show(&text);
     }
     let decision = if drive.yes {
         Some((Choice::of(true), Approver::Yes))
@@ -179,18 +207,38 @@ async fn run(context: &Context, feature: &FeatureArgs, drive: &DriveArgs) -> Res
     launch(context, &workspace, submission, decision, drive).await
 }
 
-async fn split(context: &Context, named: &str, task: Option<&str>, out: Option<PathBuf>) -> Result<(), Error> {
+/// `files` are those of `--into` and `--out`.
+async fn split(
+    context: &Context,
+    named: &str,
+    task: Option<&str>,
+    (into, out): (Option<PathBuf>, Option<PathBuf>),
+    drive: &DriveArgs,
+) -> Result<Exit, Error> {
     let workspace = context.workspace()?;
-    if named == "-" || named.contains(['.', '/']) || Path::new(named).is_file() {
+    if into.is_none() && (named == "-" || named.contains(['.', '/']) || Path::new(named).is_file()) {
         let plan = planning::split_feature(&workspace, read_plan(context, Path::new(named))?, task).await?;
         save(&plan, out)?;
         context.terminal.result(&plan.to_json(), || view::feature(&plan));
-        return Ok(());
+        return Ok(Exit::Done);
     }
     let run = workspace.runs.find(named)?;
+    let machine = workspace.host.store()?.machine(run.key)?;
+    // A new run in the place of one that has begun would build its finished tasks again.
+    let has_begun = machine.snapshot().progress.iter().any(|step| !step.calls.is_empty());
+    if into.is_some() || has_begun || run.status != RunStatus::AwaitingApproval {
+        let task = task.filter(|_| out.is_none()).ok_or_else(|| {
+            Error::bad_input(format!("`{}` is {}, so name the task to split, and give no `--out`", run.id, run.status))
+        })?;
+        let parts = into.map(|path| read_plan(context, &path)).transpose()?;
+        let parts = parts.map(|plan| plan.feature.tasks.iter().map(|part| json!(part)).collect());
+        return run_commands::steer(context, named, TaskChange::Split { task: task.to_owned(), parts }, drive).await;
+    }
     let workspace = Workspace::of_run(&workspace.host, &run)?;
+    let draft = workspace.host.store()?.record(run.key)?.draft;
+    let task = task.map(|name| draft.step(name).map_or(name, |step| &step.title));
     let plan = planning::split_feature(&workspace, planning::feature_of(&workspace, &run)?, task).await?;
     // Refused if someone has approved the old plan meanwhile.
     workspace.approvals.decide(&run.id, &Choice::Reject, Approver::Person("code split".to_owned()))?;
-    store(context, &workspace, &plan, out).await
+    store(context, &workspace, &plan, out).await.map(|()| Exit::Done)
 }

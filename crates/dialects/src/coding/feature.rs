@@ -2,11 +2,13 @@
 
 use std::collections::{HashMap, HashSet};
 
+use indexmap::IndexSet;
 use planwright_core::plan::{Draft, Expr, Provenance, Step};
 use planwright_core::text::{clip, first_sentence};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use super::tools::{END, START, TASK};
 use super::violation::Violation;
 
 pub const DEFAULT_MODEL: &str = "anthropic/claude-sonnet-5-6";
@@ -18,6 +20,7 @@ const CUES: [&str; 8] = ["build", "refactor", "migrate", "across", "all files", 
 pub const PRIORITIES: [&str; 4] = ["low", "medium", "high", "critical"];
 pub const COMPLEXITIES: [&str; 4] = ["small", "medium", "large", "xlarge"];
 const USUAL_RETRIES: u32 = 2;
+const BASE: &str = "base";
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -57,6 +60,101 @@ impl Task {
     pub fn is_too_large(&self) -> bool {
         self.estimated_complexity == "xlarge"
     }
+
+    /// One that only says what to do.
+    pub fn new(title: &str, prompt: &str) -> Self {
+        Self {
+            title: title.to_owned(),
+            prompt: prompt.to_owned(),
+            priority: "medium".to_owned(),
+            depends_on: Vec::new(),
+            estimated_complexity: "medium".to_owned(),
+            verification: Verification {
+                self_verify: SelfVerify { enabled: false, visual_instructions: None },
+                max_retries: USUAL_RETRIES,
+            },
+        }
+    }
+
+    pub fn of_step(step: &Step, draft: &Draft) -> Option<Self> {
+        let needed = step.needs.iter().filter_map(|id| draft.step(id)).filter(|need| need.tool == TASK);
+        let visual_instructions = text(step, "visual");
+        Some(Self {
+            title: text(step, "title")?,
+            prompt: text(step, "prompt")?,
+            priority: PRIORITIES[(step.priority.clamp(-1, 2) + 1) as usize].to_owned(),
+            depends_on: needed.filter_map(|need| text(need, "title")).collect(),
+            estimated_complexity: text(step, "complexity").unwrap_or("medium".to_owned()),
+            verification: Verification {
+                self_verify: SelfVerify { enabled: visual_instructions.is_some(), visual_instructions },
+                max_retries: step.retries,
+            },
+        })
+    }
+
+    /// Writes all but its dependencies into the step.
+    pub fn write_to(&self, step: &mut Step) {
+        let args = json!({"title": self.title, "prompt": self.prompt, "complexity": self.estimated_complexity,
+            "visual": self.verification.self_verify.visual_instructions,
+            "only_reads": super::prompts::only_reads(&self.prompt).then_some(true)});
+        set_args(step, args);
+        (step.title, step.retries) = (self.title.clone(), self.verification.max_retries);
+        step.priority = PRIORITIES.iter().position(|name| *name == self.priority).map_or(0, |at| at as i64 - 1);
+    }
+}
+
+fn text(step: &Step, name: &str) -> Option<String> {
+    Some(step.args.field(name)?.known_part("", &mut Default::default()).as_str()?.to_owned())
+}
+
+/// A null takes the argument away.
+pub fn set_args(step: &mut Step, args: Value) {
+    let (Expr::Object(fields), Value::Object(args)) = (&mut step.args, args) else { return };
+    for (name, value) in args {
+        match value {
+            Value::Null => drop(fields.shift_remove(&name)),
+            value => drop(fields.insert(name, Expr::Literal(value))),
+        }
+    }
+}
+
+fn step(id: &str, tool: &str, args: Value) -> Step {
+    let mut step =
+        Step { id: id.to_owned(), tool: tool.to_owned(), args: Expr::Object(Default::default()), ..Step::default() };
+    set_args(&mut step, args);
+    step
+}
+
+/// Numbered from `first`. Those that depend on none of the others need `needs`.
+pub fn steps_of(tasks: &[Task], first: usize, needs: &[String]) -> Vec<Step> {
+    let ids: HashMap<&str, String> =
+        tasks.iter().zip(first..).map(|(task, at)| (task.title.as_str(), format!("t{at}"))).collect();
+    let step_of = |task: &Task| {
+        let mut step = step(&ids[task.title.as_str()], TASK, Value::Null);
+        task.write_to(&mut step);
+        step.needs = task.depends_on.iter().filter_map(|title| ids.get(title.as_str()).cloned()).collect();
+        if step.needs.is_empty() {
+            step.needs = needs.to_vec();
+        }
+        set_needs(&mut step, None);
+        step
+    };
+    tasks.iter().map(step_of).collect()
+}
+
+/// Gives a task what it needs, or what it has, and tells its agent of those tasks.
+pub fn set_needs(step: &mut Step, needs: Option<Vec<String>>) {
+    let tasks: IndexSet<String> = needs.unwrap_or(step.needs.clone()).into_iter().filter(|id| id != BASE).collect();
+    set_args(step, json!({"builds_on": Some(Vec::from_iter(&tasks)).filter(|ids| !ids.is_empty())}));
+    step.needs = if tasks.is_empty() { vec![BASE.to_owned()] } else { Vec::from_iter(tasks) };
+}
+
+/// Has the last check wait for all else.
+pub fn link(steps: &mut [Step]) {
+    let others = || steps.iter().filter(|step| step.tool != END);
+    let needed: HashSet<&String> = others().flat_map(|step| &step.needs).collect();
+    let last: Vec<String> = others().map(|step| step.id.clone()).filter(|id| !needed.contains(id)).collect();
+    steps.iter_mut().filter(|step| step.tool == END).for_each(|step| step.needs.clone_from(&last));
 }
 
 /// Whether a prompt that is long enough asks for a campaign. Cues are whole words, in any case.
@@ -87,19 +185,11 @@ impl Feature {
                 "Review the latest commits against the request below, and report what is missing. Change no files.",
             ),
         ];
+        let quoted = request.trim().lines().map(|line| format!("> {line}")).collect::<Vec<_>>().join("\n");
         let task = |(at, (title, instruction)): (usize, &(&str, &str))| Task {
-            title: (*title).to_owned(),
-            prompt: format!(
-                "{instruction}\n\nThe request:\n{}",
-                request.trim().lines().map(|line| format!("> {line}")).collect::<Vec<_>>().join("\n")
-            ),
-            priority: "medium".to_owned(),
             depends_on: at.checked_sub(1).map(|before| stages[before].0.to_owned()).into_iter().collect(),
             estimated_complexity: if at == 1 { "medium" } else { "small" }.to_owned(),
-            verification: Verification {
-                self_verify: SelfVerify { enabled: false, visual_instructions: None },
-                max_retries: USUAL_RETRIES,
-            },
+            ..Task::new(title, &format!("{instruction}\n\nThe request:\n{quoted}"))
         };
         Self {
             plan_title: clip(first_sentence(request.trim_start_matches(['#', ' ', '\n'])), 80).into_owned(),
@@ -110,65 +200,23 @@ impl Feature {
 
     /// The tasks are `t1`, `t2` and so on, between a step that checks the base and one that checks the result.
     pub fn to_draft(&self, planner: Provenance) -> Draft {
-        let ids: HashMap<&str, String> =
-            self.tasks.iter().zip(1..).map(|(task, at)| (task.title.as_str(), format!("t{at}"))).collect();
-        let step = |id: &str, tool: &str, args: Value, needs: Vec<String>| {
-            let given = args.as_object().into_iter().flatten().filter(|(_, value)| !value.is_null());
-            let args = Expr::Object(given.map(|(name, value)| (name.clone(), Expr::Literal(value.clone()))).collect());
-            Step { id: id.to_owned(), tool: tool.to_owned(), args, needs, ..Step::default() }
-        };
-        let mut steps = vec![step("base", "start_work", json!({}), Vec::new())];
-        for task in &self.tasks {
-            let mut needs: Vec<String> =
-                task.depends_on.iter().filter_map(|title| ids.get(title.as_str()).cloned()).collect();
-            needs.extend(needs.is_empty().then(|| "base".to_owned()));
-            let args = json!({"title": task.title, "prompt": task.prompt, "complexity": task.estimated_complexity,
-                "visual": task.verification.self_verify.visual_instructions, "only_reads": super::prompts::only_reads(&task.prompt).then_some(true)});
-            steps.push(Step {
-                title: task.title.clone(),
-                retries: task.verification.max_retries,
-                priority: PRIORITIES.iter().position(|name| *name == task.priority).map_or(0, |at| at as i64 - 1),
-                ..step(&ids[task.title.as_str()], "code_task", args, needs)
-            });
-        }
-        let needed: HashSet<&String> = steps.iter().flat_map(|step| &step.needs).collect();
-        let last = steps.iter().map(|step| &step.id).filter(|id| !needed.contains(id)).cloned().collect();
-        steps.push(step("merged", "check_branch", json!({"acceptance": self.ac}), last));
+        let mut steps = vec![step(BASE, START, json!({"title": self.plan_title, "acceptance": self.ac}))];
+        steps.extend(steps_of(&self.tasks, 1, &[BASE.to_owned()]));
+        steps.push(step("merged", END, json!({"acceptance": self.ac})));
+        link(&mut steps);
         Draft::new(&self.plan_title, planner, steps, Vec::new())
     }
 
     /// `None` for a plan that has no coding tasks.
     pub fn of_draft(draft: &Draft) -> Option<Self> {
-        let text = |step: &Step, name: &str| {
-            Some(step.args.field(name)?.known_part("", &mut Default::default()).as_str()?.to_owned())
-        };
-        let steps = || draft.steps.iter().filter(|step| step.tool == "code_task");
-        let titles: HashMap<&String, String> =
-            steps().filter_map(|step| Some((&step.id, text(step, "title")?))).collect();
-        let task = |step: &Step| {
-            let visual_instructions = text(step, "visual");
-            Some(Task {
-                title: text(step, "title")?,
-                prompt: text(step, "prompt")?,
-                priority: PRIORITIES[(step.priority.clamp(-1, 2) + 1) as usize].to_owned(),
-                depends_on: step.needs.iter().filter_map(|id| titles.get(id).cloned()).collect(),
-                estimated_complexity: text(step, "complexity")?,
-                verification: Verification {
-                    self_verify: SelfVerify { enabled: visual_instructions.is_some(), visual_instructions },
-                    max_retries: step.retries,
-                },
-            })
-        };
-        let ac = text(draft.steps.last()?, "acceptance")?;
-        Some(Self { plan_title: draft.request.clone(), tasks: steps().map(task).collect::<Option<_>>()?, ac })
+        let tasks = draft.steps.iter().filter(|step| step.tool == TASK).map(|step| Task::of_step(step, draft));
+        let ac = text(draft.steps.iter().find(|step| step.tool == END)?, "acceptance")?;
+        Some(Self { plan_title: draft.request.clone(), tasks: tasks.collect::<Option<_>>()?, ac })
     }
 
     /// Puts `parts` in the place of the task at `at`. They wait for what it did, and its dependants wait for them.
     pub fn split(&self, at: usize, mut parts: Vec<Task>) -> Result<Self, Violation> {
-        let violation = |message: &str| Violation { path: "/tasks".to_owned(), message: message.to_owned() };
-        if parts.len() < 2 || parts.iter().any(Task::is_too_large) {
-            return Err(violation("a split needs two or more tasks, none of them `xlarge`"));
-        }
+        require_split(&parts)?;
         let whole = &self.tasks[at];
         let is_needed = |title: &String| parts.iter().any(|part| part.depends_on.contains(title));
         let last: Vec<String> = parts.iter().map(|part| part.title.clone()).filter(|title| !is_needed(title)).collect();
@@ -184,4 +232,12 @@ impl Feature {
         split.tasks.splice(at..=at, parts);
         Self::read(&json!(split))
     }
+}
+
+pub fn require_split(parts: &[Task]) -> Result<(), Violation> {
+    if parts.len() < 2 || parts.iter().any(Task::is_too_large) {
+        let message = "a split needs two or more tasks, none of them `xlarge`".to_owned();
+        return Err(Violation { path: "/tasks".to_owned(), message });
+    }
+    Ok(())
 }

@@ -5,7 +5,6 @@ use std::sync::Arc;
 use planwright_app::plans::Submission;
 use planwright_app::{BUILTIN_PLANNER, Config, Error, Kind, Workspace};
 use planwright_core::plan::Provenance;
-use planwright_core::run::RunStatus;
 use planwright_core::schema::Shape;
 use planwright_core::text::{quoted_list, suggest};
 use planwright_engine::store::RunSummary;
@@ -15,8 +14,8 @@ use planwright_tools::sources::Location;
 use planwright_tools::system;
 use serde_json::{Value, json};
 
-use super::tools::{self, Settings};
-use super::{Feature, Violation, mining, survey};
+use super::tools::{self, Commands, Settings, readiness};
+use super::{Feature, Task, Violation, mining, survey};
 use crate::coding;
 
 const SPECIFICATION_CHARS: usize = 200_000;
@@ -86,13 +85,8 @@ fn coding_model(workspace: &Workspace) -> Result<Arc<Model>, NoModel> {
     }
 }
 
-/// A call that fails is `ModelFailed`, and a reply that breaks the format is `InvalidPlan`.
-async fn ask_for_tasks(workspace: &Workspace, request: &str, task: &str) -> Result<FeaturePlan, Error> {
-    let failed = |cause: &str| Error::new(Kind::ModelFailed, workspace.host.secrets.hide(cause));
-    let (model, meter) = (
-        coding_model(workspace).map_err(|cause| failed(&cause.to_string()))?,
-        workspace.models.meter(Usage::default()),
-    );
+/// What a planner is told beside the rules. `request` chooses the files that it is shown.
+fn briefing(workspace: &Workspace, request: &str, task: &str) -> Result<String, Error> {
     // A stem may end in a letter that its word does not have.
     let terms: Vec<String> =
         planwright_planner::terms(request).iter().map(|stem| stem.trim_end_matches('i').to_owned()).collect();
@@ -102,8 +96,51 @@ async fn ask_for_tasks(workspace: &Workspace, request: &str, task: &str) -> Resu
         .collect();
     let summary = survey::summary(workspace.config.project(), &terms);
     let conventions = if conventions.is_empty() { "None are known.\n" } else { &conventions };
-    let user = format!("# The project\n\n{summary}\n# Its conventions\n\n{conventions}\n# The request\n\n{task}");
-    let (question, schema) = (Question::new(coding::RULES, workspace.host.secrets.hide(&user), ROOM), coding::schema());
+    let text = format!("# The project\n\n{summary}\n# Its conventions\n\n{conventions}\n# The request\n\n{task}");
+    Ok(workspace.host.secrets.hide(&text))
+}
+
+/// The last JSON object of a reply that has tasks. An agent talks about its work, whatever it is told.
+fn plan_in(reply: &str) -> Option<Value> {
+    let object =
+        |(at, _): (usize, &str)| serde_json::Deserializer::from_str(&reply[at..]).into_iter::<Value>().next()?.ok();
+    reply.rmatch_indices('{').filter_map(object).find(|value| value.get("tasks").is_some())
+}
+
+async fn ask_agent(
+    workspace: &Workspace,
+    settings: &Settings,
+    agent: &str,
+    briefing: &str,
+) -> Result<FeaturePlan, Error> {
+    let (front, failed) = (&workspace.host.front, |cause: String| Error::new(Kind::ModelFailed, cause));
+    let prompt = format!(
+        "{}\nYou are in a copy of the project. Read what you need, and change nothing.\n\n{briefing}\n",
+        coding::RULES
+    );
+    front.waiting(Some(&format!("Asking {agent} for a plan")));
+    let asked = tools::consult(workspace.config.project(), settings, agent, &prompt).await;
+    front.waiting(None);
+    let (reply, cost) = asked.map_err(|error| failed(format!("`{agent}` made no plan: {}", error.into_message())))?;
+    // A command may repeat its prompt, which has an example in it.
+    let plan = plan_in(&reply.replace(prompt.trim_end(), "")).ok_or_else(|| failed(format!("the reply of `{agent}` holds no plan")))?;
+    let mut planner = Provenance::new("agent");
+    planner.details.extend([("agent".to_owned(), json!(agent)), ("cost".to_owned(), json!(cost))]);
+    Ok(FeaturePlan { feature: Feature::read(&plan).map_err(rejected)?, planner })
+}
+
+/// A call that fails is `ModelFailed`, and a reply that breaks the format is `InvalidPlan`.
+async fn ask_for_tasks(workspace: &Workspace, request: &str, task: &str) -> Result<FeaturePlan, Error> {
+    let failed = |cause: &str| Error::new(Kind::ModelFailed, workspace.host.secrets.hide(cause));
+    let settings = Settings::of(&workspace.config).completed(workspace.config.project());
+    let model = match (coding_model(workspace), &settings.agent) {
+        (Err(NoModel::NoKey | NoModel::Offline), Some(agent)) => {
+            return ask_agent(workspace, &settings, agent, &briefing(workspace, request, task)?).await;
+        }
+        (model, _) => model.map_err(|cause| failed(&cause.to_string()))?,
+    };
+    let (meter, schema) = (workspace.models.meter(Usage::default()), coding::schema());
+    let question = Question::new(coding::RULES, briefing(workspace, request, task)?, ROOM);
     let not_json = |what: &str| {
         rejected(Violation { path: String::new(), message: format!("expected bare JSON, and the reply {what}") })
     };
@@ -144,6 +181,17 @@ pub async fn plan_feature(workspace: &Workspace, request: &str) -> Result<Featur
     }
 }
 
+pub async fn ask_for_parts(workspace: &Workspace, feature: &Feature, whole: &Task) -> Result<FeaturePlan, Error> {
+    let taken = quoted_list(feature.tasks.iter().map(|task| task.title.as_str()));
+    let task = format!(
+        "Split this one task of the feature \"{}\" into two or more smaller ones, none of them xlarge. \
+            They may depend only on each other, and these titles are taken: {taken}.\n\n{}",
+        feature.plan_title,
+        json!(whole)
+    );
+    ask_for_tasks(workspace, &format!("{} {}", whole.title, whole.prompt), &task).await
+}
+
 /// Splits the task with this title or id, or else each that is `xlarge`.
 pub async fn split_feature(
     workspace: &Workspace,
@@ -165,14 +213,7 @@ pub async fn split_feature(
         return Err(Error::bad_input(named.map_or("no task is xlarge; name one to split it anyway".to_owned(), help)));
     }
     for at in chosen.into_iter().rev() {
-        let (whole, taken) = (&tasks[at], quoted_list(plan.feature.tasks.iter().map(|task| task.title.as_str())));
-        let task = format!(
-            "Split this one task of the feature \"{}\" into two or more smaller ones, none of them xlarge. \
-                They may depend only on each other, and these titles are taken: {taken}.\n\n{}",
-            plan.feature.plan_title,
-            json!(whole)
-        );
-        let parts = ask_for_tasks(workspace, &format!("{} {}", whole.title, whole.prompt), &task).await?;
+        let parts = ask_for_parts(workspace, &plan.feature, &tasks[at]).await?;
         plan = FeaturePlan {
             feature: plan.feature.split(at, parts.feature.tasks).map_err(rejected)?,
             planner: parts.planner,
@@ -188,32 +229,31 @@ pub fn feature_of(workspace: &Workspace, run: &RunSummary) -> Result<FeaturePlan
     if let Some(step) = draft.steps.iter().find(|step| step.is_guarded()) {
         return Err(Error::bad_input(format!("`{}` has a `when` or a `confirm`, which a split would lose", step.id)));
     }
-    if run.status != RunStatus::AwaitingApproval {
-        return Err(Error::new(
-            Kind::Conflict,
-            format!("only a plan that awaits approval can be split, and `{}` is {}", run.id, run.status),
-        ));
-    }
     Ok(FeaturePlan { feature, planner: draft.planner.unwrap_or_default() })
 }
 
-pub fn for_coding(workspace: &Workspace) -> Workspace {
-    Workspace::new(
-        &workspace.host,
-        Config::clone(&workspace.config).with_locations(vec![Location::of(tools::LOCATION)]),
-    )
+pub fn for_coding(workspace: &Workspace, commands: Commands) -> Workspace {
+    let mut config = Config::clone(&workspace.config).with_locations(vec![Location::of(tools::LOCATION)]);
+    commands.add_to(&mut config.options);
+    Workspace::new(&workspace.host, config)
 }
 
 /// For the workspace that [`for_coding`] gives. A mission that is not named is the run itself.
+///
+/// Also gives what a person should know before approving it.
 pub async fn prepare_feature(
     workspace: &Workspace,
     plan: &FeaturePlan,
     mission: Option<String>,
-) -> Result<Submission, Error> {
+) -> Result<(Submission, Vec<String>), Error> {
+    let project = workspace.config.project();
+    let cautions = readiness::cautions(project, &Settings::of(&workspace.config).completed(project)).await;
     let mut planner = plan.planner.clone();
     let skeleton =
         planner.fallback.as_ref().map(|_| "this is a fixed skeleton, and nothing has looked at the project".to_owned());
-    planner.details.insert("notes".to_owned(), skeleton.into_iter().chain(plan.warnings()).collect());
+    planner
+        .details
+        .insert("notes".to_owned(), skeleton.into_iter().chain(plan.warnings()).chain(cautions.clone()).collect());
     let checked = workspace
         .checker
         .check((plan.feature.to_draft(planner), Default::default()))
@@ -227,9 +267,6 @@ pub async fn prepare_feature(
             Item::Other(json!({"type": "awaiting_approval", "missionId": mission_id, "planId": plan_id})),
         ]
     };
-    Ok(Submission {
-        teaches: false,
-        initial_events: Some(Box::new(initial_events)),
-        ..workspace.submissions.prepare(checked, &Default::default(), false)?
-    })
+    let submission = workspace.submissions.prepare(checked, &Default::default(), false)?;
+    Ok((Submission { teaches: false, initial_events: Some(Box::new(initial_events)), ..submission }, cautions))
 }

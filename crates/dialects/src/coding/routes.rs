@@ -13,6 +13,7 @@ use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
 use super::planning;
+use super::tools::Commands;
 
 pub fn routes() -> OpenApiRouter<Server> {
     OpenApiRouter::new().routes(routes!(plan_tasks))
@@ -25,6 +26,9 @@ struct Feature {
     /// Must be the server's project, or a folder in it.
     cwd: Option<String>,
     mission_id: Option<String>,
+    /// Each task waits for a person before it is merged.
+    #[serde(default)]
+    review: bool,
 }
 
 #[derive(Serialize, ToSchema)]
@@ -39,6 +43,9 @@ struct Planned {
     fallback: Option<String>,
     #[schema(value_type = Object)]
     plan: Value,
+    /// What the tasks will not see, and who pays for the agent.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    cautions: Vec<String>,
 }
 
 /// Split a feature into coding tasks, which then await approval
@@ -50,7 +57,8 @@ async fn plan_tasks(
 ) -> Result<Json<Planned>, Failed> {
     server
         .computing(async move |supervisor| {
-            let workspace = planning::for_coding(&supervisor.workspace);
+            let workspace =
+                planning::for_coding(&supervisor.workspace, Commands { review: body.review, ..Commands::default() });
             let is_inside = |cwd: &String| {
                 workspace
                     .config
@@ -63,7 +71,7 @@ async fn plan_tasks(
                 return Err(Error::bad_input("`cwd` is not in this server's project"));
             }
             let plan = planning::plan_feature(&workspace, &body.prompt).await?;
-            let submission = planning::prepare_feature(&workspace, &plan, body.mission_id.clone()).await?;
+            let (submission, cautions) = planning::prepare_feature(&workspace, &plan, body.mission_id.clone()).await?;
             let run = workspace.submissions.submit(Submission { by_agent: role == Role::Agent, ..submission })?;
             Ok(Json(Planned {
                 mission_id: body.mission_id.unwrap_or_else(|| run.id.clone()),
@@ -71,6 +79,7 @@ async fn plan_tasks(
                 state: run.status.to_string(),
                 source: plan.source().to_owned(),
                 plan: plan.to_json(),
+                cautions,
                 fallback: plan.planner.fallback,
             }))
         })

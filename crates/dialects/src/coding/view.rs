@@ -1,11 +1,16 @@
-//! A feature's tasks, its conventions, and a claim.
+//! A feature's tasks, how they stand, its conventions, and a claim.
 
 use console::style;
-use planwright_frontend::view::safe;
+use planwright_app::Activity;
+use planwright_core::text::clip;
+use planwright_frontend::view::{safe, table};
+use serde::Deserialize;
 
 use super::claims::TaskView;
 use super::planning::FeaturePlan;
+use super::runs::{Board, TaskState};
 use super::store::Convention;
+use super::tools::Cost;
 
 pub fn feature(plan: &FeaturePlan) -> String {
     let mut text = format!("{}\n", style(safe::line(&plan.feature.plan_title)).bold());
@@ -35,10 +40,41 @@ pub fn feature(plan: &FeaturePlan) -> String {
             .for_each(|visual| text += &format!("      {} {}\n", style("in a browser:").dim(), safe::line(visual)));
     }
     text += &format!("\nDone when: {}\n", safe::indented(&plan.feature.ac, "  "));
-    plan.warnings()
-        .iter()
-        .for_each(|warning| text += &format!("{} {}\n", style("check:").yellow().bold(), safe::line(warning)));
-    text
+    if let Some(agent) = plan.planner.details.get("agent").and_then(|agent| agent.as_str()) {
+        let cost = plan.planner.details.get("cost").and_then(|cost| Cost::deserialize(cost).ok()?.in_words());
+        let cost = cost.map(|cost| format!(", for {cost}")).unwrap_or_default();
+        text += &format!("{}\n", style(format!("Planned by {}{cost}.", safe::line(agent))).dim());
+    }
+    text + &cautions(&plan.warnings())
+}
+
+pub fn cautions(all: &[String]) -> String {
+    all.iter().map(|line| format!("{} {}\n", style("check:").yellow().bold(), safe::line(line))).collect()
+}
+
+pub fn board(board: &Board) -> String {
+    let Board { line, branch, tasks, cost } = board;
+    let row = |task: &TaskState| {
+        let Activity { spent, latest } = task.work.activity();
+        let words = task.question.as_ref().or(task.reason.as_ref()).unwrap_or(&latest);
+        vec![
+            format!("  {}", style(safe::line(&task.task)).dim()),
+            style(safe::line(&clip(&task.title, 50))).bold().to_string(),
+            task.status.to_string(),
+            style(spent).dim().to_string(),
+            safe::line(&clip(words.lines().next().unwrap_or_default(), 120)).into_owned(),
+        ]
+    };
+    let mut text = format!("{}\n{}", safe::line(&line.title), table(&tasks.iter().map(row).collect::<Vec<_>>()));
+    for task in tasks {
+        let place = task.work.worktree.iter().map(|place| format!("Its worktree is {place}"));
+        let notes = place.chain(task.work.kept.iter().cloned());
+        notes.for_each(|note| text += &format!("{}: {}\n", safe::line(&task.task), safe::line(&note)));
+    }
+    let status = if line.interrupted { "interrupted".to_owned() } else { line.status.to_string() };
+    let branch = branch.as_ref().map(|branch| format!(" Its branch is {branch}.")).unwrap_or_default();
+    let cost = cost.in_words().map(|cost| format!(" The agents have reported {cost}.")).unwrap_or_default();
+    text + &format!("\nThe status of {} is {status}.{branch}{cost}\n", line.run)
 }
 
 pub fn conventions(all: &[Convention]) -> String {

@@ -34,6 +34,7 @@ pub(super) async fn shell(
         command.args(&argv[1..]).current_dir(cwd).stdin(std::process::Stdio::null()),
         STREAM_BYTES,
         over,
+        |_, _| {},
     )
     .await
     {

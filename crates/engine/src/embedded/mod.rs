@@ -1,5 +1,6 @@
 //! The embedded driver of the run machine: decide, commit, then act.
 
+mod amended;
 mod driver;
 mod heavy;
 mod recorder;

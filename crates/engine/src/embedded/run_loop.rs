@@ -3,7 +3,9 @@
 use std::collections::{BTreeSet, HashMap, VecDeque};
 use std::time::Duration;
 
+use elsa::sync::FrozenVec;
 use planwright_core::approval::Subject;
+use planwright_core::check::Plan;
 use planwright_core::hints::{self, Hints};
 use planwright_core::run::{CallId, CallState, Effect, Event, Millis, Outcome, RunStatus};
 use planwright_models::chat::Usage;
@@ -14,6 +16,7 @@ use tokio::task::JoinSet;
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 
+use super::amended;
 use super::heavy::Heavy;
 use super::recorder::{Recorder, refuse_overdue};
 use super::reporter::{Message, Report, Reporter};
@@ -32,9 +35,14 @@ const FINISHING_TIME: Duration = Duration::from_secs(2);
 pub(super) async fn drive(store: &Store, assignment: &Assignment<'_>) -> Result<RunStatus, RunError> {
     let Resumption { run, limits, interrupt, .. } = &assignment.resumption;
     let (sender, mut messages) = mpsc::unbounded_channel();
+    let amendments = FrozenVec::new();
     let mut run_loop = store.transaction(|| {
+        let is_amended = store.inbox(run.key)?.iter().any(is_amendment);
         let recorder = Recorder::take_over(store, run.key)?;
-        let mut run_loop = RunLoop::new(assignment, recorder, sender);
+        let mut run_loop = RunLoop::new(assignment, &amendments, recorder, sender);
+        if is_amended {
+            run_loop.take_amended_plan(store)?;
+        }
         (run_loop.spares, run_loop.retries) = (SpareCalls(store.spare_calls(run.key)?), store.retries(run.key)?);
         run_loop.decide(store, vec![Event::Resumed { limits: limits.clone() }], Vec::new())?;
         Ok::<_, RunError>(run_loop)
@@ -91,6 +99,10 @@ pub(super) async fn drive(store: &Store, assignment: &Assignment<'_>) -> Result<
     Ok(run_loop.recorder.machine.status())
 }
 
+fn is_amendment(event: &Event) -> bool {
+    matches!(event, Event::Revised { .. })
+}
+
 /// A call's message, with all that is slow about it done before the transaction.
 struct Arrival {
     call: CallId,
@@ -122,6 +134,8 @@ struct Decided {
 
 struct RunLoop<'a> {
     assignment: &'a Assignment<'a>,
+    /// Holds each plan that has taken the place of the assignment's.
+    amendments: &'a FrozenVec<Box<Plan>>,
     recorder: Recorder,
     values: Values<'a>,
     shapes: Watcher,
@@ -140,9 +154,15 @@ struct RunLoop<'a> {
 }
 
 impl<'a> RunLoop<'a> {
-    fn new(assignment: &'a Assignment<'a>, recorder: Recorder, sender: mpsc::UnboundedSender<Message>) -> Self {
+    fn new(
+        assignment: &'a Assignment<'a>,
+        amendments: &'a FrozenVec<Box<Plan>>,
+        recorder: Recorder,
+        sender: mpsc::UnboundedSender<Message>,
+    ) -> Self {
         Self {
             assignment,
+            amendments,
             recorder,
             values: Values::new(assignment),
             shapes: Watcher::default(),
@@ -160,11 +180,24 @@ impl<'a> RunLoop<'a> {
         }
     }
 
+    fn take_amended_plan(&mut self, store: &Store) -> Result<()> {
+        let plan = self.amendments.push_get(Box::new(amended::plan(store, self.assignment)?));
+        self.values.amend(plan);
+        self.hints = hints::of(plan.steps().iter());
+        self.assignment.resumption.observer.amended(plan);
+        Ok(())
+    }
+
     fn decide(&mut self, store: &Store, own: Vec<Event>, arrived: Vec<Arrival>) -> Result<()> {
         // A pause comes before the results, so that they start nothing new; everything else comes after, so that no
         // finished work is lost to a cancellation.
         let (pauses, others): (Vec<_>, Vec<_>) = own.into_iter().partition(|event| *event == Event::Paused);
-        let posted = store.take_inbox(self.recorder.run)?;
+        let mut posted = store.take_inbox(self.recorder.run)?;
+        // An amendment was judged by the stored state, so it comes before anything that could start a step it changes.
+        if let Some(last) = posted.iter().rposition(is_amendment) {
+            self.take_amended_plan(store)?;
+            posted.drain(..=last).try_for_each(|event| self.feed(store, event))?;
+        }
         let cancels = posted.contains(&Event::Cancelled).then_some(Event::Paused);
         let resolved = std::mem::take(&mut self.resolved);
         pauses.into_iter().chain(cancels).chain(resolved).try_for_each(|event| self.feed(store, event))?;
@@ -252,7 +285,7 @@ impl<'a> RunLoop<'a> {
     }
 
     fn is_repeatable(&self, call: &CallId) -> bool {
-        self.values.step(&call.step).is_some_and(|step| self.assignment.plan.tool(step).is_repeatable())
+        self.values.step(&call.step).is_some_and(|step| self.values.plan.tool(step).is_repeatable())
     }
 
     /// Progress notes are shown and not stored, so they cost no commit.
@@ -273,7 +306,7 @@ impl<'a> RunLoop<'a> {
     }
 
     fn end_of(&mut self, store: &Store, call: &CallId, result: CallResult) -> Result<Received> {
-        let Assignment { resumption, toolbox, plan, keeps_shapes, .. } = self.assignment;
+        let Assignment { resumption, toolbox, keeps_shapes, .. } = self.assignment;
         let was_stopped = self.in_flight.remove(call).is_some_and(|stop| stop.is_cancelled());
         if result.is_err() && was_stopped && resumption.interrupt.is_requested() && self.is_repeatable(call) {
             return Ok(Received::Ended(Outcome::NotStarted));
@@ -284,7 +317,7 @@ impl<'a> RunLoop<'a> {
                 Err(outcome) => return Ok(Received::Ended(outcome)),
             };
         if let Some(step) = self.values.step(&call.step).filter(|_| *keeps_shapes) {
-            self.shapes.see(store, plan.tool(step), &output, toolbox.secrets())?;
+            self.shapes.see(store, self.values.plan.tool(step), &output, toolbox.secrets())?;
         }
         store.stage_output(self.recorder.run, output, toolbox.secrets()).map(Received::Output)
     }
@@ -307,8 +340,8 @@ impl<'a> RunLoop<'a> {
         // A later event of the same transaction may have ended the run.
         let Some(step) = self.values.step(&call.step).filter(|_| state == Some(&CallState::Running)) else { return };
 
-        let caller = self.assignment.listed.caller(self.assignment.plan.tool(step));
-        let timeout = self.assignment.listed.timeout(self.assignment.plan.tool(step), timeout_ms);
+        let caller = self.assignment.listed.caller(self.values.plan.tool(step));
+        let timeout = self.assignment.listed.timeout(self.values.plan.tool(step), timeout_ms);
         let reporter =
             Reporter { call: call.clone(), attempt, driver: self.sender.clone(), meter: self.assignment.meter.clone() };
         match caller.and_then(|caller| Ok((caller, work?))) {

@@ -20,7 +20,7 @@ impl SpareCalls {
         store: &Store,
         recorder: &mut Recorder,
         values: &mut Values<'_>,
-        Assignment { resumption, plan, inputs, .. }: &Assignment<'_>,
+        Assignment { resumption, inputs, .. }: &Assignment<'_>,
         event: &Event,
     ) -> Result<Vec<Effect>> {
         let Event::Resolved { step: id, resolution: Resolution::Ready { elements, consent, left_out } } = event else {
@@ -29,7 +29,7 @@ impl SpareCalls {
         let progress =
             recorder.machine.progress(id).filter(|step| step.state == StepState::Resolving && !self.0.is_empty());
         let (Some(progress), Some(step)) = (progress, values.step(id)) else { return recorder.offer(store, event) };
-        let mut effects = Vec::new();
+        let (plan, mut effects) = (values.plan, Vec::new());
         if progress.calls.is_empty() {
             let mut past_calls = PastCalls::new(store, resumption.run.key, &recorder.machine, plan.draft(), inputs);
             let calls = self.0.give_back(&call_digests(plan.tool(step), &past_calls.settled(step, plan.tool(step))?));

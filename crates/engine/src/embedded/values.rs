@@ -6,6 +6,7 @@ use std::collections::hash_map::Entry;
 use jiff::tz::TimeZone;
 use planwright_core::approval::{Review, StepCalls, Upstream, name_records, upstream_of};
 use planwright_core::arguments::Arguments;
+use planwright_core::check::Plan;
 use planwright_core::limits::{STEP_OUTPUT_BYTES, TREE_BYTES};
 use planwright_core::plan::{Reference, Step};
 use planwright_core::prepare::{self, Obstacle, Prepared, Terms};
@@ -22,6 +23,8 @@ const KEPT_BYTES: usize = 4 << 10;
 
 pub(super) struct Values<'a> {
     assignment: &'a Assignment<'a>,
+    /// The assignment's, until a person amends it.
+    pub plan: &'a Plan,
     steps: HashMap<&'a str, &'a Step>,
     prepared: HashMap<String, Prepared>,
     loaded: Loaded,
@@ -31,8 +34,14 @@ pub(super) struct Values<'a> {
 
 impl<'a> Values<'a> {
     pub fn new(assignment: &'a Assignment<'a>) -> Self {
-        let steps = assignment.plan.steps().iter().map(|step| (step.id.as_str(), step)).collect();
-        Self { assignment, steps, prepared: HashMap::new(), loaded: Loaded::default(), gathered: HashMap::new() }
+        let (plan, (prepared, loaded, gathered)) = (assignment.plan, Default::default());
+        Self { assignment, plan, steps: steps_of(plan), prepared, loaded, gathered }
+    }
+
+    pub fn amend(&mut self, plan: &'a Plan) {
+        let steps = steps_of(plan);
+        self.prepared.retain(|id, _| steps.get(id.as_str()) == self.steps.get(id.as_str()));
+        (self.plan, self.steps) = (plan, steps);
     }
 
     pub fn step(&self, id: &str) -> Option<&'a Step> {
@@ -50,7 +59,7 @@ impl<'a> Values<'a> {
         {
             self.prepared.insert(id.to_owned(), prepared);
         }
-        let tool = self.step(id).map(|step| self.assignment.plan.tool(step));
+        let tool = self.step(id).map(|step| self.plan.tool(step));
         Ok(tool.into_iter().fold(resolution, |resolution, tool| self.assignment.coverage.limit(tool, resolution)))
     }
 
@@ -64,7 +73,7 @@ impl<'a> Values<'a> {
 
     /// The request for consent that follows resolutions which asked for one. It holds no secret.
     pub fn review(&self, store: &Store, machine: &Run, ids: &[String]) -> Result<Option<Review>> {
-        let (plan, mut shown, mut asking) = (self.assignment.plan, Loaded::default(), Vec::new());
+        let (plan, mut shown, mut asking) = (self.plan, Loaded::default(), Vec::new());
         for (step, prepared) in ids.iter().filter_map(|id| self.step(id).zip(self.prepared.get(id))) {
             let (mut upstream, mut room) = (Vec::new(), TREE_BYTES);
             for earlier in upstream_of(step, |id| self.step(id)) {
@@ -143,7 +152,8 @@ impl<'a> Values<'a> {
     }
 
     fn prepare(&mut self, store: &Store, machine: &Run, id: &str) -> Result<Result<Prepared, Obstacle>> {
-        let Assignment { resumption, plan, inputs, toolbox, policy, reviews_writes, coverage, .. } = self.assignment;
+        let Assignment { resumption, inputs, toolbox, policy, reviews_writes, coverage, .. } = self.assignment;
+        let plan = self.plan;
         let Some(step) = self.step(id) else {
             return Ok(Err(Obstacle::Failed(format!("the plan has no step `{id}`"))));
         };
@@ -170,6 +180,10 @@ impl<'a> Values<'a> {
             (prepared, _) => prepared,
         })
     }
+}
+
+fn steps_of(plan: &Plan) -> HashMap<&str, &Step> {
+    plan.steps().iter().map(|step| (step.id.as_str(), step)).collect()
 }
 
 fn too_much_output() -> String {

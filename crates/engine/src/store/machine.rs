@@ -76,6 +76,10 @@ impl Store {
             }
         }
         if changes.contains(&Change::Everything) {
+            self.execute("UPDATE plans SET specs = ?2 WHERE run = ?1", params![run.0, Json(&state.specs)])?;
+            let is_ready = |progress: &Progress| progress.calls.iter().any(|call| call.state == CallState::Outside);
+            let ready = state.specs.iter().zip(&state.progress).filter(|(_, progress)| is_ready(progress));
+            self.mark_only_tasks(run, &ready.map(|(spec, _)| spec.id.as_str()).collect::<Vec<_>>())?;
             for (at, progress) in state.progress.iter().enumerate() {
                 save(&Change::Step(at))?;
                 (0..progress.calls.len()).try_for_each(|element| save(&Change::Call(at, element)))?;

@@ -249,6 +249,12 @@ impl Store {
             .map(drop)
     }
 
+    /// For a run that another process may be driving, which stores the specs once it has applied the revision.
+    pub fn replace_draft(&self, run: RunKey, plan: &Plan) -> Result<()> {
+        self.list_tasks(run, plan)?;
+        self.execute("UPDATE plans SET plan = ?2 WHERE run = ?1", params![run.0, Json(plan)]).map(drop)
+    }
+
     /// What the run's steps and revisions have spent on a language model.
     pub fn usage(&self, run: RunKey) -> Result<Usage> {
         self.row("SELECT usage FROM runs WHERE key = ?1", [run.0], |row| json(row, 0))

@@ -45,8 +45,9 @@ impl Store {
         }
         for (at, step) in outside {
             let args = step.args.known_part("", &mut Default::default());
-            self.execute("INSERT OR IGNORE INTO tasks (run, step, position, priority, tool, args) VALUES (?1, ?2, ?3, ?4, ?5, ?6)",
-                params![run.0, step.id, at as i64, step.priority, step.tool, Json(args)])?;
+            let sql = "INSERT INTO tasks (run, step, position, priority, tool, args) VALUES (?1, ?2, ?3, ?4, ?5, ?6)
+                ON CONFLICT (run, step) DO UPDATE SET position = ?3, priority = ?4, tool = ?5, args = ?6";
+            self.execute(sql, params![run.0, step.id, at as i64, step.priority, step.tool, Json(args)])?;
         }
         Ok(())
     }
@@ -55,6 +56,13 @@ impl Store {
     pub(super) fn mark_task(&self, run: RunKey, step: &str, is_ready: bool) -> Result<()> {
         let sql = "UPDATE tasks SET is_ready = ?3, claim = NULL, expires_at = 0 WHERE run = ?1 AND step = ?2 AND is_ready != ?3";
         self.execute(sql, params![run.0, step, is_ready]).map(drop)
+    }
+
+    /// After a revision, in which any task may have been dropped or made to wait.
+    pub(super) fn mark_only_tasks(&self, run: RunKey, ready: &[&str]) -> Result<()> {
+        let sql = "UPDATE tasks SET is_ready = NOT is_ready, claim = NULL, expires_at = 0
+            WHERE run = ?1 AND is_ready != (step IN (SELECT value FROM json_each(?2)))";
+        self.execute(sql, params![run.0, Json(ready)]).map(drop)
     }
 
     /// The most urgent task of this tool that is ready and that no one holds.

@@ -53,6 +53,36 @@ pub struct DriveArgs {
     pub yes: bool,
 }
 
+#[derive(Args)]
+pub struct RetryArgs {
+    /// A run's id, or the start of it
+    pub run: String,
+    /// Only this failed step, by its id or title, or `ID[N]` for one element of a for_each (repeatable)
+    #[arg(long, value_name = "ID")]
+    pub step: Vec<String>,
+    /// Correct a value; `STEP[N].ARG` is for one element, and `ARG.FIELD` lies inside an argument (repeatable)
+    #[arg(long, value_name = "STEP.ARG=VALUE", value_parser = name_and_value)]
+    pub set: Vec<(String, String)>,
+    /// Correct one of the plan's inputs (repeatable)
+    #[arg(long, value_name = "NAME=VALUE", value_parser = name_and_value)]
+    pub input: Vec<(String, String)>,
+    /// Read again what the failed steps took, or run this step again for it, and make only the calls that are left
+    #[arg(long, value_name = "ID", num_args = 0..=1, require_equals = true, default_missing_value = "")]
+    pub reread: Vec<String>,
+    /// Run this step and all that follows it again, repeating their effects (repeatable)
+    #[arg(long, value_name = "ID")]
+    pub from: Vec<String>,
+    /// Go on with a corrected plan; finished steps that are unchanged are kept
+    #[arg(long, value_name = "FILE")]
+    pub plan: Option<PathBuf>,
+    #[command(flatten)]
+    pub drive: DriveArgs,
+}
+
+pub fn name_and_value(text: &str) -> Result<(String, String), &'static str> {
+    text.split_once('=').map(|(name, value)| (name.to_owned(), value.to_owned())).ok_or("expected NAME=VALUE")
+}
+
 pub fn at_least_one(text: &str) -> Result<NonZeroUsize, &'static str> {
     text.parse().map_err(|_| "expected a whole number of 1 or more")
 }

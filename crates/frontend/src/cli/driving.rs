@@ -56,7 +56,7 @@ pub async fn drive(
     args: &DriveArgs,
     when_busy: WhenBusy,
 ) -> Result<Exit, Error> {
-    let (progress, signals) = (Progress::new(&context.terminal, draft), Signals::listen()?);
+    let (progress, signals) = (Progress::new(&context.terminal, &workspace.host, &run.id, draft), Signals::listen()?);
     let driving = Driving {
         jobs: args.jobs.map(Into::into),
         unattended: args.yes,

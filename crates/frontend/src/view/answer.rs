@@ -66,6 +66,12 @@ pub fn of_run(report: &RunReport) -> String {
     let unmet = SkipCause::Condition.to_string();
     let skipped: Vec<&Step> =
         steps().filter(|(_, result)| result.reason.as_ref() == Some(&unmet)).map(|(step, _)| step).collect();
+    let summary = steps().find(|(step, _)| report.presentation(&step.tool).sums_up);
+    if let Some(output) = summary.and_then(|(_, result)| result.output.as_ref())
+        && report.line.status == planwright_core::run::RunStatus::Succeeded
+    {
+        return format!("\n{}\n", safe::lines(&output.as_text()));
+    }
     let finals: Vec<(&Step, &Output)> = steps()
         .filter(|(step, _)| !taken.contains(&step.id))
         .filter_map(|(step, result)| Some((step, result.output.as_ref()?)))

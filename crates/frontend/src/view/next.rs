@@ -9,6 +9,8 @@ use planwright_core::tool::Effect;
 
 use super::{review, safe, table};
 
+const GO_ON: &str = "To go on without repeating what succeeded:\n";
+
 /// The ways on from a failure, the plainest last.
 fn after_failure(report: &RunReport) -> String {
     let Some(retry) = &report.next else {
@@ -18,6 +20,14 @@ fn after_failure(report: &RunReport) -> String {
     let steps = || report.draft.steps.iter().zip(&report.steps);
     let failed = steps().find(|(step, report)| report.result.status == StepStatus::Failed && !step.optional);
     let Some((step, failed)) = failed else { return format!("  {retry}\n") };
+    let own = report.presentation(&step.tool).ways_on;
+    if !own.is_empty() {
+        let row = |(words, does): &(&str, &str)| {
+            let words = words.replace("RUN", &report.line.run).replace("STEP", &safe::word(&step.id));
+            vec![format!("  {} {words}", safe::line(&report.program)), style(does).dim().to_string()]
+        };
+        return format!("{GO_ON}{}  {retry}\n", table(&own.iter().map(row).collect::<Vec<_>>()));
+    }
     let element = failed.elements.iter().position(|element| element.status == StepStatus::Failed);
     let call = element.map_or(step.id.clone(), |element| format!("{}[{element}]", step.id));
     let reads = |source: &&Step| {
@@ -28,7 +38,7 @@ fn after_failure(report: &RunReport) -> String {
         vec![[format!("--set {}", safe::word(&format!("{call}.ARGUMENT=VALUE"))), "corrects a value".to_owned()]];
     ways.extend(has_read.then(|| ["--reread".to_owned(), "reads again, once you have mended the data".to_owned()]));
     let rows = ways.into_iter().map(|[flags, does]| vec![format!("  {retry} {flags}"), style(does).dim().to_string()]);
-    format!("To go on without repeating what succeeded:\n{}  {retry}\n", table(&rows.collect::<Vec<_>>()))
+    format!("{GO_ON}{}  {retry}\n", table(&rows.collect::<Vec<_>>()))
 }
 
 pub fn moves(report: &RunReport) -> String {

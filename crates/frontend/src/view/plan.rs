@@ -105,7 +105,12 @@ pub fn making(planner: &Provenance, draft: &Draft) -> String {
 pub fn difference(lines: &[String]) -> String {
     let line = |line: &String| {
         let shown = style(safe::line(line));
-        format!("  {}\n", if line.starts_with('+') { shown.green() } else { shown.red() })
+        let shown = match line.chars().next() {
+            Some('+') => shown.green(),
+            Some('~') => shown.yellow(),
+            _ => shown.red(),
+        };
+        format!("  {shown}\n")
     };
     lines.iter().map(line).collect()
 }

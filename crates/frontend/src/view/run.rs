@@ -1,33 +1,44 @@
 //! A run: how each step fared, its answer, and what it asks a person to approve.
 
+use std::collections::HashMap;
+
 use console::style;
 use planwright_app::approvals::Confirmation;
-use planwright_app::describe;
 use planwright_app::runs::{Outcome, Request, RunLine, RunReport, StepReport};
+use planwright_app::{Presentation, describe};
 use planwright_core::approval::{Previewed, RetriedStep};
 use planwright_core::plan::{Draft, Step};
 use planwright_core::retry::Fate;
-use planwright_core::run::{Millis, RunStatus, StepStatus};
-use planwright_core::text::{clip, count};
+use planwright_core::run::{RunStatus, StepStatus};
+use planwright_core::text::{clip, count, elapsed};
 use serde_json::Value;
 
 use super::{answer, calls, column_width, next, pad, plan, safe, stakes, table};
 
+const TITLE_CHARS: usize = 40;
+
 pub struct Columns {
     id: usize,
     tool: usize,
+    /// The titles of tasks, which stand in the place of their tool.
+    titles: HashMap<String, String>,
 }
 
 impl Columns {
-    pub fn of(draft: &Draft) -> Self {
+    pub fn of(draft: &Draft, presentation: impl Fn(&str) -> Presentation) -> Self {
         let steps = || draft.steps.iter();
+        let tasks = steps().filter(|step| !step.title.is_empty() && presentation(&step.tool).is_task);
+        let titles: HashMap<_, _> =
+            tasks.map(|step| (step.id.clone(), clip(&step.title, TITLE_CHARS).into_owned())).collect();
         Self {
             id: column_width(steps().map(|step| step.id.as_str())),
-            tool: column_width(steps().map(|step| step.tool.as_str())),
+            tool: column_width(steps().map(|step| titles.get(&step.id).unwrap_or(&step.tool).as_str())),
+            titles,
         }
     }
 
     pub fn name(&self, id: &str, tool: &str) -> String {
+        let tool = self.titles.get(id).map_or(tool, String::as_str);
         format!("{}  {}", style(pad(&safe::line(id), self.id)).dim(), pad(&safe::line(tool), self.tool))
     }
 
@@ -40,22 +51,16 @@ impl Columns {
             other => style(other.as_str()).dim(),
         };
         let mut text = format!("  {}  {status}", self.name(id, tool));
-        if let Some(took) = outcome.duration_ms {
+        if let Some(spent) = &outcome.spent {
+            text += &style(format!(" ({spent})")).dim().to_string();
+        } else if let Some(took) = outcome.duration_ms {
             let attempts = if outcome.attempts > 1 { format!(", attempt {}", outcome.attempts) } else { String::new() };
-            text += &style(format!(" ({}{attempts})", duration(took))).dim().to_string();
+            text += &style(format!(" ({}{attempts})", elapsed(took))).dim().to_string();
         }
         if let Some(why) = outcome.error.as_ref().or(outcome.reason.as_ref()) {
             text += &format!(": {}", safe::indented(why, "      | "));
         }
         text + "\n"
-    }
-}
-
-fn duration(millis: Millis) -> String {
-    match millis {
-        ..1000 => format!("{millis} ms"),
-        1000..120_000 => format!("{:.1} s", millis as f64 / 1000.0),
-        _ => format!("{} min", millis / 60_000),
     }
 }
 
@@ -171,12 +176,13 @@ pub fn confirmation(call: &Confirmation) -> String {
 
 /// `is_shown` tells which steps' lines are already on the screen.
 pub fn report(report: &RunReport, is_shown: impl Fn(&StepReport) -> bool) -> String {
-    let columns = Columns::of(&report.draft);
+    let columns = Columns::of(&report.draft, |tool| report.presentation(tool));
     let has_started = !matches!(report.line.status, RunStatus::AwaitingApproval | RunStatus::Rejected)
         || report.steps.iter().any(|step| step.result.attempts > 0);
     let lines = |step: &StepReport| {
         let own = if is_shown(step) { String::new() } else { columns.line(&step.id, &step.tool, &step.result) };
-        own + &calls::of_step(step, false)
+        // A task's arguments are its whole prompt, which says nothing of its failure.
+        if report.presentation(&step.tool).is_task { own } else { own + &calls::of_step(step, false) }
     };
     let mut text: String = report.steps.iter().filter(|_| has_started).map(lines).collect();
     text += &calls::before_retries(report);

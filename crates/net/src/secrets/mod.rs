@@ -145,6 +145,15 @@ impl Secrets {
         self.only(|secret| Some(secret).filter(is_distinctive).cloned())
     }
 
+    /// Adds each line of those that have several, for text that is hidden a line at a time.
+    pub fn add_their_lines(&self) {
+        for secret in self.known().iter().filter(|secret| secret.reach != Reach::Nowhere && secret.value.contains('\n'))
+        {
+            let lines = secret.value.lines().filter(|line| line.trim().len() >= DISTINCTIVE);
+            lines.for_each(|line| self.insert(&secret.name, line, true, false));
+        }
+    }
+
     /// Those that an approval leaves out.
     pub fn credentials(&self) -> Self {
         self.only(|secret| secret.is_credential.then(|| Known { reach: Reach::Anywhere, ..secret.clone() }))

@@ -122,7 +122,11 @@ fn by_subject(request: &Request, statement: &Span, command: &Span) -> Vec<Rephra
         among(request.word(subject.start.wrapping_sub(1)), "in inside under on from of at")
             && (statement.start..subject.start).any(|at| lexicon::has("ARTICLE", request.word(at)))
     };
-    subjects(request, statement).into_iter().filter(|subject| !(removes && is_place(subject))).map(with_subject).collect()
+    subjects(request, statement)
+        .into_iter()
+        .filter(|subject| !(removes && is_place(subject)))
+        .map(with_subject)
+        .collect()
 }
 
 /// In "a.txt and the build folder, delete both", the pronoun stands for all that comes before it.

@@ -2,37 +2,10 @@
 
 use std::collections::HashSet;
 
-use serde_json::{Value, json};
+use serde_json::json;
 
-use crate::support::coding::{feature, task, with};
+use crate::support::coding::{BUILD, on_branch, question, repository, scripted, task, with};
 use crate::support::{Project, Ran, eventually, is_alive};
-
-/// The agent is a script, in which `$T` is the task's title and `$LOG` a folder of its own. The check fails on `bad`.
-fn repository(project: Project, tasks: Vec<Value>, agent: &str, settings: &str) -> Project {
-    project
-        .write("check.sh", "date +%N > litter; if [ -e bad ]; then echo 'bad is here'; exit 1; fi")
-        .write("shared.txt", "one\n");
-    project.shell("git init -q -b main; git add .; git commit -qm first; mkdir log");
-    project.write("tasks.json", feature(tasks).to_string());
-    project.write("agent.sh", format!("T=$PLANWRIGHT_TASK LOG=$PLANWRIGHT_PROJECT/log; cat > \"$LOG/$T.prompt\"; echo \"$T\" >> \"$LOG/calls\"\n{agent}"));
-    let agent = if agent.is_empty() { "" } else { "agent = 'sh $PLANWRIGHT_PROJECT/agent.sh'" };
-    project.settings(&format!("[code]\ncheck = 'sh check.sh'\n{agent}\n{settings}"));
-    project
-}
-
-fn scripted(tasks: Vec<Value>, agent: &str) -> Project {
-    repository(Project::new(), tasks, agent, "")
-}
-
-const BUILD: &str = "code run --plan tasks.json --yes --json";
-
-fn on_branch(project: &Project, command: &str) -> String {
-    project.shell(&command.replace("BRANCH", &format!("planwright/{}", project.last_run().unwrap())))
-}
-
-fn question(ran: &Ran, step: &str) -> String {
-    ran.step(step)["questions"][0]["question"].as_str().unwrap().to_owned()
-}
 
 #[test]
 fn tasks_run_side_by_side_and_merge_without_touching_the_users_work() {
@@ -188,23 +161,35 @@ fn what_must_be_seen_is_verified_by_the_agent_a_browser_check_or_a_person() {
 #[test]
 fn each_preset_builds_its_agents_command_line_and_passes_only_its_keys() {
     for (agent, line) in [
-        ("claude:opus", "-p --output-format json --permission-mode acceptEdits --model=opus|||# a"),
-        ("codex", "exec --sandbox workspace-write -||C|# a"),
+        ("claude:opus", "-p --output-format stream-json --verbose --permission-mode acceptEdits --model=opus|||# a"),
+        ("codex", "exec --json -c approval_policy=never --sandbox workspace-write -||C|# a"),
         (
             "gemini",
-            "--output-format json --approval-mode auto_edit --skip-trust --admin-policy POLICY -p Do the task above.|||# a",
+            "--output-format stream-json --skip-trust --admin-policy POLICY -p Do the task above. --approval-mode auto_edit|||# a",
         ),
         (
             "aider",
-            "--yes-always --no-auto-commits --no-stream --no-check-update --no-gitignore --message-file FILE|A|O|",
+            "--yes-always --no-auto-commits --no-dirty-commits --no-check-update --no-gitignore --no-detect-urls \
+            --disable-playwright --no-analytics --no-show-release-notes --no-show-model-warnings --no-suggest-shell-commands \
+            --no-pretty --no-fancy-input --no-stream --chat-history-file /dev/null --input-history-file /dev/null \
+            --message-file FILE|A|O|",
         ),
     ] {
         let project = Project::new().env("ANTHROPIC_API_KEY", "A").env("OPENAI_API_KEY", "O").env("CODEX_API_KEY", "C");
         let path = format!("{}:{}", project.path("bin").display(), std::env::var("PATH").unwrap());
         let project = repository(project.env("PATH", &path), vec![task("a", &[])], "", "");
-        let script = "#!/bin/sh\necho \"$*|$ANTHROPIC_API_KEY|$OPENAI_API_KEY$CODEX_API_KEY|$(head -1)\" | sed \"s,$PLANWRIGHT_PROMPT_FILE,FILE,;s,/[^ ]*toml,$(grep -q enter_plan_mode ${PLANWRIGHT_PROMPT_FILE%md}toml && echo POLICY),\" > line";
+        let script = "#!/bin/sh\necho \"$*|$ANTHROPIC_API_KEY|$OPENAI_API_KEY$CODEX_API_KEY|$(head -1)\" | sed \"s,$PLANWRIGHT_PROMPT_FILE,FILE,;s,/[^ ]*toml,$(grep -q enter_plan_mode ${PLANWRIGHT_PROMPT_FILE%md}toml && echo POLICY),\" > line\necho 'Tokens: 9 sent, 1 received.'";
         project.write(&format!("bin/{}", agent.split(':').next().unwrap()), script).shell("chmod +x bin/*");
-        project.run(&format!("{BUILD} --agent {agent}")).exits(0);
+        let payer = match agent {
+            "claude:opus" => {
+                "your subscription, or a key that you have stored there. It does not get ANTHROPIC_API_KEY"
+            }
+            "codex" => "by the key in CODEX_API_KEY, for each token",
+            "gemini" => "by its own sign-in",
+            _ => "by the key in ANTHROPIC_API_KEY or OPENAI_API_KEY",
+        };
+        project.run(&format!("code plan --plan tasks.json --agent {agent}")).exits(0).says(payer);
+        project.on_run("approve RUN").exits(0);
         assert_eq!(on_branch(&project, "git show BRANCH:line"), line);
     }
 }

@@ -187,18 +187,21 @@ pub async fn run(
 }
 
 /// Runs a command whose input the caller has set, and keeps at most `limit` bytes of each stream. There is no status if `stop` came first.
+///
+/// `hear` gets all of it as it comes, with 0 for standard output and 1 for standard error.
 pub async fn capture(
     command: &mut Command,
     limit: usize,
     stop: impl Future,
+    hear: impl Fn(usize, &[u8]),
 ) -> io::Result<(Option<ExitStatus>, [Captured; 2])> {
     let mut group = Group::spawn(command)?;
     let (mut stdout, mut stderr) = (group.child.stdout.take(), group.child.stderr.take());
     let [mut output, mut errors]: [Captured; 2] = Default::default();
     let status = {
         let mut reading = std::pin::pin!(futures::future::maybe_done(futures::future::join(
-            output.fill(&mut stdout, limit),
-            errors.fill(&mut stderr, limit)
+            output.fill(&mut stdout, limit, |bytes| hear(0, bytes)),
+            errors.fill(&mut stderr, limit, |bytes| hear(1, bytes))
         )));
         let status = tokio::select! {
             status = group.child.wait() => Some(status?),
@@ -259,6 +262,12 @@ fn file_system_of(path: &std::path::Path) -> Option<String> {
     });
     let around = mounts.filter(|(place, _)| path.starts_with(place));
     around.max_by_key(|(place, _)| place.len()).map(|(_, kind)| kind.to_owned())
+}
+
+/// Whether the file system that holds the path has next to no room left.
+pub fn is_disk_full(path: &std::path::Path) -> bool {
+    rustix::fs::statvfs(path)
+        .is_ok_and(|disk| disk.f_blocks > 0 && disk.f_bavail.saturating_mul(disk.f_frsize) < 1 << 20)
 }
 
 /// Makes a folder that only this user can enter.

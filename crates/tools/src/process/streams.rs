@@ -18,11 +18,17 @@ pub struct Captured {
 }
 
 impl Captured {
-    pub(super) async fn fill(&mut self, stream: &mut Option<impl AsyncRead + Unpin>, limit: usize) {
+    pub(super) async fn fill(
+        &mut self,
+        stream: &mut Option<impl AsyncRead + Unpin>,
+        limit: usize,
+        hear: impl Fn(&[u8]),
+    ) {
         let mut chunk = vec![0; 16 << 10];
         while let Some(open) = stream
             && let Ok(length @ 1..) = open.read(&mut chunk).await
         {
+            hear(&chunk[..length]);
             let (first, rest) = chunk[..length].split_at(length.min(limit / 2 - self.head.len()));
             self.head.extend(first);
             self.tail.extend(rest);

@@ -1,15 +1,27 @@
 //! Git, by commands that change no checkout but our own worktrees.
 
+use std::io;
 use std::path::{Path, PathBuf};
 
+use bstr::{BString, ByteSlice};
 use planwright_tools::files::cause;
-use planwright_tools::process::{self, Ending};
+use planwright_tools::process::{self, Group, Tail};
+use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::process::Command;
-use tokio_util::sync::CancellationToken;
 
-/// The user's hooks and signing key are for the user's own commits.
-const CONFIG: [&str; 4] =
-    ["core.hooksPath=/dev/null", "commit.gpgSign=false", "core.quotePath=true", "core.fsmonitor=false"];
+/// The user's hooks and signing key are for the user's own commits, and their habits must not change what git prints.
+const CONFIG: [&str; 7] = [
+    "core.hooksPath=/dev/null",
+    "commit.gpgSign=false",
+    "core.quotePath=false",
+    "core.fsmonitor=false",
+    "submodule.recurse=false",
+    "diff.relative=false",
+    "color.ui=false",
+];
+const MOST_BYTES: u64 = 256 << 20;
+/// The mode of an entry that points at a commit of another repository.
+pub(super) const GITLINK: &str = "160000";
 
 /// When we are started from a git hook, these would point every command at the user's own checkout.
 pub(super) fn forget_outer_repository(command: &mut Command) -> &mut Command {
@@ -17,15 +29,13 @@ pub(super) fn forget_outer_repository(command: &mut Command) -> &mut Command {
 }
 
 #[derive(Debug, thiserror::Error)]
-pub(super) enum GitError {
-    #[error("cannot run git: {}", cause(.0))]
-    NotStarted(#[from] std::io::Error),
+pub enum GitError {
+    #[error("cannot run git, which coding tasks need: {}", cause(.0))]
+    NotStarted(#[from] io::Error),
     #[error("git {command} failed: {stderr}")]
     Failed { command: String, stderr: String },
-    #[error("git {0} failed")]
-    SaidNo(String),
-    #[error("git {0} did not end as it should")]
-    Stopped(String),
+    #[error("git {0} printed more than {most} MiB", most = MOST_BYTES >> 20)]
+    TooLong(String),
     #[error("{0}; merging needs git 2.38 or later")]
     CannotMerge(Box<Self>),
     #[error("coding tasks need a git repository: {0}")]
@@ -34,80 +44,146 @@ pub(super) enum GitError {
 
 impl planwright_tools::call::Failure for GitError {}
 
-pub(super) struct Git(pub PathBuf);
+#[derive(Clone)]
+pub(super) struct Git {
+    pub folder: PathBuf,
+    /// In the place of the checkout's own.
+    index: Option<PathBuf>,
+}
 
 pub(super) enum Merge {
     Commit(String),
     Conflicts(Vec<String>),
 }
 
+/// A line of `git status`.
+pub(super) struct Entry {
+    /// Its two letters: the index against the commit, and the file against the index.
+    pub code: [u8; 2],
+    /// A folder ends in a slash.
+    pub path: BString,
+}
+
+/// How one path differs between two trees. A side that lacks it has a mode of zeros.
+#[derive(PartialEq, Eq, Hash)]
+pub(super) struct Difference {
+    pub path: BString,
+    pub old: Version,
+    pub new: Version,
+}
+
+#[derive(PartialEq, Eq, Hash)]
+pub(super) struct Version {
+    pub mode: String,
+    pub object: String,
+}
+
+impl Version {
+    pub fn exists(&self) -> bool {
+        self.mode.contains(|digit| digit != '0')
+    }
+}
+
+pub(super) fn names(printed: &[u8]) -> impl Iterator<Item = BString> {
+    printed.split_str("\0").filter(|name| !name.is_empty()).map(BString::from)
+}
+
+/// As git reads a list with `-z`.
+pub(super) fn listed<T: AsRef<[u8]>>(items: impl IntoIterator<Item = T>) -> Vec<u8> {
+    items.into_iter().flat_map(|item| [item.as_ref(), b"\0"].concat()).collect()
+}
+
 impl Git {
-    /// Whether the command said yes, and what it printed. A status above 1 is an error.
-    async fn ask(&self, words: &[&str], input: &str) -> Result<(bool, String), GitError> {
+    pub fn at(folder: impl Into<PathBuf>) -> Self {
+        Self { folder: folder.into(), index: None }
+    }
+
+    pub fn with_index(&self, index: &Path) -> Self {
+        Self { index: Some(index.to_owned()), ..self.clone() }
+    }
+
+    /// What the command printed, and its complaint if it said no. A status above 1 is an error.
+    async fn ask(&self, words: &[&str], input: &[u8]) -> Result<(Vec<u8>, Option<GitError>), GitError> {
         let mut command = process::command("git", &[]);
-        forget_outer_repository(&mut command)
-            .current_dir(&self.0)
-            .args(CONFIG.iter().flat_map(|pair| ["-c", pair]))
-            .args(words);
-        let ending = process::run(&mut command, input.to_owned(), 256 << 20, &CancellationToken::new()).await;
-        match ending? {
-            Ending::Exited { status, stdout, .. } if matches!(status.code(), Some(0 | 1)) => {
-                Ok((status.success(), stdout.trim_end().to_owned()))
-            }
-            Ending::Exited { stderr, .. } => Err(GitError::Failed { command: words[0].to_owned(), stderr }),
-            _ => Err(GitError::Stopped(words[0].to_owned())),
+        forget_outer_repository(&mut command).arg("-C").arg(&self.folder);
+        command.envs(self.index.iter().map(|index| ("GIT_INDEX_FILE", index)));
+        let mut group = Group::spawn(command.args(CONFIG.iter().flat_map(|pair| ["-c", pair])).args(words))?;
+        let (complaint, child) = (Tail::of(group.child.stderr.take()), &mut group.child);
+        let (mut stdin, stdout) = child.stdin.take().zip(child.stdout.take()).ok_or(io::Error::other("no pipe"))?;
+        let (mut printed, mut stdout) = (Vec::new(), stdout.take(MOST_BYTES));
+        let reading = async {
+            // A command may end without reading its input.
+            let writing = async move { stdin.write_all(input).await.unwrap_or_default() };
+            tokio::join!(writing, stdout.read_to_end(&mut printed)).1
+        };
+        let name = words.iter().find(|word| !word.starts_with('-') && !word.contains('=')).unwrap_or(&"").to_string();
+        if reading.await? as u64 == MOST_BYTES {
+            return Err(GitError::TooLong(name));
         }
+        let status = child.wait().await?;
+        if status.success() {
+            return Ok((printed, None));
+        }
+        let failed = GitError::Failed { command: name, stderr: complaint.text().await.replace('\n', " ") };
+        if status.code() == Some(1) { Ok((printed, Some(failed))) } else { Err(failed) }
+    }
+
+    pub async fn feed(&self, words: &[&str], input: &[u8]) -> Result<Vec<u8>, GitError> {
+        let (printed, refusal) = self.ask(words, input).await?;
+        refusal.map_or(Ok(printed), Err)
     }
 
     pub async fn run(&self, words: &[&str]) -> Result<String, GitError> {
-        self.feed(words, "").await
+        Ok(self.feed(words, b"").await?.trim_end().to_str_lossy().into_owned())
     }
 
-    async fn feed(&self, words: &[&str], input: &str) -> Result<String, GitError> {
-        let (succeeded, printed) = self.ask(words, input).await?;
-        succeeded.then_some(printed).ok_or_else(|| GitError::SaidNo(words.join(" ")))
+    /// `None` if the command says no.
+    pub async fn look_up(&self, words: &[&str]) -> Result<Option<String>, GitError> {
+        let (printed, refusal) = self.ask(words, b"").await?;
+        Ok(refusal.is_none().then(|| printed.trim_end().to_str_lossy().into_owned()))
     }
 
     pub async fn commit_at(&self, name: &str) -> Result<Option<String>, GitError> {
-        let (exists, commit) =
-            self.ask(&["rev-parse", "--verify", "--quiet", &format!("{name}^{{commit}}")], "").await?;
-        Ok(exists.then_some(commit))
+        self.look_up(&["rev-parse", "--verify", "--quiet", &format!("{name}^{{commit}}")]).await
     }
 
     pub async fn contains(&self, tip: &str, commit: &str) -> Result<bool, GitError> {
-        Ok(self.ask(&["merge-base", "--is-ancestor", commit, tip], "").await?.0)
+        Ok(tip == commit || self.look_up(&["merge-base", "--is-ancestor", commit, tip]).await?.is_some())
     }
 
-    /// The tree of every file that is not ignored, as it now is on disk.
-    pub async fn snapshot(&self) -> Result<String, GitError> {
-        self.run(&["add", "--all", "--", ":/", ":(top,exclude,glob)**/.aider*", ":(top,exclude,glob)**/.aider*/**"])
-            .await?;
-        let tree = self.run(&["write-tree"]).await?;
-        self.run(&["reset", "--quiet"]).await.map(|_| tree)
+    /// A file of git's own for this checkout, such as `index`.
+    pub async fn own_file(&self, name: &str) -> Result<PathBuf, GitError> {
+        self.run(&["rev-parse", "--path-format=absolute", "--git-path", name]).await.map(PathBuf::from)
     }
 
-    /// Commits what has changed since a snapshot, and so nothing that the setup or the check has left behind.
-    pub async fn commit_since(&self, snapshot: &str, message: &str) -> Result<String, GitError> {
-        let changes = self.run(&["diff-tree", "-r", "--no-renames", snapshot, &self.snapshot().await?]).await?;
-        let entry = |line: &str| {
-            let (head, path) = line.split_once('\t')?;
-            let fields: Vec<&str> = head.split(' ').collect();
-            Some(format!("{} {}\t{path}\n", fields.get(1)?, fields.get(3)?))
+    /// Of the whole checkout, by paths from its top. It takes no lock, so an agent may be at work there.
+    pub async fn status(&self, flags: &[&str]) -> Result<Vec<Entry>, GitError> {
+        let words = [&["--no-optional-locks", "status", "--porcelain", "-z", "--no-renames"], flags].concat();
+        let entry = |line: BString| Some(Entry { code: *line.first_chunk()?, path: line.get(3..)?.into() });
+        Ok(names(&self.feed(&words, b"").await?).filter_map(entry).collect())
+    }
+
+    async fn raw_differences(&self, command: &[&str], sides: &[&str]) -> Result<Vec<Difference>, GitError> {
+        let words = [command, &["--no-renames", "--ignore-submodules=none", "-z"], sides].concat();
+        let fields: Vec<BString> = names(&self.feed(&words, b"").await?).collect();
+        let difference = |pair: &[BString]| {
+            let head: Vec<&str> = pair[0].to_str().ok()?.trim_start_matches(':').split(' ').collect();
+            let version =
+                |at: usize| Some(Version { mode: head.get(at)?.to_string(), object: head.get(at + 2)?.to_string() });
+            Some(Difference { path: pair[1].clone(), old: version(0)?, new: version(1)? })
         };
-        self.feed(
-            &["update-index", "--add", "--replace", "--index-info"],
-            &changes.lines().filter_map(entry).collect::<String>(),
-        )
-        .await?;
-        let tree = self.run(&["write-tree"]).await?;
-        if tree != self.run(&["rev-parse", "HEAD^{tree}"]).await? {
-            let commit = self.commit(&tree, &["HEAD"], message).await?;
-            self.run(&["update-ref", "--no-deref", "HEAD", &commit]).await?;
-        }
-        self.run(&["rev-parse", "HEAD"]).await
+        Ok(fields.chunks_exact(2).filter_map(difference).collect())
     }
 
-    async fn commit(&self, tree: &str, parents: &[&str], message: &str) -> Result<String, GitError> {
+    pub async fn differences(&self, from: &str, to: &str) -> Result<Vec<Difference>, GitError> {
+        self.raw_differences(&["diff-tree", "-r"], &[from, to]).await
+    }
+
+    pub async fn staged_since(&self, commit: &str) -> Result<Vec<Difference>, GitError> {
+        self.raw_differences(&["diff-index", "--cached"], &[commit]).await
+    }
+
+    pub async fn commit(&self, tree: &str, parents: &[&str], message: &str) -> Result<String, GitError> {
         let has_identity = self.run(&["var", "GIT_COMMITTER_IDENT"]).await.is_ok()
             && self.run(&["var", "GIT_AUTHOR_IDENT"]).await.is_ok();
         let mut words = if has_identity {
@@ -116,13 +192,16 @@ impl Git {
             vec!["-c", "user.name=Planwright", "-c", "user.email=planwright@localhost"]
         };
         words.extend(["commit-tree", tree].into_iter().chain(parents.iter().flat_map(|parent| ["-p", parent])));
-        self.feed(&words, &format!("{message}\n")).await
+        Ok(self.feed(&words, format!("{message}\n").as_bytes()).await?.trim_end().to_str_lossy().into_owned())
     }
 
-    /// The files that `commit` changes, of its own.
-    pub async fn changed_files(&self, tip: &str, commit: &str) -> Result<Vec<String>, GitError> {
-        let names = self.run(&["diff", "--no-relative", "--name-only", "-z", &format!("{tip}...{commit}")]).await?;
-        Ok(names.split_terminator('\0').map(str::to_owned).collect())
+    /// The commit at which `commit` leaves the history of `tip`.
+    pub async fn fork(&self, tip: &str, commit: &str) -> Result<String, GitError> {
+        self.run(&["merge-base", tip, commit]).await
+    }
+
+    pub async fn changed_files(&self, from: &str, to: &str) -> Result<Vec<String>, GitError> {
+        Ok(self.differences(from, to).await?.iter().map(|difference| difference.path.to_string()).collect())
     }
 
     /// Moves no branch.
@@ -130,34 +209,21 @@ impl Git {
         if self.contains(commit, tip).await? {
             return Ok(Merge::Commit(commit.to_owned()));
         }
-        let merged = self.ask(&["merge-tree", "--write-tree", "--name-only", "--no-messages", tip, commit], "").await;
-        let (is_clean, printed) = merged.map_err(|error| GitError::CannotMerge(error.into()))?;
-        if !is_clean {
-            return Ok(Merge::Conflicts(printed.lines().skip(1).map(str::to_owned).collect()));
+        let merged = self.ask(&["merge-tree", "--write-tree", "--name-only", "--no-messages", tip, commit], b"").await;
+        let (printed, conflict) = merged.map_err(|error| match error {
+            GitError::Failed { ref stderr, .. } if stderr.contains("usage:") => GitError::CannotMerge(error.into()),
+            other => other,
+        })?;
+        let printed = printed.to_str_lossy();
+        match conflict {
+            Some(error) if printed.is_empty() => Err(error),
+            Some(_) => Ok(Merge::Conflicts(printed.lines().skip(1).map(str::to_owned).collect())),
+            None => self.commit(printed.trim_end(), &[tip, commit], message).await.map(Merge::Commit),
         }
-        self.commit(&printed, &[tip, commit], message).await.map(Merge::Commit)
     }
 
     pub async fn is_checked_out(&self, reference: &str) -> Result<bool, GitError> {
-        Ok(self
-            .run(&["worktree", "list", "--porcelain"])
-            .await?
-            .lines()
-            .any(|line| line.strip_prefix("branch ") == Some(reference)))
-    }
-
-    pub async fn add_worktree(&self, folder: &Path, commit: &str) -> Result<(), GitError> {
-        self.remove_worktree(folder).await;
-        self.run(&["worktree", "add", "--quiet", "--force", "--force", "--detach", &folder.to_string_lossy(), commit])
-            .await
-            .map(drop)
-    }
-
-    /// A worktree that cannot be removed costs only room.
-    pub async fn remove_worktree(&self, folder: &Path) {
-        if folder.exists() {
-            let _ = self.run(&["worktree", "remove", "--force", "--force", &folder.to_string_lossy()]).await;
-            let _ = std::fs::remove_dir_all(folder);
-        }
+        let worktrees = self.run(&["worktree", "list", "--porcelain"]).await?;
+        Ok(worktrees.lines().any(|line| line.strip_prefix("branch ") == Some(reference)))
     }
 }

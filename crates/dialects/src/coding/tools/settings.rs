@@ -17,6 +17,8 @@ pub struct Commands {
     pub agent: Option<String>,
     pub setup: Option<String>,
     pub check: Option<String>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub review: bool,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -40,6 +42,10 @@ pub struct Settings {
     pub model: Option<String>,
     /// The words that make the hook plan, instead of the usual ones.
     pub cues: Option<Vec<String>>,
+    /// Files that each worktree gets as they are on disk, and that are never committed.
+    pub copy: Vec<String>,
+    /// Each task waits for a person before it is merged.
+    pub review: bool,
 }
 
 fn command<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<String>, D::Error> {
@@ -70,6 +76,7 @@ impl Settings {
             agent: flags.agent.or(set.agent),
             setup: flags.setup.or(set.setup),
             check: flags.check.or(set.check),
+            review: flags.review || set.review,
             ..set
         }
     }
@@ -96,6 +103,8 @@ impl Settings {
             ("setup", self.setup.clone()),
             ("browser check", self.browser_check.clone()),
             ("keys", (!self.pass_env.is_empty()).then(|| self.pass_env.join(", "))),
+            ("copied in", (!self.copy.is_empty()).then(|| self.copy.join(", "))),
+            ("review", self.review.then(|| "each task waits for a person".to_owned())),
         ];
         let others: String =
             others.into_iter().filter_map(|(name, given)| Some(format!("; {name}: {}", given?))).collect();

@@ -1,5 +1,6 @@
 //! The tools as a source.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -7,15 +8,18 @@ use futures::future::BoxFuture;
 use planwright_core::output::Output;
 use planwright_tools::call::{CallContext, CallError, CallResult, Caller};
 use planwright_tools::sources::{Reach, Source, SourceContext, SourceOpener, definitions};
-use serde_json::Value;
+use serde_json::{Map, Value};
 
-use super::run_workspace::RunWorkspace;
-use super::settings::Settings;
-use super::task::TaskWorktree;
+use super::task::Task;
+use super::watching::Work;
+use super::{RunWorkspace, Settings, ends, room};
 
 pub const LOCATION: &str = "builtin:code";
 pub const SOURCE: &str = "code";
+pub const START: &str = "start_work";
 pub const TASK: &str = "code_task";
+pub const END: &str = "check_branch";
+const BETWEEN_REPORTS: Duration = Duration::from_millis(500);
 
 impl SourceOpener for Settings {
     fn open_named(&self, name: &str, context: &SourceContext) -> Option<Source> {
@@ -26,7 +30,11 @@ impl SourceOpener for Settings {
 fn open(settings: &Settings, context: &SourceContext) -> Source {
     let settings = settings.clone().completed(&context.project);
     let mut tools = definitions::bundled(include_str!("tools.json"));
+    // Approvals know them by their first definitions, so that a new optional argument voids none.
+    let mut identities: HashMap<String, Map<String, Value>> =
+        serde_json::from_str(include_str!("identities.json")).unwrap_or_default();
     for tool in &mut tools {
+        tool.identity = identities.remove(&tool.name);
         tool.binding = context.portable(&settings.describe());
         tool.outside = tool.name == TASK && settings.agent.is_none();
     }
@@ -48,17 +56,26 @@ impl Coder {
             return Err("a coding task is part of a run; submit a plan".into());
         }
         // All that these tools do lies in worktrees and one branch, so after a crash they can go on from there.
-        context.attempt.store_handle(super::run_workspace::branch_of(&info.run)).await?;
-        let run_workspace = RunWorkspace::open(&self.project, &self.settings, &info.run).await?;
-        match tool {
+        context.attempt.store_handle(info.run.clone()).await?;
+        let own = RunWorkspace::open(&self.project, &self.settings, &info.run).await?;
+        let done = match tool {
             TASK => {
-                let brief = serde_json::from_value(args).map_err(|error| error.to_string())?;
-                let name = info.file_name();
-                let say = |note: &str| context.attempt.report_progress(0.0, None, Some(note.to_owned()));
-                TaskWorktree::open(&run_workspace, &name, brief)?.have_done(info, &say).await
+                let mut task = Task::open(&own, &info.file_name(), args).await?;
+                tokio::select! { done = task.have_done(info) => done, never = report_progress(context) => never }
             }
-            "start_work" => run_workspace.start(info.answer.as_deref()).await,
-            _ => run_workspace.check_branch(args["acceptance"].as_str()).await,
+            START => ends::start(&own, &args, info).await,
+            _ => ends::check_branch(&own, &args, info).await,
+        };
+        done.map_err(|error| room::explain(&own, error))
+    }
+}
+
+async fn report_progress<Never>(context: &CallContext) -> Never {
+    loop {
+        tokio::time::sleep(BETWEEN_REPORTS).await;
+        if let Some(work) = Work::of(&context.info.run, &context.info.step, true) {
+            let attempt = (work.attempt > 0).then(|| format!("attempt {}, ", work.attempt)).unwrap_or_default();
+            context.attempt.report_progress(0.0, None, Some(attempt + &work.activity().latest));
         }
     }
 }

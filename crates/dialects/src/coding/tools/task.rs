@@ -1,366 +1,286 @@
-//! One task's way from its worktree to the branch. It is the same whether we start the agent or the agent claims it.
+//! A task with its notes, and the single things that are done to it, whoever does its work.
 
+use std::fs::File;
 use std::path::PathBuf;
 
-use planwright_core::text::{clip, count};
-use planwright_tools::call::{CallError, CallInfo};
-use planwright_tools::files::FileError;
-use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use planwright_core::run::Hold;
+use planwright_core::text::clip;
+use planwright_tools::call::CallError;
+use planwright_tools::files::{self, FileError};
+use planwright_tools::system;
+use serde_json::Value;
 
 use super::git::{Git, Merge};
-use super::run_workspace::Base;
-use super::{RunWorkspace, agent};
+use super::records::{Base, Brief, Contents, Notes, Stage, Wait};
+use super::repository::reference;
+use super::running::Runner;
+use super::transcript::Transcript;
+use super::worktree::Worktree;
+use super::{RunWorkspace, agent, prompt, summary};
 
-/// An agent ends its reply with this line if it has looked at its work in a browser.
-const SEEN: &str = "VISUAL CHECK: PASSED";
 const REPORT_CHARS: usize = 4000;
+pub(super) const BROWSER_CHECK: &str = "the browser check";
 
-#[derive(Clone, Deserialize)]
-pub struct Brief {
-    pub title: String,
-    pub prompt: String,
-    pub visual: Option<String>,
-    #[serde(default)]
-    pub only_reads: bool,
+pub struct Task<'a> {
+    pub(super) own: &'a RunWorkspace,
+    pub(super) name: String,
+    pub(super) base: Base,
+    pub(super) notes: Notes,
+    /// No one has had the worktree since its work was committed and checked.
+    pub(super) is_as_checked: bool,
+    _lock: File,
 }
 
-#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-enum Wait {
-    OldFailure,
-    Look,
-    Conflict,
-    BranchInUse,
-}
-
-/// Kept on disk, so that a later attempt or process goes on from here.
-#[derive(Default, Serialize, Deserialize)]
-#[serde(default)]
-struct Notes {
-    worktree: String,
-    /// The files as they were before the agent last had them. Absent until the worktree is ready.
-    snapshot: Option<String>,
-    commit: String,
-    report: String,
-    check_passed: bool,
-    seen_by: Option<String>,
-    conflicts: u32,
-    waits: Option<(Wait, String)>,
-    /// Written before the branch moves, and true once the branch holds `commit`.
-    result: Option<Value>,
-}
-
-pub struct TaskWorktree<'a> {
-    run_workspace: &'a RunWorkspace,
-    name: String,
-    brief: Brief,
-    base: Base,
-    notes: Notes,
-}
-
-enum Landing {
+pub(super) enum Landing {
     /// With the task's result.
     Merged(Value),
-    /// With the files of a first conflict, after which the task is done again on the newer base.
+    /// With the files.
     Conflict(String),
 }
 
-fn is_yes(answer: &str) -> bool {
-    ["y", "yes", "ok", "done", "accept", "true"].contains(&answer.trim().to_lowercase().as_str())
-}
-
-impl<'a> TaskWorktree<'a> {
-    pub fn open(run_workspace: &'a RunWorkspace, name: &str, brief: Brief) -> Result<Self, CallError> {
-        let notes =
-            run_workspace.read_notes(name).unwrap_or_else(|| Notes { worktree: name.to_owned(), ..Notes::default() });
-        Ok(Self { run_workspace, name: name.to_owned(), brief, base: run_workspace.base()?, notes })
+impl<'a> Task<'a> {
+    /// Waits while another process has the task. `name` is that of its files.
+    pub async fn open(own: &'a RunWorkspace, name: &str, args: Value) -> Result<Self, CallError> {
+        let brief: Brief = serde_json::from_value(args).map_err(|error| error.to_string())?;
+        let path = own.records.0.join(format!("{name}.lock"));
+        let lock = files::lock(&path).await.map_err(FileError::cannot("lock", &path))?;
+        let contents = Contents { worktree: name.to_owned(), ..Contents::default() };
+        let mut notes = own.records.notes(name).unwrap_or(Notes { contents, ..Notes::default() });
+        // Work that was done to other orders has to be done again.
+        if !notes.brief.title.is_empty() && notes.brief != brief {
+            (notes.stage, notes.waits) = (Stage::Open, None);
+        }
+        notes.brief = brief;
+        Ok(Self { own, name: name.to_owned(), base: own.base()?, notes, is_as_checked: false, _lock: lock })
     }
 
     pub fn place(&self) -> PathBuf {
-        self.run_workspace.place(&self.notes.worktree)
+        self.own.repository.place_in(&self.own.records.0.join(&self.notes.contents.worktree))
     }
 
-    fn git(&self) -> Git {
-        Git(self.run_workspace.folder.join(&self.notes.worktree))
+    pub(super) fn worktree(&mut self) -> Worktree<'_> {
+        self.own.worktree(&self.name, &mut self.notes.contents, &mut self.notes.kept)
     }
 
-    fn save(&self) -> Result<(), CallError> {
-        self.run_workspace.write_notes(&self.name, &self.notes)
+    pub(super) fn runner(&self) -> Runner<'a> {
+        self.own.runner(&self.name)
     }
 
-    fn hold(&mut self, wait: Wait, question: String) -> CallError {
+    pub(super) fn save(&self) -> Result<(), CallError> {
+        Ok(self.own.records.write_notes(&self.name, &self.notes)?)
+    }
+
+    fn set_about(&mut self, doing: &str) -> Result<(), CallError> {
+        doing.clone_into(&mut self.notes.doing);
+        self.save()
+    }
+
+    pub(super) fn hold(&mut self, wait: Wait, question: String) -> CallError {
         self.notes.waits = Some((wait, question.clone()));
         self.save().err().unwrap_or(CallError::asks(question))
     }
 
-    /// Starts from the branch as it now is. Each claim has a worktree of its own, since a lapsed one may still write.
-    pub async fn begin(&mut self, claim: Option<&str>) -> Result<(), CallError> {
-        let worktree = claim.map_or_else(|| self.name.clone(), |claim| format!("{}.{claim}", self.name));
-        self.notes = Notes { worktree, conflicts: self.notes.conflicts, ..Notes::default() };
-        self.save()?;
-        self.run_workspace.prepare(&self.notes.worktree, &self.run_workspace.tip().await?).await?;
-        self.notes.snapshot = Some(self.git().snapshot().await?);
-        self.save()
+    pub fn prompt(&self) -> String {
+        self.own.repository.secrets.hide(&prompt::of(&self.base, &self.notes, &self.own.records.all_notes()))
     }
 
     /// The result of a task that is on the branch already.
     pub async fn merged(&self) -> Result<Option<Value>, CallError> {
         let is_merged = self.notes.result.is_some()
-            && self.run_workspace.git.contains(&self.run_workspace.tip().await?, &self.notes.commit).await?;
+            && self.own.repository.git.contains(&self.own.tip().await?, &self.notes.commit).await?;
         Ok(self.notes.result.clone().filter(|_| is_merged))
     }
 
-    pub fn prompt(&self, last_error: Option<&str>) -> String {
-        let Brief { title, prompt, visual, only_reads } = &self.brief;
-        let mut parts = vec![format!("# {title}\n\n{prompt}")];
-        parts.push(if *only_reads {
-            "This task only reads: reply with what you find. Changes to files are dropped.".to_owned()
-        } else {
-            format!(
-                "Work in this folder alone, and leave your changes uncommitted. The task is done when `{}` passes.",
-                self.base.check
-            )
-        });
-        parts.extend(visual.as_ref().map(|visual| format!(
-            "Verify in a browser: {visual}\nOnly if you have really seen this, end your reply with the line `{SEEN}`.")));
-        let findings: Vec<String> = self.run_workspace.read_notes("@findings").unwrap_or_default();
-        parts.extend(findings.iter().rev().take(5).map(|found| format!("An earlier task reported:\n{found}")));
-        parts.extend(
-            last_error.map(|error| format!("The last attempt is still in this folder, and was not accepted: {error}")),
-        );
-        parts.join("\n\n") + "\n"
+    /// Commits what the worktree holds, and keeps it on a branch. Gives that, unless there is no work.
+    pub(super) async fn keep(&mut self) -> Result<Option<String>, CallError> {
+        let (title, tip) = (self.notes.brief.title.clone(), self.own.tip().await?);
+        if !self.worktree().is_ready() {
+            return Ok(None);
+        }
+        let commit = self.worktree().commit(&title).await?;
+        let branch = self.worktree().keep(&commit, &tip).await?;
+        self.notes.commit = commit;
+        self.save().map(|()| branch)
     }
 
-    pub(super) async fn have_done(&mut self, info: &CallInfo, say: &(dyn Fn(&str) + Sync)) -> Result<Value, CallError> {
-        if let Some(result) = self.merged().await? {
-            self.run_workspace.clear(&self.notes.worktree).await?;
-            return Ok(result);
-        }
-        if let Some(((wait, question), answer)) = self.notes.waits.clone().zip(info.answer.as_deref()) {
-            let is_retry = answer.trim() == "retry" && self.run_workspace.settings.agent.is_some();
-            match wait {
-                Wait::Look if is_yes(answer) => self.notes.seen_by = Some("a person".to_owned()),
-                Wait::Look => return Err(format!("a person looked at it in a browser, and said: {answer}").into()),
-                Wait::OldFailure if is_yes(answer) => {}
-                Wait::BranchInUse => {}
-                Wait::Conflict if is_yes(answer) || answer.trim() == "merged" => self
-                    .check(false)
-                    .await
-                    .map_err(|error| self.hold(wait, format!("{}\n{question}", error.into_message())))?,
-                Wait::Conflict if is_retry => self.notes.snapshot = None,
-                Wait::OldFailure if is_retry => {}
-                _ => return Err(CallError::asks(question)),
-            }
-            if !is_retry || wait == Wait::BranchInUse {
-                if let Landing::Merged(result) = self.look_and_merge().await? {
-                    return Ok(result);
-                }
-                self.notes.snapshot = None;
-            }
-        }
-        loop {
-            if self.notes.snapshot.is_none() || !self.place().is_dir() {
-                say("preparing the worktree");
-                self.begin(None).await?;
-            }
-            say("the agent is working");
-            self.run_agent(info).await.map_err(|error| self.failure(error.into_message(), info))?;
-            say("checking");
-            match self.check(info.failures >= info.retries).await {
-                Err(CallError::Failed(error)) => return Err(self.failure(error, info)),
-                other => other?,
-            }
-            match self.look_and_merge().await? {
-                Landing::Merged(result) => return Ok(result),
-                Landing::Conflict(_) => self.notes.snapshot = None,
-            }
-        }
+    /// Keeps the worktree's work and removes it, so that the next attempt starts from the branch alone.
+    pub(super) async fn start_over(&mut self) -> Result<Option<String>, CallError> {
+        let branch = self.keep().await?;
+        self.worktree().remove().await?;
+        self.notes.commit.clear();
+        self.save().map(|()| branch)
     }
 
-    fn failure(&self, error: String, info: &CallInfo) -> CallError {
-        let is_last = info.failures >= info.retries;
-        CallError::Failed(if is_last {
-            format!("{error}\nThe attempt is left in {}", self.place().display())
-        } else {
-            error
+    /// The work so far on the branch as it now is, or without the newer work where the two conflict.
+    pub(super) async fn starting_point(&self) -> Result<String, CallError> {
+        let (git, tip, work) = (&self.own.repository.git, self.own.tip().await?, &self.notes.commit);
+        if work.is_empty() || git.commit_at(work).await?.is_none() || git.contains(&tip, work).await? {
+            return Ok(tip);
+        }
+        Ok(match git.merge(&tip, work, &format!("Bring up to date: {}", self.notes.brief.title)).await? {
+            Merge::Commit(both) => both,
+            Merge::Conflicts(_) => work.clone(),
         })
     }
 
-    async fn run_agent(&mut self, info: &CallInfo) -> Result<(), CallError> {
-        let settings = &self.run_workspace.settings;
-        let agent = settings.agent.as_deref().ok_or("the task must be claimed and done again")?;
-        // An agent that was killed may have held git's lock on this worktree.
-        let _ = std::fs::remove_file(
-            self.git().run(&["rev-parse", "--path-format=absolute", "--git-path", "index.lock"]).await?,
-        );
-        let last_error =
-            info.last_error.as_deref().filter(|_| self.notes.conflicts == 0 || !self.notes.commit.is_empty());
-        let file = self.run_workspace.write(&format!("{}.md", self.name), &self.prompt(last_error))?;
-        let policy = self.run_workspace.write(&format!("{}.toml", self.name), agent::POLICY)?;
-        let launch = agent::launch(agent, &file.to_string_lossy(), &policy.to_string_lossy());
-        let mut command = self.run_workspace.command(
-            &launch.argv,
-            &[launch.keys, settings.pass_env.clone()].concat(),
-            &self.notes.worktree,
-        );
-        command.env("PLANWRIGHT_PROMPT_FILE", &file).env("PLANWRIGHT_TASK", self.brief.title.replace('\0', ""));
-        command.env("PLANWRIGHT_ATTEMPT", (info.failures + 1).to_string());
-        if launch.reads_stdin {
-            command.stdin(std::fs::File::open(&file).map_err(FileError::cannot("read", &file))?);
-        }
-        let reply = agent::read_reply(&self.run_workspace.finish("the agent", &mut command).await?)?;
-        // Only the last line counts, since an agent may repeat its prompt.
-        let has_seen = reply.lines().last().is_some_and(|line| line.trim_matches(['`', '*', ' ', '.']) == SEEN);
-        self.take_report(&reply, has_seen);
-        Ok(())
+    /// Makes a worktree in the folder `name`.
+    pub(super) async fn begin(&mut self, name: String, commit: &str) -> Result<(), CallError> {
+        let branch = self.notes.contents.branch.take();
+        self.notes.contents = Contents { worktree: name, branch, ..Contents::default() };
+        self.set_about("preparing the worktree")?;
+        let mut worktree = self.own.worktree(&self.name, &mut self.notes.contents, &mut self.notes.kept);
+        let is_touched = self.own.prepare(&self.name, &mut worktree, commit, &self.base.commit).await?;
+        worktree.mark(!is_touched).await?;
+        self.save()
     }
 
-    fn take_report(&mut self, report: &str, has_seen: bool) {
+    pub(super) fn take_report(&mut self, report: &str, has_seen: bool) {
         self.notes.report = clip(report, REPORT_CHARS).into_owned();
         self.notes.seen_by = has_seen.then(|| "the agent".to_owned());
+        self.notes.stage = Stage::Built;
     }
 
-    /// Judges the work of the agent that holds a claim.
-    pub async fn hand_in(&mut self, claim: &str, report: &str, has_seen: bool) -> Result<Value, CallError> {
-        if let Some(result) = self.merged().await? {
-            return Ok(result);
+    pub(super) async fn run_agent(&mut self, agent: &str) -> Result<(), CallError> {
+        if let Some(cause) = agent::missing(agent, &self.own.repository.git.folder) {
+            return Err(CallError::Held(Hold::Obstacle(cause)));
         }
-        if !self.notes.worktree.ends_with(claim) {
-            return Err("the claim has no worktree; release it, and claim again".into());
-        }
-        self.take_report(report, has_seen);
-        self.notes.conflicts = 0;
-        self.check(false).await?;
-        let (place, branch) = (self.place(), self.run_workspace.branch());
-        match self.look_and_merge().await? {
-            Landing::Merged(result) => Ok(result),
-            Landing::Conflict(files) => Err(format!("the work conflicts with newer work in {files}; in {} run `git merge {branch}`, resolve, commit, and hand it in again", place.display()).into()),
-        }
+        let (own, runner, title) = (self.own, self.runner(), self.notes.brief.title.replace('\0', ""));
+        self.worktree().mend().await?;
+        let launch = agent::Launch::of(agent, self.notes.brief.only_reads, &own.records, &self.name, &self.prompt())?;
+        let keys = [&launch.keys[..], &own.settings.pass_env].concat();
+        let mut command = own.command(&launch.argv, &keys, &self.worktree().folder());
+        launch.complete(&mut command)?;
+        (self.notes.attempts, self.notes.by_hand, self.is_as_checked) = (self.notes.attempts + 1, false, false);
+        self.notes.accepted.retain(|wait| *wait == Wait::Weakening);
+        self.set_about("the agent is working")?;
+        command.env("PLANWRIGHT_TASK", title).env("PLANWRIGHT_ATTEMPT", self.notes.attempts.to_string());
+        runner.announce(&format!("attempt {}: the agent `{agent}`", self.notes.attempts));
+        let mut transcript = Transcript::of(launch.prints);
+        let ran = runner.run("the agent", &mut command, Some(&mut transcript)).await;
+        self.notes.cost = self.notes.cost.plus(transcript.cost);
+        let reply = agent::judge(ran, &transcript)?;
+        // Only the last line counts, since an agent may repeat its prompt.
+        let has_seen = reply.lines().last().is_some_and(|line| line.trim_matches(['`', '*', ' ', '.']) == prompt::SEEN);
+        self.take_report(&reply, has_seen);
+        self.save()
     }
 
-    /// Commits the work and runs the check. With `may_ask`, a failure that the base had too goes to a person.
-    async fn check(&mut self, may_ask: bool) -> Result<(), CallError> {
-        let (git, snapshot) = (self.git(), self.notes.snapshot.clone().ok_or("the worktree is not ready")?);
-        if git.commit_at("MERGE_HEAD").await?.is_some() {
+    async fn commit(&mut self) -> Result<String, CallError> {
+        let (title, tip) = (self.notes.brief.title.clone(), self.own.tip().await?);
+        self.worktree().mend().await?;
+        if Git::at(self.worktree().folder()).commit_at("MERGE_HEAD").await?.is_some() {
             return Err("a merge is under way in the worktree; resolve it and commit first".into());
         }
-        if self.brief.only_reads {
-            if git.snapshot().await? != snapshot {
-                self.notes.report += "\nThe task only reads, so the agent's changes to files were dropped.";
-            }
-            git.run(&[
-                "checkout",
-                "--quiet",
-                "--force",
-                "--detach",
-                &git.run(&["merge-base", "HEAD", &self.run_workspace.tip().await?]).await?,
-            ])
-            .await?;
-            git.run(&["add", "--all"]).await?;
-            git.run(&["read-tree", "--reset", "-u", &snapshot]).await?;
-        }
-        self.notes.commit = git.commit_since(&snapshot, &self.brief.title).await?;
-        if !self.brief.only_reads
-            && git.changed_files(&self.run_workspace.tip().await?, &self.notes.commit).await?.is_empty()
-        {
-            return Err("nothing has changed, so the task is not done".into());
-        }
-        let checked = self
-            .run_workspace
-            .shell("the check", &self.base.check, &self.notes.worktree, &[])
-            .await
-            .map_err(|failure| failure.message);
-        (self.notes.snapshot, self.notes.check_passed) = (Some(git.snapshot().await?), checked.is_ok());
-        self.save()?;
-        match checked {
-            Err(failure) if !self.base.fails => Err(failure.into()),
-            Err(_) if self.brief.only_reads => Ok(()),
-            Err(failure) if may_ask => Err(self.hold(Wait::OldFailure, format!(
-                "The check already failed on the base, so it cannot judge this task. Look at {}, and answer `accept`, `retry` or `failed`. Now {failure}",
-                self.place().display()))),
-            Err(failure) => Err(format!("the check already failed on the base, and still {failure}").into()),
-            Ok(_) => Ok(()),
-        }
-    }
-
-    async fn look(&mut self) -> Result<(), CallError> {
-        let Some(visual) = self.brief.visual.clone().filter(|_| self.notes.seen_by.as_deref() != Some("a person"))
-        else {
-            return Ok(());
-        };
-        if let Some(command) = &self.run_workspace.settings.browser_check {
-            let variables = [("PLANWRIGHT_VISUAL", visual.as_str())];
-            let looked = self.run_workspace.shell("the browser check", command, &self.notes.worktree, &variables).await;
-            (self.notes.snapshot, self.notes.seen_by) =
-                (Some(self.git().snapshot().await?), Some("the browser check".to_owned()));
-            self.save()?;
-            looked?;
-        }
-        if self.notes.seen_by.is_some() {
-            return Ok(());
-        }
-        let question = format!(
-            "Nothing could verify this in a browser: {visual} The work is in {}. Answer `yes` if it holds, or say what is wrong.",
-            self.place().display()
-        );
-        Err(self.hold(Wait::Look, question))
-    }
-
-    async fn look_and_merge(&mut self) -> Result<Landing, CallError> {
-        self.look().await?;
-        let (run_workspace, lock) = (self.run_workspace, self.run_workspace.lock().await?);
-        let (tip, branch) = (run_workspace.tip().await?, run_workspace.branch());
-        if run_workspace.git.is_checked_out(&run_workspace.reference()).await? {
-            return Err(self.hold(
-                Wait::BranchInUse,
-                format!("{branch} is checked out, so it is not moved. Switch away from it, and answer `retry`."),
-            ));
-        }
-        let files = run_workspace.git.changed_files(&tip, &self.notes.commit).await?;
-        let merge = if files.is_empty() {
-            self.notes.commit.clone_from(&tip);
-            Merge::Commit(tip.clone())
+        let commit = self.worktree().commit(&title).await?;
+        // What a check that was cut off has left cannot be told from work, and a task that only reads has none.
+        let is_apart = if self.notes.stage == Stage::Checking {
+            commit != self.notes.commit
         } else {
-            self.git().merge(&tip, &self.notes.commit, &format!("Merge: {}", self.brief.title)).await?
+            self.notes.brief.only_reads && !self.own.repository.git.contains(&tip, &commit).await?
         };
-        let merged = match merge {
-            Merge::Commit(merged) => merged,
-            Merge::Conflicts(files) => return self.conflict(files.join(", ")).map(Landing::Conflict),
+        if !is_apart {
+            return Ok(commit);
+        }
+        let start = if self.notes.stage == Stage::Checking { self.notes.commit.clone() } else { tip.clone() };
+        self.worktree().retire(&title, &tip).await?;
+        self.begin(self.notes.contents.worktree.clone(), &start).await.map(|()| start)
+    }
+
+    /// Commits the work, and runs the check unless it has judged this very commit. A failure that the base had too is no error.
+    pub(super) async fn check(&mut self) -> Result<(), CallError> {
+        let commit = self.commit().await?;
+        self.is_as_checked = true;
+        if self.notes.stage == Stage::Checked && commit == self.notes.commit {
+            return Ok(());
+        }
+        let git = &self.own.repository.git;
+        let fork = git.fork(&self.own.tip().await?, &commit).await?;
+        if !self.notes.brief.only_reads && git.differences(&fork, &commit).await?.is_empty() {
+            return Err(self.nothing_changed().into());
+        }
+        (self.notes.commit, self.notes.fork, self.notes.stage) = (commit, Some(fork), Stage::Checking);
+        self.notes.seen_by.take_if(|looker| looker == BROWSER_CHECK);
+        self.set_about("checking")?;
+        let checked = self.run("the check", &self.base.check.clone(), &[]).await?;
+        self.notes.check_passed = checked.is_ok();
+        self.notes.old_failure = checked.clone().err().filter(|_| self.base.fails);
+        let failure = checked.err().filter(|_| !self.base.fails);
+        self.notes.stage = if failure.is_some() { Stage::Built } else { Stage::Checked };
+        self.save()?;
+        failure.map_or(Ok(()), |failure| Err(failure.into()))
+    }
+
+    fn nothing_changed(&self) -> String {
+        let mut message = "nothing has changed, so the task is not done".to_owned();
+        let ignored = Vec::from_iter(self.notes.contents.ignored.iter().cloned());
+        message.extend((!ignored.is_empty()).then(|| format!("; git ignores {}", summary::some(&ignored))));
+        let said = planwright_tools::process::last_lines(&self.notes.report);
+        message + &if said.is_empty() { said } else { format!(". The agent said:\n{said}") }
+    }
+
+    /// Runs a line of shell on the work. What it leaves behind is no part of that.
+    pub(super) async fn run(
+        &mut self,
+        role: &str,
+        line: &str,
+        variables: &[(&str, &str)],
+    ) -> Result<Result<(), String>, CallError> {
+        let mut worktree = self.own.worktree(&self.name, &mut self.notes.contents, &mut self.notes.kept);
+        let ran = self.own.shell(&self.name, role, line, &worktree, variables).await;
+        worktree.mark(false).await?;
+        Ok(ran.map_err(|failure| failure.message))
+    }
+
+    /// The files in which the work conflicts with the branch, if it does.
+    pub(super) async fn conflicts(&self) -> Result<Option<String>, CallError> {
+        let merged = self.own.repository.git.merge(&self.own.tip().await?, &self.notes.commit, "Trial").await?;
+        Ok(if let Merge::Conflicts(files) = merged { Some(summary::some(&files)) } else { None })
+    }
+
+    pub(super) async fn merge(&mut self) -> Result<Landing, CallError> {
+        let (own, lock) = (self.own, self.own.repository.lock().await?);
+        let (git, tip, branch) = (&own.repository.git, own.tip().await?, &own.branch);
+        if git.is_checked_out(&reference(branch)).await? {
+            let question =
+                format!("{branch} is checked out, so it is not moved. Switch away from it, and answer `retry`.");
+            return Err(self.hold(Wait::BranchInUse, question));
+        }
+        let fork = git.fork(&tip, &self.notes.commit).await?;
+        let (files, message) =
+            (git.changed_files(&fork, &self.notes.commit).await?, format!("Merge: {}", self.notes.brief.title));
+        let merged = match files.is_empty() {
+            true => {
+                self.notes.commit.clone_from(&fork);
+                tip.clone()
+            }
+            false => match git.merge(&tip, &self.notes.commit, &message).await? {
+                Merge::Commit(merged) => merged,
+                Merge::Conflicts(files) => return Ok(Landing::Conflict(summary::some(&files))),
+            },
         };
-        let result = self.result(&files);
-        self.notes.result = Some(result.clone());
+        let result = summary::result(&self.notes, &files);
+        (self.notes.result, self.notes.fork, self.notes.merged_at) = (Some(result.clone()), Some(fork), system::now());
         self.save()?;
         if self.base.fails && self.notes.check_passed {
-            run_workspace.note_base(&Base { fails: false, ..run_workspace.base()? })?;
+            own.records.write_base(&Base { fails: false, ..own.base()? })?;
         }
-        if self.brief.only_reads && !self.notes.report.is_empty() {
-            let earlier: Vec<String> = run_workspace.read_notes("@findings").unwrap_or_default();
-            run_workspace.write_notes("@findings", &[earlier, vec![self.notes.report.clone()]].concat())?;
-        }
-        run_workspace.git.run(&["update-ref", &run_workspace.reference(), &merged, &tip]).await?;
+        git.run(&["update-ref", &reference(branch), &merged, &tip]).await?;
         drop(lock);
-        run_workspace.clear(&self.notes.worktree).await?;
-        Ok(Landing::Merged(result))
+        self.clear().await.map(|()| Landing::Merged(result))
     }
 
-    fn conflict(&mut self, files: String) -> Result<String, CallError> {
-        self.notes.conflicts += 1;
-        if self.notes.conflicts == 1 && (self.run_workspace.settings.agent.is_some() || self.notes.waits.is_none()) {
-            return Ok(files);
+    /// Removes the worktree of a task that is merged, and the branches that have nothing of their own any more.
+    pub(super) async fn clear(&mut self) -> Result<(), CallError> {
+        let (title, tip) = (self.notes.brief.title.clone(), self.own.tip().await?);
+        match self.is_as_checked {
+            true => self.worktree().remove().await?,
+            false => drop(self.worktree().retire(&title, &tip).await?),
         }
-        Err(self.hold(Wait::Conflict, format!(
-            "The work conflicts with newer work in {files}. In {} run `git merge {}`, resolve and commit, and answer `merged`; or answer `retry` or `failed`.",
-            self.place().display(), self.run_workspace.branch())))
-    }
-
-    fn result(&self, files: &[String]) -> Value {
-        let Notes { commit, report, check_passed, seen_by, .. } = &self.notes;
-        let check = if *check_passed { "the check passed" } else { "the check fails, as it did on the base" };
-        let seen_by = seen_by.as_ref().filter(|_| self.brief.visual.is_some());
-        let seen = seen_by.map(|looker| format!("; seen by {looker}")).unwrap_or_default();
-        let found = if self.brief.only_reads { report } else { "" };
-        let summary = format!("{}: {} changed; {check}{seen}\n{found}", self.brief.title, count(files.len(), "file"));
-        json!({"commit": commit, "files": files, "check_passed": check_passed, "seen_by": seen_by, "report": report, "summary": summary.trim_end()})
+        for branch in self.notes.kept.branches.clone() {
+            if self.own.repository.drop_merged(&branch, &tip).await? {
+                self.notes.kept.branches.remove(&branch);
+            }
+        }
+        self.save()
     }
 }

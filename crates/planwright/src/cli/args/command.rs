@@ -10,7 +10,8 @@ use planwright_frontend::cli::Global;
 
 use super::keeping::{LoginArgs, PruneArgs, RunsArgs, SaveArgs};
 use super::planning::{CheckArgs, EvalArgs, LearnArgs, MemoryCommand, NATIVE, PlanArgs, ToolsArgs};
-use super::running::{AnswerArgs, ApproveArgs, DecideArgs, OneRun, ResumeArgs, RetryArgs, RunArgs, ShowArgs, UndoArgs};
+use super::running::{AnswerArgs, ApproveArgs, DecideArgs, OneRun, ResumeArgs, RunArgs, ShowArgs, UndoArgs};
+use planwright_frontend::cli::RetryArgs;
 
 /// Turns a request in plain words into a checked plan over your own tools, and runs it once you approve.
 #[derive(Parser)]

@@ -4,10 +4,8 @@ mod command;
 mod keeping;
 mod planning;
 mod running;
-mod values;
 
 pub use command::{Client, Command, InitArgs, ServeArgs, command};
 pub use keeping::{LoginArgs, PruneArgs, RunsArgs, SaveArgs};
 pub use planning::{EvalArgs, Format, MemoryCommand, PlanArgs, ToolsArgs};
-pub use running::{AnswerArgs, ApproveArgs, DecideArgs, ResumeArgs, RetryArgs, RunArgs, ShowArgs, UndoArgs};
-pub use values::name_and_value;
+pub use running::{AnswerArgs, ApproveArgs, DecideArgs, ResumeArgs, RunArgs, ShowArgs, UndoArgs};

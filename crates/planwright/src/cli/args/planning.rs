@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use clap::{Args, Subcommand, ValueEnum};
 
-use super::name_and_value;
+use planwright_frontend::cli::name_and_value;
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 pub enum Format {

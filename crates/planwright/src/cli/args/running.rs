@@ -3,9 +3,7 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use planwright_frontend::cli::DriveArgs;
-
-use super::name_and_value;
+use planwright_frontend::cli::{DriveArgs, name_and_value};
 
 #[derive(Args)]
 pub struct RunArgs {
@@ -53,32 +51,6 @@ pub struct ResumeArgs {
     /// Have the model plan another way for a run that failed
     #[arg(long)]
     pub replan: bool,
-    #[command(flatten)]
-    pub drive: DriveArgs,
-}
-
-#[derive(Args)]
-pub struct RetryArgs {
-    /// A run's id, or the start of it
-    pub run: String,
-    /// Only this failed step, or `ID[N]` for one element of a for_each (repeatable)
-    #[arg(long, value_name = "ID")]
-    pub step: Vec<String>,
-    /// Correct a value; `STEP[N].ARG` is for one element, and `ARG.FIELD` lies inside an argument (repeatable)
-    #[arg(long, value_name = "STEP.ARG=VALUE", value_parser = name_and_value)]
-    pub set: Vec<(String, String)>,
-    /// Correct one of the plan's inputs (repeatable)
-    #[arg(long, value_name = "NAME=VALUE", value_parser = name_and_value)]
-    pub input: Vec<(String, String)>,
-    /// Read again what the failed steps took, or run this step again for it, and make only the calls that are left
-    #[arg(long, value_name = "ID", num_args = 0..=1, require_equals = true, default_missing_value = "")]
-    pub reread: Vec<String>,
-    /// Run this step and all that follows it again, repeating their effects (repeatable)
-    #[arg(long, value_name = "ID")]
-    pub from: Vec<String>,
-    /// Go on with a corrected plan; finished steps that are unchanged are kept
-    #[arg(long, value_name = "FILE")]
-    pub plan: Option<PathBuf>,
     #[command(flatten)]
     pub drive: DriveArgs,
 }

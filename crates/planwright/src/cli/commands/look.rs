@@ -55,7 +55,11 @@ pub fn show(context: &Context, args: &ShowArgs) -> Result<Exit, Error> {
         Some(output) => terminal.print_data(&output.as_text()),
         None => {
             // Standard output is for the output alone, which a script may be saving.
-            let line = view::run::Columns::of(&report.draft).line(id, &step.tool, &step.result);
+            let line = view::run::Columns::of(&report.draft, |tool| report.presentation(tool)).line(
+                id,
+                &step.tool,
+                &step.result,
+            );
             terminal.note(&(line + &view::calls::of_step(step, true)));
             return Err(Error::new(Kind::Conflict, format!("`{id}` has no output: it is {}", step.result.status)));
         }

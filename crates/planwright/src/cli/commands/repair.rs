@@ -1,16 +1,13 @@
 //! `retry` and `undo`.
 
-use planwright_app::running::retrying::{self, RetryOptions};
 use planwright_app::running::undoing;
 use planwright_app::{Error, Workspace};
-use planwright_core::approval::{Approver, Choice};
 use planwright_engine::store::RunSummary;
-use planwright_frontend::cli::driving::{WhenBusy, drive, finish};
-use planwright_frontend::cli::{Context, Exit};
+use planwright_frontend::cli::{Context, Exit, RetryArgs, repairing};
 use planwright_frontend::view;
 
 use super::check::PlanFile;
-use crate::cli::args::{RetryArgs, UndoArgs};
+use crate::cli::args::UndoArgs;
 
 pub async fn retry(context: &Context, args: RetryArgs) -> Result<Exit, Error> {
     let workspace = context.workspace_without_settings()?;
@@ -23,39 +20,14 @@ pub async fn retry(context: &Context, args: RetryArgs) -> Result<Exit, Error> {
 }
 
 async fn take_up(context: &Context, workspace: &Workspace, run: &RunSummary, args: RetryArgs) -> Result<Exit, Error> {
-    let (terminal, mut plan) = (&context.terminal, None);
+    let mut asked = args.options();
     if let Some(path) = &args.plan {
         let (file, read) = PlanFile::read(context, path)?;
         let checked = workspace.checker.check_live(read).await.map_err(|error| file.explain(context, error))?;
         file.show_warnings(context, checked.warnings());
-        plan = Some(checked);
+        asked.plan = Some(checked);
     }
-    let RetryArgs { step: steps, set, from, reread, input: inputs, drive: driving, .. } = args;
-    let request = retrying::ask_retry(
-        workspace,
-        run,
-        RetryOptions { steps, set, from, reread, plan, inputs, unattended: driving.yes },
-    )
-    .await?;
-    let report = workspace.stakes.add_to(workspace.reports.report(run)?);
-    if !driving.yes && !terminal.can_ask() {
-        return finish(context, workspace, run);
-    }
-    terminal.show(&view::run::plan_to_approve(&report, terminal.width()));
-    let decision = if driving.yes {
-        Some((true, Approver::Yes))
-    } else {
-        terminal.confirm("Retry?").map(|approves| (approves, Approver::Prompt))
-    };
-    decision
-        .clone()
-        .map(|(approves, by)| workspace.approvals.decide(&request, &Choice::of(approves), by))
-        .transpose()?;
-    terminal.note("\n");
-    match decision {
-        Some((true, _)) => drive(context, workspace, run, &report.draft, &driving, WhenBusy::Follow).await,
-        _ => finish(context, workspace, run),
-    }
+    repairing::retry(context, workspace, run, asked, &args.drive).await
 }
 
 pub async fn undo(context: &Context, args: &UndoArgs) -> Result<Exit, Error> {

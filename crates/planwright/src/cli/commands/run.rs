@@ -98,7 +98,8 @@ pub async fn resume(context: &Context, args: &ResumeArgs) -> Result<Exit, Error>
     workspace.runs.catch_up(&run)?;
     if args.replan {
         let workspace = Workspace::of_run(&workspace.host, &run)?;
-        let progress = Progress::new(&context.terminal, &workspace.reports.report(&run)?.draft);
+        let draft = workspace.reports.report(&run)?.draft;
+        let progress = Progress::new(&context.terminal, &workspace.host, &run.id, &draft);
         let revised = revising::revise_after_failure(&workspace, &run, false, &progress).await;
         workspace.close().await;
         revised?;

@@ -85,7 +85,7 @@ impl Entry {
         let mut env = BTreeMap::new();
         if let Some(file) = &self.env_file {
             let text = files::read_text(&workspace.join(from_home(&variables.expand(file)?)))?;
-            for (name, (value, is_literal)) in super::dotenv::parse(&text) {
+            for (name, (value, is_literal)) in crate::dotenv::parse(&text) {
                 let value = if is_literal { value } else { variables.expand_named(&name, &value)? };
                 variables.note_secret(&self.name, &name, &value);
                 env.insert(name, value);

@@ -5,7 +5,6 @@ mod calling;
 mod clients;
 mod config;
 mod connection;
-mod dotenv;
 mod entry;
 mod error;
 mod http;

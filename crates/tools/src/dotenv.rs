@@ -1,4 +1,4 @@
-//! An `envFile`, read as Node's and Python's dotenv read it.
+//! A file of variables, read as Node's and Python's dotenv read it.
 
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 /// Each value, with whether it stood in single quotes and so holds no variables.
-pub(super) fn parse(text: &str) -> BTreeMap<String, (String, bool)> {
+pub fn parse(text: &str) -> BTreeMap<String, (String, bool)> {
     #[expect(clippy::expect_used, reason = "the pattern is a constant that the tests use")]
     static PAIR: LazyLock<Regex> = LazyLock::new(|| {
         let pair = r#"(?mx) ^[\ \t]* (?:export[\ \t]+)? (?<name>[\w.-]+) [\ \t]*=[\ \t]*
