@@ -5,6 +5,7 @@ import sys
 import tempfile
 
 from agents import agents
+from coding import tasks
 from common import ROOT, measure
 from computing import computing
 from dialects import dialects
@@ -33,6 +34,7 @@ PARTS = {
         responsiveness,
         agents,
         dialects,
+        tasks,
         growth,
         limits,
         peers,

@@ -29,7 +29,10 @@ def modelling() -> None:
             prompts.append("\n".join(message["content"] for message in asked["messages"]))
             self.send_response(200)
             self.end_headers()
-            choice = {"message": {"content": json.dumps(ERRAND if "club__" in prompts[-1] else PLAN)}, "finish_reason": "stop"}
+            choice = {
+                "message": {"content": json.dumps(ERRAND if "club__" in prompts[-1] else PLAN)},
+                "finish_reason": "stop",
+            }
             self.wfile.write(json.dumps({"choices": [choice]}).encode())
 
         def log_message(self, *_: object) -> None:

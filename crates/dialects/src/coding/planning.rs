@@ -123,7 +123,8 @@ async fn ask_agent(
     front.waiting(None);
     let (reply, cost) = asked.map_err(|error| failed(format!("`{agent}` made no plan: {}", error.into_message())))?;
     // A command may repeat its prompt, which has an example in it.
-    let plan = plan_in(&reply.replace(prompt.trim_end(), "")).ok_or_else(|| failed(format!("the reply of `{agent}` holds no plan")))?;
+    let plan = plan_in(&reply.replace(prompt.trim_end(), ""))
+        .ok_or_else(|| failed(format!("the reply of `{agent}` holds no plan")))?;
     let mut planner = Provenance::new("agent");
     planner.details.extend([("agent".to_owned(), json!(agent)), ("cost".to_owned(), json!(cost))]);
     Ok(FeaturePlan { feature: Feature::read(&plan).map_err(rejected)?, planner })

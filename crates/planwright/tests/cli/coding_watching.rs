@@ -41,10 +41,7 @@ fn an_agent_is_seen_while_it_works_and_afterwards() {
         .says("t1      Export orders  succeeded")
         .says("`echo all tests pass` passes on the merged work");
     project.on_run("code logs RUN t1").exits(0).says("=== attempt 1").says("finished");
-    assert_eq!(
-        project.on_run("code diff RUN").stdout.trim_end(),
-        on_branch(&project, "git diff main BRANCH")
-    );
+    assert_eq!(project.on_run("code diff RUN").stdout.trim_end(), on_branch(&project, "git diff main BRANCH"));
     project.on_run("code logs RUN t9").exits(2).says("there is no task `t9`");
     assert!(!project.stored_text().contains("tok-81c7"));
 }
