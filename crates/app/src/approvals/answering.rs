@@ -72,7 +72,7 @@ impl Approvals {
             .filter(|_| draft.step(reply.step).is_none());
         let (id, element) = indexed
             .and_then(|(id, element)| Some((id, Some(element.parse::<usize>().ok()?))))
-            .unwrap_or((reply.step, None));
+            .unwrap_or((draft.step_named(reply.step).map_or(reply.step, |step| &step.id), None));
         self.runs.record(run.key, None, |machine| {
             if reply.by_agent && !store.setup(run.key)?.by_agent {
                 return Err(Error::new(
@@ -120,6 +120,11 @@ impl Approvals {
             let settlement = match reply.value {
                 "retry" => Settlement::Retry,
                 "failed" => Settlement::Failed { error: "a person settled the call as failed".to_owned() },
+                "done" if draft.step(id).is_some_and(|step| self.host.presentation(&step.tool).is_task) => {
+                    return Err(Error::bad_input(format!(
+                        "only its check tells that `{id}` is done; `retry` goes on from its work"
+                    )));
+                }
                 "done" => Settlement::Done {
                     output: store.put_output(
                         run.key,

@@ -4,14 +4,14 @@ use planwright_core::approval::{Approver, Choice, Subject};
 use planwright_core::check::Plan;
 use planwright_core::digest::{ApprovalSnapshot, differences, digest_of};
 use planwright_core::plan::{Draft, Step};
-use planwright_core::run::{Event, Phase, Run, RunStatus, SkipCause, StepState};
+use planwright_core::run::{Event, Phase, Run, RunStatus, SkipCause, StepState, StepStatus};
 use planwright_engine::store::RunSummary;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::correcting::{self, find_call};
 use super::unchanged::specs_of;
 use crate::error::conflict;
-use crate::{Error, Workspace, describe};
+use crate::{Error, Host, Workspace, describe};
 
 /// A change that has passed the checker, and that no one has agreed to yet.
 pub struct Amendment {
@@ -61,8 +61,12 @@ impl Amendment {
             let state = match machine.progress(id) {
                 _ if claims.iter().any(|task| task.step == *id) => "is claimed",
                 Some(progress) if progress.state == StepState::Succeeded => "is done",
-                Some(progress) if !progress.is_replaceable() => "has started",
-                _ => continue,
+                Some(progress) if progress.is_replaceable() => continue,
+                Some(progress) if progress.status() == StepStatus::Waiting => {
+                    "has started, and waits for an answer such as `failed`"
+                }
+                Some(_) => "has started",
+                None => continue,
             };
             return Err(conflict(format!("`{id}` {state}; only what has not started, or has failed, can be changed")));
         }
@@ -70,13 +74,24 @@ impl Amendment {
     }
 }
 
-fn changes(before: &Draft, after: &Draft, restarted: &[String]) -> Vec<String> {
+/// A step's arguments beside its other fields.
+fn outline(step: &Step) -> Value {
+    let mut fields = json!(step).as_object().cloned().unwrap_or_default();
+    if let Some(Value::Object(args)) = fields.shift_remove("args") {
+        fields.extend(args);
+    }
+    fields.into()
+}
+
+fn changes(host: &Host, before: &Draft, after: &Draft, restarted: &[String]) -> Vec<String> {
     let name = |step: &Step| format!("{} {}", step.id, step.title).trim_end().to_owned();
     let dropped = before.steps.iter().filter(|step| after.step(&step.id).is_none());
     let mut lines: Vec<String> = dropped.map(|step| format!("- {}", name(step))).collect();
     for step in &after.steps {
         match before.step(&step.id) {
-            Some(old) => differences(&format!("~ {}", name(old)), "", &json!(old), &json!(step), &mut lines),
+            // What sums the run up waits for all else, whatever that is.
+            Some(old) if host.presentation(&step.tool).sums_up && old.args == step.args => {}
+            Some(old) => differences(&format!("~ {}", name(old)), "", &outline(old), &outline(step), &mut lines),
             None => {
                 lines.push(format!("+ {}", name(step)));
                 let details = describe::arguments(&step.args).into_iter().chain(describe::conditions(step));
@@ -112,7 +127,7 @@ pub async fn propose(
     if !drift.is_empty() && machine.status() == RunStatus::Running {
         return Err(conflict("the run is under way with other settings than those that hold now").noting(drift));
     }
-    let mut changes = changes(&before, plan.draft(), &restarted);
+    let mut changes = changes(&workspace.host, &before, plan.draft(), &restarted);
     if changes.is_empty() {
         return Err(Error::bad_input("this changes nothing"));
     }
@@ -148,8 +163,13 @@ pub async fn propose_restart(
     propose(workspace, run, before, after, restarted).await.map(Some)
 }
 
-/// Makes the change on the word of `by`. A plan that awaits approval goes on awaiting it, as it now is.
-pub fn apply(workspace: &Workspace, run: &RunSummary, amendment: &Amendment, by: Approver) -> Result<(), Error> {
+/// Makes the change on the word of `by`. A plan that awaits approval needs none, and goes on awaiting it as it now is.
+pub fn apply(
+    workspace: &Workspace,
+    run: &RunSummary,
+    amendment: &Amendment,
+    by: Option<Approver>,
+) -> Result<(), Error> {
     let store = workspace.host.store()?;
     workspace.runs.record(run.key, None, |machine| {
         let event = amendment.event(workspace, run, machine)?;
@@ -158,6 +178,8 @@ pub fn apply(workspace: &Workspace, run: &RunSummary, amendment: &Amendment, by:
         store.void_pending_consents(run.key)?;
         let consent = store.ask_consent(run.key, &subject)?;
         if machine.snapshot().phase != Phase::Unapproved {
+            let by =
+                by.ok_or_else(|| conflict("the run has been approved meanwhile, so it was not changed; try again"))?;
             // The machine need not hear of this approval, since it is never without one.
             store.close_consent(consent.decide(&Choice::of(true), by)?)?;
         }

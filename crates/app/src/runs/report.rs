@@ -108,7 +108,8 @@ impl RunReport {
 
     /// How the steps that wait to be done outside are taken, if any do.
     pub fn claiming(&self) -> Option<Claiming> {
-        let mut waiting = self.steps.iter().filter(|step| step.result.status == StepStatus::Waiting);
+        let is_outside = |progress: &Progress| progress.calls.iter().any(|call| call.state == CallState::Outside);
+        let mut waiting = self.steps.iter().filter(|step| self.machine.progress(&step.id).is_some_and(is_outside));
         waiting.find_map(|step| self.presentation(&step.tool).claiming)
     }
 

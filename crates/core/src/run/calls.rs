@@ -140,6 +140,8 @@ impl Run {
             Outcome::Unknown { reason } if !self.state.specs[slot.0].repeatable => {
                 CallState::InDoubt { reason: reason.clone() }
             }
+            // A person has sent back work that was done outside, so it is there to be taken again.
+            Outcome::Failed { .. } if self.state.specs[slot.0].outside => CallState::Outside,
             Outcome::Unknown { reason: error } | Outcome::Failed { error } => self.retry_or_fail(slot, error.clone()),
         };
         self.set_call(slot, next);

@@ -50,7 +50,7 @@ pub async fn on_run(context: &Context, command: RunCommand) -> Result<Exit, Erro
                 terminal.print_json(&summary);
             } else {
                 terminal.print_data(&summary.description);
-                terminal.note(&format!("\nTo take it: {}\n", summary.merge));
+                terminal.note(&format!("\nTo take the result: {}\n", summary.merge));
             }
         }
         RunCommand::Add { run, fields, drive } => {

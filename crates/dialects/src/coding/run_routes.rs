@@ -129,7 +129,7 @@ async fn change_tasks(
                     "the run has changed since that difference was shown; look again",
                 ));
             }
-            amending::apply(&own, &run, &amendment, Approver::Token)?;
+            amending::apply(&own, &run, &amendment, Some(Approver::Token))?;
             supervisor.drive(run);
         }
         Ok(Changed { change, changes: amendment.changes, digest, applied: body.digest.is_some() })
@@ -161,7 +161,7 @@ async fn finish_task(
             let own = Workspace::of_run(&workspace.host, &run)?;
             let restart =
                 steering::propose(&own, &run, TaskChange::Edit { task, fields: TaskFields::default() }).await?;
-            amending::apply(&own, &run, &restart, Approver::Token)?;
+            amending::apply(&own, &run, &restart, Some(Approver::Token))?;
         }
         supervisor.drive(run.clone());
         runs::board(workspace, &run)

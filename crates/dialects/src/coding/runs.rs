@@ -190,7 +190,7 @@ pub async fn finish_by_hand(
     let shown = report.steps.iter().find(|shown| shown.id == step.id);
     let (status, waits) =
         shown.map_or((StepStatus::Pending, false), |shown| (shown.result.status, !shown.questions.is_empty()));
-    if !waits && !matches!(status, StepStatus::Failed | StepStatus::InDoubt) {
+    if !waits && status != StepStatus::Failed {
         let message = format!(
             "only a task that has failed, or asks a person, is finished by hand, and `{}` is {status}",
             step.id
@@ -198,6 +198,11 @@ pub async fn finish_by_hand(
         return Err(Error::new(Kind::Conflict, message));
     }
     let (own, args) = (as_approved(workspace, run).await?, step.args.known_part("", &mut Default::default()));
+    if !waits && report.tools.get(TASK).is_some_and(|tool| tool.outside) {
+        let advice =
+            format!("`planwright retry {}`, then claim it: the claim starts from the work in its worktree", run.id);
+        return Err(Error::new(Kind::Conflict, format!("this run's tasks are claimed; {advice}")));
+    }
     let mut opened = tools::Task::open(&own, &files::safe_name(&step.id), args).await.map_err(broken)?;
     opened.finish_by_hand(has_seen).await.map_err(|error| Error::new(Kind::NotDone, error.into_message()))?;
     drop(opened);

@@ -80,9 +80,9 @@ fn next_number(run: &RunSummary, draft: &Draft) -> usize {
     (highest + 1..).find(is_free).unwrap_or_default()
 }
 
-fn insert(draft: &mut Draft, steps: Vec<Step>) {
-    let end = draft.steps.iter().position(|step| step.tool == END).unwrap_or(draft.steps.len());
-    draft.steps.splice(end..end, steps);
+fn insert(draft: &mut Draft, is_next: impl Fn(&Step) -> bool, steps: Vec<Step>) {
+    let place = draft.steps.iter().position(is_next).unwrap_or(draft.steps.len());
+    draft.steps.splice(place..place, steps);
 }
 
 fn edit(draft: &mut Draft, id: &str, fields: TaskFields) -> Result<(), Error> {
@@ -137,8 +137,9 @@ fn split(run: &RunSummary, draft: &mut Draft, whole: &Step, parts: Vec<Value>) -
     let mut steps = feature::steps_of(&parts.tasks, next_number(run, draft), &whole.needs);
     steps.iter_mut().for_each(|step| step.after.clone_from(&whole.after));
     let is_last = |id: &String| steps.iter().all(|step| !step.needs.contains(id));
-    replace(draft, &whole.id, &steps.iter().map(|step| step.id.clone()).filter(is_last).collect::<Vec<_>>());
-    insert(draft, steps);
+    let last: Vec<String> = steps.iter().map(|step| step.id.clone()).filter(is_last).collect();
+    insert(draft, |step| step.id == whole.id, steps);
+    replace(draft, &whole.id, &last);
     Ok(())
 }
 
@@ -195,7 +196,7 @@ pub async fn propose(workspace: &Workspace, run: &RunSummary, change: TaskChange
             let (title, prompt) = (fields.title.as_ref().zip(fields.prompt.as_ref()))
                 .ok_or_else(|| Error::bad_input("a new task needs a title and a prompt"))?;
             let number = next_number(run, &draft);
-            insert(&mut draft, feature::steps_of(&[Task::new(title, prompt)], number, &[]));
+            insert(&mut draft, |step| step.tool == END, feature::steps_of(&[Task::new(title, prompt)], number, &[]));
             edit(&mut draft, &format!("t{number}"), fields)?;
         }
         TaskChange::Edit { task, fields } => {
@@ -206,6 +207,13 @@ pub async fn propose(workspace: &Workspace, run: &RunSummary, change: TaskChange
         }
         TaskChange::Drop { task } => {
             let dropped = find_task(&before, &task)?;
+            for later in
+                draft.steps.iter_mut().filter(|step| step.needs.iter().chain(&step.after).any(|id| *id == dropped.id))
+            {
+                later
+                    .after
+                    .extend(dropped.after.iter().filter(|id| !later.after.contains(id)).cloned().collect::<Vec<_>>());
+            }
             replace(&mut draft, &dropped.id, &dropped.needs);
         }
         TaskChange::Split { task, parts } => {

@@ -62,7 +62,7 @@ pub fn board(board: &Board) -> String {
             style(safe::line(&clip(&task.title, 50))).bold().to_string(),
             task.status.to_string(),
             style(spent).dim().to_string(),
-            safe::line(&clip(words.lines().next().unwrap_or_default(), 120)).into_owned(),
+            safe::line(&clip(&words.split_whitespace().collect::<Vec<_>>().join(" "), 120)).into_owned(),
         ]
     };
     let mut text = format!("{}\n{}", safe::line(&line.title), table(&tasks.iter().map(row).collect::<Vec<_>>()));

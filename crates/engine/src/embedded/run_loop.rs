@@ -308,7 +308,8 @@ impl<'a> RunLoop<'a> {
     fn end_of(&mut self, store: &Store, call: &CallId, result: CallResult) -> Result<Received> {
         let Assignment { resumption, toolbox, keeps_shapes, .. } = self.assignment;
         let was_stopped = self.in_flight.remove(call).is_some_and(|stop| stop.is_cancelled());
-        if result.is_err() && was_stopped && resumption.interrupt.is_requested() && self.is_repeatable(call) {
+        let is_cut_off = result.as_ref().is_err_and(|error| !matches!(error, CallError::Held(_)));
+        if is_cut_off && was_stopped && resumption.interrupt.is_requested() && self.is_repeatable(call) {
             return Ok(Received::Ended(Outcome::NotStarted));
         }
         let output =

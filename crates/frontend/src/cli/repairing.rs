@@ -92,9 +92,14 @@ pub async fn amend(
         terminal.result(&json!({"run": run.id, "changes": amendment.changes, "applied": false}), || words.to_owned());
         return Ok(exit);
     };
-    amending::apply(workspace, run, amendment, by)?;
+    amending::apply(workspace, run, amendment, Some(by).filter(|_| !is_unapproved))?;
     if is_unapproved || workspace.runs.is_driven(run)? {
-        return finish(context, workspace, run).map(|_| Exit::Done);
+        let words = match is_unapproved {
+            true => format!("{0} is changed, and is awaiting approval: planwright approve {0}\n", run.id),
+            false => format!("{} is changed, and goes on in the process that drives it.\n", run.id),
+        };
+        terminal.result(&json!({"run": run.id, "changes": amendment.changes, "applied": true}), || words);
+        return Ok(Exit::Done);
     }
     terminal.note("\n");
     // `--yes` was about this change, and must not stand for the values of later steps.

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use serde_json::json;
 
 use crate::support::coding::{BUILD, on_branch, question, repository, scripted, task, with};
-use crate::support::{Project, Ran, eventually, is_alive};
+use crate::support::{Project, Ran, eventually, is_alive, python};
 
 #[test]
 fn tasks_run_side_by_side_and_merge_without_touching_the_users_work() {
@@ -266,6 +266,10 @@ fn a_check_that_lacks_its_program_is_asked_about_before_any_agent_works() {
     assert!(question(&ran, "base").contains("lacks a program") && !project.has("log/calls"));
     project.on_run("answer RUN base retry").exits(3);
     project.on_run("answer RUN base accept").exits(0);
+
+    let check = format!("{} -m no_such_runner", python());
+    project.run(&format!("{BUILD} --check '{check}'")).exits(3).says("lacks a program");
+    project.on_run("answer RUN base 'test -d .'").exits(0).says("`test -d .` passes");
 }
 
 #[test]

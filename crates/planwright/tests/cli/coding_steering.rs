@@ -35,6 +35,7 @@ fn a_failed_task_goes_on_from_its_work_with_a_note_or_another_agent() {
         "a d half tries whole\n1 2 3"
     );
     assert_eq!(project.shell("git branch").lines().count(), 2);
+    assert_eq!(on_branch(&project, "git log --no-merges --format=%s main..BRANCH | sort | xargs"), "a b c d");
 }
 
 #[test]
@@ -130,7 +131,8 @@ fn a_review_holds_each_task_and_uses_up_no_attempt() {
         question(&project.run(&format!("{BUILD} --review")).exits(3), "t1")
             .contains("> Wrote it.\nIt changes 1 file: a")
     );
-    project.on_run("answer RUN t1 no").exits(3);
+    project.on_run("answer RUN a no").exits(3).says("does not say what to do");
+    project.on_run("answer RUN a accpet").exits(3);
     project.on_run("answer RUN t1 'Say hello.'").exits(3);
     project.on_run("answer RUN t1 'Say please.'").exits(3);
     assert_eq!((calls(&project), on_branch(&project, "git diff main BRANCH")), ("a3".into(), String::new()));
@@ -226,4 +228,18 @@ fn the_api_watches_and_steers_a_run() {
     post(PERSON, "tasks/t1/finish", Value::Null).is(200);
     served.reaches(&run, "succeeded");
     assert!(served.get(&format!("runs/{run}/summary"))["description"].as_str().unwrap().contains("- **c**: `c`"));
+}
+
+#[test]
+fn a_claimed_task_that_is_sent_back_is_claimed_again_from_its_work() {
+    let project = scripted(vec![with(task("a", &[]), "/verification/maxRetries", json!(0))], "");
+    project.run(&format!("{BUILD} --review")).exits(3);
+    for (file, words) in [("first", "Add more."), ("second", "accept")] {
+        let held = project.run("code claim --json").exits(0).json();
+        assert_eq!(held["prompt"].as_str().unwrap().contains("> Add more."), file == "second");
+        project.shell(&format!("cd {}; touch {file}", held["worktree"]));
+        project.run(&format!("code done {}", held["claim"])).exits(3).says("ready for review");
+        project.on_run(&format!("answer RUN a '{words}'")).exits(if file == "first" { 3 } else { 0 });
+    }
+    assert_eq!(on_branch(&project, "git diff --name-only main BRANCH"), "first\nsecond");
 }

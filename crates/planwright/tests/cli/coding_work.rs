@@ -102,7 +102,7 @@ fn copied_files_are_there_and_are_never_committed_or_logged() {
     let project = repository(Project::new(), tasks, &agent, "copy = ['.env', '*.pem']");
     project.write(".env", "MODE=quick\nSHOP_TOKEN=tok-81c7f0a9d2e4b6\n");
     project.write("key.pem", "-----BEGIN PRIVATE KEY-----\nMIIEvQIBADANBgkqhkiG9w0BAQEF\n-----END PRIVATE KEY-----\n");
-    let ran = project.run(&format!("{BUILD} --check 'test -s .env'")).exits(0).says(".env is ignored or was copied in");
+    let ran = project.run(&format!("{BUILD} --check 'test -s .env'")).exits(0).says(".env is ignored, was copied in");
     ran.never_says("tok-81c7").never_says("MIIEvQ");
     assert_eq!(
         on_branch(&project, "git log --all --format= --name-only --not main | sort"),
@@ -185,7 +185,7 @@ fn what_is_missing_is_named_before_anything_starts() {
     }
     assert_eq!(project.last_run(), None);
     project.run("code plan --plan tasks.json --agent ./agent.sh").exits(0).says("is not executable");
-    project.on_run("approve RUN").exits(3).says("is not executable");
+    project.on_run("approve RUN").exits(3).says("is not executable").says("planwright resume");
     project.shell("chmod +x agent.sh");
     project.on_run("resume RUN").exits(0);
 
@@ -208,4 +208,51 @@ fn a_full_disk_uses_up_no_attempt_and_loses_no_work() {
     project.shell("rm full");
     project.on_run("resume RUN").exits(0);
     assert_eq!(project.read("log/calls"), "a\n");
+}
+
+#[test]
+fn work_in_odd_places_is_committed_or_set_aside() {
+    let agent = format!(
+        "touch .aiderignore .aider.chat.history.md; echo new > certs/new.pem; echo edit > cloned/patch; echo two > shared.txt
+        cd tracked; git init -q; echo side > history; git add history; {COMMIT}; cd ..
+        cd sub; git checkout -qb side; touch side; git add .; {COMMIT}; git checkout -q -; touch tagged; git add .; {COMMIT}; git tag v2"
+    );
+    let settings = "copy = ['certs']\nsetup = 'git init -q cloned'";
+    let project = repository(Project::new(), vec![task("a", &[])], &agent, settings);
+    project.write("certs/old.pem", "").write(".git/info/exclude", "certs/\n").write("tracked/file", "");
+    project.shell("git init -q sub; git -C sub commit -qm first --allow-empty; git add sub tracked; git commit -qm more; git config core.ignoreStat true");
+    let ran = project.run(&format!("{BUILD} --check '[ ! -e .aiderignore ] || echo meanwhile >> check.sh'")).exits(0);
+    ["certs/new.pem", "cloned", "tracked/.git", "sub/.git", "check.sh"]
+        .into_iter()
+        .fold(ran, |ran, name| ran.says(&format!("t1.1/{name}")));
+    assert_eq!(
+        on_branch(&project, "git diff --name-only main BRANCH | xargs"),
+        ".aiderignore shared.txt sub tracked/history"
+    );
+    assert_eq!(on_branch(&project, "git -C sub ls-tree --name-only $(git rev-parse BRANCH:sub)"), "tagged");
+}
+
+#[test]
+fn what_a_person_does_after_a_failed_setup_is_kept() {
+    let setup = "setup = 'case $PWD in */t1) test -e $PLANWRIGHT_PROJECT/mended;; esac'";
+    let project = repository(Project::new(), vec![task("a", &[])], "touch a", setup);
+    project.run(BUILD).exits(1).says("the setup");
+    project.shell(&format!(
+        "touch mended; cd {}; touch mine",
+        project.on_run("code status RUN --json").json()["tasks"][0]["worktree"]
+    ));
+    project.on_run("retry RUN --yes").exits(0);
+    assert_eq!(on_branch(&project, "git diff --name-only main BRANCH"), "a\nmine");
+}
+
+#[test]
+fn a_cancelled_task_goes_on_from_its_work_and_is_checked() {
+    let project = scripted(vec![task("a", &[])], "[ -e begun ] || { touch begun $LOG/hung; sleep 600; }; touch ended");
+    let running = project.start(BUILD);
+    eventually("the agent hung", || project.has("log/hung"));
+    project.on_run("cancel RUN").exits(0);
+    running.wait().exits(1);
+    project.on_run("answer RUN t1 done").exits(2);
+    project.on_run("retry RUN --step a --note 'Go on.' --yes").exits(0);
+    assert_eq!(on_branch(&project, "git diff --name-only main BRANCH"), "begun\nended");
 }

@@ -5,9 +5,13 @@ use planwright_tools::system;
 use serde_json::Value;
 
 use super::gates::Verdict;
+use super::merging::Landing;
 use super::records::{Stage, Wait};
 use super::room;
-use super::task::{Landing, Task};
+use super::task::Task;
+
+const UNCLEAR: &str = "That answer does not say what to do.\n";
+const TO_CLAIM: &str = "the task was sent back, and can be claimed again";
 
 impl Task<'_> {
     pub(super) async fn have_done(&mut self, info: &CallInfo) -> Result<Value, CallError> {
@@ -28,9 +32,12 @@ impl Task<'_> {
     }
 
     async fn fail(&mut self, mut error: String, is_last: bool) -> CallError {
+        if error == TO_CLAIM {
+            return error.into();
+        }
         self.runner()
             .announce(&format!("not accepted: {}", error.lines().next().unwrap_or_default().trim_end_matches(':')));
-        if self.worktree().is_ready() {
+        if self.worktree().is_ready() && !self.notes.contents.lacks_setup {
             self.reopen(Some(&error));
         }
         self.notes.has_failed = is_last;
@@ -58,11 +65,15 @@ impl Task<'_> {
         };
         match self.take_answer(wait, answer) {
             Verdict::GoOn => {
-                self.notes.stage = self.notes.stage.max(Stage::Built);
-                return Ok(Some(wait));
+                if self.notes.stage != Stage::Checked {
+                    self.notes.stage = Stage::Built;
+                }
+                return self.save().map(|()| Some(wait));
             }
             Verdict::StartOver if self.agent().is_some() => self.redo_after_conflict("some files").await?,
-            Verdict::StartOver | Verdict::AskAgain => return Err(self.hold(wait, question)),
+            Verdict::StartOver | Verdict::AskAgain => {
+                return Err(self.hold(wait, format!("{UNCLEAR}{}", question.trim_start_matches(UNCLEAR))));
+            }
             Verdict::SendBack(words) => {
                 self.runner().announce(&format!("sent back: {words}"));
                 self.notes.remarks.push(words);
@@ -101,7 +112,11 @@ impl Task<'_> {
         loop {
             let agent = self.agent().filter(|_| self.notes.stage == Stage::Open);
             if agent.is_none() && self.notes.stage == Stage::Open {
-                return Err("the task must be claimed and done again".into());
+                return Err(TO_CLAIM.into());
+            }
+            if self.notes.contents.lacks_setup && agent.is_some() {
+                self.keep().await?;
+                self.worktree().remove().await?;
             }
             if !self.worktree().is_ready() {
                 let start = if agent.is_some() || self.notes.commit.is_empty() {

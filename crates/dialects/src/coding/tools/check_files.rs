@@ -8,7 +8,7 @@ use planwright_core::text::normal_path;
 use regex::Regex;
 use serde_json::Value;
 
-use super::assertions::code_lines;
+use super::test_code::code_lines;
 use crate::text::pattern;
 
 /// Their first operand is the program.
@@ -57,7 +57,7 @@ impl Programs {
             let package: Value = planwright_core::document::parse_json(text).unwrap_or_default();
             return self.names.iter().filter_map(|name| package["scripts"][name].as_str()).map(str::to_owned).collect();
         }
-        let (mut commands, mut is_inside) = (Vec::new(), false);
+        let (mut commands, mut variables, mut is_inside) = (Vec::new(), Vec::new(), false);
         for line in
             text.lines().filter(|line| MAKEFILES.contains(&file) && !line.trim().is_empty() && !line.starts_with('#'))
         {
@@ -65,9 +65,19 @@ impl Programs {
                 commands.extend(is_inside.then(|| line.trim().to_owned()));
                 continue;
             }
+            if let Some((name, _)) = line.split_once('=').filter(|(name, _)| !name.trim_end_matches(':').contains(':'))
+            {
+                variables.push((name.trim_end_matches([' ', ':', '?', '+']).trim_start_matches("export "), line));
+                is_inside = false;
+                continue;
+            }
             let (targets, needed) = line.split_once(':').unwrap_or_default();
             is_inside = targets.split_whitespace().any(|target| self.names.contains(target));
             commands.extend(is_inside.then(|| format!("make {}", needed.trim())));
+        }
+        // A variable may reach a recipe by way of a later one.
+        for (name, line) in variables.into_iter().rev() {
+            commands.extend(commands.iter().any(|command| command.contains(name)).then(|| line.to_owned()));
         }
         commands
     }
@@ -85,12 +95,16 @@ pub(super) fn test_settings<'a>(path: &str, text: &'a str) -> Vec<&'a str> {
         )
     });
     static SHARED: LazyLock<Regex> = LazyLock::new(|| {
-        pattern(r"(?:^|/)(?:pyproject\.toml|setup\.cfg|tox\.ini|Cargo\.toml|package\.json|\.cargo/config(?:\.toml)?)$")
+        pattern(
+            r"(?:^|/)(?:pyproject\.toml|setup\.cfg|tox\.ini|Cargo\.toml|package\.json|\.cargo/config(?:\.toml)?|tsconfig[\w.]*json|pom\.xml|build\.gradle(?:\.kts)?|\.coveragerc)$",
+        )
     });
     static SWITCH: LazyLock<Regex> = LazyLock::new(|| {
-        pattern(
-            r#"^(?:(?:auto|doc)?tests? *= *false|harness *=|runner *=|default-members|"(?:test(?:Path|Match|Regex)\w*|passWithNoTests)")"#,
-        )
+        pattern(concat!(
+            r#"^(?:(?:auto|doc)?tests? *= *false|harness *=|runner *=|(?:default-members|required-features|fail_under|strict) *=|"#,
+            r#""(?:test(?:Path|Match|Regex)\w*|passWithNoTests|coverageThreshold|strict\w*|noImplicit\w+|noCheck)")|"#,
+            r"(?i:skip_?(?:tests|its)|test\.skip|failure\.?ignore|ignoreFailures|<(?:skip|excludes?|includes?|excludedGroups)>|exclude(?:Tags|TestsMatching)|(?:exclude|include)\b.*Test|enabled *= *false)"
+        ))
     });
     let (mut lines, mut is_in_section) = (code_lines(text), false);
     if !WHOLE.is_match(path) {

@@ -12,9 +12,17 @@ fn text(args: &Value, name: &str) -> Option<String> {
     args[name].as_str().map(str::to_owned)
 }
 
+/// Python exits with 1, as for a test that fails, when the module after `-m` is not installed.
+fn lacks_module(check: &str, failure: &str) -> bool {
+    let module = check.split(" -m ").nth(1).and_then(|rest| rest.split(' ').next());
+    module.is_some_and(|module| failure.contains(&format!(": No module named {module}")))
+}
+
 pub(super) async fn start(own: &RunWorkspace, args: &Value, info: &CallInfo) -> Result<Value, CallError> {
     let (git, branch, answer) = (&own.repository.git, &own.branch, info.answer.as_deref());
-    let check = own.settings.check.as_deref().or(answer).filter(|check| !check.trim().is_empty());
+    let corrected =
+        answer.filter(|answer| own.settings.check.is_none() || !["retry", "accept"].contains(&answer.trim()));
+    let check = corrected.or(own.settings.check.as_deref()).filter(|check| !check.trim().is_empty());
     let check = check.ok_or_else(|| CallError::asks("No test command was found. Which command checks the work?"))?;
     let commit = match git.commit_at(&reference(branch)).await? {
         Some(earlier) => earlier,
@@ -29,10 +37,12 @@ pub(super) async fn start(own: &RunWorkspace, args: &Value, info: &CallInfo) -> 
         acceptance: text(args, "acceptance"),
     };
     let failure = match own.check_at(&info.file_name(), &commit, &base).await? {
-        Err(Failure { message, did_not_start: true }) if answer.map(str::trim) != Some("accept") => {
+        Err(Failure { message, did_not_start })
+            if (did_not_start || lacks_module(check, &message)) && answer.map(str::trim) != Some("accept") =>
+        {
             let choices = match own.settings.check {
                 Some(_) => {
-                    "Install it and answer `retry`, or answer `accept` if the tasks will bring it. \
+                    "Install it and answer `retry`, answer with another command, or answer `accept` if the tasks will bring it. \
                     What a fresh worktree lacks needs a `setup` command."
                 }
                 None => "Which command checks the work?",
@@ -67,7 +77,7 @@ pub(super) async fn check_branch(own: &RunWorkspace, args: &Value, info: &CallIn
         (git.changed_files(&base.commit, &tip).await?, git.run(&["diff", "--shortstat", &base.commit, &tip]).await?);
     let description = summary::description(&base, &tasks, size.trim());
     let merge = format!("git merge {branch}");
-    let summary = format!("{description}\n{}To take it: {merge}", summary::for_the_author(&tasks));
+    let summary = format!("{description}\n{}To take the result: {merge}", summary::for_the_author(&tasks));
     Ok(
         json!({"branch": branch, "commit": tip, "files": files, "description": description, "merge": merge, "summary": summary}),
     )

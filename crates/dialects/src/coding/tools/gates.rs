@@ -1,10 +1,11 @@
 //! What stands between checked work and the branch, and what a person's answer about it means.
 
-use planwright_core::text::count;
+use planwright_core::text::{closest, count};
 use planwright_tools::call::CallError;
 
+use super::merging::Landing;
 use super::records::{Stage, Wait};
-use super::task::{BROWSER_CHECK, Landing, Task};
+use super::task::{BROWSER_CHECK, Task};
 use super::{summary, weakening};
 
 pub(super) const PERSON: &str = "a person";
@@ -48,6 +49,8 @@ impl Task<'_> {
             }
             Wait::Conflict if word == "retry" => Verdict::StartOver,
             Wait::Conflict => Verdict::AskAgain,
+            // A slip of the finger must not start an agent.
+            _ if !word.contains(' ') && closest(&word, ["accept"]).is_some() => Verdict::AskAgain,
             _ if !NO.contains(&word.as_str()) => Verdict::SendBack(answer.trim().to_owned()),
             Wait::Review => Verdict::AskAgain,
             Wait::Look => Verdict::SendBack("It does not look as it should in a browser.".to_owned()),
@@ -74,17 +77,17 @@ impl Task<'_> {
     async fn judge_weakening(&mut self) -> Result<(), CallError> {
         let (repository, commit) = (&self.own.repository, &self.notes.commit);
         let fork = repository.git.fork(&self.own.tip().await?, commit).await?;
-        let found = weakening::find(repository, &self.base.check, &fork, commit).await?;
-        let is_accepted = self.notes.accepted.contains(&Wait::Weakening)
-            && found.iter().all(|weakening| self.notes.weakenings.contains(weakening));
-        self.notes.weakenings = found;
+        let (found, digest) = weakening::find(repository, &self.base.check, &fork, commit).await?;
+        let is_accepted = self.notes.accepted.contains(&Wait::Weakening) && self.notes.weakened == digest;
+        (self.notes.weakenings, self.notes.weakened) = (found, digest);
         if self.notes.weakenings.is_empty() || is_accepted {
             return Ok(());
         }
         self.notes.accepted.retain(|wait| *wait != Wait::Weakening);
         let lines: String = self.notes.weakenings.iter().map(|weakening| format!("- {weakening}\n")).collect();
         let question = format!(
-            "The check may say little of this task, since it:\n{lines}{}\nAnswer `accept`, or say what the agent should do instead.",
+            "\"{}\" has passed the check, but it:\n{lines}{}\nAnswer `accept`, or say what the agent should do instead.",
+            self.notes.brief.title,
             self.see_the_change()
         );
         Err(self.hold(Wait::Weakening, question))
@@ -94,8 +97,10 @@ impl Task<'_> {
         let is_settled = matches!(self.notes.seen_by.as_deref(), Some(PERSON | BROWSER_CHECK));
         let Some(visual) = self.notes.brief.visual.clone().filter(|_| !is_settled) else { return Ok(()) };
         if let Some(command) = &self.own.settings.browser_check {
+            self.notes.stage = Stage::Checking;
+            self.save()?;
             let looked = self.run(BROWSER_CHECK, command, &[("PLANWRIGHT_VISUAL", &visual)]).await?;
-            self.notes.seen_by = looked.is_ok().then(|| BROWSER_CHECK.to_owned());
+            (self.notes.stage, self.notes.seen_by) = (Stage::Checked, looked.is_ok().then(|| BROWSER_CHECK.to_owned()));
             self.save()?;
             looked?;
         }
@@ -115,7 +120,12 @@ impl Task<'_> {
         }
         let (git, notes) = (&self.own.repository.git, &self.notes);
         let files = git.changed_files(&git.fork(&self.own.tip().await?, &notes.commit).await?, &notes.commit).await?;
-        let mut lines = vec![format!("\"{}\" is ready for review.", notes.brief.title)];
+        let again = if notes.conflicts > 0 {
+            " It was done again, since its first work conflicted with another task's."
+        } else {
+            ""
+        };
+        let mut lines = vec![format!("\"{}\" is ready for review.{again}", notes.brief.title)];
         lines.extend(
             (!notes.report.is_empty()).then(|| summary::quoted(&planwright_tools::process::last_lines(&notes.report))),
         );

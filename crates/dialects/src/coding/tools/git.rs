@@ -10,11 +10,12 @@ use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::process::Command;
 
 /// The user's hooks and signing key are for the user's own commits, and their habits must not change what git prints.
-const CONFIG: [&str; 7] = [
+const CONFIG: [&str; 8] = [
     "core.hooksPath=/dev/null",
     "commit.gpgSign=false",
     "core.quotePath=false",
     "core.fsmonitor=false",
+    "core.ignoreStat=false",
     "submodule.recurse=false",
     "diff.relative=false",
     "color.ui=false",

@@ -4,20 +4,24 @@ use planwright_tools::call::CallError;
 use serde_json::Value;
 
 use super::gates::PERSON;
+use super::merging::Landing;
 use super::records::Stage;
-use super::task::{Landing, Task};
+use super::task::Task;
 
 impl Task<'_> {
-    /// Each claim has a worktree of its own, since a lapsed one may still write. It starts from what was last handed in.
+    /// Each claim has a worktree of its own, since a lapsed one may still write. It goes on from work that was handed in.
     pub async fn begin_claim(&mut self, claim: &str) -> Result<(), CallError> {
-        let handed_in = self.notes.commit.clone();
+        let was_handed_in = !self.notes.commit.is_empty();
         if self.worktree().is_ready() {
             // If it cannot be committed, the worktree still has it, and stays.
             let _ = self.keep().await;
             self.notes.abandoned.push(std::mem::take(&mut self.notes.contents));
         }
-        (self.notes.commit, self.notes.stage, self.notes.waits) = (handed_in, Stage::Open, None);
-        (self.notes.attempts, self.notes.accepted) = (self.notes.attempts + 1, Vec::new());
+        if !was_handed_in {
+            self.notes.commit.clear();
+        }
+        (self.notes.stage, self.notes.waits) = (Stage::Open, None);
+        (self.notes.attempts, self.notes.accepted, self.notes.by_hand) = (self.notes.attempts + 1, Vec::new(), false);
         self.begin(format!("{}.{claim}", self.name), &self.starting_point().await?).await
     }
 

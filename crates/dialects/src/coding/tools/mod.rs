@@ -1,16 +1,19 @@
 //! Coding tasks: each is done in a git worktree of its own, and is merged once its check has passed.
 
 mod agent;
-mod assertions;
+mod aside;
 mod building;
 mod check_files;
+mod committing;
 mod consulting;
 mod copies;
+mod demands;
 mod ends;
 mod gates;
 mod git;
 mod handing_in;
 mod log;
+mod merging;
 mod prompt;
 pub mod readiness;
 mod records;
@@ -24,6 +27,7 @@ mod source;
 mod submodules;
 mod summary;
 mod task;
+mod test_code;
 mod transcript;
 pub mod watching;
 mod weakening;

@@ -53,7 +53,7 @@ pub(super) enum Wait {
     BranchInUse,
 }
 
-#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(super) enum Stage {
     /// An agent has yet to work on it, or to work again.
@@ -91,6 +91,9 @@ pub(super) struct Contents {
     pub by_products: BTreeSet<String>,
     /// Ignored files that an agent or a person has made.
     pub ignored: BTreeSet<String>,
+    /// Files that changed while a check ran, each with whether git tracks it. A person may have edited them meanwhile.
+    pub leftovers: BTreeMap<String, bool>,
+    pub lacks_setup: bool,
     /// Where its work has been kept.
     pub branch: Option<String>,
 }
@@ -128,6 +131,8 @@ pub(super) struct Notes {
     pub accepted: Vec<Wait>,
     /// How the work weakens the check, as a person was told.
     pub weakenings: Vec<String>,
+    /// A digest of the files that those are about.
+    pub weakened: String,
     pub by_hand: bool,
     /// Why the last attempt was not accepted.
     pub fault: Option<String>,
@@ -147,6 +152,8 @@ pub(super) struct Notes {
     /// Written before the branch moves, and true once the branch holds `commit`.
     pub result: Option<Value>,
     pub merged_at: Millis,
+    /// Where its merge has left the branch.
+    pub tip: Option<String>,
 }
 
 /// A run's folder.

@@ -31,15 +31,25 @@ pub async fn remove_work(project: &Path, run: &str) -> Result<(), CallError> {
     let own = RunWorkspace::open(project, &Settings::default(), run).await?;
     let (records, start) = (&own.records, own.records.base().unwrap_or_default().commit);
     let tip = own.tip().await.unwrap_or(start);
+    let mut has_unseen_files = false;
     for (task, mut notes) in records.all_notes() {
+        let named = notes.kept.files.clone();
         for contents in notes.abandoned.iter_mut().chain([&mut notes.contents]) {
             let message = format!("Unfinished: {}", notes.brief.title);
             own.worktree(&task, contents, &mut notes.kept).retire(&message, &tip).await?;
         }
+        has_unseen_files |= notes.kept.files != named;
     }
     let left = std::fs::read_dir(&records.0).into_iter().flatten().flatten().map(|entry| entry.path());
     for folder in left.filter(|path| path.join(".git").exists()) {
         worktree::remove(&own.repository, &folder).await?;
+    }
+    if has_unseen_files {
+        return Err(format!(
+            "its worktrees had files that no branch can hold, which are now in {}",
+            records.aside_folder().display()
+        )
+        .into());
     }
     Ok(std::fs::remove_dir_all(&records.0).map_err(FileError::cannot("remove", &records.0))?)
 }
@@ -105,21 +115,14 @@ impl RunWorkspace {
         })
     }
 
-    /// Makes the worktree, with the files to copy in, and runs the setup. True if either has added to what git put there.
-    pub(super) async fn prepare(
-        &self,
-        step: &str,
-        worktree: &mut Worktree<'_>,
-        commit: &str,
-        base: &str,
-    ) -> Result<bool, CallError> {
-        worktree.make(commit, base).await?;
+    /// Copies the settings' files into a new worktree, and runs the setup.
+    pub(super) async fn set_up(&self, step: &str, worktree: &mut Worktree<'_>) -> Result<(), CallError> {
         worktree.copy_in()?;
         if let Some(setup) = &self.settings.setup {
             self.shell(step, "the setup", setup, worktree, &[]).await?;
             worktree.note_filled_submodules();
         }
-        Ok(self.settings.setup.is_some() || !worktree.contents.copied.is_empty())
+        Ok(())
     }
 
     /// Runs the check in a worktree that no one works in.
@@ -132,10 +135,12 @@ impl RunWorkspace {
         let (mut contents, mut kept) =
             (Contents { worktree: format!("@{step}"), ..Contents::default() }, Kept::default());
         let mut worktree = self.worktree(step, &mut contents, &mut kept);
-        let checked = match self.prepare(step, &mut worktree, commit, &base.commit).await {
-            Ok(_) => Ok(self.shell(step, "the check", &base.check, &worktree, &[]).await),
-            Err(error) => Err(error),
+        let checking = async {
+            worktree.make(commit, &base.commit).await?;
+            self.set_up(step, &mut worktree).await?;
+            Ok(self.shell(step, "the check", &base.check, &worktree, &[]).await)
         };
+        let checked = checking.await;
         worktree::remove(&self.repository, &worktree.folder()).await.and(checked)
     }
 }

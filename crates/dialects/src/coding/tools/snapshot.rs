@@ -25,7 +25,9 @@ pub(super) fn is_inner_repository(entry: &Entry) -> bool {
 
 /// aider keeps its history and caches beside the work.
 pub(super) fn is_agents_own(path: &BStr) -> bool {
-    path.split_str("/").any(|name| name.starts_with_str(".aider"))
+    let is_own =
+        |name: &[u8]| name.starts_with_str(".aider.") && (name.contains_str(".history") || name.contains_str(".cache"));
+    path.split_str("/").any(is_own)
 }
 
 /// An index of our own, which holds the checkout's files as they are on disk.

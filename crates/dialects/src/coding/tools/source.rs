@@ -10,6 +10,7 @@ use planwright_tools::call::{CallContext, CallError, CallResult, Caller};
 use planwright_tools::sources::{Reach, Source, SourceContext, SourceOpener, definitions};
 use serde_json::{Map, Value};
 
+use super::records::Records;
 use super::task::Task;
 use super::watching::Work;
 use super::{RunWorkspace, Settings, ends, room};
@@ -91,8 +92,9 @@ impl Caller for Coder {
         })
     }
 
-    /// The next attempt finds a task that was merged, and gives its result without any agent.
-    fn look_up<'a>(&'a self, _tool: &'a str, _handle: &'a str, _context: CallContext) -> BoxFuture<'a, CallResult> {
-        Box::pin(async { Err(CallError::NotStarted) })
+    /// The next attempt goes on from the notes. A question that never reached the run must not get the answer before it.
+    fn look_up<'a>(&'a self, _tool: &'a str, _handle: &'a str, context: CallContext) -> BoxFuture<'a, CallResult> {
+        let waits = Records::of(&context.info.run).notes(&context.info.file_name()).and_then(|notes| notes.waits);
+        Box::pin(async { Err(waits.map_or(CallError::NotStarted, |(_, question)| CallError::asks(question))) })
     }
 }

@@ -55,16 +55,28 @@ pub(super) async fn is_declared(checkout: &Git, path: &str) -> Result<bool, GitE
 
 /// Makes sure that a commit of a submodule outlives the worktree. Gives its branch, unless it came from elsewhere.
 pub(super) async fn keep(own: &Git, users: &Path, commit: &str, branch: &str) -> Result<Option<String>, CallError> {
-    if !own.run(&["for-each-ref", "--contains", commit, "refs/remotes", "refs/tags"]).await?.is_empty() {
-        return Ok(None);
-    }
     if !is_filled(users) {
         let cause = "has changes, and the project has no checkout of it in which they could be kept";
-        return Err(format!("the submodule {} {cause}", own.folder.display()).into());
+        let is_fetched = !own.run(&["for-each-ref", "--contains", commit, "refs/remotes"]).await?.is_empty();
+        return if is_fetched {
+            Ok(None)
+        } else {
+            Err(format!("the submodule {} {cause}", own.folder.display()).into())
+        };
+    }
+    // It fails where the user's checkout lacks the commit.
+    if Git::at(users).run(&["for-each-ref", "--contains", commit]).await.is_ok_and(|holding| !holding.is_empty()) {
+        return Ok(None);
     }
     let branch = format!("{}-{}", branch.replace('/', "-"), &commit[..7]);
     let (source, wanted) = (own.folder.to_string_lossy(), format!("HEAD:{}", reference(&branch)));
     let quietly = ["fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--no-auto-gc"];
     Git::at(users).run(&[&quietly[..], &["--", &source, &wanted]].concat()).await?;
     Ok(Some(branch))
+}
+
+/// Whether a branch or the stash has commits that are neither checked out nor from elsewhere.
+pub(super) async fn has_side_work(own: &Git) -> Result<bool, GitError> {
+    let words = ["rev-list", "--max-count=1", "--branches", "--glob=refs/stas[h]", "--not", "--remotes", "HEAD"];
+    Ok(!own.run(&words).await?.is_empty())
 }

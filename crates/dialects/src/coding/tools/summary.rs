@@ -26,13 +26,13 @@ pub(super) fn quoted(text: &str) -> String {
 
 /// Where a task's work is that the run's branch does not hold, a sentence for each place.
 pub(super) fn kept(kept: &Kept) -> Vec<String> {
-    let branches = kept.branches.iter().map(|branch| format!("Work that was not merged is kept on {branch}."));
+    let branches = kept.branches.iter().map(|branch| format!("An attempt that was not merged is kept on {branch}."));
     let submodules = kept.submodules.iter().map(|(path, branch)| {
         format!("The submodule {path} has new commits on its branch {branch}; push that before you share this work.")
     });
     let files = kept.files.iter().take(MOST_NAMES).map(|(name, place)| match name.strip_suffix(".git") {
         Some(folder) => format!("The files of ./{folder} are committed, and its own git history is kept in {place}."),
-        None => format!("{name} is ignored or was copied in, so it is not committed; it is kept in {place}."),
+        None => format!("{name} is ignored, was copied in, or changed during a check, so it is not committed; it is kept in {place}."),
     });
     let rest = kept.files.len().checked_sub(MOST_NAMES + 1).map(|rest| format!("So are {} more.", rest + 1));
     branches.chain(submodules).chain(files).chain(rest).collect()
@@ -72,6 +72,11 @@ pub(super) fn description(base: &Base, tasks: &[(String, Notes)], size: &str) ->
     text += &format!("{}.\n\n", if size.is_empty() { "No file changed" } else { size });
     text.extend(merged.iter().map(|(notes, result)| change(notes, result)));
 
+    let dropped = tasks.iter().filter(|(_, notes)| notes.result.is_none());
+    text.extend(
+        dropped.map(|(_, notes)| format!("- **{}** was begun, and then dropped or split.\n", notes.brief.title)),
+    );
+
     text += &format!("\n## Checked\n\n- `{}` passes on the merged work.\n", base.check);
     for (notes, _) in &merged {
         let seen = notes.brief.visual.as_ref().zip(notes.seen_by.as_ref());
@@ -106,7 +111,8 @@ pub(super) fn cost(tasks: &[(String, Notes)]) -> Cost {
 
 /// What only concerns whoever has run it.
 pub(super) fn for_the_author(tasks: &[(String, Notes)]) -> String {
-    let lines = tasks.iter().flat_map(|(_, notes)| kept(&notes.kept));
+    let lines =
+        tasks.iter().flat_map(|(task, notes)| kept(&notes.kept).into_iter().map(move |line| format!("{task}: {line}")));
     lines
         .chain(cost(tasks).in_words().map(|cost| format!("The agents have reported {cost}.")))
         .map(|line| line + "\n")

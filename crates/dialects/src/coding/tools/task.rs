@@ -7,7 +7,6 @@ use planwright_core::run::Hold;
 use planwright_core::text::clip;
 use planwright_tools::call::CallError;
 use planwright_tools::files::{self, FileError};
-use planwright_tools::system;
 use serde_json::Value;
 
 use super::git::{Git, Merge};
@@ -29,13 +28,6 @@ pub struct Task<'a> {
     /// No one has had the worktree since its work was committed and checked.
     pub(super) is_as_checked: bool,
     _lock: File,
-}
-
-pub(super) enum Landing {
-    /// With the task's result.
-    Merged(Value),
-    /// With the files.
-    Conflict(String),
 }
 
 impl<'a> Task<'a> {
@@ -93,10 +85,11 @@ impl<'a> Task<'a> {
 
     /// Commits what the worktree holds, and keeps it on a branch. Gives that, unless there is no work.
     pub(super) async fn keep(&mut self) -> Result<Option<String>, CallError> {
-        let (title, tip) = (self.notes.brief.title.clone(), self.own.tip().await?);
         if !self.worktree().is_ready() {
             return Ok(None);
         }
+        self.leave_the_branch().await?;
+        let (title, tip) = (self.notes.brief.title.clone(), self.own.tip().await?);
         let commit = self.worktree().commit(&title).await?;
         let branch = self.worktree().keep(&commit, &tip).await?;
         self.notes.commit = commit;
@@ -129,13 +122,16 @@ impl<'a> Task<'a> {
         self.notes.contents = Contents { worktree: name, branch, ..Contents::default() };
         self.set_about("preparing the worktree")?;
         let mut worktree = self.own.worktree(&self.name, &mut self.notes.contents, &mut self.notes.kept);
-        let is_touched = self.own.prepare(&self.name, &mut worktree, commit, &self.base.commit).await?;
-        worktree.mark(!is_touched).await?;
-        self.save()
+        worktree.make(commit, &self.base.commit).await?;
+        let set_up = self.own.set_up(&self.name, &mut worktree).await;
+        // A person may work in it even if the setup has failed.
+        worktree.contents.lacks_setup = set_up.is_err();
+        worktree.mark(self.own.settings.setup.is_none() && worktree.contents.copied.is_empty()).await?;
+        self.save().and(set_up)
     }
 
     pub(super) fn take_report(&mut self, report: &str, has_seen: bool) {
-        self.notes.report = clip(report, REPORT_CHARS).into_owned();
+        self.notes.report = clip(&self.own.repository.secrets.hide(report), REPORT_CHARS).into_owned();
         self.notes.seen_by = has_seen.then(|| "the agent".to_owned());
         self.notes.stage = Stage::Built;
     }
@@ -165,9 +161,22 @@ impl<'a> Task<'a> {
         self.save()
     }
 
-    async fn commit(&mut self) -> Result<String, CallError> {
-        let (title, tip) = (self.notes.brief.title.clone(), self.own.tip().await?);
+    /// An agent may have checked out the run's branch and committed there. That is its work, and is judged as such.
+    async fn leave_the_branch(&mut self) -> Result<(), CallError> {
         self.worktree().mend().await?;
+        let (git, branch) = (Git::at(self.worktree().folder()), reference(&self.own.branch));
+        if git.look_up(&["symbolic-ref", "--quiet", "HEAD"]).await?.as_ref() == Some(&branch) {
+            let (_lock, tip) = (self.own.repository.lock().await?, self.own.tip().await?);
+            let last = self.own.records.all_notes().into_iter().rev().find_map(|(_, notes)| notes.tip);
+            git.run(&["update-ref", "--no-deref", "HEAD", &tip]).await?;
+            git.run(&["update-ref", &branch, last.as_ref().unwrap_or(&self.base.commit), &tip]).await?;
+        }
+        Ok(())
+    }
+
+    async fn commit(&mut self) -> Result<String, CallError> {
+        self.leave_the_branch().await?;
+        let (title, tip) = (self.notes.brief.title.clone(), self.own.tip().await?);
         if Git::at(self.worktree().folder()).commit_at("MERGE_HEAD").await?.is_some() {
             return Err("a merge is under way in the worktree; resolve it and commit first".into());
         }
@@ -227,60 +236,7 @@ impl<'a> Task<'a> {
     ) -> Result<Result<(), String>, CallError> {
         let mut worktree = self.own.worktree(&self.name, &mut self.notes.contents, &mut self.notes.kept);
         let ran = self.own.shell(&self.name, role, line, &worktree, variables).await;
-        worktree.mark(false).await?;
+        worktree.mark_leftovers().await?;
         Ok(ran.map_err(|failure| failure.message))
-    }
-
-    /// The files in which the work conflicts with the branch, if it does.
-    pub(super) async fn conflicts(&self) -> Result<Option<String>, CallError> {
-        let merged = self.own.repository.git.merge(&self.own.tip().await?, &self.notes.commit, "Trial").await?;
-        Ok(if let Merge::Conflicts(files) = merged { Some(summary::some(&files)) } else { None })
-    }
-
-    pub(super) async fn merge(&mut self) -> Result<Landing, CallError> {
-        let (own, lock) = (self.own, self.own.repository.lock().await?);
-        let (git, tip, branch) = (&own.repository.git, own.tip().await?, &own.branch);
-        if git.is_checked_out(&reference(branch)).await? {
-            let question =
-                format!("{branch} is checked out, so it is not moved. Switch away from it, and answer `retry`.");
-            return Err(self.hold(Wait::BranchInUse, question));
-        }
-        let fork = git.fork(&tip, &self.notes.commit).await?;
-        let (files, message) =
-            (git.changed_files(&fork, &self.notes.commit).await?, format!("Merge: {}", self.notes.brief.title));
-        let merged = match files.is_empty() {
-            true => {
-                self.notes.commit.clone_from(&fork);
-                tip.clone()
-            }
-            false => match git.merge(&tip, &self.notes.commit, &message).await? {
-                Merge::Commit(merged) => merged,
-                Merge::Conflicts(files) => return Ok(Landing::Conflict(summary::some(&files))),
-            },
-        };
-        let result = summary::result(&self.notes, &files);
-        (self.notes.result, self.notes.fork, self.notes.merged_at) = (Some(result.clone()), Some(fork), system::now());
-        self.save()?;
-        if self.base.fails && self.notes.check_passed {
-            own.records.write_base(&Base { fails: false, ..own.base()? })?;
-        }
-        git.run(&["update-ref", &reference(branch), &merged, &tip]).await?;
-        drop(lock);
-        self.clear().await.map(|()| Landing::Merged(result))
-    }
-
-    /// Removes the worktree of a task that is merged, and the branches that have nothing of their own any more.
-    pub(super) async fn clear(&mut self) -> Result<(), CallError> {
-        let (title, tip) = (self.notes.brief.title.clone(), self.own.tip().await?);
-        match self.is_as_checked {
-            true => self.worktree().remove().await?,
-            false => drop(self.worktree().retire(&title, &tip).await?),
-        }
-        for branch in self.notes.kept.branches.clone() {
-            if self.own.repository.drop_merged(&branch, &tip).await? {
-                self.notes.kept.branches.remove(&branch);
-            }
-        }
-        self.save()
     }
 }

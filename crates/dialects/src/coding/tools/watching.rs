@@ -45,7 +45,8 @@ impl Work {
             doing: since.map(|_| notes.doing),
             last_line: log::last_line(&records.log_folder(&name)),
             cost: notes.cost,
-            worktree: worktree.is_dir().then(|| worktree.display().to_string()),
+            worktree: (notes.contents.mark.snapshot.is_some() && worktree.is_dir())
+                .then(|| worktree.display().to_string()),
             kept: summary::kept(&notes.kept),
         })
     }

@@ -3,20 +3,23 @@
 use std::collections::HashMap;
 
 use bstr::ByteSlice;
+use planwright_core::digest::digest_of;
 use planwright_core::encoding;
 use planwright_core::text::{clip, count, normal_path};
+use serde_json::json;
 
-use super::assertions::{Tests, code_lines, is_test_file};
 use super::check_files::{self, Programs};
+use super::demands::Demands;
 use super::git::{Difference, GITLINK, GitError};
 use super::repository::Repository;
 use super::summary::some;
+use super::test_code::{Case, Tests, code_lines, is_named_as_test, is_test_file};
 
 const MOST_FINDINGS: usize = 12;
 /// How far scripts that start scripts are followed.
 const DEPTH: usize = 3;
 /// A larger file is data.
-const SOURCE_BYTES: usize = 1 << 20;
+const SOURCE_BYTES: usize = 256 << 10;
 
 struct Change {
     /// From the top of the repository.
@@ -101,71 +104,78 @@ fn unmatched<'a, T, U>(wanted: Vec<&'a T>, pool: &mut Vec<U>, fits: impl Fn(&T, 
     wanted.into_iter().filter(is_unmatched).collect()
 }
 
+/// The lines around a file's tests that have lost what they demanded. `others` are those of all the files as they now are.
+fn lost_lines<'a>(old: &'a Tests<'_>, new: &Tests<'_>, others: &mut Vec<Demands>) -> Vec<&'a &'a str> {
+    let of = |lines: &[&str]| Demands::of(lines, old.counts_names);
+    if of(&old.rest).are_among(&of(&new.rest)) {
+        return Vec::new();
+    }
+    let lines = old.rest.iter().filter(|line| !of(&[line]).is_empty()).collect();
+    // Those that are unchanged are matched first, so that they stand in for no other.
+    let changed = unmatched(lines, others, |line, other| of(&[line]) == *other);
+    unmatched(changed, others, |line, other| of(&[line]).are_among(other))
+}
+
 /// Tests may move between files, so what is lost in one is looked for in all.
 fn weakened_tests(changes: &[Change]) -> Vec<String> {
-    let read = |change: &Change, text: &Option<String>| {
-        let tests = Tests::of(text.as_deref().unwrap_or_default());
-        // The assertions of a program are no tests, but some languages keep tests beside the code.
-        if is_test_file(&change.path) || !tests.cases.is_empty() { tests } else { Tests::default() }
-    };
+    fn read<'a>(change: &Change, text: &'a Option<String>) -> Tests<'a> {
+        Tests::of(&change.path, text.as_deref().unwrap_or_default())
+    }
     let (olds, news): (Vec<Tests>, Vec<Tests>) =
         changes.iter().map(|change| (read(change, &change.old), read(change, &change.new))).unzip();
-    let mut cases: Vec<&String> = news.iter().flat_map(|tests| &tests.cases).collect();
-    let mut assertions: Vec<_> = news.iter().flat_map(|tests| &tests.assertions).collect();
-    let mut skips: Vec<&String> = olds.iter().flat_map(|tests| &tests.skips).collect();
-    let new_tests = changes.iter().filter(|change| is_test_file(&change.path)).flat_map(|change| &change.new);
-    let mut lines: Vec<&str> = new_tests.flat_map(|text| code_lines(text)).collect();
-    // What is unchanged is matched first, so that it stands in for nothing else.
-    let unmatched_parts: Vec<_> = (olds.iter())
+    // A new file that no runner would pick up is no place for a test that one did.
+    let runs = |change: &Change| change.old.is_some() || change.path.ends_with(".rs") || is_named_as_test(&change.path);
+    let mut cases: Vec<&Case> =
+        changes.iter().zip(&news).filter(|(change, _)| runs(change)).flat_map(|(_, tests)| &tests.cases).collect();
+    let mut lines: Vec<Demands> =
+        news.iter().flat_map(|tests| tests.rest.iter().map(|line| Demands::of(&[line], tests.counts_names))).collect();
+    let keeps = |old: &Case, new: &&Case| old.demands.are_kept_by(&new.demands);
+    let changed: Vec<Vec<&Case>> = olds
+        .iter()
         .map(|old| {
-            let lost = unmatched(old.cases.iter().collect(), &mut cases, |one, other| one == *other);
-            (lost, unmatched(old.assertions.iter().collect(), &mut assertions, |one, other| one.text == other.text))
+            unmatched(old.cases.iter().collect(), &mut cases, |old, new| old.name == new.name && keeps(old, new))
         })
         .collect();
-    let mut found = Vec::new();
-    for (at, (lost, changed)) in unmatched_parts.into_iter().enumerate() {
-        let (Change { path, old, new }, shown) = (&changes[at], |text: &str| format!("`{}`", clip(text, 100)));
-        let weakened = unmatched(changed, &mut assertions, |one, other| one.is_kept_by(other));
-        // A test that has only been renamed has kept its assertions.
-        let is_renamed = weakened.is_empty() && lost.len() <= cases.len();
-        let opaque =
-            old.as_deref().filter(|_| is_test_file(path) && olds[at].assertions.is_empty() && !is_support(path));
-        let old_lines = code_lines(opaque.unwrap_or_default());
-        let gone = unmatched(old_lines.iter().collect(), &mut lines, |one, other| one == other);
-        let mut added = unmatched(news[at].skips.iter().collect(), &mut skips, |one, other| one == *other);
-        added.retain(|line| {
-            (old.is_some() || line.contains("collect")) && (is_test_file(path) || !line.starts_with("return"))
-        });
-        found.extend(match (weakened.first(), gone.first()) {
-            _ if new.is_none() && !(is_renamed && gone.is_empty()) => Some(format!("deletes {path}")),
-            _ if !is_renamed && !lost.is_empty() => Some(format!(
-                "removes from {path} the tests {}",
-                some(&lost.iter().map(|name| shown(name)).collect::<Vec<_>>())
-            )),
-            (Some(first), _) => Some(format!(
-                "drops or changes {} in {path}, such as {}",
-                count(weakened.len(), "assertion"),
-                shown(&first.text)
-            )),
-            (_, Some(first)) => {
-                Some(format!("drops or changes {} of {path}, such as {}", count(gone.len(), "line"), shown(first)))
-            }
-            _ => None,
+    let (mut found, shown) = (Vec::new(), |text: &str| format!("`{}`", clip(text, 100)));
+    let names = |cases: &[&Case]| some(&cases.iter().map(|case| shown(&case.name)).collect::<Vec<_>>());
+    for (at, changed) in changed.into_iter().enumerate() {
+        let (Change { path, old, new }, before, after) = (&changes[at], &olds[at], &news[at]);
+        let (weakened, gone): (Vec<&Case>, Vec<&Case>) =
+            changed.iter().partition(|case| cases.iter().any(|new| new.name == case.name));
+        let (removed, lost) = (unmatched(gone, &mut cases, keeps), lost_lines(before, after, &mut lines));
+        if new.is_none() {
+            found.extend((!removed.is_empty() || !lost.is_empty()).then(|| format!("deletes {path}")));
+        } else {
+            found.extend((!removed.is_empty()).then(|| format!("removes tests from {path}: {}", names(&removed))));
+            found.extend(lost.first().map(|line| {
+                format!("drops or changes {} of {path}, such as {}", count(lost.len(), "line"), shown(line))
+            }));
+        }
+        found.extend(
+            (!weakened.is_empty()).then(|| format!("changes what tests demand, in {path}: {}", names(&weakened))),
+        );
+        let switches = after.switches.iter().chain(after.local_switches.iter().filter(|_| old.is_some())).collect();
+        let added = unmatched(switches, &mut [&before.switches[..], &before.local_switches].concat(), |one, other| {
+            one == other
         });
         found.extend(added.first().map(|line| format!("may turn tests off in {path}, with {}", shown(line))));
     }
     found
 }
 
-/// Code that tests share, which asserts nothing and changes as they need.
-fn is_support(path: &str) -> bool {
-    let name = path.rsplit('/').next().unwrap_or(path);
-    ["conftest.py", "__init__.py", "mod.rs", "main.rs"].contains(&name)
-        || ["helper", "support", "util"].iter().any(|word| path.contains(word))
+fn committed_secret(change: &Change, repository: &Repository) -> Option<String> {
+    let secret_in = |text: &Option<String>| repository.secrets.find_in(text.as_ref()?);
+    let name = secret_in(&change.new).filter(|name| Some(name) != secret_in(&change.old).as_ref())?;
+    Some(format!("writes the secret {name} into {}", change.path))
 }
 
-/// Each completes "it ...".
-pub(super) async fn find(repository: &Repository, check: &str, from: &str, to: &str) -> Result<Vec<String>, GitError> {
+/// Each finding completes "it ...". Also gives a digest of the files that they are about.
+pub(super) async fn find(
+    repository: &Repository,
+    check: &str,
+    from: &str,
+    to: &str,
+) -> Result<(Vec<String>, String), GitError> {
     let mut differences = repository.git.differences(from, to).await?;
     differences.retain(|one| one.old.mode != GITLINK && one.new.mode != GITLINK && one.old.object != one.new.object);
     let versions = differences.iter().flat_map(|one| [&one.old, &one.new]).filter(|version| version.exists());
@@ -181,9 +191,12 @@ pub(super) async fn find(repository: &Repository, check: &str, from: &str, to: &
     let mut found: Vec<String> =
         commands.map(|change| format!("changes what the check runs, in {}", change.path)).collect();
     found.extend(weakened_tests(&changes));
+    found.extend(changes.iter().filter_map(|change| committed_secret(change, repository)));
+    let concerned = changes.iter().filter(|change| found.iter().any(|finding| finding.contains(&change.path)));
+    let digest = digest_of(concerned.map(|change| json!([change.path, change.new])).collect());
     if found.len() > MOST_FINDINGS {
         let rest = found.split_off(MOST_FINDINGS).len();
         found.push(format!("does the like in {rest} more places"));
     }
-    Ok(found)
+    Ok((found, digest))
 }
