@@ -16,6 +16,7 @@ mod ranked;
 mod referring;
 mod repository;
 mod sources;
+mod texts;
 
 use crate::choose::Choice;
 use crate::parse::Reading;

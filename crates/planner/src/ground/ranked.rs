@@ -43,6 +43,14 @@ impl Graph<'_> {
                 self.point_back(&mut call);
             }
             self.spare_earlier_paths(&mut call, &scope);
+            let goes_through =
+                call.values.iter().flatten().any(|value| matches!(value.source, Source::Output { each: true, .. }));
+            if profile.tool.takes_any_words
+                && !goes_through
+                && let Err(reason) = self.give_text(&mut call, pick, scope.refers_back)
+            {
+                return self.refusals.push((pick.clause, reason));
+            }
             self.supply(&mut call, pick, &scope, &[]);
             self.take_the_one(&mut call, &scope);
             for (_, value) in

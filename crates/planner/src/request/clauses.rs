@@ -104,10 +104,13 @@ pub(super) fn split(tokens: &[Token]) -> Vec<Clause> {
     if let Some(last) = clauses.last_mut().filter(|_| pending.is_some()) {
         last.condition = pending;
     }
-    // What comes before ", then" is an action, even if no list holds its verb.
+    // What comes before ", then" is an action, even if no list holds its verb. So is "proofread a.txt and ...".
     for at in 1..clauses.len() {
         let (between, first) = (clauses[at - 1].span.end..clauses[at].span.start, clauses[at - 1].span.start);
-        let is_chained = between.clone().any(|word| reader.word(word) == "then")
+        let acts_on_file = tokens.get(first + 1).is_some_and(|next| matches!(next.kind, Kind::Path | Kind::Glob))
+            && !["FILE", "FOLDER"].iter().any(|class| lexicon::has(class, reader.word(first)))
+            && !clauses[at - 1].span.clone().any(|word| words::AUXILIARIES.has(reader.word(word)));
+        let is_chained = (acts_on_file || between.clone().any(|word| reader.word(word) == "then"))
             && !between.clone().any(|mark| tokens[mark].ends_sentence());
         let may_be_verb = tokens[first].is_word() && !tokens[first].is_function_word() && !tokens[first].is_name;
         if clauses[at - 1].mood == Mood::Statement && is_chained && may_be_verb {

@@ -77,3 +77,31 @@ fn an_approval_covers_the_model_and_cancelling_reaches_it() {
     project.on_run("cancel RUN").exits(0);
     assert_eq!(running.wait().exits(1).json()["status"], "cancelled");
 }
+
+#[test]
+fn a_model_step_gets_a_files_text_and_never_its_name() {
+    let project = Provider::playing([says("")]).project();
+    project.write("README.md", "A shop.").write("docs/notes.txt", "").settings("model = 'ollama/x'");
+    let plan = |request: &str| project.run(&format!("plan '{request}' --model builtin --json"));
+    for (request, tools, path) in [
+        ("summarize the README", "read_file summarize", "README.md"),
+        ("summarize notes.txt in three sentences", "read_file summarize", "docs/notes.txt"),
+        ("translate the README into Spanish and save it as README.es.md", "read_file compose write_file", "README.md"),
+        ("read README.md and translate it into Spanish", "read_file compose", "README.md"),
+    ] {
+        let ran = plan(request).exits(0);
+        assert_eq!(
+            (ran.column("steps", "tool").as_str(), &ran.step("s1")["args"]["path"]),
+            (tools, &json!(path)),
+            "{request}"
+        );
+        let args = ran.step("s2")["args"].clone();
+        assert!(args["text"]["$from"] == "s1" && request.contains(args["instructions"].as_str().unwrap()), "{args}");
+    }
+    for request in
+        ["summarize the changelog", "translate the contract into French", "summarize README.md and docs/notes.txt"]
+    {
+        let ran = plan(request);
+        assert!(ran.code == Some(2) || ran.json()["gaps"][0].is_object(), "{request}: {}", ran.stdout);
+    }
+}

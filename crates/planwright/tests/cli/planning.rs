@@ -414,3 +414,18 @@ fn a_change_never_lands_on_the_first_of_several_records() {
     assert_eq!(plan.step("s2")["args"]["filter"], "only($what)");
     assert_eq!(plan.step("s3")["args"]["meeting_id"], json!({"$from": "s2", "path": "/id"}));
 }
+
+#[test]
+fn work_on_a_file_that_no_tool_does_is_not_passed_over() {
+    let project = Project::new();
+    project.write("notes.txt", "a");
+    for request in [
+        "proofread notes.txt and save it to b.txt",
+        "rewrite notes.txt in a friendly tone and save it to b.txt",
+        "anonymize notes.txt, move it to docs",
+        "polish notes.txt and delete it",
+    ] {
+        project.run(&format!("run '{request}' --yes")).exits(2);
+    }
+    project.run("run 'file notes.txt is finished, copy it to b.txt' --yes").exits(0);
+}
