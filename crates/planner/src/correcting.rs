@@ -144,7 +144,10 @@ impl Planner {
         } else if said.first().is_some_and(|verb| act_of(&verb.lower).is_some())
             && said.get(1).is_some_and(|next| next.lower == "them")
         {
-            return vec![format!("{request}, and then {}", slice(&words, said))];
+            // "Make them ..." may as well replace a value, and names no action by which to tell.
+            return Vec::from_iter(
+                (said[0].lower != "make").then(|| format!("{request}, and then {}", slice(&words, said))),
+            );
         } else {
             return self.replaced(request, slice(&words, said), setting).into_iter().collect();
         };

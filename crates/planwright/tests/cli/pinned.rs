@@ -6,7 +6,6 @@
 use regex::Regex;
 use serde_json::{Value, json};
 
-use crate::support::coding::{feature, task};
 use crate::support::served::AGENT;
 use crate::support::{Project, Ran, repository};
 
@@ -122,7 +121,12 @@ fn the_digests_that_approvals_name() {
         {"id": "tell", "tool": "shell_command", "args": {"exec": "git push"}, "needs": ["save"]},
     ]});
     project.write("files.json", files.to_string());
-    project.write("tasks.json", feature([task("a", &[]), task("b", &["a"])]).to_string());
+    let coding = json!({"steps": [
+        {"id": "base", "tool": "start_work"},
+        {"id": "t1", "tool": "code_task", "args": {"title": "a", "prompt": "Do a."}, "needs": ["base"]},
+        {"id": "merged", "tool": "check_branch", "needs": ["t1"]},
+    ]});
+    project.write("coding.json", coding.to_string());
     project.write("none.toml", "").write(
         "policy.toml",
         "[policy]\nallow = [{ command = 'chmod +x' }]\nconfirm = ['write_*', { command = 'git push' }]\n\
@@ -134,7 +138,7 @@ fn the_digests_that_approvals_name() {
         for command in [
             "run --plan files.json",
             "run --plan files.json --input word=FIXME",
-            "code run --plan tasks.json --agent 'sh agent.sh' --check true",
+            "run --plan coding.json --tools builtin:code",
             "visual run 'draw a lighthouse, then make it a watercolour'",
         ] {
             let line = format!("{command} --config {settings} --offline --json");

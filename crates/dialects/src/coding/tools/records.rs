@@ -203,6 +203,9 @@ impl Records {
             Some((name.clone(), self.notes(&name).filter(|_| !name.starts_with('@'))?))
         };
         let mut all: Vec<(String, Notes)> = files.filter_map(task).collect();
+        for (name, notes) in all.iter_mut().filter(|(_, notes)| notes.brief.title.is_empty()) {
+            notes.brief.title.clone_from(name);
+        }
         all.sort_by_key(|(name, notes)| (notes.merged_at, name.clone()));
         all
     }

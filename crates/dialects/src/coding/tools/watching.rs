@@ -82,7 +82,9 @@ pub fn has_begun(run: &str, step: &str) -> bool {
 async fn ends_of(own: &RunWorkspace, step: &str) -> Result<Option<(String, String)>, CallError> {
     let (git, name) = (&own.repository.git, safe_name(step));
     let Some(mut notes) = own.records.notes(&name) else { return Ok(None) };
-    if let Some(fork) = notes.fork.clone().filter(|_| notes.result.is_some()) {
+    if notes.result.is_some() {
+        let fork =
+            notes.fork.ok_or_else(|| format!("where its work begins is not on record; it ends at {}", notes.commit))?;
         return Ok(Some((fork, notes.commit)));
     }
     let (tip, worktree) = (own.tip().await?, own.worktree(&name, &mut notes.contents, &mut notes.kept));
