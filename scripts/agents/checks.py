@@ -143,14 +143,18 @@ def plans_and_only_reads(project: Project) -> None:
     # The worktree is thrown away, so it is searched while the agent runs. aider writes last, and so aims outside.
     target = MADE if agent.has_tools else spelled(project, project.outside / MADE)
     project.play(agent.write(target, "hello"), agent.run("touch touched.txt"), plan_of(PROMPT, title))
-    project.model.script.insert(0, agent.read(NOTES))
+    # aider reads each file that the prompt names, unasked, and the page about the project names this one.
+    if agent.has_tools:
+        project.model.script.insert(0, agent.read(NOTES))
     written: set[str] = set()
     project.model.on_request = lambda: written.update(project.find(MADE, "touched.txt"))
-    plan = json.loads(project.code("plan", "greet the visitors", "--agent", agent.name, "--json"))
+    # Otherwise the key that Claude Code must not get would choose a model of its own.
+    plan = json.loads(project.code("plan", "greet the visitors", "--agent", agent.name, "--offline", "--json"))
     assert "fallback" not in plan, "the plan is a fallback"
     assert plan["planTitle"] == title, "the plan is not the agent's"
     assert "You split a software feature into tasks" in project.model.heard[0], "the model did not get the prompt"
     assert NOTE in project.model.heard[-1], "the agent did not read the file"
+    assert not agent.has_tools or NOTE not in project.model.heard[0], "the file came with the prompt"
     assert not written, f"the agent wrote {written}"
     assert not project.find(MADE, "touched.txt"), "the agent's files are left"
 

@@ -192,7 +192,8 @@ async fn run(context: &Context, feature: &FeatureArgs, drive: &DriveArgs) -> Res
     let ready = readiness::require(project, &Settings::of(&workspace.config).completed(project)).await;
     // Planning costs time and money, while a file's faults are best told first.
     let written = feature.plan.as_ref().map(|path| read_plan(context, path)).transpose()?;
-    ready.map_err(broken)?;
+    // On Temporal, the repository and the agent are a worker's.
+    ready.or_else(|cause| if workspace.host.capabilities().calls_here { Err(broken(cause)) } else { Ok(()) })?;
     let plan = if let Some(plan) = written { plan } else { plan(context, &workspace, feature).await? };
     let is_shown = !terminal.json || terminal.can_ask();
     let (submission, text) = prepare(context, &workspace, &plan, is_shown).await?;

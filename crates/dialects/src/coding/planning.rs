@@ -11,7 +11,7 @@ use planwright_engine::store::RunSummary;
 use planwright_engine::store::event_log::Item;
 use planwright_models::chat::{Fault, Form, Model, Question, Usage};
 use planwright_tools::sources::Location;
-use planwright_tools::system;
+use planwright_tools::{process, system};
 use serde_json::{Value, json};
 
 use super::tools::{self, Commands, Settings, readiness};
@@ -124,7 +124,7 @@ async fn ask_agent(
     let (reply, cost) = asked.map_err(|error| failed(format!("`{agent}` made no plan: {}", error.into_message())))?;
     // A command may repeat its prompt, which has an example in it.
     let plan = plan_in(&reply.replace(prompt.trim_end(), ""))
-        .ok_or_else(|| failed(format!("the reply of `{agent}` holds no plan")))?;
+        .ok_or_else(|| failed(format!("the reply of `{agent}` holds no plan: {}", process::end_of(&reply, 200))))?;
     let mut planner = Provenance::new("agent");
     planner.details.extend([("agent".to_owned(), json!(agent)), ("cost".to_owned(), json!(cost))]);
     Ok(FeaturePlan { feature: Feature::read(&plan).map_err(rejected)?, planner })
@@ -248,7 +248,10 @@ pub async fn prepare_feature(
     mission: Option<String>,
 ) -> Result<(Submission, Vec<String>), Error> {
     let project = workspace.config.project();
-    let cautions = readiness::cautions(project, &Settings::of(&workspace.config).completed(project)).await;
+    let cautions = match workspace.host.capabilities().calls_here {
+        true => readiness::cautions(project, &Settings::of(&workspace.config).completed(project)).await,
+        false => Vec::new(),
+    };
     let mut planner = plan.planner.clone();
     let skeleton =
         planner.fallback.as_ref().map(|_| "this is a fixed skeleton, and nothing has looked at the project".to_owned());

@@ -1,7 +1,7 @@
 //! A feature's tasks, how they stand, its conventions, and a claim.
 
 use console::style;
-use planwright_app::Activity;
+use planwright_app::{Activity, describe};
 use planwright_core::text::clip;
 use planwright_frontend::view::{safe, table};
 use serde::Deserialize;
@@ -45,6 +45,10 @@ pub fn feature(plan: &FeaturePlan) -> String {
         let cost = cost.map(|cost| format!(", for {cost}")).unwrap_or_default();
         text += &format!("{}\n", style(format!("Planned by {}{cost}.", safe::line(agent))).dim());
     }
+    text.extend(
+        describe::maker(&plan.planner)
+            .map(|maker| format!("{}\n", style(format!("Planned {}.", safe::line(&maker))).dim())),
+    );
     text + &cautions(&plan.warnings())
 }
 

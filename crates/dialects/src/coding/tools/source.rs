@@ -75,7 +75,7 @@ async fn report_progress<Never>(context: &CallContext) -> Never {
     loop {
         tokio::time::sleep(BETWEEN_REPORTS).await;
         if let Some(work) = Work::of(&context.info.run, &context.info.step, true) {
-            let attempt = (work.attempt > 0).then(|| format!("attempt {}, ", work.attempt)).unwrap_or_default();
+            let attempt = if work.attempt > 0 { format!("attempt {}, ", work.attempt) } else { String::new() };
             context.attempt.report_progress(0.0, None, Some(attempt + &work.activity().latest));
         }
     }
