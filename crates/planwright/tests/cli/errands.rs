@@ -244,3 +244,16 @@ fn what_is_listed_can_be_acted_on_in_the_same_request() {
     ask(&project, "--yes", "list Dev's sessions, and then cancel them").exits(0);
     assert_eq!(writes(&project), ["update_session {id: 74, status: cancelled}"]);
 }
+
+#[test]
+fn what_is_not_needed_is_what_goes() {
+    let project = club();
+    for request in [
+        "We don't need the Steering sessions. Cancel all future ones.",
+        "I don't want Dev's sessions. Cancel all future ones.",
+        "We don't need any more Steering sessions. Cancel all future ones.",
+    ] {
+        ask(&project, "--yes --no-memory", request).exits(0);
+        assert_eq!(writes(&project), ["update_session {id: 74, status: cancelled}"], "{request}");
+    }
+}

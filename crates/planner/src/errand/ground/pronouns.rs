@@ -41,6 +41,16 @@ impl Grounder<'_> {
             })
     }
 
+    /// "Some tasks aren't Ana's" denies a value of the records. "We don't need Ana's tasks" denies only the need.
+    fn is_denied_of_records(&self, phrase: &Phrase) -> bool {
+        let before = (0..phrase.span.start).rev().take_while(|at| !self.text.tokens[*at].ends_sentence());
+        let mut before = before.map(|at| self.text.word(at));
+        let is_denial = |word: &str| word.ends_with("n't") || among(word, "not no non never without dont doesnt");
+        let governs =
+            |word: &str| among(word, "need needs want wants like likes use uses require requires care keep attend");
+        before.find(|word| is_denial(word) || governs(word)).is_none_or(is_denial)
+    }
+
     /// With `borrows`, what was said before is offered to a command that lacks something, though no pronoun points to it.
     pub(super) fn resolve(
         &self,
@@ -151,7 +161,7 @@ impl Grounder<'_> {
         }
         let optional = |phrase: &Phrase| Phrase {
             is_optional: true,
-            is_negated: phrase.is_negated && phrase.is_value(),
+            is_negated: phrase.is_negated && phrase.is_value() && self.is_denied_of_records(phrase),
             ..phrase.clone()
         };
         let said = || remarks.iter().filter(|phrase| phrase.meaning != Meaning::Pronoun).map(optional);

@@ -188,7 +188,7 @@ impl Reader<'_> {
             return Some(length);
         }
         // "Without any label" is "without a label".
-        if word == "any" && pending.is_negated && reach <= 1 {
+        if word == "any" && pending.is_negated && reach <= 1 && class("POLITE").is_none() {
             return Some(1);
         }
         if let Some((length, _)) = class("INSTEAD") {
