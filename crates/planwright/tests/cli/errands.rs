@@ -257,3 +257,12 @@ fn what_is_not_needed_is_what_goes() {
         assert_eq!(writes(&project), ["update_session {id: 74, status: cancelled}"], "{request}");
     }
 }
+
+#[test]
+fn what_is_put_off_comes_later() {
+    let project = club();
+    for request in ["put off the Steering session by two days", "put the Steering session off by two days"] {
+        ask(&project, "--yes --no-memory", request).exits(0);
+        assert_eq!(writes(&project), ["update_session {id: 74, starts: 2026-03-14T11:00:00Z}"], "{request}");
+    }
+}

@@ -347,6 +347,10 @@ impl<'a> Clause<'a> {
             let (word, meaning) = (self.text.word(at), self.text.phrase("WAY", at)?.1);
             match word {
                 _ if self.text.word(at + 1) == "than" => None,
+                // In "put off" it is a part of the verb, which has its own way.
+                _ if self.text.phrase("WAY_OF_VERB", at.saturating_sub(1)).is_some_and(|(length, _)| length > 1) => {
+                    None
+                }
                 "up" if is_time => self.verb_is("move bring pull").then_some(-1.0),
                 "off" if is_time && self.verb_is("put hold push") => Some(1.0),
                 "back" if is_time => (!self.verb_is("bring pull")).then_some(1.0),
