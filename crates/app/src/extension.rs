@@ -6,6 +6,7 @@ use std::sync::Arc;
 use planwright_models::chat::Model;
 use planwright_tools::sources::SourceOpener;
 
+use crate::doctor::Finding;
 use crate::settings::Section;
 use crate::{Config, Error, Front};
 
@@ -24,6 +25,11 @@ pub trait Extension: Send + Sync {
         _front: &Front,
     ) -> Option<Arc<dyn SourceOpener>> {
         None
+    }
+
+    /// What `doctor` says of the services that it needs.
+    async fn examine(&self, _config: &Config) -> Vec<Finding> {
+        Vec::new()
     }
 
     /// For those of its tools whose steps are not shown as any other's are.

@@ -8,6 +8,8 @@ use planwright_tools::agents::Agents;
 
 use crate::{BUILTIN_PLANNER, Config, Error, Host, Kind};
 
+const MODEL_OF_KEY: &str = "anthropic/claude-sonnet-5-6";
+
 pub struct Models {
     host: Arc<Host>,
     config: Arc<Config>,
@@ -40,6 +42,14 @@ impl Models {
         let opened =
             name.map(|name| self.open(name)).transpose().map_err(|error| Error::new(Kind::BadSettings, error))?;
         Ok(self.default.get_or_init(|| opened).clone())
+    }
+
+    /// The model that a key alone selects, for the formats that say so. A model that is named overrules it.
+    pub fn by_key(&self) -> Option<&'static str> {
+        let (options, settings) = (&self.config.options, &self.config.settings);
+        let is_open = options.model.is_none() && settings.model.is_none() && !options.offline && !settings.offline;
+        let has_key = std::env::var("ANTHROPIC_API_KEY").is_ok_and(|key| !key.trim().is_empty());
+        (is_open && has_key).then_some(MODEL_OF_KEY)
     }
 
     /// `None` is the built-in planner.

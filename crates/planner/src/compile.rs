@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 
 use planwright_core::look;
-use planwright_core::plan::{Gap, Step};
+use planwright_core::plan::{Expr, Gap, Step};
 use planwright_core::tool::Tool;
 
 use crate::errand::Rival;
@@ -23,7 +23,7 @@ const MOST_REPHRASINGS: usize = 24;
 const MOST_REPHRASED_CLAUSES: usize = 6;
 
 impl Work<'_> {
-    fn context(&self) -> parse::Context<'_> {
+    pub(crate) fn context(&self) -> parse::Context<'_> {
         parse::Context::new(&self.request, self.project, self.today, self.abilities)
     }
 
@@ -94,6 +94,16 @@ impl Planner {
         let whole = planned.as_ref().ok().filter(|_| is_whole(&planned)).map(|proposal| &proposal.draft);
         let meant = if let [only] = &texts[..] { only } else { request };
         self.errand(request, meant, setting, Rival::Plan(whole)).map_or(planned, Ok)
+    }
+
+    /// The steps that test what follows an "if", and the `when` for what it guards. They only read. `None` if only a
+    /// person can tell. `earlier` is the text that "it" stands for.
+    pub fn test_of(&self, words: &str, must_hold: bool, earlier: Option<Expr>, setting: Setting<'_>) -> Option<(Vec<Step>, Expr)> {
+        let work = self.work(&format!("if {words}, go on"), setting);
+        let (span, _) = project::table::only(&work.request.clauses)?.condition.clone()?;
+        let (graph, when) = ground::ground_condition(&work, &(span, must_hold), earlier)?;
+        let steps = graph.steps();
+        steps.iter().all(|step| self.only_reads(step) || step.tool == planwright_core::jq::TOOL).then_some((steps, when))
     }
 
     /// As [`Self::plan`], with every question that was asked on the way.

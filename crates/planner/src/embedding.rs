@@ -9,6 +9,10 @@ use planwright_models::embed::{Embedder, Keep, Vector};
 pub struct Embedding(Option<Vector>);
 
 impl Embedding {
+    pub fn values(&self) -> Option<&[f32]> {
+        self.0.as_ref().map(Vector::values)
+    }
+
     pub fn similarity(&self, other: &Self) -> f32 {
         self.0.as_ref().zip(other.0.as_ref()).map_or(0.0, |(left, right)| left.similarity(right))
     }

@@ -13,6 +13,7 @@
 //! Invariant: nothing here runs a tool, reads a file or asks the clock.
 
 mod audit;
+pub mod chain;
 mod choose;
 mod compile;
 mod correcting;
@@ -43,6 +44,7 @@ pub use audit::{Mark, NO_TOOL, Role};
 pub use english::terms;
 pub use errand::error::CompletionError;
 pub use errand::{is_in_doubt, listed_by, settle_after_look};
+pub use parse::{agenda, pictures};
 pub use planner::Planner;
 pub use proposal::{Declined, Explanation, Proposal};
 pub use request::clauses::MOST_CLAUSES;

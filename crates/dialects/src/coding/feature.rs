@@ -11,7 +11,6 @@ use serde_json::{Value, json};
 use super::tools::{END, START, TASK};
 use super::violation::Violation;
 
-pub const DEFAULT_MODEL: &str = "anthropic/claude-sonnet-5-6";
 pub const RULES: &str = include_str!("rules.txt");
 /// A shorter prompt is no campaign.
 pub const LEAST_TOKENS: usize = 60;

@@ -24,7 +24,7 @@ mod view;
 mod violation;
 
 pub use dialect::Coding;
-use feature::{DEFAULT_MODEL, Feature, LEAST_TOKENS, RULES, SelfVerify, Task, Verification, has_cue};
+use feature::{Feature, LEAST_TOKENS, RULES, SelfVerify, Task, Verification, has_cue};
 use prompts::only_reads;
 use read::schema;
 use violation::Violation;

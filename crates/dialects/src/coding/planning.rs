@@ -72,12 +72,11 @@ enum NoModel {
 }
 
 fn coding_model(workspace: &Workspace) -> Result<Arc<Model>, NoModel> {
-    let has_key = std::env::var("ANTHROPIC_API_KEY").is_ok_and(|key| !key.trim().is_empty());
     let is_offline = workspace.config.options.offline || workspace.config.settings.offline;
     let own = workspace.config.table::<Settings>();
     let named =
         [&workspace.config.options.model, &own.model, &workspace.config.settings.model].into_iter().flatten().next();
-    match named.map(String::as_str).or((has_key && !is_offline).then_some(coding::DEFAULT_MODEL)) {
+    match named.map(String::as_str).or(workspace.models.by_key()) {
         None if is_offline => Err(NoModel::Offline),
         None => Err(NoModel::NoKey),
         Some(BUILTIN_PLANNER) => Err(NoModel::Builtin),

@@ -6,7 +6,9 @@ use planwright_core::diagnostic::Code;
 use planwright_core::plan::{Draft, Expr, Provenance, Step};
 use planwright_core::pointer::tokens;
 use planwright_core::policy::Policy;
+use planwright_planner::chain::is_receipt;
 
+use super::chaining;
 use super::names::{RUN_PIPELINE, is_pipeline, is_recursive};
 
 #[derive(Clone)]
@@ -18,6 +20,7 @@ pub struct Entry {
 
 pub fn entries(draft: Draft, intent: &str, catalog: &Catalog, policy: &Policy) -> Vec<Entry> {
     let mut entries: Vec<Entry> = draft.steps.into_iter().map(|step| admit(step, catalog)).collect();
+    leave_receipts(&mut entries, catalog);
     while !settle(&mut entries, catalog, policy) {}
     for gap in draft.gaps {
         let place = intent.find(&gap.text).unwrap_or(usize::MAX);
@@ -28,6 +31,20 @@ pub fn entries(draft: Draft, intent: &str, catalog: &Catalog, policy: &Policy) -
         entries.insert(at, Entry { step: Step::default(), gap: Some(format!("{} \"{}\"", gap.reason, gap.text)) });
     }
     entries
+}
+
+/// A step whose output only says that it was done has no content for another, so that must be asked for.
+fn leave_receipts(entries: &mut [Entry], catalog: &Catalog) {
+    let produces = |step: &Step| catalog.get(&step.tool).map(|tool| chaining::declared(tool).produces).unwrap_or_default();
+    let receipts: Vec<String> = entries.iter().filter(|one| is_receipt(&produces(&one.step))).map(|one| one.step.id.clone()).collect();
+    for entry in entries {
+        let Expr::Object(fields) = &mut entry.step.args else { continue };
+        for (name, value) in fields {
+            if value.any(&|inner| matches!(inner, Expr::From(from) if from.path.is_empty() && receipts.contains(&from.step))) {
+                *value = Expr::Ask(format!("Which {name}?"));
+            }
+        }
+    }
 }
 
 /// In the core a pipeline is a tool like any other, so a call that runs one is turned into that.

@@ -2,6 +2,7 @@
 
 mod budget;
 mod catalog;
+mod chaining;
 mod demote;
 mod dialect;
 mod names;

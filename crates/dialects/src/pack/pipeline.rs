@@ -4,14 +4,9 @@ use planwright_core::catalog::Catalog;
 use planwright_core::plan::{Expr, Step};
 use planwright_core::policy::Policy;
 use planwright_core::tool::Tool;
-use serde_json::Value;
 
 use super::demote::{Entry, settle};
-use super::names::is_pipeline;
-
-fn listed<'a>(tool: &'a Tool, field: &str) -> Vec<&'a str> {
-    tool.entry["metadata"][field].as_array().into_iter().flatten().filter_map(Value::as_str).collect()
-}
+use super::names::{is_pipeline, listed};
 
 fn covers(pipeline: &Tool, planned: &[&Tool], intent: &str) -> bool {
     let own_steps = pipeline.entry["steps"].as_array().into_iter().flatten().filter_map(|step| step["pack"].as_str());

@@ -2,12 +2,14 @@
 
 use std::sync::Arc;
 
-use planwright_app::planning::PlanOptions;
+use planwright_app::planning::{PlanOptions, admit};
 use planwright_app::{BUILTIN_PLANNER, Error, Kind, Workspace};
 use planwright_core::catalog::Catalog;
 use planwright_core::plan::{Draft, Gap, Provenance};
+use planwright_planner::MOST_CLAUSES;
 use planwright_tools::sources::{jq, model};
 
+use super::{chaining, demote};
 use crate::pack;
 
 /// The client runs the steps, and it has neither our model steps nor our `jq`.
@@ -48,6 +50,18 @@ pub async fn plan_pack(
         Some(own) => Arc::new(dispatchable(&own, |_| true)),
         None => pack_catalog(workspace).await?,
     };
+    let policy = &workspace.config.settings.policy;
+    if model == BUILTIN_PLANNER && chaining::is_schemaless(&catalog) {
+        admit(&input.user_intent)?;
+        workspace.host.refuse_secrets(&input.user_intent, "the request")?;
+        let planner = workspace.planning.ready(Some(catalog.clone())).await?.planner;
+        let links = planner.chain(&input.user_intent, &chaining::declared);
+        let links = links.map_err(|_| Error::bad_input(format!("the request has over the limit of {MOST_CLAUSES} clauses")))?;
+        let mut entries = links.into_iter().map(chaining::entry).collect();
+        while !demote::settle(&mut entries, &catalog, policy) {}
+        let made_by = Provenance { fallback: workspace.indexer.keywords_only(), ..Provenance::new(BUILTIN_PLANNER) };
+        return Ok(pack::Output::of_entries(input, &entries, made_by, None, &catalog));
+    }
     let (budget, most_room) = (pack::Budget::of(model, &catalog), Some(input.max_tokens));
     let hints = input.context.as_ref().map(|context| workspace.host.secrets.hide(&context.to_string()));
     let adjust = move |options: &mut planwright_planner::model::Options| {
@@ -71,5 +85,5 @@ pub async fn plan_pack(
         }
         Err(error) => return Err(error),
     };
-    Ok(pack::Output::of(input, draft, &catalog, &workspace.config.settings.policy))
+    Ok(pack::Output::of(input, draft, &catalog, policy))
 }

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use planwright_app::Error;
 use planwright_core::catalog::Catalog;
-use planwright_core::plan::{Draft, Expr, Step};
+use planwright_core::plan::{Draft, Expr, Provenance, Step};
 use planwright_core::policy::Policy;
 use serde::Serialize;
 use serde_json::{Value, json};
@@ -106,7 +106,11 @@ impl Output {
         let mut entries = demote::entries(draft, &input.user_intent, catalog, policy);
         pipeline::unfold(&mut entries, catalog, policy);
         let preferred = pipeline::prefer(&mut entries, &input.user_intent, catalog, policy);
-        let steps: Vec<Call> = (0..entries.len()).map(|at| call(&entries, at, catalog)).collect();
+        Self::of_entries(input, &entries, planner, preferred, catalog)
+    }
+
+    pub fn of_entries(input: &Input, entries: &[Entry], planner: Provenance, preferred: Option<String>, catalog: &Catalog) -> Self {
+        let steps: Vec<Call> = (0..entries.len()).map(|at| call(entries, at, catalog)).collect();
         let said = planner.details.get("reasoning").and_then(Value::as_str).map(|text| text.trim().to_owned());
         Self {
             rewritten_prompt: rewrite(&input.user_intent, &steps),
@@ -126,9 +130,10 @@ impl Output {
 }
 
 pub(super) fn summary(steps: &[Call]) -> String {
+    let called = |step: &Call| step.args["id"].as_str().filter(|_| step.tool == RUN_PIPELINE).unwrap_or(&step.tool).to_owned();
     match steps.iter().filter(|step| step.tool == UNKNOWN).count() {
         _ if steps.is_empty() => String::new(),
-        0 => "Each action of the request has a step, in the order asked.".to_owned(),
+        0 => format!("Each step's rationale has the words that it serves. The steps call {}.", steps.iter().map(called).collect::<Vec<_>>().join(", ")),
         gaps => format!("Steps that no tool can do: {gaps} of {}. They must be skipped.", steps.len()),
     }
 }

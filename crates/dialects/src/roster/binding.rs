@@ -11,13 +11,17 @@ use planwright_core::catalog::Catalog;
 use planwright_core::check::check;
 use planwright_core::plan::{Draft, Expr, Provenance, Step};
 use planwright_core::tool::{Effect, Tool};
+use planwright_planner::agenda::{Chore, Subject, read};
 use planwright_planner::route::{is_at_odds, only_asks};
 use planwright_tools::sources::{Freshness, refusal};
+use planwright_tools::system;
+use serde::Deserialize;
 use serde_json::{Map, Value};
 use wildmatch::WildMatch;
 
 use super::settings::{Binding, RosterSettings};
-use super::{Subtask, Team};
+use super::guard::EARLIER;
+use super::{Guard, Skill, Subtask, Team, agenda};
 use crate::roster;
 
 /// In a binding's arguments: the sub-task's words, or what the sub-tasks before it gave if it speaks of that.
@@ -88,14 +92,32 @@ fn failing(reason: String) -> Vec<Step> {
     vec![Step { id: "s1".to_owned(), tool: refusal::TOOL.to_owned(), args, ..Step::default() }]
 }
 
-/// Gives a sub-task's steps ids that no other has.
-fn renamed(mut steps: Vec<Step>, owner: usize) -> Vec<Step> {
+/// Gives steps ids that no other has.
+fn renamed(mut steps: Vec<Step>, prefix: &str) -> Vec<Step> {
     let names: HashMap<String, String> =
-        steps.iter().zip(1..).map(|(step, nth)| (step.id.clone(), format!("t{}-{nth}", owner + 1))).collect();
+        steps.iter().zip(1..).map(|(step, nth)| (step.id.clone(), format!("{prefix}-{nth}"))).collect();
     for step in &mut steps {
         step.rename(&|id| names.get(id).cloned());
     }
     steps
+}
+
+/// Puts the steps that test a sub-task's condition before its own. `earlier` is the step whose output they look at.
+fn guard(own: &mut Vec<Step>, tests: &[Step], when: &Expr, earlier: Option<&String>, prefix: &str) {
+    let holder = Step { id: "holder".to_owned(), when: Some(when.clone()), ..Step::default() };
+    let mut tests = renamed(tests.iter().cloned().chain([holder]).collect(), prefix);
+    tests.iter_mut().for_each(|step| step.rename(&|id| earlier.filter(|_| id == EARLIER).cloned()));
+    let when = tests.pop().and_then(|holder| holder.when);
+    let needs: Vec<String> = own.iter().take(1).flat_map(|first| first.needs.clone()).collect();
+    tests.iter_mut().for_each(|test| test.needs.extend(needs.iter().cloned()));
+    own.iter_mut().for_each(|step| step.when = Some(Expr::List(when.iter().cloned().chain(step.when.take()).collect())));
+    own.splice(0..0, tests);
+}
+
+/// What to tell someone who asks for a skill that no tool does.
+pub fn unbound(skill: &Skill) -> String {
+    let needs = skill.metadata("needs").map(|service| format!(", which needs {service}")).unwrap_or_default();
+    format!("no tool is bound to the skill {}{needs}; name one for it under [roster.bind] in planwright.toml", skill.name())
 }
 
 fn bindings(workspace: &Workspace, skill: &str) -> Vec<Binding> {
@@ -123,15 +145,13 @@ async fn bound_tools(workspace: &Workspace, skill: &str) -> Result<Arc<Catalog>,
 }
 
 /// The planner's steps, which lack their fixed arguments yet.
-async fn steps_for(workspace: &Workspace, Subtask { text, skill, .. }: &Subtask) -> Result<Vec<Step>, Error> {
+async fn steps_for(workspace: &Workspace, skill: &Skill, text: &str) -> Result<Vec<Step>, Error> {
     let (name, catalog) = (skill.name(), bound_tools(workspace, skill.name()).await?);
+    if bindings(workspace, name).is_empty() {
+        return Err(Error::bad_input(unbound(skill)));
+    }
     if catalog.is_empty() {
-        let cause = if bindings(workspace, name).is_empty() {
-            "no tool is bound to"
-        } else {
-            "no source has the tools that are bound to"
-        };
-        return Err(Error::bad_input(format!("{cause} the skill {name}")));
+        return Err(Error::bad_input(format!("no source has the tools that are bound to the skill {name}")));
     }
     let catalog = if catalog.tools().any(|tool| is_at_odds(text, tool)) {
         let mut fitting = Catalog::default();
@@ -161,10 +181,31 @@ async fn steps_for(workspace: &Workspace, Subtask { text, skill, .. }: &Subtask)
     }
 }
 
-fn complete(workspace: &Workspace, step: &mut Step, subtask: &Subtask, results: Option<Expr>, sources: &Catalog) {
+/// How a sub-task is done.
+enum Means {
+    /// By the stage, with no step.
+    Staged,
+    Agenda(Chore),
+    /// By the tools that are bound to this skill.
+    Bound(Skill),
+    Impossible(String),
+}
+
+fn means(workspace: &Workspace, Subtask { skill, text, .. }: &Subtask) -> Means {
+    let is_bound = |skill: &Skill| !bindings(workspace, skill.name()).is_empty();
+    let subject = Subject::deserialize(&skill.0.entry["metadata"]["agenda"]).ok().filter(|_| !is_bound(skill));
+    let stand_in = skill.metadata("otherwise").and_then(Skill::bundled).filter(is_bound);
+    match subject.map(|subject| read(subject, text, system::local_time().datetime())) {
+        Some(Ok(chore)) => Means::Agenda(chore),
+        Some(Err(reason)) => stand_in.map_or(Means::Impossible(reason), Means::Bound),
+        None if skill.role() == roster::STAGE && !is_bound(skill) => Means::Staged,
+        None => Means::Bound(skill.clone()),
+    }
+}
+
+fn complete(bound: &[Binding], step: &mut Step, subtask: &Subtask, results: Option<Expr>, sources: &Catalog) {
     let (Some(tool), Expr::Object(args)) = (sources.get(&step.tool), &mut step.args) else { return };
-    let bound = bindings(workspace, subtask.skill.name());
-    let fixed = fixed_args(&bound, &step.tool).flatten();
+    let fixed = fixed_args(bound, &step.tool).flatten();
     if let Some(results) = &results {
         let names = tool.input().field_names();
         let asked = args.iter().find(|(_, value)| matches!(value, Expr::Ask(_))).map(|(name, _)| name.clone());
@@ -174,7 +215,7 @@ fn complete(workspace: &Workspace, step: &mut Step, subtask: &Subtask, results: 
     let words = results.unwrap_or_else(|| Expr::Literal(subtask.text.as_str().into()));
     args.extend(fixed.into_iter().flatten().map(|(name, value)| (name.clone(), with_words(value, &words))));
     // A sensitive skill needs no consent when it is only asked a question, so a call that writes must not pass for one.
-    let is_unclear = subtask.skill.is_sensitive()
+    let is_unclear = subtask.gates().is_sensitive()
         && tool.effect() != Effect::Reads
         && (only_asks(&subtask.text) || !step.questions().is_empty());
     step.confirm = subtask
@@ -184,43 +225,66 @@ fn complete(workspace: &Workspace, step: &mut Step, subtask: &Subtask, results: 
         .or(step.confirm.take());
 }
 
+/// Gives a step its fixed arguments, the results that it takes, and its gate.
+fn finish(workspace: &Workspace, means: &Means, step: &mut Step, subtask: &Subtask, results: Option<Expr>, sources: &Catalog) {
+    match means {
+        _ if step.tool == refusal::TOOL => {}
+        Means::Bound(skill) => complete(&bindings(workspace, skill.name()), step, subtask, results, sources),
+        Means::Agenda(chore) => {
+            let own = agenda::step_for(chore.clone(), results);
+            (step.args, step.confirm) = (own.args, subtask.gate().or(own.confirm));
+        }
+        Means::Staged | Means::Impossible(_) => {}
+    }
+}
+
 pub async fn prepare_team(workspace: &Workspace, team: &Team) -> Result<(Option<Submission>, Staffing), Error> {
     let sources = workspace.tools.catalog(Freshness::Cached).await?;
-    let is_staged = |subtask: &Subtask| {
-        subtask.skill.role() == roster::STAGE && bindings(workspace, subtask.skill.name()).is_empty()
-    };
-    let drafted =
-        join_all(team.subtasks.iter().map(async |subtask| {
-            if is_staged(subtask) { Ok(Vec::new()) } else { steps_for(workspace, subtask).await }
-        }))
-        .await;
-    let mut all: Vec<Vec<Step>> = Vec::new();
-    for (subtask, steps) in team.subtasks.iter().zip(drafted) {
-        let mut steps = steps.unwrap_or_else(|error| failing(error.to_string()));
+    let drafted = join_all(team.subtasks.iter().map(async |subtask| {
+        let means = means(workspace, subtask);
+        let mut steps = match &means {
+            Means::Staged => Vec::new(),
+            Means::Agenda(chore) => vec![agenda::step_for(chore.clone(), None)],
+            Means::Impossible(reason) => failing(reason.clone()),
+            Means::Bound(skill) => {
+                steps_for(workspace, skill, &subtask.text).await.unwrap_or_else(|error| failing(error.to_string()))
+            }
+        };
         // One sub-task's fault, such as a step that the policy denies, must not cost the others.
         let mut alone = Draft::new("", Provenance::default(), steps.clone(), Vec::new());
-        alone.steps.iter_mut().for_each(|step| complete(workspace, step, subtask, None, &sources));
+        alone.steps.iter_mut().for_each(|step| finish(workspace, &means, step, subtask, None, &sources));
         if let Some(faults) =
             (!steps.is_empty()).then(|| check(alone, &sources, &workspace.config.settings.policy).err()).flatten()
         {
             steps = failing(Error::from(faults).to_string());
         }
-        all.push(renamed(steps, all.len()));
-    }
-    let staffing: Staffing = all.iter().map(|steps| steps.iter().map(|step| step.id.clone()).collect()).collect();
-    for (subtask, steps) in team.subtasks.iter().zip(&mut all) {
-        let given = subtask.needs.iter().filter_map(|need| staffing[*need].last());
+        (means, steps)
+    }))
+    .await;
+    let (means, mut all): (Vec<Means>, Vec<Vec<Step>>) =
+        drafted.into_iter().zip(1..).map(|((means, steps), nth)| (means, renamed(steps, &format!("t{nth}")))).unzip();
+    let ids = |all: &[Vec<Step>]| -> Staffing { all.iter().map(|steps| steps.iter().map(|step| step.id.clone()).collect()).collect() };
+    let own = ids(&all);
+    for (at, (subtask, steps)) in team.subtasks.iter().zip(&mut all).enumerate() {
+        let given = subtask.needs.iter().filter_map(|need| own[*need].last());
         let parts: Vec<Expr> =
             given.flat_map(|id| [Expr::Literal("\n".into()), Expr::output(id, "")]).skip(1).collect();
         let mut results = (subtask.takes_results && !parts.is_empty()).then_some(Expr::Text(parts));
-        for step in steps {
-            step.title.clone_from(&subtask.text);
-            step.needs.extend(subtask.needs.iter().flat_map(|need| staffing[*need].clone()));
-            if step.tool != refusal::TOOL {
-                complete(workspace, step, subtask, results.take(), &sources);
-            }
+        for step in steps.iter_mut() {
+            // What a condition has left undone holds back only the work that takes its result.
+            let is_optional = |need: &&usize| !subtask.takes_results && matches!(team.subtasks[**need].guard, Some(Guard::Tested { .. }));
+            let (optional, needed): (Vec<&usize>, Vec<&usize>) = subtask.needs.iter().partition(is_optional);
+            step.needs.extend(needed.into_iter().flat_map(|need| own[*need].clone()));
+            step.after.extend(optional.iter().flat_map(|need| own[**need].clone()));
+            step.unless_failed.extend(optional.iter().flat_map(|need| own[**need].clone()));
+            finish(workspace, &means[at], step, subtask, results.take(), &sources);
         }
+        if let Some(Guard::Tested { steps: tests, when, earlier, .. }) = subtask.guard.as_ref().filter(|_| !steps.is_empty()) {
+            guard(steps, tests, when, earlier.and_then(|earlier| own[earlier].last()), &format!("c{}", at + 1));
+        }
+        steps.iter_mut().for_each(|step| step.title.clone_from(&subtask.text));
     }
+    let staffing = ids(&all);
     let steps = all.concat();
     if steps.is_empty() {
         return Ok((None, staffing));

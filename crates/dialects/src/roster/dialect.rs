@@ -3,23 +3,34 @@
 use std::sync::Arc;
 
 use planwright_app::settings::Section;
-use planwright_app::{Error, Extension, Workspace};
+use planwright_app::{Config, Error, Extension, Front, Workspace};
 use planwright_core::catalog::Catalog;
 use planwright_frontend::http::Server;
 use planwright_frontend::view::safe;
 use planwright_frontend::{Dialect, PlanFormat, Planned};
+use planwright_models::chat::Model;
+use planwright_tools::sources::SourceOpener;
 use serde_json::json;
 use utoipa_axum::router::OpenApiRouter;
 
 use super::planning::{self, Turn};
 use super::settings::RosterSettings;
-use super::{socket, view};
+use super::{agenda, socket, view};
 
 pub struct Roster;
 
 impl Extension for Roster {
     fn section(&self) -> Option<Section> {
         Some(Section::of::<RosterSettings>())
+    }
+
+    fn source_opener(
+        &self,
+        _: &Config,
+        _: &dyn Fn(&str) -> Result<Arc<Model>, Error>,
+        _: &Front,
+    ) -> Option<Arc<dyn SourceOpener>> {
+        Some(Arc::new(agenda::Tools))
     }
 }
 

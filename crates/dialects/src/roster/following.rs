@@ -13,10 +13,10 @@ use planwright_tools::system;
 use serde_json::json;
 use tokio::sync::oneshot;
 
-use super::binding::Staffing;
+use super::binding::{Staffing, unbound};
 use super::session::{Asked, Speaker};
 use super::wire::{self, Message};
-use super::{Agent, COMPOSE, STAGE, Team, speech};
+use super::{Agent, COMPOSE, STAGE, Team, agenda, speech};
 
 const CARD_CHARS: usize = 1500;
 const MOST_CARDS: usize = 24;
@@ -47,6 +47,9 @@ fn result_of(steps: &[&StepReport], has_run_ended: bool) -> Option<Result<String
         matches!(step.result.status, StepStatus::Failed | StepStatus::Skipped | StepStatus::InDoubt)
     };
     if let Some(StepReport { result, .. }) = steps.iter().find(is_lost) {
+        if result.skip_cause == Some(SkipCause::Condition) {
+            return Some(Ok("I left that undone, since the condition does not hold".to_owned()));
+        }
         let cause = result.error.clone().or(result.reason.clone()).unwrap_or_default();
         return Some(Err(match (result.status, &result.skip_cause) {
             (StepStatus::InDoubt, _) => format!("it may or may not have happened, since {cause}"),
@@ -56,8 +59,11 @@ fn result_of(steps: &[&StepReport], has_run_ended: bool) -> Option<Result<String
             _ => cause,
         }));
     }
-    let outputs: Option<Vec<String>> =
-        steps.iter().map(|step| step.result.output.as_ref()?.value.tree().map(speech::spoken)).collect();
+    let said = |step: &&StepReport| {
+        let output = step.result.output.as_ref()?.value.tree()?;
+        Some(speech::spoken(if agenda::has_tool(&step.tool) { &output[agenda::SAID] } else { output }))
+    };
+    let outputs: Option<Vec<String>> = steps.iter().map(said).collect();
     outputs
         .map(|mut all| Ok(all.pop().unwrap_or_default()))
         .or(has_run_ended.then(|| Err("the run was stopped".to_owned())))
@@ -336,7 +342,7 @@ impl<'a> Following<'a> {
                 COMPOSE if arranges => Ok("I laid my cards out evenly".to_owned()),
                 COMPOSE => Err("I have no cards on show to arrange".to_owned()),
                 "present-data" if !found.is_empty() => Ok("it is on a text card".to_owned()),
-                _ => Err(format!("no tool is bound to the skill {skill}")),
+                _ => Err(unbound(&team.subtasks[at].skill)),
             });
         }
         match stage {

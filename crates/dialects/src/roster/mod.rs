@@ -1,9 +1,12 @@
 //! JarvisVR's orchestration: a spoken goal split among specialists.
 
+mod agenda;
 mod binding;
 mod clarification;
 mod dialect;
 mod following;
+mod gates;
+mod guard;
 mod planning;
 mod session;
 mod settings;
@@ -17,5 +20,7 @@ mod wire;
 
 use clarification::{Clarification, calls_off};
 pub use dialect::Roster;
-use skills::{COMPOSE, HINTS, ROOT, STAGE, Skill, catalog, gate_of_call, name_of, roles, without_address};
-use team::{Agent, Subtask, Team, spoken_condition};
+use gates::{Gates, gate_of_call};
+use guard::Guard;
+use skills::{COMPOSE, FITTED, HINTS, ROOT, STAGE, Skill, catalog, name_of, roles, without_address};
+use team::{Agent, Subtask, Team};

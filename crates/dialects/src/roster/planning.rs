@@ -6,10 +6,10 @@ use planwright_app::planning::{PlanOptions, admit};
 use planwright_app::{Error, Kind, Workspace};
 use planwright_core::catalog::Catalog;
 use planwright_planner::route::Part;
-use planwright_planner::{Declined, MOST_CLAUSES};
+use planwright_planner::{Declined, MOST_CLAUSES, Planner};
 
 use super::settings::RosterSettings;
-use super::{Clarification, Skill, Subtask, Team};
+use super::{Clarification, FITTED, Guard, Skill, Subtask, Team};
 use crate::roster;
 
 pub enum Turn {
@@ -25,23 +25,20 @@ pub fn no_specialist() -> Error {
     Error::new(Kind::NoMatch, "no specialist fits the request")
 }
 
-fn team_of(parts: Vec<Part>, roster: &Catalog) -> Team {
+async fn team_of(workspace: &Workspace, parts: Vec<Part>) -> Result<Team, Error> {
     let (mut subtasks, mut dropped, mut follows, mut lacks_input): (Vec<Subtask>, _, _, _) =
         (Vec::new(), Vec::new(), false, false);
     // Those since the last "then", and those before it.
     let (mut together, mut before): (Vec<usize>, Vec<usize>) = Default::default();
+    // The one result that a condition's "it" can stand for.
+    let mut looked_up = None;
     for part in parts {
         follows |= part.follows;
-        let answering =
-            || roster.tools().filter_map(Skill::of).find(|skill| part.is_question && skill.answers_questions());
-        let own = part.tool.as_ref().and_then(Skill::of);
-        let looked_up = answering()
-            .filter(|answering| part.is_lookup && own.as_ref().is_some_and(|own| own.role() != answering.role()));
         // After dropped work, "it" is that work, so there is nothing to do it with.
-        let skill = looked_up.or(own).or_else(answering).filter(|_| !(part.refers_back && lacks_input));
+        let skill = part.tool.as_ref().and_then(Skill::of).filter(|_| !(part.refers_back && lacks_input));
         let Some(skill) = skill else {
             dropped.push(part.text);
-            lacks_input = part.has_head;
+            (lacks_input, looked_up) = (part.has_head, None);
             continue;
         };
         if std::mem::take(&mut follows) {
@@ -53,18 +50,20 @@ fn team_of(parts: Vec<Part>, roster: &Catalog) -> Team {
             .checked_sub(1)
             .filter(|last| takes_results && !before.contains(last))
             .map_or(before.clone(), |last| if part.refers_to_all { together.clone() } else { vec![last] });
+        let guard = match &part.condition {
+            Some(condition) => Some(Guard::of(workspace, condition, looked_up).await?),
+            None => {
+                let gives_one_result = part.only_looks && part.each.is_empty() && skill.role() != roster::STAGE;
+                looked_up = gives_one_result.then_some(subtasks.len());
+                None
+            }
+        };
         together.push(subtasks.len());
-        subtasks.push(Subtask {
-            text: part.text,
-            skill,
-            needs,
-            takes_results,
-            each: part.each,
-            condition: part.condition.as_deref().map(roster::spoken_condition),
-        });
+        let Part { text, each, label, .. } = part;
+        subtasks.push(Subtask { text, skill, needs, takes_results, each, guard, label });
         lacks_input = false;
     }
-    Team::new(subtasks, dropped)
+    Ok(Team::new(subtasks, dropped))
 }
 
 pub async fn roster(workspace: &Workspace) -> Result<Arc<Catalog>, Error> {
@@ -76,7 +75,8 @@ pub async fn roster(workspace: &Workspace) -> Result<Arc<Catalog>, Error> {
 }
 
 pub async fn warm_up_roster(workspace: &Workspace) -> Result<(), Error> {
-    workspace.planning.ready(Some(roster(workspace).await?)).await.map(drop)
+    workspace.planning.ready(Some(roster(workspace).await?)).await?.planner.label_of("hello", &FITTED);
+    Ok(())
 }
 
 /// A turn asks one question at most, so the utterance that holds its answer has no `may_ask`.
@@ -84,26 +84,24 @@ pub async fn decompose(workspace: &Workspace, utterance: &str, may_ask: bool) ->
     admit(utterance)?;
     workspace.host.refuse_secrets(utterance, "the request")?;
     let (catalog, words) = (roster(workspace).await?, roster::without_address(utterance));
-    let parts =
-        workspace.planning.ready(Some(catalog.clone())).await?.planner.route(&words).map_err(
-            |declined| match declined {
-                Declined::TooManyClauses(count) => {
-                    Error::bad_input(format!("the request has {count} parts, and the limit is {MOST_CLAUSES}"))
-                }
-                Declined::NoMatch(_) => no_specialist(),
-            },
-        )?;
+    let planner = workspace.planning.ready(Some(catalog.clone())).await?.planner;
+    let parts = planner.route(&words, &FITTED).map_err(|declined| match declined {
+        Declined::TooManyClauses(count) => {
+            Error::bad_input(format!("the request has {count} parts, and the limit is {MOST_CLAUSES}"))
+        }
+        Declined::NoMatch(_) => no_specialist(),
+    })?;
     if let Some(clarification) =
         parts.first().and_then(|first| Clarification::about_reference(&first.text)).filter(|_| may_ask)
     {
         return Ok(Turn::Clarify(clarification));
     }
-    let team = match team_by_model(workspace, utterance, &parts, &catalog).await {
+    let team = match team_by_model(workspace, utterance, &parts, &planner).await {
         Ok(Some(team)) => team,
-        Ok(None) => Team { fallback: workspace.indexer.keywords_only(), ..team_of(parts, &catalog) },
+        Ok(None) => Team { fallback: workspace.indexer.keywords_only(), ..team_of(workspace, parts).await? },
         Err(error) if !workspace.config.may_fall_back() => return Err(error),
         Err(error) => {
-            Team { fallback: Some(format!("the built-in planner made this plan: {error}")), ..team_of(parts, &catalog) }
+            Team { fallback: Some(format!("the built-in planner made this plan: {error}")), ..team_of(workspace, parts).await? }
         }
     };
     if team.subtasks.is_empty() {
@@ -116,8 +114,9 @@ async fn team_by_model(
     workspace: &Workspace,
     utterance: &str,
     parts: &[Part],
-    catalog: &Arc<Catalog>,
+    planner: &Planner,
 ) -> Result<Option<Team>, Error> {
+    let catalog = planner.catalog();
     if workspace.models.for_planning(None)?.is_none() {
         return Ok(None);
     }
@@ -132,9 +131,9 @@ async fn team_by_model(
         }
         Ok((draft, ..)) => {
             let spoken = parts.iter().filter_map(|part| {
-                Some((part.tool.as_ref().map(|tool| tool.name.as_str()), part.condition.as_deref()?))
+                Some((part.tool.as_ref().map(|tool| tool.name.as_str()), part.condition.as_ref()?.said.as_str()))
             });
-            Ok(Some(Team::of_draft(&draft, catalog, &spoken.collect::<Vec<_>>())))
+            Ok(Some(Team::of_draft(&draft, catalog, &spoken.collect::<Vec<_>>(), |text| planner.label_of(text, &FITTED))))
         }
         Err(error) if error.kind() == Kind::NoMatch => Ok(Some(Team::new(Vec::new(), vec![utterance.to_owned()]))),
         Err(error) => Err(error),

@@ -3,6 +3,7 @@
   description: Say what an object that the user sees or holds is.
   metadata:
     agent: perception-agent
+    needs: a camera with a vision model
     consent: 'it uses the camera'
     examples: >-
       what is this; what's this on the table; what am I looking at; identify this object; what is that thing; what's
@@ -15,6 +16,7 @@
   description: Read printed text that the user sees, and translate it.
   metadata:
     agent: perception-agent
+    needs: a camera with a vision model
     consent: 'it uses the camera'
     examples: >-
       read this sign; what does that say; read the text in front of me; translate this menu; what does the label
@@ -22,20 +24,23 @@
       read me this letter; what does this notice mean in English; read these instructions aloud; translate that sign
       into English; read the ingredients on this jar; what does the plaque say; I can't make out that writing;
       what's it say; decipher this handwriting
-- name: describe-context
+- name: describe-surroundings
   description: Describe the scene around the user.
   metadata:
     agent: perception-agent
+    needs: a camera with a vision model
     consent: 'it uses the camera'
     examples: >-
-      describe my context; what do you see; look around; what's around me; what is in this room; describe the
+      describe my surroundings; what do you see; look around; what's around me; what is in this room; describe the
       scene; what's in front of me; how many people are here; is there anything in my way; take a look around and
       tell me what's here; scan the room; who is standing near me; what's going on around me; describe what you can
-      see; what's behind me; talk me through the room; what's the view like; tell me what this place looks like
+      see; what's on my desk; what's behind me;
+      talk me through the room; what's the view like; tell me what this place looks like
 - name: locate-remembered-object
   description: Find where an object was last seen.
   metadata:
     agent: perception-agent
+    needs: a camera that remembers what it saw
     consent: 'it uses the camera'
     examples: >-
       where are my keys; where did I put my phone; find my wallet; have you seen the remote; I can't find my
@@ -46,13 +51,13 @@
   description: Look up facts, answers, prices and the weather on the web.
   metadata:
     agent: research-agent
-    questions: 'true'
+    needs: a web search or a weather service
     each: 'true'
     examples: >-
       what's the weather; the weather in Chicago; will it snow tomorrow; how cold is it outside; do I need a coat
       today; what's the forecast for the weekend; look up the height of Everest; search the web for cheap laptops;
       who invented the telephone; what is the capital of Peru; how does a jet engine work; tell me about the Roman
-      empire; find out when the museum opens; google the symptoms of flu; what time is it in London; how many ounces
+      empire; find out when the museum opens; google the symptoms of flu; how many ounces
       are in a pound; find a recipe for lasagna; research electric cars; when did the war end; explain quantum
       computing; how much does a new phone cost; what is the pollen count; why is the sky blue; who wrote Moby Dick;
       what does ephemeral mean; how far away is the moon; what time does the sun rise; how old is the president; is
@@ -63,6 +68,7 @@
   description: Summarize an article, page, paper or other source.
   metadata:
     agent: research-agent
+    needs: a tool that reads and summarizes
     each: 'true'
     examples: >-
       summarize this page; give me a summary of the report; sum up that paper; tldr of this link; what are the key
@@ -73,6 +79,7 @@
   description: Give the day's news and headlines.
   metadata:
     agent: research-agent
+    needs: a news service
     each: 'true'
     examples: >-
       what's the news; read the headlines; the latest news about science; what's happening in the world; give me my
@@ -83,6 +90,7 @@
   description: Report on stocks, indices, currencies and crypto.
   metadata:
     agent: research-agent
+    needs: a service for quotes
     each: 'true'
     examples: >-
       how is the stock market; what's the price of Microsoft shares; check my stocks; how did the Dow close; what's
@@ -90,10 +98,27 @@
       is gold trading at; is Nvidia up or down today; how's crypto doing; get me a quote for Amazon stock; the price
       of oil; is bitcoin crashing; how did the markets open; the stock rundown; how's the S&P 500 doing; where is
       the index at
+- name: tell-time
+  description: Tell the time and the date, here or in another place.
+  metadata:
+    agent: research-agent
+    agenda: clock
+    otherwise: web-research
+    examples: >-
+      what time is it; what's the time in London; tell me the date; what day is it today; the current time in Tokyo
+- name: calculate
+  description: Do arithmetic.
+  metadata:
+    agent: research-agent
+    agenda: arithmetic
+    otherwise: web-research
+    examples: >-
+      what is 12 times 7; divide 100 by eight; what's 15 percent of 80; the square root of 144; add 19 and 23
 - name: manage-timers
   description: Start, check and cancel timers, alarms and stopwatches.
   metadata:
     agent: productivity-agent
+    agenda: timers
     ask: 'For how long?'
     ask-when: '\b(set|start|make|create|need)\b.*\b(timer|countdown)\b'
     ask-unless: '\d|\b(sec(ond)?|min(ute)?|hour|day)s?\b|pomodoro'
@@ -106,6 +131,7 @@
   description: Remind the user of something, at a time or a place.
   metadata:
     agent: productivity-agent
+    agenda: reminders
     ask: 'What should I remind you of?'
     ask-when: '^(remind me|set a reminder)( later| tomorrow)?$'
     examples: >-
@@ -118,6 +144,7 @@
   description: Write down a note or an idea.
   metadata:
     agent: productivity-agent
+    agenda: notes
     examples: >-
       take a note; note that the code is 4512; write this down; jot down an idea; save it as a note; make a note of
       the address; add this to my notes; show my notes; note down the measurements; save the summary to my notes;
@@ -127,6 +154,7 @@
   description: Keep to-do and shopping lists.
   metadata:
     agent: productivity-agent
+    agenda: lists
     examples: >-
       add a task to fix the gate; put bread on the grocery list; what's on my to-do list; mark it as complete; add
       milk to my list; check off the first item; create a todo for the invoice; show my tasks; remove apples from
@@ -137,6 +165,7 @@
   description: Read and change the calendar.
   metadata:
     agent: productivity-agent
+    needs: a calendar
     examples: >-
       what's on my schedule; schedule a meeting with Lee at three; add an event for Friday; when is my next
       appointment; move my meeting to four; am I busy tomorrow afternoon; cancel the two o'clock call; put dinner on
@@ -147,6 +176,7 @@
   description: Switch, dim and colour the lights.
   metadata:
     agent: smart-home-agent
+    needs: a home hub
     each: 'true'
     examples: >-
       turn on the lights; turn off the bedroom lamp; dim the living room; brighten the hallway; lights out; set the
@@ -157,6 +187,7 @@
   description: Control heating, cooling, fans and blinds.
   metadata:
     agent: smart-home-agent
+    needs: a home hub
     each: 'true'
     examples: >-
       set the thermostat to 70; turn up the heat; turn on the air conditioning; it's too hot in here; make it
@@ -168,6 +199,7 @@
   description: Lock and unlock doors, and arm or disarm the alarm.
   metadata:
     agent: smart-home-agent
+    needs: a home hub
     consent: 'it may unlock or disarm'
     consent-unless: '^(lock|arm|close|secure|is|are|did|check|show)\b|^shut .*(door|window|gate|garage)s?$|^make sure .*\b(locked|closed|shut|armed)$'
     examples: >-
@@ -179,6 +211,7 @@
   description: Run a scene or routine of the home.
   metadata:
     agent: smart-home-agent
+    needs: a home hub
     examples: >-
       activate the movie scene; run my bedtime routine; start the morning routine; set the house to away mode; good
       night; switch to dinner mode; turn on party mode; trigger the relax scene; kick off the welcome home scene;
@@ -187,6 +220,7 @@
   description: Show a map of a place.
   metadata:
     agent: navigation-agent
+    needs: a map service
     each: 'true'
     examples: >-
       show me a map; pull up a map of Rome; open the map; where am I; show the neighbourhood on the map; bring up a
@@ -196,6 +230,7 @@
   description: Guide the user to a place.
   metadata:
     agent: navigation-agent
+    needs: a service for routes
     examples: >-
       navigate to the library; take me home; how do I get to the museum; directions to the airport; guide me to the
       exit; which way is the station; find the quickest route to work; lead me to the conference room; where is the
@@ -205,6 +240,7 @@
   description: Measure lengths, areas and distances in the room.
   metadata:
     agent: navigation-agent
+    needs: the headset's depth sensor
     examples: >-
       measure this wall; how wide is the table; how high is the ceiling; what are the dimensions of this room; how
       long is this couch; measure the distance to the door; will the desk fit here; how big is this rug; how many
@@ -214,6 +250,7 @@
   description: Remember a place, to return to it later.
   metadata:
     agent: navigation-agent
+    needs: a service for positions
     examples: >-
       remember this spot; save my location; remember where I parked; mark this place as home; drop a pin here;
       bookmark this location; save this position as my desk; set a waypoint here; mark where I'm standing; remember
@@ -222,6 +259,7 @@
   description: Play, pause and control music, podcasts and video.
   metadata:
     agent: media-agent
+    needs: a media player
     examples: >-
       play some music; play my workout playlist; put on some rock; pause the video; skip this song; turn the volume
       up; resume my podcast; next track; stop the music; play the latest episode; I want to listen to Adele; shuffle
@@ -233,6 +271,7 @@
   description: Make a picture from a description.
   metadata:
     agent: media-agent
+    needs: an image generator
     examples: >-
       create an image of a sunset; generate a picture of a robot; draw me a horse; paint a mountain landscape; make
       a poster for my band; design a logo for my shop; sketch a treehouse; make me some art of a city at night;
@@ -242,6 +281,7 @@
   description: Fill the room with ambient sound.
   metadata:
     agent: media-agent
+    needs: a media player
     examples: >-
       play ocean sounds; put on white noise; start a forest soundscape; give me some ambient rain; background noise
       for focus; make it sound like a coffee shop; turn on nature sounds; stop the ambience; crackling campfire
@@ -251,6 +291,7 @@
   description: Interpret a spoken conversation.
   metadata:
     agent: communication-agent
+    needs: a translation service
     examples: >-
       translate what he is saying; translate this conversation into German; be my interpreter; how do I say thank
       you in Japanese; start live translation; interpret for me; translate my words into Italian; help me speak with
@@ -260,6 +301,7 @@
   description: Show live captions of speech.
   metadata:
     agent: communication-agent
+    needs: a speech recogniser
     examples: >-
       turn on live captions; caption this conversation; show subtitles; transcribe what they're saying; start
       captioning; subtitle the lecture; stop the captions; I can't hear them, show me the words; transcribe the
@@ -268,6 +310,7 @@
   description: Draft or send a message or an email.
   metadata:
     agent: communication-agent
+    needs: a mail or chat service
     ask: 'Who is it for, and what should it say?'
     ask-when: '^(send|write|draft|compose) (a|an) (message|text|email)$'
     examples: >-
@@ -290,6 +333,7 @@
   description: Present results as a chart, table or card.
   metadata:
     agent: stage-agent
+    needs: a tool that draws charts
     examples: >-
       show it as a graph; chart these numbers; put this in a table; visualize the data; plot the results; make a bar
       chart of my spending; display a comparison; turn that into a pie chart; present the findings; graph it; build
@@ -298,6 +342,7 @@
   description: Mark real things with labels, arrows and highlights.
   metadata:
     agent: stage-agent
+    needs: the headset's display
     examples: >-
       label this shelf; highlight that switch; put an arrow on the door; circle the broken part; tag this box as
       fragile; stick a virtual note on the fridge; annotate the engine; point to the right button; outline the
@@ -315,6 +360,7 @@
   description: Choose and set up the language model.
   metadata:
     agent: system-agent
+    needs: the assistant's settings
     examples: >-
       switch the model to GPT; change the AI provider; use the offline model; which model are you running; set my
       API key; lower the model temperature; use a smarter language model; swap to Ollama; configure the LLM; switch
@@ -324,6 +370,7 @@
   description: Control what is recorded, kept and shared.
   metadata:
     agent: system-agent
+    needs: the headset's settings
     examples: >-
       turn on privacy mode; stop listening; disable the camera; mute the mic; delete my data; forget what I just
       said; clear my history; what data do you keep about me; stop recording; turn off location tracking; show my
@@ -333,22 +380,8 @@
   description: Check the health of the headset and its services.
   metadata:
     agent: system-agent
+    needs: the headset's status
     examples: >-
       run diagnostics; do a health check; how much battery is left; is the connection okay; check the system status;
       why is it lagging; test the sensors; show the frame rate; are all your services up; how much storage is free;
       is the headset overheating; troubleshoot the tracking; run a self test; check the wifi; how fast is the network; why are you glitching
-# An entry with no agent. Without it, a chore or a purchase would go to whichever skill shares a word with it.
-- name: unsupported
-  description: Errands, purchases, bookings, calls and physical work.
-  metadata:
-    examples: >-
-      order some takeout; order a burger; order more paper towels; buy a new pair of shoes; buy concert tickets;
-      book a hotel room; book a table for two; book a plane ticket; get me a taxi; hail a ride; pay my electricity
-      bill; send money to a friend; wire 200 dollars; sell my shares; call my grandmother; phone the office; cook
-      dinner; make a sandwich; brew some tea; do the laundry; clean the bathroom; vacuum the carpet; mow the lawn;
-      take out the trash; feed the fish; water the plants; fix my car; wash the car; drive me somewhere; start my
-      car; pick up the kids; bring me a drink; give me a massage; print this document; file my tax return; post this
-      on Instagram; renew my license; iron my shirt; cancel my subscription; take the dog out; walk my puppy; make
-      me some breakfast; preheat the oven; hack a computer; fly the drone; start the dishwasher; run the washing
-      machine; boil some water; send the robot vacuum out; mail a parcel; get food delivered; move money into
-      savings; run the payroll; rub my feet

@@ -1,10 +1,11 @@
-//! JarvisVR's orchestration: a spoken goal split among specialists.
+//! The roster: the bundled skills, joined by the user's.
 
 use std::sync::{Arc, LazyLock};
 
 use planwright_core::catalog::Catalog;
 use planwright_core::document::parse_yaml;
-use planwright_core::tool::{Effect, Tool};
+use planwright_core::tool::Tool;
+use planwright_planner::route::Fitted;
 use regex::{Regex, RegexBuilder};
 use serde_json::{Value, json};
 
@@ -36,9 +37,8 @@ impl Skill {
         Some(RegexBuilder::new(self.metadata(name)?).case_insensitive(true).build().ok()?.is_match(text))
     }
 
-    /// Whether it takes any question that no other skill fits.
-    pub fn answers_questions(&self) -> bool {
-        self.metadata("questions") == Some("true")
+    pub fn bundled(name: &str) -> Option<Self> {
+        BUNDLED.iter().find(|tool| tool.name == name).cloned().map(Self)
     }
 
     pub fn name(&self) -> &str {
@@ -49,52 +49,14 @@ impl Skill {
         self.metadata("agent").unwrap_or_default().trim()
     }
 
-    /// Whether some of what it does needs consent.
-    pub fn is_sensitive(&self) -> bool {
-        self.metadata("consent").is_some_and(|reason| reason != "false")
-    }
-
-    /// Why a person must confirm these words, if they must.
-    pub fn gate(&self, text: &str) -> Option<String> {
-        if self.is_sensitive() && text.to_lowercase().contains("camera") {
-            return Some("it uses the camera".to_owned());
-        }
-        let own = self
-            .metadata("consent")
-            .filter(|reason| *reason != "false" && self.says("consent-unless", text) != Some(true));
-        let first_word = text.split_whitespace().next().unwrap_or_default();
-        // A later word may be only the subject of a reminder or a search.
-        let verbs = if self.metadata("consent").is_some() { text } else { first_word };
-        gate_of(verbs)
-            .or(own.map(|reason| if reason == "true" { "its skill asks for that" } else { reason }))
-            .map(str::to_owned)
+    /// All that it says of itself.
+    pub fn about(&self) -> String {
+        format!("{} {} {}", self.name(), self.0.description, self.0.entry["allowed-tools"])
     }
 }
 
-pub(super) fn gate_of(words: &str) -> Option<&'static str> {
-    static GATES: LazyLock<[(Regex, &str); 3]> = LazyLock::new(|| {
-        [
-            ("unlock", "it unlocks"),
-            ("disarm", "it disarms"),
-            ("buy|purchase|pay|order|reorder|spend|checkout|donate|subscribe", "it may spend money"),
-        ]
-        .map(|(verbs, reason)| (pattern(&format!("(?i:(?:^|[^a-z])(?:{verbs}))(?:$|[^a-z])")), reason))
-    });
-    GATES.iter().find(|(verbs, _)| verbs.is_match(words)).map(|(_, reason)| *reason)
-}
-
-/// Why a person must confirm a call, whatever the words that led to it were.
-pub fn gate_of_call(tool: &Tool, args: &Value) -> Option<String> {
-    let chosen = args
-        .as_object()
-        .into_iter()
-        .flatten()
-        .filter_map(|(_, value)| value.as_str())
-        .filter(|value| !value.contains(' '));
-    let by_name =
-        std::iter::once(tool.name.as_str()).chain(chosen).find_map(gate_of).filter(|_| tool.effect() != Effect::Reads);
-    by_name.or(tool.name.to_lowercase().contains("camera").then_some("it uses the camera")).map(str::to_owned)
-}
+/// The weights that route speech among the bundled skills. `docs/roster.md` says how they are fitted.
+pub static FITTED: LazyLock<Fitted> = LazyLock::new(|| Fitted::read(include_str!("weights.tsv")));
 
 /// `smart-home-agent` is `Smart Home`.
 pub(super) fn name_of(role: &str) -> String {
@@ -103,21 +65,33 @@ pub(super) fn name_of(role: &str) -> String {
     role.trim_end_matches("-agent").split(['-', '_']).map(capital).collect::<Vec<_>>().join(" ")
 }
 
-pub(super) fn bundled() -> Vec<Tool> {
+static BUNDLED: LazyLock<Vec<Arc<Tool>>> = LazyLock::new(|| {
     let tool = |entry: &Value| {
         let schema = json!({"type": "object", "properties": {"task": {"type": "string", "description": "What to do, in words."}}});
         let mut tool = Tool::new(entry["name"].as_str()?, entry["description"].as_str()?, schema);
         tool.phrases = entry["metadata"]["examples"].as_str()?.split("; ").map(str::to_owned).collect();
         tool.entry = entry.clone();
-        Some(tool)
+        Some(Arc::new(tool))
     };
-    parse_yaml(include_str!("roster.yaml"))
-        .unwrap_or_default()
-        .as_array()
-        .into_iter()
-        .flatten()
-        .filter_map(tool)
-        .collect()
+    let entries = parse_yaml(include_str!("roster.yaml")).unwrap_or_default();
+    entries.as_array().into_iter().flatten().filter_map(tool).collect()
+});
+
+/// A skill that repeats a bundled one has that one's examples too, and its metadata where it has none of its own.
+fn joined(own: &Skill) -> Tool {
+    let mut tool = (*own.0).clone();
+    if let Some(Skill(twin)) = Skill::bundled(own.name()) {
+        tool.phrases.extend(twin.phrases.iter().cloned());
+        let has_own_question = own.metadata("ask").is_some();
+        for (name, value) in twin.entry["metadata"].as_object().into_iter().flatten() {
+            // `Gates` reads the twin's rules of consent itself, and the patterns of a question belong to that question.
+            let is_inherited = !name.starts_with("consent") && !(has_own_question && name.starts_with("ask"));
+            if is_inherited && tool.entry["metadata"][name].is_null() {
+                tool.entry["metadata"][name] = value.clone();
+            }
+        }
+    }
+    tool
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -141,27 +115,10 @@ pub fn catalog(sources: &Catalog, replace: bool) -> Result<Catalog, SkillError> 
     if replace && own.is_empty() {
         return Err(SkillError::NoReplacement);
     }
-    // What is unsupported here may be just what a skill of the user's does.
-    let taken: Vec<String> = own
-        .iter()
-        .map(|skill| {
-            format!(" {} {} {} ", skill.name().replace('-', " "), skill.0.description, skill.0.phrases.join(" "))
-                .to_lowercase()
-        })
-        .collect();
     let mut catalog = Catalog::default();
-    for mut tool in own.iter().map(|skill| (*skill.0).clone()).chain(if replace { Vec::new() } else { bundled() }) {
-        if tool.entry["metadata"]["agent"].is_null() {
-            let is_taken = |word: &str| {
-                word.len() > 2
-                    && !["the", "some"].contains(&word)
-                    && taken.iter().any(|text| text.contains(&format!(" {word}")))
-            };
-            tool.phrases.retain(|phrase| !phrase.split(' ').any(is_taken));
-        }
-        // A bundled skill whose name is taken is left out.
-        let _ = catalog.add(tool);
-    }
+    let others = BUNDLED.iter().filter(|_| !replace).map(|tool| (**tool).clone());
+    // A bundled skill that has been joined is there already.
+    own.iter().map(joined).chain(others).for_each(|tool| drop(catalog.add(tool)));
     Ok(catalog)
 }
 

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
+use std::time::Duration;
 
 use axum::extract::State;
 use axum::extract::ws::{self, WebSocket, WebSocketUpgrade};
@@ -12,15 +13,20 @@ use planwright_app::{Error, Kind};
 use planwright_core::approval::{Approver, Choice};
 use planwright_frontend::http::failure::BODY_BYTES;
 use planwright_frontend::http::{Role, Server};
+use planwright_tools::system;
 use tokio::sync::{Semaphore, mpsc};
+use tokio::task::spawn_blocking;
+use tokio::time::Instant;
 use uuid::Uuid;
 
-use super::planning;
+use super::agenda::Agenda;
+use super::{planning, speech};
 use super::session::{Asked, Session, Speaker};
 use super::wire::{self, Heard, Message};
 use crate::roster;
 
 const MOST_TURNS: usize = 8;
+const LOOK_EVERY: Duration = Duration::from_secs(1);
 
 pub fn routes() -> Router<Server> {
     Router::new().route("/jarvis", get(upgrade))
@@ -52,8 +58,13 @@ async fn serve(server: Server, role: Role, mut socket: WebSocket) {
         cards,
         barge_ins,
     });
+    let mut looks = tokio::time::interval_at(Instant::now() + LOOK_EVERY, LOOK_EVERY);
     loop {
         let reply = tokio::select! {
+            _ = looks.tick(), if session.is_person => match announce(&session, &mut socket).await {
+                Some(()) => None,
+                None => break,
+            },
             Some(frame) = outgoing.recv() => Some(frame),
             () = interrupt.requested() => break,
             received = socket.recv() => match received {
@@ -79,6 +90,24 @@ async fn serve(server: Server, role: Role, mut socket: WebSocket) {
             break;
         }
     }
+}
+
+/// Tells of the timers, alarms and reminders whose time has come. One stays due until it has been sent, so those that
+/// ran out while the server was down, or while no one was there, are told late. `None` if the client has gone.
+async fn announce(session: &Session, socket: &mut WebSocket) -> Option<()> {
+    let agenda = Agenda::of(&session.server.supervisor.workspace.config.state_folder());
+    let looking = agenda.clone();
+    // An agenda that cannot be read says so when it is asked for something.
+    let due = spawn_blocking(move || looking.due(&system::local_time())).await.ok()?.unwrap_or_default();
+    for (id, said) in due {
+        let said = speech::sentence(&said);
+        for message in [wire::toast(&system::new_id("due", 8), "Time", &said, None), wire::speech(&said, true)] {
+            socket.send(session.frame(message, None).into()).await.ok()?;
+        }
+        let ending = agenda.clone();
+        spawn_blocking(move || ending.end(&[id])).await.ok()?.ok()?;
+    }
+    Some(())
 }
 
 impl Session {

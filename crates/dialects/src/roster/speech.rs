@@ -21,7 +21,7 @@ pub fn spoken(value: &Value) -> String {
     }
 }
 
-fn sentence(text: &str) -> String {
+pub fn sentence(text: &str) -> String {
     let text: String = text.chars().take(1).flat_map(char::to_uppercase).chain(text.chars().skip(1)).collect();
     if text.ends_with(['.', '!', '?', '…']) { text } else { text + "." }
 }

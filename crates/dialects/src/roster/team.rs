@@ -8,7 +8,7 @@ use planwright_core::catalog::Catalog;
 use planwright_core::plan::{Draft, Expr, Step};
 use serde_json::{Value, json};
 
-use super::{COMPOSE, ROOT, STAGE, Skill, name_of};
+use super::{COMPOSE, Gates, Guard, ROOT, STAGE, Skill, name_of};
 
 const MOST_UNGROUPED: usize = 6;
 const GATHERING: &str = "lay out the results";
@@ -23,13 +23,9 @@ pub struct Subtask {
     pub takes_results: bool,
     /// The same request for each of several things.
     pub each: Vec<String>,
-    /// What must hold first, as a reason to ask. Only a person can tell whether it does.
-    pub condition: Option<String>,
-}
-
-/// The reason to ask about a condition that was spoken.
-pub fn spoken_condition(words: &str) -> String {
-    format!("you said \"{words}\", which I cannot judge")
+    pub guard: Option<Guard>,
+    /// The bundled skill that its words would go to, whose gates hold for it too.
+    pub label: Option<String>,
 }
 
 /// The reason to ask about a model's step. One that is never run hands its condition on to those that need it.
@@ -47,8 +43,13 @@ fn planned_condition(draft: &Draft, step: &Step, has_own_step: impl Fn(&Step) ->
 }
 
 impl Subtask {
+    pub fn gates(&self) -> Gates {
+        Gates::of(&self.skill, self.label.as_deref())
+    }
+
     pub fn gate(&self) -> Option<String> {
-        let reasons: Vec<String> = self.skill.gate(&self.text).into_iter().chain(self.condition.clone()).collect();
+        let condition = if let Some(Guard::Asked(reason)) = &self.guard { Some(reason.clone()) } else { None };
+        let reasons: Vec<String> = self.gates().reason(&self.text).into_iter().chain(condition).collect();
         (!reasons.is_empty()).then(|| reasons.join(", and "))
     }
 }
@@ -85,7 +86,7 @@ impl Team {
     /// Reads a model's plan over the roster. A step whose skill has no specialist is dropped.
     ///
     /// `spoken` has each condition that the utterance was heard to have, with the tool that it was taken to be about.
-    pub fn of_draft(draft: &Draft, roster: &Catalog, spoken: &[(Option<&str>, &str)]) -> Self {
+    pub fn of_draft(draft: &Draft, roster: &Catalog, spoken: &[(Option<&str>, &str)], label_of: impl Fn(&str) -> Option<String>) -> Self {
         let words = |step: &Step| match step.args.field("task") {
             Some(Expr::Literal(Value::String(task))) if !task.trim().is_empty() => task.clone(),
             _ if step.title.is_empty() => step.tool.replace('-', " "),
@@ -99,7 +100,7 @@ impl Team {
         let condition = |step: &Step| {
             let planned = planned_condition(draft, step, |other| skill(other).is_some_and(|own| own.role() != STAGE));
             let is_meant = |tool: Option<&str>| tool == Some(step.tool.as_str()) || !is_placed(tool);
-            spoken.iter().find(|(tool, _)| is_meant(*tool)).map(|(_, words)| spoken_condition(words)).or(planned)
+            spoken.iter().find(|(tool, _)| is_meant(*tool)).map(|(_, words)| Guard::asking(words)).or(planned.map(Guard::Asked))
         };
         let subtask = |step: &&Step| {
             let taken: Vec<&String> = step.references().into_iter().map(|(_, from)| &from.step).collect();
@@ -112,7 +113,8 @@ impl Team {
                 // What only a condition looks at is no material for the work.
                 takes_results: step.takes_outputs(),
                 each: Vec::new(),
-                condition: condition(step),
+                guard: condition(step),
+                label: label_of(&words(step)),
             })
         };
         let dropped = unsupported.into_iter().map(words).chain(draft.gaps.iter().map(|gap| gap.text.clone())).collect();
@@ -147,6 +149,9 @@ impl Team {
         for subtask in &mut self.subtasks {
             let needs = subtask.needs.iter().flat_map(direct).filter(|at| asked[*at].skill.role() != STAGE);
             subtask.needs = needs.flat_map(|at| groups[at].clone()).collect();
+            if let Some(Guard::Tested { earlier: Some(earlier), .. }) = &mut subtask.guard {
+                *earlier = groups[*earlier][0];
+            }
         }
         groups
     }

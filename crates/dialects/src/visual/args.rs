@@ -13,6 +13,8 @@ Examples:
   planwright visual run \"draw a lighthouse, then make it a watercolour\"
   planwright visual run \"remove the car\" --image street.png --mask car.png")]
     Run(VisualRunArgs),
+    /// Check the bundled templates and your workflows against your ComfyUI's nodes and models
+    Check,
     /// Read {instruction, task_state?, available_tools?} on standard input, and write a Plan envelope
     Propose,
     /// Read {}, and write {tools, models, templates, mcp_tools}
@@ -39,9 +41,9 @@ pub struct VisualRunArgs {
     /// Run a Plan envelope instead (`-` is standard input)
     #[arg(long, value_name = "FILE")]
     pub plan: Option<PathBuf>,
-    /// The picture to start from [default: the task's latest result]
+    /// The picture to start from; twice, for two to compose [default: the task's latest result]
     #[arg(long, value_name = "FILE", conflicts_with = "plan")]
-    pub image: Option<String>,
+    pub image: Vec<String>,
     /// The mask for the first step that needs one
     #[arg(long, value_name = "FILE", conflicts_with = "plan")]
     pub mask: Option<String>,

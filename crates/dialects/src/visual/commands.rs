@@ -2,22 +2,24 @@
 
 use std::path::Path;
 
-use planwright_app::{Error, FrontEnd, Workspace};
+use planwright_app::{Error, FrontEnd, Kind, Workspace};
 use planwright_core::document::{Document, parse_json};
 use planwright_frontend::cli::{Context, Exit, offer, read_file, read_text};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::TaskState;
 use super::args::{VisualCommand, VisualRunArgs};
 use super::envelope::{self, Envelope};
 use super::planning::{self, Instruction};
 use super::settings::Settings;
+use super::tools::ComfyError;
+use super::{TaskState, readiness, view};
 
 pub async fn visual(context: &Context, command: VisualCommand) -> Result<Exit, Error> {
     let workspace = planning::for_visual(&context.workspace()?);
     let result = match command {
         VisualCommand::Run(args) => run(context, &workspace, args).await,
+        VisualCommand::Check => check(context, &workspace).await,
         other => answer(context, &workspace, other)
             .await
             .map(|reply| context.terminal.print_json(&reply))
@@ -25,6 +27,14 @@ pub async fn visual(context: &Context, command: VisualCommand) -> Result<Exit, E
     };
     workspace.close().await;
     result
+}
+
+async fn check(context: &Context, workspace: &Workspace) -> Result<Exit, Error> {
+    let unreachable = |cause: ComfyError| Error::new(Kind::SourceFailed, workspace.host.secrets.hide(&cause.to_string()));
+    let all = readiness::of_templates(&workspace.config).await.map_err(unreachable)?;
+    let is_valid = all.iter().all(|one| one.faults.is_empty());
+    context.terminal.result(&json!({"ok": is_valid, "templates": all}), || view::checked(&all));
+    Ok(if is_valid { Exit::Done } else { Exit::Failed })
 }
 
 fn object(value: Value) -> Result<Value, Error> {
@@ -74,7 +84,7 @@ async fn answer(context: &Context, workspace: &Workspace, command: VisualCommand
                 .map_err(|faults| Error::from(faults).with("ok", false))
         }
         VisualCommand::EmitDag => Ok(super::dag::emit(&read("null")?, &planning::now())?),
-        VisualCommand::Schema | VisualCommand::Run(_) => Ok(parse_json(envelope::SCHEMA).unwrap_or_default()),
+        VisualCommand::Schema | VisualCommand::Run(_) | VisualCommand::Check => Ok(parse_json(envelope::SCHEMA).unwrap_or_default()),
     }
 }
 
@@ -84,7 +94,7 @@ async fn run(context: &Context, workspace: &Workspace, args: VisualRunArgs) -> R
     if let Some(file) = args.image.iter().chain(&args.mask).find(is_missing) {
         return Err(Error::bad_input(format!("there is no file {file}")));
     }
-    let given = TaskState { image_refs: Vec::from_iter(args.image), mask: args.mask, ..TaskState::default() };
+    let given = TaskState { image_refs: args.image, mask: args.mask, ..TaskState::default() };
     let (envelope, state) = match &args.plan {
         Some(path) => {
             let (name, bytes) = read_file(context, path)?;

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use clap::{ArgMatches, Command, FromArgMatches, Subcommand};
+use planwright_app::doctor::Finding;
 use planwright_app::settings::Section;
 use planwright_app::{Config, Error, Extension, Front, Presentation, Workspace};
 use planwright_core::catalog::Catalog;
@@ -16,12 +17,13 @@ use utoipa_axum::router::OpenApiRouter;
 use super::args::VisualCommand;
 use super::planning::{self, Instruction};
 use super::settings::Settings;
-use super::{commands, routes, tools, view};
+use super::{commands, readiness, routes, tools, view};
 
 const NAME: &str = "visual";
 
 pub struct Visual;
 
+#[async_trait::async_trait]
 impl Extension for Visual {
     fn section(&self) -> Option<Section> {
         Some(Section::of::<Settings>())
@@ -39,6 +41,10 @@ impl Extension for Visual {
             None
         });
         Some(Arc::new(tools::Sources { settings, vision }))
+    }
+
+    async fn examine(&self, config: &Config) -> Vec<Finding> {
+        readiness::findings(config).await
     }
 
     fn presentation(&self, tool: &str) -> Option<Presentation> {
@@ -71,7 +77,7 @@ impl Dialect for Visual {
     fn invocation(&self, name: &str, matches: &ArgMatches) -> Result<Option<Invocation>, clap::Error> {
         let command = (name == NAME).then(|| VisualCommand::from_arg_matches(matches)).transpose()?;
         Ok(command.map(|command| Invocation {
-            speaks_json: !matches!(command, VisualCommand::Run(_)),
+            speaks_json: !matches!(command, VisualCommand::Run(_) | VisualCommand::Check),
             ..Invocation::of(async move |context| commands::visual(context, command).await)
         }))
     }

@@ -242,12 +242,13 @@ impl Subgoal {
             .map(|(name, value)| (name.to_owned(), value.clone()))
             .collect();
         goal.capability = intent["template"].as_str().or(step["skill"].as_str()).map(str::to_owned);
+        let makes_video = step["skill"].as_str().and_then(Goal::of_skill).is_some_and(Goal::makes_video);
         // What a workflow of the user's own should do to a picture is not known.
         goal.evaluators.retain(|_| goal.capability.as_deref().and_then(Goal::of_skill).is_some());
         Self {
             kind: EXECUTE.to_owned(),
             description: step["instruction"].as_str().unwrap_or_default().to_owned(),
-            outputs: Some(vec!["image".to_owned()]),
+            outputs: Some(vec![if makes_video { "video" } else { "image" }.to_owned()]),
             ..goal
         }
     }

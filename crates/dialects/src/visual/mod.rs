@@ -1,14 +1,13 @@
 //! Visual plans: the Plan envelope, and the keyword router with its older shape.
 
 mod args;
-mod clauses;
 mod commands;
 mod dag;
 mod dialect;
 mod envelope;
 mod goal;
-mod keywords;
 mod planning;
+mod readiness;
 mod router;
 mod routes;
 mod settings;
@@ -18,4 +17,4 @@ mod translate;
 mod view;
 
 pub use dialect::Visual;
-use goal::{EXECUTE, FOLLOWS_INSTRUCTION, Goal, KEEPS_IDENTITY, KINDS, LATEST, Refusal, TaskState};
+use goal::{EXECUTE, FOLLOWS_INSTRUCTION, Goal, KEEPS_IDENTITY, KINDS, LATEST, Refusal, TaskState, is_video};

@@ -1,7 +1,6 @@
 //! From an instruction about images to a Plan envelope, and from that to a run.
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use planwright_app::planning::{PlanOptions, admit};
 use planwright_app::plans::{NamedOutput, Submission};
@@ -19,12 +18,12 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::envelope::{Envelope, Subgoal};
+use super::readiness::LOOKING_TIME;
 use super::settings::Settings;
 use super::tools::{self, Comfy};
-use super::{EXECUTE, Goal, KINDS, LATEST, Refusal, TaskState, router, translate};
+use super::{EXECUTE, Goal, KINDS, LATEST, Refusal, TaskState, readiness, router, translate};
 
 const USUAL_TASK: &str = "default";
-const LOOKING_TIME: Duration = Duration::from_secs(10);
 
 /// What `propose` and `decompose` are given.
 #[derive(Default, Deserialize, utoipa::ToSchema)]
@@ -85,7 +84,7 @@ pub fn task_state(workspace: &Workspace, task: Option<&str>, given: TaskState) -
         workspace.host.existing_store()?.map(|store| store.named_outputs(&task_id)).transpose()?.unwrap_or_default();
     let mut named_outputs = serde_json::Map::new();
     for (name, value) in
-        stored.into_iter().map(|(name, output)| (name, output.value["image"].clone())).chain(given.named_outputs)
+        stored.into_iter().map(|(name, output)| (name, output.value.get("video").unwrap_or(&output.value["image"]).clone())).chain(given.named_outputs)
     {
         named_outputs.shift_remove(&name);
         named_outputs.insert(name, value);
@@ -126,7 +125,7 @@ async fn search_tool(workspace: &Workspace) -> Result<Option<Arc<Tool>>, Error> 
 }
 
 /// A workflow of the user's for the clause, or else what a search tool that only reads has to offer.
-async fn candidates_for(workspace: &Workspace, clause: &str) -> Result<Vec<Value>, Error> {
+async fn candidates_for(workspace: &Workspace, clause: &str, may_search: bool) -> Result<Vec<Value>, Error> {
     let (templates, warnings) = tools::templates(workspace.config.project(), &workspace.config.table::<Settings>());
     warnings.into_iter().for_each(|warning| workspace.host.front.warn_once(warning));
     let mut hits = tools::local_hits(&templates, clause);
@@ -136,6 +135,7 @@ async fn candidates_for(workspace: &Workspace, clause: &str) -> Result<Vec<Value
     });
     hits.iter_mut().for_each(|hit| hit["goal"] = json!(hit["skill"].as_str().and_then(Goal::of_skill).map(Goal::name)));
     if hits.is_empty()
+        && may_search
         && let Some(tool) = search_tool(workspace).await?.filter(|tool| tool.effect() == Effect::Reads)
     {
         let (args, listed) = (
@@ -168,9 +168,11 @@ async fn route_with_search(
     let mut candidates = input.search_candidates.clone().unwrap_or_default();
     admit(&input.instruction)?;
     workspace.host.refuse_secrets(&input.instruction, "the instruction")?;
-    if let Err(Refusal { unmatched, .. }) = route(workspace, &input.instruction, state, &candidates) {
-        for clause in unmatched {
-            candidates.extend(candidates_for(workspace, &clause).await?);
+    let unmatched = route(workspace, &input.instruction, state, &candidates).err().map(|refusal| refusal.unmatched);
+    for action in router::actions(&input.instruction)? {
+        let is_unmatched = unmatched.iter().flatten().any(|clause| *clause == action.text);
+        if is_unmatched || action.work.map(Goal).is_some_and(Goal::yields_to_workflows) {
+            candidates.extend(candidates_for(workspace, &action.text, is_unmatched).await?);
         }
     }
     Ok(route(workspace, &input.instruction, state, &candidates)?.iter().map(Subgoal::of_step).collect())
@@ -181,6 +183,7 @@ async fn propose_by_model(
     input: &Instruction,
     state: &TaskState,
     is_available: &dyn Fn(&str) -> bool,
+    by_key: Option<&str>,
 ) -> Result<Vec<Subgoal>, Error> {
     let (sources, mut catalog) = (workspace.tools.catalog(Freshness::Cached).await?, Catalog::default());
     let kind = |tool: &Tool| {
@@ -219,7 +222,7 @@ async fn propose_by_model(
     let adjust = move |options: &mut planwright_planner::model::Options| options.hints = Some(hints.clone());
     let planning = PlanOptions {
         catalog: Some(Arc::new(catalog)),
-        model: None,
+        model: by_key.map(str::to_owned),
         adjust: Some(Arc::new(adjust)),
         no_fallback: true,
     };
@@ -252,9 +255,10 @@ pub async fn propose_visual(workspace: &Workspace, input: &Instruction, state: &
         listed.is_none_or(|all| all.iter().any(|one| [one, &one["name"], &one["kind"]].contains(&&json!(name))))
     };
     let envelope = |subgoals| Envelope::new(system::new_id("p", 8), state, &input.instruction, subgoals);
-    let reason = match workspace.models.for_planning(None)? {
+    let by_key = workspace.models.by_key();
+    let reason = match workspace.models.for_planning(by_key)? {
         None => "no language model is configured".to_owned(),
-        Some(_) => match propose_by_model(workspace, input, state, &is_available).await {
+        Some(_) => match propose_by_model(workspace, input, state, &is_available, by_key).await {
             Err(error)
                 if matches!(error.kind(), Kind::ModelFailed | Kind::InvalidPlan)
                     && workspace.config.may_fall_back() =>
@@ -317,12 +321,16 @@ pub async fn prepare_visual(
         (&workspace.config.table::<Settings>(), envelope.subgoals.iter().any(|goal| goal.kind == "workflow_search"));
     let search = if searches { search_tool(workspace).await? } else { None }
         .map(|tool| (tool.name.clone(), query_argument(&tool)));
-    let written = envelope.to_plan(&translate::Setting {
+    let mut written = envelope.to_plan(&translate::Setting {
         state,
         finds_masks: settings.mask_workflow.is_some(),
         search,
         is_strict: settings.strict,
     });
+    let notes = readiness::of_plan(workspace, &written).await;
+    if !notes.is_empty() {
+        written["planner"]["notes"] = json!(notes);
+    }
     let plan = workspace.checker.check_live(plan::read(&written)).await?;
     let makes_image = |id: &String| {
         plan.draft()

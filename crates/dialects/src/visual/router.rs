@@ -2,15 +2,16 @@
 
 use std::sync::LazyLock;
 
+use planwright_planner::MOST_CLAUSES;
+use planwright_planner::pictures::{self, Action, Work, condition_in};
 use regex::Regex;
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
-use super::clauses::{Clause, condition_in, split};
-use super::stated::{prompt_of, region_of, stated_in};
-use super::{FOLLOWS_INSTRUCTION, Goal, KEEPS_IDENTITY, LATEST, Refusal, TaskState};
+use super::stated::{Stated, stated_in};
+use super::{FOLLOWS_INSTRUCTION, Goal, KEEPS_IDENTITY, LATEST, Refusal, TaskState, is_video};
 use crate::text::pattern;
 
-const MOST_CLAUSES: usize = 60;
+const FRAMES_A_SECOND: f64 = 24.0;
 
 /// What the router is told besides the instruction.
 pub struct Setting<'a> {
@@ -75,110 +76,154 @@ pub fn refuse_condition(instruction: &str) -> Result<(), Refusal> {
             message: format!(
                 "a visual plan cannot hold the condition \"{words}\"; ask for one step, look, and then ask for the next"
             ),
-            unmatched: vec![words.to_owned()],
+            unmatched: vec![words],
         })
     })
 }
 
-pub fn decompose(instruction: &str, setting: &Setting<'_>) -> Result<Vec<Value>, Refusal> {
+pub fn actions(instruction: &str) -> Result<Vec<Action>, Refusal> {
     refuse_condition(instruction)?;
+    pictures::read(instruction).map_err(|_| Refusal::new("invalid_plan", format!("the instruction has over the limit of {MOST_CLAUSES} clauses")))
+}
+
+/// Without its nulls.
+fn present(fields: Value) -> Value {
+    let Value::Object(fields) = fields else { return fields };
+    fields.into_iter().filter(|(_, value)| !value.is_null()).collect()
+}
+
+/// The parameters that the words give other than by name.
+fn implied_params(action: &Action) -> Map<String, Value> {
+    let dials = action.dials.iter().flat_map(|dials| {
+        let amounts = dials.amounts.iter().map(|(name, amount)| (*name, json!(amount)));
+        amounts.chain(dials.tint.map(|colour| ("tint_color", json!(colour))))
+    });
+    let layout = action.layout.map(|layout| match layout {
+        "through" => ("blend", json!(0.5)),
+        _ => ("direction", json!(if layout == "below" { "down" } else { "right" })),
+    });
+    // The model makes frames in fours, after the first.
+    let length = action.seconds.map(|seconds| ("length", json!((seconds * FRAMES_A_SECOND / 4.0).round() as u64 * 4 + 1)));
+    dials.chain(layout).chain(length).map(|(name, value)| (name.to_owned(), value)).collect()
+}
+
+/// The steps so far.
+struct Chain<'a> {
+    state: &'a TaskState,
+    actions: &'a [Action],
+    steps: Vec<Value>,
+    /// What the picture shows, where the instruction itself has made it.
+    subject: Vec<String>,
+    /// The user's mask, until a step has taken it.
+    mask: Option<String>,
+}
+
+impl Chain<'_> {
+    fn makes_video(&self, at: usize) -> bool {
+        self.steps[at]["skill"].as_str().and_then(Goal::of_skill).is_some_and(Goal::makes_video)
+    }
+
+    /// The pictures that the next step takes, the first first.
+    fn pictures(&self, stated: &Stated, count: usize) -> Result<Vec<String>, Refusal> {
+        let (state, at) = (self.state, self.steps.len());
+        let of_step = |at: usize| (format!("state://sg{}/image", at + 1), self.makes_video(at));
+        let of_task = |(name, value): (&String, &Value)| (format!("state://task/{name}"), value.as_str().is_some_and(is_video));
+        let of_file = |file: &String| (file.clone(), is_video(file));
+        let is_named = |name: &String| names(&stated.words, name);
+        let named = (0..at).rev().filter(|earlier| self.actions[*earlier].name.iter().any(is_named)).map(of_step);
+        // A step that has just worked on a stored result has the newer form of it.
+        let is_current = |(stored, _): &(String, bool)| self.steps.last().is_none_or(|last| last["intent"]["inputs"]["image"] != *stored);
+        let stored = state.named_outputs.iter().rev().filter(|(name, _)| is_named(name)).map(of_task).filter(is_current);
+        let mut said: Vec<_> = stated.images.iter().map(of_file).chain(named).chain(stored).take(count).collect();
+        let is_unused = |earlier: &usize| !self.steps[*earlier..].iter().any(|step| step["intent"]["inputs"].to_string().contains(&of_step(*earlier).0));
+        let newest = state.named_outputs.get_key_value(LATEST).or(state.named_outputs.iter().next_back()).map(of_task);
+        let mut made: Vec<_> = (0..at).rev().filter(is_unused).map(of_step).take(count - said.len()).collect();
+        made.reverse();
+        let given = state.image_refs.iter().skip(usize::from(at > 0)).map(of_file).chain(newest.filter(|_| at == 0));
+        let mut all: Vec<_> = made.into_iter().chain(given).filter(|one| !said.contains(one)).take(count - said.len()).collect();
+        all.append(&mut said);
+        match all.iter().any(|(_, is_video)| *is_video) {
+            false => Ok(all.into_iter().map(|(source, _)| source).collect()),
+            true => Err(Refusal::new("no_match", format!(
+                "\"{}\" needs a picture, and the result before it is a video; ask for it before the video, or name a picture",
+                self.actions[at].text
+            ))),
+        }
+    }
+
+    /// A step that redraws the whole picture is also told what that shows.
+    fn prompt(&mut self, action: &Action, work: Work, files: &[String]) -> Option<String> {
+        let sides = files.iter().zip(["the left picture", "the right picture"]).filter(|_| work == Work::Compose);
+        let own = stated_in(&sides.fold(action.prompt.wanted.clone(), |words, (file, side)| words.replace(file, side))).words;
+        let own = Some(own).filter(|own| !own.is_empty() && own != "it");
+        match work {
+            Work::Generate | Work::GenerateVideo => self.subject = Vec::from_iter(own.clone()),
+            Work::ReplaceBackground if !self.subject.is_empty() => self.subject.extend(own.clone()),
+            Work::Compose => self.subject.clear(),
+            Work::TransferStyle | Work::Relight | Work::AdjustColour | Work::Animate if own.is_some() || work == Work::TransferStyle => {
+                return Some([&self.subject[..], own.as_slice()].concat().join(", ")).filter(|all| !all.is_empty());
+            }
+            _ => {}
+        }
+        own
+    }
+
+    fn add(&mut self, goal: Goal, candidate: Option<(&Value, Value)>) -> Result<(), Refusal> {
+        let (at, work) = (self.steps.len(), goal.0);
+        let (action, stated) = (&self.actions[at], stated_in(&self.actions[at].text));
+        if !stated.images.is_empty() {
+            self.subject.clear();
+        }
+        let mut inputs: Value = goal.pictures().iter().copied().zip(self.pictures(&stated, goal.pictures().len())?).collect();
+        inputs["mask"] = json!(goal.masks().and_then(|_| stated.mask.or_else(|| self.mask.take())));
+        inputs["reference"] = json!(self.steps.last().filter(|_| work == Work::PreserveFace).map(|edit| &edit["intent"]["inputs"]["image"]));
+        let keeps_face = self.actions[at..].iter().take(2).any(|own| own.work == Some(Work::PreserveFace));
+        let mut intent = json!({"goal": goal.name(), "prompt": stated.words, "negative_prompt": stated.negative, "region": null,
+            "model": stated.checkpoint.map(|name| json!({"checkpoint": name})), "inputs": present(inputs), "params": stated.params,
+            "constraints": {"preserve": Vec::from_iter(keeps_face.then_some("face"))}, "template": candidate.as_ref().map(|(found, _)| &found["template"])});
+        if candidate.is_none() {
+            let [unwanted, region] = [&action.prompt.unwanted, &action.prompt.region].map(|words| words.as_ref().map(|words| stated_in(words).words));
+            // Dials take no prompt, so theirs only tells a reader what they do.
+            let prompt = if action.dials.is_some() { Some(stated.words) } else { self.prompt(action, work, &stated.images) };
+            (intent["prompt"], intent["region"]) = (json!(prompt), json!(region));
+            intent["negative_prompt"] = json!(stated.negative.or(unwanted));
+            implied_params(action).into_iter().for_each(|(name, value)| intent["params"][name] = value);
+        }
+        let keeps_subject = goal.masks().is_some() || (keeps_face && work != Work::Generate);
+        // The evaluators look at pictures.
+        let evaluators = [FOLLOWS_INSTRUCTION].into_iter().chain(keeps_subject.then_some(KEEPS_IDENTITY)).filter(|_| !goal.makes_video());
+        self.steps.push(present(json!({
+            "id": format!("sg{}", at + 1), "skill": goal.skill(), "intent": present(intent), "instruction": action.text, "save_as": action.name,
+            "depends_on": Vec::from_iter((at > 0).then(|| format!("sg{at}"))), "evaluators": Vec::from_iter(evaluators),
+            "provenance": candidate.map_or_else(bundled, |(_, provenance)| provenance),
+        })));
+        Ok(())
+    }
+}
+
+pub fn decompose(instruction: &str, setting: &Setting<'_>) -> Result<Vec<Value>, Refusal> {
+    let actions = actions(instruction)?;
     for (at, candidate) in setting.candidates.iter().enumerate() {
         Goal::of_pair(&candidate["skill"], &candidate["goal"])
             .map_err(|cause| Refusal::new("invalid_candidate", format!("search candidate {at}: {cause}")))?;
     }
-    let mut clauses = split(instruction);
-    for clause in &mut clauses {
-        clause.goal = match (stated_in(&clause.text).images.len(), clause.goal) {
-            // No bundled template takes a second picture.
-            (2.., _) => None,
-            (1, Some(Goal::Generate)) => Some(Goal::TransferStyle),
-            (_, goal) => goal,
-        };
+    let served = |action: &Action| {
+        let files = stated_in(&action.text).images.len();
+        let work = action.work.map(|work| if work == Work::Generate && files == 1 { Work::TransferStyle } else { work });
+        let own = work.map(Goal).filter(|goal| files <= goal.pictures().len());
+        let is_wanted = |found: &&Value| own.is_none_or(|own| own.yields_to_workflows() && found["clause"] == action.text);
+        let candidate = candidate_for(&action.text, setting.candidates).filter(is_wanted);
+        Some((candidate.and_then(|found| Goal::of_skill(found["skill"].as_str()?)).or(own)?, candidate))
+    };
+    let unmatched: Vec<String> = actions.iter().filter(|one| served(one).is_none()).map(|one| one.text.clone()).collect();
+    if !unmatched.is_empty() || actions.is_empty() {
+        let message = format!("no skill or candidate matches \"{}\"", unmatched.first().map_or(instruction, String::as_str));
+        return Err(Refusal { message, code: "no_match", unmatched });
     }
-    if clauses.len() > MOST_CLAUSES {
-        return Err(Refusal::new(
-            "invalid_plan",
-            format!("the instruction has {} clauses, and the limit is {MOST_CLAUSES}", clauses.len()),
-        ));
+    let state = setting.state;
+    let mut chain = Chain { state, actions: &actions, steps: Vec::new(), subject: Vec::new(), mask: state.mask.clone() };
+    for (goal, candidate) in actions.iter().filter_map(served) {
+        chain.add(goal, candidate.map(|found| (found, provenance_of(found, setting))))?;
     }
-    let lacks_match =
-        |clause: &&Clause| clause.goal.is_none() && candidate_for(&clause.text, setting.candidates).is_none();
-    let unmatched: Vec<String> = clauses.iter().filter(lacks_match).map(|clause| clause.text.clone()).collect();
-    if !unmatched.is_empty() || clauses.is_empty() {
-        return Err(Refusal {
-            message: format!(
-                "no skill or candidate matches \"{}\"",
-                unmatched.first().map_or(instruction, String::as_str)
-            ),
-            code: "no_match",
-            unmatched,
-        });
-    }
-    let (state, mut steps, mut mask) = (setting.state, Vec::<Value>::new(), setting.state.mask.clone());
-    let newest = state
-        .named_outputs
-        .get_key_value(LATEST)
-        .or(state.named_outputs.iter().next_back())
-        .map(|(name, _)| format!("state://task/{name}"));
-    for (at, clause) in clauses.iter().enumerate() {
-        let candidate = candidate_for(&clause.text, setting.candidates).filter(|_| clause.goal.is_none());
-        let goal = clause
-            .goal
-            .or(candidate.and_then(|found| Goal::of_skill(found["skill"].as_str()?)))
-            .unwrap_or(Goal::Generate);
-        let stated = stated_in(&clause.text);
-        let (prompt, negative) =
-            if candidate.is_some() { (stated.words.clone(), None) } else { prompt_of(goal, &stated.words) };
-        let previous = (at > 0).then(|| format!("state://sg{at}/image"));
-        let is_named = |name: &String| names(&stated.words, name);
-        let named = clauses[..at]
-            .iter()
-            .rposition(|earlier| earlier.name.iter().any(is_named))
-            .map(|earlier| format!("state://sg{}/image", earlier + 1));
-        let stored = state.named_outputs.keys().rfind(|name| is_named(name)).map(|name| format!("state://task/{name}"));
-        // A step that has just worked on a stored result has the newer form of it.
-        let stored =
-            stored.filter(|stored| steps.last().is_none_or(|last| last["intent"]["inputs"]["image"] != *stored));
-        let sources = [
-            stated.images.first().cloned(),
-            named,
-            stored,
-            previous,
-            state.image_refs.first().cloned(),
-            newest.clone(),
-        ];
-        let image = sources.into_iter().flatten().next().filter(|_| goal != Goal::Generate);
-        let keeps_face =
-            goal == Goal::PreserveFace || clauses.get(at + 1).is_some_and(|next| next.goal == Some(Goal::PreserveFace));
-        let reference =
-            steps.last().filter(|_| goal == Goal::PreserveFace).map(|edit| edit["intent"]["inputs"]["image"].clone());
-        let present = |fields: Value| {
-            Value::Object(
-                fields
-                    .as_object()
-                    .into_iter()
-                    .flatten()
-                    .filter(|(_, value)| !value.is_null())
-                    .map(|(name, value)| (name.clone(), value.clone()))
-                    .collect(),
-            )
-        };
-        let inputs = present(
-            json!({"image": image, "mask": goal.masks().and_then(|_| stated.mask.or_else(|| mask.take())), "reference": reference}),
-        );
-        let intent = present(
-            json!({"goal": goal.name(), "prompt": prompt, "negative_prompt": stated.negative.or(negative), "region": region_of(&stated.words).filter(|_| goal == Goal::Inpaint),
- "model": stated.checkpoint.map(|name| json!({"checkpoint": name})), "inputs": inputs, "params": stated.params,
-            "constraints": {"preserve": Vec::from_iter(keeps_face.then_some("face"))}, "template": candidate.map(|found| &found["template"])}),
-        );
-        let keeps_subject = matches!(goal, Goal::PreserveFace | Goal::ReplaceBackground | Goal::Inpaint)
-            || (keeps_face && goal != Goal::Generate);
-        steps.push(present(json!({
-            "id": format!("sg{}", at + 1), "skill": goal.skill(), "intent": intent, "instruction": clause.text, "save_as": clause.name,
-            "depends_on": Vec::from_iter((at > 0).then(|| format!("sg{at}"))),
-            "evaluators": Vec::from_iter([FOLLOWS_INSTRUCTION].into_iter().chain(keeps_subject.then_some(KEEPS_IDENTITY))),
-            "provenance": candidate.map_or_else(bundled, |found| provenance_of(found, setting)),
-        })));
-    }
-    Ok(steps)
+    Ok(chain.steps)
 }

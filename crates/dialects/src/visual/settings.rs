@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use planwright_app::settings::SettingsTable;
 use serde::Deserialize;
 
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Settings {
     /// `COMFYUI_BASE_URL` overrules it.

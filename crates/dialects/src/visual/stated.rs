@@ -1,11 +1,10 @@
-//! What a clause says besides its skill: files, settings, and the picture that is wanted.
+//! The files and the sampler's settings that a clause states.
 
 use std::sync::LazyLock;
 
 use regex::Regex;
 use serde_json::{Map, Value};
 
-use super::Goal;
 use crate::text::pattern;
 
 /// The values that a clause states, and the words that are left to describe the picture.
@@ -71,33 +70,3 @@ pub(super) fn stated_in(clause: &str) -> Stated {
     stated
 }
 
-/// A diffusion model is told what to show, and not what to do. Returns that, and what it must not show.
-pub(super) fn prompt_of(goal: Goal, words: &str) -> (String, Option<String>) {
-    static PATTERNS: LazyLock<[Regex; 5]> = LazyLock::new(|| {
-        [
-        r"^(?:(?:an?|the) .*|(?:'d like|would like|(?:come|dream|whip|cook|start|begin) (?:up with|up|with)|can i \w+|\S+)(?: me| us)?:? (?:an? (?:image|picture) of )?(?<wanted>.+))$",
-        r"^(?:remove|erase|delete|get rid of|take out|paint out|edit out) (?<unwanted>.+)$|^(?:replace|swap|change|turn|fill|inpaint)\b.* (?:with|for|to|into) (?<wanted>.+)$|^(?:add|insert|put) (?<added>.+)$",
-        r"^(?:.*?\b(?:background|backdrop|bg)\b.*? (?:with|to|for|into)|make the \w+|(?:put|place|move) \w+ (?:in front of|in|on|at|to|against)) (?<wanted>.+)$",
-        r"^(?:(?:make|turn|convert|transform|render|redraw|repaint|restyle|give) (?:it|this|that|the \w+|\w+)(?: look like| into| to| as| in)?|apply) (?<wanted>.+?)(?: to it)?$",
-        r"$^",
-    ].map(|text| pattern(&format!("(?i){text}")))
-    });
-    let found = PATTERNS[goal as usize].captures(words);
-    let part = |name: &str| Some(found.as_ref()?.name(name)?.as_str().to_owned());
-    match (goal, part("unwanted")) {
-        (Goal::PreserveFace, _) => ("the same face".to_owned(), None),
-        (_, Some(unwanted)) => ("the context, continued seamlessly".to_owned(), Some(unwanted)),
-        (_, None) => (part("wanted").or(part("added")).unwrap_or_else(|| words.to_owned()), None),
-    }
-}
-
-/// The thing that an inpainting changes, which a mask workflow is asked to find.
-pub(super) fn region_of(words: &str) -> Option<String> {
-    static CHANGED: LazyLock<Regex> = LazyLock::new(|| {
-        pattern(concat!(
-            r"(?i)^(?:remove|erase|delete|get rid of|(?:take|paint|edit) out|replace|swap|change|turn|fill|inpaint|fix|repair|retouch|recolou?r|hide) ",
-            r"(?<region>.+?)(?: (?:with|for|to|into|from) .*)?$"
-        ))
-    });
-    Some(CHANGED.captures(words)?["region"].to_owned())
-}

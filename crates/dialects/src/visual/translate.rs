@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use planwright_core::plan::{Draft, Step};
+use planwright_planner::pictures::{self, Work};
 use serde_json::{Map, Value, json};
 
 use super::envelope::{Envelope, Ref, Subgoal};
@@ -23,7 +24,7 @@ pub struct Setting<'a> {
 /// The fields of a kind's output. A reference to any other name means the first.
 fn fields_of(kind: &str) -> &'static [&'static str] {
     match kind {
-        EXECUTE => &["image", "file", "files", "mask", "seed", "checkpoint", "template"],
+        EXECUTE => &["image", "video", "file", "files", "mask", "seed", "checkpoint", "template"],
         "workflow_search" => &["template", "results"],
         "model_resolve" | "model_download" => &["name", "folder"],
         "evaluate" => &["pass", "score", "reasons"],
@@ -76,7 +77,7 @@ impl Envelope {
                 args["capability"] = json!(capability);
             }
             match (goal.kind.as_str(), &setting.search) {
-                (EXECUTE, _) => complete_intent(&mut args, setting),
+                (EXECUTE, _) => complete_intent(&mut args, setting, self.fallback.is_some()),
                 ("mcp_tool", _) => {
                     (tool, args) =
                         (args["tool"].take(), args.get("args").or(args.get("arguments")).cloned().unwrap_or(json!({})))
@@ -108,8 +109,9 @@ impl Envelope {
     }
 }
 
-/// Takes an intent that is nested as the router's is, and asks for the files that it lacks.
-fn complete_intent(args: &mut Value, setting: &Setting<'_>) {
+/// Takes an intent that is nested as the router's is, and asks for the files that it lacks. The router leaves a prompt
+/// out only where the words give none, so that is asked for too.
+fn complete_intent(args: &mut Value, setting: &Setting<'_>, is_routed: bool) {
     let Some(fields) = args.as_object_mut() else { return };
     for group in ["intent", "inputs", "model", "constraints"] {
         match fields.shift_remove(group) {
@@ -124,11 +126,16 @@ fn complete_intent(args: &mut Value, setting: &Setting<'_>) {
         .get("capability")
         .and_then(Value::as_str)
         .and_then(Goal::of_skill)
-        .filter(|goal| *goal != Goal::Generate && !fields.contains_key("template"))
+        .filter(|_| !fields.contains_key("template"))
     else {
         return;
     };
-    fields.entry("image").or_insert(json!({"$ask": "Which image file?"}));
+    for (name, question) in goal.pictures().iter().zip(["Which image file?", "Which is the second image file?"]) {
+        fields.entry(*name).or_insert(json!({"$ask": question}));
+    }
+    if is_routed {
+        fields.entry("prompt").or_insert(json!({"$ask": goal.question()}));
+    }
     if let Some(region) = goal.masks().filter(|_| !setting.finds_masks) {
         fields.entry("mask").or_insert(json!({"$ask": format!("Which file is the mask? It is white over {region}.")}));
     }
@@ -137,8 +144,8 @@ fn complete_intent(args: &mut Value, setting: &Setting<'_>) {
 fn evaluation(goal: &Subgoal, intent: &Value, setting: &Setting<'_>) -> Value {
     let own = |field: &str| Some(json!({"$from": goal.id, "path": format!("/{field}")}));
     let files = match goal.capability.as_deref().and_then(Goal::of_skill) {
-        Some(Goal::PreserveFace) => [("reference", own("reference")), ("keep", own("mask"))],
-        Some(Goal::Generate) | None => ["width", "height"].map(|name| (name, intent["params"].get(name).cloned())),
+        Some(Goal(Work::PreserveFace)) => [("reference", own("reference")), ("keep", own("mask"))],
+        Some(Goal(Work::Generate | Work::Compose)) | None => ["width", "height"].map(|name| (name, intent["params"].get(name).cloned())),
         Some(_) => [("before", own("before")), ("mask", own("mask"))],
     };
     let asked = [("image", own("image")), ("instruction", Some(json!(goal.description)).filter(|text| text != ""))];
@@ -175,8 +182,8 @@ pub fn subgoals_of(draft: &Draft) -> Vec<Subgoal> {
             .filter(|_| kind == EXECUTE)
             .and_then(|fields| Some(fields.shift_remove("capability")?.as_str()?.to_owned()));
         let inputs = if kind == "mcp_tool" { json!({"tool": step.tool, "args": args}) } else { args };
-        let evaluators =
-            Vec::from_iter(capability.as_deref().and_then(Goal::of_skill).map(|_| FOLLOWS_INSTRUCTION.to_owned()));
+        let judged = capability.as_deref().and_then(Goal::of_skill).filter(|goal| !goal.makes_video());
+        let evaluators = Vec::from_iter(judged.map(|_| FOLLOWS_INSTRUCTION.to_owned()));
         let inputs: Map<String, Value> = serde_json::from_value(inputs).unwrap_or_default();
         Subgoal {
             id: step.id.clone(),
@@ -193,6 +200,9 @@ pub fn subgoals_of(draft: &Draft) -> Vec<Subgoal> {
     for goal in &mut subgoals {
         let mut names = taken.remove(&goal.id).unwrap_or_default();
         names.push(fields_of(&goal.kind).first().map_or("result", |first| first).to_owned());
+        if goal.capability.as_deref().and_then(Goal::of_skill).is_some_and(Goal::makes_video) {
+            names.iter_mut().filter(|name| *name == "image").for_each(|name| "video".clone_into(name));
+        }
         names.sort();
         names.dedup();
         goal.outputs = Some(names);
@@ -202,7 +212,7 @@ pub fn subgoals_of(draft: &Draft) -> Vec<Subgoal> {
 
 /// Gives each name of "call it NAME" to its picture, where a model has made one for each clause, or else to the last.
 pub fn give_names(subgoals: &mut [Subgoal], instruction: &str) {
-    let names: Vec<Option<String>> = super::clauses::split(instruction).into_iter().map(|clause| clause.name).collect();
+    let names: Vec<Option<String>> = pictures::read(instruction).into_iter().flatten().map(|action| action.name).collect();
     let pictures: Vec<&mut Subgoal> = subgoals.iter_mut().filter(|goal| goal.kind == EXECUTE).collect();
     let matched = if pictures.len() == names.len() { names.len() } else { 1 };
     pictures

@@ -1,10 +1,11 @@
-//! A Plan envelope.
+//! A Plan envelope, and the templates as a server takes them.
 
 use console::style;
 use planwright_app::describe;
 use planwright_frontend::view::{safe, table};
 
 use super::envelope::{Envelope, Subgoal};
+use super::readiness::Checked;
 
 pub fn envelope(plan: &Envelope) -> String {
     let row = |goal: &Subgoal| {
@@ -20,4 +21,16 @@ pub fn envelope(plan: &Envelope) -> String {
     let fallback =
         plan.fallback.iter().map(|reason| format!("  {} {}\n", style("fallback:").yellow().bold(), safe::line(reason)));
     table(&plan.subgoals.iter().map(row).collect::<Vec<_>>()) + &fallback.collect::<String>()
+}
+
+pub fn checked(all: &[Checked]) -> String {
+    let row = |one: &Checked| {
+        let (status, cause) = match &one.missing {
+            _ if !one.faults.is_empty() => (style("invalid").red().bold(), one.faults.join("; ")),
+            Some(missing) => (style("valid").yellow(), missing.clone()),
+            None => (style("ready").green(), String::new()),
+        };
+        vec![status.to_string(), safe::line(&one.template).into_owned(), safe::line(&cause).into_owned()]
+    };
+    table(&all.iter().map(row).collect::<Vec<_>>())
 }

@@ -7,6 +7,10 @@ use std::sync::Arc;
 pub struct Vector(pub(super) Arc<[f32]>);
 
 impl Vector {
+    pub fn values(&self) -> &[f32] {
+        &self.0
+    }
+
     /// The cosine: 1 for the same meaning, and near 0 for unrelated texts.
     pub fn similarity(&self, other: &Self) -> f32 {
         // Separate sums let the compiler use vector instructions.

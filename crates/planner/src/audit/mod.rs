@@ -2,18 +2,19 @@
 
 mod coverage;
 mod ranked;
+mod remarks;
 mod role;
 
 use planwright_core::plan::Gap;
 
 use crate::english::verbs::{Act, act_of};
 use crate::ground::Graph;
-use crate::lexicon;
 use crate::parse::Reading;
 use crate::request::token::runs;
-use crate::request::{Clause, Kind, Mood, Span};
+use crate::request::{Clause, Mood, Request, Span};
 
 pub use ranked::resembles_only;
+pub use remarks::is_filler;
 pub use role::{Mark, Role};
 
 /// The reason of a gap about which no more can be said.
@@ -56,12 +57,15 @@ pub fn audit(graph: &Graph<'_>, readings: &[Reading]) -> Audit {
     }
 }
 
+/// Words that no step would use, as a gap names them.
+pub fn quoted(request: &Request, positions: &[usize]) -> String {
+    let all = runs(positions.iter().copied()).into_iter().take(6);
+    all.map(|span| format!("\"{}\"", request.slice(&span).trim_matches(['"', '\'']))).collect::<Vec<_>>().join(", ")
+}
+
 impl Auditor<'_> {
     fn quoted(&self, positions: &[usize]) -> String {
-        let all = runs(positions.iter().copied()).into_iter().take(6);
-        all.map(|span| format!("\"{}\"", self.graph.work.request.slice(&span).trim_matches(['"', '\''])))
-            .collect::<Vec<_>>()
-            .join(", ")
+        quoted(&self.graph.work.request, positions)
     }
 
     fn add_gap(&mut self, span: &Span, reason: String, closest: &[usize]) {
@@ -163,31 +167,14 @@ impl Auditor<'_> {
         })
     }
 
-    /// Whether a statement that no step took anything from could change what is meant. Reasons and greetings cannot.
     fn may_matter(&self, clause: &Clause, readings: &[Reading]) -> bool {
-        let (request, span) = (&self.graph.work.request, clause.span.clone());
+        let request = &self.graph.work.request;
         let is_pointed_at = readings.iter().any(|later| {
             let words = request.clauses[later.clauses.start].span.clone();
             later.is_understood()
-                && words.start >= span.end
+                && words.start >= clause.span.end
                 && words.clone().any(|at| crate::english::among(request.word(at), "it there them"))
         });
-        let starts =
-            |class: &str, at: usize| lexicon::phrases_at(class, &request.tokens[at..span.end]).next().is_some();
-        let has_subject = span.clone().any(|at| {
-            crate::english::among(
-                request.word(at),
-                "i i'm we we're it's its it they they're is are was need needs because since",
-            )
-        });
-        span.clone().any(|at| {
-            let token = &request.tokens[at];
-            let is_courtesy = (starts("COURTESY", span.start) || starts("GREETING", span.start)) && span.len() <= 3;
-            let is_denied = span.clone().any(|at| starts("NOT", at));
-            starts("SCHEDULE", at)
-                || (starts("RESERVATION", at) && !is_denied)
-                || (token.is_value() || matches!(token.kind, Kind::Date | Kind::Time)) && !is_pointed_at
-                || (!has_subject && !is_courtesy && !is_pointed_at && token.is_word() && !token.is_function_word())
-        })
+        remarks::may_matter(request, &clause.span, is_pointed_at)
     }
 }

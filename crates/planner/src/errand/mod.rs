@@ -23,7 +23,7 @@ mod lower;
 mod naming;
 mod narrowing;
 mod opening;
-mod read;
+pub(crate) mod read;
 mod reads;
 mod recalling;
 mod service;

@@ -18,11 +18,14 @@ mod repository;
 mod sources;
 mod texts;
 
+use planwright_core::plan::Expr;
+
 use crate::choose::Choice;
-use crate::parse::Reading;
+use crate::parse::{self, Reading};
+use crate::request::Span;
 use crate::parse::intent::Action;
 use crate::work::Work;
-use graph::Grounded;
+use graph::{Given, Grounded, Guard};
 
 pub use graph::{Graph, step_id};
 pub use kit::Kit;
@@ -43,6 +46,18 @@ pub fn ground<'a>(work: &'a Work<'a>, readings: &[Reading], Choice { mut picks, 
     }
     understood.for_each(|reading| graph.add_reading(reading));
     graph
+}
+
+/// The calls that test a condition, and the value that is then true. `earlier` is what "it" stands for.
+pub fn ground_condition<'a>(work: &'a Work<'a>, words: &(Span, bool), earlier: Option<Expr>) -> Option<(Graph<'a>, Expr)> {
+    let position = work.request.clauses.len();
+    let condition = parse::condition_alone(work.context(), words, earlier.as_ref().map(|_| position));
+    let mut graph = ground(work, &[], Choice::default());
+    graph.given.extend(earlier.map(|value| (position, Given { value, has_fields: false, is_of_one_file: false })));
+    match graph.guard(words, &condition) {
+        Guard::When(Expr::Ask(_)) | Guard::Follows => None,
+        Guard::When(test) => Some((graph, test)),
+    }
 }
 
 impl Graph<'_> {

@@ -8,7 +8,7 @@ use std::sync::LazyLock;
 
 use crate::request::Token;
 
-const TEXTS: [&str; 7] = [
+const TEXTS: [&str; 10] = [
     include_str!("english.txt"),
     include_str!("grammar.txt"),
     include_str!("files.txt"),
@@ -16,6 +16,9 @@ const TEXTS: [&str; 7] = [
     include_str!("repository.txt"),
     include_str!("services.txt"),
     include_str!("errands.txt"),
+    include_str!("speech.txt"),
+    include_str!("pictures.txt"),
+    include_str!("media.txt"),
 ];
 
 struct Phrase {

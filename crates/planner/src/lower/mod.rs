@@ -36,7 +36,7 @@ impl Graph<'_> {
         draft
     }
 
-    fn steps(&self) -> Vec<Step> {
+    pub fn steps(&self) -> Vec<Step> {
         let (work, mut steps, mut may_be_skipped) = (self.work, Vec::new(), Vec::<bool>::new());
         // For each step, those that have ended before it starts, and those of them that have succeeded.
         let mut ancestors: Vec<(BTreeSet<usize>, BTreeSet<usize>)> = Vec::new();

@@ -8,7 +8,7 @@ use crate::request::{Kind, Span, dates, zones};
 
 const LONGEST_NAME: usize = 4;
 
-fn take_zones(words: &mut Words<'_>) -> Vec<(Span, String)> {
+pub fn take_zones(words: &mut Words<'_>) -> Vec<(Span, String)> {
     let mut all = Vec::new();
     for start in words.span.clone() {
         let spans = (start + 1..=words.span.end.min(start + LONGEST_NAME)).rev().map(|end| start..end);

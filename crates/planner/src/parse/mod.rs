@@ -3,6 +3,7 @@
 //! The grammar knows files, their text and data, commands, git, databases, notes and clocks. A clause about anything
 //! else is left for `ground` to rank against the catalog.
 
+pub mod agenda;
 mod asking;
 mod clock;
 mod commands;
@@ -21,6 +22,7 @@ mod measures;
 mod notes;
 mod operators;
 mod periods;
+pub mod pictures;
 mod places;
 mod reading;
 mod record_filters;
@@ -215,6 +217,12 @@ impl<'a> Context<'a> {
         self.note(&reading.actions, clause, positions.start);
         Reading { clauses: positions, ..reading }
     }
+}
+
+/// What a condition tests, where "it" is a text that an earlier clause at this position has given.
+pub fn condition_alone(mut context: Context<'_>, words: &(Span, bool), earlier: Option<usize>) -> Condition {
+    context.topics.extend(earlier.map(|clause| Topic::Output { clause, holds: intent::Holds::Text }));
+    context.condition_of(words, None).0
 }
 
 /// Whether a clause may be only the rest of the one before it.

@@ -54,15 +54,56 @@ enum Tie {
     LaterThanNext,
 }
 
-pub(super) fn split(tokens: &[Token]) -> Vec<Clause> {
-    let reader = Reader(tokens);
-    let mut starts = vec![0];
-    for at in 1..tokens.len() {
-        let start = starts[starts.len() - 1];
-        if reader.body_start(start, at) < at && reader.starts_clause(start, at) {
-            starts.push(at);
+/// A place where a further clause could begin.
+pub struct Joint {
+    /// The first word of the clause so far.
+    pub opening: usize,
+    /// The connectives and courtesies between the two. Where words only run on, there are none.
+    pub between: Span,
+    /// The grammar alone would begin a clause here.
+    pub is_grammatical: bool,
+    /// A condition, a prohibition or an "after you ..." begins here.
+    pub opens_dependent: bool,
+    /// The clause so far is a condition.
+    pub is_in_condition: bool,
+}
+
+/// Says where clauses begin, for a caller that knows more of the subject than the grammar does.
+pub type Judge<'a> = &'a dyn Fn(&[Token], &Joint) -> bool;
+
+impl Reader<'_> {
+    fn starts(&self, judge: Option<Judge<'_>>) -> Vec<usize> {
+        let (mut starts, mut at) = (vec![0], 1);
+        while at < self.0.len() {
+            let start = starts[starts.len() - 1];
+            let (opening, body) = (self.body_start(start, at), self.body_start(at, self.0.len()));
+            match judge {
+                _ if opening == at => {}
+                None => starts.extend(self.starts_clause(start, at).then_some(at)),
+                Some(_) if body == self.0.len() => break,
+                Some(judge) => {
+                    let own = (at..=body).find(|next| self.starts_clause(start, *next));
+                    let is_dependent = self.condition_at(body).is_some() || self.is_prohibition(body);
+                    let joint = Joint {
+                        opening,
+                        between: at..body,
+                        is_grammatical: own.is_some(),
+                        opens_dependent: is_dependent || self.subordinate_verb(body).is_some(),
+                        is_in_condition: self.condition_at(opening).is_some(),
+                    };
+                    starts.extend(judge(self.0, &joint).then(|| own.unwrap_or(at)));
+                    at = body;
+                }
+            }
+            at += 1;
         }
+        starts
     }
+}
+
+pub(super) fn split(tokens: &[Token], judge: Option<Judge<'_>>) -> Vec<Clause> {
+    let reader = Reader(tokens);
+    let mut starts = reader.starts(judge);
     starts.push(tokens.len());
     let (mut clauses, mut pending, mut last_tie): (Vec<Clause>, Option<(Span, bool)>, Tie) =
         (Vec::new(), None, Tie::None);
@@ -144,6 +185,7 @@ impl Reader<'_> {
             let is_list_number = token.kind == Kind::Number && token.text.len() < 3 && among(self.word(at + 1), ". )");
             // In "first five lines" and "next week's" the word is a part of what is asked for.
             let is_counting = among(word, "first next")
+                && self.word(at.wrapping_sub(1)) != "but"
                 && self.0.get(at + 1).is_some_and(|next| {
                     let is_command =
                         act_of(&next.lower).is_some() && self.is_verb(at + 1, !lexicon::has("COMMIT", &next.lower));
@@ -164,7 +206,9 @@ impl Reader<'_> {
                 let verb = self.0.get(at + length).map_or("", |verb| verb.lower.as_str());
                 act_of(verb).is_some() && !among(verb, "know see look")
             });
-            let lead_in = words::LEAD_INS.iter().find_map(|phrase| self.phrase_length(at, phrase)).or(lets);
+            let aside = || lexicon::phrases_at("ASIDE", &self.0[at..]).next().map(|(length, _)| length);
+            let lead_in =
+                words::LEAD_INS.iter().find_map(|phrase| self.phrase_length(at, phrase)).or(lets).or_else(aside);
             match lead_in.or((token.kind == Kind::Punctuation || is_list_number || is_filler).then_some(1)) {
                 Some(length) => at += length,
                 None => break,
@@ -229,7 +273,10 @@ impl Reader<'_> {
     /// The verb of "after reading", "before you send" or "once you have read".
     fn subordinate_verb(&self, at: usize) -> Option<usize> {
         let verb = (at + 1..self.0.len()).find(|next| !among(self.word(*next), "you you've we have are first"))?;
+        let has_object = words::DETERMINERS.has(self.word(verb + 1)) || among(self.word(verb + 1), "it them");
+        let takes_object = has_object && self.0[verb].is_word() && !self.0[verb].is_name && !self.0[verb].is_function_word();
         let is_verb = self.is_gerund(verb)
+            || (takes_object && (verb > at + 1 || self.word(verb).ends_with("ing") && self.word(verb + 1) != "this"))
             || (verb > at + 1 && self.0[verb].is_word() && act_of_stem(&self.0[verb].stem).is_some());
         (among(self.word(at), "after before once") && is_verb).then_some(verb)
     }
@@ -328,8 +375,8 @@ impl Reader<'_> {
         let opens_sentence = whole.start == 0 || self.0[whole.start - 1].ends_sentence();
         let mut follows =
             opening.iter().any(|word| words::SEQUENCE.has(word) || among(word, "after once done following"));
-        let mut tie =
-            if opening.contains(&"but") && opening.contains(&"first") { Tie::EarlierThanLast } else { Tie::None };
+        let is_first = opening.contains(&"first") || (self.word(end - 1) == "first" && self.word(end.saturating_sub(2)) != "the" && !self.is_prohibition(start));
+        let mut tie = if opening.contains(&"but") && is_first { Tie::EarlierThanLast } else { Tie::None };
         let subordinate = self.subordinate_verb(start).filter(|verb| *verb < end);
         if let Some(verb) = subordinate {
             let leads = opens_sentence || opening.iter().any(|word| among(word, "and then but"));

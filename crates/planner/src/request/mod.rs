@@ -4,13 +4,15 @@ pub mod clauses;
 pub mod corrections;
 pub mod dates;
 pub mod numbers;
+mod stretch;
 pub mod token;
 pub mod tokenizer;
 pub mod zones;
 
 use crate::english::{self, words};
 
-pub use clauses::{Clause, Mood};
+pub use clauses::{Clause, Joint, Judge, Mood};
+pub use stretch::{Hit, Stretch};
 pub use token::Span;
 pub use token::{Kind, Token};
 
@@ -23,9 +25,13 @@ pub struct Request {
 
 impl Request {
     pub fn read(text: &str) -> Self {
+        Self::read_with(text, None)
+    }
+
+    pub fn read_with(text: &str, judge: Option<Judge<'_>>) -> Self {
         let text = tokenizer::unwrapped(text).replace('’', "'");
         let mut tokens = tokenizer::tokenize(&text);
-        let clauses = clauses::split(&tokens);
+        let clauses = clauses::split(&tokens, judge);
         // The verb of "after reading it" is "read".
         for verb in clauses.iter().filter_map(|clause| clause.verb) {
             let plain =

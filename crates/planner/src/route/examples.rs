@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use crate::english::{self, among, split_words, words};
+use crate::english::{self, among, split_words};
 use crate::index::Index;
 
 const LONGEST_OPENING: usize = 3;
@@ -11,7 +11,6 @@ const LONGEST_OPENING: usize = 3;
 pub(crate) struct Examples {
     /// For a phrase's first words, the tool of each phrase that has them.
     pub openings: HashMap<String, Vec<usize>>,
-    pub verbs: HashSet<String>,
     /// For each tool, the words and pairs of words of each of its phrases.
     pub grams: Vec<Vec<HashSet<String>>>,
     /// In how many tools' phrases each of those is.
@@ -51,10 +50,6 @@ impl Examples {
             for phrase in &phrases {
                 (1..=phrase.len().min(LONGEST_OPENING))
                     .for_each(|length| examples.openings.entry(phrase[..length].join(" ")).or_default().push(tool));
-                let has_object = phrase.get(1).is_some_and(|next| {
-                    words::DETERMINERS.has(next) || words::PRONOUNS.has(next) || among(next, "up down to")
-                });
-                examples.verbs.extend(has_object.then(|| phrase[0].clone()));
             }
             examples.grams.push(phrases.iter().map(|phrase| grams(phrase)).collect());
             for gram in examples.grams[tool].iter().flatten().collect::<HashSet<_>>() {
@@ -62,10 +57,6 @@ impl Examples {
             }
         }
         examples
-    }
-
-    pub fn is_verb(&self, word: &str) -> bool {
-        self.verbs.contains(word)
     }
 
     /// How far the first words alone point at the tool, from 0 to 1.

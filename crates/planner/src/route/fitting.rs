@@ -1,30 +1,34 @@
-//! Whether a tool does the kind of thing that the words ask for, where it has been chosen for their subject.
+//! Labelled speech as the fitted models see it. The example `fit-speech` makes their weights from this.
 
-use planwright_core::policy::SHELL_TOOL;
-use planwright_core::tool::{Effect, Tool};
+use std::cell::RefCell;
 
-use crate::english::verbs::{Act, act_of};
-use crate::english::{among, split_words, words};
+use super::fitted::{Fitted, word_features};
+use super::joints::{Ruling, ruling};
+use super::wording::{telling_span, without_noises};
+use crate::request::{Request, tokenizer};
 
-/// Whether the words want to be told something, and nothing changed.
-pub fn only_asks(text: &str) -> bool {
-    let said = split_words(text);
-    let word = |at: usize| said.get(at).map_or("", String::as_str);
-    (words::QUESTION.has(word(0)) && word(1) != "about")
-        || among(word(0), "whats wheres hows whens is are was were am did does has show list read")
-        || (word(0) == "check" && !said.iter().any(|later| later == "off"))
-        || (word(0) == "do" && among(word(1), "i we"))
+/// An utterance that asks for one thing, as its text is embedded and as the features of its words.
+pub fn one_request(text: &str) -> (String, Vec<String>) {
+    let request = Request::read_with(&without_noises(text), Some(&|_, _| false));
+    let own = request.clauses.first().map(|clause| request.slice(&telling_span(&request, &clause.span)));
+    let own = own.unwrap_or(&request.text);
+    (own.to_lowercase(), word_features(&tokenizer::tokenize(own)).into_iter().collect())
 }
 
-/// A question is not answered by a change, and nothing is called off by making one more of it.
-pub fn is_at_odds(text: &str, tool: &Tool) -> bool {
-    let name = split_words(tool.name.rsplit("__").next().unwrap_or_default());
-    let verb = name.iter().find_map(|word| Some((word.as_str(), act_of(word)?)));
-    let Some((verb, act)) = verb.filter(|_| tool.effect() != Effect::Reads && tool.name != SHELL_TOOL) else {
-        return false;
-    };
-    let calls_off =
-        split_words(text).first().is_some_and(|first| among(first, "cancel delete remove erase clear stop"));
-    (only_asks(text) && !act.only_reads() && act != Act::Run)
-        || (calls_off && among(verb, "add append create insert start schedule"))
+/// The features of each joint that the weights decide, and whether a clause begins there. `ends` are the bytes at which
+/// the text's requests end.
+pub fn joints(text: &str, ends: &[usize], fitted: &Fitted) -> Vec<(Vec<String>, bool)> {
+    let examples = RefCell::new(Vec::new());
+    Request::read_with(
+        text,
+        Some(&|tokens, joint| {
+            let between = tokens[joint.between.start - 1].bytes.end..=tokens[joint.between.end].bytes.start;
+            let begins = ends.iter().any(|end| between.contains(end));
+            if let Ruling::Open(features) = ruling(fitted, tokens, joint) {
+                examples.borrow_mut().push((features, begins));
+            }
+            begins
+        }),
+    );
+    examples.into_inner()
 }

@@ -1,66 +1,93 @@
-//! Scores a stretch of speech against each tool's description and example phrases.
+//! Gives a clause its tool: the one that its fitted label names, or another whose own wording is nearer.
 
-use super::cuts::Speech;
+use std::sync::Arc;
+
+use planwright_core::tool::Tool;
+
+use super::Examples;
 use super::examples::{grams, plain_words};
+use super::fitted::Fitted;
 use crate::Planner;
+use crate::embedding::Embedding;
 use crate::english;
-use crate::request::Span;
+use crate::request::tokenizer::tokenize;
 
-/// The words that say what is wanted come first, and the rest is mostly its subject.
-const HEAD_WORDS: usize = 4;
+/// The least probability with which a label is taken, and with which a mere remark is taken for a request.
+const LIKELY: f32 = 0.5;
+const SURE: f32 = 0.9;
+/// The least nearness with which a tool that has no label gets a clause, and with which it gets a remark.
+const FITS: f32 = 0.45;
+const STANDS_ALONE: f32 = 0.6;
+/// A tool of the user's own is more specific than a labelled one, so it may be this much further.
+const LEAD: f32 = 0.05;
+/// From this overlap on, the words are one of a tool's own examples.
+const REPEATS: f32 = 0.85;
+const SHORTEST_EXAMPLE: usize = 3;
 
-#[derive(Clone, Copy)]
-pub struct Match {
-    pub tool: usize,
-    pub score: f32,
+pub(super) struct Match {
+    pub tool: Option<Arc<Tool>>,
+    pub label: Option<String>,
+    pub is_sure: bool,
 }
 
-impl Match {
-    pub fn or_better(self, other: Self) -> Self {
-        if other.score > self.score { other } else { self }
-    }
-}
-
-/// The texts that are embedded for a stretch: all of it, and its head.
-pub fn views(speech: &Speech<'_>, span: &Span) -> [String; 2] {
-    [span.clone(), span.start..span.end.min(span.start + HEAD_WORDS)].map(|part| speech.words(&part).to_lowercase())
-}
-
-pub fn best(planner: &Planner, speech: &Speech<'_>, span: &Span) -> Match {
-    let (index, texts) = (&planner.index, views(speech, span));
-    let (embeddings, said) = (planner.embeddings.embed_transient(&texts), plain_words(&texts[0]));
-    // Later words count for less.
-    let terms: Vec<(String, f32)> = english::terms(&texts[0])
-        .into_iter()
-        .zip(0..)
-        .map(|(term, at): (_, u16)| (term, 3.0 / (3.0 + f32::from(at))))
-        .collect();
-    let keywords = index.keyword_scores(&terms);
-    let all_terms = terms.iter().map(|(term, weight)| weight * index.rarity(term)).sum::<f32>().max(0.5);
-    let said_grams = grams(&said);
-    let head_share = if speech.dictates(span) { 0.6 } else { 0.2 };
-    let score = |tool: usize| {
-        let profile = &index.profiles[tool];
-        let (by_words, by_opening) = (keywords[tool] / all_terms, speech.examples.opening(&said, tool));
-        let by_phrase = speech.examples.overlap(&said_grams, tool);
-        if !planner.embeddings.are_available() {
-            return 0.15 + 0.5 * by_words + 0.35 * by_opening + 0.5 * by_phrase;
-        }
-        let nearness = |embedding: &crate::embedding::Embedding| {
-            let mut all: Vec<f32> =
-                profile.phrase_embeddings.iter().map(|phrase| embedding.similarity(phrase)).collect();
+impl Planner {
+    /// How near the words are to each tool's description and example phrases. From 0.6 on, they surely ask for it.
+    pub(crate) fn nearness(&self, text: &str, embedding: &Embedding) -> Vec<f32> {
+        let (index, said) = (&self.index, plain_words(text));
+        let examples = self.examples.get_or_init(|| Examples::of(index));
+        // The words that say what is wanted come first, and the rest is mostly its subject.
+        let terms: Vec<(String, f32)> = english::terms(text)
+            .into_iter()
+            .zip(0..)
+            .map(|(term, at): (_, u16)| (term, 3.0 / (3.0 + f32::from(at))))
+            .collect();
+        let (keywords, said_grams) = (index.keyword_scores(&terms), grams(&said));
+        let all_terms = terms.iter().map(|(term, weight)| weight * index.rarity(term)).sum::<f32>().max(0.5);
+        let score = |tool: usize| {
+            let profile = &index.profiles[tool];
+            let (by_words, by_opening) = (keywords[tool] / all_terms, examples.opening(&said, tool));
+            let by_phrase = examples.overlap(&said_grams, tool);
+            if embedding.values().is_none() {
+                return 0.15 + 0.5 * by_words + 0.35 * by_opening + 0.5 * by_phrase;
+            }
+            let mut all: Vec<f32> = profile.phrase_embeddings.iter().map(|phrase| embedding.similarity(phrase)).collect();
             // A description is further from any request than an example is.
             all.push(embedding.similarity(&profile.embedding) + 0.1);
             all.sort_by(|left, right| right.total_cmp(left));
             let nearest = &all[..all.len().min(2)];
-            0.5 * all[0] + 0.5 * nearest.iter().sum::<f32>() / nearest.len() as f32
+            let by_meaning = 0.5 * all[0] + 0.5 * nearest.iter().sum::<f32>() / nearest.len() as f32;
+            0.7 * by_meaning + 0.2 * by_words + 0.25 * by_opening + 0.2 * by_phrase
         };
-        0.7 * ((1.0 - head_share) * nearness(&embeddings[0]) + head_share * nearness(&embeddings[1]))
-            + 0.2 * by_words
-            + 0.25 * by_opening
-            + 0.2 * by_phrase
-    };
-    (0..index.profiles.len())
-        .map(|tool| Match { tool, score: score(tool) })
-        .fold(Match { tool: usize::MAX, score: 0.0 }, Match::or_better)
+        (0..index.profiles.len()).map(score).collect()
+    }
+
+    fn repeated_example(&self, text: &str) -> Option<usize> {
+        let (examples, said) = (self.examples.get_or_init(|| Examples::of(&self.index)), plain_words(text));
+        let said_grams = (said.len() >= SHORTEST_EXAMPLE).then(|| grams(&said))?;
+        let mut tools = (0..self.index.profiles.len()).filter(|tool| examples.overlap(&said_grams, *tool) >= REPEATS);
+        tools.next().filter(|_| tools.next().is_none())
+    }
+
+    fn match_one(&self, text: &str, embedding: &Embedding, fitted: &Fitted) -> Match {
+        let guess = fitted.guess(&tokenize(text), embedding).filter(|guess| guess.probability >= LIKELY);
+        let labelled = guess.and_then(|guess| self.index.position(&guess.label.name));
+        let profiles = &self.index.profiles;
+        let own: Vec<usize> = (0..profiles.len()).filter(|at| !fitted.has_label(&profiles[*at].tool.name)).collect();
+        let near = if own.is_empty() { Vec::new() } else { self.nearness(&text.to_lowercase(), embedding) };
+        let nearest = own.into_iter().max_by(|left, right| near[*left].total_cmp(&near[*right]));
+        let nearer = nearest.filter(|tool| near[*tool] >= labelled.map_or(FITS, |usual| FITS.max(near[usual] - LEAD)));
+        let (tool, is_sure) = match (self.repeated_example(text), nearer) {
+            (Some(tool), _) => (Some(tool), true),
+            (None, Some(tool)) => (Some(tool), near[tool] >= STANDS_ALONE),
+            (None, None) => (labelled, guess.is_some_and(|guess| guess.probability >= SURE)),
+        };
+        let label = guess.map(|guess| guess.label.name.clone());
+        Match { tool: tool.map(|tool| profiles[tool].tool.clone()), label, is_sure }
+    }
+
+    pub(super) fn match_all(&self, texts: &[String], fitted: &Fitted) -> Vec<Match> {
+        let lower: Vec<String> = texts.iter().map(|text| text.to_lowercase()).collect();
+        let embeddings = self.embeddings.embed_transient(&lower);
+        texts.iter().zip(&embeddings).map(|(text, embedding)| self.match_one(text, embedding, fitted)).collect()
+    }
 }

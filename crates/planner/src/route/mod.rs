@@ -1,27 +1,29 @@
 //! Routes speech among tools that take words rather than arguments, such as skills.
 //!
-//! Speech has few marks, so `cuts` offers every place where a new request may begin, and the catalog's own example
-//! phrases decide which stretches stand alone.
+//! The parser finds the clauses, with `joints` to say where one begins. `matching` gives each its tool, and the audit
+//! says which of the others must be mentioned.
 
 mod corrections;
-mod cuts;
 mod examples;
-mod fitting;
-mod joining;
+mod fitted;
+pub mod fitting;
+mod joints;
 mod matching;
+mod odds;
+mod wording;
 
 use std::sync::Arc;
 
 use planwright_core::tool::Tool;
 
 use crate::english::among;
-use crate::request::{Request, Span};
-use crate::{Declined, MOST_CLAUSES, Planner};
-use cuts::{Joint, Speech};
-use joining::{FITS, RUNS_ON, STANDS_ALONE, Stretch, belongs_to, borrowed_verb, each, is_unfinished};
+use crate::english::verbs::Act;
+use crate::request::{Clause, Mood, Request, Span};
+use crate::{Declined, MOST_CLAUSES, Planner, audit};
 
 pub(crate) use examples::Examples;
-pub use fitting::{is_at_odds, only_asks};
+pub use fitted::{Fitted, Label};
+pub use odds::{is_at_odds, only_asks};
 
 /// One thing that was asked for.
 #[derive(Clone, Debug)]
@@ -29,14 +31,13 @@ pub struct Part {
     pub text: String,
     /// `None` if nothing in the catalog fits.
     pub tool: Option<Arc<Tool>>,
+    /// The fitted label of the words, whichever tool takes them.
+    pub label: Option<String>,
     /// It has a verb or a question of its own, which a remark has not.
     pub has_head: bool,
-    /// It asks for a fact, whatever its subject.
-    pub is_question: bool,
-    /// It says to look something up that is not the speaker's own, so its subject does not choose the tool.
-    pub is_lookup: bool,
-    /// The words by which it is to be done only if, or only when, something holds.
-    pub condition: Option<String>,
+    /// It asks to be told something.
+    pub only_looks: bool,
+    pub condition: Option<Condition>,
     /// It is to be done after the part before it.
     pub follows: bool,
     /// It speaks of what an earlier part gives.
@@ -47,132 +48,118 @@ pub struct Part {
     pub each: Vec<String>,
 }
 
+/// That by which a part is to be done only if, or only when, something holds.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Condition {
+    /// With the "if" or "unless".
+    pub said: String,
+    pub words: String,
+    pub must_hold: bool,
+    /// It is a "when", which waits for something and so cannot be tested now.
+    pub waits: bool,
+}
+
+fn read(text: &str, fitted: &Fitted) -> Request {
+    let mut request = Request::read_with(text, Some(&|tokens, joint| joints::begins_clause(fitted, tokens, joint)));
+    // The parser takes "good morning" for a courtesy, and "if only" for a condition on nothing.
+    if request.clauses.is_empty() && request.tokens.iter().any(|token| token.is_word()) {
+        let span = 0..request.tokens.len();
+        let pieces = vec![span.clone()];
+        let (mood, verb, act, condition) = (Mood::Wish, None, None, None);
+        request.clauses.push(Clause { span, mood, verb, act, follows: false, condition, pieces });
+    }
+    request
+}
+
+fn condition_of(request: &Request, (words, must_hold): &(Span, bool)) -> Condition {
+    let opens = |at: &usize| crate::lexicon::phrases_at("CONDITION", &request.tokens[*at..]).any(|(length, _)| at + length == words.start);
+    let start = (words.start.saturating_sub(3)..words.start).find(opens).unwrap_or(words.start);
+    let said = request.slice(&(start..words.end));
+    let is_otherwise = *must_hold == among(request.word(start), "unless except");
+    Condition {
+        said: if is_otherwise { format!("{said}, otherwise") } else { said.to_owned() },
+        words: request.slice(words).to_owned(),
+        must_hold: *must_hold,
+        waits: among(request.word(words.start - 1), "when whenever once"),
+    }
+}
+
+/// The clauses as speech means them. A message keeps an "if" of its own. Speech does not show where the reach of a
+/// condition ends, so one that opens a sentence holds for the rest of it.
+fn spoken_clauses(request: &Request) -> Vec<Clause> {
+    let mut clauses = request.clauses.clone();
+    for at in 0..clauses.len() {
+        let span = clauses[at].span.clone();
+        match (clauses[at].condition.clone(), at.checked_sub(1).and_then(|last| clauses[last].condition.clone())) {
+            (Some((words, _)), _) if words.start > span.end && wording::dictates(&request.tokens[span.clone()]) => {
+                (clauses[at].span.end, clauses[at].condition) = (words.end, None)
+            }
+            (None, Some(earlier)) if earlier.0.end <= clauses[at - 1].span.start && earlier.0.end < span.start => {
+                let goes_on = !request.tokens[earlier.0.end..span.start].iter().any(|token| token.ends_sentence());
+                clauses[at].condition = goes_on.then_some(earlier);
+            }
+            _ => {}
+        }
+    }
+    clauses
+}
+
 impl Planner {
-    pub fn route(&self, text: &str) -> Result<Vec<Part>, Declined> {
-        let (text, mut parts) = (corrections::amended(text), Vec::new());
+    pub fn route(&self, text: &str, fitted: &Fitted) -> Result<Vec<Part>, Declined> {
+        let (text, mut parts) = (corrections::amended(&wording::without_noises(text)), Vec::new());
         let pieces = corrections::around_retractions(&text);
         if pieces.len() > MOST_CLAUSES {
             return Err(Declined::TooManyClauses(pieces.len()));
         }
         for piece in pieces {
             parts.pop();
-            parts.extend(self.route_as_said(piece)?);
+            parts.extend(self.route_as_said(piece, fitted)?);
         }
         Ok(parts)
     }
 
-    fn route_as_said(&self, text: &str) -> Result<Vec<Part>, Declined> {
-        let request = Request::read(text);
-        let speech = Speech { request: &request, examples: self.examples.get_or_init(|| Examples::of(&self.index)) };
-        let cuts = speech.cuts();
-        if cuts.len() > MOST_CLAUSES {
-            return Err(Declined::TooManyClauses(cuts.len()));
+    /// The fitted label of words that are known to ask for one thing.
+    pub fn label_of(&self, text: &str, fitted: &Fitted) -> Option<String> {
+        self.match_all(&[text.to_owned()], fitted).pop()?.label
+    }
+
+    fn route_as_said(&self, text: &str, fitted: &Fitted) -> Result<Vec<Part>, Declined> {
+        let request = read(text, fitted);
+        let clauses = spoken_clauses(&request);
+        if clauses.len() > MOST_CLAUSES {
+            return Err(Declined::TooManyClauses(clauses.len()));
         }
-        let matched = |span: &Span| matching::best(self, &speech, span);
-        // Embedding them together is quicker than one at a time.
-        self.embeddings
-            .embed_transient(&cuts.iter().flat_map(|cut| matching::views(&speech, &cut.span)).collect::<Vec<_>>());
-        let mut stretches: Vec<Stretch> = Vec::new();
-        for cut in cuts {
-            let own = Stretch {
-                span: cut.span.clone(),
-                found: matched(&cut.span),
-                cut,
-                listed: Vec::new(),
-                borrowed: String::new(),
-            };
-            match stretches.last_mut() {
-                Some(last) if belongs_to(&speech, last, &own) => {
-                    let was_unfinished = is_unfinished(&speech, last, &own);
-                    let is_listed = own.cut.joint == Joint::And && !own.cut.has_head;
-                    last.listed.extend(is_listed.then(|| own.span.clone()));
-                    last.span.end = own.span.end;
-                    // What a request starts with says most about it, so more words only improve a poor match.
-                    if was_unfinished {
-                        (last.found, last.listed) = (matched(&last.span), Vec::new());
-                    } else if last.found.score < STANDS_ALONE {
-                        last.found = last.found.or_better(matched(&last.span));
-                    }
-                }
-                last => {
-                    let borrowed = last
-                        .filter(|_| !own.cut.has_head && own.cut.joint == Joint::And)
-                        .and_then(|last| borrowed_verb(&speech, last));
-                    stretches.push(Stretch { borrowed: borrowed.unwrap_or_default(), ..own });
-                }
+        let spans: Vec<Span> = clauses.iter().map(|clause| wording::telling_span(&request, &clause.span)).collect();
+        let text_of = |at: usize| {
+            let verb = at.checked_sub(1).and_then(|last| wording::borrowed_verb(&request, &clauses[last], &clauses[at]));
+            verb.into_iter().chain([request.slice(&spans[at])]).collect::<Vec<_>>().join(" ")
+        };
+        let texts: Vec<String> = (0..clauses.len()).map(text_of).collect();
+        let (matches, mut parts) = (self.match_all(&texts, fitted), Vec::<Part>::new());
+        for (((clause, span), text), found) in clauses.iter().zip(&spans).zip(texts).zip(matches) {
+            // "Don't let me forget" asks for what follows.
+            let asks_to_remember = span.clone().take(5).any(|at| request.word(at) == "forget");
+            let is_forbidden = clause.mood == Mood::Prohibition && !asks_to_remember;
+            let is_a_reason = clause.mood == Mood::Statement && (0..2).any(|gap| request.word(span.end + gap) == "so");
+            let is_idle = audit::is_filler(&request, clause) && !(found.is_sure && found.tool.is_some());
+            if clauses.len() > 1 && (is_forbidden || is_a_reason || is_idle && !asks_to_remember) {
+                continue;
             }
-        }
-        let fits = |stretch: &Stretch| stretch.found.score >= FITS;
-        // A remark that only sets the scene is no request, unless there is nothing else.
-        let asks_any = stretches.iter().any(|stretch| stretch.cut.has_head || fits(stretch));
-        let is_a_reason = |stretch: &Stretch| (0..2).any(|gap| speech.word(stretch.span.end + gap) == "so");
-        stretches.retain(|stretch| {
-            !asks_any || !speech.is_remark(&stretch.span) || (stretch.found.score >= RUNS_ON && !is_a_reason(stretch))
-        });
-        // What is forbidden is no request either. Alone, it fits nothing.
-        let forbids = |stretch: &Stretch| forbids(&speech.words(&stretch.span));
-        if !stretches.iter().all(forbids) {
-            stretches.retain(|stretch| !forbids(stretch));
-        }
-        let (mut parts, mut condition): (Vec<Part>, Option<String>) = (Vec::new(), None);
-        let mut is_first_after = false;
-        for (at, stretch) in stretches.iter().enumerate() {
-            if speech.opens_condition(stretch.span.start) {
-                let (words, next) = (speech.words(&stretch.span), stretches.get(at + 1));
-                let is_joined = |stretch: &Stretch| speech.word(stretch.span.start.wrapping_sub(1)) == "and";
-                // As in "do this, if that, and do the other".
-                let trails = !is_joined(stretch) && next.is_none_or(is_joined);
-                if let Some(last) = parts.last_mut().filter(|_| trails) {
-                    last.condition = Some(words);
-                    continue;
-                }
-                (condition, is_first_after) = (Some(words), true);
-                if next.is_some() {
-                    continue;
-                }
-            }
-            // Speech does not show where the reach of a condition ends, so it holds for the rest of the sentence.
-            let opens_reach = std::mem::take(&mut is_first_after);
-            let goes_on = speech.word(stretch.span.start) == "otherwise" || stretch.cut.joint != Joint::Stop;
-            condition = condition.filter(|_| opens_reach || goes_on);
-            let closing = speech.closing_condition(&stretch.span);
-            let tool = self
-                .index
-                .profiles
-                .get(stretch.found.tool)
-                .filter(|_| fits(stretch) && !forbids(stretch))
-                .map(|profile| profile.tool.clone());
-            let text = format!("{}{}", stretch.borrowed, speech.words(&stretch.span));
-            let refers_back = !parts.is_empty() && speech.refers_back(&stretch.span);
-            let part = Part {
+            let condition = clause.condition.as_ref().map(|condition| condition_of(&request, condition));
+            let is_newly_guarded = condition.is_some() && parts.last().is_none_or(|last| last.condition != condition);
+            parts.push(Part {
+                tool: found.tool.filter(|_| !is_forbidden),
+                label: found.label,
+                has_head: clause.mood != Mood::Statement,
+                only_looks: clause.act.is_some_and(Act::only_reads) || clause.verb.is_none(),
+                follows: clause.follows || is_newly_guarded,
+                condition,
+                refers_back: !parts.is_empty() && wording::refers_back(&request, span),
+                refers_to_all: span.clone().any(|at| among(request.word(at), "them both everything")),
+                each: wording::each(&request, clause, span),
                 text,
-                tool,
-                is_question: speech.asks_for_fact(stretch.span.start),
-                has_head: stretch.cut.has_head && !speech.is_remark(&stretch.span),
-                is_lookup: speech.looks_up(stretch.span.start),
-                follows: stretch.cut.joint == Joint::Then || opens_reach || closing.is_some(),
-                condition: closing.or_else(|| condition.clone()),
-                refers_to_all: stretch.span.clone().any(|at| among(speech.word(at), "them both everything")),
-                refers_back,
-                each: each(&speech, stretch),
-            };
-            match parts.len().checked_sub(1).filter(|_| stretch.cut.joint == Joint::ButFirst) {
-                Some(last) => {
-                    let follows = std::mem::replace(&mut parts[last].follows, true);
-                    parts.insert(last, Part { follows, refers_back: false, ..part });
-                }
-                None => parts.push(part),
-            }
+            });
         }
         Ok(parts)
     }
-}
-
-fn forbids(words: &str) -> bool {
-    let words = words.to_lowercase().replace(['\'', '’'], "");
-    let rest = ["dont ", "do not ", "never "]
-        .iter()
-        .find_map(|opening| words.trim_start_matches("please ").trim_start_matches("but ").strip_prefix(opening));
-    // "Don't forget to" asks for what follows.
-    rest.is_some_and(|rest| !["forget", "let me", "mind"].iter().any(|opening| rest.starts_with(opening)))
 }

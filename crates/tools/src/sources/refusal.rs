@@ -1,20 +1,23 @@
 //! A step for work that nothing can do, so that it fails in its own place and the rest of the plan goes on.
 
+use std::sync::Arc;
+
 use futures::future::BoxFuture;
 use planwright_core::tool::{Effect, Tool};
 use serde_json::{Value, json};
 
+use super::{Reach, Source};
 use crate::call::{CallContext, CallResult, Caller};
 
 pub const TOOL: &str = "planwright.fail";
 
-pub(super) struct Refusal;
+struct Refusal;
 
-pub(super) fn tool() -> Tool {
+pub(super) fn source() -> Source {
     let schema = json!({"type": "object", "properties": {"reason": {"type": "string"}}, "required": ["reason"]});
     let mut tool = Tool::new(TOOL, "Fail with a reason.", schema);
-    (tool.declared_effect, tool.source) = (Some(Effect::Reads), TOOL.to_owned());
-    tool
+    tool.declared_effect = Some(Effect::Reads);
+    Source::new(TOOL, "refusals", TOOL, vec![tool], Reach::Direct(Arc::new(Refusal)))
 }
 
 impl Caller for Refusal {

@@ -59,11 +59,12 @@ fn skill(text: &str, folder: &str) -> Result<Tool, SyntaxError> {
         json!({"type": "object", "properties": {"task": {"type": "string", "description": "What to do, in words."}}});
     let mut tool = Tool::new(text_of("name").unwrap_or(folder), description, schema);
     let examples = planwright_core::output::text_of(&fields["metadata"]["examples"]).into_owned();
-    let triggers = description.split_once("Triggers:").map_or("", |(_, triggers)| triggers);
+    let (about, triggers) = description.split_once("Triggers:").unwrap_or((description, ""));
+    let quoted = about.split(['"', '“', '”']).skip(1).step_by(2);
     let listed =
-        examples.split(['\n', ';']).filter(|_| !fields["metadata"]["examples"].is_null()).chain(triggers.split(','));
+        examples.split(['\n', ';']).filter(|_| !fields["metadata"]["examples"].is_null()).chain(quoted).chain(triggers.split(','));
     tool.phrases = listed
-        .map(|phrase| phrase.trim_matches([' ', '"', '.']).to_owned())
+        .map(|phrase| phrase.trim_matches([' ', '"', '.', '…', '?']).to_owned())
         .filter(|phrase| !phrase.is_empty())
         .collect();
     tool.entry = fields;

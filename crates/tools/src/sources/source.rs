@@ -76,6 +76,11 @@ pub trait SourceOpener: Send + Sync {
         None
     }
 
+    /// Tools that every catalog has, but that no list shows and no planner picks.
+    fn unlisted(&self, _context: &SourceContext) -> Option<Source> {
+        None
+    }
+
     /// For a format that only describes tools.
     fn read_definitions(&self, _value: &Value) -> Option<Definitions> {
         None

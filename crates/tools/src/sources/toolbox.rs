@@ -23,6 +23,7 @@ pub type Shapes = HashMap<String, (String, Value)>;
 
 pub struct Toolbox {
     sources: Vec<Source>,
+    unlisted: Vec<Source>,
     context: SourceContext,
     left_out: Vec<String>,
     listed: Mutex<Arc<Listed>>,
@@ -108,6 +109,7 @@ impl Toolbox {
         }
         let toolbox = Self {
             sources,
+            unlisted: openers.iter().filter_map(|opener| opener.unlisted(&context)).chain([refusal::source()]).collect(),
             context,
             left_out,
             listed: Mutex::default(),
@@ -200,8 +202,14 @@ impl Toolbox {
         let filters = Route { caller: Ok(self.filters.clone()), timeout: Some(jq::TIMEOUT) };
         listed.routes.insert(jq::SOURCE.to_owned(), filters);
         catalog.add_unlisted(planwright_core::look::tool());
-        catalog.add_unlisted(refusal::tool());
-        listed.routes.insert(refusal::TOOL.to_owned(), Route { caller: Ok(Arc::new(refusal::Refusal)), timeout: None });
+        for Source { name, tools, reach, .. } in &self.unlisted {
+            let Reach::Direct(caller) = reach else { continue };
+            for mut tool in tools.iter().cloned() {
+                tool.source.clone_from(name);
+                catalog.add_unlisted(tool);
+            }
+            listed.routes.insert(name.clone(), Route { caller: Ok(caller.clone()), timeout: None });
+        }
         Listed { catalog: Arc::new(catalog), servers, ..listed }
     }
 

@@ -21,6 +21,11 @@ fn variable(name: &str) -> Option<String> {
     std::env::var(name).ok().filter(|value| !value.trim().is_empty())
 }
 
+/// Whether the environment names a server.
+pub fn is_named() -> bool {
+    variable("COMFYUI_BASE_URL").is_some()
+}
+
 pub(super) fn address(settings: &Settings) -> String {
     let given = variable("COMFYUI_BASE_URL").or(settings.url.clone()).unwrap_or("127.0.0.1:8188".to_owned());
     format!("{}{}", if given.contains("://") { "" } else { "http://" }, given.trim().trim_end_matches('/'))
@@ -98,7 +103,7 @@ impl Comfy {
         serde_json::from_slice(&self.bytes(route, request).await?).map_err(|_| ComfyError::NotJson(route.to_owned()))
     }
 
-    pub(super) async fn get(&self, route: &str) -> Result<Value, ComfyError> {
+    pub async fn get(&self, route: &str) -> Result<Value, ComfyError> {
         self.json(route, self.request(Method::GET, route)?).await
     }
 

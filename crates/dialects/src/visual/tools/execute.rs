@@ -6,12 +6,13 @@ use futures::StreamExt;
 use planwright_app::runs::media_type;
 use planwright_core::digest::digest_of;
 use planwright_core::run::Hold;
-use planwright_core::text::suggest;
 use planwright_tools::call::{CallContext, CallError};
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
 use super::comfy::{Comfy, Job};
-use super::{Studio, Template, graph, models, pixels};
+use super::fitting::{self, Values};
+use super::{Studio, Template, graph, pixels};
+use crate::visual::is_video;
 
 const LOOK_EVERY: Duration = Duration::from_millis(500);
 /// A server may not answer while it loads a model.
@@ -20,47 +21,14 @@ const MOST_FAILED_LOOKS: u32 = 20;
 const POSTED: &str = "posted ";
 /// In a file's name. No step's name has a plus sign, so no other step's file can have the same one.
 const MASK_PART: &str = "+mask";
-const DENOISE_KEEPING_A_FACE: f64 = 0.45;
-
-type Values = Map<String, Value>;
-
-fn template_named<'a>(studio: &'a Studio, name: &str) -> Result<&'a Template, CallError> {
-    let found = studio
-        .templates
-        .iter()
-        .find(|template| template.name == name)
-        .or(studio.templates.iter().find(|template| template.is_bundled && template.skill == name));
-    found.ok_or_else(|| {
-        format!(
-            "there is no skill or workflow `{name}`; {}",
-            suggest(name, "workflows", studio.templates.iter().map(|template| template.name.as_str()))
-        )
-        .into()
-    })
-}
 
 pub(super) async fn run(studio: &Studio, intent: &Value, context: &CallContext) -> Result<Value, CallError> {
-    let capability = intent["capability"].as_str().unwrap_or_default();
-    let mut template = template_named(studio, intent["template"].as_str().unwrap_or(capability))?;
-    let mut values: Values = intent["params"].as_object().cloned().unwrap_or_default();
-    let given = ["prompt", "negative_prompt", "image", "mask", "reference", "checkpoint"]
-        .into_iter()
-        .filter(|name| template.slots.contains_key(*name));
-    values.extend(given.filter_map(|name| Some((name.to_owned(), intent.get(name)?.clone()))));
-    if template.is_bundled {
-        let asked = values.get("checkpoint").and_then(Value::as_str).map(str::to_owned);
-        let family = if intent["template"] == "txt2img-flux" { "flux" } else { template.skill };
-        let checkpoint = models::resolve(studio, family, asked.as_deref()).await?["name"].take();
-        if checkpoint.as_str().is_some_and(|name| name.to_lowercase().contains("flux")) {
-            template = if template.name == "txt2img-sdxl" { template_named(studio, "txt2img-flux")? } else { template };
-            values.entry("cfg").or_insert(1.0.into());
-        }
-        if template.name == "transfer-style"
-            && intent["preserve"].as_array().is_some_and(|kept| kept.contains(&"face".into()))
-        {
-            values.entry("denoise").or_insert(DENOISE_KEEPING_A_FACE.into());
-        }
-        values.insert("checkpoint".to_owned(), checkpoint);
+    let (template, mut values) = fitting::fit(&studio.templates, &studio.settings, intent).await?;
+    let template = &template;
+    let start = values.get("image").and_then(Value::as_str).filter(|_| template.is_bundled && template.makes_video);
+    if let Some(path) = start.filter(|path| !is_video(path) && !values.contains_key("width")) {
+        let picture = pixels::decode(&studio.read_input(path)?).map_err(|cause| format!("{path}: {cause}"))?;
+        values.extend(fitting::frame_size(picture.width(), picture.height()));
     }
     if let Some(image) = values.get("image").cloned() {
         values.extend(
@@ -95,7 +63,7 @@ async fn find_mask(
         let question = || CallError::asks(format!("Which file is the mask for {image}? It is white over: {subject}"));
         return context.info.answer.clone().map(Value::from).ok_or_else(question);
     };
-    let finder = template_named(studio, name)?;
+    let finder = fitting::named(&studio.templates, name)?;
     let values =
         [("image", image), ("prompt", subject.into())].into_iter().filter(|(name, _)| finder.slots.contains_key(*name));
     Ok(
@@ -152,20 +120,17 @@ async fn job(
         ended => ended.unwrap_or_else(|| Err(CallContext::stopped()))?,
     };
     let files = save(studio, &comfy, &entry, part, context).await?;
-    let image =
-        files.iter().find(|file| media_type(file).is_some_and(|kind| kind.starts_with("image"))).unwrap_or(&files[0]);
-    Ok(
-        json!({"image": image, "file": files[0], "files": files, "template": template.name, "checkpoint": values.get("checkpoint"), "seed": values.get("seed"), "prompt_id": id}),
-    )
+    let of_kind = |kind: &str| files.iter().find(|file| media_type(file).is_some_and(|own| own.starts_with(kind)));
+    let (video, image) = (of_kind("video"), of_kind("image"));
+    let mut result = json!({"file": files[0], "files": files, "template": template.name, "checkpoint": values.get("checkpoint"), "seed": values.get("seed"), "prompt_id": id});
+    let kinds = [("image", image.or(files.first().filter(|_| video.is_none()))), ("video", video)];
+    kinds.into_iter().filter(|(_, file)| file.is_some()).for_each(|(kind, file)| result[kind] = json!(file));
+    Ok(result)
 }
 
 async fn prepare(studio: &Studio, comfy: &Comfy, template: &Template, values: &Values) -> Result<Value, CallError> {
-    let mut graph = template.graph.clone();
-    for (name, value) in values {
-        let slot = template.slot(name)?;
-        graph[&slot.node]["inputs"][&slot.input] = value.clone();
-    }
-    let faults = graph::faults(&graph, &comfy.get("/object_info").await?);
+    let mut graph = template.filled(values)?;
+    let faults = graph::faults(&graph, &comfy.get("/object_info").await?, template.is_bundled);
     if !faults.is_empty() {
         return Err(format!("`{}` cannot run on this server: {}", template.name, faults.join("; ")).into());
     }
@@ -174,6 +139,9 @@ async fn prepare(studio: &Studio, comfy: &Comfy, template: &Template, values: &V
             .get(name)
             .and_then(Value::as_str)
             .ok_or_else(|| format!("`{}` needs a file as `{name}`", template.name))?;
+        if slot.input == "image" && is_video(path) {
+            return Err(format!("`{name}` of `{}` takes a picture, and {path} is a video", template.name).into());
+        }
         let mut file = (extension_of(path), studio.read_input(path)?);
         // The bundled graphs read a mask's red channel, and editors often save one as transparency.
         if name == "mask" && template.is_bundled {

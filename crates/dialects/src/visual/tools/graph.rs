@@ -1,25 +1,47 @@
 //! Checks a graph against a server's node definitions, so that every fault is named before anything is queued.
 
+use std::collections::HashSet;
+
 use planwright_core::text::{clip, quoted_list};
 use serde_json::Value;
 
-pub(super) fn faults(graph: &Value, definitions: &Value) -> Vec<String> {
-    let mut faults = Vec::new();
+/// The nodes that feed an output. The server looks at no others' inputs.
+fn live_nodes<'a>(graph: &'a Value, definitions: &Value) -> HashSet<&'a str> {
+    let is_output = |node: &Value| definitions[node["class_type"].as_str().unwrap_or_default()]["output_node"] == true;
+    let nodes = graph.as_object().into_iter().flatten();
+    let mut open: Vec<&str> = nodes.filter(|(_, node)| is_output(node)).map(|(id, _)| id.as_str()).collect();
+    let mut live = HashSet::new();
+    while let Some(id) = open.pop() {
+        if live.insert(id) {
+            open.extend(graph[id]["inputs"].as_object().into_iter().flatten().filter_map(|(_, link)| link[0].as_str()));
+        }
+    }
+    live
+}
+
+/// A node may judge its own values, and its definition does not say so. They are checked here only where `is_known`
+/// says that the graph has no such node, and otherwise by the server when the job is posted.
+pub(super) fn faults(graph: &Value, definitions: &Value, is_known: bool) -> Vec<String> {
+    let (mut faults, live) = (Vec::new(), live_nodes(graph, definitions));
     for (id, node) in graph.as_object().into_iter().flatten() {
         let class = node["class_type"].as_str().unwrap_or_default();
         let Some(inputs) = definitions.get(class).map(|definition| &definition["input"]) else {
-            faults.push(format!(
-                "the server has no node `{class}` (node {id}); install the custom nodes that provide it"
-            ));
+            let remedy = if is_known { "update ComfyUI" } else { "install the custom nodes that provide it" };
+            faults.push(format!("the server has no node `{class}` (node {id}); {remedy}"));
             continue;
         };
-        for (group, name, wanted) in ["required", "optional"].into_iter().flat_map(|group| {
+        let groups = ["required", "optional"].into_iter().filter(|_| live.contains(id.as_str()));
+        for (group, name, wanted) in groups.flat_map(|group| {
             inputs[group].as_object().into_iter().flatten().map(move |(name, wanted)| (group, name, wanted))
         }) {
+            // A growing input is given as its children, such as `images.image0`, of which there may be none.
+            let is_dynamic = wanted[0].as_str().is_some_and(|kind| kind.starts_with("COMFY_"));
+            let mut given = node["inputs"].as_object().into_iter().flatten();
+            let has_child = given.any(|(own, _)| own.split_once('.').is_some_and(|(parent, _)| parent == name));
             let fault = match node["inputs"].get(name) {
-                None => (group == "required").then(|| "is missing".to_owned()),
+                None => (group == "required" && !is_dynamic && !has_child).then(|| "is missing".to_owned()),
                 Some(link @ Value::Array(_)) => link_fault(link, &wanted[0], graph, definitions),
-                Some(given) => value_fault(given, wanted),
+                Some(given) => value_fault(given, wanted).filter(|_| is_known),
             };
             faults.extend(fault.map(|fault| format!("`{name}` of {class} (node {id}) {fault}")));
         }

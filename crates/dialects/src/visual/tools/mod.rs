@@ -3,6 +3,7 @@
 mod comfy;
 mod evaluate;
 mod execute;
+mod fitting;
 mod graph;
 mod models;
 mod pixels;
@@ -12,7 +13,8 @@ mod studio;
 mod template;
 mod versions;
 
-pub use comfy::{Comfy, ComfyError};
+pub use comfy::{Comfy, ComfyError, is_named};
+pub use fitting::{node_faults, obstacle};
 pub use search::{local_hits, web_hits};
 pub use source::{EVALUATE, LOCATION, SOURCE, Sources};
 use studio::Studio;

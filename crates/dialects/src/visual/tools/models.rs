@@ -14,6 +14,8 @@ use wildmatch::WildMatch;
 
 use super::comfy::FOLDERS;
 use super::{Comfy, Studio};
+use crate::visual::Goal;
+use crate::visual::settings::Settings;
 
 fn folder_of(capability: &str) -> &'static str {
     FOLDERS
@@ -22,12 +24,65 @@ fn folder_of(capability: &str) -> &'static str {
         .map_or("checkpoints", |(_, folder)| folder)
 }
 
-pub(super) async fn resolve(studio: &Studio, capability: &str, name: Option<&str>) -> Result<Value, CallError> {
+/// A model that the bundled templates are made for.
+struct Known {
+    file: &'static str,
+    folder: &'static str,
+    /// The same model in any precision.
+    pattern: &'static str,
+    /// On Hugging Face.
+    repository: &'static str,
+}
+
+const fn known(file: &'static str, folder: &'static str, pattern: &'static str, repository: &'static str) -> Known {
+    Known { file, folder, pattern, repository }
+}
+
+const WAN: &str = "Comfy-Org/Wan_2.2_ComfyUI_Repackaged";
+const FLUX_ENCODERS: &str = "comfyanonymous/flux_text_encoders";
+const SDXL: Known = known("sd_xl_base_1.0.safetensors", "checkpoints", "*xl*", "stabilityai/stable-diffusion-xl-base-1.0");
+const FLUX: Known = known("flux1-dev-fp8.safetensors", "checkpoints", "*flux*", "Comfy-Org/flux1-dev");
+const PARTS: [Known; 7] = [
+    known("wan2.2_ti2v_5B_fp16.safetensors", "diffusion_models", "*wan2*ti2v*5b*", WAN),
+    known("umt5_xxl_fp8_e4m3fn_scaled.safetensors", "text_encoders", "*umt5_xxl*", WAN),
+    known("wan2.2_vae.safetensors", "vae", "*wan2?2_vae*", WAN),
+    known("flux1-dev-kontext_fp8_scaled.safetensors", "diffusion_models", "*kontext*", "Comfy-Org/flux1-kontext-dev_ComfyUI"),
+    known("clip_l.safetensors", "text_encoders", "clip_l.*", FLUX_ENCODERS),
+    known("t5xxl_fp8_e4m3fn_scaled.safetensors", "text_encoders", "t5xxl*", FLUX_ENCODERS),
+    known("ae.safetensors", "vae", "ae.*", "black-forest-labs/FLUX.1-schnell"),
+];
+
+impl Known {
+    fn advice(&self) -> String {
+        format!("put {} (from {} on Hugging Face) into ComfyUI's models/{}", self.file, self.repository, self.folder)
+    }
+}
+
+fn inputs_of(graph: &mut Value) -> Vec<&mut Value> {
+    let nodes = graph.as_object_mut().into_iter().flatten().filter_map(|(_, node)| node["inputs"].as_object_mut());
+    nodes.flat_map(|inputs| inputs.values_mut()).collect()
+}
+
+/// Puts the server's own name for each model that a bundled graph loads in its place, or names all that it lacks.
+pub(super) async fn install_in(graph: &mut Value, settings: &Settings) -> Result<(), CallError> {
+    let mut missing = Vec::new();
+    for value in inputs_of(graph) {
+        let Some(part) = PARTS.iter().find(|part| value == part.file) else { continue };
+        let (installed, pattern) = (Comfy::of(settings).models(part.folder).await?, WildMatch::new_case_insensitive(part.pattern));
+        match installed.iter().find(|path| pattern.matches(path.rsplit(['/', '\\']).next().unwrap_or_default())) {
+            Some(path) => *value = json!(path),
+            None => missing.push(part.advice()),
+        }
+    }
+    if missing.is_empty() { Ok(()) } else { Err(format!("a model is missing: {}", missing.join("; ")).into()) }
+}
+
+pub(super) async fn resolve(settings: &Settings, capability: &str, name: Option<&str>) -> Result<Value, CallError> {
     let (folder, lower) = (folder_of(capability), capability.to_lowercase());
-    let is_skill = studio.templates.iter().any(|template| template.skill == capability)
+    let is_skill = Goal::of_skill(capability).is_some()
         || ["checkpoint", "txt2img", "img2img", "generate", "inpaint"].contains(&lower.as_str());
     let like_itself = format!("*{lower}*");
-    let globs: Vec<&str> = match name.or(studio.settings.checkpoint.as_deref().filter(|_| is_skill)) {
+    let globs: Vec<&str> = match name.or(settings.checkpoint.as_deref().filter(|_| is_skill)) {
         Some(named) => vec![named],
         None if lower.contains("flux") => vec!["*flux*"],
         None if lower.contains("xl") => vec!["*xl*"],
@@ -36,7 +91,7 @@ pub(super) async fn resolve(studio: &Studio, capability: &str, name: Option<&str
         None if folder != "checkpoints" => vec!["*"],
         None => vec![&like_itself],
     };
-    let installed = Comfy::of(&studio.settings).models(folder).await?;
+    let installed = Comfy::of(settings).models(folder).await?;
     let found = globs.iter().find_map(|glob| {
         Some((glob, installed.iter().find(|file| WildMatch::new_case_insensitive(glob).matches(file))?))
     });
@@ -48,11 +103,12 @@ pub(super) async fn resolve(studio: &Studio, capability: &str, name: Option<&str
             } else {
                 format!("it has {}", quoted_list(installed.iter().map(String::as_str)))
             };
-            let sources = &studio.settings.download_sources;
-            let remedy = if studio.settings.allow_model_download && !sources.is_empty() {
+            let sources = &settings.download_sources;
+            let remedy = if settings.allow_model_download && !sources.is_empty() {
                 format!("; model_download may fetch one from {}", sources.join(", "))
             } else {
-                String::new()
+                let usual = [SDXL, FLUX].into_iter().find(|usual| globs.contains(&usual.pattern));
+                usual.map_or_else(|| format!("; it belongs in ComfyUI's models/{folder}"), |usual| format!("; {}", usual.advice()))
             };
             format!(
                 "a model is missing: nothing in ComfyUI's `{folder}` matches `{}`, and {there}{remedy}",

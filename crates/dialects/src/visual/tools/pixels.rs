@@ -3,7 +3,7 @@
 use std::io::Cursor;
 
 use image::imageops::FilterType;
-use image::{DynamicImage, GrayImage, ImageFormat, Luma, RgbImage};
+use image::{DynamicImage, GrayImage, ImageDecoder, ImageFormat, ImageReader, Luma, RgbImage};
 
 /// Pictures are compared at this size, which also evens out noise.
 const SIDE: u32 = 128;
@@ -18,9 +18,14 @@ pub(super) enum PictureError {
 
 impl planwright_tools::call::Failure for PictureError {}
 
-/// The decoder refuses a picture that would take more than 512 MiB.
+/// Upright, as ComfyUI loads it. A picture that would take more than 512 MiB is refused.
 pub(super) fn decode(bytes: &[u8]) -> Result<DynamicImage, PictureError> {
-    image::load_from_memory(bytes).map_err(PictureError::Unreadable)
+    let upright = || {
+        let mut picture = image::load_from_memory(bytes)?;
+        picture.apply_orientation(ImageReader::new(Cursor::new(bytes)).with_guessed_format()?.into_decoder()?.orientation()?);
+        Ok(picture)
+    };
+    upright().map_err(PictureError::Unreadable)
 }
 
 pub(super) fn encode(picture: &DynamicImage, format: ImageFormat) -> Result<Vec<u8>, PictureError> {

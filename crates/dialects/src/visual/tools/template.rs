@@ -13,18 +13,31 @@ use serde_json::{Value, json};
 use crate::visual::settings::Settings;
 
 macro_rules! bundled {
-    ($($name:literal $skill:literal $about:literal),*) => { [$(($name, $skill, $about, include_str!(concat!("templates/", $name, ".json")))),*] };
+    ($($name:literal $(as $alias:literal)? : $skill:literal $about:literal),*) => {
+        [$(([$($alias,)? $name][0], $skill, $about, include_str!(concat!("templates/", $name, ".json")))),*]
+    };
 }
 
 /// A skill's first is its usual one.
-const BUNDLED: [(&str, &str, &str, &str); 6] = bundled![
-    "txt2img-sdxl" "generating-images" "Generate a new image from text with SDXL.",
-    "txt2img-flux" "generating-images" "Generate a new image from text with Flux.",
-    "inpaint" "inpainting-regions" "Inpaint a masked region, to remove, add or repair an object.",
-    "replace-background" "replacing-backgrounds" "Replace the background or backdrop behind a subject.",
-    "transfer-style" "transferring-styles" "Restyle an image: transfer an artistic style to it.",
-    "preserve-face" "preserving-faces" "Preserve a face and its identity through an edit."
+const BUNDLED: [(&str, &str, &str, &str); 15] = bundled![
+    "txt2img-sdxl": "generating-images" "Generate a new image from text with SDXL.",
+    "txt2img-flux": "generating-images" "Generate a new image from text with Flux.",
+    "inpaint": "inpainting-regions" "Inpaint a masked region, to remove, add or repair an object.",
+    "replace-background": "replacing-backgrounds" "Replace the background or backdrop behind a subject.",
+    "transfer-style": "transferring-styles" "Restyle an image: transfer an artistic style to it.",
+    "preserve-face": "preserving-faces" "Preserve a face and its identity through an edit.",
+    "relight": "relighting-images" "Relight an image: redraw it in the light that the prompt describes.",
+    "adjust-pixels" as "adjust-exposure": "relighting-images" "Brighten or darken an image, with no model.",
+    "grade-colors": "adjusting-colors" "Grade an image: redraw it in the colours that the prompt describes.",
+    "adjust-pixels" as "adjust-colors": "adjusting-colors" "Adjust saturation, contrast and tint, or invert, with no model.",
+    "txt2video": "generating-videos" "Generate a video from text with Wan 2.2.",
+    "img2video": "animating-images" "Animate an image into a video with Wan 2.2.",
+    "compose": "composing-images" "Compose two images into one as the prompt says, with Flux Kontext.",
+    "join-pictures": "composing-images" "Put two images side by side or one above the other, with no model.",
+    "blend-pictures": "composing-images" "Blend two images into a double exposure, with no model."
 ];
+/// Nodes that save a video.
+const VIDEO_SAVERS: [&str; 3] = ["SaveVideo", "SaveWEBM", "VHS_VideoCombine"];
 /// Inputs that keep their own names, in the first node that has them.
 const PLAIN_INPUTS: [&str; 10] =
     ["seed", "steps", "cfg", "sampler_name", "scheduler", "denoise", "width", "height", "length", "fps"];
@@ -43,6 +56,7 @@ pub struct Template {
     pub about: String,
     pub skill: &'static str,
     pub is_bundled: bool,
+    pub makes_video: bool,
     pub graph: Value,
     pub slots: IndexMap<String, Slot>,
 }
@@ -79,7 +93,7 @@ pub fn templates(project: &Path, settings: &Settings) -> (Vec<Template>, Vec<Str
     );
     for path in files::under(&folder, &["json"]) {
         match Template::read(&path) {
-            Ok(own) if all.iter().any(|other| other.name == own.name) => {
+            Ok(own) if all.iter().any(|other| other.name == own.name && !other.is_bundled) => {
                 warnings.push(format!("{} is left out, as its name is taken", path.display()))
             }
             Ok(own) => all.push(own),
@@ -175,14 +189,15 @@ impl Template {
                 _ => {}
             }
         }
-        let skill = if slots.contains_key("mask") {
-            "inpainting-regions"
-        } else if slots.contains_key("image") {
-            "transferring-styles"
-        } else {
-            "generating-images"
+        let makes_video = nodes().any(|(_, node)| VIDEO_SAVERS.iter().any(|saver| node["class_type"] == *saver));
+        let skill = match (makes_video, slots.contains_key("image")) {
+            (true, true) => "animating-images",
+            (true, false) => "generating-videos",
+            _ if slots.contains_key("mask") => "inpainting-regions",
+            (false, true) => "transferring-styles",
+            (false, false) => "generating-images",
         };
-        Self { name: name.to_owned(), about, skill, is_bundled: false, graph, slots }
+        Self { name: name.to_owned(), about, skill, is_bundled: false, makes_video, graph, slots }
     }
 
     pub(super) fn tool(&self, name: &str) -> Tool {
@@ -213,13 +228,24 @@ impl Template {
         );
         tool.declared_effect = Some(Effect::Writes);
         tool.is_own = true;
+        let kind = if self.makes_video { "video" } else { "image" };
         tool.output_schema = Some(
-            json!({"type": "object", "properties": {"file": {"type": "string"}, "image": {"type": "string"}, "files": {"type": "array"}}}),
+            json!({"type": "object", "properties": {"file": {"type": "string"}, kind: {"type": "string"}, "files": {"type": "array"}}}),
         );
         tool
     }
 
-    pub(super) fn slot(&self, name: &str) -> Result<&Slot, CallError> {
+    /// The graph with these values in its slots.
+    pub(super) fn filled(&self, values: &serde_json::Map<String, Value>) -> Result<Value, CallError> {
+        let mut graph = self.graph.clone();
+        for (name, value) in values {
+            let slot = self.slot(name)?;
+            graph[&slot.node]["inputs"][&slot.input] = value.clone();
+        }
+        Ok(graph)
+    }
+
+    fn slot(&self, name: &str) -> Result<&Slot, CallError> {
         self.slots.get(name).ok_or_else(|| {
             format!(
                 "`{}` has no input `{name}`; {}",
