@@ -31,10 +31,10 @@ impl Arguments {
         let by_form = || declared(offer, |name| if is_address { name.ends_with("url") } else { name == value.kind && value.kind == "repo" });
         let usual = match value.kind {
             "email" => "to",
-            "selector" => "selector",
+            "selector" | "branch" => value.kind,
             _ if number.is_some() => "number",
-            _ if is_address => "url",
             "repo" => "repo",
+            _ if is_address => "url",
             _ => "path",
         };
         let name = declared(offer, is_for_kind).or_else(by_form).unwrap_or(usual).to_owned();
@@ -44,7 +44,11 @@ impl Arguments {
     /// Words of the request, as what the work is about.
     pub fn give_words(&mut self, offer: &Offer, words: &str) {
         let is_free_text = |name: &str| kinds_named(name).iter().all(|kind| among(kind, "topic description")) && !among(name, "none example model") && !name.ends_with("seconds") && !name.ends_with("b64");
-        let usual = if offer.takes("description") { "prompt" } else { "text" };
+        let usual = match () {
+            () if offer.takes_task() => "task",
+            () if offer.takes("description") => "prompt",
+            () => "text",
+        };
         let name = declared(offer, is_free_text).or_else(|| declared(offer, |name| kinds_named(name) == ["text"])).unwrap_or(usual).to_owned();
         self.set(&name, Expr::Literal(words.into()));
     }
@@ -52,7 +56,8 @@ impl Arguments {
     /// `from` is the step that makes it, or none if the user has to.
     pub fn give_content(&mut self, offer: &Offer, kinds: &[String], from: Option<String>) {
         let fits = |name: &str| kinds_named(name).iter().any(|own| kinds.contains(own) || own == "text" && kinds.iter().any(|kind| kind == "blog"));
-        let name = declared(offer, fits).unwrap_or("input").to_owned();
+        let taken = kinds.iter().find(|kind| offer.takes(kind)).map(String::as_str);
+        let name = declared(offer, fits).or(taken).unwrap_or("input").to_owned();
         let question = || Expr::Ask(format!("Which {name}?"));
         self.set(&name, from.map_or_else(question, |step| Expr::From(Box::new(Reference { step, ..Reference::default() }))));
     }

@@ -24,6 +24,8 @@ pub(super) struct Offer {
     /// The topics of its name: those of its family, and then its own.
     pub family: Vec<String>,
     pub name: Vec<String>,
+    /// The topics of the verbs that it is named and described by.
+    pub acts: Vec<String>,
     pub about: Topics,
     pub takes: Vec<String>,
     pub makes: Vec<String>,
@@ -54,6 +56,8 @@ fn ends_of(sentence: &str) -> (Vec<String>, Vec<String>) {
         (kinds_in(place.1), vec!["text".to_owned()])
     } else if let Some((made, taken)) = parted(&[" from "]).filter(|_| verb.iter().any(|topic| topic == "make")) {
         (kinds_in(taken), kinds_in(made))
+    } else if verb.iter().any(|topic| among(topic, "launch click form")) || sentence.contains(':') {
+        (Vec::new(), Vec::new())
     } else if let Some((taken, made)) = parted(&[" into ", " → ", " and return ", " and capture ", " to "]) {
         (kinds_in(taken), kinds_in(made))
     } else {
@@ -88,7 +92,9 @@ impl Offer {
             _ => listed.iter().flat_map(|kind| kinds_named(kind)).collect(),
         };
         let (takes, makes) = (kinds(&declared.accepts, taken), kinds(&declared.produces, made));
-        Self { tool, declared, family, name, about, takes, makes, parts: Vec::new() }
+        let openings = tool.triggers.iter().chain([&sentence]).filter_map(|words| topics::of_text(words).into_iter().next());
+        let acts = openings.chain(family.iter().chain(&name).cloned()).collect();
+        Self { tool, declared, family, name, acts, about, takes, makes, parts: Vec::new() }
     }
 
     pub fn is_pipeline(&self) -> bool {
@@ -99,6 +105,10 @@ impl Offer {
     pub fn takes(&self, kind: &str) -> bool {
         let fits = |own: &String| own == kind || kind == "blog" && own == "text" || kind == "topic" && own == "description";
         self.takes.iter().any(fits)
+    }
+
+    pub fn takes_task(&self) -> bool {
+        self.declared.accepts.iter().any(|name| name == "task")
     }
 
     pub fn makes(&self, kind: &str) -> bool {
@@ -117,7 +127,15 @@ pub(super) struct Offers {
 }
 
 impl Offers {
-    pub fn new(all: Vec<Offer>) -> Self {
+    pub fn new(mut all: Vec<Offer>) -> Self {
+        // A tool works in the place that its family works in, or that one of its family makes, if it speaks of that.
+        for (at, place) in (0..all.len()).flat_map(|at| ["clone", "project"].map(|place| (at, place))) {
+            let has_kin = all.iter().any(|other| other.family == all[at].family && other.takes(place));
+            let offer = &mut all[at];
+            if has_kin && offer.declared.accepts.is_empty() && offer.about.has(place) && !offer.makes(place) && !offer.takes(place) {
+                offer.takes.push(place.to_owned());
+            }
+        }
         let (mut uses, tools) = (HashMap::<String, f32>::new(), all.iter().filter(|offer| !offer.is_pipeline()));
         for (topic, weight) in tools.clone().flat_map(|offer| &offer.about.0) {
             *uses.entry(topic.clone()).or_default() += weight;
@@ -130,6 +148,10 @@ impl Offers {
     /// From 0, for a topic that no tool has, to 1 for one that a single tool has.
     pub fn rarity(&self, topic: &str) -> f32 {
         self.rarity.get(topic).copied().unwrap_or_default()
+    }
+
+    pub fn family_takes(&self, offer: &Offer, kind: &str) -> bool {
+        self.tools().any(|at| self.all[at].family == offer.family && self.all[at].takes(kind))
     }
 
     pub fn tools(&self) -> impl Iterator<Item = usize> + Clone {
@@ -161,14 +183,21 @@ impl Offers {
             return Some(Vec::new());
         }
         let mut first: Vec<usize> = self.tools().filter(|at| self.all[*at].takes.iter().any(|own| own == from) && !self.all[*at].makes(from)).collect();
+        // A step that nobody asked for may fetch or shape content, and may not keep or publish it.
+        first.retain(|at| self.all[*at].name.iter().all(|topic| !among(topic, "save write delete publish promote commit push list")));
         first.sort_by_key(|at| self.all[*at].takes.len());
         let feeds = |at: usize, next: &Offer| self.all[at].makes.iter().any(|kind| next.takes(kind));
         let direct = first.iter().find(|at| feeds(**at, to)).map(|at| vec![*at]);
+        // What is in a repository is read from a clone of it.
+        let cloned = || {
+            let fetch = *first.iter().find(|at| self.all[**at].makes("clone"))?;
+            Some([vec![fetch], self.bridge("clone", to)?].concat())
+        };
         // Content is fetched as text, and then given its shape.
         let shaped = || {
-            let shaping = self.tools().filter(|at| self.all[*at].takes("text") && feeds(*at, to)).min_by_key(|at| self.all[*at].takes.len())?;
+            let shaping = self.tools().filter(|at| self.all[*at].takes("text") && feeds(*at, to) && self.all[*at].name.iter().all(|topic| !among(topic, "save promote"))).min_by_key(|at| self.all[*at].takes.len())?;
             Some(vec![*first.iter().find(|at| self.all[**at].makes("text"))?, shaping])
         };
-        direct.or_else(shaped)
+        direct.or_else(cloned).or_else(shaped)
     }
 }

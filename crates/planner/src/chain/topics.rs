@@ -62,17 +62,18 @@ pub(super) fn of_value(token: &Token) -> Option<&'static str> {
     let mut parts = address.rsplit("://").next().unwrap_or_default().trim_start_matches("www.").split('/');
     let (host, depth) = (parts.next().unwrap_or_default().split('.').next().unwrap_or_default(), parts.clone().count());
     match token.kind {
-        Kind::Email => Some("email"),
+        Kind::Email => Some(if token.lower.contains(':') { "repo" } else { "email" }),
         Kind::Url if by_ending.is_some() => by_ending,
         Kind::Url if among(host, CODE_HOSTS) && depth >= 2 => Some(match parts.nth(2) {
             Some("issues") => "issue",
             Some("pull") => "pr",
             _ => "repo",
         }),
-        Kind::Url if host == "api" || parts.any(|part| part == "api") => Some("http"),
+        Kind::Url if among(host, "api hooks webhook") || parts.any(|part| part == "api") => Some("http"),
         Kind::Url => Some("page"),
         _ if token.lower.starts_with(['.', '#']) && token.lower[1..].starts_with(char::is_alphabetic) && !token.lower.ends_with("rc") && !among(&token.lower, ".env .gitignore") => Some("selector"),
         Kind::Path if token.has_extension() => by_ending.filter(|kind| *kind != "http").or(Some("file")),
+        Kind::Path if !address.contains(char::is_alphabetic) || token.text.starts_with(char::is_uppercase) && depth < 3 && !token.text.contains(char::is_lowercase) || address.len() < 5 => None,
         Kind::Path if depth == 1 && !among(host, "docs src lib tests test scripts fix feature feat bugfix release hotfix") => Some("repo"),
         Kind::Path => Some("file"),
         _ => None,

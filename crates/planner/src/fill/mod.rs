@@ -407,6 +407,7 @@ impl<'a> Filler<'a> {
             }
             self.heed_names(slot, &mut candidates);
             self.heed_verb(slot, &mut candidates);
+            self.follow_edits(slot, &mut candidates);
             // A search has to be for something, and a name beside its verb is the likeliest.
             let is_unmet = slot.slot_type == SlotType::Query
                 && !self.is_trial

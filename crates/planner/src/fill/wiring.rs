@@ -2,13 +2,17 @@
 
 use planwright_core::schema::Types;
 
-use super::{Candidate, Filler, Source};
+use super::{Candidate, Class, Filler, Source};
 use crate::choose::weighted_mean;
 use crate::english::{among, match_in};
 use crate::index::{Field, Profile, Slot, SlotType};
+use crate::request::Kind;
 use crate::weights::Features;
 
 const NEAREST_CALLS: usize = 6;
+/// The stems of what an edit takes and gives as a new file.
+const MEDIA: &str = "imag pictur photo video audio";
+const SURE: f32 = 8.0;
 
 /// How surely a field is the very thing that a slot names, from 0 to 1: `id` of a search for movies is a `movie_id`.
 pub fn identity(slot: &Slot, field: &Field, producer: &Profile) -> f32 {
@@ -55,6 +59,27 @@ pub fn can_carry(types: Types, slot: &Slot) -> bool {
 }
 
 impl Filler<'_> {
+    /// After an edit, "it" is the edited picture and not the file that the request began with. If the last edit made
+    /// another kind of thing, such as a video, nothing earlier will do.
+    pub(super) fn follow_edits(&self, slot: &Slot, candidates: &mut Vec<Candidate>) {
+        let is_medium = |name: &[String]| matches!(name, [only] if among(only, MEDIA));
+        let is_own = |candidate: &Candidate| candidate.span.as_ref().is_some_and(|span| self.scope.holds(span));
+        let is_named = candidates.iter().any(|candidate| is_own(candidate) && candidate.class == Some(Class::Typed(Kind::Path)));
+        if !is_medium(&slot.name) || !slot.required || is_named {
+            return;
+        }
+        let last_edit = self.earlier.iter().enumerate().rev().find_map(|(call, earlier)| {
+            let producer = &self.work.index.profiles[earlier.tool];
+            let made: Vec<&Field> = producer.outputs().iter().filter(|field| field.depth <= 1 && is_medium(&field.name)).collect();
+            (!producer.reads && !made.is_empty()).then_some((call, made))
+        });
+        if let Some((call, made)) = last_edit {
+            let source = |field: &Field| Source::Output { call, pointer: field.pointer.clone(), each: false };
+            let same = made.into_iter().filter(|field| field.name == slot.name && can_carry(field.types, slot));
+            *candidates = same.map(|field| Candidate { margin: SURE, ..Candidate::given(source(field)) }).collect();
+        }
+    }
+
     pub(super) fn output_candidates(&self, at: usize) -> Vec<Candidate> {
         let (slot, mut candidates) = (&self.profile.slots()[at], Vec::new());
         // An output is data, and would be run as code there.

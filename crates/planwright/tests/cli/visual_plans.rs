@@ -85,7 +85,7 @@ fn an_unmatched_clause_needs_a_valid_candidate() {
         visual(
             &project,
             "decompose",
-            json!({"instruction": "draw a cat, then make it dance", "search_candidates": candidate}),
+            json!({"instruction": "draw a cat, then upscale it", "search_candidates": candidate}),
         )
     };
     assert_eq!(with_candidate(json!([])).exits(2).json()["code"], "no_match");
@@ -151,7 +151,7 @@ fn bad_input_is_an_error_and_never_a_panic() {
 #[test]
 fn discover_lists_what_is_there_and_says_what_it_could_not_reach() {
     let found = visual(&Comfy::start().equip(Project::new()), "discover", json!({})).exits(0).json();
-    assert_eq!(["tools", "models", "templates"].map(|list| found[list].as_array().unwrap().len()), [9, 3, 6]);
+    assert_eq!(["tools", "models", "templates"].map(|list| found[list].as_array().unwrap().len()), [9, 10, 15]);
     assert!(
         visual(&Project::new(), "discover", json!({})).exits(0).json()["warnings"][0].as_str().unwrap().contains("404")
     );
@@ -223,7 +223,7 @@ fn a_clauses_files_settings_and_names_reach_its_intent() {
         let steps = route(words).exits(0).json();
         assert_eq!(steps.pointer(pointer), Some(&wanted), "{words}: {steps}");
     }
-    for words in ["replace the background of me.jpg with beach.jpg", "delete my account"] {
+    for words in ["upscale photo.png", "delete my account"] {
         assert_eq!(route(words).exits(2).json()["code"], "no_match");
     }
 }

@@ -20,6 +20,8 @@ use super::Project;
 #[derive(Default)]
 pub struct Inside {
     pub checkpoints: Vec<&'static str>,
+    /// The models for video and for composing, each after its folder.
+    pub parts: Vec<(&'static str, &'static str)>,
     /// Every graph that was posted, repeats included.
     pub posted: Vec<Value>,
     pub queue: Vec<(String, Value)>,
@@ -30,6 +32,13 @@ pub struct Inside {
     pub is_paused: bool,
     /// Only a part of each job is valid.
     pub refuses_part: bool,
+}
+
+impl Inside {
+    fn models(&self, folder: &str) -> Vec<&'static str> {
+        let parts = self.parts.iter().filter(|(own, _)| *own == folder).map(|(_, file)| *file);
+        if folder == "checkpoints" { self.checkpoints.clone() } else { parts.collect() }
+    }
 }
 
 #[derive(Clone)]
@@ -70,6 +79,23 @@ fn definitions(inside: &Inside) -> Value {
             ("VAEDecode", "samples:LATENT vae:VAE", "IMAGE"),
             ("ImageCompositeMasked", "destination:IMAGE source:IMAGE", "IMAGE"),
             ("ImageInvert", "image:IMAGE", "IMAGE"),
+            ("ImageBlend", "image1:IMAGE image2:IMAGE", "IMAGE"),
+            ("ImageStitch", "image1:IMAGE", "IMAGE"),
+            ("ImageRGBToYUV", "image:IMAGE", "IMAGE IMAGE IMAGE"),
+            ("ImageYUVToRGB", "Y:IMAGE U:IMAGE V:IMAGE", "IMAGE"),
+            ("EmptyImage", "", "IMAGE"),
+            ("GetImageSize", "image:IMAGE", "INT INT INT"),
+            ("UNETLoader", "", "MODEL"),
+            ("CLIPLoader", "", "CLIP"),
+            ("DualCLIPLoader", "", "CLIP"),
+            ("VAELoader", "", "VAE"),
+            ("ModelSamplingSD3", "model:MODEL", "MODEL"),
+            ("ConditioningZeroOut", "conditioning:CONDITIONING", "CONDITIONING"),
+            ("ReferenceLatent", "conditioning:CONDITIONING", "CONDITIONING"),
+            ("FluxKontextImageScale", "image:IMAGE", "IMAGE"),
+            ("Wan22ImageToVideoLatent", "vae:VAE", "LATENT"),
+            ("CreateVideo", "images:IMAGE", "VIDEO"),
+            ("SaveVideo", "video:VIDEO", ""),
             ("LoadImage", "", "IMAGE MASK"),
             ("LoadImageMask", "", "MASK"),
             ("SaveImage", "images:IMAGE", ""),
@@ -83,7 +109,7 @@ fn definitions(inside: &Inside) -> Value {
                 .collect();
             (
                 name.to_owned(),
-                json!({"input": {"required": required}, "output": outputs.split_whitespace().collect::<Vec<_>>()}),
+                json!({"input": {"required": required}, "output": outputs.split_whitespace().collect::<Vec<_>>(), "output_node": name.starts_with("Save")}),
             )
         };
         let mut all: Value = classes.into_iter().map(class).collect();
@@ -93,6 +119,15 @@ fn definitions(inside: &Inside) -> Value {
         all
     });
     all["CheckpointLoaderSimple"]["input"]["required"]["ckpt_name"] = json!([inside.checkpoints]);
+    for (class, input, folder) in [
+        ("UNETLoader", "unet_name", "diffusion_models"),
+        ("CLIPLoader", "clip_name", "text_encoders"),
+        ("DualCLIPLoader", "clip_name1", "text_encoders"),
+        ("DualCLIPLoader", "clip_name2", "text_encoders"),
+        ("VAELoader", "vae_name", "vae"),
+    ] {
+        all[class]["input"]["required"][input] = json!([inside.models(folder)]);
+    }
     all
 }
 
@@ -121,7 +156,12 @@ fn picture(inside: &Inside, graph: &Value, id: &str) -> Result<RgbImage, String>
             let (source, mask) = (linked("source")?, linked("mask")?);
             mix(linked("destination")?, &|x, y| (source.get_pixel(x, y).0, f64::from(mask.get_pixel(x, y)[0]) / 255.0))
         }
-        _ => ["samples", "pixels", "images", "image"]
+        "ImageInvert" => {
+            let mut picture = linked("image")?;
+            image::imageops::invert(&mut picture);
+            picture
+        }
+        _ => ["samples", "pixels", "images", "image", "image1", "video", "start_image", "Y"]
             .into_iter()
             .find(|name| inputs[name].is_array())
             .map_or(Ok(RgbImage::new(64, 64)), linked)?,
@@ -133,6 +173,15 @@ impl Comfy {
         let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
         let inside = Inside {
             checkpoints: vec!["sd15.ckpt", "sd_xl_base_1.0.safetensors", "flux1-dev.safetensors"],
+            parts: vec![
+                ("diffusion_models", "wan/wan2.2_ti2v_5B_fp8.safetensors"),
+                ("diffusion_models", "flux1-kontext-dev.safetensors"),
+                ("text_encoders", "umt5_xxl_fp16.safetensors"),
+                ("text_encoders", "clip_l.safetensors"),
+                ("text_encoders", "t5xxl_fp16.safetensors"),
+                ("vae", "wan2.2_vae.safetensors"),
+                ("vae", "ae.safetensors"),
+            ],
             ..Inside::default()
         };
         let comfy = Self {
@@ -145,7 +194,7 @@ impl Comfy {
             .route(
                 "/models/{folder}",
                 get(async |State(comfy): State<Self>, Path(folder): Path<String>| {
-                    Json(if folder == "checkpoints" { json!(comfy.inside().checkpoints) } else { json!([]) })
+                    Json(comfy.inside().models(&folder))
                 }),
             )
             .route(
@@ -214,7 +263,11 @@ impl Comfy {
                 let name = format!(
                     "../out_{}.{}",
                     inside.files.len(),
-                    if saver["class_type"] == "SaveWEBM" { "webm" } else { "png" }
+                    match saver["class_type"].as_str() {
+                        Some("SaveWEBM") => "webm",
+                        Some("SaveVideo") => "mp4",
+                        _ => "png",
+                    }
                 );
                 inside.files.insert(name.clone(), png(64, |x, y| painted.get_pixel(x, y).0));
                 json!({"outputs": {node: {"images": [{"filename": name, "subfolder": "", "type": "output"}], "animated": [false]}}, "status": {"status_str": "success", "completed": true, "messages": []}})
