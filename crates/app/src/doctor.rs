@@ -46,7 +46,9 @@ pub async fn examine(workspace: &Workspace) -> Result<Vec<Finding>, Error> {
     ));
     all.extend(examine_model(workspace).await.map(|finding| ("model".to_owned(), finding)));
     for extension in &workspace.host.extensions {
-        all.extend(extension.examine(&workspace.config).await.into_iter().map(|own| (own.name, (own.status, own.message))));
+        all.extend(
+            extension.examine(&workspace.config).await.into_iter().map(|own| (own.name, (own.status, own.message))),
+        );
     }
     Ok(all
         .into_iter()

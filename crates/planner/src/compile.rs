@@ -98,12 +98,21 @@ impl Planner {
 
     /// The steps that test what follows an "if", and the `when` for what it guards. They only read. `None` if only a
     /// person can tell. `earlier` is the text that "it" stands for.
-    pub fn test_of(&self, words: &str, must_hold: bool, earlier: Option<Expr>, setting: Setting<'_>) -> Option<(Vec<Step>, Expr)> {
+    pub fn test_of(
+        &self,
+        words: &str,
+        must_hold: bool,
+        earlier: Option<Expr>,
+        setting: Setting<'_>,
+    ) -> Option<(Vec<Step>, Expr)> {
         let work = self.work(&format!("if {words}, go on"), setting);
         let (span, _) = project::table::only(&work.request.clauses)?.condition.clone()?;
         let (graph, when) = ground::ground_condition(&work, &(span, must_hold), earlier)?;
         let steps = graph.steps();
-        steps.iter().all(|step| self.only_reads(step) || step.tool == planwright_core::jq::TOOL).then_some((steps, when))
+        steps
+            .iter()
+            .all(|step| self.only_reads(step) || step.tool == planwright_core::jq::TOOL)
+            .then_some((steps, when))
     }
 
     /// As [`Self::plan`], with every question that was asked on the way.

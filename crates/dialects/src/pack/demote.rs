@@ -35,12 +35,16 @@ pub fn entries(draft: Draft, intent: &str, catalog: &Catalog, policy: &Policy) -
 
 /// A step whose output only says that it was done has no content for another, so that must be asked for.
 fn leave_receipts(entries: &mut [Entry], catalog: &Catalog) {
-    let produces = |step: &Step| catalog.get(&step.tool).map(|tool| chaining::declared(tool).produces).unwrap_or_default();
-    let receipts: Vec<String> = entries.iter().filter(|one| is_receipt(&produces(&one.step))).map(|one| one.step.id.clone()).collect();
+    let produces =
+        |step: &Step| catalog.get(&step.tool).map(|tool| chaining::declared(tool).produces).unwrap_or_default();
+    let receipts: Vec<String> =
+        entries.iter().filter(|one| is_receipt(&produces(&one.step))).map(|one| one.step.id.clone()).collect();
     for entry in entries {
         let Expr::Object(fields) = &mut entry.step.args else { continue };
         for (name, value) in fields {
-            if value.any(&|inner| matches!(inner, Expr::From(from) if from.path.is_empty() && receipts.contains(&from.step))) {
+            if value.any(
+                &|inner| matches!(inner, Expr::From(from) if from.path.is_empty() && receipts.contains(&from.step)),
+            ) {
                 *value = Expr::Ask(format!("Which {name}?"));
             }
         }

@@ -56,7 +56,8 @@ pub async fn plan_pack(
         workspace.host.refuse_secrets(&input.user_intent, "the request")?;
         let planner = workspace.planning.ready(Some(catalog.clone())).await?.planner;
         let links = planner.chain(&input.user_intent, &chaining::declared);
-        let links = links.map_err(|_| Error::bad_input(format!("the request has over the limit of {MOST_CLAUSES} clauses")))?;
+        let links =
+            links.map_err(|_| Error::bad_input(format!("the request has over the limit of {MOST_CLAUSES} clauses")))?;
         let mut entries = links.into_iter().map(chaining::entry).collect();
         while !demote::settle(&mut entries, &catalog, policy) {}
         let made_by = Provenance { fallback: workspace.indexer.keywords_only(), ..Provenance::new(BUILTIN_PLANNER) };

@@ -109,7 +109,13 @@ impl Output {
         Self::of_entries(input, &entries, planner, preferred, catalog)
     }
 
-    pub fn of_entries(input: &Input, entries: &[Entry], planner: Provenance, preferred: Option<String>, catalog: &Catalog) -> Self {
+    pub fn of_entries(
+        input: &Input,
+        entries: &[Entry],
+        planner: Provenance,
+        preferred: Option<String>,
+        catalog: &Catalog,
+    ) -> Self {
         let steps: Vec<Call> = (0..entries.len()).map(|at| call(entries, at, catalog)).collect();
         let said = planner.details.get("reasoning").and_then(Value::as_str).map(|text| text.trim().to_owned());
         Self {
@@ -130,10 +136,14 @@ impl Output {
 }
 
 pub(super) fn summary(steps: &[Call]) -> String {
-    let called = |step: &Call| step.args["id"].as_str().filter(|_| step.tool == RUN_PIPELINE).unwrap_or(&step.tool).to_owned();
+    let called =
+        |step: &Call| step.args["id"].as_str().filter(|_| step.tool == RUN_PIPELINE).unwrap_or(&step.tool).to_owned();
     match steps.iter().filter(|step| step.tool == UNKNOWN).count() {
         _ if steps.is_empty() => String::new(),
-        0 => format!("Each step's rationale has the words that it serves. The steps call {}.", steps.iter().map(called).collect::<Vec<_>>().join(", ")),
+        0 => format!(
+            "Each step's rationale has the words that it serves. The steps call {}.",
+            steps.iter().map(called).collect::<Vec<_>>().join(", ")
+        ),
         gaps => format!("Steps that no tool can do: {gaps} of {}. They must be skipped.", steps.len()),
     }
 }

@@ -19,8 +19,8 @@ use serde::Deserialize;
 use serde_json::{Map, Value};
 use wildmatch::WildMatch;
 
-use super::settings::{Binding, RosterSettings};
 use super::guard::EARLIER;
+use super::settings::{Binding, RosterSettings};
 use super::{Guard, Skill, Subtask, Team, agenda};
 use crate::roster;
 
@@ -110,14 +110,18 @@ fn guard(own: &mut Vec<Step>, tests: &[Step], when: &Expr, earlier: Option<&Stri
     let when = tests.pop().and_then(|holder| holder.when);
     let needs: Vec<String> = own.iter().take(1).flat_map(|first| first.needs.clone()).collect();
     tests.iter_mut().for_each(|test| test.needs.extend(needs.iter().cloned()));
-    own.iter_mut().for_each(|step| step.when = Some(Expr::List(when.iter().cloned().chain(step.when.take()).collect())));
+    own.iter_mut()
+        .for_each(|step| step.when = Some(Expr::List(when.iter().cloned().chain(step.when.take()).collect())));
     own.splice(0..0, tests);
 }
 
 /// What to tell someone who asks for a skill that no tool does.
 pub fn unbound(skill: &Skill) -> String {
     let needs = skill.metadata("needs").map(|service| format!(", which needs {service}")).unwrap_or_default();
-    format!("no tool is bound to the skill {}{needs}; name one for it under [roster.bind] in planwright.toml", skill.name())
+    format!(
+        "no tool is bound to the skill {}{needs}; name one for it under [roster.bind] in planwright.toml",
+        skill.name()
+    )
 }
 
 fn bindings(workspace: &Workspace, skill: &str) -> Vec<Binding> {
@@ -226,7 +230,14 @@ fn complete(bound: &[Binding], step: &mut Step, subtask: &Subtask, results: Opti
 }
 
 /// Gives a step its fixed arguments, the results that it takes, and its gate.
-fn finish(workspace: &Workspace, means: &Means, step: &mut Step, subtask: &Subtask, results: Option<Expr>, sources: &Catalog) {
+fn finish(
+    workspace: &Workspace,
+    means: &Means,
+    step: &mut Step,
+    subtask: &Subtask,
+    results: Option<Expr>,
+    sources: &Catalog,
+) {
     match means {
         _ if step.tool == refusal::TOOL => {}
         Means::Bound(skill) => complete(&bindings(workspace, skill.name()), step, subtask, results, sources),
@@ -263,7 +274,9 @@ pub async fn prepare_team(workspace: &Workspace, team: &Team) -> Result<(Option<
     .await;
     let (means, mut all): (Vec<Means>, Vec<Vec<Step>>) =
         drafted.into_iter().zip(1..).map(|((means, steps), nth)| (means, renamed(steps, &format!("t{nth}")))).unzip();
-    let ids = |all: &[Vec<Step>]| -> Staffing { all.iter().map(|steps| steps.iter().map(|step| step.id.clone()).collect()).collect() };
+    let ids = |all: &[Vec<Step>]| -> Staffing {
+        all.iter().map(|steps| steps.iter().map(|step| step.id.clone()).collect()).collect()
+    };
     let own = ids(&all);
     for (at, (subtask, steps)) in team.subtasks.iter().zip(&mut all).enumerate() {
         let given = subtask.needs.iter().filter_map(|need| own[*need].last());
@@ -272,14 +285,18 @@ pub async fn prepare_team(workspace: &Workspace, team: &Team) -> Result<(Option<
         let mut results = (subtask.takes_results && !parts.is_empty()).then_some(Expr::Text(parts));
         for step in steps.iter_mut() {
             // What a condition has left undone holds back only the work that takes its result.
-            let is_optional = |need: &&usize| !subtask.takes_results && matches!(team.subtasks[**need].guard, Some(Guard::Tested { .. }));
+            let is_optional = |need: &&usize| {
+                !subtask.takes_results && matches!(team.subtasks[**need].guard, Some(Guard::Tested { .. }))
+            };
             let (optional, needed): (Vec<&usize>, Vec<&usize>) = subtask.needs.iter().partition(is_optional);
             step.needs.extend(needed.into_iter().flat_map(|need| own[*need].clone()));
             step.after.extend(optional.iter().flat_map(|need| own[**need].clone()));
             step.unless_failed.extend(optional.iter().flat_map(|need| own[**need].clone()));
             finish(workspace, &means[at], step, subtask, results.take(), &sources);
         }
-        if let Some(Guard::Tested { steps: tests, when, earlier, .. }) = subtask.guard.as_ref().filter(|_| !steps.is_empty()) {
+        if let Some(Guard::Tested { steps: tests, when, earlier, .. }) =
+            subtask.guard.as_ref().filter(|_| !steps.is_empty())
+        {
             guard(steps, tests, when, earlier.and_then(|earlier| own[earlier].last()), &format!("c{}", at + 1));
         }
         steps.iter_mut().for_each(|step| step.title.clone_from(&subtask.text));

@@ -58,7 +58,9 @@ impl Gates {
     }
 
     fn reasons(&self) -> impl Iterator<Item = (&Skill, &str)> {
-        self.kin.iter().filter_map(|skill| Some((skill, skill.metadata("consent").filter(|reason| *reason != "false")?)))
+        self.kin
+            .iter()
+            .filter_map(|skill| Some((skill, skill.metadata("consent").filter(|reason| *reason != "false")?)))
     }
 
     /// Whether some of what the skill does needs consent.

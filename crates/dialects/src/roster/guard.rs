@@ -28,7 +28,8 @@ fn probed(Probe { chore, field, op, value, is_denied }: Probe, must_hold: bool) 
     let step = agenda::step_for(chore, None);
     let test = |left, op, right| Expr::Test(Box::new(left), op, Box::new(Expr::Literal(right)));
     let holds = test(Expr::output(&step.id, format!("/{field}")), op, value);
-    let when = if is_denied == must_hold { test(holds, planwright_core::compare::Op::Equal, false.into()) } else { holds };
+    let when =
+        if is_denied == must_hold { test(holds, planwright_core::compare::Op::Equal, false.into()) } else { holds };
     (vec![step], when)
 }
 
@@ -46,7 +47,8 @@ impl Guard {
         let tested = match probe(words, system::local_time().datetime()) {
             Some(probe) => Some(probed(probe, *must_hold)),
             None => {
-                let (ready, text) = (workspace.planning.ready(None).await?, Expr::Text(vec![Expr::output(EARLIER, "")]));
+                let (ready, text) =
+                    (workspace.planning.ready(None).await?, Expr::Text(vec![Expr::output(EARLIER, "")]));
                 ready.planner.test_of(words, *must_hold, earlier.map(|_| text), ready.setting())
             }
         };

@@ -100,9 +100,10 @@ pub async fn decompose(workspace: &Workspace, utterance: &str, may_ask: bool) ->
         Ok(Some(team)) => team,
         Ok(None) => Team { fallback: workspace.indexer.keywords_only(), ..team_of(workspace, parts).await? },
         Err(error) if !workspace.config.may_fall_back() => return Err(error),
-        Err(error) => {
-            Team { fallback: Some(format!("the built-in planner made this plan: {error}")), ..team_of(workspace, parts).await? }
-        }
+        Err(error) => Team {
+            fallback: Some(format!("the built-in planner made this plan: {error}")),
+            ..team_of(workspace, parts).await?
+        },
     };
     if team.subtasks.is_empty() {
         return Ok(Turn::Nothing { dropped: team.dropped });
@@ -133,7 +134,9 @@ async fn team_by_model(
             let spoken = parts.iter().filter_map(|part| {
                 Some((part.tool.as_ref().map(|tool| tool.name.as_str()), part.condition.as_ref()?.said.as_str()))
             });
-            Ok(Some(Team::of_draft(&draft, catalog, &spoken.collect::<Vec<_>>(), |text| planner.label_of(text, &FITTED))))
+            Ok(Some(Team::of_draft(&draft, catalog, &spoken.collect::<Vec<_>>(), |text| {
+                planner.label_of(text, &FITTED)
+            })))
         }
         Err(error) if error.kind() == Kind::NoMatch => Ok(Some(Team::new(Vec::new(), vec![utterance.to_owned()]))),
         Err(error) => Err(error),

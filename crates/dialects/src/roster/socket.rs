@@ -20,9 +20,9 @@ use tokio::time::Instant;
 use uuid::Uuid;
 
 use super::agenda::Agenda;
-use super::{planning, speech};
 use super::session::{Asked, Session, Speaker};
 use super::wire::{self, Heard, Message};
+use super::{planning, speech};
 use crate::roster;
 
 const MOST_TURNS: usize = 8;

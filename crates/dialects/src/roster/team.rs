@@ -86,7 +86,12 @@ impl Team {
     /// Reads a model's plan over the roster. A step whose skill has no specialist is dropped.
     ///
     /// `spoken` has each condition that the utterance was heard to have, with the tool that it was taken to be about.
-    pub fn of_draft(draft: &Draft, roster: &Catalog, spoken: &[(Option<&str>, &str)], label_of: impl Fn(&str) -> Option<String>) -> Self {
+    pub fn of_draft(
+        draft: &Draft,
+        roster: &Catalog,
+        spoken: &[(Option<&str>, &str)],
+        label_of: impl Fn(&str) -> Option<String>,
+    ) -> Self {
         let words = |step: &Step| match step.args.field("task") {
             Some(Expr::Literal(Value::String(task))) if !task.trim().is_empty() => task.clone(),
             _ if step.title.is_empty() => step.tool.replace('-', " "),
@@ -100,7 +105,11 @@ impl Team {
         let condition = |step: &Step| {
             let planned = planned_condition(draft, step, |other| skill(other).is_some_and(|own| own.role() != STAGE));
             let is_meant = |tool: Option<&str>| tool == Some(step.tool.as_str()) || !is_placed(tool);
-            spoken.iter().find(|(tool, _)| is_meant(*tool)).map(|(_, words)| Guard::asking(words)).or(planned.map(Guard::Asked))
+            spoken
+                .iter()
+                .find(|(tool, _)| is_meant(*tool))
+                .map(|(_, words)| Guard::asking(words))
+                .or(planned.map(Guard::Asked))
         };
         let subtask = |step: &&Step| {
             let taken: Vec<&String> = step.references().into_iter().map(|(_, from)| &from.step).collect();

@@ -30,7 +30,8 @@ pub async fn visual(context: &Context, command: VisualCommand) -> Result<Exit, E
 }
 
 async fn check(context: &Context, workspace: &Workspace) -> Result<Exit, Error> {
-    let unreachable = |cause: ComfyError| Error::new(Kind::SourceFailed, workspace.host.secrets.hide(&cause.to_string()));
+    let unreachable =
+        |cause: ComfyError| Error::new(Kind::SourceFailed, workspace.host.secrets.hide(&cause.to_string()));
     let all = readiness::of_templates(&workspace.config).await.map_err(unreachable)?;
     let is_valid = all.iter().all(|one| one.faults.is_empty());
     context.terminal.result(&json!({"ok": is_valid, "templates": all}), || view::checked(&all));
@@ -84,7 +85,9 @@ async fn answer(context: &Context, workspace: &Workspace, command: VisualCommand
                 .map_err(|faults| Error::from(faults).with("ok", false))
         }
         VisualCommand::EmitDag => Ok(super::dag::emit(&read("null")?, &planning::now())?),
-        VisualCommand::Schema | VisualCommand::Run(_) | VisualCommand::Check => Ok(parse_json(envelope::SCHEMA).unwrap_or_default()),
+        VisualCommand::Schema | VisualCommand::Run(_) | VisualCommand::Check => {
+            Ok(parse_json(envelope::SCHEMA).unwrap_or_default())
+        }
     }
 }
 

@@ -68,7 +68,9 @@ impl Goal {
     /// The goal that both name.
     pub fn of_pair(skill: &Value, goal: &Value) -> Result<Self, NoSuchPair> {
         let found = GOALS.iter().find(|(_, own_goal, own_skill)| skill == own_skill && goal == own_goal);
-        found.map(|(work, ..)| Self(*work)).ok_or_else(|| NoSuchPair { skill: skill.to_string(), goal: goal.to_string() })
+        found
+            .map(|(work, ..)| Self(*work))
+            .ok_or_else(|| NoSuchPair { skill: skill.to_string(), goal: goal.to_string() })
     }
 
     /// What its mask is white over.

@@ -83,8 +83,10 @@ pub fn task_state(workspace: &Workspace, task: Option<&str>, given: TaskState) -
     let stored =
         workspace.host.existing_store()?.map(|store| store.named_outputs(&task_id)).transpose()?.unwrap_or_default();
     let mut named_outputs = serde_json::Map::new();
-    for (name, value) in
-        stored.into_iter().map(|(name, output)| (name, output.value.get("video").unwrap_or(&output.value["image"]).clone())).chain(given.named_outputs)
+    for (name, value) in stored
+        .into_iter()
+        .map(|(name, output)| (name, output.value.get("video").unwrap_or(&output.value["image"]).clone()))
+        .chain(given.named_outputs)
     {
         named_outputs.shift_remove(&name);
         named_outputs.insert(name, value);

@@ -47,7 +47,8 @@ pub async fn of_plan(workspace: &Workspace, plan: &Value) -> Vec<String> {
     let (settings, steps) = (workspace.config.table::<Settings>(), || plan["steps"].as_array().into_iter().flatten());
     let jobs: Vec<&Value> = steps().filter(|step| step["tool"] == EXECUTE).collect();
     let id = |step: &Value| step["id"].as_str().unwrap_or_default().to_owned();
-    let unmasked: Vec<String> = jobs.iter().filter(|step| step["args"]["mask"].get("$ask").is_some()).map(|step| id(step)).collect();
+    let unmasked: Vec<String> =
+        jobs.iter().filter(|step| step["args"]["mask"].get("$ask").is_some()).map(|step| id(step)).collect();
     let mut notes = Vec::from_iter((!unmasked.is_empty()).then(|| {
         format!(
             "a mask is missing for {}, so the run will stop and ask for a picture that is white where the step is to work; \
@@ -63,7 +64,9 @@ pub async fn of_plan(workspace: &Workspace, plan: &Value) -> Vec<String> {
         Ok(definitions) => {
             let (templates, mut told) = (tools::templates(workspace.config.project(), &settings).0, Vec::new());
             // What an earlier step chooses is not known yet.
-            let is_settled = |step: &&Value| ["template", "capability", "checkpoint"].iter().all(|name| !step["args"][name].is_object());
+            let is_settled = |step: &&Value| {
+                ["template", "capability", "checkpoint"].iter().all(|name| !step["args"][name].is_object())
+            };
             for step in jobs.into_iter().filter(is_settled) {
                 let obstacle = tools::obstacle(&templates, &settings, &step["args"], &definitions).await;
                 if let Some(obstacle) = obstacle.filter(|obstacle| !told.contains(obstacle)) {
@@ -78,7 +81,8 @@ pub async fn of_plan(workspace: &Workspace, plan: &Value) -> Vec<String> {
 
 /// For `doctor`, where the user has asked for ComfyUI. A variable alone may have been set for another program.
 pub async fn findings(config: &Config) -> Vec<Finding> {
-    let is_set_up = *config.table::<Settings>() != Settings::default() || config.locations.iter().any(|location| location.from == tools::LOCATION);
+    let is_set_up = *config.table::<Settings>() != Settings::default()
+        || config.locations.iter().any(|location| location.from == tools::LOCATION);
     if !is_set_up && !tools::is_named() {
         return Vec::new();
     }
@@ -86,7 +90,13 @@ pub async fn findings(config: &Config) -> Vec<Finding> {
         Err(cause) => (if is_set_up { Health::Failed } else { Health::Warning }, cause.to_string()),
         Ok(all) => match all.iter().filter(|one| !one.faults.is_empty() || one.missing.is_some()).count() {
             0 => (Health::Ok, format!("it answers, and can run all {}", count(all.len(), "template"))),
-            unready => (Health::Warning, format!("it answers, but cannot run {unready} of {}; `planwright visual check` says why", count(all.len(), "template"))),
+            unready => (
+                Health::Warning,
+                format!(
+                    "it answers, but cannot run {unready} of {}; `planwright visual check` says why",
+                    count(all.len(), "template")
+                ),
+            ),
         },
     };
     vec![Finding { name: tools::SOURCE.to_owned(), status, message }]

@@ -83,7 +83,9 @@ pub fn refuse_condition(instruction: &str) -> Result<(), Refusal> {
 
 pub fn actions(instruction: &str) -> Result<Vec<Action>, Refusal> {
     refuse_condition(instruction)?;
-    pictures::read(instruction).map_err(|_| Refusal::new("invalid_plan", format!("the instruction has over the limit of {MOST_CLAUSES} clauses")))
+    pictures::read(instruction).map_err(|_| {
+        Refusal::new("invalid_plan", format!("the instruction has over the limit of {MOST_CLAUSES} clauses"))
+    })
 }
 
 /// Without its nulls.
@@ -103,7 +105,8 @@ fn implied_params(action: &Action) -> Map<String, Value> {
         _ => ("direction", json!(if layout == "below" { "down" } else { "right" })),
     });
     // The model makes frames in fours, after the first.
-    let length = action.seconds.map(|seconds| ("length", json!((seconds * FRAMES_A_SECOND / 4.0).round() as u64 * 4 + 1)));
+    let length =
+        action.seconds.map(|seconds| ("length", json!((seconds * FRAMES_A_SECOND / 4.0).round() as u64 * 4 + 1)));
     dials.chain(layout).chain(length).map(|(name, value)| (name.to_owned(), value)).collect()
 }
 
@@ -127,40 +130,55 @@ impl Chain<'_> {
     fn pictures(&self, stated: &Stated, count: usize) -> Result<Vec<String>, Refusal> {
         let (state, at) = (self.state, self.steps.len());
         let of_step = |at: usize| (format!("state://sg{}/image", at + 1), self.makes_video(at));
-        let of_task = |(name, value): (&String, &Value)| (format!("state://task/{name}"), value.as_str().is_some_and(is_video));
+        let of_task =
+            |(name, value): (&String, &Value)| (format!("state://task/{name}"), value.as_str().is_some_and(is_video));
         let of_file = |file: &String| (file.clone(), is_video(file));
         let is_named = |name: &String| names(&stated.words, name);
         let named = (0..at).rev().filter(|earlier| self.actions[*earlier].name.iter().any(is_named)).map(of_step);
         // A step that has just worked on a stored result has the newer form of it.
-        let is_current = |(stored, _): &(String, bool)| self.steps.last().is_none_or(|last| last["intent"]["inputs"]["image"] != *stored);
-        let stored = state.named_outputs.iter().rev().filter(|(name, _)| is_named(name)).map(of_task).filter(is_current);
+        let is_current = |(stored, _): &(String, bool)| {
+            self.steps.last().is_none_or(|last| last["intent"]["inputs"]["image"] != *stored)
+        };
+        let stored =
+            state.named_outputs.iter().rev().filter(|(name, _)| is_named(name)).map(of_task).filter(is_current);
         let mut said: Vec<_> = stated.images.iter().map(of_file).chain(named).chain(stored).take(count).collect();
-        let is_unused = |earlier: &usize| !self.steps[*earlier..].iter().any(|step| step["intent"]["inputs"].to_string().contains(&of_step(*earlier).0));
+        let is_unused = |earlier: &usize| {
+            !self.steps[*earlier..]
+                .iter()
+                .any(|step| step["intent"]["inputs"].to_string().contains(&of_step(*earlier).0))
+        };
         let newest = state.named_outputs.get_key_value(LATEST).or(state.named_outputs.iter().next_back()).map(of_task);
         let mut made: Vec<_> = (0..at).rev().filter(is_unused).map(of_step).take(count - said.len()).collect();
         made.reverse();
         let given = state.image_refs.iter().skip(usize::from(at > 0)).map(of_file).chain(newest.filter(|_| at == 0));
-        let mut all: Vec<_> = made.into_iter().chain(given).filter(|one| !said.contains(one)).take(count - said.len()).collect();
+        let mut all: Vec<_> =
+            made.into_iter().chain(given).filter(|one| !said.contains(one)).take(count - said.len()).collect();
         all.append(&mut said);
         match all.iter().any(|(_, is_video)| *is_video) {
             false => Ok(all.into_iter().map(|(source, _)| source).collect()),
-            true => Err(Refusal::new("no_match", format!(
-                "\"{}\" needs a picture, and the result before it is a video; ask for it before the video, or name a picture",
-                self.actions[at].text
-            ))),
+            true => Err(Refusal::new(
+                "no_match",
+                format!(
+                    "\"{}\" needs a picture, and the result before it is a video; ask for it before the video, or name a picture",
+                    self.actions[at].text
+                ),
+            )),
         }
     }
 
     /// A step that redraws the whole picture is also told what that shows.
     fn prompt(&mut self, action: &Action, work: Work, files: &[String]) -> Option<String> {
         let sides = files.iter().zip(["the left picture", "the right picture"]).filter(|_| work == Work::Compose);
-        let own = stated_in(&sides.fold(action.prompt.wanted.clone(), |words, (file, side)| words.replace(file, side))).words;
+        let own =
+            stated_in(&sides.fold(action.prompt.wanted.clone(), |words, (file, side)| words.replace(file, side))).words;
         let own = Some(own).filter(|own| !own.is_empty() && own != "it");
         match work {
             Work::Generate | Work::GenerateVideo => self.subject = Vec::from_iter(own.clone()),
             Work::ReplaceBackground if !self.subject.is_empty() => self.subject.extend(own.clone()),
             Work::Compose => self.subject.clear(),
-            Work::TransferStyle | Work::Relight | Work::AdjustColour | Work::Animate if own.is_some() || work == Work::TransferStyle => {
+            Work::TransferStyle | Work::Relight | Work::AdjustColour | Work::Animate
+                if own.is_some() || work == Work::TransferStyle =>
+            {
                 return Some([&self.subject[..], own.as_slice()].concat().join(", ")).filter(|all| !all.is_empty());
             }
             _ => {}
@@ -174,24 +192,32 @@ impl Chain<'_> {
         if !stated.images.is_empty() {
             self.subject.clear();
         }
-        let mut inputs: Value = goal.pictures().iter().copied().zip(self.pictures(&stated, goal.pictures().len())?).collect();
+        let mut inputs: Value =
+            goal.pictures().iter().copied().zip(self.pictures(&stated, goal.pictures().len())?).collect();
         inputs["mask"] = json!(goal.masks().and_then(|_| stated.mask.or_else(|| self.mask.take())));
-        inputs["reference"] = json!(self.steps.last().filter(|_| work == Work::PreserveFace).map(|edit| &edit["intent"]["inputs"]["image"]));
+        inputs["reference"] = json!(
+            self.steps.last().filter(|_| work == Work::PreserveFace).map(|edit| &edit["intent"]["inputs"]["image"])
+        );
         let keeps_face = self.actions[at..].iter().take(2).any(|own| own.work == Some(Work::PreserveFace));
         let mut intent = json!({"goal": goal.name(), "prompt": stated.words, "negative_prompt": stated.negative, "region": null,
             "model": stated.checkpoint.map(|name| json!({"checkpoint": name})), "inputs": present(inputs), "params": stated.params,
             "constraints": {"preserve": Vec::from_iter(keeps_face.then_some("face"))}, "template": candidate.as_ref().map(|(found, _)| &found["template"])});
         if candidate.is_none() {
-            let [unwanted, region] = [&action.prompt.unwanted, &action.prompt.region].map(|words| words.as_ref().map(|words| stated_in(words).words));
+            let [unwanted, region] = [&action.prompt.unwanted, &action.prompt.region]
+                .map(|words| words.as_ref().map(|words| stated_in(words).words));
             // Dials take no prompt, so theirs only tells a reader what they do.
-            let prompt = if action.dials.is_some() { Some(stated.words) } else { self.prompt(action, work, &stated.images) };
+            let prompt =
+                if action.dials.is_some() { Some(stated.words) } else { self.prompt(action, work, &stated.images) };
             (intent["prompt"], intent["region"]) = (json!(prompt), json!(region));
             intent["negative_prompt"] = json!(stated.negative.or(unwanted));
             implied_params(action).into_iter().for_each(|(name, value)| intent["params"][name] = value);
         }
         let keeps_subject = goal.masks().is_some() || (keeps_face && work != Work::Generate);
         // The evaluators look at pictures.
-        let evaluators = [FOLLOWS_INSTRUCTION].into_iter().chain(keeps_subject.then_some(KEEPS_IDENTITY)).filter(|_| !goal.makes_video());
+        let evaluators = [FOLLOWS_INSTRUCTION]
+            .into_iter()
+            .chain(keeps_subject.then_some(KEEPS_IDENTITY))
+            .filter(|_| !goal.makes_video());
         self.steps.push(present(json!({
             "id": format!("sg{}", at + 1), "skill": goal.skill(), "intent": present(intent), "instruction": action.text, "save_as": action.name,
             "depends_on": Vec::from_iter((at > 0).then(|| format!("sg{at}"))), "evaluators": Vec::from_iter(evaluators),
@@ -209,19 +235,24 @@ pub fn decompose(instruction: &str, setting: &Setting<'_>) -> Result<Vec<Value>,
     }
     let served = |action: &Action| {
         let files = stated_in(&action.text).images.len();
-        let work = action.work.map(|work| if work == Work::Generate && files == 1 { Work::TransferStyle } else { work });
+        let work =
+            action.work.map(|work| if work == Work::Generate && files == 1 { Work::TransferStyle } else { work });
         let own = work.map(Goal).filter(|goal| files <= goal.pictures().len());
-        let is_wanted = |found: &&Value| own.is_none_or(|own| own.yields_to_workflows() && found["clause"] == action.text);
+        let is_wanted =
+            |found: &&Value| own.is_none_or(|own| own.yields_to_workflows() && found["clause"] == action.text);
         let candidate = candidate_for(&action.text, setting.candidates).filter(is_wanted);
         Some((candidate.and_then(|found| Goal::of_skill(found["skill"].as_str()?)).or(own)?, candidate))
     };
-    let unmatched: Vec<String> = actions.iter().filter(|one| served(one).is_none()).map(|one| one.text.clone()).collect();
+    let unmatched: Vec<String> =
+        actions.iter().filter(|one| served(one).is_none()).map(|one| one.text.clone()).collect();
     if !unmatched.is_empty() || actions.is_empty() {
-        let message = format!("no skill or candidate matches \"{}\"", unmatched.first().map_or(instruction, String::as_str));
+        let message =
+            format!("no skill or candidate matches \"{}\"", unmatched.first().map_or(instruction, String::as_str));
         return Err(Refusal { message, code: "no_match", unmatched });
     }
     let state = setting.state;
-    let mut chain = Chain { state, actions: &actions, steps: Vec::new(), subject: Vec::new(), mask: state.mask.clone() };
+    let mut chain =
+        Chain { state, actions: &actions, steps: Vec::new(), subject: Vec::new(), mask: state.mask.clone() };
     for (goal, candidate) in actions.iter().filter_map(served) {
         chain.add(goal, candidate.map(|found| (found, provenance_of(found, setting))))?;
     }

@@ -69,4 +69,3 @@ pub(super) fn stated_in(clause: &str) -> Stated {
     stated.words = VALUE.replace_all(&without_files, unless_setting).split_whitespace().collect::<Vec<_>>().join(" ");
     stated
 }
-

@@ -145,7 +145,9 @@ fn evaluation(goal: &Subgoal, intent: &Value, setting: &Setting<'_>) -> Value {
     let own = |field: &str| Some(json!({"$from": goal.id, "path": format!("/{field}")}));
     let files = match goal.capability.as_deref().and_then(Goal::of_skill) {
         Some(Goal(Work::PreserveFace)) => [("reference", own("reference")), ("keep", own("mask"))],
-        Some(Goal(Work::Generate | Work::Compose)) | None => ["width", "height"].map(|name| (name, intent["params"].get(name).cloned())),
+        Some(Goal(Work::Generate | Work::Compose)) | None => {
+            ["width", "height"].map(|name| (name, intent["params"].get(name).cloned()))
+        }
         Some(_) => [("before", own("before")), ("mask", own("mask"))],
     };
     let asked = [("image", own("image")), ("instruction", Some(json!(goal.description)).filter(|text| text != ""))];
@@ -212,7 +214,8 @@ pub fn subgoals_of(draft: &Draft) -> Vec<Subgoal> {
 
 /// Gives each name of "call it NAME" to its picture, where a model has made one for each clause, or else to the last.
 pub fn give_names(subgoals: &mut [Subgoal], instruction: &str) {
-    let names: Vec<Option<String>> = pictures::read(instruction).into_iter().flatten().map(|action| action.name).collect();
+    let names: Vec<Option<String>> =
+        pictures::read(instruction).into_iter().flatten().map(|action| action.name).collect();
     let pictures: Vec<&mut Subgoal> = subgoals.iter_mut().filter(|goal| goal.kind == EXECUTE).collect();
     let matched = if pictures.len() == names.len() { names.len() } else { 1 };
     pictures

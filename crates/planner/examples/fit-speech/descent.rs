@@ -38,14 +38,17 @@ pub fn fit(examples: &[Example], classes: usize, schedule: Schedule) -> Vec<Vec<
         let mut order: Vec<(f32, &Example)> = examples.iter().map(|example| (random.share(), example)).collect();
         order.sort_by(|left, right| left.0.total_cmp(&right.0));
         for (_, example) in order {
-            let shown: Vec<&(usize, f32)> = example.features.iter().filter(|_| random.share() >= schedule.dropout).collect();
+            let shown: Vec<&(usize, f32)> =
+                example.features.iter().filter(|_| random.share() >= schedule.dropout).collect();
             let mut scores = vec![0.0; classes];
             for (at, value) in &shown {
                 scores.iter_mut().zip(&weights[*at]).for_each(|(score, weight)| *score += weight * value);
             }
-            let only_right = |(class, score): (usize, &f32)| if example.right.contains(&class) { *score } else { f32::MIN };
+            let only_right =
+                |(class, score): (usize, &f32)| if example.right.contains(&class) { *score } else { f32::MIN };
             let targets = shares(&scores.iter().enumerate().map(only_right).collect::<Vec<_>>());
-            let errors: Vec<f32> = shares(&scores).iter().zip(targets).map(|(share, target)| example.weight * (share - target)).collect();
+            let errors: Vec<f32> =
+                shares(&scores).iter().zip(targets).map(|(share, target)| example.weight * (share - target)).collect();
             for (at, value) in shown {
                 for ((weight, square), error) in weights[*at].iter_mut().zip(&mut squares[*at]).zip(&errors) {
                     let slope = error * value + schedule.decay * *weight;

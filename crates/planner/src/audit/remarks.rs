@@ -7,9 +7,9 @@ use crate::request::{Clause, Kind, Mood, Request, Span};
 /// Whether a statement that no step took anything from could change what is meant. Reasons and greetings cannot.
 pub(super) fn may_matter(request: &Request, span: &Span, is_pointed_at: bool) -> bool {
     let starts = |class: &str, at: usize| lexicon::phrases_at(class, &request.tokens[at..span.end]).next().is_some();
-    let has_subject = span
-        .clone()
-        .any(|at| among(request.word(at), "i i'm we we're it's its it they they're is are was need needs because since"));
+    let has_subject = span.clone().any(|at| {
+        among(request.word(at), "i i'm we we're it's its it they they're is are was need needs because since")
+    });
     span.clone().any(|at| {
         let token = &request.tokens[at];
         let is_courtesy = (starts("COURTESY", span.start) || starts("GREETING", span.start)) && span.len() <= 3;

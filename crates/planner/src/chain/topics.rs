@@ -46,7 +46,8 @@ pub(super) fn in_order(mut words: Stretch<'_>) -> Vec<String> {
 
 /// For a name or a description, whose marks part words.
 pub(super) fn of_text(text: &str) -> Vec<String> {
-    let request = Request::read_with(&text.to_lowercase().replace(['_', '.', '/', '"', '`', '+'], " "), Some(&|_, _| false));
+    let request =
+        Request::read_with(&text.to_lowercase().replace(['_', '.', '/', '"', '`', '+'], " "), Some(&|_, _| false));
     in_order(Stretch::of(&request, 0..request.tokens.len()))
 }
 
@@ -71,10 +72,34 @@ pub(super) fn of_value(token: &Token) -> Option<&'static str> {
         }),
         Kind::Url if among(host, "api hooks webhook") || parts.any(|part| part == "api") => Some("http"),
         Kind::Url => Some("page"),
-        _ if token.lower.starts_with(['.', '#']) && token.lower[1..].starts_with(char::is_alphabetic) && !token.lower.ends_with("rc") && !among(&token.lower, ".env .gitignore") => Some("selector"),
+        _ if token.lower.starts_with(['.', '#'])
+            && token.lower[1..].starts_with(char::is_alphabetic)
+            && !token.lower.ends_with("rc")
+            && !["config", "ignore", "env", "attributes"].iter().any(|ending| token.lower.ends_with(ending)) =>
+        {
+            Some("selector")
+        }
+        _ if token.lower.len() > 3
+            && token.lower.starts_with('.')
+            && token.lower[1..].starts_with(char::is_alphabetic) =>
+        {
+            Some("file")
+        }
         Kind::Path if token.has_extension() => by_ending.filter(|kind| *kind != "http").or(Some("file")),
-        Kind::Path if !address.contains(char::is_alphabetic) || token.text.starts_with(char::is_uppercase) && depth < 3 && !token.text.contains(char::is_lowercase) || address.len() < 5 => None,
-        Kind::Path if depth == 1 && !among(host, "docs src lib tests test scripts fix feature feat bugfix release hotfix") => Some("repo"),
+        Kind::Path
+            if !address.contains(char::is_alphabetic)
+                || token.text.starts_with(char::is_uppercase)
+                    && depth < 3
+                    && !token.text.contains(char::is_lowercase)
+                || address.len() < 5 =>
+        {
+            None
+        }
+        Kind::Path
+            if depth == 1 && !among(host, "docs src lib tests test scripts fix feature feat bugfix release hotfix") =>
+        {
+            Some("repo")
+        }
         Kind::Path => Some("file"),
         _ => None,
     }

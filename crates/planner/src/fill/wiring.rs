@@ -64,13 +64,15 @@ impl Filler<'_> {
     pub(super) fn follow_edits(&self, slot: &Slot, candidates: &mut Vec<Candidate>) {
         let is_medium = |name: &[String]| matches!(name, [only] if among(only, MEDIA));
         let is_own = |candidate: &Candidate| candidate.span.as_ref().is_some_and(|span| self.scope.holds(span));
-        let is_named = candidates.iter().any(|candidate| is_own(candidate) && candidate.class == Some(Class::Typed(Kind::Path)));
+        let is_named =
+            candidates.iter().any(|candidate| is_own(candidate) && candidate.class == Some(Class::Typed(Kind::Path)));
         if !is_medium(&slot.name) || !slot.required || is_named {
             return;
         }
         let last_edit = self.earlier.iter().enumerate().rev().find_map(|(call, earlier)| {
             let producer = &self.work.index.profiles[earlier.tool];
-            let made: Vec<&Field> = producer.outputs().iter().filter(|field| field.depth <= 1 && is_medium(&field.name)).collect();
+            let made: Vec<&Field> =
+                producer.outputs().iter().filter(|field| field.depth <= 1 && is_medium(&field.name)).collect();
             (!producer.reads && !made.is_empty()).then_some((call, made))
         });
         if let Some((call, made)) = last_edit {

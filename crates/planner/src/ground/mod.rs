@@ -21,9 +21,9 @@ mod texts;
 use planwright_core::plan::Expr;
 
 use crate::choose::Choice;
+use crate::parse::intent::Action;
 use crate::parse::{self, Reading};
 use crate::request::Span;
-use crate::parse::intent::Action;
 use crate::work::Work;
 use graph::{Given, Grounded, Guard};
 
@@ -49,7 +49,11 @@ pub fn ground<'a>(work: &'a Work<'a>, readings: &[Reading], Choice { mut picks, 
 }
 
 /// The calls that test a condition, and the value that is then true. `earlier` is what "it" stands for.
-pub fn ground_condition<'a>(work: &'a Work<'a>, words: &(Span, bool), earlier: Option<Expr>) -> Option<(Graph<'a>, Expr)> {
+pub fn ground_condition<'a>(
+    work: &'a Work<'a>,
+    words: &(Span, bool),
+    earlier: Option<Expr>,
+) -> Option<(Graph<'a>, Expr)> {
     let position = work.request.clauses.len();
     let condition = parse::condition_alone(work.context(), words, earlier.as_ref().map(|_| position));
     let mut graph = ground(work, &[], Choice::default());

@@ -274,7 +274,8 @@ impl Reader<'_> {
     fn subordinate_verb(&self, at: usize) -> Option<usize> {
         let verb = (at + 1..self.0.len()).find(|next| !among(self.word(*next), "you you've we have are first"))?;
         let has_object = words::DETERMINERS.has(self.word(verb + 1)) || among(self.word(verb + 1), "it them");
-        let takes_object = has_object && self.0[verb].is_word() && !self.0[verb].is_name && !self.0[verb].is_function_word();
+        let takes_object =
+            has_object && self.0[verb].is_word() && !self.0[verb].is_name && !self.0[verb].is_function_word();
         let is_verb = self.is_gerund(verb)
             || (takes_object && (verb > at + 1 || self.word(verb).ends_with("ing") && self.word(verb + 1) != "this"))
             || (verb > at + 1 && self.0[verb].is_word() && act_of_stem(&self.0[verb].stem).is_some());
@@ -375,7 +376,10 @@ impl Reader<'_> {
         let opens_sentence = whole.start == 0 || self.0[whole.start - 1].ends_sentence();
         let mut follows =
             opening.iter().any(|word| words::SEQUENCE.has(word) || among(word, "after once done following"));
-        let is_first = opening.contains(&"first") || (self.word(end - 1) == "first" && self.word(end.saturating_sub(2)) != "the" && !self.is_prohibition(start));
+        let is_first = opening.contains(&"first")
+            || (self.word(end - 1) == "first"
+                && self.word(end.saturating_sub(2)) != "the"
+                && !self.is_prohibition(start));
         let mut tie = if opening.contains(&"but") && is_first { Tie::EarlierThanLast } else { Tie::None };
         let subordinate = self.subordinate_verb(start).filter(|verb| *verb < end);
         if let Some(verb) = subordinate {

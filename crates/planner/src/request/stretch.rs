@@ -35,6 +35,17 @@ impl<'a> Stretch<'a> {
         self.request.slice(&(self.start..self.end))
     }
 
+    /// With the marks that cling to its end, as in `f(1)` and `./...`, but not with the one that ends its clause.
+    pub fn text_with_marks(self) -> &'a str {
+        let clings = |at: &usize| {
+            let (before, token) = (&self.request.tokens[at - 1], &self.request.tokens[*at]);
+            token.kind == Kind::Punctuation && before.bytes.end == token.bytes.start && !",;?!".contains(&token.text)
+        };
+        let marks = (self.end.max(1)..self.request.tokens.len()).take_while(clings).count();
+        let text = self.request.slice(&(self.start..self.end + if self.is_empty() { 0 } else { marks }));
+        if text.ends_with("..") { text } else { text.trim_end_matches('.') }
+    }
+
     pub fn len(self) -> usize {
         self.end - self.start
     }

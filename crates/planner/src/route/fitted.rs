@@ -96,7 +96,8 @@ impl Fitted {
         for (label, weight) in word_features(tokens).iter().filter_map(|feature| self.words.get(feature)).flatten() {
             scores[*label] += weight;
         }
-        for (values, (score, label)) in embedding.values().into_iter().cycle().zip(scores.iter_mut().zip(&self.labels)) {
+        for (values, (score, label)) in embedding.values().into_iter().cycle().zip(scores.iter_mut().zip(&self.labels))
+        {
             let meant: f32 = values.iter().chain(&[1.0]).zip(&label.meaning).map(|(value, own)| value * own).sum();
             *score = WORDS_SHARE * *score + MEANING_SHARE * meant;
         }
@@ -117,7 +118,8 @@ impl fmt::Display for Fitted {
             writeln!(out, "label\t{name}\t{group}{weights}")?;
         }
         for (feature, weights) in &self.words {
-            let weights: String = weights.iter().map(|(label, weight)| format!("\t{label}:{}", whole(weight))).collect();
+            let weights: String =
+                weights.iter().map(|(label, weight)| format!("\t{label}:{}", whole(weight))).collect();
             writeln!(out, "word\t{feature}{weights}")?;
         }
         self.cuts.iter().try_for_each(|(feature, weight)| writeln!(out, "cut\t{feature}\t{}", whole(weight)))

@@ -48,7 +48,9 @@ fn kind_of(between: &[Token]) -> &'static str {
     match between {
         [] => "none",
         _ if between.iter().any(Token::ends_sentence) => "stop",
-        _ if has(&|word| word == "then") || joins && has(&|word| words::SEQUENCE.has(word) || word == "after") => "then",
+        _ if has(&|word| word == "then") || joins && has(&|word| words::SEQUENCE.has(word) || word == "after") => {
+            "then"
+        }
         _ if joins && has(&|word| !among(word, "and & ,")) => "and also",
         _ if has(&|word| among(word, "and &")) => "and",
         _ if joins => "comma",
@@ -60,13 +62,19 @@ fn kind_of(between: &[Token]) -> &'static str {
 fn ends_condition(fitted: &Fitted, tokens: &[Token], joint: &Joint) -> bool {
     let (at, body) = (joint.between.start, joint.between.end);
     let is_bound = among(class_of(tokens, at - 1), "subject auxiliary determiner") || word(tokens, at - 1) == "to";
-    let has_object = among(class_of(tokens, body + 1), "determiner pronoun") || among(word(tokens, body + 1), "on off up down");
+    let has_object =
+        among(class_of(tokens, body + 1), "determiner pronoun") || among(word(tokens, body + 1), "on off up down");
     let commands = matches!(class_of(tokens, body), "verb" | "verb or noun" | "takes object")
         && (act_of(word(tokens, body)).is_some() || fitted.is_opening(&tokens[body]));
     // "If the list has milk on it, ..." goes on to its comma.
-    let has_later_comma = tokens[body..].iter().take_while(|token| !token.ends_sentence()).any(|token| token.text == ",");
+    let has_later_comma =
+        tokens[body..].iter().take_while(|token| !token.ends_sentence()).any(|token| token.text == ",");
     among(kind_of(&tokens[joint.between.clone()]), "comma then stop")
-        || (at > joint.opening + 2 && commands && !is_bound && has_object && !(has_later_comma && at == body && !joint.is_grammatical))
+        || (at > joint.opening + 2
+            && commands
+            && !is_bound
+            && has_object
+            && !(has_later_comma && at == body && !joint.is_grammatical))
         || (joint.is_grammatical && !ALSO_NOUNS.has(word(tokens, body)))
 }
 
@@ -80,6 +88,10 @@ pub(super) fn ruling(fitted: &Fitted, tokens: &[Token], joint: &Joint) -> Ruling
     if joint.opens_dependent && joint.is_grammatical && (!is_dictated || kind == "stop") {
         return Ruling::Settled(true);
     }
+    // "By tomorrow" and "on the fourteenth" say when the work after them is to be done.
+    if class_of(tokens, joint.opening) == "preposition" && left.len() <= 4 && among(kind, "none comma") {
+        return Ruling::Settled(false);
+    }
     let (before, after) = (class_of(tokens, at - 1), class_of(tokens, body));
     let may_open = matches!(after, "question" | "auxiliary" | "subject" | "verb" | "verb or noun" | "takes object")
         || (after == "other" && fitted.is_opening(&tokens[body]));
@@ -90,7 +102,8 @@ pub(super) fn ruling(fitted: &Fitted, tokens: &[Token], joint: &Joint) -> Ruling
     let length = 1 + tokens[body + 1..].iter().take(REACH).take_while(|token| !is_joint(token)).count();
     let (left, right) = (&left[..left.len().min(2 * REACH)], &tokens[body..body + length]);
     let [first, second] = [left, right].map(|side| fitted.guess(side, &Embedding::default()));
-    let sureness = |guess: Option<super::fitted::Guess<'_>>| guess.map_or(0, |guess| (guess.probability.powi(2) * 4.0) as u8);
+    let sureness =
+        |guess: Option<super::fitted::Guess<'_>>| guess.map_or(0, |guess| (guess.probability.powi(2) * 4.0) as u8);
     let relation = match first.zip(second) {
         Some((first, second)) if first.label.name == second.label.name => "same",
         Some((first, second)) if first.label.group == second.label.group => "akin",
@@ -123,8 +136,10 @@ pub(super) fn ruling(fitted: &Fitted, tokens: &[Token], joint: &Joint) -> Ruling
         let plain = tokens.iter().filter(|token| token.kind != Kind::Punctuation);
         plain.map(|token| format!("{side} has {}", term(token))).collect::<Vec<_>>()
     };
-    let around = near("left", &left[left.len().saturating_sub(3)..]).into_iter().chain(near("right", &right[1..size(right)]));
-    let shared = [format!("after {}", term_at(body)), format!("before {}", term_at(at - 1)), format!("after class {after}")];
+    let around =
+        near("left", &left[left.len().saturating_sub(3)..]).into_iter().chain(near("right", &right[1..size(right)]));
+    let shared =
+        [format!("after {}", term_at(body)), format!("before {}", term_at(at - 1)), format!("after class {after}")];
     Ruling::Open(own.into_iter().chain(around).map(|feature| format!("{kind}: {feature}")).chain(shared).collect())
 }
 

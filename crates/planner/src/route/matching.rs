@@ -13,7 +13,7 @@ use crate::english;
 use crate::request::tokenizer::tokenize;
 
 /// The least probability with which a label is taken, and with which a mere remark is taken for a request.
-const LIKELY: f32 = 0.5;
+const LIKELY: f32 = 0.4;
 const SURE: f32 = 0.9;
 /// The least nearness with which a tool that has no label gets a clause, and with which it gets a remark.
 const FITS: f32 = 0.45;
@@ -50,7 +50,8 @@ impl Planner {
             if embedding.values().is_none() {
                 return 0.15 + 0.5 * by_words + 0.35 * by_opening + 0.5 * by_phrase;
             }
-            let mut all: Vec<f32> = profile.phrase_embeddings.iter().map(|phrase| embedding.similarity(phrase)).collect();
+            let mut all: Vec<f32> =
+                profile.phrase_embeddings.iter().map(|phrase| embedding.similarity(phrase)).collect();
             // A description is further from any request than an example is.
             all.push(embedding.similarity(&profile.embedding) + 0.1);
             all.sort_by(|left, right| right.total_cmp(left));

@@ -59,20 +59,24 @@ pub struct Condition {
     pub waits: bool,
 }
 
+fn bare_clause(span: Span) -> Clause {
+    let pieces = vec![span.clone()];
+    Clause { span, mood: Mood::Wish, verb: None, act: None, follows: false, condition: None, pieces }
+}
+
 fn read(text: &str, fitted: &Fitted) -> Request {
     let mut request = Request::read_with(text, Some(&|tokens, joint| joints::begins_clause(fitted, tokens, joint)));
     // The parser takes "good morning" for a courtesy, and "if only" for a condition on nothing.
     if request.clauses.is_empty() && request.tokens.iter().any(|token| token.is_word()) {
-        let span = 0..request.tokens.len();
-        let pieces = vec![span.clone()];
-        let (mood, verb, act, condition) = (Mood::Wish, None, None, None);
-        request.clauses.push(Clause { span, mood, verb, act, follows: false, condition, pieces });
+        request.clauses.push(bare_clause(0..request.tokens.len()));
     }
     request
 }
 
 fn condition_of(request: &Request, (words, must_hold): &(Span, bool)) -> Condition {
-    let opens = |at: &usize| crate::lexicon::phrases_at("CONDITION", &request.tokens[*at..]).any(|(length, _)| at + length == words.start);
+    let opens = |at: &usize| {
+        crate::lexicon::phrases_at("CONDITION", &request.tokens[*at..]).any(|(length, _)| at + length == words.start)
+    };
     let start = (words.start.saturating_sub(3)..words.start).find(opens).unwrap_or(words.start);
     let said = request.slice(&(start..words.end));
     let is_otherwise = *must_hold == among(request.word(start), "unless except");
@@ -88,6 +92,15 @@ fn condition_of(request: &Request, (words, must_hold): &(Span, bool)) -> Conditi
 /// condition ends, so one that opens a sentence holds for the rest of it.
 fn spoken_clauses(request: &Request) -> Vec<Clause> {
     let mut clauses = request.clauses.clone();
+    // "If it is five in Berlin what time is it here" is a question, and no condition on another clause.
+    let asks = |words: &Span| (words.start + 2..words.end).any(|at| among(request.word(at), "what what's how"));
+    for at in (0..clauses.len()).rev() {
+        let Some((words, _)) = clauses[at].condition.take_if(|(words, _)| asks(words)) else { continue };
+        if at == 0 || clauses[at - 1].condition.as_ref().is_none_or(|(earlier, _)| *earlier != words) {
+            let place = at + usize::from(words.start > clauses[at].span.start);
+            clauses.insert(place, bare_clause(words.start - 1..words.end));
+        }
+    }
     for at in 0..clauses.len() {
         let span = clauses[at].span.clone();
         match (clauses[at].condition.clone(), at.checked_sub(1).and_then(|last| clauses[last].condition.clone())) {
@@ -131,7 +144,8 @@ impl Planner {
         }
         let spans: Vec<Span> = clauses.iter().map(|clause| wording::telling_span(&request, &clause.span)).collect();
         let text_of = |at: usize| {
-            let verb = at.checked_sub(1).and_then(|last| wording::borrowed_verb(&request, &clauses[last], &clauses[at]));
+            let verb =
+                at.checked_sub(1).and_then(|last| wording::borrowed_verb(&request, &clauses[last], &clauses[at]));
             verb.into_iter().chain([request.slice(&spans[at])]).collect::<Vec<_>>().join(" ")
         };
         let texts: Vec<String> = (0..clauses.len()).map(text_of).collect();

@@ -9,7 +9,8 @@ use crate::english::{among, split_words, words};
 /// Whether the words want to be told something, and nothing changed.
 pub fn only_asks(text: &str) -> bool {
     let said = split_words(text);
-    let told = [&["let", "me", "know"][..], &["tell", "me"]].into_iter().find(|lead| said.iter().take(lead.len()).eq(*lead));
+    let told =
+        [&["let", "me", "know"][..], &["tell", "me"]].into_iter().find(|lead| said.iter().take(lead.len()).eq(*lead));
     let word = |at: usize| said.get(at + told.map_or(0, <[_]>::len)).map_or("", String::as_str);
     (words::QUESTION.has(word(0)) && word(1) != "about")
         || among(word(0), "whats wheres hows whens is are was were am did does has show list read")

@@ -31,7 +31,10 @@ pub(super) fn telling_span(request: &Request, clause: &Span) -> Span {
     let start = (clause.start.saturating_sub(4)..clause.start).find(|at| phrase("TELLING_LEAD", *at..clause.start));
     let mut end = clause.end;
     let is_idle = |at: usize, end: usize| {
-        phrase("COURTESY", at..end) || at + 1 == end && (request.tokens[at].kind == Kind::Punctuation && request.word(at) == "," || among(request.word(at), "and also"))
+        phrase("COURTESY", at..end)
+            || at + 1 == end
+                && (request.tokens[at].kind == Kind::Punctuation && request.word(at) == ","
+                    || among(request.word(at), "and also"))
     };
     while let Some(shorter) = (clause.start + 1..end).find(|at| end - at < 6 && is_idle(*at, end)) {
         end = shorter;
@@ -56,14 +59,16 @@ pub(super) fn refers_back(request: &Request, span: &Span) -> bool {
 pub(super) fn borrowed_verb<'a>(request: &'a Request, last: &Clause, own: &Clause) -> Option<&'a str> {
     let verb = last.verb.filter(|_| words::DETERMINERS.has(request.word(own.span.start)) && own.span.len() <= 4)?;
     let has_particle = among(request.word(verb + 1), "on off up down");
-    (request.word(own.span.start - 1) == "and" && (has_particle || among(request.word(verb), "stop start cancel pause")))
-        .then(|| request.slice(&(verb..verb + 1 + usize::from(has_particle))))
+    (request.word(own.span.start - 1) == "and"
+        && (has_particle || among(request.word(verb), "stop start cancel pause")))
+    .then(|| request.slice(&(verb..verb + 1 + usize::from(has_particle))))
 }
 
 /// The same request for each thing of a list that the clause ends with.
 pub(super) fn each(request: &Request, clause: &Clause, span: &Span) -> Vec<String> {
     let [head, listed @ ..] = &clause.pieces[..] else { return Vec::new() };
-    let listed: Vec<Span> = listed.iter().map(|piece| piece.start..piece.end.min(span.end)).filter(|piece| !piece.is_empty()).collect();
+    let listed: Vec<Span> =
+        listed.iter().map(|piece| piece.start..piece.end.min(span.end)).filter(|piece| !piece.is_empty()).collect();
     let Some(second) = listed.first() else { return Vec::new() };
     let word = |at: usize| request.word(at);
     let is_short = |span: &Span| span.len() <= 4 && span.clone().all(|at| !words::PREPOSITIONS.has(word(at)));
@@ -76,7 +81,8 @@ pub(super) fn each(request: &Request, clause: &Clause, span: &Span) -> Vec<Strin
     // With commas alone, as in "Paris, Texas", the words name one thing.
     let is_list = listed.len() > 1 || (head.end..span.end).any(|at| among(word(at), "and &"));
     let first = (head.start + 1..head.end).rev().find(opens_thing).map(|start| start..head.end);
-    let Some(first) = first.filter(|first| is_list && is_short(first) && listed.iter().all(is_short) && !is_a_pair) else {
+    let Some(first) = first.filter(|first| is_list && is_short(first) && listed.iter().all(is_short) && !is_a_pair)
+    else {
         return Vec::new();
     };
     let opening = request.slice(&(span.start..first.start));

@@ -193,9 +193,7 @@ impl Comfy {
             .route("/object_info", get(async |State(comfy): State<Self>| Json(definitions(&comfy.inside()))))
             .route(
                 "/models/{folder}",
-                get(async |State(comfy): State<Self>, Path(folder): Path<String>| {
-                    Json(comfy.inside().models(&folder))
-                }),
+                get(async |State(comfy): State<Self>, Path(folder): Path<String>| Json(comfy.inside().models(&folder))),
             )
             .route(
                 "/history/{id}",

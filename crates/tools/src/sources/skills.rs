@@ -61,8 +61,11 @@ fn skill(text: &str, folder: &str) -> Result<Tool, SyntaxError> {
     let examples = planwright_core::output::text_of(&fields["metadata"]["examples"]).into_owned();
     let (about, triggers) = description.split_once("Triggers:").unwrap_or((description, ""));
     let quoted = about.split(['"', '“', '”']).skip(1).step_by(2);
-    let listed =
-        examples.split(['\n', ';']).filter(|_| !fields["metadata"]["examples"].is_null()).chain(quoted).chain(triggers.split(','));
+    let listed = examples
+        .split(['\n', ';'])
+        .filter(|_| !fields["metadata"]["examples"].is_null())
+        .chain(quoted)
+        .chain(triggers.split(','));
     tool.phrases = listed
         .map(|phrase| phrase.trim_matches([' ', '"', '.', '…', '?']).to_owned())
         .filter(|phrase| !phrase.is_empty())

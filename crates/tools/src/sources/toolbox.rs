@@ -109,7 +109,11 @@ impl Toolbox {
         }
         let toolbox = Self {
             sources,
-            unlisted: openers.iter().filter_map(|opener| opener.unlisted(&context)).chain([refusal::source()]).collect(),
+            unlisted: openers
+                .iter()
+                .filter_map(|opener| opener.unlisted(&context))
+                .chain([refusal::source()])
+                .collect(),
             context,
             left_out,
             listed: Mutex::default(),

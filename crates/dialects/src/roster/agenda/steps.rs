@@ -36,7 +36,11 @@ pub fn step_for(chore: Chore, results: Option<Expr>) -> Step {
         Chore::TellTime(zones) => (TIME, json!({"zones": zones})),
         Chore::Calculate(filter) => (jq::TOOL, json!({"filter": filter})),
     };
-    let given = args.as_object().into_iter().flatten().map(|(name, value): (_, &Value)| (name.clone(), Expr::Literal(value.clone())));
+    let given = args
+        .as_object()
+        .into_iter()
+        .flatten()
+        .map(|(name, value): (_, &Value)| (name.clone(), Expr::Literal(value.clone())));
     let args = Expr::Object(given.chain(open.map(|text| ("text".to_owned(), text))).collect());
     Step { id: "s1".to_owned(), tool: tool.to_owned(), args, confirm, ..Step::default() }
 }

@@ -45,7 +45,9 @@ impl Agenda {
         let sql = "INSERT OR IGNORE INTO entries (id, kind, list, text, seconds, due) VALUES (?1, ?2, ?3, ?4, ?5, ?6)";
         self.change(|connection| {
             entries.iter().try_for_each(|Entry { id, kind, list, text, seconds, due }| {
-                connection.execute(sql, params![id, kind, list, text, seconds, due.map(Timestamp::as_millisecond)]).map(drop)
+                connection
+                    .execute(sql, params![id, kind, list, text, seconds, due.map(Timestamp::as_millisecond)])
+                    .map(drop)
             })
         })
     }
@@ -56,10 +58,18 @@ impl Agenda {
             return Ok(Vec::new());
         }
         self.change(|connection| {
-            let mut query = connection.prepare("SELECT id, kind, list, text, seconds, due FROM entries WHERE NOT is_over ORDER BY rowid")?;
+            let mut query = connection
+                .prepare("SELECT id, kind, list, text, seconds, due FROM entries WHERE NOT is_over ORDER BY rowid")?;
             let rows = query.query_map([], |row| {
                 let due = row.get::<_, Option<i64>>(5)?.and_then(|due| Timestamp::from_millisecond(due).ok());
-                Ok(Entry { id: row.get(0)?, kind: row.get(1)?, list: row.get(2)?, text: row.get(3)?, seconds: row.get(4)?, due })
+                Ok(Entry {
+                    id: row.get(0)?,
+                    kind: row.get(1)?,
+                    list: row.get(2)?,
+                    text: row.get(3)?,
+                    seconds: row.get(4)?,
+                    due,
+                })
             });
             rows?.collect()
         })
@@ -75,7 +85,11 @@ impl Agenda {
     pub fn due(&self, now: &jiff::ZonedDateTime) -> Result<Vec<(String, String)>, AgendaError> {
         let told = |entry: Entry| {
             let late = now.timestamp().duration_since(entry.due.filter(|due| *due <= now.timestamp())?).as_secs();
-            let when = if late < 60 { "is due now".to_owned() } else { format!("was due {} ago", super::entry::length(late / 60 * 60)) };
+            let when = if late < 60 {
+                "is due now".to_owned()
+            } else {
+                format!("was due {} ago", super::entry::length(late / 60 * 60))
+            };
             Some((entry.id.clone(), format!("{} {when}", entry.describe(now))))
         };
         Ok(self.entries()?.into_iter().filter_map(told).collect())

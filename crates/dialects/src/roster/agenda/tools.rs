@@ -53,18 +53,32 @@ fn none_of(wanted: &Entries) -> String {
 
 fn tell_time(args: &Value, now: &ZonedDateTime) -> Result<Value, CallError> {
     let tell = |zone: &str| {
-        let there = jiff::tz::TimeZoneDatabase::bundled().get(zone).map_err(|_| format!("there is no time zone `{zone}`"))?;
+        let there =
+            jiff::tz::TimeZoneDatabase::bundled().get(zone).map_err(|_| format!("there is no time zone `{zone}`"))?;
         let place = zone.rsplit('/').next().unwrap_or(zone).replace('_', " ");
         Ok::<_, String>(format!("{}, {place} time", moment(&now.with_time_zone(there))))
     };
-    let mut times = args["zones"].as_array().into_iter().flatten().filter_map(Value::as_str).map(tell).collect::<Result<Vec<_>, _>>()?;
+    let mut times = args["zones"]
+        .as_array()
+        .into_iter()
+        .flatten()
+        .filter_map(Value::as_str)
+        .map(tell)
+        .collect::<Result<Vec<_>, _>>()?;
     times.extend(times.is_empty().then(|| format!("{} {}", moment(now), now.year())));
-    let (minutes, weekday) = (i32::from(now.hour()) * 60 + i32::from(now.minute()), now.strftime("%A").to_string().to_lowercase());
+    let (minutes, weekday) =
+        (i32::from(now.hour()) * 60 + i32::from(now.minute()), now.strftime("%A").to_string().to_lowercase());
     Ok(json!({SAID: format!("it is {}", times.join(", and ")), "minutes": minutes, "weekday": weekday}))
 }
 
 impl Agenda {
-    fn add_entries(&self, wanted: Entries, args: &Value, call: &CallInfo, now: &ZonedDateTime) -> Result<Value, CallError> {
+    fn add_entries(
+        &self,
+        wanted: Entries,
+        args: &Value,
+        call: &CallInfo,
+        now: &ZonedDateTime,
+    ) -> Result<Value, CallError> {
         let due = match (args["in_seconds"].as_i64(), args["at"].as_str()) {
             (Some(seconds), _) => Some(now.timestamp().checked_add(seconds.seconds())),
             (None, at) => at.map(str::parse::<Timestamp>),
@@ -73,7 +87,11 @@ impl Agenda {
         let mut texts: Vec<&str> = wanted.texts.iter().map(String::as_str).chain(args["text"].as_str()).collect();
         texts.extend(texts.is_empty().then_some(""));
         let entry = |(nth, text): (usize, &str)| Entry {
-            id: format!("{}/{}/{nth}", if call.run.is_empty() { system::new_id("call", 8) } else { call.run.clone() }, call.file_name()),
+            id: format!(
+                "{}/{}/{nth}",
+                if call.run.is_empty() { system::new_id("call", 8) } else { call.run.clone() },
+                call.file_name()
+            ),
             kind: wanted.kind.clone(),
             list: wanted.list.clone(),
             text: text.trim().to_owned(),
@@ -85,7 +103,9 @@ impl Agenda {
         let said = match (wanted.kind.as_str(), &wanted.list) {
             (_, Some(list)) => format!("the {list} list now has {}", described(&entries, now)),
             ("note", _) => format!("I noted \"{}\"", described(&entries, now)),
-            _ if due.is_none() => format!("I keep {}, and will tell it only when you ask for your reminders", described(&entries, now)),
+            _ if due.is_none() => {
+                format!("I keep {}, and will tell it only when you ask for your reminders", described(&entries, now))
+            }
             _ => format!("I set {}", described(&entries, now)),
         };
         Ok(json!({SAID: said}))
@@ -99,7 +119,9 @@ impl Agenda {
             let left = left.map(|left| format!(", with {} left", length(left))).unwrap_or_default();
             lists.entry(&entry.list).or_default().push(entry.describe(now) + &left);
         }
-        let told = lists.iter().map(|(list, texts)| list.as_ref().map(|list| format!("the {list} list has ")).unwrap_or_default() + &texts.join("; "));
+        let told = lists.iter().map(|(list, texts)| {
+            list.as_ref().map(|list| format!("the {list} list has ")).unwrap_or_default() + &texts.join("; ")
+        });
         let said = Some(told.collect::<Vec<_>>().join(", and ")).filter(|said| !said.is_empty());
         Ok(json!({SAID: said.unwrap_or_else(|| none_of(wanted)), "count": entries.len()}))
     }
@@ -113,8 +135,14 @@ impl Agenda {
             let those = |is_meant: fn(&Entry, &str) -> bool| -> Vec<Entry> {
                 entries.iter().filter(|entry| text.is_none_or(|text| is_meant(entry, text))).cloned().collect()
             };
-            let meant = Some(those(Entry::is_called)).filter(|exact| !exact.is_empty() && !wanted.all).unwrap_or_else(|| those(Entry::mentions));
-            let are_alike = meant.windows(2).all(|pair| pair[0].describe(now) == pair[1].describe(now) && pair[0].list == pair[1].list && pair[0].due == pair[1].due);
+            let meant = Some(those(Entry::is_called))
+                .filter(|exact| !exact.is_empty() && !wanted.all)
+                .unwrap_or_else(|| those(Entry::mentions));
+            let are_alike = meant.windows(2).all(|pair| {
+                pair[0].describe(now) == pair[1].describe(now)
+                    && pair[0].list == pair[1].list
+                    && pair[0].due == pair[1].due
+            });
             match (meant.len(), text) {
                 (0, Some(text)) => return Err(format!("no {} mentions \"{text}\"", wanted.kind).into()),
                 (0, None) => return Err(format!("there is no such {}", wanted.kind).into()),

@@ -38,7 +38,11 @@ pub(super) fn frame_size(width: u32, height: u32) -> [(String, Value); 2] {
     })
 }
 
-pub(super) async fn fit(templates: &[Template], settings: &Settings, intent: &Value) -> Result<(Template, Values), CallError> {
+pub(super) async fn fit(
+    templates: &[Template],
+    settings: &Settings,
+    intent: &Value,
+) -> Result<(Template, Values), CallError> {
     let mut values: Values = intent["params"].as_object().cloned().unwrap_or_default();
     let name = intent["template"].as_str().or(intent["capability"].as_str()).unwrap_or_default();
     let mut template = chosen(templates, name, &values)?.clone();
@@ -81,7 +85,12 @@ pub fn node_faults(template: &Template, definitions: &Value) -> Vec<String> {
 }
 
 /// Why the intent could not run now. It queues nothing.
-pub async fn obstacle(templates: &[Template], settings: &Settings, intent: &Value, definitions: &Value) -> Option<String> {
+pub async fn obstacle(
+    templates: &[Template],
+    settings: &Settings,
+    intent: &Value,
+    definitions: &Value,
+) -> Option<String> {
     match fit(templates, settings, intent).await {
         Err(cause) => Some(cause.into_message()),
         Ok((template, _)) => Some(node_faults(&template, definitions).join("; ")).filter(|faults| !faults.is_empty()),

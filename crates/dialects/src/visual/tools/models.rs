@@ -40,13 +40,19 @@ const fn known(file: &'static str, folder: &'static str, pattern: &'static str, 
 
 const WAN: &str = "Comfy-Org/Wan_2.2_ComfyUI_Repackaged";
 const FLUX_ENCODERS: &str = "comfyanonymous/flux_text_encoders";
-const SDXL: Known = known("sd_xl_base_1.0.safetensors", "checkpoints", "*xl*", "stabilityai/stable-diffusion-xl-base-1.0");
+const SDXL: Known =
+    known("sd_xl_base_1.0.safetensors", "checkpoints", "*xl*", "stabilityai/stable-diffusion-xl-base-1.0");
 const FLUX: Known = known("flux1-dev-fp8.safetensors", "checkpoints", "*flux*", "Comfy-Org/flux1-dev");
 const PARTS: [Known; 7] = [
     known("wan2.2_ti2v_5B_fp16.safetensors", "diffusion_models", "*wan2*ti2v*5b*", WAN),
     known("umt5_xxl_fp8_e4m3fn_scaled.safetensors", "text_encoders", "*umt5_xxl*", WAN),
     known("wan2.2_vae.safetensors", "vae", "*wan2?2_vae*", WAN),
-    known("flux1-dev-kontext_fp8_scaled.safetensors", "diffusion_models", "*kontext*", "Comfy-Org/flux1-kontext-dev_ComfyUI"),
+    known(
+        "flux1-dev-kontext_fp8_scaled.safetensors",
+        "diffusion_models",
+        "*kontext*",
+        "Comfy-Org/flux1-kontext-dev_ComfyUI",
+    ),
     known("clip_l.safetensors", "text_encoders", "clip_l.*", FLUX_ENCODERS),
     known("t5xxl_fp8_e4m3fn_scaled.safetensors", "text_encoders", "t5xxl*", FLUX_ENCODERS),
     known("ae.safetensors", "vae", "ae.*", "black-forest-labs/FLUX.1-schnell"),
@@ -68,7 +74,8 @@ pub(super) async fn install_in(graph: &mut Value, settings: &Settings) -> Result
     let mut missing = Vec::new();
     for value in inputs_of(graph) {
         let Some(part) = PARTS.iter().find(|part| value == part.file) else { continue };
-        let (installed, pattern) = (Comfy::of(settings).models(part.folder).await?, WildMatch::new_case_insensitive(part.pattern));
+        let (installed, pattern) =
+            (Comfy::of(settings).models(part.folder).await?, WildMatch::new_case_insensitive(part.pattern));
         match installed.iter().find(|path| pattern.matches(path.rsplit(['/', '\\']).next().unwrap_or_default())) {
             Some(path) => *value = json!(path),
             None => missing.push(part.advice()),
@@ -108,7 +115,10 @@ pub(super) async fn resolve(settings: &Settings, capability: &str, name: Option<
                 format!("; model_download may fetch one from {}", sources.join(", "))
             } else {
                 let usual = [SDXL, FLUX].into_iter().find(|usual| globs.contains(&usual.pattern));
-                usual.map_or_else(|| format!("; it belongs in ComfyUI's models/{folder}"), |usual| format!("; {}", usual.advice()))
+                usual.map_or_else(
+                    || format!("; it belongs in ComfyUI's models/{folder}"),
+                    |usual| format!("; {}", usual.advice()),
+                )
             };
             format!(
                 "a model is missing: nothing in ComfyUI's `{folder}` matches `{}`, and {there}{remedy}",

@@ -22,7 +22,9 @@ impl planwright_tools::call::Failure for PictureError {}
 pub(super) fn decode(bytes: &[u8]) -> Result<DynamicImage, PictureError> {
     let upright = || {
         let mut picture = image::load_from_memory(bytes)?;
-        picture.apply_orientation(ImageReader::new(Cursor::new(bytes)).with_guessed_format()?.into_decoder()?.orientation()?);
+        picture.apply_orientation(
+            ImageReader::new(Cursor::new(bytes)).with_guessed_format()?.into_decoder()?.orientation()?,
+        );
         Ok(picture)
     };
     upright().map_err(PictureError::Unreadable)

@@ -86,7 +86,8 @@ impl Studio {
         Ok(match tool {
             "workflow_search" => Output::structured(search::run(self, &args)),
             "model_resolve" => described(
-                models::resolve(&self.settings, args["capability"].as_str().unwrap_or_default(), args["name"].as_str()).await?,
+                models::resolve(&self.settings, args["capability"].as_str().unwrap_or_default(), args["name"].as_str())
+                    .await?,
                 "name",
             ),
             "model_download" => described(

@@ -19,7 +19,13 @@ pub fn spaced(text: &str) -> String {
 type Read = Option<(usize, String)>;
 
 fn number(words: &Words<'_>, at: usize) -> Read {
-    let read = |at: usize| words.is_free(at).then(|| numbers::of(words.token(at))).flatten().filter(|number| number.unit.is_empty() && !number.is_ordinal);
+    let read = |at: usize| {
+        words
+            .is_free(at)
+            .then(|| numbers::of(words.token(at)))
+            .flatten()
+            .filter(|number| number.unit.is_empty() && !number.is_ordinal)
+    };
     let (first, mut end) = (read(at)?, at + 1);
     let mut digits = first.value.to_string();
     if words.word(end) == "point" && read(end + 1).is_some() {
@@ -46,7 +52,9 @@ fn operand(words: &Words<'_>, at: usize) -> Read {
     } else if among(words.word(at), "minus negative") {
         operand(words, at + 1).map(|(end, inner)| (end, format!("(0 - {inner})")))?
     } else if words.word(at) == "(" {
-        chain(words, at + 1).filter(|(end, _)| words.word(*end) == ")").map(|(end, inner)| (end + 1, format!("({inner})")))?
+        chain(words, at + 1)
+            .filter(|(end, _)| words.word(*end) == ")")
+            .map(|(end, inner)| (end + 1, format!("({inner})")))?
     } else {
         number(words, at)?
     };

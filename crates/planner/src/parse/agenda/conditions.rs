@@ -25,7 +25,8 @@ pub struct Probe {
 fn on_the_clock(words: &mut Words<'_>, text: &Text, now: DateTime) -> Option<(Chore, &'static str, Op, Value)> {
     words.take("^ it|it's|its|today|time", Role::Reference)?;
     if let Some(day) = words.span.clone().find(|at| words.is_free(*at) && words.token(*at).kind == Kind::Date) {
-        let name = Some(words.word(day)).filter(|name| name.ends_with("day") && !name.contains(' ') && !["today", "yesterday"].contains(name))?;
+        let name = Some(words.word(day))
+            .filter(|name| name.ends_with("day") && !name.contains(' ') && !["today", "yesterday"].contains(name))?;
         words.claim(&(day..day + 1), Role::Value);
         return Some((Chore::TellTime(Vec::new()), "weekday", Op::Equal, name.into()));
     }
@@ -43,9 +44,14 @@ fn on_the_agenda(words: &mut Words<'_>) -> Option<(Chore, &'static str, Op, Valu
     let kind = if list.is_some() { "item" } else { words.take("(KEPT)", Role::Place)?[0].meaning };
     let mut entries = Entries { list: list.filter(|name| !name.is_empty()), ..Entries::of(kind) };
     let is_empty = words.strike("EMPTY", Role::Condition);
-    words.strike("is|are|there|there's|has|have|contains|i|we|running|set|anything|something|already|yet|still|any", Role::Condition);
+    words.strike(
+        "is|are|there|there's|has|have|contains|i|we|running|set|anything|something|already|yet|still|any",
+        Role::Condition,
+    );
     if kind == "item" && !words.is_spent() {
-        entries.texts = Some(lists::take_items(words, "")).filter(|items| matches!(&items[..], [only] if !only.contains(char::is_numeric) && !only.contains(" or ")))?;
+        entries.texts = Some(lists::take_items(words, "")).filter(
+            |items| matches!(&items[..], [only] if !only.contains(char::is_numeric) && !only.contains(" or ")),
+        )?;
     }
     Some((Chore::Show(entries), "count", if is_empty { Op::Equal } else { Op::Greater }, 0.into()))
 }

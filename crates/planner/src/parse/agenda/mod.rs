@@ -52,8 +52,28 @@ fn note(words: &mut Words<'_>) -> Option<Chore> {
     let mut rest = words.span.clone().filter(|at| words.is_free(*at));
     let mut start = rest.next().unwrap_or(words.span.end);
     let end = rest.last().unwrap_or(start.min(words.span.end - 1)) + 1;
-    let leads = ["a note", "in my notes", "to my notes", "this down", "down", "for me", "for myself", "to self", "to say", "that says", "saying", "that", "of", ":", ","];
-    let length_at = |at: usize| leads.iter().find_map(|lead| lead.split(' ').try_fold(0, |length, word| (words.word(at + length) == word).then_some(length + 1)));
+    let leads = [
+        "a note",
+        "in my notes",
+        "to my notes",
+        "this down",
+        "down",
+        "for me",
+        "for myself",
+        "to self",
+        "to say",
+        "that says",
+        "saying",
+        "that",
+        "of",
+        ":",
+        ",",
+    ];
+    let length_at = |at: usize| {
+        leads.iter().find_map(|lead| {
+            lead.split(' ').try_fold(0, |length, word| (words.word(at + length) == word).then_some(length + 1))
+        })
+    };
     while let Some(length) = length_at(start) {
         start += length;
     }
@@ -93,11 +113,15 @@ pub fn read(subject: Subject, said: &str, now: DateTime) -> Result<Chore, String
             Subject::Notes => note(words),
             Subject::Timers | Subject::Reminders => {
                 let usual = if subject == Subject::Timers && !reminds { "timer" } else { "reminder" };
-                let kind = kept.filter(|kind| *kind != "note" && !reminds).unwrap_or(if words.has("WAKE") && !reminds { "alarm" } else { usual });
+                let kind = kept
+                    .filter(|kind| *kind != "note" && !reminds)
+                    .unwrap_or(if words.has("WAKE") && !reminds { "alarm" } else { usual });
                 match asks || !reminds && words.has("^ show|list|read|check|review|remind") {
                     true => show(words, kind, None),
                     false => timed::take(words, text, kind, now).or_else(|| {
-                        (words.objection.is_none() && words.has("^ KEPT_SHOW")).then(|| show(words, kind, None)).flatten()
+                        (words.objection.is_none() && words.has("^ KEPT_SHOW"))
+                            .then(|| show(words, kind, None))
+                            .flatten()
                     }),
                 }
             }

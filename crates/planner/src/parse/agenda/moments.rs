@@ -47,7 +47,9 @@ fn one_length(words: &Words<'_>, text: &Text, at: usize) -> Option<(usize, f64)>
 
 fn length_at(words: &Words<'_>, text: &Text, at: usize) -> Option<(usize, i64)> {
     let (mut end, mut seconds) = one_length(words, text, at)?;
-    while let Some((next, more)) = one_length(words, text, end + usize::from(words.word(end) == "and")).filter(|(_, more)| *more < seconds) {
+    while let Some((next, more)) =
+        one_length(words, text, end + usize::from(words.word(end) == "and")).filter(|(_, more)| *more < seconds)
+    {
         (end, seconds) = (next, seconds + more);
     }
     Some((end, seconds.round() as i64))
@@ -76,17 +78,27 @@ fn clock_at(words: &Words<'_>, at: usize) -> Option<(usize, Vec<Time>)> {
         _ => {
             let says_oh = usize::from(words.word(start + 1) == "oh");
             let minutes = whole(start + 1 + says_oh, 59.0).filter(|count| says_oh == 1 || *count >= 10);
-            (start + 1 + minutes.map_or(0, |_| 1 + says_oh), Time::new(whole(start, 23.0)? as i8, minutes.unwrap_or(0) as i8, 0, 0).ok()?)
+            (
+                start + 1 + minutes.map_or(0, |_| 1 + says_oh),
+                Time::new(whole(start, 23.0)? as i8, minutes.unwrap_or(0) as i8, 0, 0).ok()?,
+            )
         }
     };
     end += usize::from(among(words.word(end), "o'clock oclock"));
     let half = words.phrase_at("MERIDIEM", end);
-    let is_counted = words.is_free(end) && words.token(end).is_word() && !words.token(end).is_function_word() && words.phrase_at("KEPT", end).is_none() && words.phrase_at("REMIND", end).is_none();
+    let is_counted = words.is_free(end)
+        && words.token(end).is_word()
+        && !words.token(end).is_function_word()
+        && words.phrase_at("KEPT", end).is_none()
+        && words.phrase_at("REMIND", end).is_none();
     let is_cued = among(words.word(at.wrapping_sub(1)), "at for by around after before") && !is_counted;
-    if token.kind != Kind::Time && half.is_none() && offset == 0 && !is_cued && !words.word(end - 1).ends_with("clock") {
+    if token.kind != Kind::Time && half.is_none() && offset == 0 && !is_cued && !words.word(end - 1).ends_with("clock")
+    {
         return None;
     }
-    let is_exact = token.lower.contains(['m', 'n']) && token.kind == Kind::Time || token.lower.starts_with('0') || !(1..=12).contains(&time.hour());
+    let is_exact = token.lower.contains(['m', 'n']) && token.kind == Kind::Time
+        || token.lower.starts_with('0')
+        || !(1..=12).contains(&time.hour());
     let morning = time - i64::from(time.hour() / 12 * 12).hours();
     let times = match half {
         _ if is_exact => vec![time],
@@ -106,15 +118,24 @@ impl Moment {
             let is_ahead = |end: usize| among(words.word(at.wrapping_sub(1)), "in after") || words.word(end) == "from";
             let length = length_at(words, text, at).filter(|(end, _)| is_any_length || is_ahead(*end));
             let is_about_days = length.is_some_and(|(_, seconds)| seconds % 86_400 == 0 && !is_any_length);
-            let day = times::at(text, at, now).filter(|_| words.is_free(at) && words.token(at).kind != Kind::Time && !among(words.word(at), "at in by before after from"));
+            let day = times::at(text, at, now).filter(|_| {
+                words.is_free(at)
+                    && words.token(at).kind != Kind::Time
+                    && !among(words.word(at), "at in by before after from")
+            });
             let day = day.and_then(|(length, when)| match (when.on(Side::Ahead).day, when.on(Side::Ahead).from) {
                 (Some(day), _) => Some((length, day)),
-                (None, Some(Bound::At(from))) if from > now && when.on(Side::Ahead).clock.is_none() => Some((length, from.date())),
+                (None, Some(Bound::At(from))) if from > now && when.on(Side::Ahead).clock.is_none() => {
+                    Some((length, from.date()))
+                }
                 _ => None,
             });
             let end = if let Some((end, seconds)) = length {
                 is_twice |= match is_about_days {
-                    true => moment.day.replace(now.date().checked_add(jiff::Span::new().try_days(seconds / 86_400).ok()?).ok()?).is_some(),
+                    true => moment
+                        .day
+                        .replace(now.date().checked_add(jiff::Span::new().try_days(seconds / 86_400).ok()?).ok()?)
+                        .is_some(),
                     false => moment.seconds.replace(seconds).is_some(),
                 };
                 end
@@ -125,8 +146,16 @@ impl Moment {
                 is_twice |= moment.day.replace(day).is_some_and(|other| other != day);
                 moment.part = moment.part.or(words.phrase_at("DAY_PART", at).and_then(|(_, hour)| hour.parse().ok()));
                 // The hour that follows a day is read as speech is.
-                (at + 1..at + length).find(|next| among(words.word(*next), "at morning afternoon evening") || words.token(*next).kind == Kind::Time).unwrap_or(at + length)
-            } else if let Some((end, hour)) = words.phrase_at("DAY_PART", at).filter(|_| among(words.word(at.wrapping_sub(1)), "the this at") || moment.day.is_some()) {
+                (at + 1..at + length)
+                    .find(|next| {
+                        among(words.word(*next), "at morning afternoon evening")
+                            || words.token(*next).kind == Kind::Time
+                    })
+                    .unwrap_or(at + length)
+            } else if let Some((end, hour)) = words
+                .phrase_at("DAY_PART", at)
+                .filter(|_| among(words.word(at.wrapping_sub(1)), "the this at") || moment.day.is_some())
+            {
                 moment.part = hour.parse().ok();
                 end
             } else {

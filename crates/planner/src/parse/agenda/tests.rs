@@ -6,7 +6,12 @@ use super::*;
 /// On a Friday, at ten past two in the afternoon.
 fn outline(subject: Subject, said: &str) -> String {
     let entries = |entries: &Entries| {
-        let parts = [Some(entries.kind.to_owned()), entries.list.clone(), Some(entries.texts.join("+")), entries.all.then(|| "all".to_owned())];
+        let parts = [
+            Some(entries.kind.to_owned()),
+            entries.list.clone(),
+            Some(entries.texts.join("+")),
+            entries.all.then(|| "all".to_owned()),
+        ];
         parts.into_iter().flatten().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("/")
     };
     match read(subject, said, date(2030, 3, 1).at(14, 10, 0, 0)) {

@@ -17,9 +17,15 @@ const LONGEST_SECONDS: i64 = 366 * 86_400;
 fn free_text(words: &Words<'_>, span: Span) -> Option<Span> {
     let is_own = |at: &usize| words.is_free(*at) && words.token(*at).kind != Kind::Punctuation;
     let (start, mut end) = (span.clone().find(is_own)?, span.rev().find(is_own)? + 1);
-    while end > start && end < words.span.end && !words.is_free(end) && among(words.word(end - 1), "at in on for by the this around") {
+    while end > start
+        && end < words.span.end
+        && !words.is_free(end)
+        && among(words.word(end - 1), "at in on for by the this around")
+    {
         end -= 1;
-        while end > start && among(words.word(end - 1), "in on") && words.word(end) == "the" || end > start && !words.is_free(end - 1) {
+        while end > start && among(words.word(end - 1), "in on") && words.word(end) == "the"
+            || end > start && !words.is_free(end - 1)
+        {
             end -= 1;
         }
     }
@@ -44,7 +50,9 @@ pub fn remove(words: &mut Words<'_>, known: Entries) -> Option<Chore> {
 
 fn due(words: &mut Words<'_>, moment: &Moment, now: DateTime, wakes: bool) -> Option<Due> {
     match moment.seconds {
-        Some(_) if !moment.clocks.is_empty() || moment.day.is_some() => words.object("I heard both a length and a time; give one"),
+        Some(_) if !moment.clocks.is_empty() || moment.day.is_some() => {
+            words.object("I heard both a length and a time; give one")
+        }
         Some(seconds @ 1..=LONGEST_SECONDS) => Some(Due::In(seconds)),
         Some(_) => words.object("that must be from a second to a year ahead"),
         None => moment.next(now, wakes).map(Due::At).or_else(|| words.object("that time has passed")),
@@ -52,9 +60,17 @@ fn due(words: &mut Words<'_>, moment: &Moment, now: DateTime, wakes: bool) -> Op
 }
 
 fn remind(words: &mut Words<'_>, text: &Text, now: DateTime) -> Option<Chore> {
-    words.take("REMIND", Role::Action).or_else(|| words.take("KEPT", Role::Action).inspect(|_| drop(words.take("^ KEPT_SET", Role::Action))))?;
-    let after_verb = words.span.clone().rfind(|at| !words.is_free(*at) && words.unused_in(*at..words.span.end).len() > 0).map_or(words.span.end, |at| at + 1);
-    let opens = |at: &usize| words.is_free(*at) && (among(words.word(*at), "to about that of saying :") || words.token(*at).is_quoted);
+    words
+        .take("REMIND", Role::Action)
+        .or_else(|| words.take("KEPT", Role::Action).inspect(|_| drop(words.take("^ KEPT_SET", Role::Action))))?;
+    let after_verb = words
+        .span
+        .clone()
+        .rfind(|at| !words.is_free(*at) && words.unused_in(*at..words.span.end).len() > 0)
+        .map_or(words.span.end, |at| at + 1);
+    let opens = |at: &usize| {
+        words.is_free(*at) && (among(words.word(*at), "to about that of saying :") || words.token(*at).is_quoted)
+    };
     let marker = (after_verb..words.span.end).find(opens).unwrap_or(words.span.end);
     // In "remind me at four about the call at five", the second time is only a part of the text.
     let mut moment = Moment::take(words, text, words.span.start..marker, now, false)?;
@@ -87,7 +103,9 @@ fn start(words: &mut Words<'_>, text: &Text, kind: &'static str, now: DateTime) 
     moment.seconds = moment.seconds.or(is_pomodoro.then_some(POMODORO_SECONDS));
     let noun = words.take("KEPT", Role::Action).map(|found| found.span.start);
     let wakes = words.take("WAKE", Role::Action).is_some() || kind == "alarm";
-    let named = words.find("called|named|labelled|labeled|for !KEPT_SET <rest>").map(|found| found.span.start + 1..found.span.end);
+    let named = words
+        .find("called|named|labelled|labeled|for !KEPT_SET <rest>")
+        .map(|found| found.span.start + 1..found.span.end);
     let named = named.filter(|span| words.is_free(span.start) && !words.unused_in(span.clone()).is_empty());
     let before_noun = noun.map(|noun| noun.saturating_sub(1)..noun).filter(|span| {
         span.start > 0 && words.unused_in(span.clone()).len() == 1 && words.phrase_at("KEPT_SET", span.start).is_none()
@@ -97,10 +115,22 @@ fn start(words: &mut Words<'_>, text: &Text, kind: &'static str, now: DateTime) 
     label.inspect(|span| words.claim(span, Role::Value));
     words.strike("KEPT|KEPT_SET|called|named|labelled|labeled|to|time|by|around", Role::Action);
     if moment.seconds.is_none() && moment.clocks.is_empty() {
-        return words.is_spent().then(|| words.object(if kind == "timer" { "I did not hear for how long" } else { "I did not hear for what time" })).flatten();
+        return words
+            .is_spent()
+            .then(|| {
+                words.object(if kind == "timer" {
+                    "I did not hear for how long"
+                } else {
+                    "I did not hear for what time"
+                })
+            })
+            .flatten();
     }
     let due = due(words, &moment, now, wakes)?;
-    Some(Chore::Add(Entries { texts, seconds: moment.seconds.filter(|_| kind == "timer"), ..Entries::of(kind) }, Some(due)))
+    Some(Chore::Add(
+        Entries { texts, seconds: moment.seconds.filter(|_| kind == "timer"), ..Entries::of(kind) },
+        Some(due),
+    ))
 }
 
 pub fn take(words: &mut Words<'_>, text: &Text, kind: &'static str, now: DateTime) -> Option<Chore> {

@@ -47,7 +47,10 @@ pub(super) fn read(phrase: &Phrase<'_>, whole: Stretch<'_>) -> Option<Dials> {
         _ => 0.5,
     };
     // "The colours look dull" asks for the opposite of what it names.
-    let complains = phrase.verb.is_empty() && !core.opens("PIC_WISH") && core.has("PIC_BEING") && !core.has("should|needs|need|could");
+    let complains = phrase.verb.is_empty()
+        && !core.opens("PIC_WISH")
+        && core.has("PIC_BEING")
+        && !core.has("should|needs|need|could");
     let (mut dials, mut taken) = (Dials::default(), core.start);
     let is_down = |before: Stretch<'_>, phrase: Stretch<'_>| {
         let nearest = before.all("PIC_UP|PIC_DOWN").last().map(|hit| hit.phrase);
@@ -60,7 +63,9 @@ pub(super) fn read(phrase: &Phrase<'_>, whole: Stretch<'_>) -> Option<Dials> {
         taken = hit.phrase.end;
         let is_down = is_down(hit.before, hit.phrase);
         // "Adjust the contrast" does not say which way.
-        if among(hit.phrase.first(), "saturation contrast brightness exposure warmth vibrance") && !core.has("PIC_UP|PIC_DOWN") {
+        if among(hit.phrase.first(), "saturation contrast brightness exposure warmth vibrance")
+            && !core.has("PIC_UP|PIC_DOWN")
+        {
             return None;
         }
         match (hit.meaning, is_down) {
