@@ -18,7 +18,7 @@ def write_cases(training: Path) -> None:
     # A recogniser's text has no capitals, and typed text has.
     singles = [
         Utterance(one.text.lower() if chance.random() < 0.5 else one.text, one.skills)
-        for one in public(training, "fitting", 450) + own()
+        for one in public(training, "fitting", 700) + own()
     ]
     for one in singles:
         print(json.dumps({"text": one.text, "labels": [(skill, role_of[skill]) for skill in one.skills]}))

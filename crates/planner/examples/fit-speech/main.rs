@@ -14,8 +14,8 @@ use planwright_tools::system;
 use serde::Deserialize;
 
 /// A feature that fewer examples have, or a smaller weight, is left out.
-const FEWEST_USES: usize = 2;
-const LEAST_WEIGHT: f32 = 0.1;
+const FEWEST_USES: usize = 3;
+const LEAST_WEIGHT: f32 = 0.12;
 
 #[derive(Parser)]
 struct Args {
