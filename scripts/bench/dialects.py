@@ -1,4 +1,4 @@
-"""The coding, roster and visual dialects: their speed, and their routers' scores."""
+"""The coding, roster, visual and pack dialects: their speed, and their routers' scores."""
 
 import json
 import os
@@ -92,18 +92,40 @@ def roster() -> None:
 
 def visual() -> None:
     for part in ("held-out", "tuning"):
-        routed = [(case, json.loads(piped(case, "visual", "decompose"))) for case in cases("visual", part)]
-        right = sum(
-            case["skills"] == ([step["skill"] for step in steps] if isinstance(steps, list) else None)
-            for case, steps in routed
-        )
-        show(f"visual, {part}: the right skills in order", f"{right} of {len(routed)}")
+        skilled = whole = 0
+        for case in cases("visual", part):
+            reply = json.loads(piped(case, "visual", "decompose"))
+            steps = reply if isinstance(reply, list) else []
+            fields = [
+                step["intent"].get(name, "") for step in steps for name in ("prompt", "negative_prompt", "region")
+            ]
+            has_skills = case["skills"] == [step["skill"] for step in steps]
+            skilled += has_skills
+            whole += has_skills and all(word.lower() in " ".join(fields).lower() for word in case.get("keeps", []))
+        total = len(cases("visual", part))
+        show(f"visual, {part}: the right skills; with the subject kept", f"{skilled}; {whole} of {total}")
     request = {"instruction": INSTRUCTION}
     report("visual decompose", measure("visual", "decompose", given=request))
     report("visual validate", measure("visual", "validate", given=json.loads(piped(request, "visual", "propose"))))
 
 
+def pack(catalog: str) -> None:
+    for part in ("held-out", "tuning"):
+        right = 0
+        for case in cases("pack", part):
+            words = ["plan", "--dialect", "pack", "--json", "--tools", catalog, "--", case["intent"]]
+            steps = json.loads(subprocess.check_output([BINARY, *words]))["steps"]
+            names = [step["args"]["id"] if step["tool"] == "helmdeck__pipeline-run" else step["tool"] for step in steps]
+            given = json.dumps([step["args"] for step in steps], ensure_ascii=False)
+            right += names in case["plans"] and all(
+                json.dumps(one, ensure_ascii=False)[1:-1] in given for one in case["values"]
+            )
+        show(f"pack, {part}: the right steps, with the request's values", f"{right} of {len(cases('pack', part))}")
+
+
 def dialects() -> None:
     visual()
+    if catalog := os.environ.get("PACK_CATALOG"):
+        pack(catalog)
     roster()
     coding()

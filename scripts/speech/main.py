@@ -25,7 +25,9 @@ def write_cases(training: Path) -> None:
     for _ in range(MIXES):
         first, *later = (one.text for one in chance.sample(singles, chance.choice([2, 2, 2, 3])))
         later = [text[0].lower() + text[1:] for text in later]
-        text, ends = said_as_one([first, *(as_a_bare_thing(one) if chance.random() < 0.5 else one for one in later)], chance)
+        text, ends = said_as_one(
+            [first, *(as_a_bare_thing(one) if chance.random() < 0.5 else one for one in later)], chance
+        )
         print(json.dumps({"text": text, "ends": ends}))
 
 
@@ -62,13 +64,17 @@ def score(training: Path, part: str, binary: str, flags: list[str], shows_misses
         for asked, text, plan in misses if shows_misses else []:
             agents = [plan["dispatch"]] if "dispatch" in plan else plan.get("agents", [])[1:-1]
             given = [(agent["skills"][0], agent["subtask"]) for agent in agents]
-            print("   ", text, [one.skills[0] for one in asked], given, plan.get("dropped") or plan.get("clarify") or "")
+            print(
+                "   ", text, [one.skills[0] for one in asked], given, plan.get("dropped") or plan.get("clarify") or ""
+            )
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("training", type=Path, help="the folder of slurp.jsonl.gz and snips.jsonl.gz")
-    parser.add_argument("part", choices=["fitting", "tuning", "unread"], help="`fitting` is written, and the others scored")
+    parser.add_argument(
+        "part", choices=["fitting", "tuning", "unread"], help="`fitting` is written, and the others scored"
+    )
     parser.add_argument("--bin", default="planwright")
     parser.add_argument("--skills", type=Path, help="a folder of SKILL.md files to add")
     parser.add_argument("--offline", action="store_true")
@@ -76,7 +82,9 @@ def main() -> None:
     if args.part == "fitting":
         write_cases(args.training)
     else:
-        flags = (["--tools", str(args.skills.resolve())] if args.skills else []) + (["--offline"] if args.offline else [])
+        flags = (["--tools", str(args.skills.resolve())] if args.skills else []) + (
+            ["--offline"] if args.offline else []
+        )
         score(args.training, args.part, args.bin, flags, args.part == "tuning")
 
 

@@ -89,4 +89,6 @@ def said_as_one(texts: list[str], chance: random.Random) -> tuple[str, list[int]
 
 def as_a_bare_thing(text: str) -> str:
     """The "the weather in Oslo" of "what is on my desk and the weather in Oslo"."""
-    return re.sub(r"^(?:what is|what's|whats|tell me|give me|show me|get me|check|read me) (?=the |my |today's )", "", text)
+    return re.sub(
+        r"^(?:what is|what's|whats|tell me|give me|show me|get me|check|read me) (?=the |my |today's )", "", text
+    )

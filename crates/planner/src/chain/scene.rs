@@ -56,24 +56,21 @@ impl Scene<'_> {
         let is_there = |kind: &str| self.has(kind) || ask.topics.weight(kind) > 0.2 || values().any(|own| own == kind);
         let place =
             offer.takes.iter().find(|kind| among(kind, PLACES) && !offer.takes("text") && !offer.takes("composition"));
-        let by_place = match place.map(String::as_str) {
-            Some(place) if is_there(place) && !values().any(|kind| among(kind, "page http")) => {
-                if place == "clone" {
-                    0.15
-                } else {
-                    0.25
+        let by_place =
+            match place.map(String::as_str) {
+                Some(place) if is_there(place) && !values().any(|kind| among(kind, "page http")) => {
+                    if place == "clone" { 0.15 } else { 0.25 }
                 }
-            }
-            Some("clone") if is_there("project") || ask.topics.has("artifact") => -0.4,
-            Some("clone") if is_there("repo") || is_there("file") => 0.0,
-            Some(_) => -0.12,
-            None if offer.takes.is_empty()
-                || offer.takes.iter().any(|kind| is_there(kind) || among(kind, "text topic description")) =>
-            {
-                0.0
-            }
-            None => -0.12,
-        };
+                Some("clone") if is_there("project") || ask.topics.has("artifact") => -0.4,
+                Some("clone") if is_there("repo") || is_there("file") => 0.0,
+                Some(_) => -0.12,
+                None if offer.takes.is_empty()
+                    || offer.takes.iter().any(|kind| is_there(kind) || among(kind, "text topic description")) =>
+                {
+                    0.0
+                }
+                None => -0.12,
+            };
         let takes_last =
             last.is_some_and(|last| last.makes.iter().any(|kind| !among(kind, "text clone") && offer.takes(kind)));
         let has_use_for = |kind: &str| {

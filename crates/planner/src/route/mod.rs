@@ -156,7 +156,8 @@ impl Planner {
             let is_forbidden = clause.mood == Mood::Prohibition && !asks_to_remember;
             let is_a_reason = clause.mood == Mood::Statement && (0..2).any(|gap| request.word(span.end + gap) == "so");
             let is_idle = audit::is_filler(&request, clause) && !(found.is_sure && found.tool.is_some());
-            if clauses.len() > 1 && (is_forbidden || is_a_reason || is_idle && !asks_to_remember) {
+            let is_unasked = is_forbidden || is_a_reason || is_idle && !asks_to_remember;
+            if clauses.len() > 1 && is_unasked && !wording::holds_a_request(&request, span) {
                 continue;
             }
             let condition = clause.condition.as_ref().map(|condition| condition_of(&request, condition));

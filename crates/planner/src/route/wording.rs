@@ -88,3 +88,10 @@ pub(super) fn each(request: &Request, clause: &Clause, span: &Span) -> Vec<Strin
     let opening = request.slice(&(span.start..first.start));
     std::iter::once(&first).chain(&listed).map(|thing| format!("{opening} {}", request.slice(thing))).collect()
 }
+
+/// Whether words that read as a remark ask for something all the same: "let my wife know I landed", or "I don't need it
+/// so can you remove it".
+pub(super) fn holds_a_request(request: &Request, span: &Span) -> bool {
+    let asks = |at: usize| among(request.word(at), "can could would will") && request.word(at + 1) == "you";
+    request.word(span.start) == "let" || span.clone().any(asks)
+}

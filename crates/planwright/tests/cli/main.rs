@@ -5,6 +5,7 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod agenda;
 mod answers;
 mod approval;
 mod builtin;
@@ -58,6 +59,7 @@ mod openapi_bodies;
 mod openapi_documents;
 mod outcomes;
 mod pack;
+mod pack_chains;
 mod paging;
 mod pinned;
 mod planning;
@@ -81,5 +83,6 @@ mod supervising;
 mod teaching;
 mod undoing;
 mod visual_plans;
+mod visual_readiness;
 mod visual_runs;
 mod writers;

@@ -47,6 +47,10 @@ fn the_example_catalog_plans_without_a_key() {
         tools(&project.run("plan --dialect pack --json 'research SSR, then fax it to Berlin'").exits(0).json()),
         ["research.deep", "unknown"]
     );
+    let three = project.run("plan --dialect pack --json 'remember this, draft a blog, and generate a cover image'");
+    let three = three.exits(0).json();
+    assert_eq!(tools(&three), ["helmdeck.memory_store", "blog.draft", "image.generate"]);
+    assert!(!three["steps"][1]["args"].to_string().contains("$from"), "{three}");
     assert_eq!(tools(&project.run("plan --dialect pack --json juggle").exits(0).json()), ["unknown"]);
 }
 

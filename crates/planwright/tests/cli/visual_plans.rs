@@ -62,19 +62,44 @@ fn the_router_keeps_its_score_on_held_out_instructions() {
     let project = Project::new();
     let is_right = |case: &&Value| {
         let ran = visual(&project, "decompose", json!({"instruction": case["instruction"]}));
-        match ran.json() {
-            Value::Array(steps) => {
-                ran.exits(0);
-                steps.iter().map(|step| step["skill"].clone()).collect::<Value>() == case["skills"]
-            }
-            _ => {
-                ran.exits(2).says("no_match");
-                case["skills"].is_null()
-            }
-        }
+        let Value::Array(steps) = ran.json() else {
+            ran.exits(2).says("no_match");
+            return case["skills"] == json!([]);
+        };
+        ran.exits(0);
+        steps.iter().map(|step| step["skill"].clone()).collect::<Value>() == case["skills"]
     };
     let right = cases("visual/held-out.jsonl").iter().filter(is_right).count();
-    assert!(right >= 69, "only {right} are right");
+    assert!(right >= 147, "only {right} are right");
+}
+
+#[test]
+fn an_edit_keeps_its_subject_and_a_side_phrase_changes_no_skill() {
+    let project = Project::new();
+    for (instruction, expected, kept) in [
+        ("generate then adjust the light", "generate relight", ""),
+        ("and then make it dance", "animate", "dance"),
+        ("generate a video of a cat surfing", "generate_video", "a cat surfing"),
+        ("draw a barn, then adjust the colours to be warmer", "generate adjust_color", "warmer"),
+        ("put the dog from a.png on the sofa in b.png", "compose", "the dog from the left picture"),
+        ("Change the wooden bunk bed to blue", "inpaint", "bunk bed"),
+        ("Remove the animal and blend the surrounding background to restore the scene", "inpaint", "background"),
+        ("remove the lamp and add a clock on the wall", "inpaint inpaint", "a clock"),
+    ] {
+        let steps = visual(&project, "decompose", json!({"instruction": instruction})).exits(0).json();
+        let prompt = steps.as_array().unwrap().last().unwrap()["intent"]["prompt"].as_str().unwrap_or_default();
+        assert!(goals(&steps) == expected && prompt.contains(kept), "{instruction}: {steps}");
+    }
+}
+
+#[test]
+fn a_key_selects_the_model_unless_offline() {
+    let step = json!({"id": "g", "tool": "comfyui_execute", "args": {"capability": "generating-images", "prompt": "a tall lighthouse"}});
+    let provider = Provider::playing([says(json!({"steps": [step], "gaps": []}))]);
+    let (project, input) = (provider.project(), json!({"instruction": "draw a lighthouse"}));
+    visual(&project, "propose --offline", input.clone()).exits(0).says("keyword router");
+    assert!(provider.requests().is_empty());
+    visual(&project, "propose", input).exits(0).says("a tall lighthouse").never_says("keyword router");
 }
 
 #[test]

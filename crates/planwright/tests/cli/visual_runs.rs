@@ -86,6 +86,57 @@ fn later_turns_use_earlier_results_and_the_users_own_workflows() {
 }
 
 #[test]
+fn a_video_is_saved_and_shown_and_never_taken_for_a_picture() {
+    let (comfy, project) = studio();
+    project.run("visual run 'generate then adjust the light' --yes").exits(3).says("What should it show?");
+    project.on_run("answer RUN sg1 'a red barn'").exits(3);
+    let lit = project.on_run("answer RUN sg2 'evening light' --json").exits(0).step("sg2")["output"].take();
+    let danced = project.run("visual run 'and then make it dance' --yes --json").exits(0).step("sg1")["output"].take();
+    let video = danced["video"].as_str().unwrap();
+    assert!(video.ends_with(".mp4") && project.has(video) && danced["image"].is_null(), "{danced}");
+    assert_eq!(danced["before"], lit["image"]);
+    let brief = project.serve("").get(&format!("runs/{}/brief", project.last_run().unwrap()));
+    assert_eq!(brief["steps"][0]["media"][0]["type"], "video/mp4");
+
+    let posted = comfy.inside().posted.len();
+    project.run("visual run 'and now invert the colours' --yes").exits(2).says("is a video");
+    project.run("visual run 'make a video of a fox, then make it a watercolour' --yes").exits(2).says("is a video");
+    step(&project, "comfyui_execute", json!({"capability": "transferring-styles", "prompt": "ink", "image": video}))
+        .exits(1)
+        .says("is a video");
+    assert_eq!(comfy.inside().posted.len(), posted);
+}
+
+#[test]
+fn two_pictures_are_composed() {
+    let (comfy, project) = studio();
+    project.write("sofa.png", png(64, pattern(3)));
+    project
+        .run("visual run 'put the dog on the sofa of the second picture' --image photo.png --image sofa.png --yes")
+        .exits(0);
+    let inside = comfy.inside();
+    let uploaded = |node: &str| &inside.files[inside.posted[0][node]["inputs"]["image"].as_str().unwrap()];
+    assert!([uploaded("10"), uploaded("11")] == [&png(64, pattern(7)), &png(64, pattern(3))]);
+}
+
+#[test]
+fn in_any_plan_a_workflow_takes_the_last_result() {
+    let (_comfy, project) = studio();
+    project
+        .write("workflows/invert.json", workflow("SaveImage"))
+        .write("workflows/invert.md", "Invert the colours of a picture.")
+        .write("workflows/upscale.json", workflow("SaveImage"))
+        .write("workflows/upscale.md", "Upscale a picture.");
+    let plan =
+        project.run("plan --tools builtin:visual --json 'invert the colours of photo.png, then upscale it'").exits(0);
+    assert_eq!(plan.column("steps", "tool"), "workflow__invert workflow__upscale");
+    assert_eq!(
+        json!([plan.step("s1")["args"]["image"], plan.step("s2")["args"]["image"]]),
+        json!(["photo.png", {"$from": "s1", "path": "/image"}])
+    );
+}
+
+#[test]
 fn each_failure_names_its_cause() {
     let (comfy, project) = studio();
     project.write("broken.png", "no picture").write("workflows/odd.json", workflow("SaveHologram"));

@@ -119,6 +119,8 @@ fn definitions(inside: &Inside) -> Value {
         all
     });
     all["CheckpointLoaderSimple"]["input"]["required"]["ckpt_name"] = json!([inside.checkpoints]);
+    // Newer than the recording.
+    all["BatchImagesNode"] = json!({"input": {"required": {"images": ["COMFY_AUTOGROW_V3", {}]}}, "output": ["IMAGE"]});
     for (class, input, folder) in [
         ("UNETLoader", "unet_name", "diffusion_models"),
         ("CLIPLoader", "clip_name", "text_encoders"),

@@ -6,6 +6,7 @@ use futures::future::BoxFuture;
 use indexmap::IndexMap;
 use jiff::{Timestamp, ToSpan, ZonedDateTime};
 use planwright_core::output::Output;
+use planwright_net::secrets::Secrets;
 use planwright_planner::agenda::Entries;
 use planwright_tools::call::{CallContext, CallError, CallInfo, CallResult, Caller};
 use planwright_tools::sources::{Reach, Source, SourceContext, SourceOpener, definitions};
@@ -35,8 +36,14 @@ impl SourceOpener for Tools {
         let tools = definitions::bundled(include_str!("tools.json"));
         // No source of the user's can have a name with a colon, and calls are routed by that name.
         let name = format!("builtin:{SOURCE}");
-        Some(Source::new(&name, SOURCE, &name, tools, Reach::Direct(Arc::new(Agenda::of(&context.state)))))
+        let keeper = Keeper { agenda: Agenda::of(&context.state), secrets: context.secrets.clone() };
+        Some(Source::new(&name, SOURCE, &name, tools, Reach::Direct(Arc::new(keeper))))
     }
+}
+
+struct Keeper {
+    agenda: Agenda,
+    secrets: Secrets,
 }
 
 fn described(entries: &[Entry], now: &ZonedDateTime) -> String {
@@ -155,9 +162,13 @@ impl Agenda {
     }
 }
 
-impl Caller for Agenda {
-    fn call<'a>(&'a self, tool: &'a str, args: Value, context: CallContext) -> BoxFuture<'a, CallResult> {
-        let (agenda, tool, now) = (self.clone(), tool.to_owned(), system::local_time());
+impl Caller for Keeper {
+    fn call<'a>(&'a self, tool: &'a str, mut args: Value, context: CallContext) -> BoxFuture<'a, CallResult> {
+        let (agenda, tool, now) = (self.agenda.clone(), tool.to_owned(), system::local_time());
+        // A note may be another tool's output, and it is kept in the state folder.
+        if let Some(Value::String(text)) = args.get_mut("text") {
+            *text = self.secrets.hide(text);
+        }
         let work = move || {
             let wanted = Entries::deserialize(&args).map_err(|cause| cause.to_string())?;
             let output = match tool.as_str() {

@@ -91,7 +91,9 @@ fn inpainting(phrase: &Phrase<'_>, subject: Option<Stretch<'_>>) -> Prompt {
         }
         ("add" | "put" | "draw", _) if !object.opens("PIC_OWNED") => wanting(body),
         ("", _) if let Some(arrow) = core.find("->|→") => changed(arrow.before, arrow.after.text().to_owned()),
-        ("change", _) if core.opens("shift") && object.opens("PIC_OWNED") && rest.opens("from|to") => changed(object, body.text().to_owned()),
+        ("change", _) if core.opens("shift") && object.opens("PIC_OWNED") && rest.opens("from|to") => {
+            changed(object, body.text().to_owned())
+        }
         ("give", _) => changed(object, format!("{} with {}", named.unwrap_or(object).text(), rest.text())),
         ("replace" | "change" | "recolour" | "retouch", Some((place, new))) if !new.is_empty() => {
             let thing = named.unwrap_or(body.until(place.end).before("from"));
