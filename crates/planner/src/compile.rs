@@ -105,9 +105,8 @@ impl Planner {
         earlier: Option<Expr>,
         setting: Setting<'_>,
     ) -> Option<(Vec<Step>, Expr)> {
-        let work = self.work(&format!("if {words}, go on"), setting);
-        let (span, _) = project::table::only(&work.request.clauses)?.condition.clone()?;
-        let (graph, when) = ground::ground_condition(&work, &(span, must_hold), earlier)?;
+        let work = self.work(&format!("if {words}"), setting);
+        let (graph, when) = ground::ground_condition(&work, &(1..work.request.tokens.len(), must_hold), earlier)?;
         let steps = graph.steps();
         steps
             .iter()

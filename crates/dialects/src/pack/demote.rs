@@ -8,8 +8,7 @@ use planwright_core::pointer::tokens;
 use planwright_core::policy::Policy;
 use planwright_planner::chain::is_receipt;
 
-use super::chaining;
-use super::names::{RUN_PIPELINE, is_pipeline, is_recursive};
+use super::names::{RUN_PIPELINE, is_pipeline, is_recursive, listed};
 
 #[derive(Clone)]
 pub struct Entry {
@@ -35,8 +34,9 @@ pub fn entries(draft: Draft, intent: &str, catalog: &Catalog, policy: &Policy) -
 
 /// A step whose output only says that it was done has no content for another, so that must be asked for.
 fn leave_receipts(entries: &mut [Entry], catalog: &Catalog) {
-    let produces =
-        |step: &Step| catalog.get(&step.tool).map(|tool| chaining::declared(tool).produces).unwrap_or_default();
+    let produces = |step: &Step| -> Vec<String> {
+        catalog.get(&step.tool).into_iter().flat_map(|tool| listed(tool, "produces")).map(str::to_owned).collect()
+    };
     let receipts: Vec<String> =
         entries.iter().filter(|one| is_receipt(&produces(&one.step))).map(|one| one.step.id.clone()).collect();
     for entry in entries {

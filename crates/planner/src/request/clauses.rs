@@ -112,7 +112,14 @@ pub(super) fn split(tokens: &[Token], judge: Option<Judge<'_>>) -> Vec<Clause> {
         if let Some((start, holds)) =
             reader.condition_at(clause.span.start).filter(|(start, _)| *start < clause.span.end)
         {
-            pending = Some((start..clause.span.end, holds));
+            // In "do this, if so, and do that" the condition stands between commas, and is about what came before.
+            let trails = (span.start..clause.span.start).all(|at| reader.word(at) == ",")
+                && tokens[span.end..].iter().find(|token| token.text != ",").is_some_and(|next| next.lower == "and");
+            let condition = Some((start..clause.span.end, holds));
+            match clauses.last_mut().filter(|last| trails && last.condition.is_none()) {
+                Some(last) => last.condition = condition,
+                None => pending = condition,
+            }
             continue;
         }
         let last = clauses.last();

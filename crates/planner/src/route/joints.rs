@@ -85,6 +85,11 @@ pub(super) fn ruling(fitted: &Fitted, tokens: &[Token], joint: &Joint) -> Ruling
     if joint.is_in_condition {
         return Ruling::Settled(ends_condition(fitted, tokens, joint));
     }
+    // "Before you turn off the lights" needs a command to follow it, as a condition does.
+    let is_subordinate = among(word(tokens, joint.opening), "before after") && word(tokens, joint.opening + 1) == "you";
+    if is_subordinate && at > joint.opening + 4 && ends_condition(fitted, tokens, joint) {
+        return Ruling::Settled(true);
+    }
     if joint.opens_dependent && joint.is_grammatical && (!is_dictated || kind == "stop") {
         return Ruling::Settled(true);
     }

@@ -41,7 +41,8 @@ fn what_needs_a_service_says_what_to_bind_and_the_rest_is_done() {
     let served = project.serve("");
     let words = "what's on my desk and the weather in Tokyo, and start a 5-minute timer";
     let said = served.headset(PERSON).say(words).closing();
-    for part in ["a camera with a vision model", "a weather service", "[roster.bind]", "I set a timer for 5 minutes"] {
+    for part in ["a camera with a vision model", "a weather service", "[roster.bind]", "I set the timer for 5 minutes"]
+    {
         assert!(said.contains(part), "{said}");
     }
 }

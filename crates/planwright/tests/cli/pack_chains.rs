@@ -50,14 +50,17 @@ fn each_clause_has_one_step_and_a_pipeline_stands_alone() {
 #[test]
 fn upstreams_own_intents_plan_on_its_catalog() {
     let Ok(catalog) = std::env::var("PACK_CATALOG") else { return };
-    let project = Project::new();
+    let (project, store, blog) = (Project::new(), "helmdeck.memory_store", "blog.rewrite_for_audience");
     for (intent, expected) in [
-        ("scrape https://example.com and make a podcast", json!([])),
+        ("scrape https://example.com and make a podcast", json!(["web.scrape", "podcast.generate"])),
         ("research heat pumps and make a slide deck", json!(["builtin.research-deck"])),
-        ("turn this PDF into a narrated video", json!([])),
-        ("remember this MiniMax M3 launch, write a blog about it, then make an illustration", json!([])),
-        ("remember this, draft a blog, and generate a cover image", json!([])),
-        ("remember I prefer React, then research SSR and draft a blog post", json!([])),
+        ("turn this PDF into a narrated video", json!(["doc.parse", "slides.outline", "slides.narrate"])),
+        (
+            "remember this MiniMax M3 launch, write a blog about it, then make an illustration",
+            json!([store, blog, "image.generate"]),
+        ),
+        ("remember this, draft a blog, and generate a cover image", json!([store, blog, "image.generate"])),
+        ("remember I prefer React, then research SSR and draft a blog post", json!([store, "research.deep", blog])),
     ] {
         assert_eq!(names(&plan(&project, &catalog, intent)), expected, "{intent}");
     }

@@ -162,7 +162,7 @@ fn titles_and_courtesies_are_no_commands_and_no_clause_is_lost() {
         ("what does amicable mean", "research-agent"),
     ] {
         let planned = plan(&project, words, "");
-        assert_eq!((&planned["dispatch"]["role"], &planned["dropped"]), (&json!(role), &json!([])), "{words}");
+        assert_eq!((&planned["dispatch"]["role"], &planned["dropped"]), (&json!(role), &Value::Null), "{words}");
     }
     for (words, part) in [
         ("take me to the gate and let my wife know i landed", "let my wife know i landed"),

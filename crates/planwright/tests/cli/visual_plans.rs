@@ -83,7 +83,7 @@ fn an_edit_keeps_its_subject_and_a_side_phrase_changes_no_skill() {
         ("draw a barn, then adjust the colours to be warmer", "generate adjust_color", "warmer"),
         ("put the dog from a.png on the sofa in b.png", "compose", "the dog from the left picture"),
         ("Change the wooden bunk bed to blue", "inpaint", "bunk bed"),
-        ("Remove the animal and blend the surrounding background to restore the scene", "inpaint", "background"),
+        ("Remove the animal and blend the surrounding background to restore the scene", "inpaint", "the surroundings"),
         ("remove the lamp and add a clock on the wall", "inpaint inpaint", "a clock"),
     ] {
         let steps = visual(&project, "decompose", json!({"instruction": instruction})).exits(0).json();

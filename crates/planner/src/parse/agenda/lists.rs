@@ -74,7 +74,7 @@ pub fn take(words: &mut Words<'_>, asks: bool) -> Option<Chore> {
     let named = take_list(words);
     let list = named.clone().filter(|name| !name.is_empty());
     if asks && !words.has("^ check off") {
-        return super::show(words, "item", list);
+        return show(words, "item", list);
     }
     let entries = Entries { list: list.clone(), ..Entries::of("item") };
     if words.take("^ KEPT_DROP|LIST_DROP", Role::Action).is_some() {
@@ -98,11 +98,17 @@ pub fn take(words: &mut Words<'_>, asks: bool) -> Option<Chore> {
     let is_wanted = named.is_some() && among(words.word(words.span.start), "i we") && words.has("need|want");
     if !has_run_out && !is_wanted && words.take("^ LIST_ADD|create|make|start", Role::Action).is_none() {
         return (named.is_some() && (words.has("^ KEPT_SHOW") || words.is_spent()))
-            .then(|| super::show(words, "item", list))
+            .then(|| show(words, "item", list))
             .flatten();
     }
     words.take_any(&["added|put|included $$", "^ with|containing"], Role::Action);
     let texts = take_items(words, list.as_deref().unwrap_or_default());
     let usual = if has_run_out { "shopping" } else { USUAL_LIST };
     Some(Chore::Add(Entries { texts, list: list.or(Some(usual.to_owned())), ..entries }, None))
+}
+
+/// A listing tells all that there is, so the words that would narrow it down are not needed.
+pub fn show(words: &mut Words<'_>, kind: &'static str, list: Option<String>) -> Option<Chore> {
+    words.claim(&words.span.clone(), Role::Action);
+    Some(Chore::Show(Entries { list, ..Entries::of(kind) }))
 }

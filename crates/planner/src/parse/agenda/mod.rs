@@ -16,6 +16,8 @@ use crate::project::Nowhere;
 use crate::request::Request;
 use crate::route::only_asks;
 
+use lists::show;
+
 pub use chore::{Chore, Due, Entries, Subject};
 pub use conditions::{Probe, probe};
 
@@ -32,12 +34,6 @@ fn with_words<T>(said: &str, now: DateTime, rule: impl Fn(&mut Words<'_>, &Text)
         (None, Some(_), unused) => Err(format!("I did not understand {}", audit::quoted(&request, &unused))),
         (None, None, _) => Err("I did not understand what to do".to_owned()),
     }
-}
-
-/// A listing tells all that there is, so the words that would narrow it down are not needed.
-fn show(words: &mut Words<'_>, kind: &'static str, list: Option<String>) -> Option<Chore> {
-    words.claim(&words.span.clone(), Role::Action);
-    Some(Chore::Show(Entries { list, ..Entries::of(kind) }))
 }
 
 fn note(words: &mut Words<'_>) -> Option<Chore> {
@@ -104,7 +100,8 @@ pub fn read(subject: Subject, said: &str, now: DateTime) -> Result<Chore, String
             return words.object(format!("that is more than {LONGEST_CLAUSE} words"));
         }
         let kept = words.find("(KEPT)").map(|found| found[0].meaning);
-        let reminds = words.has("^ REMIND") && !words.has("^ remind me what|which");
+        let reminds =
+            words.has("^ REMIND") && !words.has("^ remind me what|which") && !words.has("^ REMIND of|about? my KEPT $");
         match subject {
             Subject::Clock => time(words),
             Subject::Arithmetic => arithmetic::take(words).map(Chore::Calculate),
@@ -116,7 +113,7 @@ pub fn read(subject: Subject, said: &str, now: DateTime) -> Result<Chore, String
                 let kind = kept
                     .filter(|kind| *kind != "note" && !reminds)
                     .unwrap_or(if words.has("WAKE") && !reminds { "alarm" } else { usual });
-                match asks || !reminds && words.has("^ show|list|read|check|review|remind") {
+                match asks || !reminds && words.has("^ show|list|read|check|review|remind|tell") {
                     true => show(words, kind, None),
                     false => timed::take(words, text, kind, now).or_else(|| {
                         (words.objection.is_none() && words.has("^ KEPT_SHOW"))

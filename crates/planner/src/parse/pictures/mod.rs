@@ -8,9 +8,9 @@ mod spelling;
 mod work;
 
 use crate::english::verbs::act_of;
-use crate::request::{Clause, Request, Stretch, numbers};
+use crate::request::{Clause, Request, Stretch};
 use crate::{Declined, MOST_CLAUSES};
-use phrase::{Phrase, is_picture_file, is_whole};
+use phrase::{Phrase, is_picture_file, is_whole, seconds};
 
 pub use dials::Dials;
 pub use prompts::Prompt;
@@ -42,16 +42,6 @@ pub fn condition_in(instruction: &str) -> Option<String> {
         .filter(|hit| !hit.phrase.opens("otherwise") || hit.before.ends(",|.|;"))
         .find(|hit| !idle.iter().any(|span| span.contains(&hit.phrase.start)))?;
     Some(all.from(found.phrase.start).before(",|;|\n").text().to_owned())
-}
-
-fn seconds(words: Stretch<'_>) -> Option<f64> {
-    (words.start..words.end).find_map(|at| {
-        let number = numbers::of(&words.from(at).tokens()[0]).filter(|number| !number.is_ordinal)?;
-        // "The 90s" are no length.
-        let unit = Some(number.unit.trim_start_matches('-')).filter(|unit| *unit != "s" || number.value <= 15.0)?;
-        (crate::lexicon::has("PIC_SECONDS", unit) || words.from(at + 1).past("-").opens("PIC_SECONDS"))
-            .then_some(number.value)
-    })
 }
 
 fn action(words: Stretch<'_>, phrase: Phrase<'_>, work: Option<Work>, subject: Option<Stretch<'_>>) -> Action {

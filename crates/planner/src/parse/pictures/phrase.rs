@@ -2,7 +2,7 @@
 
 use crate::english::among;
 use crate::lexicon;
-use crate::request::{Hit, Kind, Stretch, Token};
+use crate::request::{Hit, Kind, Stretch, Token, numbers};
 
 const PICTURE_FILES: &str = "png jpg jpeg webp";
 
@@ -207,4 +207,13 @@ impl<'a> Phrase<'a> {
             Target::Thing
         }
     }
+}
+
+pub(super) fn seconds(words: Stretch<'_>) -> Option<f64> {
+    (words.start..words.end).find_map(|at| {
+        let number = numbers::of(&words.from(at).tokens()[0]).filter(|number| !number.is_ordinal)?;
+        // "The 90s" are no length.
+        let unit = Some(number.unit.trim_start_matches('-')).filter(|unit| *unit != "s" || number.value <= 15.0)?;
+        (lexicon::has("PIC_SECONDS", unit) || words.from(at + 1).past("-").opens("PIC_SECONDS")).then_some(number.value)
+    })
 }

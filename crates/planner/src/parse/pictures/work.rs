@@ -1,6 +1,6 @@
 //! Which kind of work a clause asks for.
 
-use super::phrase::{Phrase, Target, is_picture_file, is_whole, noun_phrase};
+use super::phrase::{Phrase, Target, is_picture_file, is_whole, noun_phrase, seconds};
 use crate::english::among;
 use crate::request::{Hit, Kind, Stretch};
 
@@ -125,9 +125,8 @@ fn video(phrase: &Phrase<'_>, is_first: bool) -> Option<Work> {
         || ((verb.is_empty() && core.opens("PIC_WISH") || verb == "want" && object.opens("PIC_OWNED|PIC_IT"))
             && moves(core));
     // A length is said only of a video.
-    let named = named.or_else(|| {
-        super::seconds(core).and_then(|_| core.opening("PIC_VERB|PIC_NEW")).filter(|_| object.opens("PIC_NEW"))
-    });
+    let named = named
+        .or_else(|| seconds(core).and_then(|_| core.opening("PIC_VERB|PIC_NEW")).filter(|_| object.opens("PIC_NEW")));
     match named {
         Some(named) => {
             let is_turned = !named.before.is_empty()
