@@ -5,8 +5,9 @@ use std::collections::HashSet;
 use planwright_core::plan::{Draft, Expr, Provenance, Step, duration};
 use planwright_core::tool::Tool;
 use planwright_core::{jq, look};
+use planwright_engine::store::Remembered;
 use planwright_models::chat::Usage;
-use planwright_planner::memory::TAUGHT;
+use planwright_planner::memory::{Lesson, TAUGHT};
 use planwright_tools::sources::model;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -193,6 +194,13 @@ pub fn tool(tool: &Tool) -> Value {
     tool.output_schema.iter().for_each(|schema| described["outputSchema"] = schema.clone());
     tool.seen_output.iter().for_each(|shape| described["seenOutput"] = shape.clone());
     described
+}
+
+/// A remembered plan as `memory list --json` lists it.
+pub fn lesson(remembered: &Remembered<Lesson>) -> Value {
+    let mut entry = remembered.entry.to_json();
+    entry["id"] = remembered.key.into();
+    entry
 }
 
 /// What a person would type for a value.

@@ -124,6 +124,12 @@ impl Tools {
         Ok(listed)
     }
 
+    /// What is wrong with the sources, such as a server that did not start.
+    pub async fn problems(&self) -> Result<Vec<String>, Error> {
+        let listed = self.list(Wanted::All, Freshness::Cached).await?;
+        Ok(self.toolbox().await?.problems(&listed).iter().map(|problem| self.host.secrets.hide(problem)).collect())
+    }
+
     /// The tools as a list shows them. `jq` can always be used, but is named only beside the other built-in tools.
     pub async fn listing(&self) -> Result<Vec<Arc<planwright_core::tool::Tool>>, Error> {
         let catalog = self.catalog(Freshness::Cached).await?;

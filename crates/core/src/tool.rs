@@ -1,6 +1,7 @@
 //! One tool, as the checker, the planner and a person approving it see it.
 
 use std::fmt;
+use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
 use serde::{Deserialize, Serialize};
@@ -90,6 +91,9 @@ pub struct Tool {
     /// The tool is a saved plan, whose steps take the place of any step that names it.
     #[serde(skip)]
     pub steps_of: Option<Arc<Draft>>,
+    /// The file of that plan.
+    #[serde(skip)]
+    pub saved_in: Option<PathBuf>,
     /// Finds faults that no schema can, in the arguments as they are written at the given place of a plan.
     #[serde(skip)]
     pub own_check: Option<fn(&Expr, &str, &mut Diagnostics)>,
@@ -121,6 +125,7 @@ impl Tool {
             takes_any_words: false,
             entry: Value::Null,
             steps_of: None,
+            saved_in: None,
             own_check: None,
             validator: OnceLock::new(),
         }

@@ -1,87 +1,82 @@
-// Builds elements. A string only ever becomes a text node, so no request, description or output can be markup.
+// Describes elements. A string only ever becomes a text node, so no request, description or output can be markup.
+
+import { option, setOption } from "./state.js";
+import { h as describe } from "./vendor/preact.js";
 
 /** Characters that could hide or reverse a part of what a person approves. */
 const UNSEEN = /[^\P{Cc}\n\r\t]|[\u061c\u200b\u200e\u200f\u202a-\u202e\u2060-\u2069\ufeff\u{e0000}-\u{e007f}]/gu;
 
-/** @param {Child} child @returns {(Node | string)[]} */
-function nodes(child) {
-  if (Array.isArray(child)) return child.flatMap(nodes);
-  if (child instanceof Node) return [child];
-  if (child === false || child === null || child === undefined) return [];
-  return [String(child).replace(UNSEEN, (found) => `\\u{${found.codePointAt(0)?.toString(16)}}`)];
+/** @param {Child} child @returns {Child} */
+function visible(child) {
+  if (Array.isArray(child)) return child.map(visible);
+  return typeof child === "string"
+    ? child.replace(UNSEEN, (found) => `\\u{${found.codePointAt(0)?.toString(16)}}`)
+    : child;
 }
 
-/** @param {Element} element @param {...Child} children */
-export function fill(element, ...children) {
-  element.replaceChildren(...nodes(children));
-}
-
-/** @typedef {Record<string, string | number | boolean | undefined | ((event: Event) => unknown)>} Attributes */
-
-/** @template {Element} T @param {T} element @param {Attributes} attributes @param {Child[]} children */
-function dressed(element, attributes, children) {
-  for (const [name, value] of Object.entries(attributes)) {
-    if (typeof value === "function") element.addEventListener(name.slice("on".length), value);
-    else if (value !== undefined && value !== false) element.setAttribute(name, value === true ? "" : String(value));
-  }
-  fill(element, children);
-  return element;
-}
-
-/** @template {keyof HTMLElementTagNameMap} K @param {K} tag @param {Attributes} attributes @param {...Child} children */
+/** @param {string} tag @param {Attributes} attributes @param {...Child} children */
 export function h(tag, attributes = {}, ...children) {
-  return dressed(document.createElement(tag), attributes, children);
+  return describe(tag, attributes, visible(children));
 }
 
-/** @template {keyof SVGElementTagNameMap} K @param {K} tag @param {Attributes} attributes @param {...Child} children */
-export function svg(tag, attributes = {}, ...children) {
-  return dressed(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+/** @param {"warn" | "bad" | "good"} tone @param {...Child} children */
+export function notice(tone, ...children) {
+  return h("p", { class: `notice ${tone}`, role: "status" }, children);
+}
+
+/** @param {string} run @param {string} label */
+export function linkTo(run, label) {
+  return h("a", { href: `#/runs/${run}` }, label);
 }
 
 /** @param {unknown} error */
 export function problem(error) {
-  const run = error instanceof Error && "run" in error && error.run;
-  const link = typeof run === "string" && [". ", h("a", { href: `#/runs/${run}` }, "See the run")];
-  return h("p", { class: "notice bad", role: "alert" }, error instanceof Error ? error.message : String(error), link);
+  const { run } = /** @type {{body?: FailureBody}} */ (error).body ?? {};
+  const text = error instanceof Error ? error.message : String(error);
+  return h("p", { class: "notice bad", role: "alert" }, text, run && [" ", linkTo(run, "See the run")]);
 }
 
-/**
- * Does the work of a control once at a time, and shows a failure beside it.
- * @param {HTMLElement} control @param {() => Promise<unknown>} work
- */
-async function attempt(control, work) {
-  if (control.ariaBusy === "true") return;
-  const place = control.closest(".actions") ?? control;
-  if (place.nextElementSibling?.role === "alert") place.nextElementSibling.remove();
-  control.ariaBusy = "true";
-  try {
-    await work();
-  } catch (error) {
-    place.after(problem(error));
-  } finally {
-    control.ariaBusy = null;
-  }
+/** Text that may be long, and can be scrolled by keyboard. @param {Child} text @param {Attributes} attributes */
+export function block(text, attributes = {}) {
+  return h("pre", { tabindex: 0, ...attributes }, text);
 }
 
-/**
- * The second half of a double click, or a key that is held, may land on a button that the first press put there.
- * @param {string} label @param {() => Promise<unknown>} work @param {Attributes} attributes
- */
-export function button(label, work, attributes = {}) {
-  const control = h("button", { type: "button", ...attributes }, label);
-  control.addEventListener("click", (event) => event.detail > 1 || attempt(control, work));
-  control.addEventListener("keydown", (event) => event.repeat && event.key === "Enter" && event.preventDefault());
-  return control;
-}
-
-/** @param {Attributes} attributes @param {() => Promise<unknown>} work @param {...Child} children */
-export function form(attributes, work, ...children) {
-  const control = h("form", attributes, children);
-  control.addEventListener("submit", (event) => {
+/** Its content is drawn, and so fetched, only while it is open. @param {Name} name @param {Child} label @param {() => Child} draw */
+export function disclosure(name, label, draw, isOpenAtFirst = false) {
+  const open = option(name, isOpenAtFirst);
+  const onClick = (/** @type {Event} */ event) => {
     event.preventDefault();
-    attempt(control, work);
-  });
-  return control;
+    setOption(name, !open);
+  };
+  return h("details", { open }, h("summary", { onClick }, label), open && draw());
+}
+
+/** Which part of a long list is shown, and the buttons for another. @param {Name} name @param {number} total @param {number} size */
+export function pager(name, total, size) {
+  const last = Math.max(0, Math.ceil(total / size) - 1);
+  const page = Math.min(option(name, 0), last);
+  const [start, end] = [page * size, Math.min(total, (page + 1) * size)];
+  /** @param {string} label @param {number} wanted */
+  const turn = (label, wanted) =>
+    h(
+      "button",
+      { type: "button", "aria-disabled": wanted === page || undefined, onClick: () => setOption(name, wanted) },
+      label,
+    );
+  const place = `${(start + 1).toLocaleString()} to ${end.toLocaleString()} of ${total.toLocaleString()}`;
+  const turns = [
+    turn("First", 0),
+    turn("Previous", Math.max(0, page - 1)),
+    turn("Next", Math.min(last, page + 1)),
+    turn("Last", last),
+  ];
+  return {
+    start,
+    end,
+    last,
+    controls:
+      last > 0 && h("div", { class: "actions pager" }, h("span", { class: "muted", role: "status" }, place), turns),
+  };
 }
 
 /** @param {string} name */
@@ -92,6 +87,24 @@ export function status(name) {
 /** @param {string} name @param {boolean} isDeclared */
 export function effect(name, isDeclared) {
   return h("span", { class: "effect", "data-effect": name }, isDeclared ? name : `${name} (assumed)`);
+}
+
+/** @param {[string, Child][]} pairs */
+export function definitions(pairs) {
+  const pair = (/** @type {[string, Child]} */ [name, value]) =>
+    h("div", { key: name }, h("dt", {}, name), h("dd", {}, value));
+  return pairs.length > 0 && h("dl", {}, pairs.map(pair));
+}
+
+/** A value as it is, which scrolls if it is long. @param {string} text @param {Attributes} attributes */
+export function code(text, attributes = {}) {
+  const isLong = text.length > 400 || text.split("\n", 9).length > 8;
+  return isLong ? block(text, attributes) : h("code", attributes, text);
+}
+
+/** @param {Record<string, Json>} values */
+export function namedValues(values) {
+  return definitions(Object.entries(values).map(([name, value]) => [name, code(JSON.stringify(value))]));
 }
 
 /** @param {number} millis */
@@ -111,41 +124,14 @@ export function cost(usage) {
   return `${count(usage.calls, "model call")}, ${tokens}, ${duration(usage.duration_ms)}`;
 }
 
+const MOMENTS = new Intl.DateTimeFormat([], { dateStyle: "medium", timeStyle: "short" });
+
 /** @param {string} time */
 export function moment(time) {
-  return h("time", { datetime: time }, new Date(time).toLocaleString([], { dateStyle: "medium", timeStyle: "short" }));
+  return h("time", { datetime: time }, MOMENTS.format(new Date(time)));
 }
 
-/**
- * Calls made while the work is under way become one more call after it. The stream reports a lost server.
- * @param {() => Promise<unknown>} work @param {number} pause
- */
-export function coalesced(work, pause) {
-  let isBusy = false;
-  let isWanted = false;
-  return async () => {
-    isWanted = true;
-    if (isBusy) return;
-    isBusy = true;
-    while (isWanted) {
-      isWanted = false;
-      await work().catch(console.warn);
-      await new Promise((resolve) => setTimeout(resolve, pause));
-    }
-    isBusy = false;
-  };
+/** @param {string} selector */
+export function focus(selector) {
+  /** @type {HTMLElement | null} */ (document.querySelector(selector))?.focus();
 }
-
-/**
- * Redraws a place only when what it shows has changed, so that typing, focus and scrolling survive.
- * @param {HTMLElement} place @param {unknown} facts @param {() => Child} draw
- */
-export function redraw(place, facts, draw) {
-  const key = JSON.stringify(facts);
-  if (drawnFrom.get(place) === key) return;
-  drawnFrom.set(place, key);
-  fill(place, draw());
-}
-
-/** @type {WeakMap<HTMLElement, string>} */
-const drawnFrom = new WeakMap();

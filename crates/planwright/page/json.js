@@ -25,3 +25,13 @@ export function parsed(text) {
     return text;
   }
 }
+
+/** What a person would type for a value. @param {Json | undefined} value */
+export function asText(value) {
+  return typeof value === "string" ? value : (JSON.stringify(value) ?? "");
+}
+
+/** A long number is an object too, but one that keeps its digits. @param {unknown} value @returns {value is Fields} */
+export function isObject(value) {
+  return typeof value === "object" && value !== null && Object.getPrototypeOf(value) === Object.prototype;
+}

@@ -1,7 +1,63 @@
-// The API's replies, as far as the page reads them.
+// The page's state, and the API's replies as far as the page reads them.
 
 type Json = null | boolean | number | string | Json[] | { [name: string]: Json };
-type Child = Node | string | number | false | null | undefined | Child[];
+type Fields = { [name: string]: Json };
+
+interface VNode {
+  type: unknown;
+}
+type Child = VNode | string | number | boolean | null | undefined | Child[];
+type Attributes = Record<string, unknown>;
+
+/** What a field, an option, an action or a load is known by. Those of one part of the screen begin alike. */
+type Name = (string | number)[];
+
+interface Typed {
+  name: Name;
+  text: string;
+}
+
+interface Work {
+  typed: Record<string, string>;
+  drafts: Record<string, Draft>;
+  /** The `Idempotency-Key` of each decision that has been tried. */
+  keys: Record<string, string>;
+}
+
+interface Action {
+  drawnAt: number;
+  isBusy?: boolean;
+  isDone?: boolean;
+  error?: unknown;
+  /** Its error has a place in this drawing. */
+  isShown?: boolean;
+}
+
+interface Visit {
+  options: Map<string, unknown>;
+  actions: Map<string, Action>;
+  seen: Map<string, Map<string, unknown>>;
+  hasDecided: boolean;
+}
+
+interface Load<T> {
+  value?: T;
+  error?: unknown;
+  version?: string;
+  wanted?: string;
+  isBusy?: boolean;
+  isUsed?: boolean;
+}
+
+interface FailureBody {
+  error?: string;
+  code?: string;
+  errors?: { message: string; help?: string }[];
+  gaps?: Plan["gaps"];
+  closest?: string[];
+  run?: string;
+  read_by?: string;
+}
 
 interface Caller {
   may_decide: boolean;
@@ -20,12 +76,14 @@ interface InputSchema {
   type?: string | string[];
   description?: string;
   default?: Json;
+  enum?: Json[];
 }
 
 interface Plan {
   request?: string;
   planner?: { kind: string; model?: string; usage?: Usage };
   inputs?: Record<string, InputSchema>;
+  steps: { id: string; args: Json; for_each?: Json }[];
   gaps: { text: string; reason: string; closest: string[] }[];
 }
 
@@ -50,9 +108,25 @@ interface StepView {
   effect: string;
   effect_declared: boolean;
   arguments: Argument[];
-  unset: string[];
   conditions: string[];
   questions: Question[];
+}
+
+interface ToolField {
+  name: string;
+  kind: string;
+  description: string;
+  required: boolean;
+  choices: string[];
+  default?: string;
+}
+
+/** How a value is typed: as it is, as where it is taken from, as a text with such places in it, or as JSON. */
+type Form = "value" | "from" | "text" | "json";
+
+interface Mark {
+  words: string;
+  role: string;
 }
 
 interface Layout {
@@ -75,18 +149,21 @@ interface PlanView {
   digest?: string;
   inputs?: Record<string, Json>;
   steps: StepView[];
+  tools: Record<string, { fields: ToolField[]; outputs: string[] }>;
   stakes: (Stake & { step: string })[];
   warnings: string[];
   layout?: Layout;
 }
 
-/** One correction of a step. For a swap, `value` is the tool. */
+/** One correction of a step. */
 interface Change {
   step: string;
-  action: "set" | "answer" | "swap" | "drop";
+  action: "set" | "put" | "answer" | "swap" | "add" | "move_up" | "drop";
   argument?: string;
   path?: string;
-  value?: string;
+  value?: Json;
+  tool?: string;
+  words?: string;
 }
 
 /** What has left for the server, and once that is known, the request for approval that it made. */
@@ -98,15 +175,23 @@ interface Sent {
 
 /** A plan in the editor. It makes one run at most, under its `key`. */
 interface Draft {
-  plan: Plan;
+  /** The address that it is shown at, or `new`. */
+  name: string;
+  view: PlanView;
+  marks: Mark[];
   inputs: Record<string, Json>;
   /** Each step and argument whose value the person gave. */
   chosen: string[][];
   key: string;
   /** The request for approval of the plan that this one corrects. */
   replaces?: string;
+  /** The name of the saved plan that it is. */
+  saved?: string;
   sent?: Sent;
-  isOver?: boolean;
+  notes: string[];
+  /** What the last correction in words has changed. */
+  difference: string[];
+  isCorrected?: boolean;
 }
 
 interface Media {
@@ -129,7 +214,38 @@ interface StepBrief {
   preview?: string;
   output_chars?: number;
   questions?: Question[];
-  elements?: { total: number; succeeded: number; in_doubt: number[]; attempts: number[] };
+  output_bytes?: number;
+  left_out?: number;
+  elements?: {
+    total: number;
+    succeeded: number;
+    failures: number;
+    in_doubt: number[];
+    work_ms: number;
+    spans: number[][];
+  };
+}
+
+interface StepResult {
+  value?: Json;
+  text?: string;
+}
+
+interface CallReport {
+  element?: number;
+  status: string;
+  args?: Json;
+  error?: string;
+  reason?: string;
+  attempts: number;
+  earlier_errors?: string[];
+  duration_ms?: number;
+  preview?: string;
+  is_cut: boolean;
+}
+
+interface Calls {
+  calls: CallReport[];
 }
 
 interface PlanRequest {
@@ -174,6 +290,9 @@ interface RunLine {
   status: string;
   title: string;
   created_at: string;
+  updated_at: string;
+  plan_name?: string;
+  inputs?: Record<string, string>;
   interrupted?: boolean;
   needs?: string[];
   effect?: string;
@@ -185,6 +304,69 @@ interface RunBrief extends RunLine {
   approvals: (PlanRequest | StepRequest)[];
   usage?: Usage;
   stalled?: string;
+  answers: string[];
+  undone: boolean;
+  has_tasks: boolean;
+  edits?: string[];
+}
+
+interface RunPage {
+  runs: RunLine[];
+  next?: string;
+}
+
+/** What every part of a run's screen is drawn from. */
+interface RunScreen {
+  caller: Caller;
+  brief: RunBrief;
+  view: PlanView;
+  views: Map<string, StepView>;
+  asked?: PlanRequest;
+}
+
+interface Undoing {
+  done: boolean;
+  digest: string;
+  files: { path: string; action: string; reason?: string }[];
+  lasting: { step: string; tool: string; calls: number; lacks_copies: boolean }[];
+  cancels: boolean;
+}
+
+interface TaskState {
+  task: string;
+  title: string;
+  prompt: string;
+  status: string;
+  reason: string | null;
+  question: string | null;
+  attempt: number;
+  elapsed_ms: number;
+  doing: string | null;
+  last_line: string | null;
+}
+
+interface Board {
+  branch: string | null;
+  tasks: TaskState[];
+  cost: { usd: number | null; tokens: number | null };
+}
+
+interface Log {
+  text: string;
+  next: number;
+  isCut: boolean;
+}
+
+interface SavedPlans {
+  plans: { name: string; description: string; plan: Plan }[];
+  problems: string[];
+}
+
+interface Lesson {
+  id: number;
+  request: string;
+  steps: { tool: string; args?: Json }[];
+  rejected?: boolean;
 }
 
 interface Tool {
@@ -196,7 +378,17 @@ interface Tool {
   inputSchema: { properties?: Record<string, { type?: Json; description?: string }>; required?: string[] };
 }
 
+interface ToolPage {
+  tools: Tool[];
+  total: number;
+  problems?: string[];
+}
+
 interface Confirmation {
+  agent: string;
+  session: string;
+  status: string;
+  expiresAt: string;
   id: string;
   tool: string;
   reason: string;
@@ -204,6 +396,8 @@ interface Confirmation {
 }
 
 interface Checklist {
+  planningId: string;
+  state: "active" | "revised" | "completed";
   session: string;
   explanation: string | null;
   updatedAt: string;
@@ -215,10 +409,4 @@ interface Checklist {
 interface News {
   type: string;
   run?: string;
-}
-
-/** What one address of the page shows. `update` hears of each event while it is shown. */
-interface Section {
-  element: HTMLElement;
-  update?: (news: News) => void;
 }

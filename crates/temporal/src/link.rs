@@ -124,6 +124,10 @@ impl Link {
             let has_ended = run.status.has_ended();
             let is_admitted = (filter.statuses.is_empty() || filter.statuses.contains(&run.status))
                 && (filter.plan_name.is_none() || filter.plan_name == run.plan_name)
+                && filter
+                    .words
+                    .iter()
+                    .all(|word| run.title.to_lowercase().contains(&word.to_lowercase()) || run.id.contains(word))
                 && (filter.since.unwrap_or(0)..=filter.until.unwrap_or(Millis::MAX)).contains(&run.created_at);
             ended += usize::from(is_admitted && has_ended);
             scanned += 1;

@@ -1,14 +1,16 @@
 //! Approving, rejecting and stopping runs.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
+use parking_lot::Mutex;
 use planwright_core::approval::{Approver, Choice, Consent, Decision, Subject, SubmissionKey};
 use planwright_core::digest::ApprovalSnapshot;
-use planwright_core::run::{CallState, Event, Progress, Run, RunStatus, StepStatus};
+use planwright_core::run::{CallState, Event, Millis, Progress, Run, RunStatus, StepStatus};
 use planwright_core::text::quoted_list;
 use planwright_core::tool::Effect;
-use planwright_engine::store::{RunKey, RunRecord, RunSummary, Store};
+use planwright_engine::store::{RunKey, RunLock, RunRecord, RunSummary, Store};
 
 use super::drawn::require_as_seen;
 use crate::error::conflict;
@@ -23,6 +25,8 @@ pub struct Approvals {
     pub(super) lessons: Arc<Lessons>,
     pub(super) runs: Arc<Runs>,
     pub(super) submissions: Arc<Submissions>,
+    /// For each call of this process that waits for a person: until when, and the lock that shows it.
+    pub(super) waits: Mutex<HashMap<String, (Millis, Option<RunLock>)>>,
 }
 
 impl Approvals {
@@ -33,7 +37,7 @@ impl Approvals {
         runs: Arc<Runs>,
         submissions: Arc<Submissions>,
     ) -> Self {
-        Self { host, config, lessons, runs, submissions }
+        Self { host, config, lessons, runs, submissions, waits: Mutex::default() }
     }
 
     /// Stores the run with what has been decided about its plan already, and gives it as it then is.

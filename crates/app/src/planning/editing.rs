@@ -1,12 +1,13 @@
 //! Corrections that a person makes to a plan before approving it.
 
 use planwright_core::check::Plan;
-use planwright_core::plan::{self, Draft, Expr, Question};
-use planwright_core::pointer::join;
+use planwright_core::plan::{self, Draft, Expr, Question, Step};
+use planwright_core::pointer::{join, tokens};
 use planwright_core::text::suggest;
 use planwright_planner::memory::TAUGHT;
 use serde_json::{Value, json};
 
+use super::admit;
 use crate::plans::Typed;
 use crate::plans::read_answer;
 use crate::{Error, Workspace};
@@ -24,6 +25,18 @@ pub enum Edit<'a> {
         path: &'a str,
         typed: &'a str,
     },
+    /// Puts a value of the plan format at `/args/NAME` or `/for_each`. Null takes away what is there.
+    Put {
+        path: &'a str,
+        value: &'a Value,
+    },
+    /// A new step after this one, with the arguments that the words give.
+    Add {
+        tool: &'a str,
+        words: &'a str,
+    },
+    /// Trades places with the step before it.
+    MoveUp,
     Drop,
 }
 
@@ -58,9 +71,80 @@ pub async fn edit(workspace: &Workspace, plan: &Plan, id: &str, edit: Edit<'_>) 
             let question = question.ok_or_else(|| Error::bad_input(format!("`{id}` asks nothing at `{path}`")))?;
             draft.steps[at].fill(path, value_for(plan, at, &question, typed)?);
         }
+        Edit::Put { path, value } => {
+            return workspace.checker.check_live(plan::read(&with_value(&draft, at, path, value)?)).await;
+        }
+        Edit::Add { tool, words } => add_step(workspace, &mut draft, at, tool, words).await?,
+        Edit::MoveUp => move_up(&mut draft, at)?,
         Edit::Drop => return workspace.checker.check_live(plan::read(&without_step(draft, at))).await,
     }
     workspace.checker.check_live(plan::read(&draft.to_json())).await
+}
+
+fn with_value(draft: &Draft, at: usize, path: &str, value: &Value) -> Result<Value, Error> {
+    let mut plan = draft.to_json();
+    let (holder, name) = match &tokens(path).collect::<Vec<_>>()[..] {
+        [args, name] if args == "args" => (&mut plan["steps"][at]["args"], name.to_string()),
+        [list] if list == "for_each" => (&mut plan["steps"][at], list.to_string()),
+        _ => return Err(Error::bad_input(format!("`{path}` is neither /args/NAME nor /for_each"))),
+    };
+    let fields =
+        holder.as_object_mut().ok_or_else(|| Error::bad_input("the arguments are one value, not named ones"))?;
+    match value {
+        Value::Null => fields.shift_remove(&name),
+        _ => fields.insert(name, value.clone()),
+    };
+    Ok(plan)
+}
+
+/// What waited for the step before it waits for the new one too.
+async fn add_step(workspace: &Workspace, draft: &mut Draft, at: usize, tool: &str, words: &str) -> Result<(), Error> {
+    Some(words).filter(|words| !words.trim().is_empty()).map(admit).transpose()?;
+    workspace.host.refuse_secrets(words, "the step's words")?;
+    let (ready, before) = (workspace.planning.ready(None).await?, draft.steps[at].id.clone());
+    let ids = (draft.steps.len() + 1..).map(|number| format!("s{number}"));
+    let id = ids.into_iter().find(|id| draft.step(id).is_none()).unwrap_or_default();
+    for later in draft.steps.iter_mut().filter(|step| step.needs.contains(&before)) {
+        later.needs.push(id.clone());
+    }
+    let args = ready.planner.arguments_for(tool, words, words, ready.setting()).unwrap_or_default();
+    let (title, tool) = (words.trim().to_owned(), tool.to_owned());
+    draft.steps.insert(at + 1, Step { id, title, tool, args, needs: vec![before], ..Step::default() });
+    Ok(())
+}
+
+/// The two are then done in their new order, also if they were done side by side.
+fn move_up(draft: &mut Draft, at: usize) -> Result<(), Error> {
+    let Some(first) = at.checked_sub(1) else {
+        return Err(Error::bad_input(format!("`{}` is the first step already", draft.steps[at].id)));
+    };
+    draft.steps.swap(first, at);
+    let [moved, passed, later @ ..] = &mut draft.steps[first..] else { return Ok(()) };
+    if moved.references().iter().any(|(_, from)| from.step == passed.id && from.run.is_none()) {
+        let message = format!("`{}` takes the output of `{}`, so it cannot come before it", moved.id, passed.id);
+        return Err(Error::bad_input(message));
+    }
+    // Without the need, a failure of the step that was passed would no longer hold back what came after both.
+    let was_needed = moved.needs.contains(&passed.id);
+    for step in later.iter_mut().filter(|step| was_needed && step.needs.contains(&moved.id)) {
+        step.needs.extend(Some(passed.id.clone()).filter(|id| !step.needs.contains(id)));
+    }
+    for ids in [&mut moved.needs, &mut moved.after, &mut moved.unless_failed] {
+        ids.retain(|id| *id != passed.id);
+    }
+    if was_needed {
+        moved.needs.extend(passed.needs.iter().cloned());
+        moved.after.extend(passed.after.iter().cloned());
+        moved.unless_failed.extend(passed.unless_failed.iter().cloned());
+        // It would be done now even where the condition does not hold.
+        if passed.when.is_some() {
+            let message =
+                format!("`{}` is done only if the condition of `{}` holds, so it stays after it", moved.id, passed.id);
+            return Err(Error::bad_input(message));
+        }
+    }
+    (if was_needed { &mut passed.needs } else { &mut passed.after }).push(moved.id.clone());
+    Ok(())
 }
 
 async fn swap_tool(workspace: &Workspace, draft: &mut Draft, at: usize, tool: &str) -> Result<(), Error> {

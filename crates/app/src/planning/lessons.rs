@@ -86,6 +86,12 @@ impl Lessons {
         Ok(self.host.existing_own_store()?.map(|store| store.memories()).transpose()?.unwrap_or_default())
     }
 
+    /// Those whose request holds the text in any case, newest first.
+    pub fn containing(&self, text: &str) -> Result<Vec<Remembered<Lesson>>, Error> {
+        let (all, wanted) = (self.all()?, text.to_lowercase());
+        Ok(all.into_iter().rev().filter(|one| one.entry.request.to_lowercase().contains(&wanted)).collect())
+    }
+
     /// Reads JSON Lines of past plans. One bad line refuses the whole file.
     pub async fn read(&self, name: &str, text: &str) -> Result<Vec<Lesson>, Error> {
         let catalog = self.tools.catalog(Freshness::Cached).await?;

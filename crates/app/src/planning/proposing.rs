@@ -226,6 +226,26 @@ impl Planning {
         Ok(proposal)
     }
 
+    /// What each word of a plan's request became, if the built-in planner makes the same steps of it now.
+    pub async fn marks_of(&self, draft: &Draft) -> Result<Vec<Mark>, Error> {
+        if draft.planner.as_ref().is_none_or(|planner| planner.kind != "builtin") || admit(&draft.request).is_err() {
+            return Ok(Vec::new());
+        }
+        let ready = self.ready(None).await?;
+        let outline = |draft: &Draft| -> Vec<_> {
+            draft.steps.iter().map(|step| (step.tool.clone(), step.title.clone())).collect()
+        };
+        let again = ready.planner.plan(&draft.request, ready.setting()).ok();
+        Ok(again.filter(|again| outline(&again.draft) == outline(draft)).map(|again| again.marks).unwrap_or_default())
+    }
+
+    /// The tools that have anything to do with the words, best first.
+    pub async fn matching(&self, query: &str) -> Result<Vec<Arc<Tool>>, Error> {
+        admit(query)?;
+        let ready = self.ready(None).await?;
+        Ok(ready.planner.matching(query, ready.setting()))
+    }
+
     pub async fn shortlist(
         &self,
         query: &str,

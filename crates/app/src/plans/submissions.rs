@@ -173,30 +173,36 @@ impl Submissions {
         }
     }
 
-    pub fn submit(&self, submission: Submission) -> Result<RunSummary, Error> {
-        let Submission { plan, inputs, key, plan_name, step_expiry, unattended, .. } = submission;
-        self.refuse_secrets_in(&plan, &inputs)?;
-        let title = title_of(&plan, plan_name.as_deref());
-        let setup = Setup {
-            project: self.config.options.project.clone(),
+    pub(crate) fn setup_for(&self, submission: &Submission) -> Setup {
+        let (options, settings) = (&self.config.options, &self.config.settings);
+        let Submission { plan, inputs, unattended, .. } = submission;
+        Setup {
+            project: options.project.clone(),
             tools: self.config.locations.clone(),
-            config: self.config.options.config.clone(),
-            unattended,
+            config: options.config.clone(),
+            unattended: *unattended,
             reviews_writes: submission.reviews_writes,
             teaches: submission.teaches,
             without_memory: !self.config.uses_memory(),
-            model: self.config.options.model.clone(),
-            max_tokens: self.config.options.max_tokens,
+            model: options.model.clone(),
+            max_tokens: options.max_tokens,
             by_agent: submission.by_agent,
-            plan_name,
-            notifies: self.config.settings.notify.is_some(),
-            series: Some(submission.series),
-            plan_expiry_ms: self.config.settings.consent_timeout.map(|time| time.as_millis() as u64),
-            step_expiry_ms: step_expiry.or(self.config.settings.consent_timeout).map(|time| time.as_millis() as u64),
-            creates: if unattended { Vec::new() } else { self.stakes.files_to_create(&plan, &inputs) },
-            key: submission.key_text,
-            flags: self.config.options.flags.clone(),
-        };
+            plan_name: submission.plan_name.clone(),
+            notifies: settings.notify.is_some(),
+            series: Some(submission.series.clone()),
+            plan_expiry_ms: settings.consent_timeout.map(|time| time.as_millis() as u64),
+            step_expiry_ms: submission.step_expiry.or(settings.consent_timeout).map(|time| time.as_millis() as u64),
+            creates: if *unattended { Vec::new() } else { self.stakes.files_to_create(plan, inputs) },
+            key: submission.key_text.clone(),
+            edits: Vec::new(),
+            flags: options.flags.clone(),
+        }
+    }
+
+    pub fn submit(&self, submission: Submission) -> Result<RunSummary, Error> {
+        self.refuse_secrets_in(&submission.plan, &submission.inputs)?;
+        let (setup, title) = (self.setup_for(&submission), submission.title());
+        let Submission { plan, inputs, key, .. } = submission;
         let subject = Subject::plan(
             ApprovalSnapshot::of(&plan, &self.config.settings.policy),
             inputs.clone(),
@@ -227,11 +233,13 @@ impl Submissions {
     }
 }
 
-fn title_of(plan: &Plan, plan_name: Option<&str>) -> String {
-    let request = Some(plan.draft().request.as_str()).filter(|request| !request.is_empty());
-    match (request.or(plan_name).unwrap_or_default(), plan.steps()) {
-        ("", [only]) => only.tool.clone(),
-        ("", [first, rest @ ..]) => format!("{} and {}", first.tool, count(rest.len(), "more step")),
-        (words, _) => clip(words, 200).into_owned(),
+impl Submission {
+    pub(crate) fn title(&self) -> String {
+        let request = Some(self.plan.draft().request.as_str()).filter(|request| !request.is_empty());
+        match (request.or(self.plan_name.as_deref()).unwrap_or_default(), self.plan.steps()) {
+            ("", [only]) => only.tool.clone(),
+            ("", [first, rest @ ..]) => format!("{} and {}", first.tool, count(rest.len(), "more step")),
+            (words, _) => clip(words, 200).into_owned(),
+        }
     }
 }

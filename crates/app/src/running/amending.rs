@@ -83,7 +83,7 @@ fn outline(step: &Step) -> Value {
     fields.into()
 }
 
-fn changes(host: &Host, before: &Draft, after: &Draft, restarted: &[String]) -> Vec<String> {
+pub(super) fn changes(host: &Host, before: &Draft, after: &Draft, restarted: &[String]) -> Vec<String> {
     let name = |step: &Step| format!("{} {}", step.id, step.title).trim_end().to_owned();
     let dropped = before.steps.iter().filter(|step| after.step(&step.id).is_none());
     let mut lines: Vec<String> = dropped.map(|step| format!("- {}", name(step))).collect();

@@ -6,6 +6,7 @@ mod correcting;
 pub mod driving;
 mod looking;
 mod previewing;
+pub mod replacing;
 mod retried_steps;
 pub mod retrying;
 pub mod revising;

@@ -1,8 +1,10 @@
 //! Runs without their bulk, for a page that redraws often and for an agent whose context is dear.
 
+use std::collections::BTreeMap;
+
 use planwright_core::output::Output;
 use planwright_core::plan::Question;
-use planwright_core::run::StepStatus;
+use planwright_core::run::{Call, Millis, StepStatus};
 use planwright_core::text::clip;
 use planwright_models::chat::Usage;
 use serde::{Deserialize, Serialize};
@@ -25,6 +27,15 @@ pub struct RunBrief {
     /// Why an approved run does not go on.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub stalled: Option<String>,
+    /// The steps whose outputs are what was asked for.
+    pub answers: Vec<String>,
+    /// Its changes to files have been taken back.
+    pub undone: bool,
+    /// Its steps are tasks for agents.
+    pub has_tasks: bool,
+    /// How a person has changed the plan that an agent submitted.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub edits: Vec<String>,
 }
 
 #[derive(Serialize, ToSchema)]
@@ -60,12 +71,41 @@ pub struct Elements {
     pub in_doubt: Vec<usize>,
     /// How many attempts each of those has had.
     pub attempts: Vec<u32>,
+    pub failures: usize,
+    /// The sum of its calls' times.
+    pub work_ms: u64,
+    /// When any call was under way, each as a start and an end in milliseconds since 1970.
+    pub spans: Vec<[u64; 2]>,
+}
+
+fn call_times(calls: &[Call]) -> impl Iterator<Item = [Millis; 2]> {
+    calls.iter().filter_map(|call| Some([call.started_at?, call.ended_at?.max(call.started_at?)]))
+}
+
+/// Pauses too short to be seen are left out, so that there are few spans however many calls there are.
+fn spans(calls: &[Call]) -> Vec<[Millis; 2]> {
+    let (mut times, mut spans): (Vec<_>, Vec<[Millis; 2]>) = (call_times(calls).collect(), Vec::new());
+    times.sort_unstable();
+    let least_pause = times.last().map_or(0, |[last, _]| (last - times[0][0]) / MOST_LISTED as Millis);
+    for [start, end] in times {
+        match spans.last_mut().filter(|last| start <= last[1] + least_pause) {
+            Some(last) => last[1] = last[1].max(end),
+            None => spans.push([start, end]),
+        }
+    }
+    spans
 }
 
 impl RunBrief {
     /// `room` gives the most characters of each step's preview.
     pub fn of(report: RunReport, room: impl Fn(&str) -> usize) -> Self {
+        let leading = report.leading_steps();
+        let summary = report.steps.iter().find(|step| report.presentation(&step.tool).sums_up);
+        let is_answer = |step: &&StepReport| summary.map_or(!leading.contains(&step.id), |only| only.id == step.id);
+        let answers = report.steps.iter().filter(is_answer).map(|step| step.id.clone()).collect();
+        let has_tasks = report.steps.iter().any(|step| report.presentation(&step.tool).is_task);
         let brief = |StepReport { id, tool, mut result, questions, elements }| {
+            let calls = report.machine.progress(&id).map_or(&[][..], |progress| &progress.calls);
             let output = result.output.take();
             let (text, room) = (output.as_ref().map(Output::as_text), room(&id));
             let with = |status| (0..elements.len()).filter(|at| elements[*at].status == status).collect::<Vec<_>>();
@@ -85,6 +125,9 @@ impl RunBrief {
                     failed: with(StepStatus::Failed).into_iter().take(MOST_LISTED).collect(),
                     attempts: in_doubt.iter().map(|at| elements[*at].attempts).collect(),
                     in_doubt,
+                    failures: with(StepStatus::Failed).len(),
+                    work_ms: call_times(calls).map(|[start, end]| end - start).sum(),
+                    spans: spans(calls),
                 }),
                 id,
                 tool,
@@ -98,6 +141,10 @@ impl RunBrief {
             approvals: report.approvals,
             usage: report.usage,
             stalled: None,
+            answers,
+            undone: report.undone,
+            has_tasks,
+            edits: report.edits,
         }
     }
 }
@@ -121,6 +168,15 @@ pub struct Excerpt {
     /// The offset of the rest, if there is any.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub next: Option<usize>,
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct ListedRun {
+    #[serde(flatten)]
+    pub line: RunLine,
+    /// The start of each input that was given or has a default, which tells the runs of one plan apart.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub inputs: BTreeMap<String, String>,
 }
 
 #[derive(Serialize, ToSchema)]

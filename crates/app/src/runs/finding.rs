@@ -3,18 +3,20 @@
 use std::sync::Arc;
 
 use planwright_core::approval::Subject;
+use planwright_core::check::TIMES;
 use planwright_core::run::{CallState, Event, Hold, Run, RunStatus, StepState, StepStatus};
-use planwright_core::text::quoted_list;
+use planwright_core::text::{clip, quoted_list};
 use planwright_core::tool::{Effect, Tool};
 use planwright_engine::driver::RunError;
 use planwright_engine::store::event_log::LoggedEvent;
 use planwright_engine::store::{RunFilter, RunKey, RunLock, RunSummary, Store};
 
 use super::brief::MOST_LISTED;
-use super::{Excerpt, InboxItem, Page, Part, RunLine};
+use super::{Excerpt, InboxItem, ListedRun, Page, Part, RunLine};
 use crate::error::no_such_step;
-use crate::{Error, Host, Kind};
+use crate::{Error, Host, Kind, describe};
 
+const INPUT_CHARS: usize = 60;
 const EXCERPT_CHARS: usize = 8000;
 const MOST_EXCERPT_CHARS: usize = 1_000_000;
 /// How many keys one read of the event log spans.
@@ -92,6 +94,14 @@ impl Runs {
         runs.truncate(limit);
         let next = runs.last().filter(|_| has_more).map(|run| run.id.clone());
         Ok(Page { items: runs.into_iter().map(RunLine::from).collect(), next })
+    }
+
+    pub fn with_inputs(&self, line: RunLine) -> ListedRun {
+        // A record that cannot be read is named when the run is opened.
+        let stored = self.host.store().ok().and_then(|store| store.reader().inputs_of(&line.run).ok());
+        let chosen = stored.into_iter().flatten().filter(|(name, _)| !TIMES.contains(&name.as_str()));
+        let start = |(name, value)| (name, clip(&describe::typed(&value), INPUT_CHARS).into_owned());
+        ListedRun { line, inputs: chosen.map(start).collect() }
     }
 
     /// See [`planwright_engine::driver::Driver::record`].

@@ -7,10 +7,11 @@ pub mod pruning;
 mod report;
 mod reports;
 mod requests;
+pub mod results;
 pub mod saving;
 mod stakes;
 
-pub use brief::{Excerpt, InboxItem, Part, RunBrief, StepBrief, media_type};
+pub use brief::{Excerpt, InboxItem, ListedRun, Part, RunBrief, StepBrief, media_type};
 pub use finding::Runs;
 pub use report::{Outcome, Page, RunLine, RunReport, StepReport, run_statuses, time};
 pub use reports::{Detail, Reports};

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashSet};
 
 use planwright_core::check::Inputs;
 use planwright_core::output::{Output, Skipped};
-use planwright_core::plan::{Draft, Provenance, Question};
+use planwright_core::plan::{Draft, Provenance, Question, Step};
 use planwright_core::run::{Call, CallState, Hold, Millis, Progress, Run, RunStatus, SkipCause, StepState, StepStatus};
 use planwright_core::text::count;
 use planwright_core::tool::Tool;
@@ -59,6 +59,9 @@ pub struct RunReport {
     /// Its changes to files have been taken back.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub undone: bool,
+    /// How a person has changed the plan that an agent submitted.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub edits: Vec<String>,
     /// After a failure, the command that goes on from it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub next: Option<String>,
@@ -116,6 +119,17 @@ impl RunReport {
     /// How many calls were not made because a person left them out.
     pub fn left_out(&self) -> usize {
         self.steps.iter().filter_map(|step| step.result.left_out).sum()
+    }
+
+    /// The steps that only lead up to others, whatever has come of those.
+    pub fn leading_steps(&self) -> HashSet<&String> {
+        let takers = self.draft.steps.iter().filter(|step| !self.presentation(&step.tool).only_inspects);
+        let references = takers.flat_map(Step::references).filter(|(_, from)| from.run.is_none());
+        let looks = self.draft.steps.iter().filter(|step| step.tool == planwright_core::look::TOOL);
+        references
+            .map(|(_, from)| &from.step)
+            .chain(looks.flat_map(|step| step.needs.iter().chain([&step.id])))
+            .collect()
     }
 
     /// The steps whose outputs a later step has taken further. The others' are what the user asked for.

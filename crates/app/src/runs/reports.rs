@@ -92,6 +92,7 @@ impl Reports {
                 inputs: record.inputs,
                 earlier_calls: Vec::new(),
                 undone,
+                edits: record.setup.edits,
                 next: can_go_on.then(|| format!("{} retry {}", self.host.program(), run.id)),
                 program: self.host.program(),
                 presentations: tools.keys().map(|name: &String| (name.clone(), self.host.presentation(name))).collect(),

@@ -19,4 +19,4 @@ pub use naming::{Upstream, name_records, upstream_of};
 pub use record::{Facts, Record};
 pub use review::{Choice, Review};
 pub use rows::{Change, FileEffect, Row, StepCalls, read_row_numbers};
-pub use subject::{AskedRetry, Previewed, RetriedStep, Revision, Subject, SubmissionKey};
+pub use subject::{AskedRetry, Asker, Previewed, RetriedStep, Revision, Subject, SubmissionKey};

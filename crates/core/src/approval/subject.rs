@@ -32,7 +32,18 @@ pub enum Subject {
         reason: String,
         args: Value,
         expires_at: Millis,
+        #[serde(default)]
+        asker: Asker,
     },
+}
+
+/// The agent that makes a call.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Asker {
+    /// What its client calls itself.
+    pub agent: String,
+    /// The short name of its session.
+    pub session: String,
 }
 
 impl Subject {

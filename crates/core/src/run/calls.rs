@@ -34,7 +34,10 @@ impl Run {
         let now = self.now;
         self.count_call(slot, false);
         let call = self.call_mut(slot);
-        call.ended_at = state.has_ended().then_some(now);
+        // The time that a person takes to settle a call is not the call's.
+        let waits = |state: &CallState| matches!(state, CallState::InDoubt { .. } | CallState::Held(_));
+        let stopped_at = call.ended_at.filter(|_| waits(&call.state)).unwrap_or(now);
+        call.ended_at = (state.has_ended() || waits(&state)).then_some(stopped_at);
         call.state = state;
         self.count_call(slot, true);
         if self.views.links[slot.0].open_calls == 0 && self.state.progress[slot.0].state == StepState::Calling {

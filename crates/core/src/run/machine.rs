@@ -6,8 +6,8 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Call, CallState, Effect, Event, Hold, Limits, Millis, Phase, Progress, Refusal, RunStatus, SkipCause, Snapshot,
-    StepSpec, StepState,
+    Call, CallState, Effect, Event, Hold, Limits, Millis, Phase, Progress, Refusal, RunStatus, Settlement, SkipCause,
+    Snapshot, StepSpec, StepState,
 };
 
 /// A step's position, and an element's.
@@ -189,7 +189,10 @@ impl Run {
         let status = self.status();
         let reopens = status == RunStatus::Failed && matches!(event, Event::Revised { .. })
             || matches!(event, Event::RetryAsked { .. });
-        if status.has_ended() && !reopens {
+        // Cancelling leaves calls in doubt, and a person may still say what came of them.
+        let only_records = status == RunStatus::Cancelled
+            && matches!(event, Event::Settled { settlement: Settlement::Done { .. } | Settlement::Failed { .. }, .. });
+        if status.has_ended() && !reopens && !only_records {
             return Err(Refusal(format!("the run has already ended: it {}", ending(status))));
         }
         self.now = now;

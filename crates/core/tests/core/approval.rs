@@ -32,7 +32,13 @@ fn step() -> Consent {
 }
 
 fn call() -> Consent {
-    asking(Subject::Call { tool: "tool".to_owned(), reason: String::new(), args: json!({}), expires_at: 1 })
+    asking(Subject::Call {
+        tool: "tool".to_owned(),
+        reason: String::new(),
+        args: json!({}),
+        expires_at: 1,
+        asker: Default::default(),
+    })
 }
 
 #[test]

@@ -19,6 +19,7 @@ use serde_json::{Value, json};
 use super::bundled::{Read, Request, Shell};
 use super::names::{PLANNING_ID, PLANNING_TOOL};
 use super::paths::{self, PathGuard};
+use super::sessions::Past;
 use super::settings::{Action, GateSettings};
 use super::{Happening, Listed, Reply, Sessions, hiding, skills, tools};
 
@@ -41,7 +42,7 @@ pub struct AdmittedCall {
     pub confirm_reason: Option<String>,
     /// The arguments that say what it does.
     pub args: Value,
-    session: String,
+    pub session: String,
     plan: Value,
     work: Work,
 }
@@ -271,6 +272,10 @@ impl Gate {
 
     pub fn checklists(&self) -> Vec<Listed> {
         self.sessions.lock().all(now())
+    }
+
+    pub fn checklist_history(&self) -> Vec<Past> {
+        self.sessions.lock().history(now())
     }
 
     pub fn remove_checklist(&self, id: &str) -> bool {

@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use planwright_app::Error;
-use planwright_core::approval::Decision;
+use planwright_core::approval::{self, Decision};
+use planwright_core::text::clip;
 use planwright_frontend::mcp::asking::{Asker, Way, ask_directly, way};
 use planwright_frontend::mcp::{Context, Progress, about, response, sender, typed};
 use planwright_frontend::view;
@@ -14,7 +15,7 @@ use serde_json::Value;
 
 use super::Reply;
 use super::gate::{AdmittedCall, Gate};
-use super::skills;
+use super::{sessions, skills};
 
 #[derive(Clone)]
 pub struct GateServer {
@@ -53,7 +54,9 @@ impl GateServer {
         let (id, way) = match self.asker.take_answer(workspace, context, call)? {
             Some(asked) => (asked, Way::None),
             None => {
+                let agent = context.client_info().map(|client| clip(&client.name, 80).into_owned()).unwrap_or_default();
                 let asked = workspace.approvals.ask_about_call(
+                    approval::Asker { agent, session: sessions::short_name(&admitted.session) },
                     &admitted.tool,
                     confirm_reason,
                     &admitted.args,

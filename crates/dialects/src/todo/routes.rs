@@ -20,7 +20,9 @@ pub fn routes(gate: Arc<Gate>) -> Router<Server> {
     let admin = Router::new()
         .route("/plans", get(plans))
         .route("/plans/{id}", delete(remove_plan))
+        .route("/history", get(history))
         .route("/confirmations", get(confirmations))
+        .route("/confirmations/{id}", get(confirmation))
         .route("/confirmations/{id}/{decision}", post(decide));
     Router::new().nest("/api/v2/admin/skills", admin.layer(Extension(gate)))
 }
@@ -53,6 +55,14 @@ async fn plans(
     administer(server, role, move |_| Ok(json!(gate.checklists()))).await
 }
 
+async fn history(
+    Extension(gate): Extension<Arc<Gate>>,
+    State(server): State<Server>,
+    Extension(role): Extension<Role>,
+) -> Response {
+    administer(server, role, move |_| Ok(json!(gate.checklist_history()))).await
+}
+
 async fn remove_plan(
     Extension(gate): Extension<Arc<Gate>>,
     State(server): State<Server>,
@@ -68,6 +78,14 @@ async fn remove_plan(
 
 async fn confirmations(State(server): State<Server>, Extension(role): Extension<Role>) -> Response {
     administer(server, role, |server| Ok(json!(server.supervisor.workspace.approvals.confirmations()?))).await
+}
+
+async fn confirmation(
+    State(server): State<Server>,
+    Extension(role): Extension<Role>,
+    Path(id): Path<String>,
+) -> Response {
+    administer(server, role, move |server| Ok(json!(server.supervisor.workspace.approvals.confirmation(&id)?))).await
 }
 
 async fn decide(

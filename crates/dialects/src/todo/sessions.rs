@@ -1,6 +1,6 @@
 //! Each session's checklists, the `task-planning` tool that changes them, and the reminders that they give.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, VecDeque};
 use std::hash::Hasher;
 
 use planwright_core::run::Millis;
@@ -14,6 +14,7 @@ use super::{Reply, skills};
 /// Past either, the list that was used longest ago goes.
 const MOST_IN_SESSION: usize = 32;
 const MOST_IN_ALL: usize = 4096;
+const MOST_COMPLETED: usize = 64;
 const EXPLANATION_CHARS: usize = 10_000;
 /// A reminder comes with this many in a row, and with each after.
 const STREAK: u32 = 3;
@@ -27,6 +28,8 @@ struct Entry {
     updated_at: Millis,
     used_at: Millis,
     streaks: Streaks,
+    /// A later list has taken its place. Its id still passes the gate, since the agent may go on with either.
+    is_revised: bool,
 }
 
 #[derive(Default)]
@@ -51,6 +54,8 @@ pub enum Happening {
 
 pub struct Sessions {
     entries: HashMap<Key, Entry>,
+    /// The latest first. They are only shown.
+    completed: VecDeque<Listed>,
     /// How long a list lasts unused.
     expiry: Millis,
     /// Whether an id that the caller's session lacks is looked for in the others.
@@ -69,11 +74,10 @@ struct Request {
 }
 
 /// A list as the administration route shows it.
-#[derive(Serialize)]
+#[derive(Clone, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Listed {
     planning_id: String,
-    /// A short name that tells sessions apart, and cannot be used to join one.
     session: String,
     explanation: Option<String>,
     updated_at: String,
@@ -82,6 +86,35 @@ pub struct Listed {
     pending_count: usize,
     in_progress_step: Option<String>,
     plan: Checklist,
+}
+
+impl Listed {
+    fn of((session, id): &Key, list: &Checklist, explanation: Option<String>, updated_at: Millis) -> Self {
+        Self {
+            planning_id: id.clone(),
+            session: short_name(session),
+            explanation,
+            updated_at: time(updated_at),
+            total_steps: list.items().len(),
+            completed_steps: list.count(Status::Completed),
+            pending_count: list.count(Status::Pending),
+            in_progress_step: list.current().map(|at| list.items()[at].step.clone()),
+            plan: list.clone(),
+        }
+    }
+}
+
+#[derive(Serialize)]
+pub struct Past {
+    #[serde(flatten)]
+    list: Listed,
+    /// `active`, `revised` or `completed`.
+    state: &'static str,
+}
+
+/// Tells sessions apart, and cannot be used to join one.
+pub fn short_name(session: &str) -> String {
+    format!("{:06x}", hash([session]) >> 40)
 }
 
 fn hash<'a>(texts: impl IntoIterator<Item = &'a str>) -> u64 {
@@ -110,7 +143,7 @@ fn numbered(list: &Checklist, at: usize) -> Value {
 
 impl Sessions {
     pub fn new(expiry: Millis, is_shared: bool) -> Self {
-        Self { entries: HashMap::new(), expiry, is_shared }
+        Self { entries: HashMap::new(), completed: VecDeque::new(), expiry, is_shared }
     }
 
     fn live(&self, now: Millis) -> impl Iterator<Item = (&Key, &Entry)> {
@@ -151,6 +184,11 @@ impl Sessions {
         let list = Checklist::new(items).map_err(Reply::bad_request)?;
         let key = (session.to_owned(), id_of(&list));
         self.entries.retain(|other, entry| *other != key && now < entry.used_at.saturating_add(self.expiry));
+        for ((_, id), old) in self.entries.iter_mut().filter(|(other, _)| other.0 == session) {
+            let is_kept = |item: &&Item| list.items().iter().any(|new| new.step == item.step);
+            old.is_revised |= request.planning_id.as_ref() == Some(id)
+                || 2 * old.list.items().iter().filter(is_kept).count() >= old.list.items().len();
+        }
         for (most, is_own) in [(MOST_IN_SESSION, true), (MOST_IN_ALL, false)] {
             let among = || self.entries.iter().filter(|(other, _)| !is_own || other.0 == session);
             let oldest = among()
@@ -188,11 +226,14 @@ impl Sessions {
             let current = list.current().map_or("No item is in progress.".to_owned(), |at| {
                 format!("Item {} is in progress: {}", at + 1, list.items()[at].step)
             });
+            let streaks = Streaks::default();
             self.entries
-                .insert(key, Entry { list, explanation, updated_at: now, used_at: now, streaks: Streaks::default() });
+                .insert(key, Entry { list, explanation, updated_at: now, used_at: now, streaks, is_revised: false });
             format!("The plan is active. Pass planningId {id} to the other tools. {current}")
         } else {
             self.entries.remove(&key);
+            self.completed.push_front(Listed::of(&key, &list, explanation, now));
+            self.completed.truncate(MOST_COMPLETED);
             planning["completed"] = true.into();
             format!("Every item is completed, and {id} is closed.")
         };
@@ -261,22 +302,26 @@ impl Sessions {
         reminders
     }
 
-    /// Every session's lists, the last changed first.
-    pub fn all(&self, now: Millis) -> Vec<Listed> {
+    fn listed(&self, now: Millis) -> impl Iterator<Item = (Listed, bool)> {
         let mut live: Vec<_> = self.live(now).collect();
         live.sort_by_key(|(key, entry)| (std::cmp::Reverse(entry.updated_at), *key));
-        let listed = |((session, id), Entry { list, explanation, updated_at, .. }): (&Key, &Entry)| Listed {
-            planning_id: id.clone(),
-            session: format!("{:06x}", hash([session.as_str()]) >> 40),
-            explanation: explanation.clone(),
-            updated_at: time(*updated_at),
-            total_steps: list.items().len(),
-            completed_steps: list.count(Status::Completed),
-            pending_count: list.count(Status::Pending),
-            in_progress_step: list.current().map(|at| list.items()[at].step.clone()),
-            plan: list.clone(),
+        let listed = |(key, entry): (&Key, &Entry)| {
+            (Listed::of(key, &entry.list, entry.explanation.clone(), entry.updated_at), entry.is_revised)
         };
-        live.into_iter().map(listed).collect()
+        live.into_iter().map(listed)
+    }
+
+    /// Every session's open lists, the last changed first.
+    pub fn all(&self, now: Millis) -> Vec<Listed> {
+        self.listed(now).map(|(list, _)| list).collect()
+    }
+
+    /// Those, and then the last that were completed.
+    pub fn history(&self, now: Millis) -> Vec<Past> {
+        let open = self
+            .listed(now)
+            .map(|(list, is_revised)| Past { list, state: if is_revised { "revised" } else { "active" } });
+        open.chain(self.completed.iter().map(|list| Past { list: list.clone(), state: "completed" })).collect()
     }
 
     /// Removes the list with this id from every session. False if none has it.

@@ -73,7 +73,9 @@ impl Store {
     pub fn pending_calls(&self) -> Result<Vec<Consent>> {
         let sql =
             format!("{CONSENT} WHERE run IS NULL AND decision = ?1 AND subject ->> 'expires_at' > ?2 ORDER BY key");
-        self.rows(&sql, params![Json(Decision::Pending), now()], consent)
+        let mut pending = self.rows(&sql, params![Json(Decision::Pending), now()], consent)?;
+        pending.retain(|consent| !self.is_deserted(&consent.id));
+        Ok(pending)
     }
 
     /// The requests that no one has decided in time, and that have yet to be refused for it.

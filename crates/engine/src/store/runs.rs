@@ -8,7 +8,7 @@ use planwright_core::plan::{self, Answers, Draft, Step};
 use planwright_core::run::{Millis, Run, RunStatus, StepSpec};
 use planwright_models::chat::Usage;
 use planwright_tools::sources::Location;
-use rusqlite::{Row, params};
+use rusqlite::{Row, ToSql, params, params_from_iter};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
@@ -57,6 +57,9 @@ pub struct Setup {
     /// The `--key`, which a corrected plan then holds too.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub key: Option<String>,
+    /// How a person has changed the plan that an agent submitted, a line for each part.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub edits: Vec<String>,
     /// What the flags of an extension have said, by its name.
     #[serde(flatten)]
     pub flags: Map<String, Value>,
@@ -101,6 +104,8 @@ pub struct RunFilter {
     pub plan_name: Option<String>,
     pub since: Option<Millis>,
     pub until: Option<Millis>,
+    /// Each is in the title, the id or the inputs, in any case.
+    pub words: Vec<String>,
 }
 
 impl RunFilter {
@@ -133,6 +138,15 @@ fn summary(row: &Row<'_>) -> rusqlite::Result<RunSummary> {
         updated_at: millis(row, 5)?,
         plan_name: row.get(6)?,
     })
+}
+
+/// A `GLOB` pattern for texts that hold the word. `LIKE` would fold the case of ASCII letters alone.
+fn in_any_case(word: &str) -> String {
+    let either = |letter: char| match letter.is_alphabetic() || "*?[".contains(letter) {
+        true => format!("[{letter}{}{}]", letter.to_lowercase(), letter.to_uppercase()),
+        false => letter.to_string(),
+    };
+    format!("*{}*", word.chars().map(either).collect::<String>())
 }
 
 impl Store {
@@ -205,6 +219,12 @@ impl Store {
         let of_plan = if filter.plan_name.is_some() { "plan_name = ?3" } else { "?3 IS NULL" };
         let [since, until] =
             [filter.since.unwrap_or(0), filter.until.unwrap_or(i64::MAX.cast_unsigned())].map(Millis::cast_signed);
+        let patterns: Vec<String> = filter.words.iter().map(|word| in_any_case(word)).collect();
+        let has_word = |nth: usize| {
+            let inputs = format!("SELECT 1 FROM plans WHERE run = key AND inputs GLOB ?{nth}");
+            format!("AND (title GLOB ?{nth} OR id GLOB ?{nth} OR EXISTS ({inputs}))")
+        };
+        let with_words: String = (6..).take(patterns.len()).map(has_word).collect();
         let values = params![
             before.map_or(i64::MAX, |run| run.0),
             i64::try_from(limit).unwrap_or(-1),
@@ -212,7 +232,27 @@ impl Store {
             since,
             until
         ];
-        self.rows(&format!("{SUMMARY} WHERE {of_status} {of_plan} AND created_at BETWEEN ?4 AND ?5 AND key < ?1 ORDER BY key DESC LIMIT ?2"), values, summary)
+        let values = params_from_iter(values.iter().copied().chain(patterns.iter().map(|one| one as &dyn ToSql)));
+        let in_time = "created_at BETWEEN ?4 AND ?5 AND key < ?1";
+        let sql =
+            format!("{SUMMARY} WHERE {of_status} {of_plan} AND {in_time} {with_words} ORDER BY key DESC LIMIT ?2");
+        self.rows(&sql, values, summary)
+    }
+
+    /// Without reading its plan. A run that this store has no copy of has none.
+    pub fn inputs_of(&self, id: &str) -> Result<Inputs> {
+        let sql = "SELECT inputs FROM runs JOIN plans ON run = key WHERE id = ?1";
+        Ok(self.rows(sql, [id], |row| json(row, 0))?.pop().unwrap_or_default())
+    }
+
+    /// For a run that has not begun and gets another plan. The answers were to the old one's questions.
+    pub fn start_over(&self, run: RunKey, title: &str, inputs: &Inputs, setup: &Setup) -> Result<()> {
+        self.execute("UPDATE runs SET title = ?2 WHERE key = ?1", params![run.0, title])?;
+        self.execute(
+            "UPDATE plans SET inputs = ?2, setup = ?3 WHERE run = ?1",
+            params![run.0, Json(inputs), Json(setup)],
+        )?;
+        self.execute("DELETE FROM answers WHERE run = ?1", [run.0]).map(drop)
     }
 
     /// The first few runs whose ids start with `prefix`.

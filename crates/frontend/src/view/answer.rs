@@ -1,19 +1,16 @@
 //! What a run was asked for: the outputs of its final steps, in the form that suits each.
 
-use std::collections::HashSet;
-
 use console::style;
 use indexmap::IndexSet;
 use planwright_app::describe;
 use planwright_app::runs::RunReport;
+use planwright_app::runs::results::Kind;
 use planwright_core::jq;
 use planwright_core::output::Output;
 use planwright_core::plan::{Reference, Step};
-use planwright_core::policy::SHELL_TOOL;
 use planwright_core::run::SkipCause;
 use planwright_core::text::{clip, count};
-use planwright_core::tool::{Effect, Tool};
-use planwright_tools::sources::BUILTIN;
+use planwright_core::tool::Effect;
 use serde_json::Value;
 
 use super::{safe, table};
@@ -24,29 +21,6 @@ const LINE_CHARS: usize = 1000;
 const CELL_CHARS: usize = 200;
 const NOTHING: &str = "Nothing matched.";
 
-/// What a step's output is.
-#[derive(Clone, Copy, PartialEq)]
-enum Kind {
-    Data,
-    /// A file's content, which is shown as it is written even if it is JSON.
-    File,
-    /// What a command printed, likewise.
-    Printout,
-    /// What a tool says of a change that it made.
-    Change,
-}
-
-impl Kind {
-    fn of(tool: &Tool) -> Self {
-        match (tool.binding.as_str(), tool.name.as_str(), tool.effect()) {
-            (BUILTIN, "read_file", _) => Self::File,
-            (BUILTIN, SHELL_TOOL, _) => Self::Printout,
-            (_, _, Effect::Reads) => Self::Data,
-            _ => Self::Change,
-        }
-    }
-}
-
 /// Text that is safe for a terminal.
 #[derive(Default)]
 struct Answer {
@@ -55,13 +29,7 @@ struct Answer {
 }
 
 pub fn of_run(report: &RunReport) -> String {
-    let takers = report.draft.steps.iter().filter(|step| !report.presentation(&step.tool).only_inspects);
-    let references = takers.flat_map(Step::references).filter(|(_, from)| from.run.is_none());
-    let looks = report.draft.steps.iter().filter(|step| step.tool == planwright_core::look::TOOL);
-    let taken: HashSet<&String> = references
-        .map(|(_, from)| &from.step)
-        .chain(looks.flat_map(|step| step.needs.iter().chain([&step.id])))
-        .collect();
+    let taken = report.leading_steps();
     let steps = || report.draft.steps.iter().zip(report.steps.iter().map(|step| &step.result));
     let unmet = SkipCause::Condition.to_string();
     let skipped: Vec<&Step> =
@@ -160,7 +128,7 @@ impl Answer {
         let each = || calls.iter().enumerate().map(|(at, call)| (call, texts.get(at).and_then(Option::as_deref)));
         let records: Vec<&Value> = calls.iter().flat_map(elements).collect();
         if records.iter().all(|record| record.is_object() && media_type(record).is_none())
-            && each().all(|(call, text)| own_words(call, text, kind).is_none())
+            && each().all(|(call, text)| kind.own_words(text, call.is_null()).is_none())
         {
             return self.list(&records);
         }
@@ -169,9 +137,9 @@ impl Answer {
 
     fn output(&mut self, value: &Value, text: Option<&str>, kind: Kind) {
         let media: Vec<&str> = elements(value).iter().filter_map(media_type).collect();
-        match own_words(value, text, kind) {
+        match kind.own_words(text, value.is_null()) {
             _ if !media.is_empty() => {
-                self.text(own_words(value, text, Kind::Data).unwrap_or_default());
+                self.text(Kind::Data.own_words(text, value.is_null()).unwrap_or_default());
                 self.text(&format!("({}; --json has the data)", media.join(", ")));
             }
             Some(words) => self.text(words),
@@ -252,17 +220,6 @@ impl Answer {
         self.is_cut |= kept != text;
         escape(&kept).into_owned()
     }
-}
-
-/// The tool's own text, unless that is only its data as JSON.
-fn own_words<'a>(value: &Value, text: Option<&'a str>, kind: Kind) -> Option<&'a str> {
-    let is_json =
-        |text: &str| text.trim_start().starts_with(['{', '[', '"']) || (text.trim() == "null" && value.is_null());
-    let is_data = |text: &str| {
-        is_json(text)
-            && serde_json::Deserializer::from_str(text).into_iter::<serde::de::IgnoredAny>().all(|part| part.is_ok())
-    };
-    text.filter(|text| matches!(kind, Kind::File | Kind::Printout) || !(text.trim().is_empty() || is_data(text)))
 }
 
 fn elements(value: &Value) -> &[Value] {

@@ -7,10 +7,10 @@ use planwright_core::tool::Tool;
 use super::Examples;
 use super::examples::{grams, plain_words};
 use super::fitted::Fitted;
-use crate::Planner;
 use crate::embedding::Embedding;
 use crate::english;
 use crate::request::tokenizer::tokenize;
+use crate::{Planner, Setting};
 
 /// The least probability with which a label is taken, and with which a mere remark is taken for a request.
 const LIKELY: f32 = 0.4;
@@ -60,6 +60,22 @@ impl Planner {
             0.7 * by_meaning + 0.2 * by_words + 0.25 * by_opening + 0.2 * by_phrase
         };
         (0..index.profiles.len()).map(score).collect()
+    }
+
+    /// As [`Self::shortlist`], without the tools that share no word with the query and are far from its meaning. Those
+    /// whose names hold it come first.
+    pub fn matching(&self, query: &str, setting: Setting<'_>) -> Vec<Arc<Tool>> {
+        let lower = query.trim().to_lowercase();
+        let terms: Vec<(String, f32)> = english::terms(query).into_iter().map(|term| (term, 1.0)).collect();
+        let embedding = self.embeddings.embed_transient(std::slice::from_ref(&lower)).pop().unwrap_or_default();
+        let (keywords, near) = (self.index.keyword_scores(&terms), self.nearness(&lower, &embedding));
+        let is_named = |tool: &Tool| tool.name.to_lowercase().contains(&lower);
+        let mut tools = self.shortlist(query, self.index.profiles.len(), setting);
+        tools.retain(|tool| {
+            is_named(tool) || self.index.position(&tool.name).is_some_and(|at| keywords[at] > 0.0 || near[at] >= FITS)
+        });
+        tools.sort_by_key(|tool| !is_named(tool));
+        tools
     }
 
     fn repeated_example(&self, text: &str) -> Option<usize> {

@@ -32,6 +32,10 @@ pub(super) fn describe(report: RunReport, stalled: Option<String>, skipped: usiz
     let mut brief = RunBrief { stalled, ..RunBrief::of(report, |id| if taken.contains(id) { 0 } else { room }) };
     let (run, total) = (brief.line.run.clone(), brief.steps.len());
     let mut described = json!({"run": run, "status": brief.line.status, "next": next(&brief, claiming, page)});
+    if !brief.edits.is_empty() {
+        let edits = brief.edits.iter().take(MOST_STEPS).map(|line| clip(line, 600));
+        described["edited_by_a_person"] = edits.collect();
+    }
     if total > MOST_STEPS {
         // Whatever needs attention comes first, so that it is on the first page.
         brief.steps.sort_by_key(|step| {

@@ -2,6 +2,7 @@
 
 mod api;
 mod events;
+mod form;
 mod guard;
 mod layout;
 mod listening;

@@ -1,5 +1,7 @@
 //! A plan as the page shows it: in the words that the terminal uses, and with a place for each step.
 
+use std::collections::BTreeMap;
+
 use planwright_app::plans::as_typed;
 use planwright_app::runs::StepStake;
 use planwright_app::{Host, describe};
@@ -11,6 +13,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 use utoipa::ToSchema;
 
+use super::form::ToolForm;
 use super::layout::{Direction, Layout, lay_out};
 
 #[derive(Serialize, ToSchema)]
@@ -25,6 +28,8 @@ pub struct PlanView {
     #[schema(value_type = Option<Object>)]
     pub inputs: Option<Inputs>,
     steps: Vec<StepView>,
+    /// The form of each tool that a step calls, by its name.
+    tools: BTreeMap<String, ToolForm>,
     /// What steps do to files, as those now are: each has `step`, `effects` and perhaps `diff`.
     #[schema(value_type = Vec<Object>)]
     pub stakes: Vec<StepStake>,
@@ -43,8 +48,6 @@ struct StepView {
     effect: String,
     effect_declared: bool,
     arguments: Vec<Argument>,
-    /// The tool's other arguments, by name.
-    unset: Vec<String>,
     conditions: Vec<String>,
     #[schema(value_type = Vec<Object>)]
     questions: Value,
@@ -74,12 +77,15 @@ impl PlanView {
             .as_ref()
             .and_then(|planner| planner.fallback.as_ref())
             .map(|reason| format!("This is a fallback ({reason})"));
+        let used: BTreeMap<&String, &Tool> =
+            draft.steps.iter().filter_map(|step| Some((&step.tool, tool_of(step)?))).collect();
         Self {
             plan: draft.to_json(),
             digest: None,
             inputs: None,
             stakes: Vec::new(),
             steps: draft.steps.iter().map(|step| StepView::of(step, tool_of(step))).collect(),
+            tools: used.into_iter().map(|(name, tool)| (name.clone(), ToolForm::of(tool))).collect(),
             warnings: fallback
                 .into_iter()
                 .chain(describe::warnings(draft))
@@ -98,7 +104,6 @@ impl StepView {
             Expr::Object(fields) => fields.iter().map(|(name, value)| Argument::of(name, value)).collect(),
             whole => vec![Argument::of("", whole)],
         };
-        let names = tool.map(|tool| tool.input().field_names()).unwrap_or_default();
         Self {
             id: step.id.clone(),
             title: step.title.clone(),
@@ -107,7 +112,6 @@ impl StepView {
             effect: tool.map_or("writes".to_owned(), |tool| tool.effect().to_string()),
             effect_declared: tool.is_some_and(|tool| tool.declared_effect.is_some()),
             arguments,
-            unset: names.into_iter().filter(|name| step.args.field(name).is_none()).map(str::to_owned).collect(),
             conditions: describe::conditions(step),
             questions: json!(step.questions()),
         }

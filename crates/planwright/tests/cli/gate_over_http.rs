@@ -90,6 +90,30 @@ fn twenty_clients_with_the_same_list_keep_apart_and_each_confirmation_is_its_own
 }
 
 #[test]
+fn a_confirmation_whose_caller_has_died_cannot_be_allowed() {
+    let project = Project::new();
+    let served = project.serve("");
+    let scope = session(&served);
+    call(&served, &scope, "task-planning", json!({"plan": list("in_progress", "pending")}));
+    let document =
+        rpc(&served, &scope, "tools/call", json!({"name": "shell_command", "arguments": {"readSkill": true}}));
+    let token = document.body["result"]["structuredContent"]["content"].as_str().unwrap().rsplit(' ').next();
+    let params =
+        json!({"name": "shell_command", "arguments": {"exec": "touch a", "planningId": ID, "skillToken": token}});
+    let body = json!({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params}).to_string();
+    let _waiting = served.open("POST /mcp/gate", &[&format!("Authorization: Bearer {AGENT}"), &scope], &body);
+    let pending = |served: &Served| served.get(&format!("{ADMIN}/confirmations"))["data"].take();
+    eventually("the call waited", || pending(&served) != json!([]));
+    let asked = pending(&served)[0].take();
+    assert_eq!(asked["session"], served.get(&format!("{ADMIN}/plans"))["data"][0]["session"]);
+    served.process.kill();
+
+    let (served, path) = (project.serve(""), format!("{ADMIN}/confirmations/{}", asked["id"].as_str().unwrap()));
+    served.call(PERSON, &format!("POST {path}/approve"), Value::Null).is(409);
+    assert_eq!(json!([pending(&served), served.get(&path)["data"]["status"]]), json!([[], "withdrawn"]));
+}
+
+#[test]
 fn two_updates_at_once_lose_neither_and_sharing_is_an_option() {
     let project = Project::new();
     let served = &project.settings("gate.share_plans = true").serve("");

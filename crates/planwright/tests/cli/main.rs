@@ -60,6 +60,7 @@ mod openapi_documents;
 mod outcomes;
 mod pack;
 mod pack_chains;
+mod page_routes;
 mod paging;
 mod pinned;
 mod planning;

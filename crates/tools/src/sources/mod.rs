@@ -11,7 +11,7 @@ pub mod model;
 mod openapi;
 mod options;
 pub mod refusal;
-mod saved;
+pub mod saved;
 mod skills;
 mod source;
 mod toolbox;

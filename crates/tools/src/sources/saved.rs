@@ -50,12 +50,12 @@ fn tool(path: &Path) -> Result<Option<Tool>, PlanError> {
         draft.request.clone()
     };
     let mut tool = Tool::new(name, about, schema);
-    tool.steps_of = Some(Arc::new(draft));
+    (tool.steps_of, tool.saved_in) = (Some(Arc::new(draft)), Some(path.to_owned()));
     Ok(Some(tool))
 }
 
-/// An error is the first fault, where there is one and no plan.
-pub(super) fn open(name: &str, origin: &str, paths: &[PathBuf]) -> Result<Source, OpenError> {
+/// The plans among the files, and what is wrong with those that cannot be read.
+pub fn plans_in(paths: &[PathBuf]) -> (Vec<Tool>, Vec<String>) {
     let (mut tools, mut warnings) = (Vec::new(), Vec::new());
     for path in paths {
         match tool(path) {
@@ -63,6 +63,12 @@ pub(super) fn open(name: &str, origin: &str, paths: &[PathBuf]) -> Result<Source
             Err(cause) => warnings.push(format!("{cause}; the plan is left out")),
         }
     }
+    (tools, warnings)
+}
+
+/// An error is the first fault, where there is one and no plan.
+pub(super) fn open(name: &str, origin: &str, paths: &[PathBuf]) -> Result<Source, OpenError> {
+    let (tools, warnings) = plans_in(paths);
     if tools.is_empty() {
         return Err(OpenError::NothingUsable(warnings.into_iter().take(1).collect()));
     }

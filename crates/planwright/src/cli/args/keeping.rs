@@ -40,6 +40,7 @@ impl Choice {
             plan_name: self.plan.as_ref().map(stem),
             since: since.map(ago),
             until: self.older_than.map(ago),
+            words: Vec::new(),
         }
     }
 }

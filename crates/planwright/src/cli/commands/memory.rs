@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use console::style;
-use planwright_app::Error;
+use planwright_app::{Error, describe};
 use planwright_core::text::{clip, count};
 use planwright_engine::store::Remembered;
 use planwright_frontend::cli::{Context, Exit};
@@ -30,11 +30,9 @@ pub fn memory(context: &Context, command: &MemoryCommand) -> Result<Exit, Error>
     let (workspace, terminal) = (context.workspace_without_settings()?, &context.terminal);
     match command {
         MemoryCommand::List { containing, limit } => {
-            let wanted = containing.join(" ").to_lowercase();
-            let mut lessons = workspace.lessons.all()?;
-            lessons.retain(|remembered| remembered.entry.request.to_lowercase().contains(&wanted));
-            let newest: Vec<_> = lessons.iter().rev().take(*limit).collect();
-            let entries: Vec<Value> = newest.iter().map(|remembered| described(remembered)).collect();
+            let lessons = workspace.lessons.containing(&containing.join(" "))?;
+            let newest: Vec<_> = lessons.iter().take(*limit).collect();
+            let entries: Vec<Value> = newest.iter().copied().map(describe::lesson).collect();
             terminal.result(&json!({"entries": entries, "total": lessons.len()}), || {
                 format!(
                     "{}{} of {}.\n",
@@ -59,12 +57,6 @@ pub fn memory(context: &Context, command: &MemoryCommand) -> Result<Exit, Error>
         }
     }
     Ok(Exit::Done)
-}
-
-fn described(remembered: &Remembered<Lesson>) -> Value {
-    let mut entry = remembered.entry.to_json();
-    entry["id"] = remembered.key.into();
-    entry
 }
 
 fn row(Remembered { key, entry, .. }: &Remembered<Lesson>) -> Vec<String> {

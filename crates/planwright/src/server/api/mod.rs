@@ -1,7 +1,9 @@
 //! The JSON API. Its replies are those of the command line's `--json`.
 
+mod kept;
 mod plans;
 mod repairs;
+mod results;
 mod runs;
 
 use axum::extract::State;
@@ -16,7 +18,8 @@ const PAGE: usize = 50;
 const LARGEST_PAGE: usize = 500;
 
 pub fn routes() -> OpenApiRouter<Server> {
-    OpenApiRouter::new().routes(routes!(caller)).merge(plans::routes()).merge(runs::routes()).merge(repairs::routes())
+    let parts = [plans::routes(), runs::routes(), results::routes(), repairs::routes(), kept::routes()];
+    parts.into_iter().fold(OpenApiRouter::new().routes(routes!(caller)), OpenApiRouter::merge)
 }
 
 fn page_size(limit: Option<usize>) -> usize {

@@ -5,6 +5,7 @@ use axum::extract::{Query, State};
 use planwright_app::planning::editing::{self, Edit};
 use planwright_app::planning::{PlanOptions, Proposal, correcting};
 use planwright_app::{Error, Workspace, describe};
+use planwright_core::check::Inputs;
 use planwright_core::plan;
 use planwright_frontend::http::failure::{Body, Failed};
 use planwright_frontend::http::{Role, Server};
@@ -27,6 +28,7 @@ pub fn routes() -> OpenApiRouter<Server> {
         .routes(routes!(edit))
         .routes(routes!(correct))
         .routes(routes!(view_plan))
+        .routes(routes!(words))
 }
 
 #[derive(Deserialize, IntoParams)]
@@ -34,6 +36,9 @@ pub fn routes() -> OpenApiRouter<Server> {
 struct Search {
     /// Ranks the tools for these words.
     query: Option<String>,
+    /// Leaves out the tools that have nothing to do with them.
+    #[serde(default)]
+    matching: bool,
     limit: Option<usize>,
     /// The `next` of the page before.
     cursor: Option<usize>,
@@ -46,6 +51,9 @@ struct Tools {
     total: usize,
     #[serde(skip_serializing_if = "Option::is_none")]
     next: Option<usize>,
+    /// What is wrong with the sources, such as a server that did not start.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    problems: Vec<String>,
 }
 
 /// List or search the tools
@@ -56,6 +64,7 @@ async fn tools(State(server): State<Server>, Query(search): Query<Search>) -> Re
             let (catalog, start) =
                 (supervisor.workspace.tools.catalog(Freshness::Cached).await?, search.cursor.unwrap_or(0));
             let ranked = match search.query.filter(|query| !query.trim().is_empty()) {
+                Some(query) if search.matching => supervisor.workspace.planning.matching(&query).await?,
                 // The whole ranking, so that every page comes from the same one.
                 Some(query) => supervisor.workspace.planning.shortlist(&query, None, catalog.len()).await?,
                 None => supervisor.workspace.tools.listing().await?,
@@ -63,7 +72,7 @@ async fn tools(State(server): State<Server>, Query(search): Query<Search>) -> Re
             let tools: Vec<Value> =
                 ranked.iter().skip(start).take(page_size(search.limit)).map(|tool| describe::tool(tool)).collect();
             let next = Some(start.saturating_add(tools.len())).filter(|next| *next < ranked.len());
-            Ok(Json(Tools { tools, total: ranked.len(), next }))
+            Ok(Json(Tools { tools, total: ranked.len(), next, problems: supervisor.workspace.tools.problems().await? }))
         })
         .await
         .map_err(Failed)
@@ -149,13 +158,17 @@ struct Editing {
 }
 
 /// A `value` is read as if a person had typed it. `@STEP/POINTER` takes an output, and `@@` stands for an `@`.
-/// For `set`, an empty one removes the argument.
+/// For `set`, an empty one removes the argument. `put` takes a value of the plan format for `/args/NAME` or `/for_each`,
+/// or null for none. `add` puts a new step after this one, and `move_up` puts this one before the step above it.
 #[derive(Deserialize, ToSchema)]
 #[serde(tag = "action", rename_all = "snake_case")]
 enum Change {
     Set { argument: String, value: String },
     Answer { path: String, value: String },
+    Put { path: String, value: Value },
     Swap { tool: String },
+    Add { tool: String, words: Option<String> },
+    MoveUp,
     Drop,
 }
 
@@ -168,6 +181,9 @@ async fn edit(State(server): State<Server>, Body(body): Body<Editing>) -> Result
                 Change::Set { argument, value } => Edit::SetArgument { name: argument, typed: value },
                 Change::Answer { path, value } => Edit::Answer { path, typed: value },
                 Change::Swap { tool } => Edit::SwapTool(tool),
+                Change::Put { path, value } => Edit::Put { path, value },
+                Change::Add { tool, words } => Edit::Add { tool, words: words.as_deref().unwrap_or_default() },
+                Change::MoveUp => Edit::MoveUp,
                 Change::Drop => Edit::Drop,
             };
             let plan = supervisor.workspace.checker.check(plan::read(&body.plan)).await?;
@@ -214,6 +230,10 @@ struct Viewing {
     plan: Value,
     /// With one, the steps are also laid out as a graph.
     direction: Option<Direction>,
+    /// The values that the plan's inputs are to have, which may decide what it does to files.
+    #[serde(default)]
+    #[schema(value_type = Object)]
+    inputs: Inputs,
 }
 
 /// Describe a plan for a person
@@ -229,9 +249,8 @@ async fn view_plan(
             let mut view =
                 PlanView::of(plan.draft(), &supervisor.workspace.host, |step| Some(plan.tool(step)), body.direction);
             view.digest = Some(supervisor.workspace.checker.digest(&plan));
-            // Inputs are filled in after the plan is drawn, so what they decide is not known here.
             if role == Role::Approver {
-                view.stakes = supervisor.workspace.stakes.of_plan(&plan, &Default::default());
+                view.stakes = supervisor.workspace.stakes.of_plan(&plan, &body.inputs);
             }
             view.warnings
                 .extend(plan.warnings().iter().map(|warning| format!("{}; {}", warning.message, warning.help)));
@@ -239,4 +258,19 @@ async fn view_plan(
         })
         .await
         .map_err(Failed)
+}
+
+#[derive(Serialize, ToSchema)]
+struct Words {
+    /// Each has `words` and their `role`, as `--explain` gives them. There are none if that cannot be told.
+    #[schema(value_type = Vec<Object>)]
+    marks: Value,
+}
+
+/// Tell what each word of a plan's request became
+#[utoipa::path(post, path = "/api/v1/plans/words", request_body = Checking, responses((status = 200, description = "The words", body = Words)))]
+async fn words(State(server): State<Server>, Body(body): Body<Checking>) -> Result<Json<Words>, Failed> {
+    let marks = server
+        .computing(async move |supervisor| supervisor.workspace.planning.marks_of(&plan::read(&body.plan).0).await);
+    Ok(Json(Words { marks: json!(marks.await?) }))
 }

@@ -4,8 +4,9 @@ use axum::extract::{Path, Query, State};
 use axum::http::{HeaderMap, StatusCode};
 use axum::{Extension, Json};
 use planwright_app::approvals::{Reply, drawn_digest};
-use planwright_app::plans::Submission;
-use planwright_app::runs::{Excerpt, InboxItem, Part, Request, RunBrief, RunLine, RunReport, run_statuses};
+use planwright_app::plans::{Submission, saved_plans};
+use planwright_app::running::replacing;
+use planwright_app::runs::{Excerpt, InboxItem, ListedRun, Part, Request, RunBrief, RunReport, run_statuses};
 use planwright_app::{Error, Kind, Workspace};
 use planwright_core::approval::{Approver, Choice, SubmissionKey};
 use planwright_core::check::Inputs;
@@ -26,6 +27,8 @@ use crate::server::layout::Direction;
 use crate::server::view::PlanView;
 
 const PREVIEW_CHARS: usize = 2000;
+const MOST_WORDS: usize = 20;
+const LONGEST_WORD: usize = 200;
 
 pub fn routes() -> OpenApiRouter<Server> {
     let looking = OpenApiRouter::new().routes(routes!(submit, list_runs)).routes(routes!(inbox)).routes(routes!(show));
@@ -51,7 +54,11 @@ struct Submitting {
     inputs: Inputs,
     #[serde(default)]
     allow_gaps: bool,
-    /// The open request for approval of a plan that this one corrects. That run is cancelled, or else this one refused.
+    /// The name of the saved plan that `plan` is, under which the run is then listed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    saved: Option<String>,
+    /// The open request for approval of a plan that this one corrects. A person's correction revises an agent's run. Any
+    /// other run is cancelled. If the request is closed, this one is refused.
     #[serde(skip_serializing_if = "Option::is_none")]
     replaces: Option<String>,
 }
@@ -59,7 +66,7 @@ struct Submitting {
 /// Submit a run, which then awaits approval
 #[utoipa::path(post, path = "/api/v1/runs", request_body = Submitting,
     params(("Idempotency-Key" = Option<String>, Header, description = "The same key and body make one run, however often they are sent")),
-    responses((status = 201, description = "The new run", body = RunReport), (status = 200, description = "The run that the key has made before", body = RunReport)))]
+    responses((status = 201, description = "The new run", body = RunReport), (status = 200, description = "The run that the key has made before, or that was revised", body = RunReport)))]
 async fn submit(
     State(server): State<Server>,
     Extension(role): Extension<Role>,
@@ -81,21 +88,30 @@ async fn submit(
                 (None, Some(plan)) => plan::read(plan),
                 _ => return Err(Error::bad_input("give either `request` or `plan`")),
             };
-            let submission = workspace.submissions.prepare(
-                workspace.checker.check_live(read).await?,
-                &body.inputs,
-                body.allow_gaps,
-            )?;
+            let file = match &body.saved {
+                Some(name) => {
+                    let found = saved_plans(workspace, !by_agent).await?.0.into_iter().find(|tool| tool.name == *name);
+                    found
+                        .ok_or_else(|| Error::new(Kind::NotFound, format!("there is no saved plan `{name}`")))?
+                        .saved_in
+                }
+                None => None,
+            };
+            let plan = workspace.checker.check_live(read).await?;
+            let prepared = workspace.submissions.prepare_file(plan, file.as_deref(), &body.inputs, body.allow_gaps)?;
+            let submission = Submission { by_agent, key: key.clone(), ..prepared };
+            let Some(request) = &body.replaces else {
+                return Ok((
+                    StatusCode::CREATED,
+                    Json(workspace.reports.report(&workspace.submissions.submit(submission)?)?),
+                ));
+            };
             // A repeat that overlaps the first must not take the original's being gone for a conflict.
-            let _alone = body.replaces.as_ref().map(|_| keys.lock());
-            if let Some(request) = &body.replaces
-                && key.as_ref().map(|key| workspace.submissions.submitted(key)).transpose()?.flatten().is_none()
-            {
-                workspace.submissions.refuse_secrets_in(&submission.plan, &submission.inputs)?;
-                workspace.approvals.withdraw(request, by_agent)?;
-            }
-            let run = workspace.submissions.submit(Submission { by_agent, key, ..submission })?;
-            Ok((StatusCode::CREATED, Json(workspace.reports.report(&run)?)))
+            let _alone = keys.lock();
+            let earlier = key.as_ref().map(|key| workspace.submissions.submitted(key)).transpose()?.flatten();
+            let run = earlier.map_or_else(|| replacing::replace(workspace, request, submission), Ok)?;
+            let is_new = workspace.runs.run_of(request)?.id != run.id;
+            Ok((if is_new { StatusCode::CREATED } else { StatusCode::OK }, Json(workspace.reports.report(&run)?)))
         })
         .await
         .map_err(Failed)
@@ -116,6 +132,33 @@ struct Filter {
     status: Option<RunStatus>,
     /// The stem of a plan's file.
     plan: Option<String>,
+    /// Words that are each in the title, the id or the inputs.
+    query: Option<String>,
+    /// The earliest time at which a run was made.
+    #[param(value_type = Option<String>, format = DateTime)]
+    since: Option<String>,
+    /// The latest.
+    #[param(value_type = Option<String>, format = DateTime)]
+    until: Option<String>,
+}
+
+impl Filter {
+    fn read(self) -> Result<RunFilter, Error> {
+        let words: Vec<String> = self.query.unwrap_or_default().split_whitespace().map(str::to_owned).collect();
+        if words.len() > MOST_WORDS || words.iter().any(|word| word.chars().count() > LONGEST_WORD) {
+            return Err(Error::bad_input(format!(
+                "a search has at most {MOST_WORDS} words of {LONGEST_WORD} characters"
+            )));
+        }
+        let millis = |text: String| {
+            let time = text
+                .parse::<jiff::Timestamp>()
+                .map_err(|_| Error::bad_input(format!("`{text}` is no time with an offset")))?;
+            Ok::<_, Error>(time.as_millisecond().max(0).cast_unsigned())
+        };
+        let (since, until) = (self.since.map(millis).transpose()?, self.until.map(millis).transpose()?);
+        Ok(RunFilter { statuses: Vec::from_iter(self.status), plan_name: self.plan, since, until, words })
+    }
 }
 
 #[derive(Serialize, ToSchema)]
@@ -126,19 +169,18 @@ struct Runs<T> {
 }
 
 /// List the runs, newest first
-#[utoipa::path(get, path = "/api/v1/runs", params(Paging, Filter), responses((status = 200, description = "A page of runs", body = Runs<RunLine>)))]
+#[utoipa::path(get, path = "/api/v1/runs", params(Paging, Filter), responses((status = 200, description = "A page of runs", body = Runs<ListedRun>)))]
 async fn list_runs(
     State(server): State<Server>,
     Query(paging): Query<Paging>,
     Query(filter): Query<Filter>,
-) -> Result<Json<Runs<RunLine>>, Failed> {
-    let page = server
-        .blocking(move |supervisor| {
-            let filter = RunFilter { plan_name: filter.plan, ..RunFilter::of(filter.status.as_slice()) };
-            supervisor.workspace.runs.list(&filter, paging.cursor.as_deref(), page_size(paging.limit))
-        })
-        .await?;
-    Ok(Json(Runs { runs: page.items, next: page.next }))
+) -> Result<Json<Runs<ListedRun>>, Failed> {
+    let listed = server.blocking(move |supervisor| {
+        let runs = &supervisor.workspace.runs;
+        let page = runs.list(&filter.read()?, paging.cursor.as_deref(), page_size(paging.limit))?;
+        Ok(Runs { runs: page.items.into_iter().map(|line| runs.with_inputs(line)).collect(), next: page.next })
+    });
+    listed.await.map(Json).map_err(Failed)
 }
 
 /// List the runs that wait for a person

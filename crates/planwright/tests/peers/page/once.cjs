@@ -1,23 +1,14 @@
 // A decision counts once, and only for what it was about, however it is pressed and whatever the network does.
 
 const assert = require("node:assert/strict");
-const { existsSync, readFileSync } = require("node:fs");
 const { test } = require("node:test");
-const { url, person, send, submit, browse } = require("./browser.cjs");
+const { person, send, submit, start, runs, read, gate, browse } = require("./browser.cjs");
 
-const read = (name) => (existsSync(name) ? readFileSync(name, "utf8") : "");
-const runs = async () => (await send("/api/v1/runs?limit=500")).runs;
 const append = (path) => [{ id: "a", tool: "append_file", args: { path, content: "x" } }];
 /** It has its effect, and is then killed. */
 const dying = (path) => ({ argv: ["sh", "-c", `echo "$0" >> ${path}; kill -9 $$`, { $item: "" }] });
 
-browse(async ({ page, button, press, runIs }) => {
-  await page.goto(`${url}/#token=${person}`);
-  const says = (text) => page.getByText(text).first().waitFor();
-  const open = async (address) => {
-    await page.goto("about:blank");
-    await page.goto(`${url}/#/${address}`);
-  };
+browse(({ page, button, press, runIs, says, open, delay, centre, pressTwice, inspect }) => {
   /** Plans an append, lets `decide` press, and sees one run that has appended once. */
   const decidesOnce = async (name, decide) => {
     const before = (await runs()).length;
@@ -30,42 +21,22 @@ browse(async ({ page, button, press, runIs }) => {
   };
   /** The server acts on the next such request, and the page never hears. */
   const loseReply = (pattern) => page.route(pattern, (route) => route.fetch().then(() => route.abort()), { times: 1 });
-  /** Holds the next such request back until the function that it gives is called. */
-  const delay = async (pattern) => {
-    const { promise, resolve } = Promise.withResolvers();
-    await page.route(pattern, (route) => promise.then(() => route.continue()), { times: 1 });
-    return resolve;
-  };
-  const centre = async (control) => {
-    await control.scrollIntoViewIfNeeded();
-    const { x, y, width, height } = await control.boundingBox();
-    return [x + width / 2, y + height / 2];
-  };
 
   test("a double click makes one run", () =>
-    decidesOnce("double.txt", async () => {
-      const [release, place] = [await delay("**/runs/*/brief?"), await centre(button("Approve and run"))];
-      const isLeaving = page.waitForRequest("**/runs/*/brief?");
-      await page.mouse.dblclick(...place);
-      await isLeaving;
-      // The plan stays on the screen until its run has loaded.
-      const repeated = page.waitForResponse("**/approve");
-      await page.mouse.click(...place);
-      assert.equal((await repeated).status(), 200);
-      release();
-    }));
+    decidesOnce("double.txt", () => pressTwice(button("Approve and run"), /\/runs$/)));
 
   test("a key that is held makes one run", () =>
     decidesOnce("held.txt", async () => {
+      await centre(button("Approve and run"));
       await button("Approve and run").focus();
-      const release = await delay("**/runs/*/view?*");
+      const release = await delay("**/runs");
       for (const _ of Array(20)) await page.keyboard.down("Enter");
       release();
       await page.keyboard.up("Enter");
     }));
 
   for (const lost of ["runs", "approve"]) {
-    test(`a press after the reply to ${lost} was lost makes one run, even after a look at the inbox`, () =>
+    test(`a press after the reply to ${lost} was lost makes one run, even after a reload`, () =>
       decidesOnce(`lost-${lost}.txt`, async () => {
         await loseReply(`**/${lost}`);
         await press("Approve and run");
@@ -73,6 +44,7 @@ browse(async ({ page, button, press, runIs }) => {
         await page.getByRole("link", { name: /Inbox/ }).click();
         await page.getByRole("heading", { name: "Inbox" }).waitFor();
         await page.getByRole("link", { name: "New" }).click();
+        await page.reload();
         await press("Approve and run");
       }));
   }
@@ -81,7 +53,7 @@ browse(async ({ page, button, press, runIs }) => {
     decidesOnce("slow.txt", async () => {
       const release = await delay("**/runs");
       await press("Approve and run");
-      await press("Reject");
+      await button("Reject").click({ force: true });
       release();
     }));
 
@@ -115,12 +87,56 @@ browse(async ({ page, button, press, runIs }) => {
     });
   }
 
-  test("a correction takes the place of its original", async () => {
-    const run = await submit(append("replaced.txt"));
-    await open(`edit/${run}`);
-    await press("Approve and run");
+  for (const [name, route, fate] of [
+    ["Approve and run", /approve$/, "succeeded"],
+    ["Reject", /reject$/, "rejected"],
+  ]) {
+    test(`${name} on a stored plan counts once`, async () => {
+      await open(`runs/${await submit(append(`${fate}.txt`))}`);
+      await pressTwice(button(name), route);
+      await runIs(fate);
+      assert.equal(await page.getByRole("alert").count(), 0);
+    });
+  }
+
+  test("a second press does not fall on the table that comes next", async () => {
+    const asking = (id, needs) => ({ id, tool: "m__send", args: { text: id }, confirm: `about ${id}`, needs });
+    await open(`runs/${await start([asking("first", []), asking("second", ["first"])])}`);
+    await pressTwice(button("Allow 1 call"), /approve$/);
+    await says("about second");
+    await pressTwice(button("Reject"), /reject$/);
+    await runIs("failed");
+    assert.deepEqual(read("m.log").match(/send \w+/g), ["send first"]);
+  });
+
+  test("a decision that another has made first is told so", async () => {
+    const run = await submit(append("stale.txt"));
+    await open(`runs/${run}`);
+    const release = await delay("**/reject");
+    await press("Reject");
+    await send(`/api/v1/runs/${run}/approve`, {}, person);
     await runIs("succeeded");
-    assert.equal((await send(`/api/v1/runs/${run}`)).status, "cancelled");
+    release();
+    await says("is closed: it was approved");
+    await press("Dismiss");
+  });
+
+  test("the gate's confirmations count once, and each says how it ended", async () => {
+    const { planningId } = await gate("task-planning", { plan: [{ step: "Tidy", status: "in_progress" }] });
+    await open("checklists");
+    for (const [name, route, ending, status] of [
+      ["Allow", /approve$/, "Allowed.", "completed"],
+      ["Reject", /reject$/, "Rejected.", "rejected"],
+    ]) {
+      const called = gate("shell_command", { exec: `rm -f ${name}.txt`, planningId });
+      const card = page.locator(".confirmation", { hasText: `${name}.txt` });
+      await card.getByText(/It waits for another \d+/).waitFor();
+      if (name === "Reject") await inspect("checklists");
+      await pressTwice(button(name, card), route);
+      await card.getByText(ending).waitFor();
+      assert.equal((await called).status, status);
+      assert.equal(await button("Allow", card).isVisible(), false);
+    }
   });
 
   const inDoubt = async (steps, calls) => {
@@ -141,12 +157,14 @@ browse(async ({ page, button, press, runIs }) => {
       [0, "It was done", "Settled as done"],
       [1, "Call it again", "Called again"],
     ]) {
-      const place = await centre(button(name, row(first[nth])));
-      await page.mouse.dblclick(...place);
+      await pressTwice(button(name, row(first[nth])), /answer$/);
       await says(said);
       if (nth === 1) await page.locator("[data-call]").nth(4).waitFor();
-      await page.mouse.click(...place);
+      const settled = page.locator(".settled").nth(nth).getByText(name, { exact: true });
+      const { x, y } = await settled.evaluate((one) => one.getBoundingClientRect().toJSON());
+      await page.mouse.click(x + 9, y + 9);
     }
+    await inspect("doubts");
     for (const call of first.slice(1)) await press("It failed", row(call));
     await runIs("failed");
     const { elements } = (await send(`/api/v1/runs/${run}`)).steps[0];
@@ -175,10 +193,25 @@ browse(async ({ page, button, press, runIs }) => {
     assert.equal(read("id.txt"), "7");
   });
 
+  test("a doubt shows its real arguments, and can be settled after the run was cancelled", async () => {
+    const run = await inDoubt(
+      [killed, noting("none.txt", "x")].map((step, at) => ({ ...step, needs: at ? ["send"] : [] })),
+      ["send"],
+    );
+    await page.locator(".call", { hasText: "kill -9" }).waitFor();
+    await pressTwice(button("Cancel"), /cancel$/);
+    await runIs("cancelled");
+    assert.equal(await button("Call it again").count(), 0);
+    await press("It was done");
+    await says("Settled as done");
+    const { status, steps } = await send(`/api/v1/runs/${run}`);
+    assert.deepEqual([status, ...steps.map((step) => step.status)], ["cancelled", "succeeded", "skipped"]);
+  });
+
   test("a person can settle a doubt against the warning", async () => {
     await inDoubt([killed, noting("never.txt", { $from: "send", path: "/id" })], ["send"]);
     await press("It was done");
-    await press("Settle it anyway");
+    await pressTwice(button("Settle it anyway"), /answer$/);
     await runIs("failed");
   });
 });

@@ -4,28 +4,50 @@ const assert = require("node:assert/strict");
 const { readFileSync, writeFileSync } = require("node:fs");
 const { resolve } = require("node:path");
 const { test } = require("node:test");
-const { url, person, send, submit, browse } = require("./browser.cjs");
+const { url, person, send, submit, gate, browse } = require("./browser.cjs");
 
-browse(({ page, press, runIs, stepIs }) => {
+browse(({ page, button, field, press, says, runIs, stepIs, inspect }) => {
+  const hasFocus = (selector) => page.waitForFunction((wanted) => document.activeElement.matches(wanted), selector);
+  async function tabTo(control) {
+    await control.click({ trial: true });
+    for (let presses = 0; !(await control.evaluate((one) => one === document.activeElement)); presses += 1) {
+      assert(presses < 60, "the keyboard does not reach it");
+      await page.keyboard.press("Tab");
+    }
+  }
+
   test("without a token the page asks for one", async () => {
-    await page.goto(url);
-    await page.getByLabel("Token").fill(person);
-    await page.keyboard.press("Enter");
-    await page.getByLabel("Request").waitFor();
+    await page.evaluate(() => sessionStorage.clear());
+    await page.reload();
+    await hasFocus("[type=password]");
+    await inspect("sign-in");
+    await page.keyboard.type(`${person}\n`);
+    await hasFocus(".request textarea");
   });
 
-  test("a request is planned, corrected, approved and run, and its output stays text", async () => {
+  test("by keyboard alone, a request is planned, corrected and run, and its output stays text", async () => {
     await page.keyboard.type("find the TODO comments in src and save them to todo.txt\n");
-    await press("Edit s2");
-    await page.getByLabel("path", { exact: true }).fill("notes.txt");
+    await page.locator(".marked [data-role=place]", { hasText: "todo.txt" }).waitFor();
+    await inspect("plan");
+    for (const key of ["Escape", "Enter"]) {
+      await tabTo(button("Edit s2"));
+      await page.keyboard.press("Enter");
+      await tabTo(field("path"));
+      await page.keyboard.press("ControlOrMeta+a");
+      await page.keyboard.type("notes.txt");
+      await page.keyboard.press(key);
+      await hasFocus(key === "Escape" ? "[aria-label='Edit s2']" : "[data-step=s2]");
+    }
+    await says('"notes.txt"');
+    await tabTo(button("Approve and run"));
     await page.keyboard.press("Enter");
-    await page.getByText('"notes.txt"').waitFor();
-    assert.equal(await page.locator(".node").count(), 2);
-    await page.keyboard.press("Tab");
-    await page.getByRole("button", { name: "Approve and run" }).press("Enter");
     await runIs("succeeded");
-    assert.match(await page.locator("[data-step=s1] pre").textContent(), /<b id=injected>bold/);
+    await hasFocus("main");
+    await tabTo(page.locator("[data-step=s1]").getByText("Output"));
+    await page.keyboard.press("Enter");
+    assert.match(await page.locator("[data-step=s1] table").textContent(), /<b id=injected>bold/);
     assert.equal(await page.locator("#injected, main img").count(), 0);
+    await inspect("run");
   });
 
   test("an agent's run is found in the inbox, and survives a reload, a question and a doubt", async () => {
@@ -35,6 +57,7 @@ browse(({ page, press, runIs, stepIs }) => {
       { id: "dies", tool: "m__die", needs: ["asks"] },
     ]);
     await page.getByRole("link", { name: "Inbox 1" }).click();
+    await inspect("inbox");
     await page.getByRole("link", { name: /Approve the plan/ }).click();
     await press("Approve and run");
     await stepIs("slow", "running");
@@ -47,6 +70,7 @@ browse(({ page, press, runIs, stepIs }) => {
     await press("It was done");
     await runIs("succeeded");
     assert.equal(await page.locator(".timeline .bar").count(), 3);
+    await hasFocus("[tabindex]");
   });
 
   test("what is typed counts whichever button is pressed, and an edit keeps the inputs", async () => {
@@ -85,9 +109,12 @@ browse(({ page, press, runIs, stepIs }) => {
     const second = await page.locator(".review tbody tr").nth(1).textContent();
     assert.match(second, /<b>Task<\/b> 2id: 2 · 2026-03-02text: "open" → "done 2"/);
     await page.getByLabel("Row 2").uncheck();
+    await page.reload();
+    await button("Allow 2 of 3 calls").waitFor();
+    await inspect("changes");
     await press("Allow 2 of 3 calls");
     await runIs("succeeded");
-    await page.getByText("a person left out 1 of its 3 calls").waitFor();
+    await says("a person left out 1 of its 3 calls");
     assert.deepEqual(
       readFileSync("m.log", "utf8")
         .match(/done \d/g)
@@ -96,33 +123,51 @@ browse(({ page, press, runIs, stepIs }) => {
     );
   });
 
-  test("200 steps fit a phone", async () => {
+  test("on a phone, Approve comes after the arguments, the whole menu is in sight, and 200 steps fit", async () => {
     const step = (_, at) => ({ id: `s${at}`, tool: "pick", args: { value: at < 10 ? at : { $from: `s${at - 10}` } } });
-    await page.setViewportSize({ width: 375, height: 700 });
+    await page.setViewportSize({ width: 390, height: 700 });
     await page.goto(`${url}/#/runs/${await submit(Array.from({ length: 200 }, step))}`);
+    await page.getByRole("link", { name: "Inbox 1" }).waitFor();
+    const [first, last, approval] = await Promise.all(
+      [page.locator("[data-step=s0] dl"), page.locator("[data-step=s199]"), button("Approve and run")].map((one) =>
+        one.boundingBox(),
+      ),
+    );
+    assert(first.y < 700 && approval.y > last.y);
+    assert(
+      await page
+        .locator("nav a")
+        .evaluateAll((all) => all.every((one) => one.getBoundingClientRect().right <= innerWidth)),
+    );
     await press("Approve and run");
     await runIs("succeeded");
-    assert.equal(await page.locator(".node[data-status=succeeded]").count(), 200);
+    await page.getByText("Graph", { exact: true }).click();
+    await page.locator(".node[data-status=succeeded]").nth(199).waitFor();
     assert(await page.evaluate(() => document.documentElement.scrollWidth <= innerWidth));
   });
 
-  test("the catalog is searched, and a gate's checklist and confirmation appear live", async () => {
+  test("the catalog is searched, and names the source that did not start", async () => {
     await page.getByRole("link", { name: "Tools" }).click();
+    await page.locator(".notice", { hasText: "broken" }).waitFor();
     await page.getByLabel("Search the tools").fill("replace text in a file");
-    await page.locator(".list li:first-child", { hasText: "replace_in_files" }).waitFor();
-    const call = async (name, given) => {
-      const rpc = async (args) =>
-        (await send("/mcp/gate", { jsonrpc: "2.0", id: 1, method: "tools/call", params: { name, arguments: args } }))
-          .result;
-      const skillToken = (await rpc({ readSkill: true })).content[0].text.split(" ").at(-1);
-      return (await rpc({ skillToken, ...given })).structuredContent;
-    };
+    await page.locator(".list li:first-child", { hasText: "replace_in_files" }).click();
+    await inspect("tools");
+    await page.getByLabel("Search the tools").fill("zebra qwxz");
+    await says("No tool fits these words");
+  });
+
+  test("a checklist appears live, and one that was revised and finished is told so", async () => {
     await page.getByRole("link", { name: "Checklists" }).click();
-    const { planningId } = await call("task-planning", { plan: [{ step: "Tidy <b>up</b>", status: "in_progress" }] });
-    await page.getByText("Tidy <b>up</b>").waitFor();
-    const refused = call("shell_command", { exec: "rm notes.txt", planningId });
-    await page.getByRole("link", { name: "Inbox 1" }).click();
-    await press("Reject");
-    assert.equal((await refused).status, "rejected");
+    const list = (status, ...steps) => ({
+      plan: steps.map((step, at) => ({ step, status: at && status === "in_progress" ? "pending" : status })),
+    });
+    await gate("task-planning", list("in_progress", "Tidy <b>up</b>"));
+    await page.locator("[data-state=active]", { hasText: "Tidy <b>up</b>" }).waitFor();
+    await gate("task-planning", list("in_progress", "Tidy <b>up</b>", "Sweep"));
+    await gate("task-planning", list("completed", "Tidy <b>up</b>", "Sweep"));
+    await page.locator("[data-state=completed]", { hasText: "Sweep" }).waitFor();
+    await page.getByText("Earlier versions: 1").click();
+    await says("replaced by a later version");
+    assert.equal(await page.locator("[data-item=in_progress]").count(), 0);
   });
 });

@@ -1,31 +1,11 @@
 // What runs is what the page showed, with the values that the person meant.
 
 const assert = require("node:assert/strict");
-const { existsSync, readFileSync, writeFileSync } = require("node:fs");
+const { existsSync, writeFileSync } = require("node:fs");
 const { test } = require("node:test");
-const { url, person, send, submit, browse } = require("./browser.cjs");
+const { person, send, submit, read, write, browse } = require("./browser.cjs");
 
-const read = (name) => readFileSync(name, "utf8");
-const write = (path, content) => ({ id: "w", tool: "write_file", args: { path, content } });
-
-browse(async ({ page, press, runIs }) => {
-  await page.goto(`${url}/#token=${person}`);
-  const field = (name) => page.getByLabel(name, { exact: true });
-  const says = (text) => page.getByText(text).first().waitFor();
-  const open = async (address) => {
-    await page.goto("about:blank");
-    await page.goto(`${url}/#/${address}`);
-  };
-  const plan = async (words) => {
-    await open("");
-    await field("Request").fill(words);
-    await press("Plan");
-  };
-  const approve = async () => {
-    await press("Approve and run");
-    await runIs("succeeded");
-  };
-
+browse(({ page, press, runIs, field, says, open, plan, approve, shownRun }) => {
   test("a series of edits that fails changes nothing", async () => {
     writeFileSync("kept.txt", "precious");
     await plan("read kept.txt");
@@ -33,22 +13,23 @@ browse(async ({ page, press, runIs }) => {
     await field("Tool").fill("write_file");
     await field("path").fill("other.txt");
     await field("head").fill("ten");
-    await press("Swap");
+    await press("Apply");
     await says("cannot be `ten`");
-    await press("Edit s1");
-    await says("What you typed is not used");
+    await press("Approve and run");
+    await page.locator(".decision", { hasText: "cannot be `ten`" }).waitFor();
+    await field("head").press("Escape");
+    await says("What you typed for s1 is not used");
     await says("only reads");
     await approve();
-    const { steps } = await send(`/api/v1/runs/${page.url().split("/").at(-1)}`);
+    const { steps } = await shownRun();
     assert.deepEqual([steps[0].tool, steps[0].output], ["read_file", "precious"]);
   });
 
   test("an approval names the view that was drawn, and is refused once the plan is another", async () => {
     const run = await submit([write("stale.txt", { $ask: "What?" })]);
-    await page.route("**/events", (route) => route.abort());
+    await page.route("**/events", () => {});
     await open(`runs/${run}`);
     await field("What?").waitFor();
-    await page.waitForLoadState("networkidle");
     await send(`/api/v1/runs/${run}/answer`, { step: "w", value: "unseen" }, person);
     await press("Approve and run");
     await says("not the one that was shown");
@@ -88,7 +69,7 @@ browse(async ({ page, press, runIs }) => {
     await says('"mine"');
     await press("Edit s1");
     await field("Tool").fill("make_folder");
-    await press("Swap");
+    await press("Apply");
     await says("Your value for content of s1 is not used");
     await approve();
     assert(existsSync("second.txt") && !existsSync("first.txt"));
@@ -151,11 +132,26 @@ browse(async ({ page, press, runIs }) => {
   test("once a run waits, an answer takes the output of a finished step", async () => {
     await open(`runs/${await submit([find, { ...write("late.txt", { $ask: "Which?" }), needs: ["s1"] }])}`);
     await press("Approve and run");
-    await page.locator("[data-step=w] [data-status=waiting]").waitFor();
+    await says("The run asks");
     await field("Which?").fill("@s1/id");
     await press("Answer");
     await runIs("succeeded");
     assert.equal(read("late.txt"), "C-42");
+  });
+
+  test("one wrong answer among several holds back no other, and can be mended", async () => {
+    const args = { n: { $ask: "How many?" }, t: { $ask: "Which word?" } };
+    await open(`runs/${await submit([{ id: "a", tool: "m__take", args }])}`);
+    await field("How many?").fill("ten");
+    await field("Which word?").fill("otter");
+    await press("Approve and run");
+    await says("cannot be `ten`");
+    await says('"otter"');
+    await field("How many?").fill("10");
+    await press("Answer");
+    await field("How many?").waitFor({ state: "detached" });
+    await approve();
+    assert.deepEqual((await shownRun()).steps[0].output, { n: 10, t: "otter" });
   });
 
   test("a file that is at stake is named, and a retry is shown before it runs", async () => {
@@ -167,7 +163,7 @@ browse(async ({ page, press, runIs }) => {
     await runIs("failed");
     writeFileSync("stake.txt", "mine");
     writeFileSync("missing.txt", "here");
-    await press("Retry");
+    await press("Retry what failed");
     await says("A retry runs r.");
     await approve();
     assert.equal(read("stake.txt"), "mine");
@@ -177,7 +173,7 @@ browse(async ({ page, press, runIs }) => {
     writeFileSync("id_rsa", "needle");
     await open(`runs/${await submit([{ id: "s", tool: "search_files", args: { pattern: "needle" } }])}`);
     await approve();
-    await page.getByText("Files that were not searched").click();
+    await page.locator(".answer").getByText("Files that were not searched").click();
     await says("id_rsa: ");
   });
 
