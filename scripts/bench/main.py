@@ -12,6 +12,7 @@ from dialects import dialects
 from growth import growth
 from limits import limits
 from modelling import modelling
+from page import page
 from peers import peers
 from planning import errands, planning
 from reshaping import reshaping
@@ -32,6 +33,7 @@ PARTS = {
         services,
         serving,
         responsiveness,
+        page,
         agents,
         dialects,
         tasks,

@@ -12,6 +12,9 @@ use crate::plans::Typed;
 use crate::plans::read_answer;
 use crate::{Error, Workspace};
 
+/// Among a planner's details: the steps that a person has changed, whose titles may no longer be true.
+pub const EDITED: &str = "edited";
+
 pub enum Edit<'a> {
     /// The new tool's arguments are taken from the step's words again.
     SwapTool(&'a str),
@@ -52,6 +55,10 @@ pub async fn edit(workspace: &Workspace, plan: &Plan, id: &str, edit: Edit<'_>) 
     })?;
     if let Some(planner) = draft.planner.as_mut().filter(|_| !matches!(edit, Edit::Answer { .. })) {
         planner.details.insert(TAUGHT.to_owned(), true.into());
+        if matches!(edit, Edit::SwapTool(_) | Edit::SetArgument { .. } | Edit::Put { .. }) {
+            let edited = planner.details.entry(EDITED).or_insert(json!([])).as_array_mut();
+            edited.filter(|ids| !ids.contains(&id.into())).into_iter().for_each(|ids| ids.push(id.into()));
+        }
     }
     match edit {
         Edit::SwapTool(tool) => swap_tool(workspace, &mut draft, at, tool).await?,

@@ -27,6 +27,15 @@ fn internal(error: Error) -> ErrorData {
     ErrorData::internal_error(error.to_string(), None)
 }
 
+fn agent_name(context: &Context) -> String {
+    // Over HTTP there is no handshake that the library would know of.
+    let name = match (context.meta.client_info(), sender(context)) {
+        (None, Some(sender)) => sender.agent,
+        _ => context.client_info().map(|client| client.name).unwrap_or_default(),
+    };
+    clip(&name, 80).into_owned()
+}
+
 impl GateServer {
     pub fn new(gate: Arc<Gate>) -> Self {
         Self { gate, asker: Arc::default() }
@@ -54,9 +63,8 @@ impl GateServer {
         let (id, way) = match self.asker.take_answer(workspace, context, call)? {
             Some(asked) => (asked, Way::None),
             None => {
-                let agent = context.client_info().map(|client| clip(&client.name, 80).into_owned()).unwrap_or_default();
                 let asked = workspace.approvals.ask_about_call(
-                    approval::Asker { agent, session: sessions::short_name(&admitted.session) },
+                    approval::Asker { agent: agent_name(context), session: sessions::short_name(&admitted.session) },
                     &admitted.tool,
                     confirm_reason,
                     &admitted.args,

@@ -18,6 +18,8 @@ use super::gate::Gate;
 use super::mcp::GateServer;
 
 const LONGEST_SESSION: usize = 200;
+const LONGEST_NAME: usize = 40;
+const NAME_MARK: char = '.';
 pub const PATHS: [&str; 2] = ["/mcp/gate", "/api/v2/mcp/__builtin_skills__"];
 
 pub fn routes(gate: Arc<Gate>) -> Router<Server> {
@@ -46,18 +48,25 @@ async fn pass_gate(
     }
     let message: Value = serde_json::from_slice(&body).unwrap_or_default();
     let is_new = message["method"] == "initialize";
+    let named = text(SESSION_HEADER).and_then(|id| Some(id.split_once(NAME_MARK)?.1.to_owned()));
+    let agent = named.or(text("planwright-scope")).unwrap_or_default();
 
-    head.extensions.insert(Sender { is_person: role == Role::Approver, session });
+    head.extensions.insert(Sender { is_person: role == Role::Approver, session, agent });
     head.headers.insert(header::ACCEPT, HeaderValue::from_static("application/json, text/event-stream"));
     let mut response = gate.handle(Request::from_parts(head, axum::body::Body::from(body))).await.into_response();
     if is_new {
         response.headers_mut().extend(
-            HeaderValue::try_from(new_uuid()).ok().map(|id| (header::HeaderName::from_static(SESSION_HEADER), id)),
+            HeaderValue::try_from(new_session(&message))
+                .ok()
+                .map(|id| (header::HeaderName::from_static(SESSION_HEADER), id)),
         );
     }
     Ok(response)
 }
 
-fn new_uuid() -> String {
-    rmcp::transport::common::server_side_http::session_id().to_string()
+/// Nothing is kept of a session, so its id carries the client's name, for the person who is asked about its calls.
+fn new_session(hello: &Value) -> String {
+    let name = hello["params"]["clientInfo"]["name"].as_str().unwrap_or_default().chars().take(LONGEST_NAME);
+    let name: String = name.map(|letter| if letter.is_ascii_alphanumeric() { letter } else { '-' }).collect();
+    format!("{}{NAME_MARK}{name}", rmcp::transport::common::server_side_http::session_id())
 }

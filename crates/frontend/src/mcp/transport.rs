@@ -31,17 +31,18 @@ pub fn unquoted(mut call: CallToolRequestParams, definitions: &[Value]) -> CallT
 pub type Context = RequestContext<RoleServer>;
 
 /// What the HTTP server has found out about a request's sender.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct Sender {
     /// Whether the token is a person's. On an agent's token, the agent could answer an elicitation itself.
     pub is_person: bool,
     pub session: String,
+    /// What it has called itself in an earlier request, if that is known.
+    pub agent: String,
 }
 
 /// `None` on standard input and output, where the one client is the person's own program.
 pub fn sender(context: &Context) -> Option<Sender> {
-    let unknown = Sender { is_person: false, session: String::new() };
-    context.extensions.get::<Parts>().map(|request| request.extensions.get().cloned().unwrap_or(unknown))
+    context.extensions.get::<Parts>().map(|request| request.extensions.get().cloned().unwrap_or_default())
 }
 
 pub fn typed<T: DeserializeOwned>(value: Value) -> Result<T, ErrorData> {

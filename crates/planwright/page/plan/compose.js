@@ -22,7 +22,8 @@ function requesting(name, draft) {
     clear(used);
   });
   const wouldLose = draft && (draft.isCorrected || draft.sent || typedIn([name, "step"]).length > 0);
-  const example = name === "new" ? "find the TODO comments in src and save them to todo.txt" : undefined;
+  const example =
+    name === "new" ? "find the TODO comments in src and save them to todo.txt" : "Or say what should be done instead";
   const attributes = { required: true, placeholder: example, "data-first": !draft || undefined };
   const loss = draft?.sent
     ? "The plan below may have been started already; the history tells. Planning again makes another. "

@@ -27,7 +27,7 @@ pub fn routes(server: &Server, page: String) -> Router<Server> {
         if !request.headers().contains_key(SESSION_HEADER) && sessions.sessions.read().await.len() >= MOST_SESSIONS {
             return Refusal::busy(format!("{MOST_SESSIONS} sessions are open already")).into_response();
         }
-        request.extensions_mut().insert(Sender { is_person: role == Role::Approver, session: String::new() });
+        request.extensions_mut().insert(Sender { is_person: role == Role::Approver, ..Sender::default() });
         planner.handle(request).await.into_response()
     };
     Router::new().route("/mcp", any(planning))

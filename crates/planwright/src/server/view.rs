@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use planwright_app::planning::editing::EDITED;
 use planwright_app::plans::as_typed;
 use planwright_app::runs::StepStake;
 use planwright_app::{Host, describe};
@@ -42,12 +43,15 @@ pub struct PlanView {
 #[derive(Serialize, ToSchema)]
 struct StepView {
     id: String,
+    /// Empty once a person has changed the step, since it may no longer be true.
     title: String,
     tool: String,
     about: String,
     effect: String,
     effect_declared: bool,
     arguments: Vec<Argument>,
+    /// The tool's other arguments, by name.
+    unset: Vec<String>,
     conditions: Vec<String>,
     #[schema(value_type = Vec<Object>)]
     questions: Value,
@@ -79,12 +83,14 @@ impl PlanView {
             .map(|reason| format!("This is a fallback ({reason})"));
         let used: BTreeMap<&String, &Tool> =
             draft.steps.iter().filter_map(|step| Some((&step.tool, tool_of(step)?))).collect();
+        let edited = draft.planner.as_ref().and_then(|planner| planner.details.get(EDITED)?.as_array());
+        let is_edited = |step: &Step| edited.is_some_and(|ids| ids.iter().any(|id| *id == step.id));
         Self {
             plan: draft.to_json(),
             digest: None,
             inputs: None,
             stakes: Vec::new(),
-            steps: draft.steps.iter().map(|step| StepView::of(step, tool_of(step))).collect(),
+            steps: draft.steps.iter().map(|step| StepView::of(step, tool_of(step), is_edited(step))).collect(),
             tools: used.into_iter().map(|(name, tool)| (name.clone(), ToolForm::of(tool))).collect(),
             warnings: fallback
                 .into_iter()
@@ -99,19 +105,21 @@ impl PlanView {
 }
 
 impl StepView {
-    fn of(step: &Step, tool: Option<&Tool>) -> Self {
+    fn of(step: &Step, tool: Option<&Tool>, is_edited: bool) -> Self {
         let arguments = match &step.args {
             Expr::Object(fields) => fields.iter().map(|(name, value)| Argument::of(name, value)).collect(),
             whole => vec![Argument::of("", whole)],
         };
+        let names = tool.map(|tool| tool.input().field_names()).unwrap_or_default();
         Self {
             id: step.id.clone(),
-            title: step.title.clone(),
+            title: if is_edited { String::new() } else { step.title.clone() },
             tool: step.tool.clone(),
             about: tool.map(|tool| first_sentence(&tool.description).to_owned()).unwrap_or_default(),
             effect: tool.map_or("writes".to_owned(), |tool| tool.effect().to_string()),
             effect_declared: tool.is_some_and(|tool| tool.declared_effect.is_some()),
             arguments,
+            unset: names.into_iter().filter(|name| step.args.field(name).is_none()).map(str::to_owned).collect(),
             conditions: describe::conditions(step),
             questions: json!(step.questions()),
         }

@@ -106,6 +106,7 @@ fn a_confirmation_whose_caller_has_died_cannot_be_allowed() {
     eventually("the call waited", || pending(&served) != json!([]));
     let asked = pending(&served)[0].take();
     assert_eq!(asked["session"], served.get(&format!("{ADMIN}/plans"))["data"][0]["session"]);
+    assert_eq!(asked["agent"], "test");
     served.process.kill();
 
     let (served, path) = (project.serve(""), format!("{ADMIN}/confirmations/{}", asked["id"].as_str().unwrap()));

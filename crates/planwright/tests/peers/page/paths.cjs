@@ -39,6 +39,7 @@ browse(({ page, button, field, press, says, runIs, stepIs, inspect }) => {
       await hasFocus(key === "Escape" ? "[aria-label='Edit s2']" : "[data-step=s2]");
     }
     await says('"notes.txt"');
+    assert.doesNotMatch(await page.locator("[data-step=s2]").textContent(), /todo.txt/);
     await tabTo(button("Approve and run"));
     await page.keyboard.press("Enter");
     await runIs("succeeded");
