@@ -22,6 +22,14 @@ pub fn tool() -> Tool {
     tool
 }
 
+/// Whether the planner can still complete the plan at the look in this place: it knows the earlier steps by their
+/// places, and fills in the later ones.
+pub fn can_complete(steps: &[Step], at: usize) -> bool {
+    let (done, open) = steps.split_at(at + 1);
+    let is_open = |step: &Step| matches!(&step.for_each, Some(Expr::From(from)) if from.step == steps[at].id);
+    open.iter().all(is_open) && done.iter().enumerate().all(|(nth, step)| step.id == format!("s{}", nth + 1))
+}
+
 /// Any other step stays as it is.
 pub fn set_argument(step: &mut Step, name: &str, text: &str) {
     if let (TOOL, Expr::Object(args)) = (step.tool.as_str(), &mut step.args) {

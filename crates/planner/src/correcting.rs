@@ -45,6 +45,30 @@ fn selecting_part(request: &str) -> Option<&str> {
     starts.iter().all(refers_back).then(|| &request[..last.bytes.end])
 }
 
+/// Whether the words could be just the values of one call, with no condition, exception or second action.
+pub fn is_one_call(words: &str) -> bool {
+    let request = Request::read(words);
+    let restricts = |at: usize| {
+        let rest = &request.tokens[at..];
+        !rest[0].is_value() && ["CONDITION", "EXCEPTING", "NEGATION"].iter().any(|class| after(class, rest).is_some())
+    };
+    request.clauses.len() <= 1 && !(0..request.tokens.len()).any(restricts)
+}
+
+/// The new words and the old ones of "NEW instead of OLD".
+fn exchange(said: &[Token]) -> Option<(&[Token], &[Token])> {
+    (1..said.len()).find_map(|at| Some((&said[..at], after("IN_PLACE_OF", &said[at..]).filter(|old| !old.is_empty())?)))
+}
+
+/// The request with the new words where the old ones stand, if they stand in just one place.
+fn exchanged(request: &str, new: &str, old: &str) -> Option<String> {
+    let is_edge = |beside: Option<char>| beside.is_none_or(|beside| !beside.is_alphanumeric());
+    let (lower, wanted) = (request.to_ascii_lowercase(), old.to_ascii_lowercase());
+    let places = lower.match_indices(&wanted).map(|(at, _)| (&request[..at], &request[at + old.len()..]));
+    let places = places.filter(|(head, tail)| is_edge(head.chars().last()) && is_edge(tail.chars().next()));
+    crate::project::table::only(places.map(|(head, tail)| format!("{head}{new}{tail}")).collect::<Vec<_>>())
+}
+
 impl Planner {
     /// The noun for what the request selects, which is its first for records, files or lines.
     fn noun_in(&self, request: &str) -> Option<Token> {
@@ -148,6 +172,9 @@ impl Planner {
             return Vec::from_iter(
                 (said[0].lower != "make").then(|| format!("{request}, and then {}", slice(&words, said))),
             );
+        } else if let Some((new, old)) = exchange(said) {
+            let new = after("CORRECTION_FILLER", new).filter(|rest| !rest.is_empty()).unwrap_or(new);
+            return Vec::from_iter(exchanged(request, slice(&words, new), slice(&words, old)));
         } else {
             return self.replaced(request, slice(&words, said), setting).into_iter().collect();
         };

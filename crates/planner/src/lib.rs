@@ -41,6 +41,7 @@ pub mod weights;
 mod work;
 
 pub use audit::{Mark, NO_TOOL, Role};
+pub use correcting::is_one_call;
 pub use english::terms;
 pub use errand::error::CompletionError;
 pub use errand::{is_in_doubt, listed_by, settle_after_look};
@@ -48,4 +49,5 @@ pub use parse::{agenda, pictures};
 pub use planner::Planner;
 pub use proposal::{Declined, Explanation, Proposal};
 pub use request::clauses::MOST_CLAUSES;
+pub use request::reckoning::Reckoning;
 pub use work::Setting;

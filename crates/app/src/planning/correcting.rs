@@ -36,6 +36,11 @@ pub async fn correct(workspace: &Workspace, draft: &Draft, words: &str) -> Resul
     let unaided = || {
         let anew = is_from_request.then(|| ready.planner.plan_corrected(draft, words, ready.setting())).flatten();
         let advice = "say it as \"only ...\", \"not ...\", \"also ...\" or \"save it as CSV\", or ask again in full";
+        let advice = if is_from_request || !has(TAUGHT) {
+            advice
+        } else {
+            "it has been changed by hand, so change its steps again, or ask again in full"
+        };
         anew.ok_or_else(|| {
             Error::new(Kind::NoMatch, format!("the built-in planner cannot work that into this plan; {advice}"))
         })

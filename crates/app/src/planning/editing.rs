@@ -1,6 +1,7 @@
 //! Corrections that a person makes to a plan before approving it.
 
 use planwright_core::check::Plan;
+use planwright_core::look;
 use planwright_core::plan::{self, Draft, Expr, Question, Step};
 use planwright_core::pointer::{join, tokens};
 use planwright_core::text::suggest;
@@ -45,6 +46,19 @@ pub enum Edit<'a> {
 
 /// The corrected plan, checked again. On an error the old one still stands.
 pub async fn edit(workspace: &Workspace, plan: &Plan, id: &str, edit: Edit<'_>) -> Result<Plan, Error> {
+    let edited = apply(workspace, plan, id, edit).await?;
+    let can_complete = |steps: &[Step]| {
+        steps.iter().position(|step| step.tool == look::TOOL).is_some_and(|at| look::can_complete(steps, at))
+    };
+    if can_complete(plan.steps()) && !can_complete(edited.steps()) {
+        return Err(Error::bad_input(
+            "this plan is completed from what it reads, so its steps stay where they are; correct it in words, or leave changes out when they are shown",
+        ));
+    }
+    Ok(edited)
+}
+
+async fn apply(workspace: &Workspace, plan: &Plan, id: &str, edit: Edit<'_>) -> Result<Plan, Error> {
     let mut draft = plan.draft().clone();
     let at = draft.steps.iter().position(|step| step.id == id);
     let at = at.ok_or_else(|| {
@@ -108,6 +122,11 @@ fn with_value(draft: &Draft, at: usize, path: &str, value: &Value) -> Result<Val
 async fn add_step(workspace: &Workspace, draft: &mut Draft, at: usize, tool: &str, words: &str) -> Result<(), Error> {
     Some(words).filter(|words| !words.trim().is_empty()).map(admit).transpose()?;
     workspace.host.refuse_secrets(words, "the step's words")?;
+    if !planwright_planner::is_one_call(words) {
+        return Err(Error::bad_input(
+            "these words only give the new step its arguments, and so can hold no condition, exception or second action; correct the plan in words instead",
+        ));
+    }
     let (ready, before) = (workspace.planning.ready(None).await?, draft.steps[at].id.clone());
     let ids = (draft.steps.len() + 1..).map(|number| format!("s{number}"));
     let id = ids.into_iter().find(|id| draft.step(id).is_none()).unwrap_or_default();
@@ -115,8 +134,8 @@ async fn add_step(workspace: &Workspace, draft: &mut Draft, at: usize, tool: &st
         later.needs.push(id.clone());
     }
     let args = ready.planner.arguments_for(tool, words, words, ready.setting()).unwrap_or_default();
-    let (title, tool) = (words.trim().to_owned(), tool.to_owned());
-    draft.steps.insert(at + 1, Step { id, title, tool, args, needs: vec![before], ..Step::default() });
+    // The words are no title, which would promise all that they say.
+    draft.steps.insert(at + 1, Step { id, tool: tool.to_owned(), args, needs: vec![before], ..Step::default() });
     Ok(())
 }
 

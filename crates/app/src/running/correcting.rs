@@ -51,7 +51,19 @@ pub(super) fn set<'t>(
         return Err(Error::bad_input(format!("`{}` has no argument `{}`; {hint}", step.tool, names[0])));
     }
     let place = names.iter().fold(String::new(), |place, name| pointer::join(&place, name));
-    let value = read_answer(&Question { path: format!("/args{place}"), question: String::new() }, tool, typed)?;
+    let value = read_answer(&Question { path: format!("/args{place}"), question: String::new() }, tool, typed);
+    let value = match (value, &mut step.args, &names[..]) {
+        // Where an empty text is no value, it takes the argument away.
+        (Err(_), Expr::Object(args), [name])
+            if typed.is_empty() && args.get(*name).is_some_and(|old| !old.is_per_element()) =>
+        {
+            args.shift_remove(*name);
+            step.corrections.values_mut().for_each(|values| drop(values.shift_remove(&place)));
+            replace(draft, step);
+            return Ok(());
+        }
+        (value, ..) => value?,
+    };
 
     let calls = machine.progress(&step.id).map_or(&[][..], |progress| &progress.calls);
     let failed: Vec<usize> =
@@ -69,9 +81,14 @@ pub(super) fn set<'t>(
         }
         None => correct_calls(&mut step, element.map_or(failed, |element| vec![element]), &place, &value)?,
     }
-    let id = step.id.clone();
-    draft.steps.iter_mut().filter(|old| old.id == id).for_each(|old| *old = step.clone());
+    replace(draft, step);
     Ok(())
+}
+
+fn replace(draft: &mut Draft, step: Step) {
+    if let Some(old) = draft.steps.iter_mut().find(|old| old.id == step.id) {
+        *old = step;
+    }
 }
 
 fn correct_calls(step: &mut Step, mut calls: Vec<usize>, place: &str, value: &Value) -> Result<(), Error> {

@@ -4,6 +4,7 @@ mod brief;
 pub mod exporting;
 mod finding;
 pub mod pruning;
+mod redating;
 mod report;
 mod reports;
 mod requests;

@@ -1,21 +1,23 @@
 //! Turns a finished run into a plan to keep, whose literal values may become inputs.
 
+use jiff::Timestamp;
+use jiff::tz::TimeZone;
 use planwright_core::check::TIMES;
 use planwright_core::look;
 use planwright_core::plan::{Draft, Expr, Step};
 use planwright_core::policy::SHELL_TOOL;
-use planwright_core::run::RunStatus;
+use planwright_core::run::{RunStatus, StepStatus};
 use planwright_core::schema::Shape;
 use planwright_core::text::first_sentence;
-use planwright_core::tool::Tool;
+use planwright_core::tool::{Effect, Tool};
 use planwright_engine::store::RunSummary;
+use planwright_planner::model::without_looks;
 use planwright_tools::sources::{BUILTIN, builtin};
+use planwright_tools::system;
 use serde_json::{Value, json};
 
-use planwright_core::run::StepStatus;
-use planwright_core::tool::Effect;
-use planwright_planner::model::without_looks;
-
+use super::RunReport;
+use super::redating::redate;
 use crate::{Error, Kind, Workspace};
 
 const KEPT_KEYWORDS: [&str; 8] =
@@ -57,17 +59,9 @@ fn only_reshapes(tool: &Tool) -> bool {
     tool.is_jq() || (tool.binding == BUILTIN && is_glue()) || tool.name == look::TOOL
 }
 
-/// The run's plan, with its answers and inputs as they were, and the values that could be inputs.
-pub fn plan_to_save(workspace: &Workspace, run: &RunSummary) -> Result<(Draft, Vec<Offer>), Error> {
-    if !matches!(run.status, RunStatus::Succeeded | RunStatus::Failed) {
-        return Err(Error::new(
-            Kind::Conflict,
-            format!("only a finished run can be saved, and the status of `{}` is {}", run.id, run.status),
-        ));
-    }
-    let (report, inputs) = (workspace.reports.report(run)?, workspace.host.store()?.record(run.key)?.inputs);
-    let (mut draft, mut offers) = (report.draft, Vec::<Offer>::new());
-    (draft.id, draft.planner) = Default::default();
+/// The run's plan with its answers, as another run on another day can use it.
+pub fn plan_to_repeat(report: &RunReport) -> Draft {
+    let mut draft = report.draft.clone();
     // What a look has settled is in the steps that follow it.
     let only_reads = |step: &Step| report.tools.get(&step.tool).is_some_and(|tool| tool.effect() == Effect::Reads);
     let has_looked = |step: &&Step| step.tool == look::TOOL;
@@ -78,10 +72,31 @@ pub fn plan_to_save(workspace: &Workspace, run: &RunSummary) -> Result<(Draft, V
     }
     // They name the elements of this run's list.
     draft.steps.iter_mut().filter(|step| step.for_each.is_some()).for_each(|step| step.corrections.clear());
+    // The dates of a plan's file are its author's own.
+    if report.line.plan_name.is_none() && !draft.request.is_empty() {
+        let given = report.inputs.get(TIMES[0]).and_then(|now| now.as_str()?.parse::<Timestamp>().ok());
+        let stored = || Timestamp::from_millisecond(report.line.created_at.cast_signed()).unwrap_or_default();
+        let made = given.or(system::given_time().ok().flatten()).unwrap_or_else(stored);
+        redate(&mut draft, &made.to_zoned_datetime(TimeZone::system()));
+    }
+    draft
+}
+
+/// That plan with its inputs as they were, and the values that could be inputs.
+pub fn plan_to_save(workspace: &Workspace, run: &RunSummary) -> Result<(Draft, Vec<Offer>), Error> {
+    if !matches!(run.status, RunStatus::Succeeded | RunStatus::Failed) {
+        return Err(Error::new(
+            Kind::Conflict,
+            format!("only a finished run can be saved, and the status of `{}` is {}", run.id, run.status),
+        ));
+    }
+    let report = workspace.reports.report_with(run, |_| false)?;
+    let (mut draft, mut offers) = (plan_to_repeat(&report), Vec::<Offer>::new());
+    (draft.id, draft.planner) = Default::default();
     for (name, schema) in
         draft.inputs.iter_mut().filter(|(name, schema)| !TIMES.contains(&name.as_str()) && schema.is_object())
     {
-        schema["default"] = inputs[name].clone();
+        report.inputs.get(name).into_iter().for_each(|value| schema["default"] = value.clone());
     }
     for step in &draft.steps {
         let (Expr::Object(args), Some(tool)) = (&step.args, report.tools.get(&step.tool)) else { continue };

@@ -88,7 +88,8 @@ impl Dialect for Coding {
 
     fn add_commands(&self, cli: Command) -> Command {
         let own = CodeCommand::augment_subcommands(Command::new(COMMAND))
-            .about("Split a feature into tasks, and have coding agents build them");
+            .about("Split a feature into tasks, and have coding agents build them")
+            .after_help("Example:\n  planwright code run \"export the orders as CSV\" --agent claude");
         let help = "Instead, register `code hook` with Claude Code, which plans long prompts";
         let hook =
             Arg::new(HOOK).long(HOOK).action(ArgAction::SetTrue).conflicts_with("force").display_order(0).help(help);

@@ -69,8 +69,9 @@ impl Dialect for Visual {
     }
 
     fn add_commands(&self, cli: Command) -> Command {
-        let own =
-            VisualCommand::augment_subcommands(Command::new(NAME)).about("Plan image work, and run it on ComfyUI");
+        let own = VisualCommand::augment_subcommands(Command::new(NAME))
+            .about("Plan image work, and run it on ComfyUI")
+            .after_help("Example:\n  planwright visual run \"remove the background\" --image photo.png");
         cli.subcommand(own.subcommand_required(true).arg_required_else_help(true))
     }
 

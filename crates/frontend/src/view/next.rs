@@ -20,6 +20,11 @@ fn after_failure(report: &RunReport) -> String {
     let steps = || report.draft.steps.iter().zip(&report.steps);
     let failed = steps().find(|(step, report)| report.result.status == StepStatus::Failed && !step.optional);
     let Some((step, failed)) = failed else { return format!("  {retry}\n") };
+    if step.tool == planwright_core::look::TOOL {
+        return format!(
+            "Reword the request and run it again. Once you have mended the data instead:\n  {retry} --reread\n"
+        );
+    }
     let own = report.presentation(&step.tool).ways_on;
     if !own.is_empty() {
         let row = |(words, does): &(&str, &str)| {

@@ -44,8 +44,7 @@ impl Planner {
         let at = draft.steps.iter().position(|step| step.id == look).ok_or(CompletionError::NoSuchStep)?;
         let request = look::argument(&draft.steps[at], "request").ok_or(CompletionError::NoRequest)?;
         let (done, open) = draft.steps.split_at(at + 1);
-        let is_open = |step: &Step| matches!(&step.for_each, Some(Expr::From(from)) if from.step == look);
-        if !open.iter().all(is_open) || done.iter().enumerate().any(|(nth, step)| step.id != format!("s{}", nth + 1)) {
+        if !look::can_complete(&draft.steps, at) {
             return Err(CompletionError::Rearranged);
         }
         let source = done.first().and_then(|step| self.catalog.get(listed_by(step))).map(|tool| &tool.source);

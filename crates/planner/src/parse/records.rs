@@ -83,6 +83,9 @@ pub fn narrowed(words: &mut Words<'_>, mut selection: Selection) -> Option<Selec
     reader.words.strike("is|are enough|plenty|fine $", Role::Filler);
     let asks_which = reader.words.has("^ which|what|who|who's|whos");
     reader.words.strike("without|no header|headers row|line?", Role::Filler);
+    if table.dates().next().is_some() && reader.words.has("last|first|past <n> PERIOD") {
+        return reader.words.object("a span of time is no number of rows; name its first day, as in \"since 1 March\"");
+    }
     let window = (!reader.words.has("top <n>")
         || !reader.words.has("by|EXTREME <column>")
             && !reader.words.has("top <n> EXTREME|<column>")

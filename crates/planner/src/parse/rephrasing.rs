@@ -59,7 +59,12 @@ fn by_rules(context: &Context<'_>, span: &Span, is_question: bool) -> Vec<Rephra
                 &piece[1..]
             ),
         });
-        Some(with(context.request, span, filled.collect::<String>().trim()))
+        // A word that the rule supplies is there already, so the words are no shorthand.
+        let filled: String = filled.collect();
+        let stutters =
+            |text: &str| text.split(' ').zip(text.split(' ').skip(1)).any(|(one, next)| one == next && !one.is_empty());
+        (!stutters(&filled) || stutters(context.request.slice(span)))
+            .then(|| with(context.request, span, filled.trim()))
     };
     // Words that begin with a verb of their own are no bare "a to b" for a rule to supply a verb for.
     let has_verb = first.is_some_and(|at| act_of(words.word(at)).is_some() && !ALSO_NOUNS.has(words.word(at)));

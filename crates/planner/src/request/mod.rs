@@ -4,6 +4,7 @@ pub mod clauses;
 pub mod corrections;
 pub mod dates;
 pub mod numbers;
+pub mod reckoning;
 mod stretch;
 pub mod token;
 pub mod tokenizer;

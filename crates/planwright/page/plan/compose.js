@@ -52,7 +52,7 @@ function requesting(name, draft) {
 function heading(title, draft) {
   const drop =
     draft &&
-    Object.hasOwn(state.work.drafts, draft.name) &&
+    (Object.hasOwn(state.work.drafts, draft.name) || typedIn([draft.name]).length > 0) &&
     button("Discard this draft", WORK, async () => discard(draft), { class: "quiet" });
   return h("div", { class: "title" }, h("h1", {}, title), drop);
 }
@@ -90,7 +90,10 @@ export function editRun(caller, run, seen) {
     const [brief, { plan, inputs = {} }] = await Promise.all([get(`runs/${run}/brief`), get(`runs/${run}/view`)]);
     const replaces = seen ?? brief.approvals.find((asked) => asked.kind === "plan")?.id;
     const kept = Object.entries(inputs).filter(([input]) => replaces || !TIMES.includes(input));
-    return newDraft(name, plan, { inputs: Object.fromEntries(kept), replaces });
+    return newDraft(name, replaces ? plan : await get(`runs/${run}/plan`), {
+      inputs: Object.fromEntries(kept),
+      replaces,
+    });
   };
   /** @type {Load<RunBrief>} */
   const { value: original } = need(["original", run], news(run), () => get(`runs/${run}/brief`));

@@ -50,9 +50,18 @@ export function typedChanges({ name, view }) {
 export async function amend(draft, more = [], said = []) {
   const [used, changes] = [typedIn([draft.name, "step"]), [...typedChanges(draft), ...more]];
   const { plan, chosen, notes } = await corrected(draft.view.plan, draft.chosen, changes);
-  const view = changes.length ? await look(plan) : draft.view;
+  const [view, marks] = changes.length ? await Promise.all([look(plan), marksOf(plan)]) : [draft.view, draft.marks];
   const isCorrected = draft.isCorrected || changes.length > 0;
-  const next = { ...draft, view, chosen, notes: [...notes, ...said], difference: [], isCorrected, key: newKey() };
+  const next = {
+    ...draft,
+    view,
+    marks,
+    chosen,
+    notes: [...notes, ...said],
+    difference: [],
+    isCorrected,
+    key: newKey(),
+  };
   store(next);
   clear(used);
   return next;
@@ -66,6 +75,15 @@ export async function correctInWords(draft, words) {
   const { inputs, replaces, saved } = current;
   const notes = difference.length ? [] : ["That changes nothing in the plan."];
   store(await newDraft(draft.name, plan, { inputs, replaces, saved, difference, notes, isCorrected: true }));
+}
+
+/** If files have changed since the draft was drawn, it is drawn again. @param {Draft} drawn @param {Fields} inputs */
+export async function haveStakesChanged(drawn, inputs) {
+  const view = await look(drawn.view.plan, inputs);
+  if (JSON.stringify(view.stakes) === JSON.stringify(drawn.view.stakes)) return false;
+  const notes = ["Files have changed since this plan was shown. Look at what it would now do, and approve again."];
+  store({ ...drawn, view, notes, key: newKey() });
+  return true;
 }
 
 /**

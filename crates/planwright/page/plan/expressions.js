@@ -57,7 +57,7 @@ export function expressionOf(form, text) {
         .filter(Boolean),
     };
   try {
-    return parse(text);
+    return parse(text) ?? { $literal: null };
   } catch {
     throw new Error(`This is no JSON: ${text}`);
   }

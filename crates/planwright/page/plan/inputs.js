@@ -25,7 +25,8 @@ function described({ inputs = {} }, known) {
 export function inputFields(scope, plan, known, isFrozen = false) {
   return described(plan, known).map(({ name, schema, isTime, start, isText }) => {
     const isRequired = !isTime && schema.default === undefined;
-    const usual = !isText && schema.default !== undefined && `Left empty, it is ${asText(schema.default)}.`;
+    const usual =
+      (!isText || schema.enum) && schema.default !== undefined && `Left empty, it is ${asText(schema.default)}.`;
     const hint = [isRequired && "Required.", isTime && "Set when the run is made.", schema.description, usual];
     const choices = schema.enum?.map(asText) ?? (schema.type === "boolean" ? ["true", "false"] : []);
     const attributes = { disabled: isFrozen };

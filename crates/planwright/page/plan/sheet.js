@@ -6,7 +6,7 @@ import { disclosure, focus, h, notice, problem } from "../dom.js";
 import { clear, entered, field, typed, typedIn } from "../fields.js";
 import { need } from "../loading.js";
 import { idOf, option, setOption, state } from "../state.js";
-import { amend, correctInWords, discard, look, send, store, typedChanges } from "./draft.js";
+import { amend, correctInWords, discard, haveStakesChanged, look, send, store, typedChanges } from "./draft.js";
 import { stepFields, toolField } from "./editor.js";
 import { direction } from "./graph.js";
 import { inputFields, inputValues } from "./inputs.js";
@@ -119,8 +119,8 @@ function adding(draft) {
       toolField([...scope, "tool"], "Tool to add", ""),
       field({
         name: [...scope, "words"],
-        label: "What it is to do",
-        hint: "Optional. Its arguments are taken from these words.",
+        label: "Its arguments, in words",
+        hint: "Optional. You can also fill them in afterwards.",
       }),
       h(
         "div",
@@ -177,6 +177,7 @@ function deciding(caller, draft, inputs, isCurrent) {
         if (typedChanges(draft).length)
           return amend(draft, [], [`What you typed is now in the plan. Look at it, and ${verdict ?? "submit"} again.`]);
       }
+      if (!sent && verdict === "approve" && (await haveStakesChanged(draft, inputs))) return;
       const { path } = address();
       const run = await send(draft, inputs, verdict);
       if (address().path === path) go(`runs/${run}`);
@@ -229,6 +230,6 @@ export function sheet(caller, stored) {
         correcting(draft),
         adding(draft),
       ),
-    deciding(caller, draft, inputs, fresh.version === fresh.wanted || Boolean(fresh.error)),
+    deciding(caller, draft, inputs, fresh.version === fresh.wanted && !fresh.error),
   ];
 }

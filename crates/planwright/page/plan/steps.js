@@ -16,7 +16,7 @@ export function showStep(id) {
 
 /** What the step does, in the request's words or else in its tool's. @param {StepView} step */
 export function wordsOf({ title, about, tool }) {
-  const words = title || about.replace(/\.$/, "");
+  const words = title || about.replace(/^Glue: |\.$/g, "");
   return words ? words.charAt(0).toUpperCase() + words.slice(1) : tool;
 }
 

@@ -3,10 +3,11 @@
 import { decision, failure } from "../acting.js";
 import { post } from "../api.js";
 import { block, h, notice } from "../dom.js";
+import { typedIn } from "../fields.js";
 import { need } from "../loading.js";
 import { drawDiff } from "../plan/stakes.js";
 import { summary } from "../plan/steps.js";
-import { option, setOption } from "../state.js";
+import { option, setOption, state } from "../state.js";
 import { isReplaceable, sendAnswers, typedAnswers } from "./answers.js";
 
 /** Whether this server has the plan's tools, without which it cannot be edited. `undefined` until that is known. @param {RunScreen} screen */
@@ -43,8 +44,11 @@ export function particulars({ revision, retry, changes, preview }) {
 /** @param {RunScreen} screen @param {PlanRequest} request */
 export function planDecision(screen, { id }) {
   const [{ caller, brief, view }, name] = [screen, ["plan", id]];
+  const draft = `edit/${brief.run}/${id}`;
   /** @param {string} key */
   async function approve(key) {
+    if (state.work.drafts[draft] || typedIn([draft]).length)
+      throw new Error("Your edits are not in this plan. Press Edit, and approve them there or discard them.");
     if (!typedAnswers(brief).length) return post(`runs/${id}/approve`, { digest: view.digest ?? "" }, key);
     await sendAnswers(screen);
     setOption(name, "Your answers are now in the plan. Look at it, and approve again.");
@@ -53,9 +57,7 @@ export function planDecision(screen, { id }) {
   const verdicts = [
     decision("Approve and run", name, approve, { class: "primary" }),
     decision("Reject", name, (key) => post(`runs/${id}/reject`, {}, key)),
-    isReplaceable(screen) &&
-      hasTools(screen) !== false &&
-      h("a", { class: "button", href: `#/edit/${brief.run}/${id}` }, "Edit"),
+    isReplaceable(screen) && hasTools(screen) !== false && h("a", { class: "button", href: `#/${draft}` }, "Edit"),
   ];
   return h(
     "div",

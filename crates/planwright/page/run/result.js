@@ -53,9 +53,9 @@ function drawText(name, result, file) {
   );
 }
 
-/** @param {Name} name @param {StepResult} result @param {string} file @param {string} nothing */
-function drawResult(name, result, file, nothing) {
-  const table = tableOf(result.value);
+/** @param {Name} name @param {StepResult} result @param {string} file @param {string} nothing @param {boolean} isOfManyCalls */
+function drawResult(name, result, file, nothing, isOfManyCalls) {
+  const table = tableOf(result.value, isOfManyCalls);
   // A tool's own words say more than a list of plain values does.
   if (table?.records.length && (result.text === undefined || table.columns.join() !== "value")) {
     return [namedValues(table.rest), drawTable(name, table, file)];
@@ -125,6 +125,6 @@ export function output(name, run, step, view) {
         { class: "media" },
         media.map((one) => picture(run, step, one)),
       ),
-    loaded(load, (result) => drawResult(name, result, `${run}-${id}`, nothing)),
+    loaded(load, (result) => drawResult(name, result, `${run}-${id}`, nothing, Boolean(step.elements))),
   ];
 }

@@ -11,22 +11,14 @@ const CELL_CHARS = 300;
 const NUMBER = /^-?\d+(\.\d+)?(e[+-]?\d+)?$/i;
 const ALPHABET = new Intl.Collator([], { numeric: true });
 
-/** @typedef {{records: Fields[], columns: string[], rest: Fields, sorted?: {order: string, records: Fields[]}}} Table */
+/** @typedef {{value: Json, records: Fields[], columns: string[], rest: Fields, sorted?: {order: string, records: Fields[]}}} Table */
 
 /** Finding and sorting the records is too slow to do at each drawing. @type {WeakMap<object, Table | undefined>} */
 const tables = new WeakMap();
 
-/** A list, or the one list that an object wraps. The calls of a `for_each` give one together. @param {Json} value @returns {{items: Json[], rest: Fields} | undefined} */
+/** A list, or the one list that an object wraps. @param {Json} value @returns {{items: Json[], rest: Fields} | undefined} */
 function listIn(value) {
-  if (Array.isArray(value)) {
-    const isWrapper = (/** @type {Json} */ one) =>
-      Array.isArray(one) || (isObject(one) && Object.keys(one).length === 1);
-    const inner = value.map((one) => (isWrapper(one) ? listIn(one)?.items : undefined));
-    return {
-      items: inner.every((items) => items?.every(isObject)) ? inner.flatMap((items) => items ?? []) : value,
-      rest: {},
-    };
-  }
+  if (Array.isArray(value)) return { items: value, rest: {} };
   if (!isObject(value)) return undefined;
   const lists = Object.entries(value).filter(
     ([, field]) => Array.isArray(field) && (field.every(isObject) || Object.keys(value).length === 1),
@@ -35,13 +27,21 @@ function listIn(value) {
   return lists.length === 1 ? { items: /** @type {Json[]} */ (lists[0][1]), rest } : undefined;
 }
 
-/** @param {Json | undefined} value */
-export function tableOf(value) {
+/** The records of all calls of a `for_each`, if each call gave records and nothing else. @param {Json} outputs */
+function joined(outputs) {
+  const lists = Array.isArray(outputs) ? outputs.map(listIn) : [undefined];
+  const areRecords = lists.every((list) => list?.items.every(isObject) && !Object.keys(list.rest).length);
+  return areRecords ? lists.flatMap((list) => list?.items ?? []) : outputs;
+}
+
+/** @param {Json | undefined} value @param {boolean} isOfManyCalls */
+export function tableOf(value, isOfManyCalls) {
   if (typeof value !== "object" || value === null) return undefined;
   if (!tables.has(value)) {
-    const list = listIn(value);
+    const list = listIn(isOfManyCalls ? joined(value) : value);
     const records = list?.items.map((item) => (isObject(item) ? item : { value: item })) ?? [];
-    tables.set(value, list && { records, columns: [...new Set(records.flatMap(Object.keys))], rest: list.rest });
+    const columns = [...new Set(records.flatMap(Object.keys))];
+    tables.set(value, list && { value, records, columns, rest: list.rest });
   }
   return tables.get(value);
 }
@@ -118,7 +118,7 @@ export function drawTable(name, table, file) {
       ),
       h(
         "button",
-        { type: "button", onClick: () => download(`${file}.json`, JSON.stringify(records, null, 2)) },
+        { type: "button", onClick: () => download(`${file}.json`, JSON.stringify(table.value, null, 2)) },
         "Download JSON",
       ),
     ),

@@ -68,6 +68,9 @@ fn a_correction_goes_to_the_command_that_selects_or_is_refused() {
         ("cancel the sessions", "only those on Thursday", Some("cancel the sessions on Thursday")),
         ("give Dev's sessions to Ana", "to Cleo instead", Some("give Dev's sessions to Cleo")),
         ("cancel the booked sessions and suspend all novice members", "not Dev's", None),
+        ("give Cleo's sessions to Ana", "Dev instead of Cleo", Some("give Dev's sessions to Ana")),
+        ("give Cleo's sessions to Ana", "use Dev rather than Ana", Some("give Cleo's sessions to Dev")),
+        ("give Cleo's sessions to Ana", "Cleo instead of Dev", None),
         ("cancel Cleo's sessions", "only Dev's", None),
         ("list the sessions", "export them as JSON to x.csv", None),
     ] {

@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use serde_json::{Value, json};
 
+use crate::support::club::{TOOLS, ask, club};
 use crate::support::http::{Server, mcp, reply};
 use crate::support::{Project, eventually, repository};
 
@@ -325,4 +326,18 @@ fn saving_makes_no_input_of_what_joins_the_steps() {
         {"id": "e", "tool": "write_file", "args": {"path": "out.txt", "content": {"$from": "d"}}}]));
     project.run_plan().exits(0);
     assert_eq!(project.on_run("save RUN kept.yaml --json").exits(0).json()["inputs"], json!(["pattern", "path"]));
+}
+
+#[test]
+fn a_saved_errand_counts_its_days_from_each_run_and_asks_for_any_other_date() {
+    let project = club();
+    ask(&project, "--yes", "list tomorrow's sessions").exits(0).says("Steering");
+    project.on_run(&format!("save RUN daily.yaml {TOOLS}")).exits(0);
+    ask(&project, "--yes", "list the sessions on Thursday").exits(0).says("Steering");
+    project.on_run(&format!("save RUN thursday.yaml {TOOLS}")).exits(0);
+
+    let project = project.env("PLANWRIGHT_NOW", "2026-03-18T08:00:00Z");
+    let again = |file: &str| project.run(&format!("run {TOOLS} --yes --plan {file}"));
+    again("daily.yaml").exits(0).says("Capsize drill").never_says("Steering");
+    again("thursday.yaml").exits(2).says("date1");
 }

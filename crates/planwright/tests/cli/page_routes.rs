@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::support::Project;
+use crate::support::club::{TOOLS, ask, club, writes};
 use crate::support::served::{AGENT, PERSON};
 
 fn writing(path: Value) -> Value {
@@ -100,4 +101,19 @@ fn an_agent_neither_reads_the_projects_plans_nor_changes_the_memory() {
     assert_eq!(served.call(PERSON, "POST runs", named).is(201)["plan_name"], "note");
     served.call(AGENT, "DELETE memory/1", Value::Null).is(403);
     served.call(PERSON, "DELETE memory/1", Value::Null).is(404);
+}
+
+#[test]
+fn an_errand_keeps_its_steps_in_place_and_can_be_used_again() {
+    let project = club();
+    let served = project.serve(TOOLS);
+    let plan = served.call(AGENT, "POST plans", json!({"request": "cancel Cleo's booked sessions"})).is(200);
+    let add = json!({"plan": plan, "step": "s1", "change": {"action": "add", "tool": "list_files"}});
+    assert!(served.call(AGENT, "POST plans/edit", add).is(400).to_string().contains("correct it in words"));
+
+    ask(&project, "--yes", "cancel Cleo's booked sessions").exits(0);
+    let (first, again) = (writes(&project), served.get(&format!("runs/{}/plan", project.last_run().unwrap())));
+    project.write("club.log", "").write("again.json", again.to_string());
+    project.run(&format!("run {TOOLS} --yes --plan again.json")).exits(0);
+    assert_eq!((first.len(), writes(&project)), (2, first));
 }

@@ -68,15 +68,21 @@ fn the_help_of_every_command() {
         help.split("\n\n").find(|section| section.starts_with(title)).unwrap_or_default().trim_end().to_owned()
     };
     let project = Project::new();
-    let shared = section(&project.run("--help").exits(0).stdout, SHARED);
+    let shared = section(&project.run("run --help").exits(0).stdout, SHARED);
     let (mut all, mut commands) = (format!("{shared}\n"), vec![String::new()]);
     while let Some(command) = commands.pop() {
         let help = project.run(&format!("{command} --help")).exits(0).stdout;
         all += &format!("\n$ planwright{command} --help\n{}", help.replace(&shared, "(as above)"));
-        let listed = section(&help, "Commands:");
-        let names = listed.lines().filter_map(|line| line.strip_prefix("  ")?.split(' ').next());
-        commands
-            .extend(names.filter(|name| !["", "help"].contains(name)).rev().map(|name| format!("{command} {name}")));
+        let is_list =
+            |part: &&str| part.starts_with("Commands:") || command.is_empty() && part.contains("$ planwright");
+        let listed = help.split("\n\n").filter(is_list).flat_map(str::lines);
+        let names: Vec<_> = listed.filter_map(|line| line.strip_prefix("  ")?.split(' ').next()).collect();
+        if command.split(' ').count() <= 2 {
+            assert!(help.contains(&format!(" planwright{command} ")) && help.contains("xample"), "{help}");
+        }
+        commands.extend(
+            names.into_iter().filter(|name| !["", "help"].contains(name)).rev().map(|name| format!("{command} {name}")),
+        );
     }
     is_pinned("help.txt", &all);
 }

@@ -372,3 +372,10 @@ fn the_command_that_approves_a_retry_approves_no_later_one() {
     project.on_run("retry RUN --set open.argv.2=ana").exits(3);
     project.run(&command).exits(2).says("withdrawn");
 }
+
+#[test]
+fn an_empty_value_takes_away_an_argument_that_is_no_text() {
+    let project = Project::new();
+    project.call("shell_command", json!({"exec": "echo done", "ok_codes": [7]})).exits(1);
+    project.on_run("retry RUN --set a.ok_codes= --yes").exits(0).says("done");
+}

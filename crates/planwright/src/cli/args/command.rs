@@ -9,6 +9,7 @@ use planwright_dialects::DIALECTS;
 use planwright_frontend::cli::Global;
 
 use super::keeping::{LoginArgs, PruneArgs, RunsArgs, SaveArgs};
+use super::overview::grouped;
 use super::planning::{CheckArgs, EvalArgs, LearnArgs, MemoryCommand, NATIVE, PlanArgs, ToolsArgs};
 use super::running::{AnswerArgs, ApproveArgs, DecideArgs, OneRun, ResumeArgs, RunArgs, ShowArgs, UndoArgs};
 use planwright_frontend::cli::RetryArgs;
@@ -20,11 +21,7 @@ use planwright_frontend::cli::RetryArgs;
     version,
     max_term_width = 110,
     after_help = "\
-Examples:
-  planwright run \"find the TODO comments in src and save them to todo.txt\"
-  planwright plan \"what time is it in Tokyo and Lima\" --tools mcp.json --out times.yaml
-  planwright run --plan times.yaml --tools mcp.json --yes
-
+`planwright COMMAND --help` has its flags and more examples.
 Exit status: 0 done; 1 a step or a service failed; 2 bad input or no match; 3 waiting for a person."
 )]
 pub struct Cli {
@@ -58,11 +55,13 @@ Examples:
     )]
     Tools(ToolsArgs),
     /// List the runs, newest first
+    #[command(after_help = "Example:\n  planwright runs --status failed")]
     Runs(RunsArgs),
     /// Show a run, its outputs, and what it waits for
     #[command(after_help = "Examples:\n  planwright show r-4k2m9x7b\n  planwright show r-4k2 --step s1 > output.txt")]
     Show(ShowArgs),
     /// Go on with a run that was interrupted; finished steps are not repeated
+    #[command(after_help = "Example:\n  planwright resume r-4k2m9x7b")]
     Resume(ResumeArgs),
     /// Call again only what failed, with any corrections
     #[command(after_help = "\
@@ -73,12 +72,16 @@ Examples:
   planwright retry r-4k2m9x7b --plan mended.yaml")]
     Retry(RetryArgs),
     /// Take back a run's changes to files
+    #[command(after_help = "Example:\n  planwright undo r-4k2m9x7b")]
     Undo(UndoArgs),
     /// Approve a run or one request for consent, and go on with the run
+    #[command(after_help = "Example:\n  planwright approve r-4k2m9x7b")]
     Approve(ApproveArgs),
     /// Reject a run or one request for consent
+    #[command(after_help = "Example:\n  planwright reject r-4k2m9x7b")]
     Reject(DecideArgs),
     /// Stop a run, and the calls that it has in flight
+    #[command(after_help = "Example:\n  planwright cancel r-4k2m9x7b")]
     Cancel(OneRun),
     /// Answer a step's question, or settle a step that is in doubt
     #[command(after_help = "\
@@ -93,6 +96,7 @@ Examples:
     )]
     Save(SaveArgs),
     /// Print a run's whole record as JSON: who approved what, and each call
+    #[command(after_help = "Example:\n  planwright export r-4k2m9x7b > record.json")]
     Export(OneRun),
     /// Remove finished runs and their outputs
     #[command(
@@ -100,8 +104,10 @@ Examples:
     )]
     Prune(PruneArgs),
     /// Sign in to a remote MCP server
+    #[command(after_help = "Example:\n  planwright login tracker")]
     Login(LoginArgs),
     /// Remove the tokens of a remote MCP server
+    #[command(after_help = "Example:\n  planwright logout tracker")]
     Logout {
         /// A server's name among the tool sources, or its address
         server: String,
@@ -109,7 +115,7 @@ Examples:
 
     /// Serve the page, the HTTP API and MCP on one port
     #[command(
-        after_help = "The tokens are PLANWRIGHT_TOKEN (an agent's) and PLANWRIGHT_APPROVER_TOKEN (a person's), or are made."
+        after_help = "The tokens are PLANWRIGHT_TOKEN (an agent's) and PLANWRIGHT_APPROVER_TOKEN (a person's), or are made.\n\nExample:\n  planwright serve --listen 127.0.0.1:0"
     )]
     Serve(ServeArgs),
     /// Make the calls of runs on Temporal
@@ -127,16 +133,22 @@ Examples:
     )]
     Completions { shell: clap_complete::Shell },
     /// Write the man pages into a folder
+    #[command(after_help = "Example:\n  planwright man ~/.local/share/man/man1")]
     Man { folder: PathBuf },
     /// Be an MCP server on standard input and output
-    #[command(after_help = "`planwright init --client NAME` registers it with an agent.")]
+    #[command(
+        after_help = "`planwright init --client NAME` registers it with an agent.\n\nExample:\n  planwright mcp --tools builtin --tools openapi.yaml"
+    )]
     Mcp,
     /// Add past plans to the planner's memory
     #[command(after_help = r#"Each line of the file is one plan; `args` may be left out:
-  {"request": "ship it", "steps": [{"tool": "shell_command", "args": {"exec": "make release"}}]}"#)]
+  {"request": "ship it", "steps": [{"tool": "shell_command", "args": {"exec": "make release"}}]}
+
+Example:
+  planwright learn lessons.jsonl"#)]
     Learn(LearnArgs),
     /// List, export or forget what the planner has learnt
-    #[command(subcommand)]
+    #[command(subcommand, after_help = "Examples:\n  planwright memory list overdue\n  planwright memory forget 3")]
     Memory(MemoryCommand),
     /// Score the planner on your own cases
     #[command(
@@ -144,12 +156,16 @@ Examples:
     )]
     Eval(EvalArgs),
     /// Find your MCP servers, ask which to use, and write planwright.toml
+    #[command(after_help = "Examples:\n  planwright init\n  planwright init --client claude-code")]
     Init(InitArgs),
     /// Trust this folder's planwright.toml and .planwright, as they now are
+    #[command(after_help = "Example:\n  planwright trust")]
     Trust(TrustArgs),
     /// Check the settings and each tool source, and say how to mend them
+    #[command(after_help = "Example:\n  planwright doctor --tools mcp.json")]
     Doctor,
     /// Print the JSON Schema of plan files
+    #[command(after_help = "Example:\n  planwright schema > plan.schema.json")]
     Schema,
 }
 
@@ -196,17 +212,7 @@ pub fn command() -> clap::Command {
     let formats = DIALECTS.iter().filter_map(|dialect| dialect.plan_format());
     let formats = formats.map(|format| PossibleValue::new(format.name).help(format.about));
     let formats = PossibleValuesParser::new(std::iter::once(PossibleValue::new(NATIVE)).chain(formats));
-    let names =
-        |cli: &clap::Command| cli.get_subcommands().map(|command| command.get_name().to_owned()).collect::<Vec<_>>();
-    let native = Cli::command();
-    let mut order = names(&native);
-    let native = native.mut_subcommand("plan", |plan| plan.mut_arg("dialect", |flag| flag.value_parser(formats)));
-    let whole = DIALECTS.iter().fold(native, |cli, dialect| dialect.add_commands(cli));
-    // Help lists the dialects' commands after those for plans and runs, and before those for setting up.
-    let mut added = names(&whole);
-    added.retain(|name| !order.contains(name));
-    added.sort();
-    let place = order.iter().position(|name| name == "serve").unwrap_or(order.len());
-    order.splice(place..place, added);
-    order.iter().zip(0..).fold(whole, |cli, (name, nth)| cli.mut_subcommand(name, |command| command.display_order(nth)))
+    let native =
+        Cli::command().mut_subcommand("plan", |plan| plan.mut_arg("dialect", |flag| flag.value_parser(formats)));
+    grouped(DIALECTS.iter().fold(native, |cli, dialect| dialect.add_commands(cli)))
 }

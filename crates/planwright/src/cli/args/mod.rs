@@ -2,6 +2,7 @@
 
 mod command;
 mod keeping;
+mod overview;
 mod planning;
 mod running;
 

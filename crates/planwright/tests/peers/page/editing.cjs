@@ -75,7 +75,10 @@ browse(({ page, button, field, press, says, follow, runIs, open, plan, approve, 
     await press("Drop this step");
     await page.getByText("Add a step").click();
     await field("Tool to add").fill("copy_files");
-    await field("What it is to do").fill("copy order.txt to copy.txt");
+    await field("Its arguments, in words").fill("copy order.txt to copy.txt only if it is empty");
+    await press("Add");
+    await says("can hold no condition");
+    await field("Its arguments, in words").fill("copy order.txt to copy.txt");
     await press("Approve and run");
     await says("The new step is not in the plan");
     await press("Add");
@@ -84,6 +87,35 @@ browse(({ page, button, field, press, says, follow, runIs, open, plan, approve, 
     await approve();
     assert.deepEqual([read("copy.txt"), (await runs()).length, (await shownRun()).run], ["b\na\n", before, run]);
     await says("A person edited the agent's plan");
+  });
+
+  test("an edit that was not sent holds back the approval of the original", async () => {
+    const run = await submit([write("edited.txt", "theirs")]);
+    await open(`runs/${run}`);
+    await follow("Edit");
+    await press("Edit w");
+    await field("content").fill("mine");
+    await page.goBack();
+    await press("Approve and run");
+    await says("Your edits are not in this plan");
+    await follow("Edit");
+    await press("Discard this draft");
+    await page.goBack();
+    await approve();
+    assert.equal(read("edited.txt"), "theirs");
+  });
+
+  test("a file that appears after the plan was drawn is shown before it is replaced", async () => {
+    await plan('write "new" to late.txt');
+    await button("Approve and run").waitFor();
+    await idle();
+    writeFileSync("late.txt", "precious\n");
+    await press("Approve and run");
+    await says("Files have changed since");
+    await page.locator("[data-change='-']", { hasText: "precious" }).waitFor();
+    assert.equal(read("late.txt"), "precious\n");
+    await approve();
+    assert.equal(read("late.txt").trim(), "new");
   });
 
   test("a step cannot be moved before the one whose output it takes", async () => {

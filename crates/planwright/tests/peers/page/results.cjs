@@ -34,7 +34,21 @@ browse(({ page, button, field, press, says, runIs, open, approve, pressTwice, in
       "' +cmd,-2.5,",
     ];
     assert.equal(await downloaded("Download CSV"), `\ufeff${lines.join("\r\n")}\r\n`);
-    assert.match(await downloaded("Download JSON"), /"amount": 9007199254740993,[\s\S]*"name": "=1\+1"/);
+    assert.equal(await downloaded("Download JSON"), JSON.stringify({ result: records }, null, 2));
+  });
+
+  test("only the calls of a loop have their records joined", async () => {
+    const groups = [{ open: [{ id: 1 }] }, { closed: [{ id: 2 }] }];
+    const headings = () => page.locator(".answer th").allTextContents();
+    await open(`runs/${await start([peek("groups", groups)])}`);
+    await says("2 records");
+    assert.deepEqual(await headings(), ["open", "closed"]);
+    const pages = [1, 2].map((id) => JSON.stringify({ rows: [{ id }] }));
+    await open(
+      `runs/${await start([{ id: "each", tool: "m__peek", for_each: pages, args: { text: { $item: "" } } }])}`,
+    );
+    await says("2 records");
+    assert.deepEqual(await headings(), ["id"]);
   });
 
   test("a long text has a jump to its end and a download, and JSON has lines", async () => {
