@@ -169,7 +169,7 @@ fn what_every_release_has_stored_still_opens_and_goes_on() {
         if release.ends_with("pinned") {
             continue;
         }
-        project.shell(&format!("cp -R '{}'/. .; mkdir .planwright", release.display()));
+        project.shell(&format!("cp -R '{}'/. .; mkdir -p state; mv state .planwright", release.display()));
         rusqlite::Connection::open(project.path(".planwright/planwright.db"))
             .unwrap()
             .execute_batch(&project.read("store.sql"))
@@ -186,7 +186,10 @@ fn what_every_release_has_stored_still_opens_and_goes_on() {
         project.run(&format!("resume {crashed} --json")).exits(3).statuses("in_doubt");
         project.run(&format!("answer {crashed} send failed")).exits(1);
         project.run(&format!("retry {crashed} --set 'send.exec=echo mended' --yes")).exits(0).says("mended");
-        project.run(&format!("undo {finished} --yes")).exits(1).says("no copies were kept");
+        let (has_journal, undone) =
+            (release.join("state/undo").exists(), project.run(&format!("undo {finished} --yes")));
+        undone.exits(i32::from(!has_journal)).says(if has_journal { "to 1 path" } else { "no copies were kept" });
+        assert!(!project.has("copy.txt"));
         project.run("memory list").exits(0).says("read notes.txt");
         project.run("check saved.yaml").exits(0);
         project.run("check planned.json").exits(0);

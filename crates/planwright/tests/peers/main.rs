@@ -7,6 +7,7 @@ mod support;
 
 mod clients;
 mod gitea;
+mod guide;
 mod ollama;
 mod page;
 mod roster;
@@ -46,12 +47,17 @@ fn succeeds(project: &Project, command: &mut Command) -> String {
     printed
 }
 
-/// A project whose user has the embedding model, and `mcp.json` with the filesystem, git and time servers.
-fn equipped() -> Project {
+fn with_embedding_model() -> Project {
     let project = Project::new();
     std::fs::create_dir_all(project.home().join(".cache/planwright")).unwrap();
     std::os::unix::fs::symlink(installed("cache/planwright/models"), project.home().join(".cache/planwright/models"))
         .unwrap();
+    project
+}
+
+/// A project whose user has the embedding model, and `mcp.json` with the filesystem, git and time servers.
+fn equipped() -> Project {
+    let project = with_embedding_model();
     let mut servers = json!({
         "fs": {"command": installed("node_modules/.bin/mcp-server-filesystem"), "args": ["${workspaceFolder}"]},
         "git": {"command": installed("python/bin/mcp-server-git")},

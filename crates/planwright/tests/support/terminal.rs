@@ -28,6 +28,7 @@ impl Project {
         let child = self
             .command(line)
             .env("TERM", "xterm")
+            .envs(self.env.iter().cloned())
             .stdin(device.try_clone().unwrap())
             .stdout(device.try_clone().unwrap())
             .stderr(device)
