@@ -40,7 +40,17 @@ impl Planner {
             return Ok(taught);
         }
         let planned = self.plan_untaught(request, setting);
-        self.plan_export(request, &planned, setting).map_or(planned, Ok)
+        let reworded = || {
+            let mut proposal = self.plan_export(&Export::put_last(request)?, &planned, setting)?;
+            proposal.draft.request = request::tokenizer::unwrapped(request).to_owned();
+            proposal.draft.steps.iter().any(|step| self.lists_records(step)).then_some(proposal)
+        };
+        self.plan_export(request, &planned, setting).or_else(reworded).map_or(planned, Ok)
+    }
+
+    fn lists_records(&self, step: &Step) -> bool {
+        self.catalog.get(&step.tool).is_some_and(|tool| tool.is_live())
+            && self.services().iter().any(|service| service.lists_with(&step.tool))
     }
 
     pub(crate) fn only_reads(&self, step: &Step) -> bool {
@@ -57,13 +67,10 @@ impl Planner {
         let (head, export) = Export::split(request).filter(|(head, _)| !head.is_empty())?;
         Kit::built_in(&self.index, export::WRITER)?;
         let mut proposal = self.plan(head, setting).ok()?;
-        let is_live = |step: &Step| self.catalog.get(&step.tool).is_some_and(|tool| tool.is_live());
-        let is_service =
-            |step: &Step| is_live(step) && self.services().iter().any(|service| service.lists_with(&step.tool));
         let steps = &proposal.draft.steps;
         let is_ours = !is_whole(planned)
             || export.path.is_none()
-            || steps.iter().any(is_service)
+            || steps.iter().any(|step| self.lists_records(step))
             || export.format != "json" && steps.last().is_some_and(|step| step.tool == "search_files");
         (is_ours && export::can_be_saved(&proposal.draft, |step| self.only_reads(step))).then_some(())?;
         let (count, draft) = (steps.len(), &mut proposal.draft);
@@ -233,6 +240,7 @@ fn finish(work: &Work<'_>, readings: &[Reading], choice: choose::Choice, request
     if graph.calls.is_empty() {
         return Err(Declined::NoMatch(gaps));
     }
-    let draft = graph.draft(request::tokenizer::unwrapped(request), gaps);
+    let mut draft = graph.draft(request::tokenizer::unwrapped(request), gaps);
+    export::write_as_tables(&mut draft.steps, |step| work.planner.lists_records(step));
     Ok(Proposal { draft, explanations: graph.explanations(), marks })
 }

@@ -44,6 +44,14 @@ impl Export {
         head.is_none_or(|at| at + 1 < start).then_some((before, Self { path, format }))
     }
 
+    /// "Save the open tasks to a.csv" as "list the open tasks and save them to a.csv".
+    pub fn put_last(request: &str) -> Option<String> {
+        let [verb, object @ .., cue, file] = &tokenize(request.trim_end_matches('.'))[..] else { return None };
+        let is_export = lexicon::has("EXPORTING", &verb.lower) && among(&cue.lower, "to as into in");
+        let (head, tail) = (request.get(verb.bytes.end..cue.bytes.start)?, &request[cue.bytes.start..]);
+        (is_export && !object.is_empty() && file.kind == Kind::Path).then(|| format!("list{head}and save them {tail}"))
+    }
+
     pub fn words(&self) -> String {
         let path = self
             .path
@@ -60,32 +68,53 @@ impl Export {
     /// Saves the output of the last step. If the plan looks first, that is still open.
     pub fn add_to(&self, steps: &mut Vec<Step>) -> Option<()> {
         let last = steps.last()?;
-        let id = |steps: &[Step]| {
-            (steps.len() + 1..).map(|number| format!("s{number}")).find(|id| steps.iter().all(|step| step.id != *id))
-        };
-        let step = |id: String, title: &str, tool: &str, args: [(&str, Expr); 2]| Step {
-            id,
-            title: title.to_owned(),
-            tool: tool.to_owned(),
-            args: Expr::Object(args.into_iter().map(|(name, value)| (name.to_owned(), value)).collect()),
-            ..Step::default()
-        };
         let (mut content, mut for_each) = (Expr::output(&last.id, ""), None);
         if last.tool == look::TOOL {
             for_each = Some(std::mem::replace(&mut content, Expr::Item("/content".to_owned())));
         } else {
-            let filter = match self.format.as_str() {
-                "json" => "(try data catch null) // . | tojson".to_owned(),
-                table => format!("torows | tocsv({:?})", if table == "csv" { "," } else { "\t" }),
-            };
-            let args = [("filter", Expr::Literal(filter.into())), ("input", content)];
-            let table = step(id(steps)?, &format!("as {}", self.format.to_uppercase()), jq::TOOL, args);
+            let table = converting(free_id(steps)?, &self.format, content);
             content = Expr::output(&table.id, "");
             steps.push(table);
         }
-        let write = step(id(steps)?, &self.words(), WRITER, [("path", self.path()), ("content", content)]);
+        let write = step(free_id(steps)?, &self.words(), WRITER, [("path", self.path()), ("content", content)]);
         steps.push(Step { for_each, ..write });
         Some(())
+    }
+}
+
+fn free_id(steps: &[Step]) -> Option<String> {
+    (steps.len() + 1..).map(|number| format!("s{number}")).find(|id| steps.iter().all(|step| step.id != *id))
+}
+
+fn step(id: String, title: &str, tool: &str, args: [(&str, Expr); 2]) -> Step {
+    let args = Expr::Object(args.into_iter().map(|(name, value)| (name.to_owned(), value)).collect());
+    Step { id, title: title.to_owned(), tool: tool.to_owned(), args, ..Step::default() }
+}
+
+fn converting(id: String, format: &str, records: Expr) -> Step {
+    let filter = match format {
+        "json" => "(try data catch null) // . | tojson".to_owned(),
+        table => format!("torows | tocsv({:?})", if table == "csv" { "," } else { "\t" }),
+    };
+    let args = [("filter", Expr::Literal(filter.into())), ("input", records)];
+    step(id, &format!("as {}", format.to_uppercase()), jq::TOOL, args)
+}
+
+/// Records that a step writes straight into a CSV file become a table first, wherever in the plan that is.
+pub fn write_as_tables(steps: &mut Vec<Step>, lists_records: impl Fn(&Step) -> bool) {
+    let format_of = |steps: &[Step], write: &Step| {
+        let (Expr::Literal(path), Expr::From(from)) = (write.args.field("path")?, write.args.field("content")?) else {
+            return None;
+        };
+        let format = path.as_str()?.rsplit_once('.')?.1.to_lowercase();
+        let is_of_records = steps.iter().any(|source| source.id == from.step && lists_records(source));
+        (write.tool == WRITER && is_of_records && among(&format, "csv tsv")).then_some(format)
+    };
+    for at in (0..steps.len()).rev() {
+        let Some((format, id)) = format_of(steps, &steps[at]).zip(free_id(steps)) else { continue };
+        let Expr::Object(args) = &mut steps[at].args else { continue };
+        let records = args.insert("content".to_owned(), Expr::output(&id, "")).unwrap_or_default();
+        steps.insert(at, converting(id, &format, records));
     }
 }
 

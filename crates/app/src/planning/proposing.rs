@@ -21,6 +21,8 @@ use super::glance::Glance;
 use super::{Indexer, Lessons};
 use crate::{Config, Error, Host, Kind, Models, Tools};
 
+const REWORDING: &str = "try one plain action at a time, with the file or the record named and any exact text in quotation marks; what needs judgement needs `--model`";
+
 pub struct Proposal {
     pub plan: Plan,
     pub explanations: Vec<Explanation>,
@@ -212,7 +214,8 @@ impl Planning {
                     reasons => Error::new(Kind::NoMatch, "the request cannot be planned as it stands")
                         .with("closest", closest(request, ready))
                         .with_gaps(&gaps)
-                        .noting(reasons),
+                        .noting(reasons)
+                        .noting([REWORDING.to_owned()]),
                 };
                 error.noting(
                     is_foreign.then(|| "the built-in planner reads English only; `--model` may help".to_owned()),

@@ -54,7 +54,7 @@ pub(super) fn set<'t>(
     let value = read_answer(&Question { path: format!("/args{place}"), question: String::new() }, tool, typed);
     let value = match (value, &mut step.args, &names[..]) {
         // Where an empty text is no value, it takes the argument away.
-        (Err(_), Expr::Object(args), [name])
+        (Err(_) | Ok(Value::Array(_)), Expr::Object(args), [name])
             if typed.is_empty() && args.get(*name).is_some_and(|old| !old.is_per_element()) =>
         {
             args.shift_remove(*name);

@@ -111,6 +111,28 @@ pub fn resembles_only(
     verb.into_iter().chain(object.into_iter().filter(|_| is_strange)).collect()
 }
 
+/// The words about a service's list that no argument has taken, as in "the overdue loans". It would come unfiltered.
+fn lost_qualifiers(work: &Work<'_>, clause: &Clause, lister: &Profile, is_taken: &dyn Fn(usize) -> bool) -> Vec<usize> {
+    let (tokens, start) = (&work.request.tokens, clause.verb.map_or(clause.span.start, |verb| verb + 1));
+    let server = lister.tool.name.split_once("__").map_or(&*lister.tool.source, |(server, _)| server);
+    let labels = lister.slots().iter().map(|slot| &slot.name);
+    let own: Vec<&String> = [&lister.name, &lister.about].into_iter().chain(labels).flatten().collect();
+    let narrows = |at: &usize| {
+        let token = &tokens[*at];
+        let is_idle = ["FILLER", "EVERYTHING", "RECORD", "LISTING", "COURTESY"]
+            .iter()
+            .any(|class| lexicon::has(class, &token.lower));
+        let is_own = own.contains(&&token.stem) || english::terms(server).contains(&token.stem);
+        token.is_word()
+            && !token.is_function_word()
+            && !is_idle
+            && !is_own
+            && !is_taken(*at)
+            && !work.recall.has_seen(&token.stem)
+    };
+    (start..clause.span.end).filter(narrows).collect()
+}
+
 impl Auditor<'_> {
     /// Marks the words of a clause, and makes a gap of those that matter and that no call has taken.
     pub(super) fn examine_ranked(&mut self, position: usize) {
@@ -227,6 +249,14 @@ impl Auditor<'_> {
             } else {
                 Role::Filler
             };
+        }
+        let is_lister =
+            |profile: &&Profile| work.planner.services().iter().any(|service| service.lists_with(&profile.tool.name));
+        // With one call, no other can account for a word.
+        if let Some(lister) = crate::project::table::only(profiles()).filter(is_lister).filter(|_| clause.asks()) {
+            unused.extend(lost_qualifiers(work, clause, lister, &is_value));
+            unused.sort_unstable();
+            unused.dedup();
         }
         let tools: Vec<usize> = own.iter().map(|call| call.tool).collect();
         let is_asked = graph.picks.iter().any(|pick| pick.clause == position && pick.reason == Reason::Asked);

@@ -236,15 +236,19 @@ impl<'a> Pages<'a> {
 
     pub fn table(&self, kind: &Kind) -> Table {
         let records = self.records();
-        match self.lister.known_table(kind).filter(|_| records.is_empty()) {
-            Some(known) => Table { count: Some(0), ..known },
-            None => Table::new(
-                kind,
-                self.list.clone(),
-                &Shape::of(&seen::shape_of(&records.clone().into())).element(),
-                Some(&records),
-            ),
+        let known = match self.lister.known_table(kind) {
+            Some(known) if records.is_empty() => return Table { count: Some(0), ..known },
+            known => known,
+        };
+        let shape = seen::shape_of(&records.clone().into());
+        let mut table = Table::new(kind, self.list.clone(), &Shape::of(&shape).element(), Some(&records));
+        // Only the schema has the fields' descriptions, which may say what an id points to.
+        for declared in known.into_iter().flat_map(|known| known.fields) {
+            if let Some(field) = table.fields.iter_mut().find(|field| field.path == declared.path) {
+                field.naming.about = declared.naming.about;
+            }
         }
+        table
     }
 
     pub fn next(&self) -> Next {

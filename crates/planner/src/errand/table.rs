@@ -431,14 +431,23 @@ fn link_of(service: &Service, tables: &[Option<Table>], kind: usize, at: usize) 
         .filter(|(other, _)| *other != kind)
     {
         let about = &service.kinds[other];
-        let is_named = about.noun.last().is_some_and(|noun| field.naming.name.contains(noun));
-        let is_described = about.noun.last().is_some_and(|noun| field.naming.about.contains(noun));
+        // Stemming does not join this plural with its singular.
+        let is_among = |words: &[String]| {
+            about
+                .noun
+                .last()
+                .is_some_and(|noun| words.iter().any(|word| word == noun || noun == "peopl" && word == "person"))
+        };
+        let (is_named, is_described) = (is_among(&field.naming.name), is_among(&field.naming.about));
         // Of a directory that has to be given a name, only a part was read.
         let is_sought = about.listers.iter().all(|lister| lister.required_words().is_some());
         let is_worker = about.noun.iter().any(|word| naming::is_in("WORKERS", word));
         let is_role =
             about.is_people() && (field.naming.is("owner") || field.naming.is("author") || field.naming.is("manager"));
+        // "The person who borrowed the item" is a person.
+        let is_subject = is_among(&field.naming.about[..field.naming.about.len().min(1)]);
         let by_name = 3.0 * f32::from(is_named)
+            + 0.5 * f32::from(is_subject)
             + 2.0 * f32::from(is_described)
             + f32::from(is_role) * if is_worker == field.naming.is("author") { 0.5 } else { 1.0 };
         for (place, target) in theirs.top().filter(|(place, target)| {

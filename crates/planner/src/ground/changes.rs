@@ -5,13 +5,21 @@ use serde_json::json;
 
 use super::flow::Flow;
 use super::graph::{Grounded, literal};
-use super::sources::{Selected, scopes};
+use super::sources::{ONE_HEADER, Selected, scopes};
 use super::{Graph, operators};
 use crate::parse::intent::{
     Action, Content, Destination, Findings, Holds, Lines, Place, Position, Scope, Selection, Source,
 };
+use crate::parse::is_table;
 use crate::project::names::extension_of;
 use crate::project::settings::{self, Assignment};
+
+const AS_TEXT: &str = r#"map(. + "\n") | join("")"#;
+const DIFFERENT_HEADERS: &str = r#"error("the rows have other columns than the file")"#;
+
+fn is_of_several_files(selection: &Selection) -> bool {
+    matches!(&selection.source, Source::Text(places) if places.len() > 1)
+}
 
 fn path_of(file: &Place) -> (&'static str, Expr) {
     ("path", literal(file.path.as_str()))
@@ -37,7 +45,7 @@ impl Graph<'_> {
             Action::Rewrite { file, kept } => self.rewrite(file, |flow| {
                 flow.add("lines", "");
                 operators::narrow(flow, kept);
-                flow.add(r#"map(. + "\n") | join("")"#, "");
+                flow.add(AS_TEXT, "");
             }),
             Action::RemoveKey { file, assignment } => self.remove_key(file, assignment),
             Action::Show(_) | Action::Repository(_) | Action::Database(_) | Action::Notes(_) => {
@@ -60,7 +68,11 @@ impl Graph<'_> {
         match selection.yields() {
             _ if has_fields => flow.add("map(.path)", ""),
             Holds::Text if selection.opens && extension == "csv" => {
-                return Err("name the CSV files, so that their headers can be compared".to_owned());
+                flow.add(r#"if . == [] then error("there is no such file") else map(lines) end"#, "");
+                flow.add(format!("{ONE_HEADER} | {AS_TEXT}"), "one after another");
+            }
+            Holds::Text if extension == "csv" && selection.is_plain() && is_of_several_files(selection) => {
+                flow.add(AS_TEXT, "")
             }
             Holds::Text if selection.opens => flow.add("map(lines) | add // []", "one after another"),
             Holds::Hits | Holds::Paths | Holds::Lines if extension == "json" => flow.add("tojson", "as JSON"),
@@ -77,11 +89,36 @@ impl Graph<'_> {
         self.finish(flow)
     }
 
+    /// Rows that join a table lose their header, which must be the table's own.
+    fn without_header(&mut self, selection: &Selection, text: Expr, table: &Place) -> Grounded<Expr> {
+        let is_whole_table = matches!(&selection.source, Source::Text(places) if matches!(&places[..], [only] if is_table(&only.path)))
+            && selection.is_plain();
+        let otherwise = match selection.yields() {
+            Holds::Records(_) => DIFFERENT_HEADERS,
+            Holds::Text if is_whole_table => DIFFERENT_HEADERS,
+            Holds::Text if !selection.opens && !is_of_several_files(selection) => ".[1]",
+            _ => return Ok(text),
+        };
+        let header = self.call("read_file", vec![path_of(table), ("head", literal(1))])?;
+        let both = Flow::of(Expr::List(vec![Expr::Text(vec![header]), Expr::Text(vec![text])]));
+        let rows = format!(
+            "map(lines) | if .[0] == [] or .[1] == [] then .[1] elif .[0][0] == .[1][0] then .[1][1:] else {otherwise} end"
+        );
+        self.finish(both.then(rows, "the rows without their header").then(AS_TEXT, ""))
+    }
+
     fn store(&mut self, content: &Content, files: &[Place], position: &Position) -> Grounded<()> {
         let content = match content {
             Content::Given(text) => literal(text.as_str()),
             Content::Of(selection) => {
-                self.text_for(selection, &files.first().map(|file| extension_of(&file.path)).unwrap_or_default())?
+                let extension = files.first().map(|file| extension_of(&file.path)).unwrap_or_default();
+                let text = self.text_for(selection, &extension)?;
+                match files {
+                    [table] if table.exists && is_table(&table.path) && *position != Position::Whole => {
+                        self.without_header(selection, text, table)?
+                    }
+                    _ => text,
+                }
             }
             Content::Open => Expr::Ask("Which text?".to_owned()),
         };

@@ -39,6 +39,7 @@ fn condition(filter: &Filter) -> Grounded<String> {
         Test::Blank => Ok(format!("({own} IS NULL OR {own} = '')")),
         Test::True => Ok(format!("lower({own}) IN ('true', 'yes', 'y', '1')")),
         Test::Matches(..) => Err("SQL cannot test for a pattern".to_owned()),
+        Test::Among(..) => Err("SQL cannot look into a file".to_owned()),
     };
     let any = filter.any_of.iter().map(test).collect::<Grounded<Vec<_>>>()?.join(" OR ");
     Ok(match (filter.is_negated, filter.any_of.len()) {

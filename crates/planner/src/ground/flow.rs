@@ -41,6 +41,11 @@ impl Flow {
         format!("${name}")
     }
 
+    /// Gives the variable of this name an earlier step's output.
+    pub fn bind(&mut self, name: &str, output: Expr) {
+        self.vars.insert(name.to_owned(), output);
+    }
+
     /// Adds a filter. One that only prepares for the next has no words.
     pub fn add(&mut self, filter: impl Into<String>, words: impl Into<String>) {
         self.filters.push(filter.into());

@@ -10,6 +10,10 @@ use crate::parse::intent::{Filter, Order, Part, Selection, Summary, Test, Window
 const OWN_FIELDS: [&str; 6] = ["path", "text", "bytes", "lines", "words", "modified"];
 const IS_BLANK: &str = r#"(. == null or (tostring | test("^\\s*$")))"#;
 
+/// The variable whose keys are the values of another file's column, and what makes a key of a value.
+pub const KNOWN: &str = "known";
+pub const AS_KEY: &str = "tostring | ascii_downcase";
+
 fn field(flow: &mut Flow, name: &str) -> String {
     match name {
         "" => ".".to_owned(),
@@ -61,6 +65,9 @@ fn test(flow: &mut Flow, test: &Test) -> (String, String) {
             )
         }
         Test::Matches(pattern, words) => (format!("test({})", flow.var("pattern", pattern.as_str())), words.clone()),
+        Test::Among(file, column) => {
+            (format!("({AS_KEY} | in(${KNOWN}))"), format!("among the {column} of {}", file.path))
+        }
         Test::Blank => (IS_BLANK.to_owned(), "blank".to_owned()),
         Test::True => (r#"(tostring | test("^(true|yes|y|1)$"; "i"))"#.to_owned(), "true".to_owned()),
     }

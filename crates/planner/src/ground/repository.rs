@@ -4,7 +4,7 @@ use planwright_core::plan::Expr;
 
 use super::flow::Flow;
 use super::graph::{Grounded, literal};
-use super::{Graph, local_folder, operators};
+use super::{Graph, Kit, local_folder, operators};
 use crate::english::among;
 use crate::parse::intent::{Changes, History, RepositoryChange, RepositoryQuery, Staging, Window};
 
@@ -101,11 +101,23 @@ impl Graph<'_> {
     }
 
     fn history(&mut self, history: &History) -> Grounded<Flow> {
-        let History { count, is_oldest, period, author, is_mine, text, revision, paths, with_changes, only_counts } =
-            history;
+        let History {
+            count,
+            is_oldest,
+            period,
+            author,
+            is_mine,
+            text,
+            revision,
+            paths,
+            with_changes,
+            only_counts,
+            only_messages,
+        } = history;
         let mut arguments: Vec<String> = match (only_counts, with_changes) {
             (true, _) => vec!["rev-list".into(), "--count".into()],
             (false, true) => vec!["log".into(), "--patch".into()],
+            (false, false) if *only_messages => vec!["log".into(), "--format=%s".into()],
             (false, false) => vec!["log".into(), "--date=short".into(), "--format=%h %ad %an: %s".into()],
         };
         if *is_oldest && (*with_changes || *only_counts) {
@@ -131,7 +143,9 @@ impl Graph<'_> {
                 .filter(|_| author.is_some() || text.is_some() || *is_mine),
         );
         arguments.push(revision.clone().unwrap_or_else(|| "HEAD".to_owned()));
-        let is_plain = *history == History { count: *count, ..History::default() };
+        let is_plain = *history == History { count: *count, only_messages: *only_messages, ..History::default() };
+        // A server's log has more than the messages, and serves for them only where there is no shell.
+        let is_plain = is_plain && !(*only_messages && Kit::built_in(self.work.index, "shell_command").is_some());
         let tool =
             is_plain.then(|| ("git log", count.map(|count| ("count limit", literal(count))).into_iter().collect()));
         let mut arguments = words(arguments.iter().map(String::as_str));

@@ -9,7 +9,7 @@ use super::kit::zone_slot;
 use super::{Graph, operators};
 use crate::index::{Role, SlotType};
 use crate::parse::intent::{
-    Command, Entries, Findings, Holds, Place, Scope, Search, Selection, Source, Summary, Window,
+    Command, Entries, Findings, Holds, Place, Scope, Search, Selection, Source, Summary, Test, Window,
 };
 use crate::project::names::extension_of;
 
@@ -133,6 +133,16 @@ impl Graph<'_> {
                 Selected::of(self.clocks(Some((time.strftime("%H:%M").to_string(), from)), to)?)
             }
         };
+        for test in selection.filters.iter().flat_map(|filter| &filter.any_of) {
+            let Test::Among(file, column) = test else { continue };
+            let mut keys = self.data(file, &[])?;
+            let own = keys.var("column", column.as_str());
+            let filter = format!(
+                r#"map({{key: (.[{own}] | select(. != "") | {}), value: true}}) | from_entries"#,
+                operators::AS_KEY
+            );
+            selected.flow.bind(operators::KNOWN, self.finish(keys.then(filter, format!("each {column}")))?);
+        }
         if selection.holds == Holds::Paths && fields_of(selection).next().is_some() {
             selected.flow = if fields_of(selection).all(|field| field == "path") {
                 selected.flow.then("map({path: .})", "")
@@ -335,4 +345,4 @@ impl Graph<'_> {
 }
 
 /// The rows of several CSV files under the first one's header, which all must share.
-const ONE_HEADER: &str = r#"if (map(.[0]) | unique | length) > 1 then error("the files have different headers") else .[0] + (.[1:] | map(.[1:]) | add) end"#;
+pub(super) const ONE_HEADER: &str = r#"if (map(.[0]) | unique | length) > 1 then error("the files have different headers") else .[0] + (.[1:] | map(.[1:]) | add) end"#;

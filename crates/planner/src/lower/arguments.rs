@@ -55,7 +55,8 @@ pub(super) fn of(work: &Work<'_>, call: &Call) -> Written {
             // What a read assumes, such as a limit of 20 or a region, is written out for the person who approves it.
             None | Some(Source::Computed) if !slot.required => match &slot.default {
                 Some(default @ (Value::String(_) | Value::Number(_)))
-                    if profile.reads && default != "" && slot.pointer.rfind('/') == Some(0) =>
+                    // A page or a size that is written out would ask for only that part of the list.
+                    if profile.reads && default != "" && slot.pointer.rfind('/') == Some(0) && !(profile.tool.follows_pages && crate::lexicon::has("PAGING", &slot.label)) =>
                 {
                     Expr::Literal(default.clone())
                 }

@@ -248,6 +248,8 @@ pub enum Test {
     Matches(String, String),
     Blank,
     True,
+    /// Some row of this CSV file has it in that column.
+    Among(Place, String),
 }
 
 /// Keeps the elements whose field passes any of the tests. The empty field is the element itself.
@@ -458,6 +460,7 @@ pub struct History {
     pub paths: Vec<String>,
     pub with_changes: bool,
     pub only_counts: bool,
+    pub only_messages: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]

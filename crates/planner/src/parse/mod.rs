@@ -21,6 +21,7 @@ mod lines;
 mod measures;
 mod notes;
 mod operators;
+mod other_table;
 mod periods;
 pub mod pictures;
 mod places;
@@ -50,6 +51,7 @@ use words::Words;
 pub use context::{Abilities, Context};
 pub use database::kind_of_statement;
 pub use reading::Reading;
+pub use records::is_table;
 pub use rephrasing::{Rephrasing, rephrasings};
 pub use scope::pattern_for;
 

@@ -249,6 +249,23 @@ impl<'r> Reader<'r, '_> {
         Some(())
     }
 
+    /// The rest of "2, 6 or 9", from the end of its first number. One with a column of its own is no part of it.
+    fn further_numbers(&mut self, mut end: usize) -> Vec<f64> {
+        let mut values = Vec::new();
+        for found in self.words.all("<n>") {
+            let at = found.span.start;
+            let is_listed = end < at && (end..at).all(|joint| among(self.words.word(joint), ", or and nor"));
+            let has_own = self.numbers_after(at + 1).is_some() && self.words.word(at + 1) != "in";
+            if let Some(value) = self.words.number(&found[0]).filter(|_| is_listed && !has_own) {
+                self.words.claim(&(end..at), Role::Operator);
+                self.words.claim(&found.span, Role::Value);
+                values.push(value);
+                end = found.span.end;
+            }
+        }
+        values
+    }
+
     /// "With 0 stock", "order 17", "where city is Ghent".
     fn equalities(&mut self, filters: &mut Vec<Filter>) {
         for found in self.words.all("<n>") {
@@ -258,12 +275,27 @@ impl<'r> Reader<'r, '_> {
                 || lexicon::has("EXTREME", before);
             let id =
                 self.table.column("id").filter(|_| self.is_noun(at.wrapping_sub(1))).map(|column| (column, at - 1..at));
-            let named = self.numbers_before(at).or_else(|| self.numbers_after(at + 1)).or(id).filter(|_| !is_count);
-            if let Some(((column, span), value)) = named.zip(self.words.number(&found[0])) {
-                self.words.claim(&span, Role::Operator);
-                self.words.claim(&found.span, Role::Value);
-                let is_negated = self.take_denial(span.start.min(at));
-                filters.push(Filter::new(&column.name, Test::Number(Op::Equal, value)).negated_if(is_negated));
+            let denied = self.numbers_before(at.saturating_sub(1)).filter(|_| among(before, "not isn't neither"));
+            let is_denied = denied.is_some();
+            let named = denied.map(|(column, span)| (column, span.start..at)).or_else(|| self.numbers_before(at));
+            let named =
+                named.or_else(|| self.numbers_after(at + 1)).or(id).filter(|_| !is_count && self.words.is_free(at));
+            let Some(((column, span), value)) = named.zip(self.words.number(&found[0])) else { continue };
+            let start = span.start.min(at);
+            self.words.claim(&span, Role::Operator);
+            self.words.claim(&found.span, Role::Value);
+            let values = std::iter::once(value).chain(self.further_numbers(found.span.end));
+            let any_of: Vec<Test> = values.map(|value| Test::Number(Op::Equal, value)).collect();
+            let goes_on = |last: &&mut Filter| last.field == column.name && !last.is_negated && !is_denied;
+            match filters.last_mut().filter(goes_on).filter(|_| self.words.word(start.wrapping_sub(1)) == "or") {
+                Some(last) => {
+                    last.any_of.extend(any_of);
+                    self.words.claim(&(start - 1..start), Role::Operator);
+                }
+                None => {
+                    let is_negated = is_denied || self.take_denial(start);
+                    filters.push(Filter { field: column.name.clone(), any_of, is_negated });
+                }
             }
         }
         let table = self.table;

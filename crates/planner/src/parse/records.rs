@@ -8,12 +8,13 @@ use serde_json::Value;
 
 use super::intent::{Filter, Holds, Place, Selection, Source, Summary, Test};
 use super::words::{Part, Words};
-use super::{data_files, operators};
+use super::{data_files, operators, other_table};
 use crate::audit::Role;
-use crate::english::{among, stems};
+use crate::english::{among, split_words, stems};
 use crate::lexicon;
 use crate::project::names::{extension_of, title_of};
 use crate::project::table::{Cells, Column, Table, only};
+use crate::request::Mood;
 
 pub fn is_table(path: &str) -> bool {
     matches!(extension_of(path).as_str(), "csv" | "tsv")
@@ -53,7 +54,9 @@ fn of_file(words: &mut Words<'_>, file: &Place) -> Option<Selection> {
     let table = Arc::new(Table::of(&format!("{} {}", title_of(&file.path), keys.join(" ")), rows)?);
     words.table = Some(table.clone());
     let has_noun = !words.is_spent();
-    let selection = narrowed(words, Selection::new(Source::Data(file.clone(), keys), Holds::Records(Some(table))))?;
+    let membership = other_table::take_membership(words, &table);
+    let mut selection = narrowed(words, Selection::new(Source::Data(file.clone(), keys), Holds::Records(Some(table))))?;
+    selection.filters.extend(membership);
     let is_asked = has_noun || !selection.is_plain();
     is_asked.then(|| Selection {
         filters: without_totals.into_iter().chain(selection.filters.clone()).collect(),
@@ -70,9 +73,22 @@ pub struct Reader<'r, 'a> {
     pub is_priced: bool,
 }
 
+/// "Join a.csv" and "ship the orders" are commands, and do not ask for the columns `joined` and `shipped`.
+fn is_verb_like_column(words: &Words<'_>, table: &Table) -> bool {
+    let (at, clauses) = (words.span.start, &words.context.request.clauses);
+    let is_verb = lexicon::has("COMBINE", words.word(at))
+        || clauses.iter().any(|clause| clause.verb == Some(at) && clause.mood == Mood::Command);
+    let is_other_form = |column: &Column| !split_words(&column.name).iter().any(|word| word == words.word(at));
+    let is_operator = ["SUMMARY", "COUNT", "SORT"].iter().any(|class| lexicon::has(class, words.word(at)));
+    words.is_free(at) && is_verb && !is_operator && table.column(words.word(at)).is_some_and(is_other_form)
+}
+
 /// Reads the rest of the words as what is wanted of the records of `words.table`.
 pub fn narrowed(words: &mut Words<'_>, mut selection: Selection) -> Option<Selection> {
     let table = words.table.clone()?;
+    if is_verb_like_column(words, &table) {
+        return None;
+    }
     let mut reader = Reader { words, table: &table, hint: String::new(), is_priced: false };
     if reader.words.take("^ COLUMNS $", Role::Operator).is_some() {
         return Some(Selection { summary: Some(Summary::Keys), ..selection });

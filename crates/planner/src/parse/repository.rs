@@ -61,6 +61,15 @@ fn take_revision(words: &mut Words<'_>, cue: &str) -> Option<String> {
     words.take_with(&format!("{cue} branch|tag|tagged? <word> branch|tag?"), Role::Value, revision)
 }
 
+/// "Between v1 and v2", "from v1 to v2".
+fn take_range(words: &mut Words<'_>) -> Option<String> {
+    let mut trial = words.clone();
+    let end = if trial.has("between") { "and" } else { "to|until" };
+    let range = format!("{}..{}", take_revision(&mut trial, "between|from")?, take_revision(&mut trial, end)?);
+    *words = trial;
+    Some(range)
+}
+
 pub fn take_paths(words: &mut Words<'_>, pattern: &str) -> Vec<String> {
     let is_sure = |place: &Place| place.sureness > Sureness::Partial || place.written.contains(' ');
     words.take_places(pattern, &is_sure).into_iter().map(|place| place.path).collect()
@@ -85,8 +94,8 @@ fn history(words: &mut Words<'_>) -> Option<RepositoryQuery> {
     history.text = words.take_with("whose? message|messages? that? mention|mentions|mentioning|about|containing|contain|contains|matching|with <word> in? message?", Role::Value, |words, found| {
         text(words, found).filter(|_| !lexicon::has("COMMIT_DETAIL", words.word(found[0].span.start)) && !lexicon::has("CHANGES", words.word(found[0].span.start)))
     });
-    history.revision = take_revision(words, "since|after")
-        .map(|old| format!("{old}..HEAD"))
+    history.revision = take_range(words)
+        .or_else(|| take_revision(words, "since|after").map(|old| format!("{old}..HEAD")))
         .or_else(|| take_revision(words, "on|in|of|from|for"));
     history.author =
         ["by <word>", "did|has <word> make|made|commit|committed|write|written|done?", "from <word>", "<word> ' s"]
@@ -108,6 +117,13 @@ fn history(words: &mut Words<'_>) -> Option<RepositoryQuery> {
     let is_about_file = !history.paths.is_empty() && words.has("who") && history.count.is_none();
     history.count = history.count.or((is_about_file && end.is_some()).then_some(1));
     history.with_changes = words.strike("CHANGES|FILE", Role::Action);
+    let lacks_hashes = words.strike("without|no hash|hashes|sha|shas|id|ids", Role::Operator);
+    history.only_messages = (lacks_hashes || words.has("messages|subjects"))
+        && !words.has("author|authors|date|dates|hash|hashes|sha|shas|id|ids|who|when")
+        && !history.with_changes;
+    if lacks_hashes && !history.only_messages {
+        return None;
+    }
     words.strike("COMMIT_DETAIL|COMMIT", Role::Filler);
     words.strike("this|current? BRANCH", Role::Filler);
     if history.only_counts && history.with_changes {

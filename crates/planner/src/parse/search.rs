@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::intent::{Filter, Scope, Search, Term, Test};
-use super::words::Words;
+use super::words::{Found, Words};
 use crate::audit::Role;
 use crate::english::among;
 use crate::lexicon;
@@ -363,9 +363,21 @@ pub fn take_bare(words: &mut Words<'_>, scope: &Scope, verb: &str) -> Option<Sou
     if !spans.iter().all(is_sought) {
         return None;
     }
-    let search = take_terms(words, scope, start, "text", false)?;
+    let mut search = plain(take_terms(words, scope, start, "text", false)?).search;
     words.strike("WHERE", Role::Operator);
-    Some(plain(search))
+    // A day is found on a line only where the file spells it as the request does.
+    let day = |words: &Words<'_>, found: &Found| {
+        let text = words.text(&found[0].span);
+        (words.token(found[0].span.start).kind == Kind::Date
+            && search.terms.len() == 1
+            && occurs(words, scope, &text, false))
+        .then_some(text)
+    };
+    if let Some(day) = words.take_with("on|from|for <word>", Role::Value, day) {
+        search.terms.push(Term::text(day));
+        search.needs_all = true;
+    }
+    Some(Sought { search, is_negated: false, counts_occurrences: false })
 }
 
 /// "The failed uploads in deploy.log": the lines of one file that have all those words, if it has such a line.
@@ -398,10 +410,17 @@ pub fn take_gist(words: &mut Words<'_>, scope: &Scope) -> Option<Sought> {
     }
     said.iter().for_each(|at| words.claim(&(*at..at + 1), Role::Value));
     nouns.iter().for_each(|at| words.claim(&(*at..at + 1), Role::Filler));
+    // In a log with levels, a line that only speaks of errors is none.
+    let as_logged = |(at, beginning): (&usize, String)| match lexicon::meaning("LEVEL", &words.token(*at).lower)
+        .filter(|level| occurs(words, scope, level, false))
+    {
+        Some(level) => Term { text: level.to_owned(), pattern: Some(format!("(?-i:{level})")) },
+        None => Term::text(beginning),
+    };
     let search = Search {
         needs_all: said.len() > 1,
         ignores_case: true,
-        terms: beginnings.into_iter().map(Term::text).collect(),
+        terms: said.iter().zip(beginnings).map(as_logged).collect(),
         whole_word: false,
     };
     Some(Sought { search, is_negated: false, counts_occurrences: false })

@@ -345,6 +345,7 @@ pub fn store(words: &mut Words<'_>) -> Option<Action> {
     if !adds && !keeps_old {
         files = files.into_iter().map(|file| as_target(words.context, file)).collect();
     }
+    let position = position.map(|position| within_list(words, &content, files.first(), position));
     let position = position.unwrap_or(match verb {
         "prepend" => Position::Start,
         _ if adds || keeps_old => Position::End,
@@ -355,6 +356,21 @@ pub fn store(words: &mut Words<'_>) -> Option<Action> {
         return words.object("a line added to a JSON file would break it");
     }
     Some(Action::Store { content: as_data(words, content, files.first()), files, position })
+}
+
+/// An item that goes under a Markdown heading joins the list there, past the blank line.
+fn within_list(words: &Words<'_>, content: &Content, file: Option<&Place>, position: Position) -> Position {
+    let is_item = |line: &str| line.starts_with("- ") || line.starts_with("* ");
+    let first_item = || {
+        let (Content::Given(item), Position::After(heading)) = (content, &position) else { return None };
+        let text = words.context.project.text(file.filter(|file| extension_of(&file.path) == "md")?.original())?;
+        let mut lines = text.lines().skip_while(|line| !line.contains(heading.as_str()));
+        lines.next().filter(|line| line.starts_with('#') && text.matches(heading.as_str()).count() == 1)?;
+        lines.next().filter(|line| line.trim().is_empty())?;
+        let first = lines.next().filter(|line| is_item(item) && is_item(line) && text.matches(line).count() == 1)?;
+        Some(Position::Before(first.to_owned()))
+    };
+    first_item().unwrap_or(position)
 }
 
 fn converts(selection: &Selection, file: &Place) -> bool {
@@ -426,7 +442,11 @@ pub fn create(words: &mut Words<'_>) -> Option<Action> {
 /// "Combine a.md and b.md into all.md".
 pub fn combine(words: &mut Words<'_>) -> Option<Action> {
     words.take("^ COMBINE", Role::Action)?;
-    words.strike("into one|single file? NAMED? :?", Role::Filler);
+    if let Some(found) = words.find("into one|single file? NAMED? :?") {
+        // With no other cue, its "into" introduces the file.
+        let has_cue = words.all("into|to|as|in|> <place>").iter().any(|cue| cue.span.start >= found.span.end);
+        words.claim(&(found.span.start + usize::from(!has_cue)..found.span.end), Role::Filler);
+    }
     let file = as_target(words.context, take_files(words, "into|to|as|in|>").pop()?);
     let mut parts = selection::take(words, selection::PATHS)?;
     let is_data = |path: &str| super::data_files::is_document(path) && extension_of(path) != "toml";

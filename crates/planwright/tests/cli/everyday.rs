@@ -217,3 +217,84 @@ fn what_cannot_be_done_whole_stops_and_names_the_words() {
         assert_eq!(project.shell("git status --porcelain"), "", "{request}");
     }
 }
+
+fn answer(project: &Project, request: &str) -> Value {
+    let steps = run(project, request).exits(0).json()["steps"].take();
+    steps.as_array().unwrap().last().unwrap()["output"].clone()
+}
+
+fn allotments() -> Project {
+    let project = Project::new();
+    project
+        .write("members.csv", "Plot,Name,Joined\n1,Ada,2015-03-01\n2,Bo,2019-04-12\n3,Cy,2021-10-03\n4,Di,2008-01-15\n")
+        .write("rent/oct.csv", "Date,Plot,Amount\n2025-10-02,1,45\n2025-10-05,3,20\n")
+        .write("rent/nov.csv", "Date,Plot,Amount\n2025-11-01,3,25\n");
+    project
+}
+
+#[test]
+fn tables_that_are_put_together_have_one_header() {
+    let both = "Date,Plot,Amount\n2025-10-02,1,45\n2025-10-05,3,20\n2025-11-01,3,25\n";
+    for (request, file) in [
+        ("add the rows of rent/nov.csv to rent/oct.csv", "rent/oct.csv"),
+        ("append rent/nov.csv to rent/oct.csv", "rent/oct.csv"),
+        ("read rent/nov.csv and append it to rent/oct.csv", "rent/oct.csv"),
+        ("combine rent/oct.csv and rent/nov.csv into one file called all.csv", "all.csv"),
+        ("merge rent/oct.csv and rent/nov.csv and save them to all.csv", "all.csv"),
+    ] {
+        let project = allotments();
+        run(&project, request).exits(0);
+        assert_eq!(project.read(file), both, "{request}");
+    }
+    let project = allotments();
+    run(&project, "merge the CSV files in rent into all.csv").exits(0);
+    assert_eq!((project.read("all.csv").matches("Date").count(), project.read("all.csv").lines().count()), (1, 4));
+    let members = project.read("members.csv");
+    run(&project, "add the rows of rent/nov.csv to members.csv").exits(1).says("other columns");
+    assert_eq!(project.read("members.csv"), members);
+}
+
+#[test]
+fn records_are_chosen_by_a_list_of_numbers_or_by_another_file() {
+    let project = allotments();
+    for (request, names) in [
+        ("the names in members.csv where Plot is 1, 2 or 4", json!(["Ada", "Bo", "Di"])),
+        ("the names in members.csv where Plot is 1 or Plot is 3", json!(["Ada", "Cy"])),
+        ("the names in members.csv where Plot is not 1, 3 or 4", json!(["Bo"])),
+        ("list the names in members.csv whose plot is not in rent/oct.csv", json!(["Bo", "Di"])),
+        ("list the names in members.csv that are also in rent/nov.csv", json!(["Cy"])),
+        ("which plots in members.csv are missing from rent/oct.csv", json!(["2", "4"])),
+    ] {
+        assert_eq!(answer(&project, request), names, "{request}");
+    }
+    run(&project, "join members.csv and rent/oct.csv on Plot").exits(2);
+    run(&project, "remove plots 1, 3 and 4 from members.csv").exits(0);
+    assert_eq!(project.read("members.csv"), "Plot,Name,Joined\n2,Bo,2019-04-12\n");
+
+    project.write("buyers.csv", "id,name\n1,Ada\n2,Bo\n").write("sales.csv", "id,buyer_id\n1,2\n");
+    assert_eq!(answer(&project, "the names in buyers.csv that are not in sales.csv"), json!(["Ada"]));
+    project.write("stock.csv", "id,count\n1,2\n");
+    run(&project, "the names in buyers.csv that are not in stock.csv").exits(2).says("a column that both files have");
+}
+
+#[test]
+fn the_errors_of_a_day_are_the_lines_of_that_level() {
+    let project = Project::new();
+    project.write("ci.log", "2025-04-01 ERROR a\n2025-04-02 ERROR b\n2025-04-02 INFO 0 errors\n");
+    for request in
+        ["how many errors were there on 2025-04-02 in ci.log?", "count the ERROR lines from 2025-04-02 in ci.log"]
+    {
+        assert_eq!(answer(&project, request), 1, "{request}");
+    }
+}
+
+#[test]
+fn release_notes_come_from_a_range_of_commits_and_join_their_list() {
+    let project = shop();
+    project.shell("git tag v1.0; for n in two three; do git commit -qm $n --allow-empty; git tag v$(git rev-list --count HEAD).0; done");
+    assert_eq!(answer(&project, "show the commit messages between v1.0 and v2.0"), "two\n");
+    assert_eq!(answer(&project, "list the commits since v1.0 without the hashes"), "three\ntwo\n");
+    project.write("NEWS.md", "## Next\n\n- Old\n");
+    run(&project, "add '- New' under Next in NEWS.md").exits(0);
+    assert_eq!(project.read("NEWS.md"), "## Next\n\n- New\n- Old\n");
+}

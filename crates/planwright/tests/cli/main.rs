@@ -41,6 +41,7 @@ mod keys;
 mod large_values;
 mod layout;
 mod learning;
+mod lending;
 mod library;
 mod logging;
 mod login;

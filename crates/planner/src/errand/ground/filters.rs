@@ -44,6 +44,7 @@ impl Clause<'_> {
         if !phrase.is_verb {
             found.extend(self.descriptions(at, kind));
             found.extend(self.of_linked(at, kind));
+            found.extend(self.unlinked(at, kind));
         }
         found.sort_by(|left, right| right.score.total_cmp(&left.score));
         let mut kept: Vec<Choice> = Vec::new();

@@ -27,12 +27,36 @@ impl Clause<'_> {
             .filter_map(|(at, field)| field.link.map(|(other, key)| (at, other, key)))
     }
 
+    pub(super) fn denied_nouns(&self) -> Mask {
+        self.mask(|phrase| phrase.is_negated && phrase.head.is_some())
+    }
+
+    /// "With no reminders": the records that none of the noun's kind points to.
+    pub(super) fn unlinked(&self, at: usize, kind: usize) -> Vec<Choice> {
+        let phrase = &self.phrases[at];
+        // A time after the noun says which of them are missing.
+        let is_bare =
+            self.phrases.get(at + 1).is_none_or(|next| !matches!(next.meaning, Meaning::Time(_) | Meaning::Amount(_)));
+        let Some(other) = phrase.head.filter(|other| phrase.is_negated && is_bare && *other != kind) else {
+            return Vec::new();
+        };
+        let link = crate::project::table::only(self.links(other).filter(|(_, target, _)| *target == kind));
+        let choice = |(field, _, key): (usize, usize, usize)| {
+            let any = Test::Empty(field).negated_if(true);
+            let lookup = Lookup { kind: other, test: any, field, words: phrase.written.clone(), is_one: false };
+            Choice::new(Use::Filter(Test::Linked(key, Box::new(lookup)).negated_if(true)), 0.5, 0)
+        };
+        link.map(choice).into_iter().collect()
+    }
+
     /// The same said of `kind`, through one link.
     pub(super) fn across(&self, at: usize, kind: usize, known: &Known) -> Vec<Known> {
         let (phrase, (_, nouns)) = (&self.phrases[at], self.nouns(at, known.kind));
         let is_person = known.is_name
             && self.world.service.kinds[known.kind].is_people()
             && (phrase.is_owner || phrase.follows("with from for by to of"));
+        // "Without a reminder since May" denies that there is any such record.
+        let is_denied = nouns & self.denied_nouns() & !(1 << at) != 0;
         let through = |own: usize, theirs: usize, is_one: bool, score: f32, labels: Mask| {
             let lookup = Lookup {
                 kind: known.kind,
@@ -43,7 +67,7 @@ impl Clause<'_> {
             };
             Known {
                 kind,
-                test: Test::Linked(own, Box::new(lookup)),
+                test: Test::Linked(own, Box::new(lookup)).negated_if(is_denied),
                 score: known.score + score,
                 explains: known.explains | labels | nouns,
                 is_name: known.is_name,

@@ -362,7 +362,13 @@ impl Clause<'_> {
                 self.time_score(at, kind, field, sought),
             ))
         };
+        // "Returned late" compares two dates of a record that has ended, and so is not overdue.
+        let has_ended = |before: &Phrase| before.stems.iter().any(|word| is_in("ENDED", word));
+        let is_of_the_end = at.checked_sub(1).map(|before| &self.phrases[before]).is_some_and(|before| {
+            has_ended(before) && !before.is_verb && !before.is_negated && phrase.lead.len() <= before.lead.len()
+        });
         match state {
+            "overdue" if is_of_the_end && phrase.joiner.is_none() && !phrase.is_modifier => Vec::new(),
             "open" | "ended" | "overdue" if self.is_blind(kind) => Vec::new(),
             "ended" if phrase.hits.iter().any(|hit| hit.kind == kind) && !phrase.is_negated => Vec::new(),
             "open" | "ended" => self

@@ -136,6 +136,7 @@ impl Clause<'_> {
                 ));
             }
         }
+        self.refuse_split_denial(kind, partial)?;
         *score -= f32::from(left.is_some_and(|left| !left.contains(&true))) * 0.6;
         tests.extend((!excepted.is_empty()).then(|| Test::All(excepted).negated_if(true)));
         let chosen = || self.phrases.iter().zip(&partial.chosen);
@@ -222,6 +223,19 @@ impl Clause<'_> {
             );
             Ok(Selection { kind, tests, order, is_one, words })
         }
+    }
+
+    /// Two things that are said of one missing record would each be denied by itself, and not together.
+    fn refuse_split_denial(&self, kind: usize, partial: &Partial<'_>) -> Result<(), String> {
+        for (noun, phrase) in self.phrases.iter().enumerate().filter(|(at, _)| self.denied_nouns() & 1 << at != 0) {
+            let is_about_it = |(at, choice): &(usize, &&Choice)| {
+                matches!(choice.usage, Use::Filter(_)) && (*at == noun || choice.explains & 1 << noun != 0)
+            };
+            if phrase.head != Some(kind) && partial.chosen.iter().enumerate().filter(is_about_it).count() > 1 {
+                return Err(format!("only one thing can be said of the \"{}\" that is to be missing", phrase.written));
+            }
+        }
+        Ok(())
     }
 
     /// Two things may be said of one linked record: "books by Woolf in French".

@@ -41,7 +41,8 @@ pub async fn undo(context: &Context, args: &UndoArgs) -> Result<Exit, Error> {
         Some(true) => {
             let undone = undoing::undo(&workspace, &run, Some(&shown.digest)).await?;
             terminal.result(&undone, || view::undo::result(&undone, &shown));
-            Ok(if undone.is_whole() { Exit::Done } else { Exit::Failed })
+            let is_in_vain = shown.files.is_empty() && !shown.lasting.is_empty();
+            Ok(if undone.is_whole() && !is_in_vain { Exit::Done } else { Exit::Failed })
         }
         Some(false) => {
             terminal.result(&shown, || "Nothing was changed.\n".to_owned());
