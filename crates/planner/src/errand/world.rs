@@ -80,6 +80,11 @@ impl<'a> World<'a> {
         self.tables.iter().enumerate().filter_map(|(kind, table)| Some((kind, table.as_ref()?)))
     }
 
+    /// Whether some kind's records have a field of just this name, such as `owner_id`.
+    pub fn has_field(&self, name: &str) -> bool {
+        self.tables().flat_map(|(_, table)| table.top()).any(|(_, field)| field.path[0] == name)
+    }
+
     pub fn has_records(&self) -> bool {
         self.tables().any(|(_, table)| table.count.is_some())
     }

@@ -35,7 +35,7 @@ pub fn take_membership(words: &mut Words<'_>, table: &Table) -> Option<Filter> {
     })?;
     let file = words.place(&found[0]).filter(|file| file.exists && is_table(&file.path))?;
     let other = table_in(words, &file)?;
-    let label = words.all("whose|where|by|on <column>").into_iter().find(|label| {
+    let label = words.all("whose|where|by|on|have|has|with <column>").into_iter().find(|label| {
         let has_link = (label.span.end..found.span.start + 1).all(|at| !words.is_free(at) || at == found.span.start);
         label.span.start == found.span.end || label.span.end <= found.span.start && has_link
     });

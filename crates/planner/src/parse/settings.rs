@@ -40,18 +40,32 @@ fn key(words: &mut Words<'_>, file: &Place, change: &Change) -> Option<Action> {
     Some(Action::Set { file: file.clone(), assignment, value: change.new.clone() })
 }
 
+/// Where each cell is written, with its quotation marks if it has any. `None` if the line is not that row.
+fn cell_spans(line: &str, cells: &[String], separator: char) -> Option<Vec<std::ops::Range<usize>>> {
+    let mut start = 0;
+    let span = |cell: &String| {
+        let rest = line.get(start..)?;
+        let (padding, quoted) =
+            (rest.len() - rest.trim_start_matches(' ').len(), format!("\"{}\"", cell.replace('"', "\"\"")));
+        let written = [&quoted, cell].into_iter().find(|written| rest[padding..].starts_with(*written))?;
+        let span = start + padding..start + padding + written.len();
+        let after = line[span.end..].trim_start_matches(' ');
+        start = line.len() - after.len() + 1;
+        (after.is_empty() || after.starts_with(separator)).then_some(span)
+    };
+    let spans: Vec<_> = cells.iter().map(span).collect::<Option<_>>()?;
+    (start > line.len()).then_some(spans)
+}
+
 /// Where a record's field is written, if the record has a line of its own or a line for each field.
 fn field_of(text: &str, is_csv: bool, table: &Table, record: &serde_json::Value, column: &str) -> Option<Assignment> {
     if is_csv {
         let cells: Vec<String> = table.columns.iter().map(|own| text_of(&record[&own.name]).into_owned()).collect();
-        let (at, line) = only(
-            text.lines()
-                .enumerate()
-                .filter(|(_, line)| [",", ";", "\t", "|"].iter().any(|separator| *line == cells.join(separator))),
-        )?;
+        let spans =
+            |line: &str| [',', ';', '\t', '|'].into_iter().find_map(|separator| cell_spans(line, &cells, separator));
+        let (at, line, spans) = only(text.lines().enumerate().filter_map(|(at, line)| Some((at, line, spans(line)?))))?;
         let nth = table.columns.iter().position(|own| own.name == column)?;
-        let start = cells[..nth].iter().map(|cell| cell.len() + 1).sum();
-        return Some(stretch(at + 1, line, start..start + cells[nth].len(), column));
+        return Some(stretch(at + 1, line, spans[nth].clone(), column));
     }
     let all = settings::assignments(text);
     let is_own = |one: &Assignment| {
@@ -94,7 +108,8 @@ fn field(words: &mut Words<'_>, file: &Place, change: &Change) -> Option<Action>
     };
     let Some(record) = only(rows.as_array()?.iter().filter(|row| filters.iter().all(|filter| passes(row, filter))))
     else {
-        return words.object("the words do not pick out exactly one record");
+        return words
+            .object("the words do not pick out exactly one record, and a file's records are changed one at a time");
     };
     let is_csv = records::is_table(&file.path);
     let assignment = field_of(&project.text(file.original())?, is_csv, &table, record, &column.name)?;
@@ -152,7 +167,13 @@ pub fn set(words: &mut Words<'_>) -> Option<Action> {
     } else {
         "SHOULD_BE"
     };
-    let end = if words.has(", EXCEPT|NOT") { "<text> ," } else { "<rest> $" };
+    let end = if words.has(", EXCEPT|NOT") {
+        "<text> ,"
+    } else if words.has("to <word> where|whose") {
+        "<text> where|whose"
+    } else {
+        "<rest> $"
+    };
     let given = words
         .all(&format!("{cues} {end}"))
         .into_iter()

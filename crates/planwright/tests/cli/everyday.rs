@@ -298,3 +298,20 @@ fn release_notes_come_from_a_range_of_commits_and_join_their_list() {
     run(&project, "add '- New' under Next in NEWS.md").exits(0);
     assert_eq!(project.read("NEWS.md"), "## Next\n\n- New\n- Old\n");
 }
+
+#[test]
+fn a_cell_is_changed_whatever_quotation_marks_its_row_has() {
+    let rows =
+        |status: &str| format!("member_no,name,status\n0102,\"O'Neill, \"\"Sean\"\"\",{status}\n0111,Nadia,active\n");
+    for (old, new) in [("active", "paused"), ("\"active\"", "\"paused\"")] {
+        for request in [
+            "change the status of member_no 0102 to paused in members.csv",
+            "set status to \"paused\" in members.csv where member_no is 0102",
+        ] {
+            let project = Project::new();
+            project.write("members.csv", rows(old));
+            run(&project, request).exits(0);
+            assert_eq!(project.read("members.csv"), rows(new), "{request}");
+        }
+    }
+}

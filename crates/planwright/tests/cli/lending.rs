@@ -67,6 +67,7 @@ fn records_are_selected_by_those_that_are_linked_to_them_or_are_not() {
         ("show overdue loans that have not had a reminder in the last 7 days", vec![104, 105]),
         ("show the overdue loans with no reminders", vec![105]),
         ("show Priya's overdue loans", vec![104]),
+        ("show the overdue loans with borrower_id 1", vec![101, 105]),
     ] {
         let steps = run(&project, request).exits(0).json()["steps"].take();
         let loans = steps.as_array().unwrap().last().unwrap()["output"].as_array().unwrap();

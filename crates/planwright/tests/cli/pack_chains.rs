@@ -66,7 +66,7 @@ fn upstreams_own_intents_plan_on_its_catalog() {
     }
 }
 
-/// docs/pack.md states the figure with the embedding model. This is the one without.
+/// docs/pack.md states this figure.
 #[test]
 fn held_out_intents_keep_their_score() {
     let Ok(catalog) = std::env::var("PACK_CATALOG") else { return };

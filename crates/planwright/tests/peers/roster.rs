@@ -35,7 +35,7 @@ fn the_example_team_does_real_work() {
     );
 }
 
-/// docs/roster.md states 147. The model's arithmetic differs a little between processors, which may turn a close case.
+/// docs/roster.md has the figure. The model's arithmetic differs a little between processors, which may turn a close case.
 #[test]
 fn held_out_utterances_get_the_right_specialists() {
     let suite = repository().join("suites/roster/held-out.jsonl");

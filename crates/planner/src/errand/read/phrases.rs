@@ -254,7 +254,8 @@ impl Reader<'_> {
                     earlier.head.is_some() || earlier.meaning == Meaning::Every && earlier.written.len() > 5
                 }))
             || lexicon::has("THING", text.word(at)) && self.stands_alone(at, end, before);
-        let is_code = !matches!(token.kind, Kind::Word | Kind::Number | Kind::Punctuation | Kind::Date | Kind::Time);
+        let is_code = !matches!(token.kind, Kind::Word | Kind::Number | Kind::Punctuation | Kind::Date | Kind::Time)
+            && !self.world.has_field(&token.text);
         let candidates = [
             (token.is_quoted || is_code).then_some((1, Meaning::Text)),
             self.name_at(at, end).map(|length| (length, Meaning::Text)),
