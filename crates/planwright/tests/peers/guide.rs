@@ -26,7 +26,7 @@ fn commands(page: &str) -> Vec<(String, Vec<String>)> {
     found
 }
 
-/// `…` is any text, and ids and dates are any of their kind. All else must be there to the letter.
+/// `…` is any text, ids and dates are any of their kind, and a column has any width. All else must be there to the letter.
 fn pattern(shown: &[String]) -> Regex {
     let line = |line: &String| match line.as_str() {
         "…" => r"(?:.*\n)*?".to_owned(),
@@ -36,6 +36,7 @@ fn pattern(shown: &[String]) -> Regex {
     for kind in [RUN, r"\d{4}-\d\d-\d\d"] {
         whole = Regex::new(kind).unwrap().replace_all(&whole, kind).into_owned();
     }
+    let whole = Regex::new("  +").unwrap().replace_all(&whole, "  +");
     Regex::new(&format!("^{whole}$")).unwrap()
 }
 
