@@ -113,7 +113,10 @@ pub fn only_file<T>(words: &mut Words<'_>, read: &dyn Fn(&mut Words<'_>, &Place)
 fn part_of(words: &mut Words<'_>, file: &Place) -> Option<Selection> {
     let counts = words.strike("COUNT", Role::Operator);
     let Some(document) = words.context.project.data(file.original()).filter(|_| is_document(&file.path)) else {
-        let line = take_assignment(words, file).filter(|_| !counts || words.is_spent())?.number;
+        (!is_document(&file.path) || !words.has("SUMMARY")).then_some(())?;
+        // "How many workers" may be a setting's value, and "how many TODOs" is not what follows "TODO:".
+        let is_count = |found: &Assignment| found.written().trim_matches(['"', '\'']).parse::<f64>().is_ok();
+        let line = take_assignment(words, file).filter(|found| !counts || words.is_spent() && is_count(found))?.number;
         words.strike("SETTING|CONFIGURED", Role::Filler);
         return Some(Selection {
             window: Some(Window::Range(line, line)),

@@ -7,6 +7,7 @@ use planwright_core::text::quoted_list;
 use serde_json::Value;
 
 use super::intent::{Filter, Holds, Place, Selection, Source, Summary, Test};
+use super::search::WHOLE_TEXT;
 use super::words::{Part, Words};
 use super::{data_files, operators, other_table};
 use crate::audit::Role;
@@ -47,8 +48,26 @@ fn split_off_totals(rows: &[Value]) -> (&[Value], Option<Filter>) {
     (&rows[..rows.len() - usize::from(filter.is_some())], filter)
 }
 
+/// A title above the header has no separator, where each line after it has.
+fn has_title(words: &Words<'_>, file: &Place) -> bool {
+    let has_cells = |line: &str| line.replace(", ", "").replace("; ", "").contains([',', ';', '\t']);
+    let text = words.context.project.text(file.original()).filter(|_| is_table(&file.path)).unwrap_or_default();
+    let lines: Vec<&str> = text.lines().filter(|line| !line.trim().is_empty()).take(5).collect();
+    matches!(&lines[..], [first, rest @ ..] if rest.len() > 1 && !first.contains([',', ';', '\t']) && rest.iter().all(|line| has_cells(line)))
+}
+
 fn of_file(words: &mut Words<'_>, file: &Place) -> Option<Selection> {
-    let data = words.context.project.data(file.original())?;
+    let Some(data) = words.context.project.data(file.original()).filter(|_| !has_title(words, file)) else {
+        let text = words.context.project.text(file.original())?;
+        (text.len() < WHOLE_TEXT && words.has("SUMMARY|COUNT|RECORD|where|whose")).then_some(())?;
+        let form = if is_table(&file.path) {
+            "a table whose first line is its header"
+        } else {
+            "data, for a fault in its syntax"
+        };
+        words.claim_words(&words.unused(), Role::Operator);
+        return words.object(format!("`{}` cannot be read as {form}", file.path));
+    };
     let (keys, rows) = data_files::only_list(&data).unwrap_or((Vec::new(), &data));
     let (rows, without_totals) = split_off_totals(rows.as_array()?);
     let table = Arc::new(Table::of(&format!("{} {}", title_of(&file.path), keys.join(" ")), rows)?);
@@ -109,6 +128,9 @@ pub fn narrowed(words: &mut Words<'_>, mut selection: Selection) -> Option<Selec
     .then(|| operators::take_window(reader.words, "row|rows"))
     .flatten();
     selection.filters = reader.filters()?;
+    if let Some(word) = reader.lost_adjective() {
+        return reader.words.object(format!("no record has the value \"{word}\""));
+    }
     selection.window = window;
     reader.summarise(&mut selection, asks_which)?;
     reader.strike_nouns();
@@ -147,6 +169,20 @@ impl<'r> Reader<'r, '_> {
 
     pub fn is_noun(&self, at: usize) -> bool {
         self.words.is_free(at) && stems(self.words.word(at)).first().is_some_and(|stem| self.table.nouns.contains(stem))
+    }
+
+    /// In "the paid orders" the word selects, where in "what they paid" it only names a measure.
+    fn lost_adjective(&self) -> Option<String> {
+        let is_records =
+            |at: usize| stems(self.words.word(at)).first().is_some_and(|stem| self.table.nouns.contains(stem));
+        let is_lost = |at: &usize| {
+            let word = self.words.word(*at);
+            among(self.words.word(at.wrapping_sub(1)), "the of all many")
+                && is_records(at + 1)
+                && self.table.column(word).is_none()
+        };
+        let mut verbs = self.words.all("MEASURING").into_iter().map(|found| found.span.start);
+        verbs.find(is_lost).map(|at| self.words.word(at).to_owned())
     }
 
     fn is_joining(&self, at: usize) -> bool {

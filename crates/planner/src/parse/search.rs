@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
+use super::data_files::is_document;
 use super::intent::{Filter, Scope, Search, Term, Test};
+use super::records::is_table;
 use super::words::{Found, Words};
 use crate::audit::Role;
 use crate::english::among;
@@ -12,7 +14,7 @@ use crate::request::{Kind, Span, Token};
 
 const MOST_FILES_SEEN: usize = 400;
 /// A text of this length may be only the start of its file.
-const WHOLE_TEXT: usize = 1 << 19;
+pub const WHOLE_TEXT: usize = 1 << 19;
 
 /// A search, and what its words say of how the findings are wanted.
 pub struct Sought {
@@ -336,6 +338,11 @@ pub fn take_bare(words: &mut Words<'_>, scope: &Scope, verb: &str) -> Option<Sou
     };
     let start = words.unused().into_iter().find(|at| !is_noun(*at) || is_evident(words.token(*at)))?;
     let (spans, _, end) = listed(words, start);
+    let is_data = scope.file().is_some_and(|file| is_table(&file.path) || is_document(&file.path));
+    // "The total amount" of records that cannot be added up is no search for that word.
+    if is_data && lexicon::has("SUMMARY", words.word(start.wrapping_sub(1))) {
+        return None;
+    }
     if words.all("EXCEPT").iter().any(|found| found.span.start < start && words.word(found.span.start) != "but") {
         return None;
     }

@@ -315,3 +315,14 @@ fn a_cell_is_changed_whatever_quotation_marks_its_row_has() {
         }
     }
 }
+
+#[test]
+fn a_sum_or_a_count_is_never_answered_with_something_else() {
+    let project = Project::new();
+    project.write("one.txt", "TODO: call\nok\n").write("orders.csv", "status,amount\nopen,2\nvoid,3\n");
+    project.write("broken.json", "[{\"amount\": 3},").write("titled.csv", "Sales in May\nwho,amount\nAda,2\n");
+    assert_eq!(answer(&project, "how many TODOs in one.txt"), 1);
+    run(&project, "total amount of the paid orders in orders.csv").exits(2);
+    run(&project, "total amount in broken.json").exits(2).says("cannot be read as data");
+    run(&project, "total amount in titled.csv").exits(2).says("first line is its header");
+}
