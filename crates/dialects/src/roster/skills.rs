@@ -85,7 +85,7 @@ fn joined(own: &Skill) -> Tool {
         let has_own_question = own.metadata("ask").is_some();
         for (name, value) in twin.entry["metadata"].as_object().into_iter().flatten() {
             // `Gates` reads the twin's rules of consent itself, and the patterns of a question belong to that question.
-            let is_inherited = !name.starts_with("consent") && !(has_own_question && name.starts_with("ask"));
+            let is_inherited = !(name.starts_with("consent") || has_own_question && name.starts_with("ask"));
             if is_inherited && tool.entry["metadata"][name].is_null() {
                 tool.entry["metadata"][name] = value.clone();
             }

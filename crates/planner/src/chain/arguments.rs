@@ -10,7 +10,7 @@ use crate::english::among;
 #[derive(Default)]
 pub(super) struct Arguments(Vec<(String, Expr)>);
 
-fn declared<'a>(offer: &'a Offer, fits: impl Fn(&str) -> bool) -> Option<&'a str> {
+fn declared(offer: &Offer, fits: impl Fn(&str) -> bool) -> Option<&str> {
     offer.declared.accepts.iter().find(|name| !name.contains('+') && fits(name)).map(String::as_str)
 }
 

@@ -56,7 +56,7 @@ pub fn take_items(words: &mut Words<'_>, list: &str) -> Vec<String> {
     let end = (start..words.span.end).take_while(|at| words.is_free(*at)).filter(is_own).last().unwrap_or(start) + 1;
     let is_one = among(list, USUAL_LIST) && end - start > 1 && !among(words.word(start + 1), ", and")
         || act_of(words.word(start)).is_some() && list.is_empty();
-    let mut pieces: Vec<Span> = vec![start..start];
+    let mut pieces: Vec<Span> = std::iter::once(start..start).collect();
     for at in start..end {
         match pieces.last_mut() {
             Some(piece) if is_one || !among(words.word(at), ", and &") => piece.end = at + 1,

@@ -47,7 +47,7 @@ fn note(words: &mut Words<'_>) -> Option<Chore> {
     words.take_any(&["to|in|into|as|on KEPT $$", "down $$"], Role::Action);
     let mut rest = words.span.clone().filter(|at| words.is_free(*at));
     let mut start = rest.next().unwrap_or(words.span.end);
-    let end = rest.last().unwrap_or(start.min(words.span.end - 1)) + 1;
+    let end = rest.next_back().unwrap_or(start.min(words.span.end - 1)) + 1;
     let leads = [
         "a note",
         "in my notes",

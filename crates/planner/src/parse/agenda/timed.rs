@@ -66,7 +66,7 @@ fn remind(words: &mut Words<'_>, text: &Text, now: DateTime) -> Option<Chore> {
     let after_verb = words
         .span
         .clone()
-        .rfind(|at| !words.is_free(*at) && words.unused_in(*at..words.span.end).len() > 0)
+        .rfind(|at| !words.is_free(*at) && !words.unused_in(*at..words.span.end).is_empty())
         .map_or(words.span.end, |at| at + 1);
     let opens = |at: &usize| {
         words.is_free(*at) && (among(words.word(*at), "to about that of saying :") || words.token(*at).is_quoted)

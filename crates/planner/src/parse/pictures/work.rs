@@ -66,8 +66,7 @@ fn takes_two(phrase: &Phrase<'_>) -> bool {
         let is_counted = hit.after.opens("1|2|two|b")
             || hit.before.ends("second|2nd|other")
             || hit.before.ends("first") && hit.after.has("second|other");
-        is_plural && !among(phrase.verb, "make draw")
-            || is_plural && hit.before.has("from|of|using")
+        is_plural && (!among(phrase.verb, "make draw") || hit.before.has("from|of|using"))
             || is_counted && !hit.before.rest().opens("a|an") && !hit.phrase.opens("frame")
     });
     let pictures =
