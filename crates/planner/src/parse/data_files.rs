@@ -8,6 +8,10 @@ use crate::audit::Role;
 use crate::project::names::extension_of;
 use crate::project::settings;
 
+pub fn is_table(path: &str) -> bool {
+    matches!(extension_of(path).as_str(), "csv" | "tsv")
+}
+
 pub fn is_document(path: &str) -> bool {
     matches!(extension_of(path).as_str(), "json" | "toml" | "yaml" | "yml")
 }

@@ -45,7 +45,7 @@ fn take_lines(words: &mut Words<'_>, scope: &Scope) -> Option<Lines> {
         let window = operators::take_window(words, "line|lines|row|rows")
             .or_else(|| words.has("EDGE line|row|entry").then(|| operators::take_edge(words)).flatten())?;
         // A CSV file's first row is not its first line.
-        let counts_rows = scope.file().is_some_and(|file| records::is_table(&file.path))
+        let counts_rows = scope.file().is_some_and(|file| data_files::is_table(&file.path))
             && !words.span.clone().any(|at| words.word(at).starts_with("line"));
         words.strike("LINE", Role::Operator);
         numbered(window)
@@ -145,7 +145,7 @@ fn remove_records(words: &mut Words<'_>, file: &Place) -> Option<Action> {
     let project = words.context.project;
     let table = Arc::new(Table::of(
         title_of(&file.path),
-        project.data(file.original()).filter(|_| records::is_table(&file.path))?.as_array()?,
+        project.data(file.original()).filter(|_| data_files::is_table(&file.path))?.as_array()?,
     )?);
     let all = !words.has("row|line|entry|record");
     words.table = Some(table.clone());
@@ -256,7 +256,7 @@ pub fn rewrite(words: &mut Words<'_>) -> Option<Action> {
     (!keeps).then(|| super::lines::take_line_order(words, &mut kept));
     words.strike("LINE|it", Role::Operator);
     kept.is_distinct |= dedupes;
-    if (records::is_table(&file.path) || data_files::is_document(&file.path)) && (kept.order.is_some() || keeps) {
+    if (data_files::is_table(&file.path) || data_files::is_document(&file.path)) && (kept.order.is_some() || keeps) {
         return words.object("that would treat the lines of a data file as plain text, header and all");
     }
     (!kept.is_plain()).then_some(Action::Rewrite { file, kept })

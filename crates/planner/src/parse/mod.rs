@@ -49,9 +49,9 @@ use intent::{Action, Check, Condition};
 use words::Words;
 
 pub use context::{Abilities, Context};
+pub use data_files::is_table;
 pub use database::kind_of_statement;
 pub use reading::Reading;
-pub use records::is_table;
 pub use rephrasing::{Rephrasing, rephrasings};
 pub use scope::pattern_for;
 

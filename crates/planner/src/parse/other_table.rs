@@ -1,7 +1,7 @@
 //! Records that are chosen by a second file: "the members whose plot is not in payments.csv".
 
+use super::data_files::is_table;
 use super::intent::{Filter, Place, Test};
-use super::records::is_table;
 use super::words::Words;
 use crate::audit::Role;
 use crate::project::names::title_of;

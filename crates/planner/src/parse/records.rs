@@ -6,6 +6,7 @@ use planwright_core::compare::Op;
 use planwright_core::text::quoted_list;
 use serde_json::Value;
 
+use super::data_files::is_table;
 use super::intent::{Filter, Holds, Place, Selection, Source, Summary, Test};
 use super::search::WHOLE_TEXT;
 use super::words::{Part, Words};
@@ -13,13 +14,9 @@ use super::{data_files, operators, other_table};
 use crate::audit::Role;
 use crate::english::{among, split_words, stems};
 use crate::lexicon;
-use crate::project::names::{extension_of, title_of};
+use crate::project::names::title_of;
 use crate::project::table::{Cells, Column, Table, only};
 use crate::request::Mood;
-
-pub fn is_table(path: &str) -> bool {
-    matches!(extension_of(path).as_str(), "csv" | "tsv")
-}
 
 /// A question about the records of a file that the words name, or whose name is their noun.
 pub fn take(words: &mut Words<'_>) -> Option<Selection> {

@@ -2,9 +2,8 @@
 
 use std::sync::Arc;
 
-use super::data_files::is_document;
+use super::data_files::{is_document, is_table};
 use super::intent::{Filter, Scope, Search, Term, Test};
-use super::records::is_table;
 use super::words::{Found, Words};
 use crate::audit::Role;
 use crate::english::among;

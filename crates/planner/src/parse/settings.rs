@@ -111,7 +111,7 @@ fn field(words: &mut Words<'_>, file: &Place, change: &Change) -> Option<Action>
         return words
             .object("the words do not pick out exactly one record, and a file's records are changed one at a time");
     };
-    let is_csv = records::is_table(&file.path);
+    let is_csv = data_files::is_table(&file.path);
     let assignment = field_of(&project.text(file.original())?, is_csv, &table, record, &column.name)?;
     let value = if flag.is_some() { "true".to_owned() } else { new };
     (!is_csv || !value.contains([',', ';', '"', '|', '\t', '#', ':']) && !value.starts_with(['=', '+', '@']))

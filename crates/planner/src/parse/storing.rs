@@ -374,7 +374,8 @@ fn within_list(words: &Words<'_>, content: &Content, file: Option<&Place>, posit
 }
 
 fn converts(selection: &Selection, file: &Place) -> bool {
-    let is_data = |place: &Place| super::records::is_table(&place.path) || super::data_files::is_document(&place.path);
+    let is_data =
+        |place: &Place| super::data_files::is_table(&place.path) || super::data_files::is_document(&place.path);
     matches!(extension_of(&file.path).as_str(), "json" | "csv")
         && match &selection.source {
             Source::Text(places) => places.iter().all(is_data),
