@@ -62,10 +62,11 @@ fn follow(page: &str) {
     project.write("shop.yaml", project.read("shop.yaml").replace(SHOP_PORT, &port));
     let (mut servers, mut digest, commands) = (Vec::new(), String::new(), commands(page));
     assert!(commands.len() > 5);
+    let run_id = Regex::new(RUN).unwrap();
     for (line, shown) in commands {
         let printed = if let Some(line) = line.strip_prefix("planwright ") {
             let run = project.last_run().unwrap_or_default();
-            type_in(&project, &Regex::new(RUN).unwrap().replace(line, run).replace("DIGEST", &digest), &shown)
+            type_in(&project, &run_id.replace(line, run).replace("DIGEST", &digest), &shown)
         } else if let Some(line) = line.strip_prefix("python3 ").and_then(|line| line.strip_suffix(" &")) {
             let arguments = line.replace(SHOP_PORT, &port);
             let server = Command::new(python()).args(arguments.split(' ')).current_dir(project.path("")).spawn();
