@@ -106,7 +106,7 @@ browse(({ page, button, field, press, says, follow, runIs, open, plan, approve, 
   });
 
   test("a file that appears after the plan was drawn is shown before it is replaced", async () => {
-    await plan('write "new" to late.txt');
+    await plan('write "fresh" to late.txt');
     await button("Approve and run").waitFor();
     await idle();
     writeFileSync("late.txt", "precious\n");
@@ -115,7 +115,7 @@ browse(({ page, button, field, press, says, follow, runIs, open, plan, approve, 
     await page.locator("[data-change='-']", { hasText: "precious" }).waitFor();
     assert.equal(read("late.txt"), "precious\n");
     await approve();
-    assert.equal(read("late.txt").trim(), "new");
+    assert.equal(read("late.txt").trim(), "fresh");
   });
 
   test("a step cannot be moved before the one whose output it takes", async () => {
