@@ -70,11 +70,12 @@ fn upstreams_own_intents_plan_on_its_catalog() {
 #[test]
 fn held_out_intents_keep_their_score() {
     let Ok(catalog) = std::env::var("PACK_CATALOG") else { return };
-    let project = Project::new();
-    let is_right = |case: &&Value| {
-        let output = plan(&project, &catalog, case["intent"].as_str().unwrap());
-        case["plans"].as_array().unwrap().contains(&names(&output))
-    };
-    let right = cases("pack/held-out.jsonl").iter().filter(is_right).count();
+    let all = cases("pack/held-out.jsonl");
+    let batch: String = all.iter().map(|case| format!("{}\n", json!({"request": case["intent"]}))).collect();
+    let planned =
+        Project::new().pipe(&format!("plan --dialect pack --json --tools '{catalog}' --batch -"), batch).exits(0);
+    let is_right =
+        |(case, line): &(&Value, &str)| case["plans"].as_array().unwrap().contains(&names(&line.parse().unwrap()));
+    let right = all.iter().zip(planned.stdout.lines()).filter(is_right).count();
     assert!(right >= 54, "only {right} are right");
 }

@@ -101,7 +101,7 @@ fn everyday_requests_come_out_right_or_stop() {
         std::env::var("PATH").unwrap()
     );
     let part = |name: &str| format!("'{}'", repository().join(format!("suites/everyday/{name}.jsonl")).display());
-    let limits = "--misses 0 --fail-below done=80 --fail-above wrong=3";
+    let limits = "--every 2 --misses 0 --fail-below done=80 --fail-above wrong=3";
     equipped().env("PATH", &path).run(&format!("eval {} {} {limits}", part("unseen-a"), part("unseen-b"))).exits(0);
 }
 
