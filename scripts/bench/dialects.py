@@ -116,7 +116,7 @@ def pack(catalog: str) -> None:
             words = ["plan", "--dialect", "pack", "--json", "--tools", catalog, "--", case["intent"]]
             steps = json.loads(subprocess.check_output([BINARY, *words]))["steps"]
             names = [step["args"]["id"] if step["tool"] == "helmdeck__pipeline-run" else step["tool"] for step in steps]
-            given = json.dumps([step["args"] for step in steps], ensure_ascii=False)
+            given = json.dumps([step.get("args") for step in steps], ensure_ascii=False)
             right += names in case["plans"] and all(
                 json.dumps(one, ensure_ascii=False)[1:-1] in given for one in case["values"]
             )
