@@ -19,7 +19,11 @@ fn records(path: &str) -> Vec<Value> {
     ];
     let reminder = |id: u32, loan: u32, day: &str| json!({"id": id, "loan_id": loan, "sent_on": day});
     match path {
-        "/people" => vec![json!({"id": 1, "name": "Maya Chen"}), json!({"id": 2, "name": "Priya Nair"})],
+        "/people" => vec![
+            json!({"id": 1, "name": "Maya Chen"}),
+            json!({"id": 2, "name": "Priya Nair"}),
+            json!({"id": 3, "name": "Tom Becker"}),
+        ],
         "/reminders" => vec![reminder(1, 101, "2026-03-10"), reminder(2, 104, "2026-02-22")],
         _ => loans.map(loan).to_vec(),
     }
@@ -67,6 +71,7 @@ fn records_are_selected_by_those_that_are_linked_to_them_or_are_not() {
         ("show overdue loans that have not had a reminder in the last 7 days", vec![104, 105]),
         ("show the overdue loans with no reminders", vec![105]),
         ("show Priya's overdue loans", vec![104]),
+        ("list the people with no overdue loans", vec![3]),
         ("show the overdue loans with borrower_id 1", vec![101, 105]),
     ] {
         let steps = run(&project, request).exits(0).json()["steps"].take();

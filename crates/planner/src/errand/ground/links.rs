@@ -128,10 +128,22 @@ impl Clause<'_> {
         else {
             return Vec::new();
         };
+        // "With no overdue tasks" denies that there is one, and does not ask for a task that is not overdue.
+        let denies_any = after[0].is_negated
+            && modified.is_some()
+            && crate::english::among(self.text.before(after[0].span.start), "no without any");
+        if denies_any && after.get(1).is_none_or(|noun| noun.head.is_none()) {
+            return Vec::new();
+        }
+        let affirmed = |test: Test| match test {
+            _ if !denies_any => Some(test),
+            Test::Not(inner) => Some(*inner),
+            _ => None,
+        };
         let known = |choice: Choice| match choice.usage {
             Use::Filter(test) => Some(Known {
                 kind: other,
-                test,
+                test: affirmed(test)?,
                 score: choice.score + 0.6,
                 explains: choice.explains,
                 is_name: false,
@@ -141,7 +153,9 @@ impl Clause<'_> {
         };
         let linked =
             self.descriptions(at, other).into_iter().filter_map(known).flat_map(|known| self.reach(at, kind, &known));
-        linked.map(|known| Choice::new(Use::Filter(known.test), known.score, known.explains)).collect()
+        linked
+            .map(|known| Choice::new(Use::Filter(known.test.negated_if(denies_any)), known.score, known.explains))
+            .collect()
     }
 
     /// The nouns of the things that a kind's records are about, which a request may use for the records themselves.
