@@ -144,6 +144,11 @@ async function browse(define) {
   page.on("dialog", (dialog) => complaints.push(dialog.message()));
   page.on("console", (message) => message.text().includes("Content Security") && complaints.push(message.text()));
   page.on("request", (request) => request.url().replace("blob:", "").startsWith(url) || complaints.push(request.url()));
+  // Chromium lets a request slip past while interception is being turned on, so a route that matches nothing keeps it on.
+  await page.route(
+    () => false,
+    () => {},
+  );
   await page.goto(`${url}/#token=${person}`);
   define(helpers(page));
   test("nothing was loaded from elsewhere, and no script failed or was injected", async () => {
