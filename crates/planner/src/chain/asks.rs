@@ -58,7 +58,14 @@ fn values_in(words: Stretch<'_>) -> Vec<Value> {
             text: if is_numbered { token.text.trim_start_matches('#') } else { &token.text }.to_owned(),
         })
     };
-    (words.start..words.end).filter_map(value).collect()
+    // "owner/name#7" is a repository and one of its issues.
+    let parted = |value: Value| match value.text.split_once('#') {
+        Some((repository, number)) if value.kind == "repo" && number.parse::<u64>().is_ok() => {
+            vec![Value { kind: "repo", text: repository.to_owned() }, Value { kind: "issue", text: number.to_owned() }]
+        }
+        _ => vec![value],
+    };
+    (words.start..words.end).filter_map(value).flat_map(parted).collect()
 }
 
 fn head_of(words: Stretch<'_>) -> Stretch<'_> {
@@ -100,12 +107,14 @@ fn role_of(words: Stretch<'_>, mood: Mood) -> Role {
         .all("need|needs|want|like|love|wondering")
         .any(|hit| !hit.before.ends("i|we") || hit.phrase.opens("need|want"))
         || words.has("should") && words.opens("the|output|result|it");
-    let is_denied = near.has("NOT_WANTED|rather") && (words.opens("NOT_WANTED|i|we"));
+    let is_denied = near.has("NOT_WANTED|rather") && words.opens("NOT_WANTED|i|we")
+        || words.opens("leave|keep") && words.has("alone|untouched|unchanged|intact");
     let opens_as_noun = words.opens("PIC_OWNED|i|i'm|i've|i'll|you|we|we're|we've|it|it's|here|here's|there|there's|they|nobody|oops|thanks|two|three|that's");
     let is_label = words.rest().opens(":") || words.rest().rest().opens(":") && !words.rest().opens("this|that|me|it");
     let only_points = words.opens("take|use|given|using|load")
         && (words.tokens().iter().any(|token| topics::of_value(token).is_some()) && !words.opens("load")
-            || words.len() < 4 && words.has("this|it|these"))
+            || words.len() < 4 && words.has("this|it|these")
+            || words.ends("above|below"))
         && !words.has("to|screenshot|picture|snapshot|as");
     let opens_with_verb =
         words.opening("TOPIC").is_some_and(|hit| hit.meaning.split(' ').any(|topic| among(topic, ACTIONS)))
@@ -305,6 +314,12 @@ impl<'a> Ask<'a> {
             .or_else(|| wanted().or_else(bare).filter(|_| is_making && !is_other_work && !is_advice))
     }
 
+    /// Whether something is to be sent in a way that no tool can.
+    pub fn is_by_hand(&self) -> bool {
+        self.has_verb("send email blog")
+            && self.words.all("by").any(|hit| hit.after.until(hit.after.start + 2).has("post|courier|hand"))
+    }
+
     /// The service or the errand that it names, where a tool must name that too.
     pub fn errand(&self) -> Option<Stretch<'a>> {
         let is_its_subject = self.has_verb("research scrape screenshot cite memory render")
@@ -329,18 +344,14 @@ impl<'a> Ask<'a> {
                         && !self.words.has("desktop|field|form")
                 },
             );
-        let by_hand = self
-            .words
-            .all("by")
-            .map(|hit| hit.after)
-            .find(|after| is_sent && after.until(after.start + 2).has("post|courier|hand"));
         let has_address = self
             .values
             .iter()
             .any(|value| among(value.kind, "email http") || value.kind == "page" && self.head.opens("call|submit"));
         let verb = self.head.opening("ERRAND").filter(|hit| {
-            self.role == Role::Work && !has_address && !hit.after.opens("with|by|of") && !self.topics.has("desktop")
+            let is_other_sense = hit.after.opens("with|by|of") || self.head.opens("REPORTING");
+            self.role == Role::Work && !has_address && !is_other_sense && !self.topics.has("desktop")
         });
-        place.or(verb).map(|hit| hit.phrase).or(service).or(by_hand)
+        place.or(verb).map(|hit| hit.phrase).or(service)
     }
 }

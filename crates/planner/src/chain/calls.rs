@@ -98,7 +98,7 @@ impl<'a> Chain<'a> {
         let given = values.min_by_key(|value| value.kind != "issue").map(|value| value.kind);
         let named = ["composition", "slides", "document", "page", "repo", "text", "blog"]
             .into_iter()
-            .find(|kind| self.scene.has(kind));
+            .find(|kind| self.scene.has(kind) && !(*kind == "repo" && self.scene.has("clone")));
         let has_subject = ask.subject().is_some() || ask.has_verb("research") || self.scene.subject.is_some();
         given.or(named.filter(|_| self.calls.is_empty())).or(has_subject.then_some("topic"))
     }

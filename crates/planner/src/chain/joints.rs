@@ -68,7 +68,14 @@ pub(super) fn begins_clause(request: &Request, joint: &Joint) -> bool {
     };
     let sums_up = next.opens("the|output|result") && next.before(",|.").has("should");
     let is_message = next.opens("say|ask") && said.has("email|mail|e-mail");
+    // "Research tides, PDF slides" has no second verb.
+    let tail = next.before(",|.");
+    let names_product = tail.unexplained("TOPIC").is_empty()
+        && tail.ending("TOPIC").is_some_and(|hit| among(hit.meaning, "slides video audio blog"));
     let adds_thing = between.has("and") && between.has("also") && next.opens("PIC_NEW")
+        || between.has("and|,")
+            && names_product
+            && said.opening("TOPIC").is_some_and(|verb| verb.meaning == "research")
         || between.has("and|,") && next.opens("use") && next.rest().opens("TOPIC");
     adds_thing
         || between.has("->|→")

@@ -150,7 +150,7 @@ impl Chain<'_> {
         if matches!(ask.role, Role::Prohibition | Role::Remark) && !is_needed {
             return self.remark(ask, is_last);
         }
-        if ask.role == Role::Prohibition {
+        if ask.role == Role::Prohibition || ask.is_by_hand() {
             return self.add_gap(ask);
         }
         if self.is_done(ask) {

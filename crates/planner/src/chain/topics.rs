@@ -16,6 +16,9 @@ const EXTENSIONS: [(&str, &str); 7] = [
     ("git", "repo"),
     ("json", "http"),
 ];
+/// How the paths of a project's folders and its branches begin, which are otherwise like `owner/name`.
+const INNER_NAMES: &str = "docs src lib tests test scripts app bin build config data db dist public static tmp vendor \
+    fix feature feat bugfix release hotfix";
 const CODE_HOSTS: &str = "github gitlab bitbucket codeberg git";
 
 /// Each topic with its weight. A word that the lexicon lacks is its own topic, by its stem.
@@ -95,11 +98,7 @@ pub(super) fn of_value(token: &Token) -> Option<&'static str> {
         {
             None
         }
-        Kind::Path
-            if depth == 1 && !among(host, "docs src lib tests test scripts fix feature feat bugfix release hotfix") =>
-        {
-            Some("repo")
-        }
+        Kind::Path if depth == 1 && !among(host, INNER_NAMES) => Some("repo"),
         Kind::Path => Some("file"),
         _ => None,
     }
