@@ -43,8 +43,11 @@ impl Clause<'_> {
 
     /// In "book a table", what is to be made is nothing that the service has.
     fn makes_strange_thing(&self) -> bool {
-        let is_strange =
-            |word: &Phrase| word.meaning == Meaning::Word && word.stems.iter().all(|stem| !self.world.is_known(stem));
+        let is_strange = |word: &Phrase| {
+            word.meaning == Meaning::Word
+                && word.stems.iter().all(|stem| !self.world.is_known(stem))
+                && !self.world.is_choice(&word.stems)
+        };
         let object = self.phrases.iter().skip_while(|phrase| !phrase.is_verb).nth(1);
         object.is_some_and(|word| word.lead == ["a"] || word.lead == ["an"])
             && object.is_some_and(is_strange)
@@ -72,8 +75,9 @@ impl Clause<'_> {
 }
 
 impl Grounder<'_> {
-    /// The names of the tools, and the request's phrases. `None` if it is no errand.
-    pub(super) fn candidates(&self, names_kind: bool) -> Option<(BTreeSet<String>, Vec<Phrase>)> {
+    /// The names of the tools, and the request's phrases. `None` if it is no errand. `describes_kind` says that it has
+    /// the word for a field or a value of some kind, which a question may use in the place of its noun.
+    pub(super) fn candidates(&self, names_kind: bool, describes_kind: bool) -> Option<(BTreeSet<String>, Vec<Phrase>)> {
         let (world, commands, mut found, mut all) = (self.world, self.commands(), BTreeSet::new(), Vec::new());
         for (nth, command) in commands.iter().enumerate() {
             let verb = command.verb.as_ref().map(|verb| self.text.slice(verb).to_lowercase()).unwrap_or_default();
@@ -112,7 +116,7 @@ impl Grounder<'_> {
             };
             let fitting: Vec<&Action> = world.actions.iter().filter(fits).collect();
             let leads_on = nth + 1 < commands.len() && lexicon::has("FETCHING", &verb);
-            let lists = commands.len() == 1 && lexicon::has("LISTING", &verb) && has_noun;
+            let lists = commands.len() == 1 && lexicon::has("LISTING", &verb) && (has_noun || describes_kind);
             if fitting.is_empty() && !leads_on && !lists && (nth == 0 || only_reads) {
                 return None;
             }

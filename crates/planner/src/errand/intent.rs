@@ -21,6 +21,8 @@ pub enum Test {
     /// Blank, false or zero.
     Empty(usize),
     Linked(usize, Box<Lookup>),
+    /// So many of the records that are looked up hold the field's value.
+    Counted(usize, Box<Lookup>, Op, f64),
     Not(Box<Test>),
     Any(Vec<Test>),
     All(Vec<Test>),
@@ -37,6 +39,7 @@ impl Test {
                 Some(*field)
             }
             Self::Within(field, ..) | Self::Empty(field) | Self::Linked(field, _) => Some(*field),
+            Self::Counted(field, ..) => Some(*field),
             Self::Any(tests) => tests.first()?.field(),
             Self::Given(_) | Self::Not(_) | Self::All(_) => None,
         }
@@ -76,6 +79,8 @@ pub struct Order {
     pub count: usize,
     /// Only what lies ahead, or only what lies behind.
     pub side: Option<Test>,
+    /// It goes by how many of these hold the field's value.
+    pub counted: Option<Lookup>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -154,8 +159,11 @@ pub struct Guard {
 pub enum Deed {
     /// A position in the world's actions, and values by the positions of its arguments.
     Act(usize, Vec<(usize, NewValue)>),
-    Show,
+    /// The records, or only these fields of theirs.
+    Show(Vec<usize>),
     Count,
+    /// The `sum` or the `mean` of a field.
+    Summarise(&'static str, usize),
 }
 
 #[derive(Clone, Debug, PartialEq)]

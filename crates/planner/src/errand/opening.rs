@@ -8,7 +8,8 @@ use planwright_core::tool::Effect;
 use super::ground::{Grounder, Readings, Use};
 use super::read::Text;
 use super::read::phrase::{Meaning, Phrase};
-use super::service::{Action, Deed, Service};
+use super::service::{Action, Argument, Deed, Service};
+use super::table::stems_of;
 use super::taught::Taught;
 use super::{Errand, lower};
 use crate::english::verbs::act_of;
@@ -30,6 +31,17 @@ impl Service {
             self.kinds.len() <= FEW_KINDS && kind.noun.last().is_some_and(|noun| said.contains(noun))
         };
         (0..self.kinds.len()).filter(|at| is_said(&self.kinds[*at]) || is_short(&self.kinds[*at])).collect()
+    }
+
+    /// The kinds whose tools have an argument, or a choice for one, that the words name: "email", "dogs".
+    fn described(&self, said: &[String]) -> Vec<usize> {
+        let is_said = |words: &[String]| !words.is_empty() && said.windows(words.len()).any(|run| run == words);
+        let names = |arg: &Argument| {
+            !arg.is_key() && is_said(&arg.naming.name)
+                || arg.choices.iter().any(|choice| choice.is_string() && is_said(&stems_of(choice)))
+        };
+        let plain = self.actions.iter().filter(|action| action.object.is_empty() && self.kinds.len() <= FEW_KINDS);
+        plain.filter(|action| action.args.iter().any(names)).filter_map(|action| action.kind).collect()
     }
 
     /// The kinds that `#17` may be one of: those whose tools take a record by its number.
@@ -146,8 +158,11 @@ impl Planner {
             (!hinted.is_empty())
                 .then(|| (BTreeSet::new(), grounder.phrases(std::slice::from_ref(&(0..text.tokens.len())), None)))
         };
-        let (mut actions, phrases) = grounder.candidates(!mentioned.is_empty()).or_else(unread)?;
+        let described = service.described(&said);
+        let (mut actions, phrases) =
+            grounder.candidates(!mentioned.is_empty(), !described.is_empty()).or_else(unread)?;
         actions.extend(hinted);
+        let to_read = if actions.is_empty() && mentioned.is_empty() { &described } else { &mentioned };
         if other.is_some_and(|other| is_better_left(&grounder, &phrases, other, !actions.is_empty(), is_foreign)) {
             return None;
         }
@@ -157,7 +172,7 @@ impl Planner {
         );
         let whole = Grounder { world: &narrow, text: &text }.read().ok();
         let whole = whole.filter(|all| !is_sequel && all.iter().all(|readings| readings.len() == 1));
-        let looking = errand.looking(&narrow, &text, &phrases, &mentioned, meant);
+        let looking = errand.looking(&narrow, &text, &phrases, to_read, meant);
         // The records may hold what would otherwise have to be asked.
         let whole = whole.filter(|all| looking.is_none() || all.iter().all(|readings| !readings[0].intent.asks()));
         let (steps, marks) = match whole {
@@ -198,8 +213,13 @@ fn is_better_left(
             || phrase.is_excepted
             || phrase.is_modifier && phrase.head.is_none() && !phrase.is_verb && !phrase.stems.iter().all(is_used)
     };
+    // The records may hold the id that the other plan has to ask for.
+    let could_answer = other.steps.iter().any(|step| !step.questions().is_empty())
+        && phrases.iter().any(|phrase| !phrase.is_verb && phrase.head.is_none());
+    let is_list = phrases.iter().any(|phrase| phrase.head.is_some())
+        && verb.as_ref().is_none_or(|verb| lexicon::meaning("LISTING", verb) != Some("answer"));
     match verb {
-        _ if !may_write => is_foreign || !phrases.iter().any(selects) && !says(&"COUNT"),
+        _ if !may_write => is_foreign || !could_answer && !(is_list && (phrases.iter().any(selects) || says(&"COUNT"))),
         // A plan that only reads is no answer to a verb of change.
         Some(verb) => {
             is_foreign

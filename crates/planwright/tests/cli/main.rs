@@ -42,6 +42,7 @@ mod large_values;
 mod layout;
 mod learning;
 mod lending;
+mod lessons;
 mod library;
 mod logging;
 mod login;

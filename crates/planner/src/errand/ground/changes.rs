@@ -353,7 +353,9 @@ impl Clause<'_> {
             .hits
             .iter()
             .any(|hit| hit.likeness == Likeness::Whole && identifies(self.world, hit.kind, hit.field));
-        if is_record && !is_marked && (place.label < 0.7 || phrase.lean < 0.0) {
+        // "Add 20 to Omar's balance" makes no record called Omar.
+        let is_another = is_title && place.action.creates() && (phrase.is_owner || phrase.follows("to of"));
+        if !is_marked && (is_another || is_record && (place.label < 0.7 || phrase.lean < 0.0)) {
             return None;
         }
         let fit = match phrase.names {

@@ -23,6 +23,8 @@ pub enum Use {
     Order(Order),
     Set(usize, NewValue),
     Count(Op, f64),
+    /// A field that a question asks for, or else its `sum` or its `mean`.
+    Answer(usize, Option<&'static str>),
     /// The records of the command before.
     Earlier,
 }
@@ -60,6 +62,7 @@ impl Choice {
     }
 }
 
+#[derive(Clone)]
 pub struct Clause<'a> {
     pub world: &'a World<'a>,
     pub text: &'a Text,
@@ -340,7 +343,8 @@ impl<'a> Clause<'a> {
         let sign = |meaning: &str| if meaning == "up" { 1.0 } else { -1.0 };
         let is_free = |at: &usize| {
             !self.phrases.iter().any(|phrase| {
-                phrase.span.contains(at) && matches!(phrase.meaning, Meaning::Time(_) | Meaning::State(_))
+                phrase.span.contains(at)
+                    && matches!(phrase.meaning, Meaning::Time(_) | Meaning::State(_) | Meaning::Order(_))
             })
         };
         let particle = |at: usize| {

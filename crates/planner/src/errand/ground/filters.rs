@@ -38,13 +38,20 @@ impl Clause<'_> {
     /// All the ways in which a phrase can select records of a kind.
     pub fn filters(&self, at: usize, kind: usize) -> Vec<Choice> {
         let phrase = &self.phrases[at];
-        let is_named = !phrase.is_verb && phrase.op.is_none() && phrase.head.is_none_or(|head| head != kind);
+        // The number of "the 2 cheapest" is no record's id.
+        let is_count = matches!(phrase.meaning, Meaning::Amount(_))
+            && self.phrases.get(at + 1).is_some_and(|next| {
+                matches!(next.meaning, Meaning::Order(_)) && next.span.start == phrase.span.end && !phrase.is_owner
+            });
+        let is_named =
+            !phrase.is_verb && !is_count && phrase.op.is_none() && phrase.head.is_none_or(|head| head != kind);
         let mut found: Vec<Choice> =
             phrase.hits.iter().filter(|_| is_named).flat_map(|hit| self.by_hit(at, kind, hit)).collect();
         if !phrase.is_verb {
             found.extend(self.descriptions(at, kind));
             found.extend(self.of_linked(at, kind));
-            found.extend(self.unlinked(at, kind));
+            found.extend(self.by_presence(at, kind));
+            self.confine_to_dependents(at, kind, &mut found);
         }
         found.sort_by(|left, right| right.score.total_cmp(&left.score));
         let mut kept: Vec<Choice> = Vec::new();
@@ -250,11 +257,18 @@ impl Clause<'_> {
             }];
         }
         let is_single = is_one && (!phrase.is_plural() && phrase.holds.is_none() || hit.values.len() == 1);
+        // "With a task that is not done" asks for a task, where "with no cat" denies any.
+        let noun = self.noun_of(at).map(|noun| &self.phrases[noun]);
+        let is_inner = phrase.is_negated
+            && self.has_many(kind, hit.kind)
+            && noun.is_some_and(|noun| noun.head == Some(hit.kind) && !noun.follows("whose") && !is_one);
+        let test = test.negated_if(is_inner);
         let known = Known { kind: hit.kind, test, score, explains: labels, is_name: is_one, is_one: is_single };
-        self.reach(at, kind, &known)
-            .into_iter()
-            .map(|known| self.of_values(at, kind, known.test, known.score, known.explains))
-            .collect()
+        let choice = |known: Known| match is_inner {
+            true => Choice::new(Use::Filter(known.test), known.score, known.explains),
+            false => self.of_values(at, kind, known.test, known.score, known.explains),
+        };
+        self.reach(at, kind, &known).into_iter().map(choice).collect()
     }
 
     /// Words that are looked for in a text, and names that no record has.
@@ -307,10 +321,11 @@ impl Clause<'_> {
             let fit = if field.holds == Holds::Flag {
                 if is_outer { 0.0 } else { field.naming.fit(word) }
             } else {
-                closeness(word, &field.naming.telling().cloned().collect::<Vec<_>>())
+                let is_whole_name = field.naming.name == [word];
+                closeness(word, &field.naming.telling().cloned().collect::<Vec<_>>()).max(f32::from(is_whole_name))
             };
             let (is_denied, (label, labels)) = (denied.is_some() != phrase.is_negated, self.label(at, &field.naming));
-            let unsaid = 0.3 * (field.naming.telling().count() as f32 - 1.0)
+            let unsaid = 0.3 * (field.naming.telling().count().max(1) as f32 - 1.0)
                 + 0.6
                     * f32::from(
                         field.holds == Holds::Category && field.link.is_none()

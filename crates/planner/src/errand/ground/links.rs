@@ -2,7 +2,8 @@
 
 use super::clause::{Choice, Clause, Mask, Use};
 use crate::errand::intent::{Lookup, Test};
-use crate::errand::read::phrase::Meaning;
+use crate::errand::read::phrase::{Meaning, Phrase};
+use crate::errand::read::{Amount, Unit};
 
 /// What a phrase says of one kind's records.
 #[derive(Clone)]
@@ -31,32 +32,17 @@ impl Clause<'_> {
         self.mask(|phrase| phrase.is_negated && phrase.head.is_some())
     }
 
-    /// "With no reminders": the records that none of the noun's kind points to.
-    pub(super) fn unlinked(&self, at: usize, kind: usize) -> Vec<Choice> {
-        let phrase = &self.phrases[at];
-        // A time after the noun says which of them are missing.
-        let is_bare =
-            self.phrases.get(at + 1).is_none_or(|next| !matches!(next.meaning, Meaning::Time(_) | Meaning::Amount(_)));
-        let Some(other) = phrase.head.filter(|other| phrase.is_negated && is_bare && *other != kind) else {
-            return Vec::new();
-        };
-        let link = crate::project::table::only(self.links(other).filter(|(_, target, _)| *target == kind));
-        let choice = |(field, _, key): (usize, usize, usize)| {
-            let any = Test::Empty(field).negated_if(true);
-            let lookup = Lookup { kind: other, test: any, field, words: phrase.written.clone(), is_one: false };
-            Choice::new(Use::Filter(Test::Linked(key, Box::new(lookup)).negated_if(true)), 0.5, 0)
-        };
-        link.map(choice).into_iter().collect()
-    }
-
     /// The same said of `kind`, through one link.
     pub(super) fn across(&self, at: usize, kind: usize, known: &Known) -> Vec<Known> {
         let (phrase, (_, nouns)) = (&self.phrases[at], self.nouns(at, known.kind));
+        let has_nouns = nouns != 0;
+        // Of two nouns for one kind, each has its own phrases.
+        let own = self.noun_of(at).filter(|noun| self.phrases[*noun].head == Some(known.kind));
+        let others = own.map_or(0, |own| self.mask(|other| other.head == Some(known.kind)) & !(1 << own));
+        let nouns = nouns & !if self.has_many(kind, known.kind) { others } else { 0 };
         let is_person = known.is_name
             && self.world.service.kinds[known.kind].is_people()
             && (phrase.is_owner || phrase.follows("with from for by to of"));
-        // "Without a reminder since May" denies that there is any such record.
-        let is_denied = nouns & self.denied_nouns() & !(1 << at) != 0;
         let through = |own: usize, theirs: usize, is_one: bool, score: f32, labels: Mask| {
             let lookup = Lookup {
                 kind: known.kind,
@@ -67,7 +53,7 @@ impl Clause<'_> {
             };
             Known {
                 kind,
-                test: Test::Linked(own, Box::new(lookup)).negated_if(is_denied),
+                test: Test::Linked(own, Box::new(lookup)),
                 score: known.score + score,
                 explains: known.explains | labels | nouns,
                 is_name: known.is_name,
@@ -83,32 +69,58 @@ impl Clause<'_> {
                 1.5 * label + self.role(at, field) + 0.6 * f32::from(is_person) - if known.is_name { 0.2 } else { 1.2 };
             found.push(through(place, key, known.is_one, score, labels));
         }
+        let is_had = self.is_had(at) || matches!(known.test, Test::Linked(..)) && known.explains != 0;
         for (place, _, key) in
-            self.links(known.kind).filter(|(_, other, _)| *other == kind && (known.is_name || nouns != 0))
+            self.links(known.kind).filter(|(_, other, _)| *other == kind && (known.is_name || has_nouns || is_had))
         {
             let (label, labels) = self.label(at, &self.world.field(known.kind, place).naming);
-            let is_asked_for = labels | nouns != 0 || phrase.follows("of on for with") || self.is_subject(at);
-            found.extend(is_asked_for.then(|| through(key, place, false, label - 1.8, labels)));
+            let is_asked_for = labels | nouns != 0 || phrase.follows("of on for with") || self.is_subject(at) || is_had;
+            let mut own = through(key, place, false, label - 1.8, labels);
+            if let Test::Linked(_, lookup) = &mut own.test
+                && let Some(past) = self.so_far(at, known.kind).filter(|_| !known.is_name)
+            {
+                lookup.test = Test::All(vec![lookup.test.clone(), past]);
+            }
+            found.extend(is_asked_for.then_some(own));
         }
         found
     }
 
+    /// Whether a value stands for records that another has, as in "with a dog" and "has two cats".
+    fn is_had(&self, at: usize) -> bool {
+        let is_attached = |at: &usize| *at > 0 && self.phrases[at - 1].span.end == self.phrases[*at].span.start;
+        let opening = &self.phrases[(0..=at).rfind(|at| !is_attached(at)).unwrap_or_default()];
+        let is_counted = matches!(opening.meaning, Meaning::Amount(_)) || opening.follows("a an");
+        self.phrases[at].is_exact()
+            && (is_counted || self.phrases[at].is_plural() || opening.is_negated)
+            && (self.phrases[..=at].iter().any(|phrase| phrase.follows("with has have had"))
+                || self.text.before(opening.span.start) == "without")
+            && !opening.follows("in on at for from to of by")
+    }
+
     /// The same said of `kind`, through one link, or else through a kind between the two.
     pub(super) fn reach(&self, at: usize, kind: usize, known: &Known) -> Vec<Known> {
-        let direct = self.across(at, kind, known);
-        if !direct.is_empty() {
-            return direct;
+        let mut found = self.across(at, kind, known);
+        if found.is_empty() {
+            // A kind that points to both has a record for each time that they met, so it counts only if it is named.
+            let points = |from: usize, to: usize| self.links(from).any(|(_, other, _)| other == to);
+            let is_between = |middle: usize| {
+                points(kind, middle) && points(middle, known.kind)
+                    || points(known.kind, middle) && points(middle, kind) && self.nouns(at, known.kind).1 != 0
+                    || self.nouns(at, middle).1 != 0
+            };
+            let middles = self.world.tables().map(|(middle, _)| middle);
+            let halves = middles
+                .filter(|middle| ![kind, known.kind].contains(middle) && is_between(*middle))
+                .flat_map(|middle| self.across(at, middle, known));
+            found = halves.flat_map(|half| self.across(at, kind, &Known { score: half.score - 0.6, ..half })).collect();
         }
-        // A kind that points to both has a record for each time that they met, so it counts only if it is named.
-        let is_ahead = |middle: usize| {
-            self.links(kind).any(|(_, other, _)| other == middle)
-                && self.links(middle).any(|(_, other, _)| other == known.kind)
+        // "Without a reminder since May" denies that there is any such record.
+        let deny = |known: Known| {
+            let is_denied = known.explains & self.denied_nouns() & !(1 << at) != 0;
+            Known { test: known.test.negated_if(is_denied), ..known }
         };
-        let middles = self.world.tables().map(|(middle, _)| middle).filter(|middle| {
-            ![kind, known.kind].contains(middle) && (is_ahead(*middle) || self.nouns(at, *middle).1 != 0)
-        });
-        let halves = middles.flat_map(|middle| self.across(at, middle, known));
-        halves.flat_map(|half| self.across(at, kind, &Known { score: half.score - 0.6, ..half })).collect()
+        found.into_iter().map(deny).collect()
     }
 
     /// A number, a time or a state that stands by the noun of a linked kind: "from a blocked account".
@@ -122,28 +134,20 @@ impl Clause<'_> {
         let nearest =
             modified.or_else(|| before.iter().rev().find_map(|earlier| earlier.head).filter(|_| !after[0].is_modifier));
         let is_anyone = self.world.service.kinds[kind].is_people() && self.says("everyone anyone everybody anybody");
-        let is_named = self.nouns(at, kind).1 != 0 || is_anyone;
+        let is_sort = |word: &Phrase| word.is_plural() && word.hits.iter().any(|hit| hit.kind == kind);
+        let is_named = self.nouns(at, kind).1 != 0 || is_anyone || before.iter().any(is_sort);
         let Some(other) =
             nearest.filter(|other| *other != kind && is_named && !matches!(after[0].meaning, Meaning::Order(_)))
         else {
             return Vec::new();
         };
-        // "With no overdue tasks" denies that there is one, and does not ask for a task that is not overdue.
-        let denies_any = after[0].is_negated
-            && modified.is_some()
-            && crate::english::among(self.text.before(after[0].span.start), "no without any");
-        if denies_any && after.get(1).is_none_or(|noun| noun.head.is_none()) {
-            return Vec::new();
-        }
-        let affirmed = |test: Test| match test {
-            _ if !denies_any => Some(test),
-            Test::Not(inner) => Some(*inner),
-            _ => None,
-        };
+        // In "more than 20 pets", no word says that the number is a weight.
+        let is_count =
+            modified.is_some() && matches!(after[0].meaning, Meaning::Amount(Amount { unit: Unit::None, .. }));
         let known = |choice: Choice| match choice.usage {
-            Use::Filter(test) => Some(Known {
+            Use::Filter(test) if !is_count || choice.explains != 0 => Some(Known {
                 kind: other,
-                test: affirmed(test)?,
+                test,
                 score: choice.score + 0.6,
                 explains: choice.explains,
                 is_name: false,
@@ -153,9 +157,7 @@ impl Clause<'_> {
         };
         let linked =
             self.descriptions(at, other).into_iter().filter_map(known).flat_map(|known| self.reach(at, kind, &known));
-        linked
-            .map(|known| Choice::new(Use::Filter(known.test.negated_if(denies_any)), known.score, known.explains))
-            .collect()
+        linked.map(|known| Choice::new(Use::Filter(known.test), known.score, known.explains)).collect()
     }
 
     /// The nouns of the things that a kind's records are about, which a request may use for the records themselves.

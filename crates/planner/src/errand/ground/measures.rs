@@ -100,7 +100,7 @@ enum Sought {
 }
 
 impl Clause<'_> {
-    fn times(&self, kind: usize) -> impl Iterator<Item = (usize, &Field)> {
+    pub(super) fn times(&self, kind: usize) -> impl Iterator<Item = (usize, &Field)> {
         self.world.fields(kind).iter().enumerate().filter(|(_, field)| field.form().is_some() && !field.is_in_list())
     }
 
@@ -280,12 +280,25 @@ impl Clause<'_> {
         let mut add =
             |field: usize, is_descending: bool, scale: Vec<Value>, side: Option<Test>, (score, labels): (f32, Mask)| {
                 found.push(Choice::new(
-                    Use::Order(Order { field, is_descending, scale, count, side }),
+                    Use::Order(Order { field, is_descending, scale, count, side, counted: None }),
                     score + 2.0 * f32::from(counter != 0),
                     labels | counter,
                 ));
             };
         let (way, measures) = meaning.split_once(' ').unwrap_or((meaning, ""));
+        if among(&own.written, "oldest youngest") {
+            let is_oldest = own.written == "oldest";
+            for (place, field) in self.world.fields(kind).iter().enumerate() {
+                match field.holds {
+                    Holds::Number if field.naming.name == ["age"] => add(place, is_oldest, Vec::new(), None, (2.4, 0)),
+                    Holds::Time(_) if field.naming.is("birth") => add(place, !is_oldest, Vec::new(), None, (2.4, 0)),
+                    _ => {}
+                }
+            }
+            if !is_oldest {
+                return found;
+            }
+        }
         if !among(way, "up down") {
             let has_period =
                 self.phrases.iter().any(|other| matches!(other.meaning, Meaning::Time(_)) && other.lean <= 0.0);

@@ -3,9 +3,11 @@
 //! Each phrase has a few possible uses, each with a score. A reading gives every phrase one of them, and counts only
 //! if no word is left over. Two readings with close scores are both kept, for a person to choose between.
 
+mod answers;
 mod arguments;
 mod changes;
 mod clause;
+mod dependents;
 mod filters;
 mod implied;
 mod links;
@@ -236,16 +238,12 @@ impl<'a> Grounder<'a> {
                 .as_ref()
                 .and_then(|verb| lexicon::meaning("LISTING", &self.text.slice(verb).to_lowercase()));
             let acts = (0..self.world.actions.len()).map(Aim::Act);
-            let shows = clause
-                .phrases
-                .iter()
-                .find_map(|phrase| phrase.head)
-                .filter(|_| listing.is_some() && self.world.actions.is_empty())
-                .map(Aim::Show);
+            let is_question = listing.is_some() && self.world.actions.is_empty();
+            let shows = clause.asked_about().into_iter().filter(|_| is_question).map(Aim::Show);
             let mut readings = best(self.world, acts.chain(shows).map(|aim| clause.read_as(aim)))?;
             readings
                 .iter_mut()
-                .filter(|reading| reading.intent.deed == Deed::Show && listing == Some("count"))
+                .filter(|reading| reading.intent.deed == Deed::Show(Vec::new()) && listing == Some("count"))
                 .for_each(|reading| reading.intent.deed = Deed::Count);
             Ok::<_, Refusal>(readings)
         };

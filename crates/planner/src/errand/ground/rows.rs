@@ -1,12 +1,16 @@
 //! Which of the records that were read pass a test. It only guides the choice of a reading: the plan's `jq` decides.
 
+use std::borrow::Cow;
+use std::collections::HashMap;
+
 use jiff::civil::DateTime;
 use planwright_core::compare::Op;
 use planwright_core::output::text_of;
 use serde_json::Value;
 
-use crate::errand::intent::{Order, Selection, Test};
+use crate::errand::intent::{Lookup, Order, Selection, Test};
 use crate::errand::read::times::Bound;
+use crate::errand::table::Field;
 use crate::errand::world::World;
 
 fn number(value: &Value) -> Option<f64> {
@@ -30,6 +34,16 @@ fn combine(world: &World<'_>, kind: usize, tests: &[Test], needs_all: bool) -> O
         let pairs = known.into_iter().zip(rows(world, kind, test)?);
         Some(pairs.map(|(one, other)| if needs_all { one && other } else { one || other }).collect())
     })
+}
+
+/// How many of the records that are looked up hold each value.
+fn tally<'w>(world: &'w World<'_>, lookup: &Lookup) -> Option<HashMap<Cow<'w, str>, f64>> {
+    let theirs = world.field(lookup.kind, lookup.field).cells.iter().zip(rows(world, lookup.kind, &lookup.test)?);
+    let mut counts = HashMap::new();
+    for value in theirs.filter(|(_, passes)| *passes).flat_map(|(cell, _)| cell) {
+        *counts.entry(text_of(value)).or_default() += 1.0;
+    }
+    Some(counts)
 }
 
 /// `None` where no records were read.
@@ -73,10 +87,12 @@ pub fn rows(world: &World<'_>, kind: usize, test: &Test) -> Option<Vec<bool>> {
                 .collect(),
         ),
         Test::Linked(field, lookup) => {
-            let theirs =
-                world.field(lookup.kind, lookup.field).cells.iter().zip(rows(world, lookup.kind, &lookup.test)?);
-            let keys: Vec<_> = theirs.filter(|(_, passes)| *passes).flat_map(|(cell, _)| cell).map(text_of).collect();
-            each(*field, &|value| keys.contains(&text_of(value)))
+            let keys = tally(world, lookup)?;
+            each(*field, &|value| keys.contains_key(&text_of(value)))
+        }
+        Test::Counted(field, lookup, op, bound) => {
+            let keys = tally(world, lookup)?;
+            each(*field, &|value| compare(keys.get(&text_of(value)).copied().unwrap_or_default(), *op, *bound))
         }
         Test::Not(inner) => Some(rows(world, kind, inner)?.into_iter().map(|passes| !passes).collect()),
         Test::Any(tests) => combine(world, kind, tests, false),
@@ -88,14 +104,12 @@ pub fn count(rows: &[bool]) -> usize {
     rows.iter().filter(|passes| **passes).count()
 }
 
-fn rank(world: &World<'_>, kind: usize, order: &Order, row: usize) -> Option<f64> {
-    let field = world.field(kind, order.field);
-    let rank = match field.cells[row].first()? {
+fn rank(field: &Field, order: &Order, row: usize) -> Option<f64> {
+    Some(match field.cells[row].first()? {
         _ if field.form().is_some() => field.times[row]?.duration_since(DateTime::ZERO).as_secs_f64(),
         value if order.scale.is_empty() => number(value)?,
         value => order.scale.iter().position(|step| step == value)? as f64,
-    };
-    Some(if order.is_descending { -rank } else { rank })
+    })
 }
 
 /// The positions of the records that a selection takes.
@@ -105,8 +119,16 @@ pub fn selected(world: &World<'_>, selection: &Selection) -> Option<Vec<usize>> 
     let passing = combine(world, selection.kind, &tests, true)?;
     let passing = (0..passing.len()).filter(|row| passing[*row]);
     let Some(order) = &selection.order else { return Some(passing.collect()) };
-    let mut ranked: Vec<(f64, usize)> =
-        passing.filter_map(|row| Some((rank(world, selection.kind, order, row)?, row))).collect();
+    let counts = order.counted.as_ref().and_then(|lookup| tally(world, lookup));
+    let field = world.field(selection.kind, order.field);
+    let ranked = passing.filter_map(|row| {
+        let rank = match &counts {
+            Some(counts) => counts.get(&text_of(field.cells[row].first()?)).copied().unwrap_or_default(),
+            None => rank(field, order, row)?,
+        };
+        Some((if order.is_descending { -rank } else { rank }, row))
+    });
+    let mut ranked: Vec<(f64, usize)> = ranked.collect();
     ranked.sort_by(|left, right| left.0.total_cmp(&right.0));
     let last = ranked.get(order.count - 1).map_or(f64::MAX, |(rank, _)| *rank);
     Some(ranked.into_iter().take_while(|(rank, _)| *rank <= last).map(|(_, row)| row).collect())

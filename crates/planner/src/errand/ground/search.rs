@@ -91,6 +91,9 @@ impl Clause<'_> {
                 .any(|next| next.head == Some(kind) || next.head.is_some() && self.stand_ins(kind) != 0);
             found.extend(noun.then(|| Choice::new(Use::Count(phrase.op.unwrap_or(Op::Equal), *value), 6.0, 0)));
         }
+        if let Aim::Show(kind) = aim {
+            found.extend(self.answers(at, kind));
+        }
         self.heed_numbering(at, kind, &mut found);
         found.sort_by(|left, right| right.score.total_cmp(&left.score));
         found.truncate(MOST_CHOICES);
@@ -163,6 +166,9 @@ impl Clause<'_> {
             ),
             (Aim::Act(_), None) => return (Vec::new(), None),
         };
+        if let Some(clause) = kind.and_then(|kind| self.with_denied_nouns(kind)) {
+            return clause.read_as(aim);
+        }
         let stand_ins = kind
             .filter(|_| action.is_none_or(|action| action.deed == Deed::Other) && !matches!(aim, Aim::Show(_)))
             .map_or(0, |kind| self.stand_ins(kind));
@@ -239,7 +245,7 @@ impl Clause<'_> {
         if let Some(noun) = action.and_then(|action| self.other_object(action, partial)) {
             return Err(Refusal { score: score - 6.0, ..Refusal::because(format!("no tool does that to a {noun}")) });
         }
-        let target = kind.map(|kind| self.selection(kind, partial, &mut score));
+        let target = kind.map(|kind| self.selection(kind, partial, matches!(aim, Aim::Show(_)), &mut score));
         let is_many = target.as_ref().is_some_and(|target| target.as_ref().is_ok_and(|target| !target.is_one));
         let unused = self.unused(partial, is_many);
         let refusal = |reason: String, score: f32| Refusal { reason, score, is_whole: false };
@@ -257,7 +263,7 @@ impl Clause<'_> {
                 self.values(action, partial, target.as_ref(), &mut score)
                     .map_err(|reason| refusal(reason, score - 3.0))?,
             ),
-            _ => intent::Deed::Show,
+            _ => self.answer(partial, target.as_ref()).map_err(|reason| refusal(reason, score - 3.0))?,
         };
         if let Some(target) = &mut target {
             target.tests.extend(self.unsaid(target, partial, action, &deed));

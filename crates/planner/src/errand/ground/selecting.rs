@@ -1,8 +1,9 @@
 //! Puts a reading's filters together as one selection, and tells "the one" from "all".
 
-use super::clause::{Choice, Clause, Use};
+use super::clause::{Choice, Clause, Mask, Use};
 use super::rows;
 use super::search::Partial;
+use crate::english::among;
 use crate::errand::intent::{self, Selection, Test};
 use crate::errand::read::phrase::{Meaning, Phrase};
 use crate::errand::service::Action;
@@ -47,19 +48,37 @@ impl Clause<'_> {
             _ => None,
         };
         let phrase = &self.phrases[at];
+        let is_about_many = || match [at - 1, at].map(|at| &partial.chosen[at].usage) {
+            [Use::Filter(earlier), Use::Filter(later)] => {
+                self.is_about_many(kind, later)
+                    && self.of_one_record(kind, (at - 1, earlier), (at, later), false).is_none()
+            }
+            _ => false,
+        };
         phrase.joiner == Some("and")
             && !phrase.is_excepted
-            && field(at).is_some_and(|own| field(at - 1) == Some(own) && self.world.field(kind, own).is_in_list())
+            && field(at).is_some_and(|own| {
+                field(at - 1) == Some(own) && (self.world.field(kind, own).is_in_list() || is_about_many())
+            })
     }
 
     pub(super) fn follows_both(&self, at: usize) -> bool {
-        self.text.before(self.phrases[at].span.start) == "both"
+        let start = self.phrases[at].span.start;
+        self.text.before(start - usize::from(among(self.text.before(start), "a an"))) == "both"
     }
 
-    pub(super) fn selection(&self, kind: usize, partial: &Partial<'_>, score: &mut f32) -> Result<Selection, String> {
+    /// With `is_question`, a plural with no filter means all the records.
+    pub(super) fn selection(
+        &self,
+        kind: usize,
+        partial: &Partial<'_>,
+        is_question: bool,
+        score: &mut f32,
+    ) -> Result<Selection, String> {
         let label = &self.world.service.kinds[kind].label;
         let (mut tests, mut excepted, mut order): (Vec<Test>, Vec<Test>, _) = (Vec::new(), Vec::new(), None);
         let (mut left, mut is_list, mut said): (Option<Vec<bool>>, _, Vec<&Phrase>) = (None, false, Vec::new());
+        let mut merged: Mask = 0;
         for (at, (phrase, choice)) in self.phrases.iter().zip(&partial.chosen).enumerate() {
             said.extend(
                 (matches!(choice.usage, Use::Filter(_) | Use::Order(_)) || phrase.head == Some(kind)).then_some(phrase),
@@ -79,6 +98,16 @@ impl Clause<'_> {
                 _ => continue,
             };
             let group = if phrase.is_excepted { &mut excepted } else { &mut tests };
+            let previous = partial.chosen[..at].iter().rposition(|other| matches!(other.usage, Use::Filter(_)));
+            let previous = previous.filter(|previous| self.phrases[*previous].is_excepted == phrase.is_excepted);
+            if let Some((previous, last)) = previous.zip(group.last_mut())
+                && let Some(whole) =
+                    self.of_one_record(kind, (previous, last), (at, &test), merged & 1 << previous != 0)
+            {
+                (*last, left) = (whole, None);
+                merged |= 1 << at;
+                continue;
+            }
             let earlier = partial.chosen[..at].iter().rfind(|other| other.usage != Use::Label);
             let is_single = |choice: &Choice| choice.rows.as_ref().is_none_or(|rows| rows::count(rows) == 1);
             let is_alike = |last: &Test| {
@@ -101,7 +130,8 @@ impl Clause<'_> {
             };
             let contradicts = group.iter().any(is_rival)
                 && test.field().is_some_and(|field| !self.world.field(kind, field).is_in_list())
-                && !self.is_two_sided(&test, group);
+                && !self.is_two_sided(&test, group)
+                && !self.is_about_many(kind, &test);
             let needs_both = self.is_second_of_list(at, kind, partial) && self.follows_both(at - 1);
             match group.last_mut() {
                 _ if needs_both => group.push(test),
@@ -136,7 +166,7 @@ impl Clause<'_> {
                 ));
             }
         }
-        self.refuse_split_denial(kind, partial)?;
+        self.refuse_split_denial(kind, partial, merged)?;
         *score -= f32::from(left.is_some_and(|left| !left.contains(&true))) * 0.6;
         tests.extend((!excepted.is_empty()).then(|| Test::All(excepted).negated_if(true)));
         let chosen = || self.phrases.iter().zip(&partial.chosen);
@@ -165,6 +195,8 @@ impl Clause<'_> {
                         && !matches!(choice.usage, Use::Set(..) | Use::Filter(Test::Linked(..)))
                 })
         };
+        let is_plural =
+            is_plural || chosen().any(|(phrase, choice)| matches!(choice.usage, Use::Answer(..)) && phrase.is_plural());
         let is_one = order.as_ref().map_or(!is_every && !is_plural && !is_list, |order| order.count == 1);
         if let Some(earlier) =
             self.earlier.as_ref().filter(|_| chosen().any(|(_, choice)| choice.usage == Use::Earlier))
@@ -180,6 +212,7 @@ impl Clause<'_> {
         };
         if tests.is_empty()
             && order.is_none()
+            && !(is_question && is_plural)
             && !(is_every && chosen().any(|(phrase, _)| is_noun(phrase) && !phrase.is_optional))
         {
             Err(format!("it does not say which {label} is meant"))
@@ -226,10 +259,12 @@ impl Clause<'_> {
     }
 
     /// Two things that are said of one missing record would each be denied by itself, and not together.
-    fn refuse_split_denial(&self, kind: usize, partial: &Partial<'_>) -> Result<(), String> {
+    fn refuse_split_denial(&self, kind: usize, partial: &Partial<'_>, merged: Mask) -> Result<(), String> {
         for (noun, phrase) in self.phrases.iter().enumerate().filter(|(at, _)| self.denied_nouns() & 1 << at != 0) {
             let is_about_it = |(at, choice): &(usize, &&Choice)| {
-                matches!(choice.usage, Use::Filter(_)) && (*at == noun || choice.explains & 1 << noun != 0)
+                matches!(choice.usage, Use::Filter(_))
+                    && merged & 1 << at == 0
+                    && (*at == noun || choice.explains & 1 << noun != 0)
             };
             if phrase.head != Some(kind) && partial.chosen.iter().enumerate().filter(is_about_it).count() > 1 {
                 return Err(format!("only one thing can be said of the \"{}\" that is to be missing", phrase.written));

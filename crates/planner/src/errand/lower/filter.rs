@@ -6,7 +6,7 @@ use planwright_core::plan::Expr;
 use serde_json::{Value, json};
 
 use super::state::Lowering;
-use crate::errand::intent::{Lookup, Moment, NewValue, Order, Test};
+use crate::errand::intent::{Deed, Lookup, Moment, NewValue, Order, Test};
 use crate::errand::read::times::Bound;
 use crate::errand::service::Argument;
 use crate::errand::table::{Field, Form};
@@ -102,6 +102,15 @@ impl<'w> Filter<'_, 'w> {
         self.var(&self.lowering.world.service.kinds[lookup.kind].label.clone(), found)
     }
 
+    /// How many of the records that are looked up hold the field's value.
+    fn count(&mut self, at: usize, lookup: &Lookup) -> String {
+        format!(
+            "(({} | tostring) as $own | {} | map(select(tostring == $own)) | length)",
+            self.field(at),
+            self.looked_up(lookup)
+        )
+    }
+
     pub fn test(&mut self, test: &Test) -> String {
         let hint = test.field().map_or_else(String::new, |at| self.about(at).label());
         let join = |this: &mut Self, tests: &[Test], word: &str| match tests {
@@ -154,6 +163,10 @@ impl<'w> Filter<'_, 'w> {
             Test::Linked(at, lookup) => {
                 format!("IN({} | tostring; {}[] | tostring)", self.field(*at), self.looked_up(lookup))
             }
+            Test::Counted(at, lookup, op, count) => {
+                let count = self.literal("count", crate::errand::ground::number(*count));
+                format!("{} {} {count}", self.count(*at, lookup), op.as_str())
+            }
             Test::Not(inner) => format!("({} | not)", self.test(inner)),
             Test::Any(tests) => join(self, tests, " or "),
             Test::All(tests) => join(self, tests, " and "),
@@ -163,6 +176,7 @@ impl<'w> Filter<'_, 'w> {
     /// Keeps the first records in an order, with all that are level with the last of them.
     pub fn order(&mut self, order: &Order) -> String {
         let key = match self.about(order.field).form() {
+            _ if let Some(lookup) = &order.counted => self.count(order.field, lookup),
             Some(_) => self.time(order.field),
             None if order.scale.is_empty() => format!("({} | number)", self.present(order.field)),
             None => format!(
@@ -172,6 +186,28 @@ impl<'w> Filter<'_, 'w> {
             ),
         };
         format!("least({}; {}{key})", order.count, if order.is_descending { "-" } else { "" })
+    }
+
+    /// From the records to what a question asks of them.
+    pub fn answer(&mut self, deed: &Deed) -> Option<String> {
+        match deed {
+            Deed::Count => Some("length".to_owned()),
+            Deed::Summarise(summary, at) => {
+                let result = match *summary {
+                    "sum" => "total",
+                    _ => "if . == [] then [] else total / length end",
+                };
+                Some(format!("map({} | number) | {result}", self.present(*at)))
+            }
+            Deed::Show(asked) if !asked.is_empty() => {
+                // The title says whose value each is.
+                let table = self.lowering.world.table(self.kind?)?;
+                let title = table.title().or(table.key()).filter(|title| !asked.contains(title));
+                let pair = |at: &usize| format!("{}: {}", json!(self.about(*at).path[0]), self.field(*at));
+                Some(format!("map({{{}}})", title.iter().chain(asked).map(pair).collect::<Vec<_>>().join(", ")))
+            }
+            Deed::Show(_) | Deed::Act(..) => None,
+        }
     }
 
     fn own(&mut self, at: usize, value: String) -> String {

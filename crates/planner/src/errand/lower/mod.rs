@@ -202,7 +202,8 @@ impl<'w> Lowering<'w> {
             }
             (deed, Some(target)) => {
                 let mut filter = self.filter(Some(target.kind));
-                let text = filter.select(target) + if *deed == Deed::Count { "\n| length" } else { "" };
+                let text =
+                    filter.select(target) + &filter.answer(deed).map_or(String::new(), |text| format!("\n| {text}"));
                 filter.finish(intent.words.clone(), Some(target), text);
             }
             (_, None) => {}
@@ -211,7 +212,16 @@ impl<'w> Lowering<'w> {
 
     /// What tells one reading from another, for a person to choose by.
     fn describe(&self, intent: &Intent) -> String {
-        let Deed::Act(action, values) = &intent.deed else { return format!("the records{}", self.selected_by(intent)) };
+        let Deed::Act(action, values) = &intent.deed else {
+            let Some(Selection { kind, .. }) = intent.target else { return String::new() };
+            let asked = match &intent.deed {
+                Deed::Show(fields) => fields.as_slice(),
+                Deed::Summarise(_, field) => std::slice::from_ref(field),
+                Deed::Count | Deed::Act(..) => &[],
+            };
+            let asked: String = asked.iter().map(|at| self.world.field(kind, *at).label() + " of ").collect();
+            return format!("{asked}the {}s{}", self.world.service.kinds[kind].label, self.selected_by(intent));
+        };
         let action = &self.world.actions[*action];
         let set = |(at, value): &(usize, super::intent::NewValue)| match value {
             super::intent::NewValue::Literal(value) => format!("{} {value}", action.args[*at].slot.label),

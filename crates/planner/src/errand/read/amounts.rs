@@ -108,3 +108,11 @@ pub fn at(text: &Text, start: usize) -> Option<(usize, Amount)> {
     }
     Some((length, amount))
 }
+
+/// The lower end of "between 5 and 20 kg", with the unit of the upper one.
+pub fn range_at(text: &Text, start: usize) -> Option<(usize, Amount)> {
+    let (length, low) = at(text, start).filter(|_| text.before(start) == "between")?;
+    let (_, high) = at(text, start + length + 1).filter(|_| text.word(start + length) == "and")?;
+    let unit = if low.unit == Unit::None { high.unit } else { low.unit };
+    (low.value < high.value && !matches!(unit, Unit::Time(_))).then_some((length, Amount { unit, ..low }))
+}

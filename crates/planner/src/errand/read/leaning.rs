@@ -155,13 +155,18 @@ fn lean(phrases: &[Phrase], at: usize, text: &Text, adds: bool) -> f32 {
     let is_in_fragment = !before.iter().any(|other| other.is_verb || other.head.is_some())
         && phrases.iter().all(|other| other.head.is_none() && other.meaning != Meaning::Every)
         && phrases[0].span.start > 0;
+    // In "cancel Rex's surgery", the value stands for the record.
+    let is_owned = own.meaning == Meaning::Word
+        && own.is_exact()
+        && own.head.is_none()
+        && before.last().is_some_and(|last| last.is_owner && last.span.end == own.span.start);
     if own.is_verb {
         1.0
     } else if own.is_owner && own.follows("to under in into") && among(next_word, "account name")
         || is_first && next_word == "in" && text.word(own.span.end + 1) == "charge"
     {
         0.8
-    } else if own.is_owner || own.is_excepted || own.holds.is_some() || own.is_negated {
+    } else if own.is_owner || is_owned || own.is_excepted || own.holds.is_some() || own.is_negated {
         -1.0
     } else if is_goal && adds && own.names.is_none() {
         if is_modifier(phrases, at) { -0.7 } else { -0.4 }

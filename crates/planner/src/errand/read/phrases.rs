@@ -22,6 +22,8 @@ struct Pending {
     is_excepted: bool,
     is_model: bool,
     renames: bool,
+    /// It is the lower end of "between 5 and 20".
+    is_range: bool,
     /// It is what a new value takes the place of.
     is_former: bool,
 }
@@ -181,6 +183,13 @@ impl Reader<'_> {
             pending.op = Op::parse(op).map(|op| (op, terms(measures)));
             return Some(length);
         }
+        if word == "between" && !pending.is_negated && reach <= 1 && amounts::range_at(text, at + 1).is_some() {
+            (pending.op, pending.is_range) = (Some((Op::AtLeast, Vec::new())), true);
+            return Some(1);
+        }
+        if word == "and" && std::mem::take(&mut pending.is_range) {
+            pending.op = Some((Op::AtMost, Vec::new()));
+        }
         if let Some((length, meaning)) = class("OR_BEYOND")
             && let Some(last) = found.iter_mut().rfind(|last| last.is_value())
         {
@@ -260,7 +269,10 @@ impl Reader<'_> {
             (token.is_quoted || is_code).then_some((1, Meaning::Text)),
             self.name_at(at, end).map(|length| (length, Meaning::Text)),
             is_pronoun.then_some((1, Meaning::Pronoun)),
-            amounts::at(text, at).map(|(length, amount)| (length, Meaning::Amount(amount))).filter(|_| !token.is_name),
+            amounts::range_at(text, at)
+                .or_else(|| amounts::at(text, at))
+                .map(|(length, amount)| (length, Meaning::Amount(amount)))
+                .filter(|_| !token.is_name),
             of("EVERY", |_| Meaning::Every).filter(|_| !is_pronoun),
             of("EXTREME", Meaning::Order).filter(|_| {
                 !is_in_label
@@ -343,7 +355,12 @@ impl Reader<'_> {
                 || !text.tokens[*at].is_name
                     && self.world.is_label(&text.tokens[*at].stem)
                     && self.world.kind_called(&text.tokens[*at].stem).is_none();
-            is_cue && (is_value || among(text.word(at + 1), "to on by"))
+            // "Ted Bell in Hull" is a name and a place, where "Lunch in Hull" may be a title.
+            let is_proper = (start..*at).all(|word| text.tokens[word].is_name)
+                && (*at > start + 1 || text.before(start) == "named")
+                && !text.tokens[*at].is_name;
+            is_proper && among(text.word(*at), "in from who whose")
+                || is_cue && (is_value || among(text.word(at + 1), "to on by"))
                 || times::at(text, *at, self.world.now.datetime()).is_some()
         };
         let stop = (start + whole.map_or(1, |(length, _)| length)..end).find(brings_value);
