@@ -9,9 +9,10 @@ use planwright_core::plan::Gap;
 
 use crate::english::verbs::{Act, act_of};
 use crate::ground::Graph;
+use crate::lexicon;
 use crate::parse::Reading;
 use crate::request::token::runs;
-use crate::request::{Clause, Mood, Request, Span};
+use crate::request::{Clause, Kind, Mood, Request, Span};
 
 pub use ranked::resembles_only;
 pub use remarks::is_filler;
@@ -88,8 +89,21 @@ impl Auditor<'_> {
             reading.roles.iter().filter(|(_, role)| *role == Role::Unused).map(|(at, _)| *at).collect();
         let is_partly_read =
             reading.roles.iter().any(|(_, role)| matches!(role, Role::Action | Role::Operator)) && !unused.is_empty();
+        let request = &self.graph.work.request;
+        let is_place = |at: usize| {
+            crate::english::among(request.word(at.wrapping_sub(1)), "in under inside")
+                && reading.roles.iter().all(|(other, _)| request.tokens[*other].kind != Kind::Path)
+                && reading.roles.iter().any(|(other, _)| lexicon::has("FILE", request.word(*other)))
+        };
         match &reading.objection {
             Some(objection) => objection.clone(),
+            None if let [at] = unused[..]
+                && is_partly_read
+                && is_place(at) =>
+            {
+                let name = &request.tokens[at].text;
+                format!("the project has no folder \"{name}\"; write {name}/ for one that is still to be made")
+            }
             None if is_partly_read && reading.is_anchored => format!("no step would use {}", self.quoted(&unused)),
             None => NO_TOOL.to_owned(),
         }

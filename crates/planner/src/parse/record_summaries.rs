@@ -35,6 +35,26 @@ impl<'r> Reader<'r, '_> {
         named.or((is_column && !self.words.has("COUNT") || asks_amount).then_some("sum"))
     }
 
+    /// "Who was hired first" goes by that date, and not by the order of the rows.
+    fn order_by_event(&self, selection: &mut Selection, columns: &mut Vec<&Column>, asks_which: bool) {
+        let (count, descends) = match selection.window {
+            Some(Window::First(count)) => (count, false),
+            Some(Window::Last(count)) => (count, true),
+            _ => return,
+        };
+        let is_participle = |column: &Column| {
+            let mut said = self.words.span.clone().map(|at| self.words.word(at));
+            said.any(|word| word.ends_with("ed") && self.table.column(word) == Some(column))
+        };
+        let event = columns.iter().find(|column| column.cells == Cells::Dates && (asks_which || is_participle(column)));
+        let Some(event) = event.filter(|_| selection.order.is_none() && selection.summary.is_none()) else { return };
+        selection.order = Some(Order { field: event.name.clone(), is_numeric: false, descends });
+        selection.window = Some(if count == 1 { Window::Best } else { Window::First(count) });
+        if columns.len() == 1 {
+            columns.clear();
+        }
+    }
+
     pub fn summarise(&mut self, selection: &mut Selection, asks_which: bool) -> Option<()> {
         let is_number = |column: &Column| column.cells == Cells::Numbers;
         let mut kind = self.take_summary();
@@ -174,6 +194,7 @@ impl<'r> Reader<'r, '_> {
             let edge = self.words.take("(EDGE)", Role::Operator)?;
             Some(if edge[0].meaning == "first" { Window::First(1) } else { Window::Last(1) })
         });
+        self.order_by_event(selection, &mut columns, asks_which);
         selection.is_distinct |=
             asks_which && columns.len() == 1 && columns[0].cells == Cells::Texts && selection.order.is_none();
         selection.columns = columns.iter().map(|column| column.name.clone()).collect();

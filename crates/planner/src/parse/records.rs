@@ -12,7 +12,7 @@ use super::search::WHOLE_TEXT;
 use super::words::{Part, Words};
 use super::{data_files, operators, other_table};
 use crate::audit::Role;
-use crate::english::{among, split_words, stems};
+use crate::english::{among, split_words, stem, stems};
 use crate::lexicon;
 use crate::project::names::title_of;
 use crate::project::table::{Cells, Column, Table, only};
@@ -31,6 +31,13 @@ pub fn take(words: &mut Words<'_>) -> Option<Selection> {
     data_files::first_file(words, files, &of_file)
 }
 
+/// Whether it asks only how many rows a table has, which is not the number of its lines.
+pub fn counts_rows(words: &Words<'_>) -> bool {
+    let is_all =
+        |(_, mut rest): (Place, Words<'_>)| rest.take("^ COUNT rows|records|entries $", Role::Operator).is_some();
+    words.has("COUNT rows|records|entries") && data_files::named_files(words, &is_table).into_iter().any(is_all)
+}
+
 /// A spreadsheet's last row may be its totals, which would count everything twice. Gives the other rows, and the filter
 /// that leaves that one out.
 fn split_off_totals(rows: &[Value]) -> (&[Value], Option<Filter>) {
@@ -45,12 +52,15 @@ fn split_off_totals(rows: &[Value]) -> (&[Value], Option<Filter>) {
     (&rows[..rows.len() - usize::from(filter.is_some())], filter)
 }
 
-/// A title above the header has no separator, where each line after it has.
+/// A title above the header is one cell, where each line after it has several. A spreadsheet pads it with empty ones.
 fn has_title(words: &Words<'_>, file: &Place) -> bool {
-    let has_cells = |line: &str| line.replace(", ", "").replace("; ", "").contains([',', ';', '\t']);
+    const SEPARATORS: [char; 3] = [',', ';', '\t'];
+    let has_cells =
+        |line: &str| line.replace(", ", "").replace("; ", "").trim_end_matches(SEPARATORS).contains(SEPARATORS);
     let text = words.context.project.text(file.original()).filter(|_| is_table(&file.path)).unwrap_or_default();
     let lines: Vec<&str> = text.lines().filter(|line| !line.trim().is_empty()).take(5).collect();
-    matches!(&lines[..], [first, rest @ ..] if rest.len() > 1 && !first.contains([',', ';', '\t']) && rest.iter().all(|line| has_cells(line)))
+    let is_one_cell = |line: &str| !line.trim_end_matches(SEPARATORS).contains(SEPARATORS);
+    matches!(&lines[..], [first, rest @ ..] if rest.len() > 1 && is_one_cell(first) && rest.iter().all(|line| has_cells(line)))
 }
 
 fn of_file(words: &mut Words<'_>, file: &Place) -> Option<Selection> {
@@ -67,6 +77,10 @@ fn of_file(words: &mut Words<'_>, file: &Place) -> Option<Selection> {
     };
     let (keys, rows) = data_files::only_list(&data).unwrap_or((Vec::new(), &data));
     let (rows, without_totals) = split_off_totals(rows.as_array()?);
+    if rows.is_empty() && words.take("^ COUNT RECORD $", Role::Operator).is_some() {
+        let all = Selection::new(Source::Data(file.clone(), keys), Holds::Records(None));
+        return Some(Selection { summary: Some(Summary::Count), ..all });
+    }
     let table = Arc::new(Table::of(&format!("{} {}", title_of(&file.path), keys.join(" ")), rows)?);
     words.table = Some(table.clone());
     let has_noun = !words.is_spent();
@@ -214,6 +228,15 @@ impl<'r> Reader<'r, '_> {
         let is_any = self.hint.trim().is_empty() && (hint.is_empty() || hint.contains("bytes"));
         let sole = || only(table.measures()).filter(|_| is_any);
         let priced = || hinted("price cost").filter(|_| self.is_priced && hint.is_empty());
+        // What was spent on a row that has a quantity is not its price.
+        let is_spending = hint.is_empty() && self.hint.trim_start().starts_with("amount");
+        let price = hinted(&self.hint).filter(|column| is_spending && column.stems.contains(&stem("price")));
+        if let Some((price, quantity)) = price.zip(hinted("qty quantity units")) {
+            let (price, quantity) = (&price.name, &quantity.name);
+            return self
+                .words
+                .object(format!("the rows have a `{price}` and a `{quantity}`, but no column for their product"));
+        }
         hinted(hint)
             .or_else(dated)
             .or_else(|| hinted(&self.hint).filter(|_| hint.is_empty()))

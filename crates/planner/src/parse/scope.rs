@@ -164,8 +164,10 @@ fn assumed_folder(words: &Words<'_>, found: &Found) -> Option<Place> {
     .any(|class| lexicon::has(class, &token.lower));
     let is_known = is_known || among(&token.lower, "file files");
     let is_bare = found.span.start + 1 == at && token.kind != Kind::Number && !token.is_name && !token.is_quoted;
-    // In a project that can be looked at, the name would have been found.
-    (is_bare && !is_known && words.context.project.entries().iter().all(|entry| !entry.is_folder))
+    let mut earlier = words.context.request.tokens[..words.span.start].iter().filter(|earlier| earlier.is_quoted);
+    let may_be_made = earlier.any(|command| command.text.split(' ').skip(1).any(|word| word == token.text));
+    // In a project that can be looked at, the name would have been found, unless a command is still to make it.
+    (is_bare && !is_known && (may_be_made || words.context.project.entries().iter().all(|entry| !entry.is_folder)))
         .then(|| Place { sureness: Sureness::Partial, ..words.context.place(&token.text, Some(true)) })
 }
 

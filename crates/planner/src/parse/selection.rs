@@ -28,7 +28,7 @@ pub fn take(words: &mut Words<'_>, verb: &str) -> Option<Selection> {
         &|words| wants_data.then(|| documents::take(words)).flatten(),
         &|words| wants_data.then(|| of_numbers(words)).flatten(),
         &|words| wants_data.then(|| section(words)).flatten(),
-        &|words| of_files(words, verb),
+        &|words| (!records::counts_rows(words)).then(|| of_files(words, verb)).flatten(),
         &|words| wants_data.then(|| documents::take_from_any(words)).flatten(),
     ])
 }

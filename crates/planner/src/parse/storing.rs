@@ -6,6 +6,7 @@ use super::search::{is_evident, occurs};
 use super::words::{Found, Words};
 use super::{Topic, asking, selection};
 use crate::audit::Role;
+use crate::english::words::PREPOSITIONS;
 use crate::english::{among, terms};
 use crate::lexicon;
 use crate::project::names::{extension_of, title_of};
@@ -110,6 +111,11 @@ fn take_files(words: &mut Words<'_>, cues: &str) -> Vec<Place> {
     words.take_listed(place, found.span.end, &is_fit)
 }
 
+/// In `the line "x" to the notes`, only the quotation is the text.
+fn goes_on_after_quotation(words: &Words<'_>, span: &Span) -> bool {
+    span.len() > 1 && words.token(span.start).is_quoted && PREPOSITIONS.has(words.word(span.start + 1))
+}
+
 fn given(words: &mut Words<'_>) -> Option<Content> {
     let text = |words: &Words<'_>, found: &Found| Some(Content::Given(words.text(&found[0].span)));
     let quoted = words.take_with("<quote>", Role::Value, |words, found| {
@@ -128,6 +134,7 @@ fn given(words: &mut Words<'_>) -> Option<Content> {
             .clone()
             .any(|at| at < found[0].span.start && among(words.word(at), "lines rows entries records comments"))
             || among(words.word(found[0].span.start), "of from in that which where")
+            || goes_on_after_quotation(words, &found[0].span)
             || words.word(found[0].span.start - 1) == "containing" && !is_literal(words, &found[0].span);
         (!is_described).then(|| text(words, found)).flatten()
     };
@@ -136,6 +143,7 @@ fn given(words: &mut Words<'_>) -> Option<Content> {
         words.take_with("^ new|another? line|entry|item|bullet|row :? <rest> $", Role::Value, |words, found| {
             let is_one = among(words.word(found.span.start.wrapping_sub(1)), "a the one")
                 && is_literal(words, &found[0].span)
+                && !goes_on_after_quotation(words, &found[0].span)
                 && !words.token(found[0].span.start).is_function_word();
             is_one.then(|| text(words, found)).flatten()
         })

@@ -19,6 +19,7 @@ use std::sync::Arc;
 
 use super::Context;
 use crate::audit::Role;
+use crate::english::among;
 use crate::lexicon;
 use crate::project::table::Table;
 use crate::request::{Kind, Span, Token, numbers};
@@ -186,6 +187,15 @@ impl<'a> Words<'a> {
                 {
                     return Some(at);
                 }
+                // In "the files in out", the last word is a name.
+                let is_name = self.is_free(at)
+                    && self.is_free(at.wrapping_sub(1))
+                    && among(self.word(at - 1), "in under inside")
+                    && among(self.word(at), "out up off back about")
+                    && (at + 1..self.span.end).all(|next| !self.is_free(next) || among(self.word(next), "to into"));
+                if is_name {
+                    return Some(at);
+                }
                 match self.phrase_at("COURTESY", at).or_else(|| self.phrase_at("FILLER", at)) {
                     Some((end, _)) => span.start = end,
                     None if self.is_free(at) && !is_mark => return Some(at),
@@ -348,7 +358,8 @@ impl<'a> Words<'a> {
     /// The end of the free tokens from here, without the marks and joining words that lead on to the next phrase.
     fn end_of_run(&self, start: usize) -> usize {
         let mut end = (start..self.span.end).find(|at| !self.is_free(*at)).unwrap_or(self.span.end);
-        while end > start + 1 && matches!(self.word(end - 1), "," | "." | "?" | "!" | ";" | "and" | "but") {
+        let leads_on = |at: usize| self.token(at).kind != Kind::Path && among(self.word(at), ", . ? ! ; and but");
+        while end > start + 1 && leads_on(end - 1) {
             end -= 1;
         }
         end

@@ -24,11 +24,16 @@ pub fn tokenize(text: &str) -> Vec<Token> {
             words::PREPOSITIONS.has(&last.lower)
                 || among(&last.lower, "repo repository folder directory list add stage")
         });
+        // In "run ruff check ." the dot belongs to the command.
+        let mut sentence = tokens.iter().rev().take_while(|earlier| !earlier.ends_sentence());
+        let may_be_dot = first == '.'
+            && text[..at].ends_with(' ')
+            && (follows_preposition || sentence.any(|earlier| among(&earlier.lower, "run execute")));
         let quoted = quotation(rest).filter(|_| follows_space || first != '\'');
         let (length, inner, kind) = match quoted {
             Some((length, inner)) => (length, inner, kind_of_quotation(inner)),
             None => {
-                let (length, kind) = next_token(rest, follows_preposition && text[..at].ends_with(' '));
+                let (length, kind) = next_token(rest, may_be_dot);
                 (length, &rest[..length], kind)
             }
         };
@@ -56,7 +61,37 @@ pub fn tokenize(text: &str) -> Vec<Token> {
     if tokens.len() > 3 && !text.contains(char::is_lowercase) {
         tokens.iter_mut().for_each(|token| token.is_name = false);
     }
+    part_numbered_items(&mut tokens);
     tokens
+}
+
+/// In "1) copy it 2) show it", each number after the first ends a sentence.
+fn part_numbered_items(tokens: &mut [Token]) {
+    let is_label = |tokens: &[Token], at: usize, number: usize| {
+        let [own, mark, _, ..] = &tokens[at..] else { return false };
+        !own.is_quoted
+            && own.text == number.to_string()
+            && among(&mark.text, ") .")
+            && own.bytes.end == mark.bytes.start
+    };
+    let opens = |at: usize| tokens[..at].iter().rfind(|token| token.text != "(");
+    let first = (0..tokens.len())
+        .find(|at| is_label(tokens, *at, 1) && opens(*at).is_none_or(|last| last.ends_sentence() || last.text == ":"));
+    let Some(first) = first else { return };
+    let mut number = 2;
+    for at in first + 2..tokens.len() {
+        if !is_label(tokens, at, number) || tokens[at + 1].text != tokens[first + 1].text {
+            continue;
+        }
+        // "Set it to 2. Then" ends in a value, and so does an item whose next line has that number.
+        let is_repeated = (at + 1..tokens.len()).any(|later| is_label(tokens, later, number));
+        if words::PREPOSITIONS.has(&tokens[at - 1].lower) || is_repeated && !tokens[at - 1].ends_sentence() {
+            continue;
+        }
+        number += 1;
+        let label = &mut tokens[at];
+        (label.kind, label.text, label.lower) = (Kind::Punctuation, ";".to_owned(), ";".to_owned());
+    }
 }
 
 /// The length with the marks, and the text inside. An apostrophe inside a word closes nothing.

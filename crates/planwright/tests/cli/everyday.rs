@@ -203,6 +203,8 @@ fn what_cannot_be_done_whole_stops_and_names_the_words() {
         ("what does app.py do?", "what does app.py do"),
         ("sum the revenue in orders.csv", "revenue"),
         ("move the README to the cloud", "cloud"),
+        ("list the files in out", "has no folder"),
+        ("add the line 'Bring slides' to the notes in README.md", "notes"),
         ("delete everything", "say which files"),
         ("delete the app", "src/app.py"),
         ("create README.md saying 'hi'", "is there already"),
@@ -325,4 +327,36 @@ fn a_sum_or_a_count_is_never_answered_with_something_else() {
     run(&project, "total amount of the paid orders in orders.csv").exits(2);
     run(&project, "total amount in broken.json").exits(2).says("cannot be read as data");
     run(&project, "total amount in titled.csv").exits(2).says("first line is its header");
+    project.write("padded.csv", "Sales in May,\nwho,amount\nAda,2\n");
+    run(&project, "how many rows in padded.csv").exits(2).says("first line is its header");
+    assert_eq!(answer(project.write("none.csv", "who,amount\n"), "how many rows in none.csv"), 0);
+    project.write("sales.csv", "customer,qty,price\nAda,2,30\nAda,1,5\n");
+    run(&project, "how much did Ada spend in sales.csv").exits(2).says("no column for their product");
+}
+
+#[test]
+fn who_joined_first_goes_by_the_date_and_not_by_the_rows() {
+    let project = allotments();
+    assert_eq!(answer(&project, "who joined first in members.csv")[0]["Name"], "Di");
+    assert_eq!(answer(&project, "who joined last in members.csv")[0]["Name"], "Cy");
+}
+
+#[test]
+fn a_numbered_list_on_one_line_is_done_item_by_item() {
+    for request in
+        ["1) copy a.txt to b.txt 2) delete a.txt 3) show b.txt", "1. copy a.txt to b.txt 2. delete a.txt 3. show b.txt"]
+    {
+        let project = Project::new();
+        project.write("a.txt", "text\n");
+        assert_eq!(answer(&project, request), "text\n");
+        assert!(!project.has("a.txt"), "{request}");
+    }
+}
+
+#[test]
+fn a_command_keeps_its_dot_and_a_folder_that_it_makes_can_be_named() {
+    let project = shop();
+    let plan = project.run("plan --offline --json 'run du -sh . and then show the README'").exits(0).json();
+    assert_eq!(plan["steps"][0]["args"]["exec"], "du -sh .");
+    assert_eq!(answer(&project, "run `mkdir dist && touch dist/a`, then list the files in dist"), json!(["dist/a"]));
 }
