@@ -274,6 +274,7 @@ interface FieldChange {
   old?: Json;
   new: Json;
   name?: string;
+  old_name?: string;
 }
 
 interface CallRow extends Stake {

@@ -8,6 +8,7 @@ mod arguments;
 mod consent;
 mod naming;
 mod record;
+mod references;
 mod review;
 mod rows;
 mod subject;

@@ -2,6 +2,7 @@
 //!
 //! A wrong title would mislead more than none. So where two records fit equally well, the call gets neither.
 
+use std::cell::OnceCell;
 use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet, VecDeque};
 use std::sync::Arc;
@@ -9,7 +10,8 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use super::arguments::{Argument, flatten, id_text, only_adds, subject};
-use super::record::{self, Facts, Fields, Record};
+use super::record::{self, Facts, Fields, Record, is_own_id};
+use super::references::Listing;
 use super::words::Words;
 use crate::output::Output;
 use crate::plan::{Expr, Reference, Step};
@@ -61,7 +63,8 @@ pub fn upstream_of<'a>(step: &'a Step, step_of: impl Fn(&str) -> Option<&'a Step
 /// Facts for each of `calls`, or none at all if nothing is known.
 pub fn name_records(step: &Step, tool: &Tool, calls: &[Value], upstream: &[Upstream]) -> Vec<Facts> {
     let mut namer = Namer::new(step, tool, calls, upstream);
-    let facts: Vec<Facts> = calls.iter().map(|call| namer.facts(call)).collect();
+    let mut facts: Vec<Facts> = calls.iter().map(|call| namer.facts(call)).collect();
+    facts.iter_mut().zip(calls).for_each(|(facts, call)| namer.name_references(call, facts));
     if facts.iter().all(|facts| *facts == Facts::default()) { Vec::new() } else { facts }
 }
 
@@ -95,6 +98,8 @@ struct Namer<'a> {
     holders: HashMap<String, Vec<Holder<'a>>>,
     /// The first element of the `for_each` that no earlier call came from.
     next_element: usize,
+    /// By tool. Most calls refer to no other record, and need none.
+    listings: OnceCell<HashMap<&'a str, Listing<'a>>>,
 }
 
 fn ids_of(value: &Value) -> &[Value] {
@@ -103,20 +108,6 @@ fn ids_of(value: &Value) -> &[Value] {
 
 fn is_same(one: &Value, other: &Value) -> bool {
     one == other || id_text(one).is_some_and(|text| Some(text) == id_text(other))
-}
-
-/// Whether the field is the object's own id, and not a reference to another record.
-fn is_own_id(fields: &Fields, key: &str, context: &Words) -> bool {
-    let name = Words::of(key);
-    let ids = || fields.keys().map(|key| Words::of(key)).filter(Words::is_identifier);
-    if !name.is_identifier() || name.kind().is_empty() {
-        return name.is_identifier();
-    }
-    if ids().any(|other| other.is_one_of(&[name.last()])) {
-        return false;
-    }
-    let is_plain_or_named = |other: &Words| other.kind().is_empty() || other.kind().meets(context);
-    name.kind().meets(context) || (!ids().any(|other| is_plain_or_named(&other)) && ids().next() == Some(name))
 }
 
 /// Whether the object only carries the call's own arguments.
@@ -137,7 +128,7 @@ impl<'a> Namer<'a> {
             holders.extend(ids_of(subject.value).iter().filter_map(id_text).map(|id| (id, Vec::new())));
             names.extend(Some(subject.name()).filter(|name| !names.contains(name)));
         }
-        let mut namer = Self { step, tool, upstream, holders, next_element: 0 };
+        let mut namer = Self { step, tool, upstream, holders, next_element: 0, listings: OnceCell::new() };
         for (source, earlier) in upstream.iter().enumerate().filter(|_| !names.is_empty()) {
             namer.index(&earlier.output.value, "", source, 0, &names);
         }
@@ -218,6 +209,45 @@ impl<'a> Namer<'a> {
             }
         }
         facts
+    }
+
+    fn name_references(&self, call: &Value, facts: &mut Facts) {
+        let arguments = flatten(call);
+        let subject = subject(&arguments, self.tool).map(|subject| &subject.pointer);
+        for argument in arguments.iter().filter(|other| Some(&other.pointer) != subject && other.name().last() == "id")
+        {
+            let Some(listing) = self.listing_for(argument) else { continue };
+            let titled = |id: &Value| Some((argument.pointer.clone(), listing.title(id)?));
+            if let Some((pointer, title)) = titled(argument.value) {
+                facts.names.entry(pointer).or_insert(title);
+            }
+            facts.old_names.extend(facts.old.get(&argument.pointer).and_then(titled));
+        }
+    }
+
+    /// The records that are named for the argument's kind, or else those from which a filter has picked just this id.
+    fn listing_for(&self, argument: &Argument<'_>) -> Option<&Listing<'a>> {
+        let read = || self.upstream.iter().filter(|earlier| !earlier.computes);
+        let listings = self.listings.get_or_init(|| {
+            let tools: HashSet<&str> = read().map(|earlier| earlier.step.tool.as_str()).collect();
+            let outputs =
+                |tool| read().filter(move |earlier| earlier.step.tool == tool).map(|earlier| &*earlier.output.value);
+            tools.into_iter().map(|tool| (tool, Listing::of(tool, outputs(tool)))).collect()
+        });
+        let named = listings.iter().filter(|(_, listing)| listing.is_of(&argument.name().kind()));
+        let mut tools: HashSet<&str> = named.map(|(tool, _)| *tool).collect();
+        if tools.is_empty() {
+            let feeding = self.distances(argument);
+            let picks = self.upstream.iter().filter(|earlier| {
+                earlier.computes
+                    && feeding.contains_key(earlier.step.id.as_str())
+                    && is_same(&earlier.output.value, argument.value)
+            });
+            let taken: HashSet<&str> = picks.flat_map(|pick| sources(&pick.step)).collect();
+            tools = read().filter(|from| taken.contains(from.step.id.as_str())).map(|from| &*from.step.tool).collect();
+            tools.iter().all(|tool| listings[tool].has_only_as_own(argument.value)).then_some(())?;
+        }
+        tools.iter().next().filter(|_| tools.len() == 1).map(|tool| &listings[tool])
     }
 
     /// The argument as the plan wrote it, and the pointer to the value inside what that stands for.

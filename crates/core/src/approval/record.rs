@@ -43,6 +43,9 @@ pub struct Facts {
     /// The titles of other records whose ids are among the arguments.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub names: BTreeMap<String, String>,
+    /// Likewise for the ids among the old values.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub old_names: BTreeMap<String, String>,
 }
 
 /// The record's fields, and then those in its wrappers.
@@ -52,6 +55,20 @@ pub(super) fn own_fields(record: &Fields) -> Vec<(Words, &Value)> {
     let wrapped: Vec<_> = wrapped.flatten().map(|(key, value)| (Words::of(key), value)).collect();
     all.extend(wrapped);
     all
+}
+
+/// Whether the field is the object's own id, and not a reference to another record.
+pub(super) fn is_own_id(fields: &Fields, key: &str, context: &Words) -> bool {
+    let name = Words::of(key);
+    let ids = || fields.keys().map(|key| Words::of(key)).filter(Words::is_identifier);
+    if !name.is_identifier() || name.kind().is_empty() {
+        return name.is_identifier();
+    }
+    if ids().any(|other| other.is_one_of(&[name.last()])) {
+        return false;
+    }
+    let is_plain_or_named = |other: &Words| other.kind().is_empty() || other.kind().meets(context);
+    name.kind().meets(context) || (!ids().any(|other| is_plain_or_named(&other)) && ids().next() == Some(name))
 }
 
 /// `kind` holds words for what the record is, which tell its own `thing_name` from its `owner_name`.

@@ -74,16 +74,20 @@ pub struct Change {
     /// The title of the record that `new` is the id of.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub name: Option<String>,
+    /// Likewise for `old`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub old_name: Option<String>,
 }
 
 impl Row {
     pub(super) fn of(number: usize, step: &StepCalls, element: usize) -> Self {
-        let Facts { record, mut old, mut names } = step.facts.get(element).cloned().unwrap_or_default();
+        let Facts { record, mut old, mut names, mut old_names } = step.facts.get(element).cloned().unwrap_or_default();
         let change = |argument: Argument<'_>| Change {
             field: argument.path.join("."),
             old: old.remove(&argument.pointer),
             new: argument.value.clone(),
             name: names.remove(&argument.pointer),
+            old_name: old_names.remove(&argument.pointer),
         };
         let is_id = |change: &Change| {
             record.as_ref().is_some_and(|record| record.argument == change.field && record.id == change.new)

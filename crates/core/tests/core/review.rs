@@ -46,9 +46,11 @@ fn rows(earlier: &[Earlier<'_>], mut write: Value) -> Vec<String> {
             let known = [&record.title, &record.date].into_iter().flatten().map(|text| format!(" {text}"));
             format!("[{}{}]", record.id, known.collect::<String>())
         });
-        let changes = row.changes.iter().map(|Change { field, old, new, name }| {
-            let old = old.as_ref().map(|old| format!("{old}>")).unwrap_or_default();
-            format!("{field}:{old}{new}{}", name.as_ref().map(|name| format!("({name})")).unwrap_or_default())
+        let changes = row.changes.iter().map(|Change { field, old, new, name, old_name }| {
+            let [name, old_name] =
+                [name, old_name].map(|name| name.as_ref().map(|name| format!("({name})")).unwrap_or_default());
+            let old = old.as_ref().map(|old| format!("{old}{old_name}>")).unwrap_or_default();
+            format!("{field}:{old}{new}{name}")
         });
         record.chain(changes).collect::<Vec<_>>().join(" ").replace('"', "")
     };
@@ -193,4 +195,22 @@ fn row_numbers_are_read_strictly() {
     for typed in ["", ",", "a", "3-1", "-2", "1-", "1 - 3", "1.5", "0-18446744073709551615"] {
         assert!(read_row_numbers(typed).is_err(), "{typed}");
     }
+}
+
+#[test]
+fn an_id_that_a_filter_picked_is_named_with_the_one_that_it_replaces() {
+    let write = || json!({"tool": "update_job", "args": {"id": from("jobs", "/0/id"), "owner_id": from("pick", "")}});
+    let with = |source: &'static [&'static str], people: Value| {
+        let earlier = [
+            ("jobs", "list_jobs", &[][..], jobs()),
+            ("people", "list_people", &[][..], people),
+            ("pick", "jq", source, json!(1)),
+        ];
+        rows(&earlier, write())
+    };
+    assert_eq!(with(&["people"], people()), ["[1 Oil 2026-02-01] owner_id:2(Ben)>1(Ana)"]);
+    // The filter may have taken a team's id, or have taken it from either list.
+    let in_teams = json!([{"id": 1, "name": "Ana", "team": 2}, {"id": 2, "name": "Ben", "team": 1}]);
+    assert_eq!(with(&["people"], in_teams), ["[1 Oil 2026-02-01] owner_id:2>1"]);
+    assert_eq!(with(&["people", "jobs"], people()), ["[1 Oil 2026-02-01] owner_id:2>1"]);
 }

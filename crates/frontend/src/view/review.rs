@@ -16,11 +16,12 @@ fn record(Record { argument, id, title, date }: &Record) -> Vec<String> {
     cells.into_iter().map(|cell| safe::line(&cell.unwrap_or_default()).into_owned()).collect()
 }
 
-fn change(Change { field, old, new, name }: &Change) -> String {
-    let name = name.as_deref().map(|name| format!(" ({})", quoted(name))).unwrap_or_default();
+fn change(Change { field, old, new, name, old_name }: &Change) -> String {
+    let [name, old_name] =
+        [name, old_name].map(|name| name.as_deref().map(|name| format!(" ({})", quoted(name))).unwrap_or_default());
     let text = match old {
         Some(old) if old == new => format!("{field}: {}{name} (as it is)", describe::data(new)),
-        Some(old) => format!("{field}: {} -> {}{name}", describe::data(old), describe::data(new)),
+        Some(old) => format!("{field}: {}{old_name} -> {}{name}", describe::data(old), describe::data(new)),
         None => format!("{field}: {}{name}", describe::data(new)),
     };
     safe::line(&text).into_owned()

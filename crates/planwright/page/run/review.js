@@ -9,13 +9,13 @@ import { drawStake } from "../plan/stakes.js";
 const PAGE = 200;
 
 /** @param {FieldChange} change */
-function change({ field, old, new: given, name }) {
+function change({ field, old, new: given, name, old_name: oldName }) {
   const [before, after] = [JSON.stringify(old), JSON.stringify(given)];
   return h(
     "div",
     {},
     `${field}: `,
-    old !== undefined && before !== after && [h("del", {}, before), " → "],
+    old !== undefined && before !== after && [h("del", {}, before), oldName !== undefined && ` (${oldName})`, " → "],
     h("ins", {}, after),
     name !== undefined && ` (${name})`,
     before === after && h("span", { class: "muted" }, " (as it is)"),
