@@ -108,7 +108,13 @@ pub fn resembles_only(
             })
         };
     let is_strange = !object.iter().any(|at| is_known(*at) || is_content(*at)) && !says_name();
-    verb.into_iter().chain(object.into_iter().filter(|_| is_strange)).collect()
+    // "Unassign it" is a change, though no list has the verb.
+    let undoing = Some(clause.span.start).filter(|at| {
+        let undone = work.request.word(*at).strip_prefix("un").and_then(act_of);
+        undone.is_some_and(|act| !act.only_reads())
+            && profiles().all(|profile| profile.reads && !knows(profile, &tokens[*at]))
+    });
+    verb.or(undoing).into_iter().chain(object.into_iter().filter(|_| is_strange)).collect()
 }
 
 /// The words about a service's list that no argument has taken, as in "the overdue loans". It would come unfiltered.

@@ -92,6 +92,7 @@ impl Grounder<'_> {
 
             let is_deed = lexicon::has("DEED", &verb);
             let only_reads = (lexicon::has("LISTING", &verb) || act_of(&verb).is_some_and(Act::only_reads)) && !is_deed
+                || command.is_question
                 || verb == "list" && nth == 0 && command.remarks.is_empty();
             let is_known = |stems: &[String]| stems.iter().any(|word| world.is_known(word)) || world.is_choice(stems);
             let is_telling = match command.verb {
@@ -116,7 +117,7 @@ impl Grounder<'_> {
             };
             let fitting: Vec<&Action> = world.actions.iter().filter(fits).collect();
             let leads_on = nth + 1 < commands.len() && lexicon::has("FETCHING", &verb);
-            let lists = commands.len() == 1 && lexicon::has("LISTING", &verb) && (has_noun || describes_kind);
+            let lists = commands.len() == 1 && self.listing(command).is_some() && (has_noun || describes_kind);
             if fitting.is_empty() && !leads_on && !lists && (nth == 0 || only_reads) {
                 return None;
             }

@@ -141,6 +141,12 @@ pub enum NewValue {
         value: Box<NewValue>,
         adds: bool,
     },
+    /// A text that follows the record's own prose. Any other field has to be blank.
+    Added {
+        field: usize,
+        text: String,
+        is_prose: bool,
+    },
     Time(Moment, Form),
     /// A length of time, for an argument that says when something ends.
     Lasting(i64, Form),

@@ -54,7 +54,8 @@ impl Errand<'_> {
             acted_on.iter().filter_map(|kind| kinds[*kind].lister(&self.scope)).flat_map(|lister| &lister.args);
         let searched =
             searches.filter(|arg| arg.is_key()).filter_map(|arg| self.service.kind_in(&stems(&arg.slot.label)));
-        let is_small = kinds.len() <= FEW_KINDS && !strange.is_empty();
+        let may_run_on = phrases.iter().any(|phrase| phrase.names == Some("title") && text.may_run_on(&phrase.span));
+        let is_small = kinds.len() <= FEW_KINDS && (!strange.is_empty() || may_run_on);
         let related = siblings
             .chain(&world.actions)
             .flat_map(|action| &action.args)

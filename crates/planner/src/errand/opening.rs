@@ -211,6 +211,8 @@ fn is_better_left(
             || phrase.is_owner
             || phrase.op.is_some()
             || phrase.is_excepted
+            || phrase.is_negated
+            || phrase.follows("whose where")
             || phrase.is_modifier && phrase.head.is_none() && !phrase.is_verb && !phrase.stems.iter().all(is_used)
     };
     // The records may hold the id that the other plan has to ask for.

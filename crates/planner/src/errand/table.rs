@@ -387,6 +387,8 @@ impl Table {
 pub fn connect(service: &Service, actions: &[Action], tables: &mut [Option<Table>]) {
     for (at, kind) in service.kinds.iter().enumerate() {
         let Some(table) = &mut tables[at] else { continue };
+        // A question uses no action, but their arguments still tell what its fields are.
+        let actions = if actions.is_empty() { &service.actions } else { actions };
         let own = actions.iter().filter(|action| action.kind == Some(at)).flat_map(|action| &action.args);
         for arg in own.chain(kind.listers.iter().flat_map(|lister| &lister.args)) {
             let Some(field) = table.field_for(arg).map(|at| &mut table.fields[at]) else { continue };

@@ -106,7 +106,10 @@ pub fn show(words: &mut Words<'_>) -> Option<Action> {
     if words.has("should|must|needs|ought|instead") {
         return None;
     }
-    let shown = |words: &mut Words<'_>, verb: &str| thing(words, verb).map(Action::Show);
+    // "Total fare" is no request for the text of fare.py.
+    let sums = words.has("^ SUMMARY");
+    let is_answer = |found: &Selection| !(sums && found.is_plain() && matches!(found.source, Source::Text(_)));
+    let shown = |words: &mut Words<'_>, verb: &str| thing(words, verb).filter(is_answer).map(Action::Show);
     // A run shows what its last steps give.
     if words.attempt(|words| words.take("^ IT|THEM say|says|print|prints|give|gives $", Role::Reference)).is_some() {
         words.is_anchored = true;

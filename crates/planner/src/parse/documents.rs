@@ -111,7 +111,8 @@ pub fn only_file<T>(words: &mut Words<'_>, read: &dyn Fn(&mut Words<'_>, &Place)
 }
 
 fn part_of(words: &mut Words<'_>, file: &Place) -> Option<Selection> {
-    let counts = words.strike("COUNT", Role::Operator);
+    // In "the highest retry count", the count is a field.
+    let counts = !words.has("EXTREME|SUMMARY <word> count") && words.strike("COUNT", Role::Operator);
     let Some(document) = words.context.project.data(file.original()).filter(|_| is_document(&file.path)) else {
         (!is_document(&file.path) || !words.has("SUMMARY")).then_some(())?;
         // "How many workers" may be a setting's value, and "how many TODOs" is not what follows "TODO:".

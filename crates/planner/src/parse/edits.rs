@@ -2,7 +2,7 @@
 
 use super::intent::{Action, Place, Scope};
 use super::scope;
-use super::search::{Manner, is_evident, occurs};
+use super::search::{Manner, is_evident, longer_word, occurs};
 use super::storing::is_literal;
 use super::words::{Found, Words};
 use crate::audit::Role;
@@ -140,6 +140,15 @@ pub fn replace(words: &mut Words<'_>) -> Option<Action> {
                 || is_labelled
                     && words.word(old.start - 1) != "of"
                     && !among(words.word(old.start - 1), "text string")));
+    if !whole_word
+        && !is_labelled
+        && !words.is_quoted(&old)
+        && let Some(longer) = longer_word(words, &scope, &old_text)
+    {
+        return words.object(format!(
+            "\"{old_text}\" is also a part of \"{longer}\"; say \"the word {old_text}\", or put it in quotation marks for both"
+        ));
+    }
     Some(Action::Replace {
         old: old_text,
         new: new_text,

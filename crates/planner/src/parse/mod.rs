@@ -145,6 +145,15 @@ impl<'a> Context<'a> {
                     Action::Transfer { to: None, .. } | Action::Store { content: intent::Content::Open, .. }
                 )
             };
+            // In "total fare and tip for Ali", the filter may be that of both.
+            if let (Action::Show(one), Action::Show(other)) = (&first, &second)
+                && !has_place
+                && (one.summary.is_some() || one.order.is_some())
+                && (one.filters != other.filters || other.summary.is_none() && other.order.is_none())
+                && matches!(one.source, intent::Source::Data(..))
+            {
+                return None;
+            }
             if std::mem::discriminant(&first) != std::mem::discriminant(&second) || is_open(&first) || is_open(&second)
             {
                 return None;

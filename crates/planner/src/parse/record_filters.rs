@@ -339,6 +339,13 @@ impl<'r> Reader<'r, '_> {
         for pattern in ["LACKING <column>", "<column> is|are? missing|empty|blank|null"] {
             filters.extend(std::iter::from_fn(|| self.words.take_with(pattern, Role::Operator, lacking)));
         }
+        // "Have a tip" selects, and asks for no total of the tips.
+        let having = |words: &Words<'_>, found: &Found| {
+            let is_article = among(words.word(found[0].span.start - 1), "a an");
+            let filter = lacking(words, found).filter(|_| is_article)?;
+            (table.column(&filter.field)?.cells == Cells::Numbers).then(|| filter.negated_if(true))
+        };
+        filters.extend(self.words.take_with("have|has|had|with|got <column> $", Role::Operator, having));
         for found in self.words.all("<column>") {
             if let Some(column) = self
                 .column(&found[0])

@@ -57,13 +57,18 @@ impl<'r> Reader<'r, '_> {
 
     pub fn summarise(&mut self, selection: &mut Selection, asks_which: bool) -> Option<()> {
         let is_number = |column: &Column| column.cells == Cells::Numbers;
+        let joins_count = self.words.has("and COUNT") || self.words.has("COUNT <text>? and SUMMARY");
         let mut kind = self.take_summary();
         let mut counts = self
             .words
             .take_with("COUNT", Role::Operator, |words, found| {
-                (!words.all("<column>").iter().any(|column| column.span == found.span)).then_some(())
+                let holds_it = |column: &Found| column.span.contains(&found.span.start);
+                (!words.all("<column>").iter().any(holds_it)).then_some(())
             })
             .is_some();
+        if kind.is_some() && counts && joins_count {
+            return self.words.object("ask for a count and a total one at a time");
+        }
         counts |= self.words.strike("times", Role::Operator);
         let sorted = self.take_column("SORT by|on <column>", |_| true).or_else(|| {
             self.words.strike("SORT", Role::Operator).then(|| self.take_column("by|on <column>", |_| true)).flatten()

@@ -6,7 +6,7 @@ use super::data_files::{is_document, is_table};
 use super::intent::{Filter, Scope, Search, Term, Test};
 use super::words::{Found, Words};
 use crate::audit::Role;
-use crate::english::among;
+use crate::english::{among, stem};
 use crate::lexicon;
 use crate::project::names::{extension_of, lies_in};
 use crate::request::{Kind, Span, Token};
@@ -49,6 +49,16 @@ pub fn texts<'s>(words: &'s Words<'_>, scope: &'s Scope) -> impl Iterator<Item =
 pub fn occurs(words: &Words<'_>, scope: &Scope, text: &str, ignores_case: bool) -> bool {
     let lower = text.to_lowercase();
     texts(words, scope).any(|own| if ignores_case { own.to_lowercase().contains(&lower) } else { own.contains(text) })
+}
+
+/// Another word that holds this one, as "cabin" does "cab", where this one also stands alone. Its own forms do not count.
+pub fn longer_word(words: &Words<'_>, scope: &Scope, word: &str) -> Option<String> {
+    let holding = |own: Arc<str>| -> Vec<String> {
+        own.split(|c: char| !c.is_alphabetic()).filter(|other| other.contains(word)).map(str::to_owned).collect()
+    };
+    let all: Vec<String> = texts(words, scope).flat_map(holding).collect();
+    let is_other = |other: &&String| stem(other) != stem(word) && !other.chars().skip(1).any(char::is_uppercase);
+    all.iter().find(is_other).filter(|_| all.iter().any(|other| other == word)).cloned()
 }
 
 /// Whether ignoring case could find more than heeding it. Where it could not, the plan is simpler without it.

@@ -37,7 +37,12 @@ fn key(words: &mut Words<'_>, file: &Place, change: &Change) -> Option<Action> {
     if change.old.as_ref().is_some_and(|old| assignment.written().trim_matches(['"', '\'']) != old) {
         return words.object(format!("`{}` is not set to that now", assignment.path.join(".")));
     }
-    Some(Action::Set { file: file.clone(), assignment, value: change.new.clone() })
+    // "Change RATE to BASE_RATE", where RATE is a number, gives it another name.
+    let is_name = |new: &String| new.contains('_') && new.starts_with(char::is_alphabetic);
+    let renames = words.word(words.span.start) == "change"
+        && change.new.as_ref().is_some_and(is_name)
+        && assignment.written().parse::<f64>().is_ok();
+    (!renames).then(|| Action::Set { file: file.clone(), assignment, value: change.new.clone() })
 }
 
 /// Where each cell is written, with its quotation marks if it has any. `None` if the line is not that row.

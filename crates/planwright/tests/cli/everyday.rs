@@ -360,3 +360,25 @@ fn a_command_keeps_its_dot_and_a_folder_that_it_makes_can_be_named() {
     assert_eq!(plan["steps"][0]["args"]["exec"], "du -sh .");
     assert_eq!(answer(&project, "run `mkdir dist && touch dist/a`, then list the files in dist"), json!(["dist/a"]));
 }
+
+#[test]
+fn a_column_is_counted_or_added_up_as_the_words_say_and_no_half_loses_its_filter() {
+    let project = Project::new();
+    project.write("trips.csv", "driver,fare,tip\nAli,10,2\nAli,20,\nKen,5,3\n").write("fare.py", "RATE = 2\n");
+    project.write("jobs.json", r#"{"builds": [{"retry_count": 4}, {"retry_count": 9}], "hosts": [{"name": "a"}]}"#);
+    assert_eq!(answer(&project, "how many trips in trips.csv have a tip"), 2);
+    assert_eq!(answer(&project, "the highest retry count of the builds in jobs.json")[0]["retry_count"], 9);
+    for request in ["total fare and tip for Ali in trips.csv", "total fare and number of trips for Ali in trips.csv"] {
+        run(&project, request).exits(2);
+    }
+}
+
+#[test]
+fn a_word_is_not_replaced_inside_another_and_a_new_name_is_no_value() {
+    let project = Project::new();
+    project.write("notes.md", "The cab is by the cabin.\n").write("fare.py", "RATE = 2\n");
+    run(&project, "replace cab with taxi in notes.md").exits(2).says("cabin");
+    run(&project, "replace the word cab with taxi in notes.md").exits(0);
+    run(&project, "change RATE to BASE_RATE in fare.py").exits(0);
+    assert_eq!([project.read("notes.md"), project.read("fare.py")], ["The taxi is by the cabin.\n", "BASE_RATE = 2\n"]);
+}

@@ -6,7 +6,7 @@ use crate::support::http::{Server, reply};
 use crate::support::{Project, Ran};
 
 fn records(kind: &str) -> Value {
-    let parent = |(id, name, town, email, credit): (u32, &str, &str, Option<&str>, f64)| json!({"id": id, "name": name, "town": town, "email": email, "credit": credit});
+    let parent = |(id, name, town, email, credit): (u32, &str, &str, Option<&str>, f64)| json!({"id": id, "name": name, "town": town, "email": email, "credit": credit, "notes": (id == 1).then_some("has a key")});
     let pupil = |(id, name, parent, instrument, born, grade): (u32, &str, u32, &str, &str, u32)| json!({"id": id, "name": name, "parent_id": parent, "instrument": instrument, "born": born, "grade": grade});
     let lesson = |(id, pupil, date, fee, status, paid): (u32, u32, &str, f64, &str, bool)| json!({"id": id, "pupil_id": pupil, "date": date, "fee": fee, "status": status, "paid": paid});
     match kind {
@@ -46,7 +46,7 @@ fn school() -> (Server, Project) {
     let day = json!({"type": "string", "format": "date"});
     let mut paths = json!({});
     for (kind, required, fields) in [
-        ("Parent", "name", json!({"name": text, "town": text, "email": text, "credit": number})),
+        ("Parent", "name", json!({"name": text, "town": text, "email": text, "credit": number, "notes": text})),
         (
             "Pupil",
             "name",
@@ -55,7 +55,7 @@ fn school() -> (Server, Project) {
         (
             "Lesson",
             "date",
-            json!({"pupil_id": key, "date": day, "fee": number, "status": {"enum": ["booked", "done"]}, "paid": {"type": "boolean"}}),
+            json!({"pupil_id": key, "date": day, "fee": number, "minutes": key, "status": {"enum": ["booked", "done"]}, "paid": {"type": "boolean"}}),
         ),
     ] {
         let body = |required: &[&str]| json!({"required": true, "content": {"application/json": {"schema": {"type": "object", "properties": fields, "required": required}}}});
@@ -99,6 +99,8 @@ fn all_that_is_said_of_a_linked_record_holds_of_the_same_one() {
         ("list the pupils with more than 21 lessons", vec![]),
         ("list the pupils with at least two booked lessons", vec![11]),
         ("which pupil has the most lessons", vec![11]),
+        ("list the pupils whose lessons are all paid", vec![13]),
+        ("which pupils have only booked lessons", vec![12]),
     ] {
         let ids: Vec<Value> =
             answer(&project, request).as_array().unwrap().iter().map(|one| one["id"].clone()).collect();
@@ -116,6 +118,11 @@ fn a_question_gets_the_field_the_count_or_the_total_that_it_asks_for() {
         ("what are the names of the parents with no email", json!([{"name": "Jon Park"}])),
         ("what is the total fee of the unpaid lessons", json!(40.3)),
         ("what is the average credit of the parents in Bath", json!(7.5)),
+        ("how many lessons are done or unpaid", json!(3)),
+        ("how many lessons are done or have a fee over 28", json!(3)),
+        ("total fee of the lessons that are done or not paid", json!(80.3)),
+        ("when was Bea born", json!([{"name": "Bea", "born": "2012-08-19"}])),
+        ("is lesson 101 paid", json!([{"id": 101, "paid": false}])),
         ("how many lessons have a fee between 25 and 30", json!(2)),
     ] {
         assert_eq!(answer(&project, request), wanted, "{request}");
@@ -128,6 +135,9 @@ fn a_change_reaches_the_record_that_is_named_and_makes_no_other() {
         ("add 20 to Ida's credit", "PATCH /parents/1", json!({"credit": 30})),
         ("bring Ali's next lesson forward by 2 days", "PATCH /lessons/102", json!({"date": "2026-03-14"})),
         ("create a parent named Ted Bell in Wells", "POST /parents", json!({"name": "Ted Bell", "town": "Wells"})),
+        ("add 'pays late' to the notes of Ida", "PATCH /parents/1", json!({"notes": "has a key\npays late"})),
+        ("move lesson 102 back a day", "PATCH /lessons/102", json!({"date": "2026-03-17"})),
+        ("create a pupil called Eve for Kay", "POST /pupils", json!({"name": "Eve", "parent_id": 3})),
         ("delete the pupils with no upcoming lessons", "DELETE /pupils/13", Value::Null),
     ] {
         let (server, project) = school();
@@ -137,5 +147,19 @@ fn a_change_reaches_the_record_that_is_named_and_makes_no_other() {
             .map(|seen| (format!("{} {}", seen.method, seen.target), seen.body.parse().unwrap_or(Value::Null)))
             .collect();
         assert_eq!(writes, [(call.to_owned(), body)], "{request}");
+    }
+}
+
+#[test]
+fn what_is_no_such_change_writes_nothing() {
+    for (request, status) in [
+        ("lessons that are not paid", 0),
+        ("remove the parent from Ali", 1),
+        ("add ida@example.org as the email of Ida", 1),
+        ("delete the lessons that are not done or paid", 1),
+    ] {
+        let (server, project) = school();
+        run(&project, request).exits(status);
+        assert!(server.seen().iter().all(|seen| seen.method == "GET"), "{request}");
     }
 }

@@ -4,7 +4,7 @@ use super::clause::{Choice, Clause, Use};
 use super::search::Partial;
 use crate::english::among;
 use crate::errand::intent::{Deed, Selection};
-use crate::errand::naming::closeness;
+use crate::errand::naming::{closeness, is_in};
 use crate::errand::read::phrase::{Meaning, Phrase};
 use crate::errand::table::{Field, Holds};
 use crate::lexicon;
@@ -42,15 +42,30 @@ impl Clause<'_> {
         kinds
     }
 
-    /// As in "the email of Ana", "Ana's email" and "the order numbers".
+    /// As in "the email of Ana", "Ana's email", "the order numbers", "how many seats does it have" and "is it paid".
     fn is_asked_for(&self, at: usize) -> bool {
         let is_in_row = |phrase: &&Phrase| may_name_field(phrase);
         let start = at - self.phrases[..at].iter().rev().take_while(is_in_row).count();
         let end = at + self.phrases[at..].iter().take_while(is_in_row).count();
-        let Some(before) = self.phrases[..start].last().filter(|_| end > at) else { return false };
-        let is_attached = before.span.end == self.phrases[start].span.start;
-        before.is_verb && among(self.text.word(self.phrases[end - 1].span.end), "of for")
-            || end == self.phrases.len() && is_attached && (before.is_owner || before.head.is_some())
+        let Some(last) = self.phrases[at..end].last() else { return false };
+        match self.phrases[..start].last() {
+            Some(before) if !before.is_verb => {
+                let is_one = !before.is_plural() && (before.head.is_some() || !before.hits.is_empty());
+                let asks_of_one = self.asks_whether() || self.says("does did") || self.verb_is_question();
+                end == self.phrases.len()
+                    && before.span.end == self.phrases[start].span.start
+                    && (before.is_owner || is_one && (asks_of_one || before.head.is_some() && last.is_plural()))
+            }
+            _ => among(self.text.word(last.span.end), "of for does did is was"),
+        }
+    }
+
+    fn verb_is_question(&self) -> bool {
+        self.verb().is_some_and(|verb| lexicon::meaning("LISTING", &verb.written.to_lowercase()) == Some("answer"))
+    }
+
+    fn asks_whether(&self) -> bool {
+        self.verb().is_none() && among(self.text.word(0), "is are was were")
     }
 
     /// The fields that a word may ask for. It accounts for the other words of their names, and for a "total" before it.
@@ -68,12 +83,17 @@ impl Clause<'_> {
             let is_later_word = earlier.is_some_and(|earlier| {
                 earlier.span.end == phrase.span.start && may_name_field(earlier) && fit(earlier, field) > 0.0
             });
-            if fit(phrase, field) == 0.0 || is_later_word && summary.is_none() {
+            // "The total value" is not the sum of a price for each unit.
+            let is_rate = field.naming.name.len() > 1 || field.naming.says("price rate");
+            let is_other_sum = summary.or(summary_of(phrase)).is_some() && is_rate && fit(phrase, field) < 1.0;
+            if fit(phrase, field) == 0.0 || is_other_sum || is_later_word && summary.is_none() {
                 return None;
             }
             let rest = (at + 1..self.phrases.len()).take_while(|next| {
                 let word = &self.phrases[*next];
-                self.phrases[next - 1].span.end == word.span.start && may_name_field(word) && fit(word, field) > 0.0
+                self.phrases[next - 1].span.end == word.span.start
+                    && may_name_field(word)
+                    && (fit(word, field) > 0.0 || is_in("BLAND", &word.stems[0]))
             });
             let rest: Vec<usize> = rest.collect();
             let unsaid = field.naming.name.len().saturating_sub(1 + rest.len());
@@ -94,6 +114,7 @@ impl Clause<'_> {
             _ => None,
         });
         match asked.collect::<Vec<_>>()[..] {
+            [] if self.asks_whether() => Err("it does not name the field that is asked about".to_owned()),
             [(field, Some(summary))] => Ok(Deed::Summarise(summary, field)),
             ref all if all.iter().all(|(_, summary)| summary.is_none()) => {
                 Ok(Deed::Show(all.iter().map(|(field, _)| *field).collect()))

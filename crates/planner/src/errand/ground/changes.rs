@@ -93,7 +93,8 @@ impl Clause<'_> {
                     score
                 };
                 found.extend(
-                    self.for_list(value, &place).map(|value| Choice::new(Use::Set(nth, value), score, labels | more)),
+                    self.for_list(at, value, &place)
+                        .map(|value| Choice::new(Use::Set(nth, value), score, labels | more)),
                 );
             }
         }
@@ -196,15 +197,33 @@ impl Clause<'_> {
         }) || self.verb_is("take") && self.says("off")
     }
 
+    /// What is added to a field does not take the place of what it holds, and what is removed is not put there.
+    fn for_one(&self, at: usize, value: NewValue, place: &Place<'_>) -> Option<NewValue> {
+        let text = place.field.filter(|(_, field)| field.holds != Holds::Category || field.naming.is("text"));
+        let is_unread = place.action.deed == Deed::Update && place.field.is_none() && !self.world.has_records();
+        match (&value, text.filter(|_| place.action.deed == Deed::Update)) {
+            (NewValue::Looked(_), _) if place.action.deed == Deed::Update && self.takes_away() => {
+                self.phrases[at].follows("to").then_some(value)
+            }
+            (NewValue::Literal(Value::String(text)), Some((field, about))) if self.verb_is("add append") => {
+                Some(NewValue::Added { field, text: text.clone(), is_prose: about.naming.is("text") })
+            }
+            // Only the records can tell whether there is a field to add to.
+            (NewValue::Literal(Value::String(_)), None) if is_unread && self.verb_is("add append") => None,
+            _ => Some(value),
+        }
+    }
+
     /// A list that the tool replaces whole keeps its other values.
-    fn for_list(&self, value: NewValue, place: &Place<'_>) -> Option<NewValue> {
+    fn for_list(&self, at: usize, value: NewValue, place: &Place<'_>) -> Option<NewValue> {
         let says = |word: &str| place.arg.naming.name.iter().chain([&place.action.verb]).any(|own| *own == stem(word));
         let (adds, removes) =
             (says("add"), says("remove") || says("delete") || without_un(&place.action.verb).is_some());
         let is_many =
             place.arg.slot.is_list || place.field.is_some_and(|(_, field)| field.is_in_list() && field.path.len() == 2);
         match place.own() {
-            _ if !is_many || place.action.creates() => Some(value),
+            _ if place.action.creates() => Some(value),
+            _ if !is_many => self.for_one(at, value, place),
             _ if adds || removes => (removes == self.takes_away()).then_some(value),
             _ if self.verb_is("set replace")
                 || place.arg.naming.is("owner") && self.verb_is("reassign give hand pass transfer move") =>
@@ -236,8 +255,18 @@ impl Clause<'_> {
                 && (without_un(&verb.stems[0]).is_some_and(|rest| naming.fit(rest) > 0.0)
                     || naming::is_akin(&verb.stems[0], "disabled"))
         });
-        let is_denied =
-            denied.is_some() || is_switch || phrase.is_negated || is_undone || self.plain_words().any(is_off);
+        // In "the queen was not seen", the "not" stands before another word of the flag's name.
+        let denied_part = self.mask(|other| {
+            other.is_negated
+                && other.stems[0] != *word
+                && [&other.stems[0], word].iter().all(|own| naming.name.contains(own))
+        });
+        let is_denied = denied_part != 0
+            || denied.is_some()
+            || is_switch
+            || phrase.is_negated
+            || is_undone
+            || self.plain_words().any(is_off);
         let switches = self.mask(|other| {
             lexicon::has("FLAG", &other.written.to_lowercase())
                 || other.is_verb && (is_undone || naming::is_akin(&other.stems[0], "enabled"))
@@ -247,7 +276,7 @@ impl Clause<'_> {
             (
                 NewValue::Literal((!is_denied).into()),
                 2.0 * fit - 0.4 + if phrase.lean < 0.0 { 0.6 } else { 0.0 },
-                switches,
+                switches | denied_part,
             )
         })
     }
@@ -354,7 +383,9 @@ impl Clause<'_> {
             .iter()
             .any(|hit| hit.likeness == Likeness::Whole && identifies(self.world, hit.kind, hit.field));
         // "Add 20 to Omar's balance" makes no record called Omar.
-        let is_another = is_title && place.action.creates() && (phrase.is_owner || phrase.follows("to of"));
+        let is_known = token.is_name || phrase.hits.iter().any(|hit| identifies(self.world, hit.kind, hit.field));
+        let is_another =
+            (is_title || is_known) && place.action.creates() && (phrase.is_owner || phrase.follows("to of"));
         if !is_marked && (is_another || is_record && (place.label < 0.7 || phrase.lean < 0.0)) {
             return None;
         }

@@ -8,7 +8,7 @@ use super::clause::{Choice, Clause, Use};
 use super::filters::identifies;
 use crate::english::among;
 use crate::errand::intent::{Lookup, Order, Test};
-use crate::errand::read::phrase::Meaning;
+use crate::errand::read::phrase::{Meaning, Phrase};
 use crate::errand::read::times::Bound;
 use crate::errand::read::{Amount, Unit};
 use crate::errand::table::Holds;
@@ -168,6 +168,28 @@ impl Clause<'_> {
         self.quantified(kind, test).is_some()
     }
 
+    /// "With only active hives" and "whose hives are all active" have some, and no others. Other tests stay as they are.
+    pub(super) fn of_every_one(&self, at: usize, kind: usize, test: Test) -> Result<Test, String> {
+        let Some(some) = self.quantified(kind, &test).filter(|own| own.count.is_none()) else { return Ok(test) };
+        // From the noun of the records that are selected, or the last "and" or "but".
+        let opens = |phrase: &Phrase| phrase.head == Some(kind) || phrase.follows("and but");
+        let start = self.phrases[..=at].iter().rposition(opens).unwrap_or(at);
+        let is_universal = |phrase: &Phrase| {
+            phrase.head != Some(kind) && phrase.follows("only")
+                || phrase.meaning == Meaning::Every && among(&phrase.written, "all every each")
+        };
+        let is_counted = self.phrases[start..at].iter().any(|phrase| matches!(phrase.meaning, Meaning::Amount(_)));
+        if is_counted || !self.phrases[start..=at].iter().any(is_universal) {
+            return Ok(test);
+        }
+        let is_plain = !self.phrases[start..].iter().any(|phrase| phrase.is_negated || phrase.joiner == Some("or"));
+        if !is_plain || self.is_about_many(some.lookup.kind, &some.lookup.test) {
+            return Err(format!("\"all\" or \"only\" cannot be tested together with \"{}\"", self.phrases[at].written));
+        }
+        let others = Lookup { test: some.lookup.test.clone().negated_if(true), ..some.lookup };
+        Ok(Test::All(vec![test, Test::Linked(some.field, Box::new(others)).negated_if(true)]))
+    }
+
     /// One test for two phrases that describe the same record, at the positions `first` and `second`. `is_whole` says
     /// that the earlier test is itself made of several.
     pub(super) fn of_one_record(
@@ -180,7 +202,9 @@ impl Clause<'_> {
         let noun = self.noun_of(second).filter(|noun| self.is_dependent(*noun, kind));
         let is_attached = self.phrases[first].span.end == self.phrases[second].span.start;
         (is_attached || noun.is_some() && noun == self.noun_of(first)).then_some(())?;
-        self.merged(kind, earlier, later, self.phrases[second].joiner, is_whole)
+        let has_or =
+            (self.phrases[first].span.end..self.phrases[second].span.start).any(|at| self.text.word(at) == "or");
+        self.merged(kind, earlier, later, has_or.then_some("or").or(self.phrases[second].joiner), is_whole)
     }
 
     fn merged(&self, kind: usize, earlier: &Test, later: &Test, joiner: Option<&str>, is_whole: bool) -> Option<Test> {

@@ -114,7 +114,7 @@ impl<'a> Grounder<'a> {
         let mut commands = Splitter { text, verb_at: &verb_at }.commands();
         commands
             .iter_mut()
-            .filter(|command| command.verb.is_none())
+            .filter(|command| command.verb.is_none() && !command.is_question)
             .for_each(|command| command.verb = self.told_verb(command));
         commands
     }
@@ -149,6 +149,12 @@ impl<'a> Grounder<'a> {
         };
         let (_, verb) = phrases.iter().enumerate().find(is_told)?;
         Some(verb.span.start..verb.span.start + self.split_verb(verb).map_or(1, |(length, _)| length))
+    }
+
+    /// Its meaning in the lexicon's `LISTING`, if the command asks to be told.
+    pub fn listing(&self, command: &Command) -> Option<&'static str> {
+        let of_verb = |verb: &Span| lexicon::meaning("LISTING", &self.text.slice(verb).to_lowercase());
+        command.verb.as_ref().and_then(of_verb).or(command.is_question.then_some("answer"))
     }
 
     fn split_verb(&self, word: &Phrase) -> Option<(usize, &'static str)> {
@@ -233,11 +239,8 @@ impl<'a> Grounder<'a> {
             let phrases = self.resolve(phrases.clone(), command, previous, borrows)?;
             let earlier = previous.and_then(|reading| reading.intent.target.clone());
             let clause = Clause { earlier, ..self.clause(phrases, command.parts.clone())? };
-            let listing = command
-                .verb
-                .as_ref()
-                .and_then(|verb| lexicon::meaning("LISTING", &self.text.slice(verb).to_lowercase()));
-            let acts = (0..self.world.actions.len()).map(Aim::Act);
+            let listing = self.listing(command);
+            let acts = (0..self.world.actions.len()).filter(|_| !command.is_question).map(Aim::Act);
             let is_question = listing.is_some() && self.world.actions.is_empty();
             let shows = clause.asked_about().into_iter().filter(|_| is_question).map(Aim::Show);
             let mut readings = best(self.world, acts.chain(shows).map(|aim| clause.read_as(aim)))?;

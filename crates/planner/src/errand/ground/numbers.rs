@@ -81,15 +81,12 @@ impl Clause<'_> {
                 ways,
             ))
         };
-        // "By two days" moves a time, unless the words are about a length.
-        let has_times = place
-            .field
-            .and(place.action.kind)
-            .into_iter()
-            .flat_map(|kind| self.world.fields(kind))
-            .any(|field| field.form().is_some());
+        // "By two days" and "back a day" move a time, unless the words are about a length.
+        let mut fields = place.action.kind.into_iter().flat_map(|kind| self.world.fields(kind));
+        let has_times = fields.any(|field| field.form().is_some()) || place.field.is_none();
+        let is_shift = !is_goal && !is_relative && place.action.deed == Deed::Update && self.way(true).is_some();
         if amount.seconds().is_some()
-            && is_relative
+            && (is_relative && place.field.is_some() || is_shift)
             && place.label < 0.5
             && has_times
             && !(self.is_lengthened() && arg.naming.is("length"))

@@ -321,6 +321,10 @@ impl Clause<'_> {
     fn objection(&self, partial: &Partial<'_>, target: Option<&Selection>) -> Option<(String, f32)> {
         let used = || self.phrases.iter().zip(&partial.chosen);
         let own = used().find_map(|(_, choice)| Some((choice.objection.clone()?, 1.0)));
+        let may_run_on = |phrase: &Phrase| phrase.names == Some("title") && self.text.may_run_on(&phrase.span);
+        if !self.world.has_records() && self.phrases.iter().any(may_run_on) {
+            return Some(("the records have to be read".to_owned(), 0.0));
+        }
         let Some(target) = target.filter(|target| own.is_none() && !target.tests.iter().any(Test::is_given)) else {
             return own;
         };

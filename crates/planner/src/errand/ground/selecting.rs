@@ -62,6 +62,21 @@ impl Clause<'_> {
             })
     }
 
+    /// Whether an "or" stands between two filters. Under one "not", it says that neither holds.
+    fn is_alternative(&self, first: usize, second: usize) -> Result<bool, String> {
+        let (one, other) = (&self.phrases[first], &self.phrases[second]);
+        let between = one.span.end..other.span.start;
+        let is_or = |at: usize| self.text.word(at) == "or" && self.text.phrase("OR_BEYOND", at).is_none();
+        let has_own_verb = between.clone().any(|at| self.text.phrase("FINITE", at).is_some());
+        match one.is_negated && !self.text.says("NEGATION", &between) && !has_own_verb {
+            _ if one.is_optional != other.is_optional || !between.clone().any(is_or) => Ok(false),
+            true if !other.is_negated => {
+                Err(format!("it is not clear whether the \"not\" is about \"{}\" too", other.written))
+            }
+            is_neither => Ok(!is_neither),
+        }
+    }
+
     pub(super) fn follows_both(&self, at: usize) -> bool {
         let start = self.phrases[at].span.start;
         self.text.before(start - usize::from(among(self.text.before(start), "a an"))) == "both"
@@ -100,6 +115,7 @@ impl Clause<'_> {
             let group = if phrase.is_excepted { &mut excepted } else { &mut tests };
             let previous = partial.chosen[..at].iter().rposition(|other| matches!(other.usage, Use::Filter(_)));
             let previous = previous.filter(|previous| self.phrases[*previous].is_excepted == phrase.is_excepted);
+            let test = self.of_every_one(at, kind, test)?;
             if let Some((previous, last)) = previous.zip(group.last_mut())
                 && let Some(whole) =
                     self.of_one_record(kind, (previous, last), (at, &test), merged & 1 << previous != 0)
@@ -132,12 +148,18 @@ impl Clause<'_> {
                 && test.field().is_some_and(|field| !self.world.field(kind, field).is_in_list())
                 && !self.is_two_sided(&test, group)
                 && !self.is_about_many(kind, &test);
+            let is_alternative = previous.map_or(Ok(false), |previous| self.is_alternative(previous, at))?;
+            // In "red, large or new", the comma is an "or" too.
+            let ends_row = previous.is_some_and(|previous| self.text.before(self.phrases[previous].span.start) == ",");
+            if is_alternative && ends_row && group.len() > 1 && !matches!(group.last(), Some(Test::Any(_))) {
+                return Err(format!("put \"or\" between all the alternatives before \"{}\"", phrase.written));
+            }
             let needs_both = self.is_second_of_list(at, kind, partial) && self.follows_both(at - 1);
             match group.last_mut() {
                 _ if needs_both => group.push(test),
                 Some(last)
                     if is_listed && is_alike(last)
-                        || phrase.joiner == Some("or") && !phrase.is_negated
+                        || is_alternative
                         || phrase.is_excepted && phrase.follows("and or") =>
                 {
                     if choice.identifies

@@ -286,12 +286,19 @@ impl Clause<'_> {
     /// "Remove the tag from the order" must not remove the order, nor "drop its price" the product.
     fn may_remove(&self, action: &Action) -> bool {
         let Some(kind) = action.kind.filter(|_| action.object.is_empty()) else { return true };
+        // "Remove the keeper from the hive" cuts a link, and deletes nobody.
+        let points_to_it = |other: usize| self.has_many(kind, other);
+        let is_unlinked =
+            self.phrases.iter().filter(|word| word.follows("from off") && !word.is_optional).any(|word| {
+                let named = word.hits.iter().filter(|hit| identifies(self.world, hit.kind, hit.field));
+                word.head.into_iter().chain(named.map(|hit| hit.kind)).any(points_to_it)
+            });
         let names_it = |word: &&Phrase| {
             word.head == Some(kind)
                 || word.hits.iter().any(|hit| hit.kind == kind && identifies(self.world, kind, hit.field))
         };
         let Some(target) = self.phrases.iter().filter(|word| !word.is_verb && !word.is_optional).find(names_it) else {
-            return true;
+            return !is_unlinked;
         };
         let earlier = |word: &&Phrase| {
             word.span.start < target.span.start
@@ -301,6 +308,7 @@ impl Clause<'_> {
         let is_inner = self.phrases.iter().filter(earlier).chain([target]).any(|word| word.follows("from off on in"));
         let is_owner = target.is_owner && self.phrases.iter().all(|word| word.head != Some(kind) || word.is_owner);
         !is_inner
+            && !is_unlinked
             && !is_owner
             && !self
                 .plain_words()

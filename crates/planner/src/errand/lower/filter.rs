@@ -294,6 +294,15 @@ impl<'w> Filter<'_, 'w> {
                 let (own, value) = (self.field(*field), self.value(value, arg));
                 if *adds { format!("([{own}] + ([{value}] - [{own}]))[]") } else { format!("([{own}] - [{value}])[]") }
             }
+            NewValue::Added { field, text, is_prose } => {
+                let (own, text) = (self.present(*field), self.literal(&hint, text.clone()));
+                if *is_prose {
+                    return format!("([({own}), {text}] | join(\"\\n\"))");
+                }
+                let label = self.about(*field).label();
+                let taken = self.literal("taken", format!("the record has another {label}; say \"set\" to replace it"));
+                format!("(if any({own}; . != {text}) then error({taken}) else {text} end)")
+            }
             NewValue::Time(moment, form) => {
                 let time = self.moment(moment) + &self.offset(-i32::from(form.has_zone()));
                 match form {

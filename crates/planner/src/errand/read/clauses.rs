@@ -8,6 +8,8 @@ use crate::request::{Kind, Span};
 #[derive(Clone, Debug, Default)]
 pub struct Command {
     pub verb: Option<Span>,
+    /// It asks without a verb that says so: "orders that are late", "is it paid".
+    pub is_question: bool,
     /// Every word of these must be used.
     pub parts: Vec<Span>,
     /// Their values count if they fit: "In Oslo, ...", "..., it is urgent".
@@ -323,6 +325,25 @@ impl Splitter<'_> {
             text.tokens.last().is_some_and(|last| last.text == "?") && !text.says("POLITE", &whole) && start == 0;
         let has_goal = text.says("WISHING", &whole) || whole.clone().any(|at| among(text.word(at), "to go goes > → ="));
         let is_list = !has_goal && self.may_be_list(command.parts[0].start, whole.end);
-        (!is_question && !is_asked && !is_list).then_some(command)
+        command.is_question = start == 0
+            && !has_goal
+            && (among(opening, "is are was were") || self.only_describes(&command.parts[0], whole.end));
+        (command.is_question || !is_question && !is_asked && !is_list).then_some(command)
+    }
+
+    /// Whether the words name some records, or their total, and state nothing about them.
+    fn only_describes(&self, first: &Span, end: usize) -> bool {
+        let text = self.text;
+        let verbs: Vec<usize> = (first.start..end).filter(|at| text.phrase("FINITE", *at).is_some()).collect();
+        let is_relative = |at: &usize| {
+            among(text.word(*at), "where who that which whose with without")
+                && singular(text.before(*at)) != text.before(*at)
+        };
+        match (first.clone().find(is_relative), &verbs[..]) {
+            (Some(_), []) => true,
+            (Some(at), [verb]) => *verb == at + 1 || *verb > at && among(text.word(at), "where whose"),
+            (None, []) => text.phrase("SUMMARY", first.start).is_some(),
+            _ => false,
+        }
     }
 }

@@ -96,6 +96,14 @@ impl Text {
         lexicon::phrases_at(class, self.tokens.get(at..)?).next()
     }
 
+    /// Whether a title without quotation marks may hold other values too, as "Iris for Piet" does.
+    pub fn may_run_on(&self, title: &Span) -> bool {
+        (title.start + 1..title.end).any(|at| {
+            let next = at + 1 + usize::from(self.word(at + 1) == "the");
+            among(self.word(at), "on at with for to from in by under") && next < title.end && self.tokens[next].is_name
+        })
+    }
+
     pub fn says(&self, class: &str, span: &Span) -> bool {
         span.clone().any(|at| self.phrase(class, at).is_some())
     }
