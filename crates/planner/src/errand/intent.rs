@@ -140,6 +140,8 @@ pub enum NewValue {
         field: usize,
         value: Box<NewValue>,
         adds: bool,
+        /// What an added value takes the place of.
+        former: Vec<Value>,
     },
     /// A text that follows the record's own prose. Any other field has to be blank.
     Added {

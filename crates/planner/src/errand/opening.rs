@@ -41,7 +41,9 @@ impl Service {
                 || arg.choices.iter().any(|choice| choice.is_string() && is_said(&stems_of(choice)))
         };
         let plain = self.actions.iter().filter(|action| action.object.is_empty() && self.kinds.len() <= FEW_KINDS);
-        plain.filter(|action| action.args.iter().any(names)).filter_map(|action| action.kind).collect()
+        let named = plain.filter(|action| action.args.iter().any(names)).filter_map(|action| action.kind);
+        let asks_who = said.first().is_some_and(|word| word == "who") && self.kinds.len() <= FEW_KINDS;
+        named.chain((0..self.kinds.len()).filter(|kind| asks_who && self.kinds[*kind].is_people())).collect()
     }
 
     /// The kinds that `#17` may be one of: those whose tools take a record by its number.

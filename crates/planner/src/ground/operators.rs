@@ -68,7 +68,7 @@ fn test(flow: &mut Flow, test: &Test) -> (String, String) {
         Test::Among(file, column) => {
             (format!("({AS_KEY} | in(${KNOWN}))"), format!("among the {column} of {}", file.path))
         }
-        Test::Blank => (IS_BLANK.to_owned(), "blank".to_owned()),
+        Test::Blank => (format!("(. == [] or {IS_BLANK})"), "blank".to_owned()),
         Test::True => (r#"(tostring | test("^(true|yes|y|1)$"; "i"))"#.to_owned(), "true".to_owned()),
     }
 }

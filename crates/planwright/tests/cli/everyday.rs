@@ -366,6 +366,8 @@ fn a_column_is_counted_or_added_up_as_the_words_say_and_no_half_loses_its_filter
     let project = Project::new();
     project.write("trips.csv", "driver,fare,tip\nAli,10,2\nAli,20,\nKen,5,3\n").write("fare.py", "RATE = 2\n");
     project.write("jobs.json", r#"{"builds": [{"retry_count": 4}, {"retry_count": 9}], "hosts": [{"name": "a"}]}"#);
+    project.write("cars.json", r#"[{"plate": "A", "tags": []}, {"plate": "B", "tags": ["van"]}]"#);
+    assert_eq!(answer(&project, "how many cars have no tags in cars.json"), 1);
     assert_eq!(answer(&project, "how many trips in trips.csv have a tip"), 2);
     assert_eq!(answer(&project, "the highest retry count of the builds in jobs.json")[0]["retry_count"], 9);
     for request in ["total fare and tip for Ali in trips.csv", "total fare and number of trips for Ali in trips.csv"] {

@@ -7,7 +7,7 @@ use crate::support::{Project, Ran};
 
 fn records(kind: &str) -> Value {
     let parent = |(id, name, town, email, credit): (u32, &str, &str, Option<&str>, f64)| json!({"id": id, "name": name, "town": town, "email": email, "credit": credit, "notes": (id == 1).then_some("has a key")});
-    let pupil = |(id, name, parent, instrument, born, grade): (u32, &str, u32, &str, &str, u32)| json!({"id": id, "name": name, "parent_id": parent, "instrument": instrument, "born": born, "grade": grade});
+    let pupil = |(id, name, parent, instrument, born, grade): (u32, &str, u32, &str, &str, u32)| json!({"id": id, "name": name, "parent_id": parent, "instrument": instrument, "born": born, "grade": grade, "tags": if id == 11 { vec!["exam", "choir"] } else { vec![] }});
     let lesson = |(id, pupil, date, fee, status, paid): (u32, u32, &str, f64, &str, bool)| json!({"id": id, "pupil_id": pupil, "date": date, "fee": fee, "status": status, "paid": paid});
     match kind {
         "/parents" => json!(
@@ -50,7 +50,7 @@ fn school() -> (Server, Project) {
         (
             "Pupil",
             "name",
-            json!({"name": text, "parent_id": key, "instrument": {"enum": ["piano", "violin"]}, "born": day, "grade": key}),
+            json!({"name": text, "parent_id": key, "instrument": {"enum": ["piano", "violin"]}, "born": day, "grade": key, "tags": {"type": "array", "items": text}}),
         ),
         (
             "Lesson",
@@ -98,6 +98,7 @@ fn all_that_is_said_of_a_linked_record_holds_of_the_same_one() {
         ("list the parents with fewer than 2 pupils", vec![2, 3]),
         ("list the pupils with more than 21 lessons", vec![]),
         ("list the pupils with at least two booked lessons", vec![11]),
+        ("who has no email", vec![2]),
         ("which pupil has the most lessons", vec![11]),
         ("list the pupils whose lessons are all paid", vec![13]),
         ("which pupils have only booked lessons", vec![12]),
@@ -122,6 +123,9 @@ fn a_question_gets_the_field_the_count_or_the_total_that_it_asks_for() {
         ("how many lessons are done or have a fee over 28", json!(3)),
         ("total fee of the lessons that are done or not paid", json!(80.3)),
         ("when was Bea born", json!([{"name": "Bea", "born": "2012-08-19"}])),
+        ("how many pupils are not tagged exam", json!(2)),
+        ("what tags does Ali have", json!([{"name": "Ali", "tags": ["exam", "choir"]}])),
+        ("is lesson 104 booked", json!([{"id": 104, "status": "done"}])),
         ("is lesson 101 paid", json!([{"id": 101, "paid": false}])),
         ("how many lessons have a fee between 25 and 30", json!(2)),
     ] {
@@ -136,6 +140,9 @@ fn a_change_reaches_the_record_that_is_named_and_makes_no_other() {
         ("bring Ali's next lesson forward by 2 days", "PATCH /lessons/102", json!({"date": "2026-03-14"})),
         ("create a parent named Ted Bell in Wells", "POST /parents", json!({"name": "Ted Bell", "town": "Wells"})),
         ("add 'pays late' to the notes of Ida", "PATCH /parents/1", json!({"notes": "has a key\npays late"})),
+        ("add 'pays late' to Kay's notes", "PATCH /parents/3", json!({"notes": "pays late"})),
+        ("replace the exam tag with band on Ali", "PATCH /pupils/11", json!({"tags": ["choir", "band"]})),
+        ("create a pupil called Eve on violin", "POST /pupils", json!({"name": "Eve", "instrument": "violin"})),
         ("move lesson 102 back a day", "PATCH /lessons/102", json!({"date": "2026-03-17"})),
         ("create a pupil called Eve for Kay", "POST /pupils", json!({"name": "Eve", "parent_id": 3})),
         ("delete the pupils with no upcoming lessons", "DELETE /pupils/13", Value::Null),
@@ -154,6 +161,10 @@ fn a_change_reaches_the_record_that_is_named_and_makes_no_other() {
 fn what_is_no_such_change_writes_nothing() {
     for (request, status) in [
         ("lessons that are not paid", 0),
+        ("paid lessons in March", 0),
+        ("pupils not tagged exam", 0),
+        ("piano pupils born before 2016", 0),
+        ("remove Ida from Ali", 1),
         ("remove the parent from Ali", 1),
         ("add ida@example.org as the email of Ida", 1),
         ("delete the lessons that are not done or paid", 1),

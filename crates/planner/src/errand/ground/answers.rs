@@ -5,6 +5,7 @@ use super::search::Partial;
 use crate::english::among;
 use crate::errand::intent::{Deed, Selection};
 use crate::errand::naming::{closeness, is_in};
+use crate::errand::read::mentions::Hit;
 use crate::errand::read::phrase::{Meaning, Phrase};
 use crate::errand::table::{Field, Holds};
 use crate::lexicon;
@@ -35,6 +36,11 @@ impl Clause<'_> {
             .find(|phrase| phrase.head.is_some() || is_sort(phrase))
             .or_else(|| own().find(|phrase| phrase.head.is_some()))
             .or_else(|| objects().chain(own()).find(|phrase| !phrase.hits.is_empty()));
+        let people =
+            self.world.tables().map(|(kind, _)| kind).filter(|kind| self.world.service.kinds[*kind].is_people());
+        if self.asks_who() {
+            return people.collect();
+        }
         let Some(object) = object else { return Vec::new() };
         let mut kinds: Vec<usize> =
             object.head.map_or_else(|| object.hits.iter().map(|hit| hit.kind).collect(), |kind| vec![kind]);
@@ -60,6 +66,11 @@ impl Clause<'_> {
         }
     }
 
+    /// "Who has no email", unlike "who is the oldest pet", says only by this word that it is about people.
+    pub(super) fn asks_who(&self) -> bool {
+        self.verb().is_some_and(|verb| ["who", "who has", "who have"].contains(&verb.written.to_lowercase().as_str()))
+    }
+
     fn verb_is_question(&self) -> bool {
         self.verb().is_some_and(|verb| lexicon::meaning("LISTING", &verb.written.to_lowercase()) == Some("answer"))
     }
@@ -71,6 +82,16 @@ impl Clause<'_> {
     /// The fields that a word may ask for. It accounts for the other words of their names, and for a "total" before it.
     pub(super) fn answers(&self, at: usize, kind: usize) -> Vec<Choice> {
         let (phrase, Some(table)) = (&self.phrases[at], self.world.table(kind)) else { return Vec::new() };
+        // "Is it broken" is answered with the state that it is in.
+        if self.asks_whether() && at + 1 == self.phrases.len() && phrase.is_exact() && !phrase.is_negated {
+            let is_own = |hit: &&Hit| hit.kind == kind && table.fields[hit.field].holds == Holds::Category;
+            return phrase
+                .hits
+                .iter()
+                .filter(is_own)
+                .map(|hit| Choice::new(Use::Answer(hit.field, None), 3.0, 0))
+                .collect();
+        }
         if !self.is_asked_for(at) {
             return Vec::new();
         }
@@ -101,7 +122,8 @@ impl Clause<'_> {
             let score = 4.0 * fit(phrase, field) - 1.0 - 0.55 * unsaid as f32;
             Some(Choice::new(Use::Answer(place, summary), score, explains))
         };
-        table.top().filter_map(choice).collect()
+        let is_own = |(_, field): &(usize, &Field)| field.path[1..].iter().all(String::is_empty);
+        table.fields.iter().enumerate().filter(is_own).filter_map(choice).collect()
     }
 
     pub(super) fn answer(&self, partial: &Partial<'_>, target: Option<&Selection>) -> Result<Deed, String> {

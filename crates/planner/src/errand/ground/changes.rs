@@ -9,7 +9,7 @@ use crate::english::{among, stem};
 use crate::errand::intent::{Moment, NewValue};
 use crate::errand::naming::{self, closeness};
 use crate::errand::read::mentions::{Likeness, likeness};
-use crate::errand::read::phrase::Meaning;
+use crate::errand::read::phrase::{Meaning, Phrase};
 use crate::errand::read::{Amount, Unit};
 use crate::errand::service::{Action, Argument, Deed};
 use crate::errand::table::{Field, Holds, stems_of};
@@ -150,7 +150,7 @@ impl Clause<'_> {
         } else {
             return None;
         };
-        Some((NewValue::Literal(value), 1.5, 0))
+        Some((NewValue::Literal(value), 1.5, self.tail_of_name(at)))
     }
 
     fn candidates(&self, at: usize, place: &Place<'_>) -> Vec<Candidate> {
@@ -224,6 +224,12 @@ impl Clause<'_> {
         match place.own() {
             _ if place.action.creates() => Some(value),
             _ if !is_many => self.for_one(at, value, place),
+            Some(field)
+                if place.arg.slot.is_list
+                    && let Some(former) = self.former(at, place, field) =>
+            {
+                Some(NewValue::Edited { field, value: Box::new(value), adds: true, former })
+            }
             _ if adds || removes => (removes == self.takes_away()).then_some(value),
             _ if self.verb_is("set replace")
                 || place.arg.naming.is("owner") && self.verb_is("reassign give hand pass transfer move") =>
@@ -231,10 +237,22 @@ impl Clause<'_> {
                 Some(value)
             }
             Some(field) if place.arg.slot.is_list => {
-                Some(NewValue::Edited { field, value: Box::new(value), adds: !self.takes_away() })
+                Some(NewValue::Edited { field, value: Box::new(value), adds: !self.takes_away(), former: Vec::new() })
             }
             _ => (place.action.deed != Deed::Update).then_some(value),
         }
+    }
+
+    /// The one value of a list that is to give way, as in "replace the winter tag with seasonal".
+    fn former(&self, at: usize, place: &Place<'_>, field: usize) -> Option<Vec<Value>> {
+        self.verb_is("replace change swap switch rename").then_some(())?;
+        let names_list = |word: &Phrase| !word.is_plural() && closeness(&word.stems[0], &place.arg.naming.name) > 0.0;
+        let beside = |other: usize| [other.wrapping_sub(1), other + 1].map(|near| self.phrases.get(near));
+        let is_labelled = |other: &usize| {
+            beside(*other).into_iter().flatten().any(|word| names_list(word) && !word.written.ends_with("ed"))
+        };
+        let mut hits = (0..at).filter(is_labelled).flat_map(|other| &self.phrases[other].hits);
+        hits.find(|hit| Some(hit.kind) == place.action.kind && hit.field == field).map(|hit| hit.values.clone())
     }
 
     fn flag(&self, at: usize, place: &Place<'_>) -> Option<Candidate> {

@@ -5,6 +5,7 @@ use planwright_core::compare::Op;
 use crate::english::{among, stem, words};
 use crate::errand::intent::{NewValue, Order, Selection, Test};
 use crate::errand::naming::{Naming, closeness, is_akin};
+use crate::errand::read::mentions::Hit;
 use crate::errand::read::phrase::{Meaning, Phrase};
 use crate::errand::read::{Amount, Text, Unit, leaning};
 use crate::errand::world::World;
@@ -109,6 +110,19 @@ impl<'a> Clause<'a> {
                 phrases[at + usize::from(is_label)].is_negated |= is_negated;
             } else if is_in_title && matches!(own.meaning, Meaning::Word | Meaning::Text) && own.head.is_none() {
                 (phrases[at].holds, phrases[at].lean) = (Some("within"), -1.0);
+            }
+        }
+        // In "not tagged red", the "not" is about the value that the word labels.
+        for at in 1..phrases.len() {
+            let (label, own) = (&phrases[at - 1], &phrases[at]);
+            let is_its_field =
+                |hit: &Hit| closeness(&label.stems[0], &world.field(hit.kind, hit.field).naming.name) > 0.0;
+            if label.is_negated
+                && !label.is_value()
+                && label.span.end == own.span.start
+                && own.hits.iter().any(is_its_field)
+            {
+                (phrases[at - 1].is_negated, phrases[at].is_negated, phrases[at].lean) = (false, true, -1.0);
             }
         }
         // "Most urgent" goes by the scale that "urgent" is on.
@@ -268,8 +282,12 @@ impl<'a> Clause<'a> {
                 || word.is_optional != own.is_optional;
         let adds = self.verb().is_some_and(|verb| self.text.phrase("ADDING", verb.span.start).is_some());
         let is_ahead = label > value && (word.follows("and , with") || word.follows("to") && !adds || gap > 3);
+        let is_owned = label > value + 1 && self.phrases[label - 1].is_owner;
         if word.is_verb {
             0.6
+        } else if adds && is_owned {
+            // "Add it to Ana's notes."
+            0.8
         } else if own.is_optional && !word.is_optional && !self.has_own_value() {
             // "It is Ana's now, so change the owner."
             0.8
@@ -322,8 +340,20 @@ impl<'a> Clause<'a> {
             }
             let weight = fit * nearness * if word.is_optional { 0.8 } else { 1.0 };
             (rest, best, mask) = (rest + weight.min(best), best.max(weight), mask | 1 << other);
+            mask |= if fit >= 0.7 { self.tail_of_name(other) } else { 0 };
         }
         (best + 0.3 * rest, mask)
+    }
+
+    /// The word that people add to a field's name, as in "due date" and "phone number".
+    pub fn tail_of_name(&self, at: usize) -> Mask {
+        let end = self.phrases[at].span.end;
+        self.mask(|next| {
+            next.span.start == end
+                && !next.is_value()
+                && next.head.is_none()
+                && among(&next.written, "date number address")
+        })
     }
 
     /// The nouns of a kind, and whether one stands right beside a phrase.

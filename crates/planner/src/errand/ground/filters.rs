@@ -6,7 +6,7 @@ use planwright_core::text::quoted_list;
 use super::clause::{Choice, Clause, Use, without_un};
 use super::links::Known;
 use super::rows::rows;
-use crate::english::{among, stems};
+use crate::english::stems;
 use crate::errand::intent::{Lookup, Test};
 use crate::errand::naming::{closeness, is_akin, is_in};
 use crate::errand::read::mentions::{Hit, Likeness};
@@ -332,11 +332,7 @@ impl Clause<'_> {
                             || field.naming.is("limit") && !is_akin(word, "limit"),
                     )
                 - 0.7 * f32::from(field.form().is_some() && is_denied && phrase.written.ends_with("ed"));
-            // "A phone number" is a phone.
-            let labels = labels
-                | self.mask(|next| {
-                    next.span.start == phrase.span.end && !next.is_value() && among(&next.written, "number address")
-                });
+            let labels = labels | self.tail_of_name(at);
             let filter = |test: Test, score: f32| Choice::new(Use::Filter(test), score + fit + 0.5 * label, labels);
             match phrase.op {
                 _ if denied.is_some()

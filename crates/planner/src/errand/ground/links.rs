@@ -133,7 +133,8 @@ impl Clause<'_> {
             .filter(|_| after[0].is_modifier);
         let nearest =
             modified.or_else(|| before.iter().rev().find_map(|earlier| earlier.head).filter(|_| !after[0].is_modifier));
-        let is_anyone = self.world.service.kinds[kind].is_people() && self.says("everyone anyone everybody anybody");
+        let is_anyone = self.world.service.kinds[kind].is_people()
+            && (self.says("everyone anyone everybody anybody") || self.asks_who());
         let is_sort = |word: &Phrase| word.is_plural() && word.hits.iter().any(|hit| hit.kind == kind);
         let is_named = self.nouns(at, kind).1 != 0 || is_anyone || before.iter().any(is_sort);
         let Some(other) =

@@ -136,7 +136,13 @@ impl Clause<'_> {
             Sought::Occasion if naming.is("made") => 0.25,
             Sought::Deadline if naming.is("due") => 1.4,
             Sought::Deadline if naming.is("end") => 1.0,
-            Sought::Deadline if !is_past => 0.45,
+            Sought::Deadline if !is_past => {
+                if naming.is("start") {
+                    0.3
+                } else {
+                    0.45
+                }
+            }
             Sought::Deadline => -2.0,
             _ => -0.35,
         };

@@ -25,6 +25,7 @@ use std::collections::BTreeMap;
 
 use planwright_core::compare::Op;
 use planwright_core::output::text_of;
+use planwright_core::schema::Types;
 
 use super::intent::{Deed, Guard, NewValue, Selection};
 use super::naming::{self, closeness};
@@ -32,7 +33,7 @@ use super::read::Text;
 use super::read::clauses::{self, Command, Splitter};
 use super::read::phrase::{Meaning, Phrase};
 use super::read::phrases::Reader;
-use super::service::Deed as SlotType;
+use super::service::{Argument, Deed as SlotType};
 use super::table::stems_of;
 use super::world::World;
 use crate::english::verbs::act_of;
@@ -67,6 +68,8 @@ impl<'a> Grounder<'a> {
             let listed = ["DEED", "ADDING", "FETCHING", "LISTING", "WAY_OF_VERB"]
                 .iter()
                 .filter_map(|class| text.phrase(class, at))
+                // After a comma, "who is away" asks nothing.
+                .filter(|(_, meaning)| *meaning != "answer" || at == 0)
                 .chain(phrasal)
                 .map(|(length, _)| length)
                 .max();
@@ -76,11 +79,9 @@ impl<'a> Grounder<'a> {
                     let is_state = |choice: &serde_json::Value| {
                         closeness(word, &stems_of(choice)) > 0.0 && stems_of(choice).len() == 1
                     };
-                    let is_argument = |arg: &super::service::Argument| {
+                    let is_argument = |arg: &Argument| {
                         arg.naming.is("state") && arg.choices.iter().any(is_state)
-                            || (arg.slot.is_list
-                                || arg.takes(planwright_core::schema::Types::BOOLEAN)
-                                || word.starts_with("re"))
+                            || (arg.slot.is_list || arg.takes(Types::BOOLEAN) || word.starts_with("re"))
                                 && arg.naming.fit(word) > 0.0
                     };
                     closeness(word, std::slice::from_ref(&action.verb)) > 0.0
@@ -98,25 +99,55 @@ impl<'a> Grounder<'a> {
                 .any(|group| naming::is_akin(&token.stem, group))
                 && !crate::english::among(&token.lower, "active inactive live done held");
             // After a comma, the name of an argument leads to its value.
-            let takes_value = |arg: &super::service::Argument| {
-                arg.naming.name.contains(&token.stem)
-                    && !arg.slot.is_list
-                    && !arg.takes(planwright_core::schema::Types::BOOLEAN)
+            let takes_value = |arg: &Argument| {
+                arg.naming.name.contains(&token.stem) && !arg.slot.is_list && !arg.takes(Types::BOOLEAN)
             };
             let is_label = crate::english::among(text.before(at), ", : (")
                 && world.actions.iter().all(|action| action.verb != token.stem)
                 && world.actions.iter().flat_map(|action| &action.args).any(takes_value);
-            let is_plain = is_plain && !is_label;
+            let is_plain = is_plain && !is_label && !self.is_adjective(at);
             listed.or((is_plain
                 && (act_of(&token.lower).is_some() || is_switch || forms.into_iter().flatten().any(is_verb)))
             .then_some(1))
         };
         let mut commands = Splitter { text, verb_at: &verb_at }.commands();
+        for command in commands.iter_mut().filter(|command| command.verb.is_none() && !command.is_question) {
+            command.verb = self.told_verb(command);
+            command.is_question = command.verb.is_none() && self.only_names_records(command);
+        }
         commands
-            .iter_mut()
-            .filter(|command| command.verb.is_none() && !command.is_question)
-            .for_each(|command| command.verb = self.told_verb(command));
-        commands
+    }
+
+    /// In "organic batches", a flag or a state is said as the tools spell it, and no object follows as after a verb.
+    fn is_adjective(&self, at: usize) -> bool {
+        let (text, actions) = (self.text, &self.world.service.actions);
+        let (word, next) = (text.word(at), text.word(at + 1));
+        let is_spelt = |arg: &Argument| {
+            arg.takes(Types::BOOLEAN) && arg.slot.label.trim_start_matches("is ") == word
+                || arg.choices.iter().any(|choice| choice.as_str().is_some_and(|own| own.eq_ignore_ascii_case(word)))
+        };
+        let is_bare = text.tokens.get(at + 1).is_some_and(|next| next.is_word() && !next.is_name)
+            && !text.tokens[at + 1].is_function_word()
+            && !lexicon::has("EVERY", next)
+            && text.tokens.get(at + 2).is_none_or(|after| !after.is_value());
+        at == 0
+            && is_bare
+            && act_of(word).is_none()
+            && actions.iter().all(|action| action.verb != text.tokens[at].stem)
+            && actions.iter().flat_map(|action| &action.args).any(is_spelt)
+    }
+
+    /// "Overdue orders" and "the cheapest flat" ask to see them. Nothing in such words says that anything is to change.
+    fn only_names_records(&self, command: &Command) -> bool {
+        let (phrases, text) = (self.phrases(&command.parts, None), self.text);
+        let whole = 0..text.tokens.len();
+        let is_many = |phrase: &Phrase| {
+            phrase.is_plural() && (phrase.head.is_some() || phrase.is_exact() || self.world.is_choice(&phrase.stems))
+                || matches!(phrase.meaning, Meaning::Order(_))
+        };
+        let is_wish = ["WISHING", "FINITE", "POLITE", "EVERY"].iter().any(|class| text.says(class, &whole))
+            || phrases.iter().any(|phrase| phrase.lean >= 1.0);
+        command.remarks.is_empty() && command.guards.is_empty() && !is_wish && phrases.iter().any(is_many)
     }
 
     /// In "Ana has returned it" and "Ana wants to borrow it", the verb of a tool stands inside a statement.

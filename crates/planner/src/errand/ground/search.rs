@@ -242,6 +242,14 @@ impl Clause<'_> {
             && kind.is_some_and(|kind| self.nouns(0, kind).1 == 0)
             && !partial.chosen.iter().any(is_direct);
         score -= 1.5 * f32::from(is_far);
+        let is_every = self.phrases.iter().any(|phrase| phrase.meaning == Meaning::Every);
+        if let Some(action) = action.filter(|action| action.deed == Deed::Remove && action.object.is_empty())
+            && is_far
+            && !is_every
+        {
+            let reason = format!("it does not name a record that `{}` would delete", action.tool.name);
+            return Err(Refusal { score: score - 6.0, ..Refusal::because(reason) });
+        }
         if let Some(noun) = action.and_then(|action| self.other_object(action, partial)) {
             return Err(Refusal { score: score - 6.0, ..Refusal::because(format!("no tool does that to a {noun}")) });
         }

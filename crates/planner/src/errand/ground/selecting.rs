@@ -217,8 +217,9 @@ impl Clause<'_> {
                         && !matches!(choice.usage, Use::Set(..) | Use::Filter(Test::Linked(..)))
                 })
         };
-        let is_plural =
-            is_plural || chosen().any(|(phrase, choice)| matches!(choice.usage, Use::Answer(..)) && phrase.is_plural());
+        let is_plural = is_plural
+            || self.asks_who()
+            || chosen().any(|(phrase, choice)| matches!(choice.usage, Use::Answer(..)) && phrase.is_plural());
         let is_one = order.as_ref().map_or(!is_every && !is_plural && !is_list, |order| order.count == 1);
         if let Some(earlier) =
             self.earlier.as_ref().filter(|_| chosen().any(|(_, choice)| choice.usage == Use::Earlier))

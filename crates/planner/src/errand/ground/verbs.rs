@@ -156,6 +156,9 @@ impl Clause<'_> {
             }
             Deed::Create if sense("create") || verb.is_none() && self.phrases.iter().any(is_new) => {
                 let is_said = self.phrases.iter().any(is_noun) || objects != 0;
+                if !is_said && self.adds_to_field(action) {
+                    return None;
+                }
                 (
                     if self.phrases.iter().any(is_new) {
                         2.5
@@ -227,6 +230,18 @@ impl Clause<'_> {
         // For one record that is named, the tool's plain use comes to the same.
         let object_score = object_score - if action.makes.is_some() { 2.5 } else { 0.0 };
         Some((score + object_score, words | objects | if action.deed == Deed::Other { outcomes } else { 0 }))
+    }
+
+    /// "Add it to Ana's notes" is about a field of a record that is there, whatever else can be made with notes.
+    fn adds_to_field(&self, making: &Action) -> bool {
+        let updates =
+            self.world.service.actions.iter().filter(|other| other.deed == Deed::Update && other.kind != making.kind);
+        let names: Vec<&Vec<String>> = updates.flat_map(|other| &other.args).map(|arg| &arg.naming.name).collect();
+        let is_field = |word: &Phrase| {
+            word.meaning == Meaning::Word && !word.is_verb && word.head.is_none() && names.contains(&&word.stems)
+        };
+        let is_owned = |pair: &[Phrase]| pair[0].is_owner && pair[1].head.is_none() && !pair[1].is_value();
+        self.verb_is("add append") && (self.phrases.iter().any(is_field) || self.phrases.windows(2).any(is_owned))
     }
 
     fn has_own_tool(&self, verb: &Phrase, action: &Action) -> bool {

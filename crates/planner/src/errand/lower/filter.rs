@@ -203,7 +203,11 @@ impl<'w> Filter<'_, 'w> {
                 // The title says whose value each is.
                 let table = self.lowering.world.table(self.kind?)?;
                 let title = table.title().or(table.key()).filter(|title| !asked.contains(title));
-                let pair = |at: &usize| format!("{}: {}", json!(self.about(*at).path[0]), self.field(*at));
+                let pair = |at: &usize| {
+                    let key = &self.about(*at).path[..1];
+                    self.used.extend(key.iter().filter(|key| !self.used.contains(key)).cloned().collect::<Vec<_>>());
+                    format!("{}: {}", json!(key[0]), path(key))
+                };
                 Some(format!("map({{{}}})", title.iter().chain(asked).map(pair).collect::<Vec<_>>().join(", ")))
             }
             Deed::Show(_) | Deed::Act(..) => None,
@@ -290,8 +294,11 @@ impl<'w> Filter<'_, 'w> {
                     scale.len() - 1
                 )
             }
-            NewValue::Edited { field, value, adds } => {
-                let (own, value) = (self.field(*field), self.value(value, arg));
+            NewValue::Edited { field, value, adds, former } => {
+                let (mut own, value) = (self.field(*field), self.value(value, arg));
+                if !former.is_empty() {
+                    own = format!("([{own}] - {})[]", self.literal("former", former.clone()));
+                }
                 if *adds { format!("([{own}] + ([{value}] - [{own}]))[]") } else { format!("([{own}] - [{value}])[]") }
             }
             NewValue::Added { field, text, is_prose } => {

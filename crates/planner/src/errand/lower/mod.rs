@@ -220,7 +220,7 @@ impl<'w> Lowering<'w> {
                 Deed::Count | Deed::Act(..) => &[],
             };
             let asked: String = asked.iter().map(|at| self.world.field(kind, *at).label() + " of ").collect();
-            return format!("{asked}the {}s{}", self.world.service.kinds[kind].label, self.selected_by(intent));
+            return format!("{asked}the {} records{}", self.world.service.kinds[kind].label, self.selected_by(intent));
         };
         let action = &self.world.actions[*action];
         let set = |(at, value): &(usize, super::intent::NewValue)| match value {

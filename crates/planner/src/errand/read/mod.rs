@@ -100,7 +100,10 @@ impl Text {
     pub fn may_run_on(&self, title: &Span) -> bool {
         (title.start + 1..title.end).any(|at| {
             let next = at + 1 + usize::from(self.word(at + 1) == "the");
-            among(self.word(at), "on at with for to from in by under") && next < title.end && self.tokens[next].is_name
+            let follows_name = (title.start..at).all(|word| self.tokens[word].is_name);
+            among(self.word(at), "on at with for to from in by under as")
+                && next < title.end
+                && (follows_name || self.tokens[next].is_name)
         })
     }
 

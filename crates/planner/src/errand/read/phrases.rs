@@ -342,7 +342,11 @@ impl Reader<'_> {
         let brings_value = |at: &usize| {
             let next = at + 1 + usize::from(among(text.word(at + 1), "the a an my"));
             let is_named = |(_, hits): (usize, Vec<Hit>)| {
-                hits.iter().any(|hit| hit.likeness == Likeness::Whole || self.world.service.kinds[hit.kind].is_people())
+                // With no hits, it is one of a tool's choices.
+                hits.is_empty()
+                    || hits
+                        .iter()
+                        .any(|hit| hit.likeness == Likeness::Whole || self.world.service.kinds[hit.kind].is_people())
             };
             let is_value = next < end
                 && (self
