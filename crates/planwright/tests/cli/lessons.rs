@@ -6,7 +6,7 @@ use crate::support::http::{Server, reply};
 use crate::support::{Project, Ran};
 
 fn records(kind: &str) -> Value {
-    let parent = |(id, name, town, email, credit): (u32, &str, &str, Option<&str>, f64)| json!({"id": id, "name": name, "town": town, "email": email, "credit": credit, "notes": (id == 1).then_some("has a key")});
+    let parent = |(id, name, town, email, credit): (u32, &str, &str, Option<&str>, f64)| json!({"id": id, "name": name, "town": town, "email": email, "credit": credit, "notes": (id == 1).then_some("has a key"), "last_billed": (id > 1).then(|| format!("2026-0{id}-01")), "active": id < 3});
     let pupil = |(id, name, parent, instrument, born, grade): (u32, &str, u32, &str, &str, u32)| json!({"id": id, "name": name, "parent_id": parent, "instrument": instrument, "born": born, "grade": grade, "tags": if id == 11 { vec!["exam", "choir"] } else { vec![] }});
     let lesson = |(id, pupil, date, fee, status, paid): (u32, u32, &str, f64, &str, bool)| json!({"id": id, "pupil_id": pupil, "date": date, "fee": fee, "status": status, "paid": paid});
     match kind {
@@ -46,7 +46,11 @@ fn school() -> (Server, Project) {
     let day = json!({"type": "string", "format": "date"});
     let mut paths = json!({});
     for (kind, required, fields) in [
-        ("Parent", "name", json!({"name": text, "town": text, "email": text, "credit": number, "notes": text})),
+        (
+            "Parent",
+            "name",
+            json!({"name": text, "town": text, "email": text, "credit": number, "notes": text, "active": {"type": "boolean"}}),
+        ),
         (
             "Pupil",
             "name",
@@ -99,6 +103,8 @@ fn all_that_is_said_of_a_linked_record_holds_of_the_same_one() {
         ("list the pupils with more than 21 lessons", vec![]),
         ("list the pupils with at least two booked lessons", vec![11]),
         ("who has no email", vec![2]),
+        ("parents not billed since 15 February", vec![1, 2]),
+        ("lessons not paid in March", vec![101, 105]),
         ("which pupil has the most lessons", vec![11]),
         ("list the pupils whose lessons are all paid", vec![13]),
         ("which pupils have only booked lessons", vec![12]),
@@ -143,6 +149,9 @@ fn a_change_reaches_the_record_that_is_named_and_makes_no_other() {
         ("add 'pays late' to Kay's notes", "PATCH /parents/3", json!({"notes": "pays late"})),
         ("replace the exam tag with band on Ali", "PATCH /pupils/11", json!({"tags": ["choir", "band"]})),
         ("create a pupil called Eve on violin", "POST /pupils", json!({"name": "Eve", "instrument": "violin"})),
+        ("make Kay active", "PATCH /parents/3", json!({"active": true})),
+        ("clear Ida's notes", "PATCH /parents/1", json!({"notes": ""})),
+        ("add a parent named Jo Park with a credit of 40", "POST /parents", json!({"name": "Jo Park", "credit": 40})),
         ("move lesson 102 back a day", "PATCH /lessons/102", json!({"date": "2026-03-17"})),
         ("create a pupil called Eve for Kay", "POST /pupils", json!({"name": "Eve", "parent_id": 3})),
         ("delete the pupils with no upcoming lessons", "DELETE /pupils/13", Value::Null),
@@ -165,6 +174,8 @@ fn what_is_no_such_change_writes_nothing() {
         ("pupils not tagged exam", 0),
         ("piano pupils born before 2016", 0),
         ("remove Ida from Ali", 1),
+        ("set Ida's notes to blank", 1),
+        ("set Ida's credit to 5 and keep her notes", 1),
         ("remove the parent from Ali", 1),
         ("add ida@example.org as the email of Ida", 1),
         ("delete the lessons that are not done or paid", 1),

@@ -62,7 +62,7 @@ impl Clause<'_> {
                     && before.span.end == self.phrases[start].span.start
                     && (before.is_owner || is_one && (asks_of_one || before.head.is_some() && last.is_plural()))
             }
-            _ => among(self.text.word(last.span.end), "of for does did is was"),
+            _ => among(self.text.word(last.span.end), "of for at does did is was"),
         }
     }
 

@@ -145,7 +145,7 @@ impl Clause<'_> {
             return None;
         } else if arg.takes(Types::NULL) && arg.slot.types != Types::ANY {
             Value::Null
-        } else if arg.takes(Types::STRING) && arg.naming.says("empty blank") {
+        } else if arg.takes(Types::STRING) && (arg.naming.says("empty blank") || arg.naming.is("text")) {
             "".into()
         } else {
             return None;
@@ -192,7 +192,7 @@ impl Clause<'_> {
 
     fn takes_away(&self) -> bool {
         self.verb().is_some_and(|verb| {
-            among(&verb.written.to_lowercase(), "remove drop clear delete strip")
+            among(&verb.written.to_lowercase(), "remove drop clear delete strip wipe erase")
                 || without_un(&verb.stems[0]).is_some()
         }) || self.verb_is("take") && self.says("off")
     }
@@ -388,6 +388,8 @@ impl Clause<'_> {
             && !phrase.is_verb
             && (!phrase.is_optional || token.is_name || place.label > 0.7)
             && !phrase.is_guessed
+            && (place.label >= 0.7 || !self.world.is_choice(&phrase.stems))
+            && (token.is_name || !["DEED", "PROVISO", "BLANK"].iter().any(|class| lexicon::has(class, &token.lower)))
             && phrase.head.is_none()
             && (!self.world.is_known(&phrase.stems[0]) || phrase.is_value() && phrase.stems.len() > 1);
         let is_numeral = matches!(phrase.meaning, Meaning::Amount(Amount { unit: Unit::None, .. }))

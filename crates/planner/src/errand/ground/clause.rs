@@ -8,6 +8,7 @@ use crate::errand::naming::{Naming, closeness, is_akin};
 use crate::errand::read::mentions::Hit;
 use crate::errand::read::phrase::{Meaning, Phrase};
 use crate::errand::read::{Amount, Text, Unit, leaning};
+use crate::errand::table::Holds;
 use crate::errand::world::World;
 use crate::lexicon;
 use crate::request::{Span, Token};
@@ -110,6 +111,29 @@ impl<'a> Clause<'a> {
                 phrases[at + usize::from(is_label)].is_negated |= is_negated;
             } else if is_in_title && matches!(own.meaning, Meaning::Word | Meaning::Text) && own.head.is_none() {
                 (phrases[at].holds, phrases[at].lean) = (Some("within"), -1.0);
+            }
+        }
+        // In "not invoiced in May", it is about the flag, unless some time has that name too.
+        for at in 1..phrases.len() {
+            let word = &phrases[at - 1];
+            let named = || {
+                let fields = world.tables().flat_map(|(_, table)| &table.fields);
+                fields.filter(|field| closeness(&word.stems[0], &field.naming.name) >= 1.0)
+            };
+            let is_flag = named().next().is_some() && named().all(|field| field.holds == Holds::Flag);
+            let was_denied = !word.is_negated
+                && text
+                    .phrase(
+                        "NEGATION",
+                        word.span.start.wrapping_sub(1 + usize::from(text.before(word.span.start) == "been")),
+                    )
+                    .is_some();
+            if is_flag
+                && was_denied
+                && phrases[at].is_negated
+                && matches!(phrases[at].meaning, Meaning::Time(_) | Meaning::Amount(_))
+            {
+                (phrases[at - 1].is_negated, phrases[at].is_negated) = (true, false);
             }
         }
         // In "not tagged red", the "not" is about the value that the word labels.

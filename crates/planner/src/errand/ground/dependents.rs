@@ -8,6 +8,7 @@ use super::clause::{Choice, Clause, Use};
 use super::filters::identifies;
 use crate::english::among;
 use crate::errand::intent::{Lookup, Order, Test};
+use crate::errand::naming::is_akin;
 use crate::errand::read::phrase::{Meaning, Phrase};
 use crate::errand::read::times::Bound;
 use crate::errand::read::{Amount, Unit};
@@ -71,11 +72,20 @@ impl Clause<'_> {
         Some(clause)
     }
 
-    /// "Have had a visit" leaves out those that are still to come.
+    /// "Have had a visit" and "has flown" leave out what is still to come, or was called off.
     pub(super) fn so_far(&self, at: usize, other: usize) -> Option<Test> {
-        self.phrases[..=at].iter().any(|phrase| phrase.follows("had")).then_some(())?;
-        let (place, field) = only(self.times(other))?;
-        (!self.is_past(field)).then_some(Test::Within(place, None, Some(Bound::Now)))
+        let is_participle = |phrase: &Phrase| {
+            phrase.head == Some(other)
+                && phrase.is_guessed
+                && ["ed", "wn", "en"].iter().any(|end| phrase.written.ends_with(end))
+        };
+        let is_perfect =
+            self.phrases[..=at].iter().any(|phrase| phrase.follows("had")) || self.phrases.iter().any(is_participle);
+        let (place, _) = self.times(other).find(|(_, field)| is_perfect && !self.is_past(field))?;
+        let past = Test::Within(place, None, Some(Bound::Now));
+        let is_said = self.phrases.iter().any(|phrase| is_akin(&phrase.stems[0], "cancelled"));
+        let cancelled = self.in_state(other, |stems| !is_said && is_akin(&stems.concat(), "cancelled"));
+        Some(Test::All(std::iter::once(past).chain(cancelled.map(|test| test.negated_if(true))).collect()))
     }
 
     /// Every record of `other`, with the key of `kind` that they point to.

@@ -314,7 +314,10 @@ impl Clause<'_> {
         let (phrase, fields) = (&self.phrases[at], self.world.fields(kind));
         let (mut found, last) = (Vec::new(), &phrase.stems[phrase.stems.len() - 1]);
         for (place, field) in fields.iter().enumerate().filter(|_| phrase.meaning == Meaning::Word) {
-            let denied = without_un(last).filter(|_| closeness(last, &field.naming.name) == 0.0);
+            // "Inactive" denies a flag called `active`.
+            let is_off = field.holds == Holds::Flag && field.naming.is("enabled") && is_akin(last, "disabled");
+            let opposite = field.naming.name.last().map(String::as_str).filter(|_| is_off);
+            let denied = without_un(last).or(opposite).filter(|_| closeness(last, &field.naming.name) == 0.0);
             let word = denied.unwrap_or(last);
             // The word for a list or a record does not name a flag inside it.
             let is_outer = field.path.len() > 1 && closeness(word, &stems(&field.path[0])) > 0.0;

@@ -36,7 +36,7 @@ impl Clause<'_> {
         self.state(kind).is_some_and(|(_, field)| field.values.is_empty())
     }
 
-    fn in_state(&self, kind: usize, is_named: impl Fn(&[String]) -> bool) -> Option<Test> {
+    pub(super) fn in_state(&self, kind: usize, is_named: impl Fn(&[String]) -> bool) -> Option<Test> {
         let (at, field) = self.state(kind)?;
         let values: Vec<Value> =
             field.values.iter().filter(|(_, stems)| is_named(stems)).map(|(value, _)| value.clone()).collect();

@@ -77,7 +77,8 @@ impl Clause<'_> {
             let is_asked_for = labels | nouns != 0 || phrase.follows("of on for with") || self.is_subject(at) || is_had;
             let mut own = through(key, place, false, label - 1.8, labels);
             if let Test::Linked(_, lookup) = &mut own.test
-                && let Some(past) = self.so_far(at, known.kind).filter(|_| !known.is_name)
+                && let Some(past) =
+                    self.so_far(at, known.kind).filter(|_| !known.is_name || matches!(known.test, Test::Linked(..)))
             {
                 lookup.test = Test::All(vec![lookup.test.clone(), past]);
             }

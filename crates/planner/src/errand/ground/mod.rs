@@ -105,7 +105,8 @@ impl<'a> Grounder<'a> {
             let is_label = crate::english::among(text.before(at), ", : (")
                 && world.actions.iter().all(|action| action.verb != token.stem)
                 && world.actions.iter().flat_map(|action| &action.args).any(takes_value);
-            let is_plain = is_plain && !is_label && !self.is_adjective(at);
+            let is_sum = at == 0 && lexicon::has("SUMMARY", &token.lower);
+            let is_plain = is_plain && !is_label && !is_sum && !self.is_adjective(at);
             listed.or((is_plain
                 && (act_of(&token.lower).is_some() || is_switch || forms.into_iter().flatten().any(is_verb)))
             .then_some(1))
@@ -147,7 +148,8 @@ impl<'a> Grounder<'a> {
         };
         let is_wish = ["WISHING", "FINITE", "POLITE", "EVERY"].iter().any(|class| text.says(class, &whole))
             || phrases.iter().any(|phrase| phrase.lean >= 1.0);
-        command.remarks.is_empty() && command.guards.is_empty() && !is_wish && phrases.iter().any(is_many)
+        let is_field = matches!(&phrases[..], [owner, field] if owner.is_owner && !field.is_value());
+        command.remarks.is_empty() && command.guards.is_empty() && !is_wish && (is_field || phrases.iter().any(is_many))
     }
 
     /// In "Ana has returned it" and "Ana wants to borrow it", the verb of a tool stands inside a statement.

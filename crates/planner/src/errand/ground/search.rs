@@ -243,11 +243,14 @@ impl Clause<'_> {
             && !partial.chosen.iter().any(is_direct);
         score -= 1.5 * f32::from(is_far);
         let is_every = self.phrases.iter().any(|phrase| phrase.meaning == Meaning::Every);
-        if let Some(action) = action.filter(|action| action.deed == Deed::Remove && action.object.is_empty())
+        // "Promote Ana" is no step up for her tasks.
+        let is_step = used()
+            .any(|(_, phrase, choice)| phrase.is_verb && matches!(choice.usage, Use::Set(_, NewValue::Step { .. })));
+        if let Some(action) = action.filter(|action| is_step || action.deed == Deed::Remove && action.object.is_empty())
             && is_far
             && !is_every
         {
-            let reason = format!("it does not name a record that `{}` would delete", action.tool.name);
+            let reason = format!("it does not name a record that `{}` is for", action.tool.name);
             return Err(Refusal { score: score - 6.0, ..Refusal::because(reason) });
         }
         if let Some(noun) = action.and_then(|action| self.other_object(action, partial)) {
@@ -271,6 +274,7 @@ impl Clause<'_> {
                 self.values(action, partial, target.as_ref(), &mut score)
                     .map_err(|reason| refusal(reason, score - 3.0))?,
             ),
+            (Aim::Test(_), _) => intent::Deed::Show(Vec::new()),
             _ => self.answer(partial, target.as_ref()).map_err(|reason| refusal(reason, score - 3.0))?,
         };
         if let Some(target) = &mut target {
@@ -395,7 +399,14 @@ impl Clause<'_> {
             let (phrase, is_filter) = (&self.phrases[at], matches!(choice.usage, Use::Filter(_)));
             let is_label =
                 partial.chosen.iter().enumerate().any(|(other, choice)| other != at && choice.explains & 1 << at != 0);
-            if is_filter && is_label {
+            let labels_value = |(other, choice): (usize, &&Choice)| {
+                other != at && matches!(choice.usage, Use::Set(..)) && choice.explains & 1 << at != 0
+            };
+            let is_flag = matches!(choice.usage, Use::Set(_, NewValue::Literal(serde_json::Value::Bool(_))));
+            // "Rate 40" does not also switch on `night_rated`.
+            if is_flag && !phrase.is_verb && partial.chosen.iter().enumerate().any(labels_value) {
+                choice.score + 1.0
+            } else if is_filter && is_label {
                 if phrase.is_exact() { 1.0 } else { 2.5 }
             } else if is_filter && is_named && !choice.identifies && phrase.lean > -1.0 {
                 (choice.score - if phrase.is_optional { -0.6 } else { 1.2 }).max(0.0)

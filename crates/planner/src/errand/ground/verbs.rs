@@ -156,7 +156,7 @@ impl Clause<'_> {
             }
             Deed::Create if sense("create") || verb.is_none() && self.phrases.iter().any(is_new) => {
                 let is_said = self.phrases.iter().any(is_noun) || objects != 0;
-                if !is_said && self.adds_to_field(action) {
+                if !is_said && (self.adds_to_field(action) || self.verb_is("make")) {
                     return None;
                 }
                 (
@@ -215,6 +215,8 @@ impl Clause<'_> {
                 && word.meaning == Meaning::Word
                 && (self.parts.iter().any(|part| part.start == word.span.start)
                     || word.lead.last().is_some_and(|cue| among(cue, "to can should must")) && !word.is_negated)
+                && !has_sense(word, "remove")
+                && !lexicon::has("PROVISO", &word.written)
                 && (has_sense(word, "change")
                     || has_sense(word, "create")
                     || lexicon::has("FETCHING", &word.written.to_lowercase()))

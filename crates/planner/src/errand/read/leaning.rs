@@ -68,14 +68,18 @@ fn pass_on_negations(phrases: &mut [Phrase]) {
             let (own, next) = (&phrases[at], &phrases[*next]);
             let is_measure = matches!(next.meaning, Meaning::Time(_) | Meaning::Amount(_));
             let between = &next.lead[own.lead.len().min(next.lead.len())..];
-            let is_apart =
-                between.iter().any(|word| among(word, "should go goes and that which are is")) || next.lean > 0.0;
+            // "Since May" is no new value, wherever it stands.
+            let is_period =
+                is_measure && among(next.written.split(' ').next().unwrap_or_default(), "in since within for");
+            let is_apart = between.iter().any(|word| among(word, "should go goes and that which are is"))
+                || next.lean > if is_period { 0.5 } else { 0.0 };
             let is_its_value =
                 !own.is_exact() && next.head.is_none() && between.iter().all(|word| !among(word, "on in"));
             !is_apart && (is_measure || is_its_value)
         };
         if let Some(next) = next.filter(|next| is_label && takes_it(next)) {
             (phrases[at].is_negated, phrases[next].is_negated) = (false, true);
+            phrases[next].lean = phrases[next].lean.min(-0.2);
         }
     }
 }

@@ -10,7 +10,7 @@ use crate::english::{among, stem, terms, words};
 use crate::errand::naming::is_akin;
 use crate::errand::world::World;
 use crate::lexicon;
-use crate::request::{Kind, Span};
+use crate::request::{Kind, Span, Token};
 
 /// What the words so far say of the next phrase.
 #[derive(Default)]
@@ -265,6 +265,10 @@ impl Reader<'_> {
             || lexicon::has("THING", text.word(at)) && self.stands_alone(at, end, before);
         let is_code = !matches!(token.kind, Kind::Word | Kind::Number | Kind::Punctuation | Kind::Date | Kind::Time)
             && !self.world.has_field(&token.text);
+        // "Not serviced in 6 months" looks back, and names no day to come.
+        let is_lapse = text.word(at) == "in"
+            && before.last().is_some_and(|last| last.is_negated && last.written.ends_with("ed"))
+            && amounts::at(text, at + 1).is_some_and(|(_, amount)| amount.seconds().is_some());
         let candidates = [
             (token.is_quoted || is_code).then_some((1, Meaning::Text)),
             self.name_at(at, end).map(|length| (length, Meaning::Text)),
@@ -288,7 +292,9 @@ impl Reader<'_> {
                 && before.last().is_some_and(|last| last.head.is_some()))
             .then_some((1, Meaning::State("open"))),
             of("FREE_TIME", |_| Meaning::FreeTime),
-            times::at(text, at, self.world.now.datetime()).map(|(length, when)| (length, Meaning::Time(when))),
+            times::at(text, at, self.world.now.datetime())
+                .map(|(length, when)| (length, Meaning::Time(when)))
+                .filter(|_| !is_lapse),
         ];
         candidates.into_iter().flatten().filter(|(length, _)| at + length <= end).max_by_key(|(length, _)| *length)
     }
@@ -363,7 +369,18 @@ impl Reader<'_> {
             let is_proper = (start..*at).all(|word| text.tokens[word].is_name)
                 && (*at > start + 1 || text.before(start) == "named")
                 && !text.tokens[*at].is_name;
-            is_proper && among(text.word(*at), "in from who whose")
+            // "Falcon weighing 2 kg" and "Falcon made by Acme" go on after the name too.
+            let is_figure = |token: &Token| {
+                token.kind == Kind::Number
+                    && token.text.parse::<u16>().map_or(true, |year| !(1900..2100).contains(&year))
+            };
+            let word = text.word(*at);
+            let describes = (start..*at).all(|word| text.tokens[word].is_name)
+                && !text.tokens[*at].is_name
+                && ((word.ends_with("ing") || word == "with") && text.tokens[*at..end].iter().take(5).any(is_figure)
+                    || text.word(at + 1) == "by" && (word.ends_with("ed") || among(word, "made built")));
+            describes
+                || is_proper && among(word, "in from who whose")
                 || is_cue && (is_value || among(text.word(at + 1), "to on by"))
                 || times::at(text, *at, self.world.now.datetime()).is_some()
         };

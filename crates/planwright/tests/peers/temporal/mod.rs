@@ -165,13 +165,13 @@ fn runs_are_listed_keyed_and_served_from_any_machine() {
     served.reaches(&run, "succeeded");
 }
 
-/// To record another: `PLANWRIGHT_RECORD=FOLDER` makes the scenarios and the faults write theirs there.
+/// Each release has a folder. To record another: `PLANWRIGHT_RECORD=FOLDER` makes the scenarios and the faults write theirs there.
 #[test]
 fn histories_that_earlier_releases_wrote_still_replay() {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
-    let recorded: Vec<_> =
-        std::fs::read_dir(crate::script("temporal/histories")).unwrap().map(|entry| entry.unwrap().path()).collect();
-    assert!(recorded.len() >= 4);
+    let inside = |folder| std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
+    let recorded: Vec<_> = inside(crate::script("temporal/histories")).flat_map(inside).collect();
+    assert!(recorded.len() >= 20);
     for path in recorded {
         let history = std::fs::read_to_string(&path).unwrap();
         assert_eq!(runtime.block_on(planwright_temporal::replay(history.as_bytes())), Ok(()), "{}", path.display());
