@@ -16,12 +16,13 @@ const { chromium } = require(join(root, "target/peers/node_modules/playwright-co
 async function photograph(address) {
   const browser = await chromium.launch({ executablePath: execSync("command -v chromium").toString().trim() });
   try {
-    const page = await browser.newPage({ viewport: { width: 1040, height: 450 }, reducedMotion: "reduce" });
+    const page = await browser.newPage({ viewport: { width: 1040, height: 470 }, reducedMotion: "reduce" });
     await page.goto(address);
     await page.getByLabel("Request", { exact: true }).fill("give Ana's overdue tasks to Ben");
     await page.getByRole("button", { name: "Plan", exact: true }).click();
     await page.getByRole("button", { name: "Approve and run" }).click();
     await page.getByRole("button", { name: "Allow 2 calls" }).click({ trial: true });
+    await page.evaluate("scrollTo(0, 0)");
     await page.screenshot({ path: join(root, "docs/page.png") });
   } finally {
     await browser.close();

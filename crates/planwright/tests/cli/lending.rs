@@ -58,7 +58,7 @@ fn desk() -> (Server, Project) {
     (server, project)
 }
 
-fn run(project: &Project, request: &str) -> Ran {
+pub fn run(project: &Project, request: &str) -> Ran {
     project.run(&format!("run --yes --offline --no-memory --json {}", shlex::try_quote(request).unwrap()))
 }
 

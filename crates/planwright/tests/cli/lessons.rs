@@ -2,8 +2,9 @@
 
 use serde_json::{Value, json};
 
+use crate::lending::run;
+use crate::support::Project;
 use crate::support::http::{Server, reply};
-use crate::support::{Project, Ran};
 
 fn records(kind: &str) -> Value {
     let parent = |(id, name, town, email, credit): (u32, &str, &str, Option<&str>, f64)| json!({"id": id, "name": name, "town": town, "email": email, "credit": credit, "notes": (id == 1).then_some("has a key"), "last_billed": (id > 1).then(|| format!("2026-0{id}-01")), "active": id < 3});
@@ -76,10 +77,6 @@ fn school() -> (Server, Project) {
     let project = Project::new().env("PLANWRIGHT_NOW", "2026-03-11T08:00:00Z").env("TZ", "UTC");
     project.api(&server.url, paths);
     (server, project)
-}
-
-fn run(project: &Project, request: &str) -> Ran {
-    project.run(&format!("run --yes --offline --no-memory --json {}", shlex::try_quote(request).unwrap()))
 }
 
 fn answer(project: &Project, request: &str) -> Value {
