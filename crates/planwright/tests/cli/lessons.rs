@@ -171,6 +171,7 @@ fn what_is_no_such_change_writes_nothing() {
         ("pupils not tagged exam", 0),
         ("piano pupils born before 2016", 0),
         ("remove Ida from Ali", 1),
+        ("are there any violin pupils in Wells", 2),
         ("set Ida's notes to blank", 1),
         ("set Ida's credit to 5 and keep her notes", 1),
         ("remove the parent from Ali", 1),

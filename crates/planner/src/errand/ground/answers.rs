@@ -136,6 +136,9 @@ impl Clause<'_> {
             _ => None,
         });
         match asked.collect::<Vec<_>>()[..] {
+            _ if self.asks_whether() && target.is_none_or(|target| !target.is_one) => {
+                Err("ask whether it holds of one record, or ask which records it holds of".to_owned())
+            }
             [] if self.asks_whether() => Err("it does not name the field that is asked about".to_owned()),
             [(field, Some(summary))] => Ok(Deed::Summarise(summary, field)),
             ref all if all.iter().all(|(_, summary)| summary.is_none()) => {

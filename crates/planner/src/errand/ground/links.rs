@@ -102,7 +102,12 @@ impl Clause<'_> {
     /// The same said of `kind`, through one link, or else through a kind between the two.
     pub(super) fn reach(&self, at: usize, kind: usize, known: &Known) -> Vec<Known> {
         let mut found = self.across(at, kind, known);
-        if found.is_empty() {
+        // In "the inspections of Ana's hives", she may be linked to both.
+        let owned = self.phrases.get(at + 1).and_then(|next| next.head).filter(|_| self.phrases[at].is_owner);
+        if let Some(middle) = owned.filter(|middle| !found.is_empty() && ![kind, known.kind].contains(middle)) {
+            let halves = self.across(at, middle, known).into_iter().map(|half| Known { is_name: false, ..half });
+            found.extend(halves.flat_map(|half| self.across(at, kind, &half)));
+        } else if found.is_empty() {
             // A kind that points to both has a record for each time that they met, so it counts only if it is named.
             let points = |from: usize, to: usize| self.links(from).any(|(_, other, _)| other == to);
             let is_between = |middle: usize| {

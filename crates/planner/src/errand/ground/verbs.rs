@@ -304,11 +304,16 @@ impl Clause<'_> {
     fn may_remove(&self, action: &Action) -> bool {
         let Some(kind) = action.kind.filter(|_| action.object.is_empty()) else { return true };
         // "Remove the keeper from the hive" cuts a link, and deletes nobody.
-        let points_to_it = |other: usize| self.has_many(kind, other);
+        // So may "remove the batch from the tank", where a batch need not be in one.
+        let is_optional = |other: usize| {
+            let mut links = self.world.fields(kind).iter().filter(|field| field.has_blanks());
+            self.verb_is("remove drop") && links.any(|field| field.link.is_some_and(|(target, _)| target == other))
+        };
+        let may_be_link = |other: usize| self.has_many(kind, other) || is_optional(other);
         let is_unlinked =
             self.phrases.iter().filter(|word| word.follows("from off") && !word.is_optional).any(|word| {
                 let named = word.hits.iter().filter(|hit| identifies(self.world, hit.kind, hit.field));
-                word.head.into_iter().chain(named.map(|hit| hit.kind)).any(points_to_it)
+                word.head.into_iter().chain(named.map(|hit| hit.kind)).any(may_be_link)
             });
         let names_it = |word: &&Phrase| {
             word.head == Some(kind)

@@ -327,7 +327,8 @@ impl Splitter<'_> {
         let is_list = !has_goal && self.may_be_list(command.parts[0].start, whole.end);
         command.is_question = start == 0
             && !has_goal
-            && (among(opening, "is are was were") || self.only_describes(&command.parts[0], whole.end));
+            && (among(opening, "is are was were") && text.word(whole.start + 1) != "there"
+                || self.only_describes(&command.parts[0], whole.end));
         (command.is_question || !is_question && !is_asked && !is_list).then_some(command)
     }
 
