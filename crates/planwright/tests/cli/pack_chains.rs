@@ -77,5 +77,5 @@ fn held_out_intents_keep_their_score() {
     let is_right =
         |(case, line): &(&Value, &str)| case["plans"].as_array().unwrap().contains(&names(&line.parse().unwrap()));
     let right = all.iter().zip(planned.stdout.lines()).filter(is_right).count();
-    assert!(right >= 54, "only {right} are right");
+    assert!(right >= 56, "only {right} are right");
 }
