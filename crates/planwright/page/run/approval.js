@@ -51,9 +51,11 @@ export function planDecision(screen, { id }) {
       throw new Error("Your edits are not in this plan. Press Edit, and approve them there or discard them.");
     if (!typedAnswers(brief).length) return post(`runs/${id}/approve`, { digest: view.digest ?? "" }, key);
     await sendAnswers(screen);
-    setOption(name, "Your answers are now in the plan. Look at it, and approve again.");
+    setOption(["answered on"], view.digest);
     return false;
   }
+  // It is said only once the plan with the answers is the one on the screen.
+  const showsAnswers = option(["answered on"], view.digest) !== view.digest;
   const verdicts = [
     decision("Approve and run", name, approve, { class: "primary" }),
     decision("Reject", name, (key) => post(`runs/${id}/reject`, {}, key)),
@@ -62,7 +64,7 @@ export function planDecision(screen, { id }) {
   return h(
     "div",
     { class: "decision", key: id },
-    option(name, "") && notice("warn", option(name, "")),
+    showsAnswers && notice("warn", "Your answers are now in the plan. Look at it, and approve again."),
     failure(name),
     h(
       "div",
