@@ -71,8 +71,10 @@ browse(({ page, button, field, press, says, follow, runIs, open, plan, approve, 
     await follow("Edit");
     await press("Edit a");
     await press("Move down");
+    await idle();
     await press("Edit c");
     await press("Drop this step");
+    await idle();
     await page.getByText("Add a step").click();
     await field("Tool to add").fill("copy_files");
     await field("Its arguments, in words").fill("copy order.txt to copy.txt only if it is empty");
@@ -152,6 +154,7 @@ browse(({ page, button, field, press, says, follow, runIs, open, plan, approve, 
     await open(`edit/${await submit([{ id: "s", tool: "search_files", args }])}`);
     await page.getByRole("radio", { name: "text" }).check();
     await press("Answer");
+    await idle();
     await press("Edit s");
     await field("syntax").selectOption("regex");
     await press("Apply");
