@@ -62,6 +62,15 @@ pub fn run(project: &Project, request: &str) -> Ran {
     project.run(&format!("run --yes --offline --no-memory --json {}", shlex::try_quote(request).unwrap()))
 }
 
+pub fn answer(project: &Project, request: &str) -> Value {
+    let steps = run(project, request).exits(0).json()["steps"].take();
+    steps.as_array().unwrap().last().unwrap()["output"].clone()
+}
+
+pub fn ids_found(project: &Project, request: &str) -> Vec<u64> {
+    answer(project, request).as_array().unwrap().iter().map(|record| record["id"].as_u64().unwrap()).collect()
+}
+
 #[test]
 fn records_are_selected_by_those_that_are_linked_to_them_or_are_not() {
     let (_server, project) = desk();
@@ -74,9 +83,7 @@ fn records_are_selected_by_those_that_are_linked_to_them_or_are_not() {
         ("list the people with no overdue loans", vec![3]),
         ("show the overdue loans with borrower_id 1", vec![101, 105]),
     ] {
-        let steps = run(&project, request).exits(0).json()["steps"].take();
-        let loans = steps.as_array().unwrap().last().unwrap()["output"].as_array().unwrap();
-        assert_eq!(loans.iter().map(|loan| loan["id"].as_u64().unwrap()).collect::<Vec<_>>(), wanted, "{request}");
+        assert_eq!(ids_found(&project, request), wanted, "{request}");
     }
     run(&project, "which loans were returned late?").exits(1).says("`late`");
 }

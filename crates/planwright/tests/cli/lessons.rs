@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::lending::run;
+use crate::lending::{answer, ids_found, run};
 use crate::support::Project;
 use crate::support::http::{Server, reply};
 
@@ -79,11 +79,6 @@ fn school() -> (Server, Project) {
     (server, project)
 }
 
-fn answer(project: &Project, request: &str) -> Value {
-    let steps = run(project, request).exits(0).json()["steps"].take();
-    steps.as_array().unwrap().last().unwrap()["output"].clone()
-}
-
 #[test]
 fn all_that_is_said_of_a_linked_record_holds_of_the_same_one() {
     let (_server, project) = school();
@@ -106,9 +101,7 @@ fn all_that_is_said_of_a_linked_record_holds_of_the_same_one() {
         ("list the pupils whose lessons are all paid", vec![13]),
         ("which pupils have only booked lessons", vec![12]),
     ] {
-        let ids: Vec<Value> =
-            answer(&project, request).as_array().unwrap().iter().map(|one| one["id"].clone()).collect();
-        assert_eq!(ids, wanted, "{request}");
+        assert_eq!(ids_found(&project, request), wanted, "{request}");
     }
 }
 
